@@ -1,0 +1,1 @@
+//! Makes the bundled provider data from real provider binaries.

@@ -1,0 +1,5 @@
+//! Provider schemas, probed facts and quirks, embedded in the binary.
+
+mod model;
+
+pub use model::*;

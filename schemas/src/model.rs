@@ -1,0 +1,134 @@
+//! What is known of one resource type: its schema, and the facts probed from its provider.
+
+use smol_str::SmolStr;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Type {
+    Dynamic,
+    Bool,
+    Number,
+    String,
+    List(Box<Type>),
+    Set(Box<Type>),
+    Map(Box<Type>),
+    Tuple(Vec<Type>),
+    /// Sorted by name.
+    Object(Vec<(SmolStr, Type)>),
+}
+
+/// A managed resource, a data source or an ephemeral resource.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Resource {
+    pub block: Block,
+    pub sdk: Sdk,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Sdk {
+    #[default]
+    NotProbed,
+    /// The old SDK, whose plans Terraform checks loosely.
+    Legacy,
+    Framework,
+}
+
+/// Both lists are sorted by name.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Block {
+    pub attributes: Vec<Attribute>,
+    pub blocks: Vec<NestedBlock>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Attribute {
+    pub name: SmolStr,
+    pub ty: Type,
+    /// The fields of an attribute with a nested type, which `ty` also reflects.
+    pub nested: Option<Box<(Nesting, Block)>>,
+    pub required: bool,
+    pub optional: bool,
+    pub computed: bool,
+    pub sensitive: bool,
+    pub deprecated: bool,
+    pub write_only: bool,
+    /// Only schemas that the user added have descriptions.
+    pub description: Option<String>,
+    pub facts: Facts,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NestedBlock {
+    pub name: SmolStr,
+    pub nesting: Nesting,
+    pub min_items: u32,
+    /// Zero for no limit.
+    pub max_items: u32,
+    pub deprecated: bool,
+    pub block: Block,
+    /// Here a change is the block being added or removed, and `at_create` is its value when none is written.
+    pub facts: Facts,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Nesting {
+    Single,
+    Group,
+    List,
+    Set,
+    Map,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Facts {
+    /// Whether a change to another known value replaces the resource.
+    pub replaces: Replaces,
+    /// Whether a change to an unknown value does.
+    pub replaces_when_unknown: Replaces,
+    /// The plan leaves the change out when the new value is unknown.
+    pub drops_unknown: bool,
+    /// What the plan holds when the resource is created with this left unset.
+    pub at_create: AtCreate,
+    /// The top-level arguments whose update in place makes this unknown, when it is left unset.
+    pub unknown_after: UnknownAfter,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Replaces {
+    #[default]
+    NotProbed,
+    Never,
+    Conditionally,
+    Always,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum AtCreate {
+    #[default]
+    NotProbed,
+    Unknown,
+    Null,
+    /// The same value whatever the other arguments are, as JSON.
+    Default(SmolStr),
+    /// Planned in whole or in part from other arguments, or only for some of them.
+    Derived,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum UnknownAfter {
+    #[default]
+    Nothing,
+    AnyUpdate,
+    Arguments(Vec<SmolStr>),
+}
+
+impl Block {
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        let index = self.attributes.binary_search_by(|attribute| attribute.name.as_str().cmp(name)).ok()?;
+        Some(&self.attributes[index])
+    }
+
+    pub fn nested_block(&self, name: &str) -> Option<&NestedBlock> {
+        let index = self.blocks.binary_search_by(|block| block.name.as_str().cmp(name)).ok()?;
+        Some(&self.blocks[index])
+    }
+}

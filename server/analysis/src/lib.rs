@@ -1,0 +1,1 @@
+//! Modules, references and the two plans.

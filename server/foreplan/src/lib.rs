@@ -1,0 +1,1 @@
+//! A language server and checker that predicts what a Terraform apply will get wrong.

@@ -1,0 +1,1 @@
+//! Partly known values, and the expression language over them.

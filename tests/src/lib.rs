@@ -1,0 +1,1 @@
+//! Tests that cross crates: cases, protocol, editors and real Terraform.

@@ -1,0 +1,1 @@
+//! Installs the programs that tests need and runs them cut off from the network.
