@@ -1,5 +1,13 @@
 //! Provider schemas, probed facts and quirks, embedded in the binary.
 
+mod bundle;
+mod error;
 mod model;
+mod provider;
+mod store;
+mod terraform_json;
 
+pub use bundle::bundled;
+pub use error::Error;
 pub use model::*;
+pub use provider::Provider;

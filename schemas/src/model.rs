@@ -1,8 +1,22 @@
 //! What is known of one resource type: its schema, and the facts probed from its provider.
+//!
+//! The order of fields and variants is the stored format: changing it needs a new format version.
 
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Mode {
+    Managed,
+    Data,
+    Ephemeral,
+}
+
+impl Mode {
+    pub const ALL: [Self; 3] = [Self::Managed, Self::Data, Self::Ephemeral];
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
     Dynamic,
     Bool,
@@ -17,13 +31,13 @@ pub enum Type {
 }
 
 /// A managed resource, a data source or an ephemeral resource.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
     pub block: Block,
     pub sdk: Sdk,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sdk {
     #[default]
     NotProbed,
@@ -33,13 +47,13 @@ pub enum Sdk {
 }
 
 /// Both lists are sorted by name.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     pub attributes: Vec<Attribute>,
     pub blocks: Vec<NestedBlock>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
     pub name: SmolStr,
     pub ty: Type,
@@ -56,7 +70,7 @@ pub struct Attribute {
     pub facts: Facts,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct NestedBlock {
     pub name: SmolStr,
     pub nesting: Nesting,
@@ -69,7 +83,7 @@ pub struct NestedBlock {
     pub facts: Facts,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Nesting {
     Single,
     Group,
@@ -78,7 +92,7 @@ pub enum Nesting {
     Map,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
     /// Whether a change to another known value replaces the resource.
     pub replaces: Replaces,
@@ -92,7 +106,7 @@ pub struct Facts {
     pub unknown_after: UnknownAfter,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Replaces {
     #[default]
     NotProbed,
@@ -101,7 +115,7 @@ pub enum Replaces {
     Always,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AtCreate {
     #[default]
     NotProbed,
@@ -113,7 +127,7 @@ pub enum AtCreate {
     Derived,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnknownAfter {
     #[default]
     Nothing,

@@ -1,0 +1,89 @@
+//! Which providers are bundled, and where their data lives.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use foreplan_schemas::Provider;
+use semver::Version;
+
+/// Reads every schema, and is itself the built-in provider.
+pub const TERRAFORM: &str = "1.15.5";
+
+const RELEASES: [(&str, &str); 19] = [
+    ("terraform", TERRAFORM),
+    ("archive", "2.8.0"),
+    ("cloudinit", "2.4.0"),
+    ("local", "2.9.0"),
+    ("null", "3.3.0"),
+    ("random", "3.9.0"),
+    ("time", "0.14.0"),
+    ("tls", "4.3.0"),
+    ("aws", "6.46.0"),
+    ("aws", "5.100.0"),
+    ("azurerm", "4.74.0"),
+    ("google", "7.33.0"),
+    ("aws", "4.67.0"),
+    ("aws", "3.74.1"),
+    ("kubernetes", "3.1.0"),
+    ("helm", "3.1.2"),
+    ("azuread", "3.8.0"),
+    ("google", "6.49.2"),
+    ("azurerm", "3.62.1"),
+];
+
+#[derive(Debug, Clone)]
+pub struct Release {
+    pub name: String,
+    pub version: Version,
+}
+
+/// `NAME` stands for each bundled version, `NAME=VERSION` for any one, and no selector for everything bundled.
+pub fn select(selectors: &[String]) -> Result<Vec<Release>> {
+    let mut chosen: Vec<(&str, &str)> = if selectors.is_empty() { RELEASES.to_vec() } else { Vec::new() };
+    for selector in selectors {
+        match selector.split_once('=') {
+            Some(exact) => chosen.push(exact),
+            None if RELEASES.iter().any(|(name, _)| name == selector) => {
+                chosen.extend(RELEASES.iter().filter(|(name, _)| name == selector));
+            }
+            None => bail!("{selector} is not bundled: name a version, as in {selector}=1.2.3"),
+        }
+    }
+    let release = |(name, version): (&str, &str)| {
+        let version = version.parse().with_context(|| format!("{version:?} is not a version of the form 1.2.3"))?;
+        Ok(Release { name: name.to_owned(), version })
+    };
+    chosen.into_iter().map(release).collect()
+}
+
+impl Release {
+    pub fn is_built_in(&self) -> bool {
+        self.name == "terraform"
+    }
+
+    pub fn source(&self) -> String {
+        format!("{}/{}", if self.is_built_in() { "builtin" } else { "hashicorp" }, self.name)
+    }
+
+    /// Installs it on first use.
+    pub fn binary(&self) -> Result<PathBuf> {
+        Ok(foreplan_toolbox::provider(&self.name, &self.version.to_string())?)
+    }
+
+    pub fn file_in(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{}_{}.bin", self.source().replace('/', "_"), self.version))
+    }
+
+    pub fn load_from(&self, folder: &Path) -> Result<Provider> {
+        let file = self.file_in(folder);
+        let open = || Ok::<_, anyhow::Error>(Provider::from_bytes(std::fs::read(&file)?)?);
+        open().with_context(|| format!("cannot open {}", file.display()))
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.name, self.version)
+    }
+}

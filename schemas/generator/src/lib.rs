@@ -1,1 +1,0 @@
-//! Makes the bundled provider data from real provider binaries.

@@ -1,0 +1,107 @@
+//! One version of one provider, decoded a resource type at a time.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::OnceLock;
+
+use semver::Version;
+use smol_str::SmolStr;
+
+use crate::store::{self, Body, Entry};
+use crate::{Block, Error, Mode, Resource, terraform_json};
+
+pub struct Provider {
+    source: String,
+    version: Version,
+    file: Cow<'static, [u8]>,
+    configuration: OnceLock<Block>,
+    slots: OnceLock<Vec<Slot>>,
+}
+
+struct Slot {
+    entry: Entry,
+    resource: OnceLock<Option<Box<Resource>>>,
+}
+
+impl Provider {
+    /// A provider made of these parts. `source` is shortened as [`Self::source`] describes.
+    pub fn new(
+        source: &str,
+        version: Version,
+        configuration: &Block,
+        resources: BTreeMap<(Mode, SmolStr), Resource>,
+    ) -> Self {
+        let source = terraform_json::short_source(source);
+        let file = store::write(&source, &version, configuration, resources.into_iter());
+        Self::unopened(source, version, Cow::Owned(file))
+    }
+
+    /// Picks one provider from the output of `terraform providers schema -json`, which tells no versions.
+    /// Descriptions are kept. `source` may leave out the public registry's host.
+    pub fn from_terraform_json(json: &[u8], source: &str, version: Version) -> Result<Self, Error> {
+        let schema = terraform_json::read(json, source)?;
+        Ok(Self::new(source, version, &schema.configuration, schema.resources))
+    }
+
+    /// Opens what [`Self::as_bytes`] gave, in this release or an earlier one.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
+        store::verify(&bytes)?;
+        let body = Body::of(&bytes)?;
+        let (source, version) = (body.source.to_owned(), body.version.parse().map_err(|_| Error::Damaged)?);
+        Ok(Self::unopened(source, version, Cow::Owned(bytes)))
+    }
+
+    /// The stored form, with its format version and a checksum. Equal contents give equal bytes.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.file
+    }
+
+    pub(crate) fn unopened(source: String, version: Version, file: Cow<'static, [u8]>) -> Self {
+        Self { source, version, file, configuration: OnceLock::new(), slots: OnceLock::new() }
+    }
+
+    /// In lower case, and without the host of a public registry: `hashicorp/aws`, `example.com/acme/widget`.
+    /// The built-in provider is `builtin/terraform`.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    pub fn version(&self) -> &Version {
+        &self.version
+    }
+
+    /// The schema of the `provider` block.
+    pub fn configuration(&self) -> &Block {
+        self.configuration.get_or_init(|| self.body().and_then(|body| body.configuration()).unwrap_or_default())
+    }
+
+    pub fn resource(&self, mode: Mode, name: &str) -> Option<&Resource> {
+        let slots = self.slots();
+        let index = slots.binary_search_by_key(&(mode, name), |slot| (slot.entry.mode, &slot.entry.name)).ok()?;
+        let Slot { entry, resource } = &slots[index];
+        resource.get_or_init(|| self.body().and_then(|body| body.resource(entry)).ok().map(Box::new)).as_deref()
+    }
+
+    /// In sorted order.
+    pub fn names(&self, mode: Mode) -> impl Iterator<Item = &str> {
+        self.slots().iter().filter(move |slot| slot.entry.mode == mode).map(|slot| slot.entry.name.as_str())
+    }
+
+    fn body(&self) -> Result<Body<'_>, Error> {
+        Body::of(&self.file)
+    }
+
+    fn slots(&self) -> &[Slot] {
+        self.slots.get_or_init(|| {
+            let index = self.body().and_then(|body| body.index()).unwrap_or_default();
+            index.into_iter().map(|entry| Slot { entry, resource: OnceLock::new() }).collect()
+        })
+    }
+}
+
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Provider({} {})", self.source, self.version)
+    }
+}

@@ -1,0 +1,118 @@
+//! The stored form of a provider, the same for bundled and cached data.
+//!
+//! A file is `MAGIC`, the format version and a CRC-32 of the rest (both little-endian `u32`), then a [`Body`] in
+//! postcard. Types that are neighbours by name share a compressed chunk: alone they would compress badly, and all
+//! together they would be slow to open.
+
+use std::ops::Range;
+
+use semver::Version;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+use crate::{Block, Error, Mode, Resource};
+
+const MAGIC: &[u8] = b"foreplan schema\n";
+const FORMAT: u32 = 1;
+const CHUNK_BYTES: usize = 32 * 1024;
+const COMPRESSION_LEVEL: u8 = 9;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Body<'a> {
+    pub source: &'a str,
+    pub version: &'a str,
+    configuration: &'a [u8],
+    index: &'a [u8],
+    chunks: &'a [u8],
+}
+
+/// The index is a list of these, sorted by mode and name.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub mode: Mode,
+    pub name: SmolStr,
+    /// Within the compressed chunks.
+    chunk: Range<usize>,
+    /// Within the chunk once it is inflated.
+    offset: usize,
+}
+
+/// `resources` must be sorted by mode and name.
+pub(crate) fn write(
+    source: &str,
+    version: &Version,
+    configuration: &Block,
+    resources: impl Iterator<Item = ((Mode, SmolStr), Resource)>,
+) -> Vec<u8> {
+    let (mut index, mut chunks, mut open_chunk) = (Vec::new(), Vec::new(), Vec::new());
+    let mut members = Vec::new();
+    let mut encoded = resources.map(|(key, resource)| (key, encode(&resource))).peekable();
+    while let Some((key, bytes)) = encoded.next() {
+        members.push((key, open_chunk.len()));
+        open_chunk.extend(bytes);
+        if encoded.peek().is_none_or(|(_, next)| open_chunk.len() + next.len() > CHUNK_BYTES) {
+            let start = chunks.len();
+            chunks.extend(deflate(&std::mem::take(&mut open_chunk)));
+            let entry = |((mode, name), offset)| Entry { mode, name, chunk: start..chunks.len(), offset };
+            index.extend(members.drain(..).map(entry));
+        }
+    }
+    let body = encode(&Body {
+        source,
+        version: &version.to_string(),
+        configuration: &deflate(&encode(configuration)),
+        index: &deflate(&encode(&index)),
+        chunks: &chunks,
+    });
+    [MAGIC, &FORMAT.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
+}
+
+/// The checksum and what it covers.
+fn split(file: &[u8]) -> Result<(u32, &[u8]), Error> {
+    let rest = file.strip_prefix(MAGIC).ok_or(Error::NotProviderData)?;
+    let (format, rest) = rest.split_first_chunk().ok_or(Error::Damaged)?;
+    match u32::from_le_bytes(*format) {
+        FORMAT => {
+            let (checksum, body) = rest.split_first_chunk().ok_or(Error::Damaged)?;
+            Ok((u32::from_le_bytes(*checksum), body))
+        }
+        other => Err(Error::UnsupportedFormat(other)),
+    }
+}
+
+pub(crate) fn verify(file: &[u8]) -> Result<(), Error> {
+    let (checksum, body) = split(file)?;
+    if crc32fast::hash(body) == checksum { Ok(()) } else { Err(Error::Damaged) }
+}
+
+impl<'a> Body<'a> {
+    pub fn of(file: &'a [u8]) -> Result<Self, Error> {
+        postcard::from_bytes(split(file)?.1).map_err(|_| Error::Damaged)
+    }
+
+    pub fn configuration(&self) -> Result<Block, Error> {
+        inflate(self.configuration, 0)
+    }
+
+    pub fn index(&self) -> Result<Vec<Entry>, Error> {
+        inflate(self.index, 0)
+    }
+
+    pub fn resource(&self, entry: &Entry) -> Result<Resource, Error> {
+        inflate(self.chunks.get(entry.chunk.clone()).ok_or(Error::Damaged)?, entry.offset)
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).expect("the model holds nothing that postcard refuses")
+}
+
+fn deflate(bytes: &[u8]) -> Vec<u8> {
+    miniz_oxide::deflate::compress_to_vec(bytes, COMPRESSION_LEVEL)
+}
+
+fn inflate<T: DeserializeOwned>(compressed: &[u8], offset: usize) -> Result<T, Error> {
+    let bytes = miniz_oxide::inflate::decompress_to_vec(compressed).map_err(|_| Error::Damaged)?;
+    postcard::from_bytes(bytes.get(offset..).ok_or(Error::Damaged)?).map_err(|_| Error::Damaged)
+}
