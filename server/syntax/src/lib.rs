@@ -1,5 +1,52 @@
 //! Terraform source text to a compact tree, with recovery.
+//!
+//! `lexer` scans the text once, `mend` respells what hcl-rs would misread, hcl-rs parses it, and `lower` builds the
+//! tree. Only a file that fails goes on to `recover`.
 
+mod explain;
+mod format;
+mod ids;
+mod json;
+mod lexer;
+mod lower;
+mod mend;
+mod recover;
+mod template;
 mod tree;
+mod walk;
 
+pub use format::format;
+pub use json::{parse_json, parse_json_variables};
 pub use tree::*;
+
+use lexer::Lexer;
+use lower::Source;
+
+/// Parses native syntax. It never fails: what is broken is listed in [`File::errors`], and the rest is kept.
+///
+/// Spans index `text` as given, byte order mark and CRLF included.
+pub fn parse(text: &str) -> File {
+    let mut file = match parse_valid(text) {
+        Some(body) => File { body, errors: Vec::new() },
+        None => recover::file(text),
+    };
+    ids::assign_in_body(&mut file.body);
+    file
+}
+
+/// Parses one expression, which may run over several lines.
+pub fn parse_expression(text: &str) -> Result<Expr, SyntaxError> {
+    let tokens: Vec<_> = Lexer::new(text, 0).collect();
+    Source::new(text).expression(&tokens, Span::new(0, text.len())).map(ids::assign_in_expression)
+}
+
+/// Parses the text of a template file, to a string or a template.
+pub fn parse_template(text: &str) -> Result<Expr, SyntaxError> {
+    let tokens: Vec<_> = Lexer::template(text).collect();
+    template::bare(Source::new(text), &tokens).map(ids::assign_in_expression)
+}
+
+fn parse_valid(text: &str) -> Option<Body> {
+    let tokens: Vec<_> = Lexer::new(text, 0).collect();
+    Source::new(text).file(&tokens)
+}

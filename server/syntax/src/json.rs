@@ -1,0 +1,166 @@
+//! Lowers Terraform's JSON syntax to the same tree as native syntax.
+
+use jsonc_parser::ast::{Object, ObjectProp, Value};
+use jsonc_parser::common::Ranged;
+use rustc_hash::FxHashSet;
+
+use crate::explain::{self, error};
+use crate::lower::node;
+use crate::tree::*;
+use layout::{Meaning, Strings};
+
+mod document;
+mod layout;
+mod strings;
+
+/// Parses a `.tf.json` file. Spans index `text`.
+///
+/// Only a schema tells a provider's nested blocks from objects, so they come out as attributes, unless they hold a
+/// `dynamic` block.
+pub fn parse_json(text: &str) -> File {
+    lower(text, layout::CONFIGURATION)
+}
+
+/// Parses a `.tfvars.json` file: each key is an attribute, and strings are literal.
+pub fn parse_json_variables(text: &str) -> File {
+    lower(text, layout::VARIABLES)
+}
+
+fn lower(text: &str, kind: &str) -> File {
+    let mut lowering = Lowering { text, base: crate::lexer::bom_length(text), errors: Vec::new() };
+    let mut body = match document::parse(text) {
+        Ok(Value::Object(root)) => lowering.body(&root, kind),
+        Ok(other) => lowering.dropped(error(lowering.span(&other), "Expected a JSON object here.")),
+        Err(error) => lowering.dropped(error),
+    };
+    crate::ids::assign_in_body(&mut body);
+    File { body, errors: lowering.errors }
+}
+
+struct Lowering<'a> {
+    text: &'a str,
+    /// The document's offsets start after the byte order mark.
+    base: usize,
+    errors: Vec<SyntaxError>,
+}
+
+impl Lowering<'_> {
+    fn span(&self, ranged: &impl Ranged) -> Span {
+        Span::new(self.base + ranged.start(), self.base + ranged.end())
+    }
+
+    fn key(&self, property: &ObjectProp) -> Word {
+        Word { text: property.name.as_str().into(), span: self.span(&property.name) }
+    }
+
+    fn dropped(&mut self, error: SyntaxError) -> Body {
+        self.errors.push(error);
+        Body { damaged: true, ..Body::default() }
+    }
+
+    fn body(&mut self, object: &Object, kind: &str) -> Body {
+        let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
+        let mut names = FxHashSet::default();
+        let mut damaged = false;
+        for property in object.properties.iter().filter(|property| property.name.as_str() != "//") {
+            let name = self.key(property);
+            match layout::meaning(kind, property.name.as_str(), &property.value) {
+                Meaning::Block { labels, kind } => {
+                    damaged |= !self.blocks(&property.value, &mut vec![name], labels, kind, &mut blocks);
+                }
+                Meaning::Attribute(_) if !names.insert(name.text.clone()) => {
+                    self.errors.push(explain::duplicate(&name.text, name.span));
+                }
+                Meaning::Attribute(strings) => {
+                    let value = self.expression(&property.value, strings);
+                    attributes.push(Attribute { id: NodeId::default(), span: self.span(property), name, value });
+                }
+            }
+        }
+        Body { attributes: attributes.into(), blocks: blocks.into(), damaged }
+    }
+
+    /// Adds the blocks that `value` holds below `header`, with `labels` more to come. Says whether all could be read.
+    fn blocks(
+        &mut self,
+        value: &Value,
+        header: &mut Vec<Word>,
+        labels: usize,
+        kind: &str,
+        out: &mut Vec<Block>,
+    ) -> bool {
+        let mut is_whole = true;
+        match value {
+            Value::NullKeyword(_) => {}
+            Value::Array(array) => {
+                array.elements.iter().for_each(|element| is_whole &= self.blocks(element, header, labels, kind, out));
+            }
+            Value::Object(object) if labels > 0 => {
+                for property in object.properties.iter().filter(|property| property.name.as_str() != "//") {
+                    header.push(self.key(property));
+                    is_whole &= self.blocks(&property.value, header, labels - 1, kind, out);
+                    header.pop();
+                }
+            }
+            Value::Object(object) => {
+                let braces = self.span(object);
+                out.push(Block {
+                    id: NodeId::default(),
+                    span: Span { start: header[0].span.start, end: braces.end },
+                    kind: header[0].clone(),
+                    labels: header[1..].into(),
+                    braces,
+                    body: self.body(object, kind),
+                });
+            }
+            _ => {
+                let message = format!("Expected a JSON object here, for a `{}` block.", header[0].text);
+                self.errors.push(error(self.span(value), message));
+                is_whole = false;
+            }
+        }
+        is_whole
+    }
+
+    fn expression(&mut self, value: &Value, strings: Strings) -> Expr {
+        let span = self.span(value);
+        let kind = match value {
+            Value::NullKeyword(_) => ExprKind::Null,
+            Value::BooleanLit(literal) => ExprKind::Bool(literal.value),
+            Value::NumberLit(literal) => match literal.value.strip_prefix('-') {
+                Some(digits) => {
+                    let number = node(Span { start: span.start + 1, ..span }, ExprKind::Number(digits.into()));
+                    ExprKind::Unary(UnaryOperator::Negate, Box::new(number))
+                }
+                None => ExprKind::Number(literal.value.into()),
+            },
+            Value::StringLit(literal) => return self.string(&literal.value, span, strings),
+            Value::Array(array) => {
+                ExprKind::Tuple(array.elements.iter().map(|element| self.expression(element, strings)).collect())
+            }
+            Value::Object(object) => {
+                ExprKind::Object(object.properties.iter().map(|property| self.item(property, strings)).collect())
+            }
+        };
+        node(span, kind)
+    }
+
+    fn item(&mut self, property: &ObjectProp, strings: Strings) -> ObjectItem {
+        let mut key = self.string(property.name.as_str(), self.span(&property.name), strings);
+        if let ExprKind::Variable(name) = &key.kind {
+            key.kind = ExprKind::String(name.clone());
+        }
+        let is_aliases = strings == Strings::Literal && property.name.as_str() == "configuration_aliases";
+        ObjectItem {
+            key,
+            value: self.expression(&property.value, if is_aliases { Strings::Expression } else { strings }),
+        }
+    }
+
+    fn string(&mut self, value: &str, span: Span, strings: Strings) -> Expr {
+        strings::read(self.text, value, span, strings).unwrap_or_else(|error| {
+            self.errors.push(error);
+            node(span, ExprKind::Broken)
+        })
+    }
+}

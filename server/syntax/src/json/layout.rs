@@ -1,0 +1,73 @@
+//! Which JSON properties Terraform reads as blocks, and how it reads the strings in the others.
+
+use jsonc_parser::ast::Value;
+
+/// The kinds of body that are not named after a block.
+pub const CONFIGURATION: &str = "configuration file";
+pub const VARIABLES: &str = "variables file";
+const NESTED: &str = "nested block";
+const SETTINGS: &str = "settings block";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strings {
+    Literal,
+    Template,
+    /// Native syntax, as in `"list(string)"`.
+    Expression,
+}
+
+pub enum Meaning<'a> {
+    /// `kind` is that of the block's own body.
+    Block {
+        labels: usize,
+        kind: &'a str,
+    },
+    Attribute(Strings),
+}
+
+/// What the property `name` is in a body of the kind `parent`.
+pub fn meaning<'a>(parent: &str, name: &'a str, value: &Value) -> Meaning<'a> {
+    let block = |labels: usize| Meaning::Block { labels, kind: name };
+    let is_resource = matches!(parent, "resource" | "data" | "ephemeral" | "action");
+    let has_schema = is_resource || matches!(parent, "provider" | "provisioner" | "content" | NESTED);
+    match (parent, name) {
+        (CONFIGURATION, "resource" | "data" | "ephemeral" | "action") | ("check", "data") => block(2),
+        (CONFIGURATION, "variable" | "output" | "module" | "provider" | "check") => block(1),
+        (CONFIGURATION, "terraform" | "locals" | "moved" | "import" | "removed") => block(0),
+        ("terraform", "backend" | "provider_meta") => Meaning::Block { labels: 1, kind: SETTINGS },
+        ("terraform", "cloud" | "encryption") => Meaning::Block { labels: 0, kind: SETTINGS },
+        ("terraform", "required_providers") | ("variable", "validation") | ("check", "assert") => block(0),
+        ("lifecycle" | "output", "precondition" | "postcondition") | ("dynamic", "content") => block(0),
+        ("resource" | "removed", "provisioner") => block(1),
+        ("resource" | "removed" | "provisioner", "connection") | ("removed" | "module", "lifecycle") => block(0),
+        (_, "lifecycle") if is_resource => block(0),
+        (_, "dynamic") if has_schema => block(1),
+        _ if has_schema && holds_dynamic(value) => Meaning::Block { labels: 0, kind: NESTED },
+        (_, "depends_on" | "provider") if is_resource => Meaning::Attribute(Strings::Expression),
+        ("variable", "type")
+        | ("module", "depends_on" | "providers")
+        | ("output", "depends_on")
+        | ("lifecycle", "ignore_changes" | "replace_triggered_by")
+        | ("dynamic", "iterator")
+        | ("provisioner", "when" | "on_failure")
+        | ("import", "provider")
+        | ("moved" | "import" | "removed", "to" | "from") => Meaning::Attribute(Strings::Expression),
+        (CONFIGURATION | VARIABLES | SETTINGS | "terraform" | "required_providers" | "variable", _)
+        | ("module", "source" | "version")
+        | ("provider", "alias" | "version")
+        | ("output", "description") => Meaning::Attribute(Strings::Literal),
+        _ => Meaning::Attribute(Strings::Template),
+    }
+}
+
+fn holds_dynamic(value: &Value) -> bool {
+    match value {
+        Value::Array(array) => array.elements.iter().any(holds_dynamic),
+        Value::Object(object) => object.properties.iter().any(|property| {
+            // A map may have a plain entry of that name, such as a tag.
+            let is_block = matches!(property.value, Value::Object(_) | Value::Array(_));
+            (property.name.as_str() == "dynamic" && is_block) || holds_dynamic(&property.value)
+        }),
+        _ => false,
+    }
+}

@@ -1,0 +1,253 @@
+//! Parses mended text with hcl-rs, and lowers its tree to ours. Node ids are left for `ids`.
+
+use hcl::edit::expr::{self as hcl_expr, Expression, TraversalOperator};
+use hcl::edit::structure::{self, BlockLabel, Structure};
+use hcl::edit::{Decorated, Ident, Span as _, parser};
+
+use crate::lexer::Token;
+use crate::mend::{Context, Mended, mend};
+use crate::tree::*;
+use crate::{explain, template};
+
+/// Bounds the recursion of everything that walks an expression.
+const MAX_DEPTH: usize = 256;
+
+pub type Lowered<T> = Result<T, SyntaxError>;
+
+/// The whole text, and how deep in an expression we are.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub text: &'a str,
+    depth: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, depth: 0 }
+    }
+
+    pub fn deeper(self, at: Span) -> Lowered<Self> {
+        if self.depth == MAX_DEPTH { Err(explain::too_deep(at)) } else { Ok(Self { depth: self.depth + 1, ..self }) }
+    }
+
+    /// The body of a file with no syntax error.
+    pub fn file(self, tokens: &[Token]) -> Option<Body> {
+        if tokens.is_empty() {
+            return Some(Body::default());
+        }
+        let mended = mend(self.text, tokens, Context::Body { in_value: false }).ok()?;
+        let body = parser::parse_body(&mended.text).ok()?;
+        Lowering { source: self, tokens, mended: &mended }.body(&body)
+    }
+
+    /// The expression that `tokens` spell. `place` takes the blame if there are none.
+    pub fn expression(self, tokens: &[Token], place: Span) -> Lowered<Expr> {
+        let first = tokens.iter().position(|token| !token.kind.is_trivia());
+        let last = tokens.iter().rposition(|token| !token.kind.is_trivia());
+        let (first, last) = first.zip(last).ok_or_else(|| explain::error(place, "Expected an expression here."))?;
+        let tokens = &tokens[first..=last];
+        let mended = mend(self.text, tokens, Context::Free)?;
+        let parsed = parser::parse_expr(&mended.text).map_err(|error| {
+            explain::expression(self.text, tokens, mended.base + error.location().offset(), error.message())
+        })?;
+        Lowering { source: self, tokens, mended: &mended }.expression(&parsed)
+    }
+}
+
+pub fn node(span: Span, kind: ExprKind) -> Expr {
+    Expr { id: NodeId::default(), span, kind }
+}
+
+#[derive(Clone, Copy)]
+struct Lowering<'a> {
+    source: Source<'a>,
+    tokens: &'a [Token],
+    mended: &'a Mended,
+}
+
+impl Lowering<'_> {
+    fn body(self, body: &structure::Body) -> Option<Body> {
+        let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
+        for item in body {
+            match item {
+                Structure::Attribute(attribute) => {
+                    let (name, value) = (self.word(&attribute.key), self.expression(&attribute.value).ok()?);
+                    let span = Span { start: name.span.start, end: value.span.end };
+                    attributes.push(Attribute { id: NodeId::default(), span, name, value });
+                }
+                Structure::Block(block) => blocks.push(self.block(block)?),
+            }
+        }
+        Some(Body { attributes: attributes.into(), blocks: blocks.into(), damaged: false })
+    }
+
+    fn block(self, block: &structure::Block) -> Option<Block> {
+        let label = |label: &BlockLabel| {
+            let span = self.mended.span(label.span());
+            self.template_at(span).is_none().then(|| Word { text: label.as_str().into(), span })
+        };
+        let labels: Box<[Word]> = block.labels.iter().map(label).collect::<Option<_>>()?;
+        let (span, kind) = (self.mended.span(block.span()), self.word(&block.ident));
+        let header_end = labels.last().unwrap_or(&kind).span.end as usize;
+        let open = header_end + self.mended.text[header_end - self.mended.base..].find('{')?;
+        let braces = Span::new(open, span.end as usize);
+        Some(Block { id: NodeId::default(), span, kind, labels, braces, body: self.body(&block.body)? })
+    }
+
+    fn word(self, ident: &Decorated<Ident>) -> Word {
+        Word { text: ident.as_str().into(), span: self.mended.span(ident.span()) }
+    }
+
+    fn template_at(&self, span: Span) -> Option<&[Token]> {
+        let index = self.mended.templates.binary_search_by_key(&span.start, |(start, _)| *start).ok()?;
+        Some(&self.tokens[self.mended.templates[index].1.clone()])
+    }
+
+    fn expression(mut self, expression: &Expression) -> Lowered<Expr> {
+        let mut span = self.mended.span(expression.span());
+        self.source = self.source.deeper(span)?;
+        let written = &self.source.text[span.range()];
+        let kind = match expression {
+            Expression::Null(_) => ExprKind::Null,
+            Expression::Bool(value) => ExprKind::Bool(*value.value()),
+            Expression::Number(_) => self.number(span),
+            Expression::String(text) => match self.template_at(span) {
+                Some(tokens) => template::delimited(self.source, tokens)?,
+                None => ExprKind::String(text.as_str().into()),
+            },
+            Expression::Array(items) if written.starts_with('{') => self.object(items)?,
+            Expression::Array(items) => ExprKind::Tuple(self.all(items.iter())?),
+            Expression::Variable(name) => ExprKind::Variable(name.as_str().into()),
+            Expression::Parenthesis(inner) => ExprKind::Parenthesized(Box::new(self.expression(inner.inner())?)),
+            Expression::Conditional(parts) => ExprKind::Conditional(Box::new([
+                self.expression(&parts.cond_expr)?,
+                self.expression(&parts.true_expr)?,
+                self.expression(&parts.false_expr)?,
+            ])),
+            Expression::FuncCall(call) => self.call(call, span)?,
+            Expression::Traversal(traversal) => ExprKind::Traversal(Box::new(Traversal {
+                source: self.expression(&traversal.expr)?,
+                accesses: self.accesses(&traversal.operators)?,
+            })),
+            Expression::UnaryOp(unary) => {
+                let operator = match unary.operator.value() {
+                    hcl_expr::UnaryOperator::Neg => UnaryOperator::Negate,
+                    hcl_expr::UnaryOperator::Not => UnaryOperator::Not,
+                };
+                ExprKind::Unary(operator, Box::new(self.expression(&unary.expr)?))
+            }
+            Expression::BinaryOp(binary) => {
+                let operands = [self.expression(&binary.lhs_expr)?, self.expression(&binary.rhs_expr)?];
+                span = Span { start: operands[0].span.start, end: operands[1].span.end };
+                ExprKind::Binary(binary_operator(*binary.operator.value()), Box::new(operands))
+            }
+            Expression::ForExpr(parts) => self.for_expression(parts)?,
+            // Mending leaves none of these.
+            Expression::Object(_) | Expression::StringTemplate(_) | Expression::HeredocTemplate(_) => {
+                return Err(explain::error(span, "This expression cannot be read."));
+            }
+        };
+        Ok(node(span, kind))
+    }
+
+    fn all<'e>(self, expressions: impl Iterator<Item = &'e Expression>) -> Lowered<Box<[Expr]>> {
+        expressions.map(|expression| self.expression(expression)).collect()
+    }
+
+    /// hcl-rs folds a minus sign into the number.
+    fn number(self, span: Span) -> ExprKind {
+        let mended = &self.mended.text[span.start as usize - self.mended.base..];
+        let sign = mended.find(|next: char| next.is_ascii_digit()).unwrap_or(0);
+        let digits = Span { start: span.start + sign as u32, end: span.end };
+        let number = ExprKind::Number(self.source.text[digits.range()].into());
+        if sign == 0 { number } else { ExprKind::Unary(UnaryOperator::Negate, Box::new(node(digits, number))) }
+    }
+
+    fn object(self, keys_and_values: &hcl_expr::Array) -> Lowered<ExprKind> {
+        let mut items = Vec::with_capacity(keys_and_values.len() / 2);
+        let mut rest = keys_and_values.iter();
+        while let Some((key, value)) = rest.next().zip(rest.next()) {
+            let mut key = self.expression(key)?;
+            if let ExprKind::Variable(_) | ExprKind::Null | ExprKind::Bool(_) = key.kind {
+                key.kind = ExprKind::String(self.source.text[key.span.range()].into());
+            }
+            items.push(ObjectItem { key, value: self.expression(value)? });
+        }
+        Ok(ExprKind::Object(items.into()))
+    }
+
+    fn call(self, call: &hcl_expr::FuncCall, span: Span) -> Lowered<ExprKind> {
+        let start = span.start as usize;
+        let written = self.mended.text[start - self.mended.base..].split('(').next().unwrap_or_default().trim_end();
+        let text = written.chars().filter(|&next| next != ' ').collect();
+        Ok(ExprKind::Call(Box::new(Call {
+            name: Word { text, span: Span::new(start, start + written.len()) },
+            arguments: self.all(call.args.iter())?,
+            expands_last: call.args.expand_final(),
+        })))
+    }
+
+    fn accesses(mut self, mut operators: &[Decorated<TraversalOperator>]) -> Lowered<Box<[Access]>> {
+        let mut accesses = Vec::with_capacity(operators.len());
+        while let Some((operator, rest)) = operators.split_first() {
+            let span = self.mended.span(operator.span());
+            let ending = |length: usize| Span::new(span.end as usize - length, span.end as usize);
+            operators = rest;
+            accesses.push(match operator.value() {
+                TraversalOperator::GetAttr(name) => {
+                    Access::Attribute(Word { text: name.as_str().into(), span: ending(name.len()) })
+                }
+                TraversalOperator::Index(key) => Access::Index(self.expression(key)?, span),
+                TraversalOperator::LegacyIndex(index) => {
+                    let digits = index.value().to_string();
+                    Access::Index(node(ending(digits.len()), ExprKind::Number(digits.into())), span)
+                }
+                splat @ (TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_)) => {
+                    // `[*]` takes all that follows; `.*` only what follows with a dot.
+                    let is_taken = |next: &&Decorated<TraversalOperator>| {
+                        matches!(splat, TraversalOperator::FullSplat(_))
+                            || matches!(next.value(), TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_))
+                    };
+                    let (each, after) = rest.split_at(rest.iter().take_while(is_taken).count());
+                    operators = after;
+                    self.source = self.source.deeper(span)?;
+                    Access::Splat(self.accesses(each)?, span)
+                }
+            });
+        }
+        Ok(accesses.into())
+    }
+
+    fn for_expression(self, parts: &hcl_expr::ForExpr) -> Lowered<ExprKind> {
+        Ok(ExprKind::For(Box::new(For {
+            head: LoopHead {
+                key_name: parts.intro.key_var.as_ref().map(|name| self.word(name)),
+                value_name: self.word(&parts.intro.value_var),
+                collection: self.expression(&parts.intro.collection_expr)?,
+            },
+            key: parts.key_expr.as_ref().map(|key| self.expression(key)).transpose()?,
+            value: self.expression(&parts.value_expr)?,
+            groups: parts.grouping,
+            condition: parts.cond.as_ref().map(|condition| self.expression(&condition.expr)).transpose()?,
+        })))
+    }
+}
+
+fn binary_operator(operator: hcl_expr::BinaryOperator) -> BinaryOperator {
+    use hcl_expr::BinaryOperator as Hcl;
+    match operator {
+        Hcl::Or => BinaryOperator::Or,
+        Hcl::And => BinaryOperator::And,
+        Hcl::Eq => BinaryOperator::Equal,
+        Hcl::NotEq => BinaryOperator::NotEqual,
+        Hcl::Less => BinaryOperator::Less,
+        Hcl::LessEq => BinaryOperator::LessOrEqual,
+        Hcl::Greater => BinaryOperator::Greater,
+        Hcl::GreaterEq => BinaryOperator::GreaterOrEqual,
+        Hcl::Plus => BinaryOperator::Add,
+        Hcl::Minus => BinaryOperator::Subtract,
+        Hcl::Mul => BinaryOperator::Multiply,
+        Hcl::Div => BinaryOperator::Divide,
+        Hcl::Mod => BinaryOperator::Remainder,
+    }
+}

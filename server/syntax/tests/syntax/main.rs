@@ -1,0 +1,7 @@
+mod expressions;
+mod formatting;
+mod json;
+mod limits;
+mod outline;
+mod recovery;
+mod structure;

@@ -1,0 +1,91 @@
+use foreplan_syntax::*;
+
+use crate::outline;
+
+/// `broken` goes on line 3, between two attributes, and a second block follows.
+#[track_caller]
+fn costs(broken: &str, kept: &str, line: usize, message: &str) {
+    let text = format!("resource \"t\" \"n\" {{\n  a = 1\n  {broken}\n  z = 2\n}}\n\nlocals {{\n  l = 3\n}}\n");
+    for text in [text.clone(), text.replace('\n', "\r\n")] {
+        gives(&text, &format!("resource:t:n{{a=1 {kept}}} locals{{l=3}}"), line, message);
+    }
+}
+
+#[track_caller]
+fn gives(text: &str, tree: &str, line: usize, message: &str) {
+    let file = parse(text);
+    assert_eq!(outline::body(&file.body), tree);
+    let [error] = &file.errors[..] else { panic!("{:?}", file.errors) };
+    assert!(error.message.contains(message), "{}", error.message);
+    assert_eq!(text[..error.span.start as usize].matches('\n').count() + 1, line, "{}", error.message);
+}
+
+#[test]
+fn a_half_typed_attribute_costs_only_its_value() {
+    for (value, line, message) in [
+        ("", 3, "a value after `=`"),
+        ("aws_instance.web.", 3, "a name after `.`"),
+        ("a +", 3, "a value after `+`"),
+        ("a ? b", 3, "`:` after `b`"),
+        ("f(a,", 3, "`(` is not closed"),
+        ("[", 3, "`[` is not closed"),
+        ("{", 3, "`{` is not closed"),
+        ("merge({", 3, "`{` is not closed"),
+        ("\"open", 3, "string is not closed"),
+        ("\"${var.", 3, "`${` is not closed"),
+        ("\"${var.}\"", 3, "a name after `.`"),
+        ("'a'", 3, "double quotes"),
+        ("\"C:\\dir\"", 3, "escape"),
+        ("<<EOT\n    text", 3, "only `EOT`"),
+        ("[\n    a\n    b\n  ]", 4, "a comma"),
+        ("[\n    a.\n  ]", 4, "a name after `.`"),
+        ("{\n    k = 1\n    half\n  }", 5, "`=` and a value"),
+        ("{\n    k = v.\n    l = 1\n  }", 4, "a name after `.`"),
+        ("{\n    k = [\n  }", 4, "`[` is not closed"),
+        ("<<EOT\n${a.}\nEOT", 4, "a name after `.`"),
+        ("a)", 3, "nothing to close"),
+        ("[for v in m v]", 3, "`:` before `v`"),
+    ] {
+        costs(&format!("x = {value}"), "x=BROKEN z=2", line, message);
+    }
+}
+
+#[test]
+fn a_duplicate_attribute_costs_nothing_else() {
+    costs("a = 5", "z=2", 3, "`a` is already set");
+}
+
+#[test]
+fn nameless_damage_is_marked() {
+    costs("half", "z=2 DAMAGED", 3, "Expected `=`");
+    costs("nested\n    b = 1\n  }", "z=2 DAMAGED", 3, "Expected `=`");
+    costs("\"b\" = 1", "z=2 DAMAGED", 3, "without quotes");
+}
+
+#[test]
+fn an_unclosed_block_ends_where_its_indentation_does() {
+    costs("nested {\n    b = 1", "z=2 nested{b=1}", 3, "`nested` block is not closed");
+    gives("a {\n  b = 1\n\nc \"d\" {\n  e = 2\n}\n", "a{b=1} c:d{e=2}", 1, "`a` block is not closed");
+    gives("a {\n  b = 1", "a{b=1}", 1, "not closed");
+    gives("locals\n  b = 1\n}\n", "locals{b=1}", 1, "Expected `{`");
+}
+
+#[test]
+fn an_error_leaves_unindented_neighbours_whole() {
+    gives("a {\nb {\nc = [\n1,\n]\n}\nd = {\ne = 1\n}\n}\nf = g.\n", r#"f=BROKEN a{d={"e":1} b{c=[1]}}"#, 11, "a name");
+}
+
+#[test]
+fn misplaced_braces_are_reported() {
+    gives("a {\n}\n}\n", "a{DAMAGED}", 3, "nothing to close");
+    gives("a { b = 1\n  c = 2\n}\n", "a{b=1 c=2}", 1, "Start a new line");
+    gives("a {\n  b = 1 }\n", "a{b=1}", 2, "line of its own");
+    gives("a {} b {}\n", "a{} b{}", 1, "new line");
+    gives("a { b = c. }\nd = 1\n", "d=1 a{b=BROKEN}", 1, "a name");
+}
+
+#[test]
+fn a_broken_variables_file_keeps_its_other_values() {
+    gives("a = {\n  b = \n}\nc = 1\n", "a=BROKEN c=1", 2, "a value after `=`");
+    gives("a = [\nc = 1\n", "a=BROKEN c=1", 1, "not closed");
+}
