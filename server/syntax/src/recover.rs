@@ -33,8 +33,8 @@ struct Reader<'a> {
     depth: usize,
 }
 
-impl Reader<'_> {
-    fn tokens(&self) -> impl Iterator<Item = Token> {
+impl<'a> Reader<'a> {
+    fn tokens(&self) -> impl Iterator<Item = Token> + use<'a> {
         Lexer::new(self.text, self.at).filter(|token| token.kind != Kind::Comment)
     }
 
@@ -221,7 +221,7 @@ fn value_tokens(text: &str, start: usize) -> Vec<Token> {
     let mut open = Vec::new();
     for token in Lexer::new(text, start) {
         match token.kind {
-            Kind::Newline | Kind::CloseBrace if open.start == open.end => break,
+            Kind::Newline | Kind::CloseBrace if open.is_empty() => break,
             Kind::Comment => continue,
             _ => tokens.push(token),
         }
