@@ -75,7 +75,9 @@ fn pieces<'a>(source: &str, mut tokens: &'a [Token], quoted: bool) -> Lowered<Ve
             continue;
         }
         if let (true, Some(Piece::Text(text))) = (first.text(source).ends_with('~'), pieces.last_mut()) {
-            text.truncate(text.trim_end().len());
+            // Terraform's scanner ends a piece one character after a lone `$` or `%`, if the line ends there.
+            let is_split = !quoted && matches!(text.as_bytes(), [.., b'$' | b'%', b' ' | b'\t', b'\n']);
+            text.truncate(if is_split { text.len() - 1 } else { text.trim_end().len() });
         }
         strips_next = piece[piece.len() - 1].text(source).starts_with('~');
         pieces.push(Piece::Sequence(piece));

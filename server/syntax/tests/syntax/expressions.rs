@@ -72,6 +72,7 @@ fn heredocs_lose_their_common_indentation() {
 #[test]
 fn a_tilde_strips_within_one_line() {
     reads(r#""a ${~ b ~} c""#, r#"<"a" b "c">"#);
+    reads("<<E\n5 % \n${~b}\nE", r#"<"5 % " b "\n">"#);
     reads("<<E\n%{ for v in m ~}\n  ${v}\n%{ endfor ~}\nE", r#"<(For v m <"  " v "\n">)>"#);
 }
 

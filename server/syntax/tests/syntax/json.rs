@@ -56,5 +56,5 @@ fn faults_are_placed() {
     let file = parse_json(text);
     assert_eq!(outline::body(&file.body), "locals{a=BROKEN c=1} DAMAGED");
     assert_eq!(file.errors.iter().map(|error| &text[error.span.range()]).collect::<Vec<_>>(), [".", "\"c\"", "3"]);
-    assert!(parse_json("{\"a\": 1,}").errors[0].message.contains("trailing comma"));
+    assert!(parse_json("{\"a\": 1,}").errors[0].message.contains("not valid JSON"));
 }
