@@ -22,7 +22,8 @@ pub fn format(text: &str) -> String {
     for line in &lines {
         formatted.extend(line.cells.iter().map(String::as_str).chain([line.ending]));
     }
-    formatted
+    // Spaces at the very end are left alone.
+    formatted + &text[tokens.last().map_or(bom_length(text), |last| last.span.end as usize)..]
 }
 
 const LEAD: usize = 0;
@@ -55,7 +56,9 @@ impl<'a> Line<'a> {
         let equals = code.iter().position(|token| token.kind == Kind::Equals);
         let split = equals.filter(|&at| at > 0 && net_brackets(&code[at..]) == 0).unwrap_or(code.len());
         let cells = [spaced(text, &code[..split]), spaced(text, &code[split..]), comment.to_owned()];
-        Self { cells, ending, opens: net_brackets(code) }
+        // What a heredoc's interpolations leave open does not indent.
+        let heredoc = code[..split].iter().position(|token| token.kind == Kind::OpenHeredoc);
+        Self { cells, ending, opens: net_brackets(&code[..heredoc.unwrap_or(split)]) }
     }
 
     fn width_before(&self, cell: usize) -> usize {

@@ -50,3 +50,9 @@ fn line_ends_and_the_byte_order_mark_are_kept() {
 fn broken_text_is_left_alone() {
     assert_eq!(format("a   = b.\n"), "a   = b.\n");
 }
+
+#[test]
+fn brackets_opened_on_the_first_line_of_a_heredoc_do_not_indent() {
+    let text = "a {\n  b = <<E\n${f({\n  c = 1\n})}\nE\n}\n ";
+    assert_eq!(format(text), text);
+}
