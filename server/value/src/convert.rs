@@ -1,0 +1,200 @@
+//! Converting a value to a type.
+
+use foreplan_syntax::Name;
+
+use crate::error::{Result, fail};
+use crate::number::ParseError;
+use crate::provenance::UNKNOWN_IN_A_PLAN;
+use crate::unify::{convertible, element_for, resolve, unify};
+use crate::unknown::Bounds;
+use crate::{Dialect, Kind, Number, Opaque, Sight, Trail, Type, Unknown, Value};
+
+pub fn convert(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
+    converted(value, to, dialect).map_err(|error| error.because_of(&value.trail))
+}
+
+fn converted(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
+    let result = match (&value.kind, to) {
+        (_, Type::Dynamic)
+        | (Kind::String(_), Type::String)
+        | (Kind::Number(_), Type::Number)
+        | (Kind::Bool(_), Type::Bool) => {
+            return Ok(value.clone());
+        }
+        (Kind::Bool(value), Type::String) => Value::string(if *value { "true" } else { "false" }),
+        (Kind::Number(number), Type::String) => Value::string(smol_str::format_smolstr!("{number}")),
+        (Kind::String(text), Type::Number) => match Number::parse(text) {
+            Err(ParseError::Invalid) => return fail("the string is not a number"),
+            parsed => Value::computed_number(parsed.ok()),
+        },
+        (Kind::String(text), Type::Bool) => match text.as_str() {
+            "true" | "1" => Value::bool(true),
+            "false" | "0" => Value::bool(false),
+            _ => return fail("the string is neither \"true\" nor \"false\""),
+        },
+        (Kind::Opaque(opaque), _) => return convert_opaque(value, opaque, to, dialect),
+        (Kind::Null(from), _) if convertible(from, to) => Value::null(resolve(from, to)),
+        (Kind::Unknown(unknown), _) if unknown.ty == *to => return Ok(value.clone()),
+        (Kind::Unknown(unknown), _) if convertible(&unknown.ty, to) => {
+            return Ok(convert_unknown(unknown, to).build(dialect, value.trail.clone()));
+        }
+        (Kind::Sequence(_), Type::List(_) | Type::Set(_)) | (Kind::Mapping(_), Type::Map(_)) => {
+            return to_collection(value, to, dialect);
+        }
+        (Kind::Sequence(sequence), Type::Tuple(wanted))
+            if sequence.kind() == crate::SequenceKind::Tuple && sequence.items.len() == wanted.len() =>
+        {
+            let items = sequence.items.iter().zip(wanted.iter()).map(|(item, to)| convert(item, to, dialect));
+            Value::tuple(items.collect::<Result<_>>()?)
+        }
+        (Kind::Mapping(mapping), Type::Object(wanted)) => {
+            let attribute = |(name, to): &(Name, Type)| match crate::types::find_by_name(&mapping.entries, name) {
+                Some(member) => Ok((name.clone(), convert(member, to, dialect)?)),
+                None => fail("the object lacks a required attribute"),
+            };
+            Value::object(wanted.iter().map(attribute).collect::<Result<_>>()?)
+        }
+        _ => return mismatch(value, to),
+    };
+    Ok(result.with(&value.trail))
+}
+
+fn mismatch<T>(value: &Value, to: &Type) -> Result<T> {
+    fail(format!("{} does not convert to {} of the type required", value.ty().noun(), to.noun()))
+}
+
+fn convert_unknown(unknown: &Unknown, to: &Type) -> Unknown {
+    let ty = resolve(&unknown.ty, to);
+    if ty == unknown.ty {
+        return unknown.clone();
+    }
+    let mut bounds = match (unknown.ty.length(), ty.element()) {
+        (Some(length), Some(_)) => Bounds::exactly(length),
+        (None, Some(_)) => unknown.bounds.clone(),
+        _ => Bounds::default(),
+    };
+    if matches!(ty, Type::Set(_)) {
+        bounds = Bounds::lengths(bounds.least_length().min(1), bounds.most_length());
+    }
+    Unknown { not_null: unknown.not_null, bounds, vague: unknown.vague, ..Unknown::of(ty) }
+}
+
+fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
+    let wanted = to.element().unwrap_or(&Type::Dynamic);
+    let is_structure = value.as_mapping().map_or_else(
+        || value.as_sequence().is_some_and(|it| it.kind() == crate::SequenceKind::Tuple),
+        |mapping| !mapping.is_map(),
+    );
+    // Members of a type that the files do not tell must not be forced into the type of the others.
+    let is_open = wanted.has_dynamic() && !value.is_told() && value.ty().has_dynamic();
+    let element = if is_open && wanted.is_dynamic() && value.children().any(|member| member.as_str().is_some()) {
+        Type::String
+    } else if is_open || is_structure && !wanted.is_dynamic() {
+        wanted.clone()
+    } else if is_structure {
+        element_for(&value.ty(), wanted).map_or_else(|| fail("the members have no type in common"), Ok)?
+    } else {
+        let from = value.ty();
+        if from == *to || wanted.is_dynamic() && from.has_layout_of(to) {
+            return Ok(value.clone());
+        } else if !convertible(&from, to) {
+            return mismatch(value, to);
+        }
+        if wanted.is_dynamic() { from.element().unwrap_or(wanted).clone() } else { wanted.clone() }
+    };
+    let mut trail = value.trail.clone();
+    if value.is_set() && matches!(to, Type::List(_)) {
+        if value.has_unknown_length() {
+            return Ok(
+                Value::unknown(Type::list(value.ty().element().unwrap_or(wanted).clone())).with(&value.deep_trail())
+            );
+        }
+        trail = trail.join(&value.shape_trail().only(UNKNOWN_IN_A_PLAN));
+    }
+    let members: Vec<Value> =
+        value.children().map(|member| convert(member, &element, dialect)).collect::<Result<_>>()?;
+    let (element, members) = if !is_open && element.has_dynamic() && !members.is_empty() {
+        of_one_type(members, dialect)?
+    } else {
+        (element, members)
+    };
+    let collection = match value.as_mapping() {
+        Some(mapping) => Value::map(element, mapping.entries.iter().map(|it| it.0.clone()).zip(members).collect()),
+        None if matches!(to, Type::Set(_)) => Value::set(element, members),
+        None => Value::list(element, members),
+    };
+    Ok(collection.with(&trail))
+}
+
+/// Brings members to one type, where the type that was asked for left a choice.
+fn of_one_type(members: Vec<Value>, dialect: Dialect) -> Result<(Type, Vec<Value>)> {
+    let types: Vec<Type> = members.iter().map(Value::ty).collect();
+    if types.iter().all(|ty| *ty == types[0]) {
+        return Ok((types[0].clone(), members));
+    }
+    let shared = unify(types.iter().filter(|ty| !ty.is_dynamic()));
+    let shared = shared.map_or_else(|| fail("the members have no type in common"), Ok)?;
+    let members: Vec<Value> = members.iter().map(|member| convert(member, &shared, dialect)).collect::<Result<_>>()?;
+    let first = members[0].ty();
+    if members.iter().all(|member| member.ty() == first) {
+        Ok((first, members))
+    } else {
+        fail("the members have no type in common")
+    }
+}
+
+/// Fails only when no value of the opaque one's type would convert.
+fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -> Result<Value> {
+    if opaque.ty == *to && opaque.seen.is_none() && opaque.typical.is_none() {
+        return Ok(value.clone());
+    }
+    if !opaque.ty.has_dynamic() && !convertible(&opaque.ty, to) {
+        return mismatch(value, to);
+    }
+    let ty = resolve(&opaque.ty, to);
+    let member = |member: &Value, to: &Type| {
+        convert(member, to, dialect)
+            .unwrap_or_else(|_| Value::opaque(to.clone(), Sight::Unseen).with(&member.deep_trail()))
+    };
+    let (mut sight, mut trail): (Sight, Trail) = (opaque.sight, value.trail.clone());
+    if value.is_set() && matches!(to, Type::List(_)) {
+        if value.has_unknown_length() {
+            return Ok(Value::unknown(ty).vague().with(&value.deep_trail()));
+        }
+        sight = Sight::known_if(!value.may_hold_unknown());
+        trail = trail.join(&value.members_trail().only(UNKNOWN_IN_A_PLAN));
+    }
+    let (seen, typical) = match (ty.element(), &ty) {
+        (Some(element), _) => {
+            let loosened = |seen: &Value| match seen.entries() {
+                Some(entries) => {
+                    Value::object(entries.into_iter().map(|(key, it)| (key, member(&it, element))).collect())
+                }
+                None => Value::tuple(seen.items().unwrap_or_default().iter().map(|it| member(it, element)).collect()),
+            };
+            (opaque.seen.as_ref().map(loosened), opaque.typical.as_ref().map(|typical| member(typical, element)))
+        }
+        (_, Type::Object(attributes)) if opaque.seen.is_some() || opaque.typical.is_some() => {
+            let attribute = |(name, to): &(Name, Type)| {
+                let other = || {
+                    let other = opaque.other_member();
+                    Value::opaque(to.clone(), Sight::known_if(!other.may_hold_unknown())).with(&other.deep_trail())
+                };
+                (name.clone(), value.visible().get(name).map_or_else(other, |seen| member(&seen, to)))
+            };
+            let object = Value::object(attributes.iter().map(attribute).collect());
+            if opaque.seen.is_some() {
+                return Ok(object.seen_through(sight).with(&trail));
+            }
+            (
+                None,
+                opaque.typical.as_ref().map(|it| {
+                    Value::opaque(Type::Dynamic, Sight::known_if(!it.may_hold_unknown())).with(&it.deep_trail())
+                }),
+            )
+        }
+        (_, Type::Tuple(_)) => (opaque.seen.clone(), opaque.typical.clone()),
+        _ => (None, None),
+    };
+    Ok(Value::partly(Opaque { ty, sight, seen, typical }).with(&trail))
+}

@@ -1,0 +1,155 @@
+//! The conditional operator.
+
+use foreplan_syntax::{BinaryOperator, Expr, ExprKind, TemplatePart, UnaryOperator};
+
+use super::{Context, Evaluator};
+use crate::error::{Result, fail};
+use crate::opaque::{blur, one_of};
+use crate::unify::unify;
+use crate::{Kind, Loss, Marks, Site, Type, Unknown, Value, convert};
+
+/// A branch's value, or its failure along with the value that gives its type.
+pub(super) struct Branch {
+    pub result: Result<()>,
+    pub value: Value,
+    pub may_fail: bool,
+}
+
+impl Evaluator<'_> {
+    pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3], site: Site) -> Result<Value> {
+        let condition = self.context.operand(self.eval(condition)?, &Type::Bool, "the condition")?;
+        let Some(holds) = condition.as_bool() else {
+            let branches = [self.branch(then), self.branch(otherwise)];
+            return self.context.undecided(&condition, branches, site);
+        };
+        let (taken, other) = if holds { (then, otherwise) } else { (otherwise, then) };
+        let passed = condition.trail.as_condition().lost(site, || Loss::Condition);
+        let value = self.eval(taken).map_err(|error| error.because_of(&passed))?;
+        if value.is_untyped() && !value.is_null() {
+            return Ok(value.with(&passed));
+        }
+        let other = self.branch(other).value;
+        let value = match self.context.result_type(&value, &other)? {
+            Some(ty) => convert(&value, &ty, self.context.dialect)?,
+            None => value,
+        };
+        Ok(if other.has_untold_type() && !matches!(value.ty(), Type::String) { value.vague() } else { value }
+            .with(&passed))
+    }
+
+    fn branch(&mut self, expr: &Expr) -> Branch {
+        match self.context.apart(|| self.eval(expr)) {
+            (Ok(value), may_fail) => Branch { result: Ok(()), value, may_fail },
+            (Err(error), _) => Branch { result: Err(error), value: self.stand_in(expr), may_fail: true },
+        }
+    }
+
+    /// What is left of an expression that failed.
+    fn stand_in(&mut self, expr: &Expr) -> Value {
+        use BinaryOperator::*;
+        Value::unknown(match &expr.without_parentheses().kind {
+            ExprKind::Template(parts) if !matches!(**parts, [TemplatePart::Interpolation(_)]) => Type::String,
+            ExprKind::Unary(UnaryOperator::Negate, _)
+            | ExprKind::Binary(Add | Subtract | Multiply | Divide | Remainder, _) => Type::Number,
+            ExprKind::Unary(..) | ExprKind::Binary(..) => Type::Bool,
+            ExprKind::Tuple(items) => return Value::tuple(items.iter().map(|item| self.branch(item).value).collect()),
+            _ => Type::Dynamic,
+        })
+    }
+}
+
+impl Context<'_> {
+    /// None where each branch stays as it is.
+    fn result_type(&self, left: &Value, right: &Value) -> Result<Option<Type>> {
+        if !self.spend_on(left) || !self.spend_on(right) {
+            return Ok(None);
+        }
+        let (first, second) = (left.ty(), right.ty());
+        let is_small = |ty: &Type| ty.is_primitive() || ty.size().is_some_and(|size| self.spend(size / 4));
+        Ok(match (&first, &second) {
+            (Type::Dynamic, _) if left.is_null() => Some(second),
+            (_, Type::Dynamic) if right.is_null() => left.is_null().then_some(first),
+            (Type::Dynamic, _) | (_, Type::Dynamic) => None,
+            _ if !is_small(&first) || !is_small(&second) => {
+                self.spend(usize::MAX);
+                None
+            }
+            _ if first == second => None,
+            _ if !left.is_told() && first.has_dynamic() || !right.is_told() && second.has_dynamic() => {
+                let is_set_with_tuple = |set: &Value, tuple: &Type| set.is_set() && matches!(tuple, Type::Tuple(_));
+                (is_set_with_tuple(left, &second) || is_set_with_tuple(right, &first)).then(|| Type::set(Type::Dynamic))
+            }
+            _ => Some(unify([&first, &second]).map_or_else(|| fail("the two results have no type in common"), Ok)?),
+        })
+    }
+
+    /// The result under a condition that is unknown or opaque.
+    pub(super) fn undecided(&self, condition: &Value, branches: [Branch; 2], site: Site) -> Result<Value> {
+        let [then, otherwise] = &branches;
+        let ty = self.result_type(&then.value, &otherwise.value)?;
+        let passed = condition.trail.as_condition().lost(site, || Loss::Condition);
+        if condition.is_unknown() {
+            return Ok(self.under_unknown(&then.value, &otherwise.value, ty, site).with_condition(&passed));
+        }
+        self.may_fail_if(then.may_fail || otherwise.may_fail);
+        let mut results = branches.into_iter().map(|Branch { result, value, .. }| {
+            result.and_then(|()| ty.as_ref().map_or(Ok(value.clone()), |ty| convert(&value, ty, self.dialect)))
+        });
+        let value = match (results.next(), results.next()) {
+            (Some(Ok(then)), Some(Ok(otherwise))) => one_of(&[then, otherwise], site),
+            (Some(Ok(only)), _) | (_, Some(Ok(only))) => {
+                self.may_fail_if(true);
+                if only.is_constant() && !only.has_shape() { blur(only.ty(), [&only], site) } else { only }
+            }
+            (Some(Err(error)), _) if !condition.is_unseen() => return Err(error),
+            _ => Value::unseen(),
+        };
+        if condition.is_unseen() && value.is_unknown() && value.ty().element().is_some() {
+            // Under an unknown condition, two collections of one length make a known one.
+            return Ok(
+                if value.is_surely_not_null() { blur(value.ty(), [&value], site) } else { value.vague() }.with(&passed)
+            );
+        }
+        Ok(value.seen_through(condition.sight()).with(&passed))
+    }
+
+    fn under_unknown(&self, then: &Value, otherwise: &Value, ty: Option<Type>, site: Site) -> Value {
+        let (first, second) = (then.ty(), otherwise.ty());
+        let is_bare_null = |value: &Value| value.is_null() && value.is_untyped();
+        let ty = ty
+            .unwrap_or_else(|| if first == second || is_bare_null(otherwise) { first.clone() } else { Type::Dynamic });
+        if then.is_null() && otherwise.is_null() && self.dialect.refines() {
+            return Value::null(ty);
+        }
+        let is_vague =
+            |value: &Value| value.is_opaque() || value.is_vague() || !value.is_told() && value.ty().has_dynamic();
+        let vague = is_vague(then) || is_vague(otherwise);
+        if vague && self.dialect.refines() && could_collapse(then, otherwise) && could_collapse(otherwise, then) {
+            return blur(ty, [then, otherwise], site).or_unknown();
+        }
+        let not_null = then.is_surely_not_null() && otherwise.is_surely_not_null();
+        let bounds = if first == second { then.bounds().union(otherwise.bounds()) } else { Default::default() };
+        let trail = then.deep_trail().join(&otherwise.deep_trail()).only(Marks::SENSITIVE | Marks::IMPURE);
+        Unknown { not_null, bounds, vague, ..Unknown::of(ty) }.build(self.dialect, trail)
+    }
+}
+
+/// Whether the plan could know the result because this branch agrees with the other in value or in length.
+fn could_collapse(branch: &Value, other: &Value) -> bool {
+    match &branch.kind {
+        Kind::Opaque(_) | Kind::Null(_) | Kind::Number(_) => true,
+        Kind::Sequence(_) | Kind::Mapping(_) => branch.ty().element().is_some(),
+        Kind::Unknown(unknown) => unknown.vague && unknown.ty.element().is_some() && !other.is_null(),
+        Kind::Bool(_) | Kind::String(_) => false,
+    }
+}
+
+impl Value {
+    /// Passes on the trail of an unknown condition, to whichever parts came out unknown.
+    fn with_condition(self, trail: &crate::Trail) -> Value {
+        if self.may_hold_unknown() && !self.has_shape() {
+            return self.with(trail);
+        }
+        self.map_children(|member| member.clone().with(trail)).with(&trail.settled())
+    }
+}

@@ -1,0 +1,225 @@
+//! `for` expressions.
+
+use std::collections::BTreeMap;
+
+use foreplan_syntax::{Expr, For, LoopHead, Name};
+
+use super::Evaluator;
+use crate::error::{Result, fail};
+use crate::opaque::{Gathered, one_of};
+use crate::{Event, Kind, Loss, Marks, Misplan, Opaque, Sight, Site, Trail, Type, Value};
+
+/// A loop in an expression or in a template.
+pub(super) struct Loop<'a, Body> {
+    pub head: &'a LoopHead,
+    pub key: Option<&'a Expr>,
+    pub condition: Option<&'a Expr>,
+    pub groups: bool,
+    pub body: Body,
+    pub site: Site,
+}
+
+struct Output {
+    members: Gathered<Value>,
+    /// One for each member that is seen, in a loop that makes an object.
+    keys: Vec<Name>,
+    is_unknown: bool,
+}
+
+impl Evaluator<'_> {
+    pub(super) fn for_expression(&mut self, expr: &For, site: Site) -> Result<Value> {
+        let (key, condition) = (expr.key.as_ref(), expr.condition.as_ref());
+        let body = |this: &mut Self| this.eval(&expr.value);
+        self.run_loop(&Loop { head: &expr.head, key, condition, groups: expr.groups, body, site })
+    }
+
+    pub(super) fn run_loop(&mut self, each: &Loop<impl Fn(&mut Self) -> Result<Value>>) -> Result<Value> {
+        let collection = self.eval(&each.head.collection)?;
+        if collection.is_null() || !collection.has_shape() && collection.ty().is_primitive() {
+            return Err(crate::Error::new("`for` needs a collection that is not null").because_of(&collection.trail));
+        }
+        if let Some(condition) = each.condition
+            && (collection.member_count() == Some(0) || collection.is_unknown() && !collection.is_untyped())
+        {
+            // Terraform tries the condition once, on members of which nothing is known.
+            let member = (Value::unknown(Type::Dynamic), Value::unknown(Type::Dynamic));
+            self.bound(each.head, member, |this| this.context.operand(this.eval(condition)?, &Type::Bool, "the `if`"))?;
+        }
+        if collection.is_unknown() {
+            self.context.may_fail_if(collection.has_untold_type());
+            return Ok(Value::unknown(Type::Dynamic).with(&collection.trail));
+        }
+        let mut output = Output { members: Gathered::new(), keys: Vec::new(), is_unknown: false };
+        output.members.depend_on(&collection.trail);
+        let ignores_order =
+            each.key.is_some() && !each.groups && each.head.key_name.as_ref().is_none_or(|it| it.text == "_");
+        let (sure, other) = match collection.as_opaque() {
+            Some(opaque) => opaque_members(&collection, opaque),
+            None => (collection.iterate().unwrap_or_default(), None),
+        };
+        for (key, value) in sure {
+            let value = if ignores_order { value.order_aside() } else { value };
+            match self.bound(each.head, (key, value), |this| this.turn(each, true, &mut output)) {
+                Err(_) if collection.is_unseen() => self.context.may_fail_if(true),
+                result => result?,
+            }
+            if !self.context.spend(1) {
+                return Ok(Value::unseen());
+            }
+        }
+        if let Some(member) = other {
+            let failed = self.bound(each.head, member, |this| this.turn(each, false, &mut output)).is_err();
+            self.context.may_fail_if(failed || collection.as_opaque().is_some_and(|it| it.typical.is_none()));
+            output.members.sight = output.members.sight.and(collection.sight());
+            if failed {
+                output.members.others.push(Value::unseen());
+            } else if output.members.others.is_empty() && !output.members.seen.is_empty() {
+                // The order of the members that are seen, and whether they are distinct, is still not told.
+                output.members.others.push(one_of(&output.members.seen, each.site));
+            }
+        }
+        if output.is_unknown {
+            return Ok(Value::unknown(Type::Dynamic).with(&output.members.trail));
+        }
+        if each.key.is_some() {
+            return output.into_object(each.groups, each.site);
+        }
+        let mut members = output.members;
+        if !members.is_complete() {
+            return Ok(members.into_opaque(Type::list(Type::Dynamic), Value::tuple, each.site));
+        }
+        mark_set_order(&collection, &mut members.seen, each.site);
+        Ok(Value::tuple(members.seen).with(&members.trail))
+    }
+
+    fn bound<T>(&mut self, head: &LoopHead, (key, value): (Value, Value), run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.iterators.len();
+        self.iterators.extend(head.key_name.as_ref().map(|name| (name.text.clone(), key)));
+        self.iterators.push((head.value_name.text.clone(), value));
+        let result = run(self);
+        self.iterators.truncate(outer);
+        result
+    }
+
+    /// One turn of the loop, for a member that is there for sure or only perhaps.
+    fn turn(
+        &mut self,
+        each: &Loop<impl Fn(&mut Self) -> Result<Value>>,
+        is_sure: bool,
+        output: &mut Output,
+    ) -> Result<()> {
+        let Some(condition) = each.condition else { return self.produce(each, is_sure, output) };
+        let keeps = self.context.operand(self.eval(condition)?, &Type::Bool, "the `if`")?;
+        let trail = keeps.trail.as_condition().without(Marks::MISPLANNED).lost(each.site, || Loss::Filter);
+        output.decide_on(&keeps, &trail, is_sure, each.site);
+        match keeps.kind {
+            Kind::Bool(true) => self.produce(each, is_sure, output),
+            Kind::Opaque(_) => {
+                if self.produce(each, false, output).is_err() {
+                    self.context.may_fail_if(true);
+                    output.members.others.push(Value::unseen());
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn produce(
+        &mut self,
+        each: &Loop<impl Fn(&mut Self) -> Result<Value>>,
+        is_sure: bool,
+        output: &mut Output,
+    ) -> Result<()> {
+        let mut is_seen = is_sure;
+        let mut name = None;
+        if let Some(key) = each.key {
+            let key = self.context.operand(self.eval(key)?, &Type::String, "the key")?;
+            output.decide_on(&key, &key.trail.lost(each.site, || Loss::Key), is_sure, each.site);
+            if key.is_unknown() {
+                return Ok(());
+            }
+            name = key.as_str().cloned();
+            is_seen &= name.is_some();
+            self.context.may_fail_if(!is_seen && !each.groups && !output.keys.is_empty());
+        }
+        let value = (each.body)(self)?;
+        if is_seen {
+            output.keys.extend(name);
+            output.members.seen.push(value);
+        } else {
+            output.members.others.push(value);
+        }
+        Ok(())
+    }
+}
+
+impl Output {
+    /// Takes in a key or a condition, on which the shape of the result depends.
+    fn decide_on(&mut self, decider: &Value, trail: &Trail, is_sure: bool, site: Site) {
+        self.members.depend_on(&if is_sure { trail.clone() } else { trail.undecided(site) });
+        self.is_unknown |= is_sure && decider.is_unknown();
+        if decider.may_hold_unknown() {
+            self.members.sight = Sight::Unseen;
+        }
+    }
+
+    fn into_object(self, groups: bool, site: Site) -> Result<Value> {
+        let Gathered { seen, mut others, sight, trail } = self.members;
+        let mut entries: Vec<(Name, Value)> = self.keys.into_iter().zip(seen).collect();
+        if groups {
+            let mut grouped: BTreeMap<Name, Vec<Value>> = BTreeMap::new();
+            entries.into_iter().for_each(|(key, value)| grouped.entry(key).or_default().push(value));
+            let group = |seen: Vec<Value>| match (Gathered { seen, others: others.clone(), ..Gathered::new() }) {
+                group if group.is_complete() => Value::tuple(group.seen),
+                group => group.into_opaque(Type::list(Type::Dynamic), Value::tuple, site),
+            };
+            entries = grouped.into_iter().map(|(key, values)| (key, group(values))).collect();
+            others = if others.is_empty() { Vec::new() } else { vec![group(Vec::new())] };
+        } else {
+            entries.sort_by(|left, right| left.0.cmp(&right.0));
+            if sight == Sight::Known && entries.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+                return fail("two members have the same key").map_err(|error: crate::Error| error.because_of(&trail));
+            }
+        }
+        let members = Gathered { seen: entries, others, sight, trail };
+        Ok(if members.is_complete() {
+            Value::object(members.seen).with(&members.trail)
+        } else {
+            members.into_opaque(Type::map(Type::Dynamic), Value::object, site)
+        })
+    }
+}
+
+type Member = (Value, Value);
+
+/// The members that are seen, and one that stands for the rest.
+fn opaque_members(collection: &Value, opaque: &Opaque) -> (Vec<Member>, Option<Member>) {
+    let inherited = collection.inherited();
+    let member = |value: Value| {
+        let value = value.with(&inherited);
+        let key = match &opaque.ty {
+            Type::Set(_) => return (value.clone(), value),
+            Type::Map(_) | Type::Object(_) => Value::opaque(Type::String, Sight::Known),
+            Type::List(_) | Type::Tuple(_) => Value::opaque(Type::Number, Sight::Known),
+            _ => Value::opaque(Type::Dynamic, opaque.sight),
+        };
+        (key.with(&inherited), value)
+    };
+    let seen = match collection.visible() {
+        visible if visible.as_mapping().is_some() => visible.clone().with(&inherited).iterate().unwrap_or_default(),
+        _ => opaque.seen_members().into_iter().map(member).collect(),
+    };
+    (seen, Some(member(opaque.other_member())))
+}
+
+/// Marks the known parts of a list that was made from a set whose order the apply may change.
+pub(super) fn mark_set_order(source: &Value, items: &mut [Value], site: Site) {
+    if !source.may_reorder() || items.windows(2).all(|pair| pair[0].is_same_constant(&pair[1])) {
+        return;
+    }
+    let misplanned = Trail::origin(Marks::MISPLANNED, site, Event::Misplanned(Misplan::SetOrder));
+    for item in items.iter_mut().filter(|item| !item.is_unknown()) {
+        item.trail = item.trail.join(&misplanned);
+    }
+}

@@ -1,0 +1,201 @@
+//! Evaluating expressions.
+
+mod access;
+mod attempt;
+mod call;
+mod conditional;
+mod loops;
+mod operators;
+mod template;
+
+use std::cell::Cell;
+
+use foreplan_syntax::{Access, Expr, ExprKind, Name, ObjectItem};
+
+use crate::error::{Result, fail};
+use crate::opaque::Gathered;
+use crate::{Dialect, FileId, Kind, Loss, Number, Scope, Site, Type, Value, convert, limits};
+
+/// `bindings` are looked up before the scope is asked, and later ones shadow earlier ones.
+pub fn evaluate(expr: &Expr, file: FileId, scope: &dyn Scope, bindings: &[(Name, Value)]) -> Result<Value> {
+    let context = Context::new(scope);
+    let result = Evaluator::new(&context, file, bindings).eval(expr);
+    context.finish(result)
+}
+
+pub fn access(
+    value: &Value,
+    accesses: &[Access],
+    file: FileId,
+    scope: &dyn Scope,
+    bindings: &[(Name, Value)],
+) -> Result<Value> {
+    let context = Context::new(scope);
+    let mut evaluator = Evaluator::new(&context, file, bindings);
+    let site = Site { file, node: foreplan_syntax::NodeId::default() };
+    context.finish(evaluator.access_all(value.clone(), accesses, site))
+}
+
+/// What lasts for one expression, through the templates that it renders.
+pub(crate) struct Context<'a> {
+    pub scope: &'a dyn Scope,
+    pub dialect: Dialect,
+    steps: Cell<usize>,
+    /// Whether something went through that may fail in the plan, depending on an opaque value.
+    may_fail: Cell<bool>,
+    /// Whether a `try` or `can` is waiting for a failure.
+    pub is_attempt: Cell<bool>,
+    template_depth: Cell<usize>,
+}
+
+impl<'a> Context<'a> {
+    fn new(scope: &'a dyn Scope) -> Self {
+        Context {
+            scope,
+            dialect: scope.dialect(),
+            steps: Cell::new(0),
+            may_fail: Cell::new(false),
+            is_attempt: Cell::new(false),
+            template_depth: Cell::new(0),
+        }
+    }
+
+    /// False once the budget is used up.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.steps.set(self.steps.get().saturating_add(steps));
+        self.steps.get() <= limits::STEPS
+    }
+
+    /// Pays for going through the whole of a value.
+    pub fn spend_on(&self, value: &Value) -> bool {
+        let summary = value.summary();
+        self.spend(summary.nodes as usize / 4 + summary.bytes as usize / 64)
+    }
+
+    pub fn may_fail_if(&self, condition: bool) {
+        self.may_fail.set(self.may_fail.get() || condition);
+    }
+
+    /// Runs something whose failure need not be ours. Also says whether it may fail where it did not for us.
+    fn apart<T>(&self, run: impl FnOnce() -> T) -> (T, bool) {
+        let before = self.may_fail.replace(false);
+        (run(), self.may_fail.replace(before))
+    }
+
+    /// Converts a value that an operator, a key or a condition needs, and that cannot be null.
+    pub fn operand(&self, value: Value, to: &Type, role: &str) -> Result<Value> {
+        match (&value.kind, to) {
+            (Kind::Bool(_), Type::Bool) | (Kind::Number(_), Type::Number) | (Kind::String(_), Type::String) => {
+                Ok(value)
+            }
+            (Kind::Null(_), _) => Err(crate::Error::new(format!("{role} is null")).because_of(&value.trail)),
+            _ => {
+                self.may_fail_if(value.is_opaque() || value.has_untold_type());
+                convert(&value, to, self.dialect).map_err(|error| error.within(role))
+            }
+        }
+    }
+
+    fn finish(&self, result: Result<Value>) -> Result<Value> {
+        if self.spend(0) { result } else { Ok(Value::unseen()) }
+    }
+}
+
+struct Evaluator<'a> {
+    context: &'a Context<'a>,
+    file: FileId,
+    bindings: &'a [(Name, Value)],
+    /// The variables of the enclosing `for` expressions.
+    iterators: Vec<(Name, Value)>,
+    /// A template file sees its own variables and nothing else.
+    is_closed: bool,
+}
+
+impl<'a> Evaluator<'a> {
+    fn new(context: &'a Context<'a>, file: FileId, bindings: &'a [(Name, Value)]) -> Self {
+        Evaluator { context, file, bindings, iterators: Vec::new(), is_closed: false }
+    }
+
+    fn site(&self, expr: &Expr) -> Site {
+        Site { file: self.file, node: expr.id }
+    }
+
+    fn eval(&mut self, expr: &Expr) -> Result<Value> {
+        if !self.context.spend(1) {
+            return Ok(Value::unseen());
+        }
+        let site = self.site(expr);
+        match &expr.kind {
+            ExprKind::Null => Ok(Value::null(Type::Dynamic)),
+            ExprKind::Bool(value) => Ok(Value::bool(*value)),
+            ExprKind::Number(digits) => Ok(Value::computed_number(Number::parse(digits).ok())),
+            ExprKind::String(text) => Ok(Value::string(text.clone())),
+            ExprKind::Template(parts) => self.template(parts, site),
+            ExprKind::Tuple(items) => Ok(Value::tuple(self.eval_all(items)?)),
+            ExprKind::Object(items) => self.object(items, site),
+            ExprKind::Variable(root) => self.reference(root, &[], site),
+            ExprKind::Traversal(traversal) => match &traversal.source.kind {
+                ExprKind::Variable(root) => self.reference(root, &traversal.accesses, site),
+                _ => self.eval(&traversal.source).and_then(|source| self.access_all(source, &traversal.accesses, site)),
+            },
+            ExprKind::Call(call) => self.call(call, site),
+            ExprKind::Unary(operator, operand) => self.unary(*operator, operand),
+            ExprKind::Binary(operator, operands) => self.binary(*operator, operands),
+            ExprKind::Conditional(parts) => self.conditional(parts, site),
+            ExprKind::For(expr) => self.for_expression(expr, site),
+            ExprKind::Parenthesized(inner) => self.eval(inner),
+            ExprKind::Broken => {
+                self.context.may_fail_if(true);
+                Ok(Value::unseen())
+            }
+        }
+    }
+
+    fn eval_all(&mut self, exprs: &[Expr]) -> Result<Vec<Value>> {
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            values.push(self.eval(expr)?);
+        }
+        Ok(values)
+    }
+
+    fn reference(&mut self, root: &Name, accesses: &[Access], site: Site) -> Result<Value> {
+        let bound = self.bindings.iter().chain(&self.iterators).rfind(|(name, _)| name == root);
+        let (value, used) = match bound {
+            Some((_, value)) => (value.clone(), 0),
+            None if self.is_closed => return fail(format!("the template's variables have no `{root}`")),
+            None => {
+                let names = accesses.iter().map_while(|access| match access {
+                    Access::Attribute(word) => Some(&word.text),
+                    _ => None,
+                });
+                self.context.scope.resolve(root, &names.collect::<smallvec::SmallVec<[&Name; 8]>>(), site)?
+            }
+        };
+        self.access_all(value, accesses.get(used..).unwrap_or_default(), site)
+    }
+
+    fn object(&mut self, items: &[ObjectItem], site: Site) -> Result<Value> {
+        let mut members: Gathered<(Name, Value)> = Gathered::new();
+        let mut is_unknown = false;
+        members.seen.reserve_exact(items.len());
+        for item in items {
+            let key = self.context.operand(self.eval(&item.key)?, &Type::String, "an object's key")?;
+            let value = self.eval(&item.value)?;
+            members.depend_on(&key.trail.lost(site, || Loss::Key));
+            members.sight = members.sight.and(key.sight());
+            match key.kind {
+                Kind::String(name) => members.seen.push((name, value)),
+                Kind::Unknown(_) => is_unknown = true,
+                _ => members.add_overriding(crate::opaque::blur(Type::Dynamic, [&value], site), site),
+            }
+        }
+        Ok(if is_unknown {
+            Value::unknown(Type::Dynamic).with(&members.trail)
+        } else if members.is_complete() {
+            Value::object(members.seen).with(&members.trail)
+        } else {
+            members.into_opaque(Type::map(Type::Dynamic), Value::object, site)
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! String templates.
+
+use foreplan_syntax::{Expr, Name, TemplateIf, TemplatePart};
+
+use super::conditional::Branch;
+use super::loops::Loop;
+use super::{Context, Evaluator};
+use crate::error::Result;
+use crate::opaque::blur;
+use crate::{FileId, Kind, Loss, Sight, Site, Trail, Type, Unknown, Value, limits};
+
+/// Terraform keeps no more of a template's known start.
+const PREFIX_BYTES: usize = 128;
+
+#[derive(Default)]
+struct Text {
+    /// Up to the first piece that is not a constant.
+    start: String,
+    has_unknown: bool,
+    has_unseen: bool,
+    has_opaque: bool,
+    /// Something opaque came before any unknown, so the plan has a longer start.
+    vague: bool,
+    trail: Trail,
+}
+
+impl Text {
+    fn push_str(&mut self, text: &str) {
+        if !self.has_unknown && !self.has_opaque && self.start.len() <= limits::TEXT_BYTES {
+            self.start.push_str(text);
+        }
+    }
+
+    fn push(&mut self, piece: &Value) {
+        self.trail = self.trail.join(&piece.trail);
+        match &piece.kind {
+            Kind::String(text) => self.push_str(text),
+            Kind::Unknown(_) => self.has_unknown = true,
+            _ => {
+                self.has_opaque = true;
+                self.has_unseen |= piece.is_unseen();
+                self.vague |= !self.has_unknown;
+            }
+        }
+    }
+
+    fn finish(self, context: &Context) -> Value {
+        context.spend(self.start.len() / 64);
+        if self.has_unknown {
+            let start = &self.start[..self.start.floor_char_boundary(PREFIX_BYTES)];
+            Unknown { vague: self.vague, ..Unknown::starting_with(start) }.build(context.dialect, self.trail)
+        } else if self.has_opaque {
+            Value::opaque(Type::String, Sight::known_if(!self.has_unseen)).with(&self.trail)
+        } else {
+            Value::string(self.start).with(&self.trail)
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn template(&mut self, parts: &[TemplatePart], site: Site) -> Result<Value> {
+        match parts {
+            [TemplatePart::Interpolation(lone)] => self.eval(lone),
+            _ => self.text(parts, site),
+        }
+    }
+
+    fn text(&mut self, parts: &[TemplatePart], site: Site) -> Result<Value> {
+        let mut text = Text::default();
+        for part in parts {
+            match part {
+                TemplatePart::Text(literal) => text.push_str(literal),
+                TemplatePart::Interpolation(expr) => {
+                    text.push(&self.context.operand(self.eval(expr)?, &Type::String, "an interpolated value")?);
+                }
+                TemplatePart::If(directive) => text.push(&self.template_if(directive, site)?),
+                TemplatePart::For(directive) => {
+                    let body = |this: &mut Self| this.text(&directive.body, site);
+                    let each = Loop { head: &directive.head, key: None, condition: None, groups: false, body, site };
+                    let pieces = self.run_loop(&each)?;
+                    if pieces.surely_holds_unknown() {
+                        text.push(&Value::unknown(Type::String).with(&pieces.deep_trail()));
+                    } else if pieces.is_opaque() {
+                        text.push(&blur(Type::String, [&pieces], site));
+                    } else {
+                        text.trail = text.trail.join(&pieces.trail);
+                        pieces.children().for_each(|piece| text.push(piece));
+                    }
+                }
+            }
+        }
+        Ok(text.finish(self.context))
+    }
+
+    fn template_if(&mut self, directive: &TemplateIf, site: Site) -> Result<Value> {
+        let condition = self.context.operand(self.eval(&directive.condition)?, &Type::Bool, "the condition")?;
+        if let Some(holds) = condition.as_bool() {
+            let text = self.text(if holds { &directive.then } else { &directive.otherwise }, site)?;
+            return Ok(text.with(&condition.trail.as_condition().lost(site, || Loss::Condition)));
+        }
+        let branches = [&directive.then, &directive.otherwise].map(|parts| {
+            let (result, may_fail) = self.context.apart(|| self.text(parts, site));
+            let value = result.clone().unwrap_or_else(|_| Value::unknown(Type::String));
+            Branch { result: result.map(drop), value, may_fail }
+        });
+        self.context.undecided(&condition, branches, site)
+    }
+}
+
+impl Context<'_> {
+    /// Evaluates a template that sees nothing but `variables`.
+    pub(crate) fn render(&self, template: &Expr, file: FileId, variables: &[(Name, Value)]) -> Result<Value> {
+        let depth = self.template_depth.get();
+        if depth >= limits::TEMPLATE_DEPTH {
+            self.may_fail_if(true);
+            return Ok(Value::unseen());
+        }
+        self.template_depth.set(depth + 1);
+        let result = Evaluator { is_closed: true, ..Evaluator::new(self, file, variables) }.eval(template);
+        self.template_depth.set(depth);
+        result
+    }
+
+    pub(crate) fn is_rendering(&self) -> bool {
+        self.template_depth.get() > 0
+    }
+}

@@ -1,0 +1,178 @@
+//! What every call has in common: checking and converting arguments, and the default for what is not a constant.
+
+use foreplan_syntax::Name;
+
+use super::signature::{Accepts, Signature};
+use crate::error::{Result, fail};
+use crate::eval::Context;
+use crate::opaque::blur;
+use crate::provenance::UNKNOWN_IN_A_PLAN;
+use crate::{Loss, Marks, Site, Trail, Type, Unknown, Value, convert};
+
+pub(crate) struct Invocation<'a> {
+    pub function: &'static Signature,
+    pub context: &'a Context<'a>,
+    pub site: Site,
+}
+
+impl Invocation<'_> {
+    pub fn run(&self, mut arguments: Vec<Value>) -> Result<Value> {
+        let result = self.prepare(&mut arguments).and_then(|()| self.dispatch(&arguments));
+        result.map_err(|error| {
+            let trail: Trail = arguments.iter().map(|argument| &argument.trail).collect();
+            error.within(format_args!("`{}`", self.function.name)).because_of(&trail)
+        })
+    }
+
+    fn prepare(&self, arguments: &mut [Value]) -> Result<()> {
+        if arguments.len() < self.function.parameters.len() {
+            return fail("too few arguments");
+        }
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            let Some(parameter) = self.function.parameter(index) else { return fail("too many arguments") };
+            if argument.is_null() && !parameter.accepts.contains(Accepts::NULL) {
+                return fail(format!("`{}` is null", parameter.name));
+            }
+            let is_bare = argument.is_opaque() && argument.children().next().is_none();
+            let is_examined = !self.function.keeps_shape || !parameter.ty.is_dynamic();
+            self.context.may_fail_if(
+                is_bare
+                    || argument.has_untold_type() && !argument.is_opaque()
+                    || is_examined && argument.holds_opaque(),
+            );
+            if is_examined {
+                self.context.spend_on(argument);
+            }
+            if !parameter.ty.is_dynamic() {
+                *argument = self
+                    .convert(argument, &parameter.ty)
+                    .map_err(|error| error.within(format_args!("`{}`", parameter.name)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn dispatch(&self, arguments: &[Value]) -> Result<Value> {
+        if !self.context.spend(arguments.len()) {
+            return Ok(Value::unseen());
+        }
+        let any_refused = |flag: Accepts, test: fn(&Value) -> bool| {
+            let refuses = |index: usize| self.function.parameter(index).is_some_and(|it| !it.accepts.contains(flag));
+            arguments.iter().enumerate().any(|(index, argument)| test(argument) && refuses(index))
+        };
+        if any_refused(Accepts::UNTYPED, |it| it.is_untyped() && !it.is_opaque()) {
+            let result = Value::unknown(Type::Dynamic).with(&self.lost(arguments));
+            return Ok(if arguments.iter().any(Value::has_untold_type) { result.vague() } else { result });
+        }
+        let keeps_shape = self.function.keeps_shape;
+        if any_refused(Accepts::UNKNOWN, if keeps_shape { Value::is_unknown } else { Value::surely_holds_unknown }) {
+            return self.unknown(arguments);
+        }
+        if any_refused(Accepts::OPAQUE, if keeps_shape { Value::is_opaque } else { |it| !it.is_constant() }) {
+            return Ok(self.opaque(arguments));
+        }
+        let result = (self.function.body)(self, arguments)?;
+        if keeps_shape {
+            self.context.spend(result.member_count().unwrap_or(0) / 4);
+            return Ok(result);
+        }
+        self.context.spend_on(&result);
+        Ok(result.with(&self.lost(arguments)))
+    }
+
+    pub fn convert(&self, value: &Value, to: &Type) -> Result<Value> {
+        convert(value, to, self.context.dialect)
+    }
+
+    /// The trail of a result that depends on the whole of each argument.
+    pub fn lost(&self, arguments: &[Value]) -> Trail {
+        arguments.iter().map(|argument| argument.lost_trail(self.site, || self.loss())).collect()
+    }
+
+    /// The part of [`Invocation::lost`] for a result whose members keep their own trails.
+    pub fn all_or_nothing(&self, argument: &Value) -> Trail {
+        argument.trail.join(&argument.members_trail().only(UNKNOWN_IN_A_PLAN).lost(self.site, || self.loss()))
+    }
+
+    pub fn loss(&self) -> Loss {
+        Loss::Function(Name::new_static(self.function.name))
+    }
+
+    /// The result's type, and whether the plan may have a more exact one.
+    fn result_type(&self, arguments: &[Value]) -> Result<(Type, bool)> {
+        let Some(rule) = self.function.type_rule else { return Ok((self.function.returns.clone(), false)) };
+        let is_told = |argument: &Value| !argument.is_opaque() && (argument.is_told() || !argument.ty().has_dynamic());
+        if arguments.iter().all(is_told) {
+            let ty = rule(self, arguments)?;
+            return Ok(ty.size().map_or((Type::Dynamic, true), |_| (ty, false)));
+        }
+        self.context.may_fail_if(true);
+        Ok((self.function.returns.clone(), true))
+    }
+
+    /// The usual unknown result. Its trail comes from the arguments that are unknown themselves, if there are any.
+    pub fn unknown(&self, arguments: &[Value]) -> Result<Value> {
+        let (ty, vague) = self.result_type(arguments)?;
+        let is_cause = |argument: &Value| {
+            !self.function.keeps_shape || argument.is_unknown() || !arguments.iter().any(Value::is_unknown)
+        };
+        let trail = arguments.iter().map(|argument| match is_cause(argument) {
+            true => argument.lost_trail(self.site, || self.loss()),
+            false => argument.trail.join(&argument.members_trail().only(Marks::IMPURE | Marks::SENSITIVE)),
+        });
+        let unknown = Unknown { not_null: !self.function.nullable, vague, ..Unknown::of(ty) };
+        Ok(unknown.build(self.context.dialect, trail.collect()))
+    }
+
+    /// The result when it cannot be told from these arguments.
+    pub fn opaque(&self, arguments: &[Value]) -> Value {
+        self.context.may_fail_if(true);
+        let ty = if self.function.type_rule.is_some() && self.function.returns.has_dynamic() {
+            Type::Dynamic
+        } else {
+            self.function.returns.clone()
+        };
+        let hopped: Vec<Value> = (arguments.iter())
+            .map(|it| {
+                Value::opaque(Type::Dynamic, crate::Sight::known_if(!it.may_hold_unknown()))
+                    .with(&it.lost_trail(self.site, || self.loss()))
+            })
+            .collect();
+        let result = blur(ty, &hopped, self.site);
+        if arguments.iter().any(Value::holds_unknown) {
+            Value { trail: result.trail.undecided(self.site), ..result }
+        } else {
+            result
+        }
+    }
+
+    /// The result of a body that met something which is not modelled, on arguments that the plan knows.
+    pub fn unmodelled(&self) -> Result<Value> {
+        Ok(self.opaque(&[]))
+    }
+
+    /// The result of a body that would go past a limit.
+    pub fn too_large(&self) -> Result<Value> {
+        Ok(self.opaque(&[]).or_unknown())
+    }
+}
+
+/// For bodies, whose arguments have been converted to the declared types.
+impl Value {
+    pub(crate) fn text(&self) -> &str {
+        self.as_str().map_or("", Name::as_str)
+    }
+
+    pub(crate) fn whole(&self) -> Result<i64> {
+        self.as_i64().map_or_else(|| fail("a whole number is required"), Ok)
+    }
+
+    pub(crate) fn numeric(&self) -> Result<&crate::Number> {
+        self.as_number().map_or_else(|| fail("a number is required"), Ok)
+    }
+
+    /// The strings of a list that must have no null in it.
+    pub(crate) fn texts(&self) -> Result<Vec<&Name>> {
+        self.children().map(|item| item.as_str().map_or_else(|| fail("a member is null"), Ok)).collect()
+    }
+}

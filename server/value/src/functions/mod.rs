@@ -1,0 +1,72 @@
+//! The built-in functions.
+
+mod choice;
+mod conversion;
+mod invocation;
+mod lists;
+mod maps;
+mod search;
+mod sets;
+mod signature;
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use invocation::Invocation;
+use signature::define;
+pub use signature::{Parameter, Signature};
+
+use crate::eval::Context;
+use crate::opaque::blur;
+use crate::{Site, Type, Value};
+
+static FUNCTIONS: LazyLock<Vec<Signature>> = LazyLock::new(|| {
+    let groups = [
+        choice::functions,
+        conversion::functions,
+        lists::functions,
+        maps::functions,
+        search::functions,
+        sets::functions,
+    ];
+    let mut functions: Vec<Signature> = groups.iter().flat_map(|group| group()).collect();
+    functions.sort_by_key(|function| function.name);
+    functions
+});
+
+/// Every built-in function of either engine, in order of name.
+pub fn functions() -> impl Iterator<Item = &'static Signature> {
+    FUNCTIONS.iter()
+}
+
+pub(crate) fn find(name: &str) -> Option<&'static Signature> {
+    static BY_NAME: LazyLock<FxHashMap<&str, &Signature>> =
+        LazyLock::new(|| functions().map(|it| (it.name, it)).collect());
+    BY_NAME.get(name).copied()
+}
+
+/// A call whose last arguments come from an opaque collection, as in `merge(list...)`.
+pub(crate) fn with_opaque_expansion(
+    name: &str,
+    mut arguments: Vec<Value>,
+    last: &Value,
+    context: &Context,
+    site: Site,
+) -> Value {
+    let fallback = blur(Type::Dynamic, arguments.iter().chain([last]), site);
+    let (Some(function), Some(opaque)) =
+        (find(name).filter(|_| matches!(name, "merge" | "concat" | "setunion")), last.as_opaque())
+    else {
+        return fallback;
+    };
+    // Which of the members there are, and in what order, is not told: each counts as being there or empty.
+    let empty = if name == "merge" { Value::object(Vec::new()) } else { Value::tuple(Vec::new()) };
+    let members = opaque.seen_members().into_iter().chain([opaque.other_member()]);
+    arguments
+        .extend(members.map(|member| crate::opaque::one_of(&[member, empty.clone()], site).seen_through(opaque.sight)));
+    if !arguments.iter().any(Value::is_opaque) {
+        return fallback;
+    }
+    Invocation { function, context, site }.run(arguments).map_or(fallback, |result| result.with(&last.trail))
+}

@@ -1,0 +1,201 @@
+//! Functions that answer a question about a collection.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{Invocation, Signature, define};
+use crate::equality::{Verdict, equals};
+use crate::error::{Result, fail};
+use crate::unify::unify;
+use crate::unknown::Bounds;
+use crate::{Event, Kind, Marks, Misplan, Sight, Trail, Type, Unknown, Value};
+
+pub(super) fn functions() -> Vec<Signature> {
+    vec![
+        define(
+            "length(value: any +UNKNOWN +UNTYPED +OPAQUE) number",
+            "The number of members of a collection, or of characters in a string.",
+            length,
+        )
+        .keeping_shape(),
+        define("alltrue(list: list(bool)) bool", "Whether every member is true.", alltrue).keeping_shape(),
+        define("anytrue(list: list(bool)) bool", "Whether any member is true.", anytrue).keeping_shape(),
+        define(
+            "contains(list: any +OPAQUE, value: any +OPAQUE) bool",
+            "Whether a list or set has a member equal to a value.",
+            contains,
+        )
+        .keeping_shape(),
+        define("index(list: any, value: any) number", "The position of the first member equal to a value.", index)
+            .keeping_shape(),
+        define(
+            "matchkeys(values: list(any), keys: list(any), search: list(any)) list(any)",
+            "The values whose key, at the same position, is among those searched for.",
+            matchkeys,
+        )
+        .keeping_shape()
+        .typed_by(|_, arguments| key_type(arguments).map(|_| arguments[0].ty())),
+    ]
+}
+
+fn length(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let value = &arguments[0];
+    let trail = value.shape_trail();
+    let unknown = |bounds: Bounds, vague: bool| {
+        Ok(Unknown { bounds, vague, ..Unknown::present(Type::Number) }.build(call.context.dialect, trail.clone()))
+    };
+    let opaque = |sight: Sight| Ok(Value::opaque(Type::Number, sight).with(&trail));
+    if value.has_unknown_length() {
+        return if value.is_opaque() { unknown(Bounds::default(), true) } else { unknown(value.bounds(), false) };
+    } else if let Some(count) = value.member_count() {
+        return Ok(Value::count(count).with(&trail));
+    }
+    match (&value.kind, value.ty()) {
+        (_, Type::Bool | Type::Number) => fail("a string or a collection is required"),
+        (Kind::String(text), _) => {
+            call.context.spend_on(value);
+            Ok(Value::count(characters(text)).with(&trail.without(Marks::IMPURE)))
+        }
+        (Kind::Opaque(_), _) if value.may_have_unknown_length() => Ok(call.opaque(arguments)),
+        (Kind::Unknown(_), ty) if ty.length().is_some() => Ok(Value::count(ty.parts().count()).with(&trail.settled())),
+        (Kind::Unknown(told), Type::String) => unknown(Bounds::lengths(characters(&told.prefix), None), told.vague),
+        (Kind::Unknown(told), ty) if told.vague && ty.has_dynamic() || told.vague && !told.not_null => {
+            opaque(Sight::Unseen)
+        }
+        (Kind::Unknown(_), Type::Dynamic) => unknown(Bounds::default(), false),
+        (Kind::Unknown(told), _) => {
+            unknown(Bounds::lengths(told.bounds.least_length(), told.bounds.most_length()), told.vague)
+        }
+        _ => opaque(value.sight()),
+    }
+}
+
+pub(super) fn characters(text: &str) -> usize {
+    if text.is_ascii() && !text.contains('\r') { text.len() } else { text.graphemes(true).count() }
+}
+
+fn truth(value: &Value) -> Verdict {
+    match &value.kind {
+        Kind::Unknown(_) => Verdict::Unknown,
+        Kind::Opaque(_) if value.is_unseen() => Verdict::Unseen,
+        Kind::Opaque(_) => Verdict::Opaque,
+        _ => Verdict::Is(value.as_bool() == Some(true)),
+    }
+}
+
+/// Whether any verdict is true. One that is decides alone, and passes on only its own trail.
+fn any(call: &Invocation, verdicts: impl Iterator<Item = (Verdict, Trail)>, whole: &Trail) -> Value {
+    let (mut combined, mut trail) = (Verdict::Is(false), Trail::EMPTY);
+    for (verdict, own) in verdicts {
+        combined = match (combined, verdict) {
+            (_, Verdict::Is(true)) => return call.context.answer(verdict, whole.join(&own.as_condition())),
+            (_, Verdict::Is(false)) => combined,
+            (Verdict::Is(_), _) => verdict,
+            _ if combined == verdict => combined,
+            _ => Verdict::Unseen,
+        };
+        trail = trail.join(&own);
+    }
+    let trail = if combined == Verdict::Unseen { trail.undecided(call.site) } else { trail };
+    call.context.answer(combined, whole.join(&trail))
+}
+
+fn anytrue(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    Ok(any(
+        call,
+        arguments[0].children().map(|member| (truth(member), member.order_aside().trail)),
+        &arguments[0].trail,
+    ))
+}
+
+/// Unlike `anytrue`, it stops at the first unknown.
+fn alltrue(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let (mut verdict, mut trail) = (Verdict::Is(true), arguments[0].trail.clone());
+    for member in arguments[0].children() {
+        let own = truth(member);
+        trail = trail.join(&member.order_aside().trail);
+        verdict = match (verdict, own) {
+            (_, Verdict::Is(true)) => verdict,
+            (Verdict::Is(_), _) | (Verdict::Opaque, Verdict::Opaque | Verdict::Is(false)) => own,
+            _ => Verdict::Unseen,
+        };
+        if matches!(own, Verdict::Is(false) | Verdict::Unknown) {
+            break;
+        }
+    }
+    Ok(call.context.answer(verdict, if verdict == Verdict::Unseen { trail.undecided(call.site) } else { trail }))
+}
+
+fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let (list, wanted) = (&arguments[0], &arguments[1]);
+    if list.as_sequence().is_none() && !list.is_opaque() {
+        return if wanted.is_unseen() { Ok(call.opaque(arguments)) } else { fail("a list, tuple or set is required") };
+    } else if list.is_unseen() || wanted.is_unseen() || !call.context.spend_on(list) {
+        return Ok(call.opaque(arguments));
+    }
+    let mut verdicts: Vec<(Verdict, Trail)> = list
+        .visible()
+        .children()
+        .filter(|_| !list.visible().is_opaque())
+        .map(|member| (equals(wanted, member), member.order_aside().deep_trail()))
+        .collect();
+    if let Some(other) = list.as_opaque().map(|opaque| opaque.other_member()) {
+        let is_known = !other.may_hold_unknown() && !wanted.may_hold_unknown();
+        verdicts.push((if is_known { Verdict::Opaque } else { Verdict::Unseen }, other.deep_trail()));
+    }
+    Ok(any(call, verdicts.into_iter(), &list.trail.join(&wanted.deep_trail())))
+}
+
+fn index(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let (list, wanted) = (&arguments[0], &arguments[1]);
+    if list.as_sequence().is_none() || list.is_set() {
+        return fail("a list or a tuple is required");
+    }
+    call.context.spend_on(list);
+    let mut trail = list.trail.join(&wanted.deep_trail());
+    for (position, member) in list.children().enumerate() {
+        trail = trail.join(&member.deep_trail());
+        match equals(member, wanted) {
+            Verdict::Is(true) => return Ok(Value::count(position).with(&trail.settled())),
+            Verdict::Is(false) => {}
+            Verdict::Unknown => return call.unknown(arguments),
+            Verdict::Opaque | Verdict::Unseen => return Ok(call.opaque(arguments)),
+        }
+    }
+    Err(crate::Error::new("no member is equal to the value").because_of(&trail))
+}
+
+fn key_type(arguments: &[Value]) -> Result<Type> {
+    unify([&arguments[1].ty(), &arguments[2].ty()])
+        .map_or_else(|| fail("the keys and the search values have no type in common"), Ok)
+}
+
+fn matchkeys(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let (Some(values), true) = (arguments[0].as_sequence(), arguments.iter().all(Value::is_told)) else {
+        return Ok(call.opaque(arguments));
+    };
+    let ty = key_type(arguments)?;
+    let (keys, search) = (call.convert(&arguments[1], &ty)?, call.convert(&arguments[2], &ty)?);
+    if keys.member_count() != Some(values.items.len()) {
+        return fail("there must be as many keys as values");
+    } else if search.member_count() == Some(0) {
+        return Ok(values.with_items(Vec::new()).with(&search.trail));
+    } else if arguments[0].holds_unknown() || keys.holds_unknown() {
+        return call.unknown(arguments);
+    } else if !call.context.spend(keys.size().saturating_mul(search.size()) / 4) {
+        return call.too_large();
+    }
+    let trail =
+        call.all_or_nothing(&arguments[0]).join(&call.lost(&arguments[1..2])).join(&search.deep_trail().settled());
+    let mut matched = Vec::new();
+    for (value, key) in values.items.iter().zip(keys.children()) {
+        match search.children().map(|wanted| equals(key, wanted)).find(|verdict| *verdict != Verdict::Is(false)) {
+            Some(Verdict::Is(_)) => matched.push(value.clone()),
+            Some(_) => {
+                let misplanned = Trail::origin(Marks::MISPLANNED, call.site, Event::Misplanned(Misplan::MatchKeys));
+                return Ok(values.with_items(Vec::new()).with(&trail).with(&misplanned));
+            }
+            None => {}
+        }
+    }
+    Ok(values.with_items(matched).with(&trail))
+}

@@ -1,0 +1,237 @@
+//! Working with values that the files do not tell.
+
+use foreplan_syntax::Name;
+
+use crate::{Kind, Opaque, Sight, Site, Trail, Type, Value};
+
+impl Sight {
+    pub(crate) fn known_if(is_known: bool) -> Sight {
+        if is_known { Sight::Known } else { Sight::Unseen }
+    }
+
+    pub(crate) fn and(self, other: Sight) -> Sight {
+        Sight::known_if(self == Sight::Known && other == Sight::Known)
+    }
+}
+
+impl Opaque {
+    /// A member other than those that are seen.
+    pub(crate) fn other_member(&self) -> Value {
+        self.typical.clone().unwrap_or_else(|| Value::opaque(self.member_type(), self.sight))
+    }
+
+    pub(crate) fn member_type(&self) -> Type {
+        shared_type(self.ty.parts().cloned())
+    }
+
+    pub(crate) fn seen_members(&self) -> Vec<Value> {
+        self.seen.iter().flat_map(|seen| seen.children().map(|member| member.clone().with(&seen.trail))).collect()
+    }
+}
+
+/// A type that says no more than what holds for each. A list of any type stands for tuples too, and a map for objects.
+fn shared_type(types: impl Iterator<Item = Type>) -> Type {
+    let is_ordered = |ty: &Type| matches!(ty, Type::List(_) | Type::Tuple(_));
+    let shared = types.reduce(|left, right| match (&left, &right) {
+        _ if left == right => left,
+        (Type::Set(_), Type::Set(_)) => Type::set(Type::Dynamic),
+        _ if is_ordered(&left) && is_ordered(&right) => Type::list(Type::Dynamic),
+        _ if left.is_mapping() && right.is_mapping() => Type::map(Type::Dynamic),
+        _ => Type::Dynamic,
+    });
+    shared.unwrap_or(Type::Dynamic)
+}
+
+/// An opaque result that depends on the whole of each input.
+pub(crate) fn blur<'a>(ty: Type, inputs: impl IntoIterator<Item = &'a Value>, site: Site) -> Value {
+    let (mut is_known, mut trail) = (true, Trail::EMPTY);
+    for input in inputs {
+        is_known &= !input.may_hold_unknown();
+        let deep = input.deep_trail();
+        trail = trail.join(&if input.holds_unknown() { deep.undecided(site) } else { deep });
+    }
+    Value::opaque(ty, Sight::known_if(is_known)).with(&trail)
+}
+
+/// What can be said of a value that is one of `choices`, when the plan knows which and the files do not.
+pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
+    let Some((first, others)) = choices.split_first() else { return Value::unseen() };
+    if others.is_empty() {
+        return first.clone();
+    }
+    let mut own: Trail = choices.iter().map(|choice| &choice.trail).collect();
+    let ty = || shared_type(choices.iter().filter(|it| !(it.is_null() && it.is_untyped())).map(Value::ty));
+    if choices.iter().all(Value::is_unknown) {
+        let is_alike = others.iter().all(|other| other.as_unknown() == first.as_unknown());
+        return if is_alike { first.clone() } else { Value::unknown(ty()).vague() }.with(&own);
+    }
+    own = own.undecided(site);
+    if others.iter().all(|other| has_same_layout(first, other)) {
+        let mut rows: Vec<_> = choices.iter().map(Value::children).collect();
+        let merged = first.map_children(|_| {
+            one_of(&rows.iter_mut().filter_map(|row| row.next().cloned()).collect::<Vec<Value>>(), site)
+        });
+        return Value { kind: merged.kind, trail: own };
+    }
+    if others.iter().all(|other| first.is_same_constant(other)) && !first.has_shape() {
+        return Value { kind: first.kind.clone(), trail: own };
+    }
+    let sight = Sight::known_if(!choices.iter().any(|choice| choice.is_unknown() || choice.is_unseen()));
+    let is_sequence = |choice: &Value| choice.is_null() || choice.ty().is_sequence();
+    let mut members = Vec::new();
+    for choice in choices {
+        match choice.as_opaque() {
+            Some(opaque) => members.extend(opaque.seen_members().into_iter().chain([opaque.other_member()])),
+            None => members.extend(choice.children().cloned()),
+        }
+    }
+    let typical = if members.iter().all(|member| !member.may_hold_unknown() && member.marks().is_empty())
+        || choices.iter().all(|choice| choice.children().next().is_none())
+    {
+        None
+    } else if choices.iter().all(is_sequence) {
+        Some(one_of(&members, site).map_trails(crate::Marks::TRACED, &mut |trail| trail.undecided(site)))
+    } else {
+        // Each key has a value of its own, and none of them is typical.
+        Some(blur(ty().element().cloned().unwrap_or(Type::Dynamic), &members, site))
+    };
+    Value::partly(Opaque { ty: ty(), sight, seen: shared_entries(choices, site), typical }).with(&own)
+}
+
+fn has_same_layout(left: &Value, right: &Value) -> bool {
+    match (&left.kind, &right.kind) {
+        (Kind::Sequence(first), Kind::Sequence(second)) => {
+            first.kind() == second.kind()
+                && first.items.len() == second.items.len()
+                && (!left.is_set() || first.items.len() < 2)
+        }
+        (Kind::Mapping(first), Kind::Mapping(second)) => {
+            first.is_map() == second.is_map()
+                && first.entries.iter().map(|it| &it.0).eq(second.entries.iter().map(|it| &it.0))
+        }
+        _ => false,
+    }
+}
+
+/// The keys that every choice has.
+fn shared_entries(choices: &[Value], site: Site) -> Option<Value> {
+    let visible: Vec<&Value> = choices.iter().map(Value::visible).collect();
+    let entry = |key: &Name| {
+        let values: Option<Vec<Value>> = visible.iter().map(|choice| choice.get(key)).collect();
+        Some((key.clone(), one_of(&values?, site)))
+    };
+    let entries: Vec<(Name, Value)> =
+        visible.first()?.as_mapping()?.entries.iter().filter_map(|it| entry(&it.0)).collect();
+    (!entries.is_empty()).then(|| Value::object(entries))
+}
+
+impl Value {
+    /// The `seen` members of an opaque value, or else the value.
+    pub(crate) fn visible(&self) -> &Value {
+        self.as_opaque().and_then(|opaque| opaque.seen.as_ref()).unwrap_or(self)
+    }
+
+    /// Whether the plan knows the top level, where that is not plain to see.
+    pub(crate) fn sight(&self) -> Sight {
+        Sight::known_if(!self.is_unseen())
+    }
+
+    /// The value where the plan may have a bare unknown instead.
+    pub(crate) fn or_unknown(self) -> Value {
+        let opaque = match &self.kind {
+            Kind::Unknown(unknown) => return Value::unknown(unknown.ty.clone()).vague().with(&self.trail),
+            Kind::Opaque(opaque) => Opaque { sight: Sight::Unseen, ..(**opaque).clone() },
+            kind => {
+                let seen = self.has_shape().then(|| kind.clone().into());
+                Opaque { ty: self.ty(), sight: Sight::Unseen, seen, typical: None }
+            }
+        };
+        Value::partly(opaque).with(&self.trail)
+    }
+
+    pub(crate) fn seen_through(self, sight: Sight) -> Value {
+        if sight == Sight::Known { self } else { self.or_unknown() }
+    }
+
+    /// The member of a collection at a key or index that the files do not tell.
+    pub(crate) fn any_member(&self, site: Site) -> Value {
+        let member = match self.as_opaque() {
+            Some(opaque) if opaque.seen.is_none() => return self.typical_member(site),
+            Some(opaque) => {
+                let members = [opaque.seen_members(), vec![opaque.other_member()]].concat();
+                one_of(&members, site).seen_through(opaque.sight)
+            }
+            None => one_of(&self.children().cloned().collect::<Vec<Value>>(), site),
+        };
+        member.with(&self.inherited())
+    }
+
+    /// A member of an opaque collection that is not among those seen.
+    pub(crate) fn typical_member(&self, site: Site) -> Value {
+        let Some(opaque) = self.as_opaque() else { return Value::unseen() };
+        let member = opaque.other_member();
+        let says_nothing = member.is_opaque() && member.marks().is_empty() && !member.holds_unknown();
+        let assumed = if says_nothing { Trail::EMPTY } else { Trail::assumption(site, "this member exists") };
+        member.seen_through(opaque.sight).with(&self.inherited()).with(&assumed)
+    }
+}
+
+/// Collects the members of a result, some of which may be hidden in opaque collections.
+pub(crate) struct Gathered<T> {
+    pub seen: Vec<T>,
+    /// A member for each run of members that cannot be listed.
+    pub others: Vec<Value>,
+    pub sight: Sight,
+    pub trail: Trail,
+}
+
+impl<T> Gathered<T> {
+    pub fn new() -> Self {
+        Gathered { seen: Vec::new(), others: Vec::new(), sight: Sight::Known, trail: Trail::EMPTY }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.others.is_empty() && self.sight == Sight::Known
+    }
+
+    pub fn depend_on(&mut self, trail: &Trail) {
+        self.trail = self.trail.join(trail);
+    }
+
+    /// The opaque collection. `collect` makes a tuple or an object of the members that are seen.
+    pub fn into_opaque(self, ty: Type, collect: fn(Vec<T>) -> Value, site: Site) -> Value {
+        let seen = (!self.seen.is_empty()).then(|| collect(self.seen));
+        let is_plain = |other: &Value| {
+            other.as_opaque().is_some_and(|it| it.sight == self.sight && it.seen.is_none() && it.typical.is_none())
+                && other.trail.is_empty()
+        };
+        let typical = (!self.others.iter().all(is_plain)).then(|| one_of(&self.others, site));
+        Value::partly(Opaque { ty, sight: self.sight, seen, typical }).with(&self.trail)
+    }
+}
+
+impl Gathered<Value> {
+    /// Adds the members of a collection, opaque or not.
+    pub fn add_members(&mut self, collection: &Value) {
+        self.depend_on(&collection.trail);
+        match collection.as_opaque() {
+            Some(opaque) => {
+                self.seen.extend(opaque.seen_members());
+                self.others.push(opaque.other_member());
+                self.sight = self.sight.and(opaque.sight);
+            }
+            None => self.seen.extend(collection.children().cloned()),
+        }
+    }
+}
+
+impl Gathered<(Name, Value)> {
+    /// Adds members under keys that the files do not tell, and that may replace any of the earlier ones.
+    pub fn add_overriding(&mut self, member: Value, site: Site) {
+        let assumed = Trail::assumption(site, "a key that the files do not tell does not override this one");
+        for (_, value) in &mut self.seen {
+            value.trail = value.trail.join(&assumed);
+        }
+        self.others.push(member);
+    }
+}

@@ -1,0 +1,107 @@
+//! The trails in a value, taken together.
+
+use std::hash::{Hash, Hasher};
+
+use crate::{Event, Kind, Loss, Marks, Site, Step, Trail, Value};
+
+/// The marks that say a value is unknown in one of the two plans.
+pub(crate) const UNKNOWN_IN_A_PLAN: Marks = Marks::UNKNOWN.union(Marks::TURNS_UNKNOWN).union(Marks::IDLY_UNKNOWN);
+
+impl Trail {
+    /// The trail for a known result that was worked out from an unknown.
+    pub(crate) fn settled(&self) -> Trail {
+        if self.has(Marks::UNKNOWN) { self.without(Marks::UNKNOWN | Marks::IMPURE) } else { self.clone() }
+    }
+
+    pub(crate) fn lost(&self, site: Site, loss: impl FnOnce() -> Loss) -> Trail {
+        if self.has(UNKNOWN_IN_A_PLAN) { self.hop(&Step { site, event: Event::Lost(loss()) }) } else { self.clone() }
+    }
+
+    pub(crate) fn undecided(&self, site: Site) -> Trail {
+        self.hop(&Step { site, event: Event::Undecided })
+    }
+
+    /// `that` completes the phrase "assuming that".
+    pub(crate) fn assumption(site: Site, that: &'static str) -> Trail {
+        Trail::origin(Marks::ASSUMED, site, Event::Assumed(foreplan_syntax::Name::new_static(that)))
+    }
+}
+
+impl Value {
+    /// Joins `trail` to the top-level trail.
+    #[must_use]
+    pub fn with(mut self, trail: &Trail) -> Value {
+        if !trail.is_empty() {
+            self.trail = self.trail.join(trail);
+        }
+        self
+    }
+
+    pub fn deep_trail(&self) -> Trail {
+        self.trail.join(&self.members_trail())
+    }
+
+    /// The trails below the top level.
+    pub(crate) fn members_trail(&self) -> Trail {
+        self.children().filter(|child| !child.marks().is_empty()).map(Value::deep_trail).collect()
+    }
+
+    /// The deep trail, for a result that one unknown member makes wholly unknown.
+    pub(crate) fn lost_trail(&self, site: Site, loss: impl FnOnce() -> Loss) -> Trail {
+        self.trail.join(&self.members_trail().lost(site, loss))
+    }
+
+    /// Records the step in every trail that may be shown.
+    #[must_use]
+    pub fn hop(&self, step: &Step) -> Value {
+        self.map_trails(Marks::TRACED, &mut |trail| trail.hop(step))
+    }
+
+    #[must_use]
+    pub fn without_marks(&self, marks: Marks) -> Value {
+        self.map_trails(marks, &mut |trail| trail.without(marks))
+    }
+
+    /// Changes each trail that has one of `marks`, and shares the parts that have none.
+    pub(crate) fn map_trails(&self, marks: Marks, change: &mut dyn FnMut(&Trail) -> Trail) -> Value {
+        let below = match &self.kind {
+            Kind::Sequence(sequence) => sequence.summary.marks,
+            Kind::Mapping(mapping) => mapping.summary.marks,
+            Kind::Opaque(_) => self.children().fold(Marks::empty(), |all, child| all | child.marks()),
+            _ => Marks::empty(),
+        };
+        let mut value = if below.intersects(marks) {
+            self.map_children(|child| child.map_trails(marks, change))
+        } else {
+            self.clone()
+        };
+        if value.trail.has(marks) {
+            value.trail = change(&value.trail);
+        }
+        value
+    }
+
+    /// Feeds everything to the hasher, trails included.
+    pub fn fingerprint(&self, hasher: &mut impl Hasher) {
+        (std::mem::discriminant(&self.kind), &self.trail).hash(hasher);
+        match &self.kind {
+            Kind::Null(ty) => ty.hash(hasher),
+            Kind::Bool(value) => value.hash(hasher),
+            Kind::Number(number) => number.hash(hasher),
+            Kind::String(text) => text.hash(hasher),
+            Kind::Sequence(sequence) => {
+                let ty = (sequence.kind() != crate::SequenceKind::Tuple).then(|| sequence.ty());
+                (ty, sequence.items.len()).hash(hasher);
+            }
+            Kind::Mapping(mapping) => {
+                (mapping.is_map().then(|| mapping.ty()), mapping.entries.len()).hash(hasher);
+                mapping.entries.iter().for_each(|(key, _)| key.hash(hasher));
+            }
+            Kind::Unknown(unknown) => unknown.hash(hasher),
+            Kind::Opaque(opaque) => {
+                (&opaque.ty, opaque.sight, opaque.seen.is_some(), opaque.typical.is_some()).hash(hasher)
+            }
+        }
+        self.children().for_each(|child| child.fingerprint(hasher));
+    }
+}

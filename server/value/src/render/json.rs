@@ -1,0 +1,76 @@
+//! Values to and from JSON.
+
+use serde_json::Value as Json;
+
+use crate::value::normalized;
+use crate::{Kind, Marks, Number, Type, Value};
+
+/// A value in the shape that `terraform show -json` gives a changed output.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PlanJson {
+    pub after: Json,
+    pub after_unknown: Json,
+    /// In the shape of `after_unknown`, the parts that the files do not tell.
+    pub opaque: Json,
+}
+
+impl Value {
+    pub fn from_json(json: &Json) -> Value {
+        match json {
+            Json::Null => Value::null(Type::Dynamic),
+            Json::Bool(value) => Value::bool(*value),
+            Json::Number(number) => Value::computed_number(Number::parse(&number.to_string()).ok()),
+            Json::String(text) => Value::string(text),
+            Json::Array(items) => Value::tuple(items.iter().map(Value::from_json).collect()),
+            Json::Object(entries) => {
+                Value::object(entries.iter().map(|(key, it)| (normalized(key.into()), Value::from_json(it))).collect())
+            }
+        }
+    }
+
+    /// Like Terraform's JSON, this shows sensitive values. [`Value::redacted`] takes them out.
+    pub fn to_plan_json(&self) -> PlanJson {
+        PlanJson {
+            after: self.after(),
+            after_unknown: self.flags(Value::is_unknown),
+            opaque: self.flags(Value::is_opaque),
+        }
+    }
+
+    /// The value with an opaque one in place of each sensitive part that is known.
+    #[must_use]
+    pub fn redacted(&self) -> Value {
+        if self.trail.has(Marks::SENSITIVE) && !self.is_unknown() {
+            Value::opaque(Type::Dynamic, crate::Sight::known_if(!self.may_hold_unknown())).with(&self.deep_trail())
+        } else if self.marks().contains(Marks::SENSITIVE) {
+            self.map_children(Value::redacted)
+        } else {
+            self.clone()
+        }
+    }
+
+    fn after(&self) -> Json {
+        match &self.kind {
+            Kind::Null(_) | Kind::Unknown(_) | Kind::Opaque(_) => Json::Null,
+            Kind::Bool(value) => (*value).into(),
+            Kind::Number(number) => number.as_i64().map_or_else(|| number.to_f64().into(), Json::from),
+            Kind::String(text) => text.as_str().into(),
+            Kind::Sequence(sequence) => sequence.items.iter().map(Value::after).collect(),
+            Kind::Mapping(mapping) => {
+                let told = mapping.entries.iter().filter(|(_, value)| !value.is_unknown() && !value.is_opaque());
+                told.map(|(key, value)| (key.as_str(), value.after())).collect()
+            }
+        }
+    }
+
+    fn flags(&self, is_flagged: fn(&Value) -> bool) -> Json {
+        match &self.kind {
+            Kind::Sequence(sequence) => sequence.items.iter().map(|item| item.flags(is_flagged)).collect(),
+            Kind::Mapping(mapping) => {
+                let flags = mapping.entries.iter().map(|(key, value)| (key.as_str(), value.flags(is_flagged)));
+                flags.filter(|(_, flags)| *flags != false).collect()
+            }
+            _ => is_flagged(self).into(),
+        }
+    }
+}

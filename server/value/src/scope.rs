@@ -1,0 +1,66 @@
+//! What an expression needs from the world around it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_syntax::Name;
+
+use crate::{Error, FileId, Site, Trail, Value};
+
+pub trait Scope {
+    /// The object that a reference starts at. `attributes` are the names that follow `root` up to the first index or
+    /// splat. Also returns how many of them were used.
+    fn resolve(&self, root: &Name, attributes: &[&Name], site: Site) -> Result<(Value, usize), Error>;
+
+    fn dialect(&self) -> Dialect;
+
+    /// The folder that relative paths start from.
+    fn working_directory(&self) -> &Path;
+
+    /// The trail is for whatever is computed from the answer, also when the file cannot be read.
+    fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail);
+
+    /// The regular files under a folder, down to `depth` levels, as relative paths with `/`. None if it cannot be seen.
+    fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>>;
+
+    /// The id for steps inside a template file that was read.
+    fn file_id(&self, path: &Path) -> FileId;
+
+    /// Seconds since 1970, for `plantimestamp`.
+    fn now(&self) -> i64;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileError {
+    Missing,
+    /// It may exist, but is out of bounds, too large or unreadable.
+    Unseen,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Engine {
+    Terraform,
+    OpenTofu,
+}
+
+/// An engine at version `1.minor`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Dialect {
+    pub engine: Engine,
+    pub minor: u32,
+}
+
+impl Dialect {
+    pub const NEWEST_TERRAFORM: Dialect = Dialect { engine: Engine::Terraform, minor: 15 };
+    pub const NEWEST_OPENTOFU: Dialect = Dialect { engine: Engine::OpenTofu, minor: 11 };
+
+    /// Unknowns carry refinements, and `try` looks at its result and not at its references.
+    pub fn refines(self) -> bool {
+        self.minor >= 6
+    }
+
+    /// `false && unknown` and `true || unknown` are known.
+    pub fn short_circuits(self) -> bool {
+        self.minor >= if self.engine == Engine::Terraform { 12 } else { 10 }
+    }
+}

@@ -1,0 +1,211 @@
+//! How a value came about: a shared, append-only graph of steps.
+//!
+//! Adding to a trail costs one node. The sets of changes under which a value turns unknown, is stale or really
+//! changes are not stored: a rule that needs one walks the graph, guided by the [`Marks`] on each node.
+
+mod event;
+mod walk;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHasher;
+
+pub use event::{Change, Event, FileId, Loss, Misplan, Site, Step, Wait};
+pub use walk::{CauseId, Route};
+
+bitflags::bitflags! {
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct Marks: u16 {
+        /// Why the value is unknown. On an unseen value: why it may be.
+        const UNKNOWN = 1;
+        /// It turns unknown under the changes at the origins.
+        const TURNS_UNKNOWN = 1 << 1;
+        /// It turns unknown for a reason that need not change it. Always comes with `TURNS_UNKNOWN`.
+        const IDLY_UNKNOWN = 1 << 2;
+        /// It is planned with a value that the apply changes.
+        const STALE = 1 << 3;
+        /// It really changes under the changes at the origins.
+        const CHANGES = 1 << 4;
+        /// It differs from one plan to the next.
+        const IMPURE = 1 << 5;
+        const MISPLANNED = 1 << 6;
+        const SENSITIVE = 1 << 7;
+        /// It is made from the default of a root variable.
+        const DEFAULT = 1 << 8;
+        const ASSUMED = 1 << 9;
+        /// It is computed from a file on disk.
+        const FILE = 1 << 10;
+        /// It is computed from all the instances of a repeated block.
+        const ALL_INSTANCES = 1 << 11;
+        /// It is computed from a whole resource object.
+        const WHOLE_OBJECT = 1 << 12;
+        /// A condition that rests on the default of a root variable chose it.
+        const BY_DEFAULT = 1 << 13;
+        /// It is made from the local, resource or data source at the origin.
+        const SOURCE = 1 << 14;
+
+        /// The marks whose way is shown to the user, so that each hop is worth a node.
+        const TRACED = Self::UNKNOWN.bits() | Self::TURNS_UNKNOWN.bits() | Self::STALE.bits() | Self::IMPURE.bits()
+            | Self::MISPLANNED.bits();
+        /// The marks of a collection that its members do not inherit.
+        const OF_THE_WHOLE = Self::ALL_INSTANCES.bits() | Self::WHOLE_OBJECT.bits();
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Trail(Option<Arc<Node>>);
+
+struct Node {
+    marks: Marks,
+    /// Covers everything beneath, so equal trails are told apart from different ones without a walk.
+    hash: u64,
+    link: Link,
+}
+
+enum Link {
+    Origin(Step),
+    Hop(Step, Trail),
+    Join(Trail, Trail),
+    /// Only the node's own marks pass.
+    Filter(Trail),
+    /// The origins beneath that bear these marks bear the node's own from here on.
+    Recast(Marks, Trail),
+}
+
+impl Trail {
+    pub const EMPTY: Trail = Trail(None);
+
+    pub fn origin(marks: Marks, site: Site, event: Event) -> Trail {
+        Trail::node(marks, Link::Origin(Step { site, event }))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn marks(&self) -> Marks {
+        self.0.as_ref().map_or(Marks::empty(), |node| node.marks)
+    }
+
+    pub fn has(&self, marks: Marks) -> bool {
+        self.marks().intersects(marks)
+    }
+
+    /// Records a step, if the trail is one that may be shown.
+    #[must_use]
+    pub fn hop(&self, step: &Step) -> Trail {
+        if self.has(Marks::TRACED) {
+            Trail::node(self.marks(), Link::Hop(step.clone(), self.clone()))
+        } else {
+            self.clone()
+        }
+    }
+
+    #[must_use]
+    pub fn join(&self, other: &Trail) -> Trail {
+        match (&self.0, &other.0) {
+            (_, None) => self.clone(),
+            (None, _) => other.clone(),
+            (Some(left), Some(right)) if left.hash == right.hash => self.clone(),
+            _ => Trail::node(self.marks() | other.marks(), Link::Join(self.clone(), other.clone())),
+        }
+    }
+
+    #[must_use]
+    pub fn only(&self, marks: Marks) -> Trail {
+        if marks.contains(self.marks()) {
+            return self.clone();
+        }
+        Trail::node(self.marks() & marks, Link::Filter(self.clone()))
+    }
+
+    #[must_use]
+    pub fn without(&self, marks: Marks) -> Trail {
+        self.only(!marks)
+    }
+
+    /// A trail that bears `into` under each origin that bears `from` in this one.
+    #[must_use]
+    pub fn recast(&self, from: Marks, into: Marks) -> Trail {
+        if self.has(from) { Trail::node(into, Link::Recast(from, self.clone())) } else { Trail::EMPTY }
+    }
+
+    /// What a choice made on this value passes on to the chosen result. Switches are taken to stay as given, so a
+    /// plain change of the condition does not count as a change of the result.
+    #[must_use]
+    pub fn as_condition(&self) -> Trail {
+        let mut dropped = Marks::DEFAULT | Marks::SOURCE;
+        if !self.has(Marks::TURNS_UNKNOWN | Marks::STALE) {
+            dropped |= Marks::CHANGES;
+        }
+        self.without(dropped).join(&self.recast(Marks::DEFAULT, Marks::BY_DEFAULT))
+    }
+
+    fn node(marks: Marks, link: Link) -> Trail {
+        if marks.is_empty() {
+            return Trail::EMPTY;
+        }
+        let mut hasher = FxHasher::default();
+        marks.hash(&mut hasher);
+        match &link {
+            // A file that is read in two places still changes only once.
+            Link::Origin(Step { event: Event::Change(change), .. }) => (0u8, change).hash(&mut hasher),
+            Link::Origin(step) => (1u8, step).hash(&mut hasher),
+            Link::Hop(step, before) => (2u8, step, before).hash(&mut hasher),
+            Link::Join(left, right) => (3u8, left, right).hash(&mut hasher),
+            Link::Filter(before) => (4u8, before).hash(&mut hasher),
+            Link::Recast(from, before) => (5u8, from, before).hash(&mut hasher),
+        }
+        Trail(Some(Arc::new(Node { marks, hash: scramble(hasher.finish()), link })))
+    }
+}
+
+/// FxHash is close to linear, which would let differently shaped graphs over the same nodes collide.
+fn scramble(hash: u64) -> u64 {
+    let product = u128::from(hash ^ 0x2d35_8dcc_aa6c_78a5) * u128::from(hash.rotate_left(32) ^ 0x8bb8_4b93_962e_acc9);
+    (product >> 64) as u64 ^ product as u64
+}
+
+impl Hash for Trail {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.as_ref().map_or(0, |node| node.hash));
+    }
+}
+
+impl std::fmt::Debug for Trail {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Trail({:?})", self.marks())
+    }
+}
+
+impl<T: std::borrow::Borrow<Trail>> FromIterator<T> for Trail {
+    fn from_iter<I: IntoIterator<Item = T>>(trails: I) -> Trail {
+        trails.into_iter().fold(Trail::EMPTY, |joined, trail| joined.join(trail.borrow()))
+    }
+}
+
+/// A trail can be far deeper than the stack, so it is taken apart in a loop.
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut orphans = Vec::new();
+        self.link.release(&mut orphans);
+        while let Some(mut node) = orphans.pop() {
+            node.link.release(&mut orphans);
+        }
+    }
+}
+
+impl Link {
+    fn release(&mut self, orphans: &mut Vec<Node>) {
+        let mut take = |trail: &mut Trail| orphans.extend(trail.0.take().and_then(Arc::into_inner));
+        match self {
+            Link::Origin(_) => {}
+            Link::Hop(_, before) | Link::Filter(before) | Link::Recast(_, before) => take(before),
+            Link::Join(left, right) => {
+                take(left);
+                take(right);
+            }
+        }
+    }
+}
