@@ -199,6 +199,14 @@ impl Number {
         if self.as_i64().is_some() { Some(self.clone()) } else { Number::rounded(&round(&self.exact()), self.bits()) }
     }
 
+    /// Without the sign, and a tie going to the even digit.
+    pub(crate) fn magnitude_with_decimals(&self, decimals: usize) -> String {
+        let shifted = self.exact().abs() * scaled(1.into(), decimals as i32);
+        let nearest = shifted.round().to_integer();
+        let is_odd_tie = *shifted.denom() == 2.into() && nearest.is_odd();
+        with_point(&(nearest - u8::from(is_odd_tie)).to_string(), decimals)
+    }
+
     /// What `==` says: fractions are equal when they print alike, whatever their precision.
     pub(crate) fn equals(&self, other: &Number) -> bool {
         match (&self.0, &other.0) {
@@ -210,6 +218,12 @@ impl Number {
             _ => self == other,
         }
     }
+}
+
+fn with_point(digits: &str, decimals: usize) -> String {
+    let padded = "0".repeat((decimals + 1).saturating_sub(digits.len())) + digits;
+    let (whole, fraction) = padded.split_at(padded.len() - decimals);
+    if decimals == 0 { whole.to_owned() } else { format!("{whole}.{fraction}") }
 }
 
 fn scaled(digits: BigInt, exponent: i32) -> BigRational {
@@ -286,8 +300,6 @@ impl fmt::Display for Number {
         if low <= 0 {
             return write!(formatter, "{sign}{digits}{}", "0".repeat(places));
         }
-        let padded = "0".repeat((places + 1).saturating_sub(digits.len())) + &digits;
-        let (whole, fraction) = padded.split_at(padded.len() - places);
-        write!(formatter, "{sign}{whole}.{fraction}")
+        write!(formatter, "{sign}{}", with_point(&digits, places))
     }
 }

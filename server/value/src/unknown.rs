@@ -99,9 +99,13 @@ impl Value {
     /// Says of an unknown that it will not be null. Only for a dialect that has refinements.
     #[must_use]
     pub fn not_null(self) -> Value {
+        self.not_null_in(Dialect::NEWEST_TERRAFORM)
+    }
+
+    pub(crate) fn not_null_in(self, dialect: Dialect) -> Value {
         match self.as_unknown() {
             Some(unknown) if !unknown.not_null => {
-                Unknown { not_null: true, ..unknown.clone() }.build(Dialect::NEWEST_TERRAFORM, self.trail)
+                Unknown { not_null: true, ..unknown.clone() }.build(dialect, self.trail)
             }
             _ => self,
         }

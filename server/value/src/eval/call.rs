@@ -12,7 +12,7 @@ impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, site: Site) -> Result<Value> {
         let (context, written) = (self.context, call.name.text.as_str());
         let name = written.strip_prefix("core::").unwrap_or(written);
-        let function = functions::find(name);
+        let function = functions::find(name).filter(|function| !name.contains("::") || function.is_in(context.dialect));
         if let Some(function) = function
             && (!function.is_in(context.dialect) || name != written && !has_namespaces(context.dialect))
         {
@@ -68,7 +68,7 @@ impl Evaluator<'_> {
         let value = self.eval(value)?;
         self.context.may_fail_if(value.holds_opaque());
         self.context.spend_on(&value);
-        Constraint::from_expr(ty, self.file, self.context.scope)?.apply(&value, self.context.dialect)
+        Constraint::from_expr(ty, self.site(ty).file, self.context.scope)?.apply(&value, self.context.dialect)
     }
 }
 

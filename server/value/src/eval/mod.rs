@@ -19,7 +19,7 @@ use crate::{Dialect, FileId, Kind, Loss, Number, Scope, Site, Type, Value, conve
 /// `bindings` are looked up before the scope is asked, and later ones shadow earlier ones.
 pub fn evaluate(expr: &Expr, file: FileId, scope: &dyn Scope, bindings: &[(Name, Value)]) -> Result<Value> {
     let context = Context::new(scope);
-    let result = Evaluator::new(&context, file, bindings).eval(expr);
+    let result = Evaluator::new(&context, Place::File(file), bindings).eval(expr);
     context.finish(result)
 }
 
@@ -31,7 +31,7 @@ pub fn access(
     bindings: &[(Name, Value)],
 ) -> Result<Value> {
     let context = Context::new(scope);
-    let mut evaluator = Evaluator::new(&context, file, bindings);
+    let mut evaluator = Evaluator::new(&context, Place::File(file), bindings);
     let site = Site { file, node: foreplan_syntax::NodeId::default() };
     context.finish(evaluator.access_all(value.clone(), accesses, site))
 }
@@ -101,9 +101,17 @@ impl<'a> Context<'a> {
     }
 }
 
+/// Where the steps inside an expression are said to happen.
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    File(FileId),
+    /// For a template that is in no file: at the call that renders it.
+    Call(Site),
+}
+
 struct Evaluator<'a> {
     context: &'a Context<'a>,
-    file: FileId,
+    place: Place,
     bindings: &'a [(Name, Value)],
     /// The variables of the enclosing `for` expressions.
     iterators: Vec<(Name, Value)>,
@@ -112,12 +120,15 @@ struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    fn new(context: &'a Context<'a>, file: FileId, bindings: &'a [(Name, Value)]) -> Self {
-        Evaluator { context, file, bindings, iterators: Vec::new(), is_closed: false }
+    fn new(context: &'a Context<'a>, place: Place, bindings: &'a [(Name, Value)]) -> Self {
+        Evaluator { context, place, bindings, iterators: Vec::new(), is_closed: false }
     }
 
     fn site(&self, expr: &Expr) -> Site {
-        Site { file: self.file, node: expr.id }
+        match self.place {
+            Place::File(file) => Site { file, node: expr.id },
+            Place::Call(site) => site,
+        }
     }
 
     fn eval(&mut self, expr: &Expr) -> Result<Value> {

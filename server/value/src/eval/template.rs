@@ -4,10 +4,10 @@ use foreplan_syntax::{Expr, Name, TemplateIf, TemplatePart};
 
 use super::conditional::Branch;
 use super::loops::Loop;
-use super::{Context, Evaluator};
+use super::{Context, Evaluator, Place};
 use crate::error::Result;
 use crate::opaque::blur;
-use crate::{FileId, Kind, Loss, Sight, Site, Trail, Type, Unknown, Value, limits};
+use crate::{Kind, Loss, Sight, Site, Trail, Type, Unknown, Value, limits};
 
 /// Terraform keeps no more of a template's known start.
 const PREFIX_BYTES: usize = 128;
@@ -109,14 +109,14 @@ impl Evaluator<'_> {
 
 impl Context<'_> {
     /// Evaluates a template that sees nothing but `variables`.
-    pub(crate) fn render(&self, template: &Expr, file: FileId, variables: &[(Name, Value)]) -> Result<Value> {
+    pub(crate) fn render(&self, template: &Expr, place: Place, variables: &[(Name, Value)]) -> Result<Value> {
         let depth = self.template_depth.get();
         if depth >= limits::TEMPLATE_DEPTH {
             self.may_fail_if(true);
             return Ok(Value::unseen());
         }
         self.template_depth.set(depth + 1);
-        let result = Evaluator { is_closed: true, ..Evaluator::new(self, file, variables) }.eval(template);
+        let result = Evaluator { is_closed: true, ..Evaluator::new(self, place, variables) }.eval(template);
         self.template_depth.set(depth);
         result
     }

@@ -77,7 +77,12 @@ impl Invocation<'_> {
             return Ok(result);
         }
         self.context.spend_on(&result);
-        Ok(result.with(&self.lost(arguments)))
+        let trail = self.lost(arguments);
+        if result.may_hold_unknown() {
+            return Ok(result.with(&trail));
+        }
+        let settles = trail.has(Marks::IMPURE) && self.function.settles.is_some_and(|settles| settles(arguments));
+        Ok(result.with(&if settles { trail.without(Marks::IMPURE) } else { trail.settled() }))
     }
 
     pub fn convert(&self, value: &Value, to: &Type) -> Result<Value> {
@@ -107,7 +112,7 @@ impl Invocation<'_> {
             return Ok(ty.size().map_or((Type::Dynamic, true), |_| (ty, false)));
         }
         self.context.may_fail_if(true);
-        Ok((self.function.returns.clone(), true))
+        Ok((self.function.returns.clone(), self.function.returns.has_dynamic()))
     }
 
     /// The usual unknown result. Its trail comes from the arguments that are unknown themselves, if there are any.

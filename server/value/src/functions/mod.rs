@@ -2,12 +2,23 @@
 
 mod choice;
 mod conversion;
+mod encodings;
+mod files;
+mod format;
 mod invocation;
+mod json;
 mod lists;
 mod maps;
+mod network;
+mod numbers;
+mod patterns;
 mod search;
 mod sets;
 mod signature;
+mod strings;
+mod time;
+mod verb;
+mod yaml;
 
 use std::sync::LazyLock;
 
@@ -25,10 +36,20 @@ static FUNCTIONS: LazyLock<Vec<Signature>> = LazyLock::new(|| {
     let groups = [
         choice::functions,
         conversion::functions,
+        encodings::functions,
+        files::functions,
+        format::functions,
+        json::functions,
         lists::functions,
         maps::functions,
+        network::functions,
+        numbers::functions,
+        patterns::functions,
         search::functions,
         sets::functions,
+        strings::functions,
+        time::functions,
+        yaml::functions,
     ];
     let mut functions: Vec<Signature> = groups.iter().flat_map(|group| group()).collect();
     functions.sort_by_key(|function| function.name);

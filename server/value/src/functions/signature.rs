@@ -26,6 +26,8 @@ pub struct Signature {
     pub(crate) keeps_shape: bool,
     /// An unknown result is not said to be other than null.
     pub(crate) nullable: bool,
+    /// Whether these arguments leave nothing of `plantimestamp()` that changes within a day.
+    pub(crate) settles: Option<fn(&[Value]) -> bool>,
 }
 
 #[derive(Debug)]
@@ -67,6 +69,7 @@ pub(crate) fn define(declaration: &'static str, summary: &'static str, body: Bod
         type_rule: None,
         keeps_shape: false,
         nullable: false,
+        settles: None,
     }
 }
 
@@ -106,6 +109,10 @@ impl Signature {
 
     pub(crate) fn typed_by(self, rule: TypeRule) -> Self {
         Signature { type_rule: Some(rule), ..self }
+    }
+
+    pub(crate) fn settled_by(self, test: fn(&[Value]) -> bool) -> Self {
+        Signature { settles: Some(test), ..self }
     }
 
     pub(crate) fn keeping_shape(self) -> Self {

@@ -30,10 +30,12 @@ impl Value {
 
     /// Like Terraform's JSON, this shows sensitive values. [`Value::redacted`] takes them out.
     pub fn to_plan_json(&self) -> PlanJson {
+        let flags =
+            |is_anywhere: bool, is_flagged| if is_anywhere { self.flags(is_flagged) } else { Json::Bool(false) };
         PlanJson {
             after: self.after(),
-            after_unknown: self.flags(Value::is_unknown),
-            opaque: self.flags(Value::is_opaque),
+            after_unknown: flags(self.surely_holds_unknown(), Value::is_unknown),
+            opaque: flags(self.holds_opaque(), Value::is_opaque),
         }
     }
 

@@ -1,0 +1,190 @@
+//! Paths, files and templates.
+
+use std::path::{Path, PathBuf};
+
+use foreplan_syntax::{Expr, ExprKind, Name};
+
+use super::encodings::{base64_hash, hex_hash, in_base64, utf8};
+use super::{Invocation, Signature, define};
+use crate::error::{Result, fail};
+use crate::eval::Place;
+use crate::opaque::blur;
+use crate::{Engine, Error, FileError, Type, Value};
+
+pub(super) fn functions() -> Vec<Signature> {
+    vec![
+        define("abspath(path: string) string", "A path from the root of the file system.", |call, it| {
+            Ok(from_path(&path_clean::clean(call.context.scope.working_directory().join(it[0].text()))))
+        }),
+        define("basename(path: string) string", "The last part of a path.", |_, it| {
+            let last = it[0].text().rsplit('/').find(|part| !part.is_empty());
+            Ok(Value::string(last.unwrap_or(if it[0].text().is_empty() { "." } else { "/" })))
+        }),
+        define("dirname(path: string) string", "A path without its last part.", |_, it| {
+            Ok(from_path(&path_clean::clean(it[0].text().trim_end_matches(|character| character != '/'))))
+        }),
+        define(
+            "pathexpand(path: string) string",
+            "A path with the home folder in place of a leading `~`.",
+            |call, it| {
+                if it[0].text().starts_with('~') { call.unmodelled() } else { Ok(it[0].clone()) }
+            },
+        ),
+        define("file(path: string) string", "The text of a UTF-8 file.", |call, it| read(call, it, utf8)),
+        define("filebase64(path: string) string", "A file in Base64.", |call, it| {
+            read(call, it, |bytes| Ok(in_base64(bytes)))
+        }),
+        define("filemd5(path: string) string", "The MD5 hash of a file, in hexadecimal.", hex_file::<md5::Md5>),
+        define("filesha1(path: string) string", "The SHA-1 hash of a file, in hexadecimal.", hex_file::<sha1::Sha1>),
+        define(
+            "filesha256(path: string) string",
+            "The SHA-256 hash of a file, in hexadecimal.",
+            hex_file::<sha2::Sha256>,
+        ),
+        define(
+            "filesha512(path: string) string",
+            "The SHA-512 hash of a file, in hexadecimal.",
+            hex_file::<sha2::Sha512>,
+        ),
+        define(
+            "filebase64sha256(path: string) string",
+            "The SHA-256 hash of a file, in Base64.",
+            base64_file::<sha2::Sha256>,
+        ),
+        define(
+            "filebase64sha512(path: string) string",
+            "The SHA-512 hash of a file, in Base64.",
+            base64_file::<sha2::Sha512>,
+        ),
+        define("fileexists(path: string) bool", "Whether there is a file at a path.", fileexists),
+        define(
+            "fileset(folder: string, pattern: string) set(string)",
+            "The files under a folder that match a pattern.",
+            fileset,
+        ),
+        define(
+            "templatefile(path: string +OPAQUE, variables: any +OPAQUE) any",
+            "Renders a template file.",
+            templatefile,
+        )
+        .keeping_shape(),
+        define(
+            "templatestring(template: string, variables: any +OPAQUE) string",
+            "Renders a string as a template.",
+            templatestring,
+        )
+        .keeping_shape()
+        .since(Some(9), Some(7)),
+    ]
+}
+
+fn from_path(path: &Path) -> Value {
+    Value::string(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+/// None for a path in the home folder, which is not the same for everyone.
+fn located(call: &Invocation, path: &Value) -> Option<PathBuf> {
+    let path = path.as_str().filter(|path| !path.starts_with('~'))?;
+    Some(path_clean::clean(call.context.scope.working_directory().join(path.as_str())))
+}
+
+/// A file that is missing may be made before the plan, so that is a failure only where one is expected.
+fn read_or(
+    call: &Invocation,
+    path: &Value,
+    otherwise: impl Fn() -> Value,
+    with: impl FnOnce(&[u8], &Path) -> Result<Value>,
+) -> Result<Value> {
+    let Some(path) = located(call, path) else { return Ok(otherwise()) };
+    let (content, trail) = call.context.scope.read_file(&path, call.site);
+    let result = match content {
+        Ok(bytes) if call.context.spend(bytes.len() / 256) => with(&bytes, &path),
+        Err(FileError::Missing) if call.context.is_attempt.get() => Err(Error::new("there is no such file")),
+        _ => Ok(otherwise()),
+    };
+    result.map(|value| value.with(&trail)).map_err(|error| error.because_of(&trail))
+}
+
+fn read(call: &Invocation, arguments: &[Value], with: fn(&[u8]) -> Result<Value>) -> Result<Value> {
+    read_or(call, &arguments[0], || call.opaque(&[]), |bytes, _| with(bytes))
+}
+
+fn hex_file<Hash: sha2::Digest>(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    read(call, arguments, |bytes| Ok(hex_hash::<Hash>(bytes)))
+}
+
+fn base64_file<Hash: sha2::Digest>(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    read(call, arguments, |bytes| Ok(base64_hash::<Hash>(bytes)))
+}
+
+fn fileexists(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let Some(path) = located(call, &arguments[0]) else { return call.unmodelled() };
+    let (content, trail) = call.context.scope.read_file(&path, call.site);
+    let exists = match content {
+        Err(FileError::Unseen) => call.opaque(&[]),
+        content => Value::bool(content.is_ok()),
+    };
+    Ok(exists.with(&trail.as_condition()))
+}
+
+fn fileset(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let pattern = from_path(&path_clean::clean(Path::new(".").join(arguments[1].text().trim_start_matches('/'))));
+    let pattern = pattern.text();
+    // Only the folder before the first wildcard is listed.
+    let fixed = pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())]
+        .rfind('/')
+        .map_or(0, |slash| slash + 1);
+    let (start, wild) = pattern.split_at(fixed);
+    let depth = if wild.contains("**") { usize::MAX } else { wild.matches('/').count() + 1 };
+    let glob =
+        globset::GlobBuilder::new(wild).literal_separator(true).backslash_escape(true).empty_alternates(true).build();
+    let matcher = glob.and_then(|glob| globset::GlobSetBuilder::new().add(glob).build()).ok();
+    let folder = located(call, &arguments[0]).map(|folder| path_clean::clean(folder.join(start)));
+    let Some((matcher, files)) = matcher.zip(folder.and_then(|folder| call.context.scope.list_files(&folder, depth)))
+    else {
+        return call.unmodelled();
+    };
+    call.context.spend(100 + files.len());
+    let found = files.iter().filter(|file| matcher.is_match(file)).map(|file| Value::string(format!("{start}{file}")));
+    Ok(Value::set(Type::String, found.collect()))
+}
+
+fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    if call.context.is_rendering() && call.context.dialect.engine == Engine::Terraform {
+        return fail("a template cannot render another");
+    }
+    let unread = || {
+        call.context.may_fail_if(true);
+        blur(Type::String, arguments, call.site)
+    };
+    let rendered = read_or(call, &arguments[0], unread, |bytes, path| {
+        match str::from_utf8(bytes).map(foreplan_syntax::parse_template) {
+            Ok(Ok(template)) => render(call, &template, Place::File(call.context.scope.file_id(path)), &arguments[1]),
+            Ok(Err(_)) => Ok(unread()),
+            Err(_) => fail("the file is not UTF-8"),
+        }
+    });
+    Ok(rendered?.with(&arguments[0].trail))
+}
+
+fn templatestring(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let Ok(template) = foreplan_syntax::parse_template(arguments[0].text()) else { return Ok(call.opaque(arguments)) };
+    let rendered = render(call, &template, Place::Call(call.site), &arguments[1])?;
+    Ok(call.convert(&rendered, &Type::String)?.not_null_in(call.context.dialect).with(&arguments[0].trail))
+}
+
+fn render(call: &Invocation, template: &Expr, place: Place, variables: &Value) -> Result<Value> {
+    call.context.spend(template.span.range().len() / 8);
+    let mut bindings: Vec<(Name, Value)> = variables.entries().unwrap_or_default();
+    if variables.is_opaque() {
+        template.walk(&mut |expr| {
+            if let ExprKind::Variable(name) = &expr.kind {
+                bindings.extend(call.context.attribute(variables, name, call.site).map(|value| (name.clone(), value)));
+            }
+        });
+    } else if variables.as_mapping().is_none() {
+        return fail("the variables must be a map or an object");
+    }
+    let rendered = call.context.render(template, place, &bindings)?;
+    Ok(rendered.seen_through(variables.sight()).with(&variables.inherited()))
+}

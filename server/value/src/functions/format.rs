@@ -1,0 +1,114 @@
+//! `format` and `formatlist`.
+
+use super::verb::Verb;
+use super::{Invocation, Signature, define};
+use crate::error::{Result, fail};
+use crate::opaque::{Gathered, blur};
+use crate::{Sight, Type, Unknown, Value, limits};
+
+pub(super) fn functions() -> Vec<Signature> {
+    vec![
+        define(
+            "format(format: string, ...values: any +NULL +UNKNOWN +UNTYPED +OPAQUE) string",
+            "Fills in the verbs of a format string.",
+            format,
+        ),
+        define(
+            "formatlist(format: string, ...values: any +NULL +UNKNOWN +UNTYPED +OPAQUE) list(string)",
+            "Formats once for each member of the lists given.",
+            formatlist,
+        )
+        .keeping_shape(),
+    ]
+}
+
+/// Older engines give up on an argument of no type, even a null.
+fn refuses_untyped(call: &Invocation, arguments: &[Value]) -> Option<Value> {
+    let is_refused =
+        !call.context.dialect.short_circuits() && arguments.iter().any(|it| it.is_untyped() && !it.is_opaque());
+    is_refused.then(|| Value::unknown(Type::Dynamic).with(&call.lost(arguments)))
+}
+
+fn format(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    if let Some(unknown) = refuses_untyped(call, arguments) {
+        return Ok(unknown);
+    } else if arguments.iter().any(Value::surely_holds_unknown) {
+        let start = arguments[0].text().split_once('%').map_or("", |(start, _)| start);
+        return Ok(Unknown::starting_with(start).build(call.context.dialect, Default::default()));
+    }
+    fill(call, arguments[0].text(), &arguments[1..])
+}
+
+fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> {
+    if !values.iter().all(Value::is_constant) {
+        return Ok(call.opaque(values));
+    }
+    let (mut text, mut next, mut used) = (String::new(), 0, 0);
+    while let Some((before, rest)) = format.split_once('%') {
+        text.push_str(before);
+        if let Some(after) = rest.strip_prefix('%') {
+            text.push('%');
+            format = after;
+            continue;
+        }
+        let (verb, after) = Verb::parse(rest)?;
+        let position = verb.argument.unwrap_or(next);
+        let Some(value) = values.get(position) else { return fail("the format has more verbs than there are values") };
+        if verb.size() + text.len() > limits::TEXT_BYTES || !call.context.spend_on(value) {
+            return call.too_large();
+        }
+        let Some(piece) = verb.apply(call, value)? else { return call.unmodelled() };
+        text.push_str(&piece);
+        (format, next, used) = (after, position + 1, used.max(position + 1));
+    }
+    if used < values.len() {
+        return fail("there are more values than the format uses");
+    }
+    call.context.spend((text.len() + format.len()) / 64);
+    Ok(Value::string(text + format))
+}
+
+fn formatlist(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    if let Some(unknown) = refuses_untyped(call, arguments) {
+        return Ok(unknown);
+    }
+    let (format, values) = (arguments[0].text(), &arguments[1..]);
+    let is_column = |value: &Value| {
+        !value.is_null() && (value.is_untyped() || value.as_mapping().is_none() && value.ty().is_sequence())
+    };
+    let columns: Vec<&Value> = values.iter().filter(|value| is_column(value)).collect();
+    let lengths = columns.iter().filter(|it| !it.has_unknown_length() && !it.is_opaque());
+    let lengths: Vec<usize> = lengths.filter_map(|it| it.member_count().or_else(|| it.ty().length())).collect();
+    if lengths.windows(2).any(|pair| pair[0] != pair[1]) {
+        return fail("the lists differ in length");
+    } else if columns.iter().any(|it| it.is_unknown() && !it.has_untold_type() || it.has_unknown_length()) {
+        return call.unknown(arguments);
+    }
+    let shapes = columns.iter().map(|it| it.trail.join(&it.shape_trail().only(crate::provenance::UNKNOWN_IN_A_PLAN)));
+    let trail = arguments[0].trail.join(&shapes.collect());
+    if columns.iter().any(|column| !column.has_shape()) {
+        call.context.may_fail_if(true);
+        let is_known = !columns.iter().any(|it| it.is_unseen() || it.is_unknown() || it.may_have_unknown_length());
+        let rows = Gathered {
+            others: vec![blur(Type::String, values, call.site)],
+            sight: Sight::known_if(is_known),
+            trail,
+            ..Gathered::new()
+        };
+        return Ok(rows.into_opaque(Type::list(Type::String), Value::tuple, call.site));
+    }
+    let mut rows = Vec::new();
+    for index in 0..lengths.first().copied().unwrap_or(1) {
+        if !call.context.spend(values.len()) {
+            return call.too_large();
+        }
+        let row: Vec<Value> =
+            values.iter().map(|it| it.as_sequence().map_or(it, |column| &column.items[index]).clone()).collect();
+        let text = match row.iter().any(Value::surely_holds_unknown) {
+            true => Unknown::present(Type::String).build(call.context.dialect, Default::default()),
+            false => fill(call, format, &row)?,
+        };
+        rows.push(text.with(&call.lost(&row)));
+    }
+    Ok(Value::list(Type::String, rows).with(&trail))
+}
