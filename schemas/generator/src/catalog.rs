@@ -71,6 +71,12 @@ impl Release {
         Ok(foreplan_toolbox::provider(&self.name, &self.version.to_string())?)
     }
 
+    /// The Terraform that reads its schema, installed on first use.
+    pub fn terraform(&self) -> Result<PathBuf> {
+        let version = if self.is_built_in() { self.version.to_string() } else { TERRAFORM.to_owned() };
+        Ok(foreplan_toolbox::terraform(&version)?)
+    }
+
     pub fn file_in(&self, folder: &Path) -> PathBuf {
         folder.join(format!("{}_{}.bin", self.source().replace('/', "_"), self.version))
     }

@@ -1,18 +1,128 @@
 //! Makes the bundled provider data from real provider binaries.
 
 mod catalog;
+mod plugin;
+mod probe;
+mod report;
 mod schema;
 
-use std::path::Path;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-fn main() -> anyhow::Result<()> {
-    let selectors: Vec<String> = std::env::args().skip(1).collect();
-    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    for release in catalog::select(&selectors)? {
-        let scratch = package.join(format!("../../target/generator/{}-{}", release.name, release.version));
-        let provider = schema::read(&release, &scratch)?;
-        std::fs::write(release.file_in(&package.join("../data")), provider.as_bytes())?;
-        println!("{release}: {} bytes", provider.as_bytes().len());
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use foreplan_schemas::Provider;
+
+use catalog::Release;
+
+#[derive(Parser)]
+#[command(about)]
+struct Options {
+    /// The folder of data files
+    #[arg(long, global = true, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../data"))]
+    data: PathBuf,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read schemas, probe the providers and write the data files
+    Generate(Generate),
+    /// Print how many arguments have an answer
+    Coverage(Selection),
+    /// List the arguments that plan differently when their value is unknown
+    Candidates(Selection),
+    /// Print the facts
+    Facts {
+        #[command(flatten)]
+        selection: Selection,
+        /// Only the resources whose names start with this
+        #[arg(long, value_name = "PREFIX", default_value = "")]
+        only: String,
+    },
+    /// Compare the facts with the "forces a new resource" marks in azurerm's documentation
+    Agreement {
+        /// As in azurerm=4.74.0
+        provider: String,
+        /// The folder website/docs/r of the provider's repository
+        docs: PathBuf,
+    },
+}
+
+#[derive(Args)]
+struct Selection {
+    /// NAME or NAME=VERSION [default: every bundled provider]
+    providers: Vec<String>,
+}
+
+#[derive(Args)]
+struct Generate {
+    #[command(flatten)]
+    selection: Selection,
+    /// Probe only the resources whose names start with this; the others get no facts
+    #[arg(long, value_name = "PREFIX", default_value = "", requires = "data")]
+    only: String,
+    /// Start again instead of resuming
+    #[arg(long)]
+    fresh: bool,
+    /// Where journals and logs are kept
+    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/generator"))]
+    scratch: PathBuf,
+}
+
+fn main() -> Result<()> {
+    let Options { data, command } = Options::parse();
+    let each = |selectors: &[String], report: &dyn Fn(&Provider) -> Result<String>| -> Result<String> {
+        catalog::select(selectors)?.iter().map(|release| report(&release.load_from(&data)?)).collect()
+    };
+    let text = match command {
+        Command::Generate(options) => return generate(&options, &data),
+        Command::Coverage(selection) => {
+            report::coverage::HEADER.to_owned()
+                + &each(&selection.providers, &|provider| Ok(report::coverage::row(provider)))?
+        }
+        Command::Candidates(selection) => {
+            each(&selection.providers, &|provider| Ok(report::candidates::list(provider)))?
+        }
+        Command::Facts { selection, only } => {
+            each(&selection.providers, &|provider| Ok(report::listing::list(provider, &only)))?
+        }
+        Command::Agreement { provider, docs } => {
+            each(&[provider], &|provider| report::agreement::compare(provider, &docs))?
+        }
+    };
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+fn generate(options: &Generate, data: &Path) -> Result<()> {
+    let releases = catalog::select(&options.selection.providers)?;
+    // Install while the network is still there.
+    for release in &releases {
+        release.terraform()?;
+        if !release.is_built_in() {
+            release.binary()?;
+        }
     }
+    foreplan_toolbox::enter_namespace()?;
+    fs::create_dir_all(data)?;
+    releases.iter().try_for_each(|release| generate_one(release, options, data).with_context(|| release.to_string()))
+}
+
+fn generate_one(release: &Release, options: &Generate, data: &Path) -> Result<()> {
+    let scratch = std::path::absolute(options.scratch.join(format!("{}-{}", release.name, release.version)))?;
+    if options.fresh && scratch.exists() {
+        fs::remove_dir_all(&scratch)?;
+    }
+    let mut provider = schema::read(release, &scratch)?;
+    if !release.is_built_in() {
+        provider = probe::with_facts(release, &provider, &options.only, &scratch)?;
+    }
+    // A build that runs meanwhile must not embed half a file.
+    let (file, partial) = (release.file_in(data), release.file_in(data).with_extension("partial"));
+    fs::write(&partial, provider.as_bytes())?;
+    fs::rename(partial, file)?;
+    eprint!("{}", report::coverage::row(&provider));
     Ok(())
 }

@@ -9,7 +9,7 @@ use foreplan_schemas::{Block, Mode, Provider, Resource};
 use foreplan_toolbox::Sandbox;
 use smol_str::SmolStr;
 
-use crate::catalog::{Release, TERRAFORM};
+use crate::catalog::Release;
 
 /// The schema without descriptions or facts. `scratch` keeps it for the next run.
 pub fn read(release: &Release, scratch: &Path) -> Result<Provider> {
@@ -42,8 +42,7 @@ fn ask_terraform(release: &Release, scratch: &Path) -> Result<Vec<u8>> {
         format!("terraform {{\n  required_providers {{\n    {name} = {{ source = \"{source}\" }}\n  }}\n}}\n")
     };
     fs::write(scratch.join("main.tf"), configuration)?;
-    let version = if release.is_built_in() { release.version.to_string() } else { TERRAFORM.to_owned() };
-    let terraform = foreplan_toolbox::terraform(&version)?;
+    let terraform = release.terraform()?;
     let output = sandbox.command(terraform).args(["providers", "schema", "-json"]).current_dir(scratch).output()?;
     ensure!(output.status.success(), "Terraform gave no schema: {}", String::from_utf8_lossy(&output.stderr));
     Ok(output.stdout)

@@ -1,0 +1,73 @@
+//! Blocking unary gRPC calls over a Unix socket.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use bytes::Bytes;
+use h2::client::SendRequest;
+use prost::Message;
+use tokio::net::UnixStream;
+use tokio::runtime::{Builder, Runtime};
+
+const WINDOW_BYTES: u32 = 1 << 30;
+/// A byte that says "not compressed", and the length.
+const FRAME_HEADER_BYTES: usize = 5;
+
+pub struct Channel {
+    runtime: Runtime,
+    sender: SendRequest<Bytes>,
+}
+
+impl Channel {
+    pub fn connect(socket: &str) -> Result<Self> {
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let sender = runtime.block_on(async {
+            let mut builder = h2::client::Builder::new();
+            builder.initial_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES);
+            let (sender, connection) = builder.handshake(UnixStream::connect(socket).await?).await?;
+            tokio::spawn(connection);
+            anyhow::Ok(sender)
+        })?;
+        Ok(Self { runtime, sender })
+    }
+
+    /// `give_up` is asked once a second while there is no answer.
+    pub fn call<R: Message + Default>(
+        &self,
+        method: &str,
+        request: &impl Message,
+        mut give_up: impl FnMut() -> bool,
+    ) -> Result<R> {
+        self.runtime.block_on(async {
+            let mut exchange = pin!(self.exchange(method, request.encode_to_vec()));
+            loop {
+                match tokio::time::timeout(Duration::from_secs(1), &mut exchange).await {
+                    Ok(reply) => return Ok(R::decode(&reply?[FRAME_HEADER_BYTES..])?),
+                    Err(_) if give_up() => bail!("{method} hangs"),
+                    Err(_) => {}
+                }
+            }
+        })
+    }
+
+    async fn exchange(&self, method: &str, message: Vec<u8>) -> Result<Vec<u8>> {
+        let head = http::Request::post(format!("http://localhost/{method}"))
+            .header("content-type", "application/grpc")
+            .header("te", "trailers");
+        let (response, mut stream) = self.sender.clone().ready().await?.send_request(head.body(())?, false)?;
+        stream.send_data([&[0][..], &u32::try_from(message.len())?.to_be_bytes(), &message].concat().into(), true)?;
+
+        let (head, mut body) = response.await?.into_parts();
+        let mut reply = Vec::new();
+        while let Some(data) = body.data().await.transpose()? {
+            body.flow_control().release_capacity(data.len())?;
+            reply.extend_from_slice(&data);
+        }
+        let trailers = body.trailers().await?.unwrap_or(head.headers);
+        if reply.len() < FRAME_HEADER_BYTES {
+            bail!("{method} failed: {:?}", trailers.get("grpc-message").context("an empty answer")?);
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,62 @@
+//! Runs a provider binary and speaks the plugin protocol to it.
+
+mod grpc;
+mod messages;
+mod mock;
+mod process;
+mod settings;
+mod value;
+
+pub use process::Plugin;
+pub use settings::is_from_settings;
+pub use value::Value;
+
+/// What the prober asks of a provider. An `Err` means that the provider cannot be started at all.
+pub trait Planner {
+    fn validate(&mut self, resource: &str, config: &Value) -> anyhow::Result<Result<(), Failure>>;
+
+    fn plan(&mut self, resource: &str, request: PlanRequest) -> anyhow::Result<Result<Plan, Failure>>;
+}
+
+#[derive(Clone, Copy)]
+pub struct PlanRequest<'a> {
+    pub prior: &'a Value,
+    pub proposed: &'a Value,
+    pub config: &'a Value,
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub state: Value,
+    pub requires_replace: Vec<Vec<Step>>,
+    pub legacy: bool,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Sorted, since providers report in map order.
+    Refused(Vec<Problem>),
+    /// The provider panicked or hung. The next call starts it again.
+    Crashed,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Problem {
+    /// Attribute names joined by dots, without indices. It may be empty, and stops at the first set.
+    pub path: String,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step {
+    Attribute(String),
+    Key(String),
+    Index(usize),
+}
+
+/// The attribute names of a path, joined by dots.
+pub fn dotted(steps: &[Step]) -> String {
+    let names =
+        steps.iter().filter_map(|step| if let Step::Attribute(name) = step { Some(name.as_str()) } else { None });
+    names.collect::<Vec<_>>().join(".")
+}

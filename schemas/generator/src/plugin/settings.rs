@@ -1,0 +1,84 @@
+//! The `provider` block that lets each provider start with no cloud behind it.
+
+use foreplan_schemas::{Block, Nesting};
+use serde_json::{Map, Value as Json, json};
+
+use super::Value;
+use super::mock::{HTTP_PORT, HTTPS_PORT, ZERO_UUID};
+
+// Unusual values, so that a plan that repeats one is not taken for a default.
+const AWS_REGION: &str = "ap-northeast-2";
+const GOOGLE_REGION: &str = "europe-north1";
+const GOOGLE_PROJECT: &str = "configured-project";
+
+/// Whether a planned value, as JSON, repeats something from the `provider` block.
+pub fn is_from_settings(json: &str) -> bool {
+    [AWS_REGION, GOOGLE_REGION, GOOGLE_PROJECT, ZERO_UUID, "127.0.0.1"].iter().any(|setting| json.contains(setting))
+}
+
+/// Settings that this version of the provider does not have are left out.
+pub fn configuration(provider: &str, schema: &Block) -> Value {
+    let url = format!("http://127.0.0.1:{HTTP_PORT}");
+    let endpoints = |block: &Block, suffix: &str, url: &str| -> Map<String, Json> {
+        let names = block.attributes.iter().map(|attribute| &attribute.name).filter(|name| name.ends_with(suffix));
+        names.map(|name| (name.to_string(), url.into())).collect()
+    };
+    let settings = match provider {
+        "aws" => json!({
+            "region": AWS_REGION,
+            "access_key": "test",
+            "secret_key": "test",
+            "skip_credentials_validation": true,
+            "skip_metadata_api_check": true,
+            "skip_requesting_account_id": true,
+            "skip_get_ec2_platforms": true,
+            "s3_use_path_style": true,
+            "max_retries": 1,
+            "endpoints": schema.nested_block("endpoints").map(|nested| endpoints(&nested.block, "", &url)),
+        }),
+        "google" => {
+            let mut settings = Json::from(endpoints(schema, "_custom_endpoint", &format!("{url}/v1/")));
+            settings["project"] = GOOGLE_PROJECT.into();
+            settings["region"] = GOOGLE_REGION.into();
+            settings["zone"] = format!("{GOOGLE_REGION}-a").into();
+            settings["access_token"] = "test".into();
+            settings
+        }
+        "azurerm" | "azuread" => json!({
+            "features": {},
+            "subscription_id": ZERO_UUID,
+            "tenant_id": ZERO_UUID,
+            "client_id": ZERO_UUID,
+            "client_secret": "test",
+            "use_cli": false,
+            "use_msi": false,
+            "resource_provider_registrations": "none",
+            "skip_provider_registration": schema.attribute("resource_provider_registrations").is_none().then_some(true),
+            "metadata_host": format!("127.0.0.1:{HTTPS_PORT}"),
+        }),
+        "kubernetes" => json!({ "host": url }),
+        _ => json!({}),
+    };
+    conform(schema, &settings)
+}
+
+fn conform(block: &Block, settings: &Json) -> Value {
+    let attributes = block.attributes.iter().map(|attribute| {
+        let value = match &settings[attribute.name.as_str()] {
+            // aws has made a string of one switch.
+            Json::Bool(on) if attribute.ty == foreplan_schemas::Type::String => Value::String(on.to_string().into()),
+            setting => setting.into(),
+        };
+        (attribute.name.clone(), value)
+    });
+    let blocks = block.blocks.iter().map(|nested| {
+        let inner = &settings[nested.name.as_str()];
+        let element = (!inner.is_null()).then(|| conform(&nested.block, inner));
+        let value = match nested.nesting {
+            Nesting::List | Nesting::Set => Value::List(element.into_iter().collect()),
+            _ => element.unwrap_or(Value::Null),
+        };
+        (nested.name.clone(), value)
+    });
+    Value::Map(attributes.chain(blocks).collect())
+}

@@ -1,0 +1,30 @@
+//! Arguments whose plan differs between a known and an unknown value: likely inconsistent plans, until replayed.
+
+use foreplan_schemas::{Provider, Replaces};
+
+use super::managed;
+use crate::probe::member::{Member, arguments};
+
+pub fn list(provider: &Provider) -> String {
+    let (mut late, mut dropped) = (Vec::new(), Vec::new());
+    for (name, resource) in managed(provider) {
+        for (path, member) in arguments(&resource.block) {
+            let facts = member.facts();
+            let kind = if matches!(member, Member::Block(_)) { ", when the block is added" } else { "" };
+            let line = format!("{name}.{path} (replaces: {:?}{kind})\n", facts.replaces);
+            if facts.drops_unknown {
+                dropped.push(line);
+            } else if matches!(
+                (facts.replaces, facts.replaces_when_unknown),
+                (Replaces::Always | Replaces::Conditionally, Replaces::Never)
+                    | (Replaces::Always, Replaces::Conditionally)
+            ) {
+                late.push(line);
+            }
+        }
+    }
+    let section = |title: &str, lines: Vec<String>| {
+        format!("## {} {}: {title} ({})\n{}\n", provider.source(), provider.version(), lines.len(), lines.concat())
+    };
+    section("replaces when known, updates when unknown", late) + &section("drops the change when unknown", dropped)
+}
