@@ -4,6 +4,7 @@ mod bundle;
 mod error;
 mod model;
 mod provider;
+pub mod quirks;
 mod store;
 mod terraform_json;
 

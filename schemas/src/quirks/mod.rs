@@ -1,0 +1,131 @@
+//! Hand-kept facts about providers that need an apply or a guard to see. docs/quirks.md describes the format.
+
+mod range;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use smol_str::SmolStr;
+
+pub use range::{VersionRange, parse_version};
+
+/// Each file is parsed when its provider is first used.
+static FILES: [(&str, &str, OnceLock<Vec<Quirk>>); 4] = [
+    ("builtin/terraform", include_str!("../../quirks/terraform.toml"), OnceLock::new()),
+    ("hashicorp/aws", include_str!("../../quirks/aws.toml"), OnceLock::new()),
+    ("hashicorp/local", include_str!("../../quirks/local.toml"), OnceLock::new()),
+    ("hashicorp/time", include_str!("../../quirks/time.toml"), OnceLock::new()),
+];
+
+/// The quirks of a provider such as `hashicorp/aws`, for all its versions.
+pub fn of(source: &str) -> &'static [Quirk] {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct File {
+        quirk: Vec<Quirk>,
+    }
+    let Some((_, text, quirks)) = FILES.iter().find(|(name, ..)| *name == source) else { return &[] };
+    quirks.get_or_init(|| toml::from_str::<File>(text).expect("a test parses each embedded quirks file").quirk)
+}
+
+/// The providers that have quirks.
+pub fn sources() -> impl Iterator<Item = &'static str> {
+    FILES.iter().map(|(source, ..)| *source)
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Quirk {
+    pub id: SmolStr,
+    /// With none, the quirk holds for every resource type that has what its mechanism names.
+    #[serde(default)]
+    pub resources: Vec<SmolStr>,
+    #[serde(default)]
+    pub versions: VersionRange,
+    pub report: Option<String>,
+    /// The folder under tests/cases that proves it.
+    pub case: String,
+    /// Why the hazard is only worth a hint.
+    pub everyday: Option<String>,
+    /// The quirk holds only if all of these do.
+    #[serde(default)]
+    pub when: Vec<Test>,
+    /// The quirk does not hold if all of these do.
+    #[serde(default)]
+    pub unless: Vec<Test>,
+    #[serde(flatten)]
+    pub mechanism: Mechanism,
+}
+
+/// Holds if the argument matches any of the given alternatives.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Test {
+    /// A path through nested blocks, with dots.
+    pub argument: SmolStr,
+    pub set: Option<bool>,
+    #[serde(default)]
+    pub one_of: Vec<String>,
+    pub contains: Option<String>,
+    /// Resource types whose computed attributes match.
+    #[serde(default)]
+    pub from: Vec<SmolStr>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "mechanism", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Mechanism {
+    /// A change of these arguments replaces the resource; the others are updated in place.
+    Replaces { arguments: Vec<SmolStr> },
+    /// What a create plans for the attribute: an expression over `self` and `unknown`.
+    PlannedAtCreate { attribute: SmolStr, value: String },
+    /// The attribute is a copy of the argument that is unknown whenever the argument changes.
+    Mirror { attribute: SmolStr, argument: SmolStr },
+    /// An update in place gives the attribute a new, unknown value: one of `after`, or else any but `except`.
+    Recomputed {
+        attribute: SmolStr,
+        #[serde(default)]
+        after: Vec<SmolStr>,
+        #[serde(default)]
+        except: Vec<SmolStr>,
+    },
+    /// Elements of the set that hold an unknown are planned as one. `block` takes the same elements safely.
+    CollapsingSet { argument: SmolStr, block: SmolStr },
+    /// `merged` is planned from the provider's `defaults` while `argument` holds an unknown.
+    EarlyTagMerge { argument: SmolStr, defaults: SmolStr, merged: SmolStr },
+    /// `merged` is planned from `argument` while the provider's `defaults` hold an unknown.
+    UnknownDefaultTags { argument: SmolStr, defaults: SmolStr, merged: SmolStr },
+    /// A change of `inputs` changes the attribute, but the plan keeps its old value.
+    Stale {
+        attribute: SmolStr,
+        inputs: Vec<SmolStr>,
+        /// A replacing argument that, when it is made from the inputs, makes each change a replacement.
+        identity: Option<SmolStr>,
+        /// For each input, the function that gives a stand-in for the attribute.
+        #[serde(default)]
+        digests: BTreeMap<SmolStr, SmolStr>,
+    },
+    /// A new value of the argument replaces the resource, but an unknown one is planned as an update.
+    LateReplacement { argument: SmolStr },
+    /// On update, the attribute is planned from arguments that are read as empty while they are unknown.
+    DerivedFromUnknown { attribute: SmolStr, arguments: Vec<SmolStr> },
+    /// The plan mishandles the argument or block when it goes from absent or empty to unknown.
+    DroppedChange { argument: SmolStr, outcome: Symptom },
+    /// On update, an unknown in the set block makes its unset fields flip between null and empty.
+    UnknownInSetBlock { block: SmolStr },
+    /// The resource writes the file at this path. `digests` maps a file function to the attribute that stands for it.
+    WritesFile {
+        argument: SmolStr,
+        #[serde(default)]
+        digests: BTreeMap<SmolStr, SmolStr>,
+    },
+    /// A resource of type `by` whose `link` names this one changes the attribute, and has the new value as `instead`.
+    ChangedByOther { attribute: SmolStr, by: SmolStr, link: SmolStr, instead: Option<SmolStr> },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Symptom {
+    InconsistentPlan,
+    NeverSettles,
+}

@@ -1,0 +1,183 @@
+//! The declarations of one folder.
+
+mod declaration;
+mod reference;
+mod requirements;
+
+use std::fmt;
+use std::hash::Hash;
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Block, Name};
+use rustc_hash::FxBuildHasher;
+
+use crate::{EntryKind, FileKind, Reader, Source};
+use declaration::TopLevel;
+pub use declaration::{At, Declaration, Local};
+pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
+pub use requirements::{ProviderName, Requirements, provider_source};
+
+/// Sorted by key, so that no result depends on the order of blocks or files.
+pub type Table<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
+
+#[derive(Debug)]
+pub struct Module {
+    pub folder: Arc<Path>,
+    pub sources: Vec<Arc<Source>>,
+    pub variables: Table<Name, Declaration>,
+    pub locals: Table<Name, Local>,
+    pub outputs: Table<Name, Declaration>,
+    pub resources: Table<ResourceName, Declaration>,
+    pub calls: Table<Name, Declaration>,
+    pub providers: Table<ProviderName, Declaration>,
+    pub imports: Vec<Declaration>,
+    pub requirements: Requirements,
+    /// Differs between two loads of a folder if its files may differ.
+    pub(crate) stamp: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ResourceName {
+    pub mode: Mode,
+    pub kind: Name,
+    pub name: Name,
+}
+
+impl ResourceName {
+    pub fn of(block: &Block) -> Option<ResourceName> {
+        let mode = match block.kind.text.as_str() {
+            "resource" => Mode::Managed,
+            "data" => Mode::Data,
+            "ephemeral" => Mode::Ephemeral,
+            _ => return None,
+        };
+        Some(ResourceName { mode, kind: block.label(0)?.clone(), name: block.label(1)?.clone() })
+    }
+}
+
+impl fmt::Display for ResourceName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = match self.mode {
+            Mode::Managed => "",
+            Mode::Data => "data.",
+            Mode::Ephemeral => "ephemeral.",
+        };
+        write!(formatter, "{prefix}{}.{}", self.kind, self.name)
+    }
+}
+
+impl Module {
+    pub(crate) fn load(reader: &Reader, folder: &Path, with_tofu: bool) -> Module {
+        let mut sources = configuration_files(reader, folder, with_tofu);
+        sources.sort_by_key(|source| is_override(&source.path));
+        let mut module = Module {
+            folder: folder.into(),
+            requirements: Requirements::of(&sources),
+            sources: Vec::new(),
+            variables: Table::default(),
+            locals: Table::default(),
+            outputs: Table::default(),
+            resources: Table::default(),
+            calls: Table::default(),
+            providers: Table::default(),
+            imports: Vec::new(),
+            stamp: reader.stamp(),
+        };
+        for source in &sources {
+            let overrides = is_override(&source.path);
+            for index in 0..source.tree.body.blocks.len() {
+                module.declare(TopLevel { source: source.clone(), index }, overrides);
+            }
+        }
+        for table in [&mut module.variables, &mut module.outputs, &mut module.calls] {
+            table.sort_keys();
+        }
+        module.locals.sort_keys();
+        module.resources.sort_keys();
+        module.providers.sort_keys();
+        Module { sources, ..module }
+    }
+
+    fn declare(&mut self, top: TopLevel, overrides: bool) {
+        let block = top.block().node;
+        let label = block.label(0).cloned();
+        match block.kind.text.as_str() {
+            "variable" => add(&mut self.variables, label, &top, overrides),
+            "output" => add(&mut self.outputs, label, &top, overrides),
+            "module" => add(&mut self.calls, label, &top, overrides),
+            "provider" => add(&mut self.providers, ProviderName::declared_by(block), &top, overrides),
+            "import" => self.imports.push(Declaration { base: top.clone(), overrides: Vec::new() }),
+            "locals" => {
+                for (index, attribute) in block.body.attributes.iter().enumerate() {
+                    if overrides || !self.locals.contains_key(&attribute.name.text) {
+                        self.locals.insert(attribute.name.text.clone(), Local { block: top.clone(), index });
+                    }
+                }
+            }
+            _ => add(&mut self.resources, ResourceName::of(block), &top, overrides),
+        }
+    }
+
+    /// Whether a declaration may have been lost to a syntax error.
+    pub fn is_damaged(&self) -> bool {
+        self.sources.iter().any(|source| !source.tree.errors.is_empty())
+    }
+
+    pub fn uses_opentofu(&self) -> bool {
+        self.sources.iter().any(|source| is_tofu(&source.path.to_string_lossy()))
+            || self.resources.values().chain(self.calls.values()).any(|block| block.lifecycle("enabled").is_some())
+    }
+
+    /// The provider configuration that a resource asks for.
+    pub fn provider_of(&self, index: usize) -> ProviderName {
+        let (name, declaration) = self.resources.get_index(index).expect("the index is of this module");
+        declaration.attribute("provider").and_then(|attribute| ProviderName::written_as(&attribute.value)).unwrap_or_else(
+            || ProviderName { local: name.kind.split('_').next().unwrap_or_default().into(), alias: None },
+        )
+    }
+}
+
+fn add<K: Hash + Eq>(table: &mut Table<K, Declaration>, key: Option<K>, top: &TopLevel, overrides: bool) {
+    let Some(key) = key else { return };
+    match table.get_mut(&key) {
+        Some(declaration) if overrides => declaration.overrides.push(top.clone()),
+        Some(_) => {}
+        None => drop(table.insert(key, Declaration { base: top.clone(), overrides: Vec::new() })),
+    }
+}
+
+/// OpenTofu ignores `x.tf` where there is an `x.tofu`.
+fn configuration_files(reader: &Reader, folder: &Path, with_tofu: bool) -> Vec<Arc<Source>> {
+    let is_read = |name: &str| match name.rsplit_once(".tf") {
+        _ if is_tofu(name) => with_tofu,
+        Some((stem, rest)) => !(with_tofu && reader.has(folder, &format!("{stem}.tofu{rest}"))),
+        None => false,
+    };
+    let listing = reader.listing(folder);
+    let entries = listing.iter().filter(|entry| {
+        entry.kind != EntryKind::Folder
+            && FileKind::of(Path::new(&entry.name)) == Some(FileKind::Configuration)
+            && is_read(&entry.name)
+    });
+    entries
+        .map(|entry| {
+            let path = folder.join(&entry.name);
+            if entry.is_link {
+                reader.resolve(&path);
+            }
+            reader.source(&path)
+        })
+        .collect()
+}
+
+fn is_tofu(name: &str) -> bool {
+    name.ends_with(".tofu") || name.ends_with(".tofu.json")
+}
+
+pub fn is_override(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let stem = name.trim_end_matches(".json").rsplit_once('.').map_or(name, |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
+}

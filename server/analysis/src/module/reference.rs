@@ -1,0 +1,118 @@
+//! What an expression names, whether or not evaluation would reach it.
+
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Access, Expr, ExprKind, Name};
+
+use super::{At, Declaration, Module, ResourceName};
+
+/// An object of a module, by its index in the module's table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Target {
+    Variable(usize),
+    Local(usize),
+    Resource(usize),
+    Call(usize),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Reference<'a> {
+    pub target: Target,
+    /// The whole traversal.
+    pub expr: At<'a, Expr>,
+    /// What follows the name of the target.
+    pub accesses: &'a [Access],
+}
+
+impl<'a> Reference<'a> {
+    /// The first attribute that is read, past an instance key or a splat.
+    pub fn attribute(&self) -> Option<&'a foreplan_syntax::Word> {
+        let after_key = match self.accesses {
+            [Access::Splat(each, _), ..] => each,
+            [Access::Index(..), rest @ ..] => rest,
+            accesses => accesses,
+        };
+        match after_key.first()? {
+            Access::Attribute(word) => Some(word),
+            _ => None,
+        }
+    }
+}
+
+impl Module {
+    /// The object that `root.names...` starts at, and how many of the names that takes.
+    pub fn target(&self, root: &Name, names: &[&Name]) -> Option<(Target, usize)> {
+        let resource = |mode, kind: &Name, name: &Name| {
+            let key = ResourceName { mode, kind: kind.clone(), name: name.clone() };
+            self.resources.get_index_of(&key).map(Target::Resource)
+        };
+        Some(match (root.as_str(), names) {
+            ("var", [name, ..]) => (Target::Variable(self.variables.get_index_of(*name)?), 1),
+            ("local", [name, ..]) => (Target::Local(self.locals.get_index_of(*name)?), 1),
+            ("module", [name, ..]) => (Target::Call(self.calls.get_index_of(*name)?), 1),
+            ("data", [kind, name, ..]) => (resource(Mode::Data, kind, name)?, 2),
+            ("ephemeral", [kind, name, ..]) => (resource(Mode::Ephemeral, kind, name)?, 2),
+            ("resource", [kind, name, ..]) => (resource(Mode::Managed, kind, name)?, 2),
+            (_, [name, ..]) => (resource(Mode::Managed, root, name)?, 1),
+            _ => return None,
+        })
+    }
+
+    /// The reference that this very expression is.
+    pub fn reference<'a>(&self, expr: At<'a, Expr>) -> Option<Reference<'a>> {
+        let ExprKind::Traversal(traversal) = &expr.node.kind else { return None };
+        let ExprKind::Variable(root) = &traversal.source.kind else { return None };
+        let name = |index: usize| match traversal.accesses.get(index)? {
+            Access::Attribute(word) => Some(&word.text),
+            _ => None,
+        };
+        let (target, used) = match (name(0)?, name(1)) {
+            (first, Some(second)) => self.target(root, &[first, second])?,
+            (first, None) => self.target(root, &[first])?,
+        };
+        Some(Reference { target, expr, accesses: &traversal.accesses[used..] })
+    }
+
+    /// How the target is written in an expression.
+    pub fn name_of(&self, target: Target) -> String {
+        match target {
+            Target::Variable(index) => format!("var.{}", self.variables.keys()[index]),
+            Target::Local(index) => format!("local.{}", self.locals.keys()[index]),
+            Target::Call(index) => format!("module.{}", self.calls.keys()[index]),
+            Target::Resource(index) => self.resources.keys()[index].to_string(),
+        }
+    }
+}
+
+pub fn references_in<'a>(module: &Module, expr: At<'a, Expr>) -> Vec<Reference<'a>> {
+    let mut references = Vec::new();
+    expr.node.walk(&mut |inner| references.extend(module.reference(expr.with(inner))));
+    references
+}
+
+pub fn references_in_declaration<'a>(module: &Module, declaration: &'a Declaration) -> Vec<Reference<'a>> {
+    let mut references: Vec<Reference> =
+        declaration.attributes().flat_map(|attribute| references_in(module, attribute.expr())).collect();
+    for block in declaration.blocks() {
+        block.node.body.walk_expressions(&mut |inner| references.extend(module.reference(block.with(inner))));
+    }
+    references
+}
+
+/// The names and literal keys of a traversal such as `tags["Name"]`, also in the quoted form of Terraform 0.11. A key
+/// that is not a literal stands as `*`.
+pub fn static_path(expr: &Expr) -> Option<Vec<Name>> {
+    match &expr.without_parentheses().kind {
+        ExprKind::Variable(name) => Some(vec![name.clone()]),
+        ExprKind::String(text) => Some(text.split('.').map(Name::from).collect()),
+        ExprKind::Traversal(traversal) => {
+            let mut path = static_path(&traversal.source)?;
+            path.extend(traversal.accesses.iter().map(|access| match access {
+                Access::Attribute(word) => word.text.clone(),
+                Access::Index(Expr { kind: ExprKind::String(key) | ExprKind::Number(key), .. }, _) => key.clone(),
+                _ => Name::new_static("*"),
+            }));
+            Some(path)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,102 @@
+//! What a module's `terraform` and `provider` blocks ask for.
+
+use std::fmt;
+use std::sync::Arc;
+
+use foreplan_schemas::quirks::VersionRange;
+use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Name};
+use smol_str::format_smolstr;
+
+use super::{Table, is_override, static_path};
+use crate::Source;
+
+/// A provider configuration as a module names it: `aws` or `aws.west`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ProviderName {
+    pub local: Name,
+    pub alias: Option<Name>,
+}
+
+impl ProviderName {
+    pub fn declared_by(block: &Block) -> Option<ProviderName> {
+        let alias = block.body.attribute("alias").and_then(|alias| alias.value.as_str()).cloned();
+        Some(ProviderName { local: block.label(0)?.clone(), alias })
+    }
+
+    pub fn written_as(expr: &Expr) -> Option<ProviderName> {
+        let mut path = static_path(expr)?.into_iter();
+        Some(ProviderName { local: path.next()?, alias: path.next() })
+    }
+}
+
+impl fmt::Display for ProviderName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.local)?;
+        self.alias.iter().try_for_each(|alias| write!(formatter, ".{alias}"))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Requirements {
+    pub engine: VersionRange,
+    /// The source and the allowed versions, by local name.
+    pub providers: Table<Name, (Name, VersionRange)>,
+    /// The module says where its state is kept, so it is meant to be applied by itself.
+    pub has_backend: bool,
+}
+
+impl Requirements {
+    pub(super) fn of(sources: &[Arc<Source>]) -> Requirements {
+        let mut requirements = Requirements::default();
+        for source in sources {
+            for block in source.tree.body.blocks_of("terraform") {
+                if let Some(range) = block.body.attribute("required_version").and_then(|version| range(&version.value)) {
+                    if is_override(&source.path) {
+                        requirements.engine = VersionRange::default();
+                    }
+                    requirements.engine.narrow(&range);
+                }
+                for entry in block.body.blocks_of("required_providers").flat_map(|block| &block.body.attributes) {
+                    requirements.providers.insert(entry.name.text.clone(), required_provider(entry));
+                }
+                requirements.has_backend |= block.body.blocks_of("backend").chain(block.body.blocks_of("cloud")).count() > 0;
+            }
+        }
+        // Before Terraform 0.13 the version stood in the provider block.
+        for block in sources.iter().flat_map(|source| source.tree.body.blocks_of("provider")) {
+            if let (Some(local), Some(range)) = (block.label(0), block.body.attribute("version").and_then(|version| range(&version.value))) {
+                let default = (provider_source(local), VersionRange::default());
+                requirements.providers.entry(local.clone()).or_insert(default).1.narrow(&range);
+            }
+        }
+        requirements
+    }
+
+    pub fn source_of(&self, local: &Name) -> Name {
+        self.providers.get(local).map_or_else(|| provider_source(local), |(source, _)| source.clone())
+    }
+}
+
+fn range(expr: &Expr) -> Option<VersionRange> {
+    VersionRange::parse(expr.as_str()?)
+}
+
+fn required_provider(entry: &Attribute) -> (Name, VersionRange) {
+    let field = |name: &str| match &entry.value.kind {
+        ExprKind::Object(items) => items.iter().find(|item| item.key.as_str().is_some_and(|key| key == name)).map(|item| &item.value),
+        _ => None,
+    };
+    let source = field("source").and_then(Expr::as_str).unwrap_or(&entry.name.text);
+    (provider_source(source), range(field("version").unwrap_or(&entry.value)).unwrap_or_default())
+}
+
+/// A provider's address as `namespace/name`. The host is dropped, since mirrors serve the same providers.
+pub fn provider_source(address: &str) -> Name {
+    let address = address.to_lowercase();
+    let mut parts = address.rsplit('/');
+    match (parts.next().unwrap_or_default(), parts.next()) {
+        ("terraform", None) => Name::new_static("builtin/terraform"),
+        (name, None | Some("-" | "opentofu" | "terraform-providers")) => format_smolstr!("hashicorp/{name}"),
+        (name, Some(namespace)) => format_smolstr!("{namespace}/{name}"),
+    }
+}

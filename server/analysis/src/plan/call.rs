@@ -1,0 +1,71 @@
+//! Plans a `module` block.
+
+use std::sync::Arc;
+
+use foreplan_syntax::Name;
+use foreplan_value::{Trail, Value};
+
+use super::evaluator::Evaluator;
+use super::instance::Inputs;
+use super::repetition::gather;
+use super::{Argument, Each, Instance, Repetition, is_meta_argument};
+use crate::{Unseen, limits, references_in};
+
+#[derive(Debug)]
+pub struct CallPlan {
+    /// In the module's table of calls.
+    pub index: usize,
+    pub address: Name,
+    pub repetition: Option<Repetition>,
+    pub instances: Vec<CallInstance>,
+    pub(super) value: Value,
+}
+
+#[derive(Debug)]
+pub struct CallInstance {
+    pub each: Each,
+    pub arguments: Vec<Argument>,
+    /// None if the module cannot be seen.
+    pub module: Option<Arc<Instance>>,
+}
+
+pub fn is_call_setting(name: &str) -> bool {
+    matches!(name, "source" | "version" | "providers") || (is_meta_argument(name) && name != "provider")
+}
+
+impl Evaluator<'_> {
+    pub(super) fn plan_call(&self, index: usize) -> CallPlan {
+        let declaration = &self.module().calls[index];
+        let address = self.instance.node.call_address(index);
+        let child = &self.instance.node.children[index];
+        if matches!(child, Err(Unseen::TooDeep)) {
+            let (depth, calls) = (limits::MODULE_DEPTH, limits::MODULE_CALLS);
+            let reason = format!("it calls itself, lies more than {depth} modules deep, or is past {calls} module calls");
+            self.notice(declaration.block().site(), reason);
+        }
+        let (repetition, instances) = self.repeat(declaration, &address);
+        let inputs = || declaration.attributes().filter(|attribute| !is_call_setting(&attribute.name.text));
+
+        let (mut waits, mut upstream) = (Trail::EMPTY, Vec::new());
+        if let Some(child) = child.as_ref().ok().filter(|child| child.has_data_sources && !instances.is_empty()) {
+            waits = self.waits_of_call(declaration, &address);
+            for input in inputs().filter(|_| child.waits_on_inputs) {
+                upstream.push((input.name.text.clone(), self.upstream(&references_in(self.module(), input.expr()))));
+            }
+        }
+        let instance = |each: Each| {
+            let arguments: Vec<Argument> = inputs().map(|input| self.argument(input, &each.bindings)).collect();
+            let module = child.as_ref().ok().map(|child| {
+                let inputs = Inputs { arguments: arguments.clone(), waits: waits.clone(), upstream: upstream.clone() };
+                let module = self.context.instantiate(child, inputs);
+                self.reader.depend_on(&module.dependencies);
+                module
+            });
+            CallInstance { each, arguments, module }
+        };
+        let instances: Vec<CallInstance> = instances.into_iter().map(instance).collect();
+        let outputs = instances.iter().map(|it| (&it.each, it.module.as_ref().map_or_else(Value::unseen, |it| it.outputs.clone())));
+        let value = gather(repetition.as_ref(), &address, outputs.collect());
+        CallPlan { index, address, repetition, instances, value }
+    }
+}

@@ -1,0 +1,257 @@
+//! The evaluated body of a block.
+
+use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Name};
+use foreplan_value::{Kind, Marks, Scope, Site, Trail, Type, Value, convert};
+use smol_str::format_smolstr;
+
+use super::evaluator::{Bindings, Evaluator};
+use super::parts::unknowns;
+use super::repetition::Member;
+use crate::{At, Declaration, Field, FieldKind, Shape, static_path};
+
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    pub arguments: Vec<Argument>,
+    pub blocks: Vec<Nested>,
+    /// A syntax error may have cost an argument.
+    pub damaged: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Argument {
+    pub name: Name,
+    pub site: Site,
+    /// Converted to the schema's type, where it can be.
+    pub value: Value,
+    /// The form of the expression rules out null, whatever its value is.
+    pub never_null: bool,
+    /// In the update plan: `ignore_changes` covers all of it.
+    pub ignored: bool,
+}
+
+/// One block as written. A `dynamic` one has a body for each member of its collection.
+#[derive(Debug, Clone)]
+pub struct Nested {
+    pub name: Name,
+    pub site: Site,
+    /// Each with the assumptions that its existence rests on.
+    pub bodies: Vec<(Config, Trail)>,
+    /// The `for_each` of a dynamic block.
+    pub repeated_over: Option<Argument>,
+}
+
+/// An argument at any depth, or the collection of a dynamic block.
+#[derive(Clone, Copy)]
+pub struct Leaf<'a, 'p> {
+    pub path: &'p [&'a Name],
+    /// For a field inside an attribute that is written as blocks, that attribute.
+    pub field: Option<&'a Field>,
+    pub argument: &'a Argument,
+    pub is_collection: bool,
+    pub premise: &'p Trail,
+}
+
+impl Leaf<'_, '_> {
+    /// The members of a dynamic block's collection count only where its body uses them.
+    pub fn trail(&self) -> Trail {
+        if self.is_collection { self.argument.value.trail.as_condition() } else { self.argument.value.deep_trail() }
+    }
+
+    pub fn marks(&self) -> Marks {
+        if self.is_collection { self.argument.value.trail.marks() } else { self.argument.value.marks() }
+    }
+
+    pub fn name(&self) -> String {
+        self.path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
+    }
+}
+
+pub fn is_meta_argument(name: &str) -> bool {
+    matches!(name, "count" | "for_each" | "depends_on" | "provider")
+}
+
+pub fn is_meta_block(kind: &str) -> bool {
+    matches!(kind, "lifecycle" | "provisioner" | "connection")
+}
+
+impl Config {
+    /// None if it is not written, or null.
+    pub fn argument(&self, name: &str) -> Option<&Argument> {
+        self.arguments.iter().find(|argument| argument.name == name && !argument.value.is_null())
+    }
+
+    pub fn blocks_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Nested> {
+        self.blocks.iter().filter(move |block| block.name == name)
+    }
+
+    /// The arguments at a path with dots, each with the assumptions that its blocks rest on.
+    pub fn arguments_at(&self, path: &str) -> Vec<(&Argument, Trail)> {
+        let Some((first, rest)) = path.split_once('.') else {
+            return self.argument(path).map(|argument| (argument, Trail::EMPTY)).into_iter().collect();
+        };
+        let bodies = self.blocks.iter().filter(|block| block.name == first).flat_map(|block| &block.bodies);
+        bodies
+            .flat_map(|(body, outer)| body.arguments_at(rest).into_iter().map(move |(found, inner)| (found, outer.join(&inner))))
+            .collect()
+    }
+
+    pub fn for_each_leaf<'a>(&'a self, shape: Option<&'a Shape>, visit: &mut dyn FnMut(Leaf<'a, '_>)) {
+        self.descend(shape, None, &mut Vec::new(), &Trail::EMPTY, visit);
+    }
+
+    fn descend<'a>(
+        &'a self,
+        shape: Option<&'a Shape>,
+        owner: Option<&'a Field>,
+        path: &mut Vec<&'a Name>,
+        premise: &Trail,
+        visit: &mut dyn FnMut(Leaf<'a, '_>),
+    ) {
+        let field_of = |name: &Name| owner.or_else(|| shape?.field(name));
+        for argument in &self.arguments {
+            path.push(&argument.name);
+            visit(Leaf { path, field: field_of(&argument.name), argument, is_collection: false, premise });
+            path.pop();
+        }
+        for block in &self.blocks {
+            let field = field_of(&block.name);
+            path.push(&block.name);
+            if let Some(argument) = &block.repeated_over {
+                visit(Leaf { path, field, argument, is_collection: true, premise });
+            }
+            let owner = field.filter(|field| field.attribute().is_some());
+            for (body, own) in &block.bodies {
+                body.descend(field.and_then(Field::inner), owner, path, &premise.join(own), visit);
+            }
+            path.pop();
+        }
+    }
+
+    /// The trail of all that is known only after apply, if anything is.
+    pub fn unknowns(&self) -> Option<Trail> {
+        let mut trails = Vec::new();
+        self.for_each_leaf(None, &mut |Leaf { argument, is_collection, premise, .. }| {
+            if !is_collection || argument.value.is_unknown() {
+                trails.extend(unknowns(&argument.value, argument.site).map(|trail| trail.join(premise)));
+            }
+        });
+        if trails.iter().any(|trail| !trail.has(Marks::ASSUMED)) {
+            trails.retain(|trail| !trail.has(Marks::ASSUMED));
+        }
+        (!trails.is_empty()).then(|| trails.into_iter().collect())
+    }
+
+    pub fn trail(&self) -> Trail {
+        let mut trail = Trail::EMPTY;
+        self.for_each_leaf(None, &mut |leaf| trail = trail.join(&leaf.trail()));
+        trail
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn config_of(&self, declaration: &Declaration, shape: Option<&Shape>, bindings: &Bindings) -> Config {
+        let attributes = declaration.attributes().filter(|attribute| !is_meta_argument(&attribute.name.text));
+        let blocks = declaration.blocks().filter(|block| !is_meta_block(&block.kind.text));
+        Config { damaged: declaration.is_damaged(), ..self.body(attributes, blocks, shape, bindings) }
+    }
+
+    pub(super) fn argument(&self, attribute: At<Attribute>, bindings: &Bindings) -> Argument {
+        let value = self.value_of(attribute.expr(), bindings);
+        let (name, never_null) = (attribute.name.text.clone(), is_never_null(&attribute.value));
+        Argument { name, site: attribute.site(), value, never_null, ignored: false }
+    }
+
+    fn body<'b>(
+        &self,
+        attributes: impl Iterator<Item = At<'b, Attribute>>,
+        blocks: impl Iterator<Item = At<'b, Block>>,
+        shape: Option<&Shape>,
+        bindings: &Bindings,
+    ) -> Config {
+        let mut config = Config::default();
+        attributes.for_each(|attribute| self.add_argument(&mut config, self.argument(attribute, bindings), shape));
+        for block in blocks {
+            let inner = shape.and_then(|shape| shape.field(block.generated_kind())?.inner());
+            config.blocks.push(match block.kind.text.as_str() {
+                "dynamic" => self.dynamic(block, inner, bindings),
+                _ => {
+                    let bodies = vec![(self.nested_body(block, inner, bindings), Trail::EMPTY)];
+                    Nested { name: block.kind.text.clone(), site: block.site(), bodies, repeated_over: None }
+                }
+            });
+        }
+        config
+    }
+
+    fn nested_body(&self, block: At<Block>, shape: Option<&Shape>, bindings: &Bindings) -> Config {
+        Config { damaged: block.body.damaged, ..self.body(block.attributes(), block.blocks(), shape, bindings) }
+    }
+
+    fn add_argument(&self, config: &mut Config, mut argument: Argument, shape: Option<&Shape>) {
+        let Some(field) = shape.and_then(|shape| shape.field(&argument.name)) else { return config.arguments.push(argument) };
+        if let FieldKind::Block(_) = field.kind {
+            return config.blocks.push(self.blocks_from_json(argument, field));
+        }
+        if let Ok(converted) = convert(&argument.value, field.ty(), self.dialect()) {
+            argument.value = converted;
+        }
+        config.arguments.push(argument);
+    }
+
+    /// In JSON only the schema tells a nested block from an object.
+    fn blocks_from_json(&self, written: Argument, field: &Field) -> Nested {
+        let body = |object: Value| {
+            let mut body = Config { damaged: object.entries().is_none(), ..Config::default() };
+            for (name, value) in object.entries().unwrap_or_default() {
+                self.add_argument(&mut body, Argument { name, value, never_null: false, ..written.clone() }, field.inner());
+            }
+            (body, Trail::EMPTY)
+        };
+        let objects = written.value.items().unwrap_or_else(|| vec![written.value.clone()]);
+        let bodies = objects.into_iter().filter(|object| !object.is_null()).map(body).collect();
+        Nested { name: written.name.clone(), site: written.site, bodies, repeated_over: None }
+    }
+
+    fn dynamic(&self, block: At<Block>, shape: Option<&Shape>, bindings: &Bindings) -> Nested {
+        let (name, site) = (block.generated_kind().clone(), block.site());
+        let content = block.blocks().find(|inner| inner.kind.text == "content");
+        let (Some(for_each), Some(content)) = (block.attribute("for_each"), content) else {
+            let bodies = vec![(Config { damaged: true, ..Config::default() }, Trail::EMPTY)];
+            return Nested { name, site, bodies, repeated_over: None };
+        };
+        let collection = self.argument(for_each, bindings);
+        let members = match &collection.value.kind {
+            // Terraform makes one block in which every argument is unknown, and that stands for any number.
+            Kind::Unknown(_) => {
+                let unknown = Value::unknown(Type::Dynamic).with(&collection.value.trail);
+                vec![Member { key: unknown.clone(), value: unknown, premise: Trail::EMPTY }]
+            }
+            _ => {
+                let assumption = || format_smolstr!("there is a `{name}` block");
+                self.members(&collection.value, collection.site, &assumption).unwrap_or_default()
+            }
+        };
+        let iterator = block.attribute("iterator").and_then(|it| static_path(&it.value)?.pop()).unwrap_or_else(|| name.clone());
+        let mut inner = bindings.to_vec();
+        let bodies = members.into_iter().map(|Member { key, value, premise }| {
+            inner.truncate(bindings.len());
+            inner.push((iterator.clone(), Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)])));
+            (self.nested_body(content, shape, &inner), premise)
+        });
+        Nested { bodies: bodies.collect(), name, site, repeated_over: Some(collection) }
+    }
+}
+
+fn is_never_null(expr: &Expr) -> bool {
+    match &expr.without_parentheses().kind {
+        ExprKind::Template(parts) => parts.len() != 1,
+        ExprKind::Call(call) => {
+            let passes_null = ["lookup", "try", "one", "element", "nonsensitive", "sensitive", "convert", "ephemeralasnull"];
+            let name = call.name.text.as_str();
+            !(passes_null.contains(&name) || name.starts_with("to") || name.ends_with("decode") || name.contains("::"))
+        }
+        ExprKind::Conditional(parts) => parts[1..].iter().all(is_never_null),
+        ExprKind::Null | ExprKind::Variable(_) | ExprKind::Traversal(_) | ExprKind::Broken => false,
+        _ => true,
+    }
+}

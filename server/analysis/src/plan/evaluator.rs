@@ -1,0 +1,278 @@
+//! Evaluates the objects of a module instance on demand, each once.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use foreplan_syntax::{Expr, Name};
+use foreplan_value::{
+    Change, Dialect, Error, Event, FileError, FileId, Marks, Scope, Sight, Site, Step, Trail, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::instance::Inputs;
+use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
+use crate::{At, EntryKind, Module, ModuleNode, Reader, Root, Shape, Store, Target, limits, normalize};
+
+/// What all the instances of one plan share.
+pub(super) struct Context<'a> {
+    pub store: &'a Store,
+    pub root: &'a Root,
+    pub phase: Phase,
+    pub flipped: Option<&'a Name>,
+    instances: RefCell<FxHashMap<u64, Arc<Instance>>>,
+    depth: Cell<usize>,
+    cost: Cell<usize>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(store: &'a Store, root: &'a Root, phase: Phase, flipped: Option<&'a Name>) -> Self {
+        Context { store, root, phase, flipped, instances: RefCell::default(), depth: Cell::new(0), cost: Cell::new(0) }
+    }
+
+    /// Makes what is still valid below an instance of an earlier plan available for reuse.
+    pub fn remember(&self, earlier: &Instance) {
+        for child in earlier.children() {
+            let is_current = self.store.is_current(&child.dependencies);
+            if !is_current || self.instances.borrow_mut().insert(child.key, child.clone()).is_none() {
+                self.remember(child);
+            }
+        }
+    }
+
+    pub fn instantiate(&self, node: &Arc<ModuleNode>, inputs: Inputs) -> Arc<Instance> {
+        let mut hasher = DefaultHasher::new();
+        (self.root.fingerprint, self.phase, node.fingerprint).hash(&mut hasher);
+        inputs.fingerprint(&mut hasher);
+        let key = hasher.finish();
+        if let Some(known) = self.instances.borrow().get(&key) {
+            self.spend(known.cost);
+            return known.clone();
+        }
+        let instance = self.evaluate(Instance::new(node.clone(), inputs, key));
+        self.instances.borrow_mut().insert(key, instance.clone());
+        instance
+    }
+
+    pub fn evaluate(&self, mut instance: Instance) -> Arc<Instance> {
+        self.store.count_evaluation();
+        let cost_before = self.cost.get();
+        let evaluator = Evaluator::new(self, &instance);
+        let module = evaluator.module();
+        // Providers come first: a module that `default_tags` reads must not be met half evaluated.
+        (0..module.providers.len()).for_each(|index| evaluator.provider(index));
+        (0..module.calls.len()).for_each(|index| _ = evaluator.call(index));
+        (0..module.resources.len()).for_each(|index| _ = evaluator.resource(index));
+        let is_root = instance.node.address.is_empty();
+        let outputs = (!is_root).then(|| evaluator.outputs());
+        let imports = if is_root { evaluator.imports() } else { Vec::new() };
+        instance.dependencies = evaluator.reader.dependencies();
+        instance.outputs = outputs.unwrap_or(instance.outputs);
+        instance.imports = imports;
+        instance.cost = self.cost.get() - cost_before;
+        Arc::new(instance)
+    }
+
+    /// False once the plan has more instances than its limit.
+    pub fn spend(&self, instances: usize) -> bool {
+        self.cost.set(self.cost.get().saturating_add(instances));
+        self.cost.get() <= limits::PLAN_INSTANCES
+    }
+}
+
+pub(super) struct Evaluator<'a> {
+    pub context: &'a Context<'a>,
+    pub instance: &'a Instance,
+    pub reader: Reader<'a>,
+    running: RefCell<Vec<Target>>,
+}
+
+pub(super) type Bindings = [(Name, Value)];
+
+impl<'a> Evaluator<'a> {
+    pub fn new(context: &'a Context<'a>, instance: &'a Instance) -> Self {
+        Evaluator { context, instance, reader: context.store.reader(), running: RefCell::default() }
+    }
+
+    pub fn module(&self) -> &'a Module {
+        &self.instance.node.module
+    }
+
+    pub fn is_update(&self) -> bool {
+        self.context.phase == Phase::Update
+    }
+
+    /// An expression that fails would stop the real plan with an error of another kind, so nothing is made of it.
+    pub fn value_of(&self, expr: At<Expr>, bindings: &Bindings) -> Value {
+        self.try_value_of(expr, bindings).unwrap_or_else(|_| Value::unseen())
+    }
+
+    pub fn try_value_of(&self, expr: At<Expr>, bindings: &Bindings) -> Result<Value, Error> {
+        foreplan_value::evaluate(expr.node, expr.source.id, self, bindings)
+    }
+
+    pub fn notice(&self, site: Site, message: String) {
+        let mut notices = self.instance.notices.lock();
+        if !notices.iter().any(|notice| notice.site == site) {
+            notices.push(Notice { site, message });
+        }
+    }
+
+    /// None if the object needs itself, or lies at the end of too long a chain.
+    fn once<T>(&self, target: Target, slot: &'a OnceLock<T>, site: Site, compute: impl FnOnce() -> T) -> Option<&'a T> {
+        if let Some(done) = slot.get() {
+            return Some(done);
+        }
+        if self.running.borrow().contains(&target) {
+            return None;
+        }
+        let depth = self.context.depth.get();
+        if depth >= limits::REFERENCE_DEPTH {
+            self.notice(site, format!("it ends a chain of more than {} references", limits::REFERENCE_DEPTH));
+            return None;
+        }
+        self.running.borrow_mut().push(target);
+        self.context.depth.set(depth + 1);
+        let result = compute();
+        self.context.depth.set(depth);
+        self.running.borrow_mut().pop();
+        Some(slot.get_or_init(|| result))
+    }
+
+    pub fn resource(&self, index: usize) -> Option<&'a ResourcePlan> {
+        let site = self.module().resources[index].block().site();
+        self.once(Target::Resource(index), &self.instance.resources[index], site, || self.plan_resource(index))
+    }
+
+    pub fn call(&self, index: usize) -> Option<&'a CallPlan> {
+        let site = self.module().calls[index].block().site();
+        self.once(Target::Call(index), &self.instance.calls[index], site, || self.plan_call(index))
+    }
+
+    fn variable(&self, index: usize) -> Option<&'a Value> {
+        let site = self.module().variables[index].block().site();
+        self.once(Target::Variable(index), &self.instance.variables[index], site, || self.variable_value(index))
+    }
+
+    fn local(&self, index: usize) -> Option<&'a Value> {
+        let attribute = self.module().locals[index].attribute();
+        self.once(Target::Local(index), &self.instance.locals[index], attribute.site(), || {
+            let step = Step { site: attribute.site(), event: Event::Local { name: attribute.name.text.clone() } };
+            let value = self.value_of(attribute.expr(), &[]).hop(&step);
+            if self.is_update() { value.with(&Trail::origin(Marks::SOURCE, step.site, step.event)) } else { value }
+        })
+    }
+
+    fn provider(&self, index: usize) {
+        let Some((name, declaration)) = self.module().providers.get_index(index) else { return };
+        let schema = self.context.root.provider(self.module(), &name.local).and_then(|choice| choice.schema);
+        let shape = schema.map(|schema| Shape::of(schema.configuration(), false));
+        // OpenTofu can repeat a provider.
+        let each = [(Name::new_static("each"), Value::opaque(Type::Dynamic, Sight::Known))];
+        let config: Config = self.config_of(declaration, shape.as_ref(), &each);
+        self.instance.providers[index].get_or_init(|| config);
+    }
+
+    fn outputs(&self) -> Value {
+        let module = self.module();
+        let output = |(name, declaration): (&Name, &crate::Declaration)| {
+            let Some(attribute) = declaration.attribute("value") else { return (name.clone(), Value::unseen()) };
+            let event = Event::Output { address: self.instance.node.address.clone(), name: name.clone() };
+            let value = self.value_of(attribute.expr(), &[]).hop(&Step { site: attribute.site(), event });
+            (name.clone(), value.with(&self.sensitivity(declaration)))
+        };
+        Value::object(module.outputs.iter().map(output).collect())
+    }
+
+    fn is_in_bounds(&self, path: &Path) -> bool {
+        let is_inside = |path: &Path| self.context.root.bounds.iter().any(|bound| path.starts_with(bound));
+        is_inside(path) && self.reader.resolve(path).is_none_or(|target| is_inside(&target))
+    }
+}
+
+impl Scope for Evaluator<'_> {
+    fn resolve(&self, root: &Name, attributes: &[&Name], _site: Site) -> Result<(Value, usize), Error> {
+        let known_string = || Value::opaque(Type::String, Sight::Known);
+        match (root.as_str(), attributes.first().map(|name| name.as_str())) {
+            ("path", Some("module")) => return Ok((Value::string(self.instance.node.path.clone()), 1)),
+            ("path", Some("root")) => return Ok((Value::string("."), 1)),
+            ("path", Some("cwd")) => return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1)),
+            ("terraform" | "tofu", Some("workspace" | "env")) => return Ok((known_string(), 1)),
+            ("terraform" | "tofu", Some(_)) | ("self", _) => return Ok((Value::unseen(), attributes.len())),
+            _ => {}
+        }
+        let Some((target, used)) = self.module().target(root, attributes) else {
+            if self.module().is_damaged() {
+                return Ok((Value::unseen(), attributes.len()));
+            }
+            let names = std::iter::once(&root).chain(attributes).take(if root == "data" { 3 } else { 2 });
+            return Err(Error::new(format!("{} is not declared", names.map(|name| name.as_str()).collect::<Vec<_>>().join("."))));
+        };
+        let value = match target {
+            Target::Variable(index) => self.variable(index).cloned(),
+            Target::Local(index) => self.local(index).cloned(),
+            Target::Resource(index) => self.resource(index).map(|plan| self.resource_value(plan)),
+            Target::Call(index) => self.call(index).map(|plan| plan.value.clone()),
+        };
+        Ok((value.unwrap_or_else(Value::unseen), used))
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.context.root.dialect
+    }
+
+    fn working_directory(&self) -> &Path {
+        self.context.root.folder()
+    }
+
+    fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
+        let path: Arc<Path> = normalize(&self.working_directory().join(path)).into();
+        let mut trail = Trail::origin(Marks::FILE, site, Event::FileRead { path: path.clone() });
+        if self.is_update() {
+            trail = trail.join(&Trail::origin(Marks::CHANGES, site, Event::Change(Change::File(path.clone()))));
+        }
+        if !self.is_in_bounds(&path) {
+            return (Err(FileError::Unseen), trail);
+        }
+        let content = self.reader.bytes(&path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::Missing,
+            _ => FileError::Unseen,
+        });
+        (content, trail)
+    }
+
+    fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>> {
+        let top = normalize(&self.working_directory().join(folder));
+        let (mut files, mut seen) = (Vec::new(), 0);
+        let mut pending = vec![(top, String::new(), depth)];
+        while let Some((folder, prefix, depth)) = pending.pop() {
+            if !self.is_in_bounds(&folder) {
+                return None;
+            }
+            for entry in self.reader.listing(&folder).iter() {
+                seen += 1;
+                match entry.kind {
+                    _ if seen > limits::LISTED_FILES => return None,
+                    EntryKind::File => files.push(format!("{prefix}{}", entry.name)),
+                    EntryKind::Folder if depth > 1 => {
+                        pending.push((folder.join(&entry.name), format!("{prefix}{}/", entry.name), depth - 1));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Some(files)
+    }
+
+    fn file_id(&self, path: &Path) -> FileId {
+        self.context.store.id(&normalize(&self.working_directory().join(path)))
+    }
+
+    fn now(&self) -> i64 {
+        static START: OnceLock<i64> = OnceLock::new();
+        *START.get_or_init(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64))
+    }
+}

@@ -1,0 +1,89 @@
+//! Whether a quirk's `when` and `unless` hold for one resource instance.
+
+use foreplan_schemas::quirks::{Quirk, Test};
+use foreplan_value::{Event, Kind, Marks};
+
+use super::{Argument, Config};
+
+#[derive(Debug, Clone)]
+pub enum Verdict {
+    Holds,
+    Fails,
+    /// The files do not tell the value of this argument.
+    Undecided(Argument),
+}
+
+pub fn verdict(quirk: &Quirk, config: &Config) -> Verdict {
+    let unless = match all(&quirk.unless, config) {
+        _ if quirk.unless.is_empty() => Verdict::Holds,
+        Verdict::Holds => Verdict::Fails,
+        Verdict::Fails => Verdict::Holds,
+        undecided => undecided,
+    };
+    all(&quirk.when, config).and(unless)
+}
+
+/// The type in a resource's address.
+pub fn resource_kind(address: &str) -> &str {
+    address.rsplit('.').nth(1).unwrap_or_default()
+}
+
+impl Verdict {
+    fn and(self, other: Verdict) -> Verdict {
+        match (self, other) {
+            (Verdict::Fails, _) | (_, Verdict::Fails) => Verdict::Fails,
+            (Verdict::Holds, either) | (either, _) => either,
+        }
+    }
+}
+
+impl From<bool> for Verdict {
+    fn from(holds: bool) -> Verdict {
+        if holds { Verdict::Holds } else { Verdict::Fails }
+    }
+}
+
+fn all(tests: &[Test], config: &Config) -> Verdict {
+    tests.iter().fold(Verdict::Holds, |so_far, test| so_far.and(check(test, config)))
+}
+
+fn check(test: &Test, config: &Config) -> Verdict {
+    let Some((argument, _)) = config.arguments_at(&test.argument).into_iter().next() else {
+        let has_block = config.blocks_of(&test.argument).any(|block| !block.bodies.is_empty());
+        return (test.set == Some(has_block)).into();
+    };
+    let value = &argument.value;
+    let text = match &value.kind {
+        Kind::String(text) => text.to_string(),
+        Kind::Bool(on) => on.to_string(),
+        Kind::Number(number) => number.to_string(),
+        Kind::Opaque(_) | Kind::Unknown(_) => return check_unseen(test, argument),
+        _ => return (test.set == Some(true)).into(),
+    };
+    let is_listed = test.one_of.iter().any(|other| other.eq_ignore_ascii_case(&text));
+    (test.set == Some(!text.is_empty()) || is_listed || test.contains.as_ref().is_some_and(|part| text.contains(part))).into()
+}
+
+fn check_unseen(test: &Test, argument: &Argument) -> Verdict {
+    let steps = argument.value.trail.steps(Marks::SOURCE | Marks::UNKNOWN);
+    let is_undecided = steps.iter().any(|step| step.event == Event::Undecided);
+    let makers: Vec<&str> = steps
+        .iter()
+        .filter_map(|step| match &step.event {
+            Event::Computed { address, .. } => Some(resource_kind(address)),
+            _ => None,
+        })
+        .collect();
+    let is_listed = |maker: &&str| test.from.iter().any(|kind| kind == maker);
+    let is_set = argument.never_null || !(makers.is_empty() || is_undecided);
+    let asks_only_if_set = test.one_of.is_empty() && test.contains.is_none() && test.from.is_empty();
+    if is_set && (asks_only_if_set || test.set == Some(true)) {
+        (test.set == Some(true)).into()
+    } else if !test.from.is_empty() && !makers.is_empty() && makers.iter().all(is_listed) {
+        Verdict::Holds
+    } else if !test.from.is_empty() && !makers.is_empty() && !makers.iter().any(is_listed) && !argument.value.holds_unseen() {
+        Verdict::Fails
+    } else {
+        Verdict::Undecided(argument.clone())
+    }
+}

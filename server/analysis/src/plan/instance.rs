@@ -1,0 +1,111 @@
+//! A module evaluated with one set of inputs.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use foreplan_syntax::Name;
+use foreplan_value::{Site, Trail, Value};
+use parking_lot::Mutex;
+
+use super::waits::Pending;
+use super::{Argument, CallPlan, Config, ImportPlan, ResourcePlan};
+use crate::{Dependencies, ModuleNode};
+
+/// Each slot lines up with the module's table of the same name, and is filled when it is first needed.
+#[derive(Debug)]
+pub struct Instance {
+    pub node: Arc<ModuleNode>,
+    /// Equal for two instances that evaluate alike, unless a file that one of them read has changed.
+    pub(super) key: u64,
+    pub(super) inputs: Inputs,
+    pub(super) variables: Slots<Value>,
+    pub(super) locals: Slots<Value>,
+    pub(super) resources: Slots<ResourcePlan>,
+    pub(super) calls: Slots<CallPlan>,
+    pub(super) providers: Slots<Config>,
+    /// The object of all outputs. It is null for a root.
+    pub(super) outputs: Value,
+    pub imports: Vec<ImportPlan>,
+    /// The files that `file()` and its like read here and below.
+    pub(super) dependencies: Dependencies,
+    /// The block instances here and below.
+    pub(super) cost: usize,
+    pub(super) notices: Mutex<Vec<Notice>>,
+}
+
+type Slots<T> = Box<[OnceLock<T>]>;
+
+/// All that a caller hands down.
+#[derive(Debug, Default)]
+pub(super) struct Inputs {
+    pub arguments: Vec<Argument>,
+    /// What the `depends_on` of the enclosing calls does to a data source in here.
+    pub waits: Trail,
+    /// What is pending upstream of each argument, if anything in here can wait for it.
+    pub upstream: Vec<(Name, Pending)>,
+}
+
+/// A limit was reached, and what lies past it is opaque.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Notice {
+    pub site: Site,
+    pub message: String,
+}
+
+impl Instance {
+    pub(super) fn new(node: Arc<ModuleNode>, inputs: Inputs, key: u64) -> Instance {
+        fn slots<T>(count: usize) -> Slots<T> {
+            std::iter::repeat_with(OnceLock::new).take(count).collect()
+        }
+        let module = &node.module;
+        Instance {
+            variables: slots(module.variables.len()),
+            locals: slots(module.locals.len()),
+            resources: slots(module.resources.len()),
+            calls: slots(module.calls.len()),
+            providers: slots(module.providers.len()),
+            outputs: Value::null(foreplan_value::Type::Dynamic),
+            imports: Vec::new(),
+            dependencies: Dependencies::default(),
+            cost: 0,
+            notices: Mutex::default(),
+            node,
+            key,
+            inputs,
+        }
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = &ResourcePlan> {
+        self.resources.iter().filter_map(OnceLock::get)
+    }
+
+    pub fn resource(&self, index: usize) -> Option<&ResourcePlan> {
+        self.resources.get(index)?.get()
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &CallPlan> {
+        self.calls.iter().filter_map(OnceLock::get)
+    }
+
+    pub fn provider(&self, index: usize) -> Option<&Config> {
+        self.providers.get(index)?.get()
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Arc<Instance>> {
+        self.calls().flat_map(|call| &call.instances).filter_map(|each| each.module.as_ref())
+    }
+
+    pub fn notices(&self) -> Vec<Notice> {
+        self.notices.lock().clone()
+    }
+}
+
+impl Inputs {
+    pub(super) fn fingerprint(&self, hasher: &mut impl Hasher) {
+        for argument in &self.arguments {
+            (&argument.name, argument.site).hash(hasher);
+            argument.value.fingerprint(hasher);
+        }
+        (&self.waits, &self.upstream).hash(hasher);
+    }
+}

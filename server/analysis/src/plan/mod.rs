@@ -1,0 +1,87 @@
+//! Evaluates a root as Terraform's plan would.
+//!
+//! The create plan starts from empty state, and holds unknowns. In the update plan everything exists, so what the
+//! create plan does not know is opaque, and its trail tells under which ordinary changes it turns unknown, is stale or
+//! really changes.
+
+mod call;
+mod changes;
+mod config;
+mod data;
+mod evaluator;
+mod guard;
+mod ignore;
+mod import;
+mod instance;
+mod object;
+mod parts;
+mod repetition;
+mod resource;
+mod variable;
+mod waits;
+
+use std::sync::Arc;
+
+use foreplan_syntax::{Expr, Name};
+use foreplan_value::{Error, FileId, Value};
+
+use crate::{Reader, Root};
+pub use call::{CallInstance, CallPlan, is_call_setting};
+pub use changes::Changes;
+pub use config::{Argument, Config, Leaf, Nested, is_meta_argument, is_meta_block};
+use evaluator::{Context, Evaluator};
+pub use guard::{Verdict, resource_kind, verdict};
+pub use import::ImportPlan;
+pub use instance::{Instance, Notice};
+pub use parts::{for_each_part, possible_unknowns, unknowns};
+pub use repetition::{Each, Key, Repeat, Repetition};
+pub use resource::{ResourceInstance, ResourcePlan};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Phase {
+    Create,
+    Update,
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub root: Arc<Root>,
+    pub phase: Phase,
+    pub instance: Arc<Instance>,
+    flipped: Option<Name>,
+}
+
+impl Plan {
+    /// Module instances that an `earlier` plan of this root and phase evaluated from the same inputs are reused.
+    pub fn new(reader: &Reader, root: &Arc<Root>, phase: Phase, earlier: Option<&Plan>) -> Plan {
+        Plan::evaluate_root(reader, root, phase, None, earlier)
+    }
+
+    /// The plan as it would be with one boolean root variable the other way.
+    pub fn with_switch_flipped(&self, reader: &Reader, variable: &Name) -> Plan {
+        Plan::evaluate_root(reader, &self.root, self.phase, Some(variable.clone()), Some(self))
+    }
+
+    fn evaluate_root(reader: &Reader, root: &Arc<Root>, phase: Phase, flipped: Option<Name>, earlier: Option<&Plan>) -> Plan {
+        let context = Context::new(reader.store, root, phase, flipped.as_ref());
+        if let Some(earlier) = earlier {
+            context.remember(&earlier.instance);
+        }
+        let instance = context.evaluate(Instance::new(root.tree.clone(), instance::Inputs::default(), 0));
+        reader.depend_on(&instance.dependencies);
+        Plan { root: root.clone(), phase, instance, flipped }
+    }
+
+    /// The value that an expression would have in one of this plan's module instances.
+    pub fn evaluate(
+        &self,
+        reader: &Reader,
+        instance: &Instance,
+        expr: &Expr,
+        file: FileId,
+        bindings: &[(Name, Value)],
+    ) -> Result<Value, Error> {
+        let context = Context::new(reader.store, &self.root, self.phase, self.flipped.as_ref());
+        foreplan_value::evaluate(expr, file, &Evaluator::new(&context, instance), bindings)
+    }
+}

@@ -1,0 +1,86 @@
+//! What the create plan holds for a field that is not set.
+
+use foreplan_schemas::AtCreate;
+use foreplan_schemas::quirks::Mechanism;
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Marks, Scope, Sight, Trail, Type, Value};
+
+use super::Builder;
+use crate::{Exposure, Field, FieldKind, Verdict, verdict};
+
+impl Builder<'_> {
+    pub(super) fn created(&self, field: &Field, path: &Name) -> Value {
+        let unseen = || Value::opaque(field.ty().clone(), Sight::Unseen);
+        if self.plan.is_imported {
+            return unseen();
+        }
+        if let Some(value) = self.by_quirk(path) {
+            return value;
+        }
+        if let Some(value) = self.default(field) {
+            return value;
+        }
+        let is_unknown = match (&field.facts.at_create, field.kind) {
+            (AtCreate::Unknown, _) => true,
+            // The old SDK declares `id` optional, though nobody can set it.
+            (AtCreate::NotProbed, FieldKind::Attribute(attribute)) => attribute.computed && (!attribute.optional || path == "id"),
+            _ => false,
+        };
+        match field.kind {
+            _ if is_unknown => self.unknown(field.ty().clone(), path),
+            FieldKind::Attribute(attribute) if !attribute.computed => Value::opaque(field.ty().clone(), Sight::Known),
+            _ => unseen(),
+        }
+    }
+
+    fn unknown(&self, ty: Type, attribute: &Name) -> Value {
+        let event = Event::Computed { address: self.plan.address.clone(), attribute: attribute.clone() };
+        let value = Value::unknown(ty).with(&Trail::origin(Marks::UNKNOWN, self.site, event));
+        let is_builtin = self.plan.provider.as_ref().is_some_and(|provider| provider.source.starts_with("builtin/"));
+        if is_builtin && attribute == "id" && self.evaluator.dialect().refines() { value.not_null() } else { value }
+    }
+
+    fn by_quirk(&self, path: &Name) -> Option<Value> {
+        let config = &self.instance.config;
+        self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed).find_map(|(quirk, _)| match &quirk.mechanism {
+            Mechanism::Mirror { attribute, argument } if attribute == path => Some(match config.argument(argument) {
+                None => Value::null(Type::Dynamic),
+                Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
+                Some(input) if input.value.holds_opaque() && has_open_type(&input.value.ty()) => Value::unseen(),
+                Some(input) => self.unknown(input.value.ty(), path),
+            }),
+            Mechanism::PlannedAtCreate { attribute, value } if attribute == path => Some(match verdict(quirk, config) {
+                Verdict::Holds => self.planned(value, path).unwrap_or_else(Value::unseen),
+                Verdict::Fails | Verdict::Undecided(_) => Value::unseen(),
+            }),
+            _ => None,
+        })
+    }
+
+    /// A provider reads an unknown argument as empty, so the expression holds only for arguments that are known.
+    fn planned(&self, expression: &str, path: &Name) -> Option<Value> {
+        let argument = |field: &Field| {
+            let value = match self.instance.config.argument(&field.name) {
+                Some(written) if written.value.holds_unknown() => Value::unseen(),
+                Some(written) => written.value.clone(),
+                None => Value::null(field.ty().clone()),
+            };
+            (field.name.clone(), value)
+        };
+        let arguments = Value::object(self.plan.shape()?.fields.iter().map(argument).collect());
+        let bindings = [(Name::new_static("self"), arguments), (Name::new_static("unknown"), self.unknown(Type::String, path))];
+        let expr = foreplan_syntax::parse_expression(expression).ok()?;
+        let nowhere = self.evaluator.file_id(self.evaluator.working_directory());
+        foreplan_value::evaluate(&expr, nowhere, self.evaluator, &bindings).ok()
+    }
+}
+
+/// The plan knows the type of an opaque value even where the files do not tell it.
+fn has_open_type(ty: &Type) -> bool {
+    match ty {
+        Type::Dynamic => true,
+        Type::Tuple(elements) => elements.iter().any(has_open_type),
+        Type::Object(members) => members.iter().any(|(_, ty)| has_open_type(ty)),
+        _ => false,
+    }
+}

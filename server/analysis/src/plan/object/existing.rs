@@ -1,0 +1,122 @@
+//! What the update plan holds for a field that is not set.
+
+use foreplan_schemas::quirks::{Mechanism, Quirk};
+use foreplan_schemas::{AtCreate, Sdk, UnknownAfter};
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Kind, Marks, Sight, Step, Trail, Type, Value};
+
+use super::Builder;
+use crate::plan::changes::{differences, edit};
+use crate::{Exposure, Field, Verdict, verdict};
+
+const CHANGES_UNSEEN: Marks = Marks::TURNS_UNKNOWN.union(Marks::CHANGES);
+const IDLE: Marks = Marks::TURNS_UNKNOWN.union(Marks::IDLY_UNKNOWN);
+
+impl Builder<'_> {
+    pub(super) fn existing(&self, field: &Field, path: &Name) -> Value {
+        if let Some(value) = self.default(field).filter(|value| !value.is_null() || !field.is_computed()) {
+            return value;
+        }
+        let value = Value::opaque(field.ty().clone(), Sight::Known);
+        if !field.is_computed() {
+            return value;
+        }
+        let changes = &self.instance.changes;
+        let (address, attribute) = (self.plan.address.clone(), path.clone());
+        let mut trail = self.source.join(&changes.maybe_replaced);
+        if field.facts.at_create != AtCreate::Derived {
+            let replaced = changes.replaced.recast(Marks::CHANGES, CHANGES_UNSEEN);
+            trail = trail.join(&replaced.hop(&Step { site: self.site, event: Event::Replaced { address, attribute } }));
+        }
+
+        let mut recomputed = None;
+        for (quirk, exposure) in self.plan.quirks() {
+            match &quirk.mechanism {
+                Mechanism::Mirror { attribute, argument } if attribute == path => return self.mirror(argument, path).with(&trail),
+                Mechanism::Recomputed { attribute, after, except } if attribute == path && exposure >= Exposure::Assumed => {
+                    let counts = |name: &Name| if after.is_empty() { !except.contains(name) } else { after.contains(name) };
+                    let changes = self.updates_of(&counts).recast(Marks::CHANGES, CHANGES_UNSEEN);
+                    recomputed = Some(self.guarded(quirk, self.recomputed(changes, path)));
+                }
+                Mechanism::Stale { attribute, inputs, identity, .. } if attribute == path => {
+                    let event = Event::Stale { address: self.plan.address.clone(), attribute: path.clone(), quirk: quirk.id.clone() };
+                    let stale = self.stale_changes(inputs, identity.as_ref()).recast(Marks::CHANGES, Marks::STALE);
+                    trail = trail.join(&self.guarded(quirk, stale.hop(&Step { site: self.site, event })));
+                }
+                _ => {}
+            }
+        }
+        value.with(&trail.join(&recomputed.unwrap_or_else(|| self.probed_updates(field, path))))
+    }
+
+    fn guarded(&self, quirk: &Quirk, trail: Trail) -> Trail {
+        match verdict(quirk, &self.instance.config) {
+            Verdict::Holds => trail,
+            Verdict::Fails => Trail::EMPTY,
+            Verdict::Undecided(argument) => trail.hop(&Step { site: argument.site, event: Event::Undecided }),
+        }
+    }
+
+    fn recomputed(&self, trail: Trail, path: &Name) -> Trail {
+        let event = Event::Recomputed { address: self.plan.address.clone(), attribute: path.clone() };
+        trail.hop(&Step { site: self.site, event })
+    }
+
+    /// The whole copy turns unknown when any part of the argument changes, but only that part really changes.
+    fn mirror(&self, argument: &Name, path: &Name) -> Value {
+        let Some(input) = self.instance.config.argument(argument) else { return Value::null(Type::Dynamic) };
+        let value = self.written(input, None);
+        if value.holds_unknown() {
+            return Value::unknown(value.ty()).with(&value.deep_trail());
+        }
+        let idle = self.recomputed(differences(&value.deep_trail()).recast(Marks::CHANGES, IDLE), path);
+        value.with(&idle)
+    }
+
+    /// A plan cannot show whether a recomputed value really changes. An identifier is taken not to.
+    fn probed_updates(&self, field: &Field, path: &Name) -> Trail {
+        let (changes, is_routine) = match &field.facts.unknown_after {
+            UnknownAfter::Nothing => return Trail::EMPTY,
+            UnknownAfter::AnyUpdate => (self.instance.changes.updated.clone(), true),
+            UnknownAfter::Arguments(arguments) => (self.updates_of(&|name| arguments.contains(name)), false),
+        };
+        let is_framework = self.plan.kind.as_ref().is_some_and(|kind| kind.sdk == Sdk::Framework);
+        let is_identifier = matches!(field.name.rsplit('_').next(), Some("id" | "arn"))
+            && !["version", "revision", "latest", "last", "current"].iter().any(|word| field.name.contains(word));
+        let marks = if is_routine && is_framework && is_identifier { IDLE } else { CHANGES_UNSEEN };
+        self.recomputed(changes.recast(Marks::CHANGES, marks), path)
+    }
+
+    /// The changes that update one of these top-level arguments.
+    fn updates_of(&self, counts: &dyn Fn(&Name) -> bool) -> Trail {
+        let (mut given, mut edited) = (Trail::EMPTY, None);
+        self.instance.config.for_each_leaf(self.plan.shape(), &mut |leaf| {
+            let argument = leaf.argument;
+            if counts(leaf.path[0]) && !argument.ignored && !leaf.field.is_some_and(Field::replaces_when_unknown) {
+                given = given.join(&differences(&leaf.trail()));
+                if edited.is_none() && !leaf.is_collection && !matches!(argument.value.kind, Kind::Bool(_) | Kind::Null(_)) {
+                    edited = Some(edit(argument.site, &self.plan.address, &leaf.name()));
+                }
+            }
+        });
+        match &self.instance.changes.retag {
+            Some((tags, retag)) if counts(tags) => given.join(retag),
+            Some(_) => given.join(&edited.unwrap_or_default()),
+            // Such a resource's arguments bear their edits already.
+            None => given,
+        }
+    }
+
+    /// An edit of an input as written counts too, unless the resource's identity is made from all that the input is.
+    fn stale_changes(&self, inputs: &[Name], identity: Option<&Name>) -> Trail {
+        let config = &self.instance.config;
+        let identity = identity.and_then(|name| config.argument(name)).map(|argument| argument.value.deep_trail());
+        let written: Trail = inputs.iter().filter_map(|name| config.argument(name)).map(|it| it.value.deep_trail()).collect();
+        let follows = identity.is_some_and(|identity| {
+            let sources = |trail: &Trail| trail.causes(Marks::SOURCE | Marks::CHANGES);
+            let made_from = sources(&written);
+            identity.has(Marks::FILE) || (!made_from.is_empty() && made_from.is_subset(&sources(&identity)))
+        });
+        if follows { differences(&written) } else { self.updates_of(&|name| inputs.contains(name)) }
+    }
+}

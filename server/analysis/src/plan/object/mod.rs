@@ -1,0 +1,153 @@
+//! The object that a reference to a resource instance gives: what is written, and what the provider fills in.
+
+mod created;
+mod existing;
+
+use foreplan_schemas::{AtCreate, Mode, Nesting};
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Marks, Opaque, Scope, Sight, Site, Step, Trail, Type, Value, convert};
+use smol_str::format_smolstr;
+
+use super::data::Read;
+use super::evaluator::Evaluator;
+use super::{Argument, Config, Nested, ResourceInstance, ResourcePlan};
+use crate::{Field, FieldKind, Shape};
+
+struct Builder<'a> {
+    evaluator: &'a Evaluator<'a>,
+    plan: &'a ResourcePlan,
+    instance: &'a ResourceInstance,
+    site: Site,
+    /// Says that a value is made from this object.
+    source: Trail,
+}
+
+impl Evaluator<'_> {
+    pub(super) fn object(&self, plan: &ResourcePlan, instance: &ResourceInstance) -> Value {
+        let site = self.module().resources[plan.index].block().site();
+        let address = plan.address.clone();
+        let event = match plan.mode {
+            Mode::Managed => Event::Computed { address, attribute: Name::default() },
+            _ => Event::ReadLate { address, attribute: Name::default() },
+        };
+        let mark = |marks| if self.is_update() { Trail::origin(marks, site, event.clone()) } else { Trail::EMPTY };
+        let builder = Builder { evaluator: self, plan, instance, site, source: mark(Marks::SOURCE) };
+        match plan.shape() {
+            _ if plan.mode == Mode::Ephemeral => Value::unseen(),
+            Some(shape) => builder.body(&instance.config, shape, "").with(&mark(Marks::WHOLE_OBJECT)),
+            None => builder.without_schema(),
+        }
+    }
+}
+
+impl Builder<'_> {
+    /// `prefix` is the path of the enclosing blocks, with a dot after it.
+    fn body(&self, config: &Config, shape: &Shape, prefix: &str) -> Value {
+        let member = |field: &Field| {
+            let path = if prefix.is_empty() { field.name.clone() } else { format_smolstr!("{prefix}{}", field.name) };
+            let blocks: Vec<&Nested> = config.blocks_of(&field.name).collect();
+            let value = match (config.argument(&field.name), self.blocks(&blocks, field, &path)) {
+                (_, Some(value)) => value,
+                (Some(argument), None) => self.written(argument, Some(field)),
+                (None, None) if config.damaged => Value::opaque(field.ty().clone(), Sight::Unseen),
+                (None, None) => self.unset(field, &path),
+            };
+            let is_sensitive = field.attribute().is_some_and(|attribute| attribute.sensitive);
+            let sensitivity = is_sensitive.then(|| Trail::origin(Marks::SENSITIVE, self.site, Event::Sensitive));
+            (field.name.clone(), value.with(&sensitivity.unwrap_or_default()))
+        };
+        Value::object(shape.fields.iter().map(member).collect())
+    }
+
+    /// The arguments can be seen, and the rest is as known as the moment of the read.
+    fn without_schema(&self) -> Value {
+        let arguments = self.instance.config.arguments.iter().filter(|argument| !argument.value.is_null());
+        let seen = Value::object(arguments.map(|argument| (argument.name.clone(), self.written(argument, None))).collect());
+        let sight = if matches!(self.instance.read, Some(Read::AtPlan(_))) { Sight::Known } else { Sight::Unseen };
+        let changes = match &self.instance.read {
+            Some(Read::AtPlan(trail) | Read::Undecided(trail)) => trail.only(Marks::CHANGES),
+            _ => self.instance.changes.maybe_replaced.clone(),
+        };
+        Value::partly(Opaque { ty: Type::Dynamic, sight, seen: Some(seen), typical: None }).with(&changes.join(&self.source))
+    }
+
+    fn written(&self, argument: &Argument, field: Option<&Field>) -> Value {
+        let value = &argument.value;
+        let attribute = field.and_then(Field::attribute);
+        if attribute.is_some_and(|attribute| attribute.write_only) {
+            return Value::null(value.ty());
+        }
+        let event = Event::Argument { address: self.plan.address.clone(), name: argument.name.clone() };
+        let mut value = value.hop(&Step { site: argument.site, event });
+        // Refinements do not cross the plugin protocol.
+        if value.holds_unknown() && self.plan.provider.as_ref().is_none_or(|provider| !provider.source.starts_with("builtin/")) {
+            value = value.without_refinements();
+        }
+        let is_new = !self.evaluator.is_update() && !matches!(self.instance.read, Some(Read::AtPlan(_)));
+        let may_be_computed = value.is_opaque() && !argument.never_null && field.is_none_or(Field::is_computed);
+        if attribute.is_some_and(|attribute| attribute.nested.is_some()) && !value.is_unknown() {
+            // The provider fills in fields of its own, so what is written is not the whole of it.
+            Value::unseen().with(&value.deep_trail().without(Marks::UNKNOWN))
+        } else if is_new && may_be_computed {
+            Value::opaque(value.ty(), Sight::Unseen).with(&value.trail)
+        } else {
+            value
+        }
+    }
+
+    /// None if no block of the kind results.
+    fn blocks(&self, blocks: &[&Nested], field: &Field, path: &str) -> Option<Value> {
+        let shape = field.inner().filter(|_| blocks.iter().any(|block| !block.bodies.is_empty()))?;
+        let collections = || blocks.iter().filter_map(|block| block.repeated_over.as_ref()).map(|it| &it.value);
+        let trail: Trail = collections().map(|collection| collection.trail.as_condition()).collect();
+        if collections().any(Value::is_unknown) {
+            // Providers differ in what they make of the one block that stands for any number.
+            return Some(Value::opaque(field.ty().clone(), Sight::Unseen));
+        }
+        let prefix = format!("{path}.");
+        let mut objects: Vec<Value> =
+            blocks.iter().flat_map(|block| &block.bodies).map(|(body, _)| self.body(body, shape, &prefix)).collect();
+        let value = match (field.nesting(), field.ty()) {
+            (Nesting::Map, _) => Value::unseen(),
+            (_, ty) if collections().any(Value::is_opaque) => {
+                let typical = objects.pop().filter(|_| matches!(ty, Type::List(_) | Type::Set(_)));
+                Value::partly(Opaque { ty: ty.clone(), sight: Sight::Unseen, seen: None, typical })
+            }
+            (Nesting::Single | Nesting::Group, _) => objects.pop()?,
+            (Nesting::Set, Type::Set(element)) => Value::set((**element).clone(), objects),
+            (_, Type::List(element)) => Value::list((**element).clone(), objects),
+            _ => Value::tuple(objects),
+        };
+        Some(value.with(&trail))
+    }
+
+    fn unset(&self, field: &Field, path: &Name) -> Value {
+        let ty = || field.ty().clone();
+        let late = |trail: &Trail| {
+            let event = Event::ReadLate { address: self.plan.address.clone(), attribute: path.clone() };
+            trail.hop(&Step { site: self.site, event })
+        };
+        match &self.instance.read {
+            None if self.evaluator.is_update() => self.existing(field, path),
+            None => self.created(field, path),
+            Some(Read::AtPlan(trail)) if field.is_computed() => Value::opaque(ty(), Sight::Known).with(&late(trail).join(&self.source)),
+            Some(Read::AtPlan(trail)) => Value::opaque(ty(), Sight::Known).with(&trail.only(Marks::CHANGES)),
+            Some(Read::Deferred(trail)) if field.is_computed() => Value::unknown(ty()).with(&late(trail)),
+            Some(Read::Deferred(_)) if field.attribute().is_some() => Value::null(ty()),
+            Some(Read::Undecided(trail)) if field.is_computed() => Value::opaque(ty(), Sight::Unseen).with(&late(trail).join(&self.source)),
+            Some(_) => Value::opaque(ty(), Sight::Unseen),
+        }
+    }
+
+    /// What an unset field is in every plan, if that was probed.
+    fn default(&self, field: &Field) -> Option<Value> {
+        match (&field.facts.at_create, field.kind) {
+            (AtCreate::Default(json), _) => {
+                let value = Value::from_json(&serde_json::from_str(json).ok()?);
+                convert(&value, field.ty(), self.evaluator.dialect()).ok()
+            }
+            (AtCreate::Null, FieldKind::Attribute(_)) => Some(Value::null(field.ty().clone())),
+            _ => None,
+        }
+    }
+}

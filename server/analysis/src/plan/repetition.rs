@@ -1,0 +1,216 @@
+//! `count`, `for_each` and `enabled`: which instances a block has.
+
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Kind, Marks, Opaque, Scope, SequenceKind, Sight, Site, Trail, Type, Value, convert};
+use smol_str::format_smolstr;
+
+use super::evaluator::Evaluator;
+use super::parts::{assumed, unknowns};
+use crate::{Declaration, limits};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Repeat {
+    Count,
+    ForEach,
+    Enabled,
+}
+
+#[derive(Debug)]
+pub struct Repetition {
+    pub by: Repeat,
+    pub site: Site,
+    pub value: Value,
+    /// Why the plan cannot tell the instances, if it cannot.
+    pub unknown: Option<Trail>,
+    /// The real plan stops here, so the block has neither instances nor a value.
+    fails: bool,
+}
+
+/// One instance of a block.
+#[derive(Debug, Clone)]
+pub struct Each {
+    pub key: Key,
+    /// `count` or `each`.
+    pub bindings: Vec<(Name, Value)>,
+    /// The assumptions and defaults that its existence rests on.
+    pub premise: Trail,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Key {
+    None,
+    Index(usize),
+    Name(Name),
+    /// It stands for instances whose keys the files do not tell.
+    Opaque,
+}
+
+/// A member of a collection that a block is repeated over.
+pub(super) struct Member {
+    pub key: Value,
+    pub value: Value,
+    pub premise: Trail,
+}
+
+const PREMISE: Marks = Marks::ASSUMED.union(Marks::BY_DEFAULT);
+
+impl Repeat {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Repeat::Count => "count",
+            Repeat::ForEach => "for_each",
+            Repeat::Enabled => "enabled",
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn repeat(&self, declaration: &Declaration, address: &Name) -> (Option<Repetition>, Vec<Each>) {
+        let written = (declaration.attribute("count").map(|attribute| (Repeat::Count, attribute)))
+            .or_else(|| declaration.attribute("for_each").map(|attribute| (Repeat::ForEach, attribute)))
+            .or_else(|| declaration.lifecycle("enabled").map(|attribute| (Repeat::Enabled, attribute)));
+        let Some((by, attribute)) = written else {
+            self.context.spend(1);
+            return (None, vec![Each { key: Key::None, bindings: Vec::new(), premise: Trail::EMPTY }]);
+        };
+        let site = attribute.site();
+        let value = self.try_value_of(attribute.expr(), &[]).and_then(|value| match by {
+            Repeat::Count => convert(&value, &Type::Number, self.dialect()),
+            Repeat::Enabled => convert(&value, &Type::Bool, self.dialect()),
+            Repeat::ForEach => Ok(value),
+        });
+        let Ok(value) = value else {
+            return (Some(Repetition { by, site, value: Value::unseen(), unknown: None, fails: true }), Vec::new());
+        };
+        let unknown = unknown_keys(by, &value, site);
+        let instances = match by {
+            _ if unknown.is_some() => None,
+            Repeat::ForEach => self.keyed(&value, site, address),
+            Repeat::Count | Repeat::Enabled => self.counted(by, &value, site, address),
+        };
+        (Some(Repetition { by, site, value, unknown, fails: instances.is_none() }), instances.unwrap_or_default())
+    }
+
+    fn counted(&self, by: Repeat, value: &Value, site: Site, address: &Name) -> Option<Vec<Each>> {
+        let premise = value.trail.as_condition().only(PREMISE);
+        let each = |key, index: Value, premise| {
+            let count = Value::object(vec![(Name::new_static("index"), index)]);
+            Each { key, bindings: vec![(Name::new_static("count"), count)], premise }
+        };
+        let count = match &value.kind {
+            Kind::Opaque(_) => None,
+            Kind::Bool(on) => Some(usize::from(*on)),
+            _ => Some(usize::try_from(value.as_i64()?).ok()?),
+        };
+        Some(match count.filter(|count| self.has_room_for(*count, site)) {
+            Some(count) => {
+                let key = |index| if by == Repeat::Count { Key::Index(index) } else { Key::None };
+                (0..count).map(|index| each(key(index), Value::number(index as i64), premise.clone())).collect()
+            }
+            None => {
+                let premise = premise.join(&assumed(site, format_smolstr!("{address} has an instance")));
+                vec![each(Key::Opaque, Value::opaque(Type::Number, Sight::Known), premise)]
+            }
+        })
+    }
+
+    fn keyed(&self, value: &Value, site: Site, address: &Name) -> Option<Vec<Each>> {
+        if matches!(&value.kind, Kind::Sequence(sequence) if sequence.kind() != SequenceKind::Set) {
+            return None;
+        }
+        let is_set = matches!(value.ty(), Type::Set(_));
+        let each = |Member { key, value, premise }| {
+            // An instance keeps its key for as long as it exists.
+            let key = Value { trail: key.trail.only(Marks::ASSUMED | Marks::SENSITIVE), ..key };
+            let value = if is_set { key.clone() } else { value };
+            let instance_key = key.as_str().map_or(Key::Opaque, |name| Key::Name(name.clone()));
+            let each = Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)]);
+            Each { key: instance_key, bindings: vec![(Name::new_static("each"), each)], premise }
+        };
+        Some(self.members(value, site, &|| format_smolstr!("{address} has an instance"))?.into_iter().map(each).collect())
+    }
+
+    /// The members that can be seen, and one assumed member for all that cannot. None if it is no collection.
+    pub(super) fn members(&self, collection: &Value, site: Site, assumption: &dyn Fn() -> Name) -> Option<Vec<Member>> {
+        let premise = collection.trail.as_condition().only(PREMISE);
+        let listed = |pairs: Vec<(Value, Value)>| -> Vec<Member> {
+            pairs.into_iter().map(|(key, value)| Member { key, value, premise: premise.clone() }).collect()
+        };
+        let (mut members, typical) = match &collection.kind {
+            Kind::Opaque(opaque) => {
+                let inherited = collection.trail.without(Marks::OF_THE_WHOLE);
+                let seen = opaque.seen.clone().and_then(|seen| seen.with(&inherited).iterate()).unwrap_or_default();
+                let ty = match &opaque.ty {
+                    Type::List(element) | Type::Set(element) | Type::Map(element) => (**element).clone(),
+                    _ => Type::Dynamic,
+                };
+                let typical = opaque.typical.clone().unwrap_or_else(|| Value::opaque(ty, opaque.sight));
+                (listed(seen), typical.with(&inherited))
+            }
+            _ => {
+                let pairs = collection.iterate()?;
+                if self.has_room_for(pairs.len(), site) {
+                    return Some(listed(pairs));
+                }
+                (Vec::new(), Value::unseen())
+            }
+        };
+        self.context.spend(members.len() + 1);
+        let key = Value::opaque(Type::Dynamic, Sight::Known);
+        members.push(Member { key, value: typical, premise: premise.join(&assumed(site, assumption())) });
+        Some(members)
+    }
+
+    fn has_room_for(&self, instances: usize, site: Site) -> bool {
+        if instances > limits::INSTANCES {
+            self.notice(site, format!("it makes more than {} instances", limits::INSTANCES));
+            return false;
+        }
+        let has_room = self.context.spend(instances) || instances <= 1;
+        if !has_room {
+            self.notice(site, format!("the plan has more than {} instances", limits::PLAN_INSTANCES));
+        }
+        has_room
+    }
+}
+
+/// Unknown values of a map are fine; an unknown collection, or an unknown member of a set, is not.
+fn unknown_keys(by: Repeat, value: &Value, site: Site) -> Option<Trail> {
+    match (by, &value.kind) {
+        (Repeat::ForEach, Kind::Unknown(_)) if matches!(value.ty(), Type::List(_) | Type::Tuple(_)) => None,
+        (_, Kind::Unknown(_)) => Some(value.trail.clone()),
+        (Repeat::ForEach, _) if value.holds_unknown() && matches!(value.ty(), Type::Set(_)) => unknowns(value, site),
+        _ => None,
+    }
+}
+
+/// What a reference to a block gives, from the objects of its instances.
+pub(super) fn gather(repetition: Option<&Repetition>, address: &Name, mut objects: Vec<(&Each, Value)>) -> Value {
+    let Some(repetition) = repetition else { return objects.pop().map_or_else(Value::unseen, |(_, object)| object) };
+    if repetition.fails {
+        return Value::unseen();
+    }
+    let (unlisted, listed): (Vec<_>, Vec<_>) = objects.into_iter().partition(|(each, _)| each.key == Key::Opaque);
+    let named = |(each, object): (&Each, Value)| match &each.key {
+        Key::Name(name) => Some((name.clone(), object)),
+        _ => None,
+    };
+    let is_listed = !listed.is_empty();
+    let seen = match repetition.by {
+        Repeat::Count => Value::tuple(listed.into_iter().map(|(_, object)| object).collect()),
+        Repeat::ForEach => Value::object(listed.into_iter().filter_map(named).collect()),
+        Repeat::Enabled if !unlisted.is_empty() => return Value::unseen(),
+        Repeat::Enabled => return listed.into_iter().next().map_or_else(|| Value::null(Type::Dynamic), |(_, object)| object),
+    };
+    let value = match unlisted.into_iter().next() {
+        None => seen,
+        Some((_, typical)) => {
+            let element = std::sync::Arc::new(Type::Dynamic);
+            let ty = if repetition.by == Repeat::Count { Type::List(element) } else { Type::Map(element) };
+            Value::partly(Opaque { ty, sight: Sight::Known, seen: is_listed.then_some(seen), typical: Some(typical) })
+        }
+    };
+    let event = Event::Computed { address: address.clone(), attribute: Name::default() };
+    let premise = repetition.value.trail.as_condition().only(PREMISE);
+    value.with(&premise.join(&Trail::origin(Marks::ALL_INSTANCES, repetition.site, event)))
+}

@@ -1,0 +1,129 @@
+//! Plans a `resource`, `data` or `ephemeral` block.
+
+use std::sync::{Arc, OnceLock};
+
+use foreplan_schemas::Mode;
+use foreplan_schemas::quirks::Quirk;
+use foreplan_syntax::Name;
+use foreplan_value::{Change, Event, Marks, Trail, Value};
+
+use super::data::Read;
+use super::evaluator::Evaluator;
+use super::repetition::gather;
+use super::waits::Pending;
+use super::{Changes, Config, Each, Repeat, Repetition, ignore};
+use crate::{Exposure, ProviderChoice, ResourceType, Shape};
+
+#[derive(Debug)]
+pub struct ResourcePlan {
+    /// In the module's table of resources.
+    pub index: usize,
+    pub address: Name,
+    pub mode: Mode,
+    pub provider: Option<Arc<ProviderChoice>>,
+    /// None without a schema.
+    pub kind: Option<Arc<ResourceType>>,
+    pub repetition: Option<Repetition>,
+    pub instances: Vec<ResourceInstance>,
+    /// An `import` block adopts it, so it may exist before the first apply.
+    pub is_imported: bool,
+    pub(super) pending: Pending,
+    value: OnceLock<Value>,
+}
+
+#[derive(Debug)]
+pub struct ResourceInstance {
+    pub each: Each,
+    pub config: Config,
+    /// Empty except for a managed resource in the update plan.
+    pub changes: Changes,
+    pub(super) read: Option<Read>,
+}
+
+impl ResourcePlan {
+    pub fn shape(&self) -> Option<&Shape> {
+        self.kind.as_ref().map(|kind| &kind.shape)
+    }
+
+    /// The quirks that a permitted version of the provider has.
+    pub fn quirks(&self) -> impl Iterator<Item = (&'static Quirk, Exposure)> {
+        let quirks = self.kind.iter().flat_map(|kind| &kind.quirks);
+        let exposure = |quirk: &Quirk| self.provider.as_ref().map_or(Exposure::No, |choice| choice.exposure(&quirk.versions));
+        quirks.map(move |quirk| (*quirk, exposure(quirk))).filter(|(_, exposure)| *exposure != Exposure::No)
+    }
+}
+
+impl ResourceInstance {
+    /// Why this data source is read only during apply, if it is.
+    pub fn deferral(&self) -> Option<&Trail> {
+        match &self.read {
+            Some(Read::Deferred(trail)) => Some(trail),
+            _ => None,
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn plan_resource(&self, index: usize) -> ResourcePlan {
+        let module = self.module();
+        let (name, declaration) = module.resources.get_index(index).expect("the index is of this module");
+        let address = self.instance.node.address_of(name);
+        let provider = self.context.root.provider(module, &module.provider_of(index).local).cloned();
+        let kind = provider.as_ref().and_then(|provider| self.context.store.resource_type(provider, name));
+        let shape = kind.as_ref().map(|kind| &kind.shape);
+        let (repetition, instances) = self.repeat(declaration, &address);
+
+        let tracks_changes = self.is_update() && name.mode == Mode::Managed;
+        let ignored = if tracks_changes { ignore::ignored_paths(declaration) } else { Vec::new() };
+        let waits = (name.mode == Mode::Data && !instances.is_empty()).then(|| self.waits_of(index, &address));
+        let instance = |each: Each| {
+            let mut config = self.config_of(declaration, shape, &each.bindings);
+            ignored.iter().for_each(|path| ignore::ignore(&mut config, shape, path));
+            let changes = match tracks_changes {
+                true => self.changes_of(declaration, &address, shape, &mut config, &each, &ignored),
+                false => Changes::default(),
+            };
+            let read = waits.as_ref().map(|waits| self.read(&config, waits));
+            ResourceInstance { each, config, changes, read }
+        };
+        let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
+        let is_imported = self.context.root.imported.contains(&address);
+        let (mode, pending, value) = (name.mode, Pending::default(), OnceLock::new());
+        let plan = ResourcePlan { index, address, mode, provider, kind, repetition, instances, is_imported, pending, value };
+        ResourcePlan { pending: self.pending_of(&plan), ..plan }
+    }
+
+    fn pending_of(&self, plan: &ResourcePlan) -> Pending {
+        if plan.mode != Mode::Managed {
+            return Pending::default();
+        }
+        if !self.is_update() {
+            let created = plan.instances.iter().filter(|_| !plan.is_imported);
+            return created.map(|instance| Pending::creation(instance.each.premise.clone())).collect();
+        }
+        let changes = plan.instances.iter().map(|instance| Pending::of_changes(&instance.changes));
+        changes.chain([self.growth(plan.repetition.as_ref(), plan.instances.len(), &plan.address)]).collect()
+    }
+
+    /// A block that is repeated over a number or a collection may gain an instance. One that a switch turns on may not.
+    pub(super) fn growth(&self, repetition: Option<&Repetition>, instances: usize, address: &Name) -> Pending {
+        let can_grow = |repetition: &&Repetition| {
+            let is_given = repetition.value.trail.has(Marks::CHANGES);
+            self.is_update() && repetition.by != Repeat::Enabled && (instances > 1 || (instances == 1 && is_given))
+        };
+        let grow = |repetition: &Repetition| {
+            let event = Event::Change(Change::Grow { address: address.clone() });
+            Pending { growth: Trail::origin(Marks::CHANGES, repetition.site, event), ..Pending::default() }
+        };
+        repetition.filter(can_grow).map(grow).unwrap_or_default()
+    }
+
+    /// Most resources are never referred to, so their objects are built only on demand.
+    pub(super) fn resource_value(&self, plan: &ResourcePlan) -> Value {
+        let build = || {
+            let objects = plan.instances.iter().map(|instance| (&instance.each, self.object(plan, instance)));
+            gather(plan.repetition.as_ref(), &plan.address, objects.collect())
+        };
+        plan.value.get_or_init(build).clone()
+    }
+}

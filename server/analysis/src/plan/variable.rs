@@ -1,0 +1,86 @@
+//! The value of an input variable.
+
+use foreplan_syntax::{ExprKind, Name};
+use foreplan_value::{Change, Constraint, Event, Kind, Loss, Marks, Scope, Sight, Site, Step, Trail, Type, Value};
+
+use super::evaluator::Evaluator;
+use super::parts::{has_unknown_set, mark_leaves};
+use crate::root::Given;
+use crate::{At, Declaration};
+
+impl Evaluator<'_> {
+    pub(super) fn variable_value(&self, index: usize) -> Value {
+        let Some((name, declaration)) = self.module().variables.get_index(index) else { return Value::unseen() };
+        let constraint = declaration.attribute("type").map(|ty| Constraint::from_expr(&ty.value, ty.source.id, self));
+        let Ok(constraint) = constraint.transpose() else { return Value::unseen() };
+        let ty = constraint.as_ref().map_or(Type::Dynamic, Constraint::ty);
+        let site = declaration.block().site();
+        let is_root = self.instance.node.address.is_empty();
+
+        let is_nullable = !matches!(declaration.attribute("nullable"), Some(it) if matches!(it.value.kind, ExprKind::Bool(false)));
+        let given = if is_root { self.root_input(name, &ty) } else { self.module_input(name) };
+        let given = given.filter(|value| is_nullable || !value.is_null());
+        let default = || {
+            let value = self.value_of(declaration.attribute("default")?.expr(), &[]);
+            let rests_on = Trail::origin(Marks::DEFAULT, site, Event::Default { variable: name.clone() });
+            Some(if is_root { value.with(&rests_on) } else { value })
+        };
+        let sight = if is_root && !declaration.is_damaged() { Sight::Known } else { Sight::Unseen };
+        let raw = given.or_else(default).unwrap_or_else(|| Value::opaque(ty, sight));
+
+        let mut value = match &constraint {
+            Some(constraint) => constraint.apply(&raw, self.dialect()).unwrap_or_else(|_| Value::unseen()),
+            None => raw.clone(),
+        };
+        if has_unknown_set(&value) && !has_unknown_set(&raw) {
+            let site = declaration.attribute("type").map_or(site, |ty| ty.site());
+            value = value.hop(&Step { site, event: Event::Lost(Loss::SetType { variable: name.clone() }) });
+        }
+        if is_root {
+            value = self.as_changeable(value, name, site);
+        }
+        value.with(&self.sensitivity(declaration))
+    }
+
+    fn module_input(&self, name: &Name) -> Option<Value> {
+        let argument = self.instance.inputs.arguments.iter().find(|argument| argument.name == *name)?;
+        let event = Event::Input { address: self.instance.node.address.clone(), name: name.clone() };
+        Some(argument.value.hop(&Step { site: argument.site, event }))
+    }
+
+    fn root_input(&self, name: &Name, ty: &Type) -> Option<Value> {
+        Some(match self.context.root.given.get(name)? {
+            Given::Attribute(source, index) => self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[]),
+            Given::Text(text) => {
+                let is_untyped = self.module().variables[name].attribute("type").is_none();
+                if is_untyped || matches!(ty, Type::Bool | Type::Number | Type::String) {
+                    return Some(Value::string(text.as_str()));
+                }
+                let file = self.context.store.id(self.working_directory());
+                let parsed = foreplan_syntax::parse_expression(text).ok();
+                parsed.and_then(|expr| foreplan_value::evaluate(&expr, file, self, &[]).ok()).unwrap_or_else(Value::unseen)
+            }
+        })
+    }
+
+    /// A root variable may be given another value later, unless it is a switch.
+    fn as_changeable(&self, value: Value, name: &Name, site: Site) -> Value {
+        match value.kind {
+            Kind::Bool(on) if self.context.flipped == Some(name) => Value::bool(!on),
+            _ if !self.is_update() || value.is_null() || value.ty() == Type::Bool => value,
+            _ => {
+                let change = |path: &str| Trail::origin(Marks::CHANGES, site, Event::Change(Change::Variable(path.into())));
+                mark_leaves(&value, name, &change).with(&change(name))
+            }
+        }
+    }
+
+    pub(super) fn sensitivity(&self, declaration: &Declaration) -> Trail {
+        let is_on = |name| declaration.attribute(name).is_some_and(|it| !matches!(it.value.kind, ExprKind::Bool(false)));
+        if is_on("sensitive") || is_on("ephemeral") {
+            Trail::origin(Marks::SENSITIVE, declaration.block().site(), Event::Sensitive)
+        } else {
+            Trail::EMPTY
+        }
+    }
+}

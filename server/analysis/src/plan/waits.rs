@@ -1,0 +1,211 @@
+//! What a data source waits for, and whether any of that has a change pending.
+
+use foreplan_schemas::Mode;
+use foreplan_syntax::Name;
+use foreplan_value::{Change, Event, Marks, Site, Step, Trail, Wait};
+use rustc_hash::FxHashSet;
+use smol_str::format_smolstr;
+
+use super::evaluator::Evaluator;
+use super::parts::assumed;
+use super::{CallPlan, Changes, Instance};
+use crate::{Declaration, Reference, Target, references_in, references_in_declaration};
+
+/// The changes that some resources have pending.
+#[derive(Debug, Clone, Default, Hash)]
+pub(super) struct Pending {
+    /// In the create plan: one is created, on these premises.
+    pub creation: Option<Trail>,
+    /// In the update plan, as trails that bear [`Marks::CHANGES`].
+    pub updates: Trail,
+    pub replacements: Trail,
+    pub growth: Trail,
+}
+
+impl Pending {
+    pub fn creation(premise: Trail) -> Pending {
+        Pending { creation: Some(premise), ..Pending::default() }
+    }
+
+    pub fn of_changes(changes: &Changes) -> Pending {
+        Pending { updates: changes.updated.clone(), replacements: changes.replaced.clone(), ..Pending::default() }
+    }
+
+    fn and(self, other: &Pending) -> Pending {
+        let doubt = |premise: &Trail| (premise.has(Marks::ASSUMED), premise.has(Marks::BY_DEFAULT));
+        Pending {
+            creation: self.creation.into_iter().chain(other.creation.clone()).min_by_key(doubt),
+            updates: self.updates.join(&other.updates),
+            replacements: self.replacements.join(&other.replacements),
+            growth: self.growth.join(&other.growth),
+        }
+    }
+
+    /// What waiting for these does to the results of a data source. A source that is meant to read what it waits for
+    /// is taken to really change under `meant`.
+    fn deferral(&self, step: Step, meant: &Trail) -> Trail {
+        if let Some(premise) = &self.creation {
+            return Trail::origin(Marks::UNKNOWN, step.site, step.event).join(premise);
+        }
+        let all: Trail = [&self.updates, &self.growth, &self.replacements].into_iter().collect();
+        all.recast(Marks::CHANGES, Marks::TURNS_UNKNOWN | Marks::IDLY_UNKNOWN).hop(&step).join(meant)
+    }
+}
+
+impl<T: std::borrow::Borrow<Pending>> FromIterator<T> for Pending {
+    fn from_iter<I: IntoIterator<Item = T>>(all: I) -> Pending {
+        all.into_iter().fold(Pending::default(), |so_far, next| so_far.and(next.borrow()))
+    }
+}
+
+impl Evaluator<'_> {
+    /// Bears [`Marks::UNKNOWN`] if the create plan defers the data source, or the update plan's marks.
+    pub(super) fn waits_of(&self, index: usize, address: &Name) -> Trail {
+        let module = self.module();
+        let (name, declaration) = module.resources.get_index(index).expect("the index is of this module");
+        let depends_on = declaration.attribute("depends_on");
+        let mut trails = vec![self.instance.inputs.waits.clone()];
+        let mut seen = FxHashSet::default();
+        let references = references_in_declaration(module, declaration);
+        for reference in &references {
+            let listed = depends_on.filter(|list| list.source.id == reference.expr.source.id && list.span.contains(reference.expr.span));
+            let (pending, is_same_kind) = match reference.target {
+                Target::Resource(other) if other != index && seen.insert((other, listed.is_some())) => {
+                    (self.pending_of_target(reference), module.resources.keys()[other].kind == name.kind)
+                }
+                Target::Resource(_) => continue,
+                _ if listed.is_some() => (self.pending_of_target(reference), false),
+                _ => continue,
+            };
+            let (reason, site) = listed.map_or((Wait::Reference, reference.expr.site()), |list| (Wait::DependsOn, list.site()));
+            // A lookup of the very thing that is managed reads what is set on it.
+            let edits = if is_same_kind { pending.updates.clone() } else { Trail::EMPTY };
+            let meant = pending.replacements.join(&without_retagging(&edits));
+            trails.push(pending.deferral(self.wait_step(reason, site, address, reference), &meant));
+        }
+        if declaration.has_conditions() {
+            let indirect: Vec<Reference> = references.into_iter().filter(|it| it.target != Target::Resource(index)).collect();
+            let event = Event::Waits { reason: Wait::Condition, holder: address.clone(), target: Name::default() };
+            let site = declaration.lifecycle_blocks().next().unwrap_or(declaration.block()).site();
+            let pending = self.upstream(&indirect);
+            trails.push(pending.deferral(Step { site, event }, &pending.replacements));
+        }
+        surest(trails)
+    }
+
+    /// What the `depends_on` of a module call, and of those around it, does to the data sources inside.
+    pub(super) fn waits_of_call(&self, declaration: &Declaration, address: &Name) -> Trail {
+        let mut trails = vec![self.instance.inputs.waits.clone()];
+        if let Some(list) = declaration.attribute("depends_on") {
+            trails.extend(references_in(self.module(), list.expr()).iter().map(|reference| {
+                let step = self.wait_step(Wait::ModuleDependsOn, list.site(), address, reference);
+                self.pending_of_target(reference).deferral(step, &Trail::EMPTY)
+            }));
+        }
+        surest(trails)
+    }
+
+    fn wait_step(&self, reason: Wait, site: Site, holder: &Name, reference: &Reference) -> Step {
+        let target = self.module().name_of(reference.target).into();
+        Step { site, event: Event::Waits { reason, holder: holder.clone(), target } }
+    }
+
+    /// A resource counts alone. Anything else counts with all that is upstream of it.
+    fn pending_of_target(&self, reference: &Reference) -> Pending {
+        match reference.target {
+            Target::Resource(index) => self.resource(index).map(|plan| plan.pending.clone()).unwrap_or_default(),
+            _ => self.upstream(std::slice::from_ref(reference)),
+        }
+    }
+
+    pub(super) fn upstream(&self, references: &[Reference]) -> Pending {
+        let (own, variables) = self.upstream_within(references);
+        let passed = self.instance.inputs.upstream.iter().filter(|(name, _)| variables.contains(name));
+        passed.map(|(_, pending)| pending).chain([&own]).collect()
+    }
+
+    /// What is pending upstream in this module and below it, and the variables where the search left it.
+    fn upstream_within(&self, start: &[Reference]) -> (Pending, Vec<Name>) {
+        let module = self.module();
+        let (mut pending, mut variables) = (Pending::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut queue = start.to_vec();
+        while let Some(reference) = queue.pop() {
+            let output = reference.attribute().filter(|_| matches!(reference.target, Target::Call(_))).map(|word| &word.text);
+            if !seen.insert((reference.target, output)) {
+                continue;
+            }
+            match reference.target {
+                Target::Variable(index) => variables.push(module.variables.keys()[index].clone()),
+                Target::Local(index) => queue.extend(references_in(module, module.locals[index].attribute().expr())),
+                Target::Resource(index) => {
+                    if module.resources.keys()[index].mode == Mode::Managed {
+                        pending = self.resource(index).iter().fold(pending, |so_far, plan| so_far.and(&plan.pending));
+                    }
+                    queue.extend(references_in_declaration(module, &module.resources[index]));
+                }
+                Target::Call(index) => {
+                    let Some(call) = self.call(index) else { continue };
+                    let (inside, inputs) = self.upstream_of_call(call, output);
+                    pending = pending.and(&inside);
+                    let counts = |name: &Name| inputs.as_ref().is_none_or(|inputs| inputs.contains(name) || super::is_meta_argument(name));
+                    let attributes = module.calls[index].attributes().filter(|attribute| counts(&attribute.name.text));
+                    queue.extend(attributes.flat_map(|attribute| references_in(module, attribute.expr())));
+                }
+            }
+        }
+        (pending, variables)
+    }
+
+    /// Of one output, with the inputs that it needs; or of the whole module, which needs them all.
+    fn upstream_of_call(&self, call: &CallPlan, output: Option<&Name>) -> (Pending, Option<Vec<Name>>) {
+        let Some(output) = output.filter(|_| self.instance.node.children[call.index].is_ok()) else {
+            return (pending_in_call(self.instance, call, self.is_update()), None);
+        };
+        let (mut pending, mut inputs) = (Pending::default(), Vec::new());
+        for child in call.instances.iter().filter_map(|each| each.module.as_ref()) {
+            let module = &child.node.module;
+            let references = module.outputs.get(output).map(|block| references_in_declaration(module, block));
+            let (inside, variables) = Evaluator::new(self.context, child).upstream_within(&references.unwrap_or_default());
+            pending = pending.and(&inside);
+            inputs.extend(variables);
+        }
+        (pending, Some(inputs))
+    }
+}
+
+fn pending_in_call(caller: &Instance, call: &CallPlan, is_update: bool) -> Pending {
+    let of_instance = |each: &super::CallInstance| {
+        let mut inside: Pending = match &each.module {
+            Some(child) => {
+                let below = child.calls().map(|call| pending_in_call(child, call, is_update));
+                child.resources().map(|plan| plan.pending.clone()).chain(below).collect()
+            }
+            None => unseen_module(caller.node.module.calls[call.index].block().site(), &call.address, is_update),
+        };
+        inside.creation = inside.creation.map(|premise| premise.join(&each.each.premise));
+        inside
+    };
+    call.instances.iter().map(of_instance).collect()
+}
+
+/// A module that something waits for is all but sure to manage a resource.
+fn unseen_module(site: Site, address: &Name, is_update: bool) -> Pending {
+    if is_update {
+        let updates = Trail::origin(Marks::CHANGES, site, Event::Change(Change::Within { address: address.clone() }));
+        return Pending { updates, ..Pending::default() };
+    }
+    Pending::creation(assumed(site, format_smolstr!("{address}, which is not installed, creates a resource")))
+}
+
+fn without_retagging(changes: &Trail) -> Trail {
+    let routes = changes.routes(Marks::CHANGES);
+    let edits = routes.iter().map(|route| route.origin()).filter(|origin| !matches!(origin.event, Event::Change(Change::Retag { .. })));
+    edits.filter(|origin| matches!(origin.event, Event::Change(_))).map(|origin| Trail::origin(Marks::CHANGES, origin.site, origin.event.clone())).collect()
+}
+
+/// One sure reason makes the assumptions of the others beside the point.
+fn surest(trails: Vec<Trail>) -> Trail {
+    let is_sure = trails.iter().any(|trail| trail.has(Marks::UNKNOWN) && !trail.has(Marks::ASSUMED));
+    trails.into_iter().map(|trail| if is_sure { trail.without(Marks::ASSUMED) } else { trail }).collect()
+}

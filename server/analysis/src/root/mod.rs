@@ -1,0 +1,92 @@
+//! A folder that is applied by itself: its module tree, its versions and its inputs.
+
+mod dialect;
+mod inputs;
+mod providers;
+mod tree;
+
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_syntax::Name;
+use foreplan_value::{Dialect, Engine};
+use rustc_hash::{FxHashSet, FxHasher};
+
+use crate::{Module, Reader, Settings, Table, static_path};
+pub(crate) use inputs::Given;
+pub use providers::{Basis, Exposure, ProviderChoice};
+pub use tree::{Child, ModuleNode, Unseen, local_callees, relative};
+
+#[derive(Debug)]
+pub struct Root {
+    pub tree: Arc<ModuleNode>,
+    pub dialect: Dialect,
+    /// By source.
+    pub providers: Table<Name, Arc<ProviderChoice>>,
+    /// The tfvars files that were read.
+    pub variable_files: Vec<Arc<crate::Source>>,
+    pub(crate) given: Table<Name, Given>,
+    /// The addresses that `import` blocks adopt.
+    pub(crate) imported: FxHashSet<Name>,
+    /// The folders that `file()` may read in, with their links followed.
+    pub(crate) bounds: Vec<PathBuf>,
+    /// Covers all that an instance depends on besides its own modules and inputs.
+    pub(crate) fingerprint: u64,
+}
+
+impl Root {
+    pub fn load(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
+        let tree = tree::load(reader, folder, reads_tofu(settings));
+        let lock = providers::LockFile::read(reader, folder);
+        let dialect = dialect::choose(reader, &tree, &lock, settings);
+        let providers = providers::choose(&tree, &lock, settings);
+        let (given, variable_files) = inputs::collect(reader, folder, settings);
+        let imported: Vec<Name> = tree.module.imports.iter().filter_map(import_target).collect();
+        let bounds = bounds(reader, &tree, settings);
+
+        let mut hasher = FxHasher::default();
+        (folder, dialect, &imported, &bounds).hash(&mut hasher);
+        for choice in providers.values() {
+            (&choice.source, &choice.version, choice.basis, &choice.allowed, choice.schema.map(std::ptr::from_ref)).hash(&mut hasher);
+        }
+        let (imported, fingerprint) = (imported.into_iter().collect(), hasher.finish());
+        Root { tree, dialect, providers, variable_files, given, imported, bounds, fingerprint }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.tree.module.folder
+    }
+
+    pub fn provider(&self, module: &Module, local: &Name) -> Option<&Arc<ProviderChoice>> {
+        self.providers.get(&module.requirements.source_of(local))
+    }
+}
+
+pub fn reads_tofu(settings: &Settings) -> bool {
+    settings.engine != Some(Engine::Terraform)
+}
+
+/// The address in an import block's `to`, without instance keys.
+pub(crate) fn import_target(import: &crate::Declaration) -> Option<Name> {
+    let target = import.attribute("to")?;
+    let foreplan_syntax::ExprKind::Traversal(traversal) = &target.value.kind else { return None };
+    let mut names = static_path(&traversal.source)?;
+    names.extend(traversal.accesses.iter().filter_map(|access| match access {
+        foreplan_syntax::Access::Attribute(word) => Some(word.text.clone()),
+        _ => None,
+    }));
+    Some(names.join(".").into())
+}
+
+fn bounds(reader: &Reader, tree: &ModuleNode, settings: &Settings) -> Vec<PathBuf> {
+    let repository = tree.module.folder.ancestors().find(|folder| reader.has(folder, ".git"));
+    let modules = tree.all().into_iter().map(|node| &*node.module.folder);
+    let mut outermost: Vec<&Path> = Vec::new();
+    for folder in repository.into_iter().chain(settings.workspace.iter().map(PathBuf::as_path)).chain(modules) {
+        if !outermost.iter().any(|outer| folder.starts_with(outer)) {
+            outermost.push(folder);
+        }
+    }
+    outermost.into_iter().flat_map(|folder| [Some(folder.to_path_buf()), reader.resolve(folder)]).flatten().collect()
+}

@@ -1,0 +1,181 @@
+//! Which version of each provider a root runs with, and which schema stands for it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_schemas::quirks::{VersionRange, parse_version};
+use foreplan_schemas::{Provider, bundled};
+use foreplan_syntax::Name;
+use rustc_hash::FxHashSet;
+use semver::Version;
+
+use super::ModuleNode;
+use crate::plan::{is_meta_argument, is_meta_block};
+use crate::{Declaration, Reader, ResourceName, Settings, Table, provider_source};
+
+#[derive(Debug)]
+pub struct ProviderChoice {
+    pub source: Name,
+    /// None if neither the configuration nor a schema names one.
+    pub version: Option<Version>,
+    pub basis: Basis,
+    pub allowed: VersionRange,
+    /// The nearest schema at hand, which may be of another version.
+    pub schema: Option<&'static Provider>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Basis {
+    /// A setting, the lock file or an exact constraint names the version.
+    Pinned,
+    /// It is the newest that the constraints allow.
+    Newest,
+    /// It is the newest allowed one whose schema has the arguments in use.
+    NewestThatFits,
+}
+
+/// Whether a root runs a provider version in some range.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exposure {
+    No,
+    /// Not with the version assumed, but the constraints allow one that is.
+    Permitted,
+    Assumed,
+    Certain,
+}
+
+impl ProviderChoice {
+    pub fn name(&self) -> &str {
+        self.source.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn exposure(&self, range: &VersionRange) -> Exposure {
+        let is_inside = self.version.as_ref().is_some_and(|version| range.allows(version));
+        match (is_inside, self.basis) {
+            _ if *range == VersionRange::default() => Exposure::Certain,
+            (true, Basis::Pinned) => Exposure::Certain,
+            (true, _) => Exposure::Assumed,
+            (false, Basis::Pinned) => Exposure::No,
+            (false, _) if self.allowed.overlaps(range) => Exposure::Permitted,
+            (false, _) => Exposure::No,
+        }
+    }
+
+    /// Whether the schema is that of the very version in use, so that what it lacks does not exist.
+    pub fn has_exact_schema(&self) -> bool {
+        self.basis == Basis::Pinned
+            && self.schema.is_some_and(|schema| schema.source() == self.source && Some(schema.version()) == self.version.as_ref())
+    }
+
+    /// Probed facts are trusted within a major version.
+    pub(crate) fn trusts_facts(&self) -> bool {
+        self.schema.zip(self.version.as_ref()).is_some_and(|(schema, version)| schema.version().major == version.major)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct LockFile {
+    versions: Table<Name, Version>,
+    pub is_opentofu: bool,
+}
+
+impl LockFile {
+    pub fn read(reader: &Reader, folder: &Path) -> LockFile {
+        const NAME: &str = ".terraform.lock.hcl";
+        let mut lock = LockFile::default();
+        if !reader.has(folder, NAME) {
+            return lock;
+        }
+        for block in reader.source(&folder.join(NAME)).tree.body.blocks_of("provider") {
+            let version = block.body.attribute("version").and_then(|version| parse_version(version.value.as_str()?));
+            if let (Some(address), Some((version, _))) = (block.label(0), version) {
+                lock.is_opentofu |= address.split('/').next().is_some_and(|host| host.contains("opentofu"));
+                lock.versions.insert(provider_source(address), version);
+            }
+        }
+        lock
+    }
+}
+
+#[derive(Default)]
+struct Usage<'a> {
+    allowed: VersionRange,
+    blocks: Vec<(&'a ResourceName, &'a Declaration)>,
+}
+
+pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) -> Table<Name, Arc<ProviderChoice>> {
+    let mut usages: Table<Name, Usage> = Table::default();
+    let mut seen = FxHashSet::default();
+    for module in tree.all().into_iter().map(|node| &node.module).filter(|module| seen.insert(&module.folder)) {
+        for (source, range) in module.requirements.providers.values() {
+            usages.entry(source.clone()).or_default().allowed.narrow(range);
+        }
+        for name in module.providers.keys() {
+            usages.entry(module.requirements.source_of(&name.local)).or_default();
+        }
+        for (index, block) in module.resources.iter().enumerate() {
+            let source = module.requirements.source_of(&module.provider_of(index).local);
+            usages.entry(source).or_default().blocks.push(block);
+        }
+    }
+    usages.sort_keys();
+    usages.into_iter().map(|(source, usage)| (source.clone(), Arc::new(choose_one(source, usage, lock, settings)))).collect()
+}
+
+fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) -> ProviderChoice {
+    // The beta provider is generated from the same code, and has all that the other has.
+    let sibling = source.strip_suffix("-beta").unwrap_or(&source);
+    let at_hand = || bundled().iter().chain(settings.added_providers.iter().copied());
+    let mut schemas: Vec<&'static Provider> = at_hand().filter(|schema| schema.source() == source).collect();
+    if schemas.is_empty() {
+        schemas.extend(at_hand().filter(|schema| schema.source() == sibling));
+    }
+    let locked = lock.versions.get(&source).filter(|version| usage.allowed.allows(version));
+    let (version, basis) = match settings.provider_versions.get(source.as_str()).or(locked).or(usage.allowed.pin()) {
+        Some(version) => (Some(version.clone()), Basis::Pinned),
+        None => newest_that_fits(&usage, &schemas),
+    };
+    let schema = version.as_ref().and_then(|version| nearest(&schemas, version));
+    ProviderChoice { source, version, basis, allowed: usage.allowed, schema }
+}
+
+fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {
+    let mut candidates = usage.allowed.edges();
+    candidates.extend(schemas.iter().map(|schema| schema.version().clone()).filter(|version| usage.allowed.allows(version)));
+    candidates.sort_by(|left, right| right.cmp(left));
+    candidates.dedup_by_key(|version| version.major);
+    let Some(newest) = candidates.first() else {
+        return (schemas.iter().map(|schema| schema.version()).max().cloned(), Basis::Newest);
+    };
+    let mut best = (usize::MAX, newest);
+    for version in candidates.iter().filter(|_| candidates.len() > 1) {
+        let misfits = nearest(schemas, version).map_or(0, |schema| misfits(usage, schema));
+        if misfits < best.0 {
+            best = (misfits, version);
+        }
+        if misfits == 0 {
+            break;
+        }
+    }
+    (Some(best.1.clone()), if best.1 == newest { Basis::Newest } else { Basis::NewestThatFits })
+}
+
+/// How many of the resource types and top-level arguments in use the schema lacks.
+fn misfits(usage: &Usage, schema: &Provider) -> usize {
+    let misfits_of = |(name, declaration): &(&ResourceName, &Declaration)| {
+        let Some(resource) = schema.resource(name.mode, &name.kind) else { return 1 };
+        let attributes = declaration.attributes().map(|attribute| &attribute.node.name.text).filter(|name| !is_meta_argument(name));
+        let blocks = declaration.blocks().map(|block| block.generated_kind()).filter(|kind| !is_meta_block(kind));
+        let is_known = |name: &Name| resource.block.attribute(name).is_some() || resource.block.nested_block(name).is_some();
+        attributes.chain(blocks).filter(|name| !is_known(name)).count()
+    };
+    usage.blocks.iter().map(misfits_of).sum()
+}
+
+/// Within a major version a later schema is preferred, since arguments are only added.
+fn nearest(schemas: &[&'static Provider], version: &Version) -> Option<&'static Provider> {
+    schemas.iter().copied().min_by_key(|schema| {
+        let other = schema.version();
+        (other.major.abs_diff(version.major), other < version, other.minor.abs_diff(version.minor), other.patch.abs_diff(version.patch))
+    })
+}

@@ -1,0 +1,169 @@
+//! A parsed file, and places in it.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use foreplan_syntax::{File, Span, SyntaxError};
+use foreplan_value::FileId;
+
+/// What a file is to Terraform, going by its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    /// `.tf` or `.tofu`, also with `.json` after it.
+    Configuration,
+    /// `.tfvars`, also with `.json` after it.
+    Variables,
+}
+
+impl FileKind {
+    pub fn of(path: &Path) -> Option<FileKind> {
+        let name = path.file_name()?.to_str()?;
+        match name.strip_suffix(".json").unwrap_or(name).rsplit_once('.')?.1 {
+            "tf" | "tofu" if !name.starts_with('.') => Some(FileKind::Configuration),
+            "tfvars" => Some(FileKind::Variables),
+            _ => None,
+        }
+    }
+}
+
+pub struct Source {
+    pub id: FileId,
+    pub path: Arc<Path>,
+    /// Each byte that is not UTF-8 stands as `?`, so offsets hold for the file on disk too.
+    pub text: String,
+    pub tree: File,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+/// Lines and columns start at 1, and columns count characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Source {
+    pub(crate) fn parse(id: FileId, path: Arc<Path>, content: std::io::Result<Arc<[u8]>>) -> Source {
+        let (text, tree) = match content {
+            Err(error) => unreadable(format!("This file cannot be read: {error}.")),
+            Ok(bytes) if bytes.contains(&0) => unreadable("This file is UTF-16 or binary. Save it as UTF-8.".into()),
+            Ok(bytes) => {
+                let text = decode(&bytes);
+                let tree = match (is_json(&path), FileKind::of(&path)) {
+                    (false, _) => foreplan_syntax::parse(&text),
+                    (true, Some(FileKind::Configuration)) => foreplan_syntax::parse_json(&text),
+                    (true, _) => foreplan_syntax::parse_json_variables(&text),
+                };
+                (text, tree)
+            }
+        };
+        Source { id, path, text, tree, line_starts: OnceLock::new() }
+    }
+
+    pub fn is_json(&self) -> bool {
+        is_json(&self.path)
+    }
+
+    /// False for what `terraform init` installed.
+    pub fn is_owned(&self) -> bool {
+        is_owned(&self.path)
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// A byte order mark takes no column.
+    pub fn position(&self, offset: u32) -> Position {
+        let starts = self.line_starts.get_or_init(|| {
+            let first = if self.text.starts_with('\u{feff}') { 3 } else { 0 };
+            std::iter::once(first).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
+        });
+        let line = starts.partition_point(|start| *start <= offset).max(1);
+        Position { line, column: self.slice(Span { start: starts[line - 1], end: offset }).chars().count() + 1 }
+    }
+}
+
+pub(crate) fn is_owned(path: &Path) -> bool {
+    !path.components().any(|component| component.as_os_str() == ".terraform")
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
+fn unreadable(message: String) -> (String, File) {
+    let mut tree = File { errors: vec![SyntaxError { span: Span::default(), message }], ..File::default() };
+    tree.body.damaged = true;
+    (String::new(), tree)
+}
+
+fn decode(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    text
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.path.fmt(formatter)
+    }
+}
+
+/// A span in the text of a file as it was analysed. Locations compare by path and span.
+#[derive(Debug, Clone)]
+pub struct Location {
+    pub source: Arc<Source>,
+    pub span: Span,
+}
+
+impl Location {
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    pub fn start(&self) -> Position {
+        self.source.position(self.span.start)
+    }
+
+    pub fn end(&self) -> Position {
+        self.source.position(self.span.end)
+    }
+
+    pub fn text(&self) -> &str {
+        self.source.slice(self.span)
+    }
+
+    fn key(&self) -> (&Path, Span) {
+        (self.path(), self.span)
+    }
+}
+
+impl PartialEq for Location {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Location {}
+
+impl PartialOrd for Location {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Location {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl std::hash::Hash for Location {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}

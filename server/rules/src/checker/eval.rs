@@ -1,0 +1,51 @@
+//! What a plan from empty state knows of an expression.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_analysis::{Phase, Plan, Root, for_each_part};
+use foreplan_value::{Marks, Value};
+
+use super::{Checker, workers};
+use crate::{Note, explain};
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Evaluated {
+    /// It has `Display` and `to_plan_json`.
+    pub value: Value,
+    /// For each distinct way by which an unknown got into the value: the keys that lead to it, and its trail.
+    pub unknowns: Vec<(String, Vec<Note>)>,
+}
+
+impl Checker {
+    /// Evaluates each expression in a folder, taken as a root. An error is a message for the user.
+    pub fn evaluate(&self, folder: &Path, expressions: &[String]) -> Vec<Result<Evaluated, String>> {
+        let all = workers::map(&[()], |()| {
+            let reader = self.store.reader();
+            let root = Arc::new(Root::load(&reader, folder, &self.settings));
+            let plan = Plan::new(&reader, &root, Phase::Create, None);
+            let evaluate = |text: &String| {
+                let expr = foreplan_syntax::parse_expression(text).map_err(|error| error.message)?;
+                let value = plan.evaluate(&reader, &plan.instance, &expr, self.store.id(folder), &[]);
+                value.map(|value| self.with_trails(value)).map_err(|error| error.to_string())
+            };
+            expressions.iter().map(evaluate).collect::<Vec<_>>()
+        });
+        all.into_iter().flatten().collect()
+    }
+
+    fn with_trails(&self, value: Value) -> Evaluated {
+        let mut unknowns = Vec::new();
+        for_each_part(&value, Marks::UNKNOWN, &mut |keys, part| {
+            let keys = if part.trail.has(Marks::SENSITIVE) { String::new() } else { keys.join(".") };
+            for route in part.trail.routes(Marks::UNKNOWN).into_iter().filter(|_| part.is_unknown()) {
+                let entry = (keys.clone(), explain(&self.store, &route.steps));
+                if !unknowns.contains(&entry) {
+                    unknowns.push(entry);
+                }
+            }
+        });
+        Evaluated { value, unknowns }
+    }
+}

@@ -1,0 +1,231 @@
+//! Builds fixes as text edits that keep comments and leave a file as `terraform fmt` would.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foreplan_analysis::{At, Declaration, Location, Source};
+use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Span};
+use similar::{DiffTag, TextDiff};
+
+use crate::{Edit, Fix};
+
+/// Edits as a rule writes them: with `\n`, and with no care for indentation or alignment.
+#[derive(Default)]
+pub struct Draft {
+    edits: Vec<Edit>,
+    pub needs_sole_caller: Vec<PathBuf>,
+}
+
+impl Draft {
+    pub fn replace(&mut self, source: &Arc<Source>, span: Span, text: impl Into<String>) {
+        let edit = Edit { location: Location { source: source.clone(), span }, text: text.into() };
+        if !self.edits.contains(&edit) {
+            self.edits.push(edit);
+        }
+    }
+
+    pub fn insert(&mut self, source: &Arc<Source>, offset: u32, text: impl Into<String>) {
+        self.replace(source, Span { start: offset, end: offset }, text);
+    }
+
+    pub fn replace_expr(&mut self, expr: At<Expr>, text: impl Into<String>) {
+        self.replace(expr.source, expr.span, text);
+    }
+
+    /// Removes an attribute or a block, with its line and a blank line that would be left over.
+    pub fn remove(&mut self, source: &Arc<Source>, span: Span) {
+        let text = &source.text;
+        let (before, after) = (&text[..span.start as usize], &text[span.end as usize..]);
+        let (above, indent) = before.split_at(before.rfind('\n').map_or(0, |at| at + 1));
+        let (rest_of_line, below) = after.split_at(after.find('\n').map_or(after.len(), |at| at + 1));
+        if !indent.trim().is_empty() || !rest_of_line.trim().is_empty() {
+            return self.replace(source, span, "");
+        }
+        let (mut start, mut end) = (above.len(), text.len() - below.len());
+        let line_above = above.split_inclusive('\n').next_back().unwrap_or_default();
+        let line_below = below.split_inclusive('\n').next().unwrap_or_default();
+        let is_first = above.is_empty() || line_above.trim_end().ends_with('{');
+        if line_above.trim().is_empty() && !above.is_empty() && matches!(line_below.trim(), "" | "}") {
+            start -= line_above.len();
+        } else if is_first && line_below.trim().is_empty() {
+            end += line_below.len();
+        }
+        self.replace(source, Span::new(start, end), "");
+    }
+
+    /// Adds lines at the end of a block's body, after a blank line if `set_apart`.
+    pub fn append_to(&mut self, block: At<Block>, lines: &str, set_apart: bool) {
+        let inside = Span { start: block.braces.start + 1, end: block.braces.end.saturating_sub(1) };
+        let body = block.source.slice(inside);
+        let gap = if set_apart && !body.trim().is_empty() { "\n" } else { "" };
+        match body.rfind('\n').filter(|at| body[*at..].trim().is_empty()) {
+            Some(at) => self.insert(block.source, inside.start + at as u32 + 1, format!("{gap}{lines}\n")),
+            None => {
+                if !body.contains('\n') && !body.trim().is_empty() {
+                    self.insert(block.source, inside.start, "\n");
+                }
+                self.insert(block.source, inside.end, format!("\n{gap}{lines}\n"));
+            }
+        }
+    }
+
+    /// Adds an argument after the block's last one that is not a meta-argument.
+    pub fn add_argument(&mut self, block: At<Block>, line: &str) {
+        let is_ordinary = |attribute: &At<Attribute>| !matches!(attribute.name.text.as_str(), "depends_on" | "providers");
+        let line_end = block.attributes().filter(is_ordinary).last().and_then(|last| {
+            let rest = block.source.slice(Span { start: last.span.end, end: block.braces.end });
+            Some(last.span.end + rest.find('\n')? as u32 + 1)
+        });
+        match line_end {
+            Some(offset) => self.insert(block.source, offset, format!("{line}\n")),
+            None => self.append_to(block, line, false),
+        }
+    }
+
+    /// Adds a top-level block above another one and the comments that lead it.
+    pub fn add_above(&mut self, block: At<Block>, text: &str) {
+        let before = &block.source.text[..block.span.start as usize];
+        let is_comment = |line: &&str| line.starts_with('#') || line.starts_with("//");
+        let comments: usize = before.split_inclusive('\n').rev().take_while(is_comment).map(str::len).sum();
+        self.insert(block.source, block.span.start - comments as u32, format!("{text}\n\n"));
+    }
+
+    pub fn add_at_end(&mut self, source: &Arc<Source>, text: &str) {
+        let gap = match source.text.trim_start_matches('\u{feff}') {
+            "" => "",
+            old if old.ends_with('\n') => "\n",
+            _ => "\n\n",
+        };
+        self.insert(source, source.text.len() as u32, format!("{gap}{text}\n"));
+    }
+
+    /// Adds an entry to a list in the resource's `lifecycle` block, making either if need be.
+    pub fn add_to_lifecycle(&mut self, resource: &Declaration, list: &str, entry: &str) -> Option<()> {
+        match (resource.lifecycle(list), resource.lifecycle_blocks().next()) {
+            (Some(attribute), _) => {
+                let ExprKind::Tuple(items) = &attribute.value.kind else { return None };
+                let separator = if attribute.expr().text().contains('\n') { ",\n" } else { ", " };
+                match items.last() {
+                    Some(last) => self.insert(attribute.source, last.span.end, format!("{separator}{entry}")),
+                    None => self.insert(attribute.source, attribute.value.span.start + 1, entry),
+                }
+            }
+            (None, Some(lifecycle)) => self.add_argument(lifecycle, &format!("{list} = [{entry}]")),
+            (None, None) => self.append_to(resource.block(), &format!("lifecycle {{\n{list} = [{entry}]\n}}"), true),
+        }
+        Some(())
+    }
+
+    /// None if there is nothing to edit, or a file is not the user's own native syntax, or edits overlap.
+    pub fn finish(mut self, title: impl Into<String>, safe: bool) -> Option<Fix> {
+        self.edits.sort_by(|left, right| left.location.cmp(&right.location));
+        let mut edits = Vec::new();
+        for in_file in self.edits.chunk_by(|left, right| left.location.path() == right.location.path()) {
+            let source = &in_file[0].location.source;
+            let overlaps = in_file.windows(2).any(|pair| pair[0].location.span.end > pair[1].location.span.start);
+            if overlaps || source.is_json() || !source.is_owned() {
+                return None;
+            }
+            edits.extend(differences(source, &formatted(source, in_file)));
+        }
+        (!edits.is_empty()).then(|| Fix { title: title.into(), safe, edits, needs_sole_caller: self.needs_sole_caller })
+    }
+}
+
+impl Fix {
+    /// The new text of each file that it edits.
+    pub fn applied(&self) -> Vec<(PathBuf, String)> {
+        let files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());
+        files.map(|edits| (edits[0].location.path().to_path_buf(), splice(&edits[0].location.source.text, edits).0)).collect()
+    }
+}
+
+/// The edited text, and where the new parts are in it.
+fn splice(old: &str, edits: &[Edit]) -> (String, Vec<Span>) {
+    let (mut new, mut inserted, mut done) = (String::new(), Vec::new(), 0);
+    for Edit { location, text } in edits {
+        new.push_str(&old[done..location.span.start as usize]);
+        inserted.push(Span::new(new.len(), new.len() + text.len()));
+        new.push_str(text);
+        done = location.span.end as usize;
+    }
+    (new + &old[done..], inserted)
+}
+
+/// In a file that was not formatted, only the lines that the edits touch are.
+fn formatted(source: &Source, edits: &[Edit]) -> String {
+    let line_end = if source.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let with_line_ends = |edit: &Edit| Edit { text: edit.text.replace("\r\n", "\n").replace('\n', line_end), ..edit.clone() };
+    let (raw, inserted) = splice(&source.text, &edits.iter().map(with_line_ends).collect::<Vec<_>>());
+    let tidy = foreplan_syntax::format(&raw);
+    if foreplan_syntax::format(&source.text) == source.text {
+        return tidy;
+    }
+    if tidy.lines().count() != raw.lines().count() {
+        return raw;
+    }
+    let mut end = 0;
+    let pick = |(raw, tidy): (&'_ str, &'_ str)| {
+        let line = Span::new(end, end + raw.len());
+        end += raw.len();
+        let is_touched = inserted.iter().any(|new| new.start < line.end && line.start < new.end);
+        if is_touched { tidy.to_owned() } else { raw.to_owned() }
+    };
+    raw.split_inclusive('\n').zip(tidy.split_inclusive('\n')).map(pick).collect()
+}
+
+/// The whole lines that differ, as edits of the source.
+fn differences(source: &Arc<Source>, new: &str) -> Vec<Edit> {
+    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) = (source.text.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let offset = |line: usize| old_lines[..line].iter().map(|line| line.len()).sum();
+    let diff = TextDiff::from_slices(&old_lines, &new_lines);
+    let mut edits: Vec<Edit> = Vec::new();
+    let mut line = 0;
+    for (tag, old, new) in diff.ops().iter().map(|op| op.as_tag_tuple()) {
+        let span = Span::new(offset(line), offset(line + old.len()));
+        line += old.len();
+        let text = new_lines[new].concat();
+        match edits.last_mut() {
+            _ if tag == DiffTag::Equal => {}
+            Some(last) if last.location.span.end == span.start => (last.location.span.end, last.text) = (span.end, last.text.clone() + &text),
+            _ => edits.push(Edit { location: Location { source: source.clone(), span }, text }),
+        }
+    }
+    edits
+}
+
+/// The first of `wanted`, `wanted_2` and so on that is free.
+pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{wanted}_{number}"));
+    std::iter::once(wanted.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+/// The text of an expression, fit to stand as an operand or in the head of a `for`.
+pub fn operand(expr: At<Expr>) -> String {
+    match expr.kind {
+        ExprKind::Conditional(_) | ExprKind::Binary(..) => format!("({})", expr.text()),
+        _ => inline(expr),
+    }
+}
+
+/// The text of an expression, fit to have more text after it: a heredoc must end its line.
+pub fn inline(expr: At<Expr>) -> String {
+    if expr.text().starts_with("<<") { format!("{}\n", expr.text()) } else { expr.text().to_owned() }
+}
+
+/// The comments in a span, each on a line of its own, so that a rewrite can keep them. `parts` are not looked into.
+pub fn comments_between(source: &Source, span: Span, parts: impl IntoIterator<Item = Span>) -> String {
+    let mut start = span.start;
+    let mut comments = String::new();
+    for part in parts.into_iter().chain([Span { start: span.end, end: span.end }]) {
+        let mut gap = source.slice(Span { start, end: part.start });
+        while let Some(at) = gap.find(['#', '/']) {
+            let end = if gap[at..].starts_with("/*") { gap[at..].find("*/").map(|end| end + 2) } else { gap[at..].find('\n') };
+            let (comment, rest) = gap[at..].split_at(end.unwrap_or(gap.len() - at));
+            comments = comments + comment.trim_end() + "\n";
+            gap = rest;
+        }
+        start = part.end;
+    }
+    comments
+}

@@ -1,0 +1,44 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_analysis::{Location, Source};
+
+use crate::context::Context;
+use crate::{Finding, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    id: "syntax-error",
+    summary: "A file is not valid Terraform, or cannot be read",
+    page: r#"## What it does
+Reports text that Terraform cannot parse, in configuration files and in the variable files that a root loads.
+
+## Why it is bad
+Terraform stops before it plans. Foreplan goes on: a half-typed attribute is opaque, an unclosed block ends at the next
+block header in column 0, and everything else is analysed as usual.
+
+## Example
+```terraform
+resource "aws_subnet" "app" {
+  vpc_id = aws_vpc.main.
+}
+```
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    let nodes = context.root.tree.all();
+    let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&context.root.variable_files);
+    for source in sources.filter(|source| source.is_owned()) {
+        for finding in findings(source, context.root.folder()) {
+            context.remark(finding.severity, finding.location, finding.message);
+        }
+    }
+}
+
+pub fn findings(source: &Arc<Source>, root: &Path) -> impl Iterator<Item = Finding> {
+    source.tree.errors.iter().map(move |error| {
+        let location = Location { source: source.clone(), span: error.span };
+        Finding::plain(RULE.id, Severity::Error, root.into(), location, error.message.clone())
+    })
+}

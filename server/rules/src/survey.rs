@@ -1,0 +1,141 @@
+//! Every module instance of a plan, with the way to it from the root.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foreplan_analysis::{
+    CallInstance, CallPlan, Config, Declaration, Instance, Module, Plan, ProviderName, ResourceInstance, ResourcePlan,
+};
+use foreplan_schemas::Mode;
+use foreplan_syntax::ExprKind;
+use foreplan_value::Trail;
+use rustc_hash::FxHashSet;
+
+pub struct Survey<'a> {
+    pub plan: &'a Plan,
+    pub visits: Vec<Rc<Visit<'a>>>,
+}
+
+pub struct Visit<'a> {
+    pub instance: &'a Instance,
+    pub caller: Option<Caller<'a>>,
+    /// The assumptions and defaults that its existence rests on.
+    pub premise: Trail,
+}
+
+pub struct Caller<'a> {
+    pub visit: Rc<Visit<'a>>,
+    pub call: &'a CallPlan,
+    pub instance: &'a CallInstance,
+}
+
+/// One instance of a managed resource.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub visit: &'a Visit<'a>,
+    pub plan: &'a ResourcePlan,
+    pub instance: &'a ResourceInstance,
+}
+
+/// A `provider` block, in the module that holds it.
+pub struct ProviderBlock<'a> {
+    pub visit: &'a Visit<'a>,
+    pub name: &'a ProviderName,
+    pub declaration: &'a Declaration,
+    pub config: &'a Config,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(plan: &'a Plan) -> Survey<'a> {
+        let mut visits = vec![Rc::new(Visit { instance: &plan.instance, caller: None, premise: Trail::EMPTY })];
+        // Instances of a call that got the same inputs are one and the same.
+        let mut seen = FxHashSet::default();
+        let mut next = 0;
+        while let Some(visit) = visits.get(next).cloned() {
+            next += 1;
+            for call in visit.instance.calls() {
+                for instance in &call.instances {
+                    let Some(child) = instance.module.as_ref().filter(|child| seen.insert(Arc::as_ptr(child))) else { continue };
+                    let premise = visit.premise.join(&instance.each.premise);
+                    let caller = Some(Caller { visit: visit.clone(), call, instance });
+                    visits.push(Rc::new(Visit { instance: child, caller, premise }));
+                }
+            }
+        }
+        Survey { plan, visits }
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = (&Visit<'a>, &'a ResourcePlan)> {
+        self.visits.iter().flat_map(|visit| visit.instance.resources().map(move |plan| (&**visit, plan)))
+    }
+
+    pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+        let managed = self.blocks().filter(|(_, plan)| plan.mode == Mode::Managed);
+        managed.flat_map(|(visit, plan)| plan.instances.iter().map(move |instance| Subject { visit, plan, instance }))
+    }
+
+    pub fn block(&self, address: &str) -> Option<(&Visit<'a>, &'a ResourcePlan)> {
+        self.blocks().find(|(_, plan)| plan.address == address && !plan.instances.is_empty())
+    }
+}
+
+impl<'a> Visit<'a> {
+    pub fn module(&self) -> &'a Module {
+        &self.instance.node.module
+    }
+
+    /// From this module's own call up to the root's.
+    pub fn callers(&self) -> impl Iterator<Item = &Caller<'a>> {
+        std::iter::successors(self.caller.as_ref(), |caller| caller.visit.caller.as_ref())
+    }
+
+    /// Follows `providers` and inheritance up to the block that configures a provider.
+    pub fn provider_block(&self, name: &ProviderName) -> Option<ProviderBlock<'_>> {
+        let module = self.module();
+        if let Some((index, name, declaration)) = module.providers.get_full(name).filter(|(.., block)| is_configured(block)) {
+            return Some(ProviderBlock { visit: self, name, declaration, config: self.instance.provider(index)? });
+        }
+        let caller = self.caller.as_ref()?;
+        caller.visit.provider_block(&provider_in_caller(caller.visit.module(), caller.declaration(), module, name)?)
+    }
+}
+
+impl<'a> Caller<'a> {
+    pub fn declaration(&self) -> &'a Declaration {
+        &self.visit.module().calls[self.call.index]
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn declaration(self) -> &'a Declaration {
+        &self.visit.module().resources[self.plan.index]
+    }
+
+    pub fn config(self) -> &'a Config {
+        &self.instance.config
+    }
+
+    pub fn provider_block(self) -> Option<ProviderBlock<'a>> {
+        self.visit.provider_block(&self.visit.module().provider_of(self.plan.index))
+    }
+}
+
+/// An empty provider block in a called module only says that the caller must pass one.
+pub fn is_configured(provider: &Declaration) -> bool {
+    provider.blocks().next().is_some() || provider.attributes().any(|it| !matches!(it.name.text.as_str(), "alias" | "version"))
+}
+
+/// What the caller names the provider configuration that the called module knows as `name`.
+pub fn provider_in_caller(caller: &Module, call: &Declaration, callee: &Module, name: &ProviderName) -> Option<ProviderName> {
+    if let Some(passed) = call.attribute("providers") {
+        let ExprKind::Object(items) = &passed.value.kind else { return None };
+        if let Some(item) = items.iter().find(|item| ProviderName::written_as(&item.key).as_ref() == Some(name)) {
+            let mut passed = ProviderName::written_as(&item.value)?;
+            passed.alias.take_if(|alias| alias == "*");
+            return Some(passed);
+        }
+    }
+    let source = callee.requirements.source_of(&name.local);
+    let renamed = caller.requirements.providers.iter().find(|(_, (other, _))| *other == source).map(|(local, _)| local);
+    name.alias.is_none().then(|| ProviderName { local: renamed.unwrap_or(&name.local).clone(), alias: None })
+}
