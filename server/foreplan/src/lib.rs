@@ -1,1 +1,48 @@
-//! A language server and checker that predicts what a Terraform apply will get wrong.
+//! The `foreplan` command: the checker, the language server, and all access to the disk.
+
+mod arguments;
+mod commands;
+mod discover;
+mod disk;
+mod fix;
+mod output;
+mod server;
+mod terminal;
+mod workspace;
+
+use std::process::ExitCode;
+use std::thread;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+
+const COULD_NOT_RUN: u8 = 2;
+
+/// Runs the command that this process's arguments name.
+pub fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let failure = match analysis_thread().spawn(|| run(command)).map(thread::JoinHandle::join) {
+        Ok(Ok(Ok(status))) => return status,
+        Ok(Ok(Err(error))) => format!("{error:#}"),
+        Ok(Err(_)) => "Foreplan crashed. This is a bug in Foreplan, not in your files.".into(),
+        Err(error) => format!("cannot start a thread: {error}"),
+    };
+    terminal::note(&format!("error: {failure}"));
+    ExitCode::from(COULD_NOT_RUN)
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Check(options) => commands::check::run(&options),
+        Command::Eval(options) => commands::eval::run(&options),
+        Command::Rule { id } => commands::rule::run(id.as_deref()),
+        Command::Schema(action) => commands::schema::run(&action),
+        Command::Server { stdio: _ } => server::run(),
+    }
+}
+
+/// Evaluation recurses as deep as the configuration's references go.
+fn analysis_thread() -> thread::Builder {
+    thread::Builder::new().name("analysis".into()).stack_size(foreplan_analysis::STACK_SIZE)
+}

@@ -1,0 +1,149 @@
+//! The command line. Its names are relied on by scripts, so they may be added to but never changed.
+
+use std::path::PathBuf;
+
+use clap::{ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use foreplan_analysis::Assignment;
+use foreplan_rules::Severity;
+
+/// Predicts what a Terraform or OpenTofu apply will get wrong, with no credentials, state or `init`.
+#[derive(Parser)]
+#[command(name = "foreplan", bin_name = "foreplan", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report what will go wrong in the modules under each folder
+    #[command(after_help = "Exits with 0 if there is no warning or error, 1 if there is, and 2 if it could not run.")]
+    Check(Check),
+    /// Show what a plan from empty state knows of each expression, and why
+    Eval(Eval),
+    /// List the rules, or explain one
+    Rule {
+        /// The rule to explain
+        id: Option<String>,
+    },
+    /// Work with provider schemas
+    #[command(subcommand)]
+    Schema(Schema),
+    /// Run the language server on standard input and output
+    Server {
+        /// Accepted for editors that pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Folders to search for modules. A file stands for its module
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// How to print findings
+    #[arg(long, value_name = "FORMAT", default_value = "full")]
+    pub output_format: OutputFormat,
+    /// The least severe findings to show and to fix
+    #[arg(long, value_name = "SEVERITY", default_value = "warning")]
+    pub min_severity: Threshold,
+    /// Apply the fixes that cannot change what gets built
+    #[arg(long)]
+    pub fix: bool,
+    /// With --fix, also apply the fixes that can
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// Expressions; without any, one a line is read from standard input. Put `--` before one that starts with `-`
+    #[arg(value_name = "EXPR")]
+    pub expressions: Vec<String>,
+    /// The root module to evaluate in
+    #[arg(long, default_value = ".")]
+    pub dir: PathBuf,
+    /// Print one line of JSON for each expression
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Subcommand)]
+pub enum Schema {
+    /// List the providers and versions that Foreplan has a schema for
+    List,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum OutputFormat {
+    /// With source excerpts along the trail
+    Full,
+    /// One line a finding
+    Concise,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Threshold {
+    Hint,
+    Warning,
+    Error,
+}
+
+impl From<Threshold> for Severity {
+    fn from(threshold: Threshold) -> Self {
+        match threshold {
+            Threshold::Hint => Severity::Hint,
+            Threshold::Warning => Severity::Warning,
+            Threshold::Error => Severity::Error,
+        }
+    }
+}
+
+/// `--var` and `--var-file` in the order given, since the later one wins. The derive would keep them apart.
+pub struct Variables(pub Vec<Assignment>);
+
+#[derive(Args)]
+struct VariableFlags {
+    /// Set a variable of each root module
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    var: Vec<Assignment>,
+    /// Read variables of each root module from a file
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
+}
+
+fn variable(argument: &str) -> Result<Assignment, &'static str> {
+    let (name, text) = argument.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok(Assignment::Variable { name: name.into(), text: text.into() })
+}
+
+impl Args for Variables {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        VariableFlags::augment_args(command)
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        VariableFlags::augment_args_for_update(command)
+    }
+}
+
+impl FromArgMatches for Variables {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let flags = VariableFlags::from_arg_matches(matches)?;
+        let places = |id: &str| matches.indices_of(id).into_iter().flatten();
+        let files = flags.var_file.into_iter().map(Assignment::File);
+        let mut all: Vec<_> = places("var").zip(flags.var).chain(places("var_file").zip(files)).collect();
+        all.sort_by_key(|(place, _)| *place);
+        Ok(Self(all.into_iter().map(|(_, assignment)| assignment).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|variables| *self = variables)
+    }
+}

@@ -1,0 +1,42 @@
+//! One file a subcommand, and what they share.
+
+pub mod check;
+pub mod eval;
+pub mod rule;
+pub mod schema;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use foreplan_analysis::{Assignment, Settings, Store};
+
+use crate::arguments::Variables;
+use crate::disk::Disk;
+
+fn existing(path: &Path) -> anyhow::Result<PathBuf> {
+    dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Settings> {
+    let mut settings = crate::workspace::settings(workspace);
+    for assignment in &variables.0 {
+        settings.assignments.push(match assignment {
+            Assignment::File(path) => Assignment::File(variables_file(path)?),
+            Assignment::Variable { .. } => assignment.clone(),
+        });
+    }
+    Ok(settings)
+}
+
+/// A run without the inputs that were asked for would answer another question, so a bad file stops it.
+fn variables_file(given: &Path) -> anyhow::Result<PathBuf> {
+    existing(given)?;
+    let path = crate::disk::in_real_folder(&std::path::absolute(given)?);
+    let source = Store::new(Arc::new(Disk::default())).reader().source(&path);
+    if let Some(error) = source.tree.errors.first() {
+        let at = source.position(error.span.start);
+        bail!("{}:{}:{}: {}", given.display(), at.line, at.column, error.message);
+    }
+    Ok(path)
+}

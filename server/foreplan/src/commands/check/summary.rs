@@ -1,0 +1,55 @@
+//! The closing lines of `check`, on standard error.
+
+use foreplan_rules::{Report, Severity};
+
+use crate::fix;
+use crate::terminal::{counted, listed, note};
+
+pub fn of_fixes(outcome: &fix::Outcome) {
+    let fixes = |count: usize| if count == 1 { "1 fix".into() } else { format!("{count} fixes") };
+    if !outcome.applied.is_empty() {
+        note(&format!("Applied {} in {}:", fixes(outcome.applied.len()), counted(outcome.files, "file")));
+        outcome.applied.iter().for_each(|title| note(&format!("  {title}")));
+    }
+    if outcome.withheld > 0 {
+        note(&format!("Withheld {} that would have caused a new finding.", fixes(outcome.withheld)));
+    }
+}
+
+pub fn of_report(report: &Report, min_severity: Severity, problems: &[String]) {
+    note(&totals(report, min_severity));
+    let with_fixes = || report.findings.iter().filter(|it| it.fixes.iter().any(|one| fix::is_applicable(one, true)));
+    let safe = with_fixes().filter(|finding| finding.fixes.iter().any(|one| fix::is_applicable(one, false))).count();
+    for (count, flags) in [(safe, "--fix"), (with_fixes().count() - safe, "--fix --unsafe-fixes")] {
+        if count > 0 {
+            note(&format!("{} can be fixed with `{flags}`.", counted(count, "finding")));
+        }
+    }
+    unseen("module", "not installed (`terraform get` installs modules)", &report.blind_spots.modules);
+    unseen("provider", "without a schema", &report.blind_spots.providers);
+    unseen("path", "that could not be searched", problems);
+}
+
+fn totals(report: &Report, min_severity: Severity) -> String {
+    if report.modules == 0 {
+        return "No Terraform files were found.".into();
+    }
+    let list = |is_shown: bool| {
+        let severities = [Severity::Error, Severity::Warning, Severity::Hint].into_iter();
+        let counts = severities.filter(|severity| (*severity >= min_severity) == is_shown).filter_map(|severity| {
+            let count = report.findings.iter().filter(|finding| finding.severity == severity).count();
+            (count > 0).then(|| counted(count, severity.name()))
+        });
+        Some(counts.collect::<Vec<_>>().join(" and ")).filter(|list| !list.is_empty())
+    };
+    let found = list(true).map_or("No findings".into(), |list| format!("Found {list}"));
+    let hidden = list(false).map(|list| format!(" Not shown: {list} (see `--min-severity`)."));
+    format!("{found} in {}.{}", counted(report.modules, "module"), hidden.unwrap_or_default())
+}
+
+fn unseen<'a>(noun: &str, reason: &str, names: impl IntoIterator<Item = &'a String>) {
+    let names: Vec<&str> = names.into_iter().map(String::as_str).collect();
+    if !names.is_empty() {
+        note(&format!("Not seen: {} {reason}: {}.", counted(names.len(), noun), listed(&names)));
+    }
+}

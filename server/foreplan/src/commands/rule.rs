@@ -1,0 +1,27 @@
+//! `foreplan rule`.
+
+use std::process::ExitCode;
+
+use anyhow::Context;
+use foreplan_rules::RULES;
+
+use crate::terminal;
+
+pub fn run(id: Option<&str>) -> anyhow::Result<ExitCode> {
+    match id {
+        Some(id) => page(id)?,
+        None => list()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn page(id: &str) -> anyhow::Result<()> {
+    let rule =
+        foreplan_rules::rule(id).with_context(|| format!("there is no rule `{id}`; `foreplan rule` lists them"))?;
+    terminal::print(|output| writeln!(output, "# {}\n{}.\n\n{}", rule.id, rule.summary, rule.page.trim_end()))
+}
+
+fn list() -> anyhow::Result<()> {
+    let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
+    terminal::print(|output| RULES.iter().try_for_each(|rule| writeln!(output, "{:width$}  {}", rule.id, rule.summary)))
+}

@@ -1,0 +1,42 @@
+//! Finds the folders that hold Terraform files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foreplan_analysis::FileKind;
+use ignore::WalkBuilder;
+
+#[derive(Debug, Default)]
+pub struct Discovered {
+    pub modules: BTreeSet<PathBuf>,
+    /// Every folder that was looked into.
+    pub folders: BTreeSet<PathBuf>,
+    /// What could not be looked into, and why.
+    pub problems: Vec<String>,
+}
+
+impl Discovered {
+    /// Adds what is at or below `top`, skipping hidden folders, `.terraform` among them, and what git ignores.
+    ///
+    /// Links to folders are not followed, so none can loop. A module call still reaches through one.
+    pub fn search(&mut self, top: &Path) {
+        // Outside a repository, as in an unpacked archive, the ignore files at and below `top` still count.
+        let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
+        for entry in WalkBuilder::new(top).require_git(in_repository).parents(in_repository).build() {
+            match entry {
+                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
+                    self.folders.insert(entry.into_path());
+                }
+                Ok(entry) if FileKind::of(entry.path()) == Some(FileKind::Configuration) => {
+                    self.modules.extend(entry.path().parent().map(Path::to_owned));
+                }
+                Ok(_) => {}
+                Err(error) => self.problems.push(error.to_string()),
+            }
+        }
+    }
+}
+
+pub fn is_installed(path: &Path) -> bool {
+    path.iter().any(|name| name == ".terraform")
+}

@@ -1,0 +1,99 @@
+//! The language server.
+//!
+//! Handlers run concurrently on one thread, so none may block, and a notification's handler never awaits: that keeps
+//! edits in order. They update the [`Session`] and hand everything else to the worker thread, which owns the analysis.
+
+mod diagnostics;
+mod folders;
+mod positions;
+mod requests;
+mod session;
+mod uri;
+mod view;
+mod watcher;
+mod worker;
+
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use tower::ServiceExt;
+use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::ls_types::*;
+use tower_lsp_server::{Client, LanguageServer, LspService, Server};
+
+use session::Session;
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
+    let was_shut_down = Arc::new(AtomicBool::new(false));
+    let (service, socket) =
+        LspService::new(|client| Backend { client, session: OnceLock::new(), was_shut_down: was_shut_down.clone() });
+    let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+    let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(64);
+    runtime.block_on(server.serve(service.map_request(uri::escape_in)));
+    // Dropping the runtime would wait for a read of standard input that may never end.
+    runtime.shutdown_background();
+    Ok(if was_shut_down.load(Ordering::Relaxed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+struct Backend {
+    client: Client,
+    session: OnceLock<Session>,
+    was_shut_down: Arc<AtomicBool>,
+}
+
+impl Backend {
+    fn session(&self) -> Result<&Session> {
+        self.session.get().ok_or_else(Error::invalid_request)
+    }
+
+    fn notify(&self, handle: impl FnOnce(&Session)) {
+        self.session.get().map(handle).unwrap_or_default();
+    }
+}
+
+impl LanguageServer for Backend {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let (session, result) = requests::initialize::handle(self.client.clone(), params)?;
+        self.session.set(session).map_err(|_| Error::invalid_request())?;
+        Ok(result)
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.notify(Session::begin);
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.was_shut_down.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.notify(|session| session.open(params.text_document));
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.notify(|session| session.edit(&params.text_document, &params.content_changes));
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.notify(|session| session.changed_on_disk([&params.text_document.uri]));
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.notify(|session| session.close(&params.text_document.uri));
+    }
+
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        self.notify(|session| session.changed_on_disk(params.changes.iter().map(|change| &change.uri)));
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.notify(|session| session.change_folders(params.event));
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        self.session()?.ask(move |view| requests::code_action::handle(view, &params)).await
+    }
+}

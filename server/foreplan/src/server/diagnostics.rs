@@ -1,0 +1,105 @@
+//! Findings as diagnostics, and the record of what the client already has.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use foreplan_analysis::{FileKind, Location};
+use foreplan_rules::{Finding, Report, Severity};
+use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams};
+
+use super::view::View;
+
+/// A place where a finding is shown: its own, or one of its ends.
+pub struct Mark<'a> {
+    pub finding: &'a Finding,
+    pub location: &'a Location,
+}
+
+impl<'a> Mark<'a> {
+    pub fn all(report: &'a Report) -> impl Iterator<Item = Mark<'a>> {
+        report.findings.iter().flat_map(|finding| {
+            let ends = finding.ends.iter().filter(|end| **end != finding.location);
+            std::iter::once(&finding.location).chain(ends).map(move |location| Mark { finding, location })
+        })
+    }
+
+    /// Some editors show nothing but the message, so at an end it says where the finding itself is.
+    fn message(&self) -> String {
+        let Finding { message, location, root, .. } = self.finding;
+        if self.location == location {
+            return message.clone();
+        }
+        let path = pathdiff::diff_paths(location.path(), root).unwrap_or_else(|| location.path().to_owned());
+        format!("At {}:{}: {message}", path.display(), location.start().line)
+    }
+
+    pub fn diagnostic(&self, view: &View) -> Diagnostic {
+        let trail = self.finding.trail.iter().map(|step| (&step.location, &step.message));
+        let is_end = *self.location != self.finding.location;
+        let is_on_trail = self.finding.trail.iter().any(|step| step.location == self.finding.location);
+        let sink = (is_end && !is_on_trail).then_some((&self.finding.location, &self.finding.message));
+        let related = trail.chain(sink).filter_map(|(location, message)| {
+            let location = lsp::Location::new(view.uri(location.path())?, view.range(location));
+            Some(lsp::DiagnosticRelatedInformation { location, message: message.clone() })
+        });
+        Diagnostic {
+            range: view.range(self.location),
+            severity: Some(match self.finding.severity {
+                Severity::Error => DiagnosticSeverity::ERROR,
+                Severity::Warning => DiagnosticSeverity::WARNING,
+                Severity::Hint => DiagnosticSeverity::HINT,
+            }),
+            code: Some(lsp::NumberOrString::String(self.finding.rule.into())),
+            source: Some("foreplan".into()),
+            message: self.message(),
+            related_information: Some(related.collect()).filter(|related: &Vec<_>| !related.is_empty()),
+            ..Diagnostic::default()
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Published(HashMap<PathBuf, PublishDiagnosticsParams>);
+
+impl Published {
+    /// The messages that bring the client up to date, those of `open` files first.
+    ///
+    /// An open file gets one for each version even if it is clean, so that the client knows it has been looked at.
+    /// With `only_open`, the view is complete for no other file, and those keep what they have.
+    pub fn update<'a>(
+        &mut self,
+        view: &View,
+        open: impl Iterator<Item = &'a PathBuf>,
+        only_open: bool,
+    ) -> Vec<PublishDiagnosticsParams> {
+        let open = open.filter(|path| FileKind::of(path).is_some());
+        let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.map(|path| (path.clone(), Vec::new())).collect();
+        for mark in Mark::all(view.report) {
+            let path = view.key(mark.location.path());
+            if !only_open || files.contains_key(&path) {
+                let (diagnostic, all) = (mark.diagnostic(view), files.entry(path).or_default());
+                // Several roots may reach one place.
+                if !all.contains(&diagnostic) {
+                    all.push(diagnostic);
+                }
+            }
+        }
+        let cleared = |old: PublishDiagnosticsParams| PublishDiagnosticsParams::new(old.uri, Vec::new(), None);
+        let gone = self.0.extract_if(|path, _| !only_open && !files.contains_key(path));
+        let mut clearings: Vec<_> = gone.map(|(_, old)| cleared(old)).collect();
+        let mut updates = Vec::new();
+        for (path, diagnostics) in files {
+            let Some(uri) = view.uri(&path) else { continue };
+            let new = PublishDiagnosticsParams::new(uri, diagnostics, view.version(&path));
+            match self.0.insert(path, new.clone()) {
+                Some(old) if old == new => continue,
+                // Some clients take two spellings for two files, and others for one: so clear first.
+                Some(old) if old.uri != new.uri => clearings.push(cleared(old)),
+                _ => {}
+            }
+            updates.push(new);
+        }
+        updates.sort_by_key(|params| params.version.is_none());
+        clearings.into_iter().chain(updates).collect()
+    }
+}

@@ -1,0 +1,4 @@
+//! One file a request.
+
+pub mod code_action;
+pub mod initialize;

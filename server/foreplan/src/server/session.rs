@@ -1,0 +1,127 @@
+//! What the handlers share: the open documents, and the way to the worker.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Sender};
+
+use dashmap::DashMap;
+use ropey::Rope;
+use serde_json::json;
+use tokio::sync::oneshot;
+use tower_lsp_server::Client;
+use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::ls_types::*;
+
+use super::positions::Encoding;
+use super::uri;
+use super::view::View;
+use super::worker::{Event, Worker};
+
+/// What the client said it can do.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub encoding: Encoding,
+    pub watches_files: bool,
+    pub takes_versioned_edits: bool,
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Document {
+    /// As the client spells it.
+    pub uri: Uri,
+    pub version: i32,
+    pub text: Rope,
+}
+
+pub struct Session {
+    client: Client,
+    abilities: Abilities,
+    first_folders: Vec<Uri>,
+    documents: DashMap<PathBuf, Document>,
+    events: Sender<Event>,
+}
+
+impl Session {
+    pub fn start(client: Client, abilities: Abilities, first_folders: Vec<Uri>) -> io::Result<Self> {
+        let (events, queue) = mpsc::channel();
+        let (worker_client, runtime, own_events) = (client.clone(), tokio::runtime::Handle::current(), events.clone());
+        crate::analysis_thread()
+            .spawn(move || Worker::new(worker_client, runtime, abilities, own_events, queue).run())?;
+        Ok(Self { client, abilities, first_folders, documents: DashMap::new(), events })
+    }
+
+    /// The client is ready for diagnostics and requests.
+    pub fn begin(&self) {
+        self.send(Event::Folders { added: self.first_folders.clone(), removed: Vec::new() });
+        if !self.abilities.watches_files {
+            return;
+        }
+        // Everything, since `file()` may read anything and a deleted folder is reported under its own name alone.
+        let registration = Registration {
+            id: "files".into(),
+            method: "workspace/didChangeWatchedFiles".into(),
+            register_options: Some(json!({ "watchers": [{ "globPattern": "**/*" }] })),
+        };
+        let (client, events) = (self.client.clone(), self.events.clone());
+        // Awaiting the client in a handler could deadlock behind a burst of edits.
+        tokio::spawn(async move {
+            if client.register_capability(vec![registration]).await.is_err() {
+                let _ = events.send(Event::ClientWillNotWatch);
+            }
+        });
+    }
+
+    pub fn open(&self, item: TextDocumentItem) {
+        let Some(path) = uri::to_path(&item.uri) else { return };
+        let document = Document { uri: item.uri, version: item.version, text: Rope::from_str(&item.text) };
+        self.documents.insert(path.clone(), document.clone());
+        self.send(Event::Document(path, Some(document)));
+    }
+
+    pub fn edit(&self, id: &VersionedTextDocumentIdentifier, changes: &[TextDocumentContentChangeEvent]) {
+        let Some(mut document) = self.path_of(&id.uri).and_then(|path| self.documents.get_mut(&path)) else { return };
+        changes.iter().for_each(|change| self.abilities.encoding.apply(&mut document.text, change));
+        document.version = id.version;
+        self.send(Event::Document(document.key().clone(), Some(document.clone())));
+    }
+
+    pub fn close(&self, uri: &Uri) {
+        if let Some((path, _)) = self.path_of(uri).and_then(|path| self.documents.remove(&path)) {
+            self.send(Event::Document(path, None));
+        }
+    }
+
+    /// A document keeps the path it was opened under, even if a link on the way has changed since.
+    fn path_of(&self, uri: &Uri) -> Option<PathBuf> {
+        let known = self.documents.iter().find(|document| document.uri == *uri).map(|document| document.key().clone());
+        known.or_else(|| uri::to_path(uri))
+    }
+
+    pub fn changed_on_disk<'a>(&self, uris: impl IntoIterator<Item = &'a Uri>) {
+        self.send(Event::Disk(uris.into_iter().filter_map(uri::to_path).collect()));
+    }
+
+    pub fn change_folders(&self, change: WorkspaceFoldersChangeEvent) {
+        let uris = |folders: Vec<WorkspaceFolder>| folders.into_iter().map(|folder| folder.uri).collect();
+        self.send(Event::Folders { added: uris(change.added), removed: uris(change.removed) });
+    }
+
+    /// Has the worker answer from the state after every edit so far. A panic fails this request alone.
+    pub async fn ask<T: Send + 'static>(&self, answer: impl FnOnce(&View) -> T + Send + 'static) -> Result<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.send(Event::Request(Box::new(move |view| {
+            let is_cancelled = sender.is_closed();
+            if !is_cancelled {
+                let _ = sender.send(answer(view));
+            }
+        })));
+        receiver.await.map_err(|_| Error::internal_error())
+    }
+
+    fn send(&self, event: Event) {
+        if self.events.send(event).is_err() {
+            tracing::error!("the analysis has stopped; restart the server");
+        }
+    }
+}

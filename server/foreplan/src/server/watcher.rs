@@ -1,0 +1,101 @@
+//! Watches the parts of the disk that the client does not.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, SystemTime};
+
+use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use super::worker::Event;
+use crate::discover::is_installed;
+
+/// How far a file's time stamp may lag the clock.
+const STAMP_SLACK: Duration = Duration::from_secs(2);
+
+/// Watches folders one by one, since a recursive watch would take in `.git`, `node_modules` and the like.
+pub struct Watcher {
+    inner: Option<RecommendedWatcher>,
+    watched: BTreeSet<PathBuf>,
+    /// The dependencies that need no further look until something changes on disk.
+    covered: HashSet<Arc<Path>>,
+}
+
+impl Watcher {
+    pub fn new(events: Sender<Event>) -> Self {
+        let forward = move |event: notify::Result<notify::Event>| {
+            let event = match event {
+                Ok(event) if event.need_rescan() => Event::Rescan,
+                // Our own reads are reported too.
+                Ok(event) if event.kind.is_access() => return,
+                Ok(event) => Event::Disk(event.paths),
+                Err(error) => return tracing::warn!("a change on disk may have been missed: {error}"),
+            };
+            let _ = events.send(event);
+        };
+        let inner = notify::recommended_watcher(forward);
+        let inner = inner.inspect_err(|error| tracing::warn!("changes on disk will be missed: {error}")).ok();
+        Self { inner, watched: BTreeSet::new(), covered: HashSet::new() }
+    }
+
+    /// Gives back the folders that were not watched before.
+    pub fn watch<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
+        folders.filter(|folder| self.add(folder)).cloned().collect()
+    }
+
+    fn add(&mut self, folder: &Path) -> bool {
+        let Some(inner) = &mut self.inner else { return false };
+        let failed = |error: &notify::Error| tracing::warn!("changes in {} will be missed: {error}", folder.display());
+        self.watched.insert(folder.to_owned())
+            && inner.watch(folder, RecursiveMode::NonRecursive).inspect_err(failed).is_ok()
+    }
+
+    /// Watches what the analysis read. Gives back what may have changed after it was read and before it was watched.
+    pub fn watch_dependencies(
+        &mut self,
+        paths: impl Iterator<Item = Arc<Path>>,
+        read_since: SystemTime,
+    ) -> Vec<Arc<Path>> {
+        let mut added = HashSet::new();
+        let mut missed = Vec::new();
+        for path in paths {
+            let Some(folder) = self.covered.insert(path.clone()).then(|| folder_to_watch(&path)).flatten() else {
+                continue;
+            };
+            if self.add(&folder) {
+                added.insert(folder.clone());
+            }
+            let stamp = || path.metadata().or_else(|_| folder.metadata()).and_then(|it| it.modified());
+            if added.contains(&folder) && stamp().is_ok_and(|stamp| stamp >= read_since - STAMP_SLACK) {
+                missed.push(path);
+            }
+        }
+        missed
+    }
+
+    /// A watch ends with its folder, so a folder that was deleted, moved or made anew needs a new one.
+    pub fn forget(&mut self, path: &Path) {
+        self.covered.clear();
+        let below = self.watched.range(path.to_owned()..).take_while(|folder| folder.starts_with(path));
+        for folder in below.cloned().collect::<Vec<_>>() {
+            self.inner.iter_mut().for_each(|inner| drop(inner.unwatch(&folder)));
+            self.watched.remove(&folder);
+        }
+    }
+
+    pub fn forget_all(&mut self) {
+        self.forget(Path::new(""));
+    }
+}
+
+/// The folder of a file, or the nearest one to what `terraform init` has yet to install.
+///
+/// A folder that was only listed is left out: the search for a repository lists busy ones, such as the user's home.
+fn folder_to_watch(path: &Path) -> Option<PathBuf> {
+    let real = crate::disk::real_path(path);
+    if real.is_file() {
+        return real.parent().map(Path::to_owned);
+    }
+    real.ancestors().take_while(|folder| is_installed(folder)).find(|folder| folder.is_dir()).map(Path::to_owned)
+}

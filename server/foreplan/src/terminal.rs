@@ -1,0 +1,68 @@
+//! Writing to the standard streams.
+
+use std::borrow::{Borrow, Cow};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+/// Writes results to standard output, without colour unless it is a terminal. A closed pipe is no error.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut output = BufWriter::new(anstream::stdout().lock());
+    match write(&mut output).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => anyhow::bail!("cannot write the output: {error}"),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to standard error, if anyone is listening.
+pub fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(line));
+}
+
+/// Whether a terminal would act on the character, or reorder text around it, instead of showing it.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line that is safe to show, whatever the user's files hold.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let escape = |next: char| if is_unprintable(next) { next.escape_default().to_string() } else { next.into() };
+    text.chars().map(escape).collect::<String>().into()
+}
+
+/// One line of JSON. The serializer leaves some unprintable characters raw.
+pub fn json(value: &impl serde::Serialize) -> io::Result<String> {
+    let text = serde_json::to_string(value)?;
+    let escape = |next: char| if is_unprintable(next) { format!("\\u{:04x}", u32::from(next)) } else { next.into() };
+    Ok(if text.contains(is_unprintable) { text.chars().map(escape).collect() } else { text })
+}
+
+/// `1 error`, `2 errors`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub fn listed(names: &[impl Borrow<str>]) -> String {
+    let (named, others) = names.split_at(names.len().min(5));
+    let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    named.join(", ") + &others
+}
+
+/// The folder that printed paths are relative to.
+pub struct WorkingFolder(pub PathBuf);
+
+impl WorkingFolder {
+    pub fn current() -> anyhow::Result<Self> {
+        dunce::canonicalize(".").map(Self).map_err(|error| anyhow::anyhow!("cannot find the working folder: {error}"))
+    }
+
+    /// With `/` on every system.
+    pub fn relative(&self, path: &Path) -> String {
+        let path = pathdiff::diff_paths(path, &self.0).unwrap_or_else(|| path.to_owned());
+        let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        if text.is_empty() { ".".into() } else { text }
+    }
+}

@@ -1,0 +1,181 @@
+//! A language client that talks to `foreplan server` over its standard streams.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::project::Project;
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Client<'a> {
+    project: &'a Project,
+    server: Child,
+    messages: Receiver<Value>,
+    last_id: i64,
+    versions: HashMap<String, i64>,
+    /// The latest `publishDiagnostics` of each URI.
+    published: HashMap<String, Value>,
+    /// The server's answer to `initialize`.
+    pub initialized: Value,
+    /// Every request and notification that the server has sent.
+    pub received: Vec<Value>,
+}
+
+impl<'a> Client<'a> {
+    /// Starts a server with the project as its workspace.
+    pub fn start(project: &'a Project, capabilities: Value) -> Self {
+        let folders = json!([{ "uri": uri(project, "").trim_end_matches('/'), "name": "project" }]);
+        Self::start_with(project, json!({ "capabilities": capabilities, "workspaceFolders": folders }))
+    }
+
+    pub fn start_with(project: &'a Project, initialize: Value) -> Self {
+        let mut command = project.command(&["server", "--stdio"]);
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut output = BufReader::new(server.stdout.take().unwrap());
+        let (sender, messages) = mpsc::channel();
+        std::thread::spawn(move || std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it).ok()));
+        let (versions, published) = Default::default();
+        let (initialized, received) = Default::default();
+        let mut client = Self { project, server, messages, last_id: 0, versions, published, initialized, received };
+        client.initialized = client.request("initialize", initialize)["result"].take();
+        client.notify("initialized", json!({}));
+        client
+    }
+
+    pub fn uri(&self, name: &str) -> String {
+        uri(self.project, name)
+    }
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = json!("2.0");
+        message.as_object_mut().unwrap().retain(|key, value| key != "params" || !value.is_null());
+        let body = message.to_string();
+        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+        self.server.stdin.as_mut().unwrap().write_all(frame.as_bytes()).unwrap();
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send(json!({ "method": method, "params": params }));
+    }
+
+    /// The whole response, with its `result` or `error`.
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.last_id += 1;
+        self.send(json!({ "id": self.last_id, "method": method, "params": params }));
+        loop {
+            let message = self.receive();
+            if message["method"].is_null() && message["id"] == self.last_id {
+                return message;
+            }
+        }
+    }
+
+    #[track_caller]
+    fn receive(&mut self) -> Value {
+        let Ok(message) = self.messages.recv_timeout(PATIENCE) else {
+            panic!("the server sent nothing more after {:#?}", self.published);
+        };
+        if message["method"] == "textDocument/publishDiagnostics" {
+            self.published.insert(message["params"]["uri"].as_str().unwrap().into(), message["params"].clone());
+        }
+        if message["method"].is_string() {
+            self.received.push(message.clone());
+            if !message["id"].is_null() {
+                self.send(json!({ "id": message["id"], "result": null }));
+            }
+        }
+        message
+    }
+
+    pub fn open(&mut self, name: &str, text: &str) {
+        self.open_uri(&self.uri(name), text);
+    }
+
+    pub fn open_uri(&mut self, uri: &str, text: &str) {
+        self.versions.insert(uri.into(), 1);
+        let document = json!({ "uri": uri, "languageId": "terraform", "version": 1, "text": text });
+        self.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    }
+
+    pub fn change(&mut self, name: &str, changes: Value) {
+        let uri = self.uri(name);
+        let version = self.versions.entry(uri.clone()).and_modify(|version| *version += 1).or_default();
+        let params = json!({ "textDocument": { "uri": uri, "version": version }, "contentChanges": changes });
+        self.notify("textDocument/didChange", params);
+    }
+
+    pub fn close(&mut self, name: &str) {
+        self.versions.remove(&self.uri(name));
+        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": self.uri(name) } }));
+    }
+
+    /// Waits until the file has `count` diagnostics, which for an open file must be of its latest version.
+    #[track_caller]
+    pub fn diagnostics(&mut self, name: &str, count: usize) -> Vec<Value> {
+        let uri = self.uri(name);
+        loop {
+            if let Some(params) = self.published.get(&uri)
+                && params["version"].as_i64() == self.versions.get(&uri).copied()
+                && let Some(all) = params["diagnostics"].as_array().filter(|all| all.len() == count)
+            {
+                return all.clone();
+            }
+            self.receive();
+        }
+    }
+
+    pub fn code_actions(&mut self, name: &str, range: &Value) -> Vec<Value> {
+        let params =
+            json!({ "textDocument": { "uri": self.uri(name) }, "range": range, "context": { "diagnostics": [] } });
+        serde_json::from_value(self.request("textDocument/codeAction", params)["result"].take()).unwrap()
+    }
+
+    /// Closes the server's input, as a client that vanishes does.
+    pub fn hang_up(&mut self) {
+        self.server.stdin = None;
+    }
+
+    pub fn exit_status(&mut self) -> Option<i32> {
+        let start = Instant::now();
+        while start.elapsed() < PATIENCE {
+            if let Some(status) = self.server.try_wait().unwrap() {
+                return status.code();
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        panic!("the server is still running");
+    }
+}
+
+impl Drop for Client<'_> {
+    fn drop(&mut self) {
+        let _ = self.server.kill();
+        let _ = self.server.wait();
+    }
+}
+
+pub fn range(start: (u32, u32), end: (u32, u32)) -> Value {
+    json!({ "start": { "line": start.0, "character": start.1 }, "end": { "line": end.0, "character": end.1 } })
+}
+
+fn uri(project: &Project, name: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'/' | b'.' | b'-' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    format!("file://{}", project.path(name).to_string_lossy().bytes().map(encode).collect::<String>())
+}
+
+fn read(output: &mut BufReader<ChildStdout>) -> Option<Value> {
+    let headers: Vec<String> = output.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = headers.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok())?;
+    let mut body = vec![0; length];
+    output.read_exact(&mut body).ok()?;
+    serde_json::from_slice(&body).ok()
+}

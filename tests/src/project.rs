@@ -1,0 +1,72 @@
+//! A scratch folder of Terraform files, and the `foreplan` command to run in it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// The `foreplan` command, built from this checkout. For integration tests only.
+pub fn binary() -> PathBuf {
+    std::env::var_os("CARGO_BIN_EXE_foreplan-under-test").expect("run this test with `cargo test`").into()
+}
+
+pub struct Project {
+    root: PathBuf,
+    _scratch: TempDir,
+}
+
+/// What a finished command left.
+#[derive(Debug)]
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Project {
+    /// The folder's name is one that editors spell differently in a URI.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let scratch = TempDir::new().unwrap();
+        let project = Self { root: scratch.path().canonicalize().unwrap().join("ws é[1]"), _scratch: scratch };
+        fs::create_dir(&project.root).unwrap();
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(binary());
+        command.args(arguments).current_dir(&self.root).env_clear();
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        Run::of(&mut self.command(arguments))
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}

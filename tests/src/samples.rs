@@ -1,0 +1,43 @@
+//! A small faulty configuration, for tests of the front ends: a `depends_on` in one file breaks a tag in another.
+
+pub const ROOT: &str = r#"terraform {
+  required_providers {
+    aws = {
+      source  = "hashicorp/aws"
+      version = "3.74.1"
+    }
+  }
+}
+
+provider "aws" {
+  default_tags {
+    tags = { Team = "platform" }
+  }
+}
+
+resource "aws_sqs_queue" "first" {}
+
+module "child" {
+  source     = "./child"
+  depends_on = [aws_sqs_queue.first]
+}
+"#;
+
+/// The line of [`ROOT`] that causes the fault, counted from 0.
+pub const CAUSE_LINE: u32 = 19;
+
+pub const CHILD: &str = r#"data "aws_region" "here" {}
+
+resource "aws_sqs_queue" "second" {
+  tags = {
+    Region = data.aws_region.here.name
+  }
+}
+"#;
+
+pub const FAULTY: &[(&str, &str)] = &[("main.tf", ROOT), ("child/main.tf", CHILD)];
+
+/// [`ROOT`] without the cause.
+pub fn sound_root() -> String {
+    ROOT.replace("  depends_on = [aws_sqs_queue.first]\n", "")
+}

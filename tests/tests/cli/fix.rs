@@ -1,0 +1,82 @@
+use std::fs;
+
+use foreplan_tests::project::Project;
+use foreplan_tests::samples::{CHILD, FAULTY, ROOT};
+
+const FIX_ALL: &[&str] = &["check", "--fix", "--unsafe-fixes"];
+
+#[test]
+fn fixes_clear_the_finding_and_then_change_nothing() {
+    let project = Project::new(FAULTY);
+    let run = project.run(FIX_ALL);
+    assert!(run.status == 0 && run.stderr.contains("Applied 1 fix"), "{run:?}");
+    let fixed = [project.read("main.tf"), project.read("child/main.tf")];
+    assert_ne!(fixed, [ROOT, CHILD]);
+    assert_eq!(project.run(FIX_ALL).status, 0);
+    assert_eq!([project.read("main.tf"), project.read("child/main.tf")], fixed);
+}
+
+#[test]
+fn nothing_is_written_without_the_fix_flag() {
+    let project = Project::new(FAULTY);
+    assert_eq!(project.run(&["check", "--unsafe-fixes"]).status, 1);
+    assert_eq!([project.read("main.tf"), project.read("child/main.tf")], [ROOT, CHILD]);
+}
+
+#[test]
+fn several_findings_in_one_file_are_all_fixed() {
+    let call = &ROOT[ROOT.find("module").unwrap()..];
+    let root = format!("{ROOT}\n{}", call.replace("child", "other"));
+    let project = Project::new(&[("main.tf", &root), ("child/main.tf", CHILD), ("other/main.tf", CHILD)]);
+    let run = project.run(FIX_ALL);
+    assert!(run.status == 0 && run.stderr.contains("Applied 2 fixes"), "{run:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_keeps_its_mode_its_link_and_its_bytes() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let project = Project::new(&FAULTY[1..]);
+    let (before, after) = ROOT.split_once("\n  depends_on").unwrap();
+    let windows = |text: &str| text.replace('\n', "\r\n").into_bytes();
+    let comment = b" # caf\xe9";
+    let parts = ["\u{feff}".into(), windows(before), comment.to_vec(), windows("\n  depends_on"), windows(after)];
+    project.write("shared/root.txt", parts.concat());
+    let target = project.path("shared/root.txt");
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("shared/root.txt", project.path("main.tf")).unwrap();
+
+    assert_eq!(project.run(FIX_ALL).status, 0);
+    let fixed = fs::read(&target).unwrap();
+    assert_ne!(fixed, parts.concat());
+    assert!(project.path("main.tf").is_symlink() && fixed.starts_with("\u{feff}".as_bytes()));
+    assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(fixed.windows(comment.len()).any(|window| window == comment));
+    assert!(fixed.windows(2).all(|pair| pair[1] != b'\n' || pair[0] == b'\r'));
+}
+
+#[test]
+fn a_read_only_file_stops_the_whole_write() {
+    let project = Project::new(FAULTY);
+    let mut permissions = fs::metadata(project.path("main.tf")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(project.path("main.tf"), permissions).unwrap();
+    let run = project.run(FIX_ALL);
+    assert!(run.status == 2 && run.stderr.contains("read-only"), "{run:?}");
+    assert_eq!([project.read("main.tf"), project.read("child/main.tf")], [ROOT, CHILD]);
+    assert_eq!(fs::read_dir(project.path("child")).unwrap().count(), 1);
+}
+
+#[test]
+fn installed_modules_are_never_edited() {
+    let manifest = r#"{"Modules": [{"Key": "child", "Source": "registry.terraform.io/acme/child/aws", "Dir": ".terraform/modules/child"}]}"#;
+    let project = Project::new(&[
+        ("main.tf", &ROOT.replace("./child", "acme/child/aws")),
+        (".terraform/modules/modules.json", manifest),
+        (".terraform/modules/child/main.tf", CHILD),
+    ]);
+    assert_eq!(crate::paths(&project, &[]), ["main.tf"]);
+    project.run(FIX_ALL);
+    assert_eq!(project.read(".terraform/modules/child/main.tf"), CHILD);
+}

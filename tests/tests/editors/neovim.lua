@@ -1,0 +1,48 @@
+-- Run by neovim.rs inside the faulty project. Arguments: the plugin's folder, the server's binary.
+local plugin, binary = arg[1], arg[2]
+vim.opt.runtimepath:prepend(plugin)
+vim.cmd("runtime! ftdetect/*.lua")
+vim.lsp.config("foreplan", { cmd = { binary, "server" } })
+vim.lsp.enable("foreplan")
+
+local function await(what, holds)
+  assert(vim.wait(60000, holds, 10), ("timed out before %s: %s"):format(what, vim.inspect(vim.diagnostic.get())))
+end
+
+local function open(name)
+  vim.cmd.edit(name)
+  return vim.api.nvim_get_current_buf()
+end
+
+local child = open("child/main.tf")
+await("the diagnostic appeared", function()
+  return #vim.diagnostic.get(child) == 1
+end)
+local diagnostic = vim.diagnostic.get(child)[1]
+assert(diagnostic.severity == vim.diagnostic.severity.ERROR, vim.inspect(diagnostic))
+assert(diagnostic.message:find("inconsistent final plan", 1, true), diagnostic.message)
+
+vim.api.nvim_win_set_cursor(0, { diagnostic.lnum + 1, diagnostic.col })
+vim.ui.select = function(actions, _, choose)
+  choose(actions[1])
+end
+vim.lsp.buf.code_action()
+await("the fix cleared every diagnostic", function()
+  return #vim.diagnostic.get() == 0
+end)
+vim.cmd("silent wall")
+
+for name, filetype in pairs({ ["empty.tf"] = "terraform", ["empty.tofu"] = "terraform", ["empty.tfvars"] = "terraform-vars", ["empty.tf.json"] = "json" }) do
+  local buffer = open(name)
+  assert(vim.bo[buffer].filetype == filetype, name .. " has the filetype " .. vim.bo[buffer].filetype)
+  await("the server took " .. name, function()
+    return #vim.lsp.get_clients({ bufnr = buffer }) == 1
+  end)
+end
+
+local other = open("package.json")
+vim.cmd("silent checkhealth foreplan")
+local health = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")
+assert(health:find("OK foreplan %d") and not health:find("ERROR") and not health:find("WARNING"), health)
+assert(#vim.lsp.get_clients({ bufnr = other }) == 0, "the server took a JSON file that is not Terraform")
+io.stdout:write("done")

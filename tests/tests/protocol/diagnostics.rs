@@ -1,0 +1,60 @@
+use foreplan_tests::client::{Client, range};
+use foreplan_tests::project::Project;
+use foreplan_tests::samples::{CAUSE_LINE, FAULTY, ROOT};
+use serde_json::json;
+
+#[test]
+fn a_finding_is_marked_at_both_ends_with_its_trail() {
+    let project = Project::new(FAULTY);
+    let mut client = Client::start(&project, json!({}));
+    let sink = client.diagnostics("child/main.tf", 1).remove(0);
+    assert_eq!((&sink["severity"], &sink["source"]), (&json!(1), &json!("foreplan")));
+    let trail = sink["relatedInformation"].as_array().unwrap();
+    let cause = trail.iter().find(|step| step["location"]["uri"] == client.uri("main.tf")).unwrap();
+    assert_eq!(cause["location"]["range"]["start"]["line"], CAUSE_LINE);
+
+    let end = client.diagnostics("main.tf", 1).remove(0);
+    assert_eq!((&end["code"], &end["range"]["start"]["line"]), (&sink["code"], &json!(CAUSE_LINE)));
+}
+
+#[test]
+fn an_unsaved_edit_updates_other_modules_until_it_is_discarded() {
+    let project = Project::new(FAULTY);
+    let mut client = Client::start(&project, json!({}));
+    client.open("main.tf", ROOT);
+    client.diagnostics("child/main.tf", 1);
+    client.change("main.tf", json!([{ "range": range((CAUSE_LINE, 0), (CAUSE_LINE + 1, 0)), "text": "" }]));
+    client.diagnostics("child/main.tf", 0);
+    client.close("main.tf");
+    client.diagnostics("child/main.tf", 1);
+}
+
+#[test]
+fn a_file_that_was_never_saved_counts() {
+    let project = Project::new(&FAULTY[1..]);
+    let mut client = Client::start(&project, json!({}));
+    client.open("main.tf", ROOT);
+    client.diagnostics("child/main.tf", 1);
+}
+
+#[test]
+fn a_file_outside_any_workspace_is_checked_while_it_is_open() {
+    let project = Project::new(FAULTY);
+    let mut client = Client::start_with(&project, json!({ "capabilities": {} }));
+    client.open("main.tf", ROOT);
+    client.diagnostics("child/main.tf", 1);
+    client.close("main.tf");
+    client.diagnostics("child/main.tf", 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_workspace_behind_a_link_is_reported_under_the_link() {
+    let project = Project::new(&[("real/main.tf", "locals {")]);
+    std::os::unix::fs::symlink("real", project.path("link")).unwrap();
+    let root = Client::start(&project, json!({})).uri("link");
+    let mut client = Client::start_with(&project, json!({ "capabilities": {}, "rootUri": root }));
+    client.diagnostics("link/main.tf", 1);
+    client.open("link/main.tf", "");
+    client.diagnostics("link/main.tf", 0);
+}
