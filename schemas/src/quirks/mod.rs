@@ -81,6 +81,8 @@ pub enum Mechanism {
     PlannedAtCreate { attribute: SmolStr, value: String },
     /// The attribute is a copy of the argument that is unknown whenever the argument changes.
     Mirror { attribute: SmolStr, argument: SmolStr },
+    /// Once applied, the attribute equals the argument, which the plan knows sooner.
+    SameAs { attribute: SmolStr, argument: SmolStr },
     /// An update in place gives the attribute a new, unknown value: one of `after`, or else any but `except`.
     Recomputed {
         attribute: SmolStr,

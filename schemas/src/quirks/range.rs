@@ -21,7 +21,8 @@ enum Operator {
 /// Reads a version of one to three numbers, and also returns how many there were. A pre-release suffix is dropped.
 pub fn parse_version(text: &str) -> Option<(Version, usize)> {
     let digits = text.trim().trim_start_matches('v').split(['-', '+']).next()?;
-    let numbers: Vec<u64> = digits.split('.').map(|part| part.parse::<u32>().ok().map(u64::from)).collect::<Option<_>>()?;
+    let numbers: Vec<u64> =
+        digits.split('.').map(|part| part.parse::<u32>().ok().map(u64::from)).collect::<Option<_>>()?;
     let number = |index: usize| numbers.get(index).copied().unwrap_or(0);
     (numbers.len() <= 3).then(|| (Version::new(number(0), number(1), number(2)), numbers.len()))
 }
@@ -89,13 +90,16 @@ impl VersionRange {
                 minor.checked_sub(1).map(|minor| Version::new(*major, minor, 0)),
             ]
         };
-        let open_above = |version: &Version| self.0.iter().any(|(operator, bound)| {
-            matches!(operator, Operator::Above | Operator::Not) && bound.major == version.major && bound < version
-        });
+        let open_above = |version: &Version| {
+            self.0.iter().any(|(operator, bound)| {
+                matches!(operator, Operator::Above | Operator::Not) && bound.major == version.major && bound < version
+            })
+        };
         let mut edges = Vec::new();
         for (_, bound) in &self.0 {
             let candidates = beside(bound).into_iter().flatten();
-            edges.extend(candidates.filter(|version| self.allows(version) && (version <= bound || open_above(version))));
+            edges
+                .extend(candidates.filter(|version| self.allows(version) && (version <= bound || open_above(version))));
         }
         edges
     }

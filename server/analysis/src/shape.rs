@@ -51,8 +51,10 @@ impl Shape {
     pub fn of(block: &'static schemas::Block, with_facts: bool) -> Shape {
         let attributes = block.attributes.iter().map(|it| (&it.name, FieldKind::Attribute(it), &it.facts));
         let blocks = block.blocks.iter().map(|it| (&it.name, FieldKind::Block(it), &it.facts));
-        let mut fields: Vec<Field> =
-            attributes.chain(blocks).map(|(name, kind, facts)| Field::new(name, kind, with_facts.then_some(facts))).collect();
+        let mut fields: Vec<Field> = attributes
+            .chain(blocks)
+            .map(|(name, kind, facts)| Field::new(name, kind, with_facts.then_some(facts)))
+            .collect();
         fields.sort_by(|left, right| left.name.cmp(&right.name));
         Shape { fields }
     }
@@ -88,7 +90,9 @@ impl Field {
         let members = |ty: &'static schemas::Type| {
             let (schemas::Type::List(element) | schemas::Type::Set(element)) = ty else { return None };
             let schemas::Type::Object(members) = &**element else { return None };
-            Some(Shape { fields: members.iter().map(|(name, ty)| Field::new(name, FieldKind::Member(ty), None)).collect() })
+            Some(Shape {
+                fields: members.iter().map(|(name, ty)| Field::new(name, FieldKind::Member(ty), None)).collect(),
+            })
         };
         let inner = self.inner.get_or_init(|| match self.kind {
             FieldKind::Block(nested) => Some(Shape::of(&nested.block, self.with_facts)),
@@ -139,7 +143,9 @@ fn value_type(ty: &schemas::Type) -> Type {
         schemas::Type::Set(element) => Type::Set(Arc::new(value_type(element))),
         schemas::Type::Map(element) => Type::Map(Arc::new(value_type(element))),
         schemas::Type::Tuple(elements) => Type::Tuple(elements.iter().map(value_type).collect()),
-        schemas::Type::Object(members) => Type::Object(members.iter().map(|(name, ty)| (name.clone(), value_type(ty))).collect()),
+        schemas::Type::Object(members) => {
+            Type::Object(members.iter().map(|(name, ty)| (name.clone(), value_type(ty))).collect())
+        }
     }
 }
 
@@ -148,7 +154,8 @@ fn block_type(nested: &schemas::NestedBlock, depth: usize) -> Type {
         return Type::Dynamic;
     }
     let attributes = nested.block.attributes.iter().map(|it| (it.name.clone(), value_type(&it.ty)));
-    let mut members: Vec<_> = attributes.chain(nested.block.blocks.iter().map(|it| (it.name.clone(), block_type(it, depth + 1)))).collect();
+    let mut members: Vec<_> =
+        attributes.chain(nested.block.blocks.iter().map(|it| (it.name.clone(), block_type(it, depth + 1)))).collect();
     members.sort_by(|left, right| left.0.cmp(&right.0));
     let object = Type::Object(members.into());
     match nested.nesting {
@@ -172,7 +179,8 @@ impl Store {
             return Some(known.clone());
         }
         let names_it = |quirk: &&Quirk| quirk.resources.is_empty() || quirk.resources.contains(&name.kind);
-        let quirks = quirks::of(schema.source()).iter().filter(names_it).filter(|_| name.mode == Mode::Managed).collect();
+        let quirks =
+            quirks::of(schema.source()).iter().filter(names_it).filter(|_| name.mode == Mode::Managed).collect();
         let mut resource_type = ResourceType { shape: Shape::of(&resource.block, key.1), sdk: resource.sdk, quirks };
         resource_type.apply_replaces_quirks();
         Some(self.shapes.0.write().entry(key).or_insert_with(|| Arc::new(resource_type)).clone())

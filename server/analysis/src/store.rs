@@ -113,7 +113,13 @@ impl Store {
         }
         for id in changed {
             let slot = &mut state.slots[id.0 as usize];
-            *slot = Slot { path: slot.path.clone(), changed_at: state.revision, source: None, listing: None, modules: [None, None] };
+            *slot = Slot {
+                path: slot.path.clone(),
+                changed_at: state.revision,
+                source: None,
+                listing: None,
+                modules: [None, None],
+            };
         }
     }
 

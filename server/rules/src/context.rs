@@ -22,7 +22,13 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(reader: &'a Reader<'a>, create: &'a Plan, update: &'a Plan) -> Self {
-        Context { reader, root: &create.root, create: Survey::of(create), update: Survey::of(update), findings: RefCell::default() }
+        Context {
+            reader,
+            root: &create.root,
+            create: Survey::of(create),
+            update: Survey::of(update),
+            findings: RefCell::default(),
+        }
     }
 
     pub fn run(&self, rule: &Rule) -> Vec<Finding> {
@@ -59,9 +65,13 @@ impl<'a> Context<'a> {
             return;
         }
         findings.retain(|(other, finding)| *other != cause || !finding.victims().eq([&address]));
-        if let Some((_, first)) = findings.iter_mut().find(|(other, finding)| *other == cause && finding.severity == severity) {
+        if let Some((_, first)) =
+            findings.iter_mut().find(|(other, finding)| *other == cause && finding.severity == severity)
+        {
             first.also.push(address);
-            first.ends.extend(prediction.location(self).filter(|end| *end != first.location && !first.ends.contains(end)));
+            first
+                .ends
+                .extend(prediction.location(self).filter(|end| *end != first.location && !first.ends.contains(end)));
             return;
         }
         findings.extend(prediction.into_finding(self, fixes()).map(|finding| (cause, finding)));

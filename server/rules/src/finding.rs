@@ -93,7 +93,13 @@ impl Outcome {
 
 impl Finding {
     /// A finding about the text itself, which predicts no outcome.
-    pub(crate) fn plain(rule: &'static str, severity: Severity, root: PathBuf, location: Location, message: String) -> Finding {
+    pub(crate) fn plain(
+        rule: &'static str,
+        severity: Severity,
+        root: PathBuf,
+        location: Location,
+        message: String,
+    ) -> Finding {
         let (also, trail, ends, fixes) = Default::default();
         Finding { rule, severity, outcome: None, address: None, also, root, message, location, trail, ends, fixes }
     }

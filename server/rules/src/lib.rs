@@ -8,9 +8,11 @@ mod context;
 mod finding;
 mod fix;
 mod prediction;
+mod routes;
 mod rules;
 mod story;
 mod survey;
+mod switches;
 mod tree;
 
 pub use checker::{BlindSpots, Checker, Evaluated, Report};

@@ -50,7 +50,8 @@ impl<'a> Subject<'a> {
         quirks.filter_map(move |quirk| {
             let picked = pick(quirk)?;
             let provider = self.plan.provider.as_deref()?;
-            let (exposure, verdict) = (provider.exposure(&quirk.versions), foreplan_analysis::verdict(quirk, self.config()));
+            let (exposure, verdict) =
+                (provider.exposure(&quirk.versions), foreplan_analysis::verdict(quirk, self.config()));
             let holds = exposure != Exposure::No && !matches!(verdict, Verdict::Fails);
             holds.then_some((Exposed { quirk, provider, exposure, verdict }, picked))
         })
@@ -69,7 +70,9 @@ impl Exposed<'_> {
         let name = self.provider.name();
         match (&self.provider.version, self.quirk.versions.end()) {
             (_, Some(end)) if self.exposure == Exposure::Permitted => format!("{name} before {end}"),
-            (Some(version), _) if self.provider.basis == Basis::Pinned || self.exposure == Exposure::Assumed => format!("{name} {version}"),
+            (Some(version), _) if self.provider.basis == Basis::Pinned || self.exposure == Exposure::Assumed => {
+                format!("{name} {version}")
+            }
             _ => format!("the {name} provider"),
         }
     }
@@ -83,18 +86,29 @@ impl Exposed<'_> {
     fn caveat(&self) -> Option<String> {
         let (name, version) = (self.provider.name(), self.provider.version.as_ref()?);
         match (self.exposure, self.provider.basis) {
-            (Exposure::Permitted, _) => Some(format!("Nothing pins {name}: {version} is not affected, but the constraints allow versions that are.")),
-            (Exposure::Assumed, Basis::NewestThatFits) => {
-                Some(format!("Nothing pins {name}, so this assumes {version}, the newest allowed version that has the arguments in use."))
+            (Exposure::Permitted, _) => Some(format!(
+                "Nothing pins {name}: {version} is not affected, but the constraints allow versions that are."
+            )),
+            (Exposure::Assumed, Basis::NewestThatFits) => Some(format!(
+                "Nothing pins {name}, so this assumes {version}, the newest allowed version that has the arguments in use."
+            )),
+            (Exposure::Assumed, _) => {
+                Some(format!("Nothing pins {name}, so this assumes {version}, the newest allowed version."))
             }
-            (Exposure::Assumed, _) => Some(format!("Nothing pins {name}, so this assumes {version}, the newest allowed version.")),
             _ => None,
         }
     }
 }
 
 impl<'a> Prediction<'a> {
-    pub fn new(visit: &'a Visit<'a>, address: &Name, outcome: Outcome, severity: Severity, sink: Site, trail: &Trail) -> Self {
+    pub fn new(
+        visit: &'a Visit<'a>,
+        address: &Name,
+        outcome: Outcome,
+        severity: Severity,
+        sink: Site,
+        trail: &Trail,
+    ) -> Self {
         Prediction {
             visit,
             address: address.clone(),
@@ -116,7 +130,8 @@ impl<'a> Prediction<'a> {
     }
 
     fn depends_on(&self) -> Option<&'a Step> {
-        let is_it = |step: &&Step| matches!(step.event, Event::Waits { reason: Wait::ModuleDependsOn | Wait::DependsOn, .. });
+        let is_it =
+            |step: &&Step| matches!(step.event, Event::Waits { reason: Wait::ModuleDependsOn | Wait::DependsOn, .. });
         self.steps.iter().copied().rfind(is_it)
     }
 
@@ -142,7 +157,8 @@ impl<'a> Prediction<'a> {
     /// The sink if the user owns it, else the last place on the way to it that they do.
     pub fn location(&self, context: &Context) -> Option<Location> {
         let calls = self.visit.callers().map(|caller| caller.declaration().block().site());
-        let inputs = self.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. })).map(|step| step.site);
+        let inputs =
+            self.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. })).map(|step| step.site);
         let mut elsewhere = inputs.chain(self.depends_on().map(|step| step.site)).chain(calls);
         let owned = |site| context.store().locate(site).filter(|location| location.source.is_owned());
         match owned(self.sink) {
@@ -153,7 +169,9 @@ impl<'a> Prediction<'a> {
 
     /// Within the sink's attribute, the reference that brings the value in.
     fn narrowed(&self, sink: Location) -> Location {
-        let Some((_, attribute)) = attribute_around(&sink.source.tree.body, self.sink.node).filter(|(_, it)| it.id == self.sink.node) else {
+        let Some((_, attribute)) =
+            attribute_around(&sink.source.tree.body, self.sink.node).filter(|(_, it)| it.id == self.sink.node)
+        else {
             return sink;
         };
         let (module, node) = (self.visit.module(), &self.visit.instance.node);
@@ -168,7 +186,8 @@ impl<'a> Prediction<'a> {
         let last = self.steps.iter().rfind(|step| !matches!(step.event, Event::Lost(_) | Event::Undecided));
         let reference = last.and_then(|step| references.iter().find(|reference| brings(reference.target, &step.event)));
         let is_one_line = !sink.source.slice(attribute.value.span).contains('\n');
-        let span = reference.map_or(if is_one_line { attribute.value.span } else { attribute.name.span }, |it| it.expr.span);
+        let span =
+            reference.map_or(if is_one_line { attribute.value.span } else { attribute.name.span }, |it| it.expr.span);
         Location { span, source: sink.source.clone() }
     }
 
@@ -219,8 +238,10 @@ impl<'a> Prediction<'a> {
             let quoted: String = first_line.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(80).collect();
             format!("It depends on `{quoted}`{}, which the files do not tell.", context.narrator().at(site))
         }));
-        sentences.extend(self.quirk.iter().flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.quirk.everyday.clone())));
-        sentences.extend(self.doubt.clone());
+        sentences.extend(
+            self.quirk.iter().flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.quirk.everyday.clone())),
+        );
+        sentences.extend(self.doubt.clone().filter(|doubt| !doubt.is_empty()));
         sentences.join(" ")
     }
 }

@@ -23,16 +23,24 @@ fn caption(event: &Event) -> Option<String> {
         Event::Waits { reason: Wait::ModuleDependsOn, holder, target } => {
             format!("`depends_on` makes every data source in {holder} wait for {target}")
         }
-        Event::Waits { reason: Wait::DependsOn, holder, target } => format!("`depends_on` makes {holder} wait for {target}"),
-        Event::Waits { reason: Wait::Reference, holder, target } => format!("this reference makes {holder} wait for {target}"),
-        Event::Waits { reason: Wait::Condition, holder, .. } => format!("a condition makes {holder} wait for all that it depends on"),
+        Event::Waits { reason: Wait::DependsOn, holder, target } => {
+            format!("`depends_on` makes {holder} wait for {target}")
+        }
+        Event::Waits { reason: Wait::Reference, holder, target } => {
+            format!("this reference makes {holder} wait for {target}")
+        }
+        Event::Waits { reason: Wait::Condition, holder, .. } => {
+            format!("a condition makes {holder} wait for all that it depends on")
+        }
         Event::Impure { function } => format!("`{function}()` gives another result in each run"),
         Event::Misplanned(Misplan::SetOrder) => "a set with an unknown member is put in order here".into(),
         Event::Misplanned(Misplan::MatchKeys) => "`matchkeys` takes an unknown value to match nothing".into(),
         Event::Change(change) => format!("the change: {}", change_phrase(change)),
         Event::Replaced { address, attribute } => format!("that replaces {address}, so `{attribute}` turns unknown"),
         Event::Recomputed { address, attribute } => format!("that updates {address}, so `{attribute}` turns unknown"),
-        Event::Stale { address, attribute, .. } => format!("{} is planned with a value that the apply changes", member(address, attribute)),
+        Event::Stale { address, attribute, .. } => {
+            format!("{} is planned with a value that the apply changes", member(address, attribute))
+        }
         Event::FileRead { path } => format!("{} is read during the plan", file_name(path)),
         Event::Undecided => "the files do not tell which way this goes".into(),
         Event::Local { name } => format!("through `local.{name}`"),
@@ -84,7 +92,9 @@ fn loser(loss: &Loss) -> String {
 
 fn damage(loss: &Loss) -> &'static str {
     match loss {
-        Loss::Function(name) if name == "toset" || name.starts_with("set") => "makes a set whose members cannot be told apart",
+        Loss::Function(name) if name == "toset" || name.starts_with("set") => {
+            "makes a set whose members cannot be told apart"
+        }
         Loss::SetType { .. } => "makes a set whose members cannot be told apart",
         Loss::Function(_) => "gives a wholly unknown result",
         Loss::Key | Loss::Filter => "makes the whole collection unknown",
@@ -102,7 +112,9 @@ impl Narrator<'_> {
     /// Such as ` at main.tf:28`, or nothing for a node with no place.
     pub fn at(&self, site: Site) -> String {
         let place = self.store.locate(site);
-        place.map(|place| format!(" at {}:{}", relative(self.root, place.path()), place.start().line)).unwrap_or_default()
+        place
+            .map(|place| format!(" at {}:{}", relative(self.root, place.path()), place.start().line))
+            .unwrap_or_default()
     }
 
     /// Where the unknown at the end of a route comes from, and what lost its shape on the way.
@@ -111,10 +123,13 @@ impl Narrator<'_> {
             Event::ReadLate { address, .. } => Some((index, address)),
             _ => None,
         });
-        let cause = read.and_then(|(index, _)| steps[..index].iter().rev().find(|step| matches!(step.event, Event::Waits { .. })));
+        let cause = read
+            .and_then(|(index, _)| steps[..index].iter().rev().find(|step| matches!(step.event, Event::Waits { .. })));
         let source = match (read, cause.map(|step| (step.site, &step.event))) {
             (Some((_, data)), Some((site, Event::Waits { reason, target, .. }))) => match reason {
-                Wait::ModuleDependsOn | Wait::DependsOn => format!("`{data}`, which `depends_on`{} defers", self.at(site)),
+                Wait::ModuleDependsOn | Wait::DependsOn => {
+                    format!("`{data}`, which `depends_on`{} defers", self.at(site))
+                }
                 Wait::Reference => format!("`{data}`, which is read during apply because it refers to {target}"),
                 Wait::Condition => format!("`{data}`, which its condition{} defers", self.at(site)),
             },
@@ -131,7 +146,9 @@ impl Narrator<'_> {
             _ => None,
         });
         match losses.min_by_key(|(_, loss)| rank(loss)) {
-            Some((site, loss)) => format!("It comes from {source}, and {}{} {}.", loser(loss), self.at(site), damage(loss)),
+            Some((site, loss)) => {
+                format!("It comes from {source}, and {}{} {}.", loser(loss), self.at(site), damage(loss))
+            }
             None => format!("It comes from {source}."),
         }
     }
@@ -139,9 +156,9 @@ impl Narrator<'_> {
 
 fn maker(steps: &[&Step]) -> String {
     let named = |step: &&Step| match &step.event {
-        Event::Computed { address, attribute } | Event::Replaced { address, attribute } | Event::Recomputed { address, attribute } => {
-            Some(member(address, attribute))
-        }
+        Event::Computed { address, attribute }
+        | Event::Replaced { address, attribute }
+        | Event::Recomputed { address, attribute } => Some(member(address, attribute)),
         Event::Impure { function } => Some(format!("`{function}()`")),
         _ => None,
     };

@@ -55,7 +55,9 @@ impl<'a> Survey<'a> {
             next += 1;
             for call in visit.instance.calls() {
                 for instance in &call.instances {
-                    let Some(child) = instance.module.as_ref().filter(|child| seen.insert(Arc::as_ptr(child))) else { continue };
+                    let Some(child) = instance.module.as_ref().filter(|child| seen.insert(Arc::as_ptr(child))) else {
+                        continue;
+                    };
                     let premise = visit.premise.join(&instance.each.premise);
                     let caller = Some(Caller { visit: visit.clone(), call, instance });
                     visits.push(Rc::new(Visit { instance: child, caller, premise }));
@@ -92,7 +94,9 @@ impl<'a> Visit<'a> {
     /// Follows `providers` and inheritance up to the block that configures a provider.
     pub fn provider_block(&self, name: &ProviderName) -> Option<ProviderBlock<'_>> {
         let module = self.module();
-        if let Some((index, name, declaration)) = module.providers.get_full(name).filter(|(.., block)| is_configured(block)) {
+        if let Some((index, name, declaration)) =
+            module.providers.get_full(name).filter(|(.., block)| is_configured(block))
+        {
             return Some(ProviderBlock { visit: self, name, declaration, config: self.instance.provider(index)? });
         }
         let caller = self.caller.as_ref()?;
@@ -122,11 +126,17 @@ impl<'a> Subject<'a> {
 
 /// An empty provider block in a called module only says that the caller must pass one.
 pub fn is_configured(provider: &Declaration) -> bool {
-    provider.blocks().next().is_some() || provider.attributes().any(|it| !matches!(it.name.text.as_str(), "alias" | "version"))
+    provider.blocks().next().is_some()
+        || provider.attributes().any(|it| !matches!(it.name.text.as_str(), "alias" | "version"))
 }
 
 /// What the caller names the provider configuration that the called module knows as `name`.
-pub fn provider_in_caller(caller: &Module, call: &Declaration, callee: &Module, name: &ProviderName) -> Option<ProviderName> {
+pub fn provider_in_caller(
+    caller: &Module,
+    call: &Declaration,
+    callee: &Module,
+    name: &ProviderName,
+) -> Option<ProviderName> {
     if let Some(passed) = call.attribute("providers") {
         let ExprKind::Object(items) = &passed.value.kind else { return None };
         if let Some(item) = items.iter().find(|item| ProviderName::written_as(&item.key).as_ref() == Some(name)) {

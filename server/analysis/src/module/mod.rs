@@ -133,9 +133,13 @@ impl Module {
     /// The provider configuration that a resource asks for.
     pub fn provider_of(&self, index: usize) -> ProviderName {
         let (name, declaration) = self.resources.get_index(index).expect("the index is of this module");
-        declaration.attribute("provider").and_then(|attribute| ProviderName::written_as(&attribute.value)).unwrap_or_else(
-            || ProviderName { local: name.kind.split('_').next().unwrap_or_default().into(), alias: None },
-        )
+        declaration
+            .attribute("provider")
+            .and_then(|attribute| ProviderName::written_as(&attribute.value))
+            .unwrap_or_else(|| ProviderName {
+                local: name.kind.split('_').next().unwrap_or_default().into(),
+                alias: None,
+            })
     }
 }
 

@@ -50,7 +50,8 @@ impl Requirements {
         let mut requirements = Requirements::default();
         for source in sources {
             for block in source.tree.body.blocks_of("terraform") {
-                if let Some(range) = block.body.attribute("required_version").and_then(|version| range(&version.value)) {
+                if let Some(range) = block.body.attribute("required_version").and_then(|version| range(&version.value))
+                {
                     if is_override(&source.path) {
                         requirements.engine = VersionRange::default();
                     }
@@ -59,12 +60,15 @@ impl Requirements {
                 for entry in block.body.blocks_of("required_providers").flat_map(|block| &block.body.attributes) {
                     requirements.providers.insert(entry.name.text.clone(), required_provider(entry));
                 }
-                requirements.has_backend |= block.body.blocks_of("backend").chain(block.body.blocks_of("cloud")).count() > 0;
+                requirements.has_backend |=
+                    block.body.blocks_of("backend").chain(block.body.blocks_of("cloud")).count() > 0;
             }
         }
         // Before Terraform 0.13 the version stood in the provider block.
         for block in sources.iter().flat_map(|source| source.tree.body.blocks_of("provider")) {
-            if let (Some(local), Some(range)) = (block.label(0), block.body.attribute("version").and_then(|version| range(&version.value))) {
+            if let (Some(local), Some(range)) =
+                (block.label(0), block.body.attribute("version").and_then(|version| range(&version.value)))
+            {
                 let default = (provider_source(local), VersionRange::default());
                 requirements.providers.entry(local.clone()).or_insert(default).1.narrow(&range);
             }
@@ -83,7 +87,9 @@ fn range(expr: &Expr) -> Option<VersionRange> {
 
 fn required_provider(entry: &Attribute) -> (Name, VersionRange) {
     let field = |name: &str| match &entry.value.kind {
-        ExprKind::Object(items) => items.iter().find(|item| item.key.as_str().is_some_and(|key| key == name)).map(|item| &item.value),
+        ExprKind::Object(items) => {
+            items.iter().find(|item| item.key.as_str().is_some_and(|key| key == name)).map(|item| &item.value)
+        }
         _ => None,
     };
     let source = field("source").and_then(Expr::as_str).unwrap_or(&entry.name.text);

@@ -40,7 +40,8 @@ impl Evaluator<'_> {
         let child = &self.instance.node.children[index];
         if matches!(child, Err(Unseen::TooDeep)) {
             let (depth, calls) = (limits::MODULE_DEPTH, limits::MODULE_CALLS);
-            let reason = format!("it calls itself, lies more than {depth} modules deep, or is past {calls} module calls");
+            let reason =
+                format!("it calls itself, lies more than {depth} modules deep, or is past {calls} module calls");
             self.notice(declaration.block().site(), reason);
         }
         let (repetition, instances) = self.repeat(declaration, &address);
@@ -64,7 +65,9 @@ impl Evaluator<'_> {
             CallInstance { each, arguments, module }
         };
         let instances: Vec<CallInstance> = instances.into_iter().map(instance).collect();
-        let outputs = instances.iter().map(|it| (&it.each, it.module.as_ref().map_or_else(Value::unseen, |it| it.outputs.clone())));
+        let outputs = instances
+            .iter()
+            .map(|it| (&it.each, it.module.as_ref().map_or_else(Value::unseen, |it| it.outputs.clone())));
         let value = gather(repetition.as_ref(), &address, outputs.collect());
         CallPlan { index, address, repetition, instances, value }
     }

@@ -18,6 +18,8 @@ pub struct Changes {
     pub replaced: Trail,
     /// An argument that replaces, or that may, really gets another value.
     pub maybe_replaced: Trail,
+    /// `replace_triggered_by` fires.
+    pub triggered: Trail,
     /// The name of the argument that holds its tags, and the change of retagging it.
     pub(super) retag: Option<(Name, Trail)>,
 }
@@ -30,7 +32,11 @@ pub(super) fn differences(trail: &Trail) -> Trail {
 }
 
 pub(super) fn edit(site: Site, address: &Name, argument: &str) -> Trail {
-    Trail::origin(Marks::CHANGES, site, Event::Change(Change::Edit { address: address.clone(), argument: argument.into() }))
+    Trail::origin(
+        Marks::CHANGES,
+        site,
+        Event::Change(Change::Edit { address: address.clone(), argument: argument.into() }),
+    )
 }
 
 impl Evaluator<'_> {
@@ -43,7 +49,8 @@ impl Evaluator<'_> {
         each: &Each,
         ignored: &[Vec<Name>],
     ) -> Changes {
-        let is_ignored = |name: &Name| ignored.iter().any(|path| path.len() <= 1 && path.iter().all(|only| only == name));
+        let is_ignored =
+            |name: &Name| ignored.iter().any(|path| path.len() <= 1 && path.iter().all(|only| only == name));
         let tags = shape.and_then(tags_field).filter(|field| !is_ignored(&field.name));
         let retag = tags.map(|field| {
             let site = config.argument(&field.name).map_or(declaration.block().site(), |tags| tags.site);
@@ -59,7 +66,8 @@ impl Evaluator<'_> {
         let mut changes = Changes {
             updated: retag.iter().map(|(_, change)| change).collect(),
             replaced: triggered.clone(),
-            maybe_replaced: triggered,
+            maybe_replaced: triggered.clone(),
+            triggered,
             retag,
         };
         config.for_each_leaf(shape, &mut |leaf| {
@@ -74,7 +82,9 @@ impl Evaluator<'_> {
             }
             match (replaces, leaf.field.is_some_and(Field::replaces_when_unknown)) {
                 (Replaces::Always, true) => changes.replaced = changes.replaced.join(&differences(&trail)),
-                (Replaces::Always, false) if !trail.has(Marks::TURNS_UNKNOWN) => changes.replaced = changes.replaced.join(&real),
+                (Replaces::Always, false) if !trail.has(Marks::TURNS_UNKNOWN) => {
+                    changes.replaced = changes.replaced.join(&real)
+                }
                 _ => changes.updated = changes.updated.join(&differences(&trail)),
             }
         });
@@ -101,13 +111,17 @@ impl Evaluator<'_> {
 /// Tags go by one of two names, and are a map that can be changed in place.
 fn tags_field(shape: &Shape) -> Option<&Field> {
     ["tags", "labels"].into_iter().filter_map(|name| shape.field(name)).find(|field| {
-        field.is_settable() && field.facts.replaces == Replaces::Never && matches!(field.ty(), foreplan_value::Type::Map(_))
+        field.is_settable()
+            && field.facts.replaces == Replaces::Never
+            && matches!(field.ty(), foreplan_value::Type::Map(_))
     })
 }
 
 fn mark_edits(config: &mut Config, shape: &Shape, address: &Name) {
     for argument in config.arguments.iter_mut().filter(|argument| !argument.ignored) {
-        let Some(field) = shape.field(&argument.name).filter(|field| field.facts.replaces == Replaces::Never) else { continue };
+        let Some(field) = shape.field(&argument.name).filter(|field| field.facts.replaces == Replaces::Never) else {
+            continue;
+        };
         let site = argument.site;
         if *field.ty() == foreplan_value::Type::Dynamic {
             argument.value = mark_leaves(&argument.value, &argument.name, &|path| edit(site, address, path));

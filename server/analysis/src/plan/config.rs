@@ -91,7 +91,9 @@ impl Config {
         };
         let bodies = self.blocks.iter().filter(|block| block.name == first).flat_map(|block| &block.bodies);
         bodies
-            .flat_map(|(body, outer)| body.arguments_at(rest).into_iter().map(move |(found, inner)| (found, outer.join(&inner))))
+            .flat_map(|(body, outer)| {
+                body.arguments_at(rest).into_iter().map(move |(found, inner)| (found, outer.join(&inner)))
+            })
             .collect()
     }
 
@@ -188,7 +190,9 @@ impl Evaluator<'_> {
     }
 
     fn add_argument(&self, config: &mut Config, mut argument: Argument, shape: Option<&Shape>) {
-        let Some(field) = shape.and_then(|shape| shape.field(&argument.name)) else { return config.arguments.push(argument) };
+        let Some(field) = shape.and_then(|shape| shape.field(&argument.name)) else {
+            return config.arguments.push(argument);
+        };
         if let FieldKind::Block(_) = field.kind {
             return config.blocks.push(self.blocks_from_json(argument, field));
         }
@@ -203,7 +207,11 @@ impl Evaluator<'_> {
         let body = |object: Value| {
             let mut body = Config { damaged: object.entries().is_none(), ..Config::default() };
             for (name, value) in object.entries().unwrap_or_default() {
-                self.add_argument(&mut body, Argument { name, value, never_null: false, ..written.clone() }, field.inner());
+                self.add_argument(
+                    &mut body,
+                    Argument { name, value, never_null: false, ..written.clone() },
+                    field.inner(),
+                );
             }
             (body, Trail::EMPTY)
         };
@@ -231,11 +239,15 @@ impl Evaluator<'_> {
                 self.members(&collection.value, collection.site, &assumption).unwrap_or_default()
             }
         };
-        let iterator = block.attribute("iterator").and_then(|it| static_path(&it.value)?.pop()).unwrap_or_else(|| name.clone());
+        let iterator =
+            block.attribute("iterator").and_then(|it| static_path(&it.value)?.pop()).unwrap_or_else(|| name.clone());
         let mut inner = bindings.to_vec();
         let bodies = members.into_iter().map(|Member { key, value, premise }| {
             inner.truncate(bindings.len());
-            inner.push((iterator.clone(), Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)])));
+            inner.push((
+                iterator.clone(),
+                Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)]),
+            ));
             (self.nested_body(content, shape, &inner), premise)
         });
         Nested { bodies: bodies.collect(), name, site, repeated_over: Some(collection) }
@@ -246,7 +258,8 @@ fn is_never_null(expr: &Expr) -> bool {
     match &expr.without_parentheses().kind {
         ExprKind::Template(parts) => parts.len() != 1,
         ExprKind::Call(call) => {
-            let passes_null = ["lookup", "try", "one", "element", "nonsensitive", "sensitive", "convert", "ephemeralasnull"];
+            let passes_null =
+                ["lookup", "try", "one", "element", "nonsensitive", "sensitive", "convert", "ephemeralasnull"];
             let name = call.name.text.as_str();
             !(passes_null.contains(&name) || name.starts_with("to") || name.ends_with("decode") || name.contains("::"))
         }

@@ -186,11 +186,6 @@ impl<'a> Evaluator<'a> {
         };
         Value::object(module.outputs.iter().map(output).collect())
     }
-
-    fn is_in_bounds(&self, path: &Path) -> bool {
-        let is_inside = |path: &Path| self.context.root.bounds.iter().any(|bound| path.starts_with(bound));
-        is_inside(path) && self.reader.resolve(path).is_none_or(|target| is_inside(&target))
-    }
 }
 
 impl Scope for Evaluator<'_> {
@@ -209,7 +204,10 @@ impl Scope for Evaluator<'_> {
                 return Ok((Value::unseen(), attributes.len()));
             }
             let names = std::iter::once(&root).chain(attributes).take(if root == "data" { 3 } else { 2 });
-            return Err(Error::new(format!("{} is not declared", names.map(|name| name.as_str()).collect::<Vec<_>>().join("."))));
+            return Err(Error::new(format!(
+                "{} is not declared",
+                names.map(|name| name.as_str()).collect::<Vec<_>>().join(".")
+            )));
         };
         let value = match target {
             Target::Variable(index) => self.variable(index).cloned(),
@@ -234,7 +232,7 @@ impl Scope for Evaluator<'_> {
         if self.is_update() {
             trail = trail.join(&Trail::origin(Marks::CHANGES, site, Event::Change(Change::File(path.clone()))));
         }
-        if !self.is_in_bounds(&path) {
+        if !self.context.root.may_read(&self.reader, &path) {
             return (Err(FileError::Unseen), trail);
         }
         let content = self.reader.bytes(&path).map_err(|error| match error.kind() {
@@ -249,7 +247,7 @@ impl Scope for Evaluator<'_> {
         let (mut files, mut seen) = (Vec::new(), 0);
         let mut pending = vec![(top, String::new(), depth)];
         while let Some((folder, prefix, depth)) = pending.pop() {
-            if !self.is_in_bounds(&folder) {
+            if !self.context.root.may_read(&self.reader, &folder) {
                 return None;
             }
             for entry in self.reader.listing(&folder).iter() {

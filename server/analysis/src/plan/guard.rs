@@ -61,7 +61,8 @@ fn check(test: &Test, config: &Config) -> Verdict {
         _ => return (test.set == Some(true)).into(),
     };
     let is_listed = test.one_of.iter().any(|other| other.eq_ignore_ascii_case(&text));
-    (test.set == Some(!text.is_empty()) || is_listed || test.contains.as_ref().is_some_and(|part| text.contains(part))).into()
+    (test.set == Some(!text.is_empty()) || is_listed || test.contains.as_ref().is_some_and(|part| text.contains(part)))
+        .into()
 }
 
 fn check_unseen(test: &Test, argument: &Argument) -> Verdict {
@@ -81,7 +82,11 @@ fn check_unseen(test: &Test, argument: &Argument) -> Verdict {
         (test.set == Some(true)).into()
     } else if !test.from.is_empty() && !makers.is_empty() && makers.iter().all(is_listed) {
         Verdict::Holds
-    } else if !test.from.is_empty() && !makers.is_empty() && !makers.iter().any(is_listed) && !argument.value.holds_unseen() {
+    } else if !test.from.is_empty()
+        && !makers.is_empty()
+        && !makers.iter().any(is_listed)
+        && !argument.value.holds_unseen()
+    {
         Verdict::Fails
     } else {
         Verdict::Undecided(argument.clone())

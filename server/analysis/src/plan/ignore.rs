@@ -28,7 +28,8 @@ pub(super) fn ignore(config: &mut Config, shape: Option<&Shape>, path: &[Name]) 
     for block in config.blocks.iter_mut().filter(|block| is_named(&block.name)) {
         let inner = shape.and_then(|shape| shape.field(&block.name)?.inner());
         // An index is taken to cover every block of the kind.
-        let inside = rest.split_first().filter(|(index, _)| index.parse::<usize>().is_ok()).map_or(rest, |(_, inside)| inside);
+        let inside =
+            rest.split_first().filter(|(index, _)| index.parse::<usize>().is_ok()).map_or(rest, |(_, inside)| inside);
         block.bodies.iter_mut().for_each(|(body, _)| ignore(body, inner, inside));
         if let Some(collection) = block.repeated_over.as_mut().filter(|_| inside.is_empty()) {
             ignore_argument(collection, None, &[]);
@@ -42,7 +43,8 @@ fn ignore_argument(argument: &mut Argument, field: Option<&Field>, inside: &[Nam
         // Terraform looks the key up in the new value, and an unknown map has none.
         (Some(_), Some(Type::Map(_)), Kind::Unknown(_)) => {}
         (Some(key), Some(Type::Map(element)), Kind::Mapping(_)) => {
-            let keep = |(name, member): (Name, Value)| if name == *key { (name, stored(&member)) } else { (name, member) };
+            let keep =
+                |(name, member): (Name, Value)| if name == *key { (name, stored(&member)) } else { (name, member) };
             let entries = value.entries().into_iter().flatten().map(keep).collect();
             argument.value = Value::map((**element).clone(), entries).with(&value.trail);
         }

@@ -62,7 +62,13 @@ impl Plan {
         Plan::evaluate_root(reader, &self.root, self.phase, Some(variable.clone()), Some(self))
     }
 
-    fn evaluate_root(reader: &Reader, root: &Arc<Root>, phase: Phase, flipped: Option<Name>, earlier: Option<&Plan>) -> Plan {
+    fn evaluate_root(
+        reader: &Reader,
+        root: &Arc<Root>,
+        phase: Phase,
+        flipped: Option<Name>,
+        earlier: Option<&Plan>,
+    ) -> Plan {
         let context = Context::new(reader.store, root, phase, flipped.as_ref());
         if let Some(earlier) = earlier {
             context.remember(&earlier.instance);

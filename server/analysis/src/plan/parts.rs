@@ -33,7 +33,10 @@ fn descend(value: &Value, marks: Marks, path: &mut Vec<Name>, visit: &mut dyn Fn
         }
         (kind, ..) => {
             if let Kind::Opaque(opaque) = kind {
-                [&opaque.seen, &opaque.typical].into_iter().flatten().for_each(|part| descend(part, marks, path, visit));
+                [&opaque.seen, &opaque.typical]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|part| descend(part, marks, path, visit));
             }
             if value.trail.has(marks) {
                 visit(path, value);
@@ -58,7 +61,9 @@ pub fn unknowns(value: &Value, site: Site) -> Option<Trail> {
         Kind::Mapping(_) => of_all(value.entries()?.into_iter().map(|(_, member)| member).collect()),
         Kind::Opaque(opaque) => {
             let seen = || unknowns(opaque.seen.as_ref()?, site);
-            let typical = || Some(unknowns(opaque.typical.as_ref()?, site)?.join(&assumed(site, "the collection here is not empty")));
+            let typical = || {
+                Some(unknowns(opaque.typical.as_ref()?, site)?.join(&assumed(site, "the collection here is not empty")))
+            };
             Some(seen().or_else(typical)?.join(&value.trail.only(Marks::ASSUMED | Marks::BY_DEFAULT)))
         }
         _ => Some(value.trail.clone()),

@@ -127,7 +127,12 @@ impl Evaluator<'_> {
             let each = Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)]);
             Each { key: instance_key, bindings: vec![(Name::new_static("each"), each)], premise }
         };
-        Some(self.members(value, site, &|| format_smolstr!("{address} has an instance"))?.into_iter().map(each).collect())
+        Some(
+            self.members(value, site, &|| format_smolstr!("{address} has an instance"))?
+                .into_iter()
+                .map(each)
+                .collect(),
+        )
     }
 
     /// The members that can be seen, and one assumed member for all that cannot. None if it is no collection.
@@ -200,7 +205,9 @@ pub(super) fn gather(repetition: Option<&Repetition>, address: &Name, mut object
         Repeat::Count => Value::tuple(listed.into_iter().map(|(_, object)| object).collect()),
         Repeat::ForEach => Value::object(listed.into_iter().filter_map(named).collect()),
         Repeat::Enabled if !unlisted.is_empty() => return Value::unseen(),
-        Repeat::Enabled => return listed.into_iter().next().map_or_else(|| Value::null(Type::Dynamic), |(_, object)| object),
+        Repeat::Enabled => {
+            return listed.into_iter().next().map_or_else(|| Value::null(Type::Dynamic), |(_, object)| object);
+        }
     };
     let value = match unlisted.into_iter().next() {
         None => seen,

@@ -48,7 +48,8 @@ impl ResourcePlan {
     /// The quirks that a permitted version of the provider has.
     pub fn quirks(&self) -> impl Iterator<Item = (&'static Quirk, Exposure)> {
         let quirks = self.kind.iter().flat_map(|kind| &kind.quirks);
-        let exposure = |quirk: &Quirk| self.provider.as_ref().map_or(Exposure::No, |choice| choice.exposure(&quirk.versions));
+        let exposure =
+            |quirk: &Quirk| self.provider.as_ref().map_or(Exposure::No, |choice| choice.exposure(&quirk.versions));
         quirks.map(move |quirk| (*quirk, exposure(quirk))).filter(|(_, exposure)| *exposure != Exposure::No)
     }
 }
@@ -89,7 +90,8 @@ impl Evaluator<'_> {
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let is_imported = self.context.root.imported.contains(&address);
         let (mode, pending, value) = (name.mode, Pending::default(), OnceLock::new());
-        let plan = ResourcePlan { index, address, mode, provider, kind, repetition, instances, is_imported, pending, value };
+        let plan =
+            ResourcePlan { index, address, mode, provider, kind, repetition, instances, is_imported, pending, value };
         ResourcePlan { pending: self.pending_of(&plan), ..plan }
     }
 

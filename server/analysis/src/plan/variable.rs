@@ -17,7 +17,8 @@ impl Evaluator<'_> {
         let site = declaration.block().site();
         let is_root = self.instance.node.address.is_empty();
 
-        let is_nullable = !matches!(declaration.attribute("nullable"), Some(it) if matches!(it.value.kind, ExprKind::Bool(false)));
+        let is_nullable =
+            !matches!(declaration.attribute("nullable"), Some(it) if matches!(it.value.kind, ExprKind::Bool(false)));
         let given = if is_root { self.root_input(name, &ty) } else { self.module_input(name) };
         let given = given.filter(|value| is_nullable || !value.is_null());
         let default = || {
@@ -50,7 +51,9 @@ impl Evaluator<'_> {
 
     fn root_input(&self, name: &Name, ty: &Type) -> Option<Value> {
         Some(match self.context.root.given.get(name)? {
-            Given::Attribute(source, index) => self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[]),
+            Given::Attribute(source, index) => {
+                self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[])
+            }
             Given::Text(text) => {
                 let is_untyped = self.module().variables[name].attribute("type").is_none();
                 if is_untyped || matches!(ty, Type::Bool | Type::Number | Type::String) {
@@ -58,25 +61,26 @@ impl Evaluator<'_> {
                 }
                 let file = self.context.store.id(self.working_directory());
                 let parsed = foreplan_syntax::parse_expression(text).ok();
-                parsed.and_then(|expr| foreplan_value::evaluate(&expr, file, self, &[]).ok()).unwrap_or_else(Value::unseen)
+                parsed
+                    .and_then(|expr| foreplan_value::evaluate(&expr, file, self, &[]).ok())
+                    .unwrap_or_else(Value::unseen)
             }
         })
     }
 
     /// A root variable may be given another value later, unless it is a switch.
     fn as_changeable(&self, value: Value, name: &Name, site: Site) -> Value {
+        let change = |path: &str| Trail::origin(Marks::CHANGES, site, Event::Change(Change::Variable(path.into())));
         match value.kind {
-            Kind::Bool(on) if self.context.flipped == Some(name) => Value::bool(!on),
+            Kind::Bool(on) if self.context.flipped == Some(name) => Value::bool(!on).with(&change(name)),
             _ if !self.is_update() || value.is_null() || value.ty() == Type::Bool => value,
-            _ => {
-                let change = |path: &str| Trail::origin(Marks::CHANGES, site, Event::Change(Change::Variable(path.into())));
-                mark_leaves(&value, name, &change).with(&change(name))
-            }
+            _ => mark_leaves(&value, name, &change).with(&change(name)),
         }
     }
 
     pub(super) fn sensitivity(&self, declaration: &Declaration) -> Trail {
-        let is_on = |name| declaration.attribute(name).is_some_and(|it| !matches!(it.value.kind, ExprKind::Bool(false)));
+        let is_on =
+            |name| declaration.attribute(name).is_some_and(|it| !matches!(it.value.kind, ExprKind::Bool(false)));
         if is_on("sensitive") || is_on("ephemeral") {
             Trail::origin(Marks::SENSITIVE, declaration.block().site(), Event::Sensitive)
         } else {

@@ -68,7 +68,8 @@ impl Evaluator<'_> {
         let mut seen = FxHashSet::default();
         let references = references_in_declaration(module, declaration);
         for reference in &references {
-            let listed = depends_on.filter(|list| list.source.id == reference.expr.source.id && list.span.contains(reference.expr.span));
+            let listed = depends_on
+                .filter(|list| list.source.id == reference.expr.source.id && list.span.contains(reference.expr.span));
             let (pending, is_same_kind) = match reference.target {
                 Target::Resource(other) if other != index && seen.insert((other, listed.is_some())) => {
                     (self.pending_of_target(reference), module.resources.keys()[other].kind == name.kind)
@@ -77,14 +78,16 @@ impl Evaluator<'_> {
                 _ if listed.is_some() => (self.pending_of_target(reference), false),
                 _ => continue,
             };
-            let (reason, site) = listed.map_or((Wait::Reference, reference.expr.site()), |list| (Wait::DependsOn, list.site()));
+            let (reason, site) =
+                listed.map_or((Wait::Reference, reference.expr.site()), |list| (Wait::DependsOn, list.site()));
             // A lookup of the very thing that is managed reads what is set on it.
             let edits = if is_same_kind { pending.updates.clone() } else { Trail::EMPTY };
             let meant = pending.replacements.join(&without_retagging(&edits));
             trails.push(pending.deferral(self.wait_step(reason, site, address, reference), &meant));
         }
         if declaration.has_conditions() {
-            let indirect: Vec<Reference> = references.into_iter().filter(|it| it.target != Target::Resource(index)).collect();
+            let indirect: Vec<Reference> =
+                references.into_iter().filter(|it| it.target != Target::Resource(index)).collect();
             let event = Event::Waits { reason: Wait::Condition, holder: address.clone(), target: Name::default() };
             let site = declaration.lifecycle_blocks().next().unwrap_or(declaration.block()).site();
             let pending = self.upstream(&indirect);
@@ -131,7 +134,8 @@ impl Evaluator<'_> {
         let mut seen = FxHashSet::default();
         let mut queue = start.to_vec();
         while let Some(reference) = queue.pop() {
-            let output = reference.attribute().filter(|_| matches!(reference.target, Target::Call(_))).map(|word| &word.text);
+            let output =
+                reference.attribute().filter(|_| matches!(reference.target, Target::Call(_))).map(|word| &word.text);
             if !seen.insert((reference.target, output)) {
                 continue;
             }
@@ -148,7 +152,9 @@ impl Evaluator<'_> {
                     let Some(call) = self.call(index) else { continue };
                     let (inside, inputs) = self.upstream_of_call(call, output);
                     pending = pending.and(&inside);
-                    let counts = |name: &Name| inputs.as_ref().is_none_or(|inputs| inputs.contains(name) || super::is_meta_argument(name));
+                    let counts = |name: &Name| {
+                        inputs.as_ref().is_none_or(|inputs| inputs.contains(name) || super::is_meta_argument(name))
+                    };
                     let attributes = module.calls[index].attributes().filter(|attribute| counts(&attribute.name.text));
                     queue.extend(attributes.flat_map(|attribute| references_in(module, attribute.expr())));
                 }
@@ -166,7 +172,8 @@ impl Evaluator<'_> {
         for child in call.instances.iter().filter_map(|each| each.module.as_ref()) {
             let module = &child.node.module;
             let references = module.outputs.get(output).map(|block| references_in_declaration(module, block));
-            let (inside, variables) = Evaluator::new(self.context, child).upstream_within(&references.unwrap_or_default());
+            let (inside, variables) =
+                Evaluator::new(self.context, child).upstream_within(&references.unwrap_or_default());
             pending = pending.and(&inside);
             inputs.extend(variables);
         }
@@ -200,8 +207,14 @@ fn unseen_module(site: Site, address: &Name, is_update: bool) -> Pending {
 
 fn without_retagging(changes: &Trail) -> Trail {
     let routes = changes.routes(Marks::CHANGES);
-    let edits = routes.iter().map(|route| route.origin()).filter(|origin| !matches!(origin.event, Event::Change(Change::Retag { .. })));
-    edits.filter(|origin| matches!(origin.event, Event::Change(_))).map(|origin| Trail::origin(Marks::CHANGES, origin.site, origin.event.clone())).collect()
+    let edits = routes
+        .iter()
+        .map(|route| route.origin())
+        .filter(|origin| !matches!(origin.event, Event::Change(Change::Retag { .. })));
+    edits
+        .filter(|origin| matches!(origin.event, Event::Change(_)))
+        .map(|origin| Trail::origin(Marks::CHANGES, origin.site, origin.event.clone()))
+        .collect()
 }
 
 /// One sure reason makes the assumptions of the others beside the point.

@@ -30,7 +30,7 @@ pub struct Root {
     /// The addresses that `import` blocks adopt.
     pub(crate) imported: FxHashSet<Name>,
     /// The folders that `file()` may read in, with their links followed.
-    pub(crate) bounds: Vec<PathBuf>,
+    bounds: Vec<PathBuf>,
     /// Covers all that an instance depends on besides its own modules and inputs.
     pub(crate) fingerprint: u64,
 }
@@ -48,7 +48,8 @@ impl Root {
         let mut hasher = FxHasher::default();
         (folder, dialect, &imported, &bounds).hash(&mut hasher);
         for choice in providers.values() {
-            (&choice.source, &choice.version, choice.basis, &choice.allowed, choice.schema.map(std::ptr::from_ref)).hash(&mut hasher);
+            (&choice.source, &choice.version, choice.basis, &choice.allowed, choice.schema.map(std::ptr::from_ref))
+                .hash(&mut hasher);
         }
         let (imported, fingerprint) = (imported.into_iter().collect(), hasher.finish());
         Root { tree, dialect, providers, variable_files, given, imported, bounds, fingerprint }
@@ -56,6 +57,12 @@ impl Root {
 
     pub fn folder(&self) -> &Path {
         &self.tree.module.folder
+    }
+
+    /// Whether a path, and what it links to, is inside the workspace, the repository or a module in use.
+    pub fn may_read(&self, reader: &Reader, path: &Path) -> bool {
+        let is_inside = |path: &Path| self.bounds.iter().any(|bound| path.starts_with(bound));
+        is_inside(path) && reader.resolve(path).is_none_or(|target| is_inside(&target))
     }
 
     pub fn provider(&self, module: &Module, local: &Name) -> Option<&Arc<ProviderChoice>> {

@@ -64,7 +64,9 @@ impl ProviderChoice {
     /// Whether the schema is that of the very version in use, so that what it lacks does not exist.
     pub fn has_exact_schema(&self) -> bool {
         self.basis == Basis::Pinned
-            && self.schema.is_some_and(|schema| schema.source() == self.source && Some(schema.version()) == self.version.as_ref())
+            && self
+                .schema
+                .is_some_and(|schema| schema.source() == self.source && Some(schema.version()) == self.version.as_ref())
     }
 
     /// Probed facts are trusted within a major version.
@@ -119,7 +121,10 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
         }
     }
     usages.sort_keys();
-    usages.into_iter().map(|(source, usage)| (source.clone(), Arc::new(choose_one(source, usage, lock, settings)))).collect()
+    usages
+        .into_iter()
+        .map(|(source, usage)| (source.clone(), Arc::new(choose_one(source, usage, lock, settings))))
+        .collect()
 }
 
 fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) -> ProviderChoice {
@@ -141,7 +146,8 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
 
 fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {
     let mut candidates = usage.allowed.edges();
-    candidates.extend(schemas.iter().map(|schema| schema.version().clone()).filter(|version| usage.allowed.allows(version)));
+    candidates
+        .extend(schemas.iter().map(|schema| schema.version().clone()).filter(|version| usage.allowed.allows(version)));
     candidates.sort_by(|left, right| right.cmp(left));
     candidates.dedup_by_key(|version| version.major);
     let Some(newest) = candidates.first() else {
@@ -164,9 +170,11 @@ fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Ver
 fn misfits(usage: &Usage, schema: &Provider) -> usize {
     let misfits_of = |(name, declaration): &(&ResourceName, &Declaration)| {
         let Some(resource) = schema.resource(name.mode, &name.kind) else { return 1 };
-        let attributes = declaration.attributes().map(|attribute| &attribute.node.name.text).filter(|name| !is_meta_argument(name));
+        let attributes =
+            declaration.attributes().map(|attribute| &attribute.node.name.text).filter(|name| !is_meta_argument(name));
         let blocks = declaration.blocks().map(|block| block.generated_kind()).filter(|kind| !is_meta_block(kind));
-        let is_known = |name: &Name| resource.block.attribute(name).is_some() || resource.block.nested_block(name).is_some();
+        let is_known =
+            |name: &Name| resource.block.attribute(name).is_some() || resource.block.nested_block(name).is_some();
         attributes.chain(blocks).filter(|name| !is_known(name)).count()
     };
     usage.blocks.iter().map(misfits_of).sum()
@@ -176,6 +184,11 @@ fn misfits(usage: &Usage, schema: &Provider) -> usize {
 fn nearest(schemas: &[&'static Provider], version: &Version) -> Option<&'static Provider> {
     schemas.iter().copied().min_by_key(|schema| {
         let other = schema.version();
-        (other.major.abs_diff(version.major), other < version, other.minor.abs_diff(version.minor), other.patch.abs_diff(version.patch))
+        (
+            other.major.abs_diff(version.major),
+            other < version,
+            other.minor.abs_diff(version.minor),
+            other.patch.abs_diff(version.patch),
+        )
     })
 }

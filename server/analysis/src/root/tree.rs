@@ -118,7 +118,8 @@ impl Loader<'_> {
         self.callers.push(module.folder.clone());
         for (index, (name, call)) in module.calls.iter().enumerate() {
             let key = if key.is_empty() { name.to_string() } else { format!("{key}.{name}") };
-            let child = self.callee(&module, call, &key).map(|callee| self.node(callee, node.call_address(index), &key));
+            let child =
+                self.callee(&module, call, &key).map(|callee| self.node(callee, node.call_address(index), &key));
             child.as_ref().map(|child| child.fingerprint).hash(&mut hasher);
             if let Ok(child) = &child {
                 node.waits_on_inputs |= child.waits_on_inputs;
@@ -153,7 +154,12 @@ impl Loader<'_> {
 /// host, a scheme and `.git` added, so only the words of the written form are looked for, in order.
 fn same_package(written: &str, recorded: &str) -> bool {
     let words = |source: &str| -> Vec<String> {
-        source.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
+        source
+            .to_lowercase()
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(String::from)
+            .collect()
     };
     let mut recorded = words(recorded).into_iter();
     words(written).iter().all(|word| recorded.any(|other| other == *word))
@@ -161,7 +167,8 @@ fn same_package(written: &str, recorded: &str) -> bool {
 
 fn installed_modules(reader: &Reader, root: &Path) -> FxHashMap<String, Installed> {
     let manifest = reader.bytes(&root.join(".terraform/modules/modules.json")).ok();
-    let manifest: serde_json::Value = manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    let manifest: serde_json::Value =
+        manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
     let entry = |entry: &serde_json::Value| {
         let folder = normalize(&root.join(entry["Dir"].as_str()?.replace('\\', "/")));
         Some((entry["Key"].as_str()?.to_owned(), Installed { source: entry["Source"].as_str()?.to_owned(), folder }))

@@ -94,7 +94,9 @@ impl Checker {
     fn check_roots(&mut self, graph: &CallGraph, roots: Vec<&PathBuf>) -> Report {
         let open: FxHashSet<&PathBuf> = self.open_roots(graph).into_iter().collect();
         let is_stale = |folder: &&PathBuf| {
-            let is_fresh = |done: &RootCheck| self.store.is_current(&done.dependencies) && (done.has_plans() || !open.contains(folder));
+            let is_fresh = |done: &RootCheck| {
+                self.store.is_current(&done.dependencies) && (done.has_plans() || !open.contains(folder))
+            };
             !self.roots.get(*folder).is_some_and(is_fresh)
         };
         let stale: Vec<&PathBuf> = roots.iter().copied().filter(is_stale).collect();
@@ -120,11 +122,15 @@ impl Checker {
 
         // Several roots that share a module can meet the same mistake in it.
         let cause = |finding: &Finding| finding.trail.first().map(|note| note.location.clone());
-        report.findings.sort_by_cached_key(|it| (it.location.clone(), it.rule, cause(it), std::cmp::Reverse(it.severity)));
+        report
+            .findings
+            .sort_by_cached_key(|it| (it.location.clone(), it.rule, cause(it), std::cmp::Reverse(it.severity)));
         report.findings.dedup_by(|later, first| {
             let is_same_text = later.outcome.is_some() || later.message == first.message;
             let is_other_call = later.root == first.root && later.address != first.address;
-            (&later.location, later.rule, cause(later)) == (&first.location, first.rule, cause(first)) && is_same_text && !is_other_call
+            (&later.location, later.rule, cause(later)) == (&first.location, first.rule, cause(first))
+                && is_same_text
+                && !is_other_call
         });
         for finding in &mut report.findings {
             finding.fixes.retain(|fix| fix.needs_sole_caller.iter().all(|folder| graph.calls_of(folder) <= 1));

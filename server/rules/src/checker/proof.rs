@@ -14,20 +14,24 @@ impl Checker {
     /// Drops the fixes that, checked again, do not help or give a new warning or error. That costs about one edit's
     /// worth of analysis for each, so [`check`](Self::check) leaves it to whoever is about to show or apply them.
     pub fn prove(&self, findings: &mut [Finding]) {
-        let trials: Vec<(&Finding, &Fix)> = findings.iter().flat_map(|it| it.fixes.iter().map(move |fix| (it, fix))).collect();
+        let trials: Vec<(&Finding, &Fix)> =
+            findings.iter().flat_map(|it| it.fixes.iter().map(move |fix| (it, fix))).collect();
         let mut verdicts = workers::map(&trials, |(finding, fix)| self.helps(finding, fix)).into_iter();
         findings.iter_mut().for_each(|finding| finding.fixes.retain(|_| verdicts.next().unwrap_or(false)));
     }
 
     fn helps(&self, finding: &Finding, fix: &Fix) -> bool {
         let Some(before) = self.roots.get(&finding.root) else { return false };
-        let edited: Vec<(PathBuf, Arc<[u8]>)> = fix.applied().into_iter().map(|(path, text)| (path, text.into_bytes().into())).collect();
+        let edited: Vec<(PathBuf, Arc<[u8]>)> =
+            fix.applied().into_iter().map(|(path, text)| (path, text.into_bytes().into())).collect();
         let mut store = self.store.fork(|files| Arc::new(Edited { files, edited: edited.clone() }));
         edited.iter().for_each(|(path, _)| store.changed(path));
         let after = RootCheck::new(&store, &self.settings, &finding.root, Some(before), false).findings;
 
         let suffers = |findings: &[Finding], rule: &str, victim: &String, severity: Severity| {
-            findings.iter().any(|other| other.rule == rule && other.severity >= severity && other.victims().any(|it| it == victim))
+            findings
+                .iter()
+                .any(|other| other.rule == rule && other.severity >= severity && other.victims().any(|it| it == victim))
         };
         let is_new = |other: &Finding| match other.address {
             Some(_) => other.victims().any(|victim| !suffers(&before.findings, other.rule, victim, Severity::Hint)),

@@ -17,7 +17,8 @@ pub(super) struct CallGraph {
 
 impl CallGraph {
     pub fn of(store: &Store, settings: &Settings, folders: &[PathBuf]) -> CallGraph {
-        let mut graph = CallGraph { roots: BTreeSet::new(), callers: FxHashMap::default(), callees: FxHashMap::default() };
+        let mut graph =
+            CallGraph { roots: BTreeSet::new(), callers: FxHashMap::default(), callees: FxHashMap::default() };
         let given: BTreeSet<&PathBuf> = folders.iter().collect();
         let mut next: Vec<PathBuf> = given.iter().copied().cloned().collect();
         let mut seen: FxHashSet<PathBuf> = next.iter().cloned().collect();
@@ -69,7 +70,10 @@ impl CallGraph {
     }
 }
 
-fn reach<'a>(edges: &'a FxHashMap<PathBuf, Vec<PathBuf>>, start: impl IntoIterator<Item = &'a Path>) -> FxHashSet<&'a Path> {
+fn reach<'a>(
+    edges: &'a FxHashMap<PathBuf, Vec<PathBuf>>,
+    start: impl IntoIterator<Item = &'a Path>,
+) -> FxHashSet<&'a Path> {
     let mut pending: Vec<&Path> = start.into_iter().collect();
     let mut reached = FxHashSet::default();
     while let Some(folder) = pending.pop() {

@@ -1,5 +1,10 @@
 //! Builds fixes as text edits that keep comments and leave a file as `terraform fmt` would.
 
+pub mod default_tags;
+pub mod deferral;
+pub mod references;
+pub mod shape;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -71,7 +76,8 @@ impl Draft {
 
     /// Adds an argument after the block's last one that is not a meta-argument.
     pub fn add_argument(&mut self, block: At<Block>, line: &str) {
-        let is_ordinary = |attribute: &At<Attribute>| !matches!(attribute.name.text.as_str(), "depends_on" | "providers");
+        let is_ordinary =
+            |attribute: &At<Attribute>| !matches!(attribute.name.text.as_str(), "depends_on" | "providers");
         let line_end = block.attributes().filter(is_ordinary).last().and_then(|last| {
             let rest = block.source.slice(Span { start: last.span.end, end: block.braces.end });
             Some(last.span.end + rest.find('\n')? as u32 + 1)
@@ -136,7 +142,9 @@ impl Fix {
     /// The new text of each file that it edits.
     pub fn applied(&self) -> Vec<(PathBuf, String)> {
         let files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());
-        files.map(|edits| (edits[0].location.path().to_path_buf(), splice(&edits[0].location.source.text, edits).0)).collect()
+        files
+            .map(|edits| (edits[0].location.path().to_path_buf(), splice(&edits[0].location.source.text, edits).0))
+            .collect()
     }
 }
 
@@ -155,7 +163,8 @@ fn splice(old: &str, edits: &[Edit]) -> (String, Vec<Span>) {
 /// In a file that was not formatted, only the lines that the edits touch are.
 fn formatted(source: &Source, edits: &[Edit]) -> String {
     let line_end = if source.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let with_line_ends = |edit: &Edit| Edit { text: edit.text.replace("\r\n", "\n").replace('\n', line_end), ..edit.clone() };
+    let with_line_ends =
+        |edit: &Edit| Edit { text: edit.text.replace("\r\n", "\n").replace('\n', line_end), ..edit.clone() };
     let (raw, inserted) = splice(&source.text, &edits.iter().map(with_line_ends).collect::<Vec<_>>());
     let tidy = foreplan_syntax::format(&raw);
     if foreplan_syntax::format(&source.text) == source.text {
@@ -176,7 +185,8 @@ fn formatted(source: &Source, edits: &[Edit]) -> String {
 
 /// The whole lines that differ, as edits of the source.
 fn differences(source: &Arc<Source>, new: &str) -> Vec<Edit> {
-    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) = (source.text.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
+        (source.text.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let offset = |line: usize| old_lines[..line].iter().map(|line| line.len()).sum();
     let diff = TextDiff::from_slices(&old_lines, &new_lines);
     let mut edits: Vec<Edit> = Vec::new();
@@ -187,7 +197,9 @@ fn differences(source: &Arc<Source>, new: &str) -> Vec<Edit> {
         let text = new_lines[new].concat();
         match edits.last_mut() {
             _ if tag == DiffTag::Equal => {}
-            Some(last) if last.location.span.end == span.start => (last.location.span.end, last.text) = (span.end, last.text.clone() + &text),
+            Some(last) if last.location.span.end == span.start => {
+                (last.location.span.end, last.text) = (span.end, last.text.clone() + &text)
+            }
             _ => edits.push(Edit { location: Location { source: source.clone(), span }, text }),
         }
     }
@@ -220,7 +232,11 @@ pub fn comments_between(source: &Source, span: Span, parts: impl IntoIterator<It
     for part in parts.into_iter().chain([Span { start: span.end, end: span.end }]) {
         let mut gap = source.slice(Span { start, end: part.start });
         while let Some(at) = gap.find(['#', '/']) {
-            let end = if gap[at..].starts_with("/*") { gap[at..].find("*/").map(|end| end + 2) } else { gap[at..].find('\n') };
+            let end = if gap[at..].starts_with("/*") {
+                gap[at..].find("*/").map(|end| end + 2)
+            } else {
+                gap[at..].find('\n')
+            };
             let (comment, rest) = gap[at..].split_at(end.unwrap_or(gap.len() - at));
             comments = comments + comment.trim_end() + "\n";
             gap = rest;

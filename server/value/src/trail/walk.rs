@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Event, Link, Marks, Node, Step, Trail};
+use super::{Event, Link, Marks, Node, Site, Step, Trail};
 
 /// Equal for the same origin in any trail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,6 +47,22 @@ impl Trail {
             {
                 let steps = std::iter::once(origin).chain(hops.iter().rev().copied()).collect();
                 routes.push(Route { cause: CauseId(node.hash), steps });
+            }
+        });
+        routes
+    }
+
+    /// One route from each origin whose way leads through a step at `site`.
+    pub fn routes_through(&self, marks: Marks, site: Site) -> Vec<Route<'_>> {
+        let mut routes = Vec::new();
+        self.walk(marks, |node, hops| {
+            if let Link::Hop(step, before) = &node.link
+                && step.site == site
+            {
+                for mut route in before.routes(marks) {
+                    route.steps.extend(std::iter::once(step).chain(hops.iter().rev().copied()));
+                    routes.push(route);
+                }
             }
         });
         routes

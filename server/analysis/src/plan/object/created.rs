@@ -23,7 +23,9 @@ impl Builder<'_> {
         let is_unknown = match (&field.facts.at_create, field.kind) {
             (AtCreate::Unknown, _) => true,
             // The old SDK declares `id` optional, though nobody can set it.
-            (AtCreate::NotProbed, FieldKind::Attribute(attribute)) => attribute.computed && (!attribute.optional || path == "id"),
+            (AtCreate::NotProbed, FieldKind::Attribute(attribute)) => {
+                attribute.computed && (!attribute.optional || path == "id")
+            }
             _ => false,
         };
         match field.kind {
@@ -42,18 +44,26 @@ impl Builder<'_> {
 
     fn by_quirk(&self, path: &Name) -> Option<Value> {
         let config = &self.instance.config;
-        self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed).find_map(|(quirk, _)| match &quirk.mechanism {
-            Mechanism::Mirror { attribute, argument } if attribute == path => Some(match config.argument(argument) {
-                None => Value::null(Type::Dynamic),
-                Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
-                Some(input) if input.value.holds_opaque() && has_open_type(&input.value.ty()) => Value::unseen(),
-                Some(input) => self.unknown(input.value.ty(), path),
-            }),
-            Mechanism::PlannedAtCreate { attribute, value } if attribute == path => Some(match verdict(quirk, config) {
-                Verdict::Holds => self.planned(value, path).unwrap_or_else(Value::unseen),
-                Verdict::Fails | Verdict::Undecided(_) => Value::unseen(),
-            }),
-            _ => None,
+        self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed).find_map(|(quirk, _)| {
+            match &quirk.mechanism {
+                Mechanism::Mirror { attribute, argument } if attribute == path => {
+                    Some(match config.argument(argument) {
+                        None => Value::null(Type::Dynamic),
+                        Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
+                        Some(input) if input.value.holds_opaque() && has_open_type(&input.value.ty()) => {
+                            Value::unseen()
+                        }
+                        Some(input) => self.unknown(input.value.ty(), path),
+                    })
+                }
+                Mechanism::PlannedAtCreate { attribute, value } if attribute == path => {
+                    Some(match verdict(quirk, config) {
+                        Verdict::Holds => self.planned(value, path).unwrap_or_else(Value::unseen),
+                        Verdict::Fails | Verdict::Undecided(_) => Value::unseen(),
+                    })
+                }
+                _ => None,
+            }
         })
     }
 
@@ -68,7 +78,8 @@ impl Builder<'_> {
             (field.name.clone(), value)
         };
         let arguments = Value::object(self.plan.shape()?.fields.iter().map(argument).collect());
-        let bindings = [(Name::new_static("self"), arguments), (Name::new_static("unknown"), self.unknown(Type::String, path))];
+        let bindings =
+            [(Name::new_static("self"), arguments), (Name::new_static("unknown"), self.unknown(Type::String, path))];
         let expr = foreplan_syntax::parse_expression(expression).ok()?;
         let nowhere = self.evaluator.file_id(self.evaluator.working_directory());
         foreplan_value::evaluate(&expr, nowhere, self.evaluator, &bindings).ok()

@@ -32,14 +32,23 @@ impl Builder<'_> {
         let mut recomputed = None;
         for (quirk, exposure) in self.plan.quirks() {
             match &quirk.mechanism {
-                Mechanism::Mirror { attribute, argument } if attribute == path => return self.mirror(argument, path).with(&trail),
-                Mechanism::Recomputed { attribute, after, except } if attribute == path && exposure >= Exposure::Assumed => {
-                    let counts = |name: &Name| if after.is_empty() { !except.contains(name) } else { after.contains(name) };
+                Mechanism::Mirror { attribute, argument } if attribute == path => {
+                    return self.mirror(argument, path).with(&trail);
+                }
+                Mechanism::Recomputed { attribute, after, except }
+                    if attribute == path && exposure >= Exposure::Assumed =>
+                {
+                    let counts =
+                        |name: &Name| if after.is_empty() { !except.contains(name) } else { after.contains(name) };
                     let changes = self.updates_of(&counts).recast(Marks::CHANGES, CHANGES_UNSEEN);
                     recomputed = Some(self.guarded(quirk, self.recomputed(changes, path)));
                 }
                 Mechanism::Stale { attribute, inputs, identity, .. } if attribute == path => {
-                    let event = Event::Stale { address: self.plan.address.clone(), attribute: path.clone(), quirk: quirk.id.clone() };
+                    let event = Event::Stale {
+                        address: self.plan.address.clone(),
+                        attribute: path.clone(),
+                        quirk: quirk.id.clone(),
+                    };
                     let stale = self.stale_changes(inputs, identity.as_ref()).recast(Marks::CHANGES, Marks::STALE);
                     trail = trail.join(&self.guarded(quirk, stale.hop(&Step { site: self.site, event })));
                 }
@@ -94,7 +103,10 @@ impl Builder<'_> {
             let argument = leaf.argument;
             if counts(leaf.path[0]) && !argument.ignored && !leaf.field.is_some_and(Field::replaces_when_unknown) {
                 given = given.join(&differences(&leaf.trail()));
-                if edited.is_none() && !leaf.is_collection && !matches!(argument.value.kind, Kind::Bool(_) | Kind::Null(_)) {
+                if edited.is_none()
+                    && !leaf.is_collection
+                    && !matches!(argument.value.kind, Kind::Bool(_) | Kind::Null(_))
+                {
                     edited = Some(edit(argument.site, &self.plan.address, &leaf.name()));
                 }
             }
@@ -111,7 +123,8 @@ impl Builder<'_> {
     fn stale_changes(&self, inputs: &[Name], identity: Option<&Name>) -> Trail {
         let config = &self.instance.config;
         let identity = identity.and_then(|name| config.argument(name)).map(|argument| argument.value.deep_trail());
-        let written: Trail = inputs.iter().filter_map(|name| config.argument(name)).map(|it| it.value.deep_trail()).collect();
+        let written: Trail =
+            inputs.iter().filter_map(|name| config.argument(name)).map(|it| it.value.deep_trail()).collect();
         let follows = identity.is_some_and(|identity| {
             let sources = |trail: &Trail| trail.causes(Marks::SOURCE | Marks::CHANGES);
             let made_from = sources(&written);

@@ -62,13 +62,15 @@ impl Builder<'_> {
     /// The arguments can be seen, and the rest is as known as the moment of the read.
     fn without_schema(&self) -> Value {
         let arguments = self.instance.config.arguments.iter().filter(|argument| !argument.value.is_null());
-        let seen = Value::object(arguments.map(|argument| (argument.name.clone(), self.written(argument, None))).collect());
+        let seen =
+            Value::object(arguments.map(|argument| (argument.name.clone(), self.written(argument, None))).collect());
         let sight = if matches!(self.instance.read, Some(Read::AtPlan(_))) { Sight::Known } else { Sight::Unseen };
         let changes = match &self.instance.read {
             Some(Read::AtPlan(trail) | Read::Undecided(trail)) => trail.only(Marks::CHANGES),
             _ => self.instance.changes.maybe_replaced.clone(),
         };
-        Value::partly(Opaque { ty: Type::Dynamic, sight, seen: Some(seen), typical: None }).with(&changes.join(&self.source))
+        Value::partly(Opaque { ty: Type::Dynamic, sight, seen: Some(seen), typical: None })
+            .with(&changes.join(&self.source))
     }
 
     fn written(&self, argument: &Argument, field: Option<&Field>) -> Value {
@@ -80,7 +82,9 @@ impl Builder<'_> {
         let event = Event::Argument { address: self.plan.address.clone(), name: argument.name.clone() };
         let mut value = value.hop(&Step { site: argument.site, event });
         // Refinements do not cross the plugin protocol.
-        if value.holds_unknown() && self.plan.provider.as_ref().is_none_or(|provider| !provider.source.starts_with("builtin/")) {
+        if value.holds_unknown()
+            && self.plan.provider.as_ref().is_none_or(|provider| !provider.source.starts_with("builtin/"))
+        {
             value = value.without_refinements();
         }
         let is_new = !self.evaluator.is_update() && !matches!(self.instance.read, Some(Read::AtPlan(_)));
@@ -130,11 +134,15 @@ impl Builder<'_> {
         match &self.instance.read {
             None if self.evaluator.is_update() => self.existing(field, path),
             None => self.created(field, path),
-            Some(Read::AtPlan(trail)) if field.is_computed() => Value::opaque(ty(), Sight::Known).with(&late(trail).join(&self.source)),
+            Some(Read::AtPlan(trail)) if field.is_computed() => {
+                Value::opaque(ty(), Sight::Known).with(&late(trail).join(&self.source))
+            }
             Some(Read::AtPlan(trail)) => Value::opaque(ty(), Sight::Known).with(&trail.only(Marks::CHANGES)),
             Some(Read::Deferred(trail)) if field.is_computed() => Value::unknown(ty()).with(&late(trail)),
             Some(Read::Deferred(_)) if field.attribute().is_some() => Value::null(ty()),
-            Some(Read::Undecided(trail)) if field.is_computed() => Value::opaque(ty(), Sight::Unseen).with(&late(trail).join(&self.source)),
+            Some(Read::Undecided(trail)) if field.is_computed() => {
+                Value::opaque(ty(), Sight::Unseen).with(&late(trail).join(&self.source))
+            }
             Some(_) => Value::opaque(ty(), Sight::Unseen),
         }
     }
