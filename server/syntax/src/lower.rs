@@ -73,6 +73,10 @@ impl Lowering<'_> {
                 Structure::Attribute(attribute) => {
                     let (name, value) = (self.word(&attribute.key), self.expression(&attribute.value).ok()?);
                     let span = Span { start: name.span.start, end: value.span.end };
+                    // Only line breaks that end a statement are left, and hcl-rs reads past some of those.
+                    if self.mended.text[span.start as usize - self.mended.base..][..span.range().len()].contains('\n') {
+                        return None;
+                    }
                     attributes.push(Attribute { id: NodeId::default(), span, name, value });
                 }
                 Structure::Block(block) => blocks.push(self.block(block)?),

@@ -51,6 +51,12 @@ fn a_half_typed_attribute_costs_only_its_value() {
 }
 
 #[test]
+fn a_value_ends_with_its_line() {
+    costs("x = a.\n    b", "x=BROKEN z=2", 3, "a name after `.`");
+    costs("x = [a]\n    .b", "x=[a] z=2 DAMAGED", 4, "Unexpected `.`");
+}
+
+#[test]
 fn a_duplicate_attribute_costs_nothing_else() {
     costs("a = 5", "z=2", 3, "`a` is already set");
 }
