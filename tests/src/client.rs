@@ -98,7 +98,7 @@ impl<'a> Client<'a> {
     }
 
     pub fn open_uri(&mut self, uri: &str, text: &str) {
-        self.versions.insert(uri.into(), 1);
+        self.versions.insert(uri.replace('[', "%5B").replace(']', "%5D"), 1);
         let document = json!({ "uri": uri, "languageId": "terraform", "version": 1, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }));
     }

@@ -80,3 +80,16 @@ fn installed_modules_are_never_edited() {
     project.run(FIX_ALL);
     assert_eq!(project.read(".terraform/modules/child/main.tf"), CHILD);
 }
+
+#[test]
+fn an_unsafe_fix_needs_its_flag() {
+    let before_call = &ROOT[..ROOT.find("module").unwrap()];
+    let text = format!(
+        "{before_call}resource \"aws_sqs_queue\" \"second\" {{\n  tags = {{ Peer = aws_sqs_queue.first.id }}\n}}\n"
+    );
+    let project = Project::new(&[("main.tf", &text)]);
+    let run = project.run(&["check", "--fix"]);
+    assert!(run.status == 1 && run.stderr.contains("`--fix --unsafe-fixes`"), "{run:?}");
+    assert_eq!(project.read("main.tf"), text);
+    assert_eq!(project.run(FIX_ALL).status, 0);
+}
