@@ -58,7 +58,9 @@ fn answer(stream: impl Read + Write) -> io::Result<()> {
     io::copy(&mut reader.by_ref().take(length.unwrap_or(0)), &mut io::sink())?;
 
     let (status, body) = match head.first() {
-        Some(request) if request.contains("/metadata/endpoints") => ("200 OK", azure_endpoints()),
+        Some(request) if request.contains("/metadata/endpoints?api-version=2022") => ("200 OK", azure_endpoints()),
+        // Earlier versions of this API answer with a list.
+        Some(request) if request.contains("/metadata/endpoints") => ("200 OK", json!([azure_endpoints()])),
         Some(request) if request.contains("/oauth2/") => ("200 OK", azure_token()),
         _ => ("403 Forbidden", json!({})),
     };

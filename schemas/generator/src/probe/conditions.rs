@@ -1,6 +1,6 @@
 //! Changes the arguments again in other configurations, where an answer that differs shows a condition.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::Result;
 use foreplan_schemas::{Block, Nesting, Sdk, Type};
@@ -23,12 +23,7 @@ pub fn search(bench: &mut Bench, arguments: &[(String, Member)], configuration: 
         .filter_map(|(path, member)| Some((path.as_str(), member.leaf_type()?)))
         .collect();
     let paths: Vec<&str> = leaves.iter().map(|(path, _)| *path).collect();
-    for index in [0, 1] {
-        if let Some(existing) = grow(bench, &paths, index)? {
-            let written: Vec<&str> = existing.picks.keys().map(String::as_str).collect();
-            screen(bench, &existing, &written, Pick::Sample(1 - index), true)?;
-        }
-    }
+    change_in_fullest(bench, &paths)?;
     wake_ignored(bench, arguments, &leaves)?;
     if bench.record.sdk != Sdk::Legacy {
         return Ok(());
@@ -39,7 +34,7 @@ pub fn search(bench: &mut Bench, arguments: &[(String, Member)], configuration: 
     };
     // A region or a project replaces by the provider's own logic as well, but on every resource and always.
     let is_decided_by_code = |path: &&str| {
-        bench.record.changes[*path].known.contains(&Outcome::Replaces)
+        has_shown(bench, path, Outcome::Replaces)
             && !bench.marked_replacing.iter().any(|marked| is_within(marked, path) || is_set_around(marked, path))
             && configuration.attribute(path).is_none()
     };
@@ -49,6 +44,29 @@ pub fn search(bench: &mut Bench, arguments: &[(String, Member)], configuration: 
 
 fn is_related(a: &str, b: &str) -> bool {
     is_within(a, b) || is_within(b, a)
+}
+
+/// Changes `leaves` where all are set to their first samples, and where all are set to their second.
+fn change_in_fullest(bench: &mut Bench, leaves: &[&str]) -> Result<()> {
+    let mut contexts = Vec::new();
+    let mut doubtful: BTreeSet<&str> = leaves.iter().copied().filter(|path| bench.record.doubts(path)).collect();
+    for index in [0, 1] {
+        let Some(existing) = grow(bench, leaves, index)? else { continue };
+        let written: Vec<&str> = leaves.iter().copied().filter(|path| existing.picks.contains_key(*path)).collect();
+        let other = Pick::Sample(1 - index);
+        match surprises(bench, &existing, &written, other)? {
+            Some(surprises) => doubtful.extend(surprises),
+            None => doubtful.extend(written.iter().filter(|path| has_shown(bench, path, Outcome::Replaces))),
+        }
+        contexts.push((existing, other));
+    }
+    // A plan that changes everything mixes the two, so a surprise may stem from either.
+    for (existing, other) in &contexts {
+        for path in doubtful.iter().filter(|path| existing.picks.contains_key(**path)) {
+            change_alone(bench, existing, path, *other)?;
+        }
+    }
+    Ok(())
 }
 
 /// Creates the resource with as many of `leaves` as the provider takes together, halving what it refuses.
@@ -115,7 +133,7 @@ fn flip_switches(bench: &mut Bench, leaves: &[(&str, &Type)], suspects: &[&str])
         bench.filling = Filling::Outputs;
     }
     for (switch, index) in settings {
-        let is_open = |path: &&str| *path != switch && !bench.record.changes[*path].known.contains(&Outcome::Updates);
+        let is_open = |path: &&str| *path != switch && !has_shown(bench, path, Outcome::Updates);
         let open: Vec<&str> = suspects.iter().copied().filter(is_open).collect();
         if open.is_empty() || bench.is_over_budget() {
             continue;
@@ -123,33 +141,41 @@ fn flip_switches(bench: &mut Bench, leaves: &[(&str, &Type)], suspects: &[&str])
         let mut picks = all(&open, Pick::Sample(0));
         picks.extend(edit(switch, Pick::Sample(index)));
         if let Some(existing) = bench.existing(&picks)? {
-            screen(bench, &existing, &open, Pick::Sample(1), false)?;
+            for path in surprises(bench, &existing, &open, Pick::Sample(1))?.unwrap_or_default() {
+                change_alone(bench, &existing, path, Pick::Sample(1))?;
+            }
         }
     }
     Ok(())
 }
 
-/// One plan that changes all of `paths` says which of them replace. A surprise is then tried alone, and so with
-/// `thorough` is whatever that plan leaves in doubt.
-fn screen(bench: &mut Bench, existing: &Existing, paths: &[&str], other: Pick, thorough: bool) -> Result<()> {
+/// Those of `paths` that do something new in one plan that changes them all. `None` if that plan is refused.
+fn surprises<'a>(
+    bench: &mut Bench,
+    existing: &Existing,
+    paths: &[&'a str],
+    other: Pick,
+) -> Result<Option<Vec<&'a str>>> {
     let mut picks = existing.picks.clone();
     picks.extend(all(paths, other));
-    let effect = bench.update(existing, &picks)?;
-    for path in paths {
-        let known = &bench.record.changes[*path].known;
-        let is_surprise = match &effect {
-            Some(effect) if effect.replaced_for.iter().any(|other| is_related(other, path)) => {
-                !known.contains(&Outcome::Replaces)
-            }
-            Some(_) => !known.contains(&Outcome::Updates),
-            None => thorough && known.contains(&Outcome::Replaces),
-        };
-        if (is_surprise || (thorough && bench.record.doubts(path))) && !bench.is_over_budget() {
-            bench.change(existing, path, &edit(path, other))?;
-            if bench.record.doubts(path) {
-                bench.change(existing, path, &edit(path, Pick::Unknown))?;
-            }
+    let Some(effect) = bench.update(existing, &picks)? else { return Ok(None) };
+    let is_new = |path: &&str| {
+        let replaces = effect.replaced_for.iter().any(|other| is_related(other, path));
+        !has_shown(bench, path, if replaces { Outcome::Replaces } else { Outcome::Updates })
+    };
+    Ok(Some(paths.iter().copied().filter(is_new).collect()))
+}
+
+fn change_alone(bench: &mut Bench, existing: &Existing, path: &str, other: Pick) -> Result<()> {
+    if !bench.is_over_budget() {
+        bench.change(existing, path, &edit(path, other))?;
+        if bench.record.doubts(path) {
+            bench.change(existing, path, &edit(path, Pick::Unknown))?;
         }
     }
     Ok(())
+}
+
+fn has_shown(bench: &Bench, path: &str, outcome: Outcome) -> bool {
+    bench.record.changes.get(path).is_some_and(|changes| changes.known.contains(&outcome))
 }

@@ -10,6 +10,8 @@ mod record;
 mod repair;
 mod state;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::time::Instant;
