@@ -114,6 +114,9 @@ fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
     let members: Vec<Value> =
         value.children().map(|member| convert(member, &element, dialect)).collect::<Result<_>>()?;
     let (element, members) = if !is_open && element.has_dynamic() && !members.is_empty() {
+        if wanted.is_dynamic() && matches!(to, Type::Set(_)) {
+            require_one_type(&members)?;
+        }
         of_one_type(members, dialect)?
     } else {
         (element, members)
@@ -126,6 +129,13 @@ fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
     Ok(collection.with(&trail))
 }
 
+/// For where Terraform does not try to bring the members to one type. Those that have none do not count.
+pub(crate) fn require_one_type<'a>(members: impl IntoIterator<Item = &'a Value>) -> Result<()> {
+    let mut types = members.into_iter().map(Value::ty).filter(|ty| !ty.is_dynamic());
+    let first = types.next();
+    if types.all(|ty| Some(&ty) == first.as_ref()) { Ok(()) } else { fail("the members have no type in common") }
+}
+
 /// Brings members to one type, where the type that was asked for left a choice.
 fn of_one_type(members: Vec<Value>, dialect: Dialect) -> Result<(Type, Vec<Value>)> {
     let types: Vec<Type> = members.iter().map(Value::ty).collect();
@@ -135,12 +145,8 @@ fn of_one_type(members: Vec<Value>, dialect: Dialect) -> Result<(Type, Vec<Value
     let shared = unify(types.iter().filter(|ty| !ty.is_dynamic()));
     let shared = shared.map_or_else(|| fail("the members have no type in common"), Ok)?;
     let members: Vec<Value> = members.iter().map(|member| convert(member, &shared, dialect)).collect::<Result<_>>()?;
-    let first = members[0].ty();
-    if members.iter().all(|member| member.ty() == first) {
-        Ok((first, members))
-    } else {
-        fail("the members have no type in common")
-    }
+    require_one_type(&members)?;
+    Ok((members[0].ty(), members))
 }
 
 /// Fails only when no value of the opaque one's type would convert.
@@ -149,7 +155,12 @@ fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -
         return Ok(value.clone());
     }
     if !opaque.ty.has_dynamic() && !convertible(&opaque.ty, to) {
-        return mismatch(value, to);
+        // Not every use checks the type of an unknown.
+        return if value.is_unseen() {
+            Ok(Value::opaque(to.clone(), Sight::Unseen).with(&value.deep_trail()))
+        } else {
+            mismatch(value, to)
+        };
     }
     let ty = resolve(&opaque.ty, to);
     let member = |member: &Value, to: &Type| {

@@ -117,7 +117,9 @@ impl Value {
                 !text.starts_with(unknown.prefix.as_str())
             }
             (Kind::Unknown(_), _) | (_, Kind::Unknown(_)) => false,
-            (Kind::Sequence(_), Kind::Sequence(_)) if self.is_set() || other.is_set() => {
+            (Kind::Sequence(_), Kind::Sequence(_))
+                if self.is_set() != other.is_set() || self.is_set() && !(self.is_constant() && other.is_constant()) =>
+            {
                 let has_extra = |left: &Value, right: &Value| {
                     left.children().any(|member| right.children().all(|other| member.differs_from(other)))
                 };

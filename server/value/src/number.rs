@@ -280,6 +280,10 @@ impl fmt::Display for Number {
             _ if self.is_zero() => return formatter.write_str("0"),
             _ => {}
         }
+        let short = self.to_f64().to_string();
+        if self.bits() == WRITTEN_BITS && Number::parse(&short).is_ok_and(|read| read == *self) {
+            return formatter.write_str(&short);
+        }
         let exact = self.exact();
         let digits_at = |places: i32| {
             let shifted = scaled(exact.numer().abs(), places);

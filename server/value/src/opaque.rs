@@ -183,11 +183,13 @@ pub(crate) struct Gathered<T> {
     pub others: Vec<Value>,
     pub sight: Sight,
     pub trail: Trail,
+    /// How many of the first members that are seen already bear the assumption of not being overridden.
+    pub assumed: usize,
 }
 
 impl<T> Gathered<T> {
     pub fn new() -> Self {
-        Gathered { seen: Vec::new(), others: Vec::new(), sight: Sight::Known, trail: Trail::EMPTY }
+        Gathered { seen: Vec::new(), others: Vec::new(), sight: Sight::Known, trail: Trail::EMPTY, assumed: 0 }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -229,9 +231,10 @@ impl Gathered<(Name, Value)> {
     /// Adds members under keys that the files do not tell, and that may replace any of the earlier ones.
     pub fn add_overriding(&mut self, member: Value, site: Site) {
         let assumed = Trail::assumption(site, "a key that the files do not tell does not override this one");
-        for (_, value) in &mut self.seen {
+        for (_, value) in &mut self.seen[self.assumed..] {
             value.trail = value.trail.join(&assumed);
         }
+        self.assumed = self.seen.len();
         self.others.push(member);
     }
 }

@@ -32,7 +32,7 @@ impl Value {
 
     /// A member of a list, for a use in which its place does not matter.
     pub(crate) fn order_aside(&self) -> Value {
-        Value { kind: self.kind.clone(), trail: self.trail.without(Marks::MISPLANNED) }
+        self.without_marks(Marks::MISPLANNED)
     }
 
     /// Whether it is a set whose members may turn out to be the same.

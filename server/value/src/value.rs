@@ -232,6 +232,8 @@ impl Value {
     pub(crate) fn summary(&self) -> Summary {
         let leaf = Summary::LEAF;
         let mut summary = match &self.kind {
+            // A fraction is slow to print, so it counts as a long text.
+            Kind::Number(number) if number.as_i64().is_none() => Summary { bytes: 512, ..leaf },
             Kind::Null(_) | Kind::Bool(_) | Kind::Number(_) => leaf,
             Kind::String(text) => Summary { bytes: text.len() as u32, ..leaf },
             Kind::Sequence(sequence) => sequence.summary,

@@ -5,7 +5,7 @@ use foreplan_syntax::Access;
 use super::{Context, Evaluator};
 use crate::error::{Result, fail};
 use crate::opaque::{Gathered, blur};
-use crate::{Kind, Opaque, SequenceKind, Site, Type, Unknown, Value};
+use crate::{Engine, Kind, Opaque, SequenceKind, Site, Type, Unknown, Value};
 
 impl Evaluator<'_> {
     pub(super) fn access_all(&mut self, mut value: Value, accesses: &[Access], site: Site) -> Result<Value> {
@@ -167,6 +167,11 @@ impl Context<'_> {
                 self.may_fail_if(collection.is_opaque());
                 return unknown(ty.element().cloned().unwrap_or(Type::Dynamic));
             }
+            // Only the newest Terraform is known to look a key up in the type of an unknown object.
+            (Kind::Unknown(_), Kind::String(_)) if matches!(ty, Type::Object(_)) && !self.indexes_object_types() => {
+                let member = collection.unknown_part(Type::Dynamic);
+                if self.dialect.engine == Engine::Terraform && self.dialect.refines() { member.vague() } else { member }
+            }
             (_, Kind::String(name)) if ty.is_mapping() || collection.visible().as_sequence().is_none() => {
                 self.attribute(collection, name, site)?
             }
@@ -187,6 +192,10 @@ impl Context<'_> {
             }
         };
         Ok(member.with(&key.trail.as_condition()))
+    }
+
+    fn indexes_object_types(&self) -> bool {
+        self.dialect.engine == Engine::Terraform && self.dialect.minor >= 15
     }
 
     /// An opaque key of a typical member is taken to fit, as the member is taken to exist.

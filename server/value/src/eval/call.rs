@@ -68,7 +68,11 @@ impl Evaluator<'_> {
         let value = self.eval(value)?;
         self.context.may_fail_if(value.holds_opaque());
         self.context.spend_on(&value);
-        Constraint::from_expr(ty, self.site(ty).file, self.context.scope)?.apply(&value, self.context.dialect)
+        let constraint = Constraint::from_expr(ty, self.site(ty).file, self.context.scope)?;
+        if value.is_unknown() {
+            return Ok(Value::unknown(constraint.ty()).with(&value.trail));
+        }
+        constraint.apply(&value, self.context.dialect)
     }
 }
 

@@ -3,10 +3,13 @@
 use foreplan_syntax::{BinaryOperator, Expr, ExprKind, TemplatePart, UnaryOperator};
 
 use super::{Context, Evaluator};
+use crate::convert::require_one_type;
 use crate::error::{Result, fail};
 use crate::opaque::{blur, one_of};
 use crate::unify::unify;
 use crate::{Kind, Loss, Marks, Site, Type, Unknown, Value, convert};
+
+const NO_COMMON_TYPE: &str = "the two results have no type in common";
 
 /// A branch's value, or its failure along with the value that gives its type.
 pub(super) struct Branch {
@@ -17,7 +20,7 @@ pub(super) struct Branch {
 
 impl Evaluator<'_> {
     pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3], site: Site) -> Result<Value> {
-        let condition = self.context.operand(self.eval(condition)?, &Type::Bool, "the condition")?;
+        let condition = self.context.operand_unless_unknown(self.eval(condition)?, &Type::Bool, "the condition")?;
         let Some(holds) = condition.as_bool() else {
             let branches = [self.branch(then), self.branch(otherwise)];
             return self.context.undecided(&condition, branches, site);
@@ -30,7 +33,7 @@ impl Evaluator<'_> {
         }
         let other = self.branch(other).value;
         let value = match self.context.result_type(&value, &other)? {
-            Some(ty) => convert(&value, &ty, self.context.dialect)?,
+            Some(ty) => self.context.to_result_type(&value, &other, &ty)?,
             None => value,
         };
         Ok(if other.has_untold_type() && !matches!(value.ty(), Type::String) { value.vague() } else { value }
@@ -53,12 +56,27 @@ impl Evaluator<'_> {
             | ExprKind::Binary(Add | Subtract | Multiply | Divide | Remainder, _) => Type::Number,
             ExprKind::Unary(..) | ExprKind::Binary(..) => Type::Bool,
             ExprKind::Tuple(items) => return Value::tuple(items.iter().map(|item| self.branch(item).value).collect()),
+            ExprKind::Object(items) if items.iter().all(|item| item.key.as_str().is_some()) => {
+                let entries =
+                    items.iter().filter_map(|item| Some((item.key.as_str()?.clone(), self.branch(&item.value).value)));
+                return Value::object(entries.collect());
+            }
             _ => Type::Dynamic,
         })
     }
 }
 
 impl Context<'_> {
+    fn to_result_type(&self, taken: &Value, other: &Value, ty: &Type) -> Result<Value> {
+        // Beside a list or map of any type, Terraform takes the members of a tuple or object as they are.
+        if matches!(ty, Type::List(element) | Type::Map(element) if element.is_dynamic())
+            && other.ty().element().is_some()
+        {
+            require_one_type(taken.children().filter(|member| member.is_told()))?;
+        }
+        convert(taken, ty, self.dialect)
+    }
+
     /// None where each branch stays as it is.
     fn result_type(&self, left: &Value, right: &Value) -> Result<Option<Type>> {
         if !self.spend_on(left) || !self.spend_on(right) {
@@ -75,11 +93,14 @@ impl Context<'_> {
                 None
             }
             _ if first == second => None,
+            _ if first.is_mapping() != second.is_mapping() && left.has_shape() && right.has_shape() => {
+                return fail(NO_COMMON_TYPE);
+            }
             _ if !left.is_told() && first.has_dynamic() || !right.is_told() && second.has_dynamic() => {
                 let is_set_with_tuple = |set: &Value, tuple: &Type| set.is_set() && matches!(tuple, Type::Tuple(_));
                 (is_set_with_tuple(left, &second) || is_set_with_tuple(right, &first)).then(|| Type::set(Type::Dynamic))
             }
-            _ => Some(unify([&first, &second]).map_or_else(|| fail("the two results have no type in common"), Ok)?),
+            _ => Some(unify([&first, &second]).map_or_else(|| fail(NO_COMMON_TYPE), Ok)?),
         })
     }
 

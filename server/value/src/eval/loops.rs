@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use foreplan_syntax::{Expr, For, LoopHead, Name};
+use rustc_hash::FxHashSet;
 
 use super::Evaluator;
-use crate::error::{Result, fail};
+use crate::error::{Error, Result};
 use crate::opaque::{Gathered, one_of};
 use crate::{Event, Kind, Loss, Marks, Misplan, Opaque, Sight, Site, Trail, Type, Value};
 
@@ -36,7 +37,7 @@ impl Evaluator<'_> {
     pub(super) fn run_loop(&mut self, each: &Loop<impl Fn(&mut Self) -> Result<Value>>) -> Result<Value> {
         let collection = self.eval(&each.head.collection)?;
         if collection.is_null() || !collection.has_shape() && collection.ty().is_primitive() {
-            return Err(crate::Error::new("`for` needs a collection that is not null").because_of(&collection.trail));
+            return Err(Error::new("`for` needs a collection that is not null").because_of(&collection.trail));
         }
         if let Some(condition) = each.condition
             && (collection.member_count() == Some(0) || collection.is_unknown() && !collection.is_untyped())
@@ -78,11 +79,13 @@ impl Evaluator<'_> {
                 output.members.others.push(one_of(&output.members.seen, each.site));
             }
         }
-        if output.is_unknown {
+        if !each.groups && !collection.is_unseen() && output.has_duplicate_key() {
+            return Err(Error::new("two members have the same key").because_of(&output.members.trail));
+        } else if output.is_unknown {
             return Ok(Value::unknown(Type::Dynamic).with(&output.members.trail));
         }
         if each.key.is_some() {
-            return output.into_object(each.groups, each.site);
+            return Ok(output.into_object(each.groups, each.site));
         }
         let mut members = output.members;
         if !members.is_complete() {
@@ -101,6 +104,17 @@ impl Evaluator<'_> {
         result
     }
 
+    /// A key or a condition. Once the result is unknown, Terraform passes over one that is null or of the wrong type.
+    fn decider(&mut self, expr: &Expr, to: &Type, role: &str, output: &Output) -> Result<Option<Value>> {
+        match self.context.operand_unless_unknown(self.eval(expr)?, to, role) {
+            Err(_) if output.members.sight == Sight::Unseen => {
+                self.context.may_fail_if(!output.is_unknown);
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+
     /// One turn of the loop, for a member that is there for sure or only perhaps.
     fn turn(
         &mut self,
@@ -109,7 +123,7 @@ impl Evaluator<'_> {
         output: &mut Output,
     ) -> Result<()> {
         let Some(condition) = each.condition else { return self.produce(each, is_sure, output) };
-        let keeps = self.context.operand(self.eval(condition)?, &Type::Bool, "the `if`")?;
+        let Some(keeps) = self.decider(condition, &Type::Bool, "the `if`", output)? else { return Ok(()) };
         let trail = keeps.trail.as_condition().without(Marks::MISPLANNED).lost(each.site, || Loss::Filter);
         output.decide_on(&keeps, &trail, is_sure, each.site);
         match keeps.kind {
@@ -134,7 +148,7 @@ impl Evaluator<'_> {
         let mut is_seen = is_sure;
         let mut name = None;
         if let Some(key) = each.key {
-            let key = self.context.operand(self.eval(key)?, &Type::String, "the key")?;
+            let Some(key) = self.decider(key, &Type::String, "the key", output)? else { return Ok(()) };
             output.decide_on(&key, &key.trail.lost(each.site, || Loss::Key), is_sure, each.site);
             if key.is_unknown() {
                 return Ok(());
@@ -164,10 +178,18 @@ impl Output {
         }
     }
 
-    fn into_object(self, groups: bool, site: Site) -> Result<Value> {
-        let Gathered { seen, mut others, sight, trail } = self.members;
+    fn has_duplicate_key(&self) -> bool {
+        !self.keys.is_sorted_by(|left, right| left < right)
+            && self.keys.iter().collect::<FxHashSet<_>>().len() < self.keys.len()
+    }
+
+    fn into_object(self, groups: bool, site: Site) -> Value {
+        let Gathered { seen, mut others, sight, trail, .. } = self.members;
         let mut entries: Vec<(Name, Value)> = self.keys.into_iter().zip(seen).collect();
         if groups {
+            if others.len() > 1 {
+                others = vec![one_of(&others, site)];
+            }
             let mut grouped: BTreeMap<Name, Vec<Value>> = BTreeMap::new();
             entries.into_iter().for_each(|(key, value)| grouped.entry(key).or_default().push(value));
             let group = |seen: Vec<Value>| match (Gathered { seen, others: others.clone(), ..Gathered::new() }) {
@@ -176,18 +198,13 @@ impl Output {
             };
             entries = grouped.into_iter().map(|(key, values)| (key, group(values))).collect();
             others = if others.is_empty() { Vec::new() } else { vec![group(Vec::new())] };
-        } else {
-            entries.sort_by(|left, right| left.0.cmp(&right.0));
-            if sight == Sight::Known && entries.windows(2).any(|pair| pair[0].0 == pair[1].0) {
-                return fail("two members have the same key").map_err(|error: crate::Error| error.because_of(&trail));
-            }
         }
-        let members = Gathered { seen: entries, others, sight, trail };
-        Ok(if members.is_complete() {
+        let members = Gathered { seen: entries, others, sight, trail, ..Gathered::new() };
+        if members.is_complete() {
             Value::object(members.seen).with(&members.trail)
         } else {
             members.into_opaque(Type::map(Type::Dynamic), Value::object, site)
-        })
+        }
     }
 }
 

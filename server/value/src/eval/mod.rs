@@ -14,7 +14,10 @@ use foreplan_syntax::{Access, Expr, ExprKind, Name, ObjectItem};
 
 use crate::error::{Result, fail};
 use crate::opaque::Gathered;
-use crate::{Dialect, FileId, Kind, Loss, Number, Scope, Site, Type, Value, convert, limits};
+use crate::{Dialect, FileId, Kind, Loss, Marks, Number, Scope, Site, Type, Value, convert, limits};
+
+/// The cost of working with a number that is not a machine integer.
+const FRACTION_STEPS: usize = 200;
 
 /// `bindings` are looked up before the scope is asked, and later ones shadow earlier ones.
 pub fn evaluate(expr: &Expr, file: FileId, scope: &dyn Scope, bindings: &[(Name, Value)]) -> Result<Value> {
@@ -91,9 +94,17 @@ impl<'a> Context<'a> {
             (Kind::Null(_), _) => Err(crate::Error::new(format!("{role} is null")).because_of(&value.trail)),
             _ => {
                 self.may_fail_if(value.is_opaque() || value.has_untold_type());
+                if value.as_number().is_some() && value.as_i64().is_none() {
+                    self.spend(FRACTION_STEPS);
+                }
                 convert(&value, to, self.dialect).map_err(|error| error.within(role))
             }
         }
+    }
+
+    /// Like [`Context::operand`], for the places where Terraform does not look at the type of an unknown.
+    fn operand_unless_unknown(&self, value: Value, to: &Type, role: &str) -> Result<Value> {
+        if value.is_unknown() { Ok(value) } else { self.operand(value, to, role) }
     }
 
     fn finish(&self, result: Result<Value>) -> Result<Value> {
@@ -151,7 +162,13 @@ impl<'a> Evaluator<'a> {
             },
             ExprKind::Call(call) => self.call(call, site),
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand),
-            ExprKind::Binary(operator, operands) => self.binary(*operator, operands),
+            ExprKind::Binary(operator, operands) => {
+                let mut result = self.binary(*operator, operands)?;
+                if result.is_unseen() && result.trail.has(Marks::UNKNOWN) {
+                    result.trail = result.trail.undecided(site);
+                }
+                Ok(result)
+            }
             ExprKind::Conditional(parts) => self.conditional(parts, site),
             ExprKind::For(expr) => self.for_expression(expr, site),
             ExprKind::Parenthesized(inner) => self.eval(inner),

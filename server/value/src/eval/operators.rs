@@ -45,7 +45,11 @@ impl Evaluator<'_> {
             }
             (_, Kind::Number(first), Kind::Number(second)) => {
                 let result = arithmetic(operator, first, second)?;
-                context.spend(if result.as_ref().and_then(Number::as_i64).is_some() { 0 } else { 50 });
+                context.spend(if result.as_ref().and_then(Number::as_i64).is_some() {
+                    0
+                } else {
+                    super::FRACTION_STEPS
+                });
                 Ok(Value::computed_number(result).with(&trail))
             }
             _ => Ok(context.undetermined(ty, &left, &right)),
@@ -119,7 +123,7 @@ fn arithmetic(operator: BinaryOperator, left: &Number, right: &Number) -> Result
 fn is_less(left: &Value, right: &Value, or_equal: bool) -> Verdict {
     match (&left.kind, &right.kind) {
         (Kind::Number(left), Kind::Number(right)) => Verdict::Is(left < right || or_equal && left.equals(right)),
-        (Kind::Unknown(_), _) | (_, Kind::Unknown(_)) if or_equal => Verdict::Unknown,
+
         _ if left.bounds().is_below(&right.bounds()) => Verdict::Is(true),
         _ if right.bounds().is_below(&left.bounds()) => Verdict::Is(false),
         _ if !left.may_hold_unknown() && !right.may_hold_unknown() => Verdict::Opaque,

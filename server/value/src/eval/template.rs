@@ -71,7 +71,11 @@ impl Evaluator<'_> {
             match part {
                 TemplatePart::Text(literal) => text.push_str(literal),
                 TemplatePart::Interpolation(expr) => {
-                    text.push(&self.context.operand(self.eval(expr)?, &Type::String, "an interpolated value")?);
+                    text.push(&self.context.operand_unless_unknown(
+                        self.eval(expr)?,
+                        &Type::String,
+                        "an interpolated value",
+                    )?);
                 }
                 TemplatePart::If(directive) => text.push(&self.template_if(directive, site)?),
                 TemplatePart::For(directive) => {
@@ -93,7 +97,8 @@ impl Evaluator<'_> {
     }
 
     fn template_if(&mut self, directive: &TemplateIf, site: Site) -> Result<Value> {
-        let condition = self.context.operand(self.eval(&directive.condition)?, &Type::Bool, "the condition")?;
+        let condition =
+            self.context.operand_unless_unknown(self.eval(&directive.condition)?, &Type::Bool, "the condition")?;
         if let Some(holds) = condition.as_bool() {
             let text = self.text(if holds { &directive.then } else { &directive.otherwise }, site)?;
             return Ok(text.with(&condition.trail.as_condition().lost(site, || Loss::Condition)));

@@ -68,6 +68,9 @@ fn to(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         return Ok(Value::unknown(ty.clone()).with(&value.trail));
     }
     call.context.spend_on(value);
+    call.context.may_fail_if(
+        !value.is_told() && value.member_count().is_some_and(|count| count > 1) && value.ty().has_dynamic(),
+    );
     let result = call.convert(value, ty)?;
     Ok(if value.is_set() && result.is_unknown() {
         Value { trail: call.lost(arguments), ..result }
@@ -84,14 +87,13 @@ fn issensitive(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let value = &arguments[0];
     let trail = value.trail.without(Marks::SENSITIVE);
     let dialect = call.context.dialect;
-    let waits = dialect.engine == crate::Engine::OpenTofu && dialect.minor >= 10
-        || dialect.engine == crate::Engine::Terraform && dialect.minor >= 10;
+    let waits = dialect.minor >= 10;
     let is_marked = value.trail.has(Marks::SENSITIVE);
     Ok(if value.is_unknown() && waits && (!is_marked || dialect.engine == crate::Engine::OpenTofu) {
         Value::unknown(Type::Bool).with(&trail)
     } else if value.is_opaque() {
         Value::opaque(Type::Bool, Sight::known_if(!value.is_unseen())).with(&trail)
     } else {
-        Value::bool(is_marked).with(&trail.settled().only(UNKNOWN_IN_A_PLAN | Marks::DEFAULT | Marks::ASSUMED))
+        Value::bool(is_marked).with(&trail.settled().only(UNKNOWN_IN_A_PLAN | Marks::BY_DEFAULT | Marks::ASSUMED))
     })
 }

@@ -22,16 +22,10 @@ pub(super) fn functions() -> Vec<Signature> {
     ]
 }
 
-/// Older engines give up on an argument of no type, even a null.
-fn refuses_untyped(call: &Invocation, arguments: &[Value]) -> Option<Value> {
-    let is_refused =
-        !call.context.dialect.short_circuits() && arguments.iter().any(|it| it.is_untyped() && !it.is_opaque());
-    is_refused.then(|| Value::unknown(Type::Dynamic).with(&call.lost(arguments)))
-}
-
 fn format(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    if let Some(unknown) = refuses_untyped(call, arguments) {
-        return Ok(unknown);
+    // The engines from before short circuits give up on an unknown of no type.
+    if !call.context.dialect.short_circuits() && arguments.iter().any(|it| it.is_unknown() && it.is_untyped()) {
+        return Ok(Value::unknown(Type::Dynamic));
     } else if arguments.iter().any(Value::surely_holds_unknown) {
         let start = arguments[0].text().split_once('%').map_or("", |(start, _)| start);
         return Ok(Unknown::starting_with(start).build(call.context.dialect, Default::default()));
@@ -40,8 +34,12 @@ fn format(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 }
 
 fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> {
+    let opaque = |sight: Sight| {
+        call.context.may_fail_if(true);
+        Ok(blur(Type::String, values, call.site).seen_through(sight))
+    };
     if !values.iter().all(Value::is_constant) {
-        return Ok(call.opaque(values));
+        return opaque(Sight::Known);
     }
     let (mut text, mut next, mut used) = (String::new(), 0, 0);
     while let Some((before, rest)) = format.split_once('%') {
@@ -55,9 +53,9 @@ fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> 
         let position = verb.argument.unwrap_or(next);
         let Some(value) = values.get(position) else { return fail("the format has more verbs than there are values") };
         if verb.size() + text.len() > limits::TEXT_BYTES || !call.context.spend_on(value) {
-            return call.too_large();
+            return opaque(Sight::Unseen);
         }
-        let Some(piece) = verb.apply(call, value)? else { return call.unmodelled() };
+        let Some(piece) = verb.apply(call, value)? else { return opaque(Sight::Known) };
         text.push_str(&piece);
         (format, next, used) = (after, position + 1, used.max(position + 1));
     }
@@ -69,9 +67,6 @@ fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> 
 }
 
 fn formatlist(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    if let Some(unknown) = refuses_untyped(call, arguments) {
-        return Ok(unknown);
-    }
     let (format, values) = (arguments[0].text(), &arguments[1..]);
     let is_column = |value: &Value| {
         !value.is_null() && (value.is_untyped() || value.as_mapping().is_none() && value.ty().is_sequence())

@@ -28,11 +28,15 @@ impl Invocation<'_> {
         if arguments.len() < self.function.parameters.len() {
             return fail("too few arguments");
         }
+        // Terraform looks for nulls only up to the first argument that has no type.
+        let mut checks_nulls = true;
         for (index, argument) in arguments.iter_mut().enumerate() {
             let Some(parameter) = self.function.parameter(index) else { return fail("too many arguments") };
-            if argument.is_null() && !parameter.accepts.contains(Accepts::NULL) {
+            if checks_nulls && argument.is_null() && !parameter.accepts.contains(Accepts::NULL) {
                 return fail(format!("`{}` is null", parameter.name));
             }
+            checks_nulls &= !(argument.is_unknown() && argument.is_untyped() && parameter.ty.is_dynamic())
+                || parameter.accepts.contains(Accepts::UNTYPED);
             let is_bare = argument.is_opaque() && argument.children().next().is_none();
             let is_examined = !self.function.keeps_shape || !parameter.ty.is_dynamic();
             self.context.may_fail_if(
@@ -61,6 +65,11 @@ impl Invocation<'_> {
             arguments.iter().enumerate().any(|(index, argument)| test(argument) && refuses(index))
         };
         if any_refused(Accepts::UNTYPED, |it| it.is_untyped() && !it.is_opaque()) {
+            // With the type that the plan may have, a function that takes unknowns could still answer.
+            let takes_unknown = self.function.parameter(0).is_some_and(|it| it.accepts.contains(Accepts::UNKNOWN));
+            if takes_unknown && arguments.iter().any(Value::has_untold_type) {
+                return Ok(self.opaque(arguments));
+            }
             let result = Value::unknown(Type::Dynamic).with(&self.lost(arguments));
             return Ok(if arguments.iter().any(Value::has_untold_type) { result.vague() } else { result });
         }
@@ -132,11 +141,15 @@ impl Invocation<'_> {
     /// The result when it cannot be told from these arguments.
     pub fn opaque(&self, arguments: &[Value]) -> Value {
         self.context.may_fail_if(true);
-        let ty = if self.function.type_rule.is_some() && self.function.returns.has_dynamic() {
-            Type::Dynamic
-        } else {
-            self.function.returns.clone()
+        let ty = match self.function.type_rule {
+            Some(rule)
+                if !arguments.is_empty() && arguments.iter().all(|it| it.is_told() || !it.ty().has_dynamic()) =>
+            {
+                rule(self, arguments).ok().filter(|ty| ty.size().is_some())
+            }
+            _ => None,
         };
+        let ty = ty.unwrap_or_else(|| self.function.returns.clone());
         let hopped: Vec<Value> = (arguments.iter())
             .map(|it| {
                 Value::opaque(Type::Dynamic, crate::Sight::known_if(!it.may_hold_unknown()))

@@ -107,6 +107,9 @@ fn cidrsubnets(network: IpNet, arguments: &[Value]) -> Result<Value> {
         if !(1..=32).contains(&bits.whole()?) {
             return fail("each subnet must add from 1 to 32 bits");
         }
+        if network.addr().is_unspecified() {
+            return fail("the network cannot start at address zero");
+        }
         let length = extended(network, bits)?;
         let start = num_integer::Integer::next_multiple_of(&free, &size(network, length));
         subnets.push(format!("{}/{length}", address(network, &start)?));

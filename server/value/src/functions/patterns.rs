@@ -31,16 +31,34 @@ pub(super) fn functions() -> Vec<Signature> {
     ]
 }
 
-/// None for a pattern that does not compile here, which Go's syntax may allow all the same.
 pub(super) fn compiled(pattern: &str) -> Option<Rc<Regex>> {
-    thread_local!(static CACHE: RefCell<FxHashMap<Name, Option<Rc<Regex>>>> = RefCell::default());
+    compile(pattern).ok()
+}
+
+/// None for a pattern that does not compile here, and that Go's syntax may allow all the same.
+fn checked(pattern: &str) -> Result<Option<Rc<Regex>>> {
+    let is_invalid_in_go = |error: &regex_lite::Error| {
+        let message = error.to_string();
+        !pattern.contains("\\Q")
+            && ["look-around", "without closing ')'", "without matching '('"].iter().any(|it| message.contains(it))
+    };
+    match compile(pattern) {
+        Err(error) if is_invalid_in_go(&error) => fail("the pattern is not a regular expression"),
+        result => Ok(result.ok()),
+    }
+}
+
+type Compiled = std::result::Result<Rc<Regex>, regex_lite::Error>;
+
+fn compile(pattern: &str) -> Compiled {
+    thread_local!(static CACHE: RefCell<FxHashMap<Name, Compiled>> = RefCell::default());
     CACHE.with_borrow_mut(|cache| {
         if let Some(regex) = cache.get(pattern) {
             return regex.clone();
         } else if cache.len() >= CACHED_PATTERNS {
             cache.clear();
         }
-        let regex = regex_lite::RegexBuilder::new(pattern).size_limit(1 << 18).build().ok().map(Rc::new);
+        let regex = regex_lite::RegexBuilder::new(pattern).size_limit(1 << 18).build().map(Rc::new);
         cache.insert(pattern.into(), regex.clone());
         regex
     })
@@ -60,7 +78,7 @@ fn all_matches<'t>(call: &Invocation, regex: &Regex, text: &'t str) -> Option<Ve
 
 fn match_type(call: &Invocation, arguments: &[Value]) -> Result<Type> {
     let Some(pattern) = arguments[0].as_str() else { return Ok(Type::Dynamic) };
-    let Some(regex) = compiled(pattern) else {
+    let Some(regex) = checked(pattern)? else {
         call.context.may_fail_if(true);
         return Ok(Type::Dynamic);
     };
@@ -105,6 +123,7 @@ fn replace(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let Some(pattern) = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
         return super::strings::replace_plain(call, text, search, replacement);
     };
+    checked(pattern)?;
     let Some(matches) = matcher(call, pattern, text).and_then(|regex| all_matches(call, &regex, text)) else {
         return call.unmodelled();
     };

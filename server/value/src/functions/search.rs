@@ -7,7 +7,7 @@ use crate::equality::{Verdict, equals};
 use crate::error::{Result, fail};
 use crate::unify::unify;
 use crate::unknown::Bounds;
-use crate::{Event, Kind, Marks, Misplan, Sight, Trail, Type, Unknown, Value};
+use crate::{Event, Kind, Marks, Misplan, Trail, Type, Unknown, Value};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -43,7 +43,7 @@ fn length(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let unknown = |bounds: Bounds, vague: bool| {
         Ok(Unknown { bounds, vague, ..Unknown::present(Type::Number) }.build(call.context.dialect, trail.clone()))
     };
-    let opaque = |sight: Sight| Ok(Value::opaque(Type::Number, sight).with(&trail));
+
     if value.has_unknown_length() {
         return if value.is_opaque() { unknown(Bounds::default(), true) } else { unknown(value.bounds(), false) };
     } else if let Some(count) = value.member_count() {
@@ -58,14 +58,12 @@ fn length(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         (Kind::Opaque(_), _) if value.may_have_unknown_length() => Ok(call.opaque(arguments)),
         (Kind::Unknown(_), ty) if ty.length().is_some() => Ok(Value::count(ty.parts().count()).with(&trail.settled())),
         (Kind::Unknown(told), Type::String) => unknown(Bounds::lengths(characters(&told.prefix), None), told.vague),
-        (Kind::Unknown(told), ty) if told.vague && ty.has_dynamic() || told.vague && !told.not_null => {
-            opaque(Sight::Unseen)
-        }
+        (Kind::Unknown(told), ty) if told.vague && (ty.has_dynamic() || !told.not_null) => Ok(call.opaque(arguments)),
         (Kind::Unknown(_), Type::Dynamic) => unknown(Bounds::default(), false),
         (Kind::Unknown(told), _) => {
             unknown(Bounds::lengths(told.bounds.least_length(), told.bounds.most_length()), told.vague)
         }
-        _ => opaque(value.sight()),
+        _ => Ok(Value::opaque(Type::Number, value.sight()).with(&trail)),
     }
 }
 

@@ -6,7 +6,8 @@ use crate::opaque::Gathered;
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::set::sort_key;
 use crate::unify::unify;
-use crate::{Trail, Type, Value, limits};
+use crate::unknown::Bounds;
+use crate::{Trail, Type, Unknown, Value, limits};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -29,9 +30,13 @@ pub(super) fn functions() -> Vec<Signature> {
             |call, arguments| select(call, arguments, false),
         )
         .typed_by(shared_type),
-        define("setproduct(...sets: any) any", "Every combination of one member from each list or set.", setproduct)
-            .keeping_shape()
-            .typed_by(product_type),
+        define(
+            "setproduct(...sets: any +UNKNOWN) any",
+            "Every combination of one member from each list or set.",
+            setproduct,
+        )
+        .keeping_shape()
+        .typed_by(product_type),
     ]
 }
 
@@ -98,10 +103,25 @@ fn product_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
     Ok(if arguments.iter().any(Value::is_set) { Type::set(row) } else { Type::list(row) })
 }
 
+/// Terraform bounds the length only of a small product.
+fn unknown_product(call: &Invocation, arguments: &[Value]) -> Result<Value> {
+    let most = |it: &Value| {
+        it.ty().length().or(it.bounds().most_length()).filter(|most| *most <= 1024 && !it.has_unknown_length())
+    };
+    let most = arguments.iter().try_fold(1, |product, it| Some(product * most(it)?).filter(|product| *product <= 2048));
+    let result = call.unknown(arguments)?;
+    Ok(match (result.as_unknown(), most) {
+        _ if arguments.iter().any(Value::is_vague) => call.opaque(arguments),
+        (Some(unknown), Some(most)) => Unknown { bounds: Bounds::lengths(most.min(1), Some(most)), ..unknown.clone() }
+            .build(call.context.dialect, result.trail.clone()),
+        _ => result,
+    })
+}
+
 fn setproduct(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let ty = product_type(call, arguments)?;
-    if arguments.iter().any(Value::has_unknown_length) {
-        return call.unknown(arguments);
+    if arguments.iter().any(|it| it.is_unknown() || it.has_unknown_length()) {
+        return unknown_product(call, arguments);
     }
     let row_type = ty.element().cloned().unwrap_or(Type::Dynamic);
     let count = arguments.iter().filter_map(Value::member_count).fold(1, usize::saturating_mul);

@@ -123,3 +123,41 @@ impl Scope for World {
         1_800_000_000
     }
 }
+
+/// One line: constants as JSON, `?` for unknown, `known` and `unseen` for opaque, and `error`.
+pub fn sketch(result: &Result<Value, Error>) -> String {
+    let Ok(value) = result else { return "error".into() };
+    let member = |value: &Value| sketch(&Ok(value.clone()));
+    match &value.kind {
+        Kind::Unknown(_) => "?".into(),
+        Kind::Opaque(opaque) => {
+            let seen = opaque.seen.as_ref().map(|seen| format!(" with {}", member(seen)));
+            let typical =
+                opaque.typical.as_ref().filter(|it| !it.is_opaque()).map(|it| format!(" like {}", member(it)));
+            format!("{:?}{}{}", opaque.sight, seen.unwrap_or_default(), typical.unwrap_or_default()).to_lowercase()
+        }
+        Kind::Sequence(sequence) => format!("[{}]", sequence.items().iter().map(member).collect::<Vec<_>>().join(",")),
+        Kind::Mapping(mapping) => {
+            let entries: Vec<String> =
+                mapping.entries().iter().map(|(key, it)| format!("{key}:{}", member(it))).collect();
+            format!("{{{}}}", entries.join(","))
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// Each line reads `expression ==> sketch`.
+pub fn check_in(dialect: Dialect, table: &str) {
+    let rows =
+        table.lines().map(str::trim).filter(|line| !line.is_empty()).map(|line| line.rsplit_once(" ==> ").unwrap());
+    let faults: Vec<String> = rows
+        .map(|(text, expected)| (text, expected, sketch(&World(dialect).eval(text))))
+        .filter(|(_, expected, got)| got != expected)
+        .map(|(text, expected, got)| format!("{text} gives {got:.200}, not {expected}"))
+        .collect();
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+pub fn check(table: &str) {
+    check_in(Dialect::NEWEST_TERRAFORM, table);
+}
