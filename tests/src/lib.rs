@@ -1,5 +1,7 @@
 //! Tests that cross crates: cases, protocol, editors and real Terraform.
 
+pub mod case;
 pub mod client;
 pub mod project;
+pub mod replay;
 pub mod samples;

@@ -12,6 +12,7 @@ use crate::{Finding, Fix, Note, Outcome, Severity, explain};
 
 /// More than this many assumptions or defaults make a message too long to read.
 const MOST_PREMISES: usize = 2;
+const LONGEST_QUOTE: usize = 80;
 
 pub struct Prediction<'a> {
     pub visit: &'a Visit<'a>,
@@ -214,7 +215,9 @@ impl<'a> Prediction<'a> {
     }
 
     fn full_message(&self, context: &Context) -> String {
-        let mut sentences = vec![self.message.clone()];
+        // A hint is not proven, unless a rule made it one only because the harm is meant or lies behind a switch.
+        let is_proven = self.severity() > Severity::Hint || (self.doubt.is_some() && self.undecided().is_none());
+        let mut sentences = vec![if is_proven { self.message.clone() } else { self.message.replacen(" will ", " may ", 1) }];
         let premises = |marks: Marks| {
             let mut texts: Vec<String> = Vec::new();
             for step in self.premise.steps(marks) {
@@ -234,14 +237,19 @@ impl<'a> Prediction<'a> {
         sentences.extend(premises(Marks::BY_DEFAULT).map(|names| format!("This rests on the default of {names}.")));
         sentences.extend(self.undecided().map(|site| {
             let place = context.store().locate(site);
-            let first_line = place.as_ref().and_then(|place| place.text().lines().next()).unwrap_or("a condition");
-            let quoted: String = first_line.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(80).collect();
-            format!("It depends on `{quoted}`{}, which the files do not tell.", context.narrator().at(site))
+            let at = context.narrator().at(site);
+            match place.as_ref().map(Location::text).filter(|text| text.len() <= LONGEST_QUOTE && !text.contains('\n')) {
+                Some(text) => {
+                    let quoted = text.split_whitespace().collect::<Vec<_>>().join(" ");
+                    format!("It depends on `{quoted}`{at}, which the files do not tell.")
+                }
+                None => format!("It depends on a value{at} that the files do not tell."),
+            }
         }));
         sentences.extend(
             self.quirk.iter().flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.quirk.everyday.clone())),
         );
-        sentences.extend(self.doubt.clone().filter(|doubt| !doubt.is_empty()));
+        sentences.extend(self.doubt.clone());
         sentences.join(" ")
     }
 }

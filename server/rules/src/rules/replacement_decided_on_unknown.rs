@@ -5,7 +5,7 @@ use foreplan_syntax::{Access, Block, Expr, ExprKind, Span};
 use foreplan_value::{Marks, Route, Trail};
 
 use crate::context::Context;
-use crate::fix::{Draft, free_name, operand};
+use crate::fix::{Draft, free_name};
 use crate::prediction::Prediction;
 use crate::routes::best_change;
 use crate::story::change;
@@ -174,10 +174,10 @@ fn outside_dynamics(expr: At<Expr>, dynamics: &[At<Block>]) -> Option<String> {
         None => block.generated_kind().to_string(),
     };
     let iterators: Vec<String> = dynamics.iter().map(iterator).collect();
-    let mut text = with_loop_variables(expr, &iterators, expr.text())?;
+    let mut text = with_loop_variables(expr, &iterators)?;
     for (depth, block) in dynamics.iter().enumerate().rev() {
         let collection = block.attribute("for_each")?.expr();
-        let collection = with_loop_variables(collection, &iterators[..depth], &operand(collection))?;
+        let collection = with_loop_variables(collection, &iterators[..depth])?;
         let name = &iterators[depth];
         let key = if text.contains(&format!("{name}_key")) { format!("{name}_key, ") } else { String::new() };
         text = format!("[for {key}{name} in {collection} : {text}]");
@@ -185,8 +185,8 @@ fn outside_dynamics(expr: At<Expr>, dynamics: &[At<Block>]) -> Option<String> {
     Some(text)
 }
 
-/// Rewrites `it.value` as `it` and `it.key` as `it_key`. `framed` is the expression's text with something around it.
-fn with_loop_variables(expr: At<Expr>, iterators: &[String], framed: &str) -> Option<String> {
+/// Rewrites `it.value` as `it` and `it.key` as `it_key`.
+fn with_loop_variables(expr: At<Expr>, iterators: &[String]) -> Option<String> {
     let mut uses: Vec<(Span, String)> = Vec::new();
     expr.node.walk(&mut |inner| {
         if let ExprKind::Traversal(traversal) = &inner.kind
@@ -206,5 +206,5 @@ fn with_loop_variables(expr: At<Expr>, iterators: &[String], framed: &str) -> Op
             new,
         );
     }
-    Some(framed.replacen(expr.text(), &text, 1))
+    Some(text)
 }

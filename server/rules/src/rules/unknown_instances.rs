@@ -2,7 +2,7 @@
 
 use foreplan_analysis::{Declaration, Repeat, Repetition, possible_unknowns};
 use foreplan_syntax::Name;
-use foreplan_value::{Marks, Step};
+use foreplan_value::{Event, Loss, Marks, Site, Step};
 
 use crate::context::Context;
 use crate::fix::deferral::at_the_source;
@@ -48,8 +48,8 @@ pub fn check(
             let prediction = Prediction {
                 message,
                 harm: format!("{unknown} must be known during the plan"),
+                cause: shared_cause(visit, &route.steps).unwrap_or(repetition.site),
                 steps: route.steps.clone(),
-                doubt: repetition.unknown.is_none().then(String::new),
                 ..Prediction::new(visit, address, Outcome::PlanError, Severity::Error, repetition.site, &trail)
             };
             context.predict(prediction, || {
@@ -60,4 +60,14 @@ pub fn check(
             });
         }
     }
+}
+
+/// Blocks that fail over the same input of their module, or the same loss of shape, are one mistake.
+fn shared_cause(visit: &Visit, steps: &[&Step]) -> Option<Site> {
+    let is_shared = |step: &&&Step| match &step.event {
+        Event::Input { address, .. } => visit.callers().any(|caller| caller.call.address == *address),
+        Event::Lost(loss) => *loss != Loss::Condition,
+        _ => false,
+    };
+    steps.iter().find(is_shared).map(|step| step.site)
 }

@@ -38,8 +38,7 @@ impl Builder<'_> {
     fn unknown(&self, ty: Type, attribute: &Name) -> Value {
         let event = Event::Computed { address: self.plan.address.clone(), attribute: attribute.clone() };
         let value = Value::unknown(ty).with(&Trail::origin(Marks::UNKNOWN, self.site, event));
-        let is_builtin = self.plan.provider.as_ref().is_some_and(|provider| provider.source.starts_with("builtin/"));
-        if is_builtin && attribute == "id" && self.evaluator.dialect().refines() { value.not_null() } else { value }
+        if self.is_builtin() && attribute == "id" && self.evaluator.dialect().refines() { value.not_null() } else { value }
     }
 
     fn by_quirk(&self, path: &Name) -> Option<Value> {

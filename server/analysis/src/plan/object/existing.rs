@@ -22,11 +22,9 @@ impl Builder<'_> {
             return value;
         }
         let changes = &self.instance.changes;
-        let (address, attribute) = (self.plan.address.clone(), path.clone());
         let mut trail = self.source.join(&changes.maybe_replaced);
         if field.facts.at_create != AtCreate::Derived {
-            let replaced = changes.replaced.recast(Marks::CHANGES, CHANGES_UNSEEN);
-            trail = trail.join(&replaced.hop(&Step { site: self.site, event: Event::Replaced { address, attribute } }));
+            trail = trail.join(&self.replaced(&changes.replaced, path));
         }
 
         let mut recomputed = None;
@@ -51,6 +49,10 @@ impl Builder<'_> {
                     };
                     let stale = self.stale_changes(inputs, identity.as_ref()).recast(Marks::CHANGES, Marks::STALE);
                     trail = trail.join(&self.guarded(quirk, stale.hop(&Step { site: self.site, event })));
+                    // The quirk says that this replaces, also for a version that has no probed facts.
+                    if let Some(identity) = identity.as_ref().and_then(|name| self.instance.config.argument(name)) {
+                        trail = trail.join(&self.replaced(&differences(&identity.value.deep_trail()), path));
+                    }
                 }
                 _ => {}
             }
@@ -64,6 +66,11 @@ impl Builder<'_> {
             Verdict::Fails => Trail::EMPTY,
             Verdict::Undecided(argument) => trail.hop(&Step { site: argument.site, event: Event::Undecided }),
         }
+    }
+
+    fn replaced(&self, changes: &Trail, path: &Name) -> Trail {
+        let event = Event::Replaced { address: self.plan.address.clone(), attribute: path.clone() };
+        changes.recast(Marks::CHANGES, CHANGES_UNSEEN).hop(&Step { site: self.site, event })
     }
 
     fn recomputed(&self, trail: Trail, path: &Name) -> Trail {
@@ -113,9 +120,9 @@ impl Builder<'_> {
         });
         match &self.instance.changes.retag {
             Some((tags, retag)) if counts(tags) => given.join(retag),
-            Some(_) => given.join(&edited.unwrap_or_default()),
-            // Such a resource's arguments bear their edits already.
-            None => given,
+            // Where tags cannot be changed, the arguments bear their edits already.
+            None if !given.is_empty() => given,
+            _ => given.join(&edited.unwrap_or_default()),
         }
     }
 

@@ -83,7 +83,7 @@ impl Builder<'_> {
         let mut value = value.hop(&Step { site: argument.site, event });
         // Refinements do not cross the plugin protocol.
         if value.holds_unknown()
-            && self.plan.provider.as_ref().is_none_or(|provider| !provider.source.starts_with("builtin/"))
+            && !self.is_builtin()
         {
             value = value.without_refinements();
         }
@@ -147,6 +147,11 @@ impl Builder<'_> {
         }
     }
 
+    /// The provider inside the engine has no defaults, and its values cross no plugin protocol.
+    fn is_builtin(&self) -> bool {
+        self.plan.provider.as_ref().is_some_and(|provider| provider.source.starts_with("builtin/"))
+    }
+
     /// What an unset field is in every plan, if that was probed.
     fn default(&self, field: &Field) -> Option<Value> {
         match (&field.facts.at_create, field.kind) {
@@ -155,6 +160,7 @@ impl Builder<'_> {
                 convert(&value, field.ty(), self.evaluator.dialect()).ok()
             }
             (AtCreate::Null, FieldKind::Attribute(_)) => Some(Value::null(field.ty().clone())),
+            _ if self.is_builtin() && !field.is_computed() => Some(Value::null(field.ty().clone())),
             _ => None,
         }
     }

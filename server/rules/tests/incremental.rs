@@ -1,0 +1,85 @@
+//! An edit evaluates only the module instances that it can reach.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{MemoryFiles, Settings};
+use foreplan_rules::Checker;
+
+const ROOT: &str = r#"
+resource "random_pet" "name" {}
+module "left" {
+  source = "./left"
+  id     = random_pet.name.id
+}
+module "right" {
+  source = "./right"
+  id     = "fixed"
+}
+"#;
+const GATED: &str = "variable \"id\" {}\nresource \"terraform_data\" \"gate\" {\n  count = var.id == null ? 0 : 1\n}\n";
+const READS_FILE: &str = "variable \"id\" {}\nresource \"terraform_data\" \"copy\" {\n  input = file(\"right/a.txt\")\n}\n";
+
+/// A module instance is evaluated once for each of the two plans.
+const PLANS: u64 = 2;
+
+struct Editor {
+    files: Arc<MemoryFiles>,
+    checker: Checker,
+}
+
+impl Editor {
+    fn open() -> Editor {
+        let files = Arc::new(MemoryFiles::default());
+        for (path, text) in [("a/main.tf", ROOT), ("a/left/main.tf", GATED), ("a/right/main.tf", READS_FILE), ("b/main.tf", GATED)] {
+            files.write(Path::new("/w").join(path), text);
+        }
+        let mut editor = Editor { checker: Checker::new(files.clone(), Settings::default()), files };
+        editor.checker.set_open(vec!["/w/a/main.tf".into()]);
+        assert_eq!(editor.check(), (4, vec![3]));
+        editor
+    }
+
+    /// How many module instances were evaluated, and the line of each finding.
+    fn check(&mut self) -> (u64, Vec<usize>) {
+        let before = self.checker.evaluations();
+        let report = self.checker.check(&["/w/a", "/w/a/left", "/w/a/right", "/w/b"].map(PathBuf::from));
+        ((self.checker.evaluations() - before) / PLANS, report.findings.iter().map(|it| it.location.start().line).collect())
+    }
+
+    fn edit(&mut self, path: &str, text: &str) -> (u64, Vec<usize>) {
+        self.files.write(path, text);
+        self.checker.changed(Path::new(path));
+        self.check()
+    }
+}
+
+#[test]
+fn nothing_is_evaluated_when_nothing_changed() {
+    assert_eq!(Editor::open().check(), (0, vec![3]));
+}
+
+#[test]
+fn an_edit_of_the_root_leaves_modules_with_the_same_inputs_alone() {
+    let mut editor = Editor::open();
+    assert_eq!(editor.edit("/w/a/main.tf", &format!("locals {{\n  moves_every_line = 1\n}}\n{ROOT}")), (1, vec![3]));
+    let report = editor.checker.check(&["/w/a".into()]);
+    assert_eq!(report.findings[0].trail[0].location.start().line, 5, "the reused trail follows the moved line");
+}
+
+#[test]
+fn a_changed_input_reaches_its_module_and_clears_the_finding_there() {
+    assert_eq!(Editor::open().edit("/w/a/main.tf", &ROOT.replace("random_pet.name.id", "\"known\"")), (2, vec![]));
+}
+
+#[test]
+fn an_edit_of_a_module_leaves_its_sibling_and_other_roots_alone() {
+    assert_eq!(Editor::open().edit("/w/a/left/main.tf", &format!("\n{GATED}")), (2, vec![4]));
+}
+
+#[test]
+fn a_file_that_appears_reaches_the_module_that_looked_for_it() {
+    let mut editor = Editor::open();
+    assert_eq!(editor.edit("/w/a/right/a.txt", "text"), (2, vec![3]));
+    assert_eq!(editor.edit("/w/b/new.tf", "locals {"), (1, vec![3, 1]));
+}

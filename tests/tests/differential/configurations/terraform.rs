@@ -1,0 +1,46 @@
+//! Plans and applies a generated configuration with the real Terraform.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use foreplan_tests::project::Project;
+use foreplan_toolbox::{Sandbox, provider, terraform};
+use serde_json::Value as Json;
+
+pub struct Terraform {
+    binary: PathBuf,
+    sandbox: Sandbox,
+    _home: tempfile::TempDir,
+}
+
+impl Terraform {
+    pub fn install() -> Terraform {
+        let home = tempfile::tempdir().unwrap();
+        let (random, local) = (provider("random", "3.9.0").unwrap(), provider("local", "2.9.0").unwrap());
+        let providers = [("hashicorp/random", random.as_path()), ("hashicorp/local", local.as_path())];
+        let sandbox = Sandbox::new(home.path()).unwrap().with_providers(providers).unwrap();
+        Terraform { binary: terraform("1.15.5").unwrap(), sandbox, _home: home }
+    }
+
+    /// The lines of JSON that it prints.
+    pub fn run(&self, project: &Project, arguments: &[&str]) -> Vec<Json> {
+        let output = self.sandbox.command(&self.binary).args(arguments).current_dir(project.root()).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+}
+
+pub fn errors(log: &[Json]) -> Vec<&Json> {
+    log.iter().map(|message| &message["diagnostic"]).filter(|diagnostic| diagnostic["severity"] == "error").collect()
+}
+
+/// The name of the block whose `count` or `for_each` was unknown. None for an error of another kind.
+pub fn unexpanded_block(error: &Json) -> Option<String> {
+    let header = error["snippet"]["context"].as_str().filter(|_| error["detail"].as_str().is_some_and(|it| it.contains("until apply")))?;
+    Some(header.rsplit(' ').next()?.trim_matches('"').to_owned())
+}
+
+/// The names of the resources that a plan replaces.
+pub fn replaced(log: &[Json]) -> BTreeSet<String> {
+    let changes = log.iter().map(|message| &message["change"]).filter(|change| change["action"] == "replace");
+    changes.filter_map(|change| Some(change["resource"]["resource_name"].as_str()?.to_owned())).collect()
+}
