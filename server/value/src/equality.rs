@@ -1,6 +1,6 @@
 //! Whether two values are equal, as far as a plan and the files can tell.
 
-use crate::{Kind, Type, Unknown, Value};
+use crate::{Dialect, Kind, Type, Unknown, Value};
 
 /// The answer to a question about values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,7 +14,13 @@ pub(crate) enum Verdict {
     Unseen,
 }
 
-pub(crate) fn equals(left: &Value, right: &Value) -> Verdict {
+pub(crate) fn equals_in(dialect: Dialect, left: &Value, right: &Value) -> Verdict {
+    // Before refinements, an unknown whose type is partly open could equal anything.
+    let is_open = |value: &Value| value.as_unknown().is_some_and(|it| !it.vague && it.ty.has_dynamic());
+    if !dialect.refines() && (is_open(left) || is_open(right)) { Verdict::Unknown } else { equals(left, right) }
+}
+
+fn equals(left: &Value, right: &Value) -> Verdict {
     let undecided =
         || if left.may_hold_unknown() || right.may_hold_unknown() { Verdict::Unseen } else { Verdict::Opaque };
     match (&left.kind, &right.kind) {

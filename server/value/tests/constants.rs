@@ -44,6 +44,8 @@ fn failures_come_where_terraform_has_them() {
         length(setproduct(local.t, ["a"])) > 0 ==> true
         [][0] || true ==> true
         local.m ? 1 : 2 ==> ?
+        [for v in ["a"] : v if local.st] ==> error
+        false ? (1 ? ["a"] : []) : 10 ==> error
         { for v in toset([null, local.s]) : v => 1 } ==> ?
         { for v in ["a", local.s, "a"] : v => 1 } ==> error
         length(local.ps) >= 0 ==> true
@@ -62,6 +64,7 @@ fn older_engines() {
         TERRAFORM_1_5,
         r#"
         local.o["absent"] ==> ?
+        tomap(local.m) != {} ==> ?
         formatlist("%v", null) ==> ["null"]
         format("%v", null) ==> "null"
         "#,

@@ -23,6 +23,7 @@ fn an_opaque_that_could_decide_makes_an_unknown_unseen() {
         length(toset(opaque.counted[*].id)) ==> unseen
         provider::aws::arn_parse(local.s) ==> unseen
         upper(opaque.unseen) ==> unseen
+        concat(opaque.unseen, local.ps) ==> unseen
         try(toset([opaque.list, [local.d]]), {}) ==> unseen
         (opaque.bool ? tomap({}) : local.m) ? 1 : 2 ==> unseen
         "#,
@@ -52,6 +53,7 @@ fn known_inputs_give_known_results() {
         r#"
         opaque.bool ? 1 : 0 ==> known
         opaque.bool ? 1 : 1 ==> 1
+        false ? parseint(opaque.string, 16) : ["a"] ==> ["a"]
         toset(formatlist("%s", [opaque.string])) ==> [known]
         opaque.bool && false ==> false
         length(opaque.any) ==> known

@@ -31,8 +31,8 @@ impl Evaluator<'_> {
         if value.is_untyped() && !value.is_null() {
             return Ok(value.with(&passed));
         }
-        let other = self.branch(other).value;
-        let value = match self.context.result_type(&value, &other)? {
+        let Branch { result, value: other, may_fail } = self.branch(other);
+        let value = match self.context.lenient_result_type(&value, &other, may_fail && result.is_ok())? {
             Some(ty) => self.context.to_result_type(&value, &other, &ty)?,
             None => value,
         };
@@ -55,6 +55,13 @@ impl Evaluator<'_> {
             ExprKind::Unary(UnaryOperator::Negate, _)
             | ExprKind::Binary(Add | Subtract | Multiply | Divide | Remainder, _) => Type::Number,
             ExprKind::Unary(..) | ExprKind::Binary(..) => Type::Bool,
+            ExprKind::Conditional(parts) => {
+                let (then, otherwise) = (self.branch(&parts[1]).value, self.branch(&parts[2]).value);
+                self.context
+                    .apart(|| self.context.result_type(&then, &otherwise))
+                    .0
+                    .map_or(Type::Dynamic, |ty| type_of_either(ty, &then, &otherwise))
+            }
             ExprKind::Tuple(items) => return Value::tuple(items.iter().map(|item| self.branch(item).value).collect()),
             ExprKind::Object(items) if items.iter().all(|item| item.key.as_str().is_some()) => {
                 let entries =
@@ -77,6 +84,13 @@ impl Context<'_> {
         convert(taken, ty, self.dialect)
     }
 
+    /// A branch that fails loses its type, so a clash with one that may fail is not sure.
+    fn lenient_result_type(&self, left: &Value, right: &Value, is_unsure: bool) -> Result<Option<Type>> {
+        let ty = self.result_type(left, right);
+        self.may_fail_if(is_unsure && ty.is_err());
+        if is_unsure { Ok(ty.unwrap_or(None)) } else { ty }
+    }
+
     /// None where each branch stays as it is.
     fn result_type(&self, left: &Value, right: &Value) -> Result<Option<Type>> {
         if !self.spend_on(left) || !self.spend_on(right) {
@@ -97,6 +111,7 @@ impl Context<'_> {
                 return fail(NO_COMMON_TYPE);
             }
             _ if !left.is_told() && first.has_dynamic() || !right.is_told() && second.has_dynamic() => {
+                self.may_fail_if(left.member_count() != Some(0) && right.member_count() != Some(0));
                 let is_set_with_tuple = |set: &Value, tuple: &Type| set.is_set() && matches!(tuple, Type::Tuple(_));
                 (is_set_with_tuple(left, &second) || is_set_with_tuple(right, &first)).then(|| Type::set(Type::Dynamic))
             }
@@ -107,7 +122,8 @@ impl Context<'_> {
     /// The result under a condition that is unknown or opaque.
     pub(super) fn undecided(&self, condition: &Value, branches: [Branch; 2], site: Site) -> Result<Value> {
         let [then, otherwise] = &branches;
-        let ty = self.result_type(&then.value, &otherwise.value)?;
+        let is_unsure = branches.iter().any(|branch| branch.may_fail && branch.result.is_ok());
+        let ty = self.lenient_result_type(&then.value, &otherwise.value, is_unsure)?;
         let passed = condition.trail.as_condition().lost(site, || Loss::Condition);
         if condition.is_unknown() {
             return Ok(self.under_unknown(&then.value, &otherwise.value, ty, site).with_condition(&passed));
@@ -136,9 +152,7 @@ impl Context<'_> {
 
     fn under_unknown(&self, then: &Value, otherwise: &Value, ty: Option<Type>, site: Site) -> Value {
         let (first, second) = (then.ty(), otherwise.ty());
-        let is_bare_null = |value: &Value| value.is_null() && value.is_untyped();
-        let ty = ty
-            .unwrap_or_else(|| if first == second || is_bare_null(otherwise) { first.clone() } else { Type::Dynamic });
+        let ty = type_of_either(ty, then, otherwise);
         if then.is_null() && otherwise.is_null() && self.dialect.refines() {
             return Value::null(ty);
         }
@@ -153,6 +167,12 @@ impl Context<'_> {
         let trail = then.deep_trail().join(&otherwise.deep_trail()).only(Marks::SENSITIVE | Marks::IMPURE);
         Unknown { not_null, bounds, vague, ..Unknown::of(ty) }.build(self.dialect, trail)
     }
+}
+
+/// The type of a result that may come from either branch, given what they unify to.
+fn type_of_either(unified: Option<Type>, then: &Value, otherwise: &Value) -> Type {
+    let keeps_first = || then.ty() == otherwise.ty() || otherwise.is_null() && otherwise.is_untyped();
+    unified.unwrap_or_else(|| if keeps_first() { then.ty() } else { Type::Dynamic })
 }
 
 /// Whether the plan could know the result because this branch agrees with the other in value or in length.

@@ -106,7 +106,9 @@ impl Evaluator<'_> {
 
     /// A key or a condition. Once the result is unknown, Terraform passes over one that is null or of the wrong type.
     fn decider(&mut self, expr: &Expr, to: &Type, role: &str, output: &Output) -> Result<Option<Value>> {
-        match self.context.operand_unless_unknown(self.eval(expr)?, to, role) {
+        let value = self.eval(expr)?;
+        match if value.is_unknown() && *to == Type::String { Ok(value) } else { self.context.operand(value, to, role) }
+        {
             Err(_) if output.members.sight == Sight::Unseen => {
                 self.context.may_fail_if(!output.is_unknown);
                 Ok(None)

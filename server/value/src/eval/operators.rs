@@ -3,7 +3,7 @@
 use foreplan_syntax::{BinaryOperator, Expr, UnaryOperator};
 
 use super::{Context, Evaluator};
-use crate::equality::{Verdict, equals};
+use crate::equality::{Verdict, equals_in};
 use crate::error::Result;
 use crate::{Kind, Marks, Number, Sight, Trail, Type, Unknown, Value, convert};
 
@@ -158,7 +158,7 @@ impl Context<'_> {
         } else {
             return Value::unseen();
         };
-        match equals(left, right) {
+        match equals_in(self.dialect, left, right) {
             Verdict::Is(is_equal) => self.answer(Verdict::Is(is_equal == wanted), trail),
             verdict => self.answer(verdict, trail),
         }

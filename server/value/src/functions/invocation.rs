@@ -80,7 +80,11 @@ impl Invocation<'_> {
         if any_refused(Accepts::OPAQUE, if keeps_shape { Value::is_opaque } else { |it| !it.is_constant() }) {
             return Ok(self.opaque(arguments));
         }
-        let result = (self.function.body)(self, arguments)?;
+        let result = match (self.function.body)(self, arguments) {
+            // The plan does not get as far as the body if that argument is unknown.
+            Err(_) if arguments.iter().any(Value::is_unseen) => return Ok(self.opaque(arguments)),
+            result => result?,
+        };
         if keeps_shape {
             self.context.spend(result.member_count().unwrap_or(0) / 4);
             return Ok(result);

@@ -131,11 +131,7 @@ fn concat(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 fn flatten(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let list = &arguments[0];
     if list.as_sequence().is_none() && !list.is_opaque() {
-        return if list.may_hold_unknown() && list.member_count() == Some(0) {
-            Ok(call.opaque(arguments))
-        } else {
-            fail("a list, set or tuple is required")
-        };
+        return fail("a list, set or tuple is required");
     }
     let mut flat = Flat { call, members: Gathered::new(), unknown: None };
     flat.members.depend_on(&list.trail);

@@ -187,7 +187,7 @@ fn merge(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             // Terraform stops checking types at the first null that has none.
             Kind::Null(ty) if ty.is_mapping() || ty.is_dynamic() || !is_checked => is_checked &= !ty.is_dynamic(),
             Kind::Sequence(sequence) if !is_checked && sequence.items.is_empty() => {}
-            _ if members.sight == Sight::Unseen => return Ok(call.opaque(arguments)),
+
             _ => return fail(MAP_REQUIRED),
         }
     }

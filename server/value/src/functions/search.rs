@@ -3,7 +3,7 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Invocation, Signature, define};
-use crate::equality::{Verdict, equals};
+use crate::equality::{Verdict, equals_in};
 use crate::error::{Result, fail};
 use crate::unify::unify;
 use crate::unknown::Bounds;
@@ -126,7 +126,7 @@ fn alltrue(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let (list, wanted) = (&arguments[0], &arguments[1]);
     if list.as_sequence().is_none() && !list.is_opaque() {
-        return if wanted.is_unseen() { Ok(call.opaque(arguments)) } else { fail("a list, tuple or set is required") };
+        return fail("a list, tuple or set is required");
     } else if list.is_unseen() || wanted.is_unseen() || !call.context.spend_on(list) {
         return Ok(call.opaque(arguments));
     }
@@ -134,7 +134,7 @@ fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         .visible()
         .children()
         .filter(|_| !list.visible().is_opaque())
-        .map(|member| (equals(wanted, member), member.order_aside().deep_trail()))
+        .map(|member| (equals_in(call.context.dialect, wanted, member), member.order_aside().deep_trail()))
         .collect();
     if let Some(other) = list.as_opaque().map(|opaque| opaque.other_member()) {
         let is_known = !other.may_hold_unknown() && !wanted.may_hold_unknown();
@@ -152,7 +152,7 @@ fn index(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let mut trail = list.trail.join(&wanted.deep_trail());
     for (position, member) in list.children().enumerate() {
         trail = trail.join(&member.deep_trail());
-        match equals(member, wanted) {
+        match equals_in(call.context.dialect, member, wanted) {
             Verdict::Is(true) => return Ok(Value::count(position).with(&trail.settled())),
             Verdict::Is(false) => {}
             Verdict::Unknown => return call.unknown(arguments),
@@ -186,7 +186,11 @@ fn matchkeys(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         call.all_or_nothing(&arguments[0]).join(&call.lost(&arguments[1..2])).join(&search.deep_trail().settled());
     let mut matched = Vec::new();
     for (value, key) in values.items.iter().zip(keys.children()) {
-        match search.children().map(|wanted| equals(key, wanted)).find(|verdict| *verdict != Verdict::Is(false)) {
+        match search
+            .children()
+            .map(|wanted| equals_in(call.context.dialect, key, wanted))
+            .find(|verdict| *verdict != Verdict::Is(false))
+        {
             Some(Verdict::Is(_)) => matched.push(value.clone()),
             Some(_) => {
                 let misplanned = Trail::origin(Marks::MISPLANNED, call.site, Event::Misplanned(Misplan::MatchKeys));
