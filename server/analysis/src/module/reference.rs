@@ -24,6 +24,16 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
+    /// The attribute that Terraform can tell is read without evaluating anything: not past a splat or a computed key.
+    pub fn static_attribute(&self) -> Option<&'a foreplan_syntax::Word> {
+        match self.accesses.first()? {
+            Access::Attribute(_) | Access::Index(Expr { kind: ExprKind::String(_) | ExprKind::Number(_), .. }, _) => {
+                self.attribute()
+            }
+            _ => None,
+        }
+    }
+
     /// The first attribute that is read, past an instance key or a splat.
     pub fn attribute(&self) -> Option<&'a foreplan_syntax::Word> {
         let after_key = match self.accesses {

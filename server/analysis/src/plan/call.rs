@@ -49,7 +49,7 @@ impl Evaluator<'_> {
 
         let (mut waits, mut upstream) = (Trail::EMPTY, Vec::new());
         if let Some(child) = child.as_ref().ok().filter(|child| child.has_data_sources && !instances.is_empty()) {
-            waits = self.waits_of_call(declaration, &address);
+            waits = self.waits_of_call(index);
             for input in inputs().filter(|_| child.waits_on_inputs) {
                 upstream.push((input.name.text.clone(), self.upstream(&references_in(self.module(), input.expr()))));
             }

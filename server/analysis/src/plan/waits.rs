@@ -9,7 +9,7 @@ use smol_str::format_smolstr;
 use super::evaluator::Evaluator;
 use super::parts::assumed;
 use super::{CallPlan, Changes, Instance};
-use crate::{Declaration, Reference, Target, references_in, references_in_declaration};
+use crate::{Reference, Target, references_in, references_in_declaration};
 
 /// The changes that some resources have pending.
 #[derive(Debug, Clone, Default, Hash)]
@@ -85,6 +85,7 @@ impl Evaluator<'_> {
             let meant = pending.replacements.join(&without_retagging(&edits));
             trails.push(pending.deferral(self.wait_step(reason, site, address, reference), &meant));
         }
+        trails.extend(self.inherited_waits(&references, &mut FxHashSet::default()));
         if declaration.has_conditions() {
             let indirect: Vec<Reference> =
                 references.into_iter().filter(|it| it.target != Target::Resource(index)).collect();
@@ -97,15 +98,38 @@ impl Evaluator<'_> {
     }
 
     /// What the `depends_on` of a module call, and of those around it, does to the data sources inside.
-    pub(super) fn waits_of_call(&self, declaration: &Declaration, address: &Name) -> Trail {
+    pub(super) fn waits_of_call(&self, index: usize) -> Trail {
         let mut trails = vec![self.instance.inputs.waits.clone()];
+        trails.extend(self.own_waits_of_call(index, &mut FxHashSet::from_iter([index])));
+        surest(trails)
+    }
+
+    fn own_waits_of_call(&self, index: usize, seen: &mut FxHashSet<usize>) -> Vec<Trail> {
+        let (declaration, address) = (&self.module().calls[index], self.instance.node.call_address(index));
+        let mut trails = Vec::new();
         if let Some(list) = declaration.attribute("depends_on") {
             trails.extend(references_in(self.module(), list.expr()).iter().map(|reference| {
-                let step = self.wait_step(Wait::ModuleDependsOn, list.site(), address, reference);
+                let step = self.wait_step(Wait::ModuleDependsOn, list.site(), &address, reference);
                 self.pending_of_target(reference).deferral(step, &Trail::EMPTY)
             }));
         }
-        surest(trails)
+        if let Some(repetition) = declaration.attribute("count").or(declaration.attribute("for_each")) {
+            trails.extend(self.inherited_waits(&references_in(self.module(), repetition.expr()), seen));
+        }
+        trails
+    }
+
+    /// Whatever names a module call as a whole, and not one of its outputs, takes on that call's `depends_on`.
+    fn inherited_waits(&self, references: &[Reference], seen: &mut FxHashSet<usize>) -> Vec<Trail> {
+        let mut trails = Vec::new();
+        for reference in references.iter().filter(|reference| reference.static_attribute().is_none()) {
+            if let Target::Call(index) = reference.target
+                && seen.insert(index)
+            {
+                trails.extend(self.own_waits_of_call(index, seen));
+            }
+        }
+        trails
     }
 
     fn wait_step(&self, reason: Wait, site: Site, holder: &Name, reference: &Reference) -> Step {
@@ -135,7 +159,7 @@ impl Evaluator<'_> {
         let mut queue = start.to_vec();
         while let Some(reference) = queue.pop() {
             let output =
-                reference.attribute().filter(|_| matches!(reference.target, Target::Call(_))).map(|word| &word.text);
+                reference.static_attribute().filter(|_| matches!(reference.target, Target::Call(_))).map(|word| &word.text);
             if !seen.insert((reference.target, output)) {
                 continue;
             }

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 use crate::{Module, Reader, Settings, Table, static_path};
 pub(crate) use inputs::Given;
 pub use providers::{Basis, Exposure, ProviderChoice};
-pub use tree::{Child, ModuleNode, Unseen, local_callees, relative};
+pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder, relative};
 
 #[derive(Debug)]
 pub struct Root {

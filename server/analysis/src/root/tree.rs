@@ -74,7 +74,7 @@ fn source_of(call: &Declaration) -> Option<&Name> {
     call.attribute("source")?.node.value.as_str()
 }
 
-fn local_folder(module: &Module, call: &Declaration) -> Option<PathBuf> {
+pub fn local_folder(module: &Module, call: &Declaration) -> Option<PathBuf> {
     let source = source_of(call)?.replace('\\', "/");
     let is_local = matches!(source.split('/').next(), Some("." | ".."));
     is_local.then(|| normalize(&module.folder.join(source)))
