@@ -10,13 +10,11 @@ use smol_str::SmolStr;
 
 pub use range::{VersionRange, parse_version};
 
+/// The source of each provider that has quirks, and the text of its file.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/quirks.rs"));
+
 /// Each file is parsed when its provider is first used.
-static FILES: [(&str, &str, OnceLock<Vec<Quirk>>); 4] = [
-    ("builtin/terraform", include_str!("../../quirks/terraform.toml"), OnceLock::new()),
-    ("hashicorp/aws", include_str!("../../quirks/aws.toml"), OnceLock::new()),
-    ("hashicorp/local", include_str!("../../quirks/local.toml"), OnceLock::new()),
-    ("hashicorp/time", include_str!("../../quirks/time.toml"), OnceLock::new()),
-];
+static PARSED: [OnceLock<Vec<Quirk>>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
 
 /// The quirks of a provider such as `hashicorp/aws`, for all its versions.
 pub fn of(source: &str) -> &'static [Quirk] {
@@ -25,7 +23,7 @@ pub fn of(source: &str) -> &'static [Quirk] {
     struct File {
         quirk: Vec<Quirk>,
     }
-    let Some((_, text, quirks)) = FILES.iter().find(|(name, ..)| *name == source) else { return &[] };
+    let Some(((_, text), quirks)) = FILES.iter().zip(&PARSED).find(|((name, _), _)| *name == source) else { return &[] };
     quirks.get_or_init(|| toml::from_str::<File>(text).expect("a test parses each embedded quirks file").quirk)
 }
 
