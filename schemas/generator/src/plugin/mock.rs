@@ -62,6 +62,10 @@ fn answer(stream: impl Read + Write) -> io::Result<()> {
         // Earlier versions of this API answer with a list.
         Some(request) if request.contains("/metadata/endpoints") => ("200 OK", json!([azure_endpoints()])),
         Some(request) if request.contains("/oauth2/") => ("200 OK", azure_token()),
+        // A table's update plan looks the table up, and passes over only this error.
+        _ if head.iter().any(|line| line.starts_with("x-amz-target: dynamodb")) => {
+            ("400 Bad Request", json!({ "__type": "ResourceNotFoundException" }))
+        }
         _ => ("403 Forbidden", json!({})),
     };
     let (body, stream) = (body.to_string(), reader.get_mut());
