@@ -111,8 +111,14 @@ fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
         }
         trail = trail.join(&value.shape_trail().only(UNKNOWN_IN_A_PLAN));
     }
-    let members: Vec<Value> =
-        value.children().map(|member| convert(member, &element, dialect)).collect::<Result<_>>()?;
+    let members: Vec<Value> = value
+        .children()
+        .map(|member| match convert(member, &element, dialect)? {
+            // Beside a list it would become a list too, and so unknown.
+            set if is_open && set.has_unknown_length() => Ok(set.or_unknown()),
+            member => Ok(member),
+        })
+        .collect::<Result<_>>()?;
     let (element, members) = if !is_open && element.has_dynamic() && !members.is_empty() {
         if wanted.is_dynamic() && matches!(to, Type::Set(_)) {
             require_one_type(&members)?;

@@ -49,6 +49,7 @@ fn failures_come_where_terraform_has_them() {
         { for v in toset([null, local.s]) : v => 1 } ==> ?
         { for v in ["a", local.s, "a"] : v => 1 } ==> error
         length(local.ps) >= 0 ==> true
+        length(local.l) > 1e20 ==> false
         toset([tolist(null), toset(["a"])]) ==> error
         true ? [["a"], ["b", "c"]] : tolist([]) ==> error
         true ? [] : { a = [][0] } ==> error
@@ -64,6 +65,7 @@ fn older_engines() {
         TERRAFORM_1_5,
         r#"
         local.o["absent"] ==> ?
+        [for v in local.l : v if [][0]] ==> ?
         tomap(local.m) != {} ==> ?
         formatlist("%v", null) ==> ["null"]
         format("%v", null) ==> "null"

@@ -23,6 +23,7 @@ fn an_opaque_that_could_decide_makes_an_unknown_unseen() {
         length(toset(opaque.counted[*].id)) ==> unseen
         provider::aws::arn_parse(local.s) ==> unseen
         upper(opaque.unseen) ==> unseen
+        tolist([local.ps, opaque.any])[0] ==> unseen with ["a",?]
         concat(opaque.unseen, local.ps) ==> unseen
         try(toset([opaque.list, [local.d]]), {}) ==> unseen
         (opaque.bool ? tomap({}) : local.m) ? 1 : 2 ==> unseen

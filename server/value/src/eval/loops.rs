@@ -40,7 +40,8 @@ impl Evaluator<'_> {
             return Err(Error::new("`for` needs a collection that is not null").because_of(&collection.trail));
         }
         if let Some(condition) = each.condition
-            && (collection.member_count() == Some(0) || collection.is_unknown() && !collection.is_untyped())
+            && (collection.member_count() == Some(0)
+                || collection.is_unknown() && !collection.is_untyped() && self.context.dialect.refines())
         {
             // Terraform tries the condition once, on members of which nothing is known.
             let member = (Value::unknown(Type::Dynamic), Value::unknown(Type::Dynamic));

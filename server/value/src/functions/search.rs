@@ -60,9 +60,10 @@ fn length(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         (Kind::Unknown(told), Type::String) => unknown(Bounds::lengths(characters(&told.prefix), None), told.vague),
         (Kind::Unknown(told), ty) if told.vague && (ty.has_dynamic() || !told.not_null) => Ok(call.opaque(arguments)),
         (Kind::Unknown(_), Type::Dynamic) => unknown(Bounds::default(), false),
-        (Kind::Unknown(told), _) => {
-            unknown(Bounds::lengths(told.bounds.least_length(), told.bounds.most_length()), told.vague)
-        }
+        (Kind::Unknown(told), _) => unknown(
+            Bounds::lengths(told.bounds.least_length(), told.bounds.most_length().or(Some(i64::MAX as usize))),
+            told.vague,
+        ),
         _ => Ok(Value::opaque(Type::Number, value.sight()).with(&trail)),
     }
 }
