@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     summary: "A provider's `default_tags` hold a value known only after apply",
     page: r#"## What it does
 Reports `default_tags` that are not wholly known at plan time, when a resource under that provider configuration has
-known tags of its own.
+known tags of its own that do not override all of them.
 
 ## Why it is bad
 The provider plans `tags_all` without the default tags that it cannot see yet. On a fresh environment the apply then
@@ -62,6 +62,10 @@ fn check(context: &Context) {
         };
         let Some((default_tags, in_block)) = provider.config.arguments_at(defaults).pop() else { continue };
         let Some(trail) = unknown_parts(&default_tags.value, default_tags.site) else { continue };
+        // The plan is right by chance if the resource overrides every default.
+        if default_tags.value.entries().is_some_and(|all| all.iter().all(|(key, _)| tags.value.get(key).is_some())) {
+            continue;
+        }
         let Some(route) = unknown_route(&trail) else { continue };
         let message = format!(
             "Apply will stop with \"inconsistent final plan\" on a fresh environment: {} in `default_tags` is known only after \

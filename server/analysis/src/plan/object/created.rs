@@ -49,9 +49,8 @@ impl Builder<'_> {
                     Some(match config.argument(argument) {
                         None => Value::null(Type::Dynamic),
                         Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
-                        Some(input) if input.value.holds_opaque() && has_open_type(&input.value.ty()) => {
-                            Value::unseen()
-                        }
+                        // The plan knows the type of an opaque value even where the files do not tell it.
+                    Some(input) if input.value.holds_opaque() => self.unknown(input.value.ty(), path).vague(),
                         Some(input) => self.unknown(input.value.ty(), path),
                     })
                 }
@@ -82,15 +81,5 @@ impl Builder<'_> {
         let expr = foreplan_syntax::parse_expression(expression).ok()?;
         let nowhere = self.evaluator.file_id(self.evaluator.working_directory());
         foreplan_value::evaluate(&expr, nowhere, self.evaluator, &bindings).ok()
-    }
-}
-
-/// The plan knows the type of an opaque value even where the files do not tell it.
-fn has_open_type(ty: &Type) -> bool {
-    match ty {
-        Type::Dynamic => true,
-        Type::Tuple(elements) => elements.iter().any(has_open_type),
-        Type::Object(members) => members.iter().any(|(_, ty)| has_open_type(ty)),
-        _ => false,
     }
 }
