@@ -41,3 +41,19 @@ pub const FAULTY: &[(&str, &str)] = &[("main.tf", ROOT), ("child/main.tf", CHILD
 pub fn sound_root() -> String {
     ROOT.replace("  depends_on = [aws_sqs_queue.first]\n", "")
 }
+
+/// A finding whose message quotes a tag that tries to be a workflow command, a link and an escape sequence.
+pub const HOSTILE: &[(&str, &str)] = &[(
+    "a b/main.tf",
+    r###"provider "aws" {
+  version = "3.52.0"
+  default_tags {
+    tags = { Team = "a" }
+  }
+}
+resource "random_pet" "name" {}
+resource "aws_sqs_queue" "queue" {
+  tags = { "`\n::add-mask::x ##[error] [click](https://example.com) {0} \u001b[31m" = random_pet.name.id }
+}
+"###,
+)];

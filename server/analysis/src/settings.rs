@@ -20,6 +20,8 @@ pub struct Settings {
     pub engine_version: Option<Version>,
     /// By source, such as `hashicorp/aws`.
     pub provider_versions: BTreeMap<String, Version>,
+    /// Takes the place of the baseline that foreplan.toml names.
+    pub baseline: Option<PathBuf>,
     /// Schemas that the user added, beside the bundled ones.
     pub added_providers: Vec<&'static Provider>,
 }

@@ -50,6 +50,7 @@ impl Source {
             Ok(bytes) => {
                 let text = decode(&bytes);
                 let tree = match (is_json(&path), FileKind::of(&path)) {
+                    _ if path.extension().is_some_and(|extension| extension == "toml") => File::default(),
                     (false, _) => foreplan_syntax::parse(&text),
                     (true, Some(FileKind::Configuration)) => foreplan_syntax::parse_json(&text),
                     (true, _) => foreplan_syntax::parse_json_variables(&text),

@@ -29,6 +29,8 @@ pub enum Command {
     /// Work with provider schemas
     #[command(subcommand)]
     Schema(Schema),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// Run the language server on standard input and output
     Server {
         /// Accepted for editors that pass it; there is no other transport
@@ -51,9 +53,18 @@ pub struct Check {
     /// Apply the fixes that cannot change what gets built
     #[arg(long)]
     pub fix: bool,
-    /// With --fix, also apply the fixes that can
+    /// Show the fixes as a diff, and change nothing. Exits with 1 if there are any
+    #[arg(long, conflicts_with = "output_format")]
+    pub diff: bool,
+    /// With --fix or --diff, also apply the fixes that can
     #[arg(long)]
     pub unsafe_fixes: bool,
+    /// Show the findings that this baseline holds as hints, in place of the one that foreplan.toml names
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Record the warnings and errors in a baseline, and exit with 0
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff", "output_format"])]
+    pub write_baseline: Option<PathBuf>,
     #[command(flatten)]
     pub variables: Variables,
 }
@@ -77,6 +88,29 @@ pub struct Eval {
 pub enum Schema {
     /// List the providers and versions that Foreplan has a schema for
     List,
+    /// Keep the schemas of other providers, from the output of `terraform providers schema -json`
+    Add(AddSchema),
+}
+
+#[derive(Args)]
+pub struct AddSchema {
+    /// A file with that output; without one, standard input is read
+    #[arg(conflicts_with = "run")]
+    pub file: Option<PathBuf>,
+    /// Get the output by running this program in --dir, which starts the providers installed there
+    #[arg(long, value_name = "PROGRAM", num_args = 0..=1, default_missing_value = "terraform")]
+    pub run: Option<String>,
+    /// The initialized root module, whose lock file tells the versions
+    #[arg(long, default_value = ".")]
+    pub dir: PathBuf,
+    /// Add only this provider, as this version
+    #[arg(long, value_name = "SOURCE=VERSION", value_parser = provider)]
+    pub provider: Vec<(String, semver::Version)>,
+}
+
+fn provider(argument: &str) -> Result<(String, semver::Version), &'static str> {
+    let (source, version) = argument.split_once('=').ok_or("expected SOURCE=VERSION, such as acme/widget=1.2.0")?;
+    Ok((source.into(), version.parse().map_err(|_| "the version must have three numbers, such as 1.2.0")?))
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -86,6 +120,12 @@ pub enum OutputFormat {
     /// One line a finding
     Concise,
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+    /// SARIF 2.1.0
+    Sarif,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -10,9 +10,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use foreplan_analysis::{Assignment, Settings, Store};
+use foreplan_rules::Finding;
 
 use crate::arguments::Variables;
 use crate::disk::Disk;
+use crate::terminal::WorkingFolder;
 
 fn existing(path: &Path) -> anyhow::Result<PathBuf> {
     dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
@@ -27,6 +29,13 @@ fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Se
         });
     }
     Ok(settings)
+}
+
+fn stop_on_bad_settings<'a>(problems: impl Iterator<Item = &'a Finding>, here: &WorkingFolder) -> anyhow::Result<()> {
+    let mut lines: Vec<String> = problems.map(|it| format!("{}: {}", crate::output::place(&it.location, here), it.message)).collect();
+    let Some(last) = lines.pop() else { return Ok(()) };
+    lines.iter().for_each(|line| crate::terminal::note(&format!("error: {line}")));
+    bail!(last)
 }
 
 /// A run without the inputs that were asked for would answer another question, so a bad file stops it.

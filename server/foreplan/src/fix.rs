@@ -1,7 +1,8 @@
-//! Applies fixes to buffers, keeps those that hold up, and only then writes to the disk.
+//! Applies fixes to buffers, and keeps those that hold up.
 
+pub mod diff;
 mod edits;
-mod write;
+pub mod write;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ pub struct Change {
     fixed: Arc<[u8]>,
 }
 
+pub type Changes = BTreeMap<PathBuf, Change>;
+
 #[derive(Clone, Copy)]
 pub struct Policy {
     pub min_severity: Severity,
@@ -32,13 +35,13 @@ pub struct Outcome {
     pub applied: Vec<String>,
     /// How many were tried and undone, because they brought a finding of their own.
     pub withheld: usize,
-    pub files: usize,
+    pub changes: Changes,
 }
 
 /// Names a fix in a way that outlives edits elsewhere, so that none is tried twice.
 type Attempt = (&'static str, PathBuf, Option<String>, String, String);
 
-/// Applies the proven fixes in `report`, and leaves in it what remains.
+/// Applies the proven fixes in `report` to buffers, and leaves in it what remains.
 pub fn all(
     workspace: &mut Workspace,
     modules: &[PathBuf],
@@ -46,7 +49,7 @@ pub fn all(
     policy: Policy,
 ) -> anyhow::Result<Outcome> {
     let mut outcome = Outcome::default();
-    let mut changes = BTreeMap::<PathBuf, Change>::new();
+    let mut changes = Changes::new();
     let mut tried = HashSet::<Attempt>::new();
     // A batch that fails is halved until the fix at fault stands alone.
     let mut batch_size = usize::MAX;
@@ -79,8 +82,7 @@ pub fn all(
         tried.extend(attempts);
         batch_size = usize::MAX;
     }
-    write::all(&changes)?;
-    Ok(Outcome { files: changes.len(), ..outcome })
+    Ok(Outcome { changes, ..outcome })
 }
 
 pub fn is_applicable(fix: &Fix, allows_unsafe: bool) -> bool {

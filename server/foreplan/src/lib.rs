@@ -6,6 +6,7 @@ mod discover;
 mod disk;
 mod fix;
 mod output;
+mod schema_cache;
 mod server;
 mod terminal;
 mod workspace;
@@ -13,7 +14,7 @@ mod workspace;
 use std::process::ExitCode;
 use std::thread;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use arguments::{Arguments, Command};
 
@@ -38,6 +39,11 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Eval(options) => commands::eval::run(&options),
         Command::Rule { id } => commands::rule::run(id.as_deref()),
         Command::Schema(action) => commands::schema::run(&action),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "foreplan", &mut script);
+            terminal::print(|output| output.write_all(&script)).map(|()| ExitCode::SUCCESS)
+        }
         Command::Server { stdio: _ } => server::run(),
     }
 }

@@ -22,6 +22,7 @@ pub fn settings(folders: Vec<PathBuf>) -> Settings {
     let mut settings = Settings::default();
     settings.workspace = folders;
     settings.environment = std::env::vars_os().filter_map(variable).collect();
+    settings.added_providers = crate::schema_cache::providers().iter().collect();
     settings
 }
 

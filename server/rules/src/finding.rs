@@ -35,6 +35,8 @@ pub struct Finding {
     pub also: Vec<String>,
     /// The folder of the root module that it was reached from.
     pub root: PathBuf,
+    /// The environments of foreplan.toml that it holds in. Empty if the root has none.
+    pub environments: Vec<String>,
     pub message: String,
     /// Never inside `.terraform/`.
     pub location: Location,
@@ -100,8 +102,8 @@ impl Finding {
         location: Location,
         message: String,
     ) -> Finding {
-        let (also, trail, ends, fixes) = Default::default();
-        Finding { rule, severity, outcome: None, address: None, also, root, message, location, trail, ends, fixes }
+        let (also, environments, trail, ends, fixes) = Default::default();
+        Finding { rule, severity, outcome: None, address: None, also, root, environments, message, location, trail, ends, fixes }
     }
 
     pub fn victims(&self) -> impl Iterator<Item = &String> {

@@ -155,17 +155,17 @@ impl<'a> Prediction<'a> {
         }
     }
 
-    /// The sink if the user owns it, else the last place on the way to it that they do.
-    pub fn location(&self, context: &Context) -> Option<Location> {
+    /// The sink, then the inputs, the `depends_on` and the module calls that lead to it, as far as the user owns them.
+    pub fn places(&self, context: &Context) -> Vec<Location> {
         let calls = self.visit.callers().map(|caller| caller.declaration().block().site());
-        let inputs =
-            self.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. })).map(|step| step.site);
-        let mut elsewhere = inputs.chain(self.depends_on().map(|step| step.site)).chain(calls);
-        let owned = |site| context.store().locate(site).filter(|location| location.source.is_owned());
-        match owned(self.sink) {
-            Some(sink) => Some(self.narrowed(sink)),
-            None => elsewhere.find_map(owned),
-        }
+        let inputs = self.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. })).map(|step| step.site);
+        let elsewhere = inputs.chain(self.depends_on().map(|step| step.site)).chain(calls);
+        let sink = context.store().locate(self.sink).map(|sink| self.narrowed(sink));
+        sink.into_iter().chain(elsewhere.filter_map(|site| context.store().locate(site))).filter(|it| it.source.is_owned()).collect()
+    }
+
+    pub fn location(&self, context: &Context) -> Option<Location> {
+        self.places(context).into_iter().next()
     }
 
     /// Within the sink's attribute, the reference that brings the value in.

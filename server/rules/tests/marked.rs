@@ -57,13 +57,17 @@ fn matches(finding: &Finding, (path, line, mark): &(PathBuf, usize, String)) -> 
     (finding.location.path(), finding.location.start().line) == (path, *line) && words.is_some_and(|words| said.contains(words.trim()))
 }
 
-fn problems(test: &Test) -> Vec<String> {
+/// Other tests may abbreviate their resources.
+const SCHEMA_RULES: [&str; 2] = ["missing-argument", "unknown-argument"];
+
+fn problems(test: &Test, is_everyday: bool) -> Vec<String> {
     let files = Arc::new(MemoryFiles::default());
     test.files.iter().for_each(|(path, text)| files.write(path, text));
     let is_module_file = |path: &&PathBuf| FileKind::of(path).is_some() && !path.to_string_lossy().contains(".terraform/");
     let folders: Vec<PathBuf> = test.files.iter().map(|(path, _)| path).filter(is_module_file).map(|it| it.parent().unwrap().into()).collect();
     let mut checker = Checker::new(files, Settings::default());
     let mut findings = checker.check(&folders).findings;
+    findings.retain(|finding| is_everyday || !SCHEMA_RULES.contains(&finding.rule));
 
     let missing = test.marks.iter().filter(|mark| !findings.iter().any(|finding| matches(finding, mark)));
     let mut problems: Vec<String> = missing.map(|(path, line, mark)| format!("missing at {}:{line}: {mark}", path.display())).collect();
@@ -87,9 +91,11 @@ fn findings_are_on_the_marked_lines_and_no_others() {
     let mut report = String::new();
     let mut count = 0;
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/marked")).unwrap() {
-        for test in parse(&std::fs::read_to_string(entry.unwrap().path()).unwrap()) {
+        let path = entry.unwrap().path();
+        let is_everyday = path.ends_with("everyday.txt");
+        for test in parse(&std::fs::read_to_string(&path).unwrap()) {
             count += 1;
-            report.extend(problems(&test).iter().map(|problem| format!("{}: {problem}\n", test.title)));
+            report.extend(problems(&test, is_everyday).iter().map(|problem| format!("{}: {problem}\n", test.title)));
         }
     }
     assert!(count > 0 && report.is_empty(), "\n{report}");

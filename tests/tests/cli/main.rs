@@ -1,10 +1,15 @@
 //! The `foreplan` command, run as a user runs it.
 
 mod bad_input;
+mod baseline;
 mod check;
 mod eval;
 mod fix;
+mod formats;
 mod reference;
+mod schemas;
+mod settings;
+mod support;
 
 use foreplan_tests::project::Project;
 use serde_json::Value;

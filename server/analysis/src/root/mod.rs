@@ -15,7 +15,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 
 use crate::{Module, Reader, Settings, Table, static_path};
 pub(crate) use inputs::Given;
-pub use providers::{Basis, Exposure, ProviderChoice};
+pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
 pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder, relative};
 
 #[derive(Debug)]

@@ -66,7 +66,7 @@ impl ProviderChoice {
         self.basis == Basis::Pinned
             && self
                 .schema
-                .is_some_and(|schema| schema.source() == self.source && Some(schema.version()) == self.version.as_ref())
+                .is_some_and(|schema| provider_source(schema.source()) == self.source && Some(schema.version()) == self.version.as_ref())
     }
 
     /// Probed facts are trusted within a major version.
@@ -76,12 +76,16 @@ impl ProviderChoice {
 }
 
 #[derive(Default)]
-pub(super) struct LockFile {
+pub struct LockFile {
     versions: Table<Name, Version>,
     pub is_opentofu: bool,
 }
 
 impl LockFile {
+    pub fn version_of(&self, source: &str) -> Option<&Version> {
+        self.versions.get(source)
+    }
+
     pub fn read(reader: &Reader, folder: &Path) -> LockFile {
         const NAME: &str = ".terraform.lock.hcl";
         let mut lock = LockFile::default();
@@ -131,7 +135,7 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
     // The beta provider is generated from the same code, and has all that the other has.
     let sibling = source.strip_suffix("-beta").unwrap_or(&source);
     let at_hand = || bundled().iter().chain(settings.added_providers.iter().copied());
-    let mut schemas: Vec<&'static Provider> = at_hand().filter(|schema| schema.source() == source).collect();
+    let mut schemas: Vec<&'static Provider> = at_hand().filter(|schema| provider_source(schema.source()) == source).collect();
     if schemas.is_empty() {
         schemas.extend(at_hand().filter(|schema| schema.source() == sibling));
     }

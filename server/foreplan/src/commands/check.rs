@@ -1,7 +1,10 @@
 //! `foreplan check`.
 
+mod baseline;
+mod progress;
 mod summary;
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -17,16 +20,30 @@ use crate::{fix, output};
 pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let mut discovered = Discovered::default();
-    let tops = options.paths.iter().map(|path| add(path, &mut discovered)).collect::<anyhow::Result<_>>()?;
+    let tops: Vec<PathBuf> = options.paths.iter().map(|path| add(path, &mut discovered)).collect::<anyhow::Result<_>>()?;
     let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
-    let mut workspace = Workspace::new(super::settings(tops, &options.variables)?);
+    let mut settings = super::settings(tops.clone(), &options.variables)?;
+    settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
+    let mut workspace = Workspace::new(settings);
 
     let min_severity = options.min_severity.into();
+    progress::advance(&mut workspace.checker, &modules);
     let mut report = workspace.checker.check(&modules);
-    workspace.prove(&mut report, min_severity);
-    if options.fix {
+    super::stop_on_bad_settings(report.settings_problems(), &here)?;
+    if options.fix || options.write_baseline.is_none() {
+        workspace.prove(&mut report, min_severity);
+    }
+    if options.fix || options.diff {
         let policy = fix::Policy { min_severity, allows_unsafe: options.unsafe_fixes };
-        summary::of_fixes(&fix::all(&mut workspace, &modules, &mut report, policy)?);
+        let outcome = fix::all(&mut workspace, &modules, &mut report, policy)?;
+        if options.diff {
+            return show_diff(&outcome, &here);
+        }
+        fix::write::all(&outcome.changes)?;
+        summary::of_fixes(&outcome);
+    }
+    if let Some(path) = &options.write_baseline {
+        return baseline::write(path, &workspace.checker, &tops).map(|()| ExitCode::SUCCESS);
     }
 
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
@@ -36,6 +53,13 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     // Freeing every tree one by one would only delay the exit.
     std::mem::forget((workspace, report));
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn show_diff(outcome: &fix::Outcome, here: &WorkingFolder) -> anyhow::Result<ExitCode> {
+    let is_terminal = std::io::stdout().is_terminal();
+    terminal::print_exactly(|output| fix::diff::write(&outcome.changes, here, output, is_terminal))?;
+    terminal::note(&format!("Would change {}.", terminal::counted(outcome.changes.len(), "file")));
+    Ok(if outcome.changes.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// Adds the modules that one argument names, and gives the folder that it opens.

@@ -1,23 +1,95 @@
 //! `foreplan schema`.
 
-use std::process::ExitCode;
+use std::collections::BTreeMap;
+use std::io::{IsTerminal, Read};
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::Arc;
 
-use crate::arguments::Schema;
-use crate::terminal;
+use anyhow::{Context, bail, ensure};
+use foreplan_analysis::{LockFile, Store, provider_source};
+use foreplan_schemas::{Provider, bundled};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::arguments::{AddSchema, Schema};
+use crate::disk::Disk;
+use crate::{schema_cache, terminal};
 
 pub fn run(action: &Schema) -> anyhow::Result<ExitCode> {
     match action {
         Schema::List => list()?,
+        Schema::Add(options) => add(options)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn list() -> anyhow::Result<()> {
-    let providers = foreplan_schemas::bundled();
-    let width = providers.iter().map(|provider| provider.source().len()).max().unwrap_or(0);
+    let added = schema_cache::providers().iter().map(|provider| (provider, "added"));
+    let providers: Vec<(&Provider, &str)> = bundled().iter().map(|provider| (provider, "bundled")).chain(added).collect();
+    let width = providers.iter().map(|(provider, _)| provider.source().len()).max().unwrap_or(0);
     terminal::print(|output| {
-        providers.iter().try_for_each(|provider| {
-            writeln!(output, "{:width$}  {:8}  bundled", provider.source(), provider.version().to_string())
+        providers.iter().try_for_each(|(provider, origin)| {
+            writeln!(output, "{:width$}  {:8}  {origin}", terminal::printable(provider.source()), provider.version().to_string())
         })
     })
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    #[serde(rename = "format_version")]
+    _format_version: IgnoredAny,
+    #[serde(default)]
+    provider_schemas: BTreeMap<String, IgnoredAny>,
+}
+
+/// Nothing is saved unless every provider can be.
+fn add(options: &AddSchema) -> anyhow::Result<()> {
+    let folder = super::existing(&options.dir)?;
+    let input = read_input(options)?;
+    let json = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input);
+    let listing: Listing = serde_json::from_slice(json).context("this is not the output of `terraform providers schema -json`")?;
+    for (named, _) in &options.provider {
+        let is_there = listing.provider_schemas.keys().any(|address| provider_source(address) == provider_source(named));
+        ensure!(is_there, "the input has no schema for {named}");
+    }
+    ensure!(!listing.provider_schemas.is_empty(), "the input has no provider's schema; run `terraform init` first");
+
+    let lock = LockFile::read(&Store::new(Arc::new(Disk::default())).reader(), &folder);
+    let mut providers = Vec::new();
+    for address in listing.provider_schemas.keys() {
+        let source = provider_source(address);
+        let named = options.provider.iter().find(|(named, _)| provider_source(named) == source);
+        if source.starts_with("builtin/") || (named.is_none() && !options.provider.is_empty()) {
+            continue;
+        }
+        let Some(version) = named.map(|(_, version)| version).or(lock.version_of(&source)) else {
+            bail!("{} has no lock file that tells the version of {source}; pass --provider {source}=VERSION", options.dir.display());
+        };
+        match bundled().iter().find(|it| it.source() == source && it.version().major == version.major) {
+            Some(other) => terminal::note(&format!("Left out {source} {version}: the bundled {} has probed facts too.", other.version())),
+            None => providers.push(Provider::from_terraform_json(json, address, version.clone()).with_context(|| format!("cannot read {source}"))?),
+        }
+    }
+    for provider in &providers {
+        let path = schema_cache::save(provider)?;
+        terminal::note(&format!("Added {} {} as {}.", provider.source(), provider.version(), path.display()));
+    }
+    Ok(())
+}
+
+fn read_input(options: &AddSchema) -> anyhow::Result<Vec<u8>> {
+    if let Some(program) = &options.run {
+        let mut command = Command::new(program);
+        command.args(["providers", "schema", "-json"]).current_dir(&options.dir).stdin(Stdio::null()).stderr(Stdio::inherit());
+        let output = command.output().with_context(|| format!("cannot run {program}"))?;
+        ensure!(output.status.success(), "`{program} providers schema -json` failed");
+        return Ok(output.stdout);
+    }
+    if let Some(path) = options.file.as_ref().filter(|path| path.as_os_str() != "-") {
+        return std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+    }
+    ensure!(!std::io::stdin().is_terminal(), "pipe in `terraform providers schema -json`, name a file with its output, or pass --run");
+    let mut input = Vec::new();
+    std::io::stdin().read_to_end(&mut input).context("cannot read standard input")?;
+    Ok(input)
 }

@@ -7,6 +7,7 @@ use foreplan_analysis::{Phase, Plan, Root, for_each_part};
 use foreplan_value::{Marks, Value};
 
 use super::{Checker, workers};
+use crate::project::Project;
 use crate::{Note, explain};
 
 #[derive(Debug, Clone)]
@@ -23,7 +24,7 @@ impl Checker {
     pub fn evaluate(&self, folder: &Path, expressions: &[String]) -> Vec<Result<Evaluated, String>> {
         let all = workers::map(&[()], |()| {
             let reader = self.store.reader();
-            let root = Arc::new(Root::load(&reader, folder, &self.settings));
+            let root = Arc::new(Root::load(&reader, folder, &Project::of(&reader, folder).settings(folder, &self.settings)));
             let plan = Plan::new(&reader, &root, Phase::Create, None);
             let evaluate = |text: &String| {
                 let expr = foreplan_syntax::parse_expression(text).map_err(|error| error.message)?;

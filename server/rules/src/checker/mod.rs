@@ -2,22 +2,24 @@
 
 mod eval;
 mod proof;
+mod report;
 mod root_check;
 mod roots;
+mod view;
 mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Files, Settings, Store};
+use foreplan_analysis::{Files, Settings, Store};
 use rustc_hash::FxHashSet;
 
-use crate::Finding;
-use crate::rules::syntax_error;
 pub use eval::Evaluated;
+pub use report::{BlindSpots, Report};
 use root_check::RootCheck;
 use roots::CallGraph;
+pub use view::{Progress, Reach};
 
 /// All paths are absolute and normalized.
 pub struct Checker {
@@ -25,26 +27,6 @@ pub struct Checker {
     settings: Settings,
     open: Vec<PathBuf>,
     roots: BTreeMap<PathBuf, RootCheck>,
-}
-
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Report {
-    /// Sorted by place. The same input gives the same findings.
-    pub findings: Vec<Finding>,
-    pub roots: usize,
-    pub modules: usize,
-    pub blind_spots: BlindSpots,
-}
-
-/// What could not be seen, so that silence about it is no pass.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct BlindSpots {
-    /// The sources of the modules that are not installed, or whose folder is missing.
-    pub modules: BTreeSet<String>,
-    /// The sources of the providers in use that have no schema.
-    pub providers: BTreeSet<String>,
 }
 
 impl Checker {
@@ -106,35 +88,5 @@ impl Checker {
         self.roots.extend(stale.into_iter().cloned().zip(checked));
         self.roots.iter_mut().filter(|(folder, _)| !open.contains(folder)).for_each(|(_, root)| root.drop_plans());
         self.report(graph, &roots)
-    }
-
-    fn report(&self, graph: &CallGraph, roots: &[&PathBuf]) -> Report {
-        let mut report = Report { roots: roots.len(), modules: graph.modules(), ..Report::default() };
-        for root in roots.iter().filter_map(|folder| self.roots.get(*folder)) {
-            report.findings.extend(root.findings.iter().cloned());
-            report.blind_spots.modules.extend(root.blind_spots.modules.iter().cloned());
-            report.blind_spots.providers.extend(root.blind_spots.providers.iter().cloned());
-        }
-        let reader = self.store.reader();
-        for file in self.open.iter().filter(|file| FileKind::of(file) == Some(FileKind::Variables)) {
-            report.findings.extend(syntax_error::findings(&reader.source(file), file.parent().unwrap_or(file)));
-        }
-
-        // Several roots that share a module can meet the same mistake in it.
-        let cause = |finding: &Finding| finding.trail.first().map(|note| note.location.clone());
-        report
-            .findings
-            .sort_by_cached_key(|it| (it.location.clone(), it.rule, cause(it), std::cmp::Reverse(it.severity)));
-        report.findings.dedup_by(|later, first| {
-            let is_same_text = later.outcome.is_some() || later.message == first.message;
-            let is_other_call = later.root == first.root && later.address != first.address;
-            (&later.location, later.rule, cause(later)) == (&first.location, first.rule, cause(first))
-                && is_same_text
-                && !is_other_call
-        });
-        for finding in &mut report.findings {
-            finding.fixes.retain(|fix| fix.needs_sole_caller.iter().all(|folder| graph.calls_of(folder) <= 1));
-        }
-        report
     }
 }

@@ -1,5 +1,6 @@
-//! Runs every rule on one root.
+//! Runs every rule on one root, in each of its environments.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
@@ -9,36 +10,66 @@ use foreplan_analysis::{Dependencies, Phase, Plan, Reader, Root, Settings, Store
 use super::BlindSpots;
 use crate::Finding;
 use crate::context::Context;
+use crate::project::Project;
 use crate::rules::{RULES, not_analysed};
+use crate::suppression::Suppression;
 
+#[derive(Default)]
 pub(super) struct RootCheck {
     pub dependencies: Dependencies,
+    pub project: Project,
     pub findings: Vec<Finding>,
+    /// Each with whether a finding needed it.
+    pub suppressions: BTreeMap<Suppression, bool>,
     pub blind_spots: BlindSpots,
-    /// The create plan and the update plan.
+    /// The create plan and the update plan of the first environment.
     pub plans: Option<[Plan; 2]>,
 }
 
 impl RootCheck {
-    pub fn new(
-        store: &Store,
-        settings: &Settings,
-        folder: &Path,
-        earlier: Option<&RootCheck>,
-        keep_plans: bool,
-    ) -> RootCheck {
+    pub fn new(store: &Store, settings: &Settings, folder: &Path, earlier: Option<&RootCheck>, keep_plans: bool) -> RootCheck {
         let reader = store.reader();
+        let project = Project::of(&reader, folder);
+        let mut check = RootCheck::default();
         let earlier = earlier.and_then(|earlier| earlier.plans.as_ref());
         // A fault of ours in one root must not cost the others their findings.
-        let (findings, blind_spots, plans) = match catch_unwind(AssertUnwindSafe(|| {
-            run(&reader, settings, folder, earlier)
-        })) {
-            Ok((findings, plans)) => (findings, blind_spots(&plans[0].root), keep_plans.then_some(plans)),
-            Err(_) => {
-                (not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))), BlindSpots::default(), None)
+        let run = || project.environments(&reader, folder, settings).iter().for_each(|it| check.run(&reader, folder, it, earlier));
+        if catch_unwind(AssertUnwindSafe(run)).is_err() {
+            check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
+        }
+        // The report reads the baseline, but a change of it must be noticed like that of any other file.
+        project.baseline().and_then(|path| reader.resolve(&path));
+        RootCheck {
+            findings: check.findings.into_iter().filter_map(|finding| project.leveled(named(finding))).collect(),
+            dependencies: reader.dependencies(),
+            plans: check.plans.filter(|_| keep_plans),
+            project,
+            ..check
+        }
+    }
+
+    fn run(&mut self, reader: &Reader, folder: &Path, (name, settings): &(Option<&str>, Settings), earlier: Option<&[Plan; 2]>) {
+        let root = Arc::new(Root::load(reader, folder, settings));
+        let earlier = self.plans.as_ref().or(earlier);
+        let plans = [(0, Phase::Create), (1, Phase::Update)].map(|(index, phase)| Plan::new(reader, &root, phase, earlier.map(|it| &it[index])));
+        let context = Context::new(reader, &plans[0], &plans[1]);
+        let before = self.findings.len();
+        for finding in RULES.iter().flat_map(|rule| context.run(rule)) {
+            let environment = name.filter(|_| finding.outcome.is_some()).map(String::from);
+            let is_same = |other: &&mut Finding| {
+                (other.rule, &other.location, other.severity, &other.message) == (finding.rule, &finding.location, finding.severity, &finding.message)
+                    && other.victims().eq(finding.victims())
+            };
+            match self.findings[..before].iter_mut().find(is_same) {
+                Some(same) => same.environments.extend(environment),
+                None => self.findings.push(Finding { environments: environment.into_iter().collect(), ..finding }),
             }
-        };
-        RootCheck { dependencies: reader.dependencies(), findings, blind_spots, plans }
+        }
+        for (suppression, is_used) in context.into_suppressions() {
+            *self.suppressions.entry(suppression).or_default() |= is_used;
+        }
+        self.blind_spots = blind_spots(&root);
+        self.plans.get_or_insert(plans);
     }
 
     pub fn has_plans(&self) -> bool {
@@ -50,14 +81,12 @@ impl RootCheck {
     }
 }
 
-fn run(reader: &Reader, settings: &Settings, folder: &Path, earlier: Option<&[Plan; 2]>) -> (Vec<Finding>, [Plan; 2]) {
-    let root = Arc::new(Root::load(reader, folder, settings));
-    let plans = [(0, Phase::Create), (1, Phase::Update)]
-        .map(|(index, phase)| Plan::new(reader, &root, phase, earlier.map(|it| &it[index])));
-    let context = Context::new(reader, &plans[0], &plans[1]);
-    let findings = RULES.iter().flat_map(|rule| context.run(rule)).collect();
-    drop(context);
-    (findings, plans)
+fn named(mut finding: Finding) -> Finding {
+    if !finding.environments.is_empty() {
+        let plural = if finding.environments.len() == 1 { "" } else { "s" };
+        finding.message += &format!(" This holds in the environment{plural} `{}`.", finding.environments.join("`, `"));
+    }
+    finding
 }
 
 fn blind_spots(root: &Root) -> BlindSpots {
@@ -68,8 +97,7 @@ fn blind_spots(root: &Root) -> BlindSpots {
             let source = call.attribute("source").map(|source| source.expr().text().trim_matches('"'));
             spots.modules.extend(source.map(String::from));
         }
-        let providers =
-            (0..module.resources.len()).filter_map(|index| root.provider(module, &module.provider_of(index).local));
+        let providers = (0..module.resources.len()).filter_map(|index| root.provider(module, &module.provider_of(index).local));
         for choice in providers.filter(|choice| choice.schema.is_none()) {
             spots.providers.insert(choice.source.to_string());
         }

@@ -7,6 +7,7 @@ use foreplan_analysis::{Settings, Store, local_callees, reads_tofu};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::workers;
+use crate::project::Project;
 
 pub(super) struct CallGraph {
     pub roots: BTreeSet<PathBuf>,
@@ -19,7 +20,7 @@ impl CallGraph {
     pub fn of(store: &Store, settings: &Settings, folders: &[PathBuf]) -> CallGraph {
         let mut graph =
             CallGraph { roots: BTreeSet::new(), callers: FxHashMap::default(), callees: FxHashMap::default() };
-        let given: BTreeSet<&PathBuf> = folders.iter().collect();
+        let given: BTreeSet<&PathBuf> = not_excluded(store, folders);
         let mut next: Vec<PathBuf> = given.iter().copied().cloned().collect();
         let mut seen: FxHashSet<PathBuf> = next.iter().cloned().collect();
         while !next.is_empty() {
@@ -68,6 +69,16 @@ impl CallGraph {
         let callers = reach(&self.callers, folders);
         self.roots.iter().filter(|root| callers.contains(root.as_path())).collect()
     }
+}
+
+fn not_excluded<'a>(store: &Store, folders: &'a [PathBuf]) -> BTreeSet<&'a PathBuf> {
+    let reader = store.reader();
+    let mut projects: FxHashMap<PathBuf, Project> = FxHashMap::default();
+    let mut is_excluded = |folder: &Path| {
+        let Some(path) = Project::path_for(&reader, folder) else { return false };
+        projects.entry(path).or_insert_with_key(|path| Project::read(&reader, path)).excludes(folder)
+    };
+    folders.iter().filter(|folder| !is_excluded(folder)).collect()
 }
 
 fn reach<'a>(

@@ -8,7 +8,7 @@ use crate::terminal::{counted, listed, note};
 pub fn of_fixes(outcome: &fix::Outcome) {
     let fixes = |count: usize| if count == 1 { "1 fix".into() } else { format!("{count} fixes") };
     if !outcome.applied.is_empty() {
-        note(&format!("Applied {} in {}:", fixes(outcome.applied.len()), counted(outcome.files, "file")));
+        note(&format!("Applied {} in {}:", fixes(outcome.applied.len()), counted(outcome.changes.len(), "file")));
         outcome.applied.iter().for_each(|title| note(&format!("  {title}")));
     }
     if outcome.withheld > 0 {
@@ -18,6 +18,9 @@ pub fn of_fixes(outcome: &fix::Outcome) {
 
 pub fn of_report(report: &Report, min_severity: Severity, problems: &[String]) {
     note(&totals(report, min_severity));
+    if report.baselined > 0 {
+        note(&format!("{} in the baseline, shown as hints.", counted(report.baselined, "finding")));
+    }
     let with_fixes = || report.findings.iter().filter(|it| it.fixes.iter().any(|one| fix::is_applicable(one, true)));
     let safe = with_fixes().filter(|finding| finding.fixes.iter().any(|one| fix::is_applicable(one, false))).count();
     for (count, flags) in [(safe, "--fix"), (with_fixes().count() - safe, "--fix --unsafe-fixes")] {
@@ -26,7 +29,7 @@ pub fn of_report(report: &Report, min_severity: Severity, problems: &[String]) {
         }
     }
     unseen("module", "not installed (`terraform get` installs modules)", &report.blind_spots.modules);
-    unseen("provider", "without a schema", &report.blind_spots.providers);
+    unseen("provider", "without a schema (see `foreplan schema add`)", &report.blind_spots.providers);
     unseen("path", "that could not be searched", problems);
 }
 

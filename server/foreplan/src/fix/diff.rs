@@ -1,0 +1,24 @@
+//! Shows fixes as a unified diff.
+
+use std::io::{self, Write};
+
+use similar::TextDiff;
+
+use super::Changes;
+use crate::terminal::{WorkingFolder, is_unprintable, printable};
+
+/// On a terminal, what it would act on is escaped. Elsewhere the bytes are exact, so that `patch` can apply them.
+pub fn write(changes: &Changes, here: &WorkingFolder, output: &mut dyn Write, is_terminal: bool) -> io::Result<()> {
+    for (path, change) in changes {
+        let name = printable(&here.relative(path)).into_owned();
+        writeln!(output, "--- a/{name}\t\n+++ b/{name}\t")?;
+        let mut hunks = Vec::new();
+        TextDiff::from_lines(&*change.original, &*change.fixed).unified_diff().to_writer(&mut hunks)?;
+        if is_terminal {
+            let keeps = |character: char| matches!(character, '\n' | '\t') || !is_unprintable(character);
+            hunks = String::from_utf8_lossy(&hunks).chars().filter(|character| keeps(*character)).collect::<String>().into_bytes();
+        }
+        output.write_all(&hunks)?;
+    }
+    Ok(())
+}

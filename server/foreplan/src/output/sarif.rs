@@ -1,0 +1,77 @@
+//! SARIF 2.1.0, for code scanning services.
+
+use std::io::{self, Write};
+
+use foreplan_analysis::Location;
+use foreplan_rules::{Edit, Finding, Fix, RULES, Severity};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::terminal::{self, WorkingFolder};
+
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let rules: Vec<Value> = (RULES.iter())
+        .map(|rule| json!({ "id": rule.id, "shortDescription": { "text": rule.summary }, "help": { "text": rule.page, "markdown": rule.page } }))
+        .collect();
+    let results = findings.iter().zip(super::fingerprints(findings, here));
+    let log = json!({
+        "version": "2.1.0",
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "runs": [{
+            "tool": { "driver": { "name": "Foreplan", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "columnKind": "unicodeCodePoints",
+            "results": results.map(|(finding, fingerprint)| result(finding, &fingerprint, here)).collect::<Vec<_>>(),
+        }],
+    });
+    writeln!(output, "{}", terminal::json(&log)?)
+}
+
+fn result(finding: &Finding, fingerprint: &str, here: &WorkingFolder) -> Value {
+    let place = |location: &Location| json!({ "artifactLocation": artifact(location, here), "region": region(location) });
+    let victims: Vec<Value> = finding.victims().map(|address| json!({ "fullyQualifiedName": address, "kind": "resource" })).collect();
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "ruleIndex": RULES.iter().position(|rule| rule.id == finding.rule),
+        "level": if finding.severity == Severity::Hint { "note" } else { finding.severity.name() },
+        "message": message(&finding.message),
+        "locations": [{ "physicalLocation": place(&finding.location), "logicalLocations": victims }],
+        "partialFingerprints": { "foreplan/v1": fingerprint },
+        "fixes": finding.fixes.iter().map(|one| fix(one, here)).collect::<Vec<_>>(),
+        "properties": {
+            "outcome": finding.outcome.map(|outcome| outcome.name()),
+            "root": here.relative(&finding.root),
+            "environments": finding.environments,
+        },
+    });
+    if !finding.trail.is_empty() {
+        let steps = finding.trail.iter().map(|step| json!({ "location": { "physicalLocation": place(&step.location), "message": message(&step.message) } }));
+        result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps.collect::<Vec<_>>() }] }]);
+    }
+    result
+}
+
+fn fix(fix: &Fix, here: &WorkingFolder) -> Value {
+    let replacement = |edit: &Edit| json!({ "deletedRegion": region(&edit.location), "insertedContent": { "text": edit.text } });
+    let files = fix.edits.chunk_by(|left, right| left.location.path() == right.location.path());
+    let changes: Vec<Value> = files
+        .map(|edits| json!({ "artifactLocation": artifact(&edits[0].location, here), "replacements": edits.iter().map(replacement).collect::<Vec<_>>() }))
+        .collect();
+    json!({ "description": message(&fix.title), "artifactChanges": changes, "properties": { "safe": fix.safe } })
+}
+
+/// Even plain text has links, in square brackets, and placeholders, in braces.
+fn message(text: &str) -> Value {
+    let text = super::without_links(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+}
+
+fn artifact(location: &Location, here: &WorkingFolder) -> Value {
+    json!({ "uri": utf8_percent_encode(&here.relative(location.path()), ESCAPED_IN_URI).to_string() })
+}
+
+fn region(location: &Location) -> Value {
+    let (start, end) = (location.start(), location.end());
+    json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column })
+}

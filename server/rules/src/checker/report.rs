@@ -1,0 +1,126 @@
+//! Puts the findings of several roots together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use foreplan_analysis::{FileKind, Location};
+use foreplan_syntax::Span;
+
+use super::Checker;
+use super::root_check::RootCheck;
+use super::roots::CallGraph;
+use crate::rules::{invalid_settings, syntax_error, unused_suppression};
+use crate::{Baseline, Finding, Severity};
+
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Sorted by place. The same input gives the same findings.
+    pub findings: Vec<Finding>,
+    pub roots: usize,
+    pub modules: usize,
+    /// How many of the findings are hints only because a baseline holds them.
+    pub baselined: usize,
+    pub blind_spots: BlindSpots,
+}
+
+/// What could not be seen, so that silence about it is no pass.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct BlindSpots {
+    /// The sources of the modules that are not installed, or whose folder is missing.
+    pub modules: BTreeSet<String>,
+    /// The sources of the providers in use that have no schema.
+    pub providers: BTreeSet<String>,
+}
+
+const IN_BASELINE: &str = " The baseline holds this finding.";
+
+impl Report {
+    /// The mistakes in the settings that a run should stop on.
+    pub fn settings_problems(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.rule == invalid_settings::RULE.id)
+    }
+}
+
+impl Checker {
+    /// The findings of the last check as a baseline records them: for each root, and with no baseline applied.
+    pub fn unmerged_findings(&self) -> Vec<&Finding> {
+        once_each(self.roots.values()).into_iter().map(|(_, finding)| finding).collect()
+    }
+
+    pub(super) fn report(&self, graph: &CallGraph, folders: &[&PathBuf]) -> Report {
+        let roots: Vec<(&PathBuf, &RootCheck)> = folders.iter().filter_map(|folder| self.roots.get_key_value(*folder)).collect();
+        let mut report = Report { roots: roots.len(), modules: graph.modules(), ..Report::default() };
+        report.findings = self.after_baselines(once_each(roots.iter().map(|(_, root)| *root)));
+        report.findings.extend(self.unused_suppressions(&roots, roots.len() == graph.roots.len()));
+        for (_, root) in &roots {
+            report.findings.extend(root.project.problems.iter().map(invalid_settings::finding));
+            report.blind_spots.modules.extend(root.blind_spots.modules.iter().cloned());
+            report.blind_spots.providers.extend(root.blind_spots.providers.iter().cloned());
+        }
+        let reader = self.store.reader();
+        for file in self.open.iter().filter(|file| FileKind::of(file) == Some(FileKind::Variables)) {
+            report.findings.extend(syntax_error::findings(&reader.source(file), file.parent().unwrap_or(file)));
+        }
+        merge(&mut report.findings);
+        for finding in &mut report.findings {
+            finding.fixes.retain(|fix| fix.needs_sole_caller.iter().all(|folder| graph.calls_of(folder) <= 1));
+        }
+        report.baselined = report.findings.iter().filter(|finding| finding.message.ends_with(IN_BASELINE)).count();
+        report
+    }
+
+    /// A baseline that is not there yet is empty, so that the first one can be written.
+    fn after_baselines(&self, findings: Vec<(&RootCheck, &Finding)>) -> Vec<Finding> {
+        let reader = self.store.reader();
+        let path_for = |root: &RootCheck| self.settings.baseline.clone().or_else(|| root.project.baseline());
+        let (mut baselines, mut results) = (BTreeMap::new(), Vec::new());
+        for path in self.roots.values().filter_map(path_for).collect::<BTreeSet<_>>() {
+            match reader.bytes(&path).map_or(Ok(Baseline::default()), |bytes| Baseline::parse(&bytes)) {
+                Ok(baseline) => drop(baselines.insert(path, baseline)),
+                Err(problem) => {
+                    let location = Location { source: reader.source(&path), span: Span::default() };
+                    results.push(invalid_settings::finding(&(location, format!("The baseline cannot be used: {problem}."))));
+                }
+            }
+        }
+        results.extend(findings.into_iter().map(|(root, finding)| {
+            let mut holds = |path: PathBuf| baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding));
+            match finding.severity > Severity::Hint && path_for(root).is_some_and(&mut holds) {
+                true => Finding { severity: Severity::Hint, message: format!("{}{IN_BASELINE}", finding.message), ..finding.clone() },
+                false => finding.clone(),
+            }
+        }));
+        results
+    }
+
+    /// Unless all roots are checked, only the open files are sure to have had all of theirs.
+    fn unused_suppressions(&self, roots: &[(&PathBuf, &RootCheck)], are_all: bool) -> Vec<Finding> {
+        let all = || roots.iter().flat_map(|(folder, root)| root.suppressions.iter().map(move |(it, is_used)| (folder, root, it, *is_used)));
+        let used: BTreeSet<_> = all().filter(|(.., is_used)| *is_used).map(|(_, _, suppression, _)| suppression).collect();
+        let is_judged = |path: &Path| are_all || self.open.iter().any(|open| open == path);
+        let unused = all().filter(|(_, _, suppression, _)| !used.contains(suppression) && is_judged(suppression.comment.path()));
+        unused.filter_map(|(folder, root, suppression, _)| root.project.leveled(unused_suppression::finding(suppression, folder))).collect()
+    }
+}
+
+/// A finding about the text of a shared module is found by each root that calls it.
+fn once_each<'a>(roots: impl Iterator<Item = &'a RootCheck>) -> Vec<(&'a RootCheck, &'a Finding)> {
+    let mut seen = BTreeSet::new();
+    let all = roots.flat_map(|root| root.findings.iter().map(move |finding| (root, finding)));
+    all.filter(|(_, it)| it.address.is_some() || seen.insert((&it.location, it.rule, &it.message))).collect()
+}
+
+/// Several roots that share a module can meet the same mistake in it. The loudest speaks for them.
+fn merge(findings: &mut Vec<Finding>) {
+    let cause = |finding: &Finding| finding.trail.first().map(|note| note.location.clone());
+    findings.sort_by_cached_key(|it| (it.location.clone(), it.rule, cause(it), std::cmp::Reverse(it.severity)));
+    findings.dedup_by(|later, first| {
+        let is_same = match later.outcome {
+            Some(_) => later.root != first.root,
+            None => later.message == first.message,
+        };
+        is_same && (&later.location, later.rule, cause(later)) == (&first.location, first.rule, cause(first))
+    });
+}

@@ -1,0 +1,80 @@
+//! What an editor needs from the engine besides findings.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{Module, Phase, Plan, Root, Store, local_callees, reads_tofu};
+
+use super::root_check::RootCheck;
+use super::roots::CallGraph;
+use super::{Checker, workers};
+
+/// Which roots to check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    OpenFiles,
+    AllFiles,
+}
+
+/// How many of the roots are up to date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    pub done: usize,
+    pub total: usize,
+}
+
+impl Checker {
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn module(&self, folder: &Path) -> Arc<Module> {
+        self.store.reader().module(folder, reads_tofu(&self.settings))
+    }
+
+    /// The modules among `folders` that call `callee` by a relative path.
+    pub fn callers(&self, folders: &[PathBuf], callee: &Path) -> Vec<Arc<Module>> {
+        let modules = folders.iter().map(|folder| self.module(folder));
+        modules.filter(|module| local_callees(module).any(|folder| folder == callee)).collect()
+    }
+
+    /// The create plans of the roots that use an open file, as of the last check of each.
+    pub fn open_plans(&self) -> impl Iterator<Item = &Plan> {
+        self.roots.values().filter_map(|root| Some(&root.plans.as_ref()?[0]))
+    }
+
+    /// A folder taken as a root, as it is now.
+    pub fn root(&self, folder: &Path) -> Arc<Root> {
+        let reader = self.store.reader();
+        let project = crate::project::Project::of(&reader, folder);
+        Arc::new(Root::load(&reader, folder, &project.environments(&reader, folder, &self.settings)[0].1))
+    }
+
+    /// The create plan of one folder as it is now, for far less than a check.
+    pub fn plan(&self, folder: &Path) -> Plan {
+        let earlier = self.roots.get(folder).and_then(|root| Some(&root.plans.as_ref()?[0]));
+        Plan::new(&self.store.reader(), &self.root(folder), Phase::Create, earlier)
+    }
+
+    /// Does the work of a check root by root, and starts on no further root once `should_stop` says so. When all are
+    /// done, [`check`](Self::check) or [`check_open`](Self::check_open) has only the report left to make.
+    pub fn advance(&mut self, folders: &[PathBuf], reach: Reach, should_stop: impl Fn() -> bool + Sync) -> Progress {
+        let graph = CallGraph::of(&self.store, &self.settings, folders);
+        self.roots.retain(|folder, _| graph.roots.contains(folder));
+        let open = self.open_roots(&graph);
+        let roots = if reach == Reach::OpenFiles { open.clone() } else { graph.roots.iter().collect() };
+        let is_fresh = |folder: &PathBuf| {
+            let is_whole = |done: &RootCheck| done.has_plans() || open.binary_search(&folder).is_err();
+            self.roots.get(folder).is_some_and(|done| self.store.is_current(&done.dependencies) && is_whole(done))
+        };
+        let stale: Vec<&PathBuf> = roots.iter().copied().filter(|folder| !is_fresh(folder)).collect();
+        let checked = workers::map(&stale, |folder| {
+            let is_open = open.binary_search(folder).is_ok();
+            (!should_stop())
+                .then(|| RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), is_open))
+        });
+        let left = checked.iter().filter(|root| root.is_none()).count();
+        self.roots.extend(stale.into_iter().zip(checked).filter_map(|(folder, root)| Some((folder.clone(), root?))));
+        Progress { done: roots.len() - left, total: roots.len() }
+    }
+}

@@ -1,0 +1,65 @@
+//! Reads foreplan.toml, and says what is wrong with it and where.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_analysis::{Location, Reader, Source, normalize};
+use foreplan_schemas::quirks::parse_version;
+use foreplan_syntax::Span;
+use toml::Spanned;
+
+use super::file::File;
+use super::{IN_ROOT, patterns};
+use crate::{RULES, rule};
+
+pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<File, Vec<(Location, String)>> {
+    let at = |range: std::ops::Range<usize>| Location { source: source.clone(), span: Span::new(range.start, range.end) };
+    if let Some(unreadable) = source.tree.errors.first() {
+        return Err(vec![(at(0..0), unreadable.message.clone())]);
+    }
+    let file: File = toml::from_str(&source.text).map_err(|error| vec![(at(error.span().unwrap_or_default()), reworded(error.message()))])?;
+
+    let mut problems = Vec::new();
+    let mut check = |text: &Spanned<String>, problem: Option<String>| problems.extend(problem.map(|message| (at(text.span()), message)));
+    let environments = || file.environments.values();
+    for id in file.rules.keys().chain(file.overrides.iter().flat_map(|it| it.rules.keys())) {
+        check(id, unknown_rule(id.get_ref()));
+    }
+    let overridden = file.overrides.iter().flat_map(|it| it.engine_version.iter().chain(it.providers.values()));
+    for version in file.engine_version.iter().chain(file.providers.values()).chain(overridden) {
+        let is_wrong = parse_version(version.get_ref()).is_none();
+        check(version, is_wrong.then(|| format!("`{}` is not a version. Write one such as \"1.5.7\", not a range.", version.get_ref())));
+    }
+    for pattern in file.exclude.iter().chain(file.overrides.iter().flat_map(|it| &it.paths)).chain(environments().flat_map(|it| &it.roots)) {
+        check(pattern, patterns::glob(pattern.get_ref()).err().map(|error| format!("This is not a pattern: {}.", error.kind())));
+    }
+    for path in environments().flat_map(|it| &it.var_files).filter(|path| !path.get_ref().starts_with(IN_ROOT)) {
+        let is_missing = reader.resolve(&normalize(&folder.join(path.get_ref()))).is_none();
+        check(path, is_missing.then(|| format!("There is no file {0}. For a file in each root, write \"{IN_ROOT}{0}\".", path.get_ref())));
+    }
+    if problems.is_empty() { Ok(file) } else { Err(problems) }
+}
+
+pub fn unknown_rule(id: &str) -> Option<String> {
+    let suggestion = || suggestion(id, RULES.iter().map(|rule| rule.id)).unwrap_or_else(|| " `foreplan rule` lists them.".into());
+    rule(id).is_none().then(|| format!("There is no rule `{id}`.{}", suggestion()))
+}
+
+fn suggestion<'a>(wrong: &str, choices: impl Iterator<Item = &'a str>) -> Option<String> {
+    let scored = choices.map(|choice| (strsim::jaro_winkler(&wrong.to_lowercase(), choice), choice));
+    let (score, nearest) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
+    (score > 0.8).then(|| format!(" Did you mean `{nearest}`?"))
+}
+
+/// The parser says "unknown field `a`, expected one of `b`, `c`".
+fn reworded(message: &str) -> String {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let noun = match message.split(' ').take(2).collect::<Vec<_>>()[..] {
+        ["unknown", "field"] => "key",
+        ["unknown", "variant"] => "value",
+        _ => return format!("This is not valid: {}.", message.trim_end_matches('.')),
+    };
+    let Some((wrong, choices)) = quoted.split_first() else { return message.into() };
+    let all = || format!(" Expected one of: {}.", choices.join(", "));
+    format!("There is no {noun} `{wrong}`.{}", suggestion(wrong, choices.iter().copied()).unwrap_or_else(all))
+}

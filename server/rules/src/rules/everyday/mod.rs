@@ -1,0 +1,173 @@
+//! What the rules on everyday mistakes share. They read the text alone, and none looks at a module with a syntax error.
+
+pub mod surroundings;
+
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+
+use foreplan_analysis::{At, Declaration, Field, Location, Module, ModuleNode, Shape};
+use foreplan_syntax::{Attribute, Block, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Severity;
+use crate::context::Context;
+
+/// Each of the user's own modules in a root, once.
+pub fn modules<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a ModuleNode> + use<'a> {
+    let mut seen = FxHashSet::default();
+    let nodes = context.root.tree.all().into_iter();
+    nodes.filter(move |node| node.is_owned() && !node.module.is_damaged() && seen.insert(&node.module.folder))
+}
+
+/// A mistake that a module has whoever calls it.
+pub struct Mistake {
+    /// In the module's list of sources.
+    pub source: usize,
+    pub span: Span,
+    pub message: String,
+}
+
+/// By the address of the module, which the weak reference keeps from being used again.
+type Known = FxHashMap<usize, (Weak<Module>, Arc<[Mistake]>)>;
+
+/// Runs a search once for each version of a module, however many roots call it.
+pub struct PerModule {
+    search: fn(&Module) -> Vec<Mistake>,
+    known: LazyLock<Mutex<Known>>,
+}
+
+impl PerModule {
+    pub const fn new(search: fn(&Module) -> Vec<Mistake>) -> Self {
+        Self { search, known: LazyLock::new(Mutex::default) }
+    }
+
+    pub fn report(&self, context: &Context) {
+        for module in modules(context).map(|node| &node.module) {
+            for Mistake { source, span, message } in self.of(module).iter() {
+                let location = Location { source: module.sources[*source].clone(), span: *span };
+                context.remark(Severity::Error, location, message.clone());
+            }
+        }
+    }
+
+    fn of(&self, module: &Arc<Module>) -> Arc<[Mistake]> {
+        let lock = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let address = Arc::as_ptr(module).addr();
+        if let Some((_, mistakes)) = lock().get(&address) {
+            return mistakes.clone();
+        }
+        let mistakes: Arc<[Mistake]> = (self.search)(module).into();
+        let mut known = lock();
+        if known.len() == known.capacity() {
+            known.retain(|_, (module, _)| module.strong_count() > 0);
+        }
+        known.insert(address, (Arc::downgrade(module), mistakes.clone()));
+        mistakes
+    }
+}
+
+/// A `module` block whose module can be seen whole.
+pub struct Call<'a> {
+    pub name: &'a str,
+    pub declaration: &'a Declaration,
+    pub callee: &'a ModuleNode,
+}
+
+impl<'a> Call<'a> {
+    pub fn all(context: &Context<'a>) -> impl Iterator<Item = Call<'a>> + use<'a> {
+        let calls = modules(context).flat_map(|node| node.module.calls.iter().zip(&node.children));
+        calls
+            .filter_map(|((name, declaration), child)| Some(Call { name, declaration, callee: child.as_ref().ok()? }))
+            .filter(|call| !call.callee.module.is_damaged() && call.declaration.blocks().all(|it| !is_escape(it)))
+    }
+
+    /// What is installed may be older than what the call now asks for.
+    pub fn report(&self, context: &Context, location: Location, message: String) {
+        if self.callee.is_owned() {
+            return context.remark(Severity::Error, location, message);
+        }
+        let message = format!("{message} That goes by the installed copy: run `init` if its version has changed.");
+        context.remark(Severity::Warning, location, message);
+    }
+}
+
+/// The block `_` holds arguments whose names are reserved.
+fn is_escape(block: At<Block>) -> bool {
+    block.kind.text == "_"
+}
+
+/// The body of a resource or of a block in one, without the meta-arguments, and the schema that it must meet.
+pub struct SchemaBody<'a> {
+    pub header: Location,
+    /// The resource type, or the kind of the nested block.
+    pub name: &'a str,
+    /// Such as `aws 5.100.0`.
+    pub provider: &'a str,
+    pub shape: &'a Shape,
+    pub attributes: Vec<At<'a, Attribute>>,
+    pub blocks: Vec<At<'a, Block>>,
+}
+
+impl SchemaBody<'_> {
+    /// Visits the bodies whose schema is that of the very provider version in use.
+    pub fn for_each(context: &Context, visit: &dyn Fn(&SchemaBody)) {
+        if !context.root.providers.values().any(|choice| choice.has_exact_schema()) {
+            return;
+        }
+        for module in modules(context).map(|node| &node.module) {
+            for (index, (name, declaration)) in module.resources.iter().enumerate() {
+                let choice = context.root.provider(module, &module.provider_of(index).local);
+                let Some(choice) = choice.filter(|choice| choice.has_exact_schema()) else { continue };
+                let (Some(kind), Some(version)) = (context.store().resource_type(choice, name), &choice.version) else {
+                    continue;
+                };
+                if declaration.blocks().any(is_escape) {
+                    continue;
+                }
+                let is_own_argument = |it: &At<Attribute>| !foreplan_analysis::is_meta_argument(&it.name.text);
+                let is_own_block = |it: &At<Block>| !foreplan_analysis::is_meta_block(&it.kind.text);
+                let body = SchemaBody {
+                    header: declaration.block().location_of(declaration.block().header()),
+                    name: &name.kind,
+                    provider: &format!("{} {version}", choice.name()),
+                    shape: &kind.shape,
+                    attributes: declaration.attributes().filter(is_own_argument).collect(),
+                    blocks: declaration.blocks().filter(is_own_block).collect(),
+                };
+                body.descend(visit);
+            }
+        }
+    }
+
+    fn descend(&self, visit: &dyn Fn(&SchemaBody)) {
+        visit(self);
+        for block in &self.blocks {
+            let name = block.generated_kind();
+            let content = match block.kind.text.as_str() {
+                "dynamic" => block.blocks().find(|inner| inner.kind.text == "content"),
+                _ => Some(*block),
+            };
+            let (Some(shape), Some(content)) = (self.shape.field(name).and_then(Field::inner), content) else {
+                continue;
+            };
+            let (attributes, blocks) = (content.attributes().collect(), content.blocks().collect());
+            let header = block.location_of(block.header());
+            SchemaBody { header, name, provider: self.provider, shape, attributes, blocks }.descend(visit);
+        }
+    }
+}
+
+/// ` Did you mean ...?`, or nothing if no candidate is close.
+pub fn suggestion<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> String {
+    let candidates: Vec<&str> = candidates.collect();
+    let closest = similar::get_close_matches(written, &candidates, 1, 0.75);
+    closest.first().map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// Such as "`a`, `b` and `c`".
+pub fn listed(names: &[&str]) -> String {
+    match names {
+        [] => String::new(),
+        [only] => format!("`{only}`"),
+        [others @ .., last] => format!("`{}` and `{last}`", others.join("`, `")),
+    }
+}

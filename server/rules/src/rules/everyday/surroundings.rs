@@ -1,0 +1,156 @@
+//! Walks the expressions of a file, knowing what stands around each and which names are bound there.
+
+use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, LoopHead, TemplatePart, Word};
+
+#[derive(Debug, Clone, Default)]
+pub struct Surroundings<'a> {
+    /// The outermost first.
+    pub blocks: Vec<&'a Block>,
+    pub attribute: Option<&'a Attribute>,
+    /// The outermost first.
+    pub binders: Vec<Binder<'a>>,
+}
+
+/// What gives a name to each member of a collection.
+#[derive(Debug, Clone, Copy)]
+pub enum Binder<'a> {
+    /// With the `if` that a member has passed by the time it gets here.
+    Loop(&'a LoopHead, Option<&'a Expr>),
+    Dynamic(&'a Block),
+}
+
+/// How Terraform reads an attribute's expression.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    Value,
+    /// References that are never evaluated, as in `depends_on`.
+    Dependency,
+    /// The `to` of an `import` block, which need not be declared yet.
+    ImportTarget,
+    /// An address in a `moved` or `removed` block, which may be of the past.
+    History,
+    Provider,
+    /// A type, a keyword or the name of an argument.
+    Keyword,
+}
+
+impl<'a> Binder<'a> {
+    pub fn collection(self) -> Option<&'a Expr> {
+        match self {
+            Binder::Loop(head, _) => Some(&head.collection),
+            Binder::Dynamic(block) => Some(&block.body.attribute("for_each")?.value),
+        }
+    }
+
+    pub fn names(self) -> impl Iterator<Item = Word> {
+        let names = match self {
+            Binder::Loop(head, _) => [head.key_name.clone(), Some(head.value_name.clone())],
+            Binder::Dynamic(block) => match block.body.attribute("iterator").map(|it| &it.value) {
+                Some(Expr { kind: ExprKind::Variable(name) | ExprKind::String(name), span, .. }) => {
+                    [Some(Word { text: name.clone(), span: *span }), None]
+                }
+                _ => [block.labels.first().cloned(), None],
+            },
+        };
+        names.into_iter().flatten()
+    }
+}
+
+impl<'a> Surroundings<'a> {
+    /// Visits each expression before those inside it.
+    pub fn walk(body: &'a Body, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        Surroundings::default().body(body, visit);
+    }
+
+    /// The place in `binders` of the one that binds a name, and the name as it stands there.
+    pub fn binding(&self, name: &str) -> Option<(usize, Word)> {
+        let mut binders = self.binders.iter().enumerate().rev();
+        binders.find_map(|(index, binder)| Some((index, binder.names().find(|word| word.text == name)?)))
+    }
+
+    /// Steps into a block.
+    pub fn enter(&mut self, block: &'a Block) {
+        let around = self.blocks.last().filter(|outer| outer.kind.text == "dynamic");
+        self.binders.extend(around.map(|dynamic| Binder::Dynamic(dynamic)));
+        self.blocks.push(block);
+    }
+
+    pub fn reading(&self) -> Reading {
+        let kind = |block: Option<&&'a Block>| block.map_or("", |block| block.kind.text.as_str());
+        let name = self.attribute.map_or("", |attribute| &attribute.name.text);
+        match (kind(self.blocks.first()), kind(self.blocks.last()), name) {
+            ("" | "terraform", ..) | ("variable", "variable", _) | (_, "dynamic", "iterator") => Reading::Keyword,
+            (_, "lifecycle", "ignore_changes") | (_, "provisioner", "when" | "on_failure") => Reading::Keyword,
+            (_, "action_trigger", "events" | "on_failure") => Reading::Keyword,
+            ("moved" | "removed", _, "from" | "to") => Reading::History,
+            ("import", "import", "to") => Reading::ImportTarget,
+            (_, "resource" | "data" | "ephemeral" | "import" | "action", "provider") => Reading::Provider,
+            ("module", "module", "providers") => Reading::Provider,
+            ("locals", ..) => Reading::Value,
+            (.., "depends_on" | "replace_triggered_by") => Reading::Dependency,
+            _ => Reading::Value,
+        }
+    }
+
+    fn body(&mut self, body: &'a Body, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        let outer = self.binders.len();
+        for attribute in &body.attributes {
+            let dynamic = self.blocks.last().filter(|it| it.kind.text == "dynamic" && attribute.name.text == "labels");
+            self.binders.extend(dynamic.map(|block| Binder::Dynamic(block)));
+            self.attribute = Some(attribute);
+            self.expression(&attribute.value, visit);
+            self.binders.truncate(outer);
+        }
+        for block in &body.blocks {
+            self.enter(block);
+            self.body(&block.body, visit);
+            self.blocks.pop();
+            self.binders.truncate(outer);
+        }
+    }
+
+    fn expression(&mut self, expr: &'a Expr, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        visit(expr, self);
+        match &expr.kind {
+            ExprKind::For(parts) => {
+                self.expression(&parts.head.collection, visit);
+                let results = parts.key.iter().chain([&parts.value]).map(|result| (result, parts.condition.as_ref()));
+                for (inner, filter) in results.chain(parts.condition.iter().map(|condition| (condition, None))) {
+                    self.binders.push(Binder::Loop(&parts.head, filter));
+                    self.expression(inner, visit);
+                    self.binders.pop();
+                }
+            }
+            ExprKind::Template(parts) => self.template(parts, visit),
+            // The name at the start of a reference is no expression of its own.
+            ExprKind::Traversal(traversal) if matches!(traversal.source.kind, ExprKind::Variable(_)) => {
+                expr.for_each_child(&mut |child| {
+                    if !std::ptr::eq(child, &traversal.source) {
+                        self.expression(child, visit);
+                    }
+                });
+            }
+            _ => expr.for_each_child(&mut |child| self.expression(child, visit)),
+        }
+    }
+
+    fn template(&mut self, parts: &'a [TemplatePart], visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        for part in parts {
+            match part {
+                TemplatePart::Text(_) => {}
+                TemplatePart::Interpolation(value) => self.expression(value, visit),
+                TemplatePart::If(directive) => {
+                    self.expression(&directive.condition, visit);
+                    self.template(&directive.then, visit);
+                    self.template(&directive.otherwise, visit);
+                }
+                TemplatePart::For(directive) => {
+                    self.expression(&directive.head.collection, visit);
+                    self.binders.push(Binder::Loop(&directive.head, None));
+                    self.template(&directive.body, visit);
+                    self.binders.pop();
+                }
+            }
+        }
+    }
+}

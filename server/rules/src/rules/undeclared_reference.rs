@@ -1,0 +1,100 @@
+use foreplan_analysis::{Module, ResourceName, is_override};
+use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Word};
+
+use super::everyday::surroundings::{Reading, Surroundings};
+use super::everyday::{Mistake, PerModule, suggestion};
+use crate::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "undeclared-reference",
+    summary: "An expression names something that its module does not declare",
+    page: r#"## What it does
+Reports a reference to a variable, a local, a resource, a data source, a module call or a loop variable that is not
+declared. It is silent while a file of the module has a syntax error.
+
+## Why it is bad
+Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken.
+
+## Example
+```terraform
+variable "region" {}
+
+locals {
+  zone = "${var.regoin}a"
+}
+```
+"#,
+    check: |context| MISTAKES.report(context),
+};
+
+static MISTAKES: PerModule = PerModule::new(search);
+
+const EVALUATED_BLOCKS: &[&str] =
+    &["resource", "data", "ephemeral", "module", "locals", "output", "provider", "variable", "check", "import"];
+const BUILT_IN: &[&str] = &["each", "count", "self", "path", "terraform", "tofu", "action"];
+
+fn search(module: &Module) -> Vec<Mistake> {
+    let has_overrides = module.sources.iter().any(|source| is_override(&source.path));
+    let mut mistakes = Vec::new();
+    for (index, source) in module.sources.iter().enumerate() {
+        Surroundings::walk(&source.tree.body, &mut |expr, around| {
+            let Some((span, message)) = undeclared(module, expr, around) else { return };
+            let is_evaluated = around.blocks.first().is_some_and(|top| EVALUATED_BLOCKS.contains(&&*top.kind.text));
+            if is_evaluated && !(has_overrides && may_be_overridden(module, index, around)) {
+                mistakes.push(Mistake { source: index, span, message });
+            }
+        });
+    }
+    mistakes
+}
+
+/// Terraform never looks at what an override file replaces.
+fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> bool {
+    let later = module.sources[source + 1..].iter().filter(|source| is_override(&source.path));
+    let labels = |block: &foreplan_syntax::Block| block.labels.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
+    let top = around.blocks[0];
+    later.flat_map(|source| source.tree.body.blocks_of(&top.kind.text)).any(|other| labels(other) == labels(top))
+}
+
+fn undeclared(module: &Module, expr: &Expr, around: &Surroundings) -> Option<(Span, String)> {
+    let (start, accesses) = match &expr.kind {
+        ExprKind::Traversal(traversal) => (&traversal.source, &*traversal.accesses),
+        _ => (expr, &[][..]),
+    };
+    let ExprKind::Variable(root) = &start.kind else { return None };
+    let is_reference = matches!(around.reading(), Reading::Value | Reading::Dependency);
+    if !is_reference || BUILT_IN.contains(&root.as_str()) || around.binding(root).is_some() {
+        return None;
+    }
+    if accesses.is_empty() && !matches!(root.as_str(), "var" | "local" | "module" | "data") {
+        return Some((expr.span, format!("`{root}` is not declared here. Text needs quotes.")));
+    }
+    let length = if matches!(root.as_str(), "data" | "ephemeral" | "resource") { 2 } else { 1 };
+    let words: Vec<_> = accesses.get(..length)?.iter().map(attribute_name).collect::<Option<_>>()?;
+    let names: Vec<&Name> = words.iter().map(|word| &word.text).collect();
+    if module.target(root, &names).is_some() {
+        return None;
+    }
+    let written = names.iter().fold(root.to_string(), |written, name| format!("{written}.{name}"));
+    // A `check` block may hold a data source of its own.
+    let mut scoped = around.blocks.iter().take(1).filter(|top| top.kind.text == "check").flat_map(|it| &it.body.blocks);
+    if scoped.any(|block| ResourceName::of(block).is_some_and(|name| name.to_string() == written)) {
+        return None;
+    }
+    let hint = match root.as_str() {
+        "var" => suggestion(names[0], module.variables.keys().map(Name::as_str)),
+        "local" => suggestion(names[0], module.locals.keys().map(Name::as_str)),
+        "module" => suggestion(names[0], module.calls.keys().map(Name::as_str)),
+        _ => {
+            let kind = if length == 2 { names[0] } else { root };
+            let of_kind = module.resources.keys().filter(|other| other.kind == *kind);
+            suggestion(names[length - 1], of_kind.map(|it| it.name.as_str()).filter(|it| it != names[length - 1]))
+        }
+    };
+    let span = Span { start: start.span.start, end: words[length - 1].span.end };
+    Some((span, format!("`{written}` is not declared in this module.{hint}")))
+}
+
+fn attribute_name(access: &Access) -> Option<&Word> {
+    if let Access::Attribute(word) = access { Some(word) } else { None }
+}
