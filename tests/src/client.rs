@@ -25,6 +25,8 @@ pub struct Client<'a> {
     pub initialized: Value,
     /// Every request and notification that the server has sent.
     pub received: Vec<Value>,
+    /// The answer to `workspace/configuration`.
+    pub settings: Value,
 }
 
 impl<'a> Client<'a> {
@@ -41,8 +43,9 @@ impl<'a> Client<'a> {
         let (sender, messages) = mpsc::channel();
         std::thread::spawn(move || std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it).ok()));
         let (versions, published) = Default::default();
-        let (initialized, received) = Default::default();
-        let mut client = Self { project, server, messages, last_id: 0, versions, published, initialized, received };
+        let (initialized, received, settings) = Default::default();
+        let mut client =
+            Self { project, server, messages, last_id: 0, versions, published, initialized, received, settings };
         client.initialized = client.request("initialize", initialize)["result"].take();
         client.notify("initialized", json!({}));
         client
@@ -66,11 +69,22 @@ impl<'a> Client<'a> {
 
     /// The whole response, with its `result` or `error`.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.ask(method, params);
+        self.wait_for(|message| message["method"].is_null() && message["id"] == id)
+    }
+
+    /// Sends a request, and gives back its id without waiting.
+    pub fn ask(&mut self, method: &str, params: Value) -> i64 {
         self.last_id += 1;
         self.send(json!({ "id": self.last_id, "method": method, "params": params }));
+        self.last_id
+    }
+
+    /// The next message that is wanted.
+    pub fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             let message = self.receive();
-            if message["method"].is_null() && message["id"] == self.last_id {
+            if is_wanted(&message) {
                 return message;
             }
         }
@@ -87,7 +101,8 @@ impl<'a> Client<'a> {
         if message["method"].is_string() {
             self.received.push(message.clone());
             if !message["id"].is_null() {
-                self.send(json!({ "id": message["id"], "result": null }));
+                let result = (message["method"] == "workspace/configuration").then(|| json!([self.settings]));
+                self.send(json!({ "id": message["id"], "result": result }));
             }
         }
         message
@@ -164,7 +179,7 @@ pub fn range(start: (u32, u32), end: (u32, u32)) -> Value {
     json!({ "start": { "line": start.0, "character": start.1 }, "end": { "line": end.0, "character": end.1 } })
 }
 
-fn uri(project: &Project, name: &str) -> String {
+pub fn uri(project: &Project, name: &str) -> String {
     let encode = |byte: u8| match byte {
         b'/' | b'.' | b'-' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),

@@ -4,8 +4,11 @@
 //! edits in order. They update the [`Session`] and hand everything else to the worker thread, which owns the analysis.
 
 mod diagnostics;
+mod event;
 mod folders;
 mod positions;
+mod preferences;
+mod progress;
 mod requests;
 mod session;
 mod uri;
@@ -22,6 +25,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer, LspService, Server};
 
+use event::Needs;
 use session::Session;
 
 pub fn run() -> anyhow::Result<ExitCode> {
@@ -93,7 +97,63 @@ impl LanguageServer for Backend {
         self.notify(|session| session.change_folders(params.event));
     }
 
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.notify(|session| session.configure(params.settings));
+    }
+
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.session()?.ask(move |view| requests::code_action::handle(view, &params)).await
+        self.session()?.ask(Needs::Plans, move |view| requests::code_action::handle(view, &params)).await
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.session()?.ask(Needs::Plans, move |view| requests::hover::handle(view, &params)).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.session()?.ask(Needs::Plans, move |view| requests::inlay_hint::handle(view, &params)).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        self.session()?.ask(Needs::Text, move |view| requests::completion::handle(view, &params)).await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        self.session()?.ask(Needs::Text, move |view| requests::signature_help::handle(view, &params)).await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.session()?.ask(Needs::Text, move |view| requests::definition::handle(view, &params)).await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        self.session()?.ask(Needs::Text, move |view| requests::references::handle(view, &params)).await
+    }
+
+    async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
+        self.session()?.ask(Needs::Text, move |view| requests::document_highlight::handle(view, &params)).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        self.session()?.ask(Needs::Text, move |view| requests::document_symbol::handle(view, &params)).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+        self.session()?.ask(Needs::Text, move |view| requests::workspace_symbol::handle(view, &params)).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.session()?.ask(Needs::Text, move |view| requests::folding_range::handle(view, &params)).await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.session()?.ask(Needs::Text, move |view| requests::document_link::handle(view, &params)).await
+    }
+
+    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.session()?.ask(Needs::Text, move |view| requests::prepare_rename::handle(view, &params)).await?
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        self.session()?.ask(Needs::Text, move |view| requests::rename::handle(view, &params)).await?
     }
 }

@@ -17,9 +17,9 @@ mod walk;
 
 pub use format::format;
 pub use json::{parse_json, parse_json_variables};
+pub use lexer::{Kind as TokenKind, Lexer, Token};
 pub use tree::*;
 
-use lexer::Lexer;
 use lower::Source;
 
 /// Parses native syntax. It never fails: what is broken is listed in [`File::errors`], and the rest is kept.

@@ -1,7 +1,16 @@
 //! `foreplan server`, driven over its standard streams.
 
 mod code_actions;
+mod completion;
 mod diagnostics;
 mod disk;
+mod hints;
+mod hover;
 mod lifecycle;
+mod navigation;
+mod outline;
+mod rename;
+mod settings;
+mod support;
 mod sync;
+mod workload;

@@ -1,10 +1,11 @@
 //! Findings as diagnostics, and the record of what the client already has.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use foreplan_analysis::{FileKind, Location};
-use foreplan_rules::{Finding, Report, Severity};
+use foreplan_rules::{Finding, Severity};
 use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams};
 
 use super::view::View;
@@ -16,8 +17,9 @@ pub struct Mark<'a> {
 }
 
 impl<'a> Mark<'a> {
-    pub fn all(report: &'a Report) -> impl Iterator<Item = Mark<'a>> {
-        report.findings.iter().flat_map(|finding| {
+    pub fn all(view: &View<'a>) -> impl Iterator<Item = Mark<'a>> + use<'a> {
+        let preferences = view.preferences;
+        view.report.findings.iter().filter(move |finding| preferences.shows(finding)).flat_map(|finding| {
             let ends = finding.ends.iter().filter(|end| **end != finding.location);
             std::iter::once(&finding.location).chain(ends).map(move |location| Mark { finding, location })
         })
@@ -39,8 +41,7 @@ impl<'a> Mark<'a> {
         let is_on_trail = self.finding.trail.iter().any(|step| step.location == self.finding.location);
         let sink = (is_end && !is_on_trail).then_some((&self.finding.location, &self.finding.message));
         let related = trail.chain(sink).filter_map(|(location, message)| {
-            let location = lsp::Location::new(view.uri(location.path())?, view.range(location));
-            Some(lsp::DiagnosticRelatedInformation { location, message: message.clone() })
+            Some(lsp::DiagnosticRelatedInformation { location: view.location(location)?, message: message.clone() })
         });
         Diagnostic {
             range: view.range(self.location),
@@ -74,14 +75,16 @@ impl Published {
     ) -> Vec<PublishDiagnosticsParams> {
         let open = open.filter(|path| FileKind::of(path).is_some());
         let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.map(|path| (path.clone(), Vec::new())).collect();
-        for mark in Mark::all(view.report) {
+        let mut marks: Vec<Mark> = Mark::all(view).collect();
+        // Many roots may reach one place, each by a trail of its own. The gravest speaks for all that say the same.
+        marks.sort_by_key(|mark| (mark.location.span, Reverse(mark.finding.severity)));
+        let mut said = HashSet::new();
+        for mark in marks {
             let path = view.key(mark.location.path());
-            if !only_open || files.contains_key(&path) {
-                let (diagnostic, all) = (mark.diagnostic(view), files.entry(path).or_default());
-                // Several roots may reach one place.
-                if !all.contains(&diagnostic) {
-                    all.push(diagnostic);
-                }
+            if (!only_open || files.contains_key(&path))
+                && said.insert((path.clone(), mark.location.span, mark.message()))
+            {
+                files.entry(path).or_default().push(mark.diagnostic(view));
             }
         }
         let cleared = |old: PublishDiagnosticsParams| PublishDiagnosticsParams::new(old.uri, Vec::new(), None);

@@ -26,6 +26,10 @@ impl Encoding {
             }
     }
 
+    pub fn offset(self, text: &Rope, position: Position) -> u32 {
+        text.char_to_byte(self.char_index(text, position)) as u32
+    }
+
     fn position(self, text: &Rope, offset: u32) -> Position {
         let index = text.byte_to_char((offset as usize).min(text.len_bytes()));
         let line = text.char_to_line(index);

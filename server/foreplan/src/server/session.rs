@@ -2,27 +2,35 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
 use dashmap::DashMap;
 use ropey::Rope;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
+use super::event::{Event, Needs, Request};
 use super::positions::Encoding;
+use super::preferences::{Preferences, SECTION};
 use super::uri;
 use super::view::View;
-use super::worker::{Event, Worker};
+use super::worker::Worker;
 
 /// What the client said it can do.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Abilities {
     pub encoding: Encoding,
     pub watches_files: bool,
     pub takes_versioned_edits: bool,
+    pub takes_snippets: bool,
+    pub nests_symbols: bool,
+    pub gives_settings: bool,
+    pub shows_progress: bool,
+    pub refreshes_hints: bool,
 }
 
 /// Cheap to clone.
@@ -43,17 +51,18 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(client: Client, abilities: Abilities, first_folders: Vec<Uri>) -> io::Result<Self> {
+    pub fn start(client: Client, abilities: Abilities, first_folders: Vec<Uri>, options: Value) -> io::Result<Self> {
         let (events, queue) = mpsc::channel();
         let (worker_client, runtime, own_events) = (client.clone(), tokio::runtime::Handle::current(), events.clone());
         crate::analysis_thread()
-            .spawn(move || Worker::new(worker_client, runtime, abilities, own_events, queue).run())?;
+            .spawn(move || Worker::new(worker_client, runtime, abilities, options, own_events, queue).run())?;
         Ok(Self { client, abilities, first_folders, documents: DashMap::new(), events })
     }
 
     /// The client is ready for diagnostics and requests.
     pub fn begin(&self) {
         self.send(Event::Folders { added: self.first_folders.clone(), removed: Vec::new() });
+        self.pull_settings();
         if !self.abilities.watches_files {
             return;
         }
@@ -68,6 +77,28 @@ impl Session {
         tokio::spawn(async move {
             if client.register_capability(vec![registration]).await.is_err() {
                 let _ = events.send(Event::ClientWillNotWatch);
+            }
+        });
+    }
+
+    /// A client that sends no settings with its notification wants to be asked for them.
+    pub fn configure(&self, mut settings: Value) {
+        match settings.get_mut(SECTION).map(Value::take) {
+            Some(section) => self.send(Event::Settings(section)),
+            None if Preferences::are_named_in(&settings) => self.send(Event::Settings(settings)),
+            None => self.pull_settings(),
+        }
+    }
+
+    fn pull_settings(&self) {
+        if !self.abilities.gives_settings {
+            return;
+        }
+        let (client, events) = (self.client.clone(), self.events.clone());
+        tokio::spawn(async move {
+            let item = ConfigurationItem { scope_uri: None, section: Some(SECTION.into()) };
+            if let Some(section) = client.configuration(vec![item]).await.ok().and_then(|mut all| all.pop()) {
+                let _ = events.send(Event::Settings(section));
             }
         });
     }
@@ -108,14 +139,16 @@ impl Session {
     }
 
     /// Has the worker answer from the state after every edit so far. A panic fails this request alone.
-    pub async fn ask<T: Send + 'static>(&self, answer: impl FnOnce(&View) -> T + Send + 'static) -> Result<T> {
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        needs: Needs,
+        answer: impl FnOnce(&View) -> T + Send + 'static,
+    ) -> Result<T> {
         let (sender, receiver) = oneshot::channel();
-        self.send(Event::Request(Box::new(move |view| {
-            let is_cancelled = sender.is_closed();
-            if !is_cancelled {
-                let _ = sender.send(answer(view));
-            }
-        })));
+        // Cancelling drops this future, and with it the asker.
+        let asker = Arc::new(());
+        let answer = Box::new(move |view: &View| drop(sender.send(answer(view))));
+        self.send(Event::Request(Request { needs, asker: Arc::downgrade(&asker), answer }));
         receiver.await.map_err(|_| Error::internal_error())
     }
 
@@ -123,5 +156,49 @@ impl Session {
         if self.events.send(event).is_err() {
             tracing::error!("the analysis has stopped; restart the server");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tower_lsp_server::LspService;
+
+    use super::*;
+    use crate::server::Backend;
+
+    async fn with_session(test: impl AsyncFnOnce(Session)) {
+        let (service, _socket) = LspService::new(|client| Backend {
+            client,
+            session: Default::default(),
+            was_shut_down: Default::default(),
+        });
+        test(Session::start(service.inner().client.clone(), Abilities::default(), Vec::new(), Value::Null).unwrap())
+            .await;
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_its_request_alone() {
+        with_session(async |session| {
+            let failed: Result<()> = session.ask(Needs::Plans, |_| panic!("on purpose")).await;
+            assert_eq!(failed, Err(Error::internal_error()));
+            assert_eq!(session.ask(Needs::Plans, |_| 1).await, Ok(1));
+        })
+        .await;
+    }
+
+    #[tokio::test]
+    async fn a_cancelled_request_is_not_worked_on() {
+        with_session(async |session| {
+            let ((release, held), (worked, work)) = (mpsc::channel::<()>(), mpsc::channel());
+            tokio::select! {
+                biased;
+                _ = session.ask(Needs::Text, move |_| held.recv()) => unreachable!(),
+                _ = session.ask(Needs::Text, move |_| worked.send(())) => unreachable!(),
+                _ = std::future::ready(()) => drop(release),
+            }
+            session.ask(Needs::Text, |_| ()).await.unwrap();
+            assert!(work.try_recv().is_err());
+        })
+        .await;
     }
 }

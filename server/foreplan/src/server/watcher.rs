@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::worker::Event;
+use super::event::Event;
 use crate::discover::is_installed;
 
 /// How far a file's time stamp may lag the clock.

@@ -4,18 +4,23 @@ use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
-use std::time::{Duration, SystemTime};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use foreplan_analysis::FileKind;
-use foreplan_rules::{Checker, Report};
+use foreplan_rules::{Checker, Reach, Report};
+use serde_json::Value;
 use tokio::runtime::Handle;
 use tower_lsp_server::Client;
-use tower_lsp_server::ls_types::{MessageType, Uri};
+use tower_lsp_server::ls_types::MessageType;
 
 use super::diagnostics::Published;
+use super::event::{Event, Needs, Request};
 use super::folders::Folders;
+use super::preferences::Preferences;
+use super::progress::Loading;
 use super::session::{Abilities, Document};
-use super::view::View;
+use super::view::{Memo, View};
 use super::watcher::Watcher;
 use crate::discover::is_installed;
 use crate::workspace::{Workspace, settings};
@@ -23,28 +28,22 @@ use crate::workspace::{Workspace, settings};
 /// Roots with no open file wait for a pause this long, so that they do not hold up the next keystroke.
 const PAUSE: Duration = Duration::from_millis(50);
 
+/// A request that follows an edit at once, as completion does, goes before the edit's analysis.
+const MOMENT: Duration = Duration::from_millis(3);
+
+/// The time between two reports of progress.
+const SLICE: Duration = Duration::from_millis(500);
+
 /// Past this many changed paths, as after a switch of branch, starting afresh is quicker.
 const MAX_CHANGES: usize = 1_000;
-
-pub enum Event {
-    /// Opened or edited, or with `None` closed.
-    Document(PathBuf, Option<Document>),
-    Disk(Vec<PathBuf>),
-    /// Anything on disk may have changed.
-    Rescan,
-    Folders {
-        added: Vec<Uri>,
-        removed: Vec<Uri>,
-    },
-    ClientWillNotWatch,
-    Request(Box<dyn FnOnce(&View) + Send>),
-}
 
 /// Whose diagnostics are the next to be brought up to date.
 #[derive(Clone, Copy, PartialEq)]
 enum Due {
     OpenFiles,
     AllFiles,
+    /// Between two slices of a pass over all files.
+    OtherFiles,
     Nothing,
 }
 
@@ -63,6 +62,18 @@ pub struct Worker {
     published: Published,
     due: Due,
     has_reported_crash: bool,
+    /// The `initializationOptions`, over which later settings are laid.
+    options: Value,
+    preferences: Preferences,
+    /// Of the workspace and of the open files, sorted.
+    modules: Vec<PathBuf>,
+    /// Of the roots that use an open file, until something changes.
+    open_report: Option<Report>,
+    loading: Loading,
+    /// When the analysis first read something that may not be watched yet.
+    reading_since: Option<SystemTime>,
+    /// Something changed that the client cannot know to affect the hints that it shows.
+    are_hints_stale: bool,
 }
 
 impl Worker {
@@ -70,10 +81,12 @@ impl Worker {
         client: Client,
         runtime: Handle,
         abilities: Abilities,
+        options: Value,
         events: Sender<Event>,
         queue: Receiver<Event>,
     ) -> Self {
         Self {
+            loading: Loading::new(abilities.shows_progress.then(|| (client.clone(), runtime.clone()))),
             client,
             runtime,
             abilities,
@@ -87,13 +100,21 @@ impl Worker {
             published: Published::default(),
             due: Due::Nothing,
             has_reported_crash: false,
+            options,
+            preferences: Preferences::default(),
+            modules: Vec::new(),
+            open_report: None,
+            reading_since: None,
+            are_hints_stale: false,
         }
     }
 
     pub fn run(mut self) {
+        self.configure(&Value::Null);
         loop {
             let patience = match self.due {
-                Due::OpenFiles => Duration::ZERO,
+                Due::OpenFiles => MOMENT,
+                Due::OtherFiles => Duration::ZERO,
                 Due::AllFiles => PAUSE,
                 Due::Nothing => Duration::MAX,
             };
@@ -112,17 +133,15 @@ impl Worker {
 
     fn handle(&mut self, event: Event) {
         match event {
-            Event::Request(answer) => {
-                let report = self.check(Checker::check_open);
-                return answer(&View::new(
-                    &report,
-                    &self.workspace.checker,
-                    self.abilities,
-                    &self.documents,
-                    &self.folders,
-                ));
+            Event::Request(request) => return self.answer(request),
+            Event::Settings(section) => {
+                if !self.configure(&section) {
+                    return;
+                }
+                self.are_hints_stale = true;
             }
             Event::Document(path, document) => {
+                self.are_hints_stale |= self.documents.keys().any(|other| *other != path);
                 match document {
                     Some(document) => drop(self.documents.insert(path.clone(), document)),
                     None => drop(self.documents.remove(&path)),
@@ -148,10 +167,49 @@ impl Worker {
                 self.reset();
             }
         }
-        self.due = Due::OpenFiles;
+        self.start_over();
+    }
+
+    fn start_over(&mut self) {
+        (self.due, self.open_report) = (Due::OpenFiles, None);
+    }
+
+    /// Says whether anything changed. Settings that cannot be read leave the earlier ones in force.
+    fn configure(&mut self, section: &Value) -> bool {
+        match Preferences::read(&self.options, section) {
+            Ok(new) => std::mem::replace(&mut self.preferences, new) != new,
+            Err(error) => {
+                let message = format!("Foreplan cannot read its settings: {error}.");
+                self.runtime.block_on(self.client.show_message(MessageType::WARNING, message));
+                false
+            }
+        }
+    }
+
+    fn answer(&mut self, Request { needs, asker, answer }: Request) {
+        let is_cancelled = || asker.strong_count() == 0;
+        self.prepare();
+        if needs == Needs::Plans && self.open_report.is_none() {
+            let checker = &mut self.workspace.checker;
+            let progress = checker.advance(&self.modules, Reach::OpenFiles, is_cancelled);
+            self.open_report = (progress.done == progress.total).then(|| checker.check_open(&self.modules));
+        }
+        if !is_cancelled() {
+            // An answer only reads, so its panic leaves the analysis as it was.
+            let nothing = Report::default();
+            let view = self.view(self.open_report.as_ref().unwrap_or(&nothing));
+            let _ = catch_unwind(AssertUnwindSafe(|| answer(&view)));
+        }
+    }
+
+    fn view<'a>(&'a self, report: &'a Report) -> View<'a> {
+        let Worker { abilities, preferences, modules, documents, folders, .. } = self;
+        let (checker, memo) = (&self.workspace.checker, Memo::default());
+        View { report, checker, abilities: *abilities, preferences: *preferences, modules, documents, folders, memo }
     }
 
     fn changed_on_disk(&mut self, path: &std::path::Path) {
+        self.are_hints_stale = true;
         self.workspace.checker.changed(path);
         self.folders.changed(path);
         self.watcher.forget(path);
@@ -161,6 +219,8 @@ impl Worker {
         self.workspace.reset(settings(self.folders.tops().cloned().collect()));
         self.folders.forget();
         self.watcher.forget_all();
+        self.loading.expect();
+        (self.open_report, self.are_hints_stale) = (None, true);
     }
 
     /// A panic may leave the caches half updated. The same text would only crash again, so wait for a change.
@@ -168,6 +228,7 @@ impl Worker {
         self.reset();
         if was_analysing {
             self.due = Due::Nothing;
+            self.loading.end();
         }
         if !std::mem::replace(&mut self.has_reported_crash, true) {
             let message =
@@ -176,7 +237,9 @@ impl Worker {
         }
     }
 
-    fn check(&mut self, scope: fn(&mut Checker, &[PathBuf]) -> Report) -> Report {
+    /// Hands the checker the latest text.
+    fn prepare(&mut self) {
+        self.reading_since.get_or_insert_with(SystemTime::now);
         for path in std::mem::take(&mut self.edited) {
             let content = self.documents.get(&path).map(|document| String::from(&document.text).into_bytes().into());
             self.workspace.set_buffer(&path, content);
@@ -186,7 +249,9 @@ impl Worker {
         let in_modules = open.iter().filter(|path| FileKind::of(path).is_some());
         modules.extend(in_modules.filter_map(|path| path.parent().map(PathBuf::from)));
         self.workspace.checker.set_open(open);
-        scope(&mut self.workspace.checker, &modules)
+        modules.sort();
+        modules.dedup();
+        self.modules = modules;
     }
 
     /// The modules of the workspace. A folder is looked at again once it is watched, so nothing slips in between.
@@ -207,21 +272,53 @@ impl Worker {
             self.due = Due::AllFiles;
             return;
         }
-        let started = SystemTime::now();
-        let report = self.check(if only_open { Checker::check_open } else { Checker::check });
+        self.prepare();
+        self.loading.begin(self.modules.len());
+        let cached = self.open_report.take_if(|_| only_open);
+        let Some(report) = cached.or_else(|| self.check(only_open)) else { return };
         // The client would put these ranges on text that has moved on.
         self.waiting.extend(self.queue.try_iter());
         if self.waiting.iter().any(|event| matches!(event, Event::Document(..))) {
             return;
         }
         self.due = if only_open { Due::AllFiles } else { Due::Nothing };
-        if !only_open {
-            self.watch_dependencies(started);
+        if let Some(since) = self.reading_since.take_if(|_| !only_open) {
+            self.watch_dependencies(since);
         }
-        let view = View::new(&report, &self.workspace.checker, self.abilities, &self.documents, &self.folders);
-        for update in self.published.update(&view, self.documents.keys(), only_open) {
+        let mut published = std::mem::take(&mut self.published);
+        let updates = published.update(&self.view(&report), self.documents.keys(), only_open);
+        self.published = published;
+        for update in updates {
             self.runtime.block_on(self.client.publish_diagnostics(update.uri, update.diagnostics, update.version));
         }
+        if !only_open {
+            return self.loading.end();
+        }
+        self.open_report = Some(report);
+        if std::mem::take(&mut self.are_hints_stale) && self.abilities.refreshes_hints {
+            let client = self.client.clone();
+            self.runtime.spawn(async move { client.inlay_hint_refresh().await });
+        }
+    }
+
+    /// None if it gave way to an event or to a report of progress. The roots that were finished stay so.
+    fn check(&mut self, only_open: bool) -> Option<Report> {
+        let is_sliced = !only_open && self.loading.is_shown();
+        let (inbox, start) = (Mutex::new((&mut self.queue, &mut self.waiting)), OnceLock::new());
+        let should_stop = || {
+            let (queue, waiting) = &mut *inbox.lock().unwrap_or_else(PoisonError::into_inner);
+            waiting.extend(queue.try_iter());
+            !waiting.is_empty() || (is_sliced && start.get_or_init(Instant::now).elapsed() > SLICE)
+        };
+        let checker = &mut self.workspace.checker;
+        let progress =
+            checker.advance(&self.modules, if only_open { Reach::OpenFiles } else { Reach::AllFiles }, should_stop);
+        if !only_open {
+            self.loading.report(progress);
+            self.due = Due::OtherFiles;
+        }
+        let scope = if only_open { Checker::check_open } else { Checker::check };
+        (progress.done == progress.total).then(|| scope(checker, &self.modules))
     }
 
     /// Installed modules, templates and modules outside the workspace are known only after the analysis.
@@ -231,7 +328,7 @@ impl Worker {
         let missed = self.watcher.watch_dependencies(dependencies.into_iter().filter(|path| is_ours(path)), read_since);
         if !missed.is_empty() {
             missed.iter().for_each(|path| self.workspace.checker.changed(path));
-            self.due = Due::OpenFiles;
+            self.start_over();
         }
     }
 }

@@ -4,7 +4,7 @@ use foreplan_analysis::{Module, ProviderName, ResourceName, is_override, relativ
 use foreplan_syntax::{Block, Span};
 use rustc_hash::FxHashMap;
 
-use super::everyday::{Mistake, PerModule};
+use super::everyday::{Harm, Mistake, PerModule};
 use crate::Rule;
 
 pub static RULE: Rule = Rule {
@@ -39,7 +39,7 @@ fn search(module: &Module) -> Vec<Mistake> {
                     let (first, first_span) = entry.get();
                     let (file, line) = (relative(&module.folder, &first.path), first.position(first_span.start).line);
                     let message = format!("`{}` is already declared at {file}:{line}.", entry.key());
-                    mistakes.push(Mistake { source: index, span, message });
+                    mistakes.push(Mistake { source: index, span, message, harm: Harm::Always });
                 }
             }
         }

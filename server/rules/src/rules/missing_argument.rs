@@ -32,7 +32,8 @@ fn check(context: &Context, body: &SchemaBody) {
         FieldKind::Member(_) => false,
     };
     let is_written = |name: &str| {
-        body.attributes.iter().any(|it| it.name.text == name) || body.blocks.iter().any(|it| it.generated_kind() == name)
+        body.attributes.iter().any(|it| it.name.text == name)
+            || body.blocks.iter().any(|it| it.generated_kind() == name)
     };
     let required = body.shape.fields.iter().filter(is_required).map(|field| field.name.as_str());
     let missing: Vec<&str> = required.filter(|name| !is_written(name)).collect();

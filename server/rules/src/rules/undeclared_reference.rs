@@ -1,8 +1,8 @@
-use foreplan_analysis::{Module, ResourceName, is_override};
+use foreplan_analysis::{Module, ProviderName, ResourceName, is_override};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Word};
 
-use super::everyday::surroundings::{Reading, Surroundings};
-use super::everyday::{Mistake, PerModule, suggestion};
+use super::everyday::surroundings::{Binder, Reading, Surroundings};
+use super::everyday::{Harm, Mistake, PerModule, suggestion};
 use crate::Rule;
 
 pub static RULE: Rule = Rule {
@@ -13,7 +13,9 @@ Reports a reference to a variable, a local, a resource, a data source, a module 
 declared. It is silent while a file of the module has a syntax error.
 
 ## Why it is bad
-Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken.
+Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken. It lets two
+places pass for now, where this is only a hint: the content of a `dynamic` block that has no member, and a `provider`
+block that nothing uses.
 
 ## Example
 ```terraform
@@ -41,11 +43,25 @@ fn search(module: &Module) -> Vec<Mistake> {
             let Some((span, message)) = undeclared(module, expr, around) else { return };
             let is_evaluated = around.blocks.first().is_some_and(|top| EVALUATED_BLOCKS.contains(&&*top.kind.text));
             if is_evaluated && !(has_overrides && may_be_overridden(module, index, around)) {
-                mistakes.push(Mistake { source: index, span, message });
+                mistakes.push(Mistake { source: index, span, message, harm: harm(module, around) });
             }
         });
     }
     mistakes
+}
+
+/// Terraform evaluates neither the content of a `dynamic` block with no member, nor a provider that nothing uses.
+fn harm(module: &Module, around: &Surroundings) -> Harm {
+    let top = around.blocks[0];
+    let is_used = |name: ProviderName| (0..module.resources.len()).any(|index| module.provider_of(index) == name);
+    if top.kind.text == "provider" && module.calls.is_empty() && !ProviderName::declared_by(top).is_some_and(is_used) {
+        return Harm::NotYet;
+    }
+    let dynamic = around.binders.iter().rev().find_map(|binder| match binder {
+        Binder::Dynamic(block) => Some(block.id),
+        Binder::Loop(..) => None,
+    });
+    dynamic.map_or(Harm::Always, Harm::WithMember)
 }
 
 /// Terraform never looks at what an override file replaces.

@@ -15,10 +15,10 @@ pub fn handle(client: Client, params: InitializeParams) -> Result<(Session, Init
         Some(folders) if !folders.is_empty() => folders.into_iter().map(|folder| folder.uri).collect(),
         _ => root.into_iter().collect(),
     };
-    let session = Session::start(client, abilities, folders).map_err(|error| Error {
-        message: format!("cannot start a thread: {error}").into(),
-        ..Error::internal_error()
-    })?;
+    let session =
+        Session::start(client, abilities, folders, params.initialization_options.unwrap_or_default()).map_err(
+            |error| Error { message: format!("cannot start a thread: {error}").into(), ..Error::internal_error() },
+        )?;
     let server_info = ServerInfo { name: "foreplan".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
     Ok((
         session,
@@ -27,18 +27,28 @@ pub fn handle(client: Client, params: InitializeParams) -> Result<(Session, Init
 }
 
 fn abilities(client: &ClientCapabilities) -> Abilities {
-    let workspace = client.workspace.as_ref();
+    let (workspace, document) = (client.workspace.as_ref(), client.text_document.as_ref());
     let encodings = client.general.as_ref().and_then(|general| general.position_encodings.as_ref());
     let has_utf8 = encodings.is_some_and(|encodings| encodings.contains(&PositionEncodingKind::UTF8));
     Abilities {
         encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
         watches_files: workspace.and_then(|it| it.did_change_watched_files?.dynamic_registration) == Some(true),
         takes_versioned_edits: workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) == Some(true),
+        takes_snippets: document.and_then(|it| it.completion.as_ref()?.completion_item.as_ref()?.snippet_support)
+            == Some(true),
+        nests_symbols: document.and_then(|it| it.document_symbol.as_ref()?.hierarchical_document_symbol_support)
+            == Some(true),
+        gives_settings: workspace.and_then(|it| it.configuration) == Some(true),
+        shows_progress: client.window.as_ref().and_then(|it| it.work_done_progress) == Some(true),
+        refreshes_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
     }
 }
 
 /// Diagnostics are only pushed. A client that could also pull them would show each twice.
+///
+/// A companion offers the same and answers less, so that the setting can change without a restart.
 fn offer(abilities: Abilities) -> ServerCapabilities {
+    let characters = |all: &str| Some(all.chars().map(String::from).collect());
     ServerCapabilities {
         position_encoding: Some(match abilities.encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,
@@ -53,6 +63,27 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
         code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
             code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
             ..Default::default()
+        })),
+        hover_provider: Some(true.into()),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        completion_provider: Some(CompletionOptions { trigger_characters: characters(".\""), ..Default::default() }),
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: characters("(,"),
+            ..Default::default()
+        }),
+        definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        document_highlight_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
+        folding_range_provider: Some(true.into()),
+        document_link_provider: Some(DocumentLinkOptions {
+            resolve_provider: None,
+            work_done_progress_options: Default::default(),
+        }),
+        rename_provider: Some(OneOf::Right(RenameOptions {
+            prepare_provider: Some(true),
+            work_done_progress_options: Default::default(),
         })),
         workspace: Some(WorkspaceServerCapabilities {
             workspace_folders: Some(WorkspaceFoldersServerCapabilities {

@@ -4,8 +4,9 @@ pub mod surroundings;
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
-use foreplan_analysis::{At, Declaration, Field, Location, Module, ModuleNode, Shape};
-use foreplan_syntax::{Attribute, Block, Span};
+use foreplan_analysis::{At, Config, Declaration, Field, Location, Module, ModuleNode, Shape};
+use foreplan_syntax::{Attribute, Block, NodeId, Span};
+use foreplan_value::{Marks, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Severity;
@@ -24,6 +25,16 @@ pub struct Mistake {
     pub source: usize,
     pub span: Span,
     pub message: String,
+    pub harm: Harm,
+}
+
+/// When Terraform stops at a mistake. Until it does, the mistake is a hint.
+#[derive(Clone, Copy)]
+pub enum Harm {
+    Always,
+    /// Once this `dynamic` block has a member.
+    WithMember(NodeId),
+    NotYet,
 }
 
 /// By the address of the module, which the weak reference keeps from being used again.
@@ -42,9 +53,17 @@ impl PerModule {
 
     pub fn report(&self, context: &Context) {
         for module in modules(context).map(|node| &node.module) {
-            for Mistake { source, span, message } in self.of(module).iter() {
+            for Mistake { source, span, message, harm } in self.of(module).iter() {
                 let location = Location { source: module.sources[*source].clone(), span: *span };
-                context.remark(Severity::Error, location, message.clone());
+                let stops = match *harm {
+                    Harm::Always => true,
+                    Harm::WithMember(node) => {
+                        let mut instances = context.create.blocks().flat_map(|(_, plan)| &plan.instances);
+                        instances.any(|it| has_member(&it.config, Site { file: location.source.id, node }))
+                    }
+                    Harm::NotYet => false,
+                };
+                context.remark(if stops { Severity::Error } else { Severity::Hint }, location, message.clone());
             }
         }
     }
@@ -63,6 +82,14 @@ impl PerModule {
         known.insert(address, (Arc::downgrade(module), mistakes.clone()));
         mistakes
     }
+}
+
+fn has_member(config: &Config, dynamic: Site) -> bool {
+    config.blocks.iter().any(|block| {
+        let is_unknown = block.repeated_over.as_ref().is_some_and(|collection| collection.value.is_unknown());
+        let mut sure = block.bodies.iter().filter(|(_, premise)| !is_unknown && !premise.has(Marks::ASSUMED));
+        sure.any(|(body, _)| block.site == dynamic || has_member(body, dynamic))
+    })
 }
 
 /// A `module` block whose module can be seen whole.

@@ -1,0 +1,41 @@
+//! What the worker is told.
+
+use std::path::PathBuf;
+use std::sync::Weak;
+
+use serde_json::Value;
+use tower_lsp_server::ls_types::Uri;
+
+use super::session::Document;
+use super::view::View;
+
+pub enum Event {
+    /// Opened or edited, or with `None` closed.
+    Document(PathBuf, Option<Document>),
+    Disk(Vec<PathBuf>),
+    /// Anything on disk may have changed.
+    Rescan,
+    Folders {
+        added: Vec<Uri>,
+        removed: Vec<Uri>,
+    },
+    ClientWillNotWatch,
+    /// Our section of the client's settings.
+    Settings(Value),
+    Request(Request),
+}
+
+pub struct Request {
+    pub needs: Needs,
+    /// Gone once the request is cancelled.
+    pub asker: Weak<()>,
+    pub answer: Box<dyn FnOnce(&View) + Send>,
+}
+
+/// What must be up to date before a request is answered.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Needs {
+    Text,
+    /// The plans and findings of the roots that use an open file.
+    Plans,
+}

@@ -1,0 +1,75 @@
+//! The settings that a client sends.
+
+use foreplan_ide::HintKind;
+use foreplan_rules::Finding;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub const SECTION: &str = "foreplan";
+
+/// The rules whose mistakes terraform-ls reports too.
+const EVERYDAY_RULES: &[&str] = &[
+    "duplicate-declaration",
+    "missing-argument",
+    "missing-module-input",
+    "syntax-error",
+    "undeclared-reference",
+    "unknown-argument",
+    "unknown-module-input",
+];
+
+/// Other keys are let through, since an editor keeps settings of its own in the same section.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Preferences {
+    pub companion: bool,
+    inlay_hints: InlayHints,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct InlayHints {
+    known_after_apply: Option<bool>,
+    read_during_apply: Option<bool>,
+    forces_replacement: Option<bool>,
+}
+
+impl Preferences {
+    /// What `section` leaves out is as in `options`.
+    pub fn read(options: &Value, section: &Value) -> serde_json::Result<Self> {
+        let mut merged = json!({});
+        [options, section].into_iter().for_each(|layer| lay_over(&mut merged, layer));
+        serde_json::from_value(merged)
+    }
+
+    pub fn are_named_in(settings: &Value) -> bool {
+        settings.get("companion").or(settings.get("inlayHints")).is_some()
+    }
+
+    pub fn shows(self, finding: &Finding) -> bool {
+        !(self.companion && EVERYDAY_RULES.contains(&finding.rule))
+    }
+
+    pub fn wants(self, kind: HintKind) -> bool {
+        let choice = match kind {
+            HintKind::KnownAfterApply => self.inlay_hints.known_after_apply,
+            HintKind::ReadDuringApply => self.inlay_hints.read_during_apply,
+            HintKind::ForcesReplacement => self.inlay_hints.forces_replacement,
+        };
+        choice.unwrap_or(true)
+    }
+}
+
+fn lay_over(base: &mut Value, layer: &Value) {
+    match (base, layer) {
+        (_, Value::Null) => {}
+        // Lua cannot tell an empty object from an empty array.
+        (_, Value::Array(items)) if items.is_empty() => {}
+        (Value::Object(base), Value::Object(layer)) => {
+            for (key, value) in layer.iter().filter(|(_, value)| !value.is_null()) {
+                lay_over(base.entry(key).or_insert(json!({})), value);
+            }
+        }
+        (base, layer) => *base = layer.clone(),
+    }
+}

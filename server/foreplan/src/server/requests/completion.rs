@@ -1,0 +1,41 @@
+//! `textDocument/completion`.
+
+use foreplan_ide::{Completion, CompletionKind};
+use tower_lsp_server::ls_types::*;
+
+use crate::server::view::View;
+
+pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionResponse> {
+    let (document, offset) = view.unless_companion()?.cursor(&params.text_document_position)?;
+    let completions = document.completions(offset)?;
+    let range = view.range_in(&document.source, completions.replaced);
+    let item = |(index, item): (usize, Completion)| {
+        let snippet = item.snippet.filter(|_| view.abilities.takes_snippets);
+        CompletionItem {
+            kind: Some(kind(item.kind)),
+            detail: item.detail,
+            documentation: item.documentation.map(|text| Documentation::MarkupContent(super::markdown(text))),
+            tags: item.is_deprecated.then(|| vec![CompletionItemTag::DEPRECATED]),
+            sort_text: Some(format!("{index:04}")),
+            insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
+            text_edit: Some(TextEdit::new(range, snippet.unwrap_or_else(|| item.label.clone())).into()),
+            label: item.label,
+            ..Default::default()
+        }
+    };
+    let items = completions.items.into_iter().enumerate().map(item).collect();
+    Some(CompletionResponse::List(CompletionList { is_incomplete: completions.is_partial, items }))
+}
+
+fn kind(kind: CompletionKind) -> CompletionItemKind {
+    match kind {
+        CompletionKind::Block => CompletionItemKind::STRUCT,
+        CompletionKind::Argument => CompletionItemKind::PROPERTY,
+        CompletionKind::ResourceType => CompletionItemKind::CLASS,
+        CompletionKind::Variable => CompletionItemKind::VARIABLE,
+        CompletionKind::Attribute => CompletionItemKind::FIELD,
+        CompletionKind::Module => CompletionItemKind::MODULE,
+        CompletionKind::Function => CompletionItemKind::FUNCTION,
+        CompletionKind::Keyword => CompletionItemKind::KEYWORD,
+    }
+}

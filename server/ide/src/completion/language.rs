@@ -1,0 +1,62 @@
+//! The arguments and blocks that Terraform itself defines.
+
+#[derive(Default)]
+pub struct Vocabulary {
+    pub required: &'static [&'static str],
+    pub optional: &'static [&'static str],
+    /// Each with its labels, as in `resource type name`.
+    pub blocks: &'static [&'static str],
+}
+
+/// `kinds` are those of the enclosing blocks, the outermost first.
+pub fn vocabulary(kinds: &[&str]) -> Vocabulary {
+    const REPEATED: &[&str] = &["count", "for_each", "depends_on", "provider"];
+    const CONDITION: &[&str] = &["condition", "error_message"];
+    let (required, optional, blocks): (&[&str], &[&str], &[&str]) = match kinds {
+        [] => (
+            &[],
+            &[],
+            &[
+                "resource type name",
+                "data type name",
+                "ephemeral type name",
+                "variable name",
+                "output name",
+                "locals",
+                "module name",
+                "provider name",
+                "terraform",
+                "moved",
+                "import",
+                "removed",
+                "check name",
+            ],
+        ),
+        ["resource"] => (&[], REPEATED, &["lifecycle", "provisioner type", "connection"]),
+        ["data" | "ephemeral"] => (&[], REPEATED, &["lifecycle"]),
+        ["module"] => (&["source"], &["version", "count", "for_each", "depends_on", "providers"], &[]),
+        ["variable"] => {
+            (&[], &["type", "default", "description", "sensitive", "nullable", "ephemeral"], &["validation"])
+        }
+        ["output"] => (&["value"], &["description", "sensitive", "ephemeral", "depends_on"], &["precondition"]),
+        ["provider"] => (&[], &["alias"], &[]),
+        ["terraform"] => (&[], &["required_version"], &["required_providers", "backend type", "cloud"]),
+        ["moved"] => (&["from", "to"], &[], &[]),
+        ["import"] => (&["to"], &["id", "identity", "for_each", "provider"], &[]),
+        ["removed"] => (&["from"], &[], &["lifecycle", "provisioner type"]),
+        ["removed", "lifecycle"] => (&[], &["destroy"], &[]),
+        ["check"] => (&[], &[], &["assert", "data type name"]),
+        ["resource", "lifecycle"] => (
+            &[],
+            &["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"],
+            &["precondition", "postcondition"],
+        ),
+        ["data" | "ephemeral", "lifecycle"] => (&[], &[], &["precondition", "postcondition"]),
+        [_, "provisioner"] => (&[], &["when", "on_failure"], &["connection"]),
+        [.., "lifecycle" | "output", "precondition" | "postcondition"] => (CONDITION, &[], &[]),
+        ["variable", "validation"] | ["check", "assert"] => (CONDITION, &[], &[]),
+        [.., "dynamic"] => (&["for_each"], &["iterator"], &["content"]),
+        _ => return Vocabulary::default(),
+    };
+    Vocabulary { required, optional, blocks }
+}

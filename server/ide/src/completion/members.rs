@@ -1,0 +1,135 @@
+//! The attributes of what stands before a dot.
+//!
+//! Schemas and outputs answer where they can. For the rest one root is planned, and accesses are followed loosely, by
+//! type where there is no value: a null or an empty collection still tells what could be in it.
+
+use foreplan_analysis::{Declaration, Target};
+use foreplan_rules::Surroundings;
+use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Traversal, parse_expression};
+use foreplan_value::{Marks, Sight, Type, Value};
+
+use super::{Completion, CompletionKind};
+use crate::Document;
+use crate::cursor::{named, split};
+use crate::hover::description;
+use crate::schema::brief;
+
+/// The members of a collection that are asked for their attributes.
+const SAMPLE: usize = 16;
+
+impl Document<'_> {
+    pub(super) fn members(&self, receiver: &str, around: &Surroundings) -> Vec<Completion> {
+        let Ok(expr) = parse_expression(receiver) else { return Vec::new() };
+        if let Some(items) = self.declared_members(&expr, around) {
+            return items;
+        }
+        let (head, accesses) = self.head(&expr);
+        let from = |root: &std::path::Path| {
+            let plan = self.checker.plan(root);
+            let mut values = Vec::new();
+            for used in self.uses_in(&plan).iter().take(SAMPLE) {
+                let frames = self.frames(used, around);
+                values.extend(frames.iter().take(SAMPLE).filter_map(|frame| self.evaluate(used, frame, &head).ok()));
+            }
+            attributes(follow(values, accesses))
+        };
+        // The module alone is the cheaper plan, but only a caller tells what is in an input of no type.
+        let items = from(&self.module.folder);
+        if items.is_empty() && self.root().folder() != &*self.module.folder {
+            from(self.root().folder())
+        } else {
+            items
+        }
+    }
+
+    fn declared_members(&self, expr: &Expr, around: &Surroundings) -> Option<Vec<Completion>> {
+        let (root, accesses) = named(expr).filter(|(root, _)| around.binding(root).is_none())?;
+        if root == "self" {
+            return Some(attributes(follow(vec![opaque(self.object_type(around.blocks.first()?)?)], accesses)));
+        }
+        let reference = self.module.reference(self.at(expr))?;
+        match reference.target {
+            Target::Resource(index) => {
+                let declaration = &self.module.resources[index];
+                let object = self.object_type(declaration.block().node)?;
+                let ty = if is_repeated(declaration) { Type::list(object) } else { object };
+                Some(attributes(follow(vec![opaque(ty)], reference.accesses)))
+            }
+            Target::Call(index) => {
+                let (name, call) = self.module.calls.get_index(index)?;
+                if reference.attribute().is_some() || reference.accesses.len() != usize::from(is_repeated(call)) {
+                    return None;
+                }
+                let output = |(name, output): (&Name, &Declaration)| Completion {
+                    documentation: description(output),
+                    ..Completion::new(name.as_str(), CompletionKind::Attribute).detailed("output")
+                };
+                Some(self.callee(&self.module, name)?.outputs.iter().map(output).collect())
+            }
+            _ => None,
+        }
+    }
+
+    fn object_type(&self, resource: &Block) -> Option<Type> {
+        let fields = &self.schema_of(resource)?.kind.shape.fields;
+        Some(Type::object(fields.iter().map(|field| (field.name.clone(), field.ty().clone())).collect()))
+    }
+
+    /// The part of an expression that names an object, and the accesses after it.
+    fn head<'e>(&'e self, expr: &'e Expr) -> (Expr, &'e [Access]) {
+        let (source, accesses) = split(expr);
+        let Some(reference) = self.module.reference(self.at(expr)) else { return (source.clone(), accesses) };
+        let own = accesses[..accesses.len() - reference.accesses.len()].into();
+        let kind = ExprKind::Traversal(Box::new(Traversal { source: source.clone(), accesses: own }));
+        (Expr { id: expr.id, span: expr.span, kind }, reference.accesses)
+    }
+}
+
+fn is_repeated(declaration: &Declaration) -> bool {
+    declaration.attribute("count").or(declaration.attribute("for_each")).is_some()
+}
+
+fn opaque(ty: Type) -> Value {
+    Value::opaque(ty, Sight::Known)
+}
+
+fn follow(mut values: Vec<Value>, accesses: &[Access]) -> Vec<Value> {
+    for access in accesses {
+        let step = |value: &Value| match access {
+            Access::Attribute(word) => {
+                let entry = entries(value).into_iter().find(|(name, _)| *name == word.text);
+                entry
+                    .map_or_else(|| value.ty().element().cloned().map(opaque), |(_, it)| Some(it))
+                    .into_iter()
+                    .collect()
+            }
+            Access::Index(..) => elements(value),
+            Access::Splat(each, _) => follow(elements(value), each),
+        };
+        values = values.iter().flat_map(step).take(SAMPLE).collect();
+    }
+    values
+}
+
+fn elements(value: &Value) -> Vec<Value> {
+    let seen = value.items().unwrap_or_else(|| entries(value).into_iter().map(|(_, member)| member).collect());
+    let typical = value.as_opaque().and_then(|it| it.typical.clone()).map(|it| it.with(&value.trail));
+    seen.into_iter().take(SAMPLE).chain(typical).chain(value.ty().element().cloned().map(opaque)).collect()
+}
+
+fn entries(value: &Value) -> Vec<(Name, Value)> {
+    let seen = || value.as_opaque()?.seen.clone()?.with(&value.trail).entries();
+    match (value.entries().or_else(seen), value.ty()) {
+        // The keys of a map are part of the secret.
+        (_, Type::Map(_)) if value.trail.has(Marks::SENSITIVE) => Vec::new(),
+        (Some(entries), _) => entries,
+        (None, Type::Object(members)) => members.iter().map(|(name, ty)| (name.clone(), opaque(ty.clone()))).collect(),
+        (None, _) => Vec::new(),
+    }
+}
+
+fn attributes(values: Vec<Value>) -> Vec<Completion> {
+    let item =
+        |(name, value): (Name, Value)| Completion::new(name, CompletionKind::Attribute).detailed(brief(&value.ty()));
+    values.iter().flat_map(entries).map(item).collect()
+}

@@ -1,0 +1,133 @@
+//! Inside a value: the names that a reference may start or go on with, and functions.
+
+use foreplan_analysis::ResourceName;
+use foreplan_rules::{Binder, Surroundings};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Name, TokenKind};
+use foreplan_value::functions;
+
+use super::statements::type_of;
+use super::{Completion, CompletionKind as Kind, Rank};
+use crate::hover::description;
+use crate::typing::{Typing, is_name_part};
+use crate::{Document, signature};
+
+const TYPES: &[&str] = &["string", "number", "bool", "any", "list", "set", "map", "object", "tuple", "optional"];
+
+impl Document<'_> {
+    pub(super) fn in_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
+        let loops = typing.loops();
+        let mut around = Surroundings::default();
+        typing.blocks.iter().for_each(|block| around.enter(block));
+        around.binders.extend(loops.iter().map(|head| Binder::Loop(head, None)));
+        let kinds: Vec<&str> = typing.blocks.iter().map(|block| block.kind.text.as_str()).collect();
+        match (&kinds[..], attribute, typing.receiver()) {
+            (["variable"], "type", None) => named(TYPES.iter().copied(), Kind::Keyword),
+            ([] | ["variable"] | ["terraform", ..], _, None) => named(["true", "false", "null"], Kind::Keyword),
+            (["resource" | "data" | "ephemeral" | "import"], "provider", receiver) => {
+                let names = self.module.providers.keys().map(ToString::to_string);
+                let prefix = receiver.map(|local| format!("{local}.")).unwrap_or_default();
+                named(names.filter_map(|name| Some(name.strip_prefix(&prefix)?.to_owned())), Kind::Module)
+            }
+            (["resource", "lifecycle"], "ignore_changes", None) => self.members("self", &around),
+            (.., Some(receiver)) => self.declared(receiver, &around).unwrap_or_else(|| self.members(receiver, &around)),
+            (.., None) if is_at_key(typing) => Vec::new(),
+            (.., None) => {
+                let is_repeating = kinds.len() == 1 && matches!(attribute, "count" | "for_each");
+                let mut items = self.starts(&around, is_repeating);
+                items.extend(self.functions(typing));
+                items
+            }
+        }
+    }
+
+    fn starts(&self, around: &Surroundings, is_repeating: bool) -> Vec<Completion> {
+        let bound = around.binders.iter().flat_map(|binder| binder.names()).map(|word| word.text);
+        let has = |name| !is_repeating && around.blocks.first().is_some_and(|top| top.body.attribute(name).is_some());
+        let is_in = |kinds: &[&str]| around.blocks.iter().any(|block| kinds.contains(&block.kind.text.as_str()));
+        let own = [
+            ("each", has("for_each")),
+            ("count", has("count")),
+            ("self", is_in(&["provisioner", "connection", "postcondition"])),
+        ];
+        let own = own.into_iter().filter_map(|(name, is_here)| is_here.then_some(Name::new_static(name)));
+        let mut items: Vec<Completion> =
+            named(bound.chain(own), Kind::Variable).into_iter().map(|item| item.ranked(Rank::First)).collect();
+        let module = &self.module;
+        let has_mode = |mode| module.resources.keys().any(|name| name.mode == mode);
+        let spaces = [
+            ("var", true),
+            ("local", true),
+            ("module", !module.calls.is_empty()),
+            ("data", has_mode(Mode::Data)),
+            ("ephemeral", has_mode(Mode::Ephemeral)),
+            ("path", true),
+            ("terraform", true),
+        ];
+        items.extend(named(spaces.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)), Kind::Module));
+        items.extend(self.kinds(Mode::Managed));
+        items.extend(named(["true", "false", "null"], Kind::Keyword).into_iter().map(|item| item.ranked(Rank::Last)));
+        items
+    }
+
+    fn functions(&self, typing: &Typing) -> impl Iterator<Item = Completion> {
+        let dialect = self.root().dialect;
+        let is_called = self.source.text[typing.word.end as usize..].trim_start_matches(is_name_part).starts_with('(');
+        functions().filter(move |function| function.is_in(dialect)).map(move |function| Completion {
+            documentation: Some(function.summary.into()),
+            snippet: (!is_called).then(|| format!("{}($0)", function.name)),
+            ..Completion::new(function.name, Kind::Function).detailed(signature::label(function).0).ranked(Rank::Last)
+        })
+    }
+
+    fn kinds(&self, mode: Mode) -> Vec<Completion> {
+        let of_mode = self.module.resources.keys().filter(|name| name.mode == mode);
+        named(of_mode.map(|name| name.kind.as_str()), Kind::ResourceType)
+    }
+
+    /// What may follow, where that is the name of a declaration and not a member of a value.
+    fn declared(&self, receiver: &str, around: &Surroundings) -> Option<Vec<Completion>> {
+        let module = &self.module;
+        let own = around.blocks.first().and_then(|top| ResourceName::of(top));
+        let resources = |mode: Mode, kind: &str| {
+            let is_wanted = |it: &&ResourceName| it.mode == mode && it.kind == kind && Some(*it) != own.as_ref();
+            named(module.resources.keys().filter(is_wanted).map(|it| it.name.as_str()), Kind::Variable)
+        };
+        let names: Vec<&str> = receiver.split('.').collect();
+        if around.binding(names[0]).is_some() || !receiver.chars().all(|it| is_name_part(it) || it == '.') {
+            return None;
+        }
+        Some(match names[..] {
+            ["var"] => Vec::from_iter(module.variables.iter().map(|(name, variable)| Completion {
+                documentation: description(variable),
+                ..Completion::new(name.as_str(), Kind::Variable).detailed(type_of(variable))
+            })),
+            ["local"] => named(module.locals.keys().cloned(), Kind::Variable),
+            ["module"] => named(module.calls.keys().cloned(), Kind::Module),
+            ["each"] => named(["key", "value"], Kind::Attribute),
+            ["count"] => named(["index"], Kind::Attribute),
+            ["path"] => named(["module", "root", "cwd"], Kind::Attribute),
+            ["terraform"] => named(["workspace"], Kind::Attribute),
+            ["data"] => self.kinds(Mode::Data),
+            ["ephemeral"] => self.kinds(Mode::Ephemeral),
+            ["data", kind] => resources(Mode::Data, kind),
+            ["ephemeral", kind] => resources(Mode::Ephemeral, kind),
+            [kind] if kind != "self" => resources(Mode::Managed, kind),
+            _ => return None,
+        })
+    }
+}
+
+fn named(names: impl IntoIterator<Item = impl Into<String>>, kind: Kind) -> Vec<Completion> {
+    names.into_iter().map(|name| Completion::new(name, kind)).collect()
+}
+
+/// Whether the word starts an entry of an object.
+fn is_at_key(typing: &Typing) -> bool {
+    let Some(brace) = typing.open.last().filter(|_| typing.innermost() == Some(TokenKind::OpenBrace)) else {
+        return false;
+    };
+    let is_loop = typing.directly_in(*brace).next().is_some_and(|first| typing.text(first) == "for");
+    let starts_entry = |kind| matches!(kind, TokenKind::OpenBrace | TokenKind::Comma | TokenKind::Newline);
+    !is_loop && typing.tokens.last().is_some_and(|last| starts_entry(last.kind))
+}

@@ -1,0 +1,86 @@
+//! One file, and the modules and roots around it.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source, local_folder, relative};
+use foreplan_rules::Checker;
+use foreplan_syntax::Span;
+
+pub struct Document<'a> {
+    pub(crate) checker: &'a Checker,
+    /// The module folders of the workspace, sorted.
+    pub(crate) folders: &'a [PathBuf],
+    pub source: Arc<Source>,
+    pub(crate) module: Arc<Module>,
+    root: OnceCell<Arc<Root>>,
+}
+
+impl<'a> Document<'a> {
+    /// None unless the file is named as Terraform's are.
+    pub fn new(checker: &'a Checker, folders: &'a [PathBuf], path: &Path) -> Option<Self> {
+        let own = path.parent()?;
+        // Variable files are often kept in a folder of their own, below the root that they are for.
+        let is_module = |folder: &&Path| *folder == own || folders.iter().any(|known| known == folder);
+        let above = || own.ancestors().filter(is_module).map(|it| checker.module(it)).find(|it| !it.sources.is_empty());
+        let module = match FileKind::of(path)? {
+            FileKind::Variables => above().unwrap_or_else(|| checker.module(own)),
+            FileKind::Configuration => checker.module(own),
+        };
+        Some(Self { checker, folders, source: checker.store().reader().source(path), module, root: OnceCell::new() })
+    }
+
+    pub(crate) fn is_variables(&self) -> bool {
+        FileKind::of(&self.source.path) == Some(FileKind::Variables)
+    }
+
+    pub(crate) fn at<'n, T>(&'n self, node: &'n T) -> At<'n, T> {
+        At { source: &self.source, node }
+    }
+
+    /// A root that uses this module, as it is now. Versions and installed modules belong to a root.
+    pub(crate) fn root(&self) -> &Arc<Root> {
+        self.root.get_or_init(|| {
+            let user = self.checker.open_plans().find(|plan| node_of(&plan.root, &self.module).is_some());
+            let user = user.map(|plan| self.checker.root(plan.root.folder()));
+            user.filter(|root| node_of(root, &self.module).is_some())
+                .unwrap_or_else(|| self.checker.root(&self.module.folder))
+        })
+    }
+
+    /// The module that a call names, if it can be seen.
+    pub(crate) fn callee(&self, caller: &Module, name: &str) -> Option<Arc<Module>> {
+        let (index, _, call) = caller.calls.get_full(name)?;
+        match local_folder(caller, call) {
+            Some(folder) => Some(self.checker.module(&folder)).filter(|module| !module.sources.is_empty()),
+            None => Some(node_of(self.root(), caller)?.children.get(index)?.as_ref().ok()?.module.clone()),
+        }
+    }
+
+    /// Such as `../main.tf:3`.
+    pub(crate) fn place(&self, location: &Location) -> String {
+        format!("{}:{}", relative(&self.module.folder, location.path()), location.start().line)
+    }
+}
+
+fn node_of<'r>(root: &'r Root, module: &Module) -> Option<&'r ModuleNode> {
+    root.tree.all().into_iter().find(|node| node.module.folder == module.folder)
+}
+
+/// A cursor just after a word is still on it.
+pub fn touches(span: Span, offset: u32) -> bool {
+    span.start <= offset && offset <= span.end
+}
+
+pub fn unquoted(source: &Source, span: Span) -> Span {
+    let text = source.slice(span);
+    let is_quoted = text.len() >= 2 && text.starts_with('"') && text.ends_with('"');
+    if is_quoted { Span { start: span.start + 1, end: span.end - 1 } } else { span }
+}
+
+/// Whether the letters of `query` stand in `name` in order, in either case.
+pub fn fuzzy_match(query: &str, name: &str) -> bool {
+    let mut letters = name.chars();
+    query.chars().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
+}

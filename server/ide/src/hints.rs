@@ -1,0 +1,137 @@
+//! Inlay hints. They are kept for what the text itself does not give away.
+
+use foreplan_analysis::Target;
+use foreplan_rules::{Reading, Surroundings};
+use foreplan_schemas::{Mode, Replaces};
+use foreplan_syntax::{Block, Expr, ExprKind, Span};
+use foreplan_value::{Marks, Value};
+
+use crate::Document;
+use crate::cursor::is_literal;
+use crate::document::touches;
+use crate::frames::Use;
+
+/// A hint holds for every instance of the module, as far as these go.
+const MAX_USES: usize = 32;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hint {
+    pub offset: u32,
+    pub kind: HintKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum HintKind {
+    KnownAfterApply,
+    ReadDuringApply,
+    ForcesReplacement,
+}
+
+impl HintKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            HintKind::KnownAfterApply => "known after apply",
+            HintKind::ReadDuringApply => "read during apply",
+            HintKind::ForcesReplacement => "forces replacement",
+        }
+    }
+}
+
+impl Document<'_> {
+    /// In the order of their places.
+    pub fn hints(&self, within: Span, is_wanted: impl Fn(HintKind) -> bool) -> Vec<Hint> {
+        let mut uses = self.uses();
+        uses.truncate(MAX_USES);
+        let mut hints = Vec::new();
+        let mut offer = |kind: HintKind, offset: u32, holds: &dyn Fn() -> bool| {
+            if is_wanted(kind) && touches(within, offset) && holds() {
+                hints.push(Hint { offset, kind });
+            }
+        };
+        for block in self.source.tree.body.blocks_of("data") {
+            offer(HintKind::ReadDuringApply, block.braces.start + 1, &|| is_deferred(&uses, block));
+        }
+        Surroundings::walk(&self.source.tree.body, &mut |expr, around| {
+            let is_whole = around.attribute.is_some_and(|attribute| std::ptr::eq(&attribute.value, expr));
+            let is_shown =
+                |top: &&Block| matches!(top.kind.text.as_str(), "resource" | "data" | "module" | "locals" | "provider");
+            if !is_whole || around.reading() != Reading::Value || !around.blocks.first().is_some_and(is_shown) {
+                return;
+            }
+            for part in entries(expr) {
+                let is_unknown = |value: &Value| value.is_unknown() && !value.trail.has(Marks::ASSUMED);
+                offer(HintKind::KnownAfterApply, self.anchor(part), &|| {
+                    !self.is_evident(part) && self.values(&uses, part, around, |values| all(values, is_unknown))
+                });
+            }
+            offer(HintKind::ForcesReplacement, self.anchor(expr), &|| {
+                let is_set = |values: &mut dyn Iterator<Item = Value>| !all_null(values);
+                !self.is_evident(expr)
+                    && self.replaces(around) == Some(true)
+                    && self.values(&uses, expr, around, is_set)
+            });
+        });
+        hints.sort();
+        hints
+    }
+
+    /// Everyone knows what a literal is, that an id comes with the apply, and that a resource follows the one it names.
+    fn is_evident(&self, expr: &Expr) -> bool {
+        let mut names_an_id = false;
+        expr.walk(&mut |inner| {
+            let Some(reference) = self.module.reference(self.at(inner)) else { return };
+            let Target::Resource(index) = reference.target else { return };
+            names_an_id |= self.module.resources.keys()[index].mode == Mode::Managed
+                && reference.attribute().is_some_and(|word| matches!(word.text.as_str(), "id" | "arn"));
+        });
+        names_an_id || is_literal(expr)
+    }
+
+    fn replaces(&self, around: &Surroundings) -> Option<bool> {
+        let (schema, nested) = self.schema_around(&around.blocks)?;
+        let field = schema.scope(nested)?.shape.field(&around.attribute?.name.text)?;
+        Some(schema.resource.as_ref()?.mode == Mode::Managed && field.facts.replaces == Replaces::Always)
+    }
+
+    /// Evaluates only as many instances as `judge` takes.
+    fn values(
+        &self,
+        uses: &[Use],
+        expr: &Expr,
+        around: &Surroundings,
+        judge: impl Fn(&mut dyn Iterator<Item = Value>) -> bool,
+    ) -> bool {
+        judge(&mut uses.iter().flat_map(|used| {
+            let frames = self.frames(used, around).into_iter().filter(|frame| !frame.is_idle);
+            frames.filter_map(move |frame| self.evaluate(used, &frame, expr).ok())
+        }))
+    }
+
+    /// The end of the expression, or of its first line.
+    fn anchor(&self, expr: &Expr) -> u32 {
+        expr.span.start + self.source.slice(expr.span).lines().next().unwrap_or_default().trim_end().len() as u32
+    }
+}
+
+/// False if there are none.
+fn all<T>(items: impl Iterator<Item = T>, test: impl Fn(&T) -> bool) -> bool {
+    let mut items = items.peekable();
+    items.peek().is_some() && items.all(|item| test(&item))
+}
+
+fn is_deferred(uses: &[Use], block: &Block) -> bool {
+    let instances = uses.iter().filter_map(|used| used.resource(block)).flat_map(|plan| &plan.instances);
+    all(instances, |instance| instance.deferral().is_some_and(|trail| !trail.has(Marks::ASSUMED)))
+}
+
+/// An object that is written out gets its hints entry by entry.
+fn entries(expr: &Expr) -> Vec<&Expr> {
+    match &expr.kind {
+        ExprKind::Object(items) => items.iter().flat_map(|item| entries(&item.value)).collect(),
+        _ => vec![expr],
+    }
+}
+
+fn all_null(mut values: impl Iterator<Item = Value>) -> bool {
+    values.all(|value| value.is_null())
+}

@@ -1,0 +1,69 @@
+//! What the schema and the probed facts say of a resource type and its arguments.
+
+use foreplan_analysis::Field;
+use foreplan_schemas::{AtCreate, Mode, Replaces};
+use foreplan_syntax::Block;
+
+use super::{Page, quirks};
+use crate::markdown;
+use crate::schema::{Schema, brief, is_block, is_deprecated, is_required};
+
+pub(super) fn describe(page: &mut Page, schema: &Schema, nested: &[&Block], name: &str) -> Option<()> {
+    let scope = schema.scope(nested)?;
+    let field = scope.shape.field(name)?;
+    page.add_reference([signature(field)]);
+    page.add_reference(field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose));
+    if schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed) && field.is_settable() {
+        // Inside an attribute that is written as blocks, the facts are those of the attribute.
+        let owner = scope.path.iter().copied().find(|outer| outer.attribute().is_some()).unwrap_or(field);
+        page.add([replacement(owner, &schema.origin())]);
+        let path: Vec<&str> = scope.path.iter().map(|outer| outer.name.as_str()).chain([name]).collect();
+        page.add(quirks::on_argument(schema, &path.join(".")));
+    }
+    page.add_reference(link(schema));
+    Some(())
+}
+
+pub(super) fn describe_type(page: &mut Page, schema: &Schema) {
+    let name = schema.resource.as_ref().map_or(&schema.provider.source, |name| &name.kind);
+    page.add_reference([format!("{}, by the schema of {}", markdown::code(name), markdown::text(&schema.origin()))]);
+    page.add_reference(link(schema));
+}
+
+pub(super) fn link(schema: &Schema) -> Option<String> {
+    Some(format!("[Provider documentation]({})", schema.documentation()?))
+}
+
+fn signature(field: &Field) -> String {
+    let ty = if is_block(field) { "block".into() } else { markdown::code(&brief(field.ty())) };
+    let need = match (is_required(field), field.is_settable()) {
+        (true, _) => "required",
+        (false, true) => "optional",
+        (false, false) => "read-only",
+    };
+    let flags = [
+        (field.attribute().is_some_and(|it| it.sensitive), ", sensitive"),
+        (field.attribute().is_some_and(|it| it.write_only), ", write-only"),
+        (is_deprecated(field), ", deprecated"),
+    ];
+    let flags: String = flags.into_iter().filter_map(|(is_on, flag)| is_on.then_some(flag)).collect();
+    let default = match &field.facts.at_create {
+        AtCreate::Default(json) if !is_block(field) => format!(", default {}", markdown::code(json)),
+        _ => String::new(),
+    };
+    format!("{}: {ty}, {need}{flags}{default}", markdown::code(&field.name))
+}
+
+fn replacement(field: &Field, provider: &str) -> String {
+    let (provider, change) =
+        (markdown::text(provider), if is_block(field) { "adding or removing it" } else { "a change" });
+    match (field.facts.replaces, field.replaces_when_unknown()) {
+        (Replaces::Always, _) => format!("**Forces replacement**: {change} replaces the resource in {provider}."),
+        (Replaces::Conditionally, _) => {
+            format!("**May force replacement**: some changes replace the resource in {provider}.")
+        }
+        (_, true) => format!("**Forces replacement** in {provider} if its new value is known only after apply."),
+        (Replaces::Never, false) => format!("Does not force replacement: {change} is made in place in {provider}."),
+        (Replaces::NotProbed, false) => "Whether it forces replacement has not been measured.".into(),
+    }
+}

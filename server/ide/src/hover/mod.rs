@@ -1,0 +1,172 @@
+//! What to say of the thing under the cursor.
+
+mod argument;
+mod quirks;
+mod values;
+mod variable;
+
+use foreplan_analysis::Target;
+use foreplan_rules::{Reading, Surroundings};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Access, Attribute, Block, Expr, ExprKind, Span, Traversal, Word};
+
+use crate::cursor::{Spot, is_literal, name_in, named, spot};
+use crate::document::touches;
+use crate::{Document, markdown, signature};
+pub(crate) use variable::description;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hover {
+    pub span: Span,
+    pub markdown: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Full,
+    /// Without types, descriptions and links, which another server is there to show.
+    PlanOnly,
+}
+
+/// The sections of a hover, each in Markdown.
+struct Page {
+    detail: Detail,
+    sections: Vec<String>,
+}
+
+impl Page {
+    fn add(&mut self, sections: impl IntoIterator<Item = String>) {
+        self.sections.extend(sections);
+    }
+
+    /// Adds what any Terraform server could say.
+    fn add_reference(&mut self, sections: impl IntoIterator<Item = String>) {
+        if self.detail == Detail::Full {
+            self.add(sections);
+        }
+    }
+}
+
+impl Document<'_> {
+    pub fn hover(&self, offset: u32, detail: Detail) -> Option<Hover> {
+        let (spot, around) = spot(&self.source.tree.body, offset)?;
+        let mut page = Page { detail, sections: Vec::new() };
+        let span = match spot {
+            Spot::Header(word) => {
+                self.on_header(&mut page, word, &around.blocks);
+                word.span
+            }
+            Spot::AttributeName(attribute) => {
+                self.on_attribute(&mut page, attribute, &around);
+                attribute.name.span
+            }
+            Spot::Expression(expr) => self.on_expression(&mut page, expr, offset, &around),
+        };
+        (!page.sections.is_empty()).then(|| Hover { span, markdown: page.sections.join("\n\n") })
+    }
+
+    fn on_header(&self, page: &mut Page, word: &Word, blocks: &[&Block]) -> Option<()> {
+        let (block, outer) = blocks.split_last()?;
+        if let Some((schema, nested)) = self.schema_around(outer) {
+            return argument::describe(page, &schema, nested, self.at(*block).generated_kind());
+        }
+        match block.kind.text.as_str() {
+            "variable" => self.describe_variable(page, &self.module, block.label(0)?, true),
+            "output" if word.span != block.kind.span => {
+                let attribute = block.body.attribute("value")?;
+                let around = Surroundings { blocks: vec![block], attribute: Some(attribute), binders: Vec::new() };
+                self.on_attribute(page, attribute, &around);
+            }
+            _ => {
+                self.schema_of(block).inspect(|schema| argument::describe_type(page, schema));
+                page.add(self.deferral_section(block));
+            }
+        }
+        Some(())
+    }
+
+    fn on_attribute(&self, page: &mut Page, attribute: &Attribute, around: &Surroundings) {
+        let name = &attribute.name.text;
+        let declaration = match around.blocks[..] {
+            [] if self.is_variables() => return self.describe_variable(page, &self.module, name, false),
+            [call] if call.kind.text == "module" => {
+                let callee = call.label(0).and_then(|call| self.callee(&self.module, call));
+                callee.as_ref().inspect(|callee| self.describe_variable(page, callee, name, false));
+                callee.and_then(|callee| callee.variables.get(name).cloned())
+            }
+            [output] if output.kind.text == "output" => {
+                output.label(0).and_then(|name| self.module.outputs.get(name)).cloned()
+            }
+            _ => None,
+        };
+        let mut is_sensitive = declaration.is_some_and(|declaration| variable::is_sensitive(&declaration));
+        if let Some((schema, nested)) = self.schema_around(&around.blocks) {
+            argument::describe(page, &schema, nested, name);
+            let field = schema.scope(nested).and_then(|scope| scope.shape.field(name)?.attribute());
+            is_sensitive |= field.is_some_and(|field| field.sensitive);
+        }
+        if around.reading() == Reading::Value && !is_literal(&attribute.value) {
+            match is_sensitive {
+                true => page.add([markdown::code_block(&format!("{name} = (sensitive value)"))]),
+                false => page.add(self.value_sections(name, &attribute.value, around)),
+            }
+        }
+    }
+
+    fn on_expression(&self, page: &mut Page, expr: &Expr, offset: u32, around: &Surroundings) -> Span {
+        if around.reading() != Reading::Value || is_literal(expr) {
+            return expr.span;
+        }
+        let shortened = self.up_to(expr, offset);
+        let expr = shortened.as_ref().unwrap_or(expr);
+        let text = self.source.slice(expr.span);
+        let name = if named(expr).is_some() && text.len() <= 80 && !text.contains('\n') { text } else { "" };
+        page.add(self.value_sections(name, expr, around));
+        if let ExprKind::Call(call) = &expr.kind
+            && touches(call.name.span, offset)
+        {
+            page.add_reference(signature::find(&call.name.text).map(signature::describe));
+        }
+        if named(expr).is_some_and(|(root, _)| around.binding(root).is_none()) {
+            self.on_reference(page, expr);
+        }
+        expr.span
+    }
+
+    fn on_reference(&self, page: &mut Page, expr: &Expr) -> Option<()> {
+        let reference = self.module.reference(self.at(expr))?;
+        match reference.target {
+            Target::Variable(index) if reference.accesses.is_empty() => {
+                self.describe_variable(page, &self.module, &self.module.variables.keys()[index], false);
+            }
+            Target::Call(index) => {
+                let callee = self.callee(&self.module, &self.module.calls.keys()[index])?;
+                page.add_reference(variable::description(callee.outputs.get(&reference.attribute()?.text)?));
+            }
+            Target::Resource(index) => {
+                let schema = self.schema_of(self.module.resources[index].block().node)?;
+                let is_managed = schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed);
+                let attribute = reference.attribute().map(|word| &word.text);
+                page.add(attribute.filter(|_| is_managed).into_iter().flat_map(|it| quirks::on_attribute(&schema, it)));
+                page.add_reference(argument::link(&schema));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// On `b` in `var.a.b.c`, the hover is of `var.a.b`.
+    fn up_to(&self, expr: &Expr, offset: u32) -> Option<Expr> {
+        let ExprKind::Traversal(traversal) = &expr.kind else { return None };
+        let own = self.module.reference(self.at(expr)).map_or(0, |it| traversal.accesses.len() - it.accesses.len());
+        let is_here = |access: &Access| matches!(access, Access::Attribute(word) if touches(word.span, offset));
+        let last = traversal.accesses.iter().position(is_here).filter(|last| *last >= own)?;
+        let span = Span { start: expr.span.start, end: name_in(&traversal.accesses[last])?.span.end };
+        let shorter = Traversal { source: traversal.source.clone(), accesses: traversal.accesses[..=last].into() };
+        (last + 1 < traversal.accesses.len()).then(|| Expr {
+            id: expr.id,
+            span,
+            kind: ExprKind::Traversal(shorter.into()),
+        })
+    }
+}

@@ -1,0 +1,183 @@
+//! Values as the plan will see them, told apart where callers or instances differ.
+
+use std::fmt::Write;
+
+use foreplan_analysis::for_each_part;
+use foreplan_rules::{Note, Surroundings, explain};
+use foreplan_syntax::{Block, Expr};
+use foreplan_value::{Event, Marks, Sight, Trail, Value};
+
+use crate::frames::Use;
+use crate::{Document, markdown};
+
+const MAX_USES: usize = 100;
+const MAX_GROUPS: usize = 5;
+const MAX_NAMES: usize = 3;
+const MAX_TRAILS: usize = 2;
+const MAX_LINES: usize = 24;
+const MAX_COLUMNS: usize = 160;
+/// Values that agree this far count as the same.
+const MAX_BYTES: usize = 16_384;
+
+/// Those who see the same, and what that is in Markdown.
+struct Group {
+    names: Vec<String>,
+    shown: String,
+}
+
+impl Document<'_> {
+    /// `name` stands before each value, unless it is empty.
+    pub(super) fn value_sections(&self, name: &str, expr: &Expr, around: &Surroundings) -> Vec<String> {
+        let mut uses = self.uses();
+        // No caller makes an instance of this module, so its own defaults are all there is to go by.
+        let alone = uses.is_empty().then(|| self.checker.plan(&self.module.folder));
+        uses.extend(alone.iter().flat_map(|plan| self.uses_in(plan)));
+        let mut results = Vec::new();
+        for used in uses.iter().take(MAX_USES) {
+            for frame in self.frames(used, around) {
+                let result = self.evaluate(used, &frame, expr);
+                results.push((label(used, &frame.key, uses.len()), frame.is_idle, result));
+            }
+        }
+        let is_idle = results.iter().all(|(_, is_idle, _)| *is_idle);
+        results.retain(|(_, idle, _)| *idle == is_idle);
+        // What fails in some instances is as a rule on a branch that they do not take.
+        if is_idle || results.iter().any(|(.., result)| result.is_ok()) {
+            results.retain(|(.., result)| result.is_ok());
+        }
+        let mut groups = Vec::new();
+        for (label, _, result) in results {
+            let shown = match result {
+                // Past the groups that are shown, only their number matters.
+                Ok(value) => self.show(name, &value, groups.len() <= MAX_GROUPS),
+                Err(error) => format!("It has no value here: {}.", markdown::prose(&error.to_string())),
+            };
+            add(&mut groups, label, shown);
+        }
+        let mut sections = sections(&groups, false);
+        sections.extend(is_idle.then(|| "With the inputs as they are, the plan makes no instance of this.".into()));
+        sections
+    }
+
+    /// Why a data source is read only during apply, where it is.
+    pub(super) fn deferral_section(&self, block: &Block) -> Vec<String> {
+        let uses = self.uses();
+        let (mut groups, mut is_always) = (Vec::new(), true);
+        for used in uses.iter().take(MAX_USES) {
+            for instance in used.resource(block).into_iter().flat_map(|plan| &plan.instances) {
+                let Some(trail) = instance.deferral() else {
+                    is_always = false;
+                    continue;
+                };
+                let notes = self.routes(trail).into_iter().map(|notes| self.list(&notes));
+                let parts: Vec<String> = ["**Read during apply**".into()].into_iter().chain(notes).collect();
+                add(&mut groups, label(used, "", uses.len()), parts.join("\n\n") + &premises(trail));
+            }
+        }
+        sections(&groups, !is_always)
+    }
+
+    fn show(&self, name: &str, value: &Value, with_trails: bool) -> String {
+        let prefix = if name.is_empty() { String::new() } else { format!("{name} = ") };
+        let mut shown = markdown::code_block(&(prefix + &abridged(value)));
+        if let Some(opaque) = value.as_opaque().filter(|_| !value.trail.has(Marks::SENSITIVE)) {
+            shown += match opaque.sight {
+                Sight::Known if !value.holds_unknown() => "\nThe plan will know it.",
+                Sight::Known => "",
+                Sight::Unseen => "\nThe files do not tell whether the plan will know it.",
+            };
+        }
+        let mut trails: Vec<Vec<Note>> = Vec::new();
+        for_each_part(value, Marks::UNKNOWN, &mut |_, part| {
+            // The members of a whole resource are unknown for no reason worth telling.
+            let is_plain = || value.trail.has(Marks::OF_THE_WHOLE);
+            if with_trails && trails.len() < MAX_TRAILS && part.is_unknown() && !is_plain() {
+                let new: Vec<_> = self.routes(&part.trail).into_iter().filter(|it| !trails.contains(it)).collect();
+                trails.extend(new);
+            }
+        });
+        for (index, notes) in trails.iter().take(MAX_TRAILS).enumerate() {
+            shown += &format!("\n\n{}\n\n{}", if index == 0 { "Because:" } else { "And:" }, self.list(notes));
+        }
+        shown + &premises(&value.trail)
+    }
+
+    fn routes(&self, trail: &Trail) -> Vec<Vec<Note>> {
+        let routes = trail.routes(Marks::UNKNOWN);
+        let notes = routes.iter().map(|route| explain(self.checker.store(), &route.steps));
+        notes.filter(|notes| !notes.is_empty()).take(MAX_TRAILS).collect()
+    }
+
+    fn list(&self, notes: &[Note]) -> String {
+        let item = |(index, note): (usize, &Note)| {
+            let place = markdown::code(&self.place(&note.location));
+            format!("{}. {} ({place})", index + 1, markdown::prose(&note.message))
+        };
+        notes.iter().enumerate().map(item).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn label(used: &Use, key: &str, uses: usize) -> String {
+    if uses == 1 { key.into() } else { format!("{} {key}", used.name).trim_end().into() }
+}
+
+fn add(groups: &mut Vec<Group>, name: String, shown: String) {
+    match groups.iter_mut().find(|group| group.shown == shown) {
+        Some(group) if group.names.contains(&name) => {}
+        Some(group) => group.names.push(name),
+        None => groups.push(Group { names: vec![name], shown }),
+    }
+}
+
+fn sections(groups: &[Group], always_named: bool) -> Vec<String> {
+    let mut sections = Vec::new();
+    let mut heading = &Vec::new();
+    for Group { names, shown } in groups.iter().take(MAX_GROUPS) {
+        let named: Vec<String> = names.iter().filter(|it| !it.is_empty()).map(|it| markdown::code(it)).collect();
+        if (groups.len() > 1 || always_named) && !named.is_empty() && heading != names {
+            let more =
+                if named.len() > MAX_NAMES { format!(" and {} more", named.len() - MAX_NAMES) } else { "".into() };
+            sections.push(format!("For {}{more}:", named[..named.len().min(MAX_NAMES)].join(", ")));
+        }
+        heading = names;
+        sections.push(shown.clone());
+    }
+    sections.extend((groups.len() > MAX_GROUPS).then(|| "There are more values.".into()));
+    sections
+}
+
+/// The defaults and assumptions that a value rests on.
+fn premises(trail: &Trail) -> String {
+    let premise = |step: &foreplan_value::Step| match &step.event {
+        Event::Default { variable } => Some(format!("With the default of `var.{variable}`.")),
+        Event::Assumed(what) => Some(format!("Assuming that {what}.")),
+        _ => None,
+    };
+    let steps = trail.steps(Marks::DEFAULT | Marks::BY_DEFAULT | Marks::ASSUMED);
+    let mut premises: Vec<String> = steps.into_iter().filter_map(premise).collect();
+    premises.sort();
+    premises.dedup();
+    premises.truncate(MAX_NAMES);
+    if premises.is_empty() { String::new() } else { format!("\n\n{}", markdown::prose(&premises.join(" "))) }
+}
+
+/// Stops whoever writes to it once it is full.
+struct Capped(String);
+
+impl Write for Capped {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(&text[..text.floor_char_boundary(MAX_BYTES)]);
+        if self.0.len() < MAX_BYTES { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}
+
+fn abridged(value: &Value) -> String {
+    let mut whole = Capped(String::new());
+    let is_cut = write!(whole, "{value}").is_err() || whole.0.lines().count() > MAX_LINES;
+    let shorten = |line: &str| match line.char_indices().nth(MAX_COLUMNS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    };
+    let lines = whole.0.lines().take(MAX_LINES).map(shorten);
+    lines.chain(is_cut.then(|| "…".into())).collect::<Vec<_>>().join("\n")
+}

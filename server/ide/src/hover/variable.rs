@@ -1,0 +1,68 @@
+//! A variable: how it is declared, and what its module asks of it.
+
+use foreplan_analysis::{Declaration, Module};
+use foreplan_rules::Surroundings;
+use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Traversal, Word};
+
+use super::Page;
+use crate::contract::{Demand, Need};
+use crate::{Document, markdown};
+
+const MAX_TYPE_LINES: usize = 16;
+
+impl Document<'_> {
+    pub(super) fn describe_variable(&self, page: &mut Page, module: &Module, name: &Name, with_value: bool) {
+        let Some(declaration) = module.variables.get(name) else { return };
+        if with_value {
+            page.add(self.value_sections(&format!("var.{name}"), &reference_to(name), &Surroundings::default()));
+        }
+        // The values of many callers can fill a screen.
+        page.sections.splice(..0, self.contract(declaration, &self.demands(module, name)));
+        let need = if declaration.attribute("default").is_some() { "optional" } else { "required" };
+        let ty = declaration.attribute("type").map_or("any", |ty| ty.expr().text());
+        let name = markdown::code(name);
+        page.add_reference([if ty.contains('\n') {
+            let cut = (ty.lines().count() > MAX_TYPE_LINES).then_some("…");
+            let lines: Vec<&str> = ty.lines().take(MAX_TYPE_LINES).chain(cut).collect();
+            format!("{name}, {need}:\n{}", markdown::code_block(&lines.join("\n")))
+        } else {
+            format!("{name}: {}, {need}", markdown::code(ty))
+        }]);
+        page.add_reference(description(declaration));
+    }
+
+    fn contract(&self, declaration: &Declaration, demands: &[Demand]) -> Option<String> {
+        let Demand { need, keyword, address, location, .. } = demands.first()?;
+        let ty = declaration.attribute("type").map_or("any", |ty| ty.expr().text().trim_matches('"'));
+        let claim = match (need, ty.split('(').next().unwrap_or_default().trim()) {
+            (Need::Perhaps, _) => "May have to be known at plan time",
+            (Need::Whole, _) | (_, "set" | "string" | "number" | "bool") => "Must be known at plan time",
+            (_, "map" | "object") => "Its keys must be known at plan time",
+            (_, "list" | "tuple") => "Its length must be known at plan time",
+            _ => "Must be known at plan time, except for the values of a map or a list",
+        };
+        let others = match demands.len() - 1 {
+            0 => String::new(),
+            1 => " and in 1 other place".into(),
+            count => format!(" and in {count} other places"),
+        };
+        let (address, place) = (markdown::code(address), markdown::code(&self.place(location)));
+        Some(format!("**{claim}**: used in `{keyword}` of {address} ({place}){others}."))
+    }
+}
+
+pub fn description(declaration: &Declaration) -> Option<String> {
+    let text = declaration.attribute("description")?.node.value.as_str()?.trim();
+    (!text.is_empty()).then(|| markdown::prose(text))
+}
+
+pub fn is_sensitive(declaration: &Declaration) -> bool {
+    let is_on = |name| declaration.attribute(name).is_some_and(|it| !matches!(it.value.kind, ExprKind::Bool(false)));
+    is_on("sensitive") || is_on("ephemeral")
+}
+
+fn reference_to(variable: &Name) -> Expr {
+    let node = |kind| Expr { id: Default::default(), span: Span::default(), kind };
+    let accesses = [Access::Attribute(Word { text: variable.clone(), span: Span::default() })].into();
+    node(ExprKind::Traversal(Box::new(Traversal { source: node(ExprKind::Variable("var".into())), accesses })))
+}

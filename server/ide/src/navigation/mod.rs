@@ -1,0 +1,176 @@
+//! Definitions, references and renaming, which all rest on where a name occurs.
+
+mod occurrences;
+mod outputs;
+mod rename;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_analysis::{EntryKind, FileKind, Location, Module, ProviderName, ResourceName, Source};
+use foreplan_syntax::{Name, Span};
+
+use crate::Document;
+use crate::document::touches;
+pub use rename::Refusal;
+
+/// How far below a module its variable files are looked for.
+const VARIABLES_DEPTH: usize = 4;
+
+/// Something that has a name, and the folder of its module.
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Entity {
+    folder: Arc<Path>,
+    name: Named,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Named {
+    Variable(Name),
+    Local(Name),
+    Output(Name),
+    Resource(ResourceName),
+    Call(Name),
+    Provider(ProviderName),
+    /// A loop variable or an iterator, by where it is bound.
+    Bound(Location),
+}
+
+#[derive(Debug, Clone)]
+struct Occurrence {
+    entity: Entity,
+    /// The name alone, without quotes.
+    location: Location,
+    /// With what leads up to the name, such as `var.`.
+    extent: Span,
+    role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Declaration,
+    /// A module input, or a line of a variable file.
+    Assignment,
+    Read,
+    /// In a `moved` or `removed` block.
+    History,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Highlight {
+    pub span: Span,
+    pub is_write: bool,
+}
+
+impl Document<'_> {
+    pub fn definition(&self, offset: u32) -> Option<Location> {
+        let Some(occurrence) = self.occurrence_at(offset) else {
+            return self.module_sources().into_iter().find(|(span, _)| touches(*span, offset)).map(|(_, start)| start);
+        };
+        self.declaration(&occurrence.entity)
+    }
+
+    /// In this module, its callers and its variable files.
+    pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Location> {
+        let all = self.occurrence_at(offset).map(|found| self.everywhere(&found.entity)).unwrap_or_default();
+        all.into_iter().filter(|it| with_declaration || it.role != Role::Declaration).map(|it| it.location).collect()
+    }
+
+    pub fn highlights(&self, offset: u32) -> Vec<Highlight> {
+        let all = self.occurrences(&self.module, &self.source);
+        let entity = nearest(&all, offset).map(|found| &found.entity);
+        let highlight = |it: &Occurrence| Highlight {
+            span: it.location.span,
+            is_write: matches!(it.role, Role::Declaration | Role::Assignment),
+        };
+        all.iter().filter(|it| Some(&it.entity) == entity).map(highlight).collect()
+    }
+
+    fn occurrence_at(&self, offset: u32) -> Option<Occurrence> {
+        nearest(&self.occurrences(&self.module, &self.source), offset).cloned()
+    }
+
+    fn declaration(&self, entity: &Entity) -> Option<Location> {
+        let module = self.checker.module(&entity.folder);
+        let (declaration, label) = match &entity.name {
+            Named::Bound(location) => return Some(location.clone()),
+            Named::Local(name) => {
+                let attribute = module.locals.get(name)?.attribute();
+                return Some(occurrences::name_location(attribute.source, &attribute.name));
+            }
+            Named::Variable(name) => (module.variables.get(name), 0),
+            Named::Output(name) => (module.outputs.get(name), 0),
+            Named::Call(name) => (module.calls.get(name), 0),
+            Named::Resource(name) => (module.resources.get(name), 1),
+            Named::Provider(name) => (module.providers.get(name), 0),
+        };
+        let block = declaration?.block();
+        Some(occurrences::name_location(block.source, block.labels.get(label)?))
+    }
+
+    fn everywhere(&self, entity: &Entity) -> Vec<Occurrence> {
+        let files = self.files_that_may_name(entity);
+        let all = files.iter().flat_map(|(module, source)| self.occurrences(module, source));
+        let mut all: Vec<Occurrence> = all.filter(|it| it.entity == *entity).collect();
+        all.sort_by(|left, right| left.location.cmp(&right.location));
+        all.dedup_by(|left, right| left.location == right.location);
+        all
+    }
+
+    fn files_that_may_name(&self, entity: &Entity) -> Vec<(Arc<Module>, Arc<Source>)> {
+        let home = self.checker.module(&entity.folder);
+        let mut modules = vec![home.clone(), self.module.clone()];
+        if matches!(entity.name, Named::Variable(_) | Named::Output(_)) {
+            modules.extend(self.checker.callers(self.folders, &entity.folder));
+        }
+        let mut files: Vec<(Arc<Module>, Arc<Source>)> = Vec::new();
+        let reader = self.checker.store().reader();
+        // A `.tf` file that a `.tofu` file hides is no part of the module, but must keep up with it.
+        for module in modules {
+            let listing = reader.listing(&module.folder);
+            let paths = listing.iter().filter(|it| it.kind == EntryKind::File).map(|it| module.folder.join(&it.name));
+            let paths = paths.filter(|path| FileKind::of(path) == Some(FileKind::Configuration));
+            files.extend(paths.map(|path| (module.clone(), reader.source(&path))));
+        }
+        match entity.name {
+            Named::Variable(_) => {
+                let sources = self.variable_files(&entity.folder, VARIABLES_DEPTH);
+                files.extend(sources.into_iter().map(|source| (home.clone(), source)));
+            }
+            // An `import` block of a root may reach any number of modules down.
+            Named::Resource(_) | Named::Call(_) => {
+                for module in self.folders.iter().map(|folder| self.checker.module(folder)) {
+                    files.extend(module.imports.iter().map(|it| (module.clone(), it.block().source.clone())));
+                }
+            }
+            _ => {}
+        }
+        files.sort_by_key(|(_, source)| source.id);
+        files.dedup_by_key(|(_, source)| source.id);
+        files
+    }
+
+    /// In a folder, and in those below it that are no modules.
+    fn variable_files(&self, folder: &Path, depth: usize) -> Vec<Arc<Source>> {
+        let reader = self.checker.store().reader();
+        let mut sources = Vec::new();
+        for entry in reader.listing(folder).iter() {
+            let path = folder.join(&entry.name);
+            let is_searched = || depth > 0 && !entry.is_link && !entry.name.starts_with('.');
+            match entry.kind {
+                EntryKind::File if FileKind::of(&path) == Some(FileKind::Variables) => {
+                    sources.push(reader.source(&path))
+                }
+                EntryKind::Folder if is_searched() && self.checker.module(&path).sources.is_empty() => {
+                    sources.extend(self.variable_files(&path, depth - 1));
+                }
+                _ => {}
+            }
+        }
+        sources
+    }
+}
+
+fn nearest(occurrences: &[Occurrence], offset: u32) -> Option<&Occurrence> {
+    occurrences.iter().filter(|it| touches(it.extent, offset)).min_by_key(|it| it.extent.end - it.extent.start)
+}

@@ -1,0 +1,142 @@
+//! Every place in a file that names something.
+
+use std::sync::Arc;
+
+use foreplan_analysis::{FileKind, Location, Module, ProviderName, ResourceName, Source, is_call_setting};
+use foreplan_rules::{Reading, Surroundings};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Access, Block, Expr, Span, Word};
+
+use super::outputs::outputs_read;
+use super::{Entity, Named, Occurrence, Role};
+use crate::Document;
+use crate::cursor::{name_in, named, split};
+use crate::document::unquoted;
+
+pub(super) fn name_location(source: &Arc<Source>, word: &Word) -> Location {
+    Location { source: source.clone(), span: unquoted(source, word.span) }
+}
+
+struct Collector<'a> {
+    document: &'a Document<'a>,
+    module: &'a Module,
+    source: &'a Arc<Source>,
+    found: Vec<Occurrence>,
+}
+
+impl Document<'_> {
+    pub(super) fn occurrences(&self, module: &Module, source: &Arc<Source>) -> Vec<Occurrence> {
+        let mut collector = Collector { document: self, module, source, found: Vec::new() };
+        let body = &source.tree.body;
+        if FileKind::of(&source.path) == Some(FileKind::Variables) {
+            for name in body.attributes.iter().map(|attribute| &attribute.name) {
+                collector.add(module, Named::Variable(name.text.clone()), name, name.span, Role::Assignment);
+            }
+        } else {
+            body.blocks.iter().for_each(|block| _ = collector.declarations(block));
+            Surroundings::walk(body, &mut |expr, around| _ = collector.expression(expr, around));
+        }
+        let mut found = collector.found;
+        // A binder is met once for each use of its names.
+        found.sort_by_key(|occurrence| occurrence.location.span);
+        found.dedup_by_key(|occurrence| occurrence.location.span);
+        found
+    }
+}
+
+impl Collector<'_> {
+    fn add(&mut self, module: &Module, name: Named, word: &Word, extent: Span, role: Role) {
+        let (entity, location) = (Entity { folder: module.folder.clone(), name }, name_location(self.source, word));
+        self.found.push(Occurrence { entity, location, extent, role });
+    }
+
+    fn declare(&mut self, name: Named, word: &Word) {
+        self.add(self.module, name, word, word.span, Role::Declaration);
+    }
+
+    fn declarations(&mut self, block: &Block) -> Option<()> {
+        let names = block.body.attributes.iter().map(|attribute| &attribute.name);
+        match (block.kind.text.as_str(), &block.labels[..]) {
+            ("locals", _) => names.for_each(|name| self.declare(Named::Local(name.text.clone()), name)),
+            ("check", _) => block.body.blocks_of("data").for_each(|scoped| _ = self.declarations(scoped)),
+            ("variable", [name]) => self.declare(Named::Variable(name.text.clone()), name),
+            ("output", [name]) => self.declare(Named::Output(name.text.clone()), name),
+            ("provider", [name]) => self.declare(Named::Provider(ProviderName::declared_by(block)?), name),
+            ("module", [name]) => {
+                self.declare(Named::Call(name.text.clone()), name);
+                let callee = self.document.callee(self.module, &name.text)?;
+                for input in names.filter(|input| !is_call_setting(&input.text)) {
+                    self.add(&callee, Named::Variable(input.text.clone()), input, input.span, Role::Assignment);
+                }
+            }
+            (_, [_, name]) => self.declare(Named::Resource(ResourceName::of(block)?), name),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn expression(&mut self, expr: &Expr, around: &Surroundings) -> Option<()> {
+        let (start, accesses) = split(expr);
+        let role = match around.reading() {
+            Reading::Keyword => return None,
+            Reading::Provider => {
+                let name = ProviderName::written_as(expr).filter(|_| named(expr).is_some())?;
+                let word = Word { text: name.local.clone(), span: expr.span };
+                self.add(self.module, Named::Provider(name), &word, expr.span, Role::Read);
+                return None;
+            }
+            Reading::History => Role::History,
+            _ => Role::Read,
+        };
+        let is_address = matches!(around.reading(), Reading::History | Reading::ImportTarget);
+        for (call, word) in outputs_read(self.module, expr, around).into_iter().filter(|_| !is_address) {
+            if let Some(callee) = self.document.callee(self.module, &call) {
+                self.add(&callee, Named::Output(word.text.clone()), &word, word.span, role);
+            }
+        }
+        let root = Word { text: named(expr)?.0.clone(), span: start.span };
+        if let Some((_, binding)) = around.binding(&root.text) {
+            let bound = Named::Bound(name_location(self.source, &binding));
+            self.declare(bound.clone(), &binding);
+            self.add(self.module, bound, &root, root.span, role);
+            return None;
+        }
+        self.reference(self.module, &root, accesses, role, is_address)
+    }
+
+    /// An address goes on inside the module that it names.
+    fn reference(
+        &mut self,
+        module: &Module,
+        root: &Word,
+        accesses: &[Access],
+        role: Role,
+        is_address: bool,
+    ) -> Option<()> {
+        let first = name_in(accesses.first()?)?;
+        let resource = |mode, kind: &Word, word: Word| {
+            (Named::Resource(ResourceName { mode, kind: kind.text.clone(), name: word.text.clone() }), word)
+        };
+        let (name, word) = match root.text.as_str() {
+            "each" | "count" | "self" | "path" | "terraform" | "tofu" => return None,
+            "var" => (Named::Variable(first.text.clone()), first),
+            "local" => (Named::Local(first.text.clone()), first),
+            "module" => (Named::Call(first.text.clone()), first),
+            "data" => resource(Mode::Data, &first, name_in(accesses.get(1)?)?),
+            "ephemeral" => resource(Mode::Ephemeral, &first, name_in(accesses.get(1)?)?),
+            "resource" => resource(Mode::Managed, &first, name_in(accesses.get(1)?)?),
+            _ => resource(Mode::Managed, root, first),
+        };
+        self.add(module, name, &word, Span { start: root.span.start, end: word.span.end }, role);
+        if !(is_address && root.text == "module") {
+            return None;
+        }
+        let callee = self.document.callee(module, &word.text)?;
+        match &accesses[1..] {
+            [Access::Index(..), Access::Attribute(next), rest @ ..] | [Access::Attribute(next), rest @ ..] => {
+                self.reference(&callee, next, rest, role, true)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Renaming, with the `moved` block that keeps what is already built.
+
+use foreplan_analysis::{At, Location, Module, ResourceName, is_call_setting};
+use foreplan_rules::Edit;
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Block, Lexer, Span, TokenKind, format};
+
+use super::{Entity, Named, Occurrence, Role};
+use crate::Document;
+
+/// Why a name cannot be changed, for the user.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal(pub String);
+
+fn refuse<T>(reason: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal(reason.into()))
+}
+
+impl Document<'_> {
+    /// The name under the cursor.
+    pub fn prepare_rename(&self, offset: u32) -> Result<Location, Refusal> {
+        Ok(self.renamable(offset)?.0.location)
+    }
+
+    /// Sorted, and none overlaps another.
+    pub fn rename(&self, offset: u32, new_name: &str) -> Result<Vec<Edit>, Refusal> {
+        let (Occurrence { entity, location, .. }, declaration) = self.renamable(offset)?;
+        if location.text() == new_name {
+            return Ok(Vec::new());
+        }
+        self.check_name(&entity, new_name)?;
+        let occurrences = self.everywhere(&entity);
+        let home = |source: &foreplan_analysis::Source| source.path.parent() == Some(&*entity.folder);
+        for (_, source) in self.files_that_may_name(&entity) {
+            if !source.tree.errors.is_empty() && (home(&source) || source.text.contains(location.text())) {
+                let place = self.place(&Location { span: source.tree.errors[0].span, source });
+                return refuse(format!("Mend the syntax error at {place} first: it may hide a reference."));
+            }
+        }
+        // Earlier moves stay as they are, and chain to the new one.
+        let places: Vec<Location> =
+            occurrences.into_iter().filter(|it| it.role != Role::History).map(|it| it.location).collect();
+        self.check_links(&places)?;
+        let in_files = places.chunk_by(|left, right| left.path() == right.path());
+        let mut edits: Vec<Edit> = in_files.flat_map(|places| replace_all(places, new_name)).collect();
+        if let Some((from, to)) = address(&entity.name).zip(address(&renamed(&entity.name, new_name))) {
+            edits.extend(self.record_move(&self.checker.module(&entity.folder), &declaration, &from, &to)?);
+        }
+        edits.sort_by(|left, right| left.location.cmp(&right.location));
+        Ok(edits)
+    }
+
+    /// With its declaration.
+    fn renamable(&self, offset: u32) -> Result<(Occurrence, Location), Refusal> {
+        let occurrence = self.occurrence_at(offset);
+        let Some(occurrence) = occurrence.filter(|it| !matches!(it.entity.name, Named::Bound(_) | Named::Provider(_)))
+        else {
+            return refuse(
+                "Only a variable, a local, an output, a resource, a data source or a module can be renamed.",
+            );
+        };
+        match self.declaration(&occurrence.entity) {
+            None => refuse(format!("`{}` is not declared.", occurrence.location.text())),
+            Some(declaration) if !declaration.source.is_owned() => refuse("This belongs to an installed module."),
+            Some(declaration) => Ok((occurrence, declaration)),
+        }
+    }
+
+    fn check_name(&self, entity: &Entity, name: &str) -> Result<(), Refusal> {
+        if !Lexer::new(name, 0).next().is_some_and(|it| it.kind == TokenKind::Name && it.text(name) == name) {
+            return refuse("A name starts with a letter or `_`, and goes on with letters, digits, `_` and `-`.");
+        }
+        let is_reserved = is_call_setting(name) || matches!(name, "lifecycle" | "locals" | "provider" | "_");
+        if is_reserved && matches!(entity.name, Named::Variable(_)) {
+            return refuse(format!("`{name}` is reserved, and cannot name a variable."));
+        }
+        match self.declaration(&Entity { folder: entity.folder.clone(), name: renamed(&entity.name, name) }) {
+            Some(other) => refuse(format!("`{name}` is already declared at {}.", self.place(&other))),
+            None => Ok(()),
+        }
+    }
+
+    /// A file that is linked into several modules means something else in each.
+    fn check_links(&self, places: &[Location]) -> Result<(), Refusal> {
+        let reader = self.checker.store().reader();
+        let is_link = |place: &&Location| {
+            let (Some(folder), Some(name)) = (place.path().parent(), place.path().file_name()) else { return false };
+            reader.listing(folder).iter().any(|entry| entry.is_link && name == entry.name.as_str())
+        };
+        match places.iter().find(is_link) {
+            Some(place) => refuse(format!("{} is in a linked file, which other modules may share.", self.place(place))),
+            None => Ok(()),
+        }
+    }
+
+    fn record_move(&self, module: &Module, declaration: &Location, from: &str, to: &str) -> Result<Vec<Edit>, Refusal> {
+        let blocks = module
+            .sources
+            .iter()
+            .flat_map(|source| source.tree.body.blocks.iter().map(move |node| At { source, node }));
+        let end = |block: At<Block>, name: &str| block.attribute(name).map(|it| it.location_of(it.value.span));
+        let names = |end: &Option<Location>, address: &str| {
+            end.as_ref().is_some_and(|it| it.text().trim_matches('"') == address)
+        };
+        for block in blocks.filter(|block| matches!(block.kind.text.as_str(), "moved" | "removed")) {
+            let (old, new) = (end(block, "from"), end(block, "to"));
+            // Going back to an earlier name turns its block round, since a second one would make a cycle.
+            if let (true, Some(old), Some(new)) = (names(&old, to) && names(&new, from), &old, &new) {
+                let swap =
+                    |place: &Location, other: &Location| Edit { location: place.clone(), text: other.text().into() };
+                return Ok(vec![swap(old, new), swap(new, old)]);
+            }
+            if names(&old, to) {
+                let place = self.place(&block.location_of(block.header()));
+                return refuse(format!("The `{}` block at {place} says that `{to}` is gone.", block.kind.text));
+            }
+        }
+        if self.checker.root(&module.folder).dialect.minor < 1 {
+            return refuse(
+                "`moved` blocks need Terraform 1.1. Without one, the apply would destroy this and build it anew.",
+            );
+        }
+        let (source, offset) = if declaration.source.is_json() {
+            let native = module.sources.iter().find(|it| !it.is_json() && !foreplan_analysis::is_override(&it.path));
+            let Some(source) = native else { return refuse("The `moved` block needs a file that is not JSON.") };
+            (source, source.text.trim_end().len())
+        } else {
+            let source = &declaration.source;
+            let block = source.tree.body.blocks.iter().find(|block| block.span.contains(declaration.span));
+            let end = block.map_or(source.text.len(), |block| block.span.end as usize);
+            let line_end = Lexer::new(&source.text, end).find(|token| token.kind == TokenKind::Newline);
+            (source, line_end.map_or(source.text.len(), |token| token.span.start as usize))
+        };
+        let text = format!("\n\nmoved {{\n  from = {from}\n  to   = {to}\n}}");
+        let text = if source.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
+        Ok(vec![Edit { location: Location { source: source.clone(), span: Span::new(offset, offset) }, text }])
+    }
+}
+
+fn renamed(old: &Named, name: &str) -> Named {
+    match old {
+        Named::Variable(_) => Named::Variable(name.into()),
+        Named::Local(_) => Named::Local(name.into()),
+        Named::Output(_) => Named::Output(name.into()),
+        Named::Call(_) => Named::Call(name.into()),
+        Named::Resource(resource) => Named::Resource(ResourceName { name: name.into(), ..resource.clone() }),
+        Named::Provider(_) | Named::Bound(_) => old.clone(),
+    }
+}
+
+/// Of what the state keeps under its name.
+fn address(name: &Named) -> Option<String> {
+    match name {
+        Named::Call(name) => Some(format!("module.{name}")),
+        Named::Resource(name) if name.mode == Mode::Managed => Some(name.to_string()),
+        _ => None,
+    }
+}
+
+/// The places are of one file, in order. A file that was formatted stays so, which may move the `=` of other lines.
+fn replace_all(places: &[Location], name: &str) -> Vec<Edit> {
+    let source = &places[0].source;
+    let mut raw = source.text.clone();
+    places.iter().rev().for_each(|place| raw.replace_range(place.span.range(), name));
+    let is_formatted = !source.is_json() && format(&source.text) == source.text;
+    let tidy =
+        is_formatted.then(|| format(&raw)).filter(|tidy| *tidy != raw && tidy.lines().count() == raw.lines().count());
+    let Some(tidy) = tidy else {
+        return places.iter().map(|place| Edit { location: place.clone(), text: name.into() }).collect();
+    };
+    let (mut edits, mut start) = (Vec::new(), 0);
+    for (old, new) in source.text.split_inclusive('\n').zip(tidy.split_inclusive('\n')) {
+        let same = |(left, right): &(char, char)| left == right;
+        let width = |(character, _): (char, char)| character.len_utf8();
+        let head: usize = old.chars().zip(new.chars()).take_while(same).map(width).sum();
+        let tail: usize = old[head..].chars().rev().zip(new[head..].chars().rev()).take_while(same).map(width).sum();
+        if old != new {
+            let location = Location { source: source.clone(), span: Span::new(start + head, start + old.len() - tail) };
+            edits.push(Edit { location, text: new[head..new.len() - tail].into() });
+        }
+        start += old.len();
+    }
+    edits
+}

@@ -1,0 +1,133 @@
+//! The provider schema that holds inside a block.
+
+use std::sync::Arc;
+
+use foreplan_analysis::{
+    Basis, Field, FieldKind, ProviderChoice, ProviderName, ResourceName, ResourceType, Shape, is_meta_block,
+};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Block, Name};
+use foreplan_value::Type;
+
+use crate::Document;
+
+/// Of a resource or a `provider` block.
+pub struct Schema {
+    pub provider: Arc<ProviderChoice>,
+    pub kind: Arc<ResourceType>,
+    /// None for a `provider` block.
+    pub resource: Option<ResourceName>,
+}
+
+/// A body inside a resource or a `provider` block.
+pub struct Scope<'a> {
+    pub shape: &'a Shape,
+    /// The nested blocks that lead to it.
+    pub path: Vec<&'a Field>,
+}
+
+impl Document<'_> {
+    /// The schema of the resource or provider among these blocks, and the blocks inside it.
+    pub(crate) fn schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(Schema, &'b [&'n Block])> {
+        let depth = usize::from(blocks.first()?.kind.text == "check");
+        Some((self.schema_of(blocks.get(depth)?)?, &blocks[depth + 1..]))
+    }
+
+    pub(crate) fn schema_of(&self, block: &Block) -> Option<Schema> {
+        if block.kind.text == "provider" {
+            let provider = self.root().provider(&self.module, block.label(0)?)?.clone();
+            let shape = Shape::of(provider.schema?.configuration(), false);
+            let kind = Arc::new(ResourceType { shape, sdk: Default::default(), quirks: Vec::new() });
+            return Some(Schema { provider, kind, resource: None });
+        }
+        let name = ResourceName::of(block)?;
+        let written = block.body.attribute("provider").and_then(|it| ProviderName::written_as(&it.value));
+        let local = written.map_or_else(|| Name::from(name.kind.split('_').next().unwrap_or_default()), |it| it.local);
+        let provider = self.root().provider(&self.module, &local)?.clone();
+        let kind = self.checker.store().resource_type(&provider, &name)?;
+        Some(Schema { provider, kind, resource: Some(name) })
+    }
+}
+
+impl Schema {
+    /// None where Terraform, not the provider, says what may stand: in `lifecycle`, or right inside `dynamic`.
+    pub fn scope(&self, nested: &[&Block]) -> Option<Scope<'_>> {
+        let mut scope = Scope { shape: &self.kind.shape, path: Vec::new() };
+        let mut blocks = nested.iter();
+        while let Some(block) = blocks.next() {
+            let name = match block.kind.text.as_str() {
+                "dynamic" => blocks.next().and(block.label(0))?,
+                kind if scope.path.is_empty() && is_meta_block(kind) => return None,
+                _ => &block.kind.text,
+            };
+            let field = scope.shape.field(name)?;
+            scope.path.push(field);
+            scope.shape = field.inner()?;
+        }
+        Some(scope)
+    }
+
+    /// Such as `aws 5.100.0`: the version that the schema is of.
+    pub fn origin(&self) -> String {
+        let version = self.provider.schema.map(|schema| format!(" {}", schema.version())).unwrap_or_default();
+        format!("{}{version}", self.provider.name())
+    }
+
+    /// The address of the provider's own page on this.
+    pub fn documentation(&self) -> Option<String> {
+        let source = self.provider.source.as_str();
+        let version = self.provider.schema?.version();
+        let is_exact = self.provider.basis == Basis::Pinned;
+        let version = self.provider.version.as_ref().filter(|_| is_exact).unwrap_or(version);
+        let url = match (source, &self.resource) {
+            ("builtin/terraform", Some(name)) => {
+                let page = if name.mode == Mode::Data { "state/remote-state-data" } else { "resources/terraform-data" };
+                format!("https://developer.hashicorp.com/terraform/language/{page}")
+            }
+            (_, None) => format!("https://registry.terraform.io/providers/{source}/{version}/docs"),
+            (_, Some(name)) => {
+                let section = match name.mode {
+                    Mode::Managed => "resources",
+                    Mode::Data => "data-sources",
+                    Mode::Ephemeral => "ephemeral-resources",
+                };
+                let page = name.kind.split_once('_').map_or(name.kind.as_str(), |(_, page)| page);
+                format!("https://registry.terraform.io/providers/{source}/{version}/docs/{section}/{page}")
+            }
+        };
+        url.chars().all(|it| it.is_ascii_alphanumeric() || ":/._-+".contains(it)).then_some(url)
+    }
+}
+
+pub fn is_required(field: &Field) -> bool {
+    match field.kind {
+        FieldKind::Attribute(attribute) => attribute.required,
+        FieldKind::Block(block) => block.min_items > 0,
+        FieldKind::Member(_) => false,
+    }
+}
+
+pub fn is_block(field: &Field) -> bool {
+    matches!(field.kind, FieldKind::Block(_))
+}
+
+pub fn is_deprecated(field: &Field) -> bool {
+    match field.kind {
+        FieldKind::Attribute(attribute) => attribute.deprecated,
+        FieldKind::Block(block) => block.deprecated,
+        FieldKind::Member(_) => false,
+    }
+}
+
+/// A type as a constraint is written, with the insides of objects left out.
+pub fn brief(ty: &Type) -> String {
+    match ty {
+        Type::List(element) => format!("list({})", brief(element)),
+        Type::Set(element) => format!("set({})", brief(element)),
+        Type::Map(element) => format!("map({})", brief(element)),
+        Type::Object(_) => "object".into(),
+        Type::Tuple(_) => "tuple".into(),
+        Type::Dynamic => "any".into(),
+        primitive => primitive.to_string(),
+    }
+}

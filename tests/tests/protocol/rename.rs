@@ -1,0 +1,118 @@
+use serde_json::json;
+
+use crate::navigation::{CHILD, FILES, ROOT};
+use crate::support::{Editor, assert_has, awkward, project};
+
+#[track_caller]
+fn rename(editor: &mut Editor, name: &str, place: &str, new_name: &str) -> Vec<String> {
+    let response = editor.at("rename", name, place, json!({ "newName": new_name }));
+    assert!(response["error"].is_null(), "{response}");
+    editor.apply(&response["result"])
+}
+
+fn refusal(editor: &mut Editor, name: &str, place: &str, new_name: &str) -> String {
+    editor.at("rename", name, place, json!({ "newName": new_name }))["error"]["message"].as_str().unwrap().into()
+}
+
+#[test]
+fn the_name_alone_is_offered() {
+    let project = project(FILES);
+    let mut editor = Editor::start(&project);
+    for place in ["☺ v‸ar.size", "\"si‸ze\""] {
+        let range = editor.result("prepareRename", "main.tf", place);
+        assert_eq!(editor.slice("main.tf", &range), "size");
+    }
+}
+
+#[test]
+fn a_variable_is_renamed_in_variable_files_but_not_where_it_is_shadowed() {
+    let project = project(FILES);
+    let mut editor = Editor::start(&project);
+    assert_eq!(
+        rename(&mut editor, "env/prod.tfvars", "si‸ze", "größe"),
+        ["a.auto.tfvars.json", "env/prod.tfvars", "main.tf"]
+    );
+    let expected =
+        ROOT.replace("\"size\"", "\"größe\"").replace("☺ var.size", "☺ var.größe").replace("{var.size", "{var.größe");
+    assert_eq!(editor.text("main.tf"), awkward(&expected));
+    assert_eq!(editor.text("a.auto.tfvars.json"), "{\"größe\": 2}\r\n");
+}
+
+#[test]
+fn an_input_is_renamed_in_all_callers_which_stay_aligned() {
+    let caller = "module \"a\" {\n  source = \"../child\"\n  name   = \"😀\"\n}\n";
+    let project = project(&[FILES, &[("other/main.tf", caller)]].concat());
+    let mut editor = Editor::start(&project);
+    let edited = rename(&mut editor, "child/main.tf", "var.na‸me", "long_name");
+    assert_eq!(edited, ["child/main.tf", "json/main.tf.json", "main.tf", "other/main.tf"]);
+    assert_eq!(
+        editor.text("other/main.tf"),
+        awkward("module \"a\" {\n  source    = \"../child\"\n  long_name = \"😀\"\n}\n")
+    );
+    assert_eq!(editor.text("child/main.tf"), awkward(&CHILD.replace("name", "long_name")));
+    edited.iter().for_each(|name| drop(editor.client.diagnostics(name, 0)));
+}
+
+#[test]
+fn outputs_and_locals_are_renamed_wherever_they_are_read() {
+    let project = project(FILES);
+    let mut editor = Editor::start(&project);
+    rename(&mut editor, "main.tf", "module.one.la‸bel", "title");
+    rename(&mut editor, "main.tf", "al‸l    =", "any");
+    let expected = ROOT.replace(".label", ".title").replace("var.title", "var.label").replace("all", "any");
+    assert_eq!(editor.text("main.tf"), awkward(&expected));
+    assert_has(&editor.text("json/main.tf.json"), &["\\n${module.a.title}"]);
+}
+
+#[test]
+fn a_resource_gets_a_moved_block_which_chains_and_turns_round() {
+    let import = "import {\n  to = module.many[\"a\"].random_pet.pet\n  id = 1\n}\n";
+    let project = project(&[FILES, &[("import.tf", import)]].concat());
+    let mut editor = Editor::start(&project);
+    let child = |name: &str, moves: &[(&str, &str)]| {
+        let block = |(from, to): &(&str, &str)| {
+            format!("\n\nmoved {{\n  from = random_pet.{from}\n  to   = random_pet.{to}\n}}")
+        };
+        let renamed = CHILD.replace("\"pet\"", &format!("\"{name}\"")).replace(".pet", &format!(".{name}"));
+        awkward(&renamed.replace("# Kept.", &format!("# Kept.{}", moves.iter().map(block).collect::<String>())))
+    };
+    rename(&mut editor, "child/main.tf", "\"p‸et\"", "dog");
+    assert_eq!(editor.text("child/main.tf"), child("dog", &[("pet", "dog")]));
+    assert_has(&editor.text("import.tf"), &["module.many[\"a\"].random_pet.dog"]);
+    rename(&mut editor, "child/main.tf", "\"d‸og\"", "cat");
+    assert_eq!(editor.text("child/main.tf"), child("cat", &[("dog", "cat"), ("pet", "dog")]));
+    assert_has(
+        &refusal(&mut editor, "child/main.tf", "\"c‸at\"", "pet"),
+        &["`moved` block", "`random_pet.pet` is gone"],
+    );
+    rename(&mut editor, "child/main.tf", "\"c‸at\"", "dog");
+    assert_eq!(editor.text("child/main.tf"), child("dog", &[("cat", "dog"), ("pet", "dog")]));
+}
+
+#[test]
+fn a_module_gets_a_moved_block_and_a_data_source_none() {
+    let project = project(&[FILES, &[("data.tf", "data \"a_b\" \"c\" {}\n")]].concat());
+    let mut editor = Editor::start(&project);
+    rename(&mut editor, "main.tf", "module.o‸ne.label", "sole");
+    let moved = "  id     = 1\n}\n\nmoved {\n  from = module.one\n  to   = module.sole\n}\n";
+    let expected = ROOT.replace("\"one\"", "\"sole\"").replace(".one", ".sole").replace("  id     = 1\n}\n", moved);
+    assert_eq!(editor.text("main.tf"), awkward(&expected));
+    rename(&mut editor, "data.tf", "\"‸c\"", "d");
+    assert_eq!(editor.text("data.tf"), "data \"a_b\" \"d\" {}\r\n");
+}
+
+#[test]
+fn what_would_break_is_refused_with_the_reason() {
+    let old = "terraform {\n  required_version = \"1.0.11\"\n}\nresource \"random_pet\" \"a\" {}\n";
+    let project = project(&[FILES, &[("old/main.tf", old)]].concat());
+    let mut editor = Editor::start(&project);
+    for (name, reason) in
+        [("id", "already declared at main.tf:3"), ("count", "reserved"), ("a b", "letters"), ("", "letters")]
+    {
+        assert_has(&refusal(&mut editor, "child/main.tf", "var.na‸me", name), &[reason]);
+    }
+    assert_has(&refusal(&mut editor, "main.tf", "each.k‸ey", "a"), &["Only a variable"]);
+    assert_has(&refusal(&mut editor, "old/main.tf", "\"‸a\"", "b"), &["Terraform 1.1"]);
+    editor.set("child/new.tf", "locals {\n  a = upper(var.name\n}\n");
+    assert_has(&refusal(&mut editor, "child/main.tf", "var.na‸me", "a"), &["syntax error at new.tf"]);
+}

@@ -1,0 +1,77 @@
+use foreplan_tests::project::Project;
+use serde_json::{Value, json};
+
+use crate::support::{Editor, assert_has, awkward, project};
+
+/// Roots that are slow enough to check that a request surely comes in between.
+fn large_workspace() -> Project {
+    let project = project(&[("small/main.tf", "locals {\n  a = 1 + 1\n}\n")]);
+    let slow =
+        "resource \"terraform_data\" \"a\" {\n  count = 200\n  input = [for i in range(20) : i * count.index]\n}\n";
+    (0..60).for_each(|index| project.write(&format!("root{index}/main.tf"), slow));
+    project.write("root0/broken.tf", "locals {");
+    project
+}
+
+#[test]
+fn a_large_workspace_loads_with_progress_and_holds_up_no_request() {
+    let project = large_workspace();
+    let mut editor = Editor::with(&project, json!({ "window": { "workDoneProgress": true } }), Value::Null);
+    let is =
+        |message: &Value, kind: &str| message["method"] == "$/progress" && message["params"]["value"]["kind"] == kind;
+    let begin = editor.client.wait_for(|message| is(message, "begin"));
+    assert_eq!(editor.client.received[0]["params"]["token"], begin["params"]["token"]);
+    assert_has(&editor.hover("small/main.tf", "‸a ="), &["a = 2"]);
+    let broken = editor.client.uri("root0/broken.tf");
+    assert!(editor.client.received.iter().all(|message| message["params"]["uri"] != broken), "the pass came first");
+    editor.client.wait_for(|message| is(message, "end"));
+    let last = editor.client.received.iter().rfind(|message| is(message, "report")).unwrap();
+    assert_eq!(last["params"]["value"]["message"], "61 of 61 roots checked");
+    editor.client.diagnostics("root0/broken.tf", 1);
+}
+
+#[test]
+fn a_request_can_be_cancelled() {
+    let project = large_workspace();
+    let mut editor = Editor::start(&project);
+    for name in (0..60).map(|index| format!("root{index}/main.tf")) {
+        editor.set(&name, &project.read(&name));
+    }
+    let document = json!({ "uri": editor.client.uri("root1/main.tf") });
+    let id = editor
+        .client
+        .ask("textDocument/hover", json!({ "textDocument": document, "position": { "line": 2, "character": 3 } }));
+    editor.client.notify("$/cancelRequest", json!({ "id": id }));
+    assert_eq!(editor.client.wait_for(|message| message["id"] == id)["error"]["code"], -32800);
+    assert!(editor.result("definition", "small/main.tf", "‸a =").is_object());
+}
+
+#[test]
+fn a_line_that_many_roots_reach_gets_each_message_once() {
+    let root =
+        "resource \"random_pet\" \"a\" {}\nmodule \"m\" {\n  source = \"../library\"\n  id = random_pet.a.id\n}\n";
+    let library = "variable \"id\" {}\nresource \"terraform_data\" \"a\" {\n  count = length(var.id)\n}\n";
+    let project =
+        project(&[("a/main.tf", root), ("b/main.tf", root), ("c/main.tf", root), ("library/main.tf", library)]);
+    let mut editor = Editor::start(&project);
+    let library = editor.client.uri("library/main.tf");
+    let published = editor.client.wait_for(|message| message["params"]["uri"] == library);
+    assert_eq!(published["params"]["diagnostics"].as_array().unwrap().len(), 1);
+    editor.client.diagnostics("c/main.tf", 1);
+}
+
+#[test]
+fn no_request_fails_at_any_point_while_a_file_is_typed() {
+    let text = "\u{feff}resource \"random_pet\" \"é\" {\n  dynamic \"a\" {\n    content {\n      b = <<E\n😀%{for c in f(a.value[*].d, {e = -1})}${c}%{endfor}\nE\n    }\n  } # 😀\n}\n";
+    let project = project(&[]);
+    let mut editor = Editor::start(&project);
+    for (at, _) in text.char_indices() {
+        for typed in [format!("{}‸", &text[..at]), format!("{}‸{}", &text[..at], &text[at..])] {
+            editor.set("main.tf", &awkward(&typed.replace('‸', "")));
+            for method in ["completion", "signatureHelp", "hover", "references", "foldingRange", "documentSymbol"] {
+                editor.result(method, "main.tf", &typed);
+            }
+            editor.hints("main.tf");
+        }
+    }
+}
