@@ -10,12 +10,13 @@ pub fn list(provider: &Provider) -> String {
     for (name, resource) in managed(provider) {
         for (path, member) in arguments(&resource.block) {
             let facts = member.facts();
-            let kind = if matches!(member, Member::Block(_)) { ", when the block is added" } else { "" };
-            let line = format!("{name}.{path} (replaces: {:?}{kind})\n", facts.replaces);
+            let kind = if matches!(member, Member::Block(_)) { "; the block is added" } else { "" };
+            let (known, unknown) = (facts.replaces, facts.replaces_when_unknown);
+            let line = format!("{name}.{path} (replaces when known: {known:?}, when unknown: {unknown:?}{kind})\n");
             if facts.drops_unknown {
                 dropped.push(line);
             } else if matches!(
-                (facts.replaces, facts.replaces_when_unknown),
+                (known, unknown),
                 (Replaces::Always | Replaces::Conditionally, Replaces::Never)
                     | (Replaces::Always, Replaces::Conditionally)
             ) {
