@@ -58,6 +58,9 @@ impl Document<'_> {
             if !is_whole || around.reading() != Reading::Value || !around.blocks.first().is_some_and(is_shown) {
                 return;
             }
+            if around.attribute.is_some_and(|attribute| is_named_as_id(&attribute.name.text)) {
+                return;
+            }
             for part in entries(expr) {
                 let is_unknown = |value: &Value| value.is_unknown() && !value.trail.has(Marks::ASSUMED);
                 offer(HintKind::KnownAfterApply, self.anchor(part), &|| {
@@ -111,6 +114,10 @@ impl Document<'_> {
     fn anchor(&self, expr: &Expr) -> u32 {
         expr.span.start + self.source.slice(expr.span).lines().next().unwrap_or_default().trim_end().len() as u32
     }
+}
+
+fn is_named_as_id(name: &str) -> bool {
+    name.rsplit_once('_').is_some_and(|(_, last)| matches!(last, "id" | "ids" | "arn" | "arns"))
 }
 
 /// False if there are none.

@@ -19,6 +19,7 @@ resource "aws_sqs_queue" "second" {
     Early = data.aws_region.early.name
     Late  = ☺ data.aws_region.late.name
   }
+  kms_master_key_id = data.aws_region.late.name
 }
 "#;
 

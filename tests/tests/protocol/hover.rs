@@ -134,7 +134,13 @@ variable "secrets" {
   type      = map(string)
   sensitive = true
 }
+variable "login" {
+  type      = object({ password = optional(string, "hunter2") })
+  default   = {}
+  sensitive = true
+}
 locals {
+  login  = var.login.password
   joined = "a${var.secret}"
   nested = { inner = [var.secret] }
   keyed  = { (var.secret) = 1 }

@@ -45,7 +45,7 @@ impl Loading {
     }
 
     pub fn end(&mut self) {
-        self.reports = None;
+        (self.is_expected, self.reports) = (false, None);
     }
 }
 

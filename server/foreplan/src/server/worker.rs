@@ -226,9 +226,9 @@ impl Worker {
     /// A panic may leave the caches half updated. The same text would only crash again, so wait for a change.
     fn recover(&mut self, was_analysing: bool) {
         self.reset();
+        self.loading.end();
         if was_analysing {
             self.due = Due::Nothing;
-            self.loading.end();
         }
         if !std::mem::replace(&mut self.has_reported_crash, true) {
             let message =
@@ -251,6 +251,7 @@ impl Worker {
         self.workspace.checker.set_open(open);
         modules.sort();
         modules.dedup();
+        self.loading.begin(modules.len());
         self.modules = modules;
     }
 
@@ -273,7 +274,6 @@ impl Worker {
             return;
         }
         self.prepare();
-        self.loading.begin(self.modules.len());
         let cached = self.open_report.take_if(|_| only_open);
         let Some(report) = cached.or_else(|| self.check(only_open)) else { return };
         // The client would put these ranges on text that has moved on.

@@ -20,6 +20,9 @@ impl Document<'_> {
         page.sections.splice(..0, self.contract(declaration, &self.demands(module, name)));
         let need = if declaration.attribute("default").is_some() { "optional" } else { "required" };
         let ty = declaration.attribute("type").map_or("any", |ty| ty.expr().text());
+        // The defaults of optional attributes are part of the secret.
+        let ty =
+            if is_sensitive(declaration) && ty.contains("optional") { ty.split('(').next().unwrap_or(ty) } else { ty };
         let name = markdown::code(name);
         page.add_reference([if ty.contains('\n') {
             let cut = (ty.lines().count() > MAX_TYPE_LINES).then_some("…");
