@@ -23,6 +23,13 @@ assert(diagnostic.severity == vim.diagnostic.severity.ERROR, vim.inspect(diagnos
 assert(diagnostic.message:find("inconsistent final plan", 1, true), diagnostic.message)
 
 vim.api.nvim_win_set_cursor(0, { diagnostic.lnum + 1, diagnostic.col })
+vim.lsp.buf.hover()
+await("the hover appeared", function()
+  local window = vim.b[child].lsp_floating_preview
+  local lines = window and vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false) or {}
+  return table.concat(lines):find("(known after apply)", 1, true) ~= nil
+end)
+
 vim.ui.select = function(actions, _, choose)
   choose(actions[1])
 end
@@ -32,7 +39,13 @@ await("the fix cleared every diagnostic", function()
 end)
 vim.cmd("silent wall")
 
-for name, filetype in pairs({ ["empty.tf"] = "terraform", ["empty.tofu"] = "terraform", ["empty.tfvars"] = "terraform-vars", ["empty.tf.json"] = "json" }) do
+local filetypes = {
+  ["empty.tf"] = "terraform",
+  ["empty.tofu"] = "terraform",
+  ["empty.tfvars"] = "terraform-vars",
+  ["empty.tf.json"] = "json",
+}
+for name, filetype in pairs(filetypes) do
   local buffer = open(name)
   assert(vim.bo[buffer].filetype == filetype, name .. " has the filetype " .. vim.bo[buffer].filetype)
   await("the server took " .. name, function()

@@ -5,7 +5,7 @@ use foreplan_tests::samples::{FAULTY, ROOT};
 use foreplan_toolbox::{Package, Sandbox};
 
 #[test]
-fn a_diagnostic_is_shown_fixed_and_cleared() {
+fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     let neovim = Package::new("nvim", "0.12.2").with_dependencies().install().unwrap().binary("nvim").unwrap();
     let (project, home) = (Project::new(FAULTY), Project::new(&[]));
     project.write(".git/HEAD", "");

@@ -1,0 +1,44 @@
+import * as vscode from "vscode";
+
+import { claimPlainText } from "./language";
+import { Server } from "./server";
+
+let server: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const output = vscode.window.createOutputChannel("Foreplan", { log: true });
+  const running = new Server(context.extensionPath, output);
+  server = running;
+
+  const opened = (document: vscode.TextDocument): void => {
+    if (claimPlainText(document)) {
+      void running.ensureStarted();
+    }
+  };
+  context.subscriptions.push(
+    output,
+    vscode.commands.registerCommand("foreplan.restart", () => running.restart()),
+    vscode.commands.registerCommand("foreplan.showOutput", () => {
+      output.show();
+    }),
+    vscode.workspace.onDidOpenTextDocument(opened),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => running.restartIfBinaryChanged()),
+    vscode.extensions.onDidChange(() => running.sendSettings()),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("foreplan")) {
+        await running.restartIfBinaryChanged();
+        await running.sendSettings();
+      }
+    }),
+  );
+
+  // Any plain text file activates the extension, so the server waits for a sign of Terraform.
+  vscode.workspace.textDocuments.forEach(opened);
+  if ((await vscode.workspace.findFiles("**/*.{tf,tofu}", undefined, 1)).length > 0) {
+    await running.ensureStarted();
+  }
+}
+
+export function deactivate(): Promise<void> | undefined {
+  return server?.stop();
+}

@@ -1,0 +1,16 @@
+import * as vscode from "vscode";
+
+/** By name, because each Terraform extension has a language id of its own. */
+export const TERRAFORM_FILES = "**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json}";
+
+/**
+ * Whether the document is Terraform. If no other extension knows that, it gets our language. The manifest claims no
+ * file extension, since that could take the files away from HashiCorp's or OpenTofu's extension.
+ */
+export function claimPlainText(document: vscode.TextDocument): boolean {
+  const isTerraform = vscode.languages.match({ pattern: TERRAFORM_FILES }, document) > 0;
+  if (isTerraform && document.languageId === "plaintext") {
+    void vscode.languages.setTextDocumentLanguage(document, "foreplan-terraform");
+  }
+  return isTerraform;
+}

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import * as path from "node:path";
+import * as vscode from "vscode";
+
+const OTHER_EXTENSIONS = ["hashicorp.terraform", "opentofu.vscode-opentofu"];
+
+export interface ServerSettings {
+  companion: boolean;
+  inlayHints: unknown;
+}
+
+export function serverSettings(): ServerSettings {
+  const settings = vscode.workspace.getConfiguration("foreplan");
+  const hasOther = OTHER_EXTENSIONS.some((id) => vscode.extensions.getExtension(id) !== undefined);
+  return { companion: settings.get<boolean | null>("companion") ?? hasOther, inlayHints: settings.get("inlayHints") };
+}
+
+/** The binary to run. A relative path is one into the workspace, so it too needs trust. */
+export function binaryPath(extensionPath: string): string {
+  const settings = vscode.workspace.getConfiguration("foreplan");
+  const { isTrusted, workspaceFolders } = vscode.workspace;
+  const chosen = (isTrusted ? settings.get<string>("path") : settings.inspect<string>("path")?.globalValue) ?? "";
+  const isRelative = !path.isAbsolute(chosen) && /[\\/]/.test(chosen);
+  if (chosen !== "" && !isRelative) {
+    return chosen;
+  }
+  if (isRelative && isTrusted && workspaceFolders?.[0] !== undefined) {
+    return path.join(workspaceFolders[0].uri.fsPath, chosen);
+  }
+  const bundled = path.join(extensionPath, "bin", process.platform === "win32" ? "foreplan.exe" : "foreplan");
+  return existsSync(bundled) ? bundled : "foreplan";
+}

@@ -1,0 +1,104 @@
+// Drives VS Code from a finding to its fix. tests/tests/editors/vscode.rs runs this, cut off from the network.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import * as path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { chromium } from "playwright-core";
+
+const [node, codeServer, browserPath, vsix, home, workspace, file, place, screenshot] = process.argv.slice(2);
+const address = "127.0.0.1:8080";
+const timeout = 90_000;
+
+const folders = ["--user-data-dir", path.join(home, "data"), "--extensions-dir", path.join(home, "extensions")];
+function writeSettings(more) {
+  const settings = {
+    "security.workspace.trust.startupPrompt": "never",
+    "security.workspace.trust.banner": "never",
+    "workbench.startupEditor": "none",
+    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "chat.disableAIFeatures": true,
+    "editor.minimap.enabled": false,
+    "editor.hover.above": false,
+    ...more,
+  };
+  for (const scope of ["User", "Machine"]) {
+    mkdirSync(path.join(home, "data", scope), { recursive: true });
+    writeFileSync(path.join(home, "data", scope, "settings.json"), JSON.stringify(settings));
+  }
+}
+
+async function until(what, holds) {
+  for (const started = Date.now(); !(await holds()); await sleep(500)) {
+    assert(Date.now() - started < timeout, `timed out before ${what}`);
+  }
+}
+
+async function quickInput(page, text, expected) {
+  await page.keyboard.press("Control+P");
+  await page.locator(".quick-input-box input").fill(text);
+  await page.locator(".quick-input-list .monaco-list-row.focused", { hasText: expected }).waitFor();
+  await page.keyboard.press("Enter");
+  await page.locator(".quick-input-widget").waitFor({ state: "hidden" });
+}
+
+async function drive(page) {
+  await page.goto(`http://${address}/?folder=${encodeURIComponent(workspace)}`);
+  await page.locator(".explorer-item", { hasText: "main.tf" }).first().waitFor();
+  await quickInput(page, `${file}:${place}`, path.basename(file));
+  await page.locator(".squiggly-error").first().waitFor();
+  await page.locator(".statusbar-item", { hasText: "Terraform (Foreplan)" }).waitFor();
+
+  await quickInput(page, ">Show or Focus Hover", "Show or Focus Hover");
+  const hover = page.locator(".monaco-hover", { hasText: "inconsistent final plan" });
+  await hover.getByText("(known after apply)").first().waitFor();
+  const pictures = screenshot ? [await page.screenshot()] : [];
+  await page.keyboard.press("Escape");
+
+  await page.keyboard.press("Control+Period");
+  await page.locator(".action-widget .monaco-list-row.focused", { hasText: "in the caller" }).waitFor();
+  if (screenshot) {
+    pictures.push(await page.screenshot({ clip: { x: 0, y: 0, width: page.viewportSize().width, height: 380 } }));
+  }
+  await page.keyboard.press("Enter");
+  await page.locator('.statusbar-item[aria-label*="No Problems"]').waitFor();
+  await quickInput(page, ">File: Save All Files", "Save All Files");
+  await until("the fix was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
+
+  writeSettings({ "foreplan.path": path.join(home, "absent") });
+  await page.locator(".notification-toast", { hasText: "Foreplan cannot start" }).waitFor();
+  return pictures;
+}
+
+/** One picture of the finding above one of its fix. */
+async function stack(page, pictures) {
+  const images = pictures.map((png) => `<img style="display:block" src="data:image/png;base64,${png.toString("base64")}">`);
+  await page.setContent(`<body style="margin:0;background:#888;display:grid;gap:4px">${images.join("")}</body>`);
+  await page.screenshot({ path: screenshot, fullPage: true });
+}
+
+writeSettings({});
+execFileSync(node, [codeServer, ...folders, "--install-extension", vsix], { stdio: "inherit" });
+const quiet = ["--disable-telemetry", "--disable-update-check", "--auth", "none", "--bind-addr", address];
+const server = spawn(node, [codeServer, ...folders, ...quiet], { stdio: "ignore", detached: true });
+let browser;
+try {
+  await until("code-server answered", () => fetch(`http://${address}/healthz`).then((it) => it.ok, () => false));
+  browser = await chromium.launch({ executablePath: browserPath, args: ["--no-proxy-server", "--disable-gpu"] });
+  const page = await browser.newPage({ viewport: { width: 1100, height: 640 } });
+  page.setDefaultTimeout(timeout);
+  const pictures = await drive(page).catch(async (error) => {
+    console.error(await page.locator("body").innerText());
+    throw error;
+  });
+  if (screenshot) {
+    await stack(await browser.newPage({ viewport: page.viewportSize() }), pictures);
+  }
+  console.log("done");
+} finally {
+  await browser?.close();
+  process.kill(-server.pid);
+}

@@ -1,0 +1,83 @@
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use foreplan_tests::project::{Project, Run, binary};
+use foreplan_toolbox::{Package, Sandbox};
+
+use crate::{EXAMPLE_SINK, example};
+
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// A tmux server of its own, which ends with the test.
+struct Terminal {
+    tmux: PathBuf,
+    home: Project,
+}
+
+impl Terminal {
+    fn command(&self) -> std::process::Command {
+        let mut command = Sandbox::new(self.home.root()).unwrap().command(&self.tmux);
+        command.env("LANG", "C.UTF-8").arg("-S").arg(self.home.path("socket"));
+        command
+    }
+
+    fn type_keys(&self, keys: &[&str]) {
+        assert_eq!(Run::of(self.command().arg("send-keys").args(keys)).status, 0);
+    }
+
+    fn wait(&self, what: &str, holds: impl Fn(&str) -> bool) {
+        let started = Instant::now();
+        loop {
+            let screen = Run::of(self.command().args(["capture-pane", "-p"])).stdout;
+            if holds(&screen) {
+                return;
+            }
+            assert!(started.elapsed() < PATIENCE, "timed out before {what}:\n{screen}");
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.command().arg("kill-server").output();
+    }
+}
+
+#[test]
+fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
+    let install = |name, version| Package::new(name, version).with_dependencies().install().unwrap();
+    let helix = install("helix", "25.07.1");
+    let terminal = Terminal { tmux: install("tmux", "3.5a").binary("tmux").unwrap(), home: Project::new(&[]) };
+    terminal.home.write(".config/helix/languages.toml", include_str!("../../../editors/helix/languages.toml"));
+    std::os::unix::fs::symlink(binary(), terminal.home.path("foreplan")).unwrap();
+    let project = example();
+    project.write("empty.tofu", "broken = \n");
+    project.write("empty.tfvars", "broken = \n");
+
+    let (file, line, column) = EXAMPLE_SINK;
+    let path = format!("PATH={}:/usr/bin:/bin", terminal.home.root().display());
+    let mut start = terminal.command();
+    start.args(["new-session", "-d", "-x", "400", "-y", "50", "-c"]).arg(project.root());
+    start.args(["env", &path]).arg(helix.prefix().join("bin/hx")).arg(format!("{file}:{line}:{column}"));
+    assert_eq!(Run::of(&mut start).status, 0);
+
+    terminal.wait("the diagnostic appeared", |screen| screen.contains("inconsistent final"));
+    terminal.type_keys(&["Space", "k"]);
+    terminal.wait("the hover appeared", |screen| screen.contains("(known after apply)"));
+    terminal.type_keys(&["Escape"]);
+    terminal.wait("the hover closed", |screen| !screen.contains("(known after apply)"));
+    terminal.type_keys(&["Space", "a"]);
+    terminal.wait("the fixes were listed", |screen| screen.contains("in the caller"));
+    terminal.type_keys(&["Enter"]);
+    terminal.wait("the fix cleared it", |screen| screen.contains("var.region_name") && !screen.contains('●'));
+    terminal.type_keys(&[":wa", "Enter"]);
+    terminal.wait("the fix was saved", |_| project.read("main.tf").contains("region_name") && project.read(file).contains("region_name"));
+
+    for name in ["empty.tofu", "empty.tfvars"] {
+        terminal.type_keys(&[&format!(":open {name}"), "Enter"]);
+        terminal.wait("the server took the file", |screen| screen.contains("broken") && screen.contains(name) && screen.contains('●'));
+        std::fs::remove_file(project.path(name)).unwrap();
+    }
+    assert_eq!(project.run(&["check"]).status, 0);
+}
