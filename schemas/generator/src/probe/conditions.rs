@@ -17,11 +17,7 @@ const GROWTH_ATTEMPTS: usize = 24;
 const SWITCH_LIMIT: usize = 24;
 
 pub fn search(bench: &mut Bench, arguments: &[(String, Member)], configuration: &Block) -> Result<()> {
-    let answered = arguments.iter().filter(|(path, _)| bench.record.answers(path));
-    let leaves: Vec<(&str, &Type)> = answered
-        .filter(|(path, _)| bench.draft.only(path, Pick::Sample(0)).len() == 1)
-        .filter_map(|(path, member)| Some((path.as_str(), member.leaf_type()?)))
-        .collect();
+    let leaves = compatible_leaves(bench, arguments);
     let paths: Vec<&str> = leaves.iter().map(|(path, _)| *path).collect();
     change_in_fullest(bench, &paths)?;
     wake_ignored(bench, arguments, &leaves)?;
@@ -40,6 +36,20 @@ pub fn search(bench: &mut Bench, arguments: &[(String, Member)], configuration: 
     };
     let suspects: Vec<&str> = paths.iter().copied().filter(is_decided_by_code).collect();
     flip_switches(bench, &leaves, &suspects)
+}
+
+/// The answered attributes that may all be set together. Of two that conflict, the needed or the earlier one stays.
+fn compatible_leaves<'a>(bench: &Bench, arguments: &'a [(String, Member)]) -> Vec<(&'a str, &'a Type)> {
+    let mut leaves: Vec<(&str, &Type)> = Vec::new();
+    for (path, member) in arguments.iter().filter(|(path, _)| bench.record.answers(path)) {
+        let is_written = |rival: &String| {
+            member::find(bench.root, rival).is_some_and(|member| bench.draft.is_needed(rival, member))
+                || leaves.iter().any(|(leaf, _)| is_within(leaf, rival))
+        };
+        let conflicts = bench.draft.only(path, Pick::Sample(0)).keys().filter(|other| *other != path).any(is_written);
+        leaves.extend(member.leaf_type().filter(|_| !conflicts).map(|ty| (path.as_str(), ty)));
+    }
+    leaves
 }
 
 fn is_related(a: &str, b: &str) -> bool {

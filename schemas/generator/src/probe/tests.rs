@@ -17,6 +17,7 @@ fn schema() -> Provider {
             "size": optional("number"),
             "image": optional("string"),
             "script": optional("string"),
+            "script_file": optional("string"),
             "rerun": optional("bool"),
             "note": optional("string"),
             "tier": optional("string"),
@@ -46,6 +47,9 @@ fn text(value: &str) -> Value {
 
 impl Planner for Toy {
     fn validate(&mut self, _: &str, config: &Value) -> Result<Result<(), Failure>> {
+        if *config.get("script") != Value::Null && *config.get("script_file") != Value::Null {
+            return Ok(Err(refuse("script", r#""script": conflicts with script_file"#)));
+        }
         let is_valid = [Value::Null, text("basic"), text("gold")].contains(config.get("tier"));
         Ok(if is_valid { Ok(()) } else { Err(refuse("tier", "expected tier to be one of [gold basic]")) })
     }
