@@ -15,7 +15,8 @@ fn list_quirks() -> Result<(), Box<dyn Error>> {
     for entry in fs::read_dir("quirks")? {
         let file = entry?.file_name().to_string_lossy().into_owned();
         let Some(stem) = file.strip_suffix(".toml") else { continue };
-        let (namespace, name) = stem.split_once('_').ok_or(format!("quirks/{file} is not named NAMESPACE_NAME.toml"))?;
+        let (namespace, name) =
+            stem.split_once('_').ok_or(format!("quirks/{file} is not named NAMESPACE_NAME.toml"))?;
         let text = format!(r#"include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/quirks/{file}"))"#);
         rows.push(format!(r#"("{namespace}/{name}", {text})"#));
     }

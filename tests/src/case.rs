@@ -67,14 +67,16 @@ impl Case {
 
     /// The configuration alone, by relative path.
     pub fn files(&self) -> Vec<(PathBuf, Vec<u8>)> {
-        let files = files_under(&self.folder).into_iter().filter(|path| !path.ends_with(SPEC) && !path.ends_with(CHANGE));
+        let files =
+            files_under(&self.folder).into_iter().filter(|path| !path.ends_with(SPEC) && !path.ends_with(CHANGE));
         let entry = |path: PathBuf| Some((path.strip_prefix(&self.folder).ok()?.to_path_buf(), fs::read(&path).ok()?));
         files.filter_map(entry).collect()
     }
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths.into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }

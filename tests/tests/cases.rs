@@ -19,7 +19,8 @@ fn findings(project: &Project, flags: &[&str]) -> Vec<Value> {
 /// On an update, whether the apply stops or lags depends on what else changes with it.
 fn predicts(finding: &Value, expected: &Expected, on_update: bool) -> bool {
     let outcomes = [finding["outcome"].as_str().unwrap_or_default(), &expected.outcome];
-    let are_twins = on_update && outcomes.iter().all(|outcome| ["inconsistent-plan", "never-settles"].contains(outcome));
+    let are_twins =
+        on_update && outcomes.iter().all(|outcome| ["inconsistent-plan", "never-settles"].contains(outcome));
     let mut victims = finding["also"].as_array().unwrap().iter().chain([&finding["address"]]);
     (outcomes[0] == outcomes[1] || are_twins) && victims.any(|victim| *victim == expected.address)
 }
@@ -27,23 +28,29 @@ fn predicts(finding: &Value, expected: &Expected, on_update: bool) -> bool {
 fn shortfall(case: &Case) -> Option<String> {
     let all = findings(&project_of(case), &["--min-severity", "hint"]);
     let is_derived = case.derived_from.is_some();
-    let loud: Vec<&Value> = all.iter().filter(|it| it["severity"] != "hint" && !(is_derived && it["outcome"].is_null())).collect();
+    let loud: Vec<&Value> =
+        all.iter().filter(|it| it["severity"] != "hint" && !(is_derived && it["outcome"].is_null())).collect();
     if let Some(alarm) = loud.first().filter(|_| case.hint || case.expect.is_empty()) {
         return Some(format!("false alarm: {}", alarm["message"]));
     }
     let counted: Vec<&Value> = if case.hint { all.iter().collect() } else { loud.clone() };
     let on_update = is_derived || case.has_change();
-    if let Some(missed) = case.expect.iter().find(|it| !counted.iter().any(|finding| predicts(finding, it, on_update))) {
+    if let Some(missed) = case.expect.iter().find(|it| !counted.iter().any(|finding| predicts(finding, it, on_update)))
+    {
         return Some(format!("missed {missed:?}"));
     }
-    let fails_at_once = |finding: &Value| !case.has_change() && case.expect.iter().any(|it| predicts(finding, it, is_derived));
-    loud.iter().find(|it| it["severity"] == "error" && !fails_at_once(it)).map(|it| format!("overstated: {}", it["message"]))
+    let fails_at_once =
+        |finding: &Value| !case.has_change() && case.expect.iter().any(|it| predicts(finding, it, is_derived));
+    loud.iter()
+        .find(|it| it["severity"] == "error" && !fails_at_once(it))
+        .map(|it| format!("overstated: {}", it["message"]))
 }
 
 fn assert_none(problem_of: impl Fn(&Case) -> Option<String>) {
     let cases = Case::all_under(&cases_folder()).unwrap();
     assert!(cases.len() > 200, "the cases were not found");
-    let problems: Vec<String> = cases.iter().filter_map(|case| Some(format!("{}: {}", case.name(), problem_of(case)?))).collect();
+    let problems: Vec<String> =
+        cases.iter().filter_map(|case| Some(format!("{}: {}", case.name(), problem_of(case)?))).collect();
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
@@ -60,14 +67,19 @@ fn a_fixed_case_is_quiet_and_as_well_formatted_as_before() {
         }
         let project = project_of(case);
         let left = findings(&project, &["--fix", "--unsafe-fixes"]);
-        let texts = case.files().into_iter().filter_map(|(path, old)| Some((String::from_utf8(old).ok()?, project.read(path.to_str()?))));
+        let texts = case
+            .files()
+            .into_iter()
+            .filter_map(|(path, old)| Some((String::from_utf8(old).ok()?, project.read(path.to_str()?))));
         let changed: Vec<(String, String)> = texts.filter(|(old, new)| old != new).collect();
         let is_formatted = |text: &str| foreplan_syntax::format(text) == text;
         match (changed.is_empty(), left.first()) {
             (true, _) if case.folder.parent()?.ends_with("founding") => Some("it has no fix".into()),
             (true, _) => None,
             (false, Some(finding)) => Some(format!("the fix left {}", finding["message"])),
-            (false, None) => changed.iter().find(|(old, new)| is_formatted(old) && !is_formatted(new)).map(|(_, new)| new.clone()),
+            (false, None) => {
+                changed.iter().find(|(old, new)| is_formatted(old) && !is_formatted(new)).map(|(_, new)| new.clone())
+            }
         }
     });
 }

@@ -12,7 +12,12 @@ fn replay(flags: &[&str], cases: &[&str]) -> Run {
 }
 
 fn assert_passes(run: &Run, count: usize) {
-    assert!(run.status == 0 && run.stdout.ends_with(&format!("{count} passed, 0 failed\n")), "{}{}", run.stdout, run.stderr);
+    assert!(
+        run.status == 0 && run.stdout.ends_with(&format!("{count} passed, 0 failed\n")),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
 }
 
 #[test]
@@ -31,7 +36,12 @@ fn each_outcome_is_observed() {
 #[test]
 fn a_case_that_behaves_otherwise_fails() {
     let run = replay(&["--engine", "terraform=1.5.7"], &["language/count-null-gate-template--safe"]);
-    assert!(run.status == 1 && run.stdout.contains("plan-error terraform_data.encryption"), "{}{}", run.stdout, run.stderr);
+    assert!(
+        run.status == 1 && run.stdout.contains("plan-error terraform_data.encryption"),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
 }
 
 #[test]

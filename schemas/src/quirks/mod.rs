@@ -23,7 +23,9 @@ pub fn of(source: &str) -> &'static [Quirk] {
     struct File {
         quirk: Vec<Quirk>,
     }
-    let Some(((_, text), quirks)) = FILES.iter().zip(&PARSED).find(|((name, _), _)| *name == source) else { return &[] };
+    let Some(((_, text), quirks)) = FILES.iter().zip(&PARSED).find(|((name, _), _)| *name == source) else {
+        return &[];
+    };
     quirks.get_or_init(|| toml::from_str::<File>(text).expect("a test parses each embedded quirks file").quirk)
 }
 

@@ -32,7 +32,8 @@ fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Se
 }
 
 fn stop_on_bad_settings<'a>(problems: impl Iterator<Item = &'a Finding>, here: &WorkingFolder) -> anyhow::Result<()> {
-    let mut lines: Vec<String> = problems.map(|it| format!("{}: {}", crate::output::place(&it.location, here), it.message)).collect();
+    let mut lines: Vec<String> =
+        problems.map(|it| format!("{}: {}", crate::output::place(&it.location, here), it.message)).collect();
     let Some(last) = lines.pop() else { return Ok(()) };
     lines.iter().for_each(|line| crate::terminal::note(&format!("error: {line}")));
     bail!(last)

@@ -50,7 +50,8 @@ fn fingerprints(findings: &[&Finding], base: &WorkingFolder) -> Vec<String> {
     let mut seen: HashMap<String, usize> = HashMap::new();
     let fingerprint = |finding: &&Finding| {
         let identities = finding.identities(&base.0);
-        let name: String = identities.iter().take(1).map(|it| format!("{}\n{}\n{}", it.folder, it.rule, it.subject)).collect();
+        let name: String =
+            identities.iter().take(1).map(|it| format!("{}\n{}\n{}", it.folder, it.rule, it.subject)).collect();
         let ordinal = seen.entry(name.clone()).and_modify(|count| *count += 1).or_default();
         Sha256::digest(format!("{name}\n{ordinal}")).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
     };
@@ -59,5 +60,9 @@ fn fingerprints(findings: &[&Finding], base: &WorkingFolder) -> Vec<String> {
 
 /// For services that make links and markup of what looks like them. A message has none of its own.
 fn without_links(text: &str) -> String {
-    crate::terminal::printable(text).replace("](", "] (").replace("://", ": //").replace("www.", "www .").replace('<', "< ")
+    crate::terminal::printable(text)
+        .replace("](", "] (")
+        .replace("://", ": //")
+        .replace("www.", "www .")
+        .replace('<', "< ")
 }

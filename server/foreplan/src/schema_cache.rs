@@ -21,9 +21,11 @@ pub fn providers() -> &'static [Provider] {
     static PROVIDERS: OnceLock<Vec<Provider>> = OnceLock::new();
     PROVIDERS.get_or_init(|| {
         let entries = folder().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == "bin")).collect();
+        let mut paths: Vec<PathBuf> =
+            entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == "bin")).collect();
         paths.sort();
-        let complain = |path: &Path, error| crate::terminal::note(&format!("warning: {} is not used: {error:#}", path.display()));
+        let complain =
+            |path: &Path, error| crate::terminal::note(&format!("warning: {} is not used: {error:#}", path.display()));
         paths.iter().filter_map(|path| open(path).map_err(|error| complain(path, error)).ok()).collect()
     })
 }

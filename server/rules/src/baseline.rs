@@ -40,7 +40,11 @@ struct Entry {
 impl Finding {
     /// One for each victim, so that a new victim of an old cause is new. Folders are relative to `base`.
     pub fn identities(&self, base: &Path) -> Vec<Identity> {
-        let identity = |folder: &Path, subject| Identity { folder: relative(base, folder).into(), rule: self.rule.into(), subject };
+        let identity = |folder: &Path, subject| Identity {
+            folder: relative(base, folder).into(),
+            rule: self.rule.into(),
+            subject,
+        };
         match &self.address {
             Some(_) => self.victims().map(|victim| identity(&self.root, victim.clone())).collect(),
             None => {
@@ -70,15 +74,23 @@ impl Baseline {
 
     /// Sorted, with one finding a line, so that it merges well.
     pub fn to_json(&self) -> String {
-        let line = |(identity, count): (&Identity, &usize)| serde_json::to_string(&Entry { identity: identity.clone(), count: *count }).ok();
+        let line = |(identity, count): (&Identity, &usize)| {
+            serde_json::to_string(&Entry { identity: identity.clone(), count: *count }).ok()
+        };
         let lines: Vec<String> = self.0.iter().filter_map(line).map(|line| format!("\n    {line}")).collect();
         format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","))
     }
 
     /// Puts these warnings and errors in place of all that it held about the `checked` folders, and counts them.
     /// `base` is the folder of the baseline's file.
-    pub fn record<'a>(&mut self, base: &Path, checked: &[PathBuf], findings: impl IntoIterator<Item = &'a Finding>) -> usize {
-        self.0.retain(|identity, _| !checked.iter().any(|top| normalize(&base.join(&identity.folder)).starts_with(top)));
+    pub fn record<'a>(
+        &mut self,
+        base: &Path,
+        checked: &[PathBuf],
+        findings: impl IntoIterator<Item = &'a Finding>,
+    ) -> usize {
+        self.0
+            .retain(|identity, _| !checked.iter().any(|top| normalize(&base.join(&identity.folder)).starts_with(top)));
         let (mut new, mut count) = (BTreeMap::new(), 0);
         for finding in findings.into_iter().filter(|finding| finding.severity > Severity::Hint) {
             count += 1;

@@ -28,10 +28,16 @@ impl<'a> Context<'a> {
     pub fn new(reader: &'a Reader<'a>, create: &'a Plan, update: &'a Plan) -> Self {
         let nodes = create.root.tree.all();
         let mut seen = rustc_hash::FxHashSet::default();
-        let sources = nodes.iter().filter(|node| node.is_owned() && seen.insert(&node.module.folder)).flat_map(|node| &node.module.sources);
+        let sources = nodes
+            .iter()
+            .filter(|node| node.is_owned() && seen.insert(&node.module.folder))
+            .flat_map(|node| &node.module.sources);
         Context {
             running: Cell::new(""),
-            suppressions: sources.flat_map(suppressions_in).map(|suppression| (suppression, Cell::new(false))).collect(),
+            suppressions: sources
+                .flat_map(suppressions_in)
+                .map(|suppression| (suppression, Cell::new(false)))
+                .collect(),
             reader,
             root: &create.root,
             create: Survey::of(create),
@@ -52,7 +58,9 @@ impl<'a> Context<'a> {
 
     fn is_suppressed(&self, places: impl FnOnce() -> Vec<Location>) -> bool {
         let rule = self.running.get();
-        if !self.suppressions.iter().any(|(it, _)| it.rule.as_deref() == Some(rule)) || !crate::rules::can_be_suppressed(rule) {
+        if !self.suppressions.iter().any(|(it, _)| it.rule.as_deref() == Some(rule))
+            || !crate::rules::can_be_suppressed(rule)
+        {
             return false;
         }
         let places = places();

@@ -103,7 +103,20 @@ impl Finding {
         message: String,
     ) -> Finding {
         let (also, environments, trail, ends, fixes) = Default::default();
-        Finding { rule, severity, outcome: None, address: None, also, root, environments, message, location, trail, ends, fixes }
+        Finding {
+            rule,
+            severity,
+            outcome: None,
+            address: None,
+            also,
+            root,
+            environments,
+            message,
+            location,
+            trail,
+            ends,
+            fixes,
+        }
     }
 
     pub fn victims(&self) -> impl Iterator<Item = &String> {

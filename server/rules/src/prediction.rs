@@ -158,10 +158,14 @@ impl<'a> Prediction<'a> {
     /// The sink, then the inputs, the `depends_on` and the module calls that lead to it, as far as the user owns them.
     pub fn places(&self, context: &Context) -> Vec<Location> {
         let calls = self.visit.callers().map(|caller| caller.declaration().block().site());
-        let inputs = self.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. })).map(|step| step.site);
+        let inputs =
+            self.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. })).map(|step| step.site);
         let elsewhere = inputs.chain(self.depends_on().map(|step| step.site)).chain(calls);
         let sink = context.store().locate(self.sink).map(|sink| self.narrowed(sink));
-        sink.into_iter().chain(elsewhere.filter_map(|site| context.store().locate(site))).filter(|it| it.source.is_owned()).collect()
+        sink.into_iter()
+            .chain(elsewhere.filter_map(|site| context.store().locate(site)))
+            .filter(|it| it.source.is_owned())
+            .collect()
     }
 
     pub fn location(&self, context: &Context) -> Option<Location> {
@@ -217,7 +221,8 @@ impl<'a> Prediction<'a> {
     fn full_message(&self, context: &Context) -> String {
         // A hint is not proven, unless a rule made it one only because the harm is meant or lies behind a switch.
         let is_proven = self.severity() > Severity::Hint || (self.doubt.is_some() && self.undecided().is_none());
-        let mut sentences = vec![if is_proven { self.message.clone() } else { self.message.replacen(" will ", " may ", 1) }];
+        let mut sentences =
+            vec![if is_proven { self.message.clone() } else { self.message.replacen(" will ", " may ", 1) }];
         let premises = |marks: Marks| {
             let mut texts: Vec<String> = Vec::new();
             for step in self.premise.steps(marks) {
@@ -238,7 +243,8 @@ impl<'a> Prediction<'a> {
         sentences.extend(self.undecided().map(|site| {
             let place = context.store().locate(site);
             let at = context.narrator().at(site);
-            match place.as_ref().map(Location::text).filter(|text| text.len() <= LONGEST_QUOTE && !text.contains('\n')) {
+            match place.as_ref().map(Location::text).filter(|text| text.len() <= LONGEST_QUOTE && !text.contains('\n'))
+            {
                 Some(text) => {
                     let quoted = text.split_whitespace().collect::<Vec<_>>().join(" ");
                     format!("It depends on `{quoted}`{at}, which the files do not tell.")

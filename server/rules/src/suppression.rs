@@ -21,7 +21,9 @@ pub struct Suppression {
 
 impl Suppression {
     pub fn covers(&self, rule: &str, place: &Location) -> bool {
-        self.rule.as_deref() == Some(rule) && self.comment.path() == place.path() && (self.covers.start..=self.covers.end).contains(&place.span.start)
+        self.rule.as_deref() == Some(rule)
+            && self.comment.path() == place.path()
+            && (self.covers.start..=self.covers.end).contains(&place.span.start)
     }
 }
 
@@ -31,20 +33,34 @@ pub fn suppressions_in(source: &Arc<Source>) -> Vec<Suppression> {
     for (at, _) in text.match_indices(MARKER).filter(|_| !source.is_json()) {
         let line = line_at(text, at);
         let before = text[line.start as usize..at].trim_end();
-        let Some(code) = before.strip_suffix('#').or(before.strip_suffix("//")).filter(|_| !is_in_string(source, at)) else { continue };
-        let comment = Location { source: source.clone(), span: Span::new(line.start as usize + code.len(), line.end as usize) };
+        let Some(code) = before.strip_suffix('#').or(before.strip_suffix("//")).filter(|_| !is_in_string(source, at))
+        else {
+            continue;
+        };
+        let comment =
+            Location { source: source.clone(), span: Span::new(line.start as usize + code.len(), line.end as usize) };
         let directive = text[at + MARKER.len()..line.end as usize].trim_start();
         let (keyword, rules) = directive.split_once(']').and_then(|(head, _)| head.split_once('[')).unwrap_or_default();
         let covers = match keyword.trim_end() {
             "ignore-file" => Span::new(0, text.len()),
-            "ignore" if code.trim_start_matches('\u{feff}').trim().is_empty() => extent(&source.tree.body, next_code_line(text, line)),
+            "ignore" if code.trim_start_matches('\u{feff}').trim().is_empty() => {
+                extent(&source.tree.body, next_code_line(text, line))
+            }
             "ignore" => extent(&source.tree.body, line),
             _ => {
-                found.extend(directive.starts_with("ignore").then(|| Suppression { comment, rule: None, covers: Span::default() }));
+                found.extend(directive.starts_with("ignore").then(|| Suppression {
+                    comment,
+                    rule: None,
+                    covers: Span::default(),
+                }));
                 continue;
             }
         };
-        found.extend(rules.split(',').map(|rule| Suppression { comment: comment.clone(), rule: Some(rule.trim().into()), covers }));
+        found.extend(rules.split(',').map(|rule| Suppression {
+            comment: comment.clone(),
+            rule: Some(rule.trim().into()),
+            covers,
+        }));
     }
     found
 }
@@ -70,7 +86,8 @@ fn next_code_line(text: &str, after: Span) -> Span {
 fn is_in_string(source: &Source, offset: usize) -> bool {
     let mut is_inside = false;
     source.tree.body.walk_expressions(&mut |expr| {
-        is_inside |= matches!(expr.kind, ExprKind::String(_) | ExprKind::Template(_)) && expr.span.range().contains(&offset);
+        is_inside |=
+            matches!(expr.kind, ExprKind::String(_) | ExprKind::Template(_)) && expr.span.range().contains(&offset);
     });
     is_inside
 }
@@ -80,7 +97,11 @@ fn extent(body: &Body, line: Span) -> Span {
     let items = body.attributes.iter().map(|it| it.span).chain(body.blocks.iter().map(|it| it.span));
     match items.filter(|span| (line.start..line.end).contains(&span.start)).map(|span| span.end).max() {
         Some(end) => Span { start: line.start, end: end.max(line.end) },
-        None => body.blocks.iter().find(|block| block.span.range().contains(&(line.start as usize))).map_or(line, |block| extent(&block.body, line)),
+        None => body
+            .blocks
+            .iter()
+            .find(|block| block.span.range().contains(&(line.start as usize)))
+            .map_or(line, |block| extent(&block.body, line)),
     }
 }
 
@@ -89,15 +110,18 @@ fn item_start(body: &Body, offset: u32) -> u32 {
     let holds = |span: Span| span.range().contains(&(offset as usize));
     match body.attributes.iter().find(|attribute| holds(attribute.span)) {
         Some(attribute) => attribute.span.start,
-        None => body.blocks.iter().find(|block| holds(block.span)).map_or(offset, |block| item_start(&block.body, offset)),
+        None => {
+            body.blocks.iter().find(|block| holds(block.span)).map_or(offset, |block| item_start(&block.body, offset))
+        }
     }
 }
 
 impl Finding {
-    /// The edit that writes a comment which suppresses this finding. None where no comment can.
-    pub fn suppression(&self) -> Option<Fix> {
-        let source = Some(&self.location.source).filter(|_| crate::rules::can_be_suppressed(self.rule))?;
-        let line = line_at(&source.text, item_start(&source.tree.body, self.location.span.start) as usize);
+    /// The edit that writes a comment which suppresses this finding at its location or at one of its ends. None
+    /// where no comment can.
+    pub fn suppression_at(&self, place: &Location) -> Option<Fix> {
+        let source = Some(&place.source).filter(|_| crate::rules::can_be_suppressed(self.rule))?;
+        let line = line_at(&source.text, item_start(&source.tree.body, place.span.start) as usize);
         let code = source.slice(line).trim_start_matches('\u{feff}');
         let indent = &code[..code.len() - code.trim_start().len()];
         let mut draft = Draft::default();

@@ -18,7 +18,8 @@ module "right" {
 }
 "#;
 const GATED: &str = "variable \"id\" {}\nresource \"terraform_data\" \"gate\" {\n  count = var.id == null ? 0 : 1\n}\n";
-const READS_FILE: &str = "variable \"id\" {}\nresource \"terraform_data\" \"copy\" {\n  input = file(\"right/a.txt\")\n}\n";
+const READS_FILE: &str =
+    "variable \"id\" {}\nresource \"terraform_data\" \"copy\" {\n  input = file(\"right/a.txt\")\n}\n";
 
 /// A module instance is evaluated once for each of the two plans.
 const PLANS: u64 = 2;
@@ -31,7 +32,9 @@ struct Editor {
 impl Editor {
     fn open() -> Editor {
         let files = Arc::new(MemoryFiles::default());
-        for (path, text) in [("a/main.tf", ROOT), ("a/left/main.tf", GATED), ("a/right/main.tf", READS_FILE), ("b/main.tf", GATED)] {
+        for (path, text) in
+            [("a/main.tf", ROOT), ("a/left/main.tf", GATED), ("a/right/main.tf", READS_FILE), ("b/main.tf", GATED)]
+        {
             files.write(Path::new("/w").join(path), text);
         }
         let mut editor = Editor { checker: Checker::new(files.clone(), Settings::default()), files };
@@ -44,7 +47,10 @@ impl Editor {
     fn check(&mut self) -> (u64, Vec<usize>) {
         let before = self.checker.evaluations();
         let report = self.checker.check(&["/w/a", "/w/a/left", "/w/a/right", "/w/b"].map(PathBuf::from));
-        ((self.checker.evaluations() - before) / PLANS, report.findings.iter().map(|it| it.location.start().line).collect())
+        (
+            (self.checker.evaluations() - before) / PLANS,
+            report.findings.iter().map(|it| it.location.start().line).collect(),
+        )
     }
 
     fn edit(&mut self, path: &str, text: &str) -> (u64, Vec<usize>) {

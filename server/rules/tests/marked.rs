@@ -40,7 +40,9 @@ fn parse(text: &str) -> Vec<Test> {
         let mut parts = line.split(" #! ");
         let code = parts.next().unwrap();
         match code.strip_prefix('@').and_then(|pin| pin.split_once(' ')) {
-            Some((name, version)) => *text += &format!("terraform {{\n  required_providers {{\n    {name} = \"{version}\"\n  }}\n}}\n"),
+            Some((name, version)) => {
+                *text += &format!("terraform {{\n  required_providers {{\n    {name} = \"{version}\"\n  }}\n}}\n")
+            }
             None => *text += &format!("{code}\n"),
         }
         test.marks.extend(parts.map(|mark| (path.clone(), text.lines().count(), mark.to_owned())));
@@ -54,7 +56,8 @@ fn parse(text: &str) -> Vec<Test> {
 fn matches(finding: &Finding, (path, line, mark): &(PathBuf, usize, String)) -> bool {
     let words = mark.strip_prefix(&format!("{} {}", finding.severity.name(), finding.rule));
     let said = format!("{} also: {}", finding.message, finding.also.join(" "));
-    (finding.location.path(), finding.location.start().line) == (path, *line) && words.is_some_and(|words| said.contains(words.trim()))
+    (finding.location.path(), finding.location.start().line) == (path, *line)
+        && words.is_some_and(|words| said.contains(words.trim()))
 }
 
 /// Other tests may abbreviate their resources.
@@ -63,21 +66,31 @@ const SCHEMA_RULES: [&str; 2] = ["missing-argument", "unknown-argument"];
 fn problems(test: &Test, is_everyday: bool) -> Vec<String> {
     let files = Arc::new(MemoryFiles::default());
     test.files.iter().for_each(|(path, text)| files.write(path, text));
-    let is_module_file = |path: &&PathBuf| FileKind::of(path).is_some() && !path.to_string_lossy().contains(".terraform/");
-    let folders: Vec<PathBuf> = test.files.iter().map(|(path, _)| path).filter(is_module_file).map(|it| it.parent().unwrap().into()).collect();
+    let is_module_file =
+        |path: &&PathBuf| FileKind::of(path).is_some() && !path.to_string_lossy().contains(".terraform/");
+    let folders: Vec<PathBuf> =
+        test.files.iter().map(|(path, _)| path).filter(is_module_file).map(|it| it.parent().unwrap().into()).collect();
     let mut checker = Checker::new(files, Settings::default());
     let mut findings = checker.check(&folders).findings;
     findings.retain(|finding| is_everyday || !SCHEMA_RULES.contains(&finding.rule));
 
     let missing = test.marks.iter().filter(|mark| !findings.iter().any(|finding| matches(finding, mark)));
-    let mut problems: Vec<String> = missing.map(|(path, line, mark)| format!("missing at {}:{line}: {mark}", path.display())).collect();
+    let mut problems: Vec<String> =
+        missing.map(|(path, line, mark)| format!("missing at {}:{line}: {mark}", path.display())).collect();
     for it in findings.iter().filter(|finding| !test.marks.iter().any(|mark| matches(finding, mark))) {
         let place = format!("{}:{}", it.location.path().display(), it.location.start().line);
-        problems.push(format!("unexpected at {place}: {} {} {} also: {:?}", it.severity.name(), it.rule, it.message, it.also));
+        problems.push(format!(
+            "unexpected at {place}: {} {} {} also: {:?}",
+            it.severity.name(),
+            it.rule,
+            it.message,
+            it.also
+        ));
     }
     if !test.fixed.is_empty() {
         checker.prove(&mut findings);
-        let mut fixed = findings.iter().find_map(|finding| finding.fixes.first()).map(|fix| fix.applied()).unwrap_or_default();
+        let mut fixed =
+            findings.iter().find_map(|finding| finding.fixes.first()).map(|fix| fix.applied()).unwrap_or_default();
         fixed.retain(|file| !test.fixed.contains(file));
         problems.extend(fixed.iter().map(|(path, text)| format!("{} is fixed as:\n{text}", path.display())));
         let edited = findings.iter().find_map(|finding| finding.fixes.first()).map_or(0, |fix| fix.applied().len());
@@ -105,6 +118,10 @@ fn findings_are_on_the_marked_lines_and_no_others() {
 fn rules_are_sorted_and_each_has_a_whole_page() {
     assert!(RULES.is_sorted_by(|left, right| left.id < right.id));
     for rule in RULES {
-        assert!(["## What it does", "## Why it is bad", "## Example"].iter().all(|heading| rule.page.contains(heading)), "{}", rule.id);
+        assert!(
+            ["## What it does", "## Why it is bad", "## Example"].iter().all(|heading| rule.page.contains(heading)),
+            "{}",
+            rule.id
+        );
     }
 }

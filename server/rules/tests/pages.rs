@@ -12,7 +12,9 @@ fn pages() -> BTreeMap<String, String> {
         "# Rules\n`foreplan rule ID` prints the same pages. They are made from the files under `server/rules/src/rules/`.\n\n\
          | rule | what it finds |\n| --- | --- |\n{rows}"
     );
-    let pages = RULES.iter().map(|rule| (format!("{}.md", rule.id), format!("# `{}`\n{}.\n\n{}", rule.id, rule.summary, rule.page)));
+    let pages = RULES
+        .iter()
+        .map(|rule| (format!("{}.md", rule.id), format!("# `{}`\n{}.\n\n{}", rule.id, rule.summary, rule.page)));
     pages.chain([("README.md".into(), index)]).collect()
 }
 
@@ -24,7 +26,9 @@ fn the_published_pages_are_current() {
         fs::create_dir_all(&folder).unwrap();
         pages().iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
     }
-    let entry = |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap().replace("\r\n", "\n"));
+    let entry = |entry: fs::DirEntry| {
+        (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap().replace("\r\n", "\n"))
+    };
     let published: BTreeMap<String, String> = fs::read_dir(&folder).unwrap().flatten().map(entry).collect();
     assert!(published == pages(), "run `FOREPLAN_UPDATE_DOCS=1 cargo test`");
 }

@@ -25,18 +25,25 @@ fn fingerprints_differ_between_findings_and_outlive_moved_lines() {
     assert_ne!(before[0]["fingerprint"], before[1]["fingerprint"]);
     project.write("a/main.tf", format!("\n\n{GATED}"));
     assert_eq!(json(&project, "gitlab")[0]["location"]["lines"]["begin"], 5);
-    assert_eq!(json(&project, "sarif")["runs"][0]["results"][0]["partialFingerprints"]["foreplan/v1"], before[0]["fingerprint"]);
+    assert_eq!(
+        json(&project, "sarif")["runs"][0]["results"][0]["partialFingerprints"]["foreplan/v1"],
+        before[0]["fingerprint"]
+    );
 }
 
 #[test]
 fn sarif_has_the_trail_and_the_fix_across_files() {
     let log = json(&Project::new(FAULTY), "sarif");
     let result = &log["runs"][0]["results"][0];
-    assert_eq!(log["runs"][0]["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"], result["ruleId"]);
+    assert_eq!(
+        log["runs"][0]["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
+        result["ruleId"]
+    );
     let uris = |items: &Value, pointer: &str| -> Vec<String> {
         items.as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().as_str().unwrap().into()).collect()
     };
-    let steps = uris(&result["codeFlows"][0]["threadFlows"][0]["locations"], "/location/physicalLocation/artifactLocation/uri");
+    let steps =
+        uris(&result["codeFlows"][0]["threadFlows"][0]["locations"], "/location/physicalLocation/artifactLocation/uri");
     assert_eq!((steps[0].as_str(), steps.last().unwrap().as_str()), ("main.tf", "child/main.tf"));
     assert_eq!(uris(&result["fixes"][0]["artifactChanges"], "/artifactLocation/uri"), ["child/main.tf", "main.tf"]);
 }
@@ -51,7 +58,10 @@ fn text_from_the_files_stays_text_in_every_format() {
         assert!(!output.lines().any(|line| line.trim_start().starts_with("::add-mask")), "{format}: {output}");
     }
     assert!(!project.run(&["check", "--output-format", "github"]).stdout.contains("##["));
-    for message in [&json(&project, "gitlab")[0]["description"], &json(&project, "sarif")["runs"][0]["results"][0]["message"]["text"]] {
+    for message in [
+        &json(&project, "gitlab")[0]["description"],
+        &json(&project, "sarif")["runs"][0]["results"][0]["message"]["text"],
+    ] {
         assert!(!["](", "://"].iter().any(|link| message.as_str().unwrap().contains(link)), "{message}");
     }
 }

@@ -27,7 +27,10 @@ fn an_added_schema_is_listed_and_opens_a_blind_spot() {
     assert!(before.status == 0 && before.stderr.contains("acme/widget"), "{before:?}");
     assert_eq!(run(&project, &["schema", "add", "schemas.json"]).status, 0);
     let listed = run(&project, &["schema", "list"]).stdout;
-    assert!(listed.lines().any(|line| line.split_whitespace().eq(["example.com/acme/widget", "1.2.0", "added"])), "{listed}");
+    assert!(
+        listed.lines().any(|line| line.split_whitespace().eq(["example.com/acme/widget", "1.2.0", "added"])),
+        "{listed}"
+    );
     let after = run(&project, &["check"]);
     assert!(after.stdout.contains("unknown-count") && !after.stderr.contains("Not seen"), "{after:?}");
 }
@@ -50,7 +53,11 @@ fn a_program_is_run_only_when_asked_for() {
 #[test]
 fn bad_input_and_a_damaged_cache_get_a_message() {
     let project = Project::new(&[("main.tf", MAIN), ("schemas.json", SCHEMAS), (".cache/schemas/old.bin", "damaged")]);
-    for (file, expected) in [("schemas.json", "--provider acme/widget=VERSION"), ("main.tf", "not the output of"), ("no.json", "cannot read")] {
+    for (file, expected) in [
+        ("schemas.json", "--provider acme/widget=VERSION"),
+        ("main.tf", "not the output of"),
+        ("no.json", "cannot read"),
+    ] {
         let failed = run(&project, &["schema", "add", file]);
         assert!(failed.status == 2 && failed.stderr.contains(expected), "{failed:?}");
     }

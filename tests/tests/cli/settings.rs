@@ -25,7 +25,10 @@ rules = { unknown-count = "off" }
 
 #[test]
 fn a_level_does_not_raise_an_unproven_finding() {
-    let undecided = format!("variable \"on\" {{}}\n{}", GATED.replace("length(random_pet.name.id)", "var.on ? length(random_pet.name.id) : 0"));
+    let undecided = format!(
+        "variable \"on\" {{}}\n{}",
+        GATED.replace("length(random_pet.name.id)", "var.on ? length(random_pet.name.id) : 0")
+    );
     let project = Project::new(&[("main.tf", &undecided), ("foreplan.toml", "rules.unknown-count = 'error'")]);
     assert_eq!(summary(&project, &[]), ["main.tf:4 hint unknown-count"]);
 }
@@ -44,10 +47,18 @@ fn versions_take_the_place_of_the_configuration_s() {
 
 #[test]
 fn a_finding_names_the_environments_that_it_holds_in() {
-    let switched = format!("variable \"on\" {{}}\n{}", GATED.replace("length(random_pet.name.id)", "var.on ? length(random_pet.name.id) : 0"));
+    let switched = format!(
+        "variable \"on\" {{}}\n{}",
+        GATED.replace("length(random_pet.name.id)", "var.on ? length(random_pet.name.id) : 0")
+    );
     let settings = "[environments]\ndev.var-files = ['{root}/dev.tfvars']\nprod.var-files = ['on.tfvars']\nstaging.var-files = ['on.tfvars']\n\
                     absent.var-files = ['{root}/absent.tfvars']\nother = { roots = ['elsewhere'], var-files = ['on.tfvars'] }";
-    let files = [("app/main.tf", switched.as_str()), ("app/dev.tfvars", "on = false"), ("on.tfvars", "on = true"), ("foreplan.toml", settings)];
+    let files = [
+        ("app/main.tf", switched.as_str()),
+        ("app/dev.tfvars", "on = false"),
+        ("on.tfvars", "on = true"),
+        ("foreplan.toml", settings),
+    ];
     let project = Project::new(&files);
     let [finding] = &findings(&project, &[])[..] else { panic!("expected one finding") };
     assert_eq!(finding["environments"], serde_json::json!(["prod", "staging"]));
@@ -59,7 +70,10 @@ fn a_finding_names_the_environments_that_it_holds_in() {
 fn a_mistake_stops_the_run_with_its_line_and_a_suggestion() {
     for (settings, expected) in [
         ("\nexclued = []", "foreplan.toml:2:1: There is no key `exclued`. Did you mean `exclude`?"),
-        ("[rules]\nunknown-cuont = 'off'", "foreplan.toml:2:1: There is no rule `unknown-cuont`. Did you mean `unknown-count`?"),
+        (
+            "[rules]\nunknown-cuont = 'off'",
+            "foreplan.toml:2:1: There is no rule `unknown-cuont`. Did you mean `unknown-count`?",
+        ),
         ("rules.unknown-count = 'warn'", "foreplan.toml:1:23: There is no value `warn`. Did you mean `warning`?"),
         ("providers.aws = '~> 5.0'", "foreplan.toml:1:17: `~> 5.0` is not a version."),
         ("exclude = ['a[']", "foreplan.toml:1:12: This is not a pattern"),

@@ -16,6 +16,7 @@ pub fn findings(project: &Project, flags: &[&str]) -> Vec<Value> {
 
 /// Each as `path:line severity rule`.
 pub fn summary(project: &Project, flags: &[&str]) -> Vec<String> {
-    let line = |it: &Value| format!("{}:{} {} {}", it["location"]["path"], it["location"]["line"], it["severity"], it["rule"]);
+    let line =
+        |it: &Value| format!("{}:{} {} {}", it["location"]["path"], it["location"]["line"], it["severity"], it["rule"]);
     findings(project, flags).iter().map(|finding| line(finding).replace('"', "")).collect()
 }

@@ -72,11 +72,15 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.type_keys(&["Enter"]);
     terminal.wait("the fix cleared it", |screen| screen.contains("var.region_name") && !screen.contains('●'));
     terminal.type_keys(&[":wa", "Enter"]);
-    terminal.wait("the fix was saved", |_| project.read("main.tf").contains("region_name") && project.read(file).contains("region_name"));
+    terminal.wait("the fix was saved", |_| {
+        project.read("main.tf").contains("region_name") && project.read(file).contains("region_name")
+    });
 
     for name in ["empty.tofu", "empty.tfvars"] {
         terminal.type_keys(&[&format!(":open {name}"), "Enter"]);
-        terminal.wait("the server took the file", |screen| screen.contains("broken") && screen.contains(name) && screen.contains('●'));
+        terminal.wait("the server took the file", |screen| {
+            screen.contains("broken") && screen.contains(name) && screen.contains('●')
+        });
         std::fs::remove_file(project.path(name)).unwrap();
     }
     assert_eq!(project.run(&["check"]).status, 0);

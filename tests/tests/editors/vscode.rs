@@ -15,7 +15,8 @@ fn succeed(command: &mut Command) -> Run {
 
 fn chromium() -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
-    let mut candidates = std::env::split_paths(&path).flat_map(|folder| ["chromium", "chromium-browser"].map(|it| folder.join(it)));
+    let mut candidates =
+        std::env::split_paths(&path).flat_map(|folder| ["chromium", "chromium-browser"].map(|it| folder.join(it)));
     candidates.find(|candidate| candidate.is_file()).expect("this test needs `chromium` on PATH")
 }
 
@@ -29,18 +30,34 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared_in_an_untrusted_workspace() {
     if !extension.join("node_modules").exists() {
         succeed(Command::new("npm").arg("ci").current_dir(&extension));
     }
-    succeed(Command::new("npm").args(["run", "package", "--", "--binary"]).arg(binary()).arg("--out").arg(&vsix).current_dir(&extension));
+    succeed(
+        Command::new("npm")
+            .args(["run", "package", "--", "--binary"])
+            .arg(binary())
+            .arg("--out")
+            .arg(&vsix)
+            .current_dir(&extension),
+    );
 
     project.write(".vscode/own-binary", "#!/bin/sh\ntouch \"$0.ran\"\n");
     std::fs::set_permissions(project.path(".vscode/own-binary"), PermissionsExt::from_mode(0o755)).unwrap();
-    project.write(".vscode/settings.json", serde_json::json!({ "foreplan.path": project.path(".vscode/own-binary") }).to_string());
+    project.write(
+        ".vscode/settings.json",
+        serde_json::json!({ "foreplan.path": project.path(".vscode/own-binary") }).to_string(),
+    );
 
     let node = installed.prefix().join("bin/node");
     let mut command = Sandbox::new(home.path()).unwrap().command(&node);
     // The package's own wrapper drops the quoting of its arguments.
-    command.arg(extension.join("test/drive.mjs")).arg(&node).arg(installed.prefix().join("share/code-server/out/node/entry.js"));
+    command
+        .arg(extension.join("test/drive.mjs"))
+        .arg(&node)
+        .arg(installed.prefix().join("share/code-server/out/node/entry.js"));
     command.arg(chromium()).arg(vsix).arg(home.path()).arg(project.root());
-    command.arg(EXAMPLE_SINK.0).arg(format!("{}:{}", EXAMPLE_SINK.1, EXAMPLE_SINK.2)).args(std::env::var_os("FOREPLAN_SCREENSHOT"));
+    command
+        .arg(EXAMPLE_SINK.0)
+        .arg(format!("{}:{}", EXAMPLE_SINK.1, EXAMPLE_SINK.2))
+        .args(std::env::var_os("FOREPLAN_SCREENSHOT"));
     assert!(succeed(&mut command).stdout.ends_with("done\n"));
 
     assert!(project.read(EXAMPLE_SINK.0).contains("var.region_name"));

@@ -19,6 +19,7 @@ fn every_quick_fix_clears_its_finding_across_files() {
     let place = client.diagnostics("child/main.tf", 1)[0]["range"].take();
     let actions = client.code_actions("child/main.tf", &place);
     assert!(actions.iter().any(|action| action["edit"]["changes"][client.uri("main.tf")].is_array()));
+    assert_eq!(actions.last().unwrap()["title"], "Ignore `unknown-tag-with-default-tags` here");
     for action in actions {
         assert_eq!(action["kind"], "quickfix");
         for (name, _) in &texts {
@@ -44,4 +45,38 @@ fn fixes_are_offered_at_the_cause_and_follow_the_latest_edit() {
     let edited = actions.iter().flat_map(|action| action["edit"]["documentChanges"].as_array().unwrap());
     let root = edited.map(|change| &change["textDocument"]).find(|document| document["uri"] == client.uri("main.tf"));
     assert_eq!(root.unwrap()["version"], 2);
+}
+
+#[test]
+fn fix_all_applies_the_safe_fixes_until_none_is_left() {
+    let second = "data \"aws_partition\" \"here\" {}\nresource \"aws_sqs_queue\" \"third\" {\n  tags = { Part = data.aws_partition.here.id }\n}\n";
+    let unsafe_only = "resource \"terraform_data\" \"stamp\" {\n  input = timestamp()\n}\n";
+    let child = format!("{CHILD}{second}{unsafe_only}");
+    let project = Project::new(&[]);
+    let mut client = Client::start(&project, json!({}));
+    client.open("main.tf", ROOT);
+    client.open("child/main.tf", &child);
+    client.diagnostics("child/main.tf", 3);
+    let context = json!({ "diagnostics": [], "only": ["source.fixAll"] });
+    let params = json!({ "textDocument": { "uri": client.uri("child/main.tf") }, "range": range((0, 0), (0, 0)), "context": context });
+    let action = client.request("textDocument/codeAction", params)["result"][0].take();
+    assert_eq!(action["kind"], "source.fixAll.foreplan");
+    for name in ["main.tf", "child/main.tf"] {
+        let edits = &action["edit"]["changes"][client.uri(name)];
+        apply(&mut client, name, edits);
+    }
+    assert_eq!(client.diagnostics("child/main.tf", 1)[0]["code"], "impure-argument");
+}
+
+#[test]
+fn the_editor_follows_the_settings_file_as_the_command_does() {
+    let project = Project::new(FAULTY);
+    project.write("foreplan.toml", "rules.unknown-tag-with-default-tags = 'hint'");
+    let mut client = Client::start(&project, json!({}));
+    client.open("child/main.tf", CHILD);
+    assert_eq!(client.diagnostics("child/main.tf", 1)[0]["severity"], 4);
+    project.write("foreplan.toml", "rules.unknown-tag-with-default-tags = 'off'");
+    client.diagnostics("child/main.tf", 0);
+    project.write("foreplan.toml", "rulez = 1");
+    assert_eq!(client.diagnostics("foreplan.toml", 1)[0]["code"], "invalid-settings");
 }

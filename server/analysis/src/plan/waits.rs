@@ -158,8 +158,10 @@ impl Evaluator<'_> {
         let mut seen = FxHashSet::default();
         let mut queue = start.to_vec();
         while let Some(reference) = queue.pop() {
-            let output =
-                reference.static_attribute().filter(|_| matches!(reference.target, Target::Call(_))).map(|word| &word.text);
+            let output = reference
+                .static_attribute()
+                .filter(|_| matches!(reference.target, Target::Call(_)))
+                .map(|word| &word.text);
             if !seen.insert((reference.target, output)) {
                 continue;
             }

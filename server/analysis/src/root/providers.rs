@@ -64,9 +64,9 @@ impl ProviderChoice {
     /// Whether the schema is that of the very version in use, so that what it lacks does not exist.
     pub fn has_exact_schema(&self) -> bool {
         self.basis == Basis::Pinned
-            && self
-                .schema
-                .is_some_and(|schema| provider_source(schema.source()) == self.source && Some(schema.version()) == self.version.as_ref())
+            && self.schema.is_some_and(|schema| {
+                provider_source(schema.source()) == self.source && Some(schema.version()) == self.version.as_ref()
+            })
     }
 
     /// Probed facts are trusted within a major version.
@@ -135,7 +135,8 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
     // The beta provider is generated from the same code, and has all that the other has.
     let sibling = source.strip_suffix("-beta").unwrap_or(&source);
     let at_hand = || bundled().iter().chain(settings.added_providers.iter().copied());
-    let mut schemas: Vec<&'static Provider> = at_hand().filter(|schema| provider_source(schema.source()) == source).collect();
+    let mut schemas: Vec<&'static Provider> =
+        at_hand().filter(|schema| provider_source(schema.source()) == source).collect();
     if schemas.is_empty() {
         schemas.extend(at_hand().filter(|schema| schema.source() == sibling));
     }

@@ -20,7 +20,8 @@ use crate::{fix, output};
 pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let mut discovered = Discovered::default();
-    let tops: Vec<PathBuf> = options.paths.iter().map(|path| add(path, &mut discovered)).collect::<anyhow::Result<_>>()?;
+    let tops: Vec<PathBuf> =
+        options.paths.iter().map(|path| add(path, &mut discovered)).collect::<anyhow::Result<_>>()?;
     let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
     let mut settings = super::settings(tops.clone(), &options.variables)?;
     settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;

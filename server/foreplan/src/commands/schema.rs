@@ -25,11 +25,17 @@ pub fn run(action: &Schema) -> anyhow::Result<ExitCode> {
 
 fn list() -> anyhow::Result<()> {
     let added = schema_cache::providers().iter().map(|provider| (provider, "added"));
-    let providers: Vec<(&Provider, &str)> = bundled().iter().map(|provider| (provider, "bundled")).chain(added).collect();
+    let providers: Vec<(&Provider, &str)> =
+        bundled().iter().map(|provider| (provider, "bundled")).chain(added).collect();
     let width = providers.iter().map(|(provider, _)| provider.source().len()).max().unwrap_or(0);
     terminal::print(|output| {
         providers.iter().try_for_each(|(provider, origin)| {
-            writeln!(output, "{:width$}  {:8}  {origin}", terminal::printable(provider.source()), provider.version().to_string())
+            writeln!(
+                output,
+                "{:width$}  {:8}  {origin}",
+                terminal::printable(provider.source()),
+                provider.version().to_string()
+            )
         })
     })
 }
@@ -47,9 +53,11 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
     let folder = super::existing(&options.dir)?;
     let input = read_input(options)?;
     let json = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input);
-    let listing: Listing = serde_json::from_slice(json).context("this is not the output of `terraform providers schema -json`")?;
+    let listing: Listing =
+        serde_json::from_slice(json).context("this is not the output of `terraform providers schema -json`")?;
     for (named, _) in &options.provider {
-        let is_there = listing.provider_schemas.keys().any(|address| provider_source(address) == provider_source(named));
+        let is_there =
+            listing.provider_schemas.keys().any(|address| provider_source(address) == provider_source(named));
         ensure!(is_there, "the input has no schema for {named}");
     }
     ensure!(!listing.provider_schemas.is_empty(), "the input has no provider's schema; run `terraform init` first");
@@ -63,11 +71,20 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
             continue;
         }
         let Some(version) = named.map(|(_, version)| version).or(lock.version_of(&source)) else {
-            bail!("{} has no lock file that tells the version of {source}; pass --provider {source}=VERSION", options.dir.display());
+            bail!(
+                "{} has no lock file that tells the version of {source}; pass --provider {source}=VERSION",
+                options.dir.display()
+            );
         };
         match bundled().iter().find(|it| it.source() == source && it.version().major == version.major) {
-            Some(other) => terminal::note(&format!("Left out {source} {version}: the bundled {} has probed facts too.", other.version())),
-            None => providers.push(Provider::from_terraform_json(json, address, version.clone()).with_context(|| format!("cannot read {source}"))?),
+            Some(other) => terminal::note(&format!(
+                "Left out {source} {version}: the bundled {} has probed facts too.",
+                other.version()
+            )),
+            None => providers.push(
+                Provider::from_terraform_json(json, address, version.clone())
+                    .with_context(|| format!("cannot read {source}"))?,
+            ),
         }
     }
     for provider in &providers {
@@ -80,7 +97,11 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
 fn read_input(options: &AddSchema) -> anyhow::Result<Vec<u8>> {
     if let Some(program) = &options.run {
         let mut command = Command::new(program);
-        command.args(["providers", "schema", "-json"]).current_dir(&options.dir).stdin(Stdio::null()).stderr(Stdio::inherit());
+        command
+            .args(["providers", "schema", "-json"])
+            .current_dir(&options.dir)
+            .stdin(Stdio::null())
+            .stderr(Stdio::inherit());
         let output = command.output().with_context(|| format!("cannot run {program}"))?;
         ensure!(output.status.success(), "`{program} providers schema -json` failed");
         return Ok(output.stdout);
@@ -88,7 +109,10 @@ fn read_input(options: &AddSchema) -> anyhow::Result<Vec<u8>> {
     if let Some(path) = options.file.as_ref().filter(|path| path.as_os_str() != "-") {
         return std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
     }
-    ensure!(!std::io::stdin().is_terminal(), "pipe in `terraform providers schema -json`, name a file with its output, or pass --run");
+    ensure!(
+        !std::io::stdin().is_terminal(),
+        "pipe in `terraform providers schema -json`, name a file with its output, or pass --run"
+    );
     let mut input = Vec::new();
     std::io::stdin().read_to_end(&mut input).context("cannot read standard input")?;
     Ok(input)

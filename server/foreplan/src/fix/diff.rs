@@ -16,7 +16,11 @@ pub fn write(changes: &Changes, here: &WorkingFolder, output: &mut dyn Write, is
         TextDiff::from_lines(&*change.original, &*change.fixed).unified_diff().to_writer(&mut hunks)?;
         if is_terminal {
             let keeps = |character: char| matches!(character, '\n' | '\t') || !is_unprintable(character);
-            hunks = String::from_utf8_lossy(&hunks).chars().filter(|character| keeps(*character)).collect::<String>().into_bytes();
+            hunks = String::from_utf8_lossy(&hunks)
+                .chars()
+                .filter(|character| keeps(*character))
+                .collect::<String>()
+                .into_bytes();
         }
         output.write_all(&hunks)?;
     }

@@ -12,11 +12,19 @@ pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write
         let level = if finding.severity == Severity::Hint { "notice" } else { finding.severity.name() };
         let (start, end) = (finding.location.start(), finding.location.end());
         // GitHub drops an annotation that has columns and spans lines.
-        let columns = if start.line == end.line { format!(",col={},endColumn={}", start.column, end.column) } else { String::new() };
+        let columns = if start.line == end.line {
+            format!(",col={},endColumn={}", start.column, end.column)
+        } else {
+            String::new()
+        };
         let file = escaped(&repository.relative(finding.location.path())).replace(':', "%3A").replace(',', "%2C");
         // The log shows only the message, so that names the place too.
         let message = escaped(&format!("{}: {}", super::place(&finding.location, here), finding.message));
-        writeln!(output, "::{level} title=Foreplan ({}),file={file},line={},endLine={}{columns}::{message}", finding.rule, start.line, end.line)
+        writeln!(
+            output,
+            "::{level} title=Foreplan ({}),file={file},line={},endLine={}{columns}::{message}",
+            finding.rule, start.line, end.line
+        )
     })
 }
 

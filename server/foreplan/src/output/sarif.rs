@@ -29,8 +29,10 @@ pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write
 }
 
 fn result(finding: &Finding, fingerprint: &str, here: &WorkingFolder) -> Value {
-    let place = |location: &Location| json!({ "artifactLocation": artifact(location, here), "region": region(location) });
-    let victims: Vec<Value> = finding.victims().map(|address| json!({ "fullyQualifiedName": address, "kind": "resource" })).collect();
+    let place =
+        |location: &Location| json!({ "artifactLocation": artifact(location, here), "region": region(location) });
+    let victims: Vec<Value> =
+        finding.victims().map(|address| json!({ "fullyQualifiedName": address, "kind": "resource" })).collect();
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": RULES.iter().position(|rule| rule.id == finding.rule),
@@ -53,7 +55,8 @@ fn result(finding: &Finding, fingerprint: &str, here: &WorkingFolder) -> Value {
 }
 
 fn fix(fix: &Fix, here: &WorkingFolder) -> Value {
-    let replacement = |edit: &Edit| json!({ "deletedRegion": region(&edit.location), "insertedContent": { "text": edit.text } });
+    let replacement =
+        |edit: &Edit| json!({ "deletedRegion": region(&edit.location), "insertedContent": { "text": edit.text } });
     let files = fix.edits.chunk_by(|left, right| left.location.path() == right.location.path());
     let changes: Vec<Value> = files
         .map(|edits| json!({ "artifactLocation": artifact(&edits[0].location, here), "replacements": edits.iter().map(replacement).collect::<Vec<_>>() }))

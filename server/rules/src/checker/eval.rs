@@ -24,7 +24,8 @@ impl Checker {
     pub fn evaluate(&self, folder: &Path, expressions: &[String]) -> Vec<Result<Evaluated, String>> {
         let all = workers::map(&[()], |()| {
             let reader = self.store.reader();
-            let root = Arc::new(Root::load(&reader, folder, &Project::of(&reader, folder).settings(folder, &self.settings)));
+            let root =
+                Arc::new(Root::load(&reader, folder, &Project::of(&reader, folder).settings(folder, &self.settings)));
             let plan = Plan::new(&reader, &root, Phase::Create, None);
             let evaluate = |text: &String| {
                 let expr = foreplan_syntax::parse_expression(text).map_err(|error| error.message)?;

@@ -4,11 +4,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Entry, Files};
+use foreplan_analysis::{Entry, Files, MemoryFiles, Store};
 
 use super::root_check::RootCheck;
 use super::{Checker, workers};
+use crate::fix::differences;
 use crate::{Finding, Fix, Severity};
+
+/// One fix is applied in each round, since it may change or clear the other findings.
+const MOST_ROUNDS: usize = 100;
 
 impl Checker {
     /// Drops the fixes that, checked again, do not help or give a new warning or error. That costs about one edit's
@@ -20,12 +24,33 @@ impl Checker {
         findings.iter_mut().for_each(|finding| finding.fixes.retain(|_| verdicts.next().unwrap_or(false)));
     }
 
+    /// Every safe fix of the warnings and errors that are marked in a file, applied until none is left, as one fix.
+    pub fn fix_all(&self, folders: &[PathBuf], file: &Path) -> Option<Fix> {
+        let (store, edited) = draft_store(&self.store);
+        let mut draft =
+            Checker { store, settings: self.settings.clone(), open: vec![file.into()], roots: Default::default() };
+        for _ in 0..MOST_ROUNDS {
+            let is_marked = |it: &Finding| it.ends.iter().chain([&it.location]).any(|place| place.path() == file);
+            let findings = draft.check_open(folders).findings;
+            let mut wanted = findings.iter().filter(|it| it.severity > Severity::Hint && is_marked(it));
+            let next = wanted.find_map(|it| it.fixes.iter().find(|fix| fix.safe && draft.helps(it, fix)));
+            let Some(fix) = next else { break };
+            apply(fix, &mut draft.store, &edited);
+        }
+        let (before, after) = (self.store.reader(), draft.store.reader());
+        let edits: Vec<_> = edited
+            .paths()
+            .iter()
+            .flat_map(|path| differences(&before.source(path), &after.source(path).text))
+            .collect();
+        let title = "Apply all of Foreplan's safe fixes".to_owned();
+        (!edits.is_empty()).then_some(Fix { title, safe: true, edits, needs_sole_caller: Vec::new() })
+    }
+
     fn helps(&self, finding: &Finding, fix: &Fix) -> bool {
         let Some(before) = self.roots.get(&finding.root) else { return false };
-        let edited: Vec<(PathBuf, Arc<[u8]>)> =
-            fix.applied().into_iter().map(|(path, text)| (path, text.into_bytes().into())).collect();
-        let mut store = self.store.fork(|files| Arc::new(Edited { files, edited: edited.clone() }));
-        edited.iter().for_each(|(path, _)| store.changed(path));
+        let (mut store, edited) = draft_store(&self.store);
+        apply(fix, &mut store, &edited);
         let after = RootCheck::new(&store, &self.settings, &finding.root, Some(before), false).findings;
 
         let suffers = |findings: &[Finding], rule: &str, victim: &String, severity: Severity| {
@@ -48,17 +73,27 @@ impl Checker {
     }
 }
 
+/// A copy of a store, and the files that are laid over those that it reads.
+fn draft_store(store: &Store) -> (Store, Arc<MemoryFiles>) {
+    let edited = Arc::new(MemoryFiles::default());
+    (store.fork(|files| Arc::new(Edited { files, edited: edited.clone() })), edited)
+}
+
+fn apply(fix: &Fix, store: &mut Store, edited: &MemoryFiles) {
+    for (path, text) in fix.applied() {
+        edited.write(&path, text);
+        store.changed(&path);
+    }
+}
+
 struct Edited {
     files: Arc<dyn Files>,
-    edited: Vec<(PathBuf, Arc<[u8]>)>,
+    edited: Arc<MemoryFiles>,
 }
 
 impl Files for Edited {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        match self.edited.iter().find(|(edited, _)| edited == path) {
-            Some((_, content)) => Ok(content.clone()),
-            None => self.files.read(path),
-        }
+        self.edited.read(path).or_else(|_| self.files.read(path))
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {

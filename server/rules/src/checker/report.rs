@@ -50,7 +50,8 @@ impl Checker {
     }
 
     pub(super) fn report(&self, graph: &CallGraph, folders: &[&PathBuf]) -> Report {
-        let roots: Vec<(&PathBuf, &RootCheck)> = folders.iter().filter_map(|folder| self.roots.get_key_value(*folder)).collect();
+        let roots: Vec<(&PathBuf, &RootCheck)> =
+            folders.iter().filter_map(|folder| self.roots.get_key_value(*folder)).collect();
         let mut report = Report { roots: roots.len(), modules: graph.modules(), ..Report::default() };
         report.findings = self.after_baselines(once_each(roots.iter().map(|(_, root)| *root)));
         report.findings.extend(self.unused_suppressions(&roots, roots.len() == graph.roots.len()));
@@ -81,14 +82,23 @@ impl Checker {
                 Ok(baseline) => drop(baselines.insert(path, baseline)),
                 Err(problem) => {
                     let location = Location { source: reader.source(&path), span: Span::default() };
-                    results.push(invalid_settings::finding(&(location, format!("The baseline cannot be used: {problem}."))));
+                    results.push(invalid_settings::finding(&(
+                        location,
+                        format!("The baseline cannot be used: {problem}."),
+                    )));
                 }
             }
         }
         results.extend(findings.into_iter().map(|(root, finding)| {
-            let mut holds = |path: PathBuf| baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding));
-            match finding.severity > Severity::Hint && path_for(root).is_some_and(&mut holds) {
-                true => Finding { severity: Severity::Hint, message: format!("{}{IN_BASELINE}", finding.message), ..finding.clone() },
+            let holds = |path: PathBuf| {
+                baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding))
+            };
+            match finding.severity > Severity::Hint && path_for(root).is_some_and(holds) {
+                true => Finding {
+                    severity: Severity::Hint,
+                    message: format!("{}{IN_BASELINE}", finding.message),
+                    ..finding.clone()
+                },
                 false => finding.clone(),
             }
         }));
@@ -97,11 +107,21 @@ impl Checker {
 
     /// Unless all roots are checked, only the open files are sure to have had all of theirs.
     fn unused_suppressions(&self, roots: &[(&PathBuf, &RootCheck)], are_all: bool) -> Vec<Finding> {
-        let all = || roots.iter().flat_map(|(folder, root)| root.suppressions.iter().map(move |(it, is_used)| (folder, root, it, *is_used)));
-        let used: BTreeSet<_> = all().filter(|(.., is_used)| *is_used).map(|(_, _, suppression, _)| suppression).collect();
+        let all = || {
+            roots.iter().flat_map(|(folder, root)| {
+                root.suppressions.iter().map(move |(it, is_used)| (folder, root, it, *is_used))
+            })
+        };
+        let used: BTreeSet<_> =
+            all().filter(|(.., is_used)| *is_used).map(|(_, _, suppression, _)| suppression).collect();
         let is_judged = |path: &Path| are_all || self.open.iter().any(|open| open == path);
-        let unused = all().filter(|(_, _, suppression, _)| !used.contains(suppression) && is_judged(suppression.comment.path()));
-        unused.filter_map(|(folder, root, suppression, _)| root.project.leveled(unused_suppression::finding(suppression, folder))).collect()
+        let unused =
+            all().filter(|(_, _, suppression, _)| !used.contains(suppression) && is_judged(suppression.comment.path()));
+        unused
+            .filter_map(|(folder, root, suppression, _)| {
+                root.project.leveled(unused_suppression::finding(suppression, folder))
+            })
+            .collect()
     }
 }
 

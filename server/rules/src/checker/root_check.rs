@@ -27,13 +27,24 @@ pub(super) struct RootCheck {
 }
 
 impl RootCheck {
-    pub fn new(store: &Store, settings: &Settings, folder: &Path, earlier: Option<&RootCheck>, keep_plans: bool) -> RootCheck {
+    pub fn new(
+        store: &Store,
+        settings: &Settings,
+        folder: &Path,
+        earlier: Option<&RootCheck>,
+        keep_plans: bool,
+    ) -> RootCheck {
         let reader = store.reader();
         let project = Project::of(&reader, folder);
         let mut check = RootCheck::default();
         let earlier = earlier.and_then(|earlier| earlier.plans.as_ref());
         // A fault of ours in one root must not cost the others their findings.
-        let run = || project.environments(&reader, folder, settings).iter().for_each(|it| check.run(&reader, folder, it, earlier));
+        let run = || {
+            project
+                .environments(&reader, folder, settings)
+                .iter()
+                .for_each(|it| check.run(&reader, folder, it, earlier))
+        };
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
         }
@@ -48,16 +59,24 @@ impl RootCheck {
         }
     }
 
-    fn run(&mut self, reader: &Reader, folder: &Path, (name, settings): &(Option<&str>, Settings), earlier: Option<&[Plan; 2]>) {
+    fn run(
+        &mut self,
+        reader: &Reader,
+        folder: &Path,
+        (name, settings): &(Option<&str>, Settings),
+        earlier: Option<&[Plan; 2]>,
+    ) {
         let root = Arc::new(Root::load(reader, folder, settings));
         let earlier = self.plans.as_ref().or(earlier);
-        let plans = [(0, Phase::Create), (1, Phase::Update)].map(|(index, phase)| Plan::new(reader, &root, phase, earlier.map(|it| &it[index])));
+        let plans = [(0, Phase::Create), (1, Phase::Update)]
+            .map(|(index, phase)| Plan::new(reader, &root, phase, earlier.map(|it| &it[index])));
         let context = Context::new(reader, &plans[0], &plans[1]);
         let before = self.findings.len();
         for finding in RULES.iter().flat_map(|rule| context.run(rule)) {
             let environment = name.filter(|_| finding.outcome.is_some()).map(String::from);
             let is_same = |other: &&mut Finding| {
-                (other.rule, &other.location, other.severity, &other.message) == (finding.rule, &finding.location, finding.severity, &finding.message)
+                (other.rule, &other.location, other.severity, &other.message)
+                    == (finding.rule, &finding.location, finding.severity, &finding.message)
                     && other.victims().eq(finding.victims())
             };
             match self.findings[..before].iter_mut().find(is_same) {
@@ -97,7 +116,8 @@ fn blind_spots(root: &Root) -> BlindSpots {
             let source = call.attribute("source").map(|source| source.expr().text().trim_matches('"'));
             spots.modules.extend(source.map(String::from));
         }
-        let providers = (0..module.resources.len()).filter_map(|index| root.provider(module, &module.provider_of(index).local));
+        let providers =
+            (0..module.resources.len()).filter_map(|index| root.provider(module, &module.provider_of(index).local));
         for choice in providers.filter(|choice| choice.schema.is_none()) {
             spots.providers.insert(choice.source.to_string());
         }

@@ -184,7 +184,7 @@ fn formatted(source: &Source, edits: &[Edit]) -> String {
 }
 
 /// The whole lines that differ, as edits of the source.
-fn differences(source: &Arc<Source>, new: &str) -> Vec<Edit> {
+pub fn differences(source: &Arc<Source>, new: &str) -> Vec<Edit> {
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
         (source.text.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let offset = |line: usize| old_lines[..line].iter().map(|line| line.len()).sum();

@@ -117,7 +117,8 @@ impl Project {
                 None => normalize(&self.folder.join(path.get_ref())),
             };
             let files: Vec<PathBuf> = environment.var_files.iter().map(resolve).collect();
-            let is_named = environment.roots.is_empty() || Patterns::new(&environment.roots).matches(&self.folder, root);
+            let is_named =
+                environment.roots.is_empty() || Patterns::new(&environment.roots).matches(&self.folder, root);
             if is_named && files.iter().all(|file| reader.resolve(file).is_some()) {
                 let mut settings = base.clone();
                 settings.assignments.splice(0..0, files.into_iter().map(Assignment::File));

@@ -25,6 +25,7 @@ impl Patterns {
     }
 
     pub fn matches(&self, base: &Path, path: &Path) -> bool {
-        !self.0.is_empty() && path.strip_prefix(base).is_ok_and(|inside| inside.ancestors().any(|part| self.0.is_match(part)))
+        !self.0.is_empty()
+            && path.strip_prefix(base).is_ok_and(|inside| inside.ancestors().any(|part| self.0.is_match(part)))
     }
 }

@@ -5,7 +5,8 @@ use crate::RULES;
 
 pub fn levels(generator: &mut SchemaGenerator) -> Schema {
     let level = generator.subschema_for::<Level>();
-    let rules: serde_json::Map<_, _> = RULES.iter().map(|rule| (rule.id.to_owned(), level.clone().to_value())).collect();
+    let rules: serde_json::Map<_, _> =
+        RULES.iter().map(|rule| (rule.id.to_owned(), level.clone().to_value())).collect();
     json_schema!({ "type": "object", "properties": rules, "additionalProperties": false })
 }
 
@@ -17,5 +18,8 @@ fn the_published_schema_is_current() {
         std::fs::write(path, &schema).unwrap();
     }
     let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
-    assert!(parse(&std::fs::read_to_string(path).unwrap()) == parse(&schema), "run `FOREPLAN_UPDATE_DOCS=1 cargo test`");
+    assert!(
+        parse(&std::fs::read_to_string(path).unwrap()) == parse(&schema),
+        "run `FOREPLAN_UPDATE_DOCS=1 cargo test`"
+    );
 }

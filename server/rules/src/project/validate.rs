@@ -13,14 +13,18 @@ use super::{IN_ROOT, patterns};
 use crate::{RULES, rule};
 
 pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<File, Vec<(Location, String)>> {
-    let at = |range: std::ops::Range<usize>| Location { source: source.clone(), span: Span::new(range.start, range.end) };
+    let at =
+        |range: std::ops::Range<usize>| Location { source: source.clone(), span: Span::new(range.start, range.end) };
     if let Some(unreadable) = source.tree.errors.first() {
         return Err(vec![(at(0..0), unreadable.message.clone())]);
     }
-    let file: File = toml::from_str(&source.text).map_err(|error| vec![(at(error.span().unwrap_or_default()), reworded(error.message()))])?;
+    let file: File = toml::from_str(&source.text)
+        .map_err(|error| vec![(at(error.span().unwrap_or_default()), reworded(error.message()))])?;
 
     let mut problems = Vec::new();
-    let mut check = |text: &Spanned<String>, problem: Option<String>| problems.extend(problem.map(|message| (at(text.span()), message)));
+    let mut check = |text: &Spanned<String>, problem: Option<String>| {
+        problems.extend(problem.map(|message| (at(text.span()), message)))
+    };
     let environments = || file.environments.values();
     for id in file.rules.keys().chain(file.overrides.iter().flat_map(|it| it.rules.keys())) {
         check(id, unknown_rule(id.get_ref()));
@@ -28,20 +32,39 @@ pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<Fil
     let overridden = file.overrides.iter().flat_map(|it| it.engine_version.iter().chain(it.providers.values()));
     for version in file.engine_version.iter().chain(file.providers.values()).chain(overridden) {
         let is_wrong = parse_version(version.get_ref()).is_none();
-        check(version, is_wrong.then(|| format!("`{}` is not a version. Write one such as \"1.5.7\", not a range.", version.get_ref())));
+        check(
+            version,
+            is_wrong.then(|| {
+                format!("`{}` is not a version. Write one such as \"1.5.7\", not a range.", version.get_ref())
+            }),
+        );
     }
-    for pattern in file.exclude.iter().chain(file.overrides.iter().flat_map(|it| &it.paths)).chain(environments().flat_map(|it| &it.roots)) {
-        check(pattern, patterns::glob(pattern.get_ref()).err().map(|error| format!("This is not a pattern: {}.", error.kind())));
+    for pattern in file
+        .exclude
+        .iter()
+        .chain(file.overrides.iter().flat_map(|it| &it.paths))
+        .chain(environments().flat_map(|it| &it.roots))
+    {
+        check(
+            pattern,
+            patterns::glob(pattern.get_ref()).err().map(|error| format!("This is not a pattern: {}.", error.kind())),
+        );
     }
     for path in environments().flat_map(|it| &it.var_files).filter(|path| !path.get_ref().starts_with(IN_ROOT)) {
         let is_missing = reader.resolve(&normalize(&folder.join(path.get_ref()))).is_none();
-        check(path, is_missing.then(|| format!("There is no file {0}. For a file in each root, write \"{IN_ROOT}{0}\".", path.get_ref())));
+        check(
+            path,
+            is_missing.then(|| {
+                format!("There is no file {0}. For a file in each root, write \"{IN_ROOT}{0}\".", path.get_ref())
+            }),
+        );
     }
     if problems.is_empty() { Ok(file) } else { Err(problems) }
 }
 
 pub fn unknown_rule(id: &str) -> Option<String> {
-    let suggestion = || suggestion(id, RULES.iter().map(|rule| rule.id)).unwrap_or_else(|| " `foreplan rule` lists them.".into());
+    let suggestion =
+        || suggestion(id, RULES.iter().map(|rule| rule.id)).unwrap_or_else(|| " `foreplan rule` lists them.".into());
     rule(id).is_none().then(|| format!("There is no rule `{id}`.{}", suggestion()))
 }
 

@@ -59,7 +59,7 @@ pub fn idle_change<'a>(subject: Subject, trail: &'a Trail) -> Option<Route<'a>> 
     let counts_instances = trail.has(Marks::ALL_INSTANCES);
     let is_idle = |route: &Route| {
         let grows = matches!(route.origin().event, Event::Change(Change::Grow { .. }));
-        !real.contains(&route.cause) && !(grows && counts_instances)
+        !(real.contains(&route.cause) || (grows && counts_instances))
     };
     best_change(trail.routes(Marks::IDLY_UNKNOWN).into_iter().filter(is_idle))
 }

@@ -12,11 +12,13 @@ pub struct Configuration {
 }
 
 pub fn generate(seed: u64) -> Configuration {
-    let mut generator = Generator { rng: Rng::with_seed(seed), names: 0, files: vec![("data.txt".into(), "text".into())] };
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), names: 0, files: vec![("data.txt".into(), "text".into())] };
     let mut root = Module::new(&format!("var.{VARIABLE}"), "[\"a\", \"b\"]");
     generator.fill(&mut root, "", 0);
     let probes: Vec<String> = root.strings.iter().chain(&root.lists).cloned().collect();
-    let outputs: String = probes.iter().enumerate().map(|(index, it)| format!("output \"o{index}\" {{\nvalue = {it}\n}}\n")).collect();
+    let outputs: String =
+        probes.iter().enumerate().map(|(index, it)| format!("output \"o{index}\" {{\nvalue = {it}\n}}\n")).collect();
     let variable = format!("variable \"{VARIABLE}\" {{\ndefault = \"first\"\n}}\n");
     generator.files.push(("main.tf".into(), variable + &root.text + &outputs));
     Configuration { files: generator.files, probes }
@@ -46,7 +48,12 @@ enum Repeat {
 
 impl Module {
     fn new(string: &str, list: &str) -> Module {
-        Module { text: String::new(), strings: vec!["\"fixed\"".into(), string.into()], lists: vec![list.into()], targets: Vec::new() }
+        Module {
+            text: String::new(),
+            strings: vec!["\"fixed\"".into(), string.into()],
+            lists: vec![list.into()],
+            targets: Vec::new(),
+        }
     }
 }
 
@@ -82,7 +89,10 @@ impl Generator {
         match self.rng.u8(..24) {
             0 | 1 => (Repeat::Count, format!("count = {}\n", self.rng.u8(..3))),
             2 => (Repeat::Count, format!("count = length({})\n", self.list(module))),
-            3 => (Repeat::Count, format!("count = {} == {} ? 0 : 1\n", self.string(module), ["null", "\"\""][self.rng.usize(..2)])),
+            3 => (
+                Repeat::Count,
+                format!("count = {} == {} ? 0 : 1\n", self.string(module), ["null", "\"\""][self.rng.usize(..2)]),
+            ),
             4 => (Repeat::ForEach, format!("for_each = toset({})\n", self.list(module))),
             5 | 6 => (Repeat::ForEach, format!("for_each = {{ for i, v in {} : i => v }}\n", self.list(module))),
             _ => (Repeat::Once, String::new()),
@@ -128,7 +138,8 @@ impl Generator {
         let tie = if self.rng.bool() { format!("${{substr({}, 0, 0)}}", self.string(module)) } else { String::new() };
         let mut body = format!("filename = \"data.txt{tie}\"\n");
         if self.rng.u8(..5) == 0 {
-            body += "lifecycle {\npostcondition {\ncondition = self.content != \"\"\nerror_message = \"Empty.\"\n}\n}\n";
+            body +=
+                "lifecycle {\npostcondition {\ncondition = self.content != \"\"\nerror_message = \"Empty.\"\n}\n}\n";
         }
         self.block(module, "data", "local_file", body, &["content"]);
     }

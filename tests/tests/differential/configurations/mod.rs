@@ -32,7 +32,10 @@ fn configurations() {
         match compare(&terraform, &configuration) {
             Ok(verdict) => *tally.entry(verdict).or_default() += 1,
             Err(fault) => {
-                let files = configuration.files.iter().map(|(path, text)| format!("--- {path}\n{}", foreplan_syntax::format(text)));
+                let files = configuration
+                    .files
+                    .iter()
+                    .map(|(path, text)| format!("--- {path}\n{}", foreplan_syntax::format(text)));
                 println!("=== seed {seed}: {fault}\n{}", files.collect::<String>());
                 faults.push(seed);
             }
@@ -70,7 +73,10 @@ fn compare(terraform: &Terraform, configuration: &Configuration) -> Result<&'sta
     for (index, ours) in checker.evaluate(Path::new(ROOT), &configuration.probes).into_iter().enumerate() {
         let (ours, theirs) = (ours?.value.to_plan_json(), &shown["output_changes"][format!("o{index}")]);
         if !agrees([&ours.after, &ours.after_unknown, &ours.opaque], &theirs["after"], &theirs["after_unknown"]) {
-            return Err(format!("output o{index} is planned as {theirs}, and we say {} unknown: {}", ours.after, ours.after_unknown));
+            return Err(format!(
+                "output o{index} is planned as {theirs}, and we say {} unknown: {}",
+                ours.after, ours.after_unknown
+            ));
         }
     }
 
@@ -84,7 +90,9 @@ fn compare(terraform: &Terraform, configuration: &Configuration) -> Result<&'sta
     }
     let (theirs, (ours, needless)) = (replaced(&log), replacements(files));
     match (theirs.is_subset(&ours) && needless.is_subset(&theirs), needless.is_empty()) {
-        (false, _) => Err(format!("the second plan replaces {theirs:?}; we say at most {ours:?}, and {needless:?} needlessly")),
+        (false, _) => {
+            Err(format!("the second plan replaces {theirs:?}; we say at most {ours:?}, and {needless:?} needlessly"))
+        }
         (true, true) => Ok("both plans agree"),
         (true, false) => Ok("both plans agree, with a needless replacement"),
     }
@@ -99,7 +107,8 @@ fn agrees([after, unknown, opaque]: [&Json; 3], planned: &Json, planned_unknown:
         _ if *opaque == true => *planned_unknown != true,
         _ if *unknown == true || *planned_unknown == true => unknown == planned_unknown,
         (Json::Array(items), Json::Array(others)) => {
-            let agrees_at = |at: usize| agrees([&after[at], &unknown[at], &opaque[at]], &planned[at], &planned_unknown[at]);
+            let agrees_at =
+                |at: usize| agrees([&after[at], &unknown[at], &opaque[at]], &planned[at], &planned_unknown[at]);
             items.len() == others.len() && (0..items.len()).all(agrees_at)
         }
         _ => after == planned,
@@ -110,8 +119,11 @@ fn agrees([after, unknown, opaque]: [&Json; 3], planned: &Json, planned_unknown:
 fn replacements(files: Arc<MemoryFiles>) -> (BTreeSet<String>, BTreeSet<String>) {
     let store = Store::new(files);
     let reader = store.reader();
-    let plan = Plan::new(&reader, &Arc::new(Root::load(&reader, Path::new(ROOT), &Settings::default())), Phase::Update, None);
-    let is_the_change = |trail: &Trail| trail.steps(Marks::CHANGES).iter().any(|it| it.event == Event::Change(Change::Variable(VARIABLE.into())));
+    let plan =
+        Plan::new(&reader, &Arc::new(Root::load(&reader, Path::new(ROOT), &Settings::default())), Phase::Update, None);
+    let is_the_change = |trail: &Trail| {
+        trail.steps(Marks::CHANGES).iter().any(|it| it.event == Event::Change(Change::Variable(VARIABLE.into())))
+    };
     let (mut all, mut needless) = (BTreeSet::new(), BTreeSet::new());
     let mut pending: Vec<&Instance> = vec![&plan.instance];
     while let Some(module) = pending.pop() {

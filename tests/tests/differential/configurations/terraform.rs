@@ -35,7 +35,9 @@ pub fn errors(log: &[Json]) -> Vec<&Json> {
 
 /// The name of the block whose `count` or `for_each` was unknown. None for an error of another kind.
 pub fn unexpanded_block(error: &Json) -> Option<String> {
-    let header = error["snippet"]["context"].as_str().filter(|_| error["detail"].as_str().is_some_and(|it| it.contains("until apply")))?;
+    let header = error["snippet"]["context"]
+        .as_str()
+        .filter(|_| error["detail"].as_str().is_some_and(|it| it.contains("until apply")))?;
     Some(header.rsplit(' ').next()?.trim_matches('"').to_owned())
 }
 

@@ -38,7 +38,11 @@ impl Builder<'_> {
     fn unknown(&self, ty: Type, attribute: &Name) -> Value {
         let event = Event::Computed { address: self.plan.address.clone(), attribute: attribute.clone() };
         let value = Value::unknown(ty).with(&Trail::origin(Marks::UNKNOWN, self.site, event));
-        if self.is_builtin() && attribute == "id" && self.evaluator.dialect().refines() { value.not_null() } else { value }
+        if self.is_builtin() && attribute == "id" && self.evaluator.dialect().refines() {
+            value.not_null()
+        } else {
+            value
+        }
     }
 
     fn by_quirk(&self, path: &Name) -> Option<Value> {
@@ -50,7 +54,7 @@ impl Builder<'_> {
                         None => Value::null(Type::Dynamic),
                         Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
                         // The plan knows the type of an opaque value even where the files do not tell it.
-                    Some(input) if input.value.holds_opaque() => self.unknown(input.value.ty(), path).vague(),
+                        Some(input) if input.value.holds_opaque() => self.unknown(input.value.ty(), path).vague(),
                         Some(input) => self.unknown(input.value.ty(), path),
                     })
                 }

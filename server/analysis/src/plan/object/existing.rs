@@ -27,7 +27,7 @@ impl Builder<'_> {
             trail = trail.join(&self.replaced(&changes.replaced, path));
         }
 
-        let mut recomputed = None;
+        let (mut recomputed, mut unannounced) = (None, Vec::new());
         for (quirk, exposure) in self.plan.quirks() {
             match &quirk.mechanism {
                 Mechanism::Mirror { attribute, argument } if attribute == path => {
@@ -42,6 +42,9 @@ impl Builder<'_> {
                     recomputed = Some(self.guarded(quirk, self.recomputed(changes, path)));
                 }
                 Mechanism::Stale { attribute, inputs, identity, .. } if attribute == path => {
+                    if exposure >= Exposure::Assumed {
+                        unannounced.extend(inputs);
+                    }
                     let event = Event::Stale {
                         address: self.plan.address.clone(),
                         attribute: path.clone(),
@@ -57,7 +60,7 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        value.with(&trail.join(&recomputed.unwrap_or_else(|| self.probed_updates(field, path))))
+        value.with(&trail.join(&recomputed.unwrap_or_else(|| self.probed_updates(field, path, &unannounced))))
     }
 
     fn guarded(&self, quirk: &Quirk, trail: Trail) -> Trail {
@@ -90,11 +93,16 @@ impl Builder<'_> {
     }
 
     /// A plan cannot show whether a recomputed value really changes. An identifier is taken not to.
-    fn probed_updates(&self, field: &Field, path: &Name) -> Trail {
+    /// The facts may be those of a later version, which has mended what a quirk says of the `unannounced` arguments.
+    fn probed_updates(&self, field: &Field, path: &Name, unannounced: &[&Name]) -> Trail {
+        let is_announced = |name: &Name| !unannounced.contains(&name);
         let (changes, is_routine) = match &field.facts.unknown_after {
             UnknownAfter::Nothing => return Trail::EMPTY,
-            UnknownAfter::AnyUpdate => (self.instance.changes.updated.clone(), true),
-            UnknownAfter::Arguments(arguments) => (self.updates_of(&|name| arguments.contains(name)), false),
+            UnknownAfter::AnyUpdate if unannounced.is_empty() => (self.instance.changes.updated.clone(), true),
+            UnknownAfter::AnyUpdate => (self.updates_of(&is_announced), true),
+            UnknownAfter::Arguments(arguments) => {
+                (self.updates_of(&|name| arguments.contains(name) && is_announced(name)), false)
+            }
         };
         let is_framework = self.plan.kind.as_ref().is_some_and(|kind| kind.sdk == Sdk::Framework);
         let is_identifier = matches!(field.name.rsplit('_').next(), Some("id" | "arn"))

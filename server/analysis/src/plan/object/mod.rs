@@ -82,9 +82,7 @@ impl Builder<'_> {
         let event = Event::Argument { address: self.plan.address.clone(), name: argument.name.clone() };
         let mut value = value.hop(&Step { site: argument.site, event });
         // Refinements do not cross the plugin protocol.
-        if value.holds_unknown()
-            && !self.is_builtin()
-        {
+        if value.holds_unknown() && !self.is_builtin() {
             value = value.without_refinements();
         }
         let is_new = !self.evaluator.is_update() && !matches!(self.instance.read, Some(Read::AtPlan(_)));

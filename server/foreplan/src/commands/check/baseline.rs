@@ -14,7 +14,8 @@ pub fn write(path: &Path, checker: &Checker, checked: &[PathBuf]) -> anyhow::Res
     let folder = path.parent().context("the baseline must be a file")?;
     let mut baseline = match std::fs::read(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Baseline::default(),
-        read => Baseline::parse(&read?).map_err(|problem| anyhow::anyhow!("{} was left as it is: {problem}", path.display()))?,
+        read => Baseline::parse(&read?)
+            .map_err(|problem| anyhow::anyhow!("{} was left as it is: {problem}", path.display()))?,
     };
     let count = baseline.record(folder, checked, checker.unmerged_findings());
     let save = || -> anyhow::Result<()> {

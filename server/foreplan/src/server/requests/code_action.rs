@@ -1,40 +1,68 @@
-//! `textDocument/codeAction`: the fixes of the findings that are marked on the given lines.
+//! `textDocument/codeAction`: the fixes of the findings that are marked on the given lines, or all of a file's at once.
 
+use std::path::Path;
+
+use foreplan_rules::Fix;
 use tower_lsp_server::ls_types::*;
 
 use crate::server::diagnostics::Mark;
 use crate::server::uri;
 use crate::server::view::View;
 
+pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.foreplan");
+
 pub fn handle(view: &View, params: &CodeActionParams) -> Option<CodeActionResponse> {
     let path = uri::to_path(&params.text_document.uri)?;
-    let is_wanted = |kinds: &Vec<CodeActionKind>| kinds.iter().any(|kind| matches!(kind.as_str(), "" | "quickfix"));
-    if !params.context.only.as_ref().is_none_or(is_wanted) {
-        return None;
+    let covers = |asked: &CodeActionKind, kind: &CodeActionKind| {
+        format!("{}.", kind.as_str()).starts_with(&format!("{}.", asked.as_str()))
+    };
+    let asks_for =
+        |kind| params.context.only.iter().flatten().any(|asked| asked.as_str().is_empty() || covers(asked, &kind));
+    let mut actions = Vec::new();
+    if params.context.only.is_none() || asks_for(CodeActionKind::QUICKFIX) {
+        actions.extend(quick_fixes(view, &path, params.range));
     }
-    let mut actions: Vec<CodeAction> = Vec::new();
+    // It costs a check for each fix, so it is not worked out whenever the cursor moves.
+    if asks_for(FIX_ALL) {
+        actions.extend(view.checker.fix_all(view.modules, &path).and_then(|fix| action(view, &fix, FIX_ALL)));
+    }
+    Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+}
+
+fn quick_fixes(view: &View, path: &Path, lines: Range) -> Vec<CodeAction> {
+    let (mut fixes, mut suppressions) = (Vec::new(), Vec::new());
     for mark in Mark::all(view).filter(|mark| view.key(mark.location.path()) == path) {
         // By lines, since a cursor in the indentation means the line.
         let range = view.range(mark.location);
-        if range.end.line < params.range.start.line || params.range.end.line < range.start.line {
+        if range.end.line < lines.start.line || lines.end.line < range.start.line {
             continue;
         }
         let mut proven = [mark.finding.clone()];
         view.checker.prove(&mut proven);
-        for (index, fix) in proven[0].fixes.iter().filter(|fix| crate::fix::is_applicable(fix, true)).enumerate() {
-            let edit = view.workspace_edit(&fix.edits);
-            if edit.is_some() && actions.iter().all(|action| action.edit != edit) {
-                actions.push(CodeAction {
-                    title: fix.title.clone(),
-                    kind: Some(CodeActionKind::QUICKFIX),
-                    diagnostics: Some(vec![mark.diagnostic(view)]),
-                    edit,
-                    // Editors may apply a preferred fix without asking.
-                    is_preferred: Some(index == 0 && fix.safe),
-                    ..Default::default()
-                });
-            }
+        // Editors may apply a preferred fix without asking.
+        let quick_fix = |fix: &Fix, is_preferred| {
+            let diagnostics = Some(vec![mark.diagnostic(view)]);
+            Some(CodeAction {
+                diagnostics,
+                is_preferred: Some(is_preferred),
+                ..action(view, fix, CodeActionKind::QUICKFIX)?
+            })
+        };
+        fixes.extend(
+            proven[0].fixes.iter().enumerate().filter_map(|(index, fix)| quick_fix(fix, index == 0 && fix.safe)),
+        );
+        suppressions.extend(mark.finding.suppression_at(mark.location).and_then(|fix| quick_fix(&fix, false)));
+    }
+    let mut actions: Vec<CodeAction> = Vec::new();
+    for next in fixes.into_iter().chain(suppressions) {
+        if actions.iter().all(|action| action.edit != next.edit) {
+            actions.push(next);
         }
     }
-    Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+    actions
+}
+
+fn action(view: &View, fix: &Fix, kind: CodeActionKind) -> Option<CodeAction> {
+    let edit = view.workspace_edit(&fix.edits).filter(|_| crate::fix::is_applicable(fix, true))?;
+    Some(CodeAction { title: fix.title.clone(), kind: Some(kind), edit: Some(edit), ..Default::default() })
 }

@@ -61,7 +61,7 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
             ..Default::default()
         })),
         code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
+            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, super::code_action::FIX_ALL]),
             ..Default::default()
         })),
         hover_provider: Some(true.into()),
