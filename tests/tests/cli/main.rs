@@ -6,6 +6,7 @@ mod check;
 mod eval;
 mod fix;
 mod formats;
+mod limits;
 mod reference;
 mod schemas;
 mod settings;
