@@ -18,8 +18,8 @@ const START: Duration = Duration::from_secs(180);
 
 /// A provider from before `AWS_ENDPOINT_URL` must be told of each service. Any other ends at a closed port.
 const SERVICES: &str = "acm apigateway applicationautoscaling autoscaling batch cloudformation cloudfront cloudwatch \
-    cloudwatchevents cloudwatchlogs cognitoidp dynamodb ec2 ecr ecs efs eks elasticache elb iam kinesis kms lambda rds \
-    route53 s3 secretsmanager sns sqs ssm stepfunctions sts";
+    cloudwatchevents cloudwatchlogs cognitoidp dynamodb ec2 ecr ecs efs eks elasticache elb glue iam kinesis kms lambda \
+    rds route53 s3 secretsmanager sns sqs ssm stepfunctions sts";
 
 pub struct MockCloud(Child);
 
@@ -34,7 +34,11 @@ impl MockCloud {
         if !server.exists() {
             eprintln!("installing moto {MOTO}");
             succeed(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-            succeed(Command::new(folder.join("bin/pip")).args(["install", "--quiet", &format!("moto[server]=={MOTO}")]))?;
+            succeed(Command::new(folder.join("bin/pip")).args([
+                "install",
+                "--quiet",
+                &format!("moto[server]=={MOTO}"),
+            ]))?;
         }
         Ok(server)
     }
@@ -45,7 +49,8 @@ impl MockCloud {
         }
         let mut command = Sandbox::new(home)?.command(server);
         command.args(["-H", "127.0.0.1", "-p", &PORT.to_string()]).env("MOTO_IAM_LOAD_MANAGED_POLICIES", "true");
-        let cloud = MockCloud(command.env_remove("AWS_ENDPOINT_URL").stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        let cloud =
+            MockCloud(command.env_remove("AWS_ENDPOINT_URL").stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
         let started = Instant::now();
         while TcpStream::connect((Ipv4Addr::LOCALHOST, PORT)).is_err() {
             if started.elapsed() > START {
@@ -80,8 +85,10 @@ fn succeed(command: &mut Command) -> io::Result<()> {
 /// An override file that points each configuration of the provider at the mock.
 pub fn provider_override(aws: &Provider) -> String {
     let path_style = if aws.version.starts_with(['1', '2', '3']) { "s3_force_path_style" } else { "s3_use_path_style" };
-    let endpoints: String = SERVICES.split_whitespace().map(|service| format!("{service} = \"http://127.0.0.1:{PORT}\"\n")).collect();
+    let endpoints: String =
+        SERVICES.split_whitespace().map(|service| format!("{service} = \"http://127.0.0.1:{PORT}\"\n")).collect();
     let aliases = aws.aliases.iter().map(|alias| format!("alias = \"{alias}\"\n"));
-    let settings = format!("skip_metadata_api_check = true\nmax_retries = 1\n{path_style} = true\nendpoints {{\n{endpoints}}}\n");
+    let settings =
+        format!("skip_metadata_api_check = true\nmax_retries = 1\n{path_style} = true\nendpoints {{\n{endpoints}}}\n");
     aliases.chain([String::new()]).map(|alias| format!("provider \"aws\" {{\n{alias}{settings}}}\n")).collect()
 }

@@ -18,7 +18,12 @@ pub use observe::Event;
 pub use tools::{Choices, Tools};
 
 /// `fixer` is a `foreplan` binary whose fixes are applied first. None if it has none for the case.
-pub fn replay(case: &Case, tools: &Tools, cloud: Option<&MockCloud>, fixer: Option<&Path>) -> io::Result<Option<Vec<Event>>> {
+pub fn replay(
+    case: &Case,
+    tools: &Tools,
+    cloud: Option<&MockCloud>,
+    fixer: Option<&Path>,
+) -> io::Result<Option<Vec<Event>>> {
     let scratch = tempfile::tempdir()?;
     let root = scratch.path().join("case");
     let files = case.files();
@@ -29,7 +34,17 @@ pub fn replay(case: &Case, tools: &Tools, cloud: Option<&MockCloud>, fixer: Opti
     let providers = tools.providers.iter().map(|provider| (provider.source.as_str(), provider.binary.as_path()));
     let mut sandbox = Sandbox::new(scratch.path().join("home"))?.with_providers(providers)?;
     if let Some(fixer) = fixer {
-        let is_formatted = || io::Result::Ok(sandbox.command(&tools.engine).args(["fmt", "-check", "-recursive"]).current_dir(&root).output()?.status.success());
+        let is_formatted = || {
+            io::Result::Ok(
+                sandbox
+                    .command(&tools.engine)
+                    .args(["fmt", "-check", "-recursive"])
+                    .current_dir(&root)
+                    .output()?
+                    .status
+                    .success(),
+            )
+        };
         let was_formatted = is_formatted()?;
         Command::new(fixer).args(["check", "--fix", "--unsafe-fixes"]).current_dir(&root).output()?;
         if files.iter().all(|(path, old)| std::fs::read(root.join(path)).is_ok_and(|new| new == *old)) {
@@ -55,6 +70,8 @@ pub fn replay(case: &Case, tools: &Tools, cloud: Option<&MockCloud>, fixer: Opti
 pub fn agrees(case: &Case, events: &[Event]) -> bool {
     // Terraform names a block that it cannot expand without its module path.
     let is_same = |expected: &str, seen: &str| expected == seen || expected.ends_with(&format!(".{seen}"));
-    let was_seen = |it: &crate::case::Expected| events.iter().any(|event| event.outcome == it.outcome && is_same(&it.address, &event.address));
+    let was_seen = |it: &crate::case::Expected| {
+        events.iter().any(|event| event.outcome == it.outcome && is_same(&it.address, &event.address))
+    };
     if case.expect.is_empty() { events.is_empty() } else { case.expect.iter().all(was_seen) }
 }

@@ -21,7 +21,8 @@ pub struct Event {
 
 impl Event {
     pub(super) fn new(step: &'static str, outcome: &'static str, address: &str, detail: &str) -> Event {
-        let without_keys: String = address.split('[').map(|part| part.split_once(']').map_or(part, |(_, rest)| rest)).collect();
+        let without_keys: String =
+            address.split('[').map(|part| part.split_once(']').map_or(part, |(_, rest)| rest)).collect();
         let detail = detail.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(300).collect();
         Event { step, outcome, address: without_keys, detail }
     }
@@ -44,14 +45,19 @@ impl Engine<'_> {
             let mut failures = self.failures(step, &log);
             let is_empty = !log.iter().any(|message| message["type"] == "planned_change");
             let needs_plan = step != "create" && failures.is_empty() && !is_empty;
-            let plan = if needs_plan { self.run(&["show", "-json", "plan.bin"])?.pop().unwrap_or_default() } else { Json::Null };
+            let plan = if needs_plan {
+                self.run(&["show", "-json", "plan.bin"])?.pop().unwrap_or_default()
+            } else {
+                Json::Null
+            };
             if step != "replan" && failures.is_empty() {
                 failures = self.failures(step, &self.run(&["apply", "-json", "plan.bin"])?);
             }
             if !failures.is_empty() {
                 return Ok([events, failures].concat());
             }
-            let changes = plan["resource_changes"].as_array().into_iter().flatten().filter(|it| it["mode"] == "managed");
+            let changes =
+                plan["resource_changes"].as_array().into_iter().flatten().filter(|it| it["mode"] == "managed");
             match step {
                 "replan" => events.extend(changes.filter_map(pending_change)),
                 _ => events.extend(changes.filter_map(|change| self.needless_replacement(step, change))),
@@ -62,25 +68,46 @@ impl Engine<'_> {
 
     fn run(&self, arguments: &[&str]) -> io::Result<Vec<Json>> {
         let mut command = self.sandbox.command("timeout");
-        let output = command.args(["-k", "5", STEP_SECONDS]).arg(self.binary).args(arguments).current_dir(self.root).output()?;
-        let log: Vec<Json> = String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let output =
+            command.args(["-k", "5", STEP_SECONDS]).arg(self.binary).args(arguments).current_dir(self.root).output()?;
+        let log: Vec<Json> = String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect();
         if output.status.success() || log.iter().any(|message| message["diagnostic"]["severity"] == "error") {
             return Ok(log);
         }
-        Err(io::Error::other(format!("{} ended with {}: {}", arguments[0], output.status, String::from_utf8_lossy(&output.stderr).trim())))
+        Err(io::Error::other(format!(
+            "{} ended with {}: {}",
+            arguments[0],
+            output.status,
+            String::from_utf8_lossy(&output.stderr).trim()
+        )))
     }
 
     fn failures(&self, step: &'static str, log: &[Json]) -> Vec<Event> {
         let mut events: Vec<Event> = Vec::new();
         for error in log.iter().map(|message| &message["diagnostic"]).filter(|it| it["severity"] == "error") {
             let (summary, detail) = (text(&error["summary"]), text(&error["detail"]));
-            let is_unknown = ["until apply", "only after apply", "until the apply", "known at plan time"].iter().any(|it| detail.contains(it));
-            let event = match detail.split_once("the plan for ").filter(|_| summary.contains("inconsistent final plan")) {
+            let is_unknown = ["until apply", "only after apply", "until the apply", "known at plan time"]
+                .iter()
+                .any(|it| detail.contains(it));
+            let event = match detail.split_once("the plan for ").filter(|_| summary.contains("inconsistent final plan"))
+            {
                 Some((_, rest)) => {
-                    let complaint = rest.split("This is a bug").next().and_then(|it| it.split_once("\" ")).map_or(rest, |(_, it)| it);
+                    let complaint = rest
+                        .split("This is a bug")
+                        .next()
+                        .and_then(|it| it.split_once("\" "))
+                        .map_or(rest, |(_, it)| it);
                     Event::new(step, "inconsistent-plan", rest.split(' ').next().unwrap_or_default(), complaint)
                 }
-                None => Event::new(step, if is_unknown { "plan-error" } else { "other-error" }, &self.subject(error), &format!("{summary}: {detail}")),
+                None => Event::new(
+                    step,
+                    if is_unknown { "plan-error" } else { "other-error" },
+                    &self.subject(error),
+                    &format!("{summary}: {detail}"),
+                ),
             };
             if !events.iter().any(|other| (other.outcome, &other.address) == (event.outcome, &event.address)) {
                 events.push(event);
@@ -111,21 +138,33 @@ impl Engine<'_> {
         let (change, paths) = (&resource["change"], resource["change"]["replace_paths"].as_array()?);
         let state: Json = serde_json::from_slice(&std::fs::read(self.root.join("terraform.tfstate")).ok()?).ok()?;
         let is_it = |stored: &&Json| {
-            stored["mode"] == "managed" && (&stored["module"], &stored["type"], &stored["name"]) == (&resource["module_address"], &resource["type"], &resource["name"])
+            stored["mode"] == "managed"
+                && (&stored["module"], &stored["type"], &stored["name"])
+                    == (&resource["module_address"], &resource["type"], &resource["name"])
         };
         let instances = state["resources"].as_array()?.iter().find(is_it)?["instances"].as_array()?;
         let after = &instances.iter().find(|instance| instance["index_key"] == resource["index"])?["attributes"];
-        let came_out_the_same = |path: &Json| has_true(at(&change["after_unknown"], path)) && at(&change["before"], path) == at(after, path);
+        let came_out_the_same = |path: &Json| {
+            has_true(at(&change["after_unknown"], path)) && at(&change["before"], path) == at(after, path)
+        };
         let is_needless = !paths.is_empty() && paths.iter().all(came_out_the_same);
-        is_needless.then(|| Event::new(step, "needless-replacement", text(&resource["address"]), &change["replace_paths"].to_string()))
+        is_needless.then(|| {
+            Event::new(step, "needless-replacement", text(&resource["address"]), &change["replace_paths"].to_string())
+        })
     }
 }
 
 fn pending_change(resource: &Json) -> Option<Event> {
     let change = Some(&resource["change"]).filter(|change| change["actions"][0] != "no-op")?;
     let before = change["before"].as_object().into_iter().flatten();
-    let differing: Vec<&str> = before.filter(|(name, old)| change["after"][name.as_str()] != **old).map(|(name, _)| name.as_str()).collect();
-    Some(Event::new("replan", "never-settles", text(&resource["address"]), &format!("{}: {}", change["actions"], differing.join(", "))))
+    let differing: Vec<&str> =
+        before.filter(|(name, old)| change["after"][name.as_str()] != **old).map(|(name, _)| name.as_str()).collect();
+    Some(Event::new(
+        "replan",
+        "never-settles",
+        text(&resource["address"]),
+        &format!("{}: {}", change["actions"], differing.join(", ")),
+    ))
 }
 
 fn text(value: &Json) -> &str {
@@ -141,7 +180,11 @@ fn at<'a>(value: &'a Json, path: &Json) -> &'a Json {
             index => &value[index.as_u64().unwrap_or(u64::MAX) as usize],
         };
         // The state wraps an attribute of no fixed type with its type.
-        if member.as_object().is_some_and(|it| it.len() == 2 && it.contains_key("type")) { member.get("value").unwrap_or(member) } else { member }
+        if member.as_object().is_some_and(|it| it.len() == 2 && it.contains_key("type")) {
+            member.get("value").unwrap_or(member)
+        } else {
+            member
+        }
     })
 }
 

@@ -45,9 +45,11 @@ impl Tools {
         let root = Root::load(&Store::new(files).reader(), folder, &Settings::default());
         let mut providers = Vec::new();
         for choice in root.providers.values().filter(|choice| !choice.source.starts_with("builtin/")) {
-            let chosen = choices.providers.iter().find(|(name, _)| name == choice.name()).map(|(_, version)| version.clone());
+            let chosen =
+                choices.providers.iter().find(|(name, _)| name == choice.name()).map(|(_, version)| version.clone());
             let version = chosen.or(choice.version.as_ref().map(ToString::to_string));
-            let version = version.ok_or_else(|| io::Error::other(format!("{} must pin {}", case.name(), choice.source)))?;
+            let version =
+                version.ok_or_else(|| io::Error::other(format!("{} must pin {}", case.name(), choice.source)))?;
             let configurations = root.tree.module.providers.keys().filter(|name| name.local == choice.name());
             providers.push(Provider {
                 binary: foreplan_toolbox::provider(choice.name(), &version)?,

@@ -1,0 +1,1 @@
+purpose = "Banner of the shop"

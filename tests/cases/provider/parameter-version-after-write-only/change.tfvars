@@ -1,0 +1,1 @@
+rotation = 2
