@@ -1,6 +1,6 @@
 //! What a rule sees of a root, and how it reports.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use foreplan_analysis::{Location, Plan, Reader, Root, Source, Store};
@@ -10,6 +10,7 @@ use crate::prediction::Prediction;
 use crate::story::Narrator;
 use crate::suppression::{Suppression, suppressions_in};
 use crate::survey::Survey;
+use crate::upheavals::Upheavals;
 use crate::{Finding, Fix, Rule, Severity};
 
 pub struct Context<'a> {
@@ -17,6 +18,7 @@ pub struct Context<'a> {
     pub root: &'a Root,
     pub create: Survey<'a>,
     pub update: Survey<'a>,
+    upheavals: OnceCell<Upheavals>,
     running: Cell<&'static str>,
     /// Each with whether a finding has needed it.
     suppressions: Vec<(Suppression, Cell<bool>)>,
@@ -33,6 +35,7 @@ impl<'a> Context<'a> {
             .filter(|node| node.is_owned() && seen.insert(&node.module.folder))
             .flat_map(|node| &node.module.sources);
         Context {
+            upheavals: OnceCell::new(),
             running: Cell::new(""),
             suppressions: sources
                 .flat_map(suppressions_in)
@@ -66,6 +69,10 @@ impl<'a> Context<'a> {
         let places = places();
         let covering = self.suppressions.iter().filter(|(it, _)| places.iter().any(|place| it.covers(rule, place)));
         covering.map(|(_, is_used)| is_used.set(true)).count() > 0
+    }
+
+    pub fn upheavals(&self) -> &Upheavals {
+        self.upheavals.get_or_init(|| Upheavals::of(&self.create, &self.update))
     }
 
     pub fn store(&self) -> &'a Store {

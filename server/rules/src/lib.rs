@@ -17,6 +17,7 @@ mod suppression;
 mod survey;
 mod switches;
 mod tree;
+mod upheavals;
 
 pub use baseline::{Baseline, Identity};
 pub use checker::{BlindSpots, Checker, Evaluated, Progress, Reach, Report};

@@ -32,7 +32,15 @@ pub struct Prediction<'a> {
     pub premise: Trail,
     pub quirk: Option<Exposed<'a>>,
     /// Why it is only a hint.
-    pub doubt: Option<String>,
+    pub doubt: Option<Doubt>,
+}
+
+/// Each holds a sentence for the message.
+pub enum Doubt {
+    /// It may not happen at all.
+    Unconfirmed(String),
+    /// It happens, but it is meant, or slight, or needs an unusual change.
+    Unusual(String),
 }
 
 /// A quirk that a version of the provider has, and whose guard does not rule it out.
@@ -219,15 +227,18 @@ impl<'a> Prediction<'a> {
     }
 
     fn full_message(&self, context: &Context) -> String {
-        // A hint is not proven, unless a rule made it one only because the harm is meant or lies behind a switch.
-        let is_proven = self.severity() > Severity::Hint || (self.doubt.is_some() && self.undecided().is_none());
+        let is_proven = self.severity() > Severity::Hint
+            || (matches!(self.doubt, Some(Doubt::Unusual(_))) && self.undecided().is_none());
         let mut sentences =
             vec![if is_proven { self.message.clone() } else { self.message.replacen(" will ", " may ", 1) }];
         let premises = |marks: Marks| {
             let mut texts: Vec<String> = Vec::new();
             for step in self.premise.steps(marks) {
                 let text = match &step.event {
-                    Event::Assumed(what) => what.to_string(),
+                    Event::Assumed(what) => match what.split_once(" here") {
+                        Some((before, after)) => format!("{before}{}{after}", context.narrator().at(step.site)),
+                        None => what.to_string(),
+                    },
                     Event::Default { variable } => format!("`var.{variable}`"),
                     _ => continue,
                 };
@@ -255,7 +266,7 @@ impl<'a> Prediction<'a> {
         sentences.extend(
             self.quirk.iter().flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.quirk.everyday.clone())),
         );
-        sentences.extend(self.doubt.clone());
+        sentences.extend(self.doubt.iter().map(|(Doubt::Unconfirmed(why) | Doubt::Unusual(why))| why.clone()));
         sentences.join(" ")
     }
 }

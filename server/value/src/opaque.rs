@@ -171,7 +171,8 @@ impl Value {
         let Some(opaque) = self.as_opaque() else { return Value::unseen() };
         let member = opaque.other_member();
         let says_nothing = member.is_opaque() && member.marks().is_empty() && !member.holds_unknown();
-        let assumed = if says_nothing { Trail::EMPTY } else { Trail::assumption(site, "this member exists") };
+        let assumed =
+            if says_nothing { Trail::EMPTY } else { Trail::assumption(site, "the member that is read here exists") };
         member.seen_through(opaque.sight).with(&self.inherited()).with(&assumed)
     }
 }
@@ -230,7 +231,7 @@ impl Gathered<Value> {
 impl Gathered<(Name, Value)> {
     /// Adds members under keys that the files do not tell, and that may replace any of the earlier ones.
     pub fn add_overriding(&mut self, member: Value, site: Site) {
-        let assumed = Trail::assumption(site, "a key that the files do not tell does not override this one");
+        let assumed = Trail::assumption(site, "what is merged in here does not override it");
         for (_, value) in &mut self.seen[self.assumed..] {
             value.trail = value.trail.join(&assumed);
         }

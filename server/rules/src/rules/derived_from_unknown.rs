@@ -43,7 +43,7 @@ fn check(context: &Context) {
                     return;
                 }
                 let trail = leaf.trail();
-                let Some(route) = unplanned_change(subject, leaf, &trail) else { return };
+                let Some((route, doubt)) = unplanned_change(context, subject, leaf, &trail) else { return };
                 let message = format!(
                     "{} will stop the apply with \"inconsistent final plan\": `{}` turns unknown, and {} plans `{attribute}` of {} as \
                      if it were empty{}. {}",
@@ -58,6 +58,7 @@ fn check(context: &Context) {
                     message,
                     harm: format!("`{attribute}` is planned without this value"),
                     steps: route.steps,
+doubt,
                     quirk: Some(exposed.clone()),
                     ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
                 };

@@ -4,7 +4,7 @@ use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail};
 
 use crate::context::Context;
-use crate::prediction::Prediction;
+use crate::prediction::{Doubt, Prediction};
 use crate::survey::{Subject, Survey};
 use crate::switches::{needs_flipping, switches_in};
 use crate::{Outcome, Rule, Severity};
@@ -117,14 +117,16 @@ fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
         subject.plan.address,
         context.narrator().source(&route.steps),
     );
-    let unconfirmed =
-        if confirmed.is_none() { " This is unconfirmed: the provider's plans show it, but no apply has." } else { "" };
+    let doubt = match confirmed {
+        Some(_) => Doubt::Unusual(needs_flipping(switch)),
+        None => Doubt::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into()),
+    };
     let prediction = Prediction {
         message,
         harm: format!("`{name}` is left out of the plan"),
         steps: route.steps,
         quirk: confirmed.map(|(exposed, _)| exposed),
-        doubt: Some(needs_flipping(switch) + unconfirmed),
+        doubt: Some(doubt),
         ..subject.prediction(outcome, Severity::Hint, site, &Trail::EMPTY)
     };
     context.predict(prediction, Vec::new);

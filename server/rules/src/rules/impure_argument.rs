@@ -1,10 +1,10 @@
-use foreplan_analysis::{Leaf, for_each_part};
-use foreplan_syntax::Name;
+use foreplan_analysis::{Leaf, for_each_part, static_path};
+use foreplan_syntax::{ExprKind, Name};
 use foreplan_value::{Event, Marks, Type};
 
 use crate::context::Context;
 use crate::fix::Draft;
-use crate::prediction::Prediction;
+use crate::prediction::{Doubt, Prediction};
 use crate::survey::Subject;
 use crate::{Fix, Outcome, Rule, Severity};
 
@@ -73,7 +73,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
         harm: format!("`{}` is stored, and differs in the next plan", leaf.name()),
         cause: route.origin().site,
         steps: route.steps.clone(),
-        doubt: is_deliberate.then(|| "In a trigger that is usually meant.".into()),
+        doubt: is_deliberate.then(|| Doubt::Unusual("In a trigger that is usually meant.".into())),
         ..subject.prediction(Outcome::NeverSettles, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
     };
     context.predict(prediction, || ignore_changes(subject, leaf).filter(|_| !is_deliberate).into_iter().collect());
@@ -93,6 +93,18 @@ fn ignore_changes(subject: Subject, leaf: Leaf) -> Option<Fix> {
         false => name.to_string(),
     };
     let mut draft = Draft::default();
-    draft.add_to_lifecycle(subject.declaration(), "ignore_changes", &entries)?;
+    // Beside an entry for one of its keys, an entry for the whole map does nothing.
+    let list = subject.declaration().lifecycle("ignore_changes").filter(|_| entries == *name);
+    let items = list.and_then(|list| match &list.node.value.kind {
+        ExprKind::Tuple(items) => Some(items.iter().map(move |item| list.with(item))),
+        _ => None,
+    });
+    let narrower: Vec<_> =
+        items.into_iter().flatten().filter(|item| static_path(item).is_some_and(|path| path[0] == *name)).collect();
+    match narrower[..] {
+        [] => draft.add_to_lifecycle(subject.declaration(), "ignore_changes", &entries)?,
+        [only] => draft.replace_expr(only, &entries),
+        _ => return None,
+    }
     draft.finish(format!("Keep the first value of `{entries}`, through `ignore_changes`"), false)
 }

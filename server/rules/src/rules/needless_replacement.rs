@@ -53,20 +53,23 @@ fn check(context: &Context) {
 }
 
 /// A change that makes the argument unknown, and changes neither it nor anything else that replaces the resource.
-pub fn idle_change<'a>(subject: Subject, trail: &'a Trail) -> Option<Route<'a>> {
+pub fn idle_change<'a>(context: &Context, subject: Subject, trail: &'a Trail) -> Option<Route<'a>> {
     let mut real = subject.instance.changes.maybe_replaced.causes(Marks::CHANGES);
     real.extend(trail.causes(Marks::CHANGES));
     let counts_instances = trail.has(Marks::ALL_INSTANCES);
     let is_idle = |route: &Route| {
         let grows = matches!(route.origin().event, Event::Change(Change::Grow { .. }));
-        !(real.contains(&route.cause) || (grows && counts_instances))
+        let is_upheaval = || {
+            [&context.upheavals().stopping, &context.upheavals().sweeping].iter().any(|all| all.contains(&route.cause))
+        };
+        !(real.contains(&route.cause) || (grows && counts_instances) || is_upheaval())
     };
     best_change(trail.routes(Marks::IDLY_UNKNOWN).into_iter().filter(is_idle))
 }
 
 fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let trail = leaf.trail();
-    let Some(route) = idle_change(subject, &trail) else { return };
+    let Some(route) = idle_change(context, subject, &trail) else { return };
     let message = format!(
         "{} will destroy and recreate {} for nothing: `{}` forces replacement, and turns unknown in that plan though it stays the same. {}",
         change(route.origin()),
@@ -76,17 +79,14 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
     );
     let is_source =
         |step: &&&foreplan_value::Step| matches!(step.event, Event::ReadLate { .. } | Event::Recomputed { .. });
+    let is_endless = matches!(route.origin().event, Event::Impure { .. });
+    let outcome = if is_endless { Outcome::NeverSettles } else { Outcome::NeedlessReplacement };
     let prediction = Prediction {
         message,
         harm: format!("`{}` forces replacement", leaf.name()),
         cause: route.steps.iter().find(is_source).map_or(leaf.argument.site, |step| step.site),
         steps: route.steps.clone(),
-        ..subject.prediction(
-            Outcome::NeedlessReplacement,
-            Severity::Warning,
-            leaf.argument.site,
-            &trail.join(leaf.premise),
-        )
+        ..subject.prediction(outcome, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
     };
     context.predict(prediction, || at_the_source(context, &context.update, &trail, Marks::IDLY_UNKNOWN, &route.steps));
 }

@@ -6,7 +6,7 @@ use foreplan_value::{Marks, Route, Trail};
 
 use crate::context::Context;
 use crate::fix::{Draft, free_name};
-use crate::prediction::Prediction;
+use crate::prediction::{Doubt, Prediction};
 use crate::routes::best_change;
 use crate::story::change;
 use crate::survey::Subject;
@@ -64,7 +64,7 @@ fn check(context: &Context) {
             if exposed.is_none() && (is_settled || !is_suspect(leaf)) {
                 return;
             }
-            let Some(route) = unplanned_change(subject, leaf, &trail) else { return };
+            let Some((route, sweeping)) = unplanned_change(context, subject, leaf, &trail) else { return };
             let message = format!(
                 "{} will stop the apply with \"inconsistent final plan\": `{name}` turns unknown, so {} plans an update of {}, then \
                  finds that it must replace it{}. {}",
@@ -78,7 +78,7 @@ fn check(context: &Context) {
                 message,
                 harm: "an update is planned, and a replacement turns out to be needed".into(),
                 steps: route.steps,
-                doubt: exposed.is_none().then(|| "This is unconfirmed: the provider's plans show it, but no apply has.".into()),
+                doubt: exposed.is_none().then(|| Doubt::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into())).or(sweeping),
                 quirk: exposed,
                 ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
             };
@@ -94,7 +94,12 @@ fn is_suspect(leaf: Leaf) -> bool {
 }
 
 /// A change that makes the argument unknown and really changes it, while nothing else replaces the resource.
-pub fn unplanned_change<'a>(subject: Subject, leaf: Leaf, trail: &'a Trail) -> Option<Route<'a>> {
+pub fn unplanned_change<'a>(
+    context: &Context,
+    subject: Subject,
+    leaf: Leaf,
+    trail: &'a Trail,
+) -> Option<(Route<'a>, Option<Doubt>)> {
     let mut replaced = subject.instance.changes.triggered.causes(Marks::CHANGES);
     let parent = &leaf.path[..leaf.path.len() - 1];
     subject.config().for_each_leaf(subject.plan.shape(), &mut |other| {
@@ -105,7 +110,13 @@ pub fn unplanned_change<'a>(subject: Subject, leaf: Leaf, trail: &'a Trail) -> O
     });
     let real = trail.causes(Marks::CHANGES);
     let routes = trail.routes(Marks::TURNS_UNKNOWN).into_iter();
-    best_change(routes.filter(|route| real.contains(&route.cause) && !replaced.contains(&route.cause)))
+    let unplanned = routes.filter(|route| real.contains(&route.cause) && !replaced.contains(&route.cause));
+    let (sweeping, ordinary): (Vec<_>, Vec<_>) =
+        unplanned.partition(|route| context.upheavals().sweeping.contains(&route.cause));
+    let doubt = || Some(Doubt::Unusual("That change also replaces much else, so it is seldom made.".into()));
+    best_change(ordinary.into_iter())
+        .map(|route| (route, None))
+        .or_else(|| Some((best_change(sweeping.into_iter())?, doubt())))
 }
 
 pub fn trigger_replacement(context: &Context, subject: Subject, argument: &Argument) -> Option<Fix> {

@@ -6,7 +6,7 @@ use foreplan_value::{Change, Event, Marks, Step, Trail};
 use crate::context::Context;
 use crate::fix::references::{instance_text, reads_of};
 use crate::fix::{Draft, inline};
-use crate::prediction::{Exposed, Prediction};
+use crate::prediction::{Doubt, Exposed, Prediction};
 use crate::routes::best_change;
 use crate::story::{change, member};
 use crate::survey::{Survey, Visit};
@@ -144,7 +144,7 @@ fn check_reader(context: &Context, survey: &Survey, reader: &Reader, switch: Opt
             steps: route.steps,
             cause,
             quirk: Some(exposed),
-            doubt: switch.map(needs_flipping),
+            doubt: switch.map(|switch| Doubt::Unusual(needs_flipping(switch))),
             ..Prediction::new(
                 reader.visit,
                 reader.address,

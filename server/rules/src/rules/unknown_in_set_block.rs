@@ -6,7 +6,7 @@ use foreplan_value::Marks;
 use super::needless_replacement::idle_change;
 use crate::context::Context;
 use crate::fix::deferral::at_the_source;
-use crate::prediction::Prediction;
+use crate::prediction::{Doubt, Prediction};
 use crate::story::change;
 use crate::survey::Subject;
 use crate::{Outcome, Rule, Severity};
@@ -72,7 +72,7 @@ fn is_in_loose_set(subject: Subject, leaf: Leaf) -> bool {
 
 fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let (block, trail) = (leaf.path[0], leaf.trail());
-    let Some(route) = idle_change(subject, &trail) else { return };
+    let Some(route) = idle_change(context, subject, &trail) else { return };
     let mut quirks = subject.quirks(|quirk| {
         matches!(&quirk.mechanism, Mechanism::UnknownInSetBlock { block: it } if it == block).then_some(())
     });
@@ -89,9 +89,11 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
         message,
         harm: format!("an unknown in the set block `{block}`"),
         steps: route.steps.clone(),
-        doubt: exposed
-            .is_none()
-            .then(|| "This is unconfirmed: other blocks of this kind fail, but this one has not been tried.".into()),
+        doubt: exposed.is_none().then(|| {
+            Doubt::Unconfirmed(
+                "This is unconfirmed: other blocks of this kind fail, but this one has not been tried.".into(),
+            )
+        }),
         quirk: exposed,
         ..subject.prediction(
             Outcome::InconsistentPlan,

@@ -3,7 +3,7 @@ use foreplan_value::{Event, Marks};
 
 use super::impure_argument::is_trigger;
 use crate::context::Context;
-use crate::prediction::Prediction;
+use crate::prediction::{Doubt, Prediction};
 use crate::{Outcome, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -52,7 +52,7 @@ fn check(context: &Context) {
                     subject.plan.address, trigger.name,
                 ),
                 harm: "the trigger changes with the refresh".into(),
-                doubt: Some("Hashing chosen attributes avoids that.".into()),
+                doubt: Some(Doubt::Unusual("Hashing chosen attributes avoids that.".into())),
                 ..subject.prediction(Outcome::NeverSettles, Severity::Hint, trigger.site, &trail)
             };
             context.predict(prediction, Vec::new);

@@ -72,7 +72,7 @@ pub enum Event {
     Default {
         variable: Name,
     },
-    /// Taken to be so, without proof. It completes the phrase "assuming that".
+    /// Taken to be so, without proof. It completes the phrase "assuming that", and its word "here" stands for the site.
     Assumed(Name),
     /// A condition that the files cannot decide stands between the origin and the result.
     Undecided,
