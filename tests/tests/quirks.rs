@@ -25,7 +25,7 @@ fn fields(quirk: &Quirk) -> Vec<&str> {
         }
         Mechanism::LateReplacement { argument } | Mechanism::DroppedChange { argument, .. } => vec![argument],
         Mechanism::DerivedFromUnknown { attribute, arguments } => arguments.iter().chain([attribute]).collect(),
-        Mechanism::UnknownInSetBlock { block } => vec![block],
+        Mechanism::UnknownInSetBlock { block } | Mechanism::SoundSetBlock { block } => vec![block],
         Mechanism::WritesFile { argument, digests } => digests.values().chain([argument]).collect(),
     };
     names.extend(quirk.when.iter().chain(&quirk.unless).map(|test| &test.argument));

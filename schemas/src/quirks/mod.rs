@@ -115,6 +115,8 @@ pub enum Mechanism {
     DroppedChange { argument: SmolStr, outcome: Symptom },
     /// On update, an unknown in the set block makes its unset fields flip between null and empty.
     UnknownInSetBlock { block: SmolStr },
+    /// The block looks like those that fail on an unknown, but an apply has shown that it does not.
+    SoundSetBlock { block: SmolStr },
     /// The resource writes the file at this path. `digests` maps a file function to the attribute that stands for it.
     WritesFile {
         argument: SmolStr,

@@ -63,7 +63,10 @@ fn run(arguments: Arguments) -> io::Result<ExitCode> {
                 continue;
             }
             Ok(Some(events)) => {
-                let lines = events.iter().map(|it| format!("{}: {} {}: {}", it.step, it.outcome, it.address, it.detail)).collect();
+                let lines = events
+                    .iter()
+                    .map(|it| format!("{}: {} {}: {}", it.step, it.outcome, it.address, it.detail))
+                    .collect();
                 (lines, if fixer.is_some() { events.is_empty() } else { agrees(case, &events) })
             }
             Err(error) => (vec![error.to_string()], false),

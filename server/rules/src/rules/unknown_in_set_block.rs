@@ -1,5 +1,5 @@
 use foreplan_analysis::{FieldKind, Leaf};
-use foreplan_schemas::quirks::Mechanism;
+use foreplan_schemas::quirks::{Mechanism, Quirk};
 use foreplan_schemas::{Nesting, Sdk};
 use foreplan_value::Marks;
 
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Reports a value inside a set block of the old provider SDK, such as `metric_query` on a CloudWatch alarm, that an
 ordinary change elsewhere makes unknown without changing it. The block must leave an optional field unset. Where an
-apply has confirmed the fault for that block it is a warning, elsewhere a hint.
+apply has confirmed the fault for that block it is a warning, and where none has been tried a hint.
 
 ## Why it is bad
 While the block holds an unknown its unset fields are planned as null; once it is known again they are the empty strings
@@ -72,6 +72,12 @@ fn is_in_loose_set(subject: Subject, leaf: Leaf) -> bool {
 
 fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let (block, trail) = (leaf.path[0], leaf.trail());
+    let is_sound = |quirk: &'static Quirk| {
+        matches!(&quirk.mechanism, Mechanism::SoundSetBlock { block: it } if it == block).then_some(())
+    };
+    if subject.quirks(is_sound).next().is_some() {
+        return;
+    }
     let Some(route) = idle_change(context, subject, &trail) else { return };
     let mut quirks = subject.quirks(|quirk| {
         matches!(&quirk.mechanism, Mechanism::UnknownInSetBlock { block: it } if it == block).then_some(())
