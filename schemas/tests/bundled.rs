@@ -68,9 +68,12 @@ fn what_replaces() {
     for (major, path, known, unknown) in [
         (3, "null_resource.triggers", Always, Always),
         (4, "tls_self_signed_cert.private_key_pem", Always, Always),
+        (3, "aws_security_group.vpc_id", Always, Always),
         (6, "aws_security_group.vpc_id", Always, Always),
         (6, "aws_vpc.tags", Never, Never),
         (6, "aws_secretsmanager_secret_version.secret_string", Always, Never),
+        (4, "azurerm_resource_group.location", Always, Always),
+        (7, "google_compute_subnetwork.network", Always, Always),
     ] {
         let facts = &attribute(major, path).facts;
         assert_eq!((facts.replaces, facts.replaces_when_unknown), (known, unknown), "{path} on {major}");
@@ -88,6 +91,7 @@ fn what_a_create_plan_holds() {
         (6, "aws_vpc.tags_all", AtCreate::Derived),
         (6, "aws_vpc.region", AtCreate::Derived),
         (6, "aws_acm_certificate.domain_validation_options", AtCreate::Derived),
+        (7, "google_compute_network.project", AtCreate::Derived),
     ] {
         assert_eq!(attribute(major, path).facts.at_create, expected, "{path} on {major}");
     }
