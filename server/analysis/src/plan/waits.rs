@@ -110,7 +110,7 @@ impl Evaluator<'_> {
         if let Some(list) = declaration.attribute("depends_on") {
             trails.extend(references_in(self.module(), list.expr()).iter().map(|reference| {
                 let step = self.wait_step(Wait::ModuleDependsOn, list.site(), &address, reference);
-                self.pending_of_target(reference).deferral(step, &Trail::EMPTY)
+                self.upstream(std::slice::from_ref(reference)).deferral(step, &Trail::EMPTY)
             }));
         }
         if let Some(repetition) = declaration.attribute("count").or(declaration.attribute("for_each")) {
@@ -137,7 +137,7 @@ impl Evaluator<'_> {
         Step { site, event: Event::Waits { reason, holder: holder.clone(), target } }
     }
 
-    /// A resource counts alone. Anything else counts with all that is upstream of it.
+    /// For a data source itself, a resource counts alone. Anything else counts with all that is upstream of it.
     fn pending_of_target(&self, reference: &Reference) -> Pending {
         match reference.target {
             Target::Resource(index) => self.resource(index).map(|plan| plan.pending.clone()).unwrap_or_default(),

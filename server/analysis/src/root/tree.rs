@@ -178,11 +178,11 @@ fn installed_modules(reader: &Reader, root: &Path) -> FxHashMap<String, Installe
 
 fn waits_on_inputs(module: &Module) -> bool {
     let data_sources = || module.resources.iter().filter(|(name, _)| name.mode == Mode::Data).map(|(_, block)| block);
-    let mut targets = data_sources()
-        .chain(module.calls.values())
-        .filter_map(|block| block.attribute("depends_on"))
-        .flat_map(|attribute| references_in(module, attribute.expr()));
-    data_sources().any(Declaration::has_conditions) || targets.any(|found| !matches!(found.target, Target::Resource(_)))
+    let lists = data_sources().filter_map(|block| block.attribute("depends_on"));
+    let mut targets = lists.flat_map(|attribute| references_in(module, attribute.expr()));
+    data_sources().any(Declaration::has_conditions)
+        || module.calls.values().any(|call| call.attribute("depends_on").is_some())
+        || targets.any(|found| !matches!(found.target, Target::Resource(_)))
 }
 
 /// The way from one absolute folder to a path, with `/`.

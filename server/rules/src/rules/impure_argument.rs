@@ -1,5 +1,5 @@
-use foreplan_analysis::{Leaf, for_each_part, static_path};
-use foreplan_syntax::{ExprKind, Name};
+use foreplan_analysis::{Leaf, for_each_part};
+use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Type};
 
 use crate::context::Context;
@@ -83,6 +83,10 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
 fn ignore_changes(subject: Subject, leaf: Leaf) -> Option<Fix> {
     let (name, value) = (leaf.path[0], &leaf.argument.value);
     let is_map = leaf.path.len() == 1 && leaf.field.is_some_and(|field| matches!(field.ty(), Type::Map(_)));
+    // Terraform cannot ignore a map that is unknown as a whole.
+    if is_map && value.is_unknown() {
+        return None;
+    }
     let mut keys: Vec<Name> = Vec::new();
     if is_map && value.entries().is_some() && !value.trail.has(Marks::IMPURE | Marks::SENSITIVE) {
         for_each_part(value, Marks::IMPURE, &mut |path, _| keys.extend(path.first().cloned()));
@@ -93,18 +97,6 @@ fn ignore_changes(subject: Subject, leaf: Leaf) -> Option<Fix> {
         false => name.to_string(),
     };
     let mut draft = Draft::default();
-    // Beside an entry for one of its keys, an entry for the whole map does nothing.
-    let list = subject.declaration().lifecycle("ignore_changes").filter(|_| entries == *name);
-    let items = list.and_then(|list| match &list.node.value.kind {
-        ExprKind::Tuple(items) => Some(items.iter().map(move |item| list.with(item))),
-        _ => None,
-    });
-    let narrower: Vec<_> =
-        items.into_iter().flatten().filter(|item| static_path(item).is_some_and(|path| path[0] == *name)).collect();
-    match narrower[..] {
-        [] => draft.add_to_lifecycle(subject.declaration(), "ignore_changes", &entries)?,
-        [only] => draft.replace_expr(only, &entries),
-        _ => return None,
-    }
+    draft.add_to_lifecycle(subject.declaration(), "ignore_changes", &entries)?;
     draft.finish(format!("Keep the first value of `{entries}`, through `ignore_changes`"), false)
 }

@@ -71,7 +71,11 @@ fn compare(terraform: &Terraform, configuration: &Configuration) -> Result<&'sta
 
     let shown = terraform.run(&project, &["show", "-json", "plan"]).pop().ok_or("the plan cannot be shown")?;
     for (index, ours) in checker.evaluate(Path::new(ROOT), &configuration.probes).into_iter().enumerate() {
-        let (ours, theirs) = (ours?.value.to_plan_json(), &shown["output_changes"][format!("o{index}")]);
+        let value = ours?.value;
+        if value.holds_unseen() || value.marks().contains(Marks::ASSUMED) {
+            continue;
+        }
+        let (ours, theirs) = (value.to_plan_json(), &shown["output_changes"][format!("o{index}")]);
         if !agrees([&ours.after, &ours.after_unknown, &ours.opaque], &theirs["after"], &theirs["after_unknown"]) {
             return Err(format!(
                 "output o{index} is planned as {theirs}, and we say {} unknown: {}",

@@ -14,7 +14,6 @@ use foreplan_value::{Dialect, Engine, Error, FileId, Kind, Marks, Sight, Value, 
 use serde_json::Value as Json;
 
 use crate::setting;
-use crate::setting;
 use engine::{Planned, Planner};
 use generator::{GRAMMAR, Generator};
 use world::{Inputs, World};
