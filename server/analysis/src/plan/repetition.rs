@@ -54,6 +54,13 @@ pub(super) struct Member {
 
 const PREMISE: Marks = Marks::ASSUMED.union(Marks::BY_DEFAULT);
 
+impl Repetition {
+    /// The real plan stops here with an error that is not about an unknown.
+    pub fn is_invalid(&self) -> bool {
+        self.fails && self.unknown.is_none()
+    }
+}
+
 impl Repeat {
     pub fn keyword(self) -> &'static str {
         match self {

@@ -51,7 +51,11 @@ impl Checker {
         let Some(before) = self.roots.get(&finding.root) else { return false };
         let (mut store, edited) = draft_store(&self.store);
         apply(fix, &mut store, &edited);
-        let after = RootCheck::new(&store, &self.settings, &finding.root, Some(before), false).findings;
+        let after = RootCheck::new(&store, &self.settings, &finding.root, Some(before), false);
+        if after.invalid_blocks > before.invalid_blocks {
+            return false;
+        }
+        let after = after.findings;
 
         let suffers = |findings: &[Finding], rule: &str, victim: &String, severity: Severity| {
             findings

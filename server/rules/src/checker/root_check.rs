@@ -22,6 +22,8 @@ pub(super) struct RootCheck {
     /// Each with whether a finding needed it.
     pub suppressions: BTreeMap<Suppression, bool>,
     pub blind_spots: BlindSpots,
+    /// The blocks whose `count` or `for_each` fails to evaluate. No rule reports those, and no fix may add one.
+    pub invalid_blocks: usize,
     /// The create plan and the update plan of the first environment.
     pub plans: Option<[Plan; 2]>,
 }
@@ -71,6 +73,11 @@ impl RootCheck {
         let plans = [(0, Phase::Create), (1, Phase::Update)]
             .map(|(index, phase)| Plan::new(reader, &root, phase, earlier.map(|it| &it[index])));
         let context = Context::new(reader, &plans[0], &plans[1]);
+        for instance in context.create.visits.iter().map(|visit| visit.instance) {
+            let repetitions =
+                instance.resources().map(|plan| &plan.repetition).chain(instance.calls().map(|call| &call.repetition));
+            self.invalid_blocks += repetitions.flatten().filter(|repetition| repetition.is_invalid()).count();
+        }
         let before = self.findings.len();
         for finding in RULES.iter().flat_map(|rule| context.run(rule)) {
             let environment = name.filter(|_| finding.outcome.is_some()).map(String::from);
