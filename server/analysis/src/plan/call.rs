@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use foreplan_syntax::Name;
+use foreplan_syntax::{Attribute, Name};
 use foreplan_value::{Trail, Value};
 
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
 use super::repetition::gather;
+use super::waits::Pending;
 use super::{Argument, Each, Instance, Repetition, is_meta_argument};
-use crate::{Unseen, limits, references_in};
+use crate::{At, Unseen, limits, references_in};
 
 #[derive(Debug)]
 pub struct CallPlan {
@@ -47,17 +48,25 @@ impl Evaluator<'_> {
         let (repetition, instances) = self.repeat(declaration, &address);
         let inputs = || declaration.attributes().filter(|attribute| !is_call_setting(&attribute.name.text));
 
-        let (mut waits, mut upstream) = (Trail::EMPTY, Vec::new());
+        let (mut waits, mut upstream, mut enclosing) = (Trail::EMPTY, Vec::new(), Pending::default());
         if let Some(child) = child.as_ref().ok().filter(|child| child.has_data_sources && !instances.is_empty()) {
             waits = self.waits_of_call(index);
-            for input in inputs().filter(|_| child.waits_on_inputs) {
-                upstream.push((input.name.text.clone(), self.upstream(&references_in(self.module(), input.expr()))));
+            if child.waits_on_inputs {
+                let upstream_of = |input: At<Attribute>| self.upstream(&references_in(self.module(), input.expr()));
+                upstream = inputs().map(|input| (input.name.text.clone(), upstream_of(input))).collect();
+                let repeated_over = declaration.attribute("count").or(declaration.attribute("for_each"));
+                enclosing = repeated_over.map_or_else(|| self.instance.inputs.enclosing.clone(), upstream_of);
             }
         }
         let instance = |each: Each| {
             let arguments: Vec<Argument> = inputs().map(|input| self.argument(input, &each.bindings)).collect();
             let module = child.as_ref().ok().map(|child| {
-                let inputs = Inputs { arguments: arguments.clone(), waits: waits.clone(), upstream: upstream.clone() };
+                let inputs = Inputs {
+                    arguments: arguments.clone(),
+                    waits: waits.clone(),
+                    upstream: upstream.clone(),
+                    enclosing: enclosing.clone(),
+                };
                 let module = self.context.instantiate(child, inputs);
                 self.reader.depend_on(&module.dependencies);
                 module

@@ -43,6 +43,8 @@ pub(super) struct Inputs {
     pub waits: Trail,
     /// What is pending upstream of each argument, if anything in here can wait for it.
     pub upstream: Vec<(Name, Pending)>,
+    /// Likewise for the `count` and `for_each` of the enclosing calls, which are upstream of all that is in here.
+    pub enclosing: Pending,
 }
 
 /// A limit was reached, and what lies past it is opaque.
@@ -106,6 +108,6 @@ impl Inputs {
             (&argument.name, argument.site).hash(hasher);
             argument.value.fingerprint(hasher);
         }
-        (&self.waits, &self.upstream).hash(hasher);
+        (&self.waits, &self.upstream, &self.enclosing).hash(hasher);
     }
 }

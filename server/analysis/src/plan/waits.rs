@@ -148,7 +148,7 @@ impl Evaluator<'_> {
     pub(super) fn upstream(&self, references: &[Reference]) -> Pending {
         let (own, variables) = self.upstream_within(references);
         let passed = self.instance.inputs.upstream.iter().filter(|(name, _)| variables.contains(name));
-        passed.map(|(_, pending)| pending).chain([&own]).collect()
+        passed.map(|(_, pending)| pending).chain([&own, &self.instance.inputs.enclosing]).collect()
     }
 
     /// What is pending upstream in this module and below it, and the variables where the search left it.
