@@ -129,10 +129,13 @@ fn replacements(files: Arc<MemoryFiles>) -> (BTreeSet<String>, BTreeSet<String>)
         trail.steps(Marks::CHANGES).iter().any(|it| it.event == Event::Change(Change::Variable(VARIABLE.into())))
     };
     let (mut all, mut needless) = (BTreeSet::new(), BTreeSet::new());
+    let mut feeds_a_lookup = false;
     let mut pending: Vec<&Instance> = vec![&plan.instance];
     while let Some(module) = pending.pop() {
         pending.extend(module.children().map(|child| &**child));
         for resource in module.resources() {
+            let is_fed = resource.instances.iter().any(|instance| is_the_change(&instance.config.trail()));
+            feeds_a_lookup |= is_fed && resource.mode == foreplan_schemas::Mode::Data;
             for instance in resource.instances.iter().filter(|instance| is_the_change(&instance.changes.replaced)) {
                 all.insert(last_name(&resource.address));
                 if !is_the_change(&instance.changes.maybe_replaced) && !instance.each.premise.has(Marks::ASSUMED) {
@@ -141,5 +144,6 @@ fn replacements(files: Arc<MemoryFiles>) -> (BTreeSet<String>, BTreeSet<String>)
             }
         }
     }
-    (all, needless)
+    // A lookup is taken to change with its arguments, but the generated ones always read the same file.
+    (all, if feeds_a_lookup { BTreeSet::new() } else { needless })
 }
