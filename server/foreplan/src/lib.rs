@@ -20,6 +20,10 @@ use arguments::{Arguments, Command};
 
 const COULD_NOT_RUN: u8 = 2;
 
+// Evaluation makes millions of small values, on which the system's allocator spent a quarter of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the command that this process's arguments name.
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;

@@ -1,0 +1,73 @@
+//! Measures Foreplan's time and memory. It needs Linux, and prints Markdown tables.
+
+mod check;
+mod editor;
+mod generate;
+mod process;
+mod programs;
+mod scaling;
+mod server;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use programs::Programs;
+
+// Foreplan's own, so that it earns nothing against bare parsing by its allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Measures Foreplan's time and memory
+#[derive(Parser)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// The `foreplan` to measure, in place of a release build of this checkout
+    #[arg(long, global = true)]
+    binary: Option<PathBuf>,
+    /// Measure tflint too, installed from conda-forge and cut off from the network
+    #[arg(long, global = true)]
+    tflint: bool,
+    /// How many runs each median is taken from
+    #[arg(long, global = true, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// `foreplan check` on each folder, against only parsing it with hcl-rs
+    Check {
+        #[arg(required = true)]
+        folders: Vec<PathBuf>,
+    },
+    /// The language server, while a file of a workspace is edited. Nothing is saved
+    Server {
+        workspace: PathBuf,
+        /// The file to edit, relative to the workspace
+        #[arg(default_value = "main.tf")]
+        file: PathBuf,
+        /// How many edits Foreplan gets
+        #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(10..))]
+        edits: u32,
+    },
+    /// `foreplan check` on generated workspaces, with ten times the resources, the modules and the roots
+    Scaling,
+    /// Writes a workspace into a new folder
+    Generate {
+        folder: PathBuf,
+        #[command(flatten)]
+        size: generate::Size,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    let Arguments { command, binary, tflint, runs } = Arguments::parse();
+    let programs = || Programs::find(binary, tflint, runs.into());
+    match command {
+        Command::Check { folders } => check::run(&programs()?, &folders),
+        Command::Server { workspace, file, edits } => server::run(&programs()?, &workspace, &file, edits as usize),
+        Command::Scaling => scaling::run(&programs()?),
+        Command::Generate { folder, size } => generate::write(&folder, size),
+    }
+}
