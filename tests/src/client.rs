@@ -133,11 +133,16 @@ impl<'a> Client<'a> {
     /// Waits until the file has `count` diagnostics, which for an open file must be of its latest version.
     #[track_caller]
     pub fn diagnostics(&mut self, name: &str, count: usize) -> Vec<Value> {
+        self.diagnostics_when(name, |all| all.len() == count)
+    }
+
+    #[track_caller]
+    pub fn diagnostics_when(&mut self, name: &str, are_awaited: impl Fn(&[Value]) -> bool) -> Vec<Value> {
         let uri = self.uri(name);
         loop {
             if let Some(params) = self.published.get(&uri)
                 && params["version"].as_i64() == self.versions.get(&uri).copied()
-                && let Some(all) = params["diagnostics"].as_array().filter(|all| all.len() == count)
+                && let Some(all) = params["diagnostics"].as_array().filter(|all| are_awaited(all))
             {
                 return all.clone();
             }

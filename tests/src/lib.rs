@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod client;
+pub mod edits;
 pub mod project;
 pub mod replay;
 pub mod samples;

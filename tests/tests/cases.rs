@@ -60,6 +60,18 @@ fn each_faulty_case_is_caught_and_each_clean_one_is_quiet() {
 }
 
 #[test]
+fn fixing_twice_changes_no_more_than_fixing_once() {
+    assert_none(|case| {
+        let project = Some(case).filter(|case| !case.expect.is_empty()).map(project_of)?;
+        [&[][..], &["--unsafe-fixes", "--min-severity", "hint"]].into_iter().find_map(|flags| {
+            project.run(&[&["check", "--fix"], flags].concat());
+            let again = project.run(&[&["check", "--diff"], flags].concat());
+            (again.status != 0).then_some(again.stdout + &again.stderr)
+        })
+    });
+}
+
+#[test]
 fn a_fixed_case_is_quiet_and_as_well_formatted_as_before() {
     assert_none(|case| {
         if case.expect.is_empty() || case.hint || case.derived_from.is_some() {

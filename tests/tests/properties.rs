@@ -1,13 +1,15 @@
 //! What must hold for any configuration, tried on the cases with seeded changes.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fastrand::Rng;
-use foreplan_analysis::{FileKind, MemoryFiles, Settings};
+use foreplan_analysis::{Changes, FileKind, Instance, MemoryFiles, Phase, Plan, Settings};
 use foreplan_rules::{Checker, Finding, Severity};
 use foreplan_tests::case::{Case, cases_folder};
+use foreplan_tests::edits::edited;
 
 type Texts = BTreeMap<PathBuf, String>;
 
@@ -47,20 +49,6 @@ fn verdicts(texts: &Texts) -> Vec<(&'static str, Severity, String)> {
     verdicts
 }
 
-fn edited(rng: &mut Rng, text: &str, original: &str) -> String {
-    let mut lines: Vec<&str> = text.lines().collect();
-    let at = rng.usize(..lines.len().max(1));
-    match rng.u8(..5) {
-        _ if lines.is_empty() => return original.into(),
-        0 => drop(lines.remove(at)),
-        1 => lines.insert(at, ""),
-        2 => lines.insert(at, lines[rng.usize(..lines.len())]),
-        3 => lines[at] = &lines[at][..lines[at].floor_char_boundary(rng.usize(..=lines[at].len()))],
-        _ => return original.into(),
-    }
-    lines.join("\n") + "\n"
-}
-
 #[test]
 fn after_any_edits_the_findings_are_those_of_a_fresh_check() {
     let mut rng = Rng::with_seed(1);
@@ -77,6 +65,50 @@ fn after_any_edits_the_findings_are_those_of_a_fresh_check() {
             checker.changed(path);
         }
     }
+}
+
+/// Every value in a plan with its trail, by address.
+fn contents(instance: &Instance, all: &mut Vec<(String, u64)>) {
+    for plan in instance.resources() {
+        let mut hasher = DefaultHasher::new();
+        plan.repetition.iter().for_each(|repetition| repetition.value.fingerprint(&mut hasher));
+        for it in &plan.instances {
+            let Changes { updated, replaced, maybe_replaced, .. } = &it.changes;
+            (&it.each.key, &it.each.premise, it.deferral(), updated, replaced, maybe_replaced).hash(&mut hasher);
+            it.config.for_each_leaf(None, &mut |leaf| leaf.argument.value.fingerprint(&mut hasher));
+        }
+        all.push((format!("{} at {}", plan.address, plan.index), hasher.finish()));
+    }
+    instance.children().for_each(|child| contents(child, all));
+}
+
+#[test]
+fn after_any_edits_a_plan_that_reuses_the_last_holds_the_values_of_a_fresh_one() {
+    let (mut rng, mut reused) = (Rng::with_seed(3), 0);
+    for (name, original) in cases() {
+        let (files, mut checker, _) = open(&original);
+        let mut texts = original.clone();
+        let paths: Vec<&PathBuf> = original.keys().filter(|path| FileKind::of(path).is_some()).collect();
+        let mut earlier: [Option<Plan>; 2] = [None, None];
+        for round in 0..12 {
+            let (reader, root) = (checker.store().reader(), checker.root(Path::new("/w")));
+            for (phase, earlier) in [Phase::Create, Phase::Update].into_iter().zip(&mut earlier) {
+                let [plan, fresh] = [earlier.as_ref(), None].map(|earlier| Plan::new(&reader, &root, phase, earlier));
+                let (mut found, mut expected) = (Vec::new(), Vec::new());
+                contents(&plan.instance, &mut found);
+                contents(&fresh.instance, &mut expected);
+                assert_eq!(found, expected, "{name}, {phase:?}, after {round} edits: {texts:#?}");
+                let old = earlier.iter().flat_map(|earlier| earlier.instance.resources());
+                reused += old.zip(plan.instance.resources()).filter(|(old, new)| std::ptr::eq(*old, *new)).count();
+                *earlier = Some(plan);
+            }
+            let path = paths[rng.usize(..paths.len())];
+            texts.insert(path.clone(), edited(&mut rng, &texts[path], &original[path]));
+            files.write(path, &texts[path]);
+            checker.changed(path);
+        }
+    }
+    assert!(reused > 2000, "{reused}");
 }
 
 #[test]
@@ -111,6 +143,36 @@ fn files_as_people_save_them_give_the_same_findings() {
             assert_eq!(verdicts(&saved.collect()), verdicts(&texts), "{name}");
         }
     }
+}
+
+#[test]
+fn no_finding_shows_a_sensitive_value() {
+    let mut with_findings = 0;
+    for (name, mut texts) in cases() {
+        let main = texts.get_mut(Path::new("/w/main.tf")).unwrap();
+        let mut literals = Vec::new();
+        let file = foreplan_syntax::parse(main);
+        for block in file.body.blocks.iter().filter(|it| !["terraform", "variable"].contains(&it.kind.text.as_str())) {
+            let source = block.body.attribute("source").map(|source| source.value.id);
+            block.body.walk_expressions(&mut |expr| {
+                literals.extend(expr.as_str().filter(|_| Some(expr.id) != source).map(|it| (expr.span, it.clone())));
+            });
+        }
+        literals.sort();
+        literals.dedup_by(|inner, outer| outer.0.contains(inner.0));
+        let mut secrets = String::new();
+        for (index, (span, text)) in literals.iter().enumerate().rev() {
+            main.replace_range(span.range(), &format!("(var.secret[{index}])"));
+            secrets.insert_str(0, &format!("{:?},", format!("hush{text}")));
+        }
+        main.push_str("\nvariable \"secret\" {\n  sensitive = true\n}\n");
+        texts.insert("/w/secret.auto.tfvars".into(), format!("secret = [{secrets}]\n"));
+        let findings = check(&texts);
+        let shown = format!("{findings:?}");
+        assert!(!shown.contains("hush"), "{name}: {shown}");
+        with_findings += usize::from(findings.iter().any(|finding| finding.outcome.is_some()));
+    }
+    assert!(with_findings > 50, "{with_findings}");
 }
 
 #[test]

@@ -67,7 +67,11 @@ impl VersionRange {
     }
 
     pub fn narrow(&mut self, other: &VersionRange) {
-        self.0.extend(other.0.iter().cloned());
+        for bound in &other.0 {
+            if !self.0.contains(bound) {
+                self.0.push(bound.clone());
+            }
+        }
     }
 
     /// The one version that the range names outright.

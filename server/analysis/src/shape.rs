@@ -27,6 +27,7 @@ pub struct ResourceType {
 pub struct Shape {
     /// Sorted by name.
     pub fields: Vec<Field>,
+    by_name: FxHashMap<Name, usize>,
 }
 
 #[derive(Debug)]
@@ -51,16 +52,18 @@ impl Shape {
     pub fn of(block: &'static schemas::Block, with_facts: bool) -> Shape {
         let attributes = block.attributes.iter().map(|it| (&it.name, FieldKind::Attribute(it), &it.facts));
         let blocks = block.blocks.iter().map(|it| (&it.name, FieldKind::Block(it), &it.facts));
-        let mut fields: Vec<Field> = attributes
-            .chain(blocks)
-            .map(|(name, kind, facts)| Field::new(name, kind, with_facts.then_some(facts)))
-            .collect();
+        let fields =
+            attributes.chain(blocks).map(|(name, kind, facts)| Field::new(name, kind, with_facts.then_some(facts)));
+        Shape::with_fields(fields.collect())
+    }
+
+    fn with_fields(mut fields: Vec<Field>) -> Shape {
         fields.sort_by(|left, right| left.name.cmp(&right.name));
-        Shape { fields }
+        Shape { by_name: fields.iter().map(|field| field.name.clone()).zip(0..).collect(), fields }
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok().map(|index| &self.fields[index])
+        self.fields.get(*self.by_name.get(name)?)
     }
 
     /// The field at a path with dots.
@@ -90,9 +93,8 @@ impl Field {
         let members = |ty: &'static schemas::Type| {
             let (schemas::Type::List(element) | schemas::Type::Set(element)) = ty else { return None };
             let schemas::Type::Object(members) = &**element else { return None };
-            Some(Shape {
-                fields: members.iter().map(|(name, ty)| Field::new(name, FieldKind::Member(ty), None)).collect(),
-            })
+            let fields = members.iter().map(|(name, ty)| Field::new(name, FieldKind::Member(ty), None));
+            Some(Shape::with_fields(fields.collect()))
         };
         let inner = self.inner.get_or_init(|| match self.kind {
             FieldKind::Block(nested) => Some(Shape::of(&nested.block, self.with_facts)),
@@ -175,7 +177,7 @@ impl Store {
         let schema = provider.schema?;
         let resource = schema.resource(name.mode, &name.kind)?;
         let key = (std::ptr::from_ref(resource).addr(), provider.trusts_facts());
-        if let Some(known) = self.shapes.0.read().get(&key) {
+        if let Some(known) = self.shared.shapes.0.read().get(&key) {
             return Some(known.clone());
         }
         let names_it = |quirk: &&Quirk| quirk.resources.is_empty() || quirk.resources.contains(&name.kind);
@@ -183,7 +185,7 @@ impl Store {
             quirks::of(schema.source()).iter().filter(names_it).filter(|_| name.mode == Mode::Managed).collect();
         let mut resource_type = ResourceType { shape: Shape::of(&resource.block, key.1), sdk: resource.sdk, quirks };
         resource_type.apply_replaces_quirks();
-        Some(self.shapes.0.write().entry(key).or_insert_with(|| Arc::new(resource_type)).clone())
+        Some(self.shared.shapes.0.write().entry(key).or_insert_with(|| Arc::new(resource_type)).clone())
     }
 }
 

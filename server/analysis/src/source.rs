@@ -1,9 +1,10 @@
 //! A parsed file, and places in it.
 
+use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use foreplan_syntax::{File, Span, SyntaxError};
+use foreplan_syntax::{Block, File, NodeId, Span, SyntaxError};
 use foreplan_value::FileId;
 
 /// What a file is to Terraform, going by its name.
@@ -33,6 +34,8 @@ pub struct Source {
     pub text: String,
     pub tree: File,
     line_starts: OnceLock<Vec<u32>>,
+    /// The id of each block and attribute, sorted, with the index of the top-level block that holds it.
+    holders: OnceLock<Vec<(NodeId, usize)>>,
 }
 
 /// Lines and columns start at 1, and columns count characters.
@@ -45,8 +48,12 @@ pub struct Position {
 impl Source {
     pub(crate) fn parse(id: FileId, path: Arc<Path>, content: std::io::Result<Arc<[u8]>>) -> Source {
         let (text, tree) = match content {
-            Err(error) => unreadable(format!("This file cannot be read: {error}.")),
-            Ok(bytes) if bytes.contains(&0) => unreadable("This file is UTF-16 or binary. Save it as UTF-8.".into()),
+            Err(error) => {
+                unreadable(format!("This file cannot be read: {error}."), error.kind() == ErrorKind::FileTooLarge)
+            }
+            Ok(bytes) if bytes.contains(&0) => {
+                unreadable("This file is UTF-16 or binary. Save it as UTF-8.".into(), false)
+            }
             Ok(bytes) => {
                 let text = decode(&bytes);
                 let tree = match (is_json(&path), FileKind::of(&path)) {
@@ -58,7 +65,7 @@ impl Source {
                 (text, tree)
             }
         };
-        Source { id, path, text, tree, line_starts: OnceLock::new() }
+        Source { id, path, text, tree, line_starts: OnceLock::new(), holders: OnceLock::new() }
     }
 
     pub fn is_json(&self) -> bool {
@@ -72,6 +79,41 @@ impl Source {
 
     pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// The top-level block that holds a node, if any does.
+    pub fn block_around(&self, node: NodeId) -> Option<&Block> {
+        let blocks = &self.tree.body.blocks;
+        let holders = self.holders.get_or_init(|| {
+            let (mut holders, mut pending): (Vec<_>, Vec<_>) = (Vec::new(), blocks.iter().zip(0..).collect());
+            while let Some((block, top)) = pending.pop() {
+                holders.extend(block.body.attributes.iter().map(|it| it.id).chain([block.id]).map(|id| (id, top)));
+                pending.extend(block.body.blocks.iter().map(|inner| (inner, top)));
+            }
+            holders.sort_unstable();
+            holders
+        });
+        // The ids of an attribute's expressions follow its own.
+        let (_, top) = holders[..holders.partition_point(|(id, _)| *id <= node)].last()?;
+        blocks.get(*top)
+    }
+
+    /// Where an attribute, an expression or a block's header is.
+    pub fn span_of(&self, node: NodeId) -> Option<Span> {
+        self.block_around(node).and_then(|block| block.span_of(node)).or_else(|| self.tree.span_of(node))
+    }
+
+    /// Whether a span here and one in another version of this file are sure to parse alike.
+    pub(crate) fn has_same_text(&self, span: Span, other: &Source, other_span: Span) -> bool {
+        let is_sound = |source: &Source, span: Span| {
+            source.tree.errors.iter().all(|error| error.span.end < span.start || span.end < error.span.start)
+        };
+        (std::ptr::eq(self, other) && span == other_span)
+            || (self.id == other.id
+                && self.slice(span) == other.slice(other_span)
+                && is_sound(self, span)
+                && is_sound(other, other_span)
+                && !self.is_json())
     }
 
     /// A byte order mark takes no column.
@@ -93,13 +135,17 @@ fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
 }
 
-fn unreadable(message: String) -> (String, File) {
-    let mut tree = File { errors: vec![SyntaxError { span: Span::default(), message }], ..File::default() };
+fn unreadable(message: String, is_past_limit: bool) -> (String, File) {
+    let mut tree =
+        File { errors: vec![SyntaxError { span: Span::default(), message, is_past_limit }], ..File::default() };
     tree.body.damaged = true;
     (String::new(), tree)
 }
 
 fn decode(bytes: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.to_owned();
+    }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());

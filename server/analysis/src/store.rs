@@ -6,33 +6,40 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use foreplan_value::{FileId, Site};
+use foreplan_value::{FileId, Memo, Site};
+use indexmap::IndexSet;
 use parking_lot::RwLock;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::shape::Shapes;
-use crate::{Entry, Files, Location, Module, Source};
+use crate::{Entry, EntryKind, Files, Location, Module, Source};
 
 pub struct Store {
     files: Arc<dyn Files>,
     state: RwLock<State>,
     evaluations: AtomicU64,
-    pub(crate) shapes: Arc<Shapes>,
+    pub(crate) shared: Arc<Shared>,
+}
+
+/// What no edit can outdate, so that a store and its forks have it in common.
+#[derive(Default)]
+pub(crate) struct Shared {
+    paths: RwLock<IndexSet<Arc<Path>, FxBuildHasher>>,
+    pub shapes: Shapes,
+    pub memo: Memo,
 }
 
 #[derive(Clone, Default)]
 struct State {
     revision: u64,
-    ids: FxHashMap<Arc<Path>, FileId>,
-    slots: Vec<Slot>,
+    slots: FxHashMap<FileId, Slot>,
     /// From the target of a symbolic link to the links that were read.
     links: FxHashMap<PathBuf, FxHashSet<FileId>>,
 }
 
 /// A file or a folder, whether or not it exists.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Slot {
-    path: Arc<Path>,
     changed_at: u64,
     source: Option<Arc<Source>>,
     listing: Option<Arc<[Entry]>>,
@@ -55,13 +62,24 @@ impl Dependencies {
 
 impl Store {
     pub fn new(files: Arc<dyn Files>) -> Store {
-        Store { files, state: RwLock::default(), evaluations: AtomicU64::new(0), shapes: Arc::default() }
+        Store { files, state: RwLock::default(), evaluations: AtomicU64::new(0), shared: Arc::default() }
     }
 
     /// A store that starts with all that this one has read, and reads the rest through a view of its files.
     pub fn fork(&self, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Store {
-        let state = RwLock::new(self.state.read().clone());
-        Store { files: view(self.files.clone()), state, evaluations: AtomicU64::new(0), shapes: self.shapes.clone() }
+        self.with_state(self.state.read().clone(), view)
+    }
+
+    /// Like [`fork`](Self::fork), with only what one result was computed from. Its cost does not grow with the store.
+    pub fn fork_for(&self, result: &Dependencies, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Store {
+        let state = self.state.read();
+        let slots = result.ids.iter().filter_map(|id| Some((*id, state.slots.get(id)?.clone()))).collect();
+        self.with_state(State { revision: state.revision, slots, links: state.links.clone() }, view)
+    }
+
+    fn with_state(&self, state: State, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Store {
+        let (files, shared) = (view(self.files.clone()), self.shared.clone());
+        Store { files, state: RwLock::new(state), evaluations: AtomicU64::new(0), shared }
     }
 
     pub fn reader(&self) -> Reader<'_> {
@@ -69,70 +87,59 @@ impl Store {
     }
 
     pub fn id(&self, path: &Path) -> FileId {
-        if let Some(id) = self.state.read().ids.get(path) {
-            return *id;
-        }
-        let state = &mut *self.state.write();
-        let path: Arc<Path> = path.into();
-        *state.ids.entry(path.clone()).or_insert_with(|| {
-            state.slots.push(Slot { path, changed_at: 0, source: None, listing: None, modules: [None, None] });
-            FileId(state.slots.len() as u32 - 1)
-        })
+        let known = self.shared.paths.read().get_index_of(path);
+        FileId(known.unwrap_or_else(|| self.shared.paths.write().insert_full(path.into()).0) as u32)
     }
 
     /// None for a file that was not parsed, such as a template.
     pub fn source(&self, id: FileId) -> Option<Arc<Source>> {
-        self.state.read().slots.get(id.0 as usize)?.source.clone()
+        self.slot(id, |slot| slot.source.clone())
     }
 
     /// Where a node is now. None for a node of a template file or one that an edit removed.
     pub fn locate(&self, site: Site) -> Option<Location> {
         let source = self.source(site.file)?;
-        Some(Location { span: source.tree.span_of(site.node)?, source })
+        Some(Location { span: source.span_of(site.node)?, source })
     }
 
     /// Forgets a file or a folder that was edited, created or deleted, and the listings that this changes.
     pub fn changed(&mut self, path: &Path) {
         let target = self.files.resolve(path);
-        let state = self.state.get_mut();
-        state.revision += 1;
-        let known = state.ids.get(path).copied();
-        let mut changed: Vec<FileId> = match known {
-            Some(id) if state.slots[id.0 as usize].source.is_some() => vec![id],
-            _ => state.ids.iter().filter(|(other, _)| other.starts_with(path)).map(|(_, id)| *id).collect(),
+        let (state, paths) = (self.state.get_mut(), self.shared.paths.read());
+        let id_of = |path: &Path| paths.get_index_of(path).map(|index| FileId(index as u32));
+        let slot_of = |path: &Path| id_of(path).and_then(|id| Some((id, state.slots.get(&id)?)));
+        let mut changed: Vec<FileId> = match slot_of(path) {
+            Some((id, Slot { source: Some(_), .. })) => vec![id],
+            _ => (0..).zip(paths.iter()).filter(|(_, it)| it.starts_with(path)).map(|(id, _)| FileId(id)).collect(),
         };
         for target in [Some(path), target.as_deref()].into_iter().flatten() {
             changed.extend(state.links.get(target).into_iter().flatten());
-            changed.extend(state.ids.get(target));
+            changed.extend(id_of(target));
         }
-        for folder in path.ancestors().skip(1) {
-            let Some(id) = state.ids.get(folder) else { continue };
-            if state.slots[id.0 as usize].listing.as_ref().is_some_and(|old| *old != list(&*self.files, folder)) {
-                changed.push(*id);
+        for (folder, below) in path.ancestors().skip(1).zip(path.ancestors()) {
+            let Some((id, Slot { listing: Some(old), .. })) = slot_of(folder) else { continue };
+            // A folder on the way to something that exists is still there, and needs no second look.
+            let is_below =
+                |entry: &Entry| entry.kind == EntryKind::Folder && below.file_name() == Some(entry.name.as_ref());
+            let is_still_there = target.is_some() && below != path && old.iter().any(is_below);
+            if !is_still_there && *old != list(&*self.files, folder) {
+                changed.push(id);
             }
         }
-        for id in changed {
-            let slot = &mut state.slots[id.0 as usize];
-            *slot = Slot {
-                path: slot.path.clone(),
-                changed_at: state.revision,
-                source: None,
-                listing: None,
-                modules: [None, None],
-            };
-        }
+        state.revision += 1;
+        state.slots.extend(changed.into_iter().map(|id| (id, Slot { changed_at: state.revision, ..Slot::default() })));
     }
 
     pub fn is_current(&self, dependencies: &Dependencies) -> bool {
         let state = self.state.read();
         dependencies.revision == state.revision
-            || dependencies.ids.iter().all(|id| state.slots[id.0 as usize].changed_at <= dependencies.revision)
+            || dependencies.ids.iter().all(|id| state.changed_at(id) <= dependencies.revision)
     }
 
     /// The files and folders that were read, or looked for, on behalf of a result.
     pub fn paths(&self, dependencies: &Dependencies) -> Vec<Arc<Path>> {
-        let state = self.state.read();
-        dependencies.ids.iter().map(|id| state.slots[id.0 as usize].path.clone()).collect()
+        let paths = self.shared.paths.read();
+        dependencies.ids.iter().map(|id| paths[id.0 as usize].clone()).collect()
     }
 
     /// How many module instances have been evaluated, not counting those that were reused.
@@ -144,12 +151,18 @@ impl Store {
         self.evaluations.fetch_add(1, Ordering::Relaxed);
     }
 
-    fn slot<T>(&self, id: FileId, read: impl FnOnce(&Slot) -> T) -> T {
-        read(&self.state.read().slots[id.0 as usize])
+    fn slot<T>(&self, id: FileId, read: impl FnOnce(&Slot) -> Option<T>) -> Option<T> {
+        self.state.read().slots.get(&id).and_then(read)
     }
 
     fn slot_mut<T>(&self, id: FileId, write: impl FnOnce(&mut Slot) -> T) -> T {
-        write(&mut self.state.write().slots[id.0 as usize])
+        write(self.state.write().slots.entry(id).or_default())
+    }
+}
+
+impl State {
+    fn changed_at(&self, id: &FileId) -> u64 {
+        self.slots.get(id).map_or(0, |slot| slot.changed_at)
     }
 }
 
@@ -194,7 +207,7 @@ impl Reader<'_> {
     pub fn source(&self, path: &Path) -> Arc<Source> {
         let id = self.record(path);
         self.store.slot(id, |slot| slot.source.clone()).unwrap_or_else(|| {
-            let shared_path = self.store.slot(id, |slot| slot.path.clone());
+            let shared_path = self.store.shared.paths.read()[id.0 as usize].clone();
             let source = Arc::new(Source::parse(id, shared_path, self.store.files.read(path)));
             self.store.slot_mut(id, |slot| slot.source.get_or_insert(source).clone())
         })
@@ -231,7 +244,7 @@ impl Reader<'_> {
     /// Differs whenever the content of something that was read so far may differ.
     pub(crate) fn stamp(&self) -> u64 {
         let state = self.store.state.read();
-        self.ids.borrow().iter().map(|id| state.slots[id.0 as usize].changed_at).max().unwrap_or(0)
+        self.ids.borrow().iter().map(|id| state.changed_at(id)).max().unwrap_or(0)
     }
 
     fn record(&self, path: &Path) -> FileId {

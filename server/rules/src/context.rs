@@ -4,7 +4,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use foreplan_analysis::{Location, Plan, Reader, Root, Source, Store};
+use foreplan_syntax::Name;
 use foreplan_value::Site;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::prediction::Prediction;
 use crate::story::Narrator;
@@ -19,23 +21,33 @@ pub struct Context<'a> {
     pub create: Survey<'a>,
     pub update: Survey<'a>,
     upheavals: OnceCell<Upheavals>,
+    wants_fixes: bool,
     running: Cell<&'static str>,
     /// Each with whether a finding has needed it.
     suppressions: Vec<(Suppression, Cell<bool>)>,
-    /// Those of the rule that is running, each with its cause if it is a prediction.
-    findings: RefCell<Vec<(Option<Site>, Finding)>>,
+    found: RefCell<Found>,
+}
+
+/// The findings of the rule that is running.
+#[derive(Default)]
+struct Found {
+    /// None stands for one that a graver one has replaced.
+    findings: Vec<Option<Finding>>,
+    /// For each cause and severity, the index of the finding and its victims.
+    predictions: FxHashMap<(Site, Severity), (usize, FxHashSet<Name>)>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(reader: &'a Reader<'a>, create: &'a Plan, update: &'a Plan) -> Self {
+    pub fn new(reader: &'a Reader<'a>, create: &'a Plan, update: &'a Plan, wants_fixes: bool) -> Self {
         let nodes = create.root.tree.all();
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let sources = nodes
             .iter()
             .filter(|node| node.is_owned() && seen.insert(&node.module.folder))
             .flat_map(|node| &node.module.sources);
         Context {
             upheavals: OnceCell::new(),
+            wants_fixes,
             running: Cell::new(""),
             suppressions: sources
                 .flat_map(suppressions_in)
@@ -45,14 +57,14 @@ impl<'a> Context<'a> {
             root: &create.root,
             create: Survey::of(create),
             update: Survey::of(update),
-            findings: RefCell::default(),
+            found: RefCell::default(),
         }
     }
 
     pub fn run(&self, rule: &Rule) -> Vec<Finding> {
         self.running.set(rule.id);
         (rule.check)(self);
-        self.findings.take().into_iter().map(|(_, finding)| Finding { rule: rule.id, ..finding }).collect()
+        self.found.take().findings.into_iter().flatten().map(|finding| Finding { rule: rule.id, ..finding }).collect()
     }
 
     pub fn into_suppressions(self) -> impl Iterator<Item = (Suppression, bool)> + use<> {
@@ -93,7 +105,7 @@ impl<'a> Context<'a> {
             return;
         }
         let finding = Finding::plain("", severity, self.root.folder().into(), location, message);
-        self.findings.borrow_mut().push((None, finding));
+        self.found.borrow_mut().findings.push(Some(finding));
     }
 
     /// A second victim of a cause joins the finding of the first. Hints are kept apart, so that no warning claims a
@@ -102,23 +114,30 @@ impl<'a> Context<'a> {
         if self.is_suppressed(|| prediction.places(self)) {
             return;
         }
-        let (cause, severity) = (Some(prediction.cause()), prediction.severity());
-        let address = prediction.address.to_string();
-        let mut findings = self.findings.borrow_mut();
-        let mut related = findings.iter().filter(|(other, _)| *other == cause).map(|(_, finding)| finding);
-        if related.any(|finding| finding.severity >= severity && finding.victims().any(|victim| *victim == address)) {
-            return;
+        let (cause, severity, address) = (prediction.cause(), prediction.severity(), prediction.address.clone());
+        let Found { findings, predictions } = &mut *self.found.borrow_mut();
+        for other in [Severity::Error, Severity::Warning, Severity::Hint] {
+            match predictions.get(&(cause, other)).filter(|(_, victims)| victims.contains(&address)) {
+                Some(_) if other >= severity => return,
+                Some((index, victims)) if victims.len() == 1 => {
+                    findings[*index] = None;
+                    predictions.remove(&(cause, other));
+                }
+                _ => {}
+            }
         }
-        findings.retain(|(other, finding)| *other != cause || !finding.victims().eq([&address]));
-        if let Some((_, first)) =
-            findings.iter_mut().find(|(other, finding)| *other == cause && finding.severity == severity)
+        if let Some((index, victims)) = predictions.get_mut(&(cause, severity))
+            && let Some(first) = &mut findings[*index]
         {
-            first.also.push(address);
-            first
-                .ends
-                .extend(prediction.location(self).filter(|end| *end != first.location && !first.ends.contains(end)));
-            return;
+            first.also.push(address.to_string());
+            victims.insert(address);
+            let end = prediction.location(self);
+            return first.ends.extend(end.filter(|end| *end != first.location && !first.ends.contains(end)));
         }
-        findings.extend(prediction.into_finding(self, fixes()).map(|finding| (cause, finding)));
+        let fixes = if self.wants_fixes { fixes() } else { Vec::new() };
+        if let Some(finding) = prediction.into_finding(self, fixes) {
+            predictions.insert((cause, severity), (findings.len(), FxHashSet::from_iter([address])));
+            findings.push(Some(finding));
+        }
     }
 }

@@ -59,8 +59,7 @@ impl<'a> Subject<'a> {
         quirks.filter_map(move |quirk| {
             let picked = pick(quirk)?;
             let provider = self.plan.provider.as_deref()?;
-            let (exposure, verdict) =
-                (provider.exposure(&quirk.versions), foreplan_analysis::verdict(quirk, self.config()));
+            let (exposure, verdict) = (provider.exposure_to(quirk), foreplan_analysis::verdict(quirk, self.config()));
             let holds = exposure != Exposure::No && !matches!(verdict, Verdict::Fails);
             holds.then_some((Exposed { quirk, provider, exposure, verdict }, picked))
         })
@@ -183,7 +182,7 @@ impl<'a> Prediction<'a> {
     /// Within the sink's attribute, the reference that brings the value in.
     fn narrowed(&self, sink: Location) -> Location {
         let Some((_, attribute)) =
-            attribute_around(&sink.source.tree.body, self.sink.node).filter(|(_, it)| it.id == self.sink.node)
+            attribute_around(&sink.source, self.sink.node).filter(|(_, it)| it.id == self.sink.node)
         else {
             return sink;
         };

@@ -48,7 +48,7 @@ fn caption(event: &Event) -> Option<String> {
         Event::Output { address, name } => format!("out of {address} as `{name}`"),
         Event::Argument { address, name } => format!("through {}", member(address, name)),
         Event::Lost(loss) => format!("{} {}", loser(loss), damage(loss)),
-        Event::Default { .. } | Event::Assumed(_) | Event::Sensitive => return None,
+        Event::Default { .. } | Event::Assumed(_) | Event::Sensitive | Event::PastLimit(_) => return None,
     })
 }
 

@@ -30,7 +30,11 @@ impl Suppression {
 pub fn suppressions_in(source: &Arc<Source>) -> Vec<Suppression> {
     let text = &source.text;
     let mut found = Vec::new();
-    for (at, _) in text.match_indices(MARKER).filter(|_| !source.is_json()) {
+    // Nearly no file has one, and `contains` is many times quicker than a search for where.
+    if !text.contains(MARKER) || source.is_json() {
+        return found;
+    }
+    for (at, _) in text.match_indices(MARKER) {
         let line = line_at(text, at);
         let before = text[line.start as usize..at].trim_end();
         let Some(code) = before.strip_suffix('#').or(before.strip_suffix("//")).filter(|_| !is_in_string(source, at))

@@ -1,5 +1,6 @@
 //! Every module instance of a plan, with the way to it from the root.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -7,13 +8,15 @@ use foreplan_analysis::{
     CallInstance, CallPlan, Config, Declaration, Instance, Module, Plan, ProviderName, ResourceInstance, ResourcePlan,
 };
 use foreplan_schemas::Mode;
-use foreplan_syntax::ExprKind;
-use foreplan_value::Trail;
-use rustc_hash::FxHashSet;
+use foreplan_syntax::{ExprKind, Name};
+use foreplan_value::{Marks, Trail};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Survey<'a> {
     pub plan: &'a Plan,
     pub visits: Vec<Rc<Visit<'a>>>,
+    /// The first block of each address that has an instance, by the index of its visit and its own.
+    by_address: OnceCell<FxHashMap<Name, (usize, usize)>>,
 }
 
 pub struct Visit<'a> {
@@ -64,7 +67,7 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        Survey { plan, visits }
+        Survey { plan, visits, by_address: OnceCell::new() }
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = (&Visit<'a>, &'a ResourcePlan)> {
@@ -76,8 +79,21 @@ impl<'a> Survey<'a> {
         managed.flat_map(|(visit, plan)| plan.instances.iter().map(move |instance| Subject { visit, plan, instance }))
     }
 
+    /// Those with one of these marks on some argument.
+    pub fn subjects_with(&self, marks: Marks) -> impl Iterator<Item = Subject<'_>> {
+        self.subjects().filter(move |subject| subject.instance.marks.intersects(marks))
+    }
+
     pub fn block(&self, address: &str) -> Option<(&Visit<'a>, &'a ResourcePlan)> {
-        self.blocks().find(|(_, plan)| plan.address == address && !plan.instances.is_empty())
+        let by_address = self.by_address.get_or_init(|| {
+            let visits = self.visits.iter().enumerate().rev();
+            let plans = visits.flat_map(|(index, visit)| visit.instance.resources().map(move |plan| (index, plan)));
+            let planned = plans.filter(|(_, plan)| !plan.instances.is_empty());
+            planned.map(|(visit, plan)| (plan.address.clone(), (visit, plan.index))).collect()
+        });
+        let (visit, index) = by_address.get(address)?;
+        let visit = &*self.visits[*visit];
+        Some((visit, visit.instance.resource(*index)?))
     }
 }
 

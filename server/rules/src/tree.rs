@@ -1,25 +1,20 @@
 //! From a node's id back to the node.
 
-use foreplan_syntax::{Attribute, Block, Body, Expr, NodeId};
+use foreplan_analysis::Source;
+use foreplan_syntax::{Attribute, Block, Body, NodeId};
 
 /// The attribute that is, or holds, the node; and the blocks around it, the outermost first.
-pub fn attribute_around(body: &Body, id: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
-    if let Some(attribute) = body.attributes.iter().find(|it| it.id == id || expression(&it.value, id).is_some()) {
-        return Some((Vec::new(), attribute));
-    }
-    body.blocks.iter().find_map(|block| {
-        let (mut blocks, attribute) = attribute_around(&block.body, id)?;
-        blocks.insert(0, block);
-        Some((blocks, attribute))
-    })
+pub fn attribute_around(source: &Source, id: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
+    source.block_around(id).and_then(|block| in_block(block, id)).or_else(|| in_attributes(&source.tree.body, id))
 }
 
-pub fn expression(within: &Expr, id: NodeId) -> Option<&Expr> {
-    let mut found = None;
-    within.walk(&mut |expr| {
-        if expr.id == id {
-            found = Some(expr);
-        }
-    });
-    found
+fn in_block(block: &Block, id: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
+    let in_nested = || block.body.blocks.iter().find_map(|nested| in_block(nested, id));
+    let (mut blocks, attribute) = in_attributes(&block.body, id).or_else(in_nested)?;
+    blocks.insert(0, block);
+    Some((blocks, attribute))
+}
+
+fn in_attributes(body: &Body, id: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
+    Some((Vec::new(), body.attributes.iter().find(|it| it.id == id || it.expression(id).is_some())?))
 }

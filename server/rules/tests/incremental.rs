@@ -89,3 +89,37 @@ fn a_file_that_appears_reaches_the_module_that_looked_for_it() {
     assert_eq!(editor.edit("/w/a/right/a.txt", "text"), (2, vec![3]));
     assert_eq!(editor.edit("/w/b/new.tf", "locals {"), (1, vec![3, 1]));
 }
+
+#[test]
+fn within_a_module_an_edit_stops_at_the_first_value_that_it_leaves_alone() {
+    let text = |name: &str| {
+        let reader = |name, value| format!("resource \"terraform_data\" \"{name}\" {{\n  input = local.{value}\n}}\n");
+        format!(
+            "locals {{\n  name = {name:?}\n  size = length(local.name)\n}}\n{}{}",
+            reader("a", "name"),
+            reader("b", "size")
+        )
+    };
+    let mut editor = Editor::open();
+    let mut plan_with = |name: &str| {
+        editor.edit("/w/a/main.tf", &text(name));
+        editor.checker.open_plans().next().unwrap().instance.clone()
+    };
+    let plans = ["one", "two", "three"].map(&mut plan_with);
+    let reused = |edit: usize| {
+        [0, 1].map(|it| std::ptr::eq(plans[edit].resource(it).unwrap(), plans[edit + 1].resource(it).unwrap()))
+    };
+    assert_eq!([reused(0), reused(1)], [[false, true], [false, false]]);
+}
+
+#[test]
+fn an_edit_that_changes_a_call_changes_which_folders_are_roots() {
+    let mut editor = Editor::open();
+    let roots = |editor: &mut Editor| {
+        editor.checker.check(&["/w/a", "/w/a/left", "/w/a/right", "/w/b"].map(PathBuf::from)).roots
+    };
+    for (callee, expected) in [("../b", 2), ("./missing", 3), ("./left", 2)] {
+        editor.edit("/w/a/main.tf", &ROOT.replace("./left", callee));
+        assert_eq!(roots(&mut editor), expected, "{callee}");
+    }
+}

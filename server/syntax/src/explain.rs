@@ -5,11 +5,12 @@ use crate::mend::Place;
 use crate::{Span, SyntaxError};
 
 pub fn error(span: Span, message: impl Into<String>) -> SyntaxError {
-    SyntaxError { span, message: message.into() }
+    SyntaxError { span, message: message.into(), is_past_limit: false }
 }
 
 pub fn too_deep(span: Span) -> SyntaxError {
-    error(span, "This is nested too deeply to be read. Move a part of it into a local value.")
+    let message = "This is nested too deeply to be read. Move a part of it into a local value.";
+    SyntaxError { is_past_limit: true, ..error(span, message) }
 }
 
 pub fn duplicate(name: &str, span: Span) -> SyntaxError {

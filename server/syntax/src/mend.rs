@@ -133,12 +133,14 @@ impl Context {
 
 /// Checks that each token is valid, and that brackets pair up and do not nest too deeply.
 pub fn check_tokens(source: &str, tokens: &[Token]) -> Result<(), SyntaxError> {
-    let mut open: Vec<Token> = Vec::new();
+    let (mut open, mut too_deep): (Vec<Token>, Option<Span>) = (Vec::new(), None);
     for &token in tokens {
         match token.kind {
             Kind::Invalid | Kind::UnclosedComment => return Err(explain::unexpected(source, token)),
-            kind if kind.closer().is_some() && open.len() == MAX_NESTING => return Err(explain::too_deep(token.span)),
-            kind if kind.closer().is_some() => open.push(token),
+            kind if kind.closer().is_some() => {
+                too_deep = too_deep.or((open.len() == MAX_NESTING).then_some(token.span));
+                open.push(token);
+            }
             kind if kind.is_closer() || kind == Kind::UnclosedQuote => match open.pop() {
                 Some(opener) if opener.kind.closer() == Some(kind) => {}
                 Some(opener) => return Err(explain::unclosed(source, opener)),
@@ -147,7 +149,8 @@ pub fn check_tokens(source: &str, tokens: &[Token]) -> Result<(), SyntaxError> {
             _ => {}
         }
     }
-    open.pop().map_or(Ok(()), |opener| Err(explain::unclosed(source, opener)))
+    let unclosed = open.pop().map(|opener| explain::unclosed(source, opener));
+    unclosed.or_else(|| too_deep.map(explain::too_deep)).map_or(Ok(()), Err)
 }
 
 impl Mended {

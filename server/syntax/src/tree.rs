@@ -28,6 +28,8 @@ pub struct File {
 pub struct SyntaxError {
     pub span: Span,
     pub message: String,
+    /// The text may well be valid, but it is too large or too deeply nested to be read.
+    pub is_past_limit: bool,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -91,12 +91,28 @@ impl Body {
 
     fn span_of(&self, id: NodeId) -> Option<Span> {
         let in_attribute = |attribute: &Attribute| {
-            let mut found = (attribute.id == id).then_some(attribute.span);
-            attribute.value.walk(&mut |expr| found = found.or((expr.id == id).then_some(expr.span)));
-            found
+            if attribute.id == id { Some(attribute.span) } else { attribute.expression(id).map(|expr| expr.span) }
         };
-        let in_block = |block: &Block| if block.id == id { Some(block.header()) } else { block.body.span_of(id) };
-        self.attributes.iter().find_map(in_attribute).or_else(|| self.blocks.iter().find_map(in_block))
+        self.attributes.iter().find_map(in_attribute).or_else(|| self.blocks.iter().find_map(|it| it.span_of(id)))
+    }
+}
+
+impl Attribute {
+    /// The expression with this id, at any depth.
+    pub fn expression(&self, id: NodeId) -> Option<&Expr> {
+        let mut found = None;
+        // The ids count on from the attribute's own, so a distant one needs no walk.
+        if id.0.wrapping_sub(self.id.0) <= u32::MAX.into() {
+            self.value.walk(&mut |expr| found = found.or((expr.id == id).then_some(expr)));
+        }
+        found
+    }
+}
+
+impl Block {
+    /// Where an attribute, an expression or a block's header is, this block's own included.
+    pub fn span_of(&self, id: NodeId) -> Option<Span> {
+        if self.id == id { Some(self.header()) } else { self.body.span_of(id) }
     }
 }
 

@@ -33,6 +33,7 @@ fn converted(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
             _ => return fail("the string is neither \"true\" nor \"false\""),
         },
         (Kind::Opaque(opaque), _) => return convert_opaque(value, opaque, to, dialect),
+        (Kind::Null(from), _) if from == to => return Ok(value.clone()),
         (Kind::Null(from), _) if convertible(from, to) => Value::null(resolve(from, to)),
         (Kind::Unknown(unknown), _) if unknown.ty == *to => return Ok(value.clone()),
         (Kind::Unknown(unknown), _) if convertible(&unknown.ty, to) => {

@@ -1,5 +1,6 @@
 //! Failures of evaluation.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::{Marks, Trail};
@@ -7,14 +8,14 @@ use crate::{Marks, Trail};
 /// A failure that Terraform surely has, and that `try` catches. Its text never quotes a value.
 #[derive(Debug, Clone)]
 pub struct Error {
-    message: String,
+    message: Cow<'static, str>,
     /// Of the values that caused it, which decide the argument that `try` returns.
     pub(crate) trail: Trail,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Error {
-        Error { message: message.into(), trail: Trail::EMPTY }
+        Error { message: Cow::Owned(message.into()), trail: Trail::EMPTY }
     }
 
     pub(crate) fn because_of(mut self, trail: &Trail) -> Error {
@@ -23,7 +24,7 @@ impl Error {
     }
 
     pub(crate) fn within(mut self, context: impl fmt::Display) -> Error {
-        self.message = format!("{context}: {}", self.message);
+        self.message = format!("{context}: {}", self.message).into();
         self
     }
 }
@@ -38,6 +39,6 @@ impl std::error::Error for Error {}
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-pub(crate) fn fail<T>(message: impl Into<String>) -> Result<T> {
-    Err(Error::new(message))
+pub(crate) fn fail<T>(message: impl Into<Cow<'static, str>>) -> Result<T> {
+    Err(Error { message: message.into(), trail: Trail::EMPTY })
 }

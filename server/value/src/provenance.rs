@@ -1,6 +1,7 @@
 //! The trails in a value, taken together.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use crate::{Event, Kind, Loss, Marks, Site, Step, Trail, Value};
 
@@ -79,6 +80,35 @@ impl Value {
             value.trail = change(&value.trail);
         }
         value
+    }
+
+    /// Whether nothing could tell the two apart, trails included. Shared parts are not looked into.
+    pub fn is_identical(&self, other: &Value) -> bool {
+        let is_alike = match (&self.kind, &other.kind) {
+            _ if self.trail != other.trail => false,
+            (Kind::Sequence(left), Kind::Sequence(right)) if Arc::ptr_eq(left, right) => return true,
+            (Kind::Mapping(left), Kind::Mapping(right)) if Arc::ptr_eq(left, right) => return true,
+            (Kind::Null(left), Kind::Null(right)) => left == right,
+            (Kind::Bool(left), Kind::Bool(right)) => left == right,
+            (Kind::Number(left), Kind::Number(right)) => left == right,
+            (Kind::String(left), Kind::String(right)) => left == right,
+            (Kind::Unknown(left), Kind::Unknown(right)) => left == right,
+            (Kind::Sequence(left), Kind::Sequence(right)) => {
+                (left.kind(), left.items.len()) == (right.kind(), right.items.len())
+                    && (left.kind() == crate::SequenceKind::Tuple || left.ty() == right.ty())
+            }
+            (Kind::Mapping(left), Kind::Mapping(right)) => {
+                left.is_map() == right.is_map()
+                    && (!left.is_map() || left.ty() == right.ty())
+                    && left.entries.iter().map(|(key, _)| key).eq(right.entries.iter().map(|(key, _)| key))
+            }
+            (Kind::Opaque(left), Kind::Opaque(right)) => {
+                (&left.ty, left.sight, left.seen.is_some(), left.typical.is_some())
+                    == (&right.ty, right.sight, right.seen.is_some(), right.typical.is_some())
+            }
+            _ => false,
+        };
+        is_alike && self.children().zip(other.children()).all(|(left, right)| left.is_identical(right))
     }
 
     /// Feeds everything to the hasher, trails included.

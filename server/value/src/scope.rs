@@ -1,11 +1,12 @@
 //! What an expression needs from the world around it.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_syntax::Name;
 
-use crate::{Error, FileId, Site, Trail, Value};
+use crate::{Error, FileId, Memo, Site, Trail, Value};
 
 pub trait Scope {
     /// The object that a reference starts at. `attributes` are the names that follow `root` up to the first index or
@@ -28,6 +29,15 @@ pub trait Scope {
 
     /// Seconds since 1970, for `plantimestamp`.
     fn now(&self) -> i64;
+
+    fn memo(&self) -> Option<&Memo> {
+        None
+    }
+
+    /// The steps that all expressions of the plan have taken, for [`PLAN_STEPS`](crate::limits::PLAN_STEPS).
+    fn plan_steps(&self) -> Option<&Cell<usize>> {
+        None
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

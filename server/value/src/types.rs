@@ -7,7 +7,8 @@ use foreplan_syntax::Name;
 
 use crate::limits;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Eq, Hash)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "equality only adds a short cut")]
 pub enum Type {
     /// Any type. On an opaque value: a type that the files do not tell.
     Dynamic,
@@ -22,7 +23,33 @@ pub enum Type {
     Object(Arc<[(Name, Type)]>),
 }
 
+impl PartialEq for Type {
+    fn eq(&self, other: &Type) -> bool {
+        match (self, other) {
+            _ if self.is_shared_with(other) => true,
+            (Type::List(left), Type::List(right))
+            | (Type::Set(left), Type::Set(right))
+            | (Type::Map(left), Type::Map(right)) => left == right,
+            (Type::Tuple(left), Type::Tuple(right)) => left == right,
+            (Type::Object(left), Type::Object(right)) => left == right,
+            _ => false,
+        }
+    }
+}
+
 impl Type {
+    /// Whether the two are equal at a glance. The types of a module's variables are large, and passed on as they are.
+    pub(crate) fn is_shared_with(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::List(left), Type::List(right))
+            | (Type::Set(left), Type::Set(right))
+            | (Type::Map(left), Type::Map(right)) => Arc::ptr_eq(left, right),
+            (Type::Tuple(left), Type::Tuple(right)) => Arc::ptr_eq(left, right),
+            (Type::Object(left), Type::Object(right)) => Arc::ptr_eq(left, right),
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
     pub fn list(element: Type) -> Type {
         Type::List(Arc::new(element))
     }
@@ -81,6 +108,15 @@ impl Type {
         self.element().into_iter().chain(items).chain(attributes.iter().map(|(_, ty)| ty))
     }
 
+    /// Several times quicker than going through [`Type::parts`].
+    fn all_parts(&self, mut test: impl FnMut(&Type) -> bool) -> bool {
+        match self {
+            Type::Tuple(items) => items.iter().all(test),
+            Type::Object(attributes) => attributes.iter().all(|(_, ty)| test(ty)),
+            _ => self.element().is_none_or(test),
+        }
+    }
+
     /// The length that the type alone fixes.
     pub(crate) fn length(&self) -> Option<usize> {
         match self {
@@ -91,7 +127,7 @@ impl Type {
     }
 
     pub(crate) fn has_dynamic(&self) -> bool {
-        self.is_dynamic() || self.parts().any(Type::has_dynamic)
+        self.is_dynamic() || !self.all_parts(|part| !part.has_dynamic())
     }
 
     /// Whether it is `pattern`, in which `Dynamic` stands for anything.
@@ -126,7 +162,7 @@ impl Type {
             *nodes += 1;
             *nodes <= limits::VALUE_NODES
                 && depth <= limits::VALUE_DEPTH
-                && ty.parts().all(|part| count(part, depth + 1, nodes))
+                && ty.all_parts(|part| count(part, depth + 1, nodes))
         }
         let mut nodes = 0;
         count(self, 0, &mut nodes).then_some(nodes)
@@ -149,7 +185,9 @@ impl Type {
 }
 
 pub(crate) fn find_by_name<'a, T>(entries: &'a [(Name, T)], name: &str) -> Option<&'a T> {
-    entries.binary_search_by(|(key, _)| key.as_str().cmp(name)).ok().map(|index| &entries[index].1)
+    // Most keys differ in their first letter, which is quicker to compare than the whole.
+    let order = |key: &str| key.as_bytes().first().cmp(&name.as_bytes().first()).then_with(|| key.cmp(name));
+    entries.binary_search_by(|(key, _)| order(key)).ok().map(|index| &entries[index].1)
 }
 
 pub(crate) fn sorted_by_name<T>(mut entries: Vec<(Name, T)>) -> Vec<(Name, T)> {

@@ -6,13 +6,18 @@ use crate::Type;
 pub(crate) fn convertible(from: &Type, to: &Type) -> bool {
     match (from, to) {
         (Type::Dynamic, _) | (_, Type::Dynamic) => true,
+        _ if from.is_shared_with(to) => true,
         (Type::String, _) => to.is_primitive(),
         (Type::Bool | Type::Number, _) => from == to || *to == Type::String,
         (Type::Tuple(left), Type::Tuple(right)) => {
             left.len() == right.len() && left.iter().zip(right.iter()).all(|(from, to)| convertible(from, to))
         }
-        (Type::Object(_), Type::Object(wanted)) => {
-            wanted.iter().all(|(name, to)| from.attribute(name).is_some_and(|from| convertible(from, to)))
+        (Type::Object(given), Type::Object(wanted)) => {
+            // Both are sorted by name.
+            let mut given = given.iter();
+            wanted
+                .iter()
+                .all(|(name, to)| given.find(|it| it.0 == *name).is_some_and(|(_, from)| convertible(from, to)))
         }
         (Type::Map(element), Type::Object(_)) => to.parts().all(|to| convertible(element, to)),
         (Type::List(from) | Type::Set(from), Type::List(to) | Type::Set(to)) | (Type::Map(from), Type::Map(to)) => {
@@ -40,6 +45,7 @@ pub(crate) fn resolve(from: &Type, to: &Type) -> Type {
     match (from, to) {
         (Type::Dynamic, _) => to.clone(),
         (_, Type::Dynamic) => from.clone(),
+        _ if !to.has_dynamic() => to.clone(),
         (_, Type::List(element) | Type::Set(element) | Type::Map(element)) => {
             let shared = unify(from.parts()).unwrap_or(Type::Dynamic);
             to.with_parts(std::iter::once(resolve(&shared, element)))
@@ -80,7 +86,7 @@ pub(crate) fn unify<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Typ
         return None;
     }
     let mut candidates = types.clone();
-    candidates.sort_by_cached_key(|ty| generality(ty));
+    candidates.sort_by(|left, right| generality(left).cmp(generality(right)));
     candidates.dedup();
     candidates.into_iter().find(|to| types.iter().all(|from| convertible(from, to))).cloned()
 }
@@ -105,13 +111,13 @@ fn as_collection(structures: &[&Type]) -> Option<Type> {
     structures.iter().all(|from| convertible(from, &unified)).then_some(unified)
 }
 
-/// Sorts the types that are preferred as a target first.
-fn generality(ty: &Type) -> Vec<u8> {
+/// Sorts the types that are preferred as a target first. It is lazy, since the outermost part nearly always decides.
+fn generality(ty: &Type) -> Box<dyn Iterator<Item = u8> + '_> {
     let own = match ty {
         Type::String | Type::List(_) | Type::Map(_) => 0,
         Type::Bool | Type::Number | Type::Tuple(_) | Type::Object(_) => 1,
         Type::Set(_) => 2,
         Type::Dynamic => 3,
     };
-    std::iter::once(own).chain(ty.parts().flat_map(generality)).collect()
+    Box::new(std::iter::once(own).chain(ty.parts().flat_map(generality)))
 }

@@ -6,6 +6,7 @@ use foreplan_syntax::Name;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::collection::{Holds, Summary};
+use crate::limits::Limit;
 use crate::{Mapping, Marks, Number, Sequence, SequenceKind, Trail, Type, Unknown, limits};
 
 #[derive(Debug, Clone)]
@@ -72,7 +73,7 @@ impl Value {
     pub fn string(text: impl Into<Name>) -> Value {
         let text: Name = text.into();
         if text.len() > limits::TEXT_BYTES {
-            return Value::opaque(Type::String, Sight::Unseen);
+            return Value::opaque(Type::String, Sight::Unseen).with(&Limit::Size.trail());
         }
         Kind::String(normalized(text)).into()
     }
@@ -103,7 +104,7 @@ impl Value {
     }
 
     pub(crate) fn within_limits(self) -> Value {
-        if self.summary().is_within_limits() { self } else { Value::unseen() }
+        if self.summary().is_within_limits() { self } else { Limit::Size.result() }
     }
 
     pub fn ty(&self) -> Type {
@@ -229,6 +230,7 @@ impl Value {
         self.summary().holds.intersects(any)
     }
 
+    #[inline]
     pub(crate) fn summary(&self) -> Summary {
         let leaf = Summary::LEAF;
         let mut summary = match &self.kind {
@@ -243,15 +245,23 @@ impl Value {
                 holds.set(Holds::VAGUE, unknown.vague);
                 Summary { holds, ..leaf }
             }
-            Kind::Opaque(opaque) => {
-                let mut holds = Holds::OPAQUE;
-                holds.set(Holds::UNSEEN, opaque.sight == Sight::Unseen);
-                let typical = opaque.typical.iter().map(Value::summary);
-                let typical = typical.map(|it| Summary { holds: it.holds - Holds::SURE_UNKNOWN, ..it });
-                opaque.seen.iter().map(Value::summary).chain(typical).fold(Summary { holds, ..leaf }, Summary::holding)
-            }
+            Kind::Opaque(opaque) => opaque.summary(),
         };
         summary.marks |= self.trail.marks();
+        summary
+    }
+}
+
+impl Opaque {
+    fn summary(&self) -> Summary {
+        let mut summary = Summary { holds: Holds::OPAQUE, ..Summary::LEAF };
+        summary.holds.set(Holds::UNSEEN, self.sight == Sight::Unseen);
+        if let Some(seen) = &self.seen {
+            summary = summary.holding(seen.summary());
+        }
+        if let Some(typical) = self.typical.as_ref().map(Value::summary) {
+            summary = summary.holding(Summary { holds: typical.holds - Holds::SURE_UNKNOWN, ..typical });
+        }
         summary
     }
 }

@@ -32,13 +32,18 @@ fn an_empty_folder_is_not_taken_for_a_pass_in_silence() {
 fn files_that_cannot_be_read_cost_only_themselves() {
     let project = Project::new(&[("main.tf", "locals {")]);
     project.write("binary.tf", [0, 159, 146, 150]);
-    std::fs::File::create(project.path("huge.tf")).unwrap().set_len(1 << 32).unwrap();
+    project.write("utf16.tf", "\u{feff}locals {}\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
     assert!(std::process::Command::new("mkfifo").arg(project.path("pipe.tf")).status().unwrap().success());
     for (link, target) in [("loop", "."), ("self.tf", "self.tf"), ("zero.tf", "/dev/zero")] {
         std::os::unix::fs::symlink(target, project.path(link)).unwrap();
     }
     let paths = paths(&project, &[]);
-    assert!(["binary.tf", "huge.tf", "main.tf"].iter().all(|name| paths.iter().any(|path| path == name)), "{paths:?}");
+    assert!(
+        ["binary.tf", "utf16.tf", "pipe.tf", "self.tf", "zero.tf", "main.tf"]
+            .iter()
+            .all(|name| paths.iter().any(|path| path == name)),
+        "{paths:?}"
+    );
 }
 
 #[cfg(unix)]

@@ -93,3 +93,19 @@ fn an_unsafe_fix_needs_its_flag() {
     assert_eq!(project.read("main.tf"), text);
     assert_eq!(project.run(FIX_ALL).status, 0);
 }
+
+/// Past a few, the fixes of a root are tried together.
+#[test]
+fn among_many_fixes_only_the_one_that_does_harm_is_dropped() {
+    let block = |index: usize| {
+        let gate = "resource \"terraform_data\" \"gate\" {\n  count = length(values(terraform_data.t7)[0].id)\n}\n";
+        format!(
+            "resource \"random_pet\" \"p{index}\" {{}}\n\nresource \"terraform_data\" \"t{index}\" {{\n  for_each = toset([random_pet.p{index}.id])\n}}\n\n{}",
+            if index == 7 { gate } else { "" }
+        )
+    };
+    let project = Project::new(&[("main.tf", &(0..20).map(block).collect::<String>())]);
+    let found = crate::support::findings(&project, &[]);
+    let unfixed: Vec<_> = found.iter().filter(|it| it["fixes"][0].is_null()).map(|it| &it["address"]).collect();
+    assert_eq!((found.len(), unfixed), (20, vec![&"terraform_data.t7".into()]));
+}

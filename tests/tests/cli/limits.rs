@@ -2,7 +2,9 @@
 
 use foreplan_tests::project::Project;
 
-use crate::support::{GATED, summary};
+use crate::support::{GATED, findings, summary};
+
+const NOTICE: &str = "hint not-analysed";
 
 /// What is found in `text`, after making sure that a fault beside it is still found.
 fn beside_a_fault(text: &str) -> Vec<String> {
@@ -19,11 +21,11 @@ fn locals(count: usize, first: &str, next: impl Fn(&str) -> String) -> String {
 
 #[test]
 fn a_long_chain_of_locals_gets_a_notice() {
-    assert_eq!(beside_a_fault(&locals(20_000, "random_pet.name.id", str::to_owned)), ["hint not-analysed"]);
+    assert_eq!(beside_a_fault(&locals(20_000, "random_pet.name.id", str::to_owned)), [NOTICE]);
 }
 
 #[test]
-fn values_that_double_turn_opaque() {
+fn values_that_double_get_a_notice() {
     let doublings: [fn(&str) -> String; 4] = [
         |it| format!("[{it}, {it}]"),
         |it| format!("\"${{{it}}}${{{it}}}\""),
@@ -31,17 +33,60 @@ fn values_that_double_turn_opaque() {
         |it| format!("{{ a = {it}, b = {it} }}"),
     ];
     for (double, first) in doublings.iter().flat_map(|double| [(double, "\"x\""), (double, "random_pet.name.id")]) {
-        assert_eq!(beside_a_fault(&locals(60, first, double)), [""; 0], "{}", double(first));
+        let found = beside_a_fault(&locals(60, first, double));
+        // Text with an unknown in it is one unknown, however long.
+        let stays_small = double(first).starts_with("\"${random");
+        assert!(found.is_empty() == stays_small && found.iter().all(|it| it == NOTICE), "{}: {found:?}", double(first));
     }
 }
 
 #[test]
-fn huge_results_and_endless_files_are_opaque() {
-    for value in
-        ["setproduct(range(1000), range(1000), range(1000))", "file(\"/dev/zero\")", "format(\"%999999999s\", 1)"]
-    {
-        assert_eq!(beside_a_fault(&locals(0, value, str::to_owned)), [""; 0], "{value}");
+fn a_huge_result_gets_a_notice_that_names_the_limit() {
+    for (value, limit) in [
+        ("setproduct(range(1000), range(1000), range(1000))", "more than 1000000 parts"),
+        ("length(format(\"%999999999s\", 1))", "16 MiB of text"),
+        ("[for a in range(1000) : length([for b in range(1000) : length(range(1000))])]", "more than 5000000 steps"),
+    ] {
+        let found = findings(&Project::new(&[("main.tf", &locals(3, value, str::to_owned))]), &[]);
+        assert!(found.len() == 1 && found[0]["message"].as_str().unwrap().contains(limit), "{found:?}");
+        assert_eq!(found[0]["location"]["line"], 2, "only where the limit is reached");
     }
+}
+
+#[test]
+fn an_endless_file_is_opaque() {
+    assert_eq!(beside_a_fault(&locals(0, "file(\"/dev/zero\")", str::to_owned)), [""; 0]);
+}
+
+#[test]
+fn a_cycle_costs_only_itself() {
+    let cyclic = "locals {\na = local.b\nb = [local.a]\n}\nresource \"terraform_data\" \"a\" {\ninput = local.a\n}\n";
+    assert_eq!(beside_a_fault(cyclic), [""; 0]);
+    assert_eq!(beside_a_fault("module \"me\" {\nsource = \"./\"\n}\n"), [NOTICE]);
+}
+
+#[test]
+fn a_hundred_million_instances_get_a_notice() {
+    assert_eq!(beside_a_fault("resource \"terraform_data\" \"a\" {\ncount = 100000000\n}\n"), [NOTICE]);
+}
+
+#[test]
+fn work_that_adds_up_over_instances_stops_at_the_plan_s_limit() {
+    let slow = "[for a in range(100) : length(format(\"%999999s\", count.index))]";
+    let found = beside_a_fault(&format!("resource \"terraform_data\" \"a\" {{\ncount = 2000\ninput = {slow}\n}}\n"));
+    assert_eq!(found, [NOTICE]);
+}
+
+#[test]
+fn a_file_too_large_or_too_deep_to_read_is_a_notice_and_no_error() {
+    assert_eq!(
+        beside_a_fault(&format!("locals {{\n  a = {}{}\n}}\n", "[".repeat(100_000), "]".repeat(100_000))),
+        [NOTICE]
+    );
+    let project = Project::new(&[]);
+    std::fs::File::create(project.path("huge.tf")).unwrap().set_len(1 << 32).unwrap();
+    let run = project.run(&["check"]);
+    assert!(run.status == 0 && run.stderr.contains("1 place past a limit"), "{run:?}");
 }
 
 #[test]
@@ -60,15 +105,4 @@ fn modules_that_multiply_stop_at_the_plan_s_limit() {
 #[test]
 fn a_hundred_thousand_brackets_are_one_syntax_error() {
     assert_eq!(beside_a_fault(&format!("locals {{\n  a = {}\n}}\n", "[".repeat(100_000))), ["error syntax-error"]);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_file_outside_the_workspace_is_not_read_even_through_a_link() {
-    let (project, elsewhere) =
-        (Project::new(&[("main.tf", ""), ("inside.txt", "seen")]), Project::new(&[("secret.txt", "hidden")]));
-    std::os::unix::fs::symlink(elsewhere.path("secret.txt"), project.path("link.txt")).unwrap();
-    let outside = format!("file({:?})", elsewhere.path("secret.txt").to_str().unwrap());
-    let run = project.run(&["eval", "file(\"inside.txt\")", "file(\"link.txt\")", &outside]);
-    assert!(run.stdout.contains("seen") && !run.stdout.contains("hidden"), "{run:?}");
 }

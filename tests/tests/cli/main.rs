@@ -8,9 +8,11 @@ mod fix;
 mod formats;
 mod limits;
 mod reference;
+mod saved_files;
 mod schemas;
 mod settings;
 mod support;
+mod trust;
 
 use foreplan_tests::project::Project;
 use serde_json::Value;

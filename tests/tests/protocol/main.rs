@@ -1,5 +1,6 @@
 //! `foreplan server`, driven over its standard streams.
 
+mod agreement;
 mod code_actions;
 mod completion;
 mod diagnostics;

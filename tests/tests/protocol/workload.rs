@@ -31,6 +31,16 @@ fn a_large_workspace_loads_with_progress_and_holds_up_no_request() {
 }
 
 #[test]
+fn it_exits_when_the_client_vanishes_in_the_middle_of_its_work() {
+    let project = large_workspace();
+    let mut editor = Editor::with(&project, json!({ "window": { "workDoneProgress": true } }), Value::Null);
+    editor.client.wait_for(|message| message["method"] == "$/progress");
+    editor.set("root1/main.tf", "locals {");
+    editor.client.hang_up();
+    assert_eq!(editor.client.exit_status(), Some(1));
+}
+
+#[test]
 fn a_request_can_be_cancelled() {
     let project = large_workspace();
     let mut editor = Editor::start(&project);

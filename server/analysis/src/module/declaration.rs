@@ -119,7 +119,11 @@ impl Declaration {
     }
 
     pub fn attribute(&self, name: &str) -> Option<At<'_, Attribute>> {
-        self.layers().find_map(|block| block.attribute(name))
+        self.overrides
+            .iter()
+            .rev()
+            .find_map(|layer| layer.block().attribute(name))
+            .or_else(|| self.block().attribute(name))
     }
 
     pub fn attributes(&self) -> impl Iterator<Item = At<'_, Attribute>> {
@@ -154,6 +158,15 @@ impl Declaration {
     pub fn is_damaged(&self) -> bool {
         self.layers().any(|block| block.body.damaged)
     }
+
+    /// Whether it is written as in an earlier load of the module, wherever in its file it now stands.
+    pub(crate) fn is_written_as(&self, earlier: &Declaration) -> bool {
+        self.overrides.len() == earlier.overrides.len()
+            && self.layers().zip(earlier.layers()).all(|(new, old)| {
+                (new.id, new.body.damaged) == (old.id, old.body.damaged)
+                    && new.source.has_same_text(new.span, old.source, old.span)
+            })
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -166,5 +179,10 @@ impl Local {
     pub fn attribute(&self) -> At<'_, Attribute> {
         let block = self.block.block();
         block.with(&block.node.body.attributes[self.index])
+    }
+
+    pub(crate) fn is_written_as(&self, earlier: &Local) -> bool {
+        let (new, old) = (self.attribute(), earlier.attribute());
+        new.id == old.id && new.source.has_same_text(new.span, old.source, old.span)
     }
 }

@@ -3,11 +3,13 @@
 mod declaration;
 mod reference;
 mod requirements;
+mod variable;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::Hash;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Block, Name};
@@ -36,6 +38,11 @@ pub struct Module {
     pub requirements: Requirements,
     /// Differs between two loads of a folder if its files may differ.
     pub(crate) stamp: u64,
+    pub(crate) waits_on_inputs: OnceLock<bool>,
+    /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
+    readers: OnceLock<BTreeSet<(Target, (usize, usize))>>,
+    /// One for each of `variables`.
+    evaluated_variables: Box<[OnceLock<Option<variable::Variable>>]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -84,6 +91,9 @@ impl Module {
             providers: Table::default(),
             imports: Vec::new(),
             stamp: reader.stamp(),
+            waits_on_inputs: OnceLock::new(),
+            readers: OnceLock::new(),
+            evaluated_variables: Box::default(),
         };
         for source in &sources {
             let overrides = is_override(&source.path);
@@ -97,7 +107,8 @@ impl Module {
         module.locals.sort_keys();
         module.resources.sort_keys();
         module.providers.sort_keys();
-        Module { sources, ..module }
+        let evaluated_variables = module.variables.keys().map(|_| OnceLock::new()).collect();
+        Module { sources, evaluated_variables, ..module }
     }
 
     fn declare(&mut self, top: TopLevel, overrides: bool) {

@@ -82,6 +82,39 @@ impl Module {
         Some(Reference { target, expr, accesses: &traversal.accesses[used..] })
     }
 
+    /// Every reference to an object, anywhere in the module.
+    pub fn references_to(&self, target: Target) -> Vec<Reference<'_>> {
+        let in_block = |(source, block): (usize, usize)| {
+            let (source, mut references) = (&self.sources[source], Vec::new());
+            let body = &source.tree.body.blocks[block].body;
+            body.walk_expressions(&mut |node| references.extend(self.reference(At { source, node })));
+            references
+        };
+        let readers = self.readers.get_or_init(|| {
+            let sources = self.sources.iter().enumerate();
+            let blocks =
+                sources.flat_map(|(index, source)| (0..source.tree.body.blocks.len()).map(move |it| (index, it)));
+            blocks.flat_map(|block| in_block(block).into_iter().map(move |found| (found.target, block))).collect()
+        });
+        let blocks = readers.range((target, (0, 0))..=(target, (usize::MAX, 0))).map(|(_, block)| *block);
+        blocks.flat_map(in_block).filter(|reference| reference.target == target).collect()
+    }
+
+    /// The object of the same name as one in another load of this module.
+    pub(crate) fn counterpart(&self, other: &Module, target: Target) -> Option<Target> {
+        match target {
+            _ if std::ptr::eq(self, other) => Some(target),
+            Target::Variable(index) => {
+                self.variables.get_index_of(&other.variables.keys()[index]).map(Target::Variable)
+            }
+            Target::Local(index) => self.locals.get_index_of(&other.locals.keys()[index]).map(Target::Local),
+            Target::Resource(index) => {
+                self.resources.get_index_of(&other.resources.keys()[index]).map(Target::Resource)
+            }
+            Target::Call(index) => self.calls.get_index_of(&other.calls.keys()[index]).map(Target::Call),
+        }
+    }
+
     /// How the target is written in an expression.
     pub fn name_of(&self, target: Target) -> String {
         match target {

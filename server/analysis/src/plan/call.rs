@@ -8,6 +8,7 @@ use foreplan_value::{Trail, Value};
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
 use super::repetition::gather;
+use super::reuse::Recipe;
 use super::waits::Pending;
 use super::{Argument, Each, Instance, Repetition, is_meta_argument};
 use crate::{At, Unseen, limits, references_in};
@@ -28,6 +29,8 @@ pub struct CallInstance {
     pub arguments: Vec<Argument>,
     /// None if the module cannot be seen.
     pub module: Option<Arc<Instance>>,
+    /// Of the arguments.
+    pub(super) recipe: Option<Recipe>,
 }
 
 pub fn is_call_setting(name: &str) -> bool {
@@ -58,8 +61,13 @@ impl Evaluator<'_> {
                 enclosing = repeated_over.map_or_else(|| self.instance.inputs.enclosing.clone(), upstream_of);
             }
         }
-        let instance = |each: Each| {
-            let arguments: Vec<Argument> = inputs().map(|input| self.argument(input, &each.bindings)).collect();
+        let (earlier_call, is_written_alike) = self.earlier_call(index).unzip();
+        let instance = |(position, each): (usize, Each)| {
+            let earlier = earlier_call.and_then(|call| call.instances.get(position));
+            let reused =
+                earlier.filter(|_| is_written_alike == Some(true)).and_then(|it| self.reused_arguments(&each, it));
+            let evaluate = || inputs().map(|input| self.argument(input, &each.bindings)).collect();
+            let (arguments, recipe) = reused.unwrap_or_else(|| self.recorded(evaluate));
             let module = child.as_ref().ok().map(|child| {
                 let inputs = Inputs {
                     arguments: arguments.clone(),
@@ -67,13 +75,13 @@ impl Evaluator<'_> {
                     upstream: upstream.clone(),
                     enclosing: enclosing.clone(),
                 };
-                let module = self.context.instantiate(child, inputs);
+                let module = self.context.instantiate(child, inputs, earlier.and_then(|it| it.module.as_deref()));
                 self.reader.depend_on(&module.dependencies);
                 module
             });
-            CallInstance { each, arguments, module }
+            CallInstance { each, arguments, module, recipe }
         };
-        let instances: Vec<CallInstance> = instances.into_iter().map(instance).collect();
+        let instances: Vec<CallInstance> = instances.into_iter().enumerate().map(instance).collect();
         let outputs = instances
             .iter()
             .map(|it| (&it.each, it.module.as_ref().map_or_else(Value::unseen, |it| it.outputs.clone())));

@@ -95,6 +95,8 @@ impl Evaluator<'_> {
     fn triggers(&self, declaration: &Declaration, each: &Each) -> Trail {
         let Some(list) = declaration.lifecycle("replace_triggered_by") else { return Trail::EMPTY };
         let ExprKind::Tuple(items) = &list.node.value.kind else { return Trail::EMPTY };
+        // What a resource has pending is no part of its value.
+        self.recorder.rule_out_reuse();
         let trigger = |item| {
             let reference = self.module().reference(list.with(item))?;
             let Target::Resource(index) = reference.target else { return None };

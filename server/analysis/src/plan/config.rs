@@ -143,6 +143,13 @@ impl Config {
         (!trails.is_empty()).then(|| trails.into_iter().collect())
     }
 
+    /// The marks on any argument or collection, at any depth.
+    pub fn marks(&self) -> Marks {
+        let own = self.arguments.iter().chain(self.blocks.iter().flat_map(|block| &block.repeated_over));
+        let nested = self.blocks.iter().flat_map(|block| &block.bodies).map(|(body, _)| body.marks());
+        own.map(|argument| argument.value.marks()).chain(nested).collect()
+    }
+
     pub fn trail(&self) -> Trail {
         let mut trail = Trail::EMPTY;
         self.for_each_leaf(None, &mut |leaf| trail = trail.join(&leaf.trail()));
@@ -171,6 +178,7 @@ impl Evaluator<'_> {
         bindings: &Bindings,
     ) -> Config {
         let mut config = Config::default();
+        config.arguments.reserve_exact(attributes.size_hint().0);
         attributes.for_each(|attribute| self.add_argument(&mut config, self.argument(attribute, bindings), shape));
         for block in blocks {
             let inner = shape.and_then(|shape| shape.field(block.generated_kind())?.inner());

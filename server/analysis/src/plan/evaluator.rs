@@ -1,100 +1,38 @@
 //! Evaluates the objects of a module instance on demand, each once.
 
 use std::cell::{Cell, RefCell};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use foreplan_syntax::{Expr, Name};
+use foreplan_value::limits::Limit;
 use foreplan_value::{
-    Change, Dialect, Error, Event, FileError, FileId, Marks, Scope, Sight, Site, Step, Trail, Type, Value,
+    Change, Dialect, Error, Event, FileError, FileId, Marks, Memo, Scope, Sight, Site, Step, Trail, Type, Value,
 };
-use rustc_hash::FxHashMap;
 
-use super::instance::Inputs;
+use super::context::Context;
+use super::reuse::{Read, Recorder};
 use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
-use crate::{At, EntryKind, Module, ModuleNode, Reader, Root, Shape, Store, Target, limits, normalize};
-
-/// What all the instances of one plan share.
-pub(super) struct Context<'a> {
-    pub store: &'a Store,
-    pub root: &'a Root,
-    pub phase: Phase,
-    pub flipped: Option<&'a Name>,
-    instances: RefCell<FxHashMap<u64, Arc<Instance>>>,
-    depth: Cell<usize>,
-    cost: Cell<usize>,
-}
-
-impl<'a> Context<'a> {
-    pub fn new(store: &'a Store, root: &'a Root, phase: Phase, flipped: Option<&'a Name>) -> Self {
-        Context { store, root, phase, flipped, instances: RefCell::default(), depth: Cell::new(0), cost: Cell::new(0) }
-    }
-
-    /// Makes what is still valid below an instance of an earlier plan available for reuse.
-    pub fn remember(&self, earlier: &Instance) {
-        for child in earlier.children() {
-            let is_current = self.store.is_current(&child.dependencies);
-            if !is_current || self.instances.borrow_mut().insert(child.key, child.clone()).is_none() {
-                self.remember(child);
-            }
-        }
-    }
-
-    pub fn instantiate(&self, node: &Arc<ModuleNode>, inputs: Inputs) -> Arc<Instance> {
-        let mut hasher = DefaultHasher::new();
-        (self.root.fingerprint, self.phase, node.fingerprint).hash(&mut hasher);
-        inputs.fingerprint(&mut hasher);
-        let key = hasher.finish();
-        if let Some(known) = self.instances.borrow().get(&key) {
-            self.spend(known.cost);
-            return known.clone();
-        }
-        let instance = self.evaluate(Instance::new(node.clone(), inputs, key));
-        self.instances.borrow_mut().insert(key, instance.clone());
-        instance
-    }
-
-    pub fn evaluate(&self, mut instance: Instance) -> Arc<Instance> {
-        self.store.count_evaluation();
-        let cost_before = self.cost.get();
-        let evaluator = Evaluator::new(self, &instance);
-        let module = evaluator.module();
-        // Providers come first: a module that `default_tags` reads must not be met half evaluated.
-        (0..module.providers.len()).for_each(|index| evaluator.provider(index));
-        (0..module.calls.len()).for_each(|index| _ = evaluator.call(index));
-        (0..module.resources.len()).for_each(|index| _ = evaluator.resource(index));
-        let is_root = instance.node.address.is_empty();
-        let outputs = (!is_root).then(|| evaluator.outputs());
-        let imports = if is_root { evaluator.imports() } else { Vec::new() };
-        instance.dependencies = evaluator.reader.dependencies();
-        instance.outputs = outputs.unwrap_or(instance.outputs);
-        instance.imports = imports;
-        instance.cost = self.cost.get() - cost_before;
-        Arc::new(instance)
-    }
-
-    /// False once the plan has more instances than its limit.
-    pub fn spend(&self, instances: usize) -> bool {
-        self.cost.set(self.cost.get().saturating_add(instances));
-        self.cost.get() <= limits::PLAN_INSTANCES
-    }
-}
+use crate::{At, EntryKind, Module, Reader, Shape, Target, limits, normalize};
 
 pub(super) struct Evaluator<'a> {
     pub context: &'a Context<'a>,
     pub instance: &'a Instance,
+    /// The same instance in an earlier plan, whose objects are reused where they still hold.
+    pub earlier: Option<&'a Instance>,
     pub reader: Reader<'a>,
+    pub recorder: Recorder,
     running: RefCell<Vec<Target>>,
 }
 
 pub(super) type Bindings = [(Name, Value)];
 
 impl<'a> Evaluator<'a> {
-    pub fn new(context: &'a Context<'a>, instance: &'a Instance) -> Self {
-        Evaluator { context, instance, reader: context.store.reader(), running: RefCell::default() }
+    pub fn new(context: &'a Context<'a>, instance: &'a Instance, earlier: Option<&'a Instance>) -> Self {
+        let (recorder, running) = Default::default();
+        Evaluator { context, instance, earlier, reader: context.store.reader(), recorder, running }
     }
 
     pub fn module(&self) -> &'a Module {
@@ -111,10 +49,14 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn try_value_of(&self, expr: At<Expr>, bindings: &Bindings) -> Result<Value, Error> {
-        foreplan_value::evaluate(expr.node, expr.source.id, self, bindings)
+        let value = foreplan_value::evaluate(expr.node, expr.source.id, self, bindings)?;
+        let Some(limit) = Limit::reached_by(&value) else { return Ok(value) };
+        self.notice(expr.site(), limit.to_string());
+        Ok(value.without_marks(Marks::PAST_LIMIT))
     }
 
     pub fn notice(&self, site: Site, message: String) {
+        self.recorder.rule_out_reuse();
         let mut notices = self.instance.notices.lock();
         if !notices.iter().any(|notice| notice.site == site) {
             notices.push(Notice { site, message });
@@ -136,7 +78,7 @@ impl<'a> Evaluator<'a> {
         }
         self.running.borrow_mut().push(target);
         self.context.depth.set(depth + 1);
-        let result = compute();
+        let result = self.apart(compute);
         self.context.depth.set(depth);
         self.running.borrow_mut().pop();
         Some(slot.get_or_init(|| result))
@@ -144,7 +86,8 @@ impl<'a> Evaluator<'a> {
 
     pub fn resource(&self, index: usize) -> Option<&'a ResourcePlan> {
         let site = self.module().resources[index].block().site();
-        self.once(Target::Resource(index), &self.instance.resources[index], site, || self.plan_resource(index))
+        let plan = || self.reused_resource(index).unwrap_or_else(|| self.recorded(|| self.plan_resource(index).into()));
+        self.once(Target::Resource(index), &self.instance.resources[index], site, plan).map(|(plan, _)| &**plan)
     }
 
     pub fn call(&self, index: usize) -> Option<&'a CallPlan> {
@@ -154,19 +97,31 @@ impl<'a> Evaluator<'a> {
 
     fn variable(&self, index: usize) -> Option<&'a Value> {
         let site = self.module().variables[index].block().site();
-        self.once(Target::Variable(index), &self.instance.variables[index], site, || self.variable_value(index))
+        let value = || self.reused_variable(index).unwrap_or_else(|| self.variable_value(index));
+        self.once(Target::Variable(index), &self.instance.variables[index], site, value)
     }
 
     fn local(&self, index: usize) -> Option<&'a Value> {
         let attribute = self.module().locals[index].attribute();
-        self.once(Target::Local(index), &self.instance.locals[index], attribute.site(), || {
+        let evaluate = || {
             let step = Step { site: attribute.site(), event: Event::Local { name: attribute.name.text.clone() } };
             let value = self.value_of(attribute.expr(), &[]).hop(&step);
             if self.is_update() { value.with(&Trail::origin(Marks::SOURCE, step.site, step.event)) } else { value }
-        })
+        };
+        let value = || self.reused_local(index).unwrap_or_else(|| self.recorded(evaluate));
+        self.once(Target::Local(index), &self.instance.locals[index], attribute.site(), value).map(|(value, _)| value)
     }
 
-    fn provider(&self, index: usize) {
+    pub fn value_of_target(&self, target: Target) -> Option<Value> {
+        match target {
+            Target::Variable(index) => self.variable(index).cloned(),
+            Target::Local(index) => self.local(index).cloned(),
+            Target::Resource(index) => self.resource(index).map(|plan| self.resource_value(plan)),
+            Target::Call(index) => self.call(index).map(|plan| plan.value.clone()),
+        }
+    }
+
+    pub fn provider(&self, index: usize) {
         let Some((name, declaration)) = self.module().providers.get_index(index) else { return };
         let schema = self.context.root.provider(self.module(), &name.local).and_then(|choice| choice.schema);
         let shape = schema.map(|schema| Shape::of(schema.configuration(), false));
@@ -176,7 +131,7 @@ impl<'a> Evaluator<'a> {
         self.instance.providers[index].get_or_init(|| config);
     }
 
-    fn outputs(&self) -> Value {
+    pub fn outputs(&self) -> Value {
         let module = self.module();
         let output = |(name, declaration): (&Name, &crate::Declaration)| {
             let Some(attribute) = declaration.attribute("value") else { return (name.clone(), Value::unseen()) };
@@ -200,6 +155,7 @@ impl Scope for Evaluator<'_> {
             _ => {}
         }
         let Some((target, used)) = self.module().target(root, attributes) else {
+            self.recorder.rule_out_reuse();
             if self.module().is_damaged() {
                 return Ok((Value::unseen(), attributes.len()));
             }
@@ -209,12 +165,11 @@ impl Scope for Evaluator<'_> {
                 names.map(|name| name.as_str()).collect::<Vec<_>>().join(".")
             )));
         };
-        let value = match target {
-            Target::Variable(index) => self.variable(index).cloned(),
-            Target::Local(index) => self.local(index).cloned(),
-            Target::Resource(index) => self.resource(index).map(|plan| self.resource_value(plan)),
-            Target::Call(index) => self.call(index).map(|plan| plan.value.clone()),
-        };
+        let value = self.value_of_target(target);
+        match value {
+            Some(_) => self.recorder.note(Read::Value(target)),
+            None => self.recorder.rule_out_reuse(),
+        }
         Ok((value.unwrap_or_else(Value::unseen), used))
     }
 
@@ -227,6 +182,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
+        self.recorder.rule_out_reuse();
         let path: Arc<Path> = normalize(&self.working_directory().join(path)).into();
         let mut trail = Trail::origin(Marks::FILE, site, Event::FileRead { path: path.clone() });
         if self.is_update() {
@@ -243,6 +199,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>> {
+        self.recorder.rule_out_reuse();
         let top = normalize(&self.working_directory().join(folder));
         let (mut files, mut seen) = (Vec::new(), 0);
         let mut pending = vec![(top, String::new(), depth)];
@@ -272,5 +229,13 @@ impl Scope for Evaluator<'_> {
     fn now(&self) -> i64 {
         static START: OnceLock<i64> = OnceLock::new();
         *START.get_or_init(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64))
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        Some(&self.context.store.shared.memo)
+    }
+
+    fn plan_steps(&self) -> Option<&Cell<usize>> {
+        Some(&self.context.steps)
     }
 }

@@ -7,9 +7,11 @@ use foreplan_syntax::Name;
 use foreplan_value::{Site, Trail, Value};
 use parking_lot::Mutex;
 
+use super::context::Cost;
+use super::reuse::Recorded;
 use super::waits::Pending;
 use super::{Argument, CallPlan, Config, ImportPlan, ResourcePlan};
-use crate::{Dependencies, ModuleNode};
+use crate::{Dependencies, ModuleNode, Target};
 
 /// Each slot lines up with the module's table of the same name, and is filled when it is first needed.
 #[derive(Debug)]
@@ -19,8 +21,8 @@ pub struct Instance {
     pub(super) key: u64,
     pub(super) inputs: Inputs,
     pub(super) variables: Slots<Value>,
-    pub(super) locals: Slots<Value>,
-    pub(super) resources: Slots<ResourcePlan>,
+    pub(super) locals: Slots<Recorded<Value>>,
+    pub(super) resources: Slots<Recorded<Arc<ResourcePlan>>>,
     pub(super) calls: Slots<CallPlan>,
     pub(super) providers: Slots<Config>,
     /// The object of all outputs. It is null for a root.
@@ -28,8 +30,8 @@ pub struct Instance {
     pub imports: Vec<ImportPlan>,
     /// The files that `file()` and its like read here and below.
     pub(super) dependencies: Dependencies,
-    /// The block instances here and below.
-    pub(super) cost: usize,
+    /// Of all that is here and below.
+    pub(super) cost: Cost,
     pub(super) notices: Mutex<Vec<Notice>>,
 }
 
@@ -69,7 +71,7 @@ impl Instance {
             outputs: Value::null(foreplan_value::Type::Dynamic),
             imports: Vec::new(),
             dependencies: Dependencies::default(),
-            cost: 0,
+            cost: Cost::default(),
             notices: Mutex::default(),
             node,
             key,
@@ -78,11 +80,11 @@ impl Instance {
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &ResourcePlan> {
-        self.resources.iter().filter_map(OnceLock::get)
+        self.resources.iter().filter_map(OnceLock::get).map(|(plan, _)| &**plan)
     }
 
     pub fn resource(&self, index: usize) -> Option<&ResourcePlan> {
-        self.resources.get(index)?.get()
+        self.resources.get(index)?.get().map(|(plan, _)| &**plan)
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &CallPlan> {
@@ -97,12 +99,26 @@ impl Instance {
         self.calls().flat_map(|call| &call.instances).filter_map(|each| each.module.as_ref())
     }
 
+    /// None unless something has asked for it.
+    pub(super) fn value_of(&self, target: Target) -> Option<&Value> {
+        match target {
+            Target::Variable(index) => self.variables[index].get(),
+            Target::Local(index) => self.locals[index].get().map(|(value, _)| value),
+            Target::Resource(index) => self.resource(index)?.value.get(),
+            Target::Call(index) => self.calls[index].get().map(|call| &call.value),
+        }
+    }
+
     pub fn notices(&self) -> Vec<Notice> {
         self.notices.lock().clone()
     }
 }
 
 impl Inputs {
+    pub(super) fn argument(&self, name: &Name) -> Option<&Argument> {
+        self.arguments.iter().find(|argument| argument.name == *name)
+    }
+
     pub(super) fn fingerprint(&self, hasher: &mut impl Hasher) {
         for argument in &self.arguments {
             (&argument.name, argument.site).hash(hasher);

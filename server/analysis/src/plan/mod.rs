@@ -7,6 +7,7 @@
 mod call;
 mod changes;
 mod config;
+mod context;
 mod data;
 mod evaluator;
 mod guard;
@@ -17,6 +18,7 @@ mod object;
 mod parts;
 mod repetition;
 mod resource;
+mod reuse;
 mod variable;
 mod waits;
 
@@ -29,7 +31,8 @@ use crate::{Reader, Root};
 pub use call::{CallInstance, CallPlan, is_call_setting};
 pub use changes::Changes;
 pub use config::{Argument, Config, Leaf, Nested, is_meta_argument, is_meta_block};
-use evaluator::{Context, Evaluator};
+use context::Context;
+use evaluator::Evaluator;
 pub use guard::{Verdict, resource_kind, verdict};
 pub use import::ImportPlan;
 pub use instance::{Instance, Notice};
@@ -52,7 +55,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Module instances that an `earlier` plan of this root and phase evaluated from the same inputs are reused.
+    /// What an `earlier` plan of this root and phase evaluated from the same text and the same values is reused.
     pub fn new(reader: &Reader, root: &Arc<Root>, phase: Phase, earlier: Option<&Plan>) -> Plan {
         Plan::evaluate_root(reader, root, phase, None, earlier)
     }
@@ -70,10 +73,9 @@ impl Plan {
         earlier: Option<&Plan>,
     ) -> Plan {
         let context = Context::new(reader.store, root, phase, flipped.as_ref());
-        if let Some(earlier) = earlier {
-            context.remember(&earlier.instance);
-        }
-        let instance = context.evaluate(Instance::new(root.tree.clone(), instance::Inputs::default(), 0));
+        let earlier = earlier.filter(|it| (it.root.fingerprint, it.phase) == (root.fingerprint, phase));
+        let earlier = earlier.map(|plan| &*plan.instance).inspect(|instance| context.remember(instance));
+        let instance = context.evaluate(Instance::new(root.tree.clone(), instance::Inputs::default(), 0), earlier);
         reader.depend_on(&instance.dependencies);
         Plan { root: root.clone(), phase, instance, flipped }
     }
@@ -88,6 +90,6 @@ impl Plan {
         bindings: &[(Name, Value)],
     ) -> Result<Value, Error> {
         let context = Context::new(reader.store, &self.root, self.phase, self.flipped.as_ref());
-        foreplan_value::evaluate(expr, file, &Evaluator::new(&context, instance), bindings)
+        foreplan_value::evaluate(expr, file, &Evaluator::new(&context, instance, None), bindings)
     }
 }

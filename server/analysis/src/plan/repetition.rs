@@ -180,7 +180,11 @@ impl Evaluator<'_> {
         }
         let has_room = self.context.spend(instances) || instances <= 1;
         if !has_room {
-            self.notice(site, format!("the plan has more than {} instances", limits::PLAN_INSTANCES));
+            let (instances, steps) = (limits::PLAN_INSTANCES, foreplan_value::limits::PLAN_STEPS);
+            self.notice(
+                site,
+                format!("the plan has more than {instances} instances, or takes more than {steps} steps"),
+            );
         }
         has_room
     }

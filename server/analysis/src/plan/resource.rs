@@ -11,7 +11,7 @@ use super::data::Read;
 use super::evaluator::Evaluator;
 use super::repetition::gather;
 use super::waits::Pending;
-use super::{Changes, Config, Each, Repeat, Repetition, ignore};
+use super::{Changes, Config, Each, Repeat, Repetition, ignore, reuse};
 use crate::{Exposure, ProviderChoice, ResourceType, Shape};
 
 #[derive(Debug)]
@@ -28,13 +28,15 @@ pub struct ResourcePlan {
     /// An `import` block adopts it, so it may exist before the first apply.
     pub is_imported: bool,
     pub(super) pending: Pending,
-    value: OnceLock<Value>,
+    pub(super) value: OnceLock<Value>,
 }
 
 #[derive(Debug)]
 pub struct ResourceInstance {
     pub each: Each,
     pub config: Config,
+    /// Those of all the leaves of `config`.
+    pub marks: Marks,
     /// Empty except for a managed resource in the update plan.
     pub changes: Changes,
     pub(super) read: Option<Read>,
@@ -48,8 +50,7 @@ impl ResourcePlan {
     /// The quirks that a permitted version of the provider has.
     pub fn quirks(&self) -> impl Iterator<Item = (&'static Quirk, Exposure)> {
         let quirks = self.kind.iter().flat_map(|kind| &kind.quirks);
-        let exposure =
-            |quirk: &Quirk| self.provider.as_ref().map_or(Exposure::No, |choice| choice.exposure(&quirk.versions));
+        let exposure = |quirk: &Quirk| self.provider.as_ref().map_or(Exposure::No, |choice| choice.exposure_to(quirk));
         quirks.map(move |quirk| (*quirk, exposure(quirk))).filter(|(_, exposure)| *exposure != Exposure::No)
     }
 }
@@ -77,6 +78,7 @@ impl Evaluator<'_> {
         let tracks_changes = self.is_update() && name.mode == Mode::Managed;
         let ignored = if tracks_changes { ignore::ignored_paths(declaration) } else { Vec::new() };
         let waits = (name.mode == Mode::Data && !instances.is_empty()).then(|| self.waits_of(index, &address));
+        waits.iter().for_each(|waits| self.recorder.note(reuse::Read::Waits(index, waits.clone())));
         let instance = |each: Each| {
             let mut config = self.config_of(declaration, shape, &each.bindings);
             ignored.iter().for_each(|path| ignore::ignore(&mut config, shape, path));
@@ -85,7 +87,7 @@ impl Evaluator<'_> {
                 false => Changes::default(),
             };
             let read = waits.as_ref().map(|waits| self.read(&config, waits));
-            ResourceInstance { each, config, changes, read }
+            ResourceInstance { marks: config.marks(), each, config, changes, read }
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let is_imported = self.context.root.imported.contains(&address);

@@ -1,7 +1,7 @@
 //! The value of an input variable.
 
 use foreplan_syntax::{ExprKind, Name};
-use foreplan_value::{Change, Constraint, Event, Kind, Loss, Marks, Scope, Sight, Site, Step, Trail, Type, Value};
+use foreplan_value::{Change, Event, Kind, Loss, Marks, Scope, Sight, Site, Step, Trail, Type, Value};
 
 use super::evaluator::Evaluator;
 use super::parts::{has_unknown_set, mark_leaves};
@@ -11,32 +11,30 @@ use crate::{At, Declaration};
 impl Evaluator<'_> {
     pub(super) fn variable_value(&self, index: usize) -> Value {
         let Some((name, declaration)) = self.module().variables.get_index(index) else { return Value::unseen() };
-        let constraint = declaration.attribute("type").map(|ty| Constraint::from_expr(&ty.value, ty.source.id, self));
-        let Ok(constraint) = constraint.transpose() else { return Value::unseen() };
-        let ty = constraint.as_ref().map_or(Type::Dynamic, Constraint::ty);
+        let Some(variable) = self.module().variable(index) else { return Value::unseen() };
         let site = declaration.block().site();
         let is_root = self.instance.node.address.is_empty();
 
-        let is_nullable =
-            !matches!(declaration.attribute("nullable"), Some(it) if matches!(it.value.kind, ExprKind::Bool(false)));
-        let given = if is_root { self.root_input(name, &ty) } else { self.module_input(name) };
-        let given = given.filter(|value| is_nullable || !value.is_null());
-        let default = || {
-            let value = self.value_of(declaration.attribute("default")?.expr(), &[]);
-            let rests_on = Trail::origin(Marks::DEFAULT, site, Event::Default { variable: name.clone() });
-            Some(if is_root { value.with(&rests_on) } else { value })
+        let given = if is_root { self.root_input(name, &variable.ty()) } else { self.module_input(name) };
+        let mut value = match (given.filter(|value| variable.is_nullable || !value.is_null()), &variable.default) {
+            (Some(given), _) => {
+                let value = variable.converted(&given, self.dialect());
+                if has_unknown_set(&value) && !has_unknown_set(&given) {
+                    let site = declaration.attribute("type").map_or(site, |ty| ty.site());
+                    value.hop(&Step { site, event: Event::Lost(Loss::SetType { variable: name.clone() }) })
+                } else {
+                    value
+                }
+            }
+            (None, Some(default)) if is_root => {
+                default.clone().with(&Trail::origin(Marks::DEFAULT, site, Event::Default { variable: name.clone() }))
+            }
+            (None, Some(default)) => default.clone(),
+            (None, None) => {
+                let sight = if is_root && !declaration.is_damaged() { Sight::Known } else { Sight::Unseen };
+                variable.converted(&Value::opaque(variable.ty(), sight), self.dialect())
+            }
         };
-        let sight = if is_root && !declaration.is_damaged() { Sight::Known } else { Sight::Unseen };
-        let raw = given.or_else(default).unwrap_or_else(|| Value::opaque(ty, sight));
-
-        let mut value = match &constraint {
-            Some(constraint) => constraint.apply(&raw, self.dialect()).unwrap_or_else(|_| Value::unseen()),
-            None => raw.clone(),
-        };
-        if has_unknown_set(&value) && !has_unknown_set(&raw) {
-            let site = declaration.attribute("type").map_or(site, |ty| ty.site());
-            value = value.hop(&Step { site, event: Event::Lost(Loss::SetType { variable: name.clone() }) });
-        }
         if is_root {
             value = self.as_changeable(value, name, site);
         }
@@ -44,7 +42,7 @@ impl Evaluator<'_> {
     }
 
     fn module_input(&self, name: &Name) -> Option<Value> {
-        let argument = self.instance.inputs.arguments.iter().find(|argument| argument.name == *name)?;
+        let argument = self.instance.inputs.argument(name)?;
         let event = Event::Input { address: self.instance.node.address.clone(), name: name.clone() };
         Some(argument.value.hop(&Step { site: argument.site, event }))
     }

@@ -199,7 +199,7 @@ impl Evaluator<'_> {
             let module = &child.node.module;
             let references = module.outputs.get(output).map(|block| references_in_declaration(module, block));
             let (inside, variables) =
-                Evaluator::new(self.context, child).upstream_within(&references.unwrap_or_default());
+                Evaluator::new(self.context, child, None).upstream_within(&references.unwrap_or_default());
             pending = pending.and(&inside);
             inputs.extend(variables);
         }

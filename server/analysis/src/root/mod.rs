@@ -89,9 +89,10 @@ pub(crate) fn import_target(import: &crate::Declaration) -> Option<Name> {
 fn bounds(reader: &Reader, tree: &ModuleNode, settings: &Settings) -> Vec<PathBuf> {
     let repository = tree.module.folder.ancestors().find(|folder| reader.has(folder, ".git"));
     let modules = tree.all().into_iter().map(|node| &*node.module.folder);
-    let mut outermost: Vec<&Path> = Vec::new();
+    let (mut outermost, mut seen) = (Vec::new(), FxHashSet::default());
     for folder in repository.into_iter().chain(settings.workspace.iter().map(PathBuf::as_path)).chain(modules) {
-        if !outermost.iter().any(|outer| folder.starts_with(outer)) {
+        if !folder.ancestors().any(|outer| seen.contains(outer)) {
+            seen.insert(folder);
             outermost.push(folder);
         }
     }

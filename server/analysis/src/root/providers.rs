@@ -1,9 +1,9 @@
 //! Which version of each provider a root runs with, and which schema stands for it.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use foreplan_schemas::quirks::{VersionRange, parse_version};
+use foreplan_schemas::quirks::{self, Quirk, VersionRange, parse_version};
 use foreplan_schemas::{Provider, bundled};
 use foreplan_syntax::Name;
 use rustc_hash::FxHashSet;
@@ -22,6 +22,8 @@ pub struct ProviderChoice {
     pub allowed: VersionRange,
     /// The nearest schema at hand, which may be of another version.
     pub schema: Option<&'static Provider>,
+    /// One for each quirk of the schema's provider.
+    exposures: Box<[(&'static Quirk, OnceLock<Exposure>)]>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,6 +61,13 @@ impl ProviderChoice {
             (false, _) if self.allowed.overlaps(range) => Exposure::Permitted,
             (false, _) => Exposure::No,
         }
+    }
+
+    /// Remembered, since it is asked for each attribute of each resource.
+    pub fn exposure_to(&self, quirk: &Quirk) -> Exposure {
+        let work_out = || self.exposure(&quirk.versions);
+        let slot = self.exposures.iter().find(|(known, _)| std::ptr::eq(*known, quirk));
+        slot.map_or_else(work_out, |(_, exposure)| *exposure.get_or_init(work_out))
     }
 
     /// Whether the schema is that of the very version in use, so that what it lacks does not exist.
@@ -146,7 +155,9 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
         None => newest_that_fits(&usage, &schemas),
     };
     let schema = version.as_ref().and_then(|version| nearest(&schemas, version));
-    ProviderChoice { source, version, basis, allowed: usage.allowed, schema }
+    let quirks = schema.into_iter().flat_map(|schema| quirks::of(schema.source()));
+    let exposures = quirks.map(|quirk| (quirk, OnceLock::new())).collect();
+    ProviderChoice { source, version, basis, allowed: usage.allowed, schema, exposures }
 }
 
 fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {

@@ -1,5 +1,6 @@
 //! The modules that a root calls, found without evaluating anything.
 
+use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +8,6 @@ use std::sync::Arc;
 use foreplan_schemas::Mode;
 use foreplan_syntax::Name;
 use rustc_hash::{FxHashMap, FxHasher};
-use smol_str::format_smolstr;
 
 use crate::{Declaration, Module, Reader, Target, limits, normalize, references_in};
 
@@ -42,7 +42,10 @@ pub enum Unseen {
 
 impl ModuleNode {
     pub fn address_of(&self, name: impl std::fmt::Display) -> Name {
-        if self.address.is_empty() { format_smolstr!("{name}") } else { format_smolstr!("{}.{name}", self.address) }
+        let mut address = String::with_capacity(self.address.len() + 64);
+        address.extend([self.address.as_str(), if self.address.is_empty() { "" } else { "." }]);
+        let _ = write!(address, "{name}");
+        address.into()
     }
 
     pub fn call_address(&self, index: usize) -> Name {
@@ -108,7 +111,7 @@ impl Loader<'_> {
             address,
             path,
             children: Vec::new(),
-            waits_on_inputs: waits_on_inputs(&module),
+            waits_on_inputs: *module.waits_on_inputs.get_or_init(|| waits_on_inputs(&module)),
             has_data_sources: module.resources.keys().any(|name| name.mode == Mode::Data),
             fingerprint: 0,
             module: module.clone(),
@@ -141,7 +144,7 @@ impl Loader<'_> {
             }
         };
         self.calls += 1;
-        let is_cycle = self.callers.iter().any(|caller| **caller == *folder);
+        let is_cycle = self.callers.iter().any(|caller| caller.as_os_str() == folder.as_os_str());
         if is_cycle || self.callers.len() > limits::MODULE_DEPTH || self.calls > limits::MODULE_CALLS {
             return Err(Unseen::TooDeep);
         }
@@ -166,7 +169,8 @@ fn same_package(written: &str, recorded: &str) -> bool {
 }
 
 fn installed_modules(reader: &Reader, root: &Path) -> FxHashMap<String, Installed> {
-    let manifest = reader.bytes(&root.join(".terraform/modules/modules.json")).ok();
+    let read = || reader.bytes(&root.join(".terraform/modules/modules.json")).ok();
+    let manifest = reader.has(root, ".terraform").then(read).flatten();
     let manifest: serde_json::Value =
         manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
     let entry = |entry: &serde_json::Value| {

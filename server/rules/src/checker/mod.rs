@@ -5,6 +5,7 @@ mod proof;
 mod report;
 mod root_check;
 mod roots;
+mod trials;
 mod view;
 mod workers;
 
@@ -13,11 +14,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{Files, Settings, Store};
-use rustc_hash::FxHashSet;
 
 pub use eval::Evaluated;
 pub use report::{BlindSpots, Report};
-use root_check::RootCheck;
+use root_check::{Purpose, RootCheck};
 use roots::CallGraph;
 pub use view::{Progress, Reach};
 
@@ -26,12 +26,17 @@ pub struct Checker {
     store: Store,
     settings: Settings,
     open: Vec<PathBuf>,
+    graph: Option<Arc<CallGraph>>,
     roots: BTreeMap<PathBuf, RootCheck>,
 }
 
 impl Checker {
     pub fn new(files: Arc<dyn Files>, settings: Settings) -> Checker {
-        Checker { store: Store::new(files), settings, open: Vec::new(), roots: BTreeMap::new() }
+        Checker::over(Store::new(files), settings)
+    }
+
+    fn over(store: Store, settings: Settings) -> Checker {
+        Checker { store, settings, open: Vec::new(), graph: None, roots: BTreeMap::new() }
     }
 
     /// Says that a file or a folder was edited, created or deleted.
@@ -48,15 +53,12 @@ impl Checker {
     /// Checks every root among these module folders: each that no other of them calls. Only what has changed since the
     /// last check is evaluated again.
     pub fn check(&mut self, folders: &[PathBuf]) -> Report {
-        let graph = CallGraph::of(&self.store, &self.settings, folders);
-        self.roots.retain(|folder, _| graph.roots.contains(folder));
-        self.check_roots(&graph, graph.roots.iter().collect())
+        self.check_within(folders, Reach::AllFiles)
     }
 
     /// Like [`check`](Self::check), but for the roots that use an open file alone.
     pub fn check_open(&mut self, folders: &[PathBuf]) -> Report {
-        let graph = CallGraph::of(&self.store, &self.settings, folders);
-        self.check_roots(&graph, self.open_roots(&graph))
+        self.check_within(folders, Reach::OpenFiles)
     }
 
     /// How many module instances have been evaluated so far.
@@ -69,24 +71,53 @@ impl Checker {
         self.roots.values().flat_map(|root| self.store.paths(&root.dependencies)).collect()
     }
 
-    fn open_roots<'a>(&self, graph: &'a CallGraph) -> Vec<&'a PathBuf> {
-        graph.roots_reaching(self.open.iter().filter_map(|file| file.parent()))
+    /// Does the work of a check root by root, and starts on no further root once `should_stop` says so. When all are
+    /// done, [`check`](Self::check) or [`check_open`](Self::check_open) has only the report left to make.
+    pub fn advance(&mut self, folders: &[PathBuf], reach: Reach, should_stop: impl Fn() -> bool + Sync) -> Progress {
+        let graph = self.graph_of(folders);
+        let (open, roots) = (self.roots_within(&graph, Reach::OpenFiles), self.roots_within(&graph, reach));
+        let is_open = |folder: &PathBuf| open.binary_search(&folder).is_ok();
+        let is_fresh = |folder: &PathBuf| {
+            let is_whole = |done: &RootCheck| done.has_plans() || !is_open(folder);
+            self.roots.get(folder).is_some_and(|done| self.store.is_current(&done.dependencies) && is_whole(done))
+        };
+        let stale: Vec<&PathBuf> = roots.iter().copied().filter(|folder| !is_fresh(folder)).collect();
+        let checked = workers::map(&stale, |folder| {
+            let purpose = if is_open(folder) { Purpose::Editing } else { Purpose::Report };
+            (!should_stop())
+                .then(|| RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), purpose))
+        });
+        let left = checked.iter().filter(|root| root.is_none()).count();
+        let checked = stale.into_iter().zip(checked).filter_map(|(folder, root)| Some((folder.clone(), root?)));
+        let outdated: Vec<RootCheck> = checked.filter_map(|(folder, root)| self.roots.insert(folder, root)).collect();
+        workers::discard(outdated);
+        let kept_in_vain = self.roots.iter_mut().filter(|(folder, root)| root.has_plans() && !is_open(folder));
+        kept_in_vain.for_each(|(_, root)| root.drop_plans());
+        Progress { done: roots.len() - left, total: roots.len() }
     }
 
-    fn check_roots(&mut self, graph: &CallGraph, roots: Vec<&PathBuf>) -> Report {
-        let open: FxHashSet<&PathBuf> = self.open_roots(graph).into_iter().collect();
-        let is_stale = |folder: &&PathBuf| {
-            let is_fresh = |done: &RootCheck| {
-                self.store.is_current(&done.dependencies) && (done.has_plans() || !open.contains(folder))
-            };
-            !self.roots.get(*folder).is_some_and(is_fresh)
-        };
-        let stale: Vec<&PathBuf> = roots.iter().copied().filter(is_stale).collect();
-        let checked = workers::map(&stale, |folder| {
-            RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), open.contains(folder))
+    fn check_within(&mut self, folders: &[PathBuf], reach: Reach) -> Report {
+        self.advance(folders, reach, || false);
+        let graph = self.graph_of(folders);
+        self.report(&graph, &self.roots_within(&graph, reach))
+    }
+
+    /// Sorted.
+    fn roots_within<'a>(&self, graph: &'a CallGraph, reach: Reach) -> Vec<&'a PathBuf> {
+        match reach {
+            Reach::OpenFiles => graph.roots_reaching(self.open.iter().filter_map(|file| file.parent())),
+            Reach::AllFiles => graph.roots.iter().collect(),
+        }
+    }
+
+    /// Most edits change no call, and then the graph stays, so that their cost does not grow with the workspace.
+    fn graph_of(&mut self, folders: &[PathBuf]) -> Arc<CallGraph> {
+        let holds = |graph: &Arc<CallGraph>| graph.holds_for(&self.store, &self.settings, folders);
+        let graph = self.graph.take().filter(holds).unwrap_or_else(|| {
+            let graph = CallGraph::of(&self.store, &self.settings, folders);
+            self.roots.retain(|folder, _| graph.roots.contains(folder));
+            Arc::new(graph)
         });
-        self.roots.extend(stale.into_iter().cloned().zip(checked));
-        self.roots.iter_mut().filter(|(folder, _)| !open.contains(folder)).for_each(|(_, root)| root.drop_plans());
-        self.report(graph, &roots)
+        self.graph.insert(graph).clone()
     }
 }

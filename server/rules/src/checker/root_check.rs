@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Dependencies, Phase, Plan, Reader, Root, Settings, Store, reads_tofu};
 
-use super::BlindSpots;
+use super::{BlindSpots, workers};
 use crate::Finding;
 use crate::context::Context;
 use crate::project::Project;
@@ -28,13 +28,22 @@ pub(super) struct RootCheck {
     pub plans: Option<[Plan; 2]>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Report,
+    /// The plans are kept too, for the next edit.
+    Editing,
+    /// Only to see what a fix does, so no further fixes are drafted.
+    Trial,
+}
+
 impl RootCheck {
     pub fn new(
         store: &Store,
         settings: &Settings,
         folder: &Path,
         earlier: Option<&RootCheck>,
-        keep_plans: bool,
+        purpose: Purpose,
     ) -> RootCheck {
         let reader = store.reader();
         let project = Project::of(&reader, folder);
@@ -45,7 +54,7 @@ impl RootCheck {
             project
                 .environments(&reader, folder, settings)
                 .iter()
-                .for_each(|it| check.run(&reader, folder, it, earlier))
+                .for_each(|it| check.run(&reader, folder, it, earlier, purpose))
         };
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
@@ -55,7 +64,7 @@ impl RootCheck {
         RootCheck {
             findings: check.findings.into_iter().filter_map(|finding| project.leveled(named(finding))).collect(),
             dependencies: reader.dependencies(),
-            plans: check.plans.filter(|_| keep_plans),
+            plans: check.plans.filter(|_| purpose == Purpose::Editing),
             project,
             ..check
         }
@@ -67,12 +76,20 @@ impl RootCheck {
         folder: &Path,
         (name, settings): &(Option<&str>, Settings),
         earlier: Option<&[Plan; 2]>,
+        purpose: Purpose,
     ) {
         let root = Arc::new(Root::load(reader, folder, settings));
         let earlier = self.plans.as_ref().or(earlier);
-        let plans = [(0, Phase::Create), (1, Phase::Update)]
-            .map(|(index, phase)| Plan::new(reader, &root, phase, earlier.map(|it| &it[index])));
-        let context = Context::new(reader, &plans[0], &plans[1]);
+        let store = reader.store;
+        let evaluated = workers::both([(0, Phase::Create), (1, Phase::Update)], |(index, phase)| {
+            let reader = store.reader();
+            (Plan::new(&reader, &root, phase, earlier.map(|it| &it[index])), reader.dependencies())
+        });
+        let plans = evaluated.map(|(plan, read)| {
+            reader.depend_on(&read);
+            plan
+        });
+        let context = Context::new(reader, &plans[0], &plans[1], purpose != Purpose::Trial);
         for instance in context.create.visits.iter().map(|visit| visit.instance) {
             let repetitions =
                 instance.resources().map(|plan| &plan.repetition).chain(instance.calls().map(|call| &call.repetition));

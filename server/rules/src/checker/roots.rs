@@ -3,41 +3,61 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{Settings, Store, local_callees, reads_tofu};
+use foreplan_analysis::{Dependencies, Reader, Settings, Store, local_callees, reads_tofu};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::workers;
 use crate::project::Project;
 
+#[derive(Default)]
 pub(super) struct CallGraph {
     pub roots: BTreeSet<PathBuf>,
     /// For each folder, the folder of each call of it.
     callers: FxHashMap<PathBuf, Vec<PathBuf>>,
     callees: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// The folders that it was made for, and the settings files that may exclude some.
+    given: (Vec<PathBuf>, Dependencies),
+    outlines: Vec<(PathBuf, Outline, Dependencies)>,
+}
+
+/// All that the graph takes from a folder.
+#[derive(PartialEq)]
+struct Outline {
+    is_module: bool,
+    has_backend: bool,
+    callees: Vec<PathBuf>,
+}
+
+impl Outline {
+    fn of(store: &Store, settings: &Settings, folder: &Path) -> (Outline, Dependencies) {
+        let reader = store.reader();
+        let module = reader.module(folder, reads_tofu(settings));
+        let (is_module, has_backend) = (!module.sources.is_empty(), module.requirements.has_backend);
+        (Outline { is_module, has_backend, callees: local_callees(&module).collect() }, reader.dependencies())
+    }
 }
 
 impl CallGraph {
     pub fn of(store: &Store, settings: &Settings, folders: &[PathBuf]) -> CallGraph {
-        let mut graph =
-            CallGraph { roots: BTreeSet::new(), callers: FxHashMap::default(), callees: FxHashMap::default() };
-        let given: BTreeSet<&PathBuf> = not_excluded(store, folders);
+        let reader = store.reader();
+        let given: BTreeSet<&PathBuf> = not_excluded(&reader, folders);
+        let mut graph = CallGraph { given: (folders.to_vec(), reader.dependencies()), ..CallGraph::default() };
         let mut next: Vec<PathBuf> = given.iter().copied().cloned().collect();
         let mut seen: FxHashSet<PathBuf> = next.iter().cloned().collect();
         while !next.is_empty() {
-            let modules = workers::map(&next, |folder| store.reader().module(folder, reads_tofu(settings)));
-            for (folder, module) in std::mem::take(&mut next).into_iter().zip(modules) {
-                if module.sources.is_empty() {
-                    continue;
+            let outlines = workers::map(&next, |folder| Outline::of(store, settings, folder));
+            for (folder, (outline, read)) in std::mem::take(&mut next).into_iter().zip(outlines) {
+                if let Outline { is_module: true, has_backend, callees } = &outline {
+                    for callee in callees {
+                        graph.callers.entry(callee.clone()).or_default().push(folder.clone());
+                        next.extend(seen.insert(callee.clone()).then(|| callee.clone()));
+                    }
+                    if *has_backend && given.contains(&folder) {
+                        graph.roots.insert(folder.clone());
+                    }
+                    graph.callees.insert(folder.clone(), callees.clone());
                 }
-                let callees: Vec<PathBuf> = local_callees(&module).collect();
-                for callee in &callees {
-                    graph.callers.entry(callee.clone()).or_default().push(folder.clone());
-                    next.extend(seen.insert(callee.clone()).then(|| callee.clone()));
-                }
-                if module.requirements.has_backend && given.contains(&folder) {
-                    graph.roots.insert(folder.clone());
-                }
-                graph.callees.insert(folder, callees);
+                graph.outlines.push((folder, outline, read));
             }
         }
         let modules = || given.iter().copied().filter(|folder| graph.callees.contains_key(*folder));
@@ -56,6 +76,16 @@ impl CallGraph {
         CallGraph { roots, ..graph }
     }
 
+    /// Whether making it again would give the same.
+    pub fn holds_for(&self, store: &Store, settings: &Settings, folders: &[PathBuf]) -> bool {
+        let (given, exclusions) = &self.given;
+        given.iter().map(|it| it.as_os_str()).eq(folders.iter().map(|it| it.as_os_str()))
+            && store.is_current(exclusions)
+            && self.outlines.iter().all(|(folder, outline, read)| {
+                store.is_current(read) || Outline::of(store, settings, folder).0 == *outline
+            })
+    }
+
     pub fn modules(&self) -> usize {
         self.callees.len()
     }
@@ -67,16 +97,15 @@ impl CallGraph {
     pub fn roots_reaching<'a>(&self, folders: impl Iterator<Item = &'a Path>) -> Vec<&PathBuf> {
         let folders: Vec<&Path> = folders.collect();
         let callers = reach(&self.callers, folders);
-        self.roots.iter().filter(|root| callers.contains(root.as_path())).collect()
+        callers.into_iter().filter_map(|folder| self.roots.get(folder)).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 
-fn not_excluded<'a>(store: &Store, folders: &'a [PathBuf]) -> BTreeSet<&'a PathBuf> {
-    let reader = store.reader();
+fn not_excluded<'a>(reader: &Reader, folders: &'a [PathBuf]) -> BTreeSet<&'a PathBuf> {
     let mut projects: FxHashMap<PathBuf, Project> = FxHashMap::default();
     let mut is_excluded = |folder: &Path| {
-        let Some(path) = Project::path_for(&reader, folder) else { return false };
-        projects.entry(path).or_insert_with_key(|path| Project::read(&reader, path)).excludes(folder)
+        let Some(path) = Project::path_for(reader, folder) else { return false };
+        projects.entry(path).or_insert_with_key(|path| Project::read(reader, path)).excludes(folder)
     };
     folders.iter().filter(|folder| !is_excluded(folder)).collect()
 }

@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Module, Phase, Plan, Root, Store, local_callees, reads_tofu};
 
-use super::root_check::RootCheck;
-use super::roots::CallGraph;
-use super::{Checker, workers};
+use super::Checker;
 
 /// Which roots to check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,27 +52,5 @@ impl Checker {
     pub fn plan(&self, folder: &Path) -> Plan {
         let earlier = self.roots.get(folder).and_then(|root| Some(&root.plans.as_ref()?[0]));
         Plan::new(&self.store.reader(), &self.root(folder), Phase::Create, earlier)
-    }
-
-    /// Does the work of a check root by root, and starts on no further root once `should_stop` says so. When all are
-    /// done, [`check`](Self::check) or [`check_open`](Self::check_open) has only the report left to make.
-    pub fn advance(&mut self, folders: &[PathBuf], reach: Reach, should_stop: impl Fn() -> bool + Sync) -> Progress {
-        let graph = CallGraph::of(&self.store, &self.settings, folders);
-        self.roots.retain(|folder, _| graph.roots.contains(folder));
-        let open = self.open_roots(&graph);
-        let roots = if reach == Reach::OpenFiles { open.clone() } else { graph.roots.iter().collect() };
-        let is_fresh = |folder: &PathBuf| {
-            let is_whole = |done: &RootCheck| done.has_plans() || open.binary_search(&folder).is_err();
-            self.roots.get(folder).is_some_and(|done| self.store.is_current(&done.dependencies) && is_whole(done))
-        };
-        let stale: Vec<&PathBuf> = roots.iter().copied().filter(|folder| !is_fresh(folder)).collect();
-        let checked = workers::map(&stale, |folder| {
-            let is_open = open.binary_search(folder).is_ok();
-            (!should_stop())
-                .then(|| RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), is_open))
-        });
-        let left = checked.iter().filter(|root| root.is_none()).count();
-        self.roots.extend(stale.into_iter().zip(checked).filter_map(|(folder, root)| Some((folder.clone(), root?))));
-        Progress { done: roots.len() - left, total: roots.len() }
     }
 }

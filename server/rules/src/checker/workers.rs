@@ -1,30 +1,34 @@
 //! Spreads work over the cores, on threads with a stack deep enough for the evaluator.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::sync::LazyLock;
 
 use foreplan_analysis::STACK_SIZE;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// Where address space is capped no such threads can be had, and the caller's stack must do.
+static POOL: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_SIZE).thread_name(|_| "worker".into()).build().ok());
 
 /// The results are in the order of the items.
-pub(super) fn map<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
-    let drain = || {
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(index) else { return };
-            results[index].get_or_init(|| work(item));
-        }
-    };
-    thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        for _ in 0..cores.min(items.len()) {
-            // Where address space is capped no such thread can be had, and the caller's stack must do.
-            if thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, drain).is_err() {
-                return drain();
-            }
-        }
-    });
-    results.into_iter().filter_map(OnceLock::into_inner).collect()
+pub(super) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    match POOL.as_ref().filter(|_| !items.is_empty()) {
+        // One at a time, since a root may take a thousand times as long as its neighbour.
+        Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
+        None => items.iter().map(work).collect(),
+    }
+}
+
+pub(super) fn both<T: Send, R: Send>([first, second]: [T; 2], work: impl Fn(T) -> R + Sync) -> [R; 2] {
+    match &*POOL {
+        Some(pool) => pool.join(|| work(first), || work(second)).into(),
+        None => [work(first), work(second)],
+    }
+}
+
+/// Frees something large while the caller goes on.
+pub(super) fn discard<T: Send + 'static>(garbage: Vec<T>) {
+    if let Some(pool) = POOL.as_ref().filter(|_| !garbage.is_empty()) {
+        pool.spawn(|| drop(garbage));
+    }
 }

@@ -5,7 +5,7 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::{Name, Span};
 use foreplan_value::{Event, Marks, Site, Step, Trail, Wait};
 
-use super::references::{read_the_argument, read_the_resource, references_to};
+use super::references::{read_the_argument, read_the_resource};
 use super::{Draft, comments_between, free_name};
 use crate::Fix;
 use crate::context::Context;
@@ -43,7 +43,7 @@ fn drop_depends_on(context: &Context, steps: &[&Step]) -> Option<Fix> {
     let mut draft = Draft::default();
     for (site, _) in &found {
         let source = context.source(*site)?;
-        let (_, attribute) = attribute_around(&source.tree.body, site.node)?;
+        let (_, attribute) = attribute_around(&source, site.node)?;
         match comments_between(&source, attribute.span, []).trim_end() {
             "" => draft.remove(&source, attribute.span),
             comments => draft.replace(&source, attribute.span, comments),
@@ -170,7 +170,7 @@ impl Mover {
         self.draft.remove(block.source, block.span);
 
         let mut passed: Vec<(&Name, String)> = Vec::new();
-        for reference in references_to(module, Target::Resource(index)) {
+        for reference in module.references_to(Target::Resource(index)) {
             let attribute = reference.attribute()?;
             if !passed.iter().any(|(other, _)| **other == attribute.text) {
                 let noun = name.kind.split_once('_').map_or(name.kind.as_str(), |(_, noun)| noun);

@@ -4,15 +4,16 @@ pub mod default_tags;
 pub mod deferral;
 pub mod references;
 pub mod shape;
+mod text;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use foreplan_analysis::{At, Declaration, Location, Source};
 use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Span};
-use similar::{DiffTag, TextDiff};
 
 use crate::{Edit, Fix};
+pub use text::{applied, differences};
 
 /// Edits as a rule writes them: with `\n`, and with no care for indentation or alignment.
 #[derive(Default)]
@@ -132,78 +133,10 @@ impl Draft {
             if overlaps || source.is_json() || !source.is_owned() {
                 return None;
             }
-            edits.extend(differences(source, &formatted(source, in_file)));
+            edits.extend(text::tidied(source, in_file));
         }
         (!edits.is_empty()).then(|| Fix { title: title.into(), safe, edits, needs_sole_caller: self.needs_sole_caller })
     }
-}
-
-impl Fix {
-    /// The new text of each file that it edits.
-    pub fn applied(&self) -> Vec<(PathBuf, String)> {
-        let files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());
-        files
-            .map(|edits| (edits[0].location.path().to_path_buf(), splice(&edits[0].location.source.text, edits).0))
-            .collect()
-    }
-}
-
-/// The edited text, and where the new parts are in it.
-fn splice(old: &str, edits: &[Edit]) -> (String, Vec<Span>) {
-    let (mut new, mut inserted, mut done) = (String::new(), Vec::new(), 0);
-    for Edit { location, text } in edits {
-        new.push_str(&old[done..location.span.start as usize]);
-        inserted.push(Span::new(new.len(), new.len() + text.len()));
-        new.push_str(text);
-        done = location.span.end as usize;
-    }
-    (new + &old[done..], inserted)
-}
-
-/// In a file that was not formatted, only the lines that the edits touch are.
-fn formatted(source: &Source, edits: &[Edit]) -> String {
-    let line_end = if source.text.contains("\r\n") { "\r\n" } else { "\n" };
-    let with_line_ends =
-        |edit: &Edit| Edit { text: edit.text.replace("\r\n", "\n").replace('\n', line_end), ..edit.clone() };
-    let (raw, inserted) = splice(&source.text, &edits.iter().map(with_line_ends).collect::<Vec<_>>());
-    let tidy = foreplan_syntax::format(&raw);
-    if foreplan_syntax::format(&source.text) == source.text {
-        return tidy;
-    }
-    if tidy.lines().count() != raw.lines().count() {
-        return raw;
-    }
-    let mut end = 0;
-    let pick = |(raw, tidy): (&'_ str, &'_ str)| {
-        let line = Span::new(end, end + raw.len());
-        end += raw.len();
-        let is_touched = inserted.iter().any(|new| new.start < line.end && line.start < new.end);
-        if is_touched { tidy.to_owned() } else { raw.to_owned() }
-    };
-    raw.split_inclusive('\n').zip(tidy.split_inclusive('\n')).map(pick).collect()
-}
-
-/// The whole lines that differ, as edits of the source.
-pub fn differences(source: &Arc<Source>, new: &str) -> Vec<Edit> {
-    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
-        (source.text.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-    let offset = |line: usize| old_lines[..line].iter().map(|line| line.len()).sum();
-    let diff = TextDiff::from_slices(&old_lines, &new_lines);
-    let mut edits: Vec<Edit> = Vec::new();
-    let mut line = 0;
-    for (tag, old, new) in diff.ops().iter().map(|op| op.as_tag_tuple()) {
-        let span = Span::new(offset(line), offset(line + old.len()));
-        line += old.len();
-        let text = new_lines[new].concat();
-        match edits.last_mut() {
-            _ if tag == DiffTag::Equal => {}
-            Some(last) if last.location.span.end == span.start => {
-                (last.location.span.end, last.text) = (span.end, last.text.clone() + &text)
-            }
-            _ => edits.push(Edit { location: Location { source: source.clone(), span }, text }),
-        }
-    }
-    edits
 }
 
 /// The first of `wanted`, `wanted_2` and so on that is free.

@@ -1,6 +1,6 @@
 //! Fixes that make references read something else.
 
-use foreplan_analysis::{At, Module, Reference, Target, resource_kind};
+use foreplan_analysis::{Module, Reference, Target, resource_kind};
 use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::{Access, Name, Span};
 use foreplan_value::{Event, Step};
@@ -10,23 +10,12 @@ use crate::Fix;
 use crate::context::Context;
 use crate::survey::Survey;
 
-/// Every reference to an object, anywhere in its module.
-pub fn references_to(module: &Module, target: Target) -> Vec<Reference<'_>> {
-    let mut references = Vec::new();
-    for source in &module.sources {
-        source.tree.body.walk_expressions(&mut |node| {
-            references.extend(module.reference(At { source, node }).filter(|reference| reference.target == target));
-        });
-    }
-    references
-}
-
 /// The references to one attribute of a resource, each with the span of the attribute's name.
 pub fn reads_of<'a>(module: &'a Module, resource: usize, attribute: &str) -> Vec<(Reference<'a>, Span)> {
     let read = |reference: Reference<'a>| {
         reference.attribute().filter(|word| word.text == attribute).map(|word| (reference, word.span))
     };
-    references_to(module, Target::Resource(resource)).into_iter().filter_map(read).collect()
+    module.references_to(Target::Resource(resource)).into_iter().filter_map(read).collect()
 }
 
 /// The text of a reference up to the dot before an attribute, if it names one instance.

@@ -7,15 +7,14 @@ use foreplan_value::{Event, Loss, Step};
 use super::{Draft, inline};
 use crate::Fix;
 use crate::context::Context;
-use crate::tree::{attribute_around, expression};
+use crate::tree::attribute_around;
 
 /// One fix for each step on the way that has a mechanical one.
 pub fn keep_the_shape(context: &Context, steps: &[&Step]) -> Vec<Fix> {
     let fix = |step: &&Step| {
         let source = context.source(step.site)?;
-        let (_, attribute) = attribute_around(&source.tree.body, step.site.node)?;
-        let expr =
-            At { source: &source, node: expression(&attribute.value, step.site.node).unwrap_or(&attribute.value) };
+        let (_, attribute) = attribute_around(&source, step.site.node)?;
+        let expr = At { source: &source, node: attribute.expression(step.site.node).unwrap_or(&attribute.value) };
         let ExprKind::Call(call) = &expr.node.kind else { return None };
         let (text, title, safe) = match (&step.event, call.name.text.as_str()) {
             (Event::Lost(Loss::Function(_)), "try") => without_try(expr, call)?,

@@ -49,7 +49,7 @@ struct Changed<'a> {
 
 fn check(context: &Context) {
     let changed: Vec<Changed> = context.create.subjects().flat_map(|subject| changes_of(context, subject)).collect();
-    for subject in context.create.subjects().filter(|_| !changed.is_empty()) {
+    for subject in context.create.subjects_with(Marks::UNKNOWN).filter(|_| !changed.is_empty()) {
         subject.config().for_each_leaf(None, &mut |leaf| {
             let trail = leaf.trail();
             for route in trail.routes(Marks::UNKNOWN) {

@@ -32,7 +32,7 @@ The fix is unsafe: it replaces the resource where it would have been updated.
 };
 
 fn check(context: &Context) {
-    for subject in context.update.subjects() {
+    for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
         let quirks = subject.quirks(|quirk| match &quirk.mechanism {
             Mechanism::DerivedFromUnknown { attribute, arguments } => Some((attribute, arguments)),
             _ => None,

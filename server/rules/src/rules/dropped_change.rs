@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use foreplan_analysis::{Config, unknowns};
 use foreplan_schemas::quirks::{Mechanism, Quirk, Symptom};
 use foreplan_syntax::Name;
@@ -78,9 +80,10 @@ fn check(context: &Context) {
         })
         .collect();
     for switch in switches_in(context, &empty.iter().map(|(.., trail)| trail).collect()) {
+        let fields: BTreeSet<(&Name, &Name)> = empty.iter().map(|(address, name, _)| (*address, *name)).collect();
         let plan = context.create.plan.with_switch_flipped(context.reader, &switch);
         for subject in Survey::of(&plan).subjects() {
-            for (_, name, _) in empty.iter().filter(|(address, ..)| **address == subject.plan.address) {
+            for name in suspects(subject).filter(|name| fields.contains(&(&subject.plan.address, name))) {
                 report(context, subject, name, &switch);
             }
         }

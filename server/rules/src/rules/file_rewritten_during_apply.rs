@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::fix::Draft;
 use crate::prediction::Prediction;
 use crate::survey::Subject;
-use crate::tree::{attribute_around, expression};
+use crate::tree::attribute_around;
 use crate::{Fix, Outcome, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -46,7 +46,7 @@ struct Writer<'a> {
 
 fn check(context: &Context) {
     let writers: Vec<Writer> = context.create.subjects().flat_map(|subject| writer(context, subject)).collect();
-    for subject in context.create.subjects().filter(|_| !writers.is_empty()) {
+    for subject in context.create.subjects_with(Marks::FILE).filter(|_| !writers.is_empty()) {
         subject.config().for_each_leaf(None, &mut |leaf| {
             let trail = leaf.trail();
             for step in trail.steps(Marks::FILE) {
@@ -94,8 +94,8 @@ fn writer<'a>(context: &Context, subject: Subject<'a>) -> Option<Writer<'a>> {
 fn read_the_digest(context: &Context, writer: &Writer, read: Site) -> Option<Fix> {
     let module = writer.subject.visit.module();
     let source = context.source(read).filter(|source| module.sources.iter().any(|own| own.id == source.id))?;
-    let (_, attribute) = attribute_around(&source.tree.body, read.node)?;
-    let expr = At { source: &source, node: expression(&attribute.value, read.node)? };
+    let (_, attribute) = attribute_around(&source, read.node)?;
+    let expr = At { source: &source, node: attribute.expression(read.node)? };
     let ExprKind::Call(call) = &expr.kind else { return None };
     let digest = writer.digests.get(&call.name.text).filter(|_| writer.subject.plan.repetition.is_none())?;
     let text = format!("{}.{digest}", module.name_of(Target::Resource(writer.subject.plan.index)));

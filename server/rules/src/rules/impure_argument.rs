@@ -36,7 +36,7 @@ The fix is unsafe: the argument keeps the value of the first apply, also when so
 };
 
 fn check(context: &Context) {
-    for subject in context.update.subjects() {
+    for subject in context.update.subjects_with(Marks::IMPURE) {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
             let is_stored =
                 leaf.field.and_then(|field| field.attribute()).is_none_or(|attribute| !attribute.write_only);

@@ -5,7 +5,7 @@ use foreplan_value::{Event, Marks, Misplan, Site};
 use crate::context::Context;
 use crate::fix::{Draft, inline};
 use crate::prediction::Prediction;
-use crate::tree::{attribute_around, expression};
+use crate::tree::attribute_around;
 use crate::{Fix, Outcome, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -37,7 +37,7 @@ Dropping `toset` keeps duplicates and changes the order, so it is unsafe.
 };
 
 fn check(context: &Context) {
-    for subject in context.create.subjects() {
+    for subject in context.create.subjects_with(Marks::MISPLANNED) {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
             // A set has no order to get wrong.
             let is_set = |field: &foreplan_analysis::Field| matches!(field.ty(), foreplan_value::Type::Set(_));
@@ -76,8 +76,8 @@ fn check(context: &Context) {
 
 fn loop_over_list(context: &Context, site: Site) -> Option<Fix> {
     let source = context.source(site)?;
-    let (_, attribute) = attribute_around(&source.tree.body, site.node)?;
-    let ExprKind::For(found) = &expression(&attribute.value, site.node)?.kind else { return None };
+    let (_, attribute) = attribute_around(&source, site.node)?;
+    let ExprKind::For(found) = &attribute.expression(site.node)?.kind else { return None };
     let set = At { source: &source, node: &found.head.collection };
     let ExprKind::Call(call) = &set.node.kind else { return None };
     let list = call.arguments.first().filter(|_| call.name.text == "toset" && found.head.key_name.is_none())?;

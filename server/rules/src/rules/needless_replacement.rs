@@ -41,7 +41,7 @@ fixes change what is read or when, and are unsafe.
 };
 
 fn check(context: &Context) {
-    for subject in context.update.subjects() {
+    for subject in context.update.subjects_with(Marks::IDLY_UNKNOWN) {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
             if leaf.marks().contains(Marks::IDLY_UNKNOWN)
                 && leaf.field.is_some_and(|field| field.replaces_when_unknown())

@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     summary: "Part of the configuration is past one of Foreplan's limits",
     page: r#"## What it does
 Says where Foreplan stopped following the configuration: at a module that calls itself, a block with thousands of
-instances, or a very long chain of references. That part is opaque, and the rest is analysed as usual.
+instances, a very long chain of references, or a huge file or value. That part is opaque, and the rest is analysed as
+usual.
 
 ## Why it is bad
 It need not be. It means that Foreplan's silence about that part is no pass.
@@ -27,6 +28,7 @@ resource "terraform_data" "many" {
 };
 
 fn check(context: &Context) {
+    super::syntax_error::report(context, RULE.id);
     for notice in context.create.visits.iter().flat_map(|visit| visit.instance.notices()) {
         if let Some(location) = context.store().locate(notice.site).filter(|location| location.source.is_owned()) {
             context.remark(Severity::Hint, location, format!("This is not analysed in full: {}.", notice.message));

@@ -1,7 +1,7 @@
 use foreplan_analysis::{Argument, At, Leaf, Repeat, Target};
-use foreplan_schemas::quirks::Mechanism;
+use foreplan_schemas::quirks::{Mechanism, Quirk};
 use foreplan_schemas::{Mode, Replaces};
-use foreplan_syntax::{Access, Block, Expr, ExprKind, Span};
+use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Span};
 use foreplan_value::{Marks, Route, Trail};
 
 use crate::context::Context;
@@ -46,12 +46,8 @@ The fix is unsafe: it replaces the resource whenever the value turns unknown, al
 };
 
 fn check(context: &Context) {
-    for subject in context.update.subjects() {
-        let quirks: Vec<_> = (subject.quirks(|quirk| match &quirk.mechanism {
-            Mechanism::LateReplacement { argument } => Some(argument),
-            _ => None,
-        }))
-        .collect();
+    for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
+        let quirks: Vec<_> = subject.quirks(replaced_late).collect();
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
             if !leaf.marks().contains(Marks::TURNS_UNKNOWN) || leaf.is_collection || (quirks.is_empty() && !is_suspect(leaf)) {
                 return;
@@ -59,8 +55,8 @@ fn check(context: &Context) {
             let (name, trail) = (leaf.name(), leaf.trail());
             let exposed = quirks.iter().find(|(_, argument)| **argument == name).map(|(exposed, _)| exposed.clone());
             // A quirk that names the argument has the last word, also where it does not hold.
-            let names_it = |mechanism: &Mechanism| matches!(mechanism, Mechanism::LateReplacement { argument } if *argument == name);
-            let is_settled = subject.plan.kind.iter().flat_map(|kind| &kind.quirks).any(|quirk| names_it(&quirk.mechanism));
+            let all_quirks = subject.plan.kind.iter().flat_map(|kind| &kind.quirks);
+            let is_settled = all_quirks.filter_map(|quirk| replaced_late(quirk)).any(|argument| *argument == name);
             if exposed.is_none() && (is_settled || !is_suspect(leaf)) {
                 return;
             }
@@ -84,6 +80,13 @@ fn check(context: &Context) {
             };
             context.predict(prediction, || trigger_replacement(context, subject, leaf.argument).into_iter().collect());
         });
+    }
+}
+
+fn replaced_late(quirk: &Quirk) -> Option<&Name> {
+    match &quirk.mechanism {
+        Mechanism::LateReplacement { argument } => Some(argument),
+        _ => None,
     }
 }
 
@@ -122,7 +125,7 @@ pub fn unplanned_change<'a>(
 pub fn trigger_replacement(context: &Context, subject: Subject, argument: &Argument) -> Option<Fix> {
     let (module, declaration) = (subject.visit.module(), subject.declaration());
     let source = context.source(argument.site)?;
-    let (blocks, attribute) = attribute_around(&source.tree.body, argument.site.node)?;
+    let (blocks, attribute) = attribute_around(&source, argument.site.node)?;
     let expr = At { source: &source, node: &attribute.value };
     let dynamics: Vec<At<Block>> =
         blocks.iter().filter(|block| block.kind.text == "dynamic").map(|block| expr.with(*block)).collect();

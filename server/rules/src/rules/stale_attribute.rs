@@ -76,7 +76,7 @@ struct Reader<'a> {
 }
 
 fn check_plan(context: &Context, survey: &Survey, switch: Option<&Name>) {
-    for subject in survey.subjects() {
+    for subject in survey.subjects_with(Marks::STALE) {
         subject.config().for_each_leaf(None, &mut |leaf| {
             if leaf.marks().contains(Marks::STALE) && !leaf.is_collection {
                 let premise = subject.instance.each.premise.join(leaf.premise);

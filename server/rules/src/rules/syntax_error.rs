@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Location, Source};
 
+use super::not_analysed;
 use crate::context::Context;
 use crate::{Finding, Rule, Severity};
 
@@ -27,18 +28,26 @@ resource "aws_subnet" "app" {
 };
 
 fn check(context: &Context) {
+    report(context, RULE.id);
+}
+
+/// Reports what could not be read, as far as it falls under one of the two rules.
+pub(super) fn report(context: &Context, rule: &str) {
     let nodes = context.root.tree.all();
     let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&context.root.variable_files);
-    for source in sources.filter(|source| source.is_owned()) {
-        for finding in findings(source, context.root.folder()) {
+    for source in sources.filter(|source| !source.tree.errors.is_empty() && source.is_owned()) {
+        for finding in findings(source, context.root.folder()).filter(|finding| finding.rule == rule) {
             context.remark(finding.severity, finding.location, finding.message);
         }
     }
 }
 
+/// Text that is only past one of our limits is no mistake of the user's.
 pub fn findings(source: &Arc<Source>, root: &Path) -> impl Iterator<Item = Finding> {
     source.tree.errors.iter().map(move |error| {
         let location = Location { source: source.clone(), span: error.span };
-        Finding::plain(RULE.id, Severity::Error, root.into(), location, error.message.clone())
+        let (rule, severity) =
+            if error.is_past_limit { (not_analysed::RULE.id, Severity::Hint) } else { (RULE.id, Severity::Error) };
+        Finding::plain(rule, severity, root.into(), location, error.message.clone())
     })
 }

@@ -4,7 +4,6 @@ use foreplan_value::{Event, Loss, Step, Type};
 
 use super::unknown_instances::{self, Failing};
 use crate::context::Context;
-use crate::fix::references::references_to;
 use crate::fix::{Draft, operand};
 use crate::{Fix, Rule};
 
@@ -58,7 +57,7 @@ fn key_by_position(failing: &Failing, steps: &[&Step]) -> Option<Fix> {
             let ty = module.variables[index].attribute("type")?.expr();
             let is_the_loss = steps.iter().any(|step| matches!(step.event, Event::Lost(Loss::SetType { .. })));
             let element =
-                ty.text().strip_prefix("set").filter(|_| is_the_loss && references_to(module, target).len() == 1)?;
+                ty.text().strip_prefix("set").filter(|_| is_the_loss && module.references_to(target).len() == 1)?;
             draft.replace_expr(ty, format!("list{element}"));
             for_each
         }

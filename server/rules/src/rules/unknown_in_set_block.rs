@@ -44,7 +44,7 @@ As for `needless-replacement`.
 fn check(context: &Context) {
     for subject in context
         .update
-        .subjects()
+        .subjects_with(Marks::IDLY_UNKNOWN)
         .filter(|subject| subject.plan.kind.as_ref().is_some_and(|kind| kind.sdk != Sdk::Framework))
     {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {

@@ -31,7 +31,7 @@ Hash the attributes that matter, not the objects.
 };
 
 fn check(context: &Context) {
-    for subject in context.update.subjects() {
+    for subject in context.update.subjects_with(Marks::WHOLE_OBJECT) {
         let triggers = subject
             .config()
             .arguments

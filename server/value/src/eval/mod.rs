@@ -13,6 +13,7 @@ use std::cell::Cell;
 use foreplan_syntax::{Access, Expr, ExprKind, Name, ObjectItem};
 
 use crate::error::{Result, fail};
+use crate::limits::Limit;
 use crate::opaque::Gathered;
 use crate::{Dialect, FileId, Kind, Loss, Marks, Number, Scope, Site, Type, Value, convert, limits};
 
@@ -44,6 +45,7 @@ pub(crate) struct Context<'a> {
     pub scope: &'a dyn Scope,
     pub dialect: Dialect,
     steps: Cell<usize>,
+    plan_steps: Option<&'a Cell<usize>>,
     /// Whether something went through that may fail in the plan, depending on an opaque value.
     may_fail: Cell<bool>,
     /// Whether a `try` or `can` is waiting for a failure.
@@ -57,6 +59,7 @@ impl<'a> Context<'a> {
             scope,
             dialect: scope.dialect(),
             steps: Cell::new(0),
+            plan_steps: scope.plan_steps(),
             may_fail: Cell::new(false),
             is_attempt: Cell::new(false),
             template_depth: Cell::new(0),
@@ -65,8 +68,30 @@ impl<'a> Context<'a> {
 
     /// False once the budget is used up.
     pub fn spend(&self, steps: usize) -> bool {
-        self.steps.set(self.steps.get().saturating_add(steps));
-        self.steps.get() <= limits::STEPS
+        if self.limit_reached().is_none() {
+            // Work past the limit is refused, so the plan does not pay for it.
+            let allowed = steps.min(self.allowance() + 1 - self.steps.get());
+            self.steps.set(self.steps.get() + allowed);
+            self.plan_steps.inspect(|total| total.set(total.get().saturating_add(allowed)));
+        }
+        self.limit_reached().is_none()
+    }
+
+    pub fn steps(&self) -> usize {
+        self.steps.get()
+    }
+
+    fn allowance(&self) -> usize {
+        let is_plan_spent = self.plan_steps.is_some_and(|total| total.get() > limits::PLAN_STEPS);
+        if is_plan_spent { limits::FEW_STEPS } else { limits::STEPS }
+    }
+
+    fn limit_reached(&self) -> Option<Limit> {
+        match self.steps.get() {
+            steps if steps <= limits::FEW_STEPS || steps <= self.allowance() => None,
+            steps if steps > limits::STEPS => Some(Limit::Steps),
+            _ => Some(Limit::PlanSteps),
+        }
     }
 
     /// Pays for going through the whole of a value.
@@ -108,7 +133,7 @@ impl<'a> Context<'a> {
     }
 
     fn finish(&self, result: Result<Value>) -> Result<Value> {
-        if self.spend(0) { result } else { Ok(Value::unseen()) }
+        self.limit_reached().map_or(result, |limit| Ok(limit.result()))
     }
 }
 

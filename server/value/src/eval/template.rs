@@ -118,7 +118,7 @@ impl Context<'_> {
         let depth = self.template_depth.get();
         if depth >= limits::TEMPLATE_DEPTH {
             self.may_fail_if(true);
-            return Ok(Value::unseen());
+            return Ok(limits::Limit::Templates.result());
         }
         self.template_depth.set(depth + 1);
         let result = Evaluator { is_closed: true, ..Evaluator::new(self, place, variables) }.eval(template);

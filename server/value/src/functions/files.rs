@@ -1,6 +1,7 @@
 //! Paths, files and templates.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foreplan_syntax::{Expr, ExprKind, Name};
 
@@ -98,7 +99,7 @@ fn read_or(
     let Some(path) = located(call, path) else { return Ok(otherwise()) };
     let (content, trail) = call.context.scope.read_file(&path, call.site);
     let result = match content {
-        Ok(bytes) if call.context.spend(bytes.len() / 256) => with(&bytes, &path),
+        Ok(bytes) if call.context.spend(bytes.len() / 64) => with(&bytes, &path),
         Err(FileError::Missing) if call.context.is_attempt.get() => Err(Error::new("there is no such file")),
         _ => Ok(otherwise()),
     };
@@ -158,9 +159,9 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         blur(Type::String, arguments, call.site)
     };
     let rendered = read_or(call, &arguments[0], unread, |bytes, path| {
-        match str::from_utf8(bytes).map(foreplan_syntax::parse_template) {
-            Ok(Ok(template)) => render(call, &template, Place::File(call.context.scope.file_id(path)), &arguments[1]),
-            Ok(Err(_)) => Ok(unread()),
+        match str::from_utf8(bytes).map(|text| parsed_template(call, text)) {
+            Ok(Some(template)) => render(call, &template, Place::File(call.context.scope.file_id(path)), &arguments[1]),
+            Ok(None) => Ok(unread()),
             Err(_) => fail("the file is not UTF-8"),
         }
     });
@@ -168,9 +169,13 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 }
 
 fn templatestring(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    let Ok(template) = foreplan_syntax::parse_template(arguments[0].text()) else { return Ok(call.opaque(arguments)) };
+    let Some(template) = parsed_template(call, arguments[0].text()) else { return Ok(call.opaque(arguments)) };
     let rendered = render(call, &template, Place::Call(call.site), &arguments[1])?;
     Ok(call.convert(&rendered, &Type::String)?.not_null_in(call.context.dialect).with(&arguments[0].trail))
+}
+
+fn parsed_template(call: &Invocation, text: &str) -> Option<Arc<Expr>> {
+    call.context.memoised(|memo| &memo.templates, text, || foreplan_syntax::parse_template(text).ok().map(Arc::new))
 }
 
 fn render(call: &Invocation, template: &Expr, place: Place, variables: &Value) -> Result<Value> {

@@ -4,7 +4,7 @@ use super::verb::Verb;
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
 use crate::opaque::{Gathered, blur};
-use crate::{Sight, Type, Unknown, Value, limits};
+use crate::{Type, Unknown, Value, limits};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -34,12 +34,12 @@ fn format(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 }
 
 fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> {
-    let opaque = |sight: Sight| {
+    let opaque = || {
         call.context.may_fail_if(true);
-        Ok(blur(Type::String, values, call.site).seen_through(sight))
+        Ok(blur(Type::String, values, call.site))
     };
     if !values.iter().all(Value::is_constant) {
-        return opaque(Sight::Known);
+        return opaque();
     }
     let (mut text, mut next, mut used) = (String::new(), 0, 0);
     while let Some((before, rest)) = format.split_once('%') {
@@ -53,9 +53,9 @@ fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> 
         let position = verb.argument.unwrap_or(next);
         let Some(value) = values.get(position) else { return fail("the format has more verbs than there are values") };
         if verb.size() + text.len() > limits::TEXT_BYTES || !call.context.spend_on(value) {
-            return opaque(Sight::Unseen);
+            return call.too_large();
         }
-        let Some(piece) = verb.apply(call, value)? else { return opaque(Sight::Known) };
+        let Some(piece) = verb.apply(call, value)? else { return opaque() };
         text.push_str(&piece);
         (format, next, used) = (after, position + 1, used.max(position + 1));
     }

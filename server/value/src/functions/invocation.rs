@@ -175,7 +175,7 @@ impl Invocation<'_> {
 
     /// The result of a body that would go past a limit.
     pub fn too_large(&self) -> Result<Value> {
-        Ok(self.opaque(&[]).or_unknown())
+        Ok(self.opaque(&[]).or_unknown().with(&crate::limits::Limit::Size.trail()))
     }
 }
 

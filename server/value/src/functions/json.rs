@@ -93,8 +93,13 @@ fn decoded_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
 }
 
 fn jsondecode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    let Ok(raw) = serde_json::from_str::<&RawValue>(arguments[0].text()) else { return fail("the text is not JSON") };
-    decode(raw, 0).map_or_else(|| call.unmodelled(), Ok)
+    let text = arguments[0].text();
+    let raw = || serde_json::from_str::<&RawValue>(text).ok();
+    match call.context.memoised(|memo| &memo.json, text, || decode(raw()?, 0)) {
+        Some(value) => Ok(value),
+        None if raw().is_some() => call.unmodelled(),
+        None => fail("the text is not JSON"),
+    }
 }
 
 /// Goes by raw text, so that numbers keep all their digits.

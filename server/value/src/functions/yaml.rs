@@ -28,8 +28,9 @@ pub(super) fn functions() -> Vec<Signature> {
 
 /// The two parsers do not reject quite the same documents, so one that fails here is opaque.
 fn yamldecode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    let mut reader = Reader { parser: Parser::new_from_str(arguments[0].text()), anchors: FxHashMap::default(), call };
-    reader.document().map_or_else(|| call.unmodelled(), Ok)
+    let text = arguments[0].text();
+    let read = || Reader { parser: Parser::new_from_str(text), anchors: FxHashMap::default(), call }.document();
+    call.context.memoised(|memo| &memo.yaml, text, read).map_or_else(|| call.unmodelled(), Ok)
 }
 
 struct Reader<'a> {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use foreplan_syntax::{Name, NodeId};
 
+use crate::limits::Limit;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub u32);
 
@@ -97,6 +99,8 @@ pub enum Event {
     },
     /// More is unknown after this step than before it.
     Lost(Loss),
+    /// Evaluation stopped here. The site means nothing.
+    PastLimit(Limit),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

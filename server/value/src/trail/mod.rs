@@ -6,10 +6,10 @@
 mod event;
 mod walk;
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 
 pub use event::{Change, Event, FileId, Loss, Misplan, Site, Step, Wait};
 pub use walk::{CauseId, Route};
@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const BY_DEFAULT = 1 << 13;
         /// It is made from the local, resource or data source at the origin.
         const SOURCE = 1 << 14;
+        /// A part of it is unseen because a limit was reached.
+        const PAST_LIMIT = 1 << 15;
 
         /// The marks whose way is shown to the user, so that each hop is worth a node.
         const TRACED = Self::UNKNOWN.bits() | Self::TURNS_UNKNOWN.bits() | Self::STALE.bits() | Self::IMPURE.bits()
@@ -149,8 +151,6 @@ impl Trail {
         let mut hasher = FxHasher::default();
         marks.hash(&mut hasher);
         match &link {
-            // A file that is read in two places still changes only once.
-            Link::Origin(Step { event: Event::Change(change), .. }) => (0u8, change).hash(&mut hasher),
             Link::Origin(step) => (1u8, step).hash(&mut hasher),
             Link::Hop(step, before) => (2u8, step, before).hash(&mut hasher),
             Link::Join(left, right) => (3u8, left, right).hash(&mut hasher),
@@ -161,10 +161,28 @@ impl Trail {
     }
 }
 
+impl Node {
+    /// Of an origin. A file that is read in two places still changes only once.
+    fn cause(&self) -> u64 {
+        match &self.link {
+            Link::Origin(Step { event: Event::Change(change), .. }) => {
+                scramble(FxBuildHasher.hash_one((self.marks, change)))
+            }
+            _ => self.hash,
+        }
+    }
+}
+
 /// FxHash is close to linear, which would let differently shaped graphs over the same nodes collide.
 fn scramble(hash: u64) -> u64 {
     let product = u128::from(hash ^ 0x2d35_8dcc_aa6c_78a5) * u128::from(hash.rotate_left(32) ^ 0x8bb8_4b93_962e_acc9);
     (product >> 64) as u64 ^ product as u64
+}
+
+impl PartialEq for Trail {
+    fn eq(&self, other: &Trail) -> bool {
+        self.0.as_ref().map(|node| node.hash) == other.0.as_ref().map(|node| node.hash)
+    }
 }
 
 impl Hash for Trail {
@@ -198,7 +216,13 @@ impl Drop for Node {
 
 impl Link {
     fn release(&mut self, orphans: &mut Vec<Node>) {
-        let mut take = |trail: &mut Trail| orphans.extend(trail.0.take().and_then(Arc::into_inner));
+        let mut take = |trail: &mut Trail| {
+            // An origin has nothing beneath it, and most trails end so soon that the list is never allocated.
+            let node = trail.0.take().filter(|node| !matches!(node.link, Link::Origin(_)));
+            if let Some(last_holder) = node.and_then(Arc::into_inner) {
+                orphans.push(last_holder);
+            }
+        };
         match self {
             Link::Origin(_) => {}
             Link::Hop(_, before) | Link::Filter(before) | Link::Recast(_, before) => take(before),

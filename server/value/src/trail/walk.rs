@@ -31,7 +31,7 @@ impl Trail {
         let mut causes = FxHashSet::default();
         self.walk(marks, |node, _| {
             if let Link::Origin(_) = node.link {
-                causes.insert(CauseId(node.hash));
+                causes.insert(CauseId(node.cause()));
             }
         });
         causes
@@ -43,10 +43,10 @@ impl Trail {
         let mut seen = FxHashSet::default();
         self.walk(marks, |node, hops| {
             if let Link::Origin(origin) = &node.link
-                && seen.insert(node.hash)
+                && seen.insert(node.cause())
             {
                 let steps = std::iter::once(origin).chain(hops.iter().rev().copied()).collect();
-                routes.push(Route { cause: CauseId(node.hash), steps });
+                routes.push(Route { cause: CauseId(node.cause()), steps });
             }
         });
         routes

@@ -30,6 +30,10 @@ pub fn of_report(report: &Report, min_severity: Severity, problems: &[String]) {
     }
     unseen("module", "not installed (`terraform get` installs modules)", &report.blind_spots.modules);
     unseen("provider", "without a schema (see `foreplan schema add`)", &report.blind_spots.providers);
+    let past_limits = report.findings.iter().filter(|finding| finding.rule == "not-analysed").count();
+    if past_limits > 0 && min_severity > Severity::Hint {
+        note(&format!("Not seen: {} past a limit (see `--min-severity hint`).", counted(past_limits, "place")));
+    }
     unseen("path", "that could not be searched", problems);
 }
 

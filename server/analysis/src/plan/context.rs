@@ -1,0 +1,130 @@
+//! What all the module instances of one plan share: those that are done, and the work so far.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::{Add, Sub};
+use std::sync::Arc;
+
+use foreplan_syntax::Name;
+use foreplan_value::limits::PLAN_STEPS;
+use rustc_hash::FxHashMap;
+
+use super::evaluator::Evaluator;
+use super::instance::Inputs;
+use super::{Instance, Phase};
+use crate::{ModuleNode, Root, Store, limits};
+
+pub(super) struct Context<'a> {
+    pub store: &'a Store,
+    pub root: &'a Root,
+    pub phase: Phase,
+    pub flipped: Option<&'a Name>,
+    /// How many objects wait for the one that is being evaluated.
+    pub depth: Cell<usize>,
+    pub steps: Cell<usize>,
+    block_instances: Cell<usize>,
+    instances: RefCell<FxHashMap<u64, Arc<Instance>>>,
+}
+
+/// What counts against a plan's limits. A result that is reused costs it again, so that reuse moves no limit.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Cost {
+    instances: usize,
+    steps: usize,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(store: &'a Store, root: &'a Root, phase: Phase, flipped: Option<&'a Name>) -> Self {
+        let (depth, steps, block_instances, instances) = Default::default();
+        Context { store, root, phase, flipped, depth, steps, block_instances, instances }
+    }
+
+    /// Makes what is still valid below an instance of an earlier plan available for reuse.
+    pub fn remember(&self, earlier: &Instance) {
+        for child in earlier.children() {
+            let is_current = self.store.is_current(&child.dependencies);
+            if !is_current || self.instances.borrow_mut().insert(child.key, child.clone()).is_none() {
+                self.remember(child);
+            }
+        }
+    }
+
+    /// `earlier` stood in the same place in an earlier plan.
+    pub fn instantiate(&self, node: &Arc<ModuleNode>, inputs: Inputs, earlier: Option<&Instance>) -> Arc<Instance> {
+        let mut hasher = DefaultHasher::new();
+        (self.root.fingerprint, self.phase, node.fingerprint).hash(&mut hasher);
+        inputs.fingerprint(&mut hasher);
+        let key = hasher.finish();
+        if let Some(known) = self.instances.borrow().get(&key) {
+            self.pay(known.cost);
+            return known.clone();
+        }
+        let instance = self.evaluate(Instance::new(node.clone(), inputs, key), earlier);
+        self.instances.borrow_mut().insert(key, instance.clone());
+        instance
+    }
+
+    pub fn evaluate(&self, mut instance: Instance, earlier: Option<&Instance>) -> Arc<Instance> {
+        self.store.count_evaluation();
+        let before = self.cost();
+        let earlier = earlier.filter(|earlier| earlier.node.path == instance.node.path);
+        let evaluator = Evaluator::new(self, &instance, earlier);
+        let module = evaluator.module();
+        // Providers come first: a module that `default_tags` reads must not be met half evaluated.
+        (0..module.providers.len()).for_each(|index| evaluator.provider(index));
+        (0..module.calls.len()).for_each(|index| _ = evaluator.call(index));
+        (0..module.resources.len()).for_each(|index| _ = evaluator.resource(index));
+        let is_root = instance.node.address.is_empty();
+        let outputs = (!is_root).then(|| evaluator.outputs());
+        let imports = if is_root { evaluator.imports() } else { Vec::new() };
+        instance.dependencies = evaluator.reader.dependencies();
+        instance.outputs = outputs.unwrap_or(instance.outputs);
+        instance.imports = imports;
+        instance.cost = self.cost() - before;
+        Arc::new(instance)
+    }
+
+    pub fn cost(&self) -> Cost {
+        Cost { instances: self.block_instances.get(), steps: self.steps.get() }
+    }
+
+    pub fn pay(&self, cost: Cost) {
+        let total = self.cost() + cost;
+        self.block_instances.set(total.instances);
+        self.steps.set(total.steps);
+    }
+
+    /// False once the plan is past one of its limits.
+    pub fn spend(&self, instances: usize) -> bool {
+        self.pay(Cost { instances, steps: 0 });
+        self.cost().is_within_limits()
+    }
+}
+
+impl Cost {
+    pub fn is_within_limits(self) -> bool {
+        self.instances <= limits::PLAN_INSTANCES && self.steps <= PLAN_STEPS
+    }
+}
+
+impl Add for Cost {
+    type Output = Cost;
+
+    fn add(self, other: Cost) -> Cost {
+        Cost {
+            instances: self.instances.saturating_add(other.instances),
+            steps: self.steps.saturating_add(other.steps),
+        }
+    }
+}
+
+impl Sub for Cost {
+    type Output = Cost;
+
+    fn sub(self, other: Cost) -> Cost {
+        Cost {
+            instances: self.instances.saturating_sub(other.instances),
+            steps: self.steps.saturating_sub(other.steps),
+        }
+    }
+}

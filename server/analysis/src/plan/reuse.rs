@@ -1,0 +1,161 @@
+//! Takes single objects over from an earlier evaluation of a module instance.
+//!
+//! An object is reused if it is written as before and all that it read has the value that it had. Those are asked for
+//! in the order in which they were read, which is the order in which evaluating the object again would ask. So an edit
+//! stops spreading at the first value that it leaves as it was.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use foreplan_value::{Trail, Value};
+use rustc_hash::FxHashMap;
+
+use super::context::Cost;
+use super::evaluator::Evaluator;
+use super::{Argument, CallInstance, CallPlan, Each, Instance, ResourcePlan};
+use crate::Target;
+
+/// An object that reads more is not worth the bookkeeping.
+const MOST_READS: usize = 256;
+
+/// All that a result depends on besides its own text.
+#[derive(Debug, Default)]
+pub(super) struct Recipe {
+    reads: Vec<Read>,
+    /// Without that of the objects that it read.
+    cost: Cost,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Read {
+    Value(Target),
+    /// What the data source at this index was found to wait for.
+    Waits(usize, Trail),
+}
+
+/// There is no recipe for a result that depends on more: a file, a limit, a cycle or a name that is not declared.
+pub(super) type Recorded<T> = (T, Option<Recipe>);
+
+#[derive(Default)]
+pub(super) struct Recorder {
+    /// Of the object that is being evaluated. Until that is done, its cost is that of the objects that it read.
+    recipe: RefCell<Option<Recipe>>,
+    /// For each object that was compared, whether its value is the earlier one.
+    unchanged: RefCell<FxHashMap<Target, bool>>,
+}
+
+impl Recorder {
+    pub fn note(&self, read: Read) {
+        let mut slot = self.recipe.borrow_mut();
+        match &mut *slot {
+            Some(recipe) if recipe.reads.len() == MOST_READS => *slot = None,
+            Some(recipe) if !recipe.reads.contains(&read) => recipe.reads.push(read),
+            _ => {}
+        }
+    }
+
+    pub fn rule_out_reuse(&self) {
+        self.recipe.take();
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn recorded<T>(&self, compute: impl FnOnce() -> T) -> Recorded<T> {
+        let before = self.context.cost();
+        self.recorder.recipe.replace(Some(Recipe::default()));
+        let (result, after) = (compute(), self.context.cost());
+        let recipe = self.recorder.recipe.take().filter(|_| after.is_within_limits());
+        (result, recipe.map(|recipe| Recipe { cost: after - before - recipe.cost, ..recipe }))
+    }
+
+    /// Evaluates another object, whose reads and cost are not those of the one that is being recorded.
+    pub(super) fn apart<T>(&self, compute: impl FnOnce() -> T) -> T {
+        let (outer, before) = (self.recorder.recipe.take(), self.context.cost());
+        let result = compute();
+        let cost = self.context.cost() - before;
+        self.recorder.recipe.replace(outer.map(|outer| Recipe { cost: outer.cost + cost, ..outer }));
+        result
+    }
+
+    /// A root's variables are given from outside, so they are always evaluated.
+    pub(super) fn reused_variable(&self, index: usize) -> Option<Value> {
+        let earlier = self.earlier.filter(|earlier| !earlier.node.address.is_empty())?;
+        let (name, declaration) = self.module().variables.get_index(index)?;
+        let (old_index, _, old) = earlier.node.module.variables.get_full(name)?;
+        let value = earlier.variables[old_index].get().filter(|_| declaration.is_written_as(old))?;
+        let is_given_alike = match (self.instance.inputs.argument(name), earlier.inputs.argument(name)) {
+            (Some(new), Some(old)) => new.site == old.site && new.value.is_identical(&old.value),
+            (new, old) => new.is_none() && old.is_none(),
+        };
+        is_given_alike.then(|| value.clone())
+    }
+
+    pub(super) fn reused_local(&self, index: usize) -> Option<Recorded<Value>> {
+        let (earlier, (name, local)) = (self.earlier?, self.module().locals.get_index(index)?);
+        let (old_index, _, old) = earlier.node.module.locals.get_full(name)?;
+        self.still_valid(earlier.locals[old_index].get().filter(|_| local.is_written_as(old))?)
+    }
+
+    /// A plan holds its index, so one that has moved in the table is evaluated again.
+    pub(super) fn reused_resource(&self, index: usize) -> Option<Recorded<Arc<ResourcePlan>>> {
+        let (earlier, module) = (self.earlier?, self.module());
+        let old_module = &*earlier.node.module;
+        let ((name, new), (old_name, old)) =
+            (module.resources.get_index(index)?, old_module.resources.get_index(index)?);
+        let has_same_provider = || {
+            let local = module.provider_of(index).local;
+            module.requirements.source_of(&local) == old_module.requirements.source_of(&local)
+        };
+        let is_same =
+            std::ptr::eq(module, old_module) || (name == old_name && new.is_written_as(old) && has_same_provider());
+        self.still_valid(earlier.resources[index].get().filter(|_| is_same)?)
+    }
+
+    /// The earlier plan of a call, and whether the call is written as it was.
+    pub(super) fn earlier_call(&self, index: usize) -> Option<(&'a CallPlan, bool)> {
+        let (earlier, (name, declaration)) = (self.earlier?, self.module().calls.get_index(index)?);
+        let (old_index, _, old) = earlier.node.module.calls.get_full(name)?;
+        Some((earlier.calls[old_index].get()?, declaration.is_written_as(old)))
+    }
+
+    pub(super) fn reused_arguments(&self, each: &Each, earlier: &CallInstance) -> Option<Recorded<Vec<Argument>>> {
+        let mut bindings = each.bindings.iter().zip(&earlier.each.bindings);
+        let recipe = earlier.recipe.as_ref().filter(|_| bindings.all(|((_, new), (_, old))| new.is_identical(old)))?;
+        let recipe = self.confirmed(recipe)?;
+        Some((earlier.arguments.clone(), Some(recipe)))
+    }
+
+    fn still_valid<T: Clone>(&self, (result, recipe): &Recorded<T>) -> Option<Recorded<T>> {
+        let recipe = self.confirmed(recipe.as_ref()?)?;
+        Some((result.clone(), Some(recipe)))
+    }
+
+    /// An earlier recipe in the terms of this instance, if all that it read is unchanged.
+    fn confirmed(&self, recipe: &Recipe) -> Option<Recipe> {
+        let earlier = self.earlier?;
+        let confirm = |read: &Read| match read {
+            Read::Value(old) => {
+                let target = self.module().counterpart(&earlier.node.module, *old)?;
+                self.is_unchanged(target, earlier, *old)?.then_some(Read::Value(target))
+            }
+            Read::Waits(index, waits) => {
+                let address = &earlier.resource(*index)?.address;
+                (self.waits_of(*index, address) == *waits).then(|| read.clone())
+            }
+        };
+        let reads = recipe.reads.iter().map(confirm).collect::<Option<_>>()?;
+        (self.context.cost() + recipe.cost).is_within_limits().then(|| {
+            self.context.pay(recipe.cost);
+            Recipe { reads, cost: recipe.cost }
+        })
+    }
+
+    fn is_unchanged(&self, target: Target, earlier: &Instance, old: Target) -> Option<bool> {
+        if let Some(known) = self.recorder.unchanged.borrow().get(&target) {
+            return Some(*known);
+        }
+        let is_unchanged = self.value_of_target(target)?.is_identical(earlier.value_of(old)?);
+        self.recorder.unchanged.borrow_mut().insert(target, is_unchanged);
+        Some(is_unchanged)
+    }
+}

@@ -1,0 +1,121 @@
+//! From edits to text, and back.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foreplan_analysis::{Location, Source};
+use foreplan_syntax::Span;
+use similar::{DiffTag, TextDiff};
+
+use crate::{Edit, Fix};
+
+impl Fix {
+    /// The new text of each file that it edits.
+    pub fn applied(&self) -> Vec<(PathBuf, String)> {
+        applied(&self.edits)
+    }
+}
+
+/// The edits must be sorted, and none may overlap another.
+pub fn applied(edits: &[Edit]) -> Vec<(PathBuf, String)> {
+    let in_file = |edits: &[Edit]| {
+        let source = &edits[0].location.source;
+        (source.path.to_path_buf(), splice(source, whole(source), edits).0)
+    };
+    edits.chunk_by(|left, right| left.location.path() == right.location.path()).map(in_file).collect()
+}
+
+/// Sorted edits of one file, as edits of whole lines that are formatted. Only the blocks that they touch are looked at.
+pub(super) fn tidied(source: &Arc<Source>, edits: &[Edit]) -> Vec<Edit> {
+    let first_line = source.text.split_inclusive('\n').next().unwrap_or_default();
+    let line_end = if first_line.ends_with("\r\n") { "\r\n" } else { "\n" };
+    let mut regions: Vec<(Span, Vec<Edit>)> = Vec::new();
+    for edit in edits {
+        let region = blocks_around(source, edit.location.span);
+        let edit = Edit { text: edit.text.replace("\r\n", "\n").replace('\n', line_end), ..edit.clone() };
+        match regions.last_mut() {
+            Some((last, inside)) if region.start <= last.end => {
+                last.end = last.end.max(region.end);
+                inside.push(edit);
+            }
+            _ => regions.push((region, vec![edit])),
+        }
+    }
+    let tidy =
+        |(region, edits): &(Span, Vec<Edit>)| differences_in(source, *region, &formatted(source, *region, edits));
+    regions.iter().flat_map(tidy).collect()
+}
+
+/// The whole lines that differ, as edits of the source.
+pub fn differences(source: &Arc<Source>, new: &str) -> Vec<Edit> {
+    differences_in(source, whole(source), new)
+}
+
+fn whole(source: &Source) -> Span {
+    Span::new(0, source.text.len())
+}
+
+/// From the start of one top-level block to that of a later one, which is text that can be formatted by itself.
+fn blocks_around(source: &Source, span: Span) -> Span {
+    let blocks = &source.tree.body.blocks;
+    let (before, after) = blocks.split_at(blocks.partition_point(|block| block.span.start <= span.start));
+    let starts_line = |start: &u32| source.text[..*start as usize].ends_with('\n');
+    let start = before.iter().rev().map(|block| block.span.start).find(starts_line);
+    let end = after.iter().map(|block| block.span.start).filter(|start| *start > span.end).find(starts_line);
+    Span { start: start.unwrap_or(0), end: end.unwrap_or(whole(source).end) }
+}
+
+/// The edited text of a region, and where the new parts are in it.
+fn splice(source: &Source, region: Span, edits: &[Edit]) -> (String, Vec<Span>) {
+    let (mut new, mut inserted, mut done) = (String::new(), Vec::new(), region.start);
+    for Edit { location, text } in edits {
+        new.push_str(source.slice(Span { start: done, end: location.span.start }));
+        inserted.push(Span::new(new.len(), new.len() + text.len()));
+        new.push_str(text);
+        done = location.span.end;
+    }
+    (new + source.slice(Span { start: done, end: region.end }), inserted)
+}
+
+/// In a region that was not formatted, only the lines that the edits touch are.
+fn formatted(source: &Source, region: Span, edits: &[Edit]) -> String {
+    let (old, (raw, inserted)) = (source.slice(region), splice(source, region, edits));
+    let tidy = foreplan_syntax::format(&raw);
+    if foreplan_syntax::format(old) == old {
+        return tidy;
+    }
+    if tidy.lines().count() != raw.lines().count() {
+        return raw;
+    }
+    let mut end = 0;
+    let pick = |(raw, tidy): (&'_ str, &'_ str)| {
+        let line = Span::new(end, end + raw.len());
+        end += raw.len();
+        let is_touched = inserted.iter().any(|new| new.start < line.end && line.start < new.end);
+        if is_touched { tidy.to_owned() } else { raw.to_owned() }
+    };
+    raw.split_inclusive('\n').zip(tidy.split_inclusive('\n')).map(pick).collect()
+}
+
+fn differences_in(source: &Arc<Source>, region: Span, new: &str) -> Vec<Edit> {
+    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
+        (source.slice(region).split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let diff = TextDiff::from_slices(&old_lines, &new_lines);
+    let mut edits: Vec<Edit> = Vec::new();
+    let (mut line, mut offset) = (0, region.start as usize);
+    for (tag, old, new) in diff.ops().iter().map(|op| op.as_tag_tuple()) {
+        let length: usize = old_lines[line..line + old.len()].iter().map(|line| line.len()).sum();
+        let span = Span::new(offset, offset + length);
+        (line, offset) = (line + old.len(), offset + length);
+        let text = new_lines[new].concat();
+        match edits.last_mut() {
+            _ if tag == DiffTag::Equal => {}
+            Some(last) if last.location.span.end == span.start => {
+                last.location.span.end = span.end;
+                last.text.push_str(&text);
+            }
+            _ => edits.push(Edit { location: Location { source: source.clone(), span }, text }),
+        }
+    }
+    edits
+}

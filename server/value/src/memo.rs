@@ -1,0 +1,60 @@
+//! What was parsed from a text, kept because many roots and both plans decode the same few files.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foreplan_syntax::{Expr, Name};
+use rustc_hash::FxHashMap;
+
+use crate::Value;
+use crate::eval::Context;
+
+/// Past this much text a table starts afresh, so that no run of edits makes it grow.
+const MOST_BYTES: usize = 2 << 20;
+
+/// An entry costs about as much as a text of this length.
+const ENTRY_BYTES: usize = 64;
+
+#[derive(Default)]
+pub struct Memo {
+    pub(crate) json: Table<Option<Value>>,
+    pub(crate) yaml: Table<Option<Value>>,
+    pub(crate) templates: Table<Option<Arc<Expr>>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Table<T>(Mutex<Entries<T>>);
+
+#[derive(Default)]
+struct Entries<T> {
+    /// Each with the steps that it took.
+    results: FxHashMap<Name, (T, usize)>,
+    bytes: usize,
+}
+
+impl<T> Table<T> {
+    fn lock(&self) -> MutexGuard<'_, Entries<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Context<'_> {
+    /// A result that is found costs the steps that it first did, so that no limit depends on what ran before.
+    pub(crate) fn memoised<T: Clone>(&self, table: fn(&Memo) -> &Table<T>, text: &str, parse: impl FnOnce() -> T) -> T {
+        let Some(table) = self.scope.memo().map(table).filter(|_| text.len() <= MOST_BYTES) else { return parse() };
+        if let Some((result, steps)) = table.lock().results.get(text) {
+            self.spend(*steps);
+            return result.clone();
+        }
+        let before = self.steps();
+        let result = parse();
+        if self.spend(0) {
+            let mut entries = table.lock();
+            if entries.bytes > MOST_BYTES {
+                *entries = Entries { results: FxHashMap::default(), bytes: 0 };
+            }
+            entries.bytes += text.len() + ENTRY_BYTES;
+            entries.results.insert(text.into(), (result.clone(), self.steps() - before));
+        }
+        result
+    }
+}
