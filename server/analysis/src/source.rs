@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use foreplan_syntax::{Block, File, NodeId, Span, SyntaxError};
+use foreplan_syntax::{Block, File, MAX_BYTES, NodeId, Span, SyntaxError};
 use foreplan_value::FileId;
 
 /// What a file is to Terraform, going by its name.
@@ -53,6 +53,9 @@ impl Source {
             }
             Ok(bytes) if bytes.contains(&0) => {
                 unreadable("This file is UTF-16 or binary. Save it as UTF-8.".into(), false)
+            }
+            Ok(bytes) if bytes.len() > MAX_BYTES => {
+                unreadable(format!("This file cannot be read: it is over {} MiB.", MAX_BYTES >> 20), true)
             }
             Ok(bytes) => {
                 let text = decode(&bytes);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foreplan_analysis::{Location, Source};
-use foreplan_syntax::{Body, ExprKind, Span};
+use foreplan_syntax::{Attribute, Body, ExprKind, Span};
 
 use crate::fix::Draft;
 use crate::{Finding, Fix};
@@ -21,9 +21,9 @@ pub struct Suppression {
 
 impl Suppression {
     pub fn covers(&self, rule: &str, place: &Location) -> bool {
-        self.rule.as_deref() == Some(rule)
-            && self.comment.path() == place.path()
-            && (self.covers.start..=self.covers.end).contains(&place.span.start)
+        (self.covers.start..=self.covers.end).contains(&place.span.start)
+            && self.comment.source.id == place.source.id
+            && self.rule.as_deref() == Some(rule)
     }
 }
 
@@ -89,34 +89,35 @@ fn next_code_line(text: &str, after: Span) -> Span {
 
 fn is_in_string(source: &Source, offset: usize) -> bool {
     let mut is_inside = false;
-    source.tree.body.walk_expressions(&mut |expr| {
-        is_inside |=
-            matches!(expr.kind, ExprKind::String(_) | ExprKind::Template(_)) && expr.span.range().contains(&offset);
-    });
+    if let Some(attribute) = attribute_at(&source.tree.body, offset as u32) {
+        attribute.value.walk(&mut |expr| {
+            is_inside |=
+                matches!(expr.kind, ExprKind::String(_) | ExprKind::Template(_)) && expr.span.range().contains(&offset);
+        });
+    }
     is_inside
+}
+
+/// Those of some items, which are in the order of the text, that overlap a span.
+fn overlapping<T>(items: &[T], span_of: fn(&T) -> Span, span: Span) -> &[T] {
+    let rest = &items[items.partition_point(|item| span_of(item).end <= span.start)..];
+    &rest[..rest.partition_point(|item| span_of(item).start < span.end)]
+}
+
+fn attribute_at(body: &Body, offset: u32) -> Option<&Attribute> {
+    let point = Span { start: offset, end: offset + 1 };
+    let in_block = || attribute_at(&overlapping(&body.blocks, |it| it.span, point).first()?.body, offset);
+    overlapping(&body.attributes, |it| it.span, point).first().or_else(in_block)
 }
 
 /// The line, and the whole of any block or attribute that starts on it.
 fn extent(body: &Body, line: Span) -> Span {
-    let items = body.attributes.iter().map(|it| it.span).chain(body.blocks.iter().map(|it| it.span));
-    match items.filter(|span| (line.start..line.end).contains(&span.start)).map(|span| span.end).max() {
+    let blocks = overlapping(&body.blocks, |it| it.span, line);
+    let attributes = overlapping(&body.attributes, |it| it.span, line);
+    let items = attributes.iter().map(|it| it.span).chain(blocks.iter().map(|it| it.span));
+    match items.filter(|span| span.start >= line.start).map(|span| span.end).max() {
         Some(end) => Span { start: line.start, end: end.max(line.end) },
-        None => body
-            .blocks
-            .iter()
-            .find(|block| block.span.range().contains(&(line.start as usize)))
-            .map_or(line, |block| extent(&block.body, line)),
-    }
-}
-
-/// The start of the attribute around an offset, since a comment cannot stand inside a heredoc.
-fn item_start(body: &Body, offset: u32) -> u32 {
-    let holds = |span: Span| span.range().contains(&(offset as usize));
-    match body.attributes.iter().find(|attribute| holds(attribute.span)) {
-        Some(attribute) => attribute.span.start,
-        None => {
-            body.blocks.iter().find(|block| holds(block.span)).map_or(offset, |block| item_start(&block.body, offset))
-        }
+        None => blocks.first().map_or(line, |block| extent(&block.body, line)),
     }
 }
 
@@ -125,7 +126,9 @@ impl Finding {
     /// where no comment can.
     pub fn suppression_at(&self, place: &Location) -> Option<Fix> {
         let source = Some(&place.source).filter(|_| crate::rules::can_be_suppressed(self.rule))?;
-        let line = line_at(&source.text, item_start(&source.tree.body, place.span.start) as usize);
+        // A comment cannot stand inside a heredoc, so it goes above the whole attribute.
+        let start = attribute_at(&source.tree.body, place.span.start).map_or(place.span.start, |it| it.span.start);
+        let line = line_at(&source.text, start as usize);
         let code = source.slice(line).trim_start_matches('\u{feff}');
         let indent = &code[..code.len() - code.trim_start().len()];
         let mut draft = Draft::default();

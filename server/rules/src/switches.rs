@@ -22,7 +22,7 @@ pub fn switches_in(context: &Context, trail: &Trail) -> Vec<Name> {
     let mut names: Vec<Name> = defaults.filter(is_switch).collect();
     names.sort();
     names.dedup();
-    names.truncate(MOST_SWITCHES);
+    names.truncate(if context.create.plan.is_cut_short() { 0 } else { MOST_SWITCHES });
     names
 }
 

@@ -22,6 +22,9 @@ pub use tree::*;
 
 use lower::Source;
 
+/// Callers leave longer text unread: at worst a byte takes 140 in memory while it is parsed.
+pub const MAX_BYTES: usize = 8 << 20;
+
 /// Parses native syntax. It never fails: what is broken is listed in [`File::errors`], and the rest is kept.
 ///
 /// Spans index `text` as given, byte order mark and CRLF included.

@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
     fn block(&mut self, kind: Token) -> Result<Block, SyntaxError> {
         let (labels, open) = self.header(kind)?;
         if self.depth == MAX_NESTING {
-            return Err(explain::too_deep(kind.span));
+            return self.skip_block(kind, labels, open);
         }
         let indent = lines::indent_before(self.text, kind.span.start as usize).unwrap_or(0);
         let errors_before = self.errors.len();
@@ -157,6 +157,23 @@ impl<'a> Reader<'a> {
             self.errors.push(error(next.span, "Expected a new line after the block's `}`."));
         }
         let (span, braces) = (Span::new(kind.span.start as usize, self.at), Span::new(open.start as usize, self.at));
+        Ok(Block { id: NodeId::default(), span, kind: self.word(kind), labels, braces, body })
+    }
+
+    /// Keeps the header of a block that is nested too deeply, and goes on after its closing brace.
+    fn skip_block(&mut self, kind: Token, labels: Box<[Word]>, open: Span) -> Result<Block, SyntaxError> {
+        let mut depth = 0usize;
+        let close = Lexer::new(self.text, open.start as usize).find(|token| {
+            depth += usize::from(token.kind == Kind::OpenBrace);
+            depth = depth.saturating_sub(usize::from(token.kind == Kind::CloseBrace));
+            depth == 0
+        });
+        let end =
+            close.filter(|close| close.kind == Kind::CloseBrace).ok_or_else(|| explain::too_deep(kind.span))?.span.end;
+        self.errors.push(explain::too_deep(kind.span));
+        self.at = end as usize;
+        let (span, braces, body) =
+            (Span { end, ..kind.span }, Span { end, ..open }, Body { damaged: true, ..Body::default() });
         Ok(Block { id: NodeId::default(), span, kind: self.word(kind), labels, braces, body })
     }
 

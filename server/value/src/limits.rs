@@ -19,7 +19,7 @@ pub const VALUE_DEPTH: usize = 128;
 pub const STEPS: usize = 5_000_000;
 
 /// Work for one plan. Past it an expression gets only [`FEW_STEPS`], so that ordinary ones are still evaluated.
-pub const PLAN_STEPS: usize = 10_000_000;
+pub const PLAN_STEPS: usize = 20_000_000;
 
 pub const FEW_STEPS: usize = 1_000;
 

@@ -40,7 +40,10 @@ impl<T> Table<T> {
 impl Context<'_> {
     /// A result that is found costs the steps that it first did, so that no limit depends on what ran before.
     pub(crate) fn memoised<T: Clone>(&self, table: fn(&Memo) -> &Table<T>, text: &str, parse: impl FnOnce() -> T) -> T {
-        let Some(table) = self.scope.memo().map(table).filter(|_| text.len() <= MOST_BYTES) else { return parse() };
+        let Some(table) = self.scope.memo().map(table).filter(|_| text.len() <= MOST_BYTES) else {
+            self.spend(text.len() / 4);
+            return parse();
+        };
         if let Some((result, steps)) = table.lock().results.get(text) {
             self.spend(*steps);
             return result.clone();

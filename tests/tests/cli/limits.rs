@@ -78,6 +78,14 @@ fn work_that_adds_up_over_instances_stops_at_the_plan_s_limit() {
 }
 
 #[test]
+fn a_large_value_that_is_only_handed_on_counts_towards_the_plan_s_limit() {
+    let large = locals(15, "random_pet.name.id", |it| format!("[{it}, {it}]"));
+    let reader = "resource \"terraform_data\" \"a\" {\ncount = 2000\ninput = local.l15\n}\n";
+    let found = beside_a_fault(&(large + reader));
+    assert!(!found.is_empty() && found.iter().all(|it| it == NOTICE), "{found:?}");
+}
+
+#[test]
 fn a_file_too_large_or_too_deep_to_read_is_a_notice_and_no_error() {
     assert_eq!(
         beside_a_fault(&format!("locals {{\n  a = {}{}\n}}\n", "[".repeat(100_000), "]".repeat(100_000))),

@@ -6,8 +6,9 @@ use std::ops::{Add, Sub};
 use std::sync::Arc;
 
 use foreplan_syntax::Name;
+use foreplan_value::Site;
 use foreplan_value::limits::PLAN_STEPS;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
@@ -22,6 +23,8 @@ pub(super) struct Context<'a> {
     /// How many objects wait for the one that is being evaluated.
     pub depth: Cell<usize>,
     pub steps: Cell<usize>,
+    /// The expressions that found the plan's steps used up. No further instance tries them again.
+    pub given_up: RefCell<FxHashSet<Site>>,
     block_instances: Cell<usize>,
     instances: RefCell<FxHashMap<u64, Arc<Instance>>>,
 }
@@ -35,8 +38,8 @@ pub(super) struct Cost {
 
 impl<'a> Context<'a> {
     pub fn new(store: &'a Store, root: &'a Root, phase: Phase, flipped: Option<&'a Name>) -> Self {
-        let (depth, steps, block_instances, instances) = Default::default();
-        Context { store, root, phase, flipped, depth, steps, block_instances, instances }
+        let (depth, steps, given_up, block_instances, instances) = Default::default();
+        Context { store, root, phase, flipped, depth, steps, given_up, block_instances, instances }
     }
 
     /// Makes what is still valid below an instance of an earlier plan available for reuse.

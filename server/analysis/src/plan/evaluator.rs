@@ -49,8 +49,15 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn try_value_of(&self, expr: At<Expr>, bindings: &Bindings) -> Result<Value, Error> {
+        if self.context.given_up.borrow().contains(&expr.site()) {
+            self.notice(expr.site(), Limit::PlanSteps.to_string());
+            return Ok(Value::unseen());
+        }
         let value = foreplan_value::evaluate(expr.node, expr.source.id, self, bindings)?;
         let Some(limit) = Limit::reached_by(&value) else { return Ok(value) };
+        if !self.context.cost().is_within_limits() {
+            self.context.given_up.borrow_mut().insert(expr.site());
+        }
         self.notice(expr.site(), limit.to_string());
         Ok(value.without_marks(Marks::PAST_LIMIT))
     }

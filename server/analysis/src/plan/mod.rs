@@ -60,6 +60,11 @@ impl Plan {
         Plan::evaluate_root(reader, root, phase, None, earlier)
     }
 
+    /// Whether it ran into the limit on instances or on steps, so that it is both incomplete and slow to make again.
+    pub fn is_cut_short(&self) -> bool {
+        !self.instance.cost.is_within_limits()
+    }
+
     /// The plan as it would be with one boolean root variable the other way.
     pub fn with_switch_flipped(&self, reader: &Reader, variable: &Name) -> Plan {
         Plan::evaluate_root(reader, &self.root, self.phase, Some(variable.clone()), Some(self))

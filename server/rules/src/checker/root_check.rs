@@ -89,7 +89,8 @@ impl RootCheck {
             reader.depend_on(&read);
             plan
         });
-        let context = Context::new(reader, &plans[0], &plans[1], purpose != Purpose::Trial);
+        let wants_fixes = purpose != Purpose::Trial && !plans.iter().any(Plan::is_cut_short);
+        let context = Context::new(reader, &plans[0], &plans[1], wants_fixes);
         for instance in context.create.visits.iter().map(|visit| visit.instance) {
             let repetitions =
                 instance.resources().map(|plan| &plan.repetition).chain(instance.calls().map(|call| &call.repetition));

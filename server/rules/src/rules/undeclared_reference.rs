@@ -31,6 +31,9 @@ locals {
 
 static MISTAKES: PerModule = PerModule::new(search);
 
+/// A module with more mistakes than this lacks a file, and has no use for near names.
+const MOST_SUGGESTIONS: usize = 200;
+
 const EVALUATED_BLOCKS: &[&str] =
     &["resource", "data", "ephemeral", "module", "locals", "output", "provider", "variable", "check", "import"];
 const BUILT_IN: &[&str] = &["each", "count", "self", "path", "terraform", "tofu", "action"];
@@ -40,7 +43,9 @@ fn search(module: &Module) -> Vec<Mistake> {
     let mut mistakes = Vec::new();
     for (index, source) in module.sources.iter().enumerate() {
         Surroundings::walk(&source.tree.body, &mut |expr, around| {
-            let Some((span, message)) = undeclared(module, expr, around) else { return };
+            let Some((span, message)) = undeclared(module, expr, around, mistakes.len() < MOST_SUGGESTIONS) else {
+                return;
+            };
             let is_evaluated = around.blocks.first().is_some_and(|top| EVALUATED_BLOCKS.contains(&&*top.kind.text));
             if is_evaluated && !(has_overrides && may_be_overridden(module, index, around)) {
                 mistakes.push(Mistake { source: index, span, message, harm: harm(module, around) });
@@ -72,7 +77,7 @@ fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> b
     later.flat_map(|source| source.tree.body.blocks_of(&top.kind.text)).any(|other| labels(other) == labels(top))
 }
 
-fn undeclared(module: &Module, expr: &Expr, around: &Surroundings) -> Option<(Span, String)> {
+fn undeclared(module: &Module, expr: &Expr, around: &Surroundings, suggests: bool) -> Option<(Span, String)> {
     let (start, accesses) = match &expr.kind {
         ExprKind::Traversal(traversal) => (&traversal.source, &*traversal.accesses),
         _ => (expr, &[][..]),
@@ -98,6 +103,7 @@ fn undeclared(module: &Module, expr: &Expr, around: &Surroundings) -> Option<(Sp
         return None;
     }
     let hint = match root.as_str() {
+        _ if !suggests => String::new(),
         "var" => suggestion(names[0], module.variables.keys().map(Name::as_str)),
         "local" => suggestion(names[0], module.locals.keys().map(Name::as_str)),
         "module" => suggestion(names[0], module.calls.keys().map(Name::as_str)),

@@ -56,3 +56,12 @@ fn any_soup_of_tokens_gives_sound_spans() {
         assert_eq!(format(&format(&text)), format(&text), "{text:?}");
     }
 }
+
+#[test]
+fn blocks_nested_too_deeply_are_one_notice() {
+    on_a_large_stack(|| {
+        let file = parse(&format!("{}{}y = 1\n", "a {\n".repeat(20_000), "}\n".repeat(20_000)));
+        assert!(matches!(&file.errors[..], [only] if only.is_past_limit), "{:?}", file.errors);
+        assert_eq!(file.body.attributes.len(), 1);
+    });
+}

@@ -133,8 +133,19 @@ impl<'a> Context<'a> {
     }
 
     fn finish(&self, result: Result<Value>) -> Result<Value> {
+        if let Ok(value) = &result {
+            self.spend_on(value);
+            self.plan_steps.inspect(|total| total.set(total.get().saturating_add(steps_to_keep(value))));
+        }
         self.limit_reached().map_or(result, |limit| Ok(limit.result()))
     }
+}
+
+/// The plan keeps a result, perhaps as a converted copy, and as another if it has trails to extend. Charging for that
+/// makes the limit on steps one on memory too.
+fn steps_to_keep(value: &Value) -> usize {
+    let summary = value.summary();
+    summary.nodes as usize * if summary.marks.intersects(Marks::TRACED) { 5 } else { 2 } + summary.bytes as usize / 32
 }
 
 /// Where the steps inside an expression are said to happen.

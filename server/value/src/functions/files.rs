@@ -175,11 +175,14 @@ fn templatestring(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 }
 
 fn parsed_template(call: &Invocation, text: &str) -> Option<Arc<Expr>> {
+    if text.len() > foreplan_syntax::MAX_BYTES {
+        return None;
+    }
     call.context.memoised(|memo| &memo.templates, text, || foreplan_syntax::parse_template(text).ok().map(Arc::new))
 }
 
 fn render(call: &Invocation, template: &Expr, place: Place, variables: &Value) -> Result<Value> {
-    call.context.spend(template.span.range().len() / 8);
+    call.context.spend(template.span.range().len() / 64);
     let mut bindings: Vec<(Name, Value)> = variables.entries().unwrap_or_default();
     if variables.is_opaque() {
         template.walk(&mut |expr| {

@@ -4,7 +4,7 @@ use super::verb::Verb;
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
 use crate::opaque::{Gathered, blur};
-use crate::{Type, Unknown, Value, limits};
+use crate::{Sight, Type, Unknown, Value, limits};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![

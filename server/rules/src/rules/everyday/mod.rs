@@ -12,6 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Severity;
 use crate::context::Context;
 
+/// Among more names than this no near one is looked for, since each misspelling is compared with each.
+const MOST_CANDIDATES: usize = 1_000;
+
 /// Each of the user's own modules in a root, once.
 pub fn modules<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a ModuleNode> + use<'a> {
     let mut seen = FxHashSet::default();
@@ -185,7 +188,10 @@ impl SchemaBody<'_> {
 
 /// ` Did you mean ...?`, or nothing if no candidate is close.
 pub fn suggestion<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> String {
-    let candidates: Vec<&str> = candidates.collect();
+    let candidates: Vec<&str> = candidates.take(MOST_CANDIDATES + 1).collect();
+    if candidates.len() > MOST_CANDIDATES {
+        return String::new();
+    }
     let closest = similar::get_close_matches(written, &candidates, 1, 0.75);
     closest.first().map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
 }
