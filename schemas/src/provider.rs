@@ -80,7 +80,8 @@ impl Provider {
         let slots = self.slots();
         let index = slots.binary_search_by_key(&(mode, name), |slot| (slot.entry.mode, &slot.entry.name)).ok()?;
         let Slot { entry, resource } = &slots[index];
-        resource.get_or_init(|| self.body().and_then(|body| body.resource(entry)).ok().map(Box::new)).as_deref()
+        let next = slots.get(index + 1).map(|slot| &slot.entry);
+        resource.get_or_init(|| self.body().and_then(|body| body.resource(entry, next)).ok().map(Box::new)).as_deref()
     }
 
     /// In sorted order.

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use miniz_oxide::inflate::{DecompressError, TINFLStatus, decompress_to_vec_with_limit};
 use semver::Version;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -92,15 +93,17 @@ impl<'a> Body<'a> {
     }
 
     pub fn configuration(&self) -> Result<Block, Error> {
-        inflate(self.configuration, 0)
+        inflate(self.configuration, 0..usize::MAX)
     }
 
     pub fn index(&self) -> Result<Vec<Entry>, Error> {
-        inflate(self.index, 0)
+        inflate(self.index, 0..usize::MAX)
     }
 
-    pub fn resource(&self, entry: &Entry) -> Result<Resource, Error> {
-        inflate(self.chunks.get(entry.chunk.clone()).ok_or(Error::Damaged)?, entry.offset)
+    /// `next` follows `entry` in the index.
+    pub fn resource(&self, entry: &Entry, next: Option<&Entry>) -> Result<Resource, Error> {
+        let end = next.filter(|next| next.chunk == entry.chunk).map_or(usize::MAX, |next| next.offset);
+        inflate(self.chunks.get(entry.chunk.clone()).ok_or(Error::Damaged)?, entry.offset..end)
     }
 }
 
@@ -112,7 +115,11 @@ fn deflate(bytes: &[u8]) -> Vec<u8> {
     miniz_oxide::deflate::compress_to_vec(bytes, COMPRESSION_LEVEL)
 }
 
-fn inflate<T: DeserializeOwned>(compressed: &[u8], offset: usize) -> Result<T, Error> {
-    let bytes = miniz_oxide::inflate::decompress_to_vec(compressed).map_err(|_| Error::Damaged)?;
-    postcard::from_bytes(bytes.get(offset..).ok_or(Error::Damaged)?).map_err(|_| Error::Damaged)
+/// Inflates no further than the end of the part that is wanted.
+fn inflate<T: DeserializeOwned>(compressed: &[u8], part: Range<usize>) -> Result<T, Error> {
+    let bytes = match decompress_to_vec_with_limit(compressed, part.end) {
+        Ok(bytes) | Err(DecompressError { status: TINFLStatus::HasMoreOutput, output: bytes }) => bytes,
+        Err(_) => return Err(Error::Damaged),
+    };
+    postcard::from_bytes(bytes.get(part.start..).ok_or(Error::Damaged)?).map_err(|_| Error::Damaged)
 }

@@ -14,6 +14,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::shape::Shapes;
 use crate::{Entry, EntryKind, Files, Location, Module, Source};
 
+/// Of the files that `file()` and its like read, this much is kept: many roots read the same few.
+const KEPT_BYTES: usize = 8 << 20;
+
 pub struct Store {
     files: Arc<dyn Files>,
     state: RwLock<State>,
@@ -33,6 +36,7 @@ pub(crate) struct Shared {
 struct State {
     revision: u64,
     slots: FxHashMap<FileId, Slot>,
+    kept_bytes: usize,
     /// From the target of a symbolic link to the links that were read.
     links: FxHashMap<PathBuf, FxHashSet<FileId>>,
 }
@@ -43,6 +47,9 @@ struct Slot {
     changed_at: u64,
     source: Option<Arc<Source>>,
     listing: Option<Arc<[Entry]>>,
+    bytes: Option<Arc<[u8]>>,
+    /// With its links followed.
+    target: Option<Arc<Path>>,
     /// With and without the `.tofu` files.
     modules: [Option<(Arc<Module>, Dependencies)>; 2],
 }
@@ -74,7 +81,7 @@ impl Store {
     pub fn fork_for(&self, result: &Dependencies, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Store {
         let state = self.state.read();
         let slots = result.ids.iter().filter_map(|id| Some((*id, state.slots.get(id)?.clone()))).collect();
-        self.with_state(State { revision: state.revision, slots, links: state.links.clone() }, view)
+        self.with_state(State { slots, links: state.links.clone(), ..*state }, view)
     }
 
     fn with_state(&self, state: State, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Store {
@@ -127,7 +134,10 @@ impl Store {
             }
         }
         state.revision += 1;
-        state.slots.extend(changed.into_iter().map(|id| (id, Slot { changed_at: state.revision, ..Slot::default() })));
+        for id in changed {
+            let old = state.slots.insert(id, Slot { changed_at: state.revision, ..Slot::default() });
+            state.kept_bytes -= old.and_then(|slot| slot.bytes).map_or(0, |bytes| bytes.len());
+        }
     }
 
     pub fn is_current(&self, dependencies: &Dependencies) -> bool {
@@ -214,14 +224,29 @@ impl Reader<'_> {
     }
 
     pub fn bytes(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        self.record(path);
-        self.store.files.read(path)
+        let id = self.record(path);
+        if let Some(bytes) = self.store.slot(id, |slot| slot.bytes.clone()) {
+            return Ok(bytes);
+        }
+        // What is kept must be forgotten also when the target of a link changes.
+        self.resolve(path);
+        let bytes = self.store.files.read(path)?;
+        let state = &mut *self.store.state.write();
+        if state.kept_bytes + bytes.len() <= KEPT_BYTES {
+            state.kept_bytes += bytes.len();
+            state.slots.entry(id).or_default().bytes = Some(bytes.clone());
+        }
+        Ok(bytes)
     }
 
     /// Follows symbolic links, so that a later change of the target counts as a change of `path`.
     pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
         let id = self.record(path);
+        if let Some(target) = self.store.slot(id, |slot| slot.target.clone()) {
+            return Some(target.to_path_buf());
+        }
         let target = self.store.files.resolve(path)?;
+        self.store.slot_mut(id, |slot| slot.target = Some(target.as_path().into()));
         if target != path {
             self.store.state.write().links.entry(target.clone()).or_default().insert(id);
         }

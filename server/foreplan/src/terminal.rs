@@ -6,7 +6,13 @@ use std::path::{Path, PathBuf};
 
 /// Writes results to standard output, without colour unless it is a terminal. A closed pipe is no error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-    print_to(anstream::stdout().lock(), write)
+    let stream = anstream::stdout();
+    if stream.current_choice() != anstream::ColorChoice::Never {
+        return print_to(stream.lock(), write);
+    }
+    // Stripping writes piece by piece, so it needs a buffer after it too.
+    let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
+    print_to(anstream::StripStream::new(buffered), write)
 }
 
 /// Like [`print`], but no byte is taken out.

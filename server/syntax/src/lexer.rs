@@ -241,10 +241,12 @@ fn text_length(bytes: &[u8], quoted: bool) -> usize {
 }
 
 fn name_length(text: &str) -> usize {
+    let ascii = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')).count();
     if !text.starts_with(|first: char| first == '_' || unicode_ident::is_xid_start(first)) {
         return 0;
     }
-    text.find(|next: char| next != '-' && !unicode_ident::is_xid_continue(next)).unwrap_or(text.len())
+    let rest = &text[ascii..];
+    ascii + rest.find(|next: char| next != '-' && !unicode_ident::is_xid_continue(next)).unwrap_or(rest.len())
 }
 
 fn number_length(bytes: &[u8]) -> usize {

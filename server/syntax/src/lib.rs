@@ -10,6 +10,7 @@ mod json;
 mod lexer;
 mod lower;
 mod mend;
+mod plain;
 mod recover;
 mod template;
 mod tree;
@@ -50,6 +51,7 @@ pub fn parse_template(text: &str) -> Result<Expr, SyntaxError> {
 }
 
 fn parse_valid(text: &str) -> Option<Body> {
-    let tokens: Vec<_> = Lexer::new(text, 0).collect();
+    let mut tokens = Vec::with_capacity(text.len() / 5);
+    tokens.extend(Lexer::new(text, 0));
     Source::new(text).file(&tokens)
 }

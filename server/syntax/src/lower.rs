@@ -1,5 +1,7 @@
 //! Parses mended text with hcl-rs, and lowers its tree to ours. Node ids are left for `ids`.
 
+use std::collections::VecDeque;
+
 use hcl::edit::expr::{self as hcl_expr, Expression, TraversalOperator};
 use hcl::edit::structure::{self, BlockLabel, Structure};
 use hcl::edit::{Decorated, Ident, Span as _, parser};
@@ -35,9 +37,10 @@ impl<'a> Source<'a> {
         if tokens.is_empty() {
             return Some(Body::default());
         }
-        let mended = mend(self.text, tokens, Context::Body { in_value: false }).ok()?;
+        let mut mended = mend(self.text, tokens, Context::Body { in_value: false }).ok()?;
+        let mut plain = std::mem::take(&mut mended.plain).into();
         let body = parser::parse_body(&mended.text).ok()?;
-        Lowering { source: self, tokens, mended: &mended }.body(&body)
+        Lowering { source: self, tokens, mended: &mended }.body(&body, u32::MAX, &mut plain)
     }
 
     /// The expression that `tokens` spell. `place` takes the blame if there are none.
@@ -66,9 +69,11 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    fn body(self, body: &structure::Body) -> Option<Body> {
+    /// Takes the plain arguments that come before `end`.
+    fn body(self, body: &structure::Body, end: u32, plain: &mut VecDeque<Attribute>) -> Option<Body> {
         let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
         for item in body {
+            attributes.extend(take_before(self.mended.span(item.span()).start, plain));
             match item {
                 Structure::Attribute(attribute) => {
                     let (name, value) = (self.word(&attribute.key), self.expression(&attribute.value).ok()?);
@@ -79,13 +84,17 @@ impl Lowering<'_> {
                     }
                     attributes.push(Attribute { id: NodeId::default(), span, name, value });
                 }
-                Structure::Block(block) => blocks.push(self.block(block)?),
+                Structure::Block(block) => blocks.push(self.block(block, plain)?),
             }
         }
-        Some(Body { attributes: attributes.into(), blocks: blocks.into(), damaged: false })
+        attributes.extend(take_before(end, plain));
+        let mut names: Vec<&str> = attributes.iter().map(|attribute| attribute.name.text.as_str()).collect();
+        names.sort_unstable_by_key(|name| (name.len(), *name));
+        let is_each_set_once = names.windows(2).all(|pair| pair[0] != pair[1]);
+        is_each_set_once.then(|| Body { attributes: attributes.into(), blocks: blocks.into(), damaged: false })
     }
 
-    fn block(self, block: &structure::Block) -> Option<Block> {
+    fn block(self, block: &structure::Block, plain: &mut VecDeque<Attribute>) -> Option<Block> {
         let label = |label: &BlockLabel| {
             let span = self.mended.span(label.span());
             self.template_at(span).is_none().then(|| Word { text: label.as_str().into(), span })
@@ -95,7 +104,14 @@ impl Lowering<'_> {
         let header_end = labels.last().unwrap_or(&kind).span.end as usize;
         let open = header_end + self.mended.text[header_end - self.mended.base..].find('{')?;
         let braces = Span::new(open, span.end as usize);
-        Some(Block { id: NodeId::default(), span, kind, labels, braces, body: self.body(&block.body)? })
+        Some(Block {
+            id: NodeId::default(),
+            span,
+            kind,
+            labels,
+            braces,
+            body: self.body(&block.body, span.end, plain)?,
+        })
     }
 
     fn word(self, ident: &Decorated<Ident>) -> Word {
@@ -235,6 +251,10 @@ impl Lowering<'_> {
             condition: parts.cond.as_ref().map(|condition| self.expression(&condition.expr)).transpose()?,
         })))
     }
+}
+
+fn take_before(offset: u32, plain: &mut VecDeque<Attribute>) -> impl Iterator<Item = Attribute> {
+    plain.drain(..plain.iter().take_while(|attribute| attribute.span.start < offset).count())
 }
 
 fn binary_operator(operator: hcl_expr::BinaryOperator) -> BinaryOperator {

@@ -6,14 +6,15 @@
 //! | `{ a = 1 }` | `[ a , 1 ]` | refuses duplicate keys, and is quadratic in their number |
 //! | a heredoc or template | a blank string | misplaces its end, and errs in escapes and indentation |
 //! | a number | zeros | refuses those beyond a float's range |
+//! | a [plain](crate::plain) argument | spaces | is slower at it |
 //!
-//! Lowering reads objects, templates and numbers back from the source.
+//! Lowering reads objects, templates and numbers back from the source, and puts the plain arguments back in.
 
 use std::ops::Range;
 
 use crate::explain;
 use crate::lexer::{Kind, Token};
-use crate::{Span, SyntaxError};
+use crate::{Attribute, Span, SyntaxError};
 
 /// How deep blocks, brackets and templates may nest. It is also the limit of hcl-rs.
 pub const MAX_NESTING: usize = 64;
@@ -24,6 +25,8 @@ pub struct Mended {
     pub base: usize,
     /// Where each blanked template starts in the source, and its tokens. In source order.
     pub templates: Vec<(u32, Range<usize>)>,
+    /// In source order.
+    pub plain: Vec<Attribute>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,11 +52,19 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
     check_tokens(source, tokens)?;
     let base = tokens[0].span.start as usize;
     let mut bytes = vec![b' '; tokens[tokens.len() - 1].span.end as usize - base];
-    let mut templates = Vec::new();
+    let (mut templates, mut plain) = (Vec::new(), Vec::new());
     let mut context = outermost;
     let mut enclosing = Vec::new();
     let mut index = 0;
     while let Some(&token) = tokens.get(index) {
+        if context == (Context::Body { in_value: false })
+            && tokens[..index].last().is_none_or(|before| before.kind == Kind::Newline)
+            && let Some((attribute, length)) = crate::plain::attribute(source, &tokens[index..])
+        {
+            plain.push(attribute);
+            index += length;
+            continue;
+        }
         let mut respelled = context.separator(source, tokens, index)?;
         let mut span = token.span;
         let is_template = matches!(token.kind, Kind::OpenQuote | Kind::OpenHeredoc);
@@ -80,7 +91,7 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
         index += 1;
     }
     // Whole tokens were copied, so no character is split.
-    Ok(Mended { text: String::from_utf8(bytes).unwrap_or_default(), base, templates })
+    Ok(Mended { text: String::from_utf8(bytes).unwrap_or_default(), base, templates, plain })
 }
 
 impl Context {

@@ -1,5 +1,6 @@
 //! The trails in a value, taken together.
 
+use std::cell::LazyCell;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -55,7 +56,8 @@ impl Value {
     /// Records the step in every trail that may be shown.
     #[must_use]
     pub fn hop(&self, step: &Step) -> Value {
-        self.map_trails(Marks::TRACED, &mut |trail| trail.hop(step))
+        let shared = LazyCell::new(|| Arc::new(step.clone()));
+        self.map_trails(Marks::TRACED, &mut |trail| trail.through(shared.clone()))
     }
 
     #[must_use]

@@ -139,8 +139,8 @@ impl<'a> Evaluator<'a> {
                 self.is_unchanged(target, earlier, *old)?.then_some(Read::Value(target))
             }
             Read::Waits(index, waits) => {
-                let address = &earlier.resource(*index)?.address;
-                (self.waits_of(*index, address) == *waits).then(|| read.clone())
+                let plan = earlier.resource(*index)?;
+                (self.waits_of(plan.index, &plan.address) == *waits).then(|| read.clone())
             }
         };
         let reads = recipe.reads.iter().map(confirm).collect::<Option<_>>()?;

@@ -47,3 +47,18 @@ fn ids_are_unique_and_outlive_edits_elsewhere() {
     assert_eq!(before.iter().collect::<HashSet<_>>().len(), 6);
     assert_eq!(ids(&format!("# new\nother {{\n  broken = a.\n}}\n{text}"))[1..], before);
 }
+
+/// In parentheses a value is no longer plain, and goes through hcl-rs.
+#[test]
+fn plain_arguments_read_as_any_others_do() {
+    for value in ["a", "a.b-c.é", "a . b", "true", "null", "1.50e3", "\"\"", "\"é $ %\"", "\"\\n$${\"", "true.a", "a.0.b"] {
+        let file = parse(&format!("x = {value} # note\nb {{\n  y = ({value})\n  z = 1\n}}\nw = {value}"));
+        let ([first, last], [block]) = (&*file.body.attributes, &*file.body.blocks) else { panic!("{file:?}") };
+        let expected = crate::outline::expr(block.body.attributes[0].value.without_parentheses());
+        assert_eq!([first, last].map(|it| crate::outline::expr(&it.value)), [&*expected; 2]);
+        assert_eq!((file.errors.len(), block.body.attributes.len()), (0, 2));
+    }
+    for broken in ["a = 1\na = [1]\n", "a = b +\nc = 1\n", "a = b.\n", "a = b c\n", "b { a = 1\nc = 2\n}\n"] {
+        assert!(!parse(broken).errors.is_empty(), "{broken}");
+    }
+}

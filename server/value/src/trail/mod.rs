@@ -66,8 +66,9 @@ struct Node {
 }
 
 enum Link {
-    Origin(Step),
-    Hop(Step, Trail),
+    // A step is four times the size of the rest, and most nodes are joins.
+    Origin(Box<Step>),
+    Hop(Arc<Step>, Trail),
     Join(Trail, Trail),
     /// Only the node's own marks pass.
     Filter(Trail),
@@ -79,7 +80,7 @@ impl Trail {
     pub const EMPTY: Trail = Trail(None);
 
     pub fn origin(marks: Marks, site: Site, event: Event) -> Trail {
-        Trail::node(marks, Link::Origin(Step { site, event }))
+        Trail::node(marks, Link::Origin(Box::new(Step { site, event })))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -97,11 +98,11 @@ impl Trail {
     /// Records a step, if the trail is one that may be shown.
     #[must_use]
     pub fn hop(&self, step: &Step) -> Trail {
-        if self.has(Marks::TRACED) {
-            Trail::node(self.marks(), Link::Hop(step.clone(), self.clone()))
-        } else {
-            self.clone()
-        }
+        if self.has(Marks::TRACED) { self.through(Arc::new(step.clone())) } else { self.clone() }
+    }
+
+    pub(crate) fn through(&self, step: Arc<Step>) -> Trail {
+        Trail::node(self.marks(), Link::Hop(step, self.clone()))
     }
 
     #[must_use]
@@ -165,7 +166,7 @@ impl Node {
     /// Of an origin. A file that is read in two places still changes only once.
     fn cause(&self) -> u64 {
         match &self.link {
-            Link::Origin(Step { event: Event::Change(change), .. }) => {
+            Link::Origin(step) if let Event::Change(change) = &step.event => {
                 scramble(FxBuildHasher.hash_one((self.marks, change)))
             }
             _ => self.hash,

@@ -45,7 +45,7 @@ impl Trail {
             if let Link::Origin(origin) = &node.link
                 && seen.insert(node.cause())
             {
-                let steps = std::iter::once(origin).chain(hops.iter().rev().copied()).collect();
+                let steps = std::iter::once(&**origin).chain(hops.iter().rev().copied()).collect();
                 routes.push(Route { cause: CauseId(node.cause()), steps });
             }
         });
@@ -60,7 +60,7 @@ impl Trail {
                 && step.site == site
             {
                 for mut route in before.routes(marks) {
-                    route.steps.extend(std::iter::once(step).chain(hops.iter().rev().copied()));
+                    route.steps.extend(std::iter::once(&**step).chain(hops.iter().rev().copied()));
                     routes.push(route);
                 }
             }
@@ -71,10 +71,10 @@ impl Trail {
     /// Every step on any way that bears one of `marks`.
     pub fn steps(&self, marks: Marks) -> Vec<&Step> {
         let mut steps = Vec::new();
-        self.walk(marks, |node, _| {
-            if let Link::Origin(step) | Link::Hop(step, _) = &node.link {
-                steps.push(step);
-            }
+        self.walk(marks, |node, _| match &node.link {
+            Link::Origin(step) => steps.push(&**step),
+            Link::Hop(step, _) => steps.push(step),
+            _ => {}
         });
         steps
     }
@@ -95,7 +95,7 @@ impl Trail {
             match &node.link {
                 Link::Origin(_) => {}
                 Link::Hop(step, before) => {
-                    hops.push(step);
+                    hops.push(&**step);
                     pending.push((before, marks, depth + 1));
                 }
                 Link::Join(left, right) => pending.extend([(right, marks, depth), (left, marks, depth)]),
