@@ -229,6 +229,7 @@ pub fn bom_length(text: &str) -> usize {
 fn text_length(bytes: &[u8], quoted: bool) -> usize {
     let mut at = 0;
     loop {
+        at += bytes[at..].iter().take_while(|byte| !matches!(byte, b'$' | b'%' | b'"' | b'\\' | b'\n' | b'\r')).count();
         at += match &bytes[at..] {
             [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => 3,
             [] | [b'$' | b'%', b'{', ..] => return at,

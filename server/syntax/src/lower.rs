@@ -1,6 +1,7 @@
 //! Parses mended text with hcl-rs, and lowers its tree to ours. Node ids are left for `ids`.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use hcl::edit::expr::{self as hcl_expr, Expression, TraversalOperator};
 use hcl::edit::structure::{self, BlockLabel, Structure};
@@ -51,7 +52,13 @@ impl<'a> Source<'a> {
         let tokens = &tokens[first..=last];
         let mended = mend(self.text, tokens, Context::Free)?;
         let parsed = parser::parse_expr(&mended.text).map_err(|error| {
-            explain::expression(self.text, tokens, mended.base + error.location().offset(), error.message())
+            // After a value, hcl-rs takes a blanked template for an index, and stops only at its end.
+            let offset = mended.base + error.location().offset();
+            let holds_it = |(start, inside): &&(u32, Range<usize>)| {
+                (*start as usize..tokens[inside.end - 1].span.end as usize).contains(&offset)
+            };
+            let offset = mended.templates.iter().find(holds_it).map_or(offset, |(start, _)| *start as usize);
+            explain::expression(self.text, tokens, offset, error.message())
         })?;
         Lowering { source: self, tokens, mended: &mended }.expression(&parsed)
     }
@@ -95,11 +102,8 @@ impl Lowering<'_> {
     }
 
     fn block(self, block: &structure::Block, plain: &mut VecDeque<Attribute>) -> Option<Block> {
-        let label = |label: &BlockLabel| {
-            let span = self.mended.span(label.span());
-            self.template_at(span).is_none().then(|| Word { text: label.as_str().into(), span })
-        };
-        let labels: Box<[Word]> = block.labels.iter().map(label).collect::<Option<_>>()?;
+        let label = |label: &BlockLabel| Word { text: label.as_str().into(), span: self.mended.span(label.span()) };
+        let labels: Box<[Word]> = block.labels.iter().map(label).collect();
         let (span, kind) = (self.mended.span(block.span()), self.word(&block.ident));
         let header_end = labels.last().unwrap_or(&kind).span.end as usize;
         let open = header_end + self.mended.text[header_end - self.mended.base..].find('{')?;
@@ -131,10 +135,9 @@ impl Lowering<'_> {
             Expression::Null(_) => ExprKind::Null,
             Expression::Bool(value) => ExprKind::Bool(*value.value()),
             Expression::Number(_) => self.number(span),
-            Expression::String(text) => match self.template_at(span) {
-                Some(tokens) => template::delimited(self.source, tokens)?,
-                None => ExprKind::String(text.as_str().into()),
-            },
+            Expression::Array(_) if let Some(tokens) = self.template_at(span) => {
+                template::delimited(self.source, tokens)?
+            }
             Expression::Array(items) if written.starts_with('{') => self.object(items)?,
             Expression::Array(items) => ExprKind::Tuple(self.all(items.iter())?),
             Expression::Variable(name) => ExprKind::Variable(name.as_str().into()),
@@ -163,7 +166,10 @@ impl Lowering<'_> {
             }
             Expression::ForExpr(parts) => self.for_expression(parts)?,
             // Mending leaves none of these.
-            Expression::Object(_) | Expression::StringTemplate(_) | Expression::HeredocTemplate(_) => {
+            Expression::Object(_)
+            | Expression::String(_)
+            | Expression::StringTemplate(_)
+            | Expression::HeredocTemplate(_) => {
                 return Err(explain::error(span, "This expression cannot be read."));
             }
         };

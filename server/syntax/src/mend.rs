@@ -4,7 +4,7 @@
 //! | --- | --- | --- |
 //! | comments, a byte order mark, line breaks that mean nothing | spaces | refuses some of them |
 //! | `{ a = 1 }` | `[ a , 1 ]` | refuses duplicate keys, and is quadratic in their number |
-//! | a heredoc or template | a blank string | misplaces its end, and errs in escapes and indentation |
+//! | a heredoc, a template, or a string as a value | a blank `[ ]` | misplaces its end, errs in escapes and indentation, and is slow |
 //! | a number | zeros | refuses those beyond a float's range |
 //! | a [plain](crate::plain) argument | spaces | is slower at it |
 //!
@@ -57,7 +57,8 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
     let mut enclosing = Vec::new();
     let mut index = 0;
     while let Some(&token) = tokens.get(index) {
-        if context == (Context::Body { in_value: false })
+        let is_outside_value = context == (Context::Body { in_value: false });
+        if is_outside_value
             && tokens[..index].last().is_none_or(|before| before.kind == Kind::Newline)
             && let Some((attribute, length)) = crate::plain::attribute(source, &tokens[index..])
         {
@@ -67,7 +68,8 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
         }
         let mut respelled = context.separator(source, tokens, index)?;
         let mut span = token.span;
-        let is_template = matches!(token.kind, Kind::OpenQuote | Kind::OpenHeredoc);
+        let is_template = matches!(token.kind, Kind::OpenQuote | Kind::OpenHeredoc)
+            || (token.kind == Kind::String && !is_outside_value);
         if is_template {
             let last = index + crate::lexer::matching(&tokens[index..]).unwrap_or(0);
             templates.push((span.start, index..last + 1));
@@ -85,7 +87,7 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
             (Some(byte), _) => target[0] = byte,
             (None, Kind::Newline | Kind::Comment) => {}
             (None, Kind::Number) if index == 0 || tokens[index - 1].kind != Kind::Dot => target.fill(b'0'),
-            _ if is_template => (target[0], target[target.len() - 1]) = (b'"', b'"'),
+            _ if is_template => (target[0], target[target.len() - 1]) = (b'[', b']'),
             _ => target.copy_from_slice(token.text(source).as_bytes()),
         }
         index += 1;

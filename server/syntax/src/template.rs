@@ -13,8 +13,11 @@ enum Piece<'a> {
     Sequence(&'a [Token]),
 }
 
-/// A quoted template or a heredoc, given with its opening and closing tokens.
+/// A string, a quoted template or a heredoc, given with its opening and closing tokens.
 pub fn delimited(source: Source, tokens: &[Token]) -> Lowered<ExprKind> {
+    if let [Token { span, .. }] = tokens {
+        return Ok(ExprKind::String(unescape(source.text, Span { start: span.start + 1, end: span.end - 1 })?.into()));
+    }
     let mut pieces = pieces(source.text, &tokens[1..tokens.len() - 1], tokens[0].kind == Kind::OpenQuote)?;
     if tokens[0].text(source.text).starts_with("<<-") {
         remove_indentation(&mut pieces);

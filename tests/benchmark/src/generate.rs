@@ -32,7 +32,8 @@ pub fn write(folder: &Path, size: Size) -> anyhow::Result<()> {
 
 fn root(number: usize, modules: usize) -> String {
     let call = |index: usize| {
-        let network = if index % 10 == 0 { "aws_vpc.main.id".into() } else { format!("module.m{}.vpc_id", index - 1) };
+        let network =
+            if index.is_multiple_of(10) { "aws_vpc.main.id".into() } else { format!("module.m{}.vpc_id", index - 1) };
         format!(
             r#"
 module "m{index}" {{
@@ -138,7 +139,7 @@ resource "aws_sns_topic" "t@" {
 
 fn module(resources: usize) -> String {
     let block = |index: usize| {
-        let fault = if index % RESOURCES_PER_FAULT == 0 { FAULT } else { "" };
+        let fault = if index.is_multiple_of(RESOURCES_PER_FAULT) { FAULT } else { "" };
         [GROUP[index % GROUP.len()], fault].concat().replace('@', &(index / GROUP.len()).to_string())
     };
     std::iter::once(INTERFACE.to_owned()).chain((0..resources).map(block)).collect()

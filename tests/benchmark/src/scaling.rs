@@ -6,8 +6,10 @@ use crate::generate::{self, Size};
 use crate::process::Cost;
 use crate::programs::Programs;
 
+type Growth = fn(usize) -> Size;
+
 /// Each starts so large that the cost of starting up cannot hide the growth.
-const GROWTHS: [(&str, fn(usize) -> Size); 3] = [
+const GROWTHS: [(&str, Growth); 3] = [
     ("resources in one module", |times| Size { roots: 1, modules: 1, resources: 2_000 * times }),
     ("modules under one root", |times| Size { roots: 1, modules: 100 * times, resources: 20 }),
     ("roots", |times| Size { roots: 100 * times, modules: 5, resources: 20 }),

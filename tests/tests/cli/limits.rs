@@ -72,7 +72,7 @@ fn a_hundred_million_instances_get_a_notice() {
 
 #[test]
 fn work_that_adds_up_over_instances_stops_at_the_plan_s_limit() {
-    let slow = "[for a in range(100) : length(format(\"%999999s\", count.index))]";
+    let slow = "[for a in range(100) : endswith(format(\"%999999s\", count.index), a)]";
     let found = beside_a_fault(&format!("resource \"terraform_data\" \"a\" {{\ncount = 2000\ninput = {slow}\n}}\n"));
     assert_eq!(found, [NOTICE]);
 }

@@ -95,3 +95,11 @@ fn a_broken_variables_file_keeps_its_other_values() {
     gives("a = {\n  b = \n}\nc = 1\n", "a=BROKEN c=1", 2, "a value after `=`");
     gives("a = [\nc = 1\n", "a=BROKEN c=1", 1, "not closed");
 }
+
+#[test]
+fn a_comma_that_is_missing_before_a_string_is_named() {
+    for second in ["\"b\"", "\"b${c}\""] {
+        let errors = parse(&format!("x = [a {second}]\n")).errors;
+        assert!(errors[0].message.starts_with("Expected a comma") && errors[0].span.start == 7, "{errors:?}");
+    }
+}

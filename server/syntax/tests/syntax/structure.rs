@@ -51,7 +51,9 @@ fn ids_are_unique_and_outlive_edits_elsewhere() {
 /// In parentheses a value is no longer plain, and goes through hcl-rs.
 #[test]
 fn plain_arguments_read_as_any_others_do() {
-    for value in ["a", "a.b-c.é", "a . b", "true", "null", "1.50e3", "\"\"", "\"é $ %\"", "\"\\n$${\"", "true.a", "a.0.b"] {
+    for value in
+        ["a", "a.b-c.é", "a . b", "true", "null", "1.50e3", "\"\"", "\"é $ %\"", "\"\\n$${\"", "true.a", "a.0.b"]
+    {
         let file = parse(&format!("x = {value} # note\nb {{\n  y = ({value})\n  z = 1\n}}\nw = {value}"));
         let ([first, last], [block]) = (&*file.body.attributes, &*file.body.blocks) else { panic!("{file:?}") };
         let expected = crate::outline::expr(block.body.attributes[0].value.without_parentheses());
