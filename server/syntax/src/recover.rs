@@ -46,7 +46,9 @@ impl<'a> Reader<'a> {
         loop {
             let Some(first) = self.tokens().find(|token| token.kind != Kind::Newline) else { break };
             if self.errors.len() >= MAX_ERRORS {
-                self.errors.push(error(first.span, "There are too many syntax errors to read on from here."));
+                let is_past_limit = self.errors.iter().all(|error| error.is_past_limit);
+                let too_many = error(first.span, "There are too many syntax errors to read on from here.");
+                self.errors.push(SyntaxError { is_past_limit, ..too_many });
                 (self.at, damaged, closed) = (self.text.len(), true, true);
                 break;
             }

@@ -31,6 +31,8 @@ fn a_wide_object_is_read_whole() {
 fn endless_errors_are_cut_short() {
     let file = parse(&"x = <<A\n".repeat(5_000));
     assert!(file.errors.len() < 200 && file.body.damaged);
+    let deep: String = (0..200).map(|index| format!("x{index} = {}{}\n", "[".repeat(70), "]".repeat(70))).collect();
+    assert!(parse(&deep).errors.iter().all(|error| error.is_past_limit));
 }
 
 #[test]
