@@ -109,3 +109,14 @@ fn among_many_fixes_only_the_one_that_does_harm_is_dropped() {
     let unfixed: Vec<_> = found.iter().filter(|it| it["fixes"][0].is_null()).map(|it| &it["address"]).collect();
     assert_eq!((found.len(), unfixed), (20, vec![&"terraform_data.t7".into()]));
 }
+
+#[test]
+fn a_fix_is_formatted_although_another_block_of_its_file_is_broken() {
+    let text = "locals {\n  a =\n}\n\nresource \"random_pet\" \"p\" {}\n\nresource \"terraform_data\" \"t\" {\n  \
+                input = random_pet.p.id\n}\n\ndata \"local_file\" \"f\" {\n  filename   = \"a\"\n  \
+                depends_on = [terraform_data.t]\n}\n\nresource \"terraform_data\" \"u\" {\n  \
+                count = length(data.local_file.f.content)\n}\n";
+    let project = Project::new(&[("main.tf", text)]);
+    project.run(&["check", "--fix", "--unsafe-fixes"]);
+    assert!(project.read("main.tf").contains("{\n  filename = \"a\"\n}\n"), "{}", project.read("main.tf"));
+}
