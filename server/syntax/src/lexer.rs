@@ -1,6 +1,6 @@
 //! Splits text into tokens, enough to tell code from strings, heredocs and comments.
 
-use crate::Span;
+use crate::{Span, Word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -82,6 +82,10 @@ impl Kind {
 impl Token {
     pub fn text(self, source: &str) -> &str {
         &source[self.span.range()]
+    }
+
+    pub(crate) fn word(self, source: &str) -> Word {
+        Word { text: self.text(source).into(), span: self.span }
     }
 }
 
@@ -242,10 +246,10 @@ fn text_length(bytes: &[u8], quoted: bool) -> usize {
 }
 
 fn name_length(text: &str) -> usize {
-    let ascii = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')).count();
     if !text.starts_with(|first: char| first == '_' || unicode_ident::is_xid_start(first)) {
         return 0;
     }
+    let ascii = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')).count();
     let rest = &text[ascii..];
     ascii + rest.find(|next: char| next != '-' && !unicode_ident::is_xid_continue(next)).unwrap_or(rest.len())
 }

@@ -18,7 +18,7 @@ pub fn attribute(source: &str, line: &[Token]) -> Option<(Attribute, usize)> {
     }
     let value = value(source, tokens)?;
     let span = Span { end: value.span.end, ..name.span };
-    Some((Attribute { id: NodeId::default(), span, name: word(source, *name), value }, 2 + tokens.len()))
+    Some((Attribute { id: NodeId::default(), span, name: name.word(source), value }, 2 + tokens.len()))
 }
 
 fn value(source: &str, tokens: &[Token]) -> Option<Expr> {
@@ -38,12 +38,8 @@ fn value(source: &str, tokens: &[Token]) -> Option<Expr> {
     let (steps, []) = rest.as_chunks::<2>() else { return None };
     let is_step = |[dot, name]: &[Token; 2]| (dot.kind, name.kind) == (Kind::Dot, Kind::Name);
     (matches!(start.kind, ExprKind::Variable(_)) && steps.iter().all(is_step)).then(|| {
-        let accesses = steps.iter().map(|[_, name]| Access::Attribute(word(source, *name))).collect();
+        let accesses = steps.iter().map(|[_, name]| Access::Attribute(name.word(source))).collect();
         let traversal = Box::new(Traversal { source: start, accesses });
         node(Span { end: last.span.end, ..first.span }, ExprKind::Traversal(traversal))
     })
-}
-
-fn word(source: &str, token: Token) -> Word {
-    Word { text: token.text(source).into(), span: token.span }
 }

@@ -103,10 +103,6 @@ impl<'a> Reader<'a> {
             }
     }
 
-    fn word(&self, token: Token) -> Word {
-        Word { text: token.text(self.text).into(), span: token.span }
-    }
-
     fn attribute(&mut self, name: Token, equals: Token) -> Attribute {
         let (start, after_equals) = (name.span.start as usize, equals.span.end as usize);
         let parse = |tokens: &[Token]| match tokens {
@@ -134,7 +130,7 @@ impl<'a> Reader<'a> {
             node(Span::new(start, end), ExprKind::Broken)
         });
         let span = Span { start: name.span.start, end: value.span.end };
-        Attribute { id: NodeId::default(), span, name: self.word(name), value }
+        Attribute { id: NodeId::default(), span, name: name.word(self.text), value }
     }
 
     fn block(&mut self, kind: Token) -> Result<Block, SyntaxError> {
@@ -159,7 +155,7 @@ impl<'a> Reader<'a> {
             self.errors.push(error(next.span, "Expected a new line after the block's `}`."));
         }
         let (span, braces) = (Span::new(kind.span.start as usize, self.at), Span::new(open.start as usize, self.at));
-        Ok(Block { id: NodeId::default(), span, kind: self.word(kind), labels, braces, body })
+        Ok(Block { id: NodeId::default(), span, kind: kind.word(self.text), labels, braces, body })
     }
 
     /// Keeps the header of a block that is nested too deeply, and goes on after its closing brace.
@@ -176,7 +172,7 @@ impl<'a> Reader<'a> {
         self.at = end as usize;
         let (span, braces, body) =
             (Span { end, ..kind.span }, Span { end, ..open }, Body { damaged: true, ..Body::default() });
-        Ok(Block { id: NodeId::default(), span, kind: self.word(kind), labels, braces, body })
+        Ok(Block { id: NodeId::default(), span, kind: kind.word(self.text), labels, braces, body })
     }
 
     fn contents(&mut self, open: Span, indent: usize) -> (Body, bool) {
@@ -212,7 +208,7 @@ impl<'a> Reader<'a> {
         for token in self.tokens().skip(1) {
             match token.kind {
                 Kind::OpenBrace => return Ok((labels.into(), token.span)),
-                Kind::Name => labels.push(self.word(token)),
+                Kind::Name => labels.push(token.word(self.text)),
                 Kind::String => {
                     let inner = Span { start: token.span.start + 1, end: token.span.end - 1 };
                     labels.push(Word { text: crate::template::unescape(self.text, inner)?.into(), span: token.span });

@@ -176,7 +176,7 @@ fn take(source: Source, tokens: &mut &[Token], kind: Kind) -> Option<Word> {
     let index = tokens.iter().position(|token| !token.kind.is_trivia()).filter(|&index| tokens[index].kind == kind)?;
     let token = tokens[index];
     *tokens = &tokens[index + 1..];
-    Some(Word { text: token.text(source.text).into(), span: token.span })
+    Some(token.word(source.text))
 }
 
 fn if_directive(source: Source, condition: &[Token], span: Span, pieces: &mut Pieces) -> Lowered<TemplatePart> {

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use foreplan_syntax::Name;
 use foreplan_value::{Dialect, Engine};
-use rustc_hash::{FxHashSet, FxHasher};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 
 use crate::{Module, Reader, Settings, Table, static_path};
 pub(crate) use inputs::Given;
@@ -89,11 +90,10 @@ pub(crate) fn import_target(import: &crate::Declaration) -> Option<Name> {
 fn bounds(reader: &Reader, tree: &ModuleNode, settings: &Settings) -> Vec<PathBuf> {
     let repository = tree.module.folder.ancestors().find(|folder| reader.has(folder, ".git"));
     let modules = tree.all().into_iter().map(|node| &*node.module.folder);
-    let (mut outermost, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut outermost: IndexSet<&Path, FxBuildHasher> = IndexSet::default();
     for folder in repository.into_iter().chain(settings.workspace.iter().map(PathBuf::as_path)).chain(modules) {
-        if !folder.ancestors().any(|outer| seen.contains(outer)) {
-            seen.insert(folder);
-            outermost.push(folder);
+        if !folder.ancestors().any(|outer| outermost.contains(outer)) {
+            outermost.insert(folder);
         }
     }
     outermost.into_iter().flat_map(|folder| [Some(folder.to_path_buf()), reader.resolve(folder)]).flatten().collect()

@@ -75,7 +75,16 @@ impl Checker {
     /// done, [`check`](Self::check) or [`check_open`](Self::check_open) has only the report left to make.
     pub fn advance(&mut self, folders: &[PathBuf], reach: Reach, should_stop: impl Fn() -> bool + Sync) -> Progress {
         let graph = self.graph_of(folders);
-        let (open, roots) = (self.roots_within(&graph, Reach::OpenFiles), self.roots_within(&graph, reach));
+        self.check_roots(&graph, &self.roots_within(&graph, reach), should_stop)
+    }
+
+    fn check_roots(
+        &mut self,
+        graph: &CallGraph,
+        roots: &[&PathBuf],
+        should_stop: impl Fn() -> bool + Sync,
+    ) -> Progress {
+        let open = self.roots_within(graph, Reach::OpenFiles);
         let is_open = |folder: &PathBuf| open.binary_search(&folder).is_ok();
         let is_fresh = |folder: &PathBuf| {
             let is_whole = |done: &RootCheck| done.has_plans() || !is_open(folder);
@@ -97,9 +106,10 @@ impl Checker {
     }
 
     fn check_within(&mut self, folders: &[PathBuf], reach: Reach) -> Report {
-        self.advance(folders, reach, || false);
         let graph = self.graph_of(folders);
-        self.report(&graph, &self.roots_within(&graph, reach))
+        let roots = self.roots_within(&graph, reach);
+        self.check_roots(&graph, &roots, || false);
+        self.report(&graph, &roots)
     }
 
     /// Sorted.

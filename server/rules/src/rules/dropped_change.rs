@@ -79,8 +79,8 @@ fn check(context: &Context) {
                 .filter_map(move |name| Some((&subject.plan.address, name, emptiness(subject.config(), name)?)))
         })
         .collect();
+    let fields: BTreeSet<(&Name, &Name)> = empty.iter().map(|(address, name, _)| (*address, *name)).collect();
     for switch in switches_in(context, &empty.iter().map(|(.., trail)| trail).collect()) {
-        let fields: BTreeSet<(&Name, &Name)> = empty.iter().map(|(address, name, _)| (*address, *name)).collect();
         let plan = context.create.plan.with_switch_flipped(context.reader, &switch);
         for subject in Survey::of(&plan).subjects() {
             for name in suspects(subject).filter(|name| fields.contains(&(&subject.plan.address, name))) {

@@ -43,10 +43,11 @@ impl Trail {
         let mut seen = FxHashSet::default();
         self.walk(marks, |node, hops| {
             if let Link::Origin(origin) = &node.link
-                && seen.insert(node.cause())
+                && let cause = CauseId(node.cause())
+                && seen.insert(cause)
             {
                 let steps = std::iter::once(&**origin).chain(hops.iter().rev().copied()).collect();
-                routes.push(Route { cause: CauseId(node.cause()), steps });
+                routes.push(Route { cause, steps });
             }
         });
         routes
