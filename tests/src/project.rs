@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 /// The `foreplan` command, built from this checkout. For integration tests only.
@@ -60,6 +61,14 @@ impl Project {
 
     pub fn run(&self, arguments: &[&str]) -> Run {
         Run::of(&mut self.command(arguments))
+    }
+
+    /// What `check` finds with these further arguments, as JSON.
+    pub fn findings(&self, arguments: &[&str]) -> Vec<Value> {
+        let run = self.run(&[&["check", "--output-format", "json"], arguments].concat());
+        let mut report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
+        assert_eq!(report["version"], 1);
+        serde_json::from_value(report["findings"].take()).unwrap()
     }
 }
 

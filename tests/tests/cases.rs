@@ -10,12 +10,6 @@ fn project_of(case: &Case) -> Project {
     project
 }
 
-fn findings(project: &Project, flags: &[&str]) -> Vec<Value> {
-    let run = project.run(&[&["check", "--output-format", "json"], flags].concat());
-    let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr));
-    report["findings"].as_array().unwrap().clone()
-}
-
 /// On an update, whether the apply stops or lags depends on what else changes with it.
 fn predicts(finding: &Value, expected: &Expected, on_update: bool) -> bool {
     let outcomes = [finding["outcome"].as_str().unwrap_or_default(), &expected.outcome];
@@ -26,7 +20,7 @@ fn predicts(finding: &Value, expected: &Expected, on_update: bool) -> bool {
 }
 
 fn shortfall(case: &Case) -> Option<String> {
-    let all = findings(&project_of(case), &["--min-severity", "hint"]);
+    let all = project_of(case).findings(&["--min-severity", "hint"]);
     let is_derived = case.derived_from.is_some();
     let loud: Vec<&Value> =
         all.iter().filter(|it| it["severity"] != "hint" && !(is_derived && it["outcome"].is_null())).collect();
@@ -78,7 +72,7 @@ fn a_fixed_case_is_quiet_and_as_well_formatted_as_before() {
             return None;
         }
         let project = project_of(case);
-        let left = findings(&project, &["--fix", "--unsafe-fixes"]);
+        let left = project.findings(&["--fix", "--unsafe-fixes"]);
         let texts = case
             .files()
             .into_iter()

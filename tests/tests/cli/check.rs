@@ -2,7 +2,7 @@ use foreplan_tests::project::{Project, Run};
 use foreplan_tests::samples::{CHILD, FAULTY, ROOT, sound_root};
 use serde_json::json;
 
-use crate::{findings, paths};
+use crate::paths;
 
 #[test]
 fn a_sound_configuration_passes() {
@@ -36,13 +36,13 @@ fn concise_output_is_one_line_a_finding() {
 #[test]
 fn json_output_has_the_promised_fields() {
     let project = Project::new(FAULTY);
-    let [finding] = &findings(&project, &[])[..] else { panic!("expected one finding") };
+    let [finding] = &project.findings(&[])[..] else { panic!("expected one finding") };
     let fields = ["severity", "outcome", "address", "also", "root"].map(|name| finding[name].clone());
     assert_eq!(json!(fields), json!(["error", "inconsistent-plan", "module.child.aws_sqs_queue.second", [], "."]));
     assert_eq!((&finding["location"]["path"], &finding["location"]["line"]), (&json!("child/main.tf"), &json!(5)));
     assert!(finding["trail"].as_array().unwrap().iter().any(|step| step["location"]["path"] == "main.tf"));
     assert!(finding["fixes"][0]["safe"].is_boolean() && finding["fixes"][0]["edits"][0]["text"].is_string());
-    assert_eq!(findings(&project, &[]), std::slice::from_ref(finding));
+    assert_eq!(project.findings(&[]), std::slice::from_ref(finding));
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn variables_come_from_flags_in_order_and_then_the_environment() {
 #[test]
 fn hiding_a_warning_does_not_pass_it() {
     let project = Project::new(&[("main.tf", &ROOT.replace("\"3.74.1\"", "\"~> 3.0\"")), FAULTY[1]]);
-    assert_eq!(findings(&project, &[])[0]["severity"], "warning");
+    assert_eq!(project.findings(&[])[0]["severity"], "warning");
     let run = project.run(&["check", "--min-severity", "error"]);
     assert_eq!((run.status, run.stdout.as_str()), (1, ""));
 }

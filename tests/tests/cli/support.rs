@@ -9,9 +9,7 @@ resource "terraform_data" "gate" {
 "#;
 
 pub fn findings(project: &Project, flags: &[&str]) -> Vec<Value> {
-    let run = project.run(&[&["check", "--output-format", "json", "--min-severity", "hint"], flags].concat());
-    let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr));
-    report["findings"].as_array().unwrap().clone()
+    project.findings(&[&["--min-severity", "hint"], flags].concat())
 }
 
 /// Each as `path:line severity rule`.

@@ -14,9 +14,8 @@ use serde_json::{Value, json};
 type Said = BTreeSet<(u64, String, String)>;
 
 fn checked(project: &Project, name: &str) -> Said {
-    let run = project.run(&["check", "--output-format", "json", "--min-severity", "hint"]);
-    let report: Value = serde_json::from_str(&run.stdout).unwrap();
-    let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["location"]["path"] == name);
+    let all = project.findings(&["--min-severity", "hint"]);
+    let findings = all.iter().filter(|it| it["location"]["path"] == name);
     findings
         .map(|it| (it["location"]["line"].as_u64().unwrap(), it["rule"].to_string(), it["message"].to_string()))
         .collect()
