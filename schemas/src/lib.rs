@@ -1,6 +1,7 @@
 //! Provider schemas, probed facts and quirks, embedded in the binary.
 
 mod bundle;
+pub mod conventions;
 mod error;
 mod model;
 mod provider;

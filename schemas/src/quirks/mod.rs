@@ -5,28 +5,63 @@ mod range;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use semver::Version;
 use serde::Deserialize;
 use smol_str::SmolStr;
 
+use crate::Sdk;
 pub use range::{VersionRange, parse_version};
 
 /// The source of each provider that has quirks, and the text of its file.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/quirks.rs"));
 
 /// Each file is parsed when its provider is first used.
-static PARSED: [OnceLock<Vec<Quirk>>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
+static PARSED: [OnceLock<File>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    sdk: Option<SdkVersions>,
+    import: Vec<Import>,
+    quirk: Vec<Quirk>,
+}
+
+/// For a provider that moved all its resources to the new SDK in one release.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SdkVersions {
+    legacy: VersionRange,
+    framework: VersionRange,
+}
+
+/// Resources whose import reads nothing but the id.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Import {
+    resources: Vec<SmolStr>,
+    leaves_unset: Vec<SmolStr>,
+}
+
+fn file(source: &str) -> Option<&'static File> {
+    let ((_, text), file) = FILES.iter().zip(&PARSED).find(|((name, _), _)| *name == source)?;
+    Some(file.get_or_init(|| toml::from_str(text).expect("a test parses each embedded quirks file")))
+}
 
 /// The quirks of a provider such as `hashicorp/aws`, for all its versions.
 pub fn of(source: &str) -> &'static [Quirk] {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct File {
-        quirk: Vec<Quirk>,
-    }
-    let Some(((_, text), quirks)) = FILES.iter().zip(&PARSED).find(|((name, _), _)| *name == source) else {
-        return &[];
-    };
-    quirks.get_or_init(|| toml::from_str::<File>(text).expect("a test parses each embedded quirks file").quirk)
+    file(source).map_or(&[], |file| &file.quirk)
+}
+
+/// The SDK of all the resources in a version of a provider, where that was measured.
+pub fn sdk_of(source: &str, version: &Version) -> Option<Sdk> {
+    let SdkVersions { legacy, framework } = file(source)?.sdk.as_ref()?;
+    legacy.allows(version).then_some(Sdk::Legacy).or(framework.allows(version).then_some(Sdk::Framework))
+}
+
+/// The arguments that are null after an import, so that setting one is a change. None if a service is asked for them.
+pub fn unset_after_import(source: &str, resource: &str) -> Option<&'static [SmolStr]> {
+    let import = file(source)?.import.iter().find(|import| import.resources.iter().any(|name| name == resource))?;
+    Some(&import.leaves_unset)
 }
 
 /// The providers that have quirks.

@@ -118,6 +118,16 @@ fn starts_value(kind: Kind) -> bool {
     matches!(kind, Kind::Name | Kind::Number | Kind::String | Kind::Minus | Kind::Bang) || kind.closer().is_some()
 }
 
+/// Takes out of a message the names and numbers that it quotes from `source`, except those that `may_stay`.
+pub fn withhold_words(error: &mut SyntaxError, source: &str, may_stay: impl Fn(&str) -> bool) {
+    let is_secret =
+        |quoted: &str| quoted.contains(char::is_alphanumeric) && source.contains(quoted) && !may_stay(quoted);
+    let parts = error.message.split('`').enumerate();
+    let parts: Vec<&str> =
+        parts.map(|(index, part)| if index % 2 == 1 && is_secret(part) { "…" } else { part }).collect();
+    error.message = parts.join("`");
+}
+
 /// Never quotes a string, which may hold a secret.
 fn describe(source: &str, token: Token) -> String {
     match token.kind {

@@ -38,6 +38,15 @@ pub fn parse(text: &str) -> File {
     file
 }
 
+/// Parses a variable file. Any word of one may be a secret that lacks its quotes, so no error repeats a value.
+pub fn parse_variables(text: &str) -> File {
+    let mut file = parse(text);
+    for error in &mut file.errors {
+        explain::withhold_words(error, text, |word| file.body.attribute(word).is_some());
+    }
+    file
+}
+
 /// Parses one expression, which may run over several lines.
 pub fn parse_expression(text: &str) -> Result<Expr, SyntaxError> {
     let tokens: Vec<_> = Lexer::new(text, 0).collect();

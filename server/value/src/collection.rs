@@ -195,7 +195,8 @@ impl Value {
     pub(crate) fn children(&self) -> impl Iterator<Item = &Value> {
         let items = self.as_sequence().map_or(&[][..], |sequence| &sequence.items);
         let entries = self.as_mapping().map_or(&[][..], |mapping| &mapping.entries);
-        let hidden = self.as_opaque().into_iter().flat_map(|opaque| opaque.seen.iter().chain(&opaque.typical));
+        let opaque = self.as_opaque().filter(|opaque| !opaque.is_primitive());
+        let hidden = opaque.into_iter().flat_map(|opaque| opaque.seen.iter().chain(&opaque.typical));
         items.iter().chain(entries.iter().map(|(_, value)| value)).chain(hidden)
     }
 
@@ -206,7 +207,7 @@ impl Value {
             Kind::Mapping(mapping) => {
                 mapping.with_entries(mapping.entries.iter().map(|(key, value)| (key.clone(), change(value))).collect())
             }
-            Kind::Opaque(opaque) if opaque.seen.is_some() || opaque.typical.is_some() => Value::partly(crate::Opaque {
+            Kind::Opaque(opaque) if self.children().next().is_some() => Value::partly(crate::Opaque {
                 ty: opaque.ty.clone(),
                 sight: opaque.sight,
                 seen: opaque.seen.as_ref().map(&mut change),

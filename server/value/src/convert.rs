@@ -158,7 +158,7 @@ fn of_one_type(members: Vec<Value>, dialect: Dialect) -> Result<(Type, Vec<Value
 
 /// Fails only when no value of the opaque one's type would convert.
 fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -> Result<Value> {
-    if opaque.ty == *to && opaque.seen.is_none() && opaque.typical.is_none() {
+    if opaque.ty == *to && value.children().next().is_none() {
         return Ok(value.clone());
     }
     if !opaque.ty.has_dynamic() && !convertible(&opaque.ty, to) {

@@ -17,7 +17,10 @@ impl Sight {
 impl Opaque {
     /// A member other than those that are seen.
     pub(crate) fn other_member(&self) -> Value {
-        self.typical.clone().unwrap_or_else(|| Value::opaque(self.member_type(), self.sight))
+        self.typical
+            .clone()
+            .filter(|_| !self.is_primitive())
+            .unwrap_or_else(|| Value::opaque(self.member_type(), self.sight))
     }
 
     pub(crate) fn member_type(&self) -> Type {
@@ -128,7 +131,7 @@ fn shared_entries(choices: &[Value], site: Site) -> Option<Value> {
 impl Value {
     /// The `seen` members of an opaque value, or else the value.
     pub(crate) fn visible(&self) -> &Value {
-        self.as_opaque().and_then(|opaque| opaque.seen.as_ref()).unwrap_or(self)
+        self.as_opaque().filter(|opaque| !opaque.is_primitive()).and_then(|it| it.seen.as_ref()).unwrap_or(self)
     }
 
     /// Whether the plan knows the top level, where that is not plain to see.

@@ -61,8 +61,8 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    pub const NEWEST_TERRAFORM: Dialect = Dialect { engine: Engine::Terraform, minor: 15 };
-    pub const NEWEST_OPENTOFU: Dialect = Dialect { engine: Engine::OpenTofu, minor: 11 };
+    pub const NEWEST_TERRAFORM: Dialect = Dialect { engine: Engine::Terraform, minor: 16 };
+    pub const NEWEST_OPENTOFU: Dialect = Dialect { engine: Engine::OpenTofu, minor: 13 };
 
     /// Unknowns carry refinements, and `try` looks at its result and not at its references.
     pub fn refines(self) -> bool {

@@ -45,7 +45,8 @@ pub struct Opaque {
     pub ty: Type,
     /// Of the value apart from `seen` and `typical`, which may hold unknowns of their own.
     pub sight: Sight,
-    /// A sequence or mapping of the members that are there whatever else is.
+    /// A sequence or mapping of the members that are there whatever else is. For a string or a number, this and
+    /// `typical` hold only its [`Presence`](crate::Presence).
     pub seen: Option<Value>,
     /// What each of the other members looks like, if there are any.
     pub typical: Option<Value>,

@@ -146,3 +146,42 @@ fn a_file_that_cannot_be_read_is_opaque() {
     let value = eval(r#"templatefile("absent", { a = marked.stale })"#).unwrap();
     assert_eq!(value.trail.marks(), Marks::FILE | Marks::STALE);
 }
+
+#[test]
+fn a_string_that_exists_is_not_empty() {
+    check(
+        r#"
+        [opaque.arn != "", "" == opaque.arn, opaque.arn == null] ==> [true,false,false]
+        [length(opaque.arn) > 0, length(opaque.arn) >= 1, 0 == length(opaque.arn)] ==> [true,true,false]
+        [length(opaque.arn) < 1, 0 < length(opaque.arn), 1 > length(opaque.arn)] ==> [false,true,false]
+        length(opaque.arn) > 1 ==> known
+        length(opaque.arn) <= 1 ==> known
+        opaque.arn == "a" ==> known
+        substr(opaque.arn, 0, 0) == "" ==> known
+        coalesce(opaque.arn, local.s) != "" ==> true
+        coalesce(opaque.key_id, local.s) ==> unseen
+        length(compact([opaque.arn, "", "a"])) ==> 2
+        "${opaque.string}-a" == "" ==> false
+        "${opaque.string}${opaque.string}" == "" ==> known
+        can(tonumber("${opaque.string}1")) ==> known
+        "#,
+    );
+    let is_assumed = |text| eval(text).unwrap().trail.has(Marks::ASSUMED);
+    assert_eq!([r#"opaque.arn != """#, r#"opaque.key_id != """#].map(is_assumed), [false, true]);
+}
+
+#[test]
+fn what_only_the_newest_engines_have() {
+    use foreplan_value::{Dialect, Engine};
+    check(r#"[contains(["a", null], null), contains(["a"], null)] ==> [true,false]"#);
+    check_in(Dialect { engine: Engine::Terraform, minor: 15 }, r#"contains(["a", null], null) ==> error"#);
+    check_in(
+        Dialect::NEWEST_OPENTOFU,
+        r#"
+        assumenotnull(local.s) != null ==> unseen
+        assumestringprefix("ab", "a") ==> "ab"
+        length(assumelistlength(local.l, 2, 2)) ==> unseen
+        convert(1, string) ==> "1"
+        "#,
+    );
+}

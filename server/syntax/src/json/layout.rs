@@ -6,6 +6,7 @@ use jsonc_parser::ast::Value;
 pub const CONFIGURATION: &str = "configuration file";
 pub const VARIABLES: &str = "variables file";
 const NESTED: &str = "nested block";
+const INPUTS: &str = "module inputs";
 const SETTINGS: &str = "settings block";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +34,15 @@ pub fn meaning<'a>(parent: &str, name: &'a str, value: &Value) -> Meaning<'a> {
     match (parent, name) {
         (CONFIGURATION, "resource" | "data" | "ephemeral" | "action") | ("check", "data") => block(2),
         (CONFIGURATION, "variable" | "output" | "module" | "provider" | "check") => block(1),
-        (CONFIGURATION, "terraform" | "locals" | "moved" | "import" | "removed") => block(0),
-        ("terraform", "backend" | "provider_meta") => Meaning::Block { labels: 1, kind: SETTINGS },
+        (CONFIGURATION, "terraform" | "language" | "locals" | "moved" | "import" | "removed") => block(0),
+        ("language", "compatible_with") => Meaning::Block { labels: 0, kind: SETTINGS },
+        ("lifecycle", "action_trigger") => block(0),
+        ("action", "config") => Meaning::Block { labels: 0, kind: NESTED },
+        // It holds arguments whose names would otherwise be Terraform's own.
+        ("module", "_") => Meaning::Block { labels: 0, kind: INPUTS },
+        ("provider" | "provisioner", "_") => Meaning::Block { labels: 0, kind: NESTED },
+        (_, "_") if is_resource => Meaning::Block { labels: 0, kind: NESTED },
+        ("terraform", "backend" | "state_store" | "provider_meta") => Meaning::Block { labels: 1, kind: SETTINGS },
         ("terraform", "cloud" | "encryption") => Meaning::Block { labels: 0, kind: SETTINGS },
         ("terraform", "required_providers") | ("variable", "validation") | ("check", "assert") => block(0),
         ("lifecycle" | "output", "precondition" | "postcondition") | ("dynamic", "content") => block(0),
@@ -44,7 +52,8 @@ pub fn meaning<'a>(parent: &str, name: &'a str, value: &Value) -> Meaning<'a> {
         (_, "dynamic") if has_schema => block(1),
         _ if has_schema && holds_dynamic(value) => Meaning::Block { labels: 0, kind: NESTED },
         (_, "depends_on" | "provider") if is_resource => Meaning::Attribute(Strings::Expression),
-        ("variable", "type")
+        ("variable" | "output", "type")
+        | ("action_trigger", "events" | "actions" | "on_failure")
         | ("module", "depends_on" | "providers")
         | ("output", "depends_on")
         | ("lifecycle", "ignore_changes" | "replace_triggered_by")
@@ -52,10 +61,9 @@ pub fn meaning<'a>(parent: &str, name: &'a str, value: &Value) -> Meaning<'a> {
         | ("provisioner", "when" | "on_failure")
         | ("import", "provider")
         | ("moved" | "import" | "removed", "to" | "from") => Meaning::Attribute(Strings::Expression),
-        (CONFIGURATION | VARIABLES | SETTINGS | "terraform" | "required_providers" | "variable", _)
-        | ("module", "source" | "version")
+        (CONFIGURATION | VARIABLES | SETTINGS | "terraform" | "language" | "required_providers" | "variable", _)
         | ("provider", "alias" | "version")
-        | ("output", "description") => Meaning::Attribute(Strings::Literal),
+        | ("output", "description" | "deprecated") => Meaning::Attribute(Strings::Literal),
         _ => Meaning::Attribute(Strings::Template),
     }
 }

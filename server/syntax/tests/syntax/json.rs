@@ -24,7 +24,7 @@ fn strings_are_templates_literals_or_expressions() {
     );
     reads(
         r#"{"module": {"m": {"source": "${s}", "providers": {"p": "p.x", "p.y": "p"}, "depends_on": ["t.a"]}}}"#,
-        r#"module:m{source="${s}" providers={"p":p.x p.y:p} depends_on=[t.a]}"#,
+        r#"module:m{source=<s> providers={"p":p.x p.y:p} depends_on=[t.a]}"#,
     );
     reads(
         r#"{"terraform": {"required_providers": {"p": {"version": "~> 1", "configuration_aliases": ["p.x"]}}}}"#,

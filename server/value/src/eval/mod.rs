@@ -199,7 +199,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Call(call) => self.call(call, site),
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand),
             ExprKind::Binary(operator, operands) => {
-                let mut result = self.binary(*operator, operands)?;
+                let mut result = self.binary(*operator, operands, site)?;
                 if result.is_unseen() && result.trail.has(Marks::UNKNOWN) {
                     result.trail = result.trail.undecided(site);
                 }

@@ -5,7 +5,7 @@ use foreplan_syntax::{BinaryOperator, Expr, UnaryOperator};
 use super::{Context, Evaluator};
 use crate::equality::{Verdict, equals_in};
 use crate::error::Result;
-use crate::{Kind, Marks, Number, Sight, Trail, Type, Unknown, Value, convert};
+use crate::{Kind, Marks, Number, Sight, Site, Trail, Type, Unknown, Value, convert};
 
 const OPERAND: &str = "an operand";
 
@@ -22,13 +22,16 @@ impl Evaluator<'_> {
         Ok(result.with(&operand.trail))
     }
 
-    pub(super) fn binary(&mut self, operator: BinaryOperator, operands: &[Expr; 2]) -> Result<Value> {
+    pub(super) fn binary(&mut self, operator: BinaryOperator, operands: &[Expr; 2], site: Site) -> Result<Value> {
         use BinaryOperator::*;
         if matches!(operator, And | Or) && self.context.dialect.short_circuits() {
             return self.short_circuit(operator == Or, operands);
         }
         let context = self.context;
         let (left, right) = (self.eval(&operands[0])?, self.eval(&operands[1])?);
+        if let Some(answer) = crate::presence::compare(operator, &left, &right, site) {
+            return Ok(answer);
+        }
         if let Equal | NotEqual = operator {
             return Ok(context.equality(&left, &right, operator == Equal));
         }

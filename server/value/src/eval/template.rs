@@ -7,7 +7,7 @@ use super::loops::Loop;
 use super::{Context, Evaluator, Place};
 use crate::error::Result;
 use crate::opaque::blur;
-use crate::{Kind, Loss, Sight, Site, Trail, Type, Unknown, Value, limits};
+use crate::{Kind, Loss, Presence, Sight, Site, Trail, Type, Unknown, Value, limits};
 
 /// Terraform keeps no more of a template's known start.
 const PREFIX_BYTES: usize = 128;
@@ -19,6 +19,7 @@ struct Text {
     has_unknown: bool,
     has_unseen: bool,
     has_opaque: bool,
+    is_non_empty: bool,
     /// Something opaque came before any unknown, so the plan has a longer start.
     vague: bool,
     trail: Trail,
@@ -26,6 +27,7 @@ struct Text {
 
 impl Text {
     fn push_str(&mut self, text: &str) {
+        self.is_non_empty |= !text.is_empty();
         if !self.has_unknown && !self.has_opaque && self.start.len() <= limits::TEXT_BYTES {
             self.start.push_str(text);
         }
@@ -38,6 +40,7 @@ impl Text {
             Kind::Unknown(_) => self.has_unknown = true,
             _ => {
                 self.has_opaque = true;
+                self.is_non_empty |= piece.presence() == Some(Presence::Sure);
                 self.has_unseen |= piece.is_unseen();
                 self.vague |= !self.has_unknown;
             }
@@ -49,6 +52,8 @@ impl Text {
         if self.has_unknown {
             let start = &self.start[..self.start.floor_char_boundary(PREFIX_BYTES)];
             Unknown { vague: self.vague, ..Unknown::starting_with(start) }.build(context.dialect, self.trail)
+        } else if self.has_opaque && self.is_non_empty && !self.has_unseen {
+            Value::non_empty_string(Presence::Sure).with(&self.trail)
         } else if self.has_opaque {
             Value::opaque(Type::String, Sight::known_if(!self.has_unseen)).with(&self.trail)
         } else {

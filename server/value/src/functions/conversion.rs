@@ -20,7 +20,8 @@ pub(super) fn functions() -> Vec<Signature> {
             "Converts a value to a set, which drops order and duplicates.",
         ),
         conversion("tomap(value: any +NULL +UNKNOWN +UNTYPED +OPAQUE) map(any)", "Converts a value to a map."),
-        special("convert(value: any, type: any) any", "Converts a value to a type constraint.").since(Some(15), None),
+        special("convert(value: any, type: any) any", "Converts a value to a type constraint.")
+            .since(Some(15), Some(13)),
         special(
             "try(...expressions: any) any",
             "The first argument that does not fail. Unknown unless that is wholly known.",
@@ -90,7 +91,8 @@ fn issensitive(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let waits = dialect.minor >= 10;
     let is_marked = value.trail.has(Marks::SENSITIVE);
     Ok(if value.is_unknown() && waits && (!is_marked || dialect.engine == crate::Engine::OpenTofu) {
-        Value::unknown(Type::Bool).with(&trail)
+        let answer = Value::unknown(Type::Bool).with(&trail);
+        if dialect.engine == crate::Engine::OpenTofu { answer.not_null() } else { answer }
     } else if value.is_opaque() {
         Value::opaque(Type::Bool, Sight::known_if(!value.is_unseen())).with(&trail)
     } else {

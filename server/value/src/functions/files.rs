@@ -75,6 +75,7 @@ pub(super) fn functions() -> Vec<Signature> {
             templatestring,
         )
         .keeping_shape()
+        .nullable_in(crate::Engine::OpenTofu)
         .since(Some(9), Some(7)),
     ]
 }
@@ -171,7 +172,8 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 fn templatestring(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let Some(template) = parsed_template(call, arguments[0].text()) else { return Ok(call.opaque(arguments)) };
     let rendered = render(call, &template, Place::Call(call.site), &arguments[1])?;
-    Ok(call.convert(&rendered, &Type::String)?.not_null_in(call.context.dialect).with(&arguments[0].trail))
+    let (text, dialect) = (call.convert(&rendered, &Type::String)?, call.context.dialect);
+    Ok(if call.function.refines_result(dialect) { text.not_null_in(dialect) } else { text }.with(&arguments[0].trail))
 }
 
 fn parsed_template(call: &Invocation, text: &str) -> Option<Arc<Expr>> {

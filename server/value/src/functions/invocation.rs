@@ -61,10 +61,12 @@ impl Invocation<'_> {
             return Ok(Value::unseen());
         }
         let any_refused = |flag: Accepts, test: fn(&Value) -> bool| {
-            let refuses = |index: usize| self.function.parameter(index).is_some_and(|it| !it.accepts.contains(flag));
+            let refuses = |index: usize| self.function.parameter(index).is_some_and(|it| !it.accepts.intersects(flag));
             arguments.iter().enumerate().any(|(index, argument)| test(argument) && refuses(index))
         };
-        if any_refused(Accepts::UNTYPED, |it| it.is_untyped() && !it.is_opaque()) {
+        if any_refused(Accepts::UNTYPED, |it| it.is_untyped() && it.is_unknown())
+            || any_refused(Accepts::UNTYPED | Accepts::UNTYPED_NULL, |it| it.is_untyped() && it.is_null())
+        {
             // With the type that the plan may have, a function that takes unknowns could still answer.
             let takes_unknown = self.function.parameter(0).is_some_and(|it| it.accepts.contains(Accepts::UNKNOWN));
             if takes_unknown && arguments.iter().any(Value::has_untold_type) {
@@ -138,7 +140,8 @@ impl Invocation<'_> {
             true => argument.lost_trail(self.site, || self.loss()),
             false => argument.trail.join(&argument.members_trail().only(Marks::IMPURE | Marks::SENSITIVE)),
         });
-        let unknown = Unknown { not_null: !self.function.nullable, vague, ..Unknown::of(ty) };
+        let unknown =
+            Unknown { not_null: self.function.refines_result(self.context.dialect), vague, ..Unknown::of(ty) };
         Ok(unknown.build(self.context.dialect, trail.collect()))
     }
 

@@ -54,7 +54,7 @@ fn chunklist(_: &Invocation, arguments: &[Value]) -> Result<Value> {
 }
 
 /// Keeps some members of a list that must be wholly known.
-fn filtered(call: &Invocation, arguments: &[Value], mut keeps: impl FnMut(&Value) -> bool) -> Result<Value> {
+fn filtered(call: &Invocation, arguments: &[Value], keeps: impl FnMut(&Value) -> bool) -> Result<Value> {
     let list = &arguments[0];
     let Some(sequence) = list.as_sequence().filter(|_| !list.holds_opaque()) else {
         return if list.surely_holds_unknown() { call.unknown(arguments) } else { Ok(call.opaque(arguments)) };
@@ -62,13 +62,22 @@ fn filtered(call: &Invocation, arguments: &[Value], mut keeps: impl FnMut(&Value
     if list.holds_unknown() {
         return call.unknown(arguments);
     }
+    Ok(kept(call, list, sequence, keeps))
+}
+
+fn kept(call: &Invocation, list: &Value, sequence: &crate::Sequence, mut keeps: impl FnMut(&Value) -> bool) -> Value {
     let (kept, dropped): (Vec<Value>, Vec<Value>) = sequence.items.iter().cloned().partition(|item| keeps(item));
     let decided: Trail = dropped.iter().map(|item| item.order_aside().deep_trail().as_condition()).collect();
-    Ok(sequence.with_items(kept).with(&call.all_or_nothing(list)).with(&decided))
+    sequence.with_items(kept).with(&call.all_or_nothing(list)).with(&decided)
 }
 
 fn compact(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    filtered(call, arguments, |item| !item.text().is_empty())
+    let list = &arguments[0];
+    let is_present = |item: &Value| item.presence() == Some(crate::Presence::Sure);
+    match list.as_sequence().filter(|it| it.items.iter().all(|item| is_present(item) || item.is_constant())) {
+        Some(sequence) => Ok(kept(call, list, sequence, |item| is_present(item) || !item.text().is_empty())),
+        None => filtered(call, arguments, |item| !item.text().is_empty()),
+    }
 }
 
 fn distinct(call: &Invocation, arguments: &[Value]) -> Result<Value> {

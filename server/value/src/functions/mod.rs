@@ -1,5 +1,6 @@
 //! The built-in functions.
 
+mod assumptions;
 mod choice;
 mod conversion;
 mod encodings;
@@ -34,6 +35,7 @@ use crate::{Site, Type, Value};
 
 static FUNCTIONS: LazyLock<Vec<Signature>> = LazyLock::new(|| {
     let groups = [
+        assumptions::functions,
         choice::functions,
         conversion::functions,
         encodings::functions,

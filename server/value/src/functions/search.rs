@@ -7,7 +7,7 @@ use crate::equality::{Verdict, equals_in};
 use crate::error::{Result, fail};
 use crate::unify::unify;
 use crate::unknown::Bounds;
-use crate::{Event, Kind, Marks, Misplan, Trail, Type, Unknown, Value};
+use crate::{Engine, Event, Kind, Marks, Misplan, Trail, Type, Unknown, Value};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -20,7 +20,7 @@ pub(super) fn functions() -> Vec<Signature> {
         define("alltrue(list: list(bool)) bool", "Whether every member is true.", alltrue).keeping_shape(),
         define("anytrue(list: list(bool)) bool", "Whether any member is true.", anytrue).keeping_shape(),
         define(
-            "contains(list: any +OPAQUE, value: any +OPAQUE) bool",
+            "contains(list: any +OPAQUE, value: any +NULL +UNTYPED_NULL +OPAQUE) bool",
             "Whether a list or set has a member equal to a value.",
             contains,
         )
@@ -64,6 +64,7 @@ fn length(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             Bounds::lengths(told.bounds.least_length(), told.bounds.most_length().or(Some(i64::MAX as usize))),
             told.vague,
         ),
+        _ if let Some(presence) = value.presence() => Ok(Value::present(Type::Number, presence).with(&trail)),
         _ => Ok(Value::opaque(Type::Number, value.sight()).with(&trail)),
     }
 }
@@ -126,7 +127,10 @@ fn alltrue(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 
 fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let (list, wanted) = (&arguments[0], &arguments[1]);
-    if list.as_sequence().is_none() && !list.is_opaque() {
+    let dialect = call.context.dialect;
+    if wanted.is_null() && (dialect.engine != Engine::Terraform || dialect.minor < 16) {
+        return fail("`value` is null");
+    } else if list.as_sequence().is_none() && !list.is_opaque() {
         return fail("a list, tuple or set is required");
     } else if list.is_unseen() || wanted.is_unseen() || !call.context.spend_on(list) {
         return Ok(call.opaque(arguments));

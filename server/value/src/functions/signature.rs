@@ -24,8 +24,8 @@ pub struct Signature {
     pub(crate) type_rule: Option<TypeRule>,
     /// The body takes collections with any members, and sees to the trails itself.
     pub(crate) keeps_shape: bool,
-    /// An unknown result is not said to be other than null.
-    pub(crate) nullable: bool,
+    /// The engines that do not say of an unknown result that it is other than null.
+    nullable_in: Vec<Engine>,
     /// Whether these arguments leave nothing of `plantimestamp()` that changes within a day.
     pub(crate) settles: Option<fn(&[Value]) -> bool>,
 }
@@ -46,6 +46,8 @@ bitflags::bitflags! {
         /// A null or an unknown of no type. Otherwise one makes the result an unknown of no type.
         const UNTYPED = 1 << 2;
         const OPAQUE = 1 << 3;
+        /// A null of no type, where an unknown of no type does not.
+        const UNTYPED_NULL = 1 << 4;
     }
 }
 
@@ -68,7 +70,7 @@ pub(crate) fn define(declaration: &'static str, summary: &'static str, body: Bod
         body,
         type_rule: None,
         keeps_shape: false,
-        nullable: false,
+        nullable_in: Vec::new(),
         settles: None,
     }
 }
@@ -120,6 +122,14 @@ impl Signature {
     }
 
     pub(crate) fn nullable(self) -> Self {
-        Signature { nullable: true, ..self }
+        Signature { nullable_in: vec![Engine::Terraform, Engine::OpenTofu], ..self }
+    }
+
+    pub(crate) fn nullable_in(self, engine: Engine) -> Self {
+        Signature { nullable_in: vec![engine], ..self }
+    }
+
+    pub(crate) fn refines_result(&self, dialect: Dialect) -> bool {
+        !self.nullable_in.contains(&dialect.engine)
     }
 }

@@ -14,7 +14,8 @@ pub(super) fn functions() -> Vec<Signature> {
             .settled_by(|it| {
                 it[0].as_str().is_some_and(|format| pieces(format).is_ok_and(|it| it.iter().all(Piece::is_daily)))
             }),
-        define("timeadd(timestamp: string, duration: string) string", "A timestamp moved by a duration.", timeadd),
+        define("timeadd(timestamp: string, duration: string) string", "A timestamp moved by a duration.", timeadd)
+            .nullable(),
         define(
             "timecmp(first: string, second: string) number",
             "Whether a timestamp is before, at or after another: -1, 0 or 1.",

@@ -39,18 +39,23 @@ impl Trail {
 
     /// One route from each origin that bears any of `marks`, in the order in which the value was put together.
     pub fn routes(&self, marks: Marks) -> Vec<Route<'_>> {
-        let mut routes = Vec::new();
-        let mut seen = FxHashSet::default();
-        self.walk(marks, |node, hops| {
-            if let Link::Origin(origin) = &node.link
-                && let cause = CauseId(node.cause())
-                && seen.insert(cause)
-            {
-                let steps = std::iter::once(&**origin).chain(hops.iter().rev().copied()).collect();
-                routes.push(Route { cause, steps });
+        self.each_route(marks).collect()
+    }
+
+    /// Like [`routes`](Self::routes), but it walks no further than it is asked to.
+    pub fn each_route(&self, marks: Marks) -> impl Iterator<Item = Route<'_>> {
+        let (mut walk, mut seen) = (Walk::new(self, marks), FxHashSet::default());
+        std::iter::from_fn(move || {
+            loop {
+                if let node @ Node { link: Link::Origin(origin), .. } = walk.next(|_| true)?
+                    && let cause = CauseId(node.cause())
+                    && seen.insert(cause)
+                {
+                    let steps = std::iter::once(&**origin).chain(walk.hops.iter().rev().copied()).collect();
+                    return Some(Route { cause, steps });
+                }
             }
-        });
-        routes
+        })
     }
 
     /// One route from each origin whose way leads through a step at `site`.
@@ -71,38 +76,66 @@ impl Trail {
 
     /// Every step on any way that bears one of `marks`.
     pub fn steps(&self, marks: Marks) -> Vec<&Step> {
-        let mut steps = Vec::new();
-        self.walk(marks, |node, _| match &node.link {
-            Link::Origin(step) => steps.push(&**step),
-            Link::Hop(step, _) => steps.push(step),
-            _ => {}
-        });
+        self.steps_back_to(marks, |_| false)
+    }
+
+    /// Like [`steps`](Self::steps), without those that come before one that `is_first`.
+    pub fn steps_back_to(&self, marks: Marks, is_first: impl Fn(&Step) -> bool) -> Vec<&Step> {
+        let (mut walk, mut steps) = (Walk::new(self, marks), Vec::new());
+        while let Some(node) = walk.next(|step| !is_first(step)) {
+            match &node.link {
+                Link::Origin(step) => steps.push(&**step),
+                Link::Hop(step, _) => steps.push(step),
+                _ => {}
+            }
+        }
         steps
     }
 
-    /// Visits each node once for each set of marks that it is asked for, with the hops that lead from it to the value.
+    /// Visits each node with the hops that lead from it to the value.
     fn walk<'a>(&'a self, marks: Marks, mut visit: impl FnMut(&'a Node, &[&'a Step])) {
-        let mut seen = FxHashSet::default();
-        let mut hops = Vec::new();
-        let mut pending = vec![(self, marks, 0)];
-        while let Some((trail, marks, depth)) = pending.pop() {
+        let mut walk = Walk::new(self, marks);
+        while let Some(node) = walk.next(|_| true) {
+            visit(node, &walk.hops);
+        }
+    }
+}
+
+/// Meets each node once for each set of marks that it is asked for.
+struct Walk<'a> {
+    /// Those that lead from the latest node to the value.
+    hops: Vec<&'a Step>,
+    /// Each with how many of `hops` lie above it, and the one that lies right above it.
+    pending: Vec<(&'a Trail, Marks, usize, Option<&'a Step>)>,
+    seen: FxHashSet<(u64, Marks)>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(trail: &'a Trail, marks: Marks) -> Self {
+        Walk { hops: Vec::new(), pending: vec![(trail, marks, 0, None)], seen: FxHashSet::default() }
+    }
+
+    fn next(&mut self, goes_past: impl Fn(&Step) -> bool) -> Option<&'a Node> {
+        loop {
+            let (trail, marks, depth, hop) = self.pending.pop()?;
             let Some(node) = trail.0.as_deref() else { continue };
             let marks = marks & node.marks;
-            if marks.is_empty() || !seen.insert((node.hash, marks)) {
+            if marks.is_empty() || !self.seen.insert((node.hash, marks)) {
                 continue;
             }
-            hops.truncate(depth);
-            visit(node, &hops);
+            self.hops.truncate(depth);
+            self.hops.extend(hop);
+            let depth = self.hops.len();
             match &node.link {
-                Link::Origin(_) => {}
-                Link::Hop(step, before) => {
-                    hops.push(&**step);
-                    pending.push((before, marks, depth + 1));
+                Link::Hop(step, before) if goes_past(step) => self.pending.push((before, marks, depth, Some(step))),
+                Link::Origin(_) | Link::Hop(..) => {}
+                Link::Join(left, right) => {
+                    self.pending.extend([(right, marks, depth, None), (left, marks, depth, None)])
                 }
-                Link::Join(left, right) => pending.extend([(right, marks, depth), (left, marks, depth)]),
-                Link::Filter(before) => pending.push((before, marks, depth)),
-                Link::Recast(from, before) => pending.push((before, *from, depth)),
+                Link::Filter(before) => self.pending.push((before, marks, depth, None)),
+                Link::Recast(from, before) => self.pending.push((before, *from, depth, None)),
             }
+            return Some(node);
         }
     }
 }

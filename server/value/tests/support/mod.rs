@@ -86,6 +86,8 @@ impl Scope for World {
             ("opaque", "any") => Value::opaque(Type::Dynamic, Sight::Known),
             ("opaque", "bool") => Value::opaque(Type::Bool, Sight::Known),
             ("opaque", "string") => Value::opaque(Type::String, Sight::Known),
+            ("opaque", "arn") => Value::non_empty_string(Presence::Sure),
+            ("opaque", "key_id") => Value::non_empty_string(Presence::Likely),
             ("opaque", "list") => Value::opaque(Type::list(Type::String), Sight::Known),
             ("opaque", "unseen") => Value::unseen(),
             ("marked", _) => Value::string(name).with(&origin(Marks::from_name(&name.to_uppercase()).unwrap(), name)),

@@ -94,8 +94,7 @@ fn compare(binary: PathBuf, dialect: Dialect, share: usize) {
     let mut generator = Generator::new(setting("FOREPLAN_SEED", 1) as u64 * 100 + u64::from(dialect.minor));
     // An engine that lacks these rejects the whole file, and not the one expression.
     let is_readable = |text: &String| {
-        (dialect.refines() || !text.contains("core::"))
-            && (dialect == Dialect::NEWEST_TERRAFORM || !text.contains("convert("))
+        (dialect.refines() || !text.contains("core::")) && (dialect == TERRAFORM || !text.contains("convert("))
     };
     let expressions = std::iter::repeat_with(|| generator.expression()).filter(is_readable);
     let expressions: Vec<String> = expressions.take(setting("FOREPLAN_EXPRESSIONS", 1000) / share).collect();
@@ -136,19 +135,23 @@ fn compare(binary: PathBuf, dialect: Dialect, share: usize) {
     assert!(faults.is_empty(), "{} disagreements:\n{}", faults.len(), faults.join("\n"));
 }
 
+/// The newest engines that can be installed.
+const TERRAFORM: Dialect = Dialect { engine: Engine::Terraform, minor: 15 };
+const OPENTOFU: Dialect = Dialect { engine: Engine::OpenTofu, minor: 11 };
+
 #[test]
 fn the_grammar_has_every_function() {
-    let missing: Vec<&str> = (functions().map(|function| function.name))
-        .filter(|name| {
-            !name.contains("::") && !GRAMMAR.split(|it: char| !it.is_alphanumeric()).any(|word| word == *name)
-        })
-        .collect();
+    let missing: Vec<&str> = (functions()
+        .filter(|it| it.is_in(TERRAFORM) || it.is_in(OPENTOFU))
+        .map(|function| function.name))
+    .filter(|name| !name.contains("::") && !GRAMMAR.split(|it: char| !it.is_alphanumeric()).any(|word| word == *name))
+    .collect();
     assert_eq!(missing, [""; 0]);
 }
 
 #[test]
 fn newest_terraform() {
-    compare(foreplan_toolbox::terraform("1.15.5").unwrap(), Dialect::NEWEST_TERRAFORM, 1);
+    compare(foreplan_toolbox::terraform("1.15.5").unwrap(), TERRAFORM, 1);
 }
 
 #[test]
@@ -158,5 +161,5 @@ fn terraform_without_refinements() {
 
 #[test]
 fn opentofu() {
-    compare(foreplan_toolbox::opentofu("1.11.5").unwrap(), Dialect::NEWEST_OPENTOFU, 4);
+    compare(foreplan_toolbox::opentofu("1.11.5").unwrap(), OPENTOFU, 4);
 }
