@@ -24,6 +24,8 @@ pub struct Case {
     /// Addresses that the mock cloud itself makes drift.
     #[serde(default)]
     pub mock_drift: Vec<String>,
+    /// The last step that is run, if the case is not applied.
+    pub until: Option<Step>,
     /// The case cannot be applied, and takes its label from this one.
     pub derived_from: Option<String>,
 }
@@ -33,6 +35,13 @@ pub struct Case {
 pub struct Expected {
     pub outcome: String,
     pub address: String,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Step {
+    Validate,
+    Plan,
 }
 
 /// The inputs of a second apply. They stand for a later edit, so the checker is never shown them.

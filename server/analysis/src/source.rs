@@ -33,7 +33,11 @@ pub struct Source {
     /// Each byte that is not UTF-8 stands as `?`, so offsets hold for the file on disk too.
     pub text: String,
     pub tree: File,
+    /// Where the bytes are that are not UTF-8.
+    undecoded: Vec<u32>,
     line_starts: OnceLock<Vec<u32>>,
+    /// How many characters start before each stretch of the text, so that a column of a huge line is found at once.
+    characters: OnceLock<Vec<usize>>,
     /// The id of each block and attribute, sorted, with the index of the top-level block that holds it.
     holders: OnceLock<Vec<(NodeId, usize)>>,
 }
@@ -47,6 +51,7 @@ pub struct Position {
 
 impl Source {
     pub(crate) fn parse(id: FileId, path: Arc<Path>, content: std::io::Result<Arc<[u8]>>) -> Source {
+        let mut undecoded = Vec::new();
         let (text, tree) = match content {
             Err(error) => {
                 unreadable(format!("This file cannot be read: {error}."), error.kind() == ErrorKind::FileTooLarge)
@@ -58,24 +63,31 @@ impl Source {
                 unreadable(format!("This file cannot be read: it is over {} MiB.", MAX_BYTES >> 20), true)
             }
             Ok(bytes) => {
-                let text = decode(&bytes);
+                let text = decode(&bytes, &mut undecoded);
                 let tree = match (is_json(&path), FileKind::of(&path)) {
                     _ if path.extension().is_some_and(|extension| extension == "toml") => File::default(),
-                    (false, _) => foreplan_syntax::parse(&text),
+                    (false, Some(FileKind::Configuration)) => foreplan_syntax::parse(&text),
+                    (false, _) => foreplan_syntax::parse_variables(&text),
                     (true, Some(FileKind::Configuration)) => foreplan_syntax::parse_json(&text),
                     (true, _) => foreplan_syntax::parse_json_variables(&text),
                 };
                 (text, tree)
             }
         };
-        Source { id, path, text, tree, line_starts: OnceLock::new(), holders: OnceLock::new() }
+        let (line_starts, characters, holders) = Default::default();
+        Source { id, path, text, tree, undecoded, line_starts, characters, holders }
+    }
+
+    /// Whether a `?` in this part of the text stands for a byte that is not UTF-8.
+    pub fn has_undecoded(&self, span: Span) -> bool {
+        self.undecoded.get(self.undecoded.partition_point(|at| *at < span.start)).is_some_and(|at| *at < span.end)
     }
 
     pub fn is_json(&self) -> bool {
         is_json(&self.path)
     }
 
-    /// False for what `terraform init` installed.
+    /// False under `.terraform`. [`Root::owns`](crate::Root::owns) also knows of modules that are installed elsewhere.
     pub fn is_owned(&self) -> bool {
         is_owned(&self.path)
     }
@@ -126,7 +138,24 @@ impl Source {
             std::iter::once(first).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
         });
         let line = starts.partition_point(|start| *start <= offset).max(1);
-        Position { line, column: self.slice(Span { start: starts[line - 1], end: offset }).chars().count() + 1 }
+        Position {
+            line,
+            column: self.characters_before(offset).saturating_sub(self.characters_before(starts[line - 1])) + 1,
+        }
+    }
+
+    fn characters_before(&self, offset: u32) -> usize {
+        const STRETCH: usize = 1024;
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
+        let (bytes, offset) = (self.text.as_bytes(), self.text.len().min(offset as usize));
+        let totals = self.characters.get_or_init(|| {
+            let running = bytes.chunks(STRETCH).scan(0, |total, stretch| {
+                *total += count(stretch);
+                Some(*total)
+            });
+            std::iter::once(0).chain(running).collect()
+        });
+        totals[offset / STRETCH] + count(&bytes[offset / STRETCH * STRETCH..offset])
     }
 }
 
@@ -145,14 +174,17 @@ fn unreadable(message: String, is_past_limit: bool) -> (String, File) {
     (String::new(), tree)
 }
 
-fn decode(bytes: &[u8]) -> String {
+fn decode(bytes: &[u8], undecoded: &mut Vec<u32>) -> String {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.to_owned();
     }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|_| '?'));
+        for _ in chunk.invalid() {
+            undecoded.push(text.len() as u32);
+            text.push('?');
+        }
     }
     text
 }

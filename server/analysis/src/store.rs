@@ -1,6 +1,7 @@
 //! The cache of everything read, and the record of who read what.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -138,6 +139,15 @@ impl Store {
             let old = state.slots.insert(id, Slot { changed_at: state.revision, ..Slot::default() });
             state.kept_bytes -= old.and_then(|slot| slot.bytes).map_or(0, |bytes| bytes.len());
         }
+    }
+
+    /// The paths under which a file has been read, through symbolic links, and this one.
+    pub fn names_of(&self, path: &Path) -> Vec<Arc<Path>> {
+        let target = self.files.resolve(path).unwrap_or_else(|| path.into());
+        let (state, paths) = (self.state.read(), self.shared.paths.read());
+        let links = state.links.get(&target).into_iter().flatten().map(|id| paths[id.0 as usize].clone());
+        let names: BTreeSet<Arc<Path>> = links.chain([path.into(), target.as_path().into()]).collect();
+        names.into_iter().collect()
     }
 
     pub fn is_current(&self, dependencies: &Dependencies) -> bool {

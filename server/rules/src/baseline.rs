@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{normalize, relative};
+use foreplan_analysis::{FileKind, normalize, relative};
 use serde::{Deserialize, Serialize};
 
 use crate::{Finding, Severity};
@@ -20,7 +20,7 @@ pub struct Identity {
     /// The root's folder for a finding with a victim, else the module's.
     pub folder: String,
     pub rule: String,
-    /// The victim's address, else the marked text without its white space.
+    /// The victim's address, else the marked text without its white space. In a variable file, the file's name.
     pub subject: String,
 }
 
@@ -40,6 +40,16 @@ struct Entry {
 impl Finding {
     /// One for each victim, so that a new victim of an old cause is new. Folders are relative to `base`.
     pub fn identities(&self, base: &Path) -> Vec<Identity> {
+        let mut identities = self.identities_by_text(base);
+        // Its text may be a secret, and the file is often not committed where the baseline is.
+        if self.address.is_none() && FileKind::of(self.location.path()) != Some(FileKind::Configuration) {
+            let name = self.location.path().file_name().unwrap_or_default().to_string_lossy();
+            identities.iter_mut().for_each(|identity| identity.subject = name.to_string());
+        }
+        identities
+    }
+
+    fn identities_by_text(&self, base: &Path) -> Vec<Identity> {
         let identity = |folder: &Path, subject| Identity {
             folder: relative(base, folder).into(),
             rule: self.rule.into(),
@@ -102,7 +112,11 @@ impl Baseline {
 
     /// Whether it holds the finding with all its victims. Each entry answers for as many findings as it counted.
     pub(crate) fn take(&mut self, base: &Path, finding: &Finding) -> bool {
-        let identities = finding.identities(base);
+        // A baseline of 0.1.0 holds the text of a variable file too.
+        self.take_all(&finding.identities(base)) || self.take_all(&finding.identities_by_text(base))
+    }
+
+    fn take_all(&mut self, identities: &[Identity]) -> bool {
         let holds_all = identities.iter().all(|identity| self.0.get(identity).is_some_and(|count| *count > 0));
         for identity in identities.iter().filter(|_| holds_all) {
             self.0.entry(identity.clone()).and_modify(|count| *count = count.saturating_sub(1));

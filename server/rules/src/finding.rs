@@ -38,7 +38,7 @@ pub struct Finding {
     /// The environments of foreplan.toml that it holds in. Empty if the root has none.
     pub environments: Vec<String>,
     pub message: String,
-    /// Never inside `.terraform/`.
+    /// Never inside an installed module.
     pub location: Location,
     /// From the cause to the place of the finding.
     pub trail: Vec<Note>,
@@ -46,6 +46,8 @@ pub struct Finding {
     pub ends: Vec<Location>,
     /// The preferred one first. See [`Checker::prove`](crate::Checker::prove).
     pub fixes: Vec<Fix>,
+    /// It tells of a fault in Foreplan, and not in the files.
+    pub(crate) is_crash: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -116,6 +118,7 @@ impl Finding {
             trail,
             ends,
             fixes,
+            is_crash: false,
         }
     }
 

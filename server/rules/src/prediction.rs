@@ -171,7 +171,7 @@ impl<'a> Prediction<'a> {
         let sink = context.store().locate(self.sink).map(|sink| self.narrowed(sink));
         sink.into_iter()
             .chain(elsewhere.filter_map(|site| context.store().locate(site)))
-            .filter(|it| it.source.is_owned())
+            .filter(|it| context.root.owns(it.path()))
             .collect()
     }
 
@@ -219,7 +219,7 @@ impl<'a> Prediction<'a> {
             outcome: Some(self.outcome),
             address: Some(self.address.to_string()),
             trail,
-            ends: other_end.filter(|end| end.source.is_owned() && *end != location).into_iter().collect(),
+            ends: other_end.filter(|end| context.root.owns(end.path()) && *end != location).into_iter().collect(),
             fixes,
             ..Finding::plain("", self.severity(), context.root.folder().into(), location, self.full_message(context))
         })

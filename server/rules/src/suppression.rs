@@ -104,7 +104,7 @@ fn overlapping<T>(items: &[T], span_of: fn(&T) -> Span, span: Span) -> &[T] {
     &rest[..rest.partition_point(|item| span_of(item).start < span.end)]
 }
 
-fn attribute_at(body: &Body, offset: u32) -> Option<&Attribute> {
+pub fn attribute_at(body: &Body, offset: u32) -> Option<&Attribute> {
     let point = Span { start: offset, end: offset + 1 };
     let in_block = || attribute_at(&overlapping(&body.blocks, |it| it.span, point).first()?.body, offset);
     overlapping(&body.attributes, |it| it.span, point).first().or_else(in_block)

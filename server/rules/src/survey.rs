@@ -1,6 +1,7 @@
 //! Every module instance of a plan, with the way to it from the root.
 
 use std::cell::OnceCell;
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -17,6 +18,8 @@ pub struct Survey<'a> {
     pub visits: Vec<Rc<Visit<'a>>>,
     /// The first block of each address that has an instance, by the index of its visit and its own.
     by_address: OnceCell<FxHashMap<Name, (usize, usize)>>,
+    /// How many visits each folder has.
+    by_folder: OnceCell<FxHashMap<Arc<Path>, usize>>,
 }
 
 pub struct Visit<'a> {
@@ -67,7 +70,17 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        Survey { plan, visits, by_address: OnceCell::new() }
+        Survey { plan, visits, by_address: OnceCell::new(), by_folder: OnceCell::new() }
+    }
+
+    /// Whether the plan has its module with no other inputs.
+    pub fn is_only_instance(&self, instance: &Instance) -> bool {
+        let by_folder = self.by_folder.get_or_init(|| {
+            let mut counts = FxHashMap::default();
+            self.visits.iter().for_each(|visit| *counts.entry(visit.module().folder.clone()).or_default() += 1);
+            counts
+        });
+        by_folder.get(&*instance.node.module.folder) == Some(&1)
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = (&Visit<'a>, &'a ResourcePlan)> {

@@ -13,6 +13,8 @@ pub struct Upheavals {
     pub sweeping: FxHashSet<CauseId>,
     /// Under these the plan stops on a `count` or `for_each`, so nothing else comes to pass.
     pub stopping: FxHashSet<CauseId>,
+    /// Some resource changes in every apply.
+    pub has_impure_argument: bool,
 }
 
 impl Upheavals {
@@ -26,7 +28,7 @@ impl Upheavals {
         let stopping = repetitions.flat_map(|repetition| repetition.value.trail.causes(Marks::TURNS_UNKNOWN)).collect();
 
         let mut replaced: FxHashMap<CauseId, FxHashSet<_>> = FxHashMap::default();
-        for subject in update.subjects() {
+        for subject in update.subjects().filter(|it| !it.instance.changes.maybe_replaced.is_empty()) {
             let changes = &subject.instance.changes;
             for cause in
                 changes.replaced.causes(Marks::CHANGES).intersection(&changes.maybe_replaced.causes(Marks::CHANGES))
@@ -36,6 +38,6 @@ impl Upheavals {
         }
         let sweeping =
             replaced.into_iter().filter(|(_, blocks)| blocks.len() > MOST_REPLACED).map(|(cause, _)| cause).collect();
-        Upheavals { sweeping, stopping }
+        Upheavals { sweeping, stopping, has_impure_argument: update.subjects_with(Marks::IMPURE).next().is_some() }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! In a file under `marked/`, `=== title` starts a test and `--- path` one of its files. A line that must have a finding
 //! ends in `#! severity rule`, then any words that the message must hold; no other line may have one. `+++ path` gives
-//! a file as the first fix of the first finding leaves it, and `@aws 5.49.0` stands for a block that pins the provider.
+//! a file as the first fix of the first finding leaves it, or with `nothing` says that there is no fix, and
+//! `@aws 5.49.0` stands for a block that pins the provider.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -70,7 +71,9 @@ fn problems(test: &Test, is_everyday: bool) -> Vec<String> {
         |path: &&PathBuf| FileKind::of(path).is_some() && !path.to_string_lossy().contains(".terraform/");
     let folders: Vec<PathBuf> =
         test.files.iter().map(|(path, _)| path).filter(is_module_file).map(|it| it.parent().unwrap().into()).collect();
-    let mut checker = Checker::new(files, Settings::default());
+    let mut settings = Settings::default();
+    settings.workspace.push(ROOT.into());
+    let mut checker = Checker::new(files, settings);
     let mut findings = checker.check(&folders).findings;
     findings.retain(|finding| is_everyday || !SCHEMA_RULES.contains(&finding.rule));
 
@@ -94,7 +97,10 @@ fn problems(test: &Test, is_everyday: bool) -> Vec<String> {
         fixed.retain(|file| !test.fixed.contains(file));
         problems.extend(fixed.iter().map(|(path, text)| format!("{} is fixed as:\n{text}", path.display())));
         let edited = findings.iter().find_map(|finding| finding.fixes.first()).map_or(0, |fix| fix.applied().len());
-        problems.extend((edited != test.fixed.len()).then(|| format!("the fix edits {edited} files")));
+        problems.extend(
+            (edited != test.fixed.iter().filter(|(path, _)| !path.ends_with("nothing")).count())
+                .then(|| format!("the fix edits {edited} files")),
+        );
     }
     problems
 }
@@ -105,7 +111,7 @@ fn findings_are_on_the_marked_lines_and_no_others() {
     let mut count = 0;
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/marked")).unwrap() {
         let path = entry.unwrap().path();
-        let is_everyday = path.ends_with("everyday.txt");
+        let is_everyday = path.ends_with("everyday.txt") || path.ends_with("language.txt");
         for test in parse(&std::fs::read_to_string(&path).unwrap()) {
             count += 1;
             report.extend(problems(&test, is_everyday).iter().map(|problem| format!("{}: {problem}\n", test.title)));

@@ -6,7 +6,7 @@ use std::path::Path;
 use foreplan_toolbox::Sandbox;
 use serde_json::Value as Json;
 
-use crate::case::CHANGE;
+use crate::case::{CHANGE, Step};
 
 const STEP_SECONDS: &str = "300";
 
@@ -36,8 +36,12 @@ pub(super) struct Engine<'a> {
 
 impl Engine<'_> {
     /// Stops at the first step that fails.
-    pub fn observe(&self, has_change: bool) -> io::Result<Vec<Event>> {
+    pub fn observe(&self, has_change: bool, until: Option<Step>) -> io::Result<Vec<Event>> {
         self.run(&["get"])?;
+        // A plan validates first.
+        if until.is_some() {
+            return Ok(self.failures("create", &self.run(&["plan", "-json"])?));
+        }
         let (mut events, changed) = (Vec::new(), format!("-var-file={CHANGE}"));
         for step in ["create", "change", "replan"].into_iter().filter(|step| has_change || *step != "change") {
             let inputs = (has_change && step != "create").then_some(changed.as_str());

@@ -3,10 +3,10 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use foreplan_syntax::{Attribute, Block, Expr, Span};
+use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Span};
 use foreplan_value::Site;
 
-use crate::{Location, Source};
+use crate::{Location, Source, is_call_setting, is_meta_argument, is_meta_block};
 
 /// A node with the file that holds it.
 #[derive(Debug)]
@@ -56,6 +56,11 @@ impl<'a> At<'a, Block> {
 
     pub fn blocks(self) -> impl Iterator<Item = At<'a, Block>> {
         self.node.body.blocks.iter().map(move |block| self.with(block))
+    }
+
+    /// The block that holds the arguments: this one, or its `content` if it is `dynamic`.
+    pub fn content(self) -> Option<At<'a, Block>> {
+        if self.kind.text == "dynamic" { self.blocks().find(|inner| inner.kind.text == "content") } else { Some(self) }
     }
 
     /// The kind of block that this one stands for: its label, if it is `dynamic`.
@@ -119,18 +124,39 @@ impl Declaration {
     }
 
     pub fn attribute(&self, name: &str) -> Option<At<'_, Attribute>> {
-        self.overrides
-            .iter()
-            .rev()
-            .find_map(|layer| layer.block().attribute(name))
-            .or_else(|| self.block().attribute(name))
+        let mut overrides = self.overrides.iter().rev().filter_map(|layer| layer.block().attribute(name));
+        overrides.find(|attribute| !is_empty_list(attribute)).or_else(|| self.block().attribute(name))
     }
 
     pub fn attributes(&self) -> impl Iterator<Item = At<'_, Attribute>> {
-        self.layers().enumerate().flat_map(move |(depth, block)| {
-            let replaced = move |name: &str| self.layers().take(depth).any(|later| later.attribute(name).is_some());
-            block.attributes().filter(move |attribute| !replaced(&attribute.name.text))
-        })
+        let is_in_force = |attribute: &At<Attribute>| {
+            !self.is_overridden()
+                || self.attribute(&attribute.name.text).is_some_and(|it| std::ptr::eq(it.node, attribute.node))
+        };
+        self.layers().flat_map(At::attributes).filter(is_in_force)
+    }
+
+    /// The block `_` holds arguments whose names would otherwise be Terraform's own.
+    fn escaping_blocks(&self) -> impl Iterator<Item = At<'_, Block>> {
+        self.blocks().filter(|block| block.kind.text == "_")
+    }
+
+    /// What a `module` block passes to the module.
+    pub fn inputs(&self) -> impl Iterator<Item = At<'_, Attribute>> {
+        let plain = self.attributes().filter(|attribute| !is_call_setting(&attribute.name.text));
+        plain.chain(self.escaping_blocks().flat_map(At::attributes))
+    }
+
+    /// The arguments that go to the provider.
+    pub fn own_arguments(&self) -> impl Iterator<Item = At<'_, Attribute>> {
+        let plain = self.attributes().filter(|attribute| !is_meta_argument(&attribute.name.text));
+        plain.chain(self.escaping_blocks().flat_map(At::attributes))
+    }
+
+    /// The nested blocks that go to the provider.
+    pub fn own_blocks(&self) -> impl Iterator<Item = At<'_, Block>> {
+        let plain = self.blocks().filter(|block| !is_meta_block(&block.kind.text) && block.kind.text != "_");
+        plain.chain(self.escaping_blocks().flat_map(At::blocks))
     }
 
     /// An override replaces all the nested blocks of a kind, except that `lifecycle` blocks add up.
@@ -148,11 +174,24 @@ impl Declaration {
     }
 
     pub fn lifecycle(&self, name: &str) -> Option<At<'_, Attribute>> {
-        self.lifecycle_blocks().find_map(|block| block.attribute(name))
+        let mut written = self.lifecycle_blocks().filter_map(|block| block.attribute(name));
+        let is_list = |attribute: &At<Attribute>| matches!(attribute.value.kind, ExprKind::Tuple(_));
+        match name {
+            _ if !self.is_overridden() => written.next(),
+            // The engines do not take these from an override.
+            "replace_triggered_by" | "enabled" => self.base_lifecycle().find_map(|block| block.attribute(name)),
+            // No override takes `all` back, and an empty list replaces nothing.
+            "ignore_changes" => written.min_by_key(|attribute| (is_list(attribute), is_empty_list(attribute))),
+            _ => written.next(),
+        }
+    }
+
+    fn base_lifecycle(&self) -> impl Iterator<Item = At<'_, Block>> {
+        self.block().blocks().filter(|block| block.kind.text == "lifecycle")
     }
 
     pub fn has_conditions(&self) -> bool {
-        self.lifecycle_blocks().flat_map(At::blocks).any(|block| block.kind.text.ends_with("condition"))
+        self.base_lifecycle().flat_map(At::blocks).any(|block| block.kind.text.ends_with("condition"))
     }
 
     pub fn is_damaged(&self) -> bool {
@@ -166,6 +205,15 @@ impl Declaration {
                 (new.id, new.body.damaged) == (old.id, old.body.damaged)
                     && new.source.has_same_text(new.span, old.source, old.span)
             })
+    }
+}
+
+/// In an override, Terraform cannot tell an empty list of its own from an absent one.
+fn is_empty_list(attribute: &At<Attribute>) -> bool {
+    match (attribute.name.text.as_str(), &attribute.value.kind) {
+        ("depends_on" | "ignore_changes", ExprKind::Tuple(items)) => items.is_empty(),
+        ("providers", ExprKind::Object(items)) => items.is_empty(),
+        _ => false,
     }
 }
 

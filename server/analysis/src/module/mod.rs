@@ -1,5 +1,6 @@
 //! The declarations of one folder.
 
+mod constants;
 mod declaration;
 mod reference;
 mod requirements;
@@ -16,6 +17,7 @@ use foreplan_syntax::{Block, Name};
 use rustc_hash::FxBuildHasher;
 
 use crate::{EntryKind, FileKind, Reader, Source};
+pub(crate) use constants::{Constants, Supplier};
 use declaration::TopLevel;
 pub use declaration::{At, Declaration, Local};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
@@ -34,6 +36,8 @@ pub struct Module {
     pub resources: Table<ResourceName, Declaration>,
     pub calls: Table<Name, Declaration>,
     pub providers: Table<ProviderName, Declaration>,
+    /// By address, such as `action.aws_lambda_invoke.notify`.
+    pub actions: Table<Name, Declaration>,
     pub imports: Vec<Declaration>,
     pub requirements: Requirements,
     /// Differs between two loads of a folder if its files may differ.
@@ -89,6 +93,7 @@ impl Module {
             resources: Table::default(),
             calls: Table::default(),
             providers: Table::default(),
+            actions: Table::default(),
             imports: Vec::new(),
             stamp: reader.stamp(),
             waits_on_inputs: OnceLock::new(),
@@ -101,7 +106,7 @@ impl Module {
                 module.declare(TopLevel { source: source.clone(), index }, overrides);
             }
         }
-        for table in [&mut module.variables, &mut module.outputs, &mut module.calls] {
+        for table in [&mut module.variables, &mut module.outputs, &mut module.calls, &mut module.actions] {
             table.sort_keys();
         }
         module.locals.sort_keys();
@@ -119,6 +124,7 @@ impl Module {
             "output" => add(&mut self.outputs, label, &top, overrides),
             "module" => add(&mut self.calls, label, &top, overrides),
             "provider" => add(&mut self.providers, ProviderName::declared_by(block), &top, overrides),
+            "action" => add(&mut self.actions, action_name(block), &top, overrides),
             "import" => self.imports.push(Declaration { base: top.clone(), overrides: Vec::new() }),
             "locals" => {
                 for (index, attribute) in block.body.attributes.iter().enumerate() {
@@ -137,21 +143,32 @@ impl Module {
     }
 
     pub fn uses_opentofu(&self) -> bool {
-        self.sources.iter().any(|source| is_tofu(&source.path.to_string_lossy()))
+        self.sources
+            .iter()
+            .any(|source| is_tofu(&source.path.to_string_lossy()) || requirements::needs_opentofu(source))
+            || self.providers.values().any(|block| block.attribute("for_each").is_some())
             || self.resources.values().chain(self.calls.values()).any(|block| block.lifecycle("enabled").is_some())
     }
 
     /// The provider configuration that a resource asks for.
     pub fn provider_of(&self, index: usize) -> ProviderName {
-        let (name, declaration) = self.resources.get_index(index).expect("the index is of this module");
-        declaration
-            .attribute("provider")
-            .and_then(|attribute| ProviderName::written_as(&attribute.value))
-            .unwrap_or_else(|| ProviderName {
-                local: name.kind.split('_').next().unwrap_or_default().into(),
-                alias: None,
-            })
+        ProviderName::used_by(&self.resources[index])
     }
+
+    /// The provider configurations that something in this module itself asks for, whether or not it has an instance.
+    pub fn providers_in_use(&self) -> Vec<ProviderName> {
+        let declared = self.resources.values().chain(self.actions.values()).map(ProviderName::used_by);
+        let checks = self.sources.iter().flat_map(|source| source.tree.body.blocks_of("check"));
+        let scoped = checks.flat_map(|check| check.body.blocks_of("data"));
+        let scoped = scoped.map(|block| ProviderName::asked_for(block, block.body.attribute("provider")));
+        let imported = self.imports.iter().filter_map(|it| ProviderName::written_as(&it.attribute("provider")?.value));
+        declared.chain(scoped).chain(imported).collect()
+    }
+}
+
+/// The address of an `action` block.
+pub fn action_name(block: &Block) -> Option<Name> {
+    Some(format!("action.{}.{}", block.label(0)?, block.label(1)?).into())
 }
 
 fn add<K: Hash + Eq>(table: &mut Table<K, Declaration>, key: Option<K>, top: &TopLevel, overrides: bool) {

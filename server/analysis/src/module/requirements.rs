@@ -7,7 +7,7 @@ use foreplan_schemas::quirks::VersionRange;
 use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Name};
 use smol_str::format_smolstr;
 
-use super::{Table, is_override, static_path};
+use super::{Declaration, Table, is_override, static_path};
 use crate::Source;
 
 /// A provider configuration as a module names it: `aws` or `aws.west`.
@@ -21,6 +21,18 @@ impl ProviderName {
     pub fn declared_by(block: &Block) -> Option<ProviderName> {
         let alias = block.body.attribute("alias").and_then(|alias| alias.value.as_str()).cloned();
         Some(ProviderName { local: block.label(0)?.clone(), alias })
+    }
+
+    pub(super) fn used_by(declaration: &Declaration) -> ProviderName {
+        ProviderName::asked_for(declaration.block().node, declaration.attribute("provider").map(|it| it.node))
+    }
+
+    /// Without a `provider` argument, the first word of the block's type names it.
+    pub(super) fn asked_for(block: &Block, argument: Option<&Attribute>) -> ProviderName {
+        argument.and_then(|argument| ProviderName::written_as(&argument.value)).unwrap_or_else(|| {
+            let local = block.label(0).and_then(|kind| kind.split('_').next()).unwrap_or_default().into();
+            ProviderName { local, alias: None }
+        })
     }
 
     pub fn written_as(expr: &Expr) -> Option<ProviderName> {
@@ -60,8 +72,12 @@ impl Requirements {
                 for entry in block.body.blocks_of("required_providers").flat_map(|block| &block.body.attributes) {
                     requirements.providers.insert(entry.name.text.clone(), required_provider(entry));
                 }
-                requirements.has_backend |=
-                    block.body.blocks_of("backend").chain(block.body.blocks_of("cloud")).count() > 0;
+                let keeps_state = |inner: &Block| matches!(&*inner.kind.text, "backend" | "cloud" | "state_store");
+                requirements.has_backend |= block.body.blocks.iter().any(keeps_state);
+            }
+            let compatible = source.tree.body.blocks_of("language").flat_map(|it| it.body.blocks_of("compatible_with"));
+            for range in compatible.filter_map(|block| range(&block.body.attribute("opentofu")?.value)) {
+                requirements.engine.narrow(&range);
             }
         }
         // Before Terraform 0.13 the version stood in the provider block.
@@ -79,6 +95,12 @@ impl Requirements {
     pub fn source_of(&self, local: &Name) -> Name {
         self.providers.get(local).map_or_else(|| provider_source(local), |(source, _)| source.clone())
     }
+}
+
+/// Terraform has neither a `language` nor an `encryption` block.
+pub(super) fn needs_opentofu(source: &Source) -> bool {
+    let encryption = source.tree.body.blocks_of("terraform").flat_map(|block| block.body.blocks_of("encryption"));
+    source.tree.body.blocks_of("language").chain(encryption).next().is_some()
 }
 
 fn range(expr: &Expr) -> Option<VersionRange> {

@@ -1,12 +1,9 @@
 //! What a `variable` block says by itself. Terraform lets it refer to nothing, so it is evaluated once for all callers.
 
-use std::path::Path;
-use std::sync::Arc;
+use foreplan_syntax::ExprKind;
+use foreplan_value::{Constraint, Dialect, Error, Scope, Type, Value};
 
-use foreplan_syntax::{ExprKind, Name};
-use foreplan_value::{Constraint, Dialect, Error, FileError, FileId, Scope, Site, Trail, Type, Value, evaluate};
-
-use super::{Declaration, Module};
+use super::{Constants, Declaration, Module};
 
 #[derive(Debug)]
 pub(crate) struct Variable {
@@ -23,16 +20,22 @@ impl Module {
     }
 }
 
+impl Declaration {
+    /// The `type` of a variable or an output.
+    pub(crate) fn constraint(&self) -> Option<Result<Constraint, Error>> {
+        self.attribute("type").map(|ty| Constraint::from_expr(&ty.value, ty.source.id, &Constants::default()))
+    }
+}
+
 impl Variable {
     fn of(declaration: &Declaration) -> Option<Variable> {
-        let constraint = declaration.attribute("type").map(|ty| Constraint::from_expr(&ty.value, ty.source.id, &Void));
         let is_nullable =
             !declaration.attribute("nullable").is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(false)));
-        let variable = Variable { constraint: constraint.transpose().ok()?, default: None, is_nullable };
-        let default = declaration.attribute("default").map(|default| {
-            let value = evaluate(&default.value, default.source.id, &Void, &[]).unwrap_or_else(|_| Value::unseen());
-            variable.converted(&value, Void.dialect())
-        });
+        let variable = Variable { constraint: declaration.constraint().transpose().ok()?, default: None, is_nullable };
+        let nothing = Constants::default();
+        let default = declaration
+            .attribute("default")
+            .map(|it| variable.converted(&nothing.value_of(it.expr()), nothing.dialect()));
         Some(Variable { default, ..variable })
     }
 
@@ -45,39 +48,5 @@ impl Variable {
             Some(constraint) => constraint.apply(value, dialect).unwrap_or_else(|_| Value::unseen()),
             None => value.clone(),
         }
-    }
-}
-
-/// A scope with nothing in it.
-struct Void;
-
-impl Scope for Void {
-    fn resolve(&self, _: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
-        Ok((Value::unseen(), attributes.len()))
-    }
-
-    /// The engines agree on literals.
-    fn dialect(&self) -> Dialect {
-        Dialect::NEWEST_TERRAFORM
-    }
-
-    fn working_directory(&self) -> &Path {
-        Path::new("")
-    }
-
-    fn read_file(&self, _: &Path, _: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
-        (Err(FileError::Unseen), Trail::EMPTY)
-    }
-
-    fn list_files(&self, _: &Path, _: usize) -> Option<Vec<String>> {
-        None
-    }
-
-    fn file_id(&self, _: &Path) -> FileId {
-        FileId(u32::MAX)
-    }
-
-    fn now(&self) -> i64 {
-        0
     }
 }

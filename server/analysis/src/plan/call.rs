@@ -34,7 +34,8 @@ pub struct CallInstance {
 }
 
 pub fn is_call_setting(name: &str) -> bool {
-    matches!(name, "source" | "version" | "providers") || (is_meta_argument(name) && name != "provider")
+    matches!(name, "source" | "version" | "providers" | "ignore_nested_deprecations")
+        || (is_meta_argument(name) && name != "provider")
 }
 
 impl Evaluator<'_> {
@@ -49,7 +50,7 @@ impl Evaluator<'_> {
             self.notice(declaration.block().site(), reason);
         }
         let (repetition, instances) = self.repeat(declaration, &address);
-        let inputs = || declaration.attributes().filter(|attribute| !is_call_setting(&attribute.name.text));
+        let inputs = || declaration.inputs();
 
         let (mut waits, mut upstream, mut enclosing) = (Trail::EMPTY, Vec::new(), Pending::default());
         if let Some(child) = child.as_ref().ok().filter(|child| child.has_data_sources && !instances.is_empty()) {

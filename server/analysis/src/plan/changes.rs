@@ -1,13 +1,14 @@
 //! The update plan of one resource instance: which ordinary changes update it, and which replace it.
 
 use foreplan_schemas::Replaces;
-use foreplan_syntax::{ExprKind, Name};
+use foreplan_syntax::Name;
 use foreplan_value::{Change, Event, Kind, Marks, Site, Trail};
 
 use super::evaluator::Evaluator;
 use super::parts::mark_leaves;
+use super::triggers::Triggers;
 use super::{Config, Each};
-use crate::{Declaration, Field, Shape, Target};
+use crate::{Declaration, Field, Shape};
 
 /// Each set is a trail that bears [`Marks::CHANGES`] under the changes in it.
 #[derive(Debug, Default)]
@@ -20,6 +21,8 @@ pub struct Changes {
     pub maybe_replaced: Trail,
     /// `replace_triggered_by` fires.
     pub triggered: Trail,
+    /// Why it does: this bears [`Marks::IDLY_UNKNOWN`] too, and [`Marks::CHANGES`] only for a real reason to replace.
+    pub trigger_reasons: Trail,
     /// The name of the argument that holds its tags, and the change of retagging it.
     pub(super) retag: Option<(Name, Trail)>,
 }
@@ -62,12 +65,13 @@ impl Evaluator<'_> {
             mark_edits(config, shape, address);
         }
 
-        let triggered = self.triggers(declaration, each);
+        let Triggers { fired: triggered, reasons } = self.triggers(declaration, each);
         let mut changes = Changes {
             updated: retag.iter().map(|(_, change)| change).collect(),
             replaced: triggered.clone(),
             maybe_replaced: triggered.clone(),
             triggered,
+            trigger_reasons: reasons,
             retag,
         };
         config.for_each_leaf(shape, &mut |leaf| {
@@ -79,6 +83,9 @@ impl Evaluator<'_> {
             let real = trail.recast(Marks::CHANGES | Marks::IMPURE, Marks::CHANGES);
             if replaces != Replaces::Never {
                 changes.maybe_replaced = changes.maybe_replaced.join(&real);
+                if changes.trigger_reasons.has(Marks::IDLY_UNKNOWN) {
+                    changes.trigger_reasons = changes.trigger_reasons.join(&real);
+                }
             }
             match (replaces, leaf.field.is_some_and(Field::replaces_when_unknown)) {
                 (Replaces::Always, true) => changes.replaced = changes.replaced.join(&differences(&trail)),
@@ -89,24 +96,6 @@ impl Evaluator<'_> {
             }
         });
         changes
-    }
-
-    /// The changes under which `replace_triggered_by` fires.
-    fn triggers(&self, declaration: &Declaration, each: &Each) -> Trail {
-        let Some(list) = declaration.lifecycle("replace_triggered_by") else { return Trail::EMPTY };
-        let ExprKind::Tuple(items) = &list.node.value.kind else { return Trail::EMPTY };
-        // What a resource has pending is no part of its value.
-        self.recorder.rule_out_reuse();
-        let trigger = |item| {
-            let reference = self.module().reference(list.with(item))?;
-            let Target::Resource(index) = reference.target else { return None };
-            if reference.attribute().is_some() {
-                return Some(differences(&self.value_of(reference.expr, &each.bindings).deep_trail()));
-            }
-            let pending = &self.resource(index)?.pending;
-            Some(pending.updates.join(&pending.replacements))
-        };
-        items.iter().filter_map(trigger).collect()
     }
 }
 

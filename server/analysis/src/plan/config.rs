@@ -159,9 +159,8 @@ impl Config {
 
 impl Evaluator<'_> {
     pub(super) fn config_of(&self, declaration: &Declaration, shape: Option<&Shape>, bindings: &Bindings) -> Config {
-        let attributes = declaration.attributes().filter(|attribute| !is_meta_argument(&attribute.name.text));
-        let blocks = declaration.blocks().filter(|block| !is_meta_block(&block.kind.text));
-        Config { damaged: declaration.is_damaged(), ..self.body(attributes, blocks, shape, bindings) }
+        let body = self.body(declaration.own_arguments(), declaration.own_blocks(), shape, bindings);
+        Config { damaged: declaration.is_damaged(), ..body }
     }
 
     pub(super) fn argument(&self, attribute: At<Attribute>, bindings: &Bindings) -> Argument {
@@ -230,8 +229,7 @@ impl Evaluator<'_> {
 
     fn dynamic(&self, block: At<Block>, shape: Option<&Shape>, bindings: &Bindings) -> Nested {
         let (name, site) = (block.generated_kind().clone(), block.site());
-        let content = block.blocks().find(|inner| inner.kind.text == "content");
-        let (Some(for_each), Some(content)) = (block.attribute("for_each"), content) else {
+        let (Some(for_each), Some(content)) = (block.attribute("for_each"), block.content()) else {
             let bodies = vec![(Config { damaged: true, ..Config::default() }, Trail::EMPTY)];
             return Nested { name, site, bodies, repeated_over: None };
         };

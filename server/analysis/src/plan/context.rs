@@ -79,10 +79,10 @@ impl<'a> Context<'a> {
         (0..module.resources.len()).for_each(|index| _ = evaluator.resource(index));
         let is_root = instance.node.address.is_empty();
         let outputs = (!is_root).then(|| evaluator.outputs());
-        let imports = if is_root { evaluator.imports() } else { Vec::new() };
+        let (imports, actions) = (evaluator.imports(), evaluator.actions());
         instance.dependencies = evaluator.reader.dependencies();
         instance.outputs = outputs.unwrap_or(instance.outputs);
-        instance.imports = imports;
+        (instance.imports, instance.actions) = (imports, actions);
         instance.cost = self.cost() - before;
         Arc::new(instance)
     }

@@ -14,6 +14,7 @@ use foreplan_value::{
 
 use super::context::Context;
 use super::reuse::{Read, Recorder};
+use super::waits::Upstreams;
 use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
 use crate::{At, EntryKind, Module, Reader, Shape, Target, limits, normalize};
 
@@ -24,15 +25,39 @@ pub(super) struct Evaluator<'a> {
     pub earlier: Option<&'a Instance>,
     pub reader: Reader<'a>,
     pub recorder: Recorder,
+    pub upstreams: Upstreams,
     running: RefCell<Vec<Target>>,
+    /// The expression at hand is in no file, so nothing else would tell its author of a name that is not declared.
+    is_question: bool,
 }
 
 pub(super) type Bindings = [(Name, Value)];
 
 impl<'a> Evaluator<'a> {
     pub fn new(context: &'a Context<'a>, instance: &'a Instance, earlier: Option<&'a Instance>) -> Self {
-        let (recorder, running) = Default::default();
-        Evaluator { context, instance, earlier, reader: context.store.reader(), recorder, running }
+        let (recorder, upstreams, running, is_question) = Default::default();
+        Evaluator {
+            context,
+            instance,
+            earlier,
+            reader: context.store.reader(),
+            recorder,
+            upstreams,
+            running,
+            is_question,
+        }
+    }
+
+    pub fn for_a_question(self) -> Self {
+        Evaluator { is_question: true, ..self }
+    }
+
+    /// Terraform also evaluates the locals and outputs that nothing reads.
+    pub fn evaluate_the_unread(&self) {
+        (0..self.module().locals.len()).for_each(|index| _ = self.local(index));
+        if self.instance.node.address.is_empty() {
+            self.outputs();
+        }
     }
 
     pub fn module(&self) -> &'a Module {
@@ -53,7 +78,10 @@ impl<'a> Evaluator<'a> {
             self.notice(expr.site(), Limit::PlanSteps.to_string());
             return Ok(Value::unseen());
         }
-        let value = foreplan_value::evaluate(expr.node, expr.source.id, self, bindings)?;
+        let value = foreplan_value::evaluate(expr.node, expr.source.id, self, bindings).inspect_err(|_| {
+            self.recorder.rule_out_reuse();
+            self.instance.failures.lock().insert(expr.site());
+        })?;
         let Some(limit) = Limit::reached_by(&value) else { return Ok(value) };
         if !self.context.cost().is_within_limits() {
             self.context.given_up.borrow_mut().insert(expr.site());
@@ -143,7 +171,11 @@ impl<'a> Evaluator<'a> {
         let output = |(name, declaration): (&Name, &crate::Declaration)| {
             let Some(attribute) = declaration.attribute("value") else { return (name.clone(), Value::unseen()) };
             let event = Event::Output { address: self.instance.node.address.clone(), name: name.clone() };
-            let value = self.value_of(attribute.expr(), &[]).hop(&Step { site: attribute.site(), event });
+            let mut value = self.value_of(attribute.expr(), &[]);
+            if let Some(constraint) = declaration.constraint() {
+                value = constraint.and_then(|it| it.apply(&value, self.dialect())).unwrap_or_else(|_| Value::unseen());
+            }
+            let value = value.hop(&Step { site: attribute.site(), event });
             (name.clone(), value.with(&self.sensitivity(declaration)))
         };
         Value::object(module.outputs.iter().map(output).collect())
@@ -163,7 +195,8 @@ impl Scope for Evaluator<'_> {
         }
         let Some((target, used)) = self.module().target(root, attributes) else {
             self.recorder.rule_out_reuse();
-            if self.module().is_damaged() {
+            // A rule reports the name, and the rest of the expression may hold a finding of its own.
+            if !self.is_question || !self.running.borrow().is_empty() || self.module().is_damaged() {
                 return Ok((Value::unseen(), attributes.len()));
             }
             let names = std::iter::once(&root).chain(attributes).take(if root == "data" { 3 } else { 2 });

@@ -6,11 +6,12 @@ use std::sync::{Arc, OnceLock};
 use foreplan_syntax::Name;
 use foreplan_value::{Site, Trail, Value};
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 
 use super::context::Cost;
 use super::reuse::Recorded;
 use super::waits::Pending;
-use super::{Argument, CallPlan, Config, ImportPlan, ResourcePlan};
+use super::{ActionPlan, Argument, CallPlan, Config, ImportPlan, ResourcePlan};
 use crate::{Dependencies, ModuleNode, Target};
 
 /// Each slot lines up with the module's table of the same name, and is filled when it is first needed.
@@ -28,11 +29,14 @@ pub struct Instance {
     /// The object of all outputs. It is null for a root.
     pub(super) outputs: Value,
     pub imports: Vec<ImportPlan>,
+    pub actions: Vec<ActionPlan>,
     /// The files that `file()` and its like read here and below.
     pub(super) dependencies: Dependencies,
     /// Of all that is here and below.
     pub(super) cost: Cost,
     pub(super) notices: Mutex<Vec<Notice>>,
+    /// The expressions that fail.
+    pub(super) failures: Mutex<FxHashSet<Site>>,
 }
 
 type Slots<T> = Box<[OnceLock<T>]>;
@@ -70,6 +74,8 @@ impl Instance {
             providers: slots(module.providers.len()),
             outputs: Value::null(foreplan_value::Type::Dynamic),
             imports: Vec::new(),
+            actions: Vec::new(),
+            failures: Mutex::default(),
             dependencies: Dependencies::default(),
             cost: Cost::default(),
             notices: Mutex::default(),

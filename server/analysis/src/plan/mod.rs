@@ -4,6 +4,7 @@
 //! create plan does not know is opaque, and its trail tells under which ordinary changes it turns unknown, is stale or
 //! really changes.
 
+mod action;
 mod call;
 mod changes;
 mod config;
@@ -19,6 +20,7 @@ mod parts;
 mod repetition;
 mod resource;
 mod reuse;
+mod triggers;
 mod variable;
 mod waits;
 
@@ -26,8 +28,10 @@ use std::sync::Arc;
 
 use foreplan_syntax::{Expr, Name};
 use foreplan_value::{Error, FileId, Value};
+use rustc_hash::FxHashSet;
 
 use crate::{Reader, Root};
+pub use action::ActionPlan;
 pub use call::{CallInstance, CallPlan, is_call_setting};
 pub use changes::Changes;
 pub use config::{Argument, Config, Leaf, Nested, is_meta_argument, is_meta_block};
@@ -85,6 +89,18 @@ impl Plan {
         Plan { root: root.clone(), phase, instance, flipped }
     }
 
+    /// How many expressions fail, of those that a plan evaluates. Each counts once for each instance of its module.
+    pub fn failed_expressions(&self, reader: &Reader) -> usize {
+        let context = Context::new(reader.store, &self.root, self.phase, self.flipped.as_ref());
+        let (mut pending, mut seen, mut count) = (vec![&self.instance], FxHashSet::default(), 0);
+        while let Some(instance) = pending.pop() {
+            Evaluator::new(&context, instance, None).evaluate_the_unread();
+            count += instance.failures.lock().len();
+            pending.extend(instance.children().filter(|child| seen.insert(Arc::as_ptr(child))));
+        }
+        count
+    }
+
     /// The value that an expression would have in one of this plan's module instances.
     pub fn evaluate(
         &self,
@@ -95,6 +111,6 @@ impl Plan {
         bindings: &[(Name, Value)],
     ) -> Result<Value, Error> {
         let context = Context::new(reader.store, &self.root, self.phase, self.flipped.as_ref());
-        foreplan_value::evaluate(expr, file, &Evaluator::new(&context, instance, None), bindings)
+        foreplan_value::evaluate(expr, file, &Evaluator::new(&context, instance, None).for_a_question(), bindings)
     }
 }

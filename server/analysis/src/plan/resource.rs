@@ -29,6 +29,8 @@ pub struct ResourcePlan {
     pub is_imported: bool,
     pub(super) pending: Pending,
     pub(super) value: OnceLock<Value>,
+    /// For the `replace_triggered_by` that name it.
+    pub(super) reasons: OnceLock<super::triggers::Reasons>,
 }
 
 #[derive(Debug)]
@@ -91,9 +93,20 @@ impl Evaluator<'_> {
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let is_imported = self.context.root.imported.contains(&address);
-        let (mode, pending, value) = (name.mode, Pending::default(), OnceLock::new());
-        let plan =
-            ResourcePlan { index, address, mode, provider, kind, repetition, instances, is_imported, pending, value };
+        let (mode, (pending, value, reasons)) = (name.mode, Default::default());
+        let plan = ResourcePlan {
+            index,
+            address,
+            mode,
+            provider,
+            kind,
+            repetition,
+            instances,
+            is_imported,
+            pending,
+            value,
+            reasons,
+        };
         ResourcePlan { pending: self.pending_of(&plan), ..plan }
     }
 
@@ -102,8 +115,15 @@ impl Evaluator<'_> {
             return Pending::default();
         }
         if !self.is_update() {
-            let created = plan.instances.iter().filter(|_| !plan.is_imported);
-            return created.map(|instance| Pending::creation(instance.each.premise.clone())).collect();
+            let premise_of_change = |ResourceInstance { each, config, .. }: &ResourceInstance| {
+                let is_imported = plan.is_imported && self.context.root.imported.may_cover(&plan.address, &each.key);
+                Some(if is_imported {
+                    each.premise.join(&self.change_on_import(plan, config)?)
+                } else {
+                    each.premise.clone()
+                })
+            };
+            return plan.instances.iter().filter_map(premise_of_change).map(Pending::creation).collect();
         }
         let changes = plan.instances.iter().map(|instance| Pending::of_changes(&instance.changes));
         changes.chain([self.growth(plan.repetition.as_ref(), plan.instances.len(), &plan.address)]).collect()

@@ -1,9 +1,11 @@
 //! What a data source waits for, and whether any of that has a change pending.
 
+use std::cell::RefCell;
+
 use foreplan_schemas::Mode;
 use foreplan_syntax::Name;
 use foreplan_value::{Change, Event, Marks, Site, Step, Trail, Wait};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
 use super::evaluator::Evaluator;
@@ -21,6 +23,10 @@ pub(super) struct Pending {
     pub replacements: Trail,
     pub growth: Trail,
 }
+
+/// What is pending upstream of an object or of one output of a call, and the variables that lie upstream of it. In a
+/// chain of calls, each would otherwise go through all those before it.
+pub(super) type Upstreams = RefCell<FxHashMap<(Target, Option<Name>), (Pending, Vec<Name>)>>;
 
 impl Pending {
     pub fn creation(premise: Trail) -> Pending {
@@ -157,12 +163,20 @@ impl Evaluator<'_> {
         let (mut pending, mut variables) = (Pending::default(), Vec::new());
         let mut seen = FxHashSet::default();
         let mut queue = start.to_vec();
+        let key_of = |reference: &Reference| {
+            let output = reference.static_attribute().filter(|_| matches!(reference.target, Target::Call(_)));
+            (reference.target, output.map(|word| word.text.clone()))
+        };
+        // False if something on the way is still being evaluated.
+        let mut is_whole = true;
         while let Some(reference) = queue.pop() {
-            let output = reference
-                .static_attribute()
-                .filter(|_| matches!(reference.target, Target::Call(_)))
-                .map(|word| &word.text);
-            if !seen.insert((reference.target, output)) {
+            let key = key_of(&reference);
+            if !seen.insert(key.clone()) {
+                continue;
+            }
+            if let Some((known, its_variables)) = self.upstreams.borrow().get(&key) {
+                pending = pending.and(known);
+                variables.extend(its_variables.iter().cloned());
                 continue;
             }
             match reference.target {
@@ -170,21 +184,34 @@ impl Evaluator<'_> {
                 Target::Local(index) => queue.extend(references_in(module, module.locals[index].attribute().expr())),
                 Target::Resource(index) => {
                     if module.resources.keys()[index].mode == Mode::Managed {
-                        pending = self.resource(index).iter().fold(pending, |so_far, plan| so_far.and(&plan.pending));
+                        match self.resource(index) {
+                            Some(plan) => pending = pending.and(&plan.pending),
+                            None => is_whole = false,
+                        }
                     }
                     queue.extend(references_in_declaration(module, &module.resources[index]));
                 }
                 Target::Call(index) => {
-                    let Some(call) = self.call(index) else { continue };
-                    let (inside, inputs) = self.upstream_of_call(call, output);
+                    let Some(call) = self.call(index) else {
+                        is_whole = false;
+                        continue;
+                    };
+                    let (inside, inputs) = self.upstream_of_call(call, key.1.as_ref());
                     pending = pending.and(&inside);
                     let counts = |name: &Name| {
                         inputs.as_ref().is_none_or(|inputs| inputs.contains(name) || super::is_meta_argument(name))
                     };
-                    let attributes = module.calls[index].attributes().filter(|attribute| counts(&attribute.name.text));
+                    let declaration = &module.calls[index];
+                    let settings = declaration.attributes().filter(|it| super::is_call_setting(&it.name.text));
+                    let attributes = settings.chain(declaration.inputs()).filter(|it| counts(&it.name.text));
                     queue.extend(attributes.flat_map(|attribute| references_in(module, attribute.expr())));
                 }
             }
+        }
+        variables.sort();
+        variables.dedup();
+        if let ([only], true) = (start, is_whole) {
+            self.upstreams.borrow_mut().insert(key_of(only), (pending.clone(), variables.clone()));
         }
         (pending, variables)
     }

@@ -21,7 +21,8 @@ pub(super) fn collect(reader: &Reader, folder: &Path, settings: &Settings) -> (T
     let names = || listing.iter().filter(|entry| entry.kind != EntryKind::Folder).map(|entry| entry.name.as_str());
     let stem = |name: &str| name.strip_suffix(".json").unwrap_or(name).to_owned();
     let automatic = names()
-        .filter(|name| stem(name) == "terraform.tfvars")
+        // Terraform takes a link to nothing as absent under this name, though not as an `.auto.tfvars`.
+        .filter(|name| stem(name) == "terraform.tfvars" && reader.resolve(&folder.join(name)).is_some())
         .chain(names().filter(|name| stem(name).ends_with(".auto.tfvars")))
         .map(|name| Assignment::File(folder.join(name)));
     let environment = settings.environment.iter().cloned().map(|(name, text)| Assignment::Variable { name, text });

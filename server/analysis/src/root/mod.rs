@@ -1,7 +1,9 @@
 //! A folder that is applied by itself: its module tree, its versions and its inputs.
 
 mod dialect;
+mod imports;
 mod inputs;
+mod installed;
 mod providers;
 mod tree;
 
@@ -12,10 +14,12 @@ use std::sync::Arc;
 use foreplan_syntax::Name;
 use foreplan_value::{Dialect, Engine};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHasher};
 
-use crate::{Module, Reader, Settings, Table, static_path};
+use crate::{Module, Reader, Settings, Table};
+pub(crate) use imports::{Imported, import_target};
 pub(crate) use inputs::Given;
+pub use installed::installed_packages;
 pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
 pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder, relative};
 
@@ -28,8 +32,9 @@ pub struct Root {
     /// The tfvars files that were read.
     pub variable_files: Vec<Arc<crate::Source>>,
     pub(crate) given: Table<Name, Given>,
-    /// The addresses that `import` blocks adopt.
-    pub(crate) imported: FxHashSet<Name>,
+    pub(crate) imported: Imported,
+    /// The folders of installed modules that lie outside `.terraform`.
+    packages: Vec<PathBuf>,
     /// The folders that `file()` may read in, with their links followed.
     bounds: Vec<PathBuf>,
     /// Covers all that an instance depends on besides its own modules and inputs.
@@ -38,12 +43,13 @@ pub struct Root {
 
 impl Root {
     pub fn load(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
-        let tree = tree::load(reader, folder, reads_tofu(settings));
+        let (given, variable_files) = inputs::collect(reader, folder, settings);
+        let mut loader = tree::Loader::new(reader, folder, reads_tofu(settings));
+        let tree = loader.load(&given);
         let lock = providers::LockFile::read(reader, folder);
         let dialect = dialect::choose(reader, &tree, &lock, settings);
         let providers = providers::choose(&tree, &lock, settings);
-        let (given, variable_files) = inputs::collect(reader, folder, settings);
-        let imported: Vec<Name> = tree.module.imports.iter().filter_map(import_target).collect();
+        let imported = Imported::under(&tree);
         let bounds = bounds(reader, &tree, settings);
 
         let mut hasher = FxHasher::default();
@@ -52,8 +58,13 @@ impl Root {
             (&choice.source, &choice.version, choice.basis, &choice.allowed, choice.schema.map(std::ptr::from_ref))
                 .hash(&mut hasher);
         }
-        let (imported, fingerprint) = (imported.into_iter().collect(), hasher.finish());
-        Root { tree, dialect, providers, variable_files, given, imported, bounds, fingerprint }
+        let (packages, fingerprint) = (loader.packages, hasher.finish());
+        Root { tree, dialect, providers, variable_files, given, imported, packages, bounds, fingerprint }
+    }
+
+    /// Whether a file is the user's own, so that it may hold a finding and be edited.
+    pub fn owns(&self, path: &Path) -> bool {
+        is_owned(&self.packages, path)
     }
 
     pub fn folder(&self) -> &Path {
@@ -75,16 +86,8 @@ pub fn reads_tofu(settings: &Settings) -> bool {
     settings.engine != Some(Engine::Terraform)
 }
 
-/// The address in an import block's `to`, without instance keys.
-pub(crate) fn import_target(import: &crate::Declaration) -> Option<Name> {
-    let target = import.attribute("to")?;
-    let foreplan_syntax::ExprKind::Traversal(traversal) = &target.value.kind else { return None };
-    let mut names = static_path(&traversal.source)?;
-    names.extend(traversal.accesses.iter().filter_map(|access| match access {
-        foreplan_syntax::Access::Attribute(word) => Some(word.text.clone()),
-        _ => None,
-    }));
-    Some(names.join(".").into())
+fn is_owned(packages: &[PathBuf], path: &Path) -> bool {
+    crate::source::is_owned(path) && !packages.iter().any(|package| path.starts_with(package))
 }
 
 fn bounds(reader: &Reader, tree: &ModuleNode, settings: &Settings) -> Vec<PathBuf> {

@@ -4,14 +4,13 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::quirks::{self, Quirk, VersionRange, parse_version};
-use foreplan_schemas::{Provider, bundled};
-use foreplan_syntax::Name;
+use foreplan_schemas::{Provider, Sdk, bundled};
+use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::FxHashSet;
 use semver::Version;
 
 use super::ModuleNode;
-use crate::plan::{is_meta_argument, is_meta_block};
-use crate::{Declaration, Reader, ResourceName, Settings, Table, provider_source};
+use crate::{At, Declaration, Reader, ResourceName, Settings, Table, provider_source};
 
 #[derive(Debug)]
 pub struct ProviderChoice {
@@ -78,6 +77,24 @@ impl ProviderChoice {
             })
     }
 
+    /// The version that the facts were probed on, if the root cannot be running that one.
+    pub(crate) fn facts_of_other_version(&self) -> Option<&Version> {
+        let probed = self.schema?.version();
+        let may_run_it =
+            self.version.as_ref() == Some(probed) || self.basis != Basis::Pinned && self.allowed.allows(probed);
+        (!may_run_it).then_some(probed)
+    }
+
+    /// The SDK of a resource in the version in use, given the one that was probed. Resources move from the old SDK to
+    /// the new, and never back.
+    pub(crate) fn sdk(&self, probed: Sdk) -> Sdk {
+        let Some((probed_on, version)) = self.facts_of_other_version().zip(self.version.as_ref()) else {
+            return probed;
+        };
+        let is_sure = if probed == Sdk::Legacy { version < probed_on } else { version > probed_on };
+        quirks::sdk_of(&self.source, version).unwrap_or(if is_sure { probed } else { Sdk::NotProbed })
+    }
+
     /// Probed facts are trusted within a major version.
     pub(crate) fn trusts_facts(&self) -> bool {
         self.schema.zip(self.version.as_ref()).is_some_and(|(schema, version)| schema.version().major == version.major)
@@ -116,6 +133,7 @@ impl LockFile {
 struct Usage<'a> {
     allowed: VersionRange,
     blocks: Vec<(&'a ResourceName, &'a Declaration)>,
+    configurations: Vec<&'a Declaration>,
 }
 
 pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) -> Table<Name, Arc<ProviderChoice>> {
@@ -125,8 +143,8 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
         for (source, range) in module.requirements.providers.values() {
             usages.entry(source.clone()).or_default().allowed.narrow(range);
         }
-        for name in module.providers.keys() {
-            usages.entry(module.requirements.source_of(&name.local)).or_default();
+        for (name, block) in &module.providers {
+            usages.entry(module.requirements.source_of(&name.local)).or_default().configurations.push(block);
         }
         for (index, block) in module.resources.iter().enumerate() {
             let source = module.requirements.source_of(&module.provider_of(index).local);
@@ -182,18 +200,30 @@ fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Ver
     (Some(best.1.clone()), if best.1 == newest { Basis::Newest } else { Basis::NewestThatFits })
 }
 
-/// How many of the resource types and top-level arguments in use the schema lacks.
+/// How many of the resource types, arguments and blocks in use the schema lacks.
 fn misfits(usage: &Usage, schema: &Provider) -> usize {
-    let misfits_of = |(name, declaration): &(&ResourceName, &Declaration)| {
-        let Some(resource) = schema.resource(name.mode, &name.kind) else { return 1 };
-        let attributes =
-            declaration.attributes().map(|attribute| &attribute.node.name.text).filter(|name| !is_meta_argument(name));
-        let blocks = declaration.blocks().map(|block| block.generated_kind()).filter(|kind| !is_meta_block(kind));
-        let is_known =
-            |name: &Name| resource.block.attribute(name).is_some() || resource.block.nested_block(name).is_some();
-        attributes.chain(blocks).filter(|name| !is_known(name)).count()
+    let of_resource = |(name, block): &(&ResourceName, &Declaration)| {
+        let resource = schema.resource(name.mode, &name.kind);
+        resource.map_or(1, |resource| misfits_in(&resource.block, block.own_arguments(), block.own_blocks()))
     };
-    usage.blocks.iter().map(misfits_of).sum()
+    let of_configuration = |block: &&Declaration| {
+        let arguments = block.own_arguments().filter(|it| !matches!(it.name.text.as_str(), "alias" | "version"));
+        misfits_in(schema.configuration(), arguments, block.own_blocks())
+    };
+    usage.blocks.iter().map(of_resource).chain(usage.configurations.iter().map(of_configuration)).sum()
+}
+
+fn misfits_in<'a>(
+    schema: &foreplan_schemas::Block,
+    arguments: impl Iterator<Item = At<'a, Attribute>>,
+    blocks: impl Iterator<Item = At<'a, Block>>,
+) -> usize {
+    let lacks = |name: &str| usize::from(schema.attribute(name).is_none() && schema.nested_block(name).is_none());
+    let of_block = |block: At<Block>| match schema.nested_block(block.generated_kind()).zip(block.content()) {
+        Some((nested, content)) => misfits_in(&nested.block, content.attributes(), content.blocks()),
+        None => lacks(block.generated_kind()),
+    };
+    arguments.map(|argument| lacks(&argument.name.text)).chain(blocks.map(of_block)).sum()
 }
 
 /// Within a major version a later schema is preferred, since arguments are only added.

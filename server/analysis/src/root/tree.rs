@@ -1,4 +1,4 @@
-//! The modules that a root calls, found without evaluating anything.
+//! The modules that a root calls, found before anything is planned.
 
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
@@ -7,9 +7,12 @@ use std::sync::Arc;
 
 use foreplan_schemas::Mode;
 use foreplan_syntax::Name;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHasher;
 
-use crate::{Declaration, Module, Reader, Target, limits, normalize, references_in};
+use super::Given;
+use super::installed::Manifest;
+use crate::module::{Constants, Supplier};
+use crate::{Declaration, Module, Reader, Table, Target, limits, normalize, references_in};
 
 /// A module at one place in the tree of calls.
 #[derive(Debug)]
@@ -24,6 +27,7 @@ pub struct ModuleNode {
     /// Whether something here or below waits for whatever is upstream of the module's inputs.
     pub(crate) waits_on_inputs: bool,
     pub(crate) has_data_sources: bool,
+    is_owned: bool,
     /// Covers the files of this module and of all below it.
     pub(crate) fingerprint: u64,
 }
@@ -63,8 +67,9 @@ impl ModuleNode {
         nodes
     }
 
+    /// False for what `terraform init` installed.
     pub fn is_owned(&self) -> bool {
-        crate::source::is_owned(&self.module.folder)
+        self.is_owned
     }
 }
 
@@ -73,56 +78,66 @@ pub fn local_callees(module: &Module) -> impl Iterator<Item = PathBuf> {
     module.calls.values().filter_map(|call| local_folder(module, call))
 }
 
-fn source_of(call: &Declaration) -> Option<&Name> {
-    call.attribute("source")?.node.value.as_str()
+fn source_of(call: &Declaration, constants: &Constants) -> Option<Name> {
+    let source = call.attribute("source")?.expr();
+    source.as_str().cloned().or_else(|| constants.value_of(source).as_str().cloned())
 }
 
+/// A `source` that is made from variables is taken with their defaults.
 pub fn local_folder(module: &Module, call: &Declaration) -> Option<PathBuf> {
-    let source = source_of(call)?.replace('\\', "/");
-    let is_local = matches!(source.split('/').next(), Some("." | ".."));
-    is_local.then(|| normalize(&module.folder.join(source)))
+    folder_at(module, &source_of(call, &Constants::of(module, Name::new_static("."), Supplier::Nobody))?)
 }
 
-pub(super) fn load(reader: &Reader, folder: &Path, with_tofu: bool) -> Arc<ModuleNode> {
-    let installed = installed_modules(reader, folder);
-    let mut loader = Loader { reader, root: folder, with_tofu, installed, callers: Vec::new(), calls: 0 };
-    loader.node(reader.module(folder, with_tofu), Name::default(), "")
+pub(super) fn is_local(source: &str) -> bool {
+    matches!(source.split(['/', '\\']).next(), Some("." | ".."))
 }
 
-struct Loader<'a> {
+fn folder_at(module: &Module, source: &str) -> Option<PathBuf> {
+    is_local(source).then(|| normalize(&module.folder.join(source.replace('\\', "/"))))
+}
+
+pub(super) struct Loader<'a> {
     reader: &'a Reader<'a>,
     root: &'a Path,
     with_tofu: bool,
-    installed: FxHashMap<String, Installed>,
+    manifest: Manifest,
+    pub packages: Vec<PathBuf>,
     callers: Vec<Arc<Path>>,
     calls: usize,
 }
 
-struct Installed {
-    source: String,
-    folder: PathBuf,
-}
+impl<'a> Loader<'a> {
+    pub fn new(reader: &'a Reader<'a>, root: &'a Path, with_tofu: bool) -> Self {
+        let manifest = Manifest::read(reader, root);
+        Loader { reader, root, with_tofu, packages: manifest.packages(root), manifest, callers: Vec::new(), calls: 0 }
+    }
 
-impl Loader<'_> {
+    pub fn load(&mut self, given: &Table<Name, Given>) -> Arc<ModuleNode> {
+        self.node(self.reader.module(self.root, self.with_tofu), Name::default(), "", Supplier::User(given))
+    }
+
     /// `key` is how modules.json names the place: the call names joined by dots.
-    fn node(&mut self, module: Arc<Module>, address: Name, key: &str) -> Arc<ModuleNode> {
+    fn node(&mut self, module: Arc<Module>, address: Name, key: &str, supplier: Supplier) -> Arc<ModuleNode> {
         let path = relative(self.root, &module.folder);
+        let constants = Constants::of(&module, path.clone(), supplier);
         let mut node = ModuleNode {
             address,
             path,
             children: Vec::new(),
             waits_on_inputs: *module.waits_on_inputs.get_or_init(|| waits_on_inputs(&module)),
             has_data_sources: module.resources.keys().any(|name| name.mode == Mode::Data),
+            is_owned: super::is_owned(&self.packages, &module.folder),
             fingerprint: 0,
             module: module.clone(),
         };
         let mut hasher = FxHasher::default();
-        (&node.address, &module.folder, module.stamp, self.with_tofu).hash(&mut hasher);
+        (&node.address, &module.folder, module.stamp, self.with_tofu, node.is_owned).hash(&mut hasher);
         self.callers.push(module.folder.clone());
         for (index, (name, call)) in module.calls.iter().enumerate() {
             let key = if key.is_empty() { name.to_string() } else { format!("{key}.{name}") };
+            let callee = self.callee(&module, source_of(call, &constants), &key);
             let child =
-                self.callee(&module, call, &key).map(|callee| self.node(callee, node.call_address(index), &key));
+                callee.map(|it| self.node(it, node.call_address(index), &key, Supplier::Call(call, &constants)));
             child.as_ref().map(|child| child.fingerprint).hash(&mut hasher);
             if let Ok(child) = &child {
                 node.waits_on_inputs |= child.waits_on_inputs;
@@ -134,14 +149,11 @@ impl Loader<'_> {
         Arc::new(ModuleNode { fingerprint: hasher.finish(), ..node })
     }
 
-    fn callee(&mut self, caller: &Module, call: &Declaration, key: &str) -> Result<Arc<Module>, Unseen> {
-        let (folder, when_empty) = match local_folder(caller, call) {
+    fn callee(&mut self, caller: &Module, source: Option<Name>, key: &str) -> Result<Arc<Module>, Unseen> {
+        let source = source.ok_or(Unseen::NotInstalled)?;
+        let (folder, when_empty) = match folder_at(caller, &source) {
             Some(folder) => (folder, Unseen::Missing),
-            None => {
-                let source = source_of(call).ok_or(Unseen::NotInstalled)?;
-                let installed = self.installed.get(key).filter(|installed| same_package(source, &installed.source));
-                (installed.ok_or(Unseen::NotInstalled)?.folder.clone(), Unseen::NotInstalled)
-            }
+            None => (self.manifest.folder_of(key, &source).ok_or(Unseen::NotInstalled)?.into(), Unseen::NotInstalled),
         };
         self.calls += 1;
         let is_cycle = self.callers.iter().any(|caller| caller.as_os_str() == folder.as_os_str());
@@ -151,33 +163,6 @@ impl Loader<'_> {
         let module = self.reader.module(&folder, self.with_tofu);
         if module.sources.is_empty() { Err(when_empty) } else { Ok(module) }
     }
-}
-
-/// Whether what was installed is still what the call asks for. Terraform records a source in its long form, with a
-/// host, a scheme and `.git` added, so only the words of the written form are looked for, in order.
-fn same_package(written: &str, recorded: &str) -> bool {
-    let words = |source: &str| -> Vec<String> {
-        source
-            .to_lowercase()
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect()
-    };
-    let mut recorded = words(recorded).into_iter();
-    words(written).iter().all(|word| recorded.any(|other| other == *word))
-}
-
-fn installed_modules(reader: &Reader, root: &Path) -> FxHashMap<String, Installed> {
-    let read = || reader.bytes(&root.join(".terraform/modules/modules.json")).ok();
-    let manifest = reader.has(root, ".terraform").then(read).flatten();
-    let manifest: serde_json::Value =
-        manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-    let entry = |entry: &serde_json::Value| {
-        let folder = normalize(&root.join(entry["Dir"].as_str()?.replace('\\', "/")));
-        Some((entry["Key"].as_str()?.to_owned(), Installed { source: entry["Source"].as_str()?.to_owned(), folder }))
-    };
-    manifest["Modules"].as_array().into_iter().flatten().filter_map(entry).collect()
 }
 
 fn waits_on_inputs(module: &Module) -> bool {

@@ -1,6 +1,7 @@
 //! The engine: finds the roots among some folders, and checks those that a change has reached.
 
 mod eval;
+mod footprint;
 mod proof;
 mod report;
 mod root_check;
@@ -27,6 +28,8 @@ pub struct Checker {
     settings: Settings,
     open: Vec<PathBuf>,
     graph: Option<Arc<CallGraph>>,
+    /// Of the folders that are not checked, but that a fix must not harm.
+    neighbours: Option<Arc<CallGraph>>,
     roots: BTreeMap<PathBuf, RootCheck>,
 }
 
@@ -36,7 +39,7 @@ impl Checker {
     }
 
     fn over(store: Store, settings: Settings) -> Checker {
-        Checker { store, settings, open: Vec::new(), graph: None, roots: BTreeMap::new() }
+        Checker { store, settings, open: Vec::new(), graph: None, neighbours: None, roots: BTreeMap::new() }
     }
 
     /// Says that a file or a folder was edited, created or deleted.
@@ -48,6 +51,15 @@ impl Checker {
     /// evaluates only the modules that it can reach.
     pub fn set_open(&mut self, files: Vec<PathBuf>) {
         self.open = files;
+    }
+
+    /// Names the module folders around those that are checked. They get no findings, but may call what a fix edits.
+    pub fn set_neighbours(&mut self, folders: &[PathBuf]) {
+        self.neighbours = Some(Arc::new(CallGraph::of(&self.store, &self.settings, folders)));
+    }
+
+    fn graphs(&self) -> impl Iterator<Item = &CallGraph> {
+        self.graph.iter().chain(&self.neighbours).map(|graph| &**graph)
     }
 
     /// Checks every root among these module folders: each that no other of them calls. Only what has changed since the

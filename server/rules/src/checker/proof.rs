@@ -18,58 +18,80 @@ use crate::{Edit, Finding, Fix, Severity};
 const MOST_ROUNDS: usize = 100;
 
 impl Checker {
-    /// Drops the fixes that, checked again, do not help or give a new warning or error. That costs further checks of
-    /// their roots, so [`check`](Self::check) leaves it to whoever is about to show or apply them.
+    /// Drops the fixes that, checked again, do not help, or that harm any root which reaches a file that they edit. That
+    /// costs further checks of those roots, so [`check`](Self::check) leaves it to whoever is about to show or apply them.
     pub fn prove(&self, findings: &mut [Finding]) {
-        let mut by_root: BTreeMap<&Path, Vec<Trial>> = BTreeMap::new();
-        let fixes = findings.iter().flat_map(|finding| finding.fixes.iter().map(move |fix| (finding, fix)));
-        for (number, (finding, fix)) in fixes.enumerate() {
-            by_root.entry(&finding.root).or_default().push(Trial { number, finding, fix });
-        }
-        let batches: Vec<Vec<Trial>> = by_root.into_values().flat_map(batches).collect();
-        let proven: FxHashSet<usize> =
-            workers::map(&batches, |batch| self.helpful(batch)).into_iter().flatten().collect();
-        let mut numbers = 0..;
+        let (ids, by_root) = self.trials(findings);
+        let roots: Vec<(&Path, Vec<Vec<Trial>>)> =
+            by_root.into_iter().map(|(root, all)| (root, batches(all))).collect();
+        let verdicts = workers::map(&roots, |(root, batches)| {
+            let before = RootCheck::new(&self.store, &self.settings, root, self.roots.get(*root), Purpose::Trial);
+            workers::map(batches, |batch| self.try_out(root, &before, batch)).concat()
+        });
+        let verdicts: FxHashSet<Verdict> = verdicts.into_iter().flatten().collect();
+        let mut fixes = ids.into_iter().enumerate();
+        let is_proven =
+            |(number, id)| verdicts.contains(&Verdict::Helps(number)) && !verdicts.contains(&Verdict::Harms(id));
         for finding in findings {
-            finding.fixes.retain(|_| numbers.next().is_some_and(|number| proven.contains(&number)));
+            finding.fixes.retain(|_| fixes.next().is_some_and(is_proven));
         }
     }
 
-    /// Every safe fix of the warnings and errors that are marked in a file, applied until none is left, as one fix.
+    /// The id of each fix's edits, and what to try in each root.
+    fn trials<'a>(&'a self, findings: &'a [Finding]) -> (Vec<usize>, BTreeMap<&'a Path, Vec<Trial<'a>>>) {
+        let (mut ids, mut known) = (Vec::new(), FxHashMap::<Vec<_>, usize>::default());
+        let mut trials: BTreeMap<(&Path, usize), Trial> = BTreeMap::new();
+        let mut reaching = FxHashMap::default();
+        for (finding, fix) in findings.iter().flat_map(|finding| finding.fixes.iter().map(move |fix| (finding, fix))) {
+            let (edits, next) = (&*fix.edits, known.len());
+            let id = *known.entry(edits.iter().map(|edit| (&edit.location, &edit.text)).collect()).or_insert(next);
+            let trial = || Trial { id, edits, findings: Vec::new() };
+            trials.entry((&finding.root, id)).or_insert_with(trial).findings.push((ids.len(), finding));
+            for file in edits.iter().map(|edit| edit.location.path()).filter(|_| id == next) {
+                for root in reaching.entry(file).or_insert_with(|| self.roots_reading(file)) {
+                    trials.entry((*root, id)).or_insert_with(trial);
+                }
+            }
+            ids.push(id);
+        }
+        let mut by_root: BTreeMap<&Path, Vec<Trial>> = BTreeMap::new();
+        trials.into_iter().for_each(|((root, _), trial)| by_root.entry(root).or_default().push(trial));
+        (ids, by_root)
+    }
+
+    fn roots_reading(&self, file: &Path) -> Vec<&Path> {
+        let names = self.store.names_of(file);
+        let roots = self.graphs().flat_map(|graph| graph.roots_reaching(names.iter().filter_map(|name| name.parent())));
+        roots.map(PathBuf::as_path).collect()
+    }
+
+    /// Every safe fix of the warnings and errors that are marked in a file, applied until none is left, as one fix. An
+    /// editor saves only that file, so a fix that edits another is left out.
     pub fn fix_all(&self, folders: &[PathBuf], file: &Path) -> Option<Fix> {
         let edited = Arc::new(MemoryFiles::default());
         let mut draft = Checker::over(self.store.fork(Edited::over(&edited)), self.settings.clone());
         draft.set_open(vec![file.into()]);
         for _ in 0..MOST_ROUNDS {
             let is_marked = |it: &Finding| it.ends.iter().chain([&it.location]).any(|place| place.path() == file);
-            let findings = draft.check_open(folders).findings;
-            let mut wanted = findings.iter().filter(|it| it.severity > Severity::Hint && is_marked(it));
-            let next = wanted.find_map(|it| it.fixes.iter().find(|fix| fix.safe && draft.helps(it, fix)));
-            let Some(fix) = next else { break };
+            let stays_inside = |fix: &Fix| fix.safe && fix.edits.iter().all(|edit| edit.location.path() == file);
+            let mut findings = draft.check_open(folders).findings;
+            findings.retain(|it| it.severity > Severity::Hint && is_marked(it));
+            findings.iter_mut().for_each(|it| it.fixes.retain(stays_inside));
+            draft.prove(&mut findings);
+            let Some(fix) = findings.iter().find_map(|it| it.fixes.first()) else { break };
             apply(&fix.edits, &mut draft.store, &edited);
         }
         let (before, after) = (self.store.reader(), draft.store.reader());
-        let edits: Vec<_> = edited
-            .paths()
-            .iter()
-            .flat_map(|path| differences(&before.source(path), &after.source(path).text))
-            .collect();
+        let edits = differences(&before.source(file), &after.source(file).text);
         let title = "Apply all of Foreplan's safe fixes".to_owned();
         (!edits.is_empty()).then_some(Fix { title, safe: true, edits, needs_sole_caller: Vec::new() })
     }
 
-    fn helps(&self, finding: &Finding, fix: &Fix) -> bool {
-        !self.helpful(&[Trial { number: 0, finding, fix }]).is_empty()
-    }
-
-    /// The numbers of the trials that succeed. A batch that does harm is halved until the fix at fault stands alone.
-    fn helpful(&self, batch: &[Trial]) -> Vec<usize> {
-        let Some((root, before)) = batch.first().and_then(|it| self.roots.get_key_value(&it.finding.root)) else {
-            return Vec::new();
-        };
+    /// A batch that does harm is halved until the fix at fault stands alone.
+    fn try_out(&self, root: &Path, before: &RootCheck, batch: &[Trial]) -> Vec<Verdict> {
         let edited = Arc::new(MemoryFiles::default());
         let mut store = self.store.fork_for(&before.dependencies, Edited::over(&edited));
-        let mut edits: Vec<Edit> = batch.iter().flat_map(|trial| trial.fix.edits.iter().cloned()).collect();
+        let mut edits: Vec<Edit> = batch.iter().flat_map(|trial| trial.edits.iter().cloned()).collect();
         edits.sort_by(|left, right| left.location.cmp(&right.location));
         apply(&edits, &mut store, &edited);
         let after = RootCheck::new(&store, &self.settings, root, Some(before), Purpose::Trial);
@@ -81,17 +103,28 @@ impl Checker {
             Some(_) => finding.victims().any(|victim| count(&old, (finding.rule, victim)) == 0),
             None => count(&new, (finding.rule, "")) > count(&old, (finding.rule, "")),
         };
-        let does_harm = after.invalid_blocks > before.invalid_blocks
+        let does_harm = before.footprint.is_harmed_in(&after.footprint)
             || after.findings.iter().any(|finding| finding.severity > Severity::Hint && is_new(finding));
-        let is_relieved = |Trial { finding, .. }: &&Trial| {
+        let is_relieved = |(_, finding): &&(usize, &Finding)| {
             finding.address.iter().all(|it| count(&new, (finding.rule, it)) < count(&old, (finding.rule, it)))
         };
         match batch {
-            _ if !does_harm => batch.iter().filter(is_relieved).map(|trial| trial.number).collect(),
-            [_] => Vec::new(),
-            _ => batch.chunks(batch.len().div_ceil(2)).flat_map(|half| self.helpful(half)).collect(),
+            _ if !does_harm => {
+                let findings = batch.iter().flat_map(|trial| &trial.findings);
+                findings.filter(is_relieved).map(|(number, _)| Verdict::Helps(*number)).collect()
+            }
+            [only] => vec![Verdict::Harms(only.id)],
+            _ => batch.chunks(batch.len().div_ceil(2)).flat_map(|half| self.try_out(root, before, half)).collect(),
         }
     }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Verdict {
+    /// By the number of a fix.
+    Helps(usize),
+    /// By the id of a trial.
+    Harms(usize),
 }
 
 /// How many findings of a rule each victim has. Under the empty name stand all the findings of the rule.
@@ -109,7 +142,7 @@ fn tally(findings: &[Finding]) -> Tally<'_> {
 
 fn apply(edits: &[Edit], store: &mut Store, edited: &MemoryFiles) {
     for (path, text) in applied(edits) {
-        edited.write(&path, text);
+        store.names_of(&path).iter().for_each(|name| edited.write(&**name, &text));
         store.changed(&path);
     }
 }

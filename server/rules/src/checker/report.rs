@@ -9,7 +9,7 @@ use foreplan_syntax::Span;
 use super::Checker;
 use super::root_check::RootCheck;
 use super::roots::CallGraph;
-use crate::rules::{invalid_settings, syntax_error, unused_suppression};
+use crate::rules::{invalid_settings, not_analysed, syntax_error, unused_suppression};
 use crate::{Baseline, Finding, Severity};
 
 #[derive(Debug, Clone, Default)]
@@ -22,18 +22,25 @@ pub struct Report {
     /// How many of the findings are hints only because a baseline holds them.
     pub baselined: usize,
     pub blind_spots: BlindSpots,
+    /// A warning on each `baseline` in foreplan.toml that names no file. A run goes on, so that one can be written.
+    pub missing_baselines: Vec<Finding>,
 }
 
 /// What could not be seen, so that silence about it is no pass.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct BlindSpots {
-    /// The sources of the modules that are not installed, or whose folder is missing.
+    /// The sources of the modules that are not installed, or whose folder is empty.
     pub modules: BTreeSet<String>,
     /// The sources of the providers in use that have no schema.
     pub providers: BTreeSet<String>,
+    /// How many places are past a limit.
+    pub past_limits: usize,
+    /// The roots that a fault in Foreplan left unchecked.
+    pub crashes: BTreeSet<PathBuf>,
 }
 
+const IN_FRAGMENT: &str = " Nothing calls this folder and it does not look like a root module, so it may never be run.";
 const IN_BASELINE: &str = " The baseline holds this finding.";
 
 impl Report {
@@ -46,7 +53,21 @@ impl Report {
 impl Checker {
     /// The findings of the last check as a baseline records them: for each root, and with no baseline applied.
     pub fn unmerged_findings(&self) -> Vec<&Finding> {
-        once_each(self.roots.values()).into_iter().map(|(_, finding)| finding).collect()
+        let all = once_each(self.roots.values()).into_iter();
+        all.filter(|(root, finding)| !self.is_in_fragment(root, finding)).map(|(_, finding)| finding).collect()
+    }
+
+    /// Whether it is a mistake in the text of a leftover or of a snippet in the docs, which nobody has asked about.
+    fn is_in_fragment(&self, root: &RootCheck, finding: &Finding) -> bool {
+        let is_here = |file: &Path| file.parent() == Some(&finding.root);
+        let (named, open) = (&self.settings.workspace, &self.open);
+        root.is_fragment
+            && finding.outcome.is_none()
+            && finding.severity > Severity::Hint
+            && !finding.is_crash
+            && is_here(finding.location.path())
+            && !(named.is_empty() || named.contains(&finding.root) || open.iter().any(|file| is_here(file)))
+            && self.graphs().all(|graph| graph.calls_of(&finding.root) == 0)
     }
 
     pub(super) fn report(&self, graph: &CallGraph, folders: &[&PathBuf]) -> Report {
@@ -57,6 +78,7 @@ impl Checker {
         report.findings.extend(self.unused_suppressions(&roots, roots.len() == graph.roots.len()));
         for (_, root) in &roots {
             report.findings.extend(root.project.problems.iter().map(invalid_settings::finding));
+            report.missing_baselines.extend(root.project.missing_baseline.iter().map(invalid_settings::warning));
             report.blind_spots.modules.extend(root.blind_spots.modules.iter().cloned());
             report.blind_spots.providers.extend(root.blind_spots.providers.iter().cloned());
         }
@@ -65,9 +87,14 @@ impl Checker {
             report.findings.extend(syntax_error::findings(&reader.source(file), file.parent().unwrap_or(file)));
         }
         merge(&mut report.findings);
+        merge(&mut report.missing_baselines);
         for finding in &mut report.findings {
-            finding.fixes.retain(|fix| fix.needs_sole_caller.iter().all(|folder| graph.calls_of(folder) <= 1));
+            finding.fixes.retain(|fix| self.graphs().all(|graph| graph.allows(fix)));
         }
+        let unanalysed = report.findings.iter().filter(|finding| finding.rule == not_analysed::RULE.id);
+        let (crashes, past_limits): (Vec<&Finding>, Vec<&Finding>) = unanalysed.partition(|finding| finding.is_crash);
+        report.blind_spots.past_limits = past_limits.len();
+        report.blind_spots.crashes = crashes.into_iter().map(|finding| finding.root.clone()).collect();
         report.baselined = report.findings.iter().filter(|finding| finding.message.ends_with(IN_BASELINE)).count();
         report
     }
@@ -93,14 +120,13 @@ impl Checker {
             let holds = |path: PathBuf| {
                 baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding))
             };
-            match finding.severity > Severity::Hint && path_for(root).is_some_and(holds) {
-                true => Finding {
-                    severity: Severity::Hint,
-                    message: format!("{}{IN_BASELINE}", finding.message),
-                    ..finding.clone()
-                },
-                false => finding.clone(),
-            }
+            let excuse = match finding.severity {
+                Severity::Hint => return finding.clone(),
+                _ if self.is_in_fragment(root, finding) => IN_FRAGMENT,
+                _ if path_for(root).is_some_and(holds) => IN_BASELINE,
+                _ => return finding.clone(),
+            };
+            Finding { severity: Severity::Hint, message: format!("{}{excuse}", finding.message), ..finding.clone() }
         }));
         results
     }

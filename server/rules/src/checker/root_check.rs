@@ -5,8 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Dependencies, Phase, Plan, Reader, Root, Settings, Store, reads_tofu};
+use foreplan_analysis::{
+    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, Settings, Source, Store, local_folder, reads_tofu,
+};
+use foreplan_syntax::Attribute;
 
+use super::footprint::Footprint;
 use super::{BlindSpots, workers};
 use crate::Finding;
 use crate::context::Context;
@@ -22,8 +26,10 @@ pub(super) struct RootCheck {
     /// Each with whether a finding needed it.
     pub suppressions: BTreeMap<Suppression, bool>,
     pub blind_spots: BlindSpots,
-    /// The blocks whose `count` or `for_each` fails to evaluate. No rule reports those, and no fix may add one.
-    pub invalid_blocks: usize,
+    /// Only in a trial.
+    pub footprint: Footprint,
+    /// Nothing in its folder says that it is meant to be applied.
+    pub is_fragment: bool,
     /// The create plan and the update plan of the first environment.
     pub plans: Option<[Plan; 2]>,
 }
@@ -59,12 +65,10 @@ impl RootCheck {
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
         }
-        // The report reads the baseline, but a change of it must be noticed like that of any other file.
-        project.baseline().and_then(|path| reader.resolve(&path));
         RootCheck {
             findings: check.findings.into_iter().filter_map(|finding| project.leveled(named(finding))).collect(),
             dependencies: reader.dependencies(),
-            plans: check.plans.filter(|_| purpose == Purpose::Editing),
+            plans: check.plans.filter(|_| purpose != Purpose::Report),
             project,
             ..check
         }
@@ -91,11 +95,6 @@ impl RootCheck {
         });
         let wants_fixes = purpose != Purpose::Trial && !plans.iter().any(Plan::is_cut_short);
         let context = Context::new(reader, &plans[0], &plans[1], wants_fixes);
-        for instance in context.create.visits.iter().map(|visit| visit.instance) {
-            let repetitions =
-                instance.resources().map(|plan| &plan.repetition).chain(instance.calls().map(|call| &call.repetition));
-            self.invalid_blocks += repetitions.flatten().filter(|repetition| repetition.is_invalid()).count();
-        }
         let before = self.findings.len();
         for finding in RULES.iter().flat_map(|rule| context.run(rule)) {
             let environment = name.filter(|_| finding.outcome.is_some()).map(String::from);
@@ -112,7 +111,11 @@ impl RootCheck {
         for (suppression, is_used) in context.into_suppressions() {
             *self.suppressions.entry(suppression).or_default() |= is_used;
         }
-        self.blind_spots = blind_spots(&root);
+        if purpose == Purpose::Trial {
+            self.footprint.add(reader, &plans[0], *name);
+        }
+        self.blind_spots = blind_spots(reader, &root);
+        self.is_fragment = is_fragment(reader, &root.tree.module);
         self.plans.get_or_insert(plans);
     }
 
@@ -133,12 +136,31 @@ fn named(mut finding: Finding) -> Finding {
     finding
 }
 
-fn blind_spots(root: &Root) -> BlindSpots {
+/// A file that could not be read may hold anything.
+fn is_fragment(reader: &Reader, module: &Module) -> bool {
+    let tells_of_use =
+        |name: &str| name == ".terraform.lock.hcl" || FileKind::of(Path::new(name)) == Some(FileKind::Variables);
+    let may_configure = |source: &Arc<Source>| {
+        let body = &source.tree.body;
+        body.blocks_of("terraform").next().is_some() || (body.damaged && (source.text.is_empty() || source.is_json()))
+    };
+    module.variables.is_empty()
+        && module.outputs.is_empty()
+        && !module.sources.iter().any(may_configure)
+        && !reader.listing(&module.folder).iter().any(|entry| tells_of_use(&entry.name))
+}
+
+fn blind_spots(reader: &Reader, root: &Root) -> BlindSpots {
     let mut spots = BlindSpots::default();
     for node in root.tree.all() {
         let module = &node.module;
         for (call, _) in module.calls.values().zip(&node.children).filter(|(_, child)| child.is_err()) {
-            let source = call.attribute("source").map(|source| source.expr().text().trim_matches('"'));
+            let is_reported = |source: &At<Attribute>| {
+                let is_missing = local_folder(module, call).is_some_and(|folder| reader.resolve(&folder).is_none());
+                is_missing && source.value.as_str().is_some() && node.is_owned() && !module.is_damaged()
+            };
+            let source =
+                call.attribute("source").filter(|it| !is_reported(it)).map(|it| it.expr().text().trim_matches('"'));
             spots.modules.extend(source.map(String::from));
         }
         let providers =

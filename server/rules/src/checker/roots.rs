@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{Dependencies, Reader, Settings, Store, local_callees, reads_tofu};
+use foreplan_analysis::{Dependencies, Reader, Settings, Store, installed_packages, local_callees, reads_tofu};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::workers;
+use crate::Fix;
 use crate::project::Project;
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub(super) struct CallGraph {
     /// For each folder, the folder of each call of it.
     callers: FxHashMap<PathBuf, Vec<PathBuf>>,
     callees: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// The folders outside `.terraform` that some root has other people's modules installed in.
+    packages: FxHashSet<PathBuf>,
     /// The folders that it was made for, and the settings files that may exclude some.
     given: (Vec<PathBuf>, Dependencies),
     outlines: Vec<(PathBuf, Outline, Dependencies)>,
@@ -26,6 +29,7 @@ struct Outline {
     is_module: bool,
     has_backend: bool,
     callees: Vec<PathBuf>,
+    packages: Vec<PathBuf>,
 }
 
 impl Outline {
@@ -33,7 +37,8 @@ impl Outline {
         let reader = store.reader();
         let module = reader.module(folder, reads_tofu(settings));
         let (is_module, has_backend) = (!module.sources.is_empty(), module.requirements.has_backend);
-        (Outline { is_module, has_backend, callees: local_callees(&module).collect() }, reader.dependencies())
+        let (callees, packages) = (local_callees(&module).collect(), installed_packages(&reader, folder));
+        (Outline { is_module, has_backend, callees, packages }, reader.dependencies())
     }
 }
 
@@ -47,7 +52,8 @@ impl CallGraph {
         while !next.is_empty() {
             let outlines = workers::map(&next, |folder| Outline::of(store, settings, folder));
             for (folder, (outline, read)) in std::mem::take(&mut next).into_iter().zip(outlines) {
-                if let Outline { is_module: true, has_backend, callees } = &outline {
+                if let Outline { is_module: true, has_backend, callees, packages } = &outline {
+                    graph.packages.extend(packages.iter().cloned());
                     for callee in callees {
                         graph.callers.entry(callee.clone()).or_default().push(folder.clone());
                         next.extend(seen.insert(callee.clone()).then(|| callee.clone()));
@@ -60,8 +66,8 @@ impl CallGraph {
                 graph.outlines.push((folder, outline, read));
             }
         }
-        let modules = || given.iter().copied().filter(|folder| graph.callees.contains_key(*folder));
-        let mut roots = graph.roots.clone();
+        let modules = || given.iter().copied().filter(|it| graph.callees.contains_key(*it) && !graph.is_installed(it));
+        let mut roots: BTreeSet<PathBuf> = graph.roots.iter().filter(|it| !graph.is_installed(it)).cloned().collect();
         roots.extend(modules().filter(|folder| !graph.callers.contains_key(*folder)).cloned());
         // Folders that only call each other would otherwise never be looked at.
         let mut reached = reach(&graph.callees, roots.iter().map(PathBuf::as_path));
@@ -88,6 +94,16 @@ impl CallGraph {
 
     pub fn modules(&self) -> usize {
         self.callees.len()
+    }
+
+    pub fn is_installed(&self, path: &Path) -> bool {
+        !self.packages.is_empty() && path.ancestors().any(|folder| self.packages.contains(folder))
+    }
+
+    /// Whether a fix edits only the user's files, and every call of a module that it gives a required input.
+    pub fn allows(&self, fix: &Fix) -> bool {
+        fix.needs_sole_caller.iter().all(|folder| self.calls_of(folder) <= 1)
+            && !fix.edits.iter().any(|edit| self.is_installed(edit.location.path()))
     }
 
     pub fn calls_of(&self, folder: &Path) -> usize {

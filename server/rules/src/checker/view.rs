@@ -1,9 +1,12 @@
 //! What an editor needs from the engine besides findings.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Module, Phase, Plan, Root, Store, local_callees, reads_tofu};
+use foreplan_analysis::{
+    Assignment, Module, Phase, Plan, Root, Source, Store, installed_packages, local_callees, reads_tofu,
+};
 
 use super::Checker;
 
@@ -34,6 +37,25 @@ impl Checker {
     pub fn callers(&self, folders: &[PathBuf], callee: &Path) -> Vec<Arc<Module>> {
         let modules = folders.iter().map(|folder| self.module(folder));
         modules.filter(|module| local_callees(module).any(|folder| folder == callee)).collect()
+    }
+
+    /// Whether a file belongs to a module that `terraform init` installed for one of `folders`.
+    pub fn is_installed(&self, folders: &[PathBuf], source: &Source) -> bool {
+        let reader = self.store.reader();
+        let mut packages = folders.iter().flat_map(|folder| installed_packages(&reader, folder));
+        !source.is_owned() || packages.any(|package| source.path.starts_with(package))
+    }
+
+    /// The variable files that foreplan.toml gives a root, in any environment.
+    pub fn environment_files(&self, root: &Path) -> BTreeSet<PathBuf> {
+        let reader = self.store.reader();
+        let project = crate::project::Project::of(&reader, root);
+        let environments = project.environments(&reader, root, &self.settings).into_iter();
+        let files = environments.flat_map(|(_, settings)| settings.assignments).filter_map(|it| match it {
+            Assignment::File(path) => Some(path),
+            Assignment::Variable { .. } => None,
+        });
+        files.collect()
     }
 
     /// The create plans of the roots that use an open file, as of the last check of each.

@@ -15,7 +15,8 @@ use crate::tree::attribute_around;
 /// The fixes that go to the origin of an unknown, the least intrusive first. `marks` select the ways in `trail` that
 /// must all be mended.
 pub fn at_the_source(context: &Context, survey: &Survey, trail: &Trail, marks: Marks, told: &[&Step]) -> Vec<Fix> {
-    let steps = trail.steps(marks);
+    // What a data source waits for may be pending for a like reason, which is another finding.
+    let steps = trail.steps_back_to(marks, |step| matches!(step.event, Event::Waits { .. }));
     let fixes = [
         read_the_resource(context, told),
         read_the_argument(survey, told),

@@ -10,8 +10,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use foreplan_analysis::{At, Declaration, Location, Source};
-use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Span};
+use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Lexer, Span, TokenKind};
 
+use crate::suppression::attribute_at;
 use crate::{Edit, Fix};
 pub use text::{applied, differences};
 
@@ -125,6 +126,7 @@ impl Draft {
 
     /// None if there is nothing to edit, or a file is not the user's own native syntax, or edits overlap.
     pub fn finish(mut self, title: impl Into<String>, safe: bool) -> Option<Fix> {
+        self.keep_comments();
         self.edits.sort_by(|left, right| left.location.cmp(&right.location));
         let mut edits = Vec::new();
         for in_file in self.edits.chunk_by(|left, right| left.location.path() == right.location.path()) {
@@ -136,6 +138,25 @@ impl Draft {
             edits.extend(text::tidied(source, in_file));
         }
         (!edits.is_empty()).then(|| Fix { title: title.into(), safe, edits, needs_sole_caller: self.needs_sole_caller })
+    }
+
+    /// A comment that the edits would drop goes above the argument that held it.
+    fn keep_comments(&mut self) {
+        let mut kept = Vec::new();
+        for Edit { location, .. } in &self.edits {
+            let (source, old) = (&location.source, location.text());
+            let comments =
+                Lexer::new(old, 0).filter(|token| token.kind == TokenKind::Comment).map(|it| it.text(old).trim_end());
+            let is_dropped = |comment: &&str| !self.edits.iter().any(|edit| edit.text.contains(comment));
+            let dropped: String = comments.filter(is_dropped).map(|comment| format!("{comment}\n")).collect();
+            if !dropped.is_empty() {
+                let start =
+                    attribute_at(&source.tree.body, location.span.start).map_or(location.span, |it| it.span).start;
+                let line = source.text[..start as usize].rfind('\n').map_or(0, |at| at + 1);
+                kept.push((source.clone(), line as u32, dropped));
+            }
+        }
+        kept.into_iter().for_each(|(source, offset, comments)| self.insert(&source, offset, comments));
     }
 }
 

@@ -98,8 +98,10 @@ fn formatted(source: &Source, region: Span, edits: &[Edit]) -> String {
 }
 
 fn differences_in(source: &Arc<Source>, region: Span, new: &str) -> Vec<Edit> {
+    // An edit cannot spell a byte that is not UTF-8, so around one it goes by words and leaves the byte be.
+    let ends: &[char] = if source.has_undecoded(region) { &[' ', '\r', '\n'] } else { &['\n'] };
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
-        (source.slice(region).split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+        (source.slice(region).split_inclusive(ends).collect(), new.split_inclusive(ends).collect());
     let diff = TextDiff::from_slices(&old_lines, &new_lines);
     let mut edits: Vec<Edit> = Vec::new();
     let (mut line, mut offset) = (0, region.start as usize);

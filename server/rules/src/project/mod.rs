@@ -34,6 +34,7 @@ pub struct Project {
     /// One for each override.
     overridden: Vec<Patterns>,
     pub problems: Vec<(Location, String)>,
+    pub missing_baseline: Option<(Location, String)>,
 }
 
 impl Project {
@@ -52,7 +53,15 @@ impl Project {
         match validate::parse(reader, &source, &folder) {
             Ok(file) => {
                 let overridden = file.overrides.iter().map(|it| Patterns::new(&it.paths)).collect();
-                Project { exclude: Patterns::new(&file.exclude), overridden, folder, file, problems: Vec::new() }
+                let missing_baseline = validate::missing_baseline(reader, &source, &folder, &file);
+                Project {
+                    exclude: Patterns::new(&file.exclude),
+                    overridden,
+                    folder,
+                    file,
+                    problems: Vec::new(),
+                    missing_baseline,
+                }
             }
             Err(problems) => Project { problems, ..Project::default() },
         }

@@ -62,6 +62,21 @@ pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<Fil
     if problems.is_empty() { Ok(file) } else { Err(problems) }
 }
 
+pub fn missing_baseline(
+    reader: &Reader,
+    source: &Arc<Source>,
+    folder: &Path,
+    file: &File,
+) -> Option<(Location, String)> {
+    let path =
+        file.baseline.as_ref().filter(|path| reader.resolve(&normalize(&folder.join(path.get_ref()))).is_none())?;
+    let location = Location { source: source.clone(), span: Span::new(path.span().start, path.span().end) };
+    Some((
+        location,
+        format!("There is no baseline {0}. `foreplan check --write-baseline {0}` writes it.", path.get_ref()),
+    ))
+}
+
 pub fn unknown_rule(id: &str) -> Option<String> {
     let suggestion =
         || suggestion(id, RULES.iter().map(|rule| rule.id)).unwrap_or_else(|| " `foreplan rule` lists them.".into());

@@ -1,6 +1,6 @@
 use std::collections::hash_map::Entry;
 
-use foreplan_analysis::{Module, ProviderName, ResourceName, is_override, relative};
+use foreplan_analysis::{Module, ProviderName, ResourceName, action_name, is_override, relative};
 use foreplan_syntax::{Block, Span};
 use rustc_hash::FxHashMap;
 
@@ -11,8 +11,8 @@ pub static RULE: Rule = Rule {
     id: "duplicate-declaration",
     summary: "A module declares one name twice",
     page: r#"## What it does
-Reports a second variable, local, output, resource, data source, module call or provider configuration of the same name
-in one module. Override files may repeat a name.
+Reports a second variable, local, output, resource, data source, action, module call or provider configuration of the same
+name in one module. Override files may repeat a name.
 
 ## Why it is bad
 Terraform stops before it plans. Foreplan goes on with the first declaration, in the order of the file names.
@@ -52,6 +52,7 @@ fn declared_by(block: &Block) -> Vec<(String, Span)> {
         "locals" => {
             return block.body.attributes.iter().map(|it| (format!("local.{}", it.name.text), it.name.span)).collect();
         }
+        "action" => action_name(block).map(String::from),
         "variable" => block.label(0).map(|name| format!("var.{name}")),
         kind @ ("output" | "module" | "check") => block.label(0).map(|name| format!("{kind}.{name}")),
         "provider" => ProviderName::declared_by(block)

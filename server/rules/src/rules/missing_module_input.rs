@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::everyday::{Call, listed};
 use crate::Rule;
 use crate::context::Context;
@@ -24,9 +26,10 @@ module "network" {
 
 fn check(context: &Context) {
     for call in Call::all(context) {
+        let written = call.declaration.attributes().chain(call.declaration.inputs());
+        let given: FxHashSet<&str> = written.map(|input| input.node.name.text.as_str()).collect();
         let required = call.callee.module.variables.iter().filter(|(_, it)| it.attribute("default").is_none());
-        let missing: Vec<&str> =
-            required.map(|(name, _)| name.as_str()).filter(|name| call.declaration.attribute(name).is_none()).collect();
+        let missing: Vec<&str> = required.map(|(name, _)| name.as_str()).filter(|name| !given.contains(name)).collect();
         if !missing.is_empty() {
             let block = call.declaration.block();
             let message = format!("`module.{}` needs a value for {}.", call.name, listed(&missing));

@@ -12,6 +12,7 @@ pub(crate) mod invalid_settings;
 mod misplanned_value;
 mod missing_argument;
 mod missing_module_input;
+mod missing_module_source;
 mod needless_replacement;
 pub(crate) mod not_analysed;
 mod replacement_decided_on_unknown;
@@ -56,6 +57,7 @@ pub static RULES: &[&Rule] = &[
     &misplanned_value::RULE,
     &missing_argument::RULE,
     &missing_module_input::RULE,
+    &missing_module_source::RULE,
     &needless_replacement::RULE,
     &not_analysed::RULE,
     &replacement_decided_on_unknown::RULE,

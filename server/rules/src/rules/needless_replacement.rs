@@ -1,5 +1,5 @@
-use foreplan_analysis::Leaf;
-use foreplan_value::{Change, Event, Marks, Route, Trail};
+use foreplan_value::{CauseId, Change, Event, Marks, Route, Site, Trail};
+use rustc_hash::FxHashSet;
 
 use crate::context::Context;
 use crate::fix::deferral::at_the_source;
@@ -16,7 +16,8 @@ pub static RULE: Rule = Rule {
 Reports an argument that forces replacement when an ordinary change elsewhere, such as a new tag, makes it unknown
 without changing it. That happens through a data source that the change defers, or through an output that the provider
 recomputes on every update. An id that an update keeps, as in `vpc_id = aws_vpc.main.id`, is never reported, and
-neither is following a resource that really is replaced.
+neither is following a resource that really is replaced. `replace_triggered_by` carries the fault on, from a resource that
+is replaced or updated over such an unknown.
 
 ## Why it is bad
 The plan cannot tell that the value will stay the same, so the resource is destroyed and created again for nothing.
@@ -40,21 +41,43 @@ fixes change what is read or when, and are unsafe.
     check,
 };
 
+/// At the end of a chain of `depends_on`, every change in the root is a cause.
+const MAX_CHANGES_COMPARED: usize = 32;
+
 fn check(context: &Context) {
     for subject in context.update.subjects_with(Marks::IDLY_UNKNOWN) {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
             if leaf.marks().contains(Marks::IDLY_UNKNOWN)
                 && leaf.field.is_some_and(|field| field.replaces_when_unknown())
             {
-                report(context, subject, leaf);
+                let trail = leaf.trail().join(leaf.premise);
+                let Some(route) = idle_change(context, subject, &trail) else { return };
+                let harm = format!("`{}` forces replacement", leaf.name());
+                let why = format!("{harm}, and turns unknown in that plan though it stays the same");
+                report(context, subject, &trail, route, leaf.argument.site, [harm, why]);
             }
         });
+    }
+    for subject in context.update.subjects() {
+        let trail = &subject.instance.changes.trigger_reasons;
+        if trail.has(Marks::IDLY_UNKNOWN)
+            && let Some(list) = subject.declaration().lifecycle("replace_triggered_by")
+            && let Some(route) = change_without_effect(context, trail, FxHashSet::default())
+        {
+            let harm = "`replace_triggered_by` fires".to_owned();
+            let why = format!("{harm} over a value that turns unknown in that plan though it stays the same");
+            report(context, subject, trail, route, list.site(), [harm, why]);
+        }
     }
 }
 
 /// A change that makes the argument unknown, and changes neither it nor anything else that replaces the resource.
 pub fn idle_change<'a>(context: &Context, subject: Subject, trail: &'a Trail) -> Option<Route<'a>> {
-    let mut real = subject.instance.changes.maybe_replaced.causes(Marks::CHANGES);
+    change_without_effect(context, trail, subject.instance.changes.maybe_replaced.causes(Marks::CHANGES))
+}
+
+/// `real` are the changes that count as real besides those of the trail itself.
+fn change_without_effect<'a>(context: &Context, trail: &'a Trail, mut real: FxHashSet<CauseId>) -> Option<Route<'a>> {
     real.extend(trail.causes(Marks::CHANGES));
     let counts_instances = trail.has(Marks::ALL_INSTANCES);
     let is_idle = |route: &Route| {
@@ -64,17 +87,16 @@ pub fn idle_change<'a>(context: &Context, subject: Subject, trail: &'a Trail) ->
         };
         !(real.contains(&route.cause) || (grows && counts_instances) || is_upheaval())
     };
-    best_change(trail.routes(Marks::IDLY_UNKNOWN).into_iter().filter(is_idle))
+    // Only an impure cause makes another outcome, so without one a sample will do.
+    let sample = if context.upheavals().has_impure_argument { usize::MAX } else { MAX_CHANGES_COMPARED };
+    best_change(trail.each_route(Marks::IDLY_UNKNOWN).filter(is_idle).take(sample))
 }
 
-fn report(context: &Context, subject: Subject, leaf: Leaf) {
-    let trail = leaf.trail();
-    let Some(route) = idle_change(context, subject, &trail) else { return };
+fn report(context: &Context, subject: Subject, trail: &Trail, route: Route, sink: Site, [harm, why]: [String; 2]) {
     let message = format!(
-        "{} will destroy and recreate {} for nothing: `{}` forces replacement, and turns unknown in that plan though it stays the same. {}",
+        "{} will destroy and recreate {} for nothing: {why}. {}",
         change(route.origin()),
         subject.plan.address,
-        leaf.name(),
         context.narrator().source(&route.steps),
     );
     let is_source =
@@ -83,10 +105,10 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let outcome = if is_endless { Outcome::NeverSettles } else { Outcome::NeedlessReplacement };
     let prediction = Prediction {
         message,
-        harm: format!("`{}` forces replacement", leaf.name()),
-        cause: route.steps.iter().find(is_source).map_or(leaf.argument.site, |step| step.site),
+        harm,
+        cause: route.steps.iter().find(is_source).map_or(sink, |step| step.site),
         steps: route.steps.clone(),
-        ..subject.prediction(outcome, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
+        ..subject.prediction(outcome, Severity::Warning, sink, trail)
     };
-    context.predict(prediction, || at_the_source(context, &context.update, &trail, Marks::IDLY_UNKNOWN, &route.steps));
+    context.predict(prediction, || at_the_source(context, &context.update, trail, Marks::IDLY_UNKNOWN, &route.steps));
 }

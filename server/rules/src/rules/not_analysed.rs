@@ -30,7 +30,9 @@ resource "terraform_data" "many" {
 fn check(context: &Context) {
     super::syntax_error::report(context, RULE.id);
     for notice in context.create.visits.iter().flat_map(|visit| visit.instance.notices()) {
-        if let Some(location) = context.store().locate(notice.site).filter(|location| location.source.is_owned()) {
+        if let Some(location) =
+            context.store().locate(notice.site).filter(|location| context.root.owns(location.path()))
+        {
             context.remark(Severity::Hint, location, format!("This is not analysed in full: {}.", notice.message));
         }
     }
@@ -40,7 +42,10 @@ pub fn after_panic(module: &Module) -> Vec<Finding> {
     let finding = |source: &Arc<Source>| {
         let message = "This folder was not analysed, because of a fault in Foreplan. Please report it.".to_owned();
         let location = Location { source: source.clone(), span: Span::default() };
-        Finding::plain(RULE.id, Severity::Warning, module.folder.to_path_buf(), location, message)
+        Finding {
+            is_crash: true,
+            ..Finding::plain(RULE.id, Severity::Warning, module.folder.to_path_buf(), location, message)
+        }
     };
     module.sources.iter().take(1).map(finding).collect()
 }

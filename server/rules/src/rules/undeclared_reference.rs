@@ -15,7 +15,8 @@ declared. It is silent while a file of the module has a syntax error.
 ## Why it is bad
 Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken. It lets two
 places pass for now, where this is only a hint: the content of a `dynamic` block that has no member, and a `provider`
-block that nothing uses.
+block that no resource uses, here or in a module below. Names inside a block or an argument of the language that Foreplan
+does not know are left alone.
 
 ## Example
 ```terraform
@@ -34,9 +35,7 @@ static MISTAKES: PerModule = PerModule::new(search);
 /// A module with more mistakes than this lacks a file, and has no use for near names.
 const MOST_SUGGESTIONS: usize = 200;
 
-const EVALUATED_BLOCKS: &[&str] =
-    &["resource", "data", "ephemeral", "module", "locals", "output", "provider", "variable", "check", "import"];
-const BUILT_IN: &[&str] = &["each", "count", "self", "path", "terraform", "tofu", "action"];
+const BUILT_IN: &[&str] = &["each", "count", "self", "path", "terraform", "tofu", "action", "caller"];
 
 fn search(module: &Module) -> Vec<Mistake> {
     let has_overrides = module.sources.iter().any(|source| is_override(&source.path));
@@ -46,9 +45,8 @@ fn search(module: &Module) -> Vec<Mistake> {
             let Some((span, message)) = undeclared(module, expr, around, mistakes.len() < MOST_SUGGESTIONS) else {
                 return;
             };
-            let is_evaluated = around.blocks.first().is_some_and(|top| EVALUATED_BLOCKS.contains(&&*top.kind.text));
-            if is_evaluated && !(has_overrides && may_be_overridden(module, index, around)) {
-                mistakes.push(Mistake { source: index, span, message, harm: harm(module, around) });
+            if around.is_evaluated() && !(has_overrides && may_be_overridden(module, index, around)) {
+                mistakes.push(Mistake { source: index, span, message, harm: harm(around) });
             }
         });
     }
@@ -56,21 +54,21 @@ fn search(module: &Module) -> Vec<Mistake> {
 }
 
 /// Terraform evaluates neither the content of a `dynamic` block with no member, nor a provider that nothing uses.
-fn harm(module: &Module, around: &Surroundings) -> Harm {
+fn harm(around: &Surroundings) -> Harm {
     let top = around.blocks[0];
-    let is_used = |name: ProviderName| (0..module.resources.len()).any(|index| module.provider_of(index) == name);
-    if top.kind.text == "provider" && module.calls.is_empty() && !ProviderName::declared_by(top).is_some_and(is_used) {
-        return Harm::NotYet;
-    }
     let dynamic = around.binders.iter().rev().find_map(|binder| match binder {
         Binder::Dynamic(block) => Some(block.id),
         Binder::Loop(..) => None,
     });
-    dynamic.map_or(Harm::Always, Harm::WithMember)
+    let provider = ProviderName::declared_by(top).filter(|_| top.kind.text == "provider");
+    dynamic.map(Harm::WithMember).or(provider.map(Harm::WithUser)).unwrap_or(Harm::Always)
 }
 
-/// Terraform never looks at what an override file replaces.
+/// Terraform never looks at what an override file replaces, nor at the `lifecycle` conditions and triggers in one.
 fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> bool {
+    if is_override(&module.sources[source].path) && around.blocks.iter().any(|block| block.kind.text == "lifecycle") {
+        return true;
+    }
     let later = module.sources[source + 1..].iter().filter(|source| is_override(&source.path));
     let labels = |block: &foreplan_syntax::Block| block.labels.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
     let top = around.blocks[0];

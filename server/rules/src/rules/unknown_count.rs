@@ -11,8 +11,8 @@ pub static RULE: Rule = Rule {
     id: "unknown-count",
     summary: "`count` is known only after apply",
     page: r#"## What it does
-Reports a `count`, on a resource, a data source or a module call, whose value a plan from empty state cannot know. The
-message names the step that lost it, such as `try`, `toset`, a type constraint or `depends_on`.
+Reports a `count`, on a resource, a data source, an action or a module call, whose value a plan from empty state cannot
+know. The message names the step that lost it, such as `try`, `toset`, a type constraint or `depends_on`.
 
 ## Why it is bad
 Plan stops with "Invalid count argument". It does so only while the origin of the value is yet to be created, so the

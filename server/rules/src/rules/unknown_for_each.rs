@@ -1,6 +1,7 @@
-use foreplan_analysis::{At, Declaration, Repeat, Target, static_path};
-use foreplan_syntax::{Expr, ExprKind};
-use foreplan_value::{Event, Loss, Step, Type};
+use foreplan_analysis::{At, Declaration, Repeat, ResourceName, Target, static_path};
+use foreplan_syntax::{Expr, ExprKind, Name};
+use foreplan_value::{Event, Loss, Marks, Step, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::unknown_instances::{self, Failing};
 use crate::context::Context;
@@ -11,9 +12,9 @@ pub static RULE: Rule = Rule {
     id: "unknown-for-each",
     summary: "The keys of `for_each` are known only after apply",
     page: r#"## What it does
-Reports a `for_each`, on a resource, a data source or a module call, over a collection that a plan from empty state
-cannot know, or over a set with an unknown member. Unknown values of a map are fine. The message names the step that
-lost the shape, such as `try`, `toset`, a type constraint or `depends_on`.
+Reports a `for_each`, on a resource, a data source, an action or a module call, over a collection that a plan from empty
+state cannot know, or over a set with an unknown member. Unknown values of a map are fine. The message names the step
+that lost the shape, such as `try`, `toset`, a type constraint or `depends_on`.
 
 ## Why it is bad
 Plan stops with "Invalid for_each argument". It does so only while the origin of the value is yet to be created, so the
@@ -30,27 +31,86 @@ Use keys that the configuration gives, and keep the late values as values:
 `{ for index, id in aws_subnet.private[*].id : index => id }`.
 
 ## Fix safety
-Keying by position changes the instance keys, so instances that exist already are destroyed and created again unless
-you add `moved` blocks. It is unsafe, like the fixes that change the order of the apply or what an expression accepts.
+Keying by position changes the instance keys. An instance whose old key is in the files gets a `moved` block, and any
+other that exists already is destroyed and created again. It is unsafe, like the fixes that change the order of the apply
+or what an expression accepts.
 "#,
     check: |context| {
         unknown_instances::check(context, Repeat::ForEach, "Invalid for_each argument", "the keys of `for_each`", fixes)
     },
 };
 
-fn fixes(_: &Context, failing: &Failing, steps: &[&Step]) -> Vec<Fix> {
-    [key_by_position(failing, steps), rekey_loop(failing), keys_of_object(failing)].into_iter().flatten().collect()
+fn fixes(context: &Context, failing: &Failing, steps: &[&Step]) -> Vec<Fix> {
+    [key_by_position(context, failing, steps), rekey_loop(failing), keys_of_object(failing)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
-const RENAMES: &str = "which changes the instance keys";
+/// How the state names the block. None for one that it does not keep.
+fn state_address(declaration: &Declaration) -> Option<String> {
+    let block = declaration.block();
+    match block.kind.text.as_str() {
+        "module" => Some(format!("module.{}", block.label(0)?)),
+        "resource" => ResourceName::of(block.node).map(|name| name.to_string()),
+        _ => None,
+    }
+}
+
+/// What new keys do to the instances that exist, as the end of a title.
+fn consequence(failing: &Failing, moved: usize) -> &'static str {
+    match (state_address(failing.declaration), moved) {
+        (None, _) => "which changes the instance keys",
+        (_, 0) => "so that existing instances are destroyed and recreated",
+        _ => "so that existing instances are destroyed and recreated, except those that get a `moved` block",
+    }
+}
+
+/// The members of the list that are in the files, each with its position. A `moved` block holds for every instance of
+/// its module, so a module that is called more than once has only those that the list itself spells out.
+fn old_keys(context: &Context, failing: &Failing, list: At<Expr>) -> Vec<(Name, usize)> {
+    let instance = failing.visit.instance;
+    let members: Vec<Option<Name>> = match &list.node.kind {
+        _ if context.create.is_only_instance(instance) => {
+            let value = context.create.plan.evaluate(context.reader, instance, list.node, list.source.id, &[]);
+            let items = value.ok().filter(|it| !matches!(it.ty(), Type::Set(_))).and_then(|it| it.items());
+            let key = |item: &Value| item.as_str().filter(|_| !item.trail.has(Marks::SENSITIVE)).cloned();
+            items.iter().flatten().map(key).collect()
+        }
+        ExprKind::Tuple(items) => items.iter().map(|item| item.as_str().cloned()).collect(),
+        _ => Vec::new(),
+    };
+    // Terraform refuses a move from a key that is still in use.
+    let is_free = |key: &Name| !key.parse().is_ok_and(|position: usize| position < members.len());
+    let mut seen = FxHashSet::default();
+    let keys = members.iter().enumerate().filter_map(|(position, key)| Some((key.clone()?, position)));
+    keys.filter(|(key, _)| is_free(key) && seen.insert(key.clone())).collect()
+}
+
+/// Says how many it wrote.
+fn record_moves(context: &Context, failing: &Failing, list: At<Expr>, draft: &mut Draft) -> usize {
+    let Some(address) = state_address(failing.declaration).filter(|_| context.root.dialect.minor >= 1) else {
+        return 0;
+    };
+    let moved = |(key, position): (Name, usize)| {
+        format!("moved {{\nfrom = {address}[{}]\nto = {address}[\"{position}\"]\n}}", Value::string(key))
+    };
+    let blocks: Vec<String> = old_keys(context, failing, list).into_iter().map(moved).collect();
+    if !blocks.is_empty() {
+        draft.add_above(failing.declaration.block(), &blocks.join("\n\n"));
+    }
+    blocks.len()
+}
 
 /// Static keys in place of a set of ids.
-fn key_by_position(failing: &Failing, steps: &[&Step]) -> Option<Fix> {
+fn key_by_position(context: &Context, failing: &Failing, steps: &[&Step]) -> Option<Fix> {
     let for_each = failing.declaration.attribute("for_each")?.expr();
     let module = failing.visit.module();
     let mut draft = Draft::default();
     let list = match &for_each.node.without_parentheses().kind {
-        ExprKind::Call(call) if call.name.text == "toset" => for_each.with(call.arguments.first()?),
+        ExprKind::Call(call) if call.name.text == "toset" && !call.expands_last => {
+            for_each.with(call.arguments.first()?)
+        }
         _ => {
             // A variable of a set type can be made a list if nothing else needs it to be a set.
             let target @ Target::Variable(index) = module.reference(for_each)?.target else { return None };
@@ -64,7 +124,9 @@ fn key_by_position(failing: &Failing, steps: &[&Step]) -> Option<Fix> {
     };
     draft.replace_expr(for_each, format!("{{ for index, value in {} : index => value }}", operand(list)));
     uses_of_each_key(failing.declaration).into_iter().for_each(|key| draft.replace_expr(key, "each.value"));
-    draft.finish(format!("Key the instances of {} by position, {RENAMES}", failing.address), false)
+    let moved = record_moves(context, failing, list, &mut draft);
+    draft
+        .finish(format!("Key the instances of {} by position, {}", failing.address, consequence(failing, moved)), false)
 }
 
 /// Keys a `for` by the key or position of what it loops over.
@@ -83,7 +145,11 @@ fn rekey_loop(failing: &Failing) -> Option<Fix> {
     }
     draft.replace_expr(for_each.with(found.key.as_ref().filter(|_| !found.groups)?), name);
     draft.finish(
-        format!("Key the instances of {} as the collection in the loop is keyed, {RENAMES}", failing.address),
+        format!(
+            "Key the instances of {} as the collection in the loop is keyed, {}",
+            failing.address,
+            consequence(failing, 0)
+        ),
         false,
     )
 }

@@ -32,7 +32,8 @@ pub fn check(
         let resources =
             visit.instance.resources().map(|plan| (&plan.address, &module.resources[plan.index], &plan.repetition));
         let calls = visit.instance.calls().map(|call| (&call.address, &module.calls[call.index], &call.repetition));
-        for (address, declaration, repetition) in resources.chain(calls) {
+        let actions = visit.instance.actions.iter().map(|it| (&it.address, &module.actions[it.index], &it.repetition));
+        for (address, declaration, repetition) in resources.chain(calls).chain(actions) {
             let Some(repetition) = repetition.as_ref().filter(|repetition| repetition.by == by) else { continue };
             let value = &repetition.value;
             // Only the collection itself matters here, not what its members may hold.

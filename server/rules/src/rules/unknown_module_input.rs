@@ -1,4 +1,3 @@
-use foreplan_analysis::is_call_setting;
 use foreplan_syntax::Name;
 
 use super::everyday::{Call, suggestion};
@@ -29,9 +28,9 @@ module "network" {
 fn check(context: &Context) {
     for call in Call::all(context) {
         let variables = &call.callee.module.variables;
-        for input in call.declaration.attributes() {
+        for input in call.declaration.inputs() {
             let name = &input.name.text;
-            if !is_call_setting(name) && !variables.contains_key(name) {
+            if !variables.contains_key(name) {
                 let hint = suggestion(name, variables.keys().map(Name::as_str));
                 let message = format!("`module.{}` has no input `{name}`.{hint}", call.name);
                 call.report(context, input.location_of(input.name.span), message);

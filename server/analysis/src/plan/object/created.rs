@@ -20,16 +20,13 @@ impl Builder<'_> {
         if let Some(value) = self.default(field) {
             return value;
         }
-        let is_unknown = match (&field.facts.at_create, field.kind) {
-            (AtCreate::Unknown, _) => true,
-            // The old SDK declares `id` optional, though nobody can set it.
-            (AtCreate::NotProbed, FieldKind::Attribute(attribute)) => {
-                attribute.computed && (!attribute.optional || path == "id")
-            }
-            _ => false,
-        };
+        // The old SDK declares `id` optional, though nobody can set it.
+        let is_read_only = field.attribute().is_some_and(|it| it.computed && (!it.optional || path == "id"));
         match field.kind {
-            _ if is_unknown => self.unknown(field.ty().clone(), path),
+            _ if is_read_only && matches!(field.facts.at_create, AtCreate::Unknown | AtCreate::NotProbed) => {
+                self.unknown(field.ty().clone(), path)
+            }
+            _ if field.facts.at_create == AtCreate::Unknown => self.as_probed(self.unknown(field.ty().clone(), path)),
             FieldKind::Attribute(attribute) if !attribute.computed => Value::opaque(field.ty().clone(), Sight::Known),
             _ => unseen(),
         }

@@ -17,10 +17,10 @@ impl Builder<'_> {
         if let Some(value) = self.default(field).filter(|value| !value.is_null() || !field.is_computed()) {
             return value;
         }
-        let value = Value::opaque(field.ty().clone(), Sight::Known);
         if !field.is_computed() {
-            return value;
+            return Value::opaque(field.ty().clone(), Sight::Known);
         }
+        let value = Self::stored(field);
         let changes = &self.instance.changes;
         let mut trail = self.source.join(&changes.maybe_replaced);
         if field.facts.at_create != AtCreate::Derived {

@@ -3,13 +3,15 @@
 mod created;
 mod existing;
 
-use foreplan_schemas::{AtCreate, Mode, Nesting};
+use foreplan_schemas::conventions::{ends_like_identifier, is_identifier};
+use foreplan_schemas::{AtCreate, Mode, Nesting, Sdk};
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Marks, Opaque, Scope, Sight, Site, Step, Trail, Type, Value, convert};
+use foreplan_value::{Event, Marks, Opaque, Presence, Scope, Sight, Site, Step, Trail, Type, Value, convert};
 use smol_str::format_smolstr;
 
 use super::data::Read;
 use super::evaluator::Evaluator;
+use super::parts::{assumed, unknowns};
 use super::{Argument, Config, Nested, ResourceInstance, ResourcePlan};
 use crate::{Field, FieldKind, Shape};
 
@@ -83,7 +85,7 @@ impl Builder<'_> {
         let mut value = value.hop(&Step { site: argument.site, event });
         // Refinements do not cross the plugin protocol.
         if value.holds_unknown() && !self.is_builtin() {
-            value = value.without_refinements();
+            value = self.as_the_sdk_plans(value.without_refinements(), argument.site);
         }
         let is_new = !self.evaluator.is_update() && !matches!(self.instance.read, Some(Read::AtPlan(_)));
         let may_be_computed = value.is_opaque() && !argument.never_null && field.is_none_or(Field::is_computed);
@@ -94,6 +96,36 @@ impl Builder<'_> {
             Value::opaque(value.ty(), Sight::Unseen).with(&value.trail)
         } else {
             value
+        }
+    }
+
+    /// The old SDK plans a map that holds an unknown as wholly unknown.
+    fn as_the_sdk_plans(&self, value: Value, site: Site) -> Value {
+        let (Some(provider), Some(kind)) = (&self.plan.provider, &self.plan.kind) else { return value };
+        let is_map = value.as_mapping().is_some_and(|mapping| mapping.is_map()) && self.plan.mode == Mode::Managed;
+        match (provider.sdk(kind.sdk), unknowns(&value, site).filter(|_| is_map)) {
+            (Sdk::Legacy, Some(trail)) => Value::unknown(value.ty()).with(&trail),
+            (Sdk::NotProbed, Some(_)) => {
+                Value::opaque(value.ty(), Sight::Unseen).with(&value.deep_trail().without(Marks::UNKNOWN))
+            }
+            _ => value,
+        }
+    }
+
+    /// For what only a probe tells: that the version in use does as the one that was probed.
+    fn as_probed(&self, value: Value) -> Value {
+        let Some(provider) = self.plan.provider.as_ref().filter(|_| !self.evaluator.is_update()) else { return value };
+        let Some(probed) = provider.facts_of_other_version().filter(|_| !self.is_builtin()) else { return value };
+        let what = format_smolstr!("the {} in use plans {} as {probed} does", provider.name(), self.plan.address);
+        value.with(&assumed(self.site, what))
+    }
+
+    /// A computed attribute of something that exists.
+    fn stored(field: &Field) -> Value {
+        match field.ty() {
+            Type::String if is_identifier(&field.name) => Value::non_empty_string(Presence::Sure),
+            Type::String if ends_like_identifier(&field.name) => Value::non_empty_string(Presence::Likely),
+            ty => Value::opaque(ty.clone(), Sight::Known),
         }
     }
 
@@ -133,7 +165,7 @@ impl Builder<'_> {
             None if self.evaluator.is_update() => self.existing(field, path),
             None => self.created(field, path),
             Some(Read::AtPlan(trail)) if field.is_computed() => {
-                Value::opaque(ty(), Sight::Known).with(&late(trail).join(&self.source))
+                Self::stored(field).with(&late(trail).join(&self.source))
             }
             Some(Read::AtPlan(trail)) => Value::opaque(ty(), Sight::Known).with(&trail.only(Marks::CHANGES)),
             Some(Read::Deferred(trail)) if field.is_computed() => Value::unknown(ty()).with(&late(trail)),
@@ -155,7 +187,10 @@ impl Builder<'_> {
         match (&field.facts.at_create, field.kind) {
             (AtCreate::Default(json), _) => {
                 let value = Value::from_json(&serde_json::from_str(json).ok()?);
-                convert(&value, field.ty(), self.evaluator.dialect()).ok()
+                convert(&value, field.ty(), self.evaluator.dialect()).ok().map(|value| self.as_probed(value))
+            }
+            (AtCreate::Null, FieldKind::Attribute(it)) if it.computed => {
+                Some(self.as_probed(Value::null(field.ty().clone())))
             }
             (AtCreate::Null, FieldKind::Attribute(_)) => Some(Value::null(field.ty().clone())),
             _ if self.is_builtin() && !field.is_computed() => Some(Value::null(field.ty().clone())),

@@ -4,13 +4,14 @@ pub mod surroundings;
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
-use foreplan_analysis::{At, Config, Declaration, Field, Location, Module, ModuleNode, Shape};
+use foreplan_analysis::{At, Config, Declaration, Field, Location, Module, ModuleNode, ProviderName, Shape};
 use foreplan_syntax::{Attribute, Block, NodeId, Span};
 use foreplan_value::{Marks, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Severity;
 use crate::context::Context;
+use crate::survey::{is_configured, provider_in_caller};
 
 /// Among more names than this no near one is looked for, since each misspelling is compared with each.
 const MOST_CANDIDATES: usize = 1_000;
@@ -32,12 +33,12 @@ pub struct Mistake {
 }
 
 /// When Terraform stops at a mistake. Until it does, the mistake is a hint.
-#[derive(Clone, Copy)]
 pub enum Harm {
     Always,
     /// Once this `dynamic` block has a member.
     WithMember(NodeId),
-    NotYet,
+    /// Once something uses this provider configuration.
+    WithUser(ProviderName),
 }
 
 /// By the address of the module, which the weak reference keeps from being used again.
@@ -58,13 +59,17 @@ impl PerModule {
         for module in modules(context).map(|node| &node.module) {
             for Mistake { source, span, message, harm } in self.of(module).iter() {
                 let location = Location { source: module.sources[*source].clone(), span: *span };
-                let stops = match *harm {
+                let stops = match harm {
                     Harm::Always => true,
                     Harm::WithMember(node) => {
                         let mut instances = context.create.blocks().flat_map(|(_, plan)| &plan.instances);
-                        instances.any(|it| has_member(&it.config, Site { file: location.source.id, node }))
+                        instances.any(|it| has_member(&it.config, Site { file: location.source.id, node: *node }))
                     }
-                    Harm::NotYet => false,
+                    Harm::WithUser(provider) => {
+                        let mut nodes =
+                            context.root.tree.all().into_iter().filter(|it| it.module.folder == module.folder);
+                        nodes.any(|node| providers_needed(node).contains(provider))
+                    }
                 };
                 context.remark(if stops { Severity::Error } else { Severity::Hint }, location, message.clone());
             }
@@ -87,6 +92,26 @@ impl PerModule {
     }
 }
 
+/// The provider configurations that something in a module uses, or takes from it.
+fn providers_needed(node: &ModuleNode) -> FxHashSet<ProviderName> {
+    let module = &node.module;
+    let mut needed: FxHashSet<ProviderName> = module.providers_in_use().into_iter().collect();
+    for (call, child) in module.calls.values().zip(&node.children) {
+        let Ok(child) = child else {
+            // A module that cannot be seen is known to use only what its call names, as in `acme/network/aws`.
+            let texts = ["source", "providers"].map(|name| call.attribute(name).map_or("", |it| it.expr().text()));
+            let words =
+                || texts.iter().flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && !"._".contains(it)));
+            needed.extend(module.providers.keys().filter(|name| words().any(|word| word == name.to_string())).cloned());
+            continue;
+        };
+        let inherited =
+            providers_needed(child).into_iter().filter(|it| !child.module.providers.get(it).is_some_and(is_configured));
+        needed.extend(inherited.filter_map(|name| provider_in_caller(module, call, &child.module, &name)));
+    }
+    needed
+}
+
 fn has_member(config: &Config, dynamic: Site) -> bool {
     config.blocks.iter().any(|block| {
         let is_unknown = block.repeated_over.as_ref().is_some_and(|collection| collection.value.is_unknown());
@@ -107,7 +132,7 @@ impl<'a> Call<'a> {
         let calls = modules(context).flat_map(|node| node.module.calls.iter().zip(&node.children));
         calls
             .filter_map(|((name, declaration), child)| Some(Call { name, declaration, callee: child.as_ref().ok()? }))
-            .filter(|call| !call.callee.module.is_damaged() && call.declaration.blocks().all(|it| !is_escape(it)))
+            .filter(|call| !call.callee.module.is_damaged())
     }
 
     /// What is installed may be older than what the call now asks for.
@@ -118,11 +143,6 @@ impl<'a> Call<'a> {
         let message = format!("{message} That goes by the installed copy: run `init` if its version has changed.");
         context.remark(Severity::Warning, location, message);
     }
-}
-
-/// The block `_` holds arguments whose names are reserved.
-fn is_escape(block: At<Block>) -> bool {
-    block.kind.text == "_"
 }
 
 /// The body of a resource or of a block in one, without the meta-arguments, and the schema that it must meet.
@@ -150,18 +170,13 @@ impl SchemaBody<'_> {
                 let (Some(kind), Some(version)) = (context.store().resource_type(choice, name), &choice.version) else {
                     continue;
                 };
-                if declaration.blocks().any(is_escape) {
-                    continue;
-                }
-                let is_own_argument = |it: &At<Attribute>| !foreplan_analysis::is_meta_argument(&it.name.text);
-                let is_own_block = |it: &At<Block>| !foreplan_analysis::is_meta_block(&it.kind.text);
                 let body = SchemaBody {
                     header: declaration.block().location_of(declaration.block().header()),
                     name: &name.kind,
                     provider: &format!("{} {version}", choice.name()),
                     shape: &kind.shape,
-                    attributes: declaration.attributes().filter(is_own_argument).collect(),
-                    blocks: declaration.blocks().filter(is_own_block).collect(),
+                    attributes: declaration.own_arguments().collect(),
+                    blocks: declaration.own_blocks().collect(),
                 };
                 body.descend(visit);
             }
@@ -172,11 +187,7 @@ impl SchemaBody<'_> {
         visit(self);
         for block in &self.blocks {
             let name = block.generated_kind();
-            let content = match block.kind.text.as_str() {
-                "dynamic" => block.blocks().find(|inner| inner.kind.text == "content"),
-                _ => Some(*block),
-            };
-            let (Some(shape), Some(content)) = (self.shape.field(name).and_then(Field::inner), content) else {
+            let (Some(shape), Some(content)) = (self.shape.field(name).and_then(Field::inner), block.content()) else {
                 continue;
             };
             let (attributes, blocks) = (content.attributes().collect(), content.blocks().collect());
@@ -188,12 +199,15 @@ impl SchemaBody<'_> {
 
 /// ` Did you mean ...?`, or nothing if no candidate is close.
 pub fn suggestion<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> String {
+    closest(written, candidates).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+}
+
+pub fn closest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let candidates: Vec<&str> = candidates.take(MOST_CANDIDATES + 1).collect();
     if candidates.len() > MOST_CANDIDATES {
-        return String::new();
+        return None;
     }
-    let closest = similar::get_close_matches(written, &candidates, 1, 0.75);
-    closest.first().map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+    similar::get_close_matches(written, &candidates, 1, 0.75).pop()
 }
 
 /// Such as "`a`, `b` and `c`".

@@ -79,9 +79,11 @@ impl<'a> Surroundings<'a> {
         let kind = |block: Option<&&'a Block>| block.map_or("", |block| block.kind.text.as_str());
         let name = self.attribute.map_or("", |attribute| &attribute.name.text);
         match (kind(self.blocks.first()), kind(self.blocks.last()), name) {
-            ("" | "terraform", ..) | ("variable", "variable", _) | (_, "dynamic", "iterator") => Reading::Keyword,
+            ("" | "terraform" | "language", ..) | ("variable", "variable", _) | (_, "dynamic", "iterator") => {
+                Reading::Keyword
+            }
             (_, "lifecycle", "ignore_changes") | (_, "provisioner", "when" | "on_failure") => Reading::Keyword,
-            (_, "action_trigger", "events" | "on_failure") => Reading::Keyword,
+            (_, "action_trigger", "events" | "on_failure") | ("output", "output", "type") => Reading::Keyword,
             ("moved" | "removed", _, "from" | "to") => Reading::History,
             ("import", "import", "to") => Reading::ImportTarget,
             (_, "resource" | "data" | "ephemeral" | "import" | "action", "provider") => Reading::Provider,
@@ -89,6 +91,33 @@ impl<'a> Surroundings<'a> {
             ("locals", ..) => Reading::Value,
             (.., "depends_on" | "replace_triggered_by") => Reading::Dependency,
             _ => Reading::Value,
+        }
+    }
+
+    /// Whether Terraform is known to evaluate the attribute. What a later release adds may hold words of any kind.
+    pub(crate) fn is_evaluated(&self) -> bool {
+        let kinds: Vec<&str> = self.blocks.iter().map(|block| block.kind.text.as_str()).collect();
+        let name = self.attribute.map_or("", |attribute| &attribute.name.text);
+        let is_condition = matches!(name, "condition" | "error_message");
+        let kinds = match kinds[..] {
+            ["check", "data", ..] => &kinds[1..],
+            _ => &kinds,
+        };
+        match kinds {
+            ["resource" | "data" | "ephemeral" | "module", "lifecycle"] => {
+                matches!(name, "enabled" | "replace_triggered_by" | "prevent_destroy")
+            }
+            [_, "lifecycle", "precondition" | "postcondition" | "action_trigger"]
+            | ["output", "precondition"]
+            | ["variable", "validation"]
+            | ["check", "assert"] => is_condition,
+            [_, "lifecycle", ..] => false,
+            ["resource" | "data" | "ephemeral" | "provider", ..] | ["action", "config", ..] => true,
+            ["locals"] | ["module"] | ["module", "_"] => true,
+            ["action"] => matches!(name, "count" | "for_each"),
+            ["output"] => matches!(name, "value" | "depends_on"),
+            ["import"] => matches!(name, "id" | "identity" | "for_each"),
+            _ => false,
         }
     }
 
@@ -122,6 +151,12 @@ impl<'a> Surroundings<'a> {
                 }
             }
             ExprKind::Template(parts) => self.template(parts, visit),
+            ExprKind::Call(call)
+                if let ("convert", [value, ty]) = (call.name.text.trim_start_matches("core::"), &*call.arguments) =>
+            {
+                self.expression(value, visit);
+                self.defaults_in_type(ty, visit);
+            }
             // The name at the start of a reference is no expression of its own.
             ExprKind::Traversal(traversal) if matches!(traversal.source.kind, ExprKind::Variable(_)) => {
                 expr.for_each_child(&mut |child| {
@@ -131,6 +166,19 @@ impl<'a> Surroundings<'a> {
                 });
             }
             _ => expr.for_each_child(&mut |child| self.expression(child, visit)),
+        }
+    }
+
+    /// The words of a type are no references, but the default of an optional attribute is an expression.
+    fn defaults_in_type(&mut self, ty: &'a Expr, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        match &ty.kind {
+            ExprKind::Call(call)
+                if let ("optional", [inner, default]) = (call.name.text.as_str(), &*call.arguments) =>
+            {
+                self.defaults_in_type(inner, visit);
+                self.expression(default, visit);
+            }
+            _ => ty.for_each_child(&mut |inner| self.defaults_in_type(inner, visit)),
         }
     }
 

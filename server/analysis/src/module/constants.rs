@@ -1,0 +1,115 @@
+//! What can be evaluated before there is a plan: literals, and the variables and locals in a module's `source`.
+
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_syntax::{Expr, Name};
+use foreplan_value::{Dialect, Error, FileError, FileId, Scope, Site, Trail, Value, evaluate};
+use rustc_hash::FxHashMap;
+
+use super::{At, Declaration, Module, Table, Target};
+use crate::root::Given;
+
+/// How many locals may each need the next.
+const MAX_DEPTH: usize = 64;
+
+/// A scope in which all that needs a plan, or a file, is unseen. The default one holds nothing at all.
+#[derive(Default)]
+pub(crate) struct Constants<'a> {
+    module: Option<(&'a Module, Name, Supplier<'a>)>,
+    /// What is being evaluated stands as unseen, which ends a cycle.
+    values: RefCell<FxHashMap<Target, Value>>,
+    depth: Cell<usize>,
+}
+
+/// Where a module's variables get their values, before their defaults.
+#[derive(Clone, Copy)]
+pub(crate) enum Supplier<'a> {
+    Nobody,
+    User(&'a Table<Name, Given>),
+    Call(&'a Declaration, &'a Constants<'a>),
+}
+
+impl<'a> Constants<'a> {
+    /// `path` is the value of `path.module`.
+    pub fn of(module: &'a Module, path: Name, supplier: Supplier<'a>) -> Self {
+        Constants { module: Some((module, path, supplier)), ..Constants::default() }
+    }
+
+    pub fn value_of(&self, expr: At<Expr>) -> Value {
+        evaluate(expr.node, expr.source.id, self, &[]).unwrap_or_else(|_| Value::unseen())
+    }
+
+    fn variable(&self, module: &Module, index: usize, supplier: Supplier) -> Option<Value> {
+        let (name, variable) = (&module.variables.keys()[index], module.variable(index)?);
+        let given = match supplier {
+            Supplier::Nobody => None,
+            Supplier::User(given) => given.get(name).map(|given| match given {
+                Given::Text(text) => Value::string(text.as_str()),
+                Given::Attribute(source, index) => {
+                    self.value_of(At { source, node: &source.tree.body.attributes[*index].value })
+                }
+            }),
+            Supplier::Call(call, caller) => {
+                call.inputs().find(|it| it.name.text == *name).map(|it| caller.value_of(it.expr()))
+            }
+        };
+        let given = given.filter(|value| variable.is_nullable || !value.is_null());
+        given.map(|value| variable.converted(&value, self.dialect())).or_else(|| variable.default.clone())
+    }
+}
+
+impl Scope for Constants<'_> {
+    fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
+        let unseen = (Value::unseen(), attributes.len());
+        let Some((module, path, supplier)) = self.module.as_ref().filter(|_| self.depth.get() < MAX_DEPTH) else {
+            return Ok(unseen);
+        };
+        match (root.as_str(), attributes.first().map(|name| name.as_str())) {
+            ("path", Some("module")) => return Ok((Value::string(path.clone()), 1)),
+            ("path", Some("root")) => return Ok((Value::string("."), 1)),
+            _ => {}
+        }
+        let Some((target, used)) = module.target(root, attributes) else { return Ok(unseen) };
+        if let Some(known) = self.values.borrow().get(&target) {
+            return Ok((known.clone(), used));
+        }
+        self.values.borrow_mut().insert(target, Value::unseen());
+        self.depth.update(|depth| depth + 1);
+        let value = match target {
+            Target::Variable(index) => self.variable(module, index, *supplier),
+            Target::Local(index) => Some(self.value_of(module.locals[index].attribute().expr())),
+            Target::Resource(_) | Target::Call(_) => None,
+        };
+        self.depth.update(|depth| depth - 1);
+        let value = value.unwrap_or_else(Value::unseen);
+        self.values.borrow_mut().insert(target, value.clone());
+        Ok((value, used))
+    }
+
+    /// The engines agree on constants.
+    fn dialect(&self) -> Dialect {
+        Dialect::NEWEST_TERRAFORM
+    }
+
+    fn working_directory(&self) -> &Path {
+        Path::new("")
+    }
+
+    fn read_file(&self, _: &Path, _: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
+        (Err(FileError::Unseen), Trail::EMPTY)
+    }
+
+    fn list_files(&self, _: &Path, _: usize) -> Option<Vec<String>> {
+        None
+    }
+
+    fn file_id(&self, _: &Path) -> FileId {
+        FileId(u32::MAX)
+    }
+
+    fn now(&self) -> i64 {
+        0
+    }
+}

@@ -1,0 +1,78 @@
+//! The modules that `terraform init` installed, as its manifest lists them.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use crate::{Reader, normalize};
+
+/// By key: the names of the calls that lead to a module, joined by dots.
+#[derive(Default)]
+pub(super) struct Manifest(FxHashMap<String, Installed>);
+
+struct Installed {
+    source: String,
+    folder: PathBuf,
+}
+
+/// The folders that hold other people's modules for a root. They need not lie under `.terraform`.
+pub fn installed_packages(reader: &Reader, root: &Path) -> Vec<PathBuf> {
+    Manifest::read(reader, root).packages(root)
+}
+
+impl Manifest {
+    pub fn read(reader: &Reader, root: &Path) -> Manifest {
+        let read = || reader.bytes(&root.join(".terraform/modules/modules.json")).ok();
+        let manifest = reader.has(root, ".terraform").then(read).flatten();
+        let manifest: serde_json::Value =
+            manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let entry = |entry: &serde_json::Value| {
+            let folder = normalize(&root.join(entry["Dir"].as_str()?.replace('\\', "/")));
+            Some((
+                entry["Key"].as_str()?.to_owned(),
+                Installed { source: entry["Source"].as_str()?.to_owned(), folder },
+            ))
+        };
+        Manifest(manifest["Modules"].as_array().into_iter().flatten().filter_map(entry).collect())
+    }
+
+    /// None unless what was installed is still what the call asks for.
+    pub fn folder_of(&self, key: &str, source: &str) -> Option<&Path> {
+        self.0.get(key).filter(|installed| same_package(source, &installed.source)).map(|it| &*it.folder)
+    }
+
+    /// Sorted, and without those under `.terraform`, which their path tells apart.
+    pub fn packages(&self, root: &Path) -> Vec<PathBuf> {
+        let remote = self.0.values().filter(|it| !it.source.is_empty() && !super::tree::is_local(&it.source));
+        let folders = remote.map(Installed::package).filter(|it| crate::source::is_owned(it) && !root.starts_with(it));
+        let mut packages: Vec<PathBuf> = folders.map(Path::to_path_buf).collect();
+        packages.sort();
+        packages.dedup();
+        packages
+    }
+}
+
+impl Installed {
+    /// A source with `//` names a folder inside its package.
+    fn package(&self) -> &Path {
+        let address = self.source.split('?').next().unwrap_or_default();
+        let inside = Path::new(address.rsplit_once("//").map_or("", |(_, inside)| inside));
+        let depth = if self.folder.ends_with(inside) { inside.iter().count() } else { 0 };
+        self.folder.ancestors().nth(depth).unwrap_or(&self.folder)
+    }
+}
+
+/// Terraform records a source in its long form, with a host, a scheme and `.git` added, so only the words of the
+/// written form are looked for, in order.
+fn same_package(written: &str, recorded: &str) -> bool {
+    let words = |source: &str| -> Vec<String> {
+        source
+            .to_lowercase()
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(String::from)
+            .collect()
+    };
+    let mut recorded = words(recorded).into_iter();
+    words(written).iter().all(|word| recorded.any(|other| other == *word))
+}

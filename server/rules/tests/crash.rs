@@ -1,0 +1,35 @@
+//! A fault in Foreplan is told apart from a limit.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{Entry, Files, MemoryFiles, Settings};
+use foreplan_rules::Checker;
+
+struct Crashing(MemoryFiles);
+
+impl Files for Crashing {
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        assert!(!path.ends_with("crash"), "on purpose");
+        self.0.read(path)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        self.0.list(folder)
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        self.0.resolve(path)
+    }
+}
+
+#[test]
+fn a_crash_is_not_counted_as_past_a_limit() {
+    let files = MemoryFiles::default();
+    files.write("/a/main.tf", "resource \"terraform_data\" \"a\" {\n  input = file(\"crash\")\n}\n");
+    files.write("/b/main.tf", "resource \"terraform_data\" \"b\" {\n  count = 1000000\n}\n");
+    let report = Checker::new(Arc::new(Crashing(files)), Settings::default()).check(&["/a".into(), "/b".into()]);
+    assert_eq!(report.findings.len(), 2);
+    assert_eq!((report.blind_spots.past_limits, report.blind_spots.crashes), (1, ["/a".into()].into()));
+}
