@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -23,6 +23,7 @@ function writeSettings(more) {
     "chat.disableAIFeatures": true,
     "editor.minimap.enabled": false,
     "editor.hover.above": false,
+    "files.autoSave": "off",
     ...more,
   };
   for (const scope of ["User", "Machine"]) {
@@ -43,6 +44,30 @@ async function quickInput(page, text, expected) {
   await page.locator(".quick-input-list .monaco-list-row.focused", { hasText: expected }).waitFor();
   await page.keyboard.press("Enter");
   await page.locator(".quick-input-widget").waitFor({ state: "hidden" });
+}
+
+/** Types a new file key by key. The editor adds the indentation and the closing brackets. */
+async function typeNewFile(page) {
+  const expected = readFileSync(new URL("typed.tf", import.meta.url), "utf8").trimEnd();
+  const target = path.join(workspace, "typed", "new.tf");
+  await quickInput(page, "typed/new.tf", "new.tf");
+  await page.locator(".statusbar-item", { hasText: "Spaces: 2" }).waitFor();
+  for (const [index, line] of expected.split("\n").entries()) {
+    if (line.trim() === "}") {
+      await page.keyboard.press("ArrowDown");
+      await page.keyboard.press("End");
+      continue;
+    }
+    if (index > 0) {
+      // Long enough for a list of completions to open.
+      await sleep(700);
+      await page.keyboard.press("Enter");
+    }
+    await page.keyboard.type(line.trim(), { delay: 25 });
+  }
+  await page.keyboard.press("Control+S");
+  await until("the typed file was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
+  assert.equal(readFileSync(target, "utf8").trimEnd(), expected);
 }
 
 async function drive(page) {
@@ -67,6 +92,8 @@ async function drive(page) {
   await page.locator('.statusbar-item[aria-label*="No Problems"]').waitFor();
   await quickInput(page, ">File: Save All Files", "Save All Files");
   await until("the fix was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
+
+  await typeNewFile(page);
 
   writeSettings({ "foreplan.path": path.join(home, "absent") });
   await page.locator(".notification-toast", { hasText: "Foreplan cannot start" }).waitFor();

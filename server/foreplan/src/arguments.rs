@@ -128,6 +128,13 @@ pub enum OutputFormat {
     Sarif,
 }
 
+impl OutputFormat {
+    /// Whether it is for people to read.
+    pub fn is_text(self) -> bool {
+        matches!(self, OutputFormat::Full | OutputFormat::Concise | OutputFormat::Github)
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Threshold {
     Hint,

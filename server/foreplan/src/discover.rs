@@ -37,6 +37,17 @@ impl Discovered {
     }
 }
 
+/// The modules that may call those under `tops`: all of each one's repository, or else of the working folder around it.
+pub fn neighbours(tops: &[PathBuf], here: &Path) -> Vec<PathBuf> {
+    let around = |top: &PathBuf| {
+        let repository = top.ancestors().find(|folder| folder.join(".git").exists());
+        repository.or(top.starts_with(here).then_some(here)).unwrap_or(top).to_owned()
+    };
+    let mut discovered = Discovered::default();
+    tops.iter().map(around).collect::<BTreeSet<_>>().iter().for_each(|top| discovered.search(top));
+    discovered.modules.into_iter().collect()
+}
+
 pub fn is_installed(path: &Path) -> bool {
     path.iter().any(|name| name == ".terraform")
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use foreplan_analysis::{Entry, EntryKind, Files};
+use foreplan_analysis::{Entry, EntryKind, FileKind, Files};
 
 const MAX_FILE_SIZE: u64 = 32 << 20;
 
@@ -14,9 +14,15 @@ const MAX_FILE_SIZE: u64 = 32 << 20;
 pub struct Disk {
     /// By [`real_path`], so that a buffer counts under each of its file's names.
     buffers: DashMap<PathBuf, Arc<[u8]>>,
+    is_for_fixing: bool,
 }
 
 impl Disk {
+    /// Gives the bytes of a configuration file that are not UTF-8 as [characters](crate::fix::undecoded) of their own.
+    pub fn for_fixing() -> Disk {
+        Disk { is_for_fixing: true, ..Disk::default() }
+    }
+
     pub fn set_buffer(&self, path: &Path, content: Option<Arc<[u8]>>) {
         match content {
             Some(content) => drop(self.buffers.insert(real_path(path), content)),
@@ -46,7 +52,9 @@ impl Disk {
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        self.buffer(path).map_or_else(|| read(path).map(Arc::from), Ok)
+        let content = self.buffer(path).map_or_else(|| read(path).map(Arc::from), Ok)?;
+        let may_be_fixed = self.is_for_fixing && FileKind::of(path) == Some(FileKind::Configuration);
+        Ok(if may_be_fixed { crate::fix::undecoded::to_text(&content).into_bytes().into() } else { content })
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {

@@ -2,23 +2,23 @@
 
 pub mod diff;
 mod edits;
-pub mod write;
+pub mod undecoded;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use foreplan_rules::{Finding, Fix, Report, Severity};
 
 use crate::workspace::Workspace;
+use crate::write::Replacement;
 use edits::Batch;
 
 /// A fix may wait for one that it overlaps, or uncover another.
 const MAX_ROUNDS: usize = 200;
 
 pub struct Change {
-    original: Arc<[u8]>,
-    fixed: Arc<[u8]>,
+    original: String,
+    fixed: String,
 }
 
 pub type Changes = BTreeMap<PathBuf, Change>;
@@ -59,11 +59,13 @@ pub fn all(
         if attempts.is_empty() {
             break;
         }
-        let edited = batch.apply(workspace)?;
-        edited.iter().for_each(|(path, change)| workspace.set_buffer(path, Some(change.fixed.clone())));
+        let edited = batch.apply()?;
+        edited.iter().for_each(|(path, change)| workspace.set_buffer(path, Some(change.fixed.as_bytes().into())));
         let after = workspace.checker.check(modules);
         if has_new_finding(report, &after) {
-            edited.into_iter().for_each(|(path, change)| workspace.set_buffer(&path, Some(change.original)));
+            edited
+                .into_iter()
+                .for_each(|(path, change)| workspace.set_buffer(&path, Some(change.original.as_bytes().into())));
             batch_size = attempts.len() / 2;
             if attempts.len() > 1 {
                 continue;
@@ -83,6 +85,19 @@ pub fn all(
         batch_size = usize::MAX;
     }
     Ok(Outcome { changes, ..outcome })
+}
+
+pub fn write(changes: &Changes) -> anyhow::Result<()> {
+    let bytes: Vec<_> = changes.iter().map(|(path, change)| (path, change.bytes())).collect();
+    let files = bytes.iter().map(|(path, [old, new])| Replacement { path, expected: Some(old), content: new });
+    crate::write::all(&files.collect::<Vec<_>>())
+}
+
+impl Change {
+    /// As the file has them, and as it is to.
+    fn bytes(&self) -> [Vec<u8>; 2] {
+        [&self.original, &self.fixed].map(|text| undecoded::to_bytes(text))
+    }
 }
 
 pub fn is_applicable(fix: &Fix, allows_unsafe: bool) -> bool {

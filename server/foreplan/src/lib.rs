@@ -10,6 +10,7 @@ mod schema_cache;
 mod server;
 mod terminal;
 mod workspace;
+mod write;
 
 use std::process::ExitCode;
 use std::thread;

@@ -9,13 +9,14 @@ mod sarif;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::path::Path;
 
 use foreplan_analysis::Location;
 use foreplan_rules::Finding;
 use sha2::{Digest, Sha256};
 
 use crate::arguments::OutputFormat;
-use crate::terminal::WorkingFolder;
+use crate::terminal::{WorkingFolder, listed};
 
 pub fn write(
     format: OutputFormat,
@@ -24,19 +25,60 @@ pub fn write(
     output: &mut dyn Write,
 ) -> io::Result<()> {
     match format {
-        OutputFormat::Full => full::write(findings, here, output),
-        OutputFormat::Concise => concise::write(findings, here, output),
-        OutputFormat::Github => github::write(findings, here, output),
+        OutputFormat::Full => full::write(&by_place(findings), here, output),
+        OutputFormat::Concise => concise::write(&by_place(findings), here, output),
+        OutputFormat::Github => github::write(&by_place(findings), here, output),
         OutputFormat::Gitlab => gitlab::write(findings, here, output),
         OutputFormat::Sarif => sarif::write(findings, here, output),
         OutputFormat::Json => json::write(findings, here, output),
     }
 }
 
+/// One mistake on a line that several roots may reach. The first root's finding speaks for all.
+pub struct Group<'a> {
+    pub finding: &'a Finding,
+    roots: Vec<&'a Path>,
+}
+
+/// Findings of one root stay apart, since each has a cause of its own.
+pub fn by_place<'a>(findings: &[&'a Finding]) -> Vec<Group<'a>> {
+    let (mut groups, mut in_root, mut indices) = (Vec::new(), HashMap::new(), HashMap::new());
+    for finding in findings {
+        let place =
+            (&finding.location, finding.rule, finding.severity, finding.outcome.is_none().then_some(&finding.message));
+        let ordinal: usize = *in_root.entry((place, &finding.root)).and_modify(|count| *count += 1).or_default();
+        let index = *indices.entry((place, ordinal)).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push(Group { finding, roots: Vec::new() });
+        }
+        groups[index].roots.push(&finding.root);
+    }
+    groups
+}
+
+impl Group<'_> {
+    fn roots(&self, here: &WorkingFolder) -> Vec<String> {
+        self.roots.iter().map(|root| here.relative(root)).collect()
+    }
+
+    /// For a format that has one line for it.
+    fn message(&self, here: &WorkingFolder) -> String {
+        match self.roots.len() {
+            1 => self.finding.message.clone(),
+            count => {
+                format!("{} It is reached from {count} roots: {}.", self.finding.message, listed(&self.roots(here)))
+            }
+        }
+    }
+}
+
 /// `path:line:column`.
 pub fn place(location: &Location, here: &WorkingFolder) -> String {
     let start = location.start();
-    format!("{}:{}:{}", here.relative(location.path()), start.line, start.column)
+    let path = here.relative(location.path());
+    // A CI runner takes a line that starts with `::` as a command.
+    let guard = if path.trim_start().starts_with("::") { "./" } else { "" };
+    format!("{guard}{path}:{}:{}", start.line, start.column)
 }
 
 /// A CI service wants paths from the top of the checkout, which it names in a variable.

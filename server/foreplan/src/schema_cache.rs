@@ -1,13 +1,14 @@
 //! The provider schemas that the user added, one file each in the user's cache folder.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::Context;
 use foreplan_schemas::Provider;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::write::{self, Replacement};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
@@ -37,13 +38,7 @@ fn open(path: &Path) -> anyhow::Result<Provider> {
 pub fn save(provider: &Provider) -> anyhow::Result<PathBuf> {
     let folder = folder().context("there is no cache folder: set FOREPLAN_CACHE_DIR")?;
     let path = folder.join(format!("{}_{}.bin", utf8_percent_encode(provider.source(), ESCAPED), provider.version()));
-    let write = || -> anyhow::Result<()> {
-        fs::create_dir_all(&folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(provider.as_bytes())?;
-        file.persist(&path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
+    fs::create_dir_all(&folder).with_context(|| format!("cannot write {}", path.display()))?;
+    write::all(&[Replacement { path: &path, expected: None, content: provider.as_bytes() }])?;
     Ok(path)
 }

@@ -35,22 +35,39 @@ pub fn note(line: &str) {
 
 /// Whether a terminal would act on the character, or reorder text around it, instead of showing it.
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || crate::fix::undecoded::is_stand_in(character)
 }
 
 /// One line that is safe to show, whatever the user's files hold.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    let text = without_commands(text);
     if !text.contains(is_unprintable) {
-        return text.into();
+        return text;
     }
     let escape = |next: char| if is_unprintable(next) { next.escape_default().to_string() } else { next.into() };
     text.chars().map(escape).collect::<String>().into()
 }
 
+/// What the runners of GitHub and Azure take as a command anywhere in a line.
+const COMMANDS: [&str; 2] = ["##[", "##vso["];
+
+pub fn without_commands(text: &str) -> Cow<'_, str> {
+    let defuse = |text: Cow<'_, str>, command: &&str| text.replace(command, &command.replace('[', " [")).into();
+    COMMANDS.iter().filter(|command| text.contains(**command)).fold(text.into(), defuse)
+}
+
 /// One line of JSON. The serializer leaves some unprintable characters raw.
 pub fn json(value: &impl serde::Serialize) -> io::Result<String> {
-    let text = serde_json::to_string(value)?;
-    let escape = |next: char| if is_unprintable(next) { format!("\\u{:04x}", u32::from(next)) } else { next.into() };
+    let mut text = serde_json::to_string(value)?;
+    for command in COMMANDS {
+        if text.contains(command) {
+            text = text.replace(command, &command.replacen('#', "\\u0023", 1));
+        }
+    }
+    let escaped = |next: char| next.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    let escape = |next: char| if is_unprintable(next) { escaped(next) } else { String::from(next) };
     Ok(if text.contains(is_unprintable) { text.chars().map(escape).collect() } else { text })
 }
 

@@ -1,10 +1,9 @@
 //! The engine over the disk, as both the command line and the server use it.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Files, Settings};
+use foreplan_analysis::Settings;
 use foreplan_rules::{Checker, Report, Severity};
 
 use crate::disk::Disk;
@@ -28,17 +27,17 @@ pub fn settings(folders: Vec<PathBuf>) -> Settings {
 
 impl Workspace {
     pub fn new(settings: Settings) -> Self {
-        let disk = Arc::new(Disk::default());
+        Self::over(Disk::default(), settings)
+    }
+
+    pub fn over(disk: Disk, settings: Settings) -> Self {
+        let disk = Arc::new(disk);
         Self { checker: Checker::new(disk.clone(), settings), disk }
     }
 
     /// Forgets everything but the buffers.
     pub fn reset(&mut self, settings: Settings) {
         self.checker = Checker::new(self.disk.clone(), settings);
-    }
-
-    pub fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        self.disk.read(path)
     }
 
     /// Lays content over a file, or with `None` goes back to the disk.

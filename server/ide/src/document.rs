@@ -52,9 +52,13 @@ impl<'a> Document<'a> {
     /// The module that a call names, if it can be seen.
     pub(crate) fn callee(&self, caller: &Module, name: &str) -> Option<Arc<Module>> {
         let (index, _, call) = caller.calls.get_full(name)?;
-        match local_folder(caller, call) {
-            Some(folder) => Some(self.checker.module(&folder)).filter(|module| !module.sources.is_empty()),
-            None => Some(node_of(self.root(), caller)?.children.get(index)?.as_ref().ok()?.module.clone()),
+        let in_tree = || Some(node_of(self.root(), caller)?.children.get(index)?.as_ref().ok()?.module.clone());
+        let local = || Some(self.checker.module(&local_folder(caller, call)?)).filter(|it| !it.sources.is_empty());
+        // Only a root knows what is installed, and what a variable in a `source` holds.
+        if call.attribute("source")?.value.as_str().is_some() {
+            local().or_else(in_tree)
+        } else {
+            in_tree().or_else(local)
         }
     }
 

@@ -73,6 +73,14 @@ impl<'a> Typing<'a> {
         }
     }
 
+    /// Whether a whole value stands just before the word, so that no other can start.
+    pub fn follows_value(&self) -> bool {
+        self.tokens.last().is_some_and(|last| match last.kind {
+            Kind::Name => !matches!(self.text(*last), "in" | "if"),
+            kind => kind.is_closer() || matches!(kind, Kind::String | Kind::Number | Kind::Ellipsis),
+        })
+    }
+
     pub fn innermost(&self) -> Option<Kind> {
         Some(self.tokens[*self.open.last()?].kind)
     }

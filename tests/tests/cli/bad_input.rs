@@ -50,7 +50,7 @@ fn files_that_cannot_be_read_cost_only_themselves() {
 #[test]
 fn text_from_files_cannot_drive_the_terminal() {
     let text = "module \"m\" {\n  source = \"x/\\u001b[2J/y\"\n}\nlocals {\n  a = b. # \x1b]0;title\x07 \u{9b}2J \r\u{202e}\n}\n";
-    let project = Project::new(&[("\x1b[31m\u{9b}/main.tf", text)]);
+    let project = Project::new(&[("\x1b[31m\u{9b}/main.tf", text), ("\x1b[31m\u{9b}/a.tfvars", "")]);
     for format in ["full", "concise", "json"] {
         let run = project.run(&["check", "--output-format", format]);
         let is_raw = |next: char| (next.is_control() && next != '\n') || next == '\u{202e}';

@@ -48,3 +48,57 @@ fn a_file_that_is_no_baseline_of_this_version_is_an_error_and_is_left_alone() {
         assert_eq!(project.read("known.json"), content);
     }
 }
+
+#[test]
+fn runs_that_overlap_lose_no_entry() {
+    let project = Project::new(&[]);
+    let folders: Vec<String> = (0..8).map(|index| format!("r{index}")).collect();
+    folders.iter().for_each(|folder| project.write(&format!("{folder}/main.tf"), GATED));
+    for round in 0..20 {
+        let name = format!("{round}.json");
+        let start = |folder: &String| {
+            project
+                .command(&["check", folder, "--write-baseline", &name])
+                .stderr(std::process::Stdio::null())
+                .spawn()
+                .unwrap()
+        };
+        let runs: Vec<_> = folders.iter().map(start).collect();
+        runs.into_iter().for_each(|mut run| assert!(run.wait().unwrap().success()));
+        assert_eq!(project.read(&name).matches("unknown-count").count(), folders.len());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_baseline_keeps_its_mode_and_a_read_only_one_its_content() {
+    use std::fs::{Permissions, metadata, set_permissions};
+    use std::os::unix::fs::PermissionsExt;
+
+    for (mode, status) in [(0o600, 0), (0o444, 2)] {
+        let project = Project::new(&[("main.tf", GATED), ("known.json", VERSION_1)]);
+        set_permissions(project.path("known.json"), Permissions::from_mode(mode)).unwrap();
+        assert_eq!(project.run(&["check", "--write-baseline", "known.json"]).status, status);
+        assert_eq!(metadata(project.path("known.json")).unwrap().permissions().mode() & 0o777, mode);
+        assert_eq!(project.read("known.json") == VERSION_1, status == 2);
+    }
+}
+
+#[test]
+fn a_broken_variable_file_leaves_its_words_out_of_messages_and_baselines() {
+    for line in ["s = 9hunter2", "hunter2", "s = { a = 1 hunter2 }", "s = [hunter2 hunter2]", "s = <<hunter2\n"] {
+        let project = Project::new(&[("main.tf", "variable \"s\" {}\n"), ("terraform.tfvars", line)]);
+        let run = project.run(&["check", "--output-format", "concise"]);
+        assert!(run.status == 1 && !run.stdout.contains("hunter2"), "{run:?}");
+        project.run(&["check", "--write-baseline", "known.json"]);
+        assert!(!project.read("known.json").contains("hunter2"));
+        assert_eq!(project.run(&["check", "--baseline", "known.json"]).status, 0);
+    }
+}
+
+#[test]
+fn an_entry_that_holds_the_text_of_a_variable_file_still_counts() {
+    let entry = r#"{"version": 1, "findings": [{"folder":".","rule":"syntax-error","subject":"hunter2","count":1}]}"#;
+    let project = Project::new(&[("main.tf", ""), ("terraform.tfvars", "s = 9hunter2\n"), ("known.json", entry)]);
+    assert_eq!(project.run(&["check", "--baseline", "known.json"]).status, 0);
+}

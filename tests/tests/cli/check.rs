@@ -29,7 +29,8 @@ fn colour_follows_the_usual_variables() {
 
 #[test]
 fn concise_output_is_one_line_a_finding() {
-    let run = Project::new(&[("a/main.tf", "locals {\n  é = b.\n}\n")]).run(&["check", "--output-format", "concise"]);
+    let run =
+        Project::new(&[("a/main.tf", "locals {\n  é = b.\n}\n")]).run(&["check", "a", "--output-format", "concise"]);
     assert_eq!(run.stdout, "a/main.tf:2:8: error[syntax-error] Expected a name after `.`.\n");
 }
 
@@ -48,7 +49,7 @@ fn json_output_has_the_promised_fields() {
 #[test]
 fn folders_are_searched_and_a_file_stands_for_its_module() {
     let broken = ["a/main.tf", "a/b/main.tf", ".hidden/main.tf", "ignored/main.tf", "a/.terraform/m/main.tf"];
-    let project = Project::new(&broken.map(|name| (name, "locals {")));
+    let project = Project::new(&broken.map(|name| (name, "output \"a\" {")));
     project.write(".gitignore", "ignored/\n");
     project.write("a/other.tf", "");
     assert_eq!(paths(&project, &[]), ["a/b/main.tf", "a/main.tf"]);
@@ -57,7 +58,7 @@ fn folders_are_searched_and_a_file_stands_for_its_module() {
     let run = Run::of(
         project.command(&["check", "--output-format", "concise", "../b"]).current_dir(project.path("a/.terraform")),
     );
-    assert!(run.stdout.starts_with("../b/main.tf:1:8:"), "{run:?}");
+    assert!(run.stdout.starts_with("../b/main.tf:1:12:"), "{run:?}");
 }
 
 #[test]
@@ -87,4 +88,68 @@ fn the_summary_says_what_could_not_be_seen() {
     let text = "module \"m\" {\n  source = \"acme/network/aws\"\n}\nresource \"widget_thing\" \"t\" {}\n";
     let run = Project::new(&[("main.tf", text)]).run(&["check"]);
     assert!(run.status == 0 && run.stderr.contains("acme/network/aws") && run.stderr.contains("widget"), "{run:?}");
+}
+
+#[test]
+fn a_line_that_many_roots_reach_is_printed_once_and_names_them() {
+    let root = "resource \"random_pet\" \"p\" {}\nmodule \"m\" {\n  source = \"../m\"\n  id     = random_pet.p.id\n}\n";
+    let shared = "variable \"id\" {}\nresource \"terraform_data\" \"t\" {\n  count = length(var.id)\n}\n";
+    let project = Project::new(&[("a/main.tf", root), ("b/main.tf", root), ("c/main.tf", root), ("m/main.tf", shared)]);
+    for format in ["full", "concise", "github"] {
+        let run = project.run(&["check", "--output-format", format]);
+        assert!(run.stdout.matches("Plan will stop").count() == 1 && run.stdout.contains(": a, b, c"), "{run:?}");
+        assert!(run.stderr.contains("Found 1 error "), "{run:?}");
+    }
+    assert_eq!(project.findings(&[]).len(), 3);
+}
+
+#[test]
+fn a_leftover_fails_the_run_only_if_it_is_named() {
+    let project =
+        Project::new(&[("main.tf", ""), ("docs/a.tf", "locals {\n  a = var.gone\n}\n"), ("old/b.tf", "...\n")]);
+    for (path, status) in [(".", 0), ("docs", 1), ("docs/a.tf", 1), ("old", 1)] {
+        assert_eq!(project.run(&["check", path]).status, status, "{path}");
+    }
+}
+
+#[test]
+fn a_missing_local_module_fails_the_run_and_is_not_called_uninstalled() {
+    let project =
+        Project::new(&[("main.tf", "module \"a\" {\n  source = \"./modles/a\"\n}\n"), ("modules/a/main.tf", "")]);
+    let run = project.run(&["check"]);
+    assert!(run.status == 1 && run.stdout.contains("`./modules/a`?") && !run.stderr.contains("installed"), "{run:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn only_terraform_tfvars_may_link_to_nothing() {
+    for (name, status) in [("terraform.tfvars", 0), ("terraform.tfvars.json", 0), ("a.auto.tfvars", 1)] {
+        let project = Project::new(&[("main.tf", "")]);
+        std::os::unix::fs::symlink("gone", project.path(name)).unwrap();
+        assert_eq!(project.run(&["check"]).status, status, "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_name_becomes_a_command_of_a_ci_runner() {
+    let project = Project::new(&[]);
+    for folder in ["::error::x", " ::warning::y", "a##[error]z"] {
+        project.write(&format!("{folder}/main.tf"), crate::support::GATED.replace(".id)", ".id) ##[error]"));
+    }
+    for format in ["full", "concise", "json", "sarif", "gitlab"] {
+        let output = project.run(&["check", "--output-format", format]).stdout;
+        assert!(output.contains("::error::x") || format == "sarif", "{output}");
+        assert!(!output.contains("##[") && !output.lines().any(|line| line.trim_start().starts_with("::")), "{output}");
+    }
+    assert!(crate::paths(&project, &[]).contains(&"a##[error]z/main.tf".into()));
+}
+
+#[test]
+fn of_a_huge_line_only_the_place_is_shown_with_its_true_column() {
+    let padding = "é".repeat(50_000);
+    let text = format!(r#"{{"locals": {{"a": "{padding}", "b": "${{var.gone}}", "c": "{padding}"}}}}"#);
+    let output = Project::new(&[("main.tf.json", &text)]).run(&["check"]).stdout;
+    let column = text[..text.find("var.gone").unwrap()].chars().count() + 1;
+    assert!(output.contains(&format!("main.tf.json:1:{column}\n")) && output.contains("var.gone"), "{output}");
 }

@@ -120,3 +120,87 @@ fn a_fix_is_formatted_although_another_block_of_its_file_is_broken() {
     project.run(&["check", "--fix", "--unsafe-fixes"]);
     assert!(project.read("main.tf").contains("{\n  filename = \"a\"\n}\n"), "{}", project.read("main.tf"));
 }
+
+const SHARED: &str = "variable \"names\" {}\n\nresource \"terraform_data\" \"each\" {\n  for_each = toset(var.names)\n}\n\n\
+                      output \"all\" {\n  value = terraform_data.each\n}\n";
+
+fn caller(names: &str) -> String {
+    format!(
+        "variable \"given\" {{}}\nresource \"random_pet\" \"late\" {{}}\nmodule \"m\" {{\n  source = \"../m\"\n  names  = {names}\n}}\n"
+    )
+}
+
+#[test]
+fn a_fix_in_a_shared_module_must_leave_every_root_as_it_is() {
+    let faulty = caller("[random_pet.late.id]");
+    for healthy in ["[\"blue\"]", "var.given"].map(caller) {
+        let project = Project::new(&[("a/main.tf", &faulty), ("b/main.tf", &healthy), ("m/main.tf", SHARED)]);
+        assert_eq!(project.findings(&[])[0]["fixes"], serde_json::json!([]));
+        for folder in [".", "a"] {
+            assert_eq!(project.run(&[FIX_ALL, &[folder]].concat()).status, 1);
+            assert_eq!(project.read("m/main.tf"), SHARED);
+        }
+    }
+    let project = Project::new(&[("a/main.tf", &faulty), ("b/main.tf", &faulty), ("m/main.tf", SHARED)]);
+    let run = project.run(FIX_ALL);
+    assert!(run.status == 0 && run.stderr.contains("existing instances are destroyed and recreated"), "{run:?}");
+}
+
+#[test]
+fn a_fix_that_breaks_a_reference_to_an_instance_is_not_offered() {
+    let root = caller("[\"blue\", random_pet.late.id]") + "output \"blue\" {\n  value = module.m.all[\"blue\"]\n}\n";
+    let project = Project::new(&[("a/main.tf", &root), ("m/main.tf", SHARED)]);
+    assert_eq!(project.run(FIX_ALL).status, 1);
+    assert_eq!(project.read("m/main.tf"), SHARED);
+}
+
+#[test]
+fn a_module_that_is_installed_outside_dot_terraform_is_not_the_users() {
+    let manifest =
+        r#"{"Modules": [{"Key": "m", "Source": "registry.terraform.io/acme/m/aws//sub", "Dir": "../vendor/m/sub"}]}"#;
+    let example = crate::support::GATED;
+    let project = Project::new(&[
+        ("a/main.tf", &caller("[random_pet.late.id]").replace("../m", "acme/m/aws//sub")),
+        ("a/.terraform/modules/modules.json", manifest),
+        ("vendor/m/sub/main.tf", SHARED),
+        ("vendor/m/example/main.tf", example),
+    ]);
+    assert_eq!(crate::paths(&project, &[]), ["a/main.tf"]);
+    assert_eq!(project.run(FIX_ALL).status, 1);
+    assert_eq!(project.read("vendor/m/sub/main.tf"), SHARED);
+}
+
+#[test]
+fn a_byte_that_is_not_utf8_outlives_an_edit_of_its_line_and_a_move() {
+    let latin = |text: &str| text.chars().map(|character| character as u8).collect::<Vec<u8>>();
+    let text = "resource \"random_pet\" \"p\" {}\nresource \"terraform_data\" \"t\" {\n  \
+                for_each = toset(/* é */ [random_pet.p.id /* à ? è */]) # café\n}\n";
+    let project = Project::new(&[]);
+    project.write("main.tf", latin(text));
+    assert_eq!(project.run(FIX_ALL).status, 0);
+    let fixed = "resource \"random_pet\" \"p\" {}\nresource \"terraform_data\" \"t\" {\n  /* é */\n  \
+                 for_each = { for index, value in [random_pet.p.id /* à ? è */] : index => value } # café\n}\n";
+    assert_eq!(fs::read(project.path("main.tf")).unwrap(), latin(fixed));
+
+    project.write("main.tf", latin(&text.replace("/* é */ ", "").replace(" /* à ? è */", "")));
+    let edits = project.findings(&[])[0]["fixes"][0]["edits"].to_string();
+    assert!(edits.contains("index") && !edits.contains("caf"), "{edits}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_temporary_file_and_no_half_fix() {
+    let text = "resource \"random_pet\" \"p\" {}\nresource \"terraform_data\" \"t\" {\n  for_each = toset([random_pet.p.id])\n}\n";
+    let project = Project::new(&[]);
+    let names: Vec<String> = (0..200).map(|index| format!("r{index:03}/main.tf")).collect();
+    names.iter().for_each(|name| project.write(name, text));
+    let mut child = project.command(FIX_ALL).stderr(std::process::Stdio::null()).spawn().unwrap();
+    let files_beside = |name: &String| fs::read_dir(project.path(name).parent().unwrap()).unwrap().count() - 1;
+    while files_beside(&names[0]) == 0 && child.try_wait().unwrap().is_none() {}
+    if child.try_wait().unwrap().is_none() {
+        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    }
+    child.wait().unwrap();
+    assert_eq!(names.iter().map(files_beside).sum::<usize>(), 0);
+    assert!([0, names.len()].contains(&names.iter().filter(|name| project.read(name) == text).count()));
+}

@@ -22,7 +22,7 @@ fn chromium() -> PathBuf {
 
 /// With `FOREPLAN_SCREENSHOT` set to a path, it also takes the README's picture.
 #[test]
-fn a_diagnostic_is_shown_hovered_fixed_and_cleared_in_an_untrusted_workspace() {
+fn a_finding_is_fixed_and_a_file_is_typed_in_an_untrusted_workspace() {
     let installed = Package::new("code-server", "4.114.0").with_dependencies().install().unwrap();
     let extension = Path::new(env!("CARGO_MANIFEST_DIR")).join("../editors/vscode");
     let (project, home) = (example(), tempfile::tempdir().unwrap());
@@ -39,6 +39,7 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared_in_an_untrusted_workspace() {
             .current_dir(&extension),
     );
 
+    project.write("typed/new.tf", "");
     project.write(".vscode/own-binary", "#!/bin/sh\ntouch \"$0.ran\"\n");
     std::fs::set_permissions(project.path(".vscode/own-binary"), PermissionsExt::from_mode(0o755)).unwrap();
     project.write(

@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 /// The line, rule and message of each finding that sits in a file.
 type Said = BTreeSet<(u64, String, String)>;
 
+/// Naming a file is to the command what opening it is to the editor.
 fn checked(project: &Project, name: &str) -> Said {
-    let all = project.findings(&["--min-severity", "hint"]);
+    let all = project.findings(&["--min-severity", "hint", ".", name]);
     let findings = all.iter().filter(|it| it["location"]["path"] == name);
     findings
         .map(|it| (it["location"]["line"].as_u64().unwrap(), it["rule"].to_string(), it["message"].to_string()))

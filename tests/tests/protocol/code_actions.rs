@@ -48,24 +48,51 @@ fn fixes_are_offered_at_the_cause_and_follow_the_latest_edit() {
 }
 
 #[test]
-fn fix_all_applies_the_safe_fixes_until_none_is_left() {
-    let second = "data \"aws_partition\" \"here\" {}\nresource \"aws_sqs_queue\" \"third\" {\n  tags = { Part = data.aws_partition.here.id }\n}\n";
+fn fix_all_applies_the_safe_fixes_within_the_file_until_none_is_left() {
+    let gate = |name: &str| {
+        format!(
+            "resource \"terraform_data\" \"{name}\" {{\n  input = 1\n}}\nresource \"terraform_data\" \"{name}_gate\" {{\n  count = terraform_data.{name}.output\n}}\n"
+        )
+    };
     let unsafe_only = "resource \"terraform_data\" \"stamp\" {\n  input = timestamp()\n}\n";
-    let child = format!("{CHILD}{second}{unsafe_only}");
     let project = Project::new(&[]);
     let mut client = Client::start(&project, json!({}));
     client.open("main.tf", ROOT);
-    client.open("child/main.tf", &child);
-    client.diagnostics("child/main.tf", 3);
+    client.open("child/main.tf", &format!("{CHILD}{}{}{unsafe_only}", gate("a"), gate("b")));
+    client.diagnostics("child/main.tf", 4);
     let context = json!({ "diagnostics": [], "only": ["source.fixAll"] });
     let params = json!({ "textDocument": { "uri": client.uri("child/main.tf") }, "range": range((0, 0), (0, 0)), "context": context });
     let action = client.request("textDocument/codeAction", params)["result"][0].take();
     assert_eq!(action["kind"], "source.fixAll.foreplan");
-    for name in ["main.tf", "child/main.tf"] {
-        let edits = &action["edit"]["changes"][client.uri(name)];
-        apply(&mut client, name, edits);
-    }
-    assert_eq!(client.diagnostics("child/main.tf", 1)[0]["code"], "impure-argument");
+    assert_eq!(action["edit"]["changes"].as_object().unwrap().len(), 1);
+    let edits = &action["edit"]["changes"][client.uri("child/main.tf")];
+    apply(&mut client, "child/main.tf", edits);
+    let left: Vec<Value> = client.diagnostics("child/main.tf", 2).iter().map(|it| it["code"].clone()).collect();
+    assert_eq!(left, ["unknown-tag-with-default-tags", "impure-argument"]);
+}
+
+#[test]
+fn a_baseline_that_is_not_there_gets_a_warning_until_it_is() {
+    let project = Project::new(&[("main.tf", ""), ("foreplan.toml", "baseline = 'known.json'")]);
+    let mut client = Client::start(&project, json!({}));
+    let warning = client.diagnostics("foreplan.toml", 1).remove(0);
+    assert!(warning["severity"] == 2 && warning["message"].as_str().unwrap().contains("no baseline known.json"));
+    assert_eq!(project.run(&["check"]).status, 0);
+    project.run(&["check", "--write-baseline", "known.json"]);
+    client.diagnostics("foreplan.toml", 0);
+}
+
+#[test]
+fn the_mistakes_of_a_leftover_are_errors_while_it_is_open() {
+    let text = "locals {\n  a = var.gone\n}\n";
+    let project = Project::new(&[("docs/a.tf", text)]);
+    let mut client = Client::start(&project, json!({}));
+    let has = |severity: u8| move |all: &[Value]| all.len() == 1 && all[0]["severity"] == severity;
+    client.diagnostics_when("docs/a.tf", has(4));
+    client.open("docs/a.tf", text);
+    client.diagnostics_when("docs/a.tf", has(1));
+    client.close("docs/a.tf");
+    client.diagnostics_when("docs/a.tf", has(4));
 }
 
 #[test]

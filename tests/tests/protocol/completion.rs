@@ -151,3 +151,29 @@ fn signature_help_follows_the_argument() {
     assert_eq!(help("format(\"%s\", 1, 2, ‸)\n}"), Some(("format".into(), 1)));
     assert_eq!(help("upper(\"a\")‸\n}"), None);
 }
+
+#[test]
+fn nothing_is_offered_where_a_value_has_just_ended() {
+    let project = workspace();
+    let mut editor = Editor::start(&project);
+    for value in
+        ["\"a\"‸", "\"${var.region}\"‸", "[\"a\"‸]", "{ a = \"b\"‸ }", "upper(\"a\")‸", "1.‸", "merge(local.shape...‸)"]
+    {
+        assert_eq!(labels(&mut editor, &format!("locals {{\n  a = {value}\n}}\n")), [""; 0], "{value}");
+    }
+    assert_eq!(labels(&mut editor, "resource \"aws_vpc\"‸"), [""; 0]);
+    assert!(labels(&mut editor, "locals {\n  a = [for x in ‸]\n}\n").contains(&"var".into()));
+}
+
+#[test]
+fn the_keys_of_a_secret_are_not_offered() {
+    let secrets = "variable \"password\" {\n  default   = \"hunter2\"\n  sensitive = true\n}\n\
+                   variable \"login\" {\n  type      = object({ user = string })\n  sensitive = true\n}\n\
+                   locals {\n  by = { (var.password) = 1 }\n  list = tolist([local.by])\n  for = { for it in [var.password] : it => 1 }\n}\n";
+    let project = project(&[("secrets.tf", secrets)]);
+    let mut editor = Editor::start(&project);
+    for receiver in ["local.by", "local.list[0]", "local.list[*]", "local.for", "merge(local.by, {})"] {
+        assert_eq!(labels(&mut editor, &format!("locals {{\n  a = {receiver}.‸\n}}\n")), [""; 0], "{receiver}");
+    }
+    assert_eq!(labels(&mut editor, "locals {\n  a = var.login.‸\n}\n"), ["user"]);
+}

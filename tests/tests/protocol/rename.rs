@@ -116,3 +116,90 @@ fn what_would_break_is_refused_with_the_reason() {
     editor.set("child/new.tf", "locals {\n  a = upper(var.name\n}\n");
     assert_has(&refusal(&mut editor, "child/main.tf", "var.na‸me", "a"), &["syntax error at new.tf"]);
 }
+
+const TESTED: &str = r#"variable "size" {}
+resource "terraform_data" "box" {}
+module "child" {
+  source = "./child"
+}
+output "result" {
+  value = var.size
+}
+"#;
+const TEST: &str = r#"variables {
+  size = 1
+}
+override_module {
+  target  = module.child
+  outputs = { inner = 1 }
+}
+run "setup" {
+  module {
+    source = "./tests/setup"
+  }
+  variables {
+    other = var.size
+  }
+  assert {
+    condition = output.result == terraform_data.box.id
+  }
+}
+run "main" {
+  variables {
+    size = run.setup.result
+  }
+  assert {
+    condition = output.result == var.size && terraform_data.box.id != module.child.inner
+  }
+  expect_failures = [var.size]
+}
+run "again" {
+  variables {
+    size = run.main.result
+  }
+}
+"#;
+
+#[test]
+fn tests_follow_a_rename_in_the_module_that_each_run_names() {
+    let child = "output \"inner\" {\n  value = 1\n}\n";
+    let setup = "variable \"other\" {}\nresource \"terraform_data\" \"box\" {}\noutput \"result\" {\n  value = 1\n}\n";
+    let name = "tests/a.tftest.hcl";
+    let project =
+        project(&[("main.tf", TESTED), ("child/main.tf", child), ("tests/setup/main.tf", setup), (name, TEST)]);
+    let mut editor = Editor::start(&project);
+    rename(&mut editor, "main.tf", "\"si‸ze\"", "span");
+    rename(&mut editor, "main.tf", "\"res‸ult\"", "answer");
+    rename(&mut editor, "main.tf", "\"b‸ox\"", "tin");
+    rename(&mut editor, "child/main.tf", "\"in‸ner\"", "below");
+    rename(&mut editor, "tests/setup/main.tf", "\"ot‸her\"", "given");
+    let expected = (TEST.replace("size", "span").replace("inner", "below").replace("other", "given"))
+        .replace("result == var", "answer == var")
+        .replace("main.result", "main.answer")
+        .replace("box.id !=", "tin.id !=");
+    assert_eq!(editor.text(name), awkward(&expected));
+}
+
+#[test]
+fn a_variable_file_of_an_environment_follows_unless_another_root_needs_it() {
+    let project = project(&[
+        ("foreplan.toml", "environments.prod.var-files = ['envs/prod.tfvars']\n"),
+        ("envs/prod.tfvars", "size = 1\nzone = 2\n"),
+        ("a/main.tf", "variable \"size\" {}\nvariable \"zone\" {}\nmodule \"m\" {\n  source = \"../m\"\n}\n"),
+        ("b/main.tf", "variable \"zone\" {}\n"),
+        ("m/main.tf", "variable \"size\" {\n  default = 1\n}\n"),
+    ]);
+    let mut editor = Editor::start(&project);
+    assert_eq!(rename(&mut editor, "m/main.tf", "si‸ze", "room"), ["m/main.tf"]);
+    assert_eq!(rename(&mut editor, "a/main.tf", "si‸ze", "span"), ["a/main.tf", "envs/prod.tfvars"]);
+    assert_has(&refusal(&mut editor, "a/main.tf", "zo‸ne", "area"), &["prod.tfvars:2 also sets `zone`", "../b"]);
+}
+
+#[test]
+fn a_variable_is_renamed_in_a_backend() {
+    let text = "variable \"name\" {}\nterraform {\n  backend \"local\" {\n    path = var.name\n  }\n}\n";
+    let project = project(&[("main.tofu", text)]);
+    let mut editor = Editor::start(&project);
+    rename(&mut editor, "main.tofu", "\"na‸me", "file");
+    assert_eq!(editor.text("main.tofu"), awkward(&text.replace("name", "file")));
+}

@@ -12,7 +12,8 @@ use foreplan_analysis::FileKind;
 use foreplan_rules::{Finding, Severity};
 
 use crate::arguments::Check;
-use crate::discover::Discovered;
+use crate::discover::{self, Discovered};
+use crate::disk::Disk;
 use crate::terminal::{self, WorkingFolder};
 use crate::workspace::Workspace;
 use crate::{fix, output};
@@ -25,7 +26,11 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
     let mut settings = super::settings(tops.clone(), &options.variables)?;
     settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
-    let mut workspace = Workspace::new(settings);
+    let is_fixing = options.fix || options.diff;
+    let mut workspace = Workspace::over(if is_fixing { Disk::for_fixing() } else { Disk::default() }, settings);
+    if is_fixing {
+        workspace.checker.set_neighbours(&discover::neighbours(&tops, &here.0));
+    }
 
     let min_severity = options.min_severity.into();
     progress::advance(&mut workspace.checker, &modules);
@@ -34,13 +39,13 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     if options.fix || options.write_baseline.is_none() {
         workspace.prove(&mut report, min_severity);
     }
-    if options.fix || options.diff {
+    if is_fixing {
         let policy = fix::Policy { min_severity, allows_unsafe: options.unsafe_fixes };
         let outcome = fix::all(&mut workspace, &modules, &mut report, policy)?;
         if options.diff {
             return show_diff(&outcome, &here);
         }
-        fix::write::all(&outcome.changes)?;
+        fix::write(&outcome.changes)?;
         summary::of_fixes(&outcome);
     }
     if let Some(path) = &options.write_baseline {
@@ -49,7 +54,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
 
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
     terminal::print(|stream| output::write(options.output_format, &shown, &here, stream))?;
-    summary::of_report(&report, min_severity, &discovered.problems);
+    summary::of_report(&report, options, &discovered.problems, &here);
     let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
     // Freeing every tree one by one would only delay the exit.
     std::mem::forget((workspace, report));

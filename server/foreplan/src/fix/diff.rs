@@ -13,7 +13,8 @@ pub fn write(changes: &Changes, here: &WorkingFolder, output: &mut dyn Write, is
         let name = printable(&here.relative(path)).into_owned();
         writeln!(output, "--- a/{name}\t\n+++ b/{name}\t")?;
         let mut hunks = Vec::new();
-        TextDiff::from_lines(&*change.original, &*change.fixed).unified_diff().to_writer(&mut hunks)?;
+        let [original, fixed] = change.bytes();
+        TextDiff::from_lines(&*original, &*fixed).unified_diff().to_writer(&mut hunks)?;
         if is_terminal {
             let keeps = |character: char| matches!(character, '\n' | '\t') || !is_unprintable(character);
             hunks = String::from_utf8_lossy(&hunks)

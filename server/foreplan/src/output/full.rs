@@ -2,27 +2,38 @@
 
 use std::io::{self, Write};
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use foreplan_analysis::Location;
-use foreplan_rules::{Finding, Severity};
+use foreplan_rules::Severity;
 
-use crate::terminal::{WorkingFolder, is_unprintable, listed, printable};
+use crate::terminal::{WorkingFolder, is_unprintable, listed, printable, without_commands};
 
-pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+/// Of a longer line, as in generated JSON, only this many bytes are shown on each side of a place.
+const MAX_CONTEXT: usize = 500;
+
+pub fn write(findings: &[super::Group], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     // The stream drops the styles where colour is not wanted.
     let renderer = Renderer::styled();
     findings.iter().try_for_each(|finding| writeln!(output, "{}\n", renderer.render(&groups(finding, here))))
 }
 
-fn groups<'a>(finding: &'a Finding, here: &WorkingFolder) -> Vec<Group<'a>> {
+fn groups<'a>(shared: &super::Group<'a>, here: &WorkingFolder) -> Vec<Group<'a>> {
+    let (finding, roots) = (shared.finding, shared.roots(here));
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Hint => Level::INFO.with_name("hint"),
     };
     let title = level.primary_title(printable(&finding.message)).id(finding.rule);
-    let mut main = title.element(excerpt(&finding.location, finding.address.as_deref(), here));
-    if finding.location.path().parent() != Some(&*finding.root) {
+    let mut main = title.elements(excerpt(&finding.location, finding.address.as_deref(), here));
+    if roots.len() > 1 {
+        let names = format!(
+            "reached from {} root modules; the steps are those of the first: {}",
+            roots.len(),
+            roots.join(", ")
+        );
+        main = main.element(note(names));
+    } else if finding.location.path().parent() != Some(&*finding.root) {
         main = main.element(note(format!("reached from the root module `{}`", here.relative(&finding.root))));
     }
     if !finding.also.is_empty() {
@@ -33,7 +44,7 @@ fn groups<'a>(finding: &'a Finding, here: &WorkingFolder) -> Vec<Group<'a>> {
         if step.location == finding.location {
             Group::with_title(title)
         } else {
-            title.element(excerpt(&step.location, None, here))
+            title.elements(excerpt(&step.location, None, here))
         }
     });
     let fixes = finding.fixes.iter().map(|fix| {
@@ -48,20 +59,26 @@ fn note(text: String) -> annotate_snippets::Message<'static> {
 }
 
 /// Only the lines of the location, with what a terminal would act on made visible.
-fn excerpt<'a>(location: &Location, label: Option<&'a str>, here: &WorkingFolder) -> Snippet<'a, Annotation<'a>> {
-    let text = &location.source.text;
-    let (before, after) = (text.get(..location.span.start as usize), text.get(location.span.end as usize..));
-    let before = visible(before.unwrap_or_default().rsplit('\n').next().unwrap_or_default());
-    let marked = visible(location.text());
-    let after = visible(after.unwrap_or_default().lines().next().unwrap_or_default());
+fn excerpt<'a>(location: &Location, label: Option<&'a str>, here: &WorkingFolder) -> Vec<Element<'a>> {
+    let (text, span) = (&location.source.text, location.span.range());
+    let from = text.ceil_char_boundary(span.start.saturating_sub(MAX_CONTEXT));
+    let before = text.get(from..span.start).unwrap_or_default();
+    let after = text.get(span.end..text.floor_char_boundary(span.end + MAX_CONTEXT)).unwrap_or_default();
+    let is_cut = from > 0 && !before.contains('\n');
+    let before = visible(before.rsplit('\n').next().unwrap_or_default());
+    let (marked, after) = (visible(location.text()), visible(after.lines().next().unwrap_or_default()));
     let annotation = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
-    Snippet::source(before + &marked + &after + "\n")
-        .line_start(location.start().line)
-        .path(printable(&here.relative(location.path())).into_owned())
-        .annotation(annotation.label(label.map(printable)))
+    let (start, path) = (location.start(), printable(&here.relative(location.path())).into_owned());
+    let snippet = Snippet::source(before + &marked + &after + "\n").line_start(start.line);
+    let snippet = snippet.annotation(annotation.label(label.map(printable)));
+    // The renderer would count the column from the start of what it is given.
+    match is_cut {
+        true => vec![Origin::path(path).line(start.line).char_column(start.column).into(), snippet.into()],
+        false => vec![snippet.path(path).into()],
+    }
 }
 
 fn visible(text: &str) -> String {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = without_commands(text.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     text.replace(|next: char| is_unprintable(next) && next != '\n' && next != '\t', "\u{fffd}")
 }

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use foreplan_rules::{Finding, Severity};
+use foreplan_rules::Severity;
 
+use super::Group;
 use crate::terminal::{WorkingFolder, printable};
 
-pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn write(groups: &[Group], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let repository = super::repository("GITHUB_WORKSPACE", here);
-    findings.iter().try_for_each(|finding| {
+    groups.iter().try_for_each(|group @ Group { finding, .. }| {
         let level = if finding.severity == Severity::Hint { "notice" } else { finding.severity.name() };
         let (start, end) = (finding.location.start(), finding.location.end());
         // GitHub drops an annotation that has columns and spans lines.
@@ -19,7 +20,7 @@ pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write
         };
         let file = escaped(&repository.relative(finding.location.path())).replace(':', "%3A").replace(',', "%2C");
         // The log shows only the message, so that names the place too.
-        let message = escaped(&format!("{}: {}", super::place(&finding.location, here), finding.message));
+        let message = escaped(&format!("{}: {}", super::place(&finding.location, here), group.message(here)));
         writeln!(
             output,
             "::{level} title=Foreplan ({}),file={file},line={},endLine={}{columns}::{message}",
@@ -28,7 +29,6 @@ pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write
     })
 }
 
-/// The runner also takes `##[command]` anywhere in a line.
 fn escaped(text: &str) -> String {
-    printable(text).replace('%', "%25").replace("##[", "## [")
+    printable(text).replace('%', "%25")
 }

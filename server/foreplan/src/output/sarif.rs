@@ -5,26 +5,43 @@ use std::io::{self, Write};
 use foreplan_analysis::Location;
 use foreplan_rules::{Edit, Finding, Fix, RULES, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::terminal::{self, WorkingFolder};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
+#[derive(Serialize)]
+struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    runs: [Run; 1],
+    version: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    column_kind: &'static str,
+    results: Vec<Box<RawValue>>,
+    tool: Value,
+}
+
 pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let rules: Vec<Value> = (RULES.iter())
         .map(|rule| json!({ "id": rule.id, "shortDescription": { "text": rule.summary }, "help": { "text": rule.page, "markdown": rule.page } }))
         .collect();
     let results = findings.iter().zip(super::fingerprints(findings, here));
-    let log = json!({
-        "version": "2.1.0",
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "runs": [{
-            "tool": { "driver": { "name": "Foreplan", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
-            "columnKind": "unicodeCodePoints",
-            "results": results.map(|(finding, fingerprint)| result(finding, &fingerprint, here)).collect::<Vec<_>>(),
-        }],
-    });
+    // As text a result takes a twentieth of the memory that it does as a tree.
+    let results = results.map(|(finding, fingerprint)| to_raw_value(&result(finding, &fingerprint, here)));
+    let run = Run {
+        column_kind: "unicodeCodePoints",
+        results: results.collect::<Result<_, _>>()?,
+        tool: json!({ "driver": { "name": "Foreplan", "version": env!("CARGO_PKG_VERSION"), "rules": rules } }),
+    };
+    let log = Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", runs: [run], version: "2.1.0" };
     writeln!(output, "{}", terminal::json(&log)?)
 }
 

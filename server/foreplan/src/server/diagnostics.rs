@@ -19,10 +19,15 @@ pub struct Mark<'a> {
 impl<'a> Mark<'a> {
     pub fn all(view: &View<'a>) -> impl Iterator<Item = Mark<'a>> + use<'a> {
         let preferences = view.preferences;
-        view.report.findings.iter().filter(move |finding| preferences.shows(finding)).flat_map(|finding| {
-            let ends = finding.ends.iter().filter(|end| **end != finding.location);
-            std::iter::once(&finding.location).chain(ends).map(move |location| Mark { finding, location })
-        })
+        view.report
+            .findings
+            .iter()
+            .chain(&view.report.missing_baselines)
+            .filter(move |finding| preferences.shows(finding))
+            .flat_map(|finding| {
+                let ends = finding.ends.iter().filter(|end| **end != finding.location);
+                std::iter::once(&finding.location).chain(ends).map(move |location| Mark { finding, location })
+            })
     }
 
     /// Some editors show nothing but the message, so at an end it says where the finding itself is.

@@ -12,6 +12,7 @@ const EVERYDAY_RULES: &[&str] = &[
     "duplicate-declaration",
     "missing-argument",
     "missing-module-input",
+    "missing-module-source",
     "syntax-error",
     "undeclared-reference",
     "unknown-argument",

@@ -105,7 +105,11 @@ impl<'a> View<'a> {
         self.documents.get(&self.key(path)).map(|open| open.version)
     }
 
+    /// None if it would have to move a byte that is not UTF-8, which the protocol cannot say.
     pub fn workspace_edit(&self, edits: &[Edit]) -> Option<WorkspaceEdit> {
+        if edits.iter().any(|edit| edit.location.source.has_undecoded(edit.location.span)) {
+            return None;
+        }
         let mut files = BTreeMap::<&Path, Vec<TextEdit>>::new();
         for edit in edits {
             files

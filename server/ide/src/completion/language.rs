@@ -20,6 +20,7 @@ pub fn vocabulary(kinds: &[&str]) -> Vocabulary {
                 "resource type name",
                 "data type name",
                 "ephemeral type name",
+                "action type name",
                 "variable name",
                 "output name",
                 "locals",
@@ -34,11 +35,22 @@ pub fn vocabulary(kinds: &[&str]) -> Vocabulary {
         ),
         ["resource"] => (&[], REPEATED, &["lifecycle", "provisioner type", "connection"]),
         ["data" | "ephemeral"] => (&[], REPEATED, &["lifecycle"]),
-        ["module"] => (&["source"], &["version", "count", "for_each", "depends_on", "providers"], &[]),
-        ["variable"] => {
-            (&[], &["type", "default", "description", "sensitive", "nullable", "ephemeral"], &["validation"])
-        }
-        ["output"] => (&["value"], &["description", "sensitive", "ephemeral", "depends_on"], &["precondition"]),
+        ["module"] => (
+            &["source"],
+            &["version", "count", "for_each", "depends_on", "providers", "ignore_nested_deprecations"],
+            &[],
+        ),
+        ["action"] => (&[], &["count", "for_each", "provider"], &["config"]),
+        ["variable"] => (
+            &[],
+            &["type", "default", "description", "sensitive", "nullable", "ephemeral", "const", "deprecated"],
+            &["validation"],
+        ),
+        ["output"] => (
+            &["value"],
+            &["type", "description", "sensitive", "ephemeral", "deprecated", "depends_on"],
+            &["precondition"],
+        ),
         ["provider"] => (&[], &["alias"], &[]),
         ["terraform"] => (&[], &["required_version"], &["required_providers", "backend type", "cloud"]),
         ["moved"] => (&["from", "to"], &[], &[]),
@@ -48,9 +60,10 @@ pub fn vocabulary(kinds: &[&str]) -> Vocabulary {
         ["check"] => (&[], &[], &["assert", "data type name"]),
         ["resource", "lifecycle"] => (
             &[],
-            &["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"],
-            &["precondition", "postcondition"],
+            &["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by", "destroy"],
+            &["precondition", "postcondition", "action_trigger"],
         ),
+        ["resource", "lifecycle", "action_trigger"] => (&["events", "actions"], &["condition", "on_failure"], &[]),
         ["data" | "ephemeral", "lifecycle"] => (&[], &[], &["precondition", "postcondition"]),
         [_, "provisioner"] => (&[], &["when", "on_failure"], &["connection"]),
         [.., "lifecycle" | "output", "precondition" | "postcondition"] => (CONDITION, &[], &[]),

@@ -7,6 +7,7 @@ use foreplan_analysis::{Declaration, Target};
 use foreplan_rules::Surroundings;
 use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Traversal, parse_expression};
 use foreplan_value::{Marks, Sight, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::{Completion, CompletionKind};
 use crate::Document;
@@ -31,7 +32,7 @@ impl Document<'_> {
                 let frames = self.frames(used, around);
                 values.extend(frames.iter().take(SAMPLE).filter_map(|frame| self.evaluate(used, frame, &head).ok()));
             }
-            attributes(follow(values, accesses))
+            self.attributes(follow(values, accesses))
         };
         // The module alone is the cheaper plan, but only a caller tells what is in an input of no type.
         let items = from(&self.module.folder);
@@ -45,7 +46,7 @@ impl Document<'_> {
     fn declared_members(&self, expr: &Expr, around: &Surroundings) -> Option<Vec<Completion>> {
         let (root, accesses) = named(expr).filter(|(root, _)| around.binding(root).is_none())?;
         if root == "self" {
-            return Some(attributes(follow(vec![opaque(self.object_type(around.blocks.first()?)?)], accesses)));
+            return Some(self.attributes(follow(vec![opaque(self.object_type(around.blocks.first()?)?)], accesses)));
         }
         let reference = self.module.reference(self.at(expr))?;
         match reference.target {
@@ -53,7 +54,7 @@ impl Document<'_> {
                 let declaration = &self.module.resources[index];
                 let object = self.object_type(declaration.block().node)?;
                 let ty = if is_repeated(declaration) { Type::list(object) } else { object };
-                Some(attributes(follow(vec![opaque(ty)], reference.accesses)))
+                Some(self.attributes(follow(vec![opaque(ty)], reference.accesses)))
             }
             Target::Call(index) => {
                 let (name, call) = self.module.calls.get_index(index)?;
@@ -68,6 +69,23 @@ impl Document<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The keys of a sensitive value are part of the secret, unless the type of a variable spells them out.
+    fn attributes(&self, values: Vec<Value>) -> Vec<Completion> {
+        let mut declared = FxHashSet::default();
+        for ty in self.module.variables.values().filter_map(|variable| variable.attribute("type")) {
+            ty.node.value.walk(&mut |expr| declared.extend(expr.as_str()));
+        }
+        let shown = |value: &Value| {
+            let is_secret = value.trail.has(Marks::SENSITIVE);
+            let declared = &declared;
+            entries(value).into_iter().filter(move |(name, _)| !is_secret || declared.contains(name))
+        };
+        let item = |(name, value): (Name, Value)| {
+            Completion::new(name, CompletionKind::Attribute).detailed(brief(&value.ty()))
+        };
+        values.iter().flat_map(shown).map(item).collect()
     }
 
     fn object_type(&self, resource: &Block) -> Option<Type> {
@@ -98,10 +116,7 @@ fn follow(mut values: Vec<Value>, accesses: &[Access]) -> Vec<Value> {
         let step = |value: &Value| match access {
             Access::Attribute(word) => {
                 let entry = entries(value).into_iter().find(|(name, _)| *name == word.text);
-                entry
-                    .map_or_else(|| value.ty().element().cloned().map(opaque), |(_, it)| Some(it))
-                    .into_iter()
-                    .collect()
+                entry.map_or_else(|| any_element(value), |(_, it)| Some(it)).into_iter().collect()
             }
             Access::Index(..) => elements(value),
             Access::Splat(each, _) => follow(elements(value), each),
@@ -114,22 +129,22 @@ fn follow(mut values: Vec<Value>, accesses: &[Access]) -> Vec<Value> {
 fn elements(value: &Value) -> Vec<Value> {
     let seen = value.items().unwrap_or_else(|| entries(value).into_iter().map(|(_, member)| member).collect());
     let typical = value.as_opaque().and_then(|it| it.typical.clone()).map(|it| it.with(&value.trail));
-    seen.into_iter().take(SAMPLE).chain(typical).chain(value.ty().element().cloned().map(opaque)).collect()
+    seen.into_iter().take(SAMPLE).chain(typical).chain(any_element(value)).collect()
+}
+
+/// The type of a collection lists the keys of its members, so it is as sensitive as they are.
+fn any_element(collection: &Value) -> Option<Value> {
+    Some(opaque(collection.ty().element()?.clone()).with(&collection.deep_trail()))
 }
 
 fn entries(value: &Value) -> Vec<(Name, Value)> {
     let seen = || value.as_opaque()?.seen.clone()?.with(&value.trail).entries();
     match (value.entries().or_else(seen), value.ty()) {
-        // The keys of a map are part of the secret.
         (_, Type::Map(_)) if value.trail.has(Marks::SENSITIVE) => Vec::new(),
         (Some(entries), _) => entries,
-        (None, Type::Object(members)) => members.iter().map(|(name, ty)| (name.clone(), opaque(ty.clone()))).collect(),
+        (None, Type::Object(members)) => {
+            members.iter().map(|(name, ty)| (name.clone(), opaque(ty.clone()).with(&value.trail))).collect()
+        }
         (None, _) => Vec::new(),
     }
-}
-
-fn attributes(values: Vec<Value>) -> Vec<Completion> {
-    let item =
-        |(name, value): (Name, Value)| Completion::new(name, CompletionKind::Attribute).detailed(brief(&value.ty()));
-    values.iter().flat_map(entries).map(item).collect()
 }

@@ -78,6 +78,7 @@ impl Document<'_> {
         let mut items = match typing.attribute() {
             None => self.statements(&typing),
             Some(_) if is_in_text || word.starts_with(|first: char| first.is_ascii_digit()) => return None,
+            Some(_) if typing.follows_value() => return None,
             Some(attribute) => self.in_value(&typing, attribute),
         };
         // A key or a label that is no name cannot be written as one, and could pass for snippet syntax.

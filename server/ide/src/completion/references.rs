@@ -14,6 +14,9 @@ use crate::{Document, signature};
 
 const TYPES: &[&str] = &["string", "number", "bool", "any", "list", "set", "map", "object", "tuple", "optional"];
 
+const EVENTS: &[&str] =
+    &["before_create", "after_create", "before_update", "after_update", "before_destroy", "after_destroy"];
+
 impl Document<'_> {
     pub(super) fn in_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
         let loops = typing.loops();
@@ -22,12 +25,18 @@ impl Document<'_> {
         around.binders.extend(loops.iter().map(|head| Binder::Loop(head, None)));
         let kinds: Vec<&str> = typing.blocks.iter().map(|block| block.kind.text.as_str()).collect();
         match (&kinds[..], attribute, typing.receiver()) {
-            (["variable"], "type", None) => named(TYPES.iter().copied(), Kind::Keyword),
+            ([_, "provisioner"], "when", None) => named(["create", "destroy"], Kind::Keyword),
+            ([_, "provisioner"], "on_failure", None) => named(["continue", "fail"], Kind::Keyword),
+            ([.., "action_trigger"], "on_failure", None) => named(["continue", "halt", "taint"], Kind::Keyword),
+            ([.., "action_trigger"], "events", None) => named(EVENTS.iter().copied(), Kind::Keyword),
+            ([.., "action_trigger"], "actions", receiver) => next_names(self.module.actions.keys(), receiver),
+            // These name what is new, or what is no longer declared.
+            ([.., "dynamic"], "iterator", _) | (["moved" | "removed"], "from", _) => Vec::new(),
+            ([_, "lifecycle"], "ignore_changes", None) if typing.open.is_empty() => named(["all"], Kind::Keyword),
+            (["variable" | "output"], "type", None) => named(TYPES.iter().copied(), Kind::Keyword),
             ([] | ["variable"] | ["terraform", ..], _, None) => named(["true", "false", "null"], Kind::Keyword),
-            (["resource" | "data" | "ephemeral" | "import"], "provider", receiver) => {
-                let names = self.module.providers.keys().map(ToString::to_string);
-                let prefix = receiver.map(|local| format!("{local}.")).unwrap_or_default();
-                named(names.filter_map(|name| Some(name.strip_prefix(&prefix)?.to_owned())), Kind::Module)
+            (["resource" | "data" | "ephemeral" | "import" | "action"], "provider", receiver) => {
+                next_names(self.module.providers.keys(), receiver)
             }
             (["resource", "lifecycle"], "ignore_changes", None) => self.members("self", &around),
             (.., Some(receiver)) => self.declared(receiver, &around).unwrap_or_else(|| self.members(receiver, &around)),
@@ -120,6 +129,12 @@ impl Document<'_> {
 
 fn named(names: impl IntoIterator<Item = impl Into<String>>, kind: Kind) -> Vec<Completion> {
     names.into_iter().map(|name| Completion::new(name, kind)).collect()
+}
+
+/// What is left of each dotted name that starts with the receiver.
+fn next_names(names: impl Iterator<Item = impl ToString>, receiver: Option<&str>) -> Vec<Completion> {
+    let prefix = receiver.map(|receiver| format!("{receiver}.")).unwrap_or_default();
+    named(names.filter_map(|name| Some(name.to_string().strip_prefix(&prefix)?.to_owned())), Kind::Module)
 }
 
 /// Whether the word starts an entry of an object.

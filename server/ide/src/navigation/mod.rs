@@ -3,8 +3,10 @@
 mod occurrences;
 mod outputs;
 mod rename;
+mod test_files;
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{EntryKind, FileKind, Location, Module, ProviderName, ResourceName, Source};
@@ -13,8 +15,9 @@ use foreplan_syntax::{Name, Span};
 use crate::Document;
 use crate::document::touches;
 pub use rename::Refusal;
+use test_files::is_test_file;
 
-/// How far below a module its variable files are looked for.
+/// How far below a module its variable files and test files are looked for.
 const VARIABLES_DEPTH: usize = 4;
 
 /// Something that has a name, and the folder of its module.
@@ -70,7 +73,7 @@ impl Document<'_> {
         self.declaration(&occurrence.entity)
     }
 
-    /// In this module, its callers and its variable files.
+    /// In this module, its callers, its variable files and its tests.
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Location> {
         let all = self.occurrence_at(offset).map(|found| self.everywhere(&found.entity)).unwrap_or_default();
         all.into_iter().filter(|it| with_declaration || it.role != Role::Declaration).map(|it| it.location).collect()
@@ -132,10 +135,18 @@ impl Document<'_> {
             let paths = paths.filter(|path| FileKind::of(path) == Some(FileKind::Configuration));
             files.extend(paths.map(|path| (module.clone(), reader.source(&path))));
         }
+        // The tests of any module may run this one, or stand in for it.
+        let tested = self.folders.iter().map(|folder| self.checker.module(folder)).chain([home.clone()]);
+        for module in tested {
+            let tests = self.files_below(&module.folder, VARIABLES_DEPTH, is_test_file);
+            files.extend(tests.into_iter().map(|source| (module.clone(), source)));
+        }
         match entity.name {
             Named::Variable(_) => {
-                let sources = self.variable_files(&entity.folder, VARIABLES_DEPTH);
-                files.extend(sources.into_iter().map(|source| (home.clone(), source)));
+                let is_variables = |path: &Path| FileKind::of(path) == Some(FileKind::Variables);
+                let near = self.files_below(&entity.folder, VARIABLES_DEPTH, is_variables);
+                let named = self.environment_files(&home).into_iter().map(|path| reader.source(&path));
+                files.extend(near.into_iter().chain(named).map(|source| (home.clone(), source)));
             }
             // An `import` block of a root may reach any number of modules down.
             Named::Resource(_) | Named::Call(_) => {
@@ -145,24 +156,32 @@ impl Document<'_> {
             }
             _ => {}
         }
-        files.sort_by_key(|(_, source)| source.id);
-        files.dedup_by_key(|(_, source)| source.id);
+        files.sort_by_key(|(module, source)| (source.id, module.folder.clone()));
+        files.dedup_by_key(|(module, source)| (source.id, module.folder.clone()));
         files
     }
 
-    /// In a folder, and in those below it that are no modules.
-    fn variable_files(&self, folder: &Path, depth: usize) -> Vec<Arc<Source>> {
+    /// Empty for a module that is only called.
+    fn environment_files(&self, module: &Module) -> BTreeSet<PathBuf> {
+        let files = self.checker.environment_files(&module.folder);
+        let is_root =
+            || module.requirements.has_backend || self.checker.callers(self.folders, &module.folder).is_empty();
+        if !files.is_empty() && is_root() { files } else { BTreeSet::new() }
+    }
+
+    /// In a folder, in its `tests`, and in the folders below that are no modules.
+    fn files_below(&self, folder: &Path, depth: usize, is_wanted: fn(&Path) -> bool) -> Vec<Arc<Source>> {
         let reader = self.checker.store().reader();
         let mut sources = Vec::new();
         for entry in reader.listing(folder).iter() {
             let path = folder.join(&entry.name);
             let is_searched = || depth > 0 && !entry.is_link && !entry.name.starts_with('.');
             match entry.kind {
-                EntryKind::File if FileKind::of(&path) == Some(FileKind::Variables) => {
-                    sources.push(reader.source(&path))
-                }
-                EntryKind::Folder if is_searched() && self.checker.module(&path).sources.is_empty() => {
-                    sources.extend(self.variable_files(&path, depth - 1));
+                EntryKind::File if is_wanted(&path) => sources.push(reader.source(&path)),
+                EntryKind::Folder
+                    if is_searched() && (entry.name == "tests" || self.checker.module(&path).sources.is_empty()) =>
+                {
+                    sources.extend(self.files_below(&path, depth - 1, is_wanted));
                 }
                 _ => {}
             }

@@ -8,6 +8,7 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::{Access, Block, Expr, Span, Word};
 
 use super::outputs::outputs_read;
+use super::test_files::is_test_file;
 use super::{Entity, Named, Occurrence, Role};
 use crate::Document;
 use crate::cursor::{name_in, named, split};
@@ -17,18 +18,20 @@ pub(super) fn name_location(source: &Arc<Source>, word: &Word) -> Location {
     Location { source: source.clone(), span: unquoted(source, word.span) }
 }
 
-struct Collector<'a> {
-    document: &'a Document<'a>,
-    module: &'a Module,
-    source: &'a Arc<Source>,
-    found: Vec<Occurrence>,
+pub(super) struct Collector<'a> {
+    pub document: &'a Document<'a>,
+    pub module: &'a Module,
+    pub source: &'a Arc<Source>,
+    pub found: Vec<Occurrence>,
 }
 
 impl Document<'_> {
     pub(super) fn occurrences(&self, module: &Module, source: &Arc<Source>) -> Vec<Occurrence> {
         let mut collector = Collector { document: self, module, source, found: Vec::new() };
         let body = &source.tree.body;
-        if FileKind::of(&source.path) == Some(FileKind::Variables) {
+        if is_test_file(&source.path) {
+            collector.test_file();
+        } else if FileKind::of(&source.path) != Some(FileKind::Configuration) {
             for name in body.attributes.iter().map(|attribute| &attribute.name) {
                 collector.add(module, Named::Variable(name.text.clone()), name, name.span, Role::Assignment);
             }
@@ -39,13 +42,15 @@ impl Document<'_> {
         let mut found = collector.found;
         // A binder is met once for each use of its names.
         found.sort_by_key(|occurrence| occurrence.location.span);
-        found.dedup_by_key(|occurrence| occurrence.location.span);
+        found.dedup_by(|later, first| {
+            (later.location.span, &later.entity.folder) == (first.location.span, &first.entity.folder)
+        });
         found
     }
 }
 
 impl Collector<'_> {
-    fn add(&mut self, module: &Module, name: Named, word: &Word, extent: Span, role: Role) {
+    pub fn add(&mut self, module: &Module, name: Named, word: &Word, extent: Span, role: Role) {
         let (entity, location) = (Entity { folder: module.folder.clone(), name }, name_location(self.source, word));
         self.found.push(Occurrence { entity, location, extent, role });
     }
@@ -65,7 +70,8 @@ impl Collector<'_> {
             ("module", [name]) => {
                 self.declare(Named::Call(name.text.clone()), name);
                 let callee = self.document.callee(self.module, &name.text)?;
-                for input in names.filter(|input| !is_call_setting(&input.text)) {
+                let escaped = block.body.blocks_of("_").flat_map(|it| &it.body.attributes).map(|it| &it.name);
+                for input in names.filter(|input| !is_call_setting(&input.text)).chain(escaped) {
                     self.add(&callee, Named::Variable(input.text.clone()), input, input.span, Role::Assignment);
                 }
             }
@@ -75,9 +81,16 @@ impl Collector<'_> {
         Some(())
     }
 
-    fn expression(&mut self, expr: &Expr, around: &Surroundings) -> Option<()> {
+    pub fn expression(&mut self, expr: &Expr, around: &Surroundings) -> Option<()> {
         let (start, accesses) = split(expr);
         let role = match around.reading() {
+            // OpenTofu lets a backend and its like read variables and locals.
+            Reading::Keyword
+                if named(expr).is_some_and(|(root, _)| root == "var" || root == "local")
+                    && around.blocks.first()?.kind.text == "terraform" =>
+            {
+                Role::Read
+            }
             Reading::Keyword => return None,
             Reading::Provider => {
                 let name = ProviderName::written_as(expr).filter(|_| named(expr).is_some())?;
@@ -105,7 +118,7 @@ impl Collector<'_> {
     }
 
     /// An address goes on inside the module that it names.
-    fn reference(
+    pub fn reference(
         &mut self,
         module: &Module,
         root: &Word,

@@ -1,10 +1,11 @@
 //! Renaming, with the `moved` block that keeps what is already built.
 
-use foreplan_analysis::{At, Location, Module, ResourceName, is_call_setting};
+use foreplan_analysis::{At, Location, Module, ResourceName, is_call_setting, relative};
 use foreplan_rules::Edit;
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Block, Lexer, Span, TokenKind, format};
 
+use super::test_files::is_test_file;
 use super::{Entity, Named, Occurrence, Role};
 use crate::Document;
 
@@ -32,6 +33,10 @@ impl Document<'_> {
         let occurrences = self.everywhere(&entity);
         let home = |source: &foreplan_analysis::Source| source.path.parent() == Some(&*entity.folder);
         for (_, source) in self.files_that_may_name(&entity) {
+            if is_test_file(&source.path) && source.is_json() && source.text.contains(location.text()) {
+                let place = self.place(&Location { span: Span::default(), source });
+                return refuse(format!("The test at {place} may name it, and a test in JSON cannot be edited."));
+            }
             if !source.tree.errors.is_empty() && (home(&source) || source.text.contains(location.text())) {
                 let place = self.place(&Location { span: source.tree.errors[0].span, source });
                 return refuse(format!("Mend the syntax error at {place} first: it may hide a reference."));
@@ -41,6 +46,7 @@ impl Document<'_> {
         let places: Vec<Location> =
             occurrences.into_iter().filter(|it| it.role != Role::History).map(|it| it.location).collect();
         self.check_links(&places)?;
+        self.check_sharing(&entity, &places)?;
         let in_files = places.chunk_by(|left, right| left.path() == right.path());
         let mut edits: Vec<Edit> = in_files.flat_map(|places| replace_all(places, new_name)).collect();
         if let Some((from, to)) = address(&entity.name).zip(address(&renamed(&entity.name, new_name))) {
@@ -61,7 +67,9 @@ impl Document<'_> {
         };
         match self.declaration(&occurrence.entity) {
             None => refuse(format!("`{}` is not declared.", occurrence.location.text())),
-            Some(declaration) if !declaration.source.is_owned() => refuse("This belongs to an installed module."),
+            Some(declaration) if self.checker.is_installed(self.folders, &declaration.source) => {
+                refuse("This belongs to an installed module.")
+            }
             Some(declaration) => Ok((occurrence, declaration)),
         }
     }
@@ -89,6 +97,27 @@ impl Document<'_> {
         };
         match places.iter().find(is_link) {
             Some(place) => refuse(format!("{} is in a linked file, which other modules may share.", self.place(place))),
+            None => Ok(()),
+        }
+    }
+
+    /// A line of a variable file or of a test may set the variable of that name in several modules.
+    fn check_sharing(&self, entity: &Entity, places: &[Location]) -> Result<(), Refusal> {
+        let Named::Variable(name) = &entity.name else { return Ok(()) };
+        let others = self.folders.iter().filter(|folder| **folder != *entity.folder).map(|it| self.checker.module(it));
+        let mut files: Vec<_> = self.files_that_may_name(entity);
+        files.retain(|(_, source)| is_test_file(&source.path));
+        for other in others.filter(|module| module.variables.contains_key(name)) {
+            let shared = self.environment_files(&other).into_iter();
+            files.extend(shared.map(|path| (other.clone(), self.checker.store().reader().source(&path))));
+        }
+        let mut all = files.iter().flat_map(|(module, source)| self.occurrences(module, source));
+        match all.find(|it| it.entity.folder != entity.folder && places.contains(&it.location)) {
+            Some(Occurrence { entity: other, location, .. }) => refuse(format!(
+                "{} also sets `{name}` of the module in {}, which would lose it.",
+                self.place(&location),
+                relative(&self.module.folder, &other.folder)
+            )),
             None => Ok(()),
         }
     }

@@ -1,0 +1,116 @@
+//! What a test file names in the modules that it runs.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_analysis::{Module, normalize};
+use foreplan_rules::Surroundings;
+use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Word};
+
+use super::occurrences::Collector;
+use super::{Named, Role};
+use crate::cursor::{name_in, named, split};
+
+pub(super) fn is_test_file(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let stem = name.strip_suffix(".hcl").or(name.strip_suffix(".json")).unwrap_or_default();
+    [".tftest", ".tofutest", ".tfmock"].iter().any(|ending| stem.ends_with(ending))
+}
+
+/// Each `run` block, with its module if that can be seen.
+type Runs<'a> = [(&'a Block, Option<Arc<Module>>)];
+
+impl Collector<'_> {
+    pub fn test_file(&mut self) {
+        let source = self.source;
+        let body = &source.tree.body;
+        let runs: Vec<_> = body.blocks_of("run").map(|run| (run, self.module_of(run))).collect();
+        // What stands outside a `run` block is for each module that the file runs.
+        let own = runs.is_empty().then(|| self.document.checker.module(&self.module.folder));
+        let mut all: Vec<Arc<Module>> = runs.iter().filter_map(|(_, module)| module.clone()).chain(own).collect();
+        all.sort_by(|left, right| left.folder.cmp(&right.folder));
+        all.dedup_by(|left, right| left.folder == right.folder);
+        let modules_of = |top: &Block| match runs.iter().find(|(run, _)| std::ptr::eq(*run, top)) {
+            Some((_, module)) => module.as_slice(),
+            None => &all,
+        };
+        for block in &body.blocks {
+            modules_of(block).iter().for_each(|module| self.assignments(module, block));
+        }
+        Surroundings::walk(body, &mut |expr, around| {
+            let Some(top) = around.blocks.first() else { return };
+            // The variables of a run are made from those of the file.
+            let reads_file = around.blocks.get(1).is_some_and(|it| it.kind.text == "variables");
+            let modules = if reads_file { &all } else { modules_of(top) };
+            modules.iter().for_each(|module| _ = self.in_test(module, expr, around));
+            self.output_of_run(&runs, expr);
+        });
+    }
+
+    fn module_of(&self, run: &Block) -> Option<Arc<Module>> {
+        let source = match run.body.blocks_of("module").next() {
+            Some(block) => block.body.attribute("source")?.value.as_str().filter(|it| it.starts_with('.'))?.as_str(),
+            None => ".",
+        };
+        Some(self.document.checker.module(&normalize(&self.module.folder.join(source))))
+    }
+
+    fn assignments(&mut self, module: &Module, block: &Block) {
+        let names: Vec<&Word> = match block.kind.text.as_str() {
+            "variable" => block.labels.iter().collect(),
+            "variables" => block.body.attributes.iter().map(|attribute| &attribute.name).collect(),
+            "run" => return block.body.blocks.iter().for_each(|inner| self.assignments(module, inner)),
+            "override_module" => return self.overridden_outputs(module, block).unwrap_or_default(),
+            _ => return,
+        };
+        for name in names.into_iter().filter(|name| module.variables.contains_key(&name.text)) {
+            self.add(module, Named::Variable(name.text.clone()), name, name.span, Role::Assignment);
+        }
+    }
+
+    fn overridden_outputs(&mut self, module: &Module, block: &Block) -> Option<()> {
+        let (_, accesses) = named(&block.body.attribute("target")?.value)?;
+        let calls = accesses.iter().filter(|access| matches!(access, Access::Attribute(_))).filter_map(name_in);
+        let mut callee = self.document.checker.module(&module.folder);
+        for call in calls.step_by(2) {
+            callee = self.document.callee(&callee, &call.text)?;
+        }
+        let ExprKind::Object(outputs) = &block.body.attribute("outputs")?.value.kind else { return None };
+        for key in outputs.iter().map(|output| &output.key) {
+            let name = Word { text: key.as_str()?.clone(), span: key.span };
+            self.add(&callee, Named::Output(name.text.clone()), &name, name.span, Role::Assignment);
+        }
+        Some(())
+    }
+
+    fn in_test(&mut self, module: &Module, expr: &Expr, around: &Surroundings) -> Option<()> {
+        let is_address = around.blocks.last()?.kind.text != "variables"
+            && matches!(around.attribute?.name.text.as_str(), "target" | "replace");
+        let unbound = named(expr).filter(|(root, _)| around.binding(root).is_none());
+        match unbound.and_then(|(root, accesses)| Some((root, name_in(accesses.first()?)?, accesses))) {
+            Some((root, name, _)) if root == "output" => {
+                self.add(module, Named::Output(name.text.clone()), &name, expr.span, Role::Read)
+            }
+            Some((root, name, _)) if root == "var" && !module.variables.contains_key(&name.text) => {}
+            Some((root, _, accesses)) if is_address => {
+                let root = Word { text: root.clone(), span: split(expr).0.span };
+                self.reference(module, &root, accesses, Role::Read, true);
+            }
+            _ => {
+                let mut inner = Collector { module, found: Vec::new(), ..*self };
+                inner.expression(expr, around);
+                self.found.extend(inner.found);
+            }
+        }
+        Some(())
+    }
+
+    /// `run.name.output`.
+    fn output_of_run(&mut self, runs: &Runs, expr: &Expr) -> Option<()> {
+        let (_, [run, output, ..]) = named(expr).filter(|(root, _)| *root == "run")? else { return None };
+        let (run, output): (Name, Word) = (name_in(run)?.text, name_in(output)?);
+        let (_, module) = runs.iter().find(|(block, _)| block.label(0) == Some(&run))?;
+        self.add(module.as_ref()?, Named::Output(output.text.clone()), &output, output.span, Role::Read);
+        Some(())
+    }
+}
