@@ -7,6 +7,7 @@ mod process;
 mod programs;
 mod scaling;
 mod server;
+mod shapes;
 
 use std::path::PathBuf;
 
@@ -51,7 +52,7 @@ enum Command {
         #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(10..))]
         edits: u32,
     },
-    /// `foreplan check` on generated workspaces, with ten times the resources, the modules and the roots
+    /// `foreplan check` on generated workspaces, each at two sizes. Fails if ten times the size costs over twenty times as much
     Scaling,
     /// Writes a workspace into a new folder
     Generate {
