@@ -29,7 +29,7 @@ fn succeed(command: &mut Command) {
 
 #[test]
 fn sarif_fits_the_format_s_schema() {
-    let project = Project::new(&[FAULTY, HOSTILE, &[("broken/main.tf", "locals {")]].concat());
+    let project = Project::new(&[FAULTY, HOSTILE, &[("broken/main.tf", "terraform {}\nlocals {")]].concat());
     succeed(Command::new("npm").args(["pack", "@microsoft/jest-sarif@1.0.0-beta.0"]).current_dir(project.root()));
     succeed(Command::new("tar").args(["-xzf", "microsoft-jest-sarif-1.0.0-beta.0.tgz"]).current_dir(project.root()));
     let log = project.run(&["check", "--output-format", "sarif"]).stdout;
