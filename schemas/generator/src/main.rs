@@ -1,6 +1,7 @@
 //! Makes the bundled provider data from real provider binaries.
 
 mod catalog;
+mod history;
 mod plugin;
 mod probe;
 mod report;
@@ -30,6 +31,14 @@ struct Options {
 enum Command {
     /// Read schemas, probe the providers and write the data files
     Generate(Generate),
+    /// Read the schema of every release of a provider, and write which releases have what
+    History {
+        /// Such as aws
+        providers: Vec<String>,
+        /// Where the schemas are kept
+        #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/generator/releases"))]
+        scratch: PathBuf,
+    },
     /// Print how many arguments have an answer
     Coverage(Selection),
     /// List the arguments that plan differently when their value is unknown
@@ -79,6 +88,9 @@ fn main() -> Result<()> {
     };
     let text = match command {
         Command::Generate(options) => return generate(&options, &data),
+        Command::History { providers, scratch } => {
+            return providers.iter().try_for_each(|name| history::releases::schemas(name, &scratch).map(drop));
+        }
         Command::Coverage(selection) => {
             report::coverage::HEADER.to_owned()
                 + &each(&selection.providers, &|provider| Ok(report::coverage::row(provider)))?

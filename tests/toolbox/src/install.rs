@@ -102,6 +102,10 @@ pub struct Installed {
 }
 
 impl Installed {
+    /// A package that the caller installed.
+    pub fn at(prefix: PathBuf) -> Self {
+        Self { prefix }
+    }
     pub fn prefix(&self) -> &Path {
         &self.prefix
     }
