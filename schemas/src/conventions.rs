@@ -9,6 +9,14 @@ use serde::Deserialize;
 struct Conventions {
     identifiers: Vec<String>,
     identifier_endings: Vec<String>,
+    assigned_identifiers: Vec<String>,
+    moving_words: Vec<String>,
+    tags: Vec<String>,
+    triggers: Vec<String>,
+    write_only_ending: String,
+    timeouts: String,
+    stored_bytes: Vec<String>,
+    encryption_words: Vec<String>,
 }
 
 static CONVENTIONS: LazyLock<Conventions> =
@@ -16,12 +24,61 @@ static CONVENTIONS: LazyLock<Conventions> =
 
 /// Whether everything that exists has a value for this attribute.
 pub fn is_identifier(attribute: &str) -> bool {
-    CONVENTIONS.identifiers.iter().any(|name| name == attribute)
+    is_among(attribute, &CONVENTIONS.identifiers)
 }
 
 /// Whether the attribute names something, its own object or another.
 pub fn ends_like_identifier(attribute: &str) -> bool {
     ends_in(attribute, &CONVENTIONS.identifier_endings)
+}
+
+/// Whether the service makes this attribute up when it creates the resource.
+pub fn is_assigned_identifier(attribute: &str) -> bool {
+    is_among(attribute, &CONVENTIONS.assigned_identifiers)
+}
+
+/// Whether the argument holds the identifiers of other resources, as `subnet_ids` does.
+pub fn refers_to_resources(argument: &str) -> bool {
+    argument.rsplit_once('_').is_some_and(|(_, last)| is_assigned_identifier(last.strip_suffix('s').unwrap_or(last)))
+}
+
+/// Whether an attribute that an update turns unknown is taken to come out as it was.
+pub fn outlasts_updates(attribute: &str) -> bool {
+    ends_in(attribute, &CONVENTIONS.assigned_identifiers) && !holds_any(attribute, &CONVENTIONS.moving_words)
+}
+
+/// The likeliest first.
+pub fn names_for_tags() -> impl Iterator<Item = &'static str> {
+    CONVENTIONS.tags.iter().map(String::as_str)
+}
+
+pub fn is_trigger(argument: &str) -> bool {
+    is_among(argument, &CONVENTIONS.triggers)
+}
+
+pub fn is_write_only(argument: &str) -> bool {
+    argument.rsplit_once('_').is_some_and(|(_, last)| last == CONVENTIONS.write_only_ending)
+}
+
+pub fn is_timeouts(block: &str) -> bool {
+    block == CONVENTIONS.timeouts
+}
+
+/// Whether the argument's digest is the one that the service computes for an object that is not encrypted.
+pub fn holds_stored_bytes(argument: &str) -> bool {
+    is_among(argument, &CONVENTIONS.stored_bytes)
+}
+
+pub fn tells_of_encryption(argument: &str) -> bool {
+    holds_any(argument, &CONVENTIONS.encryption_words)
+}
+
+fn is_among(name: &str, names: &[String]) -> bool {
+    names.iter().any(|other| other == name)
+}
+
+fn holds_any(name: &str, words: &[String]) -> bool {
+    words.iter().any(|word| name.contains(word))
 }
 
 fn ends_in(attribute: &str, words: &[String]) -> bool {

@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+/// Whether a block is `resource`, `data` or `ephemeral`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Mode {
     Managed,
@@ -37,6 +38,7 @@ pub struct Resource {
     pub sdk: Sdk,
 }
 
+/// The library that a resource is written with.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sdk {
     #[default]
@@ -83,6 +85,7 @@ pub struct NestedBlock {
     pub facts: Facts,
 }
 
+/// What the blocks of one kind add up to: an object, a list, a set or a map.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Nesting {
     Single,
@@ -92,6 +95,7 @@ pub enum Nesting {
     Map,
 }
 
+/// What the provider was seen to plan for one argument or attribute.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
     /// Whether a change to another known value replaces the resource.
@@ -106,6 +110,7 @@ pub struct Facts {
     pub unknown_after: UnknownAfter,
 }
 
+/// Whether a change replaces the resource.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Replaces {
     #[default]
@@ -115,6 +120,7 @@ pub enum Replaces {
     Always,
 }
 
+/// What the first plan holds for an attribute that is not set.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AtCreate {
     #[default]
@@ -127,6 +133,7 @@ pub enum AtCreate {
     Derived,
 }
 
+/// The updates that turn an attribute unknown.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnknownAfter {
     #[default]

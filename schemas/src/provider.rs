@@ -11,6 +11,7 @@ use smol_str::SmolStr;
 use crate::store::{self, Body, Entry};
 use crate::{Block, Error, Mode, Resource, terraform_json};
 
+/// The schema and the probed facts of one version of a provider. Each resource type is decoded on first use.
 pub struct Provider {
     source: String,
     version: Version,

@@ -69,6 +69,7 @@ pub fn sources() -> impl Iterator<Item = &'static str> {
     FILES.iter().map(|(source, ..)| *source)
 }
 
+/// A fault or an oddity of a provider that probing cannot find, with the case that proves it.
 #[derive(Debug, Deserialize)]
 pub struct Quirk {
     pub id: SmolStr,
@@ -80,7 +81,8 @@ pub struct Quirk {
     pub report: Option<String>,
     /// The folder under tests/cases that proves it.
     pub case: String,
-    /// Why the hazard is only worth a hint.
+    #[deprecated = "use `hint_because()`"]
+    #[serde(rename = "hint_because")]
     pub everyday: Option<String>,
     /// The quirk holds only if all of these do.
     #[serde(default)]
@@ -107,6 +109,7 @@ pub struct Test {
     pub from: Vec<SmolStr>,
 }
 
+/// How a quirk does its harm. A rule knows each of these, and no resource type.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "mechanism", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Mechanism {
@@ -162,9 +165,18 @@ pub enum Mechanism {
     ChangedByOther { attribute: SmolStr, by: SmolStr, link: SmolStr, instead: Option<SmolStr> },
 }
 
+/// What the user meets when a change is dropped from the plan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Symptom {
     InconsistentPlan,
     NeverSettles,
+}
+
+impl Quirk {
+    /// Why the hazard is only worth a hint, if it is.
+    #[expect(deprecated, reason = "the field keeps its name for those who read it")]
+    pub fn hint_because(&self) -> Option<&str> {
+        self.everyday.as_deref()
+    }
 }

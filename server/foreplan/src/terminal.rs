@@ -93,8 +93,6 @@ impl WorkingFolder {
 
     /// With `/` on every system.
     pub fn relative(&self, path: &Path) -> String {
-        let path = pathdiff::diff_paths(path, &self.0).unwrap_or_else(|| path.to_owned());
-        let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        if text.is_empty() { ".".into() } else { text }
+        foreplan_analysis::relative_path(&self.0, path).into()
     }
 }

@@ -7,13 +7,14 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Module, is_call_setting};
+use foreplan_analysis::{Location, Module, Target, is_call_setting};
 use foreplan_syntax::{Access, Expr, ExprKind, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Document;
 use crate::cursor::{name_in, named};
 
+/// How much of a value the plan must know.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
     /// Some part, or only for some values of other inputs.
@@ -105,8 +106,8 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn step(&mut self, expr: &'a Expr, need: Need) {
         let (whole, shape) = if need == Need::Perhaps { (need, need) } else { (Need::Whole, Need::Shape) };
-        if let Some((root, [Access::Attribute(name), rest @ ..])) = named(expr) {
-            self.reference(root, &name.text, rest, need);
+        if let Some((target, rest)) = named(expr).and_then(|(root, accesses)| self.module.target_in(root, accesses)) {
+            self.reference(target, rest, need);
         }
         let mut ask = |expr: &'a Expr, need: Need| self.pending.push((expr, need));
         match &expr.kind {
@@ -142,13 +143,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn reference(&mut self, root: &str, name: &Name, rest: &[Access], need: Need) {
+    fn reference(&mut self, target: Target, rest: &[Access], need: Need) {
         let of_all = if rest.is_empty() { need } else { Need::Perhaps };
-        if root == "var" {
+        if let Target::Variable(index) = target {
+            let name = &self.module.variables.keys()[index];
             self.found.entry(name.clone()).and_modify(|known| *known = of_all.max(*known)).or_insert(of_all);
         }
-        let Some(local) = self.module.locals.get(name).filter(|_| root == "local") else { return };
-        let value = &local.attribute().node.value;
+        let Target::Local(index) = target else { return };
+        let name = &self.module.locals.keys()[index];
+        let value = &self.module.locals[index].attribute().node.value;
         // Of an object that is written out, only the entry that is read counts.
         let entry = match (&value.kind, rest.first().and_then(name_in)) {
             (ExprKind::Object(items), Some(key)) => items.iter().rfind(|item| item.key.as_str() == Some(&key.text)),

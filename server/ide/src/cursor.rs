@@ -1,10 +1,11 @@
 //! What stands at a place in a parsed file.
 
-use foreplan_rules::Surroundings;
+use foreplan_analysis::Surroundings;
 use foreplan_syntax::{Access, Attribute, Body, Expr, ExprKind, Name, Word};
 
 use crate::document::touches;
 
+/// What the cursor is on.
 pub enum Spot<'a> {
     /// The kind or a label of the innermost block.
     Header(&'a Word),

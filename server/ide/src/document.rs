@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source, local_folder, relative};
+use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source, local_folder, relative_path};
 use foreplan_rules::Checker;
 use foreplan_syntax::Span;
 
+/// One open file in its module. Each feature of the editor is a method of this.
 pub struct Document<'a> {
     pub(crate) checker: &'a Checker,
     /// The module folders of the workspace, sorted.
@@ -64,7 +65,7 @@ impl<'a> Document<'a> {
 
     /// Such as `../main.tf:3`.
     pub(crate) fn place(&self, location: &Location) -> String {
-        format!("{}:{}", relative(&self.module.folder, location.path()), location.start().line)
+        format!("{}:{}", relative_path(&self.module.folder, location.path()), location.start().line)
     }
 }
 

@@ -4,6 +4,7 @@ use foreplan_syntax::{Lexer, Span, TokenKind};
 
 use crate::Document;
 
+/// A range that the editor can collapse.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Fold {
     /// It runs over several lines, and ends before the line of a closing bracket, which stays in sight.

@@ -1,7 +1,8 @@
 //! Inlay hints. They are kept for what the text itself does not give away.
 
 use foreplan_analysis::Target;
-use foreplan_rules::{Reading, Surroundings};
+use foreplan_analysis::{Reading, Surroundings};
+use foreplan_schemas::conventions::{is_assigned_identifier, refers_to_resources};
 use foreplan_schemas::{Mode, Replaces};
 use foreplan_syntax::{Block, Expr, ExprKind, Span};
 use foreplan_value::{Marks, Value};
@@ -9,11 +10,12 @@ use foreplan_value::{Marks, Value};
 use crate::Document;
 use crate::cursor::is_literal;
 use crate::document::touches;
-use crate::frames::Use;
+use crate::uses::Use;
 
 /// A hint holds for every instance of the module, as far as these go.
 const MAX_USES: usize = 32;
 
+/// An inlay hint.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hint {
     pub offset: u32,
@@ -58,7 +60,7 @@ impl Document<'_> {
             if !is_whole || around.reading() != Reading::Value || !around.blocks.first().is_some_and(is_shown) {
                 return;
             }
-            if around.attribute.is_some_and(|attribute| is_named_as_id(&attribute.name.text)) {
+            if around.attribute.is_some_and(|attribute| refers_to_resources(&attribute.name.text)) {
                 return;
             }
             for part in entries(expr) {
@@ -85,7 +87,7 @@ impl Document<'_> {
             let Some(reference) = self.module.reference(self.at(inner)) else { return };
             let Target::Resource(index) = reference.target else { return };
             names_an_id |= self.module.resources.keys()[index].mode == Mode::Managed
-                && reference.attribute().is_some_and(|word| matches!(word.text.as_str(), "id" | "arn"));
+                && reference.attribute().is_some_and(|word| is_assigned_identifier(&word.text));
         });
         names_an_id || is_literal(expr)
     }
@@ -105,7 +107,7 @@ impl Document<'_> {
         judge: impl Fn(&mut dyn Iterator<Item = Value>) -> bool,
     ) -> bool {
         judge(&mut uses.iter().flat_map(|used| {
-            let frames = self.frames(used, around).into_iter().filter(|frame| !frame.is_idle);
+            let frames = self.frames(used, around).into_iter().filter(|frame| !frame.is_hypothetical);
             frames.filter_map(move |frame| self.evaluate(used, &frame, expr).ok())
         }))
     }
@@ -116,10 +118,6 @@ impl Document<'_> {
     }
 }
 
-fn is_named_as_id(name: &str) -> bool {
-    name.rsplit_once('_').is_some_and(|(_, last)| matches!(last, "id" | "ids" | "arn" | "arns"))
-}
-
 /// False if there are none.
 fn all<T>(items: impl Iterator<Item = T>, test: impl Fn(&T) -> bool) -> bool {
     let mut items = items.peekable();
@@ -127,7 +125,7 @@ fn all<T>(items: impl Iterator<Item = T>, test: impl Fn(&T) -> bool) -> bool {
 }
 
 fn is_deferred(uses: &[Use], block: &Block) -> bool {
-    let instances = uses.iter().filter_map(|used| used.resource(block)).flat_map(|plan| &plan.instances);
+    let instances = uses.iter().filter_map(|used| used.instance.resource_of(block)).flat_map(|plan| &plan.instances);
     all(instances, |instance| instance.deferral().is_some_and(|trail| !trail.has(Marks::ASSUMED)))
 }
 

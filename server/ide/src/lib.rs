@@ -8,7 +8,6 @@ mod contract;
 mod cursor;
 mod document;
 mod folding;
-mod frames;
 mod hints;
 mod hover;
 mod links;
@@ -18,6 +17,7 @@ mod schema;
 mod signature;
 mod symbols;
 mod typing;
+mod uses;
 
 pub use completion::{Completion, CompletionKind, Completions};
 pub use document::Document;

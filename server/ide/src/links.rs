@@ -8,6 +8,7 @@ use foreplan_syntax::{Attribute, Block, Span};
 use crate::Document;
 use crate::document::unquoted;
 
+/// A span of the document that leads somewhere.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Link {
     pub span: Span,

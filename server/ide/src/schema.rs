@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use foreplan_analysis::{
-    Basis, Field, FieldKind, ProviderChoice, ProviderName, ResourceName, ResourceType, Shape, is_meta_block,
-};
+use foreplan_analysis::{Basis, Field, ProviderChoice, ProviderName, ResourceName, ResourceType, Shape, is_meta_block};
 use foreplan_schemas::Mode;
-use foreplan_syntax::{Block, Name};
+use foreplan_syntax::Block;
 use foreplan_value::Type;
 
 use crate::Document;
@@ -41,10 +39,8 @@ impl Document<'_> {
             return Some(Schema { provider, kind, resource: None });
         }
         let name = ResourceName::of(block)?;
-        let written = block.body.attribute("provider").and_then(|it| ProviderName::written_as(&it.value));
-        let local = written.map_or_else(|| Name::from(name.kind.split('_').next().unwrap_or_default()), |it| it.local);
-        let provider = self.root().provider(&self.module, &local)?.clone();
-        let kind = self.checker.store().resource_type(&provider, &name)?;
+        let provider = self.root().provider(&self.module, &ProviderName::asked_for_by(block).local)?.clone();
+        let kind = provider.resource_type(&name)?;
         Some(Schema { provider, kind, resource: Some(name) })
     }
 }
@@ -96,26 +92,6 @@ impl Schema {
             }
         };
         url.chars().all(|it| it.is_ascii_alphanumeric() || ":/._-+".contains(it)).then_some(url)
-    }
-}
-
-pub fn is_required(field: &Field) -> bool {
-    match field.kind {
-        FieldKind::Attribute(attribute) => attribute.required,
-        FieldKind::Block(block) => block.min_items > 0,
-        FieldKind::Member(_) => false,
-    }
-}
-
-pub fn is_block(field: &Field) -> bool {
-    matches!(field.kind, FieldKind::Block(_))
-}
-
-pub fn is_deprecated(field: &Field) -> bool {
-    match field.kind {
-        FieldKind::Attribute(attribute) => attribute.deprecated,
-        FieldKind::Block(block) => block.deprecated,
-        FieldKind::Member(_) => false,
     }
 }
 

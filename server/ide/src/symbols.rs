@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use foreplan_analysis::{Location, ResourceName};
+use foreplan_analysis::{Location, ObjectName};
 use foreplan_rules::Checker;
 use foreplan_syntax::{Attribute, Block, Body, Span};
 
@@ -11,6 +11,7 @@ use crate::document::fuzzy_match;
 
 const MAX_FOUND: usize = 256;
 
+/// An entry of the outline.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Symbol {
     /// As an expression would name it, where one can.
@@ -59,14 +60,14 @@ pub fn workspace_symbols(checker: &Checker, folders: &[PathBuf], query: &str) ->
 }
 
 fn declared(block: &Block, with_children: bool) -> Vec<Symbol> {
-    let (name, kind) = match (block.kind.text.as_str(), block.label(0), ResourceName::of(block)) {
-        ("locals", ..) => {
-            return block.body.attributes.iter().map(|it| argument(it, "local.", SymbolKind::Local)).collect();
-        }
-        (.., Some(resource)) => (resource.to_string(), SymbolKind::Resource),
-        ("variable", Some(name), _) => (format!("var.{name}"), SymbolKind::Variable),
-        ("output", Some(name), _) => (format!("output.{name}"), SymbolKind::Output),
-        ("module", Some(name), _) => (format!("module.{name}"), SymbolKind::Module),
+    if block.kind.text == "locals" {
+        return block.body.attributes.iter().map(|it| argument(it, "local.", SymbolKind::Local)).collect();
+    }
+    let (name, kind) = match ObjectName::of(block) {
+        Some(name @ ObjectName::Resource(_)) => (name.to_string(), SymbolKind::Resource),
+        Some(name @ ObjectName::Variable(_)) => (name.to_string(), SymbolKind::Variable),
+        Some(name @ ObjectName::Output(_)) => (name.to_string(), SymbolKind::Output),
+        Some(name @ ObjectName::Call(_)) => (name.to_string(), SymbolKind::Module),
         _ => (header(block), SymbolKind::Block),
     };
     let children = if with_children { children(&block.body) } else { Vec::new() };

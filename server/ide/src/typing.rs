@@ -3,6 +3,7 @@
 use foreplan_analysis::Source;
 use foreplan_syntax::{Block, Lexer, LoopHead, Span, Token, TokenKind as Kind, Word, parse_expression};
 
+/// What is being typed at the cursor, read from tokens since it may not parse yet.
 pub struct Typing<'a> {
     pub source: &'a Source,
     /// The part of a name that stands before the cursor.

@@ -64,7 +64,7 @@ fn matches(finding: &Finding, (path, line, mark): &(PathBuf, usize, String)) -> 
 /// Other tests may abbreviate their resources.
 const SCHEMA_RULES: [&str; 2] = ["missing-argument", "unknown-argument"];
 
-fn problems(test: &Test, is_everyday: bool) -> Vec<String> {
+fn problems(test: &Test, checks_schemas: bool) -> Vec<String> {
     let files = Arc::new(MemoryFiles::default());
     test.files.iter().for_each(|(path, text)| files.write(path, text));
     let is_module_file =
@@ -75,7 +75,7 @@ fn problems(test: &Test, is_everyday: bool) -> Vec<String> {
     settings.workspace.push(ROOT.into());
     let mut checker = Checker::new(files, settings);
     let mut findings = checker.check(&folders).findings;
-    findings.retain(|finding| is_everyday || !SCHEMA_RULES.contains(&finding.rule));
+    findings.retain(|finding| checks_schemas || !SCHEMA_RULES.contains(&finding.rule));
 
     let missing = test.marks.iter().filter(|mark| !findings.iter().any(|finding| matches(finding, mark)));
     let mut problems: Vec<String> =
@@ -111,10 +111,10 @@ fn findings_are_on_the_marked_lines_and_no_others() {
     let mut count = 0;
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/marked")).unwrap() {
         let path = entry.unwrap().path();
-        let is_everyday = path.ends_with("everyday.txt") || path.ends_with("language.txt");
+        let checks_schemas = path.ends_with("mistakes.txt") || path.ends_with("language.txt");
         for test in parse(&std::fs::read_to_string(&path).unwrap()) {
             count += 1;
-            report.extend(problems(&test, is_everyday).iter().map(|problem| format!("{}: {problem}\n", test.title)));
+            report.extend(problems(&test, checks_schemas).iter().map(|problem| format!("{}: {problem}\n", test.title)));
         }
     }
     assert!(count > 0 && report.is_empty(), "\n{report}");

@@ -98,6 +98,7 @@ enum Mode<'a> {
     TemplateFile,
 }
 
+/// Splits any text into tokens, also text that does not parse.
 pub struct Lexer<'a> {
     text: &'a str,
     at: usize,

@@ -18,6 +18,7 @@ pub struct Span {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(pub u64);
 
+/// The tree of one file, with the errors that were met on the way.
 #[derive(Debug, Clone, Default)]
 pub struct File {
     pub body: Body,
@@ -32,6 +33,7 @@ pub struct SyntaxError {
     pub is_past_limit: bool,
 }
 
+/// What stands between the braces of a block, or at the top of a file.
 #[derive(Debug, Clone, Default)]
 pub struct Body {
     pub attributes: Box<[Attribute]>,
@@ -61,6 +63,7 @@ pub struct Block {
     pub body: Body,
 }
 
+/// A name or a label, and where it stands.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Word {
     pub text: Name,
@@ -107,12 +110,14 @@ pub struct ObjectItem {
     pub value: Expr,
 }
 
+/// An expression followed by attributes, indexes or splats, such as `var.a[0].b`.
 #[derive(Debug, Clone)]
 pub struct Traversal {
     pub source: Expr,
     pub accesses: Box<[Access]>,
 }
 
+/// One step of a [`Traversal`].
 #[derive(Debug, Clone)]
 pub enum Access {
     /// The span is the name's, without the dot.
@@ -142,6 +147,7 @@ pub struct For {
     pub condition: Option<Expr>,
 }
 
+/// The `for key, value in collection` of an expression or a template.
 #[derive(Debug, Clone)]
 pub struct LoopHead {
     pub key_name: Option<Word>,

@@ -14,6 +14,7 @@ pub enum SequenceKind {
     Tuple,
 }
 
+/// A list, a set or a tuple.
 #[derive(Debug)]
 pub struct Sequence {
     kind: SequenceKind,
@@ -23,6 +24,7 @@ pub struct Sequence {
     pub(crate) summary: Summary,
 }
 
+/// A map or an object.
 #[derive(Debug)]
 pub struct Mapping {
     is_map: bool,

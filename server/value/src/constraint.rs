@@ -6,6 +6,7 @@ use crate::error::{Result, fail};
 use crate::types::{find_by_name, sorted_by_name};
 use crate::{Dialect, FileId, Kind, Opaque, Scope, Type, Unknown, Value, convert, evaluate};
 
+/// The `type` of a variable, with the defaults of its optional attributes.
 #[derive(Debug, Clone)]
 pub struct Constraint {
     ty: Type,

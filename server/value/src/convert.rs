@@ -7,7 +7,7 @@ use crate::number::ParseError;
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::unify::{convertible, element_for, resolve, unify};
 use crate::unknown::Bounds;
-use crate::{Dialect, Kind, Number, Opaque, Sight, Trail, Type, Unknown, Value};
+use crate::{AtPlan, Dialect, Kind, Number, Opaque, Trail, Type, Unknown, Value};
 
 pub fn convert(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
     converted(value, to, dialect).map_err(|error| error.because_of(&value.trail))
@@ -87,7 +87,7 @@ fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
         |mapping| !mapping.is_map(),
     );
     // Members of a type that the files do not tell must not be forced into the type of the others.
-    let is_open = wanted.has_dynamic() && !value.is_told() && value.ty().has_dynamic();
+    let is_open = wanted.has_dynamic() && !value.matches_the_plan() && value.ty().has_dynamic();
     let element = if is_open && wanted.is_dynamic() && value.children().any(|member| member.as_str().is_some()) {
         Type::String
     } else if is_open || is_structure && !wanted.is_dynamic() {
@@ -164,7 +164,7 @@ fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -
     if !opaque.ty.has_dynamic() && !convertible(&opaque.ty, to) {
         // Not every use checks the type of an unknown.
         return if value.is_unseen() {
-            Ok(Value::opaque(to.clone(), Sight::Unseen).with(&value.deep_trail()))
+            Ok(Value::opaque(to.clone(), AtPlan::Unseen).with(&value.deep_trail()))
         } else {
             mismatch(value, to)
         };
@@ -172,14 +172,14 @@ fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -
     let ty = resolve(&opaque.ty, to);
     let member = |member: &Value, to: &Type| {
         convert(member, to, dialect)
-            .unwrap_or_else(|_| Value::opaque(to.clone(), Sight::Unseen).with(&member.deep_trail()))
+            .unwrap_or_else(|_| Value::opaque(to.clone(), AtPlan::Unseen).with(&member.deep_trail()))
     };
-    let (mut sight, mut trail): (Sight, Trail) = (opaque.sight, value.trail.clone());
+    let (mut at_plan, mut trail): (AtPlan, Trail) = (opaque.sight, value.trail.clone());
     if value.is_set() && matches!(to, Type::List(_)) {
         if value.has_unknown_length() {
             return Ok(Value::unknown(ty).vague().with(&value.deep_trail()));
         }
-        sight = Sight::known_if(!value.may_hold_unknown());
+        at_plan = AtPlan::known_if(!value.may_hold_unknown());
         trail = trail.join(&value.members_trail().only(UNKNOWN_IN_A_PLAN));
     }
     let (seen, typical) = match (ty.element(), &ty) {
@@ -196,23 +196,23 @@ fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -
             let attribute = |(name, to): &(Name, Type)| {
                 let other = || {
                     let other = opaque.other_member();
-                    Value::opaque(to.clone(), Sight::known_if(!other.may_hold_unknown())).with(&other.deep_trail())
+                    Value::opaque(to.clone(), AtPlan::known_if(!other.may_hold_unknown())).with(&other.deep_trail())
                 };
                 (name.clone(), value.visible().get(name).map_or_else(other, |seen| member(&seen, to)))
             };
             let object = Value::object(attributes.iter().map(attribute).collect());
             if opaque.seen.is_some() {
-                return Ok(object.seen_through(sight).with(&trail));
+                return Ok(object.limited_to(at_plan).with(&trail));
             }
             (
                 None,
                 opaque.typical.as_ref().map(|it| {
-                    Value::opaque(Type::Dynamic, Sight::known_if(!it.may_hold_unknown())).with(&it.deep_trail())
+                    Value::opaque(Type::Dynamic, AtPlan::known_if(!it.may_hold_unknown())).with(&it.deep_trail())
                 }),
             )
         }
         (_, Type::Tuple(_)) => (opaque.seen.clone(), opaque.typical.clone()),
         _ => (None, None),
     };
-    Ok(Value::partly(Opaque { ty, sight, seen, typical }).with(&trail))
+    Ok(Value::partly(Opaque { ty, sight: at_plan, seen, typical }).with(&trail))
 }

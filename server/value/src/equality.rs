@@ -28,7 +28,7 @@ fn equals(left: &Value, right: &Value) -> Verdict {
         (Kind::Null(_), _) if right.is_surely_not_null() => Verdict::Is(false),
         (_, Kind::Null(_)) if left.is_surely_not_null() => Verdict::Is(false),
         (Kind::Null(_), Kind::Opaque(opaque)) | (Kind::Opaque(opaque), Kind::Null(_)) => {
-            if opaque.sight == crate::Sight::Known { Verdict::Opaque } else { Verdict::Unseen }
+            if opaque.sight == crate::AtPlan::Known { Verdict::Opaque } else { Verdict::Unseen }
         }
         (Kind::Opaque(_), _) | (_, Kind::Opaque(_)) => undecided(),
         (Kind::Unknown(_), Kind::Unknown(_)) => Verdict::Unknown,
@@ -39,7 +39,7 @@ fn equals(left: &Value, right: &Value) -> Verdict {
         (Kind::String(left), Kind::String(right)) => Verdict::Is(left == right),
         _ if !left.has_shape() || !right.has_shape() => Verdict::Is(false),
         _ if !left.ty().has_layout_of(&right.ty()) => Verdict::Is(false),
-        _ if !left.is_told() || !right.is_told() => {
+        _ if !left.matches_the_plan() || !right.matches_the_plan() => {
             let is_typed = !left.ty().has_dynamic() && !right.ty().has_dynamic()
                 || !left.may_hold_unknown() && !right.may_hold_unknown();
             if is_typed && !left.is_set() && left.member_count() != right.member_count() {
@@ -55,7 +55,7 @@ fn equals(left: &Value, right: &Value) -> Verdict {
 fn equals_unknown(known: &Value, unknown: &Unknown) -> Verdict {
     let is_excluded = match &known.kind {
         Kind::Null(_) => false,
-        _ if !known.is_told() => return Verdict::Unseen,
+        _ if !known.matches_the_plan() => return Verdict::Unseen,
         _ if !known.ty().conforms_to(&unknown.ty) => true,
         Kind::String(text) => !text.starts_with(unknown.prefix.as_str()),
         _ => known.bounds().is_below(&unknown.bounds) || unknown.bounds.is_below(&known.bounds()),

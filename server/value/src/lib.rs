@@ -3,6 +3,7 @@
 mod collection;
 mod constraint;
 mod convert;
+mod deprecated;
 mod equality;
 mod error;
 mod eval;
@@ -25,6 +26,7 @@ mod value;
 pub use collection::{Mapping, Sequence, SequenceKind};
 pub use constraint::Constraint;
 pub use convert::convert;
+pub use deprecated::*;
 pub use error::Error;
 pub use eval::{access, evaluate};
 pub use functions::{Parameter, Signature, functions};

@@ -29,6 +29,7 @@ pub const TEMPLATE_DEPTH: usize = 8;
 /// Bits on either side of a number's binary point.
 pub const NUMBER_BITS: u64 = 4096;
 
+/// A bound on the work that one expression can ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Limit {
     Size,

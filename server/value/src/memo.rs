@@ -9,11 +9,12 @@ use crate::Value;
 use crate::eval::Context;
 
 /// Past this much text a table starts afresh, so that no run of edits makes it grow.
-const MOST_BYTES: usize = 2 << 20;
+const MAX_BYTES: usize = 2 << 20;
 
 /// An entry costs about as much as a text of this length.
 const ENTRY_BYTES: usize = 64;
 
+/// Keeps the results of slow pure functions from one evaluation to the next.
 #[derive(Default)]
 pub struct Memo {
     pub(crate) json: Table<Option<Value>>,
@@ -40,7 +41,7 @@ impl<T> Table<T> {
 impl Context<'_> {
     /// A result that is found costs the steps that it first did, so that no limit depends on what ran before.
     pub(crate) fn memoised<T: Clone>(&self, table: fn(&Memo) -> &Table<T>, text: &str, parse: impl FnOnce() -> T) -> T {
-        let Some(table) = self.scope.memo().map(table).filter(|_| text.len() <= MOST_BYTES) else {
+        let Some(table) = self.scope.memo().map(table).filter(|_| text.len() <= MAX_BYTES) else {
             self.spend(text.len() / 4);
             return parse();
         };
@@ -52,7 +53,7 @@ impl Context<'_> {
         let result = parse();
         if self.spend(0) {
             let mut entries = table.lock();
-            if entries.bytes > MOST_BYTES {
+            if entries.bytes > MAX_BYTES {
                 *entries = Entries { results: FxHashMap::default(), bytes: 0 };
             }
             entries.bytes += text.len() + ENTRY_BYTES;

@@ -16,6 +16,7 @@ const WRITTEN_BITS: u16 = 512;
 const COUNTED_BITS: u16 = 64;
 const FLOAT_BITS: u16 = 53;
 
+/// A number of Terraform's, which has more digits than a float.
 #[derive(Debug, Clone)]
 pub struct Number(Form);
 

@@ -2,15 +2,15 @@
 
 use foreplan_syntax::Name;
 
-use crate::{Kind, Opaque, Sight, Site, Trail, Type, Value};
+use crate::{Assumption, AtPlan, Kind, Opaque, Site, Trail, Type, Value};
 
-impl Sight {
-    pub(crate) fn known_if(is_known: bool) -> Sight {
-        if is_known { Sight::Known } else { Sight::Unseen }
+impl AtPlan {
+    pub(crate) fn known_if(is_known: bool) -> AtPlan {
+        if is_known { AtPlan::Known } else { AtPlan::Unseen }
     }
 
-    pub(crate) fn and(self, other: Sight) -> Sight {
-        Sight::known_if(self == Sight::Known && other == Sight::Known)
+    pub(crate) fn and(self, other: AtPlan) -> AtPlan {
+        AtPlan::known_if(self == AtPlan::Known && other == AtPlan::Known)
     }
 }
 
@@ -46,14 +46,14 @@ fn shared_type(types: impl Iterator<Item = Type>) -> Type {
 }
 
 /// An opaque result that depends on the whole of each input.
-pub(crate) fn blur<'a>(ty: Type, inputs: impl IntoIterator<Item = &'a Value>, site: Site) -> Value {
+pub(crate) fn opaque_result<'a>(ty: Type, inputs: impl IntoIterator<Item = &'a Value>, site: Site) -> Value {
     let (mut is_known, mut trail) = (true, Trail::EMPTY);
     for input in inputs {
         is_known &= !input.may_hold_unknown();
         let deep = input.deep_trail();
         trail = trail.join(&if input.holds_unknown() { deep.undecided(site) } else { deep });
     }
-    Value::opaque(ty, Sight::known_if(is_known)).with(&trail)
+    Value::opaque(ty, AtPlan::known_if(is_known)).with(&trail)
 }
 
 /// What can be said of a value that is one of `choices`, when the plan knows which and the files do not.
@@ -79,7 +79,7 @@ pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
     if others.iter().all(|other| first.is_same_constant(other)) && !first.has_shape() {
         return Value { kind: first.kind.clone(), trail: own };
     }
-    let sight = Sight::known_if(!choices.iter().any(|choice| choice.is_unknown() || choice.is_unseen()));
+    let at_plan = AtPlan::known_if(!choices.iter().any(|choice| choice.is_unknown() || choice.is_unseen()));
     let is_sequence = |choice: &Value| choice.is_null() || choice.ty().is_sequence();
     let mut members = Vec::new();
     for choice in choices {
@@ -96,9 +96,9 @@ pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
         Some(one_of(&members, site).map_trails(crate::Marks::TRACED, &mut |trail| trail.undecided(site)))
     } else {
         // Each key has a value of its own, and none of them is typical.
-        Some(blur(ty().element().cloned().unwrap_or(Type::Dynamic), &members, site))
+        Some(opaque_result(ty().element().cloned().unwrap_or(Type::Dynamic), &members, site))
     };
-    Value::partly(Opaque { ty: ty(), sight, seen: shared_entries(choices, site), typical }).with(&own)
+    Value::partly(Opaque { ty: ty(), sight: at_plan, seen: shared_entries(choices, site), typical }).with(&own)
 }
 
 fn has_same_layout(left: &Value, right: &Value) -> bool {
@@ -135,25 +135,25 @@ impl Value {
     }
 
     /// Whether the plan knows the top level, where that is not plain to see.
-    pub(crate) fn sight(&self) -> Sight {
-        Sight::known_if(!self.is_unseen())
+    pub(crate) fn at_plan(&self) -> AtPlan {
+        AtPlan::known_if(!self.is_unseen())
     }
 
     /// The value where the plan may have a bare unknown instead.
     pub(crate) fn or_unknown(self) -> Value {
         let opaque = match &self.kind {
             Kind::Unknown(unknown) => return Value::unknown(unknown.ty.clone()).vague().with(&self.trail),
-            Kind::Opaque(opaque) => Opaque { sight: Sight::Unseen, ..(**opaque).clone() },
+            Kind::Opaque(opaque) => Opaque { sight: AtPlan::Unseen, ..(**opaque).clone() },
             kind => {
                 let seen = self.has_shape().then(|| kind.clone().into());
-                Opaque { ty: self.ty(), sight: Sight::Unseen, seen, typical: None }
+                Opaque { ty: self.ty(), sight: AtPlan::Unseen, seen, typical: None }
             }
         };
         Value::partly(opaque).with(&self.trail)
     }
 
-    pub(crate) fn seen_through(self, sight: Sight) -> Value {
-        if sight == Sight::Known { self } else { self.or_unknown() }
+    pub(crate) fn limited_to(self, at_plan: AtPlan) -> Value {
+        if at_plan == AtPlan::Known { self } else { self.or_unknown() }
     }
 
     /// The member of a collection at a key or index that the files do not tell.
@@ -162,7 +162,7 @@ impl Value {
             Some(opaque) if opaque.seen.is_none() => return self.typical_member(site),
             Some(opaque) => {
                 let members = [opaque.seen_members(), vec![opaque.other_member()]].concat();
-                one_of(&members, site).seen_through(opaque.sight)
+                one_of(&members, site).limited_to(opaque.sight)
             }
             None => one_of(&self.children().cloned().collect::<Vec<Value>>(), site),
         };
@@ -174,9 +174,8 @@ impl Value {
         let Some(opaque) = self.as_opaque() else { return Value::unseen() };
         let member = opaque.other_member();
         let says_nothing = member.is_opaque() && member.marks().is_empty() && !member.holds_unknown();
-        let assumed =
-            if says_nothing { Trail::EMPTY } else { Trail::assumption(site, "the member that is read here exists") };
-        member.seen_through(opaque.sight).with(&self.inherited()).with(&assumed)
+        let assumed = if says_nothing { Trail::EMPTY } else { Assumption::MemberExists.at(site) };
+        member.limited_to(opaque.sight).with(&self.inherited()).with(&assumed)
     }
 }
 
@@ -185,7 +184,7 @@ pub(crate) struct Gathered<T> {
     pub seen: Vec<T>,
     /// A member for each run of members that cannot be listed.
     pub others: Vec<Value>,
-    pub sight: Sight,
+    pub at_plan: AtPlan,
     pub trail: Trail,
     /// How many of the first members that are seen already bear the assumption of not being overridden.
     pub assumed: usize,
@@ -193,11 +192,11 @@ pub(crate) struct Gathered<T> {
 
 impl<T> Gathered<T> {
     pub fn new() -> Self {
-        Gathered { seen: Vec::new(), others: Vec::new(), sight: Sight::Known, trail: Trail::EMPTY, assumed: 0 }
+        Gathered { seen: Vec::new(), others: Vec::new(), at_plan: AtPlan::Known, trail: Trail::EMPTY, assumed: 0 }
     }
 
     pub fn is_complete(&self) -> bool {
-        self.others.is_empty() && self.sight == Sight::Known
+        self.others.is_empty() && self.at_plan == AtPlan::Known
     }
 
     pub fn depend_on(&mut self, trail: &Trail) {
@@ -208,11 +207,11 @@ impl<T> Gathered<T> {
     pub fn into_opaque(self, ty: Type, collect: fn(Vec<T>) -> Value, site: Site) -> Value {
         let seen = (!self.seen.is_empty()).then(|| collect(self.seen));
         let is_plain = |other: &Value| {
-            other.as_opaque().is_some_and(|it| it.sight == self.sight && it.seen.is_none() && it.typical.is_none())
+            other.as_opaque().is_some_and(|it| it.sight == self.at_plan && it.seen.is_none() && it.typical.is_none())
                 && other.trail.is_empty()
         };
         let typical = (!self.others.iter().all(is_plain)).then(|| one_of(&self.others, site));
-        Value::partly(Opaque { ty, sight: self.sight, seen, typical }).with(&self.trail)
+        Value::partly(Opaque { ty, sight: self.at_plan, seen, typical }).with(&self.trail)
     }
 }
 
@@ -224,7 +223,7 @@ impl Gathered<Value> {
             Some(opaque) => {
                 self.seen.extend(opaque.seen_members());
                 self.others.push(opaque.other_member());
-                self.sight = self.sight.and(opaque.sight);
+                self.at_plan = self.at_plan.and(opaque.sight);
             }
             None => self.seen.extend(collection.children().cloned()),
         }
@@ -234,7 +233,7 @@ impl Gathered<Value> {
 impl Gathered<(Name, Value)> {
     /// Adds members under keys that the files do not tell, and that may replace any of the earlier ones.
     pub fn add_overriding(&mut self, member: Value, site: Site) {
-        let assumed = Trail::assumption(site, "what is merged in here does not override it");
+        let assumed = Assumption::NotOverridden.at(site);
         for (_, value) in &mut self.seen[self.assumed..] {
             value.trail = value.trail.join(&assumed);
         }

@@ -2,7 +2,7 @@
 
 use foreplan_syntax::BinaryOperator;
 
-use crate::{Kind, Number, Opaque, Sight, Site, Trail, Type, Value};
+use crate::{Assumption, AtPlan, Kind, Number, Opaque, Site, Trail, Type, Value};
 
 /// How sure it is that an opaque string is neither null nor empty, or that its length is at least 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,11 +22,11 @@ impl Value {
     /// A primitive has no members, so the slots for the sure and the typical ones are free to say this.
     pub(crate) fn present(ty: Type, presence: Presence) -> Value {
         let slot = |own: Presence| (presence == own).then(|| Value::bool(true));
-        Value::partly(Opaque { ty, sight: Sight::Known, seen: slot(Presence::Sure), typical: slot(Presence::Likely) })
+        Value::partly(Opaque { ty, sight: AtPlan::Known, seen: slot(Presence::Sure), typical: slot(Presence::Likely) })
     }
 
     pub(crate) fn presence(&self) -> Option<Presence> {
-        let opaque = self.as_opaque().filter(|it| it.is_primitive() && it.sight == Sight::Known)?;
+        let opaque = self.as_opaque().filter(|it| it.is_primitive() && it.sight == AtPlan::Known)?;
         opaque.seen.as_ref().map(|_| Presence::Sure).or(opaque.typical.as_ref().map(|_| Presence::Likely))
     }
 }
@@ -61,7 +61,7 @@ pub(crate) fn compare(operator: BinaryOperator, left: &Value, right: &Value, sit
     };
     let assumed = match presence {
         Presence::Sure => Trail::EMPTY,
-        Presence::Likely => Trail::assumption(site, "the value that is tested here is not empty"),
+        Presence::Likely => Assumption::ValueIsNotEmpty.at(site),
     };
     Some(Value::bool(answer).with(&left.trail.join(&right.trail).settled()).with(&assumed))
 }

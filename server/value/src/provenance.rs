@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::{Event, Kind, Loss, Marks, Site, Step, Trail, Value};
 
 /// The marks that say a value is unknown in one of the two plans.
-pub(crate) const UNKNOWN_IN_A_PLAN: Marks = Marks::UNKNOWN.union(Marks::TURNS_UNKNOWN).union(Marks::IDLY_UNKNOWN);
+pub(crate) const UNKNOWN_IN_A_PLAN: Marks = Marks::UNKNOWN.union(Marks::TURNS_UNKNOWN).union(Marks::NEEDLESSLY_UNKNOWN);
 
 impl Trail {
     /// The trail for a known result that was worked out from an unknown.
@@ -21,11 +21,6 @@ impl Trail {
 
     pub(crate) fn undecided(&self, site: Site) -> Trail {
         self.hop(&Step { site, event: Event::Undecided })
-    }
-
-    /// `that` completes the phrase "assuming that".
-    pub(crate) fn assumption(site: Site, that: &'static str) -> Trail {
-        Trail::origin(Marks::ASSUMED, site, Event::Assumed(foreplan_syntax::Name::new_static(that)))
     }
 }
 

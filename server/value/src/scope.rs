@@ -8,6 +8,7 @@ use foreplan_syntax::Name;
 
 use crate::{Error, FileId, Memo, Site, Trail, Value};
 
+/// What an expression sees around it: the objects of its module, files, and the time.
 pub trait Scope {
     /// The object that a reference starts at. `attributes` are the names that follow `root` up to the first index or
     /// splat. Also returns how many of them were used.
@@ -40,6 +41,7 @@ pub trait Scope {
     }
 }
 
+/// Why `file()` and its like get no content.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileError {
     Missing,

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use crate::{Kind, Marks, Opaque, SequenceKind, Sight, Trail, Type, Value};
+use crate::{AtPlan, Kind, Marks, Opaque, SequenceKind, Trail, Type, Value};
 
 impl Value {
     /// Sorts the members as Terraform does and drops duplicates. Several members with something opaque in them have
@@ -25,7 +25,7 @@ impl Value {
         });
         let items: Vec<Value> = keyed.into_iter().map(|(_, item)| item).collect();
         if items.len() > 1 && members.holds_opaque() {
-            return Value::partly(Opaque { ty, sight: Sight::Known, seen: Some(Value::tuple(items)), typical: None });
+            return Value::partly(Opaque { ty, sight: AtPlan::Known, seen: Some(Value::tuple(items)), typical: None });
         }
         Value::sequence(SequenceKind::Set, Some(ty), items)
     }

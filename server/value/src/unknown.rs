@@ -7,6 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{Dialect, Kind, Number, Trail, Type, Value};
 
+/// A value that is known only after apply, with what the plan knows of it all the same.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Unknown {
     pub ty: Type,
@@ -141,12 +142,12 @@ impl Value {
 
     /// Whether the plan may have a type for it where we have none.
     pub(crate) fn has_untold_type(&self) -> bool {
-        !self.is_told() && self.is_untyped()
+        !self.matches_the_plan() && self.is_untyped()
     }
 
     /// An unknown of type `ty` that is taken out of this one.
     pub(crate) fn unknown_part(&self, ty: Type) -> Value {
-        let vague = !self.is_told() && ty.has_dynamic();
+        let vague = !self.matches_the_plan() && ty.has_dynamic();
         Value { kind: Kind::Unknown(Arc::new(Unknown { vague, ..Unknown::of(ty) })), trail: self.inherited() }
     }
 
@@ -154,7 +155,7 @@ impl Value {
         match &self.kind {
             Kind::Null(_) => false,
             Kind::Unknown(unknown) => unknown.not_null,
-            Kind::Opaque(opaque) => opaque.sight == crate::Sight::Known && opaque.seen.is_some(),
+            Kind::Opaque(opaque) => opaque.sight == crate::AtPlan::Known && opaque.seen.is_some(),
             _ => true,
         }
     }

@@ -9,6 +9,7 @@ use crate::collection::{Holds, Summary};
 use crate::limits::Limit;
 use crate::{Mapping, Marks, Number, Sequence, SequenceKind, Trail, Type, Unknown, limits};
 
+/// A Terraform value as far as a plan and the files tell it, with the trail of where it came from.
 #[derive(Debug, Clone)]
 pub struct Value {
     pub kind: Kind,
@@ -16,6 +17,7 @@ pub struct Value {
     pub trail: Trail,
 }
 
+/// What a [`Value`] holds.
 #[derive(Debug, Clone)]
 pub enum Kind {
     Null(Type),
@@ -32,19 +34,21 @@ pub enum Kind {
     Opaque(Arc<Opaque>),
 }
 
+/// What the real plan knows of a value that the files do not tell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Sight {
+pub enum AtPlan {
     /// The plan knows it.
     Known,
     /// The plan may or may not know it.
     Unseen,
 }
 
+/// A value that the files do not tell, such as a variable with no default, and what can be seen of it.
 #[derive(Debug, Clone)]
 pub struct Opaque {
     pub ty: Type,
-    /// Of the value apart from `seen` and `typical`, which may hold unknowns of their own.
-    pub sight: Sight,
+    /// What the plan knows of the value apart from `seen` and `typical`, which may hold unknowns of their own.
+    pub sight: AtPlan,
     /// A sequence or mapping of the members that are there whatever else is. For a string or a number, this and
     /// `typical` hold only its [`Presence`](crate::Presence).
     pub seen: Option<Value>,
@@ -74,7 +78,7 @@ impl Value {
     pub fn string(text: impl Into<Name>) -> Value {
         let text: Name = text.into();
         if text.len() > limits::TEXT_BYTES {
-            return Value::opaque(Type::String, Sight::Unseen).with(&Limit::Size.trail());
+            return Value::opaque(Type::String, AtPlan::Unseen).with(&Limit::Size.trail());
         }
         Kind::String(normalized(text)).into()
     }
@@ -83,12 +87,12 @@ impl Value {
         Kind::Unknown(Arc::new(Unknown::of(ty))).into()
     }
 
-    pub fn opaque(ty: Type, sight: Sight) -> Value {
-        Kind::Opaque(Arc::new(Opaque { ty, sight, seen: None, typical: None })).into()
+    pub fn opaque(ty: Type, at_plan: AtPlan) -> Value {
+        Kind::Opaque(Arc::new(Opaque { ty, sight: at_plan, seen: None, typical: None })).into()
     }
 
     pub fn unseen() -> Value {
-        Value::opaque(Type::Dynamic, Sight::Unseen)
+        Value::opaque(Type::Dynamic, AtPlan::Unseen)
     }
 
     pub fn partly(opaque: Opaque) -> Value {
@@ -101,7 +105,7 @@ impl Value {
 
     /// None stands for a number that the plan has and that is not modelled.
     pub(crate) fn computed_number(number: Option<Number>) -> Value {
-        number.map_or_else(|| Value::opaque(Type::Number, Sight::Known), Value::number)
+        number.map_or_else(|| Value::opaque(Type::Number, AtPlan::Known), Value::number)
     }
 
     pub(crate) fn within_limits(self) -> Value {
@@ -166,7 +170,7 @@ impl Value {
     }
 
     pub(crate) fn is_unseen(&self) -> bool {
-        self.as_opaque().is_some_and(|opaque| opaque.sight == Sight::Unseen)
+        self.as_opaque().is_some_and(|opaque| opaque.sight == AtPlan::Unseen)
     }
 
     /// Whether its type is `Dynamic`, without working out the type of a collection.
@@ -209,7 +213,7 @@ impl Value {
     }
 
     /// Whether the plan knows no more of it than we do.
-    pub(crate) fn is_told(&self) -> bool {
+    pub(crate) fn matches_the_plan(&self) -> bool {
         !self.holds(Holds::OPAQUE | Holds::VAGUE)
     }
 
@@ -256,7 +260,7 @@ impl Value {
 impl Opaque {
     fn summary(&self) -> Summary {
         let mut summary = Summary { holds: Holds::OPAQUE, ..Summary::LEAF };
-        summary.holds.set(Holds::UNSEEN, self.sight == Sight::Unseen);
+        summary.holds.set(Holds::UNSEEN, self.sight == AtPlan::Unseen);
         if let Some(seen) = &self.seen {
             summary = summary.holding(seen.summary());
         }

@@ -7,6 +7,7 @@ mod eval;
 mod fix;
 mod formats;
 mod limits;
+mod messages;
 mod reference;
 mod saved_files;
 mod schemas;

@@ -8,8 +8,8 @@ use foreplan_syntax::{Expr, Name};
 use foreplan_value::{Dialect, Error, FileError, FileId, Scope, Site, Trail, Value, evaluate};
 use rustc_hash::FxHashMap;
 
-use super::{At, Declaration, Module, Table, Target};
-use crate::root::Given;
+use super::{At, BuiltIn, Declaration, Module, Referent, Table, Target};
+use crate::Source;
 
 /// How many locals may each need the next.
 const MAX_DEPTH: usize = 64;
@@ -21,6 +21,15 @@ pub(crate) struct Constants<'a> {
     /// What is being evaluated stands as unseen, which ends a cycle.
     values: RefCell<FxHashMap<Target, Value>>,
     depth: Cell<usize>,
+}
+
+/// The value that the user gives a root variable.
+#[derive(Debug)]
+pub(crate) enum Given {
+    /// From a flag or the environment: a string, or an expression if the variable's type is not primitive.
+    Text(String),
+    /// An attribute of a tfvars file.
+    Attribute(Arc<Source>, usize),
 }
 
 /// Where a module's variables get their values, before their defaults.
@@ -66,12 +75,13 @@ impl Scope for Constants<'_> {
         let Some((module, path, supplier)) = self.module.as_ref().filter(|_| self.depth.get() < MAX_DEPTH) else {
             return Ok(unseen);
         };
-        match (root.as_str(), attributes.first().map(|name| name.as_str())) {
-            ("path", Some("module")) => return Ok((Value::string(path.clone()), 1)),
-            ("path", Some("root")) => return Ok((Value::string("."), 1)),
+        let (referent, used) = Referent::of(root, attributes);
+        match (&referent, attributes.first().map(|name| name.as_str())) {
+            (Referent::BuiltIn(BuiltIn::Path), Some("module")) => return Ok((Value::string(path.clone()), 1)),
+            (Referent::BuiltIn(BuiltIn::Path), Some("root")) => return Ok((Value::string("."), 1)),
             _ => {}
         }
-        let Some((target, used)) = module.target(root, attributes) else { return Ok(unseen) };
+        let Some(target) = module.target_of(&referent) else { return Ok(unseen) };
         if let Some(known) = self.values.borrow().get(&target) {
             return Ok((known.clone(), used));
         }

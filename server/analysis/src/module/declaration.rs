@@ -6,7 +6,22 @@ use std::sync::Arc;
 use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Span};
 use foreplan_value::Site;
 
-use crate::{Location, Source, is_call_setting, is_meta_argument, is_meta_block};
+use crate::{Location, Source};
+
+/// Whether Terraform itself, and not the provider, reads this argument of a resource.
+pub fn is_meta_argument(name: &str) -> bool {
+    matches!(name, "count" | "for_each" | "depends_on" | "provider")
+}
+
+pub fn is_meta_block(kind: &str) -> bool {
+    matches!(kind, "lifecycle" | "provisioner" | "connection")
+}
+
+/// Whether this argument of a `module` block is no input of the module.
+pub fn is_call_setting(name: &str) -> bool {
+    matches!(name, "source" | "version" | "providers" | "ignore_nested_deprecations")
+        || (is_meta_argument(name) && name != "provider")
+}
 
 /// A node with the file that holds it.
 #[derive(Debug)]
@@ -102,6 +117,7 @@ impl TopLevel {
     }
 }
 
+/// A top-level block, with the blocks of override files that amend it.
 #[derive(Debug, Clone)]
 pub struct Declaration {
     pub(super) base: TopLevel,
@@ -134,6 +150,11 @@ impl Declaration {
                 || self.attribute(&attribute.name.text).is_some_and(|it| std::ptr::eq(it.node, attribute.node))
         };
         self.layers().flat_map(At::attributes).filter(is_in_force)
+    }
+
+    /// Its `count` or its `for_each`.
+    pub fn repeated_over(&self) -> Option<At<'_, Attribute>> {
+        self.attribute("count").or_else(|| self.attribute("for_each"))
     }
 
     /// The block `_` holds arguments whose names would otherwise be Terraform's own.
@@ -217,6 +238,7 @@ fn is_empty_list(attribute: &At<Attribute>) -> bool {
     }
 }
 
+/// One attribute of a `locals` block.
 #[derive(Debug, Clone)]
 pub struct Local {
     pub(super) block: TopLevel,

@@ -1,32 +1,39 @@
 //! The declarations of one folder.
 
+mod address;
+mod blocks;
 mod constants;
 mod declaration;
+mod names;
 mod reference;
 mod requirements;
+mod surroundings;
 mod variable;
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::hash::Hash;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use foreplan_schemas::Mode;
-use foreplan_syntax::{Block, Name};
+use foreplan_syntax::Name;
 use rustc_hash::FxBuildHasher;
 
 use crate::{EntryKind, FileKind, Reader, Source};
-pub(crate) use constants::{Constants, Supplier};
+pub use address::{Address, Key, resource_kind};
+pub use blocks::*;
+pub(crate) use constants::{Constants, Given, Supplier};
 use declaration::TopLevel;
-pub use declaration::{At, Declaration, Local};
+pub use declaration::{At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block};
+pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 pub use requirements::{ProviderName, Requirements, provider_source};
+pub use surroundings::{Binder, Reading, Surroundings};
 
 /// Sorted by key, so that no result depends on the order of blocks or files.
 pub type Table<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
 
 #[derive(Debug)]
+/// What the files of one folder declare, with their overrides applied.
 pub struct Module {
     pub folder: Arc<Path>,
     pub sources: Vec<Arc<Source>>,
@@ -40,6 +47,9 @@ pub struct Module {
     pub actions: Table<Name, Declaration>,
     pub imports: Vec<Declaration>,
     pub requirements: Requirements,
+    checks: Table<Name, Declaration>,
+    /// The `moved` and `removed` blocks.
+    moves: Vec<Declaration>,
     /// Differs between two loads of a folder if its files may differ.
     pub(crate) stamp: u64,
     pub(crate) waits_on_inputs: OnceLock<bool>,
@@ -49,38 +59,15 @@ pub struct Module {
     evaluated_variables: Box<[OnceLock<Option<variable::Variable>>]>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ResourceName {
-    pub mode: Mode,
-    pub kind: Name,
-    pub name: Name,
-}
-
-impl ResourceName {
-    pub fn of(block: &Block) -> Option<ResourceName> {
-        let mode = match block.kind.text.as_str() {
-            "resource" => Mode::Managed,
-            "data" => Mode::Data,
-            "ephemeral" => Mode::Ephemeral,
-            _ => return None,
-        };
-        Some(ResourceName { mode, kind: block.label(0)?.clone(), name: block.label(1)?.clone() })
-    }
-}
-
-impl fmt::Display for ResourceName {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = match self.mode {
-            Mode::Managed => "",
-            Mode::Data => "data.",
-            Mode::Ephemeral => "ephemeral.",
-        };
-        write!(formatter, "{prefix}{}.{}", self.kind, self.name)
+impl Reader<'_> {
+    /// `with_tofu` says whether `.tofu` files count.
+    pub fn module(&self, folder: &Path, with_tofu: bool) -> Arc<Module> {
+        self.loaded(folder, with_tofu, |reader| Module::load(reader, folder, with_tofu))
     }
 }
 
 impl Module {
-    pub(crate) fn load(reader: &Reader, folder: &Path, with_tofu: bool) -> Module {
+    fn load(reader: &Reader, folder: &Path, with_tofu: bool) -> Module {
         let mut sources = configuration_files(reader, folder, with_tofu);
         sources.sort_by_key(|source| is_override(&source.path));
         let mut module = Module {
@@ -95,6 +82,8 @@ impl Module {
             providers: Table::default(),
             actions: Table::default(),
             imports: Vec::new(),
+            checks: Table::default(),
+            moves: Vec::new(),
             stamp: reader.stamp(),
             waits_on_inputs: OnceLock::new(),
             readers: OnceLock::new(),
@@ -118,22 +107,25 @@ impl Module {
 
     fn declare(&mut self, top: TopLevel, overrides: bool) {
         let block = top.block().node;
-        let label = block.label(0).cloned();
-        match block.kind.text.as_str() {
-            "variable" => add(&mut self.variables, label, &top, overrides),
-            "output" => add(&mut self.outputs, label, &top, overrides),
-            "module" => add(&mut self.calls, label, &top, overrides),
-            "provider" => add(&mut self.providers, ProviderName::declared_by(block), &top, overrides),
-            "action" => add(&mut self.actions, action_name(block), &top, overrides),
-            "import" => self.imports.push(Declaration { base: top.clone(), overrides: Vec::new() }),
-            "locals" => {
+        let alone = || Declaration { base: top.clone(), overrides: Vec::new() };
+        match (ObjectName::of(block), block.kind.text.as_str()) {
+            (Some(ObjectName::Variable(name)), _) => add(&mut self.variables, name, &top, overrides),
+            (Some(ObjectName::Output(name)), _) => add(&mut self.outputs, name, &top, overrides),
+            (Some(ObjectName::Resource(name)), _) => add(&mut self.resources, name, &top, overrides),
+            (Some(ObjectName::Call(name)), _) => add(&mut self.calls, name, &top, overrides),
+            (Some(ObjectName::Provider(name)), _) => add(&mut self.providers, name, &top, overrides),
+            (Some(ObjectName::Check(name)), _) => add(&mut self.checks, name, &top, overrides),
+            (Some(name @ ObjectName::Action(_)), _) => add(&mut self.actions, name.to_string().into(), &top, overrides),
+            (_, "import") => self.imports.push(alone()),
+            (_, "moved" | "removed") => self.moves.push(alone()),
+            (_, "locals") => {
                 for (index, attribute) in block.body.attributes.iter().enumerate() {
                     if overrides || !self.locals.contains_key(&attribute.name.text) {
                         self.locals.insert(attribute.name.text.clone(), Local { block: top.clone(), index });
                     }
                 }
             }
-            _ => add(&mut self.resources, ResourceName::of(block), &top, overrides),
+            _ => {}
         }
     }
 
@@ -150,29 +142,18 @@ impl Module {
             || self.resources.values().chain(self.calls.values()).any(|block| block.lifecycle("enabled").is_some())
     }
 
-    /// The provider configuration that a resource asks for.
-    pub fn provider_of(&self, index: usize) -> ProviderName {
-        ProviderName::used_by(&self.resources[index])
-    }
-
     /// The provider configurations that something in this module itself asks for, whether or not it has an instance.
     pub fn providers_in_use(&self) -> Vec<ProviderName> {
         let declared = self.resources.values().chain(self.actions.values()).map(ProviderName::used_by);
         let checks = self.sources.iter().flat_map(|source| source.tree.body.blocks_of("check"));
         let scoped = checks.flat_map(|check| check.body.blocks_of("data"));
-        let scoped = scoped.map(|block| ProviderName::asked_for(block, block.body.attribute("provider")));
+        let scoped = scoped.map(ProviderName::asked_for_by);
         let imported = self.imports.iter().filter_map(|it| ProviderName::written_as(&it.attribute("provider")?.value));
         declared.chain(scoped).chain(imported).collect()
     }
 }
 
-/// The address of an `action` block.
-pub fn action_name(block: &Block) -> Option<Name> {
-    Some(format!("action.{}.{}", block.label(0)?, block.label(1)?).into())
-}
-
-fn add<K: Hash + Eq>(table: &mut Table<K, Declaration>, key: Option<K>, top: &TopLevel, overrides: bool) {
-    let Some(key) = key else { return };
+fn add<K: Hash + Eq>(table: &mut Table<K, Declaration>, key: K, top: &TopLevel, overrides: bool) {
     match table.get_mut(&key) {
         Some(declaration) if overrides => declaration.overrides.push(top.clone()),
         Some(_) => {}

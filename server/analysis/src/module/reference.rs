@@ -1,9 +1,8 @@
 //! What an expression names, whether or not evaluation would reach it.
 
-use foreplan_schemas::Mode;
 use foreplan_syntax::{Access, Expr, ExprKind, Name};
 
-use super::{At, Declaration, Module, ResourceName};
+use super::{At, Declaration, Module, ObjectName, Referent};
 
 /// An object of a module, by its index in the module's table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -14,6 +13,7 @@ pub enum Target {
     Call(usize),
 }
 
+/// A place where an expression names an object of its module.
 #[derive(Debug, Clone, Copy)]
 pub struct Reference<'a> {
     pub target: Target,
@@ -51,35 +51,33 @@ impl<'a> Reference<'a> {
 impl Module {
     /// The object that `root.names...` starts at, and how many of the names that takes.
     pub fn target(&self, root: &Name, names: &[&Name]) -> Option<(Target, usize)> {
-        let resource = |mode, kind: &Name, name: &Name| {
-            let key = ResourceName { mode, kind: kind.clone(), name: name.clone() };
-            self.resources.get_index_of(&key).map(Target::Resource)
-        };
-        Some(match (root.as_str(), names) {
-            ("var", [name, ..]) => (Target::Variable(self.variables.get_index_of(*name)?), 1),
-            ("local", [name, ..]) => (Target::Local(self.locals.get_index_of(*name)?), 1),
-            ("module", [name, ..]) => (Target::Call(self.calls.get_index_of(*name)?), 1),
-            ("data", [kind, name, ..]) => (resource(Mode::Data, kind, name)?, 2),
-            ("ephemeral", [kind, name, ..]) => (resource(Mode::Ephemeral, kind, name)?, 2),
-            ("resource", [kind, name, ..]) => (resource(Mode::Managed, kind, name)?, 2),
-            (_, [name, ..]) => (resource(Mode::Managed, root, name)?, 1),
-            _ => return None,
-        })
+        let (referent, used) = Referent::of(root, names);
+        Some((self.target_of(&referent)?, used))
+    }
+
+    /// None for what is not declared, and for what has no value that an expression could read.
+    pub fn target_of(&self, referent: &Referent) -> Option<Target> {
+        match referent {
+            Referent::Object(ObjectName::Variable(name)) => self.variables.get_index_of(name).map(Target::Variable),
+            Referent::Object(ObjectName::Local(name)) => self.locals.get_index_of(name).map(Target::Local),
+            Referent::Object(ObjectName::Resource(name)) => self.resources.get_index_of(name).map(Target::Resource),
+            Referent::Object(ObjectName::Call(name)) => self.calls.get_index_of(name).map(Target::Call),
+            _ => None,
+        }
     }
 
     /// The reference that this very expression is.
     pub fn reference<'a>(&self, expr: At<'a, Expr>) -> Option<Reference<'a>> {
         let ExprKind::Traversal(traversal) = &expr.node.kind else { return None };
         let ExprKind::Variable(root) = &traversal.source.kind else { return None };
-        let name = |index: usize| match traversal.accesses.get(index)? {
-            Access::Attribute(word) => Some(&word.text),
-            _ => None,
-        };
-        let (target, used) = match (name(0)?, name(1)) {
-            (first, Some(second)) => self.target(root, &[first, second])?,
-            (first, None) => self.target(root, &[first])?,
-        };
-        Some(Reference { target, expr, accesses: &traversal.accesses[used..] })
+        let (target, accesses) = self.target_in(root, &traversal.accesses)?;
+        Some(Reference { target, expr, accesses })
+    }
+
+    /// The object that a traversal starts at, and the accesses that follow its name.
+    pub fn target_in<'a>(&self, root: &Name, accesses: &'a [Access]) -> Option<(Target, &'a [Access])> {
+        let (referent, used) = Referent::of_accesses(root, accesses);
+        Some((self.target_of(&referent)?, &accesses[used..]))
     }
 
     /// Every reference to an object, anywhere in the module.
@@ -102,27 +100,25 @@ impl Module {
 
     /// The object of the same name as one in another load of this module.
     pub(crate) fn counterpart(&self, other: &Module, target: Target) -> Option<Target> {
+        if std::ptr::eq(self, other) {
+            Some(target)
+        } else {
+            self.target_of(&Referent::Object(other.object_name(target)))
+        }
+    }
+
+    pub fn object_name(&self, target: Target) -> ObjectName {
         match target {
-            _ if std::ptr::eq(self, other) => Some(target),
-            Target::Variable(index) => {
-                self.variables.get_index_of(&other.variables.keys()[index]).map(Target::Variable)
-            }
-            Target::Local(index) => self.locals.get_index_of(&other.locals.keys()[index]).map(Target::Local),
-            Target::Resource(index) => {
-                self.resources.get_index_of(&other.resources.keys()[index]).map(Target::Resource)
-            }
-            Target::Call(index) => self.calls.get_index_of(&other.calls.keys()[index]).map(Target::Call),
+            Target::Variable(index) => ObjectName::Variable(self.variables.keys()[index].clone()),
+            Target::Local(index) => ObjectName::Local(self.locals.keys()[index].clone()),
+            Target::Call(index) => ObjectName::Call(self.calls.keys()[index].clone()),
+            Target::Resource(index) => ObjectName::Resource(self.resources.keys()[index].clone()),
         }
     }
 
     /// How the target is written in an expression.
     pub fn name_of(&self, target: Target) -> String {
-        match target {
-            Target::Variable(index) => format!("var.{}", self.variables.keys()[index]),
-            Target::Local(index) => format!("local.{}", self.locals.keys()[index]),
-            Target::Call(index) => format!("module.{}", self.calls.keys()[index]),
-            Target::Resource(index) => self.resources.keys()[index].to_string(),
-        }
+        self.object_name(target).to_string()
     }
 }
 

@@ -27,8 +27,13 @@ impl ProviderName {
         ProviderName::asked_for(declaration.block().node, declaration.attribute("provider").map(|it| it.node))
     }
 
+    /// The one that a resource's block asks for by itself, whatever an override says.
+    pub fn asked_for_by(block: &Block) -> ProviderName {
+        ProviderName::asked_for(block, block.body.attribute("provider"))
+    }
+
     /// Without a `provider` argument, the first word of the block's type names it.
-    pub(super) fn asked_for(block: &Block, argument: Option<&Attribute>) -> ProviderName {
+    fn asked_for(block: &Block, argument: Option<&Attribute>) -> ProviderName {
         argument.and_then(|argument| ProviderName::written_as(&argument.value)).unwrap_or_else(|| {
             let local = block.label(0).and_then(|kind| kind.split('_').next()).unwrap_or_default().into();
             ProviderName { local, alias: None }
@@ -48,6 +53,7 @@ impl fmt::Display for ProviderName {
     }
 }
 
+/// The versions and providers that a module asks for.
 #[derive(Debug, Default)]
 pub struct Requirements {
     pub engine: VersionRange,

@@ -10,9 +10,10 @@ use super::instance::Inputs;
 use super::repetition::gather;
 use super::reuse::Recipe;
 use super::waits::Pending;
-use super::{Argument, Each, Instance, Repetition, is_meta_argument};
+use super::{Argument, Each, Instance, Repetition};
 use crate::{At, Unseen, limits, references_in};
 
+/// A `module` block with its instances.
 #[derive(Debug)]
 pub struct CallPlan {
     /// In the module's table of calls.
@@ -31,11 +32,6 @@ pub struct CallInstance {
     pub module: Option<Arc<Instance>>,
     /// Of the arguments.
     pub(super) recipe: Option<Recipe>,
-}
-
-pub fn is_call_setting(name: &str) -> bool {
-    matches!(name, "source" | "version" | "providers" | "ignore_nested_deprecations")
-        || (is_meta_argument(name) && name != "provider")
 }
 
 impl Evaluator<'_> {
@@ -58,8 +54,8 @@ impl Evaluator<'_> {
             if child.waits_on_inputs {
                 let upstream_of = |input: At<Attribute>| self.upstream(&references_in(self.module(), input.expr()));
                 upstream = inputs().map(|input| (input.name.text.clone(), upstream_of(input))).collect();
-                let repeated_over = declaration.attribute("count").or(declaration.attribute("for_each"));
-                enclosing = repeated_over.map_or_else(|| self.instance.inputs.enclosing.clone(), upstream_of);
+                enclosing =
+                    declaration.repeated_over().map_or_else(|| self.instance.inputs.enclosing.clone(), upstream_of);
             }
         }
         let (earlier_call, is_written_alike) = self.earlier_call(index).unzip();

@@ -1,6 +1,6 @@
 //! The update plan of one resource instance: which ordinary changes update it, and which replace it.
 
-use foreplan_schemas::Replaces;
+use foreplan_schemas::{Replaces, conventions};
 use foreplan_syntax::Name;
 use foreplan_value::{Change, Event, Kind, Marks, Site, Trail};
 
@@ -21,7 +21,7 @@ pub struct Changes {
     pub maybe_replaced: Trail,
     /// `replace_triggered_by` fires.
     pub triggered: Trail,
-    /// Why it does: this bears [`Marks::IDLY_UNKNOWN`] too, and [`Marks::CHANGES`] only for a real reason to replace.
+    /// Why it does: this bears [`Marks::NEEDLESSLY_UNKNOWN`] too, and [`Marks::CHANGES`] only for a real reason to replace.
     pub trigger_reasons: Trail,
     /// The name of the argument that holds its tags, and the change of retagging it.
     pub(super) retag: Option<(Name, Trail)>,
@@ -83,7 +83,7 @@ impl Evaluator<'_> {
             let real = trail.recast(Marks::CHANGES | Marks::IMPURE, Marks::CHANGES);
             if replaces != Replaces::Never {
                 changes.maybe_replaced = changes.maybe_replaced.join(&real);
-                if changes.trigger_reasons.has(Marks::IDLY_UNKNOWN) {
+                if changes.trigger_reasons.has(Marks::NEEDLESSLY_UNKNOWN) {
                     changes.trigger_reasons = changes.trigger_reasons.join(&real);
                 }
             }
@@ -99,9 +99,9 @@ impl Evaluator<'_> {
     }
 }
 
-/// Tags go by one of two names, and are a map that can be changed in place.
+/// Tags are a map that can be changed in place.
 fn tags_field(shape: &Shape) -> Option<&Field> {
-    ["tags", "labels"].into_iter().filter_map(|name| shape.field(name)).find(|field| {
+    conventions::names_for_tags().filter_map(|name| shape.field(name)).find(|field| {
         field.is_settable()
             && field.facts.replaces == Replaces::Never
             && matches!(field.ty(), foreplan_value::Type::Map(_))
@@ -121,7 +121,9 @@ fn mark_edits(config: &mut Config, shape: &Shape, address: &Name) {
         }
     }
     for block in &mut config.blocks {
-        if let Some(inner) = shape.field(&block.name).filter(|field| field.name != "timeouts").and_then(Field::inner) {
+        if let Some(inner) =
+            shape.field(&block.name).filter(|field| !conventions::is_timeouts(&field.name)).and_then(Field::inner)
+        {
             block.bodies.iter_mut().for_each(|(body, _)| mark_edits(body, inner, address));
         }
     }

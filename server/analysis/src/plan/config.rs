@@ -5,10 +5,11 @@ use foreplan_value::{Kind, Marks, Scope, Site, Trail, Type, Value, convert};
 use smol_str::format_smolstr;
 
 use super::evaluator::{Bindings, Evaluator};
+use super::members::{Member, key_and_value};
 use super::parts::unknowns;
-use super::repetition::Member;
 use crate::{At, Declaration, Field, FieldKind, Shape, static_path};
 
+/// The evaluated arguments and nested blocks of one body.
 #[derive(Debug, Clone, Default)]
 pub struct Config {
     pub arguments: Vec<Argument>,
@@ -64,14 +65,6 @@ impl Leaf<'_, '_> {
     pub fn name(&self) -> String {
         self.path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
     }
-}
-
-pub fn is_meta_argument(name: &str) -> bool {
-    matches!(name, "count" | "for_each" | "depends_on" | "provider")
-}
-
-pub fn is_meta_block(kind: &str) -> bool {
-    matches!(kind, "lifecycle" | "provisioner" | "connection")
 }
 
 impl Config {
@@ -250,10 +243,7 @@ impl Evaluator<'_> {
         let mut inner = bindings.to_vec();
         let bodies = members.into_iter().map(|Member { key, value, premise }| {
             inner.truncate(bindings.len());
-            inner.push((
-                iterator.clone(),
-                Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)]),
-            ));
+            inner.push((iterator.clone(), key_and_value(key, value)));
             (self.nested_body(content, shape, &inner), premise)
         });
         Nested { bodies: bodies.collect(), name, site, repeated_over: Some(collection) }

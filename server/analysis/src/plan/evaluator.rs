@@ -9,14 +9,14 @@ use std::time::SystemTime;
 use foreplan_syntax::{Expr, Name};
 use foreplan_value::limits::Limit;
 use foreplan_value::{
-    Change, Dialect, Error, Event, FileError, FileId, Marks, Memo, Scope, Sight, Site, Step, Trail, Type, Value,
+    AtPlan, Change, Dialect, Error, Event, FileError, FileId, Marks, Memo, Scope, Site, Step, Trail, Type, Value,
 };
 
 use super::context::Context;
 use super::reuse::{Read, Recorder};
 use super::waits::Upstreams;
 use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
-use crate::{At, EntryKind, Module, Reader, Shape, Target, limits, normalize};
+use crate::{At, BuiltIn, EntryKind, Module, OutputBlock, Reader, Referent, Shape, Target, limits};
 
 pub(super) struct Evaluator<'a> {
     pub context: &'a Context<'a>,
@@ -161,45 +161,50 @@ impl<'a> Evaluator<'a> {
         let schema = self.context.root.provider(self.module(), &name.local).and_then(|choice| choice.schema);
         let shape = schema.map(|schema| Shape::of(schema.configuration(), false));
         // OpenTofu can repeat a provider.
-        let each = [(Name::new_static("each"), Value::opaque(Type::Dynamic, Sight::Known))];
+        let each = [(Name::new_static("each"), Value::opaque(Type::Dynamic, AtPlan::Known))];
         let config: Config = self.config_of(declaration, shape.as_ref(), &each);
         self.instance.providers[index].get_or_init(|| config);
     }
 
     pub fn outputs(&self) -> Value {
         let module = self.module();
-        let output = |(name, declaration): (&Name, &crate::Declaration)| {
-            let Some(attribute) = declaration.attribute("value") else { return (name.clone(), Value::unseen()) };
+        let output = |(name, declaration): (&Name, OutputBlock)| {
+            let Some(attribute) = declaration.value() else { return (name.clone(), Value::unseen()) };
             let event = Event::Output { address: self.instance.node.address.clone(), name: name.clone() };
             let mut value = self.value_of(attribute.expr(), &[]);
             if let Some(constraint) = declaration.constraint() {
                 value = constraint.and_then(|it| it.apply(&value, self.dialect())).unwrap_or_else(|_| Value::unseen());
             }
             let value = value.hop(&Step { site: attribute.site(), event });
-            (name.clone(), value.with(&self.sensitivity(declaration)))
+            (name.clone(), value.with(&self.sensitivity(&declaration)))
         };
-        Value::object(module.outputs.iter().map(output).collect())
+        Value::object(module.output_blocks().map(output).collect())
     }
 }
 
 impl Scope for Evaluator<'_> {
     fn resolve(&self, root: &Name, attributes: &[&Name], _site: Site) -> Result<(Value, usize), Error> {
-        let known_string = || Value::opaque(Type::String, Sight::Known);
-        match (root.as_str(), attributes.first().map(|name| name.as_str())) {
-            ("path", Some("module")) => return Ok((Value::string(self.instance.node.path.clone()), 1)),
-            ("path", Some("root")) => return Ok((Value::string("."), 1)),
-            ("path", Some("cwd")) => return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1)),
-            ("terraform" | "tofu", Some("workspace" | "env")) => return Ok((known_string(), 1)),
-            ("terraform" | "tofu", Some(_)) | ("self", _) => return Ok((Value::unseen(), attributes.len())),
-            _ => {}
+        let known_string = || Value::opaque(Type::String, AtPlan::Known);
+        let (referent, used) = Referent::of(root, attributes);
+        if let Referent::BuiltIn(built_in) = referent {
+            match (built_in, attributes.first().map(|name| name.as_str())) {
+                (BuiltIn::Path, Some("module")) => return Ok((Value::string(self.instance.node.path.clone()), 1)),
+                (BuiltIn::Path, Some("root")) => return Ok((Value::string("."), 1)),
+                (BuiltIn::Path, Some("cwd")) => {
+                    return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
+                }
+                (BuiltIn::Engine, Some("workspace" | "env")) => return Ok((known_string(), 1)),
+                (BuiltIn::Engine, Some(_)) | (BuiltIn::Own, _) => return Ok((Value::unseen(), attributes.len())),
+                _ => {}
+            }
         }
-        let Some((target, used)) = self.module().target(root, attributes) else {
+        let Some(target) = self.module().target_of(&referent) else {
             self.recorder.rule_out_reuse();
             // A rule reports the name, and the rest of the expression may hold a finding of its own.
             if !self.is_question || !self.running.borrow().is_empty() || self.module().is_damaged() {
                 return Ok((Value::unseen(), attributes.len()));
             }
-            let names = std::iter::once(&root).chain(attributes).take(if root == "data" { 3 } else { 2 });
+            let names = std::iter::once(&root).chain(attributes).take(1 + used.max(1));
             return Err(Error::new(format!(
                 "{} is not declared",
                 names.map(|name| name.as_str()).collect::<Vec<_>>().join(".")
@@ -223,7 +228,7 @@ impl Scope for Evaluator<'_> {
 
     fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
         self.recorder.rule_out_reuse();
-        let path: Arc<Path> = normalize(&self.working_directory().join(path)).into();
+        let path: Arc<Path> = path_clean::clean(self.working_directory().join(path)).into();
         let mut trail = Trail::origin(Marks::FILE, site, Event::FileRead { path: path.clone() });
         if self.is_update() {
             trail = trail.join(&Trail::origin(Marks::CHANGES, site, Event::Change(Change::File(path.clone()))));
@@ -240,7 +245,7 @@ impl Scope for Evaluator<'_> {
 
     fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>> {
         self.recorder.rule_out_reuse();
-        let top = normalize(&self.working_directory().join(folder));
+        let top = path_clean::clean(self.working_directory().join(folder));
         let (mut files, mut seen) = (Vec::new(), 0);
         let mut pending = vec![(top, String::new(), depth)];
         while let Some((folder, prefix, depth)) = pending.pop() {
@@ -263,7 +268,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn file_id(&self, path: &Path) -> FileId {
-        self.context.store.id(&normalize(&self.working_directory().join(path)))
+        self.context.store.id(&path_clean::clean(self.working_directory().join(path)))
     }
 
     fn now(&self) -> i64 {

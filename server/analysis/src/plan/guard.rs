@@ -4,7 +4,9 @@ use foreplan_schemas::quirks::{Quirk, Test};
 use foreplan_value::{Event, Kind, Marks};
 
 use super::{Argument, Config};
+use crate::resource_kind;
 
+/// Whether a quirk's conditions hold.
 #[derive(Debug, Clone)]
 pub enum Verdict {
     Holds,
@@ -21,11 +23,6 @@ pub fn verdict(quirk: &Quirk, config: &Config) -> Verdict {
         undecided => undecided,
     };
     all(&quirk.when, config).and(unless)
-}
-
-/// The type in a resource's address.
-pub fn resource_kind(address: &str) -> &str {
-    address.rsplit('.').nth(1).unwrap_or_default()
 }
 
 impl Verdict {

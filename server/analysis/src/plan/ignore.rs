@@ -1,7 +1,7 @@
 //! `ignore_changes`: in the update plan, what it covers keeps its stored value.
 
 use foreplan_syntax::{ExprKind, Name};
-use foreplan_value::{Kind, Marks, Sight, Type, Value};
+use foreplan_value::{AtPlan, Kind, Marks, Type, Value};
 
 use super::{Argument, Config};
 use crate::{Declaration, Field, Shape, static_path};
@@ -54,7 +54,7 @@ fn ignore_argument(argument: &mut Argument, field: Option<&Field>, inside: &[Nam
 
 fn stored(value: &Value) -> Value {
     if value.holds_unknown() || value.holds_unseen() {
-        Value::opaque(value.ty(), Sight::Known)
+        Value::opaque(value.ty(), AtPlan::Known)
     } else {
         value.without_marks(!Marks::SENSITIVE)
     }

@@ -2,17 +2,17 @@
 
 use foreplan_schemas::quirks::unset_after_import;
 use foreplan_syntax::Name;
-use foreplan_value::{Marks, Trail, Value};
+use foreplan_value::{Marks, Trail};
 use smol_str::format_smolstr;
 
 use super::evaluator::Evaluator;
 use super::ignore::ignored_paths;
+use super::members::{Member, each_binding};
 use super::parts::assumed;
-use super::repetition::Member;
 use super::{Argument, Config, ResourcePlan};
-use crate::Declaration;
-use crate::root::import_target;
+use crate::ImportBlock;
 
+/// An `import` block, evaluated.
 #[derive(Debug)]
 pub struct ImportPlan {
     /// The address in `to`, from the root and without instance keys.
@@ -24,7 +24,7 @@ pub struct ImportPlan {
 
 impl Evaluator<'_> {
     pub(super) fn imports(&self) -> Vec<ImportPlan> {
-        self.module().imports.iter().filter_map(|block| self.import(block)).collect()
+        self.module().import_blocks().filter_map(|block| self.import(block)).collect()
     }
 
     /// The premises on which the first plan changes an instance that is imported. None if it is taken to leave it alone.
@@ -50,17 +50,13 @@ impl Evaluator<'_> {
         (!set.is_empty() || !config.blocks.is_empty()).then(|| assumed(declaration.block().site(), what))
     }
 
-    fn import(&self, block: &Declaration) -> Option<ImportPlan> {
-        let target = self.instance.node.address_of(import_target(block)?);
-        let id = block.attribute("id").or_else(|| block.attribute("identity"))?;
+    fn import(&self, block: ImportBlock) -> Option<ImportPlan> {
+        let (target, id) = (self.instance.node.address_of(block.to()?.without_keys()), block.id()?);
         let for_each = block.attribute("for_each").map(|attribute| self.argument(attribute, &[]));
         let Some(collection) = &for_each else {
             return Some(ImportPlan { target, for_each, ids: vec![(self.argument(id, &[]), Trail::EMPTY)] });
         };
-        let id_of = |Member { key, value, premise }| {
-            let each = Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)]);
-            (self.argument(id, &[(Name::new_static("each"), each)]), premise)
-        };
+        let id_of = |Member { key, value, premise }| (self.argument(id, &[each_binding(key, value)]), premise);
         let members = self.members(&collection.value, collection.site, &|| format_smolstr!("{target} is imported"));
         let ids = members.unwrap_or_default().into_iter().map(id_of).collect();
         Some(ImportPlan { target, for_each, ids })

@@ -11,10 +11,12 @@ mod config;
 mod context;
 mod data;
 mod evaluator;
+mod frames;
 mod guard;
 mod ignore;
 mod import;
 mod instance;
+mod members;
 mod object;
 mod parts;
 mod repetition;
@@ -32,24 +34,27 @@ use rustc_hash::FxHashSet;
 
 use crate::{Reader, Root};
 pub use action::ActionPlan;
-pub use call::{CallInstance, CallPlan, is_call_setting};
+pub use call::{CallInstance, CallPlan};
 pub use changes::Changes;
-pub use config::{Argument, Config, Leaf, Nested, is_meta_argument, is_meta_block};
+pub use config::{Argument, Config, Leaf, Nested};
 use context::Context;
 use evaluator::Evaluator;
-pub use guard::{Verdict, resource_kind, verdict};
+pub use frames::Frame;
+pub use guard::{Verdict, verdict};
 pub use import::ImportPlan;
 pub use instance::{Instance, Notice};
 pub use parts::{for_each_part, possible_unknowns, unknowns};
-pub use repetition::{Each, Key, Repeat, Repetition};
+pub use repetition::{Each, Repeat, Repetition};
 pub use resource::{ResourceInstance, ResourcePlan};
 
+/// Whether a plan starts from empty state, or from the state that the first apply leaves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
     Create,
     Update,
 }
 
+/// A root, evaluated in one phase.
 #[derive(Debug)]
 pub struct Plan {
     pub root: Arc<Root>,

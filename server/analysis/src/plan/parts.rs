@@ -1,7 +1,7 @@
 //! Questions about the parts of a value.
 
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Kind, Marks, SequenceKind, Site, Trail, Type, Value};
+use foreplan_value::{Assumption, Event, Kind, Marks, SequenceKind, Site, Trail, Type, Value};
 
 /// Past this size a value changes as a whole, not leaf by leaf.
 const MARKED_LEAVES: usize = 400;
@@ -61,9 +61,8 @@ pub fn unknowns(value: &Value, site: Site) -> Option<Trail> {
         Kind::Mapping(_) => of_all(value.entries()?.into_iter().map(|(_, member)| member).collect()),
         Kind::Opaque(opaque) => {
             let seen = || unknowns(opaque.seen.as_ref()?, site);
-            let typical = || {
-                Some(unknowns(opaque.typical.as_ref()?, site)?.join(&assumed(site, "the collection here is not empty")))
-            };
+            let typical =
+                || Some(unknowns(opaque.typical.as_ref()?, site)?.join(&Assumption::CollectionHasMembers.at(site)));
             Some(seen().or_else(typical)?.join(&value.trail.only(Marks::ASSUMED | Marks::BY_DEFAULT)))
         }
         _ => Some(value.trail.clone()),

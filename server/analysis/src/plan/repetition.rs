@@ -1,13 +1,15 @@
 //! `count`, `for_each` and `enabled`: which instances a block has.
 
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Kind, Marks, Opaque, Scope, SequenceKind, Sight, Site, Trail, Type, Value, convert};
+use foreplan_value::{AtPlan, Event, Kind, Marks, Opaque, Scope, SequenceKind, Site, Trail, Type, Value, convert};
 use smol_str::format_smolstr;
 
 use super::evaluator::Evaluator;
+use super::members::{Member, count_binding, each_binding, listed_members, typical_member};
 use super::parts::{assumed, unknowns};
-use crate::{Declaration, limits};
+use crate::{Declaration, Key, limits};
 
+/// The meta-argument that gives a block its instances.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Repeat {
     Count,
@@ -15,6 +17,7 @@ pub enum Repeat {
     Enabled,
 }
 
+/// A block's `count`, `for_each` or `enabled`, evaluated.
 #[derive(Debug)]
 pub struct Repetition {
     pub by: Repeat,
@@ -33,22 +36,6 @@ pub struct Each {
     /// `count` or `each`.
     pub bindings: Vec<(Name, Value)>,
     /// The assumptions and defaults that its existence rests on.
-    pub premise: Trail,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Key {
-    None,
-    Index(usize),
-    Name(Name),
-    /// It stands for instances whose keys the files do not tell.
-    Opaque,
-}
-
-/// A member of a collection that a block is repeated over.
-pub(super) struct Member {
-    pub key: Value,
-    pub value: Value,
     pub premise: Trail,
 }
 
@@ -100,10 +87,7 @@ impl Evaluator<'_> {
 
     fn counted(&self, by: Repeat, value: &Value, site: Site, address: &Name) -> Option<Vec<Each>> {
         let premise = value.trail.as_condition().only(PREMISE);
-        let each = |key, index: Value, premise| {
-            let count = Value::object(vec![(Name::new_static("index"), index)]);
-            Each { key, bindings: vec![(Name::new_static("count"), count)], premise }
-        };
+        let each = |key, index: Value, premise| Each { key, bindings: vec![count_binding(index)], premise };
         let count = match &value.kind {
             Kind::Opaque(_) => None,
             Kind::Bool(on) => Some(usize::from(*on)),
@@ -116,7 +100,7 @@ impl Evaluator<'_> {
             }
             None => {
                 let premise = premise.join(&assumed(site, format_smolstr!("{address} has an instance")));
-                vec![each(Key::Opaque, Value::opaque(Type::Number, Sight::Known), premise)]
+                vec![each(Key::Opaque, Value::opaque(Type::Number, AtPlan::Known), premise)]
             }
         })
     }
@@ -131,8 +115,7 @@ impl Evaluator<'_> {
             let key = Value { trail: key.trail.only(Marks::ASSUMED | Marks::SENSITIVE), ..key };
             let value = if is_set { key.clone() } else { value };
             let instance_key = key.as_str().map_or(Key::Opaque, |name| Key::Name(name.clone()));
-            let each = Value::object(vec![(Name::new_static("key"), key), (Name::new_static("value"), value)]);
-            Each { key: instance_key, bindings: vec![(Name::new_static("each"), each)], premise }
+            Each { key: instance_key, bindings: vec![each_binding(key, value)], premise }
         };
         Some(
             self.members(value, site, &|| format_smolstr!("{address} has an instance"))?
@@ -148,27 +131,16 @@ impl Evaluator<'_> {
         let listed = |pairs: Vec<(Value, Value)>| -> Vec<Member> {
             pairs.into_iter().map(|(key, value)| Member { key, value, premise: premise.clone() }).collect()
         };
-        let (mut members, typical) = match &collection.kind {
-            Kind::Opaque(opaque) => {
-                let inherited = collection.trail.without(Marks::OF_THE_WHOLE);
-                let seen = opaque.seen.clone().and_then(|seen| seen.with(&inherited).iterate()).unwrap_or_default();
-                let ty = match &opaque.ty {
-                    Type::List(element) | Type::Set(element) | Type::Map(element) => (**element).clone(),
-                    _ => Type::Dynamic,
-                };
-                let typical = opaque.typical.clone().unwrap_or_else(|| Value::opaque(ty, opaque.sight));
-                (listed(seen), typical.with(&inherited))
-            }
-            _ => {
-                let pairs = collection.iterate()?;
-                if self.has_room_for(pairs.len(), site) {
-                    return Some(listed(pairs));
-                }
-                (Vec::new(), Value::unseen())
-            }
+        let pairs = listed_members(collection)?;
+        let (mut members, typical) = if collection.is_opaque() {
+            (listed(pairs), typical_member(collection))
+        } else if self.has_room_for(pairs.len(), site) {
+            return Some(listed(pairs));
+        } else {
+            (Vec::new(), Value::unseen())
         };
         self.context.spend(members.len() + 1);
-        let key = Value::opaque(Type::Dynamic, Sight::Known);
+        let key = Value::opaque(Type::Dynamic, AtPlan::Known);
         members.push(Member { key, value: typical, premise: premise.join(&assumed(site, assumption())) });
         Some(members)
     }
@@ -225,7 +197,7 @@ pub(super) fn gather(repetition: Option<&Repetition>, address: &Name, mut object
         Some((_, typical)) => {
             let element = std::sync::Arc::new(Type::Dynamic);
             let ty = if repetition.by == Repeat::Count { Type::List(element) } else { Type::Map(element) };
-            Value::partly(Opaque { ty, sight: Sight::Known, seen: is_listed.then_some(seen), typical: Some(typical) })
+            Value::partly(Opaque { ty, sight: AtPlan::Known, seen: is_listed.then_some(seen), typical: Some(typical) })
         }
     };
     let event = Event::Computed { address: address.clone(), attribute: Name::default() };

@@ -14,6 +14,7 @@ use super::waits::Pending;
 use super::{Changes, Config, Each, Repeat, Repetition, ignore, reuse};
 use crate::{Exposure, ProviderChoice, ResourceType, Shape};
 
+/// A `resource`, `data` or `ephemeral` block with its instances.
 #[derive(Debug)]
 pub struct ResourcePlan {
     /// In the module's table of resources.
@@ -73,7 +74,7 @@ impl Evaluator<'_> {
         let (name, declaration) = module.resources.get_index(index).expect("the index is of this module");
         let address = self.instance.node.address_of(name);
         let provider = self.context.root.provider(module, &module.provider_of(index).local).cloned();
-        let kind = provider.as_ref().and_then(|provider| self.context.store.resource_type(provider, name));
+        let kind = provider.as_ref().and_then(|provider| provider.resource_type(name));
         let shape = kind.as_ref().map(|kind| &kind.shape);
         let (repetition, instances) = self.repeat(declaration, &address);
 

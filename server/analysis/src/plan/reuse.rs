@@ -16,7 +16,7 @@ use super::{Argument, CallInstance, CallPlan, Each, Instance, ResourcePlan};
 use crate::Target;
 
 /// An object that reads more is not worth the bookkeeping.
-const MOST_READS: usize = 256;
+const MAX_READS: usize = 256;
 
 /// All that a result depends on besides its own text.
 #[derive(Debug, Default)]
@@ -48,7 +48,7 @@ impl Recorder {
     pub fn note(&self, read: Read) {
         let mut slot = self.recipe.borrow_mut();
         match &mut *slot {
-            Some(recipe) if recipe.reads.len() == MOST_READS => *slot = None,
+            Some(recipe) if recipe.reads.len() == MAX_READS => *slot = None,
             Some(recipe) if !recipe.reads.contains(&read) => recipe.reads.push(read),
             _ => {}
         }

@@ -12,7 +12,7 @@ use crate::{Declaration, Field, Target};
 pub(super) struct Triggers {
     /// Bears [`Marks::CHANGES`] under the changes that fire one.
     pub fired: Trail,
-    /// Bears [`Marks::IDLY_UNKNOWN`] where that is over an unknown, and [`Marks::CHANGES`] where something does change.
+    /// Bears [`Marks::NEEDLESSLY_UNKNOWN`] where that is over an unknown, and [`Marks::CHANGES`] where something does change.
     pub reasons: Trail,
 }
 
@@ -39,9 +39,9 @@ impl Evaluator<'_> {
             }
             let own = self.value_of(reference.expr, &each.bindings).deep_trail();
             // The new id of a resource that is replaced for nothing is no better a reason.
-            let follows = !own.has(Marks::IDLY_UNKNOWN)
+            let follows = !own.has(Marks::NEEDLESSLY_UNKNOWN)
                 && own.has(Marks::TURNS_UNKNOWN)
-                && reasons.replacement.has(Marks::IDLY_UNKNOWN);
+                && reasons.replacement.has(Marks::NEEDLESSLY_UNKNOWN);
             Some((differences(&own), if follows { reasons.replacement.clone() } else { own }))
         };
         let (fired, reasons): (Vec<Trail>, Vec<Trail>) = items.iter().filter_map(trigger).unzip();

@@ -1,11 +1,11 @@
 //! The value of an input variable.
 
 use foreplan_syntax::{ExprKind, Name};
-use foreplan_value::{Change, Event, Kind, Loss, Marks, Scope, Sight, Site, Step, Trail, Type, Value};
+use foreplan_value::{AtPlan, Change, Event, Kind, Loss, Marks, Scope, Site, Step, Trail, Type, Value};
 
 use super::evaluator::Evaluator;
 use super::parts::{has_unknown_set, mark_leaves};
-use crate::root::Given;
+use crate::module::Given;
 use crate::{At, Declaration};
 
 impl Evaluator<'_> {
@@ -31,8 +31,8 @@ impl Evaluator<'_> {
             }
             (None, Some(default)) => default.clone(),
             (None, None) => {
-                let sight = if is_root && !declaration.is_damaged() { Sight::Known } else { Sight::Unseen };
-                variable.converted(&Value::opaque(variable.ty(), sight), self.dialect())
+                let at_plan = if is_root && !declaration.is_damaged() { AtPlan::Known } else { AtPlan::Unseen };
+                variable.converted(&Value::opaque(variable.ty(), at_plan), self.dialect())
             }
         };
         if is_root {

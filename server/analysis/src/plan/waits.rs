@@ -54,7 +54,7 @@ impl Pending {
             return Trail::origin(Marks::UNKNOWN, step.site, step.event).join(premise);
         }
         let all: Trail = [&self.updates, &self.growth, &self.replacements].into_iter().collect();
-        all.recast(Marks::CHANGES, Marks::TURNS_UNKNOWN | Marks::IDLY_UNKNOWN).hop(&step).join(meant)
+        all.recast(Marks::CHANGES, Marks::TURNS_UNKNOWN | Marks::NEEDLESSLY_UNKNOWN).hop(&step).join(meant)
     }
 }
 
@@ -199,10 +199,10 @@ impl Evaluator<'_> {
                     let (inside, inputs) = self.upstream_of_call(call, key.1.as_ref());
                     pending = pending.and(&inside);
                     let counts = |name: &Name| {
-                        inputs.as_ref().is_none_or(|inputs| inputs.contains(name) || super::is_meta_argument(name))
+                        inputs.as_ref().is_none_or(|inputs| inputs.contains(name) || crate::is_meta_argument(name))
                     };
                     let declaration = &module.calls[index];
-                    let settings = declaration.attributes().filter(|it| super::is_call_setting(&it.name.text));
+                    let settings = declaration.attributes().filter(|it| crate::is_call_setting(&it.name.text));
                     let attributes = settings.chain(declaration.inputs()).filter(|it| counts(&it.name.text));
                     queue.extend(attributes.flat_map(|attribute| references_in(module, attribute.expr())));
                 }

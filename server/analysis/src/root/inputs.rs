@@ -5,15 +5,9 @@ use std::sync::Arc;
 
 use foreplan_syntax::Name;
 
-use crate::{Assignment, EntryKind, Reader, Settings, Source, Table};
-
-#[derive(Debug, Clone)]
-pub(crate) enum Given {
-    /// From a flag or the environment: a string, or an expression if the variable's type is not primitive.
-    Text(String),
-    /// An attribute of a tfvars file.
-    Attribute(Arc<Source>, usize),
-}
+use super::{Assignment, Settings};
+use crate::module::Given;
+use crate::{EntryKind, Reader, Source, Table};
 
 /// Later sources win, in Terraform's order.
 pub(super) fn collect(reader: &Reader, folder: &Path, settings: &Settings) -> (Table<Name, Given>, Vec<Arc<Source>>) {

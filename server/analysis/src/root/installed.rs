@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Reader, normalize};
+use crate::Reader;
 
 /// By key: the names of the calls that lead to a module, joined by dots.
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Manifest {
         let manifest: serde_json::Value =
             manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
         let entry = |entry: &serde_json::Value| {
-            let folder = normalize(&root.join(entry["Dir"].as_str()?.replace('\\', "/")));
+            let folder = path_clean::clean(root.join(entry["Dir"].as_str()?.replace('\\', "/")));
             Some((
                 entry["Key"].as_str()?.to_owned(),
                 Installed { source: entry["Source"].as_str()?.to_owned(), folder },

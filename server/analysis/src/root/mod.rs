@@ -5,6 +5,8 @@ mod imports;
 mod inputs;
 mod installed;
 mod providers;
+mod settings;
+mod shape;
 mod tree;
 
 use std::hash::{Hash, Hasher};
@@ -16,13 +18,16 @@ use foreplan_value::{Dialect, Engine};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use crate::{Module, Reader, Settings, Table};
-pub(crate) use imports::{Imported, import_target};
-pub(crate) use inputs::Given;
+use crate::module::Given;
+use crate::{Module, Reader, Table};
+pub(crate) use imports::Imported;
 pub use installed::installed_packages;
 pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
-pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder, relative};
+pub use settings::{Assignment, Settings};
+pub use shape::{Field, FieldKind, ResourceType, Shape};
+pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder};
 
+/// A root module with all that is settled before a plan: its calls, versions and inputs.
 #[derive(Debug)]
 pub struct Root {
     pub tree: Arc<ModuleNode>,

@@ -12,6 +12,7 @@ use semver::Version;
 use super::ModuleNode;
 use crate::{At, Declaration, Reader, ResourceName, Settings, Table, provider_source};
 
+/// The version of one provider that a root runs with, and the schema that stands for it.
 #[derive(Debug)]
 pub struct ProviderChoice {
     pub source: Name,
@@ -25,6 +26,7 @@ pub struct ProviderChoice {
     exposures: Box<[(&'static Quirk, OnceLock<Exposure>)]>,
 }
 
+/// How the version of a provider was chosen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Basis {
     /// A setting, the lock file or an exact constraint names the version.
@@ -101,6 +103,7 @@ impl ProviderChoice {
     }
 }
 
+/// What `.terraform.lock.hcl` says.
 #[derive(Default)]
 pub struct LockFile {
     versions: Table<Name, Version>,

@@ -9,10 +9,9 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::Name;
 use rustc_hash::FxHasher;
 
-use super::Given;
 use super::installed::Manifest;
-use crate::module::{Constants, Supplier};
-use crate::{Declaration, Module, Reader, Table, Target, limits, normalize, references_in};
+use crate::module::{Constants, Given, Supplier};
+use crate::{Declaration, Module, Reader, Table, Target, limits, references_in, relative_path};
 
 /// A module at one place in the tree of calls.
 #[derive(Debug)]
@@ -93,7 +92,7 @@ pub(super) fn is_local(source: &str) -> bool {
 }
 
 fn folder_at(module: &Module, source: &str) -> Option<PathBuf> {
-    is_local(source).then(|| normalize(&module.folder.join(source.replace('\\', "/"))))
+    is_local(source).then(|| path_clean::clean(module.folder.join(source.replace('\\', "/"))))
 }
 
 pub(super) struct Loader<'a> {
@@ -118,7 +117,7 @@ impl<'a> Loader<'a> {
 
     /// `key` is how modules.json names the place: the call names joined by dots.
     fn node(&mut self, module: Arc<Module>, address: Name, key: &str, supplier: Supplier) -> Arc<ModuleNode> {
-        let path = relative(self.root, &module.folder);
+        let path = relative_path(self.root, &module.folder);
         let constants = Constants::of(&module, path.clone(), supplier);
         let mut node = ModuleNode {
             address,
@@ -172,12 +171,4 @@ fn waits_on_inputs(module: &Module) -> bool {
     data_sources().any(Declaration::has_conditions)
         || module.calls.values().any(|call| call.attribute("depends_on").is_some())
         || targets.any(|found| !matches!(found.target, Target::Resource(_)))
-}
-
-/// The way from one absolute folder to a path, with `/`.
-pub fn relative(from: &Path, to: &Path) -> Name {
-    let shared = from.components().zip(to.components()).take_while(|(left, right)| left == right).count();
-    let up = from.components().skip(shared).map(|_| "..".into());
-    let parts: Vec<_> = up.chain(to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy())).collect();
-    if parts.is_empty() { Name::new_static(".") } else { parts.join("/").into() }
 }

@@ -36,8 +36,8 @@ impl<'a> Mark<'a> {
         if self.location == location {
             return message.clone();
         }
-        let path = pathdiff::diff_paths(location.path(), root).unwrap_or_else(|| location.path().to_owned());
-        format!("At {}:{}: {message}", path.display(), location.start().line)
+        let path = foreplan_analysis::relative_path(root, location.path());
+        format!("At {path}:{}: {message}", location.start().line)
     }
 
     pub fn diagnostic(&self, view: &View) -> Diagnostic {

@@ -9,7 +9,7 @@ use tower_lsp_server::ls_types::Uri;
 /// The path of a `file:` URI. Other schemes, such as `git:` and `untitled:`, have none.
 pub fn to_spelled_path(uri: &Uri) -> Option<PathBuf> {
     let path = uri.scheme().as_str().eq_ignore_ascii_case("file").then(|| uri.to_file_path())??;
-    path.is_absolute().then(|| foreplan_analysis::normalize(&path))
+    path.is_absolute().then(|| path_clean::clean(path))
 }
 
 /// The one path that a file is known by, however its URI is spelled.

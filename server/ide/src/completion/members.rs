@@ -3,10 +3,10 @@
 //! Schemas and outputs answer where they can. For the rest one root is planned, and accesses are followed loosely, by
 //! type where there is no value: a null or an empty collection still tells what could be in it.
 
+use foreplan_analysis::Surroundings;
 use foreplan_analysis::{Declaration, Target};
-use foreplan_rules::Surroundings;
 use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Traversal, parse_expression};
-use foreplan_value::{Marks, Sight, Type, Value};
+use foreplan_value::{AtPlan, Marks, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Completion, CompletionKind};
@@ -53,12 +53,14 @@ impl Document<'_> {
             Target::Resource(index) => {
                 let declaration = &self.module.resources[index];
                 let object = self.object_type(declaration.block().node)?;
-                let ty = if is_repeated(declaration) { Type::list(object) } else { object };
+                let ty = if declaration.repeated_over().is_some() { Type::list(object) } else { object };
                 Some(self.attributes(follow(vec![opaque(ty)], reference.accesses)))
             }
             Target::Call(index) => {
                 let (name, call) = self.module.calls.get_index(index)?;
-                if reference.attribute().is_some() || reference.accesses.len() != usize::from(is_repeated(call)) {
+                if reference.attribute().is_some()
+                    || reference.accesses.len() != usize::from(call.repeated_over().is_some())
+                {
                     return None;
                 }
                 let output = |(name, output): (&Name, &Declaration)| Completion {
@@ -103,12 +105,8 @@ impl Document<'_> {
     }
 }
 
-fn is_repeated(declaration: &Declaration) -> bool {
-    declaration.attribute("count").or(declaration.attribute("for_each")).is_some()
-}
-
 fn opaque(ty: Type) -> Value {
-    Value::opaque(ty, Sight::Known)
+    Value::opaque(ty, AtPlan::Known)
 }
 
 fn follow(mut values: Vec<Value>, accesses: &[Access]) -> Vec<Value> {

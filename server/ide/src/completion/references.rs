@@ -1,7 +1,7 @@
 //! Inside a value: the names that a reference may start or go on with, and functions.
 
-use foreplan_analysis::ResourceName;
-use foreplan_rules::{Binder, Surroundings};
+use foreplan_analysis::{Binder, Surroundings};
+use foreplan_analysis::{ObjectName, Referent};
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Name, TokenKind};
 use foreplan_value::functions;
@@ -97,31 +97,35 @@ impl Document<'_> {
     /// What may follow, where that is the name of a declaration and not a member of a value.
     fn declared(&self, receiver: &str, around: &Surroundings) -> Option<Vec<Completion>> {
         let module = &self.module;
-        let own = around.blocks.first().and_then(|top| ResourceName::of(top));
-        let resources = |mode: Mode, kind: &str| {
-            let is_wanted = |it: &&ResourceName| it.mode == mode && it.kind == kind && Some(*it) != own.as_ref();
-            named(module.resources.keys().filter(is_wanted).map(|it| it.name.as_str()), Kind::Variable)
-        };
-        let names: Vec<&str> = receiver.split('.').collect();
-        if around.binding(names[0]).is_some() || !receiver.chars().all(|it| is_name_part(it) || it == '.') {
+        let names: Vec<Name> = receiver.split('.').map(Name::from).collect();
+        if around.binding(&names[0]).is_some() || !receiver.chars().all(|it| is_name_part(it) || it == '.') {
             return None;
         }
-        Some(match names[..] {
-            ["var"] => Vec::from_iter(module.variables.iter().map(|(name, variable)| Completion {
-                documentation: description(variable),
-                ..Completion::new(name.as_str(), Kind::Variable).detailed(type_of(variable))
-            })),
-            ["local"] => named(module.locals.keys().cloned(), Kind::Variable),
-            ["module"] => named(module.calls.keys().cloned(), Kind::Module),
-            ["each"] => named(["key", "value"], Kind::Attribute),
-            ["count"] => named(["index"], Kind::Attribute),
-            ["path"] => named(["module", "root", "cwd"], Kind::Attribute),
-            ["terraform"] => named(["workspace"], Kind::Attribute),
-            ["data"] => self.kinds(Mode::Data),
-            ["ephemeral"] => self.kinds(Mode::Ephemeral),
-            ["data", kind] => resources(Mode::Data, kind),
-            ["ephemeral", kind] => resources(Mode::Ephemeral, kind),
-            [kind] if kind != "self" => resources(Mode::Managed, kind),
+        // What is being typed stands as an empty name.
+        let next = Name::default();
+        let following: Vec<&Name> = names[1..].iter().chain([&next]).collect();
+        let (referent, used) = Referent::of(&names[0], &following);
+        Some(match referent {
+            Referent::BuiltIn(built_in) if names.len() == 1 => {
+                named(built_in.attributes()?.iter().copied(), Kind::Attribute)
+            }
+            Referent::Incomplete => match Referent::of(&names[0], &[&next, &next]).0 {
+                Referent::Object(ObjectName::Resource(like)) => self.kinds(like.mode),
+                _ => Vec::new(),
+            },
+            _ if used < following.len() => return None,
+            Referent::Object(ObjectName::Variable(_)) => {
+                Vec::from_iter(module.variables.iter().map(|(name, variable)| Completion {
+                    documentation: description(variable),
+                    ..Completion::new(name.as_str(), Kind::Variable).detailed(type_of(variable))
+                }))
+            }
+            Referent::Object(like @ ObjectName::Call(_)) => named(module.names_like(&like), Kind::Module),
+            Referent::Object(like) => {
+                let own = around.blocks.first().and_then(|top| ObjectName::of(top));
+                let others = module.names_like(&like).into_iter().filter(|name| Some(like.renamed(name)) != own);
+                named(others, Kind::Variable)
+            }
             _ => return None,
         })
     }

@@ -6,7 +6,7 @@ use foreplan_syntax::{Block, Body, TokenKind};
 
 use super::language::vocabulary;
 use super::{Completion, CompletionKind, Rank};
-use crate::schema::{brief, is_block, is_deprecated, is_required};
+use crate::schema::brief;
 use crate::typing::{Typing, is_name_part};
 use crate::{Document, markdown};
 
@@ -115,28 +115,28 @@ fn block(header: &str, required: &[&str]) -> Completion {
 }
 
 fn field(field: &Field) -> Completion {
-    let need = if is_required(field) { "required" } else { "optional" };
-    let item = match field.inner().filter(|_| is_block(field)) {
+    let need = if field.is_required() { "required" } else { "optional" };
+    let item = match field.inner().filter(|_| field.is_block()) {
         Some(inner) => {
-            let required = inner.fields.iter().filter(|field| is_required(field) && !is_block(field));
-            let rank = if is_required(field) { Rank::First } else { Rank::Usual };
+            let required = inner.fields.iter().filter(|field| field.is_required() && !field.is_block());
+            let rank = if field.is_required() { Rank::First } else { Rank::Usual };
             let names: Vec<&str> = required.map(|field| field.name.as_str()).collect();
             block(&field.name, &names).ranked(rank).detailed(format!("block, {need}"))
         }
-        None => argument(&field.name, is_required(field)).detailed(format!("{}, {need}", brief(field.ty()))),
+        None => argument(&field.name, field.is_required()).detailed(format!("{}, {need}", brief(field.ty()))),
     };
     let documentation = field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose);
-    Completion { is_deprecated: is_deprecated(field), documentation, ..item }
+    Completion { is_deprecated: field.is_deprecated(), documentation, ..item }
 }
 
 fn inputs(module: &Module) -> Vec<Completion> {
-    let input = |(name, declaration): (&foreplan_syntax::Name, &Declaration)| {
-        let is_required = declaration.attribute("default").is_none();
+    let input = |(name, declaration): (&foreplan_syntax::Name, foreplan_analysis::VariableBlock)| {
+        let is_required = declaration.is_required();
         let need = if is_required { "required" } else { "optional" };
-        let item = argument(name, is_required).detailed(format!("{}, {need}", type_of(declaration)));
-        Completion { documentation: crate::hover::description(declaration), ..item }
+        let item = argument(name, is_required).detailed(format!("{}, {need}", type_of(&declaration)));
+        Completion { documentation: crate::hover::description(&declaration), ..item }
     };
-    module.variables.iter().map(input).collect()
+    module.variable_blocks().map(input).collect()
 }
 
 /// The first line of a variable's type.

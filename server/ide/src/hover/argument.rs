@@ -6,7 +6,7 @@ use foreplan_syntax::Block;
 
 use super::{Page, quirks};
 use crate::markdown;
-use crate::schema::{Schema, brief, is_block, is_deprecated, is_required};
+use crate::schema::{Schema, brief};
 
 pub(super) fn describe(page: &mut Page, schema: &Schema, nested: &[&Block], name: &str) -> Option<()> {
     let scope = schema.scope(nested)?;
@@ -35,8 +35,8 @@ pub(super) fn link(schema: &Schema) -> Option<String> {
 }
 
 fn signature(field: &Field) -> String {
-    let ty = if is_block(field) { "block".into() } else { markdown::code(&brief(field.ty())) };
-    let need = match (is_required(field), field.is_settable()) {
+    let ty = if field.is_block() { "block".into() } else { markdown::code(&brief(field.ty())) };
+    let need = match (field.is_required(), field.is_settable()) {
         (true, _) => "required",
         (false, true) => "optional",
         (false, false) => "read-only",
@@ -44,11 +44,11 @@ fn signature(field: &Field) -> String {
     let flags = [
         (field.attribute().is_some_and(|it| it.sensitive), ", sensitive"),
         (field.attribute().is_some_and(|it| it.write_only), ", write-only"),
-        (is_deprecated(field), ", deprecated"),
+        (field.is_deprecated(), ", deprecated"),
     ];
     let flags: String = flags.into_iter().filter_map(|(is_on, flag)| is_on.then_some(flag)).collect();
     let default = match &field.facts.at_create {
-        AtCreate::Default(json) if !is_block(field) => format!(", default {}", markdown::code(json)),
+        AtCreate::Default(json) if !field.is_block() => format!(", default {}", markdown::code(json)),
         _ => String::new(),
     };
     format!("{}: {ty}, {need}{flags}{default}", markdown::code(&field.name))
@@ -56,7 +56,7 @@ fn signature(field: &Field) -> String {
 
 fn replacement(field: &Field, provider: &str) -> String {
     let (provider, change) =
-        (markdown::text(provider), if is_block(field) { "adding or removing it" } else { "a change" });
+        (markdown::text(provider), if field.is_block() { "adding or removing it" } else { "a change" });
     match (field.facts.replaces, field.replaces_when_unknown()) {
         (Replaces::Always, _) => format!("**Forces replacement**: {change} replaces the resource in {provider}."),
         (Replaces::Conditionally, _) => {

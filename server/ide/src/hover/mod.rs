@@ -6,7 +6,7 @@ mod values;
 mod variable;
 
 use foreplan_analysis::Target;
-use foreplan_rules::{Reading, Surroundings};
+use foreplan_analysis::{Reading, Surroundings};
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Access, Attribute, Block, Expr, ExprKind, Span, Traversal, Word};
 

@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 
+use foreplan_analysis::Surroundings;
 use foreplan_analysis::for_each_part;
-use foreplan_rules::{Note, Surroundings, explain};
+use foreplan_rules::{Note, explain};
 use foreplan_syntax::{Block, Expr};
-use foreplan_value::{Event, Marks, Sight, Trail, Value};
+use foreplan_value::{AtPlan, Event, Marks, Trail, Value};
 
-use crate::frames::Use;
+use crate::uses::Use;
 use crate::{Document, markdown};
 
 const MAX_USES: usize = 100;
@@ -36,13 +37,13 @@ impl Document<'_> {
         for used in uses.iter().take(MAX_USES) {
             for frame in self.frames(used, around) {
                 let result = self.evaluate(used, &frame, expr);
-                results.push((label(used, &frame.key, uses.len()), frame.is_idle, result));
+                results.push((label(used, &frame.key.to_string(), uses.len()), frame.is_hypothetical, result));
             }
         }
-        let is_idle = results.iter().all(|(_, is_idle, _)| *is_idle);
-        results.retain(|(_, idle, _)| *idle == is_idle);
+        let is_hypothetical = results.iter().all(|(_, is_hypothetical, _)| *is_hypothetical);
+        results.retain(|(_, it, _)| *it == is_hypothetical);
         // What fails in some instances is as a rule on a branch that they do not take.
-        if is_idle || results.iter().any(|(.., result)| result.is_ok()) {
+        if is_hypothetical || results.iter().any(|(.., result)| result.is_ok()) {
             results.retain(|(.., result)| result.is_ok());
         }
         let mut groups = Vec::new();
@@ -55,7 +56,8 @@ impl Document<'_> {
             add(&mut groups, label, shown);
         }
         let mut sections = sections(&groups, false);
-        sections.extend(is_idle.then(|| "With the inputs as they are, the plan makes no instance of this.".into()));
+        sections
+            .extend(is_hypothetical.then(|| "With the inputs as they are, the plan makes no instance of this.".into()));
         sections
     }
 
@@ -64,7 +66,7 @@ impl Document<'_> {
         let uses = self.uses();
         let (mut groups, mut is_always) = (Vec::new(), true);
         for used in uses.iter().take(MAX_USES) {
-            for instance in used.resource(block).into_iter().flat_map(|plan| &plan.instances) {
+            for instance in used.instance.resource_of(block).into_iter().flat_map(|plan| &plan.instances) {
                 let Some(trail) = instance.deferral() else {
                     is_always = false;
                     continue;
@@ -82,9 +84,9 @@ impl Document<'_> {
         let mut shown = markdown::code_block(&(prefix + &abridged(value)));
         if let Some(opaque) = value.as_opaque().filter(|_| !value.trail.has(Marks::SENSITIVE)) {
             shown += match opaque.sight {
-                Sight::Known if !value.holds_unknown() => "\nThe plan will know it.",
-                Sight::Known => "",
-                Sight::Unseen => "\nThe files do not tell whether the plan will know it.",
+                AtPlan::Known if !value.holds_unknown() => "\nThe plan will know it.",
+                AtPlan::Known => "",
+                AtPlan::Unseen => "\nThe files do not tell whether the plan will know it.",
             };
         }
         let mut trails: Vec<Vec<Note>> = Vec::new();

@@ -1,7 +1,7 @@
 //! A variable: how it is declared, and what its module asks of it.
 
+use foreplan_analysis::Surroundings;
 use foreplan_analysis::{Declaration, Module};
-use foreplan_rules::Surroundings;
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Traversal, Word};
 
 use super::Page;

@@ -9,8 +9,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{EntryKind, FileKind, Location, Module, ProviderName, ResourceName, Source};
-use foreplan_syntax::{Name, Span};
+use foreplan_analysis::ObjectName;
+use foreplan_analysis::{EntryKind, FileKind, Location, Module, Source};
+use foreplan_syntax::Span;
 
 use crate::Document;
 use crate::document::touches;
@@ -29,12 +30,7 @@ struct Entity {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Named {
-    Variable(Name),
-    Local(Name),
-    Output(Name),
-    Resource(ResourceName),
-    Call(Name),
-    Provider(ProviderName),
+    Object(ObjectName),
     /// A loop variable or an iterator, by where it is bound.
     Bound(Location),
 }
@@ -59,6 +55,7 @@ enum Role {
     History,
 }
 
+/// An occurrence, in the same file, of the name under the cursor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Highlight {
     pub span: Span,
@@ -94,21 +91,15 @@ impl Document<'_> {
     }
 
     fn declaration(&self, entity: &Entity) -> Option<Location> {
-        let module = self.checker.module(&entity.folder);
-        let (declaration, label) = match &entity.name {
-            Named::Bound(location) => return Some(location.clone()),
-            Named::Local(name) => {
-                let attribute = module.locals.get(name)?.attribute();
-                return Some(occurrences::name_location(attribute.source, &attribute.name));
-            }
-            Named::Variable(name) => (module.variables.get(name), 0),
-            Named::Output(name) => (module.outputs.get(name), 0),
-            Named::Call(name) => (module.calls.get(name), 0),
-            Named::Resource(name) => (module.resources.get(name), 1),
-            Named::Provider(name) => (module.providers.get(name), 0),
-        };
-        let block = declaration?.block();
-        Some(occurrences::name_location(block.source, block.labels.get(label)?))
+        match &entity.name {
+            Named::Bound(location) => Some(location.clone()),
+            Named::Object(name) => self
+                .checker
+                .module(&entity.folder)
+                .declared(name)?
+                .name()
+                .map(|it| occurrences::name_location(it.source, &it)),
+        }
     }
 
     fn everywhere(&self, entity: &Entity) -> Vec<Occurrence> {
@@ -123,7 +114,7 @@ impl Document<'_> {
     fn files_that_may_name(&self, entity: &Entity) -> Vec<(Arc<Module>, Arc<Source>)> {
         let home = self.checker.module(&entity.folder);
         let mut modules = vec![home.clone(), self.module.clone()];
-        if matches!(entity.name, Named::Variable(_) | Named::Output(_)) {
+        if matches!(entity.name, Named::Object(ObjectName::Variable(_) | ObjectName::Output(_))) {
             modules.extend(self.checker.callers(self.folders, &entity.folder));
         }
         let mut files: Vec<(Arc<Module>, Arc<Source>)> = Vec::new();
@@ -142,14 +133,14 @@ impl Document<'_> {
             files.extend(tests.into_iter().map(|source| (module.clone(), source)));
         }
         match entity.name {
-            Named::Variable(_) => {
+            Named::Object(ObjectName::Variable(_)) => {
                 let is_variables = |path: &Path| FileKind::of(path) == Some(FileKind::Variables);
                 let near = self.files_below(&entity.folder, VARIABLES_DEPTH, is_variables);
                 let named = self.environment_files(&home).into_iter().map(|path| reader.source(&path));
                 files.extend(near.into_iter().chain(named).map(|source| (home.clone(), source)));
             }
             // An `import` block of a root may reach any number of modules down.
-            Named::Resource(_) | Named::Call(_) => {
+            Named::Object(ObjectName::Resource(_) | ObjectName::Call(_)) => {
                 for module in self.folders.iter().map(|folder| self.checker.module(folder)) {
                     files.extend(module.imports.iter().map(|it| (module.clone(), it.block().source.clone())));
                 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Location, Module, ProviderName, ResourceName, Source, is_call_setting};
-use foreplan_rules::{Reading, Surroundings};
-use foreplan_schemas::Mode;
+use foreplan_analysis::{FileKind, Location, Module, ProviderName, Source, is_call_setting};
+use foreplan_analysis::{ObjectName, Referent};
+use foreplan_analysis::{Reading, Surroundings};
 use foreplan_syntax::{Access, Block, Expr, Span, Word};
 
 use super::outputs::outputs_read;
@@ -33,7 +33,13 @@ impl Document<'_> {
             collector.test_file();
         } else if FileKind::of(&source.path) != Some(FileKind::Configuration) {
             for name in body.attributes.iter().map(|attribute| &attribute.name) {
-                collector.add(module, Named::Variable(name.text.clone()), name, name.span, Role::Assignment);
+                collector.add(
+                    module,
+                    Named::Object(ObjectName::Variable(name.text.clone())),
+                    name,
+                    name.span,
+                    Role::Assignment,
+                );
             }
         } else {
             body.blocks.iter().for_each(|block| _ = collector.declarations(block));
@@ -60,22 +66,26 @@ impl Collector<'_> {
     }
 
     fn declarations(&mut self, block: &Block) -> Option<()> {
-        let names = block.body.attributes.iter().map(|attribute| &attribute.name);
-        match (block.kind.text.as_str(), &block.labels[..]) {
-            ("locals", _) => names.for_each(|name| self.declare(Named::Local(name.text.clone()), name)),
-            ("check", _) => block.body.blocks_of("data").for_each(|scoped| _ = self.declarations(scoped)),
-            ("variable", [name]) => self.declare(Named::Variable(name.text.clone()), name),
-            ("output", [name]) => self.declare(Named::Output(name.text.clone()), name),
-            ("provider", [name]) => self.declare(Named::Provider(ProviderName::declared_by(block)?), name),
-            ("module", [name]) => {
-                self.declare(Named::Call(name.text.clone()), name);
-                let callee = self.document.callee(self.module, &name.text)?;
-                let escaped = block.body.blocks_of("_").flat_map(|it| &it.body.attributes).map(|it| &it.name);
-                for input in names.filter(|input| !is_call_setting(&input.text)).chain(escaped) {
-                    self.add(&callee, Named::Variable(input.text.clone()), input, input.span, Role::Assignment);
+        for (name, word) in ObjectName::declared_by(block) {
+            self.declare(Named::Object(name), word);
+        }
+        match ObjectName::of(block)? {
+            ObjectName::Check(_) => block.body.blocks_of("data").for_each(|scoped| _ = self.declarations(scoped)),
+            ObjectName::Call(name) => {
+                let callee = self.document.callee(self.module, &name)?;
+                let plain = block.body.attributes.iter().filter(|input| !is_call_setting(&input.name.text));
+                for input in
+                    plain.chain(block.body.blocks_of("_").flat_map(|it| &it.body.attributes)).map(|it| &it.name)
+                {
+                    self.add(
+                        &callee,
+                        Named::Object(ObjectName::Variable(input.text.clone())),
+                        input,
+                        input.span,
+                        Role::Assignment,
+                    );
                 }
             }
-            (_, [_, name]) => self.declare(Named::Resource(ResourceName::of(block)?), name),
             _ => {}
         }
         Some(())
@@ -95,7 +105,7 @@ impl Collector<'_> {
             Reading::Provider => {
                 let name = ProviderName::written_as(expr).filter(|_| named(expr).is_some())?;
                 let word = Word { text: name.local.clone(), span: expr.span };
-                self.add(self.module, Named::Provider(name), &word, expr.span, Role::Read);
+                self.add(self.module, Named::Object(ObjectName::Provider(name)), &word, expr.span, Role::Read);
                 return None;
             }
             Reading::History => Role::History,
@@ -104,7 +114,7 @@ impl Collector<'_> {
         let is_address = matches!(around.reading(), Reading::History | Reading::ImportTarget);
         for (call, word) in outputs_read(self.module, expr, around).into_iter().filter(|_| !is_address) {
             if let Some(callee) = self.document.callee(self.module, &call) {
-                self.add(&callee, Named::Output(word.text.clone()), &word, word.span, role);
+                self.add(&callee, Named::Object(ObjectName::Output(word.text.clone())), &word, word.span, role);
             }
         }
         let root = Word { text: named(expr)?.0.clone(), span: start.span };
@@ -126,22 +136,13 @@ impl Collector<'_> {
         role: Role,
         is_address: bool,
     ) -> Option<()> {
-        let first = name_in(accesses.first()?)?;
-        let resource = |mode, kind: &Word, word: Word| {
-            (Named::Resource(ResourceName { mode, kind: kind.text.clone(), name: word.text.clone() }), word)
-        };
-        let (name, word) = match root.text.as_str() {
-            "each" | "count" | "self" | "path" | "terraform" | "tofu" => return None,
-            "var" => (Named::Variable(first.text.clone()), first),
-            "local" => (Named::Local(first.text.clone()), first),
-            "module" => (Named::Call(first.text.clone()), first),
-            "data" => resource(Mode::Data, &first, name_in(accesses.get(1)?)?),
-            "ephemeral" => resource(Mode::Ephemeral, &first, name_in(accesses.get(1)?)?),
-            "resource" => resource(Mode::Managed, &first, name_in(accesses.get(1)?)?),
-            _ => resource(Mode::Managed, root, first),
-        };
-        self.add(module, name, &word, Span { start: root.span.start, end: word.span.end }, role);
-        if !(is_address && root.text == "module") {
+        // A name may also be written as `var["name"]`.
+        let words: Vec<Word> = accesses.iter().take(2).map_while(name_in).collect();
+        let names: Vec<_> = words.iter().map(|word| &word.text).collect();
+        let (Referent::Object(name), used) = Referent::of(&root.text, &names) else { return None };
+        let (word, is_call) = (&words[used - 1], matches!(name, ObjectName::Call(_)));
+        self.add(module, Named::Object(name), word, Span { start: root.span.start, end: word.span.end }, role);
+        if !(is_address && is_call) {
             return None;
         }
         let callee = self.document.callee(module, &word.text)?;

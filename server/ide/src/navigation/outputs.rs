@@ -1,7 +1,7 @@
 //! Finds where an expression reads an output, also of a module that came to it through a local, a loop or a function.
 
-use foreplan_analysis::Module;
-use foreplan_rules::{Binder, Surroundings};
+use foreplan_analysis::{Binder, Surroundings};
+use foreplan_analysis::{BuiltIn, Module, ObjectName, Referent};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Word};
 
 use crate::cursor::{name_in, split};
@@ -80,7 +80,7 @@ impl Tracer<'_> {
     /// What the start of a reference holds, and the accesses that are left.
     fn named<'e>(
         &mut self,
-        root: &str,
+        root: &Name,
         accesses: &'e [Access],
         around: &Surroundings,
     ) -> Option<(Outputs, &'e [Access])> {
@@ -97,14 +97,14 @@ impl Tracer<'_> {
             return Some((member(self.held_by(binder.collection()?, &outside)?)?, rest));
         }
         let module = self.module;
-        let held = match root {
-            "module" => {
-                let (call, declaration) = module.calls.get_key_value(&first?)?;
-                let is_repeated = declaration.attribute("count").or(declaration.attribute("for_each")).is_some();
-                Outputs { call: call.clone(), depth: usize::from(is_repeated) }
+        let held = match Referent::of(root, first.as_ref().as_slice()).0 {
+            Referent::Object(ObjectName::Call(call)) => {
+                Outputs { depth: usize::from(module.calls.get(&call)?.repeated_over().is_some()), call }
             }
-            "local" => self.held_by(&module.locals.get(&first?)?.attribute().node.value, &Surroundings::default())?,
-            "each" if is_value => {
+            Referent::Object(ObjectName::Local(name)) => {
+                self.held_by(&module.locals.get(&name)?.attribute().node.value, &Surroundings::default())?
+            }
+            Referent::BuiltIn(BuiltIn::Each) if is_value => {
                 let collection = &around.blocks.first()?.body.attribute("for_each")?.value;
                 member(self.held_by(collection, &Surroundings::default())?)?
             }

@@ -1,9 +1,10 @@
 //! Renaming, with the `moved` block that keeps what is already built.
 
-use foreplan_analysis::{At, Location, Module, ResourceName, is_call_setting, relative};
+use foreplan_analysis::{Address, ObjectName};
+use foreplan_analysis::{At, Location, Module, is_call_setting, relative_path};
 use foreplan_rules::Edit;
-use foreplan_schemas::Mode;
-use foreplan_syntax::{Block, Lexer, Span, TokenKind, format};
+use foreplan_syntax::Expr;
+use foreplan_syntax::{Lexer, Span, TokenKind, format};
 
 use super::test_files::is_test_file;
 use super::{Entity, Named, Occurrence, Role};
@@ -25,11 +26,12 @@ impl Document<'_> {
 
     /// Sorted, and none overlaps another.
     pub fn rename(&self, offset: u32, new_name: &str) -> Result<Vec<Edit>, Refusal> {
-        let (Occurrence { entity, location, .. }, declaration) = self.renamable(offset)?;
+        let (Occurrence { entity, location, .. }, object, declaration) = self.renamable(offset)?;
         if location.text() == new_name {
             return Ok(Vec::new());
         }
-        self.check_name(&entity, new_name)?;
+        let renamed = object.renamed(new_name);
+        self.check_name(&entity, &renamed, new_name)?;
         let occurrences = self.everywhere(&entity);
         let home = |source: &foreplan_analysis::Source| source.path.parent() == Some(&*entity.folder);
         for (_, source) in self.files_that_may_name(&entity) {
@@ -49,7 +51,7 @@ impl Document<'_> {
         self.check_sharing(&entity, &places)?;
         let in_files = places.chunk_by(|left, right| left.path() == right.path());
         let mut edits: Vec<Edit> = in_files.flat_map(|places| replace_all(places, new_name)).collect();
-        if let Some((from, to)) = address(&entity.name).zip(address(&renamed(&entity.name, new_name))) {
+        if let Some((from, to)) = Address::of(&object).zip(Address::of(&renamed)) {
             edits.extend(self.record_move(&self.checker.module(&entity.folder), &declaration, &from, &to)?);
         }
         edits.sort_by(|left, right| left.location.cmp(&right.location));
@@ -57,10 +59,14 @@ impl Document<'_> {
     }
 
     /// With its declaration.
-    fn renamable(&self, offset: u32) -> Result<(Occurrence, Location), Refusal> {
-        let occurrence = self.occurrence_at(offset);
-        let Some(occurrence) = occurrence.filter(|it| !matches!(it.entity.name, Named::Bound(_) | Named::Provider(_)))
-        else {
+    fn renamable(&self, offset: u32) -> Result<(Occurrence, ObjectName, Location), Refusal> {
+        let object_of = |occurrence: Occurrence| match occurrence.entity.name.clone() {
+            Named::Bound(_) | Named::Object(ObjectName::Provider(_) | ObjectName::Action(_) | ObjectName::Check(_)) => {
+                None
+            }
+            Named::Object(object) => Some((occurrence, object)),
+        };
+        let Some((occurrence, object)) = self.occurrence_at(offset).and_then(object_of) else {
             return refuse(
                 "Only a variable, a local, an output, a resource, a data source or a module can be renamed.",
             );
@@ -70,19 +76,19 @@ impl Document<'_> {
             Some(declaration) if self.checker.is_installed(self.folders, &declaration.source) => {
                 refuse("This belongs to an installed module.")
             }
-            Some(declaration) => Ok((occurrence, declaration)),
+            Some(declaration) => Ok((occurrence, object, declaration)),
         }
     }
 
-    fn check_name(&self, entity: &Entity, name: &str) -> Result<(), Refusal> {
+    fn check_name(&self, entity: &Entity, renamed: &ObjectName, name: &str) -> Result<(), Refusal> {
         if !Lexer::new(name, 0).next().is_some_and(|it| it.kind == TokenKind::Name && it.text(name) == name) {
             return refuse("A name starts with a letter or `_`, and goes on with letters, digits, `_` and `-`.");
         }
         let is_reserved = is_call_setting(name) || matches!(name, "lifecycle" | "locals" | "provider" | "_");
-        if is_reserved && matches!(entity.name, Named::Variable(_)) {
+        if is_reserved && matches!(entity.name, Named::Object(ObjectName::Variable(_))) {
             return refuse(format!("`{name}` is reserved, and cannot name a variable."));
         }
-        match self.declaration(&Entity { folder: entity.folder.clone(), name: renamed(&entity.name, name) }) {
+        match self.declaration(&Entity { folder: entity.folder.clone(), name: Named::Object(renamed.clone()) }) {
             Some(other) => refuse(format!("`{name}` is already declared at {}.", self.place(&other))),
             None => Ok(()),
         }
@@ -103,7 +109,7 @@ impl Document<'_> {
 
     /// A line of a variable file or of a test may set the variable of that name in several modules.
     fn check_sharing(&self, entity: &Entity, places: &[Location]) -> Result<(), Refusal> {
-        let Named::Variable(name) = &entity.name else { return Ok(()) };
+        let Named::Object(ObjectName::Variable(name)) = &entity.name else { return Ok(()) };
         let others = self.folders.iter().filter(|folder| **folder != *entity.folder).map(|it| self.checker.module(it));
         let mut files: Vec<_> = self.files_that_may_name(entity);
         files.retain(|(_, source)| is_test_file(&source.path));
@@ -116,33 +122,32 @@ impl Document<'_> {
             Some(Occurrence { entity: other, location, .. }) => refuse(format!(
                 "{} also sets `{name}` of the module in {}, which would lose it.",
                 self.place(&location),
-                relative(&self.module.folder, &other.folder)
+                relative_path(&self.module.folder, &other.folder)
             )),
             None => Ok(()),
         }
     }
 
-    fn record_move(&self, module: &Module, declaration: &Location, from: &str, to: &str) -> Result<Vec<Edit>, Refusal> {
-        let blocks = module
-            .sources
-            .iter()
-            .flat_map(|source| source.tree.body.blocks.iter().map(move |node| At { source, node }));
-        let end = |block: At<Block>, name: &str| block.attribute(name).map(|it| it.location_of(it.value.span));
-        let names = |end: &Option<Location>, address: &str| {
-            end.as_ref().is_some_and(|it| it.text().trim_matches('"') == address)
-        };
-        for block in blocks.filter(|block| matches!(block.kind.text.as_str(), "moved" | "removed")) {
-            let (old, new) = (end(block, "from"), end(block, "to"));
+    fn record_move(
+        &self,
+        module: &Module,
+        declaration: &Location,
+        from: &Address,
+        to: &Address,
+    ) -> Result<Vec<Edit>, Refusal> {
+        for moved in module.moved_blocks() {
+            let Some((_, old)) = moved.from().filter(|(address, _)| address == to) else { continue };
             // Going back to an earlier name turns its block round, since a second one would make a cycle.
-            if let (true, Some(old), Some(new)) = (names(&old, to) && names(&new, from), &old, &new) {
-                let swap =
-                    |place: &Location, other: &Location| Edit { location: place.clone(), text: other.text().into() };
+            if let Some((_, new)) = moved.to().filter(|(address, _)| address == from) {
+                let swap = |place: At<Expr>, other: At<Expr>| Edit {
+                    location: place.location_of(place.span),
+                    text: other.text().into(),
+                };
                 return Ok(vec![swap(old, new), swap(new, old)]);
             }
-            if names(&old, to) {
-                let place = self.place(&block.location_of(block.header()));
-                return refuse(format!("The `{}` block at {place} says that `{to}` is gone.", block.kind.text));
-            }
+            let block = moved.block();
+            let place = self.place(&block.location_of(block.header()));
+            return refuse(format!("The `{}` block at {place} says that `{to}` is gone.", block.kind.text));
         }
         if self.checker.root(&module.folder).dialect.minor < 1 {
             return refuse(
@@ -163,26 +168,6 @@ impl Document<'_> {
         let text = format!("\n\nmoved {{\n  from = {from}\n  to   = {to}\n}}");
         let text = if source.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
         Ok(vec![Edit { location: Location { source: source.clone(), span: Span::new(offset, offset) }, text }])
-    }
-}
-
-fn renamed(old: &Named, name: &str) -> Named {
-    match old {
-        Named::Variable(_) => Named::Variable(name.into()),
-        Named::Local(_) => Named::Local(name.into()),
-        Named::Output(_) => Named::Output(name.into()),
-        Named::Call(_) => Named::Call(name.into()),
-        Named::Resource(resource) => Named::Resource(ResourceName { name: name.into(), ..resource.clone() }),
-        Named::Provider(_) | Named::Bound(_) => old.clone(),
-    }
-}
-
-/// Of what the state keeps under its name.
-fn address(name: &Named) -> Option<String> {
-    match name {
-        Named::Call(name) => Some(format!("module.{name}")),
-        Named::Resource(name) if name.mode == Mode::Managed => Some(name.to_string()),
-        _ => None,
     }
 }
 

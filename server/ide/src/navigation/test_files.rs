@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Module, normalize};
-use foreplan_rules::Surroundings;
+use foreplan_analysis::Module;
+use foreplan_analysis::ObjectName;
+use foreplan_analysis::Surroundings;
 use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Word};
 
 use super::occurrences::Collector;
@@ -52,7 +53,7 @@ impl Collector<'_> {
             Some(block) => block.body.attribute("source")?.value.as_str().filter(|it| it.starts_with('.'))?.as_str(),
             None => ".",
         };
-        Some(self.document.checker.module(&normalize(&self.module.folder.join(source))))
+        Some(self.document.checker.module(&path_clean::clean(self.module.folder.join(source))))
     }
 
     fn assignments(&mut self, module: &Module, block: &Block) {
@@ -64,7 +65,7 @@ impl Collector<'_> {
             _ => return,
         };
         for name in names.into_iter().filter(|name| module.variables.contains_key(&name.text)) {
-            self.add(module, Named::Variable(name.text.clone()), name, name.span, Role::Assignment);
+            self.add(module, Named::Object(ObjectName::Variable(name.text.clone())), name, name.span, Role::Assignment);
         }
     }
 
@@ -78,7 +79,7 @@ impl Collector<'_> {
         let ExprKind::Object(outputs) = &block.body.attribute("outputs")?.value.kind else { return None };
         for key in outputs.iter().map(|output| &output.key) {
             let name = Word { text: key.as_str()?.clone(), span: key.span };
-            self.add(&callee, Named::Output(name.text.clone()), &name, name.span, Role::Assignment);
+            self.add(&callee, Named::Object(ObjectName::Output(name.text.clone())), &name, name.span, Role::Assignment);
         }
         Some(())
     }
@@ -89,7 +90,7 @@ impl Collector<'_> {
         let unbound = named(expr).filter(|(root, _)| around.binding(root).is_none());
         match unbound.and_then(|(root, accesses)| Some((root, name_in(accesses.first()?)?, accesses))) {
             Some((root, name, _)) if root == "output" => {
-                self.add(module, Named::Output(name.text.clone()), &name, expr.span, Role::Read)
+                self.add(module, Named::Object(ObjectName::Output(name.text.clone())), &name, expr.span, Role::Read)
             }
             Some((root, name, _)) if root == "var" && !module.variables.contains_key(&name.text) => {}
             Some((root, _, accesses)) if is_address => {
@@ -110,7 +111,13 @@ impl Collector<'_> {
         let (_, [run, output, ..]) = named(expr).filter(|(root, _)| *root == "run")? else { return None };
         let (run, output): (Name, Word) = (name_in(run)?.text, name_in(output)?);
         let (_, module) = runs.iter().find(|(block, _)| block.label(0) == Some(&run))?;
-        self.add(module.as_ref()?, Named::Output(output.text.clone()), &output, output.span, Role::Read);
+        self.add(
+            module.as_ref()?,
+            Named::Object(ObjectName::Output(output.text.clone())),
+            &output,
+            output.span,
+            Role::Read,
+        );
         Some(())
     }
 }

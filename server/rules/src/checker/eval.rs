@@ -7,9 +7,11 @@ use foreplan_analysis::{Phase, Plan, Root, for_each_part};
 use foreplan_value::{Marks, Value};
 
 use super::{Checker, workers};
+use crate::finding::Note;
 use crate::project::Project;
-use crate::{Note, explain};
+use crate::wording::explain;
 
+/// The value of one expression in a root, for `foreplan eval`.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Evaluated {

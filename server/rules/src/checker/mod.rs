@@ -1,11 +1,14 @@
 //! The engine: finds the roots among some folders, and checks those that a change has reached.
 
 mod eval;
+mod fix_loop;
 mod footprint;
+mod overlay;
 mod proof;
 mod report;
 mod root_check;
 mod roots;
+mod tally;
 mod trials;
 mod view;
 mod workers;
@@ -17,6 +20,7 @@ use std::sync::Arc;
 use foreplan_analysis::{Files, Settings, Store};
 
 pub use eval::Evaluated;
+pub use fix_loop::{Fixed, FixedFile};
 pub use report::{BlindSpots, Report};
 use root_check::{Purpose, RootCheck};
 use roots::CallGraph;

@@ -1,21 +1,17 @@
 //! Tries a fix on a copy of the files before it is offered.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use foreplan_analysis::{Entry, Files, MemoryFiles, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::overlay::Overlay;
 use super::root_check::{Purpose, RootCheck};
+use super::tally::Tally;
 use super::trials::{Trial, batches};
 use super::{Checker, workers};
-use crate::fix::{applied, differences};
-use crate::{Edit, Finding, Fix, Severity};
-
-/// One fix is applied in each round, since it may change or clear the other findings.
-const MOST_ROUNDS: usize = 100;
+use crate::finding::Finding;
+use crate::fix::EditSet;
 
 impl Checker {
     /// Drops the fixes that, checked again, do not help, or that harm any root which reaches a file that they edit. That
@@ -23,7 +19,7 @@ impl Checker {
     pub fn prove(&self, findings: &mut [Finding]) {
         let (ids, by_root) = self.trials(findings);
         let roots: Vec<(&Path, Vec<Vec<Trial>>)> =
-            by_root.into_iter().map(|(root, all)| (root, batches(all))).collect();
+            by_root.into_iter().map(|(root, all)| (root, batches(&self.store.reader(), all))).collect();
         let verdicts = workers::map(&roots, |(root, batches)| {
             let before = RootCheck::new(&self.store, &self.settings, root, self.roots.get(*root), Purpose::Trial);
             workers::map(batches, |batch| self.try_out(root, &before, batch)).concat()
@@ -65,53 +61,24 @@ impl Checker {
         roots.map(PathBuf::as_path).collect()
     }
 
-    /// Every safe fix of the warnings and errors that are marked in a file, applied until none is left, as one fix. An
-    /// editor saves only that file, so a fix that edits another is left out.
-    pub fn fix_all(&self, folders: &[PathBuf], file: &Path) -> Option<Fix> {
-        let edited = Arc::new(MemoryFiles::default());
-        let mut draft = Checker::over(self.store.fork(Edited::over(&edited)), self.settings.clone());
-        draft.set_open(vec![file.into()]);
-        for _ in 0..MOST_ROUNDS {
-            let is_marked = |it: &Finding| it.ends.iter().chain([&it.location]).any(|place| place.path() == file);
-            let stays_inside = |fix: &Fix| fix.safe && fix.edits.iter().all(|edit| edit.location.path() == file);
-            let mut findings = draft.check_open(folders).findings;
-            findings.retain(|it| it.severity > Severity::Hint && is_marked(it));
-            findings.iter_mut().for_each(|it| it.fixes.retain(stays_inside));
-            draft.prove(&mut findings);
-            let Some(fix) = findings.iter().find_map(|it| it.fixes.first()) else { break };
-            apply(&fix.edits, &mut draft.store, &edited);
-        }
-        let (before, after) = (self.store.reader(), draft.store.reader());
-        let edits = differences(&before.source(file), &after.source(file).text);
-        let title = "Apply all of Foreplan's safe fixes".to_owned();
-        (!edits.is_empty()).then_some(Fix { title, safe: true, edits, needs_sole_caller: Vec::new() })
-    }
-
     /// A batch that does harm is halved until the fix at fault stands alone.
     fn try_out(&self, root: &Path, before: &RootCheck, batch: &[Trial]) -> Vec<Verdict> {
-        let edited = Arc::new(MemoryFiles::default());
-        let mut store = self.store.fork_for(&before.dependencies, Edited::over(&edited));
-        let mut edits: Vec<Edit> = batch.iter().flat_map(|trial| trial.edits.iter().cloned()).collect();
-        edits.sort_by(|left, right| left.location.cmp(&right.location));
-        apply(&edits, &mut store, &edited);
+        let (overlay, mut edits) = (Overlay::default(), EditSet::default());
+        let mut store = self.store.fork_for(&before.dependencies, overlay.view());
+        batch.iter().for_each(|trial| _ = edits.add(&self.store.reader(), trial.edits));
+        edits.applied().for_each(|(file, edits, text)| overlay.write(&mut store, file, &edits, &text));
         let after = RootCheck::new(&store, &self.settings, root, Some(before), Purpose::Trial);
         drop(store);
 
-        let (old, new) = (tally(&before.findings), tally(&after.findings));
-        let count = |tally: &Tally, key: (&str, &str)| tally.get(&key).copied().unwrap_or(0);
-        let is_new = |finding: &Finding| match finding.address {
-            Some(_) => finding.victims().any(|victim| count(&old, (finding.rule, victim)) == 0),
-            None => count(&new, (finding.rule, "")) > count(&old, (finding.rule, "")),
-        };
-        let does_harm = before.footprint.is_harmed_in(&after.footprint)
-            || after.findings.iter().any(|finding| finding.severity > Severity::Hint && is_new(finding));
-        let is_relieved = |(_, finding): &&(usize, &Finding)| {
-            finding.address.iter().all(|it| count(&new, (finding.rule, it)) < count(&old, (finding.rule, it)))
-        };
+        let (old, new) = (Tally::of(&before.findings), Tally::of(&after.findings));
+        let does_harm = before.footprint.is_harmed_in(&after.footprint) || new.is_worse_than(&old);
         match batch {
             _ if !does_harm => {
                 let findings = batch.iter().flat_map(|trial| &trial.findings);
-                findings.filter(is_relieved).map(|(number, _)| Verdict::Helps(*number)).collect()
+                findings
+                    .filter(|(_, finding)| new.relieves(finding, &old))
+                    .map(|(number, _)| Verdict::Helps(*number))
+                    .collect()
             }
             [only] => vec![Verdict::Harms(only.id)],
             _ => batch.chunks(batch.len().div_ceil(2)).flat_map(|half| self.try_out(root, before, half)).collect(),
@@ -125,49 +92,4 @@ enum Verdict {
     Helps(usize),
     /// By the id of a trial.
     Harms(usize),
-}
-
-/// How many findings of a rule each victim has. Under the empty name stand all the findings of the rule.
-type Tally<'a> = FxHashMap<(&'a str, &'a str), usize>;
-
-fn tally(findings: &[Finding]) -> Tally<'_> {
-    let mut tally = Tally::default();
-    for finding in findings {
-        for victim in finding.victims().map(String::as_str).chain([""]) {
-            *tally.entry((finding.rule, victim)).or_default() += 1;
-        }
-    }
-    tally
-}
-
-fn apply(edits: &[Edit], store: &mut Store, edited: &MemoryFiles) {
-    for (path, text) in applied(edits) {
-        store.names_of(&path).iter().for_each(|name| edited.write(&**name, &text));
-        store.changed(&path);
-    }
-}
-
-struct Edited {
-    files: Arc<dyn Files>,
-    edited: Arc<MemoryFiles>,
-}
-
-impl Edited {
-    fn over(edited: &Arc<MemoryFiles>) -> impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files> {
-        |files| Arc::new(Edited { files, edited: edited.clone() })
-    }
-}
-
-impl Files for Edited {
-    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        self.edited.read(path).or_else(|_| self.files.read(path))
-    }
-
-    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
-        self.files.list(folder)
-    }
-
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        self.files.resolve(path)
-    }
 }

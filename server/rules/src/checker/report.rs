@@ -9,9 +9,12 @@ use foreplan_syntax::Span;
 use super::Checker;
 use super::root_check::RootCheck;
 use super::roots::CallGraph;
-use crate::rules::{invalid_settings, not_analysed, syntax_error, unused_suppression};
-use crate::{Baseline, Finding, Severity};
+use crate::finding::{Finding, Severity};
+use crate::project::Baseline;
+use crate::rules::language::{not_analysed, syntax_error};
+use crate::rules::setup::{invalid_settings, unused_suppression};
 
+/// The findings of a check, and what it could not see.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Report {
@@ -95,7 +98,7 @@ impl Checker {
         let (crashes, past_limits): (Vec<&Finding>, Vec<&Finding>) = unanalysed.partition(|finding| finding.is_crash);
         report.blind_spots.past_limits = past_limits.len();
         report.blind_spots.crashes = crashes.into_iter().map(|finding| finding.root.clone()).collect();
-        report.baselined = report.findings.iter().filter(|finding| finding.message.ends_with(IN_BASELINE)).count();
+        report.baselined = report.findings.iter().filter(|finding| finding.is_baselined).count();
         report
     }
 
@@ -120,13 +123,18 @@ impl Checker {
             let holds = |path: PathBuf| {
                 baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding))
             };
-            let excuse = match finding.severity {
+            let (excuse, is_baselined) = match finding.severity {
                 Severity::Hint => return finding.clone(),
-                _ if self.is_in_fragment(root, finding) => IN_FRAGMENT,
-                _ if path_for(root).is_some_and(holds) => IN_BASELINE,
+                _ if self.is_in_fragment(root, finding) => (IN_FRAGMENT, false),
+                _ if path_for(root).is_some_and(holds) => (IN_BASELINE, true),
                 _ => return finding.clone(),
             };
-            Finding { severity: Severity::Hint, message: format!("{}{excuse}", finding.message), ..finding.clone() }
+            Finding {
+                severity: Severity::Hint,
+                message: format!("{}{excuse}", finding.message),
+                is_baselined,
+                ..finding.clone()
+            }
         }));
         results
     }
@@ -145,7 +153,11 @@ impl Checker {
             all().filter(|(_, _, suppression, _)| !used.contains(suppression) && is_judged(suppression.comment.path()));
         unused
             .filter_map(|(folder, root, suppression, _)| {
-                root.project.leveled(unused_suppression::finding(suppression, folder))
+                root.project.leveled(unused_suppression::finding(
+                    &suppression.comment,
+                    suppression.rule.as_deref(),
+                    folder,
+                ))
             })
             .collect()
     }

@@ -12,11 +12,12 @@ use foreplan_syntax::Attribute;
 
 use super::footprint::Footprint;
 use super::{BlindSpots, workers};
-use crate::Finding;
 use crate::context::Context;
+use crate::finding::Finding;
 use crate::project::Project;
-use crate::rules::{RULES, not_analysed};
-use crate::suppression::Suppression;
+use crate::project::{Suppression, Suppressions};
+use crate::rules::RULES;
+use crate::rules::language::not_analysed;
 
 #[derive(Default)]
 pub(super) struct RootCheck {
@@ -94,9 +95,10 @@ impl RootCheck {
             plan
         });
         let wants_fixes = purpose != Purpose::Trial && !plans.iter().any(Plan::is_cut_short);
-        let context = Context::new(reader, &plans[0], &plans[1], wants_fixes);
+        let suppressions = Suppressions::under(&root);
+        let context = Context::new(reader, &plans[0], &plans[1], &suppressions, wants_fixes);
         let before = self.findings.len();
-        for finding in RULES.iter().flat_map(|rule| context.run(rule)) {
+        for finding in RULES.iter().flat_map(|rule| context.run(rule.id, rule.check)) {
             let environment = name.filter(|_| finding.outcome.is_some()).map(String::from);
             let is_same = |other: &&mut Finding| {
                 (other.rule, &other.location, other.severity, &other.message)
@@ -108,8 +110,8 @@ impl RootCheck {
                 None => self.findings.push(Finding { environments: environment.into_iter().collect(), ..finding }),
             }
         }
-        for (suppression, is_used) in context.into_suppressions() {
-            *self.suppressions.entry(suppression).or_default() |= is_used;
+        for (suppression, is_used) in suppressions.with_use() {
+            *self.suppressions.entry(suppression.clone()).or_default() |= is_used;
         }
         if purpose == Purpose::Trial {
             self.footprint.add(reader, &plans[0], *name);

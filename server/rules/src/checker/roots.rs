@@ -7,7 +7,7 @@ use foreplan_analysis::{Dependencies, Reader, Settings, Store, installed_package
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::workers;
-use crate::Fix;
+use crate::finding::Fix;
 use crate::project::Project;
 
 #[derive(Default)]

@@ -5,9 +5,9 @@ use foreplan_schemas::Mode;
 
 use super::deferral::declare_variable;
 use super::{Draft, comments_between, free_name, inline};
-use crate::Fix;
 use crate::context::Context;
-use crate::survey::{ProviderBlock, is_configured, provider_in_caller};
+use crate::context::ProviderBlock;
+use crate::finding::Fix;
 
 /// `defaults` is the path of the provider's tags, `argument` holds a resource's own, and `merged` both.
 pub fn merge_by_hand(
@@ -57,8 +57,7 @@ impl Merger<'_> {
             if name.mode != Mode::Managed || module.provider_of(index) != *provider {
                 continue;
             }
-            let kind =
-                self.context.store().resource_type(self.context.root.provider(module, &provider.local)?, name)?;
+            let kind = self.context.root.provider(module, &provider.local)?.resource_type(name)?;
             if kind.shape.field(self.merged).is_some() {
                 is_used = true;
                 match declaration.attribute(self.argument) {
@@ -67,11 +66,11 @@ impl Merger<'_> {
                 }
             }
         }
-        for (call, child) in module.calls.values().zip(&node.children) {
+        for (call, child) in module.call_blocks().zip(&node.children) {
             let child = child.as_ref().ok()?;
             for inherited in provider_names(child) {
-                let is_own = child.module.providers.get(&inherited).is_some_and(is_configured);
-                if is_own || provider_in_caller(module, call, &child.module, &inherited).as_ref() != Some(provider) {
+                let is_own = child.module.configures(&inherited);
+                if is_own || call.provider_in(module, &child.module, &inherited).as_ref() != Some(provider) {
                     continue;
                 }
                 let variable =

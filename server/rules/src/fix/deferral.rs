@@ -7,22 +7,21 @@ use foreplan_value::{Event, Marks, Site, Step, Trail, Wait};
 
 use super::references::{read_the_argument, read_the_resource};
 use super::{Draft, comments_between, free_name};
-use crate::Fix;
 use crate::context::Context;
-use crate::survey::{Caller, Survey, Visit, provider_in_caller};
-use crate::tree::attribute_around;
+use crate::context::{Caller, PlanIndex, Visit};
+use crate::finding::Fix;
 
 /// The fixes that go to the origin of an unknown, the least intrusive first. `marks` select the ways in `trail` that
 /// must all be mended.
-pub fn at_the_source(context: &Context, survey: &Survey, trail: &Trail, marks: Marks, told: &[&Step]) -> Vec<Fix> {
+pub fn at_the_source(context: &Context, planned: &PlanIndex, trail: &Trail, marks: Marks, told: &[&Step]) -> Vec<Fix> {
     // What a data source waits for may be pending for a like reason, which is another finding.
     let steps = trail.steps_back_to(marks, |step| matches!(step.event, Event::Waits { .. }));
     let fixes = [
         read_the_resource(context, told),
-        read_the_argument(survey, told),
-        move_to_caller(survey, &steps),
+        read_the_argument(planned, told),
+        move_to_caller(planned, &steps),
         drop_depends_on(context, &steps),
-        refer_through_locals(survey, &steps),
+        refer_through_locals(planned, &steps),
     ];
     fixes.into_iter().flatten().collect()
 }
@@ -44,7 +43,7 @@ fn drop_depends_on(context: &Context, steps: &[&Step]) -> Option<Fix> {
     let mut draft = Draft::default();
     for (site, _) in &found {
         let source = context.source(*site)?;
-        let (_, attribute) = attribute_around(&source, site.node)?;
+        let (_, attribute) = source.attribute_around(site.node)?;
         match comments_between(&source, attribute.span, []).trim_end() {
             "" => draft.remove(&source, attribute.span),
             comments => draft.replace(&source, attribute.span, comments),
@@ -55,14 +54,14 @@ fn drop_depends_on(context: &Context, steps: &[&Step]) -> Option<Fix> {
 }
 
 /// A data source waits for a resource that it names, but not for one that it reaches through a local.
-fn refer_through_locals(survey: &Survey, steps: &[&Step]) -> Option<Fix> {
+fn refer_through_locals(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
     let mut holders: Vec<&Name> =
         waits(steps, |reason| reason == Wait::Reference).into_iter().map(|(_, holder)| holder).collect();
     holders.dedup();
     let mut draft = Draft::default();
     let mut names: Vec<String> = Vec::new();
     for holder in &holders {
-        let (visit, plan) = survey.block(holder)?;
+        let (visit, plan) = planned.block(holder)?;
         let module = visit.module();
         let declaration = &module.resources[plan.index];
         let mut locals: Vec<(String, String)> = Vec::new();
@@ -101,7 +100,7 @@ fn refer_through_locals(survey: &Survey, steps: &[&Step]) -> Option<Fix> {
 }
 
 /// Moves each deferred data source out of the module call that has the `depends_on`, and passes its results in.
-fn move_to_caller(survey: &Survey, steps: &[&Step]) -> Option<Fix> {
+fn move_to_caller(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
     let holders = waits(steps, |reason| reason == Wait::ModuleDependsOn);
     let mut addresses: Vec<&Name> = (steps.iter())
         .filter_map(|step| match &step.event {
@@ -114,7 +113,7 @@ fn move_to_caller(survey: &Survey, steps: &[&Step]) -> Option<Fix> {
     let mut mover = Mover::default();
     let mut is_safe = true;
     for address in addresses {
-        let (visit, plan) = survey.block(address)?;
+        let (visit, plan) = planned.block(address)?;
         let callers: Vec<&Caller> = visit.callers().collect();
         let outermost =
             callers.iter().rposition(|caller| holders.iter().any(|(_, holder)| **holder == caller.call.address))?;
@@ -148,7 +147,7 @@ impl Mover {
         let module = visit.module();
         let block = declaration.block();
         let text = block.source.slice(block.braces);
-        let is_repeated = declaration.attribute("count").or(declaration.attribute("for_each")).is_some();
+        let is_repeated = declaration.repeated_over().is_some();
         let is_tied = !references_in_declaration(module, declaration).is_empty() || text.contains("path.module");
         if is_repeated || is_tied || declaration.is_overridden() {
             return None;
@@ -215,10 +214,10 @@ pub fn declare_variable(draft: &mut Draft, module: &Module, text: &str) {
 
 fn provider_outside(mut name: ProviderName, inner: &[&Module], callers: &[&Caller]) -> Option<ProviderName> {
     for (module, caller) in inner.iter().zip(callers) {
-        if module.providers.get(&name).is_some_and(crate::survey::is_configured) {
+        if module.configures(&name) {
             return None;
         }
-        name = provider_in_caller(caller.visit.module(), caller.declaration(), module, &name)?;
+        name = caller.provider_for(module, &name)?;
     }
     Some(name)
 }

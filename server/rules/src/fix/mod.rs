@@ -2,6 +2,7 @@
 
 pub mod default_tags;
 pub mod deferral;
+mod edit_set;
 pub mod references;
 pub mod shape;
 mod text;
@@ -12,9 +13,9 @@ use std::sync::Arc;
 use foreplan_analysis::{At, Declaration, Location, Source};
 use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Lexer, Span, TokenKind};
 
-use crate::suppression::attribute_at;
-use crate::{Edit, Fix};
-pub use text::{applied, differences};
+use crate::finding::{Edit, Fix};
+pub use edit_set::EditSet;
+pub use text::differences;
 
 /// Edits as a rule writes them: with `\n`, and with no care for indentation or alignment.
 #[derive(Default)]
@@ -150,8 +151,7 @@ impl Draft {
             let is_dropped = |comment: &&str| !self.edits.iter().any(|edit| edit.text.contains(comment));
             let dropped: String = comments.filter(is_dropped).map(|comment| format!("{comment}\n")).collect();
             if !dropped.is_empty() {
-                let start =
-                    attribute_at(&source.tree.body, location.span.start).map_or(location.span, |it| it.span).start;
+                let start = source.attribute_at(location.span.start).map_or(location.span, |it| it.span).start;
                 let line = source.text[..start as usize].rfind('\n').map_or(0, |at| at + 1);
                 kept.push((source.clone(), line as u32, dropped));
             }

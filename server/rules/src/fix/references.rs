@@ -6,9 +6,9 @@ use foreplan_syntax::{Access, Name, Span};
 use foreplan_value::{Event, Step};
 
 use super::Draft;
-use crate::Fix;
 use crate::context::Context;
-use crate::survey::Survey;
+use crate::context::PlanIndex;
+use crate::finding::Fix;
 
 /// The references to one attribute of a resource, each with the span of the attribute's name.
 pub fn reads_of<'a>(module: &'a Module, resource: usize, attribute: &str) -> Vec<(Reference<'a>, Span)> {
@@ -25,12 +25,12 @@ pub fn instance_text<'a>(reference: &Reference<'a>, attribute: Span) -> Option<&
 }
 
 /// Reads the argument that a computed attribute only copies, such as `input` for `output`.
-pub fn read_the_argument(survey: &Survey, steps: &[&Step]) -> Option<Fix> {
+pub fn read_the_argument(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
     let (address, attribute) = steps.iter().find_map(|step| match &step.event {
         Event::Computed { address, attribute } | Event::Recomputed { address, attribute } => Some((address, attribute)),
         _ => None,
     })?;
-    let (visit, plan) = survey.block(address)?;
+    let (visit, plan) = planned.block(address)?;
     let argument: &Name = plan.quirks().find_map(|(quirk, _)| match &quirk.mechanism {
         Mechanism::Mirror { attribute: copy, argument } | Mechanism::SameAs { attribute: copy, argument }
             if copy == attribute =>

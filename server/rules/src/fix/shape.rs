@@ -5,15 +5,14 @@ use foreplan_syntax::{Access, Call, Expr, ExprKind, Span};
 use foreplan_value::{Event, Loss, Step};
 
 use super::{Draft, inline};
-use crate::Fix;
 use crate::context::Context;
-use crate::tree::attribute_around;
+use crate::finding::Fix;
 
 /// One fix for each step on the way that has a mechanical one.
 pub fn keep_the_shape(context: &Context, steps: &[&Step]) -> Vec<Fix> {
     let fix = |step: &&Step| {
         let source = context.source(step.site)?;
-        let (_, attribute) = attribute_around(&source, step.site.node)?;
+        let (_, attribute) = source.attribute_around(step.site.node)?;
         let expr = At { source: &source, node: attribute.expression(step.site.node).unwrap_or(&attribute.value) };
         let ExprKind::Call(call) = &expr.node.kind else { return None };
         let (text, title, safe) = match (&step.event, call.name.text.as_str()) {

@@ -7,22 +7,20 @@ use foreplan_analysis::{Location, Source};
 use foreplan_syntax::Span;
 use similar::{DiffTag, TextDiff};
 
-use crate::{Edit, Fix};
+use crate::finding::{Edit, Fix};
 
 impl Fix {
     /// The new text of each file that it edits.
     pub fn applied(&self) -> Vec<(PathBuf, String)> {
-        applied(&self.edits)
+        let in_files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());
+        in_files.map(|edits| (edits[0].location.path().to_owned(), applied(edits))).collect()
     }
 }
 
-/// The edits must be sorted, and none may overlap another.
-pub fn applied(edits: &[Edit]) -> Vec<(PathBuf, String)> {
-    let in_file = |edits: &[Edit]| {
-        let source = &edits[0].location.source;
-        (source.path.to_path_buf(), splice(source, whole(source), edits).0)
-    };
-    edits.chunk_by(|left, right| left.location.path() == right.location.path()).map(in_file).collect()
+/// The new text of one file. The edits must be sorted, and none may overlap another.
+pub(super) fn applied(edits: &[Edit]) -> String {
+    let source = &edits[0].location.source;
+    splice(source, whole(source), edits).0
 }
 
 /// Sorted edits of one file, as edits of whole lines that are formatted. Only the blocks that they touch are looked at.

@@ -37,6 +37,7 @@ pub struct File {
 pub type Levels = BTreeMap<Spanned<String>, Level>;
 pub type Versions = BTreeMap<String, Spanned<String>>;
 
+/// The settings for the paths that match some patterns.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -58,6 +59,7 @@ pub struct Override {
     pub rules: Levels,
 }
 
+/// One set of variable files that a root is applied with.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

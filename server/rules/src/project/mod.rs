@@ -1,7 +1,9 @@
-//! foreplan.toml: the settings that a team shares, for the command and the editor alike.
+//! What a team keeps with its code, for the command and the editor alike: foreplan.toml, suppressions and baselines.
 
+mod baseline;
 mod file;
 mod patterns;
+mod suppression;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -9,21 +11,20 @@ mod validate;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Assignment, Location, Reader, Settings, Source, normalize, provider_source};
+use foreplan_analysis::{Assignment, Location, Reader, Settings, Source, provider_source};
 use foreplan_schemas::quirks::parse_version;
 use foreplan_value::Engine;
 use toml::Spanned;
 
-use crate::{Finding, Severity};
+use crate::finding::{Finding, Severity};
+use crate::rules::gives_only_hints;
+pub use baseline::{Baseline, Identity};
 use file::{EngineName, File, Level, Versions};
 use patterns::Patterns;
-pub use validate::unknown_rule;
+pub use suppression::{Suppression, Suppressions};
 
 pub const FILE_NAME: &str = "foreplan.toml";
 const IN_ROOT: &str = "{root}/";
-
-/// A level can raise these. The hints of other rules are their unproven findings, and stay hints.
-const HINT_RULES: [&str; 4] = ["dropped-change", "not-analysed", "unused-suppression", "whole-resource-in-trigger"];
 
 /// A file with a mistake in it sets nothing.
 #[derive(Default)]
@@ -72,7 +73,7 @@ impl Project {
     }
 
     pub fn baseline(&self) -> Option<PathBuf> {
-        self.file.baseline.as_ref().map(|path| normalize(&self.folder.join(path.get_ref())))
+        self.file.baseline.as_ref().map(|path| path_clean::clean(self.folder.join(path.get_ref())))
     }
 
     fn overrides(&self, path: &Path) -> impl DoubleEndedIterator<Item = &file::Override> {
@@ -88,7 +89,7 @@ impl Project {
             _ if self.excludes(path) => return None,
             Some(Level::Off) => return None,
             Some(Level::Hint) => Severity::Hint,
-            Some(_) if finding.severity == Severity::Hint && !HINT_RULES.contains(&finding.rule) => Severity::Hint,
+            Some(_) if finding.severity == Severity::Hint && !gives_only_hints(finding.rule) => Severity::Hint,
             Some(Level::Warning) => Severity::Warning,
             Some(Level::Error) => Severity::Error,
             None => finding.severity,
@@ -122,8 +123,8 @@ impl Project {
         let mut environments = Vec::new();
         for (name, environment) in &self.file.environments {
             let resolve = |path: &Spanned<String>| match path.get_ref().strip_prefix(IN_ROOT) {
-                Some(inside) => normalize(&root.join(inside)),
-                None => normalize(&self.folder.join(path.get_ref())),
+                Some(inside) => path_clean::clean(root.join(inside)),
+                None => path_clean::clean(self.folder.join(path.get_ref())),
             };
             let files: Vec<PathBuf> = environment.var_files.iter().map(resolve).collect();
             let is_named =

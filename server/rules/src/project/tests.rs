@@ -1,7 +1,7 @@
 use schemars::{Schema, SchemaGenerator, json_schema};
 
 use super::file::{File, Level};
-use crate::RULES;
+use crate::rules::RULES;
 
 pub fn levels(generator: &mut SchemaGenerator) -> Schema {
     let level = generator.subschema_for::<Level>();

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Reader, Source, normalize};
+use foreplan_analysis::{Location, Reader, Source};
 use foreplan_schemas::quirks::parse_version;
 use foreplan_syntax::Span;
 use toml::Spanned;
 
 use super::file::File;
 use super::{IN_ROOT, patterns};
-use crate::{RULES, rule};
+use crate::rules::unknown_rule;
+use crate::wording::similar_word;
 
 pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<File, Vec<(Location, String)>> {
     let at =
@@ -51,7 +52,7 @@ pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<Fil
         );
     }
     for path in environments().flat_map(|it| &it.var_files).filter(|path| !path.get_ref().starts_with(IN_ROOT)) {
-        let is_missing = reader.resolve(&normalize(&folder.join(path.get_ref()))).is_none();
+        let is_missing = reader.resolve(&path_clean::clean(folder.join(path.get_ref()))).is_none();
         check(
             path,
             is_missing.then(|| {
@@ -68,25 +69,15 @@ pub fn missing_baseline(
     folder: &Path,
     file: &File,
 ) -> Option<(Location, String)> {
-    let path =
-        file.baseline.as_ref().filter(|path| reader.resolve(&normalize(&folder.join(path.get_ref()))).is_none())?;
+    let path = file
+        .baseline
+        .as_ref()
+        .filter(|path| reader.resolve(&path_clean::clean(folder.join(path.get_ref()))).is_none())?;
     let location = Location { source: source.clone(), span: Span::new(path.span().start, path.span().end) };
     Some((
         location,
         format!("There is no baseline {0}. `foreplan check --write-baseline {0}` writes it.", path.get_ref()),
     ))
-}
-
-pub fn unknown_rule(id: &str) -> Option<String> {
-    let suggestion =
-        || suggestion(id, RULES.iter().map(|rule| rule.id)).unwrap_or_else(|| " `foreplan rule` lists them.".into());
-    rule(id).is_none().then(|| format!("There is no rule `{id}`.{}", suggestion()))
-}
-
-fn suggestion<'a>(wrong: &str, choices: impl Iterator<Item = &'a str>) -> Option<String> {
-    let scored = choices.map(|choice| (strsim::jaro_winkler(&wrong.to_lowercase(), choice), choice));
-    let (score, nearest) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
-    (score > 0.8).then(|| format!(" Did you mean `{nearest}`?"))
 }
 
 /// The parser says "unknown field `a`, expected one of `b`, `c`".
@@ -99,5 +90,5 @@ fn reworded(message: &str) -> String {
     };
     let Some((wrong, choices)) = quoted.split_first() else { return message.into() };
     let all = || format!(" Expected one of: {}.", choices.join(", "));
-    format!("There is no {noun} `{wrong}`.{}", suggestion(wrong, choices.iter().copied()).unwrap_or_else(all))
+    format!("There is no {noun} `{wrong}`.{}", similar_word(wrong, choices.iter().copied()).unwrap_or_else(all))
 }

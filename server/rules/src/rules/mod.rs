@@ -1,40 +1,15 @@
-//! One file a rule: its page, its check and its fixes.
+//! One folder a family, and one file a rule: its page, its check and its fixes.
 
-mod changed_by_other_resource;
-mod collapsing_set_elements;
-mod derived_from_unknown;
-mod dropped_change;
-mod duplicate_declaration;
-pub(crate) mod everyday;
-mod file_rewritten_during_apply;
-mod impure_argument;
-pub(crate) mod invalid_settings;
-mod misplanned_value;
-mod missing_argument;
-mod missing_module_input;
-mod missing_module_source;
-mod needless_replacement;
-pub(crate) mod not_analysed;
-mod replacement_decided_on_unknown;
-mod stale_attribute;
-pub(crate) mod syntax_error;
-mod undeclared_reference;
-mod unknown_argument;
-mod unknown_block_count;
-mod unknown_count;
-mod unknown_default_tags;
-mod unknown_enabled;
-mod unknown_for_each;
-mod unknown_import_id;
-mod unknown_in_set_block;
-mod unknown_instances;
-mod unknown_module_input;
-mod unknown_tag_with_default_tags;
-pub(crate) mod unused_suppression;
-mod whole_resource_in_trigger;
+mod instances;
+pub mod language;
+mod provider;
+mod replacement;
+pub mod setup;
 
 use crate::context::Context;
+use crate::wording::similar_word;
 
+/// One mechanism by which a plan or an apply goes wrong.
 pub struct Rule {
     pub id: &'static str,
     /// One line.
@@ -46,36 +21,36 @@ pub struct Rule {
 
 /// Sorted by id.
 pub static RULES: &[&Rule] = &[
-    &changed_by_other_resource::RULE,
-    &collapsing_set_elements::RULE,
-    &derived_from_unknown::RULE,
-    &dropped_change::RULE,
-    &duplicate_declaration::RULE,
-    &file_rewritten_during_apply::RULE,
-    &impure_argument::RULE,
-    &invalid_settings::RULE,
-    &misplanned_value::RULE,
-    &missing_argument::RULE,
-    &missing_module_input::RULE,
-    &missing_module_source::RULE,
-    &needless_replacement::RULE,
-    &not_analysed::RULE,
-    &replacement_decided_on_unknown::RULE,
-    &stale_attribute::RULE,
-    &syntax_error::RULE,
-    &undeclared_reference::RULE,
-    &unknown_argument::RULE,
-    &unknown_block_count::RULE,
-    &unknown_count::RULE,
-    &unknown_default_tags::RULE,
-    &unknown_enabled::RULE,
-    &unknown_for_each::RULE,
-    &unknown_import_id::RULE,
-    &unknown_in_set_block::RULE,
-    &unknown_module_input::RULE,
-    &unknown_tag_with_default_tags::RULE,
-    &unused_suppression::RULE,
-    &whole_resource_in_trigger::RULE,
+    &provider::changed_by_other_resource::RULE,
+    &instances::collapsing_set_elements::RULE,
+    &provider::derived_from_unknown::RULE,
+    &provider::dropped_change::RULE,
+    &language::duplicate_declaration::RULE,
+    &replacement::file_rewritten_during_apply::RULE,
+    &replacement::impure_argument::RULE,
+    &setup::invalid_settings::RULE,
+    &instances::misplanned_value::RULE,
+    &language::missing_argument::RULE,
+    &language::missing_module_input::RULE,
+    &language::missing_module_source::RULE,
+    &replacement::needless_replacement::RULE,
+    &language::not_analysed::RULE,
+    &replacement::replacement_decided_on_unknown::RULE,
+    &provider::stale_attribute::RULE,
+    &language::syntax_error::RULE,
+    &language::undeclared_reference::RULE,
+    &language::unknown_argument::RULE,
+    &instances::unknown_block_count::RULE,
+    &instances::unknown_count::RULE,
+    &provider::unknown_default_tags::RULE,
+    &instances::unknown_enabled::RULE,
+    &instances::unknown_for_each::RULE,
+    &instances::unknown_import_id::RULE,
+    &provider::unknown_in_set_block::RULE,
+    &language::unknown_module_input::RULE,
+    &provider::unknown_tag_with_default_tags::RULE,
+    &setup::unused_suppression::RULE,
+    &replacement::whole_resource_in_trigger::RULE,
 ];
 
 pub fn rule(id: &str) -> Option<&'static Rule> {
@@ -84,5 +59,24 @@ pub fn rule(id: &str) -> Option<&'static Rule> {
 
 /// Terraform itself rejects a syntax error, and the others are about the comments and settings themselves.
 pub(crate) fn can_be_suppressed(id: &str) -> bool {
-    ![syntax_error::RULE.id, invalid_settings::RULE.id, unused_suppression::RULE.id].contains(&id)
+    ![language::syntax_error::RULE.id, setup::invalid_settings::RULE.id, setup::unused_suppression::RULE.id]
+        .contains(&id)
+}
+
+/// A level in the settings can raise these. The hints of other rules are their unproven findings, and stay hints.
+pub(crate) fn gives_only_hints(id: &str) -> bool {
+    let rules = [
+        &provider::dropped_change::RULE,
+        &replacement::whole_resource_in_trigger::RULE,
+        &language::not_analysed::RULE,
+        &setup::unused_suppression::RULE,
+    ];
+    rules.iter().any(|rule| rule.id == id)
+}
+
+/// What to say of an id that names no rule.
+pub(crate) fn unknown_rule(id: &str) -> Option<String> {
+    let advice =
+        || similar_word(id, RULES.iter().map(|rule| rule.id)).unwrap_or_else(|| " `foreplan rule` lists them.".into());
+    rule(id).is_none().then(|| format!("There is no rule `{id}`.{}", advice()))
 }

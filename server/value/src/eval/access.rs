@@ -4,7 +4,7 @@ use foreplan_syntax::Access;
 
 use super::{Context, Evaluator};
 use crate::error::{Result, fail};
-use crate::opaque::{Gathered, blur};
+use crate::opaque::{Gathered, opaque_result};
 use crate::{Engine, Kind, Opaque, SequenceKind, Site, Type, Unknown, Value};
 
 impl Evaluator<'_> {
@@ -53,14 +53,14 @@ impl Evaluator<'_> {
                     ..Unknown::present(layout.with_parts(parts.into_iter()))
                 };
                 if unknown.vague {
-                    return Ok(blur(result.ty, [source], site));
+                    return Ok(opaque_result(result.ty, [source], site));
                 }
                 Ok(result.build(dialect, source.trail.clone()))
             }
             Kind::Unknown(unknown) if !unknown.not_null => {
                 self.access_all(source.clone(), each, site)?;
                 Ok(if unknown.vague {
-                    blur(Type::Dynamic, [source], site)
+                    opaque_result(Type::Dynamic, [source], site)
                 } else {
                     Value::unknown(Type::Dynamic).with(&source.trail)
                 })
@@ -83,7 +83,7 @@ impl Evaluator<'_> {
             members.add_members(source);
         } else {
             members.others.push(source.clone());
-            members.sight = opaque.sight;
+            members.at_plan = opaque.sight;
             members.depend_on(&source.trail);
         }
         self.context.may_fail_if(opaque.typical.is_none());
@@ -104,7 +104,7 @@ impl Context<'_> {
             Kind::Mapping(_) => value.get(name).map_or_else(missing, Ok),
             Kind::Null(_) => fail("a null value has no attributes"),
             Kind::Unknown(unknown) if unknown.ty.is_mapping() || unknown.ty.is_dynamic() => {
-                self.may_fail_if(!value.is_told() && unknown.ty.has_dynamic());
+                self.may_fail_if(!value.matches_the_plan() && unknown.ty.has_dynamic());
                 let ty = unknown
                     .ty
                     .attribute(name)
@@ -114,14 +114,14 @@ impl Context<'_> {
             }
             Kind::Opaque(opaque) if opaque.ty.is_mapping() || opaque.ty.is_dynamic() => {
                 if let Some(member) = value.visible().get(name) {
-                    return Ok(member.seen_through(opaque.sight).with(&value.inherited()));
+                    return Ok(member.limited_to(opaque.sight).with(&value.inherited()));
                 }
                 match (&opaque.ty, opaque.ty.attribute(name)) {
                     (Type::Object(_), None) => missing(),
                     (_, Some(ty)) if opaque.typical.as_ref().is_none_or(Value::is_opaque) => {
                         self.may_fail_if(true);
-                        let member = blur(ty.clone(), &opaque.typical, site);
-                        Ok(member.seen_through(opaque.sight).with(&value.inherited()))
+                        let member = opaque_result(ty.clone(), &opaque.typical, site);
+                        Ok(member.limited_to(opaque.sight).with(&value.inherited()))
                     }
                     _ => Ok(self.maybe_absent(value, value.typical_member(site))),
                 }
@@ -188,7 +188,7 @@ impl Context<'_> {
             },
             _ => {
                 self.spend_on(collection);
-                self.maybe_absent(collection, collection.any_member(site)).seen_through(key.sight())
+                self.maybe_absent(collection, collection.any_member(site)).limited_to(key.at_plan())
             }
         };
         Ok(member.with(&key.trail.as_condition()))

@@ -4,7 +4,7 @@ use foreplan_syntax::{Access, Expr, ExprKind, Name};
 
 use super::Evaluator;
 use crate::error::{Result, fail};
-use crate::opaque::{blur, one_of};
+use crate::opaque::{one_of, opaque_result};
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::{Error, Loss, Site, Trail, Type, Unknown, Value};
 
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
         Ok(match self.attempt(argument, "can", site) {
             (Err(error), _) => Value::bool(false).with(&error.trail),
             (Ok(value), false) if value.is_unknown() => Value::unknown(Type::Bool).with(&value.trail),
-            (Ok(value), may_fail) if may_fail || value.may_hold_unknown() => blur(Type::Bool, [&value], site),
+            (Ok(value), may_fail) if may_fail || value.may_hold_unknown() => opaque_result(Type::Bool, [&value], site),
             (Ok(value), _) => Value::bool(true).with(&value.trail),
         })
     }
@@ -110,7 +110,7 @@ impl Evaluator<'_> {
                 let literal = &accesses[..accesses.iter().take_while(is_literal).count()];
                 match self.context.apart(|| self.reference(root, literal, self.site(source))) {
                     (Ok(value), true) if value.holds_unknown() => {
-                        values.push(blur(Type::Dynamic, [&value], self.site(source)))
+                        values.push(opaque_result(Type::Dynamic, [&value], self.site(source)))
                     }
                     (value, _) => values.extend(value),
                 }

@@ -5,7 +5,7 @@ use foreplan_syntax::{Call, Expr};
 use super::Evaluator;
 use crate::error::{Result, fail};
 use crate::functions::{self, Invocation};
-use crate::opaque::blur;
+use crate::opaque::opaque_result;
 use crate::{Constraint, Dialect, Engine, Site, Type, Value};
 
 impl Evaluator<'_> {
@@ -59,7 +59,7 @@ impl Evaluator<'_> {
             // A provider's function. It may or may not accept unknowns.
             None => {
                 self.context.may_fail_if(true);
-                Ok(blur(Type::Dynamic, &arguments, site))
+                Ok(opaque_result(Type::Dynamic, &arguments, site))
             }
         }
     }

@@ -5,7 +5,7 @@ use foreplan_syntax::{BinaryOperator, Expr, ExprKind, TemplatePart, UnaryOperato
 use super::{Context, Evaluator};
 use crate::convert::require_one_type;
 use crate::error::{Result, fail};
-use crate::opaque::{blur, one_of};
+use crate::opaque::{one_of, opaque_result};
 use crate::unify::unify;
 use crate::{Kind, Loss, Marks, Site, Type, Unknown, Value, convert};
 
@@ -79,7 +79,7 @@ impl Context<'_> {
         if matches!(ty, Type::List(element) | Type::Map(element) if element.is_dynamic())
             && other.ty().element().is_some()
         {
-            require_one_type(taken.children().filter(|member| member.is_told()))?;
+            require_one_type(taken.children().filter(|member| member.matches_the_plan()))?;
         }
         convert(taken, ty, self.dialect)
     }
@@ -110,7 +110,9 @@ impl Context<'_> {
             _ if first.is_mapping() != second.is_mapping() && left.has_shape() && right.has_shape() => {
                 return fail(NO_COMMON_TYPE);
             }
-            _ if !left.is_told() && first.has_dynamic() || !right.is_told() && second.has_dynamic() => {
+            _ if !left.matches_the_plan() && first.has_dynamic()
+                || !right.matches_the_plan() && second.has_dynamic() =>
+            {
                 self.may_fail_if(left.member_count() != Some(0) && right.member_count() != Some(0));
                 let is_set_with_tuple = |set: &Value, tuple: &Type| set.is_set() && matches!(tuple, Type::Tuple(_));
                 (is_set_with_tuple(left, &second) || is_set_with_tuple(right, &first)).then(|| Type::set(Type::Dynamic))
@@ -136,18 +138,21 @@ impl Context<'_> {
             (Some(Ok(then)), Some(Ok(otherwise))) => one_of(&[then, otherwise], site),
             (Some(Ok(only)), _) | (_, Some(Ok(only))) => {
                 self.may_fail_if(true);
-                if only.is_constant() && !only.has_shape() { blur(only.ty(), [&only], site) } else { only }
+                if only.is_constant() && !only.has_shape() { opaque_result(only.ty(), [&only], site) } else { only }
             }
             (Some(Err(error)), _) if !condition.is_unseen() => return Err(error),
             _ => Value::unseen(),
         };
         if condition.is_unseen() && value.is_unknown() && value.ty().element().is_some() {
             // Under an unknown condition, two collections of one length make a known one.
-            return Ok(
-                if value.is_surely_not_null() { blur(value.ty(), [&value], site) } else { value.vague() }.with(&passed)
-            );
+            return Ok(if value.is_surely_not_null() {
+                opaque_result(value.ty(), [&value], site)
+            } else {
+                value.vague()
+            }
+            .with(&passed));
         }
-        Ok(value.seen_through(condition.sight()).with(&passed))
+        Ok(value.limited_to(condition.at_plan()).with(&passed))
     }
 
     fn under_unknown(&self, then: &Value, otherwise: &Value, ty: Option<Type>, site: Site) -> Value {
@@ -156,11 +161,12 @@ impl Context<'_> {
         if then.is_null() && otherwise.is_null() && self.dialect.refines() {
             return Value::null(ty);
         }
-        let is_vague =
-            |value: &Value| value.is_opaque() || value.is_vague() || !value.is_told() && value.ty().has_dynamic();
+        let is_vague = |value: &Value| {
+            value.is_opaque() || value.is_vague() || !value.matches_the_plan() && value.ty().has_dynamic()
+        };
         let vague = is_vague(then) || is_vague(otherwise);
         if vague && self.dialect.refines() && could_collapse(then, otherwise) && could_collapse(otherwise, then) {
-            return blur(ty, [then, otherwise], site).or_unknown();
+            return opaque_result(ty, [then, otherwise], site).or_unknown();
         }
         let not_null = then.is_surely_not_null() && otherwise.is_surely_not_null();
         let bounds = if first == second { then.bounds().union(otherwise.bounds()) } else { Default::default() };

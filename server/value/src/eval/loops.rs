@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Evaluator;
 use crate::error::{Error, Result};
 use crate::opaque::{Gathered, one_of};
-use crate::{Event, Kind, Loss, Marks, Misplan, Opaque, Sight, Site, Trail, Type, Value};
+use crate::{AtPlan, Event, Kind, Loss, Marks, Misplan, Opaque, Site, Trail, Type, Value};
 
 /// A loop in an expression or in a template.
 pub(super) struct Loop<'a, Body> {
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
         if let Some(member) = other {
             let failed = self.bound(each.head, member, |this| this.turn(each, false, &mut output)).is_err();
             self.context.may_fail_if(failed || collection.as_opaque().is_some_and(|it| it.typical.is_none()));
-            output.members.sight = output.members.sight.and(collection.sight());
+            output.members.at_plan = output.members.at_plan.and(collection.at_plan());
             if failed {
                 output.members.others.push(Value::unseen());
             } else if output.members.others.is_empty() && !output.members.seen.is_empty() {
@@ -110,7 +110,7 @@ impl Evaluator<'_> {
         let value = self.eval(expr)?;
         match if value.is_unknown() && *to == Type::String { Ok(value) } else { self.context.operand(value, to, role) }
         {
-            Err(_) if output.members.sight == Sight::Unseen => {
+            Err(_) if output.members.at_plan == AtPlan::Unseen => {
                 self.context.may_fail_if(!output.is_unknown);
                 Ok(None)
             }
@@ -177,7 +177,7 @@ impl Output {
         self.members.depend_on(&if is_sure { trail.clone() } else { trail.undecided(site) });
         self.is_unknown |= is_sure && decider.is_unknown();
         if decider.may_hold_unknown() {
-            self.members.sight = Sight::Unseen;
+            self.members.at_plan = AtPlan::Unseen;
         }
     }
 
@@ -187,7 +187,7 @@ impl Output {
     }
 
     fn into_object(self, groups: bool, site: Site) -> Value {
-        let Gathered { seen, mut others, sight, trail, .. } = self.members;
+        let Gathered { seen, mut others, at_plan, trail, .. } = self.members;
         let mut entries: Vec<(Name, Value)> = self.keys.into_iter().zip(seen).collect();
         if groups {
             if others.len() > 1 {
@@ -202,7 +202,7 @@ impl Output {
             entries = grouped.into_iter().map(|(key, values)| (key, group(values))).collect();
             others = if others.is_empty() { Vec::new() } else { vec![group(Vec::new())] };
         }
-        let members = Gathered { seen: entries, others, sight, trail, ..Gathered::new() };
+        let members = Gathered { seen: entries, others, at_plan, trail, ..Gathered::new() };
         if members.is_complete() {
             Value::object(members.seen).with(&members.trail)
         } else {
@@ -220,8 +220,8 @@ fn opaque_members(collection: &Value, opaque: &Opaque) -> (Vec<Member>, Option<M
         let value = value.with(&inherited);
         let key = match &opaque.ty {
             Type::Set(_) => return (value.clone(), value),
-            Type::Map(_) | Type::Object(_) => Value::opaque(Type::String, Sight::Known),
-            Type::List(_) | Type::Tuple(_) => Value::opaque(Type::Number, Sight::Known),
+            Type::Map(_) | Type::Object(_) => Value::opaque(Type::String, AtPlan::Known),
+            Type::List(_) | Type::Tuple(_) => Value::opaque(Type::Number, AtPlan::Known),
             _ => Value::opaque(Type::Dynamic, opaque.sight),
         };
         (key.with(&inherited), value)

@@ -247,11 +247,11 @@ impl<'a> Evaluator<'a> {
             let key = self.context.operand(self.eval(&item.key)?, &Type::String, "an object's key")?;
             let value = self.eval(&item.value)?;
             members.depend_on(&key.trail.lost(site, || Loss::Key));
-            members.sight = members.sight.and(key.sight());
+            members.at_plan = members.at_plan.and(key.at_plan());
             match key.kind {
                 Kind::String(name) => members.seen.push((name, value)),
                 Kind::Unknown(_) => is_unknown = true,
-                _ => members.add_overriding(crate::opaque::blur(Type::Dynamic, [&value], site), site),
+                _ => members.add_overriding(crate::opaque::opaque_result(Type::Dynamic, [&value], site), site),
             }
         }
         Ok(if is_unknown {

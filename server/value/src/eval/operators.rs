@@ -5,7 +5,7 @@ use foreplan_syntax::{BinaryOperator, Expr, UnaryOperator};
 use super::{Context, Evaluator};
 use crate::equality::{Verdict, equals_in};
 use crate::error::Result;
-use crate::{Kind, Marks, Number, Sight, Site, Trail, Type, Unknown, Value, convert};
+use crate::{AtPlan, Kind, Marks, Number, Site, Trail, Type, Unknown, Value, convert};
 
 const OPERAND: &str = "an operand";
 
@@ -94,11 +94,11 @@ impl Evaluator<'_> {
         let trail = left.trail.join(&right.trail);
         if left.is_opaque() || right.is_opaque() {
             context.may_fail_if(true);
-            let sight = Sight::known_if(!left.may_hold_unknown() && !right.may_hold_unknown());
+            let at_plan = AtPlan::known_if(!left.may_hold_unknown() && !right.may_hold_unknown());
             let site = self.site(&operands[usize::from(!left.is_opaque())]);
             let (sure, unsure) = if left.is_opaque() { (&left, &right) } else { (&right, &left) };
             let trail = if unsure.as_bool().is_some() { trail } else { sure.trail.join(&unsure.trail.undecided(site)) };
-            return Ok(Value::opaque(Type::Bool, sight).with(&trail));
+            return Ok(Value::opaque(Type::Bool, at_plan).with(&trail));
         }
         if left.is_unknown() || right.is_unknown() {
             return Ok(context.answer(Verdict::Unknown, trail));
@@ -131,8 +131,9 @@ fn is_less(left: &Value, right: &Value, or_equal: bool) -> Verdict {
         _ if right.bounds().is_below(&left.bounds()) => Verdict::Is(false),
         _ if !left.may_hold_unknown() && !right.may_hold_unknown() => Verdict::Opaque,
         _ => {
-            let is_boundless = |it: &Value| it.is_unknown() && it.is_told() && it.bounds() == Default::default();
-            if left.is_told() && right.is_told() || is_boundless(left) || is_boundless(right) {
+            let is_boundless =
+                |it: &Value| it.is_unknown() && it.matches_the_plan() && it.bounds() == Default::default();
+            if left.matches_the_plan() && right.matches_the_plan() || is_boundless(left) || is_boundless(right) {
                 Verdict::Unknown
             } else {
                 Verdict::Unseen
@@ -146,8 +147,8 @@ impl Context<'_> {
         match verdict {
             Verdict::Is(answer) => Value::bool(answer).with(&trail.settled()),
             Verdict::Unknown => Unknown::present(Type::Bool).build(self.dialect, trail),
-            Verdict::Opaque => Value::opaque(Type::Bool, Sight::Known).with(&trail.settled()),
-            Verdict::Unseen => Value::opaque(Type::Bool, Sight::Unseen).with(&trail),
+            Verdict::Opaque => Value::opaque(Type::Bool, AtPlan::Known).with(&trail.settled()),
+            Verdict::Unseen => Value::opaque(Type::Bool, AtPlan::Unseen).with(&trail),
         }
     }
 
@@ -173,7 +174,7 @@ impl Context<'_> {
         if left.is_unknown() || right.is_unknown() {
             Unknown::present(ty).build(self.dialect, trail)
         } else {
-            Value::opaque(ty, left.sight().and(right.sight())).with(&trail)
+            Value::opaque(ty, left.at_plan().and(right.at_plan())).with(&trail)
         }
     }
 }

@@ -6,8 +6,8 @@ use super::conditional::Branch;
 use super::loops::Loop;
 use super::{Context, Evaluator, Place};
 use crate::error::Result;
-use crate::opaque::blur;
-use crate::{Kind, Loss, Presence, Sight, Site, Trail, Type, Unknown, Value, limits};
+use crate::opaque::opaque_result;
+use crate::{AtPlan, Kind, Loss, Presence, Site, Trail, Type, Unknown, Value, limits};
 
 /// Terraform keeps no more of a template's known start.
 const PREFIX_BYTES: usize = 128;
@@ -55,7 +55,7 @@ impl Text {
         } else if self.has_opaque && self.is_non_empty && !self.has_unseen {
             Value::non_empty_string(Presence::Sure).with(&self.trail)
         } else if self.has_opaque {
-            Value::opaque(Type::String, Sight::known_if(!self.has_unseen)).with(&self.trail)
+            Value::opaque(Type::String, AtPlan::known_if(!self.has_unseen)).with(&self.trail)
         } else {
             Value::string(self.start).with(&self.trail)
         }
@@ -90,7 +90,7 @@ impl Evaluator<'_> {
                     if pieces.surely_holds_unknown() {
                         text.push(&Value::unknown(Type::String).with(&pieces.deep_trail()));
                     } else if pieces.is_opaque() {
-                        text.push(&blur(Type::String, [&pieces], site));
+                        text.push(&opaque_result(Type::String, [&pieces], site));
                     } else {
                         text.trail = text.trail.join(&pieces.trail);
                         pieces.children().for_each(|piece| text.push(piece));

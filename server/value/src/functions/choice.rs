@@ -71,7 +71,7 @@ fn first_taken(
 
 fn coalesce(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let types: Vec<Type> = arguments.iter().map(Value::ty).collect();
-    let vague = arguments.iter().zip(&types).any(|(argument, ty)| !argument.is_told() && ty.has_dynamic());
+    let vague = arguments.iter().zip(&types).any(|(argument, ty)| !argument.matches_the_plan() && ty.has_dynamic());
     if !types.iter().all(|ty| ty.size().is_some_and(|size| call.context.spend(size / 4))) {
         return call.too_large();
     }
@@ -141,7 +141,7 @@ fn element(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         }
         _ => {
             call.context.spend_on(list);
-            call.context.maybe_absent(list, list.any_member(call.site)).seen_through(index.sight())
+            call.context.maybe_absent(list, list.any_member(call.site)).limited_to(index.at_plan())
         }
     };
     Ok(member.with(&index.trail.as_condition()))

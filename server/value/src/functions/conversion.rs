@@ -4,7 +4,7 @@ use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::unify::convertible;
-use crate::{Event, Marks, Sight, Trail, Type, Value};
+use crate::{AtPlan, Event, Marks, Trail, Type, Value};
 
 pub(super) fn functions() -> Vec<Signature> {
     let conversion = |declaration, summary| define(declaration, summary, to).keeping_shape().nullable();
@@ -70,7 +70,7 @@ fn to(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     }
     call.context.spend_on(value);
     call.context.may_fail_if(
-        !value.is_told() && value.member_count().is_some_and(|count| count > 1) && value.ty().has_dynamic(),
+        !value.matches_the_plan() && value.member_count().is_some_and(|count| count > 1) && value.ty().has_dynamic(),
     );
     let result = call.convert(value, ty)?;
     Ok(if value.is_set() && result.is_unknown() {
@@ -94,7 +94,7 @@ fn issensitive(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         let answer = Value::unknown(Type::Bool).with(&trail);
         if dialect.engine == crate::Engine::OpenTofu { answer.not_null() } else { answer }
     } else if value.is_opaque() {
-        Value::opaque(Type::Bool, Sight::known_if(!value.is_unseen())).with(&trail)
+        Value::opaque(Type::Bool, AtPlan::known_if(!value.is_unseen())).with(&trail)
     } else {
         Value::bool(is_marked).with(&trail.settled().only(UNKNOWN_IN_A_PLAN | Marks::BY_DEFAULT | Marks::ASSUMED))
     })

@@ -9,7 +9,7 @@ use super::encodings::{base64_hash, hex_hash, in_base64, utf8};
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
 use crate::eval::Place;
-use crate::opaque::blur;
+use crate::opaque::opaque_result;
 use crate::{Engine, Error, FileError, Type, Value};
 
 pub(super) fn functions() -> Vec<Signature> {
@@ -157,7 +157,7 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     }
     let unread = || {
         call.context.may_fail_if(true);
-        blur(Type::String, arguments, call.site)
+        opaque_result(Type::String, arguments, call.site)
     };
     let rendered = read_or(call, &arguments[0], unread, |bytes, path| {
         match str::from_utf8(bytes).map(|text| parsed_template(call, text)) {
@@ -196,5 +196,5 @@ fn render(call: &Invocation, template: &Expr, place: Place, variables: &Value) -
         return fail("the variables must be a map or an object");
     }
     let rendered = call.context.render(template, place, &bindings)?;
-    Ok(rendered.seen_through(variables.sight()).with(&variables.inherited()))
+    Ok(rendered.limited_to(variables.at_plan()).with(&variables.inherited()))
 }

@@ -3,8 +3,8 @@
 use super::verb::Verb;
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
-use crate::opaque::{Gathered, blur};
-use crate::{Sight, Type, Unknown, Value, limits};
+use crate::opaque::{Gathered, opaque_result};
+use crate::{AtPlan, Type, Unknown, Value, limits};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -36,7 +36,7 @@ fn format(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> {
     let opaque = || {
         call.context.may_fail_if(true);
-        Ok(blur(Type::String, values, call.site))
+        Ok(opaque_result(Type::String, values, call.site))
     };
     if !values.iter().all(Value::is_constant) {
         return opaque();
@@ -85,8 +85,8 @@ fn formatlist(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         call.context.may_fail_if(true);
         let is_known = !columns.iter().any(|it| it.is_unseen() || it.is_unknown() || it.may_have_unknown_length());
         let rows = Gathered {
-            others: vec![blur(Type::String, values, call.site)],
-            sight: Sight::known_if(is_known),
+            others: vec![opaque_result(Type::String, values, call.site)],
+            at_plan: AtPlan::known_if(is_known),
             trail,
             ..Gathered::new()
         };

@@ -5,7 +5,7 @@ use foreplan_syntax::Name;
 use super::signature::{Accepts, Signature};
 use crate::error::{Result, fail};
 use crate::eval::Context;
-use crate::opaque::blur;
+use crate::opaque::opaque_result;
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::{Loss, Marks, Site, Trail, Type, Unknown, Value, convert};
 
@@ -121,8 +121,9 @@ impl Invocation<'_> {
     /// The result's type, and whether the plan may have a more exact one.
     fn result_type(&self, arguments: &[Value]) -> Result<(Type, bool)> {
         let Some(rule) = self.function.type_rule else { return Ok((self.function.returns.clone(), false)) };
-        let is_told = |argument: &Value| !argument.is_opaque() && (argument.is_told() || !argument.ty().has_dynamic());
-        if arguments.iter().all(is_told) {
+        let matches_the_plan =
+            |argument: &Value| !argument.is_opaque() && (argument.matches_the_plan() || !argument.ty().has_dynamic());
+        if arguments.iter().all(matches_the_plan) {
             let ty = rule(self, arguments)?;
             return Ok(ty.size().map_or((Type::Dynamic, true), |_| (ty, false)));
         }
@@ -150,7 +151,8 @@ impl Invocation<'_> {
         self.context.may_fail_if(true);
         let ty = match self.function.type_rule {
             Some(rule)
-                if !arguments.is_empty() && arguments.iter().all(|it| it.is_told() || !it.ty().has_dynamic()) =>
+                if !arguments.is_empty()
+                    && arguments.iter().all(|it| it.matches_the_plan() || !it.ty().has_dynamic()) =>
             {
                 rule(self, arguments).ok().filter(|ty| ty.size().is_some())
             }
@@ -159,11 +161,11 @@ impl Invocation<'_> {
         let ty = ty.unwrap_or_else(|| self.function.returns.clone());
         let hopped: Vec<Value> = (arguments.iter())
             .map(|it| {
-                Value::opaque(Type::Dynamic, crate::Sight::known_if(!it.may_hold_unknown()))
+                Value::opaque(Type::Dynamic, crate::AtPlan::known_if(!it.may_hold_unknown()))
                     .with(&it.lost_trail(self.site, || self.loss()))
             })
             .collect();
-        let result = blur(ty, &hopped, self.site);
+        let result = opaque_result(ty, &hopped, self.site);
         if arguments.iter().any(Value::holds_unknown) {
             Value { trail: result.trail.undecided(self.site), ..result }
         } else {

@@ -36,7 +36,7 @@ fn jsonencode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         _ if value.ty() == Type::String => "\"",
         _ => "",
     };
-    let vague = start.is_empty() && !value.is_told();
+    let vague = start.is_empty() && !value.matches_the_plan();
     Ok(Unknown { vague, ..Unknown::starting_with(start) }.build(call.context.dialect, Default::default()))
 }
 

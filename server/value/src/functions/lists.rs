@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
-use crate::opaque::{Gathered, blur};
+use crate::opaque::{Gathered, opaque_result};
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::set::sort_key;
 use crate::unify::unify;
-use crate::{Kind, Marks, Number, SequenceKind, Sight, Trail, Type, Unknown, Value};
+use crate::{AtPlan, Kind, Marks, Number, SequenceKind, Trail, Type, Unknown, Value};
 
 /// Terraform refuses to make a longer range.
 const LONGEST_RANGE: usize = 1024;
@@ -122,8 +122,8 @@ fn concat(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     } else if !call.context.spend(arguments.iter().filter_map(Value::member_count).sum::<usize>() / 4) {
         return call.too_large();
     }
-    let list =
-        concat_list_type(arguments).filter(|_| arguments.iter().all(|it| it.is_told() || !it.ty().has_dynamic()));
+    let list = concat_list_type(arguments)
+        .filter(|_| arguments.iter().all(|it| it.matches_the_plan() || !it.ty().has_dynamic()));
     let mut members = Gathered::new();
     for argument in arguments {
         members.add_members(&call.convert(argument, list.as_ref().unwrap_or(&Type::Dynamic))?);
@@ -173,7 +173,7 @@ impl Flat<'_> {
         let Some(opaque) = list.as_opaque() else {
             return list.children().for_each(|member| self.add(member, order, is_sure));
         };
-        self.members.sight = self.members.sight.and(opaque.sight);
+        self.members.at_plan = self.members.at_plan.and(opaque.sight);
         opaque.seen_members().iter().for_each(|member| self.add(member, order, is_sure));
         let before = self.members.others.len();
         self.add(&opaque.other_member(), order, false);
@@ -189,9 +189,9 @@ impl Flat<'_> {
                 self.lose(&member.trail, is_sure && !member.has_untold_type())
             }
             Kind::Opaque(opaque) if ty.is_dynamic() => {
-                self.members.sight = self.members.sight.and(Sight::known_if(!member.may_hold_unknown()));
+                self.members.at_plan = self.members.at_plan.and(AtPlan::known_if(!member.may_hold_unknown()));
                 self.members.depend_on(&member.order_aside().trail);
-                self.members.others.push(blur(
+                self.members.others.push(opaque_result(
                     Type::Dynamic,
                     opaque.seen.iter().chain(&opaque.typical),
                     self.call.site,
@@ -211,7 +211,7 @@ impl Flat<'_> {
         if is_sure {
             self.unknown = Some(self.unknown.take().unwrap_or_default().join(&lost));
         } else {
-            self.members.sight = Sight::Unseen;
+            self.members.at_plan = AtPlan::Unseen;
             self.members.depend_on(&lost.undecided(self.call.site));
         }
     }
@@ -311,7 +311,7 @@ fn sort(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             return Ok(call.opaque(arguments));
         }
         call.context.may_fail_if(true);
-        vec![blur(Type::String, list.children(), call.site); list.member_count().unwrap_or(0)]
+        vec![opaque_result(Type::String, list.children(), call.site); list.member_count().unwrap_or(0)]
     } else {
         let mut texts = list.texts()?;
         texts.sort();

@@ -6,8 +6,8 @@ use foreplan_syntax::Name;
 
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
-use crate::opaque::{Gathered, blur, one_of};
-use crate::{Kind, Sight, Type, Value};
+use crate::opaque::{Gathered, one_of, opaque_result};
+use crate::{AtPlan, Kind, Type, Value};
 
 const MAP_REQUIRED: &str = "a map or an object is required";
 
@@ -59,7 +59,7 @@ fn keys(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         Kind::Mapping(_) => Value::tuple(names(map)),
         Kind::Opaque(opaque) => {
             let others = vec![Value::opaque(Type::String, opaque.sight)];
-            let members = Gathered { seen: names(map.visible()), others, sight: opaque.sight, ..Gathered::new() };
+            let members = Gathered { seen: names(map.visible()), others, at_plan: opaque.sight, ..Gathered::new() };
             members.into_opaque(Type::list(Type::Dynamic), Value::tuple, call.site)
         }
         _ => match map.ty() {
@@ -144,7 +144,7 @@ fn lookup(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             if is_assumed { member } else { or_default(member) }
         }
     };
-    Ok(found.seen_through(key.sight()).with(&key.trail.as_condition()))
+    Ok(found.limited_to(key.at_plan()).with(&key.trail.as_condition()))
 }
 
 fn merge_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
@@ -181,7 +181,7 @@ fn merge(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             Kind::Opaque(opaque) => {
                 members.add_overriding(opaque.other_member(), call.site);
                 members.seen.extend(argument.visible().entries().unwrap_or_default());
-                members.sight = members.sight.and(opaque.sight);
+                members.at_plan = members.at_plan.and(opaque.sight);
                 is_checked &= !opaque.ty.is_dynamic();
             }
             // Terraform stops checking types at the first null that has none.
@@ -237,8 +237,8 @@ fn zipmap(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     if keys.holds_unknown() {
         return Ok(Value { trail, ..call.unknown(arguments)? });
     } else if keys.holds_opaque() {
-        let others = vec![blur(Type::Dynamic, values.children(), call.site)];
-        let members = Gathered { others, sight: Sight::known_if(!keys.holds_unseen()), trail, ..Gathered::new() };
+        let others = vec![opaque_result(Type::Dynamic, values.children(), call.site)];
+        let members = Gathered { others, at_plan: AtPlan::known_if(!keys.holds_unseen()), trail, ..Gathered::new() };
         return Ok(members.into_opaque(Type::map(Type::Dynamic), Value::object, call.site));
     } else if keys.member_count() != values.member_count() {
         return fail(UNEVEN);

@@ -30,7 +30,7 @@ use signature::define;
 pub use signature::{Parameter, Signature};
 
 use crate::eval::Context;
-use crate::opaque::blur;
+use crate::opaque::opaque_result;
 use crate::{Site, Type, Value};
 
 static FUNCTIONS: LazyLock<Vec<Signature>> = LazyLock::new(|| {
@@ -77,7 +77,7 @@ pub(crate) fn with_opaque_expansion(
     context: &Context,
     site: Site,
 ) -> Value {
-    let fallback = blur(Type::Dynamic, arguments.iter().chain([last]), site);
+    let fallback = opaque_result(Type::Dynamic, arguments.iter().chain([last]), site);
     let (Some(function), Some(opaque)) =
         (find(name).filter(|_| matches!(name, "merge" | "concat" | "setunion")), last.as_opaque())
     else {
@@ -87,7 +87,7 @@ pub(crate) fn with_opaque_expansion(
     let empty = if name == "merge" { Value::object(Vec::new()) } else { Value::tuple(Vec::new()) };
     let members = opaque.seen_members().into_iter().chain([opaque.other_member()]);
     arguments
-        .extend(members.map(|member| crate::opaque::one_of(&[member, empty.clone()], site).seen_through(opaque.sight)));
+        .extend(members.map(|member| crate::opaque::one_of(&[member, empty.clone()], site).limited_to(opaque.sight)));
     if !arguments.iter().any(Value::is_opaque) {
         return fallback;
     }

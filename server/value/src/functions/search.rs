@@ -65,7 +65,7 @@ fn length(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             told.vague,
         ),
         _ if let Some(presence) = value.presence() => Ok(Value::present(Type::Number, presence).with(&trail)),
-        _ => Ok(Value::opaque(Type::Number, value.sight()).with(&trail)),
+        _ => Ok(Value::opaque(Type::Number, value.at_plan()).with(&trail)),
     }
 }
 
@@ -173,7 +173,7 @@ fn key_type(arguments: &[Value]) -> Result<Type> {
 }
 
 fn matchkeys(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    let (Some(values), true) = (arguments[0].as_sequence(), arguments.iter().all(Value::is_told)) else {
+    let (Some(values), true) = (arguments[0].as_sequence(), arguments.iter().all(Value::matches_the_plan)) else {
         return Ok(call.opaque(arguments));
     };
     let ty = key_type(arguments)?;

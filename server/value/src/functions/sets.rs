@@ -59,8 +59,8 @@ fn shared_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
 }
 
 fn setunion(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    let is_told = arguments.iter().all(|set| set.is_told() || !set.ty().has_dynamic());
-    let ty = if is_told { shared_type(call, arguments)? } else { Type::set(Type::Dynamic) };
+    let matches_the_plan = arguments.iter().all(|set| set.matches_the_plan() || !set.ty().has_dynamic());
+    let ty = if matches_the_plan { shared_type(call, arguments)? } else { Type::set(Type::Dynamic) };
     let mut members = Gathered::new();
     for set in arguments {
         members.add_members(&call.convert(set, &ty)?);
@@ -96,7 +96,7 @@ fn product_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
     let element = |argument: &Value| match argument.ty() {
         ty if !ty.is_sequence() => fail("each argument must be a list or a set"),
         ty if ty.length() == Some(0) => Ok(Type::Dynamic),
-        ty if !argument.is_told() && ty.has_dynamic() => Ok(Type::Dynamic),
+        ty if !argument.matches_the_plan() && ty.has_dynamic() => Ok(Type::Dynamic),
         ty => unify(ty.parts()).map_or_else(|| fail("the members have no type in common"), Ok),
     };
     let row = Type::Tuple(arguments.iter().map(element).collect::<Result<_>>()?);

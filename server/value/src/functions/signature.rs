@@ -7,6 +7,7 @@ use crate::{Dialect, Engine, Type, Value};
 pub(crate) type Body = fn(&Invocation, &[Value]) -> Result<Value>;
 pub(crate) type TypeRule = fn(&Invocation, &[Value]) -> Result<Type>;
 
+/// A function as completion and signature help show it.
 #[derive(Debug)]
 pub struct Signature {
     pub name: &'static str,

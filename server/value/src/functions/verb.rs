@@ -11,7 +11,7 @@ use crate::render::{general_notation, scientific_notation};
 use crate::{Kind, Number, Type, Value};
 
 /// More decimals than this are not modelled.
-const MOST_DECIMALS: usize = 200;
+const MAX_DECIMALS: usize = 200;
 
 pub(super) struct Verb<'a> {
     flags: &'a str,
@@ -127,7 +127,7 @@ impl<'a> Verb<'a> {
     }
 
     fn fraction(&self, number: &Number) -> Option<String> {
-        let decimals = Some(self.precision.unwrap_or(6)).filter(|decimals| *decimals <= MOST_DECIMALS)?;
+        let decimals = Some(self.precision.unwrap_or(6)).filter(|decimals| *decimals <= MAX_DECIMALS)?;
         let digits = match self.letter {
             'f' => number.magnitude_with_decimals(decimals),
             'e' | 'E' if decimals < 15 => scientific_notation(as_float(number, decimals + 1)?.abs(), Some(decimals)),

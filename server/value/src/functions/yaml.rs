@@ -7,7 +7,7 @@ use yaml_rust2::scanner::TScalarStyle;
 
 use super::{Invocation, Signature, define};
 use crate::error::Result;
-use crate::{Kind, Number, Sight, Type, Value, limits};
+use crate::{AtPlan, Kind, Number, Type, Value, limits};
 
 /// Past this column Terraform folds a string at a space.
 const LINE_WIDTH: usize = 80;
@@ -102,7 +102,7 @@ fn plain_scalar(text: &str) -> Value {
             r"(?i)^[-+]?(0[xob][\da-f_]*|[\d_]*\.?[\d_]*(e[-+]?\d+)?|\.inf|\.nan|\d{4}-\d\d?-\d\d?([t ].*)?)$",
         ) =>
         {
-            Value::opaque(Type::Dynamic, Sight::Known)
+            Value::opaque(Type::Dynamic, AtPlan::Known)
         }
         _ => Value::string(text),
     }

@@ -43,7 +43,7 @@ impl Value {
     #[must_use]
     pub fn redacted(&self) -> Value {
         if self.trail.has(Marks::SENSITIVE) && !self.is_unknown() {
-            Value::opaque(Type::Dynamic, crate::Sight::known_if(!self.may_hold_unknown())).with(&self.deep_trail())
+            Value::opaque(Type::Dynamic, crate::AtPlan::known_if(!self.may_hold_unknown())).with(&self.deep_trail())
         } else if self.marks().contains(Marks::SENSITIVE) {
             self.map_children(Value::redacted)
         } else {

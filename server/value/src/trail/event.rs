@@ -7,6 +7,7 @@ use foreplan_syntax::{Name, NodeId};
 
 use crate::limits::Limit;
 
+/// Stands for a path, for as long as a store lives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub u32);
 
@@ -17,6 +18,7 @@ pub struct Site {
     pub node: NodeId,
 }
 
+/// One event of a trail, and where it happened.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Step {
     pub site: Site,
@@ -74,7 +76,7 @@ pub enum Event {
     Default {
         variable: Name,
     },
-    /// Taken to be so, without proof. It completes the phrase "assuming that", and its word "here" stands for the site.
+    /// Taken to be so, without proof. It completes the phrase "assuming that". See also [`Assumption`](super::Assumption).
     Assumed(Name),
     /// A condition that the files cannot decide stands between the origin and the result.
     Undecided,
@@ -103,6 +105,7 @@ pub enum Event {
     PastLimit(Limit),
 }
 
+/// Why a data source waits for a resource.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Wait {
     /// The `depends_on` of the module call `holder`.
@@ -114,6 +117,7 @@ pub enum Wait {
     Condition,
 }
 
+/// An ordinary change: one that people make without expecting anything to be destroyed.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Change {
     Variable(Name),
@@ -134,6 +138,7 @@ pub enum Change {
     },
 }
 
+/// A way in which Terraform plans a known value that the apply then contradicts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Misplan {
     /// A set with an unknown member was put in an order.
@@ -142,6 +147,7 @@ pub enum Misplan {
     MatchKeys,
 }
 
+/// How one unknown part made a whole value unknown.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Loss {
     /// A function turned a partly known argument into an unknown result, or into a set of unknown size; or `try` or

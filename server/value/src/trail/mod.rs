@@ -3,6 +3,7 @@
 //! Adding to a trail costs one node. The sets of changes under which a value turns unknown, is stale or really
 //! changes are not stored: a rule that needs one walks the graph, guided by the [`Marks`] on each node.
 
+mod assumption;
 mod event;
 mod walk;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
+pub use assumption::Assumption;
 pub use event::{Change, Event, FileId, Loss, Misplan, Site, Step, Wait};
 pub use walk::{CauseId, Route};
 
@@ -22,7 +24,7 @@ bitflags::bitflags! {
         /// It turns unknown under the changes at the origins.
         const TURNS_UNKNOWN = 1 << 1;
         /// It turns unknown for a reason that need not change it. Always comes with `TURNS_UNKNOWN`.
-        const IDLY_UNKNOWN = 1 << 2;
+        const NEEDLESSLY_UNKNOWN = 1 << 2;
         /// It is planned with a value that the apply changes.
         const STALE = 1 << 3;
         /// It really changes under the changes at the origins.
@@ -55,6 +57,7 @@ bitflags::bitflags! {
     }
 }
 
+/// Where a value came from, as far as a finding may need to tell it. Cheap to clone and to join.
 #[derive(Clone, Default)]
 pub struct Trail(Option<Arc<Node>>);
 

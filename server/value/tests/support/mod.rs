@@ -69,7 +69,7 @@ impl Scope for World {
     fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
         let name = attributes.first().ok_or_else(|| Error::new("no such reference"))?.as_str();
         let repeated =
-            |ty| Value::partly(Opaque { ty, sight: Sight::Known, seen: None, typical: Some(random_string(4)) });
+            |ty| Value::partly(Opaque { ty, sight: AtPlan::Known, seen: None, typical: Some(random_string(4)) });
         let value = match (root.as_str(), name) {
             ("local", _) => {
                 let locals = PREAMBLE.body.blocks_of("locals").next().unwrap();
@@ -83,12 +83,12 @@ impl Scope for World {
             ("random_string", "keyed") => object([("a", random_string(4)), ("b", random_string(4))]),
             ("opaque", "counted") => repeated(Type::list(Type::Dynamic)),
             ("opaque", "keyed") => repeated(Type::map(Type::Dynamic)),
-            ("opaque", "any") => Value::opaque(Type::Dynamic, Sight::Known),
-            ("opaque", "bool") => Value::opaque(Type::Bool, Sight::Known),
-            ("opaque", "string") => Value::opaque(Type::String, Sight::Known),
+            ("opaque", "any") => Value::opaque(Type::Dynamic, AtPlan::Known),
+            ("opaque", "bool") => Value::opaque(Type::Bool, AtPlan::Known),
+            ("opaque", "string") => Value::opaque(Type::String, AtPlan::Known),
             ("opaque", "arn") => Value::non_empty_string(Presence::Sure),
             ("opaque", "key_id") => Value::non_empty_string(Presence::Likely),
-            ("opaque", "list") => Value::opaque(Type::list(Type::String), Sight::Known),
+            ("opaque", "list") => Value::opaque(Type::list(Type::String), AtPlan::Known),
             ("opaque", "unseen") => Value::unseen(),
             ("marked", _) => Value::string(name).with(&origin(Marks::from_name(&name.to_uppercase()).unwrap(), name)),
             _ => return Err(Error::new("no such reference")),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use foreplan_syntax::{File, Name, parse};
-use foreplan_value::{Dialect, Error, FileError, FileId, Scope, Sight, Site, Trail, Type, Value, evaluate};
+use foreplan_value::{AtPlan, Dialect, Error, FileError, FileId, Scope, Site, Trail, Type, Value, evaluate};
 
 use super::engine::{FILES, INPUTS};
 
@@ -36,9 +36,9 @@ impl Scope for World {
         let value = evaluate(&attribute.value, FileId(0), self, &[])?;
         Ok(match self.inputs {
             _ if root != "local" => (Value::unknown(value.ty()), 2),
-            Inputs::Opaque if name.starts_with("known_") => (Value::opaque(value.ty(), Sight::Known), 1),
+            Inputs::Opaque if name.starts_with("known_") => (Value::opaque(value.ty(), AtPlan::Known), 1),
             Inputs::Unseen if name.starts_with("known_") || name == "list" => {
-                (Value::opaque(Type::Dynamic, Sight::Unseen), 1)
+                (Value::opaque(Type::Dynamic, AtPlan::Unseen), 1)
             }
             _ => (value, 1),
         })

@@ -3,14 +3,14 @@
 use foreplan_schemas::AtCreate;
 use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Marks, Scope, Sight, Trail, Type, Value};
+use foreplan_value::{AtPlan, Event, Marks, Scope, Trail, Type, Value};
 
 use super::Builder;
 use crate::{Exposure, Field, FieldKind, Verdict, verdict};
 
 impl Builder<'_> {
     pub(super) fn created(&self, field: &Field, path: &Name) -> Value {
-        let unseen = || Value::opaque(field.ty().clone(), Sight::Unseen);
+        let unseen = || Value::opaque(field.ty().clone(), AtPlan::Unseen);
         if self.plan.is_imported {
             return unseen();
         }
@@ -27,7 +27,7 @@ impl Builder<'_> {
                 self.unknown(field.ty().clone(), path)
             }
             _ if field.facts.at_create == AtCreate::Unknown => self.as_probed(self.unknown(field.ty().clone(), path)),
-            FieldKind::Attribute(attribute) if !attribute.computed => Value::opaque(field.ty().clone(), Sight::Known),
+            FieldKind::Attribute(attribute) if !attribute.computed => Value::opaque(field.ty().clone(), AtPlan::Known),
             _ => unseen(),
         }
     }

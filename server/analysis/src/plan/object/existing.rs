@@ -3,14 +3,14 @@
 use foreplan_schemas::quirks::{Mechanism, Quirk};
 use foreplan_schemas::{AtCreate, Sdk, UnknownAfter};
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Kind, Marks, Sight, Step, Trail, Type, Value};
+use foreplan_value::{AtPlan, Event, Kind, Marks, Step, Trail, Type, Value};
 
 use super::Builder;
 use crate::plan::changes::{differences, edit};
 use crate::{Exposure, Field, Verdict, verdict};
 
 const CHANGES_UNSEEN: Marks = Marks::TURNS_UNKNOWN.union(Marks::CHANGES);
-const IDLE: Marks = Marks::TURNS_UNKNOWN.union(Marks::IDLY_UNKNOWN);
+const NEEDLESS: Marks = Marks::TURNS_UNKNOWN.union(Marks::NEEDLESSLY_UNKNOWN);
 
 impl Builder<'_> {
     pub(super) fn existing(&self, field: &Field, path: &Name) -> Value {
@@ -18,7 +18,7 @@ impl Builder<'_> {
             return value;
         }
         if !field.is_computed() {
-            return Value::opaque(field.ty().clone(), Sight::Known);
+            return Value::opaque(field.ty().clone(), AtPlan::Known);
         }
         let value = Self::stored(field);
         let changes = &self.instance.changes;
@@ -88,8 +88,8 @@ impl Builder<'_> {
         if value.holds_unknown() {
             return Value::unknown(value.ty()).with(&value.deep_trail());
         }
-        let idle = self.recomputed(differences(&value.deep_trail()).recast(Marks::CHANGES, IDLE), path);
-        value.with(&idle)
+        let needless = self.recomputed(differences(&value.deep_trail()).recast(Marks::CHANGES, NEEDLESS), path);
+        value.with(&needless)
     }
 
     /// A plan cannot show whether a recomputed value really changes. An identifier is taken not to.
@@ -105,9 +105,8 @@ impl Builder<'_> {
             }
         };
         let is_framework = self.plan.kind.as_ref().is_some_and(|kind| kind.sdk == Sdk::Framework);
-        let is_identifier = matches!(field.name.rsplit('_').next(), Some("id" | "arn"))
-            && !["version", "revision", "latest", "last", "current"].iter().any(|word| field.name.contains(word));
-        let marks = if is_routine && is_framework && is_identifier { IDLE } else { CHANGES_UNSEEN };
+        let is_identifier = foreplan_schemas::conventions::outlasts_updates(&field.name);
+        let marks = if is_routine && is_framework && is_identifier { NEEDLESS } else { CHANGES_UNSEEN };
         self.recomputed(changes.recast(Marks::CHANGES, marks), path)
     }
 

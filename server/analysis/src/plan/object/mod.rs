@@ -6,7 +6,7 @@ mod existing;
 use foreplan_schemas::conventions::{ends_like_identifier, is_identifier};
 use foreplan_schemas::{AtCreate, Mode, Nesting, Sdk};
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Marks, Opaque, Presence, Scope, Sight, Site, Step, Trail, Type, Value, convert};
+use foreplan_value::{AtPlan, Event, Marks, Opaque, Presence, Scope, Site, Step, Trail, Type, Value, convert};
 use smol_str::format_smolstr;
 
 use super::data::Read;
@@ -51,7 +51,7 @@ impl Builder<'_> {
             let value = match (config.argument(&field.name), self.blocks(&blocks, field, &path)) {
                 (_, Some(value)) => value,
                 (Some(argument), None) => self.written(argument, Some(field)),
-                (None, None) if config.damaged => Value::opaque(field.ty().clone(), Sight::Unseen),
+                (None, None) if config.damaged => Value::opaque(field.ty().clone(), AtPlan::Unseen),
                 (None, None) => self.unset(field, &path),
             };
             let is_sensitive = field.attribute().is_some_and(|attribute| attribute.sensitive);
@@ -66,12 +66,12 @@ impl Builder<'_> {
         let arguments = self.instance.config.arguments.iter().filter(|argument| !argument.value.is_null());
         let seen =
             Value::object(arguments.map(|argument| (argument.name.clone(), self.written(argument, None))).collect());
-        let sight = if matches!(self.instance.read, Some(Read::AtPlan(_))) { Sight::Known } else { Sight::Unseen };
+        let at_plan = if matches!(self.instance.read, Some(Read::AtPlan(_))) { AtPlan::Known } else { AtPlan::Unseen };
         let changes = match &self.instance.read {
             Some(Read::AtPlan(trail) | Read::Undecided(trail)) => trail.only(Marks::CHANGES),
             _ => self.instance.changes.maybe_replaced.clone(),
         };
-        Value::partly(Opaque { ty: Type::Dynamic, sight, seen: Some(seen), typical: None })
+        Value::partly(Opaque { ty: Type::Dynamic, sight: at_plan, seen: Some(seen), typical: None })
             .with(&changes.join(&self.source))
     }
 
@@ -93,7 +93,7 @@ impl Builder<'_> {
             // The provider fills in fields of its own, so what is written is not the whole of it.
             Value::unseen().with(&value.deep_trail().without(Marks::UNKNOWN))
         } else if is_new && may_be_computed {
-            Value::opaque(value.ty(), Sight::Unseen).with(&value.trail)
+            Value::opaque(value.ty(), AtPlan::Unseen).with(&value.trail)
         } else {
             value
         }
@@ -106,7 +106,7 @@ impl Builder<'_> {
         match (provider.sdk(kind.sdk), unknowns(&value, site).filter(|_| is_map)) {
             (Sdk::Legacy, Some(trail)) => Value::unknown(value.ty()).with(&trail),
             (Sdk::NotProbed, Some(_)) => {
-                Value::opaque(value.ty(), Sight::Unseen).with(&value.deep_trail().without(Marks::UNKNOWN))
+                Value::opaque(value.ty(), AtPlan::Unseen).with(&value.deep_trail().without(Marks::UNKNOWN))
             }
             _ => value,
         }
@@ -125,7 +125,7 @@ impl Builder<'_> {
         match field.ty() {
             Type::String if is_identifier(&field.name) => Value::non_empty_string(Presence::Sure),
             Type::String if ends_like_identifier(&field.name) => Value::non_empty_string(Presence::Likely),
-            ty => Value::opaque(ty.clone(), Sight::Known),
+            ty => Value::opaque(ty.clone(), AtPlan::Known),
         }
     }
 
@@ -136,7 +136,7 @@ impl Builder<'_> {
         let trail: Trail = collections().map(|collection| collection.trail.as_condition()).collect();
         if collections().any(Value::is_unknown) {
             // Providers differ in what they make of the one block that stands for any number.
-            return Some(Value::opaque(field.ty().clone(), Sight::Unseen));
+            return Some(Value::opaque(field.ty().clone(), AtPlan::Unseen));
         }
         let prefix = format!("{path}.");
         let mut objects: Vec<Value> =
@@ -145,7 +145,7 @@ impl Builder<'_> {
             (Nesting::Map, _) => Value::unseen(),
             (_, ty) if collections().any(Value::is_opaque) => {
                 let typical = objects.pop().filter(|_| matches!(ty, Type::List(_) | Type::Set(_)));
-                Value::partly(Opaque { ty: ty.clone(), sight: Sight::Unseen, seen: None, typical })
+                Value::partly(Opaque { ty: ty.clone(), sight: AtPlan::Unseen, seen: None, typical })
             }
             (Nesting::Single | Nesting::Group, _) => objects.pop()?,
             (Nesting::Set, Type::Set(element)) => Value::set((**element).clone(), objects),
@@ -167,13 +167,13 @@ impl Builder<'_> {
             Some(Read::AtPlan(trail)) if field.is_computed() => {
                 Self::stored(field).with(&late(trail).join(&self.source))
             }
-            Some(Read::AtPlan(trail)) => Value::opaque(ty(), Sight::Known).with(&trail.only(Marks::CHANGES)),
+            Some(Read::AtPlan(trail)) => Value::opaque(ty(), AtPlan::Known).with(&trail.only(Marks::CHANGES)),
             Some(Read::Deferred(trail)) if field.is_computed() => Value::unknown(ty()).with(&late(trail)),
             Some(Read::Deferred(_)) if field.attribute().is_some() => Value::null(ty()),
             Some(Read::Undecided(trail)) if field.is_computed() => {
-                Value::opaque(ty(), Sight::Unseen).with(&late(trail).join(&self.source))
+                Value::opaque(ty(), AtPlan::Unseen).with(&late(trail).join(&self.source))
             }
-            Some(_) => Value::opaque(ty(), Sight::Unseen),
+            Some(_) => Value::opaque(ty(), AtPlan::Unseen),
         }
     }
 

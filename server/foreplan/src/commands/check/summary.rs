@@ -1,19 +1,26 @@
 //! The closing lines of `check`, on standard error.
 
-use foreplan_rules::{Finding, Report, Severity};
+use foreplan_rules::{Finding, Fixed, Report, Severity};
 
 use crate::arguments::Check;
 use crate::terminal::{WorkingFolder, counted, listed, note};
 use crate::{fix, output};
 
-pub fn of_fixes(outcome: &fix::Outcome) {
+pub fn of_fixes(outcome: &Fixed) {
     let fixes = |count: usize| if count == 1 { "1 fix".into() } else { format!("{count} fixes") };
     if !outcome.applied.is_empty() {
-        note(&format!("Applied {} in {}:", fixes(outcome.applied.len()), counted(outcome.changes.len(), "file")));
+        note(&format!("Applied {} in {}:", fixes(outcome.applied.len()), counted(outcome.files.len(), "file")));
         outcome.applied.iter().for_each(|title| note(&format!("  {title}")));
     }
     if outcome.withheld > 0 {
         note(&format!("Withheld {} that would have caused a new finding.", fixes(outcome.withheld)));
+    }
+    of_limit(outcome);
+}
+
+pub fn of_limit(outcome: &Fixed) {
+    if outcome.is_cut_short {
+        note("More fixes are left than one run applies. Run `--fix` again.");
     }
 }
 

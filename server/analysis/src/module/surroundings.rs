@@ -1,0 +1,205 @@
+//! Walks the expressions of a file, knowing what stands around each and which names are bound there.
+
+use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, LoopHead, TemplatePart, Word};
+
+/// The blocks, the attribute and the loops that an expression stands in.
+#[derive(Debug, Clone, Default)]
+pub struct Surroundings<'a> {
+    /// The outermost first.
+    pub blocks: Vec<&'a Block>,
+    pub attribute: Option<&'a Attribute>,
+    /// The outermost first.
+    pub binders: Vec<Binder<'a>>,
+}
+
+/// What gives a name to each member of a collection.
+#[derive(Debug, Clone, Copy)]
+pub enum Binder<'a> {
+    /// With the `if` that a member has passed by the time it gets here.
+    Loop(&'a LoopHead, Option<&'a Expr>),
+    Dynamic(&'a Block),
+}
+
+/// How Terraform reads an attribute's expression.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    Value,
+    /// References that are never evaluated, as in `depends_on`.
+    Dependency,
+    /// The `to` of an `import` block, which need not be declared yet.
+    ImportTarget,
+    /// An address in a `moved` or `removed` block, which may be of the past.
+    History,
+    Provider,
+    /// A type, a keyword or the name of an argument.
+    Keyword,
+}
+
+impl<'a> Binder<'a> {
+    pub fn collection(self) -> Option<&'a Expr> {
+        match self {
+            Binder::Loop(head, _) => Some(&head.collection),
+            Binder::Dynamic(block) => Some(&block.body.attribute("for_each")?.value),
+        }
+    }
+
+    pub fn names(self) -> impl Iterator<Item = Word> {
+        let names = match self {
+            Binder::Loop(head, _) => [head.key_name.clone(), Some(head.value_name.clone())],
+            Binder::Dynamic(block) => match block.body.attribute("iterator").map(|it| &it.value) {
+                Some(Expr { kind: ExprKind::Variable(name) | ExprKind::String(name), span, .. }) => {
+                    [Some(Word { text: name.clone(), span: *span }), None]
+                }
+                _ => [block.labels.first().cloned(), None],
+            },
+        };
+        names.into_iter().flatten()
+    }
+}
+
+impl<'a> Surroundings<'a> {
+    /// Visits each expression before those inside it.
+    pub fn walk(body: &'a Body, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        Surroundings::default().body(body, visit);
+    }
+
+    /// The place in `binders` of the one that binds a name, and the name as it stands there.
+    pub fn binding(&self, name: &str) -> Option<(usize, Word)> {
+        let mut binders = self.binders.iter().enumerate().rev();
+        binders.find_map(|(index, binder)| Some((index, binder.names().find(|word| word.text == name)?)))
+    }
+
+    /// Steps into a block.
+    pub fn enter(&mut self, block: &'a Block) {
+        let around = self.blocks.last().filter(|outer| outer.kind.text == "dynamic");
+        self.binders.extend(around.map(|dynamic| Binder::Dynamic(dynamic)));
+        self.blocks.push(block);
+    }
+
+    pub fn reading(&self) -> Reading {
+        let kind = |block: Option<&&'a Block>| block.map_or("", |block| block.kind.text.as_str());
+        let name = self.attribute.map_or("", |attribute| &attribute.name.text);
+        match (kind(self.blocks.first()), kind(self.blocks.last()), name) {
+            ("" | "terraform" | "language", ..) | ("variable", "variable", _) | (_, "dynamic", "iterator") => {
+                Reading::Keyword
+            }
+            (_, "lifecycle", "ignore_changes") | (_, "provisioner", "when" | "on_failure") => Reading::Keyword,
+            (_, "action_trigger", "events" | "on_failure") | ("output", "output", "type") => Reading::Keyword,
+            ("moved" | "removed", _, "from" | "to") => Reading::History,
+            ("import", "import", "to") => Reading::ImportTarget,
+            (_, "resource" | "data" | "ephemeral" | "import" | "action", "provider") => Reading::Provider,
+            ("module", "module", "providers") => Reading::Provider,
+            ("locals", ..) => Reading::Value,
+            (.., "depends_on" | "replace_triggered_by") => Reading::Dependency,
+            _ => Reading::Value,
+        }
+    }
+
+    /// Whether Terraform is known to evaluate the attribute. What a later release adds may hold words of any kind.
+    pub fn is_evaluated(&self) -> bool {
+        let kinds: Vec<&str> = self.blocks.iter().map(|block| block.kind.text.as_str()).collect();
+        let name = self.attribute.map_or("", |attribute| &attribute.name.text);
+        let is_condition = matches!(name, "condition" | "error_message");
+        let kinds = match kinds[..] {
+            ["check", "data", ..] => &kinds[1..],
+            _ => &kinds,
+        };
+        match kinds {
+            ["resource" | "data" | "ephemeral" | "module", "lifecycle"] => {
+                matches!(name, "enabled" | "replace_triggered_by" | "prevent_destroy")
+            }
+            [_, "lifecycle", "precondition" | "postcondition" | "action_trigger"]
+            | ["output", "precondition"]
+            | ["variable", "validation"]
+            | ["check", "assert"] => is_condition,
+            [_, "lifecycle", ..] => false,
+            ["resource" | "data" | "ephemeral" | "provider", ..] | ["action", "config", ..] => true,
+            ["locals"] | ["module"] | ["module", "_"] => true,
+            ["action"] => matches!(name, "count" | "for_each"),
+            ["output"] => matches!(name, "value" | "depends_on"),
+            ["import"] => matches!(name, "id" | "identity" | "for_each"),
+            _ => false,
+        }
+    }
+
+    fn body(&mut self, body: &'a Body, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        let outer = self.binders.len();
+        for attribute in &body.attributes {
+            let dynamic = self.blocks.last().filter(|it| it.kind.text == "dynamic" && attribute.name.text == "labels");
+            self.binders.extend(dynamic.map(|block| Binder::Dynamic(block)));
+            self.attribute = Some(attribute);
+            self.expression(&attribute.value, visit);
+            self.binders.truncate(outer);
+        }
+        for block in &body.blocks {
+            self.enter(block);
+            self.body(&block.body, visit);
+            self.blocks.pop();
+            self.binders.truncate(outer);
+        }
+    }
+
+    fn expression(&mut self, expr: &'a Expr, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        visit(expr, self);
+        match &expr.kind {
+            ExprKind::For(parts) => {
+                self.expression(&parts.head.collection, visit);
+                let results = parts.key.iter().chain([&parts.value]).map(|result| (result, parts.condition.as_ref()));
+                for (inner, filter) in results.chain(parts.condition.iter().map(|condition| (condition, None))) {
+                    self.binders.push(Binder::Loop(&parts.head, filter));
+                    self.expression(inner, visit);
+                    self.binders.pop();
+                }
+            }
+            ExprKind::Template(parts) => self.template(parts, visit),
+            ExprKind::Call(call)
+                if let ("convert", [value, ty]) = (call.name.text.trim_start_matches("core::"), &*call.arguments) =>
+            {
+                self.expression(value, visit);
+                self.defaults_in_type(ty, visit);
+            }
+            // The name at the start of a reference is no expression of its own.
+            ExprKind::Traversal(traversal) if matches!(traversal.source.kind, ExprKind::Variable(_)) => {
+                expr.for_each_child(&mut |child| {
+                    if !std::ptr::eq(child, &traversal.source) {
+                        self.expression(child, visit);
+                    }
+                });
+            }
+            _ => expr.for_each_child(&mut |child| self.expression(child, visit)),
+        }
+    }
+
+    /// The words of a type are no references, but the default of an optional attribute is an expression.
+    fn defaults_in_type(&mut self, ty: &'a Expr, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        match &ty.kind {
+            ExprKind::Call(call)
+                if let ("optional", [inner, default]) = (call.name.text.as_str(), &*call.arguments) =>
+            {
+                self.defaults_in_type(inner, visit);
+                self.expression(default, visit);
+            }
+            _ => ty.for_each_child(&mut |inner| self.defaults_in_type(inner, visit)),
+        }
+    }
+
+    fn template(&mut self, parts: &'a [TemplatePart], visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        for part in parts {
+            match part {
+                TemplatePart::Text(_) => {}
+                TemplatePart::Interpolation(value) => self.expression(value, visit),
+                TemplatePart::If(directive) => {
+                    self.expression(&directive.condition, visit);
+                    self.template(&directive.then, visit);
+                    self.template(&directive.otherwise, visit);
+                }
+                TemplatePart::For(directive) => {
+                    self.expression(&directive.head.collection, visit);
+                    self.binders.push(Binder::Loop(&directive.head, None));
+                    self.template(&directive.body, visit);
+                    self.binders.pop();
+                }
+            }
+        }
+    }
+}

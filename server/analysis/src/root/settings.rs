@@ -1,0 +1,35 @@
+//! What the user says about a run that the configuration does not.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use foreplan_schemas::Provider;
+use foreplan_value::Engine;
+use semver::Version;
+
+/// Flags, environment variables and editor settings, which win over what the files say.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The folders that were opened. `file()` reads only inside these, a root's repository and the modules in use.
+    pub workspace: Vec<PathBuf>,
+    /// `TF_VAR_name` without the prefix. The tfvars files of a root override these.
+    pub environment: Vec<(String, String)>,
+    /// `--var` and `--var-file`, in order. These override the tfvars files of a root.
+    pub assignments: Vec<Assignment>,
+    pub engine: Option<Engine>,
+    pub engine_version: Option<Version>,
+    /// By source, such as `hashicorp/aws`.
+    pub provider_versions: BTreeMap<String, Version>,
+    /// Takes the place of the baseline that foreplan.toml names.
+    pub baseline: Option<PathBuf>,
+    /// Schemas that the user added, beside the bundled ones.
+    pub added_providers: Vec<&'static Provider>,
+}
+
+/// A `--var` or a `--var-file`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Assignment {
+    Variable { name: String, text: String },
+    File(PathBuf),
+}

@@ -1,0 +1,259 @@
+//! Files as they are read and parsed, and places in them.
+
+mod files;
+mod nodes;
+mod store;
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use foreplan_syntax::{Block, File, MAX_BYTES, NodeId, Span, SyntaxError};
+use foreplan_value::FileId;
+
+pub use files::{Entry, EntryKind, Files, MemoryFiles, relative_path};
+pub use store::{Dependencies, Reader, Store};
+
+/// What a file is to Terraform, going by its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    /// `.tf` or `.tofu`, also with `.json` after it.
+    Configuration,
+    /// `.tfvars`, also with `.json` after it.
+    Variables,
+}
+
+impl FileKind {
+    pub fn of(path: &Path) -> Option<FileKind> {
+        let name = path.file_name()?.to_str()?;
+        match name.strip_suffix(".json").unwrap_or(name).rsplit_once('.')?.1 {
+            "tf" | "tofu" if !name.starts_with('.') => Some(FileKind::Configuration),
+            "tfvars" => Some(FileKind::Variables),
+            _ => None,
+        }
+    }
+}
+
+/// The text and the tree of one file, as it was when it was read.
+pub struct Source {
+    pub id: FileId,
+    pub path: Arc<Path>,
+    /// Each byte that is not UTF-8 stands as `?`, so offsets hold for the file on disk too.
+    pub text: String,
+    pub tree: File,
+    /// Where the bytes are that are not UTF-8.
+    undecoded: Vec<u32>,
+    line_starts: OnceLock<Vec<u32>>,
+    /// How many characters start before each stretch of the text, so that a column of a huge line is found at once.
+    characters: OnceLock<Vec<usize>>,
+    /// The id of each block and attribute, sorted, with the index of the top-level block that holds it.
+    holders: OnceLock<Vec<(NodeId, usize)>>,
+}
+
+/// Lines and columns start at 1, and columns count characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Source {
+    pub(crate) fn parse(id: FileId, path: Arc<Path>, content: std::io::Result<Arc<[u8]>>) -> Source {
+        let mut undecoded = Vec::new();
+        let (text, tree) = match content {
+            Err(error) => {
+                unreadable(format!("This file cannot be read: {error}."), error.kind() == ErrorKind::FileTooLarge)
+            }
+            Ok(bytes) if bytes.contains(&0) => {
+                unreadable("This file is UTF-16 or binary. Save it as UTF-8.".into(), false)
+            }
+            Ok(bytes) if bytes.len() > MAX_BYTES => {
+                unreadable(format!("This file cannot be read: it is over {} MiB.", MAX_BYTES >> 20), true)
+            }
+            Ok(bytes) => {
+                let text = decode(&bytes, &mut undecoded);
+                let tree = match (is_json(&path), FileKind::of(&path)) {
+                    _ if path.extension().is_some_and(|extension| extension == "toml") => File::default(),
+                    (false, Some(FileKind::Configuration)) => foreplan_syntax::parse(&text),
+                    (false, _) => foreplan_syntax::parse_variables(&text),
+                    (true, Some(FileKind::Configuration)) => foreplan_syntax::parse_json(&text),
+                    (true, _) => foreplan_syntax::parse_json_variables(&text),
+                };
+                (text, tree)
+            }
+        };
+        let (line_starts, characters, holders) = Default::default();
+        Source { id, path, text, tree, undecoded, line_starts, characters, holders }
+    }
+
+    /// Whether a `?` in this part of the text stands for a byte that is not UTF-8.
+    pub fn has_undecoded(&self, span: Span) -> bool {
+        self.undecoded.get(self.undecoded.partition_point(|at| *at < span.start)).is_some_and(|at| *at < span.end)
+    }
+
+    pub fn is_json(&self) -> bool {
+        is_json(&self.path)
+    }
+
+    /// False under `.terraform`. [`Root::owns`](crate::Root::owns) also knows of modules that are installed elsewhere.
+    pub fn is_owned(&self) -> bool {
+        is_owned(&self.path)
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// The top-level block that holds a node, if any does.
+    pub fn block_around(&self, node: NodeId) -> Option<&Block> {
+        let blocks = &self.tree.body.blocks;
+        let holders = self.holders.get_or_init(|| {
+            let (mut holders, mut pending): (Vec<_>, Vec<_>) = (Vec::new(), blocks.iter().zip(0..).collect());
+            while let Some((block, top)) = pending.pop() {
+                holders.extend(block.body.attributes.iter().map(|it| it.id).chain([block.id]).map(|id| (id, top)));
+                pending.extend(block.body.blocks.iter().map(|inner| (inner, top)));
+            }
+            holders.sort_unstable();
+            holders
+        });
+        // The ids of an attribute's expressions follow its own.
+        let (_, top) = holders[..holders.partition_point(|(id, _)| *id <= node)].last()?;
+        blocks.get(*top)
+    }
+
+    /// Where an attribute, an expression or a block's header is.
+    pub fn span_of(&self, node: NodeId) -> Option<Span> {
+        self.block_around(node).and_then(|block| block.span_of(node)).or_else(|| self.tree.span_of(node))
+    }
+
+    /// Whether a span here and one in another version of this file are sure to parse alike.
+    pub(crate) fn has_same_text(&self, span: Span, other: &Source, other_span: Span) -> bool {
+        let is_sound = |source: &Source, span: Span| {
+            source.tree.errors.iter().all(|error| error.span.end < span.start || span.end < error.span.start)
+        };
+        (std::ptr::eq(self, other) && span == other_span)
+            || (self.id == other.id
+                && self.slice(span) == other.slice(other_span)
+                && is_sound(self, span)
+                && is_sound(other, other_span)
+                && !self.is_json())
+    }
+
+    /// A byte order mark takes no column.
+    pub fn position(&self, offset: u32) -> Position {
+        let starts = self.line_starts.get_or_init(|| {
+            let first = if self.text.starts_with('\u{feff}') { 3 } else { 0 };
+            std::iter::once(first).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
+        });
+        let line = starts.partition_point(|start| *start <= offset).max(1);
+        Position {
+            line,
+            column: self.characters_before(offset).saturating_sub(self.characters_before(starts[line - 1])) + 1,
+        }
+    }
+
+    fn characters_before(&self, offset: u32) -> usize {
+        const STRETCH: usize = 1024;
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
+        let (bytes, offset) = (self.text.as_bytes(), self.text.len().min(offset as usize));
+        let totals = self.characters.get_or_init(|| {
+            let running = bytes.chunks(STRETCH).scan(0, |total, stretch| {
+                *total += count(stretch);
+                Some(*total)
+            });
+            std::iter::once(0).chain(running).collect()
+        });
+        totals[offset / STRETCH] + count(&bytes[offset / STRETCH * STRETCH..offset])
+    }
+}
+
+pub(crate) fn is_owned(path: &Path) -> bool {
+    !path.components().any(|component| component.as_os_str() == ".terraform")
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
+fn unreadable(message: String, is_past_limit: bool) -> (String, File) {
+    let mut tree =
+        File { errors: vec![SyntaxError { span: Span::default(), message, is_past_limit }], ..File::default() };
+    tree.body.damaged = true;
+    (String::new(), tree)
+}
+
+fn decode(bytes: &[u8], undecoded: &mut Vec<u32>) -> String {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.to_owned();
+    }
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        for _ in chunk.invalid() {
+            undecoded.push(text.len() as u32);
+            text.push('?');
+        }
+    }
+    text
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.path.fmt(formatter)
+    }
+}
+
+/// A span in the text of a file as it was analysed. Locations compare by path and span.
+#[derive(Debug, Clone)]
+pub struct Location {
+    pub source: Arc<Source>,
+    pub span: Span,
+}
+
+impl Location {
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    pub fn start(&self) -> Position {
+        self.source.position(self.span.start)
+    }
+
+    pub fn end(&self) -> Position {
+        self.source.position(self.span.end)
+    }
+
+    pub fn text(&self) -> &str {
+        self.source.slice(self.span)
+    }
+
+    fn key(&self) -> (&Path, Span) {
+        (self.path(), self.span)
+    }
+}
+
+impl PartialEq for Location {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Location {}
+
+impl PartialOrd for Location {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Location {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl std::hash::Hash for Location {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}

@@ -1,0 +1,85 @@
+//! `foreplan check`.
+
+mod baseline;
+mod progress;
+mod summary;
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use foreplan_analysis::FileKind;
+use foreplan_rules::{Finding, Fix, Fixed, Severity};
+
+use crate::arguments::Check;
+use crate::discover::{self, Discovered};
+use crate::disk::Disk;
+use crate::terminal::{self, WorkingFolder};
+use crate::workspace::Workspace;
+use crate::{fix, output};
+
+pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
+    let here = WorkingFolder::current()?;
+    let mut discovered = Discovered::default();
+    let tops: Vec<PathBuf> =
+        options.paths.iter().map(|path| add(path, &mut discovered)).collect::<anyhow::Result<_>>()?;
+    let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
+    let mut settings = super::settings(tops.clone(), &options.variables)?;
+    settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
+    let is_fixing = options.fix || options.diff;
+    let mut workspace = Workspace::over(if is_fixing { Disk::for_fixing() } else { Disk::default() }, settings);
+    if is_fixing {
+        workspace.checker.set_neighbours(&discover::neighbours(&tops, &here.0));
+    }
+
+    let min_severity = options.min_severity.into();
+    progress::advance(&mut workspace.checker, &modules);
+    let mut report = workspace.checker.check(&modules);
+    super::stop_on_bad_settings(report.settings_problems(), &here)?;
+    if is_fixing {
+        let is_wanted = |finding: &Finding, fix: &Fix| {
+            finding.severity >= min_severity && fix::is_applicable(fix, options.unsafe_fixes)
+        };
+        let outcome = workspace.checker.fix(&modules, &mut report, is_wanted);
+        if options.diff {
+            return show_diff(&outcome, &here);
+        }
+        fix::write(&outcome)?;
+        summary::of_fixes(&outcome);
+    }
+    if let Some(path) = &options.write_baseline {
+        return baseline::write(path, &workspace.checker, &tops).map(|()| ExitCode::SUCCESS);
+    }
+
+    workspace.prove(&mut report, min_severity);
+    let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
+    terminal::print(|stream| output::write(options.output_format, &shown, &here, stream))?;
+    summary::of_report(&report, options, &discovered.problems, &here);
+    let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
+    // Freeing every tree one by one would only delay the exit.
+    std::mem::forget((workspace, report));
+    Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn show_diff(outcome: &Fixed, here: &WorkingFolder) -> anyhow::Result<ExitCode> {
+    let is_terminal = std::io::stdout().is_terminal();
+    terminal::print_exactly(|output| fix::diff::write(outcome, here, output, is_terminal))?;
+    terminal::note(&format!("Would change {}.", terminal::counted(outcome.files.len(), "file")));
+    summary::of_limit(outcome);
+    Ok(if outcome.files.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Adds the modules that one argument names, and gives the folder that it opens.
+fn add(given: &Path, discovered: &mut Discovered) -> anyhow::Result<PathBuf> {
+    let real = super::existing(given)?;
+    if real.is_dir() {
+        discovered.search(&real);
+        return Ok(real);
+    }
+    anyhow::ensure!(FileKind::of(given).is_some(), "{} is neither a folder nor a Terraform file", given.display());
+    // A linked file belongs to the module that holds the link.
+    let mut folder = crate::disk::in_real_folder(&std::path::absolute(given)?);
+    folder.pop();
+    discovered.modules.insert(folder.clone());
+    Ok(folder)
+}

@@ -1,0 +1,70 @@
+//! The instances of the document's module in the plans at hand.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_analysis::Frame;
+use foreplan_analysis::Surroundings;
+use foreplan_analysis::{Instance, Plan, relative_path};
+use foreplan_syntax::{Expr, Name};
+use foreplan_value::{Error, Value};
+use rustc_hash::FxHashSet;
+
+use crate::Document;
+
+/// The document's module as one caller evaluates it.
+pub struct Use<'p> {
+    pub plan: &'p Plan,
+    pub instance: &'p Instance,
+    /// The root's folder and the module's address.
+    pub name: String,
+}
+
+impl<'a> Document<'a> {
+    /// In the plans that were last checked.
+    pub(crate) fn uses(&self) -> Vec<Use<'a>> {
+        self.checker.open_plans().flat_map(|plan| self.uses_in(plan)).collect()
+    }
+
+    pub(crate) fn uses_in<'p>(&self, plan: &'p Plan) -> Vec<Use<'p>> {
+        let root = plan.root.folder();
+        let holds_all =
+            |top: &&Path| self.folders.first().into_iter().chain(self.folders.last()).all(|it| it.starts_with(top));
+        let top = root.ancestors().find(holds_all).unwrap_or(root);
+        let folder = if top == root { Name::default() } else { relative_path(top, root) };
+        let (mut uses, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut pending = vec![(&*plan.instance, String::new())];
+        while let Some((instance, address)) = pending.pop() {
+            let module = &instance.node.module;
+            if module.folder == self.module.folder {
+                let name = match (folder.as_str(), address.trim_start_matches('.')) {
+                    ("", "") => "the root".into(),
+                    ("", only) | (only, "") => only.into(),
+                    (folder, address) => format!("{folder}: {address}"),
+                };
+                uses.push(Use { plan, instance, name });
+                continue;
+            }
+            let first = pending.len();
+            for call in instance.calls() {
+                for (each, child) in call.instances.iter().filter_map(|it| Some((&it.each, it.module.as_ref()?))) {
+                    if seen.insert(Arc::as_ptr(child)) {
+                        let name = &module.calls.keys()[call.index];
+                        pending.push((child, format!("{address}.module.{name}{}", each.shown_key())));
+                    }
+                }
+            }
+            pending[first..].reverse();
+        }
+        uses
+    }
+
+    pub(crate) fn evaluate(&self, used: &Use, frame: &Frame, expr: &Expr) -> Result<Value, Error> {
+        used.plan.evaluate(&self.checker.store().reader(), used.instance, expr, self.source.id, &frame.bindings)
+    }
+
+    /// Never empty.
+    pub(crate) fn frames(&self, used: &Use, around: &Surroundings) -> Vec<Frame> {
+        used.plan.frames(&self.checker.store().reader(), used.instance, self.source.id, around)
+    }
+}

@@ -1,0 +1,148 @@
+//! Applies fixes until none is left, for `--fix` and for an editor's fix-all.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::overlay::Overlay;
+use super::tally::Tally;
+use super::{Checker, Reach, Report};
+use crate::finding::{Finding, Fix, Severity};
+use crate::fix::{EditSet, differences};
+
+/// A fix may wait for one that it overlaps, or uncover another.
+const MAX_ROUNDS: usize = 200;
+
+/// What [`Checker::fix`] did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Fixed {
+    /// The title of each fix that was applied.
+    pub applied: Vec<String>,
+    /// How many were tried and undone, because they brought a finding of their own.
+    pub withheld: usize,
+    /// It stopped at its limit of rounds, with fixes left to apply.
+    pub is_cut_short: bool,
+    /// By the path with its links followed.
+    pub files: BTreeMap<PathBuf, FixedFile>,
+}
+
+/// The text of a file before and after its fixes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FixedFile {
+    pub original: String,
+    pub fixed: String,
+}
+
+/// Whether the user wants this fix of this finding.
+type Wanted<'a> = &'a dyn Fn(&Finding, &Fix) -> bool;
+
+/// Names a fix in a way that outlives edits elsewhere, so that none is tried twice.
+type Attempt = (&'static str, PathBuf, Option<String>, String, String);
+
+impl Checker {
+    /// Applies the wanted fixes that hold up, in memory, starting from the report of the last check. That is left with
+    /// what remains, and from then on this checker sees the fixed text in place of those files.
+    pub fn fix(
+        &mut self,
+        folders: &[PathBuf],
+        report: &mut Report,
+        is_wanted: impl Fn(&Finding, &Fix) -> bool,
+    ) -> Fixed {
+        self.fix_within(folders, Reach::AllFiles, report, &is_wanted)
+    }
+
+    /// Every safe fix of the warnings and errors that are marked in a file, as one fix. An editor saves only that file,
+    /// so a fix that edits another is left out.
+    pub fn fix_all(&self, folders: &[PathBuf], file: &Path) -> Option<Fix> {
+        let is_wanted = |finding: &Finding, fix: &Fix| {
+            let is_marked = finding.ends.iter().chain([&finding.location]).any(|place| place.path() == file);
+            let stays_inside = fix.edits.iter().all(|edit| edit.location.path() == file);
+            finding.severity > Severity::Hint && fix.safe && is_marked && stays_inside
+        };
+        let mut draft = Checker::over(self.store.fork(|files| files), self.settings.clone());
+        draft.set_open(vec![file.into()]);
+        let mut report = draft.check_open(folders);
+        let outcome = draft.fix_within(folders, Reach::OpenFiles, &mut report, &is_wanted);
+        let edits = differences(&self.store.reader().source(file), &outcome.files.values().next()?.fixed);
+        let amount = if outcome.is_cut_short { "the first" } else { "all" };
+        let title = format!("Apply {amount} of Foreplan's safe fixes");
+        (!edits.is_empty()).then_some(Fix { title, safe: true, edits, needs_sole_caller: Vec::new() })
+    }
+
+    fn fix_within(&mut self, folders: &[PathBuf], reach: Reach, report: &mut Report, is_wanted: Wanted) -> Fixed {
+        let overlay = Overlay::default();
+        self.store = self.store.fork(overlay.view());
+        let (mut outcome, mut tried) = (Fixed::default(), FxHashSet::default());
+        let mut proven = self.proven(report, is_wanted);
+        // A batch that does harm is halved until the fix at fault stands alone.
+        let (mut batch_size, mut rounds) = (usize::MAX, 0);
+        loop {
+            let (batch, attempts) = self.next_batch(&proven, &tried, batch_size);
+            if attempts.is_empty() || rounds == MAX_ROUNDS {
+                return Fixed { is_cut_short: !attempts.is_empty(), ..outcome };
+            }
+            let edited: Vec<_> = batch.applied().collect();
+            edited.iter().for_each(|(file, edits, text)| overlay.write(&mut self.store, file, edits, text));
+            let after = self.check_within(folders, reach);
+            if Tally::of(&after.findings).is_worse_than(&Tally::of(&report.findings)) {
+                for (file, edits, _) in &edited {
+                    overlay.write(&mut self.store, file, edits, &edits[0].location.source.text);
+                }
+                batch_size = attempts.len() / 2;
+                if attempts.len() > 1 {
+                    continue;
+                }
+                outcome.withheld += 1;
+                self.check_within(folders, reach);
+            } else {
+                for (file, edits, fixed) in edited {
+                    let original = outcome
+                        .files
+                        .remove(file)
+                        .map_or_else(|| edits[0].location.source.text.clone(), |it| it.original);
+                    outcome.files.insert(file.clone(), FixedFile { original, fixed });
+                }
+                outcome.applied.extend(attempts.iter().map(|(.., title)| title.clone()));
+                (proven, rounds) = (self.proven(&after, is_wanted), rounds + 1);
+                *report = after;
+            }
+            tried.extend(attempts);
+            batch_size = usize::MAX;
+        }
+    }
+
+    /// The findings that have wanted fixes, with those of them that are proven.
+    fn proven(&self, report: &Report, is_wanted: Wanted) -> Vec<Finding> {
+        let with_wanted = |finding: &Finding| {
+            let fixes: Vec<Fix> = finding.fixes.iter().filter(|fix| is_wanted(finding, fix)).cloned().collect();
+            (!fixes.is_empty()).then(|| Finding { fixes, ..finding.clone() })
+        };
+        let mut findings: Vec<Finding> = report.findings.iter().filter_map(with_wanted).collect();
+        self.prove(&mut findings);
+        findings
+    }
+
+    /// The first untried fix of each finding. One that overlaps an earlier one waits for the next round.
+    fn next_batch<'a>(
+        &self,
+        findings: &'a [Finding],
+        tried: &FxHashSet<Attempt>,
+        size: usize,
+    ) -> (EditSet<'a>, Vec<Attempt>) {
+        let (mut batch, reader) = (EditSet::default(), self.store.reader());
+        let candidates = findings.iter().filter_map(|finding| {
+            finding.fixes.iter().map(|fix| (fix, attempt(finding, fix))).find(|(_, attempt)| !tried.contains(attempt))
+        });
+        let attempts =
+            candidates.filter(|(fix, _)| batch.add(&reader, &fix.edits)).map(|(_, it)| it).take(size).collect();
+        (batch, attempts)
+    }
+}
+
+fn attempt(finding: &Finding, fix: &Fix) -> Attempt {
+    let Finding { rule, root, address, location, .. } = finding;
+    (rule, root.clone(), address.clone(), location.text().to_owned(), fix.title.clone())
+}

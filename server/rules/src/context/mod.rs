@@ -1,0 +1,139 @@
+//! What a rule sees of a root, and how it reports.
+
+mod disruptive_changes;
+mod plan_index;
+mod prediction;
+mod switches;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
+
+use foreplan_analysis::{Location, Plan, Reader, Root, Source, Store};
+use foreplan_syntax::Name;
+use foreplan_value::Site;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::finding::{Finding, Fix, Severity};
+use crate::wording::Wording;
+use disruptive_changes::DisruptiveChanges;
+pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
+pub use prediction::{Doubt, Exposed, Prediction};
+pub use switches::{needs_flipping, switches_in};
+
+/// The comments by which a user turns findings off.
+pub trait Suppresses {
+    /// Whether one covers any of the places of a rule's finding.
+    fn suppresses(&self, rule: &str, places: &dyn Fn() -> Vec<Location>) -> bool;
+}
+
+/// The two plans of one root, and where a rule reports.
+pub struct Context<'a> {
+    pub reader: &'a Reader<'a>,
+    pub root: &'a Root,
+    pub create: PlanIndex<'a>,
+    pub update: PlanIndex<'a>,
+    disruptive_changes: OnceCell<DisruptiveChanges>,
+    wants_fixes: bool,
+    running: Cell<&'static str>,
+    suppressions: &'a dyn Suppresses,
+    found: RefCell<Found>,
+}
+
+/// The findings of the rule that is running.
+#[derive(Default)]
+struct Found {
+    /// None stands for one that a graver one has replaced.
+    findings: Vec<Option<Finding>>,
+    /// For each cause and severity, the index of the finding and its victims.
+    predictions: FxHashMap<(Site, Severity), (usize, FxHashSet<Name>)>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        reader: &'a Reader<'a>,
+        create: &'a Plan,
+        update: &'a Plan,
+        suppressions: &'a dyn Suppresses,
+        wants_fixes: bool,
+    ) -> Self {
+        Context {
+            disruptive_changes: OnceCell::new(),
+            wants_fixes,
+            running: Cell::new(""),
+            suppressions,
+            reader,
+            root: &create.root,
+            create: PlanIndex::of(create),
+            update: PlanIndex::of(update),
+            found: RefCell::default(),
+        }
+    }
+
+    pub fn run(&self, rule: &'static str, check: fn(&Context)) -> Vec<Finding> {
+        self.running.set(rule);
+        check(self);
+        self.found.take().findings.into_iter().flatten().map(|finding| Finding { rule, ..finding }).collect()
+    }
+
+    fn is_suppressed(&self, places: impl Fn() -> Vec<Location>) -> bool {
+        self.suppressions.suppresses(self.running.get(), &places)
+    }
+
+    pub fn disruptive_changes(&self) -> &DisruptiveChanges {
+        self.disruptive_changes.get_or_init(|| DisruptiveChanges::of(&self.create, &self.update))
+    }
+
+    pub fn store(&self) -> &'a Store {
+        self.reader.store
+    }
+
+    pub fn source(&self, site: Site) -> Option<Arc<Source>> {
+        self.store().source(site.file)
+    }
+
+    pub fn wording(&self) -> Wording<'a> {
+        Wording { store: self.store(), root: self.root.folder() }
+    }
+
+    /// Reports a finding that predicts no outcome.
+    pub fn remark(&self, severity: Severity, location: Location, message: String) {
+        if self.is_suppressed(|| vec![location.clone()]) {
+            return;
+        }
+        let finding = Finding::plain("", severity, self.root.folder().into(), location, message);
+        self.found.borrow_mut().findings.push(Some(finding));
+    }
+
+    /// A second victim of a cause joins the finding of the first. Hints are kept apart, so that no warning claims a
+    /// victim that is only suspected, and so are warnings from errors.
+    pub fn predict(&self, prediction: Prediction, fixes: impl FnOnce() -> Vec<Fix>) {
+        if self.is_suppressed(|| prediction.places(self)) {
+            return;
+        }
+        let (cause, severity, address) = (prediction.cause(), prediction.severity(), prediction.address.clone());
+        let Found { findings, predictions } = &mut *self.found.borrow_mut();
+        for other in [Severity::Error, Severity::Warning, Severity::Hint] {
+            match predictions.get(&(cause, other)).filter(|(_, victims)| victims.contains(&address)) {
+                Some(_) if other >= severity => return,
+                Some((index, victims)) if victims.len() == 1 => {
+                    findings[*index] = None;
+                    predictions.remove(&(cause, other));
+                }
+                _ => {}
+            }
+        }
+        if let Some((index, victims)) = predictions.get_mut(&(cause, severity))
+            && let Some(first) = &mut findings[*index]
+        {
+            first.also.push(address.to_string());
+            victims.insert(address);
+            let end = prediction.location(self);
+            return first.ends.extend(end.filter(|end| *end != first.location && !first.ends.contains(end)));
+        }
+        let fixes = if self.wants_fixes { fixes() } else { Vec::new() };
+        if let Some(finding) = prediction.into_finding(self, fixes) {
+            predictions.insert((cause, severity), (findings.len(), FxHashSet::from_iter([address])));
+            findings.push(Some(finding));
+        }
+    }
+}

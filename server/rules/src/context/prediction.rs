@@ -1,0 +1,289 @@
+//! From what a rule foresees to a finding: how sure it is, where it sits, and what it rests on.
+
+use foreplan_analysis::{At, Basis, Exposure, Location, ProviderChoice, Target, Verdict, references_in};
+use foreplan_schemas::quirks::Quirk;
+use foreplan_syntax::Name;
+use foreplan_value::{Assumption, Event, Marks, Site, Step, Trail, Wait};
+
+use crate::context::Context;
+use crate::context::{Subject, Visit};
+use crate::finding::{Finding, Fix, Note, Outcome, Severity};
+use crate::wording::explain;
+
+/// More than this many assumptions or defaults make a message too long to read.
+const MAX_PREMISES: usize = 2;
+const LONGEST_QUOTE: usize = 80;
+
+/// What a rule foresees, before its assumptions set the severity.
+pub struct Prediction<'a> {
+    pub visit: &'a Visit<'a>,
+    pub address: Name,
+    pub outcome: Outcome,
+    /// If nothing is in doubt.
+    pub severity: Severity,
+    /// The attribute or block where the value does its harm.
+    pub sink: Site,
+    /// The caption of the trail's last step.
+    pub harm: String,
+    /// What sets it off, such as `Apply`. The message is this, "will" or "may", and the effect.
+    pub occasion: String,
+    /// What happens then, and why.
+    pub effect: String,
+    pub steps: Vec<&'a Step>,
+    /// Victims with the same cause share a finding. A `depends_on` on the way takes its place.
+    pub cause: Site,
+    pub premise: Trail,
+    pub quirk: Option<Exposed<'a>>,
+    /// Why it is only a hint.
+    pub doubt: Option<Doubt>,
+}
+
+/// Each holds a sentence for the message.
+pub enum Doubt {
+    /// It may not happen at all.
+    Unconfirmed(String),
+    /// It happens, but it is meant, or slight, or needs an unusual change.
+    Unusual(String),
+}
+
+/// A quirk that a version of the provider has, and whose guard does not rule it out.
+#[derive(Clone)]
+pub struct Exposed<'a> {
+    pub quirk: &'static Quirk,
+    pub provider: &'a ProviderChoice,
+    pub exposure: Exposure,
+    pub verdict: Verdict,
+}
+
+impl<'a> Subject<'a> {
+    /// The quirks that hold, or may hold, for this instance.
+    pub fn quirks<T>(self, pick: impl Fn(&'static Quirk) -> Option<T>) -> impl Iterator<Item = (Exposed<'a>, T)> {
+        let quirks = self.plan.kind.iter().flat_map(|kind| &kind.quirks);
+        quirks.filter_map(move |quirk| {
+            let picked = pick(quirk)?;
+            let provider = self.plan.provider.as_deref()?;
+            let (exposure, verdict) = (provider.exposure_to(quirk), foreplan_analysis::verdict(quirk, self.config()));
+            let holds = exposure != Exposure::No && !matches!(verdict, Verdict::Fails);
+            holds.then_some((Exposed { quirk, provider, exposure, verdict }, picked))
+        })
+    }
+
+    /// `trail` is that of the value, for the assumptions in it.
+    pub fn prediction(self, outcome: Outcome, severity: Severity, sink: Site, trail: &Trail) -> Prediction<'a> {
+        let premise = self.instance.each.premise.join(trail);
+        Prediction::new(self.visit, &self.plan.address, outcome, severity, sink, &premise)
+    }
+}
+
+impl Exposed<'_> {
+    /// Such as `aws 3.52.0`.
+    pub fn version(&self) -> String {
+        let name = self.provider.name();
+        match (&self.provider.version, self.quirk.versions.end()) {
+            (_, Some(end)) if self.exposure == Exposure::Permitted => format!("{name} before {end}"),
+            (Some(version), _) if self.provider.basis == Basis::Pinned || self.exposure == Exposure::Assumed => {
+                format!("{name} {version}")
+            }
+            _ => format!("the {name} provider"),
+        }
+    }
+
+    /// Such as ` (fixed in 5.0.0)`.
+    pub fn fixed_in(&self) -> String {
+        let end = self.quirk.versions.end().filter(|_| self.exposure != Exposure::Permitted);
+        end.map(|end| format!(" (fixed in {end})")).unwrap_or_default()
+    }
+
+    fn caveat(&self) -> Option<String> {
+        let (name, version) = (self.provider.name(), self.provider.version.as_ref()?);
+        match (self.exposure, self.provider.basis) {
+            (Exposure::Permitted, _) => Some(format!(
+                "Nothing pins {name}: {version} is not affected, but the constraints allow versions that are."
+            )),
+            (Exposure::Assumed, Basis::NewestThatFits) => Some(format!(
+                "Nothing pins {name}, so this assumes {version}, the newest allowed version that has the arguments in use."
+            )),
+            (Exposure::Assumed, _) => {
+                Some(format!("Nothing pins {name}, so this assumes {version}, the newest allowed version."))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Prediction<'a> {
+    pub fn new(
+        visit: &'a Visit<'a>,
+        address: &Name,
+        outcome: Outcome,
+        severity: Severity,
+        sink: Site,
+        trail: &Trail,
+    ) -> Self {
+        Prediction {
+            visit,
+            address: address.clone(),
+            outcome,
+            severity,
+            sink,
+            harm: String::new(),
+            occasion: String::new(),
+            effect: String::new(),
+            steps: Vec::new(),
+            cause: sink,
+            premise: visit.premise.join(trail),
+            quirk: None,
+            doubt: None,
+        }
+    }
+
+    pub fn cause(&self) -> Site {
+        self.depends_on().map_or(self.cause, |step| step.site)
+    }
+
+    fn depends_on(&self) -> Option<&'a Step> {
+        let is_it =
+            |step: &&Step| matches!(step.event, Event::Waits { reason: Wait::ModuleDependsOn | Wait::DependsOn, .. });
+        self.steps.iter().copied().rfind(is_it)
+    }
+
+    fn undecided(&self) -> Option<Site> {
+        match self.quirk.as_ref().map(|exposed| &exposed.verdict) {
+            Some(Verdict::Undecided(argument)) => Some(argument.site),
+            _ => self.steps.iter().find(|step| step.event == Event::Undecided).map(|step| step.site),
+        }
+    }
+
+    pub fn severity(&self) -> Severity {
+        let exposure = self.quirk.as_ref().map_or(Exposure::Certain, |exposed| exposed.exposure);
+        let is_slight = self.quirk.as_ref().is_some_and(|exposed| exposed.quirk.hint_because().is_some());
+        if self.doubt.is_some() || self.undecided().is_some() || exposure == Exposure::Permitted || is_slight {
+            Severity::Hint
+        } else if self.premise.has(Marks::ASSUMED) || exposure == Exposure::Assumed {
+            self.severity.min(Severity::Warning)
+        } else {
+            self.severity
+        }
+    }
+
+    /// The sink, then the inputs, the `depends_on` and the module calls that lead to it, as far as the user owns them.
+    pub fn places(&self, context: &Context) -> Vec<Location> {
+        let calls = self.visit.callers().map(|caller| caller.declaration().block().site());
+        let inputs =
+            self.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. })).map(|step| step.site);
+        let elsewhere = inputs.chain(self.depends_on().map(|step| step.site)).chain(calls);
+        let sink = context.store().locate(self.sink).map(|sink| self.narrowed(sink));
+        sink.into_iter()
+            .chain(elsewhere.filter_map(|site| context.store().locate(site)))
+            .filter(|it| context.root.owns(it.path()))
+            .collect()
+    }
+
+    pub fn location(&self, context: &Context) -> Option<Location> {
+        self.places(context).into_iter().next()
+    }
+
+    /// Within the sink's attribute, the reference that brings the value in.
+    fn narrowed(&self, sink: Location) -> Location {
+        let Some((_, attribute)) =
+            sink.source.attribute_around(self.sink.node).filter(|(_, it)| it.id == self.sink.node)
+        else {
+            return sink;
+        };
+        let (module, node) = (self.visit.module(), &self.visit.instance.node);
+        let brings = |target: Target, event: &Event| match (target, event) {
+            (Target::Local(index), Event::Local { name }) => module.locals.keys()[index] == *name,
+            (Target::Variable(index), Event::Input { name, .. }) => module.variables.keys()[index] == *name,
+            (Target::Call(index), Event::Output { address, .. }) => node.call_address(index) == *address,
+            (Target::Resource(index), _) => object_of(event) == Some(&node.address_of(&module.resources.keys()[index])),
+            _ => false,
+        };
+        let references = references_in(module, At { source: &sink.source, node: &attribute.value });
+        let last = self.steps.iter().rfind(|step| !matches!(step.event, Event::Lost(_) | Event::Undecided));
+        let reference = last.and_then(|step| references.iter().find(|reference| brings(reference.target, &step.event)));
+        let is_one_line = !sink.source.slice(attribute.value.span).contains('\n');
+        let span =
+            reference.map_or(if is_one_line { attribute.value.span } else { attribute.name.span }, |it| it.expr.span);
+        Location { span, source: sink.source.clone() }
+    }
+
+    pub fn into_finding(self, context: &Context, fixes: Vec<Fix>) -> Option<Finding> {
+        let location = self.location(context)?;
+        let store = context.store();
+        let mut trail = explain(store, &self.steps);
+        let sink = store.locate(self.sink).map(|sink| self.narrowed(sink));
+        trail.extend(sink.map(|location| Note { message: self.harm.clone(), location }));
+
+        let first_input = self.steps.iter().copied().find(|step| match &step.event {
+            Event::Input { address, .. } => self.visit.callers().any(|caller| caller.call.address == *address),
+            _ => false,
+        });
+        let other_end = self.depends_on().or(first_input).and_then(|step| store.locate(step.site));
+        Some(Finding {
+            outcome: Some(self.outcome),
+            address: Some(self.address.to_string()),
+            trail,
+            ends: other_end.filter(|end| context.root.owns(end.path()) && *end != location).into_iter().collect(),
+            fixes,
+            ..Finding::plain("", self.severity(), context.root.folder().into(), location, self.full_message(context))
+        })
+    }
+
+    fn full_message(&self, context: &Context) -> String {
+        let is_proven = self.severity() > Severity::Hint
+            || (matches!(self.doubt, Some(Doubt::Unusual(_))) && self.undecided().is_none());
+        let mut sentences =
+            vec![format!("{} {} {}", self.occasion, if is_proven { "will" } else { "may" }, self.effect)];
+        let premises = |marks: Marks| {
+            let mut texts: Vec<String> = Vec::new();
+            for step in self.premise.steps(marks) {
+                let text = match &step.event {
+                    Event::Assumed(what) => match Assumption::of(&step.event) {
+                        Some(assumption) => assumption.told(&context.wording().at(step.site)),
+                        None => what.to_string(),
+                    },
+                    Event::Default { variable } => format!("`var.{variable}`"),
+                    _ => continue,
+                };
+                texts.extend((!texts.contains(&text)).then_some(text));
+            }
+            let rest = texts.len().saturating_sub(MAX_PREMISES);
+            texts.truncate(MAX_PREMISES);
+            texts.extend((rest > 0).then(|| format!("{rest} more")));
+            (!texts.is_empty()).then(|| texts.join(" and "))
+        };
+        sentences.extend(premises(Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")));
+        sentences.extend(premises(Marks::BY_DEFAULT).map(|names| format!("This rests on the default of {names}.")));
+        sentences.extend(self.undecided().map(|site| {
+            let place = context.store().locate(site);
+            let at = context.wording().at(site);
+            match place.as_ref().map(Location::text).filter(|text| text.len() <= LONGEST_QUOTE && !text.contains('\n'))
+            {
+                Some(text) => {
+                    let quoted = text.split_whitespace().collect::<Vec<_>>().join(" ");
+                    format!("It depends on `{quoted}`{at}, which the files do not tell.")
+                }
+                None => format!("It depends on a value{at} that the files do not tell."),
+            }
+        }));
+        sentences.extend(
+            self.quirk
+                .iter()
+                .flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.quirk.hint_because().map(String::from))),
+        );
+        sentences.extend(self.doubt.iter().map(|(Doubt::Unconfirmed(why) | Doubt::Unusual(why))| why.clone()));
+        sentences.join(" ")
+    }
+}
+
+fn object_of(event: &Event) -> Option<&Name> {
+    match event {
+        Event::Computed { address, .. }
+        | Event::ReadLate { address, .. }
+        | Event::Replaced { address, .. }
+        | Event::Recomputed { address, .. }
+        | Event::Stale { address, .. }
+        | Event::Argument { address, .. } => Some(address),
+        _ => None,
+    }
+}

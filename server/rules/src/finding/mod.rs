@@ -1,0 +1,136 @@
+//! What a check returns.
+
+use std::path::PathBuf;
+
+use foreplan_analysis::Location;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    /// Worth knowing, not proven.
+    Hint,
+    /// It goes wrong on an ordinary later change, or under an assumption that the message states.
+    Warning,
+    /// Applying the configuration from empty state fails.
+    Error,
+}
+
+/// What the user would have met without the finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Outcome {
+    InconsistentPlan,
+    PlanError,
+    NeedlessReplacement,
+    NeverSettles,
+}
+
+/// One thing that will go wrong, where, why, and how to mend it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// None for a finding of another kind, such as a syntax error.
+    pub outcome: Option<Outcome>,
+    /// The object that suffers the outcome, with its module path and no instance keys.
+    pub address: Option<String>,
+    /// The other victims of the same cause.
+    pub also: Vec<String>,
+    /// The folder of the root module that it was reached from.
+    pub root: PathBuf,
+    /// The environments of foreplan.toml that it holds in. Empty if the root has none.
+    pub environments: Vec<String>,
+    pub message: String,
+    /// Never inside an installed module.
+    pub location: Location,
+    /// From the cause to the place of the finding.
+    pub trail: Vec<Note>,
+    /// The other places that an editor should mark: the caller's argument or `depends_on`, and the other victims.
+    pub ends: Vec<Location>,
+    /// The preferred one first. See [`Checker::prove`](crate::Checker::prove).
+    pub fixes: Vec<Fix>,
+    /// It tells of a fault in Foreplan, and not in the files.
+    pub(crate) is_crash: bool,
+    /// It is a hint only because a baseline holds it.
+    pub(crate) is_baselined: bool,
+}
+
+/// One step of a finding's trail.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Note {
+    pub message: String,
+    pub location: Location,
+}
+
+/// Edits, in one or more files, that mend a finding.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    pub title: String,
+    /// It cannot change what gets built.
+    pub safe: bool,
+    /// Sorted, and none overlaps another. Each is against the text in its location's source.
+    pub edits: Vec<Edit>,
+    /// Modules that get a new required input, so that the fix holds only if it edits their one caller.
+    pub(crate) needs_sole_caller: Vec<PathBuf>,
+}
+
+/// Puts text in the place of a span.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Edit {
+    pub location: Location,
+    pub text: String,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Hint => "hint",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Outcome::InconsistentPlan => "inconsistent-plan",
+            Outcome::PlanError => "plan-error",
+            Outcome::NeedlessReplacement => "needless-replacement",
+            Outcome::NeverSettles => "never-settles",
+        }
+    }
+}
+
+impl Finding {
+    /// A finding about the text itself, which predicts no outcome.
+    pub(crate) fn plain(
+        rule: &'static str,
+        severity: Severity,
+        root: PathBuf,
+        location: Location,
+        message: String,
+    ) -> Finding {
+        let (also, environments, trail, ends, fixes) = Default::default();
+        Finding {
+            rule,
+            severity,
+            outcome: None,
+            address: None,
+            also,
+            root,
+            environments,
+            message,
+            location,
+            trail,
+            ends,
+            fixes,
+            is_crash: false,
+            is_baselined: false,
+        }
+    }
+
+    pub fn victims(&self) -> impl Iterator<Item = &String> {
+        self.address.iter().chain(&self.also)
+    }
+}

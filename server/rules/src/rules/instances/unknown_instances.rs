@@ -1,0 +1,76 @@
+//! What the rules on `count`, `for_each` and `enabled` share.
+
+use foreplan_analysis::{Declaration, Repeat, Repetition, possible_unknowns};
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Loss, Marks, Site, Step};
+
+use crate::context::Context;
+use crate::context::Prediction;
+use crate::context::Visit;
+use crate::finding::{Fix, Outcome, Severity};
+use crate::fix::deferral::at_the_source;
+use crate::fix::shape::keep_the_shape;
+use crate::wording::unknown_route;
+
+/// A block whose instances the plan cannot tell.
+pub struct Failing<'a> {
+    pub visit: &'a Visit<'a>,
+    pub address: &'a Name,
+    pub declaration: &'a Declaration,
+    pub repetition: &'a Repetition,
+}
+
+/// `error` is what Terraform says, and `unknown` completes "... known only after apply".
+pub fn check(
+    context: &Context,
+    by: Repeat,
+    error: &str,
+    unknown: &str,
+    own_fixes: fn(&Context, &Failing, &[&Step]) -> Vec<Fix>,
+) {
+    for visit in &context.create.visits {
+        let module = visit.module();
+        let resources =
+            visit.instance.resources().map(|plan| (&plan.address, &module.resources[plan.index], &plan.repetition));
+        let calls = visit.instance.calls().map(|call| (&call.address, &module.calls[call.index], &call.repetition));
+        let actions = visit.instance.actions.iter().map(|it| (&it.address, &module.actions[it.index], &it.repetition));
+        for (address, declaration, repetition) in resources.chain(calls).chain(actions) {
+            let Some(repetition) = repetition.as_ref().filter(|repetition| repetition.by == by) else { continue };
+            let value = &repetition.value;
+            // Only the collection itself matters here, not what its members may hold.
+            let possible =
+                || possible_unknowns(&foreplan_value::Value::unseen().with(&value.trail)).filter(|_| value.is_opaque());
+            let Some(trail) = repetition.unknown.clone().or_else(possible) else { continue };
+            let Some(route) = unknown_route(&trail) else { continue };
+            let effect = format!(
+                "stop with \"{error}\" on a fresh environment: {unknown} of {address} {} known only after apply. {}",
+                if by == Repeat::ForEach { "are" } else { "is" },
+                context.wording().source(&route.steps),
+            );
+            let prediction = Prediction {
+                occasion: "Plan".into(),
+                effect,
+                harm: format!("{unknown} must be known during the plan"),
+                cause: shared_cause(visit, &route.steps).unwrap_or(repetition.site),
+                steps: route.steps.clone(),
+                ..Prediction::new(visit, address, Outcome::PlanError, Severity::Error, repetition.site, &trail)
+            };
+            context.predict(prediction, || {
+                let mut fixes = at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
+                fixes.extend(own_fixes(context, &Failing { visit, address, declaration, repetition }, &route.steps));
+                fixes.extend(keep_the_shape(context, &route.steps));
+                fixes
+            });
+        }
+    }
+}
+
+/// Blocks that fail over the same input of their module, or the same loss of shape, are one mistake.
+fn shared_cause(visit: &Visit, steps: &[&Step]) -> Option<Site> {
+    let is_shared = |step: &&&Step| match &step.event {
+        Event::Input { address, .. } => visit.callers().any(|caller| caller.call.address == *address),
+        Event::Lost(loss) => *loss != Loss::Condition,
+        _ => false,
+    };
+    steps.iter().find(is_shared).map(|step| step.site)
+}

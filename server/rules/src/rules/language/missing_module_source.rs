@@ -1,0 +1,66 @@
+use std::path::{Component, Path, PathBuf};
+
+use foreplan_analysis::{EntryKind, Unseen, local_folder, relative_path};
+
+use super::modules;
+use crate::context::Context;
+use crate::finding::Severity;
+use crate::rules::Rule;
+use crate::wording::closest;
+
+pub static RULE: Rule = Rule {
+    id: "missing-module-source",
+    summary: "A module call names a local folder that is not there",
+    page: r#"## What it does
+Reports a `source` that starts with `./` or `../` and leads to no folder. A folder that is there but empty, such as a git
+submodule that is not checked out, is only named among what was not seen.
+
+## Why it is bad
+`terraform init` stops with "Unreadable module directory".
+
+## Example
+```terraform
+module "network" {
+  source = "./modles/network"
+}
+```
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    for node in modules(context) {
+        let module = &node.module;
+        for (call, _) in module.call_blocks().zip(&node.children).filter(|(_, it)| matches!(it, Err(Unseen::Missing))) {
+            let Some(source) = call.source() else { continue };
+            let Some((written, folder)) = source.as_str().zip(local_folder(module, &call)) else { continue };
+            if context.reader.resolve(&folder).is_some() {
+                continue;
+            }
+            let meant = respelled(context, &module.folder, Path::new(written.as_str())).map(|meant| {
+                let path = relative_path(&module.folder, &meant);
+                format!(" Did you mean `{}{path}`?", if path.starts_with("..") { "" } else { "./" })
+            });
+            let message = format!("There is no folder `{written}`.{}", meant.unwrap_or_default());
+            context.remark(Severity::Error, source.location_of(source.span), message);
+        }
+    }
+}
+
+/// A folder that is there: with more or fewer `..`, or else with near names.
+fn respelled(context: &Context, base: &Path, written: &Path) -> Option<PathBuf> {
+    let by_spelling = written.components().try_fold(base.to_path_buf(), |folder, part| {
+        let Component::Normal(name) = part else { return Some(path_clean::clean(folder.join(part))) };
+        let listing = context.reader.listing(&folder);
+        let folders = listing.iter().filter(|entry| entry.kind == EntryKind::Folder);
+        Some(folder.join(closest(name.to_str()?, folders.map(|entry| entry.name.as_str()))?))
+    });
+    let names: PathBuf = written.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+    let by_depth = base.ancestors().map(|folder| folder.join(&names));
+    let is_other_module = |folder: &PathBuf| {
+        folder != base
+            && context.root.may_read(context.reader, folder)
+            && !context.reader.module(folder, true).sources.is_empty()
+    };
+    by_depth.chain(by_spelling).find(is_other_module)
+}

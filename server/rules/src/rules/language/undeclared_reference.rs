@@ -1,0 +1,109 @@
+use foreplan_analysis::{Module, ObjectName, ProviderName, Referent, is_override};
+use foreplan_syntax::{Access, Expr, ExprKind, Span};
+
+use super::per_module::Harm;
+use super::per_module::Mistake;
+use super::per_module::PerModule;
+use crate::rules::Rule;
+use crate::wording::suggestion;
+use foreplan_analysis::{Binder, Reading, Surroundings};
+
+pub static RULE: Rule = Rule {
+    id: "undeclared-reference",
+    summary: "An expression names something that its module does not declare",
+    page: r#"## What it does
+Reports a reference to a variable, a local, a resource, a data source, a module call or a loop variable that is not
+declared. It is silent while a file of the module has a syntax error.
+
+## Why it is bad
+Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken. It lets two
+places pass for now, where this is only a hint: the content of a `dynamic` block that has no member, and a `provider`
+block that no resource uses, here or in a module below. Names inside a block or an argument of the language that Foreplan
+does not know are left alone.
+
+## Example
+```terraform
+variable "region" {}
+
+locals {
+  zone = "${var.regoin}a"
+}
+```
+"#,
+    check: |context| MISTAKES.report(context),
+};
+
+static MISTAKES: PerModule = PerModule::new(search);
+
+/// A module with more mistakes than this lacks a file, and has no use for near names.
+const MAX_SUGGESTIONS: usize = 200;
+
+fn search(module: &Module) -> Vec<Mistake> {
+    let has_overrides = module.sources.iter().any(|source| is_override(&source.path));
+    let mut mistakes = Vec::new();
+    for (index, source) in module.sources.iter().enumerate() {
+        Surroundings::walk(&source.tree.body, &mut |expr, around| {
+            let Some((span, message)) = undeclared(module, expr, around, mistakes.len() < MAX_SUGGESTIONS) else {
+                return;
+            };
+            if around.is_evaluated() && !(has_overrides && may_be_overridden(module, index, around)) {
+                mistakes.push(Mistake { source: index, span, message, harm: harm(around) });
+            }
+        });
+    }
+    mistakes
+}
+
+/// Terraform evaluates neither the content of a `dynamic` block with no member, nor a provider that nothing uses.
+fn harm(around: &Surroundings) -> Harm {
+    let top = around.blocks[0];
+    let dynamic = around.binders.iter().rev().find_map(|binder| match binder {
+        Binder::Dynamic(block) => Some(block.id),
+        Binder::Loop(..) => None,
+    });
+    let provider = ProviderName::declared_by(top).filter(|_| top.kind.text == "provider");
+    dynamic.map(Harm::WithMember).or(provider.map(Harm::WithUser)).unwrap_or(Harm::Always)
+}
+
+/// Terraform never looks at what an override file replaces, nor at the `lifecycle` conditions and triggers in one.
+fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> bool {
+    if is_override(&module.sources[source].path) && around.blocks.iter().any(|block| block.kind.text == "lifecycle") {
+        return true;
+    }
+    let later = module.sources[source + 1..].iter().filter(|source| is_override(&source.path));
+    let labels = |block: &foreplan_syntax::Block| block.labels.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
+    let top = around.blocks[0];
+    later.flat_map(|source| source.tree.body.blocks_of(&top.kind.text)).any(|other| labels(other) == labels(top))
+}
+
+fn undeclared(module: &Module, expr: &Expr, around: &Surroundings, suggests: bool) -> Option<(Span, String)> {
+    let (start, accesses) = match &expr.kind {
+        ExprKind::Traversal(traversal) => (&traversal.source, &*traversal.accesses),
+        _ => (expr, &[][..]),
+    };
+    let ExprKind::Variable(root) = &start.kind else { return None };
+    let is_reference = matches!(around.reading(), Reading::Value | Reading::Dependency);
+    if !is_reference || around.binding(root).is_some() {
+        return None;
+    }
+    let (name, used) = match Referent::of_accesses(root, accesses) {
+        (Referent::Incomplete, _)
+            if accesses.is_empty() && !["var", "local", "module", "data", "action"].contains(&root.as_str()) =>
+        {
+            return Some((expr.span, format!("`{root}` is not declared here. Text needs quotes.")));
+        }
+        (Referent::Object(name), used) if !matches!(name, ObjectName::Action(_)) => (name, used),
+        _ => return None,
+    };
+    // A `check` block may hold a data source of its own.
+    let mut scoped = around.blocks.iter().take(1).filter(|top| top.kind.text == "check").flat_map(|it| &it.body.blocks);
+    if module.declared(&name).is_some() || scoped.any(|block| ObjectName::of(block).as_ref() == Some(&name)) {
+        return None;
+    }
+    let hint = if suggests { suggestion(name.name(), module.names_like(&name).into_iter()) } else { String::new() };
+    let Access::Attribute(last) = &accesses[used - 1] else { return None };
+    Some((
+        Span { start: start.span.start, end: last.span.end },
+        format!("`{name}` is not declared in this module.{hint}"),
+    ))
+}

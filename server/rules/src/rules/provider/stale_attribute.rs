@@ -1,0 +1,199 @@
+use foreplan_analysis::{Argument, Exposure, Verdict, for_each_part};
+use foreplan_schemas::conventions;
+use foreplan_schemas::quirks::{Mechanism, Quirk};
+use foreplan_syntax::{Name, Span};
+use foreplan_value::{Change, Event, Marks, Step, Trail};
+
+use crate::context::Context;
+use crate::context::{Doubt, Exposed, Prediction};
+use crate::context::{PlanIndex, Visit};
+use crate::context::{needs_flipping, switches_in};
+use crate::finding::{Fix, Outcome, Severity};
+use crate::fix::references::{instance_text, reads_of};
+use crate::fix::{Draft, inline};
+use crate::rules::Rule;
+use crate::wording::best_change;
+use crate::wording::{change, member};
+
+pub static RULE: Rule = Rule {
+    id: "stale-attribute",
+    summary: "A resource reads an attribute that the plan keeps at its old value",
+    page: r#"## What it does
+Reports an argument that reads a computed attribute which an update changes without the plan saying so, such as the
+`etag` of an `aws_s3_object` whose content changes under the same key. Passing such a value to a module that is not
+installed is reported too.
+
+## Why it is bad
+The value is not unknown but known and wrong. The first apply is fine. On a later change the reader lags one apply
+behind, or, if it changes in the same apply, the apply stops with "Provider produced inconsistent final plan".
+`source_hash`, `depends_on` and `replace_triggered_by` do not help.
+
+## Example
+```terraform
+resource "aws_s3_object" "settings" {
+  key     = "settings.env"
+  content = local.settings
+}
+
+resource "aws_launch_template" "app" {
+  tags = { Settings = aws_s3_object.settings.etag }
+}
+```
+Read `md5(aws_s3_object.settings.content)`, or `version_id` on a versioned bucket.
+
+## Fix safety
+Both fixes are unsafe. A hash of the content differs from the real ETag under KMS encryption and for multipart uploads,
+so the reader may change once; and setting `etag` on such an object makes it differ in every plan.
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    check_plan(context, &context.update, None);
+
+    let inputs = context.update.subjects().flat_map(|subject| {
+        let quirks = subject.quirks(|quirk| stale(quirk).map(|(_, inputs)| inputs));
+        quirks.flat_map(|(_, inputs)| inputs).filter_map(move |input| subject.config().argument(input))
+    });
+    let switched: Trail =
+        inputs.filter(|input| input.value.as_bool().is_some()).map(|input| &input.value.trail).collect();
+    for switch in switches_in(context, &switched) {
+        let plan = context.update.plan.with_switch_flipped(context.reader, &switch);
+        check_plan(context, &PlanIndex::of(&plan), Some(&switch));
+    }
+}
+
+fn stale(quirk: &Quirk) -> Option<(&Name, &[Name])> {
+    match &quirk.mechanism {
+        Mechanism::Stale { attribute, inputs, .. } => Some((attribute, inputs)),
+        _ => None,
+    }
+}
+
+struct Reader<'a> {
+    visit: &'a Visit<'a>,
+    address: &'a Name,
+    argument: &'a Argument,
+    premise: Trail,
+}
+
+fn check_plan(context: &Context, planned: &PlanIndex, switch: Option<&Name>) {
+    for subject in planned.subjects_with(Marks::STALE) {
+        subject.config().for_each_leaf(None, &mut |leaf| {
+            if leaf.marks().contains(Marks::STALE) && !leaf.is_collection {
+                let premise = subject.instance.each.premise.join(leaf.premise);
+                check_reader(
+                    context,
+                    planned,
+                    &Reader { visit: subject.visit, address: &subject.plan.address, argument: leaf.argument, premise },
+                    switch,
+                );
+            }
+        });
+    }
+    for visit in &planned.visits {
+        for (call, instance) in visit.instance.calls().flat_map(|call| call.instances.iter().map(move |it| (call, it)))
+        {
+            for argument in instance
+                .arguments
+                .iter()
+                .filter(|it| instance.module.is_none() && it.value.marks().contains(Marks::STALE))
+            {
+                let what = format!("{}, which is not installed, uses it in a resource", call.address);
+                let premise = instance.each.premise.join(&Trail::origin(
+                    Marks::ASSUMED,
+                    argument.site,
+                    Event::Assumed(what.into()),
+                ));
+                check_reader(context, planned, &Reader { visit, address: &call.address, argument, premise }, switch);
+            }
+        }
+    }
+}
+
+fn check_reader(context: &Context, planned: &PlanIndex, reader: &Reader, switch: Option<&Name>) {
+    for_each_part(&reader.argument.value, Marks::STALE, &mut |_, part| {
+        // A value that turns unknown is not planned at all, so it cannot be planned wrong.
+        let unknown = part.trail.causes(Marks::TURNS_UNKNOWN);
+        let is_flip =
+            |step: &Step| switch.is_none_or(|name| step.event == Event::Change(Change::Variable(name.clone())));
+        let routes = part.trail.routes(Marks::STALE).into_iter();
+        let Some(route) =
+            best_change(routes.filter(|route| !unknown.contains(&route.cause) && is_flip(route.origin())))
+        else {
+            return;
+        };
+        let source = route.steps.iter().find_map(|step| match &step.event {
+            Event::Stale { address, attribute, quirk } => Some((step.site, address, attribute, quirk)),
+            _ => None,
+        });
+        let Some((cause, address, attribute, id)) = source else { return };
+        let Some(exposed) = exposed(planned, address, id) else { return };
+        let quirk = exposed.quirk;
+        let effect = format!(
+            "leave {} one apply behind, or stop the apply with \"inconsistent final plan\" if it changes too: {} plans {} \
+             with its old value{}.",
+            reader.address,
+            exposed.version(),
+            member(address, attribute),
+            exposed.fixed_in(),
+        );
+        let premise = reader.premise.join(&part.trail);
+        let prediction = Prediction {
+            occasion: change(route.origin()),
+            effect,
+            harm: format!("`{}` is planned from the old value", reader.argument.name),
+            steps: route.steps,
+            cause,
+            quirk: Some(exposed),
+            doubt: switch.map(|switch| Doubt::Unusual(needs_flipping(switch))),
+            ..Prediction::new(
+                reader.visit,
+                reader.address,
+                Outcome::InconsistentPlan,
+                Severity::Warning,
+                reader.argument.site,
+                &premise,
+            )
+        };
+        context.predict(prediction, || fixes(planned, address, quirk).unwrap_or_default());
+    });
+}
+
+/// The guard is not asked again: the trail says so if it was undecided.
+fn exposed<'a>(planned: &PlanIndex<'a>, address: &str, id: &Name) -> Option<Exposed<'a>> {
+    let (_, plan) = planned.block(address)?;
+    let (quirk, exposure): (_, Exposure) = plan.quirks().find(|(quirk, _)| quirk.id == *id)?;
+    Some(Exposed { quirk, provider: plan.provider.as_deref()?, exposure, verdict: Verdict::Holds })
+}
+
+fn fixes(planned: &PlanIndex, address: &str, quirk: &Quirk) -> Option<Vec<Fix>> {
+    let Mechanism::Stale { attribute, inputs, digests, .. } = &quirk.mechanism else { return None };
+    let (visit, plan) = planned.block(address)?;
+    let is_set = |input: &&Name| plan.instances.iter().all(|instance| instance.config.argument(input).is_some());
+    let (input, function) = inputs.iter().filter(is_set).find_map(|input| Some((input, digests.get(input)?)))?;
+
+    let mut hashed = Draft::default();
+    for (reference, name) in reads_of(visit.module(), plan.index, attribute) {
+        if let Some(instance) = instance_text(&reference, name) {
+            hashed.replace(
+                reference.expr.source,
+                Span { start: reference.expr.span.start, end: name.end },
+                format!("{function}({instance}.{input})"),
+            );
+        }
+    }
+    let hashed = hashed
+        .finish(format!("Read `{function}` of `{input}` in place of `{attribute}` (the value may change once)"), false);
+
+    let declaration = &visit.module().resources[plan.index];
+    let is_encrypted = declaration.attributes().any(|it| conventions::tells_of_encryption(&it.name.text));
+    let exact = inputs.iter().filter(is_set).find(|input| conventions::holds_stored_bytes(input) && !is_encrypted);
+    let set = exact.and_then(|input| {
+        let mut draft = Draft::default();
+        let value = format!("{}({})", digests.get(input)?, inline(declaration.attribute(input)?.expr()));
+        draft.add_argument(declaration.block(), &format!("{attribute} = {value}"));
+        draft.finish(format!("Set `{attribute}` on {address} (not for a bucket with KMS encryption)"), false)
+    });
+    Some(hashed.into_iter().chain(set).collect())
+}

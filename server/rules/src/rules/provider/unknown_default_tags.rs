@@ -1,0 +1,95 @@
+use foreplan_schemas::quirks::Mechanism;
+use foreplan_value::Marks;
+
+use super::unknown_tag_with_default_tags::{premise_of_tags, unknown_tag};
+use crate::context::Context;
+use crate::context::Prediction;
+use crate::finding::{Outcome, Severity};
+use crate::fix::default_tags::merge_by_hand;
+use crate::fix::deferral::at_the_source;
+use crate::rules::Rule;
+use crate::wording::{unknown_parts, unknown_route};
+
+pub static RULE: Rule = Rule {
+    id: "unknown-default-tags",
+    summary: "A provider's `default_tags` hold a value known only after apply",
+    page: r#"## What it does
+Reports `default_tags` that are not wholly known at plan time, when a resource under that provider configuration has
+known tags of its own that do not override all of them.
+
+## Why it is bad
+The provider plans `tags_all` without the default tags that it cannot see yet. On a fresh environment the apply then
+stops with "Provider produced inconsistent final plan: new element has appeared". The newest aws provider still does.
+
+## Example
+```terraform
+provider "aws" {
+  default_tags {
+    tags = { Stack = random_id.stack.hex }
+  }
+}
+
+resource "aws_cloudwatch_log_group" "orders" {
+  tags = { Owner = "billing" }
+}
+```
+Keep `default_tags` constant, and put the late tag in each resource's own `tags`.
+
+## Fix safety
+Merging a local in place of `default_tags` edits every resource under the provider, and is unsafe.
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    let has_unknown_provider = context.create.visits.iter().any(|visit| {
+        let mut configs = (0..visit.module().providers.len()).filter_map(|index| visit.instance.provider(index));
+        configs.any(|config| config.trail().has(Marks::UNKNOWN))
+    });
+    for subject in context.create.subjects().filter(|_| has_unknown_provider) {
+        let mut quirks = subject.quirks(|quirk| match &quirk.mechanism {
+            Mechanism::UnknownDefaultTags { argument, defaults, merged } => {
+                let tags = subject
+                    .config()
+                    .argument(argument)
+                    .filter(|tags| !tags.value.holds_unknown() && !tags.value.holds_unseen())?;
+                subject.plan.shape()?.field(merged).map(|_| (tags, defaults, merged))
+            }
+            _ => None,
+        });
+        let Some((exposed, (tags, defaults, merged))) = quirks.next() else { continue };
+        let (Some(has_tags), Some(provider)) = (premise_of_tags(tags, "`tags`"), subject.provider_block()) else {
+            continue;
+        };
+        let Some((default_tags, in_block)) = provider.config.arguments_at(defaults).pop() else { continue };
+        let Some(trail) = unknown_parts(&default_tags.value, default_tags.site) else { continue };
+        // The plan is right by chance if the resource overrides every default.
+        if default_tags.value.entries().is_some_and(|all| all.iter().all(|(key, _)| tags.value.get(key).is_some())) {
+            continue;
+        }
+        let Some(route) = unknown_route(&trail) else { continue };
+        let effect = format!(
+            "stop with \"inconsistent final plan\" on a fresh environment: {} in `default_tags` is known only after \
+             apply, and {} plans `{merged}` of {} without it. {}",
+            unknown_tag(default_tags),
+            exposed.version(),
+            subject.plan.address,
+            context.wording().source(&route.steps),
+        );
+        let premise = [&trail, &in_block, &has_tags, &subject.visit.premise].into_iter().collect();
+        let prediction = Prediction {
+            occasion: "Apply".into(),
+            effect,
+            harm: format!("`{merged}` is planned without this tag"),
+            visit: provider.visit,
+            steps: route.steps.clone(),
+            quirk: Some(exposed),
+            ..subject.prediction(Outcome::InconsistentPlan, Severity::Error, default_tags.site, &premise)
+        };
+        context.predict(prediction, || {
+            let mut fixes = at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
+            fixes.extend(merge_by_hand(context, &provider, defaults, &tags.name, merged));
+            fixes
+        });
+    }
+}

@@ -1,0 +1,119 @@
+use foreplan_analysis::Argument;
+use foreplan_schemas::quirks::Mechanism;
+use foreplan_value::{Event, Kind, Marks, Trail, Value};
+
+use crate::context::Context;
+use crate::context::Prediction;
+use crate::finding::{Outcome, Severity};
+use crate::fix::default_tags::merge_by_hand;
+use crate::fix::deferral::at_the_source;
+use crate::rules::Rule;
+use crate::wording::{unknown_parts, unknown_route};
+
+pub static RULE: Rule = Rule {
+    id: "unknown-tag-with-default-tags",
+    summary: "A tag is known only after apply, under a provider that merges `default_tags` too early",
+    page: r#"## What it does
+Reports a resource whose `tags` are not wholly known at plan time, when its provider configuration has `default_tags`
+and the provider is aws 3 or 4. It follows `provider`, aliases and `providers` to the right configuration.
+
+## Why it is bad
+The provider plans `tags_all` from the default tags alone. On a fresh environment the apply then stops with "Provider
+produced inconsistent final plan: new element has appeared". The usual cause is a `depends_on` on a module call, which
+defers every data source inside it. `ignore_changes` does not help, and neither does repeating the defaults in `tags`.
+
+## Example
+```terraform
+provider "aws" {
+  default_tags {
+    tags = { Team = "platform" }
+  }
+}
+
+resource "aws_ssm_parameter" "flag" {
+  tags = { Release = random_pet.release.id }
+}
+```
+Upgrade to aws 5, make the tag known at plan time, or merge a local in place of `default_tags`.
+
+## Fix safety
+Moving a data source without arguments to the caller is safe. Moving one with arguments, or dropping `depends_on`,
+changes the order of the apply. Merging a local in place of `default_tags` edits every resource under the provider.
+Those are unsafe.
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    for subject in context.create.subjects() {
+        let mut quirks = subject.quirks(|quirk| match &quirk.mechanism {
+            Mechanism::EarlyTagMerge { argument, defaults, merged } => {
+                let tags =
+                    subject.config().argument(argument).filter(|tags| tags.value.marks().contains(Marks::UNKNOWN))?;
+                subject.plan.shape()?.field(merged).map(|_| (tags, defaults, merged))
+            }
+            _ => None,
+        });
+        let Some((exposed, (tags, defaults, merged))) = quirks.next() else { continue };
+        let (Some(trail), Some(provider)) = (unknown_parts(&tags.value, tags.site), subject.provider_block()) else {
+            continue;
+        };
+        let Some((default_tags, in_block)) = provider.config.arguments_at(defaults).pop() else { continue };
+        let Some(has_tags) =
+            premise_of_tags(default_tags, "`default_tags`").filter(|_| !default_tags.value.holds_unknown())
+        else {
+            continue;
+        };
+        let Some(route) = unknown_route(&trail) else { continue };
+        let effect = format!(
+            "stop with \"inconsistent final plan\" on a fresh environment: {} is known only after apply, and {} merges \
+             `default_tags` too early{}. {}",
+            unknown_tag(tags),
+            exposed.version(),
+            exposed.fixed_in(),
+            context.wording().source(&route.steps),
+        );
+        let premise = [&trail, &in_block, &has_tags].into_iter().collect();
+        let prediction = Prediction {
+            occasion: "Apply".into(),
+            effect,
+            harm: format!("`{merged}` is planned without this tag"),
+            cause: route.origin().site,
+            steps: route.steps.clone(),
+            quirk: Some(exposed),
+            ..subject.prediction(Outcome::InconsistentPlan, Severity::Error, tags.site, &premise)
+        };
+        context.predict(prediction, || {
+            let mut fixes = at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
+            fixes.extend(merge_by_hand(context, &provider, defaults, &tags.name, merged));
+            fixes
+        });
+    }
+}
+
+/// What it takes for a map to have a tag in it. None if it has none.
+pub fn premise_of_tags(tags: &Argument, label: &str) -> Option<Trail> {
+    let has_tag = |map: &Value| map.entries().is_some_and(|entries| entries.iter().any(|(_, tag)| !tag.is_null()));
+    let by_default = tags.value.trail.as_condition().only(Marks::BY_DEFAULT | Marks::ASSUMED);
+    match &tags.value.kind {
+        Kind::Opaque(opaque) if opaque.seen.as_ref().is_some_and(has_tag) => Some(by_default),
+        Kind::Opaque(_) => {
+            Some(Trail::origin(Marks::ASSUMED, tags.site, Event::Assumed(format!("{label} is not empty").into())))
+        }
+        _ => has_tag(&tags.value).then_some(by_default),
+    }
+}
+
+/// Such as "tag `Name`".
+pub fn unknown_tag(tags: &Argument) -> String {
+    let map = match &tags.value.kind {
+        Kind::Opaque(opaque) => opaque.seen.as_ref(),
+        _ => Some(&tags.value),
+    };
+    let entries = map.filter(|_| !tags.value.trail.has(Marks::SENSITIVE)).and_then(Value::entries).unwrap_or_default();
+    let first =
+        |test: fn(&Value) -> bool| entries.iter().find(|(_, tag)| test(tag)).map(|(key, _)| format!("tag `{key}`"));
+    first(Value::is_unknown)
+        .or_else(|| first(|tag| tag.trail.has(Marks::UNKNOWN)))
+        .unwrap_or_else(|| format!("`{}`", tags.name))
+}

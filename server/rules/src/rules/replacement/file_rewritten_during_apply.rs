@@ -1,0 +1,107 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use foreplan_analysis::{At, Target};
+use foreplan_schemas::quirks::Mechanism;
+use foreplan_syntax::{ExprKind, Name};
+use foreplan_value::{Event, Marks, Site};
+
+use crate::context::Context;
+use crate::context::Prediction;
+use crate::context::Subject;
+use crate::finding::{Fix, Outcome, Severity};
+use crate::fix::Draft;
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "file-rewritten-during-apply",
+    summary: "A function reads a file during the plan that a resource rewrites during the apply",
+    page: r#"## What it does
+Reports `file`, `filemd5` and their like on a file that exists now and that a resource such as `local_file` will
+overwrite with other content, when the result reaches an argument of another resource.
+
+## Why it is bad
+Functions run during the plan, so they see the old content. The apply then stops on the inconsistent result, or the
+reader lags one apply behind.
+
+## Example
+```terraform
+resource "terraform_data" "upload" {
+  triggers_replace = filemd5(local_file.settings.filename)
+}
+```
+Read the resource's own attribute: `local_file.settings.content_md5`.
+
+## Fix safety
+The fix is safe: the attribute is the same digest of the same content.
+"#,
+    check,
+};
+
+struct Writer<'a> {
+    subject: Subject<'a>,
+    path: PathBuf,
+    digests: &'a BTreeMap<Name, Name>,
+}
+
+fn check(context: &Context) {
+    let writers: Vec<Writer> = context.create.subjects().flat_map(|subject| writer(context, subject)).collect();
+    for subject in context.create.subjects_with(Marks::FILE).filter(|_| !writers.is_empty()) {
+        subject.config().for_each_leaf(None, &mut |leaf| {
+            let trail = leaf.trail();
+            for step in trail.steps(Marks::FILE) {
+                let Event::FileRead { path } = &step.event else { continue };
+                let Some(writer) = writers.iter().find(|it| it.path == **path && it.subject.plan.address != subject.plan.address) else { continue };
+                let effect = format!(
+                    "stop with an inconsistent plan on a fresh environment, or leave {} one apply behind: `{}` is made from a \
+                     file that is read{} during the plan, and {} rewrites that file during the apply.",
+                    subject.plan.address,
+                    leaf.name(),
+                    context.wording().at(step.site),
+                    writer.subject.plan.address,
+                );
+                let premise = [&trail, leaf.premise, &writer.subject.instance.each.premise].into_iter().collect();
+                let prediction = Prediction {
+                    occasion: "Apply".into(),
+                    effect,
+                    harm: "this is planned from the old content".into(),
+                    cause: step.site,
+                    steps: vec![step],
+                    ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &premise)
+                };
+                context.predict(prediction, || read_the_digest(context, writer, step.site).into_iter().collect());
+            }
+        });
+    }
+}
+
+/// A resource that will put other content into a file that exists.
+fn writer<'a>(context: &Context, subject: Subject<'a>) -> Option<Writer<'a>> {
+    let mut quirks = subject.quirks(|quirk| match &quirk.mechanism {
+        Mechanism::WritesFile { argument, digests } => Some((argument, digests)),
+        _ => None,
+    });
+    let (_, (argument, digests)) = quirks.next()?;
+    let path =
+        path_clean::clean(context.root.folder().join(subject.config().argument(argument)?.value.as_str()?.as_str()));
+    let old = context.root.may_read(context.reader, &path).then(|| context.reader.bytes(&path).ok())??;
+    let content = &subject.config().argument("content")?.value;
+    (content.is_unknown() || content.as_str().is_some_and(|new| new.as_bytes() != &*old)).then_some(Writer {
+        subject,
+        path,
+        digests,
+    })
+}
+
+fn read_the_digest(context: &Context, writer: &Writer, read: Site) -> Option<Fix> {
+    let module = writer.subject.visit.module();
+    let source = context.source(read).filter(|source| module.sources.iter().any(|own| own.id == source.id))?;
+    let (_, attribute) = source.attribute_around(read.node)?;
+    let expr = At { source: &source, node: attribute.expression(read.node)? };
+    let ExprKind::Call(call) = &expr.kind else { return None };
+    let digest = writer.digests.get(&call.name.text).filter(|_| writer.subject.plan.repetition.is_none())?;
+    let text = format!("{}.{digest}", module.name_of(Target::Resource(writer.subject.plan.index)));
+    let mut draft = Draft::default();
+    draft.replace_expr(expr, &text);
+    draft.finish(format!("Read `{text}` in place of the file"), true)
+}

@@ -1,0 +1,7 @@
+//! Resources that are replaced, or changed, for nothing.
+
+pub mod file_rewritten_during_apply;
+pub mod impure_argument;
+pub mod needless_replacement;
+pub mod replacement_decided_on_unknown;
+pub mod whole_resource_in_trigger;

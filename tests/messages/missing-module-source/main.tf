@@ -1,0 +1,4 @@
+module "queue" {
+  source = "./modles/queue"
+  name   = "jobs"
+}

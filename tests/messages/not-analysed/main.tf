@@ -1,0 +1,3 @@
+resource "terraform_data" "worker" {
+  count = 5000
+}

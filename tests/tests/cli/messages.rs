@@ -1,0 +1,51 @@
+//! Each rule's whole message, as `check` prints it. `INSTA_UPDATE=always cargo test` rewrites the snapshots.
+
+use std::path::Path;
+use std::process::Command;
+
+use foreplan_rules::RULES;
+use foreplan_tests::project::{Run, binary};
+
+/// The rules that a case shows. Each of the others has a folder of its name under tests/messages.
+const CASES: &[(&str, &str)] = &[
+    ("changed-by-other-resource", "provider/instance-address-after-eip"),
+    ("collapsing-set-elements", "as-written/installed-registry-module"),
+    ("derived-from-unknown", "provider/time-offset-unknown-base"),
+    ("dropped-change", "provider/nlb-first-security-group"),
+    ("file-rewritten-during-apply", "provider/file-hash-of-rewritten-file"),
+    ("impure-argument", "language/churn-timestamp-year"),
+    ("misplanned-value", "language/inconsistent-set-order"),
+    ("needless-replacement", "replacement/replace-terraform-data-output"),
+    ("replacement-decided-on-unknown", "provider/secret-version-unknown-string"),
+    ("stale-attribute", "as-written/stale-into-unseen-module"),
+    ("unknown-block-count", "provider/sg-dynamic-ingress-unknown-length"),
+    ("unknown-count", "language/count-from-timestamp"),
+    ("unknown-default-tags", "provider/default-tags-from-resource"),
+    ("unknown-for-each", "language/foreach-unknown-object"),
+    ("unknown-import-id", "language/import-id-unknown"),
+    ("unknown-in-set-block", "provider/alarm-query-deferred-dimension"),
+    ("unknown-tag-with-default-tags", "founding/default-tags-late-value"),
+    ("whole-resource-in-trigger", "provider/deployment-hashes-whole-resources"),
+];
+
+#[test]
+fn every_rule_has_a_snapshot_of_its_message() {
+    for rule in RULES {
+        let case = CASES.iter().find(|(id, _)| *id == rule.id);
+        let folder = case.map_or_else(|| format!("messages/{}", rule.id), |(_, case)| format!("cases/{case}"));
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(&folder);
+        assert!(path.is_dir(), "`{}` needs an example in tests/{folder}", rule.id);
+        let arguments = ["check", "--output-format", "full", "--min-severity", "hint"];
+        let run = Run::of(Command::new(binary()).args(arguments).current_dir(path).env_clear());
+        let output = run.stdout + &run.stderr;
+        // `check` stops on a mistake in the settings, and then names no rule.
+        assert!(
+            output.contains(&format!("[{}]", rule.id)) || run.status == 2,
+            "{folder} shows no `{}`:\n{output}",
+            rule.id
+        );
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(rule.id, output);
+        });
+    }
+}
