@@ -3,11 +3,13 @@
 mod bundle;
 pub mod conventions;
 mod error;
+pub mod history;
 mod model;
 mod provider;
 pub mod quirks;
 mod store;
 mod terraform_json;
+pub mod validation;
 
 pub use bundle::bundled;
 pub use error::Error;

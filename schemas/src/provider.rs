@@ -8,21 +8,15 @@ use std::sync::OnceLock;
 use semver::Version;
 use smol_str::SmolStr;
 
-use crate::store::{self, Body, Entry};
+use crate::store::{self, Body, Table};
 use crate::{Block, Error, Mode, Resource, terraform_json};
 
 /// The schema and the probed facts of one version of a provider. Each resource type is decoded on first use.
 pub struct Provider {
     source: String,
     version: Version,
-    file: Cow<'static, [u8]>,
+    table: Table<Resource>,
     configuration: OnceLock<Block>,
-    slots: OnceLock<Vec<Slot>>,
-}
-
-struct Slot {
-    entry: Entry,
-    resource: OnceLock<Option<Box<Resource>>>,
 }
 
 impl Provider {
@@ -55,11 +49,11 @@ impl Provider {
 
     /// The stored form, with its format version and a checksum. Equal contents give equal bytes.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.file
+        &self.table.file
     }
 
     pub(crate) fn unopened(source: String, version: Version, file: Cow<'static, [u8]>) -> Self {
-        Self { source, version, file, configuration: OnceLock::new(), slots: OnceLock::new() }
+        Self { source, version, table: Table::new(file), configuration: OnceLock::new() }
     }
 
     /// In lower case, and without the host of a public registry: `hashicorp/aws`, `example.com/acme/widget`.
@@ -74,31 +68,16 @@ impl Provider {
 
     /// The schema of the `provider` block.
     pub fn configuration(&self) -> &Block {
-        self.configuration.get_or_init(|| self.body().and_then(|body| body.configuration()).unwrap_or_default())
+        self.configuration.get_or_init(|| self.table.configuration())
     }
 
     pub fn resource(&self, mode: Mode, name: &str) -> Option<&Resource> {
-        let slots = self.slots();
-        let index = slots.binary_search_by_key(&(mode, name), |slot| (slot.entry.mode, &slot.entry.name)).ok()?;
-        let Slot { entry, resource } = &slots[index];
-        let next = slots.get(index + 1).map(|slot| &slot.entry);
-        resource.get_or_init(|| self.body().and_then(|body| body.resource(entry, next)).ok().map(Box::new)).as_deref()
+        self.table.get(mode, name)
     }
 
     /// In sorted order.
     pub fn names(&self, mode: Mode) -> impl Iterator<Item = &str> {
-        self.slots().iter().filter(move |slot| slot.entry.mode == mode).map(|slot| slot.entry.name.as_str())
-    }
-
-    fn body(&self) -> Result<Body<'_>, Error> {
-        Body::of(&self.file)
-    }
-
-    fn slots(&self) -> &[Slot] {
-        self.slots.get_or_init(|| {
-            let index = self.body().and_then(|body| body.index()).unwrap_or_default();
-            index.into_iter().map(|entry| Slot { entry, resource: OnceLock::new() }).collect()
-        })
+        self.table.keys().filter(move |key| key.0 == mode).map(|(_, name)| name)
     }
 }
 

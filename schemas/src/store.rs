@@ -1,10 +1,12 @@
-//! The stored form of a provider, the same for bundled and cached data.
+//! The stored form of a provider, the same for bundled and cached data, and of a provider's history.
 //!
 //! A file is `MAGIC`, the format version and a CRC-32 of the rest (both little-endian `u32`), then a [`Body`] in
 //! postcard. Types that are neighbours by name share a compressed chunk: alone they would compress badly, and all
 //! together they would be slow to open.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use miniz_oxide::inflate::{DecompressError, TINFLStatus, decompress_to_vec_with_limit};
 use semver::Version;
@@ -12,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{Block, Error, Mode, Resource};
+use crate::{Error, Mode};
 
 const MAGIC: &[u8] = b"foreplan schema\n";
 const FORMAT: u32 = 1;
@@ -30,9 +32,9 @@ pub(crate) struct Body<'a> {
 
 /// The index is a list of these, sorted by mode and name.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Entry {
-    pub mode: Mode,
-    pub name: SmolStr,
+struct Entry {
+    mode: Mode,
+    name: SmolStr,
     /// Within the compressed chunks.
     chunk: Range<usize>,
     /// Within the chunk once it is inflated.
@@ -43,8 +45,8 @@ pub(crate) struct Entry {
 pub(crate) fn write(
     source: &str,
     version: &Version,
-    configuration: &Block,
-    resources: impl Iterator<Item = ((Mode, SmolStr), Resource)>,
+    configuration: &impl Serialize,
+    resources: impl Iterator<Item = ((Mode, SmolStr), impl Serialize)>,
 ) -> Vec<u8> {
     let (mut index, mut chunks, mut open_chunk) = (Vec::new(), Vec::new(), Vec::new());
     let mut members = Vec::new();
@@ -92,18 +94,65 @@ impl<'a> Body<'a> {
         postcard::from_bytes(split(file)?.1).map_err(|_| Error::Damaged)
     }
 
-    pub fn configuration(&self) -> Result<Block, Error> {
+    fn configuration<T: DeserializeOwned>(&self) -> Result<T, Error> {
         inflate(self.configuration, 0..usize::MAX)
     }
 
-    pub fn index(&self) -> Result<Vec<Entry>, Error> {
+    fn index(&self) -> Result<Vec<Entry>, Error> {
         inflate(self.index, 0..usize::MAX)
     }
 
     /// `next` follows `entry` in the index.
-    pub fn resource(&self, entry: &Entry, next: Option<&Entry>) -> Result<Resource, Error> {
+    fn resource<T: DeserializeOwned>(&self, entry: &Entry, next: Option<&Entry>) -> Result<T, Error> {
         let end = next.filter(|next| next.chunk == entry.chunk).map_or(usize::MAX, |next| next.offset);
         inflate(self.chunks.get(entry.chunk.clone()).ok_or(Error::Damaged)?, entry.offset..end)
+    }
+}
+
+/// A file whose types are each decoded on first use.
+pub(crate) struct Table<T> {
+    pub file: Cow<'static, [u8]>,
+    slots: OnceLock<Vec<Slot<T>>>,
+}
+
+struct Slot<T> {
+    entry: Entry,
+    decoded: OnceLock<Option<Box<T>>>,
+}
+
+impl<T: DeserializeOwned> Table<T> {
+    pub fn new(file: Cow<'static, [u8]>) -> Self {
+        Self { file, slots: OnceLock::new() }
+    }
+
+    /// What is stored apart from the types.
+    pub fn configuration<C: DeserializeOwned + Default>(&self) -> C {
+        Body::of(&self.file).and_then(|body| body.configuration()).unwrap_or_default()
+    }
+
+    /// A type's place among [`Self::keys`].
+    pub fn position(&self, mode: Mode, name: &str) -> Option<usize> {
+        self.slots().binary_search_by_key(&(mode, name), |slot| (slot.entry.mode, &slot.entry.name)).ok()
+    }
+
+    pub fn get(&self, mode: Mode, name: &str) -> Option<&T> {
+        let (slots, index) = (self.slots(), self.position(mode, name)?);
+        let Slot { entry, decoded } = &slots[index];
+        let next = slots.get(index + 1).map(|slot| &slot.entry);
+        let decode = || Body::of(&self.file).and_then(|body| body.resource(entry, next)).ok().map(Box::new);
+        decoded.get_or_init(decode).as_deref()
+    }
+
+    /// In sorted order.
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = (Mode, &str)> {
+        self.slots().iter().map(|slot| (slot.entry.mode, slot.entry.name.as_str()))
+    }
+
+    fn slots(&self) -> &[Slot<T>] {
+        self.slots.get_or_init(|| {
+            let index = Body::of(&self.file).and_then(|body| body.index()).unwrap_or_default();
+            index.into_iter().map(|entry| Slot { entry, decoded: OnceLock::new() }).collect()
+        })
     }
 }
 

@@ -164,7 +164,7 @@ fn nesting(mode: &str) -> Result<Nesting, String> {
     })
 }
 
-fn nested_type(nesting: Nesting, block: &Block) -> Type {
+pub(crate) fn nested_type(nesting: Nesting, block: &Block) -> Type {
     let object = Type::Object(block.attributes.iter().map(|field| (field.name.clone(), field.ty.clone())).collect());
     match nesting {
         Nesting::Single | Nesting::Group => object,
@@ -195,4 +195,11 @@ fn lower_type(json: &Value) -> Option<Type> {
         }
         _ => return None,
     })
+}
+
+impl Type {
+    /// Reads a type as Terraform writes it, such as `["list","string"]`.
+    pub fn from_terraform_json(json: &[u8]) -> Option<Self> {
+        lower_type(&serde_json::from_slice(json).ok()?)
+    }
 }

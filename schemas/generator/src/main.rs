@@ -6,6 +6,7 @@ mod plugin;
 mod probe;
 mod report;
 mod schema;
+mod validation;
 
 use std::fs;
 use std::io::{self, Write};
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use foreplan_schemas::Provider;
+use semver::VersionReq;
 
 use catalog::Release;
 
@@ -31,13 +33,24 @@ struct Options {
 enum Command {
     /// Read schemas, probe the providers and write the data files
     Generate(Generate),
-    /// Read the schema of every release of a provider, and write which releases have what
+    /// Add the releases of a provider to its history: their schemas, and what their validation rejects
     History {
         /// Such as aws
         providers: Vec<String>,
-        /// Where the schemas are kept
-        #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/generator/releases"))]
-        scratch: PathBuf,
+        /// Only these releases, as in ">=5, <6"
+        #[arg(long, default_value = "*")]
+        versions: VersionReq,
+        /// Probe the validation of only these, and read just the schema of the others
+        #[arg(long, default_value = "*")]
+        probed: VersionReq,
+    },
+    /// Print what the validation of a release rejects
+    Constraints {
+        /// As in aws=6.46.0
+        provider: String,
+        /// Only the types whose names start with this
+        #[arg(long, value_name = "PREFIX", default_value = "")]
+        only: String,
     },
     /// Print how many arguments have an answer
     Coverage(Selection),
@@ -88,8 +101,14 @@ fn main() -> Result<()> {
     };
     let text = match command {
         Command::Generate(options) => return generate(&options, &data),
-        Command::History { providers, scratch } => {
-            return providers.iter().try_for_each(|name| history::releases::schemas(name, &scratch).map(drop));
+        Command::History { providers, versions, probed } => {
+            return providers.iter().try_for_each(|name| history::extend(name, &versions, &probed, &data));
+        }
+        Command::Constraints { provider, only } => {
+            let list = |release: &Release| {
+                report::constraints::list(&history::load(&data, &release.name)?, &release.version, &only)
+            };
+            catalog::select(&[provider])?.iter().map(list).collect::<Result<_>>()?
         }
         Command::Coverage(selection) => {
             report::coverage::HEADER.to_owned()
@@ -131,10 +150,14 @@ fn generate_one(release: &Release, options: &Generate, data: &Path) -> Result<()
     if !release.is_built_in() {
         provider = probe::with_facts(release, &provider, &options.only, &scratch)?;
     }
-    // A build that runs meanwhile must not embed half a file.
-    let (file, partial) = (release.file_in(data), release.file_in(data).with_extension("partial"));
-    fs::write(&partial, provider.as_bytes())?;
-    fs::rename(partial, file)?;
+    write_whole(&release.file_in(data), provider.as_bytes())?;
     eprint!("{}", report::coverage::row(&provider));
     Ok(())
+}
+
+/// A build that runs meanwhile must not embed half a file.
+fn write_whole(file: &Path, bytes: &[u8]) -> Result<()> {
+    let partial = file.with_extension("partial");
+    fs::write(&partial, bytes)?;
+    Ok(fs::rename(partial, file)?)
 }

@@ -16,21 +16,15 @@ pub fn read(release: &Release, scratch: &Path) -> Result<Provider> {
     if let Ok(provider) = release.load_from(scratch) {
         return Ok(provider);
     }
-    let binary = (!release.is_built_in()).then(|| release.binary()).transpose()?;
-    let provider = of_binary(release, binary.as_deref(), scratch)?;
-    fs::write(release.file_in(scratch), provider.as_bytes())?;
-    Ok(provider)
-}
-
-/// The built-in provider has no binary.
-pub fn of_binary(release: &Release, binary: Option<&Path>, scratch: &Path) -> Result<Provider> {
-    let json = ask_terraform(release, binary, scratch)?;
+    let json = ask_terraform(release, scratch)?;
     let described = Provider::from_terraform_json(&json, &release.source(), release.version.clone())?;
     let mut configuration = described.configuration().clone();
     drop_descriptions(&mut configuration);
     let mut resources = resources_of(&described);
     resources.values_mut().for_each(|resource| drop_descriptions(&mut resource.block));
-    Ok(Provider::new(described.source(), release.version.clone(), &configuration, resources))
+    let provider = Provider::new(described.source(), release.version.clone(), &configuration, resources);
+    fs::write(release.file_in(scratch), provider.as_bytes())?;
+    Ok(provider)
 }
 
 pub fn resources_of(provider: &Provider) -> BTreeMap<(Mode, SmolStr), Resource> {
@@ -38,14 +32,14 @@ pub fn resources_of(provider: &Provider) -> BTreeMap<(Mode, SmolStr), Resource> 
     keys.filter_map(|(mode, name)| Some(((mode, name.into()), provider.resource(mode, name)?.clone()))).collect()
 }
 
-fn ask_terraform(release: &Release, binary: Option<&Path>, scratch: &Path) -> Result<Vec<u8>> {
+fn ask_terraform(release: &Release, scratch: &Path) -> Result<Vec<u8>> {
     let mut sandbox = Sandbox::new(scratch)?;
     let (name, source) = (&release.name, release.source());
-    let configuration = if let Some(binary) = binary {
-        sandbox = sandbox.with_providers([(source.as_str(), binary)])?;
-        format!("terraform {{\n  required_providers {{\n    {name} = {{ source = \"{source}\" }}\n  }}\n}}\n")
-    } else {
+    let configuration = if release.is_built_in() {
         "resource \"terraform_data\" \"any\" {}\n".to_owned()
+    } else {
+        sandbox = sandbox.with_providers([(source.as_str(), release.binary()?.as_path())])?;
+        format!("terraform {{\n  required_providers {{\n    {name} = {{ source = \"{source}\" }}\n  }}\n}}\n")
     };
     fs::write(scratch.join("main.tf"), configuration)?;
     let terraform = release.terraform()?;

@@ -4,9 +4,11 @@ mod grpc;
 mod messages;
 mod mock;
 mod process;
+mod schema;
 mod settings;
 mod value;
 
+use foreplan_schemas::Mode;
 pub use process::Plugin;
 pub use settings::is_from_settings;
 pub use value::Value;
@@ -16,6 +18,12 @@ pub trait Planner {
     fn validate(&mut self, resource: &str, config: &Value) -> anyhow::Result<Result<(), Failure>>;
 
     fn plan(&mut self, resource: &str, request: PlanRequest) -> anyhow::Result<Result<Plan, Failure>>;
+}
+
+/// What is asked of a provider about its validation alone, which needs no settings.
+pub trait Validator {
+    /// `None` if the provider crashed.
+    fn problems(&mut self, mode: Mode, resource: &str, config: &Value) -> anyhow::Result<Option<Vec<Problem>>>;
 }
 
 #[derive(Clone, Copy)]

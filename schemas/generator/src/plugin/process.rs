@@ -1,4 +1,4 @@
-//! A configured provider process that is started again whenever it dies.
+//! A provider process that is started again whenever it dies.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
 use anyhow::{Context, Result, bail};
-use foreplan_schemas::Block;
+use foreplan_schemas::{Block, Mode};
 use foreplan_toolbox::Sandbox;
 use prost::Message;
 
 use super::grpc::Channel;
 use super::messages::{self, Diagnostic, Empty, Encoded, PlannedChange, Verdict};
-use super::{Failure, Plan, PlanRequest, Planner, Problem, Step, Value, dotted, mock, settings};
+use super::schema::{Attribute5, Attribute6, Reply, Schema};
+use super::{Failure, Plan, PlanRequest, Planner, Problem, Step, Validator, Value, dotted, mock, settings};
 use crate::catalog::{Release, TERRAFORM};
 
 const VARIABLES: [(&str, &str); 13] = [
@@ -36,10 +37,13 @@ const VARIABLES: [(&str, &str); 13] = [
 /// for a processor does not count, so the load on the machine cannot change a result.
 const IDLE_CHECKS: u32 = 8;
 
+const GET_SCHEMA: [&str; 2] = ["GetSchema", "GetProviderSchema"];
+
 pub struct Plugin {
     binary: PathBuf,
     scratch: PathBuf,
-    configuration: Value,
+    /// Without one it can validate, and cannot plan.
+    configuration: Option<Value>,
     running: Option<Running>,
 }
 
@@ -53,19 +57,50 @@ struct Process(Child);
 
 impl Plugin {
     pub fn new(release: &Release, configuration: &Block, scratch: &Path) -> Result<Self> {
-        let configuration = settings::configuration(&release.name, configuration);
+        let configuration = Some(settings::configuration(&release.name, configuration));
         Ok(Self { binary: release.binary()?, scratch: scratch.to_owned(), configuration, running: None })
     }
 
+    /// It runs in a network namespace of its own, with no mock.
+    pub fn unconfigured(binary: PathBuf, scratch: &Path) -> Result<(Self, Schema)> {
+        let mut plugin = Self { binary, scratch: scratch.to_owned(), configuration: None, running: None };
+        let running = plugin.running.insert(plugin.spawn()?);
+        let schema = if running.version_5 {
+            running.call::<Reply<Attribute5>>(GET_SCHEMA, &Empty {})?.lower()?
+        } else {
+            running.call::<Reply<Attribute6>>(GET_SCHEMA, &Empty {})?.lower()?
+        };
+        Ok((plugin, schema))
+    }
+
     fn start(&self) -> Result<Running> {
-        let (certificate, log) = (self.scratch.join("mock.pem"), self.scratch.join("provider.log"));
-        fs::write(&certificate, mock::start()?)?;
-        let mut command = Sandbox::new(&self.scratch)?.with_mock(mock::HTTP_PORT).command(&self.binary);
-        command
-            .envs(VARIABLES)
-            .env("HTTPS_PROXY", format!("http://127.0.0.1:{}", mock::HTTP_PORT))
-            .env("SSL_CERT_FILE", certificate)
-            .current_dir(&self.scratch);
+        let running = self.spawn()?;
+        // Until it is asked for its schema, a provider may build all of it again on each call.
+        running.call::<Empty>(GET_SCHEMA, &Empty {})?;
+        if let Some(configuration) = &self.configuration {
+            running
+                .configure(configuration)
+                .with_context(|| format!("cannot configure it; see {}", self.log().display()))?;
+        }
+        Ok(running)
+    }
+
+    fn log(&self) -> PathBuf {
+        self.scratch.join("provider.log")
+    }
+
+    fn spawn(&self) -> Result<Running> {
+        let (sandbox, log) = (Sandbox::new(&self.scratch)?, self.log());
+        let mut command = sandbox.command(&self.binary);
+        if self.configuration.is_some() {
+            let certificate = self.scratch.join("mock.pem");
+            fs::write(&certificate, mock::start()?)?;
+            command = sandbox.with_mock(mock::HTTP_PORT).command(&self.binary);
+            command
+                .env("HTTPS_PROXY", format!("http://127.0.0.1:{}", mock::HTTP_PORT))
+                .env("SSL_CERT_FILE", certificate);
+        }
+        command.envs(VARIABLES).current_dir(&self.scratch);
         let mut process =
             Process(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(File::create(&log)?).spawn()?);
 
@@ -77,9 +112,6 @@ impl Plugin {
         let running = Running { process, channel: Channel::connect(socket)?, version_5: protocol == "5" };
         // A provider that is killed leaves its socket behind.
         fs::remove_file(socket)?;
-        running
-            .configure(&self.configuration)
-            .with_context(|| format!("cannot configure it; see {}", log.display()))?;
         Ok(running)
     }
 
@@ -94,12 +126,26 @@ impl Plugin {
     }
 }
 
-impl Planner for Plugin {
-    fn validate(&mut self, resource: &str, config: &Value) -> Result<Result<(), Failure>> {
+impl Validator for Plugin {
+    fn problems(&mut self, mode: Mode, resource: &str, config: &Value) -> Result<Option<Vec<Problem>>> {
+        let names = match mode {
+            Mode::Managed => ["ValidateResourceTypeConfig", "ValidateResourceConfig"],
+            Mode::Data => ["ValidateDataSourceConfig", "ValidateDataResourceConfig"],
+            Mode::Ephemeral => ["ValidateEphemeralResourceConfig"; 2],
+        };
         let capabilities = Some(messages::Capabilities { write_only: true });
         let request = messages::Validate { resource: resource.to_owned(), config: encode(config), capabilities };
-        let reply = self.call(["ValidateResourceTypeConfig", "ValidateResourceConfig"], &request)?;
-        Ok(reply.and_then(|verdict: Verdict| refuse_on_errors(verdict.diagnostics)))
+        Ok(self.call(names, &request)?.ok().map(|verdict: Verdict| errors(verdict.diagnostics)))
+    }
+}
+
+impl Planner for Plugin {
+    fn validate(&mut self, resource: &str, config: &Value) -> Result<Result<(), Failure>> {
+        Ok(match self.problems(Mode::Managed, resource, config)? {
+            None => Err(Failure::Crashed),
+            Some(problems) if problems.is_empty() => Ok(()),
+            Some(problems) => Err(Failure::Refused(problems)),
+        })
     }
 
     fn plan(&mut self, resource: &str, request: PlanRequest) -> Result<Result<Plan, Failure>> {
@@ -134,8 +180,6 @@ impl Running {
     }
 
     fn configure(&self, configuration: &Value) -> Result<()> {
-        // Until it is asked for its schema, a provider may build all of it again on each call.
-        self.call::<Empty>(["GetSchema", "GetProviderSchema"], &Empty {})?;
         let request = messages::Configure { terraform_version: TERRAFORM.to_owned(), config: encode(configuration) };
         let verdict: Verdict = self.call(["Configure", "ConfigureProvider"], &request)?;
         refuse_on_errors(verdict.diagnostics).or_else(|failure| bail!("{failure:?}"))
@@ -171,6 +215,11 @@ fn steps(path: messages::Path) -> Vec<Step> {
 }
 
 fn refuse_on_errors(diagnostics: Vec<Diagnostic>) -> Result<(), Failure> {
+    let problems = errors(diagnostics);
+    if problems.is_empty() { Ok(()) } else { Err(Failure::Refused(problems)) }
+}
+
+fn errors(diagnostics: Vec<Diagnostic>) -> Vec<Problem> {
     let errors = diagnostics.into_iter().filter(|diagnostic| diagnostic.severity == messages::SEVERITY_ERROR);
     let problem = |error: Diagnostic| Problem {
         path: dotted(&steps(error.path.unwrap_or_default())),
@@ -178,5 +227,5 @@ fn refuse_on_errors(diagnostics: Vec<Diagnostic>) -> Result<(), Failure> {
     };
     let mut problems: Vec<Problem> = errors.map(problem).collect();
     problems.sort();
-    if problems.is_empty() { Ok(()) } else { Err(Failure::Refused(problems)) }
+    problems
 }

@@ -22,6 +22,7 @@ use foreplan_schemas::{Mode, Provider};
 use crate::catalog::Release;
 use crate::plugin::Plugin;
 use crate::schema;
+pub use guess::pattern;
 use record::Journal;
 
 pub const JOURNAL: &str = "journal.jsonl";

@@ -2,6 +2,7 @@
 
 pub mod agreement;
 pub mod candidates;
+pub mod constraints;
 pub mod coverage;
 pub mod listing;
 

@@ -1,0 +1,52 @@
+//! The releases of a provider that conda-forge has.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use foreplan_toolbox::Installed;
+use semver::Version;
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct Search {
+    result: Found,
+}
+
+#[derive(Deserialize)]
+struct Found {
+    pkgs: Vec<Build>,
+}
+
+#[derive(Deserialize)]
+struct Build {
+    version: String,
+    build_number: u32,
+    url: String,
+}
+
+/// The address of the last build of each release.
+pub fn builds(name: &str) -> Result<BTreeMap<Version, String>> {
+    let package = format!("terraform-provider-{name}");
+    let found =
+        micromamba(Command::new("micromamba").args(["search", "--json", "--channel", "conda-forge", &package]))?;
+    let mut builds = serde_json::from_slice::<Search>(&found)?.result.pkgs;
+    builds.sort_by_key(|build| build.build_number);
+    Ok(builds.into_iter().filter_map(|build| Some((build.version.parse().ok()?, build.url))).collect())
+}
+
+/// The binaries come to tens of gigabytes, so each goes to a `folder` of its own and not to the tools' cache.
+pub fn binary(name: &str, url: &str, folder: &Path) -> Result<PathBuf> {
+    let prefix = folder.join("prefix");
+    let mut install = Command::new("micromamba");
+    install.args(["create", "--quiet", "--yes", "--prefix"]).arg(&prefix).arg(url);
+    micromamba(install.env("CONDA_PKGS_DIRS", folder.join("packages")))?;
+    Ok(Installed::at(prefix).binary(&format!("terraform-provider-{name}"))?)
+}
+
+fn micromamba(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.stdin(Stdio::null()).output().context("cannot run micromamba")?;
+    ensure!(output.status.success(), "micromamba failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}

@@ -1,0 +1,85 @@
+//! The calls made for one type, and those that are worth making again on the next release.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use foreplan_schemas::Mode;
+use regex_lite::Regex;
+
+use super::outline::{Argument, Outline, Settings};
+use crate::plugin::{Problem, Validator};
+use crate::probe::pattern;
+
+/// Each crash costs a restart, which takes seconds.
+const CRASH_LIMIT: usize = 2;
+
+pub struct Session<'a> {
+    validator: &'a mut dyn Validator,
+    mode: Mode,
+    name: &'a str,
+    outline: &'a Outline,
+    crashes: usize,
+    pub witnesses: Vec<Witness>,
+}
+
+/// A call, and a digest of its answer.
+pub struct Witness(Settings, u64);
+
+impl<'a> Session<'a> {
+    pub fn new(validator: &'a mut dyn Validator, mode: Mode, name: &'a str, outline: &'a Outline) -> Self {
+        Self { validator, mode, name, outline, crashes: 0, witnesses: Vec::new() }
+    }
+
+    pub fn arguments(&self) -> Vec<Argument> {
+        self.outline.arguments()
+    }
+
+    /// A crash reads as acceptance, from which no constraint follows.
+    pub fn ask(&mut self, settings: &Settings) -> Result<Vec<Problem>> {
+        if self.crashes >= CRASH_LIMIT {
+            return Ok(Vec::new());
+        }
+        let answer = self.validator.problems(self.mode, self.name, &self.outline.write(settings))?;
+        self.crashes += usize::from(answer.is_none());
+        Ok(answer.unwrap_or_default())
+    }
+
+    pub fn keep(&mut self, settings: Settings, answer: &[Problem]) {
+        if self.crashes == 0 {
+            self.witnesses.push(Witness(settings, digest(answer)));
+        }
+    }
+
+    pub fn agrees_with(&mut self, witnesses: &[Witness]) -> Result<bool> {
+        for Witness(settings, expected) in witnesses {
+            if digest(&self.ask(settings)?) != *expected {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// It ignores order, since some lists of allowed values come in map order.
+fn digest(answer: &[Problem]) -> u64 {
+    let words = answer.iter().flat_map(|problem| problem.message.split(|c: char| !c.is_alphanumeric()));
+    let hash = |word: &str| {
+        let mut hasher = DefaultHasher::new();
+        word.hash(&mut hasher);
+        hasher.finish()
+    };
+    words.map(hash).fold(0, u64::wrapping_add)
+}
+
+/// `rule[0].port`, `rule.0.port` and `rule[Value({...})].port` all become `rule.port`.
+pub fn without_indices(message: &str) -> String {
+    static INDICES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"\[Value\(.*?\)\]|\[[\d*]\]|\[\"key0\"\]|([a-z_]\d*)\.0\b"#));
+    INDICES.replace_all(message, "$1").into_owned()
+}
+
+/// What could be a path.
+pub fn dotted_words(message: &str) -> impl Iterator<Item = &str> {
+    message.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').map(|word| word.trim_matches('.'))
+}

@@ -1,0 +1,67 @@
+//! Adds releases to a history, for the generator.
+
+use std::collections::BTreeMap;
+
+use semver::Version;
+use smol_str::SmolStr;
+
+use super::{Head, History, Releases, TypeHistory};
+use crate::validation::Constraint;
+use crate::{Block, Mode, store};
+
+#[derive(Default)]
+pub struct Writer {
+    head: Head,
+    types: BTreeMap<(Mode, SmolStr), (Releases, TypeHistory)>,
+}
+
+impl Writer {
+    pub fn resuming(history: &History) -> Self {
+        let head = history.head().clone();
+        let entry = |((mode, name), releases): ((Mode, &str), &Releases)| {
+            Some(((mode, name.into()), (releases.clone(), history.table.get(mode, name)?.clone())))
+        };
+        let types = history.table.keys().zip(&head.types).filter_map(entry).collect();
+        Self { head, types }
+    }
+
+    pub fn has(&self, version: &Version) -> bool {
+        self.head.releases.iter().any(|(known, _)| *known == version.to_string())
+    }
+
+    /// Its types follow, through [`Self::add_type`].
+    pub fn add_release(&mut self, version: &Version, is_probed: bool, configuration: &Block) {
+        self.head.releases.push((version.to_string(), is_probed));
+        self.head.configuration.add(configuration, self.latest());
+    }
+
+    pub fn add_type(&mut self, key: (Mode, SmolStr), block: &Block, is_deprecated: bool, constraints: &[Constraint]) {
+        let release = self.latest();
+        let (releases, ty) = self.types.entry(key).or_default();
+        releases.add(release);
+        ty.members.add(block, release);
+        if is_deprecated {
+            ty.deprecated.add(release);
+        }
+        for constraint in constraints {
+            let position = ty.constraints.iter().position(|(known, _)| known == constraint).unwrap_or_else(|| {
+                ty.constraints.push((constraint.clone(), Releases::default()));
+                ty.constraints.len() - 1
+            });
+            ty.constraints[position].1.add(release);
+        }
+    }
+
+    fn latest(&self) -> u16 {
+        self.head.releases.len().saturating_sub(1) as u16
+    }
+
+    /// The same container as a provider's, with the newest release for its version.
+    pub fn to_bytes(&self, source: &str) -> Vec<u8> {
+        let newest = self.head.releases.iter().filter_map(|(version, _)| version.parse().ok()).max();
+        let head =
+            Head { types: self.types.values().map(|(releases, _)| releases.clone()).collect(), ..self.head.clone() };
+        let types = self.types.iter().map(|(key, (_, ty))| (key.clone(), ty));
+        store::write(source, &newest.unwrap_or(Version::new(0, 0, 0)), &head, types)
+    }
+}

@@ -1,0 +1,192 @@
+//! What a provider's own validation rejects, as probed from its binary.
+//!
+//! Each constraint is one-sided: what breaks it is rejected, and what meets it may still be.
+
+use std::net::Ipv6Addr;
+
+use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+/// A path is the names from the resource down, joined by dots. An argument is set unless it is null, and a block if
+/// there is one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Constraint {
+    /// A string or a number, or each one in a list or a set, passes at least one of the checks.
+    Value {
+        path: SmolStr,
+        any_of: Vec<Check>,
+    },
+    /// `ConflictsWith`, and one half of `ExactlyOneOf`.
+    AtMostOneOf(Vec<SmolStr>),
+    /// Holds within each block at `scope`.
+    AtLeastOneOf {
+        scope: SmolStr,
+        paths: Vec<SmolStr>,
+    },
+    RequiredWith {
+        path: SmolStr,
+        other: SmolStr,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Check {
+    OneOf {
+        values: Vec<SmolStr>,
+        ignore_case: bool,
+    },
+    AtLeast(f64),
+    AtMost(f64),
+    MinLength(usize),
+    MaxLength(usize),
+    Pattern(String),
+    Format(Format),
+    /// Holds only for plain names, since an argument may take an address of some kind as well.
+    Without(NameFlaw),
+    Empty,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Format {
+    Arn,
+    AzureId,
+    Base64,
+    Cidr,
+    /// A range whose host bits are zero.
+    CidrNetwork,
+    IpAddress,
+    Json,
+    Timestamp,
+    Url,
+    Uuid,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum NameFlaw {
+    Capital,
+    Dot,
+    DoubleHyphen,
+    Hyphen,
+    LeadingDigit,
+    Space,
+    TrailingHyphen,
+    Underscore,
+}
+
+impl Check {
+    /// A number comes as its text. In doubt, a value passes.
+    pub fn passes(&self, value: &str) -> bool {
+        let number = || value.parse::<f64>().ok();
+        match self {
+            Self::OneOf { values, ignore_case: false } => values.iter().any(|allowed| allowed == value),
+            Self::OneOf { values, .. } => values.iter().any(|allowed| allowed.to_lowercase() == value.to_lowercase()),
+            Self::AtLeast(least) => number().is_none_or(|number| number >= *least),
+            Self::AtMost(most) => number().is_none_or(|number| number <= *most),
+            // Some providers count bytes and some count characters.
+            Self::MinLength(least) => value.len() >= *least,
+            Self::MaxLength(most) => value.chars().count() <= *most,
+            Self::Pattern(pattern) => Regex::new(pattern).map_or(true, |pattern| pattern.is_match(value)),
+            Self::Format(format) => format.fits(value),
+            Self::Without(flaw) => !flaw.is_in(value),
+            Self::Empty => value.is_empty(),
+        }
+    }
+}
+
+impl Format {
+    /// As lenient as the most lenient provider.
+    fn fits(self, value: &str) -> bool {
+        match self {
+            Self::Arn => value.starts_with("arn:") && value.matches(':').count() >= 5,
+            Self::AzureId => value.contains('/'),
+            Self::Base64 => value.chars().all(|c| c.is_ascii_alphanumeric() || "+/=-_\r\n".contains(c)),
+            Self::Cidr => cidr(value).is_some(),
+            Self::CidrNetwork => cidr(value).is_some_and(|(address, host_bits)| address.trailing_zeros() >= host_bits),
+            Self::IpAddress => ip_address(value).is_some(),
+            Self::Json => serde_json::from_str::<serde::de::IgnoredAny>(value).is_ok(),
+            Self::Timestamp => value.contains(['T', 't']) && value.contains(':') && value.contains('-'),
+            Self::Url => value.contains(':'),
+            Self::Uuid => value.chars().filter(char::is_ascii_hexdigit).count() >= 32,
+        }
+    }
+}
+
+/// The address and its width in bits. `Ipv4Addr` would refuse the leading zeros that older providers take.
+fn ip_address(text: &str) -> Option<(u128, u32)> {
+    if text.contains(':') {
+        return text.parse::<Ipv6Addr>().ok().map(|address| (address.into(), 128));
+    }
+    let octets: Vec<u8> = text.split('.').map(|octet| octet.parse().ok()).collect::<Option<_>>()?;
+    Some((u32::from_be_bytes(octets.try_into().ok()?).into(), 32))
+}
+
+/// The address and the number of host bits.
+fn cidr(text: &str) -> Option<(u128, u32)> {
+    let (address, mask) = text.split_once('/')?;
+    let (address, width) = ip_address(address)?;
+    Some((address, width.checked_sub(mask.parse().ok()?)?))
+}
+
+impl NameFlaw {
+    pub const ALL: [Self; 8] = [
+        Self::Capital,
+        Self::Dot,
+        Self::DoubleHyphen,
+        Self::Hyphen,
+        Self::LeadingDigit,
+        Self::Space,
+        Self::TrailingHyphen,
+        Self::Underscore,
+    ];
+
+    fn is_in(self, name: &str) -> bool {
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_. ".contains(c));
+        is_plain
+            && match self {
+                Self::Capital => name.contains(|c: char| c.is_ascii_uppercase()),
+                Self::Dot => name.contains('.'),
+                Self::DoubleHyphen => name.contains("--"),
+                Self::Hyphen => name.contains('-'),
+                Self::LeadingDigit => name.starts_with(|c: char| c.is_ascii_digit()),
+                Self::Space => name.contains(' '),
+                Self::TrailingHyphen => name.ends_with('-'),
+                Self::Underscore => name.contains('_'),
+            }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_is_told_from_a_network() {
+        let verdicts = |text| [Format::Cidr, Format::CidrNetwork].map(|format| format.fits(text));
+        assert_eq!(verdicts("10.0.0.0/16"), [true, true]);
+        assert_eq!(verdicts("0.0.0.0/0"), [true, true]);
+        assert_eq!(verdicts("::/0"), [true, true]);
+        assert_eq!(verdicts("010.0.0.1/32"), [true, true]);
+        assert_eq!(verdicts("10.0.1.0/20"), [true, false]);
+        for wrong in ["10.0.0.0", "10.0.0.0/33", "10.0.0/8", "10.0.0.256/32", ""] {
+            assert_eq!(verdicts(wrong), [false, false], "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_length_is_broken_only_if_bytes_and_characters_agree() {
+        assert!(Check::MaxLength(2).passes("éé") && !Check::MaxLength(2).passes("abc"));
+        assert!(Check::MinLength(3).passes("éé") && !Check::MinLength(3).passes("ab"));
+    }
+
+    #[test]
+    fn only_a_plain_name_has_flaws() {
+        let check = Check::Without(NameFlaw::Underscore);
+        assert!(!check.passes("a_b"));
+        assert!(check.passes("projects/a_b") && check.passes("a-b"));
+    }
+}
