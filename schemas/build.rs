@@ -1,4 +1,5 @@
-//! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin` and `quirks/NAMESPACE_NAME.toml`.
+//! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history` and
+//! `quirks/NAMESPACE_NAME.toml`.
 
 use std::error::Error;
 use std::path::Path;
@@ -6,21 +7,22 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     list_data()?;
-    list_quirks()
+    list_by_provider("data", ".history", "include_bytes", "histories.rs")?;
+    list_by_provider("quirks", ".toml", "include_str", "quirks.rs")
 }
 
-fn list_quirks() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=quirks");
+fn list_by_provider(folder: &str, ending: &str, include: &str, list: &str) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={folder}");
     let mut rows = Vec::new();
-    for entry in fs::read_dir("quirks")? {
+    for entry in fs::read_dir(folder)? {
         let file = entry?.file_name().to_string_lossy().into_owned();
-        let Some(stem) = file.strip_suffix(".toml") else { continue };
+        let Some(stem) = file.strip_suffix(ending) else { continue };
         let (namespace, name) =
-            stem.split_once('_').ok_or(format!("quirks/{file} is not named NAMESPACE_NAME.toml"))?;
-        let text = format!(r#"include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/quirks/{file}"))"#);
-        rows.push(format!(r#"("{namespace}/{name}", {text})"#));
+            stem.split_once('_').ok_or(format!("{folder}/{file} is not named NAMESPACE_NAME{ending}"))?;
+        let content = format!(r#"{include}!(concat!(env!("CARGO_MANIFEST_DIR"), "/{folder}/{file}"))"#);
+        rows.push(format!(r#"("{namespace}/{name}", {content})"#));
     }
-    write_list("quirks.rs", rows)
+    write_list(list, rows)
 }
 
 fn list_data() -> Result<(), Box<dyn Error>> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use crate::Provider;
+use crate::history::History;
 
 /// Source, version and contents.
 static FILES: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
@@ -20,4 +21,12 @@ pub fn bundled() -> &'static [Provider] {
         providers
     });
     &PROVIDERS
+}
+
+/// The history of a provider, by its source, such as `hashicorp/aws`.
+pub fn history_of(source: &str) -> Option<&'static History> {
+    static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/histories.rs"));
+    static HISTORIES: LazyLock<Vec<History>> =
+        LazyLock::new(|| FILES.iter().map(|(_, bytes)| History::unopened(Cow::Borrowed(bytes))).collect());
+    HISTORIES.get(FILES.iter().position(|(known, _)| *known == source)?)
 }

@@ -17,6 +17,7 @@ struct Conventions {
     timeouts: String,
     stored_bytes: Vec<String>,
     encryption_words: Vec<String>,
+    newer_built_in_names: Vec<String>,
 }
 
 static CONVENTIONS: LazyLock<Conventions> =
@@ -25,6 +26,11 @@ static CONVENTIONS: LazyLock<Conventions> =
 /// Whether everything that exists has a value for this attribute.
 pub fn is_identifier(attribute: &str) -> bool {
     is_among(attribute, &CONVENTIONS.identifiers)
+}
+
+/// Whether the built-in provider has this argument or block, though its bundled schema does not.
+pub fn is_newer_built_in(name: &str) -> bool {
+    is_among(name, &CONVENTIONS.newer_built_in_names)
 }
 
 /// Whether the attribute names something, its own object or another.

@@ -1,5 +1,6 @@
 //! Provider schemas, probed facts and quirks, embedded in the binary.
 
+mod blend;
 mod bundle;
 pub mod conventions;
 mod error;
@@ -11,7 +12,7 @@ mod store;
 mod terraform_json;
 pub mod validation;
 
-pub use bundle::bundled;
+pub use bundle::{bundled, history_of};
 pub use error::Error;
 pub use model::*;
 pub use provider::Provider;

@@ -2,6 +2,8 @@
 //!
 //! Each constraint is one-sided: what breaks it is rejected, and what meets it may still be.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::net::Ipv6Addr;
 
 use regex_lite::Regex;
@@ -90,12 +92,24 @@ impl Check {
             // Some providers count bytes and some count characters.
             Self::MinLength(least) => value.len() >= *least,
             Self::MaxLength(most) => value.chars().count() <= *most,
-            Self::Pattern(pattern) => Regex::new(pattern).map_or(true, |pattern| pattern.is_match(value)),
+            Self::Pattern(pattern) => matches(pattern, value),
             Self::Format(format) => format.fits(value),
             Self::Without(flaw) => !flaw.is_in(value),
             Self::Empty => value.is_empty(),
         }
     }
+}
+
+/// The patterns are few, and each is compiled once a thread.
+fn matches(pattern: &str, value: &str) -> bool {
+    thread_local!(static COMPILED: RefCell<HashMap<String, Option<Regex>>> = RefCell::default());
+    COMPILED.with_borrow_mut(|compiled| {
+        if !compiled.contains_key(pattern) {
+            compiled.insert(pattern.to_owned(), Regex::new(pattern).ok());
+        }
+        // The classes of this engine know no letter beyond ASCII, and Go's may.
+        !value.is_ascii() || compiled[pattern].as_ref().is_none_or(|pattern| pattern.is_match(value))
+    })
 }
 
 impl Format {

@@ -101,6 +101,14 @@ impl Members {
         block
     }
 
+    pub fn hash_presence(&self, release: u16, hasher: &mut impl std::hash::Hasher) {
+        for (index, member) in self.0.iter().enumerate().filter(|(_, member)| member.releases.contains(release)) {
+            hasher.write_usize(index);
+            member.inner.hash_presence(release, hasher);
+        }
+        hasher.write_usize(usize::MAX);
+    }
+
     /// The path may lead into an attribute whose type is an object.
     pub fn has(&self, path: &[&str], release: u16) -> bool {
         let Some((name, rest)) = path.split_first() else { return true };

@@ -5,6 +5,7 @@ mod releases;
 mod writer;
 
 use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::OnceLock;
 
 use semver::Version;
@@ -93,6 +94,14 @@ impl History {
     pub fn block(&self, mode: Mode, name: &str, release: &Release) -> Option<Block> {
         let ty = self.table.get(mode, name).filter(|_| self.has(mode, name, &[], release))?;
         Some(ty.members.block_in(release.number))
+    }
+
+    /// Equal for the releases in which a type has the same schema.
+    pub fn digest(&self, mode: Mode, name: &str, release: &Release) -> Option<u64> {
+        let ty = self.table.get(mode, name).filter(|_| self.has(mode, name, &[], release))?;
+        let mut hasher = DefaultHasher::new();
+        ty.members.hash_presence(release.number, &mut hasher);
+        Some(hasher.finish())
     }
 
     /// The schema of the `provider` block.

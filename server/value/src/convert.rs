@@ -2,7 +2,7 @@
 
 use foreplan_syntax::Name;
 
-use crate::error::{Result, fail};
+use crate::error::{Part, Result, fail};
 use crate::number::ParseError;
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::unify::{convertible, element_for, resolve, unify};
@@ -45,13 +45,20 @@ fn converted(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
         (Kind::Sequence(sequence), Type::Tuple(wanted))
             if sequence.kind() == crate::SequenceKind::Tuple && sequence.items.len() == wanted.len() =>
         {
-            let items = sequence.items.iter().zip(wanted.iter()).map(|(item, to)| convert(item, to, dialect));
+            let item = |(index, (item, to))| {
+                convert(item, to, dialect).map_err(|error| error.in_part(value, Part::Index(index)))
+            };
+            let items = sequence.items.iter().zip(wanted.iter()).enumerate().map(item);
             Value::tuple(items.collect::<Result<_>>()?)
         }
         (Kind::Mapping(mapping), Type::Object(wanted)) => {
             let attribute = |(name, to): &(Name, Type)| match crate::types::find_by_name(&mapping.entries, name) {
-                Some(member) => Ok((name.clone(), convert(member, to, dialect)?)),
-                None => fail("the object lacks a required attribute"),
+                Some(member) => {
+                    let member =
+                        convert(member, to, dialect).map_err(|error| error.in_part(value, Part::Key(name.clone())));
+                    Ok((name.clone(), member?))
+                }
+                None => lacking(mapping, wanted),
             };
             Value::object(wanted.iter().map(attribute).collect::<Result<_>>()?)
         }
@@ -61,7 +68,19 @@ fn converted(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
 }
 
 fn mismatch<T>(value: &Value, to: &Type) -> Result<T> {
-    fail(format!("{} does not convert to {} of the type required", value.ty().noun(), to.noun()))
+    match (value.ty().noun(), to.noun()) {
+        (given, wanted) if given == wanted || value.ty().is_sequence() && to.is_sequence() => {
+            fail(format!("{wanted} with other members is required"))
+        }
+        (given, wanted) => fail(format!("{wanted} is required, not {given}")),
+    }
+}
+
+/// The names are those of a declared type, so none is a secret.
+fn lacking<T>(given: &crate::Mapping, wanted: &[(Name, Type)]) -> Result<T> {
+    let names = wanted.iter().map(|(name, _)| name.as_str());
+    let missing: Vec<&str> = names.filter(|name| crate::types::find_by_name(&given.entries, name).is_none()).collect();
+    fail(format!("the object lacks `{}`", missing.join("`, `")))
 }
 
 fn convert_unknown(unknown: &Unknown, to: &Type) -> Unknown {
@@ -112,12 +131,17 @@ fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
         }
         trail = trail.join(&value.shape_trail().only(UNKNOWN_IN_A_PLAN));
     }
+    let part =
+        |index: usize| value.as_mapping().map_or(Part::Index(index), |it| Part::Key(it.entries[index].0.clone()));
     let members: Vec<Value> = value
         .children()
-        .map(|member| match convert(member, &element, dialect)? {
-            // Beside a list it would become a list too, and so unknown.
-            set if is_open && set.has_unknown_length() => Ok(set.or_unknown()),
-            member => Ok(member),
+        .enumerate()
+        .map(|(index, member)| {
+            match convert(member, &element, dialect).map_err(|error| error.in_part(value, part(index)))? {
+                // Beside a list it would become a list too, and so unknown.
+                set if is_open && set.has_unknown_length() => Ok(set.or_unknown()),
+                member => Ok(member),
+            }
         })
         .collect::<Result<_>>()?;
     let (element, members) = if !is_open && element.has_dynamic() && !members.is_empty() {

@@ -2,36 +2,145 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::{Marks, Trail};
+use foreplan_syntax::Name;
+use smallvec::SmallVec;
+
+use crate::{Marks, Site, Trail, Value};
 
 /// A failure that Terraform surely has, and that `try` catches. Its text never quotes a value.
 #[derive(Debug, Clone)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
     message: Cow<'static, str>,
+    kind: ErrorKind,
+    site: Option<Site>,
+    /// The innermost first.
+    path: Vec<Part>,
     /// Of the values that caused it, which decide the argument that `try` returns.
-    pub(crate) trail: Trail,
+    trail: Trail,
+    /// Most failures are caught, so the trails within these are joined only when asked for.
+    operands: SmallVec<[Value; 2]>,
+}
+
+/// What went wrong. The values in it may be sensitive.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A value is null, or not of the type that is needed.
+    Type,
+    /// `position` counts the accesses of the expression that went well, or is none within a splat.
+    Attribute {
+        holder: Value,
+        name: Name,
+        position: Option<usize>,
+    },
+    Index {
+        collection: Value,
+        key: Value,
+        position: Option<usize>,
+    },
+    DuplicateKey,
+    UnknownFunction(Name),
+    /// A function refuses its arguments.
+    Call,
+    MissingFile(Arc<Path>),
+}
+
+/// One step into a value.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Part {
+    Key(Name),
+    Index(usize),
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Error {
-        Error { message: Cow::Owned(message.into()), trail: Trail::EMPTY }
+        Error::saying(Cow::Owned(message.into()))
+    }
+
+    fn saying(message: Cow<'static, str>) -> Error {
+        let (site, path, trail, operands) = Default::default();
+        Error(Box::new(Details { message, kind: ErrorKind::Type, site, path, trail, operands }))
+    }
+
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.kind
+    }
+
+    /// The expression at fault. None for a failure outside of any, such as a conversion.
+    pub fn site(&self) -> Option<Site> {
+        self.0.site
+    }
+
+    /// The part of a value that does not convert. It stops where the keys are sensitive.
+    pub fn path(&self) -> impl Iterator<Item = &Part> {
+        self.0.path.iter().rev()
+    }
+
+    /// The trails of all that it rests on.
+    pub fn causes(&self) -> Trail {
+        self.0.operands.iter().fold(self.0.trail.clone(), |trail, operand| trail.join(&operand.deep_trail()))
+    }
+
+    pub(crate) fn trail(&self) -> &Trail {
+        &self.0.trail
     }
 
     pub(crate) fn because_of(mut self, trail: &Trail) -> Error {
-        self.trail = self.trail.join(&trail.settled().without(Marks::OF_THE_WHOLE | Marks::SENSITIVE));
+        self.0.trail = self.0.trail.join(&trail.settled().without(Marks::OF_THE_WHOLE | Marks::SENSITIVE));
         self
     }
 
+    /// Unlike [`Error::because_of`], this is not passed on to the result of a `try`.
+    pub(crate) fn resting_on(mut self, operands: impl IntoIterator<Item = Value>) -> Error {
+        self.0.operands.extend(operands);
+        self
+    }
+
+    pub(crate) fn resting_on_trail(self, trail: &Trail) -> Error {
+        self.resting_on((!trail.is_empty()).then(|| Value::bool(true).with(trail)))
+    }
+
     pub(crate) fn within(mut self, context: impl fmt::Display) -> Error {
-        self.message = format!("{context}: {}", self.message).into();
+        self.0.message = format!("{context}: {}", self.0.message).into();
+        self
+    }
+
+    pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind = kind;
+        self
+    }
+
+    /// The innermost expression is the one at fault, so a site is set once.
+    pub(crate) fn at(mut self, site: Site) -> Error {
+        self.0.site.get_or_insert(site);
+        self
+    }
+
+    pub(crate) fn without_site(mut self) -> Error {
+        self.0.site = None;
+        self
+    }
+
+    pub(crate) fn in_part(mut self, whole: &Value, part: Part) -> Error {
+        if matches!(part, Part::Key(_)) && whole.trail.has(Marks::SENSITIVE) {
+            self.0.path.clear();
+        } else {
+            self.0.path.push(part);
+        }
         self
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.0.message)
     }
 }
 
@@ -40,5 +149,5 @@ impl std::error::Error for Error {}
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 pub(crate) fn fail<T>(message: impl Into<Cow<'static, str>>) -> Result<T> {
-    Err(Error { message: message.into(), trail: Trail::EMPTY })
+    Err(Error::saying(message.into()))
 }

@@ -169,7 +169,7 @@ impl Type {
     }
 
     /// For messages, which must not show attribute names: those can come from sensitive values.
-    pub(crate) fn noun(&self) -> &'static str {
+    pub fn noun(&self) -> &'static str {
         match self {
             Type::Dynamic => "a value of any type",
             Type::Bool => "a bool",

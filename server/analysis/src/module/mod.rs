@@ -4,6 +4,7 @@ mod address;
 mod blocks;
 mod constants;
 mod declaration;
+mod mentions;
 mod names;
 mod reference;
 mod requirements;
@@ -24,6 +25,7 @@ pub use blocks::*;
 pub(crate) use constants::{Constants, Given, Supplier};
 use declaration::TopLevel;
 pub use declaration::{At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block};
+pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 pub use requirements::{ProviderName, Requirements, provider_source};
@@ -55,6 +57,7 @@ pub struct Module {
     pub(crate) waits_on_inputs: OnceLock<bool>,
     /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
     readers: OnceLock<BTreeSet<(Target, (usize, usize))>>,
+    mentions: OnceLock<Vec<Mention>>,
     /// One for each of `variables`.
     evaluated_variables: Box<[OnceLock<Option<variable::Variable>>]>,
 }
@@ -87,6 +90,7 @@ impl Module {
             stamp: reader.stamp(),
             waits_on_inputs: OnceLock::new(),
             readers: OnceLock::new(),
+            mentions: OnceLock::new(),
             evaluated_variables: Box::default(),
         };
         for source in &sources {

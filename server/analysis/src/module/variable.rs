@@ -1,6 +1,8 @@
 //! What a `variable` block says by itself. Terraform lets it refer to nothing, so it is evaluated once for all callers.
 
-use foreplan_syntax::ExprKind;
+use foreplan_syntax::{Attribute, ExprKind};
+
+use crate::At;
 use foreplan_value::{Constraint, Dialect, Error, Scope, Type, Value};
 
 use super::{Constants, Declaration, Module};
@@ -14,6 +16,24 @@ pub(crate) struct Variable {
 }
 
 impl Module {
+    /// Any type, if it has none or is not declared.
+    pub fn variable_type(&self, name: &str) -> Type {
+        self.variables.get_index_of(name).and_then(|index| self.variable(index)).map_or(Type::Dynamic, Variable::ty)
+    }
+
+    /// Why a variable's type is not valid, or else its default, with the attribute at fault.
+    pub fn variable_error(&self, index: usize) -> Option<(At<'_, Attribute>, Error)> {
+        let declaration = &self.variables[index];
+        let Some(variable) = self.variable(index) else {
+            return declaration.attribute("type").zip(declaration.constraint()?.err());
+        };
+        let default =
+            declaration.attribute("default").filter(|_| variable.default.as_ref().is_some_and(Value::holds_unseen))?;
+        let nothing = Constants::default();
+        let value = foreplan_value::evaluate(&default.value, default.source.id, &nothing, &[]);
+        Some((default, value.and_then(|value| variable.try_converting(&value, nothing.dialect())).err()?))
+    }
+
     /// None if its type is not valid.
     pub(crate) fn variable(&self, index: usize) -> Option<&Variable> {
         self.evaluated_variables[index].get_or_init(|| Variable::of(&self.variables[index])).as_ref()
@@ -44,9 +64,10 @@ impl Variable {
     }
 
     pub fn converted(&self, value: &Value, dialect: Dialect) -> Value {
-        match &self.constraint {
-            Some(constraint) => constraint.apply(value, dialect).unwrap_or_else(|_| Value::unseen()),
-            None => value.clone(),
-        }
+        self.try_converting(value, dialect).unwrap_or_else(|_| Value::unseen())
+    }
+
+    pub fn try_converting(&self, value: &Value, dialect: Dialect) -> Result<Value, Error> {
+        self.constraint.as_ref().map_or_else(|| Ok(value.clone()), |constraint| constraint.apply(value, dialect))
     }
 }

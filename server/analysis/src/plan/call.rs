@@ -63,7 +63,8 @@ impl Evaluator<'_> {
             let earlier = earlier_call.and_then(|call| call.instances.get(position));
             let reused =
                 earlier.filter(|_| is_written_alike == Some(true)).and_then(|it| self.reused_arguments(&each, it));
-            let evaluate = || inputs().map(|input| self.argument(input, &each.bindings)).collect();
+            let evaluate =
+                || self.in_instance(&each, || inputs().map(|input| self.argument(input, &each.bindings)).collect());
             let (arguments, recipe) = reused.unwrap_or_else(|| self.recorded(evaluate));
             let module = child.as_ref().ok().map(|child| {
                 let inputs = Inputs {

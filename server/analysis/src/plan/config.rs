@@ -4,9 +4,10 @@ use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Name};
 use foreplan_value::{Kind, Marks, Scope, Site, Trail, Type, Value, convert};
 use smol_str::format_smolstr;
 
+use super::Cause;
 use super::evaluator::{Bindings, Evaluator};
 use super::members::{Member, key_and_value};
-use super::parts::unknowns;
+use super::parts::{assumed, unknowns};
 use crate::{At, Declaration, Field, FieldKind, Shape, static_path};
 
 /// The evaluated arguments and nested blocks of one body.
@@ -196,10 +197,20 @@ impl Evaluator<'_> {
         if let FieldKind::Block(_) = field.kind {
             return config.blocks.push(self.blocks_from_json(argument, field));
         }
-        if let Ok(converted) = convert(&argument.value, field.ty(), self.dialect()) {
-            argument.value = converted;
+        match convert(&argument.value, field.ty(), self.dialect()) {
+            Ok(converted) => argument.value = converted,
+            // The fields of a nested type are mostly optional, and JSON writes blocks as such values.
+            Err(_) if field.attribute().is_some_and(|it| it.nested.is_some()) || self.is_in_json(argument.site) => {}
+            Err(error) => {
+                self.fail(argument.site, Cause::Argument(error), &argument.value.deep_trail());
+                argument.value = Value::unseen().with(&argument.value.deep_trail().only(Marks::SENSITIVE));
+            }
         }
         config.arguments.push(argument);
+    }
+
+    fn is_in_json(&self, site: Site) -> bool {
+        self.module().sources.iter().any(|source| source.id == site.file && source.is_json())
     }
 
     /// In JSON only the schema tells a nested block from an object.
@@ -227,6 +238,16 @@ impl Evaluator<'_> {
             return Nested { name, site, bodies, repeated_over: None };
         };
         let collection = self.argument(for_each, bindings);
+        if let Some(found) = super::repetition::other_than_a_collection(&collection.value) {
+            self.fail(for_each.site(), Cause::Repetition { by: None, found: found.into() }, &collection.value.trail);
+        }
+        let is_unknown = collection.value.is_unknown();
+        if is_unknown && self.context.is_validation {
+            let bodies = vec![(Config { damaged: true, ..Config::default() }, Trail::EMPTY)];
+            return Nested { name, site, bodies, repeated_over: Some(collection) };
+        }
+        // Terraform does not evaluate the content then.
+        let doubt = if is_unknown { assumed(site, format_smolstr!("there is a `{name}` block")) } else { Trail::EMPTY };
         let members = match &collection.value.kind {
             // Terraform makes one block in which every argument is unknown, and that stands for any number.
             Kind::Unknown(_) => {
@@ -244,7 +265,7 @@ impl Evaluator<'_> {
         let bodies = members.into_iter().map(|Member { key, value, premise }| {
             inner.truncate(bindings.len());
             inner.push((iterator.clone(), key_and_value(key, value)));
-            (self.nested_body(content, shape, &inner), premise)
+            (self.assuming(&premise.join(&doubt), || self.nested_body(content, shape, &inner)), premise)
         });
         Nested { bodies: bodies.collect(), name, site, repeated_over: Some(collection) }
     }

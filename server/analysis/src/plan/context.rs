@@ -20,6 +20,7 @@ pub(super) struct Context<'a> {
     pub root: &'a Root,
     pub phase: Phase,
     pub flipped: Option<&'a Name>,
+    pub is_validation: bool,
     /// How many objects wait for the one that is being evaluated.
     pub depth: Cell<usize>,
     pub steps: Cell<usize>,
@@ -39,7 +40,22 @@ pub(super) struct Cost {
 impl<'a> Context<'a> {
     pub fn new(store: &'a Store, root: &'a Root, phase: Phase, flipped: Option<&'a Name>) -> Self {
         let (depth, steps, given_up, block_instances, instances) = Default::default();
-        Context { store, root, phase, flipped, depth, steps, given_up, block_instances, instances }
+        Context {
+            store,
+            root,
+            phase,
+            flipped,
+            is_validation: false,
+            depth,
+            steps,
+            given_up,
+            block_instances,
+            instances,
+        }
+    }
+
+    pub fn for_validation(self) -> Self {
+        Context { is_validation: true, ..self }
     }
 
     /// Makes what is still valid below an instance of an earlier plan available for reuse.
@@ -80,6 +96,11 @@ impl<'a> Context<'a> {
         let is_root = instance.node.address.is_empty();
         let outputs = (!is_root).then(|| evaluator.outputs());
         let (imports, actions) = (evaluator.imports(), evaluator.actions());
+        if self.phase == Phase::Create {
+            evaluator.evaluate_the_unread();
+            is_root.then(|| evaluator.outputs());
+            evaluator.check_conditions();
+        }
         instance.dependencies = evaluator.reader.dependencies();
         instance.outputs = outputs.unwrap_or(instance.outputs);
         (instance.imports, instance.actions) = (imports, actions);

@@ -6,17 +6,17 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use foreplan_syntax::{Expr, Name};
-use foreplan_value::limits::Limit;
+use foreplan_syntax::Name;
 use foreplan_value::{
     AtPlan, Change, Dialect, Error, Event, FileError, FileId, Marks, Memo, Scope, Site, Step, Trail, Type, Value,
 };
 
 use super::context::Context;
+use super::failure::Setting;
 use super::reuse::{Read, Recorder};
 use super::waits::Upstreams;
 use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
-use crate::{At, BuiltIn, EntryKind, Module, OutputBlock, Reader, Referent, Shape, Target, limits};
+use crate::{BuiltIn, EntryKind, Module, Reader, Referent, Shape, Target, limits};
 
 pub(super) struct Evaluator<'a> {
     pub context: &'a Context<'a>,
@@ -26,6 +26,7 @@ pub(super) struct Evaluator<'a> {
     pub reader: Reader<'a>,
     pub recorder: Recorder,
     pub upstreams: Upstreams,
+    pub setting: RefCell<Setting>,
     running: RefCell<Vec<Target>>,
     /// The expression at hand is in no file, so nothing else would tell its author of a name that is not declared.
     is_question: bool,
@@ -35,7 +36,7 @@ pub(super) type Bindings = [(Name, Value)];
 
 impl<'a> Evaluator<'a> {
     pub fn new(context: &'a Context<'a>, instance: &'a Instance, earlier: Option<&'a Instance>) -> Self {
-        let (recorder, upstreams, running, is_question) = Default::default();
+        let (recorder, upstreams, setting, running, is_question) = Default::default();
         Evaluator {
             context,
             instance,
@@ -43,6 +44,7 @@ impl<'a> Evaluator<'a> {
             reader: context.store.reader(),
             recorder,
             upstreams,
+            setting,
             running,
             is_question,
         }
@@ -52,12 +54,17 @@ impl<'a> Evaluator<'a> {
         Evaluator { is_question: true, ..self }
     }
 
-    /// Terraform also evaluates the locals and outputs that nothing reads.
+    /// Terraform also evaluates the variables and locals that nothing reads.
     pub fn evaluate_the_unread(&self) {
-        (0..self.module().locals.len()).for_each(|index| _ = self.local(index));
-        if self.instance.node.address.is_empty() {
-            self.outputs();
-        }
+        let module = self.module();
+        let is_given = |name: &Name| match self.instance.node.address.is_empty() {
+            true => self.context.root.is_given(name),
+            false => self.instance.inputs.argument(name).is_some(),
+        };
+        let variables =
+            module.variables.keys().enumerate().filter(|(_, name)| !self.context.is_validation && is_given(name));
+        variables.for_each(|(index, _)| _ = self.variable(index));
+        (0..module.locals.len()).for_each(|index| _ = self.local(index));
     }
 
     pub fn module(&self) -> &'a Module {
@@ -66,28 +73,6 @@ impl<'a> Evaluator<'a> {
 
     pub fn is_update(&self) -> bool {
         self.context.phase == Phase::Update
-    }
-
-    /// An expression that fails would stop the real plan with an error of another kind, so nothing is made of it.
-    pub fn value_of(&self, expr: At<Expr>, bindings: &Bindings) -> Value {
-        self.try_value_of(expr, bindings).unwrap_or_else(|_| Value::unseen())
-    }
-
-    pub fn try_value_of(&self, expr: At<Expr>, bindings: &Bindings) -> Result<Value, Error> {
-        if self.context.given_up.borrow().contains(&expr.site()) {
-            self.notice(expr.site(), Limit::PlanSteps.to_string());
-            return Ok(Value::unseen());
-        }
-        let value = foreplan_value::evaluate(expr.node, expr.source.id, self, bindings).inspect_err(|_| {
-            self.recorder.rule_out_reuse();
-            self.instance.failures.lock().insert(expr.site());
-        })?;
-        let Some(limit) = Limit::reached_by(&value) else { return Ok(value) };
-        if !self.context.cost().is_within_limits() {
-            self.context.given_up.borrow_mut().insert(expr.site());
-        }
-        self.notice(expr.site(), limit.to_string());
-        Ok(value.without_marks(Marks::PAST_LIMIT))
     }
 
     pub fn notice(&self, site: Site, message: String) {
@@ -113,7 +98,7 @@ impl<'a> Evaluator<'a> {
         }
         self.running.borrow_mut().push(target);
         self.context.depth.set(depth + 1);
-        let result = self.apart(compute);
+        let result = self.in_setting(Setting::default(), || self.apart(compute));
         self.context.depth.set(depth);
         self.running.borrow_mut().pop();
         Some(slot.get_or_init(|| result))
@@ -148,6 +133,11 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn value_of_target(&self, target: Target) -> Option<Value> {
+        if self.context.is_validation
+            && let Some(unknown) = self.before_the_plan(target)
+        {
+            return Some(unknown);
+        }
         match target {
             Target::Variable(index) => self.variable(index).cloned(),
             Target::Local(index) => self.local(index).cloned(),
@@ -164,21 +154,6 @@ impl<'a> Evaluator<'a> {
         let each = [(Name::new_static("each"), Value::opaque(Type::Dynamic, AtPlan::Known))];
         let config: Config = self.config_of(declaration, shape.as_ref(), &each);
         self.instance.providers[index].get_or_init(|| config);
-    }
-
-    pub fn outputs(&self) -> Value {
-        let module = self.module();
-        let output = |(name, declaration): (&Name, OutputBlock)| {
-            let Some(attribute) = declaration.value() else { return (name.clone(), Value::unseen()) };
-            let event = Event::Output { address: self.instance.node.address.clone(), name: name.clone() };
-            let mut value = self.value_of(attribute.expr(), &[]);
-            if let Some(constraint) = declaration.constraint() {
-                value = constraint.and_then(|it| it.apply(&value, self.dialect())).unwrap_or_else(|_| Value::unseen());
-            }
-            let value = value.hop(&Step { site: attribute.site(), event });
-            (name.clone(), value.with(&self.sensitivity(&declaration)))
-        };
-        Value::object(module.output_blocks().map(output).collect())
     }
 }
 

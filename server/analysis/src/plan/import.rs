@@ -56,7 +56,9 @@ impl Evaluator<'_> {
         let Some(collection) = &for_each else {
             return Some(ImportPlan { target, for_each, ids: vec![(self.argument(id, &[]), Trail::EMPTY)] });
         };
-        let id_of = |Member { key, value, premise }| (self.argument(id, &[each_binding(key, value)]), premise);
+        let id_of = |Member { key, value, premise }| {
+            (self.assuming(&premise, || self.argument(id, &[each_binding(key, value)])), premise)
+        };
         let members = self.members(&collection.value, collection.site, &|| format_smolstr!("{target} is imported"));
         let ids = members.unwrap_or_default().into_iter().map(id_of).collect();
         Some(ImportPlan { target, for_each, ids })

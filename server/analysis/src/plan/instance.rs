@@ -1,17 +1,17 @@
 //! A module evaluated with one set of inputs.
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use foreplan_syntax::Name;
 use foreplan_value::{Site, Trail, Value};
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
 
 use super::context::Cost;
 use super::reuse::Recorded;
 use super::waits::Pending;
-use super::{ActionPlan, Argument, CallPlan, Config, ImportPlan, ResourcePlan};
+use super::{ActionPlan, Argument, CallPlan, Config, Failure, ImportPlan, ResourcePlan};
 use crate::{Dependencies, ModuleNode, Target};
 
 /// Each slot lines up with the module's table of the same name, and is filled when it is first needed.
@@ -35,8 +35,8 @@ pub struct Instance {
     /// Of all that is here and below.
     pub(super) cost: Cost,
     pub(super) notices: Mutex<Vec<Notice>>,
-    /// The expressions that fail.
-    pub(super) failures: Mutex<FxHashSet<Site>>,
+    /// An object that fails is evaluated again after each edit, so reuse loses none.
+    pub(super) failures: Mutex<BTreeMap<Site, Failure>>,
 }
 
 type Slots<T> = Box<[OnceLock<T>]>;
@@ -113,6 +113,11 @@ impl Instance {
             Target::Resource(index) => self.resource(index)?.value.get(),
             Target::Call(index) => self.calls[index].get().map(|call| &call.value),
         }
+    }
+
+    /// One for each place. Empty in an update plan.
+    pub fn failures(&self) -> Vec<Failure> {
+        self.failures.lock().values().cloned().collect()
     }
 
     pub fn notices(&self) -> Vec<Notice> {

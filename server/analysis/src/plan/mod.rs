@@ -7,10 +7,12 @@
 mod action;
 mod call;
 mod changes;
+mod conditions;
 mod config;
 mod context;
 mod data;
 mod evaluator;
+mod failure;
 mod frames;
 mod guard;
 mod ignore;
@@ -18,11 +20,13 @@ mod import;
 mod instance;
 mod members;
 mod object;
+mod outputs;
 mod parts;
 mod repetition;
 mod resource;
 mod reuse;
 mod triggers;
+mod validation;
 mod variable;
 mod waits;
 
@@ -39,6 +43,7 @@ pub use changes::Changes;
 pub use config::{Argument, Config, Leaf, Nested};
 use context::Context;
 use evaluator::Evaluator;
+pub use failure::{Cause, Failure};
 pub use frames::Frame;
 pub use guard::{Verdict, verdict};
 pub use import::ImportPlan;
@@ -46,6 +51,7 @@ pub use instance::{Instance, Notice};
 pub use parts::{for_each_part, possible_unknowns, unknowns};
 pub use repetition::{Each, Repeat, Repetition};
 pub use resource::{ResourceInstance, ResourcePlan};
+pub use validation::Validation;
 
 /// Whether a plan starts from empty state, or from the state that the first apply leaves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -94,12 +100,10 @@ impl Plan {
         Plan { root: root.clone(), phase, instance, flipped }
     }
 
-    /// How many expressions fail, of those that a plan evaluates. Each counts once for each instance of its module.
-    pub fn failed_expressions(&self, reader: &Reader) -> usize {
-        let context = Context::new(reader.store, &self.root, self.phase, self.flipped.as_ref());
+    /// How many expressions fail, of those that a create plan evaluates. Each counts once for each instance of its module.
+    pub fn failed_expressions(&self) -> usize {
         let (mut pending, mut seen, mut count) = (vec![&self.instance], FxHashSet::default(), 0);
         while let Some(instance) = pending.pop() {
-            Evaluator::new(&context, instance, None).evaluate_the_unread();
             count += instance.failures.lock().len();
             pending.extend(instance.children().filter(|child| seen.insert(Arc::as_ptr(child))));
         }

@@ -1,13 +1,14 @@
 //! `count`, `for_each` and `enabled`: which instances a block has.
 
-use foreplan_syntax::Name;
+use foreplan_syntax::{Attribute, Name};
 use foreplan_value::{AtPlan, Event, Kind, Marks, Opaque, Scope, SequenceKind, Site, Trail, Type, Value, convert};
 use smol_str::format_smolstr;
 
+use super::Cause;
 use super::evaluator::Evaluator;
 use super::members::{Member, count_binding, each_binding, listed_members, typical_member};
 use super::parts::{assumed, unknowns};
-use crate::{Declaration, Key, limits};
+use crate::{At, Declaration, Key, limits};
 
 /// The meta-argument that gives a block its instances.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,20 +61,12 @@ impl Repeat {
 
 impl Evaluator<'_> {
     pub(super) fn repeat(&self, declaration: &Declaration, address: &Name) -> (Option<Repetition>, Vec<Each>) {
-        let written = (declaration.attribute("count").map(|attribute| (Repeat::Count, attribute)))
-            .or_else(|| declaration.attribute("for_each").map(|attribute| (Repeat::ForEach, attribute)))
-            .or_else(|| declaration.lifecycle("enabled").map(|attribute| (Repeat::Enabled, attribute)));
-        let Some((by, attribute)) = written else {
+        let Some((by, attribute)) = written_in(declaration) else {
             self.context.spend(1);
             return (None, vec![Each { key: Key::None, bindings: Vec::new(), premise: Trail::EMPTY }]);
         };
         let site = attribute.site();
-        let value = self.try_value_of(attribute.expr(), &[]).and_then(|value| match by {
-            Repeat::Count => convert(&value, &Type::Number, self.dialect()),
-            Repeat::Enabled => convert(&value, &Type::Bool, self.dialect()),
-            Repeat::ForEach => Ok(value),
-        });
-        let Ok(value) = value else {
+        let Some(value) = self.repeated_over(by, attribute) else {
             return (Some(Repetition { by, site, value: Value::unseen(), unknown: None, fails: true }), Vec::new());
         };
         let unknown = unknown_keys(by, &value, site);
@@ -83,6 +76,32 @@ impl Evaluator<'_> {
             Repeat::Count | Repeat::Enabled => self.counted(by, &value, site, address),
         };
         (Some(Repetition { by, site, value, unknown, fails: instances.is_none() }), instances.unwrap_or_default())
+    }
+
+    /// None if it is of no use.
+    pub(super) fn repeated_over(&self, by: Repeat, attribute: At<Attribute>) -> Option<Value> {
+        let value = self.try_value_of(attribute.expr(), &[]).ok()?;
+        let converted = match by {
+            Repeat::Count => convert(&value, &Type::Number, self.dialect()).ok(),
+            Repeat::Enabled => convert(&value, &Type::Bool, self.dialect()).ok(),
+            Repeat::ForEach => Some(value.clone()),
+        };
+        let found = match &converted {
+            None => Some(value.ty().noun()),
+            Some(value) if value.is_null() => Some("null"),
+            Some(value) if by == Repeat::ForEach => other_than_keys(value),
+            Some(value) if value.as_i64().is_some_and(|number| number < 0) => Some("negative"),
+            Some(value) => {
+                (value.as_number().is_some() && value.as_i64().is_none()).then_some("a fraction, or too large")
+            }
+        };
+        match found {
+            Some(found) => {
+                self.fail(attribute.site(), Cause::Repetition { by: Some(by), found: found.into() }, &value.trail)
+            }
+            None => self.refuse_sensitive((by == Repeat::ForEach).then_some(&value), attribute),
+        }
+        converted
     }
 
     fn counted(&self, by: Repeat, value: &Value, site: Site, address: &Name) -> Option<Vec<Each>> {
@@ -159,6 +178,41 @@ impl Evaluator<'_> {
             );
         }
         has_room
+    }
+}
+
+pub(super) fn written_in(declaration: &Declaration) -> Option<(Repeat, At<'_, Attribute>)> {
+    (declaration.attribute("count").map(|attribute| (Repeat::Count, attribute)))
+        .or_else(|| declaration.attribute("for_each").map(|attribute| (Repeat::ForEach, attribute)))
+        .or_else(|| declaration.lifecycle("enabled").map(|attribute| (Repeat::Enabled, attribute)))
+}
+
+/// What a value is, if no block can be repeated over it.
+pub(super) fn other_than_a_collection(value: &Value) -> Option<&'static str> {
+    match &value.kind {
+        Kind::Null(_) => Some("null"),
+        Kind::Sequence(_) | Kind::Mapping(_) => None,
+        _ => Some(value.ty()).filter(|ty| matches!(ty, Type::Bool | Type::Number | Type::String)).map(|ty| ty.noun()),
+    }
+}
+
+/// What a value is, if it is neither a map nor a set of strings.
+fn other_than_keys(value: &Value) -> Option<&'static str> {
+    match &value.kind {
+        Kind::Mapping(_) => None,
+        Kind::Sequence(set) if set.kind() == SequenceKind::Set => set
+            .items()
+            .iter()
+            .find_map(|item| match item.kind {
+                Kind::Null(_) => Some("a set that holds null"),
+                Kind::Number(_) => Some("a set of numbers"),
+                Kind::Bool(_) | Kind::Sequence(_) | Kind::Mapping(_) => Some("a set of other things than strings"),
+                _ => None,
+            })
+            .filter(|_| !value.holds_opaque()),
+        Kind::Sequence(_) => Some("a list"),
+        _ if matches!(value.ty(), Type::List(_) | Type::Tuple(_)) => Some("a list"),
+        _ => other_than_a_collection(value),
     }
 }
 

@@ -79,7 +79,8 @@ impl<'a> Evaluator<'a> {
 
     /// A root's variables are given from outside, so they are always evaluated.
     pub(super) fn reused_variable(&self, index: usize) -> Option<Value> {
-        let earlier = self.earlier.filter(|earlier| !earlier.node.address.is_empty())?;
+        let earlier =
+            self.earlier.filter(|earlier| !earlier.node.address.is_empty() && earlier.failures.lock().is_empty())?;
         let (name, declaration) = self.module().variables.get_index(index)?;
         let (old_index, _, old) = earlier.node.module.variables.get_full(name)?;
         let value = earlier.variables[old_index].get().filter(|_| declaration.is_written_as(old))?;

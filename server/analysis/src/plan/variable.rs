@@ -3,6 +3,7 @@
 use foreplan_syntax::{ExprKind, Name};
 use foreplan_value::{AtPlan, Change, Event, Kind, Loss, Marks, Scope, Site, Step, Trail, Type, Value};
 
+use super::Cause;
 use super::evaluator::Evaluator;
 use super::parts::{has_unknown_set, mark_leaves};
 use crate::module::Given;
@@ -16,9 +17,26 @@ impl Evaluator<'_> {
         let is_root = self.instance.node.address.is_empty();
 
         let given = if is_root { self.root_input(name, &variable.ty()) } else { self.module_input(name) };
+        let given_at = || {
+            let assignment =
+                self.context.root.assignment_of(name).filter(|_| is_root).map(At::<foreplan_syntax::Attribute>::site);
+            assignment.or(self.instance.inputs.argument(name).map(|argument| argument.site)).unwrap_or(site)
+        };
+        if let Some(null) =
+            given.as_ref().filter(|it| it.is_null() && !variable.is_nullable && variable.default.is_none())
+        {
+            self.fail(given_at(), Cause::NullInput { name: name.clone() }, &null.trail);
+        }
         let mut value = match (given.filter(|value| variable.is_nullable || !value.is_null()), &variable.default) {
             (Some(given), _) => {
-                let value = variable.converted(&given, self.dialect());
+                let value = variable.try_converting(&given, self.dialect()).unwrap_or_else(|error| {
+                    self.fail(
+                        given_at(),
+                        Cause::Declared { name: name.clone(), declaration: site, error },
+                        &given.deep_trail(),
+                    );
+                    Value::unseen()
+                });
                 if has_unknown_set(&value) && !has_unknown_set(&given) {
                     let site = declaration.attribute("type").map_or(site, |ty| ty.site());
                     value.hop(&Step { site, event: Event::Lost(Loss::SetType { variable: name.clone() }) })

@@ -9,7 +9,12 @@ use super::providers::LockFile;
 use crate::{Reader, Settings};
 
 /// A setting decides, then a version manager's file, then the newest release that `required_version` allows.
-pub(super) fn choose(reader: &Reader, tree: &ModuleNode, lock: &LockFile, settings: &Settings) -> Dialect {
+pub(super) fn choose(
+    reader: &Reader,
+    tree: &ModuleNode,
+    lock: &LockFile,
+    settings: &Settings,
+) -> (Dialect, Option<Version>) {
     let nodes = tree.all();
     let managed = version_file(reader, tree);
     let engine = settings.engine.unwrap_or_else(|| match managed {
@@ -21,17 +26,17 @@ pub(super) fn choose(reader: &Reader, tree: &ModuleNode, lock: &LockFile, settin
     let minor_of = |version: &Version| if version.major == 0 { 0 } else { version.minor as u32 };
     let pinned = managed.filter(|(pinned, _)| *pinned == engine).and_then(|(_, version)| version);
     if let Some(version) = settings.engine_version.as_ref().or(pinned.as_ref()) {
-        return Dialect { engine, minor: minor_of(version) };
+        return (Dialect { engine, minor: minor_of(version) }, Some(version.clone()));
     }
     let mut allowed = VersionRange::default();
     nodes.iter().for_each(|node| allowed.narrow(&node.module.requirements.engine));
     if allowed.allows(&Version::new(1, newest.minor.into(), 0)) {
-        return newest;
+        return (newest, None);
     }
     let below_one = Some(Version::new(0, 15, 0)).filter(|version| allowed.allows(version));
     let minor = allowed.edges().into_iter().chain(below_one).max().as_ref().map_or(newest.minor, minor_of);
     // OpenTofu began at 1.6, and reads an older bound as being about Terraform.
-    Dialect { engine, minor: if engine == Engine::OpenTofu { minor.max(6) } else { minor } }
+    (Dialect { engine, minor: if engine == Engine::OpenTofu { minor.max(6) } else { minor } }, None)
 }
 
 /// The nearest file of tfenv or tofuenv, up to the top of the repository. It may say `latest` and name no version.

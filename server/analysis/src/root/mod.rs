@@ -1,31 +1,39 @@
 //! A folder that is applied by itself: its module tree, its versions and its inputs.
 
+mod cycles;
 mod dialect;
 mod imports;
 mod inputs;
 mod installed;
 mod providers;
+mod releases;
 mod settings;
 mod shape;
 mod tree;
+mod types;
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_syntax::Name;
+use foreplan_syntax::{Attribute, Name};
+
+use crate::At;
 use foreplan_value::{Dialect, Engine};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use crate::module::Given;
 use crate::{Module, Reader, Table};
+pub use cycles::Link;
 pub(crate) use imports::Imported;
 pub use installed::installed_packages;
 pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
+pub use releases::{Nearness, Releases};
 pub use settings::{Assignment, Settings};
-pub use shape::{Field, FieldKind, ResourceType, Shape};
+pub use shape::{Field, FieldKind, Shape};
 pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder};
+pub use types::ResourceType;
 
 /// A root module with all that is settled before a plan: its calls, versions and inputs.
 #[derive(Debug)]
@@ -36,6 +44,8 @@ pub struct Root {
     pub providers: Table<Name, Arc<ProviderChoice>>,
     /// The tfvars files that were read.
     pub variable_files: Vec<Arc<crate::Source>>,
+    /// A setting or a version manager's file names it.
+    pub engine_version: Option<semver::Version>,
     pub(crate) given: Table<Name, Given>,
     pub(crate) imported: Imported,
     /// The folders of installed modules that lie outside `.terraform`.
@@ -52,7 +62,7 @@ impl Root {
         let mut loader = tree::Loader::new(reader, folder, reads_tofu(settings));
         let tree = loader.load(&given);
         let lock = providers::LockFile::read(reader, folder);
-        let dialect = dialect::choose(reader, &tree, &lock, settings);
+        let (dialect, engine_version) = dialect::choose(reader, &tree, &lock, settings);
         let providers = providers::choose(&tree, &lock, settings);
         let imported = Imported::under(&tree);
         let bounds = bounds(reader, &tree, settings);
@@ -62,14 +72,37 @@ impl Root {
         for choice in providers.values() {
             (&choice.source, &choice.version, choice.basis, &choice.allowed, choice.schema.map(std::ptr::from_ref))
                 .hash(&mut hasher);
+            choice.added.map(std::ptr::from_ref).hash(&mut hasher);
         }
         let (packages, fingerprint) = (loader.packages, hasher.finish());
-        Root { tree, dialect, providers, variable_files, given, imported, packages, bounds, fingerprint }
+        Root {
+            tree,
+            dialect,
+            engine_version,
+            providers,
+            variable_files,
+            given,
+            imported,
+            packages,
+            bounds,
+            fingerprint,
+        }
     }
 
     /// Whether a file is the user's own, so that it may hold a finding and be edited.
     pub fn owns(&self, path: &Path) -> bool {
         is_owned(&self.packages, path)
+    }
+
+    /// Whether a flag, the environment or a tfvars file gives a root variable its value.
+    pub fn is_given(&self, variable: &str) -> bool {
+        self.given.contains_key(variable)
+    }
+
+    /// The line of a tfvars file that gives a root variable its value.
+    pub fn assignment_of(&self, variable: &str) -> Option<At<'_, Attribute>> {
+        let Given::Attribute(source, index) = self.given.get(variable)? else { return None };
+        Some(At { source, node: &source.tree.body.attributes[*index] })
     }
 
     pub fn folder(&self) -> &Path {

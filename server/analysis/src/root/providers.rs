@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::quirks::{self, Quirk, VersionRange, parse_version};
-use foreplan_schemas::{Provider, Sdk, bundled};
+use foreplan_schemas::{Provider, Sdk, bundled, history_of};
 use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::FxHashSet;
 use semver::Version;
 
-use super::ModuleNode;
+use super::{ModuleNode, Releases};
 use crate::{At, Declaration, Reader, ResourceName, Settings, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
@@ -22,6 +22,12 @@ pub struct ProviderChoice {
     pub allowed: VersionRange,
     /// The nearest schema at hand, which may be of another version.
     pub schema: Option<&'static Provider>,
+    /// A schema of this very version that the user added, where `schema` is a bundled one with facts.
+    pub added: Option<&'static Provider>,
+    /// Those that stand for `version`.
+    pub releases: Option<Releases>,
+    /// Those that stand for what `init` would install, which takes no notice of the arguments in use.
+    pub installed: Option<Releases>,
     /// One for each quirk of the schema's provider.
     exposures: Box<[(&'static Quirk, OnceLock<Exposure>)]>,
 }
@@ -74,7 +80,7 @@ impl ProviderChoice {
     /// Whether the schema is that of the very version in use, so that what it lacks does not exist.
     pub fn has_exact_schema(&self) -> bool {
         self.basis == Basis::Pinned
-            && self.schema.is_some_and(|schema| {
+            && self.added.or(self.schema).is_some_and(|schema| {
                 provider_source(schema.source()) == self.source && Some(schema.version()) == self.version.as_ref()
             })
     }
@@ -170,6 +176,11 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
     if schemas.is_empty() {
         schemas.extend(at_hand().filter(|schema| schema.source() == sibling));
     }
+    // Where a major version is bundled, an added schema has the facts of that one.
+    let is_bundled = |major: u64| bundled().iter().any(|it| it.source() == source && it.version().major == major);
+    let is_added = |schema: &Provider| settings.added_providers.iter().any(|added| std::ptr::eq(*added, schema));
+    let added: Vec<&'static Provider> =
+        schemas.extract_if(.., |it| is_added(it) && is_bundled(it.version().major)).collect();
     let locked = lock.versions.get(&source).filter(|version| usage.allowed.allows(version));
     let (version, basis) = match settings.provider_versions.get(source.as_str()).or(locked).or(usage.allowed.pin()) {
         Some(version) => (Some(version.clone()), Basis::Pinned),
@@ -178,7 +189,15 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
     let schema = version.as_ref().and_then(|version| nearest(&schemas, version));
     let quirks = schema.into_iter().flat_map(|schema| quirks::of(schema.source()));
     let exposures = quirks.map(|quirk| (quirk, OnceLock::new())).collect();
-    ProviderChoice { source, version, basis, allowed: usage.allowed, schema, exposures }
+    let added = added.into_iter().find(|added| Some(added.version()) == version.as_ref());
+    let history = history_of(&source).filter(|_| schema.is_some_and(|schema| !is_added(schema)));
+    let up_to = |major: u64| match basis {
+        Basis::Pinned => Releases::around(history?, version.as_ref()?),
+        _ => Releases::newest_allowed(history?, &usage.allowed, major),
+    };
+    let installed = up_to(u64::MAX);
+    let releases = version.as_ref().filter(|_| basis == Basis::NewestThatFits).map_or(installed, |it| up_to(it.major));
+    ProviderChoice { source, version, basis, allowed: usage.allowed, schema, added, releases, installed, exposures }
 }
 
 fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {

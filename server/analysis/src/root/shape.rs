@@ -1,29 +1,15 @@
-//! A resource type as the evaluator needs it: schema, probed facts and quirks in one.
+//! A schema as the evaluator needs it, with its types and probed facts.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas as schemas;
-use foreplan_schemas::quirks::{self, Mechanism, Quirk};
-use foreplan_schemas::{Facts, Mode, Nesting, Replaces, Sdk};
+use foreplan_schemas::{Facts, Nesting, Replaces};
 use foreplan_syntax::Name;
 use foreplan_value::Type;
-use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
-
-use super::ProviderChoice;
-use crate::ResourceName;
 
 /// Some schemas nest blocks a hundred thousand times over. Deeper than this their type is left open.
 const TYPED_DEPTH: usize = 4;
-
-/// A resource type's schema, probed facts and quirks.
-#[derive(Debug)]
-pub struct ResourceType {
-    pub shape: Shape,
-    pub sdk: Sdk,
-    /// For any version of the provider.
-    pub quirks: Vec<&'static Quirk>,
-}
 
 /// The arguments, attributes and blocks that a body has.
 #[derive(Debug, Default)]
@@ -189,40 +175,5 @@ fn block_type(nested: &schemas::NestedBlock, depth: usize) -> Type {
         Nesting::List => Type::List(Arc::new(object)),
         Nesting::Set => Type::Set(Arc::new(object)),
         Nesting::Map => Type::Map(Arc::new(object)),
-    }
-}
-
-/// The address of a schema, which lives as long as the process, and whether its facts are trusted.
-type TypeKey = (usize, bool);
-
-static TYPES: LazyLock<RwLock<FxHashMap<TypeKey, Arc<ResourceType>>>> = LazyLock::new(RwLock::default);
-
-impl ProviderChoice {
-    /// None if the schema lacks the type, or there is no schema.
-    pub fn resource_type(&self, name: &ResourceName) -> Option<Arc<ResourceType>> {
-        let schema = self.schema?;
-        let resource = schema.resource(name.mode, &name.kind)?;
-        let key = (std::ptr::from_ref(resource).addr(), self.trusts_facts());
-        if let Some(known) = TYPES.read().get(&key) {
-            return Some(known.clone());
-        }
-        let names_it = |quirk: &&Quirk| quirk.resources.is_empty() || quirk.resources.contains(&name.kind);
-        let quirks =
-            quirks::of(schema.source()).iter().filter(names_it).filter(|_| name.mode == Mode::Managed).collect();
-        let mut resource_type = ResourceType { shape: Shape::of(&resource.block, key.1), sdk: resource.sdk, quirks };
-        resource_type.apply_replaces_quirks();
-        Some(TYPES.write().entry(key).or_insert_with(|| Arc::new(resource_type)).clone())
-    }
-}
-
-impl ResourceType {
-    fn apply_replaces_quirks(&mut self) {
-        for quirk in &self.quirks {
-            let Mechanism::Replaces { arguments } = &quirk.mechanism else { continue };
-            for field in self.shape.fields.iter_mut().filter(|field| field.is_settable()) {
-                let replaces = if arguments.contains(&field.name) { Replaces::Always } else { Replaces::Never };
-                (field.facts.replaces, field.facts.replaces_when_unknown) = (replaces, replaces);
-            }
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use foreplan_analysis::{Declaration, Each, Instance, Key, Plan, Reader, Repetition};
+use foreplan_analysis::{Declaration, Each, Instance, Key, Plan, Repetition};
 use foreplan_schemas::Mode;
 use foreplan_syntax::Name;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -18,8 +18,8 @@ pub(super) struct Footprint {
 }
 
 impl Footprint {
-    pub fn add(&mut self, reader: &Reader, create: &Plan, environment: Option<&str>) {
-        self.failures += create.failed_expressions(reader);
+    pub fn add(&mut self, create: &Plan, environment: Option<&str>) {
+        self.failures += create.failed_expressions();
         self.add_module(&create.instance, hash(environment));
     }
 

@@ -99,7 +99,7 @@ impl RootCheck {
         let context = Context::new(reader, &plans[0], &plans[1], &suppressions, wants_fixes);
         let before = self.findings.len();
         for finding in RULES.iter().flat_map(|rule| context.run(rule.id, rule.check)) {
-            let environment = name.filter(|_| finding.outcome.is_some()).map(String::from);
+            let environment = name.filter(|_| finding.outcome.is_some() || finding.rests_on_inputs).map(String::from);
             let is_same = |other: &&mut Finding| {
                 (other.rule, &other.location, other.severity, &other.message)
                     == (finding.rule, &finding.location, finding.severity, &finding.message)
@@ -114,7 +114,7 @@ impl RootCheck {
             *self.suppressions.entry(suppression.clone()).or_default() |= is_used;
         }
         if purpose == Purpose::Trial {
-            self.footprint.add(reader, &plans[0], *name);
+            self.footprint.add(&plans[0], *name);
         }
         self.blind_spots = blind_spots(reader, &root);
         self.is_fragment = is_fragment(reader, &root.tree.module);

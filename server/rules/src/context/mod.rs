@@ -1,14 +1,19 @@
 //! What a rule sees of a root, and how it reports.
 
 mod disruptive_changes;
+mod failures;
+mod inputs;
+mod per_module;
 mod plan_index;
 mod prediction;
+mod rejection;
+mod standing;
 mod switches;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Plan, Reader, Root, Source, Store};
+use foreplan_analysis::{Location, ModuleNode, Plan, Reader, Root, Source, Store, Validation};
 use foreplan_syntax::Name;
 use foreplan_value::Site;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,8 +21,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::finding::{Finding, Fix, Severity};
 use crate::wording::Wording;
 use disruptive_changes::DisruptiveChanges;
+pub use failures::Met;
+pub use per_module::{Harm, Mistake, PerModule};
 pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
 pub use prediction::{Doubt, Exposed, Prediction};
+pub use rejection::Rejection;
+pub use standing::Standing;
 pub use switches::{needs_flipping, switches_in};
 
 /// The comments by which a user turns findings off.
@@ -33,6 +42,9 @@ pub struct Context<'a> {
     pub create: PlanIndex<'a>,
     pub update: PlanIndex<'a>,
     disruptive_changes: OnceCell<DisruptiveChanges>,
+    validations: OnceCell<Vec<Validation>>,
+    modules: Vec<&'a ModuleNode>,
+    trusts_defaults: OnceCell<bool>,
     wants_fixes: bool,
     running: Cell<&'static str>,
     suppressions: &'a dyn Suppresses,
@@ -46,6 +58,8 @@ struct Found {
     findings: Vec<Option<Finding>>,
     /// For each cause and severity, the index of the finding and its victims.
     predictions: FxHashMap<(Site, Severity), (usize, FxHashSet<Name>)>,
+    /// The index of the finding about each place and what is said of it, which many instances may repeat.
+    rejections: FxHashMap<(Location, Location), usize>,
 }
 
 impl<'a> Context<'a> {
@@ -56,8 +70,13 @@ impl<'a> Context<'a> {
         suppressions: &'a dyn Suppresses,
         wants_fixes: bool,
     ) -> Self {
+        let (mut modules, mut seen) = (create.root.tree.all(), FxHashSet::default());
+        modules.retain(|node| node.is_owned() && !node.module.is_damaged() && seen.insert(&node.module.folder));
         Context {
             disruptive_changes: OnceCell::new(),
+            validations: OnceCell::new(),
+            modules,
+            trusts_defaults: OnceCell::new(),
             wants_fixes,
             running: Cell::new(""),
             suppressions,
@@ -83,6 +102,15 @@ impl<'a> Context<'a> {
         self.disruptive_changes.get_or_init(|| DisruptiveChanges::of(&self.create, &self.update))
     }
 
+    pub fn validations(&self) -> &[Validation] {
+        self.validations.get_or_init(|| self.create.plan.validate(self.reader))
+    }
+
+    /// Each of the user's own modules, once. One with a syntax error may lack anything, and is left out.
+    pub fn modules(&self) -> &[&'a ModuleNode] {
+        &self.modules
+    }
+
     pub fn store(&self) -> &'a Store {
         self.reader.store
     }
@@ -97,10 +125,25 @@ impl<'a> Context<'a> {
 
     /// Reports a finding that predicts no outcome.
     pub fn remark(&self, severity: Severity, location: Location, message: String) {
-        if self.is_suppressed(|| vec![location.clone()]) {
+        self.remark_with(severity, location, message, Vec::new);
+    }
+
+    pub fn remark_with(
+        &self,
+        severity: Severity,
+        location: Location,
+        message: String,
+        fixes: impl FnOnce() -> Vec<Fix>,
+    ) {
+        let finding = Finding::plain("", severity, self.root.folder().into(), location, message);
+        self.add(Finding { fixes: if self.wants_fixes { fixes() } else { Vec::new() }, ..finding });
+    }
+
+    /// A comment at any of its ends turns it off.
+    pub fn add(&self, finding: Finding) {
+        if self.is_suppressed(|| finding.ends.iter().chain([&finding.location]).cloned().collect()) {
             return;
         }
-        let finding = Finding::plain("", severity, self.root.folder().into(), location, message);
         self.found.borrow_mut().findings.push(Some(finding));
     }
 
@@ -111,7 +154,7 @@ impl<'a> Context<'a> {
             return;
         }
         let (cause, severity, address) = (prediction.cause(), prediction.severity(), prediction.address.clone());
-        let Found { findings, predictions } = &mut *self.found.borrow_mut();
+        let Found { findings, predictions, .. } = &mut *self.found.borrow_mut();
         for other in [Severity::Error, Severity::Warning, Severity::Hint] {
             match predictions.get(&(cause, other)).filter(|(_, victims)| victims.contains(&address)) {
                 Some(_) if other >= severity => return,

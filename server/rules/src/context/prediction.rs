@@ -234,26 +234,14 @@ impl<'a> Prediction<'a> {
             || (matches!(self.doubt, Some(Doubt::Unusual(_))) && self.undecided().is_none());
         let mut sentences =
             vec![format!("{} {} {}", self.occasion, if is_proven { "will" } else { "may" }, self.effect)];
-        let premises = |marks: Marks| {
-            let mut texts: Vec<String> = Vec::new();
-            for step in self.premise.steps(marks) {
-                let text = match &step.event {
-                    Event::Assumed(what) => match Assumption::of(&step.event) {
-                        Some(assumption) => assumption.told(&context.wording().at(step.site)),
-                        None => what.to_string(),
-                    },
-                    Event::Default { variable } => format!("`var.{variable}`"),
-                    _ => continue,
-                };
-                texts.extend((!texts.contains(&text)).then_some(text));
-            }
-            let rest = texts.len().saturating_sub(MAX_PREMISES);
-            texts.truncate(MAX_PREMISES);
-            texts.extend((rest > 0).then(|| format!("{rest} more")));
-            (!texts.is_empty()).then(|| texts.join(" and "))
-        };
-        sentences.extend(premises(Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")));
-        sentences.extend(premises(Marks::BY_DEFAULT).map(|names| format!("This rests on the default of {names}.")));
+        sentences.extend(
+            context.premises(&self.premise, Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")),
+        );
+        sentences.extend(
+            context
+                .premises(&self.premise, Marks::BY_DEFAULT)
+                .map(|names| format!("This rests on the default of {names}.")),
+        );
         sentences.extend(self.undecided().map(|site| {
             let place = context.store().locate(site);
             let at = context.wording().at(site);
@@ -273,6 +261,28 @@ impl<'a> Prediction<'a> {
         );
         sentences.extend(self.doubt.iter().map(|(Doubt::Unconfirmed(why) | Doubt::Unusual(why))| why.clone()));
         sentences.join(" ")
+    }
+}
+
+impl Context<'_> {
+    /// The assumptions or the defaults in a trail, as a list for a sentence.
+    pub(super) fn premises(&self, trail: &Trail, marks: Marks) -> Option<String> {
+        let mut texts: Vec<String> = Vec::new();
+        for step in trail.steps(marks) {
+            let text = match &step.event {
+                Event::Assumed(what) => match Assumption::of(&step.event) {
+                    Some(assumption) => assumption.told(&self.wording().at(step.site)),
+                    None => what.to_string(),
+                },
+                Event::Default { variable } => format!("`var.{variable}`"),
+                _ => continue,
+            };
+            texts.extend((!texts.contains(&text)).then_some(text));
+        }
+        let rest = texts.len().saturating_sub(MAX_PREMISES);
+        texts.truncate(MAX_PREMISES);
+        texts.extend((rest > 0).then(|| format!("{rest} more")));
+        (!texts.is_empty()).then(|| texts.join(" and "))
     }
 }
 

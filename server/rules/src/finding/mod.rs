@@ -52,6 +52,8 @@ pub struct Finding {
     pub(crate) is_crash: bool,
     /// It is a hint only because a baseline holds it.
     pub(crate) is_baselined: bool,
+    /// It predicts no outcome, and yet need not hold for other inputs.
+    pub(crate) rests_on_inputs: bool,
 }
 
 /// One step of a finding's trail.
@@ -127,6 +129,7 @@ impl Finding {
             fixes,
             is_crash: false,
             is_baselined: false,
+            rests_on_inputs: false,
         }
     }
 

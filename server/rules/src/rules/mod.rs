@@ -4,7 +4,9 @@ mod instances;
 pub mod language;
 mod provider;
 mod replacement;
+mod schema;
 pub mod setup;
+mod values;
 
 use crate::context::Context;
 use crate::wording::similar_word;
@@ -23,14 +25,27 @@ pub struct Rule {
 pub static RULES: &[&Rule] = &[
     &provider::changed_by_other_resource::RULE,
     &instances::collapsing_set_elements::RULE,
+    &schema::conflicting_arguments::RULE,
+    &language::conflicting_versions::RULE,
+    &language::dependency_cycle::RULE,
+    &schema::deprecated::RULE,
     &provider::derived_from_unknown::RULE,
     &provider::dropped_change::RULE,
     &language::duplicate_declaration::RULE,
+    &values::failed_condition::RULE,
     &replacement::file_rewritten_during_apply::RULE,
     &replacement::impure_argument::RULE,
+    &language::invalid_block::RULE,
+    &values::invalid_function_call::RULE,
+    &values::invalid_index::RULE,
+    &language::invalid_meta_argument::RULE,
+    &language::invalid_provider_wiring::RULE,
+    &language::invalid_refactoring::RULE,
     &setup::invalid_settings::RULE,
+    &schema::invalid_value::RULE,
+    &values::misplaced_sensitive_value::RULE,
     &instances::misplanned_value::RULE,
-    &language::missing_argument::RULE,
+    &schema::missing_argument::RULE,
     &language::missing_module_input::RULE,
     &language::missing_module_source::RULE,
     &replacement::needless_replacement::RULE,
@@ -39,7 +54,8 @@ pub static RULES: &[&Rule] = &[
     &provider::stale_attribute::RULE,
     &language::syntax_error::RULE,
     &language::undeclared_reference::RULE,
-    &language::unknown_argument::RULE,
+    &schema::unknown_argument::RULE,
+    &values::unknown_attribute::RULE,
     &instances::unknown_block_count::RULE,
     &instances::unknown_count::RULE,
     &provider::unknown_default_tags::RULE,
@@ -48,9 +64,12 @@ pub static RULES: &[&Rule] = &[
     &instances::unknown_import_id::RULE,
     &provider::unknown_in_set_block::RULE,
     &language::unknown_module_input::RULE,
+    &schema::unknown_resource_type::RULE,
     &provider::unknown_tag_with_default_tags::RULE,
+    &language::unused_declaration::RULE,
     &setup::unused_suppression::RULE,
     &replacement::whole_resource_in_trigger::RULE,
+    &values::wrong_type::RULE,
 ];
 
 pub fn rule(id: &str) -> Option<&'static Rule> {
@@ -69,6 +88,8 @@ pub(crate) fn gives_only_hints(id: &str) -> bool {
         &provider::dropped_change::RULE,
         &replacement::whole_resource_in_trigger::RULE,
         &language::not_analysed::RULE,
+        &language::unused_declaration::RULE,
+        &schema::deprecated::RULE,
         &setup::unused_suppression::RULE,
     ];
     rules.iter().any(|rule| rule.id == id)

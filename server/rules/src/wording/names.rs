@@ -1,19 +1,42 @@
 //! Names in a sentence: lists of them, and the one that may have been meant.
 
-/// Among more names than this no near one is looked for, since each misspelling is compared with each.
-const MAX_CANDIDATES: usize = 1_000;
+use foreplan_analysis::{FileKind, Location};
 
-/// ` Did you mean ...?`, or nothing if no candidate is close.
-pub fn suggestion<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> String {
-    closest(written, candidates).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
-}
+/// Among more names than this no near one is looked for, since each misspelling is compared with each.
+const MAX_CANDIDATES: usize = 2_500;
 
 pub fn closest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let candidates: Vec<&str> = candidates.take(MAX_CANDIDATES + 1).collect();
     if candidates.len() > MAX_CANDIDATES {
         return None;
     }
-    similar::get_close_matches(written, &candidates, 1, 0.75).pop()
+    // The ratio misses a slip in a short word, such as two letters swapped.
+    let is_slip = |name: &&str| {
+        name.eq_ignore_ascii_case(written)
+            || written.len() > 3 && name.len().abs_diff(written.len()) < 2 && strsim::osa_distance(name, written) == 1
+    };
+    candidates.iter().copied().find(is_slip).or_else(|| similar::get_close_matches(written, &candidates, 1, 0.75).pop())
+}
+
+/// ` Did you mean ...?` for a name that [`closest`] gave.
+pub fn meant(name: Option<&str>) -> String {
+    name.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// A piece of the configuration in backticks if it is short and on one line, and else some other words.
+pub fn quoted_or(place: &Location, otherwise: &str) -> String {
+    let text = place.text();
+    let is_shown =
+        FileKind::of(place.path()) == Some(FileKind::Configuration) && text.len() <= 60 && !text.contains(['\n', '`']);
+    if is_shown { format!("`{text}`") } else { otherwise.to_owned() }
+}
+
+/// The text of an error as a sentence.
+pub fn sentence(text: impl ToString) -> String {
+    let text = text.to_string();
+    let mut letters = text.chars();
+    let text: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    if text.ends_with(['.', '?', '!']) { text } else { text + "." }
 }
 
 /// Such as "`a`, `b` and `c`".

@@ -5,16 +5,36 @@ use foreplan_syntax::Access;
 use super::{Context, Evaluator};
 use crate::error::{Result, fail};
 use crate::opaque::{Gathered, opaque_result};
-use crate::{Engine, Kind, Opaque, SequenceKind, Site, Type, Unknown, Value};
+use crate::{Engine, ErrorKind, Kind, Opaque, SequenceKind, Site, Type, Unknown, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn access_all(&mut self, mut value: Value, accesses: &[Access], site: Site) -> Result<Value> {
-        for access in accesses {
+    fn access_all(&mut self, value: Value, accesses: &[Access], site: Site) -> Result<Value> {
+        self.access_from(value, accesses, None, site)
+    }
+
+    /// `first` is where to start among the accesses of a whole expression, and none for those of a splat.
+    pub(super) fn access_from(
+        &mut self,
+        mut value: Value,
+        accesses: &[Access],
+        first: Option<usize>,
+        site: Site,
+    ) -> Result<Value> {
+        for (position, access) in accesses.iter().enumerate().skip(first.unwrap_or(0)) {
             let taken = match access {
-                Access::Attribute(name) => self.context.attribute(&value, &name.text, site),
+                Access::Attribute(name) => self.context.attribute(&value, &name.text, site).map_err(|error| {
+                    let (holder, name) = (value.clone(), name.text.clone());
+                    error.of_kind(ErrorKind::Attribute { holder, name, position: first.and(Some(position)) })
+                }),
                 Access::Index(key, _) => {
                     let key = self.eval(key)?;
-                    self.context.index(&value, &key, site).map_err(|error| error.because_of(&key.trail))
+                    self.context.index(&value, &key, site).map_err(|error| {
+                        error.because_of(&key.trail).of_kind(ErrorKind::Index {
+                            collection: value.clone(),
+                            key,
+                            position: first.and(Some(position)),
+                        })
+                    })
                 }
                 Access::Splat(each, _) => self.splat(&value, each, site),
             };

@@ -14,7 +14,7 @@ impl Evaluator<'_> {
         let mut is_settled = false;
         for argument in arguments {
             match self.attempt(argument, "try", site) {
-                (Err(error), _) => failures = failures.join(&error.trail),
+                (Err(error), _) => failures = failures.join(error.trail()),
                 (Ok(value), may_fail) => {
                     results.push(value);
                     is_settled = !may_fail;
@@ -25,7 +25,9 @@ impl Evaluator<'_> {
             }
         }
         if results.is_empty() {
-            return Err(Error::new("every argument of `try` fails").because_of(&failures));
+            return Err(Error::new("every argument of `try` fails")
+                .of_kind(crate::ErrorKind::Call)
+                .because_of(&failures));
         }
         self.context.may_fail_if(!is_settled);
         if results.len() > 1 && !results.iter().all(|result| self.context.spend_on(result)) {
@@ -37,7 +39,7 @@ impl Evaluator<'_> {
     pub(super) fn can(&mut self, arguments: &[Expr], site: Site) -> Result<Value> {
         let [argument] = arguments else { return fail("`can` takes one argument") };
         Ok(match self.attempt(argument, "can", site) {
-            (Err(error), _) => Value::bool(false).with(&error.trail),
+            (Err(error), _) => Value::bool(false).with(error.trail()),
             (Ok(value), false) if value.is_unknown() => Value::unknown(Type::Bool).with(&value.trail),
             (Ok(value), may_fail) if may_fail || value.may_hold_unknown() => opaque_result(Type::Bool, [&value], site),
             (Ok(value), _) => Value::bool(true).with(&value.trail),

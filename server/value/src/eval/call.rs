@@ -16,10 +16,10 @@ impl Evaluator<'_> {
         if let Some(function) = function
             && (!function.is_in(context.dialect) || name != written && !has_namespaces(context.dialect))
         {
-            return fail(format!("this engine has no function `{written}`"));
+            return Err(unknown_function(format!("this engine has no function `{written}`"), name));
         }
         if function.is_none() && !name.contains("::") && !is_newer_than_known(context.dialect) {
-            return fail(format!("there is no function `{written}`"));
+            return Err(unknown_function(format!("there is no function `{written}`"), name));
         }
         if !call.expands_last {
             match (name, &*call.arguments) {
@@ -74,6 +74,10 @@ impl Evaluator<'_> {
         }
         constraint.apply(&value, self.context.dialect)
     }
+}
+
+fn unknown_function(message: String, name: &str) -> crate::Error {
+    crate::Error::new(message).of_kind(crate::ErrorKind::UnknownFunction(name.into()))
 }
 
 fn has_namespaces(dialect: Dialect) -> bool {

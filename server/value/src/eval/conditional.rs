@@ -9,7 +9,14 @@ use crate::opaque::{one_of, opaque_result};
 use crate::unify::unify;
 use crate::{Kind, Loss, Marks, Site, Type, Unknown, Value, convert};
 
-const NO_COMMON_TYPE: &str = "the two results have no type in common";
+fn no_common_type<T>(first: &Type, second: &Type) -> Result<T> {
+    match [first.noun(), second.noun()] {
+        [first, second] if first == second => fail("the members of the two results have no type in common"),
+        [first, second] => {
+            fail(format!("the two results have no type in common: one is {first} and the other {second}"))
+        }
+    }
+}
 
 /// A branch's value, or its failure along with the value that gives its type.
 pub(super) struct Branch {
@@ -20,7 +27,7 @@ pub(super) struct Branch {
 
 impl Evaluator<'_> {
     pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3], site: Site) -> Result<Value> {
-        let condition = self.context.operand_unless_unknown(self.eval(condition)?, &Type::Bool, "the condition")?;
+        let condition = self.operand_unless_unknown(condition, &Type::Bool, "the condition")?;
         let Some(holds) = condition.as_bool() else {
             let branches = [self.branch(then), self.branch(otherwise)];
             return self.context.undecided(&condition, branches, site);
@@ -35,6 +42,13 @@ impl Evaluator<'_> {
         let value = match self.context.lenient_result_type(&value, &other, may_fail && result.is_ok())? {
             Some(ty) => self.context.to_result_type(&value, &other, &ty)?,
             None => value,
+        };
+        // Beside a set, `[]` would be a set too, and so fit for a `for_each`.
+        let is_open = other.has_untold_type() && value.as_sequence().is_some_and(|it| it.items.is_empty());
+        let passed = if is_open {
+            passed.join(&crate::Trail::origin(Marks::SOURCE, site, crate::Event::Undecided))
+        } else {
+            passed
         };
         Ok(if other.has_untold_type() && !matches!(value.ty(), Type::String) { value.vague() } else { value }
             .with(&passed))
@@ -108,7 +122,7 @@ impl Context<'_> {
             }
             _ if first == second => None,
             _ if first.is_mapping() != second.is_mapping() && left.has_shape() && right.has_shape() => {
-                return fail(NO_COMMON_TYPE);
+                return no_common_type(&first, &second);
             }
             _ if !left.matches_the_plan() && first.has_dynamic()
                 || !right.matches_the_plan() && second.has_dynamic() =>
@@ -117,7 +131,7 @@ impl Context<'_> {
                 let is_set_with_tuple = |set: &Value, tuple: &Type| set.is_set() && matches!(tuple, Type::Tuple(_));
                 (is_set_with_tuple(left, &second) || is_set_with_tuple(right, &first)).then(|| Type::set(Type::Dynamic))
             }
-            _ => Some(unify([&first, &second]).map_or_else(|| fail(NO_COMMON_TYPE), Ok)?),
+            _ => Some(unify([&first, &second]).map_or_else(|| no_common_type(&first, &second), Ok)?),
         })
     }
 

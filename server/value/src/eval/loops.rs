@@ -37,7 +37,9 @@ impl Evaluator<'_> {
     pub(super) fn run_loop(&mut self, each: &Loop<impl Fn(&mut Self) -> Result<Value>>) -> Result<Value> {
         let collection = self.eval(&each.head.collection)?;
         if collection.is_null() || !collection.has_shape() && collection.ty().is_primitive() {
-            return Err(Error::new("`for` needs a collection that is not null").because_of(&collection.trail));
+            let found = if collection.is_null() { "null" } else { collection.ty().noun() };
+            let error = Error::new(format!("`for` needs a collection, not {found}"));
+            return Err(error.because_of(&collection.trail).at(self.site(&each.head.collection)));
         }
         if let Some(condition) = each.condition
             && (collection.member_count() == Some(0)
@@ -45,7 +47,7 @@ impl Evaluator<'_> {
         {
             // Terraform tries the condition once, on members of which nothing is known.
             let member = (Value::unknown(Type::Dynamic), Value::unknown(Type::Dynamic));
-            self.bound(each.head, member, |this| this.context.operand(this.eval(condition)?, &Type::Bool, "the `if`"))?;
+            self.bound(each.head, member, |this| this.operand(condition, &Type::Bool, "the `if`"))?;
         }
         if collection.is_unknown() {
             self.context.may_fail_if(collection.has_untold_type());
@@ -63,14 +65,17 @@ impl Evaluator<'_> {
             let value = if ignores_order { value.order_aside() } else { value };
             match self.bound(each.head, (key, value), |this| this.turn(each, true, &mut output)) {
                 Err(_) if collection.is_unseen() => self.context.may_fail_if(true),
-                result => result?,
+                result => result.map_err(|error| error.resting_on_trail(&collection.trail))?,
             }
             if !self.context.spend(1) {
                 return Ok(Value::unseen());
             }
         }
         if let Some(member) = other {
-            let failed = self.bound(each.head, member, |this| this.turn(each, false, &mut output)).is_err();
+            let context = self.context;
+            let failed = context
+                .tentatively(|| self.bound(each.head, member, |this| this.turn(each, false, &mut output)))
+                .is_err();
             self.context.may_fail_if(failed || collection.as_opaque().is_some_and(|it| it.typical.is_none()));
             output.members.at_plan = output.members.at_plan.and(collection.at_plan());
             if failed {
@@ -81,7 +86,8 @@ impl Evaluator<'_> {
             }
         }
         if !each.groups && !collection.is_unseen() && output.has_duplicate_key() {
-            return Err(Error::new("two members have the same key").because_of(&output.members.trail));
+            let error = Error::new("two members have the same key").of_kind(crate::ErrorKind::DuplicateKey);
+            return Err(error.because_of(&output.members.trail));
         } else if output.is_unknown {
             return Ok(Value::unknown(Type::Dynamic).with(&output.members.trail));
         }
@@ -114,7 +120,7 @@ impl Evaluator<'_> {
                 self.context.may_fail_if(!output.is_unknown);
                 Ok(None)
             }
-            result => result.map(Some),
+            result => result.map(Some).map_err(|error| error.at(self.site(expr))),
         }
     }
 
@@ -130,9 +136,11 @@ impl Evaluator<'_> {
         let trail = keeps.trail.as_condition().without(Marks::MISPLANNED).lost(each.site, || Loss::Filter);
         output.decide_on(&keeps, &trail, is_sure, each.site);
         match keeps.kind {
-            Kind::Bool(true) => self.produce(each, is_sure, output),
+            Kind::Bool(true) => {
+                self.produce(each, is_sure, output).map_err(|error| error.resting_on_trail(&keeps.trail))
+            }
             Kind::Opaque(_) => {
-                if self.produce(each, false, output).is_err() {
+                if self.context.tentatively(|| self.produce(each, false, output)).is_err() {
                     self.context.may_fail_if(true);
                     output.members.others.push(Value::unseen());
                 }

@@ -8,23 +8,49 @@ mod loops;
 mod operators;
 mod template;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use foreplan_syntax::{Access, Expr, ExprKind, Name, ObjectItem};
 
 use crate::error::{Result, fail};
 use crate::limits::Limit;
 use crate::opaque::Gathered;
-use crate::{Dialect, FileId, Kind, Loss, Marks, Number, Scope, Site, Type, Value, convert, limits};
+use crate::{Dialect, Error, ErrorKind, FileId, Kind, Loss, Marks, Number, Scope, Site, Type, Value, convert, limits};
 
 /// The cost of working with a number that is not a machine integer.
 const FRACTION_STEPS: usize = 200;
+
+/// Each costs one more evaluation of the expression.
+const MAX_FAILURES: usize = 8;
 
 /// `bindings` are looked up before the scope is asked, and later ones shadow earlier ones.
 pub fn evaluate(expr: &Expr, file: FileId, scope: &dyn Scope, bindings: &[(Name, Value)]) -> Result<Value> {
     let context = Context::new(scope);
     let result = Evaluator::new(&context, Place::File(file), bindings).eval(expr);
     context.finish(result)
+}
+
+/// Like [`evaluate`], but a part that fails is taken to be unseen, so that the rest still has a value. The failures
+/// include the files that are missing.
+pub fn evaluate_past_failures(
+    expr: &Expr,
+    file: FileId,
+    scope: &dyn Scope,
+    bindings: &[(Name, Value)],
+) -> (Value, Vec<Error>) {
+    let mut failures: Vec<Error> = Vec::new();
+    while failures.len() < MAX_FAILURES {
+        let context = Context { passed_over: failures.iter().filter_map(Error::site).collect(), ..Context::new(scope) };
+        let result = Evaluator::new(&context, Place::File(file), bindings).eval(expr);
+        match context.finish(result) {
+            Ok(value) => {
+                failures.extend(context.missing_files.take());
+                return (value, failures);
+            }
+            Err(error) => failures.push(error),
+        }
+    }
+    (Value::unseen(), failures)
 }
 
 pub fn access(
@@ -37,7 +63,7 @@ pub fn access(
     let context = Context::new(scope);
     let mut evaluator = Evaluator::new(&context, Place::File(file), bindings);
     let site = Site { file, node: foreplan_syntax::NodeId::default() };
-    context.finish(evaluator.access_all(value.clone(), accesses, site))
+    context.finish(evaluator.access_from(value.clone(), accesses, Some(0), site))
 }
 
 /// What lasts for one expression, through the templates that it renders.
@@ -51,6 +77,11 @@ pub(crate) struct Context<'a> {
     /// Whether a `try` or `can` is waiting for a failure.
     pub is_attempt: Cell<bool>,
     template_depth: Cell<usize>,
+    /// The expressions that failed in an earlier try.
+    passed_over: Vec<Site>,
+    /// Whether the plan may never evaluate the part at hand, or may pass over its failure.
+    is_tentative: Cell<bool>,
+    missing_files: RefCell<Vec<Error>>,
 }
 
 impl<'a> Context<'a> {
@@ -63,6 +94,9 @@ impl<'a> Context<'a> {
             may_fail: Cell::new(false),
             is_attempt: Cell::new(false),
             template_depth: Cell::new(0),
+            passed_over: Vec::new(),
+            is_tentative: Cell::new(false),
+            missing_files: RefCell::default(),
         }
     }
 
@@ -107,7 +141,22 @@ impl<'a> Context<'a> {
     /// Runs something whose failure need not be ours. Also says whether it may fail where it did not for us.
     fn apart<T>(&self, run: impl FnOnce() -> T) -> (T, bool) {
         let before = self.may_fail.replace(false);
-        (run(), self.may_fail.replace(before))
+        (self.tentatively(run), self.may_fail.replace(before))
+    }
+
+    fn tentatively<T>(&self, run: impl FnOnce() -> T) -> T {
+        let before = self.is_tentative.replace(true);
+        let result = run();
+        self.is_tentative.set(before);
+        result
+    }
+
+    /// The file may be made before the plan, so evaluation goes on.
+    pub fn note_missing_file(&self, path: std::sync::Arc<std::path::Path>, written: &Value, site: Site) {
+        if !self.is_tentative.get() && !self.is_rendering() {
+            let error = Error::new("there is no such file").of_kind(ErrorKind::MissingFile(path));
+            self.missing_files.borrow_mut().push(error.at(site).resting_on([written.clone()]));
+        }
     }
 
     /// Converts a value that an operator, a key or a condition needs, and that cannot be null.
@@ -116,20 +165,21 @@ impl<'a> Context<'a> {
             (Kind::Bool(_), Type::Bool) | (Kind::Number(_), Type::Number) | (Kind::String(_), Type::String) => {
                 Ok(value)
             }
-            (Kind::Null(_), _) => Err(crate::Error::new(format!("{role} is null")).because_of(&value.trail)),
+            (Kind::Null(_), _) => Err(Error::new(format!("{role} is null")).because_of(&value.trail)),
             _ => {
                 self.may_fail_if(value.is_opaque() || value.has_untold_type());
                 if value.as_number().is_some() && value.as_i64().is_none() {
                     self.spend(FRACTION_STEPS);
                 }
-                convert(&value, to, self.dialect).map_err(|error| error.within(role))
+                convert(&value, to, self.dialect).map_err(|error| {
+                    let message = match value.kind {
+                        Kind::String(_) => format!("{role} must be {}, and this string is not one", to.noun()),
+                        _ => format!("{role} must be {}, not {}", to.noun(), value.ty().noun()),
+                    };
+                    Error::new(message).because_of(error.trail())
+                })
             }
         }
-    }
-
-    /// Like [`Context::operand`], for the places where Terraform does not look at the type of an unknown.
-    fn operand_unless_unknown(&self, value: Value, to: &Type, role: &str) -> Result<Value> {
-        if value.is_unknown() { Ok(value) } else { self.operand(value, to, role) }
     }
 
     fn finish(&self, result: Result<Value>) -> Result<Value> {
@@ -183,6 +233,28 @@ impl<'a> Evaluator<'a> {
             return Ok(Value::unseen());
         }
         let site = self.site(expr);
+        if self.context.passed_over.contains(&site) {
+            return Ok(Value::unseen());
+        }
+        self.eval_kind(expr, site).map_err(|error| error.at(site))
+    }
+
+    /// A value of the wrong type is the fault of the expression that gives it.
+    fn operand(&mut self, expr: &Expr, to: &Type, role: &str) -> Result<Value> {
+        let value = self.eval(expr)?;
+        self.context.operand(value, to, role).map_err(|error| error.at(self.site(expr)))
+    }
+
+    /// For the places where Terraform does not look at the type of an unknown.
+    fn operand_unless_unknown(&mut self, expr: &Expr, to: &Type, role: &str) -> Result<Value> {
+        match self.eval(expr)? {
+            value if value.is_unknown() => Ok(value),
+            value => self.context.operand(value, to, role).map_err(|error| error.at(self.site(expr))),
+        }
+    }
+
+    #[inline]
+    fn eval_kind(&mut self, expr: &Expr, site: Site) -> Result<Value> {
         match &expr.kind {
             ExprKind::Null => Ok(Value::null(Type::Dynamic)),
             ExprKind::Bool(value) => Ok(Value::bool(*value)),
@@ -194,7 +266,9 @@ impl<'a> Evaluator<'a> {
             ExprKind::Variable(root) => self.reference(root, &[], site),
             ExprKind::Traversal(traversal) => match &traversal.source.kind {
                 ExprKind::Variable(root) => self.reference(root, &traversal.accesses, site),
-                _ => self.eval(&traversal.source).and_then(|source| self.access_all(source, &traversal.accesses, site)),
+                _ => self
+                    .eval(&traversal.source)
+                    .and_then(|source| self.access_from(source, &traversal.accesses, Some(0), site)),
             },
             ExprKind::Call(call) => self.call(call, site),
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand),
@@ -227,7 +301,7 @@ impl<'a> Evaluator<'a> {
         let bound = self.bindings.iter().chain(&self.iterators).rfind(|(name, _)| name == root);
         let (value, used) = match bound {
             Some((_, value)) => (value.clone(), 0),
-            None if self.is_closed => return fail(format!("the template's variables have no `{root}`")),
+            None if self.is_closed => return fail(format!("the variables have no `{root}`")),
             None => {
                 let names = accesses.iter().map_while(|access| match access {
                     Access::Attribute(word) => Some(&word.text),
@@ -236,7 +310,7 @@ impl<'a> Evaluator<'a> {
                 self.context.scope.resolve(root, &names.collect::<smallvec::SmallVec<[&Name; 8]>>(), site)?
             }
         };
-        self.access_all(value, accesses.get(used..).unwrap_or_default(), site)
+        self.access_from(value, accesses, Some(used), site)
     }
 
     fn object(&mut self, items: &[ObjectItem], site: Site) -> Result<Value> {
@@ -244,7 +318,7 @@ impl<'a> Evaluator<'a> {
         let mut is_unknown = false;
         members.seen.reserve_exact(items.len());
         for item in items {
-            let key = self.context.operand(self.eval(&item.key)?, &Type::String, "an object's key")?;
+            let key = self.operand(&item.key, &Type::String, "an object's key")?;
             let value = self.eval(&item.value)?;
             members.depend_on(&key.trail.lost(site, || Loss::Key));
             members.at_plan = members.at_plan.and(key.at_plan());

@@ -12,7 +12,7 @@ const OPERAND: &str = "an operand";
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Result<Value> {
         let ty = if operator == UnaryOperator::Not { Type::Bool } else { Type::Number };
-        let operand = self.context.operand(self.eval(operand)?, &ty, OPERAND)?;
+        let operand = self.operand(operand, &ty, OPERAND)?;
         let result = match &operand.kind {
             Kind::Bool(value) => Value::bool(!value),
             // Negative zero prints as such.
@@ -36,7 +36,8 @@ impl Evaluator<'_> {
             return Ok(context.equality(&left, &right, operator == Equal));
         }
         let ty = if matches!(operator, And | Or) { Type::Bool } else { Type::Number };
-        let (left, right) = (context.operand(left, &ty, OPERAND)?, context.operand(right, &ty, OPERAND)?);
+        let operand = |value, expr| context.operand(value, &ty, OPERAND).map_err(|error| error.at(self.site(expr)));
+        let (left, right) = (operand(left, &operands[0])?, operand(right, &operands[1])?);
         let trail = left.trail.join(&right.trail);
         match (operator, &left.kind, &right.kind) {
             (And | Or, Kind::Bool(first), Kind::Bool(second)) => {
@@ -65,7 +66,8 @@ impl Evaluator<'_> {
         let mut side = |expr: &Expr| match context.apart(|| self.eval(expr)) {
             (Ok(value), may_fail) => {
                 context.may_fail_if(value.has_untold_type());
-                convert(&value, &Type::Bool, context.dialect).map(|value| (Ok(value), may_fail))
+                let value = convert(&value, &Type::Bool, context.dialect);
+                value.map(|value| (Ok(value), may_fail)).map_err(|error| error.within(OPERAND).at(self.site(expr)))
             }
             failed => Ok(failed),
         };
@@ -89,6 +91,7 @@ impl Evaluator<'_> {
                 context.may_fail_if(true);
                 return Ok(opaque);
             }
+            (Ok(left), Err(error)) => return Err(error.resting_on_trail(&left.trail)),
             (left, right) => (left?, right?),
         };
         let trail = left.trail.join(&right.trail);

@@ -76,11 +76,7 @@ impl Evaluator<'_> {
             match part {
                 TemplatePart::Text(literal) => text.push_str(literal),
                 TemplatePart::Interpolation(expr) => {
-                    text.push(&self.context.operand_unless_unknown(
-                        self.eval(expr)?,
-                        &Type::String,
-                        "an interpolated value",
-                    )?);
+                    text.push(&self.operand_unless_unknown(expr, &Type::String, "an interpolated value")?);
                 }
                 TemplatePart::If(directive) => text.push(&self.template_if(directive, site)?),
                 TemplatePart::For(directive) => {
@@ -102,10 +98,10 @@ impl Evaluator<'_> {
     }
 
     fn template_if(&mut self, directive: &TemplateIf, site: Site) -> Result<Value> {
-        let condition =
-            self.context.operand_unless_unknown(self.eval(&directive.condition)?, &Type::Bool, "the condition")?;
+        let condition = self.operand_unless_unknown(&directive.condition, &Type::Bool, "the condition")?;
         if let Some(holds) = condition.as_bool() {
-            let text = self.text(if holds { &directive.then } else { &directive.otherwise }, site)?;
+            let text = self.text(if holds { &directive.then } else { &directive.otherwise }, site);
+            let text = text.map_err(|error| error.resting_on_trail(&condition.trail))?;
             return Ok(text.with(&condition.trail.as_condition().lost(site, || Loss::Condition)));
         }
         let branches = [&directive.then, &directive.otherwise].map(|parts| {

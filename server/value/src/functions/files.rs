@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_syntax::{Expr, ExprKind, Name};
+use foreplan_syntax::{Expr, ExprKind, Name, TemplatePart};
 
 use super::encodings::{base64_hash, hex_hash, in_base64, utf8};
 use super::{Invocation, Signature, define};
@@ -97,11 +97,15 @@ fn read_or(
     otherwise: impl Fn() -> Value,
     with: impl FnOnce(&[u8], &Path) -> Result<Value>,
 ) -> Result<Value> {
-    let Some(path) = located(call, path) else { return Ok(otherwise()) };
+    let (written, Some(path)) = (path, located(call, path)) else { return Ok(otherwise()) };
     let (content, trail) = call.context.scope.read_file(&path, call.site);
     let result = match content {
         Ok(bytes) if call.context.spend(bytes.len() / 64) => with(&bytes, &path),
         Err(FileError::Missing) if call.context.is_attempt.get() => Err(Error::new("there is no such file")),
+        Err(FileError::Missing) => {
+            call.context.note_missing_file(path.as_path().into(), written, call.site);
+            Ok(otherwise())
+        }
         _ => Ok(otherwise()),
     };
     result.map(|value| value.with(&trail)).map_err(|error| error.because_of(&trail))
@@ -161,12 +165,68 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     };
     let rendered = read_or(call, &arguments[0], unread, |bytes, path| {
         match str::from_utf8(bytes).map(|text| parsed_template(call, text)) {
-            Ok(Some(template)) => render(call, &template, Place::File(call.context.scope.file_id(path)), &arguments[1]),
-            Ok(None) => Ok(unread()),
+            Ok(Some(template)) => {
+                let rendered = render(call, &template, Place::File(call.context.scope.file_id(path)), &arguments[1]);
+                rendered.map_err(|error| match failing_offset(&template, &error) {
+                    Some(offset) => error.within(line_of(bytes, offset)),
+                    None => error,
+                })
+            }
+            Ok(None) => match str::from_utf8(bytes)
+                .ok()
+                .filter(|text| text.len() <= foreplan_syntax::MAX_BYTES)
+                .map(foreplan_syntax::parse_template)
+            {
+                Some(Err(error)) if !error.is_past_limit => {
+                    fail(format!("{} is not valid", line_of(bytes, error.span.start)))
+                }
+                _ => Ok(unread()),
+            },
             Err(_) => fail("the file is not UTF-8"),
         }
     });
     Ok(rendered?.with(&arguments[0].trail))
+}
+
+fn failing_offset(template: &Expr, error: &Error) -> Option<u32> {
+    let (node, mut offset) = (error.site()?.node, None);
+    template.walk(&mut |expr| offset = offset.or((expr.id == node).then_some(expr.span.start)));
+    offset
+}
+
+fn line_of(template: &[u8], offset: u32) -> String {
+    let line = 1 + template.iter().take(offset as usize).filter(|byte| **byte == b'\n').count();
+    format!("line {line} of the template")
+}
+
+/// Terraform looks for every name before it renders, also on a branch that is not taken.
+fn require_variables(template: &Expr, place: Place, variables: &[(Name, Value)]) -> Result<()> {
+    fn add_loop_names<'a>(parts: &'a [TemplatePart], names: &mut Vec<&'a Name>) {
+        for part in parts {
+            match part {
+                TemplatePart::If(it) => {
+                    [&it.then, &it.otherwise].into_iter().for_each(|parts| add_loop_names(parts, names))
+                }
+                TemplatePart::For(it) => {
+                    names.extend(it.head.key_name.iter().chain([&it.head.value_name]).map(|word| &word.text));
+                    add_loop_names(&it.body, names);
+                }
+                _ => {}
+            }
+        }
+    }
+    let (mut bound, mut missing) = (Vec::new(), None);
+    template.walk(&mut |expr| match &expr.kind {
+        ExprKind::Template(parts) => add_loop_names(parts, &mut bound),
+        ExprKind::For(it) => bound.extend(it.head.key_name.iter().chain([&it.head.value_name]).map(|word| &word.text)),
+        ExprKind::Variable(name) if !bound.contains(&name) && crate::types::find_by_name(variables, name).is_none() => {
+            missing.get_or_insert((name, expr.id));
+        }
+        _ => {}
+    });
+    let Some((name, node)) = missing else { return Ok(()) };
+    let error = Error::new(format!("the variables have no `{name}`"));
+    Err(if let Place::File(file) = place { error.at(crate::Site { file, node }) } else { error })
 }
 
 fn templatestring(call: &Invocation, arguments: &[Value]) -> Result<Value> {
@@ -194,6 +254,8 @@ fn render(call: &Invocation, template: &Expr, place: Place, variables: &Value) -
         });
     } else if variables.as_mapping().is_none() {
         return fail("the variables must be a map or an object");
+    } else {
+        require_variables(template, place, &bindings)?;
     }
     let rendered = call.context.render(template, place, &bindings)?;
     Ok(rendered.limited_to(variables.at_plan()).with(&variables.inherited()))

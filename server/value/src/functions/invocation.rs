@@ -20,18 +20,24 @@ impl Invocation<'_> {
         let result = self.prepare(&mut arguments).and_then(|()| self.dispatch(&arguments));
         result.map_err(|error| {
             let trail: Trail = arguments.iter().map(|argument| &argument.trail).collect();
-            error.within(format_args!("`{}`", self.function.name)).because_of(&trail)
+            let error = error.within(format_args!("`{}`", self.function.name)).of_kind(crate::ErrorKind::Call);
+            error.because_of(&trail).without_site().resting_on(arguments)
         })
     }
 
     fn prepare(&self, arguments: &mut [Value]) -> Result<()> {
-        if arguments.len() < self.function.parameters.len() {
-            return fail("too few arguments");
+        let (given, needed) = (arguments.len(), self.function.parameters.len());
+        if given < needed || given > needed && self.function.variadic.is_none() {
+            let least = if self.function.variadic.is_some() { "at least " } else { "" };
+            return fail(format!(
+                "it takes {least}{needed} argument{}, not {given}",
+                if needed == 1 { "" } else { "s" }
+            ));
         }
         // Terraform looks for nulls only up to the first argument that has no type.
         let mut checks_nulls = true;
         for (index, argument) in arguments.iter_mut().enumerate() {
-            let Some(parameter) = self.function.parameter(index) else { return fail("too many arguments") };
+            let Some(parameter) = self.function.parameter(index) else { break };
             if checks_nulls && argument.is_null() && !parameter.accepts.contains(Accepts::NULL) {
                 return fail(format!("`{}` is null", parameter.name));
             }
@@ -50,7 +56,7 @@ impl Invocation<'_> {
             if !parameter.ty.is_dynamic() {
                 *argument = self
                     .convert(argument, &parameter.ty)
-                    .map_err(|error| error.within(format_args!("`{}`", parameter.name)))?;
+                    .map_err(|error| error.within(format_args!("for `{}`", parameter.name)))?;
             }
         }
         Ok(())

@@ -1,12 +1,10 @@
 use std::collections::hash_map::Entry;
 
-use foreplan_analysis::{Module, ObjectName, is_override, relative_path};
+use foreplan_analysis::{Location, Module, ObjectName, Root, is_override, relative_path};
 use foreplan_syntax::{Block, Span};
 use rustc_hash::FxHashMap;
 
-use super::per_module::Harm;
-use super::per_module::Mistake;
-use super::per_module::PerModule;
+use crate::context::{Mistake, PerModule};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
@@ -30,10 +28,10 @@ variable "region" {}
 
 static MISTAKES: PerModule = PerModule::new(search);
 
-fn search(module: &Module) -> Vec<Mistake> {
+fn search(module: &Module, _: &Root) -> Vec<Mistake> {
     let mut firsts = FxHashMap::default();
     let mut mistakes = Vec::new();
-    for (index, source) in module.sources.iter().enumerate().filter(|(_, source)| !is_override(&source.path)) {
+    for source in module.sources.iter().filter(|source| !is_override(&source.path)) {
         for (name, span) in source.tree.body.blocks.iter().flat_map(declared_by) {
             match firsts.entry(name) {
                 Entry::Vacant(entry) => drop(entry.insert((source, span))),
@@ -42,7 +40,7 @@ fn search(module: &Module) -> Vec<Mistake> {
                     let (file, line) =
                         (relative_path(&module.folder, &first.path), first.position(first_span.start).line);
                     let message = format!("`{}` is already declared at {file}:{line}.", entry.key());
-                    mistakes.push(Mistake { source: index, span, message, harm: Harm::Always });
+                    mistakes.push(Mistake::new(RULE.id, Location { source: source.clone(), span }, message));
                 }
             }
         }

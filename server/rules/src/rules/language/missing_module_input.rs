@@ -2,6 +2,8 @@ use rustc_hash::FxHashSet;
 
 use super::calls::Call;
 use crate::context::Context;
+use crate::fix::Draft;
+use crate::fix::names::value_for;
 use crate::rules::Rule;
 use crate::wording::listed;
 
@@ -21,6 +23,9 @@ module "network" {
   source = "./network" # declares `variable "cidr" {}`
 }
 ```
+
+## Fix safety
+The fix adds the inputs, from variables of the same names or with empty values to fill in. It is unsafe.
 "#,
     check,
 };
@@ -34,7 +39,14 @@ fn check(context: &Context) {
         if !missing.is_empty() {
             let block = call.declaration.block();
             let message = format!("`module.{}` needs a value for {}.", call.name, listed(&missing));
-            call.report(context, block.location_of(block.header()), message);
+            call.report(context, block.location_of(block.header()), message, || {
+                let mut draft = Draft::default();
+                for name in &missing {
+                    let ty = call.callee.module.variable_type(name);
+                    draft.add_argument(block, &format!("{name} = {}", value_for(&call.caller.module, name, &ty)));
+                }
+                draft.finish(format!("Add {}, to fill in", listed(&missing)), false)
+            });
         }
     }
 }

@@ -2,7 +2,6 @@ use std::path::{Component, Path, PathBuf};
 
 use foreplan_analysis::{EntryKind, Unseen, local_folder, relative_path};
 
-use super::modules;
 use crate::context::Context;
 use crate::finding::Severity;
 use crate::rules::Rule;
@@ -29,7 +28,7 @@ module "network" {
 };
 
 fn check(context: &Context) {
-    for node in modules(context) {
+    for node in context.modules() {
         let module = &node.module;
         for (call, _) in module.call_blocks().zip(&node.children).filter(|(_, it)| matches!(it, Err(Unseen::Missing))) {
             let Some(source) = call.source() else { continue };

@@ -1,19 +1,19 @@
-use foreplan_analysis::{Module, ObjectName, ProviderName, Referent, is_override};
-use foreplan_syntax::{Access, Expr, ExprKind, Span};
+use foreplan_analysis::{
+    At, Binder, BuiltIn, Location, Module, ObjectName, ProviderName, Reading, Referent, Root, Surroundings, is_override,
+};
+use foreplan_syntax::{Access, Expr, ExprKind, Span, Word};
 
-use super::per_module::Harm;
-use super::per_module::Mistake;
-use super::per_module::PerModule;
+use crate::context::{Harm, Mistake, PerModule};
+use crate::fix::names::{declare, respell};
 use crate::rules::Rule;
-use crate::wording::suggestion;
-use foreplan_analysis::{Binder, Reading, Surroundings};
+use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "undeclared-reference",
     summary: "An expression names something that its module does not declare",
     page: r#"## What it does
 Reports a reference to a variable, a local, a resource, a data source, a module call or a loop variable that is not
-declared. It is silent while a file of the module has a syntax error.
+declared, and `each`, `count` or `self` in a place that does not have it. It is silent while a file of the module has a syntax error.
 
 ## Why it is bad
 Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken. It lets two
@@ -29,6 +29,9 @@ locals {
   zone = "${var.regoin}a"
 }
 ```
+
+## Fix safety
+The fixes take the nearest name, or declare the variable. Both are guesses, and so unsafe.
 "#,
     check: |context| MISTAKES.report(context),
 };
@@ -38,16 +41,17 @@ static MISTAKES: PerModule = PerModule::new(search);
 /// A module with more mistakes than this lacks a file, and has no use for near names.
 const MAX_SUGGESTIONS: usize = 200;
 
-fn search(module: &Module) -> Vec<Mistake> {
+fn search(module: &Module, _: &Root) -> Vec<Mistake> {
     let has_overrides = module.sources.iter().any(|source| is_override(&source.path));
     let mut mistakes = Vec::new();
     for (index, source) in module.sources.iter().enumerate() {
         Surroundings::walk(&source.tree.body, &mut |expr, around| {
-            let Some((span, message)) = undeclared(module, expr, around, mistakes.len() < MAX_SUGGESTIONS) else {
+            let Some(mistake) = undeclared(module, At { source, node: expr }, around, mistakes.len() < MAX_SUGGESTIONS)
+            else {
                 return;
             };
             if around.is_evaluated() && !(has_overrides && may_be_overridden(module, index, around)) {
-                mistakes.push(Mistake { source: index, span, message, harm: harm(around) });
+                mistakes.push(Mistake { harm: harm(around), ..mistake });
             }
         });
     }
@@ -76,7 +80,8 @@ fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> b
     later.flat_map(|source| source.tree.body.blocks_of(&top.kind.text)).any(|other| labels(other) == labels(top))
 }
 
-fn undeclared(module: &Module, expr: &Expr, around: &Surroundings, suggests: bool) -> Option<(Span, String)> {
+fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bool) -> Option<Mistake> {
+    let expr = at.node;
     let (start, accesses) = match &expr.kind {
         ExprKind::Traversal(traversal) => (&traversal.source, &*traversal.accesses),
         _ => (expr, &[][..]),
@@ -90,7 +95,21 @@ fn undeclared(module: &Module, expr: &Expr, around: &Surroundings, suggests: boo
         (Referent::Incomplete, _)
             if accesses.is_empty() && !["var", "local", "module", "data", "action"].contains(&root.as_str()) =>
         {
-            return Some((expr.span, format!("`{root}` is not declared here. Text needs quotes.")));
+            return Some(Mistake::new(
+                RULE.id,
+                at.location_of(expr.span),
+                format!("`{root}` is not declared here. Text needs quotes."),
+            ));
+        }
+        (Referent::BuiltIn(built_in), _) => {
+            let Access::Attribute(word) = accesses.first()? else { return None };
+            return misplaced(
+                module,
+                built_in,
+                at.location_of(Span { start: start.span.start, end: word.span.end }),
+                word,
+                around,
+            );
         }
         (Referent::Object(name), used) if !matches!(name, ObjectName::Action(_)) => (name, used),
         _ => return None,
@@ -100,10 +119,47 @@ fn undeclared(module: &Module, expr: &Expr, around: &Surroundings, suggests: boo
     if module.declared(&name).is_some() || scoped.any(|block| ObjectName::of(block).as_ref() == Some(&name)) {
         return None;
     }
-    let hint = if suggests { suggestion(name.name(), module.names_like(&name).into_iter()) } else { String::new() };
+    let near = suggests.then(|| closest(name.name(), module.names_like(&name).into_iter())).flatten();
     let Access::Attribute(last) = &accesses[used - 1] else { return None };
-    Some((
-        Span { start: start.span.start, end: last.span.end },
-        format!("`{name}` is not declared in this module.{hint}"),
-    ))
+    let place = at.location_of(Span { start: start.span.start, end: last.span.end });
+    let declaration =
+        (suggests && matches!(name, ObjectName::Variable(_))).then(|| declare(module, name.name())).flatten();
+    let fixes = near.and_then(|near| respell(&at.location_of(last.span), near)).into_iter().chain(declaration);
+    Some(Mistake::new(RULE.id, place, format!("`{name}` is not declared in this module.{}", meant(near))).with(fixes))
+}
+
+fn misplaced(
+    module: &Module,
+    built_in: BuiltIn,
+    place: Location,
+    word: &Word,
+    around: &Surroundings,
+) -> Option<Mistake> {
+    let (top, attribute) = (around.blocks[0], around.attribute?);
+    let has = |argument: &str| {
+        let target = ObjectName::of(top).and_then(|name| module.target_of(&Referent::Object(name)));
+        let declared =
+            target.and_then(|target| module.declaration_of(target)).is_some_and(|it| it.attribute(argument).is_some());
+        let is_that_argument = around.blocks.len() == 1 && attribute.name.text == argument;
+        (declared || top.body.attribute(argument).is_some()) && top.kind.text != "locals" && !is_that_argument
+    };
+    let has_self = around.blocks.iter().any(|block| {
+        matches!(block.kind.text.as_str(), "provisioner" | "connection" | "postcondition" | "action_trigger")
+    });
+    let needs = match built_in {
+        BuiltIn::Count if !has("count") => "a block with `count`",
+        BuiltIn::Each if !has("for_each") => "a block with `for_each`",
+        BuiltIn::Own if !has_self => "a provisioner, a connection or a postcondition",
+        _ => {
+            let known = built_in.attributes().filter(|known| !known.contains(&word.text.as_str()))?;
+            // The engines add to theirs from time to time.
+            let near = closest(&word.text, known.iter().copied());
+            let fix = near.and_then(|near| respell(&Location { span: word.span, ..place.clone() }, near));
+            let message = format!("There is no `{}`.{}", place.text(), meant(near));
+            return (built_in != BuiltIn::Engine || near.is_some())
+                .then(|| Mistake::new(RULE.id, place, message).with(fix));
+        }
+    };
+    let message = format!("`{}` exists only in {needs}.", place.text());
+    Some(Mistake::new(RULE.id, place, message))
 }

@@ -2,8 +2,9 @@ use foreplan_syntax::Name;
 
 use super::calls::Call;
 use crate::context::Context;
+use crate::fix::names::{declare, respell};
 use crate::rules::Rule;
-use crate::wording::suggestion;
+use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "unknown-module-input",
@@ -22,6 +23,9 @@ module "network" {
   cdir   = "10.0.0.0/16" # the variable is `cidr`
 }
 ```
+
+## Fix safety
+The fix takes the nearest name, or else declares the variable in the module. Both are guesses, and so unsafe.
 "#,
     check,
 };
@@ -32,9 +36,19 @@ fn check(context: &Context) {
         for input in call.declaration.inputs() {
             let name = &input.name.text;
             if !variables.contains_key(name) {
-                let hint = suggestion(name, variables.keys().map(Name::as_str));
-                let message = format!("`module.{}` has no input `{name}`.{hint}", call.name);
-                call.report(context, input.location_of(input.name.span), message);
+                let is_free = |name: &&str| call.declaration.attribute(name).is_none();
+                let near = closest(
+                    name,
+                    variables.keys().map(Name::as_str).chain(["depends_on", "for_each", "providers"]).filter(is_free),
+                );
+                let (message, word) = (
+                    format!("`module.{}` has no input `{name}`.{}", call.name, meant(near)),
+                    input.location_of(input.name.span),
+                );
+                call.report(context, word.clone(), message, || match near {
+                    Some(near) => respell(&word, near),
+                    None => declare(&call.callee.module, name),
+                });
             }
         }
     }

@@ -1,0 +1,61 @@
+//! Makes one schema from those of two versions.
+
+use crate::{Block, Type};
+
+impl Block {
+    /// Takes the probed facts of the arguments and blocks that another version has too.
+    pub fn adopt_facts(&mut self, probed: &Block) {
+        for attribute in &mut self.attributes {
+            let Some(other) = probed.attribute(&attribute.name) else { continue };
+            attribute.facts = other.facts.clone();
+            if let (Some(own), Some(other)) = (&mut attribute.nested, &other.nested) {
+                own.1.adopt_facts(&other.1);
+            }
+        }
+        for nested in &mut self.blocks {
+            let Some(other) = probed.nested_block(&nested.name) else { continue };
+            nested.facts = other.facts.clone();
+            nested.block.adopt_facts(&other.block);
+        }
+    }
+
+    /// Allows all that an older version allows too, for a version that lies between the two.
+    pub fn widen(&mut self, mut older: Block) {
+        for attribute in &mut self.attributes {
+            let other = older.attribute(&attribute.name);
+            let is_settable = |required: bool, optional: bool| required || optional;
+            let was_settable = other.is_some_and(|it| is_settable(it.required, it.optional));
+            let is_settable = was_settable || is_settable(attribute.required, attribute.optional);
+            attribute.required &= other.is_some_and(|it| it.required);
+            attribute.optional = is_settable && !attribute.required;
+            attribute.deprecated &= other.is_some_and(|it| it.deprecated);
+            attribute.sensitive &= other.is_none_or(|it| it.sensitive);
+            if other.is_some_and(|it| it.ty != attribute.ty) || older.nested_block(&attribute.name).is_some() {
+                attribute.ty = Type::Dynamic;
+            }
+        }
+        for nested in &mut self.blocks {
+            let position = older.blocks.iter().position(|other| other.name == nested.name);
+            let Some(other) = position.map(|position| older.blocks.remove(position)) else {
+                (nested.min_items, nested.deprecated) = (0, false);
+                continue;
+            };
+            nested.min_items = nested.min_items.min(other.min_items);
+            nested.max_items =
+                if nested.max_items == 0 || other.max_items == 0 { 0 } else { nested.max_items.max(other.max_items) };
+            nested.deprecated &= other.deprecated;
+            nested.block.widen(other.block);
+        }
+        let is_new = |name: &str| self.attribute(name).is_none() && self.nested_block(name).is_none();
+        older.attributes.retain(|attribute| is_new(&attribute.name));
+        older.blocks.retain(|nested| is_new(&nested.name));
+        for attribute in &mut older.attributes {
+            (attribute.optional, attribute.required) = (attribute.optional || attribute.required, false);
+        }
+        older.blocks.iter_mut().for_each(|nested| nested.min_items = 0);
+        self.attributes.extend(older.attributes);
+        self.blocks.extend(older.blocks);
+        self.attributes.sort_by(|a, b| a.name.cmp(&b.name));
+        self.blocks.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+}

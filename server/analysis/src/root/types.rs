@@ -1,0 +1,147 @@
+//! The schema of each resource type in the version in use, with the facts of the nearest version that was probed.
+
+use std::sync::{Arc, LazyLock};
+
+use foreplan_schemas::quirks::{self, Mechanism, Quirk};
+use foreplan_schemas::{Block, Mode, Provider, Replaces, Sdk};
+use foreplan_syntax::Name;
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use super::{ProviderChoice, Releases, Shape};
+use crate::ResourceName;
+
+/// A resource type's schema, probed facts and quirks.
+#[derive(Debug)]
+pub struct ResourceType {
+    pub shape: Shape,
+    pub sdk: Sdk,
+    /// For any version of the provider.
+    pub quirks: Vec<&'static Quirk>,
+}
+
+/// Where a schema comes from, by addresses of what lives as long as the process.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin {
+    Probed,
+    Added(usize),
+    Releases([usize; 2]),
+    /// Most releases leave a type as it was, and then they share it.
+    Digests([Option<u64>; 2]),
+}
+
+/// With the address of the probed schema, and whether its facts are trusted.
+type TypeKey = (Origin, usize, bool, Mode, Name);
+
+type Cache<Key, T> = LazyLock<RwLock<FxHashMap<Key, T>>>;
+
+static TYPES: Cache<TypeKey, Option<Arc<ResourceType>>> = LazyLock::new(RwLock::default);
+static CONFIGURATIONS: Cache<(Origin, usize), Arc<Shape>> = LazyLock::new(RwLock::default);
+
+fn cached<Key: Eq + std::hash::Hash, T: Clone>(cache: &Cache<Key, T>, key: Key, make: impl FnOnce() -> T) -> T {
+    if let Some(known) = cache.read().get(&key) {
+        return known.clone();
+    }
+    let made = make();
+    cache.write().entry(key).or_insert(made).clone()
+}
+
+fn address(provider: &Provider) -> usize {
+    std::ptr::from_ref(provider).addr()
+}
+
+impl ProviderChoice {
+    /// None if no schema at hand has the type.
+    pub fn resource_type(&self, name: &ResourceName) -> Option<Arc<ResourceType>> {
+        self.type_in(self.releases, name).or_else(|| self.made_from(Origin::Probed, name, || None))
+    }
+
+    /// The type in the version that `init` would install, which [`Self::installed`] stands for. None if that lacks it.
+    pub fn installed_type(&self, name: &ResourceName) -> Option<Arc<ResourceType>> {
+        self.type_in(self.installed, name)
+    }
+
+    /// The schema of the `provider` block, in the version that `init` would install.
+    pub fn installed_configuration(&self) -> Option<Arc<Shape>> {
+        let schema = self.schema?;
+        let origin = self.origin(self.installed);
+        Some(cached(&CONFIGURATIONS, (origin, address(schema)), || {
+            let block = match (origin, self.installed) {
+                (Origin::Releases(_), Some(releases)) => Box::leak(Box::new(releases.configuration())),
+                _ => self.added.unwrap_or(schema).configuration(),
+            };
+            Arc::new(Shape::of(block, false))
+        }))
+    }
+
+    fn origin(&self, releases: Option<Releases>) -> Origin {
+        let is_probed =
+            |releases: &Releases| releases.each().all(|it| Some(&it.version) == self.schema.map(Provider::version));
+        match (self.added, releases.filter(|it| !is_probed(it))) {
+            (Some(added), _) => Origin::Added(address(added)),
+            (None, Some(releases)) => Origin::Releases(releases.key()),
+            (None, None) => Origin::Probed,
+        }
+    }
+
+    fn type_in(&self, releases: Option<Releases>, name: &ResourceName) -> Option<Arc<ResourceType>> {
+        let (origin, ResourceName { mode, kind, .. }) = (self.origin(releases), name);
+        match (origin, releases) {
+            (Origin::Releases(_), Some(releases)) => cached(&TYPES, self.key(origin, name)?, || {
+                let digest = |release| releases.history.digest(*mode, kind, release);
+                let probed = releases
+                    .history
+                    .releases()
+                    .iter()
+                    .find(|it| Some(&it.version) == self.schema.map(Provider::version));
+                match [releases.lower, releases.upper].map(digest) {
+                    [None, None] => None,
+                    digests if digests == [probed.and_then(digest); 2] => self.made_from(Origin::Probed, name, || None),
+                    digests => self.made_from(Origin::Digests(digests), name, || releases.block(*mode, kind)),
+                }
+            }),
+            _ => self.made_from(origin, name, || Some(self.added?.resource(*mode, kind)?.block.clone())),
+        }
+    }
+
+    fn key(&self, origin: Origin, name: &ResourceName) -> Option<TypeKey> {
+        Some((origin, address(self.schema?), self.trusts_facts(), name.mode, name.kind.clone()))
+    }
+
+    fn made_from(
+        &self,
+        origin: Origin,
+        name: &ResourceName,
+        block: impl FnOnce() -> Option<Block>,
+    ) -> Option<Arc<ResourceType>> {
+        let schema = self.schema?;
+        cached(&TYPES, self.key(origin, name)?, || {
+            let probed = schema.resource(name.mode, &name.kind);
+            let block = if origin == Origin::Probed {
+                &probed?.block
+            } else {
+                let block = Box::leak(Box::new(block()?));
+                probed.inspect(|probed| block.adopt_facts(&probed.block));
+                block
+            };
+            let names_it = |quirk: &&Quirk| quirk.resources.is_empty() || quirk.resources.contains(&name.kind);
+            let quirks = quirks::of(schema.source()).iter().filter(names_it).filter(|_| name.is_managed()).collect();
+            let sdk = probed.map_or(Sdk::NotProbed, |probed| probed.sdk);
+            let mut resource_type = ResourceType { shape: Shape::of(block, self.trusts_facts()), sdk, quirks };
+            resource_type.apply_replaces_quirks();
+            Some(Arc::new(resource_type))
+        })
+    }
+}
+
+impl ResourceType {
+    fn apply_replaces_quirks(&mut self) {
+        for quirk in &self.quirks {
+            let Mechanism::Replaces { arguments } = &quirk.mechanism else { continue };
+            for field in self.shape.fields.iter_mut().filter(|field| field.is_settable()) {
+                let replaces = if arguments.contains(&field.name) { Replaces::Always } else { Replaces::Never };
+                (field.facts.replaces, field.facts.replaces_when_unknown) = (replaces, replaces);
+            }
+        }
+    }
+}

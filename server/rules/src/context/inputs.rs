@@ -1,0 +1,133 @@
+//! Follows an expression back to the inputs that it is made from, and judges how far a root's inputs are its real ones.
+
+use std::collections::VecDeque;
+
+use foreplan_analysis::{At, FileKind, Holder, Location, Mention, Module, Target};
+use foreplan_syntax::{Attribute, Span};
+use rustc_hash::FxHashSet;
+
+use crate::context::{Context, Visit};
+use crate::finding::Note;
+
+/// A caller's argument or a line of a tfvars file, with the way from it to an expression.
+pub(super) struct Input<'a> {
+    pub attribute: At<'a, Attribute>,
+    /// Where the attribute stands. None for a tfvars file.
+    pub visit: Option<&'a Visit<'a>>,
+    pub trail: Vec<Note>,
+}
+
+impl<'a> Context<'a> {
+    /// The inputs that are given, not left to their defaults, and that the text at a place is made from.
+    pub(super) fn inputs_of<'b>(&'b self, visit: &'b Visit<'b>, place: &Location) -> Vec<Input<'b>> {
+        let module = visit.module();
+        let mut queue: VecDeque<(Target, Vec<Note>)> =
+            read_at(module, place).into_iter().map(|it| (it, Vec::new())).collect();
+        let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some((target, mut trail)) = queue.pop_front() {
+            match target {
+                _ if !seen.insert(target) => {}
+                Target::Local(index) => {
+                    let attribute = module.locals[index].attribute();
+                    let location = attribute.location_of(attribute.span);
+                    let targets = mentions_in(module, &location).map(|mention| mention.target).collect::<Vec<_>>();
+                    trail.insert(0, Note { message: format!("through `{}`", module.name_of(target)), location });
+                    queue.extend(targets.into_iter().map(|target| (target, trail.clone())));
+                }
+                Target::Variable(index) => {
+                    let name = &module.variables.keys()[index];
+                    let (attribute, visit, message) = match &visit.caller {
+                        Some(caller) => {
+                            let given = caller.declaration().inputs().find(|input| input.name.text == *name);
+                            (given, Some(&*caller.visit), format!("into {} as `{name}`", caller.call.address))
+                        }
+                        None => (self.root.assignment_of(name), None, format!("`var.{name}` is set here")),
+                    };
+                    inputs.extend(attribute.map(|attribute| {
+                        trail.insert(0, Note { message, location: attribute.location_of(attribute.span) });
+                        Input { attribute, visit, trail }
+                    }));
+                }
+                _ => {}
+            }
+        }
+        inputs
+    }
+
+    /// Whether nothing says that the root is applied by itself, and something says that it is made to be called.
+    pub fn may_be_library(&self) -> bool {
+        let module = &self.root.tree.module;
+        let is_applied = module.requirements.has_backend
+            || module.providers.keys().any(|name| module.configures(name))
+            || !self.root.variable_files.is_empty()
+            || self.reader.has(self.root.folder(), ".terraform.lock.hcl");
+        let is_named_so = self.root.folder().iter().rev().take(3).any(|name| name == "modules");
+        !is_applied && (is_named_so || self.lacks_inputs() || self.reader.has(self.root.folder(), "examples"))
+    }
+
+    fn lacks_inputs(&self) -> bool {
+        self.root
+            .tree
+            .module
+            .variable_blocks()
+            .any(|(name, variable)| variable.is_required() && !self.root.is_given(name))
+    }
+
+    /// False where inputs are seen to come from elsewhere, which may well replace the defaults too.
+    pub fn trusts_defaults(&self) -> bool {
+        *self.trusts_defaults.get_or_init(|| {
+            let folder = self.root.folder();
+            let is_unread = |path: &std::path::Path| {
+                FileKind::of(path) == Some(FileKind::Variables)
+                    && self.root.variable_files.iter().all(|it| *it.path != *path)
+            };
+            let holds_inputs = |folder: &std::path::Path| {
+                self.reader.listing(folder).iter().any(|it| is_unread(&folder.join(&it.name)))
+            };
+            let listing = self.reader.listing(folder);
+            let mut inner = listing
+                .iter()
+                .filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
+            !(self.lacks_inputs()
+                || self.may_be_library()
+                || self.reader.has(folder, "terragrunt.hcl")
+                || holds_inputs(folder)
+                || inner.any(|entry| holds_inputs(&folder.join(&entry.name))))
+        })
+    }
+}
+
+fn mentions_in<'a>(module: &'a Module, place: &'a Location) -> impl Iterator<Item = &'a Mention> {
+    let is_inside =
+        |mention: &&Mention| module.sources[mention.source].id == place.source.id && place.span.contains(mention.span);
+    module.mentions().iter().filter(is_inside)
+}
+
+/// An expression that names no object is made from the members of what is repeated over around it.
+fn read_at(module: &Module, place: &Location) -> Vec<Target> {
+    let within = |span: Span| {
+        let place = Location { source: place.source.clone(), span };
+        mentions_in(module, &place).map(|mention| mention.target).collect::<Vec<_>>()
+    };
+    let mut targets = within(place.span);
+    let Some(attribute) = place.source.attribute_at(place.span.start) else { return targets };
+    let mut names_something = false;
+    attribute.value.walk(&mut |expr| {
+        names_something |=
+            place.span.contains(expr.span) && matches!(expr.kind, foreplan_syntax::ExprKind::Variable(_));
+    });
+    if targets.is_empty() && names_something {
+        targets = within(attribute.span);
+    }
+    if targets.is_empty() && names_something || place.text().contains("each.") {
+        let blocks = place.source.attribute_around(attribute.id).map(|(blocks, _)| blocks).unwrap_or_default();
+        let repeated = blocks.iter().rev().filter_map(|block| block.body.attribute("for_each"));
+        targets.extend(repeated.flat_map(|for_each| within(for_each.span)));
+    }
+    // A validation is about its own variable.
+    let own = mentions_in(module, place).find_map(|mention| match mention.holder {
+        Some(Holder::Object(own @ Target::Variable(_))) => Some(own),
+        _ => None,
+    });
+    own.map_or(targets, |own| vec![own])
+}

@@ -1,0 +1,156 @@
+//! Mistakes that a module has whoever calls it, looked for once in each version of its text.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+
+use foreplan_analysis::{Config, Location, Module, ModuleNode, ProviderName, Root};
+use foreplan_syntax::NodeId;
+use foreplan_value::{Marks, Site};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::context::Context;
+use crate::finding::{Fix, Severity};
+
+/// A mistake that a module has whoever calls it.
+pub struct Mistake {
+    /// One search may serve several rules.
+    pub rule: &'static str,
+    pub location: Location,
+    pub message: String,
+    pub severity: Severity,
+    pub harm: Harm,
+    pub fixes: Vec<Fix>,
+}
+
+impl Mistake {
+    pub fn new(rule: &'static str, location: Location, message: impl Into<String>) -> Mistake {
+        Mistake {
+            rule,
+            location,
+            message: message.into(),
+            severity: Severity::Error,
+            harm: Harm::Always,
+            fixes: Vec::new(),
+        }
+    }
+
+    pub fn at_most(self, severity: Severity) -> Mistake {
+        Mistake { severity: severity.min(self.severity), ..self }
+    }
+
+    pub fn with(mut self, fixes: impl IntoIterator<Item = Fix>) -> Mistake {
+        self.fixes.extend(fixes);
+        self
+    }
+}
+
+/// When Terraform stops at a mistake. Until it does, the mistake is a hint.
+#[derive(Clone)]
+pub enum Harm {
+    Always,
+    /// Once this `dynamic` block has a member.
+    WithMember(NodeId),
+    /// Once something uses this provider configuration.
+    WithUser(ProviderName),
+}
+
+/// By the address of the module, which the weak reference keeps from being used again, and a hash of the versions.
+type Known = FxHashMap<(usize, u64), (Weak<Module>, Arc<[Mistake]>)>;
+
+/// It may look at the root's dialect and provider versions, and at nothing else of it.
+type Search = fn(&Module, &Root) -> Vec<Mistake>;
+
+/// Runs a search once for each version of a module, however many roots call it.
+pub struct PerModule {
+    search: Search,
+    needs_providers: bool,
+    known: LazyLock<Mutex<Known>>,
+}
+
+impl Context<'_> {
+    /// Whether Terraform stops at a mistake in a module.
+    pub fn stops(&self, harm: &Harm, module: &Module, location: &Location) -> bool {
+        match harm {
+            Harm::Always => true,
+            Harm::WithMember(node) => {
+                let mut instances = self.create.blocks().flat_map(|(_, plan)| &plan.instances);
+                instances.any(|it| has_member(&it.config, Site { file: location.source.id, node: *node }))
+            }
+            Harm::WithUser(provider) => {
+                let mut nodes = self.root.tree.all().into_iter().filter(|it| it.module.folder == module.folder);
+                nodes.any(|node| providers_needed(node).contains(provider))
+            }
+        }
+    }
+}
+
+impl PerModule {
+    pub const fn new(search: Search) -> Self {
+        Self { search, needs_providers: false, known: LazyLock::new(Mutex::default) }
+    }
+
+    pub const fn with_providers(search: Search) -> Self {
+        Self { search, needs_providers: true, known: LazyLock::new(Mutex::default) }
+    }
+
+    /// Reports the mistakes of the rule that is running.
+    pub fn report(&self, context: &Context) {
+        let choices = context.root.providers.values().filter(|_| self.needs_providers);
+        let choices: Vec<_> = choices
+            .map(|it| (&it.source, &it.version, it.basis, &it.allowed, it.added.or(it.schema).map(std::ptr::from_ref)))
+            .collect();
+        let versions = FxBuildHasher.hash_one((context.root.dialect, choices));
+        for module in context.modules().iter().map(|node| &node.module) {
+            for mistake in self.of(module, context.root, versions).iter().filter(|it| it.rule == context.running.get())
+            {
+                let stops =
+                    mistake.severity == Severity::Hint || context.stops(&mistake.harm, module, &mistake.location);
+                let severity = if stops { mistake.severity } else { Severity::Hint };
+                context
+                    .remark_with(severity, mistake.location.clone(), mistake.message.clone(), || mistake.fixes.clone());
+            }
+        }
+    }
+
+    fn of(&self, module: &Arc<Module>, root: &Root, versions: u64) -> Arc<[Mistake]> {
+        let lock = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let address = (Arc::as_ptr(module).addr(), versions);
+        if let Some((_, mistakes)) = lock().get(&address) {
+            return mistakes.clone();
+        }
+        let mistakes: Arc<[Mistake]> = (self.search)(module, root).into();
+        let mut known = lock();
+        if known.len() == known.capacity() {
+            known.retain(|_, (module, _)| module.strong_count() > 0);
+        }
+        known.insert(address, (Arc::downgrade(module), mistakes.clone()));
+        mistakes
+    }
+}
+
+/// The provider configurations that something in a module uses, or takes from it.
+fn providers_needed(node: &ModuleNode) -> FxHashSet<ProviderName> {
+    let module = &node.module;
+    let mut needed: FxHashSet<ProviderName> = module.providers_in_use().into_iter().collect();
+    for (call, child) in module.call_blocks().zip(&node.children) {
+        let Ok(child) = child else {
+            // A module that cannot be seen is known to use only what its call names, as in `acme/network/aws`.
+            let texts = ["source", "providers"].map(|name| call.attribute(name).map_or("", |it| it.expr().text()));
+            let words =
+                || texts.iter().flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && !"._".contains(it)));
+            needed.extend(module.providers.keys().filter(|name| words().any(|word| word == name.to_string())).cloned());
+            continue;
+        };
+        let inherited = providers_needed(child).into_iter().filter(|it| !child.module.configures(it));
+        needed.extend(inherited.filter_map(|name| call.provider_in(module, &child.module, &name)));
+    }
+    needed
+}
+
+fn has_member(config: &Config, dynamic: Site) -> bool {
+    config.blocks.iter().any(|block| {
+        let is_unknown = block.repeated_over.as_ref().is_some_and(|collection| collection.value.is_unknown());
+        let mut sure = block.bodies.iter().filter(|(_, premise)| !is_unknown && !premise.has(Marks::ASSUMED));
+        sure.any(|(body, _)| block.site == dynamic || has_member(body, dynamic))
+    })
+}

@@ -1,0 +1,156 @@
+//! From a value that Terraform rejects to a finding: how sure it is, and where the user can mend it.
+
+use foreplan_analysis::{Key, Location, relative_path};
+use foreplan_value::{Marks, Trail};
+
+use crate::context::{Context, Visit};
+use crate::finding::{Finding, Fix, Note, Severity};
+
+/// Where a value is made from more inputs than one, this many are shown.
+const MAX_INPUTS: usize = 3;
+
+/// Something that `validate` or `plan` stops at.
+pub struct Rejection<'a> {
+    /// None if the module's text is at fault whatever the inputs are.
+    pub visit: Option<&'a Visit<'a>>,
+    /// What fails.
+    pub location: Location,
+    /// The words to mark, if not all of that.
+    pub marked: Option<Location>,
+    pub message: String,
+    /// If nothing is in doubt.
+    pub severity: Severity,
+    pub premise: Trail,
+    pub key: Option<Key>,
+    /// The text that fails is more likely wrong than its inputs, as with a name that is nearly right.
+    pub stays: bool,
+    /// They follow the place that fails.
+    pub notes: Vec<Note>,
+}
+
+impl<'a> Rejection<'a> {
+    pub fn new(visit: Option<&'a Visit<'a>>, location: Location, message: String) -> Self {
+        let (marked, premise, key, stays, notes) = Default::default();
+        Rejection { visit, location, marked, message, severity: Severity::Error, premise, key, stays, notes }
+    }
+
+    pub fn resting_on(self, trail: &Trail) -> Self {
+        Rejection { premise: self.premise.join(trail), ..self }
+    }
+
+    pub fn at_most(self, severity: Severity) -> Self {
+        Rejection { severity: severity.min(self.severity), ..self }
+    }
+}
+
+/// All of an expression of one line, and else its first line.
+fn first_line(location: Location) -> Location {
+    let length = location.text().lines().next().map_or(0, str::len) as u32;
+    Location {
+        span: foreplan_syntax::Span { start: location.span.start, end: location.span.start + length },
+        ..location
+    }
+}
+
+impl Context<'_> {
+    /// `fixes` gets the places that the value passes, the one that fails last.
+    pub fn reject(&self, rejection: Rejection, fixes: impl FnOnce(&[Location]) -> Vec<Fix>) {
+        let fails_at = first_line(rejection.marked.clone().unwrap_or_else(|| rejection.location.clone()));
+        let Some((location, mut trail, others)) = self.place_to_mend(&rejection, &fails_at) else { return };
+        let severity = self.severity_of(&rejection);
+        let key = (location.clone(), fails_at.clone());
+        let earlier = self.found.borrow().rejections.get(&key).copied();
+        if let Some(index) = earlier {
+            let known = &mut self.found.borrow_mut().findings[index];
+            if known.take_if(|known| known.severity < severity).is_none() {
+                return;
+            }
+        }
+
+        let mut sentences = Vec::new();
+        if location != fails_at {
+            let path = relative_path(self.root.folder(), fails_at.path());
+            sentences.push(format!("With this value, {path}:{} fails:", fails_at.start().line));
+        }
+        sentences.push(rejection.message);
+        sentences.extend(rejection.key.map(|key| format!("This is in the instance `{key}`.")));
+        let premises = |marks| self.premises(&rejection.premise, marks);
+        sentences.extend(premises(Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")));
+        sentences.extend(
+            premises(Marks::DEFAULT | Marks::BY_DEFAULT).map(|names| format!("This rests on the default of {names}.")),
+        );
+
+        let places: Vec<Location> =
+            trail.iter().map(|note| note.location.clone()).chain([rejection.location]).collect();
+        if !trail.is_empty() {
+            trail.push(Note { message: "it fails here".into(), location: fails_at.clone() });
+        }
+        trail.extend(rejection.notes);
+        let ends = others.into_iter().chain([fails_at]).filter(|end| *end != location && self.root.owns(end.path()));
+        let before = self.found.borrow().findings.len();
+        self.add(Finding {
+            trail,
+            ends: ends.collect(),
+            fixes: if self.wants_fixes { fixes(&places) } else { Vec::new() },
+            rests_on_inputs: rejection.visit.is_some(),
+            ..Finding::plain("", severity, self.root.folder().into(), location, sentences.join(" "))
+        });
+        let mut found = self.found.borrow_mut();
+        if found.findings.len() > before {
+            found.rejections.insert(key, before);
+        }
+    }
+
+    fn severity_of(&self, rejection: &Rejection) -> Severity {
+        let rests_on_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
+        // What is installed may be older than what the call now asks for.
+        let is_installed = !self.root.owns(rejection.location.path());
+        rejection.severity.min(match rests_on_default {
+            _ if rejection.premise.has(Marks::ASSUMED) => Severity::Hint,
+            true if !self.trusts_defaults() => Severity::Hint,
+            false if !is_installed => Severity::Error,
+            _ => Severity::Warning,
+        })
+    }
+
+    /// The one input that the value is made from, as far up as there is just one, and else the place that fails. With
+    /// it come the way from there, and the other inputs.
+    fn place_to_mend(
+        &self,
+        rejection: &Rejection,
+        fails_at: &Location,
+    ) -> Option<(Location, Vec<Note>, Vec<Location>)> {
+        let (mut location, mut trail, mut others) = (fails_at.clone(), Vec::new(), Vec::new());
+        let (mut visit, mut reading) = (rejection.visit, rejection.location.clone());
+        let stays = rejection.stays && self.root.owns(fails_at.path());
+        while let Some(current) = visit.filter(|_| !stays) {
+            let mut inputs = self.inputs_of(current, &reading);
+            inputs.truncate(MAX_INPUTS);
+            let is_owned = self.root.owns(location.path());
+            if inputs.len() > 1 && is_owned {
+                if trail.is_empty() {
+                    others.extend(
+                        inputs.iter().map(|input| first_line(input.attribute.location_of(input.attribute.value.span))),
+                    );
+                    trail = inputs.into_iter().flat_map(|input| input.trail).collect();
+                }
+                break;
+            }
+            let Some(input) = inputs.into_iter().next() else {
+                if is_owned {
+                    break;
+                }
+                let caller = current.caller.as_ref()?;
+                let call = caller.declaration().block();
+                (location, visit) = (call.location_of(call.header()), Some(&*caller.visit));
+                reading = location.clone();
+                trail.insert(0, Note { message: format!("in {}", caller.call.address), location: location.clone() });
+                continue;
+            };
+            reading = input.attribute.location_of(input.attribute.value.span);
+            (location, visit) = (first_line(reading.clone()), input.visit);
+            trail.splice(0..0, input.trail);
+        }
+        self.root.owns(location.path()).then_some((location, trail, others))
+    }
+}

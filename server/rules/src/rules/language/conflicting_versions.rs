@@ -1,0 +1,161 @@
+use foreplan_analysis::{At, Declaration, Location, Module, ModuleNode};
+use foreplan_schemas::Mode;
+use foreplan_schemas::quirks::VersionRange;
+use foreplan_syntax::Attribute;
+use foreplan_value::{Dialect, Engine};
+
+use crate::context::Context;
+use crate::finding::{Finding, Note, Severity};
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "conflicting-versions",
+    summary: "No version meets all that the configuration asks of Terraform or of a provider",
+    page: r#"## What it does
+Reports version constraints across the tree of modules that no version meets together, a `required_version` that rules
+out the version which a setting or `.terraform-version` names, and one that allows only releases from before a feature in
+use, such as `terraform_data` or an `import` block.
+
+## Why it is bad
+`init` or the plan stops with "Unsupported Terraform Core version" or "no available releases match the given constraints".
+
+## Example
+```terraform
+terraform {
+  required_version = "~> 1.3.0"
+}
+
+resource "terraform_data" "marker" {}
+```
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    let nodes = context.root.tree.all();
+    for choice in context.root.providers.values().filter(|choice| !is_met(&choice.allowed)) {
+        let is_it = |node: &ModuleNode, entry: &At<Attribute>| {
+            node.module.requirements.source_of(&entry.name.text) == choice.source
+                && entry.expr().text().contains(char::is_numeric)
+        };
+        let entries =
+            nodes.iter().flat_map(|node| required_providers(&node.module).filter(move |entry| is_it(node, entry)));
+        report(
+            context,
+            entries.collect(),
+            format!("No version of {} meets this and the other constraints on it.", choice.source),
+            None,
+        );
+    }
+    if context.root.dialect.engine != Engine::Terraform {
+        return;
+    }
+    let mut allowed = VersionRange::default();
+    nodes.iter().for_each(|node| allowed.narrow(&node.module.requirements.engine));
+    let constraints = |rules_out: &dyn Fn(&VersionRange) -> bool| -> Vec<At<Attribute>> {
+        let nodes = nodes.iter().filter(|node| rules_out(&node.module.requirements.engine));
+        nodes.flat_map(|node| settings(&node.module).filter_map(|block| block.attribute("required_version"))).collect()
+    };
+    if !is_met(&allowed) {
+        report(
+            context,
+            constraints(&|_| true),
+            "No version of Terraform meets this and the other constraints on it.".into(),
+            None,
+        );
+    } else if let Some(version) = context.root.engine_version.as_ref().filter(|version| !allowed.allows(version)) {
+        let message = format!("This rules out Terraform {version}, which a setting or `.terraform-version` names.");
+        report(context, constraints(&|range| !range.allows(version)), message, None);
+    } else if context.root.dialect.minor < Dialect::NEWEST_TERRAFORM.minor
+        && let Some((minor, feature, location)) =
+            context.modules().iter().flat_map(|node| features(&node.module)).max_by_key(|it| it.0)
+        && context.root.dialect.minor < minor
+    {
+        let later = VersionRange::parse(&format!(">= 1.{minor}")).unwrap_or_default();
+        let note = Note { message: format!("{feature} is used here"), location: location.clone() };
+        match constraints(&|range| !range.overlaps(&later)) {
+            none if none.is_empty() => {
+                let message = format!(
+                    "{feature} needs Terraform 1.{minor}, and a setting or `.terraform-version` names an older one."
+                );
+                context.remark(Severity::Error, location, crate::wording::sentence(message));
+            }
+            some => report(
+                context,
+                some,
+                format!("This allows no Terraform that has {feature}, which came in 1.{minor}."),
+                Some(note),
+            ),
+        }
+    }
+}
+
+fn is_met(range: &VersionRange) -> bool {
+    range.overlaps(&VersionRange::default())
+}
+
+/// At the first constraint that is the user's own, with the others as its trail.
+fn report(context: &Context, constraints: Vec<At<Attribute>>, message: String, last: Option<Note>) {
+    let mut places: Vec<Location> = Vec::new();
+    for place in constraints.iter().map(|it| it.location_of(it.value.span)) {
+        places.extend((!places.contains(&place)).then_some(place));
+    }
+    let Some(first) = places.iter().position(|place| context.root.owns(place.path())).map(|first| places.remove(first))
+    else {
+        return;
+    };
+    let severity =
+        if places.iter().all(|place| context.root.owns(place.path())) { Severity::Error } else { Severity::Warning };
+    let trail = places
+        .into_iter()
+        .map(|location| Note { message: "another constraint".into(), location })
+        .chain(last)
+        .collect();
+    context.add(Finding { trail, ..Finding::plain("", severity, context.root.folder().into(), first, message) });
+}
+
+fn settings(module: &Module) -> impl Iterator<Item = At<'_, foreplan_syntax::Block>> {
+    module
+        .sources
+        .iter()
+        .flat_map(|source| source.tree.body.blocks_of("terraform").map(move |node| At { source, node }))
+}
+
+fn required_providers(module: &Module) -> impl Iterator<Item = At<'_, Attribute>> {
+    settings(module)
+        .flat_map(At::blocks)
+        .filter(|block| block.kind.text == "required_providers")
+        .flat_map(At::attributes)
+}
+
+/// Each with the minor version of Terraform 1 that brought it.
+fn features(module: &Module) -> Vec<(u32, &'static str, Location)> {
+    let header = |it: &Declaration| it.block().location_of(it.block().header());
+    let mut features = Vec::new();
+    for (name, declaration) in &module.resources {
+        let feature = match name.mode {
+            Mode::Ephemeral => Some((10, "an `ephemeral` block")),
+            _ if name.kind == "terraform_data" => Some((4, "`terraform_data`")),
+            _ if declaration.has_conditions() => Some((2, "a precondition or postcondition")),
+            _ => declaration.lifecycle("replace_triggered_by").map(|_| (2, "`replace_triggered_by`")),
+        };
+        features.extend(feature.map(|(minor, feature)| (minor, feature, header(declaration))));
+    }
+    for source in &module.sources {
+        for block in &source.tree.body.blocks {
+            let (minor, feature) = match block.kind.text.as_str() {
+                "moved" => (1, "a `moved` block"),
+                "variable" if block.body.attribute("nullable").is_some() => (1, "`nullable`"),
+                "variable" if block.body.attribute("ephemeral").is_some() => (10, "an ephemeral variable"),
+                "check" => (5, "a `check` block"),
+                "import" if block.body.attribute("for_each").is_some() => (7, "an `import` block with `for_each`"),
+                "import" => (5, "an `import` block"),
+                "removed" => (7, "a `removed` block"),
+                "action" => (14, "an `action` block"),
+                _ => continue,
+            };
+            features.push((minor, feature, Location { source: source.clone(), span: block.header() }));
+        }
+    }
+    features
+}

@@ -1,0 +1,213 @@
+use std::sync::Arc;
+
+use foreplan_analysis::{At, Location, Module, Root, Source, is_call_setting, is_override};
+use foreplan_syntax::{Attribute, Block, Body, ExprKind, Word};
+use foreplan_value::Engine;
+
+use super::grammar::{DYNAMIC, FILE, Grammar, first_non_constant};
+use crate::context::{Context, Mistake, PerModule};
+use crate::finding::Severity;
+use crate::fix::names::respell;
+use crate::rules::Rule;
+use crate::wording::{closest, listed, meant};
+
+pub static RULE: Rule = Rule {
+    id: "invalid-block",
+    summary: "One of Terraform's own blocks is not written as the language has it",
+    page: r#"## What it does
+Reports, in `variable`, `output`, `lifecycle` and the other blocks of the language itself: a wrong number of labels, a
+misspelt or missing argument or block, a name that is reserved or not valid, and a reference or a function where only a
+constant may stand, as in a default, a backend or a tfvars file.
+
+A name that is near no known one may be of a later release, and is only a hint. What OpenTofu alone allows, such as a
+variable in `prevent_destroy`, is a warning where nothing names the engine.
+
+## Why it is bad
+Terraform stops before it plans, with "Unsupported argument", "Variables not allowed" or the like.
+
+## Example
+```terraform
+variable "region" {
+  defualt = "eu-west-1"
+}
+```
+
+## Fix safety
+The fix takes the nearest name. That is a guess, and so unsafe.
+"#,
+    check,
+};
+
+static MISTAKES: PerModule = PerModule::new(search);
+
+const IN_OPENTOFU: &str = " OpenTofu allows it: if that is the engine, set `engine` in foreplan.toml.";
+
+fn check(context: &Context) {
+    MISTAKES.report(context);
+    let files = context
+        .root
+        .variable_files
+        .iter()
+        .filter(|source| source.tree.errors.is_empty() && context.root.owns(&source.path));
+    for (source, attribute) in files.flat_map(|source| source.tree.body.attributes.iter().map(move |it| (source, it))) {
+        let is_declared = context.root.tree.module.variables.contains_key(&attribute.name.text);
+        if let Some(part) = first_non_constant(&attribute.value).filter(|_| is_declared) {
+            let message = "A tfvars file holds only constants: no reference and no function. Text needs quotes.";
+            context.remark(Severity::Error, Location { source: source.clone(), span: part.span }, message.into());
+        }
+    }
+}
+
+struct Search<'a> {
+    source: &'a Arc<Source>,
+    engine: Engine,
+    /// What one file leaves out, another may give.
+    has_overrides: bool,
+    mistakes: &'a mut Vec<Mistake>,
+}
+
+fn search(module: &Module, root: &Root) -> Vec<Mistake> {
+    let (mut mistakes, has_overrides) = (Vec::new(), module.sources.iter().any(|source| is_override(&source.path)));
+    for source in module.sources.iter().filter(|source| !source.is_json()) {
+        Search { source, engine: root.dialect.engine, has_overrides, mistakes: &mut mistakes }
+            .body(&source.tree.body, &FILE);
+    }
+    mistakes
+}
+
+impl Search<'_> {
+    fn place(&self, span: foreplan_syntax::Span) -> Location {
+        At { source: self.source, node: &() }.location_of(span)
+    }
+
+    fn refuse(&mut self, span: foreplan_syntax::Span, message: String) {
+        self.mistakes.push(Mistake::new(RULE.id, self.place(span), message));
+    }
+
+    fn body(&mut self, body: &Body, grammar: &Grammar) {
+        let kinds = || grammar.blocks.iter().map(|inner| inner.kind);
+        for attribute in &body.attributes {
+            let name = attribute.name.text.as_str();
+            match grammar.arguments {
+                _ if kinds().any(|kind| kind == name) && (grammar.arguments.is_some() || name == "lifecycle") => {
+                    self.refuse(attribute.name.span, format!("`{name}` is a block. Write it without `=`."));
+                }
+                Some(known) if !known.contains(&name) => {
+                    self.unknown("argument", &attribute.name, grammar, known.iter().copied())
+                }
+                _ if grammar.constants.contains(&name) || grammar.kind == "backend" => {
+                    self.constant(attribute, grammar)
+                }
+                _ => {}
+            }
+        }
+        for block in &body.blocks {
+            match grammar.blocks.iter().find(|inner| inner.kind == block.kind.text) {
+                Some(inner) => self.block(block, inner),
+                None if grammar.has_other_blocks => self.providers_block(block, grammar),
+                None if grammar.arguments.is_none_or(|known| known.contains(&block.kind.text.as_str())) => {
+                    self.refuse(
+                        block.header(),
+                        format!("`{}` takes no `{}` block. An argument needs `=`.", grammar.kind, block.kind.text),
+                    );
+                }
+                None => self.unknown("block", &block.kind, grammar, kinds()),
+            }
+        }
+    }
+
+    /// Of its kinds only `dynamic` is the language's own.
+    fn providers_block(&mut self, block: &Block, outer: &Grammar) {
+        match block.kind.text.as_str() {
+            _ if !matches!(outer.kind, "resource" | "data" | "ephemeral" | "provider" | "content") => {}
+            "dynamic" => {
+                self.block(block, &DYNAMIC);
+                if block.body.blocks.is_empty() {
+                    self.refuse(block.header(), "A `dynamic` block needs a `content` block.".into());
+                }
+            }
+            _ => block.body.blocks.iter().for_each(|inner| self.providers_block(inner, outer)),
+        }
+    }
+
+    fn block(&mut self, block: &Block, grammar: &Grammar) {
+        let kind = grammar.kind;
+        if block.labels.len() != grammar.labels {
+            let wanted = ["no label", "one label", "two labels: a type and a name"][grammar.labels];
+            return self.refuse(block.header(), format!("`{kind}` takes {wanted}."));
+        }
+        if let Some(name) =
+            block.labels.last().filter(|_| matches!(kind, "variable" | "output" | "module" | "resource" | "data"))
+        {
+            let is_reserved = is_call_setting(&name.text) && name.text != "ignore_nested_deprecations"
+                || ["lifecycle", "locals"].contains(&name.text.as_str());
+            if kind == "variable" && is_reserved {
+                self.refuse(
+                    name.span,
+                    format!("`{}` cannot name a variable, since a `module` block has that word for itself.", name.text),
+                );
+            } else if name.text.is_empty()
+                || name.text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+                || name.text.contains(|c: char| c.is_ascii() && !c.is_alphanumeric() && !"_-".contains(c))
+            {
+                self.refuse(
+                    name.span,
+                    "A name starts with a letter or `_`, and holds only letters, digits, `_` and `-`.".into(),
+                );
+            }
+        }
+        let before = self.mistakes.len();
+        self.body(&block.body, grammar);
+        let missing: Vec<&str> =
+            grammar.required.iter().copied().filter(|name| block.body.attribute(name).is_none()).collect();
+        if !missing.is_empty() && !self.has_overrides && self.mistakes[before..].iter().all(|it| it.fixes.is_empty()) {
+            self.refuse(block.header(), format!("`{kind}` needs {}.", listed(&missing)));
+        }
+        if let Some(ty) =
+            block.body.attribute("type").filter(|it| kind == "variable" && matches!(it.value.kind, ExprKind::String(_)))
+        {
+            let message = "A type in quotes is refused since Terraform 0.15. Write it without them.";
+            self.mistakes.push(Mistake::new(RULE.id, self.place(ty.value.span), message).at_most(Severity::Warning));
+        }
+    }
+
+    fn unknown<'n>(&mut self, noun: &str, word: &Word, grammar: &Grammar, known: impl Iterator<Item = &'n str>) {
+        let near = closest(&word.text, known);
+        let owner = if grammar.kind.is_empty() { "A file".to_owned() } else { format!("`{}`", grammar.kind) };
+        let place = self.place(word.span);
+        // No release will take a loose argument, or another part of the language, here.
+        let is_sure = near.is_some()
+            || grammar.kind == "dynamic"
+            || grammar.kind.is_empty() && noun == "argument"
+            || ["count", "default", "for_each", "value"].contains(&word.text.as_str())
+                && grammar.kind != "moved"
+                && grammar.kind != "removed";
+        let later = if is_sure { "" } else { " A later release than Foreplan knows may have it." };
+        let mistake = Mistake::new(
+            RULE.id,
+            place.clone(),
+            format!("{owner} has no {noun} `{}`.{}{later}", word.text, meant(near)),
+        );
+        self.mistakes.push(
+            mistake
+                .at_most(if is_sure { Severity::Error } else { Severity::Hint })
+                .with(near.and_then(|near| respell(&place, near))),
+        );
+    }
+
+    fn constant(&mut self, attribute: &Attribute, grammar: &Grammar) {
+        let is_early = grammar.kind == "backend" || attribute.name.text == "prevent_destroy";
+        let Some(part) = first_non_constant(&attribute.value).filter(|_| !is_early || self.engine == Engine::Terraform)
+        else {
+            return;
+        };
+        let what = if matches!(part.kind, ExprKind::Call(_)) { "call a function" } else { "refer to anything" };
+        let message = format!(
+            "`{}` is read before the plan, so it cannot {what}.{}",
+            attribute.name.text,
+            if is_early { IN_OPENTOFU } else { "" }
+        );
+        let mistake = Mistake::new(RULE.id, self.place(attribute.value.span), message);
+        self.mistakes.push(mistake.at_most(if is_early { Severity::Warning } else { Severity::Error }));
+    }
+}

@@ -1,0 +1,164 @@
+use foreplan_analysis::{At, Cause, Declaration, Location, Module, Repeat, Root, Target};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Access, Attribute, Expr, ExprKind};
+
+use crate::context::{Context, Mistake, PerModule};
+use crate::finding::Fix;
+use crate::fix::names::rewrite;
+use crate::fix::{inline, operand};
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "invalid-meta-argument",
+    summary: "`count`, `for_each`, `depends_on` or `lifecycle` gets what it cannot take",
+    page: r#"## What it does
+Reports a `count` that is no whole number from zero up, a `for_each` that is neither a map nor a set of strings, a block
+with both, a `dynamic` block over no collection, a `depends_on`, `ignore_changes` or `replace_triggered_by` that is not a
+plain list of the right names, a `lifecycle` argument where none applies, and a `version` on a local module.
+
+## Why it is bad
+Terraform stops with "Invalid count argument", "Invalid for_each argument", "Invalid expression" or the like.
+
+## Example
+```terraform
+resource "terraform_data" "user" {
+  for_each = ["ana", "ben"]
+}
+```
+
+## Fix safety
+The fixes put `toset` around a list, and make a number of a bool. They are unsafe, since instances then get built.
+"#,
+    check,
+};
+
+static MISTAKES: PerModule = PerModule::new(search);
+
+fn check(context: &Context) {
+    MISTAKES.report(context);
+    for met in &context.failures() {
+        let (Cause::Repetition { by, found }, Some(expr)) = (&met.failure.cause, met.expr()) else { continue };
+        let wanted = match by {
+            Some(Repeat::Count) => "`count` must be a whole number from zero up",
+            Some(Repeat::ForEach) => "`for_each` must be a map or a set of strings",
+            Some(Repeat::Enabled) => "`enabled` must be a bool",
+            None => "The `for_each` of a `dynamic` block must be a collection",
+        };
+        let fixes = |_: &[Location]| -> Vec<Fix> {
+            let fix = match (by, found.as_str()) {
+                (Some(Repeat::ForEach), "a list") => {
+                    Some((format!("toset({})", inline(expr)), "Make a set of it with `toset`"))
+                }
+                (Some(Repeat::Count), "a bool") => Some((format!("{} ? 1 : 0", operand(expr)), "Make it 1 or 0")),
+                _ => None,
+            };
+            fix.and_then(|(text, title)| rewrite(&expr.location_of(expr.span), text, title)).into_iter().collect()
+        };
+        context.reject(met.rejection(format!("{wanted}, but it is {found}.")), fixes);
+    }
+}
+
+fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+    let mut mistakes = Vec::new();
+    let mut refuse = |place: Location, message: &str| mistakes.push(Mistake::new(RULE.id, place, message));
+    let is_native = |declaration: &&Declaration| !declaration.block().source.is_json() && !declaration.is_overridden();
+    for declaration in
+        module.resources.values().chain(module.calls.values()).chain(module.outputs.values()).filter(is_native)
+    {
+        if let Some((_, for_each)) = declaration.attribute("count").zip(declaration.attribute("for_each")) {
+            refuse(name_of(for_each), "A block takes `count` or `for_each`, and not both.");
+        }
+        for item in items(declaration.attribute("depends_on"), &mut refuse) {
+            match module.reference(item) {
+                _ if item.as_str().is_some() => {}
+                _ if !is_static(&item) => refuse(
+                    item.location_of(item.span),
+                    "`depends_on` takes only plain references, with no computed part.",
+                ),
+                Some(reference)
+                    if matches!(reference.target, Target::Resource(_)) && reference.attribute().is_some() =>
+                {
+                    refuse(
+                        item.location_of(item.span),
+                        "`depends_on` takes a whole resource, not one of its attributes.",
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+    for (name, declaration) in module.resources.iter().filter(|(_, declaration)| is_native(declaration)) {
+        if name.mode != Mode::Managed {
+            for attribute in
+                declaration.lifecycle_blocks().flat_map(At::attributes).filter(|it| it.name.text != "enabled")
+            {
+                refuse(name_of(attribute), &format!("`{}` applies only to a managed resource.", attribute.name.text));
+            }
+            continue;
+        }
+        let ignored = declaration
+            .lifecycle("ignore_changes")
+            .filter(|it| !matches!(&it.value.kind, ExprKind::Variable(word) | ExprKind::String(word) if word == "all"));
+        for item in items(ignored, &mut refuse).into_iter().filter(|item| item.as_str().is_none()) {
+            if !is_static(&item)
+                || module.reference(item).is_some_and(|it| matches!(it.target, Target::Variable(_) | Target::Local(_)))
+            {
+                refuse(
+                    item.location_of(item.span),
+                    "`ignore_changes` takes only the names of this resource's own arguments.",
+                );
+            }
+        }
+        for item in items(declaration.lifecycle("replace_triggered_by"), &mut refuse) {
+            let is_resource = |target| matches!(target, Target::Resource(index) if module.resources.keys()[index].mode != Mode::Ephemeral);
+            if foreplan_analysis::references_in(module, item).iter().any(|reference| !is_resource(reference.target)) {
+                refuse(
+                    item.location_of(item.span),
+                    "`replace_triggered_by` takes only resources. Put any other value in a `terraform_data`, and name that.",
+                );
+            }
+        }
+    }
+    for call in module.call_blocks().filter(|call| is_native(&call.declaration())) {
+        if let Some(version) = call
+            .attribute("version")
+            .filter(|it| it.value.as_str().is_some() && foreplan_analysis::local_folder(module, &call).is_some())
+        {
+            refuse(name_of(version), "A module at a local path has no `version`.");
+        }
+        for attribute in call.lifecycle_blocks().flat_map(At::attributes).filter(|it| it.name.text != "enabled") {
+            refuse(name_of(attribute), &format!("`{}` applies only to a managed resource.", attribute.name.text));
+        }
+    }
+    mistakes
+}
+
+fn name_of(attribute: At<Attribute>) -> Location {
+    attribute.location_of(attribute.name.span)
+}
+
+/// These lists are read and never evaluated.
+fn items<'a>(list: Option<At<'a, Attribute>>, refuse: &mut dyn FnMut(Location, &str)) -> Vec<At<'a, Expr>> {
+    let Some(list) = list else { return Vec::new() };
+    let ExprKind::Tuple(items) = &list.node.value.kind else {
+        refuse(
+            name_of(list),
+            &format!("`{}` must be a list that is written out, and no other expression.", list.name.text),
+        );
+        return Vec::new();
+    };
+    items.iter().map(|item| list.with(item)).collect()
+}
+
+fn is_static(expr: &Expr) -> bool {
+    let is_literal = |access: &Access| match access {
+        Access::Attribute(_) => true,
+        Access::Index(key, _) => matches!(key.kind, ExprKind::String(_) | ExprKind::Number(_)),
+        Access::Splat(..) => false,
+    };
+    match &expr.kind {
+        ExprKind::Variable(_) => true,
+        ExprKind::Traversal(traversal) => is_static(&traversal.source) && traversal.accesses.iter().all(is_literal),
+        _ => false,
+    }
+}

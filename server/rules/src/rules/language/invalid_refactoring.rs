@@ -1,0 +1,170 @@
+use foreplan_analysis::{Address, At, Each, Instance, Key, ModuleNode, MovedBlock};
+use foreplan_syntax::Expr;
+use foreplan_value::Marks;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::context::Context;
+use crate::finding::Severity;
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "invalid-refactoring",
+    summary: "A `moved`, `removed` or `import` block contradicts the configuration",
+    page: r#"## What it does
+Reports a `moved` or `removed` block whose old address is still declared, a move between a resource and a module, two
+moves from or to one address, moves that go in a circle, and an `import` whose target is not declared, is named twice, or
+has the wrong kind of instance key.
+
+An undeclared target is a warning, since `plan -generate-config-out` writes the resource for it.
+
+## Why it is bad
+Terraform stops with "Moved object still exists", "Ambiguous move statements", "Configuration for import target does not
+exist" or the like.
+
+## Example
+```terraform
+resource "random_pet" "old" {}
+resource "random_pet" "server" {}
+
+moved {
+  from = random_pet.old
+  to   = random_pet.server
+}
+```
+"#,
+    check,
+};
+
+fn refuse(context: &Context, expr: At<Expr>, message: String) {
+    context.remark(Severity::Error, expr.location_of(expr.span), message);
+}
+
+fn check(context: &Context) {
+    for node in context.modules() {
+        moves(context, node);
+    }
+    let is_sure = |premise: &foreplan_value::Trail| !premise.has(Marks::ASSUMED);
+    for visit in context
+        .create
+        .visits
+        .iter()
+        .filter(|it| is_sure(&it.premise) && it.instance.node.is_owned() && !it.module().is_damaged())
+    {
+        for ((from, written), (to, _)) in visit.module().moved_blocks().filter_map(|block| block.from().zip(block.to()))
+        {
+            let is_of_instance = *from.key() != Key::None || *to.key() != Key::None;
+            if from != to && exists(visit.instance, &from, is_of_instance) {
+                refuse(context, written, format!("`{from}` is still declared, so nothing can have moved from it."));
+            }
+        }
+    }
+    if !context.root.tree.module.is_damaged() {
+        imports(context, &context.root.tree);
+    }
+}
+
+fn moves(context: &Context, node: &ModuleNode) {
+    let (mut targets, mut sources) =
+        (FxHashMap::<Address, Address>::default(), FxHashMap::<Address, Address>::default());
+    for block in node.module.moved_blocks() {
+        let Some((from, written)) = block.from() else { continue };
+        let Some((to, written_to)) = block.to() else {
+            removal(context, node, block);
+            continue;
+        };
+        if from == to {
+            refuse(context, written_to, "This moves an object to where it is.".into());
+        } else if from.resource.is_some() != to.resource.is_some() {
+            refuse(
+                context,
+                written_to,
+                "A move is between two resources or two modules, and not from one to the other.".into(),
+            );
+        } else if let Some(other) = targets.insert(from.clone(), to.clone()).filter(|other| *other != to) {
+            refuse(context, written, format!("Another block moves `{from}` to `{other}`."));
+        } else if let Some(other) = sources.insert(to.clone(), from.clone()).filter(|other| *other != from) {
+            refuse(context, written_to, format!("Another block moves `{other}` to `{to}`."));
+        } else if std::iter::successors(Some(&to), |at| targets.get(*at)).take(targets.len() + 1).any(|at| *at == from)
+        {
+            refuse(context, written_to, format!("The moves from `{from}` lead back to it."));
+        }
+    }
+}
+
+fn removal(context: &Context, node: &ModuleNode, block: MovedBlock) {
+    let Some((from, written)) = block.from().filter(|_| block.block().kind.text == "removed") else { return };
+    if from != from.without_keys() {
+        refuse(context, written, "`removed` takes a whole resource or module, with no instance key.".into());
+    } else if declaration(node, &from).is_some_and(|it| it.is_some()) {
+        refuse(context, written, format!("`{from}` is still declared, so it is not removed."));
+    }
+}
+
+/// The outer option is none where a module on the way cannot be seen.
+fn declaration<'a>(mut node: &'a ModuleNode, address: &Address) -> Option<Option<&'a foreplan_analysis::Declaration>> {
+    for (position, (name, _)) in address.calls.iter().enumerate() {
+        let Some((index, _, call)) = node.module.calls.get_full(name) else { return Some(None) };
+        if address.resource.is_none() && position + 1 == address.calls.len() {
+            return Some(Some(call));
+        }
+        node = node.children[index].as_ref().ok().filter(|child| child.is_owned() && !child.module.is_damaged())?;
+    }
+    Some(node.module.resources.get(&address.resource.as_ref()?.0))
+}
+
+/// Whether the plan is sure to have it. A whole block exists even with no instance.
+fn exists(mut instance: &Instance, address: &Address, is_of_instance: bool) -> bool {
+    let is_it = |each: &Each, key: &Key| {
+        each.key == *key && *key != Key::Opaque && !each.premise.has(Marks::ASSUMED | Marks::BY_DEFAULT)
+    };
+    for (position, (name, key)) in address.calls.iter().enumerate() {
+        let index = instance.node.module.calls.get_index_of(name);
+        let Some(call) = instance.calls().find(|call| Some(call.index) == index) else { return false };
+        let found = call.instances.iter().find(|it| is_it(&it.each, key));
+        if address.resource.is_none() && position + 1 == address.calls.len() {
+            return !is_of_instance || found.is_some();
+        }
+        let Some(child) = found.and_then(|it| it.module.as_deref()).filter(|child| child.node.is_owned()) else {
+            return false;
+        };
+        instance = child;
+    }
+    let Some((name, key)) = &address.resource else { return false };
+    let plan = instance.node.module.resources.get_index_of(name).and_then(|index| instance.resource(index));
+    plan.is_some_and(|plan| !is_of_instance || plan.instances.iter().any(|it| is_it(&it.each, key)))
+}
+
+fn imports(context: &Context, root: &ModuleNode) {
+    let mut seen = FxHashSet::default();
+    for block in root.module.import_blocks() {
+        let Some((to, written)) = block.to().zip(block.declaration().attribute("to").map(At::expr)) else { continue };
+        let by = |it: &foreplan_analysis::Declaration| it.repeated_over().map(|by| by.name.text.clone());
+        let is_single = block.attribute("for_each").is_none();
+        match (declaration(root, &to).map(|declared| declared.map(by)), to.key()) {
+            _ if to.resource.as_ref().is_none_or(|(name, _)| !name.is_managed()) => {
+                refuse(context, written, "Only a managed resource can be imported.".into());
+            }
+            (Some(None), _) => {
+                let message = format!(
+                    "`{}` is not declared, so the plan fails unless it is run with `-generate-config-out`.",
+                    to.without_keys()
+                );
+                context.remark(Severity::Warning, written.location_of(written.span), message);
+            }
+            (Some(Some(Some(by))), Key::None) if is_single => {
+                refuse(context, written, format!("`{to}` has `{by}`, so it needs an instance key."))
+            }
+            (Some(Some(None)), Key::Index(_) | Key::Name(_)) if is_single => {
+                refuse(
+                    context,
+                    written,
+                    format!("`{}` has neither `count` nor `for_each`, so it takes no instance key.", to.without_keys()),
+                );
+            }
+            _ if is_single && !to.to_string().contains("[*]") && !seen.insert(to.clone()) => {
+                refuse(context, written, format!("Another block imports `{to}` too."));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,79 @@
+use foreplan_analysis::{At, Holder, Module, Root, Target, is_override};
+use foreplan_schemas::Mode;
+use foreplan_syntax::Span;
+use rustc_hash::FxHashSet;
+
+use crate::context::{Mistake, PerModule};
+use crate::finding::Severity;
+use crate::fix::Draft;
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "unused-declaration",
+    summary: "Nothing in its module reads a variable, a local or a data source",
+    page: r#"## What it does
+Hints at a variable, a local or a data source that nothing else in its module refers to. Editors grey it out. One with a
+validation or a condition does its work unread, and is left alone.
+
+## Why it is bad
+A reader has to find out that it does nothing, a caller sets it in vain, and a data source is read in every plan.
+
+## Example
+```terraform
+locals {
+  old_prefix = "shop"
+}
+```
+
+## Fix safety
+The fix removes it. It is unsafe, since a test, a caller or a script outside the repository may still name it.
+"#,
+    check: |context| MISTAKES.report(context),
+};
+
+static MISTAKES: PerModule = PerModule::new(search);
+
+/// A module with more than this is a list of inputs for something else, and drafting the fixes would be slow.
+const MAX_FIXES: usize = 100;
+
+fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+    // In JSON a reference may stand in a plain string.
+    if module.sources.iter().any(|source| source.is_json() || is_override(&source.path)) {
+        return Vec::new();
+    }
+    let by_others = module.mentions().iter().filter(|mention| mention.holder != Some(Holder::Object(mention.target)));
+    let used: FxHashSet<Target> = by_others.map(|mention| mention.target).collect();
+    let variables = module
+        .variables
+        .values()
+        .enumerate()
+        .filter(|(_, it)| it.blocks().next().is_none())
+        .map(|(index, _)| Target::Variable(index));
+    let data =
+        module.resources.iter().enumerate().filter(|(_, (name, it))| name.mode == Mode::Data && !it.has_conditions());
+    let all = variables
+        .chain((0..module.locals.len()).map(Target::Local))
+        .chain(data.map(|(index, _)| Target::Resource(index)));
+    let mistake = |(number, target): (usize, Target)| {
+        let (word, name) = (module.declared(&module.object_name(target))?.name()?, module.name_of(target));
+        let fix = (number < MAX_FIXES).then(|| {
+            let mut draft = Draft::default();
+            draft.remove(word.source, extent(module, target, word)?);
+            draft.finish(format!("Remove `{name}`"), false)
+        });
+        Some(
+            Mistake::new(RULE.id, word.location_of(word.span), format!("`{name}` is never used."))
+                .at_most(Severity::Hint)
+                .with(fix.flatten()),
+        )
+    };
+    all.filter(|target| !used.contains(target)).enumerate().filter_map(mistake).collect()
+}
+
+/// The last local of a block takes the block with it.
+fn extent(module: &Module, target: Target, word: At<foreplan_syntax::Word>) -> Option<Span> {
+    let Target::Local(index) = target else { return Some(module.declaration_of(target)?.block().span) };
+    let attribute = module.locals[index].attribute();
+    let block = word.source.block_around(attribute.id)?;
+    Some(if block.body.attributes.len() == 1 { block.span } else { attribute.span })
+}

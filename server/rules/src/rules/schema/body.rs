@@ -1,0 +1,104 @@
+//! The bodies that can be held against a provider's schema.
+
+use foreplan_analysis::{At, Declaration, Field, Location, Module, ResourceName, Root, Shape};
+use foreplan_schemas::history::Release;
+use foreplan_syntax::{Attribute, Block};
+
+use crate::context::{Harm, Standing};
+
+/// The body of a resource, of a provider or of a block in one, without the meta-arguments, and its schema.
+pub struct Body<'a> {
+    pub module: &'a Module,
+    /// The block that holds the arguments, and the header that names it.
+    pub block: At<'a, Block>,
+    pub header: Location,
+    /// None for a provider.
+    pub resource: Option<&'a ResourceName>,
+    /// The kinds of the nested blocks that lead here.
+    pub path: Vec<&'a str>,
+    pub standing: &'a Standing<'a>,
+    pub shape: &'a Shape,
+    pub harm: Harm,
+    pub attributes: Vec<At<'a, Attribute>>,
+    pub blocks: Vec<At<'a, Block>>,
+}
+
+impl<'a> Body<'a> {
+    pub fn for_each(module: &Module, root: &Root, visit: &mut dyn FnMut(&Body)) {
+        for (index, (name, declaration)) in module.resources.iter().enumerate() {
+            let Some(choice) = root.provider(module, &module.provider_of(index).local) else { continue };
+            if let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) {
+                Body::of(module, declaration, Some(name), &standing, &kind.shape, Harm::Always).descend(visit);
+            }
+        }
+        for (name, declaration) in module.providers.iter().filter(|(name, _)| module.configures(name)) {
+            let Some(choice) = root.provider(module, &name.local) else { continue };
+            if let Some((standing, shape)) = Standing::of_installed(choice).zip(choice.installed_configuration()) {
+                let mut body = Body::of(module, declaration, None, &standing, &shape, Harm::WithUser(name.clone()));
+                body.attributes.retain(|it| !matches!(it.name.text.as_str(), "alias" | "version"));
+                body.descend(visit);
+            }
+        }
+    }
+
+    fn of(
+        module: &'a Module,
+        declaration: &'a Declaration,
+        resource: Option<&'a ResourceName>,
+        standing: &'a Standing,
+        shape: &'a Shape,
+        harm: Harm,
+    ) -> Self {
+        let (block, path) = (declaration.block(), Vec::new());
+        let (attributes, blocks) = (declaration.own_arguments().collect(), declaration.own_blocks().collect());
+        Body {
+            module,
+            block,
+            header: block.location_of(block.header()),
+            resource,
+            path,
+            standing,
+            shape,
+            harm,
+            attributes,
+            blocks,
+        }
+    }
+
+    fn descend(&self, visit: &mut dyn FnMut(&Body)) {
+        visit(self);
+        for block in &self.blocks {
+            let name = block.generated_kind();
+            let (Some(shape), Some(content)) = (self.shape.field(name).and_then(Field::inner), block.content()) else {
+                continue;
+            };
+            let (attributes, blocks) = (content.attributes().collect(), content.blocks().collect());
+            let (header, path) = (block.location_of(block.header()), [&self.path[..], &[name.as_str()]].concat());
+            Body { block: content, header, path, shape, harm: self.harm.clone(), attributes, blocks, ..*self }
+                .descend(visit);
+        }
+    }
+
+    /// The resource type, the provider, or the kind of the nested block.
+    pub fn name(&self) -> &str {
+        self.path
+            .last()
+            .copied()
+            .or(self.resource.map(|name| name.kind.as_str()))
+            .unwrap_or(self.standing.choice.name())
+    }
+
+    pub fn is_written(&self, name: &str) -> bool {
+        self.attributes.iter().any(|it| it.name.text == name)
+            || self.blocks.iter().any(|it| it.generated_kind() == name)
+    }
+
+    /// Whether a release has an argument or a block of this name here.
+    pub fn is_in(&self, name: &str, release: &Release) -> bool {
+        let path = [&self.path[..], &[name]].concat();
+        self.standing.releases.is_some_and(|releases| match self.resource {
+            Some(resource) => releases.history.has(resource.mode, &resource.kind, &path, release),
+            None => releases.history.configuration_has(&path, release),
+        })
+    }
+}

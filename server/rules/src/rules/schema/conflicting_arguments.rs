@@ -1,0 +1,116 @@
+use foreplan_analysis::{Config, Field, FieldKind, Shape};
+use foreplan_schemas::Nesting;
+use foreplan_schemas::validation::Constraint;
+use foreplan_value::Trail;
+
+use super::body::Body;
+use super::instances::{Instance, Presence, block_count, presence_at, shared_scope};
+use crate::context::{Context, Mistake};
+use crate::finding::Note;
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "conflicting-arguments",
+    summary: "A resource sets arguments that exclude each other, or a block too often",
+    page: r#"## What it does
+Reports two arguments or blocks of which the provider takes only one, and more blocks of a kind than the schema allows.
+An argument is set unless it is null, so `false` and `""` count.
+[Provider data](../provider-data.md#which-version-is-checked) says how the version sets the severity.
+
+## Why it is bad
+Terraform stops with "Conflicting configuration arguments", "Invalid combination of arguments" or "Too many blocks".
+
+## Example
+```terraform
+resource "aws_cloudwatch_log_group" "app" {
+  name        = "app"
+  name_prefix = "app-"
+}
+```
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    super::MISTAKES.report(context);
+    Instance::for_each(context, &mut |instance| {
+        repeated_blocks(instance, instance.config, &instance.kind.shape, &Trail::EMPTY);
+        for constraint in instance.agreed_constraints() {
+            if let Constraint::AtMostOneOf(paths) = constraint {
+                conflict(instance, paths);
+            }
+        }
+    });
+}
+
+fn most_blocks(field: &Field) -> Option<usize> {
+    let FieldKind::Block(block) = field.kind else { return None };
+    if matches!(block.nesting, Nesting::Single | Nesting::Group) {
+        Some(1)
+    } else {
+        Some(block.max_items as usize).filter(|most| *most > 0)
+    }
+}
+
+fn too_many(name: &str, most: usize, count: usize, provider: &str) -> String {
+    format!("There are {count} `{name}` blocks here, and {provider} takes at most {most}.")
+}
+
+pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
+    for (index, block) in body.blocks.iter().enumerate().skip(1) {
+        let Some(most) = body.shape.field(&block.kind.text).and_then(most_blocks) else { continue };
+        let count = |blocks: &[foreplan_analysis::At<foreplan_syntax::Block>]| {
+            blocks.iter().filter(|it| it.kind.text == block.kind.text).count()
+        };
+        if count(&body.blocks[..index]) == most {
+            let message = too_many(&block.kind.text, most, count(&body.blocks), &body.standing.provider())
+                + &body.standing.caveat();
+            mistakes.push(
+                Mistake::new(RULE.id, block.location_of(block.header()), message).at_most(body.standing.severity),
+            );
+        }
+    }
+}
+
+/// Those that `dynamic` blocks make too many.
+fn repeated_blocks(instance: &Instance, config: &Config, shape: &Shape, premise: &Trail) {
+    for block in &config.blocks {
+        let Some(field) = shape.field(&block.name) else { continue };
+        if let Some((collection, most)) = block.repeated_over.as_ref().zip(most_blocks(field))
+            && !block.bodies.is_empty()
+            && let Some((count, trail)) = block_count(config, &block.name).filter(|(count, _)| *count > most)
+        {
+            let message = too_many(&block.name, most, count, &instance.provider());
+            instance.reject(instance.value_of(collection), "", message, &premise.join(&trail), |_| Vec::new());
+        }
+        for (body, own) in block.bodies.iter().filter(|(body, _)| !body.blocks.is_empty()) {
+            field.inner().inspect(|inner| repeated_blocks(instance, body, inner, &premise.join(own)));
+        }
+    }
+}
+
+fn conflict(instance: &Instance, paths: &[foreplan_syntax::Name]) {
+    let is_written = |path: &&foreplan_syntax::Name| instance.writes(path.split('.').next().unwrap_or(path));
+    if paths.iter().filter(is_written).count() < 2 {
+        return;
+    }
+    let (scope, names) = shared_scope(paths);
+    instance.in_scope(&scope, &mut |config, _, premise| {
+        let set = |name: &'_ String| match presence_at(config, name) {
+            Presence::Set(site, trail) => Some((instance.name_at(site)?, name.clone(), trail)),
+            _ => None,
+        };
+        let mut set: Vec<_> = names.iter().filter_map(set).collect();
+        set.sort_by(|left, right| left.0.cmp(&right.0));
+        if let [(earlier, first, first_trail), (later, second, second_trail), ..] = &set[..] {
+            let message = format!(
+                "`{second}` cannot be set together with `{first}` in {}. Make one of them null.",
+                instance.provider()
+            );
+            let trail = premise.join(first_trail).join(second_trail);
+            let Some(mut rejection) = instance.rejection(later.clone(), &scope, message, &trail) else { return };
+            rejection.notes.push(Note { message: format!("`{first}` is set here"), location: earlier.clone() });
+            instance.context.reject(rejection, |_| Vec::new());
+        }
+    });
+}

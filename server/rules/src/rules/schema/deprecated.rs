@@ -1,0 +1,58 @@
+use foreplan_analysis::Location;
+
+use super::body::Body;
+use crate::context::{Mistake, Standing};
+use crate::finding::Severity;
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "deprecated",
+    summary: "A provider has deprecated this type, argument or attribute",
+    page: r#"## What it does
+Hints at a resource type, an argument, a block or an attribute that the provider's version in use marks as deprecated,
+and names the last version that has it, if a later one is known to lack it. Editors strike it through.
+
+## Why it is bad
+Terraform warns of it in every plan, and the next major version of the provider may drop it.
+
+## Example
+```terraform
+resource "aws_s3_bucket" "assets" {
+  acl = "private"
+}
+```
+"#,
+    check: |context| super::MISTAKES.report(context),
+};
+
+pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
+    if let Some((releases, name)) = body.standing.releases.zip(body.resource).filter(|_| body.path.is_empty())
+        && releases.each().all(|release| releases.history.is_deprecated(name.mode, &name.kind, release))
+    {
+        let place = body.block.location_of(body.block.labels[0].span);
+        mistakes.push(hint(body.standing, &name.kind, place, |release| {
+            releases.history.has(name.mode, &name.kind, &[], release)
+        }));
+    }
+    let attributes = body.attributes.iter().map(|it| (&it.node.name.text, it.with(&it.node.name)));
+    let blocks =
+        body.blocks.iter().map(|it| (it.generated_kind(), it.with(it.node.labels.first().unwrap_or(&it.node.kind))));
+    for (name, word) in
+        attributes.chain(blocks).filter(|(name, _)| body.shape.field(name).is_some_and(|it| it.is_deprecated()))
+    {
+        mistakes.push(hint(body.standing, name, word.location_of(word.span), |release| body.is_in(name, release)));
+    }
+}
+
+pub(super) fn hint(
+    standing: &Standing,
+    name: &str,
+    place: Location,
+    is_in: impl Fn(&foreplan_schemas::history::Release) -> bool,
+) -> Mistake {
+    let all = standing.releases.map_or(&[][..], |releases| releases.history.releases());
+    let last = all.iter().rposition(is_in).filter(|last| last + 1 < all.len());
+    let removal = last.map(|last| format!(" Versions from {} lack it.", all[last + 1].version)).unwrap_or_default();
+    Mistake::new(RULE.id, place, format!("`{name}` is deprecated in {}.{removal}", standing.provider()))
+        .at_most(Severity::Hint)
+}

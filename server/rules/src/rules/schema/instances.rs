@@ -1,0 +1,235 @@
+//! The evaluated bodies that a provider's validation is given: each instance in the plan, and the blocks that have none
+//! as `validate` sees them.
+
+use std::sync::Arc;
+
+use foreplan_analysis::{Argument, Config, Declaration, Key, Location, Module, ResourceName, ResourceType};
+use foreplan_schemas::Sdk;
+use foreplan_schemas::validation::Constraint;
+use foreplan_syntax::Name;
+use foreplan_value::{Marks, Site, Trail};
+
+use crate::context::{Context, Rejection, Standing, Visit};
+use crate::finding::{Fix, Severity};
+
+pub struct Instance<'a> {
+    pub context: &'a Context<'a>,
+    /// None in what `validate` sees.
+    visit: Option<&'a Visit<'a>>,
+    declaration: &'a Declaration,
+    pub name: &'a ResourceName,
+    pub kind: &'a ResourceType,
+    pub standing: &'a Standing<'a>,
+    /// Those of the release in use twice, or else of its upper and its lower neighbour.
+    pub constraints: &'a [Vec<&'static Constraint>; 2],
+    pub config: &'a Config,
+    premise: Trail,
+    key: Key,
+}
+
+/// With the trail of what decides it.
+pub enum Presence {
+    Set(Site, Trail),
+    Unset(Trail),
+    Undecided,
+}
+
+impl<'a> Instance<'a> {
+    pub fn for_each(context: &Context, visit: &mut dyn FnMut(&Instance)) {
+        for validation in context.validations() {
+            for (index, config) in &validation.configs {
+                of_block(
+                    context,
+                    None,
+                    &validation.node.module,
+                    *index,
+                    &mut std::iter::once((config, Trail::EMPTY, Key::None)),
+                    visit,
+                );
+            }
+        }
+        for (within, plan) in
+            context.create.blocks().filter(|(within, plan)| !plan.instances.is_empty() && !within.module().is_damaged())
+        {
+            let premise = |each: &foreplan_analysis::Each| within.premise.join(&each.premise).only(Marks::ASSUMED);
+            let mut configs = plan.instances.iter().map(|it| (&it.config, premise(&it.each), it.each.shown_key()));
+            of_block(context, Some(within), within.module(), plan.index, &mut configs, visit);
+        }
+    }
+
+    pub fn provider(&self) -> String {
+        self.standing.provider()
+    }
+
+    pub fn agreed_constraints(&self) -> impl Iterator<Item = &'static Constraint> {
+        let [upper, lower] = self.constraints;
+        let is_relation = |it: &&'static Constraint| !matches!(it, Constraint::Value { .. });
+        upper.iter().copied().filter(is_relation).filter(|it| lower.iter().any(|other| std::ptr::eq(*it, *other)))
+    }
+
+    /// Whether the top-level argument or block is written at all.
+    pub fn writes(&self, name: &str) -> bool {
+        self.config.arguments.iter().any(|it| it.name == name) || self.config.blocks.iter().any(|it| it.name == name)
+    }
+
+    /// Visits each body at a path of blocks, with its header and the assumptions that it rests on.
+    pub fn in_scope(&self, scope: &str, visit: &mut dyn FnMut(&Config, Option<Location>, &Trail)) {
+        let mut bodies = vec![(self.config, self.declaration.block().site(), Trail::EMPTY)];
+        for name in scope.split('.').filter(|name| !name.is_empty()) {
+            let inner = |(config, _, premise): (&'a Config, Site, Trail)| {
+                let blocks = config.blocks.iter().filter(move |block| block.name == name && !is_unknown(block));
+                blocks
+                    .flat_map(|block| block.bodies.iter().map(|(body, own)| (body, block.site, own)))
+                    .map(move |(body, site, own)| (body, site, premise.join(own)))
+            };
+            bodies = bodies.into_iter().flat_map(inner).collect();
+        }
+        for (config, site, premise) in bodies.into_iter().filter(|(config, ..)| !config.damaged) {
+            visit(config, self.context.store().locate(site), &premise);
+        }
+    }
+
+    pub fn value_of(&self, argument: &Argument) -> Option<Location> {
+        let source = self.context.source(argument.site)?;
+        let span = source.attribute_around(argument.site.node)?.1.value.span;
+        Some(Location { source, span })
+    }
+
+    /// A whole argument, or the header of a block.
+    pub fn name_at(&self, site: Site) -> Option<Location> {
+        self.context.store().locate(site)
+    }
+
+    /// `path` leads to the place, or is empty where Terraform itself does the check.
+    pub fn rejection(&self, place: Location, path: &str, message: String, trail: &Trail) -> Option<Rejection<'a>> {
+        let is_deferred =
+            self.kind.sdk != Sdk::Framework && holds_unknown(self.config, path.split('.').next().unwrap_or(path));
+        let (severity, timing) = match self.visit {
+            None if is_deferred => return None,
+            _ if is_deferred => {
+                (Severity::Warning, " It stands beside an unknown value, so the plan may pass and the apply stop.")
+            }
+            _ => (Severity::Error, ""),
+        };
+        let rejection = Rejection::new(self.visit, place, format!("{message}{timing}{}", self.standing.caveat()));
+        let key = Some(self.key.clone()).filter(|key| matches!(key, Key::Name(_) | Key::Index(1..)));
+        Some(Rejection {
+            key,
+            ..rejection.resting_on(&self.premise.join(trail)).at_most(severity.min(self.standing.severity))
+        })
+    }
+
+    pub fn reject(
+        &self,
+        place: Option<Location>,
+        path: &str,
+        message: String,
+        trail: &Trail,
+        fixes: impl FnOnce(&[Location]) -> Vec<Fix>,
+    ) {
+        let rejection = place
+            .filter(|_| self.standing.severity > Severity::Hint)
+            .and_then(|it| self.rejection(it, path, message, trail));
+        rejection.into_iter().zip([fixes]).for_each(|(rejection, fixes)| self.context.reject(rejection, fixes));
+    }
+}
+
+fn of_block(
+    context: &Context,
+    within: Option<&Visit>,
+    module: &Module,
+    index: usize,
+    configs: &mut dyn Iterator<Item = (&Config, Trail, Key)>,
+    visit: &mut dyn FnMut(&Instance),
+) {
+    let Some((name, declaration)) = module.resources.get_index(index) else { return };
+    let Some(choice) = context.root.provider(module, &module.provider_of(index).local) else { return };
+    let standing =
+        choice.releases.map(|releases| Standing::of(choice, releases)).or_else(|| Standing::of_installed(choice));
+    let (Some(standing), Some(kind)): (_, Option<Arc<ResourceType>>) = (standing, choice.resource_type(name)) else {
+        return;
+    };
+    let of = |it: foreplan_analysis::Releases| {
+        [it.upper, it.lower].map(|release| it.history.constraints(name.mode, &name.kind, release))
+    };
+    let constraints = standing.releases.map(of).unwrap_or_default();
+    for (config, premise, key) in configs {
+        let (standing, constraints) = (&standing, &constraints);
+        visit(&Instance {
+            context,
+            visit: within,
+            declaration,
+            name,
+            kind: &kind,
+            standing,
+            constraints,
+            config,
+            premise,
+            key,
+        });
+    }
+}
+
+fn is_unknown(block: &foreplan_analysis::Nested) -> bool {
+    block.repeated_over.as_ref().is_some_and(|collection| collection.value.is_unknown())
+}
+
+/// The old SDK passes over a whole top-level argument or block that holds an unknown.
+fn holds_unknown(config: &Config, name: &str) -> bool {
+    let in_body = |body: &Config| {
+        let mut is_found = false;
+        body.for_each_leaf(None, &mut |leaf| {
+            is_found |= leaf.argument.value.is_unknown() || !leaf.is_collection && leaf.argument.value.holds_unknown()
+        });
+        is_found
+    };
+    config.argument(name).is_some_and(|argument| argument.value.holds_unknown())
+        || config.blocks_of(name).any(|block| is_unknown(block) || block.bodies.iter().any(|(body, _)| in_body(body)))
+}
+
+pub fn last_name(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// The blocks that all the paths lie in, and what is left of each.
+pub fn shared_scope(paths: &[Name]) -> (String, Vec<String>) {
+    let split: Vec<Vec<&str>> = paths.iter().map(|path| path.split('.').collect()).collect();
+    let is_shared =
+        |depth: &usize| split.iter().all(|names| depth + 1 < names.len() && names[*depth] == split[0][*depth]);
+    let depth = (0..).take_while(is_shared).count();
+    (split[0][..depth].join("."), split.iter().map(|names| names[depth..].join(".")).collect())
+}
+
+/// None unless the files tell it.
+pub fn block_count(config: &Config, name: &str) -> Option<(usize, Trail)> {
+    let collections = || config.blocks_of(name).filter_map(|block| block.repeated_over.as_ref()).map(|it| &it.value);
+    let is_listed =
+        collections().all(|it| it.as_mapping().is_some() || it.as_sequence().is_some() && !it.holds_unknown());
+    let is_whole =
+        !config.damaged && config.blocks_of(name).flat_map(|block| &block.bodies).all(|(body, _)| !body.damaged);
+    let count = config.blocks_of(name).map(|block| block.bodies.len()).sum();
+    (is_listed && is_whole).then(|| (count, collections().map(|collection| &collection.trail).collect()))
+}
+
+pub fn presence_at(config: &Config, path: &str) -> Presence {
+    let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+    if let Some(Argument { value, site, never_null, .. }) =
+        config.arguments.iter().find(|argument| argument.name == name)
+    {
+        return match rest {
+            _ if value.is_null() => Presence::Unset(value.trail.clone()),
+            None if !value.holds_unknown() && !value.holds_unseen() && (*never_null || !value.is_opaque()) => {
+                Presence::Set(*site, value.trail.clone())
+            }
+            _ => Presence::Undecided,
+        };
+    }
+    let first = config.blocks_of(name).find_map(|block| Some((block.site, &block.bodies.first()?.0)));
+    match (block_count(config, name), first, rest) {
+        (Some((0, trail)), ..) => Presence::Unset(trail),
+        (Some(_), ..) if holds_unknown(config, name) => Presence::Undecided,
+        (Some((_, trail)), Some((site, _)), None) => Presence::Set(site, trail),
+        (Some((1, _)), Some((_, body)), Some(rest)) => presence_at(body, rest),
+        _ => Presence::Undecided,
+    }
+}

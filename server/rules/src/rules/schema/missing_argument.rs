@@ -1,0 +1,163 @@
+use foreplan_analysis::{Config, Field, FieldKind, Location, Shape};
+use foreplan_schemas::validation::Constraint;
+use foreplan_value::Trail;
+
+use super::body::Body;
+use super::instances::{Instance, Presence, last_name, presence_at};
+use crate::context::{Context, Mistake};
+use crate::fix::Draft;
+use crate::fix::names::value_for;
+use crate::rules::Rule;
+use crate::wording::{closest, listed};
+
+pub static RULE: Rule = Rule {
+    id: "missing-argument",
+    summary: "A resource leaves out an argument or a block that its type requires",
+    page: r#"## What it does
+Reports a resource, a data source, a provider or a block in one that lacks a required argument or block, or gives it
+null. It also reports what the provider's own validation asks for: one of several arguments, or one that must come with
+another. [Provider data](../provider-data.md#which-version-is-checked) says how the version sets the severity.
+
+## Why it is bad
+Terraform stops with "Missing required argument" or "Insufficient blocks" before it plans.
+
+## Example
+```terraform
+resource "aws_subnet" "app" {
+  cidr_block = "10.0.1.0/24" # and no `vpc_id`
+}
+```
+
+## Fix safety
+The fixes add what is missing, from variables of the same names or with empty values to fill in. They are unsafe.
+"#,
+    check,
+};
+
+fn check(context: &Context) {
+    super::MISTAKES.report(context);
+    Instance::for_each(context, &mut |instance| {
+        nulls(instance, instance.config, &instance.kind.shape, &Trail::EMPTY, None);
+        instance.agreed_constraints().for_each(|constraint| relation(instance, constraint));
+    });
+}
+
+pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {
+    let is_misspelt =
+        |name: &str| unknown.iter().any(|it| closest(it.location.text(), std::iter::once(name)).is_some());
+    let is_missing = |field: &&Field| field.is_required() && !body.is_written(&field.name) && !is_misspelt(&field.name);
+    let missing: Vec<&Field> = body.shape.fields.iter().filter(is_missing).collect();
+    // A provider may take these from the environment, or ask for them.
+    if missing.is_empty() || body.resource.is_none() && missing.iter().all(|field| !field.is_block()) {
+        return None;
+    }
+    let names: Vec<&str> = missing.iter().map(|field| field.name.as_str()).collect();
+    let message = format!(
+        "`{}` needs {} in {}.{}",
+        body.name(),
+        listed(&names),
+        body.standing.provider(),
+        body.standing.caveat()
+    );
+    let with_variables = |declares: bool| {
+        let mut draft = Draft::default();
+        for field in &missing {
+            let is_new = declares && !body.module.variables.contains_key(&field.name);
+            match field.inner().filter(|_| field.is_block()) {
+                Some(inner) => draft.append_to(body.block, &empty_block(body, &field.name, inner), true),
+                None if is_new => {
+                    draft.add_argument(body.block, &format!("{0} = var.{0}", field.name));
+                    let declaration = format!("variable \"{}\" {{\ntype = {}\n}}", field.name, field.ty());
+                    crate::fix::deferral::declare_variable(&mut draft, body.module, &declaration);
+                }
+                None => draft.add_argument(
+                    body.block,
+                    &format!("{} = {}", field.name, value_for(body.module, &field.name, field.ty())),
+                ),
+            }
+        }
+        draft.finish(
+            format!("Add {}{}", listed(&names), if declares { ", from new variables" } else { ", to fill in" }),
+            false,
+        )
+    };
+    let mut fixes: Vec<_> = [false, true].into_iter().filter_map(with_variables).collect();
+    fixes.dedup_by(|second, first| second.edits == first.edits);
+    Some(Mistake::new(RULE.id, body.header.clone(), message).at_most(body.standing.severity).with(fixes))
+}
+
+fn empty_block(body: &Body, name: &str, shape: &Shape) -> String {
+    let line = |field: &Field| match field.inner().filter(|_| field.is_block()) {
+        Some(inner) => empty_block(body, &field.name, inner) + "\n",
+        None => format!("{} = {}\n", field.name, value_for(body.module, &field.name, field.ty())),
+    };
+    match shape.fields.iter().filter(|field| field.is_required()).map(line).collect::<String>() {
+        lines if lines.is_empty() => format!("{name} {{}}"),
+        lines => format!("{name} {{\n{lines}}}"),
+    }
+}
+
+/// Required arguments that are written and null, and required blocks that are written and have no member.
+fn nulls(instance: &Instance, config: &Config, shape: &Shape, premise: &Trail, top: Option<&str>) {
+    for argument in config.arguments.iter().filter(|argument| argument.value.is_null()) {
+        if shape.field(&argument.name).is_some_and(Field::is_required) {
+            let message = format!("`{}` is null, and {} requires it.", argument.name, instance.provider());
+            let trail = premise.join(&argument.value.trail);
+            instance
+                .reject(instance.value_of(argument), top.unwrap_or(&argument.name), message, &trail, |_| Vec::new());
+        }
+    }
+    for (index, block) in config.blocks.iter().enumerate() {
+        let Some(field) = shape.field(&block.name) else { continue };
+        if let FieldKind::Block(schema) = field.kind
+            && config.blocks[..index].iter().all(|earlier| earlier.name != block.name)
+            && let Some((count, trail)) = super::instances::block_count(config, &block.name)
+            && count < schema.min_items as usize
+        {
+            let place: Option<Location> = instance.context.store().locate(block.site);
+            let message = format!(
+                "{} needs at least {} `{}` here, and gets {count}.",
+                instance.provider(),
+                schema.min_items,
+                block.name
+            );
+            instance.reject(place, "", crate::wording::sentence(message), &premise.join(&trail), |_| Vec::new());
+        }
+        for (body, own) in &block.bodies {
+            field.inner().inspect(|inner| nulls(instance, body, inner, &premise.join(own), top.or(Some(&block.name))));
+        }
+    }
+}
+
+fn relation(instance: &Instance, constraint: &Constraint) {
+    match constraint {
+        Constraint::AtLeastOneOf { scope, paths } => instance.in_scope(scope, &mut |config, header, premise| {
+            let unset = |path: &foreplan_syntax::Name| match presence_at(config, last_name(path)) {
+                Presence::Unset(trail) => Some(trail),
+                _ => None,
+            };
+            if let Some(trail) = paths.iter().map(unset).collect::<Option<Trail>>() {
+                let names: Vec<&str> = paths.iter().map(|path| last_name(path)).collect();
+                let wanted =
+                    if let [only] = names[..] { format!("`{only}`") } else { format!("one of {}", listed(&names)) };
+                let owner = if scope.is_empty() { instance.name.kind.as_str() } else { last_name(scope) };
+                let message = format!("`{owner}` needs {wanted} in {}.", instance.provider());
+                instance.reject(header, scope, message, &premise.join(&trail), |_| Vec::new());
+            }
+        }),
+        Constraint::RequiredWith { path, other } => {
+            let (scope, names) = super::instances::shared_scope(&[path.clone(), other.clone()]);
+            instance.in_scope(&scope, &mut |config, _, premise| {
+                if let (Presence::Set(site, set), Presence::Unset(unset)) =
+                    (presence_at(config, &names[0]), presence_at(config, &names[1]))
+                {
+                    let message = format!("`{}` needs `{}` with it in {}.", names[0], names[1], instance.provider());
+                    instance.reject(instance.name_at(site), &scope, message, &premise.join(&set).join(&unset), |_| {
+                        Vec::new()
+                    });
+                }
+            });
+        }
+        _ => {}
+    }
+}

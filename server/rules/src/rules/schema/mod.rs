@@ -1,0 +1,40 @@
+//! Mistakes against a provider's schema, and against its own validation.
+
+mod body;
+pub mod conflicting_arguments;
+pub mod deprecated;
+mod instances;
+pub mod invalid_value;
+pub mod missing_argument;
+pub mod references;
+pub mod unknown_argument;
+pub mod unknown_resource_type;
+
+use foreplan_analysis::{Module, Root};
+
+use crate::context::{Mistake, PerModule};
+use body::Body;
+
+/// Those that the text shows, for all the rules that hold a module against the schemas.
+pub static MISTAKES: PerModule = PerModule::with_providers(search);
+
+/// A module with more mistakes than this is written for another version, and has no use for near names.
+const MAX_SUGGESTIONS: usize = 200;
+
+fn search(module: &Module, root: &Root) -> Vec<Mistake> {
+    let mut mistakes = Vec::new();
+    unknown_resource_type::search(module, root, &mut mistakes);
+    Body::for_each(module, root, &mut |body| {
+        let before = mistakes.len();
+        unknown_argument::search(body, &mut mistakes);
+        // A misspelt argument is most likely the one that is missing.
+        let unknown: Vec<&Mistake> = mistakes[before..].iter().collect();
+        let missing = missing_argument::search(body, &unknown);
+        mistakes.extend(missing);
+        conflicting_arguments::search(body, &mut mistakes);
+        deprecated::search(body, &mut mistakes);
+        mistakes[before..].iter_mut().for_each(|mistake| mistake.harm = body.harm.clone());
+    });
+    references::search(module, root, &mut mistakes);
+    mistakes
+}

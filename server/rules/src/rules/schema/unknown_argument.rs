@@ -1,0 +1,110 @@
+use foreplan_analysis::Location;
+use foreplan_syntax::{ExprKind, Span};
+
+use super::body::Body;
+use crate::context::Mistake;
+use crate::fix::Draft;
+use crate::fix::names::{respell, rewrite};
+use crate::rules::Rule;
+use crate::wording::{closest, meant};
+
+pub static RULE: Rule = Rule {
+    id: "unknown-argument",
+    summary: "A resource sets an argument or a block that its type does not have",
+    page: r#"## What it does
+Reports an argument or a nested block of a resource, a data source or a provider that the schema lacks, that is
+read-only, or that is written as a block where it is an argument or the other way round. If other versions of the provider
+have it, it says which. [Provider data](../provider-data.md#which-version-is-checked) says how the version sets the
+severity.
+
+## Why it is bad
+Terraform stops with "Unsupported argument" or "Unsupported block type" before it plans.
+
+## Example
+```terraform
+resource "aws_vpc" "main" {
+  cidr_blok = "10.0.0.0/16"
+}
+```
+
+## Fix safety
+The fixes take the nearest name, add or drop the `=`, or remove what is read-only. All are unsafe, since what they make
+valid then takes effect.
+"#,
+    check: |context| super::MISTAKES.report(context),
+};
+
+pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
+    let misused = |place: Location, problem: String| {
+        let message =
+            format!("`{}` of `{}` is {problem}{}", place.text().trim_matches('"'), body.name(), body.standing.caveat());
+        Mistake::new(RULE.id, place, message).at_most(body.standing.severity)
+    };
+    for attribute in &body.attributes {
+        let (name, place) = (&attribute.name.text, attribute.location_of(attribute.name.span));
+        let mistake = match body.shape.field(name) {
+            None => lacking(body, "argument", name, place, mistakes.len()),
+            // Terraform lets a null through.
+            Some(field) if !field.is_settable() && !matches!(attribute.value.kind, ExprKind::Null) => {
+                let mut draft = Draft::default();
+                draft.remove(attribute.source, attribute.span);
+                Some(
+                    misused(place, format!("read-only in {}.", body.standing.provider()))
+                        .with(draft.finish(format!("Remove `{name}`"), false)),
+                )
+            }
+            Some(field) if field.is_block() && !attribute.source.is_json() => {
+                let sign =
+                    attribute.location_of(Span { start: attribute.name.span.end, end: attribute.value.span.start });
+                let fix = matches!(attribute.value.kind, ExprKind::Object(_))
+                    .then(|| rewrite(&sign, " ", "Write it as a block"));
+                Some(
+                    misused(place, format!("a block in {}. Write it without `=`.", body.standing.provider()))
+                        .with(fix.flatten()),
+                )
+            }
+            Some(_) => None,
+        };
+        mistakes.extend(mistake);
+    }
+    // In JSON only the schema tells a block from an object.
+    for block in body.blocks.iter().filter(|block| !block.source.is_json()) {
+        let (name, is_dynamic) = (block.generated_kind(), block.kind.text == "dynamic");
+        let place = block.location_of(block.labels.first().filter(|_| is_dynamic).unwrap_or(&block.kind).span);
+        let mistake = match body.shape.field(name) {
+            None if is_dynamic && block.labels.is_empty() => None,
+            None => lacking(body, "block", name, place, mistakes.len())
+                .map(|it| Mistake { location: block.location_of(block.header()), ..it }),
+            Some(field) if field.inner().is_none() => {
+                let gap = block.location_of(Span { start: block.kind.span.end, end: block.braces.start });
+                let fix = block.labels.is_empty().then(|| rewrite(&gap, " = ", "Write it as an argument"));
+                let mistake =
+                    misused(place, format!("an argument in {}. Write it with `=`.", body.standing.provider()));
+                Some(Mistake { location: block.location_of(block.header()), ..mistake }.with(fix.flatten()))
+            }
+            Some(_) => None,
+        };
+        mistakes.extend(mistake);
+    }
+}
+
+fn lacking(body: &Body, noun: &str, name: &str, place: Location, so_far: usize) -> Option<Mistake> {
+    let elsewhere = body.standing.elsewhere("have", |release| body.is_in(name, release));
+    let free = body.shape.fields.iter().filter(|field| field.is_settable()).map(|field| field.name.as_str());
+    let meta = ["count", "depends_on", "for_each", "lifecycle", "provider", "provisioner"]
+        .into_iter()
+        .filter(|_| body.path.is_empty());
+    let candidates = free.chain(meta).filter(|name| noun == "block" || !body.is_written(name));
+    let near = (so_far < super::MAX_SUGGESTIONS).then(|| closest(name, candidates)).flatten();
+    let severity = body.standing.of_absence(name, elsewhere.is_some() || near.is_some())?;
+    // What another version has is spelt right.
+    let fix = near.filter(|_| elsewhere.is_none()).and_then(|near| respell(&place, near));
+    let advice = elsewhere.unwrap_or_else(|| meant(near));
+    let message = format!(
+        "`{}` has no {noun} `{name}` in {}.{advice}{}",
+        body.name(),
+        body.standing.provider(),
+        body.standing.caveat()
+    );
+    Some(Mistake::new(RULE.id, place, message).at_most(severity).with(fix))
+}

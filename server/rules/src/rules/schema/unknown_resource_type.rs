@@ -1,0 +1,80 @@
+use foreplan_analysis::{Module, Root};
+use foreplan_schemas::Mode;
+
+use crate::context::{Mistake, Standing};
+use crate::fix::Draft;
+use crate::rules::Rule;
+use crate::wording::{closest, meant};
+
+pub static RULE: Rule = Rule {
+    id: "unknown-resource-type",
+    summary: "A provider has no resource or data source of this type",
+    page: r#"## What it does
+Reports a `resource`, `data` or `ephemeral` block whose type the provider does not have in the version in use, and says
+which versions have it. [Provider data](../provider-data.md#which-version-is-checked) says how the version sets the
+severity.
+
+## Why it is bad
+Terraform stops with "Invalid resource type" or "Invalid data source" before it plans.
+
+## Example
+```terraform
+resource "aws_rds_instance" "main" {} # the type is `aws_db_instance`
+```
+
+## Fix safety
+The fix takes the nearest type, here and in each reference. That is a guess, and so unsafe.
+"#,
+    check: |context| super::MISTAKES.report(context),
+};
+
+pub(super) fn search(module: &Module, root: &Root, mistakes: &mut Vec<Mistake>) {
+    for (index, (name, declaration)) in module.resources.iter().enumerate() {
+        let choice =
+            root.provider(module, &module.provider_of(index).local).filter(|it| it.installed_type(name).is_none());
+        let Some(standing) = choice.and_then(|choice| Standing::of_installed(choice)) else { continue };
+        let names = |mode: Mode| -> Vec<&str> {
+            match (standing.choice.added, standing.releases) {
+                (None, Some(releases)) => releases.history.names(mode, releases.upper).collect(),
+                (added, _) => {
+                    added.or(standing.choice.schema).into_iter().flat_map(|schema| schema.names(mode)).collect()
+                }
+            }
+        };
+        let noun = |mode| match mode {
+            Mode::Managed => "resource type",
+            Mode::Data => "data source",
+            Mode::Ephemeral => "ephemeral resource",
+        };
+        let elsewhere = standing
+            .releases
+            .and_then(|it| standing.elsewhere("have", |release| it.history.has(name.mode, &name.kind, &[], release)));
+        let other_mode = Mode::ALL.into_iter().find(|mode| names(*mode).contains(&name.kind.as_str()));
+        let suggests = elsewhere.is_none() && other_mode.is_none() && mistakes.len() < super::MAX_SUGGESTIONS;
+        let near = suggests.then(|| closest(&name.kind, names(name.mode).into_iter())).flatten();
+        // A new type is nearly always near an old one, so that is no ground for suspicion.
+        let Some(severity) = standing.of_absence(&name.kind, elsewhere.is_some()) else { continue };
+
+        let advice =
+            elsewhere.or(other_mode.map(|mode| format!(" It has that {}.", noun(mode)))).unwrap_or_else(|| meant(near));
+        let message = format!(
+            "There is no {} `{}` in {}.{advice}{}",
+            noun(name.mode),
+            name.kind,
+            standing.provider(),
+            standing.caveat()
+        );
+        let (block, label) = (declaration.block(), declaration.block().node.labels[0].span);
+        let fix = near.and_then(|near| {
+            let mut draft = Draft::default();
+            draft.replace(block.source, label, format!("\"{near}\""));
+            for mention in module.mentions().iter().filter(|it| it.target == foreplan_analysis::Target::Resource(index))
+            {
+                let place = module.location_of(mention);
+                draft.replace(&place.source, place.span, place.text().replacen(name.kind.as_str(), near, 1));
+            }
+            draft.finish(format!("Change it to `{near}`"), false)
+        });
+        mistakes.push(Mistake::new(RULE.id, block.location_of(label), message).at_most(severity).with(fix));
+    }
+}

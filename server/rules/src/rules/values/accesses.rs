@@ -1,0 +1,51 @@
+//! The parts of a traversal that fails, for a message.
+
+use foreplan_analysis::{Location, Target};
+use foreplan_syntax::{Access, ExprKind, Span};
+
+use crate::context::{Context, Met};
+use crate::rules::schema::references;
+use crate::wording::quoted_or;
+
+pub struct FailedAccess {
+    /// What comes before the access.
+    pub holder: Location,
+    /// The object of the module, if the holder is that or one instance of it.
+    pub target: Option<Target>,
+    pub has_key: bool,
+}
+
+impl FailedAccess {
+    /// `position` counts the accesses that went well.
+    pub fn at(met: &Met, position: usize) -> Option<FailedAccess> {
+        let expr = met.expr()?;
+        let ExprKind::Traversal(traversal) = &expr.kind else { return None };
+        let end = traversal.accesses.get(..position)?.last().map_or(traversal.source.span, span_of).end;
+        let reference = met.node.module.reference(expr);
+        let past_name = reference.and_then(|it| position.checked_sub(traversal.accesses.len() - it.accesses.len()));
+        let has_key = past_name == Some(1) && reference.is_some_and(|it| matches!(it.accesses[0], Access::Index(..)));
+        let target = reference.filter(|_| has_key || past_name == Some(0)).map(|it| it.target);
+        Some(FailedAccess { holder: expr.location_of(Span { start: expr.span.start, end }), target, has_key })
+    }
+
+    pub fn subject(access: Option<&FailedAccess>, otherwise: &str) -> String {
+        access.map_or_else(|| otherwise.to_owned(), |access| quoted_or(&access.holder, otherwise))
+    }
+}
+
+fn span_of(access: &Access) -> Span {
+    match access {
+        Access::Attribute(word) => word.span,
+        Access::Index(_, span) | Access::Splat(_, span) => *span,
+    }
+}
+
+/// Whether the check of references against the schema speaks for this failure.
+pub fn is_seen_in_schema(context: &Context, met: &Met) -> bool {
+    let module = &met.node.module;
+    let is_it = |mention: &&foreplan_analysis::Mention| {
+        mention.span.start == met.location.span.start && module.sources[mention.source].id == met.location.source.id
+    };
+    met.node.is_owned()
+        && module.mentions().iter().find(is_it).is_some_and(|it| references::is_refused(module, context.root, it))
+}

@@ -1,0 +1,180 @@
+use foreplan_analysis::{At, Cause, Declaration, Location, Module, ModuleNode, Target};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Attribute, Expr, ExprKind, TemplatePart};
+use foreplan_value::Marks;
+
+use crate::context::{Context, Met, Rejection, Standing};
+use crate::finding::{Note, Severity};
+use crate::fix::Draft;
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "misplaced-sensitive-value",
+    summary: "A sensitive or an ephemeral value goes where Terraform would show or store it",
+    page: r#"## What it does
+Reports a sensitive value in a `for_each`, or in a root module's output that is not marked `sensitive`. It also reports
+an ephemeral value in an argument that is not write-only, in `count` or `for_each`, or in a variable or an output that is
+not marked `ephemeral`. In a folder that looks like a module for others to call, a finding about an output is a hint.
+
+## Why it is bad
+Terraform stops with "Output refers to sensitive values", "Invalid for_each argument" or "Invalid use of ephemeral value".
+
+## Example
+```terraform
+resource "random_password" "db" {
+  length = 24
+}
+
+output "password" {
+  value = random_password.db.result
+}
+```
+
+## Fix safety
+Marking the output `sensitive` is safe.
+"#,
+    check,
+};
+
+/// Their result is ephemeral if any argument is.
+const PASS_IT_ON: [&str; 9] =
+    ["base64encode", "format", "join", "jsonencode", "lower", "sensitive", "tostring", "trimspace", "upper"];
+const MAX_LOCALS: usize = 8;
+
+fn check(context: &Context) {
+    context
+        .failures()
+        .iter()
+        .filter(|met| matches!(met.failure.cause, Cause::Sensitive))
+        .for_each(|met| sensitive(context, met));
+    for node in context.modules() {
+        let module = &node.module;
+        if module.variables.values().any(is_ephemeral)
+            || module.resources.keys().any(|name| name.mode == Mode::Ephemeral)
+        {
+            ephemeral(context, node);
+        }
+    }
+}
+
+fn is_ephemeral(declaration: &Declaration) -> bool {
+    declaration.attribute("ephemeral").is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(true)))
+}
+
+fn sensitive(context: &Context, met: &Met) {
+    // An ephemeral value bears the same mark, so that it stays out of every message.
+    let is_sensitive = |location: &Location| {
+        let block = location.source.tree.body.blocks.iter().find(|block| block.span.contains(location.span));
+        block.is_none_or(|block| {
+            block.body.attribute("ephemeral").is_none() || block.body.attribute("sensitive").is_some()
+        })
+    };
+    let steps = met.failure.premise.steps(Marks::SENSITIVE);
+    let origins = steps.iter().filter(|step| step.event == foreplan_value::Event::Sensitive);
+    let Some(location) = origins.filter_map(|step| context.store().locate(step.site)).find(is_sensitive) else {
+        return;
+    };
+    let notes = vec![Note { message: "the sensitive value comes from here".into(), location }];
+    let Some(output) = met.top().filter(|top| top.kind.text == "output") else {
+        let message =
+            "This `for_each` is sensitive, and its keys would show in addresses. Use `nonsensitive` on the keys.";
+        return context.reject(Rejection { notes, stays: true, ..met.rejection(message.into()) }, |_| Vec::new());
+    };
+    let name = output.label(0).map_or("", |name| name.as_str());
+    let mut rejection =
+        met.rejection(format!("`output.{name}` holds a sensitive value, so a root module must mark it `sensitive`."));
+    // Whether it is sensitive does not depend on which value it is.
+    rejection.premise = rejection.premise.without(Marks::DEFAULT);
+    let fixes = |_: &[Location]| {
+        let (mut draft, block) = (Draft::default(), At { source: &met.location.source, node: output });
+        match block.attribute("sensitive") {
+            Some(written) => draft.replace_expr(written.expr(), "true"),
+            None => draft.add_argument(block, "sensitive = true"),
+        }
+        draft.finish("Mark the output `sensitive`", true).into_iter().collect()
+    };
+    let severity = if context.may_be_library() { Severity::Hint } else { Severity::Error };
+    context.reject(Rejection { notes, stays: true, ..rejection.at_most(severity) }, fixes);
+}
+
+fn ephemeral(context: &Context, node: &ModuleNode) {
+    let module = &*node.module;
+    let refuse = |attribute: At<Attribute>, severity: Severity, why: &str| {
+        if let Some(source) = ephemeral_in(module, attribute.expr(), MAX_LOCALS) {
+            let message = format!("`{}` is ephemeral, {why}.", module.name_of(source));
+            context.remark(severity, attribute.location_of(attribute.value.span), message);
+        }
+    };
+    for declaration in module.resources.values().chain(module.calls.values()) {
+        declaration
+            .repeated_over()
+            .into_iter()
+            .for_each(|it| refuse(it, Severity::Error, "and instance keys are stored"));
+    }
+    for (index, (name, declaration)) in
+        module.resources.iter().enumerate().filter(|(_, (name, _))| name.mode != Mode::Ephemeral)
+    {
+        let Some(choice) = context.root.provider(module, &module.provider_of(index).local) else { continue };
+        let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) else { continue };
+        for argument in declaration.own_arguments() {
+            if kind
+                .shape
+                .field(&argument.name.text)
+                .and_then(|field| field.attribute())
+                .is_some_and(|it| !it.write_only && it.nested.is_none())
+            {
+                refuse(
+                    argument,
+                    standing.severity,
+                    &format!("and `{}` is stored, since it is not write-only", argument.name.text),
+                );
+            }
+        }
+    }
+    for (call, child) in module.calls.values().zip(&node.children) {
+        let Some(callee) = child.as_ref().ok().filter(|callee| !callee.module.is_damaged()) else { continue };
+        for input in call.inputs().filter(|it| {
+            callee.module.variables.get(&it.name.text).is_some_and(|it| it.attribute("ephemeral").is_none())
+        }) {
+            refuse(input, Severity::Error, &format!("and the variable `{}` is not marked so", input.name.text));
+        }
+    }
+    let is_root = node.address.is_empty() && !context.may_be_library();
+    for (_, output) in module.output_blocks() {
+        match output.value() {
+            Some(value) if is_root => refuse(value, Severity::Error, "and the outputs of a root module are stored"),
+            Some(value) if output.attribute("ephemeral").is_none() => {
+                refuse(value, Severity::Error, "and this output is not marked so")
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The ephemeral variable or resource that an expression is sure to hold a part of.
+fn ephemeral_in(module: &Module, expr: At<Expr>, locals: usize) -> Option<Target> {
+    let inner = |inner: &Expr| ephemeral_in(module, expr.with(inner), locals);
+    match &expr.node.kind {
+        ExprKind::Traversal(_) => {
+            let reference = module.reference(expr)?;
+            match reference.target {
+                Target::Variable(index) => is_ephemeral(&module.variables[index]).then_some(reference.target),
+                Target::Resource(index) => {
+                    (module.resources.keys()[index].mode == Mode::Ephemeral).then_some(reference.target)
+                }
+                Target::Local(index) if reference.accesses.is_empty() => {
+                    ephemeral_in(module, module.locals[index].attribute().expr(), locals.checked_sub(1)?)
+                }
+                _ => None,
+            }
+        }
+        ExprKind::Template(parts) => {
+            parts.iter().find_map(|part| if let TemplatePart::Interpolation(part) = part { inner(part) } else { None })
+        }
+        ExprKind::Tuple(items) => items.iter().find_map(inner),
+        ExprKind::Object(items) => items.iter().find_map(|item| inner(&item.value)),
+        ExprKind::Call(call) if PASS_IT_ON.contains(&call.name.text.as_str()) => call.arguments.iter().find_map(inner),
+        ExprKind::Parenthesized(part) => inner(part),
+        _ => None,
+    }
+}

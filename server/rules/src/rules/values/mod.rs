@@ -1,0 +1,9 @@
+//! Mistakes that show when an expression is evaluated.
+
+mod accesses;
+pub mod failed_condition;
+pub mod invalid_function_call;
+pub mod invalid_index;
+pub mod misplaced_sensitive_value;
+pub mod unknown_attribute;
+pub mod wrong_type;

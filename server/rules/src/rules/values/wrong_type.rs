@@ -1,0 +1,130 @@
+use foreplan_analysis::{At, Cause, Location, Module, ProviderName, Root};
+use foreplan_syntax::{Expr, ExprKind, Name};
+use foreplan_value::{Error, ErrorKind, Part};
+
+use super::accesses::FailedAccess;
+use crate::context::{Context, Met, Mistake, PerModule, Rejection, Standing};
+use crate::finding::{Note, Severity};
+use crate::rules::Rule;
+use crate::wording::{quoted_or, sentence};
+
+pub static RULE: Rule = Rule {
+    id: "wrong-type",
+    summary: "A value is null, or does not convert to the type that is needed",
+    page: r#"## What it does
+Reports a value that does not convert to the type of a variable, an output, a resource's argument or an operand, a null
+in a template or before an attribute, and a conditional whose two results have no type in common.
+
+## Why it is bad
+Terraform stops with "Invalid value for input variable", "Incorrect attribute value type" or the like. Foreplan is silent
+where `try`, `can` or a branch that is not taken hides the mistake.
+
+## Example
+```terraform
+variable "servers" {
+  type = list(string)
+}
+
+locals {
+  resolver = "nameserver ${var.servers}"
+}
+```
+"#,
+    check,
+};
+
+static DEFAULTS: PerModule = PerModule::new(search);
+
+fn check(context: &Context) {
+    DEFAULTS.report(context);
+    for met in &context.failures() {
+        let rejection = match &met.failure.cause {
+            Cause::Expression(error) => in_expression(met, error),
+            Cause::Argument(error) => of_argument(context, met, error),
+            Cause::Declared { name, declaration, error } => {
+                let location = context.store().locate(*declaration);
+                let notes = location.map(|location| Note { message: format!("`{name}` is declared here"), location });
+                let is_installed = notes.as_ref().is_some_and(|note| !context.root.owns(note.location.path()));
+                let rejection =
+                    misfit(met, name, error).at_most(if is_installed { Severity::Warning } else { Severity::Error });
+                Some(Rejection { notes: notes.into_iter().collect(), ..rejection })
+            }
+            Cause::NullInput { name } => {
+                Some(met.rejection(format!("`{name}` is null, though it is not nullable and has no default.")))
+            }
+            _ => None,
+        };
+        rejection.into_iter().for_each(|rejection| context.reject(rejection, |_| Vec::new()));
+    }
+}
+
+fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
+    Some(met.rejection(match error.kind() {
+        ErrorKind::Attribute { holder, name, position } if holder.is_null() => {
+            let access = position.and_then(|position| FailedAccess::at(met, position));
+            format!(
+                "{} is null, so it has no attribute `{name}`.",
+                FailedAccess::subject(access.as_ref(), "A member of this")
+            )
+        }
+        ErrorKind::Type => format!("{} cannot be used: {error}.", quoted_or(&met.location, "This")),
+        _ => return None,
+    }))
+}
+
+fn of_argument<'a>(context: &Context, met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
+    let top = met.top()?;
+    let local = if top.kind.text == "provider" { top.label(0)?.clone() } else { ProviderName::asked_for_by(top).local };
+    let standing = Standing::of_installed(context.root.provider(&met.node.module, &local)?)?;
+    let rejection = misfit(met, &met.attribute()?.name.text, error).at_most(standing.severity);
+    Some(Rejection { message: rejection.message + &standing.caveat(), ..rejection })
+}
+
+fn misfit<'a>(met: &'a Met, name: &Name, error: &Error) -> Rejection<'a> {
+    let message = does_not_fit(name, error, met.location.path());
+    Rejection { marked: met.expr().map(|expr| part_at_fault(expr, error)), ..met.rejection(message) }
+}
+
+/// The keys in a tfvars file are not told, since it may hold secrets that nothing marks.
+fn does_not_fit(name: &str, error: &Error, file: &std::path::Path) -> String {
+    let step = |part: &Part| match part {
+        Part::Key(key) if foreplan_analysis::FileKind::of(file) == Some(foreplan_analysis::FileKind::Configuration) => {
+            format!(".{key}")
+        }
+        Part::Index(index) => format!("[{index}]"),
+        _ => "[*]".to_owned(),
+    };
+    format!("`{name}{}` has the wrong type: {error}.", error.path().map(step).collect::<String>())
+}
+
+/// As far down the path as the value is written out.
+fn part_at_fault(expr: At<Expr>, error: &Error) -> Location {
+    let mut part = expr.node;
+    for step in error.path() {
+        let inner = match (&part.kind, step) {
+            (ExprKind::Tuple(items), Part::Index(index)) => items.get(*index),
+            (ExprKind::Object(items), Part::Key(key)) => {
+                items.iter().rfind(|it| it.key.as_str() == Some(key)).map(|it| &it.value)
+            }
+            _ => None,
+        };
+        let Some(inner) = inner else { break };
+        part = inner;
+    }
+    expr.location_of(part.span)
+}
+
+fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+    let mistake = |index: usize| {
+        let (attribute, error) = module.variable_error(index)?;
+        Some(match attribute.name.text.as_str() {
+            "type" => Mistake::new(RULE.id, attribute.location_of(attribute.value.span), sentence(error)),
+            _ => Mistake::new(
+                RULE.id,
+                part_at_fault(attribute.expr(), &error),
+                does_not_fit("default", &error, &attribute.source.path),
+            ),
+        })
+    };
+    (0..module.variables.len()).filter_map(mistake).collect()
+}
