@@ -34,7 +34,14 @@ pub struct Case {
 #[serde(deny_unknown_fields)]
 pub struct Expected {
     pub outcome: String,
+    /// Empty where the outcome is `rejected`.
+    #[serde(default)]
     pub address: String,
+    /// There, the line that Terraform names, as in `main.tf:3`. Empty if it names none.
+    pub at: Option<String>,
+    /// Other lines that would serve.
+    #[serde(default)]
+    pub or: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]

@@ -12,11 +12,21 @@ fn project_of(case: &Case) -> Project {
 
 /// On an update, whether the apply stops or lags depends on what else changes with it.
 fn predicts(finding: &Value, expected: &Expected, on_update: bool) -> bool {
+    if let Some(at) = &expected.at {
+        return finding["outcome"].is_null() && expected.or.iter().chain([at]).any(|line| marks(finding, line));
+    }
     let outcomes = [finding["outcome"].as_str().unwrap_or_default(), &expected.outcome];
     let are_twins =
         on_update && outcomes.iter().all(|outcome| ["inconsistent-plan", "never-settles"].contains(outcome));
     let mut victims = finding["also"].as_array().unwrap().iter().chain([&finding["address"]]);
     (outcomes[0] == outcomes[1] || are_twins) && victims.any(|victim| *victim == expected.address)
+}
+
+/// Whether the finding, or a step of its trail, covers a line such as `main.tf:3`.
+fn marks(finding: &Value, line: &str) -> bool {
+    let Some((path, line)) = line.split_once(':') else { return false };
+    let mut places = finding["trail"].as_array().unwrap().iter().chain([finding]).map(|it| &it["location"]);
+    places.any(|it| it["path"] == path && (it["line"].as_u64()..=it["end_line"].as_u64()).contains(&line.parse().ok()))
 }
 
 fn shortfall(case: &Case) -> Option<String> {

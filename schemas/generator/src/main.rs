@@ -40,10 +40,9 @@ enum Command {
         /// Only these releases, as in ">=5, <6"
         #[arg(long, default_value = "*")]
         versions: VersionReq,
-        /// Probe the validation of only these, and read just the schema of the others
-        #[arg(long, default_value = "*")]
-        probed: VersionReq,
     },
+    /// Print the releases in each history
+    Releases,
     /// Print what the validation of a release rejects
     Constraints {
         /// As in aws=6.46.0
@@ -101,9 +100,10 @@ fn main() -> Result<()> {
     };
     let text = match command {
         Command::Generate(options) => return generate(&options, &data),
-        Command::History { providers, versions, probed } => {
-            return providers.iter().try_for_each(|name| history::extend(name, &versions, &probed, &data));
+        Command::History { providers, versions } => {
+            return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
         }
+        Command::Releases => report::releases::table(&data)?,
         Command::Constraints { provider, only } => {
             let list = |release: &Release| {
                 report::constraints::list(&history::load(&data, &release.name)?, &release.version, &only)

@@ -65,7 +65,11 @@ impl Schema {
 
     /// Such as `aws 5.100.0`: the version that the schema is of.
     pub fn origin(&self) -> String {
-        let version = self.provider.schema.map(|schema| format!(" {}", schema.version())).unwrap_or_default();
+        let release =
+            self.provider.releases.map(|releases| &releases.upper.version).filter(|_| self.resource.is_some());
+        let version =
+            self.provider.added.map(|it| it.version()).or(release).or(self.provider.schema.map(|it| it.version()));
+        let version = version.map(|version| format!(" {version}")).unwrap_or_default();
         format!("{}{version}", self.provider.name())
     }
 

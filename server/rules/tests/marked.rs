@@ -62,9 +62,12 @@ fn matches(finding: &Finding, (path, line, mark): &(PathBuf, usize, String)) -> 
 }
 
 /// Other tests may abbreviate their resources.
-const SCHEMA_RULES: [&str; 2] = ["missing-argument", "unknown-argument"];
+const SCHEMA_RULES: [&str; 5] =
+    ["conflicting-arguments", "invalid-value", "missing-argument", "unknown-argument", "unknown-resource-type"];
+/// Most small sources would have these, so they count only in a test that marks one or names it in its title.
+const TIDYING_RULES: [&str; 2] = ["deprecated", "unused-declaration"];
 
-fn problems(test: &Test, checks_schemas: bool) -> Vec<String> {
+fn problems(test: &Test, checks_all: bool) -> Vec<String> {
     let files = Arc::new(MemoryFiles::default());
     test.files.iter().for_each(|(path, text)| files.write(path, text));
     let is_module_file =
@@ -75,7 +78,11 @@ fn problems(test: &Test, checks_schemas: bool) -> Vec<String> {
     settings.workspace.push(ROOT.into());
     let mut checker = Checker::new(files, settings);
     let mut findings = checker.check(&folders).findings;
+    let is_asked_for =
+        |rule: &str| test.title.contains(rule) || test.marks.iter().any(|(.., mark)| mark.contains(rule));
+    let checks_schemas = checks_all || SCHEMA_RULES.iter().any(|rule| is_asked_for(rule));
     findings.retain(|finding| checks_schemas || !SCHEMA_RULES.contains(&finding.rule));
+    findings.retain(|finding| !TIDYING_RULES.contains(&finding.rule) || is_asked_for(finding.rule));
 
     let missing = test.marks.iter().filter(|mark| !findings.iter().any(|finding| matches(finding, mark)));
     let mut problems: Vec<String> =
@@ -111,10 +118,10 @@ fn findings_are_on_the_marked_lines_and_no_others() {
     let mut count = 0;
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/marked")).unwrap() {
         let path = entry.unwrap().path();
-        let checks_schemas = path.ends_with("mistakes.txt") || path.ends_with("language.txt");
+        let checks_all = ["rejected", "schemas"].iter().any(|name| path.file_stem().unwrap() == *name);
         for test in parse(&std::fs::read_to_string(&path).unwrap()) {
             count += 1;
-            report.extend(problems(&test, checks_schemas).iter().map(|problem| format!("{}: {problem}\n", test.title)));
+            report.extend(problems(&test, checks_all).iter().map(|problem| format!("{}: {problem}\n", test.title)));
         }
     }
     assert!(count > 0 && report.is_empty(), "\n{report}");

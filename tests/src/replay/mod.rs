@@ -72,7 +72,10 @@ pub fn agrees(case: &Case, events: &[Event]) -> bool {
     // Terraform names a block that it cannot expand without its module path.
     let is_same = |expected: &str, seen: &str| expected == seen || expected.ends_with(&format!(".{seen}"));
     let was_seen = |it: &crate::case::Expected| {
-        events.iter().any(|event| event.outcome == it.outcome && is_same(&it.address, &event.address))
+        events.iter().any(|event| match it.at {
+            Some(_) => event.outcome == "other-error",
+            None => event.outcome == it.outcome && is_same(&it.address, &event.address),
+        })
     };
     if case.expect.is_empty() { events.is_empty() } else { case.expect.iter().all(was_seen) }
 }

@@ -66,3 +66,25 @@ fn bad_input_and_a_damaged_cache_get_a_message() {
     let checked = run(&project, &["check"]);
     assert!(checked.status == 1 && checked.stderr.contains("old.bin is not used"), "{checked:?}");
 }
+
+#[test]
+fn a_version_whose_major_is_bundled_is_added_and_keeps_the_probed_facts() {
+    let attributes = r#""id": {"type": "string", "computed": true}, "separator": {"type": "string", "optional": true, "computed": true},
+        "mood": {"type": "string", "optional": true}"#;
+    let schemas = format!(
+        r#"{{"format_version": "1.0", "provider_schemas": {{"registry.terraform.io/hashicorp/random": {{
+        "resource_schemas": {{"random_pet": {{"block": {{"attributes": {{{attributes}}}}}}}}} }}}}}}"#
+    );
+    let lock = "provider \"registry.terraform.io/hashicorp/random\" {\n  version = \"3.99.0\"\n}\n";
+    let main = "resource \"random_pet\" \"a\" {\n  mood   = \"calm\"\n  colour = \"red\"\n}\n";
+    let project = Project::new(&[("main.tf", main), (".terraform.lock.hcl", lock), ("schemas.json", &schemas)]);
+    assert_eq!(run(&project, &["check"]).status, 0);
+    assert_eq!(run(&project, &["schema", "add", "schemas.json"]).status, 0);
+    let checked = run(&project, &["check", "--output-format", "concise"]).stdout;
+    assert_eq!(
+        checked,
+        "main.tf:3:3: error[unknown-argument] `random_pet` has no argument `colour` in random 3.99.0.\n"
+    );
+    let default = run(&project, &["eval", "--json", "random_pet.a.separator"]).stdout;
+    assert!(default.contains(r#""after":"-""#), "{default}");
+}

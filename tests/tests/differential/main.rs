@@ -2,6 +2,8 @@
 
 mod configurations;
 mod expressions;
+mod mistakes;
+mod terraform;
 
 /// A number from the environment, for a run that is longer than the usual one.
 fn setting(name: &str, default: usize) -> usize {

@@ -58,3 +58,22 @@ fn a_workspace_behind_a_link_is_reported_under_the_link() {
     client.open("link/main.tf", "");
     client.diagnostics("link/main.tf", 0);
 }
+
+const UNTIDY: &str = r#"variable "unread" {}
+resource "aws_s3_bucket" "assets" {
+  acl    = "private"
+  colour = var.colour
+  bucket = random_pet.name.id
+}
+"#;
+
+#[test]
+fn what_is_unused_or_deprecated_is_tagged() {
+    let project = Project::new(&[("main.tf", UNTIDY)]);
+    let diagnostics = Client::start(&project, json!({})).diagnostics("main.tf", 5);
+    let tags = |rule: &str| &diagnostics.iter().find(|it| it["code"] == rule).unwrap()["tags"];
+    assert_eq!(
+        [tags("unused-declaration"), tags("deprecated"), tags("unknown-argument")],
+        [&json!([1]), &json!([2]), &json!(null)]
+    );
+}

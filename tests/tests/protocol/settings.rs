@@ -84,3 +84,14 @@ fn bad_settings_are_reported_and_change_nothing() {
     assert_has(warning["params"]["message"].as_str().unwrap(), &["settings", "\"yes\"", "boolean"]);
     assert_eq!(editor.hints("main.tf").len(), 2);
 }
+
+#[test]
+fn a_companion_leaves_out_only_what_terraform_ls_reports() {
+    let text =
+        "resource \"random_pet\" \"a\" {\n  colour = var.colour\n  prefix = random_id.b.hex\n  length = [][0]\n}\n";
+    let project = foreplan_tests::project::Project::new(&[("main.tf", text)]);
+    let mut editor = Editor::with(&project, json!({}), json!({ "companion": true }));
+    let kept = editor.client.diagnostics("main.tf", 2);
+    assert_has(kept[0]["message"].as_str().unwrap(), &["`random_id.b` is not declared"]);
+    assert_eq!(kept[1]["code"], "invalid-index");
+}

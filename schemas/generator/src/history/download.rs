@@ -1,13 +1,15 @@
 //! The releases of a provider that conda-forge has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use foreplan_toolbox::Installed;
 use semver::Version;
 use serde::Deserialize;
+use tempfile::TempDir;
 
 #[derive(Deserialize)]
 struct Search {
@@ -36,8 +38,33 @@ pub fn builds(name: &str) -> Result<BTreeMap<Version, String>> {
     Ok(builds.into_iter().filter_map(|build| Some((build.version.parse().ok()?, build.url))).collect())
 }
 
-/// The binaries come to tens of gigabytes, so each goes to a `folder` of its own and not to the tools' cache.
-pub fn binary(name: &str, url: &str, folder: &Path) -> Result<PathBuf> {
+/// The binaries come to tens of gigabytes, so each goes to a folder of its own and not to the tools' cache.
+pub struct Download {
+    pub version: Version,
+    pub binary: PathBuf,
+    pub folder: TempDir,
+}
+
+/// In order, with the next few on their way meanwhile.
+pub fn ahead(name: &str, builds: Vec<(Version, String)>) -> impl Iterator<Item = Result<Download>> {
+    const AHEAD: usize = 2;
+    let start = |(version, url): (Version, String)| {
+        let name = name.to_owned();
+        thread::spawn(move || {
+            let folder = tempfile::tempdir()?;
+            Ok(Download { version, binary: binary(&name, &url, folder.path())?, folder })
+        })
+    };
+    let mut waiting = builds.into_iter().map(start);
+    let mut running: VecDeque<_> = waiting.by_ref().take(AHEAD).collect();
+    std::iter::from_fn(move || {
+        let done = running.pop_front()?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        running.extend(waiting.next());
+        Some(done)
+    })
+}
+
+fn binary(name: &str, url: &str, folder: &Path) -> Result<PathBuf> {
     let prefix = folder.join("prefix");
     let mut install = Command::new("micromamba");
     install.args(["create", "--quiet", "--yes", "--prefix"]).arg(&prefix).arg(url);

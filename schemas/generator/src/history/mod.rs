@@ -27,47 +27,40 @@ pub fn load(data: &Path, name: &str) -> Result<History> {
 }
 
 /// The file is written after each release, and those that it has already are passed over.
-pub fn extend(name: &str, versions: &VersionReq, probed: &VersionReq, data: &Path) -> Result<()> {
+pub fn extend(name: &str, versions: &VersionReq, data: &Path) -> Result<()> {
     let file = file_in(data, name);
     let mut writer = if file.exists() { Writer::resuming(&load(data, name)?) } else { Writer::default() };
     let mut neighbours = BTreeMap::new();
-    for (version, url) in download::builds(name)?.into_iter().rev() {
-        if writer.has(&version) || !versions.matches(&version) {
-            continue;
-        }
-        let (started, folder) = (Instant::now(), tempfile::tempdir()?);
-        let binary = download::binary(name, &url, folder.path())?;
-        let downloaded = started.elapsed();
-        let neighbours = probed.matches(&version).then_some(&mut neighbours);
-        match add(&mut writer, &version, binary, folder.path(), neighbours) {
+    let mut builds = download::builds(name)?;
+    builds.retain(|version, _| !writer.has(version) && versions.matches(version));
+    for download in download::ahead(name, builds.into_iter().rev().collect()) {
+        let (download::Download { version, binary, folder }, started) = (download?, Instant::now());
+        match add(&mut writer, &version, binary, folder.path(), &mut neighbours) {
             Ok(()) => crate::write_whole(&file, &writer.to_bytes(&format!("hashicorp/{name}")))?,
             // The oldest speak a protocol that Terraform has dropped.
             Err(error) => eprintln!("{name} {version} is left out: {}", error.to_string().replace('\n', " ")),
         }
-        eprintln!("{name} {version}: {downloaded:.0?} to download, {:.0?} in all", started.elapsed());
+        eprintln!("{name} {version}: {:.0?}", started.elapsed());
     }
     Ok(())
 }
 
-/// Without `neighbours`, only the schema is read.
+/// `neighbours` has each type as it was last probed.
 fn add(
     writer: &mut Writer,
     version: &Version,
     binary: PathBuf,
     scratch: &Path,
-    mut neighbours: Option<&mut BTreeMap<(Mode, SmolStr), Probed>>,
+    neighbours: &mut BTreeMap<(Mode, SmolStr), Probed>,
 ) -> Result<()> {
     let (mut plugin, schema) = Plugin::unconfigured(binary, scratch)?;
-    if let Some(neighbours) = &mut neighbours {
-        for (key, ty) in &schema.types {
-            let probed = validation::probe(&mut plugin, (key.0, &key.1), &ty.block, neighbours.remove(key))?;
-            neighbours.insert(key.clone(), probed);
-        }
+    for (key, ty) in &schema.types {
+        let probed = validation::probe(&mut plugin, (key.0, &key.1), &ty.block, neighbours.remove(key))?;
+        neighbours.insert(key.clone(), probed);
     }
-    writer.add_release(version, neighbours.is_some(), &schema.configuration);
+    writer.add_release(version, true, &schema.configuration);
     for (key, ty) in schema.types {
-        let constraints = neighbours.as_ref().map_or(&[][..], |probed| &probed[&key].constraints);
-        writer.add_type(key, &ty.block, ty.is_deprecated, constraints);
+        writer.add_type(key.clone(), &ty.block, ty.is_deprecated, &neighbours[&key].constraints);
     }
     Ok(())
 }

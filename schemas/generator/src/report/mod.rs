@@ -5,6 +5,7 @@ pub mod candidates;
 pub mod constraints;
 pub mod coverage;
 pub mod listing;
+pub mod releases;
 
 use foreplan_schemas::{Mode, Provider, Resource};
 

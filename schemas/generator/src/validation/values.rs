@@ -41,7 +41,7 @@ struct Prober<'a, 'b> {
     session: &'a mut Session<'b>,
     relations: &'a [Constraint],
     leaves: Vec<Leaf>,
-    /// Sets, within which a problem does not say where it is.
+    /// Blocks within which a problem does not say where it is.
     blurred: BTreeSet<String>,
 }
 
@@ -119,14 +119,16 @@ impl Prober<'_, '_> {
             |message: &str| complaint(message).is_none() && !OMISSIONS.iter().any(|words| message.contains(words));
         for problem in answer.iter().filter(|problem| !problem.path.is_empty() && is_about_a_value(&problem.message)) {
             let message = without_indices(&problem.message);
-            let inside: Vec<&String> = settings.keys().filter(|path| is_within(path, &problem.path)).collect();
+            // The old SDK shares one buffer among the paths below this depth, and may report a neighbour's.
+            let place = problem.path.match_indices('.').nth(1).map_or(&*problem.path, |(end, _)| &problem.path[..end]);
+            let inside: Vec<&String> = settings.keys().filter(|path| is_within(path, place)).collect();
             let named =
                 inside.iter().find(|path| inside.len() == 1 || dotted_words(&message).any(|word| word == **path));
             match named {
-                Some(path) => objections.entry((*path).clone()).or_default().push(message),
+                Some(path) => objections.entry((*path).clone()).or_default().push(problem.message.clone()),
                 None if inside.is_empty() => {}
                 None => {
-                    self.blurred.insert(problem.path.clone());
+                    self.blurred.insert(place.to_owned());
                     is_clear = false;
                 }
             }

@@ -35,6 +35,7 @@ pub enum Holder {
 }
 
 impl Module {
+    /// In the order of the text.
     pub fn mentions(&self) -> &[Mention] {
         self.mentions.get_or_init(|| {
             let mut mentions = Vec::new();
@@ -60,8 +61,18 @@ impl Module {
                     });
                 });
             }
+            mentions.sort_by_key(|mention| (mention.source, mention.span));
             mentions
         })
+    }
+
+    /// Those that start within a place.
+    pub fn mentions_in(&self, place: &Location) -> &[Mention] {
+        let Some(source) = self.sources.iter().position(|source| source.id == place.source.id) else { return &[] };
+        let from = |offset: u32| {
+            self.mentions().partition_point(|mention| (mention.source, mention.span.start) < (source, offset))
+        };
+        &self.mentions()[from(place.span.start)..from(place.span.end)]
     }
 
     pub fn location_of(&self, mention: &Mention) -> Location {

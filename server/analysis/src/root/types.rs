@@ -77,7 +77,7 @@ impl ProviderChoice {
     fn origin(&self, releases: Option<Releases>) -> Origin {
         let is_probed =
             |releases: &Releases| releases.each().all(|it| Some(&it.version) == self.schema.map(Provider::version));
-        match (self.added, releases.filter(|it| !is_probed(it))) {
+        match (self.added, releases.filter(|it| !is_probed(it) && !self.has_exact_schema())) {
             (Some(added), _) => Origin::Added(address(added)),
             (None, Some(releases)) => Origin::Releases(releases.key()),
             (None, None) => Origin::Probed,

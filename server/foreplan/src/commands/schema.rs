@@ -76,16 +76,8 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
                 options.dir.display()
             );
         };
-        match bundled().iter().find(|it| it.source() == source && it.version().major == version.major) {
-            Some(other) => terminal::note(&format!(
-                "Left out {source} {version}: the bundled {} has probed facts too.",
-                other.version()
-            )),
-            None => providers.push(
-                Provider::from_terraform_json(json, address, version.clone())
-                    .with_context(|| format!("cannot read {source}"))?,
-            ),
-        }
+        let provider = Provider::from_terraform_json(json, address, version.clone());
+        providers.push(provider.with_context(|| format!("cannot read {source}"))?);
     }
     for provider in &providers {
         let path = schema_cache::save(provider)?;

@@ -57,6 +57,11 @@ impl<'a> Mark<'a> {
             }),
             code: Some(lsp::NumberOrString::String(self.finding.rule.into())),
             source: Some("foreplan".into()),
+            tags: match self.finding.rule {
+                "unused-declaration" => Some(vec![lsp::DiagnosticTag::UNNECESSARY]),
+                "deprecated" => Some(vec![lsp::DiagnosticTag::DEPRECATED]),
+                _ => None,
+            },
             message: self.message(),
             related_information: Some(related.collect()).filter(|related: &Vec<_>| !related.is_empty()),
             ..Diagnostic::default()

@@ -7,18 +7,6 @@ use serde_json::{Value, json};
 
 pub const SECTION: &str = "foreplan";
 
-/// The rules whose mistakes terraform-ls reports too.
-const EVERYDAY_RULES: &[&str] = &[
-    "duplicate-declaration",
-    "missing-argument",
-    "missing-module-input",
-    "missing-module-source",
-    "syntax-error",
-    "undeclared-reference",
-    "unknown-argument",
-    "unknown-module-input",
-];
-
 /// Other keys are let through, since an editor keeps settings of its own in the same section.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -48,7 +36,7 @@ impl Preferences {
     }
 
     pub fn shows(self, finding: &Finding) -> bool {
-        !(self.companion && EVERYDAY_RULES.contains(&finding.rule))
+        !(self.companion && finding.is_reported_by_terraform_ls())
     }
 
     pub fn wants(self, kind: HintKind) -> bool {

@@ -34,7 +34,9 @@ impl Footprint {
         let module = &instance.node.module;
         for plan in instance.resources() {
             self.failures += usize::from(plan.repetition.as_ref().is_some_and(Repetition::is_invalid));
-            for each in plan.instances.iter().filter(|_| plan.mode == Mode::Managed).map(|it| &it.each) {
+            // Nothing can exist of a type that the provider does not have.
+            let is_real = plan.kind.is_some() || plan.provider.as_ref().is_none_or(|choice| choice.installed.is_none());
+            for each in plan.instances.iter().filter(|_| plan.mode == Mode::Managed && is_real).map(|it| &it.each) {
                 self.add_instance(path, &plan.address, &module.resources[plan.index], plan.repetition.as_ref(), each);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use foreplan_analysis::{At, FileKind, Holder, Location, Mention, Module, Target};
+use foreplan_analysis::{At, FileKind, Holder, Location, Module, Target};
 use foreplan_syntax::{Attribute, Span};
 use rustc_hash::FxHashSet;
 
@@ -30,7 +30,8 @@ impl<'a> Context<'a> {
                 Target::Local(index) => {
                     let attribute = module.locals[index].attribute();
                     let location = attribute.location_of(attribute.span);
-                    let targets = mentions_in(module, &location).map(|mention| mention.target).collect::<Vec<_>>();
+                    let targets =
+                        module.mentions_in(&location).iter().map(|mention| mention.target).collect::<Vec<_>>();
                     trail.insert(0, Note { message: format!("through `{}`", module.name_of(target)), location });
                     queue.extend(targets.into_iter().map(|target| (target, trail.clone())));
                 }
@@ -97,17 +98,11 @@ impl<'a> Context<'a> {
     }
 }
 
-fn mentions_in<'a>(module: &'a Module, place: &'a Location) -> impl Iterator<Item = &'a Mention> {
-    let is_inside =
-        |mention: &&Mention| module.sources[mention.source].id == place.source.id && place.span.contains(mention.span);
-    module.mentions().iter().filter(is_inside)
-}
-
 /// An expression that names no object is made from the members of what is repeated over around it.
 fn read_at(module: &Module, place: &Location) -> Vec<Target> {
     let within = |span: Span| {
         let place = Location { source: place.source.clone(), span };
-        mentions_in(module, &place).map(|mention| mention.target).collect::<Vec<_>>()
+        module.mentions_in(&place).iter().map(|mention| mention.target).collect::<Vec<_>>()
     };
     let mut targets = within(place.span);
     let Some(attribute) = place.source.attribute_at(place.span.start) else { return targets };
@@ -125,7 +120,7 @@ fn read_at(module: &Module, place: &Location) -> Vec<Target> {
         targets.extend(repeated.flat_map(|for_each| within(for_each.span)));
     }
     // A validation is about its own variable.
-    let own = mentions_in(module, place).find_map(|mention| match mention.holder {
+    let own = module.mentions_in(place).iter().find_map(|mention| match mention.holder {
         Some(Holder::Object(own @ Target::Variable(_))) => Some(own),
         _ => None,
     });

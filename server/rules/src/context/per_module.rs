@@ -9,7 +9,7 @@ use foreplan_value::{Marks, Site};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::context::Context;
-use crate::finding::{Fix, Severity};
+use crate::finding::{Finding, Fix, Severity};
 
 /// A mistake that a module has whoever calls it.
 pub struct Mistake {
@@ -20,6 +20,9 @@ pub struct Mistake {
     pub severity: Severity,
     pub harm: Harm,
     pub fixes: Vec<Fix>,
+    /// terraform-ls reports it too: it knows the names and numbers of arguments and blocks, and undeclared variables
+    /// and locals.
+    pub is_in_terraform_ls: bool,
 }
 
 impl Mistake {
@@ -31,11 +34,16 @@ impl Mistake {
             severity: Severity::Error,
             harm: Harm::Always,
             fixes: Vec::new(),
+            is_in_terraform_ls: false,
         }
     }
 
     pub fn at_most(self, severity: Severity) -> Mistake {
         Mistake { severity: severity.min(self.severity), ..self }
+    }
+
+    pub fn in_terraform_ls(self) -> Mistake {
+        Mistake { is_in_terraform_ls: true, ..self }
     }
 
     pub fn with(mut self, fixes: impl IntoIterator<Item = Fix>) -> Mistake {
@@ -106,8 +114,17 @@ impl PerModule {
                 let stops =
                     mistake.severity == Severity::Hint || context.stops(&mistake.harm, module, &mistake.location);
                 let severity = if stops { mistake.severity } else { Severity::Hint };
-                context
-                    .remark_with(severity, mistake.location.clone(), mistake.message.clone(), || mistake.fixes.clone());
+                context.add(Finding {
+                    fixes: if context.wants_fixes { mistake.fixes.clone() } else { Vec::new() },
+                    is_in_terraform_ls: mistake.is_in_terraform_ls,
+                    ..Finding::plain(
+                        "",
+                        severity,
+                        context.root.folder().into(),
+                        mistake.location.clone(),
+                        mistake.message.clone(),
+                    )
+                });
             }
         }
     }

@@ -55,6 +55,11 @@ fn first_line(location: Location) -> Location {
 impl Context<'_> {
     /// `fixes` gets the places that the value passes, the one that fails last.
     pub fn reject(&self, rejection: Rejection, fixes: impl FnOnce(&[Location]) -> Vec<Fix>) {
+        // Two guesses on top of each other are not worth a hint.
+        let rests_on_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
+        if rejection.premise.has(Marks::ASSUMED) && rests_on_default && !self.trusts_defaults() {
+            return;
+        }
         let fails_at = first_line(rejection.marked.clone().unwrap_or_else(|| rejection.location.clone()));
         let Some((location, mut trail, others)) = self.place_to_mend(&rejection, &fails_at) else { return };
         let severity = self.severity_of(&rejection);
@@ -70,7 +75,7 @@ impl Context<'_> {
         let mut sentences = Vec::new();
         if location != fails_at {
             let path = relative_path(self.root.folder(), fails_at.path());
-            sentences.push(format!("With this value, {path}:{} fails:", fails_at.start().line));
+            sentences.push(format!("This value reaches {path}:{}.", fails_at.start().line));
         }
         sentences.push(rejection.message);
         sentences.extend(rejection.key.map(|key| format!("This is in the instance `{key}`.")));
@@ -80,10 +85,12 @@ impl Context<'_> {
             premises(Marks::DEFAULT | Marks::BY_DEFAULT).map(|names| format!("This rests on the default of {names}.")),
         );
 
+        let whole = rejection.location.clone();
         let places: Vec<Location> =
             trail.iter().map(|note| note.location.clone()).chain([rejection.location]).collect();
-        if !trail.is_empty() {
-            trail.push(Note { message: "it fails here".into(), location: fails_at.clone() });
+        if !trail.is_empty() || fails_at.start().line != whole.end().line || fails_at.start().line != whole.start().line
+        {
+            trail.push(Note { message: "this fails".into(), location: whole });
         }
         trail.extend(rejection.notes);
         let ends = others.into_iter().chain([fails_at]).filter(|end| *end != location && self.root.owns(end.path()));

@@ -54,6 +54,7 @@ pub struct Finding {
     pub(crate) is_baselined: bool,
     /// It predicts no outcome, and yet need not hold for other inputs.
     pub(crate) rests_on_inputs: bool,
+    pub(crate) is_in_terraform_ls: bool,
 }
 
 /// One step of a finding's trail.
@@ -130,7 +131,13 @@ impl Finding {
             is_crash: false,
             is_baselined: false,
             rests_on_inputs: false,
+            is_in_terraform_ls: false,
         }
+    }
+
+    /// Whether HashiCorp's language server marks this mistake itself, so that a companion can leave it out.
+    pub fn is_reported_by_terraform_ls(&self) -> bool {
+        self.is_in_terraform_ls || matches!(self.rule, "syntax-error" | "missing-module-input" | "unknown-module-input")
     }
 
     pub fn victims(&self) -> impl Iterator<Item = &String> {

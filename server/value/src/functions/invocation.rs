@@ -20,7 +20,7 @@ impl Invocation<'_> {
         let result = self.prepare(&mut arguments).and_then(|()| self.dispatch(&arguments));
         result.map_err(|error| {
             let trail: Trail = arguments.iter().map(|argument| &argument.trail).collect();
-            let error = error.within(format_args!("`{}`", self.function.name)).of_kind(crate::ErrorKind::Call);
+            let error = error.within(format_args!("`{}` fails", self.function.name)).of_kind(crate::ErrorKind::Call);
             error.because_of(&trail).without_site().resting_on(arguments)
         })
     }
@@ -56,7 +56,7 @@ impl Invocation<'_> {
             if !parameter.ty.is_dynamic() {
                 *argument = self
                     .convert(argument, &parameter.ty)
-                    .map_err(|error| error.within(format_args!("for `{}`", parameter.name)))?;
+                    .map_err(|error| error.within(format_args!("as its `{}`", parameter.name)))?;
             }
         }
         Ok(())

@@ -3,7 +3,6 @@
 //! `FOREPLAN_CONFIGURATIONS` is how many, and `FOREPLAN_SEED` picks them.
 
 mod generator;
-mod terraform;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -16,14 +15,14 @@ use foreplan_value::{Change, Event, Marks, Trail};
 use serde_json::Value as Json;
 
 use crate::setting;
+use crate::terraform::{Terraform, errors, replaced, unexpanded_block};
 use generator::{Configuration, VARIABLE, generate};
-use terraform::{Terraform, errors, replaced, unexpanded_block};
 
 const ROOT: &str = "/root";
 
 #[test]
 fn configurations() {
-    let terraform = Terraform::install();
+    let terraform = Terraform::with(&[("local", "2.9.0"), ("random", "3.9.0")]);
     let first = setting("FOREPLAN_SEED", 1) as u64 * 10_000;
     let mut tally: BTreeMap<&str, usize> = BTreeMap::new();
     let mut faults = Vec::new();

@@ -40,6 +40,7 @@ The fix takes the nearest name. That is a guess, and so unsafe.
 
 static MISTAKES: PerModule = PerModule::new(search);
 
+const FLAGS: [&str; 5] = ["create_before_destroy", "ephemeral", "nullable", "prevent_destroy", "sensitive"];
 const IN_OPENTOFU: &str = " OpenTofu allows it: if that is the engine, set `engine` in foreplan.toml.";
 
 fn check(context: &Context) {
@@ -84,13 +85,17 @@ impl Search<'_> {
         self.mistakes.push(Mistake::new(RULE.id, self.place(span), message));
     }
 
+    fn refuse_layout(&mut self, span: foreplan_syntax::Span, message: String) {
+        self.mistakes.push(Mistake::new(RULE.id, self.place(span), message).in_terraform_ls());
+    }
+
     fn body(&mut self, body: &Body, grammar: &Grammar) {
         let kinds = || grammar.blocks.iter().map(|inner| inner.kind);
         for attribute in &body.attributes {
             let name = attribute.name.text.as_str();
             match grammar.arguments {
                 _ if kinds().any(|kind| kind == name) && (grammar.arguments.is_some() || name == "lifecycle") => {
-                    self.refuse(attribute.name.span, format!("`{name}` is a block. Write it without `=`."));
+                    self.refuse_layout(attribute.name.span, format!("`{name}` is a block. Write it without `=`."));
                 }
                 Some(known) if !known.contains(&name) => {
                     self.unknown("argument", &attribute.name, grammar, known.iter().copied())
@@ -106,7 +111,7 @@ impl Search<'_> {
                 Some(inner) => self.block(block, inner),
                 None if grammar.has_other_blocks => self.providers_block(block, grammar),
                 None if grammar.arguments.is_none_or(|known| known.contains(&block.kind.text.as_str())) => {
-                    self.refuse(
+                    self.refuse_layout(
                         block.header(),
                         format!("`{}` takes no `{}` block. An argument needs `=`.", grammar.kind, block.kind.text),
                     );
@@ -134,7 +139,7 @@ impl Search<'_> {
         let kind = grammar.kind;
         if block.labels.len() != grammar.labels {
             let wanted = ["no label", "one label", "two labels: a type and a name"][grammar.labels];
-            return self.refuse(block.header(), format!("`{kind}` takes {wanted}."));
+            return self.refuse_layout(block.header(), format!("`{kind}` takes {wanted}."));
         }
         if let Some(name) =
             block.labels.last().filter(|_| matches!(kind, "variable" | "output" | "module" | "resource" | "data"))
@@ -161,7 +166,7 @@ impl Search<'_> {
         let missing: Vec<&str> =
             grammar.required.iter().copied().filter(|name| block.body.attribute(name).is_none()).collect();
         if !missing.is_empty() && !self.has_overrides && self.mistakes[before..].iter().all(|it| it.fixes.is_empty()) {
-            self.refuse(block.header(), format!("`{kind}` needs {}.", listed(&missing)));
+            self.refuse_layout(block.header(), format!("`{kind}` needs {}.", listed(&missing)));
         }
         if let Some(ty) =
             block.body.attribute("type").filter(|it| kind == "variable" && matches!(it.value.kind, ExprKind::String(_)))
@@ -179,7 +184,7 @@ impl Search<'_> {
         let is_sure = near.is_some()
             || grammar.kind == "dynamic"
             || grammar.kind.is_empty() && noun == "argument"
-            || ["count", "default", "for_each", "value"].contains(&word.text.as_str())
+            || ["count", "default", "depends_on", "for_each", "value"].contains(&word.text.as_str())
                 && grammar.kind != "moved"
                 && grammar.kind != "removed";
         let later = if is_sure { "" } else { " A later release than Foreplan knows may have it." };
@@ -190,12 +195,21 @@ impl Search<'_> {
         );
         self.mistakes.push(
             mistake
+                .in_terraform_ls()
                 .at_most(if is_sure { Severity::Error } else { Severity::Hint })
                 .with(near.and_then(|near| respell(&place, near))),
         );
     }
 
     fn constant(&mut self, attribute: &Attribute, grammar: &Grammar) {
+        let is_flag = FLAGS.contains(&attribute.name.text.as_str()) && grammar.kind != "backend";
+        let is_no_flag = match &attribute.value.kind {
+            ExprKind::String(text) => !["true", "false", "0", "1"].contains(&text.as_str()),
+            kind => matches!(kind, ExprKind::Number(_) | ExprKind::Tuple(_) | ExprKind::Object(_)),
+        };
+        if is_flag && is_no_flag {
+            return self.refuse(attribute.value.span, format!("`{}` must be `true` or `false`.", attribute.name.text));
+        }
         let is_early = grammar.kind == "backend" || attribute.name.text == "prevent_destroy";
         let Some(part) = first_non_constant(&attribute.value).filter(|_| !is_early || self.engine == Engine::Terraform)
         else {

@@ -110,11 +110,12 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
             }
         }
         for item in items(declaration.lifecycle("replace_triggered_by"), &mut refuse) {
-            let is_resource = |target| matches!(target, Target::Resource(index) if module.resources.keys()[index].mode != Mode::Ephemeral);
+            let is_resource =
+                |target| matches!(target, Target::Resource(index) if module.resources.keys()[index].is_managed());
             if foreplan_analysis::references_in(module, item).iter().any(|reference| !is_resource(reference.target)) {
                 refuse(
                     item.location_of(item.span),
-                    "`replace_triggered_by` takes only resources. Put any other value in a `terraform_data`, and name that.",
+                    "`replace_triggered_by` takes only managed resources. Put any other value in a `terraform_data`, and name that.",
                 );
             }
         }

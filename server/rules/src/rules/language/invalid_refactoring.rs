@@ -1,10 +1,10 @@
-use foreplan_analysis::{Address, At, Each, Instance, Key, ModuleNode, MovedBlock};
-use foreplan_syntax::Expr;
+use foreplan_analysis::{Address, At, Declaration, Each, Instance, Key, ModuleNode, MovedBlock};
+use foreplan_syntax::{Block, Expr};
 use foreplan_value::Marks;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
-use crate::finding::Severity;
+use crate::finding::{Finding, Note, Severity};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
@@ -36,7 +36,19 @@ moved {
 };
 
 fn refuse(context: &Context, expr: At<Expr>, message: String) {
-    context.remark(Severity::Error, expr.location_of(expr.span), message);
+    report(context, Severity::Error, expr, message, None);
+}
+
+/// Terraform names the block, or the declaration that contradicts it.
+fn report(context: &Context, severity: Severity, expr: At<Expr>, message: String, declared: Option<&Declaration>) {
+    let note =
+        |block: At<Block>, message: &str| Note { message: message.into(), location: block.location_of(block.header()) };
+    let own = expr.source.block_around(expr.id).map(|block| note(expr.with(block), "in this block"));
+    let trail = declared.map(|it| note(it.block(), "it is declared here")).into_iter().chain(own).collect();
+    context.add(Finding {
+        trail,
+        ..Finding::plain("", severity, context.root.folder().into(), expr.location_of(expr.span), message)
+    });
 }
 
 fn check(context: &Context) {
@@ -54,7 +66,8 @@ fn check(context: &Context) {
         {
             let is_of_instance = *from.key() != Key::None || *to.key() != Key::None;
             if from != to && exists(visit.instance, &from, is_of_instance) {
-                refuse(context, written, format!("`{from}` is still declared, so nothing can have moved from it."));
+                let message = format!("`{from}` is still declared, so nothing can have moved from it.");
+                report(context, Severity::Error, written, message, declaration(&visit.instance.node, &from).flatten());
             }
         }
     }
@@ -67,6 +80,16 @@ fn moves(context: &Context, node: &ModuleNode) {
     let (mut targets, mut sources) =
         (FxHashMap::<Address, Address>::default(), FxHashMap::<Address, Address>::default());
     for block in node.module.moved_blocks() {
+        let ends = ["from", "to"].into_iter().filter_map(|name| block.declaration().attribute(name)).map(At::expr);
+        for end in ends.filter(|end| !end.source.is_json()) {
+            if end.as_str().is_some() || Address::written_as(&end).is_none_or(|it| it.to_string().contains("[*]")) {
+                refuse(
+                    context,
+                    end,
+                    "This must be the address of a resource or a module, with no quotes and no computed key.".into(),
+                );
+            }
+        }
         let Some((from, written)) = block.from() else { continue };
         let Some((to, written_to)) = block.to() else {
             removal(context, node, block);
@@ -95,13 +118,19 @@ fn removal(context: &Context, node: &ModuleNode, block: MovedBlock) {
     let Some((from, written)) = block.from().filter(|_| block.block().kind.text == "removed") else { return };
     if from != from.without_keys() {
         refuse(context, written, "`removed` takes a whole resource or module, with no instance key.".into());
-    } else if declaration(node, &from).is_some_and(|it| it.is_some()) {
-        refuse(context, written, format!("`{from}` is still declared, so it is not removed."));
+    } else if let Some(declared) = declaration(node, &from).flatten() {
+        report(
+            context,
+            Severity::Error,
+            written,
+            format!("`{from}` is still declared, so it is not removed."),
+            Some(declared),
+        );
     }
 }
 
 /// The outer option is none where a module on the way cannot be seen.
-fn declaration<'a>(mut node: &'a ModuleNode, address: &Address) -> Option<Option<&'a foreplan_analysis::Declaration>> {
+fn declaration<'a>(mut node: &'a ModuleNode, address: &Address) -> Option<Option<&'a Declaration>> {
     for (position, (name, _)) in address.calls.iter().enumerate() {
         let Some((index, _, call)) = node.module.calls.get_full(name) else { return Some(None) };
         if address.resource.is_none() && position + 1 == address.calls.len() {
@@ -138,7 +167,7 @@ fn imports(context: &Context, root: &ModuleNode) {
     let mut seen = FxHashSet::default();
     for block in root.module.import_blocks() {
         let Some((to, written)) = block.to().zip(block.declaration().attribute("to").map(At::expr)) else { continue };
-        let by = |it: &foreplan_analysis::Declaration| it.repeated_over().map(|by| by.name.text.clone());
+        let by = |it: &Declaration| it.repeated_over().map(|by| by.name.text.clone());
         let is_single = block.attribute("for_each").is_none();
         match (declaration(root, &to).map(|declared| declared.map(by)), to.key()) {
             _ if to.resource.as_ref().is_none_or(|(name, _)| !name.is_managed()) => {
@@ -149,7 +178,7 @@ fn imports(context: &Context, root: &ModuleNode) {
                     "`{}` is not declared, so the plan fails unless it is run with `-generate-config-out`.",
                     to.without_keys()
                 );
-                context.remark(Severity::Warning, written.location_of(written.span), message);
+                report(context, Severity::Warning, written, message, None);
             }
             (Some(Some(Some(by))), Key::None) if is_single => {
                 refuse(context, written, format!("`{to}` has `{by}`, so it needs an instance key."))

@@ -101,6 +101,10 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
                 format!("`{root}` is not declared here. Text needs quotes."),
             ));
         }
+        (Referent::Incomplete, _) if root != "action" => {
+            let message = format!("`{}` is only the start of a reference. A name must follow it.", root);
+            return Some(Mistake::new(RULE.id, at.location_of(start.span), message));
+        }
         (Referent::BuiltIn(built_in), _) => {
             let Access::Attribute(word) = accesses.first()? else { return None };
             return misplaced(
@@ -125,7 +129,13 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
     let declaration =
         (suggests && matches!(name, ObjectName::Variable(_))).then(|| declare(module, name.name())).flatten();
     let fixes = near.and_then(|near| respell(&at.location_of(last.span), near)).into_iter().chain(declaration);
-    Some(Mistake::new(RULE.id, place, format!("`{name}` is not declared in this module.{}", meant(near))).with(fixes))
+    let mistake =
+        Mistake::new(RULE.id, place, format!("`{name}` is not declared in this module.{}", meant(near))).with(fixes);
+    Some(if matches!(name, ObjectName::Variable(_) | ObjectName::Local(_)) {
+        mistake.in_terraform_ls()
+    } else {
+        mistake
+    })
 }
 
 fn misplaced(

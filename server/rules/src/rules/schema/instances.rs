@@ -57,6 +57,10 @@ impl<'a> Instance<'a> {
         }
     }
 
+    pub fn is_planned(&self) -> bool {
+        self.visit.is_some()
+    }
+
     pub fn provider(&self) -> String {
         self.standing.provider()
     }

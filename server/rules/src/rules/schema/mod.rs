@@ -33,7 +33,10 @@ fn search(module: &Module, root: &Root) -> Vec<Mistake> {
         mistakes.extend(missing);
         conflicting_arguments::search(body, &mut mistakes);
         deprecated::search(body, &mut mistakes);
-        mistakes[before..].iter_mut().for_each(|mistake| mistake.harm = body.harm.clone());
+        for mistake in &mut mistakes[before..] {
+            mistake.harm = body.harm.clone();
+            mistake.is_in_terraform_ls = true;
+        }
     });
     references::search(module, root, &mut mistakes);
     mistakes

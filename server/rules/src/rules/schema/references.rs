@@ -33,9 +33,7 @@ pub(super) fn search(module: &Module, root: &Root, mistakes: &mut Vec<Mistake>) 
                 ExprKind::Traversal(traversal) => (&traversal.source, &*traversal.accesses),
                 _ => (item, &[][..]),
             };
-            if let ExprKind::Variable(text) = &start.kind
-                && text != "all"
-            {
+            if let ExprKind::Variable(text) = &start.kind {
                 let first = Word { text: text.clone(), span: start.span };
                 let path = Path { name, standing: &standing, start: list.location_of(start.span) };
                 mistakes
@@ -143,11 +141,9 @@ impl Path<'_> {
                 (Type::Map(member), Access::Attribute(Word { span, .. }) | Access::Index(_, span)) => {
                     (&**member, span.end)
                 }
-                (Type::List(member), Access::Index(key, span))
-                    if key.as_str().is_none_or(|key| key.parse::<u64>().is_ok()) =>
-                {
-                    (&**member, span.end)
-                }
+                // Terraform does not look at the key of a list of blocks.
+                (Type::List(_), Access::Index(key, _)) if key.as_str().is_some() => break,
+                (Type::List(member), Access::Index(_, span)) => (&**member, span.end),
                 (Type::Object(attributes), Access::Attribute(word)) => match ty.attribute(&word.text) {
                     Some(member) => {
                         names.push(&word.text);

@@ -1,7 +1,8 @@
-use foreplan_analysis::Location;
-use foreplan_syntax::{ExprKind, Span};
+use foreplan_analysis::{At, Location};
+use foreplan_syntax::{Attribute, ExprKind, Span};
 
 use super::body::Body;
+use super::instances::{Instance, Presence, presence_at};
 use crate::context::Mistake;
 use crate::fix::Draft;
 use crate::fix::names::{respell, rewrite};
@@ -31,7 +32,10 @@ resource "aws_vpc" "main" {
 The fixes take the nearest name, add or drop the `=`, or remove what is read-only. All are unsafe, since what they make
 valid then takes effect.
 "#,
-    check: |context| super::MISTAKES.report(context),
+    check: |context| {
+        super::MISTAKES.report(context);
+        Instance::for_each(context, &mut read_only);
+    },
 };
 
 pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
@@ -45,7 +49,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
         let mistake = match body.shape.field(name) {
             None => lacking(body, "argument", name, place, mistakes.len()),
             // Terraform lets a null through.
-            Some(field) if !field.is_settable() && !matches!(attribute.value.kind, ExprKind::Null) => {
+            Some(field) if !field.is_settable() && is_written_out(*attribute) => {
                 let mut draft = Draft::default();
                 draft.remove(attribute.source, attribute.span);
                 Some(
@@ -85,6 +89,43 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
             Some(_) => None,
         };
         mistakes.extend(mistake);
+    }
+}
+
+fn is_written_out(attribute: At<Attribute>) -> bool {
+    match &attribute.value.kind {
+        ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Tuple(_) | ExprKind::Object(_) => {
+            true
+        }
+        ExprKind::Template(parts) => parts.len() > 1,
+        _ => false,
+    }
+}
+
+/// Those that only their values show to be set.
+fn read_only(instance: &Instance) {
+    for argument in instance
+        .config
+        .arguments
+        .iter()
+        .filter(|it| instance.kind.shape.field(&it.name).is_some_and(|field| !field.is_settable()))
+    {
+        let place = instance.value_of(argument);
+        let is_computed = |place: &Location| {
+            place
+                .source
+                .attribute_at(place.span.start)
+                .is_some_and(|node| !is_written_out(At { source: &place.source, node }))
+        };
+        // The provider refuses an unknown here too.
+        let unknown = argument.value.is_unknown().then(|| Presence::Set(argument.site, argument.value.trail.clone()));
+        if let Presence::Set(_, trail) =
+            unknown.filter(|_| instance.is_planned()).unwrap_or_else(|| presence_at(instance.config, &argument.name))
+        {
+            let message =
+                format!("`{}` of `{}` is read-only in {}.", argument.name, instance.name.kind, instance.provider());
+            instance.reject(place.filter(is_computed), "", message, &trail, |_| Vec::new());
+        }
     }
 }
 

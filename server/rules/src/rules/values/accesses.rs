@@ -43,9 +43,6 @@ fn span_of(access: &Access) -> Span {
 /// Whether the check of references against the schema speaks for this failure.
 pub fn is_seen_in_schema(context: &Context, met: &Met) -> bool {
     let module = &met.node.module;
-    let is_it = |mention: &&foreplan_analysis::Mention| {
-        mention.span.start == met.location.span.start && module.sources[mention.source].id == met.location.source.id
-    };
-    met.node.is_owned()
-        && module.mentions().iter().find(is_it).is_some_and(|it| references::is_refused(module, context.root, it))
+    let own = module.mentions_in(&met.location).first().filter(|mention| mention.span.start == met.location.span.start);
+    met.node.is_owned() && own.is_some_and(|mention| references::is_refused(module, context.root, mention))
 }

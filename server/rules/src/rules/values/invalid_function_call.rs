@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use foreplan_analysis::{Cause, EntryKind, Location, relative_path};
+use foreplan_analysis::{Cause, EntryKind, Location, ResourcePlan, Target, relative_path};
+use foreplan_schemas::Mode;
 use foreplan_syntax::{Call, ExprKind, Name};
 use foreplan_value::{Dialect, Engine, ErrorKind, Marks, functions};
 
@@ -18,7 +19,8 @@ Reports a call of a function that the engine in use does not have, a wrong numbe
 function refuses, a template that lacks a variable or does not parse, and a file that is not there.
 
 A file may be made before the plan, so a missing one is at most a warning: for `templatefile`, for a script or a
-document that `file` reads from a folder that is there, and where a file of nearly that name is found. Otherwise it is a
+document that `file` reads from a folder that is there, where a file of nearly that name is found, and where the path is that of a resource which
+runs only during the apply. Otherwise it is a
 hint. So is a function that only the other engine has, unless a setting or a version file names the engine.
 
 ## Why it is bad
@@ -48,9 +50,7 @@ fn check(context: &Context) {
         let call =
             met.expr().and_then(|expr| if let ExprKind::Call(call) = &expr.node.kind { Some(&**call) } else { None });
         match (error.kind(), call) {
-            (ErrorKind::Call, _) => {
-                context.reject(met.rejection(format!("This call fails. {}", sentence(error))), |_| Vec::new())
-            }
+            (ErrorKind::Call, _) => context.reject(met.rejection(sentence(error)), |_| Vec::new()),
             (ErrorKind::UnknownFunction(name), Some(call)) => unknown_function(context, met, name, call),
             (ErrorKind::MissingFile(path), Some(call)) => missing_file(context, met, path, call),
             _ => {}
@@ -88,8 +88,22 @@ fn unknown_function(context: &Context, met: &Met, name: &Name, call: &Call) {
     context.reject(rejection.at_most(severity), |_| fix.into_iter().collect());
 }
 
+/// The resource or data source that the path is read from, and which is taken to write the file.
+fn maker<'a>(met: &Met<'a>) -> Option<&'a ResourcePlan> {
+    let expr = met.expr()?;
+    let ExprKind::Call(call) = &expr.node.kind else { return None };
+    let Target::Resource(index) = met.node.module.reference(expr.with(call.arguments.first()?))?.target else {
+        return None;
+    };
+    met.visit?.instance.resource(index)
+}
+
 fn missing_file(context: &Context, met: &Met, path: &Path, call: &Call) {
     let (Some(folder), Some(name)) = (path.parent(), path.file_name().and_then(|name| name.to_str())) else { return };
+    let maker = maker(met);
+    if maker.is_some_and(|plan| plan.mode == Mode::Data && plan.instances.iter().all(|it| it.deferral().is_none())) {
+        return;
+    }
     let literal = call.arguments.first().and_then(|first| Some((first.as_str()?, first.span)));
     let in_module =
         literal.filter(|(written, _)| context.reader.resolve(&met.node.module.folder.join(written.as_str())).is_some());
@@ -100,8 +114,11 @@ fn missing_file(context: &Context, met: &Met, path: &Path, call: &Call) {
     let near = closest(name, same_kind.map(|entry| entry.name.as_str())).filter(|_| !is_secret);
     let is_written =
         call.name.text == "file" && path.extension().is_some_and(|it| WRITTEN_BY_HAND.iter().any(|known| it == *known));
-    let is_mistake =
-        in_module.is_some() || near.is_some() || call.name.text == "templatefile" || is_written && !listing.is_empty();
+    let is_mistake = maker.is_some()
+        || in_module.is_some()
+        || near.is_some()
+        || call.name.text == "templatefile"
+        || is_written && !listing.is_empty();
 
     let shown =
         if is_secret { "at this path".to_owned() } else { format!("`{}`", relative_path(context.root.folder(), path)) };
@@ -110,8 +127,13 @@ fn missing_file(context: &Context, met: &Met, path: &Path, call: &Call) {
     } else {
         meant(near)
     };
-    let rejection =
-        met.rejection(format!("There is no file {shown}.{advice} The plan fails unless something makes it first."));
+    let rejection = met.rejection(match maker {
+        Some(plan) => format!(
+            "There is no file {shown} yet: `{}` runs during the apply, and `{}` during the plan.",
+            plan.address, call.name.text
+        ),
+        None => format!("There is no file {shown}.{advice} The plan fails unless something makes it first."),
+    });
     let fix: Option<Fix> = in_module.and_then(|(_, span)| {
         let place = Location { source: met.location.source.clone(), span };
         let inside = place.text().strip_prefix('"')?.trim_start_matches("./");

@@ -4,7 +4,7 @@ use foreplan_syntax::{Attribute, Expr, ExprKind, TemplatePart};
 use foreplan_value::Marks;
 
 use crate::context::{Context, Met, Rejection, Standing};
-use crate::finding::{Note, Severity};
+use crate::finding::{Finding, Note, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
 
@@ -74,12 +74,14 @@ fn sensitive(context: &Context, met: &Met) {
     let Some(location) = origins.filter_map(|step| context.store().locate(step.site)).find(is_sensitive) else {
         return;
     };
-    let notes = vec![Note { message: "the sensitive value comes from here".into(), location }];
+    let mut notes = vec![Note { message: "the sensitive value comes from here".into(), location }];
     let Some(output) = met.top().filter(|top| top.kind.text == "output") else {
         let message =
             "This `for_each` is sensitive, and its keys would show in addresses. Use `nonsensitive` on the keys.";
         return context.reject(Rejection { notes, stays: true, ..met.rejection(message.into()) }, |_| Vec::new());
     };
+    let location = Location { source: met.location.source.clone(), span: output.header() };
+    notes.push(Note { message: "this output is not marked".into(), location });
     let name = output.label(0).map_or("", |name| name.as_str());
     let mut rejection =
         met.rejection(format!("`output.{name}` holds a sensitive value, so a root module must mark it `sensitive`."));
@@ -102,7 +104,25 @@ fn ephemeral(context: &Context, node: &ModuleNode) {
     let refuse = |attribute: At<Attribute>, severity: Severity, why: &str| {
         if let Some(source) = ephemeral_in(module, attribute.expr(), MAX_LOCALS) {
             let message = format!("`{}` is ephemeral, {why}.", module.name_of(source));
-            context.remark(severity, attribute.location_of(attribute.value.span), message);
+            let note = |block: At<foreplan_syntax::Block>, message: &str| Note {
+                message: message.into(),
+                location: block.location_of(block.header()),
+            };
+            let holder = attribute
+                .source
+                .block_around(attribute.id)
+                .map(|block| note(attribute.with(block), "it would be stored here"));
+            let trail = module
+                .declaration_of(source)
+                .map(|it| note(it.block(), "it is declared here"))
+                .into_iter()
+                .chain(holder)
+                .collect();
+            let location = attribute.location_of(attribute.value.span);
+            context.add(Finding {
+                trail,
+                ..Finding::plain("", severity, context.root.folder().into(), location, message)
+            });
         }
     };
     for declaration in module.resources.values().chain(module.calls.values()) {

@@ -45,11 +45,17 @@ fn check(context: &Context) {
         if let Cause::Expression(error) = &met.failure.cause
             && let ErrorKind::Attribute { holder, name, position } = error.kind()
             && !holder.is_null()
+            && !is_member_of_built_in(met, *position)
             && !is_seen_in_schema(context, met)
         {
             report(context, met, holder, name, position.and_then(|position| FailedAccess::at(met, position)));
         }
     }
+}
+
+/// The rule on undeclared references has those, also where nothing is evaluated.
+fn is_member_of_built_in(met: &Met, position: Option<usize>) -> bool {
+    position == Some(0) && ["each.", "count."].iter().any(|start| met.location.text().starts_with(start))
 }
 
 fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Option<FailedAccess>) {

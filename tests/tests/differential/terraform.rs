@@ -14,10 +14,12 @@ pub struct Terraform {
 }
 
 impl Terraform {
-    pub fn install() -> Terraform {
+    /// Each provider by its name and version.
+    pub fn with(providers: &[(&str, &str)]) -> Terraform {
         let home = tempfile::tempdir().unwrap();
-        let (random, local) = (provider("random", "3.9.0").unwrap(), provider("local", "2.9.0").unwrap());
-        let providers = [("hashicorp/random", random.as_path()), ("hashicorp/local", local.as_path())];
+        let install = |(name, version): &(&str, &str)| (format!("hashicorp/{name}"), provider(name, version).unwrap());
+        let installed: Vec<(String, PathBuf)> = providers.iter().map(install).collect();
+        let providers = installed.iter().map(|(source, binary)| (source.as_str(), binary.as_path()));
         let sandbox = Sandbox::new(home.path()).unwrap().with_providers(providers).unwrap();
         Terraform { binary: terraform("1.15.5").unwrap(), sandbox, _home: home }
     }
