@@ -42,7 +42,7 @@ fn releases_may_be_added_in_any_order_and_across_runs() {
         [(3, "random_pet", vec![rivals.clone()]), (1, "random_pet", vec![]), (2, "random_id", vec![])]
     {
         let mut writer = Writer::resuming(&history);
-        writer.add_release(&Version::new(major, 0, 0), true, &Block::default());
+        writer.add_release(&Version::new(major, 0, 0), &Block::default());
         writer.add_type((Mode::Managed, "thing".into()), block(name), false, &constraints);
         history = History::from_bytes(writer.to_bytes("a/b")).unwrap();
     }

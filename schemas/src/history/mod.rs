@@ -29,15 +29,13 @@ pub struct History {
 #[non_exhaustive]
 pub struct Release {
     pub version: Version,
-    /// Whether its validation was probed. If not, only its schema is known.
-    pub is_probed: bool,
     number: u16,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Head {
-    /// By number, with whether each was probed.
-    releases: Vec<(String, bool)>,
+    /// By number.
+    releases: Vec<String>,
     configuration: Members,
     /// For each type, in the table's order.
     types: Vec<Releases>,
@@ -68,9 +66,7 @@ impl History {
     /// Oldest first.
     pub fn releases(&self) -> &[Release] {
         self.releases.get_or_init(|| {
-            let release = |(number, (version, is_probed)): (u16, &(String, bool))| {
-                Some(Release { version: version.parse().ok()?, is_probed: *is_probed, number })
-            };
+            let release = |(number, version): (u16, &String)| Some(Release { version: version.parse().ok()?, number });
             let mut releases: Vec<Release> = (0..).zip(&self.head().releases).filter_map(release).collect();
             releases.sort_by(|a, b| a.version.cmp(&b.version));
             releases

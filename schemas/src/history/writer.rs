@@ -26,12 +26,12 @@ impl Writer {
     }
 
     pub fn has(&self, version: &Version) -> bool {
-        self.head.releases.iter().any(|(known, _)| *known == version.to_string())
+        self.head.releases.contains(&version.to_string())
     }
 
     /// Its types follow, through [`Self::add_type`].
-    pub fn add_release(&mut self, version: &Version, is_probed: bool, configuration: &Block) {
-        self.head.releases.push((version.to_string(), is_probed));
+    pub fn add_release(&mut self, version: &Version, configuration: &Block) {
+        self.head.releases.push(version.to_string());
         self.head.configuration.add(configuration, self.latest());
     }
 
@@ -58,7 +58,7 @@ impl Writer {
 
     /// The same container as a provider's, with the newest release for its version.
     pub fn to_bytes(&self, source: &str) -> Vec<u8> {
-        let newest = self.head.releases.iter().filter_map(|(version, _)| version.parse().ok()).max();
+        let newest = self.head.releases.iter().filter_map(|version| version.parse().ok()).max();
         let head =
             Head { types: self.types.values().map(|(releases, _)| releases.clone()).collect(), ..self.head.clone() };
         let types = self.types.iter().map(|(key, (_, ty))| (key.clone(), ty));

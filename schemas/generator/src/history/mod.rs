@@ -58,7 +58,7 @@ fn add(
         let probed = validation::probe(&mut plugin, (key.0, &key.1), &ty.block, neighbours.remove(key))?;
         neighbours.insert(key.clone(), probed);
     }
-    writer.add_release(version, true, &schema.configuration);
+    writer.add_release(version, &schema.configuration);
     for (key, ty) in schema.types {
         writer.add_type(key.clone(), &ty.block, ty.is_deprecated, &neighbours[&key].constraints);
     }

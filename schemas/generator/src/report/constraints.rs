@@ -6,8 +6,8 @@ use foreplan_schemas::history::History;
 use semver::Version;
 
 pub fn list(history: &History, version: &Version, prefix: &str) -> Result<String> {
-    let release = history.releases().iter().find(|release| release.version == *version && release.is_probed);
-    let release = release.with_context(|| format!("the validation of {version} was not probed"))?;
+    let release = history.releases().iter().find(|release| release.version == *version);
+    let release = release.with_context(|| format!("{version} is not in the history"))?;
     let mut lines = String::new();
     for mode in Mode::ALL {
         for name in history.names(mode, release).filter(|name| name.starts_with(prefix)) {
