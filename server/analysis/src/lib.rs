@@ -9,6 +9,7 @@ mod module;
 mod plan;
 mod root;
 mod source;
+mod terragrunt;
 
 pub use deprecated::*;
 pub use limits::STACK_SIZE;
@@ -16,3 +17,4 @@ pub use module::*;
 pub use plan::*;
 pub use root::*;
 pub use source::*;
+pub use terragrunt::*;

@@ -21,6 +21,9 @@ pub enum Command {
     Check(Check),
     /// Show what a plan from empty state knows of each expression, and why
     Eval(Eval),
+    /// Download the remote modules that the roots under each folder call
+    #[command(after_help = "Exits with 0 if all are at hand, 1 if one is not, and 2 if it could not run.")]
+    Fetch(Fetch),
     /// List the rules, or explain one
     Rule {
         /// The rule to explain
@@ -65,6 +68,25 @@ pub struct Check {
     /// Record the warnings and errors in a baseline, and exit with 0
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff", "output_format"])]
     pub write_baseline: Option<PathBuf>,
+    /// Download the remote modules that are missing first, as `foreplan fetch` does
+    #[arg(long)]
+    pub fetch: bool,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Args)]
+pub struct Fetch {
+    /// Folders to search for modules. A file stands for its module
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Ask again for those in the cache, for newer versions and for branches that have moved
+    #[arg(long)]
+    pub upgrade: bool,
+    /// How long one request, or one run of git, may take
+    #[arg(long, value_name = "SECONDS", default_value_t = crate::download::USUAL_TIMEOUT)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub timeout: u64,
     #[command(flatten)]
     pub variables: Variables,
 }
@@ -88,16 +110,16 @@ pub struct Eval {
 pub enum Schema {
     /// List the providers and versions that Foreplan has a schema for
     List,
-    /// Keep the schemas of other providers, from the output of `terraform providers schema -json`
+    /// Keep the schemas of the providers that `init` has installed
     Add(AddSchema),
 }
 
 #[derive(Args)]
 pub struct AddSchema {
-    /// A file with that output; without one, standard input is read
+    /// The output of `terraform providers schema -json`. Without it, or input on a pipe, the engine is run in --dir
     #[arg(conflicts_with = "run")]
     pub file: Option<PathBuf>,
-    /// Get the output by running this program in --dir, which starts the providers installed there
+    /// Run this program in --dir, which starts the providers installed there
     #[arg(long, value_name = "PROGRAM", num_args = 0..=1, default_missing_value = "terraform")]
     pub run: Option<String>,
     /// The initialized root module, whose lock file tells the versions

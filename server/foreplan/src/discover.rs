@@ -22,12 +22,14 @@ impl Discovered {
     pub fn search(&mut self, top: &Path) {
         // Outside a repository, as in an unpacked archive, the ignore files at and below `top` still count.
         let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
-        for entry in WalkBuilder::new(top).require_git(in_repository).parents(in_repository).build() {
+        let mut walk = WalkBuilder::new(top);
+        walk.require_git(in_repository).parents(in_repository);
+        for entry in walk.filter_entry(|entry| !is_fetched(entry.path())).build() {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
                     self.folders.insert(entry.into_path());
                 }
-                Ok(entry) if FileKind::of(entry.path()) == Some(FileKind::Configuration) => {
+                Ok(entry) if marks_module(entry.path()) => {
                     self.modules.extend(entry.path().parent().map(Path::to_owned));
                 }
                 Ok(_) => {}
@@ -48,6 +50,16 @@ pub fn neighbours(tops: &[PathBuf], here: &Path) -> Vec<PathBuf> {
     discovered.modules.into_iter().collect()
 }
 
+/// Whether a file of this name makes its folder one to check.
+pub fn marks_module(path: &Path) -> bool {
+    FileKind::of(path) == Some(FileKind::Configuration) || foreplan_analysis::marks_unit(path)
+}
+
+/// Whether a tool has put it there, so that it is not the user's to edit.
 pub fn is_installed(path: &Path) -> bool {
-    path.iter().any(|name| name == ".terraform")
+    path.iter().any(|name| name == ".terraform" || name == ".terragrunt-cache") || is_fetched(path)
+}
+
+fn is_fetched(path: &Path) -> bool {
+    crate::cache::modules().is_some_and(|cache| path.starts_with(cache.folder()))
 }

@@ -1,7 +1,9 @@
 //! The `foreplan` command: the checker, the language server, and all access to the disk.
 
 mod arguments;
+mod cache;
 mod commands;
+mod download;
 mod discover;
 mod disk;
 mod fix;
@@ -42,6 +44,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check(options) => commands::check::run(&options),
         Command::Eval(options) => commands::eval::run(&options),
+        Command::Fetch(options) => commands::fetch::run(&options),
         Command::Rule { id } => commands::rule::run(id.as_deref()),
         Command::Schema(action) => commands::schema::run(&action),
         Command::Completions { shell } => {

@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use anyhow::Context;
 use foreplan_schemas::Provider;
@@ -10,25 +12,26 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::write::{self, Replacement};
 
+use crate::cache;
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
-fn folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("FOREPLAN_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    Some(chosen.or_else(|| Some(dirs::cache_dir()?.join("foreplan")))?.join("schemas"))
-}
+/// What was read of each file, by its path and the time of its last change.
+type Opened = BTreeMap<(PathBuf, Option<SystemTime>), Option<&'static Provider>>;
 
-/// Read once. A file that cannot be opened is named on standard error, and left as it is.
-pub fn providers() -> &'static [Provider] {
-    static PROVIDERS: OnceLock<Vec<Provider>> = OnceLock::new();
-    PROVIDERS.get_or_init(|| {
-        let entries = folder().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-        let mut paths: Vec<PathBuf> =
-            entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == "bin")).collect();
-        paths.sort();
-        let complain =
-            |path: &Path, error| crate::terminal::note(&format!("warning: {} is not used: {error:#}", path.display()));
-        paths.iter().filter_map(|path| open(path).map_err(|error| complain(path, error)).ok()).collect()
-    })
+/// Each file is read once. One that cannot be opened is named on standard error, and left as it is.
+pub fn providers() -> Vec<&'static Provider> {
+    static OPENED: Mutex<Opened> = Mutex::new(BTreeMap::new());
+    let entries = cache::schemas().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.map(|it| (it.path(), it.metadata().and_then(|it| it.modified()).ok())).collect();
+    files.retain(|(path, _)| path.extension().is_some_and(|it| it == "bin"));
+    files.sort();
+    let read = |(path, _): &(PathBuf, _)| {
+        let complain = |error| crate::terminal::note(&format!("warning: {} is not used: {error:#}", path.display()));
+        open(path).map_err(complain).ok().map(|provider| &*Box::leak(Box::new(provider)))
+    };
+    let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    files.into_iter().filter_map(|file| *opened.entry(file).or_insert_with_key(read)).collect()
 }
 
 fn open(path: &Path) -> anyhow::Result<Provider> {
@@ -36,7 +39,7 @@ fn open(path: &Path) -> anyhow::Result<Provider> {
 }
 
 pub fn save(provider: &Provider) -> anyhow::Result<PathBuf> {
-    let folder = folder().context("there is no cache folder: set FOREPLAN_CACHE_DIR")?;
+    let folder = cache::schemas().context(cache::MISSING)?;
     let path = folder.join(format!("{}_{}.bin", utf8_percent_encode(provider.source(), ESCAPED), provider.version()));
     fs::create_dir_all(&folder).with_context(|| format!("cannot write {}", path.display()))?;
     write::all(&[Replacement { path: &path, expected: None, content: provider.as_bytes() }])?;

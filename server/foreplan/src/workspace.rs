@@ -1,5 +1,6 @@
 //! The engine over the disk, as both the command line and the server use it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,7 +22,10 @@ pub fn settings(folders: Vec<PathBuf>) -> Settings {
     let mut settings = Settings::default();
     settings.workspace = folders;
     settings.environment = std::env::vars_os().filter_map(variable).collect();
-    settings.added_providers = crate::schema_cache::providers().iter().collect();
+    settings.added_providers = crate::schema_cache::providers();
+    settings.module_cache = crate::cache::modules().cloned();
+    let names: BTreeSet<String> = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
+    settings.environment_names = names.into_iter().collect();
     settings
 }
 

@@ -8,6 +8,8 @@ use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source
 use foreplan_rules::Checker;
 use foreplan_syntax::Span;
 
+use foreplan_analysis::{Unit, may_be_terragrunt};
+
 /// One open file in its module. Each feature of the editor is a method of this.
 pub struct Document<'a> {
     pub(crate) checker: &'a Checker,
@@ -16,20 +18,31 @@ pub struct Document<'a> {
     pub source: Arc<Source>,
     pub(crate) module: Arc<Module>,
     root: OnceCell<Arc<Root>>,
+    /// For one of Terragrunt's files, the units that read it. `module` is then that of the first which has one.
+    pub(crate) units: Vec<Arc<Unit>>,
 }
 
 impl<'a> Document<'a> {
-    /// None unless the file is named as Terraform's are.
+    /// None unless the file is named as Terraform's are, or Terragrunt reads it.
     pub fn new(checker: &'a Checker, folders: &'a [PathBuf], path: &Path) -> Option<Self> {
         let own = path.parent()?;
         // Variable files are often kept in a folder of their own, below the root that they are for.
         let is_module = |folder: &&Path| *folder == own || folders.iter().any(|known| known == folder);
         let above = || own.ancestors().filter(is_module).map(|it| checker.module(it)).find(|it| !it.sources.is_empty());
-        let module = match FileKind::of(path)? {
-            FileKind::Variables => above().unwrap_or_else(|| checker.module(own)),
-            FileKind::Configuration => checker.module(own),
+        let mut units = if may_be_terragrunt(path) { checker.units(folders) } else { Vec::new() };
+        units.retain(|unit| unit.reads(path));
+        let module = match FileKind::of(path) {
+            Some(FileKind::Variables) => above().unwrap_or_else(|| checker.module(own)),
+            Some(FileKind::Configuration) => checker.module(own),
+            None if units.is_empty() => return None,
+            None => units.iter().find_map(|unit| unit.module.clone()).unwrap_or_else(|| checker.module(own)),
         };
-        Some(Self { checker, folders, source: checker.store().reader().source(path), module, root: OnceCell::new() })
+        let source = checker.store().reader().source(path);
+        Some(Self { checker, folders, source, module, root: OnceCell::new(), units })
+    }
+
+    pub(crate) fn is_terragrunt(&self) -> bool {
+        !self.units.is_empty()
     }
 
     pub(crate) fn is_variables(&self) -> bool {
@@ -44,7 +57,8 @@ impl<'a> Document<'a> {
     pub(crate) fn root(&self) -> &Arc<Root> {
         self.root.get_or_init(|| {
             let user = self.checker.open_plans().find(|plan| node_of(&plan.root, &self.module).is_some());
-            let user = user.map(|plan| self.checker.root(plan.root.folder()));
+            let user = self.units.first().map(|unit| &*unit.folder).or(user.map(|plan| plan.root.folder()));
+            let user = user.map(|folder| self.checker.root(folder));
             user.filter(|root| node_of(root, &self.module).is_some())
                 .unwrap_or_else(|| self.checker.root(&self.module.folder))
         })

@@ -43,7 +43,7 @@ impl Document<'_> {
     /// In the order of their places.
     pub fn hints(&self, within: Span, is_wanted: impl Fn(HintKind) -> bool) -> Vec<Hint> {
         let mut uses = self.uses();
-        uses.truncate(MAX_USES);
+        uses.truncate(if self.is_terragrunt() { 0 } else { MAX_USES });
         let mut hints = Vec::new();
         let mut offer = |kind: HintKind, offset: u32, holds: &dyn Fn() -> bool| {
             if is_wanted(kind) && touches(within, offset) && holds() {

@@ -16,6 +16,7 @@ mod navigation;
 mod schema;
 mod signature;
 mod symbols;
+mod terragrunt;
 mod typing;
 mod uses;
 

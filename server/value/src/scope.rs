@@ -31,6 +31,15 @@ pub trait Scope {
     /// Seconds since 1970, for `plantimestamp`.
     fn now(&self) -> i64;
 
+    /// Whether a function that is not built in goes to [`call`](Self::call), and is no mistake.
+    fn has_functions(&self) -> bool {
+        false
+    }
+
+    fn call(&self, _name: &str, _arguments: &[Value], _site: Site) -> Result<Value, Error> {
+        Ok(Value::unseen())
+    }
+
     fn memo(&self) -> Option<&Memo> {
         None
     }

@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 use super::{At, BuiltIn, Declaration, Module, Referent, Table, Target};
 use crate::Source;
 
+use crate::Location;
+
 /// How many locals may each need the next.
 const MAX_DEPTH: usize = 64;
 
@@ -30,6 +32,20 @@ pub(crate) enum Given {
     Text(String),
     /// An attribute of a tfvars file.
     Attribute(Arc<Source>, usize),
+    /// From a Terragrunt unit, which hands it over in the environment.
+    Input(UnitInput),
+}
+
+/// One of the `inputs` of a Terragrunt unit.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct UnitInput {
+    pub value: Value,
+    /// Its key, or the word `inputs` if it is not written out there.
+    pub key: Location,
+    /// The expression that gives it.
+    pub expression: Location,
+    pub(crate) site: Site,
 }
 
 /// Where a module's variables get their values, before their defaults.
@@ -56,6 +72,7 @@ impl<'a> Constants<'a> {
             Supplier::Nobody => None,
             Supplier::User(given) => given.get(name).map(|given| match given {
                 Given::Text(text) => Value::string(text.as_str()),
+Given::Input(input) => input.value.clone(),
                 Given::Attribute(source, index) => {
                     self.value_of(At { source, node: &source.tree.body.attributes[*index].value })
                 }

@@ -22,6 +22,7 @@ use rustc_hash::FxBuildHasher;
 use crate::{EntryKind, FileKind, Reader, Source};
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
+pub use constants::UnitInput;
 pub(crate) use constants::{Constants, Given, Supplier};
 use declaration::TopLevel;
 pub use declaration::{At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block};
@@ -65,13 +66,15 @@ pub struct Module {
 impl Reader<'_> {
     /// `with_tofu` says whether `.tofu` files count.
     pub fn module(&self, folder: &Path, with_tofu: bool) -> Arc<Module> {
-        self.loaded(folder, with_tofu, |reader| Module::load(reader, folder, with_tofu))
+        self.loaded(folder, with_tofu.into(), |reader| {
+            Module::of(reader, folder, configuration_files(reader, folder, with_tofu))
+        })
     }
 }
 
 impl Module {
-    fn load(reader: &Reader, folder: &Path, with_tofu: bool) -> Module {
-        let mut sources = configuration_files(reader, folder, with_tofu);
+    /// `reader` has read all that the sources depend on.
+    pub(crate) fn of(reader: &Reader, folder: &Path, mut sources: Vec<Arc<Source>>) -> Module {
         sources.sort_by_key(|source| is_override(&source.path));
         let mut module = Module {
             folder: folder.into(),

@@ -1,7 +1,6 @@
 //! Evaluates the objects of a module instance on demand, each once.
 
 use std::cell::{Cell, RefCell};
-use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
@@ -16,7 +15,7 @@ use super::failure::Setting;
 use super::reuse::{Read, Recorder};
 use super::waits::Upstreams;
 use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
-use crate::{BuiltIn, EntryKind, Module, Reader, Referent, Shape, Target, limits};
+use crate::{BuiltIn, Module, Reader, Referent, Shape, Target, limits};
 
 pub(super) struct Evaluator<'a> {
     pub context: &'a Context<'a>,
@@ -157,6 +156,11 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+pub(crate) fn start_time() -> i64 {
+    static START: OnceLock<i64> = OnceLock::new();
+    *START.get_or_init(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64))
+}
+
 impl Scope for Evaluator<'_> {
     fn resolve(&self, root: &Name, attributes: &[&Name], _site: Site) -> Result<(Value, usize), Error> {
         let known_string = || Value::opaque(Type::String, AtPlan::Known);
@@ -165,6 +169,8 @@ impl Scope for Evaluator<'_> {
             match (built_in, attributes.first().map(|name| name.as_str())) {
                 (BuiltIn::Path, Some("module")) => return Ok((Value::string(self.instance.node.path.clone()), 1)),
                 (BuiltIn::Path, Some("root")) => return Ok((Value::string("."), 1)),
+                // Terragrunt runs the engine in a folder of its cache.
+                (BuiltIn::Path, Some("cwd")) if self.context.root.unit.is_some() => return Ok((known_string(), 1)),
                 (BuiltIn::Path, Some("cwd")) => {
                     return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
                 }
@@ -198,7 +204,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn working_directory(&self) -> &Path {
-        self.context.root.folder()
+        &self.context.root.tree.module.folder
     }
 
     fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
@@ -208,38 +214,18 @@ impl Scope for Evaluator<'_> {
         if self.is_update() {
             trail = trail.join(&Trail::origin(Marks::CHANGES, site, Event::Change(Change::File(path.clone()))));
         }
-        if !self.context.root.may_read(&self.reader, &path) {
-            return (Err(FileError::Unseen), trail);
-        }
-        let content = self.reader.bytes(&path).map_err(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::Missing,
-            _ => FileError::Unseen,
-        });
-        (content, trail)
+        let root = self.context.root;
+        let file = root.file_at(&self.reader, &path).filter(|file| root.may_read(&self.reader, file));
+        (file.map_or(Err(FileError::Unseen), |file| self.reader.data_file(&file)), trail)
     }
 
     fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>> {
         self.recorder.rule_out_reuse();
         let top = path_clean::clean(self.working_directory().join(folder));
-        let (mut files, mut seen) = (Vec::new(), 0);
-        let mut pending = vec![(top, String::new(), depth)];
-        while let Some((folder, prefix, depth)) = pending.pop() {
-            if !self.context.root.may_read(&self.reader, &folder) {
-                return None;
-            }
-            for entry in self.reader.listing(&folder).iter() {
-                seen += 1;
-                match entry.kind {
-                    _ if seen > limits::LISTED_FILES => return None,
-                    EntryKind::File => files.push(format!("{prefix}{}", entry.name)),
-                    EntryKind::Folder if depth > 1 => {
-                        pending.push((folder.join(&entry.name), format!("{prefix}{}/", entry.name), depth - 1));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Some(files)
+        let root = self.context.root;
+        // A folder that Terragrunt adds to is a blend of several.
+        root.file_at(&self.reader, &top).filter(|found| *found == top)?;
+        self.reader.files_under(top, depth, |folder| root.may_read(&self.reader, folder))
     }
 
     fn file_id(&self, path: &Path) -> FileId {
@@ -247,8 +233,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn now(&self) -> i64 {
-        static START: OnceLock<i64> = OnceLock::new();
-        *START.get_or_init(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64))
+        start_time()
     }
 
     fn memo(&self) -> Option<&Memo> {

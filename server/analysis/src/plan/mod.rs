@@ -43,6 +43,7 @@ pub use changes::Changes;
 pub use config::{Argument, Config, Leaf, Nested};
 use context::Context;
 use evaluator::Evaluator;
+pub(crate) use evaluator::start_time;
 pub use failure::{Cause, Failure};
 pub use frames::Frame;
 pub use guard::{Verdict, verdict};
@@ -108,6 +109,15 @@ impl Plan {
             pending.extend(instance.children().filter(|child| seen.insert(Arc::as_ptr(child))));
         }
         count
+    }
+
+    /// The object of the root's outputs.
+    pub(crate) fn outputs(&self, reader: &Reader) -> Value {
+        let context = Context::new(reader.store, &self.root, self.phase, self.flipped.as_ref());
+        let evaluator = Evaluator::new(&context, &self.instance, None);
+        let outputs = evaluator.outputs();
+        reader.depend_on(&evaluator.reader.dependencies());
+        outputs
     }
 
     /// The value that an expression would have in one of this plan's module instances.

@@ -9,6 +9,8 @@ use super::parts::{has_unknown_set, mark_leaves};
 use crate::module::Given;
 use crate::{At, Declaration};
 
+use crate::{Constants, UnitInput};
+
 impl Evaluator<'_> {
     pub(super) fn variable_value(&self, index: usize) -> Value {
         let Some((name, declaration)) = self.module().variables.get_index(index) else { return Value::unseen() };
@@ -20,6 +22,7 @@ impl Evaluator<'_> {
         let given_at = || {
             let assignment =
                 self.context.root.assignment_of(name).filter(|_| is_root).map(At::<foreplan_syntax::Attribute>::site);
+            let assignment = assignment.or(self.context.root.unit_input(name).filter(|_| is_root).map(|it| it.site));
             assignment.or(self.instance.inputs.argument(name).map(|argument| argument.site)).unwrap_or(site)
         };
         if let Some(null) =
@@ -66,22 +69,35 @@ impl Evaluator<'_> {
     }
 
     fn root_input(&self, name: &Name, ty: &Type) -> Option<Value> {
+        // The engine parses the text of a flag or of the environment only for a type that needs it.
+        let is_untyped = || self.module().variables[name].attribute("type").is_none();
+        let takes_text = || is_untyped() || matches!(ty, Type::Bool | Type::Number | Type::String);
         Some(match self.context.root.given.get(name)? {
             Given::Attribute(source, index) => {
                 self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[])
             }
-            Given::Text(text) => {
-                let is_untyped = self.module().variables[name].attribute("type").is_none();
-                if is_untyped || matches!(ty, Type::Bool | Type::Number | Type::String) {
-                    return Some(Value::string(text.as_str()));
+            Given::Text(text) if takes_text() => Value::string(text.as_str()),
+            Given::Text(text) => self.parsed(text).unwrap_or_else(Value::unseen),
+            // Terragrunt writes a string as it is, anything else as JSON, and a null into a file.
+            Given::Input(UnitInput { value, .. }) => match &value.kind {
+                Kind::Null(_) => value.clone(),
+                Kind::String(_) if takes_text() => value.clone(),
+                Kind::String(text) => self.parsed(text).map_or_else(|| value.clone(), |it| it.with(&value.trail)),
+                Kind::Opaque(opaque) if takes_text() || opaque.ty == Type::String => {
+                    Value::opaque(Type::Dynamic, AtPlan::Known).with(&value.trail)
                 }
-                let file = self.context.store.id(self.working_directory());
-                let parsed = foreplan_syntax::parse_expression(text).ok();
-                parsed
-                    .and_then(|expr| foreplan_value::evaluate(&expr, file, self, &[]).ok())
-                    .unwrap_or_else(Value::unseen)
-            }
+                _ if !takes_text() => value.clone(),
+                _ if value.holds_opaque() => Value::opaque(Type::String, AtPlan::Known),
+                _ => Value::string(value.to_plan_json().after.to_string()).with(&value.deep_trail()),
+            },
         })
+    }
+
+    /// A value as a flag or the environment writes it, which can refer to nothing.
+    fn parsed(&self, text: &str) -> Option<Value> {
+        let expr = foreplan_syntax::parse_expression(text).ok()?;
+        let file = self.context.store.id(self.working_directory());
+        foreplan_value::evaluate(&expr, file, &Constants::default(), &[]).ok().filter(|value| !value.holds_unseen())
     }
 
     /// A root variable may be given another value later, unless it is a switch.

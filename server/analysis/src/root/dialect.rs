@@ -11,12 +11,13 @@ use crate::{Reader, Settings};
 /// A setting decides, then a version manager's file, then the newest release that `required_version` allows.
 pub(super) fn choose(
     reader: &Reader,
+    folder: &std::path::Path,
     tree: &ModuleNode,
     lock: &LockFile,
     settings: &Settings,
 ) -> (Dialect, Option<Version>) {
     let nodes = tree.all();
-    let managed = version_file(reader, tree);
+    let managed = version_file(reader, folder);
     let engine = settings.engine.unwrap_or_else(|| match managed {
         _ if lock.is_opentofu || nodes.iter().any(|node| node.module.uses_opentofu()) => Engine::OpenTofu,
         Some((engine, _)) => engine,
@@ -40,8 +41,8 @@ pub(super) fn choose(
 }
 
 /// The nearest file of tfenv or tofuenv, up to the top of the repository. It may say `latest` and name no version.
-fn version_file(reader: &Reader, tree: &ModuleNode) -> Option<(Engine, Option<Version>)> {
-    for folder in tree.module.folder.ancestors() {
+fn version_file(reader: &Reader, root: &std::path::Path) -> Option<(Engine, Option<Version>)> {
+    for folder in root.ancestors() {
         for (name, engine) in [(".opentofu-version", Engine::OpenTofu), (".terraform-version", Engine::Terraform)] {
             if reader.has(folder, name) {
                 let bytes = reader.bytes(&folder.join(name)).ok()?;

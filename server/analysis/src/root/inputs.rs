@@ -5,36 +5,77 @@ use std::sync::Arc;
 
 use foreplan_syntax::Name;
 
-use super::{Assignment, Settings};
-use crate::module::Given;
-use crate::{EntryKind, Reader, Source, Table};
+use super::{Assignment, Settings, Unit};
+use crate::{EntryKind, Given, Module, Reader, Source, Table, UnitInput};
 
 /// Later sources win, in Terraform's order.
-pub(super) fn collect(reader: &Reader, folder: &Path, settings: &Settings) -> (Table<Name, Given>, Vec<Arc<Source>>) {
-    let listing = reader.listing(folder);
-    let names = || listing.iter().filter(|entry| entry.kind != EntryKind::Folder).map(|entry| entry.name.as_str());
-    let stem = |name: &str| name.strip_suffix(".json").unwrap_or(name).to_owned();
-    let automatic = names()
-        // Terraform takes a link to nothing as absent under this name, though not as an `.auto.tfvars`.
-        .filter(|name| stem(name) == "terraform.tfvars" && reader.resolve(&folder.join(name)).is_some())
-        .chain(names().filter(|name| stem(name).ends_with(".auto.tfvars")))
-        .map(|name| Assignment::File(folder.join(name)));
-    let environment = settings.environment.iter().cloned().map(|(name, text)| Assignment::Variable { name, text });
+pub(super) fn collect(
+    reader: &Reader,
+    module: &Module,
+    unit: Option<&Unit>,
+    settings: &Settings,
+) -> (Table<Name, Given>, Vec<Arc<Source>>) {
+    let mut inputs = Inputs::default();
+    if let Some(unit) = unit {
+        inputs.set_all(module, unit.other_inputs.as_ref());
+        inputs.given.extend(unit.inputs.iter().map(|(name, input)| (name.clone(), Given::Input(input.clone()))));
+    }
+    inputs.given.extend(settings.environment.iter().map(|(name, text)| (name.into(), Given::Text(text.clone()))));
+    let mut automatic = unit.map_or_else(|| variable_files_in(reader, &module.folder), |it| it.variable_files.clone());
+    automatic.sort_by_cached_key(|name, _| (name.contains(".auto."), name.clone()));
+    automatic.into_values().for_each(|source| inputs.load(source));
+    if let Some(unit) = unit {
+        unit.arguments.iter().for_each(|assignment| inputs.assign(reader, assignment));
+        inputs.set_all(module, unit.overriding_inputs.as_ref());
+    }
+    settings.assignments.iter().for_each(|assignment| inputs.assign(reader, assignment));
+    (inputs.given, inputs.files)
+}
 
-    let mut given = Table::default();
-    let mut files = Vec::new();
-    for assignment in environment.chain(automatic).chain(settings.assignments.iter().cloned()) {
+/// Whether the engine loads a file of this name unasked.
+pub(crate) fn is_automatic(name: &str) -> bool {
+    let stem = name.strip_suffix(".json").unwrap_or(name);
+    stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
+}
+
+/// Those that are loaded unasked, by name.
+pub(crate) fn variable_files_in(reader: &Reader, folder: &Path) -> Table<String, Arc<Source>> {
+    let listing = reader.listing(folder);
+    let entries = listing.iter().filter(|entry| entry.kind != EntryKind::Folder && is_automatic(&entry.name));
+    entries
+        // Terraform takes a link to nothing as absent under its own name, though not as an `.auto.tfvars`.
+        .filter(|entry| reader.resolve(&folder.join(&entry.name)).is_some() || entry.name.contains(".auto."))
+        .map(|entry| (entry.name.clone(), reader.source(&folder.join(&entry.name))))
+        .collect()
+}
+
+#[derive(Default)]
+struct Inputs {
+    given: Table<Name, Given>,
+    files: Vec<Arc<Source>>,
+}
+
+impl Inputs {
+    fn assign(&mut self, reader: &Reader, assignment: &Assignment) {
         match assignment {
-            Assignment::Variable { name, text } => drop(given.insert(name.into(), Given::Text(text))),
+            Assignment::Variable { name, text } => drop(self.given.insert(name.into(), Given::Text(text.clone()))),
             Assignment::File(path) => {
-                reader.resolve(&path);
-                let source = reader.source(&path);
-                for (index, attribute) in source.tree.body.attributes.iter().enumerate() {
-                    given.insert(attribute.name.text.clone(), Given::Attribute(source.clone(), index));
-                }
-                files.push(source);
+                reader.resolve(path);
+                self.load(reader.source(path));
             }
         }
     }
-    (given, files)
+
+    fn load(&mut self, source: Arc<Source>) {
+        for (index, attribute) in source.tree.body.attributes.iter().enumerate() {
+            self.given.insert(attribute.name.text.clone(), Given::Attribute(source.clone(), index));
+        }
+        self.files.push(source);
+    }
+
+    fn set_all(&mut self, module: &Module, input: Option<&UnitInput>) {
+        if let Some(input) = input {
+            self.given.extend(module.variables.keys().map(|name| (name.clone(), Given::Input(input.clone()))));
+        }
+    }
 }

@@ -6,12 +6,15 @@ use rustc_hash::FxHashMap;
 
 use crate::Reader;
 
+use foreplan_schemas::quirks::{VersionRange, parse_version};
+
 /// By key: the names of the calls that lead to a module, joined by dots.
 #[derive(Default)]
 pub(super) struct Manifest(FxHashMap<String, Installed>);
 
 struct Installed {
     source: String,
+    version: Option<semver::Version>,
     folder: PathBuf,
 }
 
@@ -30,15 +33,21 @@ impl Manifest {
             let folder = path_clean::clean(root.join(entry["Dir"].as_str()?.replace('\\', "/")));
             Some((
                 entry["Key"].as_str()?.to_owned(),
-                Installed { source: entry["Source"].as_str()?.to_owned(), folder },
+                Installed {
+    source: entry["Source"].as_str()?.to_owned(),
+    version: entry["Version"].as_str().and_then(parse_version).map(|(version, _)| version),
+    folder,
+},
             ))
         };
         Manifest(manifest["Modules"].as_array().into_iter().flatten().filter_map(entry).collect())
     }
 
     /// None unless what was installed is still what the call asks for.
-    pub fn folder_of(&self, key: &str, source: &str) -> Option<&Path> {
-        self.0.get(key).filter(|installed| same_package(source, &installed.source)).map(|it| &*it.folder)
+    pub fn folder_of(&self, key: &str, source: &str, constraint: Option<&str>) -> Option<&Path> {
+        let installed = self.0.get(key).filter(|installed| same_source(source, &installed.source))?;
+        let both = constraint.and_then(VersionRange::parse).zip(installed.version.as_ref());
+        both.is_none_or(|(range, version)| range.allows(version)).then_some(&installed.folder)
     }
 
     /// Sorted, and without those under `.terraform`, which their path tells apart.
@@ -62,17 +71,16 @@ impl Installed {
     }
 }
 
-/// Terraform records a source in its long form, with a host, a scheme and `.git` added, so only the words of the
-/// written form are looked for, in order.
-fn same_package(written: &str, recorded: &str) -> bool {
-    let words = |source: &str| -> Vec<String> {
-        source
-            .to_lowercase()
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect()
+/// Terraform records a source in its long form: with a host, a scheme and `.git` added, and its query escaped and sorted.
+fn same_source(written: &str, recorded: &str) -> bool {
+    let parts = |source: &str| -> (Vec<String>, Vec<String>) {
+        let (path, query) = source.split_once('?').unwrap_or((source, ""));
+        let words = path.split(|it: char| !it.is_alphanumeric()).filter(|word| !matches!(*word, "" | "git"));
+        let decoded = |parameter| percent_encoding::percent_decode_str(parameter).decode_utf8_lossy().into_owned();
+        let mut parameters: Vec<String> = query.split('&').map(decoded).collect();
+        parameters.sort();
+        (words.map(str::to_lowercase).collect(), parameters)
     };
-    let mut recorded = words(recorded).into_iter();
-    words(written).iter().all(|word| recorded.any(|other| other == *word))
+    let (written, recorded) = (parts(written), parts(recorded));
+    recorded.0.ends_with(&written.0) && recorded.1 == written.1
 }

@@ -5,12 +5,14 @@ mod dialect;
 mod imports;
 mod inputs;
 mod installed;
+mod package;
 mod providers;
 mod releases;
 mod settings;
 mod shape;
 mod tree;
 mod types;
+mod unit;
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -34,6 +36,11 @@ pub use settings::{Assignment, Settings};
 pub use shape::{Field, FieldKind, Shape};
 pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder};
 pub use types::ResourceType;
+pub use unit::{Unit, UnitSource};
+pub use package::{ModuleCache, Package, without_secrets};
+pub(crate) use inputs::{is_automatic, variable_files_in};
+
+use crate::{Location, UnitInput, relative_path};
 
 /// A root module with all that is settled before a plan: its calls, versions and inputs.
 #[derive(Debug)]
@@ -46,10 +53,13 @@ pub struct Root {
     pub variable_files: Vec<Arc<crate::Source>>,
     /// A setting or a version manager's file names it.
     pub engine_version: Option<semver::Version>,
+    /// What describes the root, if Terragrunt runs it.
+    pub unit: Option<Arc<Unit>>,
     pub(crate) given: Table<Name, Given>,
     pub(crate) imported: Imported,
-    /// The folders of installed modules that lie outside `.terraform`.
+    /// The folders of other people's modules that lie outside `.terraform`.
     packages: Vec<PathBuf>,
+    cache: Option<ModuleCache>,
     /// The folders that `file()` may read in, with their links followed.
     bounds: Vec<PathBuf>,
     /// Covers all that an instance depends on besides its own modules and inputs.
@@ -57,18 +67,30 @@ pub struct Root {
 }
 
 impl Root {
+    /// A folder as the engine itself takes it. [`load_root`](crate::load_root) also knows Terragrunt.
     pub fn load(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
-        let (given, variable_files) = inputs::collect(reader, folder, settings);
-        let mut loader = tree::Loader::new(reader, folder, reads_tofu(settings));
-        let tree = loader.load(&given);
-        let lock = providers::LockFile::read(reader, folder);
-        let (dialect, engine_version) = dialect::choose(reader, &tree, &lock, settings);
+        Root::of(reader, reader.module(folder, reads_tofu(settings)), None, settings)
+    }
+
+    pub(crate) fn of_unit(reader: &Reader, unit: Arc<Unit>, settings: &Settings) -> Root {
+        let module = unit.module.clone().unwrap_or_else(|| Module::of(reader, &unit.folder, Vec::new()).into());
+        Root::of(reader, module, Some(unit), settings)
+    }
+
+    fn of(reader: &Reader, module: Arc<Module>, unit: Option<Arc<Unit>>, settings: &Settings) -> Root {
+        let folder = unit.as_ref().map_or(&*module.folder, |unit| &unit.folder);
+        let (given, variable_files) = inputs::collect(reader, &module, unit.as_deref(), settings);
+        let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
+        let tree = loader.load(module.clone(), &given);
+        let overlay = unit.as_ref().and_then(|unit| unit.overlay.as_deref());
+        let lock = LockFile::read(reader, overlay.filter(|it| reader.has(it, LockFile::NAME)).unwrap_or(&module.folder));
+        let (dialect, engine_version) = dialect::choose(reader, folder, &tree, &lock, settings);
         let providers = providers::choose(&tree, &lock, settings);
         let imported = Imported::under(&tree);
-        let bounds = bounds(reader, &tree, settings);
+        let bounds = bounds(reader, folder, tree.all().into_iter().map(|node| &*node.module.folder), settings);
 
         let mut hasher = FxHasher::default();
-        (folder, dialect, &imported, &bounds).hash(&mut hasher);
+        (folder, dialect, &imported, &bounds, unit.as_ref().map(|it| (&it.generated, it.has_hooks))).hash(&mut hasher);
         for choice in providers.values() {
             (&choice.source, &choice.version, choice.basis, &choice.allowed, choice.schema.map(std::ptr::from_ref))
                 .hash(&mut hasher);
@@ -81,6 +103,8 @@ impl Root {
             engine_version,
             providers,
             variable_files,
+            unit,
+            cache: settings.module_cache.clone(),
             given,
             imported,
             packages,
@@ -105,14 +129,58 @@ impl Root {
         Some(At { source, node: &source.tree.body.attributes[*index] })
     }
 
+    /// The input of a Terragrunt unit that gives a root variable its value.
+    pub fn unit_input(&self, variable: &str) -> Option<&UnitInput> {
+        if let Given::Input(input) = self.given.get(variable)? { Some(input) } else { None }
+    }
+
+    /// Where the user runs it. For a Terragrunt unit, that need not be where the root module is.
     pub fn folder(&self) -> &Path {
-        &self.tree.module.folder
+        self.unit.as_ref().map_or(&self.tree.module.folder, |unit| &unit.folder)
+    }
+
+    /// The place in the user's own files that stands for a whole Terragrunt unit.
+    pub fn anchor(&self) -> Option<&Location> {
+        self.unit.as_ref()?.anchors.iter().find(|anchor| self.owns(anchor.path()))
+    }
+
+    /// What `foreplan fetch` downloads for it, as far as it can be seen, each with whether it is still missing.
+    pub fn packages(&self) -> Vec<(&Package, bool)> {
+        let calls = self.tree.all().into_iter().flat_map(|node| node.packages.iter().zip(&node.children));
+        let calls = calls.map(|(package, child)| (package, child.as_ref().err()));
+        let sources = self.unit.iter().flat_map(|unit| &unit.sources).map(|it| (&it.package, it.folder.as_ref().err()));
+        let all = sources.chain(calls);
+        all.filter_map(|(package, unseen)| Some((package.as_ref()?, unseen == Some(&Unseen::NotInstalled)))).collect()
+    }
+
+    /// A file as a message names it. The path of a fetched one differs from machine to machine, so its module stands
+    /// for its folder.
+    pub fn name_of(&self, path: &Path) -> String {
+        let Some(package) = self.cache.as_ref().and_then(|cache| cache.package_around(path)) else {
+            return relative_path(self.folder(), path).into();
+        };
+        match self.tree.all().into_iter().rev().find(|node| path.parent() == Some(&node.module.folder)) {
+            Some(node) if !node.address.is_empty() => {
+                format!("{}/{}", node.address, relative_path(&node.module.folder, path))
+            }
+            _ => format!("the source's {}", relative_path(&package, path)),
+        }
+    }
+
+    /// Where the file is that the engine finds at a path. None if Terragrunt generates it.
+    pub(crate) fn file_at(&self, reader: &Reader, path: &Path) -> Option<PathBuf> {
+        let Some((unit, inside)) = self.unit.as_ref().zip(path.strip_prefix(&self.tree.module.folder).ok()) else {
+            return Some(path.into());
+        };
+        let copied = unit.overlay.as_ref().map(|it| it.join(inside)).filter(|it| reader.resolve(it).is_some());
+        let is_made = unit.generated.iter().any(|it| it.starts_with(inside))
+            || (unit.has_hooks && copied.is_none() && reader.resolve(path).is_none());
+        (!is_made).then(|| copied.unwrap_or_else(|| path.into()))
     }
 
     /// Whether a path, and what it links to, is inside the workspace, the repository or a module in use.
     pub fn may_read(&self, reader: &Reader, path: &Path) -> bool {
-        let is_inside = |path: &Path| self.bounds.iter().any(|bound| path.starts_with(bound));
-        is_inside(path) && reader.resolve(path).is_none_or(|target| is_inside(&target))
+        is_within(&self.bounds, reader, path)
     }
 
     pub fn provider(&self, module: &Module, local: &Name) -> Option<&Arc<ProviderChoice>> {
@@ -128,11 +196,28 @@ fn is_owned(packages: &[PathBuf], path: &Path) -> bool {
     crate::source::is_owned(path) && !packages.iter().any(|package| path.starts_with(package))
 }
 
-fn bounds(reader: &Reader, tree: &ModuleNode, settings: &Settings) -> Vec<PathBuf> {
-    let repository = tree.module.folder.ancestors().find(|folder| reader.has(folder, ".git"));
-    let modules = tree.all().into_iter().map(|node| &*node.module.folder);
+pub(crate) fn is_within(bounds: &[PathBuf], reader: &Reader, path: &Path) -> bool {
+    let is_inside = |path: &Path| bounds.iter().any(|bound| path.starts_with(bound));
+    is_inside(path) && reader.resolve(path).is_none_or(|target| is_inside(&target))
+}
+
+pub(crate) fn repository_of<'a>(reader: &Reader, folder: &'a Path) -> Option<&'a Path> {
+    folder.ancestors().find(|folder| reader.has(folder, ".git"))
+}
+
+/// The folders that `file()` may read in, for a root that has these `others` in use.
+pub(crate) fn bounds<'a>(
+    reader: &Reader,
+    root: &Path,
+    others: impl Iterator<Item = &'a Path>,
+    settings: &Settings,
+) -> Vec<PathBuf> {
+    let others: Vec<&Path> = others.collect();
+    let packages = |cache: &ModuleCache| others.iter().filter_map(|folder| cache.package_around(folder)).collect();
+    let packages: Vec<PathBuf> = settings.module_cache.as_ref().map(packages).unwrap_or_default();
+    let named = settings.workspace.iter().chain(&packages).map(PathBuf::as_path);
     let mut outermost: IndexSet<&Path, FxBuildHasher> = IndexSet::default();
-    for folder in repository.into_iter().chain(settings.workspace.iter().map(PathBuf::as_path)).chain(modules) {
+    for folder in repository_of(reader, root).into_iter().chain(named).chain([root]).chain(others.iter().copied()) {
         if !folder.ancestors().any(|outer| outermost.contains(outer)) {
             outermost.insert(folder);
         }

@@ -117,17 +117,17 @@ pub struct LockFile {
 }
 
 impl LockFile {
+    pub(super) const NAME: &str = ".terraform.lock.hcl";
     pub fn version_of(&self, source: &str) -> Option<&Version> {
         self.versions.get(source)
     }
 
     pub fn read(reader: &Reader, folder: &Path) -> LockFile {
-        const NAME: &str = ".terraform.lock.hcl";
         let mut lock = LockFile::default();
-        if !reader.has(folder, NAME) {
+        if !reader.has(folder, Self::NAME) {
             return lock;
         }
-        for block in reader.source(&folder.join(NAME)).tree.body.blocks_of("provider") {
+        for block in reader.source(&folder.join(Self::NAME)).tree.body.blocks_of("provider") {
             let version = block.body.attribute("version").and_then(|version| parse_version(version.value.as_str()?));
             if let (Some(address), Some((version, _))) = (block.label(0), version) {
                 lock.is_opentofu |= address.split('/').next().is_some_and(|host| host.contains("opentofu"));

@@ -25,6 +25,10 @@ pub struct Settings {
     pub baseline: Option<PathBuf>,
     /// Schemas that the user added, beside the bundled ones.
     pub added_providers: Vec<&'static Provider>,
+    pub module_cache: Option<super::ModuleCache>,
+    /// The environment variables that are set, sorted. Terragrunt's `get_env` is not told their values, which a
+    /// stranger's configuration could put into the address of a download.
+    pub environment_names: std::sync::Arc<[String]>,
 }
 
 /// A `--var` or a `--var-file`.

@@ -13,6 +13,8 @@ use super::installed::Manifest;
 use crate::module::{Constants, Given, Supplier};
 use crate::{Declaration, Module, Reader, Table, Target, limits, references_in, relative_path};
 
+use super::{ModuleCache, Package, Settings};
+
 /// A module at one place in the tree of calls.
 #[derive(Debug)]
 pub struct ModuleNode {
@@ -23,6 +25,8 @@ pub struct ModuleNode {
     pub path: Name,
     /// One for each of the module's calls.
     pub children: Vec<Child>,
+    /// For each call, what `foreplan fetch` downloads or has downloaded for it. None if it is local or installed.
+    pub packages: Vec<Option<Package>>,
     /// Whether something here or below waits for whatever is upstream of the module's inputs.
     pub(crate) waits_on_inputs: bool,
     pub(crate) has_data_sources: bool,
@@ -66,7 +70,7 @@ impl ModuleNode {
         nodes
     }
 
-    /// False for what `terraform init` installed.
+    /// False for what is installed or fetched.
     pub fn is_owned(&self) -> bool {
         self.is_owned
     }
@@ -77,14 +81,14 @@ pub fn local_callees(module: &Module) -> impl Iterator<Item = PathBuf> {
     module.calls.values().filter_map(|call| local_folder(module, call))
 }
 
-fn source_of(call: &Declaration, constants: &Constants) -> Option<Name> {
-    let source = call.attribute("source")?.expr();
-    source.as_str().cloned().or_else(|| constants.value_of(source).as_str().cloned())
+fn text_of(argument: &str, call: &Declaration, constants: &Constants) -> Option<Name> {
+    let expr = call.attribute(argument)?.expr();
+    expr.as_str().cloned().or_else(|| constants.value_of(expr).as_str().cloned())
 }
 
 /// A `source` that is made from variables is taken with their defaults.
 pub fn local_folder(module: &Module, call: &Declaration) -> Option<PathBuf> {
-    folder_at(module, &source_of(call, &Constants::of(module, Name::new_static("."), Supplier::Nobody))?)
+    folder_at(module, &text_of("source", call, &Constants::of(module, Name::new_static("."), Supplier::Nobody))?)
 }
 
 pub(super) fn is_local(source: &str) -> bool {
@@ -100,19 +104,24 @@ pub(super) struct Loader<'a> {
     root: &'a Path,
     with_tofu: bool,
     manifest: Manifest,
+    cache: Option<&'a ModuleCache>,
     pub packages: Vec<PathBuf>,
     callers: Vec<Arc<Path>>,
     calls: usize,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(reader: &'a Reader<'a>, root: &'a Path, with_tofu: bool) -> Self {
-        let manifest = Manifest::read(reader, root);
-        Loader { reader, root, with_tofu, packages: manifest.packages(root), manifest, callers: Vec::new(), calls: 0 }
+    /// `root` is the folder of the root module, and `installed_in` the one that has its `.terraform`.
+    pub fn new(reader: &'a Reader<'a>, root: &'a Path, installed_in: &Path, settings: &'a Settings) -> Self {
+        let (manifest, cache) = (Manifest::read(reader, installed_in), settings.module_cache.as_ref());
+        let mut packages = manifest.packages(installed_in);
+        packages.extend(cache.map(|cache| cache.folder().to_owned()));
+        let with_tofu = super::reads_tofu(settings);
+        Loader { reader, root, with_tofu, packages, manifest, cache, callers: Vec::new(), calls: 0 }
     }
 
-    pub fn load(&mut self, given: &Table<Name, Given>) -> Arc<ModuleNode> {
-        self.node(self.reader.module(self.root, self.with_tofu), Name::default(), "", Supplier::User(given))
+    pub fn load(&mut self, module: Arc<Module>, given: &Table<Name, Given>) -> Arc<ModuleNode> {
+        self.node(module, Name::default(), "", Supplier::User(given))
     }
 
     /// `key` is how modules.json names the place: the call names joined by dots.
@@ -123,6 +132,7 @@ impl<'a> Loader<'a> {
             address,
             path,
             children: Vec::new(),
+            packages: Vec::new(),
             waits_on_inputs: *module.waits_on_inputs.get_or_init(|| waits_on_inputs(&module)),
             has_data_sources: module.resources.keys().any(|name| name.mode == Mode::Data),
             is_owned: super::is_owned(&self.packages, &module.folder),
@@ -134,7 +144,9 @@ impl<'a> Loader<'a> {
         self.callers.push(module.folder.clone());
         for (index, (name, call)) in module.calls.iter().enumerate() {
             let key = if key.is_empty() { name.to_string() } else { format!("{key}.{name}") };
-            let callee = self.callee(&module, source_of(call, &constants), &key);
+            let (folder, package) = self.folder_of(&module, call, &constants, &key);
+            let callee = folder.and_then(|(folder, when_empty)| self.callee(&folder, when_empty));
+            node.packages.push(package);
             let child =
                 callee.map(|it| self.node(it, node.call_address(index), &key, Supplier::Call(call, &constants)));
             child.as_ref().map(|child| child.fingerprint).hash(&mut hasher);
@@ -148,18 +160,41 @@ impl<'a> Loader<'a> {
         Arc::new(ModuleNode { fingerprint: hasher.finish(), ..node })
     }
 
-    fn callee(&mut self, caller: &Module, source: Option<Name>, key: &str) -> Result<Arc<Module>, Unseen> {
-        let source = source.ok_or(Unseen::NotInstalled)?;
-        let (folder, when_empty) = match folder_at(caller, &source) {
-            Some(folder) => (folder, Unseen::Missing),
-            None => (self.manifest.folder_of(key, &source).ok_or(Unseen::NotInstalled)?.into(), Unseen::NotInstalled),
-        };
+    /// The folder comes with what it means if there is no configuration in it.
+    fn folder_of(
+        &self,
+        caller: &Module,
+        call: &Declaration,
+        constants: &Constants,
+        key: &str,
+    ) -> (Result<(PathBuf, Unseen), Unseen>, Option<Package>) {
+        let Some(source) = text_of("source", call, constants) else { return (Err(Unseen::NotInstalled), None) };
+        if let Some(folder) = folder_at(caller, &source) {
+            // A package may not reach out of itself.
+            let package = self.cache.and_then(|cache| cache.package_around(&caller.folder));
+            let is_inside = package.is_none_or(|package| folder.starts_with(package));
+            return (if is_inside { Ok((folder, Unseen::Missing)) } else { Err(Unseen::Missing) }, None);
+        }
+        let version = text_of("version", call, constants);
+        let installed = self.manifest.folder_of(key, &source, version.as_deref());
+        if let Some(folder) = installed.filter(|folder| self.reader.resolve(folder).is_some()) {
+            return (Ok((folder.into(), Unseen::NotInstalled)), None);
+        }
+        if version.is_none() && call.attribute("version").is_some() {
+            return (Err(Unseen::NotInstalled), None);
+        }
+        let (package, inside) = Package::named_by(&source, version.as_deref());
+        let folder = self.cache.and_then(|cache| cache.find(self.reader, &package, inside));
+        (folder.map(|folder| (folder, Unseen::Missing)).ok_or(Unseen::NotInstalled), Some(package))
+    }
+
+    fn callee(&mut self, folder: &Path, when_empty: Unseen) -> Result<Arc<Module>, Unseen> {
         self.calls += 1;
         let is_cycle = self.callers.iter().any(|caller| caller.as_os_str() == folder.as_os_str());
         if is_cycle || self.callers.len() > limits::MODULE_DEPTH || self.calls > limits::MODULE_CALLS {
             return Err(Unseen::TooDeep);
         }
-        let module = self.reader.module(&folder, self.with_tofu);
+        let module = self.reader.module(folder, self.with_tofu);
         if module.sources.is_empty() { Err(when_empty) } else { Ok(module) }
     }
 }

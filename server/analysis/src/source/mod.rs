@@ -1,6 +1,8 @@
 //! Files as they are read and parsed, and places in them.
 
+mod data;
 mod files;
+mod generated;
 mod nodes;
 mod store;
 
@@ -12,6 +14,7 @@ use foreplan_syntax::{Block, File, MAX_BYTES, NodeId, Span, SyntaxError};
 use foreplan_value::FileId;
 
 pub use files::{Entry, EntryKind, Files, MemoryFiles, relative_path};
+pub(crate) use generated::Origin;
 pub use store::{Dependencies, Reader, Store};
 
 /// What a file is to Terraform, going by its name.
@@ -48,6 +51,7 @@ pub struct Source {
     characters: OnceLock<Vec<usize>>,
     /// The id of each block and attribute, sorted, with the index of the top-level block that holds it.
     holders: OnceLock<Vec<(NodeId, usize)>>,
+    origin: Option<Box<Origin>>,
 }
 
 /// Lines and columns start at 1, and columns count characters.
@@ -83,7 +87,7 @@ impl Source {
             }
         };
         let (line_starts, characters, holders) = Default::default();
-        Source { id, path, text, tree, undecoded, line_starts, characters, holders }
+        Source { id, path, text, tree, undecoded, line_starts, characters, holders, origin: None }
     }
 
     /// Whether a `?` in this part of the text stands for a byte that is not UTF-8.
@@ -95,9 +99,9 @@ impl Source {
         is_json(&self.path)
     }
 
-    /// False under `.terraform`. [`Root::owns`](crate::Root::owns) also knows of modules that are installed elsewhere.
+    /// False under `.terraform`, and if it is generated. [`Root::owns`](crate::Root::owns) also knows of modules that are installed elsewhere.
     pub fn is_owned(&self) -> bool {
-        is_owned(&self.path)
+        is_owned(&self.path) && !self.is_generated()
     }
 
     pub fn slice(&self, span: Span) -> &str {

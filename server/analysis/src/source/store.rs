@@ -1,6 +1,6 @@
 //! The cache of everything read, and the record of who read what.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::io;
@@ -14,6 +14,8 @@ use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Entry, EntryKind, Files, Location, Source};
+
+use super::Origin;
 
 /// Of the files that `file()` and its like read, this much is kept: many roots read the same few.
 const KEPT_BYTES: usize = 8 << 20;
@@ -51,8 +53,15 @@ struct Slot {
     bytes: Option<Arc<[u8]>>,
     /// With its links followed.
     target: Option<Arc<Path>>,
-    /// What was made from a folder's files: without, and with, the `.tofu` ones.
-    loaded: [Option<(Arc<dyn Any + Send + Sync>, Dependencies)>; 2],
+    loaded: Vec<Loaded>,
+}
+
+/// Something that was made from a folder's files.
+#[derive(Clone)]
+struct Loaded {
+    key: (TypeId, u64),
+    result: Arc<dyn Any + Send + Sync>,
+    read: Dependencies,
 }
 
 /// The files and folders that a result was computed from, and when.
@@ -263,21 +272,35 @@ impl Reader<'_> {
         Some(target)
     }
 
-    /// What `load` makes of a folder, which is kept until something that it read has changed.
+    /// A file that is on no disk. If it `is_shown`, trails that lead into it can be located from now on.
+    pub(crate) fn generated(&self, path: &Path, text: &str, origin: Origin, is_shown: bool) -> Arc<Source> {
+        let id = self.record(path);
+        let source = Arc::new(Source::parse(id, path.into(), Ok(text.as_bytes().into())).generated_by(origin));
+        if is_shown {
+            self.store.slot_mut(id, |slot| slot.source = Some(source.clone()));
+        }
+        source
+    }
+
+    /// What `load` makes of a folder, which is kept until something that it read has changed. `variant` covers all
+    /// else that the result depends on.
     pub(crate) fn loaded<T: Any + Send + Sync>(
         &self,
         folder: &Path,
-        with_tofu: bool,
+        variant: u64,
         load: impl FnOnce(&Reader) -> T,
     ) -> Arc<T> {
-        let (id, index) = (self.store.id(folder), usize::from(with_tofu));
-        let kept =
-            self.store.slot(id, |slot| slot.loaded[index].clone()).filter(|(_, read)| self.store.is_current(read));
-        let kept = kept.and_then(|(any, read)| Some((any.downcast().ok()?, read)));
+        let (id, key) = (self.store.id(folder), (TypeId::of::<T>(), variant));
+        let kept = self.store.slot(id, |slot| slot.loaded.iter().find(|it| it.key == key).cloned());
+        let kept = kept.filter(|it| self.store.is_current(&it.read));
+        let kept = kept.and_then(|it| Some((it.result.downcast().ok()?, it.read)));
         let (loaded, dependencies) = kept.unwrap_or_else(|| {
             let reader = self.store.reader();
             let (loaded, read) = (Arc::new(load(&reader)), reader.dependencies());
-            self.store.slot_mut(id, |slot| slot.loaded[index] = Some((loaded.clone(), read.clone())));
+            self.store.slot_mut(id, |slot| {
+                slot.loaded.retain(|it| it.key != key);
+                slot.loaded.push(Loaded { key, result: loaded.clone(), read: read.clone() });
+            });
             (loaded, read)
         });
         self.depend_on(&dependencies);

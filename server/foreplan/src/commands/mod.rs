@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod eval;
+pub mod fetch;
 pub mod rule;
 pub mod schema;
 
@@ -16,8 +17,33 @@ use crate::arguments::Variables;
 use crate::disk::Disk;
 use crate::terminal::WorkingFolder;
 
+use foreplan_analysis::{FileKind, marks_unit};
+use crate::discover::Discovered;
+
 fn existing(path: &Path) -> anyhow::Result<PathBuf> {
     dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The folder that each argument opens, and the modules that they name.
+fn search(paths: &[PathBuf]) -> anyhow::Result<(Vec<PathBuf>, Discovered)> {
+    let mut discovered = Discovered::default();
+    let tops = paths.iter().map(|path| add(path, &mut discovered)).collect::<anyhow::Result<_>>()?;
+    Ok((tops, discovered))
+}
+
+fn add(given: &Path, discovered: &mut Discovered) -> anyhow::Result<PathBuf> {
+    let real = existing(given)?;
+    if real.is_dir() {
+        discovered.search(&real);
+        return Ok(real);
+    }
+    let is_known = FileKind::of(given).is_some() || marks_unit(given);
+    anyhow::ensure!(is_known, "{} is neither a folder nor a Terraform file", given.display());
+    // A linked file belongs to the module that holds the link.
+    let mut folder = crate::disk::in_real_folder(&std::path::absolute(given)?);
+    folder.pop();
+    discovered.modules.insert(folder.clone());
+    Ok(folder)
 }
 
 fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Settings> {

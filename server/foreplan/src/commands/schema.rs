@@ -24,7 +24,7 @@ pub fn run(action: &Schema) -> anyhow::Result<ExitCode> {
 }
 
 fn list() -> anyhow::Result<()> {
-    let added = schema_cache::providers().iter().map(|provider| (provider, "added"));
+    let added = schema_cache::providers().into_iter().map(|provider| (provider, "added"));
     let providers: Vec<(&Provider, &str)> =
         bundled().iter().map(|provider| (provider, "bundled")).chain(added).collect();
     let width = providers.iter().map(|(provider, _)| provider.source().len()).max().unwrap_or(0);
@@ -51,7 +51,8 @@ struct Listing {
 /// Nothing is saved unless every provider can be.
 fn add(options: &AddSchema) -> anyhow::Result<()> {
     let folder = super::existing(&options.dir)?;
-    let input = read_input(options)?;
+    let lock = LockFile::read(&Store::new(Arc::new(Disk::default())).reader(), &folder);
+    let input = read_input(options, &lock)?;
     let json = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input);
     let listing: Listing =
         serde_json::from_slice(json).context("this is not the output of `terraform providers schema -json`")?;
@@ -62,7 +63,6 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
     }
     ensure!(!listing.provider_schemas.is_empty(), "the input has no provider's schema; run `terraform init` first");
 
-    let lock = LockFile::read(&Store::new(Arc::new(Disk::default())).reader(), &folder);
     let mut providers = Vec::new();
     for address in listing.provider_schemas.keys() {
         let source = provider_source(address);
@@ -86,8 +86,22 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn read_input(options: &AddSchema) -> anyhow::Result<Vec<u8>> {
-    if let Some(program) = &options.run {
+/// The engine that wrote the lock file, which alone finds the providers that it installed.
+fn engine_in(lock: &LockFile) -> &'static str {
+    if lock.is_opentofu { "tofu" } else { "terraform" }
+}
+
+fn read_input(options: &AddSchema, lock: &LockFile) -> anyhow::Result<Vec<u8>> {
+    let is_initialized = options.dir.join(".terraform").is_dir();
+    let mut piped = Vec::new();
+    if options.run.is_none() && options.file.as_ref().is_none_or(|path| path.as_os_str() == "-") && !std::io::stdin().is_terminal() {
+        std::io::stdin().read_to_end(&mut piped).context("cannot read standard input")?;
+    }
+    if !piped.is_empty() {
+        return Ok(piped);
+    }
+    let usual = || (is_initialized && options.file.is_none()).then(|| engine_in(lock).to_owned());
+    if let Some(program) = &options.run.clone().or_else(usual) {
         let mut command = Command::new(program);
         command
             .args(["providers", "schema", "-json"])
@@ -101,11 +115,5 @@ fn read_input(options: &AddSchema) -> anyhow::Result<Vec<u8>> {
     if let Some(path) = options.file.as_ref().filter(|path| path.as_os_str() != "-") {
         return std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
     }
-    ensure!(
-        !std::io::stdin().is_terminal(),
-        "pipe in `terraform providers schema -json`, name a file with its output, or pass --run"
-    );
-    let mut input = Vec::new();
-    std::io::stdin().read_to_end(&mut input).context("cannot read standard input")?;
-    Ok(input)
+    bail!("run this after `terraform init`, or give it the output of `terraform providers schema -json`")
 }

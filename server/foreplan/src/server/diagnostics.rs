@@ -23,6 +23,7 @@ impl<'a> Mark<'a> {
             .findings
             .iter()
             .chain(&view.report.missing_baselines)
+            .chain(&view.report.unseen_calls)
             .filter(move |finding| preferences.shows(finding))
             .flat_map(|finding| {
                 let ends = finding.ends.iter().filter(|end| **end != finding.location);
@@ -83,7 +84,7 @@ impl Published {
         open: impl Iterator<Item = &'a PathBuf>,
         only_open: bool,
     ) -> Vec<PublishDiagnosticsParams> {
-        let open = open.filter(|path| FileKind::of(path).is_some());
+        let open = open.filter(|path| FileKind::of(path).is_some() || view.checker.reads_as_terragrunt(path));
         let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.map(|path| (path.clone(), Vec::new())).collect();
         let mut marks: Vec<Mark> = Mark::all(view).collect();
         // Many roots may reach one place, each by a trail of its own. The gravest speaks for all that say the same.

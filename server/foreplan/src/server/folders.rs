@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::FileKind;
 use tower_lsp_server::ls_types::Uri;
 
 use crate::discover::Discovered;
@@ -61,9 +60,9 @@ impl Folders {
     pub fn changed(&mut self, path: &Path) {
         let (Some(discovered), Some(parent)) = (&self.discovered, path.parent()) else { return };
         let is_in_searched_folder = discovered.folders.contains(parent);
-        let affects_search = match FileKind::of(path) {
-            Some(FileKind::Configuration) => !discovered.modules.contains(parent) || !path.exists(),
-            _ => path.ends_with(".gitignore") || path.ends_with(".ignore") || path.is_dir(),
+        let affects_search = match crate::discover::marks_module(path) {
+            true => !discovered.modules.contains(parent) || !path.exists(),
+            false => path.ends_with(".gitignore") || path.ends_with(".ignore") || path.is_dir(),
         };
         if discovered.folders.contains(path) || (is_in_searched_folder && affects_search) {
             self.forget();

@@ -105,6 +105,10 @@ impl LanguageServer for Backend {
         self.session()?.ask(Needs::Plans, move |view| requests::code_action::handle(view, &params)).await
     }
 
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<LSPAny>> {
+        requests::execute_command::handle(self.client.clone(), self.session()?, params).await.map(|()| None)
+    }
+
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         self.session()?.ask(Needs::Plans, move |view| requests::hover::handle(view, &params)).await
     }

@@ -1,4 +1,6 @@
-//! Tells the user how far a large workspace has loaded.
+//! Tells the user how far a large workspace has loaded, or a download has come.
+
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use foreplan_rules::Progress;
 use tokio::runtime::Handle;
@@ -9,17 +11,22 @@ use tower_lsp_server::ls_types::ProgressToken;
 /// Fewer modules are loaded before anyone could read a message.
 const MANY_MODULES: usize = 50;
 
+/// What is said before there is a count, and after one.
+pub struct Wording(&'static str, &'static str);
+
+const LOADING: Wording = Wording("Reading modules", "roots checked");
+pub const DOWNLOADING: Wording = Wording("Downloading modules", "packages downloaded");
+
 pub struct Loading {
     /// None if the client shows no progress.
     client: Option<(Client, Handle)>,
     is_expected: bool,
-    begun: u32,
     reports: Option<UnboundedSender<Progress>>,
 }
 
 impl Loading {
     pub fn new(client: Option<(Client, Handle)>) -> Self {
-        Self { client, is_expected: false, begun: 0, reports: None }
+        Self { client, is_expected: false, reports: None }
     }
 
     /// Everything is about to be read anew. The passes after an edit show no progress.
@@ -31,9 +38,9 @@ impl Loading {
         let is_due = std::mem::take(&mut self.is_expected) && modules >= MANY_MODULES && !self.is_shown();
         let Some((client, runtime)) = self.client.as_ref().filter(|_| is_due) else { return };
         let (sender, receiver) = mpsc::unbounded_channel();
-        (self.begun, self.reports) = (self.begun + 1, Some(sender));
+        self.reports = Some(sender);
         // The client must agree first, and the analysis must not wait for that.
-        runtime.spawn(show(client.clone(), ProgressToken::String(format!("foreplan/load/{}", self.begun)), receiver));
+        runtime.spawn(show(client.clone(), LOADING, receiver));
     }
 
     pub fn is_shown(&self) -> bool {
@@ -49,15 +56,17 @@ impl Loading {
     }
 }
 
-async fn show(client: Client, token: ProgressToken, mut reports: UnboundedReceiver<Progress>) {
+pub async fn show(client: Client, Wording(start, counted): Wording, mut reports: UnboundedReceiver<Progress>) {
+    static BEGUN: AtomicU32 = AtomicU32::new(1);
+    let token = ProgressToken::String(format!("foreplan/load/{}", BEGUN.fetch_add(1, Ordering::Relaxed)));
     if client.create_work_done_progress(token.clone()).await.is_err() {
         return;
     }
-    let shown = client.progress(token, "Foreplan").with_message("Reading modules").with_percentage(0).begin().await;
+    let shown = client.progress(token, "Foreplan").with_message(start).with_percentage(0).begin().await;
     let mut percentage = 0;
     while let Some(Progress { done, total }) = reports.recv().await {
         percentage = percentage.max((done * 100).checked_div(total).unwrap_or(100) as u32);
-        shown.report_with_message(format!("{done} of {total} roots checked"), percentage).await;
+        shown.report_with_message(format!("{done} of {total} {counted}"), percentage).await;
     }
     shown.finish().await;
 }

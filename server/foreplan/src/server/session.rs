@@ -133,6 +133,16 @@ impl Session {
         self.send(Event::Disk(uris.into_iter().filter_map(uri::to_path).collect()));
     }
 
+    pub fn buffers(&self) -> Vec<(PathBuf, String)> {
+        self.documents.iter().map(|document| (document.key().clone(), String::from(&document.text))).collect()
+    }
+
+    /// A way to say later that anything on disk may have changed.
+    pub fn rescanner(&self) -> impl FnOnce() + use<> {
+        let events = self.events.clone();
+        move || _ = events.send(Event::Rescan)
+    }
+
     pub fn change_folders(&self, change: WorkspaceFoldersChangeEvent) {
         let uris = |folders: Vec<WorkspaceFolder>| folders.into_iter().map(|folder| folder.uri).collect();
         self.send(Event::Folders { added: uris(change.added), removed: uris(change.removed) });

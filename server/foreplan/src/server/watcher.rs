@@ -44,6 +44,14 @@ impl Watcher {
         folders.filter(|folder| self.add(folder)).cloned().collect()
     }
 
+    /// For what `schema add` and `fetch` write from a terminal. Only a folder that exists can be watched.
+    pub fn watch_caches(&mut self) {
+        let folders = [crate::cache::schemas(), crate::cache::modules().map(|cache| cache.records())];
+        for folder in folders.iter().flatten().filter(|folder| std::fs::create_dir_all(folder).is_ok()) {
+            self.add(folder);
+        }
+    }
+
     fn add(&mut self, folder: &Path) -> bool {
         let Some(inner) = &mut self.inner else { return false };
         let failed = |error: &notify::Error| tracing::warn!("changes in {} will be missed: {error}", folder.display());

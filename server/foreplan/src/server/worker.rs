@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use foreplan_analysis::FileKind;
+use foreplan_analysis::{FileKind, marks_unit};
 use foreplan_rules::{Checker, Reach, Report};
 use serde_json::Value;
 use tokio::runtime::Handle;
@@ -36,6 +36,10 @@ const SLICE: Duration = Duration::from_millis(500);
 
 /// Past this many changed paths, as after a switch of branch, starting afresh is quicker.
 const MAX_CHANGES: usize = 1_000;
+
+fn is_added_schema(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|it| it == "bin") && path.parent() == crate::cache::schemas().as_deref()
+}
 
 /// Whose diagnostics are the next to be brought up to date.
 #[derive(Clone, Copy, PartialEq)]
@@ -150,6 +154,7 @@ impl Worker {
                     self.edited.push(path);
                 }
             }
+            Event::Disk(paths) if paths.iter().any(|path| is_added_schema(path)) => self.reset(),
             Event::Disk(mut paths) if paths.len() <= MAX_CHANGES => {
                 paths.retain(|path| path.iter().all(|name| name != ".git"));
                 if paths.is_empty() {
@@ -216,9 +221,10 @@ impl Worker {
     }
 
     fn reset(&mut self) {
+        self.watcher.forget_all();
+        self.watcher.watch_caches();
         self.workspace.reset(settings(self.folders.tops().cloned().collect()));
         self.folders.forget();
-        self.watcher.forget_all();
         self.loading.expect();
         (self.open_report, self.are_hints_stale) = (None, true);
     }
@@ -246,7 +252,7 @@ impl Worker {
         }
         let open: Vec<PathBuf> = self.documents.keys().filter(|path| !is_installed(path)).cloned().collect();
         let mut modules = self.search();
-        let in_modules = open.iter().filter(|path| FileKind::of(path).is_some());
+        let in_modules = open.iter().filter(|path| FileKind::of(path).is_some() || marks_unit(path));
         modules.extend(in_modules.filter_map(|path| path.parent().map(PathBuf::from)));
         self.workspace.checker.set_open(open);
         modules.sort();

@@ -4,6 +4,7 @@ mod language;
 mod members;
 mod references;
 mod statements;
+mod terragrunt;
 
 use foreplan_syntax::{Span, TokenKind};
 
@@ -79,6 +80,7 @@ impl Document<'_> {
             None => self.statements(&typing),
             Some(_) if is_in_text || word.starts_with(|first: char| first.is_ascii_digit()) => return None,
             Some(_) if typing.follows_value() => return None,
+            Some(attribute) if self.is_terragrunt() => self.in_terragrunt_value(&typing, attribute),
             Some(attribute) => self.in_value(&typing, attribute),
         };
         // A key or a label that is no name cannot be written as one, and could pass for snippet syntax.

@@ -79,7 +79,7 @@ impl Document<'_> {
         items
     }
 
-    fn functions(&self, typing: &Typing) -> impl Iterator<Item = Completion> {
+    pub(super) fn functions(&self, typing: &Typing) -> impl Iterator<Item = Completion> {
         let dialect = self.root().dialect;
         let is_called = self.source.text[typing.word.end as usize..].trim_start_matches(is_name_part).starts_with('(');
         functions().filter(move |function| function.is_in(dialect)).map(move |function| Completion {
@@ -131,7 +131,7 @@ impl Document<'_> {
     }
 }
 
-fn named(names: impl IntoIterator<Item = impl Into<String>>, kind: Kind) -> Vec<Completion> {
+pub(super) fn named(names: impl IntoIterator<Item = impl Into<String>>, kind: Kind) -> Vec<Completion> {
     names.into_iter().map(|name| Completion::new(name, kind)).collect()
 }
 
@@ -142,7 +142,7 @@ fn next_names(names: impl Iterator<Item = impl ToString>, receiver: Option<&str>
 }
 
 /// Whether the word starts an entry of an object.
-fn is_at_key(typing: &Typing) -> bool {
+pub(super) fn is_at_key(typing: &Typing) -> bool {
     let Some(brace) = typing.open.last().filter(|_| typing.innermost() == Some(TokenKind::OpenBrace)) else {
         return false;
     };

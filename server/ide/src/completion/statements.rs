@@ -10,14 +10,20 @@ use crate::schema::brief;
 use crate::typing::{Typing, is_name_part};
 use crate::{Document, markdown};
 
+use foreplan_analysis::FileKind;
+
 impl Document<'_> {
     pub(super) fn statements(&self, typing: &Typing) -> Vec<Completion> {
         match typing.tokens[..] {
             [] => {}
-            [kind, quote] if quote.kind == TokenKind::OpenQuote => return self.labels(typing, typing.text(kind)),
+            [kind, quote] if quote.kind == TokenKind::OpenQuote && !self.is_terragrunt() => return self.labels(typing, typing.text(kind)),
             _ => return Vec::new(),
         }
-        let mut items = if self.is_variables() { inputs(&self.module) } else { self.body_items(&typing.blocks) };
+        let mut items = match FileKind::of(&self.source.path) {
+            Some(FileKind::Configuration) => self.body_items(&typing.blocks),
+            Some(FileKind::Variables) => inputs(&self.module),
+            None => self.terragrunt_statements(typing),
+        };
         let body: &Body = typing.blocks.last().map_or(&self.source.tree.body, |block| &block.body);
         let is_set = |name: &str| body.attribute(name).is_some_and(|it| it.span.start != typing.word.start);
         items.retain(|item| !is_set(&item.label));
@@ -98,13 +104,13 @@ impl Document<'_> {
     }
 }
 
-fn argument(name: &str, is_required: bool) -> Completion {
+pub(super) fn argument(name: &str, is_required: bool) -> Completion {
     let rank = if is_required { Rank::First } else { Rank::Usual };
     Completion { snippet: Some(format!("{name} = $0")), rank, ..Completion::new(name, CompletionKind::Argument) }
 }
 
 /// `header` is the kind, then a word for each label.
-fn block(header: &str, required: &[&str]) -> Completion {
+pub(super) fn block(header: &str, required: &[&str]) -> Completion {
     let (kind, labels) = header.split_once(' ').unwrap_or((header, ""));
     let mut stops = 1..;
     let labels: String = labels.split_whitespace().zip(&mut stops).map(|(_, stop)| format!(" \"${stop}\"")).collect();
@@ -129,7 +135,7 @@ fn field(field: &Field) -> Completion {
     Completion { is_deprecated: field.is_deprecated(), documentation, ..item }
 }
 
-fn inputs(module: &Module) -> Vec<Completion> {
+pub(super) fn inputs(module: &Module) -> Vec<Completion> {
     let input = |(name, declaration): (&foreplan_syntax::Name, foreplan_analysis::VariableBlock)| {
         let is_required = declaration.is_required();
         let need = if is_required { "required" } else { "optional" };

@@ -2,6 +2,7 @@
 
 mod argument;
 mod quirks;
+mod terragrunt;
 mod values;
 mod variable;
 
@@ -50,8 +51,10 @@ impl Page {
 impl Document<'_> {
     pub fn hover(&self, offset: u32, detail: Detail) -> Option<Hover> {
         let (spot, around) = spot(&self.source.tree.body, offset)?;
-        let mut page = Page { detail, sections: Vec::new() };
+        // The other server does not read Terragrunt's files.
+        let mut page = Page { detail: if self.is_terragrunt() { Detail::Full } else { detail }, sections: Vec::new() };
         let span = match spot {
+            _ if self.is_terragrunt() => self.on_terragrunt(&mut page, offset)?,
             Spot::Header(word) => {
                 self.on_header(&mut page, word, &around.blocks);
                 word.span

@@ -64,10 +64,18 @@ pub struct Highlight {
 
 impl Document<'_> {
     pub fn definition(&self, offset: u32) -> Option<Location> {
+        if self.is_terragrunt() {
+            return self.terragrunt_definition(offset);
+        }
         let Some(occurrence) = self.occurrence_at(offset) else {
             return self.module_sources().into_iter().find(|(span, _)| touches(*span, offset)).map(|(_, start)| start);
         };
-        self.declaration(&occurrence.entity)
+        let in_unit = || {
+            let Named::Object(name) = &occurrence.entity.name else { return None };
+            let module = Some(&self.root().tree.module).filter(|module| module.folder == occurrence.entity.folder)?;
+            module.declared(name)?.name().map(|it| occurrences::name_location(it.source, &it).as_written())
+        };
+        self.declaration(&occurrence.entity).or_else(in_unit)
     }
 
     /// In this module, its callers, its variable files and its tests.
@@ -126,6 +134,10 @@ impl Document<'_> {
             let paths = paths.filter(|path| FileKind::of(path) == Some(FileKind::Configuration));
             files.extend(paths.map(|path| (module.clone(), reader.source(&path))));
         }
+        for unit in self.units_of(&entity.folder) {
+            let beside = unit.added.iter().filter(|source| !source.is_generated());
+            files.extend(beside.map(|source| (home.clone(), source.clone())));
+        }
         // The tests of any module may run this one, or stand in for it.
         let tested = self.folders.iter().map(|folder| self.checker.module(folder)).chain([home.clone()]);
         for module in tested {
@@ -138,6 +150,8 @@ impl Document<'_> {
                 let near = self.files_below(&entity.folder, VARIABLES_DEPTH, is_variables);
                 let named = self.environment_files(&home).into_iter().map(|path| reader.source(&path));
                 files.extend(near.into_iter().chain(named).map(|source| (home.clone(), source)));
+                let units = self.units_of(&entity.folder);
+                files.extend(units.iter().flat_map(|unit| &unit.files).map(|source| (home.clone(), source.clone())));
             }
             // An `import` block of a root may reach any number of modules down.
             Named::Object(ObjectName::Resource(_) | ObjectName::Call(_)) => {
@@ -150,6 +164,13 @@ impl Document<'_> {
         files.sort_by_key(|(module, source)| (source.id, module.folder.clone()));
         files.dedup_by_key(|(module, source)| (source.id, module.folder.clone()));
         files
+    }
+
+    /// The Terragrunt units that run the module in a folder.
+    fn units_of(&self, folder: &Path) -> Vec<Arc<foreplan_analysis::Unit>> {
+        let mut units = self.checker.units(self.folders);
+        units.retain(|unit| unit.module.as_ref().is_some_and(|module| *module.folder == *folder));
+        units
     }
 
     /// Empty for a module that is only called.

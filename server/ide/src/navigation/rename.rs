@@ -49,6 +49,7 @@ impl Document<'_> {
             occurrences.into_iter().filter(|it| it.role != Role::History).map(|it| it.location).collect();
         self.check_links(&places)?;
         self.check_sharing(&entity, &places)?;
+        self.check_units(&entity, &object, &places)?;
         let in_files = places.chunk_by(|left, right| left.path() == right.path());
         let mut edits: Vec<Edit> = in_files.flat_map(|places| replace_all(places, new_name)).collect();
         if let Some((from, to)) = Address::of(&object).zip(Address::of(&renamed)) {
@@ -126,6 +127,31 @@ impl Document<'_> {
             )),
             None => Ok(()),
         }
+    }
+
+    /// Terragrunt ignores an input that no variable takes, so one that is left behind would go unnoticed.
+    fn check_units(&self, entity: &Entity, object: &ObjectName, places: &[Location]) -> Result<(), Refusal> {
+        let is_renamed = |key: &Location| places.iter().any(|it| it.path() == key.path() && key.span.contains(it.span));
+        for unit in self.checker.units(self.folders) {
+            let runs_it = unit.module.as_ref().is_some_and(|module| module.folder == entity.folder);
+            let mut generated = unit.added.iter().filter(|source| runs_it && source.is_generated());
+            if let Some(source) = generated.find(|source| source.text.contains(&object.to_string())) {
+                let place = self.place(&Location { source: source.clone(), span: Span::default() }.as_written());
+                return refuse(format!("The file that is generated at {place} names it, and cannot be edited."));
+            }
+            let ObjectName::Variable(name) = object else { continue };
+            let Some(input) = unit.inputs.get(name) else { continue };
+            let needs_it = unit.module.as_ref().is_some_and(|module| module.variables.contains_key(name));
+            let place = self.place(&input.key);
+            match (runs_it, is_renamed(&input.key)) {
+                (true, false) => return refuse(format!("The inputs at {place} set `{name}` without spelling it out.")),
+                (false, true) if needs_it => {
+                    return refuse(format!("{place} also sets `{name}` of another module, which would lose it."));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn record_move(

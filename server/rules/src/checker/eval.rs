@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Phase, Plan, Root, for_each_part};
+use foreplan_analysis::{Phase, Plan, for_each_part};
 use foreplan_value::{Marks, Value};
 
 use super::{Checker, workers};
 use crate::finding::Note;
 use crate::project::Project;
 use crate::wording::explain;
+
+use foreplan_analysis::load_root;
 
 /// The value of one expression in a root, for `foreplan eval`.
 #[derive(Debug, Clone)]
@@ -27,7 +29,7 @@ impl Checker {
         let all = workers::map(&[()], |()| {
             let reader = self.store.reader();
             let root =
-                Arc::new(Root::load(&reader, folder, &Project::of(&reader, folder).settings(folder, &self.settings)));
+                Arc::new(load_root(&reader, folder, &Project::of(&reader, folder).settings(folder, &self.settings)));
             let plan = Plan::new(&reader, &root, Phase::Create, None);
             let evaluate = |text: &String| {
                 let expr = foreplan_syntax::parse_expression(text).map_err(|error| error.message)?;

@@ -10,6 +10,7 @@ mod root_check;
 mod roots;
 mod tally;
 mod trials;
+mod units;
 mod view;
 mod workers;
 

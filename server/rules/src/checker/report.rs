@@ -14,6 +14,8 @@ use crate::project::Baseline;
 use crate::rules::language::{not_analysed, syntax_error};
 use crate::rules::setup::{invalid_settings, unused_suppression};
 
+use crate::rules::language::{invalid_provider_wiring, undeclared_reference, unseen_module};
+
 /// The findings of a check, and what it could not see.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -27,6 +29,11 @@ pub struct Report {
     pub blind_spots: BlindSpots,
     /// A warning on each `baseline` in foreplan.toml that names no file. A run goes on, so that one can be written.
     pub missing_baselines: Vec<Finding>,
+    /// A hint on each call in an open file whose module has yet to be fetched. A summary has `blind_spots` for that.
+    pub unseen_calls: Vec<Finding>,
+    /// Whether a name is reported as undeclared that a Terragrunt unit among the
+    /// [neighbours](Checker::set_neighbours) may turn out to generate.
+    pub may_need_units: bool,
 }
 
 /// What could not be seen, so that silence about it is no pass.
@@ -44,6 +51,7 @@ pub struct BlindSpots {
 }
 
 const IN_FRAGMENT: &str = " Nothing calls this folder and it does not look like a root module, so it may never be run.";
+const IN_UNITS: &str = " A Terragrunt unit generates this name, so this module may be run only through one.";
 const IN_BASELINE: &str = " The baseline holds this finding.";
 
 impl Report {
@@ -57,7 +65,17 @@ impl Checker {
     /// The findings of the last check as a baseline records them: for each root, and with no baseline applied.
     pub fn unmerged_findings(&self) -> Vec<&Finding> {
         let all = once_each(self.roots.values()).into_iter();
-        all.filter(|(root, finding)| !self.is_in_fragment(root, finding)).map(|(_, finding)| finding).collect()
+        all.filter(|(root, finding)| self.excuse(root, finding).is_none()).map(|(_, finding)| finding).collect()
+    }
+
+    /// Why a mistake may be none, going by the folders around its root.
+    fn excuse(&self, root: &RootCheck, finding: &Finding) -> Option<&'static str> {
+        let is_generated = || self.graphs().any(|graph| graph.is_generated(finding.location.text()));
+        match root {
+            _ if self.is_in_fragment(root, finding) => Some(IN_FRAGMENT),
+            _ if !root.is_unit && lacks_declaration(finding) && is_generated() => Some(IN_UNITS),
+            _ => None,
+        }
     }
 
     /// Whether it is a mistake in the text of a leftover or of a snippet in the docs, which nobody has asked about.
@@ -91,6 +109,10 @@ impl Checker {
         }
         merge(&mut report.findings);
         merge(&mut report.missing_baselines);
+        let is_notice = |it: &mut Finding| it.rule == unseen_module::RULE.id && it.severity == Severity::Hint;
+        report.unseen_calls = report.findings.extract_if(.., is_notice).collect();
+        report.unseen_calls.retain(|it| self.open.iter().any(|file| file == it.location.path()));
+        report.may_need_units = self.neighbours.is_none() && report.findings.iter().any(lacks_declaration);
         for finding in &mut report.findings {
             finding.fixes.retain(|fix| self.graphs().all(|graph| graph.allows(fix)));
         }
@@ -125,7 +147,7 @@ impl Checker {
             };
             let (excuse, is_baselined) = match finding.severity {
                 Severity::Hint => return finding.clone(),
-                _ if self.is_in_fragment(root, finding) => (IN_FRAGMENT, false),
+                _ if let Some(excuse) = self.excuse(root, finding) => (excuse, false),
                 _ if path_for(root).is_some_and(holds) => (IN_BASELINE, true),
                 _ => return finding.clone(),
             };
@@ -161,6 +183,11 @@ impl Checker {
             })
             .collect()
     }
+}
+
+fn lacks_declaration(finding: &Finding) -> bool {
+    finding.severity > Severity::Hint
+        && [undeclared_reference::RULE.id, invalid_provider_wiring::RULE.id].contains(&finding.rule)
 }
 
 /// A finding about the text of a shared module is found by each root that calls it.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, Settings, Source, Store, local_folder, reads_tofu,
+    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, Settings, Source, Store, load_root, local_folder, reads_tofu, without_secrets, Unseen,
 };
 use foreplan_syntax::Attribute;
 
@@ -31,6 +31,7 @@ pub(super) struct RootCheck {
     pub footprint: Footprint,
     /// Nothing in its folder says that it is meant to be applied.
     pub is_fragment: bool,
+    pub is_unit: bool,
     /// The create plan and the update plan of the first environment.
     pub plans: Option<[Plan; 2]>,
 }
@@ -83,7 +84,7 @@ impl RootCheck {
         earlier: Option<&[Plan; 2]>,
         purpose: Purpose,
     ) {
-        let root = Arc::new(Root::load(reader, folder, settings));
+        let root = Arc::new(load_root(reader, folder, settings));
         let earlier = self.plans.as_ref().or(earlier);
         let store = reader.store;
         let evaluated = workers::both([(0, Phase::Create), (1, Phase::Update)], |(index, phase)| {
@@ -98,7 +99,8 @@ impl RootCheck {
         let suppressions = Suppressions::under(&root);
         let context = Context::new(reader, &plans[0], &plans[1], &suppressions, wants_fixes);
         let before = self.findings.len();
-        for finding in RULES.iter().flat_map(|rule| context.run(rule.id, rule.check)) {
+        let found = RULES.iter().flat_map(|rule| context.run(rule.id, rule.check));
+        for finding in found.filter_map(|finding| super::units::for_the_user(&root, finding)) {
             let environment = name.filter(|_| finding.outcome.is_some() || finding.rests_on_inputs).map(String::from);
             let is_same = |other: &&mut Finding| {
                 (other.rule, &other.location, other.severity, &other.message)
@@ -117,7 +119,8 @@ impl RootCheck {
             self.footprint.add(&plans[0], *name);
         }
         self.blind_spots = blind_spots(reader, &root);
-        self.is_fragment = is_fragment(reader, &root.tree.module);
+        self.is_unit = root.unit.is_some();
+        self.is_fragment = !self.is_unit && is_fragment(reader, &root.tree.module);
         self.plans.get_or_insert(plans);
     }
 
@@ -154,6 +157,11 @@ fn is_fragment(reader: &Reader, module: &Module) -> bool {
 
 fn blind_spots(reader: &Reader, root: &Root) -> BlindSpots {
     let mut spots = BlindSpots::default();
+    let sources = root.unit.iter().flat_map(|unit| &unit.sources);
+    for source in sources.filter(|source| source.folder == Err(Unseen::NotInstalled)) {
+        let written = || without_secrets(source.location.text().trim_matches('"'));
+        spots.modules.insert(source.package.as_ref().map_or_else(written, ToString::to_string));
+    }
     for node in root.tree.all() {
         let module = &node.module;
         for (call, _) in module.calls.values().zip(&node.children).filter(|(_, child)| child.is_err()) {
@@ -163,7 +171,7 @@ fn blind_spots(reader: &Reader, root: &Root) -> BlindSpots {
             };
             let source =
                 call.attribute("source").filter(|it| !is_reported(it)).map(|it| it.expr().text().trim_matches('"'));
-            spots.modules.extend(source.map(String::from));
+            spots.modules.extend(source.map(without_secrets));
         }
         let providers =
             (0..module.resources.len()).filter_map(|index| root.provider(module, &module.provider_of(index).local));

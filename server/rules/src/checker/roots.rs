@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{Dependencies, Reader, Settings, Store, installed_packages, local_callees, reads_tofu};
+use foreplan_analysis::{ObjectName, Unit, outline_of_unit, Dependencies, Reader, Settings, Store, installed_packages, local_callees, reads_tofu};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::workers;
@@ -16,6 +16,10 @@ pub(super) struct CallGraph {
     /// For each folder, the folder of each call of it.
     callers: FxHashMap<PathBuf, Vec<PathBuf>>,
     callees: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// Like `callers`, with the units that only read a file in the folder.
+    users: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// The names that some Terragrunt unit declares in files of its own, as a reference writes them.
+    generated_names: FxHashSet<String>,
     /// The folders outside `.terraform` that some root has other people's modules installed in.
     packages: FxHashSet<PathBuf>,
     /// The folders that it was made for, and the settings files that may exclude some.
@@ -30,15 +34,45 @@ struct Outline {
     has_backend: bool,
     callees: Vec<PathBuf>,
     packages: Vec<PathBuf>,
+    unit: Option<UnitOutline>,
+}
+
+#[derive(PartialEq)]
+struct UnitOutline {
+    /// The modules and templates that are run through it, and so not by themselves.
+    runs: Vec<PathBuf>,
+    reads: Vec<PathBuf>,
+    members: Vec<PathBuf>,
+    declares: Vec<String>,
 }
 
 impl Outline {
     fn of(store: &Store, settings: &Settings, folder: &Path) -> (Outline, Dependencies) {
         let reader = store.reader();
-        let module = reader.module(folder, reads_tofu(settings));
-        let (is_module, has_backend) = (!module.sources.is_empty(), module.requirements.has_backend);
+        let unit = outline_of_unit(&reader, folder, settings);
+        let module = unit.as_ref().and_then(|unit| unit.module.clone());
+        let module = module.unwrap_or_else(|| reader.module(folder, reads_tofu(settings)));
+        let (is_module, has_backend) = (!module.sources.is_empty() || unit.is_some(), module.requirements.has_backend);
         let (callees, packages) = (local_callees(&module).collect(), installed_packages(&reader, folder));
-        (Outline { is_module, has_backend, callees, packages }, reader.dependencies())
+        let unit = unit.map(|unit| UnitOutline::of(&unit));
+        (Outline { is_module, has_backend, callees, packages, unit }, reader.dependencies())
+    }
+}
+
+impl UnitOutline {
+    fn of(unit: &Unit) -> UnitOutline {
+        let sources = unit.sources.iter().filter_map(|source| source.folder.as_ref().ok());
+        let blocks = unit.added.iter().flat_map(|source| &source.tree.body.blocks);
+        let spelled = |(name, _)| match name {
+            ObjectName::Provider(provider) => provider.to_string(),
+            other => other.to_string(),
+        };
+        UnitOutline {
+            runs: sources.chain(&unit.borrows_from).filter(|folder| **folder != unit.folder).cloned().collect(),
+            reads: unit.files.iter().filter_map(|file| file.path.parent()).map(Path::to_owned).collect(),
+            members: unit.members.clone(),
+            declares: blocks.flat_map(ObjectName::declared_by).map(spelled).collect(),
+        }
     }
 }
 
@@ -49,26 +83,43 @@ impl CallGraph {
         let mut graph = CallGraph { given: (folders.to_vec(), reader.dependencies()), ..CallGraph::default() };
         let mut next: Vec<PathBuf> = given.iter().copied().cloned().collect();
         let mut seen: FxHashSet<PathBuf> = next.iter().cloned().collect();
+        let (mut run_by_units, mut members) = (FxHashSet::default(), FxHashMap::default());
+        graph.packages.extend(settings.module_cache.iter().map(|cache| cache.folder().to_owned()));
         while !next.is_empty() {
             let outlines = workers::map(&next, |folder| Outline::of(store, settings, folder));
             for (folder, (outline, read)) in std::mem::take(&mut next).into_iter().zip(outlines) {
-                if let Outline { is_module: true, has_backend, callees, packages } = &outline {
+                if let Outline { is_module: true, has_backend, callees, packages, unit } = &outline {
                     graph.packages.extend(packages.iter().cloned());
-                    for callee in callees {
+                    let mut callees = callees.clone();
+                    if let Some(unit) = unit {
+                        callees.extend(unit.runs.iter().chain(&unit.members).cloned());
+                        run_by_units.extend(unit.runs.iter().cloned());
+                        members.insert(folder.clone(), unit.members.clone());
+                        graph.generated_names.extend(unit.declares.iter().cloned());
+                    }
+                    for callee in &callees {
                         graph.callers.entry(callee.clone()).or_default().push(folder.clone());
                         next.extend(seen.insert(callee.clone()).then(|| callee.clone()));
                     }
-                    if *has_backend && given.contains(&folder) {
+                    for used in callees.iter().chain(unit.iter().flat_map(|unit| &unit.reads)) {
+                        graph.users.entry(used.clone()).or_default().push(folder.clone());
+                    }
+                    if *has_backend && unit.is_none() && given.contains(&folder) {
                         graph.roots.insert(folder.clone());
                     }
-                    graph.callees.insert(folder.clone(), callees.clone());
+                    graph.callees.insert(folder.clone(), callees);
                 }
                 graph.outlines.push((folder, outline, read));
             }
         }
         let modules = || given.iter().copied().filter(|it| graph.callees.contains_key(*it) && !graph.is_installed(it));
-        let mut roots: BTreeSet<PathBuf> = graph.roots.iter().filter(|it| !graph.is_installed(it)).cloned().collect();
-        roots.extend(modules().filter(|folder| !graph.callers.contains_key(*folder)).cloned());
+        // A module that is run through Terragrunt often has a `backend` block for the unit to fill in.
+        let stands_alone = |folder: &&PathBuf| !graph.is_installed(folder) && !run_by_units.contains(*folder);
+        let mut roots: BTreeSet<PathBuf> = graph.roots.iter().filter(stands_alone).cloned().collect();
+        let is_unit = |folder: &PathBuf| members.contains_key(folder) && !run_by_units.contains(folder);
+        roots.extend(modules().filter(|folder| !graph.callers.contains_key(*folder) || is_unit(folder)).cloned());
+        let generated: Vec<&PathBuf> = roots.iter().filter_map(|root| members.get(root)).flatten().collect();
+        roots.extend(not_excluded(&reader, generated).into_iter().cloned());
         // Folders that only call each other would otherwise never be looked at.
         let mut reached = reach(&graph.callees, roots.iter().map(PathBuf::as_path));
         let mut cyclic = Vec::new();
@@ -106,24 +157,28 @@ impl CallGraph {
             && !fix.edits.iter().any(|edit| self.is_installed(edit.location.path()))
     }
 
+    pub fn is_generated(&self, name: &str) -> bool {
+        self.generated_names.contains(name)
+    }
+
     pub fn calls_of(&self, folder: &Path) -> usize {
         self.callers.get(folder).map_or(0, Vec::len)
     }
 
     pub fn roots_reaching<'a>(&self, folders: impl Iterator<Item = &'a Path>) -> Vec<&PathBuf> {
         let folders: Vec<&Path> = folders.collect();
-        let callers = reach(&self.callers, folders);
+        let callers = reach(&self.users, folders);
         callers.into_iter().filter_map(|folder| self.roots.get(folder)).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 
-fn not_excluded<'a>(reader: &Reader, folders: &'a [PathBuf]) -> BTreeSet<&'a PathBuf> {
+fn not_excluded<'a>(reader: &Reader, folders: impl IntoIterator<Item = &'a PathBuf>) -> BTreeSet<&'a PathBuf> {
     let mut projects: FxHashMap<PathBuf, Project> = FxHashMap::default();
     let mut is_excluded = |folder: &Path| {
         let Some(path) = Project::path_for(reader, folder) else { return false };
         projects.entry(path).or_insert_with_key(|path| Project::read(reader, path)).excludes(folder)
     };
-    folders.iter().filter(|folder| !is_excluded(folder)).collect()
+    folders.into_iter().filter(|folder| !is_excluded(folder)).collect()
 }
 
 fn reach<'a>(

@@ -1,6 +1,7 @@
 //! What an editor needs from the engine besides findings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use foreplan_value::Engine;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +10,10 @@ use foreplan_analysis::{
 };
 
 use super::Checker;
+
+use foreplan_analysis::{Package, Unit, load_root, outline_of_unit};
+
+use super::workers;
 
 /// Which roots to check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,10 +44,43 @@ impl Checker {
         modules.filter(|module| local_callees(module).any(|folder| folder == callee)).collect()
     }
 
-    /// Whether a file belongs to a module that `terraform init` installed for one of `folders`.
+    /// The Terragrunt units among `folders`, with those that their stacks generate.
+    pub fn units(&self, folders: &[PathBuf]) -> Vec<Arc<Unit>> {
+        let reader = self.store.reader();
+        let unit = |folder: &PathBuf| outline_of_unit(&reader, folder, &self.settings);
+        let units: Vec<Arc<Unit>> = folders.iter().filter_map(unit).collect();
+        let members: Vec<Arc<Unit>> = units.iter().flat_map(|stack| &stack.members).filter_map(unit).collect();
+        [members, units].concat()
+    }
+
+    /// Whether a unit read a file, as of the last check.
+    pub fn reads_as_terragrunt(&self, path: &Path) -> bool {
+        self.open_plans().any(|plan| plan.root.unit.as_ref().is_some_and(|unit| unit.reads(path)))
+    }
+
+    /// The remote packages that the roots among `folders` call and `terraform init` has not installed, each with whether
+    /// it has yet to be fetched. What a package calls in turn shows once it is there.
+    pub fn packages(&mut self, folders: &[PathBuf]) -> BTreeMap<Package, (bool, Engine)> {
+        let graph = self.graph_of(folders);
+        let of_root = |folder: &&PathBuf| {
+            let reader = self.store.reader();
+            let project = crate::project::Project::of(&reader, folder);
+            let mut packages = Vec::new();
+            for (_, settings) in project.environments(&reader, folder, &self.settings) {
+                let root = load_root(&reader, folder, &settings);
+                let all = root.packages().into_iter();
+                packages.extend(all.map(|(package, is_missing)| (package.clone(), (is_missing, root.dialect.engine))));
+            }
+            packages
+        };
+        workers::map(&graph.roots.iter().collect::<Vec<_>>(), of_root).into_iter().flatten().collect()
+    }
+
+    /// Whether a file belongs to a module that is fetched, or that `terraform init` installed for one of `folders`.
     pub fn is_installed(&self, folders: &[PathBuf], source: &Source) -> bool {
         let reader = self.store.reader();
-        let mut packages = folders.iter().flat_map(|folder| installed_packages(&reader, folder));
+        let cache = self.settings.module_cache.iter().map(|cache| cache.folder().to_owned());
+        let mut packages = cache.chain(folders.iter().flat_map(|folder| installed_packages(&reader, folder)));
         !source.is_owned() || packages.any(|package| source.path.starts_with(package))
     }
 
@@ -67,7 +105,7 @@ impl Checker {
     pub fn root(&self, folder: &Path) -> Arc<Root> {
         let reader = self.store.reader();
         let project = crate::project::Project::of(&reader, folder);
-        Arc::new(Root::load(&reader, folder, &project.environments(&reader, folder, &self.settings)[0].1))
+        Arc::new(load_root(&reader, folder, &project.environments(&reader, folder, &self.settings)[0].1))
     }
 
     /// The create plan of one folder as it is now, for far less than a check.

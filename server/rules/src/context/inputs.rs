@@ -2,17 +2,17 @@
 
 use std::collections::VecDeque;
 
-use foreplan_analysis::{At, FileKind, Holder, Location, Module, Target};
-use foreplan_syntax::{Attribute, Span};
+use foreplan_analysis::{FileKind, Holder, Location, Module, Target};
+use foreplan_syntax::Span;
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Visit};
 use crate::finding::Note;
 
-/// A caller's argument or a line of a tfvars file, with the way from it to an expression.
+/// A caller's argument, a line of a tfvars file or an input of a unit, with the way from it to an expression.
 pub(super) struct Input<'a> {
-    pub attribute: At<'a, Attribute>,
-    /// Where the attribute stands. None for a tfvars file.
+    pub value: Location,
+    /// Where it stands. None for a root's input.
     pub visit: Option<&'a Visit<'a>>,
     pub trail: Vec<Note>,
 }
@@ -44,9 +44,12 @@ impl<'a> Context<'a> {
                         }
                         None => (self.root.assignment_of(name), None, format!("`var.{name}` is set here")),
                     };
-                    inputs.extend(attribute.map(|attribute| {
-                        trail.insert(0, Note { message, location: attribute.location_of(attribute.span) });
-                        Input { attribute, visit, trail }
+                    let places = attribute.map(|it| (it.location_of(it.span), it.location_of(it.value.span)));
+                    let of_unit = self.root.unit_input(name).filter(|_| visit.is_none());
+                    let places = places.or(of_unit.map(|input| (input.key.clone(), input.expression.clone())));
+                    inputs.extend(places.map(|(location, value)| {
+                        trail.insert(0, Note { message, location });
+                        Input { value, visit, trail }
                     }));
                 }
                 _ => {}
@@ -59,6 +62,7 @@ impl<'a> Context<'a> {
     pub fn may_be_library(&self) -> bool {
         let module = &self.root.tree.module;
         let is_applied = module.requirements.has_backend
+            || self.root.unit.as_ref().is_some_and(|unit| unit.is_whole)
             || module.providers.keys().any(|name| module.configures(name))
             || !self.root.variable_files.is_empty()
             || self.reader.has(self.root.folder(), ".terraform.lock.hcl");
@@ -76,7 +80,11 @@ impl<'a> Context<'a> {
 
     /// False where inputs are seen to come from elsewhere, which may well replace the defaults too.
     pub fn trusts_defaults(&self) -> bool {
-        *self.trusts_defaults.get_or_init(|| {
+        *self.trusts_defaults.get_or_init(|| !(self.lacks_inputs() || self.may_be_library() || self.has_unread_inputs()))
+    }
+
+    /// Whether files lie in or just below the root's folder that may be passed to it.
+    pub fn has_unread_inputs(&self) -> bool {
             let folder = self.root.folder();
             let is_unread = |path: &std::path::Path| {
                 FileKind::of(path) == Some(FileKind::Variables)
@@ -89,12 +97,9 @@ impl<'a> Context<'a> {
             let mut inner = listing
                 .iter()
                 .filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
-            !(self.lacks_inputs()
-                || self.may_be_library()
-                || self.reader.has(folder, "terragrunt.hcl")
+            self.reader.has(folder, "terragrunt.hcl.json")
                 || holds_inputs(folder)
-                || inner.any(|entry| holds_inputs(&folder.join(&entry.name))))
-        })
+                || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
     }
 }
 

@@ -120,7 +120,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn wording(&self) -> Wording<'a> {
-        Wording { store: self.store(), root: self.root.folder() }
+        Wording { store: self.store(), root: self.root }
     }
 
     /// Reports a finding that predicts no outcome.

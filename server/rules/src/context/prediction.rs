@@ -166,7 +166,7 @@ impl<'a> Prediction<'a> {
         }
     }
 
-    /// The sink, then the inputs, the `depends_on` and the module calls that lead to it, as far as the user owns them.
+    /// The sink, then the inputs, the `depends_on` and the calls and the unit that lead to it, if they are the user's.
     pub fn places(&self, context: &Context) -> Vec<Location> {
         let calls = self.visit.callers().map(|caller| caller.declaration().block().site());
         let inputs =
@@ -176,6 +176,7 @@ impl<'a> Prediction<'a> {
         sink.into_iter()
             .chain(elsewhere.filter_map(|site| context.store().locate(site)))
             .filter(|it| context.root.owns(it.path()))
+            .chain(context.root.anchor().cloned())
             .collect()
     }
 

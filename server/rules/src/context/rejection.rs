@@ -1,6 +1,6 @@
 //! From a value that Terraform rejects to a finding: how sure it is, and where the user can mend it.
 
-use foreplan_analysis::{Key, Location, relative_path};
+use foreplan_analysis::{Key, Location};
 use foreplan_value::{Marks, Trail};
 
 use crate::context::{Context, Visit};
@@ -74,8 +74,8 @@ impl Context<'_> {
 
         let mut sentences = Vec::new();
         if location != fails_at {
-            let path = relative_path(self.root.folder(), fails_at.path());
-            sentences.push(format!("This value reaches {path}:{}.", fails_at.start().line));
+            let place = fails_at.as_written();
+            sentences.push(format!("This value reaches {}:{}.", self.root.name_of(place.path()), place.start().line));
         }
         sentences.push(rejection.message);
         sentences.extend(rejection.key.map(|key| format!("This is in the instance `{key}`.")));
@@ -136,9 +136,7 @@ impl Context<'_> {
             let is_owned = self.root.owns(location.path());
             if inputs.len() > 1 && is_owned {
                 if trail.is_empty() {
-                    others.extend(
-                        inputs.iter().map(|input| first_line(input.attribute.location_of(input.attribute.value.span))),
-                    );
+                    others.extend(inputs.iter().map(|input| first_line(input.value.clone())));
                     trail = inputs.into_iter().flat_map(|input| input.trail).collect();
                 }
                 break;
@@ -147,17 +145,18 @@ impl Context<'_> {
                 if is_owned {
                     break;
                 }
-                let caller = current.caller.as_ref()?;
+                let Some(caller) = &current.caller else { break };
                 let call = caller.declaration().block();
                 (location, visit) = (call.location_of(call.header()), Some(&*caller.visit));
                 reading = location.clone();
                 trail.insert(0, Note { message: format!("in {}", caller.call.address), location: location.clone() });
                 continue;
             };
-            reading = input.attribute.location_of(input.attribute.value.span);
+            reading = input.value;
             (location, visit) = (first_line(reading.clone()), input.visit);
             trail.splice(0..0, input.trail);
         }
-        self.root.owns(location.path()).then_some((location, trail, others))
+        let place = Some(location).filter(|it| self.root.owns(it.path()));
+        Some((place.or_else(|| self.root.anchor().filter(|_| rejection.visit.is_some()).cloned())?, trail, others))
     }
 }

@@ -137,7 +137,8 @@ impl Finding {
 
     /// Whether HashiCorp's language server marks this mistake itself, so that a companion can leave it out.
     pub fn is_reported_by_terraform_ls(&self) -> bool {
-        self.is_in_terraform_ls || matches!(self.rule, "syntax-error" | "missing-module-input" | "unknown-module-input")
+        let is_known = matches!(self.rule, "syntax-error" | "missing-module-input" | "unknown-module-input");
+        (self.is_in_terraform_ls || is_known) && foreplan_analysis::FileKind::of(self.location.path()).is_some()
     }
 
     pub fn victims(&self) -> impl Iterator<Item = &String> {

@@ -38,12 +38,14 @@ impl Suppressions {
     pub fn under(root: &Root) -> Suppressions {
         let (nodes, mut seen) = (root.tree.all(), FxHashSet::default());
         let own = nodes.iter().filter(|node| node.is_owned() && seen.insert(&node.module.folder));
-        let all = own.flat_map(|node| &node.module.sources).flat_map(suppressions_in);
+        let of_unit = root.unit.iter().flat_map(|unit| &unit.files).filter(|file| root.owns(&file.path));
+let all = own.flat_map(|node| &node.module.sources).chain(of_unit).flat_map(suppressions_in);
         Suppressions(all.map(|suppression| (suppression, Cell::new(false))).collect())
     }
 
     pub fn with_use(&self) -> impl Iterator<Item = (&Suppression, bool)> {
-        self.0.iter().map(|(suppression, is_used)| (suppression, is_used.get()))
+        let written = self.0.iter().filter(|(suppression, _)| !suppression.comment.source.is_generated());
+        written.map(|(suppression, is_used)| (suppression, is_used.get()))
     }
 }
 
@@ -52,7 +54,7 @@ impl Suppresses for Suppressions {
         if !self.0.iter().any(|(it, _)| it.rule.as_deref() == Some(rule)) || !can_be_suppressed(rule) {
             return false;
         }
-        let places = places();
+        let places: Vec<Location> = places().into_iter().flat_map(|place| [place.as_written(), place]).collect();
         let covering = self.0.iter().filter(|(it, _)| places.iter().any(|place| it.covers(rule, place)));
         covering.map(|(_, is_used)| is_used.set(true)).count() > 0
     }

@@ -5,7 +5,7 @@ mod routes;
 
 use std::path::Path;
 
-use foreplan_analysis::{Store, relative_path};
+use foreplan_analysis::Store;
 use foreplan_syntax::Name;
 use foreplan_value::{Change, Event, Loss, Misplan, Site, Step, Wait};
 
@@ -111,15 +111,15 @@ fn damage(loss: &Loss) -> &'static str {
 /// Names places for a message, which must stand alone.
 pub struct Wording<'a> {
     pub store: &'a Store,
-    pub root: &'a Path,
+    pub root: &'a foreplan_analysis::Root,
 }
 
 impl Wording<'_> {
     /// Such as ` at main.tf:28`, or nothing for a node with no place.
     pub fn at(&self, site: Site) -> String {
-        let place = self.store.locate(site);
+        let place = self.store.locate(site).map(|place| place.as_written());
         place
-            .map(|place| format!(" at {}:{}", relative_path(self.root, place.path()), place.start().line))
+            .map(|place| format!(" at {}:{}", self.root.name_of(place.path()), place.start().line))
             .unwrap_or_default()
     }
 

@@ -18,6 +18,12 @@ impl Evaluator<'_> {
         {
             return Err(unknown_function(format!("this engine has no function `{written}`"), name));
         }
+        if function.is_none() && context.scope.has_functions() {
+            let arguments = self.eval_all(&call.arguments)?;
+            let result = if call.expands_last { Value::unseen() } else { context.scope.call(name, &arguments, site)? };
+            context.may_fail_if(result.is_opaque() && result.visible().is_opaque());
+            return Ok(result);
+        }
         if function.is_none() && !name.contains("::") && !is_newer_than_known(context.dialect) {
             return Err(unknown_function(format!("there is no function `{written}`"), name));
         }

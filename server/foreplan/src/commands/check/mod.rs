@@ -5,14 +5,13 @@ mod progress;
 mod summary;
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use foreplan_analysis::FileKind;
 use foreplan_rules::{Finding, Fix, Fixed, Severity};
 
 use crate::arguments::Check;
-use crate::discover::{self, Discovered};
+use crate::discover::{self};
 use crate::disk::Disk;
 use crate::terminal::{self, WorkingFolder};
 use crate::workspace::Workspace;
@@ -20,14 +19,15 @@ use crate::{fix, output};
 
 pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
-    let mut discovered = Discovered::default();
-    let tops: Vec<PathBuf> =
-        options.paths.iter().map(|path| add(path, &mut discovered)).collect::<anyhow::Result<_>>()?;
+    let (tops, discovered) = super::search(&options.paths)?;
     let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
     let mut settings = super::settings(tops.clone(), &options.variables)?;
     settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
     let is_fixing = options.fix || options.diff;
     let mut workspace = Workspace::over(if is_fixing { Disk::for_fixing() } else { Disk::default() }, settings);
+    if options.fetch {
+        super::fetch::with_progress(&mut workspace.checker, &modules, false, crate::download::USUAL_TIMEOUT)?;
+    }
     if is_fixing {
         workspace.checker.set_neighbours(&discover::neighbours(&tops, &here.0));
     }
@@ -35,6 +35,14 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let min_severity = options.min_severity.into();
     progress::advance(&mut workspace.checker, &modules);
     let mut report = workspace.checker.check(&modules);
+    if report.may_need_units {
+        let mut units = discover::neighbours(&tops, &here.0);
+        units.retain(|folder| modules.binary_search(folder).is_err() && folder.join("terragrunt.hcl").exists());
+        if !units.is_empty() {
+            workspace.checker.set_neighbours(&units);
+            report = workspace.checker.check(&modules);
+        }
+    }
     super::stop_on_bad_settings(report.settings_problems(), &here)?;
     if is_fixing {
         let is_wanted = |finding: &Finding, fix: &Fix| {
@@ -69,17 +77,3 @@ fn show_diff(outcome: &Fixed, here: &WorkingFolder) -> anyhow::Result<ExitCode> 
     Ok(if outcome.files.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Adds the modules that one argument names, and gives the folder that it opens.
-fn add(given: &Path, discovered: &mut Discovered) -> anyhow::Result<PathBuf> {
-    let real = super::existing(given)?;
-    if real.is_dir() {
-        discovered.search(&real);
-        return Ok(real);
-    }
-    anyhow::ensure!(FileKind::of(given).is_some(), "{} is neither a folder nor a Terraform file", given.display());
-    // A linked file belongs to the module that holds the link.
-    let mut folder = crate::disk::in_real_folder(&std::path::absolute(given)?);
-    folder.pop();
-    discovered.modules.insert(folder.clone());
-    Ok(folder)
-}

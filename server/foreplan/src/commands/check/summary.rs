@@ -45,7 +45,7 @@ pub fn of_report(report: &Report, options: &Check, problems: &[String], here: &W
             note(&format!("{} can be fixed with `{flags}`.", counted(count, "finding")));
         }
     }
-    unseen("module", "not installed (`terraform get` installs modules)", &report.blind_spots.modules);
+    unseen("module", "not installed (`foreplan fetch` downloads modules)", &report.blind_spots.modules);
     unseen("provider", "without a schema (see `foreplan schema add`)", &report.blind_spots.providers);
     let crashes: Vec<String> = report.blind_spots.crashes.iter().map(|root| here.relative(root)).collect();
     unseen("root", "because of a fault in Foreplan", &crashes);

@@ -9,6 +9,8 @@ use crate::server::diagnostics::Mark;
 use crate::server::uri;
 use crate::server::view::View;
 
+use tower_lsp_server::ls_types::Command;
+
 pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.foreplan");
 
 pub fn handle(view: &View, params: &CodeActionParams) -> Option<CodeActionResponse> {
@@ -36,6 +38,16 @@ fn quick_fixes(view: &View, path: &Path, lines: Range) -> Vec<CodeAction> {
         let range = view.range(mark.location);
         if range.end.line < lines.start.line || lines.end.line < range.start.line {
             continue;
+        }
+        if mark.finding.rule == "unseen-module" {
+            let title = "Download modules".to_owned();
+            fixes.push(CodeAction {
+                command: Some(Command::new(title.clone(), super::execute_command::DOWNLOAD_MODULES.into(), None)),
+                title,
+                kind: Some(CodeActionKind::QUICKFIX),
+                diagnostics: Some(vec![mark.diagnostic(view)]),
+                ..Default::default()
+            });
         }
         let mut proven = [mark.finding.clone()];
         view.checker.prove(&mut proven);

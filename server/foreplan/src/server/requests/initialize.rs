@@ -64,6 +64,10 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
             code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, super::code_action::FIX_ALL]),
             ..Default::default()
         })),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: vec![super::execute_command::DOWNLOAD_MODULES.into()],
+            ..Default::default()
+        }),
         hover_provider: Some(true.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         completion_provider: Some(CompletionOptions { trigger_characters: characters(".\""), ..Default::default() }),

@@ -5,12 +5,18 @@ use foreplan_analysis::{Declaration, Location, ModuleNode};
 use crate::context::Context;
 use crate::finding::{Fix, Severity};
 
+use foreplan_analysis::UnitInput;
+use foreplan_syntax::Name;
+
+use crate::wording::closest;
+
 /// A `module` block whose module can be seen whole.
 pub struct Call<'a> {
     pub name: &'a str,
     pub declaration: &'a Declaration,
     pub caller: &'a ModuleNode,
     pub callee: &'a ModuleNode,
+    is_fetched: bool,
 }
 
 impl<'a> Call<'a> {
@@ -18,10 +24,10 @@ impl<'a> Call<'a> {
         let calls = context
             .modules()
             .iter()
-            .flat_map(|node| node.module.calls.iter().zip(&node.children).map(|call| (*node, call)));
+            .flat_map(|node| node.module.calls.iter().zip(&node.children).zip(&node.packages).map(|call| (*node, call)));
         calls
-            .filter_map(|(caller, ((name, declaration), child))| {
-                Some(Call { name, declaration, caller, callee: child.as_ref().ok()? })
+            .filter_map(|(caller, (((name, declaration), child), package))| {
+                Some(Call { name, declaration, caller, callee: child.as_ref().ok()?, is_fetched: package.is_some() })
             })
             .filter(|call| !call.callee.module.is_damaged())
     }
@@ -32,7 +38,23 @@ impl<'a> Call<'a> {
         if self.callee.is_owned() {
             return context.remark_with(Severity::Error, location, message, fixes);
         }
-        let message = format!("{message} That goes by the installed copy: run `init` if its version has changed.");
+        let message = match self.is_fetched {
+            true => format!("{message} That goes by the fetched copy: `foreplan fetch --upgrade` looks for a newer one."),
+            false => format!("{message} That goes by the installed copy: run `init` if its version has changed."),
+        };
         context.remark_with(Severity::Warning, location, message, fixes);
     }
+}
+
+/// The inputs that a Terragrunt unit's own file writes out and its module does not have, each with the variable that is
+/// nearly of that name and has no value. An included file serves many modules, so its inputs need fit none.
+pub fn stray_inputs<'a>(context: &Context<'a>) -> Vec<(&'a Name, &'a UnitInput, Option<&'a str>)> {
+    let (root, module) = (context.root, &context.root.tree.module);
+    let Some(unit) = root.unit.as_ref().filter(|unit| unit.module.is_some() && !module.is_damaged()) else {
+        return Vec::new();
+    };
+    let is_own = |input: &UnitInput| input.key.text() != "inputs" && unit.is_own(&input.key) && root.owns(input.key.path());
+    let stray = unit.inputs.iter().filter(|(name, input)| !module.variables.contains_key(*name) && is_own(input));
+    let unset = || module.variables.keys().map(Name::as_str).filter(|name| !root.is_given(name));
+    stray.map(|(name, input)| (name, input, closest(name, unset()))).collect()
 }

@@ -1,6 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use super::calls::Call;
+use crate::finding::Severity;
 use crate::context::Context;
 use crate::fix::Draft;
 use crate::fix::names::value_for;
@@ -13,6 +14,9 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Reports a `module` block that does not set a variable for which the called module has no default. For an installed
 module it is a warning, since the installed copy may be of another version than the call now asks for.
+
+For a Terragrunt unit the value may come from the environment. So it is a warning only if one or two are missing, none
+looks like a secret, and no variable file lies unread beside the unit. Otherwise it is a hint.
 
 ## Why it is bad
 Terraform stops with "Missing required argument" before it plans.
@@ -30,7 +34,33 @@ The fix adds the inputs, from variables of the same names or with empty values t
     check,
 };
 
+/// A unit that lacks more inputs than this gets them from somewhere else.
+const MAX_FORGOTTEN: usize = 2;
+
+fn of_unit(context: &Context) -> Option<()> {
+    let (root, module) = (context.root, &context.root.tree.module);
+    let unit = root.unit.as_ref().filter(|unit| unit.is_whole && !module.is_damaged())?;
+    let lacking = module.variable_blocks().filter(|(name, it)| it.is_required() && !root.is_given(name));
+    let (names, variables): (Vec<&str>, Vec<_>) = lacking.map(|(name, it)| (name.as_str(), it)).unzip();
+    if names.is_empty() {
+        return None;
+    }
+    let is_secret = |name: &&str| ["password", "secret", "token", "key", "credential"].iter().any(|it| name.contains(it));
+    let is_forgotten = names.len() <= MAX_FORGOTTEN
+        && !unit.inputs.is_empty()
+        && !names.iter().any(is_secret)
+        && variables.iter().all(|variable| variable.attribute("sensitive").is_none())
+        && !context.has_unread_inputs();
+    let message = format!(
+        "The module needs a value for {}, and `inputs` has none. The plan fails unless `TF_VAR_` or a flag gives it.",
+        listed(&names)
+    );
+    context.remark(if is_forgotten { Severity::Warning } else { Severity::Hint }, root.anchor()?.clone(), message);
+    None
+}
+
 fn check(context: &Context) {
+    of_unit(context);
     for call in Call::all(context) {
         let written = call.declaration.attributes().chain(call.declaration.inputs());
         let given: FxHashSet<&str> = written.map(|input| input.node.name.text.as_str()).collect();

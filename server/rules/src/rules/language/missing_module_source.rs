@@ -11,8 +11,9 @@ pub static RULE: Rule = Rule {
     id: "missing-module-source",
     summary: "A module call names a local folder that is not there",
     page: r#"## What it does
-Reports a `source` that starts with `./` or `../` and leads to no folder. A folder that is there but empty, such as a git
-submodule that is not checked out, is only named among what was not seen.
+Reports a `source` that starts with `./` or `../` and leads to no folder, and a local source of a Terragrunt unit or stack
+that does. A folder that is there but empty, such as a git submodule that is not checked out, is only named among what
+was not seen.
 
 ## Why it is bad
 `terraform init` stops with "Unreadable module directory".
@@ -28,6 +29,10 @@ module "network" {
 };
 
 fn check(context: &Context) {
+    let of_unit = context.root.unit.iter().filter(|unit| unit.is_whole).flat_map(|unit| &unit.sources);
+    for source in of_unit.filter(|it| it.folder == Err(Unseen::Missing) && context.root.owns(it.location.path())) {
+        context.remark(Severity::Error, source.location.clone(), "This source names no folder.".into());
+    }
     for node in context.modules() {
         let module = &node.module;
         for (call, _) in module.call_blocks().zip(&node.children).filter(|(_, it)| matches!(it, Err(Unseen::Missing))) {

@@ -17,3 +17,5 @@ pub mod syntax_error;
 pub mod undeclared_reference;
 pub mod unknown_module_input;
 pub mod unused_declaration;
+pub mod invalid_unit;
+pub mod unseen_module;

@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule {
     id: "syntax-error",
     summary: "A file is not valid Terraform, or cannot be read",
     page: r#"## What it does
-Reports text that Terraform cannot parse, in configuration files and in the variable files that a root loads.
+Reports text that Terraform cannot parse, in configuration files and in the variable files that a root loads, and the
+same in Terragrunt's files and in what they generate.
 
 ## Why it is bad
 Terraform stops before it plans. Foreplan goes on: a half-typed attribute is opaque, an unclosed block ends at the next
@@ -36,6 +37,7 @@ fn check(context: &Context) {
 pub(super) fn report(context: &Context, rule: &str) {
     let nodes = context.root.tree.all();
     let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&context.root.variable_files);
+let sources = sources.chain(context.root.unit.iter().flat_map(|unit| &unit.files));
     for source in sources.filter(|source| !source.tree.errors.is_empty() && context.root.owns(&source.path)) {
         for finding in findings(source, context.root.folder()).filter(|finding| finding.rule == rule) {
             context.remark(finding.severity, finding.location, finding.message);

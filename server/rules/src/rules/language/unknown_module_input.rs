@@ -1,6 +1,7 @@
 use foreplan_syntax::Name;
 
-use super::calls::Call;
+use super::calls::{Call, stray_inputs};
+use crate::finding::Severity;
 use crate::context::Context;
 use crate::fix::names::{declare, respell};
 use crate::rules::Rule;
@@ -12,6 +13,9 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Reports an argument of a `module` block for which the called module declares no variable. For an installed module it is
 a warning, since the installed copy may be of another version than the call now asks for.
+
+Terragrunt ignores an input that the module lacks. One in a unit's own file is a hint, and a warning if it is one letter
+away from a variable that gets no value.
 
 ## Why it is bad
 Terraform stops with "Unsupported argument" before it plans.
@@ -31,6 +35,15 @@ The fix takes the nearest name, or else declares the variable in the module. Bot
 };
 
 fn check(context: &Context) {
+    for (name, input, near) in stray_inputs(context) {
+        // Terragrunt passes over it, so only a slip that leaves a variable without its value does harm.
+        let is_slip = near.is_some_and(|near| strsim::osa_distance(near, name) == 1 && name.len() > 3);
+        let message = format!("The module has no variable `{name}`, so this input is ignored.{}", meant(near));
+        let severity = if is_slip { Severity::Warning } else { Severity::Hint };
+        let word = Some(&input.key).filter(|key| key.text() == name);
+        let fixes = || word.zip(near).and_then(|(word, near)| respell(word, near)).into_iter().collect();
+        context.remark_with(severity, input.key.clone(), message, fixes);
+    }
     for call in Call::all(context) {
         let variables = &call.callee.module.variables;
         for input in call.declaration.inputs() {

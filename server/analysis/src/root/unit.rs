@@ -1,0 +1,80 @@
+//! A Terragrunt unit, as the description of a root.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_syntax::Name;
+use foreplan_value::{Error, Site, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Assignment, Package, Unseen};
+use crate::{Location, Module, Source, Table, UnitInput};
+
+/// What Terragrunt puts together before it runs the engine: a module, further files, and inputs. The folder of a stack
+/// is a unit with no module, which has the stack's as its `members`.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Unit {
+    /// A stack's units are in folders that need not exist.
+    pub folder: PathBuf,
+    /// The files of Terragrunt's own that it is made from.
+    pub files: Vec<Arc<Source>>,
+    /// What Terragrunt fails at in those.
+    pub failures: Vec<Error>,
+    /// The modules and templates that it names.
+    pub sources: Vec<UnitSource>,
+    /// With the `added` files. None if the source cannot be seen, or the unit is not run.
+    pub module: Option<Arc<Module>>,
+    /// The configuration files that are generated, or copied from beside the unit.
+    pub added: Vec<Arc<Source>>,
+    pub inputs: Table<Name, UnitInput>,
+    /// The folder of each `dependency`.
+    pub dependencies: Table<Name, PathBuf>,
+    pub members: Vec<PathBuf>,
+    /// The folders of the files that it includes or copies, which are therefore not run by themselves.
+    pub borrows_from: Vec<PathBuf>,
+    /// False for a template that no stack fills in, or if an include is not found.
+    pub is_whole: bool,
+    /// The places that stand for the unit, the nearest to its module first.
+    pub(crate) anchors: Vec<Location>,
+    /// What each variable gets that is not among the `inputs`, if they cannot all be listed.
+    pub(crate) other_inputs: Option<UnitInput>,
+    /// What each variable gets whatever else sets it, if the engine has arguments that cannot be told.
+    pub(crate) overriding_inputs: Option<UnitInput>,
+    /// In the engine's working folder, by name.
+    pub(crate) variable_files: Table<String, Arc<Source>>,
+    pub(crate) arguments: Vec<Assignment>,
+    /// Where the files are that Terragrunt copies over the module's.
+    pub(crate) overlay: Option<PathBuf>,
+    /// Relative to the working folder.
+    pub(crate) generated: Vec<PathBuf>,
+    pub(crate) has_hooks: bool,
+    /// Of the attributes that were evaluated.
+    pub(crate) values: FxHashMap<Site, Value>,
+}
+
+/// The `source` of a unit, or of a block in a stack.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct UnitSource {
+    pub location: Location,
+    /// None for a local one.
+    pub package: Option<Package>,
+    pub folder: Result<PathBuf, Unseen>,
+}
+
+impl Unit {
+    /// Of an attribute in one of its files, such as a local.
+    pub fn value_at(&self, site: Site) -> Option<&Value> {
+        self.values.get(&site)
+    }
+
+    /// Whether a place is in its terragrunt.hcl, and not in a file that it shares.
+    pub fn is_own(&self, place: &Location) -> bool {
+        self.anchors.first().is_some_and(|anchor| anchor.source.id == place.source.id)
+    }
+
+    pub fn reads(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| *file.path == *path)
+    }
+}

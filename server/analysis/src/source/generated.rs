@@ -1,0 +1,46 @@
+//! Files that a tool writes just before the plan, and where their text comes from.
+
+use foreplan_syntax::Span;
+
+use super::{Location, Source};
+
+/// The expression that gives a generated file its text.
+#[derive(Debug, Clone)]
+pub(crate) struct Origin {
+    pub expression: Location,
+    /// Something stands in for a part that the files do not tell.
+    pub has_gaps: bool,
+}
+
+impl Source {
+    pub(super) fn generated_by(self, origin: Origin) -> Source {
+        Source { origin: Some(Box::new(origin)), ..self }
+    }
+
+    /// Whether Terragrunt writes it, so that it is on no disk.
+    pub fn is_generated(&self) -> bool {
+        self.origin.is_some()
+    }
+
+    /// Whether it is generated from something that the files do not tell, so that its text is not the real one.
+    pub fn has_gaps(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.has_gaps)
+    }
+}
+
+impl Location {
+    /// For a place in a generated file, the same words in the expression that generates it, or else its first line.
+    pub fn as_written(&self) -> Location {
+        let Some(Origin { expression, .. }) = self.source.origin.as_deref() else { return self.clone() };
+        let (text, start) = (&self.source.text, self.span.start as usize);
+        let before = text.get(..start).unwrap_or_default().rsplit('\n').next().unwrap_or_default().trim_start();
+        let line = text.get(start - before.len()..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let written = expression.text();
+        let (offset, length) = match written.match_indices(line).take(2).collect::<Vec<_>>()[..] {
+            [(at, _)] => (at + before.len(), self.text().len().min(line.len().saturating_sub(before.len()))),
+            _ => (0, written.lines().next().map_or(0, str::len)),
+        };
+        let start = expression.span.start as usize + offset;
+        Location { source: expression.source.clone(), span: Span::new(start, start + length) }
+    }
+}

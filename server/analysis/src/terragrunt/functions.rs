@@ -1,0 +1,132 @@
+//! The functions that Terragrunt adds to the engine's.
+
+use std::path::{MAIN_SEPARATOR, Path};
+
+use foreplan_value::{Error, Site, Type, Value};
+
+use super::UNIT_FILE;
+use super::config::Config;
+use super::inputs::Inputs;
+use super::run::opaque;
+use super::scope::{FileScope, assuming};
+use crate::root::repository_of;
+use crate::{At, Constants, relative_path};
+
+/// For completion. Those that [`call`] does not model are opaque, and so is any that is not listed.
+pub const TERRAGRUNT_FUNCTIONS: [&str; 23] = [
+    "find_in_parent_folders",
+    "get_aws_account_alias",
+    "get_aws_account_id",
+    "get_aws_caller_identity_arn",
+    "get_aws_caller_identity_user_id",
+    "get_env",
+    "get_original_terragrunt_dir",
+    "get_parent_terragrunt_dir",
+    "get_path_from_repo_root",
+    "get_path_to_repo_root",
+    "get_platform",
+    "get_repo_root",
+    "get_terraform_command",
+    "get_terraform_commands_that_need_vars",
+    "get_terragrunt_dir",
+    "get_working_dir",
+    "mark_as_read",
+    "path_relative_from_include",
+    "path_relative_to_include",
+    "read_terragrunt_config",
+    "read_tfvars_file",
+    "run_cmd",
+    "sops_decrypt_file",
+];
+
+pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site) -> Result<Value, Error> {
+    let (config, run) = (scope.config, scope.config.run);
+    let first = match arguments.first().map(Value::as_str) {
+        Some(None) => return Ok(opaque()),
+        first => first.flatten().map(|text| text.as_str()),
+    };
+    let not_there = || {
+        arguments.get(1).cloned().ok_or_else(|| {
+            run.excused.borrow_mut().insert(site);
+            Error::new("there is no such file")
+        })
+    };
+    let absolute = |path: &Path| Value::string(path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+    let relative = |from: &Path, to: &Path| Value::string(relative_path(from, to));
+    let (folder, repository) = (config.folder(), || repository_of(run.reader, config.folder()));
+    let result = match (name, first) {
+        ("get_terragrunt_dir", _) => Some(absolute(folder)),
+        ("get_original_terragrunt_dir", _) => Some(absolute(run.folder)),
+        ("get_parent_terragrunt_dir", _) => parent(scope, first).map(absolute),
+        ("path_relative_to_include", _) => parent(scope, first).map(|parent| relative(parent, folder)),
+        ("path_relative_from_include", _) => parent(scope, first).map(|parent| relative(folder, parent)),
+        ("get_repo_root", _) => repository().map(absolute),
+        ("get_path_from_repo_root", _) => repository().map(|top| relative(top, folder)),
+        ("get_path_to_repo_root", _) => repository().map(|top| relative(folder, top)),
+        ("find_in_parent_folders", _) => {
+            let mut paths = folder.ancestors().skip(1).map(|it| path_clean::clean(it.join(first.unwrap_or(UNIT_FILE))));
+            return paths.find(|path| run.find(path).is_some()).map_or_else(not_there, |path| Ok(absolute(&path)));
+        }
+        ("read_terragrunt_config", Some(path)) => return read_config(config, path).map_or_else(not_there, Ok),
+        ("read_tfvars_file", Some(path)) => read_variables(config, path),
+        ("mark_as_read", Some(_)) => arguments.first().cloned(),
+        ("get_env", Some(variable)) => {
+            let is_set = run.settings.environment_names.binary_search_by(|it| it.as_str().cmp(variable)).is_ok();
+            // An empty default mostly stands for a value that every run is given.
+            let default = arguments.get(1).filter(|it| !is_set && it.as_str().is_none_or(|text| !text.is_empty()));
+            let text = default.and_then(|it| foreplan_value::convert(it, &Type::String, foreplan_value::Scope::dialect(&scope)).ok());
+            text.map(|text| assuming(text, site, format!("the environment variable `{variable}` is not set")))
+        }
+        ("get_terraform_commands_that_need_vars", _) => {
+            let commands = ["apply", "console", "destroy", "import", "plan", "push", "refresh"];
+            Some(Value::list(Type::String, commands.map(Value::string).into()))
+        }
+        _ => None,
+    };
+    Ok(result.unwrap_or_else(opaque))
+}
+
+/// The folder of the include that a call stands in, or names.
+fn parent<'a>(scope: FileScope<'a>, name: Option<&str>) -> Option<&'a Path> {
+    let file = match (scope.config.includes(), name) {
+        _ if scope.file.blocks("include").next().is_none() => scope.file,
+        ([only], _) => only,
+        (all, name) => all.iter().find(|file| Some(file.name.as_str()) == name)?,
+    };
+    Some(&file.folder)
+}
+
+fn read_config(reading: &Config, written: &str) -> Option<Value> {
+    let (run, mut path) = (reading.run, reading.path_to(written));
+    if run.find(&path.join(UNIT_FILE)).is_some() {
+        path.push(UNIT_FILE);
+    }
+    if let Some(known) = run.configs.borrow().get(&path) {
+        return Some(known.clone());
+    }
+    run.find(&path)?;
+    run.configs.borrow_mut().insert(path.clone(), opaque());
+    // These have other shapes than a unit's configuration.
+    let is_other = path.extension().is_none_or(|it| it != "hcl")
+        || ["terragrunt.values.hcl", super::STACK_FILE].iter().any(|name| path.ends_with(name));
+    let read = || Config::open(run, &path).map(|config| config.scope().exposed(Inputs::of(&config).into_value()));
+    let value = if is_other { opaque() } else { run.nested(|| read().unwrap_or_else(opaque)) };
+    run.configs.borrow_mut().insert(path, value.clone());
+    Some(value)
+}
+
+/// As the text of a JSON object.
+fn read_variables(config: &Config, written: &str) -> Option<Value> {
+    let path = config.run.find(&config.path_to(written)).filter(|path| config.run.may_read(path))?;
+    let object = literals_in(&config.run.reader.source(&path))?;
+    Some(Value::string(object.to_plan_json().after.to_string()))
+}
+
+/// The attributes of a file that holds nothing but values.
+pub(super) fn literals_in(source: &std::sync::Arc<crate::Source>) -> Option<Value> {
+    let entry = |attribute: &foreplan_syntax::Attribute| {
+        (attribute.name.text.clone(), Constants::default().value_of(At { source, node: &attribute.value }))
+    };
+    let object = Value::object(source.tree.body.attributes.iter().map(entry).collect());
+    (source.tree.errors.is_empty() && !object.holds_opaque() && !object.holds_unknown()).then_some(object)
+}

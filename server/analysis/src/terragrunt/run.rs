@@ -1,0 +1,112 @@
+//! What all the files that are evaluated for one unit or stack have in common.
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_value::{AtPlan, Error, Site, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::root::{bounds, is_within};
+use crate::{Reader, Settings, Source, Table};
+
+/// How many attributes may each wait for the next.
+const MAX_NESTING: usize = 128;
+
+pub(super) fn opaque() -> Value {
+    Value::opaque(Type::Dynamic, AtPlan::Known)
+}
+
+/// The folders that a stack copies, each after the folder that it is copied to. The innermost is the last.
+pub(super) type Copies = Vec<(PathBuf, PathBuf)>;
+
+pub(super) struct Run<'a> {
+    pub reader: &'a Reader<'a>,
+    pub settings: &'a Settings,
+    /// Where Terragrunt is started.
+    pub folder: &'a Path,
+    pub copies: &'a Copies,
+    /// What `values` stands for, if anything fills it in.
+    pub values: Option<Value>,
+    /// Through how many more dependencies outputs are followed.
+    pub depth: usize,
+    pub files: RefCell<Table<PathBuf, Arc<Source>>>,
+    /// What `file()` has read.
+    pub data_files: RefCell<Vec<(PathBuf, Arc<[u8]>)>>,
+    /// What `read_terragrunt_config` has given. One that is still being read is opaque.
+    pub configs: RefCell<FxHashMap<PathBuf, Value>>,
+    pub failures: RefCell<Vec<Error>>,
+    /// The calls that fail for a file which need not be in the repository, or in this place.
+    pub excused: RefCell<FxHashSet<Site>>,
+    /// Something that it needs is not there, as in a template.
+    pub lacks_parts: Cell<bool>,
+    pub steps: Cell<usize>,
+    nesting: Cell<usize>,
+    bounds: Vec<PathBuf>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(reader: &'a Reader<'a>, settings: &'a Settings, folder: &'a Path, copies: &'a Copies) -> Self {
+        let bounds = bounds(reader, folder, copies.iter().map(|(_, from)| from.as_path()), settings);
+        let (files, data_files, configs, failures, excused, lacks_parts, steps, nesting) = Default::default();
+        Run {
+            reader,
+            settings,
+            folder,
+            copies,
+            values: None,
+            depth: 0,
+            files,
+            data_files,
+            configs,
+            failures,
+            excused,
+            lacks_parts,
+            steps,
+            nesting,
+            bounds,
+        }
+    }
+
+    /// Where the file or folder is now that will be at a path once the stacks are generated.
+    pub fn find(&self, path: &Path) -> Option<PathBuf> {
+        let copied = self.copies.iter().rev().filter_map(|(to, from)| Some(from.join(path.strip_prefix(to).ok()?)));
+        copied.map(path_clean::clean).chain([path.to_owned()]).find(|path| self.reader.resolve(path).is_some())
+    }
+
+    pub fn open(&self, path: &Path) -> Option<Arc<Source>> {
+        let found = self.find(path)?;
+        let source = self.reader.source(&found);
+        Some(self.files.borrow_mut().entry(found).or_insert(source).clone())
+    }
+
+    /// Besides the usual bounds, data may lie beside an included file, unless that would open the whole disk.
+    pub fn may_read(&self, path: &Path) -> bool {
+        let beside_config = || {
+            let files = self.files.borrow();
+            let configs = files.keys().filter(|file| super::may_be_terragrunt(file));
+            let folders: Vec<PathBuf> = configs.filter_map(|file| file.parent()).map(Path::to_owned).collect();
+            is_within(&folders, self.reader, path)
+        };
+        is_within(&self.bounds, self.reader, path) || beside_config()
+    }
+
+    /// Opaque at the end of too long a chain.
+    pub fn nested(&self, evaluate: impl FnOnce() -> Value) -> Value {
+        let outer = self.nesting.get();
+        if outer >= MAX_NESTING {
+            return opaque();
+        }
+        self.nesting.set(outer + 1);
+        let value = evaluate();
+        self.nesting.set(outer);
+        value
+    }
+
+    pub fn take_failures(&self) -> Vec<Error> {
+        let (excused, mut seen) = (self.excused.borrow(), FxHashSet::default());
+        let mut failures = self.failures.take();
+        failures.retain(|error| error.site().is_some_and(|site| !excused.contains(&site) && seen.insert(site)));
+        failures
+    }
+}

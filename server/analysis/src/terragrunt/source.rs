@@ -1,0 +1,60 @@
+//! The module or the template that a `source` names.
+
+use std::path::Path;
+
+use foreplan_syntax::{Attribute, Expr, ExprKind, Name, TemplatePart};
+use foreplan_value::Marks;
+
+use super::scope::FileScope;
+use crate::{At, Package, UnitSource, Unseen, static_path};
+
+/// How many locals and conditions are looked through for what a source may be.
+const MAX_DEPTH: usize = 6;
+
+/// Where the environment chooses between sources, the one that is at hand is taken.
+pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource {
+    let location = attribute.location_of(attribute.value.span);
+    let named = |text: &Name| {
+        let (package, folder) = look_up(scope, text);
+        UnitSource { location: location.clone(), package, folder }
+    };
+    let value = scope.attribute(attribute);
+    let told = value.as_str().map(named);
+    let is_sure = !value.trail.has(Marks::ASSUMED);
+    if let Some(told) = told.as_ref().filter(|told| told.folder.is_ok() || is_sure) {
+        return told.clone();
+    }
+    let at_hand = choices(scope, &attribute.value, MAX_DEPTH).iter().map(named).find(|it| it.folder.is_ok());
+    let unseen = UnitSource { location: location.clone(), package: None, folder: Err(Unseen::NotInstalled) };
+    at_hand.or(told.filter(|told| told.package.is_some())).unwrap_or(unseen)
+}
+
+fn choices(scope: FileScope, expr: &Expr, depth: usize) -> Vec<Name> {
+    let within = |inner: &Expr| depth.checked_sub(1).map(|depth| choices(scope, inner, depth)).unwrap_or_default();
+    let local = static_path(expr).filter(|path| path.len() == 2 && path[0] == "local");
+    match &expr.without_parentheses().kind {
+        ExprKind::Conditional(parts) => parts[1..].iter().flat_map(within).collect(),
+        ExprKind::Template(parts) if let [TemplatePart::Interpolation(only)] = &**parts => within(only),
+        _ if let Some(local) = local.and_then(|path| scope.local(&path[1])) => within(&local.value),
+        _ => scope.part(expr).as_str().into_iter().cloned().collect(),
+    }
+}
+
+fn look_up(scope: FileScope, source: &str) -> (Option<Package>, Result<std::path::PathBuf, Unseen>) {
+    let run = scope.config.run;
+    let (path, query) = source.split_once('?').unwrap_or((source, ""));
+    let path = path.strip_prefix("file://").unwrap_or(path);
+    let first = path.split('/').next().unwrap_or_default();
+    if path.starts_with('.') || Path::new(path).is_absolute() || !first.contains(['.', ':']) {
+        return (None, run.find(&scope.config.path_to(path)).ok_or(Unseen::Missing));
+    }
+    let (package, inside) = match path.strip_prefix("tfr://") {
+        Some(address) => {
+            let version = query.split('&').find_map(|parameter| parameter.strip_prefix("version="));
+            Package::named_by(address.trim_start_matches('/'), version)
+        }
+        None => Package::named_by(source, None),
+    };
+    let folder = run.settings.module_cache.as_ref().and_then(|cache| cache.find(run.reader, &package, inside));
+    (Some(package), folder.ok_or(Unseen::NotInstalled))
+}

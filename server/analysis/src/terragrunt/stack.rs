@@ -1,0 +1,92 @@
+//! The units that a terragrunt.stack.hcl generates from templates.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_value::Value;
+
+use super::config::Config;
+use super::inputs::handed_over;
+use super::run::{Copies, Run, opaque};
+use super::{STACK_FILE, source};
+use crate::{Location, Reader, Settings, Table, Unit};
+
+/// A stack that names itself would have no end.
+const MAX_DEPTH: usize = 8;
+const MAX_BLOCKS: usize = 5_000;
+
+pub(super) struct Stack {
+    pub folder: PathBuf,
+    /// By the folder that each is generated in, with those of the nested stacks.
+    pub members: Table<PathBuf, Member>,
+    pub outline: Arc<Unit>,
+}
+
+#[derive(Clone)]
+pub(super) struct Member {
+    pub values: Value,
+    pub copies: Copies,
+    /// The `unit` block, and the `stack` blocks that lead to it.
+    pub anchors: Vec<Location>,
+}
+
+pub(super) fn at(reader: &Reader, folder: &Path, settings: &Settings) -> Arc<Stack> {
+    reader.loaded(folder, 0, |reader| {
+        let outline = Unit { folder: folder.into(), is_whole: true, ..Unit::default() };
+        let mut walk = Walk { reader, settings, members: Table::default(), outline };
+        walk.stack(folder, None);
+        let Walk { mut members, outline, .. } = walk;
+        members.retain(|member, _| member.starts_with(folder) && member != folder);
+        let outline = Arc::new(Unit { members: members.keys().cloned().collect(), ..outline });
+        Stack { folder: folder.into(), members, outline }
+    })
+}
+
+struct Walk<'a> {
+    reader: &'a Reader<'a>,
+    settings: &'a Settings,
+    members: Table<PathBuf, Member>,
+    outline: Unit,
+}
+
+impl Walk<'_> {
+    /// `outer` tells how a nested stack is generated.
+    fn stack(&mut self, folder: &Path, outer: Option<&Member>) -> Option<()> {
+        let copies = outer.map(|outer| outer.copies.clone()).unwrap_or_default();
+        let mut run = Run::new(self.reader, self.settings, folder, &copies);
+        run.values = outer.map(|outer| outer.values.clone());
+        let config = Config::open(&run, &folder.join(STACK_FILE))?;
+        let scope = config.scope();
+        scope.locals();
+        for block in config.own.blocks("unit").chain(config.own.blocks("stack")) {
+            let Some(source) = block.attribute("source").filter(|_| self.outline.sources.len() < MAX_BLOCKS) else {
+                continue;
+            };
+            let (source, path) = (source::resolve(scope, source), scope.text(block, "path"));
+            let template = source.folder.clone().ok();
+            self.outline.sources.push(source);
+            let Some((template, path)) = template.zip(path) else { continue };
+            let is_beside = scope.value(block, "no_dot_terragrunt_stack").and_then(|it| it.as_bool()) == Some(true);
+            let target = path_clean::clean(folder.join(if is_beside { "" } else { ".terragrunt-stack" }).join(&*path));
+            let anchors = outer.iter().flat_map(|outer| outer.anchors.iter().cloned());
+            let member = Member {
+                values: scope.value(block, "values").map_or(Value::object(Vec::new()), |values| match values.is_null() {
+                    true => opaque(),
+                    false => handed_over(&values),
+                }),
+                copies: copies.iter().cloned().chain([(target.clone(), template)]).collect(),
+                anchors: [block.location_of(block.header())].into_iter().chain(anchors).collect(),
+            };
+            match block.kind.text.as_str() {
+                "unit" => drop(self.members.insert(target, member)),
+                _ if copies.len() < MAX_DEPTH => drop(self.stack(&target, Some(&member))),
+                _ => {}
+            }
+        }
+        self.outline.is_whole &= !run.lacks_parts.get();
+        self.outline.failures.extend(run.take_failures());
+        self.outline.values.extend(config.values.take());
+        self.outline.files.extend(run.files.take().into_values());
+        Some(())
+    }
+}

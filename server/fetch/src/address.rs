@@ -1,0 +1,200 @@
+//! What kind of place a source names.
+
+use std::fmt;
+
+use anyhow::{Context, Result, bail, ensure};
+use foreplan_value::Engine;
+use url::Url;
+
+use crate::archive::Format;
+
+const GIT_SCHEMES: [&str; 5] = ["https", "http", "ssh", "git", "file"];
+/// Their addresses look like a registry's, and are git repositories.
+const FORGES: [&str; 2] = ["github.com", "bitbucket.org"];
+
+#[derive(Debug, PartialEq)]
+pub enum Address {
+    Registry(RegistryModule),
+    Git(Repository),
+    Archive(Url, Format),
+    /// A page that names the real source.
+    Forwarder(Url),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RegistryModule {
+    /// In lower case, with its port unless that is 443.
+    pub host: String,
+    /// `namespace/name/system`.
+    pub path: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Repository {
+    /// It has one of [`GIT_SCHEMES`], and no part of it starts with a dash.
+    pub url: Url,
+    /// A branch, a tag or a commit, and nothing that git would read as more.
+    pub reference: Option<String>,
+    pub name: String,
+    /// A shorthand may go on past the repository.
+    pub folder: String,
+}
+
+impl fmt::Display for RegistryModule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.host, self.path)
+    }
+}
+
+impl Address {
+    /// `source` has no `//` folder.
+    pub fn parse(source: &str, engine: Engine) -> Result<Address> {
+        ensure!(!source.contains(char::is_control), "the address has a control character");
+        let forced = source.split_once("::").filter(|(kind, _)| kind.chars().all(|it| it.is_ascii_alphanumeric()));
+        let (kind, rest) = forced.map_or((None, source), |(kind, rest)| (Some(kind), rest));
+        if let Some(module) = registry_module(source, engine) {
+            return Ok(Address::Registry(module));
+        }
+        match (kind, shorthand(rest)) {
+            (None | Some("git"), Some((url, folder))) => repository(&url, folder),
+            (Some("git"), None) => repository(rest, String::new()),
+            (None, None) if rest.starts_with("git://") => repository(rest, String::new()),
+            (None | Some("http" | "https"), _) if rest.starts_with("http://") || rest.starts_with("https://") => web(rest),
+            _ => bail!("only registries, git and HTTP archives are fetched (`terraform get` installs the rest)"),
+        }
+    }
+}
+
+pub fn host_key(host: &str) -> String {
+    host.strip_suffix(":443").unwrap_or(host).to_ascii_lowercase()
+}
+
+fn registry_module(source: &str, engine: Engine) -> Option<RegistryModule> {
+    let is_made_of = |text: &str, others: &str| {
+        text.starts_with(|it: char| it.is_ascii_alphanumeric())
+            && text.chars().all(|it| it.is_ascii_alphanumeric() || others.contains(it))
+    };
+    let (host, path) = match source.matches('/').count() {
+        2 if engine == Engine::OpenTofu => ("registry.opentofu.org", source),
+        2 => ("registry.terraform.io", source),
+        3 => source.split_once('/')?,
+        _ => return None,
+    };
+    let is_host = is_made_of(host, ".-:") && !FORGES.contains(&host) && (host.contains('.') || host.starts_with("localhost"));
+    (is_host && path.split('/').all(|name| is_made_of(name, "-_")))
+        .then(|| RegistryModule { host: host_key(host), path: path.into() })
+}
+
+/// The URL that `github.com/OWNER/NAME/FOLDER` or `USER@HOST:PATH` stands for, and the folder.
+fn shorthand(source: &str) -> Option<(String, String)> {
+    let (path, query) = source.split_at(source.find('?').unwrap_or(source.len()));
+    match path.splitn(4, '/').collect::<Vec<_>>()[..] {
+        [host, owner, name, ref folder @ ..] if FORGES.contains(&host) => {
+            Some((format!("https://{host}/{owner}/{}.git{query}", name.trim_end_matches(".git")), folder.concat()))
+        }
+        [first, ..] if first.contains('@') && !path.contains("://") => {
+            let (host, path) = path.split_once(':').filter(|(host, _)| host.contains('@') && !host.contains('/'))?;
+            Some((format!("ssh://{host}/{}{query}", path.trim_start_matches('/')), String::new()))
+        }
+        _ => None,
+    }
+}
+
+fn repository(written: &str, folder: String) -> Result<Address> {
+    let mut url = Url::parse(written).context("the address is no URL")?;
+    ensure!(GIT_SCHEMES.contains(&url.scheme()), "git is used only over {}", GIT_SCHEMES.join(", "));
+    let reference = url.query_pairs().find(|(name, _)| name == "ref").map(|(_, value)| value.into_owned());
+    let reference = reference.filter(|name| !name.is_empty());
+    url.set_query(None);
+    url.set_fragment(None);
+    // These reach `ssh` as arguments of their own.
+    let parts = [url.username(), url.host_str().unwrap_or_default(), url.path().trim_start_matches('/')];
+    let is_option = |part: &str| percent_encoding::percent_decode_str(part).next() == Some(b'-');
+    ensure!(!url.cannot_be_a_base() && !parts.into_iter().any(is_option), "git could take the address for an option");
+    let is_name = |name: &String| {
+        !name.starts_with(['-', '+']) && !name.contains(|it: char| it.is_control() || " :*?[\\^~".contains(it))
+    };
+    ensure!(reference.as_ref().is_none_or(is_name), "`ref` is no name of a branch, a tag or a commit");
+    Ok(Address::Git(Repository { name: short_name(url.path()), url, reference, folder }))
+}
+
+fn web(written: &str) -> Result<Address> {
+    let mut url = Url::parse(written).context("the address is no URL")?;
+    let named = url.query_pairs().find(|(name, _)| name == "archive").map(|(_, value)| format!(".{value}"));
+    let format = Format::of(named.as_deref().unwrap_or(url.path()));
+    ensure!(format.is_some() || named.is_none(), "this kind of archive is not known");
+    // The others are left byte for byte, since they may be signed.
+    let others = url.query().unwrap_or_default().split('&');
+    let mut query: Vec<&str> =
+        others.filter(|it| !(it.is_empty() || it.starts_with("archive=") || it.starts_with("checksum="))).collect();
+    query.extend(format.is_none().then_some("terraform-get=1"));
+    let query = query.join("&");
+    url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
+    Ok(match format {
+        Some(format) => Address::Archive(url, format),
+        None => Address::Forwarder(url),
+    })
+}
+
+/// The last word of a path, as it may stand in the name of a folder.
+pub fn short_name(path: &str) -> String {
+    let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    last.chars().take_while(|it| it.is_ascii_alphanumeric() || "-_".contains(*it)).take(40).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn described(source: &str) -> String {
+        match Address::parse(source, Engine::Terraform) {
+            Ok(Address::Registry(module)) => format!("registry {module}"),
+            Ok(Address::Git(it)) => format!("git {} {} {}", it.url, it.reference.unwrap_or_default(), it.folder),
+            Ok(Address::Archive(url, format)) => format!("{format:?} {url}"),
+            Ok(Address::Forwarder(url)) => format!("page {url}"),
+            Err(_) => "refused".into(),
+        }
+    }
+
+    #[test]
+    fn each_spelling_names_its_place() {
+        for (source, place) in [
+            ("acme/net/aws", "registry registry.terraform.io/acme/net/aws"),
+            ("Example.test:443/acme/net/aws", "registry example.test/acme/net/aws"),
+            ("github.com/acme/net", "git https://github.com/acme/net.git"),
+            ("github.com/acme/net/sub?ref=v1", "git https://github.com/acme/net.git v1 sub"),
+            ("git::bitbucket.org/acme/net.git", "git https://bitbucket.org/acme/net.git"),
+            ("git@example.test:acme/net.git?ref=tags%2F1&depth=1", "git ssh://git@example.test/acme/net.git tags/1"),
+            ("git::ssh://me@example.test:22/net?sshkey=a", "git ssh://me@example.test:22/net"),
+            ("https://example.test/a.tar.gz?s=a%2Fb+c", "TarGz https://example.test/a.tar.gz?s=a%2Fb+c"),
+            ("https://example.test/a?archive=zip", "Zip https://example.test/a"),
+            ("https://example.test/a", "page https://example.test/a?terraform-get=1"),
+        ] {
+            assert_eq!(described(source).trim_end(), place);
+        }
+        let Ok(Address::Registry(module)) = Address::parse("acme/net/aws", Engine::OpenTofu) else { panic!() };
+        assert_eq!(module.host, "registry.opentofu.org");
+    }
+
+    #[test]
+    fn nothing_becomes_an_option_or_a_helper() {
+        for source in [
+            "git::ext::sh -c true",
+            "git::fd::3",
+            "git::--upload-pack=true",
+            "git::ssh://-oProxyCommand=true/a",
+            "git::ssh://%2DoProxyCommand=true@example.test/a",
+            "git::ssh:-a",
+            "git@example.test:-a",
+            "git::https://example.test/a?ref=--upload-pack=true",
+            "git::https://example.test/a?ref=a:refs/heads/b",
+            "git::codecommit://a",
+            "s3::https://example.test/a.zip",
+            "hg::https://example.test/a",
+            "/etc",
+            "modules/net",
+        ] {
+            assert_eq!(described(source), "refused", "{source}");
+        }
+    }
+}

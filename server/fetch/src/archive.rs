@@ -1,0 +1,86 @@
+//! Unpacks the plain files of an archive. As with the engines, its links are not made.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::path::{Component, Path};
+
+use anyhow::{Result, ensure};
+
+use crate::cache::{MAX_BYTES, MAX_FILES, too_large};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Format {
+    Zip,
+    Tar,
+    TarGz,
+    TarBz2,
+    TarXz,
+}
+
+impl Format {
+    /// By the ending of a name.
+    pub fn of(name: &str) -> Option<Format> {
+        let endings = [
+            (".zip", Format::Zip),
+            (".tar", Format::Tar),
+            (".tar.gz", Format::TarGz),
+            (".tgz", Format::TarGz),
+            (".tar.bz2", Format::TarBz2),
+            (".tbz2", Format::TarBz2),
+            (".tar.xz", Format::TarXz),
+            (".txz", Format::TarXz),
+        ];
+        endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
+    }
+}
+
+/// `folder` does not exist yet.
+pub fn unpack(archive: &Path, format: Format, folder: &Path) -> Result<()> {
+    fs::create_dir(folder)?;
+    let (file, mut target) = (BufReader::new(File::open(archive)?), Target { folder, bytes: 0, entries: 0 });
+    let stream: Box<dyn Read> = match format {
+        Format::Zip => {
+            let mut zip = zip::ZipArchive::new(file)?;
+            for index in 0..zip.len() {
+                let mut entry = zip.by_index(index)?;
+                let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
+                target.add(Path::new(&name), entry.is_file() && !name.ends_with('/'), &mut entry)?;
+            }
+            return Ok(());
+        }
+        Format::Tar => Box::new(file),
+        Format::TarGz => Box::new(flate2::read::MultiGzDecoder::new(file)),
+        Format::TarBz2 => Box::new(bzip2::read::MultiBzDecoder::new(file)),
+        Format::TarXz => Box::new(lzma_rust2::XzReader::new(file, true)),
+    };
+    // What is skipped or read as a header counts against no file.
+    let mut tar = tar::Archive::new(stream.take(2 * MAX_BYTES));
+    for entry in tar.entries()? {
+        let mut entry = entry?;
+        let (name, is_file) = (entry.path()?.into_owned(), entry.header().entry_type().is_file());
+        target.add(&name, is_file, &mut entry)?;
+    }
+    Ok(())
+}
+
+struct Target<'a> {
+    folder: &'a Path,
+    bytes: u64,
+    entries: usize,
+}
+
+impl Target<'_> {
+    /// The sizes that an archive states are not trusted.
+    fn add(&mut self, name: &Path, is_file: bool, content: &mut dyn Read) -> Result<()> {
+        let stays_inside = name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        ensure!(stays_inside, "an entry lies outside its folder");
+        self.entries += 1;
+        if is_file {
+            let path = self.folder.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
+            self.bytes += io::copy(&mut content.take(MAX_BYTES + 1 - self.bytes), &mut File::create(path)?)?;
+        }
+        ensure!(self.bytes <= MAX_BYTES && self.entries <= MAX_FILES, too_large());
+        Ok(())
+    }
+}

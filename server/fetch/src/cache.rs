@@ -1,0 +1,92 @@
+//! Writes to the cache. All is made in a scratch folder and renamed into place, a package before its record, so that
+//! a run which is killed leaves nothing half there, and runs may overlap without a lock.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use foreplan_analysis::{ModuleCache, Package, relative_path};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+/// For a download, and for the files of one package.
+pub const MAX_BYTES: u64 = 256 << 20;
+pub const MAX_FILES: usize = 100_000;
+/// A scratch folder this old belongs to a run that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub fn too_large() -> String {
+    format!("it is over {} MiB or {MAX_FILES} files", MAX_BYTES >> 20)
+}
+
+pub struct Cache {
+    layout: ModuleCache,
+    scratch: PathBuf,
+}
+
+impl Cache {
+    pub fn open(layout: ModuleCache) -> Result<Cache> {
+        let scratch = layout.folder().join("scratch");
+        for folder in [&scratch, &layout.packages(), &layout.records()] {
+            fs::create_dir_all(folder).with_context(|| format!("cannot write {}", folder.display()))?;
+        }
+        for entry in fs::read_dir(&scratch)?.flatten() {
+            let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+            if age.is_some_and(|age| age > ABANDONED_AFTER) {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+        Ok(Cache { layout, scratch })
+    }
+
+    pub fn scratch(&self) -> Result<TempDir> {
+        TempDir::new_in(&self.scratch).context("cannot write to the cache")
+    }
+
+    /// `digest` tells its content apart, so a folder that is there already has the same.
+    pub fn keep(&self, files: &Path, name: &str, digest: &str) -> Result<PathBuf> {
+        confine(files)?;
+        let folder = self.layout.packages().join(format!("{name}-{digest:.20}"));
+        fs::rename(files, &folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })?;
+        Ok(folder)
+    }
+
+    pub fn record(&self, package: &Package, folder: &Path) -> Result<()> {
+        let scratch = self.scratch()?;
+        let record = scratch.path().join("record");
+        fs::write(&record, format!("{}\n", relative_path(&self.layout.packages(), folder)))?;
+        Ok(fs::rename(record, self.layout.record_of(package))?)
+    }
+
+    pub fn recorded(&self, package: &Package) -> Option<PathBuf> {
+        let record = fs::read_to_string(self.layout.record_of(package)).ok()?;
+        Some(self.layout.packages().join(record.strip_suffix('\n')?)).filter(|folder| folder.is_dir())
+    }
+}
+
+/// Removes the links that lead out of a folder, through which a check would read the user's other files.
+fn confine(folder: &Path) -> Result<()> {
+    let (top, mut bytes) = (fs::canonicalize(folder)?, 0);
+    for (count, entry) in WalkDir::new(folder).into_iter().enumerate() {
+        let entry = entry?;
+        bytes += entry.metadata()?.len();
+        ensure!(bytes <= MAX_BYTES && count <= MAX_FILES, too_large());
+        if entry.path_is_symlink() && !fs::canonicalize(entry.path()).is_ok_and(|target| target.starts_with(&top)) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+/// A `*` stands for the one folder that is there, as at the top of a forge's archive.
+pub fn folder_in(package: &Path, inside: &str) -> Result<PathBuf> {
+    let mut folder = package.to_owned();
+    for name in inside.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        ensure!(name != ".." && !name.contains(['\\', ':']), "its folder lies outside the package");
+        let mut entries = fs::read_dir(&folder)?.flatten().filter(|entry| name == "*" || entry.file_name() == name);
+        let only = entries.next().filter(|entry| entries.next().is_none() && entry.path().is_dir());
+        folder = only.with_context(|| format!("the package has no folder `{inside}`"))?.path();
+    }
+    Ok(folder)
+}

@@ -1,0 +1,90 @@
+//! The tokens and the hosts in the engines' own settings.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use foreplan_syntax::ExprKind;
+
+use crate::address::host_key;
+
+pub const MODULE_SERVICE: &str = "modules.v1";
+
+/// Each by the host's key.
+#[derive(Default)]
+pub struct CliConfig {
+    pub tokens: BTreeMap<String, String>,
+    /// Where a `host` block says that its registry is, in place of discovery.
+    pub registries: BTreeMap<String, String>,
+}
+
+impl CliConfig {
+    pub fn read() -> Result<CliConfig> {
+        let mut config = CliConfig::default();
+        for file in files() {
+            config.add(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        }
+        for (name, token) in env::vars_os() {
+            if let Some((host, token)) = name.to_str().and_then(|it| it.strip_prefix("TF_TOKEN_")).zip(token.to_str()) {
+                config.tokens.insert(host_key(&host.replace("__", "-").replace('_', ".")), token.into());
+            }
+        }
+        Ok(config)
+    }
+
+    /// No error quotes the file, any word of which may be a token.
+    fn add(&mut self, file: &Path) -> Result<()> {
+        let text = match fs::read_to_string(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            text => text?,
+        };
+        let text = text.trim_start_matches('\u{feff}');
+        if text.trim_start().starts_with('{') {
+            let json: serde_json::Value =
+                serde_json::from_str(text).map_err(|error| anyhow!("line {} is not valid JSON", error.line()))?;
+            let by_host = |kind: &str, pointer: String| {
+                let hosts = json[kind].as_object().into_iter().flatten();
+                hosts.filter_map(move |(host, it)| Some((host_key(host), it.pointer(&pointer)?.as_str()?.to_owned())))
+            };
+            self.tokens.extend(by_host("credentials", "/token".into()));
+            self.registries.extend(by_host("host", format!("/services/{MODULE_SERVICE}")));
+            return Ok(());
+        }
+        let tree = foreplan_syntax::parse(text);
+        ensure!(tree.errors.is_empty() || !tree.body.blocks.is_empty(), "it has a syntax error");
+        for block in tree.body.blocks_of("credentials") {
+            let token = block.body.attribute("token").and_then(|token| token.value.as_str());
+            self.tokens.extend(block.label(0).zip(token).map(|(host, token)| (host_key(host), token.to_string())));
+        }
+        for block in tree.body.blocks_of("host") {
+            let Some(ExprKind::Object(services)) = block.body.attribute("services").map(|it| &it.value.kind) else {
+                continue;
+            };
+            let service = services.iter().find(|it| it.key.as_str().is_some_and(|key| key == MODULE_SERVICE));
+            let url = service.and_then(|service| service.value.as_str());
+            self.registries.extend(block.label(0).zip(url).map(|(host, url)| (host_key(host), url.to_string())));
+        }
+        Ok(())
+    }
+}
+
+/// Later ones win.
+fn files() -> Vec<PathBuf> {
+    let (home, settings) = (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
+    let credentials = [settings.join("opentofu"), settings.join("terraform.d"), home.join(".terraform.d")];
+    let mut files: Vec<PathBuf> = credentials.iter().map(|folder| folder.join("credentials.tfrc.json")).collect();
+    match env::var_os("TF_CLI_CONFIG_FILE").filter(|file| !file.is_empty()) {
+        Some(chosen) => files.push(std::path::absolute(&chosen).unwrap_or(chosen.into())),
+        None => files.extend([
+            settings.join("terraform.rc"),
+            settings.join("tofu.rc"),
+            settings.join("opentofu").join("tofurc"),
+            home.join(".terraformrc"),
+            home.join(".tofurc"),
+        ]),
+    }
+    // With no home, a file in the working folder must not stand in.
+    files.retain(|file| file.is_absolute());
+    files
+}

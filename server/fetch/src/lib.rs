@@ -1,0 +1,114 @@
+//! Downloads remote modules into a [`ModuleCache`]. This is the only crate that opens a connection.
+//!
+//! A source comes from a stranger. `address` accepts only what it knows, and `git`, `archive` and `http` each keep their
+//! own promise: no option or helper protocol, nothing outside the folder or past the limit, a token only to its host.
+
+mod address;
+mod archive;
+mod cache;
+mod cli_config;
+mod git;
+mod http;
+mod memo;
+mod registry;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use foreplan_analysis::{ModuleCache, Package};
+use foreplan_value::Engine;
+
+use address::{Address, RegistryModule};
+use cache::Cache;
+use http::Client;
+use memo::Memo;
+use registry::Registries;
+
+const PARALLEL_DOWNLOADS: usize = 8;
+/// How many addresses may each name the next.
+const MAX_FORWARDS: usize = 5;
+
+pub struct Fetcher {
+    cache: Cache,
+    client: Client,
+    registries: Registries,
+    timeout: Duration,
+    /// Several constraints may choose one version.
+    releases: Memo<Package, PathBuf>,
+}
+
+impl Fetcher {
+    /// Reads the engines' CLI configuration and tokens, and opens no connection yet. `timeout` holds for each request
+    /// and each run of git.
+    pub fn new(cache: ModuleCache, timeout: Duration) -> Result<Fetcher> {
+        let registries = Registries::new(cli_config::CliConfig::read()?);
+        Ok(Fetcher { cache: Cache::open(cache)?, client: Client::new(timeout), registries, timeout, releases: Memo::default() })
+    }
+
+    /// Asks for each package anew, whether or not it is in the cache. The engine chooses the registry of an address
+    /// that names none. `on_done` gets the reason for a failure, which holds no secret.
+    pub fn fetch(&self, packages: &[(Package, Engine)], on_done: impl Fn(&Package, Result<(), String>) + Sync) {
+        let queue = Mutex::new(packages.iter());
+        let next = || queue.lock().ok()?.next();
+        thread::scope(|scope| {
+            for _ in 0..PARALLEL_DOWNLOADS.min(packages.len()) {
+                scope.spawn(|| {
+                    while let Some((package, engine)) = next() {
+                        on_done(package, self.fetch_one(package, *engine).map_err(|error| format!("{error:#}")));
+                    }
+                });
+            }
+        });
+    }
+
+    fn fetch_one(&self, package: &Package, engine: Engine) -> Result<()> {
+        let folder = match Address::parse(&package.address, engine)? {
+            Address::Registry(module) => self.release_of(&module, package.version.as_deref(), engine)?,
+            _ if package.version.is_some() => bail!("only a module from a registry can have a `version`"),
+            _ => self.download(&package.address, engine, MAX_FORWARDS)?,
+        };
+        self.cache.record(package, &folder)
+    }
+
+    /// A release never changes, so it is downloaded once.
+    fn release_of(&self, module: &RegistryModule, constraint: Option<&str>, engine: Engine) -> Result<PathBuf> {
+        let version = self.registries.newest(&self.client, module, constraint)?;
+        let (release, _) = Package::named_by(&module.to_string(), Some(&version));
+        self.releases.get(&release, || {
+            if let Some(folder) = self.cache.recorded(&release) {
+                return Ok(folder);
+            }
+            let location = self.registries.location(&self.client, module, &version)?;
+            let folder = self.download(&location, engine, MAX_FORWARDS)?;
+            self.cache.record(&release, &folder).map(|()| folder)
+        })
+    }
+
+    /// Gives the folder in the cache that the source names.
+    fn download(&self, source: &str, engine: Engine, forwards: usize) -> Result<PathBuf> {
+        let (package, inside) = Package::named_by(source, None);
+        let scratch = self.cache.scratch()?;
+        let files = scratch.path().join("files");
+        let top = match Address::parse(&package.address, engine)? {
+            Address::Registry(_) => bail!("the server names a registry in place of a download"),
+            Address::Git(repository) => {
+                let commit = git::check_out(&repository, &files, self.timeout)?;
+                cache::folder_in(&self.cache.keep(&files, &repository.name, &commit)?, &repository.folder)?
+            }
+            Address::Archive(url, format) => {
+                let archive = scratch.path().join("archive");
+                let digest = self.client.save(&url, &archive)?;
+                archive::unpack(&archive, format, &files).context("the archive cannot be unpacked")?;
+                self.cache.keep(&files, &address::short_name(url.path()), &digest)?
+            }
+            Address::Forwarder(url) => {
+                ensure!(forwards > 0, "the servers keep naming further addresses");
+                self.download(&self.client.source_behind(&url)?, engine, forwards - 1)?
+            }
+        };
+        cache::folder_in(&top, inside)
+    }
+}

@@ -1,0 +1,24 @@
+//! The user's cache folder, which holds added schemas and fetched modules.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use foreplan_analysis::ModuleCache;
+
+pub const MISSING: &str = "there is no cache folder: set FOREPLAN_CACHE_DIR";
+
+/// With its links followed, as the paths of modules are.
+static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    let chosen = std::env::var_os("FOREPLAN_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("foreplan")))?;
+    Some(crate::disk::real_path(&path_clean::clean(std::path::absolute(folder).ok()?)))
+});
+
+pub fn schemas() -> Option<PathBuf> {
+    FOLDER.as_ref().map(|folder| folder.join("schemas"))
+}
+
+pub fn modules() -> Option<&'static ModuleCache> {
+    static MODULES: LazyLock<Option<ModuleCache>> = LazyLock::new(|| FOLDER.as_deref().map(ModuleCache::under));
+    MODULES.as_ref()
+}

@@ -1,0 +1,68 @@
+//! Fetches all that some folders call, round by round, since a module's own calls show only once it is there.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Context;
+use foreplan_analysis::Package;
+use foreplan_fetch::Fetcher;
+use foreplan_rules::Checker;
+
+use crate::cache;
+use crate::terminal::counted;
+
+pub const USUAL_TIMEOUT: u64 = 120;
+
+#[derive(Default)]
+pub struct Downloads {
+    pub fetched: usize,
+    pub cached: usize,
+    /// Sorted, each with its reason.
+    pub failed: Vec<(Package, String)>,
+}
+
+impl Downloads {
+    pub fn summary(&self) -> String {
+        let cached = if self.cached > 0 { format!(" {} already in the cache.", self.cached) } else { String::new() };
+        let failed = if self.failed.is_empty() { String::new() } else { format!(" {} not fetched.", self.failed.len()) };
+        format!("Fetched {}.{cached}{failed}", counted(self.fetched, "package"))
+    }
+}
+
+/// `progress` gets how many packages are done, how many are known of so far, and the last.
+pub fn all(
+    checker: &mut Checker,
+    folders: &[PathBuf],
+    upgrade: bool,
+    timeout: Duration,
+    progress: impl Fn(usize, usize, &Package) + Sync,
+) -> anyhow::Result<Downloads> {
+    let cache = cache::modules().context(cache::MISSING)?;
+    let (mut fetcher, mut asked, results) = (None, BTreeSet::new(), Mutex::new(Vec::new()));
+    let cached = loop {
+        let mut packages = checker.packages(folders);
+        packages.retain(|package, _| !asked.contains(package));
+        let wanted = packages.iter().filter(|(_, (is_missing, _))| *is_missing || upgrade);
+        let wanted: Vec<_> = wanted.map(|(package, (_, engine))| (package.clone(), *engine)).collect();
+        if wanted.is_empty() {
+            break packages.len();
+        }
+        asked.extend(wanted.iter().map(|(package, _)| package.clone()));
+        let fetcher = match &mut fetcher {
+            Some(fetcher) => fetcher,
+            none => none.insert(Fetcher::new(cache.clone(), timeout)?),
+        };
+        fetcher.fetch(&wanted, |package, result| {
+            let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
+            results.push((package.clone(), result));
+            progress(results.len(), asked.len(), package);
+        });
+        checker.changed(&cache.records());
+    };
+    let results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut failed: Vec<_> = results.into_iter().filter_map(|(package, it)| Some((package, it.err()?))).collect();
+    failed.sort();
+    Ok(Downloads { fetched: asked.len() - failed.len(), cached, failed })
+}

@@ -1,0 +1,42 @@
+//! Hovers in Terragrunt's files.
+
+use foreplan_syntax::Span;
+use foreplan_value::Value;
+
+use super::{Page, variable};
+use crate::terragrunt::Mention;
+use crate::{Document, markdown};
+
+const MAX_LINES: usize = 24;
+
+impl Document<'_> {
+    pub(super) fn on_terragrunt(&self, page: &mut Page, offset: u32) -> Option<Span> {
+        let (span, mention) = self.terragrunt_mention(offset)?;
+        // A file that several units share has a value for each.
+        let root = (self.units.len() == 1).then(|| self.checker.root(&self.units[0].folder));
+        let unit = root.as_ref().and_then(|root| root.unit.as_ref());
+        match mention {
+            Mention::Input(name, item, module) => {
+                self.describe_variable(page, module, name, false);
+                let is_shown = !variable::is_sensitive(&module.variables[name]) && !crate::cursor::is_literal(&item.value);
+                page.add(unit.and_then(|unit| unit.inputs.get(name)).filter(|_| is_shown).map(|it| shown(name, &it.value)));
+            }
+            Mention::Local(local) => {
+                let value = unit.and_then(|unit| unit.value_at(local.site()));
+                page.add(value.map(|value| shown(&format!("local.{}", local.name.text), value)));
+            }
+            Mention::Output(module, name) => {
+                page.add([format!("{}: an output of another unit, so the plan knows it.", markdown::code(&name))]);
+                page.add(variable::description(&module.outputs[&name]));
+            }
+            Mention::Dependency(_) | Mention::File(_) => {}
+        }
+        Some(span)
+    }
+}
+
+fn shown(name: &str, value: &Value) -> String {
+    let text = format!("{name} = {value}");
+    let cut = (text.lines().count() > MAX_LINES).then_some("…");
+    markdown::code_block(&text.lines().take(MAX_LINES).chain(cut).collect::<Vec<_>>().join("\n"))
+}
