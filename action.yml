@@ -10,9 +10,34 @@ inputs:
   args:
     description: Further flags for `foreplan check`, separated by white space
     default: ""
+fetch:
+    description: Whether to download remote modules, so that they are checked too
+    default: "true"
+  cache:
+    description: Whether to keep the downloaded modules in the repository's Actions cache
+    default: "true"
 runs:
   using: composite
   steps:
+    - id: modules
+      if: inputs.fetch == 'true' && inputs.cache == 'true'
+      shell: bash
+      # A new key each week, so that a version range or a branch does not stay at its first download.
+      run: |
+        case "$RUNNER_OS" in
+          Windows) usual=$LOCALAPPDATA ;;
+          macOS) usual=$HOME/Library/Caches ;;
+          *) usual=${XDG_CACHE_HOME:-$HOME/.cache} ;;
+        esac
+        echo "folder=${FOREPLAN_CACHE_DIR:-$usual/foreplan}/modules" >>"$GITHUB_OUTPUT"
+        echo "key=foreplan-modules-$RUNNER_OS-$(date -u +%G-%V)" >>"$GITHUB_OUTPUT"
+    - id: restored
+      if: steps.modules.outputs.key
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.modules.outputs.folder }}
+        key: ${{ steps.modules.outputs.key }}-${{ hashFiles('**/*.tf', '**/*.tofu', '**/*.tf.json', '**/*.hcl') }}
+        restore-keys: ${{ steps.modules.outputs.key }}-
     - shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action"
       env:
@@ -20,4 +45,11 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         GH_TOKEN: ${{ github.token }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_PATH: ${{ inputs.path }}
+    # Also when the check has findings, which `actions/cache` by itself would take for a reason to save nothing.
+    - if: ${{ !cancelled() && steps.modules.outputs.key && steps.restored.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.modules.outputs.folder }}
+        key: ${{ steps.restored.outputs.cache-primary-key }}

@@ -18,6 +18,8 @@ pub struct Case {
     pub source: Option<String>,
     /// Such as `terraform=1.5.7`.
     pub engine: Option<String>,
+    /// The version of Terragrunt that applies the units under `live`.
+    pub terragrunt: Option<String>,
     /// The shape is too common or too deliberate for a warning.
     #[serde(default)]
     pub hint: bool,

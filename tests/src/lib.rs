@@ -4,5 +4,6 @@ pub mod case;
 pub mod client;
 pub mod edits;
 pub mod project;
+pub mod remote;
 pub mod replay;
 pub mod samples;

@@ -14,6 +14,7 @@ pub fn binary() -> PathBuf {
 
 pub struct Project {
     root: PathBuf,
+    has_cache: bool,
     _scratch: TempDir,
 }
 
@@ -29,10 +30,24 @@ impl Project {
     /// The folder's name is one that editors spell differently in a URI.
     pub fn new(files: &[(&str, &str)]) -> Self {
         let scratch = TempDir::new().unwrap();
-        let project = Self { root: scratch.path().canonicalize().unwrap().join("ws é[1]"), _scratch: scratch };
+        let project = Self { root: scratch.path().canonicalize().unwrap().join("ws é[1]"), has_cache: false, _scratch: scratch };
         fs::create_dir(&project.root).unwrap();
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
+    }
+
+    /// Gives its commands git, and a home and a cache of their own, beside the project.
+    pub fn with_cache(self) -> Self {
+        fs::create_dir(self.home()).unwrap();
+        Self { has_cache: true, ..self }
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.with_file_name("home")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.home().join("cache")
     }
 
     pub fn root(&self) -> &Path {
@@ -56,6 +71,10 @@ impl Project {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
         command.args(arguments).current_dir(&self.root).env_clear();
+        if self.has_cache {
+            command.env("HOME", self.home()).env("FOREPLAN_CACHE_DIR", self.cache());
+            command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        }
         command
     }
 

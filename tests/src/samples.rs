@@ -57,3 +57,19 @@ resource "aws_sqs_queue" "queue" {
 }
 "###,
 )];
+
+/// A module that cannot be planned while its input is unknown.
+pub const GATE: &str = r#"variable "id" {}
+
+resource "terraform_data" "gate" {
+  count = length(var.id)
+}
+"#;
+
+/// A root that gives [`GATE`] an unknown. Its `source` is on line 4, and `more` is on line 6.
+pub fn gate_call(source: &str, more: &str) -> String {
+    format!(
+        "resource \"terraform_data\" \"late\" {{}}\n\nmodule \"gate\" {{\n  source = \"{source}\"\n  \
+         id     = terraform_data.late.id\n  {more}\n}}\n"
+    )
+}

@@ -77,8 +77,11 @@ fn the_action_and_the_hook_build_their_checkout_and_report() {
         let run = Run::of(
             command
                 .env("PATH", format!("{}:/usr/bin:/bin", checkout.path("bin").display()))
-                .env("INPUT_ARGS", "--var a=b"),
+                .env("INPUT_ARGS", "--var a=b")
+                .env("INPUT_FETCH", "true")
+                .env("FOREPLAN_CACHE_DIR", checkout.path("cache")),
         );
+        assert_eq!(run.stderr.contains("Fetched 0 packages"), script == "action", "{run:?}");
         assert!(run.status == 1 && run.stdout.starts_with(expected), "{run:?}");
     }
 }

@@ -3,12 +3,18 @@ import * as vscode from "vscode";
 /** By name, because each Terraform extension has a language id of its own. */
 export const TERRAFORM_FILES = "**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json}";
 
+/** The files that are sure to be Terragrunt's. */
+const TERRAGRUNT_FILES = "**/{terragrunt,terragrunt.stack,root}.hcl";
+
+/** A unit may read any of these. The server leaves alone those that none does. */
+export const HCL_FILES = "**/*.hcl";
+
 /**
- * Whether the document is Terraform. If no other extension knows that, it gets our language. The manifest claims no
- * file extension, since that could take the files away from HashiCorp's or OpenTofu's extension.
+ * Whether the document is Terraform or Terragrunt. If no other extension knows that, it gets our language. The
+ * manifest claims no file extension, since that could take the files away from HashiCorp's or OpenTofu's extension.
  */
 export function claimPlainText(document: vscode.TextDocument): boolean {
-  const isTerraform = vscode.languages.match({ pattern: TERRAFORM_FILES }, document) > 0;
+  const isTerraform = vscode.languages.match([{ pattern: TERRAFORM_FILES }, { pattern: TERRAGRUNT_FILES }], document) > 0;
   if (isTerraform && document.languageId === "plaintext") {
     void vscode.languages.setTextDocumentLanguage(document, "foreplan-terraform");
   }

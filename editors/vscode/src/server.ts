@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
 
-import { TERRAFORM_FILES } from "./language";
+import { HCL_FILES, TERRAFORM_FILES } from "./language";
 import { binaryPath, serverSettings } from "./settings";
 
 const VERSION_TIMEOUT_MS = 30_000;
@@ -70,10 +70,17 @@ export class Server {
       "Foreplan",
       { command: binary, args: ["server"], options },
       {
-        documentSelector: [{ scheme: "file", pattern: TERRAFORM_FILES }],
+        documentSelector: [TERRAFORM_FILES, HCL_FILES].map((pattern) => ({ scheme: "file", pattern })),
         initializationOptions: serverSettings,
         outputChannel: this.output,
-        middleware: { workspace: { configuration: ({ items }) => items.map(serverSettings) } },
+        middleware: {
+          workspace: { configuration: ({ items }) => items.map(serverSettings) },
+          // The one command downloads from addresses that the workspace names, with the user's keys.
+          executeCommand: (command, parameters, next): unknown =>
+            vscode.workspace.isTrusted
+              ? next(command, parameters)
+              : vscode.window.showWarningMessage("Foreplan downloads modules only in a trusted workspace."),
+        },
       },
     );
     await client.start();

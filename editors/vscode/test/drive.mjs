@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { URL } from "node:url";
@@ -71,6 +71,22 @@ async function typeNewFile(page) {
   assert.equal(readFileSync(target, "utf8").trimEnd(), expected);
 }
 
+/** A mistake in a unit, the module's inputs, and a download that the untrusted workspace may not start. */
+async function editUnit(page) {
+  mkdirSync(path.join(workspace, "unit"));
+  writeFileSync(path.join(workspace, "unit", "main.tf"), 'variable "zone" {\n  description = "Where it runs."\n}\n');
+  writeFileSync(path.join(workspace, "unit", "terragrunt.hcl"), "inputs = {\n  zone = local.absent\n}\n");
+  await page.locator(".explorer-item", { hasText: "unit" }).first().waitFor();
+  await quickInput(page, "unit/terragrunt.hcl:2:4", "terragrunt.hcl");
+  await page.locator(".squiggly-warning").first().waitFor();
+  await quickInput(page, ">Show or Focus Hover", "Show or Focus Hover");
+  await page.locator(".monaco-hover", { hasText: "Where it runs." }).waitFor();
+  await page.keyboard.press("Escape");
+  await quickInput(page, ">Foreplan: Download Modules", "Download Modules");
+  await page.locator(".notification-toast", { hasText: "only in a trusted workspace" }).waitFor();
+  rmSync(path.join(workspace, "unit"), { recursive: true });
+}
+
 async function drive(page) {
   await page.goto(`http://${address}/?folder=${encodeURIComponent(workspace)}`);
   await page.locator(".explorer-item", { hasText: "main.tf" }).first().waitFor();
@@ -95,6 +111,7 @@ async function drive(page) {
   await until("the fix was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
 
   await typeNewFile(page);
+  await editUnit(page);
 
   writeSettings({ "foreplan.path": path.join(home, "absent") });
   await page.locator(".notification-toast", { hasText: "Foreplan cannot start" }).waitFor();

@@ -10,7 +10,7 @@ use semver::Version;
 /// Reads every schema, and is itself the built-in provider.
 pub const TERRAFORM: &str = "1.15.5";
 
-const RELEASES: [(&str, &str); 19] = [
+const RELEASES: &[(&str, &str)] = &[
     ("terraform", TERRAFORM),
     ("archive", "2.8.0"),
     ("cloudinit", "2.4.0"),
@@ -30,7 +30,41 @@ const RELEASES: [(&str, &str); 19] = [
     ("azuread", "3.8.0"),
     ("google", "6.49.2"),
     ("azurerm", "3.62.1"),
+    ("kubernetes", "2.38.0"),
+    ("kubernetes", "1.13.3"),
+    ("helm", "2.17.0"),
+    ("helm", "1.3.2"),
+    ("azuread", "2.53.1"),
+    ("azuread", "1.5.0"),
+    ("dns", "3.5.0"),
+    ("external", "2.4.0"),
+    ("http", "3.6.0"),
+    ("template", "2.2.0"),
+    ("vault", "5.9.0"),
+    ("vault", "3.0.1"),
+    ("docker", "4.2.0"),
+    ("docker", "3.9.0"),
+    ("docker", "2.23.1"),
+    ("grafana", "4.29.0"),
+    ("keycloak", "5.7.0"),
+    ("kubectl", "2.1.3"),
+    ("postgresql", "1.26.0"),
+    ("oci", "8.3.0"),
 ];
+
+/// The address in the registry of the provider that conda-forge builds under a name.
+pub fn source_of(name: &str) -> String {
+    let namespace = match name {
+        "terraform" => "builtin",
+        "docker" => "kreuzwerker",
+        "grafana" | "keycloak" => name,
+        "kubectl" => "alekc",
+        "oci" => "oracle",
+        "postgresql" => "cyrilgdn",
+        _ => "hashicorp",
+    };
+    format!("{namespace}/{name}")
+}
 
 #[derive(Debug, Clone)]
 pub struct Release {
@@ -63,7 +97,7 @@ impl Release {
     }
 
     pub fn source(&self) -> String {
-        format!("{}/{}", if self.is_built_in() { "builtin" } else { "hashicorp" }, self.name)
+        source_of(&self.name)
     }
 
     /// Installs it on first use.

@@ -59,7 +59,9 @@ impl Address {
             (None | Some("git"), Some((url, folder))) => repository(&url, folder),
             (Some("git"), None) => repository(rest, String::new()),
             (None, None) if rest.starts_with("git://") => repository(rest, String::new()),
-            (None | Some("http" | "https"), _) if rest.starts_with("http://") || rest.starts_with("https://") => web(rest),
+            (None | Some("http" | "https"), _) if rest.starts_with("http://") || rest.starts_with("https://") => {
+                web(rest)
+            }
             _ => bail!("only registries, git and HTTP archives are fetched (`terraform get` installs the rest)"),
         }
     }
@@ -80,7 +82,8 @@ fn registry_module(source: &str, engine: Engine) -> Option<RegistryModule> {
         3 => source.split_once('/')?,
         _ => return None,
     };
-    let is_host = is_made_of(host, ".-:") && !FORGES.contains(&host) && (host.contains('.') || host.starts_with("localhost"));
+    let is_host =
+        is_made_of(host, ".-:") && !FORGES.contains(&host) && (host.contains('.') || host.starts_with("localhost"));
     (is_host && path.split('/').all(|name| is_made_of(name, "-_")))
         .then(|| RegistryModule { host: host_key(host), path: path.into() })
 }

@@ -35,7 +35,8 @@ pub fn check_out(repository: &Repository, folder: &Path, timeout: Duration) -> R
         Ok(_) => vec!["FETCH_HEAD".to_owned()],
         // A shortened id cannot be asked for, and some servers give only whole histories. This is the retry, too.
         Err(_) => {
-            let refs = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/remotes/origin/HEAD"];
+            let refs =
+                ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/remotes/origin/HEAD"];
             let wanted = &refs[..if repository.reference.is_some() { 2 } else { 3 }];
             git(&[&["fetch", "--quiet", "--", "origin"], wanted].concat())?;
             vec![reference.to_owned(), format!("origin/{reference}")]
@@ -57,7 +58,13 @@ fn run(arguments: &[&str], folder: &Path, timeout: Duration) -> Result<Result<St
     // Not pipes, which a helper that outlives git would hold open.
     let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut command = Command::new("git");
-    for setting in ["core.hooksPath=/dev/null", "core.fsmonitor=false", "protocol.ext.allow=never", "gc.auto=0", "maintenance.auto=false"] {
+    for setting in [
+        "core.hooksPath=/dev/null",
+        "core.fsmonitor=false",
+        "protocol.ext.allow=never",
+        "gc.auto=0",
+        "maintenance.auto=false",
+    ] {
         command.args(["-c", setting]);
     }
     command.args(arguments).current_dir(folder).envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_LFS_SKIP_SMUDGE", "1")]);

@@ -47,9 +47,10 @@ impl Page {
 
 impl Client {
     pub fn new(timeout: Duration) -> Client {
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .root_certs(RootCerts::PlatformVerifier);
+        #[expect(deprecated, reason = "the provider with post-quantum key exchange adds minutes of C to each build")]
+        let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).root_certs(RootCerts::PlatformVerifier);
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .user_agent(concat!("foreplan/", env!("CARGO_PKG_VERSION")))
@@ -82,8 +83,10 @@ impl Client {
     /// The source that a page names, in its header or in a `meta` element.
     pub fn source_behind(&self, url: &Url) -> Result<String> {
         let page = self.page(url, None)?;
-        let (element, content) =
-            (Regex::new(r#"(?i)<meta\s[^>]*name=["']terraform-get["'][^>]*>"#)?, Regex::new(r#"(?i)content=["']([^"']*)"#)?);
+        let (element, content) = (
+            Regex::new(r#"(?i)<meta\s[^>]*name=["']terraform-get["'][^>]*>"#)?,
+            Regex::new(r#"(?i)content=["']([^"']*)"#)?,
+        );
         let text = String::from_utf8_lossy(&page.body);
         let in_body = || Some(content.captures(element.find(&text)?.as_str())?[1].replace("&amp;", "&"));
         resolved(&page.url, &page.source.clone().or_else(in_body).context("it is no archive, and names no source")?)
@@ -143,7 +146,9 @@ fn retried<T>(url: &Url, attempt: impl Fn() -> Result<T>) -> Result<T> {
         Some(ureq::Error::StatusCode(404)) => anyhow!("{host} does not have it (404)"),
         Some(ureq::Error::StatusCode(status)) => anyhow!("{host} answers with status {status}"),
         Some(ureq::Error::Timeout(_)) => anyhow!("{host} timed out"),
-        Some(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => anyhow!("the address or the token for {host} is not valid"),
+        Some(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => {
+            anyhow!("the address or the token for {host} is not valid")
+        }
         _ => error.context(format!("cannot download from {host}")),
     })
 }

@@ -45,7 +45,13 @@ impl Fetcher {
     /// and each run of git.
     pub fn new(cache: ModuleCache, timeout: Duration) -> Result<Fetcher> {
         let registries = Registries::new(cli_config::CliConfig::read()?);
-        Ok(Fetcher { cache: Cache::open(cache)?, client: Client::new(timeout), registries, timeout, releases: Memo::default() })
+        Ok(Fetcher {
+            cache: Cache::open(cache)?,
+            client: Client::new(timeout),
+            registries,
+            timeout,
+            releases: Memo::default(),
+        })
     }
 
     /// Asks for each package anew, whether or not it is in the cache. The engine chooses the registry of an address

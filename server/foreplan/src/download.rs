@@ -26,7 +26,8 @@ pub struct Downloads {
 impl Downloads {
     pub fn summary(&self) -> String {
         let cached = if self.cached > 0 { format!(" {} already in the cache.", self.cached) } else { String::new() };
-        let failed = if self.failed.is_empty() { String::new() } else { format!(" {} not fetched.", self.failed.len()) };
+        let failed =
+            if self.failed.is_empty() { String::new() } else { format!(" {} not fetched.", self.failed.len()) };
         format!("Fetched {}.{cached}{failed}", counted(self.fetched, "package"))
     }
 }

@@ -3,9 +3,9 @@
 mod arguments;
 mod cache;
 mod commands;
-mod download;
 mod discover;
 mod disk;
+mod download;
 mod fix;
 mod output;
 mod schema_cache;

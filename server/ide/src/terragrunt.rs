@@ -21,7 +21,9 @@ pub(crate) enum Mention<'a> {
 
 impl Document<'_> {
     pub(crate) fn terragrunt_mention(&self, offset: u32) -> Option<(Span, Mention<'_>)> {
-        if let Some((name, item)) = written_inputs(&self.source).into_iter().find(|(_, it)| touches(it.key.span, offset)) {
+        if let Some((name, item)) =
+            written_inputs(&self.source).into_iter().find(|(_, it)| touches(it.key.span, offset))
+        {
             let module = self.units.iter().flat_map(|unit| &unit.module).find(|it| it.variables.contains_key(name))?;
             return Some((item.key.span, Mention::Input(name, item, module)));
         }
@@ -59,7 +61,8 @@ impl Document<'_> {
         let in_folder = |folder: &std::path::Path| {
             let module = self.checker.module(folder);
             let main = module.sources.iter().find(|it| it.path.ends_with("main.tf")).or(module.sources.first());
-            let unit_file = ["terragrunt.hcl", "terragrunt.stack.hcl"].into_iter().find(|name| reader.has(folder, name));
+            let unit_file =
+                ["terragrunt.hcl", "terragrunt.stack.hcl"].into_iter().find(|name| reader.has(folder, name));
             unit_file.map(|name| reader.source(&folder.join(name))).or(main.cloned())
         };
         let source = match (block.kind.text.as_str(), attribute.name.text.as_str()) {
@@ -70,7 +73,8 @@ impl Document<'_> {
             }
             ("dependency", "config_path") => in_folder(unit.dependencies.get(block.label(0)?)?),
             ("include", "path") => {
-                let path = path_clean::clean(unit.folder.join(unit.value_at(self.at(attribute).site())?.as_str()?.as_str()));
+                let path =
+                    path_clean::clean(unit.folder.join(unit.value_at(self.at(attribute).site())?.as_str()?.as_str()));
                 unit.files.iter().find(|file| *file.path == path).cloned()
             }
             _ => None,
@@ -94,7 +98,9 @@ impl Document<'_> {
     }
 
     pub(crate) fn terragrunt_definition(&self, offset: u32) -> Option<Location> {
-        let label = |block: At<Block>| Some(block.location_of(crate::document::unquoted(block.source, block.labels.first()?.span)));
+        let label = |block: At<Block>| {
+            Some(block.location_of(crate::document::unquoted(block.source, block.labels.first()?.span)))
+        };
         let place = match self.terragrunt_mention(offset)?.1 {
             Mention::Input(name, .., module) => label(module.variables[name].block())?,
             Mention::Local(local) => local.location_of(local.name.span),

@@ -61,8 +61,11 @@ pub fn replay(
         std::fs::write(root.join("mock_override.tf"), mock_cloud::provider_override(aws))?;
         sandbox = sandbox.with_mock(mock_cloud::PORT);
     }
-    let mut events =
-        observe::Engine { binary: &tools.engine, sandbox, root: &root }.observe(case.has_change(), case.until)?;
+    let engine = observe::Engine { binary: &tools.engine, sandbox, root: &root };
+    let mut events = match &tools.terragrunt {
+        Some(terragrunt) => engine.observe_units(terragrunt)?,
+        None => engine.observe(case.has_change(), case.until)?,
+    };
     events.retain(|event| event.outcome != "never-settles" || !case.mock_drift.contains(&event.address));
     Ok(Some(events))
 }

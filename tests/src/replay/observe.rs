@@ -70,10 +70,20 @@ impl Engine<'_> {
         Ok(events)
     }
 
+    /// Applies each unit once, in the order of their dependencies.
+    pub fn observe_units(&self, terragrunt: &Path) -> io::Result<Vec<Event>> {
+        let all = ["run", "--all", "--working-dir=live", "--non-interactive", "--tf-forward-stdout", "--parallelism=1"];
+        Ok(self.failures("create", &self.log_of(terragrunt, &[&all[..], &["--", "apply", "-json"]].concat())?))
+    }
+
     fn run(&self, arguments: &[&str]) -> io::Result<Vec<Json>> {
+        self.log_of(self.binary, arguments)
+    }
+
+    fn log_of(&self, program: &Path, arguments: &[&str]) -> io::Result<Vec<Json>> {
         let mut command = self.sandbox.command("timeout");
-        let output =
-            command.args(["-k", "5", STEP_SECONDS]).arg(self.binary).args(arguments).current_dir(self.root).output()?;
+        command.args(["-k", "5", STEP_SECONDS]).arg(program).args(arguments).env("TG_TF_PATH", self.binary);
+        let output = command.current_dir(self.root).output()?;
         let log: Vec<Json> = String::from_utf8_lossy(&output.stdout)
             .lines()
             .filter_map(|line| serde_json::from_str(line).ok())

@@ -21,6 +21,7 @@ pub struct Choices {
 
 pub struct Tools {
     pub engine: PathBuf,
+    pub terragrunt: Option<PathBuf>,
     pub providers: Vec<Provider>,
 }
 
@@ -58,7 +59,8 @@ impl Tools {
                 version,
             });
         }
-        Ok(Tools { engine, providers })
+        let terragrunt = case.terragrunt.as_deref().map(foreplan_toolbox::terragrunt).transpose()?;
+        Ok(Tools { engine, terragrunt, providers })
     }
 
     pub fn aws(&self) -> Option<&Provider> {

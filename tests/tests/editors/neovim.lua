@@ -53,6 +53,20 @@ for name, filetype in pairs(filetypes) do
   end)
 end
 
+vim.fn.mkdir("unit")
+vim.fn.writefile({ 'variable "zone" {}' }, "unit/main.tf")
+vim.fn.writefile({ "inputs = {", "  zone = local.absent", "}" }, "unit/terragrunt.hcl")
+local unit = open("unit/terragrunt.hcl")
+await("the unit's mistake appeared", function()
+  return #vim.diagnostic.get(unit) == 1
+end)
+vim.api.nvim_win_set_cursor(0, { 2, 3 })
+vim.lsp.buf.definition()
+await("the input led to its variable", function()
+  return vim.endswith(vim.api.nvim_buf_get_name(0), "unit/main.tf")
+end)
+vim.fn.delete("unit", "rf")
+
 local other = open("package.json")
 vim.cmd("silent checkhealth foreplan")
 local health = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")

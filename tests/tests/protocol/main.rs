@@ -14,4 +14,5 @@ mod rename;
 mod settings;
 mod support;
 mod sync;
+mod terragrunt;
 mod workload;

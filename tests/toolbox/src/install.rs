@@ -16,6 +16,11 @@ pub fn opentofu(version: &str) -> io::Result<PathBuf> {
     Package::new("opentofu", version).install()?.binary("tofu")
 }
 
+/// The binary of a Terragrunt release.
+pub fn terragrunt(version: &str) -> io::Result<PathBuf> {
+    Package::new("terragrunt", version).install()?.binary("terragrunt")
+}
+
 /// The binary of a provider, by its short name, such as `aws`.
 pub fn provider(name: &str, version: &str) -> io::Result<PathBuf> {
     let package = format!("terraform-provider-{name}");

@@ -16,6 +16,6 @@ mod install;
 mod namespace;
 mod sandbox;
 
-pub use install::{Installed, Package, opentofu, provider, terraform, tools_folder};
+pub use install::{Installed, Package, opentofu, provider, terraform, terragrunt, tools_folder};
 pub use namespace::{enter_namespace, in_namespace, isolate};
 pub use sandbox::{CLOSED_PORT_URL, Sandbox};

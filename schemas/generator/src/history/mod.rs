@@ -13,11 +13,12 @@ use foreplan_schemas::history::{History, Writer};
 use semver::{Version, VersionReq};
 use smol_str::SmolStr;
 
+use crate::catalog::source_of;
 use crate::plugin::Plugin;
 use crate::validation::{self, Probed};
 
 pub fn file_in(data: &Path, name: &str) -> PathBuf {
-    data.join(format!("hashicorp_{name}.history"))
+    data.join(format!("{}.history", source_of(name).replace('/', "_")))
 }
 
 pub fn load(data: &Path, name: &str) -> Result<History> {
@@ -36,7 +37,7 @@ pub fn extend(name: &str, versions: &VersionReq, data: &Path) -> Result<()> {
     for download in download::ahead(name, builds.into_iter().rev().collect()) {
         let (download::Download { version, binary, folder }, started) = (download?, Instant::now());
         match add(&mut writer, &version, binary, folder.path(), &mut neighbours) {
-            Ok(()) => crate::write_whole(&file, &writer.to_bytes(&format!("hashicorp/{name}")))?,
+            Ok(()) => crate::write_whole(&file, &writer.to_bytes(&source_of(name)))?,
             // The oldest speak a protocol that Terraform has dropped.
             Err(error) => eprintln!("{name} {version} is left out: {}", error.to_string().replace('\n', " ")),
         }

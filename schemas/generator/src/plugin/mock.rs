@@ -1,5 +1,5 @@
-//! Stands in for every cloud, on loopback. It refuses at once all but the two requests that Azure's providers need
-//! in order to start.
+//! Stands in for every cloud, on loopback. It refuses at once all but the requests that providers need in order to
+//! start.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -62,6 +62,8 @@ fn answer(stream: impl Read + Write) -> io::Result<()> {
         // Earlier versions of this API answer with a list.
         Some(request) if request.contains("/metadata/endpoints") => ("200 OK", json!([azure_endpoints()])),
         Some(request) if request.contains("/oauth2/") => ("200 OK", azure_token()),
+        Some(request) if request.contains("/_ping") => ("200 OK", json!({})),
+        Some(request) if request.contains("/auth/token/") => ("200 OK", vault_token()),
         // A table's update plan looks the table up, and passes over only this error.
         _ if head.iter().any(|line| line.starts_with("x-amz-target: dynamodb")) => {
             ("400 Bad Request", json!({ "__type": "ResourceNotFoundException" }))
@@ -90,6 +92,10 @@ fn azure_endpoints() -> serde_json::Value {
             "synapseAnalytics": "synapse.invalid",
         },
     })
+}
+
+fn vault_token() -> serde_json::Value {
+    json!({ "auth": { "client_token": "test", "policies": [] }, "data": { "display_name": "test" } })
 }
 
 fn azure_token() -> serde_json::Value {

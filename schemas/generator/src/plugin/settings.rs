@@ -10,10 +10,13 @@ use super::mock::{HTTP_PORT, HTTPS_PORT, ZERO_UUID};
 const AWS_REGION: &str = "ap-northeast-2";
 const GOOGLE_REGION: &str = "europe-north1";
 const GOOGLE_PROJECT: &str = "configured-project";
+const OCI_REGION: &str = "eu-stockholm-1";
 
 /// Whether a planned value, as JSON, repeats something from the `provider` block.
 pub fn is_from_settings(json: &str) -> bool {
-    [AWS_REGION, GOOGLE_REGION, GOOGLE_PROJECT, ZERO_UUID, "127.0.0.1"].iter().any(|setting| json.contains(setting))
+    [AWS_REGION, GOOGLE_REGION, GOOGLE_PROJECT, OCI_REGION, ZERO_UUID, "127.0.0.1"]
+        .iter()
+        .any(|setting| json.contains(setting))
 }
 
 /// Settings that this version of the provider does not have are left out.
@@ -56,7 +59,27 @@ pub fn configuration(provider: &str, schema: &Block) -> Value {
             "skip_provider_registration": schema.attribute("resource_provider_registrations").is_none().then_some(true),
             "metadata_host": format!("127.0.0.1:{HTTPS_PORT}"),
         }),
-        "kubernetes" => json!({ "host": url }),
+        "kubernetes" | "kubectl" => json!({ "host": url, "load_config_file": false }),
+        "dns" => json!({ "update": { "server": "127.0.0.1" } }),
+        "docker" => json!({ "host": format!("tcp://127.0.0.1:{HTTP_PORT}"), "disable_docker_daemon_check": true }),
+        "grafana" => json!({ "url": url, "auth": "test", "retries": 0 }),
+        "keycloak" => json!({ "url": url, "client_id": "test", "client_secret": "test", "initial_login": false }),
+        "oci" => json!({
+            "auth": "ApiKey",
+            "region": OCI_REGION,
+            "tenancy_ocid": ZERO_UUID,
+            "user_ocid": ZERO_UUID,
+            "fingerprint": "00",
+            "disable_auto_retries": true,
+        }),
+        "postgresql" => json!({ "host": "127.0.0.1", "port": 9, "expected_version": "17.0.0" }),
+        "vault" => json!({
+            "address": url,
+            "token": "test",
+            "skip_child_token": true,
+            "skip_get_vault_version": true,
+            "max_retries": 0,
+        }),
         _ => json!({}),
     };
     conform(schema, &settings)

@@ -72,7 +72,7 @@ impl<'a> Constants<'a> {
             Supplier::Nobody => None,
             Supplier::User(given) => given.get(name).map(|given| match given {
                 Given::Text(text) => Value::string(text.as_str()),
-Given::Input(input) => input.value.clone(),
+                Given::Input(input) => input.value.clone(),
                 Given::Attribute(source, index) => {
                     self.value_of(At { source, node: &source.tree.body.attributes[*index].value })
                 }

@@ -34,10 +34,10 @@ impl Manifest {
             Some((
                 entry["Key"].as_str()?.to_owned(),
                 Installed {
-    source: entry["Source"].as_str()?.to_owned(),
-    version: entry["Version"].as_str().and_then(parse_version).map(|(version, _)| version),
-    folder,
-},
+                    source: entry["Source"].as_str()?.to_owned(),
+                    version: entry["Version"].as_str().and_then(parse_version).map(|(version, _)| version),
+                    folder,
+                },
             ))
         };
         Manifest(manifest["Modules"].as_array().into_iter().flatten().filter_map(entry).collect())

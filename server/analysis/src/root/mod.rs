@@ -29,7 +29,9 @@ use crate::module::Given;
 use crate::{Module, Reader, Table};
 pub use cycles::Link;
 pub(crate) use imports::Imported;
+pub(crate) use inputs::{is_automatic, variable_files_in};
 pub use installed::installed_packages;
+pub use package::{ModuleCache, Package, without_secrets};
 pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
 pub use releases::{Nearness, Releases};
 pub use settings::{Assignment, Settings};
@@ -37,8 +39,6 @@ pub use shape::{Field, FieldKind, Shape};
 pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder};
 pub use types::ResourceType;
 pub use unit::{Unit, UnitSource};
-pub use package::{ModuleCache, Package, without_secrets};
-pub(crate) use inputs::{is_automatic, variable_files_in};
 
 use crate::{Location, UnitInput, relative_path};
 
@@ -83,7 +83,8 @@ impl Root {
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
         let tree = loader.load(module.clone(), &given);
         let overlay = unit.as_ref().and_then(|unit| unit.overlay.as_deref());
-        let lock = LockFile::read(reader, overlay.filter(|it| reader.has(it, LockFile::NAME)).unwrap_or(&module.folder));
+        let lock =
+            LockFile::read(reader, overlay.filter(|it| reader.has(it, LockFile::NAME)).unwrap_or(&module.folder));
         let (dialect, engine_version) = dialect::choose(reader, folder, &tree, &lock, settings);
         let providers = providers::choose(&tree, &lock, settings);
         let imported = Imported::under(&tree);

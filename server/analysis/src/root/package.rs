@@ -49,9 +49,11 @@ impl fmt::Debug for Package {
 pub fn without_secrets(source: &str) -> String {
     let (path, query) = source.split_once('?').unwrap_or((source, ""));
     let (scheme, rest) = path.split_at(path.find("://").map_or(0, |at| at + 3));
-    let is_secret = |(user, _): &(&str, &str)| *user != "git" && (!scheme.is_empty() || user.replace("::", "").contains(':'));
+    let is_secret =
+        |(user, _): &(&str, &str)| *user != "git" && (!scheme.is_empty() || user.replace("::", "").contains(':'));
     let rest = rest.rsplit_once('@').filter(is_secret).map_or(rest, |(_, rest)| rest);
-    let is_public = |parameter: &&str| ["ref=", "depth=", "archive=", "version="].iter().any(|it| parameter.starts_with(it));
+    let is_public =
+        |parameter: &&str| ["ref=", "depth=", "archive=", "version="].iter().any(|it| parameter.starts_with(it));
     let query = query.split('&').filter(is_public).collect::<Vec<_>>().join("&");
     format!("{scheme}{rest}{}{query}", if query.is_empty() { "" } else { "?" })
 }

@@ -29,24 +29,34 @@ fn words(list: &Value) -> Vec<Option<Name>> {
 /// `working` is the folder that relative paths start from, besides the unit's own.
 pub(super) fn add_variables(config: &Config, working: &Path, unit: &mut Unit) {
     for (scope, block) in blocks(config, "extra_arguments") {
-        let commands = scope.value(block, "commands").and_then(|list| words(&list).into_iter().collect::<Option<Vec<_>>>());
+        let commands =
+            scope.value(block, "commands").and_then(|list| words(&list).into_iter().collect::<Option<Vec<_>>>());
         if commands.is_some_and(|commands| !commands.iter().any(|it| it == "plan" || it == "apply")) {
             continue;
         }
         let file = |written: &str| {
             let paths = [config.path_to(written), path_clean::clean(working.join(written))];
-            paths.iter().find_map(|path| config.run.find(path)).filter(|it| config.run.may_read(it)).map(Assignment::File)
+            paths
+                .iter()
+                .find_map(|path| config.run.find(path))
+                .filter(|it| config.run.may_read(it))
+                .map(Assignment::File)
         };
         for name in ["arguments", "required_var_files", "optional_var_files"] {
             let Some(attribute) = block.attribute(name) else { continue };
             let words = words(&scope.attribute(attribute));
             let assignments: Option<Vec<Assignment>> = match name {
-                "arguments" if !attribute.expr().text().contains("-var") && words.contains(&None) && words.len() > 1 => {
+                "arguments"
+                    if !attribute.expr().text().contains("-var") && words.contains(&None) && words.len() > 1 =>
+                {
                     Some(Vec::new())
                 }
                 "arguments" => words.into_iter().collect::<Option<Vec<_>>>().and_then(|words| flags(&words, file)),
                 "required_var_files" => words.iter().map(|word| file(word.as_ref()?)).collect(),
-                _ => words.into_iter().collect::<Option<Vec<_>>>().map(|all| all.iter().filter_map(|it| file(it)).collect()),
+                _ => words
+                    .into_iter()
+                    .collect::<Option<Vec<_>>>()
+                    .map(|all| all.iter().filter_map(|it| file(it)).collect()),
             };
             match assignments {
                 Some(assignments) => unit.arguments.extend(assignments),
@@ -88,7 +98,8 @@ pub(super) fn writing_hooks(config: &Config) -> Vec<Location> {
     let is_early = |(_, block): &(FileScope, At<Block>)| {
         block.attribute("commands").is_some_and(|commands| commands.expr().text().contains("init"))
     };
-    let hooks = blocks(config, "before_hook").into_iter().chain(blocks(config, "after_hook").into_iter().filter(is_early));
+    let hooks =
+        blocks(config, "before_hook").into_iter().chain(blocks(config, "after_hook").into_iter().filter(is_early));
     let writes = |(scope, block): (FileScope, At<Block>)| {
         let command = block.attribute("execute")?;
         let program = words(&scope.attribute(command)).into_iter().next().flatten();

@@ -18,10 +18,12 @@ pub(super) fn unit(reader: &Reader, folder: &Path, member: Option<&Member>, sett
     let no_copies = Copies::new();
     let mut run = Run::new(reader, settings, folder, member.map_or(&no_copies, |member| &member.copies));
     run.depth = depth;
-    run.values = member.map(|member| member.values.clone()).or_else(|| {
-        functions::literals_in(&run.open(&folder.join("terragrunt.values.hcl"))?)
-    });
-    run.files.get_mut().extend(member.iter().flat_map(|it| &it.anchors).map(|it| (it.path().into(), it.source.clone())));
+    run.values = member
+        .map(|member| member.values.clone())
+        .or_else(|| functions::literals_in(&run.open(&folder.join("terragrunt.values.hcl"))?));
+    run.files
+        .get_mut()
+        .extend(member.iter().flat_map(|it| &it.anchors).map(|it| (it.path().into(), it.source.clone())));
     let mut unit = Unit { folder: folder.into(), ..Unit::default() };
     if let Some(config) = Config::open(&run, &folder.join(UNIT_FILE)) {
         describe(&config, &mut unit);
@@ -42,17 +44,21 @@ fn describe(config: &Config, unit: &mut Unit) {
     let Inputs { named, others } = Inputs::of(config);
     (unit.inputs, unit.other_inputs) = (named, others);
     for (scope, block) in config.blocks("dependency") {
-        unit.dependencies.extend(block.label(0).and_then(|it| Some((it.clone(), outputs::folder_of_dependency(scope, it)?))));
+        unit.dependencies
+            .extend(block.label(0).and_then(|it| Some((it.clone(), outputs::folder_of_dependency(scope, it)?))));
     }
     let parents = config.includes().iter().filter(|file| file.source.path.ends_with(UNIT_FILE));
     unit.borrows_from.extend(parents.filter_map(|file| file.source.path.parent()).map(Path::to_owned));
 
     let written = config.blocks("terraform").find_map(|(scope, block)| Some((scope, block.attribute("source")?)));
-    let named = written.filter(|(scope, it)| !scope.attribute(*it).is_null()).map(|(scope, it)| source::resolve(scope, it));
+    let named =
+        written.filter(|(scope, it)| !scope.attribute(*it).is_null()).map(|(scope, it)| source::resolve(scope, it));
     let own = &config.own.source;
     let first_word = own.tree.body.blocks.first().map(|block| block.header()).unwrap_or(Span::default());
     let start = Location { source: own.clone(), span: first_word };
-    unit.anchors.push(named.as_ref().map(|it| it.location.clone()).filter(|it| it.source.id == own.id).unwrap_or(start.clone()));
+    unit.anchors.push(
+        named.as_ref().map(|it| it.location.clone()).filter(|it| it.source.id == own.id).unwrap_or(start.clone()),
+    );
 
     let beside = own.path.parent().unwrap_or(run.folder);
     let folder = match &named {
@@ -111,9 +117,10 @@ fn describe(config: &Config, unit: &mut Unit) {
 fn is_skipped(config: &Config) -> bool {
     let is_true = |value: foreplan_value::Value| value.as_bool() == Some(true);
     let skip = config.merged().find_map(|scope| Some(scope.attribute(scope.file.attribute("skip")?)));
-    let excluded = config.blocks("exclude").next().filter(|(_, block)| {
-        block.attribute("actions").is_some_and(|actions| actions.expr().text().contains("\"all"))
-    });
+    let excluded = config
+        .blocks("exclude")
+        .next()
+        .filter(|(_, block)| block.attribute("actions").is_some_and(|actions| actions.expr().text().contains("\"all")));
     skip.into_iter().chain(excluded.and_then(|(scope, block)| scope.value(block, "if"))).any(is_true)
 }
 

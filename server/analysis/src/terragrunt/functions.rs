@@ -74,7 +74,8 @@ pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site
             let is_set = run.settings.environment_names.binary_search_by(|it| it.as_str().cmp(variable)).is_ok();
             // An empty default mostly stands for a value that every run is given.
             let default = arguments.get(1).filter(|it| !is_set && it.as_str().is_none_or(|text| !text.is_empty()));
-            let text = default.and_then(|it| foreplan_value::convert(it, &Type::String, foreplan_value::Scope::dialect(&scope)).ok());
+            let text = default
+                .and_then(|it| foreplan_value::convert(it, &Type::String, foreplan_value::Scope::dialect(&scope)).ok());
             text.map(|text| assuming(text, site, format!("the environment variable `{variable}` is not set")))
         }
         ("get_terraform_commands_that_need_vars", _) => {

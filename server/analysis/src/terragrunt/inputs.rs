@@ -90,7 +90,12 @@ pub(super) fn handed_over(value: &Value) -> Value {
         Kind::Sequence(sequence) => Value::tuple(sequence.items().iter().map(handed_over).collect()),
         Kind::Mapping(mapping) => Value::object(members(mapping.entries())),
         Kind::Opaque(partly) if let Some(seen) = partly.seen.as_ref().filter(|seen| seen.as_mapping().is_some()) => {
-            Value::partly(Opaque { ty: Type::Dynamic, sight: AtPlan::Known, seen: Some(handed_over(seen)), typical: None })
+            Value::partly(Opaque {
+                ty: Type::Dynamic,
+                sight: AtPlan::Known,
+                seen: Some(handed_over(seen)),
+                typical: None,
+            })
         }
         Kind::Opaque(_) | Kind::Unknown(_) => opaque(),
         Kind::Null(_) => Value::null(Type::Dynamic),

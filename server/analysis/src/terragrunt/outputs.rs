@@ -55,8 +55,9 @@ fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) ->
         let outputs = Plan::new(reader, &root, Phase::Create, None).outputs(reader).entries();
         // A default may be replaced from the environment, and a null is not kept in the state.
         let kept = |value: &Value| {
-            let is_doubtful = value.marks().intersects(foreplan_value::Marks::DEFAULT | foreplan_value::Marks::BY_DEFAULT)
-                && module.variable_blocks().any(|(name, it)| it.is_required() && !root.is_given(name));
+            let is_doubtful =
+                value.marks().intersects(foreplan_value::Marks::DEFAULT | foreplan_value::Marks::BY_DEFAULT)
+                    && module.variable_blocks().any(|(name, it)| it.is_required() && !root.is_given(name));
             if value.is_null() || is_doubtful { opaque() } else { handed_over(value) }
         };
         Outputs(outputs.map(|all| all.into_iter().map(|(name, value)| (name, kept(&value))).collect()))

@@ -45,7 +45,9 @@ impl<'a> FileScope<'a> {
         let value = run.nested(|| {
             let (value, failures) = evaluate_past_failures(&attribute.value, attribute.source.id, &self, &[]);
             // A file that is not there may be kept out of the repository.
-            run.failures.borrow_mut().extend(failures.into_iter().filter(|it| !matches!(it.kind(), ErrorKind::MissingFile(_))));
+            run.failures
+                .borrow_mut()
+                .extend(failures.into_iter().filter(|it| !matches!(it.kind(), ErrorKind::MissingFile(_))));
             value
         });
         values.borrow_mut().insert(attribute.site(), value.clone());

@@ -70,9 +70,11 @@ impl Walk<'_> {
             let target = path_clean::clean(folder.join(if is_beside { "" } else { ".terragrunt-stack" }).join(&*path));
             let anchors = outer.iter().flat_map(|outer| outer.anchors.iter().cloned());
             let member = Member {
-                values: scope.value(block, "values").map_or(Value::object(Vec::new()), |values| match values.is_null() {
-                    true => opaque(),
-                    false => handed_over(&values),
+                values: scope.value(block, "values").map_or(Value::object(Vec::new()), |values| {
+                    match values.is_null() {
+                        true => opaque(),
+                        false => handed_over(&values),
+                    }
                 }),
                 copies: copies.iter().cloned().chain([(target.clone(), template)]).collect(),
                 anchors: [block.location_of(block.header())].into_iter().chain(anchors).collect(),

@@ -20,7 +20,12 @@ pub fn run(options: &Fetch) -> anyhow::Result<ExitCode> {
     Ok(if downloads.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub fn with_progress(checker: &mut Checker, modules: &[PathBuf], upgrade: bool, seconds: u64) -> anyhow::Result<Downloads> {
+pub fn with_progress(
+    checker: &mut Checker,
+    modules: &[PathBuf],
+    upgrade: bool,
+    seconds: u64,
+) -> anyhow::Result<Downloads> {
     let style = ProgressStyle::with_template("Fetching [{bar:30}] {pos}/{len} {wide_msg}")?.progress_chars("=> ");
     let bar = ProgressBar::new(0).with_style(style);
     let downloads = download::all(checker, modules, upgrade, Duration::from_secs(seconds), |done, total, package| {

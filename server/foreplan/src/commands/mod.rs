@@ -17,8 +17,8 @@ use crate::arguments::Variables;
 use crate::disk::Disk;
 use crate::terminal::WorkingFolder;
 
-use foreplan_analysis::{FileKind, marks_unit};
 use crate::discover::Discovered;
+use foreplan_analysis::{FileKind, marks_unit};
 
 fn existing(path: &Path) -> anyhow::Result<PathBuf> {
     dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))

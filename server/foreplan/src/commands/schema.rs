@@ -94,7 +94,10 @@ fn engine_in(lock: &LockFile) -> &'static str {
 fn read_input(options: &AddSchema, lock: &LockFile) -> anyhow::Result<Vec<u8>> {
     let is_initialized = options.dir.join(".terraform").is_dir();
     let mut piped = Vec::new();
-    if options.run.is_none() && options.file.as_ref().is_none_or(|path| path.as_os_str() == "-") && !std::io::stdin().is_terminal() {
+    if options.run.is_none()
+        && options.file.as_ref().is_none_or(|path| path.as_os_str() == "-")
+        && !std::io::stdin().is_terminal()
+    {
         std::io::stdin().read_to_end(&mut piped).context("cannot read standard input")?;
     }
     if !piped.is_empty() {

@@ -16,7 +16,9 @@ impl Document<'_> {
     pub(super) fn statements(&self, typing: &Typing) -> Vec<Completion> {
         match typing.tokens[..] {
             [] => {}
-            [kind, quote] if quote.kind == TokenKind::OpenQuote && !self.is_terragrunt() => return self.labels(typing, typing.text(kind)),
+            [kind, quote] if quote.kind == TokenKind::OpenQuote && !self.is_terragrunt() => {
+                return self.labels(typing, typing.text(kind));
+            }
             _ => return Vec::new(),
         }
         let mut items = match FileKind::of(&self.source.path) {

@@ -36,7 +36,10 @@ impl Document<'_> {
                 let fits = |kind| kind == "locals" || matches!(kind, "stack" | "unit") == is_stack;
                 let blocks = BLOCKS.iter().filter(|(header, ..)| fits(kind_of(header)));
                 let inputs = Completion { snippet: Some("inputs = {\n\t$0\n}".into()), ..argument("inputs", false) };
-                blocks.map(|(header, required, _)| block(header, required)).chain((!is_stack).then_some(inputs)).collect()
+                blocks
+                    .map(|(header, required, _)| block(header, required))
+                    .chain((!is_stack).then_some(inputs))
+                    .collect()
             }
             [top] => {
                 let known = BLOCKS.iter().filter(|(header, ..)| kind_of(header) == top.kind.text);
@@ -54,10 +57,13 @@ impl Document<'_> {
             [] if is_at_key(typing) => Vec::new(),
             [] => {
                 let mut items = named(["dependency", "include", "local", "values"], Kind::Module);
-                items.extend(TERRAGRUNT_FUNCTIONS.map(|name| {
-                    Completion { snippet: Some(format!("{name}($0)")), ..Completion::new(name, Kind::Function) }
+                items.extend(TERRAGRUNT_FUNCTIONS.map(|name| Completion {
+                    snippet: Some(format!("{name}($0)")),
+                    ..Completion::new(name, Kind::Function)
                 }));
-                items.extend(named(["true", "false", "null"], Kind::Keyword).into_iter().map(|it| it.ranked(Rank::Last)));
+                items.extend(
+                    named(["true", "false", "null"], Kind::Keyword).into_iter().map(|it| it.ranked(Rank::Last)),
+                );
                 items.extend(self.functions(typing));
                 items
             }
@@ -79,10 +85,12 @@ impl Document<'_> {
     }
 
     fn unset_inputs(&self, typing: &Typing) -> Vec<Completion> {
-        let mut items: Vec<Completion> = self.units.iter().flat_map(|it| &it.module).flat_map(|it| inputs(it)).collect();
+        let mut items: Vec<Completion> =
+            self.units.iter().flat_map(|it| &it.module).flat_map(|it| inputs(it)).collect();
         let written = written_inputs(&self.source).into_iter().filter(|(_, it)| it.key.span.start != typing.word.start);
         // While the object does not parse, its tokens still tell the keys before the cursor.
-        let earlier = typing.tokens.windows(2).filter(|pair| pair[1].kind == TokenKind::Equals).map(|it| typing.text(it[0]));
+        let earlier =
+            typing.tokens.windows(2).filter(|pair| pair[1].kind == TokenKind::Equals).map(|it| typing.text(it[0]));
         let taken: Vec<&str> = written.map(|(name, _)| name.as_str()).chain(earlier).collect();
         items.retain(|item| !taken.contains(&item.label.as_str()));
         let after = self.source.text[typing.word.end as usize..].trim_start_matches(crate::typing::is_name_part);

@@ -18,8 +18,11 @@ impl Document<'_> {
         match mention {
             Mention::Input(name, item, module) => {
                 self.describe_variable(page, module, name, false);
-                let is_shown = !variable::is_sensitive(&module.variables[name]) && !crate::cursor::is_literal(&item.value);
-                page.add(unit.and_then(|unit| unit.inputs.get(name)).filter(|_| is_shown).map(|it| shown(name, &it.value)));
+                let is_shown =
+                    !variable::is_sensitive(&module.variables[name]) && !crate::cursor::is_literal(&item.value);
+                page.add(
+                    unit.and_then(|unit| unit.inputs.get(name)).filter(|_| is_shown).map(|it| shown(name, &it.value)),
+                );
             }
             Mention::Local(local) => {
                 let value = unit.and_then(|unit| unit.value_at(local.site()));

@@ -34,7 +34,13 @@ impl Document<'_> {
         } else if foreplan_analysis::may_be_terragrunt(&source.path) {
             for (name, item) in foreplan_analysis::written_inputs(source) {
                 let word = Word { text: name.clone(), span: item.key.without_parentheses().span };
-                collector.add(module, Named::Object(ObjectName::Variable(name.clone())), &word, word.span, Role::Assignment);
+                collector.add(
+                    module,
+                    Named::Object(ObjectName::Variable(name.clone())),
+                    &word,
+                    word.span,
+                    Role::Assignment,
+                );
             }
         } else if FileKind::of(&source.path) != Some(FileKind::Configuration) {
             for name in body.attributes.iter().map(|attribute| &attribute.name) {

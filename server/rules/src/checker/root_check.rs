@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, Settings, Source, Store, load_root, local_folder, reads_tofu, without_secrets, Unseen,
+    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, Settings, Source, Store, Unseen, load_root,
+    local_folder, reads_tofu, without_secrets,
 };
 use foreplan_syntax::Attribute;
 

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{ObjectName, Unit, outline_of_unit, Dependencies, Reader, Settings, Store, installed_packages, local_callees, reads_tofu};
+use foreplan_analysis::{
+    Dependencies, ObjectName, Reader, Settings, Store, Unit, installed_packages, local_callees, outline_of_unit,
+    reads_tofu,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::workers;

@@ -1,7 +1,7 @@
 //! What an editor needs from the engine besides findings.
 
-use std::collections::{BTreeMap, BTreeSet};
 use foreplan_value::Engine;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

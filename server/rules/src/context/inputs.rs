@@ -80,26 +80,26 @@ impl<'a> Context<'a> {
 
     /// False where inputs are seen to come from elsewhere, which may well replace the defaults too.
     pub fn trusts_defaults(&self) -> bool {
-        *self.trusts_defaults.get_or_init(|| !(self.lacks_inputs() || self.may_be_library() || self.has_unread_inputs()))
+        *self
+            .trusts_defaults
+            .get_or_init(|| !(self.lacks_inputs() || self.may_be_library() || self.has_unread_inputs()))
     }
 
     /// Whether files lie in or just below the root's folder that may be passed to it.
     pub fn has_unread_inputs(&self) -> bool {
-            let folder = self.root.folder();
-            let is_unread = |path: &std::path::Path| {
-                FileKind::of(path) == Some(FileKind::Variables)
-                    && self.root.variable_files.iter().all(|it| *it.path != *path)
-            };
-            let holds_inputs = |folder: &std::path::Path| {
-                self.reader.listing(folder).iter().any(|it| is_unread(&folder.join(&it.name)))
-            };
-            let listing = self.reader.listing(folder);
-            let mut inner = listing
-                .iter()
-                .filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
-            self.reader.has(folder, "terragrunt.hcl.json")
-                || holds_inputs(folder)
-                || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
+        let folder = self.root.folder();
+        let is_unread = |path: &std::path::Path| {
+            FileKind::of(path) == Some(FileKind::Variables)
+                && self.root.variable_files.iter().all(|it| *it.path != *path)
+        };
+        let holds_inputs =
+            |folder: &std::path::Path| self.reader.listing(folder).iter().any(|it| is_unread(&folder.join(&it.name)));
+        let listing = self.reader.listing(folder);
+        let mut inner =
+            listing.iter().filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
+        self.reader.has(folder, "terragrunt.hcl.json")
+            || holds_inputs(folder)
+            || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
     }
 }
 

@@ -39,7 +39,7 @@ impl Suppressions {
         let (nodes, mut seen) = (root.tree.all(), FxHashSet::default());
         let own = nodes.iter().filter(|node| node.is_owned() && seen.insert(&node.module.folder));
         let of_unit = root.unit.iter().flat_map(|unit| &unit.files).filter(|file| root.owns(&file.path));
-let all = own.flat_map(|node| &node.module.sources).chain(of_unit).flat_map(suppressions_in);
+        let all = own.flat_map(|node| &node.module.sources).chain(of_unit).flat_map(suppressions_in);
         Suppressions(all.map(|suppression| (suppression, Cell::new(false))).collect())
     }
 

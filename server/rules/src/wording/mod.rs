@@ -118,9 +118,7 @@ impl Wording<'_> {
     /// Such as ` at main.tf:28`, or nothing for a node with no place.
     pub fn at(&self, site: Site) -> String {
         let place = self.store.locate(site).map(|place| place.as_written());
-        place
-            .map(|place| format!(" at {}:{}", self.root.name_of(place.path()), place.start().line))
-            .unwrap_or_default()
+        place.map(|place| format!(" at {}:{}", self.root.name_of(place.path()), place.start().line)).unwrap_or_default()
     }
 
     /// Where the unknown at the end of a route comes from, and what lost its shape on the way.

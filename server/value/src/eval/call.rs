@@ -20,7 +20,8 @@ impl Evaluator<'_> {
         }
         if function.is_none() && context.scope.has_functions() {
             let arguments = self.eval_all(&call.arguments)?;
-            let result = if call.expands_last { Value::unseen() } else { context.scope.call(name, &arguments, site)? };
+            let result =
+                if call.expands_last { Value::unseen() } else { context.scope.call(name, &arguments, site)? };
             context.may_fail_if(result.is_opaque() && result.visible().is_opaque());
             return Ok(result);
         }

@@ -76,4 +76,3 @@ fn show_diff(outcome: &Fixed, here: &WorkingFolder) -> anyhow::Result<ExitCode> 
     summary::of_limit(outcome);
     Ok(if outcome.files.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
-

@@ -27,7 +27,9 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
         return Err(Error::invalid_params(format!("there is no command `{}`", params.command)));
     }
     let (tops, modules, shows_progress): (Vec<PathBuf>, Vec<PathBuf>, bool) = session
-        .ask(Needs::Text, |view| (view.folders.tops().cloned().collect(), view.modules.to_vec(), view.abilities.shows_progress))
+        .ask(Needs::Text, |view| {
+            (view.folders.tops().cloned().collect(), view.modules.to_vec(), view.abilities.shows_progress)
+        })
         .await?;
     let buffers = session.buffers();
     if IS_RUNNING.swap(true, Ordering::Relaxed) {
@@ -61,7 +63,8 @@ fn told(result: anyhow::Result<Downloads>) -> (MessageType, String) {
         Err(error) => (MessageType::ERROR, format!("Foreplan cannot download modules: {error:#}.")),
         Ok(downloads) if downloads.failed.is_empty() => (MessageType::INFO, downloads.summary()),
         Ok(downloads) => {
-            let failures = downloads.failed.iter().take(MAX_FAILURES).map(|(package, why)| format!(" {package}: {why}."));
+            let failures =
+                downloads.failed.iter().take(MAX_FAILURES).map(|(package, why)| format!(" {package}: {why}."));
             // VS Code makes a link of `[text](target)`, and the target may be a command.
             (MessageType::WARNING, (downloads.summary() + &failures.collect::<String>()).replace("](", "] ("))
         }

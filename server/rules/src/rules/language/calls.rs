@@ -21,10 +21,9 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn all(context: &Context<'a>) -> impl Iterator<Item = Call<'a>> {
-        let calls = context
-            .modules()
-            .iter()
-            .flat_map(|node| node.module.calls.iter().zip(&node.children).zip(&node.packages).map(|call| (*node, call)));
+        let calls = context.modules().iter().flat_map(|node| {
+            node.module.calls.iter().zip(&node.children).zip(&node.packages).map(|call| (*node, call))
+        });
         calls
             .filter_map(|(caller, (((name, declaration), child), package))| {
                 Some(Call { name, declaration, caller, callee: child.as_ref().ok()?, is_fetched: package.is_some() })
@@ -39,7 +38,9 @@ impl<'a> Call<'a> {
             return context.remark_with(Severity::Error, location, message, fixes);
         }
         let message = match self.is_fetched {
-            true => format!("{message} That goes by the fetched copy: `foreplan fetch --upgrade` looks for a newer one."),
+            true => {
+                format!("{message} That goes by the fetched copy: `foreplan fetch --upgrade` looks for a newer one.")
+            }
             false => format!("{message} That goes by the installed copy: run `init` if its version has changed."),
         };
         context.remark_with(Severity::Warning, location, message, fixes);
@@ -53,7 +54,8 @@ pub fn stray_inputs<'a>(context: &Context<'a>) -> Vec<(&'a Name, &'a UnitInput, 
     let Some(unit) = root.unit.as_ref().filter(|unit| unit.module.is_some() && !module.is_damaged()) else {
         return Vec::new();
     };
-    let is_own = |input: &UnitInput| input.key.text() != "inputs" && unit.is_own(&input.key) && root.owns(input.key.path());
+    let is_own =
+        |input: &UnitInput| input.key.text() != "inputs" && unit.is_own(&input.key) && root.owns(input.key.path());
     let stray = unit.inputs.iter().filter(|(name, input)| !module.variables.contains_key(*name) && is_own(input));
     let unset = || module.variables.keys().map(Name::as_str).filter(|name| !root.is_given(name));
     stray.map(|(name, input)| (name, input, closest(name, unset()))).collect()

@@ -37,7 +37,8 @@ fn check(context: &Context) {
     let Some(unit) = &context.root.unit else { return };
     for error in &unit.failures {
         let location = error.site().and_then(|site| context.store().locate(site));
-        let Some(location) = location.filter(|it| context.root.owns(it.path()) && it.source.tree.errors.is_empty()) else {
+        let Some(location) = location.filter(|it| context.root.owns(it.path()) && it.source.tree.errors.is_empty())
+        else {
             continue;
         };
         let near = match error.kind() {

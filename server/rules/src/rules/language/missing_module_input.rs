@@ -1,8 +1,8 @@
 use rustc_hash::FxHashSet;
 
 use super::calls::Call;
-use crate::finding::Severity;
 use crate::context::Context;
+use crate::finding::Severity;
 use crate::fix::Draft;
 use crate::fix::names::value_for;
 use crate::rules::Rule;
@@ -45,7 +45,8 @@ fn of_unit(context: &Context) -> Option<()> {
     if names.is_empty() {
         return None;
     }
-    let is_secret = |name: &&str| ["password", "secret", "token", "key", "credential"].iter().any(|it| name.contains(it));
+    let is_secret =
+        |name: &&str| ["password", "secret", "token", "key", "credential"].iter().any(|it| name.contains(it));
     let is_forgotten = names.len() <= MAX_FORGOTTEN
         && !unit.inputs.is_empty()
         && !names.iter().any(is_secret)

@@ -37,7 +37,7 @@ fn check(context: &Context) {
 pub(super) fn report(context: &Context, rule: &str) {
     let nodes = context.root.tree.all();
     let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&context.root.variable_files);
-let sources = sources.chain(context.root.unit.iter().flat_map(|unit| &unit.files));
+    let sources = sources.chain(context.root.unit.iter().flat_map(|unit| &unit.files));
     for source in sources.filter(|source| !source.tree.errors.is_empty() && context.root.owns(&source.path)) {
         for finding in findings(source, context.root.folder()).filter(|finding| finding.rule == rule) {
             context.remark(finding.severity, finding.location, finding.message);

@@ -1,8 +1,8 @@
 use foreplan_syntax::Name;
 
 use super::calls::{Call, stray_inputs};
-use crate::finding::Severity;
 use crate::context::Context;
+use crate::finding::Severity;
 use crate::fix::names::{declare, respell};
 use crate::rules::Rule;
 use crate::wording::{closest, meant};

@@ -29,6 +29,8 @@ fn each_outcome_is_observed() {
         "language/churn-timestamp-year",
         "replacement/replace-terraform-data-output",
         "provider/time-offset-unknown-base",
+        "terragrunt/dependency-output-turns-count-on",
+        "terragrunt/generated-variable-declared--safe",
     ];
     assert_passes(&replay(&[], &cases), cases.len());
 }

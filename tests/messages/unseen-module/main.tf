@@ -1,0 +1,4 @@
+module "network" {
+  source  = "example/network/aws"
+  version = "~> 1.0"
+}

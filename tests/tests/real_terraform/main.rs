@@ -1,0 +1,5 @@
+//! Foreplan, held against the real Terraform and Terragrunt.
+
+mod modules;
+mod replays;
+mod units;

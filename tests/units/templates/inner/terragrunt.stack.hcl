@@ -1,0 +1,5 @@
+unit "leaf" {
+  source = "${values.top}/templates/leaf"
+  path   = "leaf"
+  values = { size = values.size + 1 }
+}

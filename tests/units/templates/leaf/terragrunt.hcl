@@ -1,0 +1,8 @@
+include "root" {
+  path = find_in_parent_folders("root.hcl")
+}
+
+inputs = {
+  size  = values.size
+  zones = try(values.zones, ["fallback"])
+}
