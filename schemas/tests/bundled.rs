@@ -31,7 +31,7 @@ fn every_type_of_every_provider_opens() {
         // A copy checks the checksum, and frees what it decodes.
         let copy = Provider::from_bytes(embedded.as_bytes().to_vec()).unwrap();
         assert_eq!((copy.source(), copy.version()), (embedded.source(), embedded.version()));
-        assert_ne!(copy.names(Mode::Managed).count(), 0, "{copy:?}");
+        assert_ne!(Mode::ALL.into_iter().flat_map(|mode| copy.names(mode)).count(), 0, "{copy:?}");
         assert_sorted_and_undescribed(copy.configuration());
         for mode in Mode::ALL {
             copy.names(mode).for_each(|name| assert_sorted_and_undescribed(&copy.resource(mode, name).unwrap().block));

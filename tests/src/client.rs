@@ -130,10 +130,13 @@ impl<'a> Client<'a> {
         self.notify("textDocument/didClose", json!({ "textDocument": { "uri": self.uri(name) } }));
     }
 
-    /// Waits until the file has `count` diagnostics, which for an open file must be of its latest version.
+    /// Waits until the file has `count` diagnostics, which for an open file must be of its latest version. The hints
+    /// at unused declarations, which most small sources have, are left out.
     #[track_caller]
     pub fn diagnostics(&mut self, name: &str, count: usize) -> Vec<Value> {
-        self.diagnostics_when(name, |all| all.len() == count)
+        let counts = |it: &Value| it["code"] != "unused-declaration";
+        let all = self.diagnostics_when(name, |all| all.iter().filter(|it| counts(it)).count() == count);
+        all.into_iter().filter(counts).collect()
     }
 
     #[track_caller]

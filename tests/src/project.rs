@@ -30,7 +30,8 @@ impl Project {
     /// The folder's name is one that editors spell differently in a URI.
     pub fn new(files: &[(&str, &str)]) -> Self {
         let scratch = TempDir::new().unwrap();
-        let project = Self { root: scratch.path().canonicalize().unwrap().join("ws é[1]"), has_cache: false, _scratch: scratch };
+        let project =
+            Self { root: scratch.path().canonicalize().unwrap().join("ws é[1]"), has_cache: false, _scratch: scratch };
         fs::create_dir(&project.root).unwrap();
         files.iter().for_each(|(name, text)| project.write(name, text));
         project

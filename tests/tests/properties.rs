@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fastrand::Rng;
-use foreplan_analysis::{Changes, FileKind, Instance, MemoryFiles, Phase, Plan, Settings};
+use foreplan_analysis::{Changes, FileKind, Instance, MemoryFiles, Phase, Plan, Settings, marks_unit};
 use foreplan_rules::{Checker, Finding, Severity};
 use foreplan_tests::case::{Case, cases_folder};
 use foreplan_tests::edits::edited;
@@ -30,8 +30,11 @@ fn is_own_module_file(path: &Path) -> bool {
 fn open(texts: &Texts) -> (Arc<MemoryFiles>, Checker, Vec<PathBuf>) {
     let files = Arc::new(MemoryFiles::default());
     texts.iter().for_each(|(path, text)| files.write(path, text));
-    let folders =
-        texts.keys().filter(|path| is_own_module_file(path)).map(|path| path.parent().unwrap().into()).collect();
+    let folders = texts
+        .keys()
+        .filter(|path| is_own_module_file(path) || marks_unit(path))
+        .map(|path| path.parent().unwrap().into())
+        .collect();
     (files.clone(), Checker::new(files, Settings::default()), folders)
 }
 
@@ -136,7 +139,7 @@ fn files_as_people_save_them_give_the_same_findings() {
         [|text| format!("\u{feff}{}", text.replace('\n', "\r\n")), |text| text.replace("  ", "\t").trim_end().into()];
     for (name, texts) in cases() {
         for variant in variants {
-            let is_hcl = |path: &Path| FileKind::of(path).is_some() || path.ends_with(".terraform.lock.hcl");
+            let is_hcl = |path: &Path| FileKind::of(path).is_some() || path.extension().is_some_and(|it| it == "hcl");
             let saved = texts
                 .iter()
                 .map(|(path, text)| (path.clone(), if is_hcl(path) { variant(text) } else { text.clone() }));
@@ -149,7 +152,7 @@ fn files_as_people_save_them_give_the_same_findings() {
 fn no_finding_shows_a_sensitive_value() {
     let mut with_findings = 0;
     for (name, mut texts) in cases() {
-        let main = texts.get_mut(Path::new("/w/main.tf")).unwrap();
+        let Some(main) = texts.get_mut(Path::new("/w/main.tf")) else { continue };
         let mut literals = Vec::new();
         let file = foreplan_syntax::parse(main);
         for block in file.body.blocks.iter().filter(|it| !["terraform", "variable"].contains(&it.kind.text.as_str())) {
@@ -179,7 +182,8 @@ fn no_finding_shows_a_sensitive_value() {
 fn making_an_input_opaque_adds_no_error() {
     let mut tried = 0;
     for (name, texts) in cases() {
-        let (before, main) = (verdicts(&texts), &texts[Path::new("/w/main.tf")]);
+        let Some(main) = texts.get(Path::new("/w/main.tf")) else { continue };
+        let before = verdicts(&texts);
         let file = foreplan_syntax::parse(main);
         let inputs = file
             .body

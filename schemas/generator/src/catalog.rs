@@ -35,7 +35,6 @@ const RELEASES: &[(&str, &str)] = &[
     ("helm", "2.17.0"),
     ("helm", "1.3.2"),
     ("azuread", "2.53.1"),
-    ("azuread", "1.5.0"),
     ("dns", "3.5.0"),
     ("external", "2.4.0"),
     ("http", "3.6.0"),

@@ -43,13 +43,13 @@ impl Editor {
         editor
     }
 
-    /// How many module instances were evaluated, and the line of each finding.
+    /// How many module instances were evaluated, and the line of each `count` that is unknown.
     fn check(&mut self) -> (u64, Vec<usize>) {
         let before = self.checker.evaluations();
         let report = self.checker.check(&["/w/a", "/w/a/left", "/w/a/right", "/w/b"].map(PathBuf::from));
         (
             (self.checker.evaluations() - before) / PLANS,
-            report.findings.iter().map(|it| it.location.start().line).collect(),
+            report.findings.iter().filter(|it| it.rule == "unknown-count").map(|it| it.location.start().line).collect(),
         )
     }
 

@@ -65,13 +65,14 @@ fn matches(finding: &Finding, (path, line, mark): &(PathBuf, usize, String)) -> 
 const SCHEMA_RULES: [&str; 5] =
     ["conflicting-arguments", "invalid-value", "missing-argument", "unknown-argument", "unknown-resource-type"];
 /// Most small sources would have these, so they count only in a test that marks one or names it in its title.
-const TIDYING_RULES: [&str; 3] = ["deprecated", "unseen-module", "unused-declaration"];
+const TIDYING_RULES: [&str; 2] = ["deprecated", "unused-declaration"];
 
 fn problems(test: &Test, checks_all: bool) -> Vec<String> {
     let files = Arc::new(MemoryFiles::default());
     test.files.iter().for_each(|(path, text)| files.write(path, text));
-    let is_module_file =
-        |path: &&PathBuf| (FileKind::of(path).is_some() || marks_unit(path)) && !path.to_string_lossy().contains(".terraform/");
+    let is_module_file = |path: &&PathBuf| {
+        (FileKind::of(path).is_some() || marks_unit(path)) && !path.to_string_lossy().contains(".terraform/")
+    };
     let folders: Vec<PathBuf> =
         test.files.iter().map(|(path, _)| path).filter(is_module_file).map(|it| it.parent().unwrap().into()).collect();
     let mut settings = Settings::default();

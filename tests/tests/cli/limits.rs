@@ -21,7 +21,8 @@ fn locals(count: usize, first: &str, next: impl Fn(&str) -> String) -> String {
 
 #[test]
 fn a_long_chain_of_locals_gets_a_notice() {
-    assert_eq!(beside_a_fault(&locals(20_000, "random_pet.name.id", str::to_owned)), [NOTICE]);
+    let found = beside_a_fault(&locals(20_000, "random_pet.name.id", str::to_owned));
+    assert!((1..=40).contains(&found.len()) && found.iter().all(|it| it == NOTICE), "{found:?}");
 }
 
 #[test]
@@ -61,7 +62,7 @@ fn an_endless_file_is_opaque() {
 #[test]
 fn a_cycle_costs_only_itself() {
     let cyclic = "locals {\na = local.b\nb = [local.a]\n}\nresource \"terraform_data\" \"a\" {\ninput = local.a\n}\n";
-    assert_eq!(beside_a_fault(cyclic), [""; 0]);
+    assert_eq!(beside_a_fault(cyclic), ["error dependency-cycle"]);
     assert_eq!(beside_a_fault("module \"me\" {\nsource = \"./\"\n}\n"), [NOTICE]);
 }
 

@@ -1,3 +1,4 @@
+use foreplan_tests::client::Client;
 use foreplan_tests::project::{Project, Run};
 
 const SCHEMAS: &str = r#"{"format_version": "1.0", "provider_schemas": {"example.com/acme/widget": {
@@ -37,7 +38,7 @@ fn an_added_schema_is_listed_and_opens_a_blind_spot() {
 
 #[cfg(unix)]
 #[test]
-fn a_program_is_run_only_when_asked_for() {
+fn the_engine_is_run_when_asked_for_or_in_an_initialized_folder() {
     use std::os::unix::fs::PermissionsExt;
     let script = format!("#!/bin/sh\necho \"$*\" > asked\necho '{SCHEMAS}'\n");
     let project = Project::new(&[(".terraform.lock.hcl", LOCK), ("bin/terraform", &script)]);
@@ -48,6 +49,9 @@ fn a_program_is_run_only_when_asked_for() {
     };
     assert_eq!((add(&["schema", "add"]), project.path("asked").exists()), (2, false));
     assert_eq!((add(&["schema", "add", "--run"]), project.read("asked").as_str()), (0, "providers schema -json\n"));
+    project.write("asked", "");
+    project.write(".terraform/providers/installed", "");
+    assert_eq!((add(&["schema", "add"]), project.read("asked").as_str()), (0, "providers schema -json\n"));
 }
 
 #[test]
@@ -87,4 +91,15 @@ fn a_version_whose_major_is_bundled_is_added_and_keeps_the_probed_facts() {
     );
     let default = run(&project, &["eval", "--json", "random_pet.a.separator"]).stdout;
     assert!(default.contains(r#""after":"-""#), "{default}");
+}
+
+#[test]
+fn a_running_server_notices_an_added_schema() {
+    let files = [("main.tf", MAIN), (".terraform.lock.hcl", LOCK), ("schemas.json", SCHEMAS)];
+    let project = Project::new(&files).with_cache();
+    let mut client = Client::start(&project, serde_json::json!({}));
+    client.open("main.tf", MAIN);
+    client.diagnostics("main.tf", 0);
+    assert_eq!(project.run(&["schema", "add", "schemas.json"]).status, 0);
+    client.diagnostics_when("main.tf", |all| all.iter().any(|it| it["code"] == "unknown-count"));
 }

@@ -41,7 +41,8 @@ fn the_shorthands_go_through_the_user_s_git_configuration() {
          [protocol]\nallow = never\n[protocol \"file\"]\nallow = always\n",
         repository.url()
     );
-    for source in ["github.com/acme/gate//sub?ref=v1", "github.com/acme/gate/sub", "git@github.com:acme/gate.git//sub"] {
+    for source in ["github.com/acme/gate//sub?ref=v1", "github.com/acme/gate/sub", "git@github.com:acme/gate.git//sub"]
+    {
         let project = project(source, "");
         std::fs::write(project.home().join(".gitconfig"), &rewrites).unwrap();
         fetch(&project, &[]);
@@ -60,7 +61,10 @@ fn what_a_fetched_module_calls_is_fetched_too_and_one_failure_stops_nothing() {
     );
     let project = Project::new(&[("main.tf", &calls)]).with_cache();
     let said = refused(&project, &[]);
-    assert!(said.contains("Not fetched: s3::https://example.test/a.zip") && said.contains("Fetched 2 packages"), "{said}");
+    assert!(
+        said.contains("Not fetched: s3::https://example.test/a.zip") && said.contains("Fetched 2 packages"),
+        "{said}"
+    );
     assert_eq!(found(&project), ["main.tf unknown-count module.outer.module.gate.terraform_data.gate"]);
 }
 

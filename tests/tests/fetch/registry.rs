@@ -27,7 +27,8 @@ fn publish(registry: &Server, downloads: &Server, versions: &[&str]) {
 
 fn configured(registry: &Server, source: &str, version: &str) -> Project {
     let project = project(source, &format!("version = \"{version}\""));
-    let block = |host| format!("host \"{host}\" {{\n  services = {{ \"modules.v1\" = \"{}\" }}\n}}\n", registry.url("/v1/"));
+    let block =
+        |host| format!("host \"{host}\" {{\n  services = {{ \"modules.v1\" = \"{}\" }}\n}}\n", registry.url("/v1/"));
     let hosts = block("registry.terraform.io") + &block("my-registry.example.test");
     std::fs::write(project.home().join(".terraformrc"), hosts).unwrap();
     project
@@ -90,7 +91,10 @@ fn broken_credentials_are_named_and_not_quoted() {
     std::fs::create_dir(project.home().join(".terraform.d")).unwrap();
     std::fs::write(project.home().join(".terraform.d/credentials.tfrc.json"), "{ secret").unwrap();
     let run = project.run(&["fetch"]);
-    assert!(run.status == 2 && run.stderr.contains("credentials.tfrc.json") && !run.stderr.contains("secret"), "{run:?}");
+    assert!(
+        run.status == 2 && run.stderr.contains("credentials.tfrc.json") && !run.stderr.contains("secret"),
+        "{run:?}"
+    );
 }
 
 #[test]

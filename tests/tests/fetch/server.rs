@@ -55,6 +55,7 @@ impl Server {
     pub fn secure() -> Server {
         let identity = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
         let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
+        #[expect(deprecated, reason = "it lacks post-quantum key exchange, which a server on loopback does not need")]
         let tls = ServerConfig::builder().with_no_client_auth();
         let tls = tls.with_single_cert(vec![identity.cert.der().clone()], key.into()).unwrap();
         Server { certificate: Some(identity.cert.pem()), ..Server::start(Some(Arc::new(tls))) }
@@ -62,7 +63,8 @@ impl Server {
 
     fn start(tls: Option<Arc<ServerConfig>>) -> Server {
         let (listener, state) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<State>>::default());
-        let server = Server { host: listener.local_addr().unwrap().to_string(), certificate: None, state: state.clone() };
+        let server =
+            Server { host: listener.local_addr().unwrap().to_string(), certificate: None, state: state.clone() };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let (tls, state) = (tls.clone(), state.clone());

@@ -70,7 +70,7 @@ resource "aws_s3_bucket" "assets" {
 #[test]
 fn what_is_unused_or_deprecated_is_tagged() {
     let project = Project::new(&[("main.tf", UNTIDY)]);
-    let diagnostics = Client::start(&project, json!({})).diagnostics("main.tf", 5);
+    let diagnostics = Client::start(&project, json!({})).diagnostics_when("main.tf", |all| all.len() == 5);
     let tags = |rule: &str| &diagnostics.iter().find(|it| it["code"] == rule).unwrap()["tags"];
     assert_eq!(
         [tags("unused-declaration"), tags("deprecated"), tags("unknown-argument")],

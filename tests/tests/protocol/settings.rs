@@ -38,7 +38,8 @@ fn a_companion_keeps_what_only_foreplan_has_and_can_be_switched_off() {
     let project = workspace();
     let mut editor = Editor::with(&project, json!({}), json!({ "companion": true }));
     assert_eq!(shared_answers(&mut editor), [false; 9]);
-    assert_eq!(editor.client.diagnostics("faults.tf", 1)[0]["code"], "unknown-count");
+    let kept = editor.client.diagnostics("faults.tf", 2);
+    assert_eq!([&kept[0]["code"], &kept[1]["code"]], ["unknown-count", "unseen-module"]);
     let hover = editor.hover("main.tf", "len‸gth");
     assert!(hover.starts_with("**Forces replacement**") && !hover.contains("documentation"), "{hover}");
     assert_eq!(editor.hover("main.tf", "random‸_pet"), "");
@@ -48,7 +49,7 @@ fn a_companion_keeps_what_only_foreplan_has_and_can_be_switched_off() {
 
     push(&mut editor, json!({ "foreplan": { "companion": false } }));
     assert_eq!(shared_answers(&mut editor), [true; 9]);
-    assert_eq!(editor.client.diagnostics("faults.tf", 2)[1]["code"], "undeclared-reference");
+    assert_eq!(editor.client.diagnostics("faults.tf", 3)[1]["code"], "undeclared-reference");
 }
 
 #[test]

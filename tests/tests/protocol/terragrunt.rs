@@ -74,7 +74,8 @@ fn each_name_leads_to_its_declaration() {
 fn unset_inputs_and_outputs_are_completed_in_a_half_typed_file() {
     let project = repository();
     let mut editor = Editor::start(&project);
-    let start = "terraform {\n  source = \"../../modules/app\"\n}\ndependency \"net\" {\n  config_path = \"../network\"\n}\n";
+    let start =
+        "terraform {\n  source = \"../../modules/app\"\n}\ndependency \"net\" {\n  config_path = \"../network\"\n}\n";
     for (rest, expected) in [
         ("inputs = {\n  size = 1\n  ‸\n}\n", &["vpc_id", "zone"][..]),
         ("inputs = merge({}, {\n  size = 1\n  z‸\n})\n", &["vpc_id", "zone"]),

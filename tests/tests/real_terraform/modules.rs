@@ -10,9 +10,8 @@ fn the_findings_are_the_same_after_either() {
     let repository = Repository::new();
     repository.commit(&[("modules/gate/main.tf", GATE), ("main.tf", &gate_call("./modules/gate", ""))], "v1");
     repository.commit(&[("modules/gate/main.tf", "variable \"id\" {}\n")], "v2");
-    let root = [("//modules/gate?ref=v1", "old"), ("//modules/gate", "new")].map(|(rest, name)| {
-        (format!("{name}/main.tf"), gate_call(&format!("git::{}{rest}", repository.url()), ""))
-    });
+    let root = [("//modules/gate?ref=v1", "old"), ("//modules/gate", "new")]
+        .map(|(rest, name)| (format!("{name}/main.tf"), gate_call(&format!("git::{}{rest}", repository.url()), "")));
     let project = || Project::new(&root.each_ref().map(|(path, text)| (path.as_str(), text.as_str())));
     let told = |project: &Project| -> Vec<_> {
         let findings = project.findings(&[]).into_iter();

@@ -133,7 +133,9 @@ impl Evaluator<'_> {
             // An instance keeps its key for as long as it exists.
             let key = Value { trail: key.trail.only(Marks::ASSUMED | Marks::SENSITIVE), ..key };
             let value = if is_set { key.clone() } else { value };
-            let instance_key = key.as_str().map_or(Key::Opaque, |name| Key::Name(name.clone()));
+            // A key is shown in addresses and fixes, where nothing marks it.
+            let shown = key.as_str().filter(|_| !key.trail.has(Marks::SENSITIVE));
+            let instance_key = shown.map_or(Key::Opaque, |name| Key::Name(name.clone()));
             Each { key: instance_key, bindings: vec![each_binding(key, value)], premise }
         };
         Some(

@@ -35,8 +35,8 @@ impl Releases {
         let (lower, upper, nearness) = match (all[..position].last(), all.get(position)) {
             (_, Some(same)) if same.version == *version => (same, same, Nearness::Exact),
             (Some(lower), Some(upper)) => {
-                let is_near = upper.version.major == version.major
-                    || lower.version.major == version.major && upper.version.minor < WIDE_GAP;
+                let is_next = upper.version.major == version.major.saturating_add(1) && upper.version.minor < WIDE_GAP;
+                let is_near = upper.version.major == version.major || lower.version.major == version.major && is_next;
                 (lower, upper, if is_near { Nearness::Between } else { Nearness::Far })
             }
             (Some(only), None) | (None, Some(only)) => (only, only, Nearness::Far),
@@ -49,8 +49,11 @@ impl Releases {
     pub(super) fn newest_allowed(history: &'static History, allowed: &VersionRange, major: u64) -> Option<Releases> {
         let all = history.releases();
         let known = all.iter().map(|release| release.version.clone());
-        let is_wide =
-            |pair: &&[Release]| pair[0].version.major < pair[1].version.major && pair[1].version.minor >= WIDE_GAP;
+        let is_wide = |pair: &&[Release]| match pair[1].version.major - pair[0].version.major {
+            0 => false,
+            1 => pair[1].version.minor >= WIDE_GAP,
+            _ => true,
+        };
         let unseen = all
             .windows(2)
             .filter(is_wide)
