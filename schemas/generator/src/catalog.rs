@@ -31,7 +31,6 @@ const RELEASES: &[(&str, &str)] = &[
     ("google", "6.49.2"),
     ("azurerm", "3.62.1"),
     ("kubernetes", "2.38.0"),
-    ("kubernetes", "1.13.3"),
     ("helm", "2.17.0"),
     ("helm", "1.3.2"),
     ("azuread", "2.53.1"),

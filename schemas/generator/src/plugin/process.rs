@@ -57,7 +57,7 @@ struct Process(Child);
 
 impl Plugin {
     pub fn new(release: &Release, configuration: &Block, scratch: &Path) -> Result<Self> {
-        let configuration = Some(settings::configuration(&release.name, configuration));
+        let configuration = Some(settings::configuration(&release.name, configuration)?);
         Ok(Self { binary: release.binary()?, scratch: scratch.to_owned(), configuration, running: None })
     }
 

@@ -1,5 +1,8 @@
 //! The `provider` block that lets each provider start with no cloud behind it.
 
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
 use foreplan_schemas::{Block, Nesting};
 use serde_json::{Map, Value as Json, json};
 
@@ -20,7 +23,7 @@ pub fn is_from_settings(json: &str) -> bool {
 }
 
 /// Settings that this version of the provider does not have are left out.
-pub fn configuration(provider: &str, schema: &Block) -> Value {
+pub fn configuration(provider: &str, schema: &Block) -> Result<Value> {
     let url = format!("http://127.0.0.1:{HTTP_PORT}");
     let endpoints = |block: &Block, suffix: &str, url: &str| -> Map<String, Json> {
         let names = block.attributes.iter().map(|attribute| &attribute.name).filter(|name| name.ends_with(suffix));
@@ -70,6 +73,7 @@ pub fn configuration(provider: &str, schema: &Block) -> Value {
             "tenancy_ocid": ZERO_UUID,
             "user_ocid": ZERO_UUID,
             "fingerprint": "00",
+            "private_key": throwaway_rsa_key()?,
             "disable_auto_retries": true,
         }),
         "postgresql" => json!({ "host": "127.0.0.1", "port": 9, "expected_version": "17.0.0" }),
@@ -82,7 +86,13 @@ pub fn configuration(provider: &str, schema: &Block) -> Value {
         }),
         _ => json!({}),
     };
-    conform(schema, &settings)
+    Ok(conform(schema, &settings))
+}
+
+fn throwaway_rsa_key() -> Result<String> {
+    let output = Command::new("openssl").args(["genrsa", "2048"]).output().context("cannot run openssl")?;
+    ensure!(output.status.success(), "openssl made no key");
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn conform(block: &Block, settings: &Json) -> Value {

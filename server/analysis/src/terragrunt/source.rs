@@ -6,6 +6,7 @@ use foreplan_syntax::{Attribute, Expr, ExprKind, Name, TemplatePart};
 use foreplan_value::Marks;
 
 use super::scope::FileScope;
+use crate::root::repository_of;
 use crate::{At, Package, UnitSource, Unseen, static_path};
 
 /// How many locals and conditions are looked through for what a source may be.
@@ -46,7 +47,13 @@ fn look_up(scope: FileScope, source: &str) -> (Option<Package>, Result<std::path
     let path = path.strip_prefix("file://").unwrap_or(path);
     let first = path.split('/').next().unwrap_or_default();
     if path.starts_with('.') || Path::new(path).is_absolute() || !first.contains(['.', ':']) {
-        return (None, run.find(&scope.config.path_to(path)).ok_or(Unseen::Missing));
+        let path = scope.config.path_to(path);
+        // Modules are often kept in another repository, checked out beside this one.
+        let is_elsewhere = || repository_of(run.reader, run.folder).is_some_and(|top| !path.starts_with(top));
+        return (
+            None,
+            run.find(&path).ok_or_else(|| if is_elsewhere() { Unseen::NotInstalled } else { Unseen::Missing }),
+        );
     }
     let (package, inside) = match path.strip_prefix("tfr://") {
         Some(address) => {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use foreplan_analysis::local_folder;
+
 use super::overlay::Overlay;
 use super::root_check::{Purpose, RootCheck};
 use super::tally::Tally;
@@ -12,12 +14,19 @@ use super::trials::{Trial, batches};
 use super::{Checker, workers};
 use crate::finding::Finding;
 use crate::fix::EditSet;
+use crate::rules::language::unused_declaration;
 
 impl Checker {
     /// Drops the fixes that, checked again, do not help, or that harm any root which reaches a file that they edit. That
     /// costs further checks of those roots, so [`check`](Self::check) leaves it to whoever is about to show or apply them.
     pub fn prove(&self, findings: &mut [Finding]) {
-        let (ids, by_root) = self.trials(findings);
+        // A repository has thousands of these, and removing what nothing reads can harm only a caller that sets it.
+        let (unused, mut findings): (Vec<&mut Finding>, Vec<&mut Finding>) =
+            findings.iter_mut().partition(|finding| finding.rule == unused_declaration::RULE.id);
+        for finding in unused.into_iter().filter(|it| !it.fixes.is_empty() && self.is_set_by_a_caller(it)) {
+            finding.fixes.clear();
+        }
+        let (ids, by_root) = self.trials(&findings);
         let roots: Vec<(&Path, Vec<Vec<Trial>>)> =
             by_root.into_iter().map(|(root, all)| (root, batches(&self.store.reader(), all))).collect();
         let verdicts = workers::map(&roots, |(root, batches)| {
@@ -28,17 +37,33 @@ impl Checker {
         let mut fixes = ids.into_iter().enumerate();
         let is_proven =
             |(number, id)| verdicts.contains(&Verdict::Helps(number)) && !verdicts.contains(&Verdict::Harms(id));
-        for finding in findings {
+        for finding in &mut findings {
             finding.fixes.retain(|_| fixes.next().is_some_and(is_proven));
         }
     }
 
+    fn is_set_by_a_caller(&self, unused: &Finding) -> bool {
+        let (source, name) = (&unused.location.source, unused.location.text().trim_matches('"'));
+        if !source.tree.body.blocks_of("variable").any(|block| block.span.contains(unused.location.span)) {
+            return false;
+        }
+        let names = self.store.names_of(&source.path);
+        names.iter().filter_map(|name| name.parent()).any(|folder| {
+            let callers: FxHashSet<&PathBuf> = self.graphs().flat_map(|graph| graph.callers_of(folder)).collect();
+            callers.into_iter().map(|caller| self.module(caller)).any(|caller| {
+                let mut setting = caller.calls.values().filter(|call| call.inputs().any(|it| it.name.text == name));
+                setting.any(|call| local_folder(&caller, call).is_some_and(|callee| callee == folder))
+            })
+        })
+    }
+
     /// The id of each fix's edits, and what to try in each root.
-    fn trials<'a>(&'a self, findings: &'a [Finding]) -> (Vec<usize>, BTreeMap<&'a Path, Vec<Trial<'a>>>) {
+    fn trials<'a>(&'a self, findings: &'a [&'a mut Finding]) -> (Vec<usize>, BTreeMap<&'a Path, Vec<Trial<'a>>>) {
         let (mut ids, mut known) = (Vec::new(), FxHashMap::<Vec<_>, usize>::default());
         let mut trials: BTreeMap<(&Path, usize), Trial> = BTreeMap::new();
         let mut reaching = FxHashMap::default();
-        for (finding, fix) in findings.iter().flat_map(|finding| finding.fixes.iter().map(move |fix| (finding, fix))) {
+        for (finding, fix) in findings.iter().flat_map(|finding| finding.fixes.iter().map(move |fix| (&**finding, fix)))
+        {
             let (edits, next) = (&*fix.edits, known.len());
             let id = *known.entry(edits.iter().map(|edit| (&edit.location, &edit.text)).collect()).or_insert(next);
             let trial = || Trial { id, edits, findings: Vec::new() };

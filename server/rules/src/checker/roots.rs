@@ -164,8 +164,12 @@ impl CallGraph {
         self.generated_names.contains(name)
     }
 
+    pub fn callers_of(&self, folder: &Path) -> &[PathBuf] {
+        self.callers.get(folder).map_or(&[], Vec::as_slice)
+    }
+
     pub fn calls_of(&self, folder: &Path) -> usize {
-        self.callers.get(folder).map_or(0, Vec::len)
+        self.callers_of(folder).len()
     }
 
     pub fn roots_reaching<'a>(&self, folders: impl Iterator<Item = &'a Path>) -> Vec<&PathBuf> {

@@ -85,6 +85,21 @@ impl<'a> Context<'a> {
             .get_or_init(|| !(self.lacks_inputs() || self.may_be_library() || self.has_unread_inputs()))
     }
 
+    /// Whether a pipeline, a Makefile or direnv in the repository sets variables in the environment.
+    pub fn sets_variables_in_scripts(&self) -> bool {
+        let scripts =
+            [".envrc", ".env", ".gitlab-ci.yml", "atlantis.yaml", "azure-pipelines.yml", "Jenkinsfile", "Makefile"];
+        let mentions = |path: std::path::PathBuf| {
+            self.reader.bytes(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("TF_VAR_"))
+        };
+        let above: Vec<&std::path::Path> = self.root.folder().ancestors().collect();
+        let Some(top) = above.iter().position(|folder| self.reader.has(folder, ".git")) else { return false };
+        let workflows = above[top].join(".github").join("workflows");
+        let mut named = above[..=top].iter().flat_map(|folder| scripts.map(|name| (*folder, name)));
+        named.any(|(folder, name)| self.reader.has(folder, name) && mentions(folder.join(name)))
+            || self.reader.listing(&workflows).iter().any(|entry| mentions(workflows.join(&entry.name)))
+    }
+
     /// Whether files lie in or just below the root's folder that may be passed to it.
     pub fn has_unread_inputs(&self) -> bool {
         let folder = self.root.folder();

@@ -75,7 +75,10 @@ impl Context<'_> {
         let mut sentences = Vec::new();
         if location != fails_at {
             let place = fails_at.as_written();
-            sentences.push(format!("This value reaches {}:{}.", self.root.name_of(place.path()), place.start().line));
+            let is_call =
+                self.root.anchor() == Some(&location) || trail.first().is_some_and(|it| it.location == location);
+            let lead = if is_call { "This module fails at" } else { "This value reaches" };
+            sentences.push(format!("{lead} {}:{}.", self.root.name_of(place.path()), place.start().line));
         }
         sentences.push(rejection.message);
         sentences.extend(rejection.key.map(|key| format!("This is in the instance `{key}`.")));

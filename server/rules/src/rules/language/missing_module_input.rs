@@ -15,8 +15,8 @@ pub static RULE: Rule = Rule {
 Reports a `module` block that does not set a variable for which the called module has no default. For an installed
 module it is a warning, since the installed copy may be of another version than the call now asks for.
 
-For a Terragrunt unit the value may come from the environment. So it is a warning only if one or two are missing, none
-looks like a secret, and no variable file lies unread beside the unit. Otherwise it is a hint.
+For a Terragrunt unit the value may come from the environment. So it is a warning only if one or two are missing, none looks like a secret, no variable file lies unread beside the unit, and no pipeline, Makefile or `.envrc` of the
+repository mentions `TF_VAR_`. Otherwise it is a hint.
 
 ## Why it is bad
 Terraform stops with "Missing required argument" before it plans.
@@ -51,7 +51,8 @@ fn of_unit(context: &Context) -> Option<()> {
         && !unit.inputs.is_empty()
         && !names.iter().any(is_secret)
         && variables.iter().all(|variable| variable.attribute("sensitive").is_none())
-        && !context.has_unread_inputs();
+        && !context.has_unread_inputs()
+        && !context.sets_variables_in_scripts();
     let message = format!(
         "The module needs a value for {}, and `inputs` has none. The plan fails unless `TF_VAR_` or a flag gives it.",
         listed(&names)

@@ -26,7 +26,7 @@ locals {
 ```
 
 ## Fix safety
-The fix removes it. It is unsafe, since a test, a caller or a script outside the repository may still name it.
+The fix removes it, unless it is a variable that a caller sets. It is unsafe, since a test, a caller or a script outside the repository may still name it.
 "#,
     check: |context| MISTAKES.report(context),
 };
@@ -58,8 +58,10 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
         let (word, name) = (module.declared(&module.object_name(target))?.name()?, module.name_of(target));
         let fix = (number < MAX_FIXES).then(|| {
             let mut draft = Draft::default();
-            draft.remove(word.source, extent(module, target, word)?);
-            draft.finish(format!("Remove `{name}`"), false)
+            let (span, is_block) = extent(module, target, word)?;
+            draft.remove(word.source, span);
+            let title = format!("Remove `{name}`");
+            if is_block { draft.finish_removal(title, false) } else { draft.finish(title, false) }
         });
         Some(
             Mistake::new(RULE.id, word.location_of(word.span), format!("`{name}` is never used."))
@@ -70,10 +72,10 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
     all.filter(|target| !used.contains(target)).enumerate().filter_map(mistake).collect()
 }
 
-/// The last local of a block takes the block with it.
-fn extent(module: &Module, target: Target, word: At<foreplan_syntax::Word>) -> Option<Span> {
-    let Target::Local(index) = target else { return Some(module.declaration_of(target)?.block().span) };
+/// With whether it is a whole block. The last local of a block takes the block with it.
+fn extent(module: &Module, target: Target, word: At<foreplan_syntax::Word>) -> Option<(Span, bool)> {
+    let Target::Local(index) = target else { return Some((module.declaration_of(target)?.block().span, true)) };
     let attribute = module.locals[index].attribute();
     let block = word.source.block_around(attribute.id)?;
-    Some(if block.body.attributes.len() == 1 { block.span } else { attribute.span })
+    Some(if block.body.attributes.len() == 1 { (block.span, true) } else { (attribute.span, false) })
 }
