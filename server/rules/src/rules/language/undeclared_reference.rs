@@ -91,6 +91,10 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
     if !is_reference || around.binding(root).is_some() {
         return None;
     }
+    let only_a_start = || {
+        let message = format!("`{root}` is only the start of a reference. A name must follow it.");
+        Some(Mistake::new(RULE.id, at.location_of(start.span), message))
+    };
     let (name, used) = match Referent::of_accesses(root, accesses) {
         (Referent::Incomplete, _)
             if accesses.is_empty() && !["var", "local", "module", "data", "action"].contains(&root.as_str()) =>
@@ -101,9 +105,9 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
                 format!("`{root}` is not declared here. Text needs quotes."),
             ));
         }
-        (Referent::Incomplete, _) if root != "action" => {
-            let message = format!("`{}` is only the start of a reference. A name must follow it.", root);
-            return Some(Mistake::new(RULE.id, at.location_of(start.span), message));
+        (Referent::Incomplete, _) if root != "action" => return only_a_start(),
+        (Referent::BuiltIn(BuiltIn::Count | BuiltIn::Each | BuiltIn::Path), _) if accesses.is_empty() => {
+            return only_a_start();
         }
         (Referent::BuiltIn(built_in), _) => {
             let Access::Attribute(word) = accesses.first()? else { return None };
