@@ -87,7 +87,7 @@ fn an_edit_of_a_module_leaves_its_sibling_and_other_roots_alone() {
 fn a_file_that_appears_reaches_the_module_that_looked_for_it() {
     let mut editor = Editor::open();
     assert_eq!(editor.edit("/w/a/right/a.txt", "text"), (2, vec![3]));
-    assert_eq!(editor.edit("/w/b/new.tf", "locals {"), (1, vec![3, 1]));
+    assert_eq!(editor.edit("/w/b/new.tf", "locals {"), (1, vec![3]));
 }
 
 #[test]

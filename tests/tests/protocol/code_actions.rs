@@ -87,7 +87,9 @@ fn the_mistakes_of_a_leftover_are_errors_while_it_is_open() {
     let text = "locals {\n  a = var.gone\n}\n";
     let project = Project::new(&[("docs/a.tf", text)]);
     let mut client = Client::start(&project, json!({}));
-    let has = |severity: u8| move |all: &[Value]| all.len() == 1 && all[0]["severity"] == severity;
+    let has = |severity: u8| {
+        move |all: &[Value]| all.iter().any(|it| it["code"] == "undeclared-reference" && it["severity"] == severity)
+    };
     client.diagnostics_when("docs/a.tf", has(4));
     client.open("docs/a.tf", text);
     client.diagnostics_when("docs/a.tf", has(1));

@@ -202,7 +202,10 @@ impl Evaluator<'_> {
             // The fields of a nested type are mostly optional, and JSON writes blocks as such values.
             Err(_) if field.attribute().is_some_and(|it| it.nested.is_some()) || self.is_in_json(argument.site) => {}
             Err(error) => {
-                self.fail(argument.site, Cause::Argument(error), &argument.value.deep_trail());
+                // A collection is no string, whatever is assumed of its members.
+                let is_primitive = matches!(field.ty(), Type::Bool | Type::Number | Type::String);
+                let premise = if is_primitive { argument.value.trail.clone() } else { argument.value.deep_trail() };
+                self.fail(argument.site, Cause::Argument(error), &premise);
                 argument.value = Value::unseen().with(&argument.value.deep_trail().only(Marks::SENSITIVE));
             }
         }

@@ -54,7 +54,7 @@ fn describe(config: &Config, unit: &mut Unit) {
     let named =
         written.filter(|(scope, it)| !scope.attribute(*it).is_null()).map(|(scope, it)| source::resolve(scope, it));
     let own = &config.own.source;
-    let first_word = own.tree.body.blocks.first().map(|block| block.header()).unwrap_or(Span::default());
+    let first_word = own.tree.body.blocks.first().map(|block| block.header()).unwrap_or_default();
     let start = Location { source: own.clone(), span: first_word };
     unit.anchors.push(
         named.as_ref().map(|it| it.location.clone()).filter(|it| it.source.id == own.id).unwrap_or(start.clone()),
