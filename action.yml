@@ -10,7 +10,7 @@ inputs:
   args:
     description: Further flags for `foreplan check`, separated by white space
     default: ""
-fetch:
+  fetch:
     description: Whether to download remote modules, so that they are checked too
     default: "true"
   cache:

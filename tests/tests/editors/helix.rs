@@ -88,7 +88,7 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     project.write("unit/main.tf", "variable \"zone\" {\n  description = \"Where it runs.\"\n}\n");
     project.write("unit/terragrunt.hcl", "inputs = {\n  zone = local.absent\n}\n");
     terminal.type_keys(&[":open unit/terragrunt.hcl:2:4", "Enter"]);
-    terminal.wait("the unit's mistake appeared", |screen| screen.contains("Terragrunt stops here"));
+    terminal.wait("the unit's mistake appeared", |screen| screen.contains("local.absent") && screen.contains('●'));
     terminal.type_keys(&["Space", "k"]);
     terminal.wait("the input's variable was shown", |screen| screen.contains("Where it runs."));
 }
