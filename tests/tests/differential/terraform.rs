@@ -26,7 +26,10 @@ impl Terraform {
 
     /// The lines of JSON that it prints.
     pub fn run(&self, project: &Project, arguments: &[&str]) -> Vec<Json> {
-        let output = self.sandbox.command(&self.binary).args(arguments).current_dir(project.root()).output().unwrap();
+        // A slip in a `provider` block can make it ask a closed port for ever.
+        let mut command = self.sandbox.command("timeout");
+        command.args(["-k", "5", "120"]).arg(&self.binary).args(arguments);
+        let output = command.current_dir(project.root()).output().unwrap();
         String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 }

@@ -18,7 +18,7 @@ use crate::finding::Finding;
 use crate::project::Project;
 use crate::project::{Suppression, Suppressions};
 use crate::rules::RULES;
-use crate::rules::language::not_analysed;
+use crate::rules::language::{not_analysed, unused_declaration};
 
 #[derive(Default)]
 pub(super) struct RootCheck {
@@ -100,7 +100,9 @@ impl RootCheck {
         let suppressions = Suppressions::under(&root);
         let context = Context::new(reader, &plans[0], &plans[1], &suppressions, wants_fixes);
         let before = self.findings.len();
-        let found = RULES.iter().flat_map(|rule| context.run(rule.id, rule.check));
+        // No trial is about an unused declaration, and looking for them drafts their fixes.
+        let rules = RULES.iter().filter(|rule| purpose != Purpose::Trial || rule.id != unused_declaration::RULE.id);
+        let found = rules.flat_map(|rule| context.run(rule.id, rule.check));
         for finding in found.filter_map(|finding| super::units::for_the_user(&root, finding)) {
             let environment = name.filter(|_| finding.outcome.is_some() || finding.rests_on_inputs).map(String::from);
             let is_same = |other: &&mut Finding| {

@@ -142,7 +142,7 @@ impl Draft {
         (!edits.is_empty()).then(|| Fix { title: title.into(), safe, edits, needs_sole_caller: self.needs_sole_caller })
     }
 
-    /// For the removal of one top-level block, which moves nothing else. That saves formatting its file.
+    /// For one removal that leaves the rest aligned. That saves formatting its file.
     pub fn finish_removal(self, title: impl Into<String>, safe: bool) -> Option<Fix> {
         let is_editable = self.edits.iter().all(|it| !it.location.source.is_json() && it.location.source.is_owned());
         is_editable.then(|| Fix { title: title.into(), safe, edits: self.edits, needs_sole_caller: Vec::new() })

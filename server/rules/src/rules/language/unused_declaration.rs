@@ -58,10 +58,10 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
         let (word, name) = (module.declared(&module.object_name(target))?.name()?, module.name_of(target));
         let fix = (number < MAX_FIXES).then(|| {
             let mut draft = Draft::default();
-            let (span, is_block) = extent(module, target, word)?;
+            let (span, moves_nothing) = extent(module, target, word)?;
             draft.remove(word.source, span);
             let title = format!("Remove `{name}`");
-            if is_block { draft.finish_removal(title, false) } else { draft.finish(title, false) }
+            if moves_nothing { draft.finish_removal(title, false) } else { draft.finish(title, false) }
         });
         Some(
             Mistake::new(RULE.id, word.location_of(word.span), format!("`{name}` is never used."))
@@ -72,10 +72,20 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
     all.filter(|target| !used.contains(target)).enumerate().filter_map(mistake).collect()
 }
 
-/// With whether it is a whole block. The last local of a block takes the block with it.
+/// With whether the rest stays aligned. The last local of a block takes the block with it.
 fn extent(module: &Module, target: Target, word: At<foreplan_syntax::Word>) -> Option<(Span, bool)> {
     let Target::Local(index) = target else { return Some((module.declaration_of(target)?.block().span, true)) };
     let attribute = module.locals[index].attribute();
     let block = word.source.block_around(attribute.id)?;
-    Some(if block.body.attributes.len() == 1 { (block.span, true) } else { (attribute.span, false) })
+    if block.body.attributes.len() == 1 {
+        return Some((block.span, true));
+    }
+    let text = &word.source.text;
+    let is_padded =
+        text[attribute.name.span.end as usize..].starts_with("  ") && !attribute.expr().text().contains('\n');
+    let above = text[..attribute.span.start as usize].rsplit('\n').nth(1);
+    let below = text[attribute.span.end as usize..].split('\n').nth(1);
+    let stands_alone = [above, below].into_iter().flatten().any(|line| line.trim().is_empty())
+        && [above, below].into_iter().flatten().all(|line| !line.contains('='));
+    Some((attribute.span, is_padded || stands_alone))
 }
