@@ -202,7 +202,8 @@ pub(crate) fn is_within(bounds: &[PathBuf], reader: &Reader, path: &Path) -> boo
     is_inside(path) && reader.resolve(path).is_none_or(|target| is_inside(&target))
 }
 
-pub(crate) fn repository_of<'a>(reader: &Reader, folder: &'a Path) -> Option<&'a Path> {
+/// The top of the git repository around a folder.
+pub fn repository_of<'a>(reader: &Reader, folder: &'a Path) -> Option<&'a Path> {
     folder.ancestors().find(|folder| reader.has(folder, ".git"))
 }
 

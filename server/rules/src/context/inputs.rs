@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use foreplan_analysis::{FileKind, Holder, Location, Module, Target};
+use foreplan_analysis::{FileKind, Holder, Location, Module, Target, repository_of};
 use foreplan_syntax::Span;
 use rustc_hash::FxHashSet;
 
@@ -92,10 +92,10 @@ impl<'a> Context<'a> {
         let mentions = |path: std::path::PathBuf| {
             self.reader.bytes(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("TF_VAR_"))
         };
-        let above: Vec<&std::path::Path> = self.root.folder().ancestors().collect();
-        let Some(top) = above.iter().position(|folder| self.reader.has(folder, ".git")) else { return false };
-        let workflows = above[top].join(".github").join("workflows");
-        let mut named = above[..=top].iter().flat_map(|folder| scripts.map(|name| (*folder, name)));
+        let Some(top) = repository_of(self.reader, self.root.folder()) else { return false };
+        let workflows = top.join(".github").join("workflows");
+        let above = self.root.folder().ancestors().take_while(|folder| folder.starts_with(top));
+        let mut named = above.flat_map(|folder| scripts.map(|name| (folder, name)));
         named.any(|(folder, name)| self.reader.has(folder, name) && mentions(folder.join(name)))
             || self.reader.listing(&workflows).iter().any(|entry| mentions(workflows.join(&entry.name)))
     }

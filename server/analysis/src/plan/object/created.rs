@@ -50,13 +50,13 @@ impl Builder<'_> {
                     Some(match config.argument(argument) {
                         None => Value::null(Type::Dynamic),
                         Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
-                        // The plan knows the type of an opaque value even where the files do not tell it.
                         // The type of an object would tell its keys.
                         Some(input)
                             if input.value.as_mapping().is_some() && input.value.trail.has(Marks::SENSITIVE) =>
                         {
                             self.unknown(Type::Dynamic, path).vague()
                         }
+                        // The plan knows the type of an opaque value even where the files do not tell it.
                         Some(input) if input.value.holds_opaque() => self.unknown(input.value.ty(), path).vague(),
                         Some(input) => self.unknown(input.value.ty(), path),
                     })

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use foreplan_rules::{Finding, Fix, Fixed, Severity};
 
 use crate::arguments::Check;
-use crate::discover::{self};
+use crate::discover;
 use crate::disk::Disk;
 use crate::terminal::{self, WorkingFolder};
 use crate::workspace::Workspace;
