@@ -247,9 +247,9 @@ impl Reader<'_> {
         if let Some(bytes) = self.store.slot(id, |slot| slot.bytes.clone()) {
             return Ok(bytes);
         }
+        let bytes = self.store.files.read(path)?;
         // What is kept must be forgotten also when the target of a link changes.
         self.resolve(path);
-        let bytes = self.store.files.read(path)?;
         let state = &mut *self.store.state.write();
         if state.kept_bytes + bytes.len() <= KEPT_BYTES {
             state.kept_bytes += bytes.len();

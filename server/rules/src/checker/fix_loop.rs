@@ -69,7 +69,7 @@ impl Checker {
         let edits = differences(&self.store.reader().source(file), &outcome.files.values().next()?.fixed);
         let amount = if outcome.is_cut_short { "the first" } else { "all" };
         let title = format!("Apply {amount} of Foreplan's safe fixes");
-        (!edits.is_empty()).then_some(Fix { title, safe: true, edits, needs_sole_caller: Vec::new() })
+        (!edits.is_empty()).then_some(Fix { title, safe: true, edits, needs_sole_caller: Vec::new(), is_tidy: true })
     }
 
     fn fix_within(&mut self, folders: &[PathBuf], reach: Reach, report: &mut Report, is_wanted: Wanted) -> Fixed {

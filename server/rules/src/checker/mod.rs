@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Files, Settings, Store};
 
+use crate::finding::Severity;
 pub use eval::Evaluated;
 pub use fix_loop::{Fixed, FixedFile};
 pub use report::{BlindSpots, Report};
@@ -32,6 +33,7 @@ pub struct Checker {
     store: Store,
     settings: Settings,
     open: Vec<PathBuf>,
+    fixes_from: Severity,
     graph: Option<Arc<CallGraph>>,
     /// Of the folders that are not checked, but that a fix must not harm.
     neighbours: Option<Arc<CallGraph>>,
@@ -44,7 +46,8 @@ impl Checker {
     }
 
     fn over(store: Store, settings: Settings) -> Checker {
-        Checker { store, settings, open: Vec::new(), graph: None, neighbours: None, roots: BTreeMap::new() }
+        let (open, graph, neighbours, roots) = Default::default();
+        Checker { store, settings, open, fixes_from: Severity::Hint, graph, neighbours, roots }
     }
 
     /// Says that a file or a folder was edited, created or deleted.
@@ -56,6 +59,11 @@ impl Checker {
     /// evaluates only the modules that it can reach.
     pub fn set_open(&mut self, files: Vec<PathBuf>) {
         self.open = files;
+    }
+
+    /// Saves drafting fixes for the findings below a severity, in the roots that are checked from now on.
+    pub fn draft_fixes_from(&mut self, least: Severity) {
+        self.fixes_from = least;
     }
 
     /// Names the module folders around those that are checked. They get no findings, but may call what a fix edits.
@@ -109,7 +117,7 @@ impl Checker {
         };
         let stale: Vec<&PathBuf> = roots.iter().copied().filter(|folder| !is_fresh(folder)).collect();
         let checked = workers::map(&stale, |folder| {
-            let purpose = if is_open(folder) { Purpose::Editing } else { Purpose::Report };
+            let purpose = if is_open(folder) { Purpose::Editing } else { Purpose::Report(self.fixes_from) };
             (!should_stop())
                 .then(|| RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), purpose))
         });

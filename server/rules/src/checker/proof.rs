@@ -30,8 +30,12 @@ impl Checker {
         let roots: Vec<(&Path, Vec<Vec<Trial>>)> =
             by_root.into_iter().map(|(root, all)| (root, batches(&self.store.reader(), all))).collect();
         let verdicts = workers::map(&roots, |(root, batches)| {
-            let before = RootCheck::new(&self.store, &self.settings, root, self.roots.get(*root), Purpose::Trial);
-            workers::map(batches, |batch| self.try_out(root, &before, batch)).concat()
+            let earlier = self.roots.get(*root);
+            let checked = earlier.filter(|it| self.store.is_current(&it.dependencies));
+            let purpose = if checked.is_some() { Purpose::Footprint } else { Purpose::Trial };
+            let before = RootCheck::new(&self.store, &self.settings, root, earlier, purpose);
+            let old = Tally::of(&checked.unwrap_or(&before).findings);
+            workers::map(batches, |batch| self.try_out(root, &before, &old, batch)).concat()
         });
         let verdicts: FxHashSet<Verdict> = verdicts.into_iter().flatten().collect();
         let mut fixes = ids.into_iter().enumerate();
@@ -87,7 +91,7 @@ impl Checker {
     }
 
     /// A batch that does harm is halved until the fix at fault stands alone.
-    fn try_out(&self, root: &Path, before: &RootCheck, batch: &[Trial]) -> Vec<Verdict> {
+    fn try_out(&self, root: &Path, before: &RootCheck, old: &Tally, batch: &[Trial]) -> Vec<Verdict> {
         let (overlay, mut edits) = (Overlay::default(), EditSet::default());
         let mut store = self.store.fork_for(&before.dependencies, overlay.view());
         batch.iter().for_each(|trial| _ = edits.add(&self.store.reader(), trial.edits));
@@ -95,18 +99,18 @@ impl Checker {
         let after = RootCheck::new(&store, &self.settings, root, Some(before), Purpose::Trial);
         drop(store);
 
-        let (old, new) = (Tally::of(&before.findings), Tally::of(&after.findings));
-        let does_harm = before.footprint.is_harmed_in(&after.footprint) || new.is_worse_than(&old);
+        let new = Tally::of(&after.findings);
+        let does_harm = before.footprint.is_harmed_in(&after.footprint) || new.is_worse_than(old);
         match batch {
             _ if !does_harm => {
                 let findings = batch.iter().flat_map(|trial| &trial.findings);
                 findings
-                    .filter(|(_, finding)| new.relieves(finding, &old))
+                    .filter(|(_, finding)| new.relieves(finding, old))
                     .map(|(number, _)| Verdict::Helps(*number))
                     .collect()
             }
             [only] => vec![Verdict::Harms(only.id)],
-            _ => batch.chunks(batch.len().div_ceil(2)).flat_map(|half| self.try_out(root, before, half)).collect(),
+            _ => batch.chunks(batch.len().div_ceil(2)).flat_map(|half| self.try_out(root, before, old, half)).collect(),
         }
     }
 }

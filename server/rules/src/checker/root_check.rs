@@ -14,11 +14,11 @@ use foreplan_syntax::Attribute;
 use super::footprint::Footprint;
 use super::{BlindSpots, workers};
 use crate::context::Context;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::project::Project;
 use crate::project::{Suppression, Suppressions};
-use crate::rules::RULES;
 use crate::rules::language::{not_analysed, unused_declaration};
+use crate::rules::{RULES, Rule};
 
 #[derive(Default)]
 pub(super) struct RootCheck {
@@ -39,11 +39,33 @@ pub(super) struct RootCheck {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
-    Report,
+    /// With fixes for the findings from this severity up.
+    Report(Severity),
     /// The plans are kept too, for the next edit.
     Editing,
+    /// To hold trials against, beside the findings of a check that is still current. No rule runs.
+    Footprint,
     /// Only to see what a fix does, so no further fixes are drafted.
     Trial,
+}
+
+impl Purpose {
+    fn fixes_from(self) -> Option<Severity> {
+        match self {
+            Purpose::Report(least) => Some(least),
+            Purpose::Editing => Some(Severity::Hint),
+            Purpose::Footprint | Purpose::Trial => None,
+        }
+    }
+
+    fn runs(self, rule: &Rule) -> bool {
+        match self {
+            Purpose::Report(_) | Purpose::Editing => true,
+            Purpose::Footprint => false,
+            // No trial is about an unused declaration.
+            Purpose::Trial => rule.id != unused_declaration::RULE.id,
+        }
+    }
 }
 
 impl RootCheck {
@@ -68,10 +90,16 @@ impl RootCheck {
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
         }
+        let with_tidy_fixes = |mut finding: Finding| {
+            let is_wanted = purpose.fixes_from().is_some_and(|least| finding.severity >= least);
+            finding.fixes.retain_mut(|fix| is_wanted && fix.tidy());
+            finding
+        };
+        let findings = check.findings.into_iter().filter_map(|finding| project.leveled(named(finding)));
         RootCheck {
-            findings: check.findings.into_iter().filter_map(|finding| project.leveled(named(finding))).collect(),
+            findings: findings.map(with_tidy_fixes).collect(),
             dependencies: reader.dependencies(),
-            plans: check.plans.filter(|_| purpose != Purpose::Report),
+            plans: check.plans.filter(|_| !matches!(purpose, Purpose::Report(_))),
             project,
             ..check
         }
@@ -96,12 +124,11 @@ impl RootCheck {
             reader.depend_on(&read);
             plan
         });
-        let wants_fixes = purpose != Purpose::Trial && !plans.iter().any(Plan::is_cut_short);
+        let fixes_from = purpose.fixes_from().filter(|_| !plans.iter().any(Plan::is_cut_short));
         let suppressions = Suppressions::under(&root);
-        let context = Context::new(reader, &plans[0], &plans[1], &suppressions, wants_fixes);
+        let context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
         let before = self.findings.len();
-        // No trial is about an unused declaration, and looking for them drafts their fixes.
-        let rules = RULES.iter().filter(|rule| purpose != Purpose::Trial || rule.id != unused_declaration::RULE.id);
+        let rules = RULES.iter().filter(|rule| purpose.runs(rule));
         let found = rules.flat_map(|rule| context.run(rule.id, rule.check));
         for finding in found.filter_map(|finding| super::units::for_the_user(&root, finding)) {
             let environment = name.filter(|_| finding.outcome.is_some() || finding.rests_on_inputs).map(String::from);
@@ -118,7 +145,7 @@ impl RootCheck {
         for (suppression, is_used) in suppressions.with_use() {
             *self.suppressions.entry(suppression.clone()).or_default() |= is_used;
         }
-        if purpose == Purpose::Trial {
+        if matches!(purpose, Purpose::Footprint | Purpose::Trial) {
             self.footprint.add(&plans[0], *name);
         }
         self.blind_spots = blind_spots(reader, &root);

@@ -45,7 +45,8 @@ pub struct Context<'a> {
     validations: OnceCell<Vec<Validation>>,
     modules: Vec<&'a ModuleNode>,
     trusts_defaults: OnceCell<bool>,
-    wants_fixes: bool,
+    /// The least severity of a finding that gets fixes.
+    fixes_from: Option<Severity>,
     running: Cell<&'static str>,
     suppressions: &'a dyn Suppresses,
     found: RefCell<Found>,
@@ -59,7 +60,7 @@ struct Found {
     /// For each cause and severity, the index of the finding and its victims.
     predictions: FxHashMap<(Site, Severity), (usize, FxHashSet<Name>)>,
     /// The index of the finding about each place and what is said of it, which many instances may repeat.
-    rejections: FxHashMap<(Location, Location), usize>,
+    rejections: FxHashMap<(Location, Option<Location>), usize>,
 }
 
 impl<'a> Context<'a> {
@@ -68,7 +69,7 @@ impl<'a> Context<'a> {
         create: &'a Plan,
         update: &'a Plan,
         suppressions: &'a dyn Suppresses,
-        wants_fixes: bool,
+        fixes_from: Option<Severity>,
     ) -> Self {
         let (mut modules, mut seen) = (create.root.tree.all(), FxHashSet::default());
         modules.retain(|node| node.is_owned() && !node.module.is_damaged() && seen.insert(&node.module.folder));
@@ -77,7 +78,7 @@ impl<'a> Context<'a> {
             validations: OnceCell::new(),
             modules,
             trusts_defaults: OnceCell::new(),
-            wants_fixes,
+            fixes_from,
             running: Cell::new(""),
             suppressions,
             reader,
@@ -92,6 +93,12 @@ impl<'a> Context<'a> {
         self.running.set(rule);
         check(self);
         self.found.take().findings.into_iter().flatten().map(|finding| Finding { rule, ..finding }).collect()
+    }
+
+    /// The settings may raise any warning, but only the hints of some rules.
+    fn fixes_for(&self, severity: Severity, draft: impl FnOnce() -> Vec<Fix>) -> Vec<Fix> {
+        let may_be_raised = || severity > Severity::Hint || crate::rules::gives_only_hints(self.running.get());
+        if self.fixes_from.is_some_and(|least| severity >= least || may_be_raised()) { draft() } else { Vec::new() }
     }
 
     fn is_suppressed(&self, places: impl Fn() -> Vec<Location>) -> bool {
@@ -136,7 +143,7 @@ impl<'a> Context<'a> {
         fixes: impl FnOnce() -> Vec<Fix>,
     ) {
         let finding = Finding::plain("", severity, self.root.folder().into(), location, message);
-        self.add(Finding { fixes: if self.wants_fixes { fixes() } else { Vec::new() }, ..finding });
+        self.add(Finding { fixes: self.fixes_for(severity, fixes), ..finding });
     }
 
     /// A comment at any of its ends turns it off.
@@ -173,7 +180,7 @@ impl<'a> Context<'a> {
             let end = prediction.location(self);
             return first.ends.extend(end.filter(|end| *end != first.location && !first.ends.contains(end)));
         }
-        let fixes = if self.wants_fixes { fixes() } else { Vec::new() };
+        let fixes = self.fixes_for(severity, fixes);
         if let Some(finding) = prediction.into_finding(self, fixes) {
             predictions.insert((cause, severity), (findings.len(), FxHashSet::from_iter([address])));
             findings.push(Some(finding));

@@ -115,7 +115,7 @@ impl PerModule {
                     mistake.severity == Severity::Hint || context.stops(&mistake.harm, module, &mistake.location);
                 let severity = if stops { mistake.severity } else { Severity::Hint };
                 context.add(Finding {
-                    fixes: if context.wants_fixes { mistake.fixes.clone() } else { Vec::new() },
+                    fixes: context.fixes_for(severity, || mistake.fixes.clone()),
                     is_in_terraform_ls: mistake.is_in_terraform_ls,
                     ..Finding::plain(
                         "",

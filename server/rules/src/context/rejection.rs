@@ -63,7 +63,8 @@ impl Context<'_> {
         let fails_at = first_line(rejection.marked.clone().unwrap_or_else(|| rejection.location.clone()));
         let Some((location, mut trail, others)) = self.place_to_mend(&rejection, &fails_at) else { return };
         let severity = self.severity_of(&rejection);
-        let key = (location.clone(), fails_at.clone());
+        // All that fails in someone else's module is one mistake to whoever calls it.
+        let key = (location.clone(), Some(fails_at.clone()).filter(|it| self.root.owns(it.path())));
         let earlier = self.found.borrow().rejections.get(&key).copied();
         if let Some(index) = earlier {
             let known = &mut self.found.borrow_mut().findings[index];
@@ -101,7 +102,7 @@ impl Context<'_> {
         self.add(Finding {
             trail,
             ends: ends.collect(),
-            fixes: if self.wants_fixes { fixes(&places) } else { Vec::new() },
+            fixes: self.fixes_for(severity, || fixes(&places)),
             rests_on_inputs: rejection.visit.is_some(),
             ..Finding::plain("", severity, self.root.folder().into(), location, sentences.join(" "))
         });

@@ -75,6 +75,8 @@ pub struct Fix {
     pub edits: Vec<Edit>,
     /// Modules that get a new required input, so that the fix holds only if it edits their one caller.
     pub(crate) needs_sole_caller: Vec<PathBuf>,
+    /// Most fixes are never shown, so the edits are formatted only once it is clear that this one may be.
+    pub(crate) is_tidy: bool,
 }
 
 /// Puts text in the place of a span.

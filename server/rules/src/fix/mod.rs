@@ -130,22 +130,23 @@ impl Draft {
     pub fn finish(mut self, title: impl Into<String>, safe: bool) -> Option<Fix> {
         self.keep_comments();
         self.edits.sort_by(|left, right| left.location.cmp(&right.location));
-        let mut edits = Vec::new();
         for in_file in self.edits.chunk_by(|left, right| left.location.path() == right.location.path()) {
             let source = &in_file[0].location.source;
             let overlaps = in_file.windows(2).any(|pair| pair[0].location.span.end > pair[1].location.span.start);
             if overlaps || source.is_json() || !source.is_owned() {
                 return None;
             }
-            edits.extend(text::tidied(source, in_file));
         }
-        (!edits.is_empty()).then(|| Fix { title: title.into(), safe, edits, needs_sole_caller: self.needs_sole_caller })
+        let Draft { edits, needs_sole_caller } = self;
+        let changes_text = edits.iter().any(|edit| edit.text != edit.location.text());
+        changes_text.then(|| Fix { title: title.into(), safe, edits, needs_sole_caller, is_tidy: false })
     }
 
     /// For one removal that leaves the rest aligned. That saves formatting its file.
     pub fn finish_removal(self, title: impl Into<String>, safe: bool) -> Option<Fix> {
-        let is_editable = self.edits.iter().all(|it| !it.location.source.is_json() && it.location.source.is_owned());
-        is_editable.then(|| Fix { title: title.into(), safe, edits: self.edits, needs_sole_caller: Vec::new() })
+        let Draft { edits, needs_sole_caller } = self;
+        let is_editable = edits.iter().all(|it| !it.location.source.is_json() && it.location.source.is_owned());
+        is_editable.then(|| Fix { title: title.into(), safe, edits, needs_sole_caller, is_tidy: true })
     }
 
     /// A comment that the edits would drop goes above the argument that held it.

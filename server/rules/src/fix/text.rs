@@ -15,6 +15,15 @@ impl Fix {
         let in_files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());
         in_files.map(|edits| (edits[0].location.path().to_owned(), applied(edits))).collect()
     }
+
+    /// Formats the edits as a rule wrote them. False if they then change nothing.
+    pub(crate) fn tidy(&mut self) -> bool {
+        if !std::mem::replace(&mut self.is_tidy, true) {
+            let in_files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());
+            self.edits = in_files.flat_map(|edits| tidied(&edits[0].location.source, edits)).collect();
+        }
+        !self.edits.is_empty()
+    }
 }
 
 /// The new text of one file. The edits must be sorted, and none may overlap another.
@@ -24,7 +33,7 @@ pub(super) fn applied(edits: &[Edit]) -> String {
 }
 
 /// Sorted edits of one file, as edits of whole lines that are formatted. Only the blocks that they touch are looked at.
-pub(super) fn tidied(source: &Arc<Source>, edits: &[Edit]) -> Vec<Edit> {
+fn tidied(source: &Arc<Source>, edits: &[Edit]) -> Vec<Edit> {
     let first_line = source.text.split_inclusive('\n').next().unwrap_or_default();
     let line_end = if first_line.ends_with("\r\n") { "\r\n" } else { "\n" };
     let mut regions: Vec<(Span, Vec<Edit>)> = Vec::new();

@@ -143,6 +143,7 @@ impl Finding {
         let indent = &code[..code.len() - code.trim_start().len()];
         let mut draft = Draft::default();
         draft.insert(source, line.end - code.len() as u32, format!("{indent}# {MARKER} ignore[{}]\n", self.rule));
-        draft.finish(format!("Ignore `{}` here", self.rule), true)
+        let mut fix = draft.finish(format!("Ignore `{}` here", self.rule), true)?;
+        fix.tidy().then_some(fix)
     }
 }

@@ -11,7 +11,7 @@ use foreplan_value::{Change, Event, Loss, Misplan, Site, Step, Wait};
 
 use crate::finding::Note;
 
-pub use names::{closest, listed, meant, quoted_or, sentence, similar_word};
+pub use names::{closest, going_by_copy, listed, meant, quoted_or, sentence, similar_word};
 pub use routes::{best_change, unknown_parts, unknown_route};
 
 /// One note for each step that has a place in a configuration file.

@@ -1,6 +1,7 @@
 //! Names in a sentence: lists of them, and the one that may have been meant.
 
 use foreplan_analysis::{FileKind, Location};
+use rapidfuzz::distance::indel::{Args, BatchComparator};
 
 /// Among more names than this no near one is looked for, since each misspelling is compared with each.
 const MAX_CANDIDATES: usize = 2_500;
@@ -15,7 +16,12 @@ pub fn closest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> 
         name.eq_ignore_ascii_case(written)
             || written.len() > 3 && name.len().abs_diff(written.len()) < 2 && strsim::osa_distance(name, written) == 1
     };
-    candidates.iter().copied().find(is_slip).or_else(|| similar::get_close_matches(written, &candidates, 1, 0.75).pop())
+    let most_alike = || {
+        let (comparator, enough) = (BatchComparator::new(written.chars()), Args::default().score_cutoff(0.75));
+        let score = |name: &&'a str| Some((comparator.normalized_similarity_with_args(name.chars(), &enough)?, *name));
+        candidates.iter().filter_map(score).max_by(|left, right| left.0.total_cmp(&right.0).then(right.1.cmp(left.1)))
+    };
+    candidates.iter().copied().find(is_slip).or_else(|| Some(most_alike()?.1))
 }
 
 /// ` Did you mean ...?` for a name that [`closest`] gave.
@@ -29,6 +35,14 @@ pub fn quoted_or(place: &Location, otherwise: &str) -> String {
     let is_shown =
         FileKind::of(place.path()) == Some(FileKind::Configuration) && text.len() <= 60 && !text.contains(['\n', '`']);
     if is_shown { format!("`{text}`") } else { otherwise.to_owned() }
+}
+
+/// For a mistake in calling someone else's module, which may be older than what the call now asks for.
+pub fn going_by_copy(is_fetched: bool) -> &'static str {
+    match is_fetched {
+        true => " That goes by the fetched copy: `foreplan fetch --upgrade` looks for a newer one.",
+        false => " That goes by the installed copy: run `init` if its version has changed.",
+    }
 }
 
 /// The text of an error as a sentence.
@@ -53,4 +67,15 @@ pub fn similar_word<'a>(wrong: &str, choices: impl Iterator<Item = &'a str>) -> 
     let scored = choices.map(|choice| (strsim::jaro_winkler(&wrong.to_lowercase(), choice), choice));
     let (score, nearest) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
     (score > 0.8).then(|| format!(" Did you mean `{nearest}`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::closest;
+
+    #[test]
+    fn a_name_is_near_if_three_quarters_of_both_are_shared() {
+        assert_eq!(closest("auto_ingress_rules", ["rules", "ingress_rules"].into_iter()), Some("ingress_rules"));
+        assert_eq!(closest("auto_ingress_rules", ["rules", "ingress"].into_iter()), None);
+    }
 }

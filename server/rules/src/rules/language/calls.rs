@@ -8,7 +8,7 @@ use crate::finding::{Fix, Severity};
 use foreplan_analysis::UnitInput;
 use foreplan_syntax::Name;
 
-use crate::wording::closest;
+use crate::wording::{closest, going_by_copy};
 
 /// A `module` block whose module can be seen whole.
 pub struct Call<'a> {
@@ -31,19 +31,12 @@ impl<'a> Call<'a> {
             .filter(|call| !call.callee.module.is_damaged())
     }
 
-    /// What is installed may be older than what the call now asks for.
     pub fn report(&self, context: &Context, location: Location, message: String, fix: impl FnOnce() -> Option<Fix>) {
         let fixes = || fix().into_iter().collect();
         if self.callee.is_owned() {
             return context.remark_with(Severity::Error, location, message, fixes);
         }
-        let message = match self.is_fetched {
-            true => {
-                format!("{message} That goes by the fetched copy: `foreplan fetch --upgrade` looks for a newer one.")
-            }
-            false => format!("{message} That goes by the installed copy: run `init` if its version has changed."),
-        };
-        context.remark_with(Severity::Warning, location, message, fixes);
+        context.remark_with(Severity::Warning, location, message + going_by_copy(self.is_fetched), fixes);
     }
 }
 

@@ -35,7 +35,7 @@ fn check(context: &Context) {
     super::MISTAKES.report(context);
     Instance::for_each(context, &mut |instance| {
         repeated_blocks(instance, instance.config, &instance.kind.shape, &Trail::EMPTY);
-        for constraint in instance.agreed_constraints() {
+        for constraint in &instance.constraints.relations {
             if let Constraint::AtMostOneOf(paths) = constraint {
                 conflict(instance, paths);
             }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Argument, Config, Declaration, Key, Location, Module, ResourceName, ResourceType};
 use foreplan_schemas::Sdk;
-use foreplan_schemas::validation::Constraint;
 use foreplan_syntax::Name;
 use foreplan_value::{Marks, Site, Trail};
 
+use super::constraints::Constraints;
 use crate::context::{Context, Rejection, Standing, Visit};
 use crate::finding::{Fix, Severity};
 
@@ -20,8 +20,7 @@ pub struct Instance<'a> {
     pub name: &'a ResourceName,
     pub kind: &'a ResourceType,
     pub standing: &'a Standing<'a>,
-    /// Those of the release in use twice, or else of its upper and its lower neighbour.
-    pub constraints: &'a [Vec<&'static Constraint>; 2],
+    pub constraints: &'a Constraints,
     pub config: &'a Config,
     premise: Trail,
     key: Key,
@@ -63,12 +62,6 @@ impl<'a> Instance<'a> {
 
     pub fn provider(&self) -> String {
         self.standing.provider()
-    }
-
-    pub fn agreed_constraints(&self) -> impl Iterator<Item = &'static Constraint> {
-        let [upper, lower] = self.constraints;
-        let is_relation = |it: &&'static Constraint| !matches!(it, Constraint::Value { .. });
-        upper.iter().copied().filter(is_relation).filter(|it| lower.iter().any(|other| std::ptr::eq(*it, *other)))
     }
 
     /// Whether the top-level argument or block is written at all.
@@ -153,12 +146,9 @@ fn of_block(
     let (Some(standing), Some(kind)): (_, Option<Arc<ResourceType>>) = (standing, choice.resource_type(name)) else {
         return;
     };
-    let of = |it: foreplan_analysis::Releases| {
-        [it.upper, it.lower].map(|release| it.history.constraints(name.mode, &name.kind, release))
-    };
-    let constraints = standing.releases.map(of).unwrap_or_default();
+    let constraints = standing.releases.map(|releases| Constraints::of(releases, name)).unwrap_or_default();
     for (config, premise, key) in configs {
-        let (standing, constraints) = (&standing, &constraints);
+        let (standing, constraints) = (&standing, &*constraints);
         visit(&Instance {
             context,
             visit: within,

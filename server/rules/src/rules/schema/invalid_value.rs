@@ -47,7 +47,7 @@ const LONGEST_QUOTE: usize = 60;
 fn check(context: &Context) {
     Instance::for_each(context, &mut |instance| {
         let mut refused: Vec<&Name> = Vec::new();
-        for constraint in &instance.constraints[0] {
+        for constraint in &instance.constraints.by_release[0] {
             let Constraint::Value { path, any_of } = constraint else { continue };
             in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| {
                 let text = match &value.kind {
@@ -56,7 +56,7 @@ fn check(context: &Context) {
                     _ => return,
                 };
                 if !any_of.iter().any(|check| check.passes(&text))
-                    && refuses(&instance.constraints[1], path, &text)
+                    && refuses(&instance.constraints.by_release[1], path, &text)
                     && !refused.contains(&path)
                 {
                     refused.push(path);

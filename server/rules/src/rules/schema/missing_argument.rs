@@ -38,7 +38,7 @@ fn check(context: &Context) {
     super::MISTAKES.report(context);
     Instance::for_each(context, &mut |instance| {
         nulls(instance, instance.config, &instance.kind.shape, &Trail::EMPTY, None);
-        instance.agreed_constraints().for_each(|constraint| relation(instance, constraint));
+        instance.constraints.relations.iter().for_each(|constraint| relation(instance, constraint));
     });
 }
 

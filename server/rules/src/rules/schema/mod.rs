@@ -2,6 +2,7 @@
 
 mod body;
 pub mod conflicting_arguments;
+mod constraints;
 pub mod deprecated;
 mod instances;
 pub mod invalid_value;

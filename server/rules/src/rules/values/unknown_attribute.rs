@@ -150,7 +150,7 @@ fn standing(
 ) -> Option<(Severity, String)> {
     if let Some(Target::Call(index)) = access.and_then(|access| access.target) {
         let callee = met.node.children[index].as_ref().ok().filter(|callee| !callee.module.is_damaged())?;
-        let stale = " That goes by the installed copy: run `init` if its version has changed.";
+        let stale = crate::wording::going_by_copy(met.node.packages[index].is_some());
         return Some(if callee.is_owned() {
             (Severity::Error, String::new())
         } else {

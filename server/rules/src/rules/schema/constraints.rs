@@ -1,0 +1,34 @@
+//! What a provider's own validation asks of one resource type, in the releases that stand for the version in use.
+
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+use foreplan_analysis::{Releases, ResourceName};
+use foreplan_schemas::validation::Constraint;
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub struct Constraints {
+    /// Those of the release in use twice, or else of its upper and its lower neighbour.
+    pub by_release: [Vec<&'static Constraint>; 2],
+    /// Those between arguments that both releases have.
+    pub relations: Vec<&'static Constraint>,
+}
+
+/// By the addresses of the releases, which live as long as the process.
+type Known = FxHashMap<([usize; 2], foreplan_schemas::Mode, foreplan_syntax::Name), Arc<Constraints>>;
+
+impl Constraints {
+    pub fn of(releases: Releases, name: &ResourceName) -> Arc<Constraints> {
+        static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
+        let both = [releases.upper, releases.lower];
+        let key = (both.map(|release| std::ptr::from_ref(release).addr()), name.mode, name.kind.clone());
+        if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return known.clone();
+        }
+        let [upper, lower] = both.map(|release| releases.history.constraints(name.mode, &name.kind, release));
+        let is_agreed = |it: &&Constraint| lower.iter().any(|other| std::ptr::eq(*it, *other));
+        let relations = upper.iter().copied().filter(|it| !matches!(it, Constraint::Value { .. })).filter(is_agreed);
+        let constraints = Arc::new(Constraints { relations: relations.collect(), by_release: [upper, lower] });
+        KNOWN.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(constraints).clone()
+    }
+}
