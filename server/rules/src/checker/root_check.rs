@@ -129,7 +129,7 @@ impl RootCheck {
         let context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
         let before = self.findings.len();
         let rules = RULES.iter().filter(|rule| purpose.runs(rule));
-        let found = rules.flat_map(|rule| context.run(rule.id, rule.check));
+        let found = rules.flat_map(|rule| rule.run(&context));
         for finding in found.filter_map(|finding| super::units::for_the_user(&root, finding)) {
             let environment = name.filter(|_| finding.outcome.is_some() || finding.rests_on_inputs).map(String::from);
             let is_same = |other: &&mut Finding| {

@@ -48,6 +48,7 @@ pub struct Context<'a> {
     /// The least severity of a finding that gets fixes.
     fixes_from: Option<Severity>,
     running: Cell<&'static str>,
+    gives_only_hints: Cell<bool>,
     suppressions: &'a dyn Suppresses,
     found: RefCell<Found>,
 }
@@ -80,6 +81,7 @@ impl<'a> Context<'a> {
             trusts_defaults: OnceCell::new(),
             fixes_from,
             running: Cell::new(""),
+            gives_only_hints: Cell::new(false),
             suppressions,
             reader,
             root: &create.root,
@@ -89,15 +91,16 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn run(&self, rule: &'static str, check: fn(&Context)) -> Vec<Finding> {
+    pub fn run(&self, rule: &'static str, gives_only_hints: bool, check: fn(&Context)) -> Vec<Finding> {
         self.running.set(rule);
+        self.gives_only_hints.set(gives_only_hints);
         check(self);
         self.found.take().findings.into_iter().flatten().map(|finding| Finding { rule, ..finding }).collect()
     }
 
     /// The settings may raise any warning, but only the hints of some rules.
     fn fixes_for(&self, severity: Severity, draft: impl FnOnce() -> Vec<Fix>) -> Vec<Fix> {
-        let may_be_raised = || severity > Severity::Hint || crate::rules::gives_only_hints(self.running.get());
+        let may_be_raised = || severity > Severity::Hint || self.gives_only_hints.get();
         if self.fixes_from.is_some_and(|least| severity >= least || may_be_raised()) { draft() } else { Vec::new() }
     }
 

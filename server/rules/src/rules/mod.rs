@@ -9,6 +9,7 @@ pub mod setup;
 mod values;
 
 use crate::context::Context;
+use crate::finding::Finding;
 use crate::wording::similar_word;
 
 /// One mechanism by which a plan or an apply goes wrong.
@@ -19,6 +20,12 @@ pub struct Rule {
     /// Markdown, without a title: what it does, why it is bad, an example, and the safety of its fixes.
     pub page: &'static str,
     pub(crate) check: fn(&Context),
+}
+
+impl Rule {
+    pub(crate) fn run(&self, context: &Context) -> Vec<Finding> {
+        context.run(self.id, gives_only_hints(self.id), self.check)
+    }
 }
 
 /// Sorted by id.
