@@ -10,6 +10,8 @@ struct Conventions {
     identifiers: Vec<String>,
     identifier_endings: Vec<String>,
     assigned_identifiers: Vec<String>,
+    late_endings: Vec<String>,
+    early_endings: Vec<String>,
     moving_words: Vec<String>,
     tags: Vec<String>,
     triggers: Vec<String>,
@@ -46,6 +48,16 @@ pub fn is_assigned_identifier(attribute: &str) -> bool {
 /// Whether the argument holds the identifiers of other resources, as `subnet_ids` does.
 pub fn refers_to_resources(argument: &str) -> bool {
     argument.rsplit_once('_').is_some_and(|(_, last)| is_assigned_identifier(last.strip_suffix('s').unwrap_or(last)))
+}
+
+/// Whether an input or an argument of this name is mostly filled with what a resource has only once it exists.
+pub fn comes_from_resource(name: &str) -> bool {
+    has_ending(name, &CONVENTIONS.late_endings)
+}
+
+/// Whether people write an identifier of this name out, or look it up, as they do an account's.
+pub fn is_known_early(name: &str) -> bool {
+    has_ending(name, &CONVENTIONS.early_endings)
 }
 
 /// Whether an attribute that an update turns unknown is taken to come out as it was.
@@ -85,6 +97,12 @@ fn is_among(name: &str, names: &[String]) -> bool {
 
 fn holds_any(name: &str, words: &[String]) -> bool {
     words.iter().any(|word| name.contains(word))
+}
+
+/// In the singular or the plural.
+fn has_ending(name: &str, endings: &[String]) -> bool {
+    let starts = |ending: &String| [name, name.strip_suffix('s').unwrap_or(name)].map(|it| it.strip_suffix(ending));
+    endings.iter().flat_map(starts).flatten().any(|start| start.is_empty() || start.ends_with('_'))
 }
 
 fn ends_in(attribute: &str, words: &[String]) -> bool {

@@ -3,6 +3,7 @@
 //! A [`Store`] caches what is read through [`Files`]. A [`Root`] is a folder with the tree of modules that it calls
 //! and the provider versions that it runs with. [`Plan::new`] evaluates a root as a create or as an update.
 
+pub mod contract;
 mod deprecated;
 pub mod limits;
 mod module;

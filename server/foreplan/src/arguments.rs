@@ -19,6 +19,9 @@ pub enum Command {
     /// Report what will go wrong in the modules under each folder
     #[command(after_help = "Exits with 0 if there is no warning or error, 1 if there is, and 2 if it could not run.")]
     Check(Check),
+    /// Say which inputs of a module a caller may pass before they are known
+    #[command(after_help = "Exits with 0, with 1 if --check finds a stricter demand, and with 2 if it could not run.")]
+    Contract(Contract),
     /// Show what a plan from empty state knows of each expression, and why
     Eval(Eval),
     /// Download the remote modules that the roots under each folder call
@@ -73,6 +76,28 @@ pub struct Check {
     pub fetch: bool,
     #[command(flatten)]
     pub variables: Variables,
+}
+
+#[derive(Args)]
+pub struct Contract {
+    /// The module
+    #[arg(default_value = ".")]
+    pub folder: PathBuf,
+    /// How to print the contract
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub output_format: ContractFormat,
+    /// Fail if an input that may be unknown in this contract, recorded as JSON, no longer may
+    #[arg(long, value_name = "FILE", conflicts_with = "output_format")]
+    pub check: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ContractFormat {
+    Text,
+    /// A table for a README
+    Markdown,
+    /// Also what --check reads
+    Json,
 }
 
 #[derive(Args)]

@@ -43,6 +43,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check(options) => commands::check::run(&options),
+        Command::Contract(options) => commands::contract::run(&options),
         Command::Eval(options) => commands::eval::run(&options),
         Command::Fetch(options) => commands::fetch::run(&options),
         Command::Rule { id } => commands::rule::run(id.as_deref()),

@@ -11,7 +11,7 @@ mod folding;
 mod hints;
 mod hover;
 mod links;
-mod markdown;
+pub mod markdown;
 mod navigation;
 mod schema;
 mod signature;

@@ -39,6 +39,11 @@ pub fn prose(raw: &str) -> String {
     raw.split('`').enumerate().map(part).collect()
 }
 
+/// Markdown that is fit for a table, where a bar ends the cell even inside code.
+pub fn cell(markdown: &str) -> String {
+    markdown.replace("\\|", "|").replace('|', "\\|")
+}
+
 fn on_one_line(character: char) -> char {
     if character.is_control() || matches!(character, '\u{2028}' | '\u{2029}') { ' ' } else { character }
 }

@@ -17,4 +17,4 @@ pub use deprecated::*;
 pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
 pub use project::{Baseline, FILE_NAME as SETTINGS_FILE, Identity};
 pub use rules::{RULES, Rule, rule};
-pub use wording::explain;
+pub use wording::{InputTerms, Term, Terms, explain};

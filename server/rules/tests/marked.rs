@@ -65,7 +65,8 @@ fn matches(finding: &Finding, (path, line, mark): &(PathBuf, usize, String)) -> 
 const SCHEMA_RULES: [&str; 5] =
     ["conflicting-arguments", "invalid-value", "missing-argument", "unknown-argument", "unknown-resource-type"];
 /// Most small sources would have these, so they count only in a test that marks one or names it in its title.
-const TIDYING_RULES: [&str; 2] = ["deprecated", "unused-declaration"];
+const TIDYING_RULES: [&str; 5] =
+    ["deferred-by-depends-on", "deprecated", "input-must-be-known", "needlessly-unknown-output", "unused-declaration"];
 
 fn problems(test: &Test, checks_all: bool) -> Vec<String> {
     let files = Arc::new(MemoryFiles::default());

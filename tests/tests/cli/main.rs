@@ -3,6 +3,7 @@
 mod bad_input;
 mod baseline;
 mod check;
+mod contract;
 mod eval;
 mod fix;
 mod formats;

@@ -109,3 +109,25 @@ fn the_editor_follows_the_settings_file_as_the_command_does() {
     project.write("foreplan.toml", "rulez = 1");
     assert_eq!(client.diagnostics("foreplan.toml", 1)[0]["code"], "invalid-settings");
 }
+
+#[test]
+fn a_librarys_hint_outlasts_an_edit_and_has_its_fixes() {
+    let text = "variable \"vpc_id\" {}\nresource \"terraform_data\" \"a\" {\n  count = var.vpc_id != null ? 1 : 0\n}\n";
+    let project = Project::new(&[("main.tf", text)]);
+    let mut client = Client::start(&project, json!({}));
+    client.open("main.tf", text);
+    client.diagnostics("main.tf", 2);
+    client.change("main.tf", json!([{ "text": format!("\n{text}") }]));
+    let first = client.wait_for(|it| it["method"] == "textDocument/publishDiagnostics" && it["params"]["version"] == 2);
+    let hint = &first["params"]["diagnostics"][1];
+    assert_eq!((&hint["code"], &hint["range"]["start"]["line"]), (&json!("input-must-be-known"), &json!(3)));
+    // The fixes come with the pass that follows a pause.
+    let has_flag = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        client
+            .code_actions("main.tf", &hint["range"])
+            .iter()
+            .any(|it| it["title"].as_str().unwrap().contains("create_a"))
+    };
+    assert!((0..50).any(has_flag));
+}

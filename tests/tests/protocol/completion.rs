@@ -177,3 +177,18 @@ fn the_keys_of_a_secret_are_not_offered() {
     }
     assert_eq!(labels(&mut editor, "locals {\n  a = var.login.‸\n}\n"), ["user"]);
 }
+
+#[test]
+fn an_input_comes_with_its_verdict() {
+    let child = "variable \"size\" {\n  type = number\n}\nresource \"terraform_data\" \"a\" {\n  count = var.size\n}\n";
+    let project = project(&[("child/main.tf", child)]);
+    let mut editor = Editor::start(&project);
+    let arguments = items(&mut editor, "module \"a\" {\n  source = \"./child\"\n  si‸\n}\n");
+    let variables =
+        editor.typed("completion", "child/main.tf", &format!("{child}output \"a\" {{\n  value = var.‸\n}}\n"));
+    let variable = editor.client.request("completionItem/resolve", variables["items"][0].clone())["result"].take();
+    for item in [arguments.iter().find(|item| item["label"] == "size").unwrap(), &variable] {
+        let text = item["documentation"]["value"].as_str().unwrap();
+        assert!(text.starts_with("**Must be known at plan time**") && text.contains("main.tf:5"), "{text}");
+    }
+}

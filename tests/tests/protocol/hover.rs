@@ -73,12 +73,20 @@ fn an_input_shows_its_contract() {
     let project = project(FILES);
     let mut editor = Editor::start(&project);
     let contract =
-        ["Its keys must be known at plan time", "used in `for_each` of `terraform_data.each`", "child/main.tf:13"];
+        ["Its keys must be known at plan time", "`for_each` of `terraform_data.each` needs it", "child/main.tf:13"];
     assert_has(&editor.hover("main.tf", "zo‸nes  ="), &contract);
     // It is only a value of the map.
     assert!(!editor.hover("main.tf", "na‸me   = \"fixed").contains("plan time"));
     editor.set("child/main.tf", &awkward(&CHILD.replace("{ z = var.name }", "{ (var.name) = 1 }")));
     assert_has(&editor.hover("main.tf", "na‸me   = \"fixed"), &["Must be known at plan time"]);
+}
+
+#[test]
+fn a_librarys_input_is_not_said_to_be_known() {
+    let text = "variable \"size\" {\n  type = number\n}\nresource \"terraform_data\" \"a\" {\n  count = var.size\n}\n";
+    let hover = Editor::start(&project(&[("main.tf", text)])).hover("main.tf", "var.si‸ze");
+    assert_has(&hover, &["Must be known at plan time", "main.tf:5", "It is up to the caller."]);
+    assert!(!hover.contains("The plan will know it"), "{hover}");
 }
 
 #[test]

@@ -21,6 +21,8 @@ pub(super) struct Context<'a> {
     pub phase: Phase,
     pub flipped: Option<&'a Name>,
     pub is_validation: bool,
+    /// The module at the top gets its inputs as from a caller, and nobody asks what else may fail in it.
+    pub is_called: bool,
     /// How many objects wait for the one that is being evaluated.
     pub depth: Cell<usize>,
     pub steps: Cell<usize>,
@@ -46,6 +48,7 @@ impl<'a> Context<'a> {
             phase,
             flipped,
             is_validation: false,
+            is_called: false,
             depth,
             steps,
             given_up,
@@ -56,6 +59,17 @@ impl<'a> Context<'a> {
 
     pub fn for_validation(self) -> Self {
         Context { is_validation: true, ..self }
+    }
+
+    pub fn for_a_called_module(self) -> Self {
+        Context { is_called: true, ..self }
+    }
+
+    /// For another plan, which has the limits to itself and may reuse the instances so far.
+    pub fn start_over(&self) {
+        self.steps.set(0);
+        self.block_instances.set(0);
+        self.given_up.borrow_mut().clear();
     }
 
     /// Makes what is still valid below an instance of an earlier plan available for reuse.
@@ -84,7 +98,9 @@ impl<'a> Context<'a> {
     }
 
     pub fn evaluate(&self, mut instance: Instance, earlier: Option<&Instance>) -> Arc<Instance> {
-        self.store.count_evaluation();
+        if !self.is_called {
+            self.store.count_evaluation();
+        }
         let before = self.cost();
         let earlier = earlier.filter(|earlier| earlier.node.path == instance.node.path);
         let evaluator = Evaluator::new(self, &instance, earlier);
@@ -96,7 +112,7 @@ impl<'a> Context<'a> {
         let is_root = instance.node.address.is_empty();
         let outputs = (!is_root).then(|| evaluator.outputs());
         let (imports, actions) = (evaluator.imports(), evaluator.actions());
-        if self.phase == Phase::Create {
+        if self.phase == Phase::Create && !self.is_called {
             evaluator.evaluate_the_unread();
             is_root.then(|| evaluator.outputs());
             evaluator.check_conditions();

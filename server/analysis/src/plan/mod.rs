@@ -6,6 +6,7 @@
 
 mod action;
 mod call;
+mod called;
 mod changes;
 mod conditions;
 mod config;
@@ -39,6 +40,7 @@ use rustc_hash::FxHashSet;
 use crate::{Reader, Root};
 pub use action::ActionPlan;
 pub use call::{CallInstance, CallPlan};
+pub(crate) use called::{Call, Called, Sink};
 pub use changes::Changes;
 pub use config::{Argument, Config, Leaf, Nested};
 use context::Context;

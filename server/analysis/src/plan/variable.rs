@@ -16,7 +16,7 @@ impl Evaluator<'_> {
         let Some((name, declaration)) = self.module().variables.get_index(index) else { return Value::unseen() };
         let Some(variable) = self.module().variable(index) else { return Value::unseen() };
         let site = declaration.block().site();
-        let is_root = self.instance.node.address.is_empty();
+        let is_root = self.instance.node.address.is_empty() && !self.context.is_called;
 
         let given = if is_root { self.root_input(name, &variable.ty()) } else { self.module_input(name) };
         let given_at = || {

@@ -114,6 +114,11 @@ impl Root {
         }
     }
 
+    /// Differs if a module under this root may evaluate differently from the same inputs, but for the files that it reads.
+    pub fn fingerprint_of(&self, node: &ModuleNode) -> u64 {
+        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (self.fingerprint, node.fingerprint))
+    }
+
     /// Whether a file is the user's own, so that it may hold a finding and be edited.
     pub fn owns(&self, path: &Path) -> bool {
         is_owned(&self.packages, path)

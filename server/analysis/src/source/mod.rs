@@ -231,6 +231,20 @@ impl Location {
         self.source.slice(self.span)
     }
 
+    /// The same text in a later version of its file. None unless it lies in an attribute or a header that is unchanged.
+    pub fn in_later(&self, later: &Arc<Source>) -> Option<Location> {
+        let header = self.source.tree.body.blocks.iter().find(|block| block.header().contains(self.span));
+        let attribute = self.source.attribute_at(self.span.start).map(|attribute| (attribute.id, attribute.span));
+        let (id, old) = header.map(|block| (block.id, block.header())).or(attribute)?;
+        let new =
+            later.span_of(id).filter(|new| later.slice(*new) == self.source.slice(old) && old.contains(self.span))?;
+        let moved = |offset: u32| offset - old.start + new.start;
+        Some(Location {
+            source: later.clone(),
+            span: Span { start: moved(self.span.start), end: moved(self.span.end) },
+        })
+    }
+
     fn key(&self) -> (&Path, Span) {
         (self.path(), self.span)
     }

@@ -1,6 +1,7 @@
 //! One file a subcommand, and what they share.
 
 pub mod check;
+pub mod contract;
 pub mod eval;
 pub mod fetch;
 pub mod rule;

@@ -29,7 +29,7 @@ struct Finding<'a> {
 }
 
 #[derive(Serialize)]
-struct Location {
+pub struct Location {
     path: String,
     line: usize,
     column: usize,
@@ -38,7 +38,7 @@ struct Location {
 }
 
 #[derive(Serialize)]
-struct Step<'a> {
+pub struct Step<'a> {
     message: &'a str,
     location: Location,
 }
@@ -62,7 +62,6 @@ pub fn write(findings: &[&rules::Finding], here: &WorkingFolder, output: &mut dy
 }
 
 fn finding<'a>(found: &'a rules::Finding, here: &WorkingFolder) -> Finding<'a> {
-    let step = |step: &'a rules::Note| Step { message: &step.message, location: location(&step.location, here) };
     let edit = |edit: &'a rules::Edit| Edit { location: location(&edit.location, here), text: &edit.text };
     let fix =
         |fix: &'a rules::Fix| Fix { title: &fix.title, safe: fix.safe, edits: fix.edits.iter().map(edit).collect() };
@@ -76,12 +75,16 @@ fn finding<'a>(found: &'a rules::Finding, here: &WorkingFolder) -> Finding<'a> {
         environments: &found.environments,
         message: &found.message,
         location: location(&found.location, here),
-        trail: found.trail.iter().map(step).collect(),
+        trail: trail(&found.trail, here),
         fixes: found.fixes.iter().map(fix).collect(),
     }
 }
 
-fn location(location: &foreplan_analysis::Location, here: &WorkingFolder) -> Location {
+pub fn trail<'a>(notes: &'a [rules::Note], here: &WorkingFolder) -> Vec<Step<'a>> {
+    notes.iter().map(|note| Step { message: &note.message, location: location(&note.location, here) }).collect()
+}
+
+pub fn location(location: &foreplan_analysis::Location, here: &WorkingFolder) -> Location {
     let (start, end) = (location.start(), location.end());
     let path = here.relative(location.path());
     Location { path, line: start.line, column: start.column, end_line: end.line, end_column: end.column }

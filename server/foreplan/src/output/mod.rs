@@ -4,7 +4,7 @@ mod concise;
 mod full;
 mod github;
 mod gitlab;
-mod json;
+pub mod json;
 mod sarif;
 
 use std::collections::HashMap;

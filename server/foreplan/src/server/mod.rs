@@ -121,6 +121,10 @@ impl LanguageServer for Backend {
         self.session()?.ask(Needs::Text, move |view| requests::completion::handle(view, &params)).await
     }
 
+    async fn completion_resolve(&self, item: CompletionItem) -> Result<CompletionItem> {
+        self.session()?.ask(Needs::Text, move |view| requests::completion::resolve(view, item)).await
+    }
+
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
         self.session()?.ask(Needs::Text, move |view| requests::signature_help::handle(view, &params)).await
     }

@@ -298,6 +298,8 @@ impl Worker {
             self.runtime.block_on(self.client.publish_diagnostics(update.uri, update.diagnostics, update.version));
         }
         if !only_open {
+            // It has the hints on a library from before the edit, without their fixes.
+            self.open_report = None;
             return self.loading.end();
         }
         self.open_report = Some(report);

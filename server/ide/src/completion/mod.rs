@@ -34,6 +34,8 @@ pub struct Completion {
     /// To insert in place of the label, with `$1` for a tab stop.
     pub snippet: Option<String>,
     pub is_deprecated: bool,
+    /// It is a variable of the module, whose verdict [`Document::verdict_on`] has. That takes too long to give for all.
+    pub has_verdict: bool,
     rank: Rank,
 }
 
@@ -59,7 +61,17 @@ enum Rank {
 impl Completion {
     fn new(label: impl Into<String>, kind: CompletionKind) -> Self {
         let (detail, documentation, snippet) = Default::default();
-        Self { label: label.into(), kind, detail, documentation, snippet, is_deprecated: false, rank: Rank::Usual }
+        let (is_deprecated, has_verdict) = (false, false);
+        Self {
+            label: label.into(),
+            kind,
+            detail,
+            documentation,
+            snippet,
+            is_deprecated,
+            has_verdict,
+            rank: Rank::Usual,
+        }
     }
 
     fn detailed(self, detail: impl Into<String>) -> Self {

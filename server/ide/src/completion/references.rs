@@ -117,6 +117,7 @@ impl Document<'_> {
             Referent::Object(ObjectName::Variable(_)) => {
                 Vec::from_iter(module.variables.iter().map(|(name, variable)| Completion {
                     documentation: description(variable),
+                    has_verdict: true,
                     ..Completion::new(name.as_str(), Kind::Variable).detailed(type_of(variable))
                 }))
             }

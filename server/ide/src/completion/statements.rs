@@ -52,7 +52,9 @@ impl Document<'_> {
         if let [call] = blocks
             && let Some(name) = call.label(0).filter(|_| call.kind.text == "module")
         {
-            items.extend(self.callee(&self.module, name).iter().flat_map(|callee| inputs(callee)));
+            items.extend(
+                self.callee(&self.module, name).iter().flat_map(|callee| self.with_verdicts(callee, inputs(callee))),
+            );
         }
         if let Some((schema, nested)) = self.schema_around(blocks)
             && let Some(scope) = schema.scope(nested)
@@ -66,6 +68,16 @@ impl Document<'_> {
                 let snippet = Some("dynamic \"$1\" {\n\tfor_each = $2\n\n\tcontent {\n\t\t$0\n\t}\n}".into());
                 items.push(Completion { snippet, ..block("dynamic", &[]).ranked(Rank::Last) });
             }
+        }
+        items
+    }
+
+    /// `items` are those of a module's variables, in their order.
+    pub(super) fn with_verdicts(&self, module: &Module, mut items: Vec<Completion>) -> Vec<Completion> {
+        let contract = self.contract(module);
+        for (item, terms) in items.iter_mut().zip(contract.iter().flat_map(|contract| &contract.inputs)) {
+            let paragraphs: Vec<String> = self.verdicts(terms).into_iter().chain(item.documentation.take()).collect();
+            item.documentation = Some(paragraphs.join("\n\n"));
         }
         items
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use foreplan_analysis::Surroundings;
-use foreplan_analysis::for_each_part;
+use foreplan_analysis::{Target, for_each_part};
 use foreplan_rules::{Note, explain};
 use foreplan_syntax::{Block, Expr};
 use foreplan_value::{AtPlan, Event, Marks, Trail, Value};
@@ -46,11 +46,14 @@ impl Document<'_> {
         if is_hypothetical || results.iter().any(|(.., result)| result.is_ok()) {
             results.retain(|(.., result)| result.is_ok());
         }
+        // A library is planned as a root, where an input with no value counts as known.
+        let is_own_root = uses.iter().all(|used| used.instance.node.address.is_empty());
+        let is_up_to_callers = is_own_root && self.is_called(&self.module) && self.reads_input(expr);
         let mut groups = Vec::new();
         for (label, _, result) in results {
             let shown = match result {
                 // Past the groups that are shown, only their number matters.
-                Ok(value) => self.show(name, &value, groups.len() <= MAX_GROUPS),
+                Ok(value) => self.show(name, &value, groups.len() <= MAX_GROUPS, is_up_to_callers),
                 Err(error) => format!("It has no value here: {}.", markdown::prose(&error.to_string())),
             };
             add(&mut groups, label, shown);
@@ -59,6 +62,22 @@ impl Document<'_> {
         sections
             .extend(is_hypothetical.then(|| "With the inputs as they are, the plan makes no instance of this.".into()));
         sections
+    }
+
+    fn reads_input(&self, expr: &Expr) -> bool {
+        let (mut pending, mut seen) = (vec![self.at(expr)], rustc_hash::FxHashSet::default());
+        while let Some(expr) = pending.pop() {
+            for reference in foreplan_analysis::references_in(&self.module, expr) {
+                match reference.target {
+                    Target::Variable(_) => return true,
+                    Target::Local(index) if seen.insert(index) => {
+                        pending.push(self.module.locals[index].attribute().expr())
+                    }
+                    _ => {}
+                }
+            }
+        }
+        false
     }
 
     /// Why a data source is read only during apply, where it is.
@@ -79,11 +98,12 @@ impl Document<'_> {
         sections(&groups, !is_always)
     }
 
-    fn show(&self, name: &str, value: &Value, with_trails: bool) -> String {
+    fn show(&self, name: &str, value: &Value, with_trails: bool, is_up_to_callers: bool) -> String {
         let prefix = if name.is_empty() { String::new() } else { format!("{name} = ") };
         let mut shown = markdown::code_block(&(prefix + &abridged(value)));
         if let Some(opaque) = value.as_opaque().filter(|_| !value.trail.has(Marks::SENSITIVE)) {
             shown += match opaque.sight {
+                AtPlan::Known if is_up_to_callers => "\nIt is up to the caller.",
                 AtPlan::Known if !value.holds_unknown() => "\nThe plan will know it.",
                 AtPlan::Known => "",
                 AtPlan::Unseen => "\nThe files do not tell whether the plan will know it.",

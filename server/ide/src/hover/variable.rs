@@ -5,7 +5,7 @@ use foreplan_analysis::{Declaration, Module};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Traversal, Word};
 
 use super::Page;
-use crate::contract::{Demand, Need};
+
 use crate::{Document, markdown};
 
 const MAX_TYPE_LINES: usize = 16;
@@ -17,7 +17,8 @@ impl Document<'_> {
             page.add(self.value_sections(&format!("var.{name}"), &reference_to(name), &Surroundings::default()));
         }
         // The values of many callers can fill a screen.
-        page.sections.splice(..0, self.contract(declaration, &self.demands(module, name)));
+        let verdicts = self.contract_for(module, name);
+        page.sections.splice(..0, verdicts.iter().flat_map(|terms| self.verdicts(terms)));
         let need = if declaration.attribute("default").is_some() { "optional" } else { "required" };
         let ty = declaration.attribute("type").map_or("any", |ty| ty.expr().text());
         // The defaults of optional attributes are part of the secret.
@@ -32,25 +33,6 @@ impl Document<'_> {
             format!("{name}: {}, {need}", markdown::code(ty))
         }]);
         page.add_reference(description(declaration));
-    }
-
-    fn contract(&self, declaration: &Declaration, demands: &[Demand]) -> Option<String> {
-        let Demand { need, keyword, address, location, .. } = demands.first()?;
-        let ty = declaration.attribute("type").map_or("any", |ty| ty.expr().text().trim_matches('"'));
-        let claim = match (need, ty.split('(').next().unwrap_or_default().trim()) {
-            (Need::Perhaps, _) => "May have to be known at plan time",
-            (Need::Whole, _) | (_, "set" | "string" | "number" | "bool") => "Must be known at plan time",
-            (_, "map" | "object") => "Its keys must be known at plan time",
-            (_, "list" | "tuple") => "Its length must be known at plan time",
-            _ => "Must be known at plan time, except for the values of a map or a list",
-        };
-        let others = match demands.len() - 1 {
-            0 => String::new(),
-            1 => " and in 1 other place".into(),
-            count => format!(" and in {count} other places"),
-        };
-        let (address, place) = (markdown::code(address), markdown::code(&self.place(location)));
-        Some(format!("**{claim}**: used in `{keyword}` of {address} ({place}){others}."))
     }
 }
 

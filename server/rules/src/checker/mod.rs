@@ -1,8 +1,10 @@
 //! The engine: finds the roots among some folders, and checks those that a change has reached.
 
+mod contract;
 mod eval;
 mod fix_loop;
 mod footprint;
+mod libraries;
 mod overlay;
 mod proof;
 mod report;
@@ -33,11 +35,13 @@ pub struct Checker {
     store: Store,
     settings: Settings,
     open: Vec<PathBuf>,
-    fixes_from: Severity,
+    least_shown: Severity,
     graph: Option<Arc<CallGraph>>,
     /// Of the folders that are not checked, but that a fix must not harm.
     neighbours: Option<Arc<CallGraph>>,
     roots: BTreeMap<PathBuf, RootCheck>,
+    libraries: BTreeMap<PathBuf, RootCheck>,
+    contracts: contract::Contracts,
 }
 
 impl Checker {
@@ -46,8 +50,8 @@ impl Checker {
     }
 
     fn over(store: Store, settings: Settings) -> Checker {
-        let (open, graph, neighbours, roots) = Default::default();
-        Checker { store, settings, open, fixes_from: Severity::Hint, graph, neighbours, roots }
+        let (open, graph, neighbours, roots, libraries, contracts) = Default::default();
+        Checker { store, settings, open, least_shown: Severity::Hint, graph, neighbours, roots, libraries, contracts }
     }
 
     /// Says that a file or a folder was edited, created or deleted.
@@ -61,9 +65,10 @@ impl Checker {
         self.open = files;
     }
 
-    /// Saves drafting fixes for the findings below a severity, in the roots that are checked from now on.
-    pub fn draft_fixes_from(&mut self, least: Severity) {
-        self.fixes_from = least;
+    /// Saves work on the findings below a severity, in what is checked from now on: they get no fixes, and the hints on
+    /// a library are not looked for unless its settings raise them.
+    pub fn set_least_shown(&mut self, least: Severity) {
+        self.least_shown = least;
     }
 
     /// Names the module folders around those that are checked. They get no findings, but may call what a fix edits.
@@ -93,14 +98,23 @@ impl Checker {
 
     /// Every file and folder that the last results depend on, whether or not it exists.
     pub fn dependencies(&self) -> BTreeSet<Arc<Path>> {
-        self.roots.values().flat_map(|root| self.store.paths(&root.dependencies)).collect()
+        self.roots
+            .values()
+            .chain(self.libraries.values())
+            .flat_map(|root| self.store.paths(&root.dependencies))
+            .collect()
     }
 
     /// Does the work of a check root by root, and starts on no further root once `should_stop` says so. When all are
     /// done, [`check`](Self::check) or [`check_open`](Self::check_open) has only the report left to make.
     pub fn advance(&mut self, folders: &[PathBuf], reach: Reach, should_stop: impl Fn() -> bool + Sync) -> Progress {
         let graph = self.graph_of(folders);
-        self.check_roots(&graph, &self.roots_within(&graph, reach), should_stop)
+        let roots = self.check_roots(&graph, &self.roots_within(&graph, reach), &should_stop);
+        if reach == Reach::OpenFiles {
+            return roots;
+        }
+        // A library counts as a part of a root, since it is one or lies under one.
+        Progress { done: roots.done.saturating_sub(self.check_libraries(&graph, should_stop)), ..roots }
     }
 
     fn check_roots(
@@ -117,7 +131,7 @@ impl Checker {
         };
         let stale: Vec<&PathBuf> = roots.iter().copied().filter(|folder| !is_fresh(folder)).collect();
         let checked = workers::map(&stale, |folder| {
-            let purpose = if is_open(folder) { Purpose::Editing } else { Purpose::Report(self.fixes_from) };
+            let purpose = if is_open(folder) { Purpose::Editing } else { Purpose::Report(self.least_shown) };
             (!should_stop())
                 .then(|| RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), purpose))
         });
@@ -131,10 +145,9 @@ impl Checker {
     }
 
     fn check_within(&mut self, folders: &[PathBuf], reach: Reach) -> Report {
+        self.advance(folders, reach, || false);
         let graph = self.graph_of(folders);
-        let roots = self.roots_within(&graph, reach);
-        self.check_roots(&graph, &roots, || false);
-        self.report(&graph, &roots)
+        self.report(&graph, &self.roots_within(&graph, reach), reach)
     }
 
     /// Sorted.

@@ -15,6 +15,7 @@ use super::{Checker, workers};
 use crate::finding::Finding;
 use crate::fix::EditSet;
 use crate::rules::language::unused_declaration;
+use crate::rules::library::is_for_libraries;
 
 impl Checker {
     /// Drops the fixes that, checked again, do not help, or that harm any root which reaches a file that they edit. That
@@ -34,7 +35,8 @@ impl Checker {
             let checked = earlier.filter(|it| self.store.is_current(&it.dependencies));
             let purpose = if checked.is_some() { Purpose::Footprint } else { Purpose::Trial };
             let before = RootCheck::new(&self.store, &self.settings, root, earlier, purpose);
-            let old = Tally::of(&checked.unwrap_or(&before).findings);
+            let as_library = self.libraries.get(*root).into_iter().flat_map(|library| &library.findings);
+            let old = Tally::of(checked.unwrap_or(&before).findings.iter().chain(as_library));
             workers::map(batches, |batch| self.try_out(root, &before, &old, batch)).concat()
         });
         let verdicts: FxHashSet<Verdict> = verdicts.into_iter().flatten().collect();
@@ -97,9 +99,12 @@ impl Checker {
         batch.iter().for_each(|trial| _ = edits.add(&self.store.reader(), trial.edits));
         edits.applied().for_each(|(file, edits, text)| overlay.write(&mut store, file, &edits, &text));
         let after = RootCheck::new(&store, &self.settings, root, Some(before), Purpose::Trial);
+        let mut findings = batch.iter().flat_map(|trial| &trial.findings);
+        let is_for_callers = findings.any(|(_, finding)| is_for_libraries(finding.rule));
+        let as_library = is_for_callers.then(|| self.check_library(&store, root, Purpose::Trial).findings);
         drop(store);
 
-        let new = Tally::of(&after.findings);
+        let new = Tally::of(after.findings.iter().chain(as_library.iter().flatten()));
         let does_harm = before.footprint.is_harmed_in(&after.footprint) || new.is_worse_than(old);
         match batch {
             _ if !does_harm => {

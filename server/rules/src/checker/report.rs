@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use foreplan_analysis::{FileKind, Location};
 use foreplan_syntax::Span;
 
-use super::Checker;
 use super::root_check::RootCheck;
 use super::roots::CallGraph;
+use super::{Checker, Reach};
 use crate::finding::{Finding, Severity};
 use crate::project::Baseline;
 use crate::rules::language::{not_analysed, syntax_error};
@@ -64,7 +64,7 @@ impl Report {
 impl Checker {
     /// The findings of the last check as a baseline records them: for each root, and with no baseline applied.
     pub fn unmerged_findings(&self) -> Vec<&Finding> {
-        let all = once_each(self.roots.values()).into_iter();
+        let all = once_each(self.roots.values().chain(self.libraries.values())).into_iter();
         all.filter(|(root, finding)| self.excuse(root, finding).is_none()).map(|(_, finding)| finding).collect()
     }
 
@@ -91,12 +91,22 @@ impl Checker {
             && self.graphs().all(|graph| graph.calls_of(&finding.root) == 0)
     }
 
-    pub(super) fn report(&self, graph: &CallGraph, folders: &[&PathBuf]) -> Report {
-        let roots: Vec<(&PathBuf, &RootCheck)> =
+    pub(super) fn report(&self, graph: &CallGraph, folders: &[&PathBuf], reach: Reach) -> Report {
+        let mut roots: Vec<(&PathBuf, &RootCheck)> =
             folders.iter().filter_map(|folder| self.roots.get_key_value(*folder)).collect();
         let mut report = Report { roots: roots.len(), modules: graph.modules(), ..Report::default() };
+        let outdated = self.outdated_libraries();
+        let is_open = |it: &Finding| {
+            it.ends.iter().chain([&it.location]).any(|place| self.open.iter().any(|file| file == place.path()))
+        };
+        let libraries = self.libraries.iter().map(|(folder, check)| (folder, outdated.get(folder).unwrap_or(check)));
+        roots.extend(libraries.filter(|(folder, check)| {
+            reach == Reach::AllFiles
+                || check.findings.iter().any(is_open)
+                || self.open.iter().any(|file| file.parent() == Some(folder))
+        }));
         report.findings = self.after_baselines(once_each(roots.iter().map(|(_, root)| *root)));
-        report.findings.extend(self.unused_suppressions(&roots, roots.len() == graph.roots.len()));
+        report.findings.extend(self.unused_suppressions(&roots, report.roots == graph.roots.len()));
         for (_, root) in &roots {
             report.findings.extend(root.project.problems.iter().map(invalid_settings::finding));
             report.missing_baselines.extend(root.project.missing_baseline.iter().map(invalid_settings::warning));
@@ -129,7 +139,7 @@ impl Checker {
         let reader = self.store.reader();
         let path_for = |root: &RootCheck| self.settings.baseline.clone().or_else(|| root.project.baseline());
         let (mut baselines, mut results) = (BTreeMap::new(), Vec::new());
-        for path in self.roots.values().filter_map(path_for).collect::<BTreeSet<_>>() {
+        for path in self.roots.values().chain(self.libraries.values()).filter_map(path_for).collect::<BTreeSet<_>>() {
             match reader.bytes(&path).map_or(Ok(Baseline::default()), |bytes| Baseline::parse(&bytes)) {
                 Ok(baseline) => drop(baselines.insert(path, baseline)),
                 Err(problem) => {

@@ -18,6 +18,7 @@ use crate::finding::{Finding, Severity};
 use crate::project::Project;
 use crate::project::{Suppression, Suppressions};
 use crate::rules::language::{not_analysed, unused_declaration};
+use crate::rules::library::is_for_libraries;
 use crate::rules::{RULES, Rule};
 
 #[derive(Default)]
@@ -50,7 +51,7 @@ pub(super) enum Purpose {
 }
 
 impl Purpose {
-    fn fixes_from(self) -> Option<Severity> {
+    pub fn fixes_from(self) -> Option<Severity> {
         match self {
             Purpose::Report(least) => Some(least),
             Purpose::Editing => Some(Severity::Hint),
@@ -90,18 +91,23 @@ impl RootCheck {
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
         }
+        check.finished(&reader, project, purpose)
+    }
+
+    /// With the findings at their levels, and their fixes fit to be shown.
+    pub fn finished(self, reader: &Reader, project: Project, purpose: Purpose) -> RootCheck {
         let with_tidy_fixes = |mut finding: Finding| {
             let is_wanted = purpose.fixes_from().is_some_and(|least| finding.severity >= least);
             finding.fixes.retain_mut(|fix| is_wanted && fix.tidy());
             finding
         };
-        let findings = check.findings.into_iter().filter_map(|finding| project.leveled(named(finding)));
+        let findings = self.findings.into_iter().filter_map(|finding| project.leveled(named(finding)));
         RootCheck {
             findings: findings.map(with_tidy_fixes).collect(),
             dependencies: reader.dependencies(),
-            plans: check.plans.filter(|_| !matches!(purpose, Purpose::Report(_))),
+            plans: self.plans.filter(|_| !matches!(purpose, Purpose::Report(_))),
             project,
-            ..check
+            ..self
         }
     }
 
@@ -142,7 +148,10 @@ impl RootCheck {
                 None => self.findings.push(Finding { environments: environment.into_iter().collect(), ..finding }),
             }
         }
-        for (suppression, is_used) in suppressions.with_use() {
+        // Only the check of a library can tell whether a comment on its rules is needed.
+        for (suppression, is_used) in
+            suppressions.with_use().filter(|(it, _)| !it.rule.as_deref().is_some_and(is_for_libraries))
+        {
             *self.suppressions.entry(suppression.clone()).or_default() |= is_used;
         }
         if matches!(purpose, Purpose::Footprint | Purpose::Trial) {

@@ -16,6 +16,8 @@ use crate::project::Project;
 #[derive(Default)]
 pub(super) struct CallGraph {
     pub roots: BTreeSet<PathBuf>,
+    /// The folders that nothing but examples calls, and that are no examples themselves. Some may turn out to be applied.
+    pub libraries: BTreeSet<PathBuf>,
     /// For each folder, the folder of each call of it.
     callers: FxHashMap<PathBuf, Vec<PathBuf>>,
     callees: FxHashMap<PathBuf, Vec<PathBuf>>,
@@ -133,7 +135,18 @@ impl CallGraph {
             }
         }
         roots.extend(cyclic);
-        CallGraph { roots, ..graph }
+        let is_example = |folder: &Path| {
+            let mut below = settings.workspace.iter().filter_map(|top| folder.strip_prefix(top).ok());
+            below.any(holds_examples)
+        };
+        let is_library = |folder: &&PathBuf| {
+            !graph.roots.contains(*folder)
+                && !members.contains_key(*folder)
+                && !run_by_units.contains(*folder)
+                && graph.has_only_examples(folder)
+                && !is_example(folder)
+        };
+        CallGraph { roots, libraries: modules().filter(is_library).cloned().collect(), ..graph }
     }
 
     /// Whether making it again would give the same.
@@ -168,6 +181,14 @@ impl CallGraph {
         self.callers.get(folder).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether whatever calls a folder lies among examples or tests, and the folder does not lie among the same.
+    pub fn has_only_examples(&self, folder: &Path) -> bool {
+        self.callers_of(folder).iter().all(|caller| {
+            let shared = caller.iter().zip(folder).take_while(|(left, right)| left == right).count();
+            holds_examples(&caller.iter().skip(shared).collect::<PathBuf>())
+        })
+    }
+
     pub fn calls_of(&self, folder: &Path) -> usize {
         self.callers_of(folder).len()
     }
@@ -177,6 +198,12 @@ impl CallGraph {
         let callers = reach(&self.users, folders);
         callers.into_iter().filter_map(|folder| self.roots.get(folder)).collect::<BTreeSet<_>>().into_iter().collect()
     }
+}
+
+/// `wrappers` only repeat a module for Terragrunt.
+fn holds_examples(path: &Path) -> bool {
+    let names = ["example", "examples", "fixtures", "test", "tests", "wrappers"];
+    path.iter().any(|folder| names.iter().any(|name| folder == *name))
 }
 
 fn not_excluded<'a>(reader: &Reader, folders: impl IntoIterator<Item = &'a PathBuf>) -> BTreeSet<&'a PathBuf> {

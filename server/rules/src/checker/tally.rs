@@ -17,7 +17,7 @@ struct Count {
 }
 
 impl<'a> Tally<'a> {
-    pub fn of(findings: &'a [Finding]) -> Tally<'a> {
+    pub fn of(findings: impl IntoIterator<Item = &'a Finding>) -> Tally<'a> {
         let mut tally = Tally::default();
         for finding in findings {
             let victims = finding.victims().map(|victim| (&*finding.root, victim.as_str()));

@@ -96,6 +96,17 @@ impl Checker {
         files.collect()
     }
 
+    /// Whether a root has what only one that is applied by itself needs, such as a backend.
+    pub fn is_applied(&self, root: &Root) -> bool {
+        crate::context::is_applied(root)
+    }
+
+    /// The mistakes in the foreplan.toml that holds for a folder.
+    pub fn settings_problems(&self, folder: &Path) -> Vec<crate::finding::Finding> {
+        let project = crate::project::Project::of(&self.store.reader(), folder);
+        project.problems.iter().map(crate::rules::setup::invalid_settings::finding).collect()
+    }
+
     /// The create plans of the roots that use an open file, as of the last check of each.
     pub fn open_plans(&self) -> impl Iterator<Item = &Plan> {
         self.roots.values().filter_map(|root| Some(&root.plans.as_ref()?[0]))

@@ -60,12 +60,7 @@ impl<'a> Context<'a> {
 
     /// Whether nothing says that the root is applied by itself, and something says that it is made to be called.
     pub fn may_be_library(&self) -> bool {
-        let module = &self.root.tree.module;
-        let is_applied = module.requirements.has_backend
-            || self.root.unit.as_ref().is_some_and(|unit| unit.is_whole)
-            || module.providers.keys().any(|name| module.configures(name))
-            || !self.root.variable_files.is_empty()
-            || self.reader.has(self.root.folder(), ".terraform.lock.hcl");
+        let is_applied = is_applied(self.root) || self.reader.has(self.root.folder(), ".terraform.lock.hcl");
         let is_named_so = self.root.folder().iter().rev().take(3).any(|name| name == "modules");
         !is_applied && (is_named_so || self.lacks_inputs() || self.reader.has(self.root.folder(), "examples"))
     }
@@ -116,6 +111,15 @@ impl<'a> Context<'a> {
             || holds_inputs(folder)
             || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
     }
+}
+
+/// Whether a root has what only one that is applied by itself needs.
+pub fn is_applied(root: &foreplan_analysis::Root) -> bool {
+    let module = &root.tree.module;
+    module.requirements.has_backend
+        || root.unit.as_ref().is_some_and(|unit| unit.is_whole)
+        || module.providers.keys().any(|name| module.configures(name))
+        || !root.variable_files.is_empty()
 }
 
 /// An expression that names no object is made from the members of what is repeated over around it.

@@ -3,6 +3,7 @@
 mod disruptive_changes;
 mod failures;
 mod inputs;
+mod library;
 mod per_module;
 mod plan_index;
 mod prediction;
@@ -22,6 +23,8 @@ use crate::finding::{Finding, Fix, Severity};
 use crate::wording::Wording;
 use disruptive_changes::DisruptiveChanges;
 pub use failures::Met;
+pub use inputs::is_applied;
+pub use library::Library;
 pub use per_module::{Harm, Mistake, PerModule};
 pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
 pub use prediction::{Doubt, Exposed, Prediction};
@@ -41,6 +44,8 @@ pub struct Context<'a> {
     pub root: &'a Root,
     pub create: PlanIndex<'a>,
     pub update: PlanIndex<'a>,
+    /// With this, the root is a library, and both plans are its create plan with a sample for every input.
+    pub library: Option<&'a Library<'a>>,
     disruptive_changes: OnceCell<DisruptiveChanges>,
     validations: OnceCell<Vec<Validation>>,
     modules: Vec<&'a ModuleNode>,
@@ -87,6 +92,7 @@ impl<'a> Context<'a> {
             root: &create.root,
             create: PlanIndex::of(create),
             update: PlanIndex::of(update),
+            library: None,
             found: RefCell::default(),
         }
     }
@@ -99,7 +105,7 @@ impl<'a> Context<'a> {
     }
 
     /// The settings may raise any warning, but only the hints of some rules.
-    fn fixes_for(&self, severity: Severity, draft: impl FnOnce() -> Vec<Fix>) -> Vec<Fix> {
+    pub fn fixes_for(&self, severity: Severity, draft: impl FnOnce() -> Vec<Fix>) -> Vec<Fix> {
         let may_be_raised = || severity > Severity::Hint || self.gives_only_hints.get();
         if self.fixes_from.is_some_and(|least| severity >= least || may_be_raised()) { draft() } else { Vec::new() }
     }

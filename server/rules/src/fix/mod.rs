@@ -3,6 +3,7 @@
 pub mod default_tags;
 pub mod deferral;
 mod edit_set;
+pub mod inputs;
 pub mod names;
 pub mod references;
 pub mod shape;

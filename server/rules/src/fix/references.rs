@@ -1,8 +1,8 @@
 //! Fixes that make references read something else.
 
-use foreplan_analysis::{Module, Reference, Target, resource_kind};
+use foreplan_analysis::{At, Declaration, Module, Reference, ResourcePlan, Target, resource_kind, static_path};
 use foreplan_schemas::quirks::Mechanism;
-use foreplan_syntax::{Access, Name, Span};
+use foreplan_syntax::{Access, Expr, ExprKind, Name, Span};
 use foreplan_value::{Event, Step};
 
 use super::Draft;
@@ -31,15 +31,7 @@ pub fn read_the_argument(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
         _ => None,
     })?;
     let (visit, plan) = planned.block(address)?;
-    let argument: &Name = plan.quirks().find_map(|(quirk, _)| match &quirk.mechanism {
-        Mechanism::Mirror { attribute: copy, argument } | Mechanism::SameAs { attribute: copy, argument }
-            if copy == attribute =>
-        {
-            Some(argument)
-        }
-        _ => None,
-    })?;
-    plan.instances.iter().try_for_each(|instance| instance.config.argument(argument).map(drop))?;
+    let argument = twin_of(plan, attribute)?;
     let mut draft = Draft::default();
     for (reference, name) in reads_of(visit.module(), plan.index, attribute) {
         draft.replace(reference.expr.source, name, argument.as_str());
@@ -75,4 +67,27 @@ pub fn read_the_resource(context: &Context, steps: &[&Step]) -> Option<Fix> {
         );
     }
     draft.finish(format!("Read `{attribute}` from {resource} itself, not from {name}"), false)
+}
+
+pub fn uses_of_each_key(declaration: &Declaration) -> Vec<At<'_, Expr>> {
+    let block = declaration.block();
+    let mut uses = Vec::new();
+    block.node.body.walk_expressions(&mut |expr| {
+        if matches!(expr.kind, ExprKind::Traversal(_)) && static_path(expr).is_some_and(|path| path == ["each", "key"])
+        {
+            uses.push(block.with(expr));
+        }
+    });
+    uses
+}
+
+/// The argument that a computed attribute equals once it is applied, if every instance sets it.
+pub fn twin_of(plan: &ResourcePlan, attribute: &Name) -> Option<&'static Name> {
+    let argument = plan.quirks().find_map(|(quirk, _)| match &quirk.mechanism {
+        Mechanism::Mirror { attribute: copy, argument } | Mechanism::SameAs { attribute: copy, argument } => {
+            (copy == attribute).then_some(argument)
+        }
+        _ => None,
+    })?;
+    plan.instances.iter().all(|instance| instance.config.argument(argument).is_some()).then_some(argument)
 }

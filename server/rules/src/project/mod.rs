@@ -81,6 +81,12 @@ impl Project {
         all.filter(move |(_, paths)| paths.matches(&self.folder, path)).map(|(it, _)| it)
     }
 
+    /// Whether a rule is set above a hint, for any path.
+    pub fn raises(&self, rule: &str) -> bool {
+        let mut tables = self.file.overrides.iter().map(|it| &it.rules).chain([&self.file.rules]);
+        tables.any(|levels| matches!(levels.get(rule), Some(Level::Warning | Level::Error)))
+    }
+
     /// The finding at the level that is set for its rule and its file. None if that is off, or the file is excluded.
     pub fn leveled(&self, finding: Finding) -> Option<Finding> {
         let path = finding.location.path();

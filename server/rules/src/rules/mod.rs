@@ -2,6 +2,7 @@
 
 mod instances;
 pub mod language;
+pub mod library;
 mod provider;
 mod replacement;
 mod schema;
@@ -34,6 +35,7 @@ pub static RULES: &[&Rule] = &[
     &instances::collapsing_set_elements::RULE,
     &schema::conflicting_arguments::RULE,
     &language::conflicting_versions::RULE,
+    &library::deferred_by_depends_on::RULE,
     &language::dependency_cycle::RULE,
     &schema::deprecated::RULE,
     &provider::derived_from_unknown::RULE,
@@ -42,6 +44,7 @@ pub static RULES: &[&Rule] = &[
     &values::failed_condition::RULE,
     &replacement::file_rewritten_during_apply::RULE,
     &replacement::impure_argument::RULE,
+    &library::input_must_be_known::RULE,
     &language::invalid_block::RULE,
     &values::invalid_function_call::RULE,
     &values::invalid_index::RULE,
@@ -57,6 +60,7 @@ pub static RULES: &[&Rule] = &[
     &language::missing_module_input::RULE,
     &language::missing_module_source::RULE,
     &replacement::needless_replacement::RULE,
+    &library::needlessly_unknown_output::RULE,
     &language::not_analysed::RULE,
     &replacement::replacement_decided_on_unknown::RULE,
     &provider::stale_attribute::RULE,
@@ -102,7 +106,7 @@ pub(crate) fn gives_only_hints(id: &str) -> bool {
         &schema::deprecated::RULE,
         &setup::unused_suppression::RULE,
     ];
-    rules.iter().any(|rule| rule.id == id)
+    rules.iter().any(|rule| rule.id == id) || library::is_for_libraries(id)
 }
 
 /// What to say of an id that names no rule.

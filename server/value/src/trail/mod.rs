@@ -189,6 +189,8 @@ impl PartialEq for Trail {
     }
 }
 
+impl Eq for Trail {}
+
 impl Hash for Trail {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.0.as_ref().map_or(0, |node| node.hash));

@@ -33,7 +33,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     }
 
     let min_severity = options.min_severity.into();
-    workspace.checker.draft_fixes_from(min_severity);
+    workspace.checker.set_least_shown(min_severity);
     progress::advance(&mut workspace.checker, &modules);
     let mut report = workspace.checker.check(&modules);
     if report.may_need_units {

@@ -19,12 +19,26 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
             sort_text: Some(format!("{index:04}")),
             insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
             text_edit: Some(TextEdit::new(range, snippet.unwrap_or_else(|| item.label.clone())).into()),
+            data: item.has_verdict.then(|| serde_json::json!(params.text_document_position.text_document.uri)),
             label: item.label,
             ..Default::default()
         }
     };
     let items = completions.items.into_iter().enumerate().map(item).collect();
     Some(CompletionResponse::List(CompletionList { is_incomplete: completions.is_partial, items }))
+}
+
+/// `completionItem/resolve`: puts a variable's verdict before its description.
+pub fn resolve(view: &View, mut item: CompletionItem) -> CompletionItem {
+    let document = item.data.take().and_then(|uri| view.document(&serde_json::from_value(uri).ok()?));
+    if let Some(verdict) = document.and_then(|document| document.verdict_on(&item.label)) {
+        let description = match item.documentation {
+            Some(Documentation::MarkupContent(MarkupContent { value, .. })) => format!("\n\n{value}"),
+            _ => String::new(),
+        };
+        item.documentation = Some(Documentation::MarkupContent(super::markdown(verdict + &description)));
+    }
+    item
 }
 
 fn kind(kind: CompletionKind) -> CompletionItemKind {

@@ -70,7 +70,11 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
         }),
         hover_provider: Some(true.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
-        completion_provider: Some(CompletionOptions { trigger_characters: characters(".\""), ..Default::default() }),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: characters(".\""),
+            resolve_provider: Some(true),
+            ..Default::default()
+        }),
         signature_help_provider: Some(SignatureHelpOptions {
             trigger_characters: characters("(,"),
             ..Default::default()

@@ -1,4 +1,4 @@
-use foreplan_analysis::{Address, At, Declaration, ObjectName, Repeat, Target, static_path};
+use foreplan_analysis::{Address, At, Declaration, ObjectName, Repeat, Target};
 use foreplan_syntax::{Expr, ExprKind, Name};
 use foreplan_value::{Event, Loss, Marks, Step, Type, Value};
 use rustc_hash::FxHashSet;
@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::unknown_instances::{self, Failing};
 use crate::context::Context;
 use crate::finding::Fix;
+use crate::fix::references::uses_of_each_key;
 use crate::fix::{Draft, operand};
 use crate::rules::Rule;
 
@@ -161,16 +162,4 @@ fn keys_of_object(failing: &Failing) -> Option<Fix> {
     let mut draft = Draft::default();
     draft.replace_expr(for_each, format!("{{ for key in keys({object}) : key => {object}[key] }}"));
     draft.finish("Repeat over the keys, which the object's type gives", true)
-}
-
-fn uses_of_each_key(declaration: &Declaration) -> Vec<At<'_, Expr>> {
-    let block = declaration.block();
-    let mut uses = Vec::new();
-    block.node.body.walk_expressions(&mut |expr| {
-        if matches!(expr.kind, ExprKind::Traversal(_)) && static_path(expr).is_some_and(|path| path == ["each", "key"])
-        {
-            uses.push(block.with(expr));
-        }
-    });
-    uses
 }

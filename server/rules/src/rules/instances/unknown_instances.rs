@@ -59,10 +59,31 @@ pub fn check(
                 let mut fixes = at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
                 fixes.extend(own_fixes(context, &Failing { visit, address, declaration, repetition }, &route.steps));
                 fixes.extend(keep_the_shape(context, &route.steps));
+                fixes.extend(pass_a_flag(visit, declaration, &route.steps));
                 fixes
             });
         }
     }
+}
+
+/// Only the module that makes the value can vouch that it will not be null.
+fn pass_a_flag(visit: &Visit, declaration: &Declaration, steps: &[&Step]) -> Option<Fix> {
+    let caller = visit.caller.as_ref()?;
+    let mut inputs = steps.iter().filter_map(|step| match &step.event {
+        Event::Input { address, name } if visit.callers().any(|it| it.call.address == *address) => {
+            Some((address, name))
+        }
+        _ => None,
+    });
+    let (_, name) = inputs.next().filter(|(address, _)| **address == caller.call.address)?;
+    let argument = caller.declaration().inputs().find(|input| input.name.text == *name)?;
+    caller.visit.module().reference(argument.expr())?;
+    crate::fix::inputs::flag(
+        visit.module(),
+        visit.module().variables.get_index_of(name)?,
+        declaration,
+        Some(caller.declaration()),
+    )
 }
 
 /// Blocks that fail over the same input of their module, or the same loss of shape, are one mistake.

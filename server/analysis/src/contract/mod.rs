@@ -1,0 +1,102 @@
+//! What a caller may pass to a module before it is known.
+//!
+//! Three plans with a mark on each input find the places that it can reach: with the defaults, with a sample for every
+//! input, and with every input opaque, which takes both ways at each condition. An input that reaches none works. For
+//! the others, only those places are evaluated again with the input really unknown.
+
+mod sample;
+mod search;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod usage;
+
+use foreplan_syntax::Name;
+use foreplan_value::{Site, Step};
+
+use crate::Repeat;
+pub use survey::Survey;
+
+/// The verdicts on all that a call can write.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Contract {
+    /// In the order of the module's table of variables.
+    pub inputs: Vec<Input>,
+    /// For a call that depends on something which is yet to be created.
+    pub depends_on: Clause,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Input {
+    pub name: Name,
+    /// For a value that is known only after apply.
+    pub whole: Clause,
+    /// For one whose length and keys are known, and none of its strings, numbers and bools.
+    pub leaves: Clause,
+}
+
+/// What becomes of the plan, the mildest first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Verdict {
+    #[default]
+    Works,
+    /// The value reaches a module that cannot be seen, or a condition that the files cannot decide.
+    Unseen,
+    /// It stops under other inputs.
+    MayFail,
+    /// It stops with the other inputs at their defaults.
+    Fails,
+}
+
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Clause {
+    pub verdict: Verdict,
+    /// None if it works.
+    pub need: Option<Need>,
+}
+
+/// The place that needs a value.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Need {
+    pub address: Name,
+    /// None for the argument of a module that cannot be seen.
+    pub by: Option<Repeat>,
+    pub site: Site,
+    /// The `module` blocks that lead there, the outermost first.
+    pub calls: Vec<Site>,
+    /// From the variable, or from the data source that `depends_on` defers.
+    pub steps: Vec<Step>,
+    /// The other places that stop the same plan, each with its address.
+    pub others: Vec<(Name, Site)>,
+    /// The other inputs that it takes.
+    pub conditions: Vec<Condition>,
+    /// A flag that, once it is set, gives the block its instances without the value.
+    pub way_round: Option<Name>,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Condition {
+    pub variable: Name,
+    pub site: Site,
+    /// Completes "is": `true`, `"private"`, `set` or `empty`.
+    pub state: String,
+}
+
+impl Verdict {
+    pub const ALL: [Verdict; 4] = [Verdict::Works, Verdict::Unseen, Verdict::MayFail, Verdict::Fails];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Works => "works",
+            Verdict::Unseen => "unseen",
+            Verdict::MayFail => "may-fail",
+            Verdict::Fails => "fails",
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The contract for scripts, and for a later `--check`. Fields may be added, but never renamed or removed.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::Context as _;
+use foreplan_analysis::contract::Verdict;
+use foreplan_rules::{InputTerms, Term, Terms};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::output::json::{Location, Step, location, trail};
+use crate::terminal::{self, WorkingFolder};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Contract<'a> {
+    version: u32,
+    inputs: Vec<Input<'a>>,
+    depends_on: DependsOn<'a>,
+}
+
+#[derive(Serialize)]
+struct Input<'a> {
+    name: &'a str,
+    whole: &'a str,
+    leaves: &'a str,
+    location: Option<Location>,
+    trail: Vec<Step<'a>>,
+}
+
+#[derive(Serialize)]
+struct DependsOn<'a> {
+    verdict: &'a str,
+    location: Option<Location>,
+    trail: Vec<Step<'a>>,
+}
+
+pub fn write(terms: &Terms, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let place = |term: &Term| term.location.as_ref().map(|it| location(it, here));
+    let inputs = terms.inputs.iter().map(|input| {
+        let InputTerms { name, whole, leaves, .. } = input;
+        let told = input.demands().first().copied().unwrap_or(whole);
+        let (location, trail) = (place(told), trail(&told.trail, here));
+        Input { name, whole: whole.verdict.name(), leaves: leaves.verdict.name(), location, trail }
+    });
+    let term = &terms.depends_on;
+    let depends_on = DependsOn { verdict: term.verdict.name(), location: place(term), trail: trail(&term.trail, here) };
+    writeln!(output, "{}", terminal::json(&Contract { version: VERSION, inputs: inputs.collect(), depends_on })?)
+}
+
+/// The verdicts of a contract that was written earlier.
+#[derive(Deserialize)]
+pub struct Recorded {
+    version: u32,
+    inputs: Vec<RecordedInput>,
+    depends_on: RecordedCall,
+}
+
+#[derive(Deserialize)]
+struct RecordedInput {
+    name: String,
+    #[serde(deserialize_with = "verdict")]
+    whole: Verdict,
+    #[serde(deserialize_with = "verdict")]
+    leaves: Verdict,
+}
+
+#[derive(Deserialize)]
+struct RecordedCall {
+    #[serde(deserialize_with = "verdict")]
+    verdict: Verdict,
+}
+
+fn verdict<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Verdict, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    let verdict = Verdict::ALL.into_iter().find(|verdict| verdict.name() == name);
+    verdict.ok_or_else(|| serde::de::Error::custom(format!("`{name}` is no verdict")))
+}
+
+pub fn read(path: &Path) -> anyhow::Result<Recorded> {
+    let bytes = crate::disk::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let text = String::from_utf8(bytes).with_context(|| format!("{} is not UTF-8", path.display()))?;
+    let recorded: Recorded = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("{} is not what `foreplan contract --output-format json` writes", path.display()))?;
+    let version = recorded.version;
+    anyhow::ensure!(version == VERSION, "{} is of version {version}, which this Foreplan cannot read", path.display());
+    Ok(recorded)
+}
+
+/// A demand that a recorded contract did not make.
+pub struct Stricter<'a> {
+    /// An input, or `depends_on`.
+    pub name: &'a str,
+    pub before: Verdict,
+    pub now: &'a Term,
+}
+
+impl Recorded {
+    /// What was unseen was never promised, and what is unseen now is not known to fail.
+    pub fn outdated_by<'a>(&self, terms: &'a Terms) -> Vec<Stricter<'a>> {
+        let stricter = |name: &'a str, before: Verdict, now: &'a Term| {
+            let is_stricter = before != Verdict::Unseen && now.verdict > before.max(Verdict::Unseen);
+            is_stricter.then_some(Stricter { name, before, now })
+        };
+        let inputs = terms.inputs.iter().filter_map(|now| {
+            let before = self.inputs.iter().find(|before| before.name == now.name)?;
+            stricter(&now.name, before.leaves, &now.leaves).or_else(|| stricter(&now.name, before.whole, &now.whole))
+        });
+        inputs.chain(stricter("depends_on", self.depends_on.verdict, &terms.depends_on)).collect()
+    }
+}

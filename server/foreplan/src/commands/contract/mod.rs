@@ -1,0 +1,43 @@
+//! `foreplan contract`.
+
+mod json;
+mod prose;
+
+use std::process::ExitCode;
+
+use anyhow::ensure;
+
+use crate::arguments::{Contract, ContractFormat, Variables};
+use crate::output::place;
+use crate::terminal::{self, WorkingFolder};
+use crate::workspace::Workspace;
+
+pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
+    let (here, folder) = (WorkingFolder::current()?, super::existing(&options.folder)?);
+    ensure!(folder.is_dir(), "{} is not a folder", options.folder.display());
+    let recorded = options.check.as_deref().map(json::read).transpose()?;
+    let workspace = Workspace::new(super::settings(vec![folder.clone()], &Variables(Vec::new()))?);
+    super::stop_on_bad_settings(workspace.checker.settings_problems(&folder).iter(), &here)?;
+    let root = workspace.checker.root(&folder);
+    ensure!(!root.tree.module.sources.is_empty(), "{} holds no Terraform files", options.folder.display());
+    // What a broken file lacks would pass for an input that works.
+    for source in root.tree.all().into_iter().flat_map(|node| &node.module.sources) {
+        if let Some(error) = source.tree.errors.first() {
+            let location = foreplan_analysis::Location { source: source.clone(), span: error.span };
+            anyhow::bail!("{}: {}", place(&location, &here), error.message);
+        }
+    }
+
+    let terms = workspace.checker.contract(&root, &root.tree);
+    let stricter = recorded.map(|recorded| recorded.outdated_by(&terms));
+    terminal::print(|output| match (&stricter, options.output_format) {
+        (Some(stricter), _) => prose::stricter(stricter, &here, output),
+        (None, ContractFormat::Text) => prose::text(&terms, &here, output),
+        (None, ContractFormat::Markdown) => prose::markdown(&terms, output),
+        (None, ContractFormat::Json) => json::write(&terms, &here, output),
+    })?;
+    if root.packages().iter().any(|(_, is_missing)| *is_missing) {
+        terminal::note("Not seen: modules that are not installed (`foreplan fetch` downloads modules).");
+    }
+    Ok(if stricter.is_some_and(|stricter| !stricter.is_empty()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

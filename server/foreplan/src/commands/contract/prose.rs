@@ -1,0 +1,70 @@
+//! The contract for people.
+
+use std::io::{self, Write};
+
+use foreplan_analysis::contract::Verdict;
+use foreplan_ide::markdown::{cell, code, prose};
+use foreplan_rules::{Term, Terms};
+
+use super::json::Stricter;
+use crate::output::place;
+use crate::terminal::{WorkingFolder, counted, printable};
+
+pub fn text(terms: &Terms, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let inputs = terms.inputs.iter().map(|input| (input.name.as_str(), input.demands()));
+    let call = Some(&terms.depends_on).filter(|term| term.verdict != Verdict::Works);
+    for (name, demands) in inputs.chain([("depends_on", call.into_iter().collect())]).filter(|(_, it)| !it.is_empty()) {
+        writeln!(output, "{}", printable(name))?;
+        demands.into_iter().try_for_each(|term| writeln!(output, "  {}", line(term, here)))?;
+        writeln!(output)?;
+    }
+    writeln!(output, "{}", the_rest(terms))
+}
+
+/// It has no line numbers, so that a README changes only when the contract does.
+pub fn markdown(terms: &Terms, output: &mut dyn Write) -> io::Result<()> {
+    let sentence = |term: &Term| format!("{}: {}.", term.demand, term.reason);
+    let demanding: Vec<_> = terms.inputs.iter().filter(|input| !input.demands().is_empty()).collect();
+    if !demanding.is_empty() {
+        writeln!(output, "| Input | What the plan must know |\n| --- | --- |")?;
+    }
+    for input in &demanding {
+        let demands: Vec<String> = input.demands().into_iter().map(sentence).collect();
+        let [name, demands] = [code(&input.name), prose(&demands.join(" "))].map(|it| cell(&it));
+        writeln!(output, "{}", printable(&format!("| {name} | {demands} |")))?;
+    }
+    let call = Some(&terms.depends_on).filter(|term| term.verdict != Verdict::Works);
+    let closing: Vec<String> = [the_rest(terms)].into_iter().chain(call.map(sentence)).collect();
+    writeln!(output, "{}{}", if demanding.is_empty() { "" } else { "\n" }, printable(&prose(&closing.join(" "))))
+}
+
+pub fn stricter(all: &[Stricter], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    for Stricter { name, before, now } in all {
+        writeln!(output, "{}: was `{}`, and is now `{}`", printable(name), before.name(), now.verdict.name())?;
+        writeln!(output, "  {}\n", line(now, here))?;
+    }
+    match all.len() {
+        0 => writeln!(output, "Callers may still pass all that the recorded contract allows."),
+        count => writeln!(output, "The module breaks {} of the recorded contract.", counted(count, "promise")),
+    }
+}
+
+fn line(term: &Term, here: &WorkingFolder) -> String {
+    let at = term.location.iter().map(|location| format!(" ({})", place(location, here))).collect::<String>();
+    printable(&format!("{}: {}{at}.", term.demand, term.reason)).into_owned()
+}
+
+fn the_rest(terms: &Terms) -> String {
+    let inputs = match terms.inputs.iter().filter(|input| input.demands().is_empty()).count() {
+        _ if terms.inputs.is_empty() => "The module has no inputs.".into(),
+        0 => "No input may be wholly unknown.".into(),
+        free if free == terms.inputs.len() => "Every input may be known only after apply.".into(),
+        1 => "The other input may be known only after apply.".into(),
+        free => format!("The other {free} inputs may be known only after apply."),
+    };
+    if terms.depends_on.verdict == Verdict::Works {
+        inputs + " The plan does not stop at `depends_on` on the call."
+    } else {
+        inputs
+    }
+}
