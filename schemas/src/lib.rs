@@ -2,6 +2,7 @@
 
 mod blend;
 mod bundle;
+pub mod changes;
 pub mod conventions;
 mod error;
 pub mod history;

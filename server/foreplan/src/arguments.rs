@@ -22,6 +22,9 @@ pub enum Command {
     /// Say which inputs of a module a caller may pass before they are known
     #[command(after_help = "Exits with 0, with 1 if --check finds a stricter demand, and with 2 if it could not run.")]
     Contract(Contract),
+    /// Say what the plan of an edit would create, update and destroy
+    #[command(after_help = "Exits with 0, with 1 if --fail-on says so, and with 2 if it could not run.")]
+    Diff(Diff),
     /// Show what a plan from empty state knows of each expression, and why
     Eval(Eval),
     /// Download the remote modules that the roots under each folder call
@@ -98,6 +101,48 @@ pub enum ContractFormat {
     Markdown,
     /// Also what --check reads
     Json,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The git revision that is applied; by default HEAD. `main...` is where HEAD left main
+    pub revision: Option<String>,
+    /// Folders to search for roots; by default the working folder
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Compare with another copy of PATH, in place of a revision
+    #[arg(long, value_name = "FOLDER")]
+    pub base: Option<PathBuf>,
+    /// How to print the changes
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub output_format: DiffFormat,
+    /// Exit with 1 if something is, or may be, deleted or replaced
+    #[arg(long, value_name = "WHAT")]
+    pub fail_on: Option<FailOn>,
+    /// First write the `moved` blocks that keep what is only renamed
+    #[arg(long)]
+    pub fix: bool,
+    /// Download the remote modules of both versions that are missing, first
+    #[arg(long)]
+    pub fetch: bool,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DiffFormat {
+    /// Like a plan
+    Text,
+    Json,
+    /// For a pull request
+    Markdown,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Destroy,
 }
 
 #[derive(Args)]

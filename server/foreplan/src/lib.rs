@@ -1,6 +1,7 @@
 //! The `foreplan` command: the checker, the language server, and all access to the disk.
 
 mod arguments;
+mod base;
 mod cache;
 mod commands;
 mod discover;
@@ -44,6 +45,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check(options) => commands::check::run(&options),
         Command::Contract(options) => commands::contract::run(&options),
+        Command::Diff(options) => commands::diff::run(&options),
         Command::Eval(options) => commands::eval::run(&options),
         Command::Fetch(options) => commands::fetch::run(&options),
         Command::Rule { id } => commands::rule::run(id.as_deref()),

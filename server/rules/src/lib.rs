@@ -12,7 +12,7 @@ mod project;
 mod rules;
 mod wording;
 
-pub use checker::{BlindSpots, Checker, Evaluated, Fixed, FixedFile, Progress, Reach, Report};
+pub use checker::{BlindSpots, Checker, Evaluated, Fixed, FixedFile, Progress, Reach, Report, spread};
 pub use deprecated::*;
 pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
 pub use project::{Baseline, FILE_NAME as SETTINGS_FILE, Identity};

@@ -89,6 +89,12 @@ impl Constraint {
         self.ty.clone()
     }
 
+    /// The defaults of its optional attributes that are not null, at any depth.
+    pub fn defaults(&self) -> Vec<Value> {
+        let own = self.fallback.iter().filter(|fallback| !fallback.is_null()).cloned();
+        own.chain(self.parts.iter().flat_map(Constraint::defaults)).collect()
+    }
+
     /// Fills in the defaults, then converts.
     pub fn apply(&self, value: &Value, dialect: Dialect) -> Result<Value> {
         convert(&self.fill(value, dialect), &self.ty, dialect)

@@ -40,6 +40,16 @@ pub trait Scope {
         Ok(Value::unseen())
     }
 
+    /// With these, each opaque result is given its fingerprint.
+    fn fingerprints(&self) -> Option<&crate::Fingerprints> {
+        None
+    }
+
+    /// Differs between two plans if a file may differ that an opaque path could name.
+    fn files_fingerprint(&self) -> u64 {
+        0
+    }
+
     fn memo(&self) -> Option<&Memo> {
         None
     }

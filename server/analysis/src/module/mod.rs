@@ -31,6 +31,7 @@ pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 pub use requirements::{ProviderName, Requirements, provider_source};
 pub use surroundings::{Binder, Reading, Surroundings};
+pub(crate) use variable::Variable;
 
 /// Sorted by key, so that no result depends on the order of blocks or files.
 pub type Table<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;

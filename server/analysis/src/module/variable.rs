@@ -63,6 +63,10 @@ impl Variable {
         self.constraint.as_ref().map_or(Type::Dynamic, Constraint::ty)
     }
 
+    pub fn optional_defaults(&self) -> Vec<Value> {
+        self.constraint.iter().flat_map(Constraint::defaults).collect()
+    }
+
     pub fn converted(&self, value: &Value, dialect: Dialect) -> Value {
         self.try_converting(value, dialect).unwrap_or_else(|_| Value::unseen())
     }

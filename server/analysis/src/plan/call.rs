@@ -7,7 +7,6 @@ use foreplan_value::{Trail, Value};
 
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
-use super::repetition::gather;
 use super::reuse::Recipe;
 use super::waits::Pending;
 use super::{Argument, Each, Instance, Repetition};
@@ -22,6 +21,8 @@ pub struct CallPlan {
     pub repetition: Option<Repetition>,
     pub instances: Vec<CallInstance>,
     pub(super) value: Value,
+    /// Only in a plan against a state: for the instances that it loses, and those that cannot be seen.
+    pub(super) pending: Option<Pending>,
 }
 
 #[derive(Debug)]
@@ -38,7 +39,8 @@ impl Evaluator<'_> {
     pub(super) fn plan_call(&self, index: usize) -> CallPlan {
         let declaration = &self.module().calls[index];
         let address = self.instance.node.call_address(index);
-        let child = &self.instance.node.children[index];
+        let is_hidden = self.context.state.is_some_and(|state| state.hides(&address));
+        let child = if is_hidden { &Err(Unseen::NotInstalled) } else { &self.instance.node.children[index] };
         if matches!(child, Err(Unseen::TooDeep)) {
             let (depth, calls) = (limits::MODULE_DEPTH, limits::MODULE_CALLS);
             let reason =
@@ -58,6 +60,10 @@ impl Evaluator<'_> {
                     declaration.repeated_over().map_or_else(|| self.instance.inputs.enclosing.clone(), upstream_of);
             }
         }
+        let name = self.context.state.map(|_| Name::from(self.module().name_of(crate::Target::Call(index))));
+        let mut pending =
+            name.as_ref().map(|name| vec![self.expanded((name, declaration), repetition.as_ref(), instances.iter())]);
+        let providers = child.as_ref().ok().filter(|_| name.is_some()).map(|child| self.providers_for(index, child));
         let (earlier_call, is_written_alike) = self.earlier_call(index).unzip();
         let instance = |(position, each): (usize, Each)| {
             let earlier = earlier_call.and_then(|call| call.instances.get(position));
@@ -72,6 +78,8 @@ impl Evaluator<'_> {
                     waits: waits.clone(),
                     upstream: upstream.clone(),
                     enclosing: enclosing.clone(),
+                    address: name.iter().flat_map(|name| self.address_with(name, &each, repetition.as_ref())).collect(),
+                    providers: providers.clone().unwrap_or_default(),
                 };
                 let module = self.context.instantiate(child, inputs, earlier.and_then(|it| it.module.as_deref()));
                 self.reader.depend_on(&module.dependencies);
@@ -80,10 +88,25 @@ impl Evaluator<'_> {
             CallInstance { each, arguments, module, recipe }
         };
         let instances: Vec<CallInstance> = instances.into_iter().enumerate().map(instance).collect();
-        let outputs = instances
-            .iter()
-            .map(|it| (&it.each, it.module.as_ref().map_or_else(Value::unseen, |it| it.outputs.clone())));
-        let value = gather(repetition.as_ref(), &address, outputs.collect());
-        CallPlan { index, address, repetition, instances, value }
+
+        let mut outputs_of = |it: &CallInstance| match (&it.module, self.context.state.zip(name.as_ref())) {
+            (Some(module), _) => module.outputs.clone(),
+            (None, None) => Value::unseen(),
+            (None, Some((state, name))) => {
+                let fate =
+                    state.unseen_module(&self.address_with(name, &it.each, repetition.as_ref()), declaration, it);
+                pending
+                    .iter_mut()
+                    .filter(|_| !fate.cause.is_empty())
+                    .for_each(|all| all.push(Pending::creation(fate.cause.clone())));
+                match fate.object {
+                    Some(object) => self.made_from(Value::unseen(), object),
+                    None => Value::unseen().with(&fate.cause),
+                }
+            }
+        };
+        let outputs = instances.iter().map(|it| (&it.each, outputs_of(it))).collect();
+        let value = self.gathered(repetition.as_ref(), &address, outputs);
+        CallPlan { index, address, repetition, instances, value, pending: pending.map(Pending::from_iter) }
     }
 }

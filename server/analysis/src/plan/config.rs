@@ -163,7 +163,7 @@ impl Evaluator<'_> {
         Argument { name, site: attribute.site(), value, never_null, ignored: false }
     }
 
-    fn body<'b>(
+    pub(super) fn body<'b>(
         &self,
         attributes: impl Iterator<Item = At<'b, Attribute>>,
         blocks: impl Iterator<Item = At<'b, Block>>,
@@ -198,7 +198,7 @@ impl Evaluator<'_> {
             return config.blocks.push(self.blocks_from_json(argument, field));
         }
         match convert(&argument.value, field.ty(), self.dialect()) {
-            Ok(converted) => argument.value = converted,
+            Ok(converted) => argument.value = self.carried(&argument.value, converted),
             // The fields of a nested type are mostly optional, and JSON writes blocks as such values.
             Err(_) if field.attribute().is_some_and(|it| it.nested.is_some()) || self.is_in_json(argument.site) => {}
             Err(error) => {
@@ -206,7 +206,7 @@ impl Evaluator<'_> {
                 let is_primitive = matches!(field.ty(), Type::Bool | Type::Number | Type::String);
                 let premise = if is_primitive { argument.value.trail.clone() } else { argument.value.deep_trail() };
                 self.fail(argument.site, Cause::Argument(error), &premise);
-                argument.value = Value::unseen().with(&argument.value.deep_trail().only(Marks::SENSITIVE));
+                argument.value = self.failed(Value::unseen()).with(&argument.value.deep_trail().only(Marks::SENSITIVE));
             }
         }
         config.arguments.push(argument);

@@ -23,6 +23,7 @@ pub(super) struct Context<'a> {
     pub is_validation: bool,
     /// The module at the top gets its inputs as from a caller, and nobody asks what else may fail in it.
     pub is_called: bool,
+    pub state: Option<&'a dyn super::State>,
     /// How many objects wait for the one that is being evaluated.
     pub depth: Cell<usize>,
     pub steps: Cell<usize>,
@@ -49,6 +50,7 @@ impl<'a> Context<'a> {
             flipped,
             is_validation: false,
             is_called: false,
+            state: None,
             depth,
             steps,
             given_up,
@@ -63,6 +65,10 @@ impl<'a> Context<'a> {
 
     pub fn for_a_called_module(self) -> Self {
         Context { is_called: true, ..self }
+    }
+
+    pub fn against(self, state: &'a dyn super::State) -> Self {
+        Context { state: Some(state), ..self }
     }
 
     /// For another plan, which has the limits to itself and may reuse the instances so far.
@@ -106,13 +112,16 @@ impl<'a> Context<'a> {
         let evaluator = Evaluator::new(self, &instance, earlier);
         let module = evaluator.module();
         // Providers come first: a module that `default_tags` reads must not be met half evaluated.
-        (0..module.providers.len()).for_each(|index| evaluator.provider(index));
+        match self.state {
+            Some(_) => module.providers.keys().for_each(|name| _ = evaluator.provider_settings(name)),
+            None => (0..module.providers.len()).for_each(|index| evaluator.provider(index)),
+        }
         (0..module.calls.len()).for_each(|index| _ = evaluator.call(index));
         (0..module.resources.len()).for_each(|index| _ = evaluator.resource(index));
         let is_root = instance.node.address.is_empty();
         let outputs = (!is_root).then(|| evaluator.outputs());
         let (imports, actions) = (evaluator.imports(), evaluator.actions());
-        if self.phase == Phase::Create && !self.is_called {
+        if self.phase == Phase::Create && !self.is_called && self.state.is_none() {
             evaluator.evaluate_the_unread();
             is_root.then(|| evaluator.outputs());
             evaluator.check_conditions();

@@ -17,6 +17,7 @@ pub(super) enum Read {
 impl Evaluator<'_> {
     pub(super) fn read(&self, config: &Config, waits: &Trail) -> Read {
         let kept = Marks::UNKNOWN | Marks::IMPURE | Marks::ASSUMED | Marks::BY_DEFAULT;
+        let kept = if self.context.state.is_some() { kept | super::EDITED } else { kept };
         let waited = Some(waits.clone()).filter(|waits| waits.has(Marks::UNKNOWN));
         match (config.unknowns(), waited) {
             (Some(argument), Some(waited)) if !(argument.has(Marks::ASSUMED) && waited.has(Marks::ASSUMED)) => {

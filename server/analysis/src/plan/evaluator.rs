@@ -26,6 +26,7 @@ pub(super) struct Evaluator<'a> {
     pub recorder: Recorder,
     pub upstreams: Upstreams,
     pub setting: RefCell<Setting>,
+    pub provider_settings: RefCell<Vec<(crate::ProviderName, Arc<Config>)>>,
     running: RefCell<Vec<Target>>,
     /// The expression at hand is in no file, so nothing else would tell its author of a name that is not declared.
     is_question: bool,
@@ -35,7 +36,7 @@ pub(super) type Bindings = [(Name, Value)];
 
 impl<'a> Evaluator<'a> {
     pub fn new(context: &'a Context<'a>, instance: &'a Instance, earlier: Option<&'a Instance>) -> Self {
-        let (recorder, upstreams, setting, running, is_question) = Default::default();
+        let (recorder, upstreams, setting, provider_settings, running, is_question) = Default::default();
         Evaluator {
             context,
             instance,
@@ -44,6 +45,7 @@ impl<'a> Evaluator<'a> {
             recorder,
             upstreams,
             setting,
+            provider_settings,
             running,
             is_question,
         }
@@ -163,7 +165,7 @@ pub(crate) fn start_time() -> i64 {
 
 impl Scope for Evaluator<'_> {
     fn resolve(&self, root: &Name, attributes: &[&Name], _site: Site) -> Result<(Value, usize), Error> {
-        let known_string = || Value::opaque(Type::String, AtPlan::Known);
+        let known_string = || self.made_from(Value::opaque(Type::String, AtPlan::Known), root == "path");
         let (referent, used) = Referent::of(root, attributes);
         if let Referent::BuiltIn(built_in) = referent {
             match (built_in, attributes.first().map(|name| name.as_str())) {
@@ -175,7 +177,9 @@ impl Scope for Evaluator<'_> {
                     return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
                 }
                 (BuiltIn::Engine, Some("workspace" | "env")) => return Ok((known_string(), 1)),
-                (BuiltIn::Engine, Some(_)) | (BuiltIn::Own, _) => return Ok((Value::unseen(), attributes.len())),
+                (BuiltIn::Engine, Some(_)) | (BuiltIn::Own, _) => {
+                    return Ok((self.made_from(Value::unseen(), attributes), attributes.len()));
+                }
                 _ => {}
             }
         }
@@ -183,7 +187,7 @@ impl Scope for Evaluator<'_> {
             self.recorder.rule_out_reuse();
             // A rule reports the name, and the rest of the expression may hold a finding of its own.
             if !self.is_question || !self.running.borrow().is_empty() || self.module().is_damaged() {
-                return Ok((Value::unseen(), attributes.len()));
+                return Ok((self.failed(Value::unseen()), attributes.len()));
             }
             let names = std::iter::once(&root).chain(attributes).take(1 + used.max(1));
             return Err(Error::new(format!(
@@ -196,7 +200,7 @@ impl Scope for Evaluator<'_> {
             Some(_) => self.recorder.note(Read::Value(target)),
             None => self.recorder.rule_out_reuse(),
         }
-        Ok((value.unwrap_or_else(Value::unseen), used))
+        Ok((value.unwrap_or_else(|| self.failed(Value::unseen())), used))
     }
 
     fn dialect(&self) -> Dialect {
@@ -213,6 +217,9 @@ impl Scope for Evaluator<'_> {
         let mut trail = Trail::origin(Marks::FILE, site, Event::FileRead { path: path.clone() });
         if self.is_update() {
             trail = trail.join(&Trail::origin(Marks::CHANGES, site, Event::Change(Change::File(path.clone()))));
+        }
+        if self.context.state.is_some_and(|state| state.edits_under(&path).is_some()) {
+            trail = trail.join(&Trail::origin(super::EDITED, site, Event::Change(Change::File(path.clone()))));
         }
         let root = self.context.root;
         let file = root.file_at(&self.reader, &path).filter(|file| root.may_read(&self.reader, file));
@@ -234,6 +241,17 @@ impl Scope for Evaluator<'_> {
 
     fn now(&self) -> i64 {
         start_time()
+    }
+
+    fn fingerprints(&self) -> Option<&foreplan_value::Fingerprints> {
+        self.prints()
+    }
+
+    fn files_fingerprint(&self) -> u64 {
+        let folders = [&self.context.root.tree.module.folder, &self.module().folder];
+        foreplan_value::fingerprint(
+            folders.map(|folder| self.context.state.and_then(|state| state.edits_under(folder))),
+        )
     }
 
     fn memo(&self) -> Option<&Memo> {

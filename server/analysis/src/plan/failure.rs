@@ -109,7 +109,7 @@ impl Evaluator<'_> {
     pub(super) fn try_value_of(&self, expr: At<Expr>, bindings: &Bindings) -> Result<Value, Value> {
         if self.context.given_up.borrow().contains(&expr.site()) {
             self.notice(expr.site(), Limit::PlanSteps.to_string());
-            return Ok(Value::unseen());
+            return Ok(self.failed(Value::unseen()));
         }
         let (mut value, errors) = foreplan_value::evaluate_past_failures(expr.node, expr.source.id, self, bindings);
         if let Some(limit) = Limit::reached_by(&value) {
@@ -117,13 +117,14 @@ impl Evaluator<'_> {
                 self.context.given_up.borrow_mut().insert(expr.site());
             }
             self.notice(expr.site(), limit.to_string());
-            value = value.without_marks(Marks::PAST_LIMIT);
+            value = self.failed(value.without_marks(Marks::PAST_LIMIT));
         }
         let stops = errors.iter().any(|error| !matches!(error.kind(), ErrorKind::MissingFile(_)));
         for error in errors {
             let causes = error.causes();
             self.fail(error.site().unwrap_or(expr.site()), Cause::Expression(error), &causes);
         }
-        if stops { Err(value) } else { Ok(value) }
+        let value = self.as_edited(value, expr.site());
+        if stops { Err(self.failed(value)) } else { Ok(value) }
     }
 }

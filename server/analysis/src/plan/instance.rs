@@ -51,6 +51,9 @@ pub(super) struct Inputs {
     pub upstream: Vec<(Name, Pending)>,
     /// Likewise for the `count` and `for_each` of the enclosing calls, which are upstream of all that is in here.
     pub enclosing: Pending,
+    /// Only in a plan against a state, where no two instances are alike.
+    pub address: Vec<super::AddressStep>,
+    pub providers: Vec<(crate::ProviderName, Arc<Config>)>,
 }
 
 /// A limit was reached, and what lies past it is opaque.
@@ -135,6 +138,6 @@ impl Inputs {
             (&argument.name, argument.site).hash(hasher);
             argument.value.fingerprint(hasher);
         }
-        (&self.waits, &self.upstream, &self.enclosing).hash(hasher);
+        (&self.waits, &self.upstream, &self.enclosing, &self.address).hash(hasher);
     }
 }

@@ -26,6 +26,7 @@ mod parts;
 mod repetition;
 mod resource;
 mod reuse;
+mod state;
 mod triggers;
 mod validation;
 mod variable;
@@ -54,6 +55,7 @@ pub use instance::{Instance, Notice};
 pub use parts::{for_each_part, possible_unknowns, unknowns};
 pub use repetition::{Each, Repeat, Repetition};
 pub use resource::{ResourceInstance, ResourcePlan};
+pub use state::{AddressStep, EDITED, Expansion, Fate, InstanceKey, Proposal, State, edit_at};
 pub use validation::Validation;
 
 /// Whether a plan starts from empty state, or from the state that the first apply leaves.

@@ -20,7 +20,7 @@ impl Evaluator<'_> {
         let mut value = self.value_of(attribute.expr(), &[]);
         match block.constraint().map(|constraint| constraint.map(|it| it.apply(&value, self.dialect()))) {
             None => {}
-            Some(Ok(Ok(converted))) => value = converted,
+            Some(Ok(Ok(converted))) => value = self.carried(&value, converted),
             Some(Ok(Err(error))) => {
                 let cause = Cause::Declared { name: name.clone(), declaration: block.block().site(), error };
                 self.fail(attribute.site(), cause, &value.deep_trail());

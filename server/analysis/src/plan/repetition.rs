@@ -43,6 +43,9 @@ pub struct Each {
 const PREMISE: Marks = Marks::ASSUMED.union(Marks::BY_DEFAULT);
 
 impl Repetition {
+    pub(super) fn fails(&self) -> bool {
+        self.fails
+    }
     /// The real plan stops here with an error that is not about an unknown.
     pub fn is_invalid(&self) -> bool {
         self.fails && self.unknown.is_none()
@@ -86,6 +89,7 @@ impl Evaluator<'_> {
             Repeat::Enabled => convert(&value, &Type::Bool, self.dialect()).ok(),
             Repeat::ForEach => Some(value.clone()),
         };
+        let converted = converted.map(|converted| self.carried(&value, converted));
         let found = match &converted {
             None => Some(value.ty().noun()),
             Some(value) if value.is_null() => Some("null"),
@@ -119,7 +123,7 @@ impl Evaluator<'_> {
             }
             None => {
                 let premise = premise.join(&assumed(site, format_smolstr!("{address} has an instance")));
-                vec![each(Key::Opaque, Value::opaque(Type::Number, AtPlan::Known), premise)]
+                vec![each(Key::Opaque, self.made_from(Value::opaque(Type::Number, AtPlan::Known), "index"), premise)]
             }
         })
     }
@@ -162,8 +166,35 @@ impl Evaluator<'_> {
         };
         self.context.spend(members.len() + 1);
         let key = Value::opaque(Type::Dynamic, AtPlan::Known);
+        let (key, typical) = match self.prints() {
+            Some(prints) => {
+                let part = |value, name: &str| {
+                    prints.rename(value, foreplan_value::fingerprint((name, prints.of(collection))))
+                };
+                (part(key, "key"), part(typical, "value"))
+            }
+            None => (key, typical),
+        };
         members.push(Member { key, value: typical, premise: premise.join(&assumed(site, assumption())) });
         Some(members)
+    }
+
+    /// What a reference to a block gives, from the objects of its instances.
+    pub(super) fn gathered(
+        &self,
+        repetition: Option<&Repetition>,
+        address: &Name,
+        objects: Vec<(&Each, Value)>,
+    ) -> Value {
+        let source = self.prints().zip(repetition).filter(|_| objects.iter().any(|(each, _)| each.key == Key::Opaque));
+        let source = source.map(|(prints, it)| {
+            objects.iter().map(|(_, object)| object).chain([&it.value]).map(|it| prints.of(it)).collect::<Vec<_>>()
+        });
+        match (gather(repetition, address, objects), source) {
+            (value, _) if repetition.is_some_and(Repetition::fails) => self.failed(value),
+            (value, Some(source)) => self.made_from(value, source),
+            (value, None) => value,
+        }
     }
 
     fn has_room_for(&self, instances: usize, site: Site) -> bool {
@@ -228,8 +259,7 @@ fn unknown_keys(by: Repeat, value: &Value, site: Site) -> Option<Trail> {
     }
 }
 
-/// What a reference to a block gives, from the objects of its instances.
-pub(super) fn gather(repetition: Option<&Repetition>, address: &Name, mut objects: Vec<(&Each, Value)>) -> Value {
+fn gather(repetition: Option<&Repetition>, address: &Name, mut objects: Vec<(&Each, Value)>) -> Value {
     let Some(repetition) = repetition else { return objects.pop().map_or_else(Value::unseen, |(_, object)| object) };
     if repetition.fails {
         return Value::unseen();

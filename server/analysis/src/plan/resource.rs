@@ -9,7 +9,6 @@ use foreplan_value::{Change, Event, Marks, Trail, Value};
 
 use super::data::Read;
 use super::evaluator::Evaluator;
-use super::repetition::gather;
 use super::waits::Pending;
 use super::{Changes, Config, Each, Repeat, Repetition, ignore, reuse};
 use crate::{Exposure, ProviderChoice, ResourceType, Shape};
@@ -43,6 +42,8 @@ pub struct ResourceInstance {
     /// Empty except for a managed resource in the update plan.
     pub changes: Changes,
     pub(super) read: Option<Read>,
+    /// Only in a plan against a state.
+    pub(super) fate: Option<super::Fate>,
 }
 
 impl ResourcePlan {
@@ -90,7 +91,7 @@ impl Evaluator<'_> {
                 false => Changes::default(),
             };
             let read = waits.as_ref().map(|waits| self.read(&config, waits));
-            ResourceInstance { marks: config.marks(), each, config, changes, read }
+            ResourceInstance { marks: config.marks(), each, config, changes, read, fate: None }
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let is_imported = self.context.root.imported.contains(&address);
@@ -108,7 +109,28 @@ impl Evaluator<'_> {
             value,
             reasons,
         };
-        ResourcePlan { pending: self.pending_of(&plan), ..plan }
+        match self.context.state {
+            Some(state) => self.with_fates(state, plan),
+            None => ResourcePlan { pending: self.pending_of(&plan), ..plan },
+        }
+    }
+
+    fn with_fates(&self, state: &dyn super::State, mut plan: ResourcePlan) -> ResourcePlan {
+        let mut instances = std::mem::take(&mut plan.instances);
+        let (name, declaration) = self.module().resources.get_index(plan.index).expect("the index is of this module");
+        let all = instances.iter().map(|it| &it.each);
+        let lost = name
+            .is_managed()
+            .then(|| self.expanded((&name.to_string().into(), declaration), plan.repetition.as_ref(), all));
+        for instance in &mut instances {
+            instance.fate = Some(match plan.mode {
+                Mode::Managed => self.fate_of(state, &plan, instance),
+                _ => super::Fate::kept(self.lookup_fingerprint(state, &plan, &instance.config)),
+            });
+        }
+        let causes = instances.iter().flat_map(|it| &it.fate).map(|fate| &fate.cause).filter(|cause| !cause.is_empty());
+        let pending = causes.cloned().map(Pending::creation).chain(lost).collect();
+        ResourcePlan { instances, pending, ..plan }
     }
 
     fn pending_of(&self, plan: &ResourcePlan) -> Pending {
@@ -147,7 +169,7 @@ impl Evaluator<'_> {
     pub(super) fn resource_value(&self, plan: &ResourcePlan) -> Value {
         let build = || {
             let objects = plan.instances.iter().map(|instance| (&instance.each, self.object(plan, instance)));
-            gather(plan.repetition.as_ref(), &plan.address, objects.collect())
+            self.gathered(plan.repetition.as_ref(), &plan.address, objects.collect())
         };
         plan.value.get_or_init(build).clone()
     }

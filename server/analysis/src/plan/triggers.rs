@@ -1,7 +1,10 @@
 //! `replace_triggered_by` in the update plan.
 
-use foreplan_syntax::ExprKind;
+use super::{Fate, ResourceInstance};
+use crate::{Key, Reference};
+use foreplan_syntax::{Access, ExprKind};
 use foreplan_value::{Event, Marks, Step, Trail};
+use foreplan_value::{Likeness, Value};
 
 use super::changes::differences;
 use super::evaluator::Evaluator;
@@ -24,6 +27,59 @@ pub(super) struct Reasons {
 }
 
 impl Evaluator<'_> {
+    /// In a plan against a state: the list, and the cause of the surest of its entries that fires.
+    pub(super) fn fired_trigger(
+        &self,
+        declaration: &Declaration,
+        each: &Each,
+    ) -> Option<(foreplan_value::Site, Trail)> {
+        let list = declaration.lifecycle("replace_triggered_by")?;
+        let ExprKind::Tuple(items) = &list.node.value.kind else { return None };
+        let causes = items
+            .iter()
+            .filter_map(|item| self.module().reference(list.with(item)))
+            .flat_map(|it| self.fired_by(it, each));
+        causes.min_by_key(|cause| cause.has(Marks::ASSUMED)).map(|cause| (list.site(), cause))
+    }
+
+    /// Only an instance that is updated or replaced fires one, and through an attribute only if that differs.
+    fn fired_by(&self, reference: Reference, each: &Each) -> Vec<Trail> {
+        let (Target::Resource(index), Some(prints)) = (reference.target, self.prints()) else { return Vec::new() };
+        let Some(plan) = self.resource(index) else { return Vec::new() };
+        let (key, rest) = match reference.accesses {
+            [Access::Index(key, _), rest @ ..] => (Some(self.value_of(reference.expr.with(key), &each.bindings)), rest),
+            rest => (None, rest),
+        };
+        let is_named = |instance: &&ResourceInstance| match (&key, &instance.each.key) {
+            (Some(key), Key::Index(index)) => key.as_i64().is_none_or(|key| key == *index as i64),
+            (Some(key), Key::Name(name)) => key.as_str().is_none_or(|key| key == name),
+            _ => true,
+        };
+        let cause = |instance: &ResourceInstance| {
+            let fate = instance.fate.as_ref()?;
+            let (object, config) = fate.before.clone()?;
+            let doubt = || super::parts::assumed(reference.expr.site(), "the trigger fires");
+            let cause =
+                if key.as_ref().is_some_and(Value::is_opaque) { fate.cause.join(&doubt()) } else { fate.cause.clone() };
+            if rest.is_empty() {
+                return Some(cause);
+            }
+            let (each, marks, changes, fate) =
+                (instance.each.clone(), instance.marks, Default::default(), Some(Fate::kept(object)));
+            let stored = ResourceInstance { each, config, marks, changes, read: None, fate };
+            let read =
+                |it| foreplan_value::access(&self.object(plan, it), rest, reference.expr.source.id, self, &[]).ok();
+            let (before, after) = read(&stored).zip(read(instance))?;
+            match prints.compare(&before, &after) {
+                _ if after.surely_holds_unknown() => Some(cause.join(&after.deep_trail().only(Marks::ASSUMED))),
+                Likeness::Same => None,
+                Likeness::Different => Some(cause),
+                _ => Some(cause.join(&doubt())),
+            }
+        };
+        plan.instances.iter().filter(is_named).filter_map(cause).collect()
+    }
+
     pub(super) fn triggers(&self, declaration: &Declaration, each: &Each) -> Triggers {
         let Some(list) = declaration.lifecycle("replace_triggered_by") else { return Triggers::default() };
         let ExprKind::Tuple(items) = &list.node.value.kind else { return Triggers::default() };

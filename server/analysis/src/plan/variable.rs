@@ -38,8 +38,9 @@ impl Evaluator<'_> {
                         Cause::Declared { name: name.clone(), declaration: site, error },
                         &given.deep_trail(),
                     );
-                    Value::unseen()
+                    self.failed(Value::unseen())
                 });
+                let value = self.with_defaults(variable, &given, value);
                 if has_unknown_set(&value) && !has_unknown_set(&given) {
                     let site = declaration.attribute("type").map_or(site, |ty| ty.site());
                     value.hop(&Step { site, event: Event::Lost(Loss::SetType { variable: name.clone() }) })
@@ -47,19 +48,41 @@ impl Evaluator<'_> {
                     value
                 }
             }
-            (None, Some(default)) if is_root => {
-                default.clone().with(&Trail::origin(Marks::DEFAULT, site, Event::Default { variable: name.clone() }))
-            }
-            (None, Some(default)) => default.clone(),
+            (None, Some(default)) if is_root => self.default_of(declaration, default).with(&Trail::origin(
+                Marks::DEFAULT,
+                site,
+                Event::Default { variable: name.clone() },
+            )),
+            (None, Some(default)) => self.default_of(declaration, default),
             (None, None) => {
                 let at_plan = if is_root && !declaration.is_damaged() { AtPlan::Known } else { AtPlan::Unseen };
-                variable.converted(&Value::opaque(variable.ty(), at_plan), self.dialect())
+                let given = self.made_from(Value::opaque(variable.ty(), at_plan), ("var", name));
+                self.with_defaults(variable, &given, variable.converted(&given, self.dialect()))
             }
         };
         if is_root {
             value = self.as_changeable(value, name, site);
         }
         value.with(&self.sensitivity(declaration))
+    }
+
+    fn default_of(&self, declaration: &Declaration, default: &Value) -> Value {
+        match self.context.state.and_then(|_| declaration.attribute("default")) {
+            Some(written) => {
+                self.as_edited(self.made_from(default.clone(), written.expr().text()), written.expr().site())
+            }
+            None => default.clone(),
+        }
+    }
+
+    /// Gives a converted value its fingerprints. An opaque one may have taken the default of an optional attribute.
+    fn with_defaults(&self, variable: &crate::module::Variable, given: &Value, converted: Value) -> Value {
+        let Some(prints) = self.prints() else { return converted };
+        let defaults = if given.is_opaque() { variable.optional_defaults() } else { Vec::new() };
+        match defaults.is_empty() {
+            true => prints.carry(given, converted),
+            false => prints.rename(converted, prints.of(&Value::tuple([defaults, vec![given.clone()]].concat()))),
+        }
     }
 
     fn module_input(&self, name: &Name) -> Option<Value> {
@@ -72,7 +95,7 @@ impl Evaluator<'_> {
         // The engine parses the text of a flag or of the environment only for a type that needs it.
         let is_untyped = || self.module().variables[name].attribute("type").is_none();
         let takes_text = || is_untyped() || matches!(ty, Type::Bool | Type::Number | Type::String);
-        Some(match self.context.root.given.get(name)? {
+        let value = match self.context.root.given.get(name)? {
             Given::Attribute(source, index) => {
                 self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[])
             }
@@ -90,6 +113,16 @@ impl Evaluator<'_> {
                 _ if value.holds_opaque() => Value::opaque(Type::String, AtPlan::Known),
                 _ => Value::string(value.to_plan_json().after.to_string()).with(&value.deep_trail()),
             },
+        };
+        // What Terragrunt cannot tell is taken to be the same while it is written the same.
+        let input = self.context.root.unit_input(name).filter(|_| self.context.state.is_some());
+        Some(match input {
+            Some(input) => {
+                let value = self.made_from(value, (name, input.expression.text()));
+                let written = input.expression.source.attribute_at(input.expression.span.start).map(|it| it.value.id);
+                self.as_edited(value, Site { node: written.unwrap_or_default(), ..input.site })
+            }
+            None => self.made_from(value, ("var", name)),
         })
     }
 

@@ -51,7 +51,7 @@ impl Pending {
     /// is taken to really change under `meant`.
     fn deferral(&self, step: Step, meant: &Trail) -> Trail {
         if let Some(premise) = &self.creation {
-            return Trail::origin(Marks::UNKNOWN, step.site, step.event).join(premise);
+            return Trail::origin(Marks::UNKNOWN, step.site, step.event.clone()).join(&premise.hop(&step));
         }
         let all: Trail = [&self.updates, &self.growth, &self.replacements].into_iter().collect();
         all.recast(Marks::CHANGES, Marks::TURNS_UNKNOWN | Marks::NEEDLESSLY_UNKNOWN).hop(&step).join(meant)
@@ -241,12 +241,13 @@ fn pending_in_call(caller: &Instance, call: &CallPlan, is_update: bool) -> Pendi
                 let below = child.calls().map(|call| pending_in_call(child, call, is_update));
                 child.resources().map(|plan| plan.pending.clone()).chain(below).collect()
             }
+            None if call.pending.is_some() => Pending::default(),
             None => unseen_module(caller.node.module.calls[call.index].block().site(), &call.address, is_update),
         };
         inside.creation = inside.creation.map(|premise| premise.join(&each.each.premise));
         inside
     };
-    call.instances.iter().map(of_instance).collect()
+    call.instances.iter().map(of_instance).chain(call.pending.clone()).collect()
 }
 
 /// A module that something waits for is all but sure to manage a resource.

@@ -95,7 +95,7 @@ impl ProviderChoice {
 
     /// The SDK of a resource in the version in use, given the one that was probed. Resources move from the old SDK to
     /// the new, and never back.
-    pub(crate) fn sdk(&self, probed: Sdk) -> Sdk {
+    pub fn sdk(&self, probed: Sdk) -> Sdk {
         let Some((probed_on, version)) = self.facts_of_other_version().zip(self.version.as_ref()) else {
             return probed;
         };

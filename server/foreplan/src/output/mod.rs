@@ -2,7 +2,7 @@
 
 mod concise;
 mod full;
-mod github;
+pub mod github;
 mod gitlab;
 pub mod json;
 mod sarif;

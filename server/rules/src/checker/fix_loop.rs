@@ -62,7 +62,7 @@ impl Checker {
             let stays_inside = fix.edits.iter().all(|edit| edit.location.path() == file);
             finding.severity > Severity::Hint && fix.safe && is_marked && stays_inside
         };
-        let mut draft = Checker::over(self.store.fork(|files| files), self.settings.clone());
+        let mut draft = self.fork(|files| files);
         draft.set_open(vec![file.into()]);
         let mut report = draft.check_open(folders);
         let outcome = draft.fix_within(folders, Reach::OpenFiles, &mut report, &is_wanted);

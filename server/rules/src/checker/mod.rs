@@ -29,6 +29,7 @@ pub use report::{BlindSpots, Report};
 use root_check::{Purpose, RootCheck};
 use roots::CallGraph;
 pub use view::{Progress, Reach};
+pub use workers::map as spread;
 
 /// All paths are absolute and normalized.
 pub struct Checker {
@@ -52,6 +53,11 @@ impl Checker {
     fn over(store: Store, settings: Settings) -> Checker {
         let (open, graph, neighbours, roots, libraries, contracts) = Default::default();
         Checker { store, settings, open, least_shown: Severity::Hint, graph, neighbours, roots, libraries, contracts }
+    }
+
+    /// One that has read all that this one has, has checked nothing, and reads the rest through a view of its files.
+    pub fn fork(&self, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Checker {
+        Checker::over(self.store.fork(view), self.settings.clone())
     }
 
     /// Says that a file or a folder was edited, created or deleted.

@@ -112,6 +112,21 @@ impl Checker {
         self.roots.values().filter_map(|root| Some(&root.plans.as_ref()?[0]))
     }
 
+    /// A folder taken as a root, in each of its environments. One that has none has one without a name.
+    pub fn environments(&self, reader: &foreplan_analysis::Reader, folder: &Path) -> Vec<(Option<String>, Arc<Root>)> {
+        let project = crate::project::Project::of(reader, folder);
+        let all = project.environments(reader, folder, &self.settings).into_iter();
+        all.map(|(name, settings)| (name.map(String::from), Arc::new(load_root(reader, folder, &settings)))).collect()
+    }
+
+    /// The roots among `folders`, or with `used` those that reach one of those folders. Sorted.
+    pub fn roots(&mut self, folders: &[PathBuf], used: Option<&[&Path]>) -> Vec<PathBuf> {
+        let graph = self.graph_of(folders);
+        let roots =
+            used.map_or_else(|| graph.roots.iter().collect(), |used| graph.roots_reaching(used.iter().copied()));
+        roots.into_iter().cloned().collect()
+    }
+
     /// A folder taken as a root, as it is now.
     pub fn root(&self, folder: &Path) -> Arc<Root> {
         let reader = self.store.reader();

@@ -10,8 +10,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 static POOL: LazyLock<Option<ThreadPool>> =
     LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_SIZE).thread_name(|_| "worker".into()).build().ok());
 
-/// The results are in the order of the items.
-pub(super) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+/// Works on the items side by side, with a stack that is deep enough for a plan. The results are in their order.
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     match POOL.as_ref().filter(|_| !items.is_empty()) {
         // One at a time, since a root may take a thousand times as long as its neighbour.
         Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),

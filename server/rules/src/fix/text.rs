@@ -10,6 +10,20 @@ use similar::{DiffTag, TextDiff};
 use crate::finding::{Edit, Fix};
 
 impl Fix {
+    /// Edits that may be in any order and have no care for layout, as `terraform fmt` would leave them. It has no title.
+    pub fn formatted(edits: Vec<Edit>) -> Option<Fix> {
+        let mut draft = super::Draft::default();
+        edits.into_iter().for_each(|Edit { location, text }| draft.replace(&location.source, location.span, text));
+        let mut fix = draft.finish("", false)?;
+        fix.tidy().then_some(fix)
+    }
+
+    /// Gives each of some files, which are sorted, a new text. It is not safe.
+    pub fn rewriting<'a>(title: String, files: impl Iterator<Item = (Arc<Source>, &'a str)>) -> Option<Fix> {
+        let edits: Vec<Edit> = files.flat_map(|(source, text)| differences(&source, text)).collect();
+        (!edits.is_empty()).then_some(Fix { title, safe: false, edits, needs_sole_caller: Vec::new(), is_tidy: true })
+    }
+
     /// The new text of each file that it edits.
     pub fn applied(&self) -> Vec<(PathBuf, String)> {
         let in_files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());

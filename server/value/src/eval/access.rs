@@ -21,6 +21,7 @@ impl Evaluator<'_> {
         site: Site,
     ) -> Result<Value> {
         for (position, access) in accesses.iter().enumerate().skip(first.unwrap_or(0)) {
+            let operands = self.context.operands.borrow().len();
             let taken = match access {
                 Access::Attribute(name) => self.context.attribute(&value, &name.text, site).map_err(|error| {
                     let (holder, name) = (value.clone(), name.text.clone());
@@ -38,7 +39,8 @@ impl Evaluator<'_> {
                 }
                 Access::Splat(each, _) => self.splat(&value, each, site),
             };
-            value = taken.map_err(|error| error.because_of(&value.trail))?;
+            let member = taken.map_err(|error| error.because_of(&value.trail))?;
+            value = self.accessed(&value, access, operands, member);
         }
         Ok(value)
     }

@@ -63,6 +63,7 @@ impl Evaluator<'_> {
         };
         for (key, value) in sure {
             let value = if ignores_order { value.order_aside() } else { value };
+            let (key, value) = if collection.is_opaque() { self.iterated((key, value)) } else { (key, value) };
             match self.bound(each.head, (key, value), |this| this.turn(each, true, &mut output)) {
                 Err(_) if collection.is_unseen() => self.context.may_fail_if(true),
                 result => result.map_err(|error| error.resting_on_trail(&collection.trail))?,
@@ -73,6 +74,7 @@ impl Evaluator<'_> {
         }
         if let Some(member) = other {
             let context = self.context;
+            let member = self.iterated(member);
             let failed = context
                 .tentatively(|| self.bound(each.head, member, |this| this.turn(each, false, &mut output)))
                 .is_err();

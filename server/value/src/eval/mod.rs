@@ -4,6 +4,7 @@ mod access;
 mod attempt;
 mod call;
 mod conditional;
+mod fingerprints;
 mod loops;
 mod operators;
 mod template;
@@ -82,6 +83,9 @@ pub(crate) struct Context<'a> {
     /// Whether the plan may never evaluate the part at hand, or may pass over its failure.
     is_tentative: Cell<bool>,
     missing_files: RefCell<Vec<Error>>,
+    prints: Option<&'a crate::Fingerprints>,
+    /// Of the expression at hand, so far. Kept only for fingerprints.
+    operands: RefCell<fingerprints::Operands>,
 }
 
 impl<'a> Context<'a> {
@@ -97,6 +101,8 @@ impl<'a> Context<'a> {
             passed_over: Vec::new(),
             is_tentative: Cell::new(false),
             missing_files: RefCell::default(),
+            prints: scope.fingerprints(),
+            operands: RefCell::default(),
         }
     }
 
@@ -233,6 +239,9 @@ impl<'a> Evaluator<'a> {
             return Ok(Value::unseen());
         }
         let site = self.site(expr);
+        if let Some(prints) = self.context.prints {
+            return self.eval_with_fingerprints(expr, site, prints);
+        }
         if self.context.passed_over.contains(&site) {
             return Ok(Value::unseen());
         }

@@ -32,7 +32,7 @@ impl Builder<'_> {
         }
     }
 
-    fn unknown(&self, ty: Type, attribute: &Name) -> Value {
+    pub(super) fn unknown(&self, ty: Type, attribute: &Name) -> Value {
         let event = Event::Computed { address: self.plan.address.clone(), attribute: attribute.clone() };
         let value = Value::unknown(ty).with(&Trail::origin(Marks::UNKNOWN, self.site, event));
         if self.is_builtin() && attribute == "id" && self.evaluator.dialect().refines() {

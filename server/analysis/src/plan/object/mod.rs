@@ -2,6 +2,7 @@
 
 mod created;
 mod existing;
+mod stored;
 
 use foreplan_schemas::conventions::{ends_like_identifier, is_identifier};
 use foreplan_schemas::{AtCreate, Mode, Nesting, Sdk};
@@ -35,7 +36,7 @@ impl Evaluator<'_> {
         let mark = |marks| if self.is_update() { Trail::origin(marks, site, event.clone()) } else { Trail::EMPTY };
         let builder = Builder { evaluator: self, plan, instance, site, source: mark(Marks::SOURCE) };
         match plan.shape() {
-            _ if plan.mode == Mode::Ephemeral => Value::unseen(),
+            _ if plan.mode == Mode::Ephemeral => self.made_from(Value::unseen(), &plan.address),
             Some(shape) => builder.body(&instance.config, shape, "").with(&mark(Marks::WHOLE_OBJECT)),
             None => builder.without_schema(),
         }
@@ -54,6 +55,7 @@ impl Builder<'_> {
                 (None, None) if config.damaged => Value::opaque(field.ty().clone(), AtPlan::Unseen),
                 (None, None) => self.unset(field, &path),
             };
+            let value = if prefix.is_empty() { self.stored_as(value, config, &field.name) } else { value };
             let is_sensitive = field.attribute().is_some_and(|attribute| attribute.sensitive);
             let sensitivity = is_sensitive.then(|| Trail::origin(Marks::SENSITIVE, self.site, Event::Sensitive));
             (field.name.clone(), value.with(&sensitivity.unwrap_or_default()))
@@ -66,13 +68,24 @@ impl Builder<'_> {
         let arguments = self.instance.config.arguments.iter().filter(|argument| !argument.value.is_null());
         let seen =
             Value::object(arguments.map(|argument| (argument.name.clone(), self.written(argument, None))).collect());
-        let at_plan = if matches!(self.instance.read, Some(Read::AtPlan(_))) { AtPlan::Known } else { AtPlan::Unseen };
+        let at_plan = if self.is_known() { AtPlan::Known } else { AtPlan::Unseen };
         let changes = match &self.instance.read {
             Some(Read::AtPlan(trail) | Read::Undecided(trail)) => trail.only(Marks::CHANGES),
             _ => self.instance.changes.maybe_replaced.clone(),
         };
-        Value::partly(Opaque { ty: Type::Dynamic, sight: at_plan, seen: Some(seen), typical: None })
-            .with(&changes.join(&self.source))
+        let object = Value::partly(Opaque { ty: Type::Dynamic, sight: at_plan, seen: Some(seen), typical: None });
+        let cause = self.instance.fate.as_ref().map(|fate| fate.cause.clone()).unwrap_or_default();
+        let source = self.fingerprint().filter(|_| !matches!(self.instance.read, Some(Read::Deferred(_))));
+        let object = if let Some(source) = source { self.evaluator.made_from(object, source) } else { object };
+        object.with(&changes.join(&self.source).join(&cause))
+    }
+
+    /// Whether it exists, or is read during the plan.
+    fn is_known(&self) -> bool {
+        match &self.instance.read {
+            Some(read) => matches!(read, Read::AtPlan(_)),
+            None => self.instance.fate.as_ref().is_some_and(|fate| fate.object.is_some()),
+        }
     }
 
     fn written(&self, argument: &Argument, field: Option<&Field>) -> Value {
@@ -87,7 +100,7 @@ impl Builder<'_> {
         if value.holds_unknown() && !self.is_builtin() {
             value = self.as_the_sdk_plans(value.without_refinements(), argument.site);
         }
-        let is_new = !self.evaluator.is_update() && !matches!(self.instance.read, Some(Read::AtPlan(_)));
+        let is_new = !self.evaluator.is_update() && !self.is_known();
         let may_be_computed = value.is_opaque() && !argument.never_null && field.is_none_or(Field::is_computed);
         if attribute.is_some_and(|attribute| attribute.nested.is_some()) && !value.is_unknown() {
             // The provider fills in fields of its own, so what is written is not the whole of it.
@@ -162,6 +175,7 @@ impl Builder<'_> {
             trail.hop(&Step { site: self.site, event })
         };
         match &self.instance.read {
+            None if let Some(fate) = &self.instance.fate => self.fated(fate, field, path),
             None if self.evaluator.is_update() => self.existing(field, path),
             None => self.created(field, path),
             Some(Read::AtPlan(trail)) if field.is_computed() => {

@@ -1,0 +1,97 @@
+//! What a comparison of two versions of the files needs to know of providers, as `changes.toml` has it.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Facts {
+    holds_data: Vec<String>,
+    places: Vec<String>,
+    own_ids: Vec<String>,
+    repeating_ids: Vec<String>,
+    defaults: Vec<Defaults>,
+    switches: Vec<Switch>,
+    moves: Vec<Move>,
+}
+
+/// Tags or labels that a provider block gives to every resource.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Defaults {
+    /// A path with dots.
+    pub setting: String,
+    pub own: String,
+    pub merged: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Switch {
+    resource: String,
+    arguments: Vec<String>,
+    flag: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Move {
+    from: String,
+    to: String,
+    renames: [String; 2],
+}
+
+static FACTS: LazyLock<Facts> =
+    LazyLock::new(|| toml::from_str(include_str!("../changes.toml")).expect("every comparison parses this file"));
+
+pub fn holds_data(resource_type: &str) -> bool {
+    FACTS.holds_data.iter().any(|it| it == resource_type)
+}
+
+/// The arguments of a provider block that say where its resources are.
+pub fn places() -> impl Iterator<Item = &'static str> {
+    FACTS.places.iter().map(String::as_str)
+}
+
+pub fn defaults() -> &'static [Defaults] {
+    &FACTS.defaults
+}
+
+/// Whether an argument or a block of a provider has a part in the plan of its resources.
+pub fn is_provider_setting(name: &str) -> bool {
+    places().any(|place| place == name) || defaults().iter().any(|it| it.setting.split('.').next() == Some(name))
+}
+
+pub fn is_own_id(attribute: &str) -> bool {
+    FACTS.own_ids.iter().any(|it| it == attribute)
+}
+
+/// Whether no two objects of a type have the same value for an attribute.
+pub fn tells_apart(resource_type: &str, attribute: &str) -> bool {
+    is_own_id(attribute) && !FACTS.repeating_ids.iter().any(|prefix| resource_type.starts_with(prefix))
+}
+
+/// The flag that decides whether a change of an argument replaces the resource.
+pub fn switch_for(resource_type: &str, argument: &str) -> Option<&'static str> {
+    let is_it = |it: &&Switch| it.resource == resource_type && it.arguments.iter().any(|name| name == argument);
+    FACTS.switches.iter().find(is_it).map(|it| it.flag.as_str())
+}
+
+/// The old and the new name of the argument that a move between two types keeps.
+pub fn renamed_by_move(from: &str, to: &str) -> Option<[&'static str; 2]> {
+    FACTS.moves.iter().find(|it| it.from == from && it.to == to).map(|it| it.renames.each_ref().map(String::as_str))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_type_that_holds_data_is_in_a_schema() {
+        let is_known =
+            |name: &&String| crate::bundled().iter().any(|it| it.resource(crate::Mode::Managed, name).is_some());
+        assert_eq!(FACTS.holds_data.iter().find(|name| !is_known(name)), None);
+    }
+}

@@ -1,0 +1,104 @@
+//! What a plan against a state holds for a field that is not set.
+
+use foreplan_schemas::quirks::Mechanism;
+use foreplan_schemas::{AtCreate, UnknownAfter, changes};
+use foreplan_syntax::Name;
+use foreplan_value::{AtPlan, Event, Marks, Step, Trail, Type, Value, fingerprint};
+
+use super::Builder;
+use crate::plan::{Config, Fate, Verdict, verdict};
+use crate::{Exposure, Field, resource_kind};
+
+impl Builder<'_> {
+    pub(super) fn fated(&self, fate: &Fate, field: &Field, path: &Name) -> Value {
+        let (address, attribute) = (self.plan.address.clone(), path.clone());
+        let Some(object) = fate.object else {
+            let event = if fate.before.is_some() {
+                Event::Replaced { address, attribute }
+            } else {
+                Event::Computed { address, attribute }
+            };
+            let value = self.created(field, path);
+            let is_new = value.is_unknown() || value.is_opaque();
+            return if is_new { value.with(&fate.cause.hop(&Step { site: self.site, event })) } else { value };
+        };
+        if let Some(value) = self.default(field).filter(|value| !value.is_null() || !field.is_computed()) {
+            return value;
+        }
+        let cause = || fate.cause.hop(&Step { site: self.site, event: Event::Recomputed { address, attribute } });
+        let mirrored = self.plan.quirks().find_map(|(quirk, _)| match &quirk.mechanism {
+            Mechanism::Mirror { attribute, argument } if attribute == path => Some(argument),
+            _ => None,
+        });
+        match (mirrored, self.evaluator.prints()) {
+            (Some(argument), _) if let Some(doubt) = self.follows(fate, |name| name == argument) => {
+                self.created(field, path).with(&cause()).with(&doubt)
+            }
+            (Some(argument), _) => {
+                self.instance.config.argument(argument).map_or(Value::null(Type::Dynamic), |it| it.value.clone())
+            }
+            _ if !field.is_computed() => Value::opaque(field.ty().clone(), AtPlan::Known),
+            _ if let Some(doubt) = self.is_recomputed(fate, field, path) => {
+                self.unknown(field.ty().clone(), path).with(&cause()).with(&doubt)
+            }
+            (_, Some(prints))
+                if field.facts.at_create == AtCreate::Derived
+                    && !fate.updated.is_empty()
+                    && !changes::is_own_id(path) =>
+            {
+                prints.rename(Self::stored(field), prints.fresh()).with(&cause())
+            }
+            (_, Some(prints)) if changes::tells_apart(resource_kind(&self.plan.address), path) => {
+                prints.identify(Self::stored(field), object, fingerprint((resource_kind(&self.plan.address), path)))
+            }
+            _ => Self::stored(field),
+        }
+    }
+
+    /// With what that rests on.
+    fn is_recomputed(&self, fate: &Fate, field: &Field, path: &Name) -> Option<Trail> {
+        let quirks = self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed);
+        for (quirk, _) in quirks {
+            if let Mechanism::Recomputed { attribute, after, except } = &quirk.mechanism
+                && attribute == path
+            {
+                let counts = |name: &Name| if after.is_empty() { !except.contains(name) } else { after.contains(name) };
+                let doubt = self.follows(fate, counts)?;
+                return match verdict(quirk, &self.instance.config) {
+                    Verdict::Holds => Some(doubt),
+                    Verdict::Fails => None,
+                    Verdict::Undecided(argument) => {
+                        Some(Trail::origin(Marks::ASSUMED, argument.site, Event::Undecided))
+                    }
+                };
+            }
+        }
+        match &field.facts.unknown_after {
+            UnknownAfter::Nothing => None,
+            UnknownAfter::AnyUpdate => self.follows(fate, |_| true),
+            UnknownAfter::Arguments(arguments) => self.follows(fate, |name| arguments.contains(name)),
+        }
+    }
+
+    /// If an argument that counts is updated, or may be: what that rests on.
+    fn follows(&self, fate: &Fate, counts: impl Fn(&Name) -> bool) -> Option<Trail> {
+        let is_unsure = fate.updated.iter().filter(|name| counts(name)).map(|name| fate.unsure.contains(name)).min()?;
+        Some(if is_unsure { Trail::origin(Marks::ASSUMED, self.site, Event::Undecided) } else { Trail::EMPTY })
+    }
+
+    /// The fingerprint of the object: a data source's is that of what it asks.
+    pub(super) fn fingerprint(&self) -> Option<u64> {
+        let (fate, prints) = self.instance.fate.as_ref().zip(self.evaluator.prints())?;
+        Some(fate.object.unwrap_or_else(|| prints.fresh()))
+    }
+
+    /// Gives a top-level field its fingerprints.
+    pub(super) fn stored_as(&self, value: Value, config: &Config, name: &Name) -> Value {
+        match self.evaluator.prints().filter(|_| value.holds_opaque()).zip(self.fingerprint()) {
+            Some((prints, object)) => {
+                prints.complete(value, fingerprint((object, name, config.fingerprint(prints, Some(name)))))
+            }
+            None => value,
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Plans a root against a state, which whoever compares two versions of the files keeps.
+//!
+//! It is the create plan, but for what the state says of each instance: what exists has opaque values with
+//! fingerprints, and only what is created, replaced or recomputed is unknown. A value that comes from an edit bears
+//! [`EDITED`], and one that rests on a change which is not certain bears [`Marks::ASSUMED`].
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_schemas::changes::is_provider_setting;
+use foreplan_syntax::{ExprKind, Name};
+use foreplan_value::{Change, Event, Fingerprints, Marks, Site, Trail, Value, fingerprint};
+
+use super::context::Context;
+use super::evaluator::Evaluator;
+use super::instance::Inputs;
+use super::waits::Pending;
+use super::{CallInstance, Config, Each, Instance, Phase, Plan, Repetition, ResourceInstance, ResourcePlan};
+use crate::{Declaration, Key, Module, ModuleNode, ProviderName, Reader, Root};
+
+/// The mark of the way from an edit. No stale attribute needs it in such a plan.
+pub const EDITED: Marks = Marks::STALE;
+
+/// A module call or a resource, as in `module.network` or `aws_vpc.main`, with the key of one instance.
+pub type AddressStep = (Name, InstanceKey);
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstanceKey {
+    Told(Key),
+    /// By the fingerprint of the key, or of all that it may be.
+    Untold(u64),
+}
+
+pub trait State {
+    fn fingerprints(&self) -> &Fingerprints;
+
+    /// Whether the attribute that has this expression as its value is new or edited.
+    fn is_edited(&self, value: Site) -> bool;
+
+    /// Of the edits of the files at or below a path, other than configuration. None if there are none.
+    fn edits_under(&self, path: &Path) -> Option<u64>;
+
+    /// Whether the module at an address is to be taken as one that cannot be seen.
+    fn hides(&self, address: &str) -> bool;
+
+    /// What becomes of one instance of a managed resource. It may put the stored values in place of ignored ones.
+    fn resource(&self, proposal: Proposal) -> Fate;
+
+    /// Likewise for an instance of a module that cannot be seen.
+    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, instance: &CallInstance) -> Fate;
+
+    /// Says which instances a resource or a call has, or with None that the plan cannot tell. That comes before any of
+    /// them. The answer is the cause, if it loses one.
+    fn block(&self, block: Expansion) -> Option<Trail>;
+}
+
+#[non_exhaustive]
+pub struct Proposal<'a> {
+    pub address: Vec<AddressStep>,
+    pub declaration: &'a Declaration,
+    /// It has no instances yet.
+    pub plan: &'a ResourcePlan,
+    pub each: &'a Each,
+    pub config: &'a mut Config,
+    /// What its provider block sets for every resource.
+    pub provider: &'a Config,
+    /// The cause, if `replace_triggered_by` fires, with the site of that list.
+    pub trigger: Option<(Site, Trail)>,
+    pub is_imported: bool,
+    /// The paths in its `ignore_changes`. The empty one is all.
+    pub ignored: Vec<Vec<Name>>,
+}
+
+#[non_exhaustive]
+pub struct Expansion<'a> {
+    pub module: &'a [AddressStep],
+    pub name: Name,
+    pub declaration: &'a Declaration,
+    pub repetition: Option<&'a Repetition>,
+    pub keys: Option<Vec<InstanceKey>>,
+}
+
+/// What the plan does to an instance that it has.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Fate {
+    /// The fingerprint of the object in the state. None if it is created or replaced.
+    pub object: Option<u64>,
+    /// The way from the edit. Empty if the plan leaves it alone.
+    pub cause: Trail,
+    /// The top-level arguments that are updated.
+    pub updated: Vec<Name>,
+    /// Those among them that may turn out the same.
+    pub unsure: Vec<Name>,
+    /// What the state has, for an instance that is updated or replaced.
+    pub before: Option<(u64, Config)>,
+}
+
+impl Fate {
+    pub fn kept(object: u64) -> Fate {
+        Fate { object: Some(object), ..Fate::default() }
+    }
+}
+
+/// The start of the way from an edit.
+pub fn edit_at(site: Site, name: &Name) -> Trail {
+    Trail::origin(EDITED, site, Event::Change(Change::Edit { address: Name::default(), argument: name.clone() }))
+}
+
+impl Plan {
+    /// The state is asked about each instance before anything reads it.
+    pub fn against(reader: &Reader, root: &Arc<Root>, state: &dyn State) -> Plan {
+        let context = Context::new(reader.store, root, Phase::Create, None).against(state);
+        let instance = context.evaluate(Instance::new(root.tree.clone(), Inputs::default(), 0), None);
+        reader.depend_on(&instance.dependencies);
+        Plan { root: root.clone(), phase: Phase::Create, instance, flipped: None }
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn prints(&self) -> Option<&'a Fingerprints> {
+        self.context.state.map(State::fingerprints)
+    }
+
+    /// Keeps the fingerprints of a value through a conversion.
+    pub(super) fn carried(&self, from: &Value, to: Value) -> Value {
+        match self.prints() {
+            Some(prints) => prints.carry(from, to),
+            None => to,
+        }
+    }
+
+    /// For a value that is the same in both plans if `source` is.
+    pub(super) fn made_from(&self, value: Value, source: impl std::hash::Hash) -> Value {
+        match self.prints() {
+            Some(prints) => prints.complete(value, fingerprint(source)),
+            None => value,
+        }
+    }
+
+    pub(super) fn failed(&self, value: Value) -> Value {
+        match self.prints() {
+            Some(prints) => prints.fail(value),
+            None => value,
+        }
+    }
+
+    /// `site` is that of an attribute's value.
+    pub(super) fn as_edited(&self, value: Value, site: Site) -> Value {
+        let is_edited = self.context.state.is_some_and(|state| state.is_edited(site));
+        if is_edited { value.with(&edit_at(site, &Name::default())) } else { value }
+    }
+
+    pub(super) fn address_with(&self, name: &Name, each: &Each, repetition: Option<&Repetition>) -> Vec<AddressStep> {
+        let own = (name.clone(), self.key_of(each, repetition));
+        self.instance.inputs.address.iter().cloned().chain([own]).collect()
+    }
+
+    fn key_of(&self, each: &Each, repetition: Option<&Repetition>) -> InstanceKey {
+        let key = each.bindings.iter().find_map(|(_, binding)| binding.get("key"));
+        match (&each.key, self.prints(), key.as_ref().or(repetition.map(|it| &it.value))) {
+            (Key::Opaque, Some(prints), Some(source)) => InstanceKey::Untold(prints.of(source)),
+            _ => InstanceKey::Told(each.key.clone()),
+        }
+    }
+
+    /// What is pending because a block loses an instance.
+    pub(super) fn expanded<'e>(
+        &self,
+        (name, declaration): (&Name, &Declaration),
+        repetition: Option<&Repetition>,
+        instances: impl Iterator<Item = &'e Each>,
+    ) -> Pending {
+        let Some(state) = self.context.state else { return Pending::default() };
+        let keys = (!repetition.is_some_and(Repetition::fails))
+            .then(|| instances.map(|it| self.key_of(it, repetition)).collect());
+        let module = &self.instance.inputs.address;
+        let cause = state.block(Expansion { module, name: name.clone(), declaration, repetition, keys });
+        cause.map(Pending::creation).unwrap_or_default()
+    }
+
+    pub(super) fn fate_of(&self, state: &dyn State, plan: &ResourcePlan, instance: &mut ResourceInstance) -> Fate {
+        let (name, declaration) = self.module().resources.get_index(plan.index).expect("the index is of this module");
+        let ResourceInstance { each, config, .. } = instance;
+        state.resource(Proposal {
+            address: self.address_with(&name.to_string().into(), each, plan.repetition.as_ref()),
+            provider: &self.provider_settings(&self.module().provider_of(plan.index)),
+            trigger: self.fired_trigger(declaration, each),
+            is_imported: plan.is_imported && self.context.root.imported.may_cover(&plan.address, &each.key),
+            ignored: super::ignore::ignored_paths(declaration),
+            declaration,
+            plan,
+            each,
+            config,
+        })
+    }
+
+    /// A data source gives the same if it is asked the same, wherever it stands. It may read the files that it names.
+    pub(super) fn lookup_fingerprint(&self, state: &dyn State, plan: &ResourcePlan, config: &Config) -> u64 {
+        let mut files = Vec::new();
+        config.for_each_leaf(None, &mut |leaf| {
+            let named = leaf.argument.value.items().unwrap_or_else(|| vec![leaf.argument.value.clone()]);
+            let paths = named.iter().filter_map(Value::as_str).filter(|text| text.contains(['.', '/']) && *text != "/");
+            let folder = &self.context.root.tree.module.folder;
+            files.extend(paths.filter_map(|path| state.edits_under(&path_clean::clean(folder.join(path.as_str())))));
+        });
+        let provider = self.provider_settings(&self.module().provider_of(plan.index));
+        let place = Config { arguments: provider.arguments.clone(), ..Config::default() };
+        let kind = &self.module().resources.keys()[plan.index].kind;
+        fingerprint((kind, [config, &place].map(|it| it.fingerprint(state.fingerprints(), None)), files))
+    }
+
+    /// Only these of a provider block are evaluated, since the rest may need the very resources that it manages.
+    pub(super) fn provider_settings(&self, name: &ProviderName) -> Arc<Config> {
+        if let Some((_, known)) = self.provider_settings.borrow().iter().rfind(|(other, _)| other == name) {
+            return known.clone();
+        }
+        let Some(declaration) = self.module().providers.get(name).filter(|_| self.module().configures(name)) else {
+            let passed = self.instance.inputs.providers.iter().find(|(other, _)| other == name);
+            return passed.map(|(_, settings)| settings.clone()).unwrap_or_default();
+        };
+        // A module that makes the default tags does without them.
+        self.provider_settings.borrow_mut().push((name.clone(), Arc::default()));
+        let arguments = declaration.own_arguments().filter(|it| is_provider_setting(&it.name.text));
+        let blocks = declaration.own_blocks().filter(|it| is_provider_setting(it.generated_kind()));
+        let settings = Arc::new(self.body(arguments, blocks, None, &[]));
+        self.provider_settings.borrow_mut().push((name.clone(), settings.clone()));
+        settings
+    }
+
+    /// The settings of each provider configuration that a called module gets, by its name there.
+    pub(super) fn providers_for(&self, call: usize, callee: &ModuleNode) -> Vec<(ProviderName, Arc<Config>)> {
+        let (caller, callee): (&Module, &Module) = (self.module(), &callee.module);
+        let block = caller.call_block(call);
+        let passed = block.attribute("providers").into_iter().flat_map(|it| match &it.node.value.kind {
+            ExprKind::Object(items) => items.iter().filter_map(|item| ProviderName::written_as(&item.key)).collect(),
+            _ => Vec::new(),
+        });
+        let here = caller.providers.keys().chain(self.instance.inputs.providers.iter().map(|(name, _)| name));
+        let names = passed.chain(here.filter(|name| name.alias.is_none()).cloned()).chain(callee.providers_in_use());
+        let mut providers: Vec<(ProviderName, Arc<Config>)> = Vec::new();
+        for name in names {
+            if let Some(own) =
+                block.provider_in(caller, callee, &name).filter(|_| providers.iter().all(|it| it.0 != name))
+            {
+                providers.push((name, self.provider_settings(&own)));
+            }
+        }
+        providers
+    }
+}
+
+impl Config {
+    /// Of what is written, or of one argument or kind of block.
+    pub fn fingerprint(&self, prints: &Fingerprints, only: Option<&Name>) -> u64 {
+        let counts = |name: &Name| only.is_none_or(|only| only == name);
+        let set = self.arguments.iter().filter(|it| counts(&it.name) && !it.value.is_null());
+        let mut parts: Vec<(&Name, u64)> = set.map(|it| (&it.name, prints.of(&it.value))).collect();
+        for block in self.blocks.iter().filter(|block| counts(&block.name)) {
+            parts.extend(block.bodies.iter().map(|(body, _)| (&block.name, body.fingerprint(prints, None))));
+            let unlisted = block.repeated_over.iter().filter(|it| it.value.is_opaque() || it.value.is_unknown());
+            parts.extend(unlisted.map(|collection| (&block.name, prints.of(&collection.value))));
+        }
+        parts.sort_by_key(|(name, _)| *name);
+        fingerprint(parts)
+    }
+}

@@ -1,0 +1,432 @@
+//! How the arguments of an instance differ from those that it was applied with, and what the provider makes of that.
+
+use foreplan_analysis::{Config, EDITED, Field, Nested, ResourcePlan, Shape, unknowns};
+use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
+use foreplan_syntax::Name;
+use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Value, fingerprint};
+
+use crate::ignore::is_filled_in;
+
+const UNDECIDED: &str = "the files do not tell whether its value differs";
+const UPSTREAM: &str = "it follows from a change that is not certain";
+const NORMALISED: &str = "the provider may take both values for the same";
+
+#[derive(Clone)]
+pub(crate) struct Difference {
+    /// The top-level argument or block.
+    pub argument: Name,
+    /// With the blocks and the keys inside.
+    pub path: String,
+    pub site: Option<Site>,
+    /// None for a block, and for what is sensitive.
+    pub values: Option<[Value; 2]>,
+    pub replaces: bool,
+    /// Why it may not be so.
+    pub doubt: Option<&'static str>,
+    pub is_unknown: bool,
+    /// Only its marking as sensitive differs, which the provider never sees.
+    pub is_only_marked: bool,
+    pub trail: Trail,
+}
+
+pub(crate) struct Comparer<'a> {
+    prints: &'a Fingerprints,
+    plan: &'a ResourcePlan,
+    is_legacy: bool,
+    found: Vec<Difference>,
+}
+
+/// An argument or a block.
+#[derive(Clone)]
+struct Place<'a> {
+    argument: Name,
+    path: String,
+    site: Option<Site>,
+    field: Option<&'a Field>,
+    /// What a change to a known value does, and what one to an unknown does.
+    replaces: [Replaces; 2],
+    doubt: Option<&'static str>,
+}
+
+/// `providers` are the settings of its provider block, before and now.
+pub(crate) fn differences(
+    prints: &Fingerprints,
+    plan: &ResourcePlan,
+    [old, new]: [&Config; 2],
+    providers: [&Config; 2],
+) -> Vec<Difference> {
+    let sdk = plan.provider.as_ref().zip(plan.kind.as_ref()).map(|(provider, kind)| provider.sdk(kind.sdk));
+    let is_builtin = plan.provider.as_ref().is_some_and(|provider| provider.source.starts_with("builtin/"));
+    let mut comparer =
+        Comparer { prints, plan, is_legacy: sdk != Some(Sdk::Framework) && !is_builtin, found: Vec::new() };
+    comparer.body([old, new], plan.shape(), None);
+    plan.shape().inspect(|shape| comparer.provider_settings(shape, [old, new], providers));
+    comparer.found
+}
+
+impl<'a> Comparer<'a> {
+    fn body(&mut self, [old, new]: [&Config; 2], shape: Option<&'a Shape>, outer: Option<&Place<'a>>) {
+        let written = |config: &Config| -> Vec<Name> {
+            config.arguments.iter().map(|it| &it.name).chain(config.blocks.iter().map(|it| &it.name)).cloned().collect()
+        };
+        let mut names = [written(old), written(new)].concat();
+        names.sort();
+        names.dedup();
+        for name in names {
+            let field = shape.and_then(|shape| shape.field(&name));
+            let is_stored =
+                !field.and_then(Field::attribute).is_some_and(|it| it.write_only) && !conventions::is_timeouts(&name);
+            let place = self.place(&name, field, outer, new);
+            let has_blocks = |config: &Config| config.blocks_of(&name).next().is_some();
+            match [old, new].map(|config| config.argument(&name).map(|argument| &argument.value)) {
+                _ if !is_stored => {}
+                [None, None] => self.blocks([old, new], &name, &place),
+                _ if has_blocks(old) || has_blocks(new) => self.add(&place, None, Some(UNDECIDED), false, Trail::EMPTY),
+                values => {
+                    // A null has a trail too.
+                    let written = new.arguments.iter().find(|argument| argument.name == name);
+                    self.argument(values, &place, written.map(|it| it.value.trail.clone()).unwrap_or_default());
+                }
+            }
+        }
+    }
+
+    fn place(&self, name: &Name, field: Option<&'a Field>, outer: Option<&Place<'a>>, new: &Config) -> Place<'a> {
+        let argument = new.arguments.iter().find(|argument| argument.name == *name).map(|argument| argument.site);
+        let site = argument.or(new.blocks_of(name).next().map(|block| block.site)).or(outer.and_then(|it| it.site));
+        let flag = changes::switch_for(foreplan_analysis::resource_kind(&self.plan.address), name)
+            .filter(|flag| outer.is_none() && self.plan.shape().is_some_and(|shape| shape.field(flag).is_some()));
+        let own = field.map_or([Replaces::NotProbed; 2], |it| [it.facts.replaces, it.facts.replaces_when_unknown]);
+        let (mut replaces, mut doubt) =
+            ([own[0], if own[1] == Replaces::NotProbed { own[0] } else { own[1] }], outer.and_then(|it| it.doubt));
+        match (flag, outer) {
+            (Some(flag), _) => {
+                replaces = [match new.argument(flag).map(|it| it.value.as_bool()) {
+                    None | Some(Some(false)) => Replaces::Never,
+                    Some(Some(true)) => Replaces::Always,
+                    Some(None) => Replaces::Conditionally,
+                }; 2]
+            }
+            // The facts of an attribute that is written as blocks hold for all in it.
+            (_, Some(outer)) if outer.field.is_some_and(|it| !it.is_block()) => replaces = outer.replaces,
+            (_, Some(outer)) if own[0] == Replaces::NotProbed && outer.replaces[0] == Replaces::Never => {
+                (replaces, doubt) = (outer.replaces, doubt.or(Some("only the block around it was measured")));
+            }
+            _ => {}
+        }
+        let path = outer.map_or_else(|| name.to_string(), |outer| format!("{}.{name}", outer.path));
+        Place { argument: outer.map_or(name, |outer| &outer.argument).clone(), path, site, field, replaces, doubt }
+    }
+
+    fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &Place, trail: Trail) {
+        let (field, ty) = (place.field, place.field.map_or(Type::Dynamic, |field| field.ty().clone()));
+        let unset = || match field.map(|field| &field.facts.at_create) {
+            Some(AtCreate::Default(json)) if let Ok(json) = serde_json::from_str(json) => Value::from_json(&json),
+            _ => Value::null(ty.clone()),
+        };
+        let (before, after) =
+            (old.cloned().unwrap_or_else(unset), new.cloned().unwrap_or_else(|| unset().with(&trail)));
+        let is_half_set = before.is_null() != after.is_null();
+        let set = if before.is_null() { &after } else { &before };
+        let is_empty = set.entries().is_some_and(|it| it.is_empty()) || set.items().is_some_and(|it| it.is_empty());
+        let is_zero = set.as_bool() == Some(false) || set.as_i64() == Some(0);
+        let has_unprobed_default =
+            field.is_none_or(|it| it.facts.at_create == AtCreate::NotProbed && *it.ty() != Type::Dynamic);
+        let mut place = place.clone();
+        match () {
+            _ if new.is_none() && field.is_some_and(is_filled_in) => return,
+            _ if old.is_none() && field.is_some_and(is_filled_in) => {
+                place.doubt =
+                    place.doubt.or((!after.surely_holds_unknown()).then_some("the provider chose its value so far"));
+            }
+            _ if !is_half_set => {}
+            // The old SDK cannot tell null from empty.
+            _ if self.is_legacy
+                && field.is_some()
+                && (is_empty || set.as_str().is_some_and(|text| text.is_empty())) =>
+            {
+                return;
+            }
+            _ if self.is_legacy && field.is_some() && is_zero => {
+                (place.replaces, place.doubt) = ([Replaces::Never; 2], Some(NORMALISED))
+            }
+            _ if is_empty && conventions::is_trigger(&place.argument) && ty != Type::Dynamic => {
+                place.replaces = [Replaces::Never; 2]
+            }
+            _ if is_empty && ty != Type::Dynamic => place.doubt = place.doubt.or(Some(NORMALISED)),
+            _ if has_unprobed_default && !set.holds_unknown() && set.entries().is_none() && set.items().is_none() => {
+                place.doubt = place.doubt.or(Some("the value may be the provider's default"));
+            }
+            _ => {}
+        }
+
+        let (first, is_secret) = (self.found.len(), field.and_then(Field::attribute).is_some_and(|it| it.sensitive));
+        let is_free_form = ty == Type::Dynamic && field.is_some();
+        self.value([&before, &after], &place, is_secret);
+        let is_marked = |value: &Value| value.marks().contains(Marks::SENSITIVE);
+        if self.found.len() > first || is_never_settled(&after) {
+            return;
+        }
+        if is_free_form && before.ty() != after.ty() && !is_untyped(&before) && !is_untyped(&after) {
+            let doubt = (before.holds_opaque() || after.holds_opaque()).then_some(UNDECIDED);
+            let doubt = doubt.or(after.marks().contains(Marks::ASSUMED).then_some(UPSTREAM));
+            self.add(&place, None, doubt, false, after.deep_trail());
+        } else if is_marked(&before) != is_marked(&after) && !is_secret && !after.is_null() {
+            let doubt = (before.holds_opaque() || after.holds_opaque())
+                .then_some("the files do not tell whether it is sensitive");
+            self.add(&Place { replaces: [Replaces::Never; 2], ..place }, None, doubt, false, after.deep_trail());
+            self.found[first].is_only_marked = true;
+        }
+    }
+
+    fn value(&mut self, [old, new]: [&Value; 2], place: &Place, is_secret: bool) {
+        let is_secret = is_secret || old.trail.has(Marks::SENSITIVE) || new.trail.has(Marks::SENSITIVE);
+        let inner = |step: String| Place {
+            path: if is_secret { place.path.clone() } else { format!("{}{step}", place.path) },
+            ..place.clone()
+        };
+        match (old.entries(), new.entries(), old.items(), new.items()) {
+            _ if is_never_settled(new) && new.is_unknown() => {}
+            (Some(before), Some(after), ..) => {
+                let mut keys: Vec<&Name> = before.iter().chain(&after).map(|(key, _)| key).collect();
+                keys.sort();
+                keys.dedup();
+                for key in keys {
+                    let (absent, place) = (
+                        Value::null(Type::Dynamic).with(&new.trail),
+                        inner(format!("[{}]", Value::string(key.clone()))),
+                    );
+                    match [old.get(key), new.get(key)] {
+                        [Some(only), None] | [None, Some(only)]
+                            if only.is_null() && place.field.is_none_or(|it| *it.ty() != Type::Dynamic) =>
+                        {
+                            let replaces = if conventions::is_trigger(&place.argument) {
+                                [Replaces::Conditionally; 2]
+                            } else {
+                                place.replaces
+                            };
+                            self.add(&Place { replaces, ..place }, None, Some(NORMALISED), false, new.trail.clone());
+                        }
+                        values => {
+                            self.value(values.each_ref().map(|it| it.as_ref().unwrap_or(&absent)), &place, is_secret)
+                        }
+                    }
+                }
+            }
+            (.., Some(before), Some(after)) if before.len() == after.len() && !matches!(new.ty(), Type::Set(_)) => {
+                let pairs = before.iter().zip(&after).enumerate();
+                pairs.for_each(|(index, (old, new))| self.value([old, new], &inner(format!("[{index}]")), is_secret));
+            }
+            _ => self.leaf([old, new], place, is_secret),
+        }
+    }
+
+    fn leaf(&mut self, [old, new]: [&Value; 2], place: &Place, is_secret: bool) {
+        let likeness = self.prints.compare(old, new);
+        let unknown = place.site.and_then(|site| unknowns(new, site)).filter(|_| new.surely_holds_unknown());
+        let doubt = match (&unknown, likeness) {
+            (_, Likeness::Same) if unknown.is_none() => return,
+            _ if is_never_settled(new) && old.holds_unknown() => return,
+            (Some(unknown), _) => unknown.has(Marks::ASSUMED).then_some(UPSTREAM),
+            (None, Likeness::Different) if (old.marks() | new.marks()).contains(Marks::ASSUMED) => Some(UPSTREAM),
+            (None, Likeness::Different) => self.may_be_normalised([old, new], place).then_some(NORMALISED),
+            _ if new.marks().contains(Marks::ASSUMED) && new.marks().contains(EDITED) && new.holds_unseen() => {
+                Some(UPSTREAM)
+            }
+            _ => Some(UNDECIDED),
+        };
+        let is_shown = !is_secret && !(old.marks() | new.marks()).contains(Marks::SENSITIVE);
+        // What may be unknown has the worse of the two effects.
+        let worse = place
+            .replaces
+            .into_iter()
+            .max_by_key(|it| *it != Replaces::Never)
+            .filter(|_| new.holds_unseen() || new.holds_unknown());
+        let place = Place {
+            replaces: [worse.filter(|_| unknown.is_none()).unwrap_or(place.replaces[0]), place.replaces[1]],
+            ..place.clone()
+        };
+        self.add(&place, is_shown.then(|| [old.clone(), new.clone()]), doubt, unknown.is_some(), new.deep_trail());
+    }
+
+    /// Providers pass over the case of some names, a trailing dot or line break, and the layout of a policy.
+    fn may_be_normalised(&self, values: [&Value; 2], place: &Place) -> bool {
+        let loose = |value: &Value| match value.as_str() {
+            Some(text) if let Ok(json) = serde_json::from_str(text) => self.loosely(&Value::from_json(&json)),
+            Some(text) => fingerprint(text.trim().trim_end_matches('.').to_lowercase()),
+            None => self.loosely(&self.prints.decoded(value).unwrap_or_else(|| value.clone())),
+        };
+        place.field.is_none_or(|field| *field.ty() == Type::String) && loose(values[0]) == loose(values[1])
+    }
+
+    fn loosely(&self, value: &Value) -> u64 {
+        match (&value.kind, value.items(), value.entries()) {
+            (_, Some(items), _) => {
+                let mut prints: Vec<u64> = items.iter().map(|item| self.loosely(item)).collect();
+                prints.sort_unstable();
+                prints.dedup();
+                if let [only] = prints[..] { only } else { fingerprint(prints) }
+            }
+            (.., Some(entries)) => {
+                fingerprint(entries.iter().map(|(key, it)| (key, self.loosely(it))).collect::<Vec<_>>())
+            }
+            (Kind::Bool(_) | Kind::Number(_), ..) => self.prints.of(&Value::string(value.to_string())),
+            _ => self.prints.of(value),
+        }
+    }
+
+    fn blocks(&mut self, configs: [&Config; 2], name: &Name, place: &Place<'a>) {
+        let bodies = |config| {
+            Config::blocks_of(config, name).flat_map(|block: &Nested| &block.bodies).map(|(body, _)| body).collect()
+        };
+        let [mut old, mut new]: [Vec<&Config>; 2] = configs.map(bodies);
+        let collections =
+            |config| Config::blocks_of(config, name).flat_map(|block| &block.repeated_over).map(|it| &it.value);
+        let unlisted = configs.map(|config| {
+            collections(config)
+                .filter(|it| it.is_opaque() || it.is_unknown())
+                .map(|it| self.prints.of(it))
+                .collect::<Vec<u64>>()
+        });
+        let trail = |bodies: &[&Config]| {
+            collections(configs[1]).map(|it| it.trail.clone()).chain(bodies.iter().map(|it| it.trail())).collect()
+        };
+        let mut place = place.clone();
+        if unlisted.iter().any(|prints| !prints.is_empty()) {
+            place.doubt = place.doubt.or(Some("the files do not tell how many of these blocks there are"));
+        }
+        let (shape, is_set) =
+            (place.field.and_then(Field::inner), place.field.is_some_and(|it| it.nesting() == Nesting::Set));
+        if is_set {
+            old.retain(|old| {
+                let same =
+                    new.iter().position(|new| old.fingerprint(self.prints, None) == new.fingerprint(self.prints, None));
+                same.or_else(|| new.iter().position(|new| self.is_alike([old, new], shape, &place)))
+                    .map(|it| new.remove(it))
+                    .is_none()
+            });
+        }
+        let first = self.found.len();
+        old.iter().zip(&new).for_each(|(old, new)| self.body([old, new], shape, Some(&place)));
+
+        let (shared, had_none) =
+            (old.len().min(new.len()), configs.map(|it| it.blocks_of(name).all(|it| it.bodies.is_empty())));
+        let is_refilled = had_none[1] && place.field.is_some_and(is_filled_in);
+        let differs = old.len() != new.len() && !is_refilled || unlisted[0] != unlisted[1];
+        // The old SDK takes a changed member of a set for one that goes and one that comes.
+        let whole = if is_set && self.is_legacy && self.found.len() > first {
+            [&old[..], &new[..]]
+        } else {
+            [&old[shared..], &new[shared..]]
+        };
+        let has_replacing = whole.concat().iter().any(|body| {
+            let mut is_found = false;
+            body.for_each_leaf(shape, &mut |leaf| {
+                is_found |= leaf.field.is_some_and(|it| it.facts.replaces == Replaces::Always)
+            });
+            is_found
+        });
+        if has_replacing && place.replaces[0] == Replaces::Never {
+            place.replaces = [Replaces::Conditionally; 2];
+        } else if !differs {
+            return;
+        }
+        let may_be_default =
+            had_none.contains(&true) && place.field.is_none_or(|it| self.is_legacy || is_filled_in(it));
+        self.add(
+            &place,
+            None,
+            may_be_default.then_some("the provider may have a default for this block"),
+            false,
+            trail(whole[1]),
+        );
+    }
+
+    fn is_alike(&self, bodies: [&Config; 2], shape: Option<&'a Shape>, place: &Place<'a>) -> bool {
+        let mut trial = Comparer { found: Vec::new(), ..*self };
+        trial.body(bodies, shape, Some(place));
+        trial.found.is_empty()
+    }
+
+    fn provider_settings(&mut self, shape: &'a Shape, configs: [&Config; 2], providers: [&Config; 2]) {
+        for name in changes::places().filter(|name| configs.iter().all(|config| config.argument(name).is_none())) {
+            let field = shape.field(name).filter(|field| field.is_settable());
+            if let (Some(field), [Some(old), Some(new)]) = (field, providers.map(|provider| provider.argument(name))) {
+                let place = self.place(&field.name, Some(field), None, configs[1]);
+                let doubt = Some("the provider may leave what exists where it is");
+                self.value([&old.value, &new.value], &Place { site: Some(new.site), doubt, ..place }, false);
+            }
+        }
+        for defaults in changes::defaults() {
+            let Some(field) = shape.field(&defaults.merged) else { continue };
+            let given =
+                providers.map(|provider| provider.arguments_at(&defaults.setting).pop().map(|(argument, _)| argument));
+            // What the resource sets itself hides the default.
+            let in_effect = |(given, config): (Option<&foreplan_analysis::Argument>, &Config)| {
+                let own = config.argument(&defaults.own).map(|own| &own.value);
+                let given = given
+                    .map(|it| it.value.clone())
+                    .filter(|it| !it.is_null())
+                    .unwrap_or_else(|| Value::object(Vec::new()));
+                let Some(mut entries) = given.entries() else { return given };
+                entries.retain(|(key, value)| !value.is_null() && own.is_none_or(|own| own.get(key).is_none()));
+                let as_text = |value: Value| match value.kind {
+                    Kind::Bool(_) | Kind::Number(_) if !value.trail.has(Marks::SENSITIVE) => {
+                        Value::string(value.to_string()).with(&value.trail)
+                    }
+                    _ => value,
+                };
+                Value::object(entries.into_iter().map(|(key, value)| (key, as_text(value))).collect())
+                    .with(&given.trail)
+            };
+            let [old, new] = [(given[0], configs[0]), (given[1], configs[1])].map(in_effect);
+            let is_hidden = configs[1].argument(&defaults.own).is_some_and(|own| own.value.is_opaque());
+            let place = Place {
+                site: given[1].map(|argument| argument.site),
+                replaces: [Replaces::Never; 2],
+                doubt: is_hidden.then_some("its own tags may hide the default"),
+                ..self.place(&field.name, Some(field), None, configs[1])
+            };
+            if !self.found.iter().any(|found| found.argument == defaults.own && found.doubt.is_none()) {
+                self.value([&old, &new], &place, false);
+            }
+        }
+    }
+
+    fn add(
+        &mut self,
+        place: &Place,
+        values: Option<[Value; 2]>,
+        doubt: Option<&'static str>,
+        is_unknown: bool,
+        trail: Trail,
+    ) {
+        let replaces = place.replaces[usize::from(is_unknown)];
+        let of_provider = match replaces {
+            Replaces::NotProbed if self.plan.kind.is_none() => Some("there is no schema for its type"),
+            Replaces::NotProbed => Some("whether it forces replacement has not been measured"),
+            Replaces::Conditionally => Some("only some changes of it force replacement"),
+            Replaces::Always | Replaces::Never => None,
+        };
+        self.found.push(Difference {
+            argument: place.argument.clone(),
+            path: place.path.clone(),
+            site: place.site,
+            values,
+            replaces: replaces != Replaces::Never,
+            doubt: doubt.or(place.doubt).or(of_provider),
+            is_unknown,
+            is_only_marked: false,
+            trail,
+        });
+    }
+}
+
+/// `timestamp()` differs in every plan, and the base is taken to be settled.
+pub(crate) fn is_never_settled(value: &Value) -> bool {
+    value.holds_unknown() && value.marks().contains(Marks::IMPURE) && !value.marks().contains(EDITED)
+}
+
+fn is_untyped(value: &Value) -> bool {
+    value.is_null() || value.ty() == Type::Dynamic
+}

@@ -1,0 +1,125 @@
+//! What a comparison returns.
+
+use std::path::{Path, PathBuf};
+
+use foreplan_analysis::Location;
+use foreplan_rules::Note;
+
+/// The predicted plans of some roots.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Diff {
+    /// Destruction comes first, and what is certain before what is not.
+    pub changes: Vec<Change>,
+    pub unseen: Vec<Unseen>,
+    /// How many roots, each in one environment, an edit reaches.
+    pub plans: usize,
+    /// The roots in which something is deleted and its like is created, so that [`Comparison::repair`] may help.
+    ///
+    /// [`Comparison::repair`]: crate::Comparison::repair
+    pub with_renames: Vec<PathBuf>,
+}
+
+/// The gravest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Action {
+    Delete,
+    Replace,
+    Forget,
+    Update,
+    Create,
+    /// To a new address, and nothing else.
+    Move,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Change {
+    pub root: PathBuf,
+    pub environment: Option<String>,
+    /// As a plan prints it, without the keys that the files do not tell.
+    pub address: String,
+    /// If it is in doubt, the worst that may happen.
+    pub action: Action,
+    /// Why the real plan may have another action. None if it is certain.
+    pub doubt: Option<String>,
+    pub from: Option<String>,
+    /// Those that force the replacement, or that change in an update.
+    pub arguments: Vec<String>,
+    pub details: Vec<Detail>,
+    /// The edited line that causes it.
+    pub location: Location,
+    /// From there to the resource.
+    pub trail: Vec<Note>,
+    /// Whether it comes of the change of another resource.
+    pub is_cascade: bool,
+    pub creates_first: bool,
+    /// It has `prevent_destroy`, so that a plan which destroys it stops.
+    pub is_protected: bool,
+    pub holds_data: bool,
+}
+
+/// One value that differs.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Detail {
+    pub path: String,
+    /// Before and after, each on one line. None for a block, and for what is sensitive.
+    pub values: Option<[String; 2]>,
+    pub replaces: bool,
+    pub is_certain: bool,
+}
+
+/// Something that a comparison could not look into, so that silence about it is no pass.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Unseen {
+    pub root: PathBuf,
+    pub message: String,
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Action::Delete => "delete",
+            Action::Replace => "replace",
+            Action::Forget => "forget",
+            Action::Update => "update",
+            Action::Create => "create",
+            Action::Move => "move",
+        }
+    }
+
+    pub fn destroys(self) -> bool {
+        matches!(self, Action::Delete | Action::Replace)
+    }
+}
+
+impl Diff {
+    pub fn unseen(root: &Path, message: &str) -> Diff {
+        Diff { unseen: vec![Unseen { root: root.into(), message: message.into() }], ..Diff::default() }
+    }
+
+    pub fn merged(all: Vec<Diff>) -> Diff {
+        let mut whole = Diff::default();
+        for Diff { changes, unseen, plans, with_renames } in all {
+            whole.changes.extend(changes);
+            whole.unseen.extend(unseen);
+            whole.with_renames.extend(with_renames);
+            whole.plans += plans;
+        }
+        whole.changes.sort_by_cached_key(|it| {
+            let rank = (!it.action.destroys(), it.action.destroys() && it.doubt.is_some());
+            (rank, it.root.clone(), it.environment.clone(), (!it.action.destroys()).then_some(it.action), it.is_cascade)
+        });
+        whole.unseen.sort();
+        whole.unseen.dedup();
+        whole.with_renames.dedup();
+        whole
+    }
+
+    pub fn destructions(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| change.action.destroys())
+    }
+}

@@ -1,0 +1,296 @@
+//! Answers the plan of the head for the state: what becomes of each instance.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use foreplan_analysis::{
+    AddressStep, Argument, CallInstance, Config, Declaration, EDITED, Expansion, Fate, InstanceKey, Location, Proposal,
+    Root, State, edit_at,
+};
+use foreplan_schemas::changes;
+use foreplan_syntax::{ExprKind, Name};
+use foreplan_value::{Event, Fingerprints, Marks, Site, Step, Trail, Value, fingerprint};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Action;
+use crate::address::{BlockAddress, block_at, is_told, type_of, without_keys, written};
+use crate::arguments::{Difference, differences};
+use crate::edits::Edits;
+use crate::ignore::{keep, keep_computed};
+use crate::moves::Refactorings;
+use crate::state::{Applied, Object, call_config};
+
+pub(crate) const UNTOLD_KEYS: &str = "the files do not tell its instances";
+
+pub(crate) struct Judge<'a> {
+    pub state: Applied,
+    pub prints: &'a Fingerprints,
+    edits: &'a Edits,
+    pub refactorings: Refactorings,
+    /// By the index of an object, the `moved` block that moves it.
+    pub movers: FxHashMap<usize, Location>,
+    by_address: FxHashMap<Vec<AddressStep>, usize>,
+    /// The instances that the state has of each block.
+    keys: FxHashMap<BlockAddress, FxHashSet<InstanceKey>>,
+    pub seen: RefCell<Seen>,
+}
+
+/// What the plan has asked about.
+#[derive(Default)]
+pub(crate) struct Seen {
+    pub verdicts: Vec<Verdict>,
+    pub blocks: FxHashMap<BlockAddress, Block>,
+    /// The calls that differ and whose module cannot be seen.
+    pub unseen_calls: Vec<String>,
+}
+
+pub(crate) struct Block {
+    /// None if the plan stops at it.
+    pub keys: Option<FxHashSet<InstanceKey>>,
+    /// The way from the edit to its instances.
+    pub cause: Trail,
+    pub is_protected: bool,
+}
+
+pub(crate) struct Verdict {
+    pub address: Vec<AddressStep>,
+    /// The index of its object in the state.
+    pub object: Option<usize>,
+    /// None if the plan leaves it alone.
+    pub action: Option<Action>,
+    pub doubt: Option<String>,
+    /// Those that decide the action come first.
+    pub differences: Vec<Difference>,
+    pub cause: Trail,
+    pub header: Site,
+    pub is_triggered: bool,
+    pub creates_first: bool,
+    /// Of an instance that is created or changed.
+    pub config: Option<Config>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(mut state: Applied, prints: &'a Fingerprints, edits: &'a Edits, root: &Root) -> Self {
+        let refactorings = Refactorings::under(root);
+        let movers = refactorings.apply(root, &mut state.objects);
+        state.objects.iter_mut().for_each(retype);
+        let by_address = state.objects.iter().map(|object| object.address.clone()).zip(0..).collect();
+        let mut keys: FxHashMap<BlockAddress, FxHashSet<InstanceKey>> = FxHashMap::default();
+        for Object { address, .. } in &state.objects {
+            (0..address.len()).for_each(|depth| {
+                _ = keys.entry(block_at(address, depth)).or_default().insert(address[depth].1.clone())
+            });
+        }
+        Judge { state, prints, edits, refactorings, movers, by_address, keys, seen: RefCell::default() }
+    }
+
+    /// Whether an address, or one that the state has for the same blocks, has a key that only the real plan knows.
+    fn may_exist(&self, address: &[AddressStep]) -> bool {
+        let has_untold = |depth| self.keys.get(&block_at(address, depth)).is_some_and(|keys| !keys.iter().all(is_told));
+        (0..address.len()).any(has_untold)
+    }
+
+    fn verdict(&self, address: &[AddressStep], declaration: &Declaration) -> Verdict {
+        Verdict {
+            address: address.to_vec(),
+            object: self.by_address.get(address).copied(),
+            action: None,
+            doubt: (!address.iter().all(|(_, key)| is_told(key))).then(|| UNTOLD_KEYS.into()),
+            differences: Vec::new(),
+            cause: Trail::EMPTY,
+            header: declaration.block().site(),
+            is_triggered: false,
+            creates_first: is_on(declaration, "create_before_destroy"),
+            config: None,
+        }
+    }
+
+    /// For an address that the state does not have.
+    fn new_instance(&self, mut verdict: Verdict, premise: &Trail) -> Fate {
+        let address = &verdict.address;
+        if (0..address.len()).any(|depth| self.state.unlisted.contains(&block_at(address, depth))) {
+            return Fate::kept(fingerprint(address));
+        }
+        let is_unsure = self.may_exist(address) || premise.has(Marks::ASSUMED);
+        verdict.doubt = verdict.doubt.take().or(is_unsure.then(|| UNTOLD_KEYS.into()));
+        let is_new = |depth: &usize| {
+            self.keys.get(&block_at(address, *depth)).is_none_or(|keys| !keys.contains(&address[*depth].1))
+        };
+        let Seen { blocks, verdicts, .. } = &mut *self.seen.borrow_mut();
+        let cause = (0..address.len())
+            .find(is_new)
+            .and_then(|depth| blocks.get(&block_at(address, depth)))
+            .map(|it| it.cause.clone());
+        verdict.cause = cause.unwrap_or_else(|| edit_at(verdict.header, &Name::default()));
+        let mut fate = Fate::default();
+        fate.cause = doubted(&verdict);
+        verdict.action = verdict.action.or(Some(Action::Create));
+        fate.object = (verdict.action == Some(Action::Update)).then(|| self.prints.fresh());
+        verdicts.push(verdict);
+        fate
+    }
+}
+
+impl State for Judge<'_> {
+    fn fingerprints(&self) -> &Fingerprints {
+        self.prints
+    }
+
+    fn is_edited(&self, value: Site) -> bool {
+        self.edits.place_of(value).is_some()
+    }
+
+    fn edits_under(&self, path: &Path) -> Option<u64> {
+        self.edits.of_files_under(path)
+    }
+
+    fn hides(&self, address: &str) -> bool {
+        self.state.hidden.contains(address)
+    }
+
+    fn resource(&self, proposal: Proposal) -> Fate {
+        let Proposal { address, declaration, plan, each, config, provider, trigger, is_imported, ignored, .. } =
+            proposal;
+        let mut verdict = self.verdict(&address, declaration);
+        let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
+            if is_imported {
+                verdict.action = Some(Action::Update);
+                verdict.doubt = Some("it is imported, and the files do not tell how it differs".into());
+            }
+            verdict.config = Some(config.clone());
+            return self.new_instance(verdict, &each.premise);
+        };
+
+        let mut kept = config.clone();
+        ignored.iter().for_each(|path| keep(&object.config, &mut kept, path));
+        plan.shape().inspect(|shape| keep_computed(&object.config, &mut kept, shape));
+        let mut found = differences(self.prints, plan, [&object.config, &kept], [&object.provider, provider]);
+        found.retain(|it| !ignored.iter().any(|path| path.len() <= 1 && path.iter().all(|name| *name == it.argument)));
+        found.sort_by_key(|it| (!it.replaces, it.doubt.is_some(), !it.trail.has(EDITED)));
+        let is_sure = |it: &Difference| it.replaces && it.doubt.is_none();
+        let trigger = trigger.filter(|(_, cause)| match found.first() {
+            Some(first) if first.replaces => !is_sure(first) && !cause.has(Marks::ASSUMED),
+            _ => true,
+        });
+        let is_retyped = type_of(&object.applied_at) != type_of(&address);
+        let (action, doubt, site, name, trail) = match (trigger, found.first()) {
+            (Some((site, cause)), _) => {
+                let doubt = cause
+                    .has(Marks::ASSUMED)
+                    .then(|| "`replace_triggered_by` follows a change that is not certain".into());
+                verdict.is_triggered = true;
+                (Action::Replace, doubt, site, Name::new_static("replace_triggered_by"), cause)
+            }
+            (None, Some(first)) => {
+                let action = if first.replaces { Action::Replace } else { Action::Update };
+                let doubt = first.doubt.map(|why| format!("`{}`: {why}", first.path));
+                let is_converted =
+                    is_retyped && changes::renamed_by_move(type_of(&object.applied_at), type_of(&address)).is_none();
+                let doubt = doubt.or(is_converted.then(|| "the provider converts it from another type".into()));
+                (action, doubt, first.site.unwrap_or(verdict.header), first.argument.clone(), first.trail.clone())
+            }
+            (None, None) => {
+                *config = kept;
+                self.seen.borrow_mut().verdicts.push(verdict);
+                return Fate::kept(object.fingerprint());
+            }
+        };
+        let event = Event::Argument { address: plan.address.clone(), name: name.clone() };
+        let edited = if trail.has(EDITED) { trail.only(EDITED) } else { edit_at(site, &name) };
+        verdict.cause = edited.hop(&Step { site, event });
+        verdict.action = Some(action);
+        verdict.doubt = doubt.or(verdict.doubt).or(each.premise.has(Marks::ASSUMED).then(|| UNTOLD_KEYS.into()));
+        verdict.config = Some(config.clone());
+
+        let mut fate = Fate::default();
+        (fate.cause, fate.before) = (doubted(&verdict), Some((object.fingerprint(), object.config.clone())));
+        if action == Action::Update {
+            fate.object = Some(object.fingerprint());
+            fate.updated = found.iter().filter(|it| !it.is_only_marked).map(|it| it.argument.clone()).collect();
+            fate.unsure = found.iter().filter(|it| it.doubt.is_some()).map(|it| it.argument.clone()).collect();
+            fate.unsure.retain(|name| {
+                !found.iter().any(|it| it.argument == *name && it.doubt.is_none() && !it.is_only_marked)
+            });
+            *config = kept;
+        } else {
+            // A replacement takes the ignored values after all.
+            let is_ignored = |argument: &&mut Argument| {
+                ignored.iter().any(|path| path.first().is_none_or(|it| *it == argument.name))
+            };
+            config.arguments.iter_mut().filter(is_ignored).for_each(|it| it.value = it.value.clone().with(&fate.cause));
+        }
+        self.seen.borrow_mut().verdicts.push(Verdict { differences: found, ..verdict });
+        fate
+    }
+
+    /// Its outputs are taken to stay as they are, since to doubt them would put all that reads them in doubt.
+    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, instance: &CallInstance) -> Fate {
+        let mut verdict = self.verdict(address, call);
+        let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
+            verdict.doubt = Some("the module is not at hand, so this stands for all in it".into());
+            return self.new_instance(verdict, &instance.each.premise);
+        };
+        let (mut fate, mut config) = (Fate::kept(object.fingerprint()), call_config(call, instance));
+        config.arguments.retain(|argument| !crate::arguments::is_never_settled(&argument.value));
+        let is_same = |name: &Name| {
+            let [old, new] =
+                [&object.config, &config].map(|config| config.argument(name).map(|argument| &argument.value));
+            old.zip(new).map_or(old.is_none_or(Value::holds_unknown) && new.is_none(), |(old, new)| {
+                self.prints.compare(old, new) == foreplan_value::Likeness::Same
+            })
+        };
+        let seen = &mut *self.seen.borrow_mut();
+        if !config.arguments.iter().chain(&object.config.arguments).all(|argument| is_same(&argument.name)) {
+            let edited = Some(config.trail().only(EDITED)).filter(|trail| !trail.is_empty());
+            fate.cause =
+                edited.unwrap_or_else(|| edit_at(verdict.header, &Name::default())).join(&assumed(verdict.header));
+            seen.unseen_calls.push(written(address));
+        }
+        seen.verdicts.push(verdict);
+        fate
+    }
+
+    fn block(&self, Expansion { module, name, declaration, repetition, keys, .. }: Expansion) -> Option<Trail> {
+        let site = repetition.map_or(declaration.block().site(), |repetition| repetition.site);
+        let edited = repetition.map(|it| it.value.trail.only(EDITED)).filter(|trail| !trail.is_empty());
+        let step = repetition.map(|it| {
+            let address = without_keys(&[module, &[(name.clone(), crate::address::NO_KEY)]].concat());
+            Step { site, event: Event::Argument { address: address.into(), name: Name::new_static(it.by.keyword()) } }
+        });
+        let cause = edited.zip(step).map_or_else(|| edit_at(site, &Name::default()), |(trail, step)| trail.hop(&step));
+        let (address, keys) = ((module.to_vec(), name), keys.map(FxHashSet::from_iter));
+        let lost = self.keys.get(&address).zip(keys.as_ref()).filter(|(old, new)| !old.is_subset(new));
+        let lost =
+            lost.map(
+                |(old, new)| {
+                    if old.iter().chain(new).all(is_told) { cause.clone() } else { cause.join(&assumed(site)) }
+                },
+            );
+        let is_protected = is_on(declaration, "prevent_destroy");
+        self.seen.borrow_mut().blocks.insert(address, Block { keys, cause, is_protected });
+        lost
+    }
+}
+
+fn is_on(declaration: &Declaration, flag: &str) -> bool {
+    declaration.lifecycle(flag).is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(true)))
+}
+
+fn assumed(site: Site) -> Trail {
+    Trail::origin(Marks::ASSUMED, site, Event::Assumed(Name::new_static("it changes")))
+}
+
+fn doubted(verdict: &Verdict) -> Trail {
+    if verdict.doubt.is_some() { verdict.cause.join(&assumed(verdict.header)) } else { verdict.cause.clone() }
+}
+
+/// For an object that a `moved` block takes to another type.
+fn retype(object: &mut Object) {
+    let Some([from, to]) = changes::renamed_by_move(type_of(&object.applied_at), type_of(&object.address)) else {
+        return;
+    };
+    for argument in object.config.arguments.iter_mut().filter(|argument| argument.name == from) {
+        argument.name = to.into();
+        argument.value = argument.value.entries().map_or_else(|| argument.value.clone(), Value::object);
+    }
+}

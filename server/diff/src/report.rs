@@ -1,0 +1,222 @@
+//! From the verdicts on one root to its changes, each with its place and its trail.
+
+use foreplan_analysis::{AddressStep, EDITED, Location, relative_path};
+use foreplan_rules::{Note, explain};
+use foreplan_schemas::changes::holds_data;
+use foreplan_value::{Event, Step, Trail, Value};
+use rustc_hash::FxHashSet;
+
+use crate::address::{block_at, is_call, is_told, type_of, without_keys, written};
+use crate::arguments::Difference;
+use crate::edits::in_head;
+use crate::judge::{Block, Seen, UNTOLD_KEYS, Verdict};
+use crate::state::Object;
+use crate::{Action, Change, Comparison, Detail, Diff, Planned, repair};
+
+const LONGEST_VALUE: usize = 60;
+
+struct Report<'a> {
+    comparison: &'a Comparison<'a>,
+    planned: &'a Planned<'a>,
+    seen: &'a Seen,
+}
+
+pub(crate) fn of(comparison: &Comparison, planned: &Planned) -> Diff {
+    let (seen, root) = (&*planned.judge.seen.borrow(), planned.plan.root.folder());
+    let report = Report { comparison, planned, seen };
+    let mut changes: Vec<Change> = orphans(planned, seen).filter_map(|object| report.of_orphan(object)).collect();
+    changes.extend(seen.verdicts.iter().filter_map(|verdict| report.of_verdict(verdict)));
+    changes.sort_by(|left, right| (&left.address, left.action).cmp(&(&right.address, right.action)));
+    // Several instances may stand under one address, if their keys are not told.
+    changes.dedup_by(|later, first| (&later.address, later.action) == (&first.address, first.action));
+
+    let stopped = seen.blocks.iter().filter(|(_, block)| block.keys.is_none()).map(|(address, _)| address);
+    let unlisted = stopped.chain(&planned.judge.state.unlisted).map(|(module, name)| {
+        let block = without_keys(&[&module[..], &[(name.clone(), crate::address::NO_KEY)]].concat());
+        format!(
+            "The instances of {block} cannot be told: its `count` or `for_each` fails, or is known only after apply."
+        )
+    });
+    let calls = seen.unseen_calls.iter().map(|call| {
+        format!("The call of {call} differs, and that module is not at hand in both versions. Its outputs are taken to stay.")
+    });
+    let mut all: Vec<Diff> = unlisted.chain(calls).map(|message| Diff::unseen(root, &message)).collect();
+    let with_renames = repair::may_help(planned, seen).then(|| root.to_owned()).into_iter().collect();
+    all.push(Diff { changes, plans: 1, with_renames, ..Diff::default() });
+    Diff::merged(all)
+}
+
+/// The objects in the state that the head has no instance for.
+pub(crate) fn orphans<'a>(planned: &'a Planned, seen: &'a Seen) -> impl Iterator<Item = &'a Object> {
+    let kept: FxHashSet<usize> = seen.verdicts.iter().filter_map(|verdict| verdict.object).collect();
+    let is_unlisted = |address: &[AddressStep]| blocks_along(seen, address).any(|block| block.keys.is_none());
+    let objects = planned.judge.state.objects.iter().enumerate();
+    objects.filter(move |(index, it)| !kept.contains(index) && !is_unlisted(&it.address)).map(|(_, object)| object)
+}
+
+/// The blocks of the head that lead to an address, as far as it has them.
+fn blocks_along<'a>(seen: &'a Seen, address: &[AddressStep]) -> impl Iterator<Item = &'a Block> {
+    (0..address.len()).map_while(move |depth| seen.blocks.get(&block_at(address, depth)))
+}
+
+impl Report<'_> {
+    fn change(&self, address: &[AddressStep], action: Action, (location, trail): (Location, Vec<Note>)) -> Change {
+        let own = self.seen.blocks.get(&block_at(address, address.len() - 1));
+        Change {
+            root: self.planned.plan.root.folder().into(),
+            environment: self.planned.environment.map(String::from),
+            address: written(address),
+            action,
+            doubt: None,
+            from: None,
+            arguments: Vec::new(),
+            details: Vec::new(),
+            location,
+            trail,
+            is_cascade: false,
+            creates_first: false,
+            is_protected: own.is_some_and(|block| block.is_protected),
+            holds_data: holds_data(type_of(address)),
+        }
+    }
+
+    fn of_verdict(&self, verdict: &Verdict) -> Option<Change> {
+        let judge = self.planned.judge;
+        let from =
+            verdict.object.map(|index| &judge.state.objects[index].applied_at).filter(|from| **from != verdict.address);
+        let action = verdict.action.or(from.map(|_| Action::Move))?;
+        let header = self.comparison.head.store().locate(verdict.header)?;
+        let mover = verdict.object.and_then(|index| judge.movers.get(&index)).filter(|_| action == Action::Move);
+        let (location, mut trail) =
+            self.way(&verdict.cause).unwrap_or_else(|| (mover.unwrap_or(&header).clone(), Vec::new()));
+        trail.pop_if(|_| matches!(action, Action::Replace | Action::Update) && verdict.object.is_some());
+        let site = verdict.differences.first().and_then(|first| first.site).filter(|_| !verdict.is_triggered);
+        let sink = site.and_then(|site| self.comparison.head.store().locate(site)).unwrap_or(header);
+        trail.push(Note { message: ending(verdict, action), location: first_line(sink) });
+
+        let decides = |it: &&Difference| {
+            action != Action::Replace || it.replaces && (it.doubt.is_none() || verdict.doubt.is_some())
+        };
+        let mut arguments: Vec<String> =
+            verdict.differences.iter().filter(decides).map(|it| it.argument.to_string()).collect();
+        arguments.sort();
+        arguments.dedup();
+        let is_other = |step: &&Step| {
+            matches!(
+                step.event,
+                Event::Replaced { .. } | Event::Recomputed { .. } | Event::Computed { .. } | Event::Waits { .. }
+            )
+        };
+        Some(Change {
+            doubt: verdict.doubt.clone(),
+            from: from.map(|from| written(from)),
+            arguments,
+            details: verdict.differences.iter().map(detail).collect(),
+            is_cascade: verdict.is_triggered
+                || verdict.cause.each_route(EDITED).next().is_some_and(|it| it.steps.iter().any(is_other)),
+            creates_first: verdict.creates_first && action == Action::Replace,
+            ..self.change(&verdict.address, action, (location, trail))
+        })
+    }
+
+    fn of_orphan(&self, object: &Object) -> Option<Change> {
+        let (judge, address) = (self.planned.judge, &object.address[..]);
+        let blocks: Vec<&Block> = blocks_along(self.seen, address).collect();
+        let lacks =
+            |(block, (_, key)): &(&&Block, &AddressStep)| block.keys.as_ref().is_some_and(|keys| !keys.contains(key));
+        let losing = blocks.iter().zip(address).find(lacks).map(|(block, _)| *block);
+        let forgetter = judge.refactorings.forgets(address).filter(|_| losing.is_none());
+        let action = if forgetter.is_some() { Action::Forget } else { Action::Delete };
+        let note = |location: Location, message: String| (location.clone(), vec![Note { message, location }]);
+        let way = match (forgetter, losing.and_then(|block| self.way(&block.cause))) {
+            (Some(header), _) => {
+                note(header.clone(), format!("this takes {} out of the state, and keeps it", written(address)))
+            }
+            (None, Some((location, mut trail))) => {
+                let last = trail.pop_if(|_| true).map_or(location.clone(), |note| note.location);
+                trail.push(Note {
+                    message: format!("{} is no longer among the instances", written(address)),
+                    location: last,
+                });
+                (location, trail)
+            }
+            (None, None) => {
+                let depth = if object.applied_at == address { blocks.len() } else { usize::MAX }
+                    .min(object.applied_at.len() - 1);
+                let header = judge.state.blocks.get(&block_at(&object.applied_at, depth))?;
+                let gone = without_keys(&object.applied_at[..=depth]);
+                note(in_head(self.comparison.head, header), format!("{gone} is no longer declared"))
+            }
+        };
+        let may_stay = losing.and_then(|block| block.keys.as_ref()).is_some_and(|keys| !keys.iter().all(is_told));
+        let doubt = match address.last() {
+            _ if may_stay || !address.iter().all(|(_, key)| is_told(key)) => Some(UNTOLD_KEYS),
+            Some(last) if is_call(last) => Some("the module is not at hand, so this stands for all in it"),
+            _ => None,
+        };
+        let from = (object.applied_at != address).then(|| written(&object.applied_at));
+        Some(Change { doubt: doubt.map(String::from), from, ..self.change(address, action, way) })
+    }
+
+    /// The edited line, and the notes from there on.
+    fn way(&self, cause: &Trail) -> Option<(Location, Vec<Note>)> {
+        let (store, root) = (self.comparison.head.store(), &self.planned.plan.root);
+        let route = cause.each_route(EDITED).next()?;
+        let origin = route.origin();
+        let edited = self.comparison.edits.place_of(origin.site).cloned();
+        let message = match &origin.event {
+            Event::Change(foreplan_value::Change::File(path)) => {
+                format!("{} is edited", relative_path(root.folder(), path))
+            }
+            _ if edited.is_some() => "this is edited".into(),
+            _ => "this differs from the base".into(),
+        };
+        // A template has no places of its own.
+        let location =
+            edited.or_else(|| route.steps.iter().find_map(|step| store.locate(step.site)).map(first_line))?;
+        let steps: Vec<&Step> = route.steps[1..]
+            .iter()
+            .copied()
+            .filter(|it| !matches!(it.event, Event::Lost(_) | Event::Undecided))
+            .collect();
+        let notes = explain(store, &steps).into_iter().map(|note| Note { location: first_line(note.location), ..note });
+        let trail: Vec<Note> = [Note { message, location: location.clone() }].into_iter().chain(notes).collect();
+        // What differs inside someone else's module comes of its version, or of what its call leaves out.
+        let own = trail.iter().map(|note| &note.location).find(|place| root.owns(place.path()));
+        Some((own.unwrap_or(&location).clone(), trail))
+    }
+}
+
+fn ending(verdict: &Verdict, action: Action) -> String {
+    let (address, is_certain) = (written(&verdict.address), verdict.doubt.is_none());
+    let verb = |verb: &str| if is_certain { format!("{verb}s") } else { format!("may {verb}") };
+    match (action, verdict.differences.first()) {
+        (Action::Replace, _) if verdict.is_triggered => format!("`replace_triggered_by` {} {address}", verb("replace")),
+        (Action::Replace | Action::Update, Some(first)) => {
+            let state = if first.is_unknown { " is known only after apply, and" } else { "" };
+            format!("`{}`{state} {} {address}", first.path, verb(action.name()))
+        }
+        (Action::Move, _) => format!("{address} takes the object over"),
+        (Action::Update, None) => format!("{address} is imported"),
+        _ => format!("{address} is new"),
+    }
+}
+
+fn first_line(place: Location) -> Location {
+    let length = place.text().lines().next().map_or(0, str::len) as u32;
+    Location { span: foreplan_syntax::Span { start: place.span.start, end: place.span.start + length }, ..place }
+}
+
+fn detail(difference: &Difference) -> Detail {
+    let brief = |value: &Value| {
+        let text = if value.is_opaque() { "(not in the files)".into() } else { value.to_string() };
+        let text = text.lines().map(str::trim).collect::<Vec<&str>>().join(" ");
+        text.char_indices().nth(LONGEST_VALUE).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+    };
+    Detail {
+        path: difference.path.clone(),
+        values: difference.values.as_ref().map(|values| values.each_ref().map(brief)),
+        replaces: difference.replaces,
+        is_certain: difference.doubt.is_none(),
+    }
+}

@@ -1,0 +1,53 @@
+//! The changes for scripts. Fields may be added, but never renamed or removed.
+
+use std::io::{self, Write};
+
+use foreplan_diff::Diff;
+use serde::Serialize;
+
+use crate::output::json::{Location, Step, location, trail};
+use crate::terminal::{self, WorkingFolder};
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    changes: Vec<Change<'a>>,
+    unseen: Vec<Unseen<'a>>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    root: String,
+    environment: Option<&'a str>,
+    address: &'a str,
+    action: &'a str,
+    certain: bool,
+    doubt: Option<&'a str>,
+    from: Option<&'a str>,
+    arguments: &'a [String],
+    location: Location,
+    trail: Vec<Step<'a>>,
+}
+
+#[derive(Serialize)]
+struct Unseen<'a> {
+    root: String,
+    message: &'a str,
+}
+
+pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let changes = diff.changes.iter().map(|change| Change {
+        root: here.relative(&change.root),
+        environment: change.environment.as_deref(),
+        address: &change.address,
+        action: change.action.name(),
+        certain: change.doubt.is_none(),
+        doubt: change.doubt.as_deref(),
+        from: change.from.as_deref(),
+        arguments: &change.arguments,
+        location: location(&change.location, here),
+        trail: trail(&change.trail, here),
+    });
+    let unseen = diff.unseen.iter().map(|it| Unseen { root: here.relative(&it.root), message: &it.message }).collect();
+    writeln!(output, "{}", terminal::json(&Report { version: 1, changes: changes.collect(), unseen })?)
+}

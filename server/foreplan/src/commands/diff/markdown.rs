@@ -1,0 +1,53 @@
+//! The changes for a pull request or a job's summary.
+
+use std::io::{self, Write};
+
+use foreplan_diff::{Change, Diff};
+use foreplan_ide::markdown::{cell, code, prose, text};
+
+use super::wording;
+use crate::terminal::{WorkingFolder, printable};
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MAX_ROWS: usize = 60;
+
+pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let (destroyed, others): (Vec<&Change>, Vec<&Change>) = diff.changes.iter().partition(|it| it.action.destroys());
+    let mut lines = vec![format!("**Foreplan:** {}", text(&wording::totals(diff)))];
+    if !destroyed.is_empty() {
+        lines.extend(["".into(), "### Destroyed".into()]);
+        table(&destroyed, here, &mut lines);
+    }
+    if !others.is_empty() {
+        lines.extend(["".into(), "<details><summary>Other changes</summary>".into()]);
+        table(&others, here, &mut lines);
+        lines.extend(["".into(), "</details>".into()]);
+    }
+    if !diff.unseen.is_empty() {
+        lines.extend(["".into(), "### Not seen".into(), "".into()]);
+        let items =
+            diff.unseen.iter().map(|it| format!("- {}: {}", code(&here.relative(&it.root)), prose(&it.message)));
+        lines.extend(items.take(MAX_ROWS));
+        lines.extend(diff.unseen.get(MAX_ROWS).map(|_| format!("- and {} more", diff.unseen.len() - MAX_ROWS)));
+    }
+    lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))
+}
+
+fn table(changes: &[&Change], here: &WorkingFolder, lines: &mut Vec<String>) {
+    lines.extend(["", "| Root | Instance | Plan | Why |", "| --- | --- | --- | --- |"].map(String::from));
+    for change in changes.iter().take(MAX_ROWS) {
+        let place =
+            |it: &foreplan_analysis::Location| code(&format!("{}:{}", here.relative(it.path()), it.start().line));
+        let mut why: Vec<String> = change.details.iter().take(1).map(|detail| code(&wording::detail(detail))).collect();
+        match change.action.destroys() {
+            true => why
+                .extend(change.trail.iter().map(|note| format!("{}: {}", place(&note.location), prose(&note.message)))),
+            false => why.push(place(&change.location)),
+        }
+        why.extend(wording::remarks(change).iter().map(|remark| prose(remark)));
+        let cells =
+            [code(&wording::root(change, here)), code(&change.address), wording::fate(change), why.join("<br>")];
+        lines.push(format!("| {} |", cells.map(|it| cell(&it)).join(" | ")));
+    }
+    lines.extend(changes.get(MAX_ROWS).map(|_| format!("| | and {} more | | |", changes.len() - MAX_ROWS)));
+}

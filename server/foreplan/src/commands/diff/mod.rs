@@ -1,0 +1,143 @@
+//! `foreplan diff`.
+
+mod github;
+mod json;
+mod markdown;
+mod reach;
+mod text;
+mod wording;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use foreplan_analysis::FileKind;
+use foreplan_diff::{Comparison, Diff, Layer};
+
+use crate::arguments::{self, DiffFormat};
+use crate::base::git::Repository;
+use crate::disk::{Disk, real_path};
+use crate::terminal::{self, WorkingFolder, counted, note};
+use crate::workspace::Workspace;
+
+pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
+    let here = WorkingFolder::current()?;
+    if options.fix {
+        repair(options, &here)?;
+    }
+    let diff =
+        compare(options, &here, |comparison, roots| Ok(comparison.of_roots(roots, || false).unwrap_or_default()))?;
+    let diff = Diff::merged([vec![diff.0], diff.1].concat());
+    terminal::print(|output| match options.output_format {
+        DiffFormat::Text => text::write(&diff, &here, output),
+        DiffFormat::Json => json::write(&diff, &here, output),
+        DiffFormat::Markdown => markdown::write(&diff, &here, output),
+        DiffFormat::Github => github::write(&diff, &here, output),
+    })?;
+    if !diff.with_renames.is_empty() && !options.fix {
+        note("Some of what is destroyed looks renamed. `--fix` writes the `moved` blocks, if they keep it.");
+    }
+    let fails = options.fail_on.is_some() && diff.destructions().next().is_some();
+    Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// With the answer come the roots that are gone.
+fn compare<T>(
+    options: &arguments::Diff,
+    here: &WorkingFolder,
+    answer: impl FnOnce(&Comparison, &[PathBuf]) -> anyhow::Result<T>,
+) -> anyhow::Result<(T, Vec<Diff>)> {
+    let (paths, layer) = base(options)?;
+    let (tops, discovered) = super::search(&paths)?;
+    let mut workspace = Workspace::over(Disk::default(), super::settings(tops.clone(), &options.variables)?);
+    let edited: Vec<PathBuf> =
+        Comparison::new(&workspace.checker, layer.clone()).edited_files().into_iter().map(Path::to_owned).collect();
+    let (modules, used) = reach::of(&discovered.modules, &edited);
+    let roots = workspace
+        .checker
+        .roots(&modules, used.as_ref().map(|it| it.iter().map(PathBuf::as_path).collect::<Vec<_>>()).as_deref());
+    super::stop_on_bad_settings(
+        roots.iter().flat_map(|it| workspace.checker.settings_problems(it)).collect::<Vec<_>>().iter().take(1),
+        here,
+    )?;
+    if options.fetch {
+        super::fetch::with_progress(&mut workspace.checker, &roots, false, crate::download::USUAL_TIMEOUT)?;
+    }
+    let mut comparison = Comparison::new(&workspace.checker, layer);
+    if options.fetch {
+        super::fetch::with_progress(&mut comparison.base, &roots, false, crate::download::USUAL_TIMEOUT)?;
+    }
+    let folders =
+        edited.iter().filter(|file| FileKind::of(file) == Some(FileKind::Configuration)).filter_map(|it| it.parent());
+    let is_gone = |folder: &&Path| {
+        tops.iter().any(|top| folder.starts_with(top))
+            && workspace.checker.module(folder).sources.is_empty()
+            && comparison.base.is_applied(&comparison.base.root(folder))
+    };
+    let gone = folders
+        .filter(is_gone)
+        .map(|it| Diff::unseen(it, "This root is gone. What it manages stays, unless it is destroyed first."));
+    Ok((answer(&comparison, &roots)?, gone.collect()))
+}
+
+/// The paths to compare, and the base as a layer over them.
+fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Layer)> {
+    let or_here = |paths: &[PathBuf]| if paths.is_empty() { vec![PathBuf::from(".")] } else { paths.to_vec() };
+    let given: Vec<PathBuf> = options.revision.iter().map(PathBuf::from).chain(options.paths.iter().cloned()).collect();
+    if let Some(base) = &options.base {
+        let paths = or_here(&given);
+        ensure!(paths.len() == 1, "`--base` is another copy of one folder, and takes no revision");
+        let [base, folder] = [super::existing(base)?, super::existing(&paths[0])?];
+        ensure!(base.is_dir() && folder.is_dir(), "`--base` compares two folders");
+        return Ok((paths, crate::base::of_folder(&base, &folder)?));
+    }
+    // As with git, the first word is a revision if it can be one.
+    let in_repository = |paths: &[PathBuf]| Repository::around(&super::existing(&or_here(paths)[0])?);
+    let as_revision = |revision: &str, paths: &[PathBuf]| {
+        let repository = in_repository(paths)?;
+        let layer = repository.layer(&repository.commit(revision)?)?;
+        anyhow::Ok((or_here(paths), layer))
+    };
+    match &options.revision {
+        Some(word) if Path::new(word).exists() => {
+            as_revision(word, &options.paths).or_else(|_| as_revision("HEAD", &given))
+        }
+        revision => as_revision(revision.as_deref().unwrap_or("HEAD"), &options.paths),
+    }
+}
+
+/// One root at a time, since several may share the module that gets the blocks.
+fn repair(options: &arguments::Diff, here: &WorkingFolder) -> anyhow::Result<()> {
+    let (roots, _) = compare(options, here, |comparison, roots| {
+        Ok(comparison.of_roots(roots, || false).unwrap_or_default().with_renames)
+    })?;
+    let mut written = 0;
+    for root in roots {
+        let (Some(repair), _) = compare(options, here, |comparison, _| Ok(comparison.repair(&root)))? else { continue };
+        let sources = || repair.fix.edits.iter().map(|edit| &edit.location.source);
+        let is_text = sources().all(|source| !source.has_undecoded(foreplan_syntax::Span::new(0, source.text.len())));
+        ensure!(
+            is_text,
+            "nothing was written in {}: a file that would get a `moved` block is not UTF-8",
+            here.relative(&root)
+        );
+        if crate::fix::is_applicable(&repair.fix, true) {
+            let files: Vec<_> = repair
+                .fix
+                .applied()
+                .into_iter()
+                .map(|(path, text)| (real_path(&path), sources().find(|it| *it.path == path), text))
+                .collect();
+            let files = files.iter().map(|(path, old, text)| crate::write::Replacement {
+                path,
+                expected: old.map(|it| it.text.as_bytes()),
+                content: text.as_bytes(),
+            });
+            crate::write::all(&files.collect::<Vec<_>>())?;
+            note(&format!("{}: {}.", here.relative(&root), repair.fix.title));
+            written += 1;
+        }
+    }
+    note(&format!("Wrote `moved` blocks for {}.", counted(written, "root")));
+    Ok(())
+}

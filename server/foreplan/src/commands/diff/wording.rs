@@ -1,0 +1,76 @@
+//! What the formats for people say alike.
+
+use foreplan_diff::{Action, Change, Detail, Diff};
+
+use crate::terminal::{WorkingFolder, counted};
+
+pub fn symbol(change: &Change) -> &'static str {
+    match change.action {
+        Action::Delete => "-",
+        Action::Replace if change.creates_first => "+/-",
+        Action::Replace => "-/+",
+        Action::Create => "+",
+        Action::Update => "~",
+        Action::Forget => ".",
+        _ => "->",
+    }
+}
+
+/// Such as "will be replaced".
+pub fn fate(change: &Change) -> String {
+    let done = match change.action {
+        Action::Delete => "destroyed",
+        Action::Replace => "replaced",
+        Action::Create => "created",
+        Action::Update => "updated in place",
+        Action::Forget => "forgotten, and not destroyed",
+        _ => "moved",
+    };
+    format!("{} be {done}", if change.doubt.is_some() { "may" } else { "will" })
+}
+
+/// The sentences that follow the fate. They mark code with backticks.
+pub fn remarks(change: &Change) -> Vec<String> {
+    let destroys = change.action.destroys();
+    [
+        change.from.as_ref().map(|from| format!("It was `{from}`.")),
+        change.doubt.as_ref().map(|why| format!("Not certain: {why}.")),
+        (destroys && change.holds_data).then(|| "It holds data.".into()),
+        (destroys && change.is_protected).then(|| "It has `prevent_destroy`, so such a plan stops.".into()),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+pub fn detail(Detail { path, values, replaces, is_certain, .. }: &Detail) -> String {
+    let values = values.iter().map(|[before, after]| format!(" = {before} -> {after}")).collect::<String>();
+    let forces = match (replaces, is_certain) {
+        (true, true) => " # forces replacement",
+        (true, false) => " # may force replacement",
+        (false, _) => "",
+    };
+    format!("{path}{values}{forces}")
+}
+
+pub fn root(change: &Change, here: &WorkingFolder) -> String {
+    here.relative(&change.root) + &change.environment.iter().map(|name| format!(" ({name})")).collect::<String>()
+}
+
+pub fn totals(diff: &Diff) -> String {
+    let actions = [Action::Delete, Action::Replace, Action::Update, Action::Create, Action::Move, Action::Forget];
+    let count = |action: Action| {
+        let all: Vec<&Change> = diff.changes.iter().filter(|change| change.action == action).collect();
+        let verb = if action == Action::Delete { "destroy" } else { action.name() };
+        match all.iter().filter(|change| change.doubt.is_some()).count() {
+            _ if all.is_empty() => None,
+            0 => Some(format!("{} to {verb}", all.len())),
+            unsure => Some(format!("{} to {verb} ({unsure} not certain)", all.len())),
+        }
+    };
+    match actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ") {
+        _ if diff.plans == 0 && diff.unseen.is_empty() => "No edit reaches a root.".into(),
+        none if none.is_empty() => format!("No changes in {}.", counted(diff.plans, "plan")),
+        counts => format!("In {}: {counts}.", counted(diff.plans, "plan")),
+    }
+}

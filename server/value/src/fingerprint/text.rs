@@ -1,0 +1,79 @@
+//! Strings that are joined from constants and opaque parts, which are the same however the joining is written.
+
+use super::{Fingerprints, Form, Likeness, Made, fingerprint};
+use crate::{Kind, Value};
+
+#[derive(Clone)]
+pub(crate) enum Piece {
+    Letter(char),
+    Opaque(u64, Value),
+}
+
+/// A longer text is taken as a whole.
+const MAX_PIECES: usize = 1 << 16;
+
+impl PartialEq for Piece {
+    fn eq(&self, other: &Piece) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Piece {
+    fn key(&self) -> Result<char, u64> {
+        match self {
+            Piece::Letter(letter) => Ok(*letter),
+            Piece::Opaque(print, _) => Err(*print),
+        }
+    }
+
+    fn is_letter(&self) -> bool {
+        self.key().is_ok()
+    }
+}
+
+impl Fingerprints {
+    /// None unless each part is a primitive that the plan knows.
+    pub(crate) fn joined(&self, value: &Value, parts: &[Value]) -> Option<Value> {
+        let pieces = parts.iter().map(|part| self.pieces(part)).collect::<Option<Vec<_>>>()?.concat();
+        if let [Piece::Opaque(_, only)] = &pieces[..] {
+            return Some(self.carry(only, value.clone()));
+        }
+        let print = fingerprint(pieces.iter().map(Piece::key).collect::<Vec<_>>());
+        let form = if pieces.len() > MAX_PIECES { Form::Plain } else { Form::Text(pieces) };
+        Some(self.record(value.clone(), Made { print, form }))
+    }
+
+    fn pieces(&self, value: &Value) -> Option<Vec<Piece>> {
+        let letters = |text: &str| text.chars().map(Piece::Letter).collect();
+        Some(match (&value.kind, self.made(value).as_deref()) {
+            (Kind::String(text), _) => letters(text),
+            (Kind::Number(number), _) => letters(&number.to_string()),
+            (Kind::Bool(value), _) => letters(&value.to_string()),
+            (_, Some(Made { form: Form::Text(pieces), .. })) => pieces.clone(),
+            (_, Some(made)) => vec![Piece::Opaque(made.print, value.clone())],
+            _ => return None,
+        })
+    }
+
+    pub(super) fn differ_as_text(&self, left: &Value, right: &Value) -> bool {
+        let Some((left, right)) = self.pieces(left).zip(self.pieces(right)) else { return false };
+        let start = left.iter().zip(&right).take_while(|(left, right)| left == right).count();
+        let (left, right) = (&left[start..], &right[start..]);
+        let end = left.iter().rev().zip(right.iter().rev()).take_while(|(left, right)| left == right).count();
+        let (left, right) = (&left[..left.len() - end], &right[..right.len() - end]);
+
+        let are_letters = |ends: Option<(&Piece, &Piece)>| ends.is_some_and(|(a, b)| a.is_letter() && b.is_letter());
+        let opaque = |pieces: &[Piece]| pieces.iter().filter_map(|piece| piece.key().err()).collect::<Vec<u64>>();
+        match (left, right) {
+            ([], rest) | (rest, []) => rest.iter().any(Piece::is_letter),
+            ([Piece::Opaque(_, old)], [Piece::Opaque(_, new)]) => {
+                start + end > 0 && self.compare(old, new) == Likeness::Different
+            }
+            _ => {
+                are_letters(left.first().zip(right.first()))
+                    || are_letters(left.last().zip(right.last()))
+                    || opaque(left) == opaque(right) && left.len() != right.len()
+            }
+        }
+    }
+}
