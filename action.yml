@@ -16,6 +16,9 @@ inputs:
   cache:
     description: Whether to keep the downloaded modules in the repository's Actions cache
     default: "true"
+  diff:
+    description: A revision, such as `origin/main...`. What the edits since then would destroy goes into the job summary
+    default: ""
 runs:
   using: composite
   steps:
@@ -45,6 +48,7 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         GH_TOKEN: ${{ github.token }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_DIFF: ${{ inputs.diff }}
         INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_PATH: ${{ inputs.path }}
     # Also when the check has findings, which `actions/cache` by itself would take for a reason to save nothing.

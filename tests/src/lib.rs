@@ -3,6 +3,7 @@
 pub mod case;
 pub mod client;
 pub mod edits;
+mod git;
 pub mod project;
 pub mod remote;
 pub mod replay;

@@ -69,7 +69,8 @@ fn the_action_and_the_hook_build_their_checkout_and_report() {
     let cargo =
         format!("#!/bin/sh\nmkdir -p target/release && ln -sf '{}' target/release/foreplan\n", binary().display());
     for (script, expected) in [("action", "::error title=Foreplan"), ("pre-commit", "child/main.tf:5:14: error[")] {
-        let (checkout, project) = (Project::new(&[("bin/cargo", &cargo)]), Project::new(FAULTY));
+        let (checkout, project) = (Project::new(&[("bin/cargo", &cargo)]), Project::committed(&[]));
+        FAULTY.iter().for_each(|(name, text)| project.write(name, text));
         checkout.write("scripts/run", std::fs::read(repository().join("scripts").join(script)).unwrap());
         std::fs::set_permissions(checkout.path("bin/cargo"), PermissionsExt::from_mode(0o755)).unwrap();
         let mut command = Command::new("bash");
@@ -79,9 +80,12 @@ fn the_action_and_the_hook_build_their_checkout_and_report() {
                 .env("PATH", format!("{}:/usr/bin:/bin", checkout.path("bin").display()))
                 .env("INPUT_ARGS", "--var a=b")
                 .env("INPUT_FETCH", "true")
+                .env("INPUT_DIFF", "HEAD")
+                .env("GITHUB_STEP_SUMMARY", checkout.path("summary"))
                 .env("FOREPLAN_CACHE_DIR", checkout.path("cache")),
         );
         assert_eq!(run.stderr.contains("Fetched 0 packages"), script == "action", "{run:?}");
         assert!(run.status == 1 && run.stdout.starts_with(expected), "{run:?}");
+        assert!(script != "action" || checkout.read("summary").contains("will be created"));
     }
 }

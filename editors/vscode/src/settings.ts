@@ -7,12 +7,14 @@ const OTHER_EXTENSIONS = ["hashicorp.terraform", "opentofu.vscode-opentofu"];
 export interface ServerSettings {
   companion: boolean;
   inlayHints: unknown;
+  diff: unknown;
 }
 
 export function serverSettings(): ServerSettings {
   const settings = vscode.workspace.getConfiguration("foreplan");
   const hasOther = OTHER_EXTENSIONS.some((id) => vscode.extensions.getExtension(id) !== undefined);
-  return { companion: settings.get<boolean | null>("companion") ?? hasOther, inlayHints: settings.get("inlayHints") };
+  const companion = settings.get<boolean | null>("companion") ?? hasOther;
+  return { companion, inlayHints: settings.get("inlayHints"), diff: settings.get("diff") };
 }
 
 /** The binary to run. A relative path is one into the workspace, so it too needs trust. */

@@ -21,7 +21,8 @@ impl Layer {
         self.0.contains_key(path)
     }
 
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+    /// Sorted.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.0.keys().map(PathBuf::as_path)
     }
 
@@ -29,7 +30,8 @@ impl Layer {
         self.0.get(path)?.as_ref()
     }
 
-    pub(crate) fn drop_unchanged(&mut self, under: &Checker) {
+    /// Leaves only the files that differ from what lies under it.
+    pub fn drop_unchanged(&mut self, under: &Checker) {
         let reader = under.store().reader();
         self.0.retain(|path, content| reader.bytes(path).ok() != *content);
     }

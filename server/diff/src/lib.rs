@@ -53,13 +53,9 @@ impl<'a> Comparison<'a> {
         Comparison { edits: Edits::between(&base, head, &layer), head, base, layer }
     }
 
-    /// The files that differ, sorted.
-    pub fn edited_files(&self) -> Vec<&Path> {
-        self.layer.paths().collect()
-    }
-
     /// Of those among the roots that an edit reaches. None if `should_stop` said so before one of them.
     pub fn of_roots(&self, roots: &[PathBuf], should_stop: impl Fn() -> bool + Sync) -> Option<Diff> {
+        let roots = if self.layer.paths().next().is_some() { roots } else { &[] };
         let of_root = |folder: &PathBuf| {
             // A fault of ours in one root must not cost the others their changes.
             let run = || self.of_root(folder);

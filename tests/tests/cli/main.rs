@@ -4,6 +4,7 @@ mod bad_input;
 mod baseline;
 mod check;
 mod contract;
+mod diff;
 mod eval;
 mod fix;
 mod formats;

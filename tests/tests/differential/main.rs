@@ -1,6 +1,7 @@
 //! Compares Foreplan with the real engines on generated input.
 
 mod configurations;
+mod edits;
 mod expressions;
 mod mistakes;
 mod terraform;

@@ -1,6 +1,7 @@
 //! `foreplan server`, driven over its standard streams.
 
 mod agreement;
+mod changes;
 mod code_actions;
 mod completion;
 mod diagnostics;

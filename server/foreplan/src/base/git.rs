@@ -9,7 +9,7 @@ use anyhow::{Context as _, bail, ensure};
 use foreplan_diff::Layer;
 
 pub struct Repository {
-    pub top: PathBuf,
+    top: PathBuf,
     /// The settings that keep git from running what the repository's own configuration names.
     overrides: Vec<String>,
     /// The working tree has CRLF where a commit has LF.
@@ -17,8 +17,12 @@ pub struct Repository {
 }
 
 impl Repository {
+    pub fn top_of(folder: &Path) -> Option<&Path> {
+        folder.ancestors().find(|folder| folder.join(".git").exists())
+    }
+
     pub fn around(folder: &Path) -> anyhow::Result<Repository> {
-        let top = folder.ancestors().find(|folder| folder.join(".git").exists());
+        let top = Repository::top_of(folder);
         let top = top.with_context(|| format!("{} is in no git repository (see `--base`)", folder.display()))?;
         let mut repository =
             Repository { top: top.into(), overrides: vec!["core.fsmonitor".into()], converts_line_ends: false };

@@ -70,6 +70,26 @@ impl<'a> Mark<'a> {
     }
 }
 
+impl super::changes::Destruction {
+    pub fn diagnostic(&self, view: &View) -> Diagnostic {
+        let related = self.trail.iter().filter_map(|note| {
+            Some(lsp::DiagnosticRelatedInformation {
+                location: view.location(&note.location)?,
+                message: note.message.clone(),
+            })
+        });
+        Diagnostic {
+            range: view.range(&self.location),
+            severity: Some(if self.is_grave { DiagnosticSeverity::WARNING } else { DiagnosticSeverity::INFORMATION }),
+            code: Some(lsp::NumberOrString::String("diff".into())),
+            source: Some("foreplan".into()),
+            message: self.message.clone(),
+            related_information: Some(related.collect()),
+            ..Diagnostic::default()
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Published(HashMap<PathBuf, PublishDiagnosticsParams>);
 
@@ -97,6 +117,11 @@ impl Published {
             {
                 files.entry(path).or_default().push(mark.diagnostic(view));
             }
+        }
+        for mark in &view.changes.marks {
+            files
+                .entry(view.key(mark.location.path()))
+                .and_modify(|diagnostics| diagnostics.push(mark.diagnostic(view)));
         }
         let cleared = |old: PublishDiagnosticsParams| PublishDiagnosticsParams::new(old.uri, Vec::new(), None);
         let gone = self.0.extract_if(|path, _| !only_open && !files.contains_key(path));

@@ -3,6 +3,7 @@
 //! Handlers run concurrently on one thread, so none may block, and a notification's handler never awaits: that keeps
 //! edits in order. They update the [`Session`] and hand everything else to the worker thread, which owns the analysis.
 
+mod changes;
 mod diagnostics;
 mod event;
 mod folders;

@@ -8,11 +8,19 @@ use serde_json::{Value, json};
 pub const SECTION: &str = "foreplan";
 
 /// Other keys are let through, since an editor keeps settings of its own in the same section.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Preferences {
     pub companion: bool,
     inlay_hints: InlayHints,
+    diff: Diff,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Diff {
+    enabled: Option<bool>,
+    base: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
@@ -32,14 +40,22 @@ impl Preferences {
     }
 
     pub fn are_named_in(settings: &Value) -> bool {
-        settings.get("companion").or(settings.get("inlayHints")).is_some()
+        settings.get("companion").or(settings.get("inlayHints")).or(settings.get("diff")).is_some()
     }
 
-    pub fn shows(self, finding: &Finding) -> bool {
+    /// The revision that edits are compared with, unless that is turned off.
+    pub fn base(&self) -> Option<&str> {
+        self.diff
+            .enabled
+            .unwrap_or(true)
+            .then(|| Some(self.diff.base.trim()).filter(|it| !it.is_empty()).unwrap_or("HEAD"))
+    }
+
+    pub fn shows(&self, finding: &Finding) -> bool {
         !(self.companion && finding.is_reported_by_terraform_ls())
     }
 
-    pub fn wants(self, kind: HintKind) -> bool {
+    pub fn wants(&self, kind: HintKind) -> bool {
         let choice = match kind {
             HintKind::KnownAfterApply => self.inlay_hints.known_after_apply,
             HintKind::ReadDuringApply => self.inlay_hints.read_during_apply,

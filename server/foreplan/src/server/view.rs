@@ -23,7 +23,8 @@ pub struct View<'a> {
     pub report: &'a Report,
     pub checker: &'a Checker,
     pub abilities: Abilities,
-    pub preferences: Preferences,
+    pub preferences: &'a Preferences,
+    pub changes: &'a super::changes::Changes,
     /// The module folders of the workspace and of the open files, sorted.
     pub modules: &'a [PathBuf],
     pub documents: &'a HashMap<PathBuf, Document>,

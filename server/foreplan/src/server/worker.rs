@@ -14,6 +14,7 @@ use tokio::runtime::Handle;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::MessageType;
 
+use super::changes::Changes;
 use super::diagnostics::Published;
 use super::event::{Event, Needs, Request};
 use super::folders::Folders;
@@ -41,10 +42,18 @@ fn is_added_schema(path: &std::path::Path) -> bool {
     path.extension().is_some_and(|it| it == "bin") && path.parent() == crate::cache::schemas().as_deref()
 }
 
+fn has_mail(inbox: &Mutex<(&mut Receiver<Event>, &mut VecDeque<Event>)>) -> bool {
+    let (queue, waiting) = &mut *inbox.lock().unwrap_or_else(PoisonError::into_inner);
+    waiting.extend(queue.try_iter());
+    !waiting.is_empty()
+}
+
 /// Whose diagnostics are the next to be brought up to date.
 #[derive(Clone, Copy, PartialEq)]
 enum Due {
     OpenFiles,
+    /// What the edits in the open files would destroy.
+    Changes,
     AllFiles,
     /// Between two slices of a pass over all files.
     OtherFiles,
@@ -64,6 +73,7 @@ pub struct Worker {
     edited: Vec<PathBuf>,
     watcher: Watcher,
     published: Published,
+    changes: Changes,
     due: Due,
     has_reported_crash: bool,
     /// The `initializationOptions`, over which later settings are laid.
@@ -102,6 +112,7 @@ impl Worker {
             edited: Vec::new(),
             watcher: Watcher::new(events),
             published: Published::default(),
+            changes: Changes::default(),
             due: Due::Nothing,
             has_reported_crash: false,
             options,
@@ -119,7 +130,7 @@ impl Worker {
             let patience = match self.due {
                 Due::OpenFiles => MOMENT,
                 Due::OtherFiles => Duration::ZERO,
-                Due::AllFiles => PAUSE,
+                Due::Changes | Due::AllFiles => PAUSE,
                 Due::Nothing => Duration::MAX,
             };
             let event = self.waiting.pop_front().or_else(|| self.queue.recv_timeout(patience).ok());
@@ -127,6 +138,7 @@ impl Worker {
             let step = || match event {
                 Some(event) => self.handle(event),
                 None if self.due == Due::Nothing => {}
+                None if self.due == Due::Changes => self.update_changes(),
                 None => self.update_diagnostics(),
             };
             if catch_unwind(AssertUnwindSafe(step)).is_err() {
@@ -156,8 +168,10 @@ impl Worker {
             }
             Event::Disk(paths) if paths.iter().any(|path| is_added_schema(path)) => self.reset(),
             Event::Disk(mut paths) if paths.len() <= MAX_CHANGES => {
+                // A commit or a checkout writes the log of HEAD.
+                let has_moved = paths.iter().any(|path| path.ends_with(".git/logs/HEAD"));
                 paths.retain(|path| path.iter().all(|name| name != ".git"));
-                if paths.is_empty() {
+                if paths.is_empty() && !has_moved {
                     return;
                 }
                 paths.iter().for_each(|path| self.changed_on_disk(path));
@@ -182,7 +196,7 @@ impl Worker {
     /// Says whether anything changed. Settings that cannot be read leave the earlier ones in force.
     fn configure(&mut self, section: &Value) -> bool {
         match Preferences::read(&self.options, section) {
-            Ok(new) => std::mem::replace(&mut self.preferences, new) != new,
+            Ok(new) => std::mem::replace(&mut self.preferences, new) != self.preferences,
             Err(error) => {
                 let message = format!("Foreplan cannot read its settings: {error}.");
                 self.runtime.block_on(self.client.show_message(MessageType::WARNING, message));
@@ -208,13 +222,14 @@ impl Worker {
     }
 
     fn view<'a>(&'a self, report: &'a Report) -> View<'a> {
-        let Worker { abilities, preferences, modules, documents, folders, .. } = self;
+        let Worker { abilities, preferences, changes, modules, documents, folders, .. } = self;
         let (checker, memo) = (&self.workspace.checker, Memo::default());
-        View { report, checker, abilities: *abilities, preferences: *preferences, modules, documents, folders, memo }
+        View { report, checker, abilities: *abilities, preferences, changes, modules, documents, folders, memo }
     }
 
     fn changed_on_disk(&mut self, path: &std::path::Path) {
         self.are_hints_stale = true;
+        self.changes.forget_disk();
         self.workspace.checker.changed(path);
         self.folders.changed(path);
         self.watcher.forget(path);
@@ -225,6 +240,7 @@ impl Worker {
         self.watcher.watch_caches();
         self.workspace.reset(settings(self.folders.tops().cloned().collect()));
         self.folders.forget();
+        self.changes = Changes::default();
         self.loading.expect();
         (self.open_report, self.are_hints_stale) = (None, true);
     }
@@ -287,16 +303,12 @@ impl Worker {
         if self.waiting.iter().any(|event| matches!(event, Event::Document(..))) {
             return;
         }
-        self.due = if only_open { Due::AllFiles } else { Due::Nothing };
+        self.due = if only_open { Due::Changes } else { Due::Nothing };
         if let Some(since) = self.reading_since.take_if(|_| !only_open) {
             self.watch_dependencies(since);
         }
-        let mut published = std::mem::take(&mut self.published);
-        let updates = published.update(&self.view(&report), self.documents.keys(), only_open);
-        self.published = published;
-        for update in updates {
-            self.runtime.block_on(self.client.publish_diagnostics(update.uri, update.diagnostics, update.version));
-        }
+        self.changes.follow_edits(&self.workspace.checker);
+        self.publish(&report, only_open);
         if !only_open {
             // It has the hints on a library from before the edit, without their fixes.
             self.open_report = None;
@@ -309,15 +321,41 @@ impl Worker {
         }
     }
 
+    fn publish(&mut self, report: &Report, only_open: bool) {
+        let mut published = std::mem::take(&mut self.published);
+        let updates = published.update(&self.view(report), self.documents.keys(), only_open);
+        self.published = published;
+        for update in updates {
+            self.runtime.block_on(self.client.publish_diagnostics(update.uri, update.diagnostics, update.version));
+        }
+    }
+
+    /// It comes after the findings, and gives way to any event.
+    fn update_changes(&mut self) {
+        let (checker, open) = (&mut self.workspace.checker, self.documents.keys().collect::<Vec<&PathBuf>>());
+        let folders: Vec<&std::path::Path> = open.iter().filter_map(|file| file.parent()).collect();
+        let roots =
+            if self.preferences.base().is_some() { checker.roots(&self.modules, Some(&folders)) } else { Vec::new() };
+        let inbox = Mutex::new((&mut self.queue, &mut self.waiting));
+        let should_stop = || has_mail(&inbox);
+        let had_marks = !self.changes.marks.is_empty();
+        let done =
+            self.changes.update(checker, self.preferences.base().unwrap_or_default(), (&open, &roots), should_stop);
+        if done.is_none() || should_stop() {
+            return;
+        }
+        self.due = Due::OtherFiles;
+        if let Some(report) = self.open_report.take_if(|_| had_marks || !self.changes.marks.is_empty()) {
+            self.publish(&report, true);
+            self.open_report = Some(report);
+        }
+    }
+
     /// None if it gave way to an event or to a report of progress. The roots that were finished stay so.
     fn check(&mut self, only_open: bool) -> Option<Report> {
         let is_sliced = !only_open && self.loading.is_shown();
         let (inbox, start) = (Mutex::new((&mut self.queue, &mut self.waiting)), OnceLock::new());
-        let should_stop = || {
-            let (queue, waiting) = &mut *inbox.lock().unwrap_or_else(PoisonError::into_inner);
-            waiting.extend(queue.try_iter());
-            !waiting.is_empty() || (is_sliced && start.get_or_init(Instant::now).elapsed() > SLICE)
-        };
+        let should_stop = || has_mail(&inbox) || (is_sliced && start.get_or_init(Instant::now).elapsed() > SLICE);
         let checker = &mut self.workspace.checker;
         let progress =
             checker.advance(&self.modules, if only_open { Reach::OpenFiles } else { Reach::AllFiles }, should_stop);

@@ -11,7 +11,7 @@ use crate::terminal::{WorkingFolder, printable};
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     for change in diff.destructions() {
         let level = if change.holds_data || change.is_protected { "warning" } else { "notice" };
-        let fate = format!("{} {} in {}.", change.address, wording::fate(change), wording::root(change, here));
+        let fate = format!("{} {} in `{}`.", change.address, wording::fate(change), wording::root(change, here));
         let message: Vec<String> = [fate].into_iter().chain(wording::remarks(change)).collect();
         annotate(level, change.action.name(), &change.location, &message.join(" "), here, output)?;
     }

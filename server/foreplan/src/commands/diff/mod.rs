@@ -25,9 +25,7 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     if options.fix {
         repair(options, &here)?;
     }
-    let diff =
-        compare(options, &here, |comparison, roots| Ok(comparison.of_roots(roots, || false).unwrap_or_default()))?;
-    let diff = Diff::merged([vec![diff.0], diff.1].concat());
+    let diff = compare(options, &here, |versions| versions.diff())?;
     terminal::print(|output| match options.output_format {
         DiffFormat::Text => text::write(&diff, &here, output),
         DiffFormat::Json => json::write(&diff, &here, output),
@@ -41,25 +39,38 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// With the answer come the roots that are gone.
+struct Versions<'a> {
+    comparison: Comparison<'a>,
+    roots: Vec<PathBuf>,
+    /// The roots that only the base has.
+    gone: Vec<PathBuf>,
+}
+
+impl Versions<'_> {
+    fn diff(&self) -> Diff {
+        let gone = self
+            .gone
+            .iter()
+            .map(|it| Diff::unseen(it, "This root is gone. What it manages stays, unless it is destroyed first."));
+        Diff::merged(self.comparison.of_roots(&self.roots, || false).into_iter().chain(gone).collect())
+    }
+}
+
 fn compare<T>(
     options: &arguments::Diff,
     here: &WorkingFolder,
-    answer: impl FnOnce(&Comparison, &[PathBuf]) -> anyhow::Result<T>,
-) -> anyhow::Result<(T, Vec<Diff>)> {
-    let (paths, layer) = base(options)?;
+    answer: impl FnOnce(&Versions) -> T,
+) -> anyhow::Result<T> {
+    let (paths, mut layer) = base(options)?;
     let (tops, discovered) = super::search(&paths)?;
     let mut workspace = Workspace::over(Disk::default(), super::settings(tops.clone(), &options.variables)?);
-    let edited: Vec<PathBuf> =
-        Comparison::new(&workspace.checker, layer.clone()).edited_files().into_iter().map(Path::to_owned).collect();
+    layer.drop_unchanged(&workspace.checker);
+    let edited: Vec<PathBuf> = layer.paths().map(Path::to_owned).collect();
     let (modules, used) = reach::of(&discovered.modules, &edited);
-    let roots = workspace
-        .checker
-        .roots(&modules, used.as_ref().map(|it| it.iter().map(PathBuf::as_path).collect::<Vec<_>>()).as_deref());
-    super::stop_on_bad_settings(
-        roots.iter().flat_map(|it| workspace.checker.settings_problems(it)).collect::<Vec<_>>().iter().take(1),
-        here,
-    )?;
+    let used: Option<Vec<&Path>> = used.as_ref().map(|used| used.iter().map(PathBuf::as_path).collect());
+    let roots = workspace.checker.roots(&modules, used.as_deref());
+    let problems = roots.iter().map(|root| workspace.checker.settings_problems(root)).find(|all| !all.is_empty());
+    super::stop_on_bad_settings(problems.iter().flatten(), here)?;
     if options.fetch {
         super::fetch::with_progress(&mut workspace.checker, &roots, false, crate::download::USUAL_TIMEOUT)?;
     }
@@ -74,10 +85,8 @@ fn compare<T>(
             && workspace.checker.module(folder).sources.is_empty()
             && comparison.base.is_applied(&comparison.base.root(folder))
     };
-    let gone = folders
-        .filter(is_gone)
-        .map(|it| Diff::unseen(it, "This root is gone. What it manages stays, unless it is destroyed first."));
-    Ok((answer(&comparison, &roots)?, gone.collect()))
+    let gone = folders.filter(is_gone).map(Path::to_owned).collect();
+    Ok(answer(&Versions { comparison, roots, gone }))
 }
 
 /// The paths to compare, and the base as a layer over them.
@@ -108,12 +117,9 @@ fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Layer)> {
 
 /// One root at a time, since several may share the module that gets the blocks.
 fn repair(options: &arguments::Diff, here: &WorkingFolder) -> anyhow::Result<()> {
-    let (roots, _) = compare(options, here, |comparison, roots| {
-        Ok(comparison.of_roots(roots, || false).unwrap_or_default().with_renames)
-    })?;
     let mut written = 0;
-    for root in roots {
-        let (Some(repair), _) = compare(options, here, |comparison, _| Ok(comparison.repair(&root)))? else { continue };
+    for root in compare(options, here, |versions| versions.diff().with_renames)? {
+        let Some(repair) = compare(options, here, |versions| versions.comparison.repair(&root))? else { continue };
         let sources = || repair.fix.edits.iter().map(|edit| &edit.location.source);
         let is_text = sources().all(|source| !source.has_undecoded(foreplan_syntax::Span::new(0, source.text.len())));
         ensure!(

@@ -65,6 +65,13 @@ fn quick_fixes(view: &View, path: &Path, lines: Range) -> Vec<CodeAction> {
         );
         suppressions.extend(mark.finding.suppression_at(mark.location).and_then(|fix| quick_fix(&fix, false)));
     }
+    for mark in view.changes.marks.iter().filter(|mark| view.key(mark.location.path()) == path) {
+        let line = view.range(&mark.location).start.line;
+        let repairs =
+            (lines.start.line..=lines.end.line).contains(&line).then(|| view.changes.fixes(view.checker, mark));
+        let actions = repairs.iter().flatten().filter_map(|fix| action(view, fix, CodeActionKind::QUICKFIX));
+        fixes.extend(actions.map(|action| CodeAction { diagnostics: Some(vec![mark.diagnostic(view)]), ..action }));
+    }
     let mut actions: Vec<CodeAction> = Vec::new();
     for next in fixes.into_iter().chain(suppressions) {
         if actions.iter().all(|action| action.edit != next.edit) {

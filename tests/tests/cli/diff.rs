@@ -1,0 +1,274 @@
+//! `foreplan diff`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use foreplan_tests::project::{Project, Run, binary};
+use serde_json::Value;
+
+const NETWORK: &str = r#"variable "range" {
+  default = "10.0.1.0/24"
+}
+resource "aws_vpc" "main" {
+  cidr_block = "10.0.0.0/16"
+  tags       = { Owner = "web" }
+}
+resource "aws_subnet" "app" {
+  vpc_id     = aws_vpc.main.id
+  cidr_block = var.range
+}
+resource "aws_instance" "app" {
+  ami           = "ami-1"
+  instance_type = "t3.small"
+  subnet_id     = aws_subnet.app.id
+}
+"#;
+
+/// Each as `action address`, with a `?` if it is not certain.
+fn changes(project: &Project, arguments: &[&str]) -> Vec<String> {
+    let run = project.run(&[&["diff", "--output-format", "json"], arguments].concat());
+    let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
+    let line = |it: &Value| {
+        let doubt = if it["certain"] == true { "" } else { "?" };
+        format!("{}{doubt} {}", it["action"].as_str().unwrap(), it["address"].as_str().unwrap())
+    };
+    report["changes"].as_array().unwrap().iter().map(line).collect()
+}
+
+fn edited(before: &str, after: &str) -> Project {
+    let project = Project::committed(&[("main.tf", before)]);
+    project.write("main.tf", after);
+    project
+}
+
+/// The actions in each change.toml were recorded from plans of the real Terraform.
+#[test]
+fn the_predictions_are_terraforms() {
+    let cases = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("changes")).unwrap();
+    for case in cases.map(|entry| entry.unwrap().path()) {
+        let recorded: toml::Table = std::fs::read_to_string(case.join("change.toml")).unwrap().parse().unwrap();
+        let arguments = ["diff", "--output-format", "json", "--base", "before", "after"];
+        let said: Value =
+            serde_json::from_str(&Run::of(Command::new(binary()).args(arguments).current_dir(&case)).stdout).unwrap();
+        let said = said["changes"].as_array().unwrap();
+        if recorded.contains_key("undecidable") {
+            assert!(!said.is_empty() && said.iter().all(|change| change["certain"] == false), "{case:?}");
+            continue;
+        }
+        let said: BTreeMap<_, _> = said.iter().map(|it| (it["address"].as_str(), it["action"].as_str())).collect();
+        let real =
+            recorded["actions"].as_table().unwrap().iter().map(|(address, action)| (Some(&**address), action.as_str()));
+        assert_eq!(said, real.collect(), "{case:?}");
+    }
+}
+
+#[test]
+fn each_format_has_destruction_first_with_its_cause() {
+    let project =
+        edited(NETWORK, &NETWORK.replace("10.0.1.0", "10.0.2.0").replace("\"web\"", "\"<b>|[a](http://b)\\n::error\""));
+    for format in ["text", "markdown", "github", "json"] {
+        insta::assert_snapshot!(format!("diff_{format}"), project.run(&["diff", "--output-format", format]).stdout);
+    }
+    assert_eq!([project.run(&["diff"]).status, project.run(&["diff", "--fail-on", "destroy"]).status], [0, 1]);
+}
+
+#[test]
+fn a_revision_is_read_without_touching_the_working_tree() {
+    let project = Project::committed(&[("live/main.tf", NETWORK), ("other/main.tf", NETWORK)]);
+    project.git(&["checkout", "--quiet", "-b", "work"]);
+    project.write("live/main.tf", NETWORK.replace("t3.small", "t3.large"));
+    project.commit();
+    project.git(&["checkout", "--quiet", "main"]);
+    project.write("other/main.tf", "");
+    project.commit();
+    project.git(&["checkout", "--quiet", "work"]);
+    project.write("live/new.tf", "resource \"terraform_data\" \"new\" {}\n");
+
+    let index = std::fs::read(project.path(".git/index")).unwrap();
+    assert_eq!(changes(&project, &[]), ["create terraform_data.new"]);
+    assert_eq!(changes(&project, &["main..."]), ["update aws_instance.app", "create terraform_data.new"]);
+    assert_eq!(changes(&project, &["main"]).len(), 5);
+    assert_eq!(changes(&project, &["main", "other"]).len(), 3);
+    assert_eq!(changes(&project, &["other"]), [""; 0]);
+    assert_eq!(std::fs::read(project.path(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn what_cannot_be_compared_is_an_error_or_is_named() {
+    let project = edited(NETWORK, "resource \"aws_vpc\" \"main\" {\n");
+    let run = project.run(&["diff", "--fail-on", "destroy"]);
+    assert!(run.status == 0 && run.stdout.contains("Not seen in .: main.tf has a syntax error"), "{run:?}");
+    for (arguments, said) in [(["diff", "nowhere"], "no commit `nowhere`"), (["diff", "a..b"], "is a range")] {
+        let run = project.run(&arguments);
+        assert!(run.status == 2 && run.stderr.contains(said), "{run:?}");
+    }
+    assert!(Project::new(&[("main.tf", NETWORK)]).run(&["diff"]).stderr.contains("is in no git repository"));
+}
+
+#[test]
+fn git_runs_no_program_that_the_repository_names() {
+    let project = Project::committed(&[("main.tf", NETWORK), (".gitattributes", "*.tf filter=odd\n")]);
+    project.git(&["config", "filter.odd.clean", "touch ran; cat"]);
+    project.git(&["config", "core.fsmonitor", "touch ran"]);
+    project.write("main.tf", NETWORK.replace("ami-1", "ami-2"));
+    assert_eq!(changes(&project, &[]), ["replace aws_instance.app"]);
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn line_ends_that_git_converts_are_no_edit() {
+    let text = "resource \"terraform_data\" \"a\" {\n  triggers_replace = <<-EOT\n    a\n  EOT\n}\n";
+    let project = edited(text, &format!("{text}# more\n").replace('\n', "\r\n"));
+    project.git(&["config", "core.autocrlf", "true"]);
+    assert_eq!(changes(&project, &[]), [""; 0]);
+}
+
+#[test]
+fn an_edit_reaches_each_caller_environment_and_reader() {
+    let module =
+        "variable \"size\" {}\nresource \"terraform_data\" \"disk\" {\n  triggers_replace = [var.size, 1]\n}\n";
+    let root = "variable \"size\" {}\nmodule \"a\" {\n  source = \"../module\"\n  size = var.size\n}\n";
+    let settings = "[environments.dev]\nvar-files = [\"{root}/env/dev.tfvars\"]\n[environments.prod]\nvar-files = [\"{root}/env/prod.tfvars\"]\n";
+    let reader = "resource \"terraform_data\" \"list\" {\n  input = file(\"../list.json\")\n}\n";
+    let project = Project::committed(&[
+        ("module/main.tf", module),
+        ("one/main.tf", root),
+        ("one/env/dev.tfvars", "size = 1"),
+        ("one/env/prod.tfvars", "size = 2"),
+        ("two/main.tf", root),
+        ("three/main.tf", reader),
+        ("list.json", "[]"),
+        ("foreplan.toml", settings),
+    ]);
+    project.write("one/env/prod.tfvars", "size = 3");
+    assert!(project.run(&["diff"]).stdout.starts_with("Destroyed in one (prod):"));
+    assert_eq!(changes(&project, &[]).len(), 1);
+    project.commit();
+    project.write("module/main.tf", module.replace("1]", "2]"));
+    assert_eq!(changes(&project, &[]), ["replace module.a.terraform_data.disk"; 3]);
+    project.commit();
+    project.write("list.json", "[1]");
+    assert_eq!(changes(&project, &[]), ["update terraform_data.list"]);
+}
+
+#[test]
+fn opaque_values_are_compared_by_how_they_are_made() {
+    let with = |name: &str| {
+        format!(
+            "variable \"a\" {{}}\nvariable \"b\" {{}}\nresource \"terraform_data\" \"it\" {{\n  triggers_replace = {name}\n}}\n"
+        )
+    };
+    for (before, after, expected) in [
+        ("\"${var.a}-${var.b}\"", "join(\"-\", [var.a, var.b])", None),
+        ("[for x in var.a : upper(x.name)]", "[for y in var.a : upper(y[\"name\"])]", None),
+        ("merge(var.a, { k = 1 })", "merge(var.a, { k = 2 })", Some("replace")),
+        ("\"${var.a}-x\"", "\"${var.a}-y\"", Some("replace")),
+        ("upper(var.a)", "lower(var.a)", Some("replace?")),
+        ("var.a[0]", "var.a[1]", Some("replace?")),
+        ("[for x in var.a : x.id]", "[for x in var.a : x.arn]", Some("replace?")),
+        ("var.a == \"p\" ? 1 : 2", "var.a == \"q\" ? 1 : 2", Some("replace?")),
+        ("timestamp()", "timestamp()", None),
+    ] {
+        let said = changes(&edited(&with(before), &(with(after) + "\n")), &[]);
+        assert_eq!(said, Vec::from_iter(expected.map(|action| format!("{action} terraform_data.it"))), "{after}");
+    }
+}
+
+#[test]
+fn keys_that_the_files_do_not_tell_are_left_out() {
+    let text =
+        "variable \"a\" {}\nresource \"terraform_data\" \"it\" {\n  for_each = var.a\n  input = [each.value, 1]\n}\n";
+    assert_eq!(changes(&edited(text, &text.replace("1]", "2]")), &[]), ["update? terraform_data.it"]);
+    let said = changes(&edited(text, &text.replace("= var.a", "= var.a.b")), &[]);
+    assert_eq!(said, ["delete? terraform_data.it", "create? terraform_data.it"]);
+}
+
+#[test]
+fn sensitive_values_stay_hidden() {
+    let text = "variable \"a\" {\n  default = { hunter = \"one\" }\n  sensitive = true\n}\n\
+        resource \"terraform_data\" \"it\" {\n  triggers_replace = var.a\n}\n\
+        resource \"aws_ssm_parameter\" \"it\" {\n  name = \"a\"\n  type = \"String\"\n  value = \"hunter one\"\n}\n";
+    let project = edited(text, &text.replace("one", "two"));
+    for format in ["text", "markdown", "github", "json"] {
+        let said = project.run(&["diff", "--output-format", format]).stdout;
+        assert!(said.contains("terraform_data.it") && !said.contains("hunter") && !said.contains("two"), "{said}");
+    }
+}
+
+#[test]
+fn a_module_that_is_not_at_hand_is_named_and_its_readers_are_left_alone() {
+    let text = "module \"a\" {\n  source = \"acme/a/aws\"\n  size = 1\n}\nresource \"terraform_data\" \"it\" {\n  triggers_replace = module.a.id\n}\n";
+    let project = edited(text, &text.replace("size = 1", "size = 2"));
+    assert_eq!(changes(&project, &[]), [""; 0]);
+    assert!(project.run(&["diff"]).stdout.contains("The call of module.a differs"));
+}
+
+#[track_caller]
+fn fixed(before: &[(&str, &str)], after: &str) -> (Vec<String>, String) {
+    let project = Project::committed(before);
+    project.write("main.tf", after);
+    assert!(changes(&project, &[]).iter().any(|change| change.starts_with("delete")));
+    (changes(&project, &["--fix"]), project.read("main.tf"))
+}
+
+#[test]
+fn moved_blocks_are_written_for_a_rename_and_what_follows_from_it() {
+    let renamed = NETWORK.replace("\"aws_vpc\" \"main\"", "\"aws_vpc\" \"shop\"").replace("vpc.main", "vpc.shop");
+    let (left, text) = fixed(&[("main.tf", NETWORK)], &renamed);
+    assert_eq!(left, ["move aws_vpc.shop"]);
+    assert_eq!(text, renamed + "\nmoved {\n  from = aws_vpc.main\n  to   = aws_vpc.shop\n}\n");
+}
+
+#[test]
+fn a_module_that_is_renamed_or_repeated_gets_one_block() {
+    let call = "module \"net\" {\n  source = \"./net\"\n}\n";
+    for (after, to) in
+        [(call.replace("\"net\"", "\"core\""), "module.core"), (call.replace("}", "  count  = 1\n}"), "module.net[0]")]
+    {
+        let (left, text) = fixed(&[("main.tf", call), ("net/main.tf", NETWORK)], &after);
+        assert!(left.len() == 3 && left.iter().all(|change| change.starts_with("move ")), "{left:?}");
+        assert_eq!(text, format!("{after}\nmoved {{\n  from = module.net\n  to   = {to}\n}}\n"));
+    }
+}
+
+const COUNTED: &str = r#"locals {
+  users = ["ana", "bo", "cy"]
+}
+resource "terraform_data" "user" {
+  count            = length(local.users)
+  triggers_replace = local.users[count.index]
+}
+output "ids" {
+  value = terraform_data.user[*].id
+}
+"#;
+
+#[test]
+fn count_becomes_for_each_with_a_block_for_each_instance() {
+    let keyed = COUNTED
+        .replace("count            = length", "for_each         = toset")
+        .replace("local.users[count.index]", "each.key");
+    let (left, text) = fixed(&[("main.tf", COUNTED)], &keyed.replace("[*].id", ""));
+    assert!(left.len() == 3 && left.iter().all(|change| change.starts_with("move ")), "{left:?}");
+    assert!(text.contains("from = terraform_data.user[2]\n  to   = terraform_data.user[\"cy\"]"), "{text}");
+}
+
+#[test]
+fn an_element_from_the_middle_of_a_list_is_all_that_goes() {
+    let (left, text) = fixed(&[("main.tf", COUNTED)], &COUNTED.replace("\"bo\", ", ""));
+    let expected =
+        ["delete terraform_data.user[1]", "move terraform_data.user[\"ana\"]", "move terraform_data.user[\"cy\"]"];
+    assert_eq!(left, expected);
+    assert!(text.contains("[for key in local.users : terraform_data.user[key]][*].id"), "{text}");
+}
+
+#[test]
+fn what_is_not_the_same_gets_no_moved_block() {
+    let before = "resource \"terraform_data\" \"a\" {\n  triggers_replace = 1\n}\n";
+    let after = before.replace("\"a\"", "\"b\"").replace('1', "2");
+    assert_eq!(
+        fixed(&[("main.tf", before)], &after),
+        (vec!["delete terraform_data.a".into(), "create terraform_data.b".into()], after)
+    );
+}
