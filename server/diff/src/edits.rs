@@ -51,8 +51,7 @@ impl Edits {
 
     /// Whether a result was computed from something that differs.
     pub fn reach(&self, checker: &Checker, read: &Dependencies) -> bool {
-        let store = checker.store();
-        self.paths.iter().flat_map(|path| store.names_of(path)).any(|name| read.contains(store.id(&name)))
+        self.paths.iter().any(|path| is_read(checker, read, path))
     }
 
     pub fn place_of(&self, value: Site) -> Option<&Location> {
@@ -63,6 +62,11 @@ impl Edits {
         let under = self.data_files.range(path.to_path_buf()..).take_while(|(file, _)| file.starts_with(path));
         Some(under.map(|(_, print)| *print).collect::<Vec<u64>>()).filter(|all| !all.is_empty()).map(fingerprint)
     }
+}
+
+pub(crate) fn is_read(checker: &Checker, read: &Dependencies, path: &Path) -> bool {
+    let store = checker.store();
+    store.names_of(path).into_iter().any(|name| read.contains(store.id(&name)))
 }
 
 fn attributes(body: &Body) -> Box<dyn Iterator<Item = &Attribute> + '_> {

@@ -8,32 +8,42 @@ use std::sync::Arc;
 use foreplan_analysis::{Entry, EntryKind, Files};
 use foreplan_rules::Checker;
 
-/// By absolute path, the content of each file, or None where there is no such file.
 #[derive(Clone, Default)]
-pub struct Layer(BTreeMap<PathBuf, Option<Arc<[u8]>>>);
+pub struct Layer {
+    /// By absolute path, the content of each file, or None where there is no such file.
+    files: BTreeMap<PathBuf, Option<Arc<[u8]>>>,
+    /// Those among them that exist, and whose content is not at hand.
+    pub(crate) lacking: Vec<PathBuf>,
+}
 
 impl Layer {
     pub fn set(&mut self, path: PathBuf, content: Option<Arc<[u8]>>) {
-        self.0.insert(path, content);
+        self.files.insert(path, content);
+    }
+
+    /// For a file whose content is not at hand. A root that reads it is not compared.
+    pub fn set_lacking(&mut self, path: PathBuf) {
+        self.set(path.clone(), None);
+        self.lacking.push(path);
     }
 
     pub fn has(&self, path: &Path) -> bool {
-        self.0.contains_key(path)
+        self.files.contains_key(path)
     }
 
     /// Sorted.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.keys().map(PathBuf::as_path)
+        self.files.keys().map(PathBuf::as_path)
     }
 
     pub(crate) fn content(&self, path: &Path) -> Option<&Arc<[u8]>> {
-        self.0.get(path)?.as_ref()
+        self.files.get(path)?.as_ref()
     }
 
     /// Leaves only the files that differ from what lies under it.
     pub fn drop_unchanged(&mut self, under: &Checker) {
         let reader = under.store().reader();
-        self.0.retain(|path, content| reader.bytes(path).ok() != *content);
+        self.files.retain(|path, content| self.lacking.contains(path) || reader.bytes(path).ok() != *content);
     }
 
     pub(crate) fn laid_over(&self, checker: &Checker) -> Checker {
@@ -43,7 +53,7 @@ impl Layer {
     }
 
     fn under<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a Path, bool)> {
-        let rest = self.0.range(folder.to_path_buf()..);
+        let rest = self.files.range(folder.to_path_buf()..);
         rest.map_while(move |(path, content)| Some((path.strip_prefix(folder).ok()?, content.is_some())))
     }
 }
@@ -62,7 +72,7 @@ impl View {
 
 impl Files for View {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        match self.layer.0.get(&self.real(path)) {
+        match self.layer.files.get(&self.real(path)) {
             Some(content) => content.clone().ok_or_else(|| io::ErrorKind::NotFound.into()),
             None => self.files.read(path),
         }
@@ -87,7 +97,7 @@ impl Files for View {
     }
 
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        match self.layer.0.get(path) {
+        match self.layer.files.get(path) {
             Some(content) => content.as_ref().map(|_| path.into()),
             None => self
                 .files

@@ -91,6 +91,11 @@ impl<'a> Comparison<'a> {
                 answers.push(Err(format!("{file} has a syntax error, in one version or in both.")));
                 continue;
             }
+            let read = old_reader.dependencies();
+            if let Some(file) = self.layer.lacking.iter().find(|file| edits::is_read(&self.base, &read, file)) {
+                answers.push(Err(format!("This clone lacks the base's version of {}.", root.name_of(file))));
+                continue;
+            }
             let judge = Judge::new(recorder.into_state(), &prints, &self.edits, &root);
             let plan = Plan::against(&reader, &root, &judge);
             answers.push(Ok(answer(&Planned { environment: environment.as_deref(), plan: &plan, judge: &judge })));

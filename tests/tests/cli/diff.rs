@@ -107,6 +107,18 @@ fn what_cannot_be_compared_is_an_error_or_is_named() {
 }
 
 #[test]
+fn a_file_that_a_partial_clone_lacks_costs_only_the_roots_that_read_it() {
+    let reader = r#"resource "terraform_data" "a" { input = file("big.csv") }"#;
+    let project = Project::committed(&[("net/main.tf", NETWORK), ("data/main.tf", reader), ("data/big.csv", "a\n")]);
+    // The blob of "a\n".
+    std::fs::remove_file(project.root().join(".git/objects/78/981922613b2afb6025042ff6bd878ac1994e85")).unwrap();
+    project.write("data/big.csv", "b\n");
+    project.write("net/main.tf", NETWORK.replace("t3.small", "t3.large"));
+    assert_eq!(changes(&project, &[]), ["update aws_instance.app"]);
+    assert!(project.run(&["diff"]).stdout.contains("This clone lacks the base's version of big.csv."));
+}
+
+#[test]
 fn git_runs_no_program_that_the_repository_names() {
     let project = Project::committed(&[("main.tf", NETWORK), (".gitattributes", "*.tf filter=odd\n")]);
     project.git(&["config", "filter.odd.clean", "touch ran; cat"]);

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context as _, bail, ensure};
+use foreplan_analysis::FileKind;
 use foreplan_diff::Layer;
 
 pub struct Repository {
@@ -70,8 +71,14 @@ impl Repository {
             Some(self.top.join(path)).filter(|_| !is_installed).into_iter().for_each(|path| layer.set(path, None));
         }
         for (entry, content) in changed.iter().zip(self.objects(ids)?) {
-            ensure!(content.is_some() || entry[0].starts_with(":000000"), "this clone lacks {} of {commit}", entry[1]);
-            layer.set(self.top.join(&entry[1]), content);
+            let path = self.top.join(&entry[1]);
+            if content.is_some() || entry[0].starts_with(":000000") {
+                layer.set(path, content);
+            } else {
+                // A partial clone leaves out large files, which few roots read.
+                ensure!(FileKind::of(&path).is_none(), "this clone lacks {} of {commit}", entry[1]);
+                layer.set_lacking(path);
+            }
         }
         Ok(layer)
     }
