@@ -172,8 +172,9 @@ impl<'a> Comparer<'a> {
             let doubt = doubt.or(after.marks().contains(Marks::ASSUMED).then_some(UPSTREAM));
             self.add(&place, None, doubt, false, after.deep_trail());
         } else if is_marked(&before) != is_marked(&after) && !is_secret && !after.is_null() {
-            let doubt = (before.holds_opaque() || after.holds_opaque())
-                .then_some("the files do not tell whether it is sensitive");
+            let is_untold = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
+            let doubt =
+                (is_untold(&before) || is_untold(&after)).then_some("the files do not tell whether it is sensitive");
             self.add(&Place { replaces: [Replaces::Never; 2], ..place }, None, doubt, false, after.deep_trail());
             self.found[first].is_only_marked = true;
         }

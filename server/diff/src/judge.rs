@@ -204,7 +204,8 @@ impl State for Judge<'_> {
 
         let mut fate = Fate::default();
         (fate.cause, fate.before) = (doubted(&verdict), Some((object.fingerprint(), object.config.clone())));
-        if action == Action::Update {
+        // Without a schema a replacement is a mere guess, which would put all that reads it in doubt.
+        if action == Action::Update || plan.kind.is_none() && !verdict.is_triggered {
             fate.object = Some(object.fingerprint());
             fate.updated = found.iter().filter(|it| !it.is_only_marked).map(|it| it.argument.clone()).collect();
             fate.unsure = found.iter().filter(|it| it.doubt.is_some()).map(|it| it.argument.clone()).collect();

@@ -197,6 +197,31 @@ fn keys_that_the_files_do_not_tell_are_left_out() {
 }
 
 #[test]
+fn an_update_under_an_untold_count_leaves_the_id_alone() {
+    let before = r#"variable "count_of" {}
+resource "terraform_data" "role" {
+  count = var.count_of
+  input = "old"
+}
+resource "terraform_data" "by_id" { triggers_replace = terraform_data.role[0].id }
+resource "terraform_data" "by_input" { triggers_replace = terraform_data.role[0].input }
+"#;
+    let said = |old, new| changes(&edited(before, &before.replace(old, new)), &[]);
+    assert_eq!(said("old", "new"), ["replace? terraform_data.by_input", "update? terraform_data.role"]);
+    assert_eq!(said("[0].id", "[1].id"), ["replace? terraform_data.by_id"]);
+}
+
+#[test]
+fn a_guess_about_a_resource_with_no_schema_is_not_passed_on() {
+    let before = r#"resource "widget_team" "a" { size = 1 }
+resource "terraform_data" "by_id" { triggers_replace = widget_team.a.id }
+resource "terraform_data" "by_size" { triggers_replace = widget_team.a.size }
+"#;
+    let said = changes(&edited(before, &before.replace('1', "2")), &[]);
+    assert_eq!(said, ["replace? terraform_data.by_size", "replace? widget_team.a"]);
+}
+
+#[test]
 fn sensitive_values_stay_hidden() {
     let text = "variable \"a\" {\n  default = { hunter = \"one\" }\n  sensitive = true\n}\n\
         resource \"terraform_data\" \"it\" {\n  triggers_replace = var.a\n}\n\
@@ -206,6 +231,19 @@ fn sensitive_values_stay_hidden() {
         let said = project.run(&["diff", "--output-format", format]).stdout;
         assert!(said.contains("terraform_data.it") && !said.contains("hunter") && !said.contains("two"), "{said}");
     }
+}
+
+#[test]
+fn the_output_of_terraform_data_need_not_be_sensitive_with_its_input() {
+    let before = r#"variable "word" {
+  default   = "elm"
+  sensitive = false
+}
+resource "terraform_data" "holder" { input = var.word }
+resource "terraform_data" "reader" { input = terraform_data.holder.output }
+"#;
+    let project = edited(before, &before.replace("false", "true"));
+    assert_eq!(changes(&project, &[]), ["update terraform_data.holder", "update? terraform_data.reader"]);
 }
 
 #[test]

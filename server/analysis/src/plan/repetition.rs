@@ -188,11 +188,12 @@ impl Evaluator<'_> {
     ) -> Value {
         let source = self.prints().zip(repetition).filter(|_| objects.iter().any(|(each, _)| each.key == Key::Opaque));
         let source = source.map(|(prints, it)| {
-            objects.iter().map(|(_, object)| object).chain([&it.value]).map(|it| prints.of(it)).collect::<Vec<_>>()
+            let parts = objects.iter().map(|(_, object)| object).chain([&it.value]);
+            (prints, foreplan_value::fingerprint(parts.map(|it| prints.of(it)).collect::<Vec<_>>()))
         });
         match (gather(repetition, address, objects), source) {
             (value, _) if repetition.is_some_and(Repetition::fails) => self.failed(value),
-            (value, Some(source)) => self.made_from(value, source),
+            (value, Some((prints, source))) => prints.instances(value, source),
             (value, None) => value,
         }
     }

@@ -40,6 +40,8 @@ pub(crate) enum Form {
         argument: Value,
     },
     Set(Vec<Value>),
+    /// Those of a block. Its typical member has fingerprints that tell all but the key.
+    Instances,
     /// The plan stops at it, so it has no value to compare.
     Failed,
 }
@@ -98,6 +100,28 @@ impl Fingerprints {
     #[must_use]
     pub fn identify(&self, value: Value, object: u64, family: u64) -> Value {
         self.record(value, Made { print: fingerprint((object, family)), form: Form::Identifier { family } })
+    }
+
+    /// For the instances of a block whose keys the files do not tell.
+    #[must_use]
+    pub fn instances(&self, value: Value, source: u64) -> Value {
+        match value.is_opaque() {
+            true => self.record(value, Made { print: source, form: Form::Instances }),
+            false => self.complete(value, source),
+        }
+    }
+
+    pub(crate) fn are_instances(&self, value: &Value) -> bool {
+        self.made(value).is_some_and(|made| matches!(made.form, Form::Instances))
+    }
+
+    /// One of those instances. An edit of one argument leaves its other attributes as they are.
+    pub(crate) fn at_key(&self, typical: Value, key: u64) -> Value {
+        match &typical.kind {
+            Kind::Opaque(_) => self.rename(typical.clone(), fingerprint((self.of(&typical), key))),
+            _ if typical.holds_opaque() => typical.map_children(|member| self.at_key(member.clone(), key)),
+            _ => typical,
+        }
     }
 
     /// For what stands in for the value of a mistake.

@@ -35,7 +35,13 @@ impl Builder<'_> {
                 self.created(field, path).with(&cause()).with(&doubt)
             }
             (Some(argument), _) => {
-                self.instance.config.argument(argument).map_or(Value::null(Type::Dynamic), |it| it.value.clone())
+                let copy =
+                    self.instance.config.argument(argument).map_or(Value::null(Type::Dynamic), |it| it.value.clone());
+                // Terraform does not mark the copy as sensitive. It stays hidden here, and its marking proves nothing.
+                match copy.marks().contains(Marks::SENSITIVE) {
+                    true => copy.with(&Trail::origin(Marks::ASSUMED, self.site, Event::Undecided)),
+                    false => copy,
+                }
             }
             _ if !field.is_computed() => Value::opaque(field.ty().clone(), AtPlan::Known),
             _ if let Some(doubt) = self.is_recomputed(fate, field, path) => {
