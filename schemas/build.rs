@@ -1,4 +1,5 @@
-//! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history` and
+//! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history`,
+//! `faults/NAMESPACE_NAME.jsonl` and
 //! `quirks/NAMESPACE_NAME.toml`.
 
 use std::error::Error;
@@ -8,6 +9,7 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn Error>> {
     list_data()?;
     list_by_provider("data", ".history", "include_bytes", "histories.rs")?;
+    list_by_provider("faults", ".jsonl", "include_str", "faults.rs")?;
     list_by_provider("quirks", ".toml", "include_str", "quirks.rs")
 }
 

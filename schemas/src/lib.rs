@@ -5,6 +5,7 @@ mod bundle;
 pub mod changes;
 pub mod conventions;
 mod error;
+pub mod faults;
 pub mod history;
 mod model;
 mod provider;

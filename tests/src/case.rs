@@ -28,6 +28,7 @@ pub struct Case {
     pub mock_drift: Vec<String>,
     /// The last step that is run, if the case is not applied.
     pub until: Option<Step>,
+    pub cloud: Option<Cloud>,
     /// The case cannot be applied, and takes its label from this one.
     pub derived_from: Option<String>,
 }
@@ -51,6 +52,14 @@ pub struct Expected {
 pub enum Step {
     Validate,
     Plan,
+}
+
+/// In place of moto.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cloud {
+    /// It refuses every call, so what exists is in the case's own terraform.tfstate.
+    Refusing,
 }
 
 /// The inputs of a second apply. They stand for a later edit, so the checker is never shown them.

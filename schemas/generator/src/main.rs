@@ -1,7 +1,9 @@
 //! Makes the bundled provider data from real provider binaries.
 
 mod catalog;
+mod faults;
 mod history;
+mod journal;
 mod plugin;
 mod probe;
 mod report;
@@ -25,6 +27,9 @@ struct Options {
     /// The folder of data files
     #[arg(long, global = true, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../data"))]
     data: PathBuf,
+    /// Where journals and logs are kept
+    #[arg(long, global = true, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/generator"))]
+    scratch: PathBuf,
     #[command(subcommand)]
     command: Command,
 }
@@ -41,6 +46,41 @@ enum Command {
         #[arg(long, default_value = "*")]
         versions: VersionReq,
     },
+    /// Plan each argument unknown and known, and note where the plans do not fit
+    Sweep {
+        #[command(flatten)]
+        selection: Selection,
+        /// Only the resources whose names start with this
+        #[arg(long, value_name = "PREFIX", default_value = "")]
+        only: String,
+    },
+    /// Apply the hits of a sweep with Terraform, and keep those that fail as they should. Name the newest release first
+    Prove(Selection),
+    /// Find the releases that have each proved fault, and write the bundled file
+    Bisect {
+        /// Such as aws
+        provider: String,
+        /// How many releases to measure, those of earlier runs included
+        #[arg(long, default_value_t = 40)]
+        releases: usize,
+    },
+    #[command(hide = true)]
+    Measure { provider: String, binary: PathBuf, faults: PathBuf },
+    /// Apply the kept proofs again
+    Replay {
+        #[command(flatten)]
+        selection: Selection,
+        /// Only those whose RESOURCE.ARGUMENT starts with this
+        #[arg(long, value_name = "PREFIX", default_value = "")]
+        only: String,
+        /// Write them to this folder as a case, and apply nothing
+        #[arg(long, value_name = "FOLDER")]
+        write: Option<PathBuf>,
+    },
+    /// Update the resources of stale.tf in moto, and list the attributes that change though the plan kept them
+    Stale(Selection),
+    /// Fill gaps in the data files from examples.toml, as `generate` does last
+    Examples(Selection),
     /// Print the releases in each history
     Releases,
     /// Print what the validation of a release rejects
@@ -88,20 +128,45 @@ struct Generate {
     /// Start again instead of resuming
     #[arg(long)]
     fresh: bool,
-    /// Where journals and logs are kept
-    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/generator"))]
-    scratch: PathBuf,
 }
 
 fn main() -> Result<()> {
-    let Options { data, command } = Options::parse();
+    let Options { data, scratch, command } = Options::parse();
     let each = |selectors: &[String], report: &dyn Fn(&Provider) -> Result<String>| -> Result<String> {
         catalog::select(selectors)?.iter().map(|release| report(&release.load_from(&data)?)).collect()
     };
+    let folders = faults::Folders { data: &data, scratch: &scratch };
     let text = match command {
-        Command::Generate(options) => return generate(&options, &data),
+        Command::Generate(options) => return generate(&options, &data, &scratch),
+        Command::Sweep { selection, only } => {
+            isolated(&selection)?.iter().map(|it| faults::sweep(it, &only, &folders)).collect::<Result<_>>()?
+        }
+        Command::Prove(selection) => {
+            isolated(&selection)?.iter().map(|it| faults::prove(it, &folders)).collect::<Result<_>>()?
+        }
+        Command::Bisect { provider, releases } => return faults::bundle::write(&provider, releases, &folders),
+        Command::Measure { provider, binary, faults } => faults::bundle::measure_here(&provider, &binary, &faults)?,
+        Command::Replay { selection, only, write } => {
+            let replay = |release| faults::replay(release, &only, write.as_deref(), &folders);
+            isolated(&selection)?.iter().map(replay).collect::<Result<_>>()?
+        }
         Command::History { providers, versions } => {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
+        }
+        Command::Stale(selection) => {
+            let server = foreplan_toolbox::moto::MockCloud::install()?;
+            let root = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/stale.tf"));
+            isolated(&selection)?
+                .iter()
+                .map(|it| faults::stale::list(it, root, &server, &folders))
+                .collect::<Result<_>>()?
+        }
+        Command::Examples(selection) => {
+            return isolated(&selection)?.iter().try_for_each(|release| {
+                let provider =
+                    probe::examples::complete(release, &release.load_from(&data)?, tempfile::tempdir()?.path())?;
+                write_whole(&release.file_in(&data), provider.as_bytes())
+            });
         }
         Command::Releases => report::releases::table(&data)?,
         Command::Constraints { provider, only } => {
@@ -127,9 +192,9 @@ fn main() -> Result<()> {
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
-fn generate(options: &Generate, data: &Path) -> Result<()> {
-    let releases = catalog::select(&options.selection.providers)?;
-    // Install while the network is still there.
+/// Installs the releases while the network is still there, and then leaves it.
+fn isolated(selection: &Selection) -> Result<Vec<Release>> {
+    let releases = catalog::select(&selection.providers)?;
     for release in &releases {
         release.terraform()?;
         if !release.is_built_in() {
@@ -137,18 +202,26 @@ fn generate(options: &Generate, data: &Path) -> Result<()> {
         }
     }
     foreplan_toolbox::enter_namespace()?;
-    fs::create_dir_all(data)?;
-    releases.iter().try_for_each(|release| generate_one(release, options, data).with_context(|| release.to_string()))
+    Ok(releases)
 }
 
-fn generate_one(release: &Release, options: &Generate, data: &Path) -> Result<()> {
-    let scratch = std::path::absolute(options.scratch.join(format!("{}-{}", release.name, release.version)))?;
+fn generate(options: &Generate, data: &Path, scratch: &Path) -> Result<()> {
+    let releases = isolated(&options.selection)?;
+    fs::create_dir_all(data)?;
+    releases
+        .iter()
+        .try_for_each(|release| generate_one(release, options, data, scratch).with_context(|| release.to_string()))
+}
+
+fn generate_one(release: &Release, options: &Generate, data: &Path, scratch: &Path) -> Result<()> {
+    let scratch = std::path::absolute(scratch.join(format!("{}-{}", release.name, release.version)))?;
     if options.fresh && scratch.exists() {
         fs::remove_dir_all(&scratch)?;
     }
     let mut provider = schema::read(release, &scratch)?;
     if !release.is_built_in() {
         provider = probe::with_facts(release, &provider, &options.only, &scratch)?;
+        provider = probe::examples::complete(release, &provider, &scratch)?;
     }
     write_whole(&release.file_in(data), provider.as_bytes())?;
     eprint!("{}", report::coverage::row(&provider));

@@ -1,6 +1,7 @@
 //! Hand-kept facts about providers that need an apply or a guard to see. docs/quirks.md describes the format.
 
 mod range;
+mod relations;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -11,6 +12,7 @@ use smol_str::SmolStr;
 
 use crate::Sdk;
 pub use range::{VersionRange, parse_version};
+pub use relations::{Drift, Feed, LivePlan, Overlap, Side};
 
 /// The source of each provider that has quirks, and the text of its file.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/quirks.rs"));
@@ -24,6 +26,9 @@ struct File {
     sdk: Option<SdkVersions>,
     import: Vec<Import>,
     quirk: Vec<Quirk>,
+    overlap: Vec<Overlap>,
+    drift: Vec<Drift>,
+    live_plan: Vec<LivePlan>,
 }
 
 /// For a provider that moved all its resources to the new SDK in one release.
@@ -50,6 +55,18 @@ fn file(source: &str) -> Option<&'static File> {
 /// The quirks of a provider such as `hashicorp/aws`, for all its versions.
 pub fn of(source: &str) -> &'static [Quirk] {
     file(source).map_or(&[], |file| &file.quirk)
+}
+
+pub fn overlaps(source: &str) -> &'static [Overlap] {
+    file(source).map_or(&[], |file| &file.overlap)
+}
+
+pub fn drifts(source: &str) -> &'static [Drift] {
+    file(source).map_or(&[], |file| &file.drift)
+}
+
+pub fn live_plans(source: &str) -> &'static [LivePlan] {
+    file(source).map_or(&[], |file| &file.live_plan)
 }
 
 /// The SDK of all the resources in a version of a provider, where that was measured.
@@ -79,7 +96,8 @@ pub struct Quirk {
     #[serde(default)]
     pub versions: VersionRange,
     pub report: Option<String>,
-    /// The folder under tests/cases that proves it.
+    /// The folder under tests/cases that proves it. Empty if it was only read, in `report`.
+    #[serde(default)]
     pub case: String,
     #[deprecated = "use `hint_because()`"]
     #[serde(rename = "hint_because")]

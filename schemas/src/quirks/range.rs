@@ -153,3 +153,22 @@ mod tests {
         }
     }
 }
+
+/// In Terraform's notation, or `all`.
+impl std::fmt::Display for VersionRange {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let bound = |(operator, version): &(Operator, Version)| {
+            let sign = match operator {
+                Operator::Exactly => "=",
+                Operator::Not => "!=",
+                Operator::Above => ">",
+                Operator::AtLeast => ">=",
+                Operator::Below => "<",
+                Operator::AtMost => "<=",
+            };
+            format!("{sign} {version}")
+        };
+        let bounds: Vec<String> = self.0.iter().map(bound).collect();
+        formatter.write_str(&if bounds.is_empty() { "all".into() } else { bounds.join(", ") })
+    }
+}

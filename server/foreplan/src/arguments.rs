@@ -27,6 +27,9 @@ pub enum Command {
     Diff(Diff),
     /// Show what a plan from empty state knows of each expression, and why
     Eval(Eval),
+    /// Show the findings behind the errors of Terraform's that are pasted to standard input
+    #[command(after_help = "Exits with 0 if there is such a finding, 1 if there is none, and 2 if it could not run.")]
+    Explain(Explain),
     /// Download the remote modules that the roots under each folder call
     #[command(after_help = "Exits with 0 if all are at hand, 1 if one is not, and 2 if it could not run.")]
     Fetch(Fetch),
@@ -77,6 +80,18 @@ pub struct Check {
     /// Download the remote modules that are missing first, as `foreplan fetch` does
     #[arg(long)]
     pub fetch: bool,
+    #[command(flatten)]
+    pub variables: Variables,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// Folders to search for modules
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// How to print findings
+    #[arg(long, value_name = "FORMAT", default_value = "full")]
+    pub output_format: OutputFormat,
     #[command(flatten)]
     pub variables: Variables,
 }

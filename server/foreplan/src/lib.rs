@@ -47,6 +47,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Contract(options) => commands::contract::run(&options),
         Command::Diff(options) => commands::diff::run(&options),
         Command::Eval(options) => commands::eval::run(&options),
+        Command::Explain(options) => commands::explain::run(&options),
         Command::Fetch(options) => commands::fetch::run(&options),
         Command::Rule { id } => commands::rule::run(id.as_deref()),
         Command::Schema(action) => commands::schema::run(&action),

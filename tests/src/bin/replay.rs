@@ -49,7 +49,8 @@ fn run(arguments: Arguments) -> io::Result<ExitCode> {
     }
     // Everything is installed while there still is a network.
     let tools: Vec<Tools> = cases.iter().map(|case| Tools::install(case, &choices)).collect::<io::Result<_>>()?;
-    let moto = tools.iter().any(|tools| tools.aws().is_some()).then(MockCloud::install).transpose()?;
+    let needs_moto = |(case, tools): (&Case, &Tools)| case.cloud.is_none() && tools.aws().is_some();
+    let moto = cases.iter().zip(&tools).any(needs_moto).then(MockCloud::install).transpose()?;
     foreplan_toolbox::enter_namespace()?;
     let home = tempfile::tempdir()?;
     let cloud = moto.map(|server| MockCloud::start(&server, home.path())).transpose()?;

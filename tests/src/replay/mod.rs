@@ -13,9 +13,11 @@ use std::process::Command;
 use foreplan_toolbox::Sandbox;
 
 use crate::case::{CHANGE, Case};
-pub use mock_cloud::MockCloud;
+pub use foreplan_toolbox::moto::MockCloud;
 pub use observe::Event;
 pub use tools::{Choices, Tools};
+
+const WITHOUT_A_MOCK: [&str; 2] = ["hashicorp/azurerm", "hashicorp/google"];
 
 /// `fixer` is a `foreplan` binary whose fixes are applied first. None if it has none for the case.
 pub fn replay(
@@ -56,14 +58,23 @@ pub fn replay(
     if case.has_change() {
         std::fs::copy(case.folder.join(CHANGE), root.join(CHANGE))?;
     }
-    if let (Some(cloud), Some(aws)) = (cloud, tools.aws()) {
+    let is_refused =
+        case.cloud.is_some() || tools.providers.iter().any(|it| WITHOUT_A_MOCK.contains(&it.source.as_str()));
+    if is_refused {
+        let settings = foreplan_schemas::bundled()
+            .iter()
+            .filter(|it| tools.providers.iter().any(|used| used.source == it.source()));
+        sandbox = sandbox
+            .with_refusing_cloud(settings.flat_map(|it| &it.configuration().attributes).map(|it| it.name.as_str()))?;
+    } else if let (Some(cloud), Some(aws)) = (cloud, tools.aws()) {
         cloud.reset()?;
         std::fs::write(root.join("mock_override.tf"), mock_cloud::provider_override(aws))?;
-        sandbox = sandbox.with_mock(mock_cloud::PORT);
+        sandbox = sandbox.with_mock(foreplan_toolbox::moto::PORT);
     }
     let engine = observe::Engine { binary: &tools.engine, sandbox, root: &root };
     let mut events = match &tools.terragrunt {
         Some(terragrunt) => engine.observe_units(terragrunt)?,
+        None if is_refused && case.until.is_none() => engine.observe_refused()?,
         None => engine.observe(case.has_change(), case.until)?,
     };
     events.retain(|event| event.outcome != "never-settles" || !case.mock_drift.contains(&event.address));
@@ -77,6 +88,10 @@ pub fn agrees(case: &Case, events: &[Event]) -> bool {
     let was_seen = |it: &crate::case::Expected| {
         events.iter().any(|event| match it.at {
             Some(_) => event.outcome == "other-error",
+            // With a made-up state, whether a dropped change stops the apply depends on what else differs.
+            None if case.cloud.is_some() && it.outcome == "never-settles" => {
+                event.outcome != "other-error" && it.address == event.address
+            }
             None => event.outcome == it.outcome && is_same(&it.address, &event.address),
         })
     };

@@ -70,6 +70,25 @@ impl Engine<'_> {
         Ok(events)
     }
 
+    /// All that the cloud would do fails. What is left are the errors before any call, and the changes that the first plan lacked.
+    pub fn observe_refused(&self) -> io::Result<Vec<Event>> {
+        let changes = |log: &[Json]| -> Vec<String> {
+            log.iter().filter_map(|message| message["change"]["resource"]["addr"].as_str()).map(String::from).collect()
+        };
+        self.run(&["get"])?;
+        let log = self.run(&["apply", "-json", "-refresh=false", "-auto-approve"])?;
+        let mut events = self.failures("create", &log);
+        if log.iter().any(|message| message["type"] == "apply_start") {
+            events.retain(|event| event.outcome == "inconsistent-plan");
+            let (planned, later) = (changes(&log), changes(&self.run(&["plan", "-json", "-refresh=false"])?));
+            let dropped = later.iter().filter(|address| !planned.contains(address));
+            events.extend(
+                dropped.map(|address| Event::new("replan", "never-settles", address, "the first plan left it out")),
+            );
+        }
+        Ok(events)
+    }
+
     /// Applies each unit once, in the order of their dependencies.
     pub fn observe_units(&self, terragrunt: &Path) -> io::Result<Vec<Event>> {
         let all = ["run", "--all", "--working-dir=live", "--non-interactive", "--tf-forward-stdout", "--parallelism=1"];

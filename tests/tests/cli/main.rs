@@ -6,6 +6,7 @@ mod check;
 mod contract;
 mod diff;
 mod eval;
+mod explain;
 mod fix;
 mod formats;
 mod limits;

@@ -36,6 +36,11 @@ fn each_outcome_is_observed() {
 }
 
 #[test]
+fn a_swept_fault_shows_against_the_cloud_that_refuses() {
+    assert_passes(&replay(&[], &["swept/google-subnetwork-range", "swept/azurerm-backup-type"]), 2);
+}
+
+#[test]
 fn a_case_that_behaves_otherwise_fails() {
     let run = replay(&["--engine", "terraform=1.5.7"], &["language/count-null-gate-template--safe"]);
     assert!(

@@ -13,7 +13,9 @@
 //! ```
 
 mod install;
+pub mod moto;
 mod namespace;
+pub mod refusing_cloud;
 mod sandbox;
 
 pub use install::{Installed, Package, opentofu, provider, terraform, terragrunt, tools_folder};

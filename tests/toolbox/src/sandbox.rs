@@ -7,6 +7,8 @@ use std::{env, fs, io};
 
 use crate::namespace::{in_namespace, isolate};
 
+use crate::refusing_cloud;
+
 /// A loopback address where nothing listens.
 pub const CLOSED_PORT_URL: &str = "http://127.0.0.1:9";
 
@@ -29,19 +31,31 @@ const FIXED_VARIABLES: [(&str, &str); 12] = [
 pub struct Sandbox {
     home: PathBuf,
     endpoint: String,
+    variables: Vec<(String, String)>,
 }
 
 impl Sandbox {
     /// `home` is a scratch folder, made if need be, that programs get as `HOME`.
     pub fn new(home: impl AsRef<Path>) -> io::Result<Self> {
         fs::create_dir_all(&home)?;
-        Self { home: std::path::absolute(home)?, endpoint: CLOSED_PORT_URL.to_owned() }.with_providers([])
+        Self { home: std::path::absolute(home)?, endpoint: CLOSED_PORT_URL.to_owned(), variables: Vec::new() }
+            .with_providers([])
     }
 
     /// Sends AWS calls and all plain HTTP to a mock on this loopback port. To reach it, the programs must share its
     /// namespace: see [`crate::enter_namespace`].
     pub fn with_mock(self, port: u16) -> Self {
         Self { endpoint: format!("http://127.0.0.1:{port}"), ..self }
+    }
+
+    /// Starts the [refusing cloud](crate::refusing_cloud) and sends every call there. `settings` are the names in the
+    /// `provider` blocks, which tell google's services.
+    pub fn with_refusing_cloud<'a>(self, settings: impl IntoIterator<Item = &'a str>) -> io::Result<Self> {
+        let certificate = self.home.join("cloud.pem");
+        fs::write(&certificate, refusing_cloud::start()?)?;
+        let mut variables = refusing_cloud::variables(settings);
+        variables.push(("SSL_CERT_FILE".into(), certificate.to_string_lossy().into()));
+        Ok(Self { variables, ..self.with_mock(refusing_cloud::HTTP_PORT) })
     }
 
     /// Makes Terraform use these provider binaries, by source address, with no `terraform init`.
@@ -68,7 +82,8 @@ impl Sandbox {
             .env("AWS_ENDPOINT_URL", &self.endpoint)
             .env("HTTP_PROXY", &self.endpoint)
             // Google's libraries have no switch for metadata look-ups, only an address.
-            .env("GCE_METADATA_HOST", CLOSED_PORT_URL.trim_start_matches("http://"));
+            .env("GCE_METADATA_HOST", CLOSED_PORT_URL.trim_start_matches("http://"))
+            .envs(self.variables.iter().cloned());
         command
     }
 

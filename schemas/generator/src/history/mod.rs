@@ -1,6 +1,6 @@
 //! Adds the releases of a provider that conda-forge has to its history, the newest first.
 
-mod download;
+pub mod download;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -95,3 +95,23 @@ pub struct PathStep {
     #[prost(uint64, optional, tag = "3")]
     pub index: Option<u64>,
 }
+
+#[derive(Message)]
+pub struct ApplyChange {
+    #[prost(string, tag = "1")]
+    pub resource: String,
+    #[prost(message, tag = "2")]
+    pub prior: Option<Encoded>,
+    #[prost(message, tag = "3")]
+    pub planned: Option<Encoded>,
+    #[prost(message, tag = "4")]
+    pub config: Option<Encoded>,
+}
+
+#[derive(Message)]
+pub struct AppliedChange {
+    #[prost(message, tag = "1")]
+    pub state: Option<Encoded>,
+    #[prost(message, repeated, tag = "3")]
+    pub diagnostics: Vec<Diagnostic>,
+}

@@ -2,15 +2,16 @@
 
 mod grpc;
 mod messages;
-mod mock;
+
 mod process;
 mod schema;
 mod settings;
 mod value;
 
 use foreplan_schemas::Mode;
-pub use process::Plugin;
-pub use settings::is_from_settings;
+pub use process::{Plugin, QUIET};
+pub use schema::{Schema, TypeSchema};
+pub use settings::{DEFAULTS, conform, is_from_settings, provider_block};
 pub use value::Value;
 
 /// What the prober asks of a provider. An `Err` means that the provider cannot be started at all.

@@ -13,14 +13,18 @@ use prost::Message;
 use super::grpc::Channel;
 use super::messages::{self, Diagnostic, Empty, Encoded, PlannedChange, Verdict};
 use super::schema::{Attribute5, Attribute6, Reply, Schema};
-use super::{Failure, Plan, PlanRequest, Planner, Problem, Step, Validator, Value, dotted, mock, settings};
+use super::{Failure, Plan, PlanRequest, Planner, Problem, Step, Validator, Value, dotted, settings};
 use crate::catalog::{Release, TERRAFORM};
 
-const VARIABLES: [(&str, &str); 13] = [
+const VARIABLES: [(&str, &str); 3] = [
     ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"),
     ("PLUGIN_PROTOCOL_VERSIONS", "5,6"),
-    ("ARM_PROVIDER_ENHANCED_VALIDATION", "false"),
-    // Logging, collecting garbage and waking threads would each cost more than the plans do.
+    // Waking threads would cost more than the plans do.
+    ("GOMAXPROCS", "1"),
+];
+
+/// Logging and collecting garbage would each cost more than the plans do.
+pub const QUIET: [(&str, &str); 9] = [
     ("TF_LOG", "off"),
     ("TF_LOG_SDK", "off"),
     ("TF_LOG_SDK_PROTO", "off"),
@@ -30,13 +34,15 @@ const VARIABLES: [(&str, &str); 13] = [
     ("TF_LOG_PROVIDER", "off"),
     ("GOGC", "400"),
     ("GOMEMLIMIT", "4GiB"),
-    ("GOMAXPROCS", "1"),
 ];
 
 /// A call hangs once the provider has been found asleep this often, a second apart. Time spent working or waiting
 /// for a processor does not count, so the load on the machine cannot change a result.
 const IDLE_CHECKS: u32 = 8;
 
+/// An apply waits for the cloud in earnest.
+const IDLE_CHECKS_OF_APPLY: u32 = 60;
+const APPLY: &str = "ApplyResourceChange";
 const GET_SCHEMA: [&str; 2] = ["GetSchema", "GetProviderSchema"];
 
 pub struct Plugin {
@@ -44,6 +50,7 @@ pub struct Plugin {
     scratch: PathBuf,
     /// Without one it can validate, and cannot plan.
     configuration: Option<Value>,
+    uses_moto: bool,
     running: Option<Running>,
 }
 
@@ -57,13 +64,20 @@ struct Process(Child);
 
 impl Plugin {
     pub fn new(release: &Release, configuration: &Block, scratch: &Path) -> Result<Self> {
-        let configuration = Some(settings::configuration(&release.name, configuration)?);
-        Ok(Self { binary: release.binary()?, scratch: scratch.to_owned(), configuration, running: None })
+        let configuration = Some(settings::configuration(&release.name, configuration, false)?);
+        Ok(Self {
+            binary: release.binary()?,
+            scratch: scratch.to_owned(),
+            configuration,
+            uses_moto: false,
+            running: None,
+        })
     }
 
     /// It runs in a network namespace of its own, with no mock.
     pub fn unconfigured(binary: PathBuf, scratch: &Path) -> Result<(Self, Schema)> {
-        let mut plugin = Self { binary, scratch: scratch.to_owned(), configuration: None, running: None };
+        let mut plugin =
+            Self { binary, scratch: scratch.to_owned(), configuration: None, uses_moto: false, running: None };
         let running = plugin.running.insert(plugin.spawn()?);
         let schema = if running.version_5 {
             running.call::<Reply<Attribute5>>(GET_SCHEMA, &Empty {})?.lower()?
@@ -71,6 +85,28 @@ impl Plugin {
             running.call::<Reply<Attribute6>>(GET_SCHEMA, &Empty {})?.lower()?
         };
         Ok((plugin, schema))
+    }
+
+    /// The next call starts it again, so that it can plan. `has_defaults` gives it a default tag or label.
+    pub fn configure(&mut self, name: &str, schema: &Schema, has_defaults: bool) -> Result<()> {
+        self.configuration = Some(settings::configuration(name, &schema.configuration, has_defaults)?);
+        self.running = None;
+        Ok(())
+    }
+
+    /// Likewise for aws, with a moto server that runs already in place of the cloud that refuses.
+    pub fn configure_for_moto(&mut self, schema: &Schema) {
+        (self.configuration, self.uses_moto, self.running) =
+            (Some(settings::for_moto(&schema.configuration)), true, None);
+    }
+
+    /// Gives the new state.
+    pub fn apply(&mut self, resource: &str, [prior, planned, config]: [&Value; 3]) -> Result<Option<Value>> {
+        let [prior, planned, config] = [prior, planned, config].map(encode);
+        let request = messages::ApplyChange { resource: resource.to_owned(), prior, planned, config };
+        let reply: Option<messages::AppliedChange> = self.call([APPLY; 2], &request)?.ok();
+        let state = reply.and_then(|reply| reply.state.filter(|_| errors(reply.diagnostics).is_empty()));
+        state.map(|state| Value::from_msgpack(&state.msgpack)).transpose()
     }
 
     fn start(&self) -> Result<Running> {
@@ -91,16 +127,13 @@ impl Plugin {
 
     fn spawn(&self) -> Result<Running> {
         let (sandbox, log) = (Sandbox::new(&self.scratch)?, self.log());
+        let sandbox = match self.configuration {
+            Some(_) if self.uses_moto => sandbox.with_mock(foreplan_toolbox::moto::PORT),
+            Some(_) => sandbox.with_refusing_cloud([])?,
+            None => sandbox,
+        };
         let mut command = sandbox.command(&self.binary);
-        if self.configuration.is_some() {
-            let certificate = self.scratch.join("mock.pem");
-            fs::write(&certificate, mock::start()?)?;
-            command = sandbox.with_mock(mock::HTTP_PORT).command(&self.binary);
-            command
-                .env("HTTPS_PROXY", format!("http://127.0.0.1:{}", mock::HTTP_PORT))
-                .env("SSL_CERT_FILE", certificate);
-        }
-        command.envs(VARIABLES).current_dir(&self.scratch);
+        command.envs(VARIABLES).envs(QUIET).current_dir(&self.scratch);
         let mut process =
             Process(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(File::create(&log)?).spawn()?);
 
@@ -175,7 +208,7 @@ impl Running {
         let mut idle = 0;
         self.channel.call(&format!("tfplugin{version}.Provider/{name}"), request, || {
             idle += u32::from(!self.process.is_busy());
-            idle >= IDLE_CHECKS
+            idle >= if name == APPLY { IDLE_CHECKS_OF_APPLY } else { IDLE_CHECKS }
         })
     }
 

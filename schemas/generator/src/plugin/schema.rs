@@ -16,6 +16,8 @@ pub struct Schema {
 pub struct TypeSchema {
     pub block: Block,
     pub is_deprecated: bool,
+    /// Of its state.
+    pub version: i64,
 }
 
 /// `A` is the attribute of protocol 5 or 6, which differ from their tenth field on.
@@ -41,6 +43,8 @@ struct Named<A: Message + Default + Debug> {
 
 #[derive(Message)]
 struct Versioned<A: Message + Default + Debug> {
+    #[prost(int64, tag = "1")]
+    version: i64,
     #[prost(message, required, tag = "2")]
     block: WireBlock<A>,
 }
@@ -123,9 +127,11 @@ impl<A: Message + Default + Debug + Into<Attribute6>> Reply<A> {
     pub fn lower(self) -> Result<Schema> {
         let mut types = BTreeMap::new();
         for (mode, group) in Mode::ALL.into_iter().zip([self.resources, self.data_sources, self.ephemeral_resources]) {
-            for Named { name, schema: Versioned { block } } in group {
-                types
-                    .insert((mode, name.into()), TypeSchema { is_deprecated: block.deprecated, block: block.lower()? });
+            for Named { name, schema: Versioned { version, block } } in group {
+                types.insert(
+                    (mode, name.into()),
+                    TypeSchema { version, is_deprecated: block.deprecated, block: block.lower()? },
+                );
             }
         }
         anyhow::ensure!(!types.is_empty(), "the provider gave no schema");

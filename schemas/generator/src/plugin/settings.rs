@@ -3,17 +3,20 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use foreplan_schemas::{Block, Nesting};
+use foreplan_schemas::Block;
 use serde_json::{Map, Value as Json, json};
 
 use super::Value;
-use super::mock::{HTTP_PORT, HTTPS_PORT, ZERO_UUID};
+use foreplan_toolbox::refusing_cloud::{HTTP_PORT, HTTPS_PORT, ZERO_UUID};
 
 // Unusual values, so that a plan that repeats one is not taken for a default.
 const AWS_REGION: &str = "ap-northeast-2";
 const GOOGLE_REGION: &str = "europe-north1";
 const GOOGLE_PROJECT: &str = "configured-project";
 const OCI_REGION: &str = "eu-stockholm-1";
+
+/// The key of the default tag or label, and the alias of the `provider` block that has it.
+pub const DEFAULTS: &str = "defaults";
 
 /// Whether a planned value, as JSON, repeats something from the `provider` block.
 pub fn is_from_settings(json: &str) -> bool {
@@ -23,13 +26,13 @@ pub fn is_from_settings(json: &str) -> bool {
 }
 
 /// Settings that this version of the provider does not have are left out.
-pub fn configuration(provider: &str, schema: &Block) -> Result<Value> {
+pub fn configuration(provider: &str, schema: &Block, has_defaults: bool) -> Result<Value> {
     let url = format!("http://127.0.0.1:{HTTP_PORT}");
     let endpoints = |block: &Block, suffix: &str, url: &str| -> Map<String, Json> {
         let names = block.attributes.iter().map(|attribute| &attribute.name).filter(|name| name.ends_with(suffix));
         names.map(|name| (name.to_string(), url.into())).collect()
     };
-    let settings = match provider {
+    let mut settings = match provider {
         "aws" => json!({
             "region": AWS_REGION,
             "access_key": "test",
@@ -86,7 +89,35 @@ pub fn configuration(provider: &str, schema: &Block) -> Result<Value> {
         }),
         _ => json!({}),
     };
+    if has_defaults {
+        settings["default_tags"] = json!({ "tags": { DEFAULTS: "on" } });
+        settings["default_labels"] = json!({ DEFAULTS: "on" });
+    }
     Ok(conform(schema, &settings))
+}
+
+pub fn for_moto(schema: &Block) -> Value {
+    conform(schema, &json!({ "skip_metadata_api_check": true, "s3_use_path_style": true, "max_retries": 1 }))
+}
+
+/// The body of the same block in a case, where the rest comes from the environment.
+pub fn provider_block(provider: &str, has_defaults: bool) -> String {
+    let (settings, defaults) = match provider {
+        "aws" => (
+            format!(
+                "region = \"{AWS_REGION}\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\n\
+                 s3_use_path_style = true\nmax_retries = 1\n"
+            ),
+            format!("default_tags {{\ntags = {{ {DEFAULTS} = \"on\" }}\n}}\n"),
+        ),
+        "azurerm" => ("resource_provider_registrations = \"none\"\nfeatures {}\n".into(), String::new()),
+        "google" => (
+            format!("project = \"{GOOGLE_PROJECT}\"\nregion = \"{GOOGLE_REGION}\"\nzone = \"{GOOGLE_REGION}-a\"\n"),
+            format!("default_labels = {{ {DEFAULTS} = \"on\" }}\n"),
+        ),
+        _ => Default::default(),
+    };
+    if has_defaults { format!("alias = \"{DEFAULTS}\"\n{settings}{defaults}") } else { settings }
 }
 
 fn throwaway_rsa_key() -> Result<String> {
@@ -95,7 +126,8 @@ fn throwaway_rsa_key() -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-fn conform(block: &Block, settings: &Json) -> Value {
+/// Blocks are objects, or lists of them.
+pub fn conform(block: &Block, settings: &Json) -> Value {
     let attributes = block.attributes.iter().map(|attribute| {
         let value = match &settings[attribute.name.as_str()] {
             // aws has made a string of one switch.
@@ -105,13 +137,12 @@ fn conform(block: &Block, settings: &Json) -> Value {
         (attribute.name.clone(), value)
     });
     let blocks = block.blocks.iter().map(|nested| {
-        let inner = &settings[nested.name.as_str()];
-        let element = (!inner.is_null()).then(|| conform(&nested.block, inner));
-        let value = match nested.nesting {
-            Nesting::List | Nesting::Set => Value::List(element.into_iter().collect()),
-            _ => element.unwrap_or(Value::Null),
+        let elements = match &settings[nested.name.as_str()] {
+            Json::Null => Vec::new(),
+            Json::Array(all) => all.iter().map(|inner| conform(&nested.block, inner)).collect(),
+            inner => vec![conform(&nested.block, inner)],
         };
-        (nested.name.clone(), value)
+        (nested.name.clone(), crate::probe::member::collect(nested.nesting, elements))
     });
     Value::Map(attributes.chain(blocks).collect())
 }

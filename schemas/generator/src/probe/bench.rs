@@ -1,6 +1,7 @@
 //! The single experiments that can be made on a resource type: validate, create, and change what was created.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use anyhow::Result;
 use foreplan_schemas::{Block, Sdk};
@@ -29,6 +30,8 @@ pub struct Bench<'a> {
     /// The old SDK lists these even in a create plan. Whatever else replaces does so by the provider's own logic.
     pub marked_replacing: BTreeSet<String>,
     call_limit: usize,
+    /// By state and configuration, since many experiments share a plan.
+    plans: HashMap<[Vec<u8>; 2], Rc<Plan>>,
     /// Why the latest plan failed.
     pub refusal: String,
     /// Whether the latest failure taught better samples, so that trying again may help.
@@ -38,8 +41,8 @@ pub struct Bench<'a> {
 /// A resource as if it had been applied.
 pub struct Existing {
     pub picks: Picks,
-    config: Value,
-    state: Value,
+    pub config: Value,
+    pub state: Value,
 }
 
 /// What an update plan does.
@@ -63,6 +66,7 @@ impl<'a> Bench<'a> {
             filling: Filling::Samples,
             record: Record { resource: resource.to_owned(), ..Record::default() },
             call_limit: if size > SIZE_LIMIT { 0 } else { WORK_LIMIT / size.max(1) },
+            plans: HashMap::new(),
             refusal: String::new(),
             has_learnt: false,
         }
@@ -86,17 +90,32 @@ impl<'a> Bench<'a> {
         Ok(())
     }
 
-    fn plan(&mut self, prior: &Value, config: &Value) -> Result<Option<Plan>> {
+    /// Whether the provider accepts a configuration. If not, `refusal` says why.
+    pub fn is_valid(&mut self, config: &Value) -> Result<bool> {
+        self.record.calls += 1;
+        let verdict = self.planner.validate(&self.record.resource, config)?;
+        if let Err(Failure::Refused(problems)) = &verdict {
+            self.has_learnt = self.draft.learn(problems, false);
+            self.refusal = problems.iter().map(|problem| format!("{} {} ", problem.path, problem.message)).collect();
+        }
+        Ok(verdict.is_ok())
+    }
+
+    pub fn plan(&mut self, prior: &Value, config: &Value) -> Result<Option<Rc<Plan>>> {
         self.has_learnt = false;
         if self.record.crashes >= CRASH_LIMIT {
             return Ok(None);
         }
         self.record.calls += 1;
+        let question = [prior, config].map(Value::to_msgpack);
+        if let Some(known) = self.plans.get(&question) {
+            return Ok(Some(known.clone()));
+        }
         let request = PlanRequest { prior, proposed: &state::proposed(self.root, prior, config), config };
         match self.planner.plan(&self.record.resource, request)? {
             Ok(plan) => {
                 self.record.sdk = if plan.legacy { Sdk::Legacy } else { Sdk::Framework };
-                return Ok(Some(plan));
+                return Ok(Some(self.plans.entry(question).or_insert(Rc::new(plan)).clone()));
             }
             Err(Failure::Refused(problems)) => {
                 self.has_learnt = self.draft.learn(&problems, false);

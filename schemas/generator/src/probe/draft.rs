@@ -135,6 +135,9 @@ impl<'a> Draft<'a> {
             (Pick::Longer, Some(Type::List(ty) | Type::Set(ty))) => {
                 Value::List(vec![self.sample(path, ty, 0), self.sample(path, ty, 1)])
             }
+            (Pick::Longer, Some(Type::Map(ty))) => Value::Map(
+                [("key".into(), self.sample(path, ty, 0)), ("other".into(), self.sample(path, ty, 1))].into(),
+            ),
             (Pick::Longer, Some(ty)) => self.sample(path, ty, 1),
             (Pick::UnknownElement, Some(Type::List(_) | Type::Set(_))) => Value::List(vec![Value::Unknown]),
             (Pick::UnknownElement, Some(Type::Map(_))) => Value::Map([("key".into(), Value::Unknown)].into()),

@@ -1,15 +1,16 @@
 //! Finds out how a provider plans, by asking it for plans.
 
-mod bench;
+pub mod bench;
 mod conditions;
-mod draft;
+pub mod draft;
+pub mod examples;
 mod facts;
 mod guess;
 pub mod member;
 mod record;
-mod repair;
-mod state;
-mod sweep;
+pub mod repair;
+pub mod state;
+pub mod sweep;
 #[cfg(test)]
 mod tests;
 
@@ -20,10 +21,10 @@ use anyhow::{Context, Result};
 use foreplan_schemas::{Mode, Provider};
 
 use crate::catalog::Release;
+use crate::journal::Journal;
 use crate::plugin::Plugin;
 use crate::schema;
 pub use guess::pattern;
-use record::Journal;
 
 pub const JOURNAL: &str = "journal.jsonl";
 
@@ -45,7 +46,7 @@ pub fn with_facts(release: &Release, schema: &Provider, prefix: &str, scratch: &
                 record.crashes,
                 started.elapsed().as_secs_f32()
             );
-            journal.add(record)?;
+            journal.add(name, record)?;
         }
         facts::annotate(resource, &journal.records[name.as_str()], schema.configuration());
     }

@@ -32,7 +32,7 @@ pub fn repair(bench: &mut Bench, picks: &Picks) -> Result<Option<Picks>> {
 }
 
 /// The most promising comes last.
-fn variations(bench: &Bench, picks: &Picks) -> Vec<Picks> {
+pub fn variations(bench: &Bench, picks: &Picks) -> Vec<Picks> {
     let words: BTreeSet<&str> = bench.refusal.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
     let is_written = |path: &str| {
         let is_needed = member::find(bench.root, path).is_some_and(|member| bench.draft.is_needed(path, member));

@@ -104,3 +104,28 @@ pub fn each_unset<const N: usize>(
         }
     }
 }
+
+/// The old SDK stores a zero for each field of a block that a service leaves out.
+pub fn read_back(block: &Block, state: &Value, is_nested: bool) -> Value {
+    let field = |member: Member| {
+        let value = match (member.inner(), member.leaf_type(), state.get(member.name())) {
+            (Some((nesting, inner)), _, value) => {
+                collect(nesting, elements(nesting, value).into_iter().map(|it| read_back(inner, it, true)).collect())
+            }
+            (_, Some(ty), Value::Null) if is_nested && !member.is_write_only() => match ty {
+                Type::Bool => Value::Bool(false),
+                Type::Number => Value::Number(0.0),
+                Type::String => Value::String("".into()),
+                Type::List(_) | Type::Set(_) => Value::List(Vec::new()),
+                Type::Map(_) => Value::Map(BTreeMap::new()),
+                _ => Value::Null,
+            },
+            (.., value) => value.clone(),
+        };
+        (member.name().clone(), value)
+    };
+    let is_plumbing = |member: &Member| member.name() == "timeouts";
+    let kept =
+        members(block).filter(is_plumbing).map(|member| (member.name().clone(), state.get(member.name()).clone()));
+    Value::Map(members(block).filter(|member| !is_plumbing(member)).map(field).chain(kept).collect())
+}

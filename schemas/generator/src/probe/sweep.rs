@@ -20,10 +20,9 @@ const STUDY_ROUNDS: usize = 5;
 
 /// `configuration` is the schema of the `provider` block.
 pub fn probe(planner: &mut dyn Planner, resource: &str, root: &Block, configuration: &Block) -> Result<Record> {
-    let mut sweep = Sweep { bench: Bench::new(planner, resource, root), beyond_repair: BTreeSet::new() };
+    let mut sweep = Sweep::new(planner, resource, root)?;
     let arguments = member::arguments(root);
-    sweep.study("", root)?;
-    sweep.settle()?;
+
     for (path, member) in &arguments {
         if member::depth(path) > 1 && sweep.bench.is_over_budget() {
             break;
@@ -37,15 +36,22 @@ pub fn probe(planner: &mut dyn Planner, resource: &str, root: &Block, configurat
     Ok(sweep.bench.record)
 }
 
-struct Sweep<'a> {
-    bench: Bench<'a>,
+pub struct Sweep<'a> {
+    pub bench: Bench<'a>,
     /// Refusals that a repair has failed on.
     beyond_repair: BTreeSet<String>,
 }
 
-impl Sweep<'_> {
+impl<'a> Sweep<'a> {
+    /// Finds the smallest configuration that the provider plans, and a state for it.
+    pub fn new(planner: &'a mut dyn Planner, resource: &str, root: &'a Block) -> Result<Self> {
+        let mut sweep = Sweep { bench: Bench::new(planner, resource, root), beyond_repair: BTreeSet::new() };
+        sweep.study("", root)?;
+        sweep.settle()?;
+        Ok(sweep)
+    }
     /// Learns what a block needs, and valid samples for its attributes.
-    fn study(&mut self, path: &str, block: &Block) -> Result<()> {
+    pub fn study(&mut self, path: &str, block: &Block) -> Result<()> {
         let mut picks = self.bench.draft.only(path, Pick::Sample(0));
         self.bench.study(&picks, true, STUDY_ROUNDS)?;
         let optional = members(block).filter(|member| member.is_settable() && !member.is_required());
@@ -105,7 +111,7 @@ impl Sweep<'_> {
         Ok(None)
     }
 
-    fn existing(&mut self, picks: &Picks, insist: bool) -> Result<Option<Existing>> {
+    pub fn existing(&mut self, picks: &Picks, insist: bool) -> Result<Option<Existing>> {
         let existing = self.bench.existing(picks)?;
         if existing.is_some() || !insist || self.bench.has_learnt || self.beyond_repair.contains(&self.bench.refusal) {
             return Ok(existing);

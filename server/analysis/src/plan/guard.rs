@@ -1,6 +1,8 @@
 //! Whether a quirk's `when` and `unless` hold for one resource instance.
 
+use foreplan_schemas::faults::{Condition, Fault};
 use foreplan_schemas::quirks::{Quirk, Test};
+use foreplan_syntax::Name;
 use foreplan_value::{Event, Kind, Marks};
 
 use super::{Argument, Config};
@@ -16,16 +18,38 @@ pub enum Verdict {
 }
 
 pub fn verdict(quirk: &Quirk, config: &Config) -> Verdict {
-    let unless = match all(&quirk.unless, config) {
-        _ if quirk.unless.is_empty() => Verdict::Holds,
-        Verdict::Holds => Verdict::Fails,
-        Verdict::Fails => Verdict::Holds,
-        undecided => undecided,
+    let unless = if quirk.unless.is_empty() { Verdict::Holds } else { verdict_on_tests(&quirk.unless, config).not() };
+    verdict_on_tests(&quirk.when, config).and(unless)
+}
+
+/// Whether a swept fault holds, which any one of its conditions prevents.
+pub fn verdict_on_fault(fault: &Fault, config: &Config) -> Verdict {
+    let spares = |condition: &Condition| {
+        let test = |argument: &Name, set, one_of| Test {
+            argument: argument.clone(),
+            set,
+            one_of,
+            contains: None,
+            from: Vec::new(),
+        };
+        match condition {
+            Condition::Set(argument) => check(&test(argument, Some(true), Vec::new()), config).not(),
+            Condition::Is(argument, value) => check(&test(argument, None, vec![value.to_string()]), config).not(),
+            Condition::IsNot(argument, value) => check(&test(argument, None, vec![value.to_string()]), config),
+            _ => Verdict::Fails,
+        }
     };
-    all(&quirk.when, config).and(unless)
+    fault.unless.iter().map(spares).fold(Verdict::Holds, Verdict::and)
 }
 
 impl Verdict {
+    fn not(self) -> Verdict {
+        match self {
+            Verdict::Holds => Verdict::Fails,
+            Verdict::Fails => Verdict::Holds,
+            undecided => undecided,
+        }
+    }
     fn and(self, other: Verdict) -> Verdict {
         match (self, other) {
             (Verdict::Fails, _) | (_, Verdict::Fails) => Verdict::Fails,
@@ -40,7 +64,8 @@ impl From<bool> for Verdict {
     }
 }
 
-fn all(tests: &[Test], config: &Config) -> Verdict {
+/// Whether all of some tests hold.
+pub fn verdict_on_tests(tests: &[Test], config: &Config) -> Verdict {
     tests.iter().fold(Verdict::Holds, |so_far, test| so_far.and(check(test, config)))
 }
 

@@ -7,7 +7,7 @@ use super::{Argument, Config};
 use crate::{Declaration, Field, Shape, static_path};
 
 /// Each is a path into the resource. The empty path is all of it.
-pub(super) fn ignored_paths(declaration: &Declaration) -> Vec<Vec<Name>> {
+pub fn ignored_paths(declaration: &Declaration) -> Vec<Vec<Name>> {
     let Some(attribute) = declaration.lifecycle("ignore_changes") else { return Vec::new() };
     match &attribute.value.kind {
         ExprKind::Tuple(items) => {

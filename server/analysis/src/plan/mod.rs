@@ -49,7 +49,8 @@ use evaluator::Evaluator;
 pub(crate) use evaluator::start_time;
 pub use failure::{Cause, Failure};
 pub use frames::Frame;
-pub use guard::{Verdict, verdict};
+pub use guard::{Verdict, verdict, verdict_on_fault, verdict_on_tests};
+pub use ignore::ignored_paths;
 pub use import::ImportPlan;
 pub use instance::{Instance, Notice};
 pub use parts::{for_each_part, possible_unknowns, unknowns};
@@ -85,7 +86,7 @@ impl Plan {
         !self.instance.cost.is_within_limits()
     }
 
-    /// The plan as it would be with one boolean root variable the other way.
+    /// The plan as it would be with one root variable the other way, or one greater if it is a number.
     pub fn with_switch_flipped(&self, reader: &Reader, variable: &Name) -> Plan {
         Plan::evaluate_root(reader, &self.root, self.phase, Some(variable.clone()), Some(self))
     }

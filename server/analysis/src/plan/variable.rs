@@ -138,6 +138,12 @@ impl Evaluator<'_> {
         let change = |path: &str| Trail::origin(Marks::CHANGES, site, Event::Change(Change::Variable(path.into())));
         match value.kind {
             Kind::Bool(on) if self.context.flipped == Some(name) => Value::bool(!on).with(&change(name)),
+            Kind::Number(_)
+                if self.context.flipped == Some(name)
+                    && let Some(count) = value.as_i64() =>
+            {
+                Value::number(count.saturating_add(1)).with(&change(name))
+            }
             _ if !self.is_update() || value.is_null() || value.ty() == Type::Bool => value,
             _ => mark_leaves(&value, name, &change).with(&change(name)),
         }

@@ -4,6 +4,7 @@ pub mod check;
 pub mod contract;
 pub mod diff;
 pub mod eval;
+pub mod explain;
 pub mod fetch;
 pub mod rule;
 pub mod schema;

@@ -1,6 +1,7 @@
 //! Quirks in words.
 
 use foreplan_analysis::Exposure;
+use foreplan_schemas::faults::{self, Fault};
 use foreplan_schemas::quirks::{Mechanism, Quirk};
 
 use crate::markdown;
@@ -9,7 +10,7 @@ use crate::schema::Schema;
 /// For where the argument at this dotted path is set.
 pub fn on_argument(schema: &Schema, path: &str) -> Vec<String> {
     let has = |name: &str| schema.kind.shape.field_at(name).is_some();
-    sections(schema, |mechanism| {
+    let quirks = sections(schema, |mechanism| {
         Some(match mechanism {
             Mechanism::CollapsingSet { argument, block } if argument == path => {
                 format!(
@@ -39,7 +40,21 @@ pub fn on_argument(schema: &Schema, path: &str) -> Vec<String> {
             }
             _ => return None,
         })
-    })
+    });
+    if quirks.is_empty() { swept(schema, path) } else { quirks }
+}
+
+fn swept(schema: &Schema, path: &str) -> Vec<String> {
+    let resource = schema.resource.as_ref().filter(|resource| resource.is_managed());
+    let all =
+        schema.provider.schema.zip(resource).map(|(provider, resource)| faults::of(provider.source(), &resource.kind));
+    let holds =
+        |fault: &&Fault| fault.argument == path && schema.provider.exposure(&fault.versions) >= Exposure::Assumed;
+    let section = |fault: &Fault| {
+        let words = format!("if this is unknown while it {}: {}.", fault.occasions(), fault.effect());
+        format!("**Quirk**: {}", markdown::prose(&words))
+    };
+    all.into_iter().flatten().filter(holds).map(section).collect()
 }
 
 /// For where the attribute is read.

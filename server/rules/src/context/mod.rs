@@ -30,7 +30,7 @@ pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
 pub use prediction::{Doubt, Exposed, Prediction};
 pub use rejection::Rejection;
 pub use standing::Standing;
-pub use switches::{needs_flipping, switches_in};
+pub use switches::{counts_in, needs_flipping, switches_in};
 
 /// The comments by which a user turns findings off.
 pub trait Suppresses {
@@ -48,6 +48,7 @@ pub struct Context<'a> {
     pub library: Option<&'a Library<'a>>,
     disruptive_changes: OnceCell<DisruptiveChanges>,
     validations: OnceCell<Vec<Validation>>,
+    flipped: RefCell<FxHashMap<Name, std::rc::Rc<Plan>>>,
     modules: Vec<&'a ModuleNode>,
     trusts_defaults: OnceCell<bool>,
     /// The least severity of a finding that gets fixes.
@@ -82,6 +83,7 @@ impl<'a> Context<'a> {
         Context {
             disruptive_changes: OnceCell::new(),
             validations: OnceCell::new(),
+            flipped: RefCell::default(),
             modules,
             trusts_defaults: OnceCell::new(),
             fixes_from,

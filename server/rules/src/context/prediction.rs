@@ -1,7 +1,7 @@
 //! From what a rule foresees to a finding: how sure it is, where it sits, and what it rests on.
 
 use foreplan_analysis::{At, Basis, Exposure, Location, ProviderChoice, Target, Verdict, references_in};
-use foreplan_schemas::quirks::Quirk;
+use foreplan_schemas::quirks::{Quirk, VersionRange};
 use foreplan_syntax::Name;
 use foreplan_value::{Assumption, Event, Marks, Site, Step, Trail, Wait};
 
@@ -46,10 +46,14 @@ pub enum Doubt {
     Unusual(String),
 }
 
-/// A quirk that a version of the provider has, and whose guard does not rule it out.
+/// A quirk or a fault that a version of the provider has, and whose guard does not rule it out.
 #[derive(Clone)]
 pub struct Exposed<'a> {
-    pub quirk: &'static Quirk,
+    pub versions: &'static VersionRange,
+    /// Why the hazard is only worth a hint, if it is.
+    pub hint_because: Option<&'static str>,
+    /// No apply has shown it.
+    pub is_read: bool,
     pub provider: &'a ProviderChoice,
     pub exposure: Exposure,
     pub verdict: Verdict,
@@ -64,7 +68,7 @@ impl<'a> Subject<'a> {
             let provider = self.plan.provider.as_deref()?;
             let (exposure, verdict) = (provider.exposure_to(quirk), foreplan_analysis::verdict(quirk, self.config()));
             let holds = exposure != Exposure::No && !matches!(verdict, Verdict::Fails);
-            holds.then_some((Exposed { quirk, provider, exposure, verdict }, picked))
+            holds.then_some((Exposed::to(quirk, provider, exposure, verdict), picked))
         })
     }
 
@@ -75,11 +79,21 @@ impl<'a> Subject<'a> {
     }
 }
 
-impl Exposed<'_> {
+impl<'a> Exposed<'a> {
+    pub fn to(quirk: &'static Quirk, provider: &'a ProviderChoice, exposure: Exposure, verdict: Verdict) -> Self {
+        Exposed {
+            versions: &quirk.versions,
+            hint_because: quirk.hint_because(),
+            is_read: quirk.case.is_empty(),
+            provider,
+            exposure,
+            verdict,
+        }
+    }
     /// Such as `aws 3.52.0`.
     pub fn version(&self) -> String {
         let name = self.provider.name();
-        match (&self.provider.version, self.quirk.versions.end()) {
+        match (&self.provider.version, self.versions.end()) {
             (_, Some(end)) if self.exposure == Exposure::Permitted => format!("{name} before {end}"),
             (Some(version), _) if self.provider.basis == Basis::Pinned || self.exposure == Exposure::Assumed => {
                 format!("{name} {version}")
@@ -90,7 +104,7 @@ impl Exposed<'_> {
 
     /// Such as ` (fixed in 5.0.0)`.
     pub fn fixed_in(&self) -> String {
-        let end = self.quirk.versions.end().filter(|_| self.exposure != Exposure::Permitted);
+        let end = self.versions.end().filter(|_| self.exposure != Exposure::Permitted);
         end.map(|end| format!(" (fixed in {end})")).unwrap_or_default()
     }
 
@@ -156,7 +170,7 @@ impl<'a> Prediction<'a> {
 
     pub fn severity(&self) -> Severity {
         let exposure = self.quirk.as_ref().map_or(Exposure::Certain, |exposed| exposed.exposure);
-        let is_slight = self.quirk.as_ref().is_some_and(|exposed| exposed.quirk.hint_because().is_some());
+        let is_slight = self.quirk.as_ref().is_some_and(|exposed| exposed.hint_because.is_some());
         if self.doubt.is_some() || self.undecided().is_some() || exposure == Exposure::Permitted || is_slight {
             Severity::Hint
         } else if self.premise.has(Marks::ASSUMED) || exposure == Exposure::Assumed {
@@ -258,8 +272,10 @@ impl<'a> Prediction<'a> {
         sentences.extend(
             self.quirk
                 .iter()
-                .flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.quirk.hint_because().map(String::from))),
+                .flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.hint_because.map(String::from))),
         );
+        let is_read = self.quirk.as_ref().is_some_and(|exposed| exposed.is_read);
+        sentences.extend(is_read.then(|| "This is read from reports, and was not measured.".into()));
         sentences.extend(self.doubt.iter().map(|(Doubt::Unconfirmed(why) | Doubt::Unusual(why))| why.clone()));
         sentences.join(" ")
     }

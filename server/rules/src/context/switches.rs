@@ -1,5 +1,8 @@
-//! Hazards that lie behind a boolean root variable, found by planning with it the other way.
+//! Hazards that lie behind a root variable, found by planning with a switch the other way, or a count one greater.
 
+use std::rc::Rc;
+
+use foreplan_analysis::Plan;
 use foreplan_syntax::{ExprKind, Name};
 use foreplan_value::{Event, Marks, Trail};
 
@@ -10,9 +13,26 @@ const MAX_SWITCHES: usize = 4;
 
 /// The boolean root variables whose defaults a trail rests on.
 pub fn switches_in(context: &Context, trail: &Trail) -> Vec<Name> {
+    defaults_in(context, trail, |default| matches!(default, ExprKind::Bool(_)))
+}
+
+/// Likewise the numbers.
+pub fn counts_in(context: &Context, trail: &Trail) -> Vec<Name> {
+    defaults_in(context, trail, |default| matches!(default, ExprKind::Number(_)))
+}
+
+impl Context<'_> {
+    /// The create plan with a switch the other way, or a count one greater. Several rules ask for the same.
+    pub fn flipped(&self, variable: &Name) -> Rc<Plan> {
+        let plan = || Rc::new(self.create.plan.with_switch_flipped(self.reader, variable));
+        self.flipped.borrow_mut().entry(variable.clone()).or_insert_with(plan).clone()
+    }
+}
+
+fn defaults_in(context: &Context, trail: &Trail, is_wanted: fn(&ExprKind) -> bool) -> Vec<Name> {
     let is_switch = |name: &Name| {
         let default = context.root.tree.module.variable_block(name).and_then(|variable| variable.default());
-        default.is_some_and(|default| matches!(default.kind, ExprKind::Bool(_)))
+        default.is_some_and(|default| is_wanted(&default.kind))
     };
     let defaults = trail.steps(Marks::DEFAULT | Marks::BY_DEFAULT).into_iter().filter_map(|step| match &step.event {
         Event::Default { variable } => Some(variable.clone()),

@@ -5,6 +5,7 @@ use crate::context::Context;
 use crate::context::Prediction;
 use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
+use crate::rules::provider::swept;
 use crate::rules::replacement::replacement_decided_on_unknown::{trigger_replacement, unplanned_change};
 use crate::wording::change;
 
@@ -12,8 +13,9 @@ pub static RULE: Rule = Rule {
     id: "derived-from-unknown",
     summary: "The provider plans an attribute from an argument that it reads as empty while it is unknown",
     page: r#"## What it does
-Reports an argument that turns unknown on an ordinary later change, where the provider works out another attribute from
-it during the plan as if it were empty. The offsets of a `time_offset` are such arguments.
+Reports an argument that is unknown on the first apply, or turns so on an ordinary later change, where the provider works
+out an attribute from it during the plan as if it were empty. The offsets of a `time_offset` are such arguments, and
+[so are these](../faults/README.md).
 
 ## Why it is bad
 The attribute is planned with a known, wrong value, and the apply stops with "Provider produced inconsistent final plan".
@@ -33,6 +35,7 @@ The fix is unsafe: it replaces the resource where it would have been updated.
 };
 
 fn check(context: &Context) {
+    swept::check(context, |fault| fault.attribute.is_some() && !swept::is_in_set_block(fault));
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
         let quirks = subject.quirks(|quirk| match &quirk.mechanism {
             Mechanism::DerivedFromUnknown { attribute, arguments } => Some((attribute, arguments)),

@@ -11,14 +11,15 @@ use crate::context::{PlanIndex, Subject};
 use crate::context::{needs_flipping, switches_in};
 use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
+use crate::rules::provider::swept;
 
 pub static RULE: Rule = Rule {
     id: "dropped-change",
-    summary: "Turning a switch on adds a block that holds an unknown, and the provider leaves it out of the plan",
+    summary: "An argument gets a value that is unknown, and the provider leaves the change out of the plan",
     page: r#"## What it does
-Reports an argument or a block that is absent today, and that a boolean variable would fill with a value from a resource
-created in the same apply, where the provider takes an unknown there for no change. A Lambda function that gains
-`environment` is the best-known case. The switch must be flipped first, so this is always a hint. Where only the
+Reports an argument or a block that a change would fill with a value from a resource created in the same apply, where the
+provider takes an unknown there for no change. A Lambda function that gains `environment` is the best-known case, and
+[there are many more](../faults/README.md). It is a hint if a boolean variable must be flipped first. Where only the
 provider's plans show the pattern, the hint says that it is unconfirmed.
 
 ## Why it is bad
@@ -74,6 +75,7 @@ fn emptiness(config: &Config, name: &Name) -> Option<Trail> {
 }
 
 fn check(context: &Context) {
+    swept::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::Dropped);
     let empty: Vec<(&Name, &Name, Trail)> = (context.create.subjects())
         .flat_map(|subject| {
             suspects(subject)
@@ -82,7 +84,7 @@ fn check(context: &Context) {
         .collect();
     let fields: BTreeSet<(&Name, &Name)> = empty.iter().map(|(address, name, _)| (*address, *name)).collect();
     for switch in switches_in(context, &empty.iter().map(|(.., trail)| trail).collect()) {
-        let plan = context.create.plan.with_switch_flipped(context.reader, &switch);
+        let plan = context.flipped(&switch);
         for subject in PlanIndex::of(&plan).subjects() {
             for name in suspects(subject).filter(|name| fields.contains(&(&subject.plan.address, name))) {
                 report(context, subject, name, &switch);

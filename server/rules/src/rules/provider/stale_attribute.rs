@@ -128,8 +128,7 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &Reader, switch:
             _ => None,
         });
         let Some((cause, address, attribute, id)) = source else { return };
-        let Some(exposed) = exposed(planned, address, id) else { return };
-        let quirk = exposed.quirk;
+        let Some((quirk, exposed)) = exposed(planned, address, id) else { return };
         let effect = format!(
             "leave {} one apply behind, or stop the apply with \"inconsistent final plan\" if it changes too: {} plans {} \
              with its old value{}.",
@@ -161,10 +160,10 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &Reader, switch:
 }
 
 /// The guard is not asked again: the trail says so if it was undecided.
-fn exposed<'a>(planned: &PlanIndex<'a>, address: &str, id: &Name) -> Option<Exposed<'a>> {
+fn exposed<'a>(planned: &PlanIndex<'a>, address: &str, id: &Name) -> Option<(&'static Quirk, Exposed<'a>)> {
     let (_, plan) = planned.block(address)?;
     let (quirk, exposure): (_, Exposure) = plan.quirks().find(|(quirk, _)| quirk.id == *id)?;
-    Some(Exposed { quirk, provider: plan.provider.as_deref()?, exposure, verdict: Verdict::Holds })
+    Some((quirk, Exposed::to(quirk, plan.provider.as_deref()?, exposure, Verdict::Holds)))
 }
 
 fn fixes(planned: &PlanIndex, address: &str, quirk: &Quirk) -> Option<Vec<Fix>> {

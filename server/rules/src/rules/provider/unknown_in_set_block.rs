@@ -9,6 +9,7 @@ use crate::context::{Doubt, Prediction};
 use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::rules::Rule;
+use crate::rules::provider::swept;
 use crate::rules::replacement::needless_replacement::needless_change;
 use crate::wording::change;
 
@@ -18,7 +19,7 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Reports a value inside a set block of the old provider SDK, such as `metric_query` on a CloudWatch alarm, that an
 ordinary change elsewhere makes unknown without changing it. The block must leave an optional field unset. Where an
-apply has confirmed the fault for that block it is a warning, and where none has been tried a hint.
+apply has [confirmed the fault](../faults/README.md) for that block it is a warning, and elsewhere a hint.
 
 ## Why it is bad
 While the block holds an unknown its unset fields are planned as null; once it is known again they are the empty strings
@@ -43,6 +44,7 @@ As for `needless-replacement`.
 };
 
 fn check(context: &Context) {
+    swept::check(context, swept::is_in_set_block);
     for subject in context
         .update
         .subjects_with(Marks::NEEDLESSLY_UNKNOWN)
@@ -76,7 +78,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let is_sound = |quirk: &'static Quirk| {
         matches!(&quirk.mechanism, Mechanism::SoundSetBlock { block: it } if it == block).then_some(())
     };
-    if subject.quirks(is_sound).next().is_some() {
+    if subject.quirks(is_sound).next().is_some() || swept::knows_set_block(subject.plan, block) {
         return;
     }
     let Some(route) = needless_change(context, subject, &trail) else { return };

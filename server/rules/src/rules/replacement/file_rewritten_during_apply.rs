@@ -18,7 +18,8 @@ pub static RULE: Rule = Rule {
     summary: "A function reads a file during the plan that a resource rewrites during the apply",
     page: r#"## What it does
 Reports `file`, `filemd5` and their like on a file that exists now and that a resource such as `local_file` will
-overwrite with other content, when the result reaches an argument of another resource.
+overwrite with other content, when the result reaches an argument of another resource. Likewise `fileexists`, or a read
+under `try` or `can`, of a file that only the apply makes.
 
 ## Why it is bad
 Functions run during the plan, so they see the old content. The apply then stops on the inconsistent result, or the
@@ -33,7 +34,8 @@ resource "terraform_data" "upload" {
 Read the resource's own attribute: `local_file.settings.content_md5`.
 
 ## Fix safety
-The fix is safe: the attribute is the same digest of the same content.
+The fix is safe if the file exists: the attribute is the same digest of the same content. Otherwise the reader gets the
+content on the first apply, and no longer the fallback.
 "#,
     check,
 };
@@ -42,6 +44,7 @@ struct Writer<'a> {
     subject: Subject<'a>,
     path: PathBuf,
     digests: &'a BTreeMap<Name, Name>,
+    exists: bool,
 }
 
 fn check(context: &Context) {
@@ -52,9 +55,14 @@ fn check(context: &Context) {
             for step in trail.steps(Marks::FILE) {
                 let Event::FileRead { path } = &step.event else { continue };
                 let Some(writer) = writers.iter().find(|it| it.path == **path && it.subject.plan.address != subject.plan.address) else { continue };
-                let effect = format!(
+                let exists = || is_call_of(context, step.site, "fileexists");
+// A plain read of a missing file stops the plan, and has no value to get wrong.
+if if writer.exists { exists() } else { leaf.argument.value.holds_opaque() } {
+    continue;
+}
+let effect = format!(
                     "stop with an inconsistent plan on a fresh environment, or leave {} one apply behind: `{}` is made from a \
-                     file that is read{} during the plan, and {} rewrites that file during the apply.",
+                     file that is read{} during the plan, and {} writes that file during the apply.",
                     subject.plan.address,
                     leaf.name(),
                     context.wording().at(step.site),
@@ -75,7 +83,13 @@ fn check(context: &Context) {
     }
 }
 
-/// A resource that will put other content into a file that exists.
+fn is_call_of(context: &Context, site: Site, function: &str) -> bool {
+    let source = context.source(site);
+    let expr = source.as_ref().and_then(|source| source.attribute_around(site.node)?.1.expression(site.node));
+    expr.is_some_and(|expr| matches!(&expr.kind, ExprKind::Call(call) if call.name.text == function))
+}
+
+/// A resource that will make a file, or put other content into it.
 fn writer<'a>(context: &Context, subject: Subject<'a>) -> Option<Writer<'a>> {
     let mut quirks = subject.quirks(|quirk| match &quirk.mechanism {
         Mechanism::WritesFile { argument, digests } => Some((argument, digests)),
@@ -84,13 +98,11 @@ fn writer<'a>(context: &Context, subject: Subject<'a>) -> Option<Writer<'a>> {
     let (_, (argument, digests)) = quirks.next()?;
     let path =
         path_clean::clean(context.root.folder().join(subject.config().argument(argument)?.value.as_str()?.as_str()));
-    let old = context.root.may_read(context.reader, &path).then(|| context.reader.bytes(&path).ok())??;
-    let content = &subject.config().argument("content")?.value;
-    (content.is_unknown() || content.as_str().is_some_and(|new| new.as_bytes() != &*old)).then_some(Writer {
-        subject,
-        path,
-        digests,
-    })
+    let old = context.root.may_read(context.reader, &path).then(|| context.reader.bytes(&path).ok())?;
+    let content = subject.config().argument("content").map(|content| &content.value);
+    let differs =
+        |old: &[u8]| content.is_some_and(|it| it.is_unknown() || it.as_str().is_some_and(|new| new.as_bytes() != old));
+    old.as_deref().is_none_or(differs).then_some(Writer { subject, path, digests, exists: old.is_some() })
 }
 
 fn read_the_digest(context: &Context, writer: &Writer, read: Site) -> Option<Fix> {
@@ -100,8 +112,11 @@ fn read_the_digest(context: &Context, writer: &Writer, read: Site) -> Option<Fix
     let expr = At { source: &source, node: attribute.expression(read.node)? };
     let ExprKind::Call(call) = &expr.kind else { return None };
     let digest = writer.digests.get(&call.name.text).filter(|_| writer.subject.plan.repetition.is_none())?;
+    let is_given =
+        |field: &foreplan_analysis::Field| field.is_computed() || writer.subject.config().argument(digest).is_some();
+    writer.subject.plan.shape()?.field(digest).filter(|field| is_given(field))?;
     let text = format!("{}.{digest}", module.name_of(Target::Resource(writer.subject.plan.index)));
     let mut draft = Draft::default();
     draft.replace_expr(expr, &text);
-    draft.finish(format!("Read `{text}` in place of the file"), true)
+    draft.finish(format!("Read `{text}` in place of the file"), writer.exists)
 }

@@ -10,6 +10,7 @@ use crate::context::{Doubt, Prediction};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::{Draft, free_name};
 use crate::rules::Rule;
+use crate::rules::provider::swept;
 use crate::wording::best_change;
 use crate::wording::change;
 
@@ -19,7 +20,7 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Reports an argument that turns unknown on an ordinary later change, where the provider replaces the resource for a new
 value but plans a mere update for an unknown one. The launch template version of an `aws_batch_compute_environment` is
-such an argument. Where asking the provider for plans shows the same pattern, but no apply has confirmed it, the
+such an argument, and [so are these](../faults/README.md). Where asking the provider for plans shows the same pattern, but no apply has confirmed it, the
 finding is a hint.
 
 ## Why it is bad
@@ -46,6 +47,7 @@ The fix is unsafe: it replaces the resource whenever the value turns unknown, al
 };
 
 fn check(context: &Context) {
+    swept::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::LateReplacement);
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
         let quirks: Vec<_> = subject.quirks(replaced_late).collect();
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {

@@ -6,7 +6,6 @@ use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
-use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -18,24 +17,50 @@ pub const HTTPS_PORT: u16 = 8443;
 pub const ZERO_UUID: &str = "00000000-0000-0000-0000-000000000000";
 
 /// Starts both servers unless they run already, and gives the certificate to trust, as PEM.
-pub fn start() -> Result<&'static str> {
+pub(crate) fn start() -> io::Result<&'static str> {
     static CERTIFICATE: OnceLock<String> = OnceLock::new();
     if let Some(certificate) = CERTIFICATE.get() {
         return Ok(certificate);
     }
-    ensure!(foreplan_toolbox::in_namespace(), "providers may only run cut off from the network");
-    let identity = rcgen::generate_simple_self_signed([Ipv4Addr::LOCALHOST.to_string()])?;
-    let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
-    #[expect(deprecated, reason = "it lacks post-quantum key exchange, which a mock on loopback does not need")]
-    let tls = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let tls = tls.with_safe_default_protocol_versions()?.with_no_client_auth();
-    let tls = Arc::new(tls.with_single_cert(vec![identity.cert.der().clone()], key.into())?);
+    if !crate::in_namespace() {
+        return Err(io::Error::other("providers may only run cut off from the network"));
+    }
+    let (certificate, tls) = identity().map_err(io::Error::other)?;
 
     listen(HTTP_PORT, answer)?;
     listen(HTTPS_PORT, move |stream| {
         answer(StreamOwned::new(ServerConnection::new(tls.clone()).map_err(io::Error::other)?, stream))
     })?;
-    Ok(CERTIFICATE.get_or_init(|| identity.cert.pem()))
+    Ok(CERTIFICATE.get_or_init(|| certificate))
+}
+
+fn identity() -> Result<(String, Arc<ServerConfig>), Box<dyn std::error::Error + Send + Sync>> {
+    let identity = rcgen::generate_simple_self_signed([Ipv4Addr::LOCALHOST.to_string()])?;
+    let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange, which a mock on loopback does not need")]
+    let tls = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let tls = tls.with_safe_default_protocol_versions()?.with_no_client_auth();
+    Ok((identity.cert.pem(), Arc::new(tls.with_single_cert(vec![identity.cert.der().clone()], key.into())?)))
+}
+
+/// What points aws, azurerm and google at these servers. `settings` are the names in the `provider` blocks.
+pub(crate) fn variables<'a>(settings: impl IntoIterator<Item = &'a str>) -> Vec<(String, String)> {
+    let (url, host) = (format!("http://127.0.0.1:{HTTP_PORT}"), format!("127.0.0.1:{HTTPS_PORT}"));
+    let fixed = [
+        ("HTTPS_PROXY", url.as_str()),
+        ("AWS_MAX_ATTEMPTS", "1"),
+        ("ARM_METADATA_HOSTNAME", &host),
+        ("ARM_SUBSCRIPTION_ID", ZERO_UUID),
+        ("ARM_TENANT_ID", ZERO_UUID),
+        ("ARM_CLIENT_ID", ZERO_UUID),
+        ("ARM_CLIENT_SECRET", "test"),
+        ("ARM_PROVIDER_ENHANCED_VALIDATION", "false"),
+        ("ARM_RESOURCE_PROVIDER_REGISTRATIONS", "none"),
+        ("GOOGLE_OAUTH_ACCESS_TOKEN", "test"),
+    ];
+    let endpoints = settings.into_iter().filter(|name| name.ends_with("_custom_endpoint"));
+    let endpoints = endpoints.map(|name| (format!("GOOGLE_{}", name.to_uppercase()), format!("{url}/v1/")));
+    fixed.into_iter().map(|(name, value)| (name.into(), value.into())).chain(endpoints).collect()
 }
 
 fn listen(port: u16, serve: impl Fn(TcpStream) -> io::Result<()> + Clone + Send + 'static) -> io::Result<()> {

@@ -1,0 +1,84 @@
+//! `foreplan explain`.
+
+mod pasted;
+
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, ensure};
+use foreplan_analysis::{Location, resource_kind};
+use foreplan_rules::{Finding, Severity};
+use foreplan_schemas::faults;
+
+use crate::arguments::Explain;
+use crate::terminal::{self, WorkingFolder, note};
+use crate::workspace::Workspace;
+use crate::{disk, output};
+use pasted::Subjects;
+
+pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
+    let here = WorkingFolder::current()?;
+    let (tops, discovered) = super::search(&options.paths)?;
+    if std::io::stdin().is_terminal() {
+        note("Paste the error, and end it with Ctrl-D.");
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+    let text = String::from_utf8_lossy(&bytes);
+    let subjects = pasted::subjects(&text);
+    ensure!(
+        subjects != Subjects::default(),
+        "standard input names no resource and no line: give it the whole error, in UTF-8"
+    );
+
+    let mut workspace = Workspace::new(super::settings(tops, &options.variables)?);
+    let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
+    let mut report = workspace.checker.check(&modules);
+    super::stop_on_bad_settings(report.settings_problems(), &here)?;
+    report.findings.retain(|finding| is_about(finding, &subjects));
+    workspace.prove(&mut report, Severity::Hint);
+
+    let shown: Vec<&Finding> = report.findings.iter().collect();
+    terminal::print(|stream| output::write(options.output_format, &shown, &here, stream))?;
+    if shown.is_empty() {
+        say_what_is_known(&subjects, &text);
+    }
+    Ok(if shown.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn is_about(finding: &Finding, subjects: &Subjects) -> bool {
+    let covers = |place: &Location| {
+        let is_it = |path: &str| disk::in_real_folder(&finding.root.join(path)) == place.path();
+        subjects.lines.iter().any(|(path, line)| (place.start().line..=place.end().line).contains(line) && is_it(path))
+    };
+    // A trail passes many lines that do not fail. Its last is the one that does.
+    let places = [Some(&finding.location), finding.trail.last().map(|note| &note.location)];
+    finding.address.iter().chain(&finding.also).any(|victim| subjects.addresses.contains(victim))
+        || places.into_iter().flatten().any(covers)
+}
+
+/// The files may not show the unknown, as when it comes from a module that is not installed.
+fn say_what_is_known(subjects: &Subjects, text: &str) {
+    let places = subjects.lines.iter().map(|(path, line)| format!("{path}:{line}"));
+    let named: Vec<String> = subjects.addresses.iter().cloned().chain(places).collect();
+    note(&format!(
+        "There is no finding about {}. A module may be missing (see `foreplan fetch`).",
+        terminal::listed(&named)
+    ));
+    for kind in subjects.addresses.iter().map(|address| resource_kind(address)) {
+        let is_named = |path: &str| text.contains(&format!(".{}", path.split('.').next().unwrap_or_default()));
+        for (source, _, fault) in faults::all().filter(|(_, resource, _)| *resource == kind) {
+            let fits = match fault.symptom {
+                faults::Symptom::LateReplacement => text.contains("planned action"),
+                _ => is_named(fault.attribute.as_ref().unwrap_or(&fault.argument)),
+            };
+            if fits {
+                let (argument, occasions) = (&fault.argument, fault.occasions());
+                note(&format!(
+                    "{source} is known to get {kind} wrong if `{argument}` is unknown while it {occasions}."
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Reports the faults that the sweep has proved. Each belongs to one of four rules, by its symptom.
+
+use foreplan_analysis::{Argument, Config, Exposure, ResourcePlan, Verdict, resource_kind, unknowns, verdict_on_fault};
+use foreplan_schemas::faults::{self, Fault, Form, Occasion, Symptom};
+use foreplan_schemas::quirks::Mechanism;
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Marks, Route, Site, Trail, Type, Value};
+
+use crate::context::{Context, Doubt, Exposed, PlanIndex, Prediction, Subject, counts_in, needs_flipping, switches_in};
+use crate::finding::{Fix, Outcome, Severity};
+use crate::fix::deferral::at_the_source;
+use crate::rules::replacement::needless_replacement::needless_change;
+use crate::rules::replacement::replacement_decided_on_unknown::{trigger_replacement, unplanned_change};
+use crate::wording::{change, unknown_route};
+
+/// Whether a fault belongs to the rule that is running.
+pub type Belongs = fn(&Fault) -> bool;
+
+pub fn check(context: &Context, belongs: Belongs) {
+    for subject in context.create.subjects_with(Marks::UNKNOWN).filter(|subject| !subject.plan.is_imported) {
+        faults_of(subject.plan, belongs).for_each(|fault| on_create(context, subject, fault));
+    }
+    for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
+        faults_of(subject.plan, belongs).for_each(|fault| on_update(context, subject, fault));
+    }
+    on_gain(context, belongs);
+}
+
+/// Whether the sweep has found a fault in a set block, and so knows when it shows.
+pub fn knows_set_block(plan: &ResourcePlan, block: &str) -> bool {
+    faults_of(plan, is_in_set_block).any(|fault| fault.argument.split('.').next() == Some(block))
+}
+
+/// An unknown in a set block that makes the block's other fields flip.
+pub fn is_in_set_block(fault: &Fault) -> bool {
+    let is_around =
+        |block: &Name| fault.argument.strip_prefix(block.as_str()).is_some_and(|rest| rest.starts_with('.'));
+    fault.attribute.as_ref().is_some_and(is_around) && fault.on.iter().all(|(occasion, ..)| *occasion == Occasion::Same)
+}
+
+/// Those that the version in use has. A quirk about the same argument has the last word, since it knows more guards.
+fn faults_of(plan: &ResourcePlan, belongs: Belongs) -> impl Iterator<Item = &'static Fault> {
+    let schema = plan.provider.as_ref().and_then(|provider| provider.schema);
+    let all = schema.map(|schema| faults::of(schema.source(), resource_kind(&plan.address))).unwrap_or_default();
+    let has_quirk = |fault: &Fault| {
+        let top = fault.argument.split('.').next().unwrap_or_default();
+        plan.kind.iter().flat_map(|kind| &kind.quirks).any(|quirk| match &quirk.mechanism {
+            Mechanism::LateReplacement { argument } => *argument == fault.argument,
+            Mechanism::DroppedChange { argument, .. } => argument == top,
+            Mechanism::UnknownInSetBlock { block } | Mechanism::SoundSetBlock { block } => {
+                block == top && is_in_set_block(fault)
+            }
+            _ => false,
+        })
+    };
+    let is_exposed =
+        |fault: &Fault| plan.provider.as_ref().is_some_and(|it| it.exposure(&fault.versions) >= Exposure::Assumed);
+    all.into_iter().filter(move |fault| belongs(fault) && is_exposed(fault) && !has_quirk(fault))
+}
+
+/// One argument that is unknown in a way that a fault needs.
+struct Hazard<'a> {
+    subject: Subject<'a>,
+    fault: &'static Fault,
+    occasion: Occasion,
+    form: Form,
+    site: Site,
+    premise: Trail,
+}
+
+fn form_of(value: &Value) -> Form {
+    if value.is_unknown() { Form::Whole } else { Form::Element }
+}
+
+fn on_create(context: &Context, subject: Subject, fault: &'static Fault) {
+    for (argument, premise) in subject.config().arguments_at(&fault.argument) {
+        let Some(trail) = unknowns(&argument.value, argument.site) else { continue };
+        let Some(route) = unknown_route(&trail) else { continue };
+        let (form, site, premise) = (form_of(&argument.value), argument.site, premise.join(&trail));
+        let fixes = || at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
+        Hazard { subject, fault, occasion: Occasion::Create, form, site, premise }.report(
+            context,
+            "The first apply".into(),
+            &route,
+            None,
+            fixes,
+        );
+    }
+}
+
+fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
+    subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
+        let is_it = leaf.path.iter().map(|name| name.as_str()).eq(fault.argument.split('.'));
+        if !is_it || leaf.is_collection || !leaf.marks().contains(Marks::TURNS_UNKNOWN) {
+            return;
+        }
+        // One change may make all of a list unknown, and another only an element.
+        let value = &leaf.argument.value;
+        let elements = if value.trail.has(Marks::TURNS_UNKNOWN) { Trail::EMPTY } else { leaf.trail() };
+        let whole = value.trail.join(&leaf.trail().only(Marks::CHANGES));
+        for (form, trail) in [(Form::Whole, &whole), (Form::Element, &elements)] {
+            let hazard = |occasion| Hazard {
+                subject,
+                fault,
+                occasion,
+                form,
+                site: leaf.argument.site,
+                premise: trail.join(leaf.premise),
+            };
+            if hazard(Occasion::Same).is_sure().is_some()
+                && let Some(route) = needless_change(context, subject, trail)
+            {
+                let fixes = || at_the_source(context, &context.update, trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps);
+                hazard(Occasion::Same).report(context, change(route.origin()), &route, None, fixes);
+            }
+            if hazard(Occasion::Change).is_sure().is_some()
+                && let Some((route, doubt)) = unplanned_change(context, subject, leaf, trail)
+            {
+                let replaces = fault.symptom == Symptom::LateReplacement;
+                let fixes = || {
+                    replaces
+                        .then(|| trigger_replacement(context, subject, leaf.argument))
+                        .flatten()
+                        .into_iter()
+                        .collect()
+                };
+                hazard(Occasion::Change).report(context, change(route.origin()), &route, doubt, fixes);
+            }
+        }
+    });
+}
+
+/// How an argument would come to hold something new, and the trail of why it does not yet.
+fn room_for_more(config: &Config, fault: &Fault) -> Option<(Occasion, Trail)> {
+    let (first, rest) = fault.argument.split_once('.').unwrap_or((&fault.argument, ""));
+    let written = |config: &'_ Config, name: &str| config.arguments.iter().find(|it| it.name == name).cloned();
+    let argument: Argument = match config.blocks_of(first).flat_map(|block| &block.bodies).next() {
+        _ if rest.is_empty() => written(config, first)?,
+        Some((body, _)) => written(body, rest)?,
+        None => {
+            return Some((
+                Occasion::GainBlock,
+                config.blocks_of(first).next()?.repeated_over.as_ref()?.value.trail.clone(),
+            ));
+        }
+    };
+    let value = argument.value;
+    match value.iterate().map(|members| members.len()) {
+        _ if value.is_null() => Some((Occasion::Gain, value.trail)),
+        Some(0) => Some((Occasion::Gain, value.trail)),
+        Some(_) if value.trail.has(Marks::ALL_INSTANCES) => Some((Occasion::Grow, value.trail)),
+        _ => None,
+    }
+}
+
+/// What a switch or a count would add to an existing resource, from a resource that it adds too.
+fn on_gain(context: &Context, belongs: Belongs) {
+    let mut open: Vec<(&Name, &'static Fault, Occasion, Trail)> = Vec::new();
+    for (_, plan) in context.create.blocks().filter(|(_, plan)| plan.mode == foreplan_schemas::Mode::Managed) {
+        let Some(instance) = plan.instances.first() else { continue };
+        for fault in faults_of(plan, belongs) {
+            let room = room_for_more(&instance.config, fault).filter(|(occasion, trail)| {
+                fault.on.iter().any(|it| it.0 == *occasion) && trail.has(Marks::DEFAULT | Marks::BY_DEFAULT)
+            });
+            open.extend(room.map(|(occasion, trail)| (&plan.address, fault, occasion, trail)));
+        }
+    }
+    let trail: Trail = open.iter().map(|(.., trail)| trail).collect();
+    let counted: Trail = open.iter().map(|(.., trail)| trail).filter(|it| it.has(Marks::ALL_INSTANCES)).collect();
+    let switches = switches_in(context, &trail).into_iter().map(|name| (name, true));
+    for (variable, is_switch) in switches.chain(counts_in(context, &counted).into_iter().map(|name| (name, false))) {
+        let plan = context.flipped(&variable);
+        let flipped = PlanIndex::of(&plan);
+        let instances =
+            |plan: &PlanIndex, address: &str| plan.block(address).map_or(0, |(_, block)| block.instances.len());
+        let is_new = |route: &Route| {
+            matches!(&route.origin().event, Event::Computed { address, .. }
+                if instances(&flipped, address) > instances(&context.create, address))
+        };
+        for (address, fault, occasion, _) in &open {
+            let Some((visit, plan)) = flipped.block(address) else { continue };
+            let subject = Subject { visit, plan, instance: &plan.instances[0] };
+            for (argument, premise) in subject.config().arguments_at(&fault.argument) {
+                let Some(trail) = unknowns(&argument.value, argument.site) else { continue };
+                let Some(route) = trail.routes(Marks::UNKNOWN).into_iter().find(is_new) else { continue };
+                let doubt = is_switch.then(|| Doubt::Unusual(needs_flipping(&variable)));
+                let verb = if is_switch { "Flipping" } else { "Raising" };
+                let hazard = Hazard {
+                    subject,
+                    fault,
+                    occasion: *occasion,
+                    form: form_of(&argument.value),
+                    site: argument.site,
+                    premise,
+                };
+                hazard.report(
+                    context,
+                    format!("{verb} `var.{variable}` on an existing environment"),
+                    &route,
+                    doubt,
+                    Vec::new,
+                );
+            }
+        }
+    }
+}
+
+impl Hazard<'_> {
+    /// None if the fault needs another occasion. False if it showed with only some values.
+    fn is_sure(&self) -> Option<bool> {
+        let found = self.fault.on.iter().find(|(occasion, form, _)| (*occasion, *form) == (self.occasion, self.form));
+        found.map(|(.., always)| *always && !self.fault.is_unexplained)
+    }
+
+    fn report(
+        &self,
+        context: &Context,
+        occasion: String,
+        route: &Route,
+        doubt: Option<Doubt>,
+        fixes: impl FnOnce() -> Vec<Fix>,
+    ) {
+        let (Hazard { subject, fault, .. }, Some(is_sure)) = (self, self.is_sure()) else { return };
+        let (Some(provider), verdict) = (subject.plan.provider.as_deref(), verdict_on_fault(fault, subject.config()))
+        else {
+            return;
+        };
+        if matches!(verdict, Verdict::Fails) || fault.has_defaults && !has_defaults(*subject) {
+            return;
+        }
+        let exposed = Exposed {
+            versions: &fault.versions,
+            hint_because: None,
+            is_read: false,
+            provider,
+            exposure: provider.exposure(&fault.versions),
+            verdict,
+        };
+        let (address, argument, version) = (&subject.plan.address, &fault.argument, exposed.version());
+        let stop = "stop with \"inconsistent final plan\"";
+        let (outcome, effect, harm) = match (fault.symptom, &fault.attribute) {
+            (Symptom::Dropped, _) => (
+                Outcome::NeverSettles,
+                format!(
+                    "take two applies, or {stop} if {address} changes otherwise too: {version} leaves `{argument}` out of the plan while it is unknown"
+                ),
+                format!("`{argument}` is left out of the plan"),
+            ),
+            (_, Some(attribute)) => (
+                Outcome::InconsistentPlan,
+                format!("{stop}: {version} plans `{attribute}` of {address} wrong while `{argument}` is unknown"),
+                format!("`{attribute}` is planned without this value"),
+            ),
+            (_, None) => (
+                Outcome::InconsistentPlan,
+                format!(
+                    "{stop}: {version} plans an update of {address} while `{argument}` is unknown, then finds that it must replace it"
+                ),
+                "an update is planned, and a replacement turns out to be needed".into(),
+            ),
+        };
+        let is_collection = subject
+            .plan
+            .shape()
+            .and_then(|shape| shape.field_at(argument))
+            .is_some_and(|it| matches!(it.ty(), Type::List(_) | Type::Set(_) | Type::Map(_)));
+        let advice = match is_collection && fault.on.iter().all(|(_, form, _)| *form == Form::Whole) {
+            true => "A collection of known length is planned right, even with unknown elements.",
+            false => "Pass a value that the plan knows, or apply its source first.",
+        };
+        let unsure = || Doubt::Unconfirmed("Whether it does depends on the values.".into());
+        let prediction = Prediction {
+            occasion,
+            effect: format!("{effect}{}. {} {advice}", exposed.fixed_in(), context.wording().source(&route.steps)),
+            harm,
+            steps: route.steps.clone(),
+            doubt: (!is_sure).then(unsure).or(doubt),
+            quirk: Some(exposed),
+            ..subject.prediction(outcome, Severity::Warning, self.site, &self.premise)
+        };
+        context.predict(prediction, fixes);
+    }
+}
+
+fn has_defaults(subject: Subject) -> bool {
+    let is_set = |config: &Config| {
+        foreplan_schemas::changes::defaults().iter().any(|it| !config.arguments_at(&it.setting).is_empty())
+    };
+    subject.provider_block().is_some_and(|block| is_set(block.config))
+}

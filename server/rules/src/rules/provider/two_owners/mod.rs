@@ -1,0 +1,242 @@
+mod parent;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use foreplan_analysis::{Verdict, ignored_paths, resource_kind, verdict_on_tests};
+use foreplan_schemas::quirks::{self, Overlap, Side};
+use foreplan_syntax::Name;
+use foreplan_value::{Marks, Site, Trail};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::context::{Context, Doubt, Prediction, Subject};
+use crate::finding::{Fix, Outcome, Severity};
+use crate::fix::Draft;
+use crate::rules::Rule;
+use parent::Parent;
+
+pub static RULE: Rule = Rule {
+    id: "two-owners",
+    summary: "Two resources manage the same thing, and undo each other on every apply",
+    page: r#"## What it does
+Reports a resource that adds something to a parent whose own argument lists all of it, such as a separate rule for a
+security group with inline `ingress`, or `aws_ec2_tag` on a subnet that the same root manages. Also two resources of a type
+of which a parent can have only one, such as `aws_s3_bucket_notification`. [These pairs](../faults/README.md) are known.
+One that a provider's documentation names, and that no apply has confirmed, is a hint.
+
+## Why it is bad
+Each apply removes what the other resource made, and the next puts it back. In between, the rule, route or tag is missing.
+
+## Example
+```terraform
+resource "aws_security_group" "web" {
+  ingress {}
+}
+
+resource "aws_vpc_security_group_ingress_rule" "metrics" {
+  security_group_id = aws_security_group.web.id
+}
+```
+
+Write all of them in one way.
+
+## Fix safety
+The fix makes the parent ignore changes of its argument, or of the one key. That is unsafe: later edits of it do nothing.
+"#,
+    check,
+};
+
+type ByKind<'a> = FxHashMap<&'a str, Vec<Subject<'a>>>;
+
+fn check(context: &Context) {
+    // Blocks whose instances the files do not tell are often alternatives.
+    let is_sure = |subject: &Subject| !premise(*subject).has(Marks::ASSUMED);
+    let mut by_kind = ByKind::default();
+    context
+        .create
+        .subjects()
+        .filter(is_sure)
+        .for_each(|it| by_kind.entry(resource_kind(&it.plan.address)).or_default().push(it));
+
+    let sources: std::collections::BTreeSet<&str> =
+        context.root.providers.values().filter_map(|it| Some(it.schema?.source())).collect();
+    for overlap in sources.into_iter().flat_map(quirks::overlaps) {
+        let others = linked(context, &by_kind, overlap, overlap.other.as_ref().unwrap_or(&overlap.owner));
+        match &overlap.other {
+            _ if others.is_empty() => {}
+            Some(side) => check_others(context, &by_kind, overlap, side, &others),
+            None => check_only_one(context, overlap, &others),
+        }
+    }
+}
+
+fn premise(subject: Subject) -> Trail {
+    subject.visit.premise.join(&subject.instance.each.premise)
+}
+
+/// With the values of the arguments that must be the same.
+type Key = (Parent, Vec<Name>);
+
+fn linked<'a>(
+    context: &Context,
+    by_kind: &ByKind<'a>,
+    overlap: &Overlap,
+    side: &Side,
+) -> Vec<(Key, Subject<'a>, Site)> {
+    let link = |subject: &Subject<'a>| {
+        let link = subject.config().argument(side.link.as_ref()?)?;
+        let same = overlap.same.iter().map(|name| subject.config().argument(name)?.value.as_str().cloned());
+        let key = (Parent::linked(context, *subject, link, &overlap.owner)?, same.collect::<Option<_>>()?);
+        matches!(verdict_on_tests(&side.when, subject.config()), Verdict::Holds).then_some((key, *subject, link.site))
+    };
+    side.resources.iter().filter_map(|kind| by_kind.get(kind.as_str())).flatten().filter_map(link).collect()
+}
+
+fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &Side, others: &[(Key, Subject, Site)]) {
+    let mut owners: FxHashMap<Key, Vec<Subject>> = FxHashMap::default();
+    if overlap.owner.link.is_some() {
+        linked(context, by_kind, overlap, &overlap.owner)
+            .into_iter()
+            .for_each(|(key, it, _)| owners.entry(key).or_default().push(it));
+    } else {
+        let is_owner =
+            |kind: &str| overlap.owner.resources.is_empty() || overlap.owner.resources.iter().any(|it| it == kind);
+        for subject in by_kind.iter().filter(|(kind, _)| is_owner(kind)).flat_map(|(_, subjects)| subjects) {
+            let names = Parent::itself(*subject, &overlap.owner).into_iter();
+            names.for_each(|parent| owners.entry((parent, Vec::new())).or_default().push(*subject));
+        }
+    }
+    for (key, other, link) in others {
+        // The link may be to any of the parent's instances, so each must have an owner.
+        let Some(owners) = owners.get(key).filter(|owners| owners.len() >= key.0.choices(context, other.visit)) else {
+            continue;
+        };
+        let item =
+            side.holds.as_ref().and_then(|path| other.config().arguments_at(path).pop()).map(|(it, _)| &it.value);
+        let item = item.map(|value| value.as_str().filter(|_| !value.trail.has(Marks::SENSITIVE)));
+        if owners.iter().all(|owner| undoes(*owner, &overlap.owner, item)) {
+            let advice = overlap.owner.holds.as_ref().filter(|_| overlap.owner.link.is_none() && !overlap.owner.always);
+            let advice = advice
+                .map(|name| format!("Use either `{name}` or separate resources."))
+                .unwrap_or("Leave them to one.".into());
+            report(context, overlap, [owners[0], *other], *link, &advice, || {
+                ignore(owners[0], &overlap.owner, item.flatten())
+            });
+        }
+    }
+}
+
+/// `item` is what the other adds, where that has a name, and within that None if the files do not tell it.
+fn undoes(owner: Subject, side: &Side, item: Option<Option<&Name>>) -> bool {
+    let (config, Some(name)) = (owner.config(), &side.holds) else { return true };
+    let is_ignored = |path: &Vec<Name>| match (&path[..], item.flatten()) {
+        ([first, key, ..], Some(item)) if first == name => key == item,
+        _ => path.first().is_none_or(|first| first == name),
+    };
+    let is_spared = |block: &Name| owner.provider_block().is_none_or(|it| it.config.blocks_of(block).next().is_some());
+    let has_field = owner.plan.shape().is_some_and(|shape| shape.field(name).is_some());
+    let has_provider = owner.provider_block().is_some();
+    if !has_field
+        || ignored_paths(owner.declaration()).iter().any(is_ignored)
+        || has_provider && side.spared_by.iter().any(is_spared)
+    {
+        return false;
+    }
+    let mut written = config
+        .blocks_of(name)
+        .flat_map(|block| &block.bodies)
+        .filter(|(_, premise)| !premise.has(Marks::ASSUMED))
+        .peekable();
+    match (config.argument(name).map(|argument| &argument.value), item) {
+        (None, _) if written.peek().is_none() => side.always && config.blocks_of(name).next().is_none(),
+        (None, Some(item)) => {
+            let may_be_it =
+                |argument: &foreplan_analysis::Argument| item.is_none_or(|item| argument.value.as_str() == Some(item));
+            !written.any(|(body, _)| body.arguments.iter().any(may_be_it))
+        }
+        (None, None) => true,
+        (Some(value), _) if value.is_opaque() => false,
+        (Some(value), None) => value.as_str().is_none_or(|text| !text.is_empty()),
+        // It may list the item too, and then they agree.
+        (Some(value), Some(item)) => match (value.entries(), value.items(), item) {
+            (Some(entries), _, Some(item)) => entries.iter().all(|(key, _)| key != item),
+            (_, Some(items), _) => {
+                items.iter().all(|it| it.as_str().is_some() && it.as_str() != item || it.is_unknown() && item.is_some())
+            }
+            _ => false,
+        },
+    }
+}
+
+fn check_only_one(context: &Context, overlap: &Overlap, all: &[(Key, Subject, Site)]) {
+    let mut by_parent: FxHashMap<&Key, Vec<(Subject, Site)>> = FxHashMap::default();
+    all.iter().for_each(|(key, subject, link)| by_parent.entry(key).or_default().push((*subject, *link)));
+    for (key, ..) in all {
+        let Some(rivals) = by_parent.remove(key) else { continue };
+        let [(first, _), .., (last, link)] = rivals[..] else { continue };
+        // More owners than the parent has instances must share one. Those that say the same do no harm.
+        let different: FxHashSet<u64> = rivals.iter().map(|(subject, _)| content(*subject, &overlap.owner)).collect();
+        if different.len() > key.0.choices(context, first.visit) {
+            for (owner, _) in &rivals {
+                let other = if owner.plan.address == last.plan.address { first } else { last };
+                report(context, overlap, [*owner, other], link, "Merge them into one resource.", || None);
+            }
+        }
+    }
+}
+
+/// Of what it says besides its link: the values, and how those that are not known are written.
+fn content(subject: Subject, side: &Side) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    subject.config().for_each_leaf(None, &mut |leaf| {
+        if side.link.as_ref() != Some(leaf.path[0]) {
+            let value = leaf.argument.value.without_marks(Marks::all());
+            (leaf.path, (value.holds_opaque() || value.holds_unknown()).then_some(leaf.argument.site))
+                .hash(&mut hasher);
+            value.fingerprint(&mut hasher);
+        }
+    });
+    hasher.finish()
+}
+
+fn report(
+    context: &Context,
+    overlap: &Overlap,
+    [owner, other]: [Subject; 2],
+    link: Site,
+    advice: &str,
+    fix: impl FnOnce() -> Option<Fix>,
+) {
+    let (address, what) = (&owner.plan.address, &overlap.what);
+    let both = match *address == other.plan.address {
+        true => format!("several instances of {address} manage {what} of one parent"),
+        false => format!("{address} and {} both manage {what} of one parent", other.plan.address),
+    };
+    let read = || Doubt::Unconfirmed("The provider's documentation says so, and no apply has confirmed it.".into());
+    let prediction = Prediction {
+        visit: other.visit,
+        occasion: "Every apply".into(),
+        effect: format!("have a change: {both}, and undo each other. {advice}"),
+        harm: format!("{address} manages {what} of this too"),
+        doubt: overlap.case.is_none().then(read),
+        ..owner.prediction(Outcome::NeverSettles, Severity::Warning, link, &premise(other))
+    };
+    context.predict(prediction, || fix().into_iter().collect());
+}
+
+fn ignore(owner: Subject, side: &Side, item: Option<&Name>) -> Option<Fix> {
+    let name = side.holds.as_ref().filter(|_| side.link.is_none() && owner.visit.instance.node.is_owned())?;
+    let is_map = matches!(owner.plan.shape()?.field(name)?.ty(), foreplan_value::Type::Map(_));
+    let entry = match item.filter(|_| is_map).map(|key| foreplan_value::Value::string(key.clone())) {
+        Some(key) => {
+            let merged = foreplan_schemas::changes::defaults()
+                .iter()
+                .filter(|it| it.own == *name)
+                .map(|it| format!(", {}[{key}]", it.merged));
+            format!("{name}[{key}]{}", merged.collect::<String>())
+        }
+        None => name.to_string(),
+    };
+    let mut draft = Draft::default();
+    draft.add_to_lifecycle(owner.declaration(), "ignore_changes", &entry)?;
+    draft.finish(format!("Make {} ignore changes of `{}`", owner.plan.address, entry.split(", ").next()?), false)
+}

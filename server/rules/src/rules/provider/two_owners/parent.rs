@@ -1,0 +1,91 @@
+//! Whether two resources reach the same parent.
+
+use foreplan_analysis::{Argument, Instance, ResourcePlan};
+use foreplan_schemas::changes::is_own_id;
+use foreplan_schemas::quirks::Side;
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Kind, Marks};
+
+use crate::context::{Context, Subject, Visit};
+use crate::fix::references::twin_of;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Parent {
+    /// Some instance of a block. Inside a module that is repeated, with the instance of that.
+    Block { address: Name, within: Option<*const Instance> },
+    /// A name or an id, with the provider block and the region that it holds in.
+    Named { name: Name, place: (Option<foreplan_value::Site>, Option<Name>) },
+    /// What the files do not tell, written the same way twice in one module.
+    Written { text: String, within: *const Instance },
+}
+
+impl Parent {
+    /// What the link of a resource names.
+    pub fn linked(context: &Context, subject: Subject, link: &Argument, owner: &Side) -> Option<Parent> {
+        let value = &link.value;
+        match &value.kind {
+            _ if value.trail.has(Marks::ASSUMED | Marks::SENSITIVE) => None,
+            Kind::String(name) => Some(Parent::named(subject, name)),
+            Kind::Opaque(_) if subject.plan.repetition.is_none() => {
+                let text = subject.declaration().attribute(&link.name)?.expr().text().to_owned();
+                Some(Parent::Written { text, within: subject.visit.instance })
+            }
+            Kind::Unknown(_) => {
+                let [route] = <[_; 1]>::try_from(value.trail.routes(Marks::UNKNOWN)).ok()?;
+                let Event::Computed { address, attribute } = &route.origin().event else { return None };
+                let is_plain =
+                    !route.events().any(|it| matches!(it, Event::ReadLate { .. } | Event::Undecided | Event::Lost(_)));
+                let is_identity = is_own_id(attribute) || owner.named_by.as_ref() == Some(attribute);
+                let (visit, plan) = context.create.block(address).filter(|_| is_plain && is_identity)?;
+                match (twin_of(plan, attribute), &plan.instances[..]) {
+                    (Some(twin), [only])
+                        if !is_repeated(visit)
+                            && let Some(name) = only.config.argument(twin)?.value.as_str() =>
+                    {
+                        Some(Parent::named(subject, name))
+                    }
+                    _ if !is_repeated(visit) => Some(Parent::block(visit, plan)),
+                    _ if route.events().any(|it| matches!(it, Event::Input { .. } | Event::Output { .. })) => None,
+                    _ => Some(Parent::block(subject.visit, plan)),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// The ways in which a link may name a resource.
+    pub fn itself(subject: Subject, owner: &Side) -> Vec<Parent> {
+        let name = owner.named_by.as_ref().and_then(|name| subject.config().argument(name)?.value.as_str());
+        name.map(|name| Parent::named(subject, name))
+            .into_iter()
+            .chain([Parent::block(subject.visit, subject.plan)])
+            .collect()
+    }
+
+    /// How many objects it may be.
+    pub fn choices(&self, context: &Context, visit: &Visit) -> usize {
+        let Parent::Block { address, within } = self else { return 1 };
+        let plan = match within {
+            Some(_) => visit.instance.resources().find(|plan| plan.address == *address),
+            None => context.create.block(address).map(|(_, plan)| plan),
+        };
+        let is_told =
+            |plan: &&ResourcePlan| plan.instances.iter().all(|it| it.each.key != foreplan_analysis::Key::Opaque);
+        plan.filter(is_told).map_or(usize::MAX, |plan| plan.instances.len())
+    }
+
+    fn block(visit: &Visit, plan: &ResourcePlan) -> Parent {
+        Parent::Block { address: plan.address.clone(), within: is_repeated(visit).then_some(visit.instance) }
+    }
+
+    fn named(subject: Subject, name: &Name) -> Parent {
+        let provider = subject.provider_block().map(|it| it.declaration.block().site());
+        let mut places = foreplan_schemas::changes::places().filter_map(|place| subject.config().argument(place));
+        Parent::Named { name: name.clone(), place: (provider, places.next().map(|it| it.value.to_string().into())) }
+    }
+}
+
+fn is_repeated(visit: &Visit) -> bool {
+    let is_one = |caller: &crate::context::Caller| matches!(&caller.call.instances[..], [only] if only.each.key != foreplan_analysis::Key::Opaque);
+    !visit.callers().all(is_one)
+}

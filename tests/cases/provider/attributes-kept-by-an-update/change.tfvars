@@ -1,0 +1,2 @@
+word       = "two"
+has_stream = true

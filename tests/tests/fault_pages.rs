@@ -1,0 +1,132 @@
+//! docs/faults is made from the bundled faults and quirks. `FOREPLAN_UPDATE_DOCS=1 cargo test` writes it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use foreplan_schemas::faults::{self, EVERY_TYPE, Symptom};
+use foreplan_schemas::quirks::{self, Mechanism, Side};
+
+fn quoted<T: AsRef<str>>(names: &[T]) -> String {
+    names.iter().map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>().join(", ")
+}
+
+fn table(title: &str, head: &str, rows: Vec<String>) -> String {
+    let rule = "| --- ".repeat(head.matches('|').count() + 1);
+    if rows.is_empty() {
+        String::new()
+    } else {
+        format!("\n## {title}\n| {head} |\n{rule}|\n| {} |\n", rows.join(" |\n| "))
+    }
+}
+
+fn swept(source: &str, symptom: Symptom) -> Vec<String> {
+    let mut rows: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
+    for (_, resource, fault) in faults::all().filter(|(of, _, fault)| *of == source && fault.symptom == symptom) {
+        let wrong = fault.attribute.as_ref().map(|name| format!("`.{name}` | ")).unwrap_or_default();
+        let row = format!("{} | {wrong}{}", fault.occasions(), fault.versions);
+        rows.entry((resource, row)).or_default().push(&fault.argument);
+    }
+    let name = |resource| if resource == EVERY_TYPE { "most types".into() } else { quoted(&[resource]) };
+    rows.into_iter()
+        .map(|((resource, row), arguments)| format!("{} | {} | {row}", name(resource), quoted(&arguments)))
+        .collect()
+}
+
+fn kept_by_hand(source: &str) -> Vec<String> {
+    let row = |quirk: &quirks::Quirk| {
+        let what = match &quirk.mechanism {
+            Mechanism::CollapsingSet { argument, .. } => format!("`.{argument}`: length changed"),
+            Mechanism::EarlyTagMerge { merged, argument, .. } => format!("`.{merged}`, with `{argument}` unknown"),
+            Mechanism::UnknownDefaultTags { merged, defaults, .. } => format!("`.{merged}`, with `{defaults}` unknown"),
+            Mechanism::Stale { attribute, inputs, .. } => {
+                format!("`.{attribute}` is stale after a change of {}", quoted(inputs))
+            }
+            Mechanism::LateReplacement { argument } => format!("changed the planned action, with `{argument}` unknown"),
+            Mechanism::DerivedFromUnknown { attribute, arguments } => {
+                format!("`.{attribute}`, with one of {} unknown", quoted(arguments))
+            }
+            Mechanism::DroppedChange { argument, .. } => format!("`.{argument}` is left out while it is unknown"),
+            Mechanism::UnknownInSetBlock { block } => format!("`.{block}`: planned set element does not correlate"),
+            Mechanism::ChangedByOther { attribute, by, .. } => format!("`.{attribute}` is changed by `{by}`"),
+            _ => return None,
+        };
+        let resources = if quirk.resources.is_empty() { "any type".into() } else { quoted(&quirk.resources) };
+        let report = quirk.report.as_ref().map(|url| format!("[report]({url})")).unwrap_or_default();
+        let how = if quirk.case.is_empty() { "read" } else { "measured" };
+        Some(format!("{resources} | {what} | {} | {how} {report}", quirk.versions))
+    };
+    quirks::of(source).iter().filter_map(row).collect()
+}
+
+fn owners(source: &str) -> Vec<String> {
+    let side = |side: &Side| if side.resources.is_empty() { "any type".into() } else { quoted(&side.resources) };
+    let row = |overlap: &quirks::Overlap| {
+        let other = overlap.other.as_ref().map_or("a second one".into(), side);
+        let how = if overlap.case.is_some() { "measured" } else { "read" };
+        format!("{} | {other} | {} | {how}", side(&overlap.owner), overlap.what)
+    };
+    quirks::overlaps(source).iter().map(row).collect()
+}
+
+fn pages() -> BTreeMap<String, String> {
+    let (mut pages, mut rows) = (BTreeMap::new(), Vec::new());
+    for source in quirks::sources().chain(faults::all().map(|it| it.0)).collect::<BTreeSet<_>>() {
+        let (head, inconsistent) =
+            ("resource | unknown argument | while it", "Provider produced inconsistent final plan");
+        let drifts = quirks::drifts(source).iter().map(|it| format!("{} | {}", quoted(&it.resources), it.because));
+        let tables = [
+            table(
+                &format!("{inconsistent}: invalid new value"),
+                &format!("{head} | for | versions"),
+                swept(source, Symptom::WrongValue),
+            ),
+            table(
+                &format!("{inconsistent}: changed the planned action"),
+                &format!("{head} | versions"),
+                swept(source, Symptom::LateReplacement),
+            ),
+            table("From reports and applies", "resource | fault | versions | evidence", kept_by_hand(source)),
+            table("Two owners of one thing", "resource | and | both manage | evidence", owners(source)),
+            table("Replaced by every apply", "resource | why", drifts.collect()),
+            table("A change is missing from the plan", &format!("{head} | versions"), swept(source, Symptom::Dropped)),
+        ];
+        let name = source.rsplit('/').next().unwrap();
+        let arguments = |wanted: &[Symptom]| {
+            let of_it = faults::all().filter(|(of, _, fault)| *of == source && wanted.contains(&fault.symptom));
+            of_it.map(|(_, resource, fault)| (resource, &fault.argument)).collect::<BTreeSet<_>>().len()
+        };
+        if tables.iter().any(|table| !table.is_empty()) {
+            let counts = [Symptom::WrongValue, Symptom::LateReplacement, Symptom::Dropped]
+                .map(|it| arguments(&[it]).to_string());
+            rows.push(format!(
+                "[{name}]({name}.md) | {} | {} | {}",
+                counts.join(" | "),
+                kept_by_hand(source).len(),
+                owners(source).len()
+            ));
+            pages.insert(
+                format!("{name}.md"),
+                format!("# Known faults of {source}\n[How to read this](README.md).\n{}", tables.concat()),
+            );
+        }
+    }
+    let head = "provider | invalid new value | changed the planned action | missing from the plan | from reports and applies | two owners";
+    pages.insert("README.md".into(), include_str!("fault_pages.md").to_owned() + &table("By provider", head, rows));
+    pages
+}
+
+#[test]
+fn the_published_pages_are_current() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/faults");
+    if std::env::var_os("FOREPLAN_UPDATE_DOCS").is_some() {
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(&folder).unwrap();
+        pages().iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+    }
+    let entry = |entry: fs::DirEntry| {
+        (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap().replace("\r\n", "\n"))
+    };
+    let published: BTreeMap<String, String> = fs::read_dir(&folder).unwrap().flatten().map(entry).collect();
+    assert!(published == pages(), "run `FOREPLAN_UPDATE_DOCS=1 cargo test`");
+}
