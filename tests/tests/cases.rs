@@ -82,7 +82,10 @@ fn a_fixed_case_is_quiet_and_as_well_formatted_as_before() {
             return None;
         }
         let project = project_of(case);
-        let left = project.findings(&["--fix", "--unsafe-fixes"]);
+        let (mut unfixable, mut left) = (project.findings(&[]), project.findings(&["--fix", "--unsafe-fixes"]));
+        // A case may hold many pairs of owners, and only some have a fix.
+        unfixable.retain(|it| it["rule"] == "two-owners" && it["fixes"].as_array().is_some_and(Vec::is_empty));
+        left.retain(|it| unfixable.iter().all(|before| before["address"] != it["address"]));
         let texts = case
             .files()
             .into_iter()

@@ -106,6 +106,10 @@ pub fn unplanned_change<'a>(
     trail: &'a Trail,
 ) -> Option<(Route<'a>, Option<Doubt>)> {
     let mut replaced = subject.instance.changes.triggered.causes(Marks::CHANGES);
+    // What changes a collection whose keys are not told may change the key, and then this is a new instance.
+    let keys = subject.plan.repetition.as_ref().filter(|it| it.by == Repeat::ForEach);
+    let untold = keys.filter(|_| subject.instance.each.key == foreplan_analysis::Key::Opaque);
+    replaced.extend(untold.into_iter().flat_map(|keys| keys.value.deep_trail().causes(Marks::CHANGES)));
     let parent = &leaf.path[..leaf.path.len() - 1];
     subject.config().for_each_leaf(subject.plan.shape(), &mut |other| {
         let is_beside = if parent.is_empty() { other.path == leaf.path } else { other.path.starts_with(parent) };
