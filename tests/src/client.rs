@@ -156,7 +156,9 @@ impl<'a> Client<'a> {
     pub fn code_actions(&mut self, name: &str, range: &Value) -> Vec<Value> {
         let params =
             json!({ "textDocument": { "uri": self.uri(name) }, "range": range, "context": { "diagnostics": [] } });
-        serde_json::from_value(self.request("textDocument/codeAction", params)["result"].take()).unwrap()
+        let is_fix = |action: &Value| action["kind"] == "quickfix";
+        let all = self.request("textDocument/codeAction", params)["result"].take();
+        all.as_array().unwrap().iter().filter(|action| is_fix(action)).cloned().collect()
     }
 
     /// Closes the server's input, as a client that vanishes does.

@@ -3,6 +3,17 @@ return {
   cmd = { "foreplan", "server" },
   -- `root_dir` turns away any JSON file that is not Terraform.
   filetypes = { "terraform", "terraform-vars", "opentofu", "opentofu-vars", "hcl", "terragrunt", "json" },
+  commands = {
+    ---@param command lsp.Command
+    ["foreplan.showReferences"] = function(command)
+      local at = command.arguments[2] --[[@as lsp.Position]]
+      vim.api.nvim_win_set_cursor(0, { at.line + 1, at.character })
+      vim.lsp.buf.references()
+    end,
+  },
+  on_attach = function()
+    vim.api.nvim_set_hl(0, "@lsp.mod.knownAfterApply", { italic = true, default = true })
+  end,
   ---@param buffer integer
   ---@param start fun(root: string?)
   root_dir = function(buffer, start)

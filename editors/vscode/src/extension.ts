@@ -21,6 +21,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.commands.registerCommand("foreplan.showOutput", () => {
       output.show();
     }),
+    vscode.commands.registerCommand("foreplan.showReferences", (uri: string, at: { line: number; character: number }) =>
+      vscode.commands.executeCommand("editor.action.findReferences", vscode.Uri.parse(uri), new vscode.Position(at.line, at.character)),
+    ),
     vscode.workspace.onDidOpenTextDocument(opened),
     vscode.workspace.onDidGrantWorkspaceTrust(() => running.restartIfBinaryChanged()),
     vscode.extensions.onDidChange(() => running.sendSettings()),

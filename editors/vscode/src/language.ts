@@ -3,8 +3,11 @@ import * as vscode from "vscode";
 /** By name, because each Terraform extension has a language id of its own. */
 export const TERRAFORM_FILES = "**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json}";
 
-/** The files that are sure to be Terragrunt's. */
-const TERRAGRUNT_FILES = "**/{terragrunt,terragrunt.stack,root}.hcl";
+/** The `.hcl` files that are sure to be Terragrunt's, or tests. */
+const KNOWN_HCL_FILES = "**/{terragrunt,terragrunt.stack,root,*.tftest,*.tofutest,*.tfmock}.hcl";
+
+/** For a document that has no name yet. */
+export const CONFIGURATION_LANGUAGES = ["foreplan-terraform", "terraform", "opentofu"];
 
 /** A unit may read any of these. The server leaves alone those that none does. */
 export const HCL_FILES = "**/*.hcl";
@@ -14,9 +17,9 @@ export const HCL_FILES = "**/*.hcl";
  * manifest claims no file extension, since that could take the files away from HashiCorp's or OpenTofu's extension.
  */
 export function claimPlainText(document: vscode.TextDocument): boolean {
-  const isTerraform = vscode.languages.match([{ pattern: TERRAFORM_FILES }, { pattern: TERRAGRUNT_FILES }], document) > 0;
+  const isTerraform = vscode.languages.match([{ pattern: TERRAFORM_FILES }, { pattern: KNOWN_HCL_FILES }], document) > 0;
   if (isTerraform && document.languageId === "plaintext") {
     void vscode.languages.setTextDocumentLanguage(document, "foreplan-terraform");
   }
-  return isTerraform;
+  return isTerraform || CONFIGURATION_LANGUAGES.includes(document.languageId);
 }

@@ -3,10 +3,18 @@ import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
 
-import { HCL_FILES, TERRAFORM_FILES } from "./language";
+import { CONFIGURATION_LANGUAGES, HCL_FILES, TERRAFORM_FILES } from "./language";
 import { binaryPath, serverSettings } from "./settings";
 
 const VERSION_TIMEOUT_MS = 30_000;
+
+/** A snippet types the quote of its label, and VS Code opens a list only on one that the user types. */
+function openListInLabel(item: vscode.CompletionItem): void {
+  const snippet = item.insertText instanceof vscode.SnippetString ? item.insertText.value : "";
+  if (/^(resource|data|ephemeral|provider|backend|dynamic|mock_\w+) "\$1"/.test(snippet)) {
+    item.command = { title: "Suggest", command: "editor.action.triggerSuggest" };
+  }
+}
 
 /** The one running language server. Starts and stops take their turn, so two can never run at once. */
 export class Server {
@@ -70,11 +78,19 @@ export class Server {
       "Foreplan",
       { command: binary, args: ["server"], options },
       {
-        documentSelector: [TERRAFORM_FILES, HCL_FILES].map((pattern) => ({ scheme: "file", pattern })),
+        documentSelector: [
+          ...[TERRAFORM_FILES, HCL_FILES].map((pattern) => ({ scheme: "file", pattern })),
+          ...CONFIGURATION_LANGUAGES.map((language) => ({ scheme: "untitled", language })),
+        ],
         initializationOptions: serverSettings,
         outputChannel: this.output,
         middleware: {
           workspace: { configuration: ({ items }) => items.map(serverSettings) },
+          provideCompletionItem: async (document, position, context, token, next) => {
+            const list = await next(document, position, context, token);
+            (Array.isArray(list) ? list : (list?.items ?? [])).forEach(openListInLabel);
+            return list;
+          },
           // The one command downloads from addresses that the workspace names, with the user's keys.
           executeCommand: (command, parameters, next): unknown =>
             vscode.workspace.isTrusted

@@ -8,13 +8,14 @@ export interface ServerSettings {
   companion: boolean;
   inlayHints: unknown;
   diff: unknown;
+  codeLens: unknown;
 }
 
 export function serverSettings(): ServerSettings {
   const settings = vscode.workspace.getConfiguration("foreplan");
   const hasOther = OTHER_EXTENSIONS.some((id) => vscode.extensions.getExtension(id) !== undefined);
   const companion = settings.get<boolean | null>("companion") ?? hasOther;
-  return { companion, inlayHints: settings.get("inlayHints"), diff: settings.get("diff") };
+  return { companion, inlayHints: settings.get("inlayHints"), diff: settings.get("diff"), codeLens: settings.get("codeLens") };
 }
 
 /** The binary to run. A relative path is one into the workspace, so it too needs trust. */

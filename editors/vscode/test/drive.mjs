@@ -66,8 +66,7 @@ async function typeNewFile(page) {
     }
     await page.keyboard.type(line.trim(), { delay: 25 });
   }
-  await page.keyboard.press("Control+S");
-  await until("the typed file was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
+  await save(page);
   assert.equal(readFileSync(target, "utf8").trimEnd(), expected);
 }
 
@@ -85,6 +84,62 @@ async function editUnit(page) {
   await quickInput(page, ">Foreplan: Download Modules", "Download Modules");
   await page.locator(".notification-toast", { hasText: "only in a trusted workspace" }).waitFor();
   rmSync(path.join(workspace, "unit"), { recursive: true });
+}
+
+async function save(page) {
+  await page.keyboard.press("Control+S");
+  await until("the file was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
+}
+
+/** An argument gets the reference that fits it, the file is formatted, and a snippet goes on to its label. */
+async function completeAndFormat(page) {
+  const target = path.join(workspace, "fitted", "fitted.tf");
+  mkdirSync(path.dirname(target));
+  writeFileSync(target, 'resource "aws_subnet" "private" {}\nresource "aws_instance" "web" {\nami="a"\nsubnet_id = \n}\n');
+  await page.locator(".explorer-item", { hasText: "fitted" }).first().waitFor();
+  await quickInput(page, "fitted/fitted.tf:4:13", "fitted.tf");
+  await page.locator(".squiggly-error").first().waitFor();
+  const suggested = (text) => page.locator(".suggest-widget .monaco-list-row.focused", { hasText: text }).waitFor();
+  await page.keyboard.press("Control+Space");
+  await suggested("aws_subnet.private.id");
+  await page.keyboard.press("Tab");
+  await quickInput(page, ">Format Document", "Format Document");
+  await page.locator(".view-line", { hasText: /ami\s{7}=/ }).waitFor();
+  await save(page);
+  assert.match(readFileSync(target, "utf8"), /\n {2}ami {7}= "a"\n {2}subnet_id = aws_subnet\.private\.id\n/);
+
+  await page.keyboard.press("Control+End");
+  await page.keyboard.type("provid", { delay: 25 });
+  await suggested("provider");
+  await page.keyboard.press("Tab");
+  await page.locator(".suggest-widget .monaco-list-row", { hasText: "aws" }).first().waitFor();
+  await page.keyboard.press("Escape");
+  await save(page);
+  rmSync(path.dirname(target), { recursive: true });
+}
+
+/** With an extension under HashiCorp's id, a syntax error is left to it and a prediction is not. */
+async function becomeCompanion(page) {
+  const folder = path.join(workspace, "beside");
+  mkdirSync(folder);
+  writeFileSync(path.join(folder, "broken.tf"), "locals {\n  half =\n}\n");
+  await page.locator('.statusbar-item[aria-label*="Errors: 1"]').waitFor();
+  const standIn = path.join(home, "stand-in");
+  mkdirSync(standIn);
+  const manifest = { publisher: "hashicorp", name: "terraform", version: "0.0.1", engines: { vscode: "*" } };
+  writeFileSync(path.join(standIn, "package.json"), JSON.stringify(manifest));
+  const vsce = new URL("../node_modules/@vscode/vsce/vsce", import.meta.url).pathname;
+  const lenient = ["--no-dependencies", "--allow-missing-repository", "--skip-license"];
+  execFileSync(node, [vsce, "package", ...lenient, "--out", "stand-in.vsix"], { cwd: standIn, stdio: "inherit" });
+  execFileSync(node, [codeServer, ...folders, "--install-extension", path.join(standIn, "stand-in.vsix")]);
+  writeFileSync(path.join(workspace, "typed", "late.tf"), 'resource "terraform_data" "a" {\n  for_each = toset([aws_sqs_queue.jobs.id])\n}\n');
+  await page.reload();
+  await page.locator(".explorer-item", { hasText: "beside" }).first().waitFor();
+  await quickInput(page, ">Problems: Focus on Problems View", "Problems");
+  await page.locator(".markers-panel", { hasText: "Invalid for_each argument" }).waitFor();
+  assert.doesNotMatch(await page.locator(".markers-panel").innerText(), /broken\.tf/);
+  rmSync(folder, { recursive: true });
+  rmSync(path.join(workspace, "typed", "late.tf"));
 }
 
 async function drive(page) {
@@ -112,6 +167,8 @@ async function drive(page) {
 
   await typeNewFile(page);
   await editUnit(page);
+  await completeAndFormat(page);
+  await becomeCompanion(page);
 
   writeSettings({ "foreplan.path": path.join(home, "absent") });
   await page.locator(".notification-toast", { hasText: "Foreplan cannot start" }).waitFor();

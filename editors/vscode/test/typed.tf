@@ -11,6 +11,9 @@ locals {
   ratio = 1.5
   name  = "${var.region}-queue"
   zones = ["a", "b"]
+  ready = true
+  r     = 1
+  same  = local.r
 }
 
 resource "aws_sqs_queue" "jobs" {

@@ -27,7 +27,7 @@ pub use change::{Action, Change, Detail, Diff, Unseen};
 use edits::Edits;
 use judge::Judge;
 pub use layer::Layer;
-pub use repair::Repair;
+pub use repair::{Repair, counted_list, rekeyed};
 use state::Recorder;
 
 /// The files as they are, beside the files as they were.

@@ -33,6 +33,9 @@ pub enum Command {
     /// Download the remote modules that the roots under each folder call
     #[command(after_help = "Exits with 0 if all are at hand, 1 if one is not, and 2 if it could not run.")]
     Fetch(Fetch),
+    /// Format the files under each folder as `terraform fmt` does, and name those that change
+    #[command(after_help = "Exits with 0, with 1 if --check or --diff finds a change, and with 2 if a file is broken.")]
+    Fmt(Fmt),
     /// List the rules, or explain one
     Rule {
         /// The rule to explain
@@ -174,6 +177,19 @@ pub struct Fetch {
     pub timeout: u64,
     #[command(flatten)]
     pub variables: Variables,
+}
+
+#[derive(Args)]
+pub struct Fmt {
+    /// Files, and folders to search
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Name the files that are not formatted, and change nothing
+    #[arg(long)]
+    pub check: bool,
+    /// Show the changes as a diff, and change nothing
+    #[arg(long)]
+    pub diff: bool,
 }
 
 #[derive(Args)]

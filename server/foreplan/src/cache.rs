@@ -1,4 +1,4 @@
-//! The user's cache folder, which holds added schemas and fetched modules.
+//! The user's cache folder, which holds added schemas, fetched modules and the pages that editors link to.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -16,6 +16,10 @@ static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 
 pub fn schemas() -> Option<PathBuf> {
     FOLDER.as_ref().map(|folder| folder.join("schemas"))
+}
+
+pub fn rule_pages() -> Option<PathBuf> {
+    FOLDER.as_ref().map(|folder| folder.join("rules"))
 }
 
 pub fn modules() -> Option<&'static ModuleCache> {

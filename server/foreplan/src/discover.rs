@@ -20,11 +20,7 @@ impl Discovered {
     ///
     /// Links to folders are not followed, so none can loop. A module call still reaches through one.
     pub fn search(&mut self, top: &Path) {
-        // Outside a repository, as in an unpacked archive, the ignore files at and below `top` still count.
-        let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
-        let mut walk = WalkBuilder::new(top);
-        walk.require_git(in_repository).parents(in_repository);
-        for entry in walk.filter_entry(|entry| !is_fetched(entry.path())).build() {
+        for entry in walk(top) {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
                     self.folders.insert(entry.into_path());
@@ -37,6 +33,19 @@ impl Discovered {
             }
         }
     }
+
+    /// The files that a search comes by, without links, which may lead anywhere.
+    pub fn files_under(top: &Path, problems: &mut Vec<String>) -> Vec<PathBuf> {
+        let entries = walk(top).filter_map(|entry| entry.map_err(|error| problems.push(error.to_string())).ok());
+        entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())).map(|it| it.into_path()).collect()
+    }
+}
+
+fn walk(top: &Path) -> ignore::Walk {
+    // Outside a repository, as in an unpacked archive, the ignore files at and below `top` still count.
+    let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
+    let mut walk = WalkBuilder::new(top);
+    walk.require_git(in_repository).parents(in_repository).filter_entry(|entry| !is_fetched(entry.path())).build()
 }
 
 /// The modules that may call those under `tops`: all of each one's repository, or else of the working folder around it.

@@ -49,6 +49,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Eval(options) => commands::eval::run(&options),
         Command::Explain(options) => commands::explain::run(&options),
         Command::Fetch(options) => commands::fetch::run(&options),
+        Command::Fmt(options) => commands::fmt::run(&options),
         Command::Rule { id } => commands::rule::run(id.as_deref()),
         Command::Schema(action) => commands::schema::run(&action),
         Command::Completions { shell } => {

@@ -20,6 +20,7 @@ pub fn settings(folders: Vec<PathBuf>) -> Settings {
         Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.to_string_lossy().into_owned()))
     };
     let mut settings = Settings::default();
+    settings.working_folders = folders.clone();
     settings.workspace = folders;
     settings.environment = std::env::vars_os().filter_map(variable).collect();
     settings.added_providers = crate::schema_cache::providers();

@@ -10,6 +10,8 @@ use foreplan_syntax::Span;
 
 use foreplan_analysis::{Unit, may_be_terragrunt};
 
+use crate::test_files::is_test_file;
+
 /// One open file in its module. Each feature of the editor is a method of this.
 pub struct Document<'a> {
     pub(crate) checker: &'a Checker,
@@ -34,11 +36,30 @@ impl<'a> Document<'a> {
         let module = match FileKind::of(path) {
             Some(FileKind::Variables) => above().unwrap_or_else(|| checker.module(own)),
             Some(FileKind::Configuration) => checker.module(own),
+            None if is_test_file(path) => {
+                // A `tests` folder may hold helpers of its own.
+                let beside = own.parent().filter(|_| own.ends_with("tests")).map(|folder| checker.module(folder));
+                beside.filter(|it| !it.sources.is_empty()).or_else(above).unwrap_or_else(|| checker.module(own))
+            }
             None if units.is_empty() => return None,
             None => units.iter().find_map(|unit| unit.module.clone()).unwrap_or_else(|| checker.module(own)),
         };
         let source = checker.store().reader().source(path);
         Some(Self { checker, folders, source, module, root: OnceCell::new(), units })
+    }
+
+    /// The same file, as it is to another module. A test may run any.
+    pub(crate) fn in_module(&self, module: Arc<Module>) -> Document<'a> {
+        let (checker, folders, source) = (self.checker, self.folders, self.source.clone());
+        Document { checker, folders, source, module, root: OnceCell::new(), units: Vec::new() }
+    }
+
+    pub(crate) fn is_test(&self) -> bool {
+        is_test_file(&self.source.path)
+    }
+
+    pub(crate) fn is_configuration(&self) -> bool {
+        FileKind::of(&self.source.path) == Some(FileKind::Configuration)
     }
 
     pub(crate) fn is_terragrunt(&self) -> bool {

@@ -42,8 +42,9 @@ impl HintKind {
 impl Document<'_> {
     /// In the order of their places.
     pub fn hints(&self, within: Span, is_wanted: impl Fn(HintKind) -> bool) -> Vec<Hint> {
-        let mut uses = self.uses();
-        uses.truncate(if self.is_terragrunt() { 0 } else { MAX_USES });
+        let uses = self.sampled_uses();
+        // In a module that others call, nearly every argument hands on an input.
+        let is_called = uses.iter().any(|used| !used.instance.node.address.is_empty());
         let mut hints = Vec::new();
         let mut offer = |kind: HintKind, offset: u32, holds: &dyn Fn() -> bool| {
             if is_wanted(kind) && touches(within, offset) && holds() {
@@ -51,7 +52,9 @@ impl Document<'_> {
             }
         };
         for block in self.source.tree.body.blocks_of("data") {
-            offer(HintKind::ReadDuringApply, block.braces.start + 1, &|| is_deferred(&uses, block));
+            offer(HintKind::ReadDuringApply, self.outside(block, block.braces.start + 1), &|| {
+                is_deferred(&uses, block)
+            });
         }
         Surroundings::walk(&self.source.tree.body, &mut |expr, around| {
             let is_whole = around.attribute.is_some_and(|attribute| std::ptr::eq(&attribute.value, expr));
@@ -63,21 +66,44 @@ impl Document<'_> {
             if around.attribute.is_some_and(|attribute| refers_to_resources(&attribute.name.text)) {
                 return;
             }
+            let anchor = |part| around.blocks.last().map_or(0, |block| self.outside(block, self.anchor(part)));
             for part in entries(expr) {
-                let is_unknown = |value: &Value| value.is_unknown() && !value.trail.has(Marks::ASSUMED);
-                offer(HintKind::KnownAfterApply, self.anchor(part), &|| {
-                    !self.is_evident(part) && self.values(&uses, part, around, |values| all(values, is_unknown))
+                offer(HintKind::KnownAfterApply, anchor(part), &|| {
+                    !self.is_evident(part) && self.is_unknown(&uses, part, around)
                 });
             }
-            offer(HintKind::ForcesReplacement, self.anchor(expr), &|| {
+            offer(HintKind::ForcesReplacement, anchor(expr), &|| {
                 let is_set = |values: &mut dyn Iterator<Item = Value>| !all_null(values);
-                !self.is_evident(expr)
+                !(self.is_evident(expr) || is_called && self.only_hands_on(expr))
                     && self.replaces(around) == Some(true)
                     && self.values(&uses, expr, around, is_set)
             });
         });
         hints.sort();
+        hints.dedup();
         hints
+    }
+
+    /// Only configuration is evaluated in the plans.
+    pub(crate) fn sampled_uses(&self) -> Vec<Use<'_>> {
+        let mut uses = if self.is_configuration() { self.uses() } else { Vec::new() };
+        uses.truncate(MAX_USES);
+        uses
+    }
+
+    pub(crate) fn is_unknown(&self, uses: &[Use], expr: &Expr, around: &Surroundings) -> bool {
+        let is_unknown = |value: &Value| value.is_unknown() && !value.trail.has(Marks::ASSUMED);
+        self.values(uses, expr, around, |values| all(values, is_unknown))
+    }
+
+    fn only_hands_on(&self, expr: &Expr) -> bool {
+        let references = foreplan_analysis::references_in(&self.module, self.at(expr));
+        references.iter().all(|reference| matches!(reference.target, Target::Variable(_) | Target::Local(_)))
+    }
+
+    /// In a block of one line, a hint goes after the closing brace.
+    fn outside(&self, block: &Block, offset: u32) -> u32 {
+        if self.source.slice(block.braces).contains('\n') { offset } else { block.braces.end }
     }
 
     /// Everyone knows what a literal is, that an id comes with the apply, and that a resource follows the one it names.

@@ -3,29 +3,38 @@
 //! Each feature is a method of [`Document`]. Places are byte offsets and [`Span`](foreplan_syntax::Span)s. Hovers and
 //! hints read the plans that the checker keeps for open files, so those must be checked first; nothing else needs that.
 
+mod colours;
 mod completion;
 mod contract;
 mod cursor;
 mod document;
+mod expected;
 mod folding;
+mod formatting;
 mod hints;
 mod hover;
 mod links;
 pub mod markdown;
 mod navigation;
+mod refactoring;
 mod schema;
+mod selection;
 mod signature;
 mod symbols;
 mod terragrunt;
+mod test_files;
 mod typing;
 mod uses;
 
+pub use colours::{ColouredName, NameKind};
 pub use completion::{Completion, CompletionKind, Completions};
 pub use document::Document;
 pub use folding::Fold;
+pub use formatting::{formatted, is_formatted_by_terraform};
 pub use hints::{Hint, HintKind};
 pub use hover::{Detail, Hover};
 pub use links::{Link, LinkTarget};
 pub use navigation::{Highlight, Refusal};
 pub use signature::SignatureHelp;
 pub use symbols::{Symbol, SymbolKind, workspace_symbols};
+pub use test_files::Mistake;

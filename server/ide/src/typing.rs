@@ -82,6 +82,47 @@ impl<'a> Typing<'a> {
         })
     }
 
+    /// Whether the word starts an entry of an object.
+    pub fn is_at_key(&self) -> bool {
+        let Some(brace) = self.open.last().filter(|_| self.innermost() == Some(Kind::OpenBrace)) else { return false };
+        let is_loop = self.directly_in(*brace).next().is_some_and(|first| self.text(first) == "for");
+        let starts_entry = |kind| matches!(kind, Kind::OpenBrace | Kind::Comma | Kind::Newline);
+        !is_loop && self.tokens.last().is_some_and(|last| starts_entry(last.kind))
+    }
+
+    /// The keys of the innermost object, before the word and after it.
+    pub fn other_keys(&self) -> Vec<&'a str> {
+        let Some(brace) = self.open.last().map(|brace| self.tokens[*brace]) else { return Vec::new() };
+        let (mut keys, mut depth, mut last) = (Vec::new(), 0usize, brace);
+        for token in Lexer::new(&self.source.text, brace.span.end as usize) {
+            let is_other = !(last.span.start..=last.span.end).contains(&self.word.start);
+            keys.extend(
+                (depth == 0 && token.kind == Kind::Equals && is_other).then(|| self.text(last).trim_matches('"')),
+            );
+            let deeper = depth + usize::from(token.kind.closer().is_some());
+            let Some(inside) = deeper.checked_sub(token.kind.is_closer().into()) else { break };
+            (depth, last) = (inside, token);
+        }
+        keys
+    }
+
+    /// What follows the word on its line.
+    pub fn rest_of_line(&self) -> &'a str {
+        let after = self.source.text[self.word.end as usize..].trim_start_matches(is_name_part);
+        after.lines().next().unwrap_or_default().trim()
+    }
+
+    /// From the quote that is open to the cursor.
+    pub fn in_quotes(&self) -> Option<Span> {
+        let quote = self.tokens[*self.open.last()?];
+        (quote.kind == Kind::OpenQuote).then_some(Span { start: quote.span.end, end: self.word.end })
+    }
+
+    /// The kinds of the blocks around the cursor.
+    pub fn kinds(&self) -> Vec<&'a str> {
+        self.blocks.iter().map(|block| block.kind.text.as_str()).collect()
+    }
+
     pub fn innermost(&self) -> Option<Kind> {
         Some(self.tokens[*self.open.last()?].kind)
     }

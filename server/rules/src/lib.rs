@@ -15,6 +15,7 @@ mod wording;
 pub use checker::{BlindSpots, Checker, Evaluated, Fixed, FixedFile, Progress, Reach, Report, spread};
 pub use deprecated::*;
 pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
+pub use fix::free_name;
 pub use project::{Baseline, FILE_NAME as SETTINGS_FILE, Identity};
 pub use rules::{RULES, Rule, rule};
 pub use wording::{InputTerms, Term, Terms, explain};

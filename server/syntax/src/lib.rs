@@ -12,6 +12,7 @@ mod lower;
 mod mend;
 mod plain;
 mod recover;
+mod respell;
 mod template;
 mod tree;
 mod walk;
@@ -19,6 +20,7 @@ mod walk;
 pub use format::format;
 pub use json::{parse_json, parse_json_variables};
 pub use lexer::{Kind as TokenKind, Lexer, Token};
+pub use respell::format_file;
 pub use tree::*;
 
 use lower::Source;

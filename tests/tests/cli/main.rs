@@ -8,6 +8,7 @@ mod diff;
 mod eval;
 mod explain;
 mod fix;
+mod fmt;
 mod formats;
 mod limits;
 mod messages;

@@ -91,4 +91,21 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.wait("the unit's mistake appeared", |screen| screen.contains("local.absent") && screen.contains('●'));
     terminal.type_keys(&["Space", "k"]);
     terminal.wait("the input's variable was shown", |screen| screen.contains("Where it runs."));
+
+    project.write(
+        "fitted/main.tf",
+        "resource \"aws_subnet\" \"private\" {}\nresource \"aws_instance\" \"web\" {\nami=\"a\"\nsubnet_id = \n}\n",
+    );
+    terminal.type_keys(&["Escape"]);
+    terminal.wait("the hover closed", |screen| !screen.contains("Where it runs."));
+    terminal.type_keys(&[":open fitted/main.tf:4:1", "Enter"]);
+    terminal.wait("the missing value was marked", |screen| screen.contains("subnet_id") && screen.contains('●'));
+    terminal.type_keys(&["A", "C-x"]);
+    terminal.wait("the fitting reference was offered", |screen| screen.contains("aws_subnet.private.id"));
+    terminal.type_keys(&["Tab", "Enter"]);
+    terminal.wait("it was taken", |screen| screen.contains("= aws_subnet.private.id") && !screen.contains("abspath"));
+    terminal.type_keys(&["Escape"]);
+    terminal.wait("typing ended", |screen| screen.contains("NOR"));
+    terminal.type_keys(&[":format", "Enter"]);
+    terminal.wait("the file was formatted", |screen| screen.contains("ami       = \"a\""));
 }

@@ -67,6 +67,25 @@ await("the input led to its variable", function()
 end)
 vim.fn.delete("unit", "rf")
 
+vim.fn.mkdir("fitted")
+vim.fn.writefile(
+  { 'resource "aws_subnet" "private" {}', 'resource "aws_instance" "web" {', 'ami="a"', "subnet_id = ", "}" },
+  "fitted/main.tf"
+)
+local fitted = open("fitted/main.tf")
+await("the missing value was marked", function()
+  return #vim.diagnostic.get(fitted) > 0
+end)
+local client = vim.lsp.get_clients({ bufnr = fitted })[1]
+local place = { textDocument = vim.lsp.util.make_text_document_params(), position = { line = 3, character = 12 } }
+local first = client:request_sync("textDocument/completion", place, 60000, fitted).result.items[1]
+vim.lsp.util.apply_text_edits({ first.textEdit }, fitted, client.offset_encoding)
+vim.lsp.buf.format({ timeout_ms = 60000 })
+local lines = vim.api.nvim_buf_get_lines(fitted, 2, 4, true)
+assert(vim.deep_equal(lines, { '  ami       = "a"', "  subnet_id = aws_subnet.private.id" }), vim.inspect(lines))
+vim.cmd("bwipeout!")
+vim.fn.delete("fitted", "rf")
+
 local other = open("package.json")
 vim.cmd("silent checkhealth foreplan")
 local health = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")

@@ -21,7 +21,6 @@ fn every_quick_fix_clears_its_finding_across_files() {
     assert!(actions.iter().any(|action| action["edit"]["changes"][client.uri("main.tf")].is_array()));
     assert_eq!(actions.last().unwrap()["title"], "Ignore `unknown-tag-with-default-tags` here");
     for action in actions {
-        assert_eq!(action["kind"], "quickfix");
         for (name, _) in &texts {
             if let Some(edits) = action["edit"]["changes"].get(client.uri(name)) {
                 apply(&mut client, name, edits);

@@ -27,17 +27,17 @@ fn workspace() -> Project {
     project(&[AWS, ("declared.tf", DECLARED), ("child/main.tf", CHILD)])
 }
 
-fn items(editor: &mut Editor, text: &str) -> Vec<Value> {
+pub fn items(editor: &mut Editor, text: &str) -> Vec<Value> {
     let mut items = editor.typed("completion", "main.tf", text)["items"].as_array().cloned().unwrap_or_default();
     items.sort_by_key(|item| item["sortText"].as_str().unwrap().to_owned());
     items
 }
 
-fn labels(editor: &mut Editor, text: &str) -> Vec<String> {
+pub fn labels(editor: &mut Editor, text: &str) -> Vec<String> {
     items(editor, text).iter().map(|item| item["label"].as_str().unwrap().into()).collect()
 }
 
-fn inserted(editor: &mut Editor, text: &str, label: &str) -> Value {
+pub fn inserted(editor: &mut Editor, text: &str, label: &str) -> Value {
     items(editor, text).iter().find(|item| item["label"] == label).expect(label)["textEdit"]["newText"].clone()
 }
 

@@ -56,16 +56,16 @@ fn an_expression_shows_its_value_after_the_latest_edit() {
 fn an_unknown_shows_its_trail_for_the_caller_that_has_it() {
     let project = project(FILES);
     let hover = Editor::start(&project).hover("child/main.tf", "upper(var.na‸me)");
-    let early = ["`module.early [\"z\"]`", "var.name = \"fixed\""];
+    let early = ["`[\"z\"] in module.early`", "var.name = \"fixed\""];
     let late = [
-        "`module.late [\"a\"]`",
+        "`[\"a\"] in module.late`",
         "(known after apply)",
         "`random_pet.name.id`",
         "../main.tf:1",
         "`local.late`",
         "into module.late",
     ];
-    assert_has(&hover, &[&early[..], &late, &["`string`, required", "What it is called."]].concat());
+    assert_has(&hover, &[&["`string`, required", "What it is called."][..], &early, &late].concat());
 }
 
 #[test]
@@ -187,8 +187,8 @@ fn text_from_the_files_stays_text() {
 "#;
     let project = project(&[("main.tf", text)]);
     let expected = [
-        "````terraform\nvar.a = \"\\n``` [x](y)\"\n````",
         r"!\[x\](https\://a.test/x) \<b\>bold\</b\> `kept` `[y](z)`",
+        "````terraform\nvar.a = \"\\n``` [x](y)\"\n````",
     ];
     assert_has(&Editor::start(&project).hover("main.tf", "\"‸a\""), &expected);
 }

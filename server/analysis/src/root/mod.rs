@@ -60,6 +60,8 @@ pub struct Root {
     /// The folders of other people's modules that lie outside `.terraform`.
     packages: Vec<PathBuf>,
     cache: Option<ModuleCache>,
+    /// What the paths in messages are relative to.
+    working_folder: PathBuf,
     /// The folders that `file()` may read in, with their links followed.
     bounds: Vec<PathBuf>,
     /// Covers all that an instance depends on besides its own modules and inputs.
@@ -98,7 +100,10 @@ impl Root {
             choice.added.map(std::ptr::from_ref).hash(&mut hasher);
         }
         let (packages, fingerprint) = (loader.packages, hasher.finish());
+        let working = &settings.working_folders;
+        let working_folder = working.iter().find(|it| folder.starts_with(it)).or(working.first());
         Root {
+            working_folder: working_folder.map_or(folder, |it| it).to_owned(),
             tree,
             dialect,
             engine_version,
@@ -163,7 +168,7 @@ impl Root {
     /// for its folder.
     pub fn name_of(&self, path: &Path) -> String {
         let Some(package) = self.cache.as_ref().and_then(|cache| cache.package_around(path)) else {
-            return relative_path(self.folder(), path).into();
+            return relative_path(&self.working_folder, path).into();
         };
         match self.tree.all().into_iter().rev().find(|node| path.parent() == Some(&node.module.folder)) {
             Some(node) if !node.address.is_empty() => {

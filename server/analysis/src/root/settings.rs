@@ -13,6 +13,8 @@ use semver::Version;
 pub struct Settings {
     /// The folders that were opened. `file()` reads only inside these, a root's repository and the modules in use.
     pub workspace: Vec<PathBuf>,
+    /// The paths in a root's messages are relative to the one of these that holds it, or to the first, or to the root.
+    pub working_folders: Vec<PathBuf>,
     /// `TF_VAR_name` without the prefix. The tfvars files of a root override these.
     pub environment: Vec<(String, String)>,
     /// `--var` and `--var-file`, in order. These override the tfvars files of a root.

@@ -30,7 +30,7 @@ pub(super) fn shifted<'a>(planned: &Planned, seen: &'a Seen) -> Vec<&'a [Address
 }
 
 /// `LIST` in `count = length(LIST)`.
-fn counted_list(block: &Declaration) -> Option<At<'_, Expr>> {
+pub fn counted_list(block: &Declaration) -> Option<At<'_, Expr>> {
     let count = block.attribute("count")?.expr();
     let ExprKind::Call(call) = &count.node.kind else { return None };
     let [list] = &*call.arguments else { return None };
@@ -57,8 +57,9 @@ pub(super) fn edits(planned: &Planned) -> Vec<Edit> {
     edits().unwrap_or_default()
 }
 
-/// None if one of the resources needs its index for anything but its element.
-fn rekeyed(module: &Module, list: &str, resources: &[usize]) -> Option<Vec<Edit>> {
+/// The edits that turn resources counted over `list` into ones keyed by its elements. None if one of them needs its
+/// index for anything but its element.
+pub fn rekeyed(module: &Module, list: &str, resources: &[usize]) -> Option<Vec<Edit>> {
     let edit = |at: At<Expr>, span: Span, text: String| Edit { location: at.location_of(span), text };
     let is_index = |expr: &Expr| static_path(expr).is_some_and(|path| path == ["count", "index"]);
     let mut edits: Vec<Edit> = Vec::new();

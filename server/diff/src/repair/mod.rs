@@ -3,6 +3,8 @@
 mod by_key;
 mod pairs;
 
+pub use by_key::{counted_list, rekeyed};
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod eval;
 pub mod explain;
 pub mod fetch;
+pub mod fmt;
 pub mod rule;
 pub mod schema;
 
@@ -51,6 +52,7 @@ fn add(given: &Path, discovered: &mut Discovered) -> anyhow::Result<PathBuf> {
 
 fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Settings> {
     let mut settings = crate::workspace::settings(workspace);
+    settings.working_folders = vec![WorkingFolder::current()?.0];
     for assignment in &variables.0 {
         settings.assignments.push(match assignment {
             Assignment::File(path) => Assignment::File(variables_file(path)?),

@@ -9,16 +9,20 @@ use crate::terminal;
 
 pub fn run(id: Option<&str>) -> anyhow::Result<ExitCode> {
     match id {
-        Some(id) => page(id)?,
+        Some(id) => show(id)?,
         None => list()?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn page(id: &str) -> anyhow::Result<()> {
+pub fn page(rule: &foreplan_rules::Rule) -> String {
+    format!("# {}\n{}.\n\n{}\n", rule.id, rule.summary, rule.page.trim_end())
+}
+
+fn show(id: &str) -> anyhow::Result<()> {
     let rule =
         foreplan_rules::rule(id).with_context(|| format!("there is no rule `{id}`; `foreplan rule` lists them"))?;
-    terminal::print(|output| writeln!(output, "# {}\n{}.\n\n{}", rule.id, rule.summary, rule.page.trim_end()))
+    terminal::print(|output| write!(output, "{}", page(rule)))
 }
 
 fn list() -> anyhow::Result<()> {

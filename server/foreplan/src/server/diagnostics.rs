@@ -32,12 +32,13 @@ impl<'a> Mark<'a> {
     }
 
     /// Some editors show nothing but the message, so at an end it says where the finding itself is.
-    fn message(&self) -> String {
+    fn message(&self, view: &View) -> String {
         let Finding { message, location, root, .. } = self.finding;
         if self.location == location {
             return message.clone();
         }
-        let path = foreplan_analysis::relative_path(root, location.path());
+        let top = view.folders.tops().find(|top| root.starts_with(top)).unwrap_or(root);
+        let path = foreplan_analysis::relative_path(top, location.path());
         format!("At {path}:{}: {message}", location.start().line)
     }
 
@@ -63,7 +64,8 @@ impl<'a> Mark<'a> {
                 "deprecated" => Some(vec![lsp::DiagnosticTag::DEPRECATED]),
                 _ => None,
             },
-            message: self.message(),
+            code_description: view.rule_page(self.finding.rule),
+            message: self.message(view),
             related_information: Some(related.collect()).filter(|related: &Vec<_>| !related.is_empty()),
             ..Diagnostic::default()
         }
@@ -90,6 +92,22 @@ impl super::changes::Destruction {
     }
 }
 
+/// No plan reads a test file, so it is looked at only while it is open.
+fn in_test_file(view: &View, path: &std::path::Path) -> Option<Vec<Diagnostic>> {
+    let document = foreplan_ide::Document::new(view.checker, view.modules, path)?;
+    let diagnostic = |mistake: foreplan_ide::Mistake| Diagnostic {
+        range: view.range_in(&document.source, mistake.span),
+        severity: Some(DiagnosticSeverity::ERROR),
+        code: Some(lsp::NumberOrString::String(mistake.rule.into())),
+        code_description: view.rule_page(mistake.rule),
+        source: Some("foreplan".into()),
+        message: mistake.message,
+        ..Diagnostic::default()
+    };
+    let mistakes = document.mistakes_in_test()?.into_iter();
+    Some(mistakes.filter(|it| it.rule != "syntax-error" || !view.preferences.companion).map(diagnostic).collect())
+}
+
 #[derive(Default)]
 pub struct Published(HashMap<PathBuf, PublishDiagnosticsParams>);
 
@@ -104,8 +122,11 @@ impl Published {
         open: impl Iterator<Item = &'a PathBuf>,
         only_open: bool,
     ) -> Vec<PublishDiagnosticsParams> {
-        let open = open.filter(|path| FileKind::of(path).is_some() || view.checker.reads_as_terragrunt(path));
-        let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.map(|path| (path.clone(), Vec::new())).collect();
+        let start = |path: &PathBuf| {
+            let is_checked = FileKind::of(path).is_some() || view.checker.reads_as_terragrunt(path);
+            Some((path.clone(), if is_checked { Vec::new() } else { in_test_file(view, path)? }))
+        };
+        let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.filter_map(start).collect();
         let mut marks: Vec<Mark> = Mark::all(view).collect();
         // Many roots may reach one place, each by a trail of its own. The gravest speaks for all that say the same.
         marks.sort_by_key(|mark| (mark.location.span, Reverse(mark.finding.severity)));
@@ -113,7 +134,7 @@ impl Published {
         for mark in marks {
             let path = view.key(mark.location.path());
             if (!only_open || files.contains_key(&path))
-                && said.insert((path.clone(), mark.location.span, mark.message()))
+                && said.insert((path.clone(), mark.location.span, mark.message(view)))
             {
                 files.entry(path).or_default().push(mark.diagnostic(view));
             }

@@ -7,6 +7,7 @@ mod changes;
 mod diagnostics;
 mod event;
 mod folders;
+mod pages;
 mod positions;
 mod preferences;
 mod progress;
@@ -152,6 +153,35 @@ impl LanguageServer for Backend {
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
         self.session()?.ask(Needs::Text, move |view| requests::folding_range::handle(view, &params)).await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.session()?
+            .ask(Needs::Text, move |view| requests::formatting::handle(view, &params.text_document, None))
+            .await
+    }
+
+    async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        let DocumentRangeFormattingParams { text_document, range, .. } = params;
+        self.session()?
+            .ask(Needs::Text, move |view| requests::formatting::handle(view, &text_document, Some(range)))
+            .await
+    }
+
+    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+        self.session()?.ask(Needs::Plans, move |view| requests::semantic_tokens::handle(view, &params)).await
+    }
+
+    async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+        self.session()?.ask(Needs::Text, move |view| requests::selection_range::handle(view, &params)).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.session()?.ask(Needs::Text, move |view| requests::code_lens::handle(view, &params)).await
+    }
+
+    async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
+        self.session()?.ask(Needs::Text, move |view| requests::code_lens::resolve(view, lens)).await
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {

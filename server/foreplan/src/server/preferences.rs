@@ -14,6 +14,13 @@ pub struct Preferences {
     pub companion: bool,
     inlay_hints: InlayHints,
     diff: Diff,
+    pub code_lens: CodeLens,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct CodeLens {
+    pub references: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -40,7 +47,7 @@ impl Preferences {
     }
 
     pub fn are_named_in(settings: &Value) -> bool {
-        settings.get("companion").or(settings.get("inlayHints")).or(settings.get("diff")).is_some()
+        ["companion", "inlayHints", "diff", "codeLens"].iter().any(|key| settings.get(key).is_some())
     }
 
     /// The revision that edits are compared with, unless that is turned off.

@@ -31,6 +31,9 @@ pub struct Abilities {
     pub gives_settings: bool,
     pub shows_progress: bool,
     pub refreshes_hints: bool,
+    pub refreshes_tokens: bool,
+    pub refreshes_lenses: bool,
+    pub links_rules: bool,
 }
 
 /// Cheap to clone.

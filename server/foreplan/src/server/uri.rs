@@ -6,7 +6,7 @@ use serde_json::Value;
 use tower_lsp_server::jsonrpc::Request;
 use tower_lsp_server::ls_types::Uri;
 
-/// The path of a `file:` URI. Other schemes, such as `git:` and `untitled:`, have none.
+/// The path of a `file:` URI. Other schemes, such as `git:`, have none.
 pub fn to_spelled_path(uri: &Uri) -> Option<PathBuf> {
     let path = uri.scheme().as_str().eq_ignore_ascii_case("file").then(|| uri.to_file_path())??;
     path.is_absolute().then(|| path_clean::clean(path))
@@ -14,6 +14,11 @@ pub fn to_spelled_path(uri: &Uri) -> Option<PathBuf> {
 
 /// The one path that a file is known by, however its URI is spelled.
 pub fn to_path(uri: &Uri) -> Option<PathBuf> {
+    if uri.scheme().as_str() == "untitled" {
+        // Each is a module of its own, in a folder that does not exist.
+        let name = percent_encoding::utf8_percent_encode(uri.path().as_str(), percent_encoding::NON_ALPHANUMERIC);
+        return std::path::absolute(format!("/untitled:{name}/main.tf")).ok();
+    }
     to_spelled_path(uri).map(|path| crate::disk::in_real_folder(&path))
 }
 

@@ -102,6 +102,11 @@ impl<'a> View<'a> {
             .or_else(|| Uri::from_file_path(self.folders.spelling(&key)))
     }
 
+    pub fn rule_page(&self, rule: &str) -> Option<lsp::CodeDescription> {
+        let page = self.abilities.links_rules.then(|| super::pages::of(rule))??;
+        Some(lsp::CodeDescription { href: Uri::from_file_path(page)? })
+    }
+
     pub fn version(&self, path: &Path) -> Option<i32> {
         self.documents.get(&self.key(path)).map(|open| open.version)
     }

@@ -315,10 +315,24 @@ impl Worker {
             return self.loading.end();
         }
         self.open_report = Some(report);
-        if std::mem::take(&mut self.are_hints_stale) && self.abilities.refreshes_hints {
-            let client = self.client.clone();
-            self.runtime.spawn(async move { client.inlay_hint_refresh().await });
+        if std::mem::take(&mut self.are_hints_stale) {
+            self.ask_for_refresh();
         }
+    }
+
+    fn ask_for_refresh(&self) {
+        let (client, abilities) = (self.client.clone(), self.abilities);
+        self.runtime.spawn(async move {
+            if abilities.refreshes_hints {
+                _ = client.inlay_hint_refresh().await;
+            }
+            if abilities.refreshes_tokens {
+                _ = client.semantic_tokens_refresh().await;
+            }
+            if abilities.refreshes_lenses {
+                _ = client.code_lens_refresh().await;
+            }
+        });
     }
 
     fn publish(&mut self, report: &Report, only_open: bool) {

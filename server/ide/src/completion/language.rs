@@ -53,6 +53,8 @@ pub fn vocabulary(kinds: &[&str]) -> Vocabulary {
         ),
         ["provider"] => (&[], &["alias"], &[]),
         ["terraform"] => (&[], &["required_version"], &["required_providers", "backend type", "cloud"]),
+        ["terraform", "cloud"] => (&[], &["organization", "hostname", "token"], &["workspaces"]),
+        ["terraform", "cloud", "workspaces"] => (&[], &["name", "project", "tags"], &[]),
         ["moved"] => (&["from", "to"], &[], &[]),
         ["import"] => (&["to"], &["id", "identity", "for_each", "provider"], &[]),
         ["removed"] => (&["from"], &[], &["lifecycle", "provisioner type"]),
@@ -73,3 +75,52 @@ pub fn vocabulary(kinds: &[&str]) -> Vocabulary {
     };
     Vocabulary { required, optional, blocks }
 }
+
+/// Each backend with the arguments that it needs, and the usual others. Any may be left to `-backend-config`.
+pub const BACKENDS: [(&str, &[&str], &[&str]); 11] = [
+    (
+        "azurerm",
+        &["storage_account_name", "container_name", "key"],
+        &[
+            "client_id",
+            "environment",
+            "resource_group_name",
+            "subscription_id",
+            "tenant_id",
+            "use_azuread_auth",
+            "use_cli",
+            "use_msi",
+            "use_oidc",
+        ],
+    ),
+    ("consul", &["path"], &["address", "datacenter", "gzip", "lock", "scheme"]),
+    ("cos", &["bucket"], &["acl", "encrypt", "key", "prefix", "region"]),
+    ("gcs", &["bucket"], &["credentials", "impersonate_service_account", "kms_encryption_key", "prefix"]),
+    (
+        "http",
+        &["address"],
+        &["lock_address", "lock_method", "retry_max", "unlock_address", "unlock_method", "update_method", "username"],
+    ),
+    ("kubernetes", &["secret_suffix"], &["config_context", "config_path", "in_cluster_config", "labels", "namespace"]),
+    ("local", &[], &["path", "workspace_dir"]),
+    ("oss", &["bucket"], &["acl", "encrypt", "key", "prefix", "region", "tablestore_endpoint", "tablestore_table"]),
+    ("pg", &[], &["conn_str", "schema_name"]),
+    ("remote", &["organization"], &["hostname"]),
+    (
+        "s3",
+        &["bucket", "key", "region"],
+        &[
+            "acl",
+            "allowed_account_ids",
+            "assume_role",
+            "dynamodb_table",
+            "encrypt",
+            "endpoints",
+            "kms_key_id",
+            "profile",
+            "use_lockfile",
+            "use_path_style",
+            "workspace_key_prefix",
+        ],
+    ),
+];

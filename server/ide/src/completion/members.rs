@@ -84,13 +84,14 @@ impl Document<'_> {
             let declared = &declared;
             entries(value).into_iter().filter(move |(name, _)| !is_secret || declared.contains(name))
         };
-        let item = |(name, value): (Name, Value)| {
-            Completion::new(name, CompletionKind::Attribute).detailed(brief(&value.ty()))
+        let item = |(name, value): (Name, Value)| Completion {
+            ty: Some(value.ty()),
+            ..Completion::new(name, CompletionKind::Attribute).detailed(brief(&value.ty()))
         };
         values.iter().flat_map(shown).map(item).collect()
     }
 
-    fn object_type(&self, resource: &Block) -> Option<Type> {
+    pub(super) fn object_type(&self, resource: &Block) -> Option<Type> {
         let fields = &self.schema_of(resource)?.kind.shape.fields;
         Some(Type::object(fields.iter().map(|field| (field.name.clone(), field.ty().clone())).collect()))
     }

@@ -4,7 +4,10 @@ mod language;
 mod members;
 mod references;
 mod statements;
+mod strings;
 mod terragrunt;
+mod test_files;
+mod typed;
 
 use foreplan_syntax::{Span, TokenKind};
 
@@ -36,6 +39,13 @@ pub struct Completion {
     pub is_deprecated: bool,
     /// It is a variable of the module, whose verdict [`Document::verdict_on`] has. That takes too long to give for all.
     pub has_verdict: bool,
+    /// What to match the typed word with, if not the label.
+    pub filter: Option<String>,
+    /// Its label is no text to insert.
+    pub needs_snippet: bool,
+    /// The label is made to be inserted as it is, and need not be a name.
+    is_text: bool,
+    ty: Option<foreplan_value::Type>,
     rank: Rank,
 }
 
@@ -53,7 +63,9 @@ pub enum CompletionKind {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
+    Best,
     First,
+    Fitting,
     Usual,
     Last,
 }
@@ -70,8 +82,16 @@ impl Completion {
             snippet,
             is_deprecated,
             has_verdict,
+            filter: None,
+            needs_snippet: false,
+            is_text: false,
+            ty: None,
             rank: Rank::Usual,
         }
+    }
+
+    fn text(label: impl Into<String>, kind: CompletionKind) -> Self {
+        Self { is_text: true, ..Self::new(label, kind) }
     }
 
     fn detailed(self, detail: impl Into<String>) -> Self {
@@ -86,23 +106,37 @@ impl Completion {
 impl Document<'_> {
     pub fn completions(&self, offset: u32) -> Option<Completions> {
         let typing = Typing::at(&self.source, offset)?;
-        let word = self.source.slice(typing.word);
         let is_in_text = matches!(typing.innermost(), Some(TokenKind::OpenQuote | TokenKind::OpenHeredoc));
-        let mut items = match typing.attribute() {
-            None => self.statements(&typing),
-            Some(_) if is_in_text || word.starts_with(|first: char| first.is_ascii_digit()) => return None,
-            Some(_) if typing.follows_value() => return None,
-            Some(attribute) if self.is_terragrunt() => self.in_terragrunt_value(&typing, attribute),
-            Some(attribute) => self.in_value(&typing, attribute),
+        let (replaced, mut items) = match typing.attribute() {
+            None => (typing.word, self.statements(&typing)),
+            Some(_) if is_in_text => self.in_string(&typing)?,
+            Some(attribute) => (typing.word, self.values_for(&typing, attribute)?),
         };
         // A key or a label that is no name cannot be written as one, and could pass for snippet syntax.
-        items.retain(|item| !item.label.is_empty() && item.label.chars().all(|it| is_name_part(it) || it == '.'));
-        let is_partial = items.len() > MAX_ITEMS;
-        items.retain(|item| !is_partial || fuzzy_match(word, &item.label));
-        let closeness = |label: &str| is_partial.then(|| (!label.starts_with(word), !label.contains(word)));
-        items.sort_by_cached_key(|it| (closeness(&it.label), it.rank, it.is_deprecated, it.label.clone()));
+        items.retain(|it| {
+            it.is_text || !it.label.is_empty() && it.label.chars().all(|it| is_name_part(it) || it == '.')
+        });
+        let (word, is_cut) = (self.source.slice(replaced), items.len() > MAX_ITEMS);
+        items.retain(|item| !is_cut || fuzzy_match(word, &item.label));
+        let closeness = |label: &str| is_cut.then(|| (!label.starts_with(word), !label.contains(word)));
+        // What is typed in full comes first, so that Enter has nothing to complete and starts a new line.
+        items.sort_by_cached_key(|it| {
+            (it.label != word, closeness(&it.label), it.rank, it.is_deprecated, it.label.clone())
+        });
         items.dedup_by(|later, first| later.label == first.label && later.kind == first.kind);
         items.truncate(MAX_ITEMS);
-        Some(Completions { replaced: typing.word, items, is_partial })
+        Some(Completions { replaced, items, is_partial: is_cut || typing.attribute().is_some() })
+    }
+
+    fn values_for(&self, typing: &Typing, attribute: &str) -> Option<Vec<Completion>> {
+        let mut items = match attribute {
+            _ if self.source.slice(typing.word).starts_with(|first: char| first.is_ascii_digit()) => return None,
+            _ if typing.follows_value() => return None,
+            _ if self.is_terragrunt() => self.in_terragrunt_value(typing, attribute),
+            _ if self.is_test() => self.in_test_value(typing, attribute),
+            _ => self.in_value(typing, attribute),
+        };
+        self.fit(typing, &mut items);
+        Some(items)
     }
 }

@@ -6,8 +6,10 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::{Name, TokenKind};
 use foreplan_value::functions;
 
-use super::statements::type_of;
+use super::statements::{argument, type_of};
+use super::typed::unset;
 use super::{Completion, CompletionKind as Kind, Rank};
+use crate::expected::Form;
 use crate::hover::description;
 use crate::typing::{Typing, is_name_part};
 use crate::{Document, signature};
@@ -23,7 +25,7 @@ impl Document<'_> {
         let mut around = Surroundings::default();
         typing.blocks.iter().for_each(|block| around.enter(block));
         around.binders.extend(loops.iter().map(|head| Binder::Loop(head, None)));
-        let kinds: Vec<&str> = typing.blocks.iter().map(|block| block.kind.text.as_str()).collect();
+        let kinds = typing.kinds();
         match (&kinds[..], attribute, typing.receiver()) {
             ([_, "provisioner"], "when", None) => named(["create", "destroy"], Kind::Keyword),
             ([_, "provisioner"], "on_failure", None) => named(["continue", "fail"], Kind::Keyword),
@@ -34,13 +36,34 @@ impl Document<'_> {
             ([.., "dynamic"], "iterator", _) | (["moved" | "removed"], "from", _) => Vec::new(),
             ([_, "lifecycle"], "ignore_changes", None) if typing.open.is_empty() => named(["all"], Kind::Keyword),
             (["variable" | "output"], "type", None) => named(TYPES.iter().copied(), Kind::Keyword),
+            (["terraform", "required_providers"], _, None) if typing.is_at_key() => {
+                unset(typing, ["source", "version", "configuration_aliases"].map(|name| argument(name, false)).into())
+            }
+            (["module"], "providers", receiver)
+                if typing
+                    .tokens
+                    .iter()
+                    .rfind(|it| it.kind != TokenKind::Name && it.kind != TokenKind::Dot)
+                    .is_some_and(|last| last.kind != TokenKind::Equals) =>
+            {
+                let callee = typing.blocks[0].label(0).and_then(|name| self.callee(&self.module, name));
+                next_names(callee.iter().flat_map(|callee| callee.providers_in_use()), receiver)
+            }
+            (["module"], "providers", receiver) => next_names(self.module.providers.keys(), receiver),
+            (.., None) if typing.is_at_key() => self.keys(typing),
             ([] | ["variable"] | ["terraform", ..], _, None) => named(["true", "false", "null"], Kind::Keyword),
+            ([_] | [_, "lifecycle"], "depends_on" | "replace_triggered_by", None)
+            | (["moved" | "import"], "to", None)
+                if kinds[0] != "locals" =>
+            {
+                self.addresses(typing, attribute)
+            }
             (["resource" | "data" | "ephemeral" | "import" | "action"], "provider", receiver) => {
                 next_names(self.module.providers.keys(), receiver)
             }
             (["resource", "lifecycle"], "ignore_changes", None) => self.members("self", &around),
             (.., Some(receiver)) => self.declared(receiver, &around).unwrap_or_else(|| self.members(receiver, &around)),
-            (.., None) if is_at_key(typing) => Vec::new(),
+
             (.., None) => {
                 let is_repeating = kinds.len() == 1 && matches!(attribute, "count" | "for_each");
                 let mut items = self.starts(&around, is_repeating);
@@ -48,6 +71,15 @@ impl Document<'_> {
                 items
             }
         }
+    }
+
+    /// What an argument that names whole objects may name.
+    fn addresses(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
+        let own = typing.blocks.first().and_then(|top| ObjectName::of(top));
+        let resources = self.module.resources.keys().filter(|it| it.mode == Mode::Managed || attribute == "depends_on");
+        let calls = self.module.calls.keys().filter(|_| attribute != "replace_triggered_by");
+        let all = resources.cloned().map(ObjectName::Resource).chain(calls.cloned().map(ObjectName::Call));
+        named(all.filter(|it| Some(it) != own.as_ref()).map(|it| it.to_string()), Kind::Variable)
     }
 
     fn starts(&self, around: &Surroundings, is_repeating: bool) -> Vec<Completion> {
@@ -118,6 +150,7 @@ impl Document<'_> {
                 Vec::from_iter(module.variables.iter().map(|(name, variable)| Completion {
                     documentation: description(variable),
                     has_verdict: true,
+                    ty: variable.attribute("type").map(|ty| Form::written(ty.expr()).outline()),
                     ..Completion::new(name.as_str(), Kind::Variable).detailed(type_of(variable))
                 }))
             }
@@ -140,14 +173,4 @@ pub(super) fn named(names: impl IntoIterator<Item = impl Into<String>>, kind: Ki
 fn next_names(names: impl Iterator<Item = impl ToString>, receiver: Option<&str>) -> Vec<Completion> {
     let prefix = receiver.map(|receiver| format!("{receiver}.")).unwrap_or_default();
     named(names.filter_map(|name| Some(name.to_string().strip_prefix(&prefix)?.to_owned())), Kind::Module)
-}
-
-/// Whether the word starts an entry of an object.
-pub(super) fn is_at_key(typing: &Typing) -> bool {
-    let Some(brace) = typing.open.last().filter(|_| typing.innermost() == Some(TokenKind::OpenBrace)) else {
-        return false;
-    };
-    let is_loop = typing.directly_in(*brace).next().is_some_and(|first| typing.text(first) == "for");
-    let starts_entry = |kind| matches!(kind, TokenKind::OpenBrace | TokenKind::Comma | TokenKind::Newline);
-    !is_loop && typing.tokens.last().is_some_and(|last| starts_entry(last.kind))
 }

@@ -4,8 +4,9 @@ use foreplan_analysis::{Declaration, Field, Module};
 use foreplan_schemas::{Mode, Provider, bundled};
 use foreplan_syntax::{Block, Body, TokenKind};
 
-use super::language::vocabulary;
+use super::language::{BACKENDS, vocabulary};
 use super::{Completion, CompletionKind, Rank};
+use crate::completion::references::named;
 use crate::schema::brief;
 use crate::typing::{Typing, is_name_part};
 use crate::{Document, markdown};
@@ -24,23 +25,24 @@ impl Document<'_> {
         let mut items = match FileKind::of(&self.source.path) {
             Some(FileKind::Configuration) => self.body_items(&typing.blocks),
             Some(FileKind::Variables) => inputs(&self.module),
+            None if self.is_test() => self.test_statements(typing),
             None => self.terragrunt_statements(typing),
         };
         let body: &Body = typing.blocks.last().map_or(&self.source.tree.body, |block| &block.body);
         let is_set = |name: &str| body.attribute(name).is_some_and(|it| it.span.start != typing.word.start);
         items.retain(|item| !is_set(&item.label));
-        let after = self.source.text[typing.word.end as usize..].trim_start_matches(is_name_part);
-        let is_line_begun = after.trim_start_matches([' ', '\t']).starts_with(['=', '{', '"']);
+        let is_line_begun = typing.rest_of_line().starts_with(['=', '{', '"']);
         for item in &mut items {
             item.snippet.take_if(|_| is_line_begun);
             if body.blocks_of(&item.label).next().is_some() {
                 item.rank = item.rank.max(Rank::Usual);
             }
         }
+        items.extend(all_required(&items));
         items
     }
 
-    fn body_items(&self, blocks: &[&Block]) -> Vec<Completion> {
+    pub(super) fn body_items(&self, blocks: &[&Block]) -> Vec<Completion> {
         let kinds: Vec<&str> = blocks.iter().map(|block| block.kind.text.as_str()).collect();
         let own = vocabulary(&kinds);
         let mut items: Vec<Completion> = own.required.iter().map(|name| argument(name, true)).collect();
@@ -49,6 +51,18 @@ impl Document<'_> {
             let inner = vocabulary(&[&kinds[..], &[header.split(' ').next().unwrap_or_default()]].concat());
             block(header, inner.required).ranked(Rank::Last)
         }));
+        if let (["terraform", "backend"], [_, backend]) = (&kinds[..], blocks) {
+            for (_, required, others) in
+                BACKENDS.iter().filter(|(name, ..)| backend.label(0).is_some_and(|it| it == name))
+            {
+                items.extend(
+                    required.iter().map(|it| argument(it, true)).chain(others.iter().map(|it| argument(it, false))),
+                );
+            }
+        }
+        if kinds == ["terraform", "required_providers"] {
+            items.extend(self.requirements());
+        }
         if let [call] = blocks
             && let Some(name) = call.label(0).filter(|_| call.kind.text == "module")
         {
@@ -63,10 +77,27 @@ impl Document<'_> {
             let is_id = |field: &Field| nested.is_empty() && field.name == "id" && field.is_computed();
             let is_managed = schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed);
             let fields = scope.shape.fields.iter().filter(|field| field.is_settable() && !(is_managed && is_id(field)));
-            items.extend(fields.map(field));
+            items.extend(fields.flat_map(field));
             if scope.shape.fields.iter().any(|field| field.inner().is_some()) {
                 let snippet = Some("dynamic \"$1\" {\n\tfor_each = $2\n\n\tcontent {\n\t\t$0\n\t}\n}".into());
                 items.push(Completion { snippet, ..block("dynamic", &[]).ranked(Rank::Last) });
+            }
+        }
+        items
+    }
+
+    /// Each bundled provider at its newest major, those in use first.
+    fn requirements(&self) -> Vec<Completion> {
+        let (used, mut items) = (self.module.providers_in_use(), Vec::<Completion>::new());
+        for provider in bundled().iter().rev().filter(|it| !it.source().starts_with("builtin/")) {
+            let (source, version) = (provider.source(), provider.version());
+            let name = source.rsplit('/').next().unwrap_or(source);
+            let constraint = format!("~> {}.{}", version.major, version.minor);
+            let snippet = format!("{name} = {{\n\tsource  = \"{source}\"\n\tversion = \"${{1:{constraint}}}\"\n}}");
+            let rank = if used.iter().any(|it| it.local == name) { Rank::Fitting } else { Rank::Usual };
+            if items.iter().all(|item| item.label != name) {
+                items
+                    .push(Completion { snippet: Some(snippet), ..argument(name, false).detailed(source).ranked(rank) });
             }
         }
         items
@@ -84,10 +115,11 @@ impl Document<'_> {
 
     fn labels(&self, typing: &Typing, kind: &str) -> Vec<Completion> {
         let mode = match kind {
-            "resource" => Mode::Managed,
-            "data" => Mode::Data,
+            "resource" | "mock_resource" => Mode::Managed,
+            "data" | "mock_data" => Mode::Data,
+            "backend" => return named(BACKENDS.map(|(name, ..)| name), CompletionKind::Keyword),
             "ephemeral" => Mode::Ephemeral,
-            "provider" => {
+            "provider" | "mock_provider" => {
                 let required = self.module.requirements.providers.keys().map(|local| local.as_str());
                 let known = bundled().iter().filter_map(|it| it.source().strip_prefix("hashicorp/"));
                 return required.chain(known).map(|name| Completion::new(name, CompletionKind::Module)).collect();
@@ -134,19 +166,43 @@ pub(super) fn block(header: &str, required: &[&str]) -> Completion {
     Completion { snippet: Some(snippet), ..Completion::new(kind, CompletionKind::Block) }
 }
 
-fn field(field: &Field) -> Completion {
-    let need = if field.is_required() { "required" } else { "optional" };
-    let item = match field.inner().filter(|_| field.is_block()) {
-        Some(inner) => {
-            let required = inner.fields.iter().filter(|field| field.is_required() && !field.is_block());
-            let rank = if field.is_required() { Rank::First } else { Rank::Usual };
-            let names: Vec<&str> = required.map(|field| field.name.as_str()).collect();
-            block(&field.name, &names).ranked(rank).detailed(format!("block, {need}"))
-        }
-        None => argument(&field.name, field.is_required()).detailed(format!("{}, {need}", brief(field.ty()))),
+/// One item that writes every argument and block which is still missing, if there are several.
+fn all_required(items: &[Completion]) -> Option<Completion> {
+    let is_missing = |item: &&Completion| item.rank == Rank::First && item.label.chars().all(is_name_part);
+    let (arguments, blocks): (Vec<_>, Vec<_>) = items
+        .iter()
+        .filter(is_missing)
+        .filter(|it| it.snippet.is_some())
+        .partition(|it| it.kind == CompletionKind::Argument);
+    let names: Vec<&str> = arguments.iter().chain(&blocks).map(|item| item.label.as_str()).collect();
+    let width = arguments.iter().map(|item| item.label.len()).max().unwrap_or(0);
+    let line = |(index, name): (usize, &&str)| match index < arguments.len() {
+        true => format!("{name:width$} = ${}", index + 1),
+        false => format!("{name} {{\n\t${}\n}}", index + 1),
     };
-    let documentation = field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose);
-    Completion { is_deprecated: field.is_deprecated(), documentation, ..item }
+    let snippet = Some(names.iter().enumerate().map(line).collect::<Vec<_>>().join("\n"));
+    let item = Completion::text("all required arguments", CompletionKind::Block).detailed(names.join(", "));
+    (names.len() > 1).then(|| Completion { snippet, needs_snippet: true, ..item.ranked(Rank::Fitting) })
+}
+
+/// An attribute that holds objects is offered as the blocks that people write, and then as an argument.
+fn field(field: &Field) -> impl Iterator<Item = Completion> {
+    let need = if field.is_required() { "required" } else { "optional" };
+    let as_block = field.inner().map(|inner| {
+        let required = inner.fields.iter().filter(|it| field.is_block() && it.is_required() && !it.is_block());
+        let rank = if field.is_required() { Rank::First } else { Rank::Usual };
+        let names: Vec<&str> = required.map(|field| field.name.as_str()).collect();
+        block(&field.name, &names).ranked(rank).detailed(format!("block, {need}"))
+    });
+    let as_argument = (!field.is_block()).then(|| {
+        let item = argument(&field.name, field.is_required()).detailed(format!("{}, {need}", brief(field.ty())));
+        if as_block.is_some() { item.ranked(Rank::Last) } else { item }
+    });
+    as_block.into_iter().chain(as_argument).map(|item| Completion {
+        is_deprecated: field.is_deprecated(),
+        documentation: field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose),
+        ..item
+    })
 }
 
 pub(super) fn inputs(module: &Module) -> Vec<Completion> {

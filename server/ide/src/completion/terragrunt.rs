@@ -3,7 +3,7 @@
 use foreplan_analysis::{TERRAGRUNT_FUNCTIONS, written_inputs};
 use foreplan_syntax::TokenKind;
 
-use super::references::{is_at_key, named};
+use super::references::named;
 use super::statements::{argument, block, inputs};
 use super::{Completion, CompletionKind as Kind, Rank};
 use crate::Document;
@@ -53,8 +53,8 @@ impl Document<'_> {
     pub(super) fn in_terragrunt_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
         let names: Vec<&str> = typing.receiver().into_iter().flat_map(|text| text.split('.')).collect();
         match names[..] {
-            [] if is_at_key(typing) && attribute == "inputs" && is_in_inputs(typing) => self.unset_inputs(typing),
-            [] if is_at_key(typing) => Vec::new(),
+            [] if typing.is_at_key() && attribute == "inputs" && is_in_inputs(typing) => self.unset_inputs(typing),
+            [] if typing.is_at_key() => self.keys(typing),
             [] => {
                 let mut items = named(["dependency", "include", "local", "values"], Kind::Module);
                 items.extend(TERRAGRUNT_FUNCTIONS.map(|name| Completion {

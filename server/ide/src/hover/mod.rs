@@ -54,6 +54,17 @@ impl Document<'_> {
         // The other server does not read Terragrunt's files.
         let mut page = Page { detail: if self.is_terragrunt() { Detail::Full } else { detail }, sections: Vec::new() };
         let span = match spot {
+            _ if let Some((span, member)) = self.member_at(offset) => {
+                page.add_reference([format!("{}: {}", markdown::code(&member.name), markdown::code(&member.detail))]);
+                span
+            }
+            // A test has values of its own, which no plan here is made with.
+            Spot::AttributeName(name) if self.is_test() && around.blocks.last()?.kind.text == "variables" => {
+                let module = self.module_run_by(around.blocks.first()?)?;
+                self.describe_variable(&mut page, &module, &name.name.text, false);
+                name.name.span
+            }
+            _ if self.is_test() => return None,
             _ if self.is_terragrunt() => self.on_terragrunt(&mut page, offset)?,
             Spot::Header(word) => {
                 self.on_header(&mut page, word, &around.blocks);

@@ -140,7 +140,11 @@ impl Document<'_> {
 }
 
 fn label(used: &Use, key: &str, uses: usize) -> String {
-    if uses == 1 { key.into() } else { format!("{} {key}", used.name).trim_end().into() }
+    match key {
+        _ if uses == 1 => key.into(),
+        "" => used.name.clone(),
+        _ => format!("{key} in {}", used.name),
+    }
 }
 
 fn add(groups: &mut Vec<Group>, name: String, shown: String) {

@@ -13,26 +13,28 @@ const MAX_TYPE_LINES: usize = 16;
 impl Document<'_> {
     pub(super) fn describe_variable(&self, page: &mut Page, module: &Module, name: &Name, with_value: bool) {
         let Some(declaration) = module.variables.get(name) else { return };
-        if with_value {
-            page.add(self.value_sections(&format!("var.{name}"), &reference_to(name), &Surroundings::default()));
-        }
-        // The values of many callers can fill a screen.
+        // The values of many callers can fill a screen, so they come last.
+        let values = std::mem::take(&mut page.sections);
         let verdicts = self.contract_for(module, name);
-        page.sections.splice(..0, verdicts.iter().flat_map(|terms| self.verdicts(terms)));
+        page.add(verdicts.iter().flat_map(|terms| self.verdicts(terms)));
         let need = if declaration.attribute("default").is_some() { "optional" } else { "required" };
         let ty = declaration.attribute("type").map_or("any", |ty| ty.expr().text());
         // The defaults of optional attributes are part of the secret.
         let ty =
             if is_sensitive(declaration) && ty.contains("optional") { ty.split('(').next().unwrap_or(ty) } else { ty };
-        let name = markdown::code(name);
+        let shown = markdown::code(name);
         page.add_reference([if ty.contains('\n') {
             let cut = (ty.lines().count() > MAX_TYPE_LINES).then_some("…");
             let lines: Vec<&str> = ty.lines().take(MAX_TYPE_LINES).chain(cut).collect();
-            format!("{name}, {need}:\n{}", markdown::code_block(&lines.join("\n")))
+            format!("{shown}, {need}:\n{}", markdown::code_block(&lines.join("\n")))
         } else {
-            format!("{name}: {}, {need}", markdown::code(ty))
+            format!("{shown}: {}, {need}", markdown::code(ty))
         }]);
         page.add_reference(description(declaration));
+        page.add(values);
+        if with_value {
+            page.add(self.value_sections(&format!("var.{name}"), &reference_to(name), &Surroundings::default()));
+        }
     }
 }
 

@@ -15,8 +15,8 @@ use foreplan_syntax::Span;
 
 use crate::Document;
 use crate::document::touches;
+use crate::test_files::is_test_file;
 pub use rename::Refusal;
-use test_files::is_test_file;
 
 /// How far below a module its variable files and test files are looked for.
 const VARIABLES_DEPTH: usize = 4;
@@ -31,7 +31,7 @@ struct Entity {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Named {
     Object(ObjectName),
-    /// A loop variable or an iterator, by where it is bound.
+    /// A loop variable, an iterator or a test's run, by where it is bound.
     Bound(Location),
 }
 
@@ -64,6 +64,9 @@ pub struct Highlight {
 
 impl Document<'_> {
     pub fn definition(&self, offset: u32) -> Option<Location> {
+        if let Some(declared) = self.member_at(offset).and_then(|(_, member)| member.declared) {
+            return Some(declared);
+        }
         if self.is_terragrunt() {
             return self.terragrunt_definition(offset);
         }
@@ -82,6 +85,14 @@ impl Document<'_> {
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Location> {
         let all = self.occurrence_at(offset).map(|found| self.everywhere(&found.entity)).unwrap_or_default();
         all.into_iter().filter(|it| with_declaration || it.role != Role::Declaration).map(|it| it.location).collect()
+    }
+
+    /// The names that this file declares and that expressions can refer to.
+    pub fn declared_names(&self) -> Vec<Span> {
+        let blocks = self.source.tree.body.blocks.iter().filter(|_| self.is_configuration());
+        let declared = blocks.flat_map(ObjectName::declared_by);
+        let referable = declared.filter(|(name, _)| !matches!(name, ObjectName::Check(_) | ObjectName::Provider(_)));
+        referable.map(|(_, word)| crate::document::unquoted(&self.source, word.span)).collect()
     }
 
     pub fn highlights(&self, offset: u32) -> Vec<Highlight> {

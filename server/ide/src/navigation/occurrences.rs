@@ -8,11 +8,12 @@ use foreplan_analysis::{Reading, Surroundings};
 use foreplan_syntax::{Access, Block, Expr, Span, Word};
 
 use super::outputs::outputs_read;
-use super::test_files::is_test_file;
+
 use super::{Entity, Named, Occurrence, Role};
 use crate::Document;
 use crate::cursor::{name_in, named, split};
 use crate::document::unquoted;
+use crate::test_files::is_test_file;
 
 pub(super) fn name_location(source: &Arc<Source>, word: &Word) -> Location {
     Location { source: source.clone(), span: unquoted(source, word.span) }

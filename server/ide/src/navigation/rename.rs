@@ -6,9 +6,9 @@ use foreplan_rules::Edit;
 use foreplan_syntax::Expr;
 use foreplan_syntax::{Lexer, Span, TokenKind, format};
 
-use super::test_files::is_test_file;
 use super::{Entity, Named, Occurrence, Role};
 use crate::Document;
+use crate::test_files::is_test_file;
 
 /// Why a name cannot be changed, for the user.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,22 +1,15 @@
 //! What a test file names in the modules that it runs.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::Module;
 use foreplan_analysis::ObjectName;
 use foreplan_analysis::Surroundings;
-use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Word};
+use foreplan_syntax::{Access, Block, Expr, ExprKind, Word};
 
-use super::occurrences::Collector;
+use super::occurrences::{Collector, name_location};
 use super::{Named, Role};
 use crate::cursor::{name_in, named, split};
-
-pub(super) fn is_test_file(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let stem = name.strip_suffix(".hcl").or(name.strip_suffix(".json")).unwrap_or_default();
-    [".tftest", ".tofutest", ".tfmock"].iter().any(|ending| stem.ends_with(ending))
-}
 
 /// Each `run` block, with its module if that can be seen.
 type Runs<'a> = [(&'a Block, Option<Arc<Module>>)];
@@ -25,7 +18,10 @@ impl Collector<'_> {
     pub fn test_file(&mut self) {
         let source = self.source;
         let body = &source.tree.body;
-        let runs: Vec<_> = body.blocks_of("run").map(|run| (run, self.module_of(run))).collect();
+        let runs: Vec<_> = body
+            .blocks_of("run")
+            .map(|run| (run, crate::test_files::module_run_by(self.document, self.module, run)))
+            .collect();
         // What stands outside a `run` block is for each module that the file runs.
         let own = runs.is_empty().then(|| self.document.checker.module(&self.module.folder));
         let mut all: Vec<Arc<Module>> = runs.iter().filter_map(|(_, module)| module.clone()).chain(own).collect();
@@ -35,6 +31,7 @@ impl Collector<'_> {
             Some((_, module)) => module.as_slice(),
             None => &all,
         };
+        runs.iter().filter_map(|(run, _)| run.labels.first()).for_each(|name| self.run(name, name, Role::Declaration));
         for block in &body.blocks {
             modules_of(block).iter().for_each(|module| self.assignments(module, block));
         }
@@ -46,14 +43,6 @@ impl Collector<'_> {
             modules.iter().for_each(|module| _ = self.in_test(module, expr, around));
             self.output_of_run(&runs, expr);
         });
-    }
-
-    fn module_of(&self, run: &Block) -> Option<Arc<Module>> {
-        let source = match run.body.blocks_of("module").next() {
-            Some(block) => block.body.attribute("source")?.value.as_str().filter(|it| it.starts_with('.'))?.as_str(),
-            None => ".",
-        };
-        Some(self.document.checker.module(&path_clean::clean(self.module.folder.join(source))))
     }
 
     fn assignments(&mut self, module: &Module, block: &Block) {
@@ -93,6 +82,7 @@ impl Collector<'_> {
                 self.add(module, Named::Object(ObjectName::Output(name.text.clone())), &name, expr.span, Role::Read)
             }
             Some((root, name, _)) if root == "var" && !module.variables.contains_key(&name.text) => {}
+            Some((root, ..)) if root == "run" => {}
             Some((root, _, accesses)) if is_address => {
                 let root = Word { text: root.clone(), span: split(expr).0.span };
                 self.reference(module, &root, accesses, Role::Read, true);
@@ -106,11 +96,17 @@ impl Collector<'_> {
         Some(())
     }
 
+    fn run(&mut self, label: &Word, word: &Word, role: Role) {
+        self.add(self.module, Named::Bound(name_location(self.source, label)), word, word.span, role);
+    }
+
     /// `run.name.output`.
     fn output_of_run(&mut self, runs: &Runs, expr: &Expr) -> Option<()> {
-        let (_, [run, output, ..]) = named(expr).filter(|(root, _)| *root == "run")? else { return None };
-        let (run, output): (Name, Word) = (name_in(run)?.text, name_in(output)?);
-        let (_, module) = runs.iter().find(|(block, _)| block.label(0) == Some(&run))?;
+        let (_, [run, rest @ ..]) = named(expr).filter(|(root, _)| *root == "run")? else { return None };
+        let run = name_in(run)?;
+        let (block, module) = runs.iter().find(|(block, _)| block.label(0) == Some(&run.text))?;
+        self.run(block.labels.first()?, &run, Role::Read);
+        let output = name_in(rest.first()?)?;
         self.add(
             module.as_ref()?,
             Named::Object(ObjectName::Output(output.text.clone())),

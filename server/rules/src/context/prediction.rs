@@ -8,7 +8,7 @@ use foreplan_value::{Assumption, Event, Marks, Site, Step, Trail, Wait};
 use crate::context::Context;
 use crate::context::{Subject, Visit};
 use crate::finding::{Finding, Fix, Note, Outcome, Severity};
-use crate::wording::explain;
+use crate::wording::{Telling, explain};
 
 /// More than this many assumptions or defaults make a message too long to read.
 const MAX_PREMISES: usize = 2;
@@ -25,9 +25,9 @@ pub struct Prediction<'a> {
     pub sink: Site,
     /// The caption of the trail's last step.
     pub harm: String,
-    /// What sets it off, such as `Apply`. The message is this, "will" or "may", and the effect.
+    /// What sets it off, such as `Apply`. The message is made of this, "will" or "may", and the effect.
     pub occasion: String,
-    /// What happens then, and why.
+    /// What happens then, a colon, and why.
     pub effect: String,
     pub steps: Vec<&'a Step>,
     /// Victims with the same cause share a finding. A `depends_on` on the way takes its place.
@@ -247,8 +247,9 @@ impl<'a> Prediction<'a> {
     fn full_message(&self, context: &Context) -> String {
         let is_proven = self.severity() > Severity::Hint
             || (matches!(self.doubt, Some(Doubt::Unusual(_))) && self.undecided().is_none());
-        let mut sentences =
-            vec![format!("{} {} {}", self.occasion, if is_proven { "will" } else { "may" }, self.effect)];
+        let Prediction { occasion, effect, outcome, steps, .. } = self;
+        let verb = if is_proven { "will" } else { "may" };
+        let mut sentences = vec![Telling { occasion, verb, effect, outcome: *outcome, steps }.message()];
         sentences.extend(
             context.premises(&self.premise, Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")),
         );

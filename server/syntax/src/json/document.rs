@@ -33,6 +33,28 @@ pub fn parse(text: &str) -> Result<Value<'_>, SyntaxError> {
     parsed.map_err(|fault| invalid(fault.range().start))?.value.ok_or_else(|| invalid(0))
 }
 
+/// The text up to the last whole member before `end`, with its brackets closed, and the offset at which it was cut.
+pub fn closed_before(text: &str, end: usize) -> (String, usize) {
+    let (mut closers, mut cut, mut open_at_cut) = (Vec::new(), 0, 0);
+    let (mut in_string, mut escaped) = (false, false);
+    for (at, byte) in text.bytes().enumerate().take(end) {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'[' | b'{' => closers.push(char::from(byte + 2)),
+            b']' | b'}' => {
+                closers.pop();
+                (cut, open_at_cut) = (at + 1, closers.len());
+            }
+            b',' => (cut, open_at_cut) = (at, closers.len()),
+            _ => {}
+        }
+    }
+    (text[..cut].chars().chain(closers.into_iter().take(open_at_cut).rev()).collect(), cut)
+}
+
 fn too_deep_at(valid_json: &str) -> Option<usize> {
     let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
     valid_json.bytes().position(|byte| {

@@ -27,11 +27,11 @@ pub fn parse_json_variables(text: &str) -> File {
 }
 
 fn lower(text: &str, kind: &str) -> File {
-    let mut lowering = Lowering { text, base: crate::lexer::bom_length(text), errors: Vec::new() };
+    let mut lowering = Lowering { text, base: crate::lexer::bom_length(text), end: text.len(), errors: Vec::new() };
     let mut body = match document::parse(text) {
         Ok(Value::Object(root)) => lowering.body(&root, kind),
         Ok(other) => lowering.dropped(error(lowering.span(&other), "Expected a JSON object here.")),
-        Err(error) => lowering.dropped(error),
+        Err(error) => lowering.before(error, kind),
     };
     crate::ids::assign_in_body(&mut body);
     File { body, errors: lowering.errors }
@@ -41,12 +41,32 @@ struct Lowering<'a> {
     text: &'a str,
     /// The document's offsets start after the byte order mark.
     base: usize,
+    /// Where a broken text was cut. What goes on past it is incomplete.
+    end: usize,
     errors: Vec<SyntaxError>,
 }
 
 impl Lowering<'_> {
     fn span(&self, ranged: &impl Ranged) -> Span {
-        Span::new(self.base + ranged.start(), self.base + ranged.end())
+        Span::new(self.end.min(self.base + ranged.start()), self.end.min(self.base + ranged.end()))
+    }
+
+    fn is_cut(&self, ranged: &impl Ranged) -> bool {
+        self.base + ranged.end() > self.end
+    }
+
+    /// What is whole before a fault.
+    fn before(&mut self, fault: SyntaxError, kind: &str) -> Body {
+        // The place of the fault is the last sound character if the text just ends there.
+        for place in [fault.span.end, fault.span.start] {
+            let (closed, end) = document::closed_before(self.text, place as usize);
+            let Ok(Value::Object(root)) = document::parse(&closed) else { continue };
+            self.end = end;
+            let body = self.body(&root, kind);
+            self.errors = vec![fault];
+            return Body { damaged: true, ..body };
+        }
+        self.dropped(fault)
     }
 
     fn key(&self, property: &ObjectProp) -> Word {
@@ -61,7 +81,7 @@ impl Lowering<'_> {
     fn body(&mut self, object: &Object, kind: &str) -> Body {
         let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
         let mut names = FxHashSet::default();
-        let mut damaged = false;
+        let mut damaged = self.is_cut(object);
         for property in object.properties.iter().filter(|property| property.name.as_str() != "//") {
             let name = self.key(property);
             match layout::meaning(kind, property.name.as_str(), &property.value) {
@@ -125,6 +145,7 @@ impl Lowering<'_> {
     fn expression(&mut self, value: &Value, strings: Strings) -> Expr {
         let span = self.span(value);
         let kind = match value {
+            _ if self.is_cut(value) => ExprKind::Broken,
             Value::NullKeyword(_) => ExprKind::Null,
             Value::BooleanLit(literal) => ExprKind::Bool(literal.value),
             Value::NumberLit(literal) => match literal.value.strip_prefix('-') {

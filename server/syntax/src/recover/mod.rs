@@ -12,6 +12,7 @@ use crate::mend::MAX_NESTING;
 use crate::tree::*;
 
 mod lines;
+mod parts;
 
 /// Each error may cost a scan of the rest of the file, so a limit keeps the whole linear.
 const MAX_ERRORS: usize = 100;
@@ -125,9 +126,13 @@ impl<'a> Reader<'a> {
         }
         self.at = end;
         let value = value.unwrap_or_else(|error| {
+            let is_whole = tokens.last().is_some_and(|last| last.span.end as usize == end)
+                && !error.is_past_limit
+                && crate::mend::check_tokens(self.text, &tokens).is_ok();
             self.errors.push(error);
             let start = tokens.first().map_or(end, |token| token.span.start as usize);
-            node(Span::new(start, end), ExprKind::Broken)
+            let salvaged = is_whole.then(|| parts::salvage(self.text, &tokens)).flatten();
+            salvaged.unwrap_or_else(|| node(Span::new(start, end), ExprKind::Broken))
         });
         let span = Span { start: name.span.start, end: value.span.end };
         Attribute { id: NodeId::default(), span, name: name.word(self.text), value }

@@ -37,16 +37,25 @@ fn a_half_typed_attribute_costs_only_its_value() {
         ("'a'", 3, "double quotes"),
         ("\"C:\\dir\"", 3, "escape"),
         ("<<EOT\n    text", 3, "only `EOT`"),
-        ("[\n    a\n    b\n  ]", 4, "a comma"),
-        ("[\n    a.\n  ]", 4, "a name after `.`"),
-        ("{\n    k = 1\n    half\n  }", 5, "`=` and a value"),
-        ("{\n    k = v.\n    l = 1\n  }", 4, "a name after `.`"),
         ("{\n    k = [\n  }", 4, "`[` is not closed"),
         ("<<EOT\n${a.}\nEOT", 4, "a name after `.`"),
         ("a)", 3, "nothing to close"),
         ("[for v in m v]", 3, "`:` before `v`"),
     ] {
         costs(&format!("x = {value}"), "x=BROKEN z=2", line, message);
+    }
+}
+
+#[test]
+fn a_half_typed_item_costs_only_itself() {
+    for (value, kept, line, message) in [
+        ("[\n    a\n    b\n  ]", "[BROKEN]", 4, "a comma"),
+        ("[\n    a.,\n    b\n  ]", "[BROKEN b]", 4, "a name after `.`"),
+        ("{\n    k = 1\n    half\n  }", r#"{"k":1 BROKEN:BROKEN}"#, 5, "`=` and a value"),
+        ("{\n    k = v.\n    l = 1\n  }", r#"{"k":BROKEN "l":1}"#, 4, "a name after `.`"),
+        ("{ k = [1, { l = }] }", r#"{"k":[1 {"l":BROKEN}]}"#, 3, "a value after `=`"),
+    ] {
+        costs(&format!("x = {value}"), &format!("x={kept} z=2"), line, message);
     }
 }
 
@@ -92,7 +101,7 @@ fn misplaced_braces_are_reported() {
 
 #[test]
 fn a_broken_variables_file_keeps_its_other_values() {
-    gives("a = {\n  b = \n}\nc = 1\n", "a=BROKEN c=1", 2, "a value after `=`");
+    gives("a = {\n  b = \n}\nc = 1\n", r#"a={"b":BROKEN} c=1"#, 2, "a value after `=`");
     gives("a = [\nc = 1\n", "a=BROKEN c=1", 1, "not closed");
 }
 

@@ -1,4 +1,4 @@
-//! `textDocument/codeAction`: the fixes of the findings that are marked on the given lines, or all of a file's at once.
+//! `textDocument/codeAction`: the fixes of the findings on the given lines, all of a file's at once, and refactorings.
 
 use std::path::Path;
 
@@ -24,11 +24,24 @@ pub fn handle(view: &View, params: &CodeActionParams) -> Option<CodeActionRespon
     if params.context.only.is_none() || asks_for(CodeActionKind::QUICKFIX) {
         actions.extend(quick_fixes(view, &path, params.range));
     }
+    let is_wanted = |it: &CodeAction| params.context.only.is_none() || it.kind.clone().is_some_and(asks_for);
+    actions.extend(refactorings(view, params).into_iter().flatten().filter(is_wanted));
     // It costs a check for each fix, so it is not worked out whenever the cursor moves.
     if asks_for(FIX_ALL) {
         actions.extend(view.checker.fix_all(view.modules, &path).and_then(|fix| action(view, &fix, FIX_ALL)));
     }
     Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+}
+
+fn refactorings(view: &View, params: &CodeActionParams) -> Option<Vec<CodeAction>> {
+    let document = view.document(&params.text_document.uri)?;
+    let [start, end] = [params.range.start, params.range.end].map(|at| view.offset(&document.source, at));
+    let extractions = document.extractions(foreplan_syntax::Span { start, end }).into_iter();
+    let all = extractions
+        .map(|fix| (fix, CodeActionKind::REFACTOR_EXTRACT))
+        .chain(document.inlining(start).map(|fix| (fix, CodeActionKind::REFACTOR_INLINE)))
+        .chain(document.rekeying(start).map(|fix| (fix, CodeActionKind::REFACTOR_REWRITE)));
+    Some(all.filter_map(|(fix, kind)| action(view, &fix, kind)).collect())
 }
 
 fn quick_fixes(view: &View, path: &Path, lines: Range) -> Vec<CodeAction> {

@@ -9,6 +9,7 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
     let (document, offset) = view.unless_companion()?.cursor(&params.text_document_position)?;
     let completions = document.completions(offset)?;
     let range = view.range_in(&document.source, completions.replaced);
+    let typed = document.source.slice(completions.replaced);
     let item = |(index, item): (usize, Completion)| {
         let snippet = item.snippet.filter(|_| view.abilities.takes_snippets);
         CompletionItem {
@@ -16,6 +17,8 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
             detail: item.detail,
             documentation: item.documentation.map(|text| Documentation::MarkupContent(super::markdown(text))),
             tags: item.is_deprecated.then(|| vec![CompletionItemTag::DEPRECATED]),
+            preselect: (item.label == typed).then_some(true),
+            filter_text: item.filter,
             sort_text: Some(format!("{index:04}")),
             insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
             text_edit: Some(TextEdit::new(range, snippet.unwrap_or_else(|| item.label.clone())).into()),
@@ -24,7 +27,8 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
             ..Default::default()
         }
     };
-    let items = completions.items.into_iter().enumerate().map(item).collect();
+    let is_usable = |item: &Completion| view.abilities.takes_snippets || !item.needs_snippet;
+    let items = completions.items.into_iter().filter(is_usable).enumerate().map(item).collect();
     Some(CompletionResponse::List(CompletionList { is_incomplete: completions.is_partial, items }))
 }
 

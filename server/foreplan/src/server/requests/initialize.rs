@@ -40,6 +40,9 @@ fn abilities(client: &ClientCapabilities) -> Abilities {
             == Some(true),
         gives_settings: workspace.and_then(|it| it.configuration) == Some(true),
         shows_progress: client.window.as_ref().and_then(|it| it.work_done_progress) == Some(true),
+        refreshes_tokens: workspace.and_then(|it| it.semantic_tokens.as_ref()?.refresh_support) == Some(true),
+        refreshes_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
+        links_rules: document.and_then(|it| it.publish_diagnostics.as_ref()?.code_description_support) == Some(true),
         refreshes_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
     }
 }
@@ -61,7 +64,11 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
             ..Default::default()
         })),
         code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, super::code_action::FIX_ALL]),
+            code_action_kinds: Some(vec![
+                CodeActionKind::QUICKFIX,
+                CodeActionKind::REFACTOR,
+                super::code_action::FIX_ALL,
+            ]),
             ..Default::default()
         })),
         execute_command_provider: Some(ExecuteCommandOptions {
@@ -71,7 +78,7 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
         hover_provider: Some(true.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         completion_provider: Some(CompletionOptions {
-            trigger_characters: characters(".\""),
+            trigger_characters: characters(".\"/"),
             resolve_provider: Some(true),
             ..Default::default()
         }),
@@ -85,6 +92,11 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
         document_symbol_provider: Some(OneOf::Left(true)),
         workspace_symbol_provider: Some(OneOf::Left(true)),
         folding_range_provider: Some(true.into()),
+        document_formatting_provider: Some(OneOf::Left(true)),
+        document_range_formatting_provider: Some(OneOf::Left(true)),
+        selection_range_provider: Some(true.into()),
+        semantic_tokens_provider: Some(super::semantic_tokens::offer()),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(true) }),
         document_link_provider: Some(DocumentLinkOptions {
             resolve_provider: None,
             work_done_progress_options: Default::default(),

@@ -53,7 +53,7 @@ fn finding(context: &Context, library: &Library, variable: usize, clause: &Claus
     let term = context.wording().term(clause, "");
     let Event::Computed { address: part, .. } = &need.steps.first()?.event else { return None };
     let message = format!(
-        "A caller cannot take `{part}` from a resource that is yet to be created{}: {} during the plan.",
+        "An unknown `{part}` stops the plan. A caller cannot take it from a resource that is yet to be created{}: {} during the plan.",
         when(need),
         term.reason
     );

@@ -49,7 +49,7 @@ fn check(context: &Context) {
             }
             let read = &attribute.text;
             let message = format!(
-                "Callers know `output.{name}` only after apply, for nothing: `{read}` of {} equals `{twin}`, which the plan knows.",
+                "Callers know `output.{name}` only after apply, as it reads `{read}`. In {} that equals `{twin}`, which the plan knows.",
                 plan.address
             );
             context.remark_with(Severity::Hint, reference.expr.location_of(attribute.span), message, || {

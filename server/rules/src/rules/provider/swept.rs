@@ -38,6 +38,12 @@ pub fn is_in_set_block(fault: &Fault) -> bool {
     fault.attribute.as_ref().is_some_and(is_around) && fault.on.iter().all(|(occasion, ..)| *occasion == Occasion::Same)
 }
 
+/// Whether a proven fault tells what happens when this argument turns unknown and changes.
+pub fn tells_of_change(plan: &ResourcePlan, argument: &str) -> bool {
+    let on_change = |fault: &Fault| fault.on.iter().any(|(occasion, ..)| *occasion == Occasion::Change);
+    faults_of(plan, |_| true).any(|fault| fault.argument == argument && on_change(fault))
+}
+
 /// Those that the version in use has. A quirk about the same argument has the last word, since it knows more guards.
 fn faults_of(plan: &ResourcePlan, belongs: Belongs) -> impl Iterator<Item = &'static Fault> {
     let schema = plan.provider.as_ref().and_then(|provider| provider.schema);

@@ -59,7 +59,7 @@ fn check(context: &Context) {
             // A quirk that names the argument has the last word, also where it does not hold.
             let all_quirks = subject.plan.kind.iter().flat_map(|kind| &kind.quirks);
             let is_settled = all_quirks.filter_map(|quirk| replaced_late(quirk)).any(|argument| *argument == name);
-            if exposed.is_none() && (is_settled || !is_suspect(leaf)) {
+            if exposed.is_none() && (is_settled || !is_suspect(leaf) || swept::tells_of_change(subject.plan, &name)) {
                 return;
             }
             let Some((route, sweeping)) = unplanned_change(context, subject, leaf, &trail) else { return };

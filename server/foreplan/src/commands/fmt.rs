@@ -1,0 +1,83 @@
+//! `foreplan fmt`.
+
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use foreplan_analysis::{marks_unit, may_be_terragrunt};
+use foreplan_ide::is_formatted_by_terraform;
+
+use crate::arguments::Fmt;
+use crate::discover::Discovered;
+use crate::fix::{diff, undecoded};
+use crate::terminal::{self, WorkingFolder};
+use crate::write::Replacement;
+
+pub fn run(options: &Fmt) -> anyhow::Result<ExitCode> {
+    let here = WorkingFolder::current()?;
+    let (files, mut problems) = files(&options.paths)?;
+    let mut changed = Vec::new();
+    for (path, outcome) in files.iter().zip(foreplan_rules::spread(&files, |path| reformatted(path, &here))) {
+        match outcome {
+            Ok([old, new]) if old == new => {}
+            Ok(versions) => changed.push((path, versions)),
+            Err(error) => problems.push(format!("{error:#}")),
+        }
+    }
+    let only_tells = options.check || options.diff;
+    if !only_tells {
+        let files = changed.iter().map(|(path, [old, new])| Replacement { path, expected: Some(old), content: new });
+        crate::write::all(&files.collect::<Vec<_>>())?;
+    }
+    let is_terminal = std::io::stdout().is_terminal();
+    terminal::print_exactly(|output| {
+        changed.iter().try_for_each(|(path, versions)| match options.diff {
+            true => diff::write_file(&here.relative(path), versions, output, is_terminal),
+            false => writeln!(output, "{}", terminal::printable(&here.relative(path))),
+        })
+    })?;
+    problems.iter().for_each(|problem| terminal::note(&format!("error: {problem}")));
+    Ok(match problems.is_empty() {
+        true => u8::from(only_tells && !changed.is_empty()).into(),
+        false => crate::COULD_NOT_RUN.into(),
+    })
+}
+
+/// With their links followed, and what could not be looked into.
+fn files(paths: &[PathBuf]) -> anyhow::Result<(Vec<PathBuf>, Vec<String>)> {
+    let (mut files, mut problems) = (BTreeSet::new(), Vec::new());
+    for given in paths {
+        let real = super::existing(given)?;
+        if real.is_dir() {
+            let found = Discovered::files_under(&real, &mut problems);
+            // Vault, Docker and others have `.hcl` files too.
+            let has_units = found.iter().any(|path| marks_unit(path));
+            let is_ours = |path: &PathBuf| is_formatted_by_terraform(path) || has_units && may_be_terragrunt(path);
+            files.extend(found.into_iter().filter(is_ours));
+        } else if is_formatted_by_terraform(&real) || may_be_terragrunt(&real) {
+            files.insert(real);
+        } else {
+            bail!("{} is neither a folder nor a file in Terraform's native syntax", given.display());
+        }
+    }
+    Ok((files.into_iter().collect(), problems))
+}
+
+/// The bytes as they are, and as they should be.
+fn reformatted(path: &Path, here: &WorkingFolder) -> anyhow::Result<[Vec<u8>; 2]> {
+    let name = here.relative(path);
+    let old = crate::disk::read(path).with_context(|| format!("cannot read {name}"))?;
+    anyhow::ensure!(!old.contains(&0), "{name} is UTF-16 or binary. Save it as UTF-8.");
+    anyhow::ensure!(old.len() <= foreplan_syntax::MAX_BYTES, "{name} is too large to format.");
+    let text = undecoded::to_text(&old);
+    match foreplan_ide::formatted(path, &text) {
+        Some(new) => Ok([old, undecoded::to_bytes(&new)]),
+        None => {
+            // Any file may be one of secrets.
+            let error = foreplan_syntax::parse_variables(&text).errors.into_iter().next().context(name.clone())?;
+            bail!("{name}:{}: {}", text[..error.span.start as usize].matches('\n').count() + 1, error.message)
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The values that a provider or a `validation` lists.
+
+use foreplan_analysis::{Binder, Declaration, Surroundings};
+use foreplan_schemas::validation::{Check, Constraint};
+use foreplan_syntax::{Access, BinaryOperator, Expr, ExprKind, Name, Span, UnaryOperator};
+
+use super::Step;
+use crate::cursor::named;
+use crate::schema::Schema;
+
+pub fn by_provider(schema: &Schema, path: &str) -> Vec<Name> {
+    let Some((releases, name)) = schema.provider.releases.zip(schema.resource.as_ref()) else { return Vec::new() };
+    let constraints = releases.history.constraints(name.mode, &name.kind, releases.upper).into_iter();
+    let checks = constraints.flat_map(|constraint| match constraint {
+        Constraint::Value { path: at, any_of } if at == path => any_of.as_slice(),
+        _ => &[],
+    });
+    checks.flat_map(|check| if let Check::OneOf { values, .. } = check { values.clone() } else { Vec::new() }).collect()
+}
+
+/// From `contains([…], part)` and `part == "…"`, unless those are negated or only choose what else must hold.
+pub fn by_validation(variable: &Declaration, path: &[Step]) -> Vec<Name> {
+    let (mut allowed, mut passed_over) = (Vec::new(), Vec::<Span>::new());
+    for validation in variable.blocks() {
+        Surroundings::walk(&validation.node.body, &mut |expr, around| {
+            let own = variable.block().node.label(0).map_or("", Name::as_str);
+            let is_part = |expr: &Expr| path_of(own, expr, around).is_some_and(|it| it == path);
+            match &expr.kind {
+                _ if passed_over.iter().any(|span| span.contains(expr.span)) => {}
+                ExprKind::Unary(UnaryOperator::Not, _) => passed_over.push(expr.span),
+                ExprKind::Conditional(parts) => passed_over.push(parts[0].span),
+                ExprKind::Binary(BinaryOperator::Equal, sides) if is_part(&sides[0]) => {
+                    allowed.extend(literal(&sides[1]))
+                }
+                ExprKind::Call(call) if call.name.text == "contains" => {
+                    if let [Expr { kind: ExprKind::Tuple(values), .. }, part] = &*call.arguments
+                        && is_part(part)
+                    {
+                        allowed.extend(values.iter().filter_map(literal));
+                    }
+                }
+                _ => {}
+            }
+        });
+    }
+    allowed
+}
+
+fn literal(expr: &Expr) -> Option<Name> {
+    match &expr.kind {
+        ExprKind::String(text) | ExprKind::Number(text) => Some(text.clone()),
+        _ => None,
+    }
+}
+
+/// The part of the variable that an expression reads.
+fn path_of(variable: &str, expr: &Expr, around: &Surroundings) -> Option<Vec<Step>> {
+    if let ExprKind::Call(call) = &expr.kind {
+        let keeps = matches!(call.name.text.as_str(), "coalesce" | "lower" | "try" | "upper" | "values");
+        return path_of(variable, call.arguments.first().filter(|_| keeps)?, around);
+    }
+    let (root, accesses) = named(expr)?;
+    let (mut path, accesses) = match around.binding(root) {
+        Some((index, name)) => {
+            let Binder::Loop(head, _) = around.binders[index] else { return None };
+            let outer = Surroundings { binders: around.binders[..index].to_vec(), ..around.clone() };
+            let collection = path_of(variable, &head.collection, &outer).filter(|_| name == head.value_name)?;
+            ([collection, vec![Step::Element]].concat(), accesses)
+        }
+        None => {
+            let own = crate::cursor::name_in(accesses.first().filter(|_| root == "var")?)?;
+            (own.text == variable).then_some(())?;
+            (Vec::new(), &accesses[1..])
+        }
+    };
+    path.extend(accesses.iter().map(|access| match access {
+        Access::Attribute(word) => Step::Key(word.text.clone()),
+        _ => Step::Element,
+    }));
+    Some(path)
+}

@@ -1,0 +1,96 @@
+//! A type, as a variable writes it or as a schema has it.
+
+use std::sync::Arc;
+
+use foreplan_analysis::{At, Location, Source};
+use foreplan_syntax::{Expr, ExprKind, Name};
+use foreplan_value::Type;
+
+use crate::schema::brief;
+
+#[derive(Clone)]
+pub enum Form {
+    /// Without an `optional` around it.
+    Written(Arc<Source>, Expr),
+    Type(Type),
+}
+
+/// An attribute of an object type.
+pub struct Member {
+    pub name: Name,
+    pub form: Form,
+    pub is_required: bool,
+    /// Its type in brief, and whether it is required, if that is known.
+    pub detail: String,
+    pub declared: Option<Location>,
+}
+
+impl Form {
+    pub fn written(ty: At<Expr>) -> Form {
+        Form::Written(ty.source.clone(), argument_of(ty.node, &["optional"]).unwrap_or(ty.node).clone())
+    }
+
+    /// With the insides of objects left out.
+    pub fn outline(&self) -> Type {
+        let ty = match self {
+            Form::Type(ty) => return ty.clone(),
+            Form::Written(_, ty) => ty,
+        };
+        let element = || self.element().map_or(Type::Dynamic, |element| element.outline());
+        let keyword = match &ty.kind {
+            ExprKind::Variable(name) => name.as_str(),
+            ExprKind::Call(call) => call.name.text.as_str(),
+            _ => "any",
+        };
+        match keyword {
+            "string" => Type::String,
+            "number" => Type::Number,
+            "bool" => Type::Bool,
+            "list" => Type::list(element()),
+            "set" => Type::set(element()),
+            "map" => Type::map(element()),
+            "object" => Type::object(Vec::new()),
+            _ => Type::Dynamic,
+        }
+    }
+
+    pub fn element(&self) -> Option<Form> {
+        match self {
+            Form::Type(ty) => ty.element().cloned().map(Form::Type),
+            Form::Written(source, ty) => {
+                Some(Form::written(At { source, node: argument_of(ty, &["list", "set", "map"])? }))
+            }
+        }
+    }
+
+    pub fn members(&self) -> Vec<Member> {
+        match self {
+            Form::Type(Type::Object(members)) => {
+                let member = |(name, ty): &(Name, Type)| {
+                    let (name, form) = (name.clone(), Form::Type(ty.clone()));
+                    Member { name, form, is_required: false, detail: brief(ty), declared: None }
+                };
+                members.iter().map(member).collect()
+            }
+            Form::Written(source, ty)
+                if let Some(ExprKind::Object(items)) = argument_of(ty, &["object"]).map(|it| &it.kind) =>
+            {
+                let member = |item: &foreplan_syntax::ObjectItem| {
+                    let ty = At { source, node: &item.value };
+                    let (form, is_required) = (Form::written(ty), argument_of(ty.node, &["optional"]).is_none());
+                    let detail =
+                        format!("{}, {}", brief(&form.outline()), if is_required { "required" } else { "optional" });
+                    let declared = Some(ty.location_of(item.key.span));
+                    Some(Member { name: item.key.as_str()?.clone(), form, is_required, detail, declared })
+                };
+                items.iter().filter_map(member).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn argument_of<'a>(ty: &'a Expr, constructors: &[&str]) -> Option<&'a Expr> {
+    let ExprKind::Call(call) = &ty.kind else { return None };
+    call.arguments.first().filter(|_| constructors.contains(&call.name.text.as_str()))
+}

@@ -1,0 +1,136 @@
+//! What is expected of the value at the cursor, by a variable's type or a provider's schema.
+
+mod allowed;
+mod form;
+
+use std::sync::Arc;
+
+use foreplan_analysis::{Module, is_call_setting};
+use foreplan_syntax::{Name, Span, TokenKind as Kind};
+use foreplan_value::Type;
+
+use crate::Document;
+use crate::typing::{Typing, is_name_part};
+pub use form::{Form, Member};
+
+/// Their arguments have the type of their result.
+const PASSING: [&str; 10] =
+    ["coalesce", "compact", "concat", "distinct", "merge", "sensitive", "tolist", "tomap", "toset", "try"];
+
+/// A way into a value.
+#[derive(Clone, PartialEq)]
+pub enum Step {
+    Key(Name),
+    Element,
+}
+
+pub struct Expectation {
+    pub form: Form,
+    /// The argument, or the innermost attribute of an object.
+    pub name: Name,
+    /// As they are written, without quotes.
+    pub allowed: Vec<Name>,
+}
+
+impl Document<'_> {
+    pub(crate) fn expectation(&self, typing: &Typing) -> Option<Expectation> {
+        let (attribute, steps) = (typing.attribute()?, steps(typing)?);
+        if let Some((module, name, steps)) = self.variable_set(typing, attribute, &steps) {
+            let variable = module.variables.get(&name)?;
+            let form = variable.attribute("type").map_or(Form::Type(Type::Dynamic), |ty| Form::written(ty.expr()));
+            let (mut expectation, path) = descend(form, name, steps)?;
+            expectation.allowed = allowed::by_validation(variable, &path);
+            return Some(expectation);
+        }
+        let in_schema = self.schema_around(&typing.blocks).and_then(|(schema, nested)| {
+            let scope = schema.scope(nested)?;
+            let form = Form::Type(scope.shape.field(attribute)?.ty().clone());
+            let (mut expectation, path) = descend(form, attribute.into(), &steps)?;
+            let keys = path.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+            let path: Vec<&str> = scope.path.iter().map(|it| it.name.as_str()).chain([attribute]).chain(keys).collect();
+            expectation.allowed = allowed::by_provider(&schema, &path.join("."));
+            Some(expectation)
+        });
+        let is_flag = matches!(
+            (typing.blocks.last().map_or("", |block| block.kind.text.as_str()), attribute),
+            ("lifecycle", "create_before_destroy" | "prevent_destroy" | "destroy")
+                | ("variable" | "output", "sensitive" | "nullable" | "ephemeral" | "const")
+        );
+        in_schema.or_else(|| Some(descend(is_flag.then_some(Form::Type(Type::Bool))?, attribute.into(), &steps)?.0))
+    }
+
+    /// The variable that an attribute gives a value, and the steps that go into that value.
+    fn variable_set<'s>(
+        &self,
+        typing: &Typing,
+        attribute: &str,
+        steps: &'s [Step],
+    ) -> Option<(Arc<Module>, Name, &'s [Step])> {
+        let (module, name) = match (&typing.blocks[..], steps) {
+            ([], [Step::Key(name), rest @ ..]) if self.is_terragrunt() && attribute == "inputs" => {
+                return Some((self.module.clone(), name.clone(), rest));
+            }
+            ([], _) if self.is_variables() => (self.module.clone(), attribute),
+            ([.., last], _) if self.is_test() && last.kind.text == "variables" => {
+                (self.module_run_by(typing.blocks[0])?, attribute)
+            }
+            ([top], _) if top.kind.text == "module" && !is_call_setting(attribute) => {
+                (self.callee(&self.module, top.label(0)?)?, attribute)
+            }
+            ([top], _) if top.kind.text == "variable" && attribute == "default" => {
+                (self.module.clone(), top.label(0)?.as_str())
+            }
+            _ => return None,
+        };
+        Some((module, name.into(), steps))
+    }
+
+    /// The attribute of an object type that the key under the cursor sets.
+    pub(crate) fn member_at(&self, offset: u32) -> Option<(Span, Member)> {
+        let rest = self.source.text.get(offset as usize..)?;
+        let end = offset as usize + rest.len() - rest.trim_start_matches(is_name_part).len();
+        let typing = Typing::at(&self.source, end as u32).filter(Typing::is_at_key)?;
+        let name = self.source.slice(typing.word);
+        Some((typing.word, self.expectation(&typing)?.form.members().into_iter().find(|it| it.name == name)?))
+    }
+}
+
+/// Also gives the steps, with each key of a map as an element.
+fn descend(mut form: Form, mut name: Name, steps: &[Step]) -> Option<(Expectation, Vec<Step>)> {
+    let mut path = Vec::new();
+    for step in steps {
+        let member = form.members().into_iter().find(|member| *step == Step::Key(member.name.clone()));
+        path.push(if member.is_some() { step.clone() } else { Step::Element });
+        (form, name) = match member {
+            Some(member) => (member.form, member.name),
+            None => (form.element()?, name),
+        };
+    }
+    Some((Expectation { form, name, allowed: Vec::new() }, path))
+}
+
+/// Through the brackets that are open. None inside one whose content is not a part of the value.
+fn steps(typing: &Typing) -> Option<Vec<Step>> {
+    let mut steps = Vec::new();
+    for &opener in &typing.open {
+        let inside: Vec<_> = typing.directly_in(opener).collect();
+        let last_of = |kind| inside.iter().rposition(|token| token.kind == kind);
+        let is_loop = inside.first().is_some_and(|first| typing.text(*first) == "for");
+        let before = typing.tokens[opener.checked_sub(1)?];
+        match typing.tokens[opener].kind {
+            Kind::OpenBracket if before.kind == Kind::Name || before.kind.is_closer() => return None,
+            Kind::OpenBracket if is_loop => steps.push(last_of(Kind::Colon).map(|_| Step::Element)?),
+            Kind::OpenBracket => steps.push(Step::Element),
+            Kind::OpenBrace if is_loop => steps.push(last_of(Kind::Arrow).map(|_| Step::Element)?),
+            Kind::OpenBrace if Some(&opener) == typing.open.last() && typing.is_at_key() => {}
+            Kind::OpenBrace => {
+                let key = inside[last_of(Kind::Equals).or(last_of(Kind::Colon))?.checked_sub(1)?];
+                steps.push(Step::Key(typing.text(key).trim_matches('"').into()));
+            }
+            Kind::OpenParen if before.kind != Kind::Name || PASSING.contains(&typing.text(before)) => {}
+            Kind::OpenQuote => {}
+            _ => return None,
+        }
+    }
+    Some(steps)
+}

@@ -1,0 +1,50 @@
+//! Formatting, for the command line and the editor alike.
+
+use std::path::Path;
+
+use foreplan_analysis::{FileKind, may_be_terragrunt};
+use foreplan_rules::{Edit, Fix};
+use foreplan_syntax::Span;
+
+use crate::Document;
+use crate::test_files::is_test_file;
+
+/// Whether `terraform fmt` or `tofu fmt` takes a file of this name.
+pub fn is_formatted_by_terraform(path: &Path) -> bool {
+    (FileKind::of(path).is_some() || is_test_file(path)) && path.extension().is_some_and(|it| it != "json")
+}
+
+/// None for JSON, and for text with a syntax error. Terragrunt's own formatter changes only white space.
+pub fn formatted(path: &Path, text: &str) -> Option<String> {
+    if is_formatted_by_terraform(path) {
+        return foreplan_syntax::format_file(text);
+    }
+    (may_be_terragrunt(path) && foreplan_syntax::parse(text).errors.is_empty()).then(|| foreplan_syntax::format(text))
+}
+
+impl Document<'_> {
+    /// The edits of the lines that `within` touches. They align with their neighbours as those would be formatted.
+    pub fn formatting(&self, within: Span) -> Option<Vec<Edit>> {
+        let text = formatted(&self.source.path, &self.source.text).filter(|_| self.source.tree.errors.is_empty())?;
+        let fix = Fix::rewriting(String::new(), [(self.source.clone(), text.as_str())].into_iter());
+        let is_touched = |edit: &Edit| {
+            edit.location.span.start < within.end.max(within.start + 1) && within.start < edit.location.span.end
+                || within.contains(edit.location.span)
+        };
+        Some(fix.into_iter().flat_map(|fix| fix.edits).flat_map(line_by_line).filter(is_touched).collect())
+    }
+}
+
+fn line_by_line(edit: Edit) -> Vec<Edit> {
+    let (old, mut start) = (edit.location.text(), edit.location.span.start as usize);
+    if old.matches('\n').count() != edit.text.matches('\n').count() || !old.ends_with('\n') {
+        return vec![edit];
+    }
+    let line = |(old, new): (&str, &str)| {
+        let mut location = edit.location.clone();
+        location.span = Span::new(start, start + old.len());
+        start += old.len();
+        Edit { location, text: new.into() }
+    };
+    old.split_inclusive('\n').zip(edit.text.split_inclusive('\n')).map(line).collect()
+}
