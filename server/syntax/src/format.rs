@@ -22,8 +22,8 @@ pub fn format(text: &str) -> String {
     for line in &lines {
         formatted.extend(line.cells.iter().map(String::as_str).chain([line.ending]));
     }
-    // Spaces at the very end are left alone.
-    formatted + &text[tokens.last().map_or(bom_length(text), |last| last.span.end as usize)..]
+    // White space at the very end keeps its length.
+    formatted + &text[tokens.last().map_or(bom_length(text), |last| last.span.end as usize)..].replace('\t', " ")
 }
 
 const LEAD: usize = 0;

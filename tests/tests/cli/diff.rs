@@ -115,7 +115,7 @@ fn a_file_that_a_partial_clone_lacks_costs_only_the_roots_that_read_it() {
     project.write("data/big.csv", "b\n");
     project.write("net/main.tf", NETWORK.replace("t3.small", "t3.large"));
     assert_eq!(changes(&project, &[]), ["update aws_instance.app"]);
-    assert!(project.run(&["diff"]).stdout.contains("This clone lacks the base's version of big.csv."));
+    assert!(project.run(&["diff"]).stdout.contains("This clone lacks the base's version of data/big.csv."));
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl Context<'_> {
             }
         }
 
-        let mut sentences = Vec::new();
+        let mut sentences = vec![rejection.message];
         if location != fails_at {
             let place = fails_at.as_written();
             let is_call =
@@ -81,7 +81,7 @@ impl Context<'_> {
             let lead = if is_call { "This module fails at" } else { "This value reaches" };
             sentences.push(format!("{lead} {}:{}.", self.root.name_of(place.path()), place.start().line));
         }
-        sentences.push(rejection.message);
+
         sentences.extend(rejection.key.map(|key| format!("This is in the instance `{key}`.")));
         let premises = |marks| self.premises(&rejection.premise, marks);
         sentences.extend(premises(Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")));

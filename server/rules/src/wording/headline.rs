@@ -43,6 +43,10 @@ impl Telling<'_> {
         };
         let sentence = |lead: &String, what: &str| format!("{lead} {} {what}.", self.verb);
         let fits = |text: &String| text.chars().count() <= WIDTH;
+        let plain = format!("{} {} {what}: {why}", leads[0], self.verb);
+        if cause.is_none() && !why.is_empty() && plain.split_inclusive(". ").next().is_some_and(|it| fits(&it.into())) {
+            return plain;
+        }
         let fitting = |what: &str| {
             let all = leads.iter().map(|lead| sentence(lead, what));
             all.clone().find(fits).or_else(|| all.map(|it| without_modules(&it)).find(fits))
@@ -53,7 +57,9 @@ impl Telling<'_> {
             (_, None) => String::new(),
             (false, _) => format!(" It {} {what}: {why}", self.verb),
             (true, Some('`')) => format!(" {why}"),
-            (true, _) => why.strip_prefix("the ").map_or_else(|| format!(" Here {why}"), |why| format!(" The {why}")),
+            (true, _) if let Some(why) = why.strip_prefix("the ") => format!(" The {why}"),
+            (true, _) if let Some(why) = why.strip_prefix("it ") => format!(" It {why}"),
+            (true, _) => format!(" Here {why}"),
         };
         if let Some(cause) = cause.filter(|cause| headline.contains(&cause.subject)) {
             rest = rest.replace(&format!(" It comes from {}.", cause.subject), "");
@@ -64,6 +70,7 @@ impl Telling<'_> {
     /// None if the occasion is a change, and so the cause itself.
     fn cause(&self) -> Option<Cause> {
         let is_ordinary = matches!(self.occasion, "Plan" | "Apply" | "The first apply" | "Every apply");
+        let stops = matches!(self.outcome, Outcome::PlanError | Outcome::InconsistentPlan);
         let cause = |subject, predicates| Some(Cause { subject, predicates });
         let events = || self.steps.iter().map(|step| &step.event).filter(|_| is_ordinary);
         let read = events().find_map(|event| match event {
@@ -72,7 +79,7 @@ impl Telling<'_> {
         });
         read.or_else(|| {
             events().rev().find_map(|event| match event {
-                Event::Computed { address, attribute } => {
+                Event::Computed { address, attribute } if stops => {
                     cause(member(address, attribute), ["is known only after apply", "is unknown"])
                 }
                 Event::Impure { function } => cause(format!("`{function}()`"), ["differs in each run", "varies"]),
@@ -89,6 +96,7 @@ impl Telling<'_> {
         match (self.outcome, what.split(' ').next().unwrap_or_default()) {
             (Outcome::PlanError, _) => what,
             (Outcome::InconsistentPlan, "stop") => "stop with \"inconsistent final plan\"",
+            (_, "destroy" | "replace") if what.ends_with("for nothing") => "replace this resource for nothing",
             (_, "destroy" | "replace") => "replace this resource",
             (_, "change") => "change this resource",
             _ => "need a second apply",
@@ -135,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_long_opening_loses_its_modules_and_then_its_names_which_the_rest_keeps() {
-        assert_eq!(told("Editing a", "replace b.c: `d` differs."), "Editing a will replace b.c. `d` differs.");
+        assert_eq!(told("Editing a", "replace b.c: `d` differs."), "Editing a will replace b.c: `d` differs.");
         let deep = format!("{}aws_vpc.main", "module.network.".repeat(8));
         assert_eq!(
             told("Editing a", &format!("replace {deep}: why.")),

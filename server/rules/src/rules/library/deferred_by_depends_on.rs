@@ -41,7 +41,7 @@ fn check(context: &Context) {
         clause.need.as_ref().filter(|_| clause.verdict >= Verdict::MayFail).zip(term.location)
     {
         let message =
-            format!("`depends_on` on a call of this module will stop its plan{}: {}.", when(need), term.reason);
+            format!("`depends_on` on a call of this module will stop its plan{}. There {}.", when(need), term.reason);
         context.add(Finding {
             outcome: Some(Outcome::PlanError),
             address: Some(need.address.to_string()),

@@ -130,8 +130,8 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &Reader, switch:
         let Some((cause, address, attribute, id)) = source else { return };
         let Some((quirk, exposed)) = exposed(planned, address, id) else { return };
         let effect = format!(
-            "leave {} one apply behind, or stop the apply with \"inconsistent final plan\" if it changes too: {} plans {} \
-             with its old value{}.",
+            "leave {} one apply behind: {} plans {} with its old value{}. If the reader changes too, the apply stops \
+             with \"inconsistent final plan\".",
             reader.address,
             exposed.version(),
             member(address, attribute),

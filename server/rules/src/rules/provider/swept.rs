@@ -130,6 +130,10 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
                         .into_iter()
                         .collect()
                 };
+                // A lookup of what is replaced may well find the same again.
+                let is_looked_up = route.events().any(|event| matches!(event, Event::ReadLate { .. }));
+                let same = || Doubt::Unconfirmed("That is only if the lookup then gives another value.".into());
+                let doubt = is_looked_up.then(same).or(doubt);
                 hazard(Occasion::Change).report(context, change(route.origin()), &route, doubt, fixes);
             }
         }
@@ -248,7 +252,7 @@ impl Hazard<'_> {
             (Symptom::Dropped, _) => (
                 Outcome::NeverSettles,
                 format!(
-                    "take two applies, or {stop} if {address} changes otherwise too: {version} leaves `{argument}` out of the plan while it is unknown"
+                    "take two applies to change `{argument}`: {version} leaves it out of the plan while it is unknown, and the apply will {stop} if {address} changes otherwise too"
                 ),
                 format!("`{argument}` is left out of the plan"),
             ),

@@ -60,7 +60,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let is_straight = route.events().skip(1).all(|event| matches!(event, Event::Lost(_) | Event::Undecided));
     let is_deliberate = is_straight && is_trigger(leaf.path[0]);
     let effect = format!(
-        "{} {}, so its plan never settles: `{}` holds the result of `{function}()`{}, which differs in each run.",
+        "{} {}: `{}` holds the result of `{function}()`{}, so its plan never settles.",
         if leaf.field.is_some_and(|field| field.replaces_when_unknown()) { "replace" } else { "change" },
         subject.plan.address,
         leaf.name(),

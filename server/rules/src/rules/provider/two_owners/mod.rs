@@ -214,8 +214,8 @@ fn report(
     let read = || Doubt::Unconfirmed("The provider's documentation says so, and no apply has confirmed it.".into());
     let prediction = Prediction {
         visit: other.visit,
-        occasion: "Every apply".into(),
-        effect: format!("have a change: {both}, and undo each other. {advice}"),
+        occasion: "Two owners of one thing".into(),
+        effect: format!("undo each other in every apply: {both}. {advice}"),
         harm: format!("{address} manages {what} of this too"),
         doubt: overlap.case.is_none().then(read),
         ..owner.prediction(Outcome::NeverSettles, Severity::Warning, link, &premise(other))
