@@ -115,7 +115,9 @@ async function completeAndFormat(page) {
   await page.locator(".suggest-widget .monaco-list-row", { hasText: "aws" }).first().waitFor();
   await page.keyboard.press("Escape");
   await save(page);
+  await quickInput(page, ">View: Close All Editors", "Close All Editors");
   rmSync(path.dirname(target), { recursive: true });
+  await page.locator('.statusbar-item[aria-label*="No Problems"]').waitFor();
 }
 
 /** With an extension under HashiCorp's id, a syntax error is left to it and a prediction is not. */

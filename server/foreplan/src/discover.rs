@@ -49,13 +49,15 @@ fn walk(top: &Path) -> ignore::Walk {
 }
 
 /// The modules that may call those under `tops`: all of each one's repository, or else of the working folder around it.
-pub fn neighbours(tops: &[PathBuf], here: &Path) -> Vec<PathBuf> {
+/// `known` is what a search has found already.
+pub fn neighbours(tops: &[PathBuf], here: &Path, known: &Discovered) -> Vec<PathBuf> {
     let around = |top: &PathBuf| {
         let repository = top.ancestors().find(|folder| folder.join(".git").exists());
         repository.or(top.starts_with(here).then_some(here)).unwrap_or(top).to_owned()
     };
-    let mut discovered = Discovered::default();
-    tops.iter().map(around).collect::<BTreeSet<_>>().iter().for_each(|top| discovered.search(top));
+    let mut discovered = Discovered { modules: known.modules.clone(), ..Discovered::default() };
+    let wider: BTreeSet<PathBuf> = tops.iter().map(around).collect();
+    wider.iter().filter(|top| !known.folders.contains(*top)).for_each(|top| discovered.search(top));
     discovered.modules.into_iter().collect()
 }
 

@@ -62,7 +62,7 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     start.args(["env", &path]).arg(helix.prefix().join("bin/hx")).arg(format!("{file}:{line}:{column}"));
     assert_eq!(Run::of(&mut start).status, 0);
 
-    terminal.wait("the diagnostic appeared", |screen| screen.contains("inconsistent final"));
+    terminal.wait("the diagnostic appeared", |screen| screen.contains("the first apply will stop"));
     terminal.type_keys(&["Space", "k"]);
     terminal.wait("the hover appeared", |screen| screen.contains("(known after apply)"));
     terminal.type_keys(&["Escape"]);

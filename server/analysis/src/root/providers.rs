@@ -170,9 +170,13 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
 fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) -> ProviderChoice {
     // The beta provider is generated from the same code, and has all that the other has.
     let sibling = source.strip_suffix("-beta").unwrap_or(&source);
+    let ends_alike = |other: &str| {
+        let [own, other] = [source.as_str(), other].map(|it| it.rsplit('/').next().unwrap_or_default());
+        own.eq_ignore_ascii_case(other)
+    };
     let at_hand = || bundled().iter().chain(settings.added_providers.iter().copied());
     let mut schemas: Vec<&'static Provider> =
-        at_hand().filter(|schema| provider_source(schema.source()) == source).collect();
+        at_hand().filter(|schema| ends_alike(schema.source()) && provider_source(schema.source()) == source).collect();
     if schemas.is_empty() {
         schemas.extend(at_hand().filter(|schema| schema.source() == sibling));
     }

@@ -20,7 +20,7 @@ use crate::{fix, output};
 pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (tops, discovered) = super::search(&options.paths)?;
-    let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
+    let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
     let mut settings = super::settings(tops.clone(), &options.variables)?;
     settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
     let is_fixing = options.fix || options.diff;
@@ -29,7 +29,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
         super::fetch::with_progress(&mut workspace.checker, &modules, false, crate::download::USUAL_TIMEOUT)?;
     }
     if is_fixing {
-        workspace.checker.set_neighbours(&discover::neighbours(&tops, &here.0));
+        workspace.checker.set_neighbours(&discover::neighbours(&tops, &here.0, &discovered));
     }
 
     let min_severity = options.min_severity.into();
@@ -37,7 +37,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     progress::advance(&mut workspace.checker, &modules);
     let mut report = workspace.checker.check(&modules);
     if report.may_need_units {
-        let mut units = discover::neighbours(&tops, &here.0);
+        let mut units = discover::neighbours(&tops, &here.0, &discovered);
         units.retain(|folder| modules.binary_search(folder).is_err() && folder.join("terragrunt.hcl").exists());
         if !units.is_empty() {
             workspace.checker.set_neighbours(&units);

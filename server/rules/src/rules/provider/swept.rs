@@ -1,10 +1,14 @@
 //! Reports the faults that the sweep has proved. Each belongs to one of four rules, by its symptom.
 
+use std::sync::{LazyLock, PoisonError, RwLock};
+
 use foreplan_analysis::{Argument, Config, Exposure, ResourcePlan, Verdict, resource_kind, unknowns, verdict_on_fault};
+use foreplan_schemas::Provider;
 use foreplan_schemas::faults::{self, Fault, Form, Occasion, Symptom};
 use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail, Type, Value};
+use rustc_hash::FxHashMap;
 
 use crate::context::{Context, Doubt, Exposed, PlanIndex, Prediction, Subject, counts_in, needs_flipping, switches_in};
 use crate::finding::{Fix, Outcome, Severity};
@@ -47,7 +51,7 @@ pub fn tells_of_change(plan: &ResourcePlan, argument: &str) -> bool {
 /// Those that the version in use has. A quirk about the same argument has the last word, since it knows more guards.
 fn faults_of(plan: &ResourcePlan, belongs: Belongs) -> impl Iterator<Item = &'static Fault> {
     let schema = plan.provider.as_ref().and_then(|provider| provider.schema);
-    let all = schema.map(|schema| faults::of(schema.source(), resource_kind(&plan.address))).unwrap_or_default();
+    let all = schema.map_or(&[][..], |schema| of_type(schema, resource_kind(&plan.address)));
     let has_quirk = |fault: &Fault| {
         let top = fault.argument.split('.').next().unwrap_or_default();
         plan.kind.iter().flat_map(|kind| &kind.quirks).any(|quirk| match &quirk.mechanism {
@@ -61,7 +65,19 @@ fn faults_of(plan: &ResourcePlan, belongs: Belongs) -> impl Iterator<Item = &'st
     };
     let is_exposed =
         |fault: &Fault| plan.provider.as_ref().is_some_and(|it| it.exposure(&fault.versions) >= Exposure::Assumed);
-    all.into_iter().filter(move |fault| belongs(fault) && is_exposed(fault) && !has_quirk(fault))
+    all.iter().copied().filter(move |fault| belongs(fault) && is_exposed(fault) && !has_quirk(fault))
+}
+
+/// Remembered, since several rules ask for each block after each edit.
+fn of_type(schema: &'static Provider, kind: &str) -> &'static [&'static Fault] {
+    type Known = FxHashMap<(usize, Name), &'static [&'static Fault]>;
+    static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
+    let key = (std::ptr::from_ref(schema).addr(), Name::from(kind));
+    if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        return known;
+    }
+    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+    known.entry(key).or_insert_with(|| faults::of(schema.source(), kind).leak())
 }
 
 /// One argument that is unknown in a way that a fault needs.
