@@ -52,6 +52,7 @@ async function typeNewFile(page) {
   const expected = readFileSync(new URL("typed.tf", import.meta.url), "utf8").trimEnd();
   const target = path.join(workspace, "typed", "new.tf");
   await quickInput(page, "typed/new.tf", "new.tf");
+  await page.locator('.monaco-editor.focused[data-uri$="new.tf"]').waitFor();
   await page.locator(".statusbar-item", { hasText: "Spaces: 2" }).waitFor();
   for (const [index, line] of expected.split("\n").entries()) {
     if (line.trim() === "}") {

@@ -123,6 +123,25 @@ impl TryFrom<String> for VersionRange {
     }
 }
 
+/// In Terraform's notation, or `all`.
+impl std::fmt::Display for VersionRange {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let bound = |(operator, version): &(Operator, Version)| {
+            let sign = match operator {
+                Operator::Exactly => "=",
+                Operator::Not => "!=",
+                Operator::Above => ">",
+                Operator::AtLeast => ">=",
+                Operator::Below => "<",
+                Operator::AtMost => "<=",
+            };
+            format!("{sign} {version}")
+        };
+        let bounds: Vec<String> = self.0.iter().map(bound).collect();
+        formatter.write_str(&if bounds.is_empty() { "all".into() } else { bounds.join(", ") })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -151,24 +170,5 @@ mod tests {
         for text in ["latest", ">=", "=> 1", "1.2.3.4", "99999999999999999999"] {
             assert_eq!(VersionRange::parse(text), None, "{text}");
         }
-    }
-}
-
-/// In Terraform's notation, or `all`.
-impl std::fmt::Display for VersionRange {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let bound = |(operator, version): &(Operator, Version)| {
-            let sign = match operator {
-                Operator::Exactly => "=",
-                Operator::Not => "!=",
-                Operator::Above => ">",
-                Operator::AtLeast => ">=",
-                Operator::Below => "<",
-                Operator::AtMost => "<=",
-            };
-            format!("{sign} {version}")
-        };
-        let bounds: Vec<String> = self.0.iter().map(bound).collect();
-        formatter.write_str(&if bounds.is_empty() { "all".into() } else { bounds.join(", ") })
     }
 }

@@ -138,10 +138,9 @@ fn moved_unit(to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
 
 /// A move comes after those that bring something to where it starts.
 fn in_order(mut moves: Vec<Move>) -> Vec<Move> {
+    type Step = (Name, Option<InstanceKey>);
     let feeds = |first: &Move, second: &Move| {
-        let meet = |(a, b): (&(Name, Option<InstanceKey>), &(Name, Option<InstanceKey>))| {
-            a.0 == b.0 && a.1.as_ref().zip(b.1.as_ref()).is_none_or(|(a, b)| a == b)
-        };
+        let meet = |(a, b): (&Step, &Step)| a.0 == b.0 && a.1.as_ref().zip(b.1.as_ref()).is_none_or(|(a, b)| a == b);
         !std::ptr::eq(first, second) && first.to.iter().zip(&second.from).all(meet)
     };
     let mut ordered = Vec::with_capacity(moves.len());

@@ -15,10 +15,12 @@ use rustc_hash::FxHashMap;
 use crate::{Kind, Marks, Opaque, Value};
 pub(crate) use text::Piece;
 
+/// By address. Each entry keeps its value alive, so that the address is not used again.
+type Known = FxHashMap<usize, (Arc<Opaque>, Rc<Made>)>;
+
 #[derive(Default)]
 pub struct Fingerprints {
-    /// By address. Each entry keeps its value alive, so that the address is not used again.
-    known: RefCell<FxHashMap<usize, (Arc<Opaque>, Rc<Made>)>>,
+    known: RefCell<Known>,
     count: Cell<u64>,
 }
 
