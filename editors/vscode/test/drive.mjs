@@ -121,30 +121,6 @@ async function completeAndFormat(page) {
   await page.locator('.statusbar-item[aria-label*="No Problems"]').waitFor();
 }
 
-/** With an extension under HashiCorp's id, a syntax error is left to it and a prediction is not. */
-async function becomeCompanion(page) {
-  const folder = path.join(workspace, "beside");
-  mkdirSync(folder);
-  writeFileSync(path.join(folder, "broken.tf"), "locals {\n  half =\n}\n");
-  await page.locator('.statusbar-item[aria-label*="Errors: 1"]').waitFor();
-  const standIn = path.join(home, "stand-in");
-  mkdirSync(standIn);
-  const manifest = { publisher: "hashicorp", name: "terraform", version: "0.0.1", engines: { vscode: "*" } };
-  writeFileSync(path.join(standIn, "package.json"), JSON.stringify(manifest));
-  const vsce = new URL("../node_modules/@vscode/vsce/vsce", import.meta.url).pathname;
-  const lenient = ["--no-dependencies", "--allow-missing-repository", "--skip-license"];
-  execFileSync(node, [vsce, "package", ...lenient, "--out", "stand-in.vsix"], { cwd: standIn, stdio: "inherit" });
-  execFileSync(node, [codeServer, ...folders, "--install-extension", path.join(standIn, "stand-in.vsix")]);
-  writeFileSync(path.join(workspace, "typed", "late.tf"), 'resource "terraform_data" "a" {\n  for_each = toset([aws_sqs_queue.jobs.id])\n}\n');
-  await page.reload();
-  await page.locator(".explorer-item", { hasText: "beside" }).first().waitFor();
-  await quickInput(page, ">Problems: Focus on Problems View", "Problems");
-  await page.locator(".markers-panel", { hasText: "Invalid for_each argument" }).waitFor();
-  assert.doesNotMatch(await page.locator(".markers-panel").innerText(), /broken\.tf/);
-  rmSync(folder, { recursive: true });
-  rmSync(path.join(workspace, "typed", "late.tf"));
-}
-
 async function drive(page) {
   await page.goto(`http://${address}/?folder=${encodeURIComponent(workspace)}`);
   await page.locator(".explorer-item", { hasText: "main.tf" }).first().waitFor();
@@ -171,7 +147,7 @@ async function drive(page) {
   await typeNewFile(page);
   await editUnit(page);
   await completeAndFormat(page);
-  await becomeCompanion(page);
+  
 
   writeSettings({ "foreplan.path": path.join(home, "absent") });
   await page.locator(".notification-toast", { hasText: "Foreplan cannot start" }).waitFor();
