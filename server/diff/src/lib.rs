@@ -15,7 +15,6 @@ mod repair;
 mod report;
 mod state;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -60,8 +59,8 @@ impl<'a> Comparison<'a> {
             // A fault of ours in one root must not cost the others their changes.
             let run = || self.of_root(folder);
             let crashed =
-                |_| Diff::unseen(folder, "Foreplan crashed here. This is a bug in Foreplan, not in your files.");
-            (!should_stop()).then(|| catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(crashed))
+                || Diff::unseen(folder, "Foreplan crashed here. This is a bug in Foreplan, not in your files.");
+            (!should_stop()).then(|| foreplan_analysis::unless_crashed(run).unwrap_or_else(crashed))
         };
         spread(roots, of_root).into_iter().collect::<Option<Vec<Diff>>>().map(Diff::merged)
     }

@@ -9,6 +9,7 @@ mod disk;
 mod download;
 mod fix;
 mod output;
+mod reach;
 mod schema_cache;
 mod server;
 mod terminal;

@@ -11,33 +11,35 @@ use lsp_server::{Message, Notification, Request, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use crate::edits::{Edits, marker};
 use crate::process::Running;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const QUIET: Duration = Duration::from_millis(400);
+const TICK: Duration = Duration::from_millis(10);
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 
-pub struct Editor {
+pub struct Editor<'a> {
     server: Child,
     input: ChildStdin,
     messages: Receiver<Message>,
     uri: String,
-    saved: String,
+    edits: &'a Edits,
     version: usize,
+    started: Instant,
 }
 
-impl Editor {
+impl<'a> Editor<'a> {
     /// Also gives the seconds from the start of the process to the first diagnostics of the file.
-    pub fn open(command: &mut Command, workspace: &Path, file: &Path) -> anyhow::Result<(Editor, f64)> {
-        let saved = std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
-        let start = Instant::now();
+    pub fn open(command: &mut Command, workspace: &Path, edits: &'a Edits) -> anyhow::Result<(Self, f64)> {
+        let started = Instant::now();
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (input, output) = server.stdin.take().zip(server.stdout.take()).context("the server has no pipes")?;
         let (mut output, (sender, messages)) = (BufReader::new(output), mpsc::channel());
         std::thread::spawn(move || {
             std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|message| sender.send(message).ok())
         });
-        let mut editor = Editor { server, input, messages, uri: uri(file), saved, version: 0 };
+        let mut editor = Editor { server, input, messages, uri: uri(&edits.file), edits, version: 0, started };
 
         let folders = json!([{ "uri": uri(workspace), "name": "workspace" }]);
         let params = json!({ "capabilities": {}, "rootUri": uri(workspace), "workspaceFolders": folders });
@@ -47,7 +49,7 @@ impl Editor {
         let document = json!({ "uri": editor.uri, "languageId": "terraform", "version": 0, "text": editor.text() });
         editor.notify("textDocument/didOpen", json!({ "textDocument": document }))?;
         editor.wait_for_diagnostics()?;
-        Ok((editor, start.elapsed().as_secs_f64()))
+        Ok((editor, started.elapsed().as_secs_f64()))
     }
 
     /// The seconds from an edit to its diagnostics.
@@ -61,19 +63,36 @@ impl Editor {
         Ok(start.elapsed().as_secs_f64())
     }
 
-    pub fn wait_until_idle(&self) -> anyhow::Result<Running> {
-        let process = Running(self.server.id());
-        loop {
-            let before = process.clock()?;
-            std::thread::sleep(QUIET);
-            if process.clock()? == before {
-                return Ok(process);
+    /// The seconds until a request at the end of the text, in `var.edit_0_`, is answered.
+    pub fn ask(&mut self, method: &str) -> anyhow::Result<f64> {
+        let text = self.text();
+        let (line, character) = (text.lines().count() - 2, text.lines().nth_back(1).map_or(0, |it| it.len() - 1));
+        let params =
+            json!({ "textDocument": { "uri": self.uri }, "position": { "line": line, "character": character } });
+        let start = Instant::now();
+        Message::from(Request::new(3.into(), method.into(), params)).write(&mut self.input)?;
+        self.wait_for(|message| matches!(message, Message::Response(_)))?;
+        Ok(start.elapsed().as_secs_f64())
+    }
+
+    pub fn process(&self) -> Running {
+        Running(self.server.id())
+    }
+
+    /// The seconds from the start of the process to the end of its work so far.
+    pub fn wait_until_idle(&self) -> anyhow::Result<f64> {
+        let (mut clock, mut last_work) = (self.process().clock()?, Instant::now());
+        while last_work.elapsed() < QUIET {
+            std::thread::sleep(TICK);
+            if std::mem::replace(&mut clock, self.process().clock()?) != clock {
+                last_work = Instant::now();
             }
         }
+        Ok((last_work - self.started).as_secs_f64())
     }
 
     fn text(&self) -> String {
-        edited(&self.saved, self.version)
+        self.edits.text(self.version)
     }
 
     fn notify(&mut self, method: &str, params: Value) -> anyhow::Result<()> {
@@ -100,7 +119,7 @@ impl Editor {
     }
 }
 
-impl Drop for Editor {
+impl Drop for Editor<'_> {
     fn drop(&mut self) {
         // Asked first, so that it ends the processes that it started.
         let _ = Message::from(Request::new(2.into(), "shutdown".into(), ())).write(&mut self.input);
@@ -114,33 +133,4 @@ impl Drop for Editor {
 
 fn uri(path: &Path) -> String {
     format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED))
-}
-
-fn marker(version: usize) -> String {
-    format!("edit_{version}_")
-}
-
-/// No two versions are alike. Each changes another of the file's strings, and ends in a mistake that Foreplan and
-/// tflint both name, which shows that their diagnostics are of this very text.
-fn edited(saved: &str, version: usize) -> String {
-    let is_setting = |at: usize| ["source", "version", "alias"].iter().any(|it| saved[..at].trim_end().ends_with(it));
-    let strings: Vec<usize> = saved.match_indices("= \"").map(|(at, _)| at).filter(|at| !is_setting(*at)).collect();
-    let (mut text, marker) = (saved.to_owned(), marker(version));
-    if let Some(at) = version.checked_rem(strings.len()).map(|index| strings[index]) {
-        text.insert_str(at + 3, &format!("e{version}"));
-    }
-    format!("{text}\nlocals {{\n  {marker} = var.{marker}\n}}\n")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::edited;
-
-    #[test]
-    fn an_edit_changes_a_value_and_never_which_module_is_called() {
-        let saved = "module \"m\" {\n  source = \"./m\"\n  a = \"x\"\n  b = \"y\"\n}\n";
-        assert!(edited(saved, 2).contains("source = \"./m\"\n  a = \"e2x\"\n  b = \"y\""));
-        assert!(edited(saved, 3).contains("source = \"./m\"\n  a = \"x\"\n  b = \"e3y\""));
-        assert_eq!(edited("", 7), "\nlocals {\n  edit_7_ = var.edit_7_\n}\n");
-    }
 }

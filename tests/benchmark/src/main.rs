@@ -2,6 +2,7 @@
 
 mod check;
 mod editor;
+mod edits;
 mod generate;
 mod process;
 mod programs;
@@ -48,7 +49,7 @@ enum Command {
         /// The file to edit, relative to the workspace
         #[arg(default_value = "main.tf")]
         file: PathBuf,
-        /// How many edits Foreplan gets
+        /// How many edits of each kind Foreplan gets
         #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(10..))]
         edits: u32,
     },

@@ -1,10 +1,12 @@
 //! The language server against `tflint --langserver`.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
 use crate::editor::Editor;
+use crate::edits::Edits;
 use crate::process::{median, quantile};
 use crate::programs::Programs;
 
@@ -13,46 +15,78 @@ const TFLINT_EDITS: usize = 30;
 /// Memory is read this many times, evenly over the edits.
 const READINGS: usize = 10;
 
-pub fn run(programs: &Programs, workspace: &Path, file: &Path, edits: usize) -> anyhow::Result<()> {
+/// Long enough for the server to go back to its other work.
+const BETWEEN_REQUESTS: Duration = Duration::from_millis(90);
+
+pub fn run(programs: &Programs, workspace: &Path, file: &Path, count: usize) -> anyhow::Result<()> {
     let workspace = workspace.canonicalize().with_context(|| format!("cannot find {}", workspace.display()))?;
-    let file = workspace.join(file);
-    let foreplan = || Editor::open(&mut programs.foreplan(&workspace, &["server"]), &workspace, &file);
-    let tflint = || {
+    let kinds = Edits::of(&workspace.join(file))?;
+    let foreplan = |edits| Editor::open(&mut programs.foreplan(&workspace, &["server"]), &workspace, edits);
+    let tflint = |edits| {
         let command = programs.tflint(&workspace, "--langserver");
-        command.map(|mut command| Editor::open(&mut command, &workspace, &file)).transpose()
+        command.map(|mut command| Editor::open(&mut command, &workspace, edits)).transpose()
     };
+    let check = || anyhow::Ok(crate::check::once(programs, &workspace)?.wall_seconds);
 
-    let (mut starts, mut their_starts, mut checks) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut starts, mut their_starts, mut loads, mut waits) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for _ in 0..programs.runs {
-        checks.push(crate::check::once(programs, &workspace)?.wall_seconds);
-        starts.push(foreplan()?.1);
-        their_starts.extend(tflint()?.map(|(_, seconds)| seconds));
+        let (editor, start) = foreplan(&kinds[0])?;
+        let load = editor.wait_until_idle()?;
+        waits.extend(waits_while_loading(foreplan(&kinds[0])?.0, load)?);
+        starts.push(start);
+        loads.push(load);
+        their_starts.extend(tflint(&kinds[0])?.map(|(_, seconds)| seconds));
     }
-    let mut their_delays = Vec::new();
-    if let Some((mut editor, _)) = tflint()? {
-        their_delays = (0..TFLINT_EDITS).map(|_| editor.edit()).collect::<anyhow::Result<_>>()?;
-    }
-
-    let (mut editor, _) = foreplan()?;
-    let (mut delays, mut memory) = (Vec::new(), vec![editor.wait_until_idle()?.resident_megabytes()?]);
-    for reading in 1..=READINGS {
-        while delays.len() < edits * reading / READINGS {
-            delays.push(editor.edit()?);
-        }
-        memory.push(editor.wait_until_idle()?.resident_megabytes()?);
-    }
-    let peak = editor.wait_until_idle()?.peak_megabytes()?;
-
-    let (slow, delay, check) = (quantile(delays.iter().copied(), 0.95), median(delays), median(checks));
-    let memory: Vec<String> = memory.iter().map(|megabytes| format!("{megabytes:.0}")).collect();
+    let (start, load, longest) = (median(starts), median(loads), waits.iter().copied().fold(0.0, f64::max));
     println!("| what | Foreplan | tflint |\n| --- | ---: | ---: |");
-    println!("| start to first diagnostics | {} |", compared(median(starts), their_starts));
-    println!("| edit to diagnostics, median | {} |", compared(delay, their_delays));
-    println!("| edit to diagnostics, 95th percentile | {:.1} ms | |", slow * 1e3);
-    println!("| a cold `check`, wall time | {:.0} ms (an edit is {:.2} of it) | |", check * 1e3, delay / check);
-    println!("| memory when loaded, and after each tenth of {edits} edits | {} MB | |", memory.join(", "));
-    println!("| memory at its peak | {peak:.0} MB | |");
+    println!("| start to first diagnostics | {} |", compared(start, their_starts));
+    println!("| start to the end of loading | {:.0} ms (the first take {:.2} of it) | |", load * 1e3, start / load);
+    println!("| the longest of {} hovers and completions meanwhile | {:.0} ms | |", waits.len(), longest * 1e3);
+
+    println!(
+        "\n| edit to diagnostics | median | tflint | 95th percentile | a cold `check` | MB when loaded, and after each tenth | MB at the peak |"
+    );
+    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+    for edits in &kinds {
+        let mut their_delays = Vec::new();
+        if let Some((mut editor, _)) = tflint(edits)? {
+            their_delays = (0..TFLINT_EDITS).map(|_| editor.edit()).collect::<anyhow::Result<_>>()?;
+        }
+        let (mut editor, _) = foreplan(edits)?;
+        let (mut delays, mut checks, mut memory) = (Vec::new(), Vec::new(), Vec::new());
+        for reading in 0..=READINGS {
+            while delays.len() < count * reading / READINGS {
+                delays.push(editor.edit()?);
+            }
+            editor.wait_until_idle()?;
+            memory.push(format!("{:.0}", editor.process().resident_megabytes()?));
+            // Between the edits, so that a slow spell of the machine falls on both.
+            checks.push(check()?);
+        }
+        let (slow, delay, check) = (quantile(delays.iter().copied(), 0.95), median(delays), median(checks));
+        println!(
+            "| {} | {} | {:.1} ms | {:.0} ms (an edit is {:.2} of it) | {} | {:.0} |",
+            edits.name,
+            compared(delay, their_delays),
+            slow * 1e3,
+            check * 1e3,
+            delay / check,
+            memory.join(", "),
+            editor.process().peak_megabytes()?,
+        );
+    }
     Ok(())
+}
+
+/// Requests hold the loading up, so they go on for twice as long as it takes by itself.
+fn waits_while_loading(mut editor: Editor, load_seconds: f64) -> anyhow::Result<Vec<f64>> {
+    let start = Instant::now();
+    let methods = ["textDocument/hover", "textDocument/completion"].into_iter().cycle();
+    let ask = |method| {
+        std::thread::sleep(BETWEEN_REQUESTS);
+        editor.ask(method)
+    };
+    methods.take_while(|_| start.elapsed().as_secs_f64() < 2.0 * load_seconds).map(ask).collect()
 }
 
 /// Two cells.

@@ -138,6 +138,12 @@ impl Module {
         ResourceBlock(&self.resources[index]).provider()
     }
 
+    /// The source of each resource's provider.
+    pub(crate) fn provider_sources(&self) -> &[Name] {
+        let source = |index| self.requirements.source_of(&self.provider_of(index).local);
+        self.provider_sources.get_or_init(|| (0..self.resources.len()).map(source).collect())
+    }
+
     /// Whether the module has a configuration of its own under this name, so that it takes none from its caller.
     pub fn configures(&self, provider: &ProviderName) -> bool {
         self.providers.get(provider).is_some_and(|block| ProviderBlock(block).is_configured())

@@ -8,12 +8,14 @@ mod mentions;
 mod names;
 mod reference;
 mod requirements;
+mod sound_parts;
 mod surroundings;
 mod variable;
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use foreplan_syntax::Name;
@@ -30,6 +32,7 @@ pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 pub use requirements::{ProviderName, Requirements, provider_source};
+pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
 pub(crate) use variable::Variable;
 
@@ -56,7 +59,12 @@ pub struct Module {
     moves: Vec<Declaration>,
     /// Differs between two loads of a folder if its files may differ.
     pub(crate) stamp: u64,
+    /// No other load of any module has it, also in a fork of the store.
+    pub(crate) serial: u64,
     pub(crate) waits_on_inputs: OnceLock<bool>,
+    pub(crate) has_own_cycle: OnceLock<bool>,
+    pub(crate) sound_parts: SoundParts,
+    provider_sources: OnceLock<Box<[Name]>>,
     /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
     readers: OnceLock<BTreeSet<(Target, (usize, usize))>>,
     mentions: OnceLock<Vec<Mention>>,
@@ -76,6 +84,7 @@ impl Reader<'_> {
 impl Module {
     /// `reader` has read all that the sources depend on.
     pub(crate) fn of(reader: &Reader, folder: &Path, mut sources: Vec<Arc<Source>>) -> Module {
+        static LOADS: AtomicU64 = AtomicU64::new(0);
         sources.sort_by_key(|source| is_override(&source.path));
         let mut module = Module {
             folder: folder.into(),
@@ -92,7 +101,11 @@ impl Module {
             checks: Table::default(),
             moves: Vec::new(),
             stamp: reader.stamp(),
+            serial: LOADS.fetch_add(1, Ordering::Relaxed),
             waits_on_inputs: OnceLock::new(),
+            has_own_cycle: OnceLock::new(),
+            sound_parts: SoundParts::default(),
+            provider_sources: OnceLock::new(),
             readers: OnceLock::new(),
             mentions: OnceLock::new(),
             evaluated_variables: Box::default(),

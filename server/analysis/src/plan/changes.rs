@@ -11,7 +11,7 @@ use super::{Config, Each};
 use crate::{Declaration, Field, Shape};
 
 /// Each set is a trail that bears [`Marks::CHANGES`] under the changes in it.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Changes {
     /// An argument that does not surely replace the resource is planned differently.
     pub updated: Trail,

@@ -6,7 +6,7 @@ use super::Config;
 use super::evaluator::Evaluator;
 
 /// Each holds the trail of the results.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) enum Read {
     AtPlan(Trail),
     Deferred(Trail),

@@ -27,6 +27,8 @@ pub(super) struct Evaluator<'a> {
     pub upstreams: Upstreams,
     pub setting: RefCell<Setting>,
     pub provider_settings: RefCell<Vec<(crate::ProviderName, Arc<Config>)>>,
+    /// A file, or where the module or the root lies: all of these differ from root to root.
+    pub has_read_paths: Cell<bool>,
     running: RefCell<Vec<Target>>,
     /// The expression at hand is in no file, so nothing else would tell its author of a name that is not declared.
     is_question: bool,
@@ -36,7 +38,8 @@ pub(super) type Bindings = [(Name, Value)];
 
 impl<'a> Evaluator<'a> {
     pub fn new(context: &'a Context<'a>, instance: &'a Instance, earlier: Option<&'a Instance>) -> Self {
-        let (recorder, upstreams, setting, provider_settings, running, is_question) = Default::default();
+        let (recorder, upstreams, setting, provider_settings, has_read_paths, running, is_question) =
+            Default::default();
         Evaluator {
             context,
             instance,
@@ -46,6 +49,7 @@ impl<'a> Evaluator<'a> {
             upstreams,
             setting,
             provider_settings,
+            has_read_paths,
             running,
             is_question,
         }
@@ -168,6 +172,7 @@ impl Scope for Evaluator<'_> {
         let known_string = || self.made_from(Value::opaque(Type::String, AtPlan::Known), root == "path");
         let (referent, used) = Referent::of(root, attributes);
         if let Referent::BuiltIn(built_in) = referent {
+            self.has_read_paths.update(|has_read| has_read || built_in == BuiltIn::Path);
             match (built_in, attributes.first().map(|name| name.as_str())) {
                 (BuiltIn::Path, Some("module")) => return Ok((Value::string(self.instance.node.path.clone()), 1)),
                 (BuiltIn::Path, Some("root")) => return Ok((Value::string("."), 1)),
@@ -208,6 +213,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn working_directory(&self) -> &Path {
+        self.has_read_paths.set(true);
         &self.context.root.tree.module.folder
     }
 

@@ -26,6 +26,7 @@ pub struct Instance {
     pub(super) resources: Slots<Recorded<Arc<ResourcePlan>>>,
     pub(super) calls: Slots<CallPlan>,
     pub(super) providers: Slots<Config>,
+    pub(super) each_output: Slots<Recorded<Value>>,
     /// The object of all outputs. It is null for a root.
     pub(super) outputs: Value,
     pub imports: Vec<ImportPlan>,
@@ -75,6 +76,7 @@ impl Instance {
             resources: slots(module.resources.len()),
             calls: slots(module.calls.len()),
             providers: slots(module.providers.len()),
+            each_output: slots(module.outputs.len()),
             outputs: Value::null(foreplan_value::Type::Dynamic),
             imports: Vec::new(),
             actions: Vec::new(),

@@ -10,9 +10,13 @@ use crate::{At, OutputBlock};
 
 impl Evaluator<'_> {
     pub(super) fn outputs(&self) -> Value {
-        Value::object(
-            self.module().output_blocks().map(|(name, block)| (name.clone(), self.output(name, block))).collect(),
-        )
+        let output = |(index, (name, block)): (usize, (&Name, OutputBlock))| {
+            let (value, recipe) =
+                self.reused_output(index).unwrap_or_else(|| self.recorded(|| self.output(name, block)));
+            self.instance.each_output[index].get_or_init(|| (value.clone(), recipe));
+            (name.clone(), value)
+        };
+        Value::object(self.module().output_blocks().enumerate().map(output).collect())
     }
 
     fn output(&self, name: &Name, block: OutputBlock) -> Value {

@@ -19,7 +19,7 @@ pub enum Repeat {
 }
 
 /// A block's `count`, `for_each` or `enabled`, evaluated.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Repetition {
     pub by: Repeat,
     pub site: Site,

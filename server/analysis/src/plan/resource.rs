@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::Mode;
+use foreplan_schemas::faults::{self, Fault};
 use foreplan_schemas::quirks::Quirk;
 use foreplan_syntax::Name;
 use foreplan_value::{Change, Event, Marks, Trail, Value};
@@ -14,7 +15,7 @@ use super::{Changes, Config, Each, Repeat, Repetition, ignore, reuse};
 use crate::{Exposure, ProviderChoice, ResourceType, Shape};
 
 /// A `resource`, `data` or `ephemeral` block with its instances.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ResourcePlan {
     /// In the module's table of resources.
     pub index: usize,
@@ -31,9 +32,11 @@ pub struct ResourcePlan {
     pub(super) value: OnceLock<Value>,
     /// For the `replace_triggered_by` that name it.
     pub(super) reasons: OnceLock<super::triggers::Reasons>,
+    pub(super) faults: OnceLock<Box<[&'static Fault]>>,
+    pub(super) is_sound: OnceLock<bool>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ResourceInstance {
     pub each: Each,
     pub config: Config,
@@ -49,6 +52,22 @@ pub struct ResourceInstance {
 impl ResourcePlan {
     pub fn shape(&self) -> Option<&Shape> {
         self.kind.as_ref().map(|kind| &kind.shape)
+    }
+
+    /// Whether the provider's validation lets each instance pass. `validate` is asked only once, also if later plans
+    /// reuse this one, so it may look at nothing but this block and its provider.
+    pub fn is_sound(&self, validate: impl FnOnce() -> bool) -> bool {
+        *self.is_sound.get_or_init(validate)
+    }
+
+    /// The swept faults of the version in use.
+    pub fn faults(&self) -> &[&'static Fault] {
+        let exposed = |provider: &ProviderChoice| {
+            let mut faults = faults::of(provider.schema?.source(), crate::resource_kind(&self.address));
+            faults.retain(|fault| provider.exposure(&fault.versions) >= Exposure::Assumed);
+            Some(faults.into())
+        };
+        self.faults.get_or_init(|| self.provider.as_deref().and_then(exposed).unwrap_or_default())
     }
 
     /// The quirks that a permitted version of the provider has.
@@ -74,7 +93,7 @@ impl Evaluator<'_> {
         let module = self.module();
         let (name, declaration) = module.resources.get_index(index).expect("the index is of this module");
         let address = self.instance.node.address_of(name);
-        let provider = self.context.root.provider(module, &module.provider_of(index).local).cloned();
+        let provider = self.context.root.provider_of(module, index).cloned();
         let kind = provider.as_ref().and_then(|provider| provider.resource_type(name));
         let shape = kind.as_ref().map(|kind| &kind.shape);
         let (repetition, instances) = self.repeat(declaration, &address);
@@ -84,6 +103,7 @@ impl Evaluator<'_> {
         let waits = (name.mode == Mode::Data && !instances.is_empty()).then(|| self.waits_of(index, &address));
         waits.iter().for_each(|waits| self.recorder.note(reuse::Read::Waits(index, waits.clone())));
         let instance = |each: Each| {
+            self.context.store.give_way();
             let mut config = self.in_instance(&each, || self.config_of(declaration, shape, &each.bindings));
             ignored.iter().for_each(|path| ignore::ignore(&mut config, shape, path));
             let changes = match tracks_changes {
@@ -95,7 +115,7 @@ impl Evaluator<'_> {
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let is_imported = self.context.root.imported.contains(&address);
-        let (mode, (pending, value, reasons)) = (name.mode, Default::default());
+        let (mode, (pending, value, reasons, faults, is_sound)) = (name.mode, Default::default());
         let plan = ResourcePlan {
             index,
             address,
@@ -108,6 +128,8 @@ impl Evaluator<'_> {
             pending,
             value,
             reasons,
+            faults,
+            is_sound,
         };
         match self.context.state {
             Some(state) => self.with_fates(state, plan),

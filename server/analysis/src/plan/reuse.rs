@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::context::Cost;
 use super::evaluator::Evaluator;
 use super::{Argument, CallInstance, CallPlan, Each, Instance, ResourcePlan};
-use crate::Target;
+use crate::{Declaration, Target};
 
 /// An object that reads more is not worth the bookkeeping.
 const MAX_READS: usize = 256;
@@ -97,19 +97,28 @@ impl<'a> Evaluator<'a> {
         self.still_valid(earlier.locals[old_index].get().filter(|_| local.is_written_as(old))?)
     }
 
-    /// A plan holds its index, so one that has moved in the table is evaluated again.
+    pub(super) fn reused_output(&self, index: usize) -> Option<Recorded<Value>> {
+        let (earlier, (name, output)) = (self.earlier?, self.module().outputs.get_index(index)?);
+        let (old_index, _, old) = earlier.node.module.outputs.get_full(name)?;
+        self.still_valid(earlier.each_output[old_index].get().filter(|_| output.is_written_as(old))?)
+    }
+
     pub(super) fn reused_resource(&self, index: usize) -> Option<Recorded<Arc<ResourcePlan>>> {
         let (earlier, module) = (self.earlier?, self.module());
-        let old_module = &*earlier.node.module;
-        let ((name, new), (old_name, old)) =
-            (module.resources.get_index(index)?, old_module.resources.get_index(index)?);
-        let has_same_provider = || {
-            let local = module.provider_of(index).local;
-            module.requirements.source_of(&local) == old_module.requirements.source_of(&local)
+        let (old_module, (name, new)) = (&*earlier.node.module, module.resources.get_index(index)?);
+        let is_alike = |(old_index, _, old): &(usize, _, &Declaration)| {
+            new.is_written_as(old) && module.provider_sources()[index] == old_module.provider_sources()[*old_index]
         };
-        let is_same =
-            std::ptr::eq(module, old_module) || (name == old_name && new.is_written_as(old) && has_same_provider());
-        self.still_valid(earlier.resources[index].get().filter(|_| is_same)?)
+        let old_index = match std::ptr::eq(module, old_module) {
+            true => index,
+            false => old_module.resources.get_full(name).filter(is_alike)?.0,
+        };
+        let (plan, recipe) = self.still_valid(earlier.resources[old_index].get()?)?;
+        // A block that comes or goes moves those after it in the table.
+        Some((
+            if index == old_index { plan } else { ResourcePlan { index, ..ResourcePlan::clone(&plan) }.into() },
+            recipe,
+        ))
     }
 
     /// The earlier plan of a call, and whether the call is written as it was.
@@ -140,8 +149,9 @@ impl<'a> Evaluator<'a> {
                 self.is_unchanged(target, earlier, *old)?.then_some(Read::Value(target))
             }
             Read::Waits(index, waits) => {
-                let plan = earlier.resource(*index)?;
-                (self.waits_of(plan.index, &plan.address) == *waits).then(|| read.clone())
+                let address = &earlier.resource(*index)?.address;
+                let index = self.module().resources.get_index_of(&earlier.node.module.resources.keys()[*index])?;
+                (self.waits_of(index, address) == *waits).then(|| Read::Waits(index, waits.clone()))
             }
         };
         let reads = recipe.reads.iter().map(confirm).collect::<Option<_>>()?;

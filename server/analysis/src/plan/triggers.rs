@@ -20,7 +20,7 @@ pub(super) struct Triggers {
 }
 
 /// The trails of all that makes the plan touch a resource.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Reasons {
     any_change: Trail,
     replacement: Trail,

@@ -1,18 +1,20 @@
 //! What `terraform validate` sees: each block once, with every variable and resource unknown. A plan does this first,
 //! so it also stops at mistakes in blocks that have no instance.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foreplan_value::{Marks, Scope, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
-use super::evaluator::Evaluator;
+use super::evaluator::{Bindings, Evaluator};
 use super::instance::Inputs;
 use super::members::{count_binding, each_binding};
 use super::{Cause, Config, Each, Failure, Instance, Phase, Plan};
-use crate::{Declaration, ModuleNode, Reader, Target};
+use crate::module::Part;
+use crate::{Declaration, ModuleNode, Reader, Root, Target};
 
 /// One of the user's own modules, as far as the plan has left it unseen.
 #[non_exhaustive]
@@ -20,14 +22,34 @@ pub struct Validation {
     pub node: Arc<ModuleNode>,
     pub failures: Vec<Failure>,
     /// By the index of the resource.
-    pub configs: Vec<(usize, Config)>,
+    configs: Vec<(usize, Config)>,
+    /// Positions in `configs`.
+    suspects: OnceLock<Vec<usize>>,
+    /// The setting, and what has passed in it. None if another root of that setting may get another result.
+    passed: Option<(u64, Vec<Part>)>,
+}
+
+impl Validation {
+    /// The configs that the provider's validation may refuse, each with the index of its resource. While the module stays
+    /// as it is, the rest is validated for no root again, so `is_sound` may look at nothing but the block and its provider.
+    pub fn suspects(&self, is_sound: impl Fn(usize, &Config) -> bool) -> impl Iterator<Item = &(usize, Config)> {
+        let screen = || {
+            let all = self.configs.iter().enumerate();
+            let suspects: Vec<usize> = all.filter(|(_, (index, it))| !is_sound(*index, it)).map(|(at, _)| at).collect();
+            if let Some((setting, parts)) = &self.passed {
+                let doubted: FxHashSet<Part> = suspects.iter().map(|at| Part::Resource(self.configs[*at].0)).collect();
+                self.node.module.sound_parts.add(*setting, parts.iter().copied().filter(|it| !doubted.contains(it)));
+            }
+            suspects
+        };
+        self.suspects.get_or_init(screen).iter().map(|at| &self.configs[*at])
+    }
 }
 
 /// What the plan has evaluated of a module with no assumption.
 #[derive(Default)]
 struct Seen {
-    blocks: FxHashSet<Target>,
-    is_planned: bool,
+    parts: FxHashSet<Part>,
     /// Then all is validated, which tells the mistakes in the module from those in its inputs.
     has_failures: bool,
 }
@@ -39,12 +61,12 @@ impl Plan {
         while let Some((instance, is_sure)) = pending.pop() {
             let seen = seen.entry(&instance.node.module.folder).or_default();
             let exists = |each: &Each| is_sure && !each.premise.has(Marks::ASSUMED);
-            seen.is_planned |= is_sure;
+            seen.parts.extend(is_sure.then_some(Part::LocalsAndOutputs));
             seen.has_failures |= !instance.failures.lock().is_empty();
             let resources = instance.resources().filter(|plan| plan.instances.iter().any(|it| exists(&it.each)));
-            seen.blocks.extend(resources.map(|plan| Target::Resource(plan.index)));
+            seen.parts.extend(resources.map(|plan| Part::Resource(plan.index)));
             for (call, it) in instance.calls().flat_map(|call| call.instances.iter().map(move |it| (call, it))) {
-                seen.blocks.extend(exists(&it.each).then_some(Target::Call(call.index)));
+                seen.parts.extend(exists(&it.each).then_some(Part::Call(call.index)));
                 let child = it.module.as_ref().filter(|child| visited.insert((Arc::as_ptr(child), exists(&it.each))));
                 pending.extend(child.map(|child| (&**child, exists(&it.each))));
             }
@@ -54,11 +76,12 @@ impl Plan {
         let (mut pending, mut visited, mut validations) = (vec![&self.root.tree], FxHashSet::default(), Vec::new());
         while let Some(node) = pending.pop() {
             if node.is_owned() && !node.module.is_damaged() && visited.insert(&node.module.folder) {
-                let instance = Instance::new(node.clone(), Inputs::default(), 0);
-                let evaluator = Evaluator::new(&context, &instance, None);
-                let configs = evaluator.validate(&seen.remove(&*node.module.folder).unwrap_or_default());
-                reader.depend_on(&evaluator.reader.dependencies());
-                validations.push(Validation { node: node.clone(), failures: instance.failures(), configs });
+                validations.extend(validate(
+                    &context,
+                    reader,
+                    node,
+                    &seen.remove(&*node.module.folder).unwrap_or_default(),
+                ));
             }
             pending.extend(node.children.iter().flatten());
         }
@@ -66,46 +89,79 @@ impl Plan {
     }
 }
 
+/// None if nothing is left to validate.
+fn validate(context: &Context, reader: &Reader, node: &Arc<ModuleNode>, seen: &Seen) -> Option<Validation> {
+    let (module, setting) = (&node.module, setting_of(context.root, node));
+    let sound = module.sound_parts.in_setting(setting);
+    let (calls, resources) = ((0..module.calls.len()).map(Part::Call), (0..module.resources.len()).map(Part::Resource));
+    let is_left = |part: &Part| !sound.contains(part) && (seen.has_failures || !seen.parts.contains(part));
+    let left: Vec<Part> = [Part::LocalsAndOutputs].into_iter().chain(calls).chain(resources).filter(is_left).collect();
+    if left.is_empty() {
+        return None;
+    }
+    let instance = Instance::new(node.clone(), Inputs::default(), 0);
+    let evaluator = Evaluator::new(context, &instance, None);
+    let configs = left.iter().filter_map(|part| evaluator.validate(*part)).collect();
+    reader.depend_on(&evaluator.reader.dependencies());
+    let failures = instance.failures();
+    let is_whole = instance.notices.lock().is_empty() && context.cost().is_within_limits();
+    let passed = (failures.is_empty() && is_whole && !evaluator.has_read_paths.get()).then_some((setting, left));
+    Some(Validation { node: node.clone(), failures, configs, suspects: OnceLock::new(), passed })
+}
+
+/// A hash of all that validation depends on, but for the module's text and for paths.
+fn setting_of(root: &Root, node: &ModuleNode) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    // Only a root's outputs must say that they are sensitive.
+    (root.dialect, node.address.is_empty()).hash(&mut hasher);
+    for sources in node.module.provider_sources().chunk_by(PartialEq::eq) {
+        root.providers.get(&sources[0]).map(|choice| choice.fingerprint).hash(&mut hasher);
+    }
+    node.children.iter().for_each(|child| child.as_ref().ok().map(|it| it.module.serial).hash(&mut hasher));
+    hasher.finish()
+}
+
 impl Evaluator<'_> {
-    fn validate(&self, seen: &Seen) -> Vec<(usize, Config)> {
+    /// Gives the config of a resource, with its index.
+    fn validate(&self, part: Part) -> Option<(usize, Config)> {
         let module = self.module();
-        let is_left = |target: Target| seen.has_failures || !seen.blocks.contains(&target);
-        if seen.has_failures || !seen.is_planned {
-            self.evaluate_the_unread();
-            self.outputs();
-        }
         let bindings = [
             each_binding(Value::unknown(Type::String), Value::unknown(Type::Dynamic)),
             count_binding(Value::unknown(Type::Number)),
         ];
-        for (index, call) in module.calls.values().enumerate().filter(|(index, _)| is_left(Target::Call(*index))) {
-            self.validate_repetition(call);
-            for input in call.inputs() {
-                let value = self.value_of(input.expr(), &bindings);
-                let callee = self.instance.node.children[index].as_ref().ok().map(|child| &child.module);
-                let declared = callee.and_then(|callee| {
-                    let (index, _, declaration) = callee.variables.get_full(&input.name.text)?;
-                    Some((callee.variable(index)?, declaration.block().site()))
-                });
-                if let Some((variable, declaration)) = declared
-                    && let Err(error) = variable.try_converting(&value, self.dialect())
-                {
-                    let cause = Cause::Declared { name: input.name.text.clone(), declaration, error };
-                    self.fail(input.site(), cause, &value.deep_trail());
-                }
+        match part {
+            Part::LocalsAndOutputs => {
+                self.evaluate_the_unread();
+                self.outputs();
+            }
+            Part::Call(index) => self.validate_call(index, &bindings),
+            Part::Resource(index) => {
+                let (name, declaration) = module.resources.get_index(index)?;
+                let kind = self.context.root.provider_of(module, index).and_then(|it| it.resource_type(name));
+                self.validate_repetition(declaration);
+                return Some((index, self.config_of(declaration, kind.as_ref().map(|kind| &kind.shape), &bindings)));
             }
         }
-        let config = |index: usize| {
-            let (name, declaration) = module.resources.get_index(index)?;
-            let kind = self
-                .context
-                .root
-                .provider(module, &module.provider_of(index).local)
-                .and_then(|it| it.resource_type(name));
-            self.validate_repetition(declaration);
-            Some((index, self.config_of(declaration, kind.as_ref().map(|kind| &kind.shape), &bindings)))
-        };
-        (0..module.resources.len()).filter(|index| is_left(Target::Resource(*index))).filter_map(config).collect()
+        None
+    }
+
+    fn validate_call(&self, index: usize, bindings: &Bindings) {
+        let call = &self.module().calls[index];
+        self.validate_repetition(call);
+        for input in call.inputs() {
+            let value = self.value_of(input.expr(), bindings);
+            let callee = self.instance.node.children[index].as_ref().ok().map(|child| &child.module);
+            let declared = callee.and_then(|callee| {
+                let (index, _, declaration) = callee.variables.get_full(&input.name.text)?;
+                Some((callee.variable(index)?, declaration.block().site()))
+            });
+            if let Some((variable, declaration)) = declared
+                && let Err(error) = variable.try_converting(&value, self.dialect())
+            {
+                let cause = Cause::Declared { name: input.name.text.clone(), declaration, error };
+                self.fail(input.site(), cause, &value.deep_trail());
+            }
+        }
     }
 
     fn validate_repetition(&self, declaration: &Declaration) {

@@ -1,7 +1,7 @@
 //! The objects under a root that need each other, as in Terraform's graph.
 
 use foreplan_syntax::Name;
-use petgraph::algo::{astar, kosaraju_scc};
+use petgraph::algo::{astar, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeFiltered;
 use petgraph::visit::EdgeRef;
@@ -36,6 +36,9 @@ struct Callers<'a, 'b>(Option<(Vertices<'a>, usize, &'b Callers<'a, 'b>)>);
 impl Root {
     /// The shortest cycle through one object of each group whose members all need each other.
     pub fn cycles(&self) -> Vec<Vec<Link>> {
+        if !self.tree.all().into_iter().any(may_have_cycle) {
+            return Vec::new();
+        }
         let mut graph = Graph::new();
         let root = Vertices::new(&mut graph, &self.tree.module);
         add_module(&mut graph, &self.tree, root, &Callers(None));
@@ -45,6 +48,35 @@ impl Root {
             .filter_map(|group| cycle_in(&graph, &group))
             .collect()
     }
+}
+
+/// Whether there is one among a module's own objects, with each call taken as one that needs all its inputs. Any cycle
+/// shows so in the outermost module on it, and most roots are spared the graph of the whole tree.
+fn may_have_cycle(node: &ModuleNode) -> bool {
+    let module = &*node.module;
+    let search = || {
+        let mut graph = Graph::new();
+        let own = Vertices::new(&mut graph, module);
+        let whole = |vertex| Call { start: vertex, end: vertex, inside: None };
+        let calls: Vec<Call> = node.children.iter().map(|_| whole(graph.add_node(()))).collect();
+        for mention in needs(module) {
+            let to = needed(mention, own, &calls);
+            let from =
+                holder(mention, own, &calls).filter(|from| *from != to || matches!(mention.target, Target::Call(_)));
+            graph.extend_with_edges(from.map(|from| (from, to)));
+        }
+        for (index, name) in module.providers.keys().enumerate() {
+            let source = module.requirements.source_of(&name.local);
+            let is_user = |node: &ModuleNode| node.module.provider_sources().contains(&source);
+            let resources = (0..).zip(module.provider_sources()).filter(|(_, it)| **it == source);
+            let calls = calls.iter().zip(&node.children);
+            let calls = calls.filter(|(_, child)| child.as_ref().is_ok_and(|it| it.all().into_iter().any(is_user)));
+            let users = resources.map(|(index, _)| own.resource(index)).chain(calls.map(|(call, _)| call.start));
+            graph.extend_with_edges(users.map(|user| (user, own.provider(index))));
+        }
+        toposort(&graph, None).is_err()
+    };
+    if module.providers.is_empty() { *module.has_own_cycle.get_or_init(search) } else { search() }
 }
 
 fn cycle_in(graph: &Graph, group: &[NodeIndex]) -> Option<Vec<Link>> {
@@ -138,22 +170,29 @@ fn add_module<'a>(graph: &mut Graph<'a>, node: &'a ModuleNode, own: Vertices<'a>
     for index in 0..module.resources.len() {
         graph.extend_with_edges(provider(own, callers, &module.provider_of(index)).map(|it| (own.resource(index), it)));
     }
-    for mention in module.mentions().iter().filter(|it| matches!(it.reading, Reading::Value | Reading::Dependency)) {
-        let to = match mention.target {
-            Target::Variable(index) => own.variable(index),
-            Target::Local(index) => own.local(index),
-            Target::Resource(index) => own.resource(index),
-            Target::Call(index) => match (mention.attribute(), calls[index]) {
-                (None, call) => call.end,
-                (Some(name), call) => call
-                    .inside
-                    .and_then(|it| Some(it.output(it.module.outputs.get_index_of(name)?)))
-                    .unwrap_or(call.start),
-            },
-        };
+    for mention in needs(module) {
+        let to = needed(mention, own, &calls);
         if let Some(from) = holder(mention, own, &calls).filter(|from| *from != to) {
             graph.add_edge(from, to, Some((node, mention)));
         }
+    }
+}
+
+fn needs(module: &Module) -> impl Iterator<Item = &Mention> {
+    module.mentions().iter().filter(|it| matches!(it.reading, Reading::Value | Reading::Dependency))
+}
+
+fn needed(mention: &Mention, own: Vertices, calls: &[Call]) -> NodeIndex {
+    match mention.target {
+        Target::Variable(index) => own.variable(index),
+        Target::Local(index) => own.local(index),
+        Target::Resource(index) => own.resource(index),
+        Target::Call(index) => match (mention.attribute(), calls[index]) {
+            (None, call) => call.end,
+            (Some(name), call) => {
+                call.inside.and_then(|it| Some(it.output(it.module.outputs.get_index_of(name)?))).unwrap_or(call.start)
+            }
+        },
     }
 }
 

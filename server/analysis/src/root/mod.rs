@@ -94,11 +94,7 @@ impl Root {
 
         let mut hasher = FxHasher::default();
         (folder, dialect, &imported, &bounds, unit.as_ref().map(|it| (&it.generated, it.has_hooks))).hash(&mut hasher);
-        for choice in providers.values() {
-            (&choice.source, &choice.version, choice.basis, &choice.allowed, choice.schema.map(std::ptr::from_ref))
-                .hash(&mut hasher);
-            choice.added.map(std::ptr::from_ref).hash(&mut hasher);
-        }
+        providers.values().for_each(|choice| choice.fingerprint.hash(&mut hasher));
         let (packages, fingerprint) = (loader.packages, hasher.finish());
         let working = &settings.working_folders;
         let working_folder = working.iter().find(|it| folder.starts_with(it)).or(working.first());
@@ -196,6 +192,11 @@ impl Root {
 
     pub fn provider(&self, module: &Module, local: &Name) -> Option<&Arc<ProviderChoice>> {
         self.providers.get(&module.requirements.source_of(local))
+    }
+
+    /// That of the resource at an index of a module's table.
+    pub fn provider_of(&self, module: &Module, index: usize) -> Option<&Arc<ProviderChoice>> {
+        self.providers.get(&module.provider_sources()[index])
     }
 }
 

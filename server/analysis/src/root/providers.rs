@@ -1,12 +1,13 @@
 //! Which version of each provider a root runs with, and which schema stands for it.
 
+use std::hash::BuildHasher;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::quirks::{self, Quirk, VersionRange, parse_version};
 use foreplan_schemas::{Provider, Sdk, bundled, history_of};
 use foreplan_syntax::{Attribute, Block, Name};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
 use super::{ModuleNode, Releases};
@@ -28,6 +29,8 @@ pub struct ProviderChoice {
     pub releases: Option<Releases>,
     /// Those that stand for what `init` would install, which takes no notice of the arguments in use.
     pub installed: Option<Releases>,
+    /// Equal for two choices that give the same results.
+    pub(crate) fingerprint: u64,
     /// One for each quirk of the schema's provider.
     exposures: Box<[(&'static Quirk, OnceLock<Exposure>)]>,
 }
@@ -155,9 +158,8 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
         for (name, block) in &module.providers {
             usages.entry(module.requirements.source_of(&name.local)).or_default().configurations.push(block);
         }
-        for (index, block) in module.resources.iter().enumerate() {
-            let source = module.requirements.source_of(&module.provider_of(index).local);
-            usages.entry(source).or_default().blocks.push(block);
+        for (block, source) in module.resources.iter().zip(module.provider_sources()) {
+            usages.entry(source.clone()).or_default().blocks.push(block);
         }
     }
     usages.sort_keys();
@@ -201,7 +203,9 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
     };
     let installed = up_to(u64::MAX);
     let releases = version.as_ref().filter(|_| basis == Basis::NewestThatFits).map_or(installed, |it| up_to(it.major));
-    ProviderChoice { source, version, basis, allowed: usage.allowed, schema, added, releases, installed, exposures }
+    let (allowed, schemas) = (usage.allowed, [schema, added].map(|it| it.map(std::ptr::from_ref)));
+    let fingerprint = FxBuildHasher.hash_one((&source, &version, basis, &allowed, schemas));
+    ProviderChoice { source, version, basis, allowed, schema, added, releases, installed, fingerprint, exposures }
 }
 
 fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {

@@ -3,6 +3,7 @@
 mod data;
 mod files;
 mod generated;
+mod interruption;
 mod nodes;
 mod store;
 
@@ -15,6 +16,7 @@ use foreplan_value::FileId;
 
 pub use files::{Entry, EntryKind, Files, MemoryFiles, relative_path};
 pub(crate) use generated::Origin;
+pub use interruption::{Interruption, unless_crashed, unless_interrupted};
 pub use store::{Dependencies, Reader, Store};
 
 /// What a file is to Terraform, going by its name.

@@ -13,9 +13,7 @@ use indexmap::IndexSet;
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Entry, EntryKind, Files, Location, Source};
-
-use super::Origin;
+use super::{Entry, EntryKind, Files, Interruption, Location, Origin, Source};
 
 /// Of the files that `file()` and its like read, this much is kept: many roots read the same few.
 const KEPT_BYTES: usize = 8 << 20;
@@ -25,6 +23,7 @@ pub struct Store {
     files: Arc<dyn Files>,
     state: RwLock<State>,
     evaluations: AtomicU64,
+    interruption: Option<Interruption>,
     pub(crate) shared: Arc<Shared>,
 }
 
@@ -79,7 +78,13 @@ impl Dependencies {
 
 impl Store {
     pub fn new(files: Arc<dyn Files>) -> Store {
-        Store { files, state: RwLock::default(), evaluations: AtomicU64::new(0), shared: Arc::default() }
+        Store {
+            files,
+            state: RwLock::default(),
+            evaluations: AtomicU64::new(0),
+            interruption: None,
+            shared: Arc::default(),
+        }
     }
 
     /// A store that starts with all that this one has read, and reads the rest through a view of its files.
@@ -95,8 +100,20 @@ impl Store {
     }
 
     fn with_state(&self, state: State, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Store {
-        let (files, shared) = (view(self.files.clone()), self.shared.clone());
-        Store { files, state: RwLock::new(state), evaluations: AtomicU64::new(0), shared }
+        let (files, interruption, shared) = (view(self.files.clone()), self.interruption.clone(), self.shared.clone());
+        Store { files, state: RwLock::new(state), evaluations: AtomicU64::new(0), interruption, shared }
+    }
+
+    /// While it has one, all plans from this store and its forks must be made within [`crate::unless_interrupted`].
+    pub fn set_interruption(&mut self, interruption: Option<Interruption>) {
+        self.interruption = interruption;
+    }
+
+    /// A place where work can be broken off.
+    pub fn give_way(&self) {
+        if self.interruption.as_ref().is_some_and(|is_due| is_due()) {
+            super::interruption::break_off();
+        }
     }
 
     pub fn reader(&self) -> Reader<'_> {

@@ -36,6 +36,20 @@ pub struct Request {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Needs {
     Text,
+    /// Also of the modules that have nothing to do with an open file.
+    AllText,
     /// The plans and findings of the roots that use an open file.
     Plans,
+    /// Those with their fixes, which any caller of any module may rule out.
+    Fixes,
+}
+
+impl Event {
+    pub fn is_edit(&self) -> bool {
+        matches!(self, Event::Document(..))
+    }
+
+    pub fn waits_for_plans(&self) -> bool {
+        matches!(self, Event::Request(Request { needs: Needs::Plans | Needs::Fixes, .. }))
+    }
 }

@@ -7,6 +7,8 @@ mod changes;
 mod diagnostics;
 mod event;
 mod folders;
+mod head_start;
+mod inbox;
 mod pages;
 mod positions;
 mod preferences;
@@ -104,7 +106,10 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.session()?.ask(Needs::Plans, move |view| requests::code_action::handle(view, &params)).await
+        // Editors ask with every move of the cursor.
+        let is_in_passing = params.context.diagnostics.is_empty() && params.context.only.is_none();
+        let needs = if is_in_passing { Needs::Plans } else { Needs::Fixes };
+        self.session()?.ask(needs, move |view| requests::code_action::handle(view, &params)).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<LSPAny>> {
@@ -136,7 +141,7 @@ impl LanguageServer for Backend {
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        self.session()?.ask(Needs::Text, move |view| requests::references::handle(view, &params)).await
+        self.session()?.ask(Needs::AllText, move |view| requests::references::handle(view, &params)).await
     }
 
     async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
@@ -148,7 +153,7 @@ impl LanguageServer for Backend {
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
-        self.session()?.ask(Needs::Text, move |view| requests::workspace_symbol::handle(view, &params)).await
+        self.session()?.ask(Needs::AllText, move |view| requests::workspace_symbol::handle(view, &params)).await
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
@@ -181,7 +186,7 @@ impl LanguageServer for Backend {
     }
 
     async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
-        self.session()?.ask(Needs::Text, move |view| requests::code_lens::resolve(view, lens)).await
+        self.session()?.ask(Needs::AllText, move |view| requests::code_lens::resolve(view, lens)).await
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
@@ -189,10 +194,10 @@ impl LanguageServer for Backend {
     }
 
     async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
-        self.session()?.ask(Needs::Text, move |view| requests::prepare_rename::handle(view, &params)).await?
+        self.session()?.ask(Needs::AllText, move |view| requests::prepare_rename::handle(view, &params)).await?
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-        self.session()?.ask(Needs::Text, move |view| requests::rename::handle(view, &params)).await?
+        self.session()?.ask(Needs::AllText, move |view| requests::rename::handle(view, &params)).await?
     }
 }

@@ -1,10 +1,10 @@
 //! The thread that owns the analysis. It takes events in order, and analyses when none is waiting.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, Sender};
-use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use foreplan_analysis::{FileKind, marks_unit};
@@ -18,6 +18,8 @@ use super::changes::Changes;
 use super::diagnostics::Published;
 use super::event::{Event, Needs, Request};
 use super::folders::Folders;
+use super::head_start::HeadStart;
+use super::inbox::Inbox;
 use super::preferences::Preferences;
 use super::progress::Loading;
 use super::session::{Abilities, Document};
@@ -29,9 +31,6 @@ use crate::workspace::{Workspace, settings};
 /// Roots with no open file wait for a pause this long, so that they do not hold up the next keystroke.
 const PAUSE: Duration = Duration::from_millis(50);
 
-/// A request that follows an edit at once, as completion does, goes before the edit's analysis.
-const MOMENT: Duration = Duration::from_millis(3);
-
 /// The time between two reports of progress.
 const SLICE: Duration = Duration::from_millis(500);
 
@@ -40,12 +39,6 @@ const MAX_CHANGES: usize = 1_000;
 
 fn is_added_schema(path: &std::path::Path) -> bool {
     path.extension().is_some_and(|it| it == "bin") && path.parent() == crate::cache::schemas().as_deref()
-}
-
-fn has_mail(inbox: &Mutex<(&mut Receiver<Event>, &mut VecDeque<Event>)>) -> bool {
-    let (queue, waiting) = &mut *inbox.lock().unwrap_or_else(PoisonError::into_inner);
-    waiting.extend(queue.try_iter());
-    !waiting.is_empty()
 }
 
 /// Whose diagnostics are the next to be brought up to date.
@@ -64,8 +57,7 @@ pub struct Worker {
     client: Client,
     runtime: Handle,
     abilities: Abilities,
-    queue: Receiver<Event>,
-    waiting: VecDeque<Event>,
+    inbox: Inbox,
     workspace: Workspace,
     folders: Folders,
     documents: HashMap<PathBuf, Document>,
@@ -79,8 +71,11 @@ pub struct Worker {
     /// The `initializationOptions`, over which later settings are laid.
     options: Value,
     preferences: Preferences,
-    /// Of the workspace and of the open files, sorted.
+    /// Of the workspace and of the open files, sorted. During a head start, only those near the open files.
     modules: Vec<PathBuf>,
+    head_start: Option<HeadStart>,
+    /// Nothing has been read since the start or the last reset.
+    is_cold: bool,
     /// Of the roots that use an open file, until something changes.
     open_report: Option<Report>,
     loading: Loading,
@@ -104,8 +99,7 @@ impl Worker {
             client,
             runtime,
             abilities,
-            queue,
-            waiting: VecDeque::new(),
+            inbox: Inbox::new(queue),
             workspace: Workspace::new(settings(Vec::new())),
             folders: Folders::default(),
             documents: HashMap::new(),
@@ -118,6 +112,8 @@ impl Worker {
             options,
             preferences: Preferences::default(),
             modules: Vec::new(),
+            head_start: None,
+            is_cold: true,
             open_report: None,
             reading_since: None,
             are_hints_stale: false,
@@ -128,12 +124,11 @@ impl Worker {
         self.configure(&Value::Null);
         loop {
             let patience = match self.due {
-                Due::OpenFiles => MOMENT,
-                Due::OtherFiles => Duration::ZERO,
+                Due::OpenFiles | Due::OtherFiles => Duration::ZERO,
                 Due::Changes | Due::AllFiles => PAUSE,
                 Due::Nothing => Duration::MAX,
             };
-            let event = self.waiting.pop_front().or_else(|| self.queue.recv_timeout(patience).ok());
+            let event = self.inbox.next(patience);
             let is_analysis = event.is_none();
             let step = || match event {
                 Some(event) => self.handle(event),
@@ -208,16 +203,33 @@ impl Worker {
     fn answer(&mut self, Request { needs, asker, answer }: Request) {
         let is_cancelled = || asker.strong_count() == 0;
         self.prepare();
-        if needs == Needs::Plans && self.open_report.is_none() {
-            let checker = &mut self.workspace.checker;
-            let progress = checker.advance(&self.modules, Reach::OpenFiles, is_cancelled);
-            self.open_report = (progress.done == progress.total).then(|| checker.check_open(&self.modules));
+        if matches!(needs, Needs::AllText | Needs::Fixes) {
+            self.end_head_start();
+        }
+        if matches!(needs, Needs::Plans | Needs::Fixes) && self.open_report.is_none() {
+            let progress = self.workspace.checker.advance(&self.modules, Reach::OpenFiles, is_cancelled);
+            self.open_report = (progress.done == progress.total).then(|| self.report_on_open_files());
         }
         if !is_cancelled() {
             // An answer only reads, so its panic leaves the analysis as it was.
             let nothing = Report::default();
             let view = self.view(self.open_report.as_ref().unwrap_or(&nothing));
             let _ = catch_unwind(AssertUnwindSafe(|| answer(&view)));
+        }
+    }
+
+    fn report_on_open_files(&mut self) -> Report {
+        let mut report = self.workspace.checker.check_open(&self.modules);
+        if self.head_start.is_some() {
+            report.findings.iter_mut().for_each(|finding| finding.fixes.clear());
+        }
+        report
+    }
+
+    fn end_head_start(&mut self) {
+        if self.head_start.take().is_some() {
+            self.open_report = None;
+            self.prepare();
         }
     }
 
@@ -242,7 +254,7 @@ impl Worker {
         self.folders.forget();
         self.changes = Changes::default();
         self.loading.expect();
-        (self.open_report, self.are_hints_stale) = (None, true);
+        (self.open_report, self.are_hints_stale, self.is_cold) = (None, true, true);
     }
 
     /// A panic may leave the caches half updated. The same text would only crash again, so wait for a change.
@@ -266,19 +278,27 @@ impl Worker {
             let content = self.documents.get(&path).map(|document| String::from(&document.text).into_bytes().into());
             self.workspace.set_buffer(&path, content);
         }
-        let open: Vec<PathBuf> = self.documents.keys().filter(|path| !is_installed(path)).cloned().collect();
-        let mut modules = self.search();
+        let mut open: Vec<PathBuf> = self.documents.keys().filter(|path| !is_installed(path)).cloned().collect();
+        open.sort();
+        self.search();
+        let all = &self.folders.discovered().modules;
+        self.loading.begin(all.len());
+        if std::mem::take(&mut self.is_cold) {
+            self.head_start = HeadStart::among(all);
+        }
+        let mut modules =
+            self.head_start.as_mut().map_or_else(|| all.iter().cloned().collect(), |it| it.modules_near(&open));
         let in_modules = open.iter().filter(|path| FileKind::of(path).is_some() || marks_unit(path));
         modules.extend(in_modules.filter_map(|path| path.parent().map(PathBuf::from)));
         self.workspace.checker.set_open(open);
         modules.sort();
         modules.dedup();
-        self.loading.begin(modules.len());
+
         self.modules = modules;
     }
 
-    /// The modules of the workspace. A folder is looked at again once it is watched, so nothing slips in between.
-    fn search(&mut self) -> Vec<PathBuf> {
+    /// A folder is looked at again once it is watched, so nothing slips in between.
+    fn search(&mut self) {
         while !self.abilities.watches_files && self.folders.needs_search() {
             let added = self.watcher.watch(self.folders.discovered().folders.iter());
             added.iter().for_each(|folder| self.workspace.checker.changed(folder));
@@ -286,7 +306,6 @@ impl Worker {
                 self.folders.forget();
             }
         }
-        self.folders.discovered().modules.iter().cloned().collect()
     }
 
     fn update_diagnostics(&mut self) {
@@ -299,8 +318,7 @@ impl Worker {
         let cached = self.open_report.take_if(|_| only_open);
         let Some(report) = cached.or_else(|| self.check(only_open)) else { return };
         // The client would put these ranges on text that has moved on.
-        self.waiting.extend(self.queue.try_iter());
-        if self.waiting.iter().any(|event| matches!(event, Event::Document(..))) {
+        if self.inbox.has(Event::is_edit) {
             return;
         }
         self.due = if only_open { Due::Changes } else { Due::Nothing };
@@ -350,12 +368,10 @@ impl Worker {
         let folders: Vec<&std::path::Path> = open.iter().filter_map(|file| file.parent()).collect();
         let roots =
             if self.preferences.base().is_some() { checker.roots(&self.modules, Some(&folders)) } else { Vec::new() };
-        let inbox = Mutex::new((&mut self.queue, &mut self.waiting));
-        let should_stop = || has_mail(&inbox);
+        let (base, should_stop) = (self.preferences.base().unwrap_or_default(), || self.inbox.has_any());
         let had_marks = !self.changes.marks.is_empty();
-        let done =
-            self.changes.update(checker, self.preferences.base().unwrap_or_default(), (&open, &roots), should_stop);
-        if done.is_none() || should_stop() {
+        let update = |checker: &mut Checker| self.changes.update(checker, base, (&open, &roots), should_stop);
+        if checker.interruptibly(self.inbox.interruption(|_| true), update).flatten().is_none() || should_stop() {
             return;
         }
         self.due = Due::OtherFiles;
@@ -367,18 +383,27 @@ impl Worker {
 
     /// None if it gave way to an event or to a report of progress. The roots that were finished stay so.
     fn check(&mut self, only_open: bool) -> Option<Report> {
-        let is_sliced = !only_open && self.loading.is_shown();
-        let (inbox, start) = (Mutex::new((&mut self.queue, &mut self.waiting)), OnceLock::new());
-        let should_stop = || has_mail(&inbox) || (is_sliced && start.get_or_init(Instant::now).elapsed() > SLICE);
-        let checker = &mut self.workspace.checker;
-        let progress =
-            checker.advance(&self.modules, if only_open { Reach::OpenFiles } else { Reach::AllFiles }, should_stop);
+        let (inbox, is_sliced, start) = (self.inbox.clone(), !only_open && self.loading.is_shown(), OnceLock::new());
+        if !only_open {
+            self.due = Due::OtherFiles;
+            if self.head_start.as_mut().is_some_and(|it| !it.catch_up(&self.workspace.checker, || inbox.has_any())) {
+                return None;
+            }
+            self.end_head_start();
+        }
+        let should_stop = || inbox.has_any() || (is_sliced && start.get_or_init(Instant::now).elapsed() > SLICE);
+        let (reach, interruption) = match only_open {
+            true => (Reach::OpenFiles, inbox.interruption(|event| !event.waits_for_plans())),
+            false => (Reach::AllFiles, inbox.interruption(|_| true)),
+        };
+        let advance = |checker: &mut Checker| checker.advance(&self.modules, reach, should_stop);
+        let progress = self.workspace.checker.interruptibly(interruption, advance)?;
         if !only_open {
             self.loading.report(progress);
-            self.due = Due::OtherFiles;
         }
-        let scope = if only_open { Checker::check_open } else { Checker::check };
-        (progress.done == progress.total).then(|| scope(checker, &self.modules))
+        let is_done = progress.done == progress.total;
+        is_done
+            .then(|| if only_open { self.report_on_open_files() } else { self.workspace.checker.check(&self.modules) })
     }
 
     /// Installed modules, templates and modules outside the workspace are known only after the analysis.

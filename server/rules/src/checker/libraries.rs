@@ -1,12 +1,12 @@
 //! The modules that nothing but their examples calls, checked as their callers would find them.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::contract::Survey;
-use foreplan_analysis::{Location, Reader, Store, load_root, reads_tofu};
+use foreplan_analysis::{Location, Reader, Store, load_root, reads_tofu, unless_crashed};
 
 use super::root_check::{Purpose, RootCheck};
 use super::roots::CallGraph;
@@ -28,7 +28,7 @@ impl Checker {
         let stale: Vec<&PathBuf> = folders.iter().copied().filter(|folder| !is_fresh(folder)).collect();
         let purpose = Purpose::Report(self.least_shown);
         let checked =
-            workers::map(&stale, |folder| (!should_stop()).then(|| self.check_library(&self.store, folder, purpose)));
+            workers::map_until(&stale, should_stop, |folder| self.check_library(&self.store, folder, purpose));
         let left = checked.iter().filter(|library| library.is_none()).count();
         self.libraries.extend(stale.into_iter().zip(checked).filter_map(|(folder, it)| Some((folder.clone(), it?))));
         left
@@ -40,7 +40,7 @@ impl Checker {
         let mut check = RootCheck::default();
         let is_wanted = self.least_shown == Severity::Hint || RULES.iter().any(|rule| project.raises(rule.id));
         let run = || self.run_on_library(&reader, &project, folder, purpose, &mut check);
-        if is_wanted && catch_unwind(AssertUnwindSafe(run)).is_err() {
+        if is_wanted && unless_crashed(run).is_none() {
             check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(&self.settings))));
         }
         check.finished(&reader, project, purpose)

@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Files, Settings, Store};
+use foreplan_analysis::{Files, Interruption, Settings, Store, unless_interrupted};
 
 use crate::finding::Severity;
 pub use eval::Evaluated;
@@ -111,6 +111,22 @@ impl Checker {
             .collect()
     }
 
+    /// Runs `work` so that it breaks off soon after `interruption` says so, also within a root. Then it gives None, but
+    /// for [`advance`](Self::advance), which counts such a root as left. What was finished stays so.
+    pub fn interruptibly<T>(&mut self, interruption: Interruption, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.store.set_interruption(Some(interruption));
+        let result = unless_interrupted(|| work(self));
+        self.store.set_interruption(None);
+        result
+    }
+
+    /// Parses module folders ahead of a check, which would do so in one go. Those that are left stay in `folders`.
+    pub fn read(&self, folders: &mut Vec<PathBuf>, should_stop: impl Fn() -> bool + Sync) {
+        let read = workers::map_until(folders, should_stop, |it| CallGraph::read(&self.store, &self.settings, it));
+        let mut read = read.into_iter();
+        folders.retain(|_| read.next().flatten().is_none());
+    }
+
     /// Does the work of a check root by root, and starts on no further root once `should_stop` says so. When all are
     /// done, [`check`](Self::check) or [`check_open`](Self::check_open) has only the report left to make.
     pub fn advance(&mut self, folders: &[PathBuf], reach: Reach, should_stop: impl Fn() -> bool + Sync) -> Progress {
@@ -136,10 +152,9 @@ impl Checker {
             self.roots.get(folder).is_some_and(|done| self.store.is_current(&done.dependencies) && is_whole(done))
         };
         let stale: Vec<&PathBuf> = roots.iter().copied().filter(|folder| !is_fresh(folder)).collect();
-        let checked = workers::map(&stale, |folder| {
+        let checked = workers::map_until(&stale, should_stop, |folder| {
             let purpose = if is_open(folder) { Purpose::Editing } else { Purpose::Report(self.least_shown) };
-            (!should_stop())
-                .then(|| RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), purpose))
+            RootCheck::new(&self.store, &self.settings, folder, self.roots.get(*folder), purpose)
         });
         let left = checked.iter().filter(|root| root.is_none()).count();
         let checked = stale.into_iter().zip(checked).filter_map(|(folder, root)| Some((folder.clone(), root?)));

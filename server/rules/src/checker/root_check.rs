@@ -1,13 +1,13 @@
 //! Runs every rule on one root, in each of its environments.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::{
     At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, Settings, Source, Store, Unseen, load_root,
-    local_folder, reads_tofu, without_secrets,
+    local_folder, reads_tofu, unless_crashed, without_secrets,
 };
 use foreplan_syntax::Attribute;
 
@@ -88,7 +88,7 @@ impl RootCheck {
                 .iter()
                 .for_each(|it| check.run(&reader, folder, it, earlier, purpose))
         };
-        if catch_unwind(AssertUnwindSafe(run)).is_err() {
+        if unless_crashed(run).is_none() {
             check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
         }
         check.finished(&reader, project, purpose)
@@ -212,8 +212,7 @@ fn blind_spots(reader: &Reader, root: &Root) -> BlindSpots {
                 call.attribute("source").filter(|it| !is_reported(it)).map(|it| it.expr().text().trim_matches('"'));
             spots.modules.extend(source.map(without_secrets));
         }
-        let providers =
-            (0..module.resources.len()).filter_map(|index| root.provider(module, &module.provider_of(index).local));
+        let providers = (0..module.resources.len()).filter_map(|index| root.provider_of(module, index));
         for choice in providers.filter(|choice| choice.schema.is_none()) {
             spots.providers.insert(choice.source.to_string());
         }

@@ -149,6 +149,13 @@ impl CallGraph {
         CallGraph { roots, libraries: modules().filter(is_library).cloned().collect(), ..graph }
     }
 
+    /// Has the store keep what a graph needs of a folder.
+    pub fn read(store: &Store, settings: &Settings, folder: &Path) {
+        if !not_excluded(&store.reader(), [&folder.to_owned()]).is_empty() {
+            Outline::of(store, settings, folder);
+        }
+    }
+
     /// Whether making it again would give the same.
     pub fn holds_for(&self, store: &Store, settings: &Settings, folders: &[PathBuf]) -> bool {
         let (given, exclusions) = &self.given;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use foreplan_analysis::STACK_SIZE;
+use foreplan_analysis::{STACK_SIZE, unless_interrupted};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -17,6 +17,15 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
         Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
         None => items.iter().map(work).collect(),
     }
+}
+
+/// None for each item that came after `should_stop` said so, or that was broken off.
+pub(super) fn map_until<T: Sync, R: Send>(
+    items: &[T],
+    should_stop: impl Fn() -> bool + Sync,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<Option<R>> {
+    map(items, |item| if should_stop() { None } else { unless_interrupted(|| work(item)) })
 }
 
 pub(super) fn both<T: Send, R: Send>([first, second]: [T; 2], work: impl Fn(T) -> R + Sync) -> [R; 2] {

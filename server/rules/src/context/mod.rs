@@ -100,6 +100,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn run(&self, rule: &'static str, gives_only_hints: bool, check: fn(&Context)) -> Vec<Finding> {
+        self.store().give_way();
         self.running.set(rule);
         self.gives_only_hints.set(gives_only_hints);
         check(self);

@@ -3,7 +3,7 @@
 mod github;
 mod json;
 mod markdown;
-mod reach;
+
 mod text;
 mod wording;
 
@@ -66,7 +66,7 @@ fn compare<T>(
     let mut workspace = Workspace::over(Disk::default(), super::settings(tops.clone(), &options.variables)?);
     layer.drop_unchanged(&workspace.checker);
     let edited: Vec<PathBuf> = layer.paths().map(Path::to_owned).collect();
-    let (modules, used) = reach::of(&discovered.modules, &edited);
+    let (modules, used) = crate::reach::Outlines::of(discovered.modules.clone()).reached_by(&edited);
     let used: Option<Vec<&Path>> = used.as_ref().map(|used| used.iter().map(PathBuf::as_path).collect());
     let roots = workspace.checker.roots(&modules, used.as_deref());
     let problems = roots.iter().map(|root| workspace.checker.settings_problems(root)).find(|all| !all.is_empty());

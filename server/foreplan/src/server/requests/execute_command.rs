@@ -27,7 +27,7 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
         return Err(Error::invalid_params(format!("there is no command `{}`", params.command)));
     }
     let (tops, modules, shows_progress): (Vec<PathBuf>, Vec<PathBuf>, bool) = session
-        .ask(Needs::Text, |view| {
+        .ask(Needs::AllText, |view| {
             (view.folders.tops().cloned().collect(), view.modules.to_vec(), view.abilities.shows_progress)
         })
         .await?;

@@ -1,14 +1,10 @@
 //! Reports the faults that the sweep has proved. Each belongs to one of four rules, by its symptom.
 
-use std::sync::{LazyLock, PoisonError, RwLock};
-
-use foreplan_analysis::{Argument, Config, Exposure, ResourcePlan, Verdict, resource_kind, unknowns, verdict_on_fault};
-use foreplan_schemas::Provider;
-use foreplan_schemas::faults::{self, Fault, Form, Occasion, Symptom};
+use foreplan_analysis::{Argument, Config, ResourcePlan, Verdict, unknowns, verdict_on_fault};
+use foreplan_schemas::faults::{Fault, Form, Occasion, Symptom};
 use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail, Type, Value};
-use rustc_hash::FxHashMap;
 
 use crate::context::{Context, Doubt, Exposed, PlanIndex, Prediction, Subject, counts_in, needs_flipping, switches_in};
 use crate::finding::{Fix, Outcome, Severity};
@@ -50,8 +46,6 @@ pub fn tells_of_change(plan: &ResourcePlan, argument: &str) -> bool {
 
 /// Those that the version in use has. A quirk about the same argument has the last word, since it knows more guards.
 fn faults_of(plan: &ResourcePlan, belongs: Belongs) -> impl Iterator<Item = &'static Fault> {
-    let schema = plan.provider.as_ref().and_then(|provider| provider.schema);
-    let all = schema.map_or(&[][..], |schema| of_type(schema, resource_kind(&plan.address)));
     let has_quirk = |fault: &Fault| {
         let top = fault.argument.split('.').next().unwrap_or_default();
         plan.kind.iter().flat_map(|kind| &kind.quirks).any(|quirk| match &quirk.mechanism {
@@ -63,21 +57,7 @@ fn faults_of(plan: &ResourcePlan, belongs: Belongs) -> impl Iterator<Item = &'st
             _ => false,
         })
     };
-    let is_exposed =
-        |fault: &Fault| plan.provider.as_ref().is_some_and(|it| it.exposure(&fault.versions) >= Exposure::Assumed);
-    all.iter().copied().filter(move |fault| belongs(fault) && is_exposed(fault) && !has_quirk(fault))
-}
-
-/// Remembered, since several rules ask for each block after each edit.
-fn of_type(schema: &'static Provider, kind: &str) -> &'static [&'static Fault] {
-    type Known = FxHashMap<(usize, Name), &'static [&'static Fault]>;
-    static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
-    let key = (std::ptr::from_ref(schema).addr(), Name::from(kind));
-    if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
-        return known;
-    }
-    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-    known.entry(key).or_insert_with(|| faults::of(schema.source(), kind).leak())
+    plan.faults().iter().copied().filter(move |fault| belongs(fault) && !has_quirk(fault))
 }
 
 /// One argument that is unknown in a way that a fault needs.
@@ -111,6 +91,11 @@ fn on_create(context: &Context, subject: Subject, fault: &'static Fault) {
 }
 
 fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
+    let (config, top) = (subject.config(), fault.argument.split('.').next().unwrap_or_default());
+    let turns_unknown = |it: &Argument| it.name == top && it.value.marks().contains(Marks::TURNS_UNKNOWN);
+    if !config.arguments.iter().any(turns_unknown) && config.blocks_of(top).next().is_none() {
+        return;
+    }
     subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
         let is_it = leaf.path.iter().map(|name| name.as_str()).eq(fault.argument.split('.'));
         if !is_it || leaf.is_collection || !leaf.marks().contains(Marks::TURNS_UNKNOWN) {

@@ -26,7 +26,7 @@ pub struct Body<'a> {
 impl<'a> Body<'a> {
     pub fn for_each(module: &Module, root: &Root, visit: &mut dyn FnMut(&Body)) {
         for (index, (name, declaration)) in module.resources.iter().enumerate() {
-            let Some(choice) = root.provider(module, &module.provider_of(index).local) else { continue };
+            let Some(choice) = root.provider_of(module, index) else { continue };
             if let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) {
                 Body::of(module, declaration, Some(name), &standing, &kind.shape, Harm::Always).descend(visit);
             }

@@ -33,14 +33,16 @@ resource "aws_cloudwatch_log_group" "app" {
 
 fn check(context: &Context) {
     super::MISTAKES.report(context);
-    Instance::for_each(context, &mut |instance| {
-        repeated_blocks(instance, instance.config, &instance.kind.shape, &Trail::EMPTY);
-        for constraint in &instance.constraints.relations {
-            if let Constraint::AtMostOneOf(paths) = constraint {
-                conflict(instance, paths);
-            }
+    Instance::for_each(context, in_instance);
+}
+
+pub(super) fn in_instance(instance: &Instance) {
+    repeated_blocks(instance, instance.config, &instance.kind.shape, &Trail::EMPTY);
+    for constraint in &instance.constraints.relations {
+        if let Constraint::AtMostOneOf(paths) = constraint {
+            conflict(instance, paths);
         }
-    });
+    }
 }
 
 fn most_blocks(field: &Field) -> Option<usize> {

@@ -1,13 +1,14 @@
 //! The evaluated bodies that a provider's validation is given: each instance in the plan, and the blocks that have none
 //! as `validate` sees them.
 
-use std::sync::Arc;
+use std::cell::Cell;
 
-use foreplan_analysis::{Argument, Config, Declaration, Key, Location, Module, ResourceName, ResourceType};
+use foreplan_analysis::{Argument, Config, Declaration, Each, Key, Location, Module, ResourceName, ResourceType};
 use foreplan_schemas::Sdk;
 use foreplan_syntax::Name;
 use foreplan_value::{Marks, Site, Trail};
 
+use super::INSTANCE_CHECKS;
 use super::constraints::Constraints;
 use crate::context::{Context, Rejection, Standing, Visit};
 use crate::finding::{Fix, Severity};
@@ -24,6 +25,20 @@ pub struct Instance<'a> {
     pub config: &'a Config,
     premise: Trail,
     key: Key,
+    /// Where it is only screened, this is set in place of a report.
+    is_suspect: Option<&'a Cell<bool>>,
+}
+
+/// What a rule asks of each instance. It may look at nothing but the instance, and reports through it.
+pub type Check = fn(&Instance);
+
+/// A resource block, in the plan or as `validate` sees it.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    context: &'a Context<'a>,
+    visit: Option<&'a Visit<'a>>,
+    module: &'a Module,
+    index: usize,
 }
 
 /// With the trail of what decides it.
@@ -34,25 +49,25 @@ pub enum Presence {
 }
 
 impl<'a> Instance<'a> {
-    pub fn for_each(context: &Context, visit: &mut dyn FnMut(&Instance)) {
+    /// Passes over the blocks that all of [`INSTANCE_CHECKS`] are known to accept.
+    pub fn for_each(context: &Context, check: Check) {
         for validation in context.validations() {
-            for (index, config) in &validation.configs {
-                of_block(
-                    context,
-                    None,
-                    &validation.node.module,
-                    *index,
-                    &mut std::iter::once((config, Trail::EMPTY, Key::None)),
-                    visit,
-                );
+            let place = |index| Place { context, visit: None, module: &validation.node.module, index };
+            let alone = |config| std::iter::once((config, Trail::EMPTY, Key::None));
+            let is_sound = |index, config: &Config| place(index).is_sound([(config, Trail::EMPTY, Key::None)]);
+            for (index, config) in validation.suspects(is_sound) {
+                place(*index).run(alone(config), &[check], None);
             }
         }
-        for (within, plan) in
-            context.create.blocks().filter(|(within, plan)| !plan.instances.is_empty() && !within.module().is_damaged())
-        {
-            let premise = |each: &foreplan_analysis::Each| within.premise.join(&each.premise).only(Marks::ASSUMED);
-            let mut configs = plan.instances.iter().map(|it| (&it.config, premise(&it.each), it.each.shown_key()));
-            of_block(context, Some(within), within.module(), plan.index, &mut configs, visit);
+        for visit in context.create.visits.iter().filter(|visit| !visit.module().is_damaged()) {
+            for plan in visit.instance.resources().filter(|plan| !plan.instances.is_empty()) {
+                let place = Place { context, visit: Some(visit), module: visit.module(), index: plan.index };
+                let premise = |each: &Each| visit.premise.join(&each.premise).only(Marks::ASSUMED);
+                let configs = || plan.instances.iter().map(|it| (&it.config, premise(&it.each), it.each.shown_key()));
+                if !plan.is_sound(|| place.is_sound(configs())) {
+                    place.run(configs(), &[check], None);
+                }
+            }
         }
     }
 
@@ -99,6 +114,10 @@ impl<'a> Instance<'a> {
 
     /// `path` leads to the place, or is empty where Terraform itself does the check.
     pub fn rejection(&self, place: Location, path: &str, message: String, trail: &Trail) -> Option<Rejection<'a>> {
+        if let Some(is_suspect) = self.is_suspect {
+            is_suspect.set(true);
+            return None;
+        }
         let is_deferred =
             self.kind.sdk != Sdk::Framework && holds_unknown(self.config, path.split('.').next().unwrap_or(path));
         let (severity, timing) = match self.visit {
@@ -131,36 +150,42 @@ impl<'a> Instance<'a> {
     }
 }
 
-fn of_block(
-    context: &Context,
-    within: Option<&Visit>,
-    module: &Module,
-    index: usize,
-    configs: &mut dyn Iterator<Item = (&Config, Trail, Key)>,
-    visit: &mut dyn FnMut(&Instance),
-) {
-    let Some((name, declaration)) = module.resources.get_index(index) else { return };
-    let Some(choice) = context.root.provider(module, &module.provider_of(index).local) else { return };
-    let standing =
-        choice.releases.map(|releases| Standing::of(choice, releases)).or_else(|| Standing::of_installed(choice));
-    let (Some(standing), Some(kind)): (_, Option<Arc<ResourceType>>) = (standing, choice.resource_type(name)) else {
-        return;
-    };
-    let constraints = standing.releases.map(|releases| Constraints::of(releases, name)).unwrap_or_default();
-    for (config, premise, key) in configs {
-        let (standing, constraints) = (&standing, &*constraints);
-        visit(&Instance {
-            context,
-            visit: within,
-            declaration,
-            name,
-            kind: &kind,
-            standing,
-            constraints,
-            config,
-            premise,
-            key,
-        });
+impl Place<'_> {
+    fn is_sound<'c>(self, configs: impl IntoIterator<Item = (&'c Config, Trail, Key)>) -> bool {
+        let is_suspect = Cell::new(false);
+        self.run(configs, &INSTANCE_CHECKS, Some(&is_suspect));
+        !is_suspect.get()
+    }
+
+    fn run<'c>(
+        self,
+        configs: impl IntoIterator<Item = (&'c Config, Trail, Key)>,
+        checks: &[Check],
+        is_suspect: Option<&Cell<bool>>,
+    ) {
+        let Place { context, visit, module, index } = self;
+        let Some((name, declaration)) = module.resources.get_index(index) else { return };
+        let Some(choice) = context.root.provider_of(module, index) else { return };
+        let standing =
+            choice.releases.map(|releases| Standing::of(choice, releases)).or_else(|| Standing::of_installed(choice));
+        let (Some(standing), Some(kind)) = (&standing, &choice.resource_type(name)) else { return };
+        let constraints = &standing.releases.map(|releases| Constraints::of(releases, name)).unwrap_or_default();
+        for (config, premise, key) in configs {
+            let instance = Instance {
+                context,
+                visit,
+                declaration,
+                name,
+                kind,
+                standing,
+                constraints,
+                config,
+                premise,
+                key,
+                is_suspect,
+            };
+            checks.iter().for_each(|check| check(&instance));
+        }
     }
 }
 

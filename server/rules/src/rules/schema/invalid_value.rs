@@ -5,7 +5,7 @@ use foreplan_syntax::{Name, Span};
 use foreplan_value::{Kind, Marks, Trail, Value};
 
 use super::instances::{Instance, last_name};
-use crate::context::Context;
+
 use crate::finding::{Fix, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
@@ -37,34 +37,32 @@ resource "aws_ecr_repository" "api" {
 ## Fix safety
 The fix takes the nearest allowed value. That is a guess, and so unsafe.
 "#,
-    check,
+    check: |context| Instance::for_each(context, in_instance),
 };
 
 /// A longer list is not spelt out.
 const MAX_LISTED: usize = 8;
 const LONGEST_QUOTE: usize = 60;
 
-fn check(context: &Context) {
-    Instance::for_each(context, &mut |instance| {
-        let mut refused: Vec<&Name> = Vec::new();
-        for constraint in &instance.constraints.by_release[0] {
-            let Constraint::Value { path, any_of } = constraint else { continue };
-            in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| {
-                let text = match &value.kind {
-                    Kind::String(text) => text.clone(),
-                    Kind::Number(number) => number.to_string().into(),
-                    _ => return,
-                };
-                if !any_of.iter().any(|check| check.passes(&text))
-                    && refuses(&instance.constraints.by_release[1], path, &text)
-                    && !refused.contains(&path)
-                {
-                    refused.push(path);
-                    report(instance, Refusal { path, any_of, argument, value, text: &text }, premise);
-                }
-            });
-        }
-    });
+pub(super) fn in_instance(instance: &Instance) {
+    let mut refused: Vec<&Name> = Vec::new();
+    for constraint in &instance.constraints.by_release[0] {
+        let Constraint::Value { path, any_of } = constraint else { continue };
+        in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| {
+            let text = match &value.kind {
+                Kind::String(text) => text.clone(),
+                Kind::Number(number) => number.to_string().into(),
+                _ => return,
+            };
+            if !any_of.iter().any(|check| check.passes(&text))
+                && refuses(&instance.constraints.by_release[1], path, &text)
+                && !refused.contains(&path)
+            {
+                refused.push(path);
+                report(instance, Refusal { path, any_of, argument, value, text: &text }, premise);
+            }
+        });
+    }
 }
 
 fn refuses(constraints: &[&Constraint], at: &str, text: &str) -> bool {

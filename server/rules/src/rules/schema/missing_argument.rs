@@ -36,10 +36,12 @@ The fixes add what is missing, from variables of the same names or with empty va
 
 fn check(context: &Context) {
     super::MISTAKES.report(context);
-    Instance::for_each(context, &mut |instance| {
-        nulls(instance, instance.config, &instance.kind.shape, &Trail::EMPTY, None);
-        instance.constraints.relations.iter().for_each(|constraint| relation(instance, constraint));
-    });
+    Instance::for_each(context, in_instance);
+}
+
+pub(super) fn in_instance(instance: &Instance) {
+    nulls(instance, instance.config, &instance.kind.shape, &Trail::EMPTY, None);
+    instance.constraints.relations.iter().for_each(|constraint| relation(instance, constraint));
 }
 
 pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {

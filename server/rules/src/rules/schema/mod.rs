@@ -19,6 +19,14 @@ use body::Body;
 /// Those that the text shows, for all the rules that hold a module against the schemas.
 pub static MISTAKES: PerModule = PerModule::with_providers(search);
 
+/// All that any rule gives [`instances::Instance::for_each`].
+const INSTANCE_CHECKS: [instances::Check; 4] = [
+    conflicting_arguments::in_instance,
+    invalid_value::in_instance,
+    missing_argument::in_instance,
+    unknown_argument::read_only,
+];
+
 /// A module with more mistakes than this is written for another version, and has no use for near names.
 const MAX_SUGGESTIONS: usize = 200;
 

@@ -22,9 +22,7 @@ pub(super) fn search(module: &Module, root: &Root, mistakes: &mut Vec<Mistake>) 
     }
     for (index, (name, declaration)) in module.resources.iter().enumerate() {
         let Some(list) = declaration.lifecycle("ignore_changes") else { continue };
-        let (ExprKind::Tuple(items), Some(choice)) =
-            (&list.value.kind, root.provider(module, &module.provider_of(index).local))
-        else {
+        let (ExprKind::Tuple(items), Some(choice)) = (&list.value.kind, root.provider_of(module, index)) else {
             continue;
         };
         let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) else { continue };
@@ -78,7 +76,7 @@ fn mistake_in(module: &Module, root: &Root, mention: &Mention) -> Option<Mistake
         }
         _ => return None,
     };
-    let choice = root.provider(module, &module.provider_of(index).local)?;
+    let choice = root.provider_of(module, index)?;
     let (standing, kind) = Standing::of_installed(choice).zip(choice.installed_type(name))?;
     Path { name, standing: &standing, start: place() }.follow(&kind.shape, first, rest)
 }

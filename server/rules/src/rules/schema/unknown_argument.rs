@@ -34,7 +34,7 @@ valid then takes effect.
 "#,
     check: |context| {
         super::MISTAKES.report(context);
-        Instance::for_each(context, &mut read_only);
+        Instance::for_each(context, read_only);
     },
 };
 
@@ -103,7 +103,7 @@ fn is_written_out(attribute: At<Attribute>) -> bool {
 }
 
 /// Those that only their values show to be set.
-fn read_only(instance: &Instance) {
+pub(super) fn read_only(instance: &Instance) {
     for argument in instance
         .config
         .arguments

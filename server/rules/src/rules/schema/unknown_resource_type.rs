@@ -30,8 +30,7 @@ The fix takes the nearest type, here and in each reference. That is a guess, and
 
 pub(super) fn search(module: &Module, root: &Root, mistakes: &mut Vec<Mistake>) {
     for (index, (name, declaration)) in module.resources.iter().enumerate() {
-        let choice =
-            root.provider(module, &module.provider_of(index).local).filter(|it| it.installed_type(name).is_none());
+        let choice = root.provider_of(module, index).filter(|it| it.installed_type(name).is_none());
         let Some(standing) = choice.and_then(|choice| Standing::of_installed(choice)) else { continue };
         let names = |mode: Mode| -> Vec<&str> {
             match (standing.choice.added, standing.releases) {

@@ -134,7 +134,7 @@ fn ephemeral(context: &Context, node: &ModuleNode) {
     for (index, (name, declaration)) in
         module.resources.iter().enumerate().filter(|(_, (name, _))| name.mode != Mode::Ephemeral)
     {
-        let Some(choice) = context.root.provider(module, &module.provider_of(index).local) else { continue };
+        let Some(choice) = context.root.provider_of(module, index) else { continue };
         let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) else { continue };
         for argument in declaration.own_arguments() {
             if kind
