@@ -1,5 +1,6 @@
 //! The kinds of edit that are timed, made from the text of any module.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,8 @@ pub struct Edits {
 }
 
 type Replacement = (Range<usize>, String);
+
+const WIDELY_USED_LOCALS: usize = 5;
 
 const AS_SAVED: Replacement = (0..0, String::new());
 
@@ -45,7 +48,7 @@ impl Edits {
         let others = [
             edits("a resource block removed or added", &given, blocks(&given.0)),
             edits("a variable's default", variables, defaults(&variables.0)),
-            edits("the most used local", &given, most_used_local(&given.0, uses)),
+            edits("a widely used local", &given, most_used_locals(&given.0, uses)),
         ];
         let others = others.into_iter().filter(|edits| !edits.replacements.is_empty());
         Ok([edits("a string", &given, strings(&given.0))].into_iter().chain(others).collect())
@@ -95,11 +98,13 @@ fn defaults(text: &str) -> Vec<Replacement> {
     body(text).get_blocks("variable").filter_map(|block| changed(block.body.get_attribute("default")?)).collect()
 }
 
-/// It loses its value, as while its first word is typed, and gets it back with the next edit.
-fn most_used_local(text: &str, uses: impl Fn(&str) -> usize) -> Vec<Replacement> {
+/// Each loses its value, as while its first word is typed, and gets it back with the next edit.
+fn most_used_locals(text: &str, uses: impl Fn(&str) -> usize) -> Vec<Replacement> {
     let body = body(text);
-    let local = body.get_blocks("locals").flat_map(|block| block.body.attributes()).max_by_key(|it| uses(&it.key));
-    local.and_then(|it| it.value.span()).into_iter().flat_map(|it| [(it, "var.half_typed".into()), AS_SAVED]).collect()
+    let mut locals: Vec<&Attribute> = body.get_blocks("locals").flat_map(|block| block.body.attributes()).collect();
+    locals.sort_by_cached_key(|local| Reverse(uses(&local.key)));
+    let values = locals.iter().take(WIDELY_USED_LOCALS).filter_map(|local| local.value.span());
+    values.flat_map(|value| [(value, "var.half_typed".into()), AS_SAVED]).collect()
 }
 
 fn uses_of_local(text: &str, name: &str) -> usize {

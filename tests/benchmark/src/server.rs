@@ -1,7 +1,7 @@
 //! The language server against `tflint --langserver`.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Context;
 
@@ -15,8 +15,9 @@ const TFLINT_EDITS: usize = 30;
 /// Memory is read this many times, evenly over the edits.
 const READINGS: usize = 10;
 
-/// Long enough for the server to go back to its other work.
-const BETWEEN_REQUESTS: Duration = Duration::from_millis(90);
+/// A request breaks a slow root off, so the pauses grow until each root fits into one.
+const FIRST_PAUSE: Duration = Duration::from_millis(60);
+const PAUSE_GROWTH: f64 = 1.1;
 
 pub fn run(programs: &Programs, workspace: &Path, file: &Path, count: usize) -> anyhow::Result<()> {
     let workspace = workspace.canonicalize().with_context(|| format!("cannot find {}", workspace.display()))?;
@@ -32,7 +33,8 @@ pub fn run(programs: &Programs, workspace: &Path, file: &Path, count: usize) -> 
     for _ in 0..programs.runs {
         let (editor, start) = foreplan(&kinds[0])?;
         let load = editor.wait_until_idle()?;
-        waits.extend(waits_while_loading(foreplan(&kinds[0])?.0, load)?);
+        drop(editor);
+        waits.extend(waits_while_loading(foreplan(&kinds[0])?.0)?);
         starts.push(start);
         loads.push(load);
         their_starts.extend(tflint(&kinds[0])?.map(|(_, seconds)| seconds));
@@ -78,15 +80,19 @@ pub fn run(programs: &Programs, workspace: &Path, file: &Path, count: usize) -> 
     Ok(())
 }
 
-/// Requests hold the loading up, so they go on for twice as long as it takes by itself.
-fn waits_while_loading(mut editor: Editor, load_seconds: f64) -> anyhow::Result<Vec<f64>> {
-    let start = Instant::now();
-    let methods = ["textDocument/hover", "textDocument/completion"].into_iter().cycle();
-    let ask = |method| {
-        std::thread::sleep(BETWEEN_REQUESTS);
-        editor.ask(method)
-    };
-    methods.take_while(|_| start.elapsed().as_secs_f64() < 2.0 * load_seconds).map(ask).collect()
+/// Asks until the server does nothing in a pause.
+fn waits_while_loading(mut editor: Editor) -> anyhow::Result<Vec<f64>> {
+    let (mut waits, mut pause) = (Vec::new(), FIRST_PAUSE);
+    for method in ["textDocument/hover", "textDocument/completion"].into_iter().cycle() {
+        waits.push(editor.ask(method)?);
+        let before = editor.process().clock()?;
+        std::thread::sleep(pause);
+        pause = pause.mul_f64(PAUSE_GROWTH);
+        if editor.process().clock()? == before {
+            break;
+        }
+    }
+    Ok(waits)
 }
 
 /// Two cells.

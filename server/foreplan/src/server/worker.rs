@@ -42,7 +42,6 @@ fn is_added_schema(path: &std::path::Path) -> bool {
 }
 
 /// Whose diagnostics are the next to be brought up to date.
-#[derive(Clone, Copy, PartialEq)]
 enum Due {
     OpenFiles,
     /// What the edits in the open files would destroy.
@@ -50,6 +49,9 @@ enum Due {
     AllFiles,
     /// Between two slices of a pass over all files.
     OtherFiles,
+    /// The last two steps of that pass, apart so that a request can come between.
+    Watching(Report),
+    Publishing(Report),
     Nothing,
 }
 
@@ -124,20 +126,18 @@ impl Worker {
         self.configure(&Value::Null);
         loop {
             let patience = match self.due {
-                Due::OpenFiles | Due::OtherFiles => Duration::ZERO,
+                Due::OpenFiles | Due::OtherFiles | Due::Watching(_) | Due::Publishing(_) => Duration::ZERO,
                 Due::Changes | Due::AllFiles => PAUSE,
                 Due::Nothing => Duration::MAX,
             };
             let event = self.inbox.next(patience);
-            let is_analysis = event.is_none();
+
             let step = || match event {
                 Some(event) => self.handle(event),
-                None if self.due == Due::Nothing => {}
-                None if self.due == Due::Changes => self.update_changes(),
-                None => self.update_diagnostics(),
+                None => self.analyse(),
             };
             if catch_unwind(AssertUnwindSafe(step)).is_err() {
-                self.recover(is_analysis);
+                self.recover();
             }
         }
     }
@@ -257,13 +257,12 @@ impl Worker {
         (self.open_report, self.are_hints_stale, self.is_cold) = (None, true, true);
     }
 
-    /// A panic may leave the caches half updated. The same text would only crash again, so wait for a change.
-    fn recover(&mut self, was_analysing: bool) {
+    /// A panic may leave the caches half updated. One in the analysis leaves nothing due, since the same text would
+    /// only crash again.
+    fn recover(&mut self) {
         self.reset();
         self.loading.end();
-        if was_analysing {
-            self.due = Due::Nothing;
-        }
+
         if !std::mem::replace(&mut self.has_reported_crash, true) {
             let message =
                 "Foreplan crashed, so its findings may be out of date. This is a bug; its log has the details.";
@@ -308,34 +307,45 @@ impl Worker {
         }
     }
 
-    fn update_diagnostics(&mut self) {
-        let only_open = self.due == Due::OpenFiles;
-        if only_open && self.documents.is_empty() {
-            self.due = Due::AllFiles;
-            return;
-        }
+    /// Takes the step that is due, and says which is next.
+    fn analyse(&mut self) {
+        self.due = match std::mem::replace(&mut self.due, Due::Nothing) {
+            Due::OpenFiles if self.documents.is_empty() => Due::AllFiles,
+            Due::OpenFiles => self.update_open_files().map_or(Due::OpenFiles, |()| Due::Changes),
+            Due::Changes => self.update_changes().map_or(Due::Changes, |()| Due::OtherFiles),
+            Due::AllFiles | Due::OtherFiles => self.check_all_files().map_or(Due::OtherFiles, Due::Watching),
+            Due::Watching(report) => self.watch_dependencies().map_or(Due::OpenFiles, |()| Due::Publishing(report)),
+            Due::Publishing(report) => {
+                self.changes.follow_edits(&self.workspace.checker);
+                self.publish(&report, false);
+                // It has the hints on a library from before the edit, without their fixes.
+                self.open_report = None;
+                self.loading.end();
+                Due::Nothing
+            }
+            Due::Nothing => Due::Nothing,
+        };
+    }
+
+    /// None if it gave way to an event.
+    fn update_open_files(&mut self) -> Option<()> {
         self.prepare();
-        let cached = self.open_report.take_if(|_| only_open);
-        let Some(report) = cached.or_else(|| self.check(only_open)) else { return };
+        if self.open_report.is_none() {
+            let (modules, inbox) = (&self.modules, &self.inbox);
+            let advance = |checker: &mut Checker| checker.advance(modules, Reach::OpenFiles, || inbox.has_any());
+            let progress =
+                self.workspace.checker.interruptibly(inbox.interruption(|it| !it.waits_for_plans()), advance)?;
+            self.open_report = (progress.done == progress.total).then(|| self.report_on_open_files());
+        }
         // The client would put these ranges on text that has moved on.
-        if self.inbox.has(Event::is_edit) {
-            return;
-        }
-        self.due = if only_open { Due::Changes } else { Due::Nothing };
-        if let Some(since) = self.reading_since.take_if(|_| !only_open) {
-            self.watch_dependencies(since);
-        }
+        let report = self.open_report.take().filter(|_| !self.inbox.has(Event::is_edit))?;
         self.changes.follow_edits(&self.workspace.checker);
-        self.publish(&report, only_open);
-        if !only_open {
-            // It has the hints on a library from before the edit, without their fixes.
-            self.open_report = None;
-            return self.loading.end();
-        }
+        self.publish(&report, true);
         self.open_report = Some(report);
         if std::mem::take(&mut self.are_hints_stale) {
             self.ask_for_refresh();
         }
+        Some(())
     }
 
     fn ask_for_refresh(&self) {
@@ -362,8 +372,8 @@ impl Worker {
         }
     }
 
-    /// It comes after the findings, and gives way to any event.
-    fn update_changes(&mut self) {
+    /// None if it gave way to an event.
+    fn update_changes(&mut self) -> Option<()> {
         let (checker, open) = (&mut self.workspace.checker, self.documents.keys().collect::<Vec<&PathBuf>>());
         let folders: Vec<&std::path::Path> = open.iter().filter_map(|file| file.parent()).collect();
         let roots =
@@ -371,49 +381,38 @@ impl Worker {
         let (base, should_stop) = (self.preferences.base().unwrap_or_default(), || self.inbox.has_any());
         let had_marks = !self.changes.marks.is_empty();
         let update = |checker: &mut Checker| self.changes.update(checker, base, (&open, &roots), should_stop);
-        if checker.interruptibly(self.inbox.interruption(|_| true), update).flatten().is_none() || should_stop() {
-            return;
-        }
-        self.due = Due::OtherFiles;
+        checker.interruptibly(self.inbox.interruption(|_| true), update).flatten().filter(|()| !should_stop())?;
         if let Some(report) = self.open_report.take_if(|_| had_marks || !self.changes.marks.is_empty()) {
             self.publish(&report, true);
             self.open_report = Some(report);
         }
+        Some(())
     }
 
     /// None if it gave way to an event or to a report of progress. The roots that were finished stay so.
-    fn check(&mut self, only_open: bool) -> Option<Report> {
-        let (inbox, is_sliced, start) = (self.inbox.clone(), !only_open && self.loading.is_shown(), OnceLock::new());
-        if !only_open {
-            self.due = Due::OtherFiles;
-            if self.head_start.as_mut().is_some_and(|it| !it.catch_up(&self.workspace.checker, || inbox.has_any())) {
-                return None;
-            }
-            self.end_head_start();
+    fn check_all_files(&mut self) -> Option<Report> {
+        self.prepare();
+        let (inbox, is_sliced, start) = (self.inbox.clone(), self.loading.is_shown(), OnceLock::new());
+        if self.head_start.as_mut().is_some_and(|it| !it.catch_up(&self.workspace.checker, || inbox.has_any())) {
+            return None;
         }
+        self.end_head_start();
         let should_stop = || inbox.has_any() || (is_sliced && start.get_or_init(Instant::now).elapsed() > SLICE);
-        let (reach, interruption) = match only_open {
-            true => (Reach::OpenFiles, inbox.interruption(|event| !event.waits_for_plans())),
-            false => (Reach::AllFiles, inbox.interruption(|_| true)),
-        };
-        let advance = |checker: &mut Checker| checker.advance(&self.modules, reach, should_stop);
-        let progress = self.workspace.checker.interruptibly(interruption, advance)?;
-        if !only_open {
-            self.loading.report(progress);
-        }
-        let is_done = progress.done == progress.total;
-        is_done
-            .then(|| if only_open { self.report_on_open_files() } else { self.workspace.checker.check(&self.modules) })
+        let advance = |checker: &mut Checker| checker.advance(&self.modules, Reach::AllFiles, should_stop);
+        let progress = self.workspace.checker.interruptibly(inbox.interruption(|_| true), advance)?;
+        self.loading.report(progress);
+        (progress.done == progress.total).then(|| self.workspace.checker.check(&self.modules))
     }
 
-    /// Installed modules, templates and modules outside the workspace are known only after the analysis.
-    fn watch_dependencies(&mut self, read_since: SystemTime) {
+    /// Installed modules, templates and modules outside the workspace are known only after the analysis. None if one
+    /// of them may have changed before it was watched.
+    fn watch_dependencies(&mut self) -> Option<()> {
+        let read_since = self.reading_since.take().unwrap_or_else(SystemTime::now);
         let is_ours = |path: &std::path::Path| !(self.abilities.watches_files && self.folders.contains(path));
         let dependencies = self.workspace.checker.dependencies();
         let missed = self.watcher.watch_dependencies(dependencies.into_iter().filter(|path| is_ours(path)), read_since);
-        if !missed.is_empty() {
-            missed.iter().for_each(|path| self.workspace.checker.changed(path));
-            self.start_over();
-        }
+        missed.iter().for_each(|path| self.workspace.checker.changed(path));
+        self.open_report.take_if(|_| !missed.is_empty());
+        missed.is_empty().then_some(())
     }
 }

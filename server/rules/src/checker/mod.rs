@@ -104,11 +104,9 @@ impl Checker {
 
     /// Every file and folder that the last results depend on, whether or not it exists.
     pub fn dependencies(&self) -> BTreeSet<Arc<Path>> {
-        self.roots
-            .values()
-            .chain(self.libraries.values())
-            .flat_map(|root| self.store.paths(&root.dependencies))
-            .collect()
+        let reader = self.store.reader();
+        self.roots.values().chain(self.libraries.values()).for_each(|root| reader.depend_on(&root.dependencies));
+        self.store.paths(&reader.dependencies()).into_iter().collect()
     }
 
     /// Runs `work` so that it breaks off soon after `interruption` says so, also within a root. Then it gives None, but
