@@ -5,7 +5,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { URL } from "node:url";
+import { fileURLToPath, URL } from "node:url";
 
 import { chromium } from "playwright-core";
 
@@ -31,6 +31,10 @@ function writeSettings(more) {
     mkdirSync(path.join(home, "data", scope), { recursive: true });
     writeFileSync(path.join(home, "data", scope, "settings.json"), JSON.stringify(settings));
   }
+}
+
+function install(extension) {
+  execFileSync(node, [codeServer, ...folders, "--install-extension", extension], { stdio: "inherit" });
 }
 
 async function until(what, holds) {
@@ -121,6 +125,41 @@ async function completeAndFormat(page) {
   await page.locator('.statusbar-item[aria-label*="No Problems"]').waitFor();
 }
 
+/** An extension under HashiCorp's id that does nothing. */
+function installStandIn() {
+  const folder = path.join(home, "stand-in");
+  mkdirSync(folder);
+  const manifest = { publisher: "hashicorp", name: "terraform", version: "0.0.1", engines: { vscode: "^1.90.0" } };
+  writeFileSync(path.join(folder, "package.json"), JSON.stringify(manifest));
+  const vsce = fileURLToPath(new URL("../node_modules/@vscode/vsce/vsce", import.meta.url));
+  const lenient = ["--no-dependencies", "--allow-missing-repository", "--skip-license"];
+  execFileSync(node, [vsce, "package", ...lenient, "--out", "stand-in.vsix"], { cwd: folder, stdio: "inherit" });
+  install(path.join(folder, "stand-in.vsix"));
+}
+
+/** Beside that extension, a syntax error is left to it and a prediction is not. */
+async function becomeCompanion(page) {
+  const roots = ["broken", "late"].map((name) => path.join(workspace, name));
+  roots.forEach((root) => mkdirSync(root));
+  writeFileSync(path.join(roots[0], "broken.tf"), "locals {\n  half =\n}\n");
+  const late = 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" {\n  count = length(terraform_data.a.id)\n}\n';
+  writeFileSync(path.join(roots[1], "late.tf"), late);
+  const problems = (file) => page.locator(".markers-panel", { hasText: file });
+  const showProblems = async () => {
+    await page.locator(".explorer-item", { hasText: "late" }).first().waitFor();
+    await quickInput(page, ">Problems: Focus on Problems View", "Focus on Problems View");
+    await problems("late.tf").waitFor();
+  };
+  await showProblems();
+  await problems("broken.tf").waitFor();
+
+  installStandIn();
+  await page.reload();
+  await showProblems();
+  await problems("broken.tf").waitFor({ state: "hidden" });
+  roots.forEach((root) => rmSync(root, { recursive: true }));
+}
+
 async function drive(page) {
   await page.goto(`http://${address}/?folder=${encodeURIComponent(workspace)}`);
   await page.locator(".explorer-item", { hasText: "main.tf" }).first().waitFor();
@@ -147,6 +186,7 @@ async function drive(page) {
   await typeNewFile(page);
   await editUnit(page);
   await completeAndFormat(page);
+  await becomeCompanion(page);
   
 
   writeSettings({ "foreplan.path": path.join(home, "absent") });
@@ -162,7 +202,7 @@ async function stack(page, pictures) {
 }
 
 writeSettings({});
-execFileSync(node, [codeServer, ...folders, "--install-extension", vsix], { stdio: "inherit" });
+install(vsix);
 const quiet = ["--disable-telemetry", "--disable-update-check", "--auth", "none", "--bind-addr", address];
 const server = spawn(node, [codeServer, ...folders, ...quiet], { stdio: "ignore", detached: true });
 let browser;

@@ -119,6 +119,11 @@ pub fn unquoted(source: &Source, span: Span) -> Span {
     if is_quoted { Span { start: span.start + 1, end: span.end - 1 } } else { span }
 }
 
+/// Whether a text can stand between quotes as it is.
+pub fn needs_no_escapes(text: &str) -> bool {
+    !text.contains(|it: char| it.is_control() || matches!(it, '"' | '\\' | '{'))
+}
+
 /// Whether the letters of `query` stand in `name` in order, in either case.
 pub fn fuzzy_match(query: &str, name: &str) -> bool {
     let mut letters = name.chars();

@@ -90,6 +90,14 @@ impl<'a> Typing<'a> {
         !is_loop && self.tokens.last().is_some_and(|last| starts_entry(last.kind))
     }
 
+    /// Whether the word is, or goes on with, the name that stands right after an `=`.
+    pub fn is_after_equals(&self) -> bool {
+        self.tokens
+            .iter()
+            .rfind(|it| !matches!(it.kind, Kind::Name | Kind::Dot))
+            .is_none_or(|it| it.kind == Kind::Equals)
+    }
+
     /// The keys of the innermost object, before the word and after it.
     pub fn other_keys(&self) -> Vec<&'a str> {
         let Some(brace) = self.open.last().map(|brace| self.tokens[*brace]) else { return Vec::new() };

@@ -12,6 +12,7 @@ mod lower;
 mod mend;
 mod plain;
 mod recover;
+mod reparse;
 mod respell;
 mod template;
 mod tree;
@@ -20,6 +21,7 @@ mod walk;
 pub use format::format;
 pub use json::{parse_json, parse_json_variables};
 pub use lexer::{Kind as TokenKind, Lexer, Token};
+pub use reparse::parse_again;
 pub use respell::format_file;
 pub use tree::*;
 

@@ -23,6 +23,11 @@ pub fn is_call_setting(name: &str) -> bool {
         || (is_meta_argument(name) && name != "provider")
 }
 
+/// Whether a `module` block has this word for itself, so that no variable may have it.
+pub fn is_reserved_variable_name(name: &str) -> bool {
+    is_call_setting(name) || matches!(name, "lifecycle" | "locals" | "provider" | "_")
+}
+
 /// A node with the file that holds it.
 #[derive(Debug)]
 pub struct At<'a, T> {

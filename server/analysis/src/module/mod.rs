@@ -27,7 +27,9 @@ pub use blocks::*;
 pub use constants::UnitInput;
 pub(crate) use constants::{Constants, Given, Supplier};
 use declaration::TopLevel;
-pub use declaration::{At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block};
+pub use declaration::{
+    At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block, is_reserved_variable_name,
+};
 pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
@@ -65,6 +67,7 @@ pub struct Module {
     pub(crate) has_own_cycle: OnceLock<bool>,
     pub(crate) sound_parts: SoundParts,
     provider_sources: OnceLock<Box<[Name]>>,
+    uses_opentofu: OnceLock<bool>,
     /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
     readers: OnceLock<BTreeSet<(Target, (usize, usize))>>,
     mentions: OnceLock<Vec<Mention>>,
@@ -106,6 +109,7 @@ impl Module {
             has_own_cycle: OnceLock::new(),
             sound_parts: SoundParts::default(),
             provider_sources: OnceLock::new(),
+            uses_opentofu: OnceLock::new(),
             readers: OnceLock::new(),
             mentions: OnceLock::new(),
             evaluated_variables: Box::default(),
@@ -156,11 +160,13 @@ impl Module {
     }
 
     pub fn uses_opentofu(&self) -> bool {
-        self.sources
-            .iter()
-            .any(|source| is_tofu(&source.path.to_string_lossy()) || requirements::needs_opentofu(source))
-            || self.providers.values().any(|block| block.attribute("for_each").is_some())
-            || self.resources.values().chain(self.calls.values()).any(|block| block.lifecycle("enabled").is_some())
+        *self.uses_opentofu.get_or_init(|| {
+            self.sources
+                .iter()
+                .any(|source| is_tofu(&source.path.to_string_lossy()) || requirements::needs_opentofu(source))
+                || self.providers.values().any(|block| block.attribute("for_each").is_some())
+                || self.resources.values().chain(self.calls.values()).any(|block| block.lifecycle("enabled").is_some())
+        })
     }
 
     /// The provider configurations that something in this module itself asks for, whether or not it has an instance.

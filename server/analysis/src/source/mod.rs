@@ -64,7 +64,12 @@ pub struct Position {
 }
 
 impl Source {
-    pub(crate) fn parse(id: FileId, path: Arc<Path>, content: std::io::Result<Arc<[u8]>>) -> Source {
+    pub(crate) fn parse(
+        id: FileId,
+        path: Arc<Path>,
+        content: std::io::Result<Arc<[u8]>>,
+        earlier: Option<&Source>,
+    ) -> Source {
         let mut undecoded = Vec::new();
         let (text, tree) = match content {
             Err(error) => {
@@ -80,7 +85,10 @@ impl Source {
                 let text = decode(&bytes, &mut undecoded);
                 let tree = match (is_json(&path), FileKind::of(&path)) {
                     _ if path.extension().is_some_and(|extension| extension == "toml") => File::default(),
-                    (false, Some(FileKind::Configuration)) => foreplan_syntax::parse(&text),
+                    (false, Some(FileKind::Configuration)) => match earlier {
+                        Some(earlier) => foreplan_syntax::parse_again(&text, &earlier.text, &earlier.tree),
+                        None => foreplan_syntax::parse(&text),
+                    },
                     (false, _) => foreplan_syntax::parse_variables(&text),
                     (true, Some(FileKind::Configuration)) => foreplan_syntax::parse_json(&text),
                     (true, _) => foreplan_syntax::parse_json_variables(&text),

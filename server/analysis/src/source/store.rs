@@ -48,6 +48,8 @@ struct State {
 struct Slot {
     changed_at: u64,
     source: Option<Arc<Source>>,
+    /// As it was before the change, until it is parsed again.
+    outdated: Option<Arc<Source>>,
     listing: Option<Arc<[Entry]>>,
     bytes: Option<Arc<[u8]>>,
     /// With its links followed.
@@ -162,8 +164,10 @@ impl Store {
         }
         state.revision += 1;
         for id in changed {
-            let old = state.slots.insert(id, Slot { changed_at: state.revision, ..Slot::default() });
-            state.kept_bytes -= old.and_then(|slot| slot.bytes).map_or(0, |bytes| bytes.len());
+            let old = state.slots.remove(&id).unwrap_or_default();
+            state.kept_bytes -= old.bytes.map_or(0, |bytes| bytes.len());
+            let outdated = old.source.or(old.outdated);
+            state.slots.insert(id, Slot { changed_at: state.revision, outdated, ..Slot::default() });
         }
     }
 
@@ -254,8 +258,12 @@ impl Reader<'_> {
         let id = self.record(path);
         self.store.slot(id, |slot| slot.source.clone()).unwrap_or_else(|| {
             let shared_path = self.store.shared.paths.read()[id.0 as usize].clone();
-            let source = Arc::new(Source::parse(id, shared_path, self.store.files.read(path)));
-            self.store.slot_mut(id, |slot| slot.source.get_or_insert(source).clone())
+            let earlier = self.store.slot(id, |slot| slot.outdated.clone());
+            let source = Arc::new(Source::parse(id, shared_path, self.store.files.read(path), earlier.as_deref()));
+            self.store.slot_mut(id, |slot| {
+                slot.outdated = None;
+                slot.source.get_or_insert(source).clone()
+            })
         })
     }
 
@@ -292,7 +300,7 @@ impl Reader<'_> {
     /// A file that is on no disk. If it `is_shown`, trails that lead into it can be located from now on.
     pub(crate) fn generated(&self, path: &Path, text: &str, origin: Origin, is_shown: bool) -> Arc<Source> {
         let id = self.record(path);
-        let source = Arc::new(Source::parse(id, path.into(), Ok(text.as_bytes().into())).generated_by(origin));
+        let source = Arc::new(Source::parse(id, path.into(), Ok(text.as_bytes().into()), None).generated_by(origin));
         if is_shown {
             self.store.slot_mut(id, |slot| slot.source = Some(source.clone()));
         }

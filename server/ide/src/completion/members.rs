@@ -91,7 +91,7 @@ impl Document<'_> {
         values.iter().flat_map(shown).map(item).collect()
     }
 
-    pub(super) fn object_type(&self, resource: &Block) -> Option<Type> {
+    fn object_type(&self, resource: &Block) -> Option<Type> {
         let fields = &self.schema_of(resource)?.kind.shape.fields;
         Some(Type::object(fields.iter().map(|field| (field.name.clone(), field.ty().clone())).collect()))
     }

@@ -3,7 +3,7 @@
 use foreplan_analysis::{Binder, Surroundings};
 use foreplan_analysis::{ObjectName, Referent};
 use foreplan_schemas::Mode;
-use foreplan_syntax::{Name, TokenKind};
+use foreplan_syntax::Name;
 use foreplan_value::functions;
 
 use super::statements::{argument, type_of};
@@ -39,13 +39,7 @@ impl Document<'_> {
             (["terraform", "required_providers"], _, None) if typing.is_at_key() => {
                 unset(typing, ["source", "version", "configuration_aliases"].map(|name| argument(name, false)).into())
             }
-            (["module"], "providers", receiver)
-                if typing
-                    .tokens
-                    .iter()
-                    .rfind(|it| it.kind != TokenKind::Name && it.kind != TokenKind::Dot)
-                    .is_some_and(|last| last.kind != TokenKind::Equals) =>
-            {
+            (["module"], "providers", receiver) if !typing.is_after_equals() => {
                 let callee = typing.blocks[0].label(0).and_then(|name| self.callee(&self.module, name));
                 next_names(callee.iter().flat_map(|callee| callee.providers_in_use()), receiver)
             }

@@ -55,9 +55,7 @@ impl Document<'_> {
             for (_, required, others) in
                 BACKENDS.iter().filter(|(name, ..)| backend.label(0).is_some_and(|it| it == name))
             {
-                items.extend(
-                    required.iter().map(|it| argument(it, true)).chain(others.iter().map(|it| argument(it, false))),
-                );
+                items.extend(arguments(required, others));
             }
         }
         if kinds == ["terraform", "required_providers"] {
@@ -153,6 +151,10 @@ impl Document<'_> {
 pub(super) fn argument(name: &str, is_required: bool) -> Completion {
     let rank = if is_required { Rank::First } else { Rank::Usual };
     Completion { snippet: Some(format!("{name} = $0")), rank, ..Completion::new(name, CompletionKind::Argument) }
+}
+
+pub(super) fn arguments(required: &[&str], optional: &[&str]) -> Vec<Completion> {
+    required.iter().map(|it| argument(it, true)).chain(optional.iter().map(|it| argument(it, false))).collect()
 }
 
 /// `header` is the kind, then a word for each label.

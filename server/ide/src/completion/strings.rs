@@ -6,6 +6,7 @@ use foreplan_syntax::{Span, TokenKind};
 use super::typed::allowed;
 use super::{Completion, CompletionKind};
 use crate::Document;
+use crate::document::needs_no_escapes;
 use crate::typing::Typing;
 
 impl Document<'_> {
@@ -30,8 +31,7 @@ impl Document<'_> {
         let base = if self.is_terragrunt() { self.source.path.parent()? } else { &self.module.folder };
         let listing = self.checker.store().reader().listing(&path_clean::clean(base.join(folder)));
         let entries = listing.iter().filter(|entry| entry.kind == EntryKind::Folder || !only_folders);
-        let is_plain =
-            |name: &str| !name.starts_with('.') && !name.contains(|it: char| it.is_control() || "\"\\{".contains(it));
+        let is_plain = |name: &str| !name.starts_with('.') && needs_no_escapes(name);
         let items = entries.filter(|entry| is_plain(&entry.name)).map(|entry| match entry.kind {
             EntryKind::Folder if !only_folders => Completion::text(format!("{}/", entry.name), CompletionKind::Module),
             EntryKind::Folder => Completion::text(&entry.name, CompletionKind::Module),

@@ -88,16 +88,12 @@ impl Document<'_> {
         let mut items: Vec<Completion> =
             self.units.iter().flat_map(|it| &it.module).flat_map(|it| inputs(it)).collect();
         let written = written_inputs(&self.source).into_iter().filter(|(_, it)| it.key.span.start != typing.word.start);
-        // While the object does not parse, its tokens still tell the keys before the cursor.
+        // The other objects of a `merge` count too. While it does not parse, the tokens tell of those before the cursor.
         let earlier =
             typing.tokens.windows(2).filter(|pair| pair[1].kind == TokenKind::Equals).map(|it| typing.text(it[0]));
         let taken: Vec<&str> = written.map(|(name, _)| name.as_str()).chain(earlier).collect();
         items.retain(|item| !taken.contains(&item.label.as_str()));
-        let after = self.source.text[typing.word.end as usize..].trim_start_matches(crate::typing::is_name_part);
-        if after.trim_start_matches([' ', '\t']).starts_with('=') {
-            items.iter_mut().for_each(|item| item.snippet = None);
-        }
-        items
+        super::typed::unset(typing, items)
     }
 }
 

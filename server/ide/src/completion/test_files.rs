@@ -2,39 +2,36 @@
 
 use foreplan_syntax::TokenKind;
 
+use super::language::Vocabulary;
 use super::references::named;
-use super::statements::{argument, block, inputs};
+use super::statements::{argument, arguments, block, inputs};
 use super::{Completion, CompletionKind as Kind};
 use crate::Document;
 use crate::typing::Typing;
 
 const OVERRIDES: [&str; 3] = ["override_resource", "override_data", "override_module"];
-const MOCKS: [&str; 4] = ["mock_resource type", "mock_data type", "override_resource", "override_data"];
+const MOCKS: &[&str] = &["mock_resource type", "mock_data type", "override_resource", "override_data"];
 
-/// The required arguments, the others, and the headers of the blocks.
-fn vocabulary(kinds: &[&str]) -> (&'static [&'static str], &'static [&'static str], Vec<&'static str>) {
-    let with_overrides = |blocks: &[&'static str]| [blocks, &OVERRIDES].concat();
-    match kinds {
-        [] => (
-            &[],
-            &[],
-            with_overrides(&["run name", "variables", "variable name", "provider name", "mock_provider name", "test"]),
-        ),
-        ["test"] => (&[], &["parallel"], Vec::new()),
+/// Without the [`OVERRIDES`], which the top of a test file and a `run` block take too.
+fn vocabulary(kinds: &[&str]) -> Vocabulary {
+    let (required, optional, blocks): (&[&str], &[&str], &[&str]) = match kinds {
+        [] => (&[], &[], &["run name", "variables", "variable name", "provider name", "mock_provider name", "test"]),
+        ["test"] => (&[], &["parallel"], &[]),
         ["run"] => (
             &[],
             &["command", "expect_failures", "providers", "state_key", "parallel"],
-            with_overrides(&["assert", "variables", "module", "plan_options"]),
+            &["assert", "variables", "module", "plan_options"],
         ),
-        [.., "assert"] => (&["condition", "error_message"], &[], Vec::new()),
-        [.., "module"] => (&["source"], &["version"], Vec::new()),
-        [.., "plan_options"] => (&[], &["mode", "refresh", "replace", "target"], Vec::new()),
-        ["mock_provider"] => (&[], &["alias", "source", "override_during"], MOCKS.into()),
-        [.., "mock_resource" | "mock_data"] => (&[], &["defaults", "override_during"], Vec::new()),
-        [.., "override_resource" | "override_data"] => (&["target"], &["values", "override_during"], Vec::new()),
-        [.., "override_module"] => (&["target"], &["outputs"], Vec::new()),
-        _ => (&[], &[], Vec::new()),
-    }
+        [.., "assert"] => (&["condition", "error_message"], &[], &[]),
+        [.., "module"] => (&["source"], &["version"], &[]),
+        [.., "plan_options"] => (&[], &["mode", "refresh", "replace", "target"], &[]),
+        ["mock_provider"] => (&[], &["alias", "source", "override_during"], MOCKS),
+        [.., "mock_resource" | "mock_data"] => (&[], &["defaults", "override_during"], &[]),
+        [.., "override_resource" | "override_data"] => (&["target"], &["values", "override_during"], &[]),
+        [.., "override_module"] => (&["target"], &["outputs"], &[]),
+        _ => return Vocabulary::default(),
+    };
+    Vocabulary { required, optional, blocks }
 }
 
 impl Document<'_> {
@@ -46,11 +43,10 @@ impl Document<'_> {
             _ => {}
         }
         let is_mock = kinds.is_empty() && self.source.path.to_string_lossy().ends_with(".tfmock.hcl");
-        let (required, optional, blocks) = if is_mock { (&[][..], &[][..], MOCKS.into()) } else { vocabulary(&kinds) };
-        let blocks = blocks.into_iter().map(|header| block(header, vocabulary(&[header]).0));
-        let arguments =
-            required.iter().map(|it| argument(it, true)).chain(optional.iter().map(|it| argument(it, false)));
-        arguments.chain(blocks).collect()
+        let own = if is_mock { Vocabulary { blocks: MOCKS, ..Vocabulary::default() } } else { vocabulary(&kinds) };
+        let overrides = OVERRIDES.iter().filter(|_| !is_mock && matches!(kinds[..], [] | ["run"]));
+        let blocks = own.blocks.iter().chain(overrides).map(|header| block(header, vocabulary(&[header]).required));
+        arguments(own.required, own.optional).into_iter().chain(blocks).collect()
     }
 
     pub(super) fn in_test_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {

@@ -7,6 +7,7 @@ use foreplan_value::Type;
 use super::statements::argument;
 use super::{Completion, CompletionKind as Kind, Rank};
 use crate::Document;
+use crate::document::needs_no_escapes;
 use crate::expected::{Expectation, Form};
 use crate::typing::Typing;
 
@@ -18,7 +19,7 @@ impl Document<'_> {
 
     /// Ranks what any value may start or go on with, and adds what only this one may be.
     pub(super) fn fit(&self, typing: &Typing, items: &mut Vec<Completion>) {
-        let Some(expected) = self.expectation(typing).filter(|_| !typing.is_at_key()) else { return };
+        let Some(expected) = (!typing.is_at_key()).then(|| self.expectation(typing)).flatten() else { return };
         let ty = expected.form.outline();
         for item in items.iter_mut() {
             let has_type = item.ty.as_ref().map(|own| is_alike(own, &ty));
@@ -58,8 +59,9 @@ impl Document<'_> {
             for (name, declaration) in self.module.resources.iter().filter(|(name, _)| Some(*name) != own.as_ref()) {
                 let words =
                     name.kind.rsplit('_').zip(noun.rsplit('_')).take_while(|(left, right)| left == right).count();
-                let has_it =
-                    || self.object_type(declaration.block().node).is_none_or(|it| it.attribute(attribute).is_some());
+                let has_it = || {
+                    self.schema_of(declaration.block().node).is_none_or(|it| it.kind.shape.field(attribute).is_some())
+                };
                 if words > 0 && has_it() {
                     found.extend(reference(name, declaration, attribute, expected).map(|item| (words, item)));
                 }
@@ -99,9 +101,7 @@ pub(super) fn unset(typing: &Typing, mut items: Vec<Completion>) -> Vec<Completi
 
 /// Values that would need escaping are left out.
 pub(super) fn allowed(expected: &Expectation, quote: &str) -> Vec<Completion> {
-    let is_plain = |value: &&foreplan_syntax::Name| {
-        !value.is_empty() && !value.contains(|it: char| it.is_control() || matches!(it, '"' | '\\' | '{'))
-    };
+    let is_plain = |value: &&foreplan_syntax::Name| !value.is_empty() && needs_no_escapes(value);
     let item = |value: &foreplan_syntax::Name| Completion::text(format!("{quote}{value}{quote}"), Kind::Keyword);
     let values = expected.allowed.iter().filter(is_plain).filter(|_| expected.form.element().is_none());
     values.map(|value| Completion { filter: Some(value.to_string()), ..item(value).ranked(Rank::Best) }).collect()

@@ -1,7 +1,7 @@
 //! Renaming, with the `moved` block that keeps what is already built.
 
 use foreplan_analysis::{Address, ObjectName};
-use foreplan_analysis::{At, Location, Module, is_call_setting, relative_path};
+use foreplan_analysis::{At, Location, Module, is_reserved_variable_name, relative_path};
 use foreplan_rules::Edit;
 use foreplan_syntax::Expr;
 use foreplan_syntax::{Lexer, Span, TokenKind, format};
@@ -85,8 +85,7 @@ impl Document<'_> {
         if !Lexer::new(name, 0).next().is_some_and(|it| it.kind == TokenKind::Name && it.text(name) == name) {
             return refuse("A name starts with a letter or `_`, and goes on with letters, digits, `_` and `-`.");
         }
-        let is_reserved = is_call_setting(name) || matches!(name, "lifecycle" | "locals" | "provider" | "_");
-        if is_reserved && matches!(entity.name, Named::Object(ObjectName::Variable(_))) {
+        if is_reserved_variable_name(name) && matches!(entity.name, Named::Object(ObjectName::Variable(_))) {
             return refuse(format!("`{name}` is reserved, and cannot name a variable."));
         }
         match self.declaration(&Entity { folder: entity.folder.clone(), name: Named::Object(renamed.clone()) }) {

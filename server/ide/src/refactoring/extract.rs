@@ -82,11 +82,8 @@ impl Document<'_> {
     }
 
     fn as_variable(&self, expr: &Expr, top: &Block, name: &str) -> Option<Fix> {
-        let is_taken = |name: &str| {
-            self.module.variables.contains_key(name)
-                || foreplan_analysis::is_call_setting(name)
-                || matches!(name, "lifecycle" | "locals" | "provider")
-        };
+        let is_taken =
+            |name: &str| self.module.variables.contains_key(name) || foreplan_analysis::is_reserved_variable_name(name);
         let name = free_name(name, is_taken);
         let ty = match &expr.kind {
             ExprKind::String(_) => "type = string\n",

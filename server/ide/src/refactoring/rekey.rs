@@ -9,7 +9,7 @@ use foreplan_value::Marks;
 
 use super::{edit, finish, point};
 use crate::Document;
-use crate::document::touches;
+use crate::document::{needs_no_escapes, touches};
 
 impl Document<'_> {
     /// For a cursor on a resource's `count = length(LIST)`. Others that are counted over the same list go with it.
@@ -43,8 +43,7 @@ impl Document<'_> {
             value.items()?.iter().map(|item| item.as_str().cloned()).collect::<Option<Vec<Name>>>()
         });
         let keys = lists.next()??;
-        let is_plain = |key: &Name| !key.contains(|it: char| it.is_control() || "\"\\{".contains(it));
-        let is_key = |(index, key): (usize, &Name)| is_plain(key) && !keys[..index].contains(key);
+        let is_key = |(index, key): (usize, &Name)| needs_no_escapes(key) && !keys[..index].contains(key);
         (keys.iter().enumerate().all(is_key) && lists.all(|other| other.as_ref() == Some(&keys))).then_some(keys)
     }
 }

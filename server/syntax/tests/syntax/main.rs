@@ -4,4 +4,5 @@ mod json;
 mod limits;
 mod outline;
 mod recovery;
+mod reparsing;
 mod structure;

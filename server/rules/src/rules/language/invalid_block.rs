@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use foreplan_analysis::{At, Location, Module, Root, Source, is_call_setting, is_override};
+use foreplan_analysis::{At, Location, Module, Root, Source, is_override, is_reserved_variable_name};
 use foreplan_syntax::{Attribute, Block, Body, ExprKind, Word};
 use foreplan_value::Engine;
 
@@ -144,8 +144,8 @@ impl Search<'_> {
         if let Some(name) =
             block.labels.last().filter(|_| matches!(kind, "variable" | "output" | "module" | "resource" | "data"))
         {
-            let is_reserved = is_call_setting(&name.text) && name.text != "ignore_nested_deprecations"
-                || ["lifecycle", "locals"].contains(&name.text.as_str());
+            // Only the newest Terraform has reserved that one.
+            let is_reserved = is_reserved_variable_name(&name.text) && name.text != "ignore_nested_deprecations";
             if kind == "variable" && is_reserved {
                 self.refuse(
                     name.span,
