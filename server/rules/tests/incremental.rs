@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foreplan_analysis::{MemoryFiles, Settings};
-use foreplan_rules::Checker;
+use foreplan_rules::{Checker, Reach};
 
 const ROOT: &str = r#"
 resource "random_pet" "name" {}
@@ -122,4 +123,68 @@ fn an_edit_that_changes_a_call_changes_which_folders_are_roots() {
         editor.edit("/w/a/main.tf", &ROOT.replace("./left", callee));
         assert_eq!(roots(&mut editor), expected, "{callee}");
     }
+}
+
+#[test]
+fn work_can_be_broken_off_anywhere_and_loses_no_finding() {
+    let folders = ["/w/a", "/w/a/left", "/w/a/right", "/w/b"].map(PathBuf::from);
+    for checks in 0.. {
+        let mut editor = Editor::open();
+        editor.files.write("/w/a/left/main.tf", format!("\n{GATED}"));
+        editor.checker.changed(Path::new("/w/a/left/main.tf"));
+        let asked = AtomicUsize::new(0);
+        let interruption = Arc::new(move || asked.fetch_add(1, Ordering::Relaxed) >= checks);
+        let advance = |checker: &mut Checker| checker.advance(&folders, Reach::OpenFiles, || false);
+        let progress = editor.checker.interruptibly(interruption, advance).unwrap();
+        assert_eq!(editor.check().1, [4], "after {checks}");
+        if progress.done == progress.total {
+            return assert!(checks > 10, "the one root was never broken off");
+        }
+    }
+}
+
+/// The rules that report in the module `/w/unused` after the last of some edits. Before that one, none may.
+fn in_block_without_instance(module: &str, edits: &[(&str, &str)]) -> Vec<&'static str> {
+    let mut editor = Editor::open();
+    editor.files.write("/w/unused/main.tf", module);
+    let mut found = Vec::new();
+    for (path, text) in edits {
+        editor.files.write(path, text);
+        editor.checker.changed(Path::new(path));
+        let report = editor.checker.check(&["/w/b", "/w/c"].map(PathBuf::from));
+        let here = report.findings.iter().filter(|it| it.location.path().starts_with("/w/unused"));
+        let earlier = std::mem::replace(&mut found, here.map(|it| it.rule).collect());
+        assert_eq!(earlier, [""; 0], "before {path}");
+    }
+    found
+}
+
+const CALLS_UNUSED: &str = "module \"m\" {\n  source = \"../unused\"\n}\n";
+
+#[test]
+fn what_passed_validation_is_validated_again_with_another_provider_version() {
+    let function = "resource \"aws_lambda_function\" \"a\" {\n  count = 0\n  function_name = \"a\"\n  filename = \"a\"\n  \
+        role = \"arn:aws:iam::123456789012:role/a\"\n  handler = \"a\"\n  runtime = \"python3.13\"\n}\n";
+    let pinned =
+        |version| format!("{CALLS_UNUSED}terraform {{\n  required_providers {{\n    aws = \"{version}\"\n  }}\n}}\n");
+    let edits = [("/w/b/main.tf", &*pinned("5.100.0")), ("/w/c/main.tf", &pinned("4.67.0"))];
+    assert_eq!(in_block_without_instance(function, &edits), ["invalid-value"]);
+}
+
+#[test]
+fn what_passed_validation_is_validated_again_when_a_called_module_changes() {
+    let call = "module \"m\" {\n  count = 0\n  source = \"../inner\"\n  a = \"text\"\n}\n";
+    let edits = [
+        ("/w/inner/main.tf", "variable \"a\" {}\n"),
+        ("/w/b/main.tf", CALLS_UNUSED),
+        ("/w/inner/main.tf", "variable \"a\" {\n  type = list(string)\n}\n"),
+    ];
+    assert_eq!(in_block_without_instance(call, &edits), ["wrong-type"]);
+}
+
+#[test]
+fn what_passed_validation_is_validated_again_when_a_file_that_it_read_changes() {
+    let reader = "resource \"terraform_data\" \"a\" {\n  count = 0\n  input = jsondecode(file(\"a.json\"))\n}\n";
+    let edits = [("/w/b/a.json", "{}"), ("/w/b/main.tf", CALLS_UNUSED), ("/w/b/a.json", "{")];
+    assert_eq!(in_block_without_instance(reader, &edits), ["invalid-function-call"]);
 }

@@ -1,4 +1,6 @@
+use foreplan_tests::client::range;
 use foreplan_tests::project::Project;
+use foreplan_tests::samples::{CAUSE_LINE, CHILD, ROOT};
 use serde_json::{Value, json};
 
 use crate::support::{Editor, assert_has, awkward, project};
@@ -84,4 +86,58 @@ fn no_request_fails_at_any_point_while_a_file_is_typed() {
             editor.hints("main.tf");
         }
     }
+}
+
+/// Over a hundred folders that take a while to parse, and that have nothing to do with the others.
+fn with_many_bystanders(files: &[(&str, &str)]) -> Project {
+    let project = project(files);
+    let text: String = (0..150).map(|index| format!("locals {{\n  a{index} = [1 + 1, {{ b = 2 }}]\n}}\n")).collect();
+    (0..150).for_each(|index| project.write(&format!("other{index}/main.tf"), &text));
+    project
+}
+
+#[test]
+fn in_a_large_workspace_the_first_diagnostics_know_the_callers_of_the_open_file() {
+    let outer = "module \"m\" {\n  source = \"../../inner\"\n  id = timestamp()\n}\n";
+    let inner = "variable \"id\" {}\nmodule \"m\" {\n  source = \"./../library\"\n  id = var.id\n}\n";
+    let library = "variable \"id\" {}\nresource \"terraform_data\" \"a\" {\n  count = length(var.id)\n}\n";
+    let project =
+        with_many_bystanders(&[("live/a/main.tf", outer), ("inner/main.tf", inner), ("library/main.tf", library)]);
+    let mut editor = Editor::start(&project);
+    editor.set("library/main.tf", library);
+    let uri = editor.client.uri("library/main.tf");
+    let first = editor.client.wait_for(|message| message["params"]["uri"] == uri);
+    assert_eq!(first["params"]["diagnostics"][0]["code"], "unknown-count");
+}
+
+#[test]
+fn while_a_large_workspace_loads_references_know_all_callers() {
+    let caller = "module \"m\" {\n  source = \"../library\"\n  id = 1\n}\n";
+    let project = with_many_bystanders(&[
+        ("a/main.tf", caller),
+        ("b/main.tf", caller),
+        ("library/main.tf", "variable \"id\" {}\n"),
+    ]);
+    let mut editor = Editor::start(&project);
+    editor.set("a/main.tf", caller);
+    let references = editor.result("references", "a/main.tf", "‸id =");
+    assert!(
+        references.as_array().unwrap().iter().any(|it| it["uri"] == editor.client.uri("b/main.tf")),
+        "{references}"
+    );
+}
+
+#[test]
+fn while_a_large_workspace_loads_a_fix_that_would_break_another_caller_is_not_offered() {
+    let other = "module \"m\" {\n  source = \"../a/child\"\n}\n";
+    let files = [("a/main.tf", ROOT), ("a/child/main.tf", CHILD), ("b/main.tf", other)];
+    let fixes = |project: Project| {
+        let mut editor = Editor::start(&project);
+        editor.set("a/main.tf", ROOT);
+        let actions = editor.client.code_actions("a/main.tf", &range((CAUSE_LINE, 0), (CAUSE_LINE, 0)));
+        actions.iter().map(|action| action["title"].to_string()).collect::<Vec<_>>()
+    };
+    let expected = fixes(project(&files));
+    assert_ne!(expected, fixes(project(&files[..2])));
+    assert_eq!(fixes(with_many_bystanders(&files)), expected);
 }

@@ -106,10 +106,7 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        // Editors ask with every move of the cursor.
-        let is_in_passing = params.context.diagnostics.is_empty() && params.context.only.is_none();
-        let needs = if is_in_passing { Needs::Plans } else { Needs::Fixes };
-        self.session()?.ask(needs, move |view| requests::code_action::handle(view, &params)).await
+        requests::code_action::handle(self.session()?, params).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<LSPAny>> {

@@ -27,6 +27,8 @@ pub struct View<'a> {
     pub changes: &'a super::changes::Changes,
     /// The module folders of the workspace and of the open files, sorted.
     pub modules: &'a [PathBuf],
+    /// `modules` are only those near the open files, so a caller that would rule a fix out may be missing.
+    pub is_partial: bool,
     pub documents: &'a HashMap<PathBuf, Document>,
     pub folders: &'a Folders,
     pub memo: Memo,

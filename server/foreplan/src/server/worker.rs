@@ -208,7 +208,8 @@ impl Worker {
         }
         if matches!(needs, Needs::Plans | Needs::Fixes) && self.open_report.is_none() {
             let progress = self.workspace.checker.advance(&self.modules, Reach::OpenFiles, is_cancelled);
-            self.open_report = (progress.done == progress.total).then(|| self.report_on_open_files());
+            self.open_report =
+                (progress.done == progress.total).then(|| self.workspace.checker.check_open(&self.modules));
         }
         if !is_cancelled() {
             // An answer only reads, so its panic leaves the analysis as it was.
@@ -216,14 +217,6 @@ impl Worker {
             let view = self.view(self.open_report.as_ref().unwrap_or(&nothing));
             let _ = catch_unwind(AssertUnwindSafe(|| answer(&view)));
         }
-    }
-
-    fn report_on_open_files(&mut self) -> Report {
-        let mut report = self.workspace.checker.check_open(&self.modules);
-        if self.head_start.is_some() {
-            report.findings.iter_mut().for_each(|finding| finding.fixes.clear());
-        }
-        report
     }
 
     fn end_head_start(&mut self) {
@@ -235,8 +228,19 @@ impl Worker {
 
     fn view<'a>(&'a self, report: &'a Report) -> View<'a> {
         let Worker { abilities, preferences, changes, modules, documents, folders, .. } = self;
-        let (checker, memo) = (&self.workspace.checker, Memo::default());
-        View { report, checker, abilities: *abilities, preferences, changes, modules, documents, folders, memo }
+        let (checker, is_partial, memo) = (&self.workspace.checker, self.head_start.is_some(), Memo::default());
+        View {
+            report,
+            checker,
+            abilities: *abilities,
+            preferences,
+            changes,
+            modules,
+            is_partial,
+            documents,
+            folders,
+            memo,
+        }
     }
 
     fn changed_on_disk(&mut self, path: &std::path::Path) {
@@ -335,7 +339,8 @@ impl Worker {
             let advance = |checker: &mut Checker| checker.advance(modules, Reach::OpenFiles, || inbox.has_any());
             let progress =
                 self.workspace.checker.interruptibly(inbox.interruption(|it| !it.waits_for_plans()), advance)?;
-            self.open_report = (progress.done == progress.total).then(|| self.report_on_open_files());
+            self.open_report =
+                (progress.done == progress.total).then(|| self.workspace.checker.check_open(&self.modules));
         }
         // The client would put these ranges on text that has moved on.
         let report = self.open_report.take().filter(|_| !self.inbox.has(Event::is_edit))?;

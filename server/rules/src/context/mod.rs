@@ -20,7 +20,7 @@ use foreplan_value::Site;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Finding, Fix, Severity};
-use crate::wording::Wording;
+use crate::wording::{Wording, with_short_opening};
 use disruptive_changes::DisruptiveChanges;
 pub use failures::Met;
 pub use inputs::is_applied;
@@ -163,7 +163,10 @@ impl<'a> Context<'a> {
         if self.is_suppressed(|| finding.ends.iter().chain([&finding.location]).cloned().collect()) {
             return;
         }
-        self.found.borrow_mut().findings.push(Some(finding));
+        self.found
+            .borrow_mut()
+            .findings
+            .push(Some(Finding { message: with_short_opening(finding.message), ..finding }));
     }
 
     /// A second victim of a cause joins the finding of the first. Hints are kept apart, so that no warning claims a

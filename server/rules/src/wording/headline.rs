@@ -53,13 +53,10 @@ impl Telling<'_> {
         };
         let headline = fitting(&what).or_else(|| fitting(brief));
         let headline = headline.unwrap_or_else(|| elided(&without_modules(&sentence(&leads[leads.len() - 1], brief))));
-        let mut rest = match (headline.contains(&what), why.chars().next()) {
-            (_, None) => String::new(),
-            (false, _) => format!(" It {} {what}: {why}", self.verb),
-            (true, Some('`')) => format!(" {why}"),
-            (true, _) if let Some(why) = why.strip_prefix("the ") => format!(" The {why}"),
-            (true, _) if let Some(why) = why.strip_prefix("it ") => format!(" It {why}"),
-            (true, _) => format!(" Here {why}"),
+        let mut rest = match headline.contains(&what) {
+            _ if why.is_empty() => String::new(),
+            true => format!(" {}", standing_alone(why)),
+            false => format!(" It {} {what}: {why}", self.verb),
         };
         if let Some(cause) = cause.filter(|cause| headline.contains(&cause.subject)) {
             rest = rest.replace(&format!(" It comes from {}.", cause.subject), "");
@@ -104,6 +101,32 @@ impl Telling<'_> {
     }
 }
 
+/// Where the first sentence is too long, what follows a colon in it becomes the second.
+pub fn with_short_opening(message: String) -> String {
+    let (mut is_in_code, mut colon) = (false, None);
+    for (at, character) in message.char_indices().take(WIDTH) {
+        is_in_code ^= character == '`';
+        match (character, message[at + character.len_utf8()..].chars().next()) {
+            (_, None) => return message,
+            _ if is_in_code => {}
+            ('.' | '?', Some(' ')) => return message,
+            (':', Some(' ')) => colon = Some(at),
+            _ => {}
+        }
+    }
+    let split = colon.map(|at| format!("{}. {}", &message[..at], standing_alone(&message[at + 2..])));
+    split.unwrap_or(message)
+}
+
+/// What followed a colon, as the start of a sentence. A name keeps its case.
+fn standing_alone(clause: &str) -> String {
+    match clause.split_once(' ') {
+        Some(("the" | "it" | "one" | "a" | "an" | "there", _)) => clause[..1].to_uppercase() + &clause[1..],
+        _ if clause.starts_with(|first: char| first == '`' || first == '"' || first.is_uppercase()) => clause.into(),
+        _ => format!("Here {clause}"),
+    }
+}
+
 /// `module.a.module.b.aws_vpc.main` becomes `aws_vpc.main`.
 fn without_modules(text: &str) -> String {
     let shorten = |word: &str| {
@@ -139,6 +162,19 @@ mod tests {
 
     fn told(occasion: &str, effect: &str) -> String {
         Telling { occasion, verb: "will", effect, outcome: Outcome::NeverSettles, steps: &[] }.message()
+    }
+
+    #[test]
+    fn a_long_first_sentence_is_split_at_its_last_colon_outside_code() {
+        let (code, long) = ("`a ? b : c. d`", "é".repeat(WIDTH));
+        for unchanged in [format!("{code} fails: it is short. {long}"), format!("{code} {long}: it is late.")] {
+            assert_eq!(with_short_opening(unchanged.clone()), unchanged);
+        }
+        assert_eq!(
+            with_short_opening(format!("No: {code} fails: it is {long}.")),
+            format!("No: {code} fails. It is {long}.")
+        );
+        assert_eq!(with_short_opening(format!("It fails: a_b.c {long}.")), format!("It fails. Here a_b.c {long}."));
     }
 
     #[test]

@@ -56,3 +56,8 @@ fn brackets_opened_on_the_first_line_of_a_heredoc_do_not_indent() {
     let text = "a {\n  b = <<E\n${f({\n  c = 1\n})}\nE\n}\n ";
     assert_eq!(format(text), text);
 }
+
+#[test]
+fn a_tab_at_the_very_end_becomes_a_space() {
+    assert_eq!(format("a = 1\n\t \t"), "a = 1\n   ");
+}

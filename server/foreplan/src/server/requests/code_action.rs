@@ -1,19 +1,43 @@
 //! `textDocument/codeAction`: the fixes of the findings on the given lines, all of a file's at once, and refactorings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foreplan_rules::Fix;
+use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 
 use crate::server::diagnostics::Mark;
+use crate::server::event::Needs;
+use crate::server::session::Session;
 use crate::server::uri;
 use crate::server::view::View;
 
-use tower_lsp_server::ls_types::Command;
-
 pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.foreplan");
 
-pub fn handle(view: &View, params: &CodeActionParams) -> Option<CodeActionResponse> {
+/// Editors ask with every move of the cursor, so it waits for the whole workspace only where there is something to fix.
+pub async fn handle(session: &Session, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+    let at_once = move |view: &View| match view.is_partial && may_fix(view, &params) {
+        true => Err(params),
+        false => Ok(actions(view, &params)),
+    };
+    match session.ask(Needs::Plans, at_once).await? {
+        Ok(actions) => Ok(actions),
+        Err(params) => session.ask(Needs::Fixes, move |view| actions(view, &params)).await,
+    }
+}
+
+fn may_fix(view: &View, params: &CodeActionParams) -> bool {
+    let has_fixes = |path: PathBuf| marks_on(view, &path, params.range).any(|mark| !mark.finding.fixes.is_empty());
+    params.context.only.is_some() || uri::to_path(&params.text_document.uri).is_some_and(has_fixes)
+}
+
+/// By lines, since a cursor in the indentation means the line.
+fn marks_on<'a>(view: &View<'a>, path: &Path, lines: Range) -> impl Iterator<Item = Mark<'a>> {
+    let overlaps = move |range: Range| lines.start.line <= range.end.line && range.start.line <= lines.end.line;
+    Mark::all(view).filter(move |mark| view.key(mark.location.path()) == path && overlaps(view.range(mark.location)))
+}
+
+fn actions(view: &View, params: &CodeActionParams) -> Option<CodeActionResponse> {
     let path = uri::to_path(&params.text_document.uri)?;
     let covers = |asked: &CodeActionKind, kind: &CodeActionKind| {
         format!("{}.", kind.as_str()).starts_with(&format!("{}.", asked.as_str()))
@@ -46,12 +70,7 @@ fn refactorings(view: &View, params: &CodeActionParams) -> Option<Vec<CodeAction
 
 fn quick_fixes(view: &View, path: &Path, lines: Range) -> Vec<CodeAction> {
     let (mut fixes, mut suppressions) = (Vec::new(), Vec::new());
-    for mark in Mark::all(view).filter(|mark| view.key(mark.location.path()) == path) {
-        // By lines, since a cursor in the indentation means the line.
-        let range = view.range(mark.location);
-        if range.end.line < lines.start.line || lines.end.line < range.start.line {
-            continue;
-        }
+    for mark in marks_on(view, path, lines) {
         if mark.finding.rule == "unseen-module" {
             let title = "Download modules".to_owned();
             fixes.push(CodeAction {

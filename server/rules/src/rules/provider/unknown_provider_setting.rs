@@ -44,8 +44,8 @@ fn report(context: &Context, subject: Subject) -> Option<()> {
     let trail = subject.provider_block()?.config.unknowns()?;
     let route = unknown_route(&trail)?;
     let message = format!(
-        "The plan will fail on a fresh environment: {address} needs its server during the plan, and its provider has a setting \
-         that is known only after apply. {} {}",
+        "A setting of its provider is known only after apply, so the first plan will fail. Here {address} needs its \
+         server during the plan. {} {}",
         context.wording().source(&route.steps),
         live.advice,
     );
