@@ -141,7 +141,7 @@ function installStandIn() {
 async function becomeCompanion(page) {
   const roots = ["broken", "late"].map((name) => path.join(workspace, name));
   roots.forEach((root) => mkdirSync(root));
-  writeFileSync(path.join(roots[0], "broken.tf"), "locals {\n  half =\n}\n");
+  writeFileSync(path.join(roots[0], "broken.tf"), "terraform {}\nlocals {\n  half =\n}\n");
   const late = 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" {\n  count = length(terraform_data.a.id)\n}\n';
   writeFileSync(path.join(roots[1], "late.tf"), late);
   const problems = (file) => page.locator(".markers-panel", { hasText: file });
