@@ -58,6 +58,11 @@ async function typeNewFile(page) {
   await quickInput(page, "typed/new.tf", "new.tf");
   await page.locator('.monaco-editor.focused[data-uri$="new.tf"]').waitFor();
   await page.locator(".statusbar-item", { hasText: "Spaces: 2" }).waitFor();
+  // While VS Code still sets up its sources of completions for a language, it may open a list in any place.
+  await page.keyboard.press("Control+Space");
+  await page.locator(".suggest-widget .monaco-list-row", { hasText: "locals" }).first().waitFor();
+  await page.keyboard.press("Escape");
+  await sleep(2000);
   for (const [index, line] of expected.split("\n").entries()) {
     if (line.trim() === "}") {
       await page.keyboard.press("ArrowDown");
