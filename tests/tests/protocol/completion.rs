@@ -162,6 +162,7 @@ fn nothing_is_offered_where_a_value_has_just_ended() {
         assert_eq!(labels(&mut editor, &format!("locals {{\n  a = {value}\n}}\n")), [""; 0], "{value}");
     }
     assert_eq!(labels(&mut editor, "resource \"aws_vpc\"‸"), [""; 0]);
+    assert_eq!(labels(&mut editor, "locals {} ‸"), [""; 0]);
     assert!(labels(&mut editor, "locals {\n  a = [for x in ‸]\n}\n").contains(&"var".into()));
 }
 
