@@ -1,3 +1,5 @@
+use std::time::Instant;
+
 use foreplan_tests::client::range;
 use foreplan_tests::project::Project;
 use foreplan_tests::samples::{CAUSE_LINE, CHILD, ROOT};
@@ -140,4 +142,21 @@ fn while_a_large_workspace_loads_a_fix_that_would_break_another_caller_is_not_of
     let expected = fixes(project(&files));
     assert_ne!(expected, fixes(project(&files[..2])));
     assert_eq!(fixes(with_many_bystanders(&files)), expected);
+}
+
+#[test]
+fn a_request_does_not_wait_for_the_end_of_a_slow_root() {
+    let slow = "resource \"terraform_data\" \"a\" {\n  count = 1000\n  input = sum([for i in range(500) : i * count.index])\n}\n";
+    let project = project(&[("small/main.tf", "locals {\n  a = 1 + 1\n}\n"), ("slow/main.tf", slow)]);
+    let start = Instant::now();
+    assert_eq!(project.run(&["check"]).status, 0);
+    let whole = start.elapsed();
+
+    let mut editor = Editor::start(&project);
+    editor.set("small/main.tf", &project.read("small/main.tf"));
+    editor.client.diagnostics("small/main.tf", 0);
+    std::thread::sleep(whole / 5);
+    let start = Instant::now();
+    assert_has(&editor.hover("small/main.tf", "‸a ="), &["a = 2"]);
+    assert!(start.elapsed() < whole / 3, "{:?} of {whole:?}", start.elapsed());
 }

@@ -49,7 +49,13 @@ impl Event {
         matches!(self, Event::Document(..))
     }
 
-    pub fn waits_for_plans(&self) -> bool {
-        matches!(self, Event::Request(Request { needs: Needs::Plans | Needs::Fixes, .. }))
+    /// A build may change files without end, but the user pauses.
+    pub fn is_from_the_user(&self) -> bool {
+        matches!(self, Event::Document(..) | Event::Request(_))
+    }
+
+    /// An edit, or a request that the plans at work would not help.
+    pub fn needs_only_text(&self) -> bool {
+        matches!(self, Event::Document(..) | Event::Request(Request { needs: Needs::Text | Needs::AllText, .. }))
     }
 }

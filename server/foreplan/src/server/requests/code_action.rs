@@ -16,13 +16,11 @@ pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.foreplan"
 
 /// Editors ask with every move of the cursor, so it waits for the whole workspace only where there is something to fix.
 pub async fn handle(session: &Session, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-    let at_once = move |view: &View| match view.is_partial && may_fix(view, &params) {
-        true => Err(params),
-        false => Ok(actions(view, &params)),
-    };
+    let own = params.clone();
+    let at_once = move |view: &View| (!view.is_partial || !may_fix(view, &own)).then(|| actions(view, &own));
     match session.ask(Needs::Plans, at_once).await? {
-        Ok(actions) => Ok(actions),
-        Err(params) => session.ask(Needs::Fixes, move |view| actions(view, &params)).await,
+        Some(actions) => Ok(actions),
+        None => session.ask(Needs::Fixes, move |view| actions(view, &params)).await,
     }
 }
 

@@ -1,0 +1,162 @@
+//! What the worker does when no event is waiting: it brings the diagnostics up to date, those of open files first.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant, SystemTime};
+
+use foreplan_rules::{Checker, Reach, Report};
+
+use super::Worker;
+use crate::server::event::Event;
+
+/// Roots with no open file wait for a pause this long, so that they do not hold up the next keystroke.
+const PAUSE: Duration = Duration::from_millis(50);
+
+/// The time between two reports of progress.
+const SLICE: Duration = Duration::from_millis(500);
+
+/// Whose diagnostics are the next to be brought up to date.
+pub enum Due {
+    OpenFiles,
+    /// They have given way once, most likely to a completion. Now only an edit breaks a root off, so that they end.
+    OpenFilesAgain,
+    /// What the edits in the open files would destroy.
+    Changes,
+    AllFiles,
+    /// Between two slices of a pass over all files.
+    OtherFiles,
+    /// The last two steps of that pass, apart so that a request can come between.
+    Watching(Report),
+    Publishing(Report),
+    Nothing,
+}
+
+impl Due {
+    /// How long to wait for an event first.
+    pub fn patience(&self) -> Duration {
+        match self {
+            Due::Changes | Due::AllFiles => PAUSE,
+            Due::Nothing => Duration::MAX,
+            _ => Duration::ZERO,
+        }
+    }
+}
+
+impl Worker {
+    /// Takes the step that is due, and says which is next.
+    pub(super) fn analyse(&mut self) {
+        self.due = match std::mem::replace(&mut self.due, Due::Nothing) {
+            Due::OpenFiles if self.documents.is_empty() => Due::AllFiles,
+            Due::OpenFiles => {
+                self.update_open_files(Event::needs_only_text).map_or(Due::OpenFilesAgain, |()| Due::Changes)
+            }
+            Due::OpenFilesAgain => {
+                self.update_open_files(Event::is_edit).map_or(Due::OpenFilesAgain, |()| Due::Changes)
+            }
+            Due::Changes => self.update_changes().map_or(Due::Changes, |()| Due::OtherFiles),
+            Due::AllFiles | Due::OtherFiles => self.check_all_files().map_or(Due::OtherFiles, Due::Watching),
+            Due::Watching(report) => self.watch_dependencies().map_or(Due::OpenFiles, |()| Due::Publishing(report)),
+            Due::Publishing(report) => {
+                self.changes.follow_edits(&self.workspace.checker);
+                self.publish(&report, false);
+                // It has the hints on a library from before the edit, without their fixes.
+                self.open_report = None;
+                self.loading.end();
+                Due::Nothing
+            }
+            Due::Nothing => Due::Nothing,
+        };
+    }
+
+    /// None if it gave way to an event.
+    fn update_open_files(&mut self, is_urgent: fn(&Event) -> bool) -> Option<()> {
+        self.prepare();
+        if self.open_report.is_none() {
+            let (modules, inbox) = (&self.modules, &self.inbox);
+            let advance = |checker: &mut Checker| checker.advance(modules, Reach::OpenFiles, || inbox.has_any());
+            let progress = self.workspace.checker.interruptibly(inbox.interruption(is_urgent), advance)?;
+            self.open_report =
+                (progress.done == progress.total).then(|| self.workspace.checker.check_open(&self.modules));
+        }
+        // The client would put these ranges on text that has moved on.
+        let report = self.open_report.take().filter(|_| !self.inbox.has(Event::is_edit))?;
+        self.changes.follow_edits(&self.workspace.checker);
+        self.publish(&report, true);
+        self.open_report = Some(report);
+        if std::mem::take(&mut self.are_hints_stale) {
+            self.ask_for_refresh();
+        }
+        Some(())
+    }
+
+    fn ask_for_refresh(&self) {
+        let (client, abilities) = (self.client.clone(), self.abilities);
+        self.runtime.spawn(async move {
+            if abilities.refreshes_hints {
+                _ = client.inlay_hint_refresh().await;
+            }
+            if abilities.refreshes_tokens {
+                _ = client.semantic_tokens_refresh().await;
+            }
+            if abilities.refreshes_lenses {
+                _ = client.code_lens_refresh().await;
+            }
+        });
+    }
+
+    fn publish(&mut self, report: &Report, only_open: bool) {
+        let mut published = std::mem::take(&mut self.published);
+        let updates = published.update(&self.view(report), self.documents.keys(), only_open);
+        self.published = published;
+        for update in updates {
+            self.runtime.block_on(self.client.publish_diagnostics(update.uri, update.diagnostics, update.version));
+        }
+    }
+
+    /// None if it gave way to an event.
+    fn update_changes(&mut self) -> Option<()> {
+        let (checker, open) = (&mut self.workspace.checker, self.documents.keys().collect::<Vec<&PathBuf>>());
+        let folders: Vec<&std::path::Path> = open.iter().filter_map(|file| file.parent()).collect();
+        let roots =
+            if self.preferences.base().is_some() { checker.roots(&self.modules, Some(&folders)) } else { Vec::new() };
+        let (base, should_stop) = (self.preferences.base().unwrap_or_default(), || self.inbox.has_any());
+        let had_marks = !self.changes.marks.is_empty();
+        let update = |checker: &mut Checker| self.changes.update(checker, base, (&open, &roots), should_stop);
+        checker
+            .interruptibly(self.inbox.interruption(Event::is_from_the_user), update)
+            .flatten()
+            .filter(|()| !should_stop())?;
+        if let Some(report) = self.open_report.take_if(|_| had_marks || !self.changes.marks.is_empty()) {
+            self.publish(&report, true);
+            self.open_report = Some(report);
+        }
+        Some(())
+    }
+
+    /// None if it gave way to an event or to a report of progress. The roots that were finished stay so.
+    fn check_all_files(&mut self) -> Option<Report> {
+        self.prepare();
+        let (inbox, is_sliced, start) = (self.inbox.clone(), self.loading.is_shown(), OnceLock::new());
+        if self.head_start.as_mut().is_some_and(|it| !it.catch_up(&self.workspace.checker, || inbox.has_any())) {
+            return None;
+        }
+        self.end_head_start();
+        let should_stop = || inbox.has_any() || (is_sliced && start.get_or_init(Instant::now).elapsed() > SLICE);
+        let advance = |checker: &mut Checker| checker.advance(&self.modules, Reach::AllFiles, should_stop);
+        let progress = self.workspace.checker.interruptibly(inbox.interruption(Event::is_from_the_user), advance)?;
+        self.loading.report(progress);
+        (progress.done == progress.total).then(|| self.workspace.checker.check(&self.modules))
+    }
+
+    /// Installed modules, templates and modules outside the workspace are known only after the analysis. None if one
+    /// of them may have changed before it was watched.
+    fn watch_dependencies(&mut self) -> Option<()> {
+        let read_since = self.reading_since.take().unwrap_or_else(SystemTime::now);
+        let is_ours = |path: &std::path::Path| !(self.abilities.watches_files && self.folders.contains(path));
+        let dependencies = self.workspace.checker.dependencies();
+        let missed = self.watcher.watch_dependencies(dependencies.into_iter().filter(|path| is_ours(path)), read_since);
+        missed.iter().for_each(|path| self.workspace.checker.changed(path));
+        self.open_report.take_if(|_| !missed.is_empty());
+        missed.is_empty().then_some(())
+    }
+}
