@@ -49,11 +49,12 @@ pub fn run(programs: &Programs, workspace: &Path, file: &Path, count: usize) -> 
         "\n| edit to diagnostics | median | tflint | 95th percentile | a cold `check` | MB when loaded, and after each tenth | MB at the peak |"
     );
     println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+    // tflint gets only the first kind, since it gives no diagnostics while a local has lost its value.
+    let mut their_delays = Vec::new();
+    if let Some((mut editor, _)) = tflint(&kinds[0])? {
+        their_delays = (0..TFLINT_EDITS).map(|_| editor.edit()).collect::<anyhow::Result<_>>()?;
+    }
     for edits in &kinds {
-        let mut their_delays = Vec::new();
-        if let Some((mut editor, _)) = tflint(edits)? {
-            their_delays = (0..TFLINT_EDITS).map(|_| editor.edit()).collect::<anyhow::Result<_>>()?;
-        }
         let (mut editor, _) = foreplan(edits)?;
         let (mut delays, mut checks, mut memory) = (Vec::new(), Vec::new(), Vec::new());
         for reading in 0..=READINGS {
@@ -69,7 +70,7 @@ pub fn run(programs: &Programs, workspace: &Path, file: &Path, count: usize) -> 
         println!(
             "| {} | {} | {:.1} ms | {:.0} ms (an edit is {:.2} of it) | {} | {:.0} |",
             edits.name,
-            compared(delay, their_delays),
+            compared(delay, std::mem::take(&mut their_delays)),
             slow * 1e3,
             check * 1e3,
             delay / check,

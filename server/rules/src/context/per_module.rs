@@ -1,6 +1,7 @@
 //! Mistakes that a module has whoever calls it, looked for once in each version of its text.
 
 use std::hash::BuildHasher;
+use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use foreplan_analysis::{Config, Location, Module, ModuleNode, ProviderName, Root};
@@ -62,8 +63,15 @@ pub enum Harm {
     WithUser(ProviderName),
 }
 
-/// By the address of the module, which the weak reference keeps from being used again, and a hash of the versions.
-type Known = FxHashMap<(usize, u64), (Weak<Module>, Arc<[Mistake]>)>;
+/// By the folder, so that the next version of a module drops what is left of the last.
+type Known = FxHashMap<Arc<Path>, Vec<Searched>>;
+
+struct Searched {
+    module: Weak<Module>,
+    /// A hash of the dialect and the provider versions.
+    versions: u64,
+    mistakes: Arc<[Mistake]>,
+}
 
 /// It may look at the root's dialect and provider versions, and at nothing else of it.
 type Search = fn(&Module, &Root) -> Vec<Mistake>;
@@ -131,16 +139,15 @@ impl PerModule {
 
     fn of(&self, module: &Arc<Module>, root: &Root, versions: u64) -> Arc<[Mistake]> {
         let lock = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        let address = (Arc::as_ptr(module).addr(), versions);
-        if let Some((_, mistakes)) = lock().get(&address) {
-            return mistakes.clone();
+        let is_it = |it: &&Searched| it.module.as_ptr() == Arc::as_ptr(module) && it.versions == versions;
+        if let Some(searched) = lock().get(&module.folder).and_then(|all| all.iter().find(is_it)) {
+            return searched.mistakes.clone();
         }
         let mistakes: Arc<[Mistake]> = (self.search)(module, root).into();
         let mut known = lock();
-        if known.len() == known.capacity() {
-            known.retain(|_, (module, _)| module.strong_count() > 0);
-        }
-        known.insert(address, (Arc::downgrade(module), mistakes.clone()));
+        let all = known.entry(module.folder.clone()).or_default();
+        all.retain(|it| it.module.strong_count() > 0);
+        all.push(Searched { module: Arc::downgrade(module), versions, mistakes: mistakes.clone() });
         mistakes
     }
 }
