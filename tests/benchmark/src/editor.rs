@@ -10,11 +10,13 @@ use anyhow::Context;
 use lsp_server::{Message, Notification, Request, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use wait_timeout::ChildExt;
 
 use crate::edits::{Edits, marker};
 use crate::process::Running;
 
 const PATIENCE: Duration = Duration::from_secs(120);
+const TIME_TO_EXIT: Duration = Duration::from_secs(5);
 const QUIET: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(10);
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
@@ -125,7 +127,7 @@ impl Drop for Editor<'_> {
         let _ = Message::from(Request::new(2.into(), "shutdown".into(), ())).write(&mut self.input);
         let _ = self.wait_for(|message| matches!(message, Message::Response(_)));
         let _ = self.notify("exit", Value::Null);
-        let _ = self.messages.recv_timeout(QUIET);
+        let _ = self.server.wait_timeout(TIME_TO_EXIT);
         let _ = self.server.kill();
         let _ = self.server.wait();
     }
