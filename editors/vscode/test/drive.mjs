@@ -51,6 +51,10 @@ async function quickInput(page, text, expected) {
   await page.locator(".quick-input-widget").waitFor({ state: "hidden" });
 }
 
+async function listed(page, text) {
+  await page.locator(".suggest-widget .monaco-list-row", { hasText: text }).first().waitFor();
+}
+
 /** Types a new file key by key. The editor adds the indentation and the closing brackets. */
 async function typeNewFile(page) {
   const expected = readFileSync(new URL("typed.tf", import.meta.url), "utf8").trimEnd();
@@ -60,7 +64,7 @@ async function typeNewFile(page) {
   await page.locator(".statusbar-item", { hasText: "Spaces: 2" }).waitFor();
   // While VS Code still sets up its sources of completions for a language, it may open a list in any place.
   await page.keyboard.press("Control+Space");
-  await page.locator(".suggest-widget .monaco-list-row", { hasText: "locals" }).first().waitFor();
+  await listed(page, "locals");
   await page.keyboard.press("Escape");
   await sleep(2000);
   for (const [index, line] of expected.split("\n").entries()) {
@@ -122,7 +126,7 @@ async function completeAndFormat(page) {
   await page.keyboard.type("provid", { delay: 25 });
   await suggested("provider");
   await page.keyboard.press("Tab");
-  await page.locator(".suggest-widget .monaco-list-row", { hasText: "aws" }).first().waitFor();
+  await listed(page, "aws");
   await page.keyboard.press("Escape");
   await save(page);
   await quickInput(page, ">View: Close All Editors", "Close All Editors");
