@@ -10,7 +10,8 @@ pub struct Typing<'a> {
     pub word: Span,
     /// The outermost first.
     pub blocks: Vec<&'a Block>,
-    /// Of the attribute or block header that is being typed, up to the word, without comments.
+    /// Of the attribute or block header that is being typed, up to the word, without comments. A block's `}` stays
+    /// until its line ends, since nothing may follow it there.
     pub tokens: Vec<Token>,
     /// The brackets and quotes among them that are still open, by index.
     pub open: Vec<usize>,
@@ -48,7 +49,7 @@ impl<'a> Typing<'a> {
                         Some(fewer) => unnamed = fewer,
                         None => drop(typing.blocks.pop()),
                     }
-                    typing.tokens.clear();
+                    typing.tokens = vec![token];
                 }
                 kind => {
                     if kind.is_closer() {

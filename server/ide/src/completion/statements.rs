@@ -16,10 +16,6 @@ use foreplan_analysis::FileKind;
 impl Document<'_> {
     pub(super) fn statements(&self, typing: &Typing) -> Vec<Completion> {
         match typing.tokens[..] {
-            // Nothing may follow a block on its line.
-            [] if self.source.text[..typing.word.start as usize].trim_end_matches([' ', '\t']).ends_with('}') => {
-                return Vec::new();
-            }
             [] => {}
             [kind, quote] if quote.kind == TokenKind::OpenQuote && !self.is_terragrunt() => {
                 return self.labels(typing, typing.text(kind));
