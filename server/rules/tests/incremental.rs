@@ -143,6 +143,17 @@ fn work_can_be_broken_off_anywhere_and_loses_no_finding() {
     }
 }
 
+#[test]
+fn the_mistakes_of_a_module_do_not_keep_its_text_in_memory() {
+    let files = Arc::new(MemoryFiles::default());
+    files.write("/gone/main.tf", "output \"a\" {\n  value = var.missing\n}\n");
+    let report = Checker::new(files, Settings::default()).check(&["/gone".into()]);
+    assert_eq!(report.findings[0].rule, "undeclared-reference");
+    let source = Arc::downgrade(&report.findings[0].location.source);
+    drop(report);
+    assert!(source.upgrade().is_none());
+}
+
 /// The rules that report in the module `/w/unused` after the last of some edits. Before that one, none may.
 fn in_block_without_instance(module: &str, edits: &[(&str, &str)]) -> Vec<&'static str> {
     let mut editor = Editor::open();

@@ -7,6 +7,7 @@ mod declaration;
 mod mentions;
 mod names;
 mod reference;
+mod remembered;
 mod requirements;
 mod sound_parts;
 mod surroundings;
@@ -33,6 +34,7 @@ pub use declaration::{
 pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
+use remembered::Remembered;
 pub use requirements::{ProviderName, Requirements, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
@@ -66,6 +68,7 @@ pub struct Module {
     pub(crate) waits_on_inputs: OnceLock<bool>,
     pub(crate) has_own_cycle: OnceLock<bool>,
     pub(crate) sound_parts: SoundParts,
+    remembered: Remembered,
     provider_sources: OnceLock<Box<[Name]>>,
     uses_opentofu: OnceLock<bool>,
     /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
@@ -108,6 +111,7 @@ impl Module {
             waits_on_inputs: OnceLock::new(),
             has_own_cycle: OnceLock::new(),
             sound_parts: SoundParts::default(),
+            remembered: Remembered::default(),
             provider_sources: OnceLock::new(),
             uses_opentofu: OnceLock::new(),
             readers: OnceLock::new(),

@@ -1,13 +1,11 @@
 //! Mistakes that a module has whoever calls it, looked for once in each version of its text.
 
 use std::hash::BuildHasher;
-use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use foreplan_analysis::{Config, Location, Module, ModuleNode, ProviderName, Root};
 use foreplan_syntax::NodeId;
 use foreplan_value::{Marks, Site};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::context::Context;
 use crate::finding::{Finding, Fix, Severity};
@@ -63,16 +61,6 @@ pub enum Harm {
     WithUser(ProviderName),
 }
 
-/// By the folder, so that the next version of a module drops what is left of the last.
-type Known = FxHashMap<Arc<Path>, Vec<Searched>>;
-
-struct Searched {
-    module: Weak<Module>,
-    /// A hash of the dialect and the provider versions.
-    versions: u64,
-    mistakes: Arc<[Mistake]>,
-}
-
 /// It may look at the root's dialect and provider versions, and at nothing else of it.
 type Search = fn(&Module, &Root) -> Vec<Mistake>;
 
@@ -80,7 +68,6 @@ type Search = fn(&Module, &Root) -> Vec<Mistake>;
 pub struct PerModule {
     search: Search,
     needs_providers: bool,
-    known: LazyLock<Mutex<Known>>,
 }
 
 impl Context<'_> {
@@ -102,23 +89,23 @@ impl Context<'_> {
 
 impl PerModule {
     pub const fn new(search: Search) -> Self {
-        Self { search, needs_providers: false, known: LazyLock::new(Mutex::default) }
+        Self { search, needs_providers: false }
     }
 
     pub const fn with_providers(search: Search) -> Self {
-        Self { search, needs_providers: true, known: LazyLock::new(Mutex::default) }
+        Self { search, needs_providers: true }
     }
 
     /// Reports the mistakes of the rule that is running.
-    pub fn report(&self, context: &Context) {
+    pub fn report(&'static self, context: &Context) {
         let choices = context.root.providers.values().filter(|_| self.needs_providers);
         let choices: Vec<_> = choices
             .map(|it| (&it.source, &it.version, it.basis, &it.allowed, it.added.or(it.schema).map(std::ptr::from_ref)))
             .collect();
-        let versions = FxBuildHasher.hash_one((context.root.dialect, choices));
+        let key = FxBuildHasher.hash_one((std::ptr::from_ref(self), context.root.dialect, choices));
         for module in context.modules().iter().map(|node| &node.module) {
-            for mistake in self.of(module, context.root, versions).iter().filter(|it| it.rule == context.running.get())
-            {
+            let mistakes = module.remembered(key, || (self.search)(module, context.root));
+            for mistake in mistakes.iter().filter(|it| it.rule == context.running.get()) {
                 let stops =
                     mistake.severity == Severity::Hint || context.stops(&mistake.harm, module, &mistake.location);
                 let severity = if stops { mistake.severity } else { Severity::Hint };
@@ -135,20 +122,6 @@ impl PerModule {
                 });
             }
         }
-    }
-
-    fn of(&self, module: &Arc<Module>, root: &Root, versions: u64) -> Arc<[Mistake]> {
-        let lock = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_it = |it: &&Searched| it.module.as_ptr() == Arc::as_ptr(module) && it.versions == versions;
-        if let Some(searched) = lock().get(&module.folder).and_then(|all| all.iter().find(is_it)) {
-            return searched.mistakes.clone();
-        }
-        let mistakes: Arc<[Mistake]> = (self.search)(module, root).into();
-        let mut known = lock();
-        let all = known.entry(module.folder.clone()).or_default();
-        all.retain(|it| it.module.strong_count() > 0);
-        all.push(Searched { module: Arc::downgrade(module), versions, mistakes: mistakes.clone() });
-        mistakes
     }
 }
 
