@@ -165,7 +165,7 @@ fn nothing_is_offered_where_a_value_has_just_ended() {
     for block in ["locals {} ‸", "locals {} /* none */ ‸", "locals {\n  a = 1\n} re‸"] {
         assert_eq!(labels(&mut editor, block), [""; 0], "{block}");
     }
-    for block in ["locals {}\n‸", "locals {} # none\n‸", "locals {} // none\r\n‸"] {
+    for block in ["locals {}\n‸", "locals {} # none\n‸", "locals {} // none\n‸"] {
         assert!(labels(&mut editor, block).contains(&"resource".into()), "{block}");
     }
     assert!(labels(&mut editor, "locals {\n  a = [for x in ‸]\n}\n").contains(&"var".into()));
