@@ -77,6 +77,11 @@ impl Address {
         self.resource.as_ref().map(|(_, key)| key).or(self.calls.last().map(|(_, key)| key)).unwrap_or(&Key::None)
     }
 
+    /// Whether any of its keys is no literal.
+    pub fn has_computed_key(&self) -> bool {
+        self.calls.iter().map(|(_, key)| key).chain([self.key()]).any(|key| *key == Key::Opaque)
+    }
+
     /// The block that it is, or is an instance of.
     pub fn without_keys(&self) -> Address {
         let calls = self.calls.iter().map(|(name, _)| (name.clone(), Key::None)).collect();

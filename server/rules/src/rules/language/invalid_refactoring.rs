@@ -82,7 +82,7 @@ fn moves(context: &Context, node: &ModuleNode) {
     for block in node.module.moved_blocks() {
         let ends = ["from", "to"].into_iter().filter_map(|name| block.declaration().attribute(name)).map(At::expr);
         for end in ends.filter(|end| !end.source.is_json()) {
-            if end.as_str().is_some() || Address::written_as(&end).is_none_or(|it| it.to_string().contains("[*]")) {
+            if end.as_str().is_some() || Address::written_as(&end).is_none_or(|it| it.has_computed_key()) {
                 refuse(
                     context,
                     end,
@@ -190,7 +190,7 @@ fn imports(context: &Context, root: &ModuleNode) {
                     format!("`{}` has neither `count` nor `for_each`, so it takes no instance key.", to.without_keys()),
                 );
             }
-            _ if is_single && !to.to_string().contains("[*]") && !seen.insert(to.clone()) => {
+            _ if is_single && !to.has_computed_key() && !seen.insert(to.clone()) => {
                 refuse(context, written, format!("Another block imports `{to}` too."));
             }
             _ => {}
