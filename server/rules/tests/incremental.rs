@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foreplan_analysis::{MemoryFiles, Settings};
 use foreplan_rules::{Checker, Reach};
+use foreplan_value::Kind;
 
 const ROOT: &str = r#"
 resource "random_pet" "name" {}
@@ -114,6 +115,24 @@ fn within_a_module_an_edit_stops_at_the_first_value_that_it_leaves_alone() {
 }
 
 #[test]
+fn an_edit_evaluates_only_the_module_arguments_that_it_reaches() {
+    let mut editor = Editor::open();
+    let mut arguments_with = |name: &str| {
+        let call = "module \"m\" {\n  source = \"./left\"\n  id = [local.name]\n  size = [length(local.name)]\n  fixed = [1]\n}\n";
+        editor.edit("/w/a/main.tf", &format!("{call}locals {{\n  name = {name:?}\n}}\n"));
+        let plan = editor.checker.open_plans().next().unwrap();
+        let arguments = &plan.instance.calls().next().unwrap().instances[0].arguments;
+        [0, 1, 2].map(|it| match &arguments[it].value.kind {
+            Kind::Sequence(sequence) => sequence.clone(),
+            other => panic!("{other:?}"),
+        })
+    };
+    let [before, after] = ["one", "three"].map(&mut arguments_with);
+    assert_eq!([0, 1, 2].map(|it| Arc::ptr_eq(&before[it], &after[it])), [false, false, true]);
+    assert_eq!(after[0].items()[0].as_str(), Some(&"three".into()));
+}
+
+#[test]
 fn an_edit_that_changes_a_call_changes_which_folders_are_roots() {
     let mut editor = Editor::open();
     let roots = |editor: &mut Editor| {
@@ -122,6 +141,19 @@ fn an_edit_that_changes_a_call_changes_which_folders_are_roots() {
     for (callee, expected) in [("../b", 2), ("./missing", 3), ("./left", 2)] {
         editor.edit("/w/a/main.tf", &ROOT.replace("./left", callee));
         assert_eq!(roots(&mut editor), expected, "{callee}");
+    }
+}
+
+#[test]
+fn a_cycle_between_two_calls_follows_the_edits_of_the_module_that_they_call() {
+    let mut editor = Editor::open();
+    let call = |name, other| format!("module \"{name}\" {{\n  source = \"./inner\"\n  a = module.{other}.b\n}}\n");
+    editor.edit("/w/a/left/main.tf", &format!("{GATED}{}{}", call("x", "y"), call("y", "x")));
+    for (value, cycles) in [("1", 0), ("var.a", 1), ("2", 0)] {
+        editor
+            .edit("/w/a/left/inner/main.tf", &format!("variable \"a\" {{}}\noutput \"b\" {{\n  value = {value}\n}}\n"));
+        let report = editor.checker.check(&["/w/a".into()]);
+        assert_eq!(report.findings.iter().filter(|it| it.rule == "dependency-cycle").count(), cycles, "{value}");
     }
 }
 

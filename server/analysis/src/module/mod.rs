@@ -67,6 +67,8 @@ pub struct Module {
     pub(crate) serial: u64,
     pub(crate) waits_on_inputs: OnceLock<bool>,
     pub(crate) has_own_cycle: OnceLock<bool>,
+    /// A hash of the last versions of the modules below it with which it had no cycle.
+    pub(crate) callees_without_cycle: AtomicU64,
     pub(crate) sound_parts: SoundParts,
     remembered: Remembered,
     provider_sources: OnceLock<Box<[Name]>>,
@@ -110,6 +112,7 @@ impl Module {
             serial: LOADS.fetch_add(1, Ordering::Relaxed),
             waits_on_inputs: OnceLock::new(),
             has_own_cycle: OnceLock::new(),
+            callees_without_cycle: AtomicU64::default(),
             sound_parts: SoundParts::default(),
             remembered: Remembered::default(),
             provider_sources: OnceLock::new(),

@@ -100,11 +100,16 @@ impl Module {
 
     /// The object of the same name as one in another load of this module.
     pub(crate) fn counterpart(&self, other: &Module, target: Target) -> Option<Target> {
-        if std::ptr::eq(self, other) {
-            Some(target)
-        } else {
-            self.target_of(&Referent::Object(other.object_name(target)))
-        }
+        self.target_of(&Referent::Object(other.object_name(target)))
+    }
+
+    /// Whether each target stands for the same name in another load of this module.
+    pub(crate) fn has_objects_of(&self, other: &Module) -> bool {
+        std::ptr::eq(self, other)
+            || (self.variables.keys().eq(other.variables.keys())
+                && self.locals.keys().eq(other.locals.keys())
+                && self.resources.keys().eq(other.resources.keys())
+                && self.calls.keys().eq(other.calls.keys()))
     }
 
     pub fn object_name(&self, target: Target) -> ObjectName {

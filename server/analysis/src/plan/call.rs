@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foreplan_syntax::{Attribute, Name};
 use foreplan_value::{Trail, Value};
 
+use super::arguments::Arguments;
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
 use super::reuse::Recipe;
@@ -31,8 +32,8 @@ pub struct CallInstance {
     pub arguments: Vec<Argument>,
     /// None if the module cannot be seen.
     pub module: Option<Arc<Instance>>,
-    /// Of the arguments.
-    pub(super) recipe: Option<Recipe>,
+    /// One for each of the arguments.
+    pub(super) recipes: Vec<Option<Recipe>>,
 }
 
 impl Evaluator<'_> {
@@ -67,14 +68,17 @@ impl Evaluator<'_> {
         let (earlier_call, is_written_alike) = self.earlier_call(index).unzip();
         let instance = |(position, each): (usize, Each)| {
             let earlier = earlier_call.and_then(|call| call.instances.get(position));
-            let reused =
-                earlier.filter(|_| is_written_alike == Some(true)).and_then(|it| self.reused_arguments(&each, it));
-            let evaluate =
-                || self.in_instance(&each, || inputs().map(|input| self.argument(input, &each.bindings)).collect());
-            let (arguments, recipe) = reused.unwrap_or_else(|| self.recorded(evaluate));
+            let alike = earlier.filter(|it| is_written_alike == Some(true) && it.each.binds_as(&each));
+            let argument = |(index, input)| {
+                let reused = alike.and_then(|it| self.reused_argument(it, index));
+                let is_reused = reused.is_some();
+                (reused.unwrap_or_else(|| self.recorded(|| self.argument(input, &each.bindings))), is_reused)
+            };
+            let ((arguments, recipes), reused): ((Vec<_>, _), Vec<_>) =
+                self.in_instance(&each, || inputs().enumerate().map(argument).unzip());
             let module = child.as_ref().ok().map(|child| {
                 let inputs = Inputs {
-                    arguments: arguments.clone(),
+                    arguments: Arguments::of_call(&arguments, &reused, alike),
                     waits: waits.clone(),
                     upstream: upstream.clone(),
                     enclosing: enclosing.clone(),
@@ -85,7 +89,7 @@ impl Evaluator<'_> {
                 self.reader.depend_on(&module.dependencies);
                 module
             });
-            CallInstance { each, arguments, module, recipe }
+            CallInstance { each, arguments, module, recipes }
         };
         let instances: Vec<CallInstance> = instances.into_iter().enumerate().map(instance).collect();
 

@@ -89,7 +89,7 @@ impl<'a> Called<'a> {
             let (name, site) = (name.clone(), variable.block().site());
             Some(Argument { name, site, value: value.clone()?, never_null: false, ignored: false })
         };
-        let arguments = self.node.module.variables.iter().zip(&call.values).filter_map(argument).collect();
+        let arguments = Arc::new(self.node.module.variables.iter().zip(&call.values).filter_map(argument).collect());
         Instance::new(self.node.clone(), Inputs { arguments, waits: call.waits.clone(), ..Inputs::default() }, 0)
     }
 }

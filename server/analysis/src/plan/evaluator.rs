@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// None if the object needs itself, or lies at the end of too long a chain.
-    fn once<T>(&self, target: Target, slot: &'a OnceLock<T>, site: Site, compute: impl FnOnce() -> T) -> Option<&'a T> {
+    fn once<T>(&self, target: Target, slot: &'a OnceLock<T>, compute: impl FnOnce() -> T) -> Option<&'a T> {
         if let Some(done) = slot.get() {
             return Some(done);
         }
@@ -98,7 +98,10 @@ impl<'a> Evaluator<'a> {
         }
         let depth = self.context.depth.get();
         if depth >= limits::REFERENCE_DEPTH {
-            self.notice(site, format!("it ends a chain of more than {} references", limits::REFERENCE_DEPTH));
+            self.notice(
+                self.site_of(target),
+                format!("it ends a chain of more than {} references", limits::REFERENCE_DEPTH),
+            );
             return None;
         }
         self.running.borrow_mut().push(target);
@@ -109,32 +112,39 @@ impl<'a> Evaluator<'a> {
         Some(slot.get_or_init(|| result))
     }
 
+    fn site_of(&self, target: Target) -> Site {
+        let module = self.module();
+        match target {
+            Target::Variable(index) => module.variables[index].block().site(),
+            Target::Local(index) => module.locals[index].attribute().site(),
+            Target::Resource(index) => module.resources[index].block().site(),
+            Target::Call(index) => module.calls[index].block().site(),
+        }
+    }
+
     pub fn resource(&self, index: usize) -> Option<&'a ResourcePlan> {
-        let site = self.module().resources[index].block().site();
         let plan = || self.reused_resource(index).unwrap_or_else(|| self.recorded(|| self.plan_resource(index).into()));
-        self.once(Target::Resource(index), &self.instance.resources[index], site, plan).map(|(plan, _)| &**plan)
+        self.once(Target::Resource(index), &self.instance.resources[index], plan).map(|(plan, _)| &**plan)
     }
 
     pub fn call(&self, index: usize) -> Option<&'a CallPlan> {
-        let site = self.module().calls[index].block().site();
-        self.once(Target::Call(index), &self.instance.calls[index], site, || self.plan_call(index))
+        self.once(Target::Call(index), &self.instance.calls[index], || self.plan_call(index))
     }
 
     fn variable(&self, index: usize) -> Option<&'a Value> {
-        let site = self.module().variables[index].block().site();
         let value = || self.reused_variable(index).unwrap_or_else(|| self.variable_value(index));
-        self.once(Target::Variable(index), &self.instance.variables[index], site, value)
+        self.once(Target::Variable(index), &self.instance.variables[index], value)
     }
 
     fn local(&self, index: usize) -> Option<&'a Value> {
-        let attribute = self.module().locals[index].attribute();
         let evaluate = || {
+            let attribute = self.module().locals[index].attribute();
             let step = Step { site: attribute.site(), event: Event::Local { name: attribute.name.text.clone() } };
             let value = self.value_of(attribute.expr(), &[]).hop(&step);
             if self.is_update() { value.with(&Trail::origin(Marks::SOURCE, step.site, step.event)) } else { value }
         };
         let value = || self.reused_local(index).unwrap_or_else(|| self.recorded(evaluate));
-        self.once(Target::Local(index), &self.instance.locals[index], attribute.site(), value).map(|(value, _)| value)
+        self.once(Target::Local(index), &self.instance.locals[index], value).map(|(value, _)| value)
     }
 
     pub fn value_of_target(&self, target: Target) -> Option<Value> {
@@ -143,11 +153,15 @@ impl<'a> Evaluator<'a> {
         {
             return Some(unknown);
         }
+        self.planned_value(target).cloned()
+    }
+
+    pub fn planned_value(&self, target: Target) -> Option<&'a Value> {
         match target {
-            Target::Variable(index) => self.variable(index).cloned(),
-            Target::Local(index) => self.local(index).cloned(),
+            Target::Variable(index) => self.variable(index),
+            Target::Local(index) => self.local(index),
             Target::Resource(index) => self.resource(index).map(|plan| self.resource_value(plan)),
-            Target::Call(index) => self.call(index).map(|plan| plan.value.clone()),
+            Target::Call(index) => self.call(index).map(|plan| &plan.value),
         }
     }
 

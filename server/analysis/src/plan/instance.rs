@@ -8,6 +8,7 @@ use foreplan_syntax::Name;
 use foreplan_value::{Site, Trail, Value};
 use parking_lot::Mutex;
 
+use super::arguments::Arguments;
 use super::context::Cost;
 use super::reuse::Recorded;
 use super::waits::Pending;
@@ -45,7 +46,8 @@ type Slots<T> = Box<[OnceLock<T>]>;
 /// All that a caller hands down.
 #[derive(Debug, Default)]
 pub(super) struct Inputs {
-    pub arguments: Vec<Argument>,
+    /// Shared with the instance of the next plan, if an edit leaves them all alone.
+    pub arguments: Arc<Arguments>,
     /// What the `depends_on` of the enclosing calls does to a data source in here.
     pub waits: Trail,
     /// What is pending upstream of each argument, if anything in here can wait for it.
@@ -132,14 +134,10 @@ impl Instance {
 
 impl Inputs {
     pub(super) fn argument(&self, name: &Name) -> Option<&Argument> {
-        self.arguments.iter().find(|argument| argument.name == *name)
+        self.arguments.get(name)
     }
 
     pub(super) fn fingerprint(&self, hasher: &mut impl Hasher) {
-        for argument in &self.arguments {
-            (&argument.name, argument.site).hash(hasher);
-            argument.value.fingerprint(hasher);
-        }
-        (&self.waits, &self.upstream, &self.enclosing, &self.address).hash(hasher);
+        (&self.arguments, &self.waits, &self.upstream, &self.enclosing, &self.address).hash(hasher);
     }
 }

@@ -5,6 +5,7 @@
 //! really changes.
 
 mod action;
+mod arguments;
 mod call;
 mod called;
 mod changes;

@@ -188,11 +188,11 @@ impl Evaluator<'_> {
     }
 
     /// Most resources are never referred to, so their objects are built only on demand.
-    pub(super) fn resource_value(&self, plan: &ResourcePlan) -> Value {
+    pub(super) fn resource_value<'a>(&self, plan: &'a ResourcePlan) -> &'a Value {
         let build = || {
             let objects = plan.instances.iter().map(|instance| (&instance.each, self.object(plan, instance)));
             self.gathered(plan.repetition.as_ref(), &plan.address, objects.collect())
         };
-        plan.value.get_or_init(build).clone()
+        plan.value.get_or_init(build)
     }
 }

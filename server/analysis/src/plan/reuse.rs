@@ -4,7 +4,7 @@
 //! in the order in which they were read, which is the order in which evaluating the object again would ask. So an edit
 //! stops spreading at the first value that it leaves as it was.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use foreplan_value::{Trail, Value};
@@ -19,10 +19,18 @@ use crate::{Declaration, Target};
 const MAX_READS: usize = 256;
 
 /// All that a result depends on besides its own text.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone)]
 pub(super) struct Recipe {
-    reads: Vec<Read>,
+    reads: Arc<[Read]>,
     /// Without that of the objects that it read.
+    cost: Cost,
+}
+
+/// The recipe of the object that is being evaluated.
+#[derive(Default)]
+struct Draft {
+    reads: Vec<Read>,
+    /// Of the objects that it read.
     cost: Cost,
 }
 
@@ -38,42 +46,49 @@ pub(super) type Recorded<T> = (T, Option<Recipe>);
 
 #[derive(Default)]
 pub(super) struct Recorder {
-    /// Of the object that is being evaluated. Until that is done, its cost is that of the objects that it read.
-    recipe: RefCell<Option<Recipe>>,
+    draft: RefCell<Option<Draft>>,
+    /// Whether each object has the index that it had, so that a recipe holds as it is.
+    has_same_indexes: OnceCell<bool>,
     /// For each object that was compared, whether its value is the earlier one.
     unchanged: RefCell<FxHashMap<Target, bool>>,
 }
 
 impl Recorder {
     pub fn note(&self, read: Read) {
-        let mut slot = self.recipe.borrow_mut();
+        let mut slot = self.draft.borrow_mut();
         match &mut *slot {
-            Some(recipe) if recipe.reads.len() == MAX_READS => *slot = None,
-            Some(recipe) if !recipe.reads.contains(&read) => recipe.reads.push(read),
+            Some(draft) if draft.reads.len() == MAX_READS => *slot = None,
+            Some(draft) if !draft.reads.contains(&read) => draft.reads.push(read),
             _ => {}
         }
     }
 
     pub fn rule_out_reuse(&self) {
-        self.recipe.take();
+        self.draft.take();
+    }
+}
+
+impl Each {
+    pub(super) fn binds_as(&self, other: &Each) -> bool {
+        self.bindings.iter().zip(&other.bindings).all(|((_, own), (_, other))| own.is_identical(other))
     }
 }
 
 impl<'a> Evaluator<'a> {
     pub(super) fn recorded<T>(&self, compute: impl FnOnce() -> T) -> Recorded<T> {
         let before = self.context.cost();
-        self.recorder.recipe.replace(Some(Recipe::default()));
+        self.recorder.draft.replace(Some(Draft::default()));
         let (result, after) = (compute(), self.context.cost());
-        let recipe = self.recorder.recipe.take().filter(|_| after.is_within_limits());
-        (result, recipe.map(|recipe| Recipe { cost: after - before - recipe.cost, ..recipe }))
+        let draft = self.recorder.draft.take().filter(|_| after.is_within_limits());
+        (result, draft.map(|draft| Recipe { reads: draft.reads.into(), cost: after - before - draft.cost }))
     }
 
     /// Evaluates another object, whose reads and cost are not those of the one that is being recorded.
     pub(super) fn apart<T>(&self, compute: impl FnOnce() -> T) -> T {
-        let (outer, before) = (self.recorder.recipe.take(), self.context.cost());
+        let (outer, before) = (self.recorder.draft.take(), self.context.cost());
         let result = compute();
         let cost = self.context.cost() - before;
-        self.recorder.recipe.replace(outer.map(|outer| Recipe { cost: outer.cost + cost, ..outer }));
+        self.recorder.draft.replace(outer.map(|outer| Draft { cost: outer.cost + cost, ..outer }));
         result
     }
 
@@ -84,11 +99,12 @@ impl<'a> Evaluator<'a> {
         let (name, declaration) = self.module().variables.get_index(index)?;
         let (old_index, _, old) = earlier.node.module.variables.get_full(name)?;
         let value = earlier.variables[old_index].get().filter(|_| declaration.is_written_as(old))?;
-        let is_given_alike = match (self.instance.inputs.argument(name), earlier.inputs.argument(name)) {
+        let (new_inputs, old_inputs) = (&self.instance.inputs, &earlier.inputs);
+        let is_given_alike = || match (new_inputs.argument(name), old_inputs.argument(name)) {
             (Some(new), Some(old)) => new.site == old.site && new.value.is_identical(&old.value),
             (new, old) => new.is_none() && old.is_none(),
         };
-        is_given_alike.then(|| value.clone())
+        (Arc::ptr_eq(&new_inputs.arguments, &old_inputs.arguments) || is_given_alike()).then(|| value.clone())
     }
 
     pub(super) fn reused_local(&self, index: usize) -> Option<Recorded<Value>> {
@@ -128,11 +144,10 @@ impl<'a> Evaluator<'a> {
         Some((earlier.calls[old_index].get()?, declaration.is_written_as(old)))
     }
 
-    pub(super) fn reused_arguments(&self, each: &Each, earlier: &CallInstance) -> Option<Recorded<Vec<Argument>>> {
-        let mut bindings = each.bindings.iter().zip(&earlier.each.bindings);
-        let recipe = earlier.recipe.as_ref().filter(|_| bindings.all(|((_, new), (_, old))| new.is_identical(old)))?;
-        let recipe = self.confirmed(recipe)?;
-        Some((earlier.arguments.clone(), Some(recipe)))
+    /// `earlier` must be written as this call is, and bind `each` and `count` alike.
+    pub(super) fn reused_argument(&self, earlier: &CallInstance, index: usize) -> Option<Recorded<Argument>> {
+        let recipe = self.confirmed(earlier.recipes[index].as_ref()?)?;
+        Some((earlier.arguments[index].clone(), Some(recipe)))
     }
 
     fn still_valid<T: Clone>(&self, (result, recipe): &Recorded<T>) -> Option<Recorded<T>> {
@@ -143,18 +158,24 @@ impl<'a> Evaluator<'a> {
     /// An earlier recipe in the terms of this instance, if all that it read is unchanged.
     fn confirmed(&self, recipe: &Recipe) -> Option<Recipe> {
         let earlier = self.earlier?;
+        let (module, old_module) = (self.module(), &*earlier.node.module);
+        let has_same_indexes = *self.recorder.has_same_indexes.get_or_init(|| module.has_objects_of(old_module));
         let confirm = |read: &Read| match read {
             Read::Value(old) => {
-                let target = self.module().counterpart(&earlier.node.module, *old)?;
+                let target = if has_same_indexes { *old } else { module.counterpart(old_module, *old)? };
                 self.is_unchanged(target, earlier, *old)?.then_some(Read::Value(target))
             }
             Read::Waits(index, waits) => {
                 let address = &earlier.resource(*index)?.address;
-                let index = self.module().resources.get_index_of(&earlier.node.module.resources.keys()[*index])?;
+                let index = module.resources.get_index_of(&old_module.resources.keys()[*index])?;
                 (self.waits_of(index, address) == *waits).then(|| Read::Waits(index, waits.clone()))
             }
         };
-        let reads = recipe.reads.iter().map(confirm).collect::<Option<_>>()?;
+        let mut reads = recipe.reads.iter().map(confirm);
+        let reads = match has_same_indexes {
+            true => reads.all(|read| read.is_some()).then(|| recipe.reads.clone())?,
+            false => reads.collect::<Option<_>>()?,
+        };
         (self.context.cost() + recipe.cost).is_within_limits().then(|| {
             self.context.pay(recipe.cost);
             Recipe { reads, cost: recipe.cost }
@@ -165,7 +186,7 @@ impl<'a> Evaluator<'a> {
         if let Some(known) = self.recorder.unchanged.borrow().get(&target) {
             return Some(*known);
         }
-        let is_unchanged = self.value_of_target(target)?.is_identical(earlier.value_of(old)?);
+        let is_unchanged = self.planned_value(target)?.is_identical(earlier.value_of(old)?);
         self.recorder.unchanged.borrow_mut().insert(target, is_unchanged);
         Some(is_unchanged)
     }

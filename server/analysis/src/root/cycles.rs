@@ -1,5 +1,8 @@
 //! The objects under a root that need each other, as in Terraform's graph.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::Ordering;
+
 use foreplan_syntax::Name;
 use petgraph::algo::{astar, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -36,12 +39,10 @@ struct Callers<'a, 'b>(Option<(Vertices<'a>, usize, &'b Callers<'a, 'b>)>);
 impl Root {
     /// The shortest cycle through one object of each group whose members all need each other.
     pub fn cycles(&self) -> Vec<Vec<Link>> {
-        if !self.tree.all().into_iter().any(may_have_cycle) {
+        if !self.tree.all().into_iter().any(|node| may_have_cycle(node) && has_cycle(node)) {
             return Vec::new();
         }
-        let mut graph = Graph::new();
-        let root = Vertices::new(&mut graph, &self.tree.module);
-        add_module(&mut graph, &self.tree, root, &Callers(None));
+        let graph = graph_of(&self.tree);
         kosaraju_scc(&graph)
             .into_iter()
             .filter(|group| group.len() > 1)
@@ -77,6 +78,27 @@ fn may_have_cycle(node: &ModuleNode) -> bool {
         toposort(&graph, None).is_err()
     };
     if module.providers.is_empty() { *module.has_own_cycle.get_or_init(search) } else { search() }
+}
+
+/// Whether there is one in a module and those below it. That is the same for each root that calls them.
+fn has_cycle(node: &ModuleNode) -> bool {
+    let mut hasher = DefaultHasher::new();
+    for child in node.all().into_iter().flat_map(|node| &node.children) {
+        child.as_ref().ok().map(|child| child.module.serial).hash(&mut hasher);
+    }
+    let (callees, last_sound) = (hasher.finish(), &node.module.callees_without_cycle);
+    let is_sound = last_sound.load(Ordering::Relaxed) == callees || toposort(&graph_of(node), None).is_ok();
+    if is_sound {
+        last_sound.store(callees, Ordering::Relaxed);
+    }
+    !is_sound
+}
+
+fn graph_of(node: &ModuleNode) -> Graph<'_> {
+    let mut graph = Graph::new();
+    let own = Vertices::new(&mut graph, &node.module);
+    add_module(&mut graph, node, own, &Callers(None));
+    graph
 }
 
 fn cycle_in(graph: &Graph, group: &[NodeIndex]) -> Option<Vec<Link>> {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Root, Source};
+use foreplan_analysis::{Location, Module, Root, Source};
 use foreplan_syntax::{ExprKind, Span};
 use rustc_hash::FxHashSet;
 
@@ -39,7 +39,9 @@ impl Suppressions {
         let (nodes, mut seen) = (root.tree.all(), FxHashSet::default());
         let own = nodes.iter().filter(|node| node.is_owned() && seen.insert(&node.module.folder));
         let of_unit = root.unit.iter().flat_map(|unit| &unit.files).filter(|file| root.owns(&file.path));
-        let all = own.flat_map(|node| &node.module.sources).chain(of_unit).flat_map(suppressions_in);
+        let search = |module: &Module| module.sources.iter().flat_map(suppressions_in).collect::<Vec<_>>();
+        let in_modules = own.flat_map(|node| node.module.remembered(0, || search(&node.module)).to_vec());
+        let all = in_modules.chain(of_unit.flat_map(suppressions_in));
         Suppressions(all.map(|suppression| (suppression, Cell::new(false))).collect())
     }
 
