@@ -160,3 +160,25 @@ fn a_request_does_not_wait_for_the_end_of_a_slow_root() {
     assert_has(&editor.hover("small/main.tf", "‸a ="), &["a = 2"]);
     assert!(start.elapsed() < whole / 3, "{:?} of {whole:?}", start.elapsed());
 }
+
+#[test]
+fn a_request_does_not_wait_until_all_files_have_their_diagnostics_and_none_are_lost() {
+    const FILES: usize = 3_000;
+    let project = project(&[("small/main.tf", "locals {\n  a = 1 + 1\n}\n")]);
+    for index in 0..FILES {
+        let text = format!("output \"o{index}\" {{\n  value = var.missing\n}}\n");
+        project.write(&format!("many{}/file{index}.tf", index % 30), &text);
+    }
+    let mut editor = Editor::start(&project);
+    editor.set("small/main.tf", &project.read("small/main.tf"));
+    let is_on_closed_file = |message: &Value| message["params"]["uri"].as_str().is_some_and(|it| it.contains("/many"));
+    editor.client.wait_for(is_on_closed_file);
+
+    assert_has(&editor.hover("small/main.tf", "‸a ="), &["a = 2"]);
+    let published = |editor: &Editor| editor.client.received.iter().filter(|it| is_on_closed_file(it)).count();
+    assert!(published(&editor) < FILES, "the diagnostics came first");
+
+    editor.set("small/main.tf", "output \"a\" {\n  value = var.missing\n}\n");
+    editor.client.diagnostics("small/main.tf", 1);
+    assert_eq!(published(&editor), FILES);
+}

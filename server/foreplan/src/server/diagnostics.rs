@@ -116,12 +116,14 @@ impl Published {
     ///
     /// An open file gets one for each version even if it is clean, so that the client knows it has been looked at.
     /// With `only_open`, the view is complete for no other file, and those keep what they have.
+    /// None, with nothing recorded, if `should_stop` said so.
     pub fn update<'a>(
         &mut self,
         view: &View,
         open: impl Iterator<Item = &'a PathBuf>,
         only_open: bool,
-    ) -> Vec<PublishDiagnosticsParams> {
+        should_stop: impl Fn() -> bool,
+    ) -> Option<Vec<PublishDiagnosticsParams>> {
         let start = |path: &PathBuf| {
             let is_checked = FileKind::of(path).is_some() || view.checker.reads_as_terragrunt(path);
             Some((path.clone(), if is_checked { Vec::new() } else { in_test_file(view, path)? }))
@@ -132,6 +134,9 @@ impl Published {
         marks.sort_by_key(|mark| (mark.location.span, Reverse(mark.finding.severity)));
         let mut said = HashSet::new();
         for mark in marks {
+            if should_stop() {
+                return None;
+            }
             let path = view.key(mark.location.path());
             if (!only_open || files.contains_key(&path))
                 && said.insert((path.clone(), mark.location.span, mark.message(view)))
@@ -160,6 +165,6 @@ impl Published {
             updates.push(new);
         }
         updates.sort_by_key(|params| params.version.is_none());
-        clearings.into_iter().chain(updates).collect()
+        Some(clearings.into_iter().chain(updates).collect())
     }
 }

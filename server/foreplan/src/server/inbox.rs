@@ -9,7 +9,7 @@ use foreplan_analysis::Interruption;
 
 use super::event::Event;
 
-/// A root that is being checked gets this long to finish. Most do, and then no work is lost.
+/// A root or another step of a pass gets this long to finish. Most do, and then no work is lost.
 const GRACE: Duration = Duration::from_millis(15);
 
 #[derive(Clone)]

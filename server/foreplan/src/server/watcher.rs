@@ -20,6 +20,15 @@ pub struct Watcher {
     watched: BTreeSet<PathBuf>,
     /// The dependencies that need no further look until something changes on disk.
     covered: HashSet<Arc<Path>>,
+    /// The folders that were added since the dependencies were last gone through to their end.
+    added: HashSet<PathBuf>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Watched {
+    /// What may have changed after it was read and before it was watched.
+    pub missed: Vec<Arc<Path>>,
+    pub is_complete: bool,
 }
 
 impl Watcher {
@@ -36,7 +45,7 @@ impl Watcher {
         };
         let inner = notify::recommended_watcher(forward);
         let inner = inner.inspect_err(|error| tracing::warn!("changes on disk will be missed: {error}")).ok();
-        Self { inner, watched: BTreeSet::new(), covered: HashSet::new() }
+        Self { inner, watched: BTreeSet::new(), covered: HashSet::new(), added: HashSet::new() }
     }
 
     /// Gives back the folders that were not watched before.
@@ -59,27 +68,31 @@ impl Watcher {
             && inner.watch(folder, RecursiveMode::NonRecursive).inspect_err(failed).is_ok()
     }
 
-    /// Watches what the analysis read. Gives back what may have changed after it was read and before it was watched.
+    /// Watches what the analysis read. After `should_stop` has said so, the next call goes on with the rest.
     pub fn watch_dependencies(
         &mut self,
         paths: impl Iterator<Item = Arc<Path>>,
         read_since: SystemTime,
-    ) -> Vec<Arc<Path>> {
-        let mut added = HashSet::new();
+        should_stop: impl Fn() -> bool,
+    ) -> Watched {
         let mut missed = Vec::new();
         for path in paths {
+            if should_stop() {
+                return Watched { missed, is_complete: false };
+            }
             let Some(folder) = self.covered.insert(path.clone()).then(|| folder_to_watch(&path)).flatten() else {
                 continue;
             };
             if self.add(&folder) {
-                added.insert(folder.clone());
+                self.added.insert(folder.clone());
             }
             let stamp = || path.metadata().or_else(|_| folder.metadata()).and_then(|it| it.modified());
-            if added.contains(&folder) && stamp().is_ok_and(|stamp| stamp >= read_since - STAMP_SLACK) {
+            if self.added.contains(&folder) && stamp().is_ok_and(|stamp| stamp >= read_since - STAMP_SLACK) {
                 missed.push(path);
             }
         }
-        missed
+        self.added.clear();
+        Watched { missed, is_complete: true }
     }
 
     /// A watch ends with its folder, so a folder that was deleted, moved or made anew needs a new one.
@@ -106,4 +119,31 @@ fn folder_to_watch(path: &Path) -> Option<PathBuf> {
         return real.parent().map(Path::to_owned);
     }
     real.ancestors().take_while(|folder| is_installed(folder)).find(|folder| folder.is_dir()).map(Path::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_change_before_the_watch_is_found_also_after_giving_way() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["a.tftpl", "b.tftpl"].map(|name| Arc::<Path>::from(folder.path().join(name)));
+        let read_since = SystemTime::now();
+        files.iter().for_each(|file| std::fs::write(file, "changed").unwrap());
+        let mut watcher = Watcher::new(std::sync::mpsc::channel().0);
+
+        let has_begun = Cell::new(false);
+        let first = watcher.watch_dependencies(files.iter().cloned(), read_since, || has_begun.replace(true));
+        assert_eq!(first, Watched { missed: vec![files[0].clone()], is_complete: false });
+        let rest = watcher.watch_dependencies(files.iter().cloned(), read_since, || false);
+        assert_eq!(rest, Watched { missed: vec![files[1].clone()], is_complete: true });
+
+        // From now on the watch itself reports them.
+        watcher.forget(&files[0]);
+        let again = watcher.watch_dependencies(files.iter().cloned(), read_since, || false);
+        assert_eq!(again, Watched { missed: Vec::new(), is_complete: true });
+    }
 }

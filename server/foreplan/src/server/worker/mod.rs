@@ -2,7 +2,7 @@
 
 mod passes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
@@ -13,7 +13,7 @@ use foreplan_rules::{Reach, Report};
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tower_lsp_server::Client;
-use tower_lsp_server::ls_types::MessageType;
+use tower_lsp_server::ls_types::{MessageType, PublishDiagnosticsParams};
 
 use super::changes::Changes;
 use super::diagnostics::Published;
@@ -49,6 +49,8 @@ pub struct Worker {
     edited: Vec<PathBuf>,
     watcher: Watcher,
     published: Published,
+    /// What `published` has recorded and the client has yet to get, oldest first.
+    unsent: VecDeque<PublishDiagnosticsParams>,
     changes: Changes,
     due: Due,
     has_reported_crash: bool,
@@ -90,6 +92,7 @@ impl Worker {
             edited: Vec::new(),
             watcher: Watcher::new(events),
             published: Published::default(),
+            unsent: VecDeque::new(),
             changes: Changes::default(),
             due: Due::Nothing,
             has_reported_crash: false,

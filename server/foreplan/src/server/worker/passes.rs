@@ -8,6 +8,7 @@ use foreplan_rules::{Checker, Reach, Report};
 
 use super::Worker;
 use crate::server::event::Event;
+use crate::server::watcher::Watched;
 
 /// Roots with no open file wait for a pause this long, so that they do not hold up the next keystroke.
 const PAUSE: Duration = Duration::from_millis(50);
@@ -25,9 +26,10 @@ pub enum Due {
     AllFiles,
     /// Between two slices of a pass over all files.
     OtherFiles,
-    /// The last two steps of that pass, apart so that a request can come between.
+    /// The last steps of that pass. In a large workspace each is slow enough to have to give way.
     Watching(Report),
     Publishing(Report),
+    Sending,
     Nothing,
 }
 
@@ -55,15 +57,9 @@ impl Worker {
             }
             Due::Changes => self.update_changes().map_or(Due::Changes, |()| Due::OtherFiles),
             Due::AllFiles | Due::OtherFiles => self.check_all_files().map_or(Due::OtherFiles, Due::Watching),
-            Due::Watching(report) => self.watch_dependencies().map_or(Due::OpenFiles, |()| Due::Publishing(report)),
-            Due::Publishing(report) => {
-                self.changes.follow_edits(&self.workspace.checker);
-                self.publish(&report, false);
-                // It has the hints on a library from before the edit, without their fixes.
-                self.open_report = None;
-                self.loading.end();
-                Due::Nothing
-            }
+            Due::Watching(report) => self.watch_dependencies(report),
+            Due::Publishing(report) => self.publish_all(&report).map_or(Due::Publishing(report), |()| Due::Sending),
+            Due::Sending => self.end_pass().map_or(Due::Sending, |()| Due::Nothing),
             Due::Nothing => Due::Nothing,
         };
     }
@@ -81,7 +77,7 @@ impl Worker {
         // The client would put these ranges on text that has moved on.
         let report = self.open_report.take().filter(|_| !self.inbox.has(Event::is_edit))?;
         self.changes.follow_edits(&self.workspace.checker);
-        self.publish(&report, true);
+        self.publish_open(&report);
         self.open_report = Some(report);
         if std::mem::take(&mut self.are_hints_stale) {
             self.ask_for_refresh();
@@ -104,11 +100,36 @@ impl Worker {
         });
     }
 
-    fn publish(&mut self, report: &Report, only_open: bool) {
+    fn publish_open(&mut self, report: &Report) {
+        self.queue_diagnostics(report, true, || false);
+        self.send_diagnostics(|| false);
+    }
+
+    /// None if it gave way to an event.
+    fn publish_all(&mut self, report: &Report) -> Option<()> {
+        self.changes.follow_edits(&self.workspace.checker);
+        self.queue_diagnostics(report, false, &*self.inbox.interruption(Event::is_from_the_user))?;
+        // It has the hints on a library from before the edit, without their fixes.
+        self.open_report = None;
+        Some(())
+    }
+
+    /// None if it gave way to an event.
+    fn end_pass(&mut self) -> Option<()> {
+        self.send_diagnostics(&*self.inbox.interruption(Event::is_from_the_user));
+        self.unsent.is_empty().then(|| self.loading.end())
+    }
+
+    fn queue_diagnostics(&mut self, report: &Report, only_open: bool, should_stop: impl Fn() -> bool) -> Option<()> {
         let mut published = std::mem::take(&mut self.published);
-        let updates = published.update(&self.view(report), self.documents.keys(), only_open);
+        let updates = published.update(&self.view(report), self.documents.keys(), only_open, should_stop);
         self.published = published;
-        for update in updates {
+        self.unsent.extend(updates?);
+        Some(())
+    }
+
+    fn send_diagnostics(&mut self, should_stop: impl Fn() -> bool) {
+        while let Some(update) = self.unsent.pop_front_if(|_| !should_stop()) {
             self.runtime.block_on(self.client.publish_diagnostics(update.uri, update.diagnostics, update.version));
         }
     }
@@ -127,7 +148,7 @@ impl Worker {
             .flatten()
             .filter(|()| !should_stop())?;
         if let Some(report) = self.open_report.take_if(|_| had_marks || !self.changes.marks.is_empty()) {
-            self.publish(&report, true);
+            self.publish_open(&report);
             self.open_report = Some(report);
         }
         Some(())
@@ -148,15 +169,20 @@ impl Worker {
         (progress.done == progress.total).then(|| self.workspace.checker.check(&self.modules))
     }
 
-    /// Installed modules, templates and modules outside the workspace are known only after the analysis. None if one
-    /// of them may have changed before it was watched.
-    fn watch_dependencies(&mut self) -> Option<()> {
-        let read_since = self.reading_since.take().unwrap_or_else(SystemTime::now);
+    /// Installed modules, templates and modules outside the workspace are known only after the analysis. It starts over
+    /// if one of them may have changed before it was watched.
+    fn watch_dependencies(&mut self, report: Report) -> Due {
+        let read_since = *self.reading_since.get_or_insert_with(SystemTime::now);
         let is_ours = |path: &std::path::Path| !(self.abilities.watches_files && self.folders.contains(path));
-        let dependencies = self.workspace.checker.dependencies();
-        let missed = self.watcher.watch_dependencies(dependencies.into_iter().filter(|path| is_ours(path)), read_since);
+        let paths = self.workspace.checker.dependencies().into_iter().filter(|path| is_ours(path));
+        let interruption = self.inbox.interruption(Event::is_from_the_user);
+        let Watched { missed, is_complete } = self.watcher.watch_dependencies(paths, read_since, &*interruption);
+        self.reading_since.take_if(|_| is_complete);
+        if missed.is_empty() {
+            return if is_complete { Due::Publishing(report) } else { Due::Watching(report) };
+        }
         missed.iter().for_each(|path| self.workspace.checker.changed(path));
-        self.open_report.take_if(|_| !missed.is_empty());
-        missed.is_empty().then_some(())
+        self.open_report = None;
+        Due::OpenFiles
     }
 }
