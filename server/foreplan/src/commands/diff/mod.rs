@@ -1,9 +1,9 @@
 //! `foreplan diff`.
 
+mod fix;
 mod github;
 mod json;
 mod markdown;
-
 mod text;
 mod wording;
 
@@ -16,14 +16,14 @@ use foreplan_diff::{Comparison, Diff, Layer};
 
 use crate::arguments::{self, DiffFormat};
 use crate::base::git::Repository;
-use crate::disk::{Disk, real_path};
-use crate::terminal::{self, WorkingFolder, counted, note};
+use crate::disk::Disk;
+use crate::terminal::{self, WorkingFolder, note};
 use crate::workspace::Workspace;
 
 pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     if options.fix {
-        repair(options, &here)?;
+        fix::run(options, &here)?;
     }
     let diff = compare(options, &here, |versions| versions.diff())?;
     terminal::print(|output| match options.output_format {
@@ -113,37 +113,4 @@ fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Layer)> {
         }
         revision => as_revision(revision.as_deref().unwrap_or("HEAD"), &options.paths),
     }
-}
-
-/// One root at a time, since several may share the module that gets the blocks.
-fn repair(options: &arguments::Diff, here: &WorkingFolder) -> anyhow::Result<()> {
-    let mut written = 0;
-    for root in compare(options, here, |versions| versions.diff().with_renames)? {
-        let Some(repair) = compare(options, here, |versions| versions.comparison.repair(&root))? else { continue };
-        let sources = || repair.fix.edits.iter().map(|edit| &edit.location.source);
-        let is_text = sources().all(|source| !source.has_undecoded(foreplan_syntax::Span::new(0, source.text.len())));
-        ensure!(
-            is_text,
-            "nothing was written in {}: a file that would get a `moved` block is not UTF-8",
-            here.relative(&root)
-        );
-        if crate::fix::is_applicable(&repair.fix, true) {
-            let files: Vec<_> = repair
-                .fix
-                .applied()
-                .into_iter()
-                .map(|(path, text)| (real_path(&path), sources().find(|it| *it.path == path), text))
-                .collect();
-            let files = files.iter().map(|(path, old, text)| crate::write::Replacement {
-                path,
-                expected: old.map(|it| it.text.as_bytes()),
-                content: text.as_bytes(),
-            });
-            crate::write::all(&files.collect::<Vec<_>>())?;
-            note(&format!("{}: {}.", here.relative(&root), repair.fix.title));
-            written += 1;
-        }
-    }
-    note(&format!("Wrote `moved` blocks for {}.", counted(written, "root")));
-    Ok(())
 }
