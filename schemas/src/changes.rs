@@ -9,6 +9,7 @@ use serde::Deserialize;
 struct Facts {
     holds_data: Vec<String>,
     places: Vec<String>,
+    state_settings: Vec<String>,
     own_ids: Vec<String>,
     repeating_ids: Vec<String>,
     defaults: Vec<Defaults>,
@@ -53,6 +54,11 @@ pub fn holds_data(resource_type: &str) -> bool {
 /// The arguments of a provider block that say where its resources are.
 pub fn places() -> impl Iterator<Item = &'static str> {
     FACTS.places.iter().map(String::as_str)
+}
+
+/// Whether a setting of a backend says which state a root uses.
+pub fn selects_state(setting: &str) -> bool {
+    FACTS.state_settings.iter().any(|it| it == setting)
 }
 
 pub fn defaults() -> &'static [Defaults] {

@@ -71,12 +71,22 @@ pub struct Detail {
     pub is_certain: bool,
 }
 
-/// Something that a comparison could not look into, so that silence about it is no pass.
+/// Something that an edit reaches and that could not be compared.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Unseen {
     pub root: PathBuf,
+    /// What was not compared and why, and what to do about it.
     pub message: String,
+    /// Of the cause, where it has one that is not marked as a mistake already.
+    pub location: Option<Location>,
+    pub holds_data: bool,
+}
+
+impl Unseen {
+    pub(crate) fn new(root: &Path, location: Option<&Location>, message: String) -> Unseen {
+        Unseen { root: root.into(), message, location: location.map(Location::as_written), holds_data: false }
+    }
 }
 
 impl Action {
@@ -98,7 +108,7 @@ impl Action {
 
 impl Diff {
     pub fn unseen(root: &Path, message: &str) -> Diff {
-        Diff { unseen: vec![Unseen { root: root.into(), message: message.into() }], ..Diff::default() }
+        Diff { unseen: vec![Unseen::new(root, None, message.into())], ..Diff::default() }
     }
 
     pub fn merged(all: Vec<Diff>) -> Diff {
@@ -114,7 +124,7 @@ impl Diff {
             (rank, it.root.clone(), it.environment.clone(), (!it.action.destroys()).then_some(it.action), it.is_cascade)
         });
         whole.unseen.sort();
-        whole.unseen.dedup();
+        whole.unseen.dedup_by(|later, first| (&later.root, &later.message) == (&first.root, &first.message));
         whole.with_renames.dedup();
         whole
     }

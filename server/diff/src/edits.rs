@@ -1,72 +1,108 @@
-//! Which attributes and files differ between the two versions, and where a place in one is in the other.
+//! Which attributes and files differ between the two versions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{Dependencies, FileKind, Location, Source};
+use foreplan_analysis::{FileKind, FilePattern, Location, Reader, Source, marks_unit};
 use foreplan_rules::Checker;
 use foreplan_syntax::{Attribute, Body, Span};
 use foreplan_value::{Site, fingerprint};
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::TextDiff;
 
-use crate::Layer;
+use crate::{Layer, Version};
 
 pub(crate) struct Edits {
     /// By the site of its value, each attribute that is new or edited, with its first line that is.
     attributes: FxHashMap<Site, Location>,
-    /// Those that are no configuration, each with a fingerprint of its new content.
+    /// All but the files of modules, each with a fingerprint of its new content.
     data_files: BTreeMap<PathBuf, u64>,
-    /// Each file under all its names, and each folder that gains or loses one.
-    paths: Vec<PathBuf>,
+    /// The folders that gain or lose an entry.
+    listings: FxHashSet<PathBuf>,
+    has_links: bool,
+}
+
+/// What a root has read of the edits.
+#[derive(Default)]
+pub(crate) struct Touched {
+    /// By their paths in the layer.
+    pub files: BTreeSet<PathBuf>,
+    /// It listed a folder that gains or loses an entry, which is all that `fileset` does.
+    pub has_listing: bool,
 }
 
 impl Edits {
     pub fn between(base: &Checker, head: &Checker, layer: &Layer) -> Edits {
         let (old_reader, reader) = (base.store().reader(), head.store().reader());
-        let mut edits = Edits { attributes: FxHashMap::default(), data_files: BTreeMap::new(), paths: Vec::new() };
-        for path in layer.paths() {
+        let ((attributes, data_files, listings), has_links) = (Default::default(), layer.redirects_paths(head));
+        let (mut edits, mut compared) = (Edits { attributes, data_files, listings, has_links }, FxHashSet::default());
+        for (path, version) in layer.versions() {
             let content = reader.bytes(path).ok();
-            if content.is_none() || layer.content(path).is_none() {
-                let differs = |folder: &&Path| old_reader.listing(folder) != reader.listing(folder);
-                edits.paths.extend(path.ancestors().skip(1).take_while(differs).map(Path::to_owned));
-                edits.paths.extend(path.parent().map(Path::to_owned));
+            if content.is_none() || !matches!(version, Version::File(_)) {
+                let differs = |folder: &&Path| {
+                    compared.insert(folder.to_path_buf()) && old_reader.listing(folder) != reader.listing(folder)
+                };
+                edits.listings.extend(path.ancestors().skip(1).take_while(differs).map(Path::to_owned));
             }
-            edits.paths.push(path.into());
-            if FileKind::of(path).is_none() && path.extension().is_none_or(|extension| extension != "hcl") {
-                edits.data_files.insert(path.into(), fingerprint((path, content)));
-            } else if content.is_some() {
-                let (old, new) = (old_reader.source(path), reader.source(path));
-                let earlier: FxHashMap<_, _> =
-                    attributes(&old.tree.body).map(|it| (it.id, old.slice(it.span))).collect();
-                for attribute in attributes(&new.tree.body) {
-                    let span = first_new_line(&new, attribute, earlier.get(&attribute.id).copied());
-                    let site = Site { file: new.id, node: attribute.value.id };
-                    edits.attributes.extend(span.map(|span| (site, Location { source: new.clone(), span })));
-                }
+            if FileKind::of(path) != Some(FileKind::Configuration) {
+                edits.data_files.insert(path.into(), fingerprint((path, &content)));
+            }
+            let is_parsed =
+                FileKind::of(path).is_some() || marks_unit(path) || path.extension().is_some_and(|it| it == "hcl");
+            if is_parsed && content.is_some() {
+                edits.add_attributes(&old_reader.source(path), &reader.source(path));
             }
         }
         edits
     }
 
-    /// Whether a result was computed from something that differs.
-    pub fn reach(&self, checker: &Checker, read: &Dependencies) -> bool {
-        self.paths.iter().any(|path| is_read(checker, read, path))
+    fn add_attributes(&mut self, old: &Source, new: &std::sync::Arc<Source>) {
+        let earlier: FxHashMap<_, _> = attributes(&old.tree.body).map(|it| (it.id, old.slice(it.span))).collect();
+        for attribute in attributes(&new.tree.body) {
+            let span = first_new_line(new, attribute, earlier.get(&attribute.id).copied());
+            let site = Site { file: new.id, node: attribute.value.id };
+            self.attributes.extend(span.map(|span| (site, Location { source: new.clone(), span })));
+        }
+    }
+
+    /// Adds the edits among what a reader has read, under any of their names.
+    pub fn note_reads(&self, layer: &Layer, reader: &Reader, touched: &mut Touched) {
+        let (store, other) = (reader.store, reader.store.reader());
+        for path in store.paths(&reader.dependencies()) {
+            let mut names = vec![path.to_path_buf()];
+            names.extend(other.resolve(&path).filter(|target| *target != *path));
+            if self.has_links {
+                names.extend(links_along(reader, &path));
+            }
+            touched.has_listing |= names.iter().any(|name| self.listings.contains(name));
+            touched.files.extend(names.iter().filter_map(|name| layer.covering(name)).map(|(path, _)| path.to_owned()));
+        }
     }
 
     pub fn place_of(&self, value: Site) -> Option<&Location> {
         self.attributes.get(&value)
     }
 
-    pub fn of_files_under(&self, path: &Path) -> Option<u64> {
-        let under = self.data_files.range(path.to_path_buf()..).take_while(|(file, _)| file.starts_with(path));
-        Some(under.map(|(_, print)| *print).collect::<Vec<u64>>()).filter(|all| !all.is_empty()).map(fingerprint)
+    /// Whether a file is edited that only evaluation can find a root to read.
+    pub fn has_data_files(&self) -> bool {
+        !self.data_files.is_empty()
+    }
+
+    /// The edited files that match, each with a fingerprint of its new content.
+    pub fn matching<'a>(&'a self, pattern: &'a FilePattern) -> impl Iterator<Item = (&'a Path, u64)> {
+        let top = pattern.folder();
+        let under = self.data_files.range(top.to_path_buf()..).take_while(move |(file, _)| file.starts_with(top));
+        under.filter(|(file, _)| pattern.matches(file)).map(|(file, print)| (file.as_path(), *print))
     }
 }
 
-pub(crate) fn is_read(checker: &Checker, read: &Dependencies, path: &Path) -> bool {
-    let store = checker.store();
-    store.names_of(path).into_iter().any(|name| read.contains(store.id(&name)))
+/// The links on the way from a path to its target. Any one of them may be the one that is edited.
+fn links_along(reader: &Reader, path: &Path) -> Vec<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let next = |path: &PathBuf| {
+        let (link, target) = path.ancestors().find_map(|it| Some((it, reader.store.link_target(it)?)))?;
+        Some(path_clean::clean(link.parent()?.join(target).join(path.strip_prefix(link).ok()?)))
+    };
+    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).collect()
 }
 
 fn attributes(body: &Body) -> Box<dyn Iterator<Item = &Attribute> + '_> {
@@ -85,18 +121,4 @@ fn first_new_line(source: &Source, attribute: &Attribute, earlier: Option<&str>)
     let line = text.lines().find(|line| !known.contains(&words(line))).or(text.lines().next())?.trim();
     let start = attribute.span.start as usize + line.as_ptr().addr() - text.as_ptr().addr();
     Some(Span::new(start, start + line.len()))
-}
-
-/// The line of the head that stands where a place in the base was. The place itself if its file is gone.
-pub(crate) fn in_head(head: &Checker, place: &Location) -> Location {
-    let source = head.store().reader().source(place.path());
-    let line = place.start().line - 1;
-    let diff = TextDiff::from_lines(&place.source.text, &source.text);
-    let operation = diff.ops().iter().find(|operation| operation.old_range().contains(&line));
-    let Some(operation) = operation.filter(|_| !source.text.is_empty()) else { return place.clone() };
-    let offset = (line - operation.old_range().start).min(operation.new_range().len().saturating_sub(1));
-    let lines = || source.text.lines();
-    let text = lines().nth(operation.new_range().start + offset).or(lines().next_back()).unwrap_or_default().trim();
-    let start = text.as_ptr().addr().saturating_sub(source.text.as_ptr().addr()).min(source.text.len());
-    Location { span: Span::new(start, start + text.len()), source: source.clone() }
 }

@@ -1,11 +1,10 @@
 //! Answers the plan of the head for the state: what becomes of each instance.
 
 use std::cell::RefCell;
-use std::path::Path;
 
 use foreplan_analysis::{
-    AddressStep, Argument, CallInstance, Config, Declaration, EDITED, Expansion, Fate, InstanceKey, Location, Proposal,
-    Root, State, edit_at,
+    AddressStep, Argument, Config, Declaration, EDITED, Each, Expansion, Fate, FilePattern, InstanceKey, Location,
+    Proposal, Root, State, edit_at,
 };
 use foreplan_schemas::changes;
 use foreplan_syntax::{ExprKind, Name};
@@ -13,12 +12,12 @@ use foreplan_value::{Event, Fingerprints, Marks, Site, Step, Trail, Value, finge
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Action;
-use crate::address::{BlockAddress, block_at, is_told, type_of, without_keys, written};
+use crate::address::{BlockAddress, block_at, is_told, type_of, without_keys};
 use crate::arguments::{Difference, differences};
 use crate::edits::Edits;
 use crate::ignore::{keep, keep_computed};
 use crate::moves::Refactorings;
-use crate::state::{Applied, Object, call_config};
+use crate::state::{Applied, Object};
 
 pub(crate) const UNTOLD_KEYS: &str = "the files do not tell its instances";
 
@@ -33,6 +32,8 @@ pub(crate) struct Judge<'a> {
     /// The instances that the state has of each block.
     keys: FxHashMap<BlockAddress, FxHashSet<InstanceKey>>,
     pub seen: RefCell<Seen>,
+    /// The paths that cannot be determined, each with the first expression that names it.
+    pub named_files: RefCell<FxHashMap<FilePattern, Site>>,
 }
 
 /// What the plan has asked about.
@@ -41,12 +42,19 @@ pub(crate) struct Seen {
     pub verdicts: Vec<Verdict>,
     pub blocks: FxHashMap<BlockAddress, Block>,
     /// The calls that differ and whose module cannot be seen.
-    pub unseen_calls: Vec<String>,
+    pub unseen_calls: Vec<Vec<AddressStep>>,
+    /// The arguments that differ, and that cannot be evaluated in one version or in both.
+    pub failed_arguments: Vec<(Vec<AddressStep>, Name, Site)>,
 }
 
 pub(crate) struct Block {
     /// None if the plan stops at it.
     pub keys: Option<FxHashSet<InstanceKey>>,
+    /// If so, a fingerprint of the block and of what it reads.
+    pub unlisted: Option<u64>,
+    /// The trail of its `count` or `for_each`.
+    pub repetition: Trail,
+    pub header: Site,
     /// The way from the edit to its instances.
     pub cause: Trail,
     pub is_protected: bool,
@@ -81,7 +89,17 @@ impl<'a> Judge<'a> {
                 _ = keys.entry(block_at(address, depth)).or_default().insert(address[depth].1.clone())
             });
         }
-        Judge { state, prints, edits, refactorings, movers, by_address, keys, seen: RefCell::default() }
+        Judge {
+            state,
+            prints,
+            edits,
+            refactorings,
+            movers,
+            by_address,
+            keys,
+            seen: RefCell::default(),
+            named_files: RefCell::default(),
+        }
     }
 
     /// Whether an address, or one that the state has for the same blocks, has a key that only the real plan knows.
@@ -105,10 +123,27 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// A value that fails counts as the same as any other, so it must not hide an edit.
+    fn note_failures(&self, address: &[AddressStep], configs: [&Config; 2]) {
+        let [old, new] = configs.map(|config| {
+            let mut failed = Vec::new();
+            config.for_each_leaf(None, &mut |leaf| {
+                failed.extend(self.prints.holds_failure(&leaf.argument.value).then(|| leaf.argument.clone()));
+            });
+            failed
+        });
+        let is_in = |all: &[Argument], argument: &Argument| all.iter().any(|it| it.name == argument.name);
+        let is_edited = |it: &Argument| it.value.marks().contains(EDITED);
+        let differing =
+            new.iter().find(|it| !is_in(&old, it) || is_edited(it)).or(old.iter().find(|it| !is_in(&new, it)));
+        let failed = differing.map(|argument| (address.to_vec(), argument.name.clone(), argument.site));
+        self.seen.borrow_mut().failed_arguments.extend(failed);
+    }
+
     /// For an address that the state does not have.
     fn new_instance(&self, mut verdict: Verdict, premise: &Trail) -> Fate {
         let address = &verdict.address;
-        if (0..address.len()).any(|depth| self.state.unlisted.contains(&block_at(address, depth))) {
+        if (0..address.len()).any(|depth| self.state.unlisted.contains_key(&block_at(address, depth))) {
             return Fate::kept(fingerprint(address));
         }
         let is_unsure = self.may_exist(address) || premise.has(Marks::ASSUMED);
@@ -140,8 +175,17 @@ impl State for Judge<'_> {
         self.edits.place_of(value).is_some()
     }
 
-    fn edits_under(&self, path: &Path) -> Option<u64> {
-        self.edits.of_files_under(path)
+    fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64> {
+        let prints: Vec<u64> = self.edits.matching(files).map(|(_, print)| print).collect();
+        if !prints.is_empty() && !matches!(files, FilePattern::Exact(_)) {
+            self.named_files.borrow_mut().entry(files.clone()).or_insert(site);
+        }
+        // The value has been read from the file that the default names.
+        (!prints.is_empty() && !matches!(files, FilePattern::Similar(_))).then(|| fingerprint(prints))
+    }
+
+    fn trusts_defaults(&self) -> bool {
+        self.state.trusts_defaults
     }
 
     fn hides(&self, address: &str) -> bool {
@@ -164,6 +208,7 @@ impl State for Judge<'_> {
         let mut kept = config.clone();
         ignored.iter().for_each(|path| keep(&object.config, &mut kept, path));
         plan.shape().inspect(|shape| keep_computed(&object.config, &mut kept, shape));
+        self.note_failures(&address, [&object.config, &kept]);
         let mut found = differences(self.prints, plan, [&object.config, &kept], [&object.provider, provider]);
         found.retain(|it| !ignored.iter().any(|path| path.len() <= 1 && path.iter().all(|name| *name == it.argument)));
         found.sort_by_key(|it| (!it.replaces, it.doubt.is_some(), !it.trail.has(EDITED)));
@@ -225,13 +270,13 @@ impl State for Judge<'_> {
     }
 
     /// Its outputs are taken to stay as they are, since to doubt them would put all that reads them in doubt.
-    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, instance: &CallInstance) -> Fate {
+    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, each: &Each, mut config: Config) -> Fate {
         let mut verdict = self.verdict(address, call);
         let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
             verdict.doubt = Some("the module is not at hand, so this stands for all in it".into());
-            return self.new_instance(verdict, &instance.each.premise);
+            return self.new_instance(verdict, &each.premise);
         };
-        let (mut fate, mut config) = (Fate::kept(object.fingerprint()), call_config(call, instance));
+        let mut fate = Fate::kept(object.fingerprint());
         config.arguments.retain(|argument| !crate::arguments::is_never_settled(&argument.value));
         let is_same = |name: &Name| {
             let [old, new] =
@@ -241,11 +286,12 @@ impl State for Judge<'_> {
             })
         };
         let seen = &mut *self.seen.borrow_mut();
-        if !config.arguments.iter().chain(&object.config.arguments).all(|argument| is_same(&argument.name)) {
+        let are_same = config.arguments.iter().chain(&object.config.arguments).all(|argument| is_same(&argument.name));
+        if !are_same || self.hides(&without_keys(address)) {
             let edited = Some(config.trail().only(EDITED)).filter(|trail| !trail.is_empty());
             fate.cause =
                 edited.unwrap_or_else(|| edit_at(verdict.header, &Name::default())).join(&assumed(verdict.header));
-            seen.unseen_calls.push(written(address));
+            seen.unseen_calls.push(address.to_vec());
         }
         seen.verdicts.push(verdict);
         fate
@@ -259,7 +305,8 @@ impl State for Judge<'_> {
             Step { site, event: Event::Argument { address: address.into(), name: Name::new_static(it.by.keyword()) } }
         });
         let cause = edited.zip(step).map_or_else(|| edit_at(site, &Name::default()), |(trail, step)| trail.hop(&step));
-        let (address, keys) = ((module.to_vec(), name), keys.map(FxHashSet::from_iter));
+        let (address, unlisted) = ((module.to_vec(), name), keys.as_ref().err().copied());
+        let keys = keys.ok().map(FxHashSet::from_iter);
         let lost = self.keys.get(&address).zip(keys.as_ref()).filter(|(old, new)| !old.is_subset(new));
         let lost =
             lost.map(
@@ -268,7 +315,9 @@ impl State for Judge<'_> {
                 },
             );
         let is_protected = is_on(declaration, "prevent_destroy");
-        self.seen.borrow_mut().blocks.insert(address, Block { keys, cause, is_protected });
+        let (header, repetition) = (declaration.block().site(), repetition.map(|it| it.value.trail.clone()));
+        let block = Block { keys, unlisted, repetition: repetition.unwrap_or_default(), header, cause, is_protected };
+        self.seen.borrow_mut().blocks.insert(address, block);
         lost
     }
 }

@@ -1,14 +1,14 @@
 //! What the `moved` and `removed` blocks of the head do to the state, and the moves that Terraform implies.
 
+use std::collections::BTreeSet;
+
 use foreplan_analysis::{AddressStep, Declaration, InstanceKey, Key, Location, ModuleNode, Root};
 use foreplan_syntax::{ExprKind, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::address::{NO_KEY, is_call, steps_of};
+use crate::pattern_index::{Pattern, PatternIndex};
 use crate::state::Object;
-
-/// An address in which a step without a key stands for all its instances.
-type Pattern = Vec<(Name, Option<InstanceKey>)>;
 
 struct Move {
     from: Pattern,
@@ -19,12 +19,14 @@ struct Move {
 pub(crate) struct Refactorings {
     moves: Vec<Move>,
     /// What a `removed` block takes out of the state without destroying it.
-    forgotten: Vec<(Pattern, Location)>,
+    forgotten: FxHashMap<Vec<Name>, Location>,
+    /// Both ends of each move, without their keys.
+    named: FxHashSet<Vec<Name>>,
 }
 
 impl Refactorings {
     pub fn under(root: &Root) -> Refactorings {
-        let (mut moves, mut forgotten) = (Vec::new(), Vec::new());
+        let (mut moves, mut forgotten) = (Vec::new(), FxHashMap::default());
         for node in root.tree.all() {
             let names: Vec<&str> = node.address.split('.').skip(1).step_by(2).collect();
             let module = || names.iter().map(|name| (Name::from(format!("module.{name}")), None));
@@ -36,7 +38,8 @@ impl Refactorings {
                         block.lifecycle("destroy").is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(false)));
                     // OpenTofu forgets unless it is told to destroy.
                     let is_tofu = root.dialect.engine == foreplan_value::Engine::OpenTofu;
-                    let pattern = module().chain(from.into_iter().map(|(name, _)| (name, None))).collect();
+                    let pattern =
+                        module().map(|(name, _)| name).chain(from.into_iter().map(|(name, _)| name)).collect();
                     forgotten.extend(
                         (keeps || is_tofu && block.lifecycle("destroy").is_none()).then_some((pattern, header)),
                     );
@@ -52,21 +55,27 @@ impl Refactorings {
                 moves.push(Move { from, to, header });
             }
         }
-        Refactorings { moves: in_order(moves), forgotten }
+        let ends = moves.iter().flat_map(|it| [&it.from, &it.to]);
+        let named = ends.map(|end| end.iter().map(|(name, _)| name.clone()).collect()).collect();
+        Refactorings { moves: in_order(moves), forgotten, named }
     }
 
     /// Gives, by the index of each object that moves, the first block that moves it. An implied move has none.
     pub fn apply(&self, root: &Root, objects: &mut [Object]) -> FxHashMap<usize, Location> {
         let mut movers = FxHashMap::default();
+        let mut index = PatternIndex::new(self.moves.iter().flat_map(|it| [&it.from, &it.to]));
+        objects.iter().enumerate().for_each(|(number, object)| index.insert(&keyed(&object.address), number));
         for Move { from, to, header } in &self.moves {
             let unit = |address: &[AddressStep]| moved_unit(to, address);
-            let occupied: FxHashSet<_> =
-                objects.iter().filter(|it| covers(to, &it.address)).map(|it| unit(&it.address)).collect();
-            for (index, object) in objects.iter_mut().enumerate().filter(|(_, it)| covers(from, &it.address)) {
+            let occupied: FxHashSet<_> = index.covered_by(to).map(|number| unit(&objects[number].address)).collect();
+            for number in index.covered_by(from).collect::<Vec<usize>>() {
+                let object = &mut objects[number];
                 let address = moved(from, to, &object.address);
                 if !occupied.contains(&unit(&address)) {
+                    index.remove(&keyed(&object.address), number);
+                    index.insert(&keyed(&address), number);
                     object.address = address;
-                    movers.entry(index).or_insert_with(|| header.clone());
+                    movers.entry(number).or_insert_with(|| header.clone());
                 }
             }
         }
@@ -88,13 +97,13 @@ impl Refactorings {
             None => NO_KEY,
             Some(by) => (by.name.text == "count").then_some(FIRST)?,
         };
-        let names_it = |end: &Pattern| end.len() == address.len() && end.iter().zip(address).all(|(a, b)| a.0 == b.0);
-        let is_explicit = || self.moves.iter().any(|it| names_it(&it.from) || names_it(&it.to));
+        let is_explicit = || self.named.contains(&address.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
         (key != last.1 && !is_explicit()).then(|| [module, &[(last.0.clone(), key)]].concat())
     }
 
     pub fn forgets(&self, address: &[AddressStep]) -> Option<&Location> {
-        self.forgotten.iter().find(|(pattern, _)| covers(pattern, address)).map(|(_, header)| header)
+        let names: Vec<Name> = address.iter().map(|(name, _)| name.clone()).collect();
+        (1..=names.len()).find_map(|length| self.forgotten.get(&names[..length]))
     }
 }
 
@@ -112,11 +121,8 @@ pub(crate) fn declared<'a>(top: &'a ModuleNode, address: &[AddressStep]) -> Opti
     module.declaration_of(module.target(&root.into(), &[&name.into()])?.0)
 }
 
-fn covers(pattern: &Pattern, address: &[AddressStep]) -> bool {
-    let fits = |((name, key), step): (&(Name, Option<InstanceKey>), &AddressStep)| {
-        *name == step.0 && key.as_ref().is_none_or(|key| *key == step.1)
-    };
-    pattern.len() <= address.len() && pattern.iter().zip(address).all(fits)
+fn keyed(address: &[AddressStep]) -> Pattern {
+    address.iter().map(|(name, key)| (name.clone(), Some(key.clone()))).collect()
 }
 
 fn moved(from: &Pattern, to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
@@ -137,16 +143,25 @@ fn moved_unit(to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
 }
 
 /// A move comes after those that bring something to where it starts.
-fn in_order(mut moves: Vec<Move>) -> Vec<Move> {
-    type Step = (Name, Option<InstanceKey>);
-    let feeds = |first: &Move, second: &Move| {
-        let meet = |(a, b): (&Step, &Step)| a.0 == b.0 && a.1.as_ref().zip(b.1.as_ref()).is_none_or(|(a, b)| a == b);
-        !std::ptr::eq(first, second) && first.to.iter().zip(&second.from).all(meet)
-    };
-    let mut ordered = Vec::with_capacity(moves.len());
-    while !moves.is_empty() {
-        let next = moves.iter().position(|second| !moves.iter().any(|first| feeds(first, second)));
-        ordered.push(moves.remove(next.unwrap_or(0)));
+fn in_order(moves: Vec<Move>) -> Vec<Move> {
+    let mut followers: Vec<Vec<usize>> = vec![Vec::new(); moves.len()];
+    let mut waiting = vec![0; moves.len()];
+    let (ends, starts): (Vec<&Pattern>, Vec<&Pattern>) = moves.iter().map(|it| (&it.to, &it.from)).unzip();
+    for (first, second) in crate::pattern_index::overlaps(&ends, &starts).filter(|(first, second)| first != second) {
+        followers[first].push(second);
+        waiting[second] += 1;
+    }
+    let mut left: BTreeSet<usize> = (0..moves.len()).collect();
+    let mut ready: BTreeSet<usize> = left.iter().copied().filter(|number| waiting[*number] == 0).collect();
+    let (mut moves, mut ordered): (Vec<Option<Move>>, _) = (moves.into_iter().map(Some).collect(), Vec::new());
+    // In a cycle none is ready, and the first goes first.
+    while let Some(next) = ready.pop_first().or(left.first().copied()) {
+        left.remove(&next);
+        ordered.extend(moves[next].take());
+        for follower in std::mem::take(&mut followers[next]) {
+            waiting[follower] -= 1;
+            ready.extend((waiting[follower] == 0).then_some(follower));
+        }
     }
     ordered
 }

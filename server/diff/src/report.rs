@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use crate::address::{block_at, is_call, is_told, type_of, without_keys, written};
 use crate::arguments::Difference;
-use crate::edits::in_head;
 use crate::judge::{Block, Seen, UNTOLD_KEYS, Verdict};
+use crate::removed_blocks::RemovedBlocks;
 use crate::state::Object;
 use crate::{Action, Change, Comparison, Detail, Diff, Planned, repair};
 
@@ -19,39 +19,49 @@ struct Report<'a> {
     comparison: &'a Comparison<'a>,
     planned: &'a Planned<'a>,
     seen: &'a Seen,
+    removed: RemovedBlocks,
 }
 
 pub(crate) fn of(comparison: &Comparison, planned: &Planned) -> Diff {
     let (seen, root) = (&*planned.judge.seen.borrow(), planned.plan.root.folder());
-    let report = Report { comparison, planned, seen };
+    let report = Report { comparison, planned, seen, removed: RemovedBlocks::default() };
     let mut changes: Vec<Change> = orphans(planned, seen).filter_map(|object| report.of_orphan(object)).collect();
     changes.extend(seen.verdicts.iter().filter_map(|verdict| report.of_verdict(verdict)));
     changes.sort_by(|left, right| (&left.address, left.action).cmp(&(&right.address, right.action)));
     // Several instances may stand under one address, if their keys are not told.
     changes.dedup_by(|later, first| (&later.address, later.action) == (&first.address, first.action));
 
-    let stopped = seen.blocks.iter().filter(|(_, block)| block.keys.is_none()).map(|(address, _)| address);
-    let unlisted = stopped.chain(&planned.judge.state.unlisted).map(|(module, name)| {
-        let block = without_keys(&[&module[..], &[(name.clone(), crate::address::NO_KEY)]].concat());
-        format!(
-            "The instances of {block} cannot be told: its `count` or `for_each` fails, or is known only after apply."
-        )
-    });
-    let calls = seen.unseen_calls.iter().map(|call| {
-        format!("The call of {call} differs, and that module is not at hand in both versions. Its outputs are taken to stay.")
-    });
-    let mut all: Vec<Diff> = unlisted.chain(calls).map(|message| Diff::unseen(root, &message)).collect();
     let with_renames = repair::may_help(planned, seen).then(|| root.to_owned()).into_iter().collect();
-    all.push(Diff { changes, plans: 1, with_renames, ..Diff::default() });
-    Diff::merged(all)
+    Diff::merged(vec![Diff {
+        changes,
+        unseen: crate::uncompared::of(comparison, planned, seen),
+        plans: 1,
+        with_renames,
+    }])
 }
 
 /// The objects in the state that the head has no instance for.
 pub(crate) fn orphans<'a>(planned: &'a Planned, seen: &'a Seen) -> impl Iterator<Item = &'a Object> {
     let kept: FxHashSet<usize> = seen.verdicts.iter().filter_map(|verdict| verdict.object).collect();
-    let is_unlisted = |address: &[AddressStep]| blocks_along(seen, address).any(|block| block.keys.is_none());
+    let is_unlisted = |address: &[AddressStep]| {
+        blocks_along(seen, address).any(|block| block.keys.is_none())
+            || unseen_call_around(planned, seen, address).is_some()
+    };
     let objects = planned.judge.state.objects.iter().enumerate();
     objects.filter(move |(index, it)| !kept.contains(index) && !is_unlisted(&it.address)).map(|(_, object)| object)
+}
+
+/// The instance of a call that an address lies in, if the head has it and its module cannot be seen.
+pub(crate) fn unseen_call_around<'a>(
+    planned: &Planned,
+    seen: &Seen,
+    address: &'a [AddressStep],
+) -> Option<&'a [AddressStep]> {
+    let is_declared =
+        |(block, (_, key)): &(&Block, &AddressStep)| block.keys.as_ref().is_some_and(|it| it.contains(key));
+    let depth = blocks_along(seen, address).zip(address).take_while(is_declared).count();
+    let call = Some(&address[..depth]).filter(|call| depth < address.len() && call.last().is_some_and(is_call))?;
+    crate::moves::module_at(&planned.plan.root.tree, call).is_none().then_some(call)
 }
 
 /// The blocks of the head that lead to an address, as far as it has them.
@@ -92,7 +102,7 @@ impl Report<'_> {
         trail.pop_if(|_| matches!(action, Action::Replace | Action::Update) && verdict.object.is_some());
         let site = verdict.differences.first().and_then(|first| first.site).filter(|_| !verdict.is_triggered);
         let sink = site.and_then(|site| self.comparison.head.store().locate(site)).unwrap_or(header);
-        trail.push(Note { message: ending(verdict, action), location: first_line(sink) });
+        trail.push(Note { message: ending(verdict, action), location: sink.first_line() });
 
         let decides = |it: &&Difference| {
             action != Action::Replace || it.replaces && (it.doubt.is_none() || verdict.doubt.is_some())
@@ -145,7 +155,10 @@ impl Report<'_> {
                     .min(object.applied_at.len() - 1);
                 let header = judge.state.blocks.get(&block_at(&object.applied_at, depth))?;
                 let gone = without_keys(&object.applied_at[..=depth]);
-                note(in_head(self.comparison.head, header), format!("{gone} is no longer declared"))
+                note(
+                    self.removed.place_of(self.comparison.head, &header.header),
+                    format!("{gone} is no longer declared"),
+                )
             }
         };
         let may_stay = losing.and_then(|block| block.keys.as_ref()).is_some_and(|keys| !keys.iter().all(is_told));
@@ -172,18 +185,19 @@ impl Report<'_> {
             _ => "this differs from the base".into(),
         };
         // A template has no places of its own.
-        let location =
-            edited.or_else(|| route.steps.iter().find_map(|step| store.locate(step.site)).map(first_line))?;
+        let location = edited
+            .or_else(|| route.steps.iter().find_map(|step| store.locate(step.site)).map(|place| place.first_line()))?;
         let steps: Vec<&Step> = route.steps[1..]
             .iter()
             .copied()
             .filter(|it| !matches!(it.event, Event::Lost(_) | Event::Undecided))
             .collect();
-        let notes = explain(store, &steps).into_iter().map(|note| Note { location: first_line(note.location), ..note });
+        let notes =
+            explain(store, &steps).into_iter().map(|note| Note { location: note.location.first_line(), ..note });
         let trail: Vec<Note> = [Note { message, location: location.clone() }].into_iter().chain(notes).collect();
         // What differs inside someone else's module comes of its version, or of what its call leaves out.
         let own = trail.iter().map(|note| &note.location).find(|place| root.owns(place.path()));
-        Some((own.unwrap_or(&location).clone(), trail))
+        Some((own.unwrap_or(&location).as_written(), trail))
     }
 }
 
@@ -200,11 +214,6 @@ fn ending(verdict: &Verdict, action: Action) -> String {
         (Action::Update, None) => format!("{address} is imported"),
         _ => format!("{address} is new"),
     }
-}
-
-fn first_line(place: Location) -> Location {
-    let length = place.text().lines().next().map_or(0, str::len) as u32;
-    Location { span: foreplan_syntax::Span { start: place.span.start, end: place.span.start + length }, ..place }
 }
 
 fn detail(difference: &Difference) -> Detail {

@@ -1,27 +1,34 @@
 //! The state that applying the base would leave, recorded from a plan of it in which everything exists.
 
-use std::cell::RefCell;
-use std::path::Path;
-use std::sync::Arc;
+use std::cell::{Cell, RefCell};
 
 use foreplan_analysis::{
-    AddressStep, CallInstance, Config, Declaration, Expansion, Fate, Location, Proposal, Root, State,
+    AddressStep, Config, Declaration, Each, Expansion, Fate, FilePattern, Location, Proposal, Root, State,
 };
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Site, Trail, fingerprint};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::address::BlockAddress;
+use crate::edits::Edits;
+use crate::judge::Judge;
+use crate::root::Versions;
 
 #[derive(Default)]
 pub(crate) struct Applied {
     pub objects: Vec<Object>,
-    /// The header of each block.
-    pub blocks: FxHashMap<BlockAddress, Location>,
-    /// Those whose instances the base does not tell.
-    pub unlisted: FxHashSet<BlockAddress>,
-    /// The calls whose module only one version has at hand, so that neither may look into it.
+    pub blocks: FxHashMap<BlockAddress, AppliedBlock>,
+    /// Those whose instances cannot be listed, each with a fingerprint of the block and of what it reads.
+    pub unlisted: FxHashMap<BlockAddress, u64>,
+    /// The calls whose module is available in only one version, so that neither may look into it.
     pub hidden: FxHashSet<Name>,
+    pub trusts_defaults: bool,
+}
+
+pub(crate) struct AppliedBlock {
+    pub header: Location,
+    /// The trail of its `count` or `for_each`.
+    pub repetition: Trail,
 }
 
 /// An instance of a resource, or of a module that cannot be seen.
@@ -41,27 +48,32 @@ impl Object {
 
 pub(crate) struct Recorder<'a> {
     prints: &'a Fingerprints,
+    edits: &'a Edits,
     state: RefCell<Applied>,
+    names_an_edit: Cell<bool>,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(prints: &'a Fingerprints, base: Option<&Arc<Root>>, head: &Root) -> Self {
+    pub fn new(prints: &'a Fingerprints, edits: &'a Edits, versions: &Versions, trusts_defaults: bool) -> Self {
         let calls = |root: &Root| -> FxHashMap<Name, bool> {
             let children =
                 root.tree.all().into_iter().flat_map(|node| node.children.iter().zip(0..).map(move |it| (node, it)));
             children.map(|(node, (child, index))| (node.call_address(index), child.is_ok())).collect()
         };
-        let (old, new) = (base.map(|base| calls(base)).unwrap_or_default(), calls(head));
+        let (old, new) = (versions.old.as_deref().map(calls).unwrap_or_default(), calls(&versions.new));
         let hidden =
             old.into_iter().filter(|(address, was_seen)| new.get(address).is_some_and(|is_seen| is_seen != was_seen));
-        Recorder {
-            prints,
-            state: RefCell::new(Applied { hidden: hidden.map(|it| it.0).collect(), ..Applied::default() }),
-        }
+        let state = Applied { hidden: hidden.map(|it| it.0).collect(), trusts_defaults, ..Applied::default() };
+        Recorder { prints, edits, state: RefCell::new(state), names_an_edit: Cell::new(false) }
     }
 
-    pub fn into_state(self) -> Applied {
-        self.state.into_inner()
+    /// Whether a data source or a function names an edited file, even if it could not be read.
+    pub fn names_an_edit(&self) -> bool {
+        self.names_an_edit.get()
+    }
+
+    pub fn into_judge(self, head: &Root) -> Judge<'a> {
+        Judge::new(self.state.into_inner(), self.prints, self.edits, head)
     }
 
     fn record(&self, address: &[AddressStep], config: Config, provider: Config) -> Fate {
@@ -79,8 +91,13 @@ impl State for Recorder<'_> {
         false
     }
 
-    fn edits_under(&self, _: &Path) -> Option<u64> {
+    fn edits_of(&self, files: &FilePattern, _: Site) -> Option<u64> {
+        self.names_an_edit.update(|names_one| names_one || self.edits.matching(files).next().is_some());
         None
+    }
+
+    fn trusts_defaults(&self) -> bool {
+        self.state.borrow().trusts_defaults
     }
 
     fn hides(&self, address: &str) -> bool {
@@ -91,27 +108,15 @@ impl State for Recorder<'_> {
         self.record(&proposal.address, proposal.config.clone(), proposal.provider.clone())
     }
 
-    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, instance: &CallInstance) -> Fate {
-        self.record(address, call_config(call, instance), Config::default())
+    fn unseen_module(&self, address: &[AddressStep], _: &Declaration, _: &Each, config: Config) -> Fate {
+        self.record(address, config, Config::default())
     }
 
-    fn block(&self, Expansion { module, name, declaration, keys, .. }: Expansion) -> Option<Trail> {
+    fn block(&self, Expansion { module, name, declaration, repetition, keys, .. }: Expansion) -> Option<Trail> {
         let (state, block, address) = (&mut *self.state.borrow_mut(), declaration.block(), (module.to_vec(), name));
-        state.unlisted.extend(keys.is_none().then(|| address.clone()));
-        state.blocks.insert(address, block.location_of(block.header()));
+        state.unlisted.extend(keys.err().map(|print| (address.clone(), print)));
+        let repetition = repetition.map(|it| it.value.trail.clone()).unwrap_or_default();
+        state.blocks.insert(address, AppliedBlock { header: block.location_of(block.header()), repetition });
         None
     }
-}
-
-/// The inputs of a call, with its source and its version as they are written.
-pub(crate) fn call_config(call: &Declaration, instance: &CallInstance) -> Config {
-    let settings = ["source", "version"].into_iter().filter_map(|name| call.attribute(name));
-    let settings = settings.map(|it| foreplan_analysis::Argument {
-        name: it.name.text.clone(),
-        site: it.site(),
-        value: foreplan_value::Value::string(it.expr().text()),
-        never_null: true,
-        ignored: false,
-    });
-    Config { arguments: instance.arguments.iter().cloned().chain(settings).collect(), ..Config::default() }
 }

@@ -134,7 +134,7 @@ pub struct Diff {
     /// How to print the changes
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub output_format: DiffFormat,
-    /// Exit with 1 if something is, or may be, deleted or replaced
+    /// Exit with 1 if the edit destroys something
     #[arg(long, value_name = "WHAT")]
     pub fail_on: Option<FailOn>,
     /// First write the `moved` blocks that keep what is only renamed
@@ -160,7 +160,10 @@ pub enum DiffFormat {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum FailOn {
+    /// If something is or may be deleted or replaced, or if the edit reaches something that could not be compared
     Destroy,
+    /// Only if something is certain to be deleted or replaced
+    CertainDestroy,
 }
 
 #[derive(Args)]

@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::FileKind;
+use foreplan_analysis::{FileKind, marks_module};
+use foreplan_rules::Inventory;
 use ignore::WalkBuilder;
 
 #[derive(Debug, Default)]
 pub struct Discovered {
     pub modules: BTreeSet<PathBuf>,
+    pub variable_files: BTreeSet<PathBuf>,
     /// Every folder that was looked into.
     pub folders: BTreeSet<PathBuf>,
+    /// Those among them that are the top of a git repository.
+    pub repositories: Vec<PathBuf>,
     /// What could not be looked into, and why.
     pub problems: Vec<String>,
 }
@@ -23,15 +27,23 @@ impl Discovered {
         for entry in walk(top) {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
+                    self.repositories.extend(entry.path().join(".git").exists().then(|| entry.path().to_owned()));
                     self.folders.insert(entry.into_path());
                 }
                 Ok(entry) if marks_module(entry.path()) => {
                     self.modules.extend(entry.path().parent().map(Path::to_owned));
                 }
+                Ok(entry) if FileKind::of(entry.path()) == Some(FileKind::Variables) => {
+                    self.variable_files.insert(entry.into_path());
+                }
                 Ok(_) => {}
                 Err(error) => self.problems.push(error.to_string()),
             }
         }
+    }
+
+    pub fn inventory(&self) -> Inventory {
+        Inventory { modules: self.modules.clone(), variable_files: self.variable_files.clone() }
     }
 
     /// The files that a search comes by, without links, which may lead anywhere.
@@ -59,11 +71,6 @@ pub fn neighbours(tops: &[PathBuf], here: &Path, known: &Discovered) -> Vec<Path
     let wider: BTreeSet<PathBuf> = tops.iter().map(around).collect();
     wider.iter().filter(|top| !known.folders.contains(*top)).for_each(|top| discovered.search(top));
     discovered.modules.into_iter().collect()
-}
-
-/// Whether a file of this name makes its folder one to check.
-pub fn marks_module(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Configuration) || foreplan_analysis::marks_unit(path)
 }
 
 /// Whether a tool has put it there, so that it is not the user's to edit.

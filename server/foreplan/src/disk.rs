@@ -78,6 +78,10 @@ impl Files for Disk {
             self.buffers.iter().any(|buffer| buffer.key().starts_with(&real)).then_some(real)
         })
     }
+
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        fs::read_link(path).ok()
+    }
 }
 
 fn entry(found: &fs::DirEntry) -> Option<Entry> {

@@ -61,8 +61,10 @@ impl Document<'_> {
         let in_folder = |folder: &std::path::Path| {
             let module = self.checker.module(folder);
             let main = module.sources.iter().find(|it| it.path.ends_with("main.tf")).or(module.sources.first());
-            let unit_file =
-                ["terragrunt.hcl", "terragrunt.stack.hcl"].into_iter().find(|name| reader.has(folder, name));
+            let unit_file = foreplan_analysis::UNIT_FILES
+                .into_iter()
+                .chain(["terragrunt.stack.hcl"])
+                .find(|name| reader.has(folder, name));
             unit_file.map(|name| reader.source(&folder.join(name))).or(main.cloned())
         };
         let source = match (block.kind.text.as_str(), attribute.name.text.as_str()) {

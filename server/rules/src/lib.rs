@@ -12,7 +12,7 @@ mod project;
 mod rules;
 mod wording;
 
-pub use checker::{BlindSpots, Checker, Evaluated, Fixed, FixedFile, Progress, Reach, Report, spread};
+pub use checker::{BlindSpots, Checker, Evaluated, Fixed, FixedFile, Inventory, Progress, Reach, Report, spread};
 pub use deprecated::*;
 pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
 pub use fix::free_name;

@@ -19,7 +19,7 @@ mod tree;
 mod walk;
 
 pub use format::format;
-pub use json::{parse_json, parse_json_variables};
+pub use json::{parse_json, parse_json_terragrunt, parse_json_variables};
 pub use lexer::{Kind as TokenKind, Lexer, Token};
 pub use reparse::parse_again;
 pub use respell::format_file;

@@ -30,7 +30,7 @@ pub use convert::convert;
 pub use deprecated::*;
 pub use error::{Error, ErrorKind, Part};
 pub use eval::{access, evaluate, evaluate_past_failures};
-pub use fingerprint::{Fingerprints, Likeness, fingerprint};
+pub use fingerprint::{ExportedFingerprints, Fingerprints, Likeness, fingerprint};
 pub use functions::{Parameter, Signature, functions};
 pub use memo::Memo;
 pub use number::Number;

@@ -45,8 +45,10 @@ pub trait Scope {
         None
     }
 
-    /// Differs between two plans if a file may differ that an opaque path could name.
-    fn files_fingerprint(&self) -> u64 {
+    /// Differs between two plans if a file that a path may name differs. Only a scope with fingerprints is asked.
+    ///
+    /// For `fileset`, `path` is the folder and `glob` the pattern.
+    fn files_fingerprint(&self, _path: &Value, _glob: Option<&Value>, _site: Site) -> u64 {
         0
     }
 

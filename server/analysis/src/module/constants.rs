@@ -46,6 +46,8 @@ pub struct UnitInput {
     /// The expression that gives it.
     pub expression: Location,
     pub(crate) site: Site,
+    /// It stands for any variable that the unit may or may not set.
+    pub is_fallback: bool,
 }
 
 /// Where a module's variables get their values, before their defaults.

@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 use foreplan_syntax::Name;
 use rustc_hash::FxBuildHasher;
 
-use crate::{EntryKind, FileKind, Reader, Source};
+use crate::{EntryKind, FileKind, Omitted, Reader, Source};
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
 pub use constants::UnitInput;
@@ -166,6 +166,16 @@ impl Module {
         self.sources.iter().any(|source| !source.tree.errors.is_empty())
     }
 
+    /// What its generated files may declare besides what is listed here.
+    pub fn omitted(&self) -> Omitted {
+        self.sources.iter().map(|source| source.omitted()).max().unwrap_or_default()
+    }
+
+    /// Whether an object that is not listed here may still be declared.
+    pub fn may_declare_more(&self) -> bool {
+        self.is_damaged() || self.omitted() == Omitted::Anything
+    }
+
     pub fn uses_opentofu(&self) -> bool {
         *self.uses_opentofu.get_or_init(|| {
             self.sources
@@ -203,6 +213,7 @@ fn configuration_files(reader: &Reader, folder: &Path, with_tofu: bool) -> Vec<A
         None => false,
     };
     let listing = reader.listing(folder);
+    let is_behind_link = !listing.is_empty() && reader.resolve(folder).is_some_and(|target| target != folder);
     let entries = listing.iter().filter(|entry| {
         entry.kind != EntryKind::Folder
             && FileKind::of(Path::new(&entry.name)) == Some(FileKind::Configuration)
@@ -211,7 +222,7 @@ fn configuration_files(reader: &Reader, folder: &Path, with_tofu: bool) -> Vec<A
     entries
         .map(|entry| {
             let path = folder.join(&entry.name);
-            if entry.is_link {
+            if entry.is_link || is_behind_link {
                 reader.resolve(&path);
             }
             reader.source(&path)

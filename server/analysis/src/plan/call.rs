@@ -97,8 +97,8 @@ impl Evaluator<'_> {
             (Some(module), _) => module.outputs.clone(),
             (None, None) => Value::unseen(),
             (None, Some((state, name))) => {
-                let fate =
-                    state.unseen_module(&self.address_with(name, &it.each, repetition.as_ref()), declaration, it);
+                let address = self.address_with(name, &it.each, repetition.as_ref());
+                let fate = state.unseen_module(&address, declaration, &it.each, self.call_config(index, it));
                 pending
                     .iter_mut()
                     .filter(|_| !fate.cause.is_empty())

@@ -120,7 +120,9 @@ impl<'a> Context<'a> {
         (0..module.calls.len()).for_each(|index| _ = evaluator.call(index));
         (0..module.resources.len()).for_each(|index| _ = evaluator.resource(index));
         let is_root = instance.node.address.is_empty();
-        let outputs = (!is_root).then(|| evaluator.outputs());
+        // Other units read the outputs of a unit.
+        let are_outputs_read = !is_root || self.state.is_some() && self.root.unit.is_some();
+        let outputs = are_outputs_read.then(|| evaluator.outputs());
         let (imports, actions) = (evaluator.imports(), evaluator.actions());
         if self.phase == Phase::Create && !self.is_called && self.state.is_none() {
             evaluator.evaluate_the_unread();

@@ -15,7 +15,7 @@ use super::failure::Setting;
 use super::reuse::{Read, Recorder};
 use super::waits::Upstreams;
 use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
-use crate::{BuiltIn, Module, Reader, Referent, Shape, Target, limits};
+use crate::{BuiltIn, FilePattern, Module, Omitted, Reader, Referent, Shape, Target, limits};
 
 pub(super) struct Evaluator<'a> {
     pub context: &'a Context<'a>,
@@ -204,6 +204,9 @@ impl Scope for Evaluator<'_> {
         }
         let Some(target) = self.module().target_of(&referent) else {
             self.recorder.rule_out_reuse();
+            if self.module().omitted() == Omitted::Anything {
+                return Ok((self.generated_object(root, attributes), attributes.len()));
+            }
             // A rule reports the name, and the rest of the expression may hold a finding of its own.
             if !self.is_question || !self.running.borrow().is_empty() || self.module().is_damaged() {
                 return Ok((self.failed(Value::unseen()), attributes.len()));
@@ -238,7 +241,11 @@ impl Scope for Evaluator<'_> {
         if self.is_update() {
             trail = trail.join(&Trail::origin(Marks::CHANGES, site, Event::Change(Change::File(path.clone()))));
         }
-        if self.context.state.is_some_and(|state| state.edits_under(&path).is_some()) {
+        if self
+            .context
+            .state
+            .is_some_and(|state| state.edits_of(&FilePattern::Exact(path.to_path_buf()), site).is_some())
+        {
             trail = trail.join(&Trail::origin(super::EDITED, site, Event::Change(Change::File(path.clone()))));
         }
         let root = self.context.root;
@@ -267,11 +274,10 @@ impl Scope for Evaluator<'_> {
         self.prints()
     }
 
-    fn files_fingerprint(&self) -> u64 {
-        let folders = [&self.context.root.tree.module.folder, &self.module().folder];
-        foreplan_value::fingerprint(
-            folders.map(|folder| self.context.state.and_then(|state| state.edits_under(folder))),
-        )
+    fn files_fingerprint(&self, path: &Value, glob: Option<&Value>, site: Site) -> u64 {
+        // A folder that can be listed is compared by its listing.
+        let is_listed = glob.is_some_and(|glob| !glob.is_opaque() && !path.is_opaque());
+        foreplan_value::fingerprint((!is_listed).then(|| self.edits_of_files(path, glob, site)))
     }
 
     fn memo(&self) -> Option<&Memo> {

@@ -28,8 +28,8 @@ pub struct Instance {
     pub(super) calls: Slots<CallPlan>,
     pub(super) providers: Slots<Config>,
     pub(super) each_output: Slots<Recorded<Value>>,
-    /// The object of all outputs. It is null for a root.
-    pub(super) outputs: Value,
+    /// The object of all outputs. It is null for a root, except for a unit that is planned against a state.
+    pub outputs: Value,
     pub imports: Vec<ImportPlan>,
     pub actions: Vec<ActionPlan>,
     /// The files that `file()` and its like read here and below.

@@ -4,7 +4,6 @@
 //! fingerprints, and only what is created, replaced or recomputed is unknown. A value that comes from an edit bears
 //! [`EDITED`], and one that rests on a change which is not certain bears [`Marks::ASSUMED`].
 
-use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_schemas::changes::is_provider_setting;
@@ -15,8 +14,10 @@ use super::context::Context;
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
 use super::waits::Pending;
-use super::{CallInstance, Config, Each, Instance, Phase, Plan, Repetition, ResourceInstance, ResourcePlan};
-use crate::{Declaration, Key, Module, ModuleNode, ProviderName, Reader, Root};
+use super::{Argument, CallInstance, Config, Each, Instance, Phase, Plan, Repetition, ResourceInstance, ResourcePlan};
+use crate::{
+    Declaration, FilePattern, Key, Module, ModuleNode, ProviderName, Reader, Root, Target, references_in_declaration,
+};
 
 /// The mark of the way from an edit. No stale attribute needs it in such a plan.
 pub const EDITED: Marks = Marks::STALE;
@@ -38,8 +39,11 @@ pub trait State {
     /// Whether the attribute that has this expression as its value is new or edited.
     fn is_edited(&self, value: Site) -> bool;
 
-    /// Of the edits of the files at or below a path, other than configuration. None if there are none.
-    fn edits_under(&self, path: &Path) -> Option<u64>;
+    /// A fingerprint of the edits of the files that the expression at `site` may read. None if there are none.
+    fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64>;
+
+    /// Whether a root variable that is given no value has its default. If not, it is opaque.
+    fn trusts_defaults(&self) -> bool;
 
     /// Whether the module at an address is to be taken as one that cannot be seen.
     fn hides(&self, address: &str) -> bool;
@@ -48,7 +52,8 @@ pub trait State {
     fn resource(&self, proposal: Proposal) -> Fate;
 
     /// Likewise for an instance of a module that cannot be seen.
-    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, instance: &CallInstance) -> Fate;
+    /// `config` has its inputs, and what its source, its version and its providers evaluate to.
+    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, each: &Each, config: Config) -> Fate;
 
     /// Says which instances a resource or a call has, or with None that the plan cannot tell. That comes before any of
     /// them. The answer is the cause, if it loses one.
@@ -78,7 +83,8 @@ pub struct Expansion<'a> {
     pub name: Name,
     pub declaration: &'a Declaration,
     pub repetition: Option<&'a Repetition>,
-    pub keys: Option<Vec<InstanceKey>>,
+    /// If they cannot be listed, a fingerprint of the block and of all that it reads.
+    pub keys: Result<Vec<InstanceKey>, u64>,
 }
 
 /// What the plan does to an instance that it has.
@@ -111,6 +117,7 @@ pub fn edit_at(site: Site, name: &Name) -> Trail {
 impl Plan {
     /// The state is asked about each instance before anything reads it.
     pub fn against(reader: &Reader, root: &Arc<Root>, state: &dyn State) -> Plan {
+        root.unit.iter().for_each(|unit| state.fingerprints().adopt(&unit.fingerprints));
         let context = Context::new(reader.store, root, Phase::Create, None).against(state);
         let instance = context.evaluate(Instance::new(root.tree.clone(), Inputs::default(), 0), None);
         reader.depend_on(&instance.dependencies);
@@ -173,11 +180,68 @@ impl<'a> Evaluator<'a> {
         instances: impl Iterator<Item = &'e Each>,
     ) -> Pending {
         let Some(state) = self.context.state else { return Pending::default() };
-        let keys = (!repetition.is_some_and(Repetition::fails))
-            .then(|| instances.map(|it| self.key_of(it, repetition)).collect());
+        let keys = match repetition.is_some_and(Repetition::fails) {
+            true => Err(self.block_fingerprint(state, name, declaration)),
+            false => Ok(instances.map(|it| self.key_of(it, repetition)).collect()),
+        };
         let module = &self.instance.inputs.address;
         let cause = state.block(Expansion { module, name: name.clone(), declaration, repetition, keys });
         cause.map(Pending::creation).unwrap_or_default()
+    }
+
+    /// Differs between two plans if a block that was not evaluated may differ.
+    fn block_fingerprint(&self, state: &dyn State, name: &str, declaration: &Declaration) -> u64 {
+        let read = |target: Target| {
+            let value = self.value_of_target(target).filter(|value| !value.is_unknown());
+            value.map(|value| (state.fingerprints().of(&value), value.marks().contains(EDITED)))
+        };
+        let references = references_in_declaration(self.module(), declaration);
+        let values: Vec<_> = references.into_iter().map(|reference| read(reference.target)).collect();
+        let call = name.strip_prefix("module.").and_then(|name| self.module().calls.get_index_of(name));
+        let callee = call.map(|index| self.instance.node.children[index].as_ref().map(|child| child.fingerprint));
+        let block = declaration.block();
+        fingerprint((block.source.slice(block.span).split_whitespace().collect::<String>(), values, callee))
+    }
+
+    /// What an instance of a module that cannot be seen is made from.
+    pub(super) fn call_config(&self, index: usize, instance: &CallInstance) -> Config {
+        let (call, package) = (&self.module().calls[index], self.instance.node.packages[index].as_ref());
+        let setting = |name: &str, site: Site, value: Value| Argument {
+            name: name.into(),
+            site,
+            value,
+            never_null: true,
+            ignored: false,
+        };
+        let mut arguments = instance.arguments.clone();
+        for attribute in ["source", "version", "providers"].into_iter().filter_map(|name| call.attribute(name)) {
+            let value = match (attribute.name.text.as_str(), package) {
+                ("source", _) => self.value_of(attribute.expr(), &[]),
+                ("version", Some(package)) => Value::string(package.version.clone().unwrap_or_default()),
+                _ => Value::string(attribute.expr().text().split_whitespace().collect::<String>()),
+            };
+            arguments.push(setting(&attribute.name.text, attribute.site(), value));
+        }
+        let passed = call.attribute("providers").map(|attribute| attribute.expr().text());
+        let here = self.module().providers.keys().chain(self.instance.inputs.providers.iter().map(|(name, _)| name));
+        for name in here.filter(|name| name.alias.is_none() || passed.is_some_and(|it| it.contains(&name.to_string())))
+        {
+            for place in &self.provider_settings(name).arguments {
+                arguments.push(setting(&format!("provider.{name}.{}", place.name), place.site, place.value.clone()));
+            }
+        }
+        Config { arguments, ..Config::default() }
+    }
+
+    /// A fingerprint of the edits of the files that a path may name.
+    pub(super) fn edits_of_files(&self, path: &Value, glob: Option<&Value>, site: Site) -> Vec<u64> {
+        let Some(state) = self.context.state else { return Vec::new() };
+        let folders = [&*self.context.root.tree.module.folder, &self.module().folder];
+        let overlay = self.context.root.unit.as_ref().and_then(|unit| unit.overlay.as_deref());
+        let mut patterns = FilePattern::of(state.fingerprints(), path, glob, &folders);
+        patterns
+            .extend(overlay.iter().flat_map(|overlay| FilePattern::of(state.fingerprints(), path, glob, &[overlay])));
+        patterns.iter().filter_map(|pattern| state.edits_of(pattern, site)).collect()
     }
 
     pub(super) fn fate_of(&self, state: &dyn State, plan: &ResourcePlan, instance: &mut ResourceInstance) -> Fate {
@@ -201,9 +265,23 @@ impl<'a> Evaluator<'a> {
         let mut files = Vec::new();
         config.for_each_leaf(None, &mut |leaf| {
             let named = leaf.argument.value.items().unwrap_or_else(|| vec![leaf.argument.value.clone()]);
-            let paths = named.iter().filter_map(Value::as_str).filter(|text| text.contains(['.', '/']) && *text != "/");
-            let folder = &self.context.root.tree.module.folder;
-            files.extend(paths.filter_map(|path| state.edits_under(&path_clean::clean(folder.join(path.as_str())))));
+            let is_for_paths = ["file", "path", "dir", "source"].iter().any(|it| leaf.argument.name.contains(it));
+            for path in &named {
+                let parts = state.fingerprints().constant_parts(path);
+                let is_path = parts.iter().any(|part| part.contains(['.', '/']) && part != "/");
+                match path.as_str().and_then(|text| text.split_once('*')) {
+                    _ if !is_path => {}
+                    Some((start, _)) if let Some((folder, _)) = start.rsplit_once('/') => {
+                        files.extend(self.edits_of_files(&Value::string(folder), Some(path), leaf.argument.site));
+                    }
+                    _ if path.is_opaque() && !is_for_paths => {}
+                    _ => {
+                        // A default makes other files possible only where the argument is meant for a path.
+                        let path = if is_for_paths { path.clone() } else { path.kind.clone().into() };
+                        files.extend(self.edits_of_files(&path, None, leaf.argument.site));
+                    }
+                }
+            }
         });
         let provider = self.provider_settings(&self.module().provider_of(plan.index));
         let place = Config { arguments: provider.arguments.clone(), ..Config::default() };

@@ -1,7 +1,7 @@
 //! The value of an input variable.
 
 use foreplan_syntax::{ExprKind, Name};
-use foreplan_value::{AtPlan, Change, Event, Kind, Loss, Marks, Scope, Site, Step, Trail, Type, Value};
+use foreplan_value::{AtPlan, Change, Event, Kind, Loss, Marks, Scope, Site, Step, Trail, Type, Value, fingerprint};
 
 use super::Cause;
 use super::evaluator::Evaluator;
@@ -48,6 +48,9 @@ impl Evaluator<'_> {
                     value
                 }
             }
+            (None, Some(_)) if is_root && self.context.state.is_some_and(|state| !state.trusts_defaults()) => {
+                self.made_from(Value::opaque(variable.ty(), AtPlan::Known), ("var", name, self.default_text(name)))
+            }
             (None, Some(default)) if is_root => self.default_of(declaration, default).with(&Trail::origin(
                 Marks::DEFAULT,
                 site,
@@ -91,11 +94,43 @@ impl Evaluator<'_> {
         Some(argument.value.hop(&Step { site: argument.site, event }))
     }
 
+    fn default_text(&self, name: &Name) -> Option<&str> {
+        Some(self.module().variables.get(name)?.attribute("default")?.expr().text())
+    }
+
+    /// The value of a reference to something that only a generated file can declare.
+    pub(super) fn generated_object(&self, root: &Name, attributes: &[&Name]) -> Value {
+        let variable = attributes.first().filter(|_| root == "var" && self.prints().is_some());
+        let input = variable.and_then(|name| self.root_input(name, &Type::Dynamic));
+        let value = self.made_from(Value::unseen(), (root, attributes, input.as_ref().map(|it| self.print_of(it))));
+        input.map_or(value.clone(), |input| value.with(&input.trail.only(super::EDITED)))
+    }
+
+    fn print_of(&self, value: &Value) -> Option<u64> {
+        self.prints().map(|prints| prints.of(value))
+    }
+
     fn root_input(&self, name: &Name, ty: &Type) -> Option<Value> {
+        let root = self.context.root;
+        let value = self.given_value(name, root.given.get(name)?, ty);
+        let (Some(input), Some(prints)) = (root.unit_input(name), self.prints()) else { return Some(value) };
+        let value = match input.is_fallback {
+            // The variable may just as well keep the value that it would have had.
+            true => {
+                let earlier = root.overridden.get(name).map(|given| prints.of(&self.given_value(name, given, ty)));
+                prints.rename(value, fingerprint((name, prints.of(&input.value), earlier, self.default_text(name))))
+            }
+            false => value,
+        };
+        let written = input.expression.source.attribute_at(input.expression.span.start).map(|it| it.value.id);
+        Some(self.as_edited(value, Site { node: written.unwrap_or_default(), ..input.site }))
+    }
+
+    fn given_value(&self, name: &Name, given: &Given, ty: &Type) -> Value {
         // The engine parses the text of a flag or of the environment only for a type that needs it.
-        let is_untyped = || self.module().variables[name].attribute("type").is_none();
+        let is_untyped = || self.module().variables.get(name).is_some_and(|it| it.attribute("type").is_none());
         let takes_text = || is_untyped() || matches!(ty, Type::Bool | Type::Number | Type::String);
-        let value = match self.context.root.given.get(name)? {
+        let value = match given {
             Given::Attribute(source, index) => {
                 self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[])
             }
@@ -114,16 +149,12 @@ impl Evaluator<'_> {
                 _ => Value::string(value.to_plan_json().after.to_string()).with(&value.deep_trail()),
             },
         };
-        // What Terragrunt cannot tell is taken to be the same while it is written the same.
-        let input = self.context.root.unit_input(name).filter(|_| self.context.state.is_some());
-        Some(match input {
-            Some(input) => {
-                let value = self.made_from(value, (name, input.expression.text()));
-                let written = input.expression.source.attribute_at(input.expression.span.start).map(|it| it.value.id);
-                self.as_edited(value, Site { node: written.unwrap_or_default(), ..input.site })
-            }
-            None => self.made_from(value, ("var", name)),
-        })
+        match given {
+            Given::Input(input) if input.value.is_opaque() => self.carried(&input.value, value),
+            Given::Input(input) => self.made_from(value, self.print_of(&input.value)),
+            Given::Attribute(..) => self.made_from(value, ("var", name)),
+            Given::Text(text) => self.made_from(value, ("var", name, text)),
+        }
     }
 
     /// A value as a flag or the environment writes it, which can refer to nothing.

@@ -9,12 +9,7 @@ use super::{Assignment, Settings, Unit};
 use crate::{EntryKind, Given, Module, Reader, Source, Table, UnitInput};
 
 /// Later sources win, in Terraform's order.
-pub(super) fn collect(
-    reader: &Reader,
-    module: &Module,
-    unit: Option<&Unit>,
-    settings: &Settings,
-) -> (Table<Name, Given>, Vec<Arc<Source>>) {
+pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, settings: &Settings) -> Inputs {
     let mut inputs = Inputs::default();
     if let Some(unit) = unit {
         inputs.set_all(module, unit.other_inputs.as_ref());
@@ -29,11 +24,11 @@ pub(super) fn collect(
         inputs.set_all(module, unit.overriding_inputs.as_ref());
     }
     settings.assignments.iter().for_each(|assignment| inputs.assign(reader, assignment));
-    (inputs.given, inputs.files)
+    inputs
 }
 
 /// Whether the engine loads a file of this name unasked.
-pub(crate) fn is_automatic(name: &str) -> bool {
+pub fn is_automatic(name: &str) -> bool {
     let stem = name.strip_suffix(".json").unwrap_or(name);
     stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
 }
@@ -50,9 +45,10 @@ pub(crate) fn variable_files_in(reader: &Reader, folder: &Path) -> Table<String,
 }
 
 #[derive(Default)]
-struct Inputs {
-    given: Table<Name, Given>,
-    files: Vec<Arc<Source>>,
+pub(super) struct Inputs {
+    pub given: Table<Name, Given>,
+    pub overridden: Table<Name, Given>,
+    pub files: Vec<Arc<Source>>,
 }
 
 impl Inputs {
@@ -74,8 +70,10 @@ impl Inputs {
     }
 
     fn set_all(&mut self, module: &Module, input: Option<&UnitInput>) {
-        if let Some(input) = input {
-            self.given.extend(module.variables.keys().map(|name| (name.clone(), Given::Input(input.clone()))));
+        let Some(input) = input.map(|input| UnitInput { is_fallback: true, ..input.clone() }) else { return };
+        for name in module.variables.keys() {
+            let earlier = self.given.insert(name.clone(), Given::Input(input.clone()));
+            self.overridden.extend(earlier.map(|earlier| (name.clone(), earlier)));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A folder that is applied by itself: its module tree, its versions and its inputs.
 
+mod backend;
 mod cycles;
 mod dialect;
 mod imports;
@@ -27,9 +28,11 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 
 use crate::module::Given;
 use crate::{Module, Reader, Table};
+pub use backend::StateSettings;
 pub use cycles::Link;
 pub(crate) use imports::Imported;
-pub(crate) use inputs::{is_automatic, variable_files_in};
+pub use inputs::is_automatic;
+pub(crate) use inputs::variable_files_in;
 pub use installed::installed_packages;
 pub use package::{ModuleCache, Package, without_secrets};
 pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
@@ -38,7 +41,7 @@ pub use settings::{Assignment, Settings};
 pub use shape::{Field, FieldKind, Shape};
 pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder};
 pub use types::ResourceType;
-pub use unit::{Unit, UnitSource};
+pub use unit::{Undetermined, Unit, UnitSource};
 
 use crate::{Location, UnitInput, relative_path};
 
@@ -56,6 +59,8 @@ pub struct Root {
     /// What describes the root, if Terragrunt runs it.
     pub unit: Option<Arc<Unit>>,
     pub(crate) given: Table<Name, Given>,
+    /// What the variables were given before something that cannot be determined may have overridden them.
+    pub(crate) overridden: Table<Name, Given>,
     pub(crate) imported: Imported,
     /// The folders of other people's modules that lie outside `.terraform`.
     packages: Vec<PathBuf>,
@@ -81,7 +86,8 @@ impl Root {
 
     fn of(reader: &Reader, module: Arc<Module>, unit: Option<Arc<Unit>>, settings: &Settings) -> Root {
         let folder = unit.as_ref().map_or(&*module.folder, |unit| &unit.folder);
-        let (given, variable_files) = inputs::collect(reader, &module, unit.as_deref(), settings);
+        let inputs::Inputs { given, overridden, files: variable_files } =
+            inputs::collect(reader, &module, unit.as_deref(), settings);
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
         let tree = loader.load(module.clone(), &given);
         let overlay = unit.as_ref().and_then(|unit| unit.overlay.as_deref());
@@ -108,6 +114,7 @@ impl Root {
             unit,
             cache: settings.module_cache.clone(),
             given,
+            overridden,
             imported,
             packages,
             bounds,

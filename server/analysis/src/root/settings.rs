@@ -34,7 +34,7 @@ pub struct Settings {
 }
 
 /// A `--var` or a `--var-file`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Assignment {
     Variable { name: String, text: String },
     File(PathBuf),

@@ -1,14 +1,15 @@
 //! A Terragrunt unit, as the description of a root.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::Name;
-use foreplan_value::{Error, Site, Value};
+use foreplan_value::{Error, ExportedFingerprints, Site, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Assignment, Package, Unseen};
-use crate::{Location, Module, Source, Table, UnitInput};
+use super::{Assignment, Package, StateSettings, Unseen};
+use crate::{FilePattern, Location, Module, Source, Table, UnitInput};
 
 /// What Terragrunt puts together before it runs the engine: a module, further files, and inputs. The folder of a stack
 /// is a unit with no module, which has the stack's as its `members`.
@@ -35,6 +36,24 @@ pub struct Unit {
     pub borrows_from: Vec<PathBuf>,
     /// False for a template that no stack fills in, or if an include is not found.
     pub is_whole: bool,
+    pub is_stack: bool,
+    /// `skip` or `exclude` leaves it out of every action.
+    pub is_skipped: bool,
+    /// A hook, or something else that cannot be evaluated, may put any file into the working folder.
+    pub may_get_other_files: bool,
+    /// What cannot be checked in it, each with its cause and a message.
+    pub unchecked: Vec<(Location, String)>,
+    /// The parts that cannot be evaluated, and that no input stands for.
+    pub undetermined: Vec<Undetermined>,
+    /// The files that its functions name, whether or not they could be read.
+    pub named_files: Vec<(FilePattern, Location)>,
+    /// The units whose outputs it reads.
+    pub reads_outputs_of: Vec<PathBuf>,
+    /// Of the opaque parts of its inputs.
+    pub fingerprints: ExportedFingerprints,
+    /// The files that `file()` and its like have read or looked for.
+    pub(crate) data_files: Vec<PathBuf>,
+    pub(crate) remote_state: StateSettings,
     /// The places that stand for the unit, the nearest to its module first.
     pub(crate) anchors: Vec<Location>,
     /// What each variable gets that is not among the `inputs`, if they cannot all be listed.
@@ -53,11 +72,22 @@ pub struct Unit {
     pub(crate) values: FxHashMap<Site, Value>,
 }
 
+/// A part of a unit whose value cannot be determined. Two versions of it are the same if their fingerprints are.
+#[derive(Debug, Clone)]
+pub struct Undetermined {
+    /// A noun phrase, such as "the generated file `provider.tf`".
+    pub subject: String,
+    pub location: Location,
+    pub fingerprint: u64,
+}
+
 /// The `source` of a unit, or of a block in a stack.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct UnitSource {
     pub location: Location,
+    /// The source with its folder and its version. None if it cannot be determined.
+    pub written: Option<Name>,
     /// None for a local one.
     pub package: Option<Package>,
     pub folder: Result<PathBuf, Unseen>,
@@ -69,9 +99,23 @@ impl Unit {
         self.values.get(&site)
     }
 
+    /// A fingerprint of all the variables that it sets, for a unit whose module is not available.
+    pub fn inputs_fingerprint(&self) -> u64 {
+        let prints = foreplan_value::Fingerprints::default();
+        prints.adopt(&self.fingerprints);
+        let named: BTreeMap<&Name, u64> = self.inputs.iter().map(|(name, it)| (name, prints.of(&it.value))).collect();
+        let others = [&self.other_inputs, &self.overriding_inputs].map(|it| it.as_ref().map(|it| prints.of(&it.value)));
+        foreplan_value::fingerprint((named, others, &self.arguments))
+    }
+
     /// Whether a place is in its terragrunt.hcl, and not in a file that it shares.
     pub fn is_own(&self, place: &Location) -> bool {
         self.anchors.first().is_some_and(|anchor| anchor.source.id == place.source.id)
+    }
+
+    /// Whether the content of a file is part of it, or was looked for and found to be missing.
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.reads(path) || self.data_files.iter().any(|file| file == path)
     }
 
     pub fn reads(&self, path: &Path) -> bool {

@@ -18,6 +18,11 @@ pub trait Files: Send + Sync {
 
     /// The path with its symbolic links followed, if it exists.
     fn resolve(&self, path: &Path) -> Option<PathBuf>;
+
+    /// The target of a symbolic link, as it is written. None for anything else.
+    fn link_target(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// One name in a folder's listing.

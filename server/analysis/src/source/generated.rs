@@ -10,6 +10,17 @@ pub(crate) struct Origin {
     pub expression: Location,
     /// Something stands in for a part that the files do not tell.
     pub has_gaps: bool,
+    pub omitted: Omitted,
+}
+
+/// What a generated file may declare besides what its known text does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Omitted {
+    #[default]
+    Nothing,
+    /// `provider` and `terraform` blocks.
+    Providers,
+    Anything,
 }
 
 impl Source {
@@ -25,6 +36,10 @@ impl Source {
     /// Whether it is generated from something that the files do not tell, so that its text is not the real one.
     pub fn has_gaps(&self) -> bool {
         self.origin.as_ref().is_some_and(|origin| origin.has_gaps)
+    }
+
+    pub fn omitted(&self) -> Omitted {
+        self.origin.as_ref().map_or(Omitted::Nothing, |origin| origin.omitted)
     }
 }
 

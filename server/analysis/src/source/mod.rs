@@ -5,6 +5,7 @@ mod files;
 mod generated;
 mod interruption;
 mod nodes;
+mod pattern;
 mod store;
 
 use std::io::ErrorKind;
@@ -15,8 +16,10 @@ use foreplan_syntax::{Block, File, MAX_BYTES, NodeId, Span, SyntaxError};
 use foreplan_value::FileId;
 
 pub use files::{Entry, EntryKind, Files, MemoryFiles, relative_path};
+pub use generated::Omitted;
 pub(crate) use generated::Origin;
 pub use interruption::{Interruption, unless_crashed, unless_interrupted};
+pub use pattern::{FilePattern, is_documentation};
 pub use store::{Dependencies, Reader, Store};
 
 /// What a file is to Terraform, going by its name.
@@ -91,6 +94,7 @@ impl Source {
                     },
                     (false, _) => foreplan_syntax::parse_variables(&text),
                     (true, Some(FileKind::Configuration)) => foreplan_syntax::parse_json(&text),
+                    (true, _) if is_terragrunt_json(&path) => foreplan_syntax::parse_json_terragrunt(&text),
                     (true, _) => foreplan_syntax::parse_json_variables(&text),
                 };
                 (text, tree)
@@ -189,6 +193,10 @@ fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
 }
 
+pub(crate) fn is_terragrunt_json(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(".hcl.json")
+}
+
 fn unreadable(message: String, is_past_limit: bool) -> (String, File) {
     let mut tree =
         File { errors: vec![SyntaxError { span: Span::default(), message, is_past_limit }], ..File::default() };
@@ -239,6 +247,11 @@ impl Location {
 
     pub fn text(&self) -> &str {
         self.source.slice(self.span)
+    }
+
+    pub fn first_line(&self) -> Location {
+        let length = self.text().lines().next().map_or(0, str::len) as u32;
+        Location { source: self.source.clone(), span: Span { start: self.span.start, end: self.span.start + length } }
     }
 
     /// The same text in a later version of its file. None unless it lies in an attribute or a header that is unchanged.

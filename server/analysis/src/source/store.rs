@@ -140,27 +140,42 @@ impl Store {
 
     /// Forgets a file or a folder that was edited, created or deleted, and the listings that this changes.
     pub fn changed(&mut self, path: &Path) {
-        let target = self.files.resolve(path);
+        self.changed_all(&[path]);
+    }
+
+    /// Like [`changed`](Self::changed) for each path, with each folder listed only once.
+    pub fn changed_all(&mut self, all: &[&Path]) {
         let (state, paths) = (self.state.get_mut(), self.shared.paths.read());
         let id_of = |path: &Path| paths.get_index_of(path).map(|index| FileId(index as u32));
         let slot_of = |path: &Path| id_of(path).and_then(|id| Some((id, state.slots.get(&id)?)));
-        let mut changed: Vec<FileId> = match slot_of(path) {
-            Some((id, Slot { source: Some(_), .. })) => vec![id],
-            _ => (0..).zip(paths.iter()).filter(|(_, it)| it.starts_with(path)).map(|(id, _)| FileId(id)).collect(),
-        };
-        for target in [Some(path), target.as_deref()].into_iter().flatten() {
-            changed.extend(state.links.get(target).into_iter().flatten());
-            changed.extend(id_of(target));
-        }
-        for (folder, below) in path.ancestors().skip(1).zip(path.ancestors()) {
-            let Some((id, Slot { listing: Some(old), .. })) = slot_of(folder) else { continue };
-            // A folder on the way to something that exists is still there, and needs no second look.
-            let is_below =
-                |entry: &Entry| entry.kind == EntryKind::Folder && below.file_name() == Some(entry.name.as_ref());
-            let is_still_there = target.is_some() && below != path && old.iter().any(is_below);
-            if !is_still_there && *old != list(&*self.files, folder) {
-                changed.push(id);
+        let names_of = |path: &Path| state.links.get(path).into_iter().flatten().copied().chain(id_of(path));
+        let (mut changed, mut folders, mut listed) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        for path in all.iter().copied() {
+            let target = self.files.resolve(path);
+            changed.extend([Some(path), target.as_deref()].into_iter().flatten().flat_map(names_of));
+            // What has not been parsed may be a folder.
+            folders.extend(slot_of(path).is_none_or(|(_, slot)| slot.source.is_none()).then_some(path));
+            for (folder, below) in path.ancestors().skip(1).zip(path.ancestors()) {
+                let Some(old) = names_of(folder).find_map(|id| state.slots.get(&id)?.listing.as_ref()) else {
+                    continue;
+                };
+                // A folder on the way to something that exists is still there, and needs no second look.
+                let name = below.file_name().unwrap_or_default().to_string_lossy();
+                let entry = old.binary_search_by(|entry| entry.name.as_str().cmp(&name)).map(|index| &old[index]);
+                let is_still_there =
+                    target.is_some() && below != path && entry.is_ok_and(|entry| entry.kind == EntryKind::Folder);
+                if !is_still_there && listed.insert(folder) && *old != list(&*self.files, folder) {
+                    changed.extend(names_of(folder));
+                }
             }
+        }
+        if !folders.is_empty() {
+            let is_inside = |path: &Path| match all {
+                [only] => path.starts_with(only),
+                _ => path.ancestors().any(|folder| folders.contains(folder)),
+            };
+            changed.extend((0..).zip(paths.iter()).filter(|(_, path)| is_inside(path)).map(|(id, _)| FileId(id)));
+            changed.extend(state.links.iter().filter(|(target, _)| is_inside(target)).flat_map(|(_, links)| links));
         }
         state.revision += 1;
         for id in changed {
@@ -178,6 +193,10 @@ impl Store {
         let links = state.links.get(&target).into_iter().flatten().map(|id| paths[id.0 as usize].clone());
         let names: BTreeSet<Arc<Path>> = links.chain([path.into(), target.as_path().into()]).collect();
         names.into_iter().collect()
+    }
+
+    pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        self.files.link_target(path)
     }
 
     pub fn is_current(&self, dependencies: &Dependencies) -> bool {

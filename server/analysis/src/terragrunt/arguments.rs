@@ -6,10 +6,10 @@ use foreplan_syntax::{Block, Name};
 use foreplan_value::Value;
 
 use super::config::Config;
-use super::inputs::input_at;
-use super::run::opaque;
+use super::functions::names_program_files;
+use super::inputs::{handed_over, input_at};
 use super::scope::FileScope;
-use crate::{Assignment, At, Location, Table, Unit};
+use crate::{Assignment, At, FileKind, Location, Table, Unit, UnitInput};
 
 /// The blocks of one kind in all `terraform` blocks. One replaces another of its name.
 fn blocks<'a>(config: &'a Config, kind: &str) -> Vec<(FileScope<'a>, At<'a, Block>)> {
@@ -51,29 +51,44 @@ pub(super) fn add_variables(config: &Config, working: &Path, unit: &mut Unit) {
                 {
                     Some(Vec::new())
                 }
-                "arguments" => words.into_iter().collect::<Option<Vec<_>>>().and_then(|words| flags(&words, file)),
+                "arguments" => words.iter().cloned().collect::<Option<Vec<_>>>().and_then(|words| flags(&words, file)),
                 "required_var_files" => words.iter().map(|word| file(word.as_ref()?)).collect(),
                 _ => words
-                    .into_iter()
+                    .iter()
+                    .cloned()
                     .collect::<Option<Vec<_>>>()
                     .map(|all| all.iter().filter_map(|it| file(it)).collect()),
             };
             match assignments {
                 Some(assignments) => unit.arguments.extend(assignments),
-                None => unit.overriding_inputs = Some(input_at(attribute, opaque())),
+                None => {
+                    let value = also_from(config, &unit.overriding_inputs, &scope.attribute(attribute));
+                    unit.overriding_inputs = Some(input_at(attribute, value));
+                    // The files that can be found still count, beneath those that cannot.
+                    let named = words.iter().flatten().map(|word| word.trim_start_matches("-var-file="));
+                    let is_variables = |word: &&str| FileKind::of(Path::new(word)).is_some() || word.ends_with(".json");
+                    unit.arguments.extend(named.filter(is_variables).filter_map(file));
+                }
             }
         }
         if let Some(attribute) = block.attribute("env_vars") {
             let Some(variables) = scope.attribute(attribute).entries() else {
-                unit.other_inputs = Some(input_at(attribute, opaque()));
+                let value = also_from(config, &unit.other_inputs, &scope.attribute(attribute));
+                unit.other_inputs = Some(input_at(attribute, value));
                 continue;
             };
             for (name, value) in variables {
-                let input = |name: &str| (name.into(), input_at(attribute, super::inputs::handed_over(&value)));
+                let input = |name: &str| (name.into(), input_at(attribute, handed_over(&config.run.prints, &value)));
                 unit.inputs.extend(name.strip_prefix("TF_VAR_").map(input));
             }
         }
     }
+}
+
+/// An opaque value that differs between two versions of a unit if an earlier input or a further source does.
+pub(super) fn also_from(config: &Config, earlier: &Option<UnitInput>, source: &Value) -> Value {
+    let prints = &config.run.prints;
+    config.run.opaque_from((earlier.as_ref().map(|input| prints.of(&input.value)), prints.of(source)))
 }
 
 /// None if a file is not there.
@@ -94,7 +109,7 @@ fn flags(words: &[Name], file: impl Fn(&str) -> Option<Assignment>) -> Option<Ve
 }
 
 /// The command of each hook that may put files into the working folder before the plan.
-pub(super) fn writing_hooks(config: &Config) -> Vec<Location> {
+pub(super) fn writing_hooks(config: &Config) -> Vec<(Location, Value)> {
     let is_early = |(_, block): &(FileScope, At<Block>)| {
         block.attribute("commands").is_some_and(|commands| commands.expr().text().contains("init"))
     };
@@ -102,9 +117,13 @@ pub(super) fn writing_hooks(config: &Config) -> Vec<Location> {
         blocks(config, "before_hook").into_iter().chain(blocks(config, "after_hook").into_iter().filter(is_early));
     let writes = |(scope, block): (FileScope, At<Block>)| {
         let command = block.attribute("execute")?;
-        let program = words(&scope.attribute(command)).into_iter().next().flatten();
+        let value = scope.attribute(command);
+        let program = words(&value).into_iter().next().flatten();
         let only_reads = ["echo", "true", "tflint", "tfsec", "trivy", "checkov", "terraform", "tofu", "foreplan"];
-        program.is_none_or(|it| !only_reads.contains(&it.as_str())).then(|| command.location_of(command.value.span))
+        program.is_none_or(|it| !only_reads.contains(&it.as_str())).then(|| {
+            names_program_files(scope, &value.items().unwrap_or_default(), command.site());
+            (command.location_of(command.value.span), value)
+        })
     };
     hooks.filter_map(writes).collect()
 }

@@ -3,21 +3,31 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_syntax::Span;
+use foreplan_value::{Marks, Site, Value, fingerprint};
 
 use super::config::Config;
 use super::generate::{self, Generated};
 use super::inputs::Inputs;
-use super::run::{Copies, Run, opaque};
+use super::run::{Copies, Run};
 use super::stack::Member;
-use super::{UNIT_FILE, arguments, functions, outputs, source};
+use super::{ChangedOutputs, arguments, functions, is_unit_file, outputs, remote_state, source};
 use crate::root::{is_automatic, variable_files_in};
-use crate::{FileKind, Location, Module, Reader, Settings, Source, Table, Unit, UnitInput, reads_tofu};
+use crate::{
+    FileKind, Location, Module, Omitted, Reader, Settings, Source, Table, Undetermined, Unit, UnitInput, reads_tofu,
+};
 
-pub(super) fn unit(reader: &Reader, folder: &Path, member: Option<&Member>, settings: &Settings, depth: usize) -> Unit {
+pub(super) fn unit(
+    reader: &Reader,
+    folder: &Path,
+    member: Option<&Member>,
+    settings: &Settings,
+    depth: usize,
+    changed_outputs: &ChangedOutputs,
+) -> Unit {
     let no_copies = Copies::new();
     let mut run = Run::new(reader, settings, folder, member.map_or(&no_copies, |member| &member.copies));
-    run.depth = depth;
+    (run.depth, run.changed_outputs) = (depth, Some(changed_outputs));
+    member.inspect(|member| run.prints.adopt(&member.fingerprints));
     run.values = member
         .map(|member| member.values.clone())
         .or_else(|| functions::literals_in(&run.open(&folder.join("terragrunt.values.hcl"))?));
@@ -25,12 +35,20 @@ pub(super) fn unit(reader: &Reader, folder: &Path, member: Option<&Member>, sett
         .get_mut()
         .extend(member.iter().flat_map(|it| &it.anchors).map(|it| (it.path().into(), it.source.clone())));
     let mut unit = Unit { folder: folder.into(), ..Unit::default() };
-    if let Some(config) = Config::open(&run, &folder.join(UNIT_FILE)) {
+    if let Some(config) = run.unit_file(folder).and_then(|path| Config::open(&run, &path)) {
         describe(&config, &mut unit);
         unit.values = config.values.take();
     }
     unit.anchors.extend(member.iter().flat_map(|member| member.anchors.iter().cloned()));
+    let inputs = unit.inputs.values().chain(&unit.other_inputs).chain(&unit.overriding_inputs);
+    let mut reads_outputs_of = run.dependencies.take();
+    reads_outputs_of.sort();
+    reads_outputs_of.dedup();
     Unit {
+        fingerprints: run.prints.export(inputs.map(|input| &input.value)),
+        named_files: run.take_named_files(),
+        reads_outputs_of,
+        data_files: run.read_paths.take(),
         files: run.files.take().into_values().collect(),
         failures: run.take_failures(),
         is_whole: !run.lacks_parts.get(),
@@ -47,12 +65,21 @@ fn describe(config: &Config, unit: &mut Unit) {
         unit.dependencies
             .extend(block.label(0).and_then(|it| Some((it.clone(), outputs::folder_of_dependency(scope, it)?))));
     }
-    let parents = config.includes().iter().filter(|file| file.source.path.ends_with(UNIT_FILE));
+    let parents = config.includes().iter().filter(|file| is_unit_file(&file.source.path));
     unit.borrows_from.extend(parents.filter_map(|file| file.source.path.parent()).map(Path::to_owned));
 
     let written = config.blocks("terraform").find_map(|(scope, block)| Some((scope, block.attribute("source")?)));
     let named =
         written.filter(|(scope, it)| !scope.attribute(*it).is_null()).map(|(scope, it)| source::resolve(scope, it));
+    if let Some((scope, attribute)) = written {
+        let value = scope.attribute(attribute);
+        let is_assumed = value.trail.has(Marks::ASSUMED).then(|| attribute.expr().text());
+        unit.undetermined.extend((value.is_opaque() || is_assumed.is_some()).then(|| Undetermined {
+            subject: "`source`".into(),
+            location: attribute.location_of(attribute.value.span),
+            fingerprint: fingerprint((run.prints.of(&value), is_assumed)),
+        }));
+    }
     let own = &config.own.source;
     let first_word = own.tree.body.blocks.first().map(|block| block.header()).unwrap_or_default();
     let start = Location { source: own.clone(), span: first_word };
@@ -71,25 +98,12 @@ fn describe(config: &Config, unit: &mut Unit) {
     unit.overlay = folder.as_deref().is_none_or(|folder| folder != beside).then(|| beside.to_owned());
     arguments::add_variables(config, folder.as_deref().unwrap_or(beside), unit);
 
+    (unit.remote_state, unit.is_skipped) = (remote_state::settings(config), is_skipped(config));
+
     let mut generated = generate::files(config);
-    let hooks = arguments::writing_hooks(config);
-    unit.has_hooks = !hooks.is_empty();
-    let anything = |location: &Location| UnitInput {
-        value: opaque(),
-        key: location.clone(),
-        expression: location.clone(),
-        site: foreplan_value::Site { file: location.source.id, node: Default::default() },
-    };
-    if let Some(hook) = hooks.iter().find(|hook| hook.text().contains("tfvars")) {
-        unit.overriding_inputs = Some(anything(hook));
-    }
-    let is_missing_files = config.own.is_damaged()
-        || config.includes().iter().any(|file| file.is_damaged())
-        || config.own.blocks("include").count() > config.includes().len();
-    if is_missing_files {
-        unit.other_inputs = Some(anything(&start));
-    }
-    generated.extend(hooks.into_iter().chain(is_missing_files.then_some(start)).take(1).map(Generated::unseen));
+    generated.iter().for_each(|file| note_generated(file, unit));
+    generated.extend(unknown_files(config, start, unit));
+    unit.may_get_other_files = generated.iter().any(|file| file.path.is_none());
 
     let mut working = WorkingFolder::default();
     folder.iter().for_each(|folder| working.copy(run, folder));
@@ -97,8 +111,11 @@ fn describe(config: &Config, unit: &mut Unit) {
     unit.overlay.iter().for_each(|overlay| working.copy(run, overlay));
     for file in generated {
         unit.generated.extend(file.path.clone());
+        let (expression, undetermined) = (file.origin.expression.clone(), file.undetermined);
         if let Some(unread) = working.generate(run, file).filter(|it| !it.tree.errors.is_empty() || it.has_gaps()) {
-            unit.overriding_inputs = Some(anything(&Location { source: unread, span: Span::default() }.as_written()));
+            let source = run.opaque_from((&unread.text, undetermined));
+            let value = arguments::also_from(config, &unit.overriding_inputs, &source);
+            unit.overriding_inputs = Some(any_input(&expression, value));
         }
     }
     working.configuration.sort_keys();
@@ -108,14 +125,76 @@ fn describe(config: &Config, unit: &mut Unit) {
     unit.borrows_from.extend(copied.filter(|folder| *folder != beside).map(Path::to_owned));
     unit.variable_files = working.variables;
     let has_module = !original.is_empty() || unit.added.iter().any(|it| it.path.parent() == Some(beside));
-    unit.module = folder.filter(|_| has_module && !is_skipped(config)).map(|folder| match unit.added.is_empty() {
+    unit.module = folder.filter(|_| has_module && !unit.is_skipped).map(|folder| match unit.added.is_empty() {
         true => run.reader.module(&folder, reads_tofu(run.settings)),
         false => Arc::new(Module::of(run.reader, &folder, sources)),
     });
 }
 
+fn any_input(location: &Location, value: Value) -> UnitInput {
+    let site = Site { file: location.source.id, node: Default::default() };
+    UnitInput { value, key: location.clone(), expression: location.clone(), site, is_fallback: true }
+}
+
+/// Records what cannot be checked or compared because of a file that is not fully known.
+fn note_generated(file: &Generated, unit: &mut Unit) {
+    let Some(fingerprint) = file.undetermined else { return };
+    let name = file.path.as_ref().map(|path| format!("the generated file `{}`", path.display()));
+    let (subject, location) = (name.unwrap_or_else(|| "a generated file".into()), file.origin.expression.first_line());
+    let is_configuration = file.path.as_deref().is_none_or(|path| FileKind::of(path) == Some(FileKind::Configuration));
+    let skipped = match file.origin.omitted {
+        Omitted::Anything if is_configuration => Some("that text and references to undeclared names"),
+        Omitted::Providers if is_configuration => Some("that text and references to provider aliases"),
+        _ => None,
+    };
+    unit.unchecked.extend(skipped.map(|skipped| {
+        let message = format!(
+            "Some of the text of {subject} cannot be determined, so {skipped} were not checked. \
+             To have them checked, let only the values of arguments depend on commands or environment variables."
+        );
+        (location.clone(), message)
+    }));
+    unit.undetermined.push(Undetermined { subject, location, fingerprint });
+}
+
+/// One file that stands for all that a hook may write, or that a file which cannot be read may generate.
+fn unknown_files(config: &Config, start: Location, unit: &mut Unit) -> Option<Generated> {
+    let hooks = arguments::writing_hooks(config);
+    unit.has_hooks = !hooks.is_empty();
+    for (location, command) in &hooks {
+        if location.text().contains("tfvars") {
+            let value = arguments::also_from(config, &unit.overriding_inputs, command);
+            unit.overriding_inputs = Some(any_input(location, value));
+        }
+        let message = "This hook may write configuration files, so references to undeclared names were not checked. \
+                       To have them checked, write those files with a `generate` block.";
+        unit.unchecked.push((location.first_line(), message.into()));
+        let (subject, fingerprint) = ("the result of a hook".into(), config.run.prints.of(command));
+        unit.undetermined.push(Undetermined { subject, location: location.first_line(), fingerprint });
+    }
+    let paths = config.own.blocks("include").filter_map(|block| block.attribute("path"));
+    let is_found = |path: &Value| path.as_str().is_some_and(|path| config.run.find(&config.path_to(path)).is_some());
+    for (attribute, path) in paths.map(|it| (it, config.scope().attribute(it))).filter(|(_, path)| !is_found(path)) {
+        let location = attribute.location_of(attribute.value.span);
+        let message = "This included file was not found, so the inputs and the files that it adds were not checked. \
+                       To have them checked, use a path that exists in the repository.";
+        unit.unchecked.push((location.clone(), message.into()));
+        let (subject, fingerprint) = ("an included file".into(), config.run.prints.of(&path));
+        unit.undetermined.push(Undetermined { subject, location, fingerprint });
+    }
+    let is_missing_files = config.own.is_damaged()
+        || config.includes().iter().any(|file| file.is_damaged())
+        || config.own.blocks("include").count() > config.includes().len();
+    if is_missing_files {
+        let value = arguments::also_from(config, &unit.other_inputs, &Value::bool(true));
+        unit.other_inputs = Some(any_input(&start, value));
+    }
+    let cause = hooks.into_iter().map(|(location, _)| location).chain(is_missing_files.then_some(start)).next()?;
+    Some(Generated::unseen(cause, 0))
+}
+
 fn is_skipped(config: &Config) -> bool {
-    let is_true = |value: foreplan_value::Value| value.as_bool() == Some(true);
+    let is_true = |value: Value| value.as_bool() == Some(true);
     let skip = config.merged().find_map(|scope| Some(scope.attribute(scope.file.attribute("skip")?)));
     let excluded = config
         .blocks("exclude")

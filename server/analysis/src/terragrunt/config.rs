@@ -74,7 +74,10 @@ impl<'a> Config<'a> {
             Some("deep") => Merge::Deep,
             _ => Merge::Shallow,
         };
-        let path = self.path_to(&scope.text(block, "path")?);
+        let attribute = block.attribute("path")?;
+        let path = scope.attribute(attribute);
+        scope.names_file(&path, None, attribute.site());
+        let path = self.path_to(path.as_str()?);
         File::open(self.run, &path, block.label(0).cloned().unwrap_or_default(), merge)
     }
 

@@ -10,7 +10,7 @@ use super::inputs::Inputs;
 use super::run::opaque;
 use super::scope::{FileScope, assuming};
 use crate::root::repository_of;
-use crate::{At, Constants, relative_path};
+use crate::{At, Constants, FilePattern, relative_path};
 
 /// For completion. Those that [`call`] does not model are opaque, and so is any that is not listed.
 pub const TERRAGRUNT_FUNCTIONS: [&str; 23] = [
@@ -41,7 +41,16 @@ pub const TERRAGRUNT_FUNCTIONS: [&str; 23] = [
 
 pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site) -> Result<Value, Error> {
     let (config, run) = (scope.config, scope.config.run);
+    match name {
+        "read_terragrunt_config" if let Some(path) = arguments.first() => scope.names_file(path, None, site),
+        "run_cmd" => names_program_files(scope, arguments, site),
+        _ => {}
+    }
     let first = match arguments.first().map(Value::as_str) {
+        // Whichever folder has the file, the path still ends with its name.
+        Some(None) if name == "find_in_parent_folders" => {
+            return Ok(run.prints.with_any_folder(opaque(), &arguments[0]));
+        }
         Some(None) => return Ok(opaque()),
         first => first.flatten().map(|text| text.as_str()),
     };
@@ -87,6 +96,18 @@ pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site
     Ok(result.unwrap_or_else(opaque))
 }
 
+/// Records the files and folders among the words of a command, since the program may read them.
+pub(super) fn names_program_files(scope: FileScope, words: &[Value], site: Site) {
+    let run = scope.config.run;
+    let words = words.iter().filter_map(Value::as_str).flat_map(|word| word.split([' ', '=', '"', '\'']));
+    let paths = words.filter(|word| word.contains(['.', '/']) && word.len() > 1).map(|word| scope.config.path_to(word));
+    for path in paths.filter_map(|path| run.find(&path)).filter(|path| run.may_read(path)) {
+        let is_folder = !run.reader.listing(&path).is_empty();
+        let pattern = if is_folder { FilePattern::under(&path) } else { FilePattern::Exact(path) };
+        run.named_files.borrow_mut().push((pattern, site));
+    }
+}
+
 /// The folder of the include that a call stands in, or names.
 fn parent<'a>(scope: FileScope<'a>, name: Option<&str>) -> Option<&'a Path> {
     let file = match (scope.config.includes(), name) {
@@ -99,18 +120,20 @@ fn parent<'a>(scope: FileScope<'a>, name: Option<&str>) -> Option<&'a Path> {
 
 fn read_config(reading: &Config, written: &str) -> Option<Value> {
     let (run, mut path) = (reading.run, reading.path_to(written));
-    if run.find(&path.join(UNIT_FILE)).is_some() {
-        path.push(UNIT_FILE);
-    }
+    path = run.unit_file(&path).unwrap_or(path);
     if let Some(known) = run.configs.borrow().get(&path) {
         return Some(known.clone());
     }
-    run.find(&path)?;
+    if run.find(&path).is_none() {
+        run.note_read(&path);
+        return None;
+    }
     run.configs.borrow_mut().insert(path.clone(), opaque());
     // These have other shapes than a unit's configuration.
-    let is_other = path.extension().is_none_or(|it| it != "hcl")
+    let is_other = path.extension().is_none_or(|it| it != "hcl") && !crate::source::is_terragrunt_json(&path)
         || ["terragrunt.values.hcl", super::STACK_FILE].iter().any(|name| path.ends_with(name));
-    let read = || Config::open(run, &path).map(|config| config.scope().exposed(Inputs::of(&config).into_value()));
+    let read =
+        || Config::open(run, &path).map(|config| config.scope().exposed(Inputs::of(&config).into_value(&run.prints)));
     let value = if is_other { opaque() } else { run.nested(|| read().unwrap_or_else(opaque)) };
     run.configs.borrow_mut().insert(path, value.clone());
     Some(value)
@@ -120,6 +143,7 @@ fn read_config(reading: &Config, written: &str) -> Option<Value> {
 fn read_variables(config: &Config, written: &str) -> Option<Value> {
     let path = config.run.find(&config.path_to(written)).filter(|path| config.run.may_read(path))?;
     let object = literals_in(&config.run.reader.source(&path))?;
+    config.run.note_read(&path);
     Some(Value::string(object.to_plan_json().after.to_string()))
 }
 

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Expr, ExprKind, Name, ObjectItem};
-use foreplan_value::{AtPlan, Kind, Marks, Opaque, Type, Value};
+use foreplan_value::{AtPlan, Fingerprints, Kind, Marks, Opaque, Type, Value};
 
 use super::config::{Config, Merge};
-use super::run::opaque;
-use super::scope::object_with;
-use crate::{At, Source, Table, UnitInput};
+use super::run::{Run, opaque};
+use super::scope::{FileScope, object_with};
+use crate::{At, Source, Table, UnitInput, static_path};
+
+/// Through how many locals the maps of a `merge` are followed.
+const MAX_LOCALS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -23,25 +26,30 @@ impl Inputs {
         let mut is_deep = false;
         for scope in config.merged().rev() {
             if let Some(attribute) = scope.file.attribute("inputs") {
-                inputs.lay_over(attribute, &scope.attribute(attribute), is_deep);
+                inputs.lay_over(scope, attribute, is_deep);
             }
             is_deep |= scope.file.merge == Merge::Deep;
         }
         inputs
     }
 
-    fn lay_over(&mut self, attribute: At<Attribute>, value: &Value, is_deep: bool) {
+    fn lay_over(&mut self, scope: FileScope, attribute: At<Attribute>, is_deep: bool) {
+        let (run, value) = (scope.config.run, &scope.attribute(attribute));
         let whole = |value| input_at(attribute, value);
         let seen = || value.as_opaque()?.seen.clone()?.with(&value.trail).entries();
         if value.as_mapping().is_none() && !value.is_null() {
-            self.named.values_mut().for_each(|earlier| *earlier = whole(opaque()));
-            self.others = Some(whole(opaque()));
+            let unlisted = unlisted_fingerprints(scope, &attribute.value, MAX_LOCALS);
+            let print = |earlier: &UnitInput| run.prints.of(&earlier.value);
+            for (name, earlier) in &mut self.named {
+                *earlier = whole(run.opaque_from((name, print(earlier), &unlisted)));
+            }
+            self.others = Some(whole(run.opaque_from((self.others.as_ref().map(print), &unlisted))));
         }
         let items: Table<&Name, &ObjectItem> = items_in(&attribute.node.value).into_iter().collect();
         for (name, value) in value.entries().or_else(seen).unwrap_or_default() {
-            let mut value = handed_over(&value);
+            let mut value = handed_over(&run.prints, &value);
             if let Some(earlier) = self.named.get(&name).or(self.others.as_ref()).filter(|_| is_deep) {
-                value = merged_deeply(&earlier.value, &value);
+                value = merged_deeply(run, &earlier.value, &value);
             }
             let input = match items.get(&name) {
                 Some(item) => UnitInput {
@@ -49,6 +57,7 @@ impl Inputs {
                     key: attribute.location_of(item.key.span),
                     expression: attribute.location_of(item.value.span),
                     site: attribute.with(&item.value).site(),
+                    is_fallback: false,
                 },
                 None => whole(value),
             };
@@ -56,16 +65,36 @@ impl Inputs {
         }
     }
 
-    pub fn into_value(self) -> Value {
+    pub fn into_value(self, prints: &Fingerprints) -> Value {
         let members = self.named.into_iter().map(|(name, input)| (name, input.value)).collect();
-        if self.others.is_some() { object_with(members) } else { Value::object(members) }
+        match self.others {
+            Some(others) => prints.complete(object_with(members), prints.of(&others.value)),
+            None => Value::object(members),
+        }
+    }
+}
+
+/// The fingerprints of the maps in a `merge` whose keys cannot be listed. An edit of another map leaves them the same.
+fn unlisted_fingerprints(scope: FileScope, expr: &Expr, locals: usize) -> Vec<u64> {
+    let local = static_path(expr).filter(|path| locals > 0 && path.len() == 2 && path[0] == "local");
+    match &expr.without_parentheses().kind {
+        ExprKind::Call(call) if call.name.text == "merge" && !call.expands_last => {
+            call.arguments.iter().flat_map(|argument| unlisted_fingerprints(scope, argument, locals)).collect()
+        }
+        _ if let Some(local) = local.and_then(|path| scope.local(&path[1])) => {
+            unlisted_fingerprints(scope, &local.value, locals - 1)
+        }
+        _ => {
+            let value = Some(scope.part(expr)).filter(Value::is_opaque);
+            value.map(|value| scope.config.run.prints.of(&value)).into_iter().collect()
+        }
     }
 }
 
 /// An input that is somewhere in an attribute.
 pub(super) fn input_at(attribute: At<Attribute>, value: Value) -> UnitInput {
     let (key, expression) = (attribute.location_of(attribute.name.span), attribute.location_of(attribute.value.span));
-    UnitInput { value, key, expression, site: attribute.site() }
+    UnitInput { value, key, expression, site: attribute.site(), is_fallback: false }
 }
 
 /// The keys that are written out in the `inputs` of a file.
@@ -82,7 +111,8 @@ fn items_in(expr: &Expr) -> Vec<(&Name, &ObjectItem)> {
 }
 
 /// A value as it arrives through JSON: the plan knows all of it, and no more of its past than what was assumed.
-pub(super) fn handed_over(value: &Value) -> Value {
+pub(super) fn handed_over(prints: &Fingerprints, value: &Value) -> Value {
+    let handed_over = |value: &Value| handed_over(prints, value);
     let members = |entries: &[(Name, Value)]| entries.iter().map(|(key, it)| (key.clone(), handed_over(it))).collect();
     let arrived = match &value.kind {
         // The plan would not know that it is a secret, and we would show it.
@@ -101,15 +131,22 @@ pub(super) fn handed_over(value: &Value) -> Value {
         Kind::Null(_) => Value::null(Type::Dynamic),
         constant => constant.clone().into(),
     };
+    let arrived = match arrived.is_opaque() {
+        // What differs in every run, as `timestamp()` does, is no edit.
+        true if value.holds_unknown() => prints.complete(arrived, 0),
+        true => prints.carry(value, arrived),
+        false => arrived,
+    };
     arrived.with(&value.trail.only(Marks::ASSUMED))
 }
 
 /// Maps are merged and lists are joined. Anything else is replaced.
-fn merged_deeply(under: &Value, over: &Value) -> Value {
+fn merged_deeply(run: &Run, under: &Value, over: &Value) -> Value {
+    let opaque = || run.opaque_from([run.prints.of(under), run.prints.of(over)]);
     if let Some((earlier, later)) = under.entries().zip(over.entries()) {
         let mut members: Table<Name, Value> = earlier.into_iter().collect();
         for (key, value) in later {
-            let value = members.get(&key).map_or_else(|| value.clone(), |earlier| merged_deeply(earlier, &value));
+            let value = members.get(&key).map_or_else(|| value.clone(), |earlier| merged_deeply(run, earlier, &value));
             members.insert(key, value);
         }
         return Value::object(members.into_iter().collect());

@@ -10,6 +10,8 @@ mod functions;
 mod generate;
 mod inputs;
 mod outputs;
+mod partial_text;
+mod remote_state;
 mod run;
 mod scope;
 mod source;
@@ -23,17 +25,29 @@ use rustc_hash::FxBuildHasher;
 
 pub use functions::TERRAGRUNT_FUNCTIONS;
 pub use inputs::written_inputs;
+pub use outputs::ChangedOutputs;
 
-use crate::{Reader, Root, Settings, Unit};
+use crate::{FileKind, Reader, Root, Settings, Unit};
 
 const UNIT_FILE: &str = "terragrunt.hcl";
+/// Terragrunt takes the first of these that a folder has.
+pub const UNIT_FILES: [&str; 2] = ["terragrunt.hcl.json", UNIT_FILE];
 const STACK_FILE: &str = "terragrunt.stack.hcl";
 /// Through how many dependencies an output is followed. A fixed number ends a cycle, wherever it is entered.
 const DEPENDENCY_DEPTH: usize = 2;
 
 /// Whether a file of this name makes its folder a unit or a stack.
 pub fn marks_unit(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name == UNIT_FILE || name == STACK_FILE)
+    is_unit_file(path) || path.ends_with(STACK_FILE)
+}
+
+/// Whether a file of this name makes its folder one to check.
+pub fn marks_module(path: &Path) -> bool {
+    FileKind::of(path) == Some(FileKind::Configuration) || marks_unit(path)
+}
+
+fn is_unit_file(path: &Path) -> bool {
+    UNIT_FILES.iter().any(|name| path.ends_with(name))
 }
 
 /// Whether Terragrunt may read a file of this name. Other tools put a word of their own before `.hcl`.
@@ -48,9 +62,25 @@ pub fn load_root(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
     root_at(reader, folder, settings, DEPENDENCY_DEPTH)
 }
 
+/// Like [`load_root`], once the unit's dependencies have been applied and some of their outputs have changed.
+pub fn load_root_after(reader: &Reader, folder: &Path, settings: &Settings, changed: &ChangedOutputs) -> Root {
+    if changed.is_empty() {
+        return load_root(reader, folder, settings);
+    }
+    let stack = stack_of(reader, folder, settings);
+    let member = stack.as_ref().and_then(|stack| stack.members.get(folder));
+    let unit = assembly::unit(reader, folder, member, settings, DEPENDENCY_DEPTH, changed);
+    Root::of_unit(reader, Arc::new(unit), settings)
+}
+
 /// The unit in a folder, with the outputs of its dependencies left opaque, so that nothing is planned.
 pub fn outline_of_unit(reader: &Reader, folder: &Path, settings: &Settings) -> Option<Arc<Unit>> {
     unit_at(reader, folder, settings, 0)
+}
+
+/// The root in a folder, with the outputs of a unit's dependencies left opaque.
+pub fn outline_of_root(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
+    root_at(reader, folder, settings, 0)
 }
 
 fn root_at(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) -> Root {
@@ -60,21 +90,23 @@ fn root_at(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) ->
     }
 }
 
+/// The stack that generates a folder. One that has been generated has left copies of its nested stacks, so the
+/// outermost decides.
+fn stack_of(reader: &Reader, folder: &Path, settings: &Settings) -> Option<Arc<stack::Stack>> {
+    let folders: Vec<&Path> = folder.ancestors().skip(1).filter(|above| reader.has(above, STACK_FILE)).collect();
+    let mut stacks = folders.into_iter().rev().map(|above| stack::at(reader, above, settings));
+    stacks.find(|stack| stack.members.contains_key(folder))
+}
+
 fn unit_at(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) -> Option<Arc<Unit>> {
-    let variant = || variant(settings, depth);
-    let stacks = folder.ancestors().skip(1).filter(|above| reader.has(above, STACK_FILE));
-    // A stack that has been generated has left copies of its nested stacks, so the outermost speaks.
-    for stack in stacks.collect::<Vec<_>>().into_iter().rev().map(|above| stack::at(reader, above, settings)) {
-        if let Some(member) = stack.members.get(folder) {
-            return Some(reader.loaded(folder, variant(), |reader| {
-                // Asked again, so that the unit depends on the stack.
-                stack::at(reader, &stack.folder, settings);
-                assembly::unit(reader, folder, Some(member), settings, depth)
-            }));
-        }
-    }
-    if reader.has(folder, UNIT_FILE) {
-        return Some(reader.loaded(folder, variant(), |reader| assembly::unit(reader, folder, None, settings, depth)));
+    let stack = stack_of(reader, folder, settings);
+    if stack.is_some() || UNIT_FILES.iter().any(|name| reader.has(folder, name)) {
+        return Some(reader.loaded(folder, variant(settings, depth), |reader| {
+            // Asked again, so that the unit depends on the stack.
+            stack.iter().for_each(|stack| _ = stack::at(reader, &stack.folder, settings));
+            let member = stack.as_ref().and_then(|stack| stack.members.get(folder));
+            assembly::unit(reader, folder, member, settings, depth, &ChangedOutputs::default())
+        }));
     }
     reader.has(folder, STACK_FILE).then(|| stack::at(reader, folder, settings).outline.clone())
 }

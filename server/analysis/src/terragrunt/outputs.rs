@@ -1,18 +1,25 @@
 //! What a unit reads from the state of another.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::Name;
-use foreplan_value::Value;
+use foreplan_value::{Fingerprints, Marks, Value, fingerprint};
 
 use super::inputs::handed_over;
 use super::run::opaque;
-use super::scope::FileScope;
+use super::scope::{FileScope, object_with};
 use crate::{Phase, Plan, Reader, Settings, Table};
 
-/// None if they cannot be listed.
-struct Outputs(Option<Table<Name, Value>>);
+#[derive(Default)]
+struct Outputs {
+    listed: Table<Name, Value>,
+    is_complete: bool,
+}
+
+/// By the folder of each dependency, the outputs that an edit changes, or None if it may change any.
+pub type ChangedOutputs = BTreeMap<PathBuf, Option<BTreeSet<Name>>>;
 
 /// An attribute of a `dependency` block. A file that is included and not merged keeps its blocks to itself.
 fn setting(scope: FileScope, dependency: &str, name: &str) -> Option<Value> {
@@ -22,7 +29,7 @@ fn setting(scope: FileScope, dependency: &str, name: &str) -> Option<Value> {
 
 pub(super) fn folder_of_dependency(scope: FileScope, name: &str) -> Option<PathBuf> {
     let mut path = scope.config.path_to(setting(scope, name, "config_path")?.as_str()?);
-    if path.ends_with(super::UNIT_FILE) {
+    if super::is_unit_file(&path) {
         path.pop();
     }
     Some(path)
@@ -32,17 +39,32 @@ pub(super) fn folder_of_dependency(scope: FileScope, name: &str) -> Option<PathB
 pub(super) fn of_dependency(scope: FileScope, name: &str) -> Value {
     let run = scope.config.run;
     let is = |attribute, usual| setting(scope, name, attribute).is_none_or(|it| it.as_bool() == Some(usual));
+    let print = |attribute| setting(scope, name, attribute).map(|value| run.prints.of(&value));
+    let Some(folder) = folder_of_dependency(scope, name) else { return run.opaque_from(print("config_path")) };
+    run.dependencies.borrow_mut().push(folder.clone());
+    let changed = run.changed_outputs.and_then(|all| all.get(&folder));
+    if !(is("enabled", true) && is("skip_outputs", false)) {
+        let settings = ["enabled", "skip_outputs", "mock_outputs"].map(print);
+        return run.opaque_from((&folder, changed.is_some(), settings));
+    }
+    let whole = fingerprint((&folder, changed.is_some()));
     // Whatever the user assigns here, the dependency may have been applied with something else.
-    let is_followed = run.depth > 0 && run.settings.assignments.is_empty();
-    let real = || {
-        let folder = folder_of_dependency(scope, name).filter(|_| is("enabled", true) && is("skip_outputs", false))?;
-        let mut outputs = planned(run.reader, &folder, run.settings, run.depth - 1).0.clone()?;
-        for (name, _) in setting(scope, name, "mock_outputs").map_or(Some(Vec::new()), |mocks| mocks.entries())? {
-            outputs.entry(name).or_insert_with(opaque);
-        }
-        Some(Value::object(outputs.into_iter().collect()))
+    if run.depth == 0 || !run.settings.assignments.is_empty() {
+        return run.opaque_from(whole);
+    }
+    let Outputs { listed, is_complete } = &*planned(run.reader, &folder, run.settings, run.depth - 1);
+    let mocks = setting(scope, name, "mock_outputs").map_or(Some(Vec::new()), |mocks| mocks.entries());
+    let mocked = mocks.iter().flatten().map(|(name, _)| name).filter(|name| !listed.contains_key(*name));
+    let output = |(name, value): (Name, Value)| {
+        let is_changed = changed.is_some_and(|names| names.as_ref().is_none_or(|names| names.contains(&name)));
+        let value = run.prints.rename(value, fingerprint((&folder, &name, is_changed)));
+        (name, value)
     };
-    is_followed.then(real).flatten().unwrap_or_else(opaque)
+    let outputs = listed.clone().into_iter().chain(mocked.map(|name| (name.clone(), opaque()))).map(output).collect();
+    match *is_complete && mocks.is_some() {
+        true => Value::object(outputs),
+        false => run.prints.complete(object_with(outputs), whole),
+    }
 }
 
 fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) -> Arc<Outputs> {
@@ -50,16 +72,18 @@ fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) ->
         let root = Arc::new(super::root_at(reader, folder, settings, depth));
         let module = &root.tree.module;
         if root.unit.is_none() || module.sources.is_empty() || module.is_damaged() {
-            return Outputs(None);
+            return Outputs::default();
         }
-        let outputs = Plan::new(reader, &root, Phase::Create, None).outputs(reader).entries();
+        let Some(outputs) = Plan::new(reader, &root, Phase::Create, None).outputs(reader).entries() else {
+            return Outputs::default();
+        };
         // A default may be replaced from the environment, and a null is not kept in the state.
         let kept = |value: &Value| {
-            let is_doubtful =
-                value.marks().intersects(foreplan_value::Marks::DEFAULT | foreplan_value::Marks::BY_DEFAULT)
-                    && module.variable_blocks().any(|(name, it)| it.is_required() && !root.is_given(name));
-            if value.is_null() || is_doubtful { opaque() } else { handed_over(value) }
+            let is_doubtful = value.marks().intersects(Marks::DEFAULT | Marks::BY_DEFAULT)
+                && module.variable_blocks().any(|(name, it)| it.is_required() && !root.is_given(name));
+            if value.is_null() || is_doubtful { opaque() } else { handed_over(&Fingerprints::default(), value) }
         };
-        Outputs(outputs.map(|all| all.into_iter().map(|(name, value)| (name, kept(&value))).collect()))
+        let listed = outputs.into_iter().map(|(name, value)| (name, kept(&value))).collect();
+        Outputs { listed, is_complete: !module.may_declare_more() }
     })
 }

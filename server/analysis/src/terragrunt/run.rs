@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_value::{AtPlan, Error, Site, Type, Value};
+use foreplan_value::{AtPlan, Error, Fingerprints, Site, Type, Value, fingerprint};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::root::{bounds, is_within};
-use crate::{Reader, Settings, Source, Table};
+use crate::{ChangedOutputs, FilePattern, Location, Reader, Settings, Source, Table};
 
 /// How many attributes may each wait for the next.
 const MAX_NESTING: usize = 128;
@@ -41,6 +41,14 @@ pub(super) struct Run<'a> {
     /// Something that it needs is not there, as in a template.
     pub lacks_parts: Cell<bool>,
     pub steps: Cell<usize>,
+    pub prints: Fingerprints,
+    pub changed_outputs: Option<&'a ChangedOutputs>,
+    /// The dependencies whose outputs have been read.
+    pub dependencies: RefCell<Vec<PathBuf>>,
+    /// The paths that were read or found to be missing, with their targets if they are links.
+    pub read_paths: RefCell<Vec<PathBuf>>,
+    /// What the functions have been asked to read.
+    pub named_files: RefCell<Vec<(FilePattern, Site)>>,
     nesting: Cell<usize>,
     bounds: Vec<PathBuf>,
 }
@@ -56,6 +64,11 @@ impl<'a> Run<'a> {
             copies,
             values: None,
             depth: 0,
+            prints: Fingerprints::default(),
+            changed_outputs: None,
+            dependencies: RefCell::default(),
+            read_paths: RefCell::default(),
+            named_files: RefCell::default(),
             files,
             data_files,
             configs,
@@ -74,7 +87,22 @@ impl<'a> Run<'a> {
         copied.map(path_clean::clean).chain([path.to_owned()]).find(|path| self.reader.resolve(path).is_some())
     }
 
+    pub fn note_read(&self, path: &Path) {
+        self.read_paths.borrow_mut().extend(self.reader.resolve(path).into_iter().chain([path.to_owned()]));
+    }
+
+    /// The configuration file of the unit in a folder.
+    pub fn unit_file(&self, folder: &Path) -> Option<PathBuf> {
+        super::UNIT_FILES.iter().map(|name| folder.join(name)).find(|path| self.find(path).is_some())
+    }
+
+    /// An opaque value that is the same in two versions of the unit if `source` is.
+    pub fn opaque_from(&self, source: impl std::hash::Hash) -> Value {
+        self.prints.complete(opaque(), fingerprint(source))
+    }
+
     pub fn open(&self, path: &Path) -> Option<Arc<Source>> {
+        self.note_read(path);
         let found = self.find(path)?;
         let source = self.reader.source(&found);
         Some(self.files.borrow_mut().entry(found).or_insert(source).clone())
@@ -101,6 +129,12 @@ impl<'a> Run<'a> {
         let value = evaluate();
         self.nesting.set(outer);
         value
+    }
+
+    pub fn take_named_files(&self) -> Vec<(FilePattern, Location)> {
+        let (mut named, mut seen) = (self.named_files.take(), FxHashSet::default());
+        named.retain(|(pattern, _)| seen.insert(pattern.clone()));
+        named.into_iter().filter_map(|(pattern, site)| Some((pattern, self.reader.store.locate(site)?))).collect()
     }
 
     pub fn take_failures(&self) -> Vec<Error> {

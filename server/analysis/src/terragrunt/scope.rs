@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Block, Expr, Name};
 use foreplan_value::{
-    AtPlan, Dialect, Error, ErrorKind, Event, FileError, FileId, Marks, Opaque, Scope, Site, Trail, Type, Value,
-    evaluate_past_failures,
+    AtPlan, Dialect, Error, ErrorKind, Event, FileError, FileId, Fingerprints, Marks, Opaque, Scope, Site, Trail, Type,
+    Value, evaluate_past_failures, fingerprint,
 };
 
 use super::config::{Config, File};
 use super::run::opaque;
 use super::{functions, outputs};
-use crate::At;
+use crate::{At, FilePattern};
 
 #[derive(Clone, Copy)]
 pub(super) struct FileScope<'a> {
@@ -33,7 +33,13 @@ pub(super) fn assuming(value: Value, site: Site, what: String) -> Value {
 impl<'a> FileScope<'a> {
     /// For a part of an attribute, whose failures are told when the whole is evaluated.
     pub fn part(self, expr: &Expr) -> Value {
-        evaluate_past_failures(expr, self.file.source.id, &self, &[]).0
+        self.evaluate(At { source: &self.file.source, node: expr }).0
+    }
+
+    fn evaluate(self, expr: At<Expr>) -> (Value, Vec<Error>) {
+        let (value, failures) = evaluate_past_failures(expr.node, expr.source.id, &self, &[]);
+        // What stands in for a failure is the same while it is written the same.
+        (self.config.run.prints.complete(value, fingerprint(expr.text())), failures)
     }
 
     pub fn attribute(self, attribute: At<Attribute>) -> Value {
@@ -43,7 +49,7 @@ impl<'a> FileScope<'a> {
         }
         values.borrow_mut().insert(attribute.site(), opaque());
         let value = run.nested(|| {
-            let (value, failures) = evaluate_past_failures(&attribute.value, attribute.source.id, &self, &[]);
+            let (value, failures) = self.evaluate(attribute.expr());
             // A file that is not there may be kept out of the repository.
             run.failures
                 .borrow_mut()
@@ -120,8 +126,18 @@ impl<'a> FileScope<'a> {
     }
 }
 
-impl Scope for FileScope<'_> {
-    fn resolve(&self, root: &Name, attributes: &[&Name], site: Site) -> Result<(Value, usize), Error> {
+impl FileScope<'_> {
+    /// Records the files that a path may name. Some functions start from the unit's folder, and some from this file's.
+    pub fn names_file(self, path: &Value, glob: Option<&Value>, site: Site) {
+        let run = self.config.run;
+        for folder in [self.config.folder(), &self.file.folder] {
+            let folder = run.find(folder).unwrap_or_else(|| folder.into());
+            let patterns = FilePattern::of(&run.prints, path, glob, &[&folder]);
+            run.named_files.borrow_mut().extend(patterns.into_iter().map(|pattern| (pattern, site)));
+        }
+    }
+
+    fn referent(self, root: &Name, attributes: &[&Name], site: Site) -> Result<(Value, usize), Error> {
         let (config, run) = (self.config, self.config.run);
         let has_block = |kind, name: &Name| {
             let mut blocks = config.blocks(kind).map(|(_, block)| block).chain(self.file.blocks(kind));
@@ -149,6 +165,26 @@ impl Scope for FileScope<'_> {
             _ => Ok((opaque(), 0)),
         }
     }
+}
+
+impl Scope for FileScope<'_> {
+    fn resolve(&self, root: &Name, attributes: &[&Name], site: Site) -> Result<(Value, usize), Error> {
+        let (value, used) = self.referent(root, attributes, site)?;
+        let name = fingerprint((root, attributes.get(..used)));
+        Ok((self.config.run.prints.complete(value, name), used))
+    }
+
+    fn fingerprints(&self) -> Option<&Fingerprints> {
+        Some(&self.config.run.prints)
+    }
+
+    fn files_fingerprint(&self, path: &Value, glob: Option<&Value>, site: Site) -> u64 {
+        // A folder that can be listed is compared by its listing.
+        if glob.is_none_or(|glob| glob.is_opaque() || path.is_opaque()) {
+            self.names_file(path, glob, site);
+        }
+        0
+    }
 
     fn has_functions(&self) -> bool {
         true
@@ -171,6 +207,9 @@ impl Scope for FileScope<'_> {
         let run = self.config.run;
         let found = run.find(path).unwrap_or_else(|| path.into());
         let content = if run.may_read(&found) { run.reader.data_file(&found) } else { Err(FileError::Unseen) };
+        if content != Err(FileError::Unseen) {
+            run.note_read(&found);
+        }
         run.data_files.borrow_mut().extend(content.clone().ok().map(|bytes| (found, bytes)));
         (content, Trail::EMPTY)
     }

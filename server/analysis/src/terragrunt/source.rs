@@ -17,7 +17,7 @@ pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource 
     let location = attribute.location_of(attribute.value.span);
     let named = |text: &Name| {
         let (package, folder) = look_up(scope, text);
-        UnitSource { location: location.clone(), package, folder }
+        UnitSource { location: location.clone(), written: Some(text.clone()), package, folder }
     };
     let value = scope.attribute(attribute);
     let told = value.as_str().map(named);
@@ -26,7 +26,8 @@ pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource 
         return told.clone();
     }
     let at_hand = choices(scope, &attribute.value, MAX_DEPTH).iter().map(named).find(|it| it.folder.is_ok());
-    let unseen = UnitSource { location: location.clone(), package: None, folder: Err(Unseen::NotInstalled) };
+    let unseen =
+        UnitSource { location: location.clone(), written: None, package: None, folder: Err(Unseen::NotInstalled) };
     at_hand.or(told.filter(|told| told.package.is_some())).unwrap_or(unseen)
 }
 

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_value::Value;
+use foreplan_value::{ExportedFingerprints, Value, fingerprint};
 
 use super::config::Config;
 use super::inputs::handed_over;
 use super::run::{Copies, Run, opaque};
 use super::{STACK_FILE, source};
-use crate::{Location, Reader, Settings, Table, Unit};
+use crate::{Location, Reader, Settings, Table, Undetermined, Unit};
 
 /// A stack that names itself would have no end.
 const MAX_DEPTH: usize = 8;
@@ -25,6 +25,8 @@ pub(super) struct Stack {
 #[derive(Clone)]
 pub(super) struct Member {
     pub values: Value,
+    /// Of the opaque parts of the values.
+    pub fingerprints: ExportedFingerprints,
     pub copies: Copies,
     /// The `unit` block, and the `stack` blocks that lead to it.
     pub anchors: Vec<Location>,
@@ -32,7 +34,7 @@ pub(super) struct Member {
 
 pub(super) fn at(reader: &Reader, folder: &Path, settings: &Settings) -> Arc<Stack> {
     reader.loaded(folder, 0, |reader| {
-        let outline = Unit { folder: folder.into(), is_whole: true, ..Unit::default() };
+        let outline = Unit { folder: folder.into(), is_whole: true, is_stack: true, ..Unit::default() };
         let mut walk = Walk { reader, settings, members: Table::default(), outline };
         walk.stack(folder, None);
         let Walk { mut members, outline, .. } = walk;
@@ -55,6 +57,7 @@ impl Walk<'_> {
         let copies = outer.map(|outer| outer.copies.clone()).unwrap_or_default();
         let mut run = Run::new(self.reader, self.settings, folder, &copies);
         run.values = outer.map(|outer| outer.values.clone());
+        outer.inspect(|outer| run.prints.adopt(&outer.fingerprints));
         let config = Config::open(&run, &folder.join(STACK_FILE))?;
         let scope = config.scope();
         scope.locals();
@@ -64,18 +67,25 @@ impl Walk<'_> {
             };
             let (source, path) = (source::resolve(scope, source), scope.text(block, "path"));
             let template = source.folder.clone().ok();
+            if template.is_none() || path.is_none() {
+                let settings = ["source", "path", "values"].map(|name| scope.value(block, name));
+                self.outline.undetermined.push(Undetermined {
+                    subject: format!("the {} `{}`", block.kind.text, block.label(0).map_or("", |label| label.as_str())),
+                    location: block.location_of(block.header()),
+                    fingerprint: fingerprint(settings.map(|value| value.map(|value| run.prints.of(&value)))),
+                });
+            }
             self.outline.sources.push(source);
             let Some((template, path)) = template.zip(path) else { continue };
             let is_beside = scope.value(block, "no_dot_terragrunt_stack").and_then(|it| it.as_bool()) == Some(true);
             let target = path_clean::clean(folder.join(if is_beside { "" } else { ".terragrunt-stack" }).join(&*path));
             let anchors = outer.iter().flat_map(|outer| outer.anchors.iter().cloned());
+            let values = scope.value(block, "values").map_or(Value::object(Vec::new()), |values| {
+                if values.is_null() { opaque() } else { handed_over(&run.prints, &values) }
+            });
             let member = Member {
-                values: scope.value(block, "values").map_or(Value::object(Vec::new()), |values| {
-                    match values.is_null() {
-                        true => opaque(),
-                        false => handed_over(&values),
-                    }
-                }),
+                fingerprints: run.prints.export([&values]),
+                values,
                 copies: copies.iter().cloned().chain([(target.clone(), template)]).collect(),
                 anchors: [block.location_of(block.header())].into_iter().chain(anchors).collect(),
             };
@@ -86,6 +96,8 @@ impl Walk<'_> {
             }
         }
         self.outline.is_whole &= !run.lacks_parts.get();
+        self.outline.named_files.extend(run.take_named_files());
+        self.outline.data_files.extend(run.read_paths.take());
         self.outline.failures.extend(run.take_failures());
         self.outline.values.extend(config.values.take());
         self.outline.files.extend(run.files.take().into_values());

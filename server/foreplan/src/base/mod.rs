@@ -6,27 +6,73 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
-use foreplan_diff::Layer;
+use foreplan_diff::{Layer, Version};
+use foreplan_rules::Inventory;
 use ignore::WalkBuilder;
 
+use crate::discover::is_installed;
 use crate::disk;
 
-/// `base` as a layer over `folder`, of which it is another copy.
-pub fn of_folder(base: &Path, folder: &Path) -> anyhow::Result<Layer> {
-    let (old, new) = (files_under(base, folder)?, files_under(folder, base)?);
-    let mut layer = Layer::default();
-    for inside in old.union(&new) {
-        let content = disk::read(&base.join(inside)).ok();
-        // A copy that was not initialised shares the installed modules.
-        let is_shared = content.is_none() && inside.iter().any(|name| name == ".terraform");
-        if !is_shared && content != disk::read(&folder.join(inside)).ok() {
-            layer.set(folder.join(inside), content.map(Into::into));
-        }
-    }
-    Ok(layer)
+#[derive(Clone, Default)]
+pub struct Base {
+    /// The base's version of each file that may differ.
+    pub layer: Layer,
+    /// Of both versions, with what lies in hidden or ignored folders and is tracked all the same.
+    pub inventory: Inventory,
 }
 
-/// By their paths from `top`. The `other` copy may lie inside it.
+impl Base {
+    fn add(&mut self, path: PathBuf, version: Version) {
+        self.add_unchanged(&path);
+        self.layer.set_version(path, version);
+    }
+
+    fn add_unchanged(&mut self, path: &Path) {
+        if !is_installed(path) {
+            self.inventory.add(path);
+        }
+    }
+
+    /// Lets another base decide for all that lies under a folder.
+    pub fn replace_under(&mut self, folder: &Path, other: Base) {
+        self.layer.replace_under(folder, other.layer);
+        self.inventory.modules.extend(other.inventory.modules);
+        self.inventory.variable_files.extend(other.inventory.variable_files);
+    }
+}
+
+/// `copy` as the base of `folder`.
+pub fn of_folder(copy: &Path, folder: &Path) -> anyhow::Result<Base> {
+    let (old, new) = (files_under(copy, folder)?, files_under(folder, copy)?);
+    // A link to a file counts as that file, which may lie beside the copy.
+    let version = |path: &Path| match disk::read(path) {
+        Ok(content) => Version::File(content.into()),
+        Err(_) if let Ok(target) = path.read_link() => Version::Link(target),
+        Err(error) if path.is_file() => {
+            Version::UnavailableFile(format!("{} cannot be read: {error}.", path.display()))
+        }
+        Err(_) => Version::Absent,
+    };
+    let is_behind_link =
+        |inside: &Path, links: &BTreeSet<PathBuf>| inside.ancestors().skip(1).any(|it| links.contains(it));
+    let mut base = Base::default();
+    for inside in old.union(&new) {
+        let [before, after] = [(copy, &old), (folder, &new)].map(|(top, files)| {
+            if is_behind_link(inside, files) { Version::Absent } else { version(&top.join(inside)) }
+        });
+        // A copy that was not initialised shares the installed modules.
+        let is_shared = before == Version::Absent && inside.iter().any(|name| name == ".terraform");
+        let is_unreadable = matches!((&before, &after), (Version::UnavailableFile(_), Version::UnavailableFile(_)));
+        let size = |top: &Path| top.join(inside).metadata().map(|metadata| metadata.len()).ok();
+        match is_shared || before == after || is_unreadable && size(copy) == size(folder) {
+            true => base.add_unchanged(&folder.join(inside)),
+            false => base.add(folder.join(inside), before),
+        }
+    }
+    Ok(base)
+}
+
+/// The files and links, by their paths from `top`. The `other` copy may lie inside it.
 fn files_under(top: &Path, other: &Path) -> anyhow::Result<BTreeSet<PathBuf>> {
     let (other, mut files) = (other.to_owned(), BTreeSet::new());
     let is_wanted = move |path: &Path| {
@@ -34,7 +80,8 @@ fn files_under(top: &Path, other: &Path) -> anyhow::Result<BTreeSet<PathBuf>> {
     };
     for entry in WalkBuilder::new(top).standard_filters(false).filter_entry(move |it| is_wanted(it.path())).build() {
         let entry = entry.with_context(|| format!("cannot search {}", top.display()))?;
-        files.extend(entry.path().strip_prefix(top).ok().filter(|_| entry.path().is_file()).map(Path::to_owned));
+        let is_listed = entry.path_is_symlink() || entry.path().is_file();
+        files.extend(entry.path().strip_prefix(top).ok().filter(|_| is_listed).map(Path::to_owned));
     }
     Ok(files)
 }

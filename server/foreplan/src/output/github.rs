@@ -37,6 +37,6 @@ pub fn annotate(
     )
 }
 
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     printable(text).replace('%', "%25")
 }

@@ -145,9 +145,10 @@ impl Published {
             }
         }
         for mark in &view.changes.marks {
-            files
-                .entry(view.key(mark.location.path()))
-                .and_modify(|diagnostics| diagnostics.push(mark.diagnostic(view)));
+            let path = view.key(mark.location.path());
+            if !only_open || files.contains_key(&path) {
+                files.entry(path).or_default().push(mark.diagnostic(view));
+            }
         }
         let cleared = |old: PublishDiagnosticsParams| PublishDiagnosticsParams::new(old.uri, Vec::new(), None);
         let gone = self.0.extract_if(|path, _| !only_open && !files.contains_key(path));

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use foreplan_analysis::FileKind;
+use foreplan_rules::Inventory;
 use tower_lsp_server::ls_types::Uri;
 
 use crate::discover::Discovered;
@@ -13,6 +16,7 @@ pub struct Folders {
     tops: BTreeMap<PathBuf, PathBuf>,
     /// None when the folders must be searched again.
     discovered: Option<Discovered>,
+    inventory: Option<Arc<Inventory>>,
 }
 
 impl Folders {
@@ -48,20 +52,26 @@ impl Folders {
         })
     }
 
+    pub fn inventory(&mut self) -> Arc<Inventory> {
+        let inventory = self.inventory.take().unwrap_or_else(|| Arc::new(self.discovered().inventory()));
+        self.inventory.insert(inventory).clone()
+    }
+
     pub fn needs_search(&self) -> bool {
         self.discovered.is_none()
     }
 
     pub fn forget(&mut self) {
-        self.discovered = None;
+        (self.discovered, self.inventory) = (None, None);
     }
 
     /// Takes note of a change on disk. Saving a file of a known module needs no new search.
     pub fn changed(&mut self, path: &Path) {
         let (Some(discovered), Some(parent)) = (&self.discovered, path.parent()) else { return };
         let is_in_searched_folder = discovered.folders.contains(parent);
-        let affects_search = match crate::discover::marks_module(path) {
+        let affects_search = match foreplan_analysis::marks_module(path) {
             true => !discovered.modules.contains(parent) || !path.exists(),
+            false if FileKind::of(path).is_some() => discovered.variable_files.contains(path) != path.exists(),
             false => path.ends_with(".gitignore") || path.ends_with(".ignore") || path.is_dir(),
         };
         if discovered.folders.contains(path) || (is_in_searched_folder && affects_search) {

@@ -29,7 +29,7 @@ impl HeadStart {
 
     pub fn modules_near(&mut self, open: &[PathBuf]) -> Vec<PathBuf> {
         if self.nearby.0 != open {
-            self.nearby = (open.to_vec(), self.outlines.reached_by(open).0);
+            self.nearby = (open.to_vec(), self.outlines.reached_by(&open.iter().map(PathBuf::as_path).collect()));
         }
         self.nearby.1.clone()
     }

@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Files, Interruption, Settings, Store, unless_interrupted};
+use foreplan_analysis::{FileKind, Files, Interruption, Settings, Store, marks_module, unless_interrupted};
 
 use crate::finding::Severity;
 pub use eval::Evaluated;
@@ -43,6 +43,25 @@ pub struct Checker {
     roots: BTreeMap<PathBuf, RootCheck>,
     libraries: BTreeMap<PathBuf, RootCheck>,
     contracts: contract::Contracts,
+    inventory: Arc<Inventory>,
+}
+
+/// What the repository has, also outside the folders that are checked.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Inventory {
+    pub modules: BTreeSet<PathBuf>,
+    pub variable_files: BTreeSet<PathBuf>,
+}
+
+impl Inventory {
+    /// Takes note of a file, if it is of one of these kinds.
+    pub fn add(&mut self, file: &Path) {
+        if marks_module(file) {
+            self.modules.extend(file.parent().map(Path::to_owned));
+        } else if FileKind::of(file) == Some(FileKind::Variables) {
+            self.variable_files.insert(file.into());
+        }
+    }
 }
 
 impl Checker {
@@ -51,18 +70,41 @@ impl Checker {
     }
 
     fn over(store: Store, settings: Settings) -> Checker {
-        let (open, graph, neighbours, roots, libraries, contracts) = Default::default();
-        Checker { store, settings, open, least_shown: Severity::Hint, graph, neighbours, roots, libraries, contracts }
+        let (open, graph, neighbours, roots, libraries, contracts, inventory) = Default::default();
+        Checker {
+            store,
+            settings,
+            open,
+            least_shown: Severity::Hint,
+            graph,
+            neighbours,
+            roots,
+            libraries,
+            contracts,
+            inventory,
+        }
     }
 
     /// One that has read all that this one has, has checked nothing, and reads the rest through a view of its files.
     pub fn fork(&self, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Checker {
-        Checker::over(self.store.fork(view), self.settings.clone())
+        Checker { inventory: self.inventory.clone(), ..Checker::over(self.store.fork(view), self.settings.clone()) }
     }
 
     /// Says that a file or a folder was edited, created or deleted.
     pub fn changed(&mut self, path: &Path) {
         self.store.changed(path);
+    }
+
+    pub fn changed_all(&mut self, paths: &[&Path]) {
+        self.store.changed_all(paths);
+    }
+
+    pub fn set_inventory(&mut self, inventory: Arc<Inventory>) {
+        self.inventory = inventory;
+    }
+
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
     }
 
     /// Says which files are being edited. The roots that use them keep their plans in memory, so that an edit

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    Assignment, Module, Phase, Plan, Root, Source, Store, installed_packages, local_callees, reads_tofu,
+    Assignment, Module, Phase, Plan, Root, Settings, Source, Store, installed_packages, local_callees, reads_tofu,
 };
 
 use super::Checker;
@@ -117,6 +117,19 @@ impl Checker {
         let project = crate::project::Project::of(reader, folder);
         let all = project.environments(reader, folder, &self.settings).into_iter();
         all.map(|(name, settings)| (name.map(String::from), Arc::new(load_root(reader, folder, &settings)))).collect()
+    }
+
+    /// The settings of a root apart from its environments, and the variable files of each that foreplan.toml names.
+    pub fn settings_of(&self, folder: &Path) -> (Settings, BTreeMap<String, Vec<PathBuf>>) {
+        let reader = self.store.reader();
+        let project = crate::project::Project::of(&reader, folder);
+        let named = project.variable_files(&reader, folder).into_iter();
+        (project.settings(folder, &self.settings), named.map(|(name, files)| (name.into(), files)).collect())
+    }
+
+    /// Whether foreplan.toml excludes a file or a folder.
+    pub fn excludes(&self, path: &Path) -> bool {
+        crate::project::Project::of(&self.store.reader(), path).excludes(path)
     }
 
     /// The roots among `folders`, or with `used` those that reach one of those folders. Sorted.

@@ -107,9 +107,7 @@ impl<'a> Context<'a> {
         let listing = self.reader.listing(folder);
         let mut inner =
             listing.iter().filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
-        self.reader.has(folder, "terragrunt.hcl.json")
-            || holds_inputs(folder)
-            || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
+        holds_inputs(folder) || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
     }
 }
 

@@ -126,21 +126,30 @@ impl Project {
     /// The settings for each environment that a root has, or for one without a name. The caller's variables win.
     pub fn environments(&self, reader: &Reader, root: &Path, given: &Settings) -> Vec<(Option<&str>, Settings)> {
         let base = self.settings(root, given);
+        let with_files = |(name, files): (_, Vec<PathBuf>)| {
+            let mut settings = base.clone();
+            settings.assignments.splice(0..0, files.into_iter().map(Assignment::File));
+            (Some(name), settings)
+        };
+        let environments: Vec<_> = self.variable_files(reader, root).into_iter().map(with_files).collect();
+        if environments.is_empty() { vec![(None, base)] } else { environments }
+    }
+
+    /// The name and the variable files of each environment that a root has.
+    pub fn variable_files(&self, reader: &Reader, root: &Path) -> Vec<(&str, Vec<PathBuf>)> {
+        let resolve = |path: &Spanned<String>| match path.get_ref().strip_prefix(IN_ROOT) {
+            Some(inside) => path_clean::clean(root.join(inside)),
+            None => path_clean::clean(self.folder.join(path.get_ref())),
+        };
         let mut environments = Vec::new();
         for (name, environment) in &self.file.environments {
-            let resolve = |path: &Spanned<String>| match path.get_ref().strip_prefix(IN_ROOT) {
-                Some(inside) => path_clean::clean(root.join(inside)),
-                None => path_clean::clean(self.folder.join(path.get_ref())),
-            };
             let files: Vec<PathBuf> = environment.var_files.iter().map(resolve).collect();
             let is_named =
                 environment.roots.is_empty() || Patterns::new(&environment.roots).matches(&self.folder, root);
             if is_named && files.iter().all(|file| reader.resolve(file).is_some()) {
-                let mut settings = base.clone();
-                settings.assignments.splice(0..0, files.into_iter().map(Assignment::File));
-                environments.push((Some(name.as_str()), settings));
+                environments.push((name.as_str(), files));
             }
         }
-        if environments.is_empty() { vec![(None, base)] } else { environments }
+        environments
     }
 }

@@ -5,6 +5,9 @@ use jsonc_parser::ast::Value;
 /// The kinds of body that are not named after a block.
 pub const CONFIGURATION: &str = "configuration file";
 pub const VARIABLES: &str = "variables file";
+pub const TERRAGRUNT: &str = "Terragrunt file";
+const TERRAGRUNT_BLOCK: &str = "Terragrunt block";
+const TERRAGRUNT_ENGINE: &str = "Terragrunt's terraform block";
 const NESTED: &str = "nested block";
 const INPUTS: &str = "module inputs";
 const SETTINGS: &str = "settings block";
@@ -31,7 +34,13 @@ pub fn meaning<'a>(parent: &str, name: &'a str, value: &Value) -> Meaning<'a> {
     let block = |labels: usize| Meaning::Block { labels, kind: name };
     let is_resource = matches!(parent, "resource" | "data" | "ephemeral" | "action");
     let has_schema = is_resource || matches!(parent, "provider" | "provisioner" | "content" | NESTED);
+    let terragrunt_block = |labels: usize| Meaning::Block { labels, kind: TERRAGRUNT_BLOCK };
     match (parent, name) {
+        (TERRAGRUNT, "terraform") => Meaning::Block { labels: 0, kind: TERRAGRUNT_ENGINE },
+        (TERRAGRUNT, "locals" | "remote_state" | "dependencies" | "exclude") => terragrunt_block(0),
+        (TERRAGRUNT, "include") if has_path(value) => terragrunt_block(0),
+        (TERRAGRUNT, "include" | "dependency" | "generate" | "feature")
+        | (TERRAGRUNT_ENGINE, "extra_arguments" | "before_hook" | "after_hook" | "error_hook") => terragrunt_block(1),
         (CONFIGURATION, "resource" | "data" | "ephemeral" | "action") | ("check", "data") => block(2),
         (CONFIGURATION, "variable" | "output" | "module" | "provider" | "check") => block(1),
         (CONFIGURATION, "terraform" | "language" | "locals" | "moved" | "import" | "removed") => block(0),
@@ -66,6 +75,11 @@ pub fn meaning<'a>(parent: &str, name: &'a str, value: &Value) -> Meaning<'a> {
         | ("output", "description" | "deprecated") => Meaning::Attribute(Strings::Literal),
         _ => Meaning::Attribute(Strings::Template),
     }
+}
+
+/// Whether an `include` has no label.
+fn has_path(value: &Value) -> bool {
+    value.as_object().is_some_and(|object| object.get_string("path").is_some())
 }
 
 fn holds_dynamic(value: &Value) -> bool {

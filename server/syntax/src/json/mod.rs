@@ -26,6 +26,11 @@ pub fn parse_json_variables(text: &str) -> File {
     lower(text, layout::VARIABLES)
 }
 
+/// Parses a `terragrunt.hcl.json`, or another of Terragrunt's files in JSON.
+pub fn parse_json_terragrunt(text: &str) -> File {
+    lower(text, layout::TERRAGRUNT)
+}
+
 fn lower(text: &str, kind: &str) -> File {
     let mut lowering = Lowering { text, base: crate::lexer::bom_length(text), end: text.len(), errors: Vec::new() };
     let mut body = match document::parse(text) {

@@ -22,13 +22,29 @@ impl Evaluator<'_> {
             false => self.eval_kind(expr, site).map_err(|error| error.at(site)),
         };
         let operands = self.context.operands.replace(outer);
-        let result =
-            result.map(|it| if it.holds_opaque() { self.fingerprinted(expr, it, &operands, prints) } else { it });
+        let files = self.files_named(expr, &operands, site);
+        let result = result
+            .map(|it| if it.holds_opaque() { self.fingerprinted(expr, it, &operands, files, prints) } else { it });
         self.context.operands.borrow_mut().push(result.as_ref().ok().cloned());
         result
     }
 
-    fn fingerprinted(&self, expr: &Expr, result: Value, operands: &Operands, prints: &Fingerprints) -> Value {
+    /// The fingerprint of the files that a call may read. Providers and Terragrunt name their functions alike.
+    fn files_named(&self, expr: &Expr, operands: &Operands, site: Site) -> Option<u64> {
+        let ExprKind::Call(call) = &expr.kind else { return None };
+        let path = operands.first().filter(|_| call.name.text.contains("file"))?.as_ref()?;
+        let glob = operands.get(1).filter(|_| call.name.text.ends_with("fileset")).and_then(Option::as_ref);
+        Some(self.context.scope.files_fingerprint(path, glob, site))
+    }
+
+    fn fingerprinted(
+        &self,
+        expr: &Expr,
+        result: Value,
+        operands: &Operands,
+        files: Option<u64>,
+        prints: &Fingerprints,
+    ) -> Value {
         let values: Vec<Value> = operands.iter().flatten().cloned().collect();
         let operation = match &expr.kind {
             // Each access has seen to its own.
@@ -52,10 +68,7 @@ impl Evaluator<'_> {
             }
             ExprKind::Call(call) => match rewritten(call, &result, &values, prints) {
                 Some(result) => return result,
-                None if call.name.text.contains("file") => {
-                    fingerprint((&call.name.text, self.context.scope.files_fingerprint()))
-                }
-                None => fingerprint((&call.name.text, call.expands_last)),
+                None => fingerprint((&call.name.text, call.expands_last, files)),
             },
             ExprKind::Unary(operator, _) => fingerprint(("unary", *operator as u8)),
             ExprKind::Binary(operator, _) => fingerprint(("binary", *operator as u8)),

@@ -5,10 +5,10 @@
 
 mod text;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -16,12 +16,21 @@ use crate::{Kind, Marks, Opaque, Value};
 pub(crate) use text::Piece;
 
 /// By address. Each entry keeps its value alive, so that the address is not used again.
-type Known = FxHashMap<usize, (Arc<Opaque>, Rc<Made>)>;
+type Known = FxHashMap<usize, (Arc<Opaque>, Arc<Made>)>;
 
 #[derive(Default)]
 pub struct Fingerprints {
     known: RefCell<Known>,
-    count: Cell<u64>,
+}
+
+/// The fingerprints of some values, for another evaluation to [adopt](Fingerprints::adopt).
+#[derive(Clone, Default)]
+pub struct ExportedFingerprints(Known);
+
+impl std::fmt::Debug for ExportedFingerprints {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} fingerprints", self.0.len())
+    }
 }
 
 pub(crate) struct Made {
@@ -67,7 +76,30 @@ pub fn fingerprint(of: impl Hash) -> u64 {
 impl Fingerprints {
     /// One that nothing else has.
     pub fn fresh(&self) -> u64 {
-        fingerprint(("fresh", self.count.replace(self.count.get() + 1)))
+        // Fingerprints from different evaluations are compared, so they share the counter.
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        fingerprint(("fresh", COUNT.fetch_add(1, Ordering::Relaxed)))
+    }
+
+    pub fn export<'a>(&self, values: impl IntoIterator<Item = &'a Value>) -> ExportedFingerprints {
+        let (known, mut exported) = (self.known.borrow(), Known::default());
+        let mut pending: Vec<&Value> = values.into_iter().collect();
+        while let Some(value) = pending.pop() {
+            match &value.kind {
+                Kind::Opaque(opaque) => {
+                    let address = Arc::as_ptr(opaque).addr();
+                    exported.extend(known.get(&address).map(|entry| (address, entry.clone())));
+                    pending.extend(opaque.seen.iter().chain(&opaque.typical));
+                }
+                _ if value.holds_opaque() => pending.extend(value.children()),
+                _ => {}
+            }
+        }
+        ExportedFingerprints(exported)
+    }
+
+    pub fn adopt(&self, exported: &ExportedFingerprints) {
+        self.known.borrow_mut().extend(exported.0.iter().map(|(address, entry)| (*address, entry.clone())));
     }
 
     /// Equal for values that are the same, whether they are lists or tuples, and maps or objects.
@@ -225,7 +257,7 @@ impl Fingerprints {
         }
     }
 
-    pub(crate) fn holds_failure(&self, value: &Value) -> bool {
+    pub fn holds_failure(&self, value: &Value) -> bool {
         self.has_failed(value)
             || value.has_shape() && value.holds_unseen() && value.children().any(|it| self.holds_failure(it))
     }
@@ -243,7 +275,7 @@ impl Fingerprints {
         self.record(value, Made { print, form: Form::Encoded { function, argument } })
     }
 
-    fn made(&self, value: &Value) -> Option<Rc<Made>> {
+    fn made(&self, value: &Value) -> Option<Arc<Made>> {
         let Kind::Opaque(opaque) = &value.kind else { return None };
         self.known.borrow().get(&Arc::as_ptr(opaque).addr()).map(|(_, made)| made.clone())
     }
@@ -266,10 +298,10 @@ impl Fingerprints {
     }
 
     fn record(&self, value: Value, made: Made) -> Value {
-        self.share(value, Rc::new(made))
+        self.share(value, Arc::new(made))
     }
 
-    fn share(&self, value: Value, made: Rc<Made>) -> Value {
+    fn share(&self, value: Value, made: Arc<Made>) -> Value {
         let Kind::Opaque(opaque) = &value.kind else { return value };
         // A step that is added to a member's trail would make a new allocation, so those trails move to the whole.
         let traced = value.members_trail().only(Marks::STALE);

@@ -43,6 +43,31 @@ impl Fingerprints {
         Some(self.record(value.clone(), Made { print, form }))
     }
 
+    /// Makes `path` the path of a file named `name` in a folder that cannot be determined.
+    #[must_use]
+    pub fn with_any_folder(&self, path: Value, name: &Value) -> Value {
+        let folder = self.complete(Value::unseen(), fingerprint("folder"));
+        self.joined(&path, &[folder, Value::string("/"), name.clone()]).unwrap_or(path)
+    }
+
+    /// The constant parts of a string, with one opaque part between each two. A known string has only one.
+    pub fn constant_parts(&self, value: &Value) -> Vec<String> {
+        if let Some(text) = value.as_str() {
+            return vec![text.to_string()];
+        }
+        let Some(pieces) = self.pieces(value) else { return vec![String::new(); 2] };
+        let text = |letters: &[Piece]| letters.iter().filter_map(|piece| piece.key().ok()).collect();
+        pieces.split(|piece| !piece.is_letter()).map(text).collect()
+    }
+
+    /// The fingerprints of the parts between the [constant ones](Self::constant_parts).
+    pub fn opaque_parts(&self, value: &Value) -> Vec<u64> {
+        match self.pieces(value) {
+            Some(pieces) => pieces.iter().filter_map(|piece| piece.key().err()).collect(),
+            None => vec![self.of(value)],
+        }
+    }
+
     fn pieces(&self, value: &Value) -> Option<Vec<Piece>> {
         let letters = |text: &str| text.chars().map(Piece::Letter).collect();
         Some(match (&value.kind, self.made(value).as_deref()) {

@@ -38,7 +38,10 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let mut report = workspace.checker.check(&modules);
     if report.may_need_units {
         let mut units = discover::neighbours(&tops, &here.0, &discovered);
-        units.retain(|folder| modules.binary_search(folder).is_err() && folder.join("terragrunt.hcl").exists());
+        units.retain(|folder| {
+            modules.binary_search(folder).is_err()
+                && foreplan_analysis::UNIT_FILES.iter().any(|name| folder.join(name).exists())
+        });
         if !units.is_empty() {
             workspace.checker.set_neighbours(&units);
             report = workspace.checker.check(&modules);

@@ -1,12 +1,12 @@
-//! An annotation on each line that destroys something.
+//! An annotation on each line that destroys something, and for all that was not compared.
 
 use std::io::{self, Write};
 
 use foreplan_diff::Diff;
 
 use super::wording;
-use crate::output::github::annotate;
-use crate::terminal::{WorkingFolder, printable};
+use crate::output::github::{annotate, escaped};
+use crate::terminal::WorkingFolder;
 
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     for change in diff.destructions() {
@@ -15,7 +15,12 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         let message: Vec<String> = [fate].into_iter().chain(wording::remarks(change)).collect();
         annotate(level, change.action.name(), &change.location, &message.join(" "), here, output)?;
     }
-    writeln!(output, "{}", wording::totals(diff))?;
-    let mut unseen = diff.unseen.iter().map(|it| format!("Not seen in {}: {}", here.relative(&it.root), it.message));
-    unseen.try_for_each(|line| writeln!(output, "{}", printable(&line)))
+    for unseen in &diff.unseen {
+        let message = wording::not_compared(unseen, here);
+        match &unseen.location {
+            Some(location) => annotate("warning", "not compared", location, &message, here, output)?,
+            None => writeln!(output, "::warning title=Foreplan (not compared)::{}", escaped(&message))?,
+        }
+    }
+    writeln!(output, "{}", wording::totals(diff))
 }

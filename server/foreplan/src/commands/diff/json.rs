@@ -33,6 +33,7 @@ struct Change<'a> {
 struct Unseen<'a> {
     root: String,
     message: &'a str,
+    location: Option<Location>,
 }
 
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
@@ -48,6 +49,14 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         location: location(&change.location, here),
         trail: trail(&change.trail, here),
     });
-    let unseen = diff.unseen.iter().map(|it| Unseen { root: here.relative(&it.root), message: &it.message }).collect();
+    let unseen = diff
+        .unseen
+        .iter()
+        .map(|it| Unseen {
+            root: here.relative(&it.root),
+            message: &it.message,
+            location: it.location.as_ref().map(|place| location(place, here)),
+        })
+        .collect();
     writeln!(output, "{}", terminal::json(&Report { version: 1, changes: changes.collect(), unseen })?)
 }

@@ -24,7 +24,7 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         lines.extend(["".into(), "</details>".into()]);
     }
     if !diff.unseen.is_empty() {
-        lines.extend(["".into(), "### Not seen".into(), "".into()]);
+        lines.extend(["".into(), "### Not compared".into(), "".into()]);
         let items =
             diff.unseen.iter().map(|it| format!("- {}: {}", code(&here.relative(&it.root)), prose(&it.message)));
         lines.extend(items.take(MAX_ROWS));

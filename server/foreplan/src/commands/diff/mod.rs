@@ -7,16 +7,19 @@ mod markdown;
 mod text;
 mod wording;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::ensure;
-use foreplan_analysis::FileKind;
-use foreplan_diff::{Comparison, Diff, Layer};
+use foreplan_diff::{Comparison, Diff, Scope};
 
-use crate::arguments::{self, DiffFormat};
+use crate::arguments::{self, DiffFormat, FailOn};
+use crate::base::Base;
 use crate::base::git::Repository;
 use crate::disk::Disk;
+use crate::reach::{Reached, reached};
 use crate::terminal::{self, WorkingFolder, note};
 use crate::workspace::Workspace;
 
@@ -35,24 +38,22 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     if !diff.with_renames.is_empty() && !options.fix {
         note("Some of what is destroyed looks renamed. `--fix` writes the `moved` blocks, if they keep it.");
     }
-    let fails = options.fail_on.is_some() && diff.destructions().next().is_some();
+    let fails = match options.fail_on {
+        Some(FailOn::Destroy) => diff.destructions().next().is_some() || !diff.unseen.is_empty(),
+        Some(FailOn::CertainDestroy) => diff.destructions().any(|change| change.doubt.is_none()),
+        None => false,
+    };
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 struct Versions<'a> {
     comparison: Comparison<'a>,
-    roots: Vec<PathBuf>,
-    /// The roots that only the base has.
-    gone: Vec<PathBuf>,
+    scope: Scope<'a>,
 }
 
 impl Versions<'_> {
     fn diff(&self) -> Diff {
-        let gone = self
-            .gone
-            .iter()
-            .map(|it| Diff::unseen(it, "This root is gone. What it manages stays, unless it is destroyed first."));
-        Diff::merged(self.comparison.of_roots(&self.roots, || false).into_iter().chain(gone).collect())
+        self.comparison.of_scope(&self.scope, || false).unwrap_or_default()
     }
 }
 
@@ -61,14 +62,16 @@ fn compare<T>(
     here: &WorkingFolder,
     answer: impl FnOnce(&Versions) -> T,
 ) -> anyhow::Result<T> {
-    let (paths, mut layer) = base(options)?;
-    let (tops, discovered) = super::search(&paths)?;
+    let (paths, Base { mut layer, inventory }) = base(options)?;
+    let (tops, mut discovered) = super::search(&paths)?;
+    // A search leaves out hidden and ignored folders, in which git may track a root all the same.
+    let searched: Vec<&PathBuf> = tops.iter().filter(|top| discovered.folders.contains(*top)).collect();
+    let is_searched = |folder: &&PathBuf| searched.iter().any(|top| folder.starts_with(top));
+    discovered.modules.extend(inventory.modules.iter().filter(is_searched).cloned());
     let mut workspace = Workspace::over(Disk::default(), super::settings(tops.clone(), &options.variables)?);
+    workspace.checker.set_inventory(Arc::new(inventory));
     layer.drop_unchanged(&workspace.checker);
-    let edited: Vec<PathBuf> = layer.paths().map(Path::to_owned).collect();
-    let (modules, used) = crate::reach::Outlines::of(discovered.modules.clone()).reached_by(&edited);
-    let used: Option<Vec<&Path>> = used.as_ref().map(|used| used.iter().map(PathBuf::as_path).collect());
-    let roots = workspace.checker.roots(&modules, used.as_deref());
+    let Reached { modules, roots } = reached(&mut workspace.checker, &discovered.modules, &layer);
     let problems = roots.iter().map(|root| workspace.checker.settings_problems(root)).find(|all| !all.is_empty());
     super::stop_on_bad_settings(problems.iter().flatten(), here)?;
     if options.fetch {
@@ -78,19 +81,11 @@ fn compare<T>(
     if options.fetch {
         super::fetch::with_progress(&mut comparison.base, &roots, false, crate::download::USUAL_TIMEOUT)?;
     }
-    let folders =
-        edited.iter().filter(|file| FileKind::of(file) == Some(FileKind::Configuration)).filter_map(|it| it.parent());
-    let is_gone = |folder: &&Path| {
-        tops.iter().any(|top| folder.starts_with(top))
-            && workspace.checker.module(folder).sources.is_empty()
-            && comparison.base.is_applied(&comparison.base.root(folder))
-    };
-    let gone = folders.filter(is_gone).map(Path::to_owned).collect();
-    Ok(answer(&Versions { comparison, roots, gone }))
+    Ok(answer(&Versions { comparison, scope: Scope { folders: &tops, modules: &modules, roots: &roots } }))
 }
 
-/// The paths to compare, and the base as a layer over them.
-fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Layer)> {
+/// The paths to compare, and their base.
+fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Base)> {
     let or_here = |paths: &[PathBuf]| if paths.is_empty() { vec![PathBuf::from(".")] } else { paths.to_vec() };
     let given: Vec<PathBuf> = options.revision.iter().map(PathBuf::from).chain(options.paths.iter().cloned()).collect();
     if let Some(base) = &options.base {
@@ -101,16 +96,25 @@ fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Layer)> {
         return Ok((paths, crate::base::of_folder(&base, &folder)?));
     }
     // As with git, the first word is a revision if it can be one.
-    let in_repository = |paths: &[PathBuf]| Repository::around(&super::existing(&or_here(paths)[0])?);
-    let as_revision = |revision: &str, paths: &[PathBuf]| {
-        let repository = in_repository(paths)?;
-        let layer = repository.layer(&repository.commit(revision)?)?;
-        anyhow::Ok((or_here(paths), layer))
-    };
+    let as_revision =
+        |revision: &str, paths: &[PathBuf]| anyhow::Ok((or_here(paths), in_git(revision, &or_here(paths))?));
     match &options.revision {
         Some(word) if Path::new(word).exists() => {
             as_revision(word, &options.paths).or_else(|_| as_revision("HEAD", &given))
         }
         revision => as_revision(revision.as_deref().unwrap_or("HEAD"), &options.paths),
     }
+}
+
+/// The revision in the repository of each path.
+fn in_git(revision: &str, paths: &[PathBuf]) -> anyhow::Result<Base> {
+    let paths = paths.iter().map(|path| super::existing(path)).collect::<anyhow::Result<Vec<PathBuf>>>()?;
+    let tops: BTreeSet<&Path> = paths.iter().map(|path| Repository::top_of(path).unwrap_or(path)).collect();
+    let mut base = Base::default();
+    // They are sorted, so a repository comes after one that it lies in.
+    for top in tops {
+        let repository = Repository::around(top)?;
+        base.replace_under(top, repository.base(&repository.commit(revision)?)?);
+    }
+    Ok(base)
 }

@@ -1,6 +1,6 @@
 //! What the formats for people say alike.
 
-use foreplan_diff::{Action, Change, Detail, Diff};
+use foreplan_diff::{Action, Change, Detail, Diff, Unseen};
 
 use crate::terminal::{WorkingFolder, counted};
 
@@ -57,6 +57,10 @@ pub fn root(change: &Change, here: &WorkingFolder) -> String {
     here.relative(&change.root) + &change.environment.iter().map(|name| format!(" ({name})")).collect::<String>()
 }
 
+pub fn not_compared(unseen: &Unseen, here: &WorkingFolder) -> String {
+    format!("Not compared in {}: {}", here.relative(&unseen.root), unseen.message)
+}
+
 pub fn totals(diff: &Diff) -> String {
     let actions = [Action::Delete, Action::Replace, Action::Update, Action::Create, Action::Move, Action::Forget];
     let count = |action: Action| {
@@ -68,9 +72,13 @@ pub fn totals(diff: &Diff) -> String {
             unsure => Some(format!("{} to {verb} ({unsure} not certain)", all.len())),
         }
     };
-    match actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ") {
-        _ if diff.plans == 0 && diff.unseen.is_empty() => "No edit reaches a root.".into(),
-        none if none.is_empty() => format!("No changes in {}.", counted(diff.plans, "plan")),
-        counts => format!("In {}: {counts}.", counted(diff.plans, "plan")),
+    let (plans, gaps) = (counted(diff.plans, "plan"), counted(diff.unseen.len(), "part"));
+    match (actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ").as_str(), diff.unseen.is_empty()) {
+        ("", true) if diff.plans == 0 => "No edit reaches a root.".into(),
+        ("", true) => format!("No changes in {plans}."),
+        ("", false) if diff.plans == 0 => "The edit could not be compared.".into(),
+        ("", false) => format!("{gaps} of the edit could not be compared. The rest changes nothing in {plans}."),
+        (counts, true) => format!("In {plans}: {counts}."),
+        (counts, false) => format!("In {plans}: {counts}. {gaps} of the edit could not be compared."),
     }
 }

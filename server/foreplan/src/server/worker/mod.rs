@@ -134,7 +134,10 @@ impl Worker {
                 self.are_hints_stale |= self.documents.keys().any(|other| *other != path);
                 match document {
                     Some(document) => drop(self.documents.insert(path.clone(), document)),
-                    None => drop(self.documents.remove(&path)),
+                    None => {
+                        self.documents.remove(&path);
+                        self.changes.outdate();
+                    }
                 }
                 if !self.edited.contains(&path) {
                     self.edited.push(path);
@@ -147,6 +150,9 @@ impl Worker {
                 paths.retain(|path| path.iter().all(|name| name != ".git"));
                 if paths.is_empty() && !has_moved {
                     return;
+                }
+                if has_moved {
+                    self.changes.outdate();
                 }
                 paths.iter().for_each(|path| self.changed_on_disk(path));
             }
@@ -170,7 +176,12 @@ impl Worker {
     /// Says whether anything changed. Settings that cannot be read leave the earlier ones in force.
     fn configure(&mut self, section: &Value) -> bool {
         match Preferences::read(&self.options, section) {
-            Ok(new) => std::mem::replace(&mut self.preferences, new) != self.preferences,
+            Ok(new) => {
+                if new.base() != self.preferences.base() {
+                    self.changes = Changes::default();
+                }
+                std::mem::replace(&mut self.preferences, new) != self.preferences
+            }
             Err(error) => {
                 let message = format!("Foreplan cannot read its settings: {error}.");
                 self.runtime.block_on(self.client.show_message(MessageType::WARNING, message));
@@ -224,7 +235,7 @@ impl Worker {
 
     fn changed_on_disk(&mut self, path: &std::path::Path) {
         self.are_hints_stale = true;
-        self.changes.forget_disk();
+        self.changes.changed_on_disk(path);
         self.workspace.checker.changed(path);
         self.folders.changed(path);
         self.watcher.forget(path);
@@ -262,6 +273,7 @@ impl Worker {
         let mut open: Vec<PathBuf> = self.documents.keys().filter(|path| !is_installed(path)).cloned().collect();
         open.sort();
         self.search();
+        self.workspace.checker.set_inventory(self.folders.inventory());
         let all = &self.folders.discovered().modules;
         self.loading.begin(all.len());
         if std::mem::take(&mut self.is_cold) {

@@ -5,8 +5,10 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use foreplan_rules::{Checker, Reach, Report};
+use tower_lsp_server::ls_types::MessageType;
 
 use super::Worker;
+use crate::server::changes::Editing;
 use crate::server::event::Event;
 use crate::server::watcher::Watched;
 
@@ -30,6 +32,8 @@ pub enum Due {
     Watching(Report),
     Publishing(Report),
     Sending,
+    /// What the edits that are saved would destroy, in all the roots.
+    AllChanges,
     Nothing,
 }
 
@@ -37,7 +41,7 @@ impl Due {
     /// How long to wait for an event first.
     pub fn patience(&self) -> Duration {
         match self {
-            Due::Changes | Due::AllFiles => PAUSE,
+            Due::Changes | Due::AllFiles | Due::AllChanges => PAUSE,
             Due::Nothing => Duration::MAX,
             _ => Duration::ZERO,
         }
@@ -59,7 +63,12 @@ impl Worker {
             Due::AllFiles | Due::OtherFiles => self.check_all_files().map_or(Due::OtherFiles, Due::Watching),
             Due::Watching(report) => self.watch_dependencies(report),
             Due::Publishing(report) => self.publish_all(&report).map_or(Due::Publishing(report), |()| Due::Sending),
-            Due::Sending => self.end_pass().map_or(Due::Sending, |()| Due::Nothing),
+            Due::Sending => self.end_pass().map_or(Due::Sending, |()| Due::AllChanges),
+            Due::AllChanges => match self.update_all_changes() {
+                Some(true) => Due::OtherFiles,
+                Some(false) => Due::Nothing,
+                None => Due::AllChanges,
+            },
             Due::Nothing => Due::Nothing,
         };
     }
@@ -136,22 +145,42 @@ impl Worker {
 
     /// None if it gave way to an event.
     fn update_changes(&mut self) -> Option<()> {
+        let Some(revision) = self.preferences.base() else { return Some(()) };
         let (checker, open) = (&mut self.workspace.checker, self.documents.keys().collect::<Vec<&PathBuf>>());
         let folders: Vec<&std::path::Path> = open.iter().filter_map(|file| file.parent()).collect();
-        let roots =
-            if self.preferences.base().is_some() { checker.roots(&self.modules, Some(&folders)) } else { Vec::new() };
-        let (base, should_stop) = (self.preferences.base().unwrap_or_default(), || self.inbox.has_any());
-        let had_marks = !self.changes.marks.is_empty();
-        let update = |checker: &mut Checker| self.changes.update(checker, base, (&open, &roots), should_stop);
+        let (roots, should_stop) = (checker.roots(&self.modules, Some(&folders)), || self.inbox.has_any());
+        let (editing, had_marks) = (Editing { open: &open, revision }, !self.changes.marks.is_empty());
+        let update = |checker: &mut Checker| self.changes.update_open(checker, &editing, &roots, should_stop);
         checker
             .interruptibly(self.inbox.interruption(Event::is_from_the_user), update)
             .flatten()
             .filter(|()| !should_stop())?;
+        self.show_warnings();
         if let Some(report) = self.open_report.take_if(|_| had_marks || !self.changes.marks.is_empty()) {
             self.publish_open(&report);
             self.open_report = Some(report);
         }
         Some(())
+    }
+
+    /// Whether the marks have changed. None if an event interrupted it.
+    fn update_all_changes(&mut self) -> Option<bool> {
+        let Some(revision) = self.preferences.base() else { return Some(false) };
+        let (open, folders): (Vec<&PathBuf>, Vec<PathBuf>) =
+            (self.documents.keys().collect(), self.folders.tops().cloned().collect());
+        let (editing, workspace) = (Editing { open: &open, revision }, (&folders[..], self.folders.discovered()));
+        let update =
+            |checker: &mut Checker| self.changes.update_all(checker, &editing, workspace, || self.inbox.has_any());
+        let interruption = self.inbox.interruption(Event::is_from_the_user);
+        let have_changed = self.workspace.checker.interruptibly(interruption, update).flatten()?;
+        self.show_warnings();
+        Some(have_changed)
+    }
+
+    fn show_warnings(&mut self) {
+        for warning in std::mem::take(&mut self.changes.warnings) {
+            self.runtime.block_on(self.client.show_message(MessageType::WARNING, warning));
+        }
     }
 
     /// None if it gave way to an event or to a report of progress. The roots that were finished stay so.

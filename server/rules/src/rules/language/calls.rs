@@ -50,6 +50,16 @@ pub fn stray_inputs<'a>(context: &Context<'a>) -> Vec<(&'a Name, &'a UnitInput, 
     let is_own =
         |input: &UnitInput| input.key.text() != "inputs" && unit.is_own(&input.key) && root.owns(input.key.path());
     let stray = unit.inputs.iter().filter(|(name, input)| !module.variables.contains_key(*name) && is_own(input));
-    let unset = || module.variables.keys().map(Name::as_str).filter(|name| !root.is_given(name));
-    stray.map(|(name, input)| (name, input, closest(name, unset()))).collect()
+    let is_set = |name: &str| match root.unit_input(name) {
+        Some(input) if input.is_fallback => unit.inputs.contains_key(name),
+        _ => root.is_given(name),
+    };
+    let unset = || module.variables.keys().map(Name::as_str).filter(|name| !is_set(name));
+    let stray = stray.map(|(name, input)| (name, input, closest(name, unset())));
+    // A generated file may declare any variable, but hardly one whose name is nearly that of another.
+    stray.filter(|(name, _, near)| !module.may_declare_more() || is_misspelling(name, *near)).collect()
+}
+
+pub fn is_misspelling(name: &str, near: Option<&str>) -> bool {
+    near.is_some_and(|near| strsim::osa_distance(near, name) == 1 && name.len() > 3)
 }

@@ -50,7 +50,7 @@ fn check(context: &Context, node: &ModuleNode, passed: &[ProviderName]) {
     // An alias that is no literal may be any name, and the files that a wrapper generates may hold any.
     let is_listed =
         || module.providers.values().all(|block| block.attribute("alias").is_none_or(|it| it.value.as_str().is_some()));
-    if !aliased.is_empty() && is_listed() {
+    if !aliased.is_empty() && is_listed() && module.omitted() == foreplan_analysis::Omitted::Nothing {
         let known: Vec<ProviderName> =
             module.providers.keys().chain(passed).cloned().chain(expected_by(module)).collect();
         let is_open = node.address.is_empty() && module.providers.is_empty() && !context.trusts_defaults();

@@ -60,7 +60,7 @@ fn check(context: &Context) {
         .create
         .visits
         .iter()
-        .filter(|it| is_sure(&it.premise) && it.instance.node.is_owned() && !it.module().is_damaged())
+        .filter(|it| is_sure(&it.premise) && it.instance.node.is_owned() && !it.module().may_declare_more())
     {
         for ((from, written), (to, _)) in visit.module().moved_blocks().filter_map(|block| block.from().zip(block.to()))
         {
@@ -71,7 +71,7 @@ fn check(context: &Context) {
             }
         }
     }
-    if !context.root.tree.module.is_damaged() {
+    if !context.root.tree.module.may_declare_more() {
         imports(context, &context.root.tree);
     }
 }
@@ -136,7 +136,8 @@ fn declaration<'a>(mut node: &'a ModuleNode, address: &Address) -> Option<Option
         if address.resource.is_none() && position + 1 == address.calls.len() {
             return Some(Some(call));
         }
-        node = node.children[index].as_ref().ok().filter(|child| child.is_owned() && !child.module.is_damaged())?;
+        node =
+            node.children[index].as_ref().ok().filter(|child| child.is_owned() && !child.module.may_declare_more())?;
     }
     Some(node.module.resources.get(&address.resource.as_ref()?.0))
 }

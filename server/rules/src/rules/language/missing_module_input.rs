@@ -49,6 +49,7 @@ fn of_unit(context: &Context) -> Option<()> {
         |name: &&str| ["password", "secret", "token", "key", "credential"].iter().any(|it| name.contains(it));
     let is_forgotten = names.len() <= MAX_FORGOTTEN
         && !unit.inputs.is_empty()
+        && !unit.may_get_other_files
         && !names.iter().any(is_secret)
         && variables.iter().all(|variable| variable.attribute("sensitive").is_none())
         && !context.has_unread_inputs()

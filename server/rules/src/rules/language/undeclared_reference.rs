@@ -124,7 +124,10 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
     };
     // A `check` block may hold a data source of its own.
     let mut scoped = around.blocks.iter().take(1).filter(|top| top.kind.text == "check").flat_map(|it| &it.body.blocks);
-    if module.declared(&name).is_some() || scoped.any(|block| ObjectName::of(block).as_ref() == Some(&name)) {
+    if module.declared(&name).is_some()
+        || module.may_declare_more()
+        || scoped.any(|block| ObjectName::of(block).as_ref() == Some(&name))
+    {
         return None;
     }
     let near = suggests.then(|| closest(name.name(), module.names_like(&name).into_iter())).flatten();

@@ -1,6 +1,6 @@
 use foreplan_syntax::Name;
 
-use super::calls::{Call, stray_inputs};
+use super::calls::{Call, is_misspelling, stray_inputs};
 use crate::context::Context;
 use crate::finding::Severity;
 use crate::fix::names::{declare, respell};
@@ -37,7 +37,7 @@ The fix takes the nearest name, or else declares the variable in the module. Bot
 fn check(context: &Context) {
     for (name, input, near) in stray_inputs(context) {
         // Terragrunt passes over it, so only a slip that leaves a variable without its value does harm.
-        let is_slip = near.is_some_and(|near| strsim::osa_distance(near, name) == 1 && name.len() > 3);
+        let is_slip = is_misspelling(name, near);
         let message = format!("The module has no variable `{name}`, so this input is ignored.{}", meant(near));
         let severity = if is_slip { Severity::Warning } else { Severity::Hint };
         let word = Some(&input.key).filter(|key| key.text() == name);

@@ -37,8 +37,10 @@ static MISTAKES: PerModule = PerModule::new(search);
 const MAX_FIXES: usize = 100;
 
 fn search(module: &Module, _: &Root) -> Vec<Mistake> {
-    // In JSON a reference may stand in a plain string.
-    if module.sources.iter().any(|source| source.is_json() || is_override(&source.path)) {
+    // In JSON a reference may stand in a plain string, and a generated file may have one that is not known.
+    if module.sources.iter().any(|source| source.is_json() || is_override(&source.path))
+        || module.omitted() != foreplan_analysis::Omitted::Nothing
+    {
         return Vec::new();
     }
     let by_others = module.mentions().iter().filter(|mention| mention.holder != Some(Holder::Object(mention.target)));

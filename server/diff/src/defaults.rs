@@ -1,0 +1,61 @@
+//! Finds the destructions that happen only if root variables keep their defaults, which any run may override.
+
+use foreplan_analysis::AddressStep;
+use foreplan_syntax::Name;
+use foreplan_value::{Event, Fingerprints, Marks, Trail};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::address::{block_at, written};
+use crate::root::Versions;
+use crate::{Comparison, Diff, Planned, report};
+
+/// Compares the root again with its defaults opaque. What is no longer certain then depends on one.
+pub(crate) fn add_doubts(comparison: &Comparison, versions: &Versions, planned: &Planned, diff: &mut Diff) {
+    let uses_defaults = versions.old.iter().chain([&versions.new]).any(|root| {
+        root.tree.module.variable_blocks().any(|(name, block)| !block.is_required() && !root.is_given(name))
+    });
+    if !uses_defaults || diff.destructions().all(|change| change.doubt.is_some()) {
+        return;
+    }
+    let prints = Fingerprints::default();
+    let (recorder, _) = comparison.record(versions, &prints, false);
+    let regardless = comparison.judge(versions, recorder, |planned| report::of(comparison, planned));
+    let certain: FxHashSet<&str> =
+        regardless.destructions().filter(|change| change.doubt.is_none()).map(|change| &*change.address).collect();
+    let variables = variables_behind(planned);
+    let destructions = diff.changes.iter_mut().filter(|change| change.action.destroys() && change.doubt.is_none());
+    for change in destructions.filter(|change| !certain.contains(&*change.address)) {
+        change.doubt = Some(match variables.get(&change.address) {
+            Some(name) => format!("it assumes that `var.{name}` has its default. Set it with `--var` or `--var-file`"),
+            None => "it assumes that root variables have their defaults. Set them with `--var` or `--var-file`".into(),
+        });
+    }
+}
+
+/// By address, a variable whose default decides an instance's existence or the argument that replaces it.
+fn variables_behind(planned: &Planned) -> FxHashMap<String, Name> {
+    let (judge, seen) = (planned.judge, planned.judge.seen.borrow());
+    let of_blocks = |address: &[AddressStep]| {
+        (0..address.len()).map(|depth| block_at(address, depth)).find_map(|block| {
+            let old = judge.state.blocks.get(&block).and_then(|block| variable_in(&block.repetition));
+            old.or_else(|| variable_in(&seen.blocks.get(&block)?.repetition))
+        })
+    };
+    let objects = judge.state.objects.iter();
+    let mut variables: FxHashMap<String, Name> =
+        objects.filter_map(|object| Some((written(&object.address), of_blocks(&object.applied_at)?))).collect();
+    for verdict in &seen.verdicts {
+        let Some((object, difference)) = verdict.object.zip(verdict.differences.first()) else { continue };
+        let old =
+            || variable_in(&judge.state.objects[object].config.argument(&difference.argument)?.value.deep_trail());
+        variables.extend(variable_in(&difference.trail).or_else(old).map(|name| (written(&verdict.address), name)));
+    }
+    variables
+}
+
+fn variable_in(trail: &Trail) -> Option<Name> {
+    trail.each_route(Marks::DEFAULT | Marks::BY_DEFAULT).find_map(|route| match &route.origin().event {
+        Event::Default { variable } => Some(variable.clone()),
+        _ => None,
+    })
+}

@@ -1,0 +1,129 @@
+//! The environments in which the two versions of a root are compared.
+
+use std::path::{Path, PathBuf};
+
+use foreplan_analysis::{Assignment, Module, Settings, is_automatic, relative_path};
+use foreplan_rules::Checker;
+
+use crate::variable_files::Match;
+use crate::{Comparison, Unseen};
+
+pub(crate) struct Environment {
+    pub name: Option<String>,
+    pub kind: Kind,
+    /// The variable files in the base. None if the environment is new.
+    pub old_files: Option<Vec<PathBuf>>,
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// foreplan.toml names it, or it has no variable files.
+    Stated,
+    /// Its variable file lies in the root's folder, or is named after it.
+    Inferred,
+    /// Its variable file only sets variables that the root has.
+    Guessed,
+}
+
+pub(crate) struct Environments {
+    /// Those of the head apply to both versions, so that an edit of foreplan.toml is no change.
+    settings: Settings,
+    pub all: Vec<Environment>,
+    pub removed: Vec<Unseen>,
+}
+
+impl Environments {
+    pub fn of(comparison: &Comparison, folder: &Path) -> Environments {
+        let (base, head) = (&comparison.base, comparison.head);
+        let ((_, old_named), (settings, named)) = (base.settings_of(folder), head.settings_of(folder));
+        let exists = |checker: &Checker, file: &Path| checker.store().reader().resolve(file).is_some();
+        let as_in_base = |files: &[PathBuf]| {
+            let existing = || files.iter().filter(|file| exists(base, file)).cloned().collect();
+            files.last().is_none_or(|last| exists(base, last)).then(existing)
+        };
+        // A root that gets its only named environment has had that one all along.
+        let is_first = old_named.is_empty() && named.len() == 1;
+        let mut all: Vec<Environment> = Vec::new();
+        for (name, files) in &named {
+            let old_files = old_named.get(name).cloned().or_else(|| as_in_base(files)).or(is_first.then(Vec::new));
+            all.push(Environment { name: Some(name.clone()), kind: Kind::Stated, old_files, files: files.clone() });
+        }
+        let is_kept = |name: &String, files: &Vec<PathBuf>| {
+            named.contains_key(name) || named.values().any(|other| other == files)
+        };
+        let gone = old_named.iter().filter(|(name, files)| !is_kept(name, files));
+        let mut removed: Vec<Unseen> = gone.map(|(name, _)| removed_environment(folder, name)).collect();
+
+        let [old_matches, matches] = [base, head].map(|checker| comparison.unnamed_environments(checker, folder));
+        let is_named = |file: &PathBuf| named.values().chain(old_named.values()).flatten().any(|it| it == file);
+        let has_flag = settings.assignments.iter().any(|it| matches!(it, Assignment::File(_)));
+        for Match { files, is_guess } in matches {
+            let Some(own) = files.last().filter(|own| !named.values().flatten().any(|it| it == *own)) else { continue };
+            let is_passed = settings.assignments.contains(&Assignment::File(own.clone()));
+            let is_edited = files.iter().any(|file| comparison.layer.has(file));
+            if is_passed || has_flag && !is_edited || is_guess && !named.is_empty() {
+                continue;
+            }
+            let earlier = old_matches.iter().find(|old| old.files.last() == Some(own));
+            let Some(old_files) = earlier.map(|old| old.files.clone()).or_else(|| as_in_base(&files)) else { continue };
+            let (name, kind) =
+                (relative_path(folder, own).into(), if is_guess { Kind::Guessed } else { Kind::Inferred });
+            all.push(Environment { name: Some(name), kind, old_files: Some(old_files), files });
+        }
+        let own_files = old_matches.iter().filter(|old| !old.is_guess).filter_map(|old| old.files.last());
+        let deleted = own_files.filter(|file| !exists(head, file) && !is_named(file));
+        removed.extend(deleted.map(|file| removed_environment(folder, &relative_path(folder, file))));
+
+        let is_stated = all.iter().any(|it| it.kind == Kind::Stated && it.old_files.is_some()) || !old_named.is_empty();
+        if !(is_stated && !named.is_empty()) && (has_flag || !needs_variable_files(head, folder, &all)) {
+            all.insert(
+                0,
+                Environment { name: None, kind: Kind::Stated, old_files: Some(Vec::new()), files: Vec::new() },
+            );
+        }
+        Environments { settings, all, removed }
+    }
+
+    pub fn settings(&self, environment: &Environment, files: &[PathBuf]) -> Settings {
+        let mut settings = self.settings.clone();
+        // `--var-file` names one environment, and must not override the values of another.
+        let is_other = environment.kind != Kind::Stated;
+        settings.assignments.retain(|it| !is_other || matches!(it, Assignment::Variable { .. }));
+        settings.assignments.splice(0..0, files.iter().cloned().map(Assignment::File));
+        settings
+    }
+}
+
+impl Comparison<'_> {
+    fn unnamed_environments(&self, checker: &Checker, folder: &Path) -> Vec<Match> {
+        let reader = checker.store().reader();
+        if foreplan_analysis::UNIT_FILES.iter().any(|name| reader.has(folder, name)) {
+            return Vec::new();
+        }
+        let mut matches = self.variable_files.environments_of(&reader, &checker.module(folder));
+        matches.retain(|it| it.files.last().is_some_and(|file| !self.head.excludes(file)));
+        matches
+    }
+}
+
+/// Whether a root is never applied without a variable file: several of them each set a variable that it requires.
+fn needs_variable_files(head: &Checker, folder: &Path, environments: &[Environment]) -> bool {
+    let (reader, module): (_, std::sync::Arc<Module>) = (head.store().reader(), head.module(folder));
+    let sets = |file: &Path, name: &str| reader.source(file).tree.body.attribute(name).is_some();
+    let listing = reader.listing(folder);
+    let is_set_anyway =
+        |name: &str| listing.iter().any(|it| is_automatic(&it.name) && sets(&folder.join(&it.name), name));
+    let inferred: Vec<&Environment> = environments.iter().filter(|it| it.kind == Kind::Inferred).collect();
+    let is_set_by_each = |name: &str| inferred.iter().all(|it| it.files.iter().any(|file| sets(file, name)));
+    let mut required = module.variable_blocks().filter(|(_, block)| block.is_required());
+    inferred.len() > 1 && required.any(|(name, _)| is_set_by_each(name) && !is_set_anyway(name))
+}
+
+fn removed_environment(root: &Path, name: &str) -> Unseen {
+    let message = format!(
+        "The environment `{name}` was removed, so its resources are no longer compared. If it is retired, run \
+         `terraform destroy` for it first. If it was renamed, check that it still uses the same state."
+    );
+    Unseen::new(root, None, message)
+}

@@ -1,0 +1,162 @@
+//! What keeps an edit of a root from being compared, and what the user can do about it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use foreplan_analysis::{FilePattern, Location, Root, Source, Undetermined, Unit, relative_path};
+
+use crate::edits::Touched;
+use crate::root::Versions;
+use crate::{Comparison, Unseen, Version};
+
+const REVIEW: &str = "Review the edit with a real plan.";
+
+/// None if both versions can be planned. Otherwise what to report, which is nothing if they are the same.
+pub(crate) fn blocking(comparison: &Comparison, versions: &Versions, touched: &Touched) -> Option<Vec<Unseen>> {
+    let (root, old) = (&versions.new, versions.old.as_deref());
+    let unavailable = touched.files.iter().filter_map(|file| match comparison.layer.covering(file)? {
+        (_, Version::UnavailableFile(message) | Version::UnavailableFolder(message)) => Some(message.clone()),
+        _ => None,
+    });
+    let mut all: Vec<Unseen> = unavailable.map(|message| Unseen::new(root.folder(), None, message)).collect();
+    if all.is_empty() {
+        all.extend(broken_file(root, "Fix it, and run `foreplan diff` again."));
+    }
+    if all.is_empty() {
+        let advice = "That is the base's version of the file, so compare with a revision in which it is valid.";
+        all.extend(old.and_then(|old| broken_file(old, advice)));
+    }
+    if !all.is_empty() {
+        return Some(all);
+    }
+    let lacks_module = |root: &Root| root.unit.as_ref().is_some_and(|unit| unit.module.is_none());
+    let is_skipped = |root: &Root| root.unit.as_ref().is_some_and(|unit| unit.is_skipped);
+    let old = old.filter(|old| lacks_module(old) || lacks_module(root))?;
+    Some(match (is_skipped(old), is_skipped(root)) {
+        (true, true) => Vec::new(),
+        (was_skipped, is_skipped) if was_skipped != is_skipped => {
+            let message =
+                format!("This unit is skipped in only one of the versions, so they were not compared. {REVIEW}");
+            vec![Unseen::new(root.folder(), root.anchor(), message)]
+        }
+        _ => missing_source(old, root).into_iter().collect(),
+    })
+}
+
+fn broken_file(root: &Root, advice: &str) -> Option<Unseen> {
+    let nodes = root.tree.all();
+    let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&root.variable_files);
+    let mut sources = sources.chain(root.unit.iter().flat_map(|unit| &unit.files));
+    let source: &Source = sources.find(|source| !source.tree.errors.is_empty())?;
+    let (name, error) = (root.name_of(&source.path), &source.tree.errors[0]);
+    let message = match source.text.is_empty() {
+        true => format!("{name}: {} {advice}", error.message),
+        false => format!("{name} has a syntax error on line {}. {advice}", source.position(error.span.start).line),
+    };
+    Some(Unseen::new(root.folder(), None, message))
+}
+
+/// For a unit whose module is not available in one version or in both. None if nothing differs that it is run with.
+fn missing_source(old: &Root, new: &Root) -> Option<Unseen> {
+    let summary = |root: &Root| {
+        let unit = root.unit.as_deref()?;
+        let sources: Vec<_> = unit.sources.iter().map(|it| (it.written.clone(), it.folder.clone())).collect();
+        let files = unit.added.iter().chain(&root.variable_files).map(|it| (it.path.clone(), tokens(&it.text)));
+        Some((unit.module.is_some(), sources, unit.inputs_fingerprint(), files.collect::<Vec<_>>()))
+    };
+    let is_stack = |root: &Root| root.unit.as_ref().is_some_and(|unit| unit.is_stack);
+    if summary(old) == summary(new) || is_stack(old) && is_stack(new) {
+        return None;
+    }
+    let mut sources = [new, old].into_iter().flat_map(|root| &root.unit).flat_map(|unit| &unit.sources);
+    let message = match sources.find(|source| source.folder.is_err()).and_then(|source| source.package.as_ref()) {
+        Some(package) => format!(
+            "This unit changed, and its module `{package}` is not downloaded. Run `foreplan diff --fetch` to download \
+             and compare both versions."
+        ),
+        None => "This unit changed, and its module was not found in both versions. Check its `source`. If the module \
+                 is in another repository, check that out where `source` expects it."
+            .into(),
+    };
+    Some(Unseen::new(new.folder(), new.anchor(), message))
+}
+
+/// A text without its layout and its comments.
+pub(crate) fn tokens(text: &str) -> Vec<String> {
+    use foreplan_syntax::TokenKind;
+    let tokens =
+        foreplan_syntax::Lexer::new(text, 0).filter(|it| !matches!(it.kind, TokenKind::Comment | TokenKind::Newline));
+    tokens.map(|token| text[token.span.range()].into()).collect()
+}
+
+/// The edits that no plan of the root shows.
+pub(crate) fn besides_the_plan(versions: &Versions) -> Vec<Unseen> {
+    let (Some(old), new) = (&versions.old, &versions.new) else { return Vec::new() };
+    let mut all = Vec::from_iter(moved_state(old, new));
+    let units = [old, new].map(|root| root.unit.as_deref());
+    let parts = |unit: Option<&'_ Unit>| -> BTreeSet<(String, u64)> {
+        unit.iter().flat_map(|unit| &unit.undetermined).map(|it| (it.subject.clone(), it.fingerprint)).collect()
+    };
+    let (before, after) = (parts(units[0]), parts(units[1]));
+    let differing: BTreeSet<&String> = before.symmetric_difference(&after).map(|(subject, _)| subject).collect();
+    for subject in differing {
+        let part = units[1].iter().flat_map(|unit| &unit.undetermined).find(|it| it.subject == *subject);
+        let message = format!("The edit changes {subject}, whose value cannot be determined from the files. {REVIEW}");
+        all.push(Unseen::new(new.folder(), part.map(|Undetermined { location, .. }| location), message));
+    }
+    let members = |unit: Option<&'_ Unit>| unit.iter().flat_map(|unit| unit.members.clone()).collect::<BTreeSet<_>>();
+    for member in members(units[0]).difference(&members(units[1])) {
+        all.push(removed_root(member, "This unit is no longer in its stack"));
+    }
+    all
+}
+
+fn moved_state(old: &Root, new: &Root) -> Option<Unseen> {
+    let (before, after) = (old.state_settings(), new.state_settings());
+    let print = |settings: &foreplan_analysis::StateSettings, name: &str| settings.get(name).map(|(print, _)| *print);
+    let name = after.keys().chain(before.keys()).find(|name| print(&before, name) != print(&after, name))?;
+    Some(other_state(new.folder(), after.get(name).map(|(_, location)| location), &format!("The backend's `{name}`")))
+}
+
+/// `setting` starts the sentence.
+pub(crate) fn other_state(root: &Path, location: Option<&Location>, setting: &str) -> Unseen {
+    let setting = if setting.ends_with("`backend`") { "The type of the backend" } else { setting };
+    let message = format!(
+        "{setting} changed, so the root will use another state, and its plan may create or destroy everything. Move \
+         the state with `terraform init -migrate-state`, and review a real plan."
+    );
+    Unseen::new(root, location, message)
+}
+
+pub(crate) fn removed_root(folder: &Path, what_happened: &str) -> Unseen {
+    let message = format!(
+        "{what_happened}, so nothing manages its resources any more. If it is retired, run `terraform destroy` for it \
+         first. If it was moved, check that it still uses the same state."
+    );
+    Unseen::new(folder, None, message)
+}
+
+/// For an edited file that the expression at `place` may read, and that was not read for it.
+pub(crate) fn undetermined_path(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> Unseen {
+    let (file, place) = (root.name_of(file), place.as_written());
+    let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
+    let set_it = match root.unit {
+        Some(_) => REVIEW,
+        None => "If a variable decides the path, set it with `--var` or `--var-file`. Otherwise review a real plan.",
+    };
+    let message = match pattern {
+        FilePattern::Exact(_) => {
+            format!("{file} changed, and {at} runs or decrypts it, which Foreplan does not do. {REVIEW}")
+        }
+        FilePattern::Similar(read) => format!(
+            "{file} changed. {at} reads {} by default, and may read this file with other inputs. {set_it}",
+            relative_path(root.folder(), read)
+        ),
+        FilePattern::Wildcard(_) => {
+            format!(
+                "{file} changed, and {at} may read it, by a path that cannot be determined from the files. {set_it}"
+            )
+        }
+    };
+    Unseen::new(root.folder(), Some(&place), message)
+}

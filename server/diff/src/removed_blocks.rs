@@ -1,0 +1,46 @@
+//! Where the head has the place of a block that only the base declares.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use foreplan_analysis::{Location, Source};
+use foreplan_rules::Checker;
+use foreplan_syntax::{Block, NodeId, Span};
+use foreplan_value::FileId;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// By file, and by the start of each header in the base.
+#[derive(Default)]
+pub(crate) struct RemovedBlocks(RefCell<FxHashMap<FileId, FxHashMap<u32, Span>>>);
+
+impl RemovedBlocks {
+    /// The header of the block that took its place, or the line where it was. The header itself if its file is gone.
+    pub fn place_of(&self, head: &Checker, header: &Location) -> Location {
+        let reader = head.store().reader();
+        if reader.resolve(header.path()).is_none() {
+            return header.as_written();
+        }
+        let source = reader.source(header.path());
+        let mut files = self.0.borrow_mut();
+        let places = files.entry(source.id).or_insert_with(|| aligned(&header.source, &source));
+        Location { span: places.get(&header.span.start).copied().unwrap_or_default(), source }
+    }
+}
+
+/// Between two blocks that both versions have, the removed ones take the places of the new ones in order.
+fn aligned(old: &Source, new: &Arc<Source>) -> FxHashMap<u32, Span> {
+    let (old_blocks, blocks) = (&old.tree.body.blocks, &new.tree.body.blocks);
+    let positions: FxHashMap<NodeId, usize> = blocks.iter().map(|block| block.id).zip(0..).collect();
+    let old_ids: FxHashSet<NodeId> = old_blocks.iter().map(|block| block.id).collect();
+    let last_line = new.text.trim_end().lines().next_back().unwrap_or_default();
+    let end = Span::new(new.text.trim_end().len() - last_line.len(), new.text.trim_end().len());
+    let (mut places, mut next) = (FxHashMap::default(), 0);
+    for block in old_blocks {
+        let own = positions.get(&block.id).copied();
+        let position = own.unwrap_or(next);
+        places.insert(block.header().start, blocks.get(position).map_or(end, Block::header));
+        let is_taken = own.is_some() || blocks.get(position).is_some_and(|block| !old_ids.contains(&block.id));
+        next = position + usize::from(is_taken);
+    }
+    places
+}

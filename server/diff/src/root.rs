@@ -1,0 +1,271 @@
+//! Compares the two versions of one root, in each of its environments.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{
+    ChangedOutputs, FilePattern, Location, Plan, Reader, Root, Settings, load_root, load_root_after, outline_of_root,
+    outline_of_unit, unless_crashed,
+};
+use foreplan_syntax::Name;
+use foreplan_value::{Fingerprints, Value};
+use rustc_hash::FxHashSet;
+
+use crate::edits::Touched;
+use crate::environments::{Environment, Environments, Kind};
+use crate::state::Recorder;
+use crate::{Comparison, Diff, Planned, Unseen, defaults, obstacles, report};
+
+/// A longer chain of Terragrunt dependencies is not followed.
+const MAX_DEPENDENTS: usize = 200;
+
+pub(crate) struct Outcome {
+    pub diff: Diff,
+    /// The changed files that it read, by their paths in the layer.
+    pub read: BTreeSet<PathBuf>,
+    /// The changed files that it may read, each with what to report unless some root is found to read it.
+    pub may_read: Vec<(PathBuf, Unseen)>,
+    /// Of a Terragrunt unit. None if any may change.
+    changed_outputs: Option<BTreeSet<Name>>,
+}
+
+/// The two versions of a root in one environment.
+pub(crate) struct Versions<'a> {
+    pub environment: &'a Environment,
+    /// None if the root or the environment is new.
+    pub old: Option<Arc<Root>>,
+    pub new: Arc<Root>,
+    readers: [Reader<'a>; 2],
+}
+
+impl Default for Outcome {
+    fn default() -> Self {
+        let (diff, read, may_read) = Default::default();
+        Outcome { diff, read, may_read, changed_outputs: Some(BTreeSet::new()) }
+    }
+}
+
+impl Outcome {
+    fn not_compared(&mut self, all: impl IntoIterator<Item = Unseen>) {
+        self.diff.unseen.extend(all);
+    }
+}
+
+impl Comparison<'_> {
+    /// `dependents` are the units that wait for this one.
+    pub(crate) fn outcome(&self, folder: &Path, dependents: &[&Path]) -> Arc<Outcome> {
+        if let Some(known) = self.outcomes.lock().get(folder) {
+            return known.clone();
+        }
+        // A fault of ours in one root must not cost the others their changes.
+        let outcome = unless_crashed(|| self.compare(folder, dependents)).unwrap_or_else(|| {
+            let message = "Foreplan crashed while it compared this root. This is a bug in Foreplan, not in your \
+                           files. Please report it, and review the edit with a real plan.";
+            Outcome { diff: Diff::unseen(folder, message), changed_outputs: None, ..Outcome::default() }
+        });
+        self.outcomes.lock().entry(folder.into()).or_insert(Arc::new(outcome)).clone()
+    }
+
+    fn compare(&self, folder: &Path, dependents: &[&Path]) -> Outcome {
+        let (mut outcome, mut diffs) = (Outcome::default(), Vec::new());
+        let mut stated = FxHashSet::default();
+        self.for_each_environment(folder, dependents, &mut outcome, |versions, planned| {
+            let mut diff = report::of(self, planned);
+            defaults::add_doubts(self, versions, planned, &mut diff);
+            let summary =
+                |it: &crate::Change| (it.address.clone(), it.action, it.doubt.is_some(), it.arguments.clone());
+            match versions.environment.kind {
+                Kind::Stated if versions.environment.name.is_none() => stated.extend(diff.changes.iter().map(summary)),
+                Kind::Stated => {}
+                // What happens with any inputs is listed once.
+                _ => diff.changes.retain(|change| !stated.contains(&summary(change))),
+            }
+            if let (Kind::Guessed, Some(file)) = (versions.environment.kind, planned.environment) {
+                let doubt = || format!("it assumes that this root is applied with {file}");
+                diff.changes.iter_mut().for_each(|change| _ = change.doubt.get_or_insert_with(doubt));
+            }
+            diffs.push(diff);
+        });
+        diffs.push(std::mem::take(&mut outcome.diff));
+        outcome.diff = Diff::merged(diffs);
+        if !outcome.diff.unseen.is_empty() {
+            outcome.changed_outputs = None;
+        }
+        outcome
+    }
+
+    /// Plans each environment that an edit reaches. What cannot be planned or read is added to `outcome`.
+    pub(crate) fn for_each_environment(
+        &self,
+        folder: &Path,
+        dependents: &[&Path],
+        outcome: &mut Outcome,
+        mut answer: impl FnMut(&Versions, &Planned),
+    ) {
+        let environments = Environments::of(self, folder);
+        outcome.not_compared(environments.removed.iter().cloned());
+        for environment in &environments.all {
+            let settings = environments.settings(environment, &environment.files);
+            let changed = self.changed_dependencies(folder, &settings, dependents, outcome);
+            let has_other_inputs = !changed.is_empty() || environment.old_files.as_ref() != Some(&environment.files);
+            if !has_other_inputs && !self.may_reach(folder, &settings) {
+                continue;
+            }
+            let readers = [self.base.store().reader(), self.head.store().reader()];
+            let old_settings = environment.old_files.as_ref().map(|files| environments.settings(environment, files));
+            let old = old_settings.map(|settings| Arc::new(load_root(&readers[0], folder, &settings)));
+            let new = Arc::new(load_root_after(&readers[1], folder, &settings, &changed));
+            let old = old.filter(|old| old.unit.is_some() || !old.tree.module.sources.is_empty());
+            self.compare_versions(&Versions { environment, old, new, readers }, has_other_inputs, outcome, &mut answer);
+        }
+    }
+
+    fn compare_versions(
+        &self,
+        versions: &Versions,
+        has_other_inputs: bool,
+        outcome: &mut Outcome,
+        answer: &mut impl FnMut(&Versions, &Planned),
+    ) {
+        let (prints, root) = (Fingerprints::default(), &versions.new);
+        let (recorder, old_outputs) = self.record(versions, &prints, true);
+        let mut touched = self.touched(versions);
+        let named = root.unit.iter().flat_map(|unit| &unit.named_files);
+        named.for_each(|(pattern, place)| self.note_unread_by_unit(root, pattern, place, &touched, outcome));
+        let is_reached = has_other_inputs || !touched.files.is_empty() || recorder.names_an_edit();
+        if !is_reached && !touched.has_listing {
+            return;
+        }
+        let blocking = obstacles::blocking(self, versions, &touched);
+        if is_reached {
+            outcome.not_compared(obstacles::besides_the_plan(versions));
+        }
+        if let Some(unseen) = blocking {
+            outcome.read.append(&mut touched.files);
+            return outcome.not_compared(unseen.into_iter().filter(|_| is_reached));
+        }
+        self.judge(versions, recorder, |planned| {
+            let touched = self.touched(versions);
+            let store = self.head.store();
+            for (pattern, place) in planned.judge.named_files.take() {
+                let Some(place) = store.locate(place) else { continue };
+                let files = self.edits.matching(&pattern).map(|(file, _)| file.to_owned());
+                outcome.may_read.extend(files.map(|file| {
+                    let unseen = obstacles::undetermined_path(root, &file, &pattern, &place);
+                    (file, unseen)
+                }));
+            }
+            outcome.read.extend(touched.files);
+            if let Some(changed) = outcome.changed_outputs.as_mut().filter(|_| root.unit.is_some()) {
+                changed.extend(changed_outputs(&prints, &old_outputs, &planned.plan.instance.outputs));
+            }
+            answer(versions, planned);
+        });
+    }
+
+    /// Plans the base, and gives its state and its outputs.
+    pub(crate) fn record<'b>(
+        &'b self,
+        versions: &Versions,
+        prints: &'b Fingerprints,
+        trusts_defaults: bool,
+    ) -> (Recorder<'b>, Value) {
+        let recorder = Recorder::new(prints, &self.edits, versions, trusts_defaults);
+        let plan = versions.old.as_ref().map(|old| Plan::against(&versions.readers[0], old, &recorder));
+        (recorder, plan.map_or_else(|| Value::object(Vec::new()), |plan| plan.instance.outputs.clone()))
+    }
+
+    /// Plans the head against the state of the base.
+    pub(crate) fn judge<T>(&self, versions: &Versions, recorder: Recorder, answer: impl FnOnce(&Planned) -> T) -> T {
+        let judge = recorder.into_judge(&versions.new);
+        let plan = Plan::against(&versions.readers[1], &versions.new, &judge);
+        answer(&Planned { environment: versions.environment.name.as_deref(), plan: &plan, judge: &judge })
+    }
+
+    fn touched(&self, versions: &Versions) -> Touched {
+        let mut touched = Touched::default();
+        versions.readers.iter().for_each(|reader| self.edits.note_reads(&self.layer, reader, &mut touched));
+        touched
+    }
+
+    /// False if it is clear without a plan that no edit reaches a root.
+    fn may_reach(&self, folder: &Path, settings: &Settings) -> bool {
+        let (reader, mut touched) = (self.head.store().reader(), Touched::default());
+        self.edits.has_data_files() || {
+            outline_of_root(&reader, folder, settings);
+            self.edits.note_reads(&self.layer, &reader, &mut touched);
+            touched.has_listing || !touched.files.is_empty()
+        }
+    }
+
+    /// The outputs that the edit changes in the units that a unit reads, however far away it is.
+    fn changed_dependencies(
+        &self,
+        folder: &Path,
+        settings: &Settings,
+        dependents: &[&Path],
+        outcome: &mut Outcome,
+    ) -> ChangedOutputs {
+        let Some(unit) = outline_of_unit(&self.head.store().reader(), folder, settings) else {
+            return ChangedOutputs::new();
+        };
+        if dependents.len() >= MAX_DEPENDENTS && !unit.reads_outputs_of.is_empty() {
+            let message = format!(
+                "This unit ends a chain of more than {MAX_DEPENDENTS} dependencies, and the rest of the chain was not \
+                 compared. Review the edit with a real plan."
+            );
+            outcome.not_compared([Unseen::new(folder, None, message)]);
+            return ChangedOutputs::new();
+        }
+        let waiting = [dependents, &[folder]].concat();
+        let changes = |dependency: &PathBuf| {
+            // The outputs of a stack are those of its units.
+            let stack = outline_of_unit(&self.head.store().reader(), dependency, settings)?;
+            let is_unchanged = |names: &Option<BTreeSet<Name>>| names.as_ref().is_some_and(BTreeSet::is_empty);
+            let of_unit = |unit: &PathBuf| match waiting.contains(&unit.as_path()) {
+                true => Some(BTreeSet::new()),
+                false => self.outcome(unit, &waiting).changed_outputs.clone(),
+            };
+            let names = of_unit(dependency).filter(|_| stack.members.iter().all(|unit| is_unchanged(&of_unit(unit))));
+            (!is_unchanged(&names)).then(|| (dependency.clone(), names))
+        };
+        unit.reads_outputs_of.iter().filter_map(changes).collect()
+    }
+
+    /// Terragrunt's files are evaluated before the plan, so an edit of a file that they name and cannot read is not
+    /// followed any further.
+    fn note_unread_by_unit(
+        &self,
+        root: &Root,
+        pattern: &FilePattern,
+        place: &Location,
+        touched: &Touched,
+        outcome: &mut Outcome,
+    ) {
+        let is_read = |file: &Path| {
+            let is_loaded = root.unit.as_ref().is_some_and(|unit| unit.has_read(file));
+            is_loaded || touched.files.contains(file) && !matches!(pattern, FilePattern::Exact(_))
+        };
+        for (file, _) in self.edits.matching(pattern).filter(|(file, _)| !is_read(file)) {
+            let unseen = obstacles::undetermined_path(root, file, pattern, place);
+            match pattern {
+                FilePattern::Similar(_) => outcome.may_read.push((file.into(), unseen)),
+                _ => {
+                    outcome.read.insert(file.into());
+                    outcome.not_compared([unseen]);
+                }
+            }
+        }
+    }
+}
+
+fn changed_outputs(prints: &Fingerprints, old: &Value, new: &Value) -> Vec<Name> {
+    let names = [old, new].into_iter().flat_map(|outputs| outputs.entries().unwrap_or_default()).map(|(name, _)| name);
+    let differs = |name: &Name| match (old.get(name), new.get(name)) {
+        (Some(_), Some(new)) if crate::arguments::is_never_settled(&new) => false,
+        (Some(old), Some(new)) => prints.of(&old) != prints.of(&new),
+        _ => true,
+    };
+    names.filter(differs).collect()
+}

@@ -1,0 +1,84 @@
+//! The parts of a plan that an edit reaches and that could not be compared.
+
+use foreplan_analysis::{AddressStep, Location, Unseen as Reason};
+
+use crate::address::{BlockAddress, NO_KEY, block_at, without_keys};
+use crate::judge::Seen;
+use crate::moves::module_at;
+use crate::report::unseen_call_around;
+use crate::{Comparison, Planned, Unseen};
+
+pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec<Unseen> {
+    let (root, state, store) = (&planned.plan.root, &planned.judge.state, comparison.head.store());
+    let header = |block: &BlockAddress| store.locate(seen.blocks.get(block)?.header);
+    let unseen = |place: Option<Location>, message| {
+        Unseen::new(root.folder(), place.as_ref().filter(|place| root.owns(place.path())), message)
+    };
+    let mut all = Vec::new();
+
+    let unlisted = seen.blocks.iter().filter(|(_, block)| block.unlisted.is_some()).map(|(address, _)| address);
+    for block in unlisted.chain(state.unlisted.keys()) {
+        let (old, new) = (state.unlisted.get(block).copied(), seen.blocks.get(block).and_then(|it| it.unlisted));
+        let address = without_keys(&[&block.0[..], &[(block.1.clone(), NO_KEY)]].concat());
+        let (version, advice) = match new {
+            _ if old == new => continue,
+            Some(_) => ("", "Run `foreplan check` for the cause, or give the root its real inputs with `--var-file`."),
+            None => (" in the base", "Give the root its real inputs with `--var-file`, or review a real plan."),
+        };
+        let message = format!(
+            "The instances of {address} cannot be listed{version}, because its `count` or `for_each` fails or is not \
+             known until apply. {advice}"
+        );
+        all.push(unseen(header(block), message));
+    }
+
+    let moved_inside = state.objects.iter().filter_map(|object| unseen_call_around(planned, seen, &object.address));
+    for call in seen.unseen_calls.iter().map(Vec::as_slice).chain(moved_inside) {
+        all.push(unseen(header(&block_at(call, call.len() - 1)), unavailable_module(planned, call)));
+    }
+
+    for (address, name, site) in &seen.failed_arguments {
+        let message = format!(
+            "`{name}` of {} cannot be evaluated in one or both versions. Run `foreplan check` for the cause, or give \
+             the root its real inputs with `--var-file`.",
+            without_keys(address)
+        );
+        all.push(unseen(store.locate(*site).map(|place| place.first_line()), message));
+    }
+    all
+}
+
+fn unavailable_module(planned: &Planned, call: &[AddressStep]) -> String {
+    let address = without_keys(call);
+    let found = call.split_last().and_then(|((name, _), callers)| {
+        let caller = module_at(&planned.plan.root.tree, callers)?;
+        let index = caller.module.calls.get_index_of(name.strip_prefix("module.")?)?;
+        Some((
+            caller.children[index].as_ref().err().copied(),
+            &caller.packages[index],
+            caller.children[index].as_ref().is_ok_and(|it| it.is_owned()),
+        ))
+    });
+    let fetch = "Run `foreplan diff --fetch` to download and compare both versions.";
+    match found {
+        Some((Some(Reason::Missing), ..)) => format!(
+            "{address} changed, and its folder has no configuration. Check its `source`. If that is a git submodule, \
+             run `git submodule update --init`."
+        ),
+        Some((Some(Reason::TooDeep), ..)) => format!(
+            "{address} changed, and it calls itself or lies past a limit on module calls. Review the edit with a real plan."
+        ),
+        Some((Some(Reason::NotInstalled), None, _)) => format!(
+            "{address} changed, and its `source` or `version` cannot be determined. Set the variables that they use \
+             with `--var` or `--var-file`."
+        ),
+        Some((Some(_), Some(package), _)) => {
+            format!("{address} changed, and its module `{package}` is not downloaded. {fetch}")
+        }
+        Some((None, _, true)) => format!(
+            "{address} changed, and the module that the base calls was not found. If that one is remote, run \
+             `foreplan diff --fetch`."
+        ),
+        _ => format!("{address} changed, and the base's version of its module is not downloaded. {fetch}"),
+    }
+}

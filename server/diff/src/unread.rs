@@ -1,0 +1,155 @@
+//! Accounts for the changed files that no root has read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{FileKind, Location, Source, load_root, marks_module, marks_unit};
+use foreplan_rules::Checker;
+use foreplan_schemas::changes::{holds_data, selects_state};
+use rustc_hash::FxHashSet;
+
+use crate::obstacles::{other_state, removed_root, tokens};
+use crate::root::Outcome;
+use crate::variable_files::is_sample;
+use crate::{Comparison, Diff, Unseen, Version};
+
+/// What a comparison answers for.
+pub struct Scope<'a> {
+    /// The folders that the user asked about.
+    pub folders: &'a [PathBuf],
+    /// The modules in them that an edit may reach, with all their callers.
+    pub modules: &'a [PathBuf],
+    pub roots: &'a [PathBuf],
+}
+
+pub(crate) fn merged(outcomes: &[Arc<Outcome>]) -> Diff {
+    let read = read_by(outcomes);
+    let suspected = outcomes.iter().flat_map(|outcome| &outcome.may_read).filter(|(file, _)| !read.contains(&**file));
+    let unread = Diff { unseen: suspected.map(|(_, unseen)| unseen.clone()).collect(), ..Diff::default() };
+    Diff::merged(outcomes.iter().map(|outcome| outcome.diff.clone()).chain([unread]).collect())
+}
+
+fn read_by(outcomes: &[Arc<Outcome>]) -> FxHashSet<&Path> {
+    outcomes.iter().flat_map(|outcome| &outcome.read).map(PathBuf::as_path).collect()
+}
+
+pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Outcome>]) -> Diff {
+    let mut accounted = read_by(outcomes);
+    accounted.extend(outcomes.iter().flat_map(|outcome| &outcome.may_read).map(|(file, _)| file.as_path()));
+    let is_in_scope = |path: &Path| scope.folders.iter().any(|folder| path.starts_with(folder));
+    let changed: Vec<(&Path, &Version)> = comparison.layer.versions().filter(|(path, _)| is_in_scope(path)).collect();
+    let mut unseen = removed_roots(comparison, scope, &changed);
+    let removed: FxHashSet<PathBuf> = unseen.iter().map(|it| it.root.clone()).collect();
+    for (path, version) in changed {
+        let is_of_removed_root = || path.ancestors().any(|folder| removed.contains(folder));
+        let found = match version {
+            Version::Absent => None,
+            _ if let Some(unseen) = backend_settings(comparison, path) => Some(unseen),
+            _ if accounted.contains(path) => None,
+            Version::Link(_) if is_module(&comparison.base, path) => Some(changed_link(path)),
+            _ => unmatched_variables(comparison, path),
+        };
+        unseen.extend(found.filter(|_| !is_of_removed_root() && !comparison.head.excludes(path)));
+    }
+    Diff { unseen, ..Diff::default() }
+}
+
+fn is_module(checker: &Checker, folder: &Path) -> bool {
+    checker.store().reader().listing(folder).iter().any(|entry| marks_module(Path::new(&entry.name)))
+}
+
+/// For a link to a module that nothing calls, so that it may be a root.
+fn changed_link(path: &Path) -> Unseen {
+    let message = "This was a symbolic link to a module, and it was deleted or now leads elsewhere. If Terraform is run \
+                   in it, review a real plan.";
+    Unseen::new(path, None, message.into())
+}
+
+fn removed_roots(comparison: &Comparison, scope: &Scope, changed: &[(&Path, &Version)]) -> Vec<Unseen> {
+    let in_modules = changed.iter().map(|(path, _)| *path).filter(|path| marks_module(path));
+    let mut folders: BTreeSet<&Path> = in_modules.filter_map(Path::parent).collect();
+    folders.retain(|folder| !is_module(comparison.head, folder) && !comparison.head.excludes(folder));
+    if folders.is_empty() {
+        return Vec::new();
+    }
+    let modules: BTreeSet<PathBuf> = scope.modules.iter().cloned().chain(folders.iter().map(PathBuf::from)).collect();
+    let roots = comparison.base.fork(|files| files).roots(&Vec::from_iter(modules), None);
+    roots.iter().filter(|root| folders.contains(root.as_path())).filter_map(|root| removed(comparison, root)).collect()
+}
+
+/// None if the root managed nothing.
+fn removed(comparison: &Comparison, folder: &Path) -> Option<Unseen> {
+    let root = load_root(&comparison.base.store().reader(), folder, &comparison.head.settings_of(folder).0);
+    let nodes = root.tree.all();
+    let resources = || {
+        let all = nodes.iter().flat_map(|node| node.module.resources.keys().map(move |name| (node, name)));
+        all.filter(|(_, name)| name.mode == foreplan_schemas::Mode::Managed)
+    };
+    let is_incomplete =
+        nodes.iter().any(|node| node.module.may_declare_more() || node.children.iter().any(Result::is_err))
+            || root.unit.as_ref().is_some_and(|unit| unit.module.is_none() && !unit.sources.is_empty());
+    if resources().next().is_none() && !is_incomplete {
+        return None;
+    }
+    let what = if root.unit.is_some() { "This unit was deleted or moved" } else { "This root was deleted or moved" };
+    let mut unseen = removed_root(folder, what);
+    if let Some((node, name)) = resources().find(|(_, name)| holds_data(&name.kind)) {
+        unseen.message += &format!(" Its `{}` holds data.", node.address_of(name));
+        unseen.holds_data = true;
+    }
+    let first_file = || Some(Location { source: root.tree.module.sources.first()?.clone(), span: Default::default() });
+    unseen.location = root.anchor().cloned().or_else(first_file);
+    Some(unseen)
+}
+
+/// For a file that is passed to `init` with `-backend-config`, and that selects another state than it did.
+fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Unseen> {
+    let [old, new] = versions_of(comparison, path, is_named_for_backend(path) && !marks_unit(path))?;
+    let (before, after) = (values_in(&old), values_in(&new));
+    let mut names = before.keys().chain(after.keys()).filter(|name| sets_a_state(&before) && selects_state(name));
+    let name = names.find(|name| before.get(*name) != after.get(*name))?;
+    let location = new.tree.body.attribute(name).map(|it| Location { source: new.clone(), span: it.name.span });
+    let setting = format!("The backend's `{name}` in {}", path.file_name()?.display());
+    Some(other_state(path.parent()?, location.as_ref(), &setting))
+}
+
+/// For a variable file whose values changed, and that was matched to no root.
+fn unmatched_variables(comparison: &Comparison, path: &Path) -> Option<Unseen> {
+    let (folder, name) = path.parent().zip(path.file_name())?;
+    let [old, new] =
+        versions_of(comparison, path, FileKind::of(path) == Some(FileKind::Variables) && !is_sample(path))?;
+    let is_sound = old.tree.errors.is_empty() && new.tree.errors.is_empty();
+    let is_for_backend = is_named_for_backend(path) && sets_a_state(&values_in(&old));
+    if is_sound && (is_for_backend || values_in(&old) == values_in(&new)) {
+        return None;
+    }
+    let is_deleted = comparison.head.store().reader().resolve(path).is_none();
+    let message = format!(
+        "{} {}, and no root was compared with it. Name it in an environment in foreplan.toml, or pass it with \
+         `--var-file`. If no root uses it, add it to `exclude` in foreplan.toml.",
+        name.display(),
+        if is_deleted { "was deleted" } else { "changed" },
+    );
+    let location = (!is_deleted).then(|| Location { source: new, span: Default::default() });
+    Some(Unseen::new(folder, location.as_ref(), message))
+}
+
+fn versions_of(comparison: &Comparison, path: &Path, is_wanted: bool) -> Option<[Arc<Source>; 2]> {
+    is_wanted.then(|| [&comparison.base, comparison.head].map(|checker| checker.store().reader().source(path)))
+}
+
+fn is_named_for_backend(path: &Path) -> bool {
+    ["tfbackend", "tfvars", "hcl", "conf", "config"].iter().any(|it| path.extension() == Some(it.as_ref()))
+        && path.iter().rev().take(2).any(|name| name.to_string_lossy().to_lowercase().contains("backend"))
+}
+
+/// Tells a backend's settings from the inputs of a root that is called `backend`.
+fn sets_a_state(values: &BTreeMap<&str, Vec<String>>) -> bool {
+    ["bucket", "key", "container_name", "prefix", "conn_str"].iter().any(|name| values.contains_key(name))
+}
+
+fn values_in(source: &Source) -> BTreeMap<&str, Vec<String>> {
+    let attributes = source.tree.body.attributes.iter();
+    attributes.map(|it| (it.name.text.as_str(), tokens(source.slice(it.value.span)))).collect()
+}

@@ -1,0 +1,141 @@
+//! What git does to a file between a commit and the working tree: line endings, and filters, which are never run.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
+
+use foreplan_diff::Version;
+use sha2::{Digest, Sha256};
+
+use super::layer::Listed;
+use super::{Repository, fields};
+
+/// The settings that decide it.
+#[derive(Default)]
+pub(super) struct Conversions {
+    /// `core.autocrlf` is `true` or `input`.
+    normalizes: bool,
+    /// What `core.autocrlf` says, unless it is off.
+    auto_crlf: Option<bool>,
+    /// What `core.eol` says, unless it is `native`.
+    eol_crlf: Option<bool>,
+    /// The filters that change a file when it is checked out.
+    smudge_filters: HashSet<String>,
+}
+
+pub(super) struct Attributes {
+    /// By path and name. Those that are not specified are left out.
+    values: HashMap<(String, String), String>,
+    /// By path, what the index has recorded. It is read only if a filter applies.
+    index: OnceCell<HashMap<String, String>>,
+}
+
+impl Conversions {
+    pub fn configure(&mut self, key: &str, value: &str) {
+        let value = value.to_lowercase();
+        let filter = key.strip_prefix("filter.").and_then(|rest| rest.rsplit_once('.'));
+        match key {
+            "core.autocrlf" => {
+                let is_on = ["true", "yes", "on", "1"].contains(&value.as_str());
+                self.normalizes = is_on || value == "input";
+                self.auto_crlf = self.normalizes.then_some(is_on);
+            }
+            "core.eol" => self.eol_crlf = (value != "native").then_some(value == "crlf"),
+            _ if let Some((name, "smudge" | "process")) = filter => _ = self.smudge_filters.insert(name.into()),
+            _ => {}
+        }
+    }
+}
+
+impl Repository {
+    pub(super) fn attributes(&self, files: &[Listed]) -> anyhow::Result<Attributes> {
+        let paths: String = files.iter().map(|file| format!("{}\0", file.path)).collect();
+        let output = match paths.is_empty() {
+            true => Vec::new(),
+            false => self.run(&["check-attr", "-z", "--stdin", "text", "crlf", "eol", "filter"], paths.as_bytes())?,
+        };
+        let words: Vec<_> = output.split(|byte| *byte == 0).map(String::from_utf8_lossy).collect();
+        let specified = words.chunks_exact(3).filter(|entry| entry[2] != "unspecified");
+        let values = specified.map(|entry| ((entry[0].to_string(), entry[1].to_string()), entry[2].to_string()));
+        Ok(Attributes { values: values.collect(), index: OnceCell::new() })
+    }
+
+    /// A committed file as the working tree would have it. None if it has it so.
+    pub(super) fn checked_out(
+        &self,
+        file: &Listed,
+        content: Arc<[u8]>,
+        attributes: &Attributes,
+    ) -> anyhow::Result<Option<Version>> {
+        let attribute = |name: &str| attributes.values.get(&(file.path.clone(), name.into())).map(String::as_str);
+        if let Some(filter) = attribute("filter") {
+            let current = crate::disk::read(&self.top.join(&file.path)).ok();
+            let is_same = |current: &Vec<u8>| **current == *content || is_lfs_pointer_to(&content, current);
+            if current.as_ref().is_some_and(is_same) || self.is_as_committed(file, attributes)? {
+                return Ok(None);
+            }
+            if self.conversions.smudge_filters.contains(filter) {
+                return Ok(Some(Version::UnavailableFile(format!(
+                    "{} may have changed, and the base's version needs the git filter `{filter}`, which Foreplan does \
+                     not run. If you did not edit it, run `git status` first. Otherwise use `--base` with a checkout \
+                     of the base.",
+                    file.path
+                ))));
+            }
+        }
+        let (settings, text, eol) = (&self.conversions, attribute("text").or(attribute("crlf")), attribute("eol"));
+        let is_text = match text {
+            Some("unset") => false,
+            Some("set" | "input") => true,
+            None if eol.is_some() => true,
+            // Git leaves a file alone if it looks binary, or was committed with CRLF.
+            _ => (text.is_some() || settings.normalizes) && !content.contains(&0) && !content.contains(&b'\r'),
+        };
+        if !is_text {
+            return Ok(Some(Version::File(content)));
+        }
+        let is_crlf =
+            eol.map(|eol| eol == "crlf").or(settings.auto_crlf).or(settings.eol_crlf).unwrap_or(cfg!(windows));
+        let lines: Vec<&[u8]> = content.split(|byte| *byte == b'\n').collect();
+        Ok(Some(Version::Text(if is_crlf && !content.contains(&b'\r') {
+            lines.join(&b"\r\n"[..]).into()
+        } else {
+            content
+        })))
+    }
+
+    /// Whether the index has the committed version of a file, and the file has not been written since.
+    ///
+    /// Git itself runs the filter to be sure of that, for a file that is as new as the index.
+    fn is_as_committed(&self, file: &Listed, attributes: &Attributes) -> anyhow::Result<bool> {
+        if attributes.index.get().is_none() {
+            // Each entry is "MODE ID STAGE\tPATH\0", and then indented lines with its times and its size.
+            let parts: Vec<String> = fields(&self.run(&["ls-files", "-z", "--stage", "--debug"], b"")?).collect();
+            let entry = |pair: &[String]| {
+                let start = pair[0].split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
+                let (details, path) = pair[0].get(start..)?.split_once('\t')?;
+                Some((path.into(), format!("{details}\n{}", pair[1].rsplit_once('\n')?.0)))
+            };
+            attributes.index.get_or_init(|| parts.windows(2).filter_map(entry).collect());
+        }
+        let recorded = attributes.index.get().and_then(|index| index.get(&file.path));
+        let Some((recorded, metadata)) = recorded.zip(self.top.join(&file.path).metadata().ok()) else {
+            return Ok(false);
+        };
+        let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let expected = [
+            format!(" {} ", file.id),
+            format!("mtime: {}:{}\n", modified.as_secs(), modified.subsec_nanos()),
+            format!("size: {}\t", metadata.len()),
+        ];
+        Ok(expected.iter().all(|part| recorded.contains(part)))
+    }
+}
+
+fn is_lfs_pointer_to(pointer: &[u8], content: &[u8]) -> bool {
+    let mut lines = str::from_utf8(pointer).unwrap_or_default().lines().take(3);
+    lines
+        .find_map(|line| line.strip_prefix("oid sha256:"))
+        .is_some_and(|id| id == format!("{:x}", Sha256::digest(content)))
+}
