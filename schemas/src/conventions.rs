@@ -1,5 +1,7 @@
 //! What providers mean by the names of their attributes, as `conventions.toml` has it.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -20,6 +22,9 @@ struct Conventions {
     stored_bytes: Vec<String>,
     encryption_words: Vec<String>,
     newer_built_in_names: Vec<String>,
+    secret_endings: BTreeSet<String>,
+    secret_qualifiers: BTreeSet<String>,
+    public_endings: BTreeSet<String>,
 }
 
 static CONVENTIONS: LazyLock<Conventions> =
@@ -91,6 +96,74 @@ pub fn tells_of_encryption(argument: &str) -> bool {
     holds_any(argument, &CONVENTIONS.encryption_words)
 }
 
+/// Whether the name of an argument, a variable or a key says that its value is a secret, as `DB_PASSWORD` does.
+pub fn is_secret_name(name: &str) -> bool {
+    if !may_end_secret_name(name) {
+        return false;
+    }
+    let name = snake_case(name);
+    let mut rest = &*name;
+    loop {
+        rest = rest.trim_end_matches(|letter: char| letter == '_' || letter.is_ascii_digit());
+        let (before, last) = rest.rsplit_once('_').unwrap_or(("", rest));
+        let last_two = &rest[before.rfind('_').map_or(0, |at| at + 1)..];
+        if CONVENTIONS.secret_endings.contains(last) || CONVENTIONS.secret_endings.contains(last_two) {
+            return true;
+        }
+        if before.is_empty() || !CONVENTIONS.secret_qualifiers.contains(last) {
+            return false;
+        }
+        rest = before;
+    }
+}
+
+/// Every name in every file is tested, and its last two letters rule out most.
+fn may_end_secret_name(name: &str) -> bool {
+    static ENDS: LazyLock<[[bool; 128]; 128]> = LazyLock::new(|| {
+        let mut ends = [[false; 128]; 128];
+        for word in CONVENTIONS.secret_endings.iter().chain(&CONVENTIONS.secret_qualifiers) {
+            if let [.., before, last] = format!("_{word}").as_bytes() {
+                ends[usize::from(before % 128)][usize::from(last % 128)] = true;
+            }
+        }
+        ends
+    });
+    match name.as_bytes() {
+        [.., before @ b'a'..=b'z', last @ b'a'..=b'z'] => ENDS[usize::from(*before)][usize::from(*last)],
+        _ => true,
+    }
+}
+
+/// Whether the name says that its value describes or locates something, as `region` and `subnet_ids` do.
+pub fn is_public_name(name: &str) -> bool {
+    let name = snake_case(name);
+    let last = name.rsplit('_').next().unwrap_or_default();
+    [last, last.strip_suffix('s').unwrap_or(last)].iter().any(|word| CONVENTIONS.public_endings.contains(*word))
+        && !name.split('_').any(|word| CONVENTIONS.secret_endings.contains(word))
+}
+
+/// Whether all members of a collection with this name are public, as those of `tags` are. Those of `environment` need
+/// not be.
+pub fn is_public_collection(name: &str) -> bool {
+    name.ends_with('s') && is_public_name(name)
+}
+
+/// Turns `auth.rootPassword` into `auth_root_password`.
+fn snake_case(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
+        return name.into();
+    }
+    let (mut converted, mut follows_lowercase) = (String::with_capacity(name.len() + 4), false);
+    for letter in name.chars() {
+        if follows_lowercase && letter.is_ascii_uppercase() {
+            converted.push('_');
+        }
+        converted.push(if letter.is_alphanumeric() { letter.to_ascii_lowercase() } else { '_' });
+        follows_lowercase = letter.is_ascii_lowercase();
+    }
+    converted.into()
+}
+
 fn is_among(name: &str, names: &[String]) -> bool {
     names.iter().any(|other| other == name)
 }
@@ -107,4 +180,25 @@ fn has_ending(name: &str, endings: &[String]) -> bool {
 
 fn ends_in(attribute: &str, words: &[String]) -> bool {
     attribute.rsplit('_').next().is_some_and(|last| words.iter().any(|word| word == last))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{is_public_name, is_secret_name};
+
+    #[test]
+    fn a_secret_name_is_recognized_in_any_style() {
+        for name in ["password", "DB_PASSWORD", "auth.rootPassword", "api-key", "private_key_pem", "token2", "pw_b64"] {
+            assert!(is_secret_name(name) && !is_public_name(name), "{name}");
+        }
+        for name in ["", "key", "kms_key", "public_key", "secret_arn", "password_length", "http_tokens", "bypass"] {
+            assert!(!is_secret_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_public_name_mentions_no_secret() {
+        assert!(["region", "subnet_ids", "clusterName"].into_iter().all(is_public_name));
+        assert!(!["secret_id", "value", "url"].into_iter().any(is_public_name));
+    }
 }

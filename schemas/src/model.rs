@@ -72,6 +72,13 @@ pub struct Attribute {
     pub facts: Facts,
 }
 
+impl Attribute {
+    /// Whether a plan hides its value.
+    pub fn is_secret(&self) -> bool {
+        self.sensitive || self.write_only
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct NestedBlock {
     pub name: SmolStr,

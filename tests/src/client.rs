@@ -37,7 +37,12 @@ impl<'a> Client<'a> {
     }
 
     pub fn start_with(project: &'a Project, initialize: Value) -> Self {
+        Self::start_in_environment(project, initialize, &[])
+    }
+
+    pub fn start_in_environment(project: &'a Project, initialize: Value, variables: &[(&str, &str)]) -> Self {
         let mut command = project.command(&["server", "--stdio"]);
+        command.envs(variables.iter().copied());
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, messages) = mpsc::channel();

@@ -9,6 +9,7 @@ pub mod limits;
 mod module;
 mod plan;
 mod root;
+mod secrets;
 mod source;
 mod terragrunt;
 
@@ -17,5 +18,6 @@ pub use limits::STACK_SIZE;
 pub use module::*;
 pub use plan::*;
 pub use root::*;
+pub use secrets::*;
 pub use source::*;
 pub use terragrunt::*;

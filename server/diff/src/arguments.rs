@@ -1,6 +1,6 @@
 //! How the arguments of an instance differ from those that it was applied with, and what the provider makes of that.
 
-use foreplan_analysis::{Config, EDITED, Field, Nested, ResourcePlan, Shape, unknowns};
+use foreplan_analysis::{Config, EDITED, Field, Nested, ResourcePlan, Shape, mark_evident_secrets, unknowns};
 use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Value, fingerprint};
@@ -46,6 +46,8 @@ struct Place<'a> {
     /// What a change to a known value does, and what one to an unknown does.
     replaces: [Replaces; 2],
     doubt: Option<&'static str>,
+    /// No schema says whether it is sensitive, and its name does not rule that out.
+    may_be_secret: bool,
 }
 
 /// `providers` are the settings of its provider block, before and now.
@@ -115,7 +117,9 @@ impl<'a> Comparer<'a> {
             _ => {}
         }
         let path = outer.map_or_else(|| name.to_string(), |outer| format!("{}.{name}", outer.path));
-        Place { argument: outer.map_or(name, |outer| &outer.argument).clone(), path, site, field, replaces, doubt }
+        let argument = outer.map_or(name, |outer| &outer.argument).clone();
+        let may_be_secret = field.is_none() && !conventions::is_public_name(name);
+        Place { argument, path, site, field, replaces, doubt, may_be_secret }
     }
 
     fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &Place, trail: Trail) {
@@ -133,6 +137,10 @@ impl<'a> Comparer<'a> {
         let has_unprobed_default =
             field.is_none_or(|it| it.facts.at_create == AtCreate::NotProbed && *it.ty() != Type::Dynamic);
         let mut place = place.clone();
+        let is_collection = |value: &Value| !matches!(value.ty(), Type::String | Type::Dynamic);
+        place.may_be_secret |= field.is_none()
+            && (is_collection(&before) || is_collection(&after))
+            && !conventions::is_public_collection(&place.path);
         match () {
             _ if new.is_none() && field.is_some_and(is_filled_in) => return,
             _ if old.is_none() && field.is_some_and(is_filled_in) => {
@@ -161,6 +169,7 @@ impl<'a> Comparer<'a> {
         }
 
         let (first, is_secret) = (self.found.len(), field.and_then(Field::attribute).is_some_and(|it| it.sensitive));
+        let [before, after] = [before, after].map(|value| mark_evident_secrets(&value));
         let is_free_form = ty == Type::Dynamic && field.is_some();
         self.value([&before, &after], &place, is_secret);
         let is_marked = |value: &Value| value.marks().contains(Marks::SENSITIVE);
@@ -181,7 +190,7 @@ impl<'a> Comparer<'a> {
     }
 
     fn value(&mut self, [old, new]: [&Value; 2], place: &Place, is_secret: bool) {
-        let is_secret = is_secret || old.trail.has(Marks::SENSITIVE) || new.trail.has(Marks::SENSITIVE);
+        let is_secret = is_secret || old.is_hidden() || new.is_hidden();
         let inner = |step: String| Place {
             path: if is_secret { place.path.clone() } else { format!("{}{step}", place.path) },
             ..place.clone()
@@ -236,7 +245,12 @@ impl<'a> Comparer<'a> {
             }
             _ => Some(UNDECIDED),
         };
-        let is_shown = !is_secret && !(old.marks() | new.marks()).contains(Marks::SENSITIVE);
+        let may_hold_secret = |value: &Value| {
+            value.is_hidden()
+                || value.marks().intersects(Marks::HIDDEN) && !(value.is_null() || value.is_unknown())
+                || place.may_be_secret && has_text(value)
+        };
+        let is_shown = !is_secret && !may_hold_secret(old) && !may_hold_secret(new);
         // What may be unknown has the worse of the two effects.
         let worse = place
             .replaces
@@ -372,7 +386,7 @@ impl<'a> Comparer<'a> {
                 let Some(mut entries) = given.entries() else { return given };
                 entries.retain(|(key, value)| !value.is_null() && own.is_none_or(|own| own.get(key).is_none()));
                 let as_text = |value: Value| match value.kind {
-                    Kind::Bool(_) | Kind::Number(_) if !value.trail.has(Marks::SENSITIVE) => {
+                    Kind::Bool(_) | Kind::Number(_) if !value.is_hidden() => {
                         Value::string(value.to_string()).with(&value.trail)
                     }
                     _ => value,
@@ -426,6 +440,17 @@ impl<'a> Comparer<'a> {
 /// `timestamp()` differs in every plan, and the base is taken to be settled.
 pub(crate) fn is_never_settled(value: &Value) -> bool {
     value.holds_unknown() && value.marks().contains(Marks::IMPURE) && !value.marks().contains(EDITED)
+}
+
+/// Whether printing the value shows a string.
+fn has_text(value: &Value) -> bool {
+    match &value.kind {
+        Kind::String(text) => !text.is_empty(),
+        Kind::Sequence(sequence) => sequence.items().iter().any(has_text),
+        Kind::Mapping(mapping) => mapping.entries().iter().any(|(_, member)| has_text(member)),
+        Kind::Opaque(opaque) => opaque.seen.as_ref().is_some_and(|seen| seen.as_str().is_none() && has_text(seen)),
+        Kind::Null(_) | Kind::Bool(_) | Kind::Number(_) | Kind::Unknown(_) => false,
+    }
 }
 
 fn is_untyped(value: &Value) -> bool {

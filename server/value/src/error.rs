@@ -93,7 +93,7 @@ impl Error {
     }
 
     pub(crate) fn because_of(mut self, trail: &Trail) -> Error {
-        self.0.trail = self.0.trail.join(&trail.settled().without(Marks::OF_THE_WHOLE | Marks::SENSITIVE));
+        self.0.trail = self.0.trail.join(&trail.settled().without(Marks::OF_THE_WHOLE | Marks::HIDDEN));
         self
     }
 
@@ -109,6 +109,14 @@ impl Error {
 
     pub(crate) fn within(mut self, context: impl fmt::Display) -> Error {
         self.0.message = format!("{context}: {}", self.0.message).into();
+        self
+    }
+
+    /// Removes the words that the message quotes, for when they may come from a secret.
+    pub(crate) fn without_quotations(mut self) -> Error {
+        let parts = self.0.message.split('`').enumerate();
+        let parts: Vec<&str> = parts.map(|(index, part)| if index % 2 == 1 { crate::MASK } else { part }).collect();
+        self.0.message = parts.join("`").into();
         self
     }
 
@@ -129,7 +137,7 @@ impl Error {
     }
 
     pub(crate) fn in_part(mut self, whole: &Value, part: Part) -> Error {
-        if matches!(part, Part::Key(_)) && whole.trail.has(Marks::SENSITIVE) {
+        if matches!(part, Part::Key(_)) && whole.trail.has(Marks::HIDDEN) {
             self.0.path.clear();
         } else {
             self.0.path.push(part);

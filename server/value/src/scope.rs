@@ -52,6 +52,11 @@ pub trait Scope {
         0
     }
 
+    /// Marks the secret parts of an expression's value with [`Marks::SECRET`](crate::Marks::SECRET).
+    fn mark_secrets(&self, _site: Site, value: Value) -> Value {
+        value
+    }
+
     fn memo(&self) -> Option<&Memo> {
         None
     }

@@ -15,6 +15,7 @@ mod messages;
 mod reference;
 mod saved_files;
 mod schemas;
+mod secrets;
 mod settings;
 mod support;
 mod trust;

@@ -179,6 +179,59 @@ resource "terraform_data" "a" {
 }
 
 #[test]
+fn a_value_from_the_environment_is_hidden_if_it_feeds_a_secret() {
+    let text = r#"variable "a" {}
+variable "b" {}
+variable "c" {}
+variable "plain" {}
+locals {
+  derived = { text = base64encode(var.a), upper = upper(var.a), note = var.plain }
+}
+resource "aws_db_instance" "main" {
+  password = local.derived.text
+  tags     = { A = var.a, B = var.b, C = var.c }
+}
+resource "acme_thing" "main" {
+  blob = var.b
+}
+module "child" {
+  source = "./child"
+  given  = var.c
+}
+"#;
+    let child = "variable \"given\" {}\nprovider \"aws\" {\n  secret_key = var.given\n}\n";
+    let project = project(&[("main.tf", text), ("child/main.tf", child)]);
+    let variables = [("TF_VAR_a", "hunter2"), ("TF_VAR_b", "hunter2"), ("TF_VAR_c", "hunter2"), ("TF_VAR_plain", "hi")];
+    let mut editor = Editor::in_environment(&project, &variables);
+    assert_has(&editor.hover("main.tf", "deri‸ved"), &["note  = \"hi\"", "text  = (sensitive value)"]);
+    for (name, text) in [("main.tf", text), ("child/main.tf", child)] {
+        for at in 0..text.len() {
+            let hover = editor.hover(name, &format!("{}‸", &text[..at]));
+            assert!(!hover.to_lowercase().contains("hunter2"), "{hover}");
+        }
+    }
+}
+
+#[test]
+fn a_terragrunt_local_is_hidden_if_it_feeds_a_secret() {
+    let unit = r#"locals {
+  text    = trimspace(file("text.txt"))
+  address = "host/${local.text}"
+  note    = upper("hi")
+}
+inputs = { given = local.text, address = local.address }
+"#;
+    let module = "variable \"given\" {\n  sensitive = true\n}\nvariable \"address\" {}\n";
+    let project = project(&[("terragrunt.hcl", unit), ("main.tf", module), ("text.txt", "hunter2\n")]);
+    let mut editor = Editor::start(&project);
+    assert_has(&editor.hover("terragrunt.hcl", "no‸te"), &["local.note = \"HI\""]);
+    for at in 0..unit.len() {
+        let hover = editor.hover("terragrunt.hcl", &format!("{}‸", &unit[..at]));
+        assert!(!hover.contains("hunter2"), "{hover}");
+    }
+}
+
+#[test]
 fn text_from_the_files_stays_text() {
     let text = r#"variable "a" {
   description = "![x](https://a.test/x) <b>bold</b> `kept` `[y](z)"

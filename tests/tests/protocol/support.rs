@@ -43,6 +43,11 @@ impl<'a> Editor<'a> {
         Self { client: Client::start_with(project, params), project, open: BTreeMap::new() }
     }
 
+    pub fn in_environment(project: &'a Project, variables: &[(&str, &str)]) -> Self {
+        let params = json!({ "capabilities": {}, "rootUri": foreplan_tests::client::uri(project, "") });
+        Self { client: Client::start_in_environment(project, params, variables), project, open: BTreeMap::new() }
+    }
+
     pub fn text(&self, name: &str) -> String {
         self.open.get(name).cloned().unwrap_or_else(|| self.project.read(name))
     }

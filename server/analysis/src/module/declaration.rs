@@ -220,6 +220,12 @@ impl Declaration {
         self.base_lifecycle().flat_map(At::blocks).any(|block| block.kind.text.ends_with("condition"))
     }
 
+    /// Whether a variable or an output is declared sensitive or ephemeral.
+    pub fn is_sensitive(&self) -> bool {
+        let is_on = |name| self.attribute(name).is_some_and(|it| !matches!(it.value.kind, ExprKind::Bool(false)));
+        is_on("sensitive") || is_on("ephemeral")
+    }
+
     pub fn is_damaged(&self) -> bool {
         self.layers().any(|block| block.body.damaged)
     }

@@ -46,7 +46,7 @@ impl Evaluator<'_> {
         match convert(&value, &Type::Bool, self.dialect()) {
             Ok(holds) if holds.as_bool() == Some(false) => {
                 let message =
-                    message.filter(|it| !it.marks().contains(Marks::SENSITIVE)).and_then(|it| it.as_str().cloned());
+                    message.filter(|it| !it.marks().intersects(Marks::HIDDEN)).and_then(|it| it.as_str().cloned());
                 self.fail(condition.site(), Cause::Condition { message }, &holds.trail);
             }
             Ok(_) => {}

@@ -28,7 +28,7 @@ impl Evaluator<'_> {
         }
         let mut is_unseen = config.damaged;
         config.for_each_leaf(None, &mut |leaf| is_unseen |= leaf.argument.value.holds_unseen());
-        let trail = config.trail().without(Marks::SENSITIVE | Marks::MISPLANNED | Marks::OF_THE_WHOLE).join(waits);
+        let trail = config.trail().without(Marks::HIDDEN | Marks::MISPLANNED | Marks::OF_THE_WHOLE).join(waits);
         if is_unseen { Read::Undecided(trail) } else { Read::AtPlan(trail.without(Marks::UNKNOWN)) }
     }
 }

@@ -280,6 +280,10 @@ impl Scope for Evaluator<'_> {
         foreplan_value::fingerprint((!is_listed).then(|| self.edits_of_files(path, glob, site)))
     }
 
+    fn mark_secrets(&self, site: Site, value: Value) -> Value {
+        self.context.root.secrets.mark(site, value)
+    }
+
     fn memo(&self) -> Option<&Memo> {
         Some(&self.context.store.shared.memo)
     }

@@ -73,7 +73,7 @@ impl Each {
     /// Its key, which is opaque if it is sensitive.
     pub fn shown_key(&self) -> Key {
         let mut keys = self.bindings.iter().filter_map(|(_, it)| it.get("key"));
-        if keys.any(|key| key.marks().contains(Marks::SENSITIVE)) { Key::Opaque } else { self.key.clone() }
+        if keys.any(|key| key.marks().intersects(Marks::HIDDEN)) { Key::Opaque } else { self.key.clone() }
     }
 }
 

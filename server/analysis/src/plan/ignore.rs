@@ -56,6 +56,6 @@ fn stored(value: &Value) -> Value {
     if value.holds_unknown() || value.holds_unseen() {
         Value::opaque(value.ty(), AtPlan::Known)
     } else {
-        value.without_marks(!Marks::SENSITIVE)
+        value.without_marks(!Marks::HIDDEN)
     }
 }

@@ -135,7 +135,7 @@ impl Evaluator<'_> {
         let is_set = matches!(value.ty(), Type::Set(_));
         let each = |Member { key, value, premise }| {
             // An instance keeps its key for as long as it exists.
-            let key = Value { trail: key.trail.only(Marks::ASSUMED | Marks::SENSITIVE), ..key };
+            let key = Value { trail: key.trail.only(Marks::ASSUMED | Marks::HIDDEN), ..key };
             let value = if is_set { key.clone() } else { value };
             // A key is shown in addresses and fixes, where nothing marks it.
             let shown = key.as_str().filter(|_| !key.trail.has(Marks::SENSITIVE));

@@ -1,6 +1,6 @@
 //! The value of an input variable.
 
-use foreplan_syntax::{ExprKind, Name};
+use foreplan_syntax::Name;
 use foreplan_value::{AtPlan, Change, Event, Kind, Loss, Marks, Scope, Site, Step, Trail, Type, Value, fingerprint};
 
 use super::Cause;
@@ -66,7 +66,7 @@ impl Evaluator<'_> {
         if is_root {
             value = self.as_changeable(value, name, site);
         }
-        value.with(&self.sensitivity(declaration))
+        self.context.root.secrets.mark_variable(site, is_root, value).with(&self.sensitivity(declaration))
     }
 
     fn default_of(&self, declaration: &Declaration, default: &Value) -> Value {
@@ -181,9 +181,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn sensitivity(&self, declaration: &Declaration) -> Trail {
-        let is_on =
-            |name| declaration.attribute(name).is_some_and(|it| !matches!(it.value.kind, ExprKind::Bool(false)));
-        if is_on("sensitive") || is_on("ephemeral") {
+        if declaration.is_sensitive() {
             Trail::origin(Marks::SENSITIVE, declaration.block().site(), Event::Sensitive)
         } else {
             Trail::EMPTY

@@ -27,7 +27,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use crate::module::Given;
-use crate::{Module, Reader, Table};
+use crate::{Module, Reader, Secrets, Table};
 pub use backend::StateSettings;
 pub use cycles::Link;
 pub(crate) use imports::Imported;
@@ -58,6 +58,7 @@ pub struct Root {
     pub engine_version: Option<semver::Version>,
     /// What describes the root, if Terragrunt runs it.
     pub unit: Option<Arc<Unit>>,
+    pub secrets: Secrets,
     pub(crate) given: Table<Name, Given>,
     /// What the variables were given before something that cannot be determined may have overridden them.
     pub(crate) overridden: Table<Name, Given>,
@@ -101,10 +102,10 @@ impl Root {
         let mut hasher = FxHasher::default();
         (folder, dialect, &imported, &bounds, unit.as_ref().map(|it| (&it.generated, it.has_hooks))).hash(&mut hasher);
         providers.values().for_each(|choice| choice.fingerprint.hash(&mut hasher));
-        let (packages, fingerprint) = (loader.packages, hasher.finish());
+        let packages = loader.packages;
         let working = &settings.working_folders;
         let working_folder = working.iter().find(|it| folder.starts_with(it)).or(working.first());
-        Root {
+        let root = Root {
             working_folder: working_folder.map_or(folder, |it| it).to_owned(),
             tree,
             dialect,
@@ -118,8 +119,12 @@ impl Root {
             imported,
             packages,
             bounds,
-            fingerprint,
-        }
+            secrets: Secrets::default(),
+            fingerprint: 0,
+        };
+        let secrets = Secrets::of(&root);
+        secrets.fingerprint().hash(&mut hasher);
+        Root { secrets, fingerprint: hasher.finish(), ..root }
     }
 
     /// Differs if a module under this root may evaluate differently from the same inputs, but for the files that it reads.

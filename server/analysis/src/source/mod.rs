@@ -57,6 +57,8 @@ pub struct Source {
     /// The id of each block and attribute, sorted, with the index of the top-level block that holds it.
     holders: OnceLock<Vec<(NodeId, usize)>>,
     origin: Option<Box<Origin>>,
+    /// The indices of the top-level blocks in which a name or a string looks like a secret.
+    pub(crate) blocks_with_secrets: OnceLock<Box<[usize]>>,
 }
 
 /// Lines and columns start at 1, and columns count characters.
@@ -100,8 +102,8 @@ impl Source {
                 (text, tree)
             }
         };
-        let (line_starts, characters, holders) = Default::default();
-        Source { id, path, text, tree, undecoded, line_starts, characters, holders, origin: None }
+        let (line_starts, characters, holders, blocks_with_secrets) = Default::default();
+        Source { id, path, text, tree, undecoded, line_starts, characters, holders, origin: None, blocks_with_secrets }
     }
 
     /// Whether a `?` in this part of the text stands for a byte that is not UTF-8.

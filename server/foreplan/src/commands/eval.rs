@@ -18,8 +18,18 @@ type Answer = Result<Evaluated, String>;
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Line<'a> {
-    Value { expr: &'a str, after: Json, after_unknown: Json, opaque: Json },
-    Error { expr: &'a str, error: &'a str },
+    Value {
+        expr: &'a str,
+        after: Json,
+        after_unknown: Json,
+        opaque: Json,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        after_sensitive: Option<Json>,
+    },
+    Error {
+        expr: &'a str,
+        error: &'a str,
+    },
 }
 
 pub fn run(options: &Eval) -> anyhow::Result<ExitCode> {
@@ -50,8 +60,15 @@ fn standard_input() -> anyhow::Result<Vec<String>> {
 fn line<'a>(expr: &'a str, answer: &'a Answer) -> Line<'a> {
     match answer {
         Ok(evaluated) => {
-            let json = evaluated.value.to_plan_json();
-            Line::Value { expr, after: json.after, after_unknown: json.after_unknown, opaque: json.opaque }
+            let (json, hidden) = evaluated.value.to_redacted_plan_json();
+            let after_sensitive = (hidden != false).then_some(hidden);
+            Line::Value {
+                expr,
+                after: json.after,
+                after_unknown: json.after_unknown,
+                opaque: json.opaque,
+                after_sensitive,
+            }
         }
         Err(error) => Line::Error { expr, error },
     }

@@ -3,21 +3,27 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
-use foreplan_analysis::Location;
+use foreplan_analysis::{Location, SecretText};
 use foreplan_rules::Severity;
+use foreplan_syntax::Span;
 
 use crate::terminal::{WorkingFolder, is_unprintable, listed, printable, without_commands};
 
 /// Of a longer line, as in generated JSON, only this many bytes are shown on each side of a place.
 const MAX_CONTEXT: usize = 500;
 
-pub fn write(findings: &[super::Group], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    findings: &[super::Group],
+    secrets: &SecretText,
+    here: &WorkingFolder,
+    output: &mut dyn Write,
+) -> io::Result<()> {
     // The stream drops the styles where colour is not wanted.
     let renderer = Renderer::styled();
-    findings.iter().try_for_each(|finding| writeln!(output, "{}\n", renderer.render(&groups(finding, here))))
+    findings.iter().try_for_each(|finding| writeln!(output, "{}\n", renderer.render(&groups(finding, secrets, here))))
 }
 
-fn groups<'a>(shared: &super::Group<'a>, here: &WorkingFolder) -> Vec<Group<'a>> {
+fn groups<'a>(shared: &super::Group<'a>, secrets: &SecretText, here: &WorkingFolder) -> Vec<Group<'a>> {
     let (finding, roots) = (shared.finding, shared.roots(here));
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
@@ -25,7 +31,7 @@ fn groups<'a>(shared: &super::Group<'a>, here: &WorkingFolder) -> Vec<Group<'a>>
         Severity::Hint => Level::INFO.with_name("hint"),
     };
     let title = level.primary_title(printable(&finding.message)).id(finding.rule);
-    let mut main = title.elements(excerpt(&finding.location, finding.address.as_deref(), here));
+    let mut main = title.elements(excerpt(&finding.location, finding.address.as_deref(), secrets, here));
     if roots.len() > 1 {
         let names = format!(
             "reached from {} root modules; the steps are those of the first: {}",
@@ -44,7 +50,7 @@ fn groups<'a>(shared: &super::Group<'a>, here: &WorkingFolder) -> Vec<Group<'a>>
         if step.location == finding.location {
             Group::with_title(title)
         } else {
-            title.elements(excerpt(&step.location, None, here))
+            title.elements(excerpt(&step.location, None, secrets, here))
         }
     });
     let fixes = finding.fixes.iter().map(|fix| {
@@ -58,15 +64,24 @@ fn note(text: String) -> annotate_snippets::Message<'static> {
     Level::NOTE.message(printable(&text).into_owned())
 }
 
-/// Only the lines of the location, with what a terminal would act on made visible.
-fn excerpt<'a>(location: &Location, label: Option<&'a str>, here: &WorkingFolder) -> Vec<Element<'a>> {
+/// Only the lines of the location, with secrets masked and with what a terminal would act on made visible.
+fn excerpt<'a>(
+    location: &Location,
+    label: Option<&'a str>,
+    secrets: &SecretText,
+    here: &WorkingFolder,
+) -> Vec<Element<'a>> {
     let (text, span) = (&location.source.text, location.span.range());
     let from = text.ceil_char_boundary(span.start.saturating_sub(MAX_CONTEXT));
     let before = text.get(from..span.start).unwrap_or_default();
     let after = text.get(span.end..text.floor_char_boundary(span.end + MAX_CONTEXT)).unwrap_or_default();
     let is_cut = from > 0 && !before.contains('\n');
-    let before = visible(before.rsplit('\n').next().unwrap_or_default());
-    let (marked, after) = (visible(location.text()), visible(after.lines().next().unwrap_or_default()));
+    let part = |start, end| Location { source: location.source.clone(), span: Span::new(start, end) };
+    let before = part(span.start - before.rsplit('\n').next().unwrap_or_default().len(), span.start);
+    let after = part(span.end, span.end + after.lines().next().unwrap_or_default().len());
+    // The renderer counts the column in `before`, so a mask there is as wide as its secret.
+    let before = visible(&secrets.masked_by(&before, |secret| "*".repeat(secret.chars().count())));
+    let (marked, after) = (visible(&secrets.masked(location)), visible(&secrets.masked(&after)));
     let annotation = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
     let (start, path) = (location.start(), printable(&here.relative(location.path())).into_owned());
     let snippet = Snippet::source(before + &marked + &after + "\n").line_start(start.line);

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use foreplan_rules::{Finding, Severity};
 use serde_json::json;
 
+use super::Results;
 use crate::terminal::{self, WorkingFolder};
 
-pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn write(results: &Results, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let repository = super::repository("CI_PROJECT_DIR", here);
     let issue = |(finding, fingerprint): (&&Finding, String)| {
         let (start, end) = (finding.location.start(), finding.location.end());
@@ -23,6 +24,6 @@ pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write
             "location": { "path": repository.relative(finding.location.path()), "lines": { "begin": start.line, "end": end.line } },
         })
     };
-    let issues: Vec<_> = findings.iter().zip(super::fingerprints(findings, &repository)).map(issue).collect();
+    let issues: Vec<_> = results.findings.iter().zip(super::fingerprints(results, &repository)).map(issue).collect();
     writeln!(output, "{}", terminal::json(&issues)?)
 }

@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use foreplan_analysis::SecretText;
 use foreplan_rules as rules;
 use serde::Serialize;
 
+use super::{Results, fixes};
 use crate::terminal::{self, WorkingFolder};
 
 #[derive(Serialize)]
@@ -25,7 +27,7 @@ struct Finding<'a> {
     message: &'a str,
     location: Location,
     trail: Vec<Step<'a>>,
-    fixes: Vec<Fix<'a>>,
+    fixes: Vec<Fix>,
 }
 
 #[derive(Serialize)]
@@ -44,27 +46,28 @@ pub struct Step<'a> {
 }
 
 #[derive(Serialize)]
-struct Fix<'a> {
-    title: &'a str,
+struct Fix {
+    title: String,
     safe: bool,
-    edits: Vec<Edit<'a>>,
+    edits: Vec<Edit>,
 }
 
 #[derive(Serialize)]
-struct Edit<'a> {
+struct Edit {
     location: Location,
-    text: &'a str,
+    text: String,
 }
 
-pub fn write(findings: &[&rules::Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
-    let report = Report { version: 1, findings: findings.iter().map(|found| finding(found, here)).collect() };
+pub fn write(results: &Results, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let findings = results.findings.iter().map(|found| finding(found, results.secrets, here)).collect();
+    let report = Report { version: 1, findings };
     writeln!(output, "{}", terminal::json(&report)?)
 }
 
-fn finding<'a>(found: &'a rules::Finding, here: &WorkingFolder) -> Finding<'a> {
-    let edit = |edit: &'a rules::Edit| Edit { location: location(&edit.location, here), text: &edit.text };
+fn finding<'a>(found: &'a rules::Finding, secrets: &SecretText, here: &WorkingFolder) -> Finding<'a> {
+    let edit = |edit: rules::Edit| Edit { location: location(&edit.location, here), text: edit.text };
     let fix =
-        |fix: &'a rules::Fix| Fix { title: &fix.title, safe: fix.safe, edits: fix.edits.iter().map(edit).collect() };
+        |fix: rules::Fix| Fix { title: fix.title, safe: fix.safe, edits: fix.edits.into_iter().map(edit).collect() };
     Finding {
         rule: found.rule,
         severity: found.severity.name(),
@@ -76,7 +79,7 @@ fn finding<'a>(found: &'a rules::Finding, here: &WorkingFolder) -> Finding<'a> {
         message: &found.message,
         location: location(&found.location, here),
         trail: trail(&found.trail, here),
-        fixes: found.fixes.iter().map(fix).collect(),
+        fixes: fixes::without_secrets(found, secrets).map(fix).collect(),
     }
 }
 

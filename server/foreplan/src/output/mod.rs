@@ -1,6 +1,7 @@
 //! One file an output format.
 
 mod concise;
+mod fixes;
 mod full;
 pub mod github;
 mod gitlab;
@@ -11,26 +12,28 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use foreplan_analysis::Location;
+use foreplan_analysis::{Location, SecretText};
 use foreplan_rules::Finding;
 use sha2::{Digest, Sha256};
 
 use crate::arguments::OutputFormat;
 use crate::terminal::{WorkingFolder, listed};
 
-pub fn write(
-    format: OutputFormat,
-    findings: &[&Finding],
-    here: &WorkingFolder,
-    output: &mut dyn Write,
-) -> io::Result<()> {
+/// What a check has to print.
+pub struct Results<'a> {
+    pub findings: &'a [&'a Finding],
+    pub secrets: &'a SecretText,
+}
+
+pub fn write(format: OutputFormat, results: &Results, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let findings = results.findings;
     match format {
-        OutputFormat::Full => full::write(&by_place(findings), here, output),
+        OutputFormat::Full => full::write(&by_place(findings), results.secrets, here, output),
         OutputFormat::Concise => concise::write(&by_place(findings), here, output),
         OutputFormat::Github => github::write(&by_place(findings), here, output),
-        OutputFormat::Gitlab => gitlab::write(findings, here, output),
-        OutputFormat::Sarif => sarif::write(findings, here, output),
-        OutputFormat::Json => json::write(findings, here, output),
+        OutputFormat::Gitlab => gitlab::write(results, here, output),
+        OutputFormat::Sarif => sarif::write(results, here, output),
+        OutputFormat::Json => json::write(results, here, output),
     }
 }
 
@@ -88,10 +91,10 @@ fn repository(variable: &str, here: &WorkingFolder) -> WorkingFolder {
 }
 
 /// One for each finding, each its own. They outlive moved lines and reformatting.
-fn fingerprints(findings: &[&Finding], base: &WorkingFolder) -> Vec<String> {
+fn fingerprints(Results { findings, secrets, .. }: &Results, base: &WorkingFolder) -> Vec<String> {
     let mut seen: HashMap<String, usize> = HashMap::new();
     let fingerprint = |finding: &&Finding| {
-        let identities = finding.identities(&base.0);
+        let identities = finding.identities(&base.0, secrets);
         let name: String =
             identities.iter().take(1).map(|it| format!("{}\n{}\n{}", it.folder, it.rule, it.subject)).collect();
         let ordinal = seen.entry(name.clone()).and_modify(|count| *count += 1).or_default();

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use foreplan_analysis::Location;
+use foreplan_analysis::{Location, SecretText};
 use foreplan_rules::{Edit, Finding, Fix, RULES, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::{Results, fixes};
 use crate::terminal::{self, WorkingFolder};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -29,13 +30,14 @@ struct Run {
     tool: Value,
 }
 
-pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn write(checked: &Results, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let rules: Vec<Value> = (RULES.iter())
         .map(|rule| json!({ "id": rule.id, "shortDescription": { "text": rule.summary }, "help": { "text": rule.page, "markdown": rule.page } }))
         .collect();
-    let results = findings.iter().zip(super::fingerprints(findings, here));
+    let results = checked.findings.iter().zip(super::fingerprints(checked, here));
     // As text a result takes a twentieth of the memory that it does as a tree.
-    let results = results.map(|(finding, fingerprint)| to_raw_value(&result(finding, &fingerprint, here)));
+    let results =
+        results.map(|(finding, fingerprint)| to_raw_value(&result(finding, &fingerprint, checked.secrets, here)));
     let run = Run {
         column_kind: "unicodeCodePoints",
         results: results.collect::<Result<_, _>>()?,
@@ -45,7 +47,7 @@ pub fn write(findings: &[&Finding], here: &WorkingFolder, output: &mut dyn Write
     writeln!(output, "{}", terminal::json(&log)?)
 }
 
-fn result(finding: &Finding, fingerprint: &str, here: &WorkingFolder) -> Value {
+fn result(finding: &Finding, fingerprint: &str, secrets: &SecretText, here: &WorkingFolder) -> Value {
     let place =
         |location: &Location| json!({ "artifactLocation": artifact(location, here), "region": region(location) });
     let victims: Vec<Value> =
@@ -57,7 +59,7 @@ fn result(finding: &Finding, fingerprint: &str, here: &WorkingFolder) -> Value {
         "message": message(&finding.message),
         "locations": [{ "physicalLocation": place(&finding.location), "logicalLocations": victims }],
         "partialFingerprints": { "foreplan/v1": fingerprint },
-        "fixes": finding.fixes.iter().map(|one| fix(one, here)).collect::<Vec<_>>(),
+        "fixes": fixes::without_secrets(finding, secrets).map(|one| fix(&one, here)).collect::<Vec<_>>(),
         "properties": {
             "outcome": finding.outcome.map(|outcome| outcome.name()),
             "root": here.relative(&finding.root),

@@ -80,7 +80,7 @@ impl Document<'_> {
             ty.node.value.walk(&mut |expr| declared.extend(expr.as_str()));
         }
         let shown = |value: &Value| {
-            let is_secret = value.trail.has(Marks::SENSITIVE);
+            let is_secret = value.trail.has(Marks::HIDDEN);
             let declared = &declared;
             entries(value).into_iter().filter(move |(name, _)| !is_secret || declared.contains(name))
         };
@@ -139,7 +139,7 @@ fn any_element(collection: &Value) -> Option<Value> {
 fn entries(value: &Value) -> Vec<(Name, Value)> {
     let seen = || value.as_opaque()?.seen.clone()?.with(&value.trail).entries();
     match (value.entries().or_else(seen), value.ty()) {
-        (_, Type::Map(_)) if value.trail.has(Marks::SENSITIVE) => Vec::new(),
+        (_, Type::Map(_)) if value.trail.has(Marks::HIDDEN) => Vec::new(),
         (Some(entries), _) => entries,
         (None, Type::Object(members)) => {
             members.iter().map(|(name, ty)| (name.clone(), opaque(ty.clone()).with(&value.trail))).collect()

@@ -113,11 +113,11 @@ impl Document<'_> {
             }
             _ => None,
         };
-        let mut is_sensitive = declaration.is_some_and(|declaration| variable::is_sensitive(&declaration));
+        let mut is_sensitive = declaration.is_some_and(|declaration| declaration.is_sensitive());
         if let Some((schema, nested)) = self.schema_around(&around.blocks) {
             argument::describe(page, &schema, nested, name);
             let field = schema.scope(nested).and_then(|scope| scope.shape.field(name)?.attribute());
-            is_sensitive |= field.is_some_and(|field| field.sensitive);
+            is_sensitive |= field.is_some_and(|field| field.is_secret());
         }
         if around.reading() == Reading::Value && !is_literal(&attribute.value) {
             match is_sensitive {

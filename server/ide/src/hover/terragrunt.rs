@@ -15,18 +15,18 @@ impl Document<'_> {
         // A file that several units share has a value for each.
         let root = (self.units.len() == 1).then(|| self.checker.root(&self.units[0].folder));
         let unit = root.as_ref().and_then(|root| root.unit.as_ref());
+        let marked = |site, value: &Value| Some(root.as_ref()?.secrets.mark_variable(site, true, value.clone()));
         match mention {
             Mention::Input(name, item, module) => {
                 self.describe_variable(page, module, name, false);
-                let is_shown =
-                    !variable::is_sensitive(&module.variables[name]) && !crate::cursor::is_literal(&item.value);
-                page.add(
-                    unit.and_then(|unit| unit.inputs.get(name)).filter(|_| is_shown).map(|it| shown(name, &it.value)),
-                );
+                let declaration = &module.variables[name];
+                let is_shown = !declaration.is_sensitive() && !crate::cursor::is_literal(&item.value);
+                let input = unit.and_then(|unit| unit.inputs.get(name)).filter(|_| is_shown);
+                page.add(input.and_then(|it| marked(declaration.block().site(), &it.value)).map(|it| shown(name, &it)));
             }
             Mention::Local(local) => {
-                let value = unit.and_then(|unit| unit.value_at(local.site()));
-                page.add(value.map(|value| shown(&format!("local.{}", local.name.text), value)));
+                let value = unit.and_then(|unit| marked(local.site(), unit.value_at(local.site())?));
+                page.add(value.map(|value| shown(&format!("local.{}", local.name.text), &value)));
             }
             Mention::Output(module, name) => {
                 page.add([format!("{}: an output of another unit, so the plan knows it.", markdown::code(&name))]);

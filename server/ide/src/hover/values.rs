@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use foreplan_analysis::Surroundings;
-use foreplan_analysis::{Target, for_each_part};
+use foreplan_analysis::{Target, for_each_part, mark_evident_secrets};
 use foreplan_rules::{Note, explain};
 use foreplan_syntax::{Block, Expr};
 use foreplan_value::{AtPlan, Event, Marks, Trail, Value};
@@ -100,7 +100,7 @@ impl Document<'_> {
 
     fn show(&self, name: &str, value: &Value, with_trails: bool, is_up_to_callers: bool) -> String {
         let prefix = if name.is_empty() { String::new() } else { format!("{name} = ") };
-        let mut shown = markdown::code_block(&(prefix + &abridged(value)));
+        let mut shown = markdown::code_block(&(prefix + &abridged(&mark_evident_secrets(value))));
         if let Some(opaque) = value.as_opaque().filter(|_| !value.trail.has(Marks::SENSITIVE)) {
             shown += match opaque.sight {
                 AtPlan::Known if is_up_to_callers => "\nIt is up to the caller.",

@@ -18,10 +18,9 @@ impl Document<'_> {
         let verdicts = self.contract_for(module, name);
         page.add(verdicts.iter().flat_map(|terms| self.verdicts(terms)));
         let need = if declaration.attribute("default").is_some() { "optional" } else { "required" };
-        let ty = declaration.attribute("type").map_or("any", |ty| ty.expr().text());
-        // The defaults of optional attributes are part of the secret.
-        let ty =
-            if is_sensitive(declaration) && ty.contains("optional") { ty.split('(').next().unwrap_or(ty) } else { ty };
+        // The default of an optional attribute can be a secret.
+        let written = declaration.attribute("type").map(|ty| ty.location_of(ty.value.span));
+        let ty = &written.map_or("any".into(), |ty| self.root().secrets.text.masked(&ty));
         let shown = markdown::code(name);
         page.add_reference([if ty.contains('\n') {
             let cut = (ty.lines().count() > MAX_TYPE_LINES).then_some("…");
@@ -41,11 +40,6 @@ impl Document<'_> {
 pub fn description(declaration: &Declaration) -> Option<String> {
     let text = declaration.attribute("description")?.node.value.as_str()?.trim();
     (!text.is_empty()).then(|| markdown::prose(text))
-}
-
-pub fn is_sensitive(declaration: &Declaration) -> bool {
-    let is_on = |name| declaration.attribute(name).is_some_and(|it| !matches!(it.value.kind, ExprKind::Bool(false)));
-    is_on("sensitive") || is_on("ephemeral")
 }
 
 fn reference_to(variable: &Name) -> Expr {

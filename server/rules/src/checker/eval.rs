@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Phase, Plan, for_each_part};
+use foreplan_analysis::{Phase, Plan, for_each_part, mark_evident_secrets};
 use foreplan_value::{Marks, Value};
 
 use super::{Checker, workers};
@@ -34,7 +34,7 @@ impl Checker {
             let evaluate = |text: &String| {
                 let expr = foreplan_syntax::parse_expression(text).map_err(|error| error.message)?;
                 let value = plan.evaluate(&reader, &plan.instance, &expr, self.store.id(folder), &[]);
-                value.map(|value| self.with_trails(value)).map_err(|error| error.to_string())
+                value.map(|value| self.with_trails(mark_evident_secrets(&value))).map_err(|error| error.to_string())
             };
             expressions.iter().map(evaluate).collect::<Vec<_>>()
         });
@@ -44,7 +44,8 @@ impl Checker {
     fn with_trails(&self, value: Value) -> Evaluated {
         let mut unknowns = Vec::new();
         for_each_part(&value, Marks::UNKNOWN, &mut |keys, part| {
-            let keys = if part.trail.has(Marks::SENSITIVE) { String::new() } else { keys.join(".") };
+            let keys =
+                if part.trail.has(Marks::SENSITIVE) || value.is_hidden() { String::new() } else { keys.join(".") };
             for route in part.trail.routes(Marks::UNKNOWN).into_iter().filter(|_| part.is_unknown()) {
                 let entry = (keys.clone(), explain(&self.store, &route.steps));
                 if !unknowns.contains(&entry) {

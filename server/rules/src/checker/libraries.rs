@@ -65,6 +65,7 @@ impl Checker {
         if is_run || is_applied(&root) || module.variables.is_empty() || module.is_damaged() {
             return;
         }
+        check.secrets = root.secrets.text.clone();
         let survey = Survey::of(reader, &root, &root.tree);
         let examples = callers.into_iter().map(|caller| reader.module(caller, reads_tofu(settings))).collect();
         let (library, plan) = (Library { survey: &survey, module, examples }, survey.sampled_plan());

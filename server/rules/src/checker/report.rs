@@ -1,9 +1,10 @@
 //! Puts the findings of several roots together.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, Location};
+use foreplan_analysis::{FileKind, Location, SecretText};
 use foreplan_syntax::Span;
 
 use super::root_check::RootCheck;
@@ -66,6 +67,13 @@ impl Checker {
     pub fn unmerged_findings(&self) -> Vec<&Finding> {
         let all = once_each(self.roots.values().chain(self.libraries.values())).into_iter();
         all.filter(|(root, finding)| self.excuse(root, finding).is_none()).map(|(_, finding)| finding).collect()
+    }
+
+    /// Where the secrets are in the files of the last check. Whatever quotes those files must mask them.
+    pub fn secret_text(&self) -> SecretText {
+        let mut all = SecretText::default();
+        self.roots.values().chain(self.libraries.values()).for_each(|root| all.merge(&root.secrets));
+        all
     }
 
     /// Why a mistake may be none, going by the folders around its root.
@@ -151,9 +159,10 @@ impl Checker {
                 }
             }
         }
+        let secrets = LazyCell::new(|| self.secret_text());
         results.extend(findings.into_iter().map(|(root, finding)| {
             let holds = |path: PathBuf| {
-                baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding))
+                baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding, &secrets))
             };
             let (excuse, is_baselined) = match finding.severity {
                 Severity::Hint => return finding.clone(),

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, Settings, Source, Store, Unseen, load_root,
-    local_folder, reads_tofu, unless_crashed, without_secrets,
+    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, SecretText, Settings, Source, Store, Unseen,
+    load_root, local_folder, reads_tofu, unless_crashed, without_secrets,
 };
 use foreplan_syntax::Attribute;
 
@@ -29,6 +29,8 @@ pub(super) struct RootCheck {
     /// Each with whether a finding needed it.
     pub suppressions: BTreeMap<Suppression, bool>,
     pub blind_spots: BlindSpots,
+    /// Of all its environments.
+    pub secrets: SecretText,
     /// Only in a trial.
     pub footprint: Footprint,
     /// Nothing in its folder says that it is meant to be applied.
@@ -120,6 +122,7 @@ impl RootCheck {
         purpose: Purpose,
     ) {
         let root = Arc::new(load_root(reader, folder, settings));
+        self.secrets.merge(&root.secrets.text);
         let earlier = self.plans.as_ref().or(earlier);
         let store = reader.store;
         let evaluated = workers::both([(0, Phase::Create), (1, Phase::Update)], |(index, phase)| {
@@ -136,6 +139,7 @@ impl RootCheck {
         let before = self.findings.len();
         let rules = RULES.iter().filter(|rule| purpose.runs(rule));
         let found = rules.flat_map(|rule| rule.run(&context));
+        let found = found.map(|finding| without_quoted_secrets(&root, finding));
         for finding in found.filter_map(|finding| super::units::for_the_user(&root, finding)) {
             let environment = name.filter(|_| finding.outcome.is_some() || finding.rests_on_inputs).map(String::from);
             let is_same = |other: &&mut Finding| {
@@ -170,6 +174,15 @@ impl RootCheck {
     pub fn drop_plans(&mut self) {
         self.plans = None;
     }
+}
+
+/// A message can quote the text that it marks.
+fn without_quoted_secrets(root: &Root, mut finding: Finding) -> Finding {
+    let places = finding.ends.iter().chain([&finding.location]).chain(finding.trail.last().map(|note| &note.location));
+    for place in places.filter(|place| root.secrets.text.may_overlap(place)) {
+        finding.message = root.secrets.text.masked_message(&finding.message, place);
+    }
+    finding
 }
 
 fn named(mut finding: Finding) -> Finding {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, relative_path};
+use foreplan_analysis::{FileKind, SecretText, relative_path};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Finding, Severity};
@@ -20,7 +20,8 @@ pub struct Identity {
     /// The root's folder for a finding with a victim, else the module's.
     pub folder: String,
     pub rule: String,
-    /// The victim's address, else the marked text without its white space. In a variable file, the file's name.
+    /// The victim's address, or else the marked text with its secrets masked and without white space. In a variable
+    /// file, the file's name.
     pub subject: String,
 }
 
@@ -39,8 +40,8 @@ struct Entry {
 
 impl Finding {
     /// One for each victim, so that a new victim of an old cause is new. Folders are relative to `base`.
-    pub fn identities(&self, base: &Path) -> Vec<Identity> {
-        let mut identities = self.identities_by_text(base);
+    pub fn identities(&self, base: &Path, secrets: &SecretText) -> Vec<Identity> {
+        let mut identities = self.identities_by_text(base, secrets);
         // Its text may be a secret, and the file is often not committed where the baseline is.
         if self.address.is_none() && FileKind::of(self.location.path()) != Some(FileKind::Configuration) {
             let name = self.location.path().file_name().unwrap_or_default().to_string_lossy();
@@ -49,7 +50,7 @@ impl Finding {
         identities
     }
 
-    fn identities_by_text(&self, base: &Path) -> Vec<Identity> {
+    fn identities_by_text(&self, base: &Path, secrets: &SecretText) -> Vec<Identity> {
         let identity = |folder: &Path, subject| Identity {
             folder: relative_path(base, folder).into(),
             rule: self.rule.into(),
@@ -58,7 +59,8 @@ impl Finding {
         match &self.address {
             Some(_) => self.victims().map(|victim| identity(&self.root, victim.clone())).collect(),
             None => {
-                let text = self.location.text().chars().filter(|character| !character.is_whitespace()).take(200);
+                let text = secrets.masked(&self.location);
+                let text = text.chars().filter(|character| !character.is_whitespace()).take(200);
                 vec![identity(self.location.path().parent().unwrap_or(&self.root), text.collect())]
             }
         }
@@ -98,6 +100,7 @@ impl Baseline {
         base: &Path,
         checked: &[PathBuf],
         findings: impl IntoIterator<Item = &'a Finding>,
+        secrets: &SecretText,
     ) -> usize {
         self.0.retain(|identity, _| {
             !checked.iter().any(|top| path_clean::clean(base.join(&identity.folder)).starts_with(top))
@@ -105,16 +108,17 @@ impl Baseline {
         let (mut new, mut count) = (BTreeMap::new(), 0);
         for finding in findings.into_iter().filter(|finding| finding.severity > Severity::Hint) {
             count += 1;
-            finding.identities(base).into_iter().for_each(|identity| *new.entry(identity).or_default() += 1);
+            finding.identities(base, secrets).into_iter().for_each(|identity| *new.entry(identity).or_default() += 1);
         }
         self.0.extend(new);
         count
     }
 
     /// Whether it holds the finding with all its victims. Each entry answers for as many findings as it counted.
-    pub(crate) fn take(&mut self, base: &Path, finding: &Finding) -> bool {
-        // A baseline of 0.1.0 holds the text of a variable file too.
-        self.take_all(&finding.identities(base)) || self.take_all(&finding.identities_by_text(base))
+    pub(crate) fn take(&mut self, base: &Path, finding: &Finding, secrets: &SecretText) -> bool {
+        // A baseline written by 0.1.0 holds the text as it is, including secrets and the text of variable files.
+        self.take_all(&finding.identities_by_text(base, &SecretText::default()))
+            || self.take_all(&finding.identities(base, secrets))
     }
 
     fn take_all(&mut self, identities: &[Identity]) -> bool {

@@ -184,7 +184,7 @@ impl Context<'_> {
         }
         let not_null = then.is_surely_not_null() && otherwise.is_surely_not_null();
         let bounds = if first == second { then.bounds().union(otherwise.bounds()) } else { Default::default() };
-        let trail = then.deep_trail().join(&otherwise.deep_trail()).only(Marks::SENSITIVE | Marks::IMPURE);
+        let trail = then.deep_trail().join(&otherwise.deep_trail()).only(Marks::HIDDEN | Marks::IMPURE);
         Unknown { not_null, bounds, vague, ..Unknown::of(ty) }.build(self.dialect, trail)
     }
 }

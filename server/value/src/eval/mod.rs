@@ -239,13 +239,12 @@ impl<'a> Evaluator<'a> {
             return Ok(Value::unseen());
         }
         let site = self.site(expr);
-        if let Some(prints) = self.context.prints {
-            return self.eval_with_fingerprints(expr, site, prints);
-        }
-        if self.context.passed_over.contains(&site) {
-            return Ok(Value::unseen());
-        }
-        self.eval_kind(expr, site).map_err(|error| error.at(site))
+        let value = match self.context.prints {
+            Some(prints) => self.eval_with_fingerprints(expr, site, prints)?,
+            None if self.context.passed_over.contains(&site) => return Ok(Value::unseen()),
+            None => self.eval_kind(expr, site).map_err(|error| error.at(site))?,
+        };
+        Ok(self.context.scope.mark_secrets(site, value))
     }
 
     /// A value of the wrong type is the fault of the expression that gives it.

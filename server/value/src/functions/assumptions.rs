@@ -25,7 +25,7 @@ pub(super) fn functions() -> Vec<Signature> {
             call.context.may_fail_if(true);
             // What each makes of an unknown has not been measured, so nothing is reported of it.
             let is_late = arguments[0].may_hold_unknown() || arguments[0].marks().intersects(crate::Marks::TRACED);
-            let kept = arguments[0].deep_trail().only(crate::Marks::SENSITIVE | crate::Marks::CHANGES);
+            let kept = arguments[0].deep_trail().only(crate::Marks::HIDDEN | crate::Marks::CHANGES);
             Ok(if is_late { Value::unseen().with(&kept) } else { arguments[0].clone() })
         })
         .keeping_shape()

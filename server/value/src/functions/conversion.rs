@@ -39,7 +39,8 @@ pub(super) fn functions() -> Vec<Signature> {
             "nonsensitive(value: any +NULL +UNKNOWN +UNTYPED +OPAQUE) any",
             "Takes the sensitive mark off a value.",
             |_, arguments| {
-                Ok(Value { kind: arguments[0].kind.clone(), trail: arguments[0].trail.without(Marks::SENSITIVE) })
+                let value = arguments[0].revealed();
+                Ok(Value { trail: value.trail.without(Marks::SENSITIVE), ..value })
             },
         )
         .keeping_shape(),
@@ -86,7 +87,7 @@ fn to(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 
 fn issensitive(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let value = &arguments[0];
-    let trail = value.trail.without(Marks::SENSITIVE);
+    let trail = value.trail.without(Marks::HIDDEN);
     let dialect = call.context.dialect;
     let waits = dialect.minor >= 10;
     let is_marked = value.trail.has(Marks::SENSITIVE);

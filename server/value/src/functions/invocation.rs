@@ -17,7 +17,11 @@ pub(crate) struct Invocation<'a> {
 
 impl Invocation<'_> {
     pub fn run(&self, mut arguments: Vec<Value>) -> Result<Value> {
-        let result = self.prepare(&mut arguments).and_then(|()| self.dispatch(&arguments));
+        let result = self.prepare(&mut arguments).and_then(|()| {
+            // The first argument is the text that a function parses, such as a template, and an error can quote it.
+            let parses_secret = arguments.first().is_some_and(|it| it.marks().intersects(Marks::HIDDEN));
+            self.dispatch(&arguments).map_err(|error| if parses_secret { error.without_quotations() } else { error })
+        });
         result.map_err(|error| {
             let trail: Trail = arguments.iter().map(|argument| &argument.trail).collect();
             let error = error.within(format_args!("`{}` fails", self.function.name)).of_kind(crate::ErrorKind::Call);
@@ -145,7 +149,7 @@ impl Invocation<'_> {
         };
         let trail = arguments.iter().map(|argument| match is_cause(argument) {
             true => argument.lost_trail(self.site, || self.loss()),
-            false => argument.trail.join(&argument.members_trail().only(Marks::IMPURE | Marks::SENSITIVE)),
+            false => argument.trail.join(&argument.members_trail().only(Marks::IMPURE | Marks::HIDDEN)),
         });
         let unknown =
             Unknown { not_null: self.function.refines_result(self.context.dialect), vague, ..Unknown::of(ty) };

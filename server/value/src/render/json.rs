@@ -42,13 +42,30 @@ impl Value {
     /// The value with an opaque one in place of each sensitive part that is known.
     #[must_use]
     pub fn redacted(&self) -> Value {
-        if self.trail.has(Marks::SENSITIVE) && !self.is_unknown() {
+        if self.is_hidden() && !self.is_unknown() {
             Value::opaque(Type::Dynamic, crate::AtPlan::known_if(!self.may_hold_unknown())).with(&self.deep_trail())
-        } else if self.marks().contains(Marks::SENSITIVE) {
+        } else if self.marks().intersects(Marks::HIDDEN) {
             self.map_children(Value::redacted)
         } else {
             self.clone()
         }
+    }
+
+    /// Like [`Value::to_plan_json`], with null in place of each hidden part. The second result flags those parts, in
+    /// the shape of `after_unknown`.
+    pub fn to_redacted_plan_json(&self) -> (PlanJson, Json) {
+        fn without_hidden(value: &Value) -> Value {
+            match value.kind {
+                _ if value.is_hidden() && !value.is_unknown() && !value.is_opaque() => {
+                    Value::null(value.ty()).with(&value.trail.recast(Marks::HIDDEN, Marks::SENSITIVE))
+                }
+                Kind::Sequence(_) | Kind::Mapping(_) => value.map_children(without_hidden),
+                _ => value.clone(),
+            }
+        }
+        let shown = without_hidden(self);
+        let has_hidden = shown.marks().contains(Marks::SENSITIVE);
+        (shown.to_plan_json(), if has_hidden { shown.flags(Value::is_hidden) } else { Json::Bool(false) })
     }
 
     fn after(&self) -> Json {

@@ -15,14 +15,14 @@ impl fmt::Display for Value {
 fn write_value(value: &Value, indent: usize, out: &mut Formatter<'_>) -> fmt::Result {
     match &value.kind {
         Kind::Unknown(_) => out.write_str("(known after apply)"),
-        _ if value.trail.has(Marks::SENSITIVE) => out.write_str("(sensitive value)"),
+        _ if value.is_hidden() => out.write_str("(sensitive value)"),
         Kind::Null(_) => out.write_str("null"),
         Kind::Bool(value) => write!(out, "{value}"),
         Kind::Number(number) => write!(out, "{number}"),
         Kind::String(text) => out.write_str(&quoted(text)),
         Kind::Sequence(_) | Kind::Mapping(_) => write_members(value, false, indent, out),
         Kind::Opaque(opaque) => match &opaque.seen {
-            Some(seen) if seen.has_shape() && !seen.trail.has(Marks::SENSITIVE) => {
+            Some(seen) if seen.has_shape() && !(value.trail.has(Marks::SECRET) || seen.is_hidden()) => {
                 write_members(seen, true, indent, out)
             }
             _ => out.write_str(OPAQUE),

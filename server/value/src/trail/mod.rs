@@ -18,7 +18,7 @@ pub use walk::{CauseId, Route};
 
 bitflags::bitflags! {
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-    pub struct Marks: u16 {
+    pub struct Marks: u32 {
         /// Why the value is unknown. On an unseen value: why it may be.
         const UNKNOWN = 1;
         /// It turns unknown under the changes at the origins.
@@ -48,10 +48,14 @@ bitflags::bitflags! {
         const SOURCE = 1 << 14;
         /// A part of it is unseen because a limit was reached.
         const PAST_LIMIT = 1 << 15;
+        /// It is used or named as a secret, although Terraform does not mark it sensitive. This only affects output.
+        const SECRET = 1 << 16;
 
         /// The marks whose way is shown to the user, so that each hop is worth a node.
         const TRACED = Self::UNKNOWN.bits() | Self::TURNS_UNKNOWN.bits() | Self::STALE.bits() | Self::IMPURE.bits()
             | Self::MISPLANNED.bits();
+        /// A value with one of these marks is never printed.
+        const HIDDEN = Self::SENSITIVE.bits() | Self::SECRET.bits();
         /// The marks of a collection that its members do not inherit.
         const OF_THE_WHOLE = Self::ALL_INSTANCES.bits() | Self::WHOLE_OBJECT.bits();
     }
@@ -141,7 +145,7 @@ impl Trail {
     /// plain change of the condition does not count as a change of the result.
     #[must_use]
     pub fn as_condition(&self) -> Trail {
-        let mut dropped = Marks::DEFAULT | Marks::SOURCE;
+        let mut dropped = Marks::DEFAULT | Marks::SOURCE | Marks::SECRET;
         if !self.has(Marks::TURNS_UNKNOWN | Marks::STALE) {
             dropped |= Marks::CHANGES;
         }

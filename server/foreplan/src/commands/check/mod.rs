@@ -65,7 +65,8 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
 
     workspace.prove(&mut report, min_severity);
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
-    terminal::print(|stream| output::write(options.output_format, &shown, &here, stream))?;
+    let results = output::Results { findings: &shown, secrets: &workspace.checker.secret_text() };
+    terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
     summary::of_report(&report, options, &discovered.problems, &here);
     let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
     // Freeing every tree one by one would only delay the exit.

@@ -24,7 +24,11 @@ pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
     for source in root.tree.all().into_iter().flat_map(|node| &node.module.sources) {
         if let Some(error) = source.tree.errors.first() {
             let location = foreplan_analysis::Location { source: source.clone(), span: error.span };
-            anyhow::bail!("{}: {}", place(&location, &here), error.message);
+            anyhow::bail!(
+                "{}: {}",
+                place(&location, &here),
+                root.secrets.text.masked_message(&error.message, &location)
+            );
         }
     }
 

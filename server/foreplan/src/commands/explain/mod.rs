@@ -40,7 +40,8 @@ pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
     workspace.prove(&mut report, Severity::Hint);
 
     let shown: Vec<&Finding> = report.findings.iter().collect();
-    terminal::print(|stream| output::write(options.output_format, &shown, &here, stream))?;
+    let results = output::Results { findings: &shown, secrets: &workspace.checker.secret_text() };
+    terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
     if shown.is_empty() {
         say_what_is_known(&subjects, &text);
     }

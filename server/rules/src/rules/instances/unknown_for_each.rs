@@ -71,7 +71,7 @@ fn old_keys(context: &Context, failing: &Failing, list: At<Expr>) -> Vec<(Name, 
         _ if context.create.is_only_instance(instance) => {
             let value = context.create.plan.evaluate(context.reader, instance, list.node, list.source.id, &[]);
             let items = value.ok().filter(|it| !matches!(it.ty(), Type::Set(_))).and_then(|it| it.items());
-            let key = |item: &Value| item.as_str().filter(|_| !item.trail.has(Marks::SENSITIVE)).cloned();
+            let key = |item: &Value| item.as_str().filter(|_| !item.trail.has(Marks::HIDDEN)).cloned();
             items.iter().flatten().map(key).collect()
         }
         ExprKind::Tuple(items) => items.iter().map(|item| item.as_str().cloned()).collect(),

@@ -110,7 +110,7 @@ pub fn unknown_tag(tags: &Argument) -> String {
         Kind::Opaque(opaque) => opaque.seen.as_ref(),
         _ => Some(&tags.value),
     };
-    let entries = map.filter(|_| !tags.value.trail.has(Marks::SENSITIVE)).and_then(Value::entries).unwrap_or_default();
+    let entries = map.filter(|_| !tags.value.trail.has(Marks::HIDDEN)).and_then(Value::entries).unwrap_or_default();
     let first =
         |test: fn(&Value) -> bool| entries.iter().find(|(_, tag)| test(tag)).map(|(key, _)| format!("tag `{key}`"));
     first(Value::is_unknown)

@@ -87,7 +87,7 @@ fn ignore_changes(subject: Subject, leaf: Leaf) -> Option<Fix> {
         return None;
     }
     let mut keys: Vec<Name> = Vec::new();
-    if is_map && value.entries().is_some() && !value.trail.has(Marks::IMPURE | Marks::SENSITIVE) {
+    if is_map && value.entries().is_some() && !value.trail.has(Marks::IMPURE | Marks::HIDDEN) {
         for_each_part(value, Marks::IMPURE, &mut |path, _| keys.extend(path.first().cloned()));
     }
     let is_plain = |key: &Name| !key.contains(['"', '\\', '$', '%']) && !key.contains(char::is_control);

@@ -102,7 +102,7 @@ struct Refusal<'a> {
 fn report(instance: &Instance, Refusal { path, any_of, argument, value, text }: Refusal, premise: &Trail) {
     let Some((releases, place)) = instance.standing.releases.zip(instance.value_of(argument)) else { return };
     let field = instance.kind.shape.field_at(path).and_then(|field| field.attribute());
-    let is_secret = value.trail.has(Marks::SENSITIVE) || field.is_some_and(|it| it.sensitive || it.write_only);
+    let is_secret = value.trail.has(Marks::HIDDEN) || field.is_some_and(|it| it.is_secret());
     let allowed =
         any_of.iter().find_map(|check| if let Check::OneOf { values, .. } = check { Some(values) } else { None });
     let near = allowed

@@ -108,7 +108,7 @@ fn missing_file(context: &Context, met: &Met, path: &Path, call: &Call) {
     let in_module =
         literal.filter(|(written, _)| context.reader.resolve(&met.node.module.folder.join(written.as_str())).is_some());
     let listing = context.reader.listing(folder);
-    let is_secret = met.failure.premise.has(Marks::SENSITIVE);
+    let is_secret = met.failure.premise.has(Marks::HIDDEN);
     let same_kind =
         listing.iter().filter(|it| it.kind != EntryKind::Folder && Path::new(&it.name).extension() == path.extension());
     let near = closest(name, same_kind.map(|entry| entry.name.as_str())).filter(|_| !is_secret);

@@ -58,7 +58,7 @@ fn report(context: &Context, met: &Met, collection: &Value, key: &Value, positio
         .and_then(|it| it.target.filter(|_| !it.has_key))
         .and_then(|target| met.node.module.declaration_of(target));
     let noun = if block.is_some_and(|block| block.repeated_over().is_some()) { "instance" } else { "member" };
-    let is_shown = !key.marks().contains(Marks::SENSITIVE)
+    let is_shown = !key.marks().intersects(Marks::HIDDEN)
         && (key.as_number().is_some() || key.as_str().is_some_and(|it| it.len() <= 60));
     let shown = if is_shown { format!(" `{key}`") } else { String::from(" of that value") };
     let names = names_in(collection);
@@ -77,7 +77,7 @@ fn report(context: &Context, met: &Met, collection: &Value, key: &Value, positio
         }
         (Type::Map(_) | Type::Object(_), _) => format!("{subject} takes a string as its key, not {}.", key.ty().noun()),
         (_, Some(0)) => format!("{subject} has no {noun}s, so there is no index{shown}."),
-        (_, Some(length)) if key.as_number().is_some() && !collection.trail.has(Marks::SENSITIVE) => {
+        (_, Some(length)) if key.as_number().is_some() && !collection.trail.has(Marks::HIDDEN) => {
             format!("{subject} has {length} {noun}{}, so there is no index{shown}.", if length == 1 { "" } else { "s" })
         }
         _ => format!("{subject} is a list, and has no index{shown}."),

@@ -121,7 +121,7 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
 /// Those of a sensitive value are not told.
 pub(super) fn names_in(holder: &Value) -> Vec<Name> {
     match (holder.as_mapping(), holder.ty()) {
-        _ if holder.trail.has(Marks::SENSITIVE) => Vec::new(),
+        _ if holder.trail.has(Marks::HIDDEN) => Vec::new(),
         (Some(mapping), _) => mapping.entries().iter().map(|(name, _)| name.clone()).collect(),
         (None, Type::Object(attributes)) => attributes.iter().map(|(name, _)| name.clone()).collect(),
         _ => Vec::new(),
