@@ -1,6 +1,6 @@
 //! Finds the destructions that happen only if root variables keep their defaults, which any run may override.
 
-use foreplan_analysis::AddressStep;
+use foreplan_analysis::{AddressStep, Location};
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Fingerprints, Marks, Trail};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,9 +23,13 @@ pub(crate) fn add_doubts(comparison: &Comparison, versions: &Versions, planned: 
     let certain: FxHashSet<&str> =
         regardless.destructions().filter(|change| change.doubt.is_none()).map(|change| &*change.address).collect();
     let variables = variables_behind(planned);
+    let causes = diff.destructions().filter_map(|it| Some((it.location.clone(), variables.get(&it.address)?)));
+    let by_cause: FxHashMap<Location, &Name> = causes.collect();
     let destructions = diff.changes.iter_mut().filter(|change| change.action.destroys() && change.doubt.is_none());
     for change in destructions.filter(|change| !certain.contains(&*change.address)) {
-        change.doubt = Some(match variables.get(&change.address) {
+        // What follows from another change depends on the same default.
+        let of_cause = || by_cause.get(&change.location).copied();
+        change.doubt = Some(match variables.get(&change.address).or_else(of_cause) {
             Some(name) => format!("it assumes that `var.{name}` has its default. Set it with `--var` or `--var-file`"),
             None => "it assumes that root variables have their defaults. Set them with `--var` or `--var-file`".into(),
         });

@@ -30,7 +30,8 @@ pub(crate) struct Environments {
     /// Those of the head apply to both versions, so that an edit of foreplan.toml is no change.
     settings: Settings,
     pub all: Vec<Environment>,
-    pub removed: Vec<Unseen>,
+    /// Each with its variable files.
+    pub removed: Vec<(Unseen, Vec<PathBuf>)>,
 }
 
 impl Environments {
@@ -53,7 +54,8 @@ impl Environments {
             named.contains_key(name) || named.values().any(|other| other == files)
         };
         let gone = old_named.iter().filter(|(name, files)| !is_kept(name, files));
-        let mut removed: Vec<Unseen> = gone.map(|(name, _)| removed_environment(folder, name)).collect();
+        let mut removed: Vec<_> =
+            gone.map(|(name, files)| (removed_environment(folder, name), files.clone())).collect();
 
         let [old_matches, matches] = [base, head].map(|checker| comparison.unnamed_environments(checker, folder));
         let is_named = |file: &PathBuf| named.values().chain(old_named.values()).flatten().any(|it| it == file);
@@ -73,10 +75,14 @@ impl Environments {
         }
         let own_files = old_matches.iter().filter(|old| !old.is_guess).filter_map(|old| old.files.last());
         let deleted = own_files.filter(|file| !exists(head, file) && !is_named(file));
-        removed.extend(deleted.map(|file| removed_environment(folder, &relative_path(folder, file))));
+        removed.extend(
+            deleted.map(|file| (removed_environment(folder, &relative_path(folder, file)), vec![file.clone()])),
+        );
 
-        let is_stated = all.iter().any(|it| it.kind == Kind::Stated && it.old_files.is_some()) || !old_named.is_empty();
-        if !(is_stated && !named.is_empty()) && (has_flag || !needs_variable_files(head, folder, &all)) {
+        // Until a named environment has been applied, what exists was applied without one.
+        let has_applied =
+            all.iter().any(|it| it.kind == Kind::Stated && (it.old_files.is_some() || !old_named.is_empty()));
+        if !has_applied && (has_flag || !needs_variable_files(head, folder, &all)) {
             all.insert(
                 0,
                 Environment { name: None, kind: Kind::Stated, old_files: Some(Vec::new()), files: Vec::new() },

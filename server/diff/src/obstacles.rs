@@ -152,7 +152,7 @@ pub(crate) fn undetermined_path(root: &Root, file: &Path, pattern: &FilePattern,
             "{file} changed. {at} reads {} by default, and may read this file with other inputs. {set_it}",
             relative_path(root.folder(), read)
         ),
-        FilePattern::Wildcard(_) => {
+        FilePattern::Wildcard { .. } => {
             format!(
                 "{file} changed, and {at} may read it, by a path that cannot be determined from the files. {set_it}"
             )

@@ -104,7 +104,10 @@ impl Comparison<'_> {
         mut answer: impl FnMut(&Versions, &Planned),
     ) {
         let environments = Environments::of(self, folder);
-        outcome.not_compared(environments.removed.iter().cloned());
+        for (unseen, files) in &environments.removed {
+            outcome.read.extend(files.iter().cloned());
+            outcome.not_compared([unseen.clone()]);
+        }
         for environment in &environments.all {
             let settings = environments.settings(environment, &environment.files);
             let changed = self.changed_dependencies(folder, &settings, dependents, outcome);

@@ -65,8 +65,11 @@ fn the_predictions_are_terraforms() {
 
 #[test]
 fn each_format_has_destruction_first_with_its_cause() {
-    let project =
-        edited(NETWORK, &NETWORK.replace("10.0.1.0", "10.0.2.0").replace("\"web\"", "\"<b>|[a](http://b)\\n::error\""));
+    let network = NETWORK.replace("variable \"range\" {\n  default", "locals {\n  range").replace("var.", "local.");
+    let project = edited(
+        &network,
+        &network.replace("10.0.1.0", "10.0.2.0").replace("\"web\"", "\"<b>|[a](http://b)\\n::error\""),
+    );
     for format in ["text", "markdown", "github", "json"] {
         insta::assert_snapshot!(format!("diff_{format}"), project.run(&["diff", "--output-format", format]).stdout);
     }
@@ -98,7 +101,7 @@ fn a_revision_is_read_without_touching_the_working_tree() {
 fn what_cannot_be_compared_is_an_error_or_is_named() {
     let project = edited(NETWORK, "resource \"aws_vpc\" \"main\" {\n");
     let run = project.run(&["diff", "--fail-on", "destroy"]);
-    assert!(run.status == 0 && run.stdout.contains("Not seen in .: main.tf has a syntax error"), "{run:?}");
+    assert!(run.status == 1 && run.stdout.contains("Not compared in .: main.tf has a syntax error"), "{run:?}");
     for (arguments, said) in [(["diff", "nowhere"], "no commit `nowhere`"), (["diff", "a..b"], "is a range")] {
         let run = project.run(&arguments);
         assert!(run.status == 2 && run.stderr.contains(said), "{run:?}");
@@ -247,11 +250,11 @@ resource "terraform_data" "reader" { input = terraform_data.holder.output }
 }
 
 #[test]
-fn a_module_that_is_not_at_hand_is_named_and_its_readers_are_left_alone() {
+fn a_module_that_is_not_downloaded_is_named_and_its_readers_are_left_alone() {
     let text = "module \"a\" {\n  source = \"acme/a/aws\"\n  size = 1\n}\nresource \"terraform_data\" \"it\" {\n  triggers_replace = module.a.id\n}\n";
     let project = edited(text, &text.replace("size = 1", "size = 2"));
     assert_eq!(changes(&project, &[]), [""; 0]);
-    assert!(project.run(&["diff"]).stdout.contains("The call of module.a differs"));
+    assert!(project.run(&["diff"]).stdout.contains("module.a changed, and its module `acme/a/aws` is not downloaded"));
 }
 
 #[track_caller]

@@ -10,6 +10,7 @@ mod explain;
 mod fix;
 mod fmt;
 mod formats;
+mod gate;
 mod limits;
 mod messages;
 mod reference;

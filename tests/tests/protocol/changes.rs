@@ -68,3 +68,79 @@ fn a_rename_offers_its_moved_block() {
     assert!(text.ends_with("moved {\n  from = terraform_data.plain\n  to   = terraform_data.simple\n}\n"), "{text}");
     marks(&mut editor, &text, 0);
 }
+
+const DESTROYS: &str = "Destroys aws_db_instance.main. It holds data.";
+
+fn wait_for_mark(editor: &mut Editor, name: &str, words: &str) -> Value {
+    let is_it = |it: &Value| it["code"] == "diff" && it["message"].as_str().unwrap().contains(words);
+    editor.client.diagnostics_when(name, |all| all.iter().any(is_it)).into_iter().find(is_it).unwrap()
+}
+
+fn database() -> &'static str {
+    DATABASE.split_inclusive("}\n").next().unwrap()
+}
+
+#[test]
+fn an_emptied_file_is_marked() {
+    let project = Project::committed(&[("main.tf", database())]);
+    let mut editor = Editor::start(&project);
+    editor.set("main.tf", "");
+    let mark = wait_for_mark(&mut editor, "main.tf", DESTROYS);
+    assert_eq!((&mark["severity"], &mark["range"]), (&json!(2), &foreplan_tests::client::range((0, 0), (0, 0))));
+}
+
+#[test]
+fn a_deleted_file_is_marked_in_another_of_its_module_or_else_in_itself() {
+    let project = Project::committed(&[("database.tf", database()), ("main.tf", "locals {}\n")]);
+    let mut editor = Editor::start(&project);
+    std::fs::remove_file(project.path("database.tf")).unwrap();
+    wait_for_mark(&mut editor, "main.tf", &format!("database.tf was deleted. {DESTROYS}"));
+    std::fs::remove_file(project.path("main.tf")).unwrap();
+    let mark = wait_for_mark(&mut editor, "database.tf", "This root was deleted");
+    assert_eq!(mark["severity"], 2);
+}
+
+#[test]
+fn a_saved_edit_stays_marked_when_its_file_is_closed_and_an_unsaved_one_does_not() {
+    let project = Project::committed(&[("a/main.tf", DATABASE), ("b/main.tf", DATABASE)]);
+    let (mut editor, text) = (Editor::start(&project), DATABASE.replace("shop", "store"));
+    project.write("a/main.tf", &text);
+    for name in ["a/main.tf", "b/main.tf"] {
+        editor.set(name, &text);
+        wait_for_mark(&mut editor, name, "Replaces aws_db_instance.main");
+    }
+    ["a/main.tf", "b/main.tf"].iter().for_each(|name| editor.client.close(name));
+    editor.client.diagnostics("b/main.tf", 0);
+    wait_for_mark(&mut editor, "a/main.tf", "Replaces aws_db_instance.main");
+    project.write("a/main.tf", DATABASE);
+    editor.client.diagnostics("a/main.tf", 0);
+}
+
+#[test]
+fn a_base_that_git_does_not_know_is_reported() {
+    let project = Project::committed(&[("main.tf", DATABASE)]);
+    let mut editor = Editor::with(&project, json!({}), json!({ "diff": { "base": "mian..." } }));
+    let shown = editor.client.wait_for(|message| message["method"] == "window/showMessage");
+    assert!(shown["params"]["message"].as_str().unwrap().contains("git knows no commit `mian`"), "{shown}");
+}
+
+#[test]
+fn opening_a_file_that_git_converts_marks_nothing() {
+    let text = "resource \"terraform_data\" \"a\" {\n  triggers_replace = <<EOT\nline\nEOT\n}\n".to_owned() + DATABASE;
+    let project = Project::committed(&[("main.tf", &text)]);
+    project.git(&["config", "core.autocrlf", "true"]);
+    let mut editor = Editor::start(&project);
+    for text in [text.clone(), text.replace('\n', "\r\n")] {
+        let mark = marks(&mut editor, &text.replace("= 1", "= 2"), 1).remove(0);
+        assert_eq!(mark["message"], "Replaces terraform_data.plain.");
+        marks(&mut editor, &text, 0);
+    }
+}
+
+#[test]
+fn what_is_not_compared_is_marked_at_its_cause() {
+    let text = "terraform {\n  backend \"s3\" {\n    key = \"dev\"\n  }\n}\n";
+    let project = Project::committed(&[("main.tf", text)]);
+    let mark = marks(&mut Editor::start(&project), &text.replace("dev", "prod"), 1).remove(0);
+    assert_eq!((&mark["severity"], &mark["range"]["start"]["line"]), (&json!(3), &json!(2)));
+}

@@ -12,8 +12,12 @@ pub enum FilePattern {
     Exact(PathBuf),
     /// The paths that differ from this one in a single name. Its value depends on a default that a run may override.
     Similar(PathBuf),
-    /// At least two constant parts of an absolute path with `/`. Any text may stand between them.
-    Wildcard(Vec<String>),
+    Wildcard {
+        /// At least two constant parts of an absolute path with `/`. Any text may stand between them.
+        parts: Vec<String>,
+        /// The folder that the path is written in.
+        from: PathBuf,
+    },
 }
 
 impl FilePattern {
@@ -45,7 +49,7 @@ impl FilePattern {
 
     /// The files under a folder that may be data.
     pub fn under(folder: &Path) -> FilePattern {
-        FilePattern::Wildcard(vec![with_slashes(folder) + "/", String::new()])
+        FilePattern::Wildcard { parts: vec![with_slashes(folder) + "/", String::new()], from: folder.into() }
     }
 
     pub fn wildcard(folder: &Path, mut parts: Vec<String>) -> FilePattern {
@@ -59,7 +63,7 @@ impl FilePattern {
             *first = format!("{}/{start}", with_slashes(&path_clean::clean(folder.join(inside))).trim_end_matches('/'));
         }
         parts.iter_mut().skip(1).for_each(|part| *part = part.replace("/./", "/").replace("//", "/"));
-        FilePattern::Wildcard(parts)
+        FilePattern::Wildcard { parts, from: folder.into() }
     }
 
     /// A folder that holds all the files that match.
@@ -67,7 +71,7 @@ impl FilePattern {
         match self {
             FilePattern::Exact(path) => path,
             FilePattern::Similar(_) => Path::new(""),
-            FilePattern::Wildcard(parts) => {
+            FilePattern::Wildcard { parts, .. } => {
                 Path::new(parts.first().and_then(|start| start.rsplit_once('/')).map_or("", |(folder, _)| folder))
             }
         }
@@ -82,21 +86,24 @@ impl FilePattern {
                     && file.iter().zip(path).filter(|(left, right)| left != right).count() == 1
                     && !is_documentation(file)
             }
-            FilePattern::Wildcard(parts) => {
+            FilePattern::Wildcard { parts, from } => {
                 let ([first, middle @ .., last], text) = (&parts[..], with_slashes(file)) else { return false };
-                let Some(between) = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else {
-                    return false;
-                };
-                let is_named = !last.is_empty() && !last.starts_with('.');
-                let is_excluded = || match last.is_empty() {
-                    true => is_configuration(file) || is_documentation(file),
-                    false => !is_named && is_documentation(file) && !is_documentation(Path::new(&format!("a{last}"))),
-                };
-                let has_middle = middle.iter().try_fold(between, |rest, part| Some(rest.split_once(part)?.1)).is_some();
-                has_middle && !is_excluded() && (is_named || !between.contains("/.") && !between.starts_with('.'))
+                let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+                let rest = middle.iter().fold(between, |rest, part| Some(rest?.split_once(part)?.1));
+                rest.is_some() && !is_unlikely(file, from, parts)
             }
         }
     }
+}
+
+/// Whether a file is of a kind that a plan does not read, and nothing in the constant parts of a path asks for it.
+fn is_unlikely(file: &Path, from: &Path, parts: &[String]) -> bool {
+    let ending = parts.last().map_or("", String::as_str);
+    let shared = file.iter().zip(from).take_while(|(left, right)| left == right).count();
+    let mut names = file.iter().skip(shared).filter_map(|name| name.to_str());
+    names.any(|name| name.starts_with('.') && !parts.iter().any(|part| part.contains(name)))
+        || ending.is_empty() && is_configuration(file)
+        || is_documentation(file) && !is_documentation(Path::new(&format!("any{ending}")))
 }
 
 fn with_slashes(path: &Path) -> String {

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
@@ -31,6 +32,12 @@ pub(super) struct Attributes {
     index: OnceCell<HashMap<String, String>>,
 }
 
+impl Attributes {
+    fn of(&self, path: &str, name: &str) -> Option<&str> {
+        self.values.get(&(path.into(), name.into())).map(String::as_str)
+    }
+}
+
 impl Conversions {
     pub fn configure(&mut self, key: &str, value: &str) {
         let value = value.to_lowercase();
@@ -49,8 +56,8 @@ impl Conversions {
 }
 
 impl Repository {
-    pub(super) fn attributes(&self, files: &[Listed]) -> anyhow::Result<Attributes> {
-        let paths: String = files.iter().map(|file| format!("{}\0", file.path)).collect();
+    pub(super) fn attributes<'a>(&self, paths: impl Iterator<Item = &'a str>) -> anyhow::Result<Attributes> {
+        let paths: String = paths.map(|path| format!("{path}\0")).collect();
         let output = match paths.is_empty() {
             true => Vec::new(),
             false => self.run(&["check-attr", "-z", "--stdin", "text", "crlf", "eol", "filter"], paths.as_bytes())?,
@@ -68,8 +75,7 @@ impl Repository {
         content: Arc<[u8]>,
         attributes: &Attributes,
     ) -> anyhow::Result<Option<Version>> {
-        let attribute = |name: &str| attributes.values.get(&(file.path.clone(), name.into())).map(String::as_str);
-        if let Some(filter) = attribute("filter") {
+        if let Some(filter) = attributes.of(&file.path, "filter") {
             let current = crate::disk::read(&self.top.join(&file.path)).ok();
             let is_same = |current: &Vec<u8>| **current == *content || is_lfs_pointer_to(&content, current);
             if current.as_ref().is_some_and(is_same) || self.is_as_committed(file, attributes)? {
@@ -84,25 +90,36 @@ impl Repository {
                 ))));
             }
         }
-        let (settings, text, eol) = (&self.conversions, attribute("text").or(attribute("crlf")), attribute("eol"));
-        let is_text = match text {
-            Some("unset") => false,
-            Some("set" | "input") => true,
-            None if eol.is_some() => true,
-            // Git leaves a file alone if it looks binary, or was committed with CRLF.
-            _ => (text.is_some() || settings.normalizes) && !content.contains(&0) && !content.contains(&b'\r'),
-        };
-        if !is_text {
+        // Unless an attribute insists, git leaves a file alone that was committed with CRLF.
+        let has_cr = content.contains(&b'\r');
+        if !self.converts_line_endings(&file.path, attributes, has_cr || content.contains(&0)) {
             return Ok(Some(Version::File(content)));
         }
+        let (settings, eol) = (&self.conversions, attributes.of(&file.path, "eol"));
         let is_crlf =
             eol.map(|eol| eol == "crlf").or(settings.auto_crlf).or(settings.eol_crlf).unwrap_or(cfg!(windows));
-        let lines: Vec<&[u8]> = content.split(|byte| *byte == b'\n').collect();
-        Ok(Some(Version::Text(if is_crlf && !content.contains(&b'\r') {
-            lines.join(&b"\r\n"[..]).into()
-        } else {
-            content
-        })))
+        let with_crlf = || content.split(|byte| *byte == b'\n').collect::<Vec<&[u8]>>().join(&b"\r\n"[..]).into();
+        Ok(Some(Version::Text(if is_crlf && !has_cr { with_crlf() } else { content })))
+    }
+
+    /// A file that git has found to be as committed, or that it ignores.
+    pub fn as_saved(&self, file: &Path) -> anyhow::Result<Version> {
+        let Ok(content) = crate::disk::read(file) else { return Ok(Version::Absent) };
+        let path = foreplan_analysis::relative_path(&self.top, file);
+        let attributes = self.attributes([path.as_str()].into_iter())?;
+        Ok(match self.converts_line_endings(&path, &attributes, content.contains(&0)) {
+            true => Version::Text(content.into()),
+            false => Version::File(content.into()),
+        })
+    }
+
+    fn converts_line_endings(&self, path: &str, attributes: &Attributes, looks_binary: bool) -> bool {
+        match attributes.of(path, "text").or(attributes.of(path, "crlf")) {
+            Some("unset") => false,
+            Some("set" | "input") => true,
+            None if attributes.of(path, "eol").is_some() => true,
+            text => (text.is_some() || self.conversions.normalizes) && !looks_binary,
+        }
     }
 
     /// Whether the index has the committed version of a file, and the file has not been written since.

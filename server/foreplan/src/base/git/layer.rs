@@ -60,7 +60,8 @@ impl Repository {
             }
         }
         self.add_submodules(base, submodules)?;
-        let (contents, attributes) = (self.objects(&files)?, self.attributes(&files)?);
+        let (contents, attributes) =
+            (self.objects(&files)?, self.attributes(files.iter().map(|file| file.path.as_str()))?);
         for (listed, content) in files.iter().zip(contents) {
             let version = match content {
                 Some(target) if listed.mode == LINK => {

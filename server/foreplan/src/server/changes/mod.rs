@@ -177,10 +177,9 @@ impl Base {
             }
         };
         for file in editing.open.iter().map(|file| crate::disk::real_path(file)).filter(|file| file.starts_with(top)) {
-            // Git has found it to be as committed, or ignores it, so the base has it as it is saved.
             if !layer.has(&file) {
-                let saved = crate::disk::read(&file).ok().map(Into::into);
-                layer.set(file, saved);
+                let saved = repository.as_saved(&file)?;
+                layer.set_version(file, saved);
             }
         }
         Ok(self.read.insert((commit, layer)).1.clone())
