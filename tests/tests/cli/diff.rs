@@ -115,6 +115,8 @@ fn a_file_that_a_partial_clone_lacks_costs_only_the_roots_that_read_it() {
     let project = Project::committed(&[("net/main.tf", NETWORK), ("data/main.tf", reader), ("data/big.csv", "a\n")]);
     // The blob of "a\n".
     std::fs::remove_file(project.root().join(".git/objects/78/981922613b2afb6025042ff6bd878ac1994e85")).unwrap();
+    std::fs::remove_file(project.path("data/big.csv")).unwrap();
+    assert_eq!(project.run(&["diff", "--fail-on", "destroy"]).status, 0);
     project.write("data/big.csv", "b\n");
     project.write("net/main.tf", NETWORK.replace("t3.small", "t3.large"));
     assert_eq!(changes(&project, &[]), ["update aws_instance.app"]);

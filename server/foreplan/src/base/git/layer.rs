@@ -68,6 +68,8 @@ impl Repository {
                     Some(Version::Link(String::from_utf8_lossy(&target).as_ref().into()))
                 }
                 Some(content) => self.checked_out(listed, content, &attributes)?,
+                // It could not be checked out either, so it was not deleted.
+                None if !self.top.join(&listed.path).exists() && self.is_staged(&listed.path, &listed.id)? => None,
                 // A partial clone leaves out large files, which few roots read.
                 None => Some(Version::UnavailableFile(format!(
                     "This clone lacks the base's version of {0}. Download it with `git show {1:.12}:{0}`.",
@@ -108,7 +110,7 @@ impl Repository {
                     submodule.add_to(base, commit.as_deref())?;
                     continue;
                 }
-                (None, Some(commit)) if !self.has_submodule_at(&path, &commit)? => format!(
+                (None, Some(commit)) if !self.is_staged(&path, &commit)? => format!(
                     "The submodule {path} changed, and it is not checked out. Run `git submodule update --init`. If it \
                      was removed, use `--base` with a checkout of the base."
                 ),
@@ -119,9 +121,10 @@ impl Repository {
         Ok(())
     }
 
-    fn has_submodule_at(&self, path: &str, commit: &str) -> anyhow::Result<bool> {
+    /// Whether the index has an object at a path.
+    fn is_staged(&self, path: &str, id: &str) -> anyhow::Result<bool> {
         let entry = self.run(&["--literal-pathspecs", "ls-files", "--stage", "--", path], b"")?;
-        Ok(line(&entry).starts_with(&format!("{SUBMODULE} {commit}")))
+        Ok(line(&entry).split(' ').nth(1) == Some(id))
     }
 
     /// None for each that the clone lacks.
