@@ -25,6 +25,7 @@ struct Conventions {
     secret_endings: BTreeSet<String>,
     secret_qualifiers: BTreeSet<String>,
     public_endings: BTreeSet<String>,
+    independent_data_sources: Vec<String>,
 }
 
 static CONVENTIONS: LazyLock<Conventions> =
@@ -38,6 +39,11 @@ pub fn is_identifier(attribute: &str) -> bool {
 /// Whether the built-in provider has this argument or block, though its bundled schema does not.
 pub fn is_newer_built_in(name: &str) -> bool {
     is_among(name, &CONVENTIONS.newer_built_in_names)
+}
+
+/// Whether a type of data source gives the same result before and after any resource is created.
+pub fn is_independent_of_resources(data_source: &str) -> bool {
+    is_among(data_source, &CONVENTIONS.independent_data_sources)
 }
 
 /// Whether the attribute names something, its own object or another.

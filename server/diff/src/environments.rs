@@ -88,6 +88,13 @@ impl Environments {
                 Environment { name: None, kind: Kind::Stated, old_files: Some(Vec::new()), files: Vec::new() },
             );
         }
+        let possible = comparison.proof.into_iter().flat_map(|proof| proof.environments(folder, Some(head)));
+        for file in possible.filter_map(|environment| environment.unnamed_file) {
+            if all.iter().all(|known| known.files.last() != Some(&file)) {
+                let (name, files) = (Some(relative_path(folder, &file).into()), vec![file]);
+                all.push(Environment { name, kind: Kind::Guessed, old_files: as_in_base(&files), files });
+            }
+        }
         Environments { settings, all, removed }
     }
 

@@ -15,6 +15,7 @@ mod layer;
 mod moves;
 mod obstacles;
 mod pattern_index;
+mod proof;
 mod removed_blocks;
 mod repair;
 mod report;
@@ -28,7 +29,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::Plan;
-use foreplan_rules::{Checker, spread};
+use foreplan_rules::{Checker, Proof, spread};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -36,7 +37,8 @@ pub use change::{Action, Change, Detail, Diff, Unseen};
 use edits::Edits;
 use judge::Judge;
 pub use layer::{Layer, Version};
-pub use repair::{Repair, counted_list, rekeyed};
+pub use proof::prove_refactoring;
+pub use repair::{Repairs, counted_list, rekeyed};
 use root::Outcome;
 pub use unread::Scope;
 use variable_files::VariableFiles;
@@ -48,6 +50,8 @@ pub struct Comparison<'a> {
     layer: Layer,
     edits: Edits,
     variable_files: VariableFiles,
+    /// Set while an edit is proven. Every variable file that a root could be given is an environment then.
+    proof: Option<&'a Proof<'a>>,
     /// Of the roots that have been compared. A Terragrunt unit needs those of its dependencies.
     outcomes: Mutex<FxHashMap<PathBuf, Arc<Outcome>>>,
 }
@@ -65,7 +69,11 @@ impl<'a> Comparison<'a> {
         layer.drop_unchanged(head);
         let (base, variable_files) = (layer.laid_over(head), VariableFiles::of(head.inventory(), &layer));
         let edits = Edits::between(&base, head, &layer);
-        Comparison { head, base, layer, edits, variable_files, outcomes: Mutex::default() }
+        Comparison { head, base, layer, edits, variable_files, proof: None, outcomes: Mutex::default() }
+    }
+
+    pub fn head(&self) -> &'a Checker {
+        self.head
     }
 
     /// Of those among the roots that an edit reaches. None if `should_stop` said so before one of them.

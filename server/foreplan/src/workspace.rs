@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::Settings;
-use foreplan_rules::{Checker, Report, Severity};
+use foreplan_rules::{Checker, Proof, Report, Severity};
 
 use crate::disk::Disk;
 
@@ -52,8 +52,11 @@ impl Workspace {
     }
 
     /// Leaves in the latest report only the fixes that are proven to help, and those only from `min_severity` up.
-    pub fn prove(&self, report: &mut Report, min_severity: Severity) {
+    /// `folders` gives all the modules that may read what a fix edits. It is called only if there is a fix.
+    pub fn prove(&self, report: &mut Report, min_severity: Severity, folders: impl FnOnce() -> Vec<PathBuf>) {
         report.findings.iter_mut().filter(|it| it.severity < min_severity).for_each(|it| it.fixes.clear());
-        self.checker.prove(&mut report.findings);
+        if report.findings.iter().any(|finding| !finding.fixes.is_empty()) {
+            Proof::new(&self.checker, folders()).retain_proven_fixes(&mut report.findings);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source, local_folder, relative_path};
-use foreplan_rules::Checker;
+use foreplan_rules::{Checker, Proof};
 use foreplan_syntax::Span;
 
 use foreplan_analysis::{Unit, may_be_terragrunt};
@@ -52,6 +52,16 @@ impl<'a> Document<'a> {
     pub(crate) fn in_module(&self, module: Arc<Module>) -> Document<'a> {
         let (checker, folders, source) = (self.checker, self.folders, self.source.clone());
         Document { checker, folders, source, module, root: OnceCell::new(), units: Vec::new() }
+    }
+
+    /// For edits that anything in the document's folders may read.
+    pub(crate) fn proof(&self) -> Proof<'a> {
+        Proof::new(self.checker, self.folders.to_vec())
+    }
+
+    pub(crate) fn is_link(&self, file: &Path) -> bool {
+        let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else { return false };
+        self.checker.store().reader().listing(folder).iter().any(|entry| entry.is_link && name == entry.name.as_str())
     }
 
     pub(crate) fn is_test(&self) -> bool {

@@ -32,31 +32,15 @@ impl<'a> Document<'a> {
             |top: &&Path| self.folders.first().into_iter().chain(self.folders.last()).all(|it| it.starts_with(top));
         let top = root.ancestors().find(holds_all).unwrap_or(root);
         let folder = if top == root { Name::default() } else { relative_path(top, root) };
-        let (mut uses, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut pending = vec![(&*plan.instance, String::new())];
-        while let Some((instance, address)) = pending.pop() {
-            let module = &instance.node.module;
-            if module.folder == self.module.folder {
-                let name = match (folder.as_str(), address.trim_start_matches('.')) {
-                    ("", "") => "the root".into(),
-                    ("", only) | (only, "") => only.into(),
-                    (folder, address) => format!("{folder}: {address}"),
-                };
-                uses.push(Use { plan, instance, name });
-                continue;
-            }
-            let first = pending.len();
-            for call in instance.calls() {
-                for (each, child) in call.instances.iter().filter_map(|it| Some((&it.each, it.module.as_ref()?))) {
-                    if seen.insert(Arc::as_ptr(child)) {
-                        let name = &module.calls.keys()[call.index];
-                        pending.push((child, format!("{address}.module.{name}{}", each.shown_key())));
-                    }
-                }
-            }
-            pending[first..].reverse();
-        }
-        uses
+        let named = |(instance, address): (&'p Instance, String)| {
+            let name = match (folder.as_str(), address.trim_start_matches('.')) {
+                ("", "") => "the root".into(),
+                ("", only) | (only, "") => only.into(),
+                (folder, address) => format!("{folder}: {address}"),
+            };
+            Use { plan, instance, name }
+        };
+        instances_of(plan, &self.module.folder).into_iter().map(named).collect()
     }
 
     pub(crate) fn evaluate(&self, used: &Use, frame: &Frame, expr: &Expr) -> Result<Value, Error> {
@@ -67,4 +51,28 @@ impl<'a> Document<'a> {
     pub(crate) fn frames(&self, used: &Use, around: &Surroundings) -> Vec<Frame> {
         used.plan.frames(&self.checker.store().reader(), used.instance, self.source.id, around)
     }
+}
+
+/// The distinct instances of the module in a folder, each with its address.
+pub(crate) fn instances_of<'p>(plan: &'p Plan, folder: &Path) -> Vec<(&'p Instance, String)> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut pending = vec![(&*plan.instance, String::new())];
+    while let Some((instance, address)) = pending.pop() {
+        let module = &instance.node.module;
+        if *module.folder == *folder {
+            found.push((instance, address));
+            continue;
+        }
+        let first = pending.len();
+        for call in instance.calls() {
+            for (each, child) in call.instances.iter().filter_map(|it| Some((&it.each, it.module.as_ref()?))) {
+                if seen.insert(Arc::as_ptr(child)) {
+                    let name = &module.calls.keys()[call.index];
+                    pending.push((child, format!("{address}.module.{name}{}", each.shown_key())));
+                }
+            }
+        }
+        pending[first..].reverse();
+    }
+    found
 }

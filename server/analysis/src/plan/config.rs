@@ -197,10 +197,21 @@ impl Evaluator<'_> {
         if let FieldKind::Block(_) = field.kind {
             return config.blocks.push(self.blocks_from_json(argument, field));
         }
-        match convert(&argument.value, field.ty(), self.dialect()) {
-            Ok(converted) => argument.value = self.carried(&argument.value, converted),
-            // The fields of a nested type are mostly optional, and JSON writes blocks as such values.
-            Err(_) if field.attribute().is_some_and(|it| it.nested.is_some()) || self.is_in_json(argument.site) => {}
+        let converted = convert(&argument.value, field.ty(), self.dialect());
+        // The fields of a nested type are mostly optional, so the value may be right although it lacks some.
+        let is_nested = field.attribute().is_some_and(|it| it.nested.is_some());
+        let check_nested = |error| {
+            if !is_nested {
+                return Err(error);
+            }
+            let filled = with_missing_fields(&argument.value, field.ty());
+            convert(&filled, field.ty(), self.dialect()).map(|_| None)
+        };
+        match converted.map(Some).or_else(check_nested) {
+            Ok(Some(converted)) => argument.value = self.carried(&argument.value, converted),
+            Ok(None) => {}
+            // JSON writes blocks as such values.
+            Err(_) if self.is_in_json(argument.site) => {}
             Err(error) => {
                 // A collection is no string, whatever is assumed of its members.
                 let is_primitive = matches!(field.ty(), Type::Bool | Type::Number | Type::String);
@@ -272,6 +283,32 @@ impl Evaluator<'_> {
         });
         Nested { bodies: bodies.collect(), name, site, repeated_over: Some(collection) }
     }
+}
+
+/// A stand-in for a value, to check its type: each object has a null for the fields that it lacks, and what is not
+/// known fits anything.
+fn with_missing_fields(value: &Value, ty: &Type) -> Value {
+    let filled = match (&value.kind, ty) {
+        (Kind::Mapping(_), Type::Object(fields)) => {
+            let field = |(name, ty): &(Name, Type)| {
+                (
+                    name.clone(),
+                    value.get(name).map_or_else(|| Value::null(ty.clone()), |it| with_missing_fields(&it, ty)),
+                )
+            };
+            Value::object(fields.iter().map(field).collect())
+        }
+        (Kind::Mapping(mapping), Type::Map(element)) => {
+            let entries = mapping.entries().iter();
+            Value::object(entries.map(|(key, it)| (key.clone(), with_missing_fields(it, element))).collect())
+        }
+        (Kind::Sequence(sequence), Type::List(element) | Type::Set(element)) => {
+            Value::tuple(sequence.items().iter().map(|item| with_missing_fields(item, element)).collect())
+        }
+        (Kind::Null(_) | Kind::Unknown(_) | Kind::Opaque(_), _) | (_, Type::Dynamic) => Value::null(ty.clone()),
+        _ => return value.clone(),
+    };
+    filled.with(&value.trail)
 }
 
 fn is_never_null(expr: &Expr) -> bool {

@@ -108,6 +108,12 @@ impl Instance {
         self.providers.get(index)?.get()
     }
 
+    /// The outputs that have been evaluated.
+    pub fn output_values(&self) -> impl Iterator<Item = (&Name, &Value)> {
+        let slots = self.node.module.outputs.keys().zip(&self.each_output);
+        slots.filter_map(|(name, slot)| Some((name, &slot.get()?.0)))
+    }
+
     pub fn children(&self) -> impl Iterator<Item = &Arc<Instance>> {
         self.calls().flat_map(|call| &call.instances).filter_map(|each| each.module.as_ref())
     }

@@ -59,7 +59,8 @@ impl Evaluator<'_> {
             (None, Some(default)) => self.default_of(declaration, default),
             (None, None) => {
                 let at_plan = if is_root && !declaration.is_damaged() { AtPlan::Known } else { AtPlan::Unseen };
-                let given = self.made_from(Value::opaque(variable.ty(), at_plan), ("var", name));
+                let identity = self.context.root.identity_of(name);
+                let given = self.made_from(Value::opaque(variable.ty(), at_plan), ("var", identity));
                 self.with_defaults(variable, &given, variable.converted(&given, self.dialect()))
             }
         };
@@ -149,6 +150,7 @@ impl Evaluator<'_> {
                 _ => Value::string(value.to_plan_json().after.to_string()).with(&value.deep_trail()),
             },
         };
+        let name = self.context.root.identity_of(name);
         match given {
             Given::Input(input) if input.value.is_opaque() => self.carried(&input.value, value),
             Given::Input(input) => self.made_from(value, self.print_of(&input.value)),

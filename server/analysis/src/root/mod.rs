@@ -63,6 +63,7 @@ pub struct Root {
     /// What the variables were given before something that cannot be determined may have overridden them.
     pub(crate) overridden: Table<Name, Given>,
     pub(crate) imported: Imported,
+    renamed_variable: Option<[Name; 2]>,
     /// The folders of other people's modules that lie outside `.terraform`.
     packages: Vec<PathBuf>,
     cache: Option<ModuleCache>,
@@ -117,6 +118,7 @@ impl Root {
             given,
             overridden,
             imported,
+            renamed_variable: settings.renamed_variable.clone(),
             packages,
             bounds,
             secrets: Secrets::default(),
@@ -140,6 +142,11 @@ impl Root {
     /// Whether a flag, the environment or a tfvars file gives a root variable its value.
     pub fn is_given(&self, variable: &str) -> bool {
         self.given.contains_key(variable)
+    }
+
+    /// The name that identifies the value of a root variable in a comparison of two versions.
+    pub(crate) fn identity_of<'a>(&'a self, variable: &'a Name) -> &'a Name {
+        self.renamed_variable.as_ref().filter(|[_, new]| new == variable).map_or(variable, |[old, _]| old)
     }
 
     /// The line of a tfvars file that gives a root variable its value.

@@ -1,32 +1,44 @@
 //! For an element that is taken from the middle of a counted list. Terraform refuses a move from an index that is still
 //! in use, so the instances get their elements as keys first.
 
-use foreplan_analysis::{AddressStep, At, Declaration, Module, Reading, Target, static_path};
-use foreplan_rules::Edit;
+use foreplan_analysis::{AddressStep, At, Declaration, Location, Module, Reading, Surroundings, Target, static_path};
+use foreplan_rules::{Edit, Refusal};
 use foreplan_syntax::{Access, Expr, ExprKind, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pairs::may_be_same;
+use super::signature::{Wildcards, may_be_same};
 use crate::Planned;
-use crate::judge::Seen;
+use crate::address::{BlockAddress, block_at};
+use crate::judge::{Seen, Verdict};
 use crate::moves::{declared, module_at};
+use crate::state::Object;
 
 /// One instance of each counted resource that has taken on what another index had.
 pub(super) fn shifted<'a>(planned: &Planned, seen: &'a Seen) -> Vec<&'a [AddressStep]> {
-    let (judge, mut found) = (planned.judge, Vec::<&[AddressStep]>::new());
-    for verdict in seen.verdicts.iter().filter(|it| it.object.is_some() && it.action.is_some()) {
-        let is_sibling = |other: &[AddressStep]| {
-            let (address, last) = (&verdict.address, verdict.address.len() - 1);
-            other.len() == address.len() && other[last].0 == address[last].0 && other[..last] == address[..last]
-        };
-        let is_counted = || declared(&planned.plan.root.tree, &verdict.address).and_then(counted_list).is_some();
-        let mut others =
-            judge.state.objects.iter().filter(|it| it.address != verdict.address && is_sibling(&it.address));
-        let is_same = |config| verdict.config.as_ref().is_some_and(|new| may_be_same(judge.prints, config, new));
-        if !found.iter().any(|it| is_sibling(it)) && is_counted() && others.any(|other| is_same(&other.config)) {
-            found.push(&verdict.address);
-        }
+    let (judge, block_of) = (planned.judge, |address: &[AddressStep]| block_at(address, address.len() - 1));
+    let is_counted = |it: &&Verdict| declared(&planned.plan.root.tree, &it.address).and_then(counted_list).is_some();
+    let changed: Vec<&Verdict> =
+        seen.verdicts.iter().filter(|it| it.object.is_some() && it.action.is_some()).filter(is_counted).collect();
+    let mut objects: FxHashMap<BlockAddress, Vec<&Object>> = FxHashMap::default();
+    for object in judge.state.objects.iter().filter(|_| !changed.is_empty()) {
+        objects.entry(block_of(&object.address)).or_default().push(object);
     }
-    found
+    let has_shifted = |instances: &[&'a Verdict]| {
+        // The instances of one block are written alike, so the unknowns of the last stand for those of all.
+        let wildcards = Wildcards::of(instances.last()?.config.as_ref()?);
+        let old = objects.get(&block_of(&instances[0].address))?.iter();
+        let old: FxHashMap<u64, &Object> = old.map(|it| (wildcards.signature(judge.prints, &it.config), *it)).collect();
+        let took_over = |new: &&&Verdict| {
+            let Some(config) = &new.config else { return false };
+            let twin = old.get(&wildcards.signature(judge.prints, config));
+            twin.is_some_and(|it| it.address != new.address && may_be_same(judge.prints, &it.config, config))
+        };
+        instances.iter().find(took_over).map(|verdict| &verdict.address[..])
+    };
+    changed
+        .chunk_by(|left, right| block_of(&left.address) == block_of(&right.address))
+        .filter_map(has_shifted)
+        .collect()
 }
 
 /// `LIST` in `count = length(LIST)`.
@@ -44,74 +56,120 @@ pub(super) fn edits(planned: &Planned) -> Vec<Edit> {
         let first = all.first()?;
         let module = &module_at(top, &first[..first.len() - 1]).filter(|node| node.is_owned())?.module;
         let list = counted_list(declared(top, first)?)?.text();
-        let is_shifted =
-            |block: &Declaration| all.iter().filter_map(|it| declared(top, it)).any(|it| std::ptr::eq(it, block));
-        let is_alike =
-            |block: &Declaration| is_shifted(block) && counted_list(block).is_some_and(|it| it.text() == list);
-        rekeyed(
-            module,
-            list,
-            &module.resources.values().enumerate().filter(|(_, it)| is_alike(it)).map(|it| it.0).collect::<Vec<_>>(),
-        )
+        let blocks: FxHashSet<*const Declaration> =
+            all.iter().filter_map(|it| declared(top, it)).map(std::ptr::from_ref).collect();
+        let is_alike = |block: &Declaration| {
+            blocks.contains(&std::ptr::from_ref(block)) && counted_list(block).is_some_and(|it| it.text() == list)
+        };
+        let resources: Vec<usize> =
+            module.resources.values().enumerate().filter(|(_, it)| is_alike(it)).map(|it| it.0).collect();
+        rekeyed(module, list, &resources).ok()
     };
     edits().unwrap_or_default()
 }
 
-/// The edits that turn resources counted over `list` into ones keyed by its elements. None if one of them needs its
-/// index for anything but its element.
-pub fn rekeyed(module: &Module, list: &str, resources: &[usize]) -> Option<Vec<Edit>> {
-    let edit = |at: At<Expr>, span: Span, text: String| Edit { location: at.location_of(span), text };
-    let is_index = |expr: &Expr| static_path(expr).is_some_and(|path| path == ["count", "index"]);
-    let mut edits: Vec<Edit> = Vec::new();
-    for block in resources.iter().map(|index| module.resources[*index].block()) {
-        let count = block.attribute("count")?;
-        edits.push(edit(count.expr(), count.span, format!("for_each = toset({list})")));
-        let mut indexes = Vec::new();
-        block.node.body.walk_expressions(&mut |node| {
-            let expr = block.with(node);
-            indexes.extend((is_index(node) && node.as_str().is_none()).then_some(node.span));
-            match &node.kind {
-                ExprKind::Call(call) if call.name.text == "element" => {
-                    let is_own = matches!(&*call.arguments, [all, at] if expr.with(all).text() == list && is_index(at));
-                    edits.extend(is_own.then(|| edit(expr, node.span, "each.value".into())));
-                }
-                ExprKind::Traversal(_) if expr.text().starts_with(&format!("{list}[count.index]")) => {
-                    let start = node.span.start as usize;
-                    edits.push(edit(
-                        expr,
-                        Span::new(start, start + list.len() + "[count.index]".len()),
-                        "each.value".into(),
-                    ));
-                }
-                _ => {}
-            }
+/// The edits that turn resources counted over `list` into ones keyed by its elements. `resources` are sorted indexes
+/// into the module's table.
+pub fn rekeyed(module: &Module, list: &str, resources: &[usize]) -> Result<Vec<Edit>, Refusal> {
+    let mut rewriter = Rewriter { module, list, resources, edits: Vec::new(), refusal: None, rewritten: None };
+    for block in resources.iter().map(|index| &module.resources[*index]) {
+        let count = block.attribute("count").filter(|_| !block.is_overridden());
+        let count = count.ok_or_else(|| Refusal("An override file changes this resource.".into()))?;
+        rewriter
+            .edits
+            .push(Edit { location: count.location_of(count.span), text: format!("for_each = toset({list})") });
+    }
+    for source in &module.sources {
+        Surroundings::walk(&source.tree.body, &mut |node, around| rewriter.visit(At { source, node }, around));
+    }
+    rewriter.refusal.map_or(Ok(rewriter.edits), Err)
+}
+
+struct Rewriter<'a> {
+    module: &'a Module,
+    list: &'a str,
+    resources: &'a [usize],
+    edits: Vec<Edit>,
+    refusal: Option<Refusal>,
+    /// The latest place in which `count.index` was replaced. The walk reaches that `count.index` right afterwards.
+    rewritten: Option<Location>,
+}
+
+impl Rewriter<'_> {
+    fn visit(&mut self, expr: At<Expr>, around: &Surroundings) {
+        let is_rewritten = |place: &Location| place.source.id == expr.source.id && place.span.contains(expr.span);
+        if self.rewritten.as_ref().is_some_and(is_rewritten) {
+            return;
+        }
+        let holder = around.blocks.first().and_then(|top| foreplan_analysis::ResourceName::of(top));
+        let is_inside =
+            holder.and_then(|name| self.module.resources.get_index_of(&name)).is_some_and(|it| self.has(it));
+        let reference =
+            self.module.reference(expr).filter(|it| matches!(it.target, Target::Resource(index) if self.has(index)));
+        let own_element = self.own_element(expr).map(|span| (span, "each.value"));
+        let own_sibling = reference.and_then(|reference| match reference.accesses.first()? {
+            Access::Index(key, _) if is_count_index(key) => Some((key.span, "each.key")),
+            _ => None,
         });
-        let siblings = resources.iter().flat_map(|index| module.references_to(Target::Resource(*index)));
-        for reference in siblings.filter(|it| it.expr.source.id == block.source.id && block.span.contains(it.expr.span))
-        {
-            if let Some(Access::Index(key, _)) =
-                reference.accesses.first().filter(|it| matches!(it, Access::Index(key, _) if is_index(key)))
-            {
-                edits.push(edit(reference.expr, key.span, "each.key".into()));
+        if let Some((span, text)) = own_element.or(own_sibling).filter(|_| is_inside) {
+            self.check_unbound(expr, around, ["each", "count"]);
+            self.rewritten = Some(expr.location_of(span));
+            return self.edits.push(Edit { location: expr.location_of(span), text: text.into() });
+        }
+        if is_inside && is_count_index(expr.node) {
+            return self.refuse(expr, "uses `count.index` for something other than its element of the list");
+        }
+        let Some(reference) = reference else { return };
+        match around.reading() {
+            // It goes on reading a list, in the order of the elements.
+            Reading::Value => {
+                let Some(mention) = self.module.mentions_in(&expr.location_of(expr.span)).first() else { return };
+                let (location, list) = (self.module.location_of(mention), self.list);
+                self.check_unbound(expr, around, list.split(['.', '[', ']']).take(1));
+                self.edits.push(Edit { text: format!("[for key in {list} : {}[key]]", location.text()), location });
             }
-        }
-        let is_gone = |span: &Span| {
-            edits.iter().any(|it| it.location.source.id == block.source.id && it.location.span.contains(*span))
-        };
-        indexes.iter().all(is_gone).then_some(())?;
-    }
-    // All else goes on reading them as a list, in the order of the elements.
-    let is_reader = |it: &&foreplan_analysis::Mention| {
-        it.reading == Reading::Value && matches!(it.target, Target::Resource(index) if resources.contains(&index))
-    };
-    for mention in module.mentions().iter().filter(is_reader) {
-        let location = module.location_of(mention);
-        let after = Span { start: location.span.end + 1, end: location.span.end + 1 };
-        if !edits.iter().any(|it| {
-            it.location.source.id == location.source.id && it.location.span.contains(after) && it.text == "each.key"
-        }) {
-            edits.push(Edit { text: format!("[for key in {list} : {}[key]]", location.text()), location });
+            Reading::Dependency | Reading::ImportTarget if !reference.accesses.is_empty() => {
+                self.refuse(expr, "names an instance by its index, in a place where no expression can replace that");
+            }
+            _ => {}
         }
     }
-    Some(edits)
+
+    fn has(&self, resource: usize) -> bool {
+        self.resources.binary_search(&resource).is_ok()
+    }
+
+    /// The span of `LIST[count.index]` or `element(LIST, count.index)`, if the expression starts with it.
+    fn own_element(&self, expr: At<Expr>) -> Option<Span> {
+        match &expr.node.kind {
+            ExprKind::Call(call) if call.name.text == "element" => {
+                let [list, index] = &*call.arguments else { return None };
+                (expr.with(list).text() == self.list && is_count_index(index)).then_some(expr.span)
+            }
+            ExprKind::Traversal(traversal) => traversal.accesses.iter().find_map(|access| {
+                let Access::Index(key, span) = access else { return None };
+                let collection = expr.source.slice(Span { start: expr.span.start, end: span.start });
+                (collection == self.list && is_count_index(key))
+                    .then_some(Span { start: expr.span.start, end: span.end })
+            }),
+            _ => None,
+        }
+    }
+
+    fn check_unbound<'n>(&mut self, expr: At<Expr>, around: &Surroundings, names: impl IntoIterator<Item = &'n str>) {
+        if let Some(name) = names.into_iter().find(|name| around.binding(name).is_some()) {
+            self.refuse(expr, &format!("is in a loop that gives `{name}` another meaning"));
+        }
+    }
+
+    fn refuse(&mut self, expr: At<Expr>, problem: &str) {
+        let place = expr.location_of(expr.span);
+        let file = place.path().file_name().unwrap_or_default().to_string_lossy();
+        self.refusal
+            .get_or_insert_with(|| Refusal(format!("The expression at {file}:{} {problem}.", place.start().line)));
+    }
+}
+
+fn is_count_index(expr: &Expr) -> bool {
+    expr.as_str().is_none() && static_path(expr).is_some_and(|path| path == ["count", "index"])
 }

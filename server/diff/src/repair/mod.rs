@@ -1,159 +1,107 @@
-//! Writes the `moved` blocks that keep what an edit only renames, and proves them by comparing again.
+//! Writes the `moved` blocks that keep what an edit only renames, and proves them for every root that reads them.
+//!
+//! The roots are repaired in batches, so that the two versions are set up a few times and not once for each root. The
+//! edits of a batch reach no root in common, so each can be accepted or refused by itself.
 
 mod by_key;
+mod drafts;
+mod moved_blocks;
 mod pairs;
+mod referrers;
+mod signature;
+mod verify;
 
 pub use by_key::{counted_list, rekeyed};
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use foreplan_analysis::{AddressStep, InstanceKey, Location, Root, Source};
-use foreplan_rules::{Checker, Edit, Fix, Severity, spread};
-use foreplan_syntax::Span;
+use foreplan_rules::{Fix, Proof, Refusal, spread};
+use rustc_hash::FxHashMap;
 
-use crate::address::{NO_KEY, is_call, written};
 use crate::judge::Seen;
-use crate::moves::{declared, module_at};
-use crate::{Comparison, Diff, Layer, Planned};
-use pairs::{Pair, renamed};
+use crate::proof::Texts;
+use crate::{Comparison, Planned};
+use drafts::{Attempt, Strategy};
 
-/// A resource that names a renamed one is matched in a later round, if at all.
-const ROUNDS: usize = 3;
-
-/// Edits after which the plan of a root destroys less.
-#[derive(Debug, Clone)]
+/// What [`Comparison::repair`] found for some roots.
+#[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Repair {
-    pub fix: Fix,
-    /// The addresses that are no longer destroyed.
-    pub spared: Vec<String>,
+pub struct Repairs {
+    /// The edits for all the repaired roots. It has the title of the first.
+    pub fix: Option<Fix>,
+    /// Each root whose plan now destroys less, with a description of its edits.
+    pub repaired: Vec<(PathBuf, String)>,
+    /// Each root in which something that looks renamed is still destroyed, with the reason.
+    pub refused: BTreeMap<PathBuf, Refusal>,
 }
 
-/// The new text of each file.
-type Texts = BTreeMap<PathBuf, String>;
-
+/// Whether something is deleted and something like it is created.
 pub(crate) fn may_help(planned: &Planned, seen: &Seen) -> bool {
-    !renamed(planned, seen).is_empty() || !by_key::shifted(planned, seen).is_empty()
+    pairs::has_candidates(planned, seen) || !by_key::shifted(planned, seen).is_empty()
 }
 
 impl Comparison<'_> {
-    /// None unless, with it, the root has no new mistake, and its plan destroys nothing that it did not.
-    pub fn repair(&self, root: &Path) -> Option<Repair> {
-        spread(&[()], |()| [true, false].into_iter().find_map(|rekeys| self.repair_with(root, rekeys))).pop()?
-    }
-
-    fn repair_with(&self, root: &Path, rekeys: bool) -> Option<Repair> {
-        let mut texts = Texts::new();
-        if rekeys {
-            self.extend(root, &mut texts, by_key::edits)?;
-        }
-        let rounds = (0..ROUNDS).map_while(|_| self.extend(root, &mut texts, moved_blocks)).count();
-        let (before, after) = (self.of_root(root), self.with_texts(&texts, |edited| edited.of_root(root)));
-        // An object that is destroyed under its new address is still the same object.
-        let destroyed = |diff: &Diff| -> Vec<(Option<String>, String)> {
-            diff.destructions()
-                .map(|it| (it.environment.clone(), it.from.clone().unwrap_or_else(|| it.address.clone())))
-                .collect()
-        };
-        let (mut spared, left) = (destroyed(&before), destroyed(&after));
-        let is_better = rounds > 0 && left.len() < spared.len() && left.iter().all(|it| spared.contains(it));
-        spared.retain(|it| !left.contains(it));
-
-        let mistakes = |checker: &Checker| {
-            let findings = checker.fork(|files| files).check(&[root.to_owned()]).findings;
-            findings.iter().filter(|finding| finding.severity > Severity::Hint).count()
-        };
-        if !is_better
-            || after.unseen.len() > before.unseen.len()
-            || self.with_texts(&texts, |it| mistakes(it.head)) > mistakes(self.head)
-        {
-            return None;
-        }
-        let what =
-            if rekeys { "Use `for_each` in place of `count`, with `moved` blocks," } else { "Add `moved` blocks," };
-        let title = match &spared[..] {
-            [(_, only)] => format!("{what} so that {only} is kept"),
-            all => format!("{what} so that {} instances are kept", all.len()),
-        };
-        let reader = self.head.store().reader();
-        let fix = Fix::rewriting(title, texts.iter().map(|(path, text)| (reader.source(path), text.as_str())))?;
-        Some(Repair { fix, spared: spared.into_iter().map(|(_, address)| address).collect() })
-    }
-
-    /// Applies what `edits` makes of the plans with the texts so far. None if that is nothing.
-    fn extend(&self, root: &Path, texts: &mut Texts, edits: fn(&Planned) -> Vec<Edit>) -> Option<()> {
-        let fix = self.with_texts(texts, |edited| {
-            let all = edited.plan(root, edits);
-            Fix::formatted(all.into_iter().flatten().find(|edits| !edits.is_empty())?)
-        })?;
-        texts.extend(fix.applied());
-        Some(())
-    }
-
-    fn with_texts<T>(&self, texts: &Texts, answer: impl FnOnce(&Comparison) -> T) -> T {
-        let (mut edited, mut base) = (Layer::default(), self.layer.clone());
-        for (path, text) in texts {
-            edited.set(path.clone(), Some(text.as_bytes().into()));
-            if !base.has(path) {
-                base.set(path.clone(), self.head.store().reader().bytes(path).ok());
+    /// Finds edits after which the plans of these roots destroy less. `proof` must be of the head.
+    pub fn repair(&self, proof: &Proof, roots: &[PathBuf]) -> Repairs {
+        let (mut repairs, mut accepted) = (Repairs::default(), Texts::default());
+        let mut pending: Vec<Attempt> = roots.iter().map(|root| Attempt::new(root, Strategy::Rekey)).collect();
+        // Trying a shared file again for each of its roots would check all those roots each time.
+        let mut refused_files: FxHashMap<(Strategy, PathBuf), Refusal> = FxHashMap::default();
+        while !pending.is_empty() {
+            let batch = self.draft(proof, &accepted, pending, &refused_files);
+            pending = batch.postponed;
+            let mut drafted = accepted.clone();
+            batch.attempts.iter().for_each(|attempt| drafted.0.extend(attempt.texts.0.clone()));
+            let results = self.with_texts(&accepted, |before| {
+                self.with_texts(&drafted, |after| {
+                    let (before, after) = (before.for_proof(proof), after.for_proof(proof));
+                    spread(&batch.attempts, |attempt| verify::verify(proof, attempt, &before, &after))
+                })
+            });
+            for (attempt, result) in batch.attempts.into_iter().zip(results) {
+                let ambiguity = attempt.ambiguity(proof);
+                match result {
+                    Ok(spared) if !spared.is_empty() => {
+                        repairs.refused.remove(attempt.root);
+                        repairs.repaired.push((attempt.root.into(), title(attempt.strategy, &spared)));
+                        accepted.0.extend(attempt.texts.0);
+                    }
+                    Ok(_) => pending.extend(attempt.after_no_gain()),
+                    Err(refusal) => {
+                        let files = attempt.texts.paths().map(|file| (attempt.strategy, file.to_owned()));
+                        refused_files.extend(files.map(|file| (file, refusal.clone())));
+                        pending.extend(attempt.after_refusal());
+                        repairs.refused.entry(attempt.root.into()).or_insert(refusal);
+                    }
+                }
+                repairs.refused.extend(ambiguity.map(|refusal| (attempt.root.into(), refusal)));
             }
         }
-        answer(&Comparison::new(&edited.laid_over(self.head), base))
+        repairs.repaired.sort();
+        let reader = self.head.store().reader();
+        let files = accepted.0.iter().map(|(path, text)| (reader.source(path), text.as_str()));
+        repairs.fix = repairs.repaired.first().and_then(|(_, title)| Fix::rewriting(title.clone(), files));
+        repairs
+    }
+
+    /// The comparison of the same base with a head that has these texts.
+    fn with_texts<T>(&self, texts: &Texts, answer: impl FnOnce(Comparison) -> T) -> T {
+        let (reader, mut base) = (self.head.store().reader(), self.layer.clone());
+        for path in texts.paths().filter(|path| !self.layer.has(path)) {
+            base.set(path.into(), reader.bytes(path).ok());
+        }
+        answer(Comparison::new(&texts.laid_over(self.head), base))
     }
 }
 
-fn moved_blocks(planned: &Planned) -> Vec<Edit> {
-    let (root, pairs) = (&*planned.plan.root, renamed(planned, &planned.judge.seen.borrow()));
-    let mut blocks: BTreeMap<Location, Vec<String>> = BTreeMap::new();
-    for pair in &pairs {
-        let Some((holder, from, to)) = statement(root, pair, &pairs) else { continue };
-        let block = format!("moved {{\nfrom = {}\nto = {}\n}}\n", written(&from), written(&to));
-        let Some(source) = declared(&root.tree, &pair.to[..=holder]).map(|it| it.block().source) else { continue };
-        let end = Location { source: source.clone(), span: Span::new(source.text.len(), source.text.len()) };
-        let in_file = blocks.entry(end).or_default();
-        in_file.extend((!in_file.contains(&block)).then_some(block));
-    }
-    let edit = |(location, blocks): (Location, Vec<String>)| Edit {
-        text: format!("{}{}", gap(&location.source), blocks.join("\n")),
-        location,
+fn title(strategy: Strategy, spared: &[String]) -> String {
+    let what = match strategy {
+        Strategy::Rekey => "Use `for_each` in place of `count`, with `moved` blocks,",
+        Strategy::MoveInModule | Strategy::MoveInRoot => "Add `moved` blocks,",
     };
-    blocks.into_iter().map(edit).collect()
-}
-
-fn gap(source: &Source) -> &'static str {
-    if source.text.ends_with('\n') { "\n" } else { "\n\n" }
-}
-
-/// How many calls deep the block belongs, and its two ends: as wide as all the pairs allow.
-fn statement(
-    root: &Root,
-    Pair { from, to }: &Pair,
-    all: &[Pair],
-) -> Option<(usize, Vec<AddressStep>, Vec<AddressStep>)> {
-    let shared = from.iter().zip(to).take_while(|(old, new)| old == new && is_call(old)).count();
-    let is_own = |depth: &usize| module_at(&root.tree, &to[..*depth]).is_some_and(|node| node.is_owned());
-    let holder = (0..=shared.min(from.len() - 1).min(to.len() - 1)).rev().find(is_own)?;
-
-    // A module that is renamed as a whole needs one block, unless its old name is still in use.
-    let tail =
-        from[holder + 1..].iter().rev().zip(to[holder + 1..].iter().rev()).take_while(|(old, new)| old == new).count();
-    let ends = |tail: usize| (from[holder..from.len() - tail].to_vec(), to[holder..to.len() - tail].to_vec());
-    let is_gone = |tail: usize| declared(&root.tree, &from[..from.len() - tail]).is_none();
-    let is_rekeyed = |tail: usize| from.len() == to.len() && from[from.len() - tail - 1].0 == to[to.len() - tail - 1].0;
-    let tail = (1..=tail).rev().find(|tail| is_gone(*tail) || is_rekeyed(*tail)).unwrap_or(0);
-    let (mut old, mut new) = ends(tail);
-
-    let depth = from.len() - tail - 1;
-    let keeps_key = |pair: &Pair| {
-        pair.to.len() == to.len()
-            && pair.to[to.len() - tail - 1] == (to[to.len() - tail - 1].0.clone(), pair.from[depth].1.clone())
-    };
-    let mut siblings = all.iter().filter(|it| {
-        it.from.len() == from.len() && it.from[..depth] == from[..depth] && it.from[depth].0 == from[depth].0
-    });
-    if is_gone(tail) && siblings.all(keeps_key) {
-        [&mut old, &mut new].into_iter().flat_map(|end| end.last_mut()).for_each(|(_, key)| *key = NO_KEY);
+    match spared {
+        [only] => format!("{what} so that {only} is kept"),
+        all => format!("{what} so that {} instances are kept", all.len()),
     }
-    old.iter().chain(&new).all(|(_, key)| matches!(key, InstanceKey::Told(_))).then_some((holder, old, new))
 }

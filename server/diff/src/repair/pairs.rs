@@ -1,79 +1,170 @@
 //! Which of the instances that an edit deletes are the same as some that it creates.
+//!
+//! Instances are grouped by their arguments. Within a group, two are paired only on evidence that fits no other
+//! instance: a wrong pair would give one resource the data of another.
 
-use foreplan_analysis::{AddressStep, Config};
-use foreplan_value::{Fingerprints, Likeness, Value};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use crate::address::type_of;
+use foreplan_analysis::{AddressStep, Config, ModuleNode};
+use foreplan_value::{Fingerprints, fingerprint};
+use rustc_hash::FxHashSet;
+
+use super::referrers::Referrers;
+use super::signature::{Wildcards, may_be_same};
+use crate::address::{NO_KEY, type_of, written};
 use crate::judge::Seen;
 use crate::report::orphans;
+use crate::state::Object;
 use crate::{Action, Planned};
+
+/// Each set of wildcards costs a pass over the deleted instances of a type. An instance whose set is left out is paired
+/// in a later round, when what it reads has been moved and its arguments are known.
+const MAX_WILDCARD_SETS: usize = 16;
+
+/// What an old and a new address may have in common, the most convincing first.
+const SHARED_PARTS: [fn(&[AddressStep]) -> u64; 5] = [
+    |address| fingerprint((address.last().map(|(name, _)| name), keys(address))),
+    |address| fingerprint(address.iter().map(|(name, _)| name).collect::<Vec<_>>()),
+    |address| fingerprint((address.split_last().map(|(_, module)| module), keys(address))),
+    |address| fingerprint(keys(address)),
+    // Nothing: they are the only ones left in their group.
+    |_| 0,
+];
 
 pub(super) struct Pair {
     pub from: Vec<AddressStep>,
     pub to: Vec<AddressStep>,
 }
 
-/// More than this many of both are no renaming, and each would be compared with each.
-const MAX_COMPARED: usize = 250_000;
+#[derive(Default)]
+pub(super) struct Pairing {
+    pub pairs: Vec<Pair>,
+    /// The address of a deleted instance that could be any of several new ones, or shares its candidate with another.
+    pub ambiguous: Option<String>,
+}
 
-pub(super) fn renamed(planned: &Planned, seen: &Seen) -> Vec<Pair> {
-    let judge = planned.judge;
-    let deleted: Vec<_> =
-        orphans(planned, seen).filter(|it| judge.refactorings.forgets(&it.address).is_none()).collect();
-    let created: Vec<_> = seen.verdicts.iter().filter(|verdict| verdict.action == Some(Action::Create)).collect();
-    let mut candidates = Vec::new();
-    for (old, object) in deleted.iter().enumerate().filter(|_| deleted.len() * created.len() <= MAX_COMPARED) {
-        for (new, verdict) in
-            created.iter().enumerate().filter(|(_, it)| type_of(&it.address) == type_of(&object.address))
-        {
-            if verdict.config.as_ref().is_some_and(|config| may_be_same(judge.prints, &object.config, config)) {
-                candidates.push((std::cmp::Reverse(affinity(&object.address, &verdict.address)), old, new));
+#[derive(Clone, Copy)]
+struct Created<'a> {
+    address: &'a [AddressStep],
+    config: &'a Config,
+}
+
+/// Deleted and created instances of one type that have the same arguments.
+#[derive(Default)]
+struct Group<'a> {
+    deleted: Vec<&'a Object>,
+    created: Vec<Created<'a>>,
+}
+
+pub(super) fn has_candidates(planned: &Planned, seen: &Seen) -> bool {
+    let is_match = |group: &Group| may_be_same(planned.judge.prints, &group.deleted[0].config, group.created[0].config);
+    groups(planned, seen).iter().any(is_match)
+}
+
+/// `base` is the tree of modules before the edit.
+pub(super) fn renamed(planned: &Planned, seen: &Seen, base: &ModuleNode) -> Pairing {
+    let (groups, prints) = (groups(planned, seen), planned.judge.prints);
+    let referrers = Referrers::new(base, &planned.plan.root.tree, &planned.judge.state.objects);
+    let mut matcher = Matcher { prints, referrers: &referrers, taken: FxHashSet::default(), pairs: Vec::new() };
+    for group in &groups {
+        matcher.pair_unique(
+            group,
+            |old| referrers.expected_address(old).map(|it| fingerprint(&it[..])),
+            |new| fingerprint(new),
+        );
+    }
+    for group in &groups {
+        for part in SHARED_PARTS {
+            matcher.pair_unique(group, |old| Some(part(&old.address)), part);
+        }
+    }
+    let left_over = |group: &Group| {
+        let new = group.created.iter().find(|it| matcher.is_free(it.address))?;
+        let old = group.deleted.iter().find(|it| matcher.is_free(&it.address))?;
+        may_be_same(prints, &old.config, new.config).then(|| written(&old.address))
+    };
+    let ambiguous = groups.iter().filter_map(left_over).min();
+    let mut pairs = matcher.pairs;
+    pairs.sort_by_key(|(position, _)| *position);
+    Pairing { pairs: pairs.into_iter().map(|(_, pair)| pair).collect(), ambiguous }
+}
+
+struct Matcher<'a> {
+    prints: &'a Fingerprints,
+    referrers: &'a Referrers<'a>,
+    /// No address is both deleted and created, so one set serves both sides.
+    taken: FxHashSet<&'a [AddressStep]>,
+    /// Each with a key that sorts them in the order of the state.
+    pairs: Vec<(*const Object, Pair)>,
+}
+
+impl<'a> Matcher<'a> {
+    fn is_free(&self, address: &[AddressStep]) -> bool {
+        !self.taken.contains(address)
+    }
+
+    /// Pairs the instances whose key exactly one free instance has on each side.
+    fn pair_unique(
+        &mut self,
+        group: &Group<'a>,
+        old_key: impl Fn(&Object) -> Option<u64>,
+        new_key: impl Fn(&[AddressStep]) -> u64,
+    ) {
+        let mut by_key: BTreeMap<u64, Group> = BTreeMap::new();
+        for old in group.deleted.iter().filter(|it| self.is_free(&it.address)) {
+            old_key(old).into_iter().for_each(|key| by_key.entry(key).or_default().deleted.push(old));
+        }
+        for new in group.created.iter().filter(|it| self.is_free(it.address)) {
+            by_key.entry(new_key(new.address)).or_default().created.push(*new);
+        }
+        for candidates in by_key.values() {
+            if let ([old], [new]) = (&candidates.deleted[..], &candidates.created[..])
+                && may_be_same(self.prints, &old.config, new.config)
+                && !self.referrers.contradict(old, new.address)
+            {
+                self.taken.extend([&old.address[..], new.address]);
+                self.pairs.push((*old, Pair { from: old.address.clone(), to: new.address.to_vec() }));
             }
         }
     }
-    candidates.sort_unstable();
-    let (mut taken, mut pairs) = (rustc_hash::FxHashSet::default(), Vec::new());
-    for (_, old, new) in candidates {
-        if !taken.contains(&Err(new)) && taken.insert(Ok(old)) && taken.insert(Err(new)) {
-            pairs.push(Pair { from: deleted[old].address.clone(), to: created[new].address.clone() });
+}
+
+/// Those with exactly the same arguments come first. An instance may be in several groups.
+fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<Group<'a>> {
+    let (judge, mut by_type) = (planned.judge, BTreeMap::<&str, Group>::new());
+    for object in orphans(planned, seen).filter(|it| judge.refactorings.forgets(&it.address).is_none()) {
+        by_type.entry(type_of(&object.address)).or_default().deleted.push(object);
+    }
+    for verdict in seen.verdicts.iter().filter(|verdict| verdict.action == Some(Action::Create)) {
+        if let Some((group, config)) = by_type.get_mut(type_of(&verdict.address)).zip(verdict.config.as_ref()) {
+            group.created.push(Created { address: &verdict.address, config });
         }
     }
-    pairs
+    let mut groups = Vec::new();
+    for Group { deleted, created } in by_type.into_values().filter(|group| !group.created.is_empty()) {
+        let mut by_wildcards: BTreeMap<Wildcards, Vec<Created>> = BTreeMap::new();
+        created.iter().for_each(|new| by_wildcards.entry(Wildcards::of(new.config)).or_default().push(*new));
+        by_wildcards.remove(&Wildcards::default());
+        let mut partly_known: Vec<_> = by_wildcards.into_iter().collect();
+        partly_known.sort_by_key(|(_, created)| Reverse(created.len()));
+        for (wildcards, created) in
+            [(Wildcards::default(), created)].into_iter().chain(partly_known).take(MAX_WILDCARD_SETS)
+        {
+            let mut by_signature: BTreeMap<u64, Group> = BTreeMap::new();
+            for new in created {
+                by_signature.entry(wildcards.signature(judge.prints, new.config)).or_default().created.push(new);
+            }
+            for old in &deleted {
+                let group = by_signature.get_mut(&wildcards.signature(judge.prints, &old.config));
+                group.into_iter().for_each(|group| group.deleted.push(old));
+            }
+            groups.extend(by_signature.into_values().filter(|group| !group.deleted.is_empty()));
+        }
+    }
+    groups
 }
 
-/// How many names and keys two addresses share, counted from their ends.
-fn affinity(old: &[AddressStep], new: &[AddressStep]) -> usize {
-    old.iter()
-        .rev()
-        .zip(new.iter().rev())
-        .map(|(old, new)| usize::from(old.0 == new.0) + usize::from(old.1 == new.1))
-        .sum()
-}
-
-/// An unknown matches anything, since it may come from another instance that is only renamed.
-pub(super) fn may_be_same(prints: &Fingerprints, old: &Config, new: &Config) -> bool {
-    let has = |config: &Config, name: &str| config.argument(name).is_some();
-
-    old.arguments.iter().all(|it| it.value.is_null() || has(new, &it.name))
-        && new.arguments.iter().filter(|it| !it.value.is_null()).all(|argument| {
-            old.argument(&argument.name).is_some_and(|old| may_equal(prints, &old.value, &argument.value))
-        })
-        && bodies(old).len() == bodies(new).len()
-        && bodies(old)
-            .into_iter()
-            .zip(bodies(new))
-            .all(|(old, new)| old.0 == new.0 && may_be_same(prints, old.1, new.1))
-}
-
-/// Those of one kind in their order.
-fn bodies(config: &Config) -> Vec<(&str, &Config)> {
-    let all = config.blocks.iter().flat_map(|block| block.bodies.iter().map(|(body, _)| (block.name.as_str(), body)));
-    let mut all: Vec<(&str, &Config)> = all.collect();
-    all.sort_by_key(|(name, _)| *name);
-    all
-}
-
-fn may_equal(prints: &Fingerprints, old: &Value, new: &Value) -> bool {
-    let is_open = new.holds_unknown() || new.holds_unseen();
-    prints.compare(old, new) <= if is_open { Likeness::Undecided } else { Likeness::Same }
+fn keys(address: &[AddressStep]) -> u64 {
+    fingerprint(address.iter().map(|(_, key)| key).filter(|key| **key != NO_KEY).collect::<Vec<_>>())
 }

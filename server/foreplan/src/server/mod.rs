@@ -13,6 +13,7 @@ mod pages;
 mod positions;
 mod preferences;
 mod progress;
+mod repository;
 mod requests;
 mod session;
 mod uri;
@@ -176,6 +177,10 @@ impl LanguageServer for Backend {
 
     async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
         self.session()?.ask(Needs::Text, move |view| requests::selection_range::handle(view, &params)).await
+    }
+
+    async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
+        self.session()?.ask(Needs::Fixes, move |view| requests::code_action::resolve(view, action)).await?
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {

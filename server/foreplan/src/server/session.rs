@@ -34,6 +34,9 @@ pub struct Abilities {
     pub refreshes_tokens: bool,
     pub refreshes_lenses: bool,
     pub links_rules: bool,
+    pub shows_disabled_actions: bool,
+    /// It asks for the edit of a code action once the user picks that action.
+    pub resolves_edits: bool,
 }
 
 /// Cheap to clone.

@@ -1,9 +1,12 @@
 //! Definitions, references and renaming, which all rest on where a name occurs.
 
 mod occurrences;
+mod output_readers;
 mod outputs;
 mod rename;
+mod state_readers;
 mod test_files;
+mod variable_setters;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,7 +19,6 @@ use foreplan_syntax::Span;
 use crate::Document;
 use crate::document::touches;
 use crate::test_files::is_test_file;
-pub use rename::Refusal;
 
 /// How far below a module its variable files and test files are looked for.
 const VARIABLES_DEPTH: usize = 4;
@@ -105,6 +107,17 @@ impl Document<'_> {
         all.iter().filter(|it| Some(&it.entity) == entity).map(highlight).collect()
     }
 
+    /// Whether anything declares, reads or sets a name of this document's module.
+    pub(crate) fn is_named_anywhere(&self, name: ObjectName) -> bool {
+        !self.everywhere(&Entity { folder: self.module.folder.clone(), name: Named::Object(name) }).is_empty()
+    }
+
+    /// The references to an object of this document's module, without those in `moved` and `removed` blocks.
+    pub(crate) fn places_that_read(&self, name: ObjectName) -> Vec<Location> {
+        let all = self.everywhere(&Entity { folder: self.module.folder.clone(), name: Named::Object(name) });
+        all.into_iter().filter(|it| it.role == Role::Read).map(|it| it.location).collect()
+    }
+
     fn occurrence_at(&self, offset: u32) -> Option<Occurrence> {
         nearest(&self.occurrences(&self.module, &self.source), offset).cloned()
     }
@@ -122,7 +135,10 @@ impl Document<'_> {
     }
 
     fn everywhere(&self, entity: &Entity) -> Vec<Occurrence> {
-        let files = self.files_that_may_name(entity);
+        self.occurrences_in(&self.files_that_may_name(entity), entity)
+    }
+
+    fn occurrences_in(&self, files: &[(Arc<Module>, Arc<Source>)], entity: &Entity) -> Vec<Occurrence> {
         let all = files.iter().flat_map(|(module, source)| self.occurrences(module, source));
         let mut all: Vec<Occurrence> = all.filter(|it| it.entity == *entity).collect();
         all.sort_by(|left, right| left.location.cmp(&right.location));

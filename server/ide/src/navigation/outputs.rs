@@ -1,10 +1,10 @@
 //! Finds where an expression reads an output, also of a module that came to it through a local, a loop or a function.
 
-use foreplan_analysis::{Binder, Surroundings};
+use foreplan_analysis::{Binder, Reading, Surroundings};
 use foreplan_analysis::{BuiltIn, Module, ObjectName, Referent};
-use foreplan_syntax::{Access, Expr, ExprKind, Name, Word};
+use foreplan_syntax::{Access, Body, Expr, ExprKind, Name, Span, Word};
 
-use crate::cursor::{name_in, split};
+use crate::cursor::{name_in, named, split};
 
 /// How many expressions are looked at for one, which also ends a cycle of locals.
 const BUDGET: usize = 64;
@@ -23,6 +23,63 @@ pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<
         Tracer { module, budget: BUDGET }.trace(expr, around, &mut read);
     }
     read
+}
+
+/// A place where the object of a call's outputs goes on to something that [`outputs_read`] does not follow.
+pub struct Escape {
+    pub span: Span,
+    /// It is the whole value of an output.
+    pub is_output: bool,
+    /// It shares an expression with the object of another module, so one access may read either.
+    pub is_mixed: bool,
+}
+
+/// An expression, with the outputs that it holds and whether it reads one.
+type Traced<'a> = (&'a Expr, Option<Outputs>, bool);
+
+/// The escapes in one file of a module, for the calls that `is_watched` picks out.
+pub fn escapes(module: &Module, file: &Body, is_watched: impl Fn(&Name) -> bool) -> Vec<Escape> {
+    let (mut found, mut outer) = (Vec::new(), Vec::<Traced>::new());
+    Surroundings::walk(file, &mut |expr, around| {
+        while outer.pop_if(|(it, ..)| !it.span.contains(expr.span)).is_some() {}
+        let mut read = Vec::new();
+        let held = Tracer { module, budget: BUDGET }
+            .trace(expr, around, &mut read)
+            .filter(|_| around.reading() == Reading::Value);
+        let mut add = |is_output, is_mixed| found.push(Escape { span: expr.span, is_output, is_mixed });
+        match (&held, outer.last()) {
+            (Some(own), Some((_, Some(other), _))) if is_watched(&own.call) != is_watched(&other.call) => {
+                add(false, true)
+            }
+            (Some(own), parent) if is_watched(&own.call) && !is_followed(expr, own, parent, around) => {
+                add(parent.is_none() && around.blocks.first().is_some_and(|top| top.kind.text == "output"), false);
+            }
+            // The name of the output is computed.
+            (None, _) if read.is_empty() && around.reading() == Reading::Value => {
+                let call =
+                    named(expr).filter(|(root, _)| *root == "module").and_then(|(_, rest)| name_in(rest.first()?));
+                call.filter(|call| is_watched(&call.text)).into_iter().for_each(|_| add(false, false));
+            }
+            _ => {}
+        }
+        outer.push((expr, held, !read.is_empty()));
+    });
+    found
+}
+
+/// Whether the tracer follows the outputs from an expression into what is around it, or their names do not matter there.
+fn is_followed(expr: &Expr, held: &Outputs, parent: Option<&Traced>, around: &Surroundings) -> bool {
+    let Some((parent, parent_holds, parent_reads)) = parent else {
+        let is_collection = held.depth > 0 && around.attribute.is_some_and(|it| it.name.text == "for_each");
+        return is_collection || around.blocks.first().is_some_and(|top| top.kind.text == "locals");
+    };
+    match &parent.kind {
+        ExprKind::For(parts) if parts.head.collection.span == expr.span => held.depth > 0,
+        ExprKind::Call(call) if matches!(call.name.text.as_str(), "can" | "length") => true,
+        ExprKind::Call(call) if call.name.text == "keys" => held.depth > 0,
+        ExprKind::Binary(..) => true,
+        _ => parent_holds.is_some() || *parent_reads,
+    }
 }
 
 struct Tracer<'a> {

@@ -1,22 +1,16 @@
 //! Renaming, with the `moved` block that keeps what is already built.
 
 use foreplan_analysis::{Address, ObjectName};
-use foreplan_analysis::{At, Location, Module, is_reserved_variable_name, relative_path};
-use foreplan_rules::Edit;
+use foreplan_analysis::{At, Location, Module, is_reserved_variable_name};
+use foreplan_diff::prove_refactoring;
+use foreplan_rules::{Edit, Proof, Refusal};
 use foreplan_syntax::Expr;
 use foreplan_syntax::{Lexer, Span, TokenKind, format};
 
 use super::{Entity, Named, Occurrence, Role};
 use crate::Document;
+use crate::refactoring::refuse;
 use crate::test_files::is_test_file;
-
-/// Why a name cannot be changed, for the user.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Refusal(pub String);
-
-fn refuse<T>(reason: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal(reason.into()))
-}
 
 impl Document<'_> {
     /// The name under the cursor.
@@ -24,7 +18,7 @@ impl Document<'_> {
         Ok(self.renamable(offset)?.0.location)
     }
 
-    /// Sorted, and none overlaps another.
+    /// Sorted, and none overlaps another. They are proven for every root and environment that reads them.
     pub fn rename(&self, offset: u32, new_name: &str) -> Result<Vec<Edit>, Refusal> {
         let (Occurrence { entity, location, .. }, object, declaration) = self.renamable(offset)?;
         if location.text() == new_name {
@@ -32,31 +26,68 @@ impl Document<'_> {
         }
         let renamed = object.renamed(new_name);
         self.check_name(&entity, &renamed, new_name)?;
-        let occurrences = self.everywhere(&entity);
+        let (proof, mut files) = (self.proof(), self.files_that_may_name(&entity));
+        if let ObjectName::Variable(_) = object {
+            files.extend(self.further_variable_files(&proof, &entity));
+        }
+        let occurrences = self.occurrences_in(&files, &entity);
         let home = |source: &foreplan_analysis::Source| source.path.parent() == Some(&*entity.folder);
-        for (_, source) in self.files_that_may_name(&entity) {
+        for (_, source) in files {
             if is_test_file(&source.path) && source.is_json() && source.text.contains(location.text()) {
                 let place = self.place(&Location { span: Span::default(), source });
                 return refuse(format!("The test at {place} may name it, and a test in JSON cannot be edited."));
             }
             if !source.tree.errors.is_empty() && (home(&source) || source.text.contains(location.text())) {
                 let place = self.place(&Location { span: source.tree.errors[0].span, source });
-                return refuse(format!("Mend the syntax error at {place} first: it may hide a reference."));
+                return refuse(format!("Fix the syntax error at {place} first: it may hide a reference."));
             }
         }
         // Earlier moves stay as they are, and chain to the new one.
         let places: Vec<Location> =
             occurrences.into_iter().filter(|it| it.role != Role::History).map(|it| it.location).collect();
         self.check_links(&places)?;
-        self.check_sharing(&entity, &places)?;
         self.check_units(&entity, &object, &places)?;
+        match &object {
+            ObjectName::Variable(name) => {
+                self.check_sharing(&proof, &entity, name, &places)?;
+                self.check_scripts(&proof, &entity, [name, new_name])?;
+            }
+            ObjectName::Output(name) => self.check_output_readers(&proof, &declaration, name)?,
+            _ => {}
+        }
         let in_files = places.chunk_by(|left, right| left.path() == right.path());
         let mut edits: Vec<Edit> = in_files.flat_map(|places| replace_all(places, new_name)).collect();
         if let Some((from, to)) = Address::of(&object).zip(Address::of(&renamed)) {
             edits.extend(self.record_move(&self.checker.module(&entity.folder), &declaration, &from, &to)?);
         }
         edits.sort_by(|left, right| left.location.cmp(&right.location));
-        Ok(edits)
+        let tried = [edits.clone(), self.after_init(&proof, &declaration, &object, new_name)].concat();
+        let renamed_variable = matches!(object, ObjectName::Variable(_)).then(|| [object.name(), new_name]);
+        prove_refactoring(&proof, &tried, renamed_variable).map(|()| edits)
+    }
+
+    /// What `terraform init` will change in each list of installed modules after a call is renamed. Without that, the
+    /// proof would find the modules below the call missing.
+    fn after_init(&self, proof: &Proof, declaration: &Location, object: &ObjectName, new_name: &str) -> Vec<Edit> {
+        let ObjectName::Call(old_name) = object else { return Vec::new() };
+        let (reader, mut edits) = (self.checker.store().reader(), Vec::new());
+        for folder in proof.roots_reading([declaration.path()]) {
+            let path = folder.join(".terraform/modules/modules.json");
+            if reader.resolve(&path).is_none() {
+                continue;
+            }
+            let (root, source) = (self.checker.root(&folder), reader.source(&path));
+            let mut text = source.text.clone();
+            for node in root.tree.all().into_iter().filter(|it| Some(&*it.module.folder) == declaration.path().parent())
+            {
+                let outer: String = node.address.split('.').skip(1).step_by(2).map(|call| format!("{call}.")).collect();
+                for end in ['"', '.'] {
+                    text = text.replace(&format!("\"{outer}{old_name}{end}"), &format!("\"{outer}{new_name}{end}"));
+                }
+            }
+            edits.push(Edit { location: Location { span: Span::new(0, source.text.len()), source }, text });
+        }
+        edits
     }
 
     /// With its declaration.
@@ -96,34 +127,8 @@ impl Document<'_> {
 
     /// A file that is linked into several modules means something else in each.
     fn check_links(&self, places: &[Location]) -> Result<(), Refusal> {
-        let reader = self.checker.store().reader();
-        let is_link = |place: &&Location| {
-            let (Some(folder), Some(name)) = (place.path().parent(), place.path().file_name()) else { return false };
-            reader.listing(folder).iter().any(|entry| entry.is_link && name == entry.name.as_str())
-        };
-        match places.iter().find(is_link) {
+        match places.iter().find(|place| self.is_link(place.path())) {
             Some(place) => refuse(format!("{} is in a linked file, which other modules may share.", self.place(place))),
-            None => Ok(()),
-        }
-    }
-
-    /// A line of a variable file or of a test may set the variable of that name in several modules.
-    fn check_sharing(&self, entity: &Entity, places: &[Location]) -> Result<(), Refusal> {
-        let Named::Object(ObjectName::Variable(name)) = &entity.name else { return Ok(()) };
-        let others = self.folders.iter().filter(|folder| **folder != *entity.folder).map(|it| self.checker.module(it));
-        let mut files: Vec<_> = self.files_that_may_name(entity);
-        files.retain(|(_, source)| is_test_file(&source.path));
-        for other in others.filter(|module| module.variables.contains_key(name)) {
-            let shared = self.environment_files(&other).into_iter();
-            files.extend(shared.map(|path| (other.clone(), self.checker.store().reader().source(&path))));
-        }
-        let mut all = files.iter().flat_map(|(module, source)| self.occurrences(module, source));
-        match all.find(|it| it.entity.folder != entity.folder && places.contains(&it.location)) {
-            Some(Occurrence { entity: other, location, .. }) => refuse(format!(
-                "{} also sets `{name}` of the module in {}, which would lose it.",
-                self.place(&location),
-                relative_path(&self.module.folder, &other.folder)
-            )),
             None => Ok(()),
         }
     }

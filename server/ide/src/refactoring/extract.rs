@@ -1,153 +1,188 @@
 //! An expression becomes a local, or a literal the default of a variable.
 
-use foreplan_analysis::{Reading, Surroundings};
-use foreplan_rules::{Fix, free_name};
-use foreplan_syntax::{Access, Block, Expr, ExprKind, Span};
+use std::sync::Arc;
 
-use super::{edit, finish, point};
+use foreplan_analysis::{At, ObjectName, Reading, Source, Surroundings, is_override, is_reserved_variable_name};
+use foreplan_rules::{Edit, Refusal, free_name, start_of_leading_comments};
+use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Span};
+
+use super::guards::{cannot_fail, guard_of};
+use super::{
+    Draft, Refactoring, RefactoringKind, affects_when_data_is_read, check_pure, edit, enclosing, function_in, point,
+    refuse,
+};
 use crate::Document;
 use crate::cursor::is_literal;
 use crate::typing::is_name_part;
 
 impl Document<'_> {
     /// For a selection that is one whole expression.
-    pub fn extractions(&self, selected: Span) -> Vec<Fix> {
-        let Some(text) = self.source.text.get(selected.range()).filter(|it| !it.is_empty() && self.can_refactor())
-        else {
-            return Vec::new();
-        };
+    pub(super) fn extractions(&self, selected: Span) -> Vec<Refactoring> {
+        let Some(text) = self.source.text.get(selected.range()).filter(|it| !it.is_empty()) else { return Vec::new() };
         let start = selected.start as usize + text.len() - text.trim_start().len();
-        let span = Span::new(start, start + text.trim().len());
-        let (mut fixes, mut name, mut is_held) = (Vec::new(), None, false);
+        let (span, mut found) = (Span::new(start, start + text.trim().len()), None);
         Surroundings::walk(&self.source.tree.body, &mut |expr, around| {
-            if expr.span != span {
-                is_held |= expr.span.contains(span) && holds_back(expr, span);
-                if let ExprKind::Object(items) = &expr.kind {
-                    name = items.iter().find(|it| it.value.span.contains(span)).and_then(|it| it.key.as_str()).or(name);
-                }
-            } else if let Some((top, attribute)) = around.blocks.first().zip(around.attribute)
-                && fixes.is_empty()
-                && self.may_move(expr, around)
-                && !is_held
-            {
-                let is_name =
-                    |it: &&foreplan_syntax::Name| it.starts_with(char::is_alphabetic) && it.chars().all(is_name_part);
-                let name = name.filter(is_name).unwrap_or(&attribute.name.text).to_lowercase();
-                fixes.extend(self.as_local(expr, top, &name).into_iter().chain(self.as_variable(expr, top, &name)));
+            if expr.span == span && found.is_none() {
+                found = Some((expr, around.clone()));
             }
         });
-        fixes
+        let Some((expr, around)) = found.filter(|(expr, around)| is_value(expr, around)) else { return Vec::new() };
+        let Some((top, wanted)) = around.blocks.first().zip(name_for(expr, &around)) else { return Vec::new() };
+
+        let allowed = self.check_movable(self.at(expr), &around);
+        let extraction = |reference: String, declaration: Result<Edit, Refusal>| Refactoring {
+            kind: RefactoringKind::Extract,
+            title: format!("Extract to `{reference}`"),
+            draft: allowed
+                .clone()
+                .and(declaration)
+                .map(|it| Draft::Edits(vec![it, edit(&self.source, span, reference)])),
+        };
+        // An input that is set but not declared would become the value of a new variable of its name.
+        let local = free_name(&wanted, |name| self.is_named_anywhere(ObjectName::Local(name.into())));
+        let mut all = vec![extraction(format!("local.{local}"), self.local_declaration(expr, top, &local))];
+        if is_literal(expr) {
+            let is_taken = |name: &str| {
+                is_reserved_variable_name(name) || self.is_named_anywhere(ObjectName::Variable(name.into()))
+            };
+            let variable = free_name(&wanted, is_taken);
+            all.push(extraction(format!("var.{variable}"), self.variable_declaration(expr, top, &variable)));
+        }
+        all
     }
 
-    fn may_move(&self, expr: &Expr, around: &Surroundings) -> bool {
+    fn check_movable(&self, expr: At<Expr>, around: &Surroundings) -> Result<(), Refusal> {
         let kinds: Vec<&str> = around.blocks.iter().map(|block| block.kind.text.as_str()).collect();
-        let is_constant = match (&kinds[..], around.attribute.map_or("", |it| it.name.text.as_str())) {
-            (["module"], "source" | "version") | (["provider"], "alias" | "version") => true,
-            (["output"], name) => name != "value",
+        let needs_its_text = match (&kinds[..], around.attribute.map_or("", |it| it.name.text.as_str())) {
+            (["module"], "source" | "version" | "ignore_nested_deprecations") | (["provider"], "alias" | "version") => {
+                true
+            }
+            (["import"], _) => self.root().dialect.minor < 6,
             ([.., "lifecycle"] | ["variable" | "check" | "removed", ..] | [_, "provisioner" | "connection", ..], _) => {
                 true
             }
-            _ => false,
+            _ => !around.is_evaluated(),
         };
-        let mut is_free = !matches!(expr.kind, ExprKind::Variable(_));
-        expr.walk(&mut |inner| {
-            if let ExprKind::Variable(name) = &inner.kind {
-                is_free &= around.binding(name).is_none() && !matches!(name.as_str(), "each" | "count" | "self");
+        if needs_its_text {
+            return refuse("Terraform restricts the references that are allowed here.");
+        }
+        let mut bound = None;
+        expr.node.walk(&mut |inner| {
+            if let ExprKind::Variable(name) = &inner.kind
+                && (around.binding(name).is_some() || matches!(name.as_str(), "each" | "count" | "self"))
+            {
+                bound = bound.or(Some(name));
             }
         });
-        // A local is evaluated even if the block has no instance.
-        let is_repeated = |block: &&Block| {
-            ["count", "for_each"]
-                .iter()
-                .any(|by| block.body.attribute(by).is_some_and(|it| !it.span.contains(expr.span)))
-        };
-        let may_fail = around.blocks.iter().any(is_repeated) && has_index(expr);
-        around.reading() == Reading::Value && is_free && !is_constant && !may_fail
+        if let Some(name) = bound {
+            return refuse(format!("It reads `{name}`, which exists only here."));
+        }
+        if let Some(name) = ["local", "var"].into_iter().find(|name| around.binding(name).is_some()) {
+            return refuse(format!("A loop gives `{name}` another meaning here."));
+        }
+        check_pure(expr.node)?;
+        if affects_when_data_is_read(&self.module, expr, around) {
+            return refuse("The data source would no longer wait for the resource that this expression reads.");
+        }
+        let waits = around.blocks.first().is_some_and(|top| top.body.attribute("depends_on").is_some());
+        if let Some(name) = function_in(expr.node, |name| waits && name.contains("file")) {
+            return refuse(format!("`{name}` would no longer wait for the block's `depends_on`."));
+        }
+        match guard_of(&self.module, around, expr.span).filter(|_| !cannot_fail(&self.module, expr)) {
+            Some(guard) => {
+                refuse(format!("{guard} may keep this expression from failing, and a local is always evaluated."))
+            }
+            None => Ok(()),
+        }
     }
 
-    fn as_local(&self, expr: &Expr, top: &Block, name: &str) -> Option<Fix> {
-        let name = free_name(name, |name| self.module.locals.contains_key(name));
+    fn local_declaration(&self, expr: &Expr, top: &Block, name: &str) -> Result<Edit, Refusal> {
         let text = self.source.slice(expr.span);
         let stands_alone = foreplan_syntax::parse(&format!("a = {text}\n")).errors.is_empty();
         let line = if stands_alone { format!("{name} = {text}\n") } else { format!("{name} = ({text})\n") };
-        let is_open = |block: &&Block| self.source.slice(block.braces).contains('\n');
-        let declaration = match self.source.tree.body.blocks_of("locals").find(is_open) {
-            Some(locals) => edit(&self.source, point(self.line_start(locals.braces.end - 1)), line),
-            None => edit(&self.source, point(self.above(top)), format!("locals {{\n{line}}}\n\n")),
+        let source = self.file_for_declarations()?;
+        // Only a closing brace that starts its line is sure to be outside every comment and expression.
+        let last_line = |locals: &Block| {
+            let before = source.text.get(..locals.braces.end.checked_sub(1)? as usize)?.trim_end_matches([' ', '\t']);
+            before.ends_with('\n').then_some(before.len() as u32)
         };
-        finish(
-            format!("Extract to `local.{name}`"),
-            vec![declaration, edit(&self.source, expr.span, format!("local.{name}"))],
-        )
+        Ok(match source.tree.body.blocks_of("locals").find_map(last_line) {
+            Some(offset) => edit(source, point(offset), line),
+            None => self.new_block(source, top, format!("locals {{\n{line}}}\n")),
+        })
     }
 
-    fn as_variable(&self, expr: &Expr, top: &Block, name: &str) -> Option<Fix> {
-        let is_taken =
-            |name: &str| self.module.variables.contains_key(name) || foreplan_analysis::is_reserved_variable_name(name);
-        let name = free_name(name, is_taken);
+    fn variable_declaration(&self, expr: &Expr, top: &Block, name: &str) -> Result<Edit, Refusal> {
         let ty = match &expr.kind {
             ExprKind::String(_) => "type = string\n",
             ExprKind::Number(_) => "type = number\n",
             ExprKind::Bool(_) => "type = bool\n",
-            _ => is_literal(expr).then_some("")?,
+            _ => "",
         };
         let block = format!("variable \"{name}\" {{\n{ty}default = {}\n}}\n", self.source.slice(expr.span));
-        let declaration = match self.module.sources.iter().find(|it| it.path.ends_with("variables.tf")) {
-            Some(file) => {
-                let gap = if file.text.trim().is_empty() {
-                    ""
-                } else if file.text.ends_with('\n') {
-                    "\n"
-                } else {
-                    "\n\n"
-                };
-                edit(file, point(file.text.len() as u32), format!("{gap}{block}"))
-            }
-            None => edit(&self.source, point(self.above(top)), block + "\n"),
-        };
-        finish(
-            format!("Extract to `var.{name}`"),
-            vec![declaration, edit(&self.source, expr.span, format!("var.{name}"))],
-        )
+        // A linked file would declare the variable in other modules too.
+        let is_own = |source: &&Arc<Source>| source.path.ends_with("variables.tf") && !self.is_link(&source.path);
+        Ok(match self.module.sources.iter().find(is_own) {
+            Some(file) => at_end(file, block),
+            None => self.new_block(self.file_for_declarations()?, top, block),
+        })
     }
 
-    pub(super) fn line_start(&self, offset: u32) -> u32 {
-        let before = &self.source.text[..offset as usize];
-        before.rfind('\n').map_or(before.len() - before.trim_start_matches('\u{feff}').len(), |at| at + 1) as u32
+    /// This file, unless it is an override file, which can only change what another file declares.
+    fn file_for_declarations(&self) -> Result<&Arc<Source>, Refusal> {
+        let mut files = [&self.source].into_iter().chain(&self.module.sources);
+        let file = files.find(|source| !is_override(&source.path) && !source.is_json());
+        file.map_or_else(|| refuse("The declaration needs a file that is neither an override file nor JSON."), Ok)
     }
 
-    /// Before a block and the comments on it.
-    fn above(&self, block: &Block) -> u32 {
-        let start = self.line_start(block.span.start);
-        let lines = self.source.text[..start as usize].split_inclusive('\n').rev();
-        start
-            - lines
-                .take_while(|line| line.starts_with('#') || line.starts_with("//"))
-                .map(|it| it.len() as u32)
-                .sum::<u32>()
+    /// Above the block that will use it, or at the end of another file.
+    fn new_block(&self, source: &Arc<Source>, user: &Block, text: String) -> Edit {
+        if source.id == self.source.id {
+            edit(source, point(start_of_leading_comments(self.at(user))), text + "\n")
+        } else {
+            at_end(source, text)
+        }
     }
 }
 
-/// Whether a part of `outer` means something else by itself, or has its errors passed over where it is.
-fn holds_back(outer: &Expr, part: Span) -> bool {
-    let mut reads = false;
-    outer.walk(&mut |inner| reads |= inner.span == part && !is_literal(inner));
-    match &outer.kind {
-        ExprKind::Object(items) => items.iter().any(|item| item.key.span == part),
-        ExprKind::Call(call) => reads && matches!(call.name.text.as_str(), "try" | "can"),
-        ExprKind::Conditional(parts) => reads && !parts[0].span.contains(part),
-        ExprKind::Traversal(traversal) => traversal.accesses.iter().any(|access| {
-            // The legacy `.0`.
-            matches!(access, Access::Index(key, whole) if key.span == part && whole.end == part.end)
-        }),
+fn at_end(source: &Arc<Source>, block: String) -> Edit {
+    let gap = match &source.text {
+        text if text.trim().is_empty() => "",
+        text if text.ends_with('\n') => "\n",
+        _ => "\n\n",
+    };
+    edit(source, point(source.text.len() as u32), format!("{gap}{block}"))
+}
+
+/// False for what only looks like an expression: a keyword, an address, the key of an object, or the `0` in `.0`.
+fn is_value(expr: &Expr, around: &Surroundings) -> bool {
+    let is_part_of_syntax = |outer: &&Expr| match &outer.kind {
+        ExprKind::Object(items) => items.iter().any(|item| item.key.span == expr.span),
+        ExprKind::Traversal(_) => is_legacy_index(outer, expr.span),
         _ => false,
-    }
+    };
+    around.reading() == Reading::Value
+        && !matches!(expr.kind, ExprKind::Variable(_) | ExprKind::Broken)
+        && !enclosing(around, expr.span).last().is_some_and(is_part_of_syntax)
 }
 
-fn has_index(expr: &Expr) -> bool {
-    let mut has_index = false;
-    expr.walk(&mut |inner| {
-        has_index |= crate::cursor::split(inner).1.iter().any(|access| matches!(access, Access::Index(..)));
+fn is_legacy_index(traversal: &Expr, key: Span) -> bool {
+    fn is_among(accesses: &[Access], key: Span) -> bool {
+        accesses.iter().any(|access| match access {
+            Access::Index(index, whole) => index.span == key && whole.end == key.end,
+            Access::Splat(each, _) => is_among(each, key),
+            Access::Attribute(_) => false,
+        })
+    }
+    is_among(crate::cursor::split(traversal).1, key)
+}
+
+/// The key of the innermost object around an expression, or else the name of its argument.
+fn name_for(expr: &Expr, around: &Surroundings) -> Option<String> {
+    let key = enclosing(around, expr.span).into_iter().rev().find_map(|outer| match &outer.kind {
+        ExprKind::Object(items) => items.iter().find(|item| item.value.span.contains(expr.span))?.key.as_str(),
+        _ => None,
     });
-    has_index
+    let is_name = |key: &&Name| key.starts_with(char::is_alphabetic) && key.chars().all(is_name_part);
+    Some(key.filter(is_name).unwrap_or(&around.attribute?.name.text).to_lowercase())
 }

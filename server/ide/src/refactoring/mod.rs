@@ -1,23 +1,89 @@
 //! Rewrites that leave the plan as it is.
+//!
+//! Each is drafted from the text alone, by rules that hold for any inputs. [`Document::prove`] then tries it in every
+//! root and environment that reads the file.
 
 mod extract;
+mod guards;
 mod inline;
 mod rekey;
 
-use foreplan_analysis::{Location, Source};
-use foreplan_rules::{Edit, Fix};
-use foreplan_syntax::Span;
+use std::sync::Arc;
+
+use foreplan_analysis::{At, Location, Module, Source, Surroundings, Target, references_in};
+use foreplan_diff::prove_refactoring;
+use foreplan_rules::{Edit, Fix, Refusal};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Call, Expr, ExprKind, Span};
 
 use crate::Document;
 
-impl Document<'_> {
-    /// A syntax error may hide a reference.
-    fn can_refactor(&self) -> bool {
-        self.is_configuration() && !self.source.is_json() && !self.module.is_damaged()
+/// A refactoring that applies at a cursor or to a selection. It has not been proven yet.
+pub struct Refactoring {
+    pub kind: RefactoringKind,
+    pub title: String,
+    draft: Result<Draft, Refusal>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RefactoringKind {
+    Extract,
+    Inline,
+    Rewrite,
+}
+
+#[derive(Clone)]
+enum Draft {
+    Edits(Vec<Edit>),
+    /// It still lacks its `moved` blocks, which need the plans.
+    Rekey(rekey::Rekey),
+}
+
+impl Refactoring {
+    /// Why it cannot be offered, if the text alone shows that.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.draft.as_ref().err()
     }
 }
 
-fn edit(source: &std::sync::Arc<Source>, span: Span, text: impl Into<String>) -> Edit {
+impl Document<'_> {
+    /// Makes no plan, so it is cheap enough for every move of the cursor.
+    pub fn refactorings(&self, selected: Span) -> Vec<Refactoring> {
+        // A `.tofu` file may hide this file from its module.
+        let is_in_module = self.module.sources.iter().any(|source| source.id == self.source.id);
+        if !is_in_module || self.source.is_json() {
+            return Vec::new();
+        }
+        let mut all = self.extractions(selected);
+        all.extend(self.inlining(selected.start).into_iter().chain(self.rekeying(selected.start)));
+        if let Some(broken) = self.module.sources.iter().find(|source| !source.tree.errors.is_empty()) {
+            let place = self.place(&Location { source: broken.clone(), span: broken.tree.errors[0].span });
+            let reason = format!("Fix the syntax error at {place} first: it may hide a reference.");
+            all.iter_mut().for_each(|refactoring| refactoring.draft = refuse(reason.clone()));
+        }
+        all
+    }
+
+    /// The edits of a refactoring, if they are right for every root and environment that reads them.
+    pub fn prove(&self, refactoring: &Refactoring) -> Result<Fix, Refusal> {
+        let proof = self.proof();
+        let edits = match refactoring.draft.clone()? {
+            Draft::Edits(edits) => edits,
+            Draft::Rekey(rekey) => self.with_moved_blocks(&proof, rekey)?,
+        };
+        let Some(mut fix) = Fix::formatted(edits) else {
+            return refuse("It would have to edit a file that is JSON, generated or part of an installed module.");
+        };
+        fix.title = refactoring.title.clone();
+        prove_refactoring(&proof, &fix.edits, None).map(|()| fix)
+    }
+}
+
+pub(crate) fn refuse<T>(reason: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal(reason.into()))
+}
+
+fn edit(source: &Arc<Source>, span: Span, text: impl Into<String>) -> Edit {
     Edit { location: Location { source: source.clone(), span }, text: text.into() }
 }
 
@@ -25,9 +91,43 @@ fn point(offset: u32) -> Span {
     Span { start: offset, end: offset }
 }
 
-/// None if a file would no longer parse.
-fn finish(title: String, edits: Vec<Edit>) -> Option<Fix> {
-    let mut fix = Fix::formatted(edits)?;
-    fix.title = title;
-    fix.applied().iter().all(|(_, text)| foreplan_syntax::parse(text).errors.is_empty()).then_some(fix)
+fn function_name(call: &Call) -> &str {
+    call.name.text.trim_start_matches("core::")
+}
+
+/// The first function in an expression that a test picks out by its name.
+fn function_in(expr: &Expr, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
+    let mut found = None;
+    expr.walk(&mut |inner| {
+        if let ExprKind::Call(call) = &inner.kind {
+            found = found.or(Some(function_name(call)).filter(|name| is_wanted(name)));
+        }
+    });
+    found
+}
+
+fn check_pure(expr: &Expr) -> Result<(), Refusal> {
+    match function_in(expr, |name| matches!(name, "bcrypt" | "timestamp" | "uuid")) {
+        Some(name) => refuse(format!("`{name}` gives a different result each time it is called.")),
+        None => Ok(()),
+    }
+}
+
+/// A data source waits for the pending changes of a resource that it names itself, but not of one that a local names.
+fn affects_when_data_is_read(module: &Module, expr: At<Expr>, around: &Surroundings) -> bool {
+    let is_managed =
+        |target| matches!(target, Target::Resource(index) if module.resources.keys()[index].mode == Mode::Managed);
+    around.blocks.iter().take(2).any(|block| block.kind.text == "data" && block.labels.len() == 2)
+        && references_in(module, expr).iter().any(|reference| is_managed(reference.target))
+}
+
+/// The expressions that contain a span and are larger than it, the outermost first.
+fn enclosing<'a>(around: &Surroundings<'a>, span: Span) -> Vec<&'a Expr> {
+    let mut all = Vec::new();
+    let mut next = around.attribute.map(|attribute| &attribute.value);
+    while let Some(outer) = next.take().filter(|outer| outer.span != span) {
+        all.push(outer);
+        outer.for_each_child(&mut |child| next = next.or(Some(child).filter(|it| it.span.contains(span))));
+    }
+    all
 }

@@ -1,49 +1,110 @@
 //! `count` over a list becomes `for_each`, with the `moved` blocks that keep the instances.
 
-use foreplan_analysis::Surroundings;
-use foreplan_diff::{counted_list, rekeyed};
-use foreplan_rules::Fix;
-use foreplan_schemas::Mode;
-use foreplan_syntax::{Expr, Name};
-use foreplan_value::Marks;
+use std::sync::Arc;
 
-use super::{edit, finish, point};
+use foreplan_analysis::{At, Location, ObjectName, Phase, Plan, load_root};
+use foreplan_diff::{counted_list, rekeyed};
+use foreplan_rules::{Edit, Proof, Refusal, spread};
+use foreplan_schemas::Mode;
+use foreplan_syntax::{Attribute, Expr, Name};
+use foreplan_value::{Marks, Value};
+use rustc_hash::FxHashSet;
+
+use super::{Draft, Refactoring, RefactoringKind, edit, point, refuse};
 use crate::Document;
 use crate::document::{needs_no_escapes, touches};
+use crate::uses::instances_of;
+
+#[derive(Clone)]
+pub(super) struct Rekey {
+    /// Indexes into the module's table of resources.
+    resources: Vec<usize>,
+    list: Expr,
+    edits: Vec<Edit>,
+}
 
 impl Document<'_> {
     /// For a cursor on a resource's `count = length(LIST)`. Others that are counted over the same list go with it.
-    pub fn rekeying(&self, offset: u32) -> Option<Fix> {
-        let resources = || self.module.resources.values().enumerate();
-        let is_here = |count: foreplan_analysis::At<foreplan_syntax::Attribute>| {
-            count.source.id == self.source.id && touches(count.span, offset)
+    pub(super) fn rekeying(&self, offset: u32) -> Option<Refactoring> {
+        let all = || self.module.resources.values().enumerate();
+        let is_here = |count: At<Attribute>| count.source.id == self.source.id && touches(count.span, offset);
+        let (own, resource) = all().find(|(_, it)| it.attribute("count").is_some_and(is_here))?;
+        let list = counted_list(resource)?;
+        let alike = all().filter(|(_, it)| counted_list(it).is_some_and(|it| it.text() == list.text()));
+        let draft = |resources: Vec<usize>| {
+            let edits = rekeyed(&self.module, list.text(), &resources)?;
+            resources.iter().try_for_each(|index| self.check_read_only_here(*index))?;
+            Ok(Draft::Rekey(Rekey { resources, list: list.node.clone(), edits }))
         };
-        let (own, resource) = resources().find(|(_, it)| it.attribute("count").is_some_and(is_here))?;
-        let list = counted_list(resource).filter(|_| self.can_refactor())?;
-        let keys = self.elements(list.node)?;
-        let alike = resources().filter(|(_, it)| counted_list(it).is_some_and(|it| it.text() == list.text()));
-        let choices = [alike.map(|(index, _)| index).collect(), vec![own]];
-        let (indexes, mut edits) = choices
-            .into_iter()
-            .find_map(|it: Vec<usize>| rekeyed(&self.module, list.text(), &it).map(|edits| (it, edits)))?;
-        for (name, resource) in indexes.iter().filter_map(|index| self.module.resources.get_index(*index)) {
+        Some(Refactoring {
+            kind: RefactoringKind::Rewrite,
+            title: "Use `for_each` in place of `count`, with `moved` blocks".into(),
+            draft: draft(alike.map(|(index, _)| index).collect()).or_else(|_: Refusal| draft(vec![own])),
+        })
+    }
+
+    /// A test, or the `import` block of a caller, would go on naming the instances by index.
+    fn check_read_only_here(&self, resource: usize) -> Result<(), Refusal> {
+        let name = ObjectName::Resource(self.module.resources.keys()[resource].clone());
+        let is_outside = |place: &Location| self.module.sources.iter().all(|source| source.id != place.source.id);
+        match self.places_that_read(name).into_iter().find(is_outside) {
+            Some(place) => refuse(format!("{} names the resource, and cannot be rewritten.", self.place(&place))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn with_moved_blocks(&self, proof: &Proof, rekey: Rekey) -> Result<Vec<Edit>, Refusal> {
+        let (keys, mut edits) = (self.elements(proof, &rekey.list)?, rekey.edits);
+        for (name, resource) in rekey.resources.iter().filter_map(|index| self.module.resources.get_index(*index)) {
             let moved = |(index, key)| format!("\n\nmoved {{\nfrom = {name}[{index}]\nto = {name}[\"{key}\"]\n}}");
             let blocks: String = keys.iter().enumerate().filter(|_| name.mode == Mode::Managed).map(moved).collect();
             edits.push(edit(resource.block().source, point(resource.block().span.end), blocks));
         }
-        finish("Use `for_each` in place of `count`, with `moved` blocks".into(), edits)
+        Ok(edits)
     }
 
-    /// None unless every caller has the same strings there, each once.
-    fn elements(&self, list: &Expr) -> Option<Vec<Name>> {
-        let (uses, around) = (self.uses(), Surroundings::default());
-        let mut lists = uses.iter().map(|used| {
-            let value = self.evaluate(used, self.frames(used, &around).first()?, list).ok()?;
-            (!value.deep_trail().has(Marks::SENSITIVE | Marks::ASSUMED)).then_some(())?;
-            value.items()?.iter().map(|item| item.as_str().cloned()).collect::<Option<Vec<Name>>>()
+    /// The key for each index. One set of `moved` blocks serves every caller in every environment, so all must have the
+    /// same element at an index, if they have that index.
+    fn elements(&self, proof: &Proof, list: &Expr) -> Result<Vec<Name>, Refusal> {
+        let (store, folder, file) = (self.checker.store(), &*self.module.folder, self.source.id);
+        let roots = proof.roots_reading([&*self.source.path]);
+        let lists = spread(&roots, |root| {
+            let (reader, mut lists) = (store.reader(), Vec::new());
+            for environment in proof.environments(root, None) {
+                let plan =
+                    Plan::new(&reader, &Arc::new(load_root(&reader, root, &environment.settings)), Phase::Create, None);
+                for (instance, _) in instances_of(&plan, folder) {
+                    let value = plan.evaluate(&reader, instance, list, file, &[]).ok();
+                    lists.push((environment.name.clone(), value.as_ref().and_then(usable_keys)));
+                }
+            }
+            lists
         });
-        let keys = lists.next()??;
-        let is_key = |(index, key): (usize, &Name)| needs_no_escapes(key) && !keys[..index].contains(key);
-        (keys.iter().enumerate().all(is_key) && lists.all(|other| other.as_ref() == Some(&keys))).then_some(keys)
+        let (text, mut longest) = (self.source.slice(list.span), None::<Vec<Name>>);
+        for (root, (environment, keys)) in
+            roots.iter().zip(lists).flat_map(|(root, all)| all.into_iter().map(move |it| (root, it)))
+        {
+            let refusal = |reason: &str| proof.refusal(root, environment.as_deref(), &format!("`{text}` {reason}"));
+            let keys = keys
+                .ok_or_else(|| refusal("cannot be determined to be a list of distinct strings that may be shown."))?;
+            let known = longest.get_or_insert_default();
+            if known.iter().zip(&keys).any(|(known, key)| known != key) {
+                return Err(refusal(
+                    "has other elements than for another caller or environment. `moved` blocks cannot fit both.",
+                ));
+            }
+            known.extend(keys.into_iter().skip(known.len()));
+        }
+        longest.map_or_else(
+            || refuse("No root creates this module, so the elements of the list cannot be determined."),
+            Ok,
+        )
     }
+}
+
+fn usable_keys(list: &Value) -> Option<Vec<Name>> {
+    (!list.deep_trail().has(Marks::SENSITIVE | Marks::ASSUMED)).then_some(())?;
+    let keys: Vec<Name> = list.items()?.iter().map(|item| item.as_str().cloned()).collect::<Option<_>>()?;
+    let mut seen = FxHashSet::default();
+    keys.iter().all(|key| needs_no_escapes(key) && seen.insert(key.clone())).then_some(keys)
 }

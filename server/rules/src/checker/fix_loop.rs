@@ -55,7 +55,7 @@ impl Checker {
     }
 
     /// Every safe fix of the warnings and errors that are marked in a file, as one fix. An editor saves only that file,
-    /// so a fix that edits another is left out.
+    /// so a fix that edits another is left out. `folders` include all that may use the file.
     pub fn fix_all(&self, folders: &[PathBuf], file: &Path) -> Option<Fix> {
         let is_wanted = |finding: &Finding, fix: &Fix| {
             let is_marked = finding.ends.iter().chain([&finding.location]).any(|place| place.path() == file);
@@ -87,7 +87,7 @@ impl Checker {
             let edited: Vec<_> = batch.applied().collect();
             edited.iter().for_each(|(file, edits, text)| overlay.write(&mut self.store, file, edits, text));
             let after = self.check_within(folders, reach);
-            if Tally::of(&after.findings).is_worse_than(&Tally::of(&report.findings)) {
+            if Tally::of(&after.findings).worsened_rule(&Tally::of(&report.findings)).is_some() {
                 for (file, edits, _) in &edited {
                     overlay.write(&mut self.store, file, edits, &edits[0].location.source.text);
                 }
@@ -122,6 +122,11 @@ impl Checker {
         };
         let mut findings: Vec<Finding> = report.findings.iter().filter_map(with_wanted).collect();
         self.prove(&mut findings);
+        // The proof may have found that a fix is not safe after all.
+        for finding in &mut findings {
+            let fixes = std::mem::take(&mut finding.fixes);
+            finding.fixes = fixes.into_iter().filter(|fix| is_wanted(finding, fix)).collect();
+        }
         findings
     }
 

@@ -3,7 +3,6 @@
 mod contract;
 mod eval;
 mod fix_loop;
-mod footprint;
 mod libraries;
 mod overlay;
 mod proof;
@@ -11,7 +10,6 @@ mod report;
 mod root_check;
 mod roots;
 mod tally;
-mod trials;
 mod units;
 mod view;
 mod workers;
@@ -25,6 +23,7 @@ use foreplan_analysis::{FileKind, Files, Interruption, Settings, Store, marks_mo
 use crate::finding::Severity;
 pub use eval::Evaluated;
 pub use fix_loop::{Fixed, FixedFile};
+pub use proof::{Environment, Proof, Refusal};
 pub use report::{BlindSpots, Report};
 use root_check::{Purpose, RootCheck};
 use roots::CallGraph;
@@ -88,6 +87,11 @@ impl Checker {
     /// One that has read all that this one has, has checked nothing, and reads the rest through a view of its files.
     pub fn fork(&self, view: impl FnOnce(Arc<dyn Files>) -> Arc<dyn Files>) -> Checker {
         Checker { inventory: self.inventory.clone(), ..Checker::over(self.store.fork(view), self.settings.clone()) }
+    }
+
+    /// Makes the plans take a root variable that has no value for the one that it was renamed from.
+    pub fn set_renamed_variable(&mut self, old: &str, new: &str) {
+        self.settings.renamed_variable = Some([old.into(), new.into()]);
     }
 
     /// Says that a file or a folder was edited, created or deleted.

@@ -11,7 +11,6 @@ use foreplan_analysis::{
 };
 use foreplan_syntax::Attribute;
 
-use super::footprint::Footprint;
 use super::{BlindSpots, workers};
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
@@ -31,8 +30,6 @@ pub(super) struct RootCheck {
     pub blind_spots: BlindSpots,
     /// Of all its environments.
     pub secrets: SecretText,
-    /// Only in a trial.
-    pub footprint: Footprint,
     /// Nothing in its folder says that it is meant to be applied.
     pub is_fragment: bool,
     pub is_unit: bool,
@@ -46,8 +43,6 @@ pub(super) enum Purpose {
     Report(Severity),
     /// The plans are kept too, for the next edit.
     Editing,
-    /// To hold trials against, beside the findings of a check that is still current. No rule runs.
-    Footprint,
     /// Only to see what a fix does, so no further fixes are drafted.
     Trial,
 }
@@ -57,14 +52,13 @@ impl Purpose {
         match self {
             Purpose::Report(least) => Some(least),
             Purpose::Editing => Some(Severity::Hint),
-            Purpose::Footprint | Purpose::Trial => None,
+            Purpose::Trial => None,
         }
     }
 
     fn runs(self, rule: &Rule) -> bool {
         match self {
             Purpose::Report(_) | Purpose::Editing => true,
-            Purpose::Footprint => false,
             // No trial is about an unused declaration.
             Purpose::Trial => rule.id != unused_declaration::RULE.id,
         }
@@ -113,7 +107,7 @@ impl RootCheck {
         }
     }
 
-    fn run(
+    pub fn run(
         &mut self,
         reader: &Reader,
         folder: &Path,
@@ -157,9 +151,6 @@ impl RootCheck {
             suppressions.with_use().filter(|(it, _)| !it.rule.as_deref().is_some_and(is_for_libraries))
         {
             *self.suppressions.entry(suppression.clone()).or_default() |= is_used;
-        }
-        if matches!(purpose, Purpose::Footprint | Purpose::Trial) {
-            self.footprint.add(&plans[0], *name);
         }
         self.blind_spots = blind_spots(reader, &root);
         self.is_unit = root.unit.is_some();

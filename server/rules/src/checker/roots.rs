@@ -18,6 +18,8 @@ pub(super) struct CallGraph {
     pub roots: BTreeSet<PathBuf>,
     /// The folders that nothing but examples calls, and that are no examples themselves. Some may turn out to be applied.
     pub libraries: BTreeSet<PathBuf>,
+    /// Whether foreplan.toml excludes some of the folders that it was made for.
+    pub has_exclusions: bool,
     /// For each folder, the folder of each call of it.
     callers: FxHashMap<PathBuf, Vec<PathBuf>>,
     callees: FxHashMap<PathBuf, Vec<PathBuf>>,
@@ -83,9 +85,19 @@ impl UnitOutline {
 
 impl CallGraph {
     pub fn of(store: &Store, settings: &Settings, folders: &[PathBuf]) -> CallGraph {
+        CallGraph::build(store, settings, folders, true)
+    }
+
+    /// Like [`of`](Self::of), also for the folders that foreplan.toml excludes.
+    pub fn with_excluded(store: &Store, settings: &Settings, folders: &[PathBuf]) -> CallGraph {
+        CallGraph::build(store, settings, folders, false)
+    }
+
+    fn build(store: &Store, settings: &Settings, folders: &[PathBuf], applies_exclusions: bool) -> CallGraph {
         let reader = store.reader();
-        let given: BTreeSet<&PathBuf> = not_excluded(&reader, folders);
+        let given = if applies_exclusions { not_excluded(&reader, folders) } else { folders.iter().collect() };
         let mut graph = CallGraph { given: (folders.to_vec(), reader.dependencies()), ..CallGraph::default() };
+        graph.has_exclusions = folders.iter().any(|folder| !given.contains(folder));
         let mut next: Vec<PathBuf> = given.iter().copied().cloned().collect();
         let mut seen: FxHashSet<PathBuf> = next.iter().cloned().collect();
         let (mut run_by_units, mut members) = (FxHashSet::default(), FxHashMap::default());
@@ -164,6 +176,14 @@ impl CallGraph {
             && self.outlines.iter().all(|(folder, outline, read)| {
                 store.is_current(read) || Outline::of(store, settings, folder).0 == *outline
             })
+    }
+
+    pub fn given_folders(&self) -> &[PathBuf] {
+        &self.given.0
+    }
+
+    pub fn called_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.callers.keys()
     }
 
     pub fn modules(&self) -> usize {

@@ -1,7 +1,10 @@
 //! Fixes that let a deferred data source be read during the plan.
 
-use foreplan_analysis::{Declaration, Module, ProviderName, ResourceName, Target, references_in_declaration};
+use foreplan_analysis::{
+    Declaration, Module, ProviderName, ResourceName, Target, is_override, references_in, references_in_declaration,
+};
 use foreplan_schemas::Mode;
+use foreplan_schemas::conventions::is_independent_of_resources;
 use foreplan_syntax::{Name, Span};
 use foreplan_value::{Event, Marks, Site, Step, Trail, Wait};
 
@@ -118,13 +121,26 @@ fn move_to_caller(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
         let outermost =
             callers.iter().rposition(|caller| holders.iter().any(|(_, holder)| **holder == caller.call.address))?;
         let (name, declaration) = visit.module().resources.get_index(plan.index)?;
-        // With arguments it may look up the very thing that `depends_on` waits for.
-        is_safe &= declaration.blocks().count() == 0
-            && declaration.attributes().all(|attribute| attribute.name.text == "provider");
+        // Any other may look up the very thing that `depends_on` waits for.
+        let is_independent = is_independent_of_resources(&name.kind);
+        if !is_independent && waits_for_own_type(callers[outermost], name) {
+            return None;
+        }
+        is_safe &= is_independent;
         mover.move_one(visit, plan.index, name, declaration, &callers[..=outermost])?;
     }
     let title = format!("Read {} in the caller and pass the result in", mover.moved.join(" and "));
     mover.draft.finish(title, is_safe)
+}
+
+/// Whether a call's `depends_on` names a resource of the type that a data source looks up.
+fn waits_for_own_type(caller: &Caller, lookup: &ResourceName) -> bool {
+    let module = caller.visit.module();
+    let listed = caller.declaration().attribute("depends_on").map(|list| references_in(module, list.expr()));
+    listed.iter().flatten().any(|reference| match reference.target {
+        Target::Resource(index) => module.resources.keys()[index].kind == lookup.kind,
+        _ => false,
+    })
 }
 
 #[derive(Default)]
@@ -207,7 +223,8 @@ impl Mover {
 /// Beside the module's other variables, if it has any.
 pub fn declare_variable(draft: &mut Draft, module: &Module, text: &str) {
     let declared = module.variables.values().map(|variable| variable.block().source);
-    if let Some(source) = declared.chain(&module.sources).find(|source| !source.is_json()) {
+    if let Some(source) = declared.chain(&module.sources).find(|source| !source.is_json() && !is_override(&source.path))
+    {
         draft.add_at_end(source, text);
     }
 }

@@ -17,7 +17,7 @@ use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Lexer, Span, TokenKind};
 
 use crate::finding::{Edit, Fix};
 pub use edit_set::EditSet;
-pub use text::differences;
+pub use text::{differences, edited_texts};
 
 /// Edits as a rule writes them: with `\n`, and with no care for indentation or alignment.
 #[derive(Default)]
@@ -95,10 +95,7 @@ impl Draft {
 
     /// Adds a top-level block above another one and the comments that lead it.
     pub fn add_above(&mut self, block: At<Block>, text: &str) {
-        let before = &block.source.text[..block.span.start as usize];
-        let is_comment = |line: &&str| line.starts_with('#') || line.starts_with("//");
-        let comments: usize = before.split_inclusive('\n').rev().take_while(is_comment).map(str::len).sum();
-        self.insert(block.source, block.span.start - comments as u32, format!("{text}\n\n"));
+        self.insert(block.source, start_of_leading_comments(block), format!("{text}\n\n"));
     }
 
     pub fn add_at_end(&mut self, source: &Arc<Source>, text: &str) {
@@ -167,6 +164,23 @@ impl Draft {
         }
         kept.into_iter().for_each(|(source, offset, comments)| self.insert(&source, offset, comments));
     }
+}
+
+/// Where a top-level block starts, with the comments directly above it. That is never inside a comment.
+pub fn start_of_leading_comments(block: At<Block>) -> u32 {
+    let (text, blocks) = (&block.source.text, &block.source.tree.body.blocks);
+    let previous = blocks[..blocks.partition_point(|it| it.span.start < block.span.start)].last();
+    let from = previous.map_or(text.len() - text.trim_start_matches('\u{feff}').len(), |it| it.span.end as usize);
+    // The rest of the previous block's line belongs to that block, and a blank line ends a comment.
+    let (mut start, mut is_on_own_line, mut is_line_empty) = (from as u32, previous.is_none(), true);
+    for token in Lexer::new(text, from).take_while(|token| token.span.start < block.span.start) {
+        let is_newline = token.kind == TokenKind::Newline;
+        if is_newline && (is_line_empty || !is_on_own_line) {
+            (start, is_on_own_line) = (token.span.end, true);
+        }
+        is_line_empty = is_newline;
+    }
+    start
 }
 
 /// The first of `wanted`, `wanted_2` and so on that is free.

@@ -12,9 +12,7 @@ use crate::finding::{Edit, Fix};
 impl Fix {
     /// Edits that may be in any order and have no care for layout, as `terraform fmt` would leave them. It has no title.
     pub fn formatted(edits: Vec<Edit>) -> Option<Fix> {
-        let mut draft = super::Draft::default();
-        edits.into_iter().for_each(|Edit { location, text }| draft.replace(&location.source, location.span, text));
-        let mut fix = draft.finish("", false)?;
+        let mut fix = super::Draft { edits, ..Default::default() }.finish("", false)?;
         fix.tidy().then_some(fix)
     }
 
@@ -26,8 +24,7 @@ impl Fix {
 
     /// The new text of each file that it edits.
     pub fn applied(&self) -> Vec<(PathBuf, String)> {
-        let in_files = self.edits.chunk_by(|left, right| left.location.path() == right.location.path());
-        in_files.map(|edits| (edits[0].location.path().to_owned(), applied(edits))).collect()
+        edited_texts(&self.edits)
     }
 
     /// Formats the edits as a rule wrote them. False if they then change nothing.
@@ -38,6 +35,12 @@ impl Fix {
         }
         !self.edits.is_empty()
     }
+}
+
+/// The new text of each file that some sorted edits change.
+pub fn edited_texts(edits: &[Edit]) -> Vec<(PathBuf, String)> {
+    let in_files = edits.chunk_by(|left, right| left.location.path() == right.location.path());
+    in_files.map(|edits| (edits[0].location.path().to_owned(), applied(edits))).collect()
 }
 
 /// The new text of one file. The edits must be sorted, and none may overlap another.

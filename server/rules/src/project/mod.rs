@@ -123,6 +123,19 @@ impl Project {
         settings
     }
 
+    fn variable_file(&self, root: &Path, written: &Spanned<String>) -> PathBuf {
+        match written.get_ref().strip_prefix(IN_ROOT) {
+            Some(inside) => path_clean::clean(root.join(inside)),
+            None => path_clean::clean(self.folder.join(written.get_ref())),
+        }
+    }
+
+    /// The variable files that the settings account for: those of the root's environments, and of other roots' ones.
+    pub fn named_variable_files(&self, root: &Path) -> Vec<PathBuf> {
+        let written = self.file.environments.values().flat_map(|environment| &environment.var_files);
+        written.map(|path| self.variable_file(root, path)).collect()
+    }
+
     /// The settings for each environment that a root has, or for one without a name. The caller's variables win.
     pub fn environments(&self, reader: &Reader, root: &Path, given: &Settings) -> Vec<(Option<&str>, Settings)> {
         let base = self.settings(root, given);
@@ -137,13 +150,9 @@ impl Project {
 
     /// The name and the variable files of each environment that a root has.
     pub fn variable_files(&self, reader: &Reader, root: &Path) -> Vec<(&str, Vec<PathBuf>)> {
-        let resolve = |path: &Spanned<String>| match path.get_ref().strip_prefix(IN_ROOT) {
-            Some(inside) => path_clean::clean(root.join(inside)),
-            None => path_clean::clean(self.folder.join(path.get_ref())),
-        };
         let mut environments = Vec::new();
         for (name, environment) in &self.file.environments {
-            let files: Vec<PathBuf> = environment.var_files.iter().map(resolve).collect();
+            let files: Vec<PathBuf> = environment.var_files.iter().map(|path| self.variable_file(root, path)).collect();
             let is_named =
                 environment.roots.is_empty() || Patterns::new(&environment.roots).matches(&self.folder, root);
             if is_named && files.iter().all(|file| reader.resolve(file).is_some()) {

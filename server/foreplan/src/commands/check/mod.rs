@@ -63,7 +63,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
         return baseline::write(path, &workspace.checker, &tops).map(|()| ExitCode::SUCCESS);
     }
 
-    workspace.prove(&mut report, min_severity);
+    workspace.prove(&mut report, min_severity, || discover::neighbours(&tops, &here.0, &discovered));
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
     let results = output::Results { findings: &shown, secrets: &workspace.checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;

@@ -32,12 +32,12 @@ pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
         "standard input names no resource and no line: give it the whole error, in UTF-8"
     );
 
-    let mut workspace = Workspace::new(super::settings(tops, &options.variables)?);
-    let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
+    let mut workspace = Workspace::new(super::settings(tops.clone(), &options.variables)?);
+    let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
     let mut report = workspace.checker.check(&modules);
     super::stop_on_bad_settings(report.settings_problems(), &here)?;
     report.findings.retain(|finding| is_about(finding, &subjects));
-    workspace.prove(&mut report, Severity::Hint);
+    workspace.prove(&mut report, Severity::Hint, || crate::discover::neighbours(&tops, &here.0, &discovered));
 
     let shown: Vec<&Finding> = report.findings.iter().collect();
     let results = output::Results { findings: &shown, secrets: &workspace.checker.secret_text() };

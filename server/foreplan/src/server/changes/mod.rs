@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use foreplan_diff::{Comparison, Diff, Layer, Scope};
-use foreplan_rules::{Checker, Fix};
+use foreplan_rules::{Checker, Fix, Proof, Refusal};
 
 use crate::base::git::{Repository, UnknownRevision};
 use crate::discover::Discovered;
@@ -116,12 +116,12 @@ impl Changes {
         self.marks.retain_mut(|mark| mark.follow_edits(checker));
     }
 
-    pub fn fixes(&self, checker: &Checker, mark: &Destruction) -> Vec<Fix> {
-        let fix = |root: &PathBuf| {
-            let (_, layer) = self.bases.get(Repository::top_of(root)?)?.read.as_ref()?;
-            Some(Comparison::new(checker, layer.clone()).repair(root)?.fix)
-        };
-        mark.renaming_roots.iter().find_map(fix).into_iter().collect()
+    /// The `moved` blocks for the roots in which a mark's line destroys something, or else why there are none.
+    pub fn repair(&self, proof: &Proof, mark: &Destruction) -> Option<Result<Fix, Refusal>> {
+        let (_, layer) = self.bases.get(Repository::top_of(mark.renaming_roots.first()?)?)?.read.as_ref()?;
+        let roots: Vec<PathBuf> = mark.renaming_roots.iter().cloned().collect();
+        let repairs = Comparison::new(proof.checker, layer.clone()).repair(proof, &roots);
+        repairs.fix.map(Ok).or(repairs.refused.into_values().next().map(Err))
     }
 }
 

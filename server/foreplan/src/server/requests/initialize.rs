@@ -30,6 +30,8 @@ fn abilities(client: &ClientCapabilities) -> Abilities {
     let (workspace, document) = (client.workspace.as_ref(), client.text_document.as_ref());
     let encodings = client.general.as_ref().and_then(|general| general.position_encodings.as_ref());
     let has_utf8 = encodings.is_some_and(|encodings| encodings.contains(&PositionEncodingKind::UTF8));
+    let actions = document.and_then(|it| it.code_action.as_ref());
+    let resolved = actions.filter(|it| it.data_support == Some(true)).and_then(|it| it.resolve_support.as_ref());
     Abilities {
         encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
         watches_files: workspace.and_then(|it| it.did_change_watched_files?.dynamic_registration) == Some(true),
@@ -43,6 +45,8 @@ fn abilities(client: &ClientCapabilities) -> Abilities {
         refreshes_tokens: workspace.and_then(|it| it.semantic_tokens.as_ref()?.refresh_support) == Some(true),
         refreshes_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
         links_rules: document.and_then(|it| it.publish_diagnostics.as_ref()?.code_description_support) == Some(true),
+        shows_disabled_actions: actions.and_then(|it| it.disabled_support) == Some(true),
+        resolves_edits: resolved.is_some_and(|it| it.properties.iter().any(|name| name == "edit")),
         refreshes_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
     }
 }
@@ -69,6 +73,7 @@ fn offer(abilities: Abilities) -> ServerCapabilities {
                 CodeActionKind::REFACTOR,
                 super::code_action::FIX_ALL,
             ]),
+            resolve_provider: Some(true),
             ..Default::default()
         })),
         execute_command_provider: Some(ExecuteCommandOptions {

@@ -3,7 +3,7 @@ use foreplan_syntax::Name;
 use super::calls::{Call, is_misspelling, stray_inputs};
 use crate::context::Context;
 use crate::finding::Severity;
-use crate::fix::names::{declare, respell};
+use crate::fix::names::respell;
 use crate::rules::Rule;
 use crate::wording::{closest, meant};
 
@@ -29,7 +29,8 @@ module "network" {
 ```
 
 ## Fix safety
-The fix takes the nearest name, or else declares the variable in the module. Both are guesses, and so unsafe.
+The fix takes the nearest name. That is a guess, and so unsafe. If no name is near there is no fix: a new variable that
+nothing reads would hide the mistake, and the value would still have no effect.
 "#,
     check,
 };
@@ -58,10 +59,7 @@ fn check(context: &Context) {
                     format!("`module.{}` has no input `{name}`.{}", call.name, meant(near)),
                     input.location_of(input.name.span),
                 );
-                call.report(context, word.clone(), message, || match near {
-                    Some(near) => respell(&word, near),
-                    None => declare(&call.callee.module, name),
-                });
+                call.report(context, word.clone(), message, || near.and_then(|near| respell(&word, near)));
             }
         }
     }

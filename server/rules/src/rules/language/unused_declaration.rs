@@ -1,4 +1,4 @@
-use foreplan_analysis::{At, Holder, Module, Root, Target, is_override};
+use foreplan_analysis::{At, Holder, Location, Module, ObjectName, Referent, Root, Target, is_override};
 use foreplan_schemas::Mode;
 use foreplan_syntax::Span;
 use rustc_hash::FxHashSet;
@@ -26,7 +26,8 @@ locals {
 ```
 
 ## Fix safety
-The fix removes it, unless it is a variable that a caller sets. It is unsafe, since a test, a caller or a script outside the repository may still name it.
+The fix removes it, unless it is a variable that a caller sets, or another module that shares the file reads it. It is
+unsafe, since a test, a caller or a script outside the repository may still name it.
 "#,
     check: |context| MISTAKES.report(context),
 };
@@ -43,8 +44,7 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
     {
         return Vec::new();
     }
-    let by_others = module.mentions().iter().filter(|mention| mention.holder != Some(Holder::Object(mention.target)));
-    let used: FxHashSet<Target> = by_others.map(|mention| mention.target).collect();
+    let used: FxHashSet<Target> = targets_read(module).collect();
     let variables = module
         .variables
         .values()
@@ -72,6 +72,22 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
         )
     };
     all.filter(|target| !used.contains(target)).enumerate().filter_map(mistake).collect()
+}
+
+/// A declaration that only reads itself does not count.
+fn targets_read(module: &Module) -> impl Iterator<Item = Target> {
+    let by_others = module.mentions().iter().filter(|mention| mention.holder != Some(Holder::Object(mention.target)));
+    by_others.map(|mention| mention.target)
+}
+
+pub fn is_read_in(module: &Module, name: &ObjectName) -> bool {
+    module.target_of(&Referent::Object(name.clone())).is_some_and(|target| targets_read(module).any(|it| it == target))
+}
+
+/// The object that a finding of this rule is about.
+pub fn object_at(place: &Location) -> Option<ObjectName> {
+    let block = place.source.tree.body.blocks.iter().find(|block| block.span.contains(place.span))?;
+    ObjectName::declared_by(block).find(|(_, word)| word.span == place.span).map(|(name, _)| name)
 }
 
 /// With whether the rest stays aligned. The last local of a block takes the block with it.

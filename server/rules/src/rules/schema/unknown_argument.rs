@@ -1,9 +1,11 @@
-use foreplan_analysis::{At, Location};
-use foreplan_syntax::{Attribute, ExprKind, Span};
+use foreplan_analysis::{At, Field, Location};
+use foreplan_syntax::{Attribute, Block, ExprKind, Span};
+use foreplan_value::Type;
 
 use super::body::Body;
 use super::instances::{Instance, Presence, presence_at};
 use crate::context::Mistake;
+use crate::finding::Fix;
 use crate::fix::Draft;
 use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
@@ -29,8 +31,8 @@ resource "aws_vpc" "main" {
 ```
 
 ## Fix safety
-The fixes take the nearest name, add or drop the `=`, or remove what is read-only. All are unsafe, since what they make
-valid then takes effect.
+The fixes take the nearest name, turn blocks into an argument or the reverse, or remove what is read-only. All are
+unsafe, since what they make valid then takes effect.
 "#,
     check: |context| {
         super::MISTAKES.report(context);
@@ -80,16 +82,32 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
             None => lacking(body, "block", name, place, mistakes.len())
                 .map(|it| Mistake { location: block.location_of(block.header()), ..it }),
             Some(field) if field.inner().is_none() => {
-                let gap = block.location_of(Span { start: block.kind.span.end, end: block.braces.start });
-                let fix = block.labels.is_empty().then(|| rewrite(&gap, " = ", "Write it as an argument"));
+                let fix = as_argument(body, field);
                 let mistake =
                     misused(place, format!("an argument in {}. Write it with `=`.", body.standing.provider()));
-                Some(Mistake { location: block.location_of(block.header()), ..mistake }.with(fix.flatten()))
+                Some(Mistake { location: block.location_of(block.header()), ..mistake }.with(fix))
             }
             Some(_) => None,
         };
         mistakes.extend(mistake);
     }
+}
+
+/// Rewrites all the blocks of one kind as one argument: an object, or a list of objects where the schema wants one.
+fn as_argument(body: &Body, field: &Field) -> Option<Fix> {
+    let blocks: Vec<At<Block>> = body.blocks.iter().filter(|it| *it.generated_kind() == field.name).copied().collect();
+    let is_plain = |block: &At<Block>| block.labels.is_empty() && block.body.blocks.is_empty();
+    let (first, others) = blocks.split_first().filter(|_| blocks.iter().all(is_plain))?;
+    let objects = blocks.iter().map(|block| block.source.slice(block.braces));
+    let value = match field.ty() {
+        Type::List(_) | Type::Set(_) => format!("[\n{}]", objects.map(|it| format!("{it},\n")).collect::<String>()),
+        _ if others.is_empty() => objects.collect(),
+        _ => return None,
+    };
+    let mut draft = Draft::default();
+    draft.replace(first.source, first.span, format!("{} = {value}", field.name));
+    others.iter().for_each(|block| draft.remove(block.source, block.span));
+    draft.finish("Write it as an argument", false)
 }
 
 fn is_written_out(attribute: At<Attribute>) -> bool {

@@ -15,6 +15,9 @@ pub(super) struct Trial<'a> {
     /// The same for the same edits in any root.
     pub id: usize,
     pub edits: &'a [Edit],
+    pub is_safe: bool,
+    /// The first finding that has this fix, in whichever root.
+    pub cause: &'a Finding,
     /// Each with the number of its fix among all the fixes.
     pub findings: Vec<(usize, &'a Finding)>,
 }

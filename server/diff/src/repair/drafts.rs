@@ -1,0 +1,171 @@
+//! Drafts the edits for a batch of roots, such that no root reads the edits of two others.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foreplan_analysis::unless_crashed;
+use foreplan_rules::{Edit, Fix, Proof, Refusal, spread};
+use rustc_hash::FxHashMap;
+
+use super::{by_key, moved_blocks, pairs};
+use crate::Comparison;
+use crate::proof::Texts;
+
+/// A resource that can be told from its twin only by a renamed neighbour is paired one round after that neighbour.
+const MAX_ROUNDS: usize = 6;
+
+/// The ways to repair a root, in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Strategy {
+    /// Rewrite `count` to `for_each`, with the `moved` blocks beside the resource.
+    Rekey,
+    /// Put each `moved` block into the innermost module that holds both of its ends.
+    MoveInModule,
+    /// Put them into the root module, where they do not affect the other callers of a shared module.
+    MoveInRoot,
+}
+
+/// One strategy for one root.
+pub(super) struct Attempt<'r> {
+    pub root: &'r Path,
+    pub strategy: Strategy,
+    pub texts: Texts,
+    /// The roots that read those texts.
+    pub readers: BTreeSet<PathBuf>,
+    /// Set if the same strategy was already refused for a file that this attempt needs.
+    pub refusal: Option<Refusal>,
+    /// An object that could be one of several new instances.
+    ambiguous: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Batch<'r> {
+    pub attempts: Vec<Attempt<'r>>,
+    /// They share a reader with an attempt of this batch, and start again after it.
+    pub postponed: Vec<Attempt<'r>>,
+}
+
+/// Which attempt's edits each root reads, by the root of that attempt.
+#[derive(Default)]
+struct Claims<'r> {
+    owners: FxHashMap<PathBuf, &'r Path>,
+    readers: FxHashMap<PathBuf, Vec<PathBuf>>,
+}
+
+impl<'r> Attempt<'r> {
+    pub fn new(root: &'r Path, strategy: Strategy) -> Self {
+        Attempt { root, strategy, texts: Texts::default(), readers: BTreeSet::new(), refusal: None, ambiguous: None }
+    }
+
+    pub fn after_refusal(&self) -> Option<Self> {
+        match self.strategy {
+            Strategy::Rekey => Some(Attempt::new(self.root, Strategy::MoveInModule)),
+            Strategy::MoveInModule => Some(Attempt::new(self.root, Strategy::MoveInRoot)),
+            Strategy::MoveInRoot => None,
+        }
+    }
+
+    /// The same blocks in another place would not help either.
+    pub fn after_no_gain(&self) -> Option<Self> {
+        self.after_refusal().filter(|_| self.strategy == Strategy::Rekey)
+    }
+
+    pub fn ambiguity(&self, proof: &Proof) -> Option<Refusal> {
+        let reason = format!(
+            "`{}` is one of several resources with the same arguments, and nothing shows which new address belongs to \
+             which. Write their `moved` blocks by hand.",
+            self.ambiguous.as_ref()?
+        );
+        Some(proof.refusal(self.root, None, &reason))
+    }
+}
+
+impl Comparison<'_> {
+    /// Round 0 rewrites `count`, and each later round adds `moved` blocks to the result of the one before.
+    pub(super) fn draft<'r>(
+        &self,
+        proof: &Proof,
+        accepted: &Texts,
+        mut active: Vec<Attempt<'r>>,
+        refused_files: &FxHashMap<(Strategy, PathBuf), Refusal>,
+    ) -> Batch<'r> {
+        let (mut batch, mut claims) = (Batch::default(), Claims::default());
+        for round in 0..=MAX_ROUNDS {
+            batch.postponed.extend(active.extract_if(.., |it| claims.is_taken(it.root, it.root)));
+            if active.is_empty() {
+                break;
+            }
+            let mut texts = accepted.clone();
+            active.iter().for_each(|attempt| texts.0.extend(attempt.texts.0.clone()));
+            let drafts = self.with_texts(&texts, |edited| {
+                spread(&active, |attempt| unless_crashed(|| edited.next_edits(attempt, round)).unwrap_or_default())
+            });
+            for (mut attempt, (edits, ambiguous)) in std::mem::take(&mut active).into_iter().zip(drafts) {
+                attempt.ambiguous = ambiguous;
+                let Some(texts) = Fix::formatted(edits).map(|fix| Texts::of(self.head, &fix.edits)) else {
+                    if round == 0 && attempt.strategy == Strategy::Rekey {
+                        attempt.strategy = Strategy::MoveInModule;
+                    }
+                    if round == 0 { &mut active } else { &mut batch.attempts }.push(attempt);
+                    continue;
+                };
+                let refusal = texts.paths().find_map(|file| refused_files.get(&(attempt.strategy, file.to_owned())));
+                if refusal.is_none() && claims.take(proof, &mut attempt, &texts) {
+                    attempt.texts.0.extend(texts.0);
+                    active.push(attempt);
+                    continue;
+                }
+                claims.release(&attempt);
+                let emptied = Attempt { refusal: refusal.cloned(), ..Attempt::new(attempt.root, attempt.strategy) };
+                if refusal.is_some() { &mut batch.attempts } else { &mut batch.postponed }.push(emptied);
+            }
+        }
+        batch.attempts.extend(active);
+        batch
+    }
+
+    /// With an object that is left unpaired because it has twins.
+    fn next_edits(&self, attempt: &Attempt, round: usize) -> (Vec<Edit>, Option<String>) {
+        if round == 0 {
+            let all =
+                if attempt.strategy == Strategy::Rekey { self.plan(attempt.root, by_key::edits) } else { Vec::new() };
+            return (all.into_iter().flatten().find(|edits| !edits.is_empty()).unwrap_or_default(), None);
+        }
+        let base = self.base.root(attempt.root);
+        let all = self.plan(attempt.root, |planned| {
+            let pairing = pairs::renamed(planned, &planned.judge.seen.borrow(), &base.tree);
+            let in_root = attempt.strategy == Strategy::MoveInRoot;
+            (moved_blocks::for_pairs(&planned.plan.root, &pairing.pairs, in_root), pairing.ambiguous)
+        });
+        let (blocks, ambiguous): (Vec<_>, Vec<_>) = all.into_iter().flatten().unzip();
+        (moved_blocks::edits(blocks.concat()), ambiguous.into_iter().flatten().next())
+    }
+}
+
+impl<'r> Claims<'r> {
+    fn is_taken(&self, reader: &Path, claimant: &Path) -> bool {
+        self.owners.get(reader).is_some_and(|owner| *owner != claimant)
+    }
+
+    /// Reserves the readers of some texts for an attempt, unless another attempt has one of them.
+    fn take(&mut self, proof: &Proof, attempt: &mut Attempt<'r>, texts: &Texts) -> bool {
+        for file in texts.paths() {
+            self.readers.entry(file.into()).or_insert_with(|| proof.roots_reading([file]));
+        }
+        let others = texts.paths().flat_map(|file| &self.readers[file]).map(PathBuf::as_path);
+        let mut readers = Vec::new();
+        for reader in std::iter::once(attempt.root).chain(others) {
+            if self.is_taken(reader, attempt.root) {
+                return false;
+            }
+            readers.push(reader.to_owned());
+        }
+        self.owners.extend(readers.iter().map(|reader| (reader.clone(), attempt.root)));
+        attempt.readers.extend(readers);
+        true
+    }
+
+    fn release(&mut self, attempt: &Attempt) {
+        attempt.readers.iter().for_each(|reader| _ = self.owners.remove(reader));
+    }
+}

@@ -1,0 +1,118 @@
+//! Finds what may read an output in a way that a rename cannot follow.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_analysis::{Location, Module, ObjectName, Referent, Root, Source, Surroundings};
+use foreplan_rules::{Proof, Refusal};
+use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Word};
+
+use super::outputs::{escapes, outputs_read};
+use crate::Document;
+use crate::cursor::{name_in, named, split};
+use crate::refactoring::refuse;
+
+impl Document<'_> {
+    /// Under `try` or `lookup`, a reader that is left behind would not even fail: its default would take over.
+    pub(super) fn check_output_readers(
+        &self,
+        proof: &Proof,
+        declaration: &Location,
+        name: &Name,
+    ) -> Result<(), Refusal> {
+        let Some(home) = declaration.path().parent() else { return Ok(()) };
+        let roots: Vec<Arc<Root>> =
+            proof.roots_reading([declaration.path()]).iter().map(|it| self.checker.root(it)).collect();
+        // The roots whose state has the output, and whether it lies inside the value of another output there.
+        let mut states: Vec<(&Root, bool)> = Vec::new();
+        for root in &roots {
+            let mut is_nested = false;
+            for node in root.tree.all() {
+                let is_watched = |call: &Name| {
+                    let child =
+                        node.module.calls.get_index_of(call).and_then(|index| node.children[index].as_ref().ok());
+                    child.is_some_and(|child| *child.module.folder == *home)
+                };
+                for source in node.module.sources.iter().filter(|_| node.module.calls.keys().any(is_watched)) {
+                    for escape in escapes(&node.module, &source.tree.body, is_watched) {
+                        is_nested = true;
+                        if !(escape.is_output && node.address.is_empty()) {
+                            let place = Location { source: source.clone(), span: escape.span };
+                            self.check_escape(root, &place, name, escape.is_mixed)?;
+                        }
+                    }
+                }
+            }
+            states.extend((is_nested || *root.tree.module.folder == *home).then_some((&**root, is_nested)));
+        }
+        self.check_dependencies(&states, name)?;
+        self.check_remote_states(&states, name)
+    }
+
+    /// Refuses if anything in a root takes a member of this name from a value that could have come from `place`.
+    pub(super) fn check_escape(
+        &self,
+        root: &Root,
+        place: &Location,
+        name: &Name,
+        is_mixed: bool,
+    ) -> Result<(), Refusal> {
+        let nodes = root.tree.all();
+        let modules: BTreeMap<&Path, &Module> =
+            nodes.iter().map(|node| (&*node.module.folder, &*node.module)).collect();
+        let mut files = modules.into_values().flat_map(|module| module.sources.iter().map(move |it| (module, it)));
+        match files.find_map(|(module, source)| untraced_access(module, source, name, is_mixed)) {
+            Some(reader) => refuse(format!(
+                "{} passes on all the outputs as one object, and {} may read `{name}` from it.",
+                self.place(place),
+                self.place(&reader)
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// An access by a name, or that name as a string, which is not known to read something else. An access that the tracer
+/// has attributed to some module counts only if that attribution may be incomplete.
+fn untraced_access(module: &Module, source: &Arc<Source>, name: &Name, doubts_tracer: bool) -> Option<Location> {
+    source.text.contains(name.as_str()).then_some(())?;
+    let (mut found, mut explained): (Vec<Span>, Vec<Span>) = (Vec::new(), Vec::new());
+    Surroundings::walk(&source.tree.body, &mut |expr, around| {
+        let is_direct = named(expr).is_some_and(|(root, _)| root == "module");
+        let traced = outputs_read(module, expr, around).into_iter().filter(|_| is_direct || !doubts_tracer);
+        explained.extend(traced.map(|(_, word)| word.span));
+        match &expr.kind {
+            ExprKind::Object(items) => explained.extend(items.iter().map(|item| item.key.span)),
+            ExprKind::Call(call) if call.name.text == "lookup" => {
+                found.extend(call.arguments.get(1).filter(|key| key.as_str() == Some(name)).map(|key| key.span));
+            }
+            _ => found.extend(member_names(expr, around).iter().filter(|it| it.text == *name).map(|it| it.span)),
+        }
+    });
+    let span = found.into_iter().find(|span| !explained.contains(span))?;
+    Some(Location { source: source.clone(), span })
+}
+
+/// The names that an expression takes from a value that could hold anything. A resource has only its own attributes.
+fn member_names(expr: &Expr, around: &Surroundings) -> Vec<Word> {
+    let accesses = match named(expr).filter(|(root, _)| around.binding(root).is_none()) {
+        None => split(expr).1,
+        Some((root, accesses)) => match Referent::of_accesses(root, accesses) {
+            (Referent::Object(ObjectName::Resource(_)), used) => {
+                return names_in(&accesses[used..]).into_iter().skip(1).collect();
+            }
+            (_, used) => &accesses[used..],
+        },
+    };
+    names_in(accesses)
+}
+
+/// The attributes and literal keys among some accesses, also inside splats.
+pub(super) fn names_in(accesses: &[Access]) -> Vec<Word> {
+    let names = |access: &Access| match access {
+        Access::Splat(each, _) => names_in(each),
+        _ => name_in(access).into_iter().collect(),
+    };
+    accesses.iter().flat_map(names).collect()
+}

@@ -1,0 +1,204 @@
+//! Proves the fixes of findings, many at a time.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{Module, local_folder, outline_of_unit};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::footprint::Strictness;
+use super::trials::{Trial, batches};
+use super::{CRASHED, Environment, Observation, Proof, Refusal};
+use crate::checker::overlay::Overlay;
+use crate::checker::root_check::Purpose;
+use crate::checker::tally::Tally;
+use crate::checker::{Checker, workers};
+use crate::finding::Finding;
+use crate::fix::EditSet;
+use crate::rules::language::unused_declaration;
+use crate::rules::library::is_for_libraries;
+
+#[derive(Clone)]
+enum TrialResult {
+    /// By the number of a fix.
+    Helps(usize),
+    /// By the id of a trial.
+    Harms(usize, Refusal),
+    /// By the id of a trial. It changes a value or reads a data source earlier, so it is not safe.
+    ChangesThePlan(usize),
+}
+
+/// One root in one environment, before any fix.
+struct Baseline<'a> {
+    root: &'a Path,
+    environment: &'a Environment,
+    observed: &'a Observation,
+    tally: Tally<'a>,
+}
+
+impl Checker {
+    /// Proves the fixes for the folders of the last check and for their [neighbours](Self::set_neighbours).
+    pub fn prove(&self, findings: &mut [Finding]) -> Vec<(String, Refusal)> {
+        let mut folders: Vec<PathBuf> = self.graphs().flat_map(|graph| graph.given_folders()).cloned().collect();
+        folders.sort();
+        folders.dedup();
+        Proof::new(self, folders).retain_proven_fixes(findings)
+    }
+}
+
+impl Proof<'_> {
+    /// Drops each fix that does not help, or that harms a root which reads a file that it edits. A fix that changes
+    /// the plan of a root which has its finding is no longer marked safe. Gives the title of each harmful fix, with
+    /// the reason.
+    ///
+    /// That costs further checks of those roots, so [`Checker::check`] leaves it to whoever shows or applies the fixes.
+    pub fn retain_proven_fixes(&self, findings: &mut [Finding]) -> Vec<(String, Refusal)> {
+        // A repository has thousands of these, and whether something is read can be seen without a plan.
+        let (unused, mut findings): (Vec<&mut Finding>, Vec<&mut Finding>) = (findings.iter_mut())
+            .filter(|finding| !finding.fixes.is_empty())
+            .partition(|finding| finding.rule == unused_declaration::RULE.id);
+        let (mut owners, mut refused) = (FxHashMap::default(), Vec::new());
+        for finding in unused {
+            let file = finding.location.source.path.clone();
+            let modules = owners.entry(file).or_insert_with_key(|file| self.modules_with(file));
+            if modules.iter().any(|module| self.is_needed_in(module, finding)) {
+                let refusal = Refusal("A caller sets it, or another module that shares this file reads it.".into());
+                refused.extend(finding.fixes.drain(..).map(|fix| (fix.title, refusal.clone())));
+            }
+        }
+
+        let (ids, by_root) = self.trials(&findings);
+        let reader = self.checker.store.reader();
+        let roots: Vec<(PathBuf, Vec<Vec<Trial>>)> =
+            by_root.into_iter().map(|(root, all)| (root, batches(&reader, all))).collect();
+        let results = workers::map(&roots, |(root, batches)| {
+            let environments = self.environments(root, None);
+            environments.iter().flat_map(|environment| self.try_all(root, environment, batches)).collect::<Vec<_>>()
+        });
+        let (mut helpful, mut not_safe, mut harmful) =
+            (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
+        for result in results.into_iter().flatten() {
+            match result {
+                TrialResult::Helps(number) => _ = helpful.insert(number),
+                TrialResult::ChangesThePlan(id) => _ = not_safe.insert(id),
+                TrialResult::Harms(id, refusal) => _ = harmful.entry(id).or_insert(refusal),
+            }
+        }
+        let other_callers = Refusal("It would add a required input to a module that has other callers.".into());
+        let mut numbered = ids.into_iter().enumerate();
+        for finding in &mut findings {
+            finding.fixes.retain_mut(|fix| {
+                let Some((number, id)) = numbered.next() else { return false };
+                let refusal = harmful.get(&id).or((!self.readers().graph.allows(fix)).then_some(&other_callers));
+                refused.extend(refusal.map(|refusal| (fix.title.clone(), refusal.clone())));
+                fix.safe &= !not_safe.contains(&id);
+                helpful.contains(&number) && refusal.is_none()
+            });
+        }
+        refused
+    }
+
+    /// The modules that a file is part of: through links, and as Terragrunt units extend them.
+    fn modules_with(&self, file: &Path) -> Vec<Arc<Module>> {
+        let (names, reader) = (self.names_of(file), self.checker.store.reader());
+        let plain = names.iter().filter_map(|name| name.parent()).map(|folder| self.checker.module(folder));
+        let roots = self.roots_reading([file]);
+        let of_units =
+            roots.iter().filter_map(|it| outline_of_unit(&reader, it, &self.checker.settings)?.module.clone());
+        plain.chain(of_units).filter(|module| module.sources.iter().any(|it| names.contains(&it.path))).collect()
+    }
+
+    /// Whether a declaration that is unused in one module is read in this one, or set by one of its callers.
+    fn is_needed_in(&self, module: &Module, unused: &Finding) -> bool {
+        let Some(name) = unused_declaration::object_at(&unused.location) else { return false };
+        let is_set_by = |caller: &PathBuf| {
+            let caller = self.checker.module(caller);
+            let mut setting = caller.calls.values().filter(|call| call.inputs().any(|it| it.name.text == name.name()));
+            setting.any(|call| local_folder(&caller, call).is_some_and(|callee| *callee == *module.folder))
+        };
+        let is_variable = matches!(name, foreplan_analysis::ObjectName::Variable(_));
+        unused_declaration::is_read_in(module, &name)
+            || is_variable && self.readers().graph.callers_of(&module.folder).iter().any(is_set_by)
+    }
+
+    /// The id of each fix's edits, and what to try in each root.
+    fn trials<'f>(&self, findings: &'f [&'f mut Finding]) -> (Vec<usize>, BTreeMap<PathBuf, Vec<Trial<'f>>>) {
+        let (mut ids, mut known) = (Vec::new(), FxHashMap::<Vec<_>, usize>::default());
+        let mut trials: BTreeMap<(PathBuf, usize), Trial> = BTreeMap::new();
+        let mut readers = FxHashMap::default();
+        for finding in findings.iter().map(|finding| &**finding) {
+            for fix in &finding.fixes {
+                let (edits, next) = (&*fix.edits, known.len());
+                let id = *known.entry(edits.iter().map(|edit| (&edit.location, &edit.text)).collect()).or_insert(next);
+                let trial = || Trial { id, edits, is_safe: fix.safe, cause: finding, findings: Vec::new() };
+                trials.entry((finding.root.clone(), id)).or_insert_with(trial).findings.push((ids.len(), finding));
+                for file in edits.iter().map(|edit| edit.location.path()).filter(|_| id == next) {
+                    for root in readers.entry(file).or_insert_with(|| self.roots_reading([file])) {
+                        trials.entry((root.clone(), id)).or_insert_with(trial);
+                    }
+                }
+                ids.push(id);
+            }
+        }
+        let mut by_root: BTreeMap<PathBuf, Vec<Trial>> = BTreeMap::new();
+        trials.into_iter().for_each(|((root, _), trial)| by_root.entry(root).or_default().push(trial));
+        (ids, by_root)
+    }
+
+    fn try_all(&self, root: &Path, environment: &Environment, batches: &[Vec<Trial>]) -> Vec<TrialResult> {
+        let Some(observed) = &Observation::of(&self.checker.store, root, environment, self.checker.roots.get(root))
+        else {
+            let crashed = self.refusal(root, environment.name.as_deref(), CRASHED);
+            return batches.iter().flatten().map(|trial| TrialResult::Harms(trial.id, crashed.clone())).collect();
+        };
+        let as_library = self.checker.libraries.get(root).into_iter().flat_map(|library| &library.findings);
+        let tally = Tally::of(observed.check.findings.iter().chain(as_library));
+        let baseline = Baseline { root, environment, observed, tally };
+        workers::map(batches, |batch| self.try_batch(&baseline, batch)).concat()
+    }
+
+    /// A batch that does harm is halved until the fix at fault stands alone.
+    fn try_batch(&self, baseline: &Baseline, batch: &[Trial]) -> Vec<TrialResult> {
+        let Baseline { root, environment, observed: before, tally: old } = baseline;
+        let (overlay, mut edits) = (Overlay::default(), EditSet::default());
+        let mut store = self.checker.store.fork_for(&before.check.dependencies, overlay.view());
+        batch.iter().for_each(|trial| _ = edits.add(&self.checker.store.reader(), trial.edits));
+        edits.applied().for_each(|(file, edits, text)| overlay.write(&mut store, file, &edits, &text));
+        let findings = || batch.iter().flat_map(|trial| &trial.findings);
+        let after = Observation::of(&store, root, environment, Some(&before.check));
+        let is_for_callers = findings().any(|(_, finding)| is_for_libraries(finding.rule));
+        let as_library = is_for_callers.then(|| self.checker.check_library(&store, root, Purpose::Trial).findings);
+        drop(store);
+
+        let new = Tally::of(after.iter().flat_map(|it| &it.check.findings).chain(as_library.iter().flatten()));
+        let harm = match &after {
+            None => Some(CRASHED.to_owned()),
+            Some(after) if before.footprint.loses_instances_in(&after.footprint) => {
+                Some("the edit would destroy an instance, or give it another key.".to_owned())
+            }
+            Some(after) => (new.worsened_rule(old).map(|rule| format!("the edit would cause a new `{rule}` finding.")))
+                .or_else(|| after.footprint.new_failure_since(&before.footprint)),
+        };
+        let plan_change = after
+            .as_ref()
+            .filter(|_| harm.is_none())
+            .and_then(|after| before.footprint.difference_in(&after.footprint, Strictness::KnownValues));
+        // A fix may change the plan only where there is something for it to fix.
+        let is_needed_here =
+            |trial: &Trial| old.has(trial.cause) || trial.findings.iter().any(|(_, finding)| old.has(finding));
+        let helped =
+            || findings().filter(|(_, it)| new.relieves(it, old)).map(|(number, _)| TrialResult::Helps(*number));
+        match (batch, harm, plan_change) {
+            (_, None, None) => helped().collect(),
+            (_, None, _) if batch.iter().all(|it| !it.is_safe && is_needed_here(it)) => helped().collect(),
+            ([only], None, _) if is_needed_here(only) => {
+                helped().chain([TrialResult::ChangesThePlan(only.id)]).collect()
+            }
+            ([only], Some(reason), _) | ([only], _, Some(reason)) => {
+                vec![TrialResult::Harms(only.id, self.refusal(root, environment.name.as_deref(), &reason))]
+            }
+            _ => batch.chunks(batch.len().div_ceil(2)).flat_map(|half| self.try_batch(baseline, half)).collect(),
+        }
+    }
+}

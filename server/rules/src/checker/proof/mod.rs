@@ -1,0 +1,127 @@
+//! Tries an edit on a copy of the files, in every root and environment that reads them, before it is offered.
+//!
+//! Quick-fixes, `diff --fix`, rename and the refactorings all go through [`Proof`]. It finds the readers, checks each
+//! with and without the edit, and compares the two results. `foreplan-diff` adds the comparison of the plans against a
+//! state, for the edits that may move resources.
+
+mod environments;
+mod fixes;
+mod footprint;
+mod readers;
+mod trials;
+mod variable_files;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use foreplan_analysis::{Plan, Root, Store, relative_path, unless_crashed};
+
+use super::Checker;
+use super::root_check::{Purpose, RootCheck};
+use super::tally::first_new_finding;
+use crate::project::Project;
+pub use environments::Environment;
+use footprint::{Footprint, Strictness};
+use readers::Readers;
+use variable_files::VariableFiles;
+
+const CRASHED: &str = "Foreplan crashed, so the edit cannot be checked. This is a bug in Foreplan.";
+
+/// Why an edit is not offered, as one or more sentences for the user.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal(pub String);
+
+/// Decides whether edits are right for everything in some folders that reads the edited files.
+pub struct Proof<'a> {
+    pub checker: &'a Checker,
+    folders: Vec<PathBuf>,
+    readers: OnceLock<Readers>,
+    variable_files: VariableFiles,
+}
+
+/// The check of one root in one environment.
+struct Observation {
+    check: RootCheck,
+    footprint: Footprint,
+}
+
+impl<'a> Proof<'a> {
+    /// `folders` are all the module folders that may use an edited file, including those that the user did not ask to
+    /// check. Nothing is read until it is needed.
+    pub fn new(checker: &'a Checker, folders: Vec<PathBuf>) -> Proof<'a> {
+        Proof { checker, folders, readers: OnceLock::new(), variable_files: VariableFiles::default() }
+    }
+
+    pub fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
+    /// Requires that a root means the same in `edited`, in every environment: it has no new finding, no value differs,
+    /// and each data source is read at the same stage. Resources may have other addresses.
+    pub fn check_equivalence(&self, edited: &Checker, root: &Path) -> Result<(), Refusal> {
+        for environment in self.environments(root, Some(edited)) {
+            let refuse = |reason: &str| self.refusal(root, environment.name.as_deref(), reason);
+            let crashed = || refuse(CRASHED);
+            let earlier = self.checker.roots.get(root);
+            let before = Observation::of(&self.checker.store, root, &environment, earlier).ok_or_else(crashed)?;
+            let plan = before.create_plan().ok_or_else(crashed)?;
+            if let Some(file) = file_with_syntax_error(&plan.root) {
+                return Err(refuse(&format!("{file} has a syntax error, so the edit cannot be checked.")));
+            }
+            if plan.is_cut_short() {
+                return Err(refuse("the plan is too large to evaluate, so the edit cannot be checked."));
+            }
+            let after = Observation::of(&edited.store, root, &environment, Some(&before.check)).ok_or_else(crashed)?;
+            let (old, new) = (&before.footprint, &after.footprint);
+            if let Some(finding) = first_new_finding(&before.check.findings, &after.check.findings) {
+                let severity = finding.severity.name();
+                return Err(refuse(&format!("the edit would cause a new {severity}: {}", finding.message)));
+            }
+            if let Some(reason) =
+                new.new_failure_since(old).or_else(|| old.difference_in(new, Strictness::AnyDifference))
+            {
+                return Err(refuse(&reason));
+            }
+        }
+        Ok(())
+    }
+
+    /// Says where an edit goes wrong. `reason` continues the sentence.
+    pub fn refusal(&self, root: &Path, environment: Option<&str>, reason: &str) -> Refusal {
+        let root = match self.name_of(root).as_str() {
+            "." => "the root module".to_owned(),
+            name => format!("the root `{name}`"),
+        };
+        let environment = environment.map(|name| format!(" (environment `{name}`)")).unwrap_or_default();
+        Refusal(format!("In {root}{environment}, {reason}"))
+    }
+
+    /// A path as a message shows it.
+    pub fn name_of(&self, path: &Path) -> String {
+        let working_folders = &self.checker.settings.working_folders;
+        let base = working_folders.iter().find(|it| path.starts_with(it)).or(working_folders.first());
+        base.map_or_else(|| path.display().to_string(), |base| relative_path(base, path).into())
+    }
+}
+
+impl Observation {
+    /// The levels and exclusions of foreplan.toml do not apply: a plan fails whether or not its mistake is reported.
+    /// None if the check crashed.
+    fn of(store: &Store, root: &Path, environment: &Environment, earlier: Option<&RootCheck>) -> Option<Observation> {
+        let (reader, mut check) = (store.reader(), RootCheck::default());
+        let (environment, earlier) = ((None, environment.settings.clone()), earlier.and_then(|it| it.plans.as_ref()));
+        unless_crashed(|| check.run(&reader, root, &environment, earlier, Purpose::Trial))?;
+        let footprint = Footprint::of(&check.plans.as_ref()?[0]);
+        Some(Observation { check: check.finished(&reader, Project::default(), Purpose::Trial), footprint })
+    }
+
+    fn create_plan(&self) -> Option<&Plan> {
+        self.check.plans.as_ref().map(|plans| &plans[0])
+    }
+}
+
+fn file_with_syntax_error(root: &Arc<Root>) -> Option<String> {
+    let nodes = root.tree.all();
+    let mut sources = nodes.iter().flat_map(|node| &node.module.sources);
+    sources.find(|source| !source.tree.errors.is_empty()).map(|source| root.name_of(&source.path))
+}
