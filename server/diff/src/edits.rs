@@ -78,6 +78,12 @@ impl Edits {
         }
     }
 
+    /// Leaves values to be compared only by what they are. One that differs in every plan, or that cannot be evaluated,
+    /// then counts as unchanged.
+    pub fn forget_attributes(&mut self) {
+        self.attributes.clear();
+    }
+
     pub fn place_of(&self, value: Site) -> Option<&Location> {
         self.attributes.get(&value)
     }

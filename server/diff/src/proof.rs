@@ -21,7 +21,9 @@ pub fn prove_refactoring(proof: &Proof, edits: &[Edit], renamed_variable: Option
     let roots = proof.roots_reading(texts.paths());
     let mut edited = texts.laid_over(current);
     renamed_variable.into_iter().for_each(|[old, new]| edited.set_renamed_variable(old, new));
-    let comparison = Comparison::new(&edited, texts.originals(current, b"")).for_proof(proof);
+    let mut comparison = Comparison::new(&edited, texts.originals(current, b"")).for_proof(proof);
+    // Otherwise a resource with `timestamp()` in an argument could never be renamed.
+    comparison.edits.forget_attributes();
     // Some values cannot be compared even with themselves. An edit that only adds a blank line shows which.
     let blank_edit = || Comparison::new(current, texts.originals(current, b"\n")).for_proof(proof);
 

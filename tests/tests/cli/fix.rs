@@ -204,3 +204,76 @@ fn an_interrupt_leaves_no_temporary_file_and_no_half_fix() {
     assert_eq!(names.iter().map(files_beside).sum::<usize>(), 0);
     assert!([0, names.len()].contains(&names.iter().filter(|name| project.read(name) == text).count()));
 }
+
+#[test]
+fn a_fix_must_also_be_right_for_roots_and_variable_files_that_are_not_checked() {
+    let (faulty, healthy) = (caller("[random_pet.late.id]"), caller("[\"blue\"]"));
+    let files = [("a/main.tf", &*faulty), ("b/main.tf", &healthy), ("m/main.tf", SHARED)];
+    assert_eq!(Project::new(&files).findings(&["a"])[0]["fixes"], serde_json::json!([]));
+    let excluded = Project::new(&[&files[..], &[("foreplan.toml", "exclude = [\"b\"]\n")]].concat());
+    assert_eq!(excluded.run(FIX_ALL).status, 1);
+    assert_eq!(excluded.read("m/main.tf"), SHARED);
+
+    let root = caller("var.given == null ? [random_pet.late.id] : var.given")
+        .replace("{}\nres", "{\n  default = null\n}\nres");
+    let project = Project::new(&[("a/main.tf", &root), ("m/main.tf", SHARED)]);
+    assert!(project.findings(&[])[0]["fixes"][0].is_object());
+    project.write("envs/prod.tfvars", "given = [\"blue\"]\n");
+    assert_eq!(project.findings(&[])[0]["fixes"], serde_json::json!([]));
+}
+
+#[test]
+fn a_safe_fix_does_not_make_a_data_source_read_before_its_object_exists() {
+    let module = "data \"aws_iam_account_alias\" \"this\" {}\nresource \"aws_s3_bucket\" \"b\" {\n  \
+                  bucket = \"${data.aws_iam_account_alias.this.account_alias}-logs\"\n}\n";
+    let moved_out = "resource \"aws_iam_role\" \"r\" {\n  assume_role_policy = \"{}\"\n}\nmodule \"logs\" {\n  \
+                     source     = \"./m\"\n  depends_on = [aws_iam_role.r]\n}\n";
+    // `input` is known at once, so the data source would no longer wait for the resource.
+    let made_known = "resource \"terraform_data\" \"writer\" {\n  input = \"a.txt\"\n}\nlocals {\n  \
+                      name = terraform_data.writer.output\n}\ndata \"local_file\" \"f\" {\n  filename = local.name\n}\n\
+                      resource \"terraform_data\" \"b\" {\n  count = length(local.name)\n}\n";
+    for files in [&[("main.tf", moved_out), ("m/main.tf", module)][..], &[("main.tf", made_known)]] {
+        let project = Project::new(files);
+        let run = project.run(&["check", "--fix"]);
+        assert!(run.status == 1 && run.stderr.contains("`--fix --unsafe-fixes`"), "{run:?}");
+        assert_eq!(project.read("main.tf"), files[0].1);
+    }
+}
+
+#[test]
+fn blocks_become_a_list_where_the_schema_wants_one_and_an_object_is_reported_there() {
+    let release = |body: &str| {
+        format!(
+            "terraform {{\n  required_providers {{\n    helm = {{ source = \"hashicorp/helm\", version = \"3.1.2\" }}\n  }}\n}}\n\
+             resource \"helm_release\" \"web\" {{\n  name  = \"web\"\n  chart = \"web\"\n{body}}}\n"
+        )
+    };
+    let project =
+        Project::new(&[("main.tf", &release("  set {\n    name = \"a\"\n  }\n  set {\n    name = \"b\"\n  }\n"))]);
+    assert_eq!(project.run(FIX_ALL).status, 0);
+    let list = "  set = [\n    {\n      name = \"a\"\n    },\n    {\n      name = \"b\"\n    },\n  ]\n";
+    assert_eq!(project.read("main.tf"), release(list));
+    for wrong in ["{ name = \"a\" }", "[\"a\"]", "[{ name = [\"a\"] }]", "\"a\""] {
+        project.write("main.tf", release(&format!("  set = {wrong}\n")));
+        assert_eq!(project.findings(&[])[0]["rule"], "wrong-type", "{wrong}");
+    }
+}
+
+#[test]
+fn an_unknown_input_is_not_answered_with_a_variable_that_nothing_reads() {
+    let (root, module) =
+        ("module \"m\" {\n  source = \"./m\"\n  region = \"eu\"\n}\n", "output \"a\" {\n  value = 1\n}\n");
+    let project = Project::new(&[("main.tf", root), ("m/main.tf", module)]);
+    assert_eq!(project.run(FIX_ALL).status, 1);
+    assert_eq!([project.read("main.tf"), project.read("m/main.tf")], [root, module]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_declaration_that_another_module_reads_through_a_link_is_not_removed() {
+    let (shared, reader) = ("locals {\n  name = \"a\"\n}\n", "output \"name\" {\n  value = local.name\n}\n");
+    let project = Project::new(&[("a/shared.tf", shared), ("b/main.tf", reader)]);
+    std::os::unix::fs::symlink("../a/shared.tf", project.path("b/shared.tf")).unwrap();
+    project.run(&[FIX_ALL, &["--min-severity", "hint", "a"]].concat());
+    assert_eq!(project.read("a/shared.tf"), shared);
+}

@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod contract;
 mod diff;
+mod diff_fix;
 mod eval;
 mod explain;
 mod fix;

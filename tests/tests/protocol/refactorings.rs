@@ -1,22 +1,44 @@
 use foreplan_tests::client::range;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Editor, project};
+use crate::support::{Editor, assert_has, project};
 
 /// The file after the action of that title, for what stands between `«` and `»`.
 fn refactored(marked: &str, title: &str) -> Option<String> {
-    let project = project(&[("main.tf", &marked.replace(['«', '»'], ""))]);
+    outcome(&[("main.tf", marked)], title)?.ok().map(|mut texts| texts.remove(0))
+}
+
+/// The text of each file after the action, or the reason why it is disabled. The first file has the selection.
+fn outcome(files: &[(&str, &str)], title: &str) -> Option<Result<Vec<String>, String>> {
+    let ((name, marked), project) = (files[0], project(files));
+    project.write(name, crate::support::awkward(&marked.replace(['«', '»'], "")));
+    let capabilities = json!({ "textDocument": { "codeAction": { "disabledSupport": true } } });
+    let mut editor = Editor::with(&project, capabilities, Value::Null);
+    let action = offered(&mut editor, (name, marked), title, json!({ "diagnostics": [], "only": ["refactor"] }))?;
+    if let Some(reason) = action["disabled"]["reason"].as_str() {
+        assert_eq!(action["edit"], Value::Null);
+        return Some(Err(reason.into()));
+    }
+    editor.apply(&action["edit"]);
+    Some(Ok(files.iter().map(|(name, _)| editor.text(name).replace("\r\n", "\n")).collect()))
+}
+
+fn offered(editor: &mut Editor, (name, marked): (&str, &str), title: &str, context: Value) -> Option<Value> {
     let position = |mark| {
         let before = marked[..marked.find(mark).unwrap()].replace('«', "");
         (before.matches('\n').count() as u32, before.rsplit('\n').next().unwrap().len() as u32)
     };
-    let params =
-        json!({ "range": range(position('«'), position('»')), "context": { "diagnostics": [], "only": ["refactor"] } });
-    let mut editor = Editor::start(&project);
-    let actions = editor.about("codeAction", "main.tf", params)["result"].take();
-    let action = actions.as_array().unwrap().iter().find(|it| it["title"].as_str().unwrap().starts_with(title))?;
-    editor.apply(&action["edit"]);
-    Some(editor.text("main.tf").replace("\r\n", "\n"))
+    let params = json!({ "range": range(position('«'), position('»')), "context": context });
+    let actions = editor.about("codeAction", name, params)["result"].take();
+    actions.as_array().unwrap().iter().find(|it| it["title"].as_str().unwrap().starts_with(title)).cloned()
+}
+
+#[track_caller]
+fn assert_refused(files: &[(&str, &str)], title: &str, reason: &[&str]) {
+    match outcome(files, title) {
+        Some(Err(given)) => assert_has(&given, reason),
+        other => panic!("{files:?} gave {other:?}"),
+    }
 }
 
 fn resource(body: &str) -> String {
@@ -83,4 +105,183 @@ fn count_becomes_for_each_with_moved_blocks() {
     assert!(keyed.ends_with(&expected), "{keyed}");
     assert_eq!(refactored(&with("[\"x\", \"x\"]", "local.names[count.index]"), "Use `for_each`"), None);
     assert_eq!(refactored(&with("[\"x\", \"y\"]", "count.index"), "Use `for_each`"), None);
+}
+
+const NULLABLE: &str = "variable \"c\" {\n  type    = object({ n = string })\n  default = { n = \"a\" }\n}\n";
+
+#[test]
+fn what_a_guard_keeps_from_failing_is_not_extracted() {
+    for body in [
+        "count = var.c == null ? 0 : 1\n  input = «var.c.n»",
+        "input = var.c != null && «var.c.n == \"a\"»",
+        "input = «var.c.n == \"a\"» || var.c == null",
+        "input = \"a%{if var.c != null}${«var.c.n»}%{endif}\"",
+        "input = [for it in var.c[*] : «var.c.n»]",
+        "input = core::try(«var.c.n», 1)",
+    ] {
+        let text = format!("{NULLABLE}{}", resource(body));
+        assert_refused(&[("main.tf", &text)], "Extract to `local", &["may keep this expression from failing"]);
+    }
+}
+
+#[test]
+fn what_cannot_fail_is_extracted_from_behind_a_guard() {
+    let variables = "variable \"name\" {\n  type = string\n}\nvariable \"tags\" {\n  type = map(string)\n}\n";
+    for expression in ["var.name", "\"${lower(var.name)}-a\"", "merge(var.tags, { Name = var.name })"] {
+        let text = format!("{variables}{}", resource(&format!("count = 2\n  input = «{expression}»")));
+        assert_has(&refactored(&text, "Extract to `local").unwrap(), &["locals {", expression, "= local.input"]);
+    }
+}
+
+#[test]
+fn an_impure_call_is_neither_extracted_nor_inlined() {
+    let extracted = resource("count = 2\n  input = «uuid()»");
+    assert_refused(&[("main.tf", &extracted)], "Extract", &["`uuid` gives a different result"]);
+    let inlined = "locals {\n  «»a = core::timestamp()\n  b = [local.a, local.a]\n}\n";
+    assert_refused(&[("main.tf", inlined)], "Inline", &["`timestamp` gives a different result"]);
+}
+
+#[test]
+fn a_data_source_keeps_the_stage_at_which_it_is_read() {
+    let lookup =
+        |name: &str| format!("{}data \"local_file\" \"f\" {{\n  filename = {name}\n}}\n", resource("input = \"a\""));
+    assert_refused(&[("main.tf", &lookup("«terraform_data.a.input»"))], "Extract", &["would no longer wait"]);
+    let through_local = format!("locals {{\n  «»name = terraform_data.a.input\n}}\n{}", lookup("local.name"));
+    assert_refused(&[("main.tf", &through_local)], "Inline", &["would wait for the resource"]);
+}
+
+#[test]
+fn a_declaration_goes_neither_into_an_override_file_nor_into_a_comment() {
+    let (base, amended) = (resource("input = 1"), resource("input = «\"two\"»"));
+    for title in ["Extract to `local", "Extract to `var"] {
+        let texts = outcome(&[("override.tf", &amended), ("main.tf", &base)], title).unwrap().unwrap();
+        assert!(!texts[0].contains("two") && texts[1].contains("two"), "{texts:?}");
+    }
+    let block = "resource \"terraform_data\" \"a\" {\n  input = «2»\n}\n";
+    let commented = refactored(&format!("/* old\n# x */\n{block}"), "Extract to `local").unwrap();
+    assert!(commented.starts_with("locals {\n  input = 2\n}\n\n/* old\n# x */\nresource"), "{commented}");
+    let odd_locals = "locals {\n  b = 1\n  /* last\n  */ }\n";
+    assert!(refactored(&format!("{odd_locals}{block}"), "Extract to `local").unwrap().starts_with(odd_locals));
+}
+
+#[test]
+fn a_new_variable_does_not_take_a_name_that_is_already_set() {
+    let files = [("main.tf", &*resource("input = «\"a\"»")), ("prod.tfvars", "input = \"b\"\n")];
+    assert_has(&outcome(&files, "Extract to `var").unwrap().unwrap()[0], &["var.input_2"]);
+}
+
+#[test]
+fn an_inlined_value_gets_the_parentheses_that_it_needs() {
+    for (value, reference, expected) in [
+        ("local.l[*].a", "local.s[0]", "(local.l[*].a)[0]"),
+        ("local.l.*.a", "local.s[*][0]", "(local.l.*.a)[*][0]"),
+        ("local.l[*].a", "local.s", "local.l[*].a"),
+        ("local.l.0.a.0", "local.s.*", "(local.l.0.a.0).*"),
+        ("-1", "1 - local.s", "1 - (-1)"),
+    ] {
+        let locals = format!("locals {{\n  l = [{{ a = [1, 2] }}, {{ a = [3, 4] }}]\n  «»s = {value}\n}}\n");
+        let text = refactored(&(locals + &resource(&format!("input = {reference}"))), "Inline");
+        assert!(text.as_ref().is_some_and(|it| it.ends_with(&resource(&format!("input = {expected}")))), "{text:?}");
+    }
+}
+
+#[test]
+fn a_local_that_an_override_file_or_a_template_needs_is_not_inlined() {
+    let main = format!("locals {{\n  «»a = 1\n}}\n{}", resource("input = local.a"));
+    assert_refused(
+        &[("main.tf", &main), ("override.tf", "locals {\n  a = 2\n}\n")],
+        "Inline",
+        &["also names the local"],
+    );
+    let template =
+        format!("locals {{\n  «»a = \"$${{x}}\"\n}}\n{}", resource("input = templatestring(local.a, { x = 1 })"));
+    assert_refused(&[("main.tf", &template)], "Inline", &["cannot be replaced"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_local_that_another_root_reads_through_a_link_is_not_inlined() {
+    let (marked, reader) = ("locals {\n  «»a = 1\n}\n", resource("input = local.a"));
+    let project =
+        project(&[("a/main.tf", &reader), ("b/main.tf", &reader), ("a/shared.tf", &marked.replace("«»", ""))]);
+    std::os::unix::fs::symlink("../a/shared.tf", project.path("b/shared.tf")).unwrap();
+    let capabilities = json!({ "textDocument": { "codeAction": { "disabledSupport": true } } });
+    let mut editor = Editor::with(&project, capabilities, Value::Null);
+    let action = offered(&mut editor, ("a/shared.tf", marked), "Inline", json!({ "diagnostics": [] })).unwrap();
+    assert_has(action["disabled"]["reason"].as_str().unwrap(), &["the root `b`", "local.a"]);
+}
+
+const COUNTED: &str = "variable \"l\" {\n  type    = list(string)\n  default = [\"a\"]\n}\nresource \"terraform_data\" \"a\" {\n  «»count = length(var.l)\n  \
+                       triggers_replace = var.l[count.index]\n}\n";
+const REKEY: &str = "Use `for_each`";
+
+#[test]
+fn count_stays_unless_every_environment_has_the_same_element_at_each_index() {
+    let named = "[environments.prod]\nvar-files = [\"prod.tfvars\"]\n[environments.dev]\nvar-files = []\n";
+    let other = "l = [\"x\", \"y\"]\n";
+    assert_refused(
+        &[("main.tf", COUNTED), ("prod.tfvars", other), ("foreplan.toml", named)],
+        REKEY,
+        &["`prod`", "other elements"],
+    );
+    assert_refused(
+        &[("app/main.tf", COUNTED), ("envs/prod.tfvars", other)],
+        REKEY,
+        &["envs/prod.tfvars", "other elements"],
+    );
+    let longer = outcome(&[("main.tf", COUNTED), ("prod.tfvars", "l = [\"a\", \"b\"]\n")], REKEY).unwrap().unwrap();
+    assert_has(&longer[0], &["a[0]", "a[\"a\"]", "a[1]", "a[\"b\"]"]);
+}
+
+#[test]
+fn count_stays_if_any_root_has_other_elements() {
+    let call = |list: &str| format!("module \"m\" {{\n  source = \"../m\"\n  l      = {list}\n}}\n");
+    let (dev, prod) = (call("[\"a\"]"), call("[\"x\"]"));
+    let files = [("m/main.tf", COUNTED), ("dev/main.tf", &dev)];
+    assert!(outcome(&files, REKEY).unwrap().is_ok());
+    let unit = "terraform {\n  source = \"../m\"\n}\ninputs = {\n  l = [\"x\"]\n}\n";
+    for other in [
+        &[("prod/main.tf", &*prod)][..],
+        &[("prod/main.tf", &prod), ("foreplan.toml", "exclude = [\"prod\"]\n")],
+        &[("prod/terragrunt.hcl", unit)],
+    ] {
+        assert_refused(&[&files, other].concat(), REKEY, &["the root `prod`", "other elements"]);
+    }
+}
+
+#[test]
+fn count_stays_if_something_names_an_instance_by_an_index_that_cannot_be_rewritten() {
+    let trigger = "resource \"terraform_data\" \"b\" {\n  lifecycle {\n    replace_triggered_by = [terraform_data.a[0]]\n  }\n}\n";
+    let test = "run \"r\" {\n  assert {\n    condition     = terraform_data.a[0].id != \"\"\n    error_message = \"x\"\n  }\n}\n";
+    for (other, reason) in [
+        (("b.tf", trigger), "b.tf:3 names an instance by its index"),
+        (("b.tf", "import {\n  to = terraform_data.a[0]\n  id = \"x\"\n}\n"), "b.tf:2 names an instance by its index"),
+        (("override.tf", "resource \"terraform_data\" \"a\" {\n  input = count.index\n}\n"), "override file"),
+        (("a.tftest.hcl", test), "a.tftest.hcl:3 names the resource"),
+        (("versions.tf", "terraform {\n  required_version = \"1.0.11\"\n}\n"), "moved"),
+    ] {
+        assert_refused(&[("main.tf", COUNTED), other], REKEY, &[reason]);
+    }
+}
+
+#[test]
+fn a_client_without_disabled_actions_gets_none() {
+    let project = project(&[("main.tf", &COUNTED.replace("«»", "")), ("prod.tfvars", "l = [\"x\"]\n")]);
+    assert_eq!(offered(&mut Editor::start(&project), ("main.tf", COUNTED), REKEY, json!({ "diagnostics": [] })), None);
+}
+
+#[test]
+fn an_automatic_request_is_proven_when_the_client_resolves_it() {
+    let project = project(&[("main.tf", &COUNTED.replace("«»", "")), ("prod.tfvars", "l = [\"a\"]\n")]);
+    let support = json!({ "dataSupport": true, "resolveSupport": { "properties": ["edit"] } });
+    let mut editor = Editor::with(&project, json!({ "textDocument": { "codeAction": support } }), Value::Null);
+    let action =
+        offered(&mut editor, ("main.tf", COUNTED), REKEY, json!({ "diagnostics": [], "triggerKind": 2 })).unwrap();
+    assert_eq!(action["edit"], Value::Null);
+    let resolve = |editor: &mut Editor| editor.client.request("codeAction/resolve", action.clone());
+    assert!(resolve(&mut editor)["result"]["edit"].to_string().contains("for_each"));
+    editor.set("prod.tfvars", "l = [\"x\"]\n");
+    assert_has(resolve(&mut editor)["error"]["message"].as_str().unwrap(), &["other elements"]);
+    editor.set("main.tf", "\n");
+    assert_has(resolve(&mut editor)["error"]["message"].as_str().unwrap(), &["has changed"]);
 }

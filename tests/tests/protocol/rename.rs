@@ -86,7 +86,7 @@ fn a_resource_gets_a_moved_block_which_chains_and_turns_round() {
         &["`moved` block", "`random_pet.pet` is gone"],
     );
     rename(&mut editor, "child/main.tf", "\"c‸at\"", "dog");
-    assert_eq!(editor.text("child/main.tf"), child("dog", &[("cat", "dog"), ("pet", "dog")]));
+    assert_eq!(editor.text("child/main.tf"), child("dog", &[("cat", "dog"), ("pet", "cat")]));
 }
 
 #[test]
@@ -202,4 +202,129 @@ fn a_variable_is_renamed_in_a_backend() {
     let mut editor = Editor::start(&project);
     rename(&mut editor, "main.tofu", "\"na‸me", "file");
     assert_eq!(editor.text("main.tofu"), awkward(&text.replace("name", "file")));
+}
+
+const NAMED: &str = "variable \"name\" {\n  default = \"d\"\n}\nresource \"terraform_data\" \"a\" {\n  triggers_replace = var.name\n}\n";
+
+#[test]
+fn a_variable_file_that_no_setting_names_follows_unless_another_root_may_use_it() {
+    let files = [("infra/main.tf", NAMED), ("envs/prod.tfvars", "name = \"x\"\n")];
+    let alone = project(&files);
+    let mut editor = Editor::start(&alone);
+    assert_eq!(rename(&mut editor, "infra/main.tf", "\"na‸me\"", "label"), ["envs/prod.tfvars", "infra/main.tf"]);
+
+    let shared = project(&[&files[..], &[("other/main.tf", NAMED)]].concat());
+    let reason = refusal(&mut Editor::start(&shared), "infra/main.tf", "\"na‸me\"", "label");
+    assert_has(&reason, &["prod.tfvars:1 may also set `name`", "../other", "foreplan.toml"]);
+}
+
+#[test]
+fn a_variable_does_not_take_a_name_that_a_variable_file_already_sets() {
+    let project = project(&[("main.tf", NAMED), ("prod.tfvars", "label = \"x\"\n")]);
+    let reason = refusal(&mut Editor::start(&project), "main.tf", "\"na‸me\"", "label");
+    assert_has(&reason, &["prod.tfvars", "change a value of `terraform_data.a`"]);
+}
+
+#[test]
+fn a_required_variable_is_renamed_although_its_value_is_not_known() {
+    let project = project(&[("main.tf", &NAMED.replace("  default = \"d\"\n", ""))]);
+    assert_eq!(rename(&mut Editor::start(&project), "main.tf", "\"na‸me\"", "label"), ["main.tf"]);
+}
+
+#[test]
+fn a_variable_that_a_script_sets_is_not_renamed() {
+    for script in ["export TF_VAR_name=x\n", "terraform apply -var='name=x'\n"] {
+        let project = project(&[("main.tf", NAMED), ("scripts/deploy.sh", script)]);
+        let mut editor = Editor::start(&project);
+        assert_has(&refusal(&mut editor, "main.tf", "\"na‸me\"", "label"), &["scripts/deploy.sh:1 sets `name`"]);
+        project.write("scripts/deploy.sh", script.replace("name", "name_prefix"));
+        assert_eq!(rename(&mut editor, "main.tf", "\"na‸me\"", "label"), ["main.tf"]);
+    }
+}
+
+const OUTPUT: &str = "output \"port\" {\n  value = 1\n}\n";
+
+#[test]
+fn an_output_of_a_module_that_is_passed_whole_is_renamed_only_if_nothing_may_read_it() {
+    let root = "module \"m\" {\n  source = \"./m\"\n}\nmodule \"n\" {\n  source = \"./n\"\n  x = module.m\n}\n";
+    let with_reader = |expression: &str| {
+        let reader = format!(
+            "variable \"x\" {{}}\nresource \"terraform_data\" \"a\" {{\n  count = 0\n  input = {expression}\n}}\n"
+        );
+        project(&[("main.tf", root), ("m/main.tf", OUTPUT), ("n/main.tf", &reader)])
+    };
+    for expression in ["try(var.x.port, 0)", "lookup(var.x, \"port\", 0)", "[for it in [var.x] : it[\"port\"]]"] {
+        let reason = refusal(&mut Editor::start(&with_reader(expression)), "m/main.tf", "po‸rt", "number");
+        assert_has(&reason, &["main.tf:6 passes on all the outputs", "n/main.tf:4 may read `port`"]);
+    }
+    let unrelated = with_reader("try(var.x.host, 0)");
+    assert_eq!(rename(&mut Editor::start(&unrelated), "m/main.tf", "po‸rt", "number"), ["m/main.tf"]);
+}
+
+#[test]
+fn an_output_is_not_renamed_where_one_access_reads_either_of_two_modules() {
+    let root = "module \"a\" {\n  source = \"./a\"\n}\nmodule \"b\" {\n  source = \"./b\"\n}\n\
+                locals {\n  chosen = true ? module.a : module.b\n  port   = try(local.chosen.port, 0)\n}\n";
+    let project = project(&[("main.tf", root), ("a/main.tf", OUTPUT), ("b/main.tf", OUTPUT)]);
+    for file in ["a/main.tf", "b/main.tf"] {
+        assert_has(&refusal(&mut Editor::start(&project), file, "po‸rt", "number"), &["main.tf:9 may read `port`"]);
+    }
+}
+
+#[test]
+fn an_output_that_another_root_reads_from_the_state_is_not_renamed() {
+    let network = format!("terraform {{\n  backend \"s3\" {{\n    key = \"prod/network\"\n  }}\n}}\n{OUTPUT}");
+    let with_key = |key: &str| {
+        let reader = format!(
+            "variable \"stage\" {{}}\ndata \"terraform_remote_state\" \"it\" {{\n  backend = \"s3\"\n  config  = {{ key = \"{key}\" }}\n}}\n\
+             output \"o\" {{\n  value = data.terraform_remote_state.it.outputs.port\n}}\n"
+        );
+        project(&[("network/main.tf", &network), ("app/main.tf", &reader)])
+    };
+    let reason = refusal(&mut Editor::start(&with_key("${var.stage}/network")), "network/main.tf", "po‸rt", "number");
+    assert_has(&reason, &["../app/main.tf:7 may read `port` from the state"]);
+    let other_state = with_key("${var.stage}/database");
+    assert_eq!(rename(&mut Editor::start(&other_state), "network/main.tf", "po‸rt", "number"), ["network/main.tf"]);
+}
+
+#[test]
+fn an_output_that_a_terragrunt_dependency_reads_is_not_renamed() {
+    let reader = "dependency \"db\" {\n  config_path = \"../db\"\n}\ninputs = {\n  name = try(dependency.db.outputs.port, 0)\n}\n";
+    let outputs = format!("{OUTPUT}{}", OUTPUT.replace("port", "host"));
+    let project = project(&[
+        ("module/main.tf", &outputs),
+        ("db/terragrunt.hcl", "terraform {\n  source = \"../module\"\n}\n"),
+        ("app/terragrunt.hcl", reader),
+        ("app/main.tf", NAMED),
+    ]);
+    let mut editor = Editor::start(&project);
+    assert_has(&refusal(&mut editor, "module/main.tf", "po‸rt", "number"), &["app/terragrunt.hcl:5 may read `port`"]);
+    assert_eq!(rename(&mut editor, "module/main.tf", "ho‸st", "address"), ["module/main.tf"]);
+}
+
+#[test]
+fn a_call_of_an_installed_module_is_renamed() {
+    let manifest =
+        r#"{"Modules": [{"Key": "m", "Source": "registry.terraform.io/acme/m/aws", "Dir": ".terraform/modules/m"}]}"#;
+    let root = "module \"m\" {\n  source = \"acme/m/aws\"\n}\nresource \"terraform_data\" \"a\" {\n  input = module.m.port\n}\n";
+    let project = project(&[
+        ("main.tf", root),
+        (".terraform/modules/modules.json", manifest),
+        (".terraform/modules/m/main.tf", OUTPUT),
+    ]);
+    assert_eq!(rename(&mut Editor::start(&project), "main.tf", "module \"‸m\"", "database"), ["main.tf"]);
+}
+
+#[test]
+fn a_caller_outside_the_opened_folder_follows() {
+    let caller = "module \"m\" {\n  source = \"../m\"\n  name   = \"x\"\n}\n";
+    let project = project(&[("m/main.tf", NAMED), ("prod/main.tf", caller), (".git/HEAD", "")]);
+    let mut editor = Editor::in_folder(&project, "m", json!({}));
+    assert_eq!(rename(&mut editor, "m/main.tf", "\"na‸me\"", "label"), ["m/main.tf", "prod/main.tf"]);
+}
+
+#[test]
+fn a_resource_that_every_apply_replaces_is_renamed() {
+    let project = project(&[("main.tf", "resource \"terraform_data\" \"a\" {\n  triggers_replace = timestamp()\n}\n")]);
+    assert_eq!(rename(&mut Editor::start(&project), "main.tf", "\"‸a\"", "b"), ["main.tf"]);
 }

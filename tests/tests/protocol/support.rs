@@ -48,6 +48,12 @@ impl<'a> Editor<'a> {
         Self { client: Client::start_in_environment(project, params, variables), project, open: BTreeMap::new() }
     }
 
+    /// With only one folder of the project open.
+    pub fn in_folder(project: &'a Project, folder: &str, capabilities: Value) -> Self {
+        let params = json!({ "capabilities": capabilities, "rootUri": foreplan_tests::client::uri(project, folder) });
+        Self { client: Client::start_with(project, params), project, open: BTreeMap::new() }
+    }
+
     pub fn text(&self, name: &str) -> String {
         self.open.get(name).cloned().unwrap_or_else(|| self.project.read(name))
     }

@@ -33,7 +33,7 @@ impl Root {
         for attribute in attributes.filter(|attribute| selects_state(&attribute.name.text)) {
             let value = constants.value_of(attribute.expr());
             let print = match value.holds_opaque() || value.holds_unknown() {
-                true => fingerprint(attribute.expr().text()),
+                true => fingerprint(self.before_rename(attribute.expr().text())),
                 false => Fingerprints::default().of(&value),
             };
             settings.insert(attribute.name.text.clone(), (print, attribute.location_of(attribute.span)));

@@ -149,6 +149,14 @@ impl Root {
         self.renamed_variable.as_ref().filter(|[_, new]| new == variable).map_or(variable, |[old, _]| old)
     }
 
+    /// The text of an expression, with the name that identifies each root variable in it.
+    fn before_rename(&self, text: &str) -> String {
+        match &self.renamed_variable {
+            Some([old, new]) => text.replace(&format!("var.{new}"), &format!("var.{old}")),
+            None => text.into(),
+        }
+    }
+
     /// The line of a tfvars file that gives a root variable its value.
     pub fn assignment_of(&self, variable: &str) -> Option<At<'_, Attribute>> {
         let Given::Attribute(source, index) = self.given.get(variable)? else { return None };

@@ -173,16 +173,13 @@ impl Document<'_> {
                     location: place.location_of(place.span),
                     text: other.text().into(),
                 };
-                return Ok(vec![swap(old, new), swap(new, old)]);
+                // Only one block may end at an address, so the earlier moves lead to the start of this one.
+                let earlier = module.moved_blocks().filter_map(|it| it.to()).filter(|(address, _)| address == to);
+                return Ok(earlier.map(|(_, end)| swap(end, new)).chain([swap(old, new), swap(new, old)]).collect());
             }
             let block = moved.block();
             let place = self.place(&block.location_of(block.header()));
             return refuse(format!("The `{}` block at {place} says that `{to}` is gone.", block.kind.text));
-        }
-        if self.checker.root(&module.folder).dialect.minor < 1 {
-            return refuse(
-                "`moved` blocks need Terraform 1.1. Without one, the apply would destroy this and build it anew.",
-            );
         }
         let (source, offset) = if declaration.source.is_json() {
             let native = module.sources.iter().find(|it| !it.is_json() && !foreplan_analysis::is_override(&it.path));

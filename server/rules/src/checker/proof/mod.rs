@@ -7,6 +7,7 @@
 mod environments;
 mod fixes;
 mod footprint;
+mod moved_blocks;
 mod readers;
 mod trials;
 mod variable_files;
@@ -72,6 +73,9 @@ impl<'a> Proof<'a> {
                 return Err(refuse("the plan is too large to evaluate, so the edit cannot be checked."));
             }
             let after = Observation::of(&edited.store, root, &environment, Some(&before.check)).ok_or_else(crashed)?;
+            if let Some(reason) = after.create_plan().and_then(|new| moved_blocks::new_problem(&plan.root, &new.root)) {
+                return Err(refuse(&reason));
+            }
             let (old, new) = (&before.footprint, &after.footprint);
             if let Some(finding) = first_new_finding(&before.check.findings, &after.check.findings) {
                 let severity = finding.severity.name();
