@@ -67,7 +67,9 @@ impl Workspace {
     fn findings(&mut self) -> BTreeMap<(PathBuf, &'static str, Severity), usize> {
         let mut counts = BTreeMap::new();
         for finding in self.checker.check(&self.folders).findings {
-            for least in [Severity::Hint, Severity::Warning, Severity::Error].into_iter().filter(|it| *it <= finding.severity) {
+            for least in
+                [Severity::Hint, Severity::Warning, Severity::Error].into_iter().filter(|it| *it <= finding.severity)
+            {
                 *counts.entry((finding.root.clone(), finding.rule, least)).or_default() += 1;
             }
         }
@@ -111,9 +113,14 @@ impl Workspace {
         self.write(&originals);
         if !changes.is_empty() {
             // `diff` lists a value such as `timestamp()` whenever its text is edited, even if only by parentheses.
-            let padded: Vec<_> = originals.iter().map(|(path, text)| (path.clone(), with_parentheses(path, text))).collect();
+            let padded: Vec<_> =
+                originals.iter().map(|(path, text)| (path.clone(), with_parentheses(path, text))).collect();
             let noise = self.changes_since(&padded, None);
-            println!("{} of {} changes also follow from parentheses", changes.intersection(&noise).count(), changes.len());
+            println!(
+                "{} of {} changes also follow from parentheses",
+                changes.intersection(&noise).count(),
+                changes.len()
+            );
             faults.extend(changes.difference(&noise).cloned());
         }
         faults

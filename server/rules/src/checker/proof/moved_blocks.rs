@@ -26,9 +26,11 @@ fn conflict(root: &Root) -> Option<String> {
             address.calls.iter_mut().take(on_the_way).for_each(|(_, key)| *key = foreplan_analysis::Key::None);
             node.address_of(address).to_string()
         };
-        for (from, to) in node.module.moved_blocks().filter_map(|it| it.from().map(absolute).zip(it.to().map(absolute))) {
+        for (from, to) in node.module.moved_blocks().filter_map(|it| it.from().map(absolute).zip(it.to().map(absolute)))
+        {
             for (is_start, end, other) in [(true, &from, &to), (false, &to, &from)] {
-                let (holder, known) = other_ends.entry((is_start, end.clone())).or_insert((&node.address, other.clone()));
+                let (holder, known) =
+                    other_ends.entry((is_start, end.clone())).or_insert((&node.address, other.clone()));
                 if **holder != node.address && known != other {
                     return Some(end.clone());
                 }

@@ -37,9 +37,9 @@ resource "aws_ssm_parameter" "flag" {
 Upgrade to aws 5, make the tag known at plan time, or merge a local in place of `default_tags`.
 
 ## Fix safety
-Moving a data source without arguments to the caller is safe. Moving one with arguments, or dropping `depends_on`,
-changes the order of the apply. Merging a local in place of `default_tags` edits every resource under the provider.
-Those are unsafe.
+Moving a data source to the caller is safe if, like `aws_region`, it depends on no resource. Moving any other, or
+dropping `depends_on`, changes the order of the apply. Merging a local in place of `default_tags` edits every resource
+under the provider. Those are unsafe.
 "#,
     check,
 };

@@ -36,8 +36,8 @@ resource "aws_security_group" "app" {
 Read the managed resource's own attribute. For a lookup inside a module with `depends_on`, move it to the caller.
 
 ## Fix safety
-Moving a data source without arguments to the caller is safe, and so is reading `input` in place of `output`. The other
-fixes change what is read or when, and are unsafe.
+Moving a data source to the caller is safe if, like `aws_region`, it depends on no resource. So is reading `input` in
+place of `output`, unless a data source is then read earlier. The other fixes change what is read or when, and are unsafe.
 "#,
     check,
 };
