@@ -16,7 +16,7 @@ pub struct Discovered {
     /// Those among them that are the top of a git repository.
     pub repositories: Vec<PathBuf>,
     /// What could not be looked into, and why.
-    pub problems: Vec<String>,
+    pub problems: Vec<(PathBuf, String)>,
 }
 
 impl Discovered {
@@ -37,7 +37,7 @@ impl Discovered {
                     self.variable_files.insert(entry.into_path());
                 }
                 Ok(_) => {}
-                Err(error) => self.problems.push(error.to_string()),
+                Err(error) => self.problems.push(path_and_reason(top, &error)),
             }
         }
     }
@@ -50,6 +50,14 @@ impl Discovered {
     pub fn files_under(top: &Path, problems: &mut Vec<String>) -> Vec<PathBuf> {
         let entries = walk(top).filter_map(|entry| entry.map_err(|error| problems.push(error.to_string())).ok());
         entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())).map(|it| it.into_path()).collect()
+    }
+}
+
+fn path_and_reason(path: &Path, error: &ignore::Error) -> (PathBuf, String) {
+    match error {
+        ignore::Error::WithPath { path, err } => path_and_reason(path, err),
+        ignore::Error::WithDepth { err, .. } => path_and_reason(path, err),
+        _ => (path.into(), error.io_error().map_or_else(|| error.to_string(), |error| error.kind().to_string())),
     }
 }
 

@@ -10,13 +10,15 @@ mod finding;
 mod fix;
 mod project;
 mod rules;
+mod unchecked;
 mod wording;
 
-pub use checker::{BlindSpots, Checker, Evaluated, Fixed, FixedFile, Inventory, Progress, Reach, Report, spread};
+pub use checker::{Checker, Evaluated, Fixed, FixedFile, Inventory, Progress, Reach, Report, spread};
 pub use checker::{Environment, Proof, Refusal};
 pub use deprecated::*;
 pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
 pub use fix::{edited_texts, free_name, start_of_leading_comments};
 pub use project::{Baseline, FILE_NAME as SETTINGS_FILE, Identity};
 pub use rules::{RULES, Rule, rule};
+pub use unchecked::{Unchecked, UncheckedReason};
 pub use wording::{InputTerms, Term, Terms, explain};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{Entry, Files, MemoryFiles, Settings};
-use foreplan_rules::Checker;
+use foreplan_rules::{Checker, UncheckedReason};
 
 struct Crashing(MemoryFiles);
 
@@ -31,5 +31,6 @@ fn a_crash_is_not_counted_as_past_a_limit() {
     files.write("/b/main.tf", "resource \"terraform_data\" \"b\" {\n  count = 1000000\n}\n");
     let report = Checker::new(Arc::new(Crashing(files)), Settings::default()).check(&["/a".into(), "/b".into()]);
     assert_eq!(report.findings.len(), 2);
-    assert_eq!((report.blind_spots.past_limits, report.blind_spots.crashes), (1, ["/a".into()].into()));
+    let unchecked: Vec<_> = report.unchecked.iter().map(|it| (it.root.to_str().unwrap(), it.reason)).collect();
+    assert_eq!(unchecked, [("/a", UncheckedReason::Crash), ("/b", UncheckedReason::Limit)]);
 }

@@ -84,13 +84,6 @@ fn hiding_a_warning_does_not_pass_it() {
 }
 
 #[test]
-fn the_summary_says_what_could_not_be_seen() {
-    let text = "module \"m\" {\n  source = \"acme/network/aws\"\n}\nresource \"widget_thing\" \"t\" {}\n";
-    let run = Project::new(&[("main.tf", text)]).run(&["check"]);
-    assert!(run.status == 0 && run.stderr.contains("acme/network/aws") && run.stderr.contains("widget"), "{run:?}");
-}
-
-#[test]
 fn a_line_that_many_roots_reach_is_printed_once_and_names_them() {
     let root = "resource \"random_pet\" \"p\" {}\nmodule \"m\" {\n  source = \"../m\"\n  id     = random_pet.p.id\n}\n";
     let shared = "variable \"id\" {}\nresource \"terraform_data\" \"t\" {\n  count = length(var.id)\n}\n";

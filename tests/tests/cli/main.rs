@@ -21,6 +21,7 @@ mod secrets;
 mod settings;
 mod support;
 mod trust;
+mod unchecked;
 
 use foreplan_tests::project::Project;
 use serde_json::Value;

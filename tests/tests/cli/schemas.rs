@@ -33,7 +33,7 @@ fn an_added_schema_is_listed_and_opens_a_blind_spot() {
         "{listed}"
     );
     let after = run(&project, &["check"]);
-    assert!(after.stdout.contains("unknown-count") && !after.stderr.contains("Not seen"), "{after:?}");
+    assert!(after.stdout.contains("unknown-count") && !after.stderr.contains("Not checked"), "{after:?}");
 }
 
 #[cfg(unix)]
@@ -99,7 +99,7 @@ fn a_running_server_notices_an_added_schema() {
     let project = Project::new(&files).with_cache();
     let mut client = Client::start(&project, serde_json::json!({}));
     client.open("main.tf", MAIN);
-    client.diagnostics("main.tf", 0);
+    assert_eq!(client.diagnostics("main.tf", 1)[0]["code"], "not-checked");
     assert_eq!(project.run(&["schema", "add", "schemas.json"]).status, 0);
     client.diagnostics_when("main.tf", |all| all.iter().any(|it| it["code"] == "unknown-count"));
 }

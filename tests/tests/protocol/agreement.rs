@@ -24,10 +24,11 @@ fn checked(project: &Project, name: &str) -> Said {
 
 fn published(diagnostics: &[Value]) -> Said {
     let own = diagnostics.iter().filter(|it| !it["message"].as_str().unwrap().starts_with("At "));
-    own.map(|it| {
-        (it["range"]["start"]["line"].as_u64().unwrap() + 1, it["code"].to_string(), it["message"].to_string())
-    })
-    .collect()
+    own.filter(|it| it["code"] != "not-checked")
+        .map(|it| {
+            (it["range"]["start"]["line"].as_u64().unwrap() + 1, it["code"].to_string(), it["message"].to_string())
+        })
+        .collect()
 }
 
 /// As one change of the lines that differ.

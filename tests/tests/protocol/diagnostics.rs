@@ -77,3 +77,46 @@ fn what_is_unused_or_deprecated_is_tagged() {
         [&json!([1]), &json!([2]), &json!(null)]
     );
 }
+
+#[test]
+fn what_is_not_checked_gets_one_informational_diagnostic_at_its_cause() {
+    let text = r#"variable "where" {}
+module "remote" {
+  source = "acme/network/aws"
+}
+module "computed" {
+  source = var.where
+}
+resource "widget_thing" "first" {}
+resource "widget_thing" "second" {}
+resource "terraform_data" "many" {
+  count = 100000000
+}
+"#;
+    let project = Project::new(&[("main.tf", text)]);
+    let mut client = Client::start(&project, json!({}));
+    client.open("main.tf", text);
+    let is_informational = |it: &&serde_json::Value| it["severity"] == 3;
+    let all = client.diagnostics_when("main.tf", |all| all.iter().filter(is_informational).count() >= 4);
+    let mut lines: Vec<_> =
+        all.iter().filter(is_informational).map(|it| it["range"]["start"]["line"].as_u64()).collect();
+    lines.sort();
+    assert_eq!(lines, [2, 5, 7, 10].map(Some));
+    client.change("main.tf", json!([{ "text": "" }]));
+    client.diagnostics("main.tf", 0);
+}
+
+#[test]
+fn a_generate_block_that_several_units_share_gets_one_diagnostic() {
+    let shared = "generate \"a\" {\n  path = \"a.tf\"\n  if_exists = \"overwrite\"\n  contents = run_cmd(\"a\")\n}\n";
+    let unit = "include {\n  path = find_in_parent_folders(\"root.hcl\")\n}\nterraform {\n  source = \"../m\"\n}\n";
+    let module = "resource \"terraform_data\" \"a\" {}\n";
+    let files = [("root.hcl", shared), ("a/terragrunt.hcl", unit), ("b/terragrunt.hcl", unit), ("m/main.tf", module)];
+    let project = Project::new(&files);
+    let mut client = Client::start(&project, json!({}));
+    client.open("m/main.tf", module);
+    let only = client.diagnostics("root.hcl", 1).remove(0);
+    assert_eq!((&only["severity"], &only["range"]["start"]["line"]), (&json!(3), &json!(3)));
+    client.close("m/main.tf");
+    client.diagnostics("root.hcl", 0);
+}

@@ -52,6 +52,13 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// `advice` gives the reason, and then what to do.
+    fn skip(&mut self, block: Location, advice: &str) {
+        self.outline
+            .unchecked
+            .push((block, format!("This block was not checked, because {advice} to have it checked.")));
+    }
+
     /// `outer` tells how a nested stack is generated.
     fn stack(&mut self, folder: &Path, outer: Option<&Member>) -> Option<()> {
         let copies = outer.map(|outer| outer.copies.clone()).unwrap_or_default();
@@ -62,9 +69,12 @@ impl Walk<'_> {
         let scope = config.scope();
         scope.locals();
         for block in config.own.blocks("unit").chain(config.own.blocks("stack")) {
-            let Some(source) = block.attribute("source").filter(|_| self.outline.sources.len() < MAX_BLOCKS) else {
-                continue;
-            };
+            let header = block.location_of(block.header());
+            if self.outline.sources.len() >= MAX_BLOCKS {
+                self.skip(header, &format!("the stack has more than {MAX_BLOCKS} blocks. Split the stack"));
+                break;
+            }
+            let Some(source) = block.attribute("source") else { continue };
             let (source, path) = (source::resolve(scope, source), scope.text(block, "path"));
             let template = source.folder.clone().ok();
             if template.is_none() || path.is_none() {
@@ -76,6 +86,9 @@ impl Walk<'_> {
                 });
             }
             self.outline.sources.push(source);
+            if path.is_none() {
+                self.skip(header.clone(), "its `path` cannot be determined. Write the path as a literal");
+            }
             let Some((template, path)) = template.zip(path) else { continue };
             let is_beside = scope.value(block, "no_dot_terragrunt_stack").and_then(|it| it.as_bool()) == Some(true);
             let target = path_clean::clean(folder.join(if is_beside { "" } else { ".terragrunt-stack" }).join(&*path));
@@ -92,7 +105,7 @@ impl Walk<'_> {
             match block.kind.text.as_str() {
                 "unit" => drop(self.members.insert(target, member)),
                 _ if copies.len() < MAX_DEPTH => drop(self.stack(&target, Some(&member))),
-                _ => {}
+                _ => self.skip(header, &format!("stacks are nested more than {MAX_DEPTH} deep. Flatten them")),
             }
         }
         self.outline.is_whole &= !run.lacks_parts.get();

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use foreplan_analysis::{Assignment, Settings, Store};
-use foreplan_rules::Finding;
+use foreplan_analysis::{Assignment, Location, Settings, Store};
+use foreplan_rules::{Checker, Finding, Report, Unchecked, UncheckedReason};
 
 use crate::arguments::Variables;
 use crate::disk::Disk;
@@ -48,6 +48,22 @@ fn add(given: &Path, discovered: &mut Discovered) -> anyhow::Result<PathBuf> {
     folder.pop();
     discovered.modules.insert(folder.clone());
     Ok(folder)
+}
+
+/// Adds the folders that could not be searched to what a report lists as not checked.
+fn add_unsearched(report: &mut Report, discovered: &Discovered, checker: &Checker) {
+    let reader = checker.store().reader();
+    report.unchecked.extend(discovered.problems.iter().map(|(path, why)| Unchecked {
+        location: Location { source: reader.source(path), span: Default::default() },
+        root: path.clone(),
+        reason: UncheckedReason::UnsearchedPath,
+        message: format!(
+            "The modules in this folder were not checked, because it could not be searched: {why}. Make it readable, \
+             or list it in a `.ignore` file."
+        ),
+        has_finding: false,
+    }));
+    report.unchecked.sort();
 }
 
 fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Settings> {

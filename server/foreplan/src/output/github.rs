@@ -2,12 +2,22 @@
 
 use std::io::{self, Write};
 
-use foreplan_rules::Severity;
+use foreplan_rules::{Severity, Unchecked};
 
 use super::Group;
 use crate::terminal::{WorkingFolder, printable};
 
-pub fn write(groups: &[Group], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    groups: &[Group],
+    unchecked: &[Unchecked],
+    here: &WorkingFolder,
+    output: &mut dyn Write,
+) -> io::Result<()> {
+    // GitHub shows only the first ten annotations of each level, so this one comes first and covers everything.
+    if !unchecked.is_empty() {
+        let lines: Vec<String> = super::unchecked::lines(unchecked, here).iter().map(|line| escaped(line)).collect();
+        writeln!(output, "::warning title=Foreplan (not checked)::{}", lines.join("%0A"))?;
+    }
     groups.iter().try_for_each(|group @ Group { finding, .. }| {
         let level = if finding.severity == Severity::Hint { "notice" } else { finding.severity.name() };
         annotate(level, finding.rule, &finding.location, &group.message(here), here, output)

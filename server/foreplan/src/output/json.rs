@@ -13,6 +13,14 @@ use crate::terminal::{self, WorkingFolder};
 struct Report<'a> {
     version: u32,
     findings: Vec<Finding<'a>>,
+    unchecked: Vec<Unchecked<'a>>,
+}
+
+#[derive(Serialize)]
+struct Unchecked<'a> {
+    root: String,
+    location: Location,
+    message: &'a str,
 }
 
 #[derive(Serialize)]
@@ -60,7 +68,12 @@ struct Edit {
 
 pub fn write(results: &Results, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let findings = results.findings.iter().map(|found| finding(found, results.secrets, here)).collect();
-    let report = Report { version: 1, findings };
+    let unchecked = results.unchecked.iter().map(|entry| Unchecked {
+        root: here.relative(&entry.root),
+        location: location(&entry.location, here),
+        message: &entry.message,
+    });
+    let report = Report { version: 1, findings, unchecked: unchecked.collect() };
     writeln!(output, "{}", terminal::json(&report)?)
 }
 

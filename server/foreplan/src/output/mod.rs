@@ -7,13 +7,14 @@ pub mod github;
 mod gitlab;
 pub mod json;
 mod sarif;
+pub mod unchecked;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
 use foreplan_analysis::{Location, SecretText};
-use foreplan_rules::Finding;
+use foreplan_rules::{Finding, Unchecked};
 use sha2::{Digest, Sha256};
 
 use crate::arguments::OutputFormat;
@@ -22,6 +23,7 @@ use crate::terminal::{WorkingFolder, listed};
 /// What a check has to print.
 pub struct Results<'a> {
     pub findings: &'a [&'a Finding],
+    pub unchecked: &'a [Unchecked],
     pub secrets: &'a SecretText,
 }
 
@@ -30,7 +32,7 @@ pub fn write(format: OutputFormat, results: &Results, here: &WorkingFolder, outp
     match format {
         OutputFormat::Full => full::write(&by_place(findings), results.secrets, here, output),
         OutputFormat::Concise => concise::write(&by_place(findings), here, output),
-        OutputFormat::Github => github::write(&by_place(findings), here, output),
+        OutputFormat::Github => github::write(&by_place(findings), results.unchecked, here, output),
         OutputFormat::Gitlab => gitlab::write(results, here, output),
         OutputFormat::Sarif => sarif::write(results, here, output),
         OutputFormat::Json => json::write(results, here, output),

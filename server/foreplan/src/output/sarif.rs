@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use foreplan_analysis::{Location, SecretText};
-use foreplan_rules::{Edit, Finding, Fix, RULES, Severity};
+use foreplan_rules::{Edit, Finding, Fix, RULES, Severity, Unchecked};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -26,6 +26,7 @@ struct Log {
 #[serde(rename_all = "camelCase")]
 struct Run {
     column_kind: &'static str,
+    invocations: [Value; 1],
     results: Vec<Box<RawValue>>,
     tool: Value,
 }
@@ -38,8 +39,10 @@ pub fn write(checked: &Results, here: &WorkingFolder, output: &mut dyn Write) ->
     // As text a result takes a twentieth of the memory that it does as a tree.
     let results =
         results.map(|(finding, fingerprint)| to_raw_value(&result(finding, &fingerprint, checked.secrets, here)));
+    let notifications: Vec<Value> = checked.unchecked.iter().map(|entry| notification(entry, here)).collect();
     let run = Run {
         column_kind: "unicodeCodePoints",
+        invocations: [json!({ "executionSuccessful": true, "toolExecutionNotifications": notifications })],
         results: results.collect::<Result<_, _>>()?,
         tool: json!({ "driver": { "name": "Foreplan", "version": env!("CARGO_PKG_VERSION"), "rules": rules } }),
     };
@@ -48,8 +51,7 @@ pub fn write(checked: &Results, here: &WorkingFolder, output: &mut dyn Write) ->
 }
 
 fn result(finding: &Finding, fingerprint: &str, secrets: &SecretText, here: &WorkingFolder) -> Value {
-    let place =
-        |location: &Location| json!({ "artifactLocation": artifact(location, here), "region": region(location) });
+    let place = |location: &Location| physical_location(location, here);
     let victims: Vec<Value> =
         finding.victims().map(|address| json!({ "fullyQualifiedName": address, "kind": "resource" })).collect();
     let mut result = json!({
@@ -71,6 +73,19 @@ fn result(finding: &Finding, fingerprint: &str, secrets: &SecretText, here: &Wor
         result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps.collect::<Vec<_>>() }] }]);
     }
     result
+}
+
+fn notification(entry: &Unchecked, here: &WorkingFolder) -> Value {
+    json!({
+        "level": "warning",
+        "message": message(&entry.message),
+        "locations": [{ "physicalLocation": physical_location(&entry.location, here) }],
+        "properties": { "root": here.relative(&entry.root) },
+    })
+}
+
+fn physical_location(location: &Location, here: &WorkingFolder) -> Value {
+    json!({ "artifactLocation": artifact(location, here), "region": region(location) })
 }
 
 fn fix(fix: &Fix, here: &WorkingFolder) -> Value {

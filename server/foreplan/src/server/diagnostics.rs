@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use foreplan_analysis::{FileKind, Location};
-use foreplan_rules::{Finding, Severity};
+use foreplan_rules::{Finding, Severity, Unchecked};
 use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams};
 
 use super::view::View;
@@ -55,6 +55,10 @@ impl<'a> Mark<'a> {
             severity: Some(match self.finding.severity {
                 Severity::Error => DiagnosticSeverity::ERROR,
                 Severity::Warning => DiagnosticSeverity::WARNING,
+                // Most editors hide hints, and these two say that something was not checked.
+                Severity::Hint if matches!(self.finding.rule, "not-analysed" | "unseen-module") => {
+                    DiagnosticSeverity::INFORMATION
+                }
                 Severity::Hint => DiagnosticSeverity::HINT,
             }),
             code: Some(lsp::NumberOrString::String(self.finding.rule.into())),
@@ -89,6 +93,17 @@ impl super::changes::Destruction {
             related_information: Some(related.collect()),
             ..Diagnostic::default()
         }
+    }
+}
+
+fn not_checked(view: &View, entry: &Unchecked) -> Diagnostic {
+    Diagnostic {
+        range: view.range(&entry.location),
+        severity: Some(DiagnosticSeverity::INFORMATION),
+        code: Some(lsp::NumberOrString::String("not-checked".into())),
+        source: Some("foreplan".into()),
+        message: entry.message.clone(),
+        ..Diagnostic::default()
     }
 }
 
@@ -142,6 +157,16 @@ impl Published {
                 && said.insert((path.clone(), mark.location.span, mark.message(view)))
             {
                 files.entry(path).or_default().push(mark.diagnostic(view));
+            }
+        }
+        // A large workspace can have hundreds of these, so only those of the roots being edited are shown.
+        for entry in view.report.unchecked.iter().filter(|it| !it.has_finding && view.checker.uses_open_file(&it.root))
+        {
+            let path = view.key(entry.location.path());
+            if (!only_open || files.contains_key(&path))
+                && said.insert((path.clone(), entry.location.span, entry.message.clone()))
+            {
+                files.entry(path).or_default().push(not_checked(view, entry));
             }
         }
         for mark in &view.changes.marks {

@@ -47,7 +47,10 @@ impl Folders {
         self.discovered.get_or_insert_with(|| {
             let mut discovered = Discovered::default();
             self.tops.values().for_each(|top| discovered.search(top));
-            discovered.problems.iter().for_each(|problem| tracing::warn!("{problem}"));
+            discovered
+                .problems
+                .iter()
+                .for_each(|(path, why)| tracing::warn!("cannot search {}: {why}", path.display()));
             discovered
         })
     }

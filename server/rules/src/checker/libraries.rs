@@ -14,7 +14,6 @@ use super::{Checker, workers};
 use crate::context::{Context, Library, is_applied};
 use crate::finding::{Finding, Note, Severity};
 use crate::project::{Project, Suppressions};
-use crate::rules::language::not_analysed;
 use crate::rules::library::{RULES, is_for_libraries};
 
 impl Checker {
@@ -41,7 +40,7 @@ impl Checker {
         let is_wanted = self.least_shown == Severity::Hint || RULES.iter().any(|rule| project.raises(rule.id));
         let run = || self.run_on_library(&reader, &project, folder, purpose, &mut check);
         if is_wanted && unless_crashed(run).is_none() {
-            check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(&self.settings))));
+            check.record_crash(&reader, &self.settings, folder);
         }
         check.finished(&reader, project, purpose)
     }

@@ -24,7 +24,7 @@ use crate::finding::Severity;
 pub use eval::Evaluated;
 pub use fix_loop::{Fixed, FixedFile};
 pub use proof::{Environment, Proof, Refusal};
-pub use report::{BlindSpots, Report};
+pub use report::Report;
 use root_check::{Purpose, RootCheck};
 use roots::CallGraph;
 pub use view::{Progress, Reach};

@@ -12,12 +12,13 @@ use super::roots::CallGraph;
 use super::{Checker, Reach};
 use crate::finding::{Finding, Severity};
 use crate::project::Baseline;
-use crate::rules::language::{not_analysed, syntax_error};
+use crate::rules::language::syntax_error;
 use crate::rules::setup::{invalid_settings, unused_suppression};
 
 use crate::rules::language::{invalid_provider_wiring, undeclared_reference, unseen_module};
+use crate::unchecked::Unchecked;
 
-/// The findings of a check, and what it could not see.
+/// The findings of a check, and what it could not check.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Report {
@@ -27,28 +28,15 @@ pub struct Report {
     pub modules: usize,
     /// How many of the findings are hints only because a baseline holds them.
     pub baselined: usize,
-    pub blind_spots: BlindSpots,
+    /// Sorted by place. The level of a rule, a suppression and a baseline do not affect these.
+    pub unchecked: Vec<Unchecked>,
     /// A warning on each `baseline` in foreplan.toml that names no file. A run goes on, so that one can be written.
     pub missing_baselines: Vec<Finding>,
-    /// A hint on each call in an open file whose module has yet to be fetched. A summary has `blind_spots` for that.
+    /// A hint on each call in an open file whose module has yet to be fetched. It is in `unchecked` too.
     pub unseen_calls: Vec<Finding>,
     /// Whether a name is reported as undeclared that a Terragrunt unit among the
     /// [neighbours](Checker::set_neighbours) may turn out to generate.
     pub may_need_units: bool,
-}
-
-/// What could not be seen, so that silence about it is no pass.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct BlindSpots {
-    /// The sources of the modules that are not installed, or whose folder is empty.
-    pub modules: BTreeSet<String>,
-    /// The sources of the providers in use that have no schema.
-    pub providers: BTreeSet<String>,
-    /// How many places are past a limit.
-    pub past_limits: usize,
-    /// The roots that a fault in Foreplan left unchecked.
-    pub crashes: BTreeSet<PathBuf>,
 }
 
 const IN_FRAGMENT: &str = " Nothing calls this folder and it does not look like a root module, so it may never be run.";
@@ -118,8 +106,7 @@ impl Checker {
         for (_, root) in &roots {
             report.findings.extend(root.project.problems.iter().map(invalid_settings::finding));
             report.missing_baselines.extend(root.project.missing_baseline.iter().map(invalid_settings::warning));
-            report.blind_spots.modules.extend(root.blind_spots.modules.iter().cloned());
-            report.blind_spots.providers.extend(root.blind_spots.providers.iter().cloned());
+            report.unchecked.extend(root.unchecked.iter().cloned());
         }
         let reader = self.store.reader();
         for file in self.open.iter().filter(|file| FileKind::of(file) == Some(FileKind::Variables)) {
@@ -134,10 +121,8 @@ impl Checker {
         for finding in &mut report.findings {
             finding.fixes.retain(|fix| self.graphs().all(|graph| graph.allows(fix)));
         }
-        let unanalysed = report.findings.iter().filter(|finding| finding.rule == not_analysed::RULE.id);
-        let (crashes, past_limits): (Vec<&Finding>, Vec<&Finding>) = unanalysed.partition(|finding| finding.is_crash);
-        report.blind_spots.past_limits = past_limits.len();
-        report.blind_spots.crashes = crashes.into_iter().map(|finding| finding.root.clone()).collect();
+        report.unchecked.sort();
+        report.unchecked.dedup();
         report.baselined = report.findings.iter().filter(|finding| finding.is_baselined).count();
         report
     }

@@ -6,12 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    At, Dependencies, FileKind, Module, Phase, Plan, Reader, Root, SecretText, Settings, Source, Store, Unseen,
-    load_root, local_folder, reads_tofu, unless_crashed, without_secrets,
+    Dependencies, FileKind, Module, Phase, Plan, Reader, Root, SecretText, Settings, Source, Store, UNIT_FILES,
+    load_root, reads_tofu, unless_crashed,
 };
-use foreplan_syntax::Attribute;
 
-use super::{BlindSpots, workers};
+use super::workers;
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
 use crate::project::Project;
@@ -19,6 +18,7 @@ use crate::project::{Suppression, Suppressions};
 use crate::rules::language::{not_analysed, unused_declaration};
 use crate::rules::library::is_for_libraries;
 use crate::rules::{RULES, Rule};
+use crate::unchecked::{self, Unchecked, UncheckedReason};
 
 #[derive(Default)]
 pub(super) struct RootCheck {
@@ -27,7 +27,7 @@ pub(super) struct RootCheck {
     pub findings: Vec<Finding>,
     /// Each with whether a finding needed it.
     pub suppressions: BTreeMap<Suppression, bool>,
-    pub blind_spots: BlindSpots,
+    pub unchecked: Vec<Unchecked>,
     /// Of all its environments.
     pub secrets: SecretText,
     /// Nothing in its folder says that it is meant to be applied.
@@ -85,13 +85,31 @@ impl RootCheck {
                 .for_each(|it| check.run(&reader, folder, it, earlier, purpose))
         };
         if unless_crashed(run).is_none() {
-            check.findings.extend(not_analysed::after_panic(&reader.module(folder, reads_tofu(settings))));
+            check.record_crash(&reader, settings, folder);
         }
         check.finished(&reader, project, purpose)
     }
 
+    /// Reports the folder as not checked, at the start of its first file.
+    pub fn record_crash(&mut self, reader: &Reader, settings: &Settings, folder: &Path) {
+        let unit_file = || UNIT_FILES.iter().find(|name| reader.has(folder, name)).map(|name| folder.join(name));
+        let first = reader.module(folder, reads_tofu(settings)).sources.first().cloned();
+        let source = first.unwrap_or_else(|| reader.source(&unit_file().unwrap_or_else(|| folder.into())));
+        let finding = not_analysed::after_panic(folder, source);
+        self.unchecked.push(Unchecked {
+            location: finding.location.clone(),
+            root: folder.into(),
+            reason: UncheckedReason::Crash,
+            message: finding.message.clone(),
+            has_finding: true,
+        });
+        self.findings.push(finding);
+    }
+
     /// With the findings at their levels, and their fixes fit to be shown.
-    pub fn finished(self, reader: &Reader, project: Project, purpose: Purpose) -> RootCheck {
+    pub fn finished(mut self, reader: &Reader, project: Project, purpose: Purpose) -> RootCheck {
+        // One excluded file can be the reason why the other files of its folder were not checked.
+        self.unchecked.retain(|it| !it.location.path().parent().is_some_and(|folder| project.excludes(folder)));
         let with_tidy_fixes = |mut finding: Finding| {
             let is_wanted = purpose.fixes_from().is_some_and(|least| finding.severity >= least);
             finding.fixes.retain_mut(|fix| is_wanted && fix.tidy());
@@ -152,7 +170,9 @@ impl RootCheck {
         {
             *self.suppressions.entry(suppression.clone()).or_default() |= is_used;
         }
-        self.blind_spots = blind_spots(reader, &root);
+        if matches!(purpose, Purpose::Report(_) | Purpose::Editing) {
+            self.unchecked.extend(unchecked::of_root(&context));
+        }
         self.is_unit = root.unit.is_some();
         self.is_fragment = !self.is_unit && is_fragment(reader, &root.tree.module);
         self.plans.get_or_insert(plans);
@@ -196,30 +216,4 @@ fn is_fragment(reader: &Reader, module: &Module) -> bool {
         && module.outputs.is_empty()
         && !module.sources.iter().any(may_configure)
         && !reader.listing(&module.folder).iter().any(|entry| tells_of_use(&entry.name))
-}
-
-fn blind_spots(reader: &Reader, root: &Root) -> BlindSpots {
-    let mut spots = BlindSpots::default();
-    let sources = root.unit.iter().flat_map(|unit| &unit.sources);
-    for source in sources.filter(|source| source.folder == Err(Unseen::NotInstalled)) {
-        let written = || without_secrets(source.location.text().trim_matches('"'));
-        spots.modules.insert(source.package.as_ref().map_or_else(written, ToString::to_string));
-    }
-    for node in root.tree.all() {
-        let module = &node.module;
-        for (call, _) in module.calls.values().zip(&node.children).filter(|(_, child)| child.is_err()) {
-            let is_reported = |source: &At<Attribute>| {
-                let is_missing = local_folder(module, call).is_some_and(|folder| reader.resolve(&folder).is_none());
-                is_missing && source.value.as_str().is_some() && node.is_owned() && !module.is_damaged()
-            };
-            let source =
-                call.attribute("source").filter(|it| !is_reported(it)).map(|it| it.expr().text().trim_matches('"'));
-            spots.modules.extend(source.map(without_secrets));
-        }
-        let providers = (0..module.resources.len()).filter_map(|index| root.provider_of(module, index));
-        for choice in providers.filter(|choice| choice.schema.is_none()) {
-            spots.providers.insert(choice.source.to_string());
-        }
-    }
-    spots
 }

@@ -107,6 +107,11 @@ impl Checker {
         project.problems.iter().map(crate::rules::setup::invalid_settings::finding).collect()
     }
 
+    /// Whether a root uses an open file, as of the last check.
+    pub fn uses_open_file(&self, root: &Path) -> bool {
+        self.roots.get(root).is_some_and(|root| root.has_plans())
+    }
+
     /// The create plans of the roots that use an open file, as of the last check of each.
     pub fn open_plans(&self) -> impl Iterator<Item = &Plan> {
         self.roots.values().filter_map(|root| Some(&root.plans.as_ref()?[0]))

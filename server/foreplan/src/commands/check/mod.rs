@@ -8,7 +8,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use foreplan_rules::{Finding, Fix, Fixed, Severity};
+use foreplan_rules::{Finding, Fix, Fixed, Report, Severity};
 
 use crate::arguments::Check;
 use crate::discover;
@@ -54,30 +54,36 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
         };
         let outcome = workspace.checker.fix(&modules, &mut report, is_wanted);
         if options.diff {
-            return show_diff(&outcome, &here);
+            super::add_unsearched(&mut report, &discovered, &workspace.checker);
+            return show_diff(&outcome, &report, &here);
         }
         fix::write(&outcome)?;
         summary::of_fixes(&outcome);
     }
+    super::add_unsearched(&mut report, &discovered, &workspace.checker);
     if let Some(path) = &options.write_baseline {
-        return baseline::write(path, &workspace.checker, &tops).map(|()| ExitCode::SUCCESS);
+        baseline::write(path, &workspace.checker, &tops)?;
+        summary::of_unchecked(&report, &here);
+        return Ok(ExitCode::SUCCESS);
     }
 
     workspace.prove(&mut report, min_severity, || discover::neighbours(&tops, &here.0, &discovered));
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
-    let results = output::Results { findings: &shown, secrets: &workspace.checker.secret_text() };
+    let results =
+        output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &workspace.checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
-    summary::of_report(&report, options, &discovered.problems, &here);
+    summary::of_report(&report, options, &here);
     let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
     // Freeing every tree one by one would only delay the exit.
     std::mem::forget((workspace, report));
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn show_diff(outcome: &Fixed, here: &WorkingFolder) -> anyhow::Result<ExitCode> {
+fn show_diff(outcome: &Fixed, report: &Report, here: &WorkingFolder) -> anyhow::Result<ExitCode> {
     let is_terminal = std::io::stdout().is_terminal();
     terminal::print_exactly(|output| fix::diff::write(outcome, here, output, is_terminal))?;
     terminal::note(&format!("Would change {}.", terminal::counted(outcome.files.len(), "file")));
     summary::of_limit(outcome);
+    summary::of_unchecked(report, here);
     Ok(if outcome.files.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -3,7 +3,7 @@
 use foreplan_rules::{Finding, Fixed, Report, Severity};
 
 use crate::arguments::Check;
-use crate::terminal::{WorkingFolder, counted, listed, note};
+use crate::terminal::{WorkingFolder, counted, note};
 use crate::{fix, output};
 
 pub fn of_fixes(outcome: &Fixed) {
@@ -24,14 +24,14 @@ pub fn of_limit(outcome: &Fixed) {
     }
 }
 
-pub fn of_report(report: &Report, options: &Check, problems: &[String], here: &WorkingFolder) {
+pub fn of_report(report: &Report, options: &Check, here: &WorkingFolder) {
     let min_severity = options.min_severity.into();
     // They are counted as they are printed.
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
     if options.output_format.is_text() {
         findings = output::by_place(&findings).into_iter().map(|group| group.finding).collect();
     }
-    note(&totals(&findings, report.modules, min_severity));
+    note(&totals(&findings, report, min_severity));
     for missing in report.missing_baselines.iter().filter(|_| options.baseline.is_none()) {
         note(&format!("{}: {}", output::place(&missing.location, here), missing.message));
     }
@@ -45,19 +45,15 @@ pub fn of_report(report: &Report, options: &Check, problems: &[String], here: &W
             note(&format!("{} can be fixed with `{flags}`.", counted(count, "finding")));
         }
     }
-    unseen("module", "not installed (`foreplan fetch` downloads modules)", &report.blind_spots.modules);
-    unseen("provider", "without a schema (see `foreplan schema add`)", &report.blind_spots.providers);
-    let crashes: Vec<String> = report.blind_spots.crashes.iter().map(|root| here.relative(root)).collect();
-    unseen("root", "because of a fault in Foreplan", &crashes);
-    let past_limits = report.blind_spots.past_limits;
-    if past_limits > 0 && min_severity > Severity::Hint {
-        note(&format!("Not seen: {} past a limit (see `--min-severity hint`).", counted(past_limits, "place")));
-    }
-    unseen("path", "that could not be searched", problems);
+    of_unchecked(report, here);
 }
 
-fn totals(findings: &[&Finding], modules: usize, min_severity: Severity) -> String {
-    if modules == 0 {
+pub fn of_unchecked(report: &Report, here: &WorkingFolder) {
+    output::unchecked::lines(&report.unchecked, here).iter().for_each(|line| note(line));
+}
+
+fn totals(findings: &[&Finding], report: &Report, min_severity: Severity) -> String {
+    if report.modules == 0 {
         return "No Terraform files were found.".into();
     }
     let list = |is_shown: bool| {
@@ -68,14 +64,15 @@ fn totals(findings: &[&Finding], modules: usize, min_severity: Severity) -> Stri
         });
         Some(counts.collect::<Vec<_>>().join(" and ")).filter(|list| !list.is_empty())
     };
-    let found = list(true).map_or("No findings".into(), |list| format!("Found {list}"));
+    let (modules, unchecked) = (counted(report.modules, "module"), output::unchecked::count(&report.unchecked));
+    let not_checked =
+        format!("{} {} not checked", counted(unchecked, "part"), if unchecked == 1 { "was" } else { "were" });
+    let found = match (list(true), unchecked) {
+        (None, 0) => format!("No findings in {modules}."),
+        (None, _) => format!("Found no problems in {modules}, but {not_checked}."),
+        (Some(list), 0) => format!("Found {list} in {modules}."),
+        (Some(list), _) => format!("Found {list} in {modules}, and {not_checked}."),
+    };
     let hidden = list(false).map(|list| format!(" Not shown: {list} (see `--min-severity`)."));
-    format!("{found} in {}.{}", counted(modules, "module"), hidden.unwrap_or_default())
-}
-
-fn unseen<'a>(noun: &str, reason: &str, names: impl IntoIterator<Item = &'a String>) {
-    let names: Vec<&str> = names.into_iter().map(String::as_str).collect();
-    if !names.is_empty() {
-        note(&format!("Not seen: {} {reason}: {}.", counted(names.len(), noun), listed(&names)));
-    }
+    found + &hidden.unwrap_or_default()
 }

@@ -41,7 +41,7 @@ pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
         (None, ContractFormat::Json) => json::write(&terms, &here, output),
     })?;
     if root.packages().iter().any(|(_, is_missing)| *is_missing) {
-        terminal::note("Not seen: modules that are not installed (`foreplan fetch` downloads modules).");
+        terminal::note("Not checked: some modules are not downloaded. Run `foreplan fetch` to get them.");
     }
     Ok(if stricter.is_some_and(|stricter| !stricter.is_empty()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -36,14 +36,17 @@ pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
     let mut report = workspace.checker.check(&modules);
     super::stop_on_bad_settings(report.settings_problems(), &here)?;
+    super::add_unsearched(&mut report, &discovered, &workspace.checker);
     report.findings.retain(|finding| is_about(finding, &subjects));
     workspace.prove(&mut report, Severity::Hint, || crate::discover::neighbours(&tops, &here.0, &discovered));
 
     let shown: Vec<&Finding> = report.findings.iter().collect();
-    let results = output::Results { findings: &shown, secrets: &workspace.checker.secret_text() };
+    let results =
+        output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &workspace.checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
     if shown.is_empty() {
         say_what_is_known(&subjects, &text);
+        output::unchecked::lines(&report.unchecked, &here).iter().for_each(|line| note(line));
     }
     Ok(if shown.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
@@ -63,10 +66,7 @@ fn is_about(finding: &Finding, subjects: &Subjects) -> bool {
 fn say_what_is_known(subjects: &Subjects, text: &str) {
     let places = subjects.lines.iter().map(|(path, line)| format!("{path}:{line}"));
     let named: Vec<String> = subjects.addresses.iter().cloned().chain(places).collect();
-    note(&format!(
-        "There is no finding about {}. A module may be missing (see `foreplan fetch`).",
-        terminal::listed(&named)
-    ));
+    note(&format!("There is no finding about {}.", terminal::listed(&named)));
     for kind in subjects.addresses.iter().map(|address| resource_kind(address)) {
         let is_named = |path: &str| text.contains(&format!(".{}", path.split('.').next().unwrap_or_default()));
         for (source, _, fault) in faults::all().filter(|(_, resource, _)| *resource == kind) {

@@ -1,11 +1,13 @@
+use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Module, Source};
+use foreplan_analysis::{Location, Source};
 use foreplan_syntax::Span;
 
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
 use crate::rules::Rule;
+use crate::unchecked::past_limit;
 
 pub static RULE: Rule = Rule {
     id: "not-analysed",
@@ -16,7 +18,8 @@ instances, a very long chain of references, or a huge file or value. That part i
 usual.
 
 ## Why it is bad
-It need not be. It means that Foreplan's silence about that part is no pass.
+That part can have mistakes that Foreplan does not report. `check` lists it as not checked, whatever the level of this
+rule is.
 
 ## Example
 ```terraform
@@ -34,19 +37,13 @@ fn check(context: &Context) {
         if let Some(location) =
             context.store().locate(notice.site).filter(|location| context.root.owns(location.path()))
         {
-            context.remark(Severity::Hint, location, format!("This is not analysed in full: {}.", notice.message));
+            context.remark(Severity::Hint, location, past_limit(&notice.message));
         }
     }
 }
 
-pub fn after_panic(module: &Module) -> Vec<Finding> {
-    let finding = |source: &Arc<Source>| {
-        let message = "This folder was not analysed, because of a fault in Foreplan. Please report it.".to_owned();
-        let location = Location { source: source.clone(), span: Span::default() };
-        Finding {
-            is_crash: true,
-            ..Finding::plain(RULE.id, Severity::Warning, module.folder.to_path_buf(), location, message)
-        }
-    };
-    module.sources.iter().take(1).map(finding).collect()
+pub fn after_panic(folder: &Path, first_file: Arc<Source>) -> Finding {
+    let message = "This folder was not checked, because Foreplan crashed on it. Please report this bug.".to_owned();
+    let location = Location { source: first_file, span: Span::default() };
+    Finding { is_crash: true, ..Finding::plain(RULE.id, Severity::Warning, folder.into(), location, message) }
 }

@@ -1,0 +1,37 @@
+//! The files that could not be read or parsed. Most rules skip a module that has one.
+
+use std::sync::Arc;
+
+use foreplan_analysis::{Location, ModuleNode, Source};
+
+use super::{Collector, UncheckedReason};
+
+impl Collector<'_> {
+    pub(super) fn add_broken_files(&mut self) {
+        let root = self.root;
+        for node in root.tree.all() {
+            node.module.sources.iter().for_each(|it| self.add_file(node, it, "Most of this module was not checked"));
+        }
+        for source in root.variable_files.iter().chain(root.unit.iter().flat_map(|unit| &unit.files)) {
+            self.add_file(&root.tree, source, "Some of the values in this file were not checked");
+        }
+    }
+
+    fn add_file(&mut self, node: &ModuleNode, source: &Arc<Source>, effect: &str) {
+        let Some(error) = source.tree.errors.first() else { return };
+        let name = source.path.file_name().unwrap_or_default().display();
+        let (reason, cause) = match error.is_past_limit {
+            true => (UncheckedReason::Limit, "is too large or too deeply nested. Split or simplify it"),
+            false if source.has_gaps() => (
+                UncheckedReason::Terragrunt,
+                "is generated from text that cannot be determined. Make that text constant",
+            ),
+            false if source.text.is_empty() => {
+                (UncheckedReason::SyntaxError, "cannot be read. Make it a readable UTF-8 file")
+            }
+            false => (UncheckedReason::SyntaxError, "has a syntax error. Fix the error"),
+        };
+        let message = format!("{effect}, because {name} {cause} to have the rest checked.");
+        self.add(node, &Location { source: source.clone(), span: error.span }, reason, message, !source.has_gaps());
+    }
+}

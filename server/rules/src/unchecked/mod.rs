@@ -1,0 +1,107 @@
+//! Lists what a check could not look at, so that a result without findings is not mistaken for a pass.
+
+mod files;
+mod modules;
+mod providers;
+
+use std::path::PathBuf;
+
+use foreplan_analysis::{Location, ModuleNode, Root};
+use rustc_hash::FxHashMap;
+
+use crate::context::Context;
+pub(crate) use modules::unavailable_modules;
+
+/// A part of the configuration that was not checked.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unchecked {
+    /// The cause, in the user's own files wherever possible.
+    pub location: Location,
+    pub root: PathBuf,
+    pub reason: UncheckedReason,
+    /// Says what was not checked, why, and how to get it checked.
+    pub message: String,
+    /// A rule reports the cause at the same place, so an editor does not need another diagnostic.
+    pub has_finding: bool,
+}
+
+/// In the order in which a summary lists them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum UncheckedReason {
+    Crash,
+    UnsearchedPath,
+    SyntaxError,
+    ModuleNotDownloaded,
+    /// The source of a module cannot be determined, or leads to no configuration.
+    ModuleSource,
+    Terragrunt,
+    ProviderSchema,
+    Limit,
+}
+
+/// Collects the entries of one root.
+struct Collector<'a> {
+    root: &'a Root,
+    /// For each module that is not the user's own, by address, the user's call that leads to it.
+    calls: FxHashMap<&'a str, Location>,
+    entries: Vec<Unchecked>,
+}
+
+pub(crate) fn of_root(context: &Context) -> Vec<Unchecked> {
+    let mut collector = Collector::new(context.root);
+    collector.add_modules(context.reader);
+    collector.add_providers();
+    collector.add_broken_files();
+    collector.add_limits(context);
+    for (location, message) in context.root.unit.iter().flat_map(|unit| &unit.unchecked) {
+        collector.add(&context.root.tree, location, UncheckedReason::Terragrunt, message.clone(), false);
+    }
+    collector.entries
+}
+
+impl<'a> Collector<'a> {
+    fn new(root: &'a Root) -> Self {
+        let mut calls = FxHashMap::default();
+        calls.extend(root.anchor().map(|anchor| ("", anchor.clone())));
+        for node in root.tree.all() {
+            for (call, child) in node.module.call_blocks().zip(&node.children) {
+                let Some((source, child)) = call.source().zip(child.as_ref().ok().filter(|it| !it.is_owned())) else {
+                    continue;
+                };
+                let own = Some(source.location_of(source.span).as_written()).filter(|it| root.owns(it.path()));
+                let place = own.or_else(|| calls.get(node.address.as_str()).cloned());
+                calls.extend(place.map(|place| (child.address.as_str(), place)));
+            }
+        }
+        Collector { root, calls, entries: Vec::new() }
+    }
+
+    /// A cause inside a downloaded module is reported at the user's call, and its message names the real place.
+    fn add(&mut self, node: &ModuleNode, cause: &Location, reason: UncheckedReason, message: String, has_rule: bool) {
+        let cause = cause.as_written().first_line();
+        let call = self.calls.get(node.address.as_str()).filter(|_| !self.root.owns(cause.path()));
+        let (location, message, has_finding) = match call {
+            Some(call) => {
+                let place = format!("{}:{}", self.root.name_of(cause.path()), cause.start().line);
+                let message = format!("{message} The cause is inside this module, at {place}.");
+                (call.clone(), message, reason == UncheckedReason::ModuleNotDownloaded)
+            }
+            None => (cause, message, has_rule),
+        };
+        self.entries.push(Unchecked { location, root: self.root.folder().into(), reason, message, has_finding });
+    }
+
+    fn add_limits(&mut self, context: &Context) {
+        for visit in &context.create.visits {
+            for notice in visit.instance.notices() {
+                let Some(location) = context.store().locate(notice.site) else { continue };
+                self.add(&visit.instance.node, &location, UncheckedReason::Limit, past_limit(&notice.message), true);
+            }
+        }
+    }
+}
+
+/// `reason` is a clause, such as "it makes more than 2000 instances".
+pub(crate) fn past_limit(reason: &str) -> String {
+    format!("This was not checked in full, because {reason}. Make it smaller, or split it, to have it checked.")
+}

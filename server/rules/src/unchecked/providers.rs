@@ -1,0 +1,52 @@
+//! The providers for which no schema, or none of a near version, is available.
+
+use std::sync::Arc;
+
+use foreplan_analysis::{Declaration, Location, ModuleNode, ProviderChoice};
+
+use super::{Collector, UncheckedReason};
+use crate::context::Standing;
+use crate::finding::Severity;
+
+const ADVICE: &str = "Run `foreplan schema add` in the initialized root module.";
+
+impl Collector<'_> {
+    pub(super) fn add_providers(&mut self) {
+        let root = self.root;
+        for choice in root.providers.values() {
+            let Some(message) = message_about(choice) else { continue };
+            let mut nodes = root.tree.all().into_iter();
+            if let Some((node, place)) = nodes.find_map(|node| Some((node, self.first_use(node, choice)?))) {
+                self.add(node, &place, UncheckedReason::ProviderSchema, message, false);
+            }
+        }
+    }
+
+    /// The header of the module's first resource of a provider, or else of its first `provider` block.
+    fn first_use(&self, node: &ModuleNode, choice: &ProviderChoice) -> Option<Location> {
+        let module = &node.module;
+        let is_used = |used: Option<&Arc<ProviderChoice>>| used.is_some_and(|it| it.source == choice.source);
+        let resources = module.resources.values().enumerate();
+        let resources = resources.filter(|(index, _)| is_used(self.root.provider_of(module, *index)));
+        let providers = module.providers.iter().filter(|(name, _)| is_used(self.root.provider(module, &name.local)));
+        let header = |declaration: &Declaration| declaration.block().location_of(declaration.block().header());
+        resources.map(|(_, it)| header(it)).min().or_else(|| providers.map(|(_, it)| header(it)).min())
+    }
+}
+
+/// None if the schema is close enough to the version in use for the rules to rely on it.
+fn message_about(choice: &ProviderChoice) -> Option<String> {
+    let source = &choice.source;
+    if choice.schema.is_none() {
+        return Some(format!(
+            "The arguments and attributes of the provider `{source}` were not checked, because Foreplan has no schema \
+             for it. {ADVICE}"
+        ));
+    }
+    let is_reliable = Standing::of_installed(choice).is_some_and(|standing| standing.severity > Severity::Hint);
+    let version = choice.version.as_ref().filter(|_| !is_reliable)?;
+    Some(format!(
+        "The resource types and argument names of the provider `{source}` were not checked in full, because Foreplan \
+         has no schema for version {version}. {ADVICE}"
+    ))
+}
