@@ -1,11 +1,13 @@
 //! How the arguments of an instance differ from those that it was applied with, and what the provider makes of that.
 
-use foreplan_analysis::{Config, EDITED, Field, Nested, ResourcePlan, Shape, mark_evident_secrets, unknowns};
+use foreplan_analysis::{Config, EDITED, Field, ResourcePlan, Shape, mark_evident_secrets, unknowns};
 use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Value, fingerprint};
 
+use crate::block_sets::{remove_unchanged, unset_value};
 use crate::ignore::is_filled_in;
+use crate::members::{Member, members};
 
 const UNDECIDED: &str = "the files do not tell whether its value differs";
 const UPSTREAM: &str = "it follows from a change that is not certain";
@@ -68,34 +70,28 @@ pub(crate) fn differences(
 
 impl<'a> Comparer<'a> {
     fn body(&mut self, [old, new]: [&Config; 2], shape: Option<&'a Shape>, outer: Option<&Place<'a>>) {
-        let written = |config: &Config| -> Vec<Name> {
-            config.arguments.iter().map(|it| &it.name).chain(config.blocks.iter().map(|it| &it.name)).cloned().collect()
-        };
-        let mut names = [written(old), written(new)].concat();
-        names.sort();
-        names.dedup();
-        for name in names {
-            let field = shape.and_then(|shape| shape.field(&name));
+        for (name, [before, after]) in &members([old, new]) {
+            let field = shape.and_then(|shape| shape.field(name));
             let is_stored =
-                !field.and_then(Field::attribute).is_some_and(|it| it.write_only) && !conventions::is_timeouts(&name);
-            let place = self.place(&name, field, outer, new);
-            let has_blocks = |config: &Config| config.blocks_of(&name).next().is_some();
-            match [old, new].map(|config| config.argument(&name).map(|argument| &argument.value)) {
+                !field.and_then(Field::attribute).is_some_and(|it| it.write_only) && !conventions::is_timeouts(name);
+            let place =
+                Place { site: after.site().or(outer.and_then(|it| it.site)), ..self.place(name, field, outer, new) };
+            match [before.value(), after.value()] {
                 _ if !is_stored => {}
-                [None, None] => self.blocks([old, new], &name, &place),
-                _ if has_blocks(old) || has_blocks(new) => self.add(&place, None, Some(UNDECIDED), false, Trail::EMPTY),
+                [None, None] => self.blocks([before, after], &place),
+                _ if !before.blocks.is_empty() || !after.blocks.is_empty() => {
+                    self.add(&place, None, Some(UNDECIDED), false, Trail::EMPTY)
+                }
+                // A null has a trail too.
                 values => {
-                    // A null has a trail too.
-                    let written = new.arguments.iter().find(|argument| argument.name == name);
-                    self.argument(values, &place, written.map(|it| it.value.trail.clone()).unwrap_or_default());
+                    self.argument(values, &place, after.argument.map(|it| it.value.trail.clone()).unwrap_or_default())
                 }
             }
         }
     }
 
+    /// The caller sets its site.
     fn place(&self, name: &Name, field: Option<&'a Field>, outer: Option<&Place<'a>>, new: &Config) -> Place<'a> {
-        let argument = new.arguments.iter().find(|argument| argument.name == *name).map(|argument| argument.site);
-        let site = argument.or(new.blocks_of(name).next().map(|block| block.site)).or(outer.and_then(|it| it.site));
         let flag = changes::switch_for(foreplan_analysis::resource_kind(&self.plan.address), name)
             .filter(|flag| outer.is_none() && self.plan.shape().is_some_and(|shape| shape.field(flag).is_some()));
         let own = field.map_or([Replaces::NotProbed; 2], |it| [it.facts.replaces, it.facts.replaces_when_unknown]);
@@ -119,15 +115,12 @@ impl<'a> Comparer<'a> {
         let path = outer.map_or_else(|| name.to_string(), |outer| format!("{}.{name}", outer.path));
         let argument = outer.map_or(name, |outer| &outer.argument).clone();
         let may_be_secret = field.is_none() && !conventions::is_public_name(name);
-        Place { argument, path, site, field, replaces, doubt, may_be_secret }
+        Place { argument, path, site: None, field, replaces, doubt, may_be_secret }
     }
 
     fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &Place, trail: Trail) {
         let (field, ty) = (place.field, place.field.map_or(Type::Dynamic, |field| field.ty().clone()));
-        let unset = || match field.map(|field| &field.facts.at_create) {
-            Some(AtCreate::Default(json)) if let Ok(json) = serde_json::from_str(json) => Value::from_json(&json),
-            _ => Value::null(ty.clone()),
-        };
+        let unset = || unset_value(field);
         let (before, after) =
             (old.cloned().unwrap_or_else(unset), new.cloned().unwrap_or_else(|| unset().with(&trail)));
         let is_half_set = before.is_null() != after.is_null();
@@ -290,21 +283,15 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn blocks(&mut self, configs: [&Config; 2], name: &Name, place: &Place<'a>) {
-        let bodies = |config| {
-            Config::blocks_of(config, name).flat_map(|block: &Nested| &block.bodies).map(|(body, _)| body).collect()
-        };
-        let [mut old, mut new]: [Vec<&Config>; 2] = configs.map(bodies);
-        let collections =
-            |config| Config::blocks_of(config, name).flat_map(|block| &block.repeated_over).map(|it| &it.value);
-        let unlisted = configs.map(|config| {
-            collections(config)
-                .filter(|it| it.is_opaque() || it.is_unknown())
-                .map(|it| self.prints.of(it))
-                .collect::<Vec<u64>>()
+    fn blocks(&mut self, members: [&Member; 2], place: &Place<'a>) {
+        let [mut old, mut new] = members.map(Member::bodies);
+        let had_none = [old.is_empty(), new.is_empty()];
+        let unlisted = members.map(|member| {
+            let collections = member.collections().filter(|it| it.is_opaque() || it.is_unknown());
+            collections.map(|it| self.prints.of(it)).collect::<Vec<u64>>()
         });
         let trail = |bodies: &[&Config]| {
-            collections(configs[1]).map(|it| it.trail.clone()).chain(bodies.iter().map(|it| it.trail())).collect()
+            members[1].collections().map(|it| it.trail.clone()).chain(bodies.iter().map(|it| it.trail())).collect()
         };
         let mut place = place.clone();
         if unlisted.iter().any(|prints| !prints.is_empty()) {
@@ -313,19 +300,12 @@ impl<'a> Comparer<'a> {
         let (shape, is_set) =
             (place.field.and_then(Field::inner), place.field.is_some_and(|it| it.nesting() == Nesting::Set));
         if is_set {
-            old.retain(|old| {
-                let same =
-                    new.iter().position(|new| old.fingerprint(self.prints, None) == new.fingerprint(self.prints, None));
-                same.or_else(|| new.iter().position(|new| self.is_alike([old, new], shape, &place)))
-                    .map(|it| new.remove(it))
-                    .is_none()
-            });
+            remove_unchanged([&mut old, &mut new], shape, self.prints, |bodies| self.is_alike(bodies, shape, &place));
         }
         let first = self.found.len();
         old.iter().zip(&new).for_each(|(old, new)| self.body([old, new], shape, Some(&place)));
 
-        let (shared, had_none) =
-            (old.len().min(new.len()), configs.map(|it| it.blocks_of(name).all(|it| it.bodies.is_empty())));
+        let shared = old.len().min(new.len());
         let is_refilled = had_none[1] && place.field.is_some_and(is_filled_in);
         let differs = old.len() != new.len() && !is_refilled || unlisted[0] != unlisted[1];
         // The old SDK takes a changed member of a set for one that goes and one that comes.

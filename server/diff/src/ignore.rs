@@ -5,6 +5,8 @@ use foreplan_schemas::AtCreate;
 use foreplan_syntax::Name;
 use foreplan_value::{Type, Value};
 
+use crate::members::{Member, members};
+
 /// The empty path is all of it.
 pub(crate) fn keep(stored: &Config, config: &mut Config, path: &[Name]) {
     let Some((name, inside)) = path.split_first() else { return *config = stored.clone() };
@@ -67,13 +69,11 @@ fn kept_within(old: Option<&Value>, new: &Value, path: &[Name]) -> Value {
 
 /// An argument that is optional and computed, and has no default, keeps its value when it is no longer written.
 pub(crate) fn keep_computed(stored: &Config, config: &mut Config, shape: &Shape) {
-    let is_kept = |name: &Name| {
-        let is_written =
-            config.argument(name).is_some() || config.blocks_of(name).any(|block| !block.bodies.is_empty());
-        !is_written && shape.field(name).is_some_and(is_filled_in)
+    let is_kept = |(name, [old, new]): &(&Name, [Member; 2])| {
+        let is_written = new.value().is_some() || !new.bodies().is_empty();
+        old.site().is_some() && !is_written && shape.field(name).is_some_and(is_filled_in)
     };
-    let names = stored.arguments.iter().map(|it| &it.name).chain(stored.blocks.iter().map(|it| &it.name));
-    let kept: Vec<Name> = names.filter(|name| is_kept(name)).cloned().collect();
+    let kept: Vec<Name> = members([stored, config]).into_iter().filter(is_kept).map(|(name, _)| name.clone()).collect();
     kept.into_iter().for_each(|name| keep(stored, config, &[name]));
 }
 

@@ -1,6 +1,7 @@
 //! Answers the plan of the head for the state: what becomes of each instance.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use foreplan_analysis::{
     AddressStep, Argument, Config, Declaration, EDITED, Each, Expansion, Fate, FilePattern, InstanceKey, Location,
@@ -252,11 +253,12 @@ impl State for Judge<'_> {
         // Without a schema a replacement is a mere guess, which would put all that reads it in doubt.
         if action == Action::Update || plan.kind.is_none() && !verdict.is_triggered {
             fate.object = Some(object.fingerprint());
-            fate.updated = found.iter().filter(|it| !it.is_only_marked).map(|it| it.argument.clone()).collect();
-            fate.unsure = found.iter().filter(|it| it.doubt.is_some()).map(|it| it.argument.clone()).collect();
-            fate.unsure.retain(|name| {
-                !found.iter().any(|it| it.argument == *name && it.doubt.is_none() && !it.is_only_marked)
-            });
+            let updated = found.iter().filter(|it| !it.is_only_marked);
+            let sure: BTreeSet<&Name> =
+                updated.clone().filter(|it| it.doubt.is_none()).map(|it| &it.argument).collect();
+            let unsure = found.iter().filter(|it| it.doubt.is_some() && !sure.contains(&it.argument));
+            fate.updated = Vec::from_iter(updated.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
+            fate.unsure = Vec::from_iter(unsure.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
             *config = kept;
         } else {
             // A replacement takes the ignored values after all.

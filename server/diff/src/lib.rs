@@ -5,6 +5,7 @@
 
 mod address;
 mod arguments;
+mod block_sets;
 mod change;
 mod defaults;
 mod edits;
@@ -12,6 +13,7 @@ mod environments;
 mod ignore;
 mod judge;
 mod layer;
+mod members;
 mod moves;
 mod obstacles;
 mod pattern_index;

@@ -17,7 +17,7 @@ pub use checker::{Checker, Evaluated, Fixed, FixedFile, Inventory, Progress, Rea
 pub use checker::{Environment, Proof, Refusal};
 pub use deprecated::*;
 pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
-pub use fix::{edited_texts, free_name, start_of_leading_comments};
+pub use fix::{LineChange, edited_texts, free_name, line_changes, start_of_leading_comments};
 pub use project::{Baseline, FILE_NAME as SETTINGS_FILE, Identity};
 pub use rules::{RULES, Rule, rule};
 pub use unchecked::{Unchecked, UncheckedReason};

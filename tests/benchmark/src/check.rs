@@ -42,11 +42,7 @@ pub fn run(programs: &Programs, folders: &[PathBuf]) -> anyhow::Result<()> {
 }
 
 pub fn once(programs: &Programs, folder: &Path) -> anyhow::Result<Cost> {
-    once_as(programs, folder, "full")
-}
-
-pub fn once_as(programs: &Programs, folder: &Path, format: &str) -> anyhow::Result<Cost> {
-    Cost::of(&mut programs.foreplan(folder, &["check", "--output-format", format]), &[0, 1])
+    Cost::of(&mut programs.foreplan(folder, &["check"]), &[0, 1])
 }
 
 #[derive(Default)]

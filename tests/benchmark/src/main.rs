@@ -6,6 +6,7 @@ mod edits;
 mod generate;
 mod process;
 mod programs;
+mod revisions;
 mod scaling;
 mod server;
 mod shapes;
@@ -53,8 +54,12 @@ enum Command {
         #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(10..))]
         edits: u32,
     },
-    /// `foreplan check` on generated workspaces, each at two sizes. Fails if ten times the size costs over twenty times as much
-    Scaling,
+    /// `check`, `diff` and `fmt` on generated workspaces, each at two sizes. Fails if ten times the size costs over twenty times as much
+    Scaling {
+        /// Measure only the shapes whose description contains this text
+        #[arg(default_value = "")]
+        only: String,
+    },
     /// Writes a workspace into a new folder
     Generate {
         folder: PathBuf,
@@ -69,7 +74,7 @@ fn main() -> anyhow::Result<()> {
     match command {
         Command::Check { folders } => check::run(&programs()?, &folders),
         Command::Server { workspace, file, edits } => server::run(&programs()?, &workspace, &file, edits as usize),
-        Command::Scaling => scaling::run(&programs()?),
+        Command::Scaling { only } => scaling::run(&programs()?, &only),
         Command::Generate { folder, size } => generate::write(&folder, size),
     }
 }

@@ -38,6 +38,8 @@ impl Programs {
     pub fn foreplan(&self, folder: &Path, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.foreplan);
         command.args(arguments).current_dir(folder).env_clear().env("HOME", self.scratch.path());
+        // `diff` runs git.
+        command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
         command
     }
 

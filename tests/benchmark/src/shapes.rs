@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-fn save(folder: &Path, name: &str, text: &str) -> anyhow::Result<()> {
+pub fn save(folder: &Path, name: &str, text: &str) -> anyhow::Result<()> {
     let path = folder.join(name);
     fs::create_dir_all(path.parent().unwrap_or(folder))?;
     Ok(fs::write(path, text)?)
@@ -77,4 +77,21 @@ pub fn findings(folder: &Path, findings: usize) -> anyhow::Result<()> {
         "main.tf",
         &format!("resource \"random_pet\" \"late\" {{}}\n{}", (0..findings).map(resource).collect::<String>()),
     )
+}
+
+/// Each resource of one file has a line to format.
+pub fn unformatted_resources(folder: &Path, resources: usize) -> anyhow::Result<()> {
+    let resource = |index| format!("resource \"terraform_data\" \"r{index}\" {{\ninput   = 1\n}}\n");
+    save(folder, "main.tf", &(0..resources).map(resource).collect::<String>())
+}
+
+/// Every other line of one list needs formatting, and no line of it is unique.
+pub fn unformatted_repeated_lines(folder: &Path, lines: usize) -> anyhow::Result<()> {
+    save(folder, "main.tf", &format!("locals {{\n  list = [\n{}  ]\n}}\n", "1,\n    1,\n".repeat(lines / 2)))
+}
+
+/// Each resource of one file has a misspelled argument, which has a fix.
+pub fn misspelled_arguments(folder: &Path, resources: usize) -> anyhow::Result<()> {
+    let resource = |index| format!("resource \"aws_sqs_queue\" \"r{index}\" {{\n  nmae = \"queue\"\n}}\n");
+    save(folder, "main.tf", &(0..resources).map(resource).collect::<String>())
 }

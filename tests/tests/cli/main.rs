@@ -12,6 +12,7 @@ mod fix;
 mod fmt;
 mod formats;
 mod gate;
+mod large_edits;
 mod limits;
 mod messages;
 mod reference;

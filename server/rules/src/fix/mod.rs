@@ -4,6 +4,7 @@ pub mod default_tags;
 pub mod deferral;
 mod edit_set;
 pub mod inputs;
+mod line_diff;
 pub mod names;
 pub mod references;
 pub mod shape;
@@ -17,6 +18,7 @@ use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Lexer, Span, TokenKind};
 
 use crate::finding::{Edit, Fix};
 pub use edit_set::EditSet;
+pub use line_diff::{LineChange, line_changes};
 pub use text::{differences, edited_texts};
 
 /// Edits as a rule writes them: with `\n`, and with no care for indentation or alignment.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Location, Source};
 use foreplan_syntax::Span;
-use similar::{DiffTag, TextDiff};
 
+use super::{LineChange, line_changes};
 use crate::finding::{Edit, Fix};
 
 impl Fix {
@@ -126,22 +126,11 @@ fn differences_in(source: &Arc<Source>, region: Span, new: &str) -> Vec<Edit> {
     let ends: &[char] = if source.has_undecoded(region) { &[' ', '\r', '\n'] } else { &['\n'] };
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
         (source.slice(region).split_inclusive(ends).collect(), new.split_inclusive(ends).collect());
-    let diff = TextDiff::from_slices(&old_lines, &new_lines);
-    let mut edits: Vec<Edit> = Vec::new();
-    let (mut line, mut offset) = (0, region.start as usize);
-    for (tag, old, new) in diff.ops().iter().map(|op| op.as_tag_tuple()) {
-        let length: usize = old_lines[line..line + old.len()].iter().map(|line| line.len()).sum();
-        let span = Span::new(offset, offset + length);
-        (line, offset) = (line + old.len(), offset + length);
-        let text = new_lines[new].concat();
-        match edits.last_mut() {
-            _ if tag == DiffTag::Equal => {}
-            Some(last) if last.location.span.end == span.start => {
-                last.location.span.end = span.end;
-                last.text.push_str(&text);
-            }
-            _ => edits.push(Edit { location: Location { source: source.clone(), span }, text }),
-        }
-    }
-    edits
+    let mut offsets = vec![region.start as usize];
+    old_lines.iter().for_each(|line| offsets.push(offsets[offsets.len() - 1] + line.len()));
+    let edit = |LineChange { old, new }| Edit {
+        location: Location { source: source.clone(), span: Span::new(offsets[old.start], offsets[old.end]) },
+        text: new_lines[new].concat(),
+    };
+    line_changes(&old_lines, &new_lines).into_iter().map(edit).collect()
 }

@@ -10,7 +10,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Kind, Marks, Opaque, Value};
 pub(crate) use text::Piece;
@@ -235,8 +235,12 @@ impl Fingerprints {
             _ => set.items(),
         };
         let Some((left, right)) = members(left).zip(members(right)) else { return Likeness::Undecided };
-        let lacks = |all: &[Value], one| all.iter().all(|it| self.compare(it, one) == Likeness::Different);
-        let is_different = left.iter().any(|it| lacks(&right, it)) || right.iter().any(|it| lacks(&left, it));
+        let has_extra = |some: &[Value], others: &[Value]| {
+            let shared: FxHashSet<u64> = others.iter().map(|other| self.of(other)).collect();
+            let mut changed = some.iter().filter(|one| !shared.contains(&self.of(one)));
+            changed.any(|one| others.iter().all(|other| self.compare(other, one) == Likeness::Different))
+        };
+        let is_different = has_extra(&left, &right) || has_extra(&right, &left);
         if is_different { Likeness::Different } else { Likeness::Undecided }
     }
 
