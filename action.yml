@@ -11,7 +11,7 @@ inputs:
     description: Further flags for `foreplan check`, separated by white space
     default: ""
   fetch:
-    description: Whether to download remote modules, so that they are checked too
+    description: Whether to download remote modules, so that they are checked too. One annotation lists whatever was not checked
     default: "true"
   cache:
     description: Whether to keep the downloaded modules in the repository's Actions cache

@@ -159,9 +159,16 @@ fn many_entries_are_one_annotation_and_a_short_summary() {
 
 #[test]
 fn every_mode_of_check_says_what_it_skipped() {
-    let project = Project::new(&[("main.tf", REMOTE)]);
-    for flags in [&["--fix"][..], &["--diff"], &["--write-baseline", "known.json"], &["--min-severity", "error"]] {
+    let fixable = "resource \"aws_sqs_queue\" \"a\" {\n  nmae = \"a\"\n}\n";
+    let project = Project::new(&[("main.tf", REMOTE), ("queue.tf", fixable)]);
+    let modes = [
+        (&["--diff", "--unsafe-fixes"][..], 1),
+        (&["--write-baseline", "known.json"], 0),
+        (&["--fix", "--unsafe-fixes"], 0),
+        (&["--min-severity", "error"], 0),
+    ];
+    for (flags, status) in modes {
         let run = project.run(&[&["check"], flags].concat());
-        assert!(run.status == 0 && run.stderr.contains("Not checked: main.tf:2"), "{run:?}");
+        assert!(run.status == status && run.stderr.contains("Not checked: main.tf:2"), "{run:?}");
     }
 }
