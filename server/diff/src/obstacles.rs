@@ -136,6 +136,15 @@ pub(crate) fn removed_root(folder: &Path, what_happened: &str) -> Unseen {
     Unseen::new(folder, None, message)
 }
 
+pub(crate) fn uncompared_dependency(root: &Path, unit: &Path) -> Unseen {
+    let message = format!(
+        "This unit depends on {}, in which the edit could not be compared. Run `foreplan diff` on that unit for the \
+         reason.",
+        relative_path(root, unit)
+    );
+    Unseen::new(root, None, message)
+}
+
 /// For an edited file that the expression at `place` may read, and that was not read for it.
 pub(crate) fn undetermined_path(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> Unseen {
     let (file, place) = (root.name_of(file), place.as_written());

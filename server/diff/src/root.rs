@@ -20,14 +20,18 @@ use crate::{Comparison, Diff, Planned, Unseen, defaults, obstacles, report};
 /// A longer chain of Terragrunt dependencies is not followed.
 const MAX_DEPENDENTS: usize = 200;
 
+#[derive(Default)]
 pub(crate) struct Outcome {
+    pub root: PathBuf,
     pub diff: Diff,
     /// The changed files that it read, by their paths in the layer.
     pub read: BTreeSet<PathBuf>,
     /// The changed files that it may read, each with what to report unless some root is found to read it.
     pub may_read: Vec<(PathBuf, Unseen)>,
-    /// Of a Terragrunt unit. None if any may change.
-    changed_outputs: Option<BTreeSet<Name>>,
+    /// The units that it depends on, at any distance, in which something was not compared.
+    pub uncompared_dependencies: BTreeSet<PathBuf>,
+    /// Of a Terragrunt unit. What was not compared is taken to leave them as they are.
+    changed_outputs: BTreeSet<Name>,
 }
 
 /// The two versions of a root in one environment.
@@ -37,13 +41,6 @@ pub(crate) struct Versions<'a> {
     pub old: Option<Arc<Root>>,
     pub new: Arc<Root>,
     readers: [Reader<'a>; 2],
-}
-
-impl Default for Outcome {
-    fn default() -> Self {
-        let (diff, read, may_read) = Default::default();
-        Outcome { diff, read, may_read, changed_outputs: Some(BTreeSet::new()) }
-    }
 }
 
 impl Outcome {
@@ -62,9 +59,9 @@ impl Comparison<'_> {
         let outcome = unless_crashed(|| self.compare(folder, dependents)).unwrap_or_else(|| {
             let message = "Foreplan crashed while it compared this root. This is a bug in Foreplan, not in your \
                            files. Please report it, and review the edit with a real plan.";
-            Outcome { diff: Diff::unseen(folder, message), changed_outputs: None, ..Outcome::default() }
+            Outcome { diff: Diff::unseen(folder, message), ..Outcome::default() }
         });
-        self.outcomes.lock().entry(folder.into()).or_insert(Arc::new(outcome)).clone()
+        self.outcomes.lock().entry(folder.into()).or_insert(Arc::new(Outcome { root: folder.into(), ..outcome })).clone()
     }
 
     fn compare(&self, folder: &Path, dependents: &[&Path]) -> Outcome {
@@ -89,9 +86,6 @@ impl Comparison<'_> {
         });
         diffs.push(std::mem::take(&mut outcome.diff));
         outcome.diff = Diff::merged(diffs);
-        if !outcome.diff.unseen.is_empty() {
-            outcome.changed_outputs = None;
-        }
         outcome
     }
 
@@ -160,8 +154,8 @@ impl Comparison<'_> {
                 }));
             }
             outcome.read.extend(touched.files);
-            if let Some(changed) = outcome.changed_outputs.as_mut().filter(|_| root.unit.is_some()) {
-                changed.extend(changed_outputs(&prints, &old_outputs, &planned.plan.instance.outputs));
+            if root.unit.is_some() {
+                outcome.changed_outputs.extend(changed_outputs(&prints, &old_outputs, &planned.plan.instance.outputs));
             }
             answer(versions, planned);
         });
@@ -222,18 +216,20 @@ impl Comparison<'_> {
             return ChangedOutputs::new();
         }
         let waiting = [dependents, &[folder]].concat();
-        let changes = |dependency: &PathBuf| {
+        let mut changed = ChangedOutputs::new();
+        for dependency in &unit.reads_outputs_of {
             // The outputs of a stack are those of its units.
-            let stack = outline_of_unit(&self.head.store().reader(), dependency, settings)?;
-            let is_unchanged = |names: &Option<BTreeSet<Name>>| names.as_ref().is_some_and(BTreeSet::is_empty);
-            let of_unit = |unit: &PathBuf| match waiting.contains(&unit.as_path()) {
-                true => Some(BTreeSet::new()),
-                false => self.outcome(unit, &waiting).changed_outputs.clone(),
-            };
-            let names = of_unit(dependency).filter(|_| stack.members.iter().all(|unit| is_unchanged(&of_unit(unit))));
-            (!is_unchanged(&names)).then(|| (dependency.clone(), names))
-        };
-        unit.reads_outputs_of.iter().filter_map(changes).collect()
+            let stack = outline_of_unit(&self.head.store().reader(), dependency, settings);
+            let units = stack.iter().flat_map(|stack| &stack.members).chain([dependency]);
+            for other in units.filter(|it| !waiting.contains(&it.as_path())).map(|it| self.outcome(it, &waiting)) {
+                outcome.uncompared_dependencies.extend(other.uncompared_dependencies.iter().cloned());
+                outcome.uncompared_dependencies.extend(other.diff.unseen.first().map(|_| other.root.clone()));
+                if !other.changed_outputs.is_empty() {
+                    changed.insert(dependency.clone(), (other.root == *dependency).then(|| other.changed_outputs.clone()));
+                }
+            }
+        }
+        changed
     }
 
     /// Terragrunt's files are evaluated before the plan, so an edit of a file that they name and cannot read is not

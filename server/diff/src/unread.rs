@@ -9,7 +9,7 @@ use foreplan_rules::Checker;
 use foreplan_schemas::changes::{holds_data, selects_state};
 use rustc_hash::FxHashSet;
 
-use crate::obstacles::{other_state, removed_root, tokens};
+use crate::obstacles::{other_state, removed_root, tokens, uncompared_dependency};
 use crate::root::Outcome;
 use crate::variable_files::is_sample;
 use crate::{Comparison, Diff, Unseen, Version};
@@ -26,7 +26,12 @@ pub struct Scope<'a> {
 pub(crate) fn merged(outcomes: &[Arc<Outcome>]) -> Diff {
     let read = read_by(outcomes);
     let suspected = outcomes.iter().flat_map(|outcome| &outcome.may_read).filter(|(file, _)| !read.contains(&**file));
-    let unread = Diff { unseen: suspected.map(|(_, unseen)| unseen.clone()).collect(), ..Diff::default() };
+    let mut unread = Diff { unseen: suspected.map(|(_, unseen)| unseen.clone()).collect(), ..Diff::default() };
+    let roots: FxHashSet<&PathBuf> = outcomes.iter().map(|outcome| &outcome.root).collect();
+    for outcome in outcomes {
+        let unreported = outcome.uncompared_dependencies.iter().find(|unit| !roots.contains(unit));
+        unread.unseen.extend(unreported.map(|unit| uncompared_dependency(&outcome.root, unit)));
+    }
     Diff::merged(outcomes.iter().map(|outcome| outcome.diff.clone()).chain([unread]).collect())
 }
 

@@ -58,20 +58,20 @@ impl VariableFiles {
         files
     }
 
-    pub fn environments_of(&self, reader: &Reader, module: &Module) -> Vec<Match> {
+    pub fn environments_of(&self, reader: &Reader, module: &Module, layer: &Layer) -> Vec<Match> {
+        // How many of a file's variables the root has, and how many it sets. A broken one may be a template or encrypted.
         let declared_share = |path: &Path| {
             let source = reader.resolve(path).map(|_| reader.source(path))?;
             let names = || source.tree.body.attributes.iter().map(|it| &it.name.text);
             let declared = names().filter(|name| module.variables.contains_key(*name)).count();
-            Some((declared, names().count(), source.tree.errors.is_empty()))
+            (source.tree.errors.is_empty() || layer.has(path)).then(|| (declared, names().count()))
         };
         let named = name_of(&module.folder).and_then(|name| self.named_after.get(name));
         let own = self.inside.get(&*module.folder).into_iter().chain(named).flatten();
-        // A file that is empty or broken may have been the root's own before the edit.
-        let fits = |(declared, all, is_sound): (usize, usize, bool)| declared > 0 || all == 0 || !is_sound;
+        let fits = |(declared, all): (usize, usize)| declared > 0 || all == 0;
         let mut matched: Vec<(&PathBuf, bool)> =
             own.filter(|path| declared_share(path).is_some_and(fits)).map(|path| (path, false)).collect();
-        let mostly_fits = |path: &&PathBuf| declared_share(path).is_some_and(|(declared, all, _)| declared * 2 > all);
+        let mostly_fits = |path: &&PathBuf| declared_share(path).is_some_and(|(declared, all)| declared * 2 > all);
         matched.extend(self.others.iter().filter(mostly_fits).map(|path| (path, true)));
         matched.sort();
         matched.dedup_by_key(|(path, _)| *path);

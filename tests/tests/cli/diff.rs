@@ -185,6 +185,10 @@ fn opaque_values_are_compared_by_how_they_are_made() {
         ("var.a[0]", "var.a[1]", Some("replace?")),
         ("[for x in var.a : x.id]", "[for x in var.a : x.arn]", Some("replace?")),
         ("var.a == \"p\" ? 1 : 2", "var.a == \"q\" ? 1 : 2", Some("replace?")),
+        ("var.a ? \"x-1\" : \"x-2\"", "var.a ? \"y-1\" : \"y-2\"", Some("replace")),
+        ("var.a ? \"x-1\" : \"x-2\"", "var.a ? \"x-1\" : \"x-3\"", Some("replace?")),
+        ("[for x in [{ k = 1, o = 1 }] : x.k if var.a]", "[for x in [{ k = 1, o = 2 }] : x.k if var.a]", None),
+        ("[for x in [{ k = 1 }] : x.k if var.a]", "[for x in [{ k = 2 }] : x.k if var.a]", Some("replace?")),
         ("timestamp()", "timestamp()", None),
     ] {
         let said = changes(&edited(&with(before), &(with(after) + "\n")), &[]);

@@ -75,8 +75,15 @@ impl Evaluator<'_> {
             ExprKind::For(parts) => fingerprint(("for", parts.key.is_some(), parts.condition.is_some(), parts.groups)),
             other => fingerprint(std::mem::discriminant(other)),
         };
-        let operands: Vec<Option<u64>> = operands.iter().map(|it| it.as_ref().map(|it| prints.of(it))).collect();
-        let source = fingerprint((operation, operands));
+        // A loop over a known collection depends only on what it takes from the members, which its other operands show.
+        let is_unrolled = matches!(expr.kind, ExprKind::For(_)) && values.first().is_some_and(Value::has_shape);
+        let used = operands.iter().skip(usize::from(is_unrolled));
+        let source = fingerprint((operation, used.map(|it| it.as_ref().map(|it| prints.of(it))).collect::<Vec<_>>()));
+        if let (ExprKind::Conditional(_), [_, first, second]) = (&expr.kind, &values[..])
+            && let Some(text) = first.as_str().zip(second.as_str()).and_then(|it| prints.either(&result, [it.0, it.1], source))
+        {
+            return text;
+        }
         // One member stands for many in an opaque collection, so its own fingerprint says too little.
         let is_typical = |value: &Value| value.as_opaque().is_some_and(|it| it.typical.is_some() && !it.is_primitive());
         if values.iter().any(is_typical) { prints.rename(result, source) } else { prints.complete(result, source) }

@@ -43,6 +43,19 @@ impl Fingerprints {
         Some(self.record(value.clone(), Made { print, form }))
     }
 
+    /// For a `value` that is one of two texts, and so starts and ends as both do. None if they share neither end.
+    pub(crate) fn either(&self, value: &Value, [first, second]: [&str; 2], source: u64) -> Option<Value> {
+        let start: String = first.chars().zip(second.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect();
+        let (first, second) = (&first[start.len()..], &second[start.len()..]);
+        let shared = first.chars().rev().zip(second.chars().rev()).take_while(|(a, b)| a == b);
+        let end = &first[first.len() - shared.map(|(a, _)| a.len_utf8()).sum::<usize>()..];
+        if start.is_empty() && end.is_empty() {
+            return None;
+        }
+        let middle = self.complete(Value::unseen(), source);
+        self.joined(value, &[Value::string(start), middle, Value::string(end)])
+    }
+
     /// Makes `path` the path of a file named `name` in a folder that cannot be determined.
     #[must_use]
     pub fn with_any_folder(&self, path: Value, name: &Value) -> Value {

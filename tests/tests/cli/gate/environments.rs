@@ -29,6 +29,15 @@ fn a_harmless_edit_of_one_passes() {
 }
 
 #[test]
+fn one_that_cannot_be_read_fails_only_its_own_edit() {
+    let project = Project::committed(&[("main.tf", &disk_module()), ("prod.tfvars", "name = {{ NAME }}\n")]);
+    project.write("other.tf", "locals {}\n");
+    expect(&project, &[], &[]);
+    edit(&project, "prod.tfvars", "NAME", "OTHER");
+    expect(&project, &[], &[".! prod.tfvars has a syntax error"]);
+}
+
+#[test]
 fn a_resource_that_only_such_a_file_turns_on_is_compared() {
     let variable = "variable \"on\" {\n  default = false\n}\n";
     let module = disk("1\n  count = var.on ? 1 : 0") + variable;

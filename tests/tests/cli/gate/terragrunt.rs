@@ -122,6 +122,27 @@ fn a_dependency_that_is_repointed_or_changes_far_away_reaches_its_dependents() {
 }
 
 #[test]
+fn a_dependency_that_is_not_compared_is_reported_once() {
+    let network = unit("git::https://example.com/network.git?ref=v1", "");
+    let project = with_unit(&reading("network"), &[("network/terragrunt.hcl", &network)]);
+    edit(&project, "network/terragrunt.hcl", "v1", "v2");
+    expect(&project, &[], &["network! is not downloaded"]);
+    expect(&project, &["HEAD", "app"], &["app! This unit depends on ../network"]);
+}
+
+#[test]
+fn a_cause_that_several_units_share_is_printed_once() {
+    let text = unit("../module", "inputs = { name = sops_decrypt_file(\"../key.yaml\") }");
+    let project = with_unit("include {\n  path = \"../root.hcl\"\n}", &[("root.hcl", &text), ("key.yaml", "1")]);
+    project.write("web/terragrunt.hcl", project.read(FILE));
+    project.commit();
+    project.write("key.yaml", "2");
+    let printed = project.run(&["diff"]).stdout;
+    assert!(printed.starts_with("Not compared in app, web: key.yaml changed"), "{printed}");
+    assert!(printed.matches("key.yaml").count() == 1, "{printed}");
+}
+
+#[test]
 fn a_file_that_a_unit_names_and_cannot_read_is_reported() {
     for (expression, name) in [
         ("yamldecode(sops_decrypt_file(\"secrets.yaml\")).name", "app/secrets.yaml"),

@@ -15,9 +15,9 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         let message: Vec<String> = [fate].into_iter().chain(wording::remarks(change)).collect();
         annotate(level, change.action.name(), &change.location, &message.join(" "), here, output)?;
     }
-    for unseen in &diff.unseen {
-        let message = wording::not_compared(unseen, here);
-        match &unseen.location {
+    for gap in wording::gaps(diff, here) {
+        let message = gap.to_string();
+        match &gap.first.location {
             Some(location) => annotate("warning", "not compared", location, &message, here, output)?,
             None => writeln!(output, "::warning title=Foreplan (not compared)::{}", escaped(&message))?,
         }

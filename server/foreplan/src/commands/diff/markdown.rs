@@ -25,10 +25,9 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
     }
     if !diff.unseen.is_empty() {
         lines.extend(["".into(), "### Not compared".into(), "".into()]);
-        let items =
-            diff.unseen.iter().map(|it| format!("- {}: {}", code(&here.relative(&it.root)), prose(&it.message)));
-        lines.extend(items.take(MAX_ROWS));
-        lines.extend(diff.unseen.get(MAX_ROWS).map(|_| format!("- and {} more", diff.unseen.len() - MAX_ROWS)));
+        let gaps = wording::gaps(diff, here);
+        lines.extend(gaps.iter().take(MAX_ROWS).map(|it| format!("- {}: {}", code(&it.roots), prose(&it.first.message))));
+        lines.extend(gaps.get(MAX_ROWS).map(|_| format!("- and {} more", gaps.len() - MAX_ROWS)));
     }
     lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))
 }

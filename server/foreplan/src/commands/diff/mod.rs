@@ -38,11 +38,18 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     if !diff.with_renames.is_empty() && !options.fix {
         note("Some of what is destroyed looks renamed. `--fix` writes the `moved` blocks, if they keep it.");
     }
+    let is_certain = diff.destructions().any(|change| change.doubt.is_none());
     let fails = match options.fail_on {
         Some(FailOn::Destroy) => diff.destructions().next().is_some() || !diff.unseen.is_empty(),
-        Some(FailOn::CertainDestroy) => diff.destructions().any(|change| change.doubt.is_none()),
+        Some(FailOn::CertainDestroy) => is_certain,
         None => false,
     };
+    if fails && !is_certain {
+        note(
+            "Nothing is certain to be destroyed, but Foreplan cannot rule it out. Review a real plan. \
+             `--fail-on certain-destroy` would pass this edit.",
+        );
+    }
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 

@@ -22,7 +22,7 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         changes.iter().for_each(|change| describe(change, here, &mut lines));
         lines.push(String::new());
     }
-    lines.extend(diff.unseen.iter().map(|unseen| wording::not_compared(unseen, here)));
+    lines.extend(wording::gaps(diff, here).iter().map(ToString::to_string));
     lines.extend(diff.unseen.first().map(|_| String::new()));
     lines.push(wording::totals(diff));
     lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))

@@ -1,8 +1,10 @@
 //! What the formats for people say alike.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use foreplan_diff::{Action, Change, Detail, Diff, Unseen};
 
-use crate::terminal::{WorkingFolder, counted};
+use crate::terminal::{WorkingFolder, counted, listed};
 
 pub fn symbol(change: &Change) -> &'static str {
     match change.action {
@@ -57,8 +59,29 @@ pub fn root(change: &Change, here: &WorkingFolder) -> String {
     here.relative(&change.root) + &change.environment.iter().map(|name| format!(" ({name})")).collect::<String>()
 }
 
-pub fn not_compared(unseen: &Unseen, here: &WorkingFolder) -> String {
-    format!("Not compared in {}: {}", here.relative(&unseen.root), unseen.message)
+/// What was not compared, with the roots that it holds for.
+pub struct Gap<'a> {
+    pub roots: String,
+    pub first: &'a Unseen,
+}
+
+/// One shared file may keep a hundred roots from being compared, which is said once.
+pub fn gaps<'a>(diff: &'a Diff, here: &WorkingFolder) -> Vec<Gap<'a>> {
+    let mut by_message: BTreeMap<&str, Vec<&Unseen>> = BTreeMap::new();
+    diff.unseen.iter().for_each(|unseen| by_message.entry(&unseen.message).or_default().push(unseen));
+    let mut groups: Vec<Vec<&Unseen>> = by_message.into_values().collect();
+    groups.sort();
+    let gap = |group: Vec<&'a Unseen>| {
+        let roots: Vec<String> = group.iter().map(|unseen| here.relative(&unseen.root)).collect();
+        Gap { roots: listed(&roots.iter().map(String::as_str).collect::<Vec<&str>>()), first: group[0] }
+    };
+    groups.into_iter().map(gap).collect()
+}
+
+impl std::fmt::Display for Gap<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Not compared in {}: {}", self.roots, self.first.message)
+    }
 }
 
 pub fn totals(diff: &Diff) -> String {
@@ -72,7 +95,8 @@ pub fn totals(diff: &Diff) -> String {
             unsure => Some(format!("{} to {verb} ({unsure} not certain)", all.len())),
         }
     };
-    let (plans, gaps) = (counted(diff.plans, "plan"), counted(diff.unseen.len(), "part"));
+    let messages: BTreeSet<&String> = diff.unseen.iter().map(|unseen| &unseen.message).collect();
+    let (plans, gaps) = (counted(diff.plans, "plan"), counted(messages.len(), "part"));
     match (actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ").as_str(), diff.unseen.is_empty()) {
         ("", true) if diff.plans == 0 => "No edit reaches a root.".into(),
         ("", true) => format!("No changes in {plans}."),
