@@ -69,8 +69,11 @@ impl Edits {
         let (store, other) = (reader.store, reader.store.reader());
         for path in store.paths(&reader.dependencies()) {
             let mut names = vec![path.to_path_buf()];
-            names.extend(other.resolve(&path).filter(|target| *target != *path));
-            if self.has_links {
+            let target = other.resolve(&path);
+            // A link whose target was deleted resolves to nothing.
+            let follows_links = self.has_links || target.is_none() && store.link_target(&path).is_some();
+            names.extend(target.filter(|target| *target != *path));
+            if follows_links {
                 names.extend(links_along(reader, &path));
             }
             touched.has_listing |= names.iter().any(|name| self.listings.contains(name));

@@ -15,6 +15,7 @@ mod judge;
 mod layer;
 mod members;
 mod moves;
+mod named_files;
 mod obstacles;
 mod pattern_index;
 mod proof;

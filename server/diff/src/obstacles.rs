@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foreplan_analysis::{FilePattern, Location, Root, Source, Undetermined, Unit, relative_path};
+use foreplan_analysis::{Location, Root, Source, Undetermined, Unit, relative_path};
 
 use crate::edits::Touched;
 use crate::root::Versions;
 use crate::{Comparison, Unseen, Version};
 
-const REVIEW: &str = "Review the edit with a real plan.";
+pub(crate) const REVIEW: &str = "Review the edit with a real plan.";
 
 /// None if both versions can be planned. Otherwise what to report, which is nothing if they are the same.
 pub(crate) fn blocking(comparison: &Comparison, versions: &Versions, touched: &Touched) -> Option<Vec<Unseen>> {
@@ -26,6 +26,7 @@ pub(crate) fn blocking(comparison: &Comparison, versions: &Versions, touched: &T
         let advice = "That is the base's version of the file, so compare with a revision in which it is valid.";
         all.extend(old.and_then(|old| broken_file(old, advice)));
     }
+    all.extend(duplicate(comparison, root));
     if !all.is_empty() {
         return Some(all);
     }
@@ -53,6 +54,15 @@ fn broken_file(root: &Root, advice: &str) -> Option<Unseen> {
         true => format!("{name}: {} {advice}", error.message),
         false => format!("{name} has a syntax error on line {}. {advice}", source.position(error.span.start).line),
     };
+    Some(Unseen::new(root.folder(), None, message))
+}
+
+/// Only the first of two declarations is evaluated, so an edit of the second would go unnoticed.
+fn duplicate(comparison: &Comparison, root: &Root) -> Option<Unseen> {
+    let nodes = root.tree.all();
+    let place = nodes.iter().flat_map(|node| &node.module.duplicates).find(|it| comparison.layer.has(it.path()))?;
+    let (name, line) = (root.name_of(place.path()), place.start().line);
+    let message = format!("{name}:{line} declares a name for the second time. Fix it, and run `foreplan diff` again.");
     Some(Unseen::new(root.folder(), None, message))
 }
 
@@ -143,29 +153,4 @@ pub(crate) fn uncompared_dependency(root: &Path, unit: &Path) -> Unseen {
         relative_path(root, unit)
     );
     Unseen::new(root, None, message)
-}
-
-/// For an edited file that the expression at `place` may read, and that was not read for it.
-pub(crate) fn undetermined_path(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> Unseen {
-    let (file, place) = (root.name_of(file), place.as_written());
-    let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
-    let set_it = match root.unit {
-        Some(_) => REVIEW,
-        None => "If a variable decides the path, set it with `--var` or `--var-file`. Otherwise review a real plan.",
-    };
-    let message = match pattern {
-        FilePattern::Exact(_) => {
-            format!("{file} changed, and {at} runs or decrypts it, which Foreplan does not do. {REVIEW}")
-        }
-        FilePattern::Similar(read) => format!(
-            "{file} changed. {at} reads {} by default, and may read this file with other inputs. {set_it}",
-            relative_path(root.folder(), read)
-        ),
-        FilePattern::Wildcard { .. } => {
-            format!(
-                "{file} changed, and {at} may read it, by a path that cannot be determined from the files. {set_it}"
-            )
-        }
-    };
-    Unseen::new(root.folder(), Some(&place), message)
 }

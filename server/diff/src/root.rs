@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use crate::edits::Touched;
 use crate::environments::{Environment, Environments, Kind};
 use crate::state::Recorder;
-use crate::{Comparison, Diff, Planned, Unseen, defaults, obstacles, report};
+use crate::{Comparison, Diff, Planned, Unseen, defaults, named_files, obstacles, report};
 
 /// A longer chain of Terragrunt dependencies is not followed.
 const MAX_DEPENDENTS: usize = 200;
@@ -61,7 +61,11 @@ impl Comparison<'_> {
                            files. Please report it, and review the edit with a real plan.";
             Outcome { diff: Diff::unseen(folder, message), ..Outcome::default() }
         });
-        self.outcomes.lock().entry(folder.into()).or_insert(Arc::new(Outcome { root: folder.into(), ..outcome })).clone()
+        self.outcomes
+            .lock()
+            .entry(folder.into())
+            .or_insert(Arc::new(Outcome { root: folder.into(), ..outcome }))
+            .clone()
     }
 
     fn compare(&self, folder: &Path, dependents: &[&Path]) -> Outcome {
@@ -145,13 +149,9 @@ impl Comparison<'_> {
         self.judge(versions, recorder, |planned| {
             let touched = self.touched(versions);
             let store = self.head.store();
-            for (pattern, place) in planned.judge.named_files.take() {
-                let Some(place) = store.locate(place) else { continue };
-                let files = self.edits.matching(&pattern).map(|(file, _)| file.to_owned());
-                outcome.may_read.extend(files.map(|file| {
-                    let unseen = obstacles::undetermined_path(root, &file, &pattern, &place);
-                    (file, unseen)
-                }));
+            for (pattern, site) in planned.judge.named_files.take() {
+                let Some(place) = store.locate(site) else { continue };
+                outcome.may_read.extend(named_files::unread(&self.edits, root, &pattern, &place));
             }
             outcome.read.extend(touched.files);
             if root.unit.is_some() {
@@ -225,7 +225,8 @@ impl Comparison<'_> {
                 outcome.uncompared_dependencies.extend(other.uncompared_dependencies.iter().cloned());
                 outcome.uncompared_dependencies.extend(other.diff.unseen.first().map(|_| other.root.clone()));
                 if !other.changed_outputs.is_empty() {
-                    changed.insert(dependency.clone(), (other.root == *dependency).then(|| other.changed_outputs.clone()));
+                    changed
+                        .insert(dependency.clone(), (other.root == *dependency).then(|| other.changed_outputs.clone()));
                 }
             }
         }
@@ -246,12 +247,12 @@ impl Comparison<'_> {
             let is_loaded = root.unit.as_ref().is_some_and(|unit| unit.has_read(file));
             is_loaded || touched.files.contains(file) && !matches!(pattern, FilePattern::Exact(_))
         };
-        for (file, _) in self.edits.matching(pattern).filter(|(file, _)| !is_read(file)) {
-            let unseen = obstacles::undetermined_path(root, file, pattern, place);
+        for (file, unseen) in named_files::unread(&self.edits, root, pattern, place) {
             match pattern {
-                FilePattern::Similar(_) => outcome.may_read.push((file.into(), unseen)),
+                _ if is_read(&file) => {}
+                FilePattern::Similar(_) | FilePattern::Anywhere(_) => outcome.may_read.push((file, unseen)),
                 _ => {
-                    outcome.read.insert(file.into());
+                    outcome.read.insert(file);
                     outcome.not_compared([unseen]);
                 }
             }

@@ -5,6 +5,7 @@ use foreplan_analysis::{AddressStep, Location, Unseen as Reason};
 use crate::address::{BlockAddress, NO_KEY, block_at, without_keys};
 use crate::judge::Seen;
 use crate::moves::module_at;
+use crate::obstacles::REVIEW;
 use crate::report::unseen_call_around;
 use crate::{Comparison, Planned, Unseen};
 
@@ -35,6 +36,17 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
     let moved_inside = state.objects.iter().filter_map(|object| unseen_call_around(planned, seen, &object.address));
     for call in seen.unseen_calls.iter().map(Vec::as_slice).chain(moved_inside) {
         all.push(unseen(header(&block_at(call, call.len() - 1)), unavailable_module(planned, call)));
+    }
+
+    let mut instances = vec![&planned.plan.instance];
+    while let Some(instance) = instances.pop() {
+        instances.extend(instance.children());
+        for notice in instance.notices() {
+            let Some(place) = store.locate(notice.site) else { continue };
+            let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
+            let message = format!("{at} is past a limit of Foreplan: {}. {REVIEW}", notice.message);
+            all.push(unseen(Some(place.first_line()), message));
+        }
     }
 
     for (address, name, site) in &seen.failed_arguments {

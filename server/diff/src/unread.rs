@@ -53,8 +53,11 @@ pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Out
             _ if let Some(unseen) = backend_settings(comparison, path) => Some(unseen),
             _ if accounted.contains(path) => None,
             Version::Link(_) if is_module(&comparison.base, path) => Some(changed_link(path)),
-            _ => unmatched_variables(comparison, path),
+            _ => unmatched_variables(comparison, scope, path),
         };
+        unseen.extend(
+            newly_excluded(comparison, path).filter(|_| *version != Version::Absent && !accounted.contains(path)),
+        );
         unseen.extend(found.filter(|_| !is_of_removed_root() && !comparison.head.excludes(path)));
     }
     Diff { unseen, ..Diff::default() }
@@ -120,10 +123,9 @@ fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Unseen> {
 }
 
 /// For a variable file whose values changed, and that was matched to no root.
-fn unmatched_variables(comparison: &Comparison, path: &Path) -> Option<Unseen> {
+fn unmatched_variables(comparison: &Comparison, scope: &Scope, path: &Path) -> Option<Unseen> {
     let (folder, name) = path.parent().zip(path.file_name())?;
-    let [old, new] =
-        versions_of(comparison, path, FileKind::of(path) == Some(FileKind::Variables) && !is_sample(path))?;
+    let [old, new] = versions_of(comparison, path, holds_variables(comparison, scope, path) && !is_sample(path))?;
     let is_sound = old.tree.errors.is_empty() && new.tree.errors.is_empty();
     let is_for_backend = is_named_for_backend(path) && sets_a_state(&values_in(&old));
     if is_sound && (is_for_backend || values_in(&old) == values_in(&new)) {
@@ -138,6 +140,32 @@ fn unmatched_variables(comparison: &Comparison, path: &Path) -> Option<Unseen> {
     );
     let location = (!is_deleted).then(|| Location { source: new, span: Default::default() });
     Some(Unseen::new(folder, location.as_ref(), message))
+}
+
+/// `-var-file` takes a file of any name, so one that sets nothing but the variables of a root counts too.
+fn holds_variables(comparison: &Comparison, scope: &Scope, path: &Path) -> bool {
+    let may_be_one = ["json", "hcl", "vars", "tfvar"].iter().any(|it| path.extension() == Some(it.as_ref()));
+    if FileKind::of(path).is_some() || !may_be_one {
+        return FileKind::of(path) == Some(FileKind::Variables);
+    }
+    let source = comparison.base.store().reader().source(path);
+    let body = &source.tree.body;
+    let has_all = |root: &PathBuf| {
+        let module = comparison.head.module(root);
+        body.attributes.iter().all(|attribute| module.variables.contains_key(&attribute.name.text))
+    };
+    source.tree.errors.is_empty()
+        && !body.attributes.is_empty()
+        && body.blocks.is_empty()
+        && scope.roots.iter().any(has_all)
+}
+
+/// An edit must not be able to exclude itself from the comparison.
+fn newly_excluded(comparison: &Comparison, path: &Path) -> Option<Unseen> {
+    let is_new = marks_module(path) && comparison.head.excludes(path) && !comparison.base.excludes(path);
+    let message =
+        "This module changed, and the same edit excludes it in foreplan.toml. Make the two changes separately.";
+    is_new.then(|| Unseen::new(path.parent().unwrap_or(path), None, message.into()))
 }
 
 fn versions_of(comparison: &Comparison, path: &Path, is_wanted: bool) -> Option<[Arc<Source>; 2]> {

@@ -45,7 +45,9 @@ pub fn reached(checker: &mut Checker, modules: &BTreeSet<PathBuf>, layer: &Layer
         true => modules.iter().cloned().collect(),
         false => Outlines::of(modules.clone()).reached_by(&layer.paths().collect()),
     };
-    Reached { roots: checker.roots(&modules, None), modules }
+    let mut roots = [checker.roots(&modules, None), checker.applied_libraries(&modules)].concat();
+    roots.sort();
+    Reached { roots, modules }
 }
 
 impl Outlines {

@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 use foreplan_syntax::Name;
 use rustc_hash::FxBuildHasher;
 
-use crate::{EntryKind, FileKind, Omitted, Reader, Source};
+use crate::{EntryKind, FileKind, Location, Omitted, Reader, Source};
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
 pub use constants::UnitInput;
@@ -58,6 +58,8 @@ pub struct Module {
     pub actions: Table<Name, Declaration>,
     pub imports: Vec<Declaration>,
     pub requirements: Requirements,
+    /// Where a variable, a local, a resource or a call is declared again. Only its first declaration counts.
+    pub duplicates: Vec<Location>,
     checks: Table<Name, Declaration>,
     /// The `moved` and `removed` blocks.
     moves: Vec<Declaration>,
@@ -106,6 +108,7 @@ impl Module {
             providers: Table::default(),
             actions: Table::default(),
             imports: Vec::new(),
+            duplicates: Vec::new(),
             checks: Table::default(),
             moves: Vec::new(),
             stamp: reader.stamp(),
@@ -140,7 +143,15 @@ impl Module {
     fn declare(&mut self, top: TopLevel, overrides: bool) {
         let block = top.block().node;
         let alone = || Declaration { base: top.clone(), overrides: Vec::new() };
-        match (ObjectName::of(block), block.kind.text.as_str()) {
+        let name = ObjectName::of(block);
+        let is_declared = match &name {
+            Some(ObjectName::Variable(name)) => self.variables.contains_key(name),
+            Some(ObjectName::Resource(name)) => self.resources.contains_key(name),
+            Some(ObjectName::Call(name)) => self.calls.contains_key(name),
+            _ => false,
+        };
+        self.duplicates.extend((is_declared && !overrides).then(|| top.block().location_of(block.header())));
+        match (name, block.kind.text.as_str()) {
             (Some(ObjectName::Variable(name)), _) => add(&mut self.variables, name, &top, overrides),
             (Some(ObjectName::Output(name)), _) => add(&mut self.outputs, name, &top, overrides),
             (Some(ObjectName::Resource(name)), _) => add(&mut self.resources, name, &top, overrides),
@@ -154,6 +165,8 @@ impl Module {
                 for (index, attribute) in block.body.attributes.iter().enumerate() {
                     if overrides || !self.locals.contains_key(&attribute.name.text) {
                         self.locals.insert(attribute.name.text.clone(), Local { block: top.clone(), index });
+                    } else {
+                        self.duplicates.push(top.block().location_of(attribute.name.span));
                     }
                 }
             }

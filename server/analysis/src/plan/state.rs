@@ -14,10 +14,8 @@ use super::context::Context;
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
 use super::waits::Pending;
-use super::{Argument, CallInstance, Config, Each, Instance, Phase, Plan, Repetition, ResourceInstance, ResourcePlan};
-use crate::{
-    Declaration, FilePattern, Key, Module, ModuleNode, ProviderName, Reader, Root, Target, references_in_declaration,
-};
+use super::{Config, Each, Instance, Phase, Plan, Repetition, ResourceInstance, ResourcePlan};
+use crate::{Declaration, FilePattern, Key, Module, ModuleNode, ProviderName, Reader, Root};
 
 /// The mark of the way from an edit. No stale attribute needs it in such a plan.
 pub const EDITED: Marks = Marks::STALE;
@@ -189,61 +187,6 @@ impl<'a> Evaluator<'a> {
         cause.map(Pending::creation).unwrap_or_default()
     }
 
-    /// Differs between two plans if a block that was not evaluated may differ.
-    fn block_fingerprint(&self, state: &dyn State, name: &str, declaration: &Declaration) -> u64 {
-        let read = |target: Target| {
-            let value = self.value_of_target(target).filter(|value| !value.is_unknown());
-            value.map(|value| (state.fingerprints().of(&value), value.marks().contains(EDITED)))
-        };
-        let references = references_in_declaration(self.module(), declaration);
-        let values: Vec<_> = references.into_iter().map(|reference| read(reference.target)).collect();
-        let call = name.strip_prefix("module.").and_then(|name| self.module().calls.get_index_of(name));
-        let callee = call.map(|index| self.instance.node.children[index].as_ref().map(|child| child.fingerprint));
-        let block = declaration.block();
-        fingerprint((block.source.slice(block.span).split_whitespace().collect::<String>(), values, callee))
-    }
-
-    /// What an instance of a module that cannot be seen is made from.
-    pub(super) fn call_config(&self, index: usize, instance: &CallInstance) -> Config {
-        let (call, package) = (&self.module().calls[index], self.instance.node.packages[index].as_ref());
-        let setting = |name: &str, site: Site, value: Value| Argument {
-            name: name.into(),
-            site,
-            value,
-            never_null: true,
-            ignored: false,
-        };
-        let mut arguments = instance.arguments.clone();
-        for attribute in ["source", "version", "providers"].into_iter().filter_map(|name| call.attribute(name)) {
-            let value = match (attribute.name.text.as_str(), package) {
-                ("source", _) => self.value_of(attribute.expr(), &[]),
-                ("version", Some(package)) => Value::string(package.version.clone().unwrap_or_default()),
-                _ => Value::string(attribute.expr().text().split_whitespace().collect::<String>()),
-            };
-            arguments.push(setting(&attribute.name.text, attribute.site(), value));
-        }
-        let passed = call.attribute("providers").map(|attribute| attribute.expr().text());
-        let here = self.module().providers.keys().chain(self.instance.inputs.providers.iter().map(|(name, _)| name));
-        for name in here.filter(|name| name.alias.is_none() || passed.is_some_and(|it| it.contains(&name.to_string())))
-        {
-            for place in &self.provider_settings(name).arguments {
-                arguments.push(setting(&format!("provider.{name}.{}", place.name), place.site, place.value.clone()));
-            }
-        }
-        Config { arguments, ..Config::default() }
-    }
-
-    /// A fingerprint of the edits of the files that a path may name.
-    pub(super) fn edits_of_files(&self, path: &Value, glob: Option<&Value>, site: Site) -> Vec<u64> {
-        let Some(state) = self.context.state else { return Vec::new() };
-        let folders = [&*self.context.root.tree.module.folder, &self.module().folder];
-        let overlay = self.context.root.unit.as_ref().and_then(|unit| unit.overlay.as_deref());
-        let mut patterns = FilePattern::of(state.fingerprints(), path, glob, &folders);
-        patterns
-            .extend(overlay.iter().flat_map(|overlay| FilePattern::of(state.fingerprints(), path, glob, &[overlay])));
-        patterns.iter().filter_map(|pattern| state.edits_of(pattern, site)).collect()
-    }
-
     pub(super) fn fate_of(&self, state: &dyn State, plan: &ResourcePlan, instance: &mut ResourceInstance) -> Fate {
         let (name, declaration) = self.module().resources.get_index(plan.index).expect("the index is of this module");
         let ResourceInstance { each, config, .. } = instance;
@@ -263,26 +206,8 @@ impl<'a> Evaluator<'a> {
     /// A data source gives the same if it is asked the same, wherever it stands. It may read the files that it names.
     pub(super) fn lookup_fingerprint(&self, state: &dyn State, plan: &ResourcePlan, config: &Config) -> u64 {
         let mut files = Vec::new();
-        config.for_each_leaf(None, &mut |leaf| {
-            let named = leaf.argument.value.items().unwrap_or_else(|| vec![leaf.argument.value.clone()]);
-            let is_for_paths = ["file", "path", "dir", "source"].iter().any(|it| leaf.argument.name.contains(it));
-            for path in &named {
-                let parts = state.fingerprints().constant_parts(path);
-                let is_path = parts.iter().any(|part| part.contains(['.', '/']) && part != "/");
-                match path.as_str().and_then(|text| text.split_once('*')) {
-                    _ if !is_path => {}
-                    Some((start, _)) if let Some((folder, _)) = start.rsplit_once('/') => {
-                        files.extend(self.edits_of_files(&Value::string(folder), Some(path), leaf.argument.site));
-                    }
-                    _ if path.is_opaque() && !is_for_paths => {}
-                    _ => {
-                        // A default makes other files possible only where the argument is meant for a path.
-                        let path = if is_for_paths { path.clone() } else { path.kind.clone().into() };
-                        files.extend(self.edits_of_files(&path, None, leaf.argument.site));
-                    }
-                }
-            }
-        });
+        config
+            .for_each_leaf(None, &mut |leaf| files.extend(self.edits_of_files_in(std::slice::from_ref(leaf.argument))));
         let provider = self.provider_settings(&self.module().provider_of(plan.index));
         let place = Config { arguments: provider.arguments.clone(), ..Config::default() };
         let kind = &self.module().resources.keys()[plan.index].kind;

@@ -12,6 +12,8 @@ pub enum FilePattern {
     Exact(PathBuf),
     /// The paths that differ from this one in a single name. Its value depends on a default that a run may override.
     Similar(PathBuf),
+    /// Any data file, for a path in this folder of which nothing is known. That is too weak to put a value in doubt.
+    Anywhere(PathBuf),
     Wildcard {
         /// At least two constant parts of an absolute path with `/`. Any text may stand between them.
         parts: Vec<String>,
@@ -40,9 +42,11 @@ impl FilePattern {
                 let similar = is_assumed.then(|| FilePattern::Similar(file.clone()));
                 [FilePattern::Exact(file)].into_iter().chain(similar).collect()
             }
-            _ if parts.iter().all(|part| part.trim_matches('/').is_empty()) => {
-                folders.iter().map(|folder| FilePattern::under(folder)).collect()
-            }
+            _ if parts.iter().all(|part| part.trim_matches('/').is_empty()) => folders
+                .iter()
+                .map(|folder| FilePattern::under(folder))
+                .chain([FilePattern::Anywhere(folder.into())])
+                .collect(),
             _ => vec![FilePattern::wildcard(folder, parts)],
         }
     }
@@ -70,7 +74,7 @@ impl FilePattern {
     pub fn folder(&self) -> &Path {
         match self {
             FilePattern::Exact(path) => path,
-            FilePattern::Similar(_) => Path::new(""),
+            FilePattern::Similar(_) | FilePattern::Anywhere(_) => Path::new(""),
             FilePattern::Wildcard { parts, .. } => {
                 Path::new(parts.first().and_then(|start| start.rsplit_once('/')).map_or("", |(folder, _)| folder))
             }
@@ -86,6 +90,7 @@ impl FilePattern {
                     && file.iter().zip(path).filter(|(left, right)| left != right).count() == 1
                     && !is_documentation(file)
             }
+            FilePattern::Anywhere(from) => !is_unlikely(file, from, &[]),
             FilePattern::Wildcard { parts, from } => {
                 let ([first, middle @ .., last], text) = (&parts[..], with_slashes(file)) else { return false };
                 let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));

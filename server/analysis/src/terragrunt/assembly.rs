@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foreplan_value::{Marks, Site, Value, fingerprint};
 
 use super::config::Config;
+use super::functions::names_program_files;
 use super::generate::{self, Generated};
 use super::inputs::Inputs;
 use super::run::{Copies, Run};
@@ -98,6 +99,12 @@ fn describe(config: &Config, unit: &mut Unit) {
     unit.overlay = folder.as_deref().is_none_or(|folder| folder != beside).then(|| beside.to_owned());
     arguments::add_variables(config, folder.as_deref().unwrap_or(beside), unit);
 
+    if folder.is_none() {
+        // The module may read a file whose path it is given.
+        unit.inputs
+            .values()
+            .for_each(|it| names_program_files(config.scope(), std::slice::from_ref(&it.value), it.site));
+    }
     (unit.remote_state, unit.is_skipped) = (remote_state::settings(config), is_skipped(config));
 
     let mut generated = generate::files(config);

@@ -96,11 +96,13 @@ pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site
     Ok(result.unwrap_or_else(opaque))
 }
 
-/// Records the files and folders among the words of a command, since the program may read them.
+/// Records the files and folders that some strings name, for a program or a module that may read them.
 pub(super) fn names_program_files(scope: FileScope, words: &[Value], site: Site) {
     let run = scope.config.run;
     let words = words.iter().filter_map(Value::as_str).flat_map(|word| word.split([' ', '=', '"', '\'']));
-    let paths = words.filter(|word| word.contains(['.', '/']) && word.len() > 1).map(|word| scope.config.path_to(word));
+    let paths = words
+        .filter(|word| word.contains(['.', '/']) && word.contains(char::is_alphanumeric))
+        .map(|word| scope.config.path_to(word));
     for path in paths.filter_map(|path| run.find(&path)).filter(|path| run.may_read(path)) {
         let is_folder = !run.reader.listing(&path).is_empty();
         let pattern = if is_folder { FilePattern::under(&path) } else { FilePattern::Exact(path) };

@@ -145,6 +145,13 @@ impl Checker {
         roots.into_iter().cloned().collect()
     }
 
+    /// The modules among `folders` that only examples and tests call, and that look as if they are applied by themselves.
+    pub fn applied_libraries(&mut self, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let graph = self.graph_of(folders);
+        let called = graph.libraries.iter().filter(|folder| !graph.roots.contains(*folder));
+        called.filter(|folder| self.is_applied(&self.root(folder))).cloned().collect()
+    }
+
     /// A folder taken as a root, as it is now.
     pub fn root(&self, folder: &Path) -> Arc<Root> {
         let reader = self.store.reader();

@@ -80,7 +80,8 @@ impl Evaluator<'_> {
         let used = operands.iter().skip(usize::from(is_unrolled));
         let source = fingerprint((operation, used.map(|it| it.as_ref().map(|it| prints.of(it))).collect::<Vec<_>>()));
         if let (ExprKind::Conditional(_), [_, first, second]) = (&expr.kind, &values[..])
-            && let Some(text) = first.as_str().zip(second.as_str()).and_then(|it| prints.either(&result, [it.0, it.1], source))
+            && let Some(text) =
+                first.as_str().zip(second.as_str()).and_then(|it| prints.either(&result, [it.0, it.1], source))
         {
             return text;
         }
@@ -155,6 +156,7 @@ fn rewritten(call: &Call, result: &Value, operands: &[Value], prints: &Fingerpri
         ("nonsensitive" | "sensitive" | "tomap" | "toset" | "tostring", [value]) => {
             Some(prints.carry(value, result.clone()))
         }
+        ("abspath", [path]) => Some(prints.with_any_folder(result.clone(), path)),
         ("tolist", [value]) if !value.is_set() => Some(prints.carry(value, result.clone())),
         (_, [argument]) if ENCODINGS.contains(&name) => Some(prints.encoded(result.clone(), name, argument)),
         _ => None,

@@ -27,6 +27,7 @@ fn a_file_that_an_opaque_path_may_name_is_reported() {
         ("file(format(\"../shared/%s.yaml\", var.stage))", "shared/prod.yaml"),
         ("templatefile(\"${var.stage}/prod.yaml\", {})", "shared/prod.yaml"),
         ("filemd5(var.stage)", "live/config/prod.json"),
+        ("file(abspath(\"../shared/${var.stage}.yaml\"))", "shared/prod.yaml"),
         ("try(file(\"config/${var.stage}.json\"), \"\")", "live/config/prod.json"),
         ("[for name in fileset(\"config/${var.stage}\", \"*.json\") : name]", "live/config/eu/new.json"),
     ] {
@@ -80,4 +81,26 @@ fn a_file_that_leaves_a_listing_is_compared() {
     let project = with_files(&disk("1\n  for_each = fileset(\"config\", \"*\")"));
     project.git(&["rm", "--quiet", "live/config/dev.json"]);
     expect(&project, &[], &["live: delete terraform_data.disk[\"dev.json\"]"]);
+}
+
+#[test]
+fn a_wholly_opaque_path_may_name_a_distant_file_that_the_text_suggests() {
+    let table = "locals {\n  paths = { dev = \"dev.json\", prod = \"../shared/prod.yaml\" }\n}\n";
+    for root in [disk("file(local.paths[terraform.workspace])") + table, disk("yamldecode(file(terraform.workspace))")]
+    {
+        let project = with_files(&root);
+        edit_what_nothing_reads(&project);
+        edit(&project, "shared/prod.yaml", "1", "2");
+        expect(&project, &[], &["live! shared/prod.yaml changed"]);
+    }
+}
+
+#[test]
+fn a_module_that_is_not_downloaded_may_read_a_file_whose_path_it_gets() {
+    let root =
+        "module \"it\" {\n  source = \"acme/it/aws\"\n  delimiter = \".\"\n  config = \"../shared/prod.yaml\"\n}\n";
+    let project = with_files(root);
+    edit_what_nothing_reads(&project);
+    edit(&project, "shared/prod.yaml", "1", "2");
+    expect(&project, &[], &["live! is not downloaded"]);
 }

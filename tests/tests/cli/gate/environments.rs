@@ -127,3 +127,26 @@ fn an_environment_that_is_removed_or_given_another_file_is_noticed() {
     project.write("foreplan.toml", "");
     expect(&project, &[], &[".! The environment `prod` was removed"]);
 }
+
+#[test]
+fn a_file_of_another_name_that_sets_only_variables_is_reported() {
+    let files =
+        [("main.tf", &*disk_module()), ("prod.json", "{\"name\": 1}"), ("package.json", "{\"name\": 1, \"main\": 1}")];
+    let project = Project::committed(&files);
+    edit(&project, "package.json", "1", "2");
+    expect(&project, &[], &[]);
+    edit(&project, "prod.json", "1", "2");
+    expect(&project, &[], &[".! prod.json changed, and no root was compared with it"]);
+}
+
+#[test]
+fn an_edit_cannot_exclude_itself() {
+    let project = Project::committed(&[("a/main.tf", &disk("1"))]);
+    project.write("foreplan.toml", "exclude = [\"a\"]\n");
+    expect(&project, &[], &[]);
+    edit(&project, "a/main.tf", "1", "2");
+    expect(&project, &[], &["a! the same edit excludes it"]);
+    project.commit();
+    edit(&project, "a/main.tf", "2", "3");
+    expect(&project, &[], &[]);
+}

@@ -26,6 +26,9 @@ fn a_link_to_a_file_that_is_deleted_or_retargeted_is_compared() {
         expect(&project, &[], &["live: replace terraform_data.disk"]);
         super::reset(&project);
     }
+    project.git(&["rm", "--quiet", "a.txt"]);
+    expect(&project, &[], &["live! live/disk.tf: This file cannot be read"]);
+    super::reset(&project);
     project.git(&["rm", "--quiet", "live/disk.tf"]);
     expect(&project, &[], &["live: delete terraform_data.disk"]);
     project.write("live/disk.tf", disk("1"));

@@ -165,3 +165,25 @@ fn a_destruction_that_depends_on_a_default_is_not_certain() {
     project.write("main.tf", with("var.on ? 3 : 2"));
     expect(&project, &["--var", "on=true"], &[".: replace terraform_data.disk"]);
 }
+
+#[test]
+fn a_second_declaration_hides_no_edit() {
+    let project = Project::committed(&[("main.tf", &disk("1"))]);
+    project.write("other.tf", disk("2"));
+    expect(&project, &[], &[".! other.tf:1 declares a name for the second time"]);
+}
+
+#[test]
+fn a_root_that_is_past_a_limit_is_reported() {
+    let project = Project::committed(&[("main.tf", &disk("1\n  count = 3000"))]);
+    project.write("other.tf", "locals {}\n");
+    expect(&project, &[], &[".! main.tf:3 is past a limit"]);
+}
+
+#[test]
+fn a_root_that_a_test_calls_is_still_compared() {
+    let root = disk_module() + "provider \"aws\" {\n  region = \"eu-west-1\"\n}\n";
+    let project = Project::committed(&[("live/main.tf", &root), ("test/main.tf", &call("../live"))]);
+    edit(&project, "live/main.tf", "= var.name", "= \"a\"");
+    expect(&project, &[], &["live: replace? terraform_data.disk"]);
+}

@@ -26,7 +26,9 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
     if !diff.unseen.is_empty() {
         lines.extend(["".into(), "### Not compared".into(), "".into()]);
         let gaps = wording::gaps(diff, here);
-        lines.extend(gaps.iter().take(MAX_ROWS).map(|it| format!("- {}: {}", code(&it.roots), prose(&it.first.message))));
+        lines.extend(
+            gaps.iter().take(MAX_ROWS).map(|it| format!("- {}: {}", code(&it.roots), prose(&it.first.message))),
+        );
         lines.extend(gaps.get(MAX_ROWS).map(|_| format!("- and {} more", gaps.len() - MAX_ROWS)));
     }
     lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))

@@ -1,0 +1,56 @@
+//! Reports the edited files that an expression names, or may name, and that could not be read for it.
+
+use std::path::{Path, PathBuf};
+
+use foreplan_analysis::{FilePattern, Location, Root, relative_path};
+
+use crate::Unseen;
+use crate::edits::Edits;
+use crate::obstacles::REVIEW;
+
+pub(crate) fn unread(edits: &Edits, root: &Root, pattern: &FilePattern, place: &Location) -> Vec<(PathBuf, Unseen)> {
+    let files = edits.matching(pattern).map(|(file, _)| file);
+    let likely = files.filter(|file| !matches!(pattern, FilePattern::Anywhere(_)) || is_suggested(root, file, place));
+    likely.map(|file| (file.into(), report(root, file, pattern, place))).collect()
+}
+
+/// Whether a path of which nothing is known may well name a file: the root's text has its name, or decodes its format.
+fn is_suggested(root: &Root, file: &Path, place: &Location) -> bool {
+    let decoder = match file.extension().and_then(|extension| extension.to_str()) {
+        Some("json") => Some("jsondecode"),
+        Some("yaml" | "yml") => Some("yamldecode"),
+        Some("csv") => Some("csvdecode"),
+        Some("tftpl" | "tpl") => Some("templatefile"),
+        _ => None,
+    };
+    let around = place.source.attribute_at(place.span.start).map_or("", |attribute| place.source.slice(attribute.span));
+    let (name, nodes) = (format!("{}\"", file.file_name().unwrap_or_default().display()), root.tree.all());
+    let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&root.variable_files);
+    let mut sources = sources.chain(root.unit.iter().flat_map(|unit| &unit.files));
+    decoder.is_some_and(|decoder| around.contains(decoder)) || sources.any(|source| source.text.contains(&name))
+}
+
+fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> Unseen {
+    let (file, place) = (root.name_of(file), place.as_written());
+    let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
+    let advice = match root.unit {
+        Some(_) => REVIEW,
+        None => "If a variable decides the path, set it with `--var` or `--var-file`. Otherwise review a real plan.",
+    };
+    let message = match pattern {
+        FilePattern::Exact(_) => format!(
+            "{file} changed, and {at} passes it to a program, a decryption or a module that Foreplan cannot evaluate. \
+             {REVIEW}"
+        ),
+        FilePattern::Similar(read) => format!(
+            "{file} changed. {at} reads {} by default, and may read this file with other inputs. {advice}",
+            relative_path(root.folder(), read)
+        ),
+        FilePattern::Anywhere(_) | FilePattern::Wildcard { .. } => {
+            format!(
+                "{file} changed, and {at} may read it, by a path that cannot be determined from the files. {advice}"
+            )
+        }
+    };
+    Unseen::new(root.folder(), Some(&place), message)
+}
