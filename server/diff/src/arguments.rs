@@ -8,6 +8,7 @@ use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Val
 use crate::block_sets::{remove_unchanged, unset_value};
 use crate::ignore::is_filled_in;
 use crate::members::{Member, members};
+use crate::secrets::strings_in;
 
 const UNDECIDED: &str = "the files do not tell whether its value differs";
 const UPSTREAM: &str = "it follows from a change that is not certain";
@@ -20,8 +21,10 @@ pub(crate) struct Difference {
     /// With the blocks and the keys inside.
     pub path: String,
     pub site: Option<Site>,
-    /// None for a block, and for what is sensitive.
+    /// None for a block.
     pub values: Option<[Value; 2]>,
+    /// Its values must not be printed.
+    pub is_secret: bool,
     pub replaces: bool,
     /// Why it may not be so.
     pub doubt: Option<&'static str>,
@@ -80,7 +83,7 @@ impl<'a> Comparer<'a> {
                 _ if !is_stored => {}
                 [None, None] => self.blocks([before, after], &place),
                 _ if !before.blocks.is_empty() || !after.blocks.is_empty() => {
-                    self.add(&place, None, Some(UNDECIDED), false, Trail::EMPTY)
+                    self.add(&place, None, Some(UNDECIDED), false, Trail::EMPTY);
                 }
                 // A null has a trail too.
                 values => {
@@ -177,8 +180,8 @@ impl<'a> Comparer<'a> {
             let is_untold = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
             let doubt =
                 (is_untold(&before) || is_untold(&after)).then_some("the files do not tell whether it is sensitive");
-            self.add(&Place { replaces: [Replaces::Never; 2], ..place }, None, doubt, false, after.deep_trail());
-            self.found[first].is_only_marked = true;
+            let place = Place { replaces: [Replaces::Never; 2], ..place };
+            self.add(&place, None, doubt, false, after.deep_trail()).is_only_marked = true;
         }
     }
 
@@ -241,9 +244,9 @@ impl<'a> Comparer<'a> {
         let may_hold_secret = |value: &Value| {
             value.is_hidden()
                 || value.marks().intersects(Marks::HIDDEN) && !(value.is_null() || value.is_unknown())
-                || place.may_be_secret && has_text(value)
+                || place.may_be_secret && !strings_in(value).is_empty()
         };
-        let is_shown = !is_secret && !may_hold_secret(old) && !may_hold_secret(new);
+        let is_secret = is_secret || may_hold_secret(old) || may_hold_secret(new);
         // What may be unknown has the worse of the two effects.
         let worse = place
             .replaces
@@ -254,7 +257,8 @@ impl<'a> Comparer<'a> {
             replaces: [worse.filter(|_| unknown.is_none()).unwrap_or(place.replaces[0]), place.replaces[1]],
             ..place.clone()
         };
-        self.add(&place, is_shown.then(|| [old.clone(), new.clone()]), doubt, unknown.is_some(), new.deep_trail());
+        self.add(&place, Some([old.clone(), new.clone()]), doubt, unknown.is_some(), new.deep_trail()).is_secret =
+            is_secret;
     }
 
     /// Providers pass over the case of some names, a trailing dot or line break, and the layout of a policy.
@@ -395,7 +399,7 @@ impl<'a> Comparer<'a> {
         doubt: Option<&'static str>,
         is_unknown: bool,
         trail: Trail,
-    ) {
+    ) -> &mut Difference {
         let replaces = place.replaces[usize::from(is_unknown)];
         let of_provider = match replaces {
             Replaces::NotProbed if self.plan.kind.is_none() => Some("there is no schema for its type"),
@@ -403,7 +407,7 @@ impl<'a> Comparer<'a> {
             Replaces::Conditionally => Some("only some changes of it force replacement"),
             Replaces::Always | Replaces::Never => None,
         };
-        self.found.push(Difference {
+        self.found.push_mut(Difference {
             argument: place.argument.clone(),
             path: place.path.clone(),
             site: place.site,
@@ -411,26 +415,16 @@ impl<'a> Comparer<'a> {
             replaces: replaces != Replaces::Never,
             doubt: doubt.or(place.doubt).or(of_provider),
             is_unknown,
+            is_secret: false,
             is_only_marked: false,
             trail,
-        });
+        })
     }
 }
 
 /// `timestamp()` differs in every plan, and the base is taken to be settled.
 pub(crate) fn is_never_settled(value: &Value) -> bool {
     value.holds_unknown() && value.marks().contains(Marks::IMPURE) && !value.marks().contains(EDITED)
-}
-
-/// Whether printing the value shows a string.
-fn has_text(value: &Value) -> bool {
-    match &value.kind {
-        Kind::String(text) => !text.is_empty(),
-        Kind::Sequence(sequence) => sequence.items().iter().any(has_text),
-        Kind::Mapping(mapping) => mapping.entries().iter().any(|(_, member)| has_text(member)),
-        Kind::Opaque(opaque) => opaque.seen.as_ref().is_some_and(|seen| seen.as_str().is_none() && has_text(seen)),
-        Kind::Null(_) | Kind::Bool(_) | Kind::Number(_) | Kind::Unknown(_) => false,
-    }
 }
 
 fn is_untyped(value: &Value) -> bool {

@@ -23,6 +23,7 @@ mod removed_blocks;
 mod repair;
 mod report;
 mod root;
+mod secrets;
 mod state;
 mod uncompared;
 mod unread;

@@ -10,6 +10,7 @@ use crate::address::{block_at, is_call, is_told, type_of, without_keys, written}
 use crate::arguments::Difference;
 use crate::judge::{Block, Seen, UNTOLD_KEYS, Verdict};
 use crate::removed_blocks::RemovedBlocks;
+use crate::secrets::ChangedSecrets;
 use crate::state::Object;
 use crate::{Action, Change, Comparison, Detail, Diff, Planned, repair};
 
@@ -20,11 +21,13 @@ struct Report<'a> {
     planned: &'a Planned<'a>,
     seen: &'a Seen,
     removed: RemovedBlocks,
+    secrets: ChangedSecrets<'a>,
 }
 
 pub(crate) fn of(comparison: &Comparison, planned: &Planned) -> Diff {
     let (seen, root) = (&*planned.judge.seen.borrow(), planned.plan.root.folder());
-    let report = Report { comparison, planned, seen, removed: RemovedBlocks::default() };
+    let secrets = ChangedSecrets::among(seen.verdicts.iter().flat_map(|verdict| &verdict.differences));
+    let report = Report { comparison, planned, seen, removed: RemovedBlocks::default(), secrets };
     let mut changes: Vec<Change> = orphans(planned, seen).filter_map(|object| report.of_orphan(object)).collect();
     changes.extend(seen.verdicts.iter().filter_map(|verdict| report.of_verdict(verdict)));
     changes.sort_by(|left, right| (&left.address, left.action).cmp(&(&right.address, right.action)));
@@ -121,7 +124,7 @@ impl Report<'_> {
             doubt: verdict.doubt.clone(),
             from: from.map(|from| written(from)),
             arguments,
-            details: verdict.differences.iter().map(detail).collect(),
+            details: verdict.differences.iter().map(|it| detail(it, &self.secrets)).collect(),
             is_cascade: verdict.is_triggered
                 || verdict.cause.each_route(EDITED).next().is_some_and(|it| it.steps.iter().any(is_other)),
             creates_first: verdict.creates_first && action == Action::Replace,
@@ -216,7 +219,7 @@ fn ending(verdict: &Verdict, action: Action) -> String {
     }
 }
 
-fn detail(difference: &Difference) -> Detail {
+fn detail(difference: &Difference, secrets: &ChangedSecrets) -> Detail {
     let brief = |value: &Value| {
         let text = if value.is_opaque() { "(not in the files)".into() } else { value.to_string() };
         let text = text.lines().map(str::trim).collect::<Vec<&str>>().join(" ");
@@ -224,7 +227,7 @@ fn detail(difference: &Difference) -> Detail {
     };
     Detail {
         path: difference.path.clone(),
-        values: difference.values.as_ref().map(|values| values.each_ref().map(brief)),
+        values: secrets.printable(difference).map(|values| values.each_ref().map(brief)),
         replaces: difference.replaces,
         is_certain: difference.doubt.is_none(),
     }

@@ -118,6 +118,26 @@ fn a_literal_in_a_secret_argument_is_masked() {
 }
 
 #[test]
+fn a_definition_that_is_repeated_or_overridden_is_masked() {
+    let parameter = "resource \"aws_ssm_parameter\" \"a\" { value = \"hush\" }\n";
+    assert_check_masks(&[("main.tf", &parameter.repeat(2))], "{ value = \"***\" }");
+    assert_check_masks(&[("main.tf", parameter), ("override.tf", parameter)], "{ value = \"***\" }");
+    let variables = "variable \"given\" { default = \"hush\" }\n".repeat(2) + USES_GIVEN;
+    assert_check_masks(&[("main.tf", &variables)], "{ default = \"***\" }");
+    let locals = "locals { a = \"hush\" }\n".repeat(2) + &USES_GIVEN.replace("var.given", "local.a");
+    assert_check_masks(&[("main.tf", &locals)], "{ a = \"***\" }");
+}
+
+#[test]
+fn a_type_error_names_no_key_of_a_sensitive_variable() {
+    let module = "variable \"given\" {\n  sensitive = true\n  type = map(number)\n}\n";
+    let with_default = module.replace("\n}", "\n  default = { hush = \"a\" }\n}");
+    assert_check_masks(&[("main.tf", &with_default)], "`default[*]` has the wrong type");
+    let call = "module \"m\" {\n  source = \"./m\"\n  given = { hush = \"a\" }\n}\n";
+    assert_check_masks(&[("main.tf", call), ("m/main.tf", module)], "`given[*]` has the wrong type");
+}
+
+#[test]
 fn a_terragrunt_local_that_feeds_a_sensitive_input_is_masked() {
     let shared = "locals {\n  values = { text = \"hush\", broken = 1 + \"a\" }\n}\n";
     let unit = r#"include "root" {
@@ -335,4 +355,20 @@ resource "aws_db_instance" "a" {
     let unit = "locals {\n  a = \"hush-OLD\"\n}\ninputs = { given = local.a, address = \"host/${local.a}\" }\n";
     let files = [("main.tf", module), ("terragrunt.hcl", unit), ("settings.yaml", "text: hush2-OLD\nnote: OLD\n")];
     assert_diff_hides(&files, &["tags[\"A\"]", "tags[\"B\"]", "tags[\"C\"] = \"OLD\" -> \"NEW\""]);
+}
+
+#[test]
+fn diff_hides_a_copy_of_a_changed_secret() {
+    let text = r#"resource "aws_db_instance" "a" {
+  password = file("password.txt")
+}
+resource "acme_thing" "a" {
+  blob = "hush2-OLD"
+}
+resource "aws_sqs_queue" "a" {
+  tags = { A = file("password.txt"), B = acme_thing.a.blob, C = "plain-OLD" }
+}
+"#;
+    let files = [("main.tf", text), ("password.txt", "hush-OLD")];
+    assert_diff_hides(&files, &["tags[\"A\"]", "tags[\"B\"]", "tags[\"C\"] = \"plain-OLD\" -> \"plain-NEW\""]);
 }

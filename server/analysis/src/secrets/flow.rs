@@ -10,6 +10,7 @@ use foreplan_syntax::{Call, Expr, ExprKind, Name, TemplatePart};
 use foreplan_value::Site;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::redefinitions::Redefinitions;
 use super::references::LoopVariables;
 use super::text::Extent;
 use super::{SecretPath, Secrets, Selector};
@@ -68,6 +69,8 @@ pub(super) struct Flow<'a> {
     pub callers: Vec<Vec<(usize, &'a Declaration)>>,
     /// For the index of a module and the index of a call in it, the modules that are called.
     pub callees: FxHashMap<(usize, usize), Vec<usize>>,
+    /// One for each module.
+    pub redefinitions: Vec<Redefinitions<'a>>,
     pub loop_variables: LoopVariables<'a>,
     pub secrets: Secrets,
     pending: Vec<(Owner, At<'a, Expr>, SecretPath, Certainty)>,
@@ -108,7 +111,8 @@ impl<'a> Flow<'a> {
             }
         }
         let (loop_variables, secrets, pending, visited) = Default::default();
-        Flow { root, modules, callers, callees, loop_variables, secrets, pending, visited }
+        let redefinitions = modules.iter().map(|node| Redefinitions::of(&node.module)).collect();
+        Flow { root, modules, callers, callees, redefinitions, loop_variables, secrets, pending, visited }
     }
 
     pub fn finish(mut self) -> Secrets {

@@ -7,6 +7,7 @@
 
 mod evident;
 mod flow;
+mod redefinitions;
 mod references;
 mod sinks;
 mod text;

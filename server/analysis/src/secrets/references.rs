@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::flow::{Certainty, Flow, Owner, selector_for};
 use super::text::Extent;
 use super::{SecretPath, Selector};
-use crate::{At, Binder, Declaration, Given, Source, Surroundings, Target};
+use crate::{At, Binder, Declaration, Given, ObjectName, Source, Surroundings, Target};
 
 /// For each top-level block that has been searched, the loop that binds each reference to a loop variable.
 #[derive(Default)]
@@ -90,7 +90,13 @@ impl<'a> Flow<'a> {
             Target::Variable(position) => {
                 self.add_variable(index, &module.variables.keys()[position], &path, certainty);
             }
-            Target::Local(position) => self.add(owner, module.locals[position].attribute().expr(), path, certainty),
+            Target::Local(position) => {
+                let local = module.locals[position].attribute();
+                let others = self.redefinitions[index].blocks(|| Some(module.object_name(target)));
+                for local in others.into_iter().filter_map(|block| block.attribute(&local.name.text)).chain([local]) {
+                    self.add(owner, local.expr(), path.clone(), certainty);
+                }
+            }
             Target::Resource(position) => {
                 let block = &module.resources[position];
                 let Some([Selector::Key(name), rest @ ..]) = past_instance(block) else { return };
@@ -122,15 +128,17 @@ impl<'a> Flow<'a> {
         if certainty.marks_values() || index == 0 && is_in_no_file {
             self.record(site, &path);
         }
-        // An override file does not make the first default less secret.
-        for default in [declaration.attribute("default"), declaration.block().attribute("default")].iter().flatten() {
+        let others = self.redefinitions[index].blocks(|| Some(ObjectName::Variable(name.clone())));
+        for default in others.into_iter().chain([declaration.block()]).filter_map(|block| block.attribute("default")) {
             self.add(owner, default.expr(), path.clone(), certainty);
         }
         if let Some(ty) = declaration.attribute("type") {
             self.add_optional_defaults(owner, ty.expr(), &path, certainty);
         }
         for (caller, call) in self.callers[index].clone() {
-            if let Some(input) = call.inputs().find(|input| input.name.text == *name) {
+            let others = self.redefinitions[caller].blocks(|| ObjectName::of(call.block().node));
+            let others = others.into_iter().filter_map(|block| block.attribute(name));
+            for input in others.chain(call.inputs().find(|input| input.name.text == *name)) {
                 self.add(Owner::Module(caller), input.expr(), path.clone(), certainty);
             }
         }

@@ -10,7 +10,7 @@ use super::evident::{self, Evidence};
 use super::flow::{Certainty, Flow, Owner};
 use super::text::Extent;
 use super::{SecretPath, Selector};
-use crate::{At, Declaration, Field, FieldKind, Module, Shape, Source};
+use crate::{At, Declaration, Field, FieldKind, Module, ObjectName, Shape, Source, is_meta_argument, is_meta_block};
 
 /// Some schemas nest blocks very deeply, and a secret is never that far down in one argument.
 const MAX_SCHEMA_DEPTH: usize = 4;
@@ -33,11 +33,11 @@ pub(super) fn add_all(flow: &mut Flow) {
         add_declarations(flow, index, module);
         for (position, (name, declaration)) in module.resources.iter().enumerate() {
             let kind = root.provider_of(module, position).and_then(|provider| provider.resource_type(name));
-            add_arguments(flow, owner, declaration, kind.as_ref().map(|kind| &kind.shape));
+            add_arguments(flow, index, declaration, kind.as_ref().map(|kind| &kind.shape));
         }
         for (name, declaration) in &module.providers {
             let shape = root.provider(module, &name.local).and_then(|provider| provider.installed_configuration());
-            add_arguments(flow, owner, declaration, shape.as_deref());
+            add_arguments(flow, index, declaration, shape.as_deref());
         }
         for (call, child) in module.calls.values().zip(&node.children) {
             let Ok(child) = child else { continue };
@@ -93,10 +93,13 @@ fn add_declarations<'a>(flow: &mut Flow<'a>, index: usize, module: &'a Module) {
     }
 }
 
-fn add_arguments<'a>(flow: &mut Flow<'a>, owner: Owner, declaration: &'a Declaration, shape: Option<&Shape>) {
-    let schema = shape.map_or(Schema::Missing, Schema::Top);
-    declaration.own_arguments().for_each(|argument| add_argument(flow, owner, argument, schema));
-    declaration.own_blocks().for_each(|block| add_block(flow, owner, block, schema));
+fn add_arguments<'a>(flow: &mut Flow<'a>, module: usize, declaration: &'a Declaration, shape: Option<&Shape>) {
+    let (owner, schema) = (Owner::Module(module), shape.map_or(Schema::Missing, Schema::Top));
+    let others = flow.redefinitions[module].blocks(|| ObjectName::of(declaration.block().node));
+    let arguments = others.iter().flat_map(|block| block.attributes()).filter(|it| !is_meta_argument(&it.name.text));
+    arguments.chain(declaration.own_arguments()).for_each(|argument| add_argument(flow, owner, argument, schema));
+    let blocks = others.iter().flat_map(|block| block.blocks()).filter(|it| !is_meta_block(&it.kind.text));
+    blocks.chain(declaration.own_blocks()).for_each(|block| add_block(flow, owner, block, schema));
 }
 
 fn add_block<'a>(flow: &mut Flow<'a>, owner: Owner, block: At<'a, Block>, outer: Schema) {

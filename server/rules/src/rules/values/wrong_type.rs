@@ -1,4 +1,6 @@
-use foreplan_analysis::{At, Cause, Location, Module, ProviderName, Root};
+use std::path::Path;
+
+use foreplan_analysis::{At, Cause, FileKind, Location, Module, ProviderName, Root};
 use foreplan_syntax::{Expr, ExprKind, Name};
 use foreplan_value::{Error, ErrorKind, Part};
 
@@ -45,8 +47,10 @@ fn check(context: &Context) {
                 let location = context.store().locate(*declaration);
                 let notes = location.map(|location| Note { message: format!("`{name}` is declared here"), location });
                 let is_installed = notes.as_ref().is_some_and(|note| !context.root.owns(note.location.path()));
-                let rejection =
-                    misfit(met, name, error).at_most(if is_installed { Severity::Warning } else { Severity::Error });
+                let module = &met.node.module;
+                let mut declared = module.variables.get(name).into_iter().chain(module.outputs.get(name));
+                let rejection = misfit(met, name, error, declared.any(|it| it.is_sensitive()))
+                    .at_most(if is_installed { Severity::Warning } else { Severity::Error });
                 Some(Rejection { notes: notes.into_iter().collect(), ..rejection })
             }
             Cause::NullInput { name } => {
@@ -76,21 +80,20 @@ fn of_argument<'a>(context: &Context, met: &'a Met, error: &Error) -> Option<Rej
     let top = met.top()?;
     let local = if top.kind.text == "provider" { top.label(0)?.clone() } else { ProviderName::asked_for_by(top).local };
     let standing = Standing::of_installed(context.root.provider(&met.node.module, &local)?)?;
-    let rejection = misfit(met, &met.attribute()?.name.text, error).at_most(standing.severity);
+    let rejection = misfit(met, &met.attribute()?.name.text, error, false).at_most(standing.severity);
     Some(Rejection { message: rejection.message + &standing.caveat(), ..rejection })
 }
 
-fn misfit<'a>(met: &'a Met, name: &Name, error: &Error) -> Rejection<'a> {
-    let message = does_not_fit(name, error, met.location.path());
+fn misfit<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> Rejection<'a> {
+    let message = does_not_fit(name, error, met.location.path(), is_sensitive);
     Rejection { marked: met.expr().map(|expr| part_at_fault(expr, error)), ..met.rejection(message) }
 }
 
-/// The keys in a tfvars file are not told, since it may hold secrets that nothing marks.
-fn does_not_fit(name: &str, error: &Error, file: &std::path::Path) -> String {
+/// Leaves out the keys of a sensitive value, and those in a variable file, which may hold secrets that nothing marks.
+fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> String {
+    let shows_keys = !is_sensitive && FileKind::of(file) == Some(FileKind::Configuration);
     let step = |part: &Part| match part {
-        Part::Key(key) if foreplan_analysis::FileKind::of(file) == Some(foreplan_analysis::FileKind::Configuration) => {
-            format!(".{key}")
-        }
+        Part::Key(key) if shows_keys => format!(".{key}"),
         Part::Index(index) => format!("[{index}]"),
         _ => "[*]".to_owned(),
     };
@@ -122,7 +125,7 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
             _ => Mistake::new(
                 RULE.id,
                 part_at_fault(attribute.expr(), &error),
-                does_not_fit("default", &error, &attribute.source.path),
+                does_not_fit("default", &error, &attribute.source.path, module.variables[index].is_sensitive()),
             ),
         })
     };
