@@ -9,6 +9,7 @@ use foreplan_syntax::{Attribute, Body, Span};
 use foreplan_value::{Site, fingerprint};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::obstacles::tokens;
 use crate::{Layer, Version};
 
 pub(crate) struct Edits {
@@ -17,7 +18,7 @@ pub(crate) struct Edits {
     /// All but the files of modules, each with a fingerprint of its new content.
     data_files: BTreeMap<PathBuf, u64>,
     /// The folders that gain or lose an entry.
-    listings: FxHashSet<PathBuf>,
+    listings: BTreeSet<PathBuf>,
     has_links: bool,
 }
 
@@ -26,7 +27,7 @@ pub(crate) struct Edits {
 pub(crate) struct Touched {
     /// By their paths in the layer.
     pub files: BTreeSet<PathBuf>,
-    /// It listed a folder that gains or loses an entry, which is all that `fileset` does.
+    /// It listed a folder that gains or loses an entry, if only to look for a file of some name.
     pub has_listing: bool,
 }
 
@@ -43,13 +44,16 @@ impl Edits {
                 };
                 edits.listings.extend(path.ancestors().skip(1).take_while(differs).map(Path::to_owned));
             }
-            if FileKind::of(path) != Some(FileKind::Configuration) {
-                edits.data_files.insert(path.into(), fingerprint((path, &content)));
-            }
             let is_parsed =
                 FileKind::of(path).is_some() || marks_unit(path) || path.extension().is_some_and(|it| it == "hcl");
-            if is_parsed && content.is_some() {
-                edits.add_attributes(&old_reader.source(path), &reader.source(path));
+            let sources = (is_parsed && content.is_some()).then(|| [old_reader.source(path), reader.source(path)]);
+            sources.iter().for_each(|[old, new]| edits.add_attributes(old, new));
+            let is_only_reformatted = |[old, new]: &[std::sync::Arc<Source>; 2]| {
+                old.tree.errors.is_empty() && new.tree.errors.is_empty() && tokens(&old.text) == tokens(&new.text)
+            };
+            if FileKind::of(path) != Some(FileKind::Configuration) && !sources.as_ref().is_some_and(is_only_reformatted)
+            {
+                edits.data_files.insert(path.into(), fingerprint((path, &content)));
             }
         }
         edits
@@ -89,6 +93,11 @@ impl Edits {
 
     pub fn place_of(&self, value: Site) -> Option<&Location> {
         self.attributes.get(&value)
+    }
+
+    /// Whether a folder, or one under it, gains or loses an entry.
+    pub fn change_listing_of(&self, folder: &Path) -> bool {
+        self.listings.range(folder.to_path_buf()..).next().is_some_and(|changed| changed.starts_with(folder))
     }
 
     /// Whether a file is edited that only evaluation can find a root to read.

@@ -181,8 +181,7 @@ impl State for Judge<'_> {
         if !prints.is_empty() && !matches!(files, FilePattern::Exact(_)) {
             self.named_files.borrow_mut().entry(files.clone()).or_insert(site);
         }
-        (!prints.is_empty() && !matches!(files, FilePattern::Similar(_) | FilePattern::Anywhere(_)))
-            .then(|| fingerprint(prints))
+        (!prints.is_empty() && !files.is_guess()).then(|| fingerprint(prints))
     }
 
     fn trusts_defaults(&self) -> bool {

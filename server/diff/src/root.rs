@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    ChangedOutputs, FilePattern, Location, Plan, Reader, Root, Settings, load_root, load_root_after, outline_of_root,
-    outline_of_unit, unless_crashed,
+    ChangedOutputs, FilePattern, Location, Plan, Reader, Root, Settings, Store, load_root, load_root_after,
+    outline_of_root, outline_of_unit, unless_crashed,
 };
 use foreplan_syntax::Name;
-use foreplan_value::{Fingerprints, Value};
-use rustc_hash::FxHashSet;
+use foreplan_value::{Fingerprints, Site, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::Touched;
 use crate::environments::{Environment, Environments, Kind};
@@ -134,25 +134,19 @@ impl Comparison<'_> {
         let mut touched = self.touched(versions);
         let named = root.unit.iter().flat_map(|unit| &unit.named_files);
         named.for_each(|(pattern, place)| self.note_unread_by_unit(root, pattern, place, &touched, outcome));
-        let is_reached = has_other_inputs || !touched.files.is_empty() || recorder.names_an_edit();
-        if !is_reached && !touched.has_listing {
-            return;
+        let mut listed = root.unit.iter().flat_map(|unit| &unit.listed_folders);
+        let is_named = recorder.names_an_edit() || listed.any(|folder| self.edits.change_listing_of(folder));
+        if !has_other_inputs && touched.files.is_empty() && !is_named {
+            return self.note_named_files(root, self.base.store(), recorder.named_files.take(), outcome);
         }
-        let blocking = obstacles::blocking(self, versions, &touched);
-        if is_reached {
-            outcome.not_compared(obstacles::besides_the_plan(versions));
-        }
-        if let Some(unseen) = blocking {
+        outcome.not_compared(obstacles::besides_the_plan(versions));
+        if let Some(unseen) = obstacles::blocking(self, versions, &touched) {
             outcome.read.append(&mut touched.files);
-            return outcome.not_compared(unseen.into_iter().filter(|_| is_reached));
+            return outcome.not_compared(unseen);
         }
         self.judge(versions, recorder, |planned| {
             let touched = self.touched(versions);
-            let store = self.head.store();
-            for (pattern, site) in planned.judge.named_files.take() {
-                let Some(place) = store.locate(site) else { continue };
-                outcome.may_read.extend(named_files::unread(&self.edits, root, &pattern, &place));
-            }
+            self.note_named_files(root, self.head.store(), planned.judge.named_files.take(), outcome);
             outcome.read.extend(touched.files);
             if root.unit.is_some() {
                 outcome.changed_outputs.extend(changed_outputs(&prints, &old_outputs, &planned.plan.instance.outputs));
@@ -233,6 +227,12 @@ impl Comparison<'_> {
         changed
     }
 
+    fn note_named_files(&self, root: &Root, store: &Store, named: FxHashMap<FilePattern, Site>, outcome: &mut Outcome) {
+        for (pattern, place) in named.into_iter().filter_map(|(pattern, site)| Some((pattern, store.locate(site)?))) {
+            outcome.may_read.extend(named_files::unread(&self.edits, root, &pattern, &place));
+        }
+    }
+
     /// Terragrunt's files are evaluated before the plan, so an edit of a file that they name and cannot read is not
     /// followed any further.
     fn note_unread_by_unit(
@@ -250,7 +250,7 @@ impl Comparison<'_> {
         for (file, unseen) in named_files::unread(&self.edits, root, pattern, place) {
             match pattern {
                 _ if is_read(&file) => {}
-                FilePattern::Similar(_) | FilePattern::Anywhere(_) => outcome.may_read.push((file, unseen)),
+                _ if pattern.is_guess() => outcome.may_read.push((file, unseen)),
                 _ => {
                     outcome.read.insert(file);
                     outcome.not_compared([unseen]);

@@ -1,6 +1,7 @@
 //! The state that applying the base would leave, recorded from a plan of it in which everything exists.
 
 use std::cell::{Cell, RefCell};
+use std::path::Path;
 
 use foreplan_analysis::{
     AddressStep, Config, Declaration, Each, Expansion, Fate, FilePattern, Location, Proposal, Root, State,
@@ -51,6 +52,8 @@ pub(crate) struct Recorder<'a> {
     edits: &'a Edits,
     state: RefCell<Applied>,
     names_an_edit: Cell<bool>,
+    /// The paths that only may name an edited file, each with the first expression that does.
+    pub named_files: RefCell<FxHashMap<FilePattern, Site>>,
 }
 
 impl<'a> Recorder<'a> {
@@ -64,10 +67,16 @@ impl<'a> Recorder<'a> {
         let hidden =
             old.into_iter().filter(|(address, was_seen)| new.get(address).is_some_and(|is_seen| is_seen != was_seen));
         let state = Applied { hidden: hidden.map(|it| it.0).collect(), trusts_defaults, ..Applied::default() };
-        Recorder { prints, edits, state: RefCell::new(state), names_an_edit: Cell::new(false) }
+        Recorder {
+            prints,
+            edits,
+            state: RefCell::new(state),
+            names_an_edit: Cell::new(false),
+            named_files: RefCell::default(),
+        }
     }
 
-    /// Whether a data source or a function names an edited file, even if it could not be read.
+    /// Whether a data source or a function names an edited file, even if it could not be read, or lists its folder.
     pub fn names_an_edit(&self) -> bool {
         self.names_an_edit.get()
     }
@@ -91,9 +100,16 @@ impl State for Recorder<'_> {
         false
     }
 
-    fn edits_of(&self, files: &FilePattern, _: Site) -> Option<u64> {
-        self.names_an_edit.update(|names_one| names_one || self.edits.matching(files).next().is_some());
+    fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64> {
+        match self.edits.matching(files).next() {
+            Some(_) if files.is_guess() => _ = self.named_files.borrow_mut().entry(files.clone()).or_insert(site),
+            found => self.names_an_edit.update(|names_one| names_one || found.is_some()),
+        }
         None
+    }
+
+    fn lists(&self, folder: &Path) {
+        self.names_an_edit.update(|names_one| names_one || self.edits.change_listing_of(folder));
     }
 
     fn trusts_defaults(&self) -> bool {

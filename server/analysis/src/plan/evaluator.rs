@@ -256,6 +256,7 @@ impl Scope for Evaluator<'_> {
     fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>> {
         self.recorder.rule_out_reuse();
         let top = path_clean::clean(self.working_directory().join(folder));
+        self.context.state.inspect(|state| state.lists(&self.reader.resolve(&top).unwrap_or_else(|| top.clone())));
         let root = self.context.root;
         // A folder that Terragrunt adds to is a blend of several.
         root.file_at(&self.reader, &top).filter(|found| *found == top)?;

@@ -40,6 +40,9 @@ pub trait State {
     /// A fingerprint of the edits of the files that the expression at `site` may read. None if there are none.
     fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64>;
 
+    /// Says that `fileset` lists a folder.
+    fn lists(&self, _folder: &std::path::Path) {}
+
     /// Whether a root variable that is given no value has its default. If not, it is opaque.
     fn trusts_defaults(&self) -> bool;
 

@@ -47,6 +47,8 @@ pub struct Unit {
     pub undetermined: Vec<Undetermined>,
     /// The files that its functions name, whether or not they could be read.
     pub named_files: Vec<(FilePattern, Location)>,
+    /// The folders that `fileset` lists.
+    pub listed_folders: Vec<PathBuf>,
     /// The units whose outputs it reads.
     pub reads_outputs_of: Vec<PathBuf>,
     /// Of the opaque parts of its inputs.

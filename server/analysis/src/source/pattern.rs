@@ -12,7 +12,7 @@ pub enum FilePattern {
     Exact(PathBuf),
     /// The paths that differ from this one in a single name. Its value depends on a default that a run may override.
     Similar(PathBuf),
-    /// Any data file, for a path in this folder of which nothing is known. That is too weak to put a value in doubt.
+    /// Any data file, for a path in this folder of which nothing is known.
     Anywhere(PathBuf),
     Wildcard {
         /// At least two constant parts of an absolute path with `/`. Any text may stand between them.
@@ -68,6 +68,11 @@ impl FilePattern {
         }
         parts.iter_mut().skip(1).for_each(|part| *part = part.replace("/./", "/").replace("//", "/"));
         FilePattern::Wildcard { parts, from: folder.into() }
+    }
+
+    /// Whether a match is too weak a sign to put a value in doubt.
+    pub fn is_guess(&self) -> bool {
+        matches!(self, FilePattern::Similar(_) | FilePattern::Anywhere(_))
     }
 
     /// A folder that holds all the files that match.

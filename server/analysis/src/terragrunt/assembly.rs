@@ -49,6 +49,7 @@ pub(super) fn unit(
         fingerprints: run.prints.export(inputs.map(|input| &input.value)),
         named_files: run.take_named_files(),
         reads_outputs_of,
+        listed_folders: run.listed_folders.take(),
         data_files: run.read_paths.take(),
         files: run.files.take().into_values().collect(),
         failures: run.take_failures(),

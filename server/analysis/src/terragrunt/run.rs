@@ -47,6 +47,7 @@ pub(super) struct Run<'a> {
     pub dependencies: RefCell<Vec<PathBuf>>,
     /// The paths that were read or found to be missing, with their targets if they are links.
     pub read_paths: RefCell<Vec<PathBuf>>,
+    pub listed_folders: RefCell<Vec<PathBuf>>,
     /// What the functions have been asked to read.
     pub named_files: RefCell<Vec<(FilePattern, Site)>>,
     nesting: Cell<usize>,
@@ -68,6 +69,7 @@ impl<'a> Run<'a> {
             changed_outputs: None,
             dependencies: RefCell::default(),
             read_paths: RefCell::default(),
+            listed_folders: RefCell::default(),
             named_files: RefCell::default(),
             files,
             data_files,

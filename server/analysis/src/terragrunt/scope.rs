@@ -216,6 +216,7 @@ impl Scope for FileScope<'_> {
 
     fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>> {
         let run = self.config.run;
+        run.listed_folders.borrow_mut().push(run.find(folder).unwrap_or_else(|| folder.into()));
         run.reader.files_under(run.find(folder)?, depth, |folder| run.may_read(folder))
     }
 

@@ -111,6 +111,7 @@ impl Walk<'_> {
         self.outline.is_whole &= !run.lacks_parts.get();
         self.outline.named_files.extend(run.take_named_files());
         self.outline.data_files.extend(run.read_paths.take());
+        self.outline.listed_folders.extend(run.listed_folders.take());
         self.outline.failures.extend(run.take_failures());
         self.outline.values.extend(config.values.take());
         self.outline.files.extend(run.files.take().into_values());

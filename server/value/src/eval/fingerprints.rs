@@ -122,7 +122,10 @@ fn taken(prints: &Fingerprints, holder: &Value, key: &Value, member: Value) -> V
     let source = fingerprint(("member", prints.of(holder), prints.of(key)));
     match seen {
         Some(seen) if seen.is_opaque() => prints.carry(&seen, member),
-        None if prints.are_instances(holder) && member.has_shape() => prints.at_key(member, prints.of(key)),
+        None if prints.are_instances(holder) && member.has_shape() => {
+            // One that stands for several instances has parts that none of them has.
+            prints.at_key(prints.complete(member, source), prints.of(key))
+        }
         None if holder.is_opaque() => prints.rename(member, source),
         _ => prints.complete(member, source),
     }

@@ -187,3 +187,19 @@ fn a_root_that_a_test_calls_is_still_compared() {
     edit(&project, "live/main.tf", "= var.name", "= \"a\"");
     expect(&project, &[], &["live: replace? terraform_data.disk"]);
 }
+
+#[test]
+fn a_reference_to_instances_that_are_partly_listed_is_no_change() {
+    let text = r#"variable "more" {}
+locals {
+  all = merge({ a = 1, b = 2 }, var.more)
+}
+resource "terraform_data" "first" {
+  for_each = local.all
+}
+"#;
+    let project =
+        Project::committed(&[("main.tf", &(disk("terraform_data.first[each.key].id\n  for_each = local.all") + text))]);
+    project.write("other.tf", "locals {}\n");
+    expect(&project, &[], &[]);
+}

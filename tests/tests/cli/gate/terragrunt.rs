@@ -162,6 +162,23 @@ fn a_file_that_a_unit_names_and_cannot_read_is_reported() {
 }
 
 #[test]
+fn a_comment_in_a_file_that_a_unit_may_read_is_no_edit() {
+    let rest = "inputs = jsondecode(read_tfvars_file(\"../${get_env(\"STAGE\")}.tfvars\"))";
+    let project = with_unit(rest, &[("prod.tfvars", "name = 1\n")]);
+    edit(&project, "prod.tfvars", "name", "# The name.\nname");
+    expect(&project, &[], &[]);
+    edit(&project, "prod.tfvars", "1", "2");
+    expect(&project, &[], &["app! prod.tfvars changed"]);
+}
+
+#[test]
+fn a_file_that_joins_a_listing_of_a_unit_is_compared() {
+    let project = with_unit("inputs = { name = fileset(\"keys\", \"*\") }", &[("app/keys/a", "")]);
+    project.write("app/keys/b", "");
+    expect(&project, &[], &["app: replace terraform_data.disk"]);
+}
+
+#[test]
 fn a_file_that_a_unit_reads_is_compared() {
     let rest = "inputs = { name = [file(\"a.txt\"), read_terragrunt_config(\"b.hcl\").locals.name] }";
     for name in ["app/a.txt", "app/b.hcl"] {
