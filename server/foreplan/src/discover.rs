@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::{FileKind, marks_module};
-use foreplan_rules::Inventory;
+use foreplan_rules::{Inventory, is_tool_folder};
 use ignore::WalkBuilder;
 
 #[derive(Debug, Default)]
@@ -38,6 +38,16 @@ impl Discovered {
                 }
                 Ok(_) => {}
                 Err(error) => self.problems.push(path_and_reason(top, &error)),
+            }
+        }
+    }
+
+    /// Adds what is in the hidden folders directly below `top`, such as `.github`.
+    pub fn search_hidden(&mut self, top: &Path) {
+        let is_hidden = |name: &str| name.starts_with('.') && !is_tool_folder(name);
+        for entry in std::fs::read_dir(top).into_iter().flatten().flatten() {
+            if entry.file_name().to_str().is_some_and(is_hidden) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                self.search(&entry.path());
             }
         }
     }
@@ -78,6 +88,7 @@ pub fn neighbours(tops: &[PathBuf], here: &Path, known: &Discovered) -> Vec<Path
     let mut discovered = Discovered { modules: known.modules.clone(), ..Discovered::default() };
     let wider: BTreeSet<PathBuf> = tops.iter().map(around).collect();
     wider.iter().filter(|top| !known.folders.contains(*top)).for_each(|top| discovered.search(top));
+    wider.iter().filter(|top| top.join(".git").exists()).for_each(|top| discovered.search_hidden(top));
     discovered.modules.into_iter().collect()
 }
 

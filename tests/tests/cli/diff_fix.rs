@@ -155,3 +155,17 @@ fn a_resource_is_not_moved_past_the_twin_that_took_its_place() {
     let output = |[first, _]: [&str; 2]| format!("output \"one\" {{\n  value = aws_ebs_volume.{first}.id\n}}\n");
     assert_eq!(renamed_twins(["replica", "spare"], output).0, Vec::<String>::new());
 }
+
+#[test]
+fn count_is_not_rewritten_while_an_import_or_a_test_names_an_index() {
+    let import = "import {\n  to = module.m.terraform_data.a[0]\n  id = \"x\"\n}\n";
+    let test = "run \"r\" {\n  assert {\n    condition = terraform_data.a[0].id != \"\"\n  }\n}\n";
+    for other in [("dev/import.tf", import), ("m/tests/a.tftest.hcl", test)] {
+        let project =
+            Project::committed(&[("m/main.tf", COUNTED), ("dev/main.tf", &call(r#"["a", "b", "c"]"#)), other]);
+        project.write("dev/main.tf", call(r#"["a", "c"]"#));
+        let run = fix(&project, &[]);
+        assert!(run.stderr.contains(&format!("{} may name an instance", other.0)), "{run:?}");
+        assert_eq!(project.read("m/main.tf"), COUNTED);
+    }
+}

@@ -130,3 +130,23 @@ fn a_librarys_hint_outlasts_an_edit_and_has_its_fixes() {
     };
     assert!((0..50).any(has_flag));
 }
+
+#[test]
+fn a_fix_that_harms_another_root_is_disabled_with_the_reason() {
+    let module = "variable \"names\" {}\nresource \"terraform_data\" \"each\" {\n  for_each = toset(var.names)\n}\n";
+    let call = |names: &str| {
+        format!("resource \"random_pet\" \"late\" {{}}\nmodule \"m\" {{\n  source = \"../m\"\n  names  = {names}\n}}\n")
+    };
+    let (faulty, healthy) = (call("[random_pet.late.id]"), call("[\"blue\"]"));
+    let project = Project::new(&[("a/main.tf", &faulty), ("b/main.tf", &healthy), ("m/main.tf", module)]);
+    let mut client = Client::start(&project, json!({ "textDocument": { "codeAction": { "disabledSupport": true } } }));
+    client.open("m/main.tf", module);
+    let range = client.diagnostics("m/main.tf", 1)[0]["range"].clone();
+    let actions = client.code_actions("m/main.tf", &range);
+    let fix = actions.iter().find(|it| it["title"].as_str().unwrap().starts_with("Key the instances")).unwrap();
+    assert!(fix["edit"].is_null());
+    assert_eq!(
+        fix["disabled"]["reason"],
+        "In the root `b`, the edit would destroy an instance, or give it another key."
+    );
+}

@@ -139,6 +139,13 @@ fn an_impure_call_is_neither_extracted_nor_inlined() {
     assert_refused(&[("main.tf", &extracted)], "Extract", &["`uuid` gives a different result"]);
     let inlined = "locals {\n  «»a = core::timestamp()\n  b = [local.a, local.a]\n}\n";
     assert_refused(&[("main.tf", inlined)], "Inline", &["`timestamp` gives a different result"]);
+    let rendered = inlined.replace("core::timestamp()", "templatefile(\"t.tpl\", {})");
+    assert_refused(
+        &[("main.tf", &rendered), ("t.tpl", "${uuid()}")],
+        "Inline",
+        &["`templatefile` gives a different result"],
+    );
+    assert!(outcome(&[("main.tf", &rendered), ("t.tpl", "${1}")], "Inline").unwrap().is_ok());
 }
 
 #[test]
@@ -284,4 +291,19 @@ fn an_automatic_request_is_proven_when_the_client_resolves_it() {
     assert_has(resolve(&mut editor)["error"]["message"].as_str().unwrap(), &["other elements"]);
     editor.set("main.tf", "\n");
     assert_has(resolve(&mut editor)["error"]["message"].as_str().unwrap(), &["has changed"]);
+}
+
+#[test]
+fn the_comments_of_an_inlined_local_stay() {
+    let text = "locals {\n  «»a = /* before */ 1 # after\n  b = local.a\n}\n";
+    assert_eq!(refactored(text, "Inline").unwrap(), "locals {\n  /* before */\n  # after\n  b = 1\n}\n");
+}
+
+#[test]
+fn a_local_that_a_unit_copies_into_another_module_is_not_inlined() {
+    let unit = "generate \"shared\" {\n  path      = \"shared.tf\"\n  if_exists = \"overwrite\"\n  contents  = file(\"../common/main.tf\")\n}\n";
+    let shared = "locals {\n  «»a = 1\n  b = local.a\n}\n";
+    let files =
+        [("common/main.tf", shared), ("app/terragrunt.hcl", unit), ("app/main.tf", &resource("input = local.a"))];
+    assert_refused(&files, "Inline", &["the root `app`", "local.a"]);
 }

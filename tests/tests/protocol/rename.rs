@@ -328,3 +328,43 @@ fn a_resource_that_every_apply_replaces_is_renamed() {
     let project = project(&[("main.tf", "resource \"terraform_data\" \"a\" {\n  triggers_replace = timestamp()\n}\n")]);
     assert_eq!(rename(&mut Editor::start(&project), "main.tf", "\"‸a\"", "b"), ["main.tf"]);
 }
+
+#[test]
+fn an_output_that_a_computed_name_or_a_template_may_read_is_not_renamed() {
+    for value in
+        ["try(local.all[local.key], 1)", "lookup(module.m, local.key, 1)", "templatefile(\"t.tpl\", { m = module.m })"]
+    {
+        let root = format!(
+            "module \"m\" {{\n  source = \"./m\"\n}}\nlocals {{\n  key = \"port\"\n  all = module.m\n  it  = {value}\n}}\n"
+        );
+        let project = project(&[("main.tf", &root), ("m/main.tf", OUTPUT), ("t.tpl", "${try(m.port, 1)}")]);
+        assert_has(
+            &refusal(&mut Editor::start(&project), "m/main.tf", "po‸rt", "number"),
+            &["main.tf:7 may read `port`"],
+        );
+    }
+}
+
+#[test]
+fn hidden_folders_and_variable_files_below_an_unrelated_module_follow() {
+    let caller = "module \"m\" {\n  source = \"../infra\"\n  name   = \"x\"\n}\n";
+    let root = format!("terraform {{\n  backend \"local\" {{}}\n}}\n{NAMED}");
+    let project = project(&[
+        ("infra/main.tf", &root),
+        (".ci/main.tf", caller),
+        (".env/dev.tfvars", "name = \"y\"\n"),
+        ("variables/common.tf", "variable \"region\" {}\n"),
+        ("variables/prod/infra.tfvars", "name = \"z\"\n"),
+        (".git/HEAD", ""),
+    ]);
+    let edited = rename(&mut Editor::start(&project), "infra/main.tf", "\"na‸me\"", "label");
+    assert_eq!(edited, [".ci/main.tf", ".env/dev.tfvars", "infra/main.tf", "variables/prod/infra.tfvars"]);
+}
+
+#[test]
+fn a_variable_that_undetermined_terragrunt_inputs_may_set_is_not_renamed() {
+    let unit = "terraform {\n  source = \"../m\"\n}\ninputs = jsondecode(read_tfvars_file(\"${get_env(\"STAGE\")}.tfvars\"))\n";
+    let project = project(&[("m/main.tf", NAMED), ("live/terragrunt.hcl", unit)]);
+    let reason = refusal(&mut Editor::start(&project), "m/main.tf", "\"na‸me\"", "label");
+    assert_has(&reason, &["terragrunt.hcl:4 cannot be determined"]);
+}

@@ -110,6 +110,11 @@ impl Unit {
         foreplan_value::fingerprint((named, others, &self.arguments))
     }
 
+    /// The inputs or the arguments that may set any variable, because their names cannot be determined.
+    pub fn unlisted_inputs(&self) -> Option<&UnitInput> {
+        self.other_inputs.as_ref().or(self.overriding_inputs.as_ref())
+    }
+
     /// Whether a place is in its terragrunt.hcl, and not in a file that it shares.
     pub fn is_own(&self, place: &Location) -> bool {
         self.anchors.first().is_some_and(|anchor| anchor.source.id == place.source.id)

@@ -1,7 +1,12 @@
 //! For an element that is taken from the middle of a counted list. Terraform refuses a move from an index that is still
 //! in use, so the instances get their elements as keys first.
 
-use foreplan_analysis::{AddressStep, At, Declaration, Location, Module, Reading, Surroundings, Target, static_path};
+use std::path::PathBuf;
+
+use foreplan_analysis::{
+    Address, AddressStep, At, Declaration, Location, Module, ModuleNode, Reader, Reading, ResourceName, Surroundings,
+    Target, static_path,
+};
 use foreplan_rules::{Edit, Refusal};
 use foreplan_syntax::{Access, Expr, ExprKind, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,23 +54,43 @@ pub fn counted_list(block: &Declaration) -> Option<At<'_, Expr>> {
     (call.name.text == "length" && static_path(list).is_some()).then(|| count.with(list))
 }
 
-pub(super) fn edits(planned: &Planned) -> Vec<Edit> {
+/// Empty if nothing has shifted in a module that the user owns.
+pub(super) fn edits(planned: &Planned, reader: &Reader) -> Result<Vec<Edit>, Refusal> {
     let (top, seen) = (&planned.plan.root.tree, planned.judge.seen.borrow());
     let all = shifted(planned, &seen);
-    let edits = || {
-        let first = all.first()?;
-        let module = &module_at(top, &first[..first.len() - 1]).filter(|node| node.is_owned())?.module;
-        let list = counted_list(declared(top, first)?)?.text();
-        let blocks: FxHashSet<*const Declaration> =
-            all.iter().filter_map(|it| declared(top, it)).map(std::ptr::from_ref).collect();
-        let is_alike = |block: &Declaration| {
-            blocks.contains(&std::ptr::from_ref(block)) && counted_list(block).is_some_and(|it| it.text() == list)
-        };
-        let resources: Vec<usize> =
-            module.resources.values().enumerate().filter(|(_, it)| is_alike(it)).map(|it| it.0).collect();
-        rekeyed(module, list, &resources).ok()
+    let module = all.first().and_then(|first| module_at(top, &first[..first.len() - 1])).filter(|node| node.is_owned());
+    let list = all.first().and_then(|first| counted_list(declared(top, first)?));
+    let Some((module, list)) = module.map(|node| &node.module).zip(list) else { return Ok(Vec::new()) };
+    let blocks: FxHashSet<*const Declaration> =
+        all.iter().filter_map(|it| declared(top, it)).map(std::ptr::from_ref).collect();
+    let is_alike = |block: &Declaration| {
+        blocks.contains(&std::ptr::from_ref(block)) && counted_list(block).is_some_and(|it| it.text() == list.text())
     };
-    edits().unwrap_or_default()
+    let resources: Vec<usize> =
+        module.resources.values().enumerate().filter(|(_, it)| is_alike(it)).map(|it| it.0).collect();
+    let names = resources.iter().filter_map(|index| Some(module.resources.get_index(*index)?.0));
+    if let Some((name, file)) = names.filter_map(|name| Some((name, outside_reader(top, module, name, reader)?))).next()
+    {
+        return Err(Refusal(format!(
+            "{} may name an instance of `{name}` by its index.",
+            planned.plan.root.name_of(&file)
+        )));
+    }
+    rekeyed(module, list.text(), &resources)
+}
+
+/// A file outside the module that names one of its resources: that of an `import` block in the root, or a test.
+fn outside_reader(top: &ModuleNode, module: &Module, name: &ResourceName, reader: &Reader) -> Option<PathBuf> {
+    let is_target = |address: Address| !address.calls.is_empty() && address.resource.is_some_and(|(it, _)| it == *name);
+    let import = top.module.import_blocks().find(|import| import.to().is_some_and(is_target));
+    let files_in = |folder: PathBuf| reader.listing(&folder).iter().map(|it| folder.join(&it.name)).collect::<Vec<_>>();
+    let names_it = |path: &PathBuf| {
+        let is_test = [".tftest.", ".tofutest."].iter().any(|part| path.to_string_lossy().contains(part));
+        is_test && reader.source(path).text.contains(&name.to_string())
+    };
+    let test =
+        || [module.folder.to_path_buf(), module.folder.join("tests")].into_iter().flat_map(files_in).find(names_it);
+    import.map(|import| import.block().source.path.to_path_buf()).or_else(test)
 }
 
 /// The edits that turn resources counted over `list` into ones keyed by its elements. `resources` are sorted indexes
@@ -101,7 +126,7 @@ impl Rewriter<'_> {
         if self.rewritten.as_ref().is_some_and(is_rewritten) {
             return;
         }
-        let holder = around.blocks.first().and_then(|top| foreplan_analysis::ResourceName::of(top));
+        let holder = around.blocks.first().and_then(|top| ResourceName::of(top));
         let is_inside =
             holder.and_then(|name| self.module.resources.get_index_of(&name)).is_some_and(|it| self.has(it));
         let reference =

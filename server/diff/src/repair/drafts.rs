@@ -8,8 +8,8 @@ use foreplan_rules::{Edit, Fix, Proof, Refusal, spread};
 use rustc_hash::FxHashMap;
 
 use super::{by_key, moved_blocks, pairs};
-use crate::Comparison;
 use crate::proof::Texts;
+use crate::{Comparison, Planned};
 
 /// A resource that can be told from its twin only by a renamed neighbour is paired one round after that neighbour.
 const MAX_ROUNDS: usize = 6;
@@ -34,8 +34,8 @@ pub(super) struct Attempt<'r> {
     pub readers: BTreeSet<PathBuf>,
     /// Set if the same strategy was already refused for a file that this attempt needs.
     pub refusal: Option<Refusal>,
-    /// An object that could be one of several new instances.
-    ambiguous: Option<String>,
+    /// Why something that looks renamed or shifted got no edit.
+    pub omission: Option<Refusal>,
 }
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ struct Claims<'r> {
 
 impl<'r> Attempt<'r> {
     pub fn new(root: &'r Path, strategy: Strategy) -> Self {
-        Attempt { root, strategy, texts: Texts::default(), readers: BTreeSet::new(), refusal: None, ambiguous: None }
+        Attempt { root, strategy, texts: Texts::default(), readers: BTreeSet::new(), refusal: None, omission: None }
     }
 
     pub fn after_refusal(&self) -> Option<Self> {
@@ -68,15 +68,6 @@ impl<'r> Attempt<'r> {
     /// The same blocks in another place would not help either.
     pub fn after_no_gain(&self) -> Option<Self> {
         self.after_refusal().filter(|_| self.strategy == Strategy::Rekey)
-    }
-
-    pub fn ambiguity(&self, proof: &Proof) -> Option<Refusal> {
-        let reason = format!(
-            "`{}` is one of several resources with the same arguments, and nothing shows which new address belongs to \
-             which. Write their `moved` blocks by hand.",
-            self.ambiguous.as_ref()?
-        );
-        Some(proof.refusal(self.root, None, &reason))
     }
 }
 
@@ -100,8 +91,9 @@ impl Comparison<'_> {
             let drafts = self.with_texts(&texts, |edited| {
                 spread(&active, |attempt| unless_crashed(|| edited.next_edits(attempt, round)).unwrap_or_default())
             });
-            for (mut attempt, (edits, ambiguous)) in std::mem::take(&mut active).into_iter().zip(drafts) {
-                attempt.ambiguous = ambiguous;
+            for (mut attempt, (edits, omission)) in std::mem::take(&mut active).into_iter().zip(drafts) {
+                // A later round may pair what an earlier one could not.
+                attempt.omission = omission.or(attempt.omission.take().filter(|_| round == 1));
                 let Some(texts) = Fix::formatted(edits).map(|fix| Texts::of(self.head, &fix.edits)) else {
                     if round == 0 && attempt.strategy == Strategy::Rekey {
                         attempt.strategy = Strategy::MoveInModule;
@@ -124,12 +116,15 @@ impl Comparison<'_> {
         batch
     }
 
-    /// With an object that is left unpaired because it has twins.
-    fn next_edits(&self, attempt: &Attempt, round: usize) -> (Vec<Edit>, Option<String>) {
+    /// With the reason for what is left out.
+    fn next_edits(&self, attempt: &Attempt, round: usize) -> (Vec<Edit>, Option<Refusal>) {
         if round == 0 {
-            let all =
-                if attempt.strategy == Strategy::Rekey { self.plan(attempt.root, by_key::edits) } else { Vec::new() };
-            return (all.into_iter().flatten().find(|edits| !edits.is_empty()).unwrap_or_default(), None);
+            let rewrite = |planned: &Planned| by_key::edits(planned, &self.head.store().reader());
+            let all = if attempt.strategy == Strategy::Rekey { self.plan(attempt.root, rewrite) } else { Vec::new() };
+            return match all.into_iter().flatten().find(|it| !it.as_ref().is_ok_and(Vec::is_empty)).transpose() {
+                Ok(edits) => (edits.unwrap_or_default(), None),
+                Err(Refusal(why)) => (Vec::new(), Some(Refusal(format!("`count` cannot become `for_each`. {why}")))),
+            };
         }
         let base = self.base.root(attempt.root);
         let all = self.plan(attempt.root, |planned| {
@@ -138,7 +133,13 @@ impl Comparison<'_> {
             (moved_blocks::for_pairs(&planned.plan.root, &pairing.pairs, in_root), pairing.ambiguous)
         });
         let (blocks, ambiguous): (Vec<_>, Vec<_>) = all.into_iter().flatten().unzip();
-        (moved_blocks::edits(blocks.concat()), ambiguous.into_iter().flatten().next())
+        let omission = ambiguous.into_iter().flatten().next().map(|address| {
+            Refusal(format!(
+                "`{address}` is one of several resources with the same arguments, and nothing shows which new address \
+                 belongs to which. Write their `moved` blocks by hand."
+            ))
+        });
+        (moved_blocks::edits(blocks.concat()), omission)
     }
 }
 

@@ -60,7 +60,7 @@ impl Comparison<'_> {
                 })
             });
             for (attempt, result) in batch.attempts.into_iter().zip(results) {
-                let ambiguity = attempt.ambiguity(proof);
+                let omission = attempt.omission.clone();
                 match result {
                     Ok(spared) if !spared.is_empty() => {
                         repairs.refused.remove(attempt.root);
@@ -75,7 +75,7 @@ impl Comparison<'_> {
                         repairs.refused.entry(attempt.root.into()).or_insert(refusal);
                     }
                 }
-                repairs.refused.extend(ambiguity.map(|refusal| (attempt.root.into(), refusal)));
+                repairs.refused.extend(omission.map(|refusal| (attempt.root.into(), refusal)));
             }
         }
         repairs.repaired.sort();

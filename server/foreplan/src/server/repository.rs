@@ -21,10 +21,12 @@ pub struct WholeRepository<'a> {
 impl<'a> WholeRepository<'a> {
     pub fn around(view: &View<'a>, file: &Path) -> Self {
         let mut discovered = Discovered { modules: view.modules.iter().cloned().collect(), ..Discovered::default() };
-        Repository::top_of(file)
-            .filter(|top| !view.folders.contains(top))
-            .into_iter()
-            .for_each(|top| discovered.search(top));
+        if let Some(top) = Repository::top_of(file) {
+            if !view.folders.contains(top) {
+                discovered.search(top);
+            }
+            discovered.search_hidden(top);
+        }
         let fork = (discovered.modules.len() > view.modules.len()).then(|| view.checker.fork(|files| files));
         WholeRepository { workspace: view.checker, fork, folders: discovered.modules.into_iter().collect() }
     }

@@ -8,7 +8,7 @@ use foreplan_analysis::{Location, Module, ObjectName, Referent, Root, Source, Su
 use foreplan_rules::{Proof, Refusal};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Word};
 
-use super::outputs::{escapes, outputs_read};
+use super::outputs::{EscapeKind, escapes, outputs_read};
 use crate::Document;
 use crate::cursor::{name_in, named, split};
 use crate::refactoring::refuse;
@@ -37,9 +37,16 @@ impl Document<'_> {
                 for source in node.module.sources.iter().filter(|_| node.module.calls.keys().any(is_watched)) {
                     for escape in escapes(&node.module, &source.tree.body, is_watched) {
                         is_nested = true;
-                        if !(escape.is_output && node.address.is_empty()) {
-                            let place = Location { source: source.clone(), span: escape.span };
-                            self.check_escape(root, &place, name, escape.is_mixed)?;
+                        let place = Location { source: source.clone(), span: escape.span };
+                        match escape.kind {
+                            EscapeKind::Output if node.address.is_empty() => {}
+                            EscapeKind::Hidden => {
+                                let place = self.place(&place);
+                                return refuse(format!(
+                                    "{place} may read `{name}` by a computed name or in a template."
+                                ));
+                            }
+                            kind => self.check_escape(root, &place, name, kind == EscapeKind::Mixed)?,
                         }
                     }
                 }

@@ -4,7 +4,7 @@ use foreplan_analysis::{Binder, Reading, Surroundings};
 use foreplan_analysis::{BuiltIn, Module, ObjectName, Referent};
 use foreplan_syntax::{Access, Body, Expr, ExprKind, Name, Span, Word};
 
-use crate::cursor::{name_in, named, split};
+use crate::cursor::{function_name, name_in, renders_template, split};
 
 /// How many expressions are looked at for one, which also ends a cycle of locals.
 const BUDGET: usize = 64;
@@ -20,7 +20,7 @@ struct Outputs {
 pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<(Name, Word)> {
     let mut read = Vec::new();
     if matches!(expr.kind, ExprKind::Traversal(_) | ExprKind::Call(_)) {
-        Tracer { module, budget: BUDGET }.trace(expr, around, &mut read);
+        Tracer::new(module).trace(expr, around, &mut read);
     }
     read
 }
@@ -28,10 +28,19 @@ pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<
 /// A place where the object of a call's outputs goes on to something that [`outputs_read`] does not follow.
 pub struct Escape {
     pub span: Span,
+    pub kind: EscapeKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EscapeKind {
     /// It is the whole value of an output.
-    pub is_output: bool,
+    Output,
+    /// It goes into an input, an object or a function.
+    Value,
     /// It shares an expression with the object of another module, so one access may read either.
-    pub is_mixed: bool,
+    Mixed,
+    /// It is read by a computed name or in a template, so the configuration does not show which output is meant.
+    Hidden,
 }
 
 /// An expression, with the outputs that it holds and whether it reads one.
@@ -43,22 +52,24 @@ pub fn escapes(module: &Module, file: &Body, is_watched: impl Fn(&Name) -> bool)
     Surroundings::walk(file, &mut |expr, around| {
         while outer.pop_if(|(it, ..)| !it.span.contains(expr.span)).is_some() {}
         let mut read = Vec::new();
-        let held = Tracer { module, budget: BUDGET }
-            .trace(expr, around, &mut read)
-            .filter(|_| around.reading() == Reading::Value);
-        let mut add = |is_output, is_mixed| found.push(Escape { span: expr.span, is_output, is_mixed });
+        let mut tracer = Tracer::new(module);
+        let held = tracer.trace(expr, around, &mut read).filter(|_| around.reading() == Reading::Value);
+        let mut add = |kind| found.push(Escape { span: expr.span, kind });
+        if tracer.read_by_computed_name.iter().any(&is_watched) {
+            add(EscapeKind::Hidden);
+        }
+        let is_template =
+            |(it, ..): &Traced| matches!(&it.kind, ExprKind::Call(call) if renders_template(function_name(call)));
         match (&held, outer.last()) {
             (Some(own), Some((_, Some(other), _))) if is_watched(&own.call) != is_watched(&other.call) => {
-                add(false, true)
+                add(EscapeKind::Mixed)
             }
             (Some(own), parent) if is_watched(&own.call) && !is_followed(expr, own, parent, around) => {
-                add(parent.is_none() && around.blocks.first().is_some_and(|top| top.kind.text == "output"), false);
-            }
-            // The name of the output is computed.
-            (None, _) if read.is_empty() && around.reading() == Reading::Value => {
-                let call =
-                    named(expr).filter(|(root, _)| *root == "module").and_then(|(_, rest)| name_in(rest.first()?));
-                call.filter(|call| is_watched(&call.text)).into_iter().for_each(|_| add(false, false));
+                add(match parent {
+                    None if around.blocks.first().is_some_and(|top| top.kind.text == "output") => EscapeKind::Output,
+                    _ if outer.iter().any(is_template) => EscapeKind::Hidden,
+                    _ => EscapeKind::Value,
+                })
             }
             _ => {}
         }
@@ -85,9 +96,15 @@ fn is_followed(expr: &Expr, held: &Outputs, parent: Option<&Traced>, around: &Su
 struct Tracer<'a> {
     module: &'a Module,
     budget: usize,
+    /// The calls of which it has seen an output read by a name that is not a literal.
+    read_by_computed_name: Vec<Name>,
 }
 
-impl Tracer<'_> {
+impl<'a> Tracer<'a> {
+    fn new(module: &'a Module) -> Self {
+        Tracer { module, budget: BUDGET, read_by_computed_name: Vec::new() }
+    }
+
     fn held_by<'e>(&mut self, expr: &'e Expr, around: &Surroundings<'e>) -> Option<Outputs> {
         self.trace(expr, around, &mut Vec::new())
     }
@@ -106,7 +123,7 @@ impl Tracer<'_> {
                     ExprKind::Variable(root) => self.named(root, accesses, around)?,
                     _ => (self.held_by(start, around)?, accesses),
                 };
-                follow(held, rest, read)
+                self.follow(held, rest, read)
             }
             ExprKind::Parenthesized(inner) => self.held_by(inner, around),
             ExprKind::Conditional(parts) => parts[1..].iter().find_map(|result| self.held_by(result, around)),
@@ -126,7 +143,8 @@ impl Tracer<'_> {
                 ("flatten", [lists]) => Some(Outputs { depth: 1, ..self.held_by(lists, around)? }),
                 ("one" | "element", [collection, ..]) => member(self.held_by(collection, around)?),
                 ("lookup", [collection, key, ..]) => {
-                    follow(self.held_by(collection, around)?, &[Access::Index(key.clone(), key.span)], read)
+                    let held = self.held_by(collection, around)?;
+                    self.follow(held, &[Access::Index(key.clone(), key.span)], read)
                 }
                 _ => None,
             },
@@ -169,21 +187,24 @@ impl Tracer<'_> {
         };
         Some((held, rest))
     }
-}
 
-fn follow(mut held: Outputs, accesses: &[Access], read: &mut Vec<(Name, Word)>) -> Option<Outputs> {
-    for access in accesses {
-        held = match access {
-            // A splat takes a lone object as a list of one.
-            Access::Splat(each, _) => gathered(follow(member(held.clone()).unwrap_or(held), each, read)?),
-            _ if held.depth > 0 => member(held)?,
-            _ => {
-                read.push((held.call, name_in(access)?));
-                return None;
-            }
-        };
+    fn follow(&mut self, mut held: Outputs, accesses: &[Access], read: &mut Vec<(Name, Word)>) -> Option<Outputs> {
+        for access in accesses {
+            held = match access {
+                // A splat takes a lone object as a list of one.
+                Access::Splat(each, _) => gathered(self.follow(member(held.clone()).unwrap_or(held), each, read)?),
+                _ if held.depth > 0 => member(held)?,
+                _ => {
+                    match name_in(access) {
+                        Some(name) => read.push((held.call, name)),
+                        None => self.read_by_computed_name.push(held.call),
+                    }
+                    return None;
+                }
+            };
+        }
+        Some(held)
     }
-    Some(held)
 }
 
 fn member(held: Outputs) -> Option<Outputs> {

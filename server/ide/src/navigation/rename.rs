@@ -144,7 +144,11 @@ impl Document<'_> {
                 return refuse(format!("The file that is generated at {place} names it, and cannot be edited."));
             }
             let ObjectName::Variable(name) = object else { continue };
-            let Some(input) = unit.inputs.get(name) else { continue };
+            let Some(input) = unit.inputs.get(name) else {
+                let Some(unlisted) = unit.unlisted_inputs().filter(|_| runs_it) else { continue };
+                let place = self.place(&unlisted.key);
+                return refuse(format!("The inputs at {place} cannot be determined, and may set `{name}`."));
+            };
             let needs_it = unit.module.as_ref().is_some_and(|module| module.variables.contains_key(name));
             let place = self.place(&input.key);
             match (runs_it, is_renamed(&input.key)) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{EntryKind, Location, Module, Reader, Source, relative_path, repository_of};
-use foreplan_rules::{Proof, Refusal};
+use foreplan_rules::{Proof, Refusal, is_tool_folder};
 use foreplan_syntax::Name;
 
 use super::Entity;
@@ -103,8 +103,7 @@ impl Document<'_> {
             let (path, name) = (folder.join(&entry.name), entry.name.as_str());
             let is_script = SCRIPT_NAMES.contains(&name)
                 || name.rsplit_once('.').is_some_and(|(_, it)| SCRIPT_EXTENSIONS.contains(&it));
-            let is_skipped =
-                entry.is_link || [".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules"].contains(&name);
+            let is_skipped = entry.is_link || is_tool_folder(name);
             match entry.kind {
                 EntryKind::File if is_script => scripts.push(path),
                 EntryKind::Folder if depth > 0 && !is_skipped && self.folders.binary_search(&path).is_err() => {

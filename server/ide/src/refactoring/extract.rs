@@ -8,8 +8,7 @@ use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Span};
 
 use super::guards::{cannot_fail, guard_of};
 use super::{
-    Draft, Refactoring, RefactoringKind, affects_when_data_is_read, check_pure, edit, enclosing, function_in, point,
-    refuse,
+    Draft, Refactoring, RefactoringKind, affects_when_data_is_read, edit, enclosing, function_in, point, refuse,
 };
 use crate::Document;
 use crate::cursor::is_literal;
@@ -80,7 +79,7 @@ impl Document<'_> {
         if let Some(name) = ["local", "var"].into_iter().find(|name| around.binding(name).is_some()) {
             return refuse(format!("A loop gives `{name}` another meaning here."));
         }
-        check_pure(expr.node)?;
+        self.check_pure(expr)?;
         if affects_when_data_is_read(&self.module, expr, around) {
             return refuse("The data source would no longer wait for the resource that this expression reads.");
         }

@@ -4,9 +4,7 @@ use foreplan_analysis::{At, Location, Reading, Reference, Surroundings, Target};
 use foreplan_rules::{Edit, Refusal};
 use foreplan_syntax::{Access, Attribute, Expr, ExprKind, Span};
 
-use super::{
-    Draft, Refactoring, RefactoringKind, affects_when_data_is_read, check_pure, edit, enclosing, function_name, refuse,
-};
+use super::{Draft, Refactoring, RefactoringKind, affects_when_data_is_read, edit, enclosing, function_name, refuse};
 use crate::Document;
 use crate::cursor::{Spot, named, spot};
 
@@ -40,7 +38,7 @@ impl Document<'_> {
 
     /// One edit for each reference.
     fn inlined(&self, index: usize, value: At<Expr>) -> Result<Vec<Edit>, Refusal> {
-        check_pure(value.node)?;
+        self.check_pure(value)?;
         if value.source.is_json() || value.text().starts_with("<<") {
             return refuse("A heredoc or a value that is written in JSON cannot be inlined.");
         }
@@ -125,6 +123,10 @@ fn removal(local: At<Attribute>) -> Option<Edit> {
         inside(block.braces.start, local.span.start) == "{" && inside(local.span.end, block.braces.end) == "}";
     let span = if is_alone { block.span } else { local.span };
     let (before, after) = (text[..span.start as usize].trim_end_matches([' ', '\t']), &text[span.end as usize..]);
+    let is_before_comment = after.trim_start_matches([' ', '\t']).starts_with(['#', '/']);
+    if is_before_comment && !is_alone {
+        return Some(edit(source, Span::new(span.start as usize, text.len() - after.trim_start().len()), ""));
+    }
     let rest = match after.split_once('\n') {
         _ if is_alone => after.trim_start(),
         Some((line, next)) if line.trim().is_empty() => next,

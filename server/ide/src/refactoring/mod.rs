@@ -14,9 +14,12 @@ use foreplan_analysis::{At, Location, Module, Source, Surroundings, Target, refe
 use foreplan_diff::prove_refactoring;
 use foreplan_rules::{Edit, Fix, Refusal};
 use foreplan_schemas::Mode;
-use foreplan_syntax::{Call, Expr, ExprKind, Span};
+use foreplan_syntax::{Expr, ExprKind, Span};
+use foreplan_value::Marks;
 
 use crate::Document;
+use crate::cursor::{function_name, renders_template};
+use crate::uses::Use;
 
 /// A refactoring that applies at a cursor or to a selection. It has not been proven yet.
 pub struct Refactoring {
@@ -77,6 +80,20 @@ impl Document<'_> {
         fix.title = refactoring.title.clone();
         prove_refactoring(&proof, &fix.edits, None).map(|()| fix)
     }
+
+    /// Moving an impure call changes how often it is evaluated. The expression reads no loop variable.
+    fn check_pure(&self, expr: At<Expr>) -> Result<(), Refusal> {
+        let is_impure_in = |used: &Use| {
+            let value =
+                used.plan.evaluate(&self.checker.store().reader(), used.instance, expr.node, expr.source.id, &[]);
+            value.is_ok_and(|value| value.deep_trail().has(Marks::IMPURE))
+        };
+        let template = || function_in(expr.node, renders_template).filter(|_| self.uses().iter().any(is_impure_in));
+        match function_in(expr.node, |name| matches!(name, "bcrypt" | "timestamp" | "uuid")).or_else(template) {
+            Some(name) => refuse(format!("`{name}` gives a different result each time it is called here.")),
+            None => Ok(()),
+        }
+    }
 }
 
 pub(crate) fn refuse<T>(reason: impl Into<String>) -> Result<T, Refusal> {
@@ -91,10 +108,6 @@ fn point(offset: u32) -> Span {
     Span { start: offset, end: offset }
 }
 
-fn function_name(call: &Call) -> &str {
-    call.name.text.trim_start_matches("core::")
-}
-
 /// The first function in an expression that a test picks out by its name.
 fn function_in(expr: &Expr, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
     let mut found = None;
@@ -104,13 +117,6 @@ fn function_in(expr: &Expr, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
         }
     });
     found
-}
-
-fn check_pure(expr: &Expr) -> Result<(), Refusal> {
-    match function_in(expr, |name| matches!(name, "bcrypt" | "timestamp" | "uuid")) {
-        Some(name) => refuse(format!("`{name}` gives a different result each time it is called.")),
-        None => Ok(()),
-    }
 }
 
 /// A data source waits for the pending changes of a resource that it names itself, but not of one that a local names.

@@ -23,7 +23,7 @@ use foreplan_analysis::{FileKind, Files, Interruption, Settings, Store, marks_mo
 use crate::finding::Severity;
 pub use eval::Evaluated;
 pub use fix_loop::{Fixed, FixedFile};
-pub use proof::{Environment, Proof, Refusal};
+pub use proof::{Environment, Proof, Refusal, is_tool_folder};
 pub use report::Report;
 use root_check::{Purpose, RootCheck};
 use roots::CallGraph;

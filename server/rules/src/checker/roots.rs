@@ -7,6 +7,7 @@ use foreplan_analysis::{
     Dependencies, ObjectName, Reader, Settings, Store, Unit, installed_packages, local_callees, outline_of_unit,
     reads_tofu,
 };
+use foreplan_value::FileId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::workers;
@@ -180,6 +181,13 @@ impl CallGraph {
 
     pub fn given_folders(&self) -> &[PathBuf] {
         &self.given.0
+    }
+
+    /// The Terragrunt units that read a file while they are put together, as `generate` does with `file()`.
+    pub fn units_reading(&self, file: FileId) -> impl Iterator<Item = &Path> {
+        let reading =
+            self.outlines.iter().filter(move |(_, outline, read)| outline.unit.is_some() && read.contains(file));
+        reading.map(|(folder, ..)| folder.as_path())
     }
 
     pub fn called_folders(&self) -> impl Iterator<Item = &PathBuf> {

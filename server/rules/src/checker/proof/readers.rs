@@ -27,7 +27,9 @@ impl Proof<'_> {
     /// The roots that read one of the files, under any of its names. Sorted.
     pub fn roots_reading<'f>(&self, files: impl IntoIterator<Item = &'f Path>) -> Vec<PathBuf> {
         let names: Vec<Arc<Path>> = files.into_iter().flat_map(|file| self.names_of(file)).collect();
-        let callers = self.readers().graph.roots_reaching(names.iter().filter_map(|name| name.parent()));
+        let graph = &self.readers().graph;
+        let units = names.iter().flat_map(|name| graph.units_reading(self.checker.store.id(name)));
+        let callers = graph.roots_reaching(names.iter().filter_map(|name| name.parent()).chain(units));
         let mut roots: BTreeSet<&PathBuf> = callers.into_iter().collect();
         let is_configuration = |name: &Arc<Path>| FileKind::of(name) == Some(FileKind::Configuration);
         let variable_files: Vec<&Path> = names.iter().filter(|it| !is_configuration(it)).map(|it| &**it).collect();

@@ -1,83 +1,116 @@
 //! Finds the variable files that someone may pass to a root with `-var-file`, though no setting names them.
+//!
+//! `diff` picks the files that are likely to be a root's, since a wrong guess gives a false alarm. A proof needs all that
+//! cannot be ruled out, also those that git ignores.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use foreplan_analysis::{EntryKind, FileKind, Reader, Source, is_automatic, marks_unit, repository_of};
+use foreplan_analysis::{EntryKind, FileKind, Reader, Source, is_automatic, marks_module, marks_unit, repository_of};
 use rustc_hash::FxHashMap;
 
 use super::Proof;
+use crate::checker::Checker;
 use crate::project::Project;
 
 /// How many levels of folders without configuration are searched.
-const SEARCH_DEPTH: usize = 4;
+const SEARCH_DEPTH: usize = 5;
 
-/// The result of the search below each folder, which the roots under that folder share.
+/// The result of the search below the top of each repository.
 #[derive(Default)]
-pub(super) struct VariableFiles(Mutex<FxHashMap<PathBuf, Arc<[Arc<Source>]>>>);
+pub(super) struct VariableFiles(Mutex<FxHashMap<PathBuf, Arc<Index>>>);
+
+#[derive(Default)]
+struct Index {
+    /// By the folder of the nearest module or unit around them.
+    inside: FxHashMap<PathBuf, Vec<Arc<Source>>>,
+    /// By the stem of their name.
+    named: FxHashMap<OsString, Vec<Arc<Source>>>,
+    /// Those that do not fit the module around them, if there is one.
+    loose: Vec<Arc<Source>>,
+}
+
+/// Whether a tool fills a folder of this name, so that it holds nothing that the user wrote.
+pub fn is_tool_folder(name: &str) -> bool {
+    matches!(name, ".git" | ".terraform" | ".terragrunt-cache" | ".terragrunt-stack" | ".venv" | "node_modules")
+}
 
 impl Proof<'_> {
-    /// The files in the root's folder, in the folders above it up to the top of the repository, and in the folders
-    /// without configuration below any of those. A Terragrunt unit has only those in and below its own folder.
+    /// The files in and below the root's folder, those that are named after it, and those in its repository that belong
+    /// to no other module. A Terragrunt unit has only the first kind.
     pub fn unnamed_variable_files(&self, root: &Path) -> Vec<Arc<Source>> {
         let (reader, settings) = (self.checker.store.reader(), &self.checker.settings);
         let opened = settings.workspace.iter().chain(&settings.working_folders).filter(|it| root.starts_with(it));
-        let outermost = repository_of(&reader, root).or(opened.map(PathBuf::as_path).min()).unwrap_or(root);
-        let is_unit = reader.listing(root).iter().any(|entry| marks_unit(Path::new(&entry.name)));
-        let top = if is_unit { root } else { outermost };
+        let top = repository_of(&reader, root).or(opened.map(PathBuf::as_path).min()).unwrap_or(root);
+        let index = self.variable_files.below(self.checker, top);
 
-        let mut files = Vec::new();
-        for folder in root.ancestors().take_while(|folder| folder.starts_with(top)) {
-            let found = self.variable_files.below(&reader, folder);
-            // A file that fits the module beside it is taken to be that module's.
-            let fits_other_module = |file: &Source| {
-                let module = self.checker.module(folder);
-                folder != root
-                    && file.tree.body.attributes.iter().all(|it| module.variables.contains_key(&it.name.text))
-            };
-            files.extend(found.iter().filter(|file| !fits_other_module(file)).cloned());
+        let mut files = index.inside.get(root).cloned().unwrap_or_default();
+        if !has_entry(&reader, root, marks_unit) {
+            files.extend(root.file_name().and_then(|name| index.named.get(name)).into_iter().flatten().cloned());
+            files.extend(index.loose.iter().cloned());
         }
         files.sort_by(|left, right| left.path.cmp(&right.path));
         files.dedup_by_key(|file| file.id);
         if !files.is_empty() {
             let named = Project::of(&reader, root).named_variable_files(root);
-            let is_loaded = |path: &Path| {
-                path.parent() == Some(root) && path.file_name().and_then(|it| it.to_str()).is_some_and(is_automatic)
-            };
-            files.retain(|file| !is_loaded(&file.path) && named.iter().all(|path| **path != *file.path));
+            files.retain(|file| named.iter().all(|path| **path != *file.path));
         }
         files
     }
 }
 
 impl VariableFiles {
-    fn below(&self, reader: &Reader, folder: &Path) -> Arc<[Arc<Source>]> {
+    fn below(&self, checker: &Checker, top: &Path) -> Arc<Index> {
         let mut known = self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let search = || {
-            let mut files = Vec::new();
-            collect(reader, folder, SEARCH_DEPTH, &mut files);
-            files.into()
+            let mut index = Index::default();
+            index.search(checker, top, None, SEARCH_DEPTH);
+            Arc::new(index)
         };
-        known.entry(folder.to_owned()).or_insert_with(search).clone()
+        known.entry(top.to_owned()).or_insert_with(search).clone()
     }
 }
 
-fn collect(reader: &Reader, folder: &Path, depth: usize, files: &mut Vec<Arc<Source>>) {
-    for entry in reader.listing(folder).iter() {
-        let path = folder.join(&entry.name);
-        let is_searched = depth > 0 && !entry.is_link && !entry.name.starts_with('.') && entry.name != "node_modules";
-        match entry.kind {
-            EntryKind::File if FileKind::of(&path) == Some(FileKind::Variables) => files.push(reader.source(&path)),
-            EntryKind::Folder if is_searched && !has_configuration(reader, &path) => {
-                collect(reader, &path, depth - 1, files);
+impl Index {
+    /// `module` is the nearest folder with configuration above this one.
+    fn search(&mut self, checker: &Checker, folder: &Path, module: Option<&Path>, depth: usize) {
+        let reader = checker.store.reader();
+        let is_module = has_entry(&reader, folder, marks_module);
+        let (module, depth) = if is_module { (Some(folder), SEARCH_DEPTH) } else { (module, depth) };
+        for entry in reader.listing(folder).iter() {
+            let path = folder.join(&entry.name);
+            let is_loaded_anyway = is_module && is_automatic(&entry.name);
+            match entry.kind {
+                EntryKind::File if FileKind::of(&path) == Some(FileKind::Variables) && !is_loaded_anyway => {
+                    self.add(checker, reader.source(&path), module);
+                }
+                EntryKind::Folder if depth > 0 && !entry.is_link && !is_tool_folder(&entry.name) => {
+                    self.search(checker, &path, module, depth - 1);
+                }
+                _ => {}
             }
-            _ => {}
+        }
+    }
+
+    fn add(&mut self, checker: &Checker, file: Arc<Source>, module: Option<&Path>) {
+        let is_beside_module = module.is_some() && module == file.path.parent();
+        let fits = |folder: &Path| {
+            let (module, set) = (checker.module(folder), &file.tree.body.attributes);
+            let declared = set.iter().filter(|it| module.variables.contains_key(&it.name.text)).count();
+            declared * 2 > set.len() || is_beside_module && has_entry(&checker.store.reader(), folder, marks_unit)
+        };
+        if let Some(folder) = module {
+            self.inside.entry(folder.into()).or_default().push(file.clone());
+        }
+        if !module.is_some_and(fits) {
+            self.loose.push(file);
+        } else if let Some(stem) = file.path.file_prefix().filter(|_| !is_beside_module) {
+            self.named.entry(stem.into()).or_default().push(file.clone());
         }
     }
 }
 
-fn has_configuration(reader: &Reader, folder: &Path) -> bool {
-    let listing = reader.listing(folder);
-    let mut names = listing.iter().map(|entry| Path::new(&entry.name));
-    names.any(|name| FileKind::of(name) == Some(FileKind::Configuration) || marks_unit(name))
+fn has_entry(reader: &Reader, folder: &Path, is_wanted: fn(&Path) -> bool) -> bool {
+    reader.listing(folder).iter().any(|entry| is_wanted(Path::new(&entry.name)))
 }
