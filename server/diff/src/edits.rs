@@ -7,6 +7,7 @@ use foreplan_analysis::{FileKind, FilePattern, Location, Reader, Source, marks_u
 use foreplan_rules::Checker;
 use foreplan_syntax::{Attribute, Body, Span};
 use foreplan_value::{Site, fingerprint};
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::obstacles::tokens;
@@ -20,6 +21,8 @@ pub(crate) struct Edits {
     /// The folders that gain or lose an entry.
     listings: BTreeSet<PathBuf>,
     has_links: bool,
+    /// Many expressions may have the same pattern.
+    fingerprints: Mutex<FxHashMap<FilePattern, Option<u64>>>,
 }
 
 /// What a root has read of the edits.
@@ -35,7 +38,10 @@ impl Edits {
     pub fn between(base: &Checker, head: &Checker, layer: &Layer) -> Edits {
         let (old_reader, reader) = (base.store().reader(), head.store().reader());
         let ((attributes, data_files, listings), has_links) = (Default::default(), layer.redirects_paths(head));
-        let (mut edits, mut compared) = (Edits { attributes, data_files, listings, has_links }, FxHashSet::default());
+        let (mut edits, mut compared) = (
+            Edits { attributes, data_files, listings, has_links, fingerprints: Mutex::default() },
+            FxHashSet::default(),
+        );
         for (path, version) in layer.versions() {
             let content = reader.bytes(path).ok();
             if content.is_none() || !matches!(version, Version::File(_)) {
@@ -103,6 +109,17 @@ impl Edits {
     /// Whether a file is edited that only evaluation can find a root to read.
     pub fn has_data_files(&self) -> bool {
         !self.data_files.is_empty()
+    }
+
+    /// Of the new content of the edited files that match. None if there are none.
+    pub fn fingerprint_of(&self, pattern: &FilePattern) -> Option<u64> {
+        if !self.has_data_files() {
+            return None;
+        }
+        *self.fingerprints.lock().entry(pattern.clone()).or_insert_with(|| {
+            let prints: Vec<u64> = self.matching(pattern).map(|(_, print)| print).collect();
+            (!prints.is_empty()).then(|| fingerprint(prints))
+        })
     }
 
     /// The edited files that match, each with a fingerprint of its new content.

@@ -177,11 +177,11 @@ impl State for Judge<'_> {
     }
 
     fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64> {
-        let prints: Vec<u64> = self.edits.matching(files).map(|(_, print)| print).collect();
-        if !prints.is_empty() && !matches!(files, FilePattern::Exact(_)) {
+        let print = self.edits.fingerprint_of(files)?;
+        if !matches!(files, FilePattern::Exact(_)) {
             self.named_files.borrow_mut().entry(files.clone()).or_insert(site);
         }
-        (!prints.is_empty() && !files.is_guess()).then(|| fingerprint(prints))
+        (!files.is_guess()).then_some(print)
     }
 
     fn trusts_defaults(&self) -> bool {

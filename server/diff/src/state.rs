@@ -101,7 +101,7 @@ impl State for Recorder<'_> {
     }
 
     fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64> {
-        match self.edits.matching(files).next() {
+        match self.edits.fingerprint_of(files) {
             Some(_) if files.is_guess() => _ = self.named_files.borrow_mut().entry(files.clone()).or_insert(site),
             found => self.names_an_edit.update(|names_one| names_one || found.is_some()),
         }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Location, Source, load_root, marks_module, marks_unit};
+use foreplan_analysis::{FileKind, Location, Module, Source, load_root, marks_module, marks_unit};
 use foreplan_rules::Checker;
 use foreplan_schemas::changes::{holds_data, selects_state};
-use rustc_hash::FxHashSet;
+use foreplan_syntax::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::obstacles::{other_state, removed_root, tokens, uncompared_dependency};
 use crate::root::Outcome;
@@ -22,6 +23,9 @@ pub struct Scope<'a> {
     pub modules: &'a [PathBuf],
     pub roots: &'a [PathBuf],
 }
+
+/// By the name of a variable, the roots that have it.
+type RootVariables = FxHashMap<Name, Vec<Arc<Module>>>;
 
 pub(crate) fn merged(outcomes: &[Arc<Outcome>]) -> Diff {
     let read = read_by(outcomes);
@@ -46,6 +50,10 @@ pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Out
     let changed: Vec<(&Path, &Version)> = comparison.layer.versions().filter(|(path, _)| is_in_scope(path)).collect();
     let mut unseen = removed_roots(comparison, scope, &changed);
     let removed: FxHashSet<PathBuf> = unseen.iter().map(|it| it.root.clone()).collect();
+    let mut variables = RootVariables::default();
+    for module in scope.roots.iter().map(|root| comparison.head.module(root)) {
+        module.variables.keys().for_each(|name| variables.entry(name.clone()).or_default().push(module.clone()));
+    }
     for (path, version) in changed {
         let is_of_removed_root = || path.ancestors().any(|folder| removed.contains(folder));
         let found = match version {
@@ -53,7 +61,7 @@ pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Out
             _ if let Some(unseen) = backend_settings(comparison, path) => Some(unseen),
             _ if accounted.contains(path) => None,
             Version::Link(_) if is_module(&comparison.base, path) => Some(changed_link(path)),
-            _ => unmatched_variables(comparison, scope, path),
+            _ => unmatched_variables(comparison, &variables, path),
         };
         unseen.extend(
             newly_excluded(comparison, path).filter(|_| *version != Version::Absent && !accounted.contains(path)),
@@ -123,9 +131,9 @@ fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Unseen> {
 }
 
 /// For a variable file whose values changed, and that was matched to no root.
-fn unmatched_variables(comparison: &Comparison, scope: &Scope, path: &Path) -> Option<Unseen> {
+fn unmatched_variables(comparison: &Comparison, variables: &RootVariables, path: &Path) -> Option<Unseen> {
     let (folder, name) = path.parent().zip(path.file_name())?;
-    let [old, new] = versions_of(comparison, path, holds_variables(comparison, scope, path) && !is_sample(path))?;
+    let [old, new] = versions_of(comparison, path, holds_variables(comparison, variables, path) && !is_sample(path))?;
     let is_sound = old.tree.errors.is_empty() && new.tree.errors.is_empty();
     let is_for_backend = is_named_for_backend(path) && sets_a_state(&values_in(&old));
     if is_sound && (is_for_backend || values_in(&old) == values_in(&new)) {
@@ -143,21 +151,16 @@ fn unmatched_variables(comparison: &Comparison, scope: &Scope, path: &Path) -> O
 }
 
 /// `-var-file` takes a file of any name, so one that sets nothing but the variables of a root counts too.
-fn holds_variables(comparison: &Comparison, scope: &Scope, path: &Path) -> bool {
+fn holds_variables(comparison: &Comparison, variables: &RootVariables, path: &Path) -> bool {
     let may_be_one = ["json", "hcl", "vars", "tfvar"].iter().any(|it| path.extension() == Some(it.as_ref()));
     if FileKind::of(path).is_some() || !may_be_one {
         return FileKind::of(path) == Some(FileKind::Variables);
     }
     let source = comparison.base.store().reader().source(path);
     let body = &source.tree.body;
-    let has_all = |root: &PathBuf| {
-        let module = comparison.head.module(root);
-        body.attributes.iter().all(|attribute| module.variables.contains_key(&attribute.name.text))
-    };
-    source.tree.errors.is_empty()
-        && !body.attributes.is_empty()
-        && body.blocks.is_empty()
-        && scope.roots.iter().any(has_all)
+    let has_all = |root: &Arc<Module>| body.attributes.iter().all(|it| root.variables.contains_key(&it.name.text));
+    let roots = body.attributes.first().and_then(|first| variables.get(&first.name.text));
+    source.tree.errors.is_empty() && body.blocks.is_empty() && roots.is_some_and(|roots| roots.iter().any(has_all))
 }
 
 /// An edit must not be able to exclude itself from the comparison.
