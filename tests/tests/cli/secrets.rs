@@ -372,3 +372,12 @@ resource "aws_sqs_queue" "a" {
     let files = [("main.tf", text), ("password.txt", "hush-OLD")];
     assert_diff_hides(&files, &["tags[\"A\"]", "tags[\"B\"]", "tags[\"C\"] = \"plain-OLD\" -> \"plain-NEW\""]);
 }
+
+#[test]
+fn many_secret_inputs_of_a_unit_do_not_hide_the_others() {
+    let variables: String = (0..300).map(|index| format!("variable \"s{index}\" {{ sensitive = true }}\n")).collect();
+    let module = variables + "variable \"note\" {}\nresource \"aws_sqs_queue\" \"a\" {\n  name = var.note\n}\n";
+    let inputs: String = (0..300).map(|index| format!("    s{index} = \"hush\"\n")).collect();
+    let unit = format!("locals {{\n  all = {{\n{inputs}    note = \"plain-OLD\"\n  }}\n}}\ninputs = local.all\n");
+    assert_diff_hides(&[("main.tf", &module), ("terragrunt.hcl", &unit)], &["\"plain-OLD\" -> \"plain-NEW\""]);
+}

@@ -76,7 +76,8 @@ pub struct Root {
 }
 
 impl Root {
-    /// A folder as the engine itself takes it. [`load_root`](crate::load_root) also knows Terragrunt.
+    /// A folder as the engine itself takes it. [`load_root`](crate::load_root) also knows Terragrunt, and
+    /// finds the secrets that output must hide.
     pub fn load(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
         Root::of(reader, reader.module(folder, reads_tofu(settings)), None, settings)
     }
@@ -103,10 +104,10 @@ impl Root {
         let mut hasher = FxHasher::default();
         (folder, dialect, &imported, &bounds, unit.as_ref().map(|it| (&it.generated, it.has_hooks))).hash(&mut hasher);
         providers.values().for_each(|choice| choice.fingerprint.hash(&mut hasher));
-        let packages = loader.packages;
+        let (packages, fingerprint) = (loader.packages, hasher.finish());
         let working = &settings.working_folders;
         let working_folder = working.iter().find(|it| folder.starts_with(it)).or(working.first());
-        let root = Root {
+        Root {
             working_folder: working_folder.map_or(folder, |it| it).to_owned(),
             tree,
             dialect,
@@ -122,11 +123,15 @@ impl Root {
             packages,
             bounds,
             secrets: Secrets::default(),
-            fingerprint: 0,
-        };
-        let secrets = Secrets::of(&root);
-        secrets.fingerprint().hash(&mut hasher);
-        Root { secrets, fingerprint: hasher.finish(), ..root }
+            fingerprint,
+        }
+    }
+
+    /// Finds its secrets. A root whose values and text are never printed, such as a dependency of a unit, skips this.
+    pub(crate) fn with_secrets(self) -> Root {
+        let secrets = Secrets::of(&self);
+        let fingerprint = foreplan_value::fingerprint((self.fingerprint, secrets.fingerprint()));
+        Root { secrets, fingerprint, ..self }
     }
 
     /// Differs if a module under this root may evaluate differently from the same inputs, but for the files that it reads.

@@ -16,7 +16,7 @@ use super::text::Extent;
 use super::{SecretPath, Secrets, Selector};
 use crate::{At, Declaration, ModuleNode, Root};
 
-/// Past these limits the whole value counts as secret, which bounds the work on any input.
+/// Past these limits a path is cut short, so that more of the value counts as secret. That bounds the work on any input.
 const MAX_PATH_LENGTH: usize = 8;
 const MAX_PATHS: usize = 128;
 
@@ -125,24 +125,26 @@ impl<'a> Flow<'a> {
     /// Says that the part of an expression's value at `path` is a secret.
     pub fn add(&mut self, owner: Owner, expr: At<'a, Expr>, path: SecretPath, certainty: Certainty) {
         let Some(path) = self.first_visit(expr.site(), path, certainty) else { return };
-        if certainty.marks_values() {
-            self.record(expr.site(), &path);
-        }
+        self.record_expression(owner, expr, &path, certainty);
         self.pending.push((owner, expr, path, certainty));
     }
 
     /// Returns the path to follow, or None if an earlier visit covers it.
     pub fn first_visit(&mut self, site: Site, mut path: SecretPath, certainty: Certainty) -> Option<SecretPath> {
         let visits = self.visited.entry(site).or_default();
-        path.truncate(if visits.len() < MAX_PATHS { MAX_PATH_LENGTH } else { 0 });
+        path.truncate(if visits.len() < MAX_PATHS { MAX_PATH_LENGTH } else { 1 });
         visits.insert((path.clone(), certainty)).then_some(path)
     }
 
     /// Has the evaluator mark the part of a value at `path`.
     pub fn record(&mut self, site: Site, path: &[Selector]) {
-        let paths = self.secrets.parts.entry(site).or_default();
-        if !paths.iter().any(|known| known == path) {
-            paths.push(path.to_vec());
+        self.secrets.parts.entry(site).or_default().insert(path.to_vec());
+    }
+
+    /// Terragrunt's expressions are already evaluated, so there is nothing to mark in them.
+    fn record_expression(&mut self, owner: Owner, expr: At<Expr>, path: &[Selector], certainty: Certainty) {
+        if certainty.marks_values() && owner != Owner::Terragrunt {
+            self.record(expr.site(), path);
         }
     }
 
@@ -212,8 +214,8 @@ impl<'a> Flow<'a> {
         let name = call.name.text.trim_start_matches("core::");
         let reads_file = name.starts_with("file") || name.starts_with("read_") || name == "templatefile";
         // No literal marks what comes from a file, or one part of a decoded document.
-        if certainty.marks_values() && (reads_file || name.ends_with("decode")) {
-            self.record(expr.site(), path);
+        if reads_file || name.ends_with("decode") {
+            self.record_expression(owner, expr, path, certainty);
         }
         let under = |selector: Selector| [&[selector], path].concat();
         for (index, argument) in call.arguments.iter().enumerate() {
@@ -242,9 +244,7 @@ impl<'a> Flow<'a> {
         if certainty != Certainty::PossibleSource || !matches!(owner, Owner::Module(_)) {
             self.secrets.text.add(expr.source, expr.span, extent);
         }
-        if certainty.marks_values() {
-            self.record(expr.site(), &[]);
-        }
+        self.record_expression(owner, expr, &[], certainty);
     }
 }
 

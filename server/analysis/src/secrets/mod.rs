@@ -17,7 +17,7 @@ use std::hash::BuildHasher;
 use foreplan_schemas::conventions::is_public_name;
 use foreplan_syntax::Name;
 use foreplan_value::{Kind, Site, Value};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::Root;
 pub use evident::mark_evident_secrets;
@@ -30,7 +30,7 @@ const MIN_SEARCHED_LENGTH: usize = 4;
 #[derive(Debug, Default)]
 pub struct Secrets {
     /// For an expression, a variable or a Terragrunt local, the paths to the secret parts of its value.
-    parts: FxHashMap<Site, Vec<SecretPath>>,
+    parts: FxHashMap<Site, FxHashSet<SecretPath>>,
     /// The secret strings of a Terragrunt unit. Terragrunt is evaluated first, so its values carry no marks.
     unit_strings: Vec<Name>,
     pub text: SecretText,
@@ -70,7 +70,9 @@ impl Secrets {
 
     /// Differs between two loads of a root if they mark different values.
     pub(crate) fn fingerprint(&self) -> u64 {
-        let parts = self.parts.iter().map(foreplan_value::fingerprint);
+        let paths =
+            self.parts.iter().flat_map(|(site, paths)| paths.iter().map(Some).chain([None]).map(move |it| (site, it)));
+        let parts = paths.map(foreplan_value::fingerprint);
         parts.fold(FxBuildHasher.hash_one(&self.unit_strings), u64::wrapping_add)
     }
 
@@ -103,7 +105,10 @@ impl Secrets {
     fn strings_in_unit(&self, root: &Root) -> Vec<Name> {
         let Some(unit) = &root.unit else { return Vec::new() };
         let variables = &root.tree.module.variables;
-        let inputs = unit.inputs.iter().filter_map(|(name, it)| Some((variables.get(name)?.block().site(), &it.value)));
+        let inputs = unit.inputs.iter().flat_map(|(name, input)| {
+            let sites = variables.get(name).map(|variable| variable.block().site()).into_iter().chain([input.site]);
+            sites.map(|site| (site, &input.value))
+        });
         let all = inputs.chain(unit.values.iter().map(|(site, value)| (*site, value)));
         let mut pending: Vec<Value> = all
             .filter(|(site, _)| self.parts.contains_key(site))

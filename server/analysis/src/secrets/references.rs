@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::flow::{Certainty, Flow, Owner, selector_for};
 use super::text::Extent;
 use super::{SecretPath, Selector};
-use crate::{At, Binder, Declaration, Given, ObjectName, Source, Surroundings, Target};
+use crate::{At, Binder, Declaration, Given, ObjectName, Source, Surroundings, Target, Unit};
 
 /// For each top-level block that has been searched, the loop that binds each reference to a loop variable.
 #[derive(Default)]
@@ -170,7 +170,11 @@ impl<'a> Flow<'a> {
 
     /// Covers the `inputs` of every file of the unit, including the values that another file overrides.
     pub(super) fn add_unit_input(&mut self, name: &Name, path: &[Selector], certainty: Certainty) {
-        for source in self.root.unit.iter().flat_map(|unit| &unit.files) {
+        // Most variables of a shared module are not set by a given unit, and this is the cheapest way to see that.
+        let may_set = |unit: &&Arc<Unit>| {
+            unit.inputs.contains_key(name) || unit.files.iter().any(|file| file.text.contains(name.as_str()))
+        };
+        for source in self.root.unit.iter().filter(may_set).flat_map(|unit| &unit.files) {
             let Some(inputs) = source.tree.body.attribute("inputs") else { continue };
             let path = [&[Selector::Key(name.clone())], path].concat();
             self.add(Owner::Terragrunt, At { source, node: &inputs.value }, path, certainty);
@@ -196,7 +200,8 @@ impl<'a> Flow<'a> {
         let [Selector::Key(name), rest @ ..] = path else { return };
         for node in source.tree.body.blocks_of("locals").filter_map(|block| block.body.attribute(name)) {
             let local = At { source, node };
-            if certainty.marks_values() {
+            let value = self.root.unit.as_ref().and_then(|unit| unit.value_at(local.site()));
+            if certainty.marks_values() && value.is_none_or(|value| !value.is_opaque()) {
                 self.record(local.site(), rest);
             }
             self.add(Owner::Terragrunt, local.expr(), rest.to_vec(), certainty);

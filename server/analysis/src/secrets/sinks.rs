@@ -62,7 +62,10 @@ fn add_evident<'a>(flow: &mut Flow<'a>, owner: Owner, source: &'a Arc<Source>) {
             flow.secrets.parts.entry(At { source, node }.site()).or_default();
         }
         match evidence {
-            Evidence::Value(node) => flow.add(owner, At { source, node }, Vec::new(), Certainty::Inferred),
+            Evidence::Value(node) => {
+                flow.record(At { source, node }.site(), &[]);
+                flow.add(owner, At { source, node }, Vec::new(), Certainty::Inferred);
+            }
             Evidence::Inside(node, span) => {
                 flow.record(At { source, node }.site(), &[]);
                 flow.secrets.text.add(source, span, Extent::Literals);

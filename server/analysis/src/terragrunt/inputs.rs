@@ -137,7 +137,7 @@ pub(super) fn handed_over(prints: &Fingerprints, value: &Value) -> Value {
         true => prints.carry(value, arrived),
         false => arrived,
     };
-    arrived.with(&value.trail.only(Marks::ASSUMED))
+    arrived.with(&value.trail.only(Marks::ASSUMED | Marks::SECRET))
 }
 
 /// Maps are merged and lists are joined. Anything else is replaced.

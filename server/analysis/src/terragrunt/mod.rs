@@ -59,7 +59,7 @@ pub fn may_be_terragrunt(path: &Path) -> bool {
 
 /// The root that is run in a folder, by Terragrunt if it is a unit.
 pub fn load_root(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
-    root_at(reader, folder, settings, DEPENDENCY_DEPTH)
+    root_at(reader, folder, settings, DEPENDENCY_DEPTH).with_secrets()
 }
 
 /// Like [`load_root`], once the unit's dependencies have been applied and some of their outputs have changed.
@@ -70,7 +70,7 @@ pub fn load_root_after(reader: &Reader, folder: &Path, settings: &Settings, chan
     let stack = stack_of(reader, folder, settings);
     let member = stack.as_ref().and_then(|stack| stack.members.get(folder));
     let unit = assembly::unit(reader, folder, member, settings, DEPENDENCY_DEPTH, changed);
-    Root::of_unit(reader, Arc::new(unit), settings)
+    Root::of_unit(reader, Arc::new(unit), settings).with_secrets()
 }
 
 /// The unit in a folder, with the outputs of its dependencies left opaque, so that nothing is planned.
