@@ -135,8 +135,8 @@ fn needs_variable_files(head: &Checker, folder: &Path, environments: &[Environme
 
 fn removed_environment(root: &Path, name: &str) -> Unseen {
     let message = format!(
-        "The environment `{name}` was removed, so its resources are no longer compared. If it is retired, run \
-         `terraform destroy` for it first. If it was renamed, check that it still uses the same state."
+        "The environment `{name}` was removed, so its resources are no longer compared. If you no longer need \
+         them, destroy them from the base revision before you merge. If it was renamed, check that it still uses the same state."
     );
     Unseen::new(root, None, message)
 }

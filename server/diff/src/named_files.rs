@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FilePattern, Location, Root, relative_path};
+use foreplan_analysis::{FilePattern, Location, Root};
 
 use crate::Unseen;
 use crate::edits::Edits;
@@ -42,9 +42,10 @@ fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> 
             "{file} changed, and {at} passes it to a program, a decryption or a module that Foreplan cannot evaluate. \
              {REVIEW}"
         ),
-        FilePattern::Similar(read) => format!(
-            "{file} changed. {at} reads {} by default, and may read this file with other inputs. {advice}",
-            relative_path(root.folder(), read)
+        // The path that is read by default may be made from a secret.
+        FilePattern::Similar(_) => format!(
+            "{file} changed. With the default values, {at} reads another file. With other values, it might read this \
+             one. {advice}"
         ),
         FilePattern::Anywhere(_) | FilePattern::Wildcard { .. } => {
             format!(

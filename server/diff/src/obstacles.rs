@@ -9,7 +9,7 @@ use crate::edits::Touched;
 use crate::root::Versions;
 use crate::{Comparison, Unseen, Version};
 
-pub(crate) const REVIEW: &str = "Review the edit with a real plan.";
+pub(crate) const REVIEW: &str = "Run `terraform plan` and review the result.";
 
 /// None if both versions can be planned. Otherwise what to report, which is nothing if they are the same.
 pub(crate) fn blocking(comparison: &Comparison, versions: &Versions, touched: &Touched) -> Option<Vec<Unseen>> {
@@ -140,8 +140,8 @@ pub(crate) fn other_state(root: &Path, location: Option<&Location>, setting: &st
 
 pub(crate) fn removed_root(folder: &Path, what_happened: &str) -> Unseen {
     let message = format!(
-        "{what_happened}, so nothing manages its resources any more. If it is retired, run `terraform destroy` for it \
-         first. If it was moved, check that it still uses the same state."
+        "{what_happened}, so nothing manages its resources any more. If you no longer need them, destroy them from the \
+         base revision before you merge. If it was moved, check that it still uses the same state."
     );
     Unseen::new(folder, None, message)
 }

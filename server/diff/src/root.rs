@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::Touched;
 use crate::environments::{Environment, Environments, Kind};
+use crate::obstacles::REVIEW;
 use crate::state::Recorder;
 use crate::{Comparison, Diff, Planned, Unseen, defaults, named_files, obstacles, report};
 
@@ -204,7 +205,7 @@ impl Comparison<'_> {
         if dependents.len() >= MAX_DEPENDENTS && !unit.reads_outputs_of.is_empty() {
             let message = format!(
                 "This unit ends a chain of more than {MAX_DEPENDENTS} dependencies, and the rest of the chain was not \
-                 compared. Review the edit with a real plan."
+                 compared. {REVIEW}"
             );
             outcome.not_compared([Unseen::new(folder, None, message)]);
             return ChangedOutputs::new();

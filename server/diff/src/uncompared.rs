@@ -9,6 +9,9 @@ use crate::obstacles::REVIEW;
 use crate::report::unseen_call_around;
 use crate::{Comparison, Planned, Unseen};
 
+const FIND_THE_CAUSE: &str = "`foreplan check` may show the cause. If you use variable files with `terraform plan`, pass \
+                              them with `--var-file`. Otherwise review a real plan.";
+
 pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec<Unseen> {
     let (root, state, store) = (&planned.plan.root, &planned.judge.state, comparison.head.store());
     let header = |block: &BlockAddress| store.locate(seen.blocks.get(block)?.header);
@@ -21,14 +24,14 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
     for block in unlisted.chain(state.unlisted.keys()) {
         let (old, new) = (state.unlisted.get(block).copied(), seen.blocks.get(block).and_then(|it| it.unlisted));
         let address = without_keys(&[&block.0[..], &[(block.1.clone(), NO_KEY)]].concat());
-        let (version, advice) = match new {
+        let version = match new {
             _ if old == new => continue,
-            Some(_) => ("", "Run `foreplan check` for the cause, or give the root its real inputs with `--var-file`."),
-            None => (" in the base", "Give the root its real inputs with `--var-file`, or review a real plan."),
+            Some(_) => "",
+            None => " in the base",
         };
         let message = format!(
             "The instances of {address} cannot be listed{version}, because its `count` or `for_each` fails or is not \
-             known until apply. {advice}"
+             known until apply. {FIND_THE_CAUSE}"
         );
         all.push(unseen(header(block), message));
     }
@@ -51,8 +54,7 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
 
     for (address, name, site) in &seen.failed_arguments {
         let message = format!(
-            "`{name}` of {} cannot be evaluated in one or both versions. Run `foreplan check` for the cause, or give \
-             the root its real inputs with `--var-file`.",
+            "`{name}` of {} cannot be evaluated in one or both versions. {FIND_THE_CAUSE}",
             without_keys(address)
         );
         all.push(unseen(store.locate(*site).map(|place| place.first_line()), message));
@@ -77,9 +79,9 @@ fn unavailable_module(planned: &Planned, call: &[AddressStep]) -> String {
             "{address} changed, and its folder has no configuration. Check its `source`. If that is a git submodule, \
              run `git submodule update --init`."
         ),
-        Some((Some(Reason::TooDeep), ..)) => format!(
-            "{address} changed, and it calls itself or lies past a limit on module calls. Review the edit with a real plan."
-        ),
+        Some((Some(Reason::TooDeep), ..)) => {
+            format!("{address} changed, and it calls itself or lies past a limit on module calls. {REVIEW}")
+        }
         Some((Some(Reason::NotInstalled), None, _)) => format!(
             "{address} changed, and its `source` or `version` cannot be determined. Set the variables that they use \
              with `--var` or `--var-file`."

@@ -166,8 +166,8 @@ fn holds_variables(comparison: &Comparison, variables: &RootVariables, path: &Pa
 /// An edit must not be able to exclude itself from the comparison.
 fn newly_excluded(comparison: &Comparison, path: &Path) -> Option<Unseen> {
     let is_new = marks_module(path) && comparison.head.excludes(path) && !comparison.base.excludes(path);
-    let message =
-        "This module changed, and the same edit excludes it in foreplan.toml. Make the two changes separately.";
+    let message = "This module was changed and also added to `exclude` in foreplan.toml. Merge the change first, and \
+                   exclude the module in a separate pull request.";
     is_new.then(|| Unseen::new(path.parent().unwrap_or(path), None, message.into()))
 }
 

@@ -151,14 +151,14 @@ fn note_generated(file: &Generated, unit: &mut Unit) {
     let (subject, location) = (name.unwrap_or_else(|| "a generated file".into()), file.origin.expression.first_line());
     let is_configuration = file.path.as_deref().is_none_or(|path| FileKind::of(path) == Some(FileKind::Configuration));
     let skipped = match file.origin.omitted {
-        Omitted::Anything if is_configuration => Some("that text and references to undeclared names"),
-        Omitted::Providers if is_configuration => Some("that text and references to provider aliases"),
+        Omitted::Anything if is_configuration => Some("references to undeclared names"),
+        Omitted::Providers if is_configuration => Some("references to provider aliases"),
         _ => None,
     };
     unit.unchecked.extend(skipped.map(|skipped| {
         let message = format!(
-            "Some of the text of {subject} cannot be determined, so {skipped} were not checked. \
-             To have them checked, let only the values of arguments depend on commands or environment variables."
+            "Part of {subject} cannot be determined, so neither that part nor {skipped} were checked. To enable \
+             these checks, write its blocks as fixed text, and compute only the values of their arguments."
         );
         (location.clone(), message)
     }));

@@ -151,6 +151,12 @@ impl FileScope<'_> {
                 None if self.file.is_damaged() => Ok((opaque(), 1)),
                 None => undeclared(name),
             },
+            ("dependency", [name, word, output, ..]) if *word == "outputs" && has_block("dependency", name) => {
+                // Taken from an opaque object, an output would seem to change whenever another one does.
+                let all = outputs::of_dependency(self, name);
+                let listed = all.as_opaque().and_then(|opaque| opaque.seen.as_ref()?.get(output));
+                Ok(listed.map_or((all, 2), |value| (value, 3)))
+            }
             ("dependency", [name, ..]) if has_block("dependency", name) => Ok((self.dependency(name), 1)),
             ("dependency", [name, ..]) if self.sees_all() && std::ptr::eq(self.file, &config.own) => undeclared(name),
             ("feature", [name, word, ..]) if *word == "value" => {

@@ -45,7 +45,7 @@ fn a_file_that_another_value_of_a_variable_would_name_is_reported() {
     let project = with_files(&root);
     edit_what_nothing_reads(&project);
     edit(&project, "live/config/prod.json", "1", "2");
-    expect(&project, &[], &["live! reads config/dev.json by default"]);
+    expect(&project, &[], &["live! With the default values, live/main.tf:2 reads another file"]);
     expect(&project, &["--var", "stage=prod"], &["live: replace terraform_data.disk"]);
     expect(&project, &["--var", "stage=dev"], &[]);
 }

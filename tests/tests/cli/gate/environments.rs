@@ -145,7 +145,7 @@ fn an_edit_cannot_exclude_itself() {
     project.write("foreplan.toml", "exclude = [\"a\"]\n");
     expect(&project, &[], &[]);
     edit(&project, "a/main.tf", "1", "2");
-    expect(&project, &[], &["a! the same edit excludes it"]);
+    expect(&project, &[], &["a! also added to `exclude`"]);
     project.commit();
     edit(&project, "a/main.tf", "2", "3");
     expect(&project, &[], &[]);

@@ -122,6 +122,17 @@ fn a_dependency_that_is_repointed_or_changes_far_away_reaches_its_dependents() {
 }
 
 #[test]
+fn an_output_that_no_unit_reads_changes_nothing_in_them() {
+    let hook = "before_hook \"it\" {\n commands = [\"plan\"]\n execute = [\"make\"]\n}\n}";
+    let module = disk("1\n  count = var.size")
+        + "variable \"size\" {}\noutput \"id\" {\n  value = terraform_data.disk[0].id\n}\n";
+    let network = unit("../shared", "").replacen('}', hook, 1);
+    let project = with_unit(&reading("network"), &[("network/terragrunt.hcl", &network), ("shared/main.tf", &module)]);
+    project.write("shared/more.tf", "output \"more\" {\n  value = 1\n}\n");
+    expect(&project, &[], &[]);
+}
+
+#[test]
 fn a_dependency_that_is_not_compared_is_reported_once() {
     let network = unit("git::https://example.com/network.git?ref=v1", "");
     let project = with_unit(&reading("network"), &[("network/terragrunt.hcl", &network)]);

@@ -84,8 +84,8 @@ impl Repository {
             if self.conversions.smudge_filters.contains(filter) {
                 return Ok(Some(Version::UnavailableFile(format!(
                     "{} may have changed, and the base's version needs the git filter `{filter}`, which Foreplan does \
-                     not run. If you did not edit it, run `git status` first. Otherwise use `--base` with a checkout \
-                     of the base.",
+                     not run. If you did not edit the file, run `git status` to refresh git's index, and try again. \
+                     If you did, check out the base revision in another folder and pass `--base FOLDER`.",
                     file.path
                 ))));
             }

@@ -112,7 +112,7 @@ impl Repository {
                 }
                 (None, Some(commit)) if !self.is_staged(&path, &commit)? => format!(
                     "The submodule {path} changed, and it is not checked out. Run `git submodule update --init`. If it \
-                     was removed, use `--base` with a checkout of the base."
+                     was removed, check out the base revision in another folder and pass `--base FOLDER`."
                 ),
                 (None, _) => continue,
             };

@@ -36,7 +36,9 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
         DiffFormat::Github => github::write(&diff, &here, output),
     })?;
     if !diff.with_renames.is_empty() && !options.fix {
-        note("Some of what is destroyed looks renamed. `--fix` writes the `moved` blocks, if they keep it.");
+        note(
+            "Some of these resources seem to have been renamed. Run `foreplan diff --fix` to add `moved` blocks for them.",
+        );
     }
     let is_certain = diff.destructions().any(|change| change.doubt.is_none());
     let fails = match options.fail_on {
@@ -46,8 +48,8 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     };
     if fails && !is_certain {
         note(
-            "Nothing is certain to be destroyed, but Foreplan cannot rule it out. Review a real plan. \
-             `--fail-on certain-destroy` would pass this edit.",
+            "This edit might destroy resources, but Foreplan cannot be sure. Run `terraform plan` and review the \
+             result. With `--fail-on certain-destroy`, this check would succeed.",
         );
     }
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })

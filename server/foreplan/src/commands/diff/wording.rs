@@ -98,7 +98,7 @@ pub fn totals(diff: &Diff) -> String {
     let messages: BTreeSet<&String> = diff.unseen.iter().map(|unseen| &unseen.message).collect();
     let (plans, gaps) = (counted(diff.plans, "plan"), counted(messages.len(), "part"));
     match (actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ").as_str(), diff.unseen.is_empty()) {
-        ("", true) if diff.plans == 0 => "No edit reaches a root.".into(),
+        ("", true) if diff.plans == 0 => "The changes do not affect any root module.".into(),
         ("", true) => format!("No changes in {plans}."),
         ("", false) if diff.plans == 0 => "The edit could not be compared.".into(),
         ("", false) => format!("{gaps} of the edit could not be compared. The rest changes nothing in {plans}."),
