@@ -402,8 +402,10 @@ impl<'a> Comparer<'a> {
     ) -> &mut Difference {
         let replaces = place.replaces[usize::from(is_unknown)];
         let of_provider = match replaces {
-            Replaces::NotProbed if self.plan.kind.is_none() => Some("there is no schema for its type"),
-            Replaces::NotProbed => Some("whether it forces replacement has not been measured"),
+            Replaces::NotProbed if self.plan.kind.is_none() => {
+                Some("Foreplan has no schema that says whether it forces replacement")
+            }
+            Replaces::NotProbed => Some("Foreplan has no data on whether it forces replacement"),
             Replaces::Conditionally => Some("only some changes of it force replacement"),
             Replaces::Always | Replaces::Never => None,
         };

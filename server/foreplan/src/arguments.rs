@@ -284,15 +284,17 @@ pub struct Variables(pub Vec<Assignment>);
 #[derive(Args)]
 struct VariableFlags {
     /// Set a variable of each root module
-    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
-    var: Vec<Assignment>,
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
     /// Read variables of each root module from a file
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
 }
 
-fn variable(argument: &str) -> Result<Assignment, &'static str> {
-    let (name, text) = argument.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+/// Not a value parser, whose error would repeat an argument that may be a secret.
+fn variable(argument: &str) -> Result<Assignment, clap::Error> {
+    let malformed = || clap::Error::raw(clap::error::ErrorKind::InvalidValue, "invalid `--var`: expected NAME=VALUE");
+    let (name, text) = argument.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or_else(malformed)?;
     Ok(Assignment::Variable { name: name.into(), text: text.into() })
 }
 
@@ -311,7 +313,8 @@ impl FromArgMatches for Variables {
         let flags = VariableFlags::from_arg_matches(matches)?;
         let places = |id: &str| matches.indices_of(id).into_iter().flatten();
         let files = flags.var_file.into_iter().map(Assignment::File);
-        let mut all: Vec<_> = places("var").zip(flags.var).chain(places("var_file").zip(files)).collect();
+        let variables = flags.var.iter().map(|it| variable(it)).collect::<Result<Vec<Assignment>, _>>()?;
+        let mut all: Vec<_> = places("var").zip(variables).chain(places("var_file").zip(files)).collect();
         all.sort_by_key(|(place, _)| *place);
         Ok(Self(all.into_iter().map(|(_, assignment)| assignment).collect()))
     }

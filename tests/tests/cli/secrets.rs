@@ -381,3 +381,9 @@ fn many_secret_inputs_of_a_unit_do_not_hide_the_others() {
     let unit = format!("locals {{\n  all = {{\n{inputs}    note = \"plain-OLD\"\n  }}\n}}\ninputs = local.all\n");
     assert_diff_hides(&[("main.tf", &module), ("terragrunt.hcl", &unit)], &["\"plain-OLD\" -> \"plain-NEW\""]);
 }
+
+#[test]
+fn a_malformed_variable_flag_is_not_repeated() {
+    let run = Project::new(&[("main.tf", "")]).run(&["check", "--var", "password:hunter2"]);
+    assert!(run.status == 2 && run.stderr.contains("NAME=VALUE") && !run.stderr.contains("hunter2"), "{run:?}");
+}

@@ -220,6 +220,15 @@ impl Store {
         self.evaluations.fetch_add(1, Ordering::Relaxed);
     }
 
+    /// Saves a system call for each name in the path, if its folder is known to have an entry that is no link.
+    fn resolved_by_listing(&self, path: &Path) -> Option<PathBuf> {
+        let (folder, name) = path.parent().zip(path.file_name()?.to_str())?;
+        let (listing, target) =
+            self.slot(self.id(folder), |slot| Some((slot.listing.clone()?, slot.target.clone()?)))?;
+        let entry = &listing[listing.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok()?];
+        (!entry.is_link).then(|| target.join(name))
+    }
+
     fn slot<T>(&self, id: FileId, read: impl FnOnce(&Slot) -> Option<T>) -> Option<T> {
         self.state.read().slots.get(&id).and_then(read)
     }
@@ -308,7 +317,7 @@ impl Reader<'_> {
         if let Some(target) = self.store.slot(id, |slot| slot.target.clone()) {
             return Some(target.to_path_buf());
         }
-        let target = self.store.files.resolve(path)?;
+        let target = self.store.resolved_by_listing(path).or_else(|| self.store.files.resolve(path))?;
         self.store.slot_mut(id, |slot| slot.target = Some(target.as_path().into()));
         if target != path {
             self.store.state.write().links.entry(target.clone()).or_default().insert(id);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Block, Name};
-use foreplan_value::{Site, Value};
+use foreplan_value::{FileId, Site, Value};
 use rustc_hash::FxHashMap;
 
 use super::run::Run;
@@ -19,6 +19,8 @@ pub(super) struct Config<'a> {
     includes: OnceCell<Vec<File>>,
     /// Of the attributes in all its files. One that is being evaluated is opaque, which ends a cycle.
     pub values: RefCell<FxHashMap<Site, Value>>,
+    /// The outputs of each dependency, by the file that asks for them.
+    pub outputs: RefCell<FxHashMap<(FileId, Name), Value>>,
 }
 
 pub(super) struct File {
@@ -58,7 +60,8 @@ impl File {
 impl<'a> Config<'a> {
     pub fn open(run: &'a Run<'a>, path: &Path) -> Option<Config<'a>> {
         let own = File::open(run, path, Name::default(), Merge::Shallow)?;
-        let config = Config { run, own, includes: OnceCell::new(), values: RefCell::default() };
+        let config =
+            Config { run, own, includes: OnceCell::new(), values: RefCell::default(), outputs: RefCell::default() };
         let includes: Vec<Option<File>> = config.own.blocks("include").map(|block| config.include(block)).collect();
         if includes.iter().any(|file| file.as_ref().is_none_or(File::is_damaged)) || config.own.is_damaged() {
             run.lacks_parts.set(true);

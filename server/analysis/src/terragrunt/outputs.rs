@@ -35,8 +35,18 @@ pub(super) fn folder_of_dependency(scope: FileScope, name: &str) -> Option<PathB
     Some(path)
 }
 
-/// The real outputs. Mocks stand in only before the first apply, so they tell no more than which names may be read.
 pub(super) fn of_dependency(scope: FileScope, name: &str) -> Value {
+    let (outputs, key) = (&scope.config.outputs, (scope.file.source.id, Name::from(name)));
+    let known = outputs.borrow().get(&key).cloned();
+    known.unwrap_or_else(|| {
+        let value = real_outputs(scope, name);
+        outputs.borrow_mut().insert(key, value.clone());
+        value
+    })
+}
+
+/// Mocks stand in only before the first apply, so they show no more than which names may be read.
+fn real_outputs(scope: FileScope, name: &str) -> Value {
     let run = scope.config.run;
     let is = |attribute, usual| setting(scope, name, attribute).is_none_or(|it| it.as_bool() == Some(usual));
     let print = |attribute| setting(scope, name, attribute).map(|value| run.prints.of(&value));
