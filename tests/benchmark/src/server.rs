@@ -81,15 +81,16 @@ pub fn run(programs: &Programs, workspace: &Path, file: &Path, count: usize) -> 
     Ok(())
 }
 
-/// Asks until the server does nothing in a pause.
+/// Asks until the server does nothing in two pauses in a row. In one, it may only be waiting for git.
 fn waits_while_loading(mut editor: Editor) -> anyhow::Result<Vec<f64>> {
-    let (mut waits, mut pause) = (Vec::new(), FIRST_PAUSE);
+    let (mut waits, mut pause, mut was_idle) = (Vec::new(), FIRST_PAUSE, false);
     for method in ["textDocument/hover", "textDocument/completion"].into_iter().cycle() {
         waits.push(editor.ask(method)?);
         let before = editor.process().clock()?;
         std::thread::sleep(pause);
         pause = pause.mul_f64(PAUSE_GROWTH);
-        if editor.process().clock()? == before {
+        let is_idle = editor.process().clock()? == before;
+        if std::mem::replace(&mut was_idle, is_idle) && is_idle {
             break;
         }
     }

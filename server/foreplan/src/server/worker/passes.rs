@@ -41,7 +41,7 @@ impl Due {
     /// How long to wait for an event first.
     pub fn patience(&self) -> Duration {
         match self {
-            Due::Changes | Due::AllFiles | Due::AllChanges => PAUSE,
+            Due::Changes | Due::AllFiles => PAUSE,
             Due::Nothing => Duration::MAX,
             _ => Duration::ZERO,
         }
