@@ -10,6 +10,7 @@ use foreplan_value::{Site, fingerprint};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::layer::MAX_LINKS;
 use crate::obstacles::tokens;
 use crate::{Layer, Version};
 
@@ -132,7 +133,6 @@ impl Edits {
 
 /// The links on the way from a path to its target. Any one of them may be the one that is edited.
 fn links_along(reader: &Reader, path: &Path) -> Vec<PathBuf> {
-    const MAX_LINKS: usize = 40;
     let next = |path: &PathBuf| {
         let (link, target) = path.ancestors().find_map(|it| Some((it, reader.store.link_target(it)?)))?;
         Some(path_clean::clean(link.parent()?.join(target).join(path.strip_prefix(link).ok()?)))

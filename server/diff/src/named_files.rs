@@ -24,10 +24,8 @@ fn is_suggested(root: &Root, file: &Path, place: &Location) -> bool {
         _ => None,
     };
     let around = place.source.attribute_at(place.span.start).map_or("", |attribute| place.source.slice(attribute.span));
-    let (name, nodes) = (format!("{}\"", file.file_name().unwrap_or_default().display()), root.tree.all());
-    let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&root.variable_files);
-    let mut sources = sources.chain(root.unit.iter().flat_map(|unit| &unit.files));
-    decoder.is_some_and(|decoder| around.contains(decoder)) || sources.any(|source| source.text.contains(&name))
+    let name = format!("{}\"", file.file_name().unwrap_or_default().display());
+    decoder.is_some_and(|decoder| around.contains(decoder)) || root.sources().any(|source| source.text.contains(&name))
 }
 
 fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> Unseen {

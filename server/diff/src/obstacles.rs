@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foreplan_analysis::{Location, Root, Source, Undetermined, Unit, relative_path};
+use foreplan_analysis::{Location, Root, Undetermined, Unit, relative_path};
 
 use crate::edits::Touched;
 use crate::root::Versions;
@@ -45,10 +45,7 @@ pub(crate) fn blocking(comparison: &Comparison, versions: &Versions, touched: &T
 }
 
 fn broken_file(root: &Root, advice: &str) -> Option<Unseen> {
-    let nodes = root.tree.all();
-    let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&root.variable_files);
-    let mut sources = sources.chain(root.unit.iter().flat_map(|unit| &unit.files));
-    let source: &Source = sources.find(|source| !source.tree.errors.is_empty())?;
+    let source = root.sources().find(|source| !source.tree.errors.is_empty())?;
     let (name, error) = (root.name_of(&source.path), &source.tree.errors[0]);
     let message = match source.text.is_empty() {
         true => format!("{name}: {} {advice}", error.message),

@@ -1,7 +1,7 @@
 //! What stands at a place in a parsed file.
 
 use foreplan_analysis::Surroundings;
-use foreplan_syntax::{Access, Attribute, Body, Call, Expr, ExprKind, Name, Word};
+use foreplan_syntax::{Access, Attribute, Body, Expr, ExprKind, Name, Word};
 
 use crate::document::touches;
 
@@ -76,11 +76,6 @@ pub fn is_literal(expr: &Expr) -> bool {
         is_literal &= matches!(inner.kind, Null | Bool(_) | Number(_) | String(_) | Tuple(_) | Object(_) | Broken);
     });
     is_literal
-}
-
-/// A built-in function may also be called as `core::name`.
-pub fn function_name(call: &Call) -> &str {
-    call.name.text.trim_start_matches("core::")
 }
 
 pub fn renders_template(function: &str) -> bool {

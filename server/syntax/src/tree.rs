@@ -137,6 +137,13 @@ pub struct Call {
     pub expands_last: bool,
 }
 
+impl Call {
+    /// The name without `core::`, which may precede that of a built-in function.
+    pub fn function_name(&self) -> &str {
+        self.name.text.trim_start_matches("core::")
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct For {
     pub head: LoopHead,

@@ -152,9 +152,7 @@ impl<'a> Surroundings<'a> {
                 }
             }
             ExprKind::Template(parts) => self.template(parts, visit),
-            ExprKind::Call(call)
-                if let ("convert", [value, ty]) = (call.name.text.trim_start_matches("core::"), &*call.arguments) =>
-            {
+            ExprKind::Call(call) if let ("convert", [value, ty]) = (call.function_name(), &*call.arguments) => {
                 self.expression(value, visit);
                 self.defaults_in_type(ty, visit);
             }

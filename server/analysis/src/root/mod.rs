@@ -27,7 +27,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use crate::module::Given;
-use crate::{Module, Reader, Secrets, Table};
+use crate::{Module, Reader, Secrets, Source, Table};
 pub use backend::StateSettings;
 pub use cycles::Link;
 pub(crate) use imports::Imported;
@@ -147,6 +147,12 @@ impl Root {
     /// Whether a flag, the environment or a tfvars file gives a root variable its value.
     pub fn is_given(&self, variable: &str) -> bool {
         self.given.contains_key(variable)
+    }
+
+    /// The files of all its modules, its variable files, and the files of its unit.
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        let of_modules = self.tree.all().into_iter().flat_map(|node| &node.module.sources);
+        of_modules.chain(&self.variable_files).chain(self.unit.iter().flat_map(|unit| &unit.files))
     }
 
     /// The name that identifies the value of a root variable in a comparison of two versions.

@@ -93,7 +93,7 @@ fn in_attribute<'a>(source: &Source, attribute: &'a Attribute, visit: Visitor<'a
         {
             visit(Evidence::Value(expr));
         }
-        ExprKind::Call(call) if call.name.text.trim_start_matches("core::") == "sensitive" => {
+        ExprKind::Call(call) if call.function_name() == "sensitive" => {
             call.arguments.iter().for_each(|argument| visit(Evidence::Value(argument)));
         }
         ExprKind::Call(call)

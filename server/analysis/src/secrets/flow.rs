@@ -211,7 +211,7 @@ impl<'a> Flow<'a> {
         path: &[Selector],
         certainty: Certainty,
     ) {
-        let name = call.name.text.trim_start_matches("core::");
+        let name = call.function_name();
         let reads_file = name.starts_with("file") || name.starts_with("read_") || name == "templatefile";
         // No literal marks what comes from a file, or one part of a decoded document.
         if reads_file || name.ends_with("decode") {

@@ -9,6 +9,9 @@ use std::sync::Arc;
 
 use foreplan_rules::Checker;
 
+/// The longest chain of symbolic links that is followed, as in Linux.
+pub(crate) const MAX_LINKS: usize = 40;
+
 /// By absolute path.
 #[derive(Clone, Default)]
 pub struct Layer(BTreeMap<PathBuf, Version>);

@@ -9,10 +9,7 @@ use foreplan_analysis::{Entry, EntryKind, Files};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::{Layer, Version};
-
-/// As many as Linux follows.
-const MAX_LINKS: usize = 40;
+use super::{Layer, MAX_LINKS, Version};
 
 pub(super) struct View {
     files: Arc<dyn Files>,

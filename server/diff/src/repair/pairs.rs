@@ -18,8 +18,8 @@ use crate::report::orphans;
 use crate::state::Object;
 use crate::{Action, Planned};
 
-/// Each set of wildcards costs a pass over the deleted instances of a type. An instance whose set is left out is paired
-/// in a later round, when what it reads has been moved and its arguments are known.
+/// Each set of wildcards needs one scan of the deleted instances of a type. An instance whose set is skipped is
+/// paired in a later round, when what it reads has been moved and its arguments are known.
 const MAX_WILDCARD_SETS: usize = 16;
 
 /// What an old and a new address may have in common, the most convincing first.

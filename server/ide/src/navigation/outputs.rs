@@ -4,7 +4,7 @@ use foreplan_analysis::{Binder, Reading, Surroundings};
 use foreplan_analysis::{BuiltIn, Module, ObjectName, Referent};
 use foreplan_syntax::{Access, Body, Expr, ExprKind, Name, Span, Word};
 
-use crate::cursor::{function_name, name_in, renders_template, split};
+use crate::cursor::{name_in, renders_template, split};
 
 /// How many expressions are looked at for one, which also ends a cycle of locals.
 const BUDGET: usize = 64;
@@ -59,7 +59,7 @@ pub fn escapes(module: &Module, file: &Body, is_watched: impl Fn(&Name) -> bool)
             add(EscapeKind::Hidden);
         }
         let is_template =
-            |(it, ..): &Traced| matches!(&it.kind, ExprKind::Call(call) if renders_template(function_name(call)));
+            |(it, ..): &Traced| matches!(&it.kind, ExprKind::Call(call) if renders_template(call.function_name()));
         match (&held, outer.last()) {
             (Some(own), Some((_, Some(other), _))) if is_watched(&own.call) != is_watched(&other.call) => {
                 add(EscapeKind::Mixed)

@@ -8,7 +8,7 @@ use foreplan_schemas::conventions::is_identifier;
 use foreplan_syntax::{Access, BinaryOperator, Block, Expr, ExprKind, Span, TemplatePart, UnaryOperator};
 use foreplan_value::Type;
 
-use super::{enclosing, function_name};
+use super::enclosing;
 use crate::cursor::{is_literal, named};
 
 /// How many expressions are looked at for one, which also ends a cycle of locals.
@@ -22,7 +22,7 @@ pub(super) fn guard_of(module: &Module, around: &Surroundings, span: Span) -> Op
 
 fn guard_in(outer: &Expr, span: Span) -> Option<&'static str> {
     match &outer.kind {
-        ExprKind::Call(call) if matches!(function_name(call), "try" | "can") => Some("`try` or `can`"),
+        ExprKind::Call(call) if matches!(call.function_name(), "try" | "can") => Some("`try` or `can`"),
         ExprKind::Conditional(parts) if !parts[0].span.contains(span) => Some("The condition"),
         // Either side can decide the result, and then an error on the other side is ignored.
         ExprKind::Binary(BinaryOperator::And | BinaryOperator::Or, _) => Some("The other operand"),
@@ -105,7 +105,7 @@ impl Inspector<'_> {
                 ExprKind::Binary(BinaryOperator::Equal | BinaryOperator::NotEqual, sides) => {
                     sides.iter().all(|side| self.cannot_fail(expr.with(side)))
                 }
-                ExprKind::Call(call) if !call.expands_last => match (function_name(call), &*call.arguments) {
+                ExprKind::Call(call) if !call.expands_last => match (call.function_name(), &*call.arguments) {
                     ("can", [_]) => true,
                     ("try", [.., last]) | ("jsonencode", [last]) => self.cannot_fail(expr.with(last)),
                     ("merge", maps) => maps.iter().all(|map| self.is_map(expr.with(map))),
@@ -137,7 +137,7 @@ impl Inspector<'_> {
                 }),
                 ExprKind::Call(call) if let ([text], false) = (&*call.arguments, call.expands_last) => {
                     let takes_any_text = ["base64encode", "lower", "md5", "sha256", "title", "trimspace", "upper"];
-                    takes_any_text.contains(&function_name(call)) && self.is_text(expr.with(text))
+                    takes_any_text.contains(&call.function_name()) && self.is_text(expr.with(text))
                 }
                 _ => match self.module.reference(expr).map(|it| (it.target, it.accesses)) {
                     Some((Target::Local(index), [])) => self.is_text(self.module.locals[index].attribute().expr()),
@@ -160,7 +160,7 @@ impl Inspector<'_> {
         self.spend()
             && match (&expr.node.kind, self.module.reference(expr).map(|it| (it.target, it.accesses))) {
                 (ExprKind::Object(_), _) => self.cannot_fail(expr),
-                (ExprKind::Call(call), _) => function_name(call) == "merge" && self.cannot_fail(expr),
+                (ExprKind::Call(call), _) => call.function_name() == "merge" && self.cannot_fail(expr),
                 (_, Some((Target::Local(index), []))) => self.is_map(self.module.locals[index].attribute().expr()),
                 (_, Some((Target::Variable(index), []))) => {
                     matches!(self.variable_type(index), Type::Map(_) | Type::Object(_))

@@ -4,7 +4,7 @@ use foreplan_analysis::{At, Location, Reading, Reference, Surroundings, Target};
 use foreplan_rules::{Edit, Refusal};
 use foreplan_syntax::{Access, Attribute, Expr, ExprKind, Span};
 
-use super::{Draft, Refactoring, RefactoringKind, affects_when_data_is_read, edit, enclosing, function_name, refuse};
+use super::{Draft, Refactoring, RefactoringKind, affects_when_data_is_read, edit, enclosing, refuse};
 use crate::Document;
 use crate::cursor::{Spot, named, spot};
 
@@ -60,7 +60,7 @@ impl Document<'_> {
         let outer = enclosing(around, whole.span);
         let is_template_argument = outer.last().is_some_and(|outer| match &outer.kind {
             ExprKind::Call(call) => {
-                function_name(call) == "templatestring"
+                call.function_name() == "templatestring"
                     && call.arguments.first().is_some_and(|it| it.span == whole.span)
             }
             _ => false,
@@ -103,7 +103,7 @@ impl Document<'_> {
                 let ends_in_number =
                     matches!(traversal.accesses.last(), Some(Access::Index(key, all)) if key.span.end == all.end);
                 // Terraform checks the attributes of a resource before it evaluates anything, even inside `try`.
-                let is_tried = |it: &&Expr| matches!(&it.kind, ExprKind::Call(call) if matches!(function_name(call), "try" | "can"));
+                let is_tried = |it: &&Expr| matches!(&it.kind, ExprKind::Call(call) if matches!(call.function_name(), "try" | "can"));
                 let is_resource =
                     self.module.reference(value).is_some_and(|it| matches!(it.target, Target::Resource(_)));
                 is_accessed && (has_splat || is_resource && outer.iter().any(is_tried))

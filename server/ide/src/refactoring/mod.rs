@@ -18,7 +18,7 @@ use foreplan_syntax::{Expr, ExprKind, Span};
 use foreplan_value::Marks;
 
 use crate::Document;
-use crate::cursor::{function_name, renders_template};
+use crate::cursor::renders_template;
 use crate::uses::Use;
 
 /// A refactoring that applies at a cursor or to a selection. It has not been proven yet.
@@ -113,7 +113,7 @@ fn function_in(expr: &Expr, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
     let mut found = None;
     expr.walk(&mut |inner| {
         if let ExprKind::Call(call) = &inner.kind {
-            found = found.or(Some(function_name(call)).filter(|name| is_wanted(name)));
+            found = found.or(Some(call.function_name()).filter(|name| is_wanted(name)));
         }
     });
     found

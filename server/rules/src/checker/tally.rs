@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Finding, Severity};
 
-/// The findings of each rule, by root and victim. Those with no victim are counted by file.
+/// The findings of each rule, by root and affected resource. Those that affect no resource are counted by file.
 #[derive(Default)]
 pub(super) struct Tally<'a> {
     counts: FxHashMap<(&'a str, &'a Path, &'a str), Count>,
@@ -25,9 +25,9 @@ impl<'a> Tally<'a> {
         let mut tally = Tally::default();
         for finding in findings {
             tally.places.insert((finding.rule, &finding.location));
-            let victims = finding.victims().map(|victim| (&*finding.root, victim.as_str()));
-            for (place, victim) in victims.chain(finding.address.is_none().then(|| (finding.location.path(), ""))) {
-                let count = tally.counts.entry((finding.rule, place, victim)).or_default();
+            let affected = finding.victims().map(|address| (&*finding.root, address.as_str()));
+            for (place, address) in affected.chain(finding.address.is_none().then(|| (finding.location.path(), ""))) {
+                let count = tally.counts.entry((finding.rule, place, address)).or_default();
                 count.all += 1;
                 count.above_hint += usize::from(finding.severity > Severity::Hint);
             }
@@ -41,10 +41,10 @@ impl<'a> Tally<'a> {
         worse.map(|((rule, ..), _)| *rule).min()
     }
 
-    /// Whether the victim of a finding, or else its file, has fewer findings of its rule than before.
+    /// Whether the resource that a finding affects, or else its file, has fewer findings of its rule than before.
     pub fn relieves(&self, finding: &Finding, before: &Tally) -> bool {
         let key = match &finding.address {
-            Some(victim) => (finding.rule, &*finding.root, victim.as_str()),
+            Some(address) => (finding.rule, &*finding.root, address.as_str()),
             None => (finding.rule, finding.location.path(), ""),
         };
         self.count(key).all < before.count(key).all

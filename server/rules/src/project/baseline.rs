@@ -17,11 +17,11 @@ pub struct Baseline(BTreeMap<Identity, usize>);
 /// What a finding is about, apart from its place in a file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
-    /// The root's folder for a finding with a victim, else the module's.
+    /// The root's folder for a finding that affects a resource, else the module's.
     pub folder: String,
     pub rule: String,
-    /// The victim's address, or else the marked text with its secrets masked and without white space. In a variable
-    /// file, the file's name.
+    /// The affected resource's address, or else the marked text with its secrets masked and without white space. In a
+    /// variable file, the file's name.
     pub subject: String,
 }
 
