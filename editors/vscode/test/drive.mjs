@@ -68,14 +68,17 @@ async function typeNewFile(page) {
   await page.keyboard.press("Escape");
   await sleep(2000);
   for (const [index, line] of expected.split("\n").entries()) {
+    // Long enough for a list of completions to open.
+    await sleep(700);
     if (line.trim() === "}") {
+      // An open list would take the arrow key for itself.
+      await page.keyboard.press("Escape");
+      await page.locator(".suggest-widget.visible").waitFor({ state: "hidden" });
       await page.keyboard.press("ArrowDown");
       await page.keyboard.press("End");
       continue;
     }
     if (index > 0) {
-      // Long enough for a list of completions to open.
-      await sleep(700);
       await page.keyboard.press("Enter");
     }
     await page.keyboard.type(line.trim(), { delay: 25 });
