@@ -20,7 +20,6 @@ struct Facts {
 /// Tags or labels that a provider block gives to every resource.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Defaults {
     /// A path with dots.
     pub setting: String,

@@ -2,7 +2,6 @@ use std::fmt;
 
 /// Why provider data could not be read.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Error {
     /// The text is not what `terraform providers schema -json` prints.
     InvalidJson(String),

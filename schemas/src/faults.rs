@@ -55,7 +55,6 @@ pub fn all() -> impl Iterator<Item = (&'static str, &'static str, &'static Fault
 /// What a provider does wrong while one argument is unknown.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Fault {
     /// A path through nested blocks, with dots.
     pub argument: SmolStr,
@@ -82,7 +81,6 @@ pub struct Fault {
 /// What becomes of an argument while it is unknown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Occasion {
     /// The resource is created.
     Create,
@@ -100,7 +98,6 @@ pub enum Occasion {
 /// How much of an argument is unknown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Form {
     Whole,
     /// One element of a list, a set or a map.
@@ -109,7 +106,6 @@ pub enum Form {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Symptom {
     /// The plan holds a value that the apply contradicts.
     WrongValue,
@@ -122,7 +118,6 @@ pub enum Symptom {
 /// Of another argument, by its path with dots.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Condition {
     Set(SmolStr),
     Is(SmolStr, SmolStr),

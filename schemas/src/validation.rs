@@ -13,7 +13,6 @@ use smol_str::SmolStr;
 /// A path is the names from the resource down, joined by dots. An argument is set unless it is null, and a block if
 /// there is one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Constraint {
     /// A string or a number, or each one in a list or a set, passes at least one of the checks.
     Value {
@@ -34,7 +33,6 @@ pub enum Constraint {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Check {
     OneOf {
         values: Vec<SmolStr>,
@@ -52,7 +50,6 @@ pub enum Check {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Format {
     Arn,
     AzureId,
@@ -68,7 +65,6 @@ pub enum Format {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum NameFlaw {
     Capital,
     Dot,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fastrand::Rng;
-use foreplan_analysis::{Changes, FileKind, Instance, MemoryFiles, Phase, Plan, Settings, marks_unit};
+use foreplan_analysis::{Changes, FileKind, Instance, MemoryFiles, Phase, Plan, Settings};
 use foreplan_rules::{Checker, Finding, Severity};
 use foreplan_tests::case::{Case, cases_folder};
 use foreplan_tests::edits::edited;
@@ -24,7 +24,7 @@ fn cases() -> impl Iterator<Item = (String, Texts)> {
 }
 
 fn is_own_module_file(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Configuration) && !path.starts_with("/w/.terraform")
+    FileKind::of(path) == FileKind::Configuration && !path.starts_with("/w/.terraform")
 }
 
 fn open(texts: &Texts) -> (Arc<MemoryFiles>, Checker, Vec<PathBuf>) {
@@ -32,7 +32,7 @@ fn open(texts: &Texts) -> (Arc<MemoryFiles>, Checker, Vec<PathBuf>) {
     texts.iter().for_each(|(path, text)| files.write(path, text));
     let folders = texts
         .keys()
-        .filter(|path| is_own_module_file(path) || marks_unit(path))
+        .filter(|path| is_own_module_file(path) || FileKind::of(path).marks_unit())
         .map(|path| path.parent().unwrap().into())
         .collect();
     (files.clone(), Checker::new(files, Settings::default()), folders)
@@ -91,7 +91,7 @@ fn after_any_edits_a_plan_that_reuses_the_last_holds_the_values_of_a_fresh_one()
     for (name, original) in cases() {
         let (files, mut checker, _) = open(&original);
         let mut texts = original.clone();
-        let paths: Vec<&PathBuf> = original.keys().filter(|path| FileKind::of(path).is_some()).collect();
+        let paths: Vec<&PathBuf> = original.keys().filter(|path| FileKind::of(path).is_plan_input()).collect();
         let mut earlier: [Option<Plan>; 2] = [None, None];
         for round in 0..12 {
             let (reader, root) = (checker.store().reader(), checker.root(Path::new("/w")));
@@ -139,7 +139,8 @@ fn files_as_people_save_them_give_the_same_findings() {
         [|text| format!("\u{feff}{}", text.replace('\n', "\r\n")), |text| text.replace("  ", "\t").trim_end().into()];
     for (name, texts) in cases() {
         for variant in variants {
-            let is_hcl = |path: &Path| FileKind::of(path).is_some() || path.extension().is_some_and(|it| it == "hcl");
+            let is_hcl =
+                |path: &Path| FileKind::of(path).is_plan_input() || path.extension().is_some_and(|it| it == "hcl");
             let saved = texts
                 .iter()
                 .map(|(path, text)| (path.clone(), if is_hcl(path) { variant(text) } else { text.clone() }));

@@ -60,7 +60,7 @@ impl Workspace {
 
     fn sources(&self) -> Vec<Arc<Source>> {
         let all = self.folders.iter().flat_map(|folder| self.checker.module(folder).sources.clone());
-        all.filter(|source| FileKind::of(&source.path).is_some() && !source.is_json()).collect()
+        all.filter(|source| FileKind::of(&source.path).is_plan_input() && !source.is_json()).collect()
     }
 
     /// The number of findings of each rule in each root, from each severity up.

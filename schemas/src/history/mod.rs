@@ -26,7 +26,6 @@ pub struct History {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Release {
     pub version: Version,
     number: u16,

@@ -99,9 +99,8 @@ pub struct Quirk {
     /// The folder under tests/cases that proves it. Empty if it was only read, in `report`.
     #[serde(default)]
     pub case: String,
-    #[deprecated = "use `hint_because()`"]
-    #[serde(rename = "hint_because")]
-    pub everyday: Option<String>,
+    /// Why the hazard is only worth a hint, if it is.
+    pub hint_because: Option<String>,
     /// The quirk holds only if all of these do.
     #[serde(default)]
     pub when: Vec<Test>,
@@ -189,12 +188,4 @@ pub enum Mechanism {
 pub enum Symptom {
     InconsistentPlan,
     NeverSettles,
-}
-
-impl Quirk {
-    /// Why the hazard is only worth a hint, if it is.
-    #[expect(deprecated, reason = "the field keeps its name for those who read it")]
-    pub fn hint_because(&self) -> Option<&str> {
-        self.everyday.as_deref()
-    }
 }

@@ -8,7 +8,6 @@ use super::{Test, VersionRange};
 /// An `owner` manages all of something of one parent, and so undoes what an `other` adds to it.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Overlap {
     /// What they both manage, as in "the ingress rules".
     pub what: String,
@@ -25,7 +24,6 @@ pub struct Overlap {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Side {
     /// With none, every type that has `holds`.
     #[serde(default)]
@@ -48,7 +46,6 @@ pub struct Side {
 /// Arguments under which every plan has a change.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Drift {
     pub resources: Vec<SmolStr>,
     #[serde(default)]
@@ -69,7 +66,6 @@ pub struct Drift {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Feed {
     pub resource: SmolStr,
     pub attribute: SmolStr,
@@ -78,7 +74,6 @@ pub struct Feed {
 /// Resources that cannot be planned without the server that the `provider` block names.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct LivePlan {
     pub resources: Vec<SmolStr>,
     /// What to use in their place.

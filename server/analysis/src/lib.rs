@@ -4,7 +4,6 @@
 //! and the provider versions that it runs with. [`Plan::new`] evaluates a root as a create or as an update.
 
 pub mod contract;
-mod deprecated;
 pub mod limits;
 mod module;
 mod plan;
@@ -13,7 +12,6 @@ mod secrets;
 mod source;
 mod terragrunt;
 
-pub use deprecated::*;
 pub use limits::STACK_SIZE;
 pub use module::*;
 pub use plan::*;

@@ -7,7 +7,6 @@ use foreplan_rules::Note;
 
 /// The predicted plans of some roots.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Diff {
     /// Destruction comes first, and what is certain before what is not.
     pub changes: Vec<Change>,
@@ -22,7 +21,6 @@ pub struct Diff {
 
 /// The gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Action {
     Delete,
     Replace,
@@ -34,7 +32,6 @@ pub enum Action {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Change {
     pub root: PathBuf,
     pub environment: Option<String>,
@@ -62,7 +59,6 @@ pub struct Change {
 
 /// One value that differs.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Detail {
     pub path: String,
     /// Before and after, each on one line. None for a block, and for what is sensitive.
@@ -73,7 +69,6 @@ pub struct Detail {
 
 /// Something that an edit reaches and that could not be compared.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Unseen {
     pub root: PathBuf,
     /// What was not compared and why, and what to do about it.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, FilePattern, Location, Reader, Source, marks_unit};
+use foreplan_analysis::{FileKind, FilePattern, Location, Reader, Source};
 use foreplan_rules::Checker;
 use foreplan_syntax::{Attribute, Body, Span};
 use foreplan_value::{Site, fingerprint};
@@ -51,15 +51,13 @@ impl Edits {
                 };
                 edits.listings.extend(path.ancestors().skip(1).take_while(differs).map(Path::to_owned));
             }
-            let is_parsed =
-                FileKind::of(path).is_some() || marks_unit(path) || path.extension().is_some_and(|it| it == "hcl");
+            let is_parsed = FileKind::of(path).is_hcl();
             let sources = (is_parsed && content.is_some()).then(|| [old_reader.source(path), reader.source(path)]);
             sources.iter().for_each(|[old, new]| edits.add_attributes(old, new));
             let is_only_reformatted = |[old, new]: &[std::sync::Arc<Source>; 2]| {
                 old.tree.errors.is_empty() && new.tree.errors.is_empty() && tokens(&old.text) == tokens(&new.text)
             };
-            if FileKind::of(path) != Some(FileKind::Configuration) && !sources.as_ref().is_some_and(is_only_reformatted)
-            {
+            if FileKind::of(path) != FileKind::Configuration && !sources.as_ref().is_some_and(is_only_reformatted) {
                 edits.data_files.insert(path.into(), fingerprint((path, &content)));
             }
         }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FilePattern, Location, Root};
+use foreplan_analysis::{FileKind, FilePattern, Location, Root};
 
 use crate::Unseen;
 use crate::edits::Edits;
@@ -20,7 +20,7 @@ fn is_suggested(root: &Root, file: &Path, place: &Location) -> bool {
         Some("json") => Some("jsondecode"),
         Some("yaml" | "yml") => Some("yamldecode"),
         Some("csv") => Some("csvdecode"),
-        Some("tftpl" | "tpl") => Some("templatefile"),
+        _ if FileKind::of(file) == FileKind::Template => Some("templatefile"),
         _ => None,
     };
     let around = place.source.attribute_at(place.span.start).map_or("", |attribute| place.source.slice(attribute.span));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Location, Module, Source, load_root, marks_module, marks_unit};
+use foreplan_analysis::{FileKind, Location, Module, Source, load_root};
 use foreplan_rules::Checker;
 use foreplan_schemas::changes::{holds_data, selects_state};
 use foreplan_syntax::Name;
@@ -72,7 +72,7 @@ pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Out
 }
 
 fn is_module(checker: &Checker, folder: &Path) -> bool {
-    checker.store().reader().listing(folder).iter().any(|entry| marks_module(Path::new(&entry.name)))
+    checker.store().reader().listing(folder).iter().any(|entry| FileKind::of(Path::new(&entry.name)).marks_module())
 }
 
 /// For a link to a module that nothing calls, so that it may be a root.
@@ -83,7 +83,7 @@ fn changed_link(path: &Path) -> Unseen {
 }
 
 fn removed_roots(comparison: &Comparison, scope: &Scope, changed: &[(&Path, &Version)]) -> Vec<Unseen> {
-    let in_modules = changed.iter().map(|(path, _)| *path).filter(|path| marks_module(path));
+    let in_modules = changed.iter().map(|(path, _)| *path).filter(|path| FileKind::of(path).marks_module());
     let mut folders: BTreeSet<&Path> = in_modules.filter_map(Path::parent).collect();
     folders.retain(|folder| !is_module(comparison.head, folder) && !comparison.head.excludes(folder));
     if folders.is_empty() {
@@ -121,7 +121,7 @@ fn removed(comparison: &Comparison, folder: &Path) -> Option<Unseen> {
 
 /// For a file that is passed to `init` with `-backend-config`, and that selects another state than it did.
 fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Unseen> {
-    let [old, new] = versions_of(comparison, path, is_named_for_backend(path) && !marks_unit(path))?;
+    let [old, new] = versions_of(comparison, path, is_named_for_backend(path) && !FileKind::of(path).marks_unit())?;
     let (before, after) = (values_in(&old), values_in(&new));
     let mut names = before.keys().chain(after.keys()).filter(|name| sets_a_state(&before) && selects_state(name));
     let name = names.find(|name| before.get(*name) != after.get(*name))?;
@@ -153,8 +153,8 @@ fn unmatched_variables(comparison: &Comparison, variables: &RootVariables, path:
 /// `-var-file` takes a file of any name, so one that sets nothing but the variables of a root counts too.
 fn holds_variables(comparison: &Comparison, variables: &RootVariables, path: &Path) -> bool {
     let may_be_one = ["json", "hcl", "vars", "tfvar"].iter().any(|it| path.extension() == Some(it.as_ref()));
-    if FileKind::of(path).is_some() || !may_be_one {
-        return FileKind::of(path) == Some(FileKind::Variables);
+    if FileKind::of(path).is_plan_input() || !may_be_one {
+        return FileKind::of(path) == FileKind::Variables;
     }
     let source = comparison.base.store().reader().source(path);
     let body = &source.tree.body;
@@ -165,7 +165,7 @@ fn holds_variables(comparison: &Comparison, variables: &RootVariables, path: &Pa
 
 /// An edit must not be able to exclude itself from the comparison.
 fn newly_excluded(comparison: &Comparison, path: &Path) -> Option<Unseen> {
-    let is_new = marks_module(path) && comparison.head.excludes(path) && !comparison.base.excludes(path);
+    let is_new = FileKind::of(path).marks_module() && comparison.head.excludes(path) && !comparison.base.excludes(path);
     let message = "This module was changed and also added to `exclude` in foreplan.toml. Merge the change first, and \
                    exclude the module in a separate pull request.";
     is_new.then(|| Unseen::new(path.parent().unwrap_or(path), None, message.into()))

@@ -31,7 +31,7 @@ pub(crate) struct Match {
 impl VariableFiles {
     /// Of both versions.
     pub fn of(inventory: &Inventory, layer: &Layer) -> VariableFiles {
-        let edited = layer.paths().filter(|path| FileKind::of(path) == Some(FileKind::Variables));
+        let edited = layer.paths().filter(|path| FileKind::of(path) == FileKind::Variables);
         let mut all: Vec<&Path> = inventory.variable_files.iter().map(PathBuf::as_path).chain(edited).collect();
         all.sort();
         all.dedup();

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, marks_module};
-use foreplan_rules::{Inventory, is_tool_folder};
+use foreplan_analysis::{FileKind, is_tool_folder};
+use foreplan_rules::Inventory;
 use ignore::WalkBuilder;
 
 #[derive(Debug, Default)]
@@ -30,10 +30,10 @@ impl Discovered {
                     self.repositories.extend(entry.path().join(".git").exists().then(|| entry.path().to_owned()));
                     self.folders.insert(entry.into_path());
                 }
-                Ok(entry) if marks_module(entry.path()) => {
+                Ok(entry) if FileKind::of(entry.path()).marks_module() => {
                     self.modules.extend(entry.path().parent().map(Path::to_owned));
                 }
-                Ok(entry) if FileKind::of(entry.path()) == Some(FileKind::Variables) => {
+                Ok(entry) if FileKind::of(entry.path()) == FileKind::Variables => {
                     self.variable_files.insert(entry.into_path());
                 }
                 Ok(_) => {}

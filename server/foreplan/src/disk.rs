@@ -53,7 +53,7 @@ impl Disk {
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
         let content = self.buffer(path).map_or_else(|| read(path).map(Arc::from), Ok)?;
-        let may_be_fixed = self.is_for_fixing && FileKind::of(path) == Some(FileKind::Configuration);
+        let may_be_fixed = self.is_for_fixing && FileKind::of(path) == FileKind::Configuration;
         Ok(if may_be_fixed { crate::fix::undecoded::to_text(&content).into_bytes().into() } else { content })
     }
 

@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, is_documentation, marks_unit};
+use foreplan_analysis::{FileKind, SETTINGS_FILE};
 use foreplan_diff::Layer;
-use foreplan_rules::{Checker, SETTINGS_FILE, spread};
+use foreplan_rules::{Checker, spread};
 
 use crate::disk::real_path;
 
@@ -40,7 +40,7 @@ pub struct Outlines {
 /// `layer` has only files that differ.
 pub fn reached(checker: &mut Checker, modules: &BTreeSet<PathBuf>, layer: &Layer) -> Reached {
     // Any root may name a data file, and hand it to a data source or to a module that is not searched.
-    let is_data = |file: &Path| FileKind::of(file).is_none() && !is_documentation(file);
+    let is_data = |file: &Path| !FileKind::of(file).is_plan_input() && FileKind::of(file) != FileKind::Documentation;
     let modules = match layer.redirects_paths(checker) || layer.paths().any(is_data) {
         true => modules.iter().cloned().collect(),
         false => Outlines::of(modules.clone()).reached_by(&layer.paths().collect()),
@@ -60,14 +60,14 @@ impl Outlines {
         let all: Vec<PathBuf> = self.modules.iter().cloned().collect();
         // A module outside the searched folders may call an edited one.
         let is_outside = |file: &Path| {
-            FileKind::of(file).is_some() && file.parent().is_none_or(|folder| !self.modules.contains(folder))
+            FileKind::of(file).is_plan_input() && file.parent().is_none_or(|folder| !self.modules.contains(folder))
         };
         if edited.iter().any(|file| file.ends_with(SETTINGS_FILE) || is_outside(file)) {
             return all;
         } else if edited.is_empty() {
             return Vec::new();
         }
-        let has_data = edited.iter().any(|file| FileKind::of(file).is_none());
+        let has_data = edited.iter().any(|file| !FileKind::of(file).is_plan_input());
         let mut pending: Vec<&Path> = edited.iter().filter_map(|file| file.parent()).collect();
         let mut callers: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
         for (folder, outline) in all.iter().zip(self.outlines.get_or_init(|| spread(&all, |folder| outline(folder)))) {
@@ -90,8 +90,8 @@ fn outline(folder: &Path) -> Outline {
     let mut outline = Outline::default();
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
-        outline.is_open |= marks_unit(&path);
-        if FileKind::of(&path).is_none() {
+        outline.is_open |= FileKind::of(&path).marks_unit();
+        if !FileKind::of(&path).is_plan_input() {
             continue;
         }
         if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {

@@ -7,7 +7,6 @@ use crate::Document;
 use crate::cursor::split;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ColouredName {
     pub span: Span,
     pub kind: NameKind,
@@ -16,7 +15,6 @@ pub struct ColouredName {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum NameKind {
     /// Such as `var` or `data`.
     Namespace,

@@ -8,7 +8,7 @@ use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source
 use foreplan_rules::{Checker, Proof};
 use foreplan_syntax::Span;
 
-use foreplan_analysis::{Unit, may_be_terragrunt};
+use foreplan_analysis::Unit;
 
 use crate::test_files::is_test_file;
 
@@ -31,18 +31,18 @@ impl<'a> Document<'a> {
         // Variable files are often kept in a folder of their own, below the root that they are for.
         let is_module = |folder: &&Path| *folder == own || folders.iter().any(|known| known == folder);
         let above = || own.ancestors().filter(is_module).map(|it| checker.module(it)).find(|it| !it.sources.is_empty());
-        let mut units = if may_be_terragrunt(path) { checker.units(folders) } else { Vec::new() };
+        let mut units = if FileKind::of(path).may_be_terragrunt() { checker.units(folders) } else { Vec::new() };
         units.retain(|unit| unit.reads(path));
         let module = match FileKind::of(path) {
-            Some(FileKind::Variables) => above().unwrap_or_else(|| checker.module(own)),
-            Some(FileKind::Configuration) => checker.module(own),
-            None if is_test_file(path) => {
+            FileKind::Variables => above().unwrap_or_else(|| checker.module(own)),
+            FileKind::Configuration => checker.module(own),
+            _ if is_test_file(path) => {
                 // A `tests` folder may hold helpers of its own.
                 let beside = own.parent().filter(|_| own.ends_with("tests")).map(|folder| checker.module(folder));
                 beside.filter(|it| !it.sources.is_empty()).or_else(above).unwrap_or_else(|| checker.module(own))
             }
-            None if units.is_empty() => return None,
-            None => units.iter().find_map(|unit| unit.module.clone()).unwrap_or_else(|| checker.module(own)),
+            _ if units.is_empty() => return None,
+            _ => units.iter().find_map(|unit| unit.module.clone()).unwrap_or_else(|| checker.module(own)),
         };
         let source = checker.store().reader().source(path);
         Some(Self { checker, folders, source, module, root: OnceCell::new(), units })
@@ -69,7 +69,7 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn is_configuration(&self) -> bool {
-        FileKind::of(&self.source.path) == Some(FileKind::Configuration)
+        FileKind::of(&self.source.path) == FileKind::Configuration
     }
 
     pub(crate) fn is_terragrunt(&self) -> bool {
@@ -77,7 +77,7 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn is_variables(&self) -> bool {
-        FileKind::of(&self.source.path) == Some(FileKind::Variables)
+        FileKind::of(&self.source.path) == FileKind::Variables
     }
 
     pub(crate) fn at<'n, T>(&'n self, node: &'n T) -> At<'n, T> {

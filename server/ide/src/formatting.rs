@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foreplan_analysis::{FileKind, may_be_terragrunt};
+use foreplan_analysis::{FileKind, is_json};
 use foreplan_rules::{Edit, Fix};
 use foreplan_syntax::Span;
 
@@ -11,7 +11,7 @@ use crate::test_files::is_test_file;
 
 /// Whether `terraform fmt` or `tofu fmt` takes a file of this name.
 pub fn is_formatted_by_terraform(path: &Path) -> bool {
-    (FileKind::of(path).is_some() || is_test_file(path)) && path.extension().is_some_and(|it| it != "json")
+    (FileKind::of(path).is_plan_input() || is_test_file(path)) && !is_json(path)
 }
 
 /// None for JSON, and for text with a syntax error. Terragrunt's own formatter changes only white space.
@@ -19,7 +19,8 @@ pub fn formatted(path: &Path, text: &str) -> Option<String> {
     if is_formatted_by_terraform(path) {
         return foreplan_syntax::format_file(text);
     }
-    (may_be_terragrunt(path) && foreplan_syntax::parse(text).errors.is_empty()).then(|| foreplan_syntax::format(text))
+    (FileKind::of(path).may_be_terragrunt() && !is_json(path) && foreplan_syntax::parse(text).errors.is_empty())
+        .then(|| foreplan_syntax::format(text))
 }
 
 impl Document<'_> {

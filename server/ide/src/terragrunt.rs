@@ -63,7 +63,7 @@ impl Document<'_> {
             let main = module.sources.iter().find(|it| it.path.ends_with("main.tf")).or(module.sources.first());
             let unit_file = foreplan_analysis::UNIT_FILES
                 .into_iter()
-                .chain(["terragrunt.stack.hcl"])
+                .chain([foreplan_analysis::TERRAGRUNT_STACK_FILE])
                 .find(|name| reader.has(folder, name));
             unit_file.map(|name| reader.source(&folder.join(name))).or(main.cloned())
         };

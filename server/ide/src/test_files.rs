@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Module, ObjectName, Referent, Surroundings};
+use foreplan_analysis::{FileKind, Module, ObjectName, Referent, Surroundings};
 use foreplan_syntax::{Block, Expr, Name, Span};
 
 use crate::Document;
 use crate::cursor::{name_in, named};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Mistake {
     pub rule: &'static str,
     pub span: Span,
@@ -18,9 +17,7 @@ pub struct Mistake {
 }
 
 pub fn is_test_file(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let stem = name.strip_suffix(".hcl").or(name.strip_suffix(".json")).unwrap_or_default();
-    [".tftest", ".tofutest", ".tfmock"].iter().any(|ending| stem.ends_with(ending))
+    FileKind::of(path).is_test_or_mock()
 }
 
 impl Document<'_> {

@@ -5,7 +5,6 @@
 
 mod checker;
 mod context;
-mod deprecated;
 mod finding;
 mod fix;
 mod project;
@@ -14,11 +13,10 @@ mod unchecked;
 mod wording;
 
 pub use checker::{Checker, Evaluated, Fixed, FixedFile, Inventory, Progress, Reach, Report, spread};
-pub use checker::{Environment, Proof, Refusal, is_tool_folder};
-pub use deprecated::*;
+pub use checker::{Environment, Proof, Refusal};
 pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
 pub use fix::{LineChange, edited_texts, free_name, line_changes, start_of_leading_comments};
-pub use project::{Baseline, FILE_NAME as SETTINGS_FILE, Identity};
+pub use project::{Baseline, Identity};
 pub use rules::{RULES, Rule, rule};
 pub use unchecked::{Unchecked, UncheckedReason};
 pub use wording::{InputTerms, Term, Terms, explain};

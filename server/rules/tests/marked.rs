@@ -8,7 +8,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, MemoryFiles, Settings, marks_unit};
+use foreplan_analysis::{FileKind, MemoryFiles, Settings};
 use foreplan_rules::{Checker, Finding, RULES};
 
 const ROOT: &str = "/project";
@@ -72,7 +72,8 @@ fn problems(test: &Test, checks_all: bool) -> Vec<String> {
     let files = Arc::new(MemoryFiles::default());
     test.files.iter().for_each(|(path, text)| files.write(path, text));
     let is_module_file = |path: &&PathBuf| {
-        (FileKind::of(path).is_some() || marks_unit(path)) && !path.to_string_lossy().contains(".terraform/")
+        (FileKind::of(path).is_plan_input() || FileKind::of(path).marks_unit())
+            && !path.to_string_lossy().contains(".terraform/")
     };
     let folders: Vec<PathBuf> =
         test.files.iter().map(|(path, _)| path).filter(is_module_file).map(|it| it.parent().unwrap().into()).collect();

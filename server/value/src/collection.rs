@@ -211,7 +211,7 @@ impl Value {
             }
             Kind::Opaque(opaque) if self.children().next().is_some() => Value::partly(crate::Opaque {
                 ty: opaque.ty.clone(),
-                sight: opaque.sight,
+                at_plan: opaque.at_plan,
                 seen: opaque.seen.as_ref().map(&mut change),
                 typical: opaque.typical.as_ref().map(&mut change),
             }),

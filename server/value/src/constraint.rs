@@ -120,7 +120,7 @@ impl Constraint {
                 };
                 Value::partly(Opaque {
                     ty: self.widen(&opaque.ty),
-                    sight: opaque.sight,
+                    at_plan: opaque.at_plan,
                     seen: opaque.seen.as_ref().map(fill_members),
                     typical: opaque
                         .typical

@@ -198,7 +198,7 @@ fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -
         convert(member, to, dialect)
             .unwrap_or_else(|_| Value::opaque(to.clone(), AtPlan::Unseen).with(&member.deep_trail()))
     };
-    let (mut at_plan, mut trail): (AtPlan, Trail) = (opaque.sight, value.trail.clone());
+    let (mut at_plan, mut trail): (AtPlan, Trail) = (opaque.at_plan, value.trail.clone());
     if value.is_set() && matches!(to, Type::List(_)) {
         if value.has_unknown_length() {
             return Ok(Value::unknown(ty).vague().with(&value.deep_trail()));
@@ -238,5 +238,5 @@ fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -
         (_, Type::Tuple(_)) => (opaque.seen.clone(), opaque.typical.clone()),
         _ => (None, None),
     };
-    Ok(Value::partly(Opaque { ty, sight: at_plan, seen, typical }).with(&trail))
+    Ok(Value::partly(Opaque { ty, at_plan, seen, typical }).with(&trail))
 }

@@ -28,7 +28,7 @@ fn equals(left: &Value, right: &Value) -> Verdict {
         (Kind::Null(_), _) if right.is_surely_not_null() => Verdict::Is(false),
         (_, Kind::Null(_)) if left.is_surely_not_null() => Verdict::Is(false),
         (Kind::Null(_), Kind::Opaque(opaque)) | (Kind::Opaque(opaque), Kind::Null(_)) => {
-            if opaque.sight == crate::AtPlan::Known { Verdict::Opaque } else { Verdict::Unseen }
+            if opaque.at_plan == crate::AtPlan::Known { Verdict::Opaque } else { Verdict::Unseen }
         }
         (Kind::Opaque(_), _) | (_, Kind::Opaque(_)) => undecided(),
         (Kind::Unknown(_), Kind::Unknown(_)) => Verdict::Unknown,

@@ -29,7 +29,6 @@ struct Details {
 
 /// What went wrong. The values in it may be sensitive.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// A value is null, or not of the type that is needed.
     Type,
@@ -53,7 +52,6 @@ pub enum ErrorKind {
 
 /// One step into a value.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Part {
     Key(Name),
     Index(usize),

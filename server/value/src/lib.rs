@@ -3,7 +3,6 @@
 mod collection;
 mod constraint;
 mod convert;
-mod deprecated;
 mod equality;
 mod error;
 mod eval;
@@ -28,7 +27,6 @@ mod value;
 pub use collection::{Mapping, Sequence, SequenceKind};
 pub use constraint::Constraint;
 pub use convert::convert;
-pub use deprecated::*;
 pub use error::{Error, ErrorKind, Part};
 pub use eval::{access, evaluate, evaluate_past_failures};
 pub use fingerprint::{ExportedFingerprints, Fingerprints, Likeness, fingerprint};

@@ -20,7 +20,7 @@ impl Opaque {
         self.typical
             .clone()
             .filter(|_| !self.is_primitive())
-            .unwrap_or_else(|| Value::opaque(self.member_type(), self.sight))
+            .unwrap_or_else(|| Value::opaque(self.member_type(), self.at_plan))
     }
 
     pub(crate) fn member_type(&self) -> Type {
@@ -98,7 +98,7 @@ pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
         // Each key has a value of its own, and none of them is typical.
         Some(opaque_result(ty().element().cloned().unwrap_or(Type::Dynamic), &members, site))
     };
-    Value::partly(Opaque { ty: ty(), sight: at_plan, seen: shared_entries(choices, site), typical }).with(&own)
+    Value::partly(Opaque { ty: ty(), at_plan, seen: shared_entries(choices, site), typical }).with(&own)
 }
 
 fn has_same_layout(left: &Value, right: &Value) -> bool {
@@ -143,10 +143,10 @@ impl Value {
     pub(crate) fn or_unknown(self) -> Value {
         let opaque = match &self.kind {
             Kind::Unknown(unknown) => return Value::unknown(unknown.ty.clone()).vague().with(&self.trail),
-            Kind::Opaque(opaque) => Opaque { sight: AtPlan::Unseen, ..(**opaque).clone() },
+            Kind::Opaque(opaque) => Opaque { at_plan: AtPlan::Unseen, ..(**opaque).clone() },
             kind => {
                 let seen = self.has_shape().then(|| kind.clone().into());
-                Opaque { ty: self.ty(), sight: AtPlan::Unseen, seen, typical: None }
+                Opaque { ty: self.ty(), at_plan: AtPlan::Unseen, seen, typical: None }
             }
         };
         Value::partly(opaque).with(&self.trail)
@@ -162,7 +162,7 @@ impl Value {
             Some(opaque) if opaque.seen.is_none() => return self.typical_member(site),
             Some(opaque) => {
                 let members = [opaque.seen_members(), vec![opaque.other_member()]].concat();
-                one_of(&members, site).limited_to(opaque.sight)
+                one_of(&members, site).limited_to(opaque.at_plan)
             }
             None => one_of(&self.children().cloned().collect::<Vec<Value>>(), site),
         };
@@ -175,7 +175,7 @@ impl Value {
         let member = opaque.other_member();
         let says_nothing = member.is_opaque() && member.marks().is_empty() && !member.holds_unknown();
         let assumed = if says_nothing { Trail::EMPTY } else { Assumption::MemberExists.at(site) };
-        member.limited_to(opaque.sight).with(&self.inherited()).with(&assumed)
+        member.limited_to(opaque.at_plan).with(&self.inherited()).with(&assumed)
     }
 }
 
@@ -207,11 +207,11 @@ impl<T> Gathered<T> {
     pub fn into_opaque(self, ty: Type, collect: fn(Vec<T>) -> Value, site: Site) -> Value {
         let seen = (!self.seen.is_empty()).then(|| collect(self.seen));
         let is_plain = |other: &Value| {
-            other.as_opaque().is_some_and(|it| it.sight == self.at_plan && it.seen.is_none() && it.typical.is_none())
+            other.as_opaque().is_some_and(|it| it.at_plan == self.at_plan && it.seen.is_none() && it.typical.is_none())
                 && other.trail.is_empty()
         };
         let typical = (!self.others.iter().all(is_plain)).then(|| one_of(&self.others, site));
-        Value::partly(Opaque { ty, sight: self.at_plan, seen, typical }).with(&self.trail)
+        Value::partly(Opaque { ty, at_plan: self.at_plan, seen, typical }).with(&self.trail)
     }
 }
 
@@ -223,7 +223,7 @@ impl Gathered<Value> {
             Some(opaque) => {
                 self.seen.extend(opaque.seen_members());
                 self.others.push(opaque.other_member());
-                self.at_plan = self.at_plan.and(opaque.sight);
+                self.at_plan = self.at_plan.and(opaque.at_plan);
             }
             None => self.seen.extend(collection.children().cloned()),
         }

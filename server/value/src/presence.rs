@@ -6,7 +6,6 @@ use crate::{Assumption, AtPlan, Kind, Number, Opaque, Site, Trail, Type, Value};
 
 /// How sure it is that an opaque string is neither null nor empty, or that its length is at least 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Presence {
     Sure,
     /// An answer that needs it bears that as an assumption.
@@ -22,11 +21,16 @@ impl Value {
     /// A primitive has no members, so the slots for the sure and the typical ones are free to say this.
     pub(crate) fn present(ty: Type, presence: Presence) -> Value {
         let slot = |own: Presence| (presence == own).then(|| Value::bool(true));
-        Value::partly(Opaque { ty, sight: AtPlan::Known, seen: slot(Presence::Sure), typical: slot(Presence::Likely) })
+        Value::partly(Opaque {
+            ty,
+            at_plan: AtPlan::Known,
+            seen: slot(Presence::Sure),
+            typical: slot(Presence::Likely),
+        })
     }
 
     pub(crate) fn presence(&self) -> Option<Presence> {
-        let opaque = self.as_opaque().filter(|it| it.is_primitive() && it.sight == AtPlan::Known)?;
+        let opaque = self.as_opaque().filter(|it| it.is_primitive() && it.at_plan == AtPlan::Known)?;
         opaque.seen.as_ref().map(|_| Presence::Sure).or(opaque.typical.as_ref().map(|_| Presence::Likely))
     }
 }

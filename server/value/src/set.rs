@@ -25,7 +25,12 @@ impl Value {
         });
         let items: Vec<Value> = keyed.into_iter().map(|(_, item)| item).collect();
         if items.len() > 1 && members.holds_opaque() {
-            return Value::partly(Opaque { ty, sight: AtPlan::Known, seen: Some(Value::tuple(items)), typical: None });
+            return Value::partly(Opaque {
+                ty,
+                at_plan: AtPlan::Known,
+                seen: Some(Value::tuple(items)),
+                typical: None,
+            });
         }
         Value::sequence(SequenceKind::Set, Some(ty), items)
     }

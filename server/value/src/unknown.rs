@@ -155,7 +155,7 @@ impl Value {
         match &self.kind {
             Kind::Null(_) => false,
             Kind::Unknown(unknown) => unknown.not_null,
-            Kind::Opaque(opaque) => opaque.sight == crate::AtPlan::Known && opaque.seen.is_some(),
+            Kind::Opaque(opaque) => opaque.at_plan == crate::AtPlan::Known && opaque.seen.is_some(),
             _ => true,
         }
     }

@@ -48,7 +48,7 @@ pub enum AtPlan {
 pub struct Opaque {
     pub ty: Type,
     /// What the plan knows of the value apart from `seen` and `typical`, which may hold unknowns of their own.
-    pub sight: AtPlan,
+    pub at_plan: AtPlan,
     /// A sequence or mapping of the members that are there whatever else is. For a string or a number, this and
     /// `typical` hold only its [`Presence`](crate::Presence).
     pub seen: Option<Value>,
@@ -88,7 +88,7 @@ impl Value {
     }
 
     pub fn opaque(ty: Type, at_plan: AtPlan) -> Value {
-        Kind::Opaque(Arc::new(Opaque { ty, sight: at_plan, seen: None, typical: None })).into()
+        Kind::Opaque(Arc::new(Opaque { ty, at_plan, seen: None, typical: None })).into()
     }
 
     pub fn unseen() -> Value {
@@ -170,7 +170,7 @@ impl Value {
     }
 
     pub(crate) fn is_unseen(&self) -> bool {
-        self.as_opaque().is_some_and(|opaque| opaque.sight == AtPlan::Unseen)
+        self.as_opaque().is_some_and(|opaque| opaque.at_plan == AtPlan::Unseen)
     }
 
     /// Whether its type is `Dynamic`, without working out the type of a collection.
@@ -260,7 +260,7 @@ impl Value {
 impl Opaque {
     fn summary(&self) -> Summary {
         let mut summary = Summary { holds: Holds::OPAQUE, ..Summary::LEAF };
-        summary.holds.set(Holds::UNSEEN, self.sight == AtPlan::Unseen);
+        summary.holds.set(Holds::UNSEEN, self.at_plan == AtPlan::Unseen);
         if let Some(seen) = &self.seen {
             summary = summary.holding(seen.summary());
         }

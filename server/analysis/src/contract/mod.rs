@@ -19,7 +19,6 @@ pub use survey::Survey;
 
 /// The verdicts on all that a call can write.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Contract {
     /// In the order of the module's table of variables.
     pub inputs: Vec<Input>,
@@ -28,7 +27,6 @@ pub struct Contract {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Input {
     pub name: Name,
     /// For a value that is known only after apply.
@@ -39,7 +37,6 @@ pub struct Input {
 
 /// What becomes of the plan, the mildest first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Verdict {
     #[default]
     Works,
@@ -52,7 +49,6 @@ pub enum Verdict {
 }
 
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Clause {
     pub verdict: Verdict,
     /// None if it works.
@@ -61,7 +57,6 @@ pub struct Clause {
 
 /// The place that needs a value.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Need {
     pub address: Name,
     /// None for the argument of a module that cannot be seen.
@@ -80,7 +75,6 @@ pub struct Need {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Condition {
     pub variable: Name,
     pub site: Site,

@@ -8,7 +8,6 @@ use super::{ObjectName, Referent, ResourceName};
 
 /// A module call or a resource, or one instance of either, as seen from some module.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Address {
     /// The outermost first.
     pub calls: Vec<(Name, Key)>,

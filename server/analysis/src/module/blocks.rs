@@ -43,7 +43,6 @@ typed_declarations! {
 
 /// What a name stands for in a module.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub enum Declared<'a> {
     Variable(VariableBlock<'a>),
     Local(&'a Local),

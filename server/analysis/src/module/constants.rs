@@ -38,7 +38,6 @@ pub(crate) enum Given {
 
 /// One of the `inputs` of a Terragrunt unit.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct UnitInput {
     pub value: Value,
     /// Its key, or the word `inputs` if it is not written out there.

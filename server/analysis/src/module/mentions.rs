@@ -7,7 +7,6 @@ use crate::Location;
 
 /// A reference to a declared object.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Mention {
     pub target: Target,
     /// None in a block that nothing can refer to, and in one that an override or a duplicate may have replaced.
@@ -27,7 +26,6 @@ pub struct Mention {
 
 /// What holds a reference, by its index in the module's table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Holder {
     Object(Target),
     Output(usize),

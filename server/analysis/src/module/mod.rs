@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 use foreplan_syntax::Name;
 use rustc_hash::FxBuildHasher;
 
-use crate::{EntryKind, FileKind, Location, Omitted, Reader, Source};
+use crate::{EntryKind, FileKind, Location, Omitted, Reader, Source, is_override, is_tofu, tofu_counterpart};
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
 pub use constants::UnitInput;
@@ -191,9 +191,7 @@ impl Module {
 
     pub fn uses_opentofu(&self) -> bool {
         *self.uses_opentofu.get_or_init(|| {
-            self.sources
-                .iter()
-                .any(|source| is_tofu(&source.path.to_string_lossy()) || requirements::needs_opentofu(source))
+            self.sources.iter().any(|source| is_tofu(&source.path) || requirements::needs_opentofu(source))
                 || self.providers.values().any(|block| block.attribute("for_each").is_some())
                 || self.resources.values().chain(self.calls.values()).any(|block| block.lifecycle("enabled").is_some())
         })
@@ -220,16 +218,15 @@ fn add<K: Hash + Eq>(table: &mut Table<K, Declaration>, key: K, top: &TopLevel, 
 
 /// OpenTofu ignores `x.tf` where there is an `x.tofu`.
 fn configuration_files(reader: &Reader, folder: &Path, with_tofu: bool) -> Vec<Arc<Source>> {
-    let is_read = |name: &str| match name.rsplit_once(".tf") {
-        _ if is_tofu(name) => with_tofu,
-        Some((stem, rest)) => !(with_tofu && reader.has(folder, &format!("{stem}.tofu{rest}"))),
-        None => false,
+    let is_read = |name: &str| match is_tofu(Path::new(name)) {
+        true => with_tofu,
+        false => !(with_tofu && tofu_counterpart(name).is_some_and(|other| reader.has(folder, &other))),
     };
     let listing = reader.listing(folder);
     let is_behind_link = !listing.is_empty() && reader.resolve(folder).is_some_and(|target| target != folder);
     let entries = listing.iter().filter(|entry| {
         entry.kind != EntryKind::Folder
-            && FileKind::of(Path::new(&entry.name)) == Some(FileKind::Configuration)
+            && FileKind::of(Path::new(&entry.name)) == FileKind::Configuration
             && is_read(&entry.name)
     });
     entries
@@ -241,14 +238,4 @@ fn configuration_files(reader: &Reader, folder: &Path, with_tofu: bool) -> Vec<A
             reader.source(&path)
         })
         .collect()
-}
-
-fn is_tofu(name: &str) -> bool {
-    name.ends_with(".tofu") || name.ends_with(".tofu.json")
-}
-
-pub fn is_override(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let stem = name.trim_end_matches(".json").rsplit_once('.').map_or(name, |(stem, _)| stem);
-    stem == "override" || stem.ends_with("_override")
 }

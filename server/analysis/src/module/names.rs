@@ -9,7 +9,6 @@ use super::ProviderName;
 
 /// Something that a module may declare. It prints as an expression would name it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum ObjectName {
     Variable(Name),
     Local(Name),
@@ -32,7 +31,6 @@ pub struct ResourceName {
 
 /// What a reference starts with, unless a loop binds its first name.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Referent {
     /// It need not be declared.
     Object(ObjectName),
@@ -43,7 +41,6 @@ pub enum Referent {
 
 /// An object that Terraform provides.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum BuiltIn {
     Count,
     Each,

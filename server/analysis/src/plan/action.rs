@@ -7,7 +7,6 @@ use super::evaluator::Evaluator;
 
 /// Terraform expands an action whether or not anything triggers it.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct ActionPlan {
     /// In the module's table of actions.
     pub index: usize,

@@ -10,7 +10,6 @@ use crate::{At, Key};
 
 /// A mistake that evaluation met. It went on with an unseen value.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Failure {
     /// An expression, or an attribute whose whole value is at fault.
     pub site: Site,
@@ -22,7 +21,6 @@ pub struct Failure {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum Cause {
     Expression(Error),
     /// The value does not convert to the type in the provider's schema.

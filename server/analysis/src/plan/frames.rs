@@ -12,7 +12,6 @@ const MAX_FRAMES: usize = 64;
 
 /// The values of `each`, `count` and the loop variables for one evaluation of an expression.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Frame {
     pub bindings: Vec<(Name, Value)>,
     /// The instance of the block. A sensitive key is opaque.
@@ -102,7 +101,7 @@ fn turns(frame: &Frame, binder: Binder, evaluate: &dyn Fn(&Frame, &Expr) -> Opti
 fn stand_in(collection: &Value) -> (Value, Value) {
     let key = match collection.as_opaque() {
         None if collection.is_unknown() => Value::unknown(Type::Dynamic),
-        opaque => Value::opaque(Type::Dynamic, opaque.map_or(AtPlan::Known, |it| it.sight)),
+        opaque => Value::opaque(Type::Dynamic, opaque.map_or(AtPlan::Known, |it| it.at_plan)),
     };
     (key.with(&collection.trail), typical_member(collection))
 }

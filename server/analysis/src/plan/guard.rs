@@ -36,7 +36,6 @@ pub fn verdict_on_fault(fault: &Fault, config: &Config) -> Verdict {
             Condition::Set(argument) => check(&test(argument, Some(true), Vec::new()), config).not(),
             Condition::Is(argument, value) => check(&test(argument, None, vec![value.to_string()]), config).not(),
             Condition::IsNot(argument, value) => check(&test(argument, None, vec![value.to_string()]), config),
-            _ => Verdict::Fails,
         }
     };
     fault.unless.iter().map(spares).fold(Verdict::Holds, Verdict::and)

@@ -20,7 +20,7 @@ pub(super) fn listed_members(collection: &Value) -> Option<Vec<(Value, Value)>> 
 pub(super) fn typical_member(collection: &Value) -> Value {
     let element = || collection.ty().element().cloned().unwrap_or(Type::Dynamic);
     let typical = match collection.as_opaque() {
-        Some(opaque) => opaque.typical.clone().unwrap_or_else(|| Value::opaque(element(), opaque.sight)),
+        Some(opaque) => opaque.typical.clone().unwrap_or_else(|| Value::opaque(element(), opaque.at_plan)),
         None if collection.is_unknown() => Value::unknown(element()),
         None => Value::opaque(element(), AtPlan::Known),
     };

@@ -284,7 +284,12 @@ fn gather(repetition: Option<&Repetition>, address: &Name, mut objects: Vec<(&Ea
         Some((_, typical)) => {
             let element = std::sync::Arc::new(Type::Dynamic);
             let ty = if repetition.by == Repeat::Count { Type::List(element) } else { Type::Map(element) };
-            Value::partly(Opaque { ty, sight: AtPlan::Known, seen: is_listed.then_some(seen), typical: Some(typical) })
+            Value::partly(Opaque {
+                ty,
+                at_plan: AtPlan::Known,
+                seen: is_listed.then_some(seen),
+                typical: Some(typical),
+            })
         }
     };
     let event = Event::Computed { address: address.clone(), attribute: Name::default() };

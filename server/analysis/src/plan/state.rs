@@ -24,7 +24,6 @@ pub const EDITED: Marks = Marks::STALE;
 pub type AddressStep = (Name, InstanceKey);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum InstanceKey {
     Told(Key),
     /// By the fingerprint of the key, or of all that it may be.
@@ -61,7 +60,6 @@ pub trait State {
     fn block(&self, block: Expansion) -> Option<Trail>;
 }
 
-#[non_exhaustive]
 pub struct Proposal<'a> {
     pub address: Vec<AddressStep>,
     pub declaration: &'a Declaration,
@@ -78,7 +76,6 @@ pub struct Proposal<'a> {
     pub ignored: Vec<Vec<Name>>,
 }
 
-#[non_exhaustive]
 pub struct Expansion<'a> {
     pub module: &'a [AddressStep],
     pub name: Name,
@@ -90,7 +87,6 @@ pub struct Expansion<'a> {
 
 /// What the plan does to an instance that it has.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Fate {
     /// The fingerprint of the object in the state. None if it is created or replaced.
     pub object: Option<u64>,

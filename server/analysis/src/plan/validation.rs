@@ -17,7 +17,6 @@ use crate::module::Part;
 use crate::{Declaration, ModuleNode, Reader, Root, Target};
 
 /// One of the user's own modules, as far as the plan has left it unseen.
-#[non_exhaustive]
 pub struct Validation {
     pub node: Arc<ModuleNode>,
     pub failures: Vec<Failure>,

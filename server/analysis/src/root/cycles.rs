@@ -15,7 +15,6 @@ use crate::{Holder, Location, Mention, Module, ProviderName, Reading, Target, is
 
 /// A reference on a cycle.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Link {
     /// The addresses, with their module paths.
     pub from: Name,

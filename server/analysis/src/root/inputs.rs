@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foreplan_syntax::Name;
 
 use super::{Assignment, Settings, Unit};
-use crate::{EntryKind, Given, Module, Reader, Source, Table, UnitInput};
+use crate::{EntryKind, Given, Module, Reader, Source, Table, UnitInput, is_automatic};
 
 /// Later sources win, in Terraform's order.
 pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, settings: &Settings) -> Inputs {
@@ -25,12 +25,6 @@ pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, set
     }
     settings.assignments.iter().for_each(|assignment| inputs.assign(reader, assignment));
     inputs
-}
-
-/// Whether the engine loads a file of this name unasked.
-pub fn is_automatic(name: &str) -> bool {
-    let stem = name.strip_suffix(".json").unwrap_or(name);
-    stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
 }
 
 /// Those that are loaded unasked, by name.

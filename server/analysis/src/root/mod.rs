@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Name};
 
-use crate::At;
+use crate::{At, LOCK_FILE};
 use foreplan_value::{Dialect, Engine};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
@@ -31,7 +31,6 @@ use crate::{Module, Reader, Secrets, Source, Table};
 pub use backend::StateSettings;
 pub use cycles::Link;
 pub(crate) use imports::Imported;
-pub use inputs::is_automatic;
 pub(crate) use inputs::variable_files_in;
 pub use installed::installed_packages;
 pub use package::{ModuleCache, Package, without_secrets};
@@ -94,8 +93,7 @@ impl Root {
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
         let tree = loader.load(module.clone(), &given);
         let overlay = unit.as_ref().and_then(|unit| unit.overlay.as_deref());
-        let lock =
-            LockFile::read(reader, overlay.filter(|it| reader.has(it, LockFile::NAME)).unwrap_or(&module.folder));
+        let lock = LockFile::read(reader, overlay.filter(|it| reader.has(it, LOCK_FILE)).unwrap_or(&module.folder));
         let (dialect, engine_version) = dialect::choose(reader, folder, &tree, &lock, settings);
         let providers = providers::choose(&tree, &lock, settings);
         let imported = Imported::under(&tree);

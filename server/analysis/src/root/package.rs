@@ -11,7 +11,6 @@ use crate::Reader;
 ///
 /// It is printed without the passwords and tokens that its address may hold.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Package {
     /// The source without its `//` folder.
     pub address: String,

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
 use super::{ModuleNode, Releases};
-use crate::{At, Declaration, Reader, ResourceName, Settings, Table, provider_source};
+use crate::{At, Declaration, LOCK_FILE, Reader, ResourceName, Settings, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
 #[derive(Debug)]
@@ -120,17 +120,16 @@ pub struct LockFile {
 }
 
 impl LockFile {
-    pub(super) const NAME: &str = ".terraform.lock.hcl";
     pub fn version_of(&self, source: &str) -> Option<&Version> {
         self.versions.get(source)
     }
 
     pub fn read(reader: &Reader, folder: &Path) -> LockFile {
         let mut lock = LockFile::default();
-        if !reader.has(folder, Self::NAME) {
+        if !reader.has(folder, LOCK_FILE) {
             return lock;
         }
-        for block in reader.source(&folder.join(Self::NAME)).tree.body.blocks_of("provider") {
+        for block in reader.source(&folder.join(LOCK_FILE)).tree.body.blocks_of("provider") {
             let version = block.body.attribute("version").and_then(|version| parse_version(version.value.as_str()?));
             if let (Some(address), Some((version, _))) = (block.label(0), version) {
                 lock.is_opentofu |= address.split('/').next().is_some_and(|host| host.contains("opentofu"));

@@ -10,7 +10,6 @@ const WIDE_GAP: u64 = 20;
 
 /// The release in use twice, or else its two neighbours. What either of them allows is taken to be allowed.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Releases {
     pub history: &'static History,
     pub lower: &'static Release,
@@ -20,7 +19,6 @@ pub struct Releases {
 
 /// How well the known releases stand for the version in use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Nearness {
     /// It is past the newest known, before the oldest, or in a wide gap.
     Far,

@@ -9,7 +9,6 @@ use semver::Version;
 
 /// Flags, environment variables and editor settings, which win over what the files say.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Settings {
     /// The folders that were opened. `file()` reads only inside these, a root's repository and the modules in use.
     pub workspace: Vec<PathBuf>,

@@ -14,7 +14,6 @@ use crate::{FilePattern, Location, Module, Source, Table, UnitInput};
 /// What Terragrunt puts together before it runs the engine: a module, further files, and inputs. The folder of a stack
 /// is a unit with no module, which has the stack's as its `members`.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Unit {
     /// A stack's units are in folders that need not exist.
     pub folder: PathBuf,
@@ -85,7 +84,6 @@ pub struct Undetermined {
 
 /// The `source` of a unit, or of a block in a stack.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct UnitSource {
     pub location: Location,
     /// The source with its folder and its version. None if it cannot be determined.

@@ -4,6 +4,7 @@ mod data;
 mod files;
 mod generated;
 mod interruption;
+mod kind;
 mod nodes;
 mod pattern;
 mod store;
@@ -19,28 +20,9 @@ pub use files::{Entry, EntryKind, Files, MemoryFiles, relative_path};
 pub use generated::Omitted;
 pub(crate) use generated::Origin;
 pub use interruption::{Interruption, unless_crashed, unless_interrupted};
-pub use pattern::{FilePattern, is_documentation};
+pub use kind::*;
+pub use pattern::FilePattern;
 pub use store::{Dependencies, Reader, Store};
-
-/// What a file is to Terraform, going by its name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileKind {
-    /// `.tf` or `.tofu`, also with `.json` after it.
-    Configuration,
-    /// `.tfvars`, also with `.json` after it.
-    Variables,
-}
-
-impl FileKind {
-    pub fn of(path: &Path) -> Option<FileKind> {
-        let name = path.file_name()?.to_str()?;
-        match name.strip_suffix(".json").unwrap_or(name).rsplit_once('.')?.1 {
-            "tf" | "tofu" if !name.starts_with('.') => Some(FileKind::Configuration),
-            "tfvars" => Some(FileKind::Variables),
-            _ => None,
-        }
-    }
-}
 
 /// The text and the tree of one file, as it was when it was read.
 pub struct Source {
@@ -89,14 +71,14 @@ impl Source {
             Ok(bytes) => {
                 let text = decode(&bytes, &mut undecoded);
                 let tree = match (is_json(&path), FileKind::of(&path)) {
-                    _ if path.extension().is_some_and(|extension| extension == "toml") => File::default(),
-                    (false, Some(FileKind::Configuration)) => match earlier {
+                    (_, FileKind::Settings) => File::default(),
+                    (false, FileKind::Configuration) => match earlier {
                         Some(earlier) => foreplan_syntax::parse_again(&text, &earlier.text, &earlier.tree),
                         None => foreplan_syntax::parse(&text),
                     },
                     (false, _) => foreplan_syntax::parse_variables(&text),
-                    (true, Some(FileKind::Configuration)) => foreplan_syntax::parse_json(&text),
-                    (true, _) if is_terragrunt_json(&path) => foreplan_syntax::parse_json_terragrunt(&text),
+                    (true, FileKind::Configuration) => foreplan_syntax::parse_json(&text),
+                    (true, kind) if kind.may_be_terragrunt() => foreplan_syntax::parse_json_terragrunt(&text),
                     (true, _) => foreplan_syntax::parse_json_variables(&text),
                 };
                 (text, tree)
@@ -189,14 +171,6 @@ impl Source {
 
 pub(crate) fn is_owned(path: &Path) -> bool {
     !path.components().any(|component| component.as_os_str() == ".terraform")
-}
-
-fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "json")
-}
-
-pub(crate) fn is_terragrunt_json(path: &Path) -> bool {
-    path.to_string_lossy().ends_with(".hcl.json")
 }
 
 fn unreadable(message: String, is_past_limit: bool) -> (String, File) {

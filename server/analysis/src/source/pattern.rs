@@ -121,18 +121,11 @@ fn with_slashes(path: &Path) -> String {
 }
 
 fn is_configuration(file: &Path) -> bool {
-    FileKind::of(file).is_some()
-        || super::is_terragrunt_json(file)
-        || file.extension().is_some_and(|extension| extension == "hcl")
-        || file.ends_with("foreplan.toml")
+    FileKind::of(file).is_hcl() || FileKind::of(file) == FileKind::Settings
 }
 
-/// Whether a file is named as one for people to read.
-pub fn is_documentation(file: &Path) -> bool {
-    let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_uppercase();
-    let names = ["README", "LICENSE", "LICENCE", "NOTICE", "CHANGELOG", "CODEOWNERS", "CONTRIBUTING"];
-    names.iter().any(|name| stem.starts_with(name))
-        || file.extension().is_some_and(|extension| ["md", "rst", "adoc"].iter().any(|it| extension == *it))
+fn is_documentation(file: &Path) -> bool {
+    FileKind::of(file) == FileKind::Documentation
 }
 
 #[cfg(test)]

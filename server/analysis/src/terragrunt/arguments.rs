@@ -66,7 +66,8 @@ pub(super) fn add_variables(config: &Config, working: &Path, unit: &mut Unit) {
                     unit.overriding_inputs = Some(input_at(attribute, value));
                     // The files that can be found still count, beneath those that cannot.
                     let named = words.iter().flatten().map(|word| word.trim_start_matches("-var-file="));
-                    let is_variables = |word: &&str| FileKind::of(Path::new(word)).is_some() || word.ends_with(".json");
+                    let is_variables =
+                        |word: &&str| FileKind::of(Path::new(word)).is_plan_input() || word.ends_with(".json");
                     unit.arguments.extend(named.filter(is_variables).filter_map(file));
                 }
             }

@@ -11,10 +11,11 @@ use super::generate::{self, Generated};
 use super::inputs::Inputs;
 use super::run::{Copies, Run};
 use super::stack::Member;
-use super::{ChangedOutputs, arguments, functions, is_unit_file, outputs, remote_state, source};
-use crate::root::{is_automatic, variable_files_in};
+use super::{ChangedOutputs, arguments, functions, outputs, remote_state, source};
+use crate::root::variable_files_in;
 use crate::{
-    FileKind, Location, Module, Omitted, Reader, Settings, Source, Table, Undetermined, Unit, UnitInput, reads_tofu,
+    FileKind, Location, Module, Omitted, Reader, Settings, Source, Table, Undetermined, Unit, UnitInput, is_automatic,
+    reads_tofu,
 };
 
 pub(super) fn unit(
@@ -67,7 +68,7 @@ fn describe(config: &Config, unit: &mut Unit) {
         unit.dependencies
             .extend(block.label(0).and_then(|it| Some((it.clone(), outputs::folder_of_dependency(scope, it)?))));
     }
-    let parents = config.includes().iter().filter(|file| is_unit_file(&file.source.path));
+    let parents = config.includes().iter().filter(|file| FileKind::of(&file.source.path) == FileKind::TerragruntUnit);
     unit.borrows_from.extend(parents.filter_map(|file| file.source.path.parent()).map(Path::to_owned));
 
     let written = config.blocks("terraform").find_map(|(scope, block)| Some((scope, block.attribute("source")?)));
@@ -149,7 +150,7 @@ fn note_generated(file: &Generated, unit: &mut Unit) {
     let Some(fingerprint) = file.undetermined else { return };
     let name = file.path.as_ref().map(|path| format!("the generated file `{}`", path.display()));
     let (subject, location) = (name.unwrap_or_else(|| "a generated file".into()), file.origin.expression.first_line());
-    let is_configuration = file.path.as_deref().is_none_or(|path| FileKind::of(path) == Some(FileKind::Configuration));
+    let is_configuration = file.path.as_deref().is_none_or(|path| FileKind::of(path) == FileKind::Configuration);
     let skipped = match file.origin.omitted {
         Omitted::Anything if is_configuration => Some("references to undeclared names"),
         Omitted::Providers if is_configuration => Some("references to provider aliases"),
@@ -233,10 +234,10 @@ impl WorkingFolder {
             Some(_) => return None,
             None => format!("generated-{}.tf", self.configuration.len()),
         };
-        let files = match FileKind::of(Path::new(&name))? {
+        let files = match FileKind::of(Path::new(&name)) {
             FileKind::Configuration => &mut self.configuration,
             FileKind::Variables if is_automatic(&name) => &mut self.variables,
-            FileKind::Variables => return None,
+            _ => return None,
         };
         if file.keeps_existing && files.contains_key(&name) {
             return None;

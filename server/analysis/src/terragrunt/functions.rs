@@ -4,13 +4,12 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use foreplan_value::{Error, Site, Type, Value};
 
-use super::UNIT_FILE;
 use super::config::Config;
 use super::inputs::Inputs;
 use super::run::opaque;
 use super::scope::{FileScope, assuming};
 use crate::root::repository_of;
-use crate::{At, Constants, FilePattern, relative_path};
+use crate::{At, Constants, FileKind, FilePattern, UNIT_FILE, relative_path};
 
 /// For completion. Those that [`call`] does not model are opaque, and so is any that is not listed.
 pub const TERRAGRUNT_FUNCTIONS: [&str; 23] = [
@@ -132,8 +131,8 @@ fn read_config(reading: &Config, written: &str) -> Option<Value> {
     }
     run.configs.borrow_mut().insert(path.clone(), opaque());
     // These have other shapes than a unit's configuration.
-    let is_other = path.extension().is_none_or(|it| it != "hcl") && !crate::source::is_terragrunt_json(&path)
-        || ["terragrunt.values.hcl", super::STACK_FILE].iter().any(|name| path.ends_with(name));
+    let has_unit_shape = matches!(FileKind::of(&path), FileKind::TerragruntUnit | FileKind::TerragruntInclude);
+    let is_other = !has_unit_shape || path.ends_with("terragrunt.values.hcl");
     let read =
         || Config::open(run, &path).map(|config| config.scope().exposed(Inputs::of(&config).into_value(&run.prints)));
     let value = if is_other { opaque() } else { run.nested(|| read().unwrap_or_else(opaque)) };

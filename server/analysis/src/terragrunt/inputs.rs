@@ -122,7 +122,7 @@ pub(super) fn handed_over(prints: &Fingerprints, value: &Value) -> Value {
         Kind::Opaque(partly) if let Some(seen) = partly.seen.as_ref().filter(|seen| seen.as_mapping().is_some()) => {
             Value::partly(Opaque {
                 ty: Type::Dynamic,
-                sight: AtPlan::Known,
+                at_plan: AtPlan::Known,
                 seen: Some(handed_over(seen)),
                 typical: None,
             })

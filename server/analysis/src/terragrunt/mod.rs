@@ -27,35 +27,10 @@ pub use functions::TERRAGRUNT_FUNCTIONS;
 pub use inputs::written_inputs;
 pub use outputs::ChangedOutputs;
 
-use crate::{FileKind, Reader, Root, Settings, Unit};
+use crate::{Reader, Root, Settings, TERRAGRUNT_STACK_FILE, UNIT_FILES, Unit};
 
-const UNIT_FILE: &str = "terragrunt.hcl";
-/// Terragrunt takes the first of these that a folder has.
-pub const UNIT_FILES: [&str; 2] = ["terragrunt.hcl.json", UNIT_FILE];
-const STACK_FILE: &str = "terragrunt.stack.hcl";
 /// Through how many dependencies an output is followed. A fixed number ends a cycle, wherever it is entered.
 const DEPENDENCY_DEPTH: usize = 2;
-
-/// Whether a file of this name makes its folder a unit or a stack.
-pub fn marks_unit(path: &Path) -> bool {
-    is_unit_file(path) || path.ends_with(STACK_FILE)
-}
-
-/// Whether a file of this name makes its folder one to check.
-pub fn marks_module(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Configuration) || marks_unit(path)
-}
-
-fn is_unit_file(path: &Path) -> bool {
-    UNIT_FILES.iter().any(|name| path.ends_with(name))
-}
-
-/// Whether Terragrunt may read a file of this name. Other tools put a word of their own before `.hcl`.
-pub fn may_be_terragrunt(path: &Path) -> bool {
-    let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".hcl"));
-    let other_tools = ["lock", "tflint", "tftest", "tofutest", "tfmock", "tfquery", "pkr", "pkrvars", "nomad", "tm"];
-    stem.is_some_and(|stem| stem.rsplit_once('.').is_none_or(|(_, word)| !other_tools.contains(&word)))
-}
 
 /// The root that is run in a folder, by Terragrunt if it is a unit.
 pub fn load_root(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
@@ -93,7 +68,8 @@ fn root_at(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) ->
 /// The stack that generates a folder. One that has been generated has left copies of its nested stacks, so the
 /// outermost decides.
 fn stack_of(reader: &Reader, folder: &Path, settings: &Settings) -> Option<Arc<stack::Stack>> {
-    let folders: Vec<&Path> = folder.ancestors().skip(1).filter(|above| reader.has(above, STACK_FILE)).collect();
+    let folders: Vec<&Path> =
+        folder.ancestors().skip(1).filter(|above| reader.has(above, TERRAGRUNT_STACK_FILE)).collect();
     let mut stacks = folders.into_iter().rev().map(|above| stack::at(reader, above, settings));
     stacks.find(|stack| stack.members.contains_key(folder))
 }
@@ -108,7 +84,7 @@ fn unit_at(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) ->
             assembly::unit(reader, folder, member, settings, depth, &ChangedOutputs::default())
         }));
     }
-    reader.has(folder, STACK_FILE).then(|| stack::at(reader, folder, settings).outline.clone())
+    reader.has(folder, TERRAGRUNT_STACK_FILE).then(|| stack::at(reader, folder, settings).outline.clone())
 }
 
 /// Covers the settings that differ between the roots of one store.

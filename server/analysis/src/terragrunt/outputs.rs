@@ -10,7 +10,7 @@ use foreplan_value::{Fingerprints, Marks, Value, fingerprint};
 use super::inputs::handed_over;
 use super::run::opaque;
 use super::scope::{FileScope, object_with};
-use crate::{Phase, Plan, Reader, Settings, Table};
+use crate::{FileKind, Phase, Plan, Reader, Settings, Table};
 
 #[derive(Default)]
 struct Outputs {
@@ -29,7 +29,7 @@ fn setting(scope: FileScope, dependency: &str, name: &str) -> Option<Value> {
 
 pub(super) fn folder_of_dependency(scope: FileScope, name: &str) -> Option<PathBuf> {
     let mut path = scope.config.path_to(setting(scope, name, "config_path")?.as_str()?);
-    if super::is_unit_file(&path) {
+    if FileKind::of(&path) == FileKind::TerragruntUnit {
         path.pop();
     }
     Some(path)

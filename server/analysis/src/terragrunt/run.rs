@@ -95,7 +95,7 @@ impl<'a> Run<'a> {
 
     /// The configuration file of the unit in a folder.
     pub fn unit_file(&self, folder: &Path) -> Option<PathBuf> {
-        super::UNIT_FILES.iter().map(|name| folder.join(name)).find(|path| self.find(path).is_some())
+        crate::UNIT_FILES.iter().map(|name| folder.join(name)).find(|path| self.find(path).is_some())
     }
 
     /// An opaque value that is the same in two versions of the unit if `source` is.
@@ -114,7 +114,7 @@ impl<'a> Run<'a> {
     pub fn may_read(&self, path: &Path) -> bool {
         let beside_config = || {
             let files = self.files.borrow();
-            let configs = files.keys().filter(|file| super::may_be_terragrunt(file));
+            let configs = files.keys().filter(|file| crate::FileKind::of(file).may_be_terragrunt());
             let folders: Vec<PathBuf> = configs.filter_map(|file| file.parent()).map(Path::to_owned).collect();
             is_within(&folders, self.reader, path)
         };

@@ -23,7 +23,12 @@ pub(super) struct FileScope<'a> {
 
 /// An object that has these members, and others that are not modelled.
 pub(super) fn object_with(members: Vec<(Name, Value)>) -> Value {
-    Value::partly(Opaque { ty: Type::Dynamic, sight: AtPlan::Known, seen: Some(Value::object(members)), typical: None })
+    Value::partly(Opaque {
+        ty: Type::Dynamic,
+        at_plan: AtPlan::Known,
+        seen: Some(Value::object(members)),
+        typical: None,
+    })
 }
 
 pub(super) fn assuming(value: Value, site: Site, what: String) -> Value {

@@ -8,8 +8,8 @@ use foreplan_value::{ExportedFingerprints, Value, fingerprint};
 use super::config::Config;
 use super::inputs::handed_over;
 use super::run::{Copies, Run, opaque};
-use super::{STACK_FILE, source};
-use crate::{Location, Reader, Settings, Table, Undetermined, Unit};
+use super::source;
+use crate::{Location, Reader, Settings, TERRAGRUNT_STACK_FILE, Table, Undetermined, Unit};
 
 /// A stack that names itself would have no end.
 const MAX_DEPTH: usize = 8;
@@ -65,7 +65,7 @@ impl Walk<'_> {
         let mut run = Run::new(self.reader, self.settings, folder, &copies);
         run.values = outer.map(|outer| outer.values.clone());
         outer.inspect(|outer| run.prints.adopt(&outer.fingerprints));
-        let config = Config::open(&run, &folder.join(STACK_FILE))?;
+        let config = Config::open(&run, &folder.join(TERRAGRUNT_STACK_FILE))?;
         let scope = config.scope();
         scope.locals();
         for block in config.own.blocks("unit").chain(config.own.blocks("stack")) {

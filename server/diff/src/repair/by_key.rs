@@ -4,8 +4,8 @@
 use std::path::PathBuf;
 
 use foreplan_analysis::{
-    Address, AddressStep, At, Declaration, Location, Module, ModuleNode, Reader, Reading, ResourceName, Surroundings,
-    Target, static_path,
+    Address, AddressStep, At, Declaration, FileKind, Location, Module, ModuleNode, Reader, Reading, ResourceName,
+    Surroundings, Target, static_path,
 };
 use foreplan_rules::{Edit, Refusal};
 use foreplan_syntax::{Access, Expr, ExprKind, Span};
@@ -84,10 +84,8 @@ fn outside_reader(top: &ModuleNode, module: &Module, name: &ResourceName, reader
     let is_target = |address: Address| !address.calls.is_empty() && address.resource.is_some_and(|(it, _)| it == *name);
     let import = top.module.import_blocks().find(|import| import.to().is_some_and(is_target));
     let files_in = |folder: PathBuf| reader.listing(&folder).iter().map(|it| folder.join(&it.name)).collect::<Vec<_>>();
-    let names_it = |path: &PathBuf| {
-        let is_test = [".tftest.", ".tofutest."].iter().any(|part| path.to_string_lossy().contains(part));
-        is_test && reader.source(path).text.contains(&name.to_string())
-    };
+    let names_it =
+        |path: &PathBuf| FileKind::of(path) == FileKind::Test && reader.source(path).text.contains(&name.to_string());
     let test =
         || [module.folder.to_path_buf(), module.folder.join("tests")].into_iter().flat_map(files_in).find(names_it);
     import.map(|import| import.block().source.path.to_path_buf()).or_else(test)

@@ -26,7 +26,6 @@ use drafts::{Attempt, Strategy};
 
 /// What [`Comparison::repair`] found for some roots.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Repairs {
     /// The edits for all the repaired roots. It has the title of the first.
     pub fix: Option<Fix>,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use foreplan_analysis::{marks_unit, may_be_terragrunt};
+use foreplan_analysis::{FileKind, is_json};
 use foreplan_ide::is_formatted_by_terraform;
 
 use crate::arguments::Fmt;
@@ -53,16 +53,20 @@ fn files(paths: &[PathBuf]) -> anyhow::Result<(Vec<PathBuf>, Vec<String>)> {
         if real.is_dir() {
             let found = Discovered::files_under(&real, &mut problems);
             // Vault, Docker and others have `.hcl` files too.
-            let has_units = found.iter().any(|path| marks_unit(path));
-            let is_ours = |path: &PathBuf| is_formatted_by_terraform(path) || has_units && may_be_terragrunt(path);
+            let has_units = found.iter().any(|path| FileKind::of(path).marks_unit());
+            let is_ours = |path: &PathBuf| is_formatted_by_terraform(path) || has_units && is_terragrunt_hcl(path);
             files.extend(found.into_iter().filter(is_ours));
-        } else if is_formatted_by_terraform(&real) || may_be_terragrunt(&real) {
+        } else if is_formatted_by_terraform(&real) || is_terragrunt_hcl(&real) {
             files.insert(real);
         } else {
             bail!("{} is neither a folder nor a file in Terraform's native syntax", given.display());
         }
     }
     Ok((files.into_iter().collect(), problems))
+}
+
+fn is_terragrunt_hcl(path: &Path) -> bool {
+    FileKind::of(path).may_be_terragrunt() && !is_json(path)
 }
 
 /// The bytes as they are, and as they should be.

@@ -22,7 +22,7 @@ use crate::disk::Disk;
 use crate::terminal::WorkingFolder;
 
 use crate::discover::Discovered;
-use foreplan_analysis::{FileKind, marks_unit};
+use foreplan_analysis::FileKind;
 
 fn existing(path: &Path) -> anyhow::Result<PathBuf> {
     dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
@@ -41,7 +41,7 @@ fn add(given: &Path, discovered: &mut Discovered) -> anyhow::Result<PathBuf> {
         discovered.search(&real);
         return Ok(real);
     }
-    let is_known = FileKind::of(given).is_some() || marks_unit(given);
+    let is_known = FileKind::of(given).is_plan_input() || FileKind::of(given).marks_unit();
     anyhow::ensure!(is_known, "{} is neither a folder nor a Terraform file", given.display());
     // A linked file belongs to the module that holds the link.
     let mut folder = crate::disk::in_real_folder(&std::path::absolute(given)?);

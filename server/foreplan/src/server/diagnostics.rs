@@ -140,7 +140,7 @@ impl Published {
         should_stop: impl Fn() -> bool,
     ) -> Option<Vec<PublishDiagnosticsParams>> {
         let start = |path: &PathBuf| {
-            let is_checked = FileKind::of(path).is_some() || view.checker.reads_as_terragrunt(path);
+            let is_checked = FileKind::of(path).is_plan_input() || view.checker.reads_as_terragrunt(path);
             Some((path.clone(), if is_checked { Vec::new() } else { in_test_file(view, path)? }))
         };
         let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.filter_map(start).collect();

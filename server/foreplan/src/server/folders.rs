@@ -72,9 +72,9 @@ impl Folders {
     pub fn changed(&mut self, path: &Path) {
         let (Some(discovered), Some(parent)) = (&self.discovered, path.parent()) else { return };
         let is_in_searched_folder = discovered.folders.contains(parent);
-        let affects_search = match foreplan_analysis::marks_module(path) {
+        let affects_search = match FileKind::of(path).marks_module() {
             true => !discovered.modules.contains(parent) || !path.exists(),
-            false if FileKind::of(path).is_some() => discovered.variable_files.contains(path) != path.exists(),
+            false if FileKind::of(path).is_plan_input() => discovered.variable_files.contains(path) != path.exists(),
             false => path.ends_with(".gitignore") || path.ends_with(".ignore") || path.is_dir(),
         };
         if discovered.folders.contains(path) || (is_in_searched_folder && affects_search) {

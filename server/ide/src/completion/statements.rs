@@ -23,10 +23,10 @@ impl Document<'_> {
             _ => return Vec::new(),
         }
         let mut items = match FileKind::of(&self.source.path) {
-            Some(FileKind::Configuration) => self.body_items(&typing.blocks),
-            Some(FileKind::Variables) => inputs(&self.module),
-            None if self.is_test() => self.test_statements(typing),
-            None => self.terragrunt_statements(typing),
+            FileKind::Configuration => self.body_items(&typing.blocks),
+            FileKind::Variables => inputs(&self.module),
+            _ if self.is_test() => self.test_statements(typing),
+            _ => self.terragrunt_statements(typing),
         };
         let body: &Body = typing.blocks.last().map_or(&self.source.tree.body, |block| &block.body);
         let is_set = |name: &str| body.attribute(name).is_some_and(|it| it.span.start != typing.word.start);

@@ -1,6 +1,6 @@
 //! Completion in Terragrunt's files.
 
-use foreplan_analysis::{TERRAGRUNT_FUNCTIONS, written_inputs};
+use foreplan_analysis::{FileKind, TERRAGRUNT_FUNCTIONS, written_inputs};
 use foreplan_syntax::TokenKind;
 
 use super::references::named;
@@ -29,7 +29,7 @@ const BLOCKS: [(&str, &[&str], &[&str]); 10] = [
 
 impl Document<'_> {
     pub(super) fn terragrunt_statements(&self, typing: &Typing) -> Vec<Completion> {
-        let is_stack = self.source.path.ends_with("terragrunt.stack.hcl");
+        let is_stack = FileKind::of(&self.source.path) == FileKind::TerragruntStack;
         let kind_of = |header: &'static str| header.split(' ').next().unwrap_or_default();
         match typing.blocks[..] {
             [] => {

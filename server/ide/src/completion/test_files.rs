@@ -1,5 +1,6 @@
 //! Completion in test files and mocks.
 
+use foreplan_analysis::FileKind;
 use foreplan_syntax::TokenKind;
 
 use super::language::Vocabulary;
@@ -42,7 +43,7 @@ impl Document<'_> {
             ["provider" | "variable", ..] => return self.body_items(&typing.blocks),
             _ => {}
         }
-        let is_mock = kinds.is_empty() && self.source.path.to_string_lossy().ends_with(".tfmock.hcl");
+        let is_mock = kinds.is_empty() && FileKind::of(&self.source.path) == FileKind::Mock;
         let own = if is_mock { Vocabulary { blocks: MOCKS, ..Vocabulary::default() } } else { vocabulary(&kinds) };
         let overrides = OVERRIDES.iter().filter(|_| !is_mock && matches!(kinds[..], [] | ["run"]));
         let blocks = own.blocks.iter().chain(overrides).map(|header| block(header, vocabulary(&[header]).required));

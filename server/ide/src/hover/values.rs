@@ -102,7 +102,7 @@ impl Document<'_> {
         let prefix = if name.is_empty() { String::new() } else { format!("{name} = ") };
         let mut shown = markdown::code_block(&(prefix + &abridged(&mark_evident_secrets(value))));
         if let Some(opaque) = value.as_opaque().filter(|_| !value.trail.has(Marks::SENSITIVE)) {
-            shown += match opaque.sight {
+            shown += match opaque.at_plan {
                 AtPlan::Known if is_up_to_callers => "\nIt is up to the caller.",
                 AtPlan::Known if !value.holds_unknown() => "\nThe plan will know it.",
                 AtPlan::Known => "",

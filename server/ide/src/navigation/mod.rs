@@ -158,7 +158,7 @@ impl Document<'_> {
         for module in modules {
             let listing = reader.listing(&module.folder);
             let paths = listing.iter().filter(|it| it.kind == EntryKind::File).map(|it| module.folder.join(&it.name));
-            let paths = paths.filter(|path| FileKind::of(path) == Some(FileKind::Configuration));
+            let paths = paths.filter(|path| FileKind::of(path) == FileKind::Configuration);
             files.extend(paths.map(|path| (module.clone(), reader.source(&path))));
         }
         for unit in self.units_of(&entity.folder) {
@@ -173,7 +173,7 @@ impl Document<'_> {
         }
         match entity.name {
             Named::Object(ObjectName::Variable(_)) => {
-                let is_variables = |path: &Path| FileKind::of(path) == Some(FileKind::Variables);
+                let is_variables = |path: &Path| FileKind::of(path) == FileKind::Variables;
                 let near = self.files_below(&entity.folder, VARIABLES_DEPTH, is_variables);
                 let named = self.environment_files(&home).into_iter().map(|path| reader.source(&path));
                 files.extend(near.into_iter().chain(named).map(|source| (home.clone(), source)));

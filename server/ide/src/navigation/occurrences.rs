@@ -32,7 +32,7 @@ impl Document<'_> {
         let body = &source.tree.body;
         if is_test_file(&source.path) {
             collector.test_file();
-        } else if foreplan_analysis::may_be_terragrunt(&source.path) {
+        } else if FileKind::of(&source.path).may_be_terragrunt() {
             for (name, item) in foreplan_analysis::written_inputs(source) {
                 let word = Word { text: name.clone(), span: item.key.without_parentheses().span };
                 collector.add(
@@ -43,7 +43,7 @@ impl Document<'_> {
                     Role::Assignment,
                 );
             }
-        } else if FileKind::of(&source.path) != Some(FileKind::Configuration) {
+        } else if FileKind::of(&source.path) != FileKind::Configuration {
             for name in body.attributes.iter().map(|attribute| &attribute.name) {
                 collector.add(
                     module,

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{EntryKind, Location, Module, Reader, Source, relative_path, repository_of};
-use foreplan_rules::{Proof, Refusal, is_tool_folder};
+use foreplan_analysis::{EntryKind, Location, Module, Reader, Source, is_tool_folder, relative_path, repository_of};
+use foreplan_rules::{Proof, Refusal};
 use foreplan_syntax::Name;
 
 use super::Entity;

@@ -15,7 +15,6 @@ use foreplan_analysis::load_root;
 
 /// The value of one expression in a root, for `foreplan eval`.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Evaluated {
     /// It has `Display` and `to_plan_json`.
     pub value: Value,

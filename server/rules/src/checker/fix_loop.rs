@@ -16,7 +16,6 @@ const MAX_ROUNDS: usize = 200;
 
 /// What [`Checker::fix`] did.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Fixed {
     /// The title of each fix that was applied.
     pub applied: Vec<String>,
@@ -30,7 +29,6 @@ pub struct Fixed {
 
 /// The text of a file before and after its fixes.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct FixedFile {
     pub original: String,
     pub fixed: String,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::contract::Survey;
-use foreplan_analysis::{Location, Reader, Store, load_root, reads_tofu, unless_crashed};
+use foreplan_analysis::{LOCK_FILE, Location, Reader, Store, load_root, reads_tofu, unless_crashed};
 
 use super::root_check::{Purpose, RootCheck};
 use super::roots::CallGraph;
@@ -60,7 +60,7 @@ impl Checker {
         callers.sort();
         callers.dedup();
         let is_given_inputs = name.is_some() || module.variables.keys().any(|name| root.is_given(name));
-        let is_run = callers.is_empty() && (is_given_inputs || reader.has(folder, ".terraform.lock.hcl"));
+        let is_run = callers.is_empty() && (is_given_inputs || reader.has(folder, LOCK_FILE));
         if is_run || is_applied(&root) || module.variables.is_empty() || module.is_damaged() {
             return;
         }

@@ -18,12 +18,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Files, Interruption, Settings, Store, marks_module, unless_interrupted};
+use foreplan_analysis::{FileKind, Files, Interruption, Settings, Store, unless_interrupted};
 
 use crate::finding::Severity;
 pub use eval::Evaluated;
 pub use fix_loop::{Fixed, FixedFile};
-pub use proof::{Environment, Proof, Refusal, is_tool_folder};
+pub use proof::{Environment, Proof, Refusal};
 pub use report::Report;
 use root_check::{Purpose, RootCheck};
 use roots::CallGraph;
@@ -55,9 +55,9 @@ pub struct Inventory {
 impl Inventory {
     /// Takes note of a file, if it is of one of these kinds.
     pub fn add(&mut self, file: &Path) {
-        if marks_module(file) {
+        if FileKind::of(file).marks_module() {
             self.modules.extend(file.parent().map(Path::to_owned));
-        } else if FileKind::of(file) == Some(FileKind::Variables) {
+        } else if FileKind::of(file) == FileKind::Variables {
             self.variable_files.insert(file.into());
         }
     }

@@ -20,7 +20,6 @@ use crate::unchecked::Unchecked;
 
 /// The findings of a check, and what it could not check.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Report {
     /// Sorted by place. The same input gives the same findings.
     pub findings: Vec<Finding>,
@@ -109,7 +108,7 @@ impl Checker {
             report.unchecked.extend(root.unchecked.iter().cloned());
         }
         let reader = self.store.reader();
-        for file in self.open.iter().filter(|file| FileKind::of(file) == Some(FileKind::Variables)) {
+        for file in self.open.iter().filter(|file| FileKind::of(file) == FileKind::Variables) {
             report.findings.extend(syntax_error::findings(&reader.source(file), file.parent().unwrap_or(file)));
         }
         merge(&mut report.findings);

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    Dependencies, FileKind, Module, Phase, Plan, Reader, Root, SecretText, Settings, Source, Store, UNIT_FILES,
-    load_root, reads_tofu, unless_crashed,
+    Dependencies, FileKind, LOCK_FILE, Module, Phase, Plan, Reader, Root, SecretText, Settings, Source, Store,
+    UNIT_FILES, load_root, reads_tofu, unless_crashed,
 };
 
 use super::workers;
@@ -206,8 +206,7 @@ fn named(mut finding: Finding) -> Finding {
 
 /// A file that could not be read may hold anything.
 fn is_fragment(reader: &Reader, module: &Module) -> bool {
-    let tells_of_use =
-        |name: &str| name == ".terraform.lock.hcl" || FileKind::of(Path::new(name)) == Some(FileKind::Variables);
+    let tells_of_use = |name: &str| name == LOCK_FILE || FileKind::of(Path::new(name)) == FileKind::Variables;
     let may_configure = |source: &Arc<Source>| {
         let body = &source.tree.body;
         body.blocks_of("terraform").next().is_some() || (body.damaged && (source.text.is_empty() || source.is_json()))

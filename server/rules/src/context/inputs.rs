@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use foreplan_analysis::{FileKind, Holder, Location, Module, Target, repository_of};
+use foreplan_analysis::{FileKind, Holder, LOCK_FILE, Location, Module, Target, repository_of};
 use foreplan_syntax::Span;
 use rustc_hash::FxHashSet;
 
@@ -60,7 +60,7 @@ impl<'a> Context<'a> {
 
     /// Whether nothing says that the root is applied by itself, and something says that it is made to be called.
     pub fn may_be_library(&self) -> bool {
-        let is_applied = is_applied(self.root) || self.reader.has(self.root.folder(), ".terraform.lock.hcl");
+        let is_applied = is_applied(self.root) || self.reader.has(self.root.folder(), LOCK_FILE);
         let is_named_so = self.root.folder().iter().rev().take(3).any(|name| name == "modules");
         !is_applied && (is_named_so || self.lacks_inputs() || self.reader.has(self.root.folder(), "examples"))
     }
@@ -99,8 +99,7 @@ impl<'a> Context<'a> {
     pub fn has_unread_inputs(&self) -> bool {
         let folder = self.root.folder();
         let is_unread = |path: &std::path::Path| {
-            FileKind::of(path) == Some(FileKind::Variables)
-                && self.root.variable_files.iter().all(|it| *it.path != *path)
+            FileKind::of(path) == FileKind::Variables && self.root.variable_files.iter().all(|it| *it.path != *path)
         };
         let holds_inputs =
             |folder: &std::path::Path| self.reader.listing(folder).iter().any(|it| is_unread(&folder.join(&it.name)));

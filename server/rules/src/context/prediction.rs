@@ -83,7 +83,7 @@ impl<'a> Exposed<'a> {
     pub fn to(quirk: &'static Quirk, provider: &'a ProviderChoice, exposure: Exposure, verdict: Verdict) -> Self {
         Exposed {
             versions: &quirk.versions,
-            hint_because: quirk.hint_because(),
+            hint_because: quirk.hint_because.as_deref(),
             is_read: quirk.case.is_empty(),
             provider,
             exposure,

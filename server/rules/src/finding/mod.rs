@@ -25,7 +25,6 @@ pub enum Outcome {
 
 /// One thing that will go wrong, where, why, and how to mend it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Finding {
     pub rule: &'static str,
     pub severity: Severity,
@@ -66,7 +65,6 @@ pub struct Note {
 
 /// Edits, in one or more files, that mend a finding.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Fix {
     pub title: String,
     /// It cannot change what gets built.
@@ -140,7 +138,7 @@ impl Finding {
     /// Whether HashiCorp's language server marks this mistake itself, so that a companion can leave it out.
     pub fn is_reported_by_terraform_ls(&self) -> bool {
         let is_known = matches!(self.rule, "syntax-error" | "missing-module-input" | "unknown-module-input");
-        (self.is_in_terraform_ls || is_known) && foreplan_analysis::FileKind::of(self.location.path()).is_some()
+        (self.is_in_terraform_ls || is_known) && foreplan_analysis::FileKind::of(self.location.path()).is_plan_input()
     }
 
     pub fn victims(&self) -> impl Iterator<Item = &String> {

@@ -43,7 +43,7 @@ impl Finding {
     pub fn identities(&self, base: &Path, secrets: &SecretText) -> Vec<Identity> {
         let mut identities = self.identities_by_text(base, secrets);
         // Its text may be a secret, and the file is often not committed where the baseline is.
-        if self.address.is_none() && FileKind::of(self.location.path()) != Some(FileKind::Configuration) {
+        if self.address.is_none() && FileKind::of(self.location.path()) != FileKind::Configuration {
             let name = self.location.path().file_name().unwrap_or_default().to_string_lossy();
             identities.iter_mut().for_each(|identity| identity.subject = name.to_string());
         }

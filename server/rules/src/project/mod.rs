@@ -11,7 +11,7 @@ mod validate;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Assignment, Location, Reader, Settings, Source, provider_source};
+use foreplan_analysis::{Assignment, Location, Reader, SETTINGS_FILE, Settings, Source, provider_source};
 use foreplan_schemas::quirks::parse_version;
 use foreplan_value::Engine;
 use toml::Spanned;
@@ -23,7 +23,6 @@ use file::{EngineName, File, Level, Versions};
 use patterns::Patterns;
 pub use suppression::{Suppression, Suppressions};
 
-pub const FILE_NAME: &str = "foreplan.toml";
 const IN_ROOT: &str = "{root}/";
 
 /// A file with a mistake in it sets nothing.
@@ -41,7 +40,7 @@ pub struct Project {
 impl Project {
     /// The settings file in a folder, or the nearest above it.
     pub fn path_for(reader: &Reader, folder: &Path) -> Option<PathBuf> {
-        folder.ancestors().find(|folder| reader.has(folder, FILE_NAME)).map(|folder| folder.join(FILE_NAME))
+        folder.ancestors().find(|folder| reader.has(folder, SETTINGS_FILE)).map(|folder| folder.join(SETTINGS_FILE))
     }
 
     pub fn of(reader: &Reader, folder: &Path) -> Project {

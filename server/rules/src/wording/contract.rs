@@ -10,7 +10,6 @@ use crate::finding::Note;
 
 /// What a caller may pass to a module before it is known.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Terms {
     /// Sorted by name.
     pub inputs: Vec<InputTerms>,
@@ -18,7 +17,6 @@ pub struct Terms {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct InputTerms {
     pub name: Name,
     pub whole: Term,
@@ -27,7 +25,6 @@ pub struct InputTerms {
 
 /// One verdict, with its place and its reason.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Term {
     pub verdict: Verdict,
     /// None if it works.

@@ -33,7 +33,7 @@ pub fn meant(name: Option<&str>) -> String {
 pub fn quoted_or(place: &Location, otherwise: &str) -> String {
     let text = place.text();
     let is_shown =
-        FileKind::of(place.path()) == Some(FileKind::Configuration) && text.len() <= 60 && !text.contains(['\n', '`']);
+        FileKind::of(place.path()) == FileKind::Configuration && text.len() <= 60 && !text.contains(['\n', '`']);
     if is_shown { format!("`{text}`") } else { otherwise.to_owned() }
 }
 

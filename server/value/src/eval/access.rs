@@ -105,7 +105,7 @@ impl Evaluator<'_> {
             members.add_members(source);
         } else {
             members.others.push(source.clone());
-            members.at_plan = opaque.sight;
+            members.at_plan = opaque.at_plan;
             members.depend_on(&source.trail);
         }
         self.context.may_fail_if(opaque.typical.is_none());
@@ -136,14 +136,14 @@ impl Context<'_> {
             }
             Kind::Opaque(opaque) if opaque.ty.is_mapping() || opaque.ty.is_dynamic() => {
                 if let Some(member) = value.visible().get(name) {
-                    return Ok(member.limited_to(opaque.sight).with(&value.inherited()));
+                    return Ok(member.limited_to(opaque.at_plan).with(&value.inherited()));
                 }
                 match (&opaque.ty, opaque.ty.attribute(name)) {
                     (Type::Object(_), None) => missing(),
                     (_, Some(ty)) if opaque.typical.as_ref().is_none_or(Value::is_opaque) => {
                         self.may_fail_if(true);
                         let member = opaque_result(ty.clone(), &opaque.typical, site);
-                        Ok(member.limited_to(opaque.sight).with(&value.inherited()))
+                        Ok(member.limited_to(opaque.at_plan).with(&value.inherited()))
                     }
                     _ => Ok(self.maybe_absent(value, value.typical_member(site))),
                 }

@@ -232,7 +232,7 @@ fn opaque_members(collection: &Value, opaque: &Opaque) -> (Vec<Member>, Option<M
             Type::Set(_) => return (value.clone(), value),
             Type::Map(_) | Type::Object(_) => Value::opaque(Type::String, AtPlan::Known),
             Type::List(_) | Type::Tuple(_) => Value::opaque(Type::Number, AtPlan::Known),
-            _ => Value::opaque(Type::Dynamic, opaque.sight),
+            _ => Value::opaque(Type::Dynamic, opaque.at_plan),
         };
         (key.with(&inherited), value)
     };

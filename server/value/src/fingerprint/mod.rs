@@ -59,7 +59,6 @@ pub(crate) enum Form {
 
 /// What can be said of two values that the plan knows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Likeness {
     Same,
     Undecided,
@@ -313,7 +312,7 @@ impl Fingerprints {
             part.as_ref().map(|part| self.complete(part.without_marks(Marks::STALE), fingerprint((made.print, label))))
         };
         let (seen, typical) = (inner(&opaque.seen, "seen"), inner(&opaque.typical, "typical"));
-        let own = Arc::new(Opaque { ty: opaque.ty.clone(), sight: opaque.sight, seen, typical });
+        let own = Arc::new(Opaque { ty: opaque.ty.clone(), at_plan: opaque.at_plan, seen, typical });
         self.known.borrow_mut().insert(Arc::as_ptr(&own).addr(), (own.clone(), made));
         Value { kind: Kind::Opaque(own), trail: value.trail.join(&traced) }
     }

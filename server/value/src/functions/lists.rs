@@ -173,12 +173,12 @@ impl Flat<'_> {
         let Some(opaque) = list.as_opaque() else {
             return list.children().for_each(|member| self.add(member, order, is_sure));
         };
-        self.members.at_plan = self.members.at_plan.and(opaque.sight);
+        self.members.at_plan = self.members.at_plan.and(opaque.at_plan);
         opaque.seen_members().iter().for_each(|member| self.add(member, order, is_sure));
         let before = self.members.others.len();
         self.add(&opaque.other_member(), order, false);
         if self.members.others.len() == before {
-            self.members.others.push(Value::opaque(Type::Dynamic, opaque.sight));
+            self.members.others.push(Value::opaque(Type::Dynamic, opaque.at_plan));
         }
     }
 

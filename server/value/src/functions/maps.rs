@@ -58,8 +58,8 @@ fn keys(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         Kind::Mapping(mapping) if mapping.is_map() => Value::list(Type::String, names(map)),
         Kind::Mapping(_) => Value::tuple(names(map)),
         Kind::Opaque(opaque) => {
-            let others = vec![Value::opaque(Type::String, opaque.sight)];
-            let members = Gathered { seen: names(map.visible()), others, at_plan: opaque.sight, ..Gathered::new() };
+            let others = vec![Value::opaque(Type::String, opaque.at_plan)];
+            let members = Gathered { seen: names(map.visible()), others, at_plan: opaque.at_plan, ..Gathered::new() };
             members.into_opaque(Type::list(Type::Dynamic), Value::tuple, call.site)
         }
         _ => match map.ty() {
@@ -181,7 +181,7 @@ fn merge(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             Kind::Opaque(opaque) => {
                 members.add_overriding(opaque.other_member(), call.site);
                 members.seen.extend(argument.visible().entries().unwrap_or_default());
-                members.at_plan = members.at_plan.and(opaque.sight);
+                members.at_plan = members.at_plan.and(opaque.at_plan);
                 is_checked &= !opaque.ty.is_dynamic();
             }
             // Terraform stops checking types at the first null that has none.

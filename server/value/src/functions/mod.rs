@@ -87,7 +87,7 @@ pub(crate) fn with_opaque_expansion(
     let empty = if name == "merge" { Value::object(Vec::new()) } else { Value::tuple(Vec::new()) };
     let members = opaque.seen_members().into_iter().chain([opaque.other_member()]);
     arguments
-        .extend(members.map(|member| crate::opaque::one_of(&[member, empty.clone()], site).limited_to(opaque.sight)));
+        .extend(members.map(|member| crate::opaque::one_of(&[member, empty.clone()], site).limited_to(opaque.at_plan)));
     if !arguments.iter().any(Value::is_opaque) {
         return fallback;
     }

@@ -6,7 +6,6 @@ use super::{Event, Marks, Site, Trail};
 
 /// Something that is taken to be so of the value at one place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Assumption {
     CollectionHasMembers,
     MemberExists,

@@ -69,7 +69,7 @@ impl Scope for World {
     fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
         let name = attributes.first().ok_or_else(|| Error::new("no such reference"))?.as_str();
         let repeated =
-            |ty| Value::partly(Opaque { ty, sight: AtPlan::Known, seen: None, typical: Some(random_string(4)) });
+            |ty| Value::partly(Opaque { ty, at_plan: AtPlan::Known, seen: None, typical: Some(random_string(4)) });
         let value = match (root.as_str(), name) {
             ("local", _) => {
                 let locals = PREAMBLE.body.blocks_of("locals").next().unwrap();
@@ -136,7 +136,7 @@ pub fn sketch(result: &Result<Value, Error>) -> String {
             let seen = opaque.seen.as_ref().map(|seen| format!(" with {}", member(seen)));
             let typical =
                 opaque.typical.as_ref().filter(|it| !it.is_opaque()).map(|it| format!(" like {}", member(it)));
-            format!("{:?}{}{}", opaque.sight, seen.unwrap_or_default(), typical.unwrap_or_default()).to_lowercase()
+            format!("{:?}{}{}", opaque.at_plan, seen.unwrap_or_default(), typical.unwrap_or_default()).to_lowercase()
         }
         Kind::Sequence(sequence) => format!("[{}]", sequence.items().iter().map(member).collect::<Vec<_>>().join(",")),
         Kind::Mapping(mapping) => {

@@ -35,7 +35,7 @@ fn agrees(ours: &Value, after: &Json, unknown: &Json, inputs: Inputs) -> bool {
         Kind::Bool(_) | Kind::Number(_) if inputs == Inputs::Unseen && after.is_string() => *after == ours.to_string(),
         Kind::Unknown(_) => *unknown == true,
         Kind::Opaque(_) if ours.surely_holds_unknown() && !any_true(unknown) => false,
-        Kind::Opaque(opaque) if opaque.sight == AtPlan::Unseen => true,
+        Kind::Opaque(opaque) if opaque.at_plan == AtPlan::Unseen => true,
         _ if *unknown == true => false,
         Kind::Opaque(_) => ours.holds_unknown() || ours.holds_unseen() || !any_true(unknown),
         Kind::Sequence(sequence) => {

@@ -73,7 +73,7 @@ impl Builder<'_> {
             Some(Read::AtPlan(trail) | Read::Undecided(trail)) => trail.only(Marks::CHANGES),
             _ => self.instance.changes.maybe_replaced.clone(),
         };
-        let object = Value::partly(Opaque { ty: Type::Dynamic, sight: at_plan, seen: Some(seen), typical: None });
+        let object = Value::partly(Opaque { ty: Type::Dynamic, at_plan, seen: Some(seen), typical: None });
         let cause = self.instance.fate.as_ref().map(|fate| fate.cause.clone()).unwrap_or_default();
         let source = self.fingerprint().filter(|_| !matches!(self.instance.read, Some(Read::Deferred(_))));
         let object = if let Some(source) = source { self.evaluator.made_from(object, source) } else { object };
@@ -158,7 +158,7 @@ impl Builder<'_> {
             (Nesting::Map, _) => Value::unseen(),
             (_, ty) if collections().any(Value::is_opaque) => {
                 let typical = objects.pop().filter(|_| matches!(ty, Type::List(_) | Type::Set(_)));
-                Value::partly(Opaque { ty: ty.clone(), sight: AtPlan::Unseen, seen: None, typical })
+                Value::partly(Opaque { ty: ty.clone(), at_plan: AtPlan::Unseen, seen: None, typical })
             }
             (Nesting::Single | Nesting::Group, _) => objects.pop()?,
             (Nesting::Set, Type::Set(element)) => Value::set((**element).clone(), objects),

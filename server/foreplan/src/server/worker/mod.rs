@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::SystemTime;
 
-use foreplan_analysis::{FileKind, marks_unit};
+use foreplan_analysis::FileKind;
 use foreplan_rules::{Reach, Report};
 use serde_json::Value;
 use tokio::runtime::Handle;
@@ -281,7 +281,8 @@ impl Worker {
         }
         let mut modules =
             self.head_start.as_mut().map_or_else(|| all.iter().cloned().collect(), |it| it.modules_near(&open));
-        let in_modules = open.iter().filter(|path| FileKind::of(path).is_some() || marks_unit(path));
+        let in_modules =
+            open.iter().filter(|path| FileKind::of(path).is_plan_input() || FileKind::of(path).marks_unit());
         modules.extend(in_modules.filter_map(|path| path.parent().map(PathBuf::from)));
         self.workspace.checker.set_open(open);
         modules.sort();

@@ -25,7 +25,6 @@ pub use environments::Environment;
 use footprint::{Footprint, Strictness};
 use readers::Readers;
 use variable_files::VariableFiles;
-pub use variable_files::is_tool_folder;
 
 const CRASHED: &str = "Foreplan crashed, so the edit cannot be checked. This is a bug in Foreplan.";
 

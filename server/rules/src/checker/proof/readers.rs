@@ -31,7 +31,7 @@ impl Proof<'_> {
         let units = names.iter().flat_map(|name| graph.units_reading(self.checker.store.id(name)));
         let callers = graph.roots_reaching(names.iter().filter_map(|name| name.parent()).chain(units));
         let mut roots: BTreeSet<&PathBuf> = callers.into_iter().collect();
-        let is_configuration = |name: &Arc<Path>| FileKind::of(name) == Some(FileKind::Configuration);
+        let is_configuration = |name: &Arc<Path>| FileKind::of(name) == FileKind::Configuration;
         let variable_files: Vec<&Path> = names.iter().filter(|it| !is_configuration(it)).map(|it| &**it).collect();
         if !variable_files.is_empty() {
             let others: Vec<&PathBuf> = self.roots().filter(|root| !roots.contains(root)).collect();

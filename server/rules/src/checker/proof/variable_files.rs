@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use foreplan_analysis::{EntryKind, FileKind, Reader, Source, is_automatic, marks_module, marks_unit, repository_of};
+use foreplan_analysis::{EntryKind, FileKind, Reader, Source, is_automatic, is_tool_folder, repository_of};
 use rustc_hash::FxHashMap;
 
 use super::Proof;
@@ -31,11 +31,6 @@ struct Index {
     loose: Vec<Arc<Source>>,
 }
 
-/// Whether a tool fills a folder of this name, so that it holds nothing that the user wrote.
-pub fn is_tool_folder(name: &str) -> bool {
-    matches!(name, ".git" | ".terraform" | ".terragrunt-cache" | ".terragrunt-stack" | ".venv" | "node_modules")
-}
-
 impl Proof<'_> {
     /// The files in and below the root's folder, those that are named after it, and those in its repository that belong
     /// to no other module. A Terragrunt unit has only the first kind.
@@ -46,7 +41,7 @@ impl Proof<'_> {
         let index = self.variable_files.below(self.checker, top);
 
         let mut files = index.inside.get(root).cloned().unwrap_or_default();
-        if !has_entry(&reader, root, marks_unit) {
+        if !has_entry(&reader, root, FileKind::marks_unit) {
             files.extend(root.file_name().and_then(|name| index.named.get(name)).into_iter().flatten().cloned());
             files.extend(index.loose.iter().cloned());
         }
@@ -76,13 +71,13 @@ impl Index {
     /// `module` is the nearest folder with configuration above this one.
     fn search(&mut self, checker: &Checker, folder: &Path, module: Option<&Path>, depth: usize) {
         let reader = checker.store.reader();
-        let is_module = has_entry(&reader, folder, marks_module);
+        let is_module = has_entry(&reader, folder, FileKind::marks_module);
         let (module, depth) = if is_module { (Some(folder), SEARCH_DEPTH) } else { (module, depth) };
         for entry in reader.listing(folder).iter() {
             let path = folder.join(&entry.name);
             let is_loaded_anyway = is_module && is_automatic(&entry.name);
             match entry.kind {
-                EntryKind::File if FileKind::of(&path) == Some(FileKind::Variables) && !is_loaded_anyway => {
+                EntryKind::File if FileKind::of(&path) == FileKind::Variables && !is_loaded_anyway => {
                     self.add(checker, reader.source(&path), module);
                 }
                 EntryKind::Folder if depth > 0 && !entry.is_link && !is_tool_folder(&entry.name) => {
@@ -98,7 +93,8 @@ impl Index {
         let fits = |folder: &Path| {
             let (module, set) = (checker.module(folder), &file.tree.body.attributes);
             let declared = set.iter().filter(|it| module.variables.contains_key(&it.name.text)).count();
-            declared * 2 > set.len() || is_beside_module && has_entry(&checker.store.reader(), folder, marks_unit)
+            declared * 2 > set.len()
+                || is_beside_module && has_entry(&checker.store.reader(), folder, FileKind::marks_unit)
         };
         if let Some(folder) = module {
             self.inside.entry(folder.into()).or_default().push(file.clone());
@@ -111,6 +107,6 @@ impl Index {
     }
 }
 
-fn has_entry(reader: &Reader, folder: &Path, is_wanted: fn(&Path) -> bool) -> bool {
-    reader.listing(folder).iter().any(|entry| is_wanted(Path::new(&entry.name)))
+fn has_entry(reader: &Reader, folder: &Path, is_wanted: fn(FileKind) -> bool) -> bool {
+    reader.listing(folder).iter().any(|entry| is_wanted(FileKind::of(Path::new(&entry.name))))
 }

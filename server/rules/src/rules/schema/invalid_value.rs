@@ -200,7 +200,6 @@ fn wanted(check: &Check) -> String {
                 Format::Timestamp => "an RFC 3339 timestamp",
                 Format::Url => "a URL",
                 Format::Uuid => "a UUID",
-                _ => "in another format",
             }
         ),
         Check::Without(flaw) => match flaw {
@@ -212,7 +211,6 @@ fn wanted(check: &Check) -> String {
             NameFlaw::Space => "have no space",
             NameFlaw::TrailingHyphen => "not end in a hyphen",
             NameFlaw::Underscore => "have no underscore",
-            _ => "be a plain name",
         }
         .into(),
         _ => "be another value".into(),

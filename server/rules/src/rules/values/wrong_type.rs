@@ -91,7 +91,7 @@ fn misfit<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> R
 
 /// Leaves out the keys of a sensitive value, and those in a variable file, which may hold secrets that nothing marks.
 fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> String {
-    let shows_keys = !is_sensitive && FileKind::of(file) == Some(FileKind::Configuration);
+    let shows_keys = !is_sensitive && FileKind::of(file) == FileKind::Configuration;
     let step = |part: &Part| match part {
         Part::Key(key) if shows_keys => format!(".{key}"),
         Part::Index(index) => format!("[{index}]"),
