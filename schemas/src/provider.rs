@@ -19,6 +19,15 @@ pub struct Provider {
     configuration: OnceLock<Block>,
 }
 
+/// Two are equal only if they are the same object, since comparing their content would decode all of it.
+impl PartialEq for Provider {
+    fn eq(&self, other: &Provider) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Provider {}
+
 impl Provider {
     /// A provider made of these parts. `source` is shortened as [`Self::source`] describes.
     pub fn new(

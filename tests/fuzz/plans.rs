@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let (root, child) = text.split_once("\n---\n").unwrap_or((text, ""));
         for (path, text) in paths.into_iter().zip([root, child]) {
             files.write(path, text);
-            edited.changed(path);
+            edited.store_mut().changed(path);
         }
         edited.check(&folders).findings
     };

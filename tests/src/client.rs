@@ -1,6 +1,6 @@
 //! A language client that talks to `foreplan server` over its standard streams.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::mpsc::{self, Receiver};
@@ -154,6 +154,19 @@ impl<'a> Client<'a> {
             {
                 return all.clone();
             }
+            self.receive();
+        }
+    }
+
+    /// By URI, those of each file that has any.
+    pub fn all_diagnostics(&self) -> BTreeMap<String, Value> {
+        let all = self.published.iter().map(|(uri, params)| (uri.clone(), params["diagnostics"].clone()));
+        all.filter(|(_, diagnostics)| *diagnostics != json!([])).collect()
+    }
+
+    #[track_caller]
+    pub fn wait_until(&mut self, holds: impl Fn(&Self) -> bool) {
+        while !holds(self) {
             self.receive();
         }
     }

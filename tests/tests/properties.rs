@@ -65,7 +65,7 @@ fn after_any_edits_the_findings_are_those_of_a_fresh_check() {
             let text = edited(&mut rng, &texts[path], &original[path]);
             files.write(path, &text);
             texts.insert(path.clone(), text);
-            checker.changed(path);
+            checker.store_mut().changed(path);
         }
     }
 }
@@ -108,7 +108,7 @@ fn after_any_edits_a_plan_that_reuses_the_last_holds_the_values_of_a_fresh_one()
             let path = paths[rng.usize(..paths.len())];
             texts.insert(path.clone(), edited(&mut rng, &texts[path], &original[path]));
             files.write(path, &texts[path]);
-            checker.changed(path);
+            checker.store_mut().changed(path);
         }
     }
     assert!(reused > 2000, "{reused}");

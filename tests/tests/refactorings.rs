@@ -9,12 +9,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fastrand::Rng;
-use foreplan_analysis::{FileKind, MemoryFiles, Reading, STACK_SIZE, Settings, Source, Surroundings, is_call_setting};
-use foreplan_diff::{Action, Comparison, Layer};
+use foreplan_analysis::{
+    FileKind, Layer, MemoryFiles, Reading, STACK_SIZE, Settings, Source, Surroundings, is_call_setting,
+};
+use foreplan_diff::{Action, Comparison};
 use foreplan_ide::Document;
-use foreplan_rules::{Checker, Edit, Inventory, Refusal, Severity, edited_texts};
+use foreplan_rules::{Checker, Edit, Refusal, Severity, edited_texts};
 use foreplan_syntax::Span;
 use foreplan_tests::case::{Case, cases_folder};
+use foreplan_workspace::Inventory;
 
 const TOP: &str = "/workspace";
 const NEW_NAME: &str = "renamed_by_the_test";
@@ -79,9 +82,9 @@ impl Workspace {
     /// Gives back the texts that it replaced.
     fn write(&mut self, texts: &[(PathBuf, String)]) -> Vec<(PathBuf, String)> {
         let write = |(path, text): &(PathBuf, String)| {
-            let old = self.checker.store().reader().source(path).text.clone();
+            let old = self.checker.store().reader().source(path).text.to_string();
             self.files.write(path, text);
-            self.checker.changed(path);
+            self.checker.store_mut().changed(path);
             (path.clone(), old)
         };
         texts.iter().map(write).collect()
@@ -89,11 +92,12 @@ impl Workspace {
 
     /// What the plans of all roots do besides moving, if the base has these texts.
     fn changes_since(&mut self, base: &[(PathBuf, String)], renamed_variable: Option<&str>) -> BTreeSet<String> {
-        let (roots, mut layer) = (self.checker.roots(&self.folders, None), Layer::default());
+        let (roots, mut layer) =
+            (Vec::from_iter(self.checker.whole_graph(&self.folders).roots.clone()), Layer::default());
         base.iter().for_each(|(path, text)| layer.set(path.clone(), Some(text.as_bytes().into())));
-        let mut head = self.checker.fork(|files| files);
+        let mut head = self.checker.fork(Layer::default());
         renamed_variable.into_iter().for_each(|old| head.set_renamed_variable(old, NEW_NAME));
-        let diff = Comparison::new(&head, layer).of_roots(&roots, || false).unwrap();
+        let diff = Comparison::new(&head, layer).of_roots(&roots);
         let changes = diff.changes.iter().filter(|change| change.action != Action::Move);
         changes
             .map(|it| {

@@ -10,6 +10,7 @@ mod plan;
 mod root;
 mod secrets;
 mod source;
+mod store;
 mod terragrunt;
 
 pub use limits::STACK_SIZE;
@@ -18,4 +19,5 @@ pub use plan::*;
 pub use root::*;
 pub use secrets::*;
 pub use source::*;
+pub use store::*;
 pub use terragrunt::*;

@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, FilePattern, Location, Reader, Source};
+use foreplan_analysis::{FileKind, FilePattern, Layer, Location, Reader, Source, Version};
 use foreplan_rules::Checker;
 use foreplan_syntax::{Attribute, Body, Span};
 use foreplan_value::{Site, fingerprint};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::layer::MAX_LINKS;
 use crate::obstacles::tokens;
-use crate::{Layer, Version};
 
+#[derive(Default)]
 pub(crate) struct Edits {
     /// By the site of its value, each attribute that is new or edited, with its first line that is.
     attributes: FxHashMap<Site, Location>,
@@ -21,7 +20,6 @@ pub(crate) struct Edits {
     data_files: BTreeMap<PathBuf, u64>,
     /// The folders that gain or lose an entry.
     listings: BTreeSet<PathBuf>,
-    has_links: bool,
     /// Many expressions may have the same pattern.
     fingerprints: Mutex<FxHashMap<FilePattern, Option<u64>>>,
 }
@@ -38,11 +36,7 @@ pub(crate) struct Touched {
 impl Edits {
     pub fn between(base: &Checker, head: &Checker, layer: &Layer) -> Edits {
         let (old_reader, reader) = (base.store().reader(), head.store().reader());
-        let ((attributes, data_files, listings), has_links) = (Default::default(), layer.redirects_paths(head));
-        let (mut edits, mut compared) = (
-            Edits { attributes, data_files, listings, has_links, fingerprints: Mutex::default() },
-            FxHashSet::default(),
-        );
+        let (mut edits, mut compared) = (Edits::default(), FxHashSet::default());
         for (path, version) in layer.versions() {
             let content = reader.bytes(path).ok();
             if content.is_none() || !matches!(version, Version::File(_)) {
@@ -75,18 +69,9 @@ impl Edits {
 
     /// Adds the edits among what a reader has read, under any of their names.
     pub fn note_reads(&self, layer: &Layer, reader: &Reader, touched: &mut Touched) {
-        let (store, other) = (reader.store, reader.store.reader());
-        for path in store.paths(&reader.dependencies()) {
-            let mut names = vec![path.to_path_buf()];
-            let target = other.resolve(&path);
-            // A link whose target was deleted resolves to nothing.
-            let follows_links = self.has_links || target.is_none() && store.link_target(&path).is_some();
-            names.extend(target.filter(|target| *target != *path));
-            if follows_links {
-                names.extend(links_along(reader, &path));
-            }
-            touched.has_listing |= names.iter().any(|name| self.listings.contains(name));
-            touched.files.extend(names.iter().filter_map(|name| layer.covering(name)).map(|(path, _)| path.to_owned()));
+        for path in reader.store.paths(&reader.dependencies()) {
+            touched.has_listing |= self.listings.contains(&*path);
+            touched.files.extend(layer.covering(&path).map(|(path, _)| path.to_owned()));
         }
     }
 
@@ -127,15 +112,6 @@ impl Edits {
         let under = self.data_files.range(top.to_path_buf()..).take_while(move |(file, _)| file.starts_with(top));
         under.filter(|(file, _)| pattern.matches(file)).map(|(file, print)| (file.as_path(), *print))
     }
-}
-
-/// The links on the way from a path to its target. Any one of them may be the one that is edited.
-fn links_along(reader: &Reader, path: &Path) -> Vec<PathBuf> {
-    let next = |path: &PathBuf| {
-        let (link, target) = path.ancestors().find_map(|it| Some((it, reader.store.link_target(it)?)))?;
-        Some(path_clean::clean(link.parent()?.join(target).join(path.strip_prefix(link).ok()?)))
-    };
-    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).collect()
 }
 
 fn attributes(body: &Body) -> Box<dyn Iterator<Item = &Attribute> + '_> {

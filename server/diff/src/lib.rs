@@ -32,15 +32,16 @@ mod variable_files;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::Plan;
-use foreplan_rules::{Checker, Proof, spread};
+use foreplan_analysis::{Layer, Plan};
+use foreplan_rules::{Checker, Proof};
+use foreplan_workspace::spread;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use change::{Action, Change, Detail, Diff, Unseen};
 use edits::Edits;
 use judge::Judge;
-pub use layer::{Layer, Version};
+use layer::without_unchanged;
 pub use proof::prove_refactoring;
 pub use repair::{Repairs, counted_list, rekeyed};
 use root::Outcome;
@@ -69,9 +70,9 @@ struct Planned<'a> {
 
 impl<'a> Comparison<'a> {
     /// `layer` holds the base's version of each file that may differ.
-    pub fn new(head: &'a Checker, mut layer: Layer) -> Comparison<'a> {
-        layer.drop_unchanged(head);
-        let (base, variable_files) = (layer.laid_over(head), VariableFiles::of(head.inventory(), &layer));
+    pub fn new(head: &'a Checker, layer: Layer) -> Comparison<'a> {
+        let layer = without_unchanged(&layer, head.store());
+        let (base, variable_files) = (head.fork(layer.clone()), VariableFiles::of(head.inventory(), &layer));
         let edits = Edits::between(&base, head, &layer);
         Comparison { head, base, layer, edits, variable_files, proof: None, outcomes: Mutex::default() }
     }
@@ -80,20 +81,28 @@ impl<'a> Comparison<'a> {
         self.head
     }
 
-    /// Of those among the roots that an edit reaches. None if `should_stop` said so before one of them.
-    pub fn of_roots(&self, roots: &[PathBuf], should_stop: impl Fn() -> bool + Sync) -> Option<Diff> {
-        Some(unread::merged(&self.outcomes_of(roots, should_stop)?))
+    /// The roots among the checked folders that the edits may reach. Sorted.
+    pub fn affected_roots(&self) -> Vec<PathBuf> {
+        match self.layer.is_empty() {
+            true => Vec::new(),
+            false if layer::redirects_paths(&self.layer, self.head.store()) => self.head.applied_folders(|_| true),
+            false => self.head.roots_affected_by(self.layer.paths()),
+        }
+    }
+
+    /// Of those among the roots that an edit reaches.
+    pub fn of_roots(&self, roots: &[PathBuf]) -> Diff {
+        unread::merged(&self.outcomes_of(roots))
     }
 
     /// Like [`of_roots`](Self::of_roots), and also reports the changed files in a scope that none of them reads.
-    pub fn of_scope(&self, scope: &Scope, should_stop: impl Fn() -> bool + Sync) -> Option<Diff> {
-        let outcomes = self.outcomes_of(scope.roots, should_stop)?;
-        Some(Diff::merged(vec![unread::merged(&outcomes), unread::report(self, scope, &outcomes)]))
+    pub fn of_scope(&self, scope: &Scope) -> Diff {
+        let outcomes = self.outcomes_of(scope.roots);
+        Diff::merged(vec![unread::merged(&outcomes), unread::report(self, scope, &outcomes)])
     }
 
-    fn outcomes_of(&self, roots: &[PathBuf], should_stop: impl Fn() -> bool + Sync) -> Option<Vec<Arc<Outcome>>> {
-        let roots = if self.layer.is_empty() { &[] } else { roots };
-        spread(roots, |folder| (!should_stop()).then(|| self.outcome(folder, &[]))).into_iter().collect()
+    fn outcomes_of(&self, roots: &[PathBuf]) -> Vec<Arc<Outcome>> {
+        spread(if self.layer.is_empty() { &[] } else { roots }, |folder| self.outcome(folder, &[]))
     }
 
     fn of_root(&self, folder: &Path) -> Diff {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foreplan_analysis::{Location, Root, Undetermined, Unit, relative_path};
+use foreplan_analysis::{Location, Root, Undetermined, Unit, Version, relative_path};
 
 use crate::edits::Touched;
 use crate::root::Versions;
-use crate::{Comparison, Unseen, Version};
+use crate::{Comparison, Unseen};
 
 pub(crate) const REVIEW: &str = "Run `terraform plan` and review the result.";
 

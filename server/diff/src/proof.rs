@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use foreplan_rules::{Checker, Edit, Proof, Refusal, edited_texts, spread};
+use foreplan_analysis::Layer;
+use foreplan_rules::{Checker, Edit, Proof, Refusal, edited_texts};
+use foreplan_workspace::spread;
 
-use crate::{Action, Change, Comparison, Diff, Layer};
+use crate::{Action, Change, Comparison, Diff};
 
 /// The new text of each file, by its path with symbolic links followed.
 #[derive(Default, Clone)]
@@ -90,7 +92,7 @@ impl Texts {
     pub fn of(checker: &Checker, edits: &[Edit]) -> Texts {
         let reader = checker.store().reader();
         let texts = edited_texts(edits).into_iter();
-        Texts(texts.map(|(path, text)| (reader.resolve(&path).unwrap_or(path), text)).collect())
+        Texts(texts.map(|(path, text)| (reader.real_path(&path), text)).collect())
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -100,7 +102,7 @@ impl Texts {
     pub fn laid_over(&self, checker: &Checker) -> Checker {
         let mut layer = Layer::default();
         self.0.iter().for_each(|(path, text)| layer.set(path.clone(), Some(text.as_bytes().into())));
-        layer.laid_over(checker)
+        checker.fork(layer)
     }
 
     /// The same files as the checker has them, each with a suffix.

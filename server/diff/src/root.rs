@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    ChangedOutputs, FilePattern, Location, Plan, Reader, Root, Settings, Store, load_root, load_root_after,
-    outline_of_root, outline_of_unit, unless_crashed,
+    ChangedOutputs, FilePattern, Location, Plan, Reader, Root, Settings, Store, catch_crash, load_root,
+    load_root_after, outline_of_root, outline_of_unit,
 };
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Site, Value};
@@ -57,9 +57,11 @@ impl Comparison<'_> {
             return known.clone();
         }
         // A fault of ours in one root must not cost the others their changes.
-        let outcome = unless_crashed(|| self.compare(folder, dependents)).unwrap_or_else(|| {
-            let message = "Foreplan crashed while it compared this root. This is a bug in Foreplan, not in your \
-                           files. Please report it, and review the edit with a real plan.";
+        let outcome = catch_crash(|| self.compare(folder, dependents)).unwrap_or_else(|crash| {
+            let message = &format!(
+                "Foreplan crashed while it compared this root ({crash}). This is a bug in Foreplan, not in your files. \
+                 Please report it, and review the edit with a real plan."
+            );
             Outcome { diff: Diff::unseen(folder, message), ..Outcome::default() }
         });
         self.outcomes

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Location, Module, Source, load_root};
+use foreplan_analysis::{FileKind, Location, Module, Source, Version, load_root};
 use foreplan_rules::Checker;
 use foreplan_schemas::changes::{holds_data, selects_state};
 use foreplan_syntax::Name;
@@ -13,14 +13,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::obstacles::{other_state, removed_root, tokens, uncompared_dependency};
 use crate::root::Outcome;
 use crate::variable_files::is_sample;
-use crate::{Comparison, Diff, Unseen, Version};
+use crate::{Comparison, Diff, Unseen};
 
 /// What a comparison answers for.
 pub struct Scope<'a> {
     /// The folders that the user asked about.
     pub folders: &'a [PathBuf],
-    /// The modules in them that an edit may reach, with all their callers.
-    pub modules: &'a [PathBuf],
     pub roots: &'a [PathBuf],
 }
 
@@ -48,7 +46,7 @@ pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Out
     accounted.extend(outcomes.iter().flat_map(|outcome| &outcome.may_read).map(|(file, _)| file.as_path()));
     let is_in_scope = |path: &Path| scope.folders.iter().any(|folder| path.starts_with(folder));
     let changed: Vec<(&Path, &Version)> = comparison.layer.versions().filter(|(path, _)| is_in_scope(path)).collect();
-    let mut unseen = removed_roots(comparison, scope, &changed);
+    let mut unseen = removed_roots(comparison, &changed);
     let removed: FxHashSet<PathBuf> = unseen.iter().map(|it| it.root.clone()).collect();
     let mut variables = RootVariables::default();
     for module in scope.roots.iter().map(|root| comparison.head.module(root)) {
@@ -82,15 +80,17 @@ fn changed_link(path: &Path) -> Unseen {
     Unseen::new(path, None, message.into())
 }
 
-fn removed_roots(comparison: &Comparison, scope: &Scope, changed: &[(&Path, &Version)]) -> Vec<Unseen> {
+fn removed_roots(comparison: &Comparison, changed: &[(&Path, &Version)]) -> Vec<Unseen> {
     let in_modules = changed.iter().map(|(path, _)| *path).filter(|path| FileKind::of(path).marks_module());
     let mut folders: BTreeSet<&Path> = in_modules.filter_map(Path::parent).collect();
     folders.retain(|folder| !is_module(comparison.head, folder) && !comparison.head.excludes(folder));
     if folders.is_empty() {
         return Vec::new();
     }
-    let modules: BTreeSet<PathBuf> = scope.modules.iter().cloned().chain(folders.iter().map(PathBuf::from)).collect();
-    let roots = comparison.base.fork(|files| files).roots(&Vec::from_iter(modules), None);
+    let mut base = comparison.base.clone();
+    let modules = comparison.base.folders().iter().cloned().chain(folders.iter().map(PathBuf::from));
+    base.set_folders(&Vec::from_iter(modules.collect::<BTreeSet<PathBuf>>()));
+    let roots = &base.graph().roots;
     roots.iter().filter(|root| folders.contains(root.as_path())).filter_map(|root| removed(comparison, root)).collect()
 }
 

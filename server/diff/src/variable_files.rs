@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, Module, Reader, is_automatic};
-use foreplan_rules::Inventory;
+use foreplan_analysis::{FileKind, Layer, Module, Reader, is_automatic};
+use foreplan_workspace::Inventory;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::Layer;
 
 /// A file with one of these words in its name is passed together with the file of an environment.
 const SHARED_WORDS: [&str; 8] = ["all", "base", "common", "default", "defaults", "global", "globals", "shared"];

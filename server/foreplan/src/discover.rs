@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::{FileKind, is_tool_folder};
-use foreplan_rules::Inventory;
+use foreplan_workspace::Inventory;
 use ignore::WalkBuilder;
+
+use crate::base::git::Repository;
 
 #[derive(Debug, Default)]
 pub struct Discovered {
@@ -73,7 +75,7 @@ fn path_and_reason(path: &Path, error: &ignore::Error) -> (PathBuf, String) {
 
 fn walk(top: &Path) -> ignore::Walk {
     // Outside a repository, as in an unpacked archive, the ignore files at and below `top` still count.
-    let in_repository = top.ancestors().any(|folder| folder.join(".git").exists());
+    let in_repository = Repository::top_of(top).is_some();
     let mut walk = WalkBuilder::new(top);
     walk.require_git(in_repository).parents(in_repository).filter_entry(|entry| !is_fetched(entry.path())).build()
 }
@@ -82,7 +84,7 @@ fn walk(top: &Path) -> ignore::Walk {
 /// `known` is what a search has found already.
 pub fn neighbours(tops: &[PathBuf], here: &Path, known: &Discovered) -> Vec<PathBuf> {
     let around = |top: &PathBuf| {
-        let repository = top.ancestors().find(|folder| folder.join(".git").exists());
+        let repository = Repository::top_of(top);
         repository.or(top.starts_with(here).then_some(here)).unwrap_or(top).to_owned()
     };
     let mut discovered = Discovered { modules: known.modules.clone(), ..Discovered::default() };

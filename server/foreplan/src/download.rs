@@ -32,10 +32,10 @@ impl Downloads {
     }
 }
 
-/// `progress` gets how many packages are done, how many are known of so far, and the last.
+/// Without `roots`, it is for all that the checker has. `progress` gets how many packages are done, how many are known of so far, and the last.
 pub fn all(
     checker: &mut Checker,
-    folders: &[PathBuf],
+    roots: Option<&[PathBuf]>,
     upgrade: bool,
     timeout: Duration,
     progress: impl Fn(usize, usize, &Package) + Sync,
@@ -43,7 +43,8 @@ pub fn all(
     let cache = cache::modules().context(cache::MISSING)?;
     let (mut fetcher, mut asked, results) = (None, BTreeSet::new(), Mutex::new(Vec::new()));
     let cached = loop {
-        let mut packages = checker.packages(folders);
+        let mut packages =
+            checker.packages(&roots.map_or_else(|| checker.graph().roots.iter().cloned().collect(), Vec::from));
         packages.retain(|package, _| !asked.contains(package));
         let wanted = packages.iter().filter(|(_, (is_missing, _))| *is_missing || upgrade);
         let wanted: Vec<_> = wanted.map(|(package, (_, engine))| (package.clone(), *engine)).collect();
@@ -60,7 +61,7 @@ pub fn all(
             results.push((package.clone(), result));
             progress(results.len(), asked.len(), package);
         });
-        checker.changed(&cache.records());
+        checker.store_mut().changed(cache.folder());
     };
     let results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
     let mut failed: Vec<_> = results.into_iter().filter_map(|(package, it)| Some((package, it.err()?))).collect();

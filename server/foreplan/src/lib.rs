@@ -7,13 +7,12 @@ mod commands;
 mod discover;
 mod disk;
 mod download;
+mod environment;
 mod fix;
 mod output;
-mod reach;
 mod schema_cache;
 mod server;
 mod terminal;
-mod workspace;
 mod write;
 
 use std::process::ExitCode;

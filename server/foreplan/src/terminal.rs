@@ -35,9 +35,7 @@ pub fn note(line: &str) {
 
 /// Whether a terminal would act on the character, or reorder text around it, instead of showing it.
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        || crate::fix::undecoded::is_stand_in(character)
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// One line that is safe to show, whatever the user's files hold.

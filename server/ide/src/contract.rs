@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Module, ModuleNode, Root};
 use foreplan_rules::{InputTerms, Term, Terms};
+use foreplan_workspace::purpose::is_applied;
 
 use crate::document::Document;
 use crate::markdown;
@@ -25,7 +26,7 @@ impl Document<'_> {
     /// The inputs of a root that is applied are always known.
     pub(crate) fn is_called(&self, module: &Module) -> bool {
         let is_root = module.folder == self.module.folder && self.root().tree.module.folder == module.folder;
-        !(is_root && (self.is_variables() || self.checker.is_applied(self.root())))
+        !(is_root && (self.is_variables() || is_applied(self.root())))
     }
 
     /// An installed module has its own calls installed under the root that uses it. The user's own stands by itself, so

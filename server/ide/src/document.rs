@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source, local_folder, relative_path};
+use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Plan, Root, Source, local_folder, relative_path};
 use foreplan_rules::{Checker, Proof};
 use foreplan_syntax::Span;
 
@@ -20,6 +20,7 @@ pub struct Document<'a> {
     pub source: Arc<Source>,
     pub(crate) module: Arc<Module>,
     root: OnceCell<Arc<Root>>,
+    plans: OnceCell<Vec<Arc<Plan>>>,
     /// For one of Terragrunt's files, the units that read it. `module` is then that of the first which has one.
     pub(crate) units: Vec<Arc<Unit>>,
 }
@@ -45,13 +46,13 @@ impl<'a> Document<'a> {
             _ => units.iter().find_map(|unit| unit.module.clone()).unwrap_or_else(|| checker.module(own)),
         };
         let source = checker.store().reader().source(path);
-        Some(Self { checker, folders, source, module, root: OnceCell::new(), units })
+        Some(Self { checker, folders, source, module, root: OnceCell::new(), plans: OnceCell::new(), units })
     }
 
     /// The same file, as it is to another module. A test may run any.
     pub(crate) fn in_module(&self, module: Arc<Module>) -> Document<'a> {
         let (checker, folders, source) = (self.checker, self.folders, self.source.clone());
-        Document { checker, folders, source, module, root: OnceCell::new(), units: Vec::new() }
+        Document { checker, folders, source, module, root: OnceCell::new(), plans: OnceCell::new(), units: Vec::new() }
     }
 
     /// For edits that anything in the document's folders may read.
@@ -84,10 +85,15 @@ impl<'a> Document<'a> {
         At { source: &self.source, node }
     }
 
+    /// The create plans of the roots that read an open file, as they were last checked.
+    pub(crate) fn plans(&self) -> &[Arc<Plan>] {
+        self.plans.get_or_init(|| self.checker.open_plans())
+    }
+
     /// A root that uses this module, as it is now. Versions and installed modules belong to a root.
     pub(crate) fn root(&self) -> &Arc<Root> {
         self.root.get_or_init(|| {
-            let user = self.checker.open_plans().find(|plan| node_of(&plan.root, &self.module).is_some());
+            let user = self.plans().iter().find(|plan| node_of(&plan.root, &self.module).is_some());
             let user = self.units.first().map(|unit| &*unit.folder).or(user.map(|plan| plan.root.folder()));
             let user = user.map(|folder| self.checker.root(folder));
             user.filter(|root| node_of(root, &self.module).is_some())

@@ -20,10 +20,10 @@ pub struct Use<'p> {
     pub name: String,
 }
 
-impl<'a> Document<'a> {
+impl Document<'_> {
     /// In the plans that were last checked.
-    pub(crate) fn uses(&self) -> Vec<Use<'a>> {
-        self.checker.open_plans().flat_map(|plan| self.uses_in(plan)).collect()
+    pub(crate) fn uses(&self) -> Vec<Use<'_>> {
+        self.plans().iter().flat_map(|plan| self.uses_in(plan)).collect()
     }
 
     pub(crate) fn uses_in<'p>(&self, plan: &'p Plan) -> Vec<Use<'p>> {

@@ -1,10 +1,10 @@
 //! A fault in Foreplan is told apart from a limit.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Entry, Files, MemoryFiles, Settings};
+use foreplan_analysis::{Files, MemoryFiles, Node, Settings};
 use foreplan_rules::{Checker, UncheckedReason};
 
 struct Crashing(MemoryFiles);
@@ -15,12 +15,12 @@ impl Files for Crashing {
         self.0.read(path)
     }
 
-    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+    fn list(&self, folder: &Path) -> Vec<(String, Node)> {
         self.0.list(folder)
     }
 
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        self.0.resolve(path)
+    fn node(&self, path: &Path) -> Option<Node> {
+        self.0.node(path)
     }
 }
 
@@ -31,6 +31,7 @@ fn a_crash_is_not_counted_as_past_a_limit() {
     files.write("/b/main.tf", "resource \"terraform_data\" \"b\" {\n  count = 1000000\n}\n");
     let report = Checker::new(Arc::new(Crashing(files)), Settings::default()).check(&["/a".into(), "/b".into()]);
     assert_eq!(report.findings.len(), 2);
+    assert!(report.findings[0].message.contains("crashed on it (on purpose)"), "{}", report.findings[0].message);
     let unchecked: Vec<_> = report.unchecked.iter().map(|it| (it.root.to_str().unwrap(), it.reason)).collect();
     assert_eq!(unchecked, [("/a", UncheckedReason::Crash), ("/b", UncheckedReason::Limit)]);
 }

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use foreplan_analysis::{MemoryFiles, Settings};
-use foreplan_rules::{Checker, Reach};
+use foreplan_analysis::{Cancellation, MemoryFiles, Settings, catch_cancellation};
+use foreplan_rules::Checker;
 use foreplan_value::Kind;
 
 const ROOT: &str = r#"
@@ -47,17 +46,17 @@ impl Editor {
 
     /// How many module instances were evaluated, and the line of each `count` that is unknown.
     fn check(&mut self) -> (u64, Vec<usize>) {
-        let before = self.checker.evaluations();
+        let before = self.checker.store().evaluations();
         let report = self.checker.check(&["/w/a", "/w/a/left", "/w/a/right", "/w/b"].map(PathBuf::from));
         (
-            (self.checker.evaluations() - before) / PLANS,
+            (self.checker.store().evaluations() - before) / PLANS,
             report.findings.iter().filter(|it| it.rule == "unknown-count").map(|it| it.location.start().line).collect(),
         )
     }
 
     fn edit(&mut self, path: &str, text: &str) -> (u64, Vec<usize>) {
         self.files.write(path, text);
-        self.checker.changed(Path::new(path));
+        self.checker.store_mut().changed(Path::new(path));
         self.check()
     }
 }
@@ -105,7 +104,7 @@ fn within_a_module_an_edit_stops_at_the_first_value_that_it_leaves_alone() {
     let mut editor = Editor::open();
     let mut plan_with = |name: &str| {
         editor.edit("/w/a/main.tf", &text(name));
-        editor.checker.open_plans().next().unwrap().instance.clone()
+        editor.checker.open_plans().pop().unwrap().instance.clone()
     };
     let plans = ["one", "two", "three"].map(&mut plan_with);
     let reused = |edit: usize| {
@@ -120,7 +119,7 @@ fn an_edit_evaluates_only_the_module_arguments_that_it_reaches() {
     let mut arguments_with = |name: &str| {
         let call = "module \"m\" {\n  source = \"./left\"\n  id = [local.name]\n  size = [length(local.name)]\n  fixed = [1]\n}\n";
         editor.edit("/w/a/main.tf", &format!("{call}locals {{\n  name = {name:?}\n}}\n"));
-        let plan = editor.checker.open_plans().next().unwrap();
+        let plan = editor.checker.open_plans().pop().unwrap();
         let arguments = &plan.instance.calls().next().unwrap().instances[0].arguments;
         [0, 1, 2].map(|it| match &arguments[it].value.kind {
             Kind::Sequence(sequence) => sequence.clone(),
@@ -158,19 +157,25 @@ fn a_cycle_between_two_calls_follows_the_edits_of_the_module_that_they_call() {
 }
 
 #[test]
-fn work_can_be_broken_off_anywhere_and_loses_no_finding() {
-    let folders = ["/w/a", "/w/a/left", "/w/a/right", "/w/b"].map(PathBuf::from);
-    for checks in 0.. {
+fn work_can_be_cancelled_anywhere_and_loses_no_finding() {
+    for evaluations in 0.. {
         let mut editor = Editor::open();
         editor.files.write("/w/a/left/main.tf", format!("\n{GATED}"));
-        editor.checker.changed(Path::new("/w/a/left/main.tf"));
-        let asked = AtomicUsize::new(0);
-        let interruption = Arc::new(move || asked.fetch_add(1, Ordering::Relaxed) >= checks);
-        let advance = |checker: &mut Checker| checker.advance(&folders, Reach::OpenFiles, || false);
-        let progress = editor.checker.interruptibly(interruption, advance).unwrap();
-        assert_eq!(editor.check().1, [4], "after {checks}");
-        if progress.done == progress.total {
-            return assert!(checks > 10, "the one root was never broken off");
+        editor.checker.store_mut().changed(Path::new("/w/a/left/main.tf"));
+        let (mut snapshot, token) = (editor.checker.clone(), Cancellation::default());
+        snapshot.store_mut().cancel_with(token.clone());
+        let (store, limit) = (editor.checker.store(), editor.checker.store().evaluations() + evaluations);
+        let work = std::thread::spawn(move || catch_cancellation(|| snapshot.report(foreplan_rules::Reach::AllFiles)));
+        while !work.is_finished() {
+            if store.evaluations() >= limit {
+                token.cancel();
+            }
+        }
+        let was_cancelled = store.evaluations() >= limit;
+        work.join().unwrap();
+        assert_eq!(editor.check().1, [4], "after {evaluations}");
+        if !was_cancelled {
+            return assert!(evaluations > 2);
         }
     }
 }
@@ -193,7 +198,7 @@ fn in_block_without_instance(module: &str, edits: &[(&str, &str)]) -> Vec<&'stat
     let mut found = Vec::new();
     for (path, text) in edits {
         editor.files.write(path, text);
-        editor.checker.changed(Path::new(path));
+        editor.checker.store_mut().changed(Path::new(path));
         let report = editor.checker.check(&["/w/b", "/w/c"].map(PathBuf::from));
         let here = report.findings.iter().filter(|it| it.location.path().starts_with("/w/unused"));
         let earlier = std::mem::replace(&mut found, here.map(|it| it.rule).collect());

@@ -14,6 +14,7 @@ mod plain;
 mod recover;
 mod reparse;
 mod respell;
+mod skim;
 mod template;
 mod tree;
 mod walk;
@@ -23,6 +24,7 @@ pub use json::{parse_json, parse_json_terragrunt, parse_json_variables};
 pub use lexer::{Kind as TokenKind, Lexer, Token};
 pub use reparse::parse_again;
 pub use respell::format_file;
+pub use skim::{Skimmed, skim};
 pub use tree::*;
 
 use lower::Source;

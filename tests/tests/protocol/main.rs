@@ -7,6 +7,8 @@ mod completion;
 mod diagnostics;
 mod disk;
 mod formatting;
+#[cfg(unix)]
+mod freshness;
 mod hints;
 mod hover;
 mod lifecycle;

@@ -1,5 +1,3 @@
-use std::time::Instant;
-
 use foreplan_tests::client::range;
 use foreplan_tests::project::Project;
 use foreplan_tests::samples::{CAUSE_LINE, CHILD, ROOT};
@@ -144,21 +142,32 @@ fn while_a_large_workspace_loads_a_fix_that_would_break_another_caller_is_not_of
     assert_eq!(fixes(with_many_bystanders(&files)), expected);
 }
 
-#[test]
-fn a_request_does_not_wait_for_the_end_of_a_slow_root() {
-    let slow = "resource \"terraform_data\" \"a\" {\n  count = 1000\n  input = sum([for i in range(500) : i * count.index])\n}\n";
-    let project = project(&[("small/main.tf", "locals {\n  a = 1 + 1\n}\n"), ("slow/main.tf", slow)]);
-    let start = Instant::now();
-    assert_eq!(project.run(&["check"]).status, 0);
-    let whole = start.elapsed();
+/// Takes many times as long to check as an edit or a hover takes.
+const SLOW_ROOT: &str = "output \"bad\" {\n  value = [1][2]\n}\nresource \"terraform_data\" \"a\" {\n  count = 1000\n  \
+    input = sum([for i in range(300) : i * count.index])\n}\n";
 
+#[test]
+fn a_slow_root_holds_up_no_request_and_gets_its_findings_while_the_user_types() {
+    let project = project(&[("small/main.tf", ""), ("slow/main.tf", SLOW_ROOT)]);
+    let (mut editor, mut answers) = (Editor::start(&project), 0);
+    let slow = editor.client.uri("slow/main.tf");
+    while !editor.client.all_diagnostics().contains_key(&slow) {
+        answers += 1;
+        assert!(answers < 100_000, "the slow root is never finished");
+        editor.set("small/main.tf", &format!("locals {{\n  a = {answers} * 1\n}}\n"));
+        assert_has(&editor.hover("small/main.tf", "‸a ="), &[&format!("a = {answers}")]);
+    }
+    assert!(answers > 10, "{answers}");
+}
+
+#[test]
+fn completion_does_not_wait_for_the_check_of_its_own_root() {
+    let project = project(&[("main.tf", SLOW_ROOT)]);
     let mut editor = Editor::start(&project);
-    editor.set("small/main.tf", &project.read("small/main.tf"));
-    editor.client.diagnostics("small/main.tf", 0);
-    std::thread::sleep(whole / 5);
-    let start = Instant::now();
-    assert_has(&editor.hover("small/main.tf", "‸a ="), &["a = 2"]);
-    assert!(start.elapsed() < whole / 3, "{:?} of {whole:?}", start.elapsed());
+    editor.set("main.tf", SLOW_ROOT);
+    assert!(editor.result("completion", "main.tf", "‸count =").to_string().contains("lifecycle"));
+    assert!(editor.client.all_diagnostics().is_empty(), "the check came first");
+    editor.client.diagnostics("main.tf", 1);
 }
 
 #[test]

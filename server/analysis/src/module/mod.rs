@@ -15,14 +15,16 @@ mod variable;
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use foreplan_syntax::Name;
 use rustc_hash::FxBuildHasher;
 
-use crate::{EntryKind, FileKind, Location, Omitted, Reader, Source, is_override, is_tofu, tofu_counterpart};
+use crate::{
+    EntryKind, FileKind, Location, Omitted, Query, Reader, Source, is_override, is_tofu, slot_of, tofu_counterpart,
+};
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
 pub use constants::UnitInput;
@@ -35,7 +37,7 @@ pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 use remembered::Remembered;
-pub use requirements::{ProviderName, Requirements, provider_source};
+pub use requirements::{ProviderName, Requirements, keeps_state, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
 pub(crate) use variable::Variable;
@@ -82,12 +84,36 @@ pub struct Module {
     evaluated_variables: Box<[OnceLock<Option<variable::Variable>>]>,
 }
 
+/// Two are equal only if they are the same load of a folder.
+impl PartialEq for Module {
+    fn eq(&self, other: &Module) -> bool {
+        self.serial == other.serial
+    }
+}
+
 impl Reader<'_> {
     /// `with_tofu` says whether `.tofu` files count.
     pub fn module(&self, folder: &Path, with_tofu: bool) -> Arc<Module> {
-        self.loaded(folder, with_tofu.into(), |reader| {
-            Module::of(reader, folder, configuration_files(reader, folder, with_tofu))
-        })
+        self.query(LoadModule { folder: folder.into(), with_tofu })
+    }
+}
+
+#[derive(Clone, PartialEq, Hash)]
+struct LoadModule {
+    folder: PathBuf,
+    with_tofu: bool,
+}
+
+impl Query for LoadModule {
+    type Value = Arc<Module>;
+
+    fn slot(&self) -> u64 {
+        slot_of(self)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Arc<Module>>) -> Arc<Module> {
+        let files = configuration_files(reader, &self.folder, self.with_tofu);
+        Arc::new(Module::of(reader, &self.folder, files.iter().map(|path| reader.source(path)).collect()))
     }
 }
 
@@ -216,26 +242,17 @@ fn add<K: Hash + Eq>(table: &mut Table<K, Declaration>, key: K, top: &TopLevel, 
     }
 }
 
-/// OpenTofu ignores `x.tf` where there is an `x.tofu`.
-fn configuration_files(reader: &Reader, folder: &Path, with_tofu: bool) -> Vec<Arc<Source>> {
+/// The files of the module in a folder. OpenTofu ignores `x.tf` where there is an `x.tofu`.
+pub fn configuration_files(reader: &Reader, folder: &Path, with_tofu: bool) -> Vec<PathBuf> {
     let is_read = |name: &str| match is_tofu(Path::new(name)) {
         true => with_tofu,
         false => !(with_tofu && tofu_counterpart(name).is_some_and(|other| reader.has(folder, &other))),
     };
     let listing = reader.listing(folder);
-    let is_behind_link = !listing.is_empty() && reader.resolve(folder).is_some_and(|target| target != folder);
     let entries = listing.iter().filter(|entry| {
         entry.kind != EntryKind::Folder
             && FileKind::of(Path::new(&entry.name)) == FileKind::Configuration
             && is_read(&entry.name)
     });
-    entries
-        .map(|entry| {
-            let path = folder.join(&entry.name);
-            if entry.is_link || is_behind_link {
-                reader.resolve(&path);
-            }
-            reader.source(&path)
-        })
-        .collect()
+    entries.map(|entry| folder.join(&entry.name)).collect()
 }

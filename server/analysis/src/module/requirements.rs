@@ -78,8 +78,7 @@ impl Requirements {
                 for entry in block.body.blocks_of("required_providers").flat_map(|block| &block.body.attributes) {
                     requirements.providers.insert(entry.name.text.clone(), required_provider(entry));
                 }
-                let keeps_state = |inner: &Block| matches!(&*inner.kind.text, "backend" | "cloud" | "state_store");
-                requirements.has_backend |= block.body.blocks.iter().any(keeps_state);
+                requirements.has_backend |= block.body.blocks.iter().any(|inner| keeps_state(&inner.kind.text));
             }
             let compatible = source.tree.body.blocks_of("language").flat_map(|it| it.body.blocks_of("compatible_with"));
             for range in compatible.filter_map(|block| range(&block.body.attribute("opentofu")?.value)) {
@@ -107,6 +106,11 @@ impl Requirements {
 pub(super) fn needs_opentofu(source: &Source) -> bool {
     let encryption = source.tree.body.blocks_of("terraform").flat_map(|block| block.body.blocks_of("encryption"));
     source.tree.body.blocks_of("language").chain(encryption).next().is_some()
+}
+
+/// Whether a block of this type in a `terraform` block says where the state is kept.
+pub fn keeps_state(kind: &str) -> bool {
+    matches!(kind, "backend" | "cloud" | "state_store")
 }
 
 fn range(expr: &Expr) -> Option<VersionRange> {

@@ -104,7 +104,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn evaluate(&self, mut instance: Instance, earlier: Option<&Instance>) -> Arc<Instance> {
-        self.store.give_way();
+        self.store.unwind_if_cancelled();
         if !self.is_called {
             self.store.count_evaluation();
         }

@@ -103,7 +103,7 @@ impl Evaluator<'_> {
         let waits = (name.mode == Mode::Data && !instances.is_empty()).then(|| self.waits_of(index, &address));
         waits.iter().for_each(|waits| self.recorder.note(reuse::Read::Waits(index, waits.clone())));
         let instance = |each: Each| {
-            self.context.store.give_way();
+            self.context.store.unwind_if_cancelled();
             let mut config = self.in_instance(&each, || self.config_of(declaration, shape, &each.bindings));
             ignored.iter().for_each(|path| ignore::ignore(&mut config, shape, path));
             let changes = match tracks_changes {

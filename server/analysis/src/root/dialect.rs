@@ -42,16 +42,14 @@ pub(super) fn choose(
 
 /// The nearest file of tfenv or tofuenv, up to the top of the repository. It may say `latest` and name no version.
 fn version_file(reader: &Reader, root: &std::path::Path) -> Option<(Engine, Option<Version>)> {
-    for folder in root.ancestors() {
+    let top = super::repository_of(reader, root);
+    for folder in root.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top))) {
         for (name, engine) in [(".opentofu-version", Engine::OpenTofu), (".terraform-version", Engine::Terraform)] {
             if reader.has(folder, name) {
                 let bytes = reader.bytes(&folder.join(name)).ok()?;
-                let version = parse_version(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+                let version = parse_version(crate::decode(&bytes).trim_start_matches('\u{feff}'));
                 return Some((engine, version.map(|(version, _)| version)));
             }
-        }
-        if reader.has(folder, ".git") {
-            break;
         }
     }
     None

@@ -49,10 +49,7 @@ impl Inputs {
     fn assign(&mut self, reader: &Reader, assignment: &Assignment) {
         match assignment {
             Assignment::Variable { name, text } => drop(self.given.insert(name.into(), Given::Text(text.clone()))),
-            Assignment::File(path) => {
-                reader.resolve(path);
-                self.load(reader.source(path));
-            }
+            Assignment::File(path) => self.load(reader.source(path)),
         }
     }
 

@@ -38,7 +38,7 @@ pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
 pub use releases::{Nearness, Releases};
 pub use settings::{Assignment, Settings};
 pub use shape::{Field, FieldKind, Shape};
-pub use tree::{Child, ModuleNode, Unseen, local_callees, local_folder};
+pub use tree::{Child, ModuleNode, Unseen, folder_of_source, local_callees, local_folder};
 pub use types::ResourceType;
 pub use unit::{Undetermined, Unit, UnitSource};
 

@@ -1,14 +1,15 @@
 //! What the user says about a run that the configuration does not.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
 
 use foreplan_schemas::Provider;
 use foreplan_value::Engine;
 use semver::Version;
 
 /// Flags, environment variables and editor settings, which win over what the files say.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Settings {
     /// The folders that were opened. `file()` reads only inside these, a root's repository and the modules in use.
     pub workspace: Vec<PathBuf>,
@@ -33,6 +34,20 @@ pub struct Settings {
     /// The environment variables that are set, sorted. Terragrunt's `get_env` is not told their values, which a
     /// stranger's configuration could put into the address of a download.
     pub environment_names: std::sync::Arc<[String]>,
+}
+
+impl Settings {
+    /// Those of `--var-file`.
+    pub fn variable_files(&self) -> impl Iterator<Item = &Path> {
+        self.assignments.iter().filter_map(|it| if let Assignment::File(path) = it { Some(&**path) } else { None })
+    }
+}
+
+/// Only the fields that differ between the roots of one run are worth hashing.
+impl Hash for Settings {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.assignments, self.engine, &self.engine_version, &self.provider_versions).hash(state);
+    }
 }
 
 /// A `--var` or a `--var-file`.

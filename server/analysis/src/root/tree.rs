@@ -88,15 +88,19 @@ fn text_of(argument: &str, call: &Declaration, constants: &Constants) -> Option<
 
 /// A `source` that is made from variables is taken with their defaults.
 pub fn local_folder(module: &Module, call: &Declaration) -> Option<PathBuf> {
-    folder_at(module, &text_of("source", call, &Constants::of(module, Name::new_static("."), Supplier::Nobody))?)
+    folder_of_source(
+        &module.folder,
+        &text_of("source", call, &Constants::of(module, Name::new_static("."), Supplier::Nobody))?,
+    )
 }
 
 pub(super) fn is_local(source: &str) -> bool {
     matches!(source.split(['/', '\\']).next(), Some("." | ".."))
 }
 
-fn folder_at(module: &Module, source: &str) -> Option<PathBuf> {
-    is_local(source).then(|| path_clean::clean(module.folder.join(source.replace('\\', "/"))))
+/// The folder that a `source` in a module's folder names, if it is a relative path.
+pub fn folder_of_source(folder: &Path, source: &str) -> Option<PathBuf> {
+    is_local(source).then(|| path_clean::clean(folder.join(source.replace('\\', "/"))))
 }
 
 pub(super) struct Loader<'a> {
@@ -169,7 +173,7 @@ impl<'a> Loader<'a> {
         key: &str,
     ) -> (Result<(PathBuf, Unseen), Unseen>, Option<Package>) {
         let Some(source) = text_of("source", call, constants) else { return (Err(Unseen::NotInstalled), None) };
-        if let Some(folder) = folder_at(caller, &source) {
+        if let Some(folder) = folder_of_source(&caller.folder, &source) {
             // A package may not reach out of itself.
             let package = self.cache.and_then(|cache| cache.package_around(&caller.folder));
             let is_inside = package.is_none_or(|package| folder.starts_with(package));

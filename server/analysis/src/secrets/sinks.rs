@@ -195,5 +195,6 @@ fn is_misspelled_secret_input(name: &str, callee: &Module) -> bool {
 }
 
 fn is_misspelling(written: &str, meant: &str) -> bool {
-    written.len().abs_diff(meant.len()) <= MAX_TYPOS && strsim::osa_distance(written, meant) <= MAX_TYPOS
+    written.len().abs_diff(meant.len()) <= MAX_TYPOS
+        && rapidfuzz::distance::osa::distance(written.chars(), meant.chars()) <= MAX_TYPOS
 }

@@ -1,4 +1,4 @@
-//! The one way in which the analysis reads files.
+//! The interface between the analysis and a file system.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -8,21 +8,24 @@ use std::sync::Arc;
 use foreplan_syntax::Name;
 use parking_lot::RwLock;
 
-/// Every path is absolute, and has no `.` or `..`.
+/// Every path is absolute, and has no `.` or `..`. The [`Store`](crate::Store) follows symbolic links itself.
 pub trait Files: Send + Sync {
-    /// The content of a regular file, or of the unsaved buffer that stands for it.
+    /// The content of a regular file.
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>>;
 
-    /// The entries of a folder in any order, with the buffers that are not on disk yet.
-    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
+    /// The entries of a folder in any order. Empty if it cannot be listed.
+    fn list(&self, folder: &Path) -> Vec<(String, Node)>;
 
-    /// The path with its symbolic links followed, if it exists.
-    fn resolve(&self, path: &Path) -> Option<PathBuf>;
+    /// None if there is nothing at the path.
+    fn node(&self, path: &Path) -> Option<Node>;
+}
 
-    /// The target of a symbolic link, as it is written. None for anything else.
-    fn link_target(&self, _path: &Path) -> Option<PathBuf> {
-        None
-    }
+/// What is at a path, without following a link there.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Node {
+    Plain(EntryKind),
+    /// With its target as it is written.
+    Link(PathBuf),
 }
 
 /// One name in a folder's listing.
@@ -72,24 +75,28 @@ impl Files for MemoryFiles {
         self.0.read().get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
-        let files = self.0.read();
-        let below = files.range(folder.to_path_buf()..).map_while(|(path, _)| path.strip_prefix(folder).ok());
-        let mut entries: Vec<Entry> = below
-            .filter_map(|path| {
-                let mut components = path.components();
-                let name = components.next()?.as_os_str().to_string_lossy().into_owned();
-                let kind = if components.next().is_some() { EntryKind::Folder } else { EntryKind::File };
-                Some(Entry { name, kind, is_link: false })
-            })
-            .collect();
-        entries.dedup();
-        if entries.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(entries) }
+    fn list(&self, folder: &Path) -> Vec<(String, Node)> {
+        let names = names_below(&self.0.read(), folder).into_iter();
+        names.filter_map(|name| self.node(&folder.join(&name)).map(|node| (name, node))).collect()
     }
 
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+    fn node(&self, path: &Path) -> Option<Node> {
         let files = self.0.read();
-        let (first, _) = files.range(path.to_path_buf()..).next()?;
-        first.starts_with(path).then(|| path.to_path_buf())
+        let (first, _) = under(&files, path).next()?;
+        Some(Node::Plain(if first == path { EntryKind::File } else { EntryKind::Folder }))
     }
+}
+
+/// The entries of a table that are at or under a path.
+pub(super) fn under<'a, T>(table: &'a BTreeMap<PathBuf, T>, top: &'a Path) -> impl Iterator<Item = (&'a Path, &'a T)> {
+    let rest = table.range(top.to_path_buf()..).take_while(move |(path, _)| path.starts_with(top));
+    rest.map(|(path, value)| (path.as_path(), value))
+}
+
+/// The names in a folder that lead to the entries of a table.
+pub(super) fn names_below<T>(table: &BTreeMap<PathBuf, T>, folder: &Path) -> Vec<String> {
+    let inside = under(table, folder).filter_map(|(path, _)| path.strip_prefix(folder).ok()?.iter().next()?.to_str());
+    let mut names: Vec<&str> = inside.collect();
+    names.dedup();
+    names.into_iter().map(String::from).collect()
 }

@@ -24,7 +24,7 @@ pub enum Omitted {
 }
 
 impl Source {
-    pub(super) fn generated_by(self, origin: Origin) -> Source {
+    pub(crate) fn generated_by(self, origin: Origin) -> Source {
         Source { origin: Some(Box::new(origin)), ..self }
     }
 

@@ -1,38 +1,39 @@
 //! Files as they are read and parsed, and places in them.
 
-mod data;
 mod files;
 mod generated;
-mod interruption;
 mod kind;
+mod layer;
 mod nodes;
 mod pattern;
-mod store;
+mod text;
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use foreplan_syntax::{Block, File, MAX_BYTES, NodeId, Span, SyntaxError};
 use foreplan_value::FileId;
 
-pub use files::{Entry, EntryKind, Files, MemoryFiles, relative_path};
+pub use files::{Entry, EntryKind, Files, MemoryFiles, Node, relative_path};
 pub use generated::Omitted;
 pub(crate) use generated::Origin;
-pub use interruption::{Interruption, unless_crashed, unless_interrupted};
 pub use kind::*;
+pub(crate) use layer::Overlay;
+pub use layer::{Layer, Version};
 pub use pattern::FilePattern;
-pub use store::{Dependencies, Reader, Store};
+pub use text::{UNDECODED, decode, encode_like};
+
+type Parser = Box<dyn FnOnce() -> File + Send>;
 
 /// The text and the tree of one file, as it was when it was read.
 pub struct Source {
     pub id: FileId,
     pub path: Arc<Path>,
-    /// Each byte that is not UTF-8 stands as `?`, so offsets hold for the file on disk too.
-    pub text: String,
-    pub tree: File,
-    /// Where the bytes are that are not UTF-8.
-    undecoded: Vec<u32>,
+    /// Bytes that are not UTF-8 stand as [`UNDECODED`].
+    pub text: Arc<String>,
+    /// It is parsed when it is first used. The call graph needs only the text of most files.
+    pub tree: LazyLock<File, Parser>,
     line_starts: OnceLock<Vec<u32>>,
     /// How many characters start before each stretch of the text, so that a column of a huge line is found at once.
     characters: OnceLock<Vec<usize>>,
@@ -51,46 +52,20 @@ pub struct Position {
 }
 
 impl Source {
-    pub(crate) fn parse(
+    /// `earlier` is another version of the file, whose unchanged blocks need not be parsed again.
+    pub(crate) fn new(
         id: FileId,
         path: Arc<Path>,
-        content: std::io::Result<Arc<[u8]>>,
-        earlier: Option<&Source>,
+        content: io::Result<Arc<[u8]>>,
+        earlier: Option<&Arc<Source>>,
     ) -> Source {
-        let mut undecoded = Vec::new();
-        let (text, tree) = match content {
-            Err(error) => {
-                unreadable(format!("This file cannot be read: {error}."), error.kind() == ErrorKind::FileTooLarge)
-            }
-            Ok(bytes) if bytes.contains(&0) => {
-                unreadable("This file is UTF-16 or binary. Save it as UTF-8.".into(), false)
-            }
-            Ok(bytes) if bytes.len() > MAX_BYTES => {
-                unreadable(format!("This file cannot be read: it is over {} MiB.", MAX_BYTES >> 20), true)
-            }
-            Ok(bytes) => {
-                let text = decode(&bytes, &mut undecoded);
-                let tree = match (is_json(&path), FileKind::of(&path)) {
-                    (_, FileKind::Settings) => File::default(),
-                    (false, FileKind::Configuration) => match earlier {
-                        Some(earlier) => foreplan_syntax::parse_again(&text, &earlier.text, &earlier.tree),
-                        None => foreplan_syntax::parse(&text),
-                    },
-                    (false, _) => foreplan_syntax::parse_variables(&text),
-                    (true, FileKind::Configuration) => foreplan_syntax::parse_json(&text),
-                    (true, kind) if kind.may_be_terragrunt() => foreplan_syntax::parse_json_terragrunt(&text),
-                    (true, _) => foreplan_syntax::parse_json_variables(&text),
-                };
-                (text, tree)
-            }
+        let (text, parser) = match text_of(content) {
+            Ok(text) => (text.clone(), parser_for(&path, text, earlier)),
+            Err(error) => (Arc::default(), Box::new(|| unreadable(error)) as Parser),
         };
-        let (line_starts, characters, holders, blocks_with_secrets) = Default::default();
-        Source { id, path, text, tree, undecoded, line_starts, characters, holders, origin: None, blocks_with_secrets }
-    }
-
-    /// Whether a `?` in this part of the text stands for a byte that is not UTF-8.
-    pub fn has_undecoded(&self, span: Span) -> bool {
-        self.undecoded.get(self.undecoded.partition_point(|at| *at < span.start)).is_some_and(|at| *at < span.end)
+        let (tree, (line_starts, characters, holders, blocks_with_secrets)) =
+            (LazyLock::new(parser), Default::default());
+        Source { id, path, text, tree, line_starts, characters, holders, origin: None, blocks_with_secrets }
     }
 
     pub fn is_json(&self) -> bool {
@@ -173,26 +148,38 @@ pub(crate) fn is_owned(path: &Path) -> bool {
     !path.components().any(|component| component.as_os_str() == ".terraform")
 }
 
-fn unreadable(message: String, is_past_limit: bool) -> (String, File) {
-    let mut tree =
-        File { errors: vec![SyntaxError { span: Span::default(), message, is_past_limit }], ..File::default() };
-    tree.body.damaged = true;
-    (String::new(), tree)
+fn text_of(content: io::Result<Arc<[u8]>>) -> Result<Arc<String>, SyntaxError> {
+    let (message, is_past_limit) = match content {
+        Err(error) => (format!("This file cannot be read: {error}."), error.kind() == ErrorKind::FileTooLarge),
+        Ok(bytes) if bytes.contains(&0) => ("This file is UTF-16 or binary. Save it as UTF-8.".into(), false),
+        Ok(bytes) if bytes.len() > MAX_BYTES => {
+            (format!("This file cannot be read: it is over {} MiB.", MAX_BYTES >> 20), true)
+        }
+        Ok(bytes) => return Ok(Arc::new(decode(&bytes).into_owned())),
+    };
+    Err(SyntaxError { span: Span::default(), message, is_past_limit })
 }
 
-fn decode(bytes: &[u8], undecoded: &mut Vec<u32>) -> String {
-    if let Ok(text) = str::from_utf8(bytes) {
-        return text.to_owned();
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        for _ in chunk.invalid() {
-            undecoded.push(text.len() as u32);
-            text.push('?');
-        }
-    }
-    text
+fn parser_for(path: &Path, text: Arc<String>, earlier: Option<&Arc<Source>>) -> Parser {
+    let (is_json, kind) = (is_json(path), FileKind::of(path));
+    let earlier = earlier.filter(|earlier| LazyLock::get(&earlier.tree).is_some()).cloned();
+    Box::new(move || match (is_json, kind) {
+        (_, FileKind::Settings) => File::default(),
+        (false, FileKind::Configuration) => match earlier {
+            Some(earlier) => foreplan_syntax::parse_again(&text, &earlier.text, &earlier.tree),
+            None => foreplan_syntax::parse(&text),
+        },
+        (false, _) => foreplan_syntax::parse_variables(&text),
+        (true, FileKind::Configuration) => foreplan_syntax::parse_json(&text),
+        (true, kind) if kind.may_be_terragrunt() => foreplan_syntax::parse_json_terragrunt(&text),
+        (true, _) => foreplan_syntax::parse_json_variables(&text),
+    })
+}
+
+fn unreadable(error: SyntaxError) -> File {
+    let mut tree = File { errors: vec![error], ..File::default() };
+    tree.body.damaged = true;
+    tree
 }
 
 impl std::fmt::Debug for Source {

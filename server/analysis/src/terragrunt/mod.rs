@@ -17,17 +17,14 @@ mod scope;
 mod source;
 mod stack;
 
-use std::hash::BuildHasher;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use rustc_hash::FxBuildHasher;
 
 pub use functions::TERRAGRUNT_FUNCTIONS;
 pub use inputs::written_inputs;
 pub use outputs::ChangedOutputs;
 
-use crate::{Reader, Root, Settings, TERRAGRUNT_STACK_FILE, UNIT_FILES, Unit};
+use crate::{Query, Reader, Root, Settings, TERRAGRUNT_STACK_FILE, UNIT_FILES, Unit, slot_of};
 
 /// Through how many dependencies an output is followed. A fixed number ends a cycle, wherever it is entered.
 const DEPENDENCY_DEPTH: usize = 2;
@@ -42,10 +39,8 @@ pub fn load_root_after(reader: &Reader, folder: &Path, settings: &Settings, chan
     if changed.is_empty() {
         return load_root(reader, folder, settings);
     }
-    let stack = stack_of(reader, folder, settings);
-    let member = stack.as_ref().and_then(|stack| stack.members.get(folder));
-    let unit = assembly::unit(reader, folder, member, settings, DEPENDENCY_DEPTH, changed);
-    Root::of_unit(reader, Arc::new(unit), settings).with_secrets()
+    let unit = assemble(reader, &UnitKey::new(folder, settings, DEPENDENCY_DEPTH), changed);
+    Root::of_unit(reader, unit, settings).with_secrets()
 }
 
 /// The unit in a folder, with the outputs of its dependencies left opaque, so that nothing is planned.
@@ -75,20 +70,44 @@ fn stack_of(reader: &Reader, folder: &Path, settings: &Settings) -> Option<Arc<s
 }
 
 fn unit_at(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) -> Option<Arc<Unit>> {
-    let stack = stack_of(reader, folder, settings);
-    if stack.is_some() || UNIT_FILES.iter().any(|name| reader.has(folder, name)) {
-        return Some(reader.loaded(folder, variant(settings, depth), |reader| {
-            // Asked again, so that the unit depends on the stack.
-            stack.iter().for_each(|stack| _ = stack::at(reader, &stack.folder, settings));
-            let member = stack.as_ref().and_then(|stack| stack.members.get(folder));
-            assembly::unit(reader, folder, member, settings, depth, &ChangedOutputs::default())
-        }));
+    if UNIT_FILES.iter().any(|name| reader.has(folder, name)) || stack_of(reader, folder, settings).is_some() {
+        return Some(reader.query(AssembleUnit(UnitKey::new(folder, settings, depth))));
     }
     reader.has(folder, TERRAGRUNT_STACK_FILE).then(|| stack::at(reader, folder, settings).outline.clone())
 }
 
-/// Covers the settings that differ between the roots of one store.
-fn variant(settings: &Settings, depth: usize) -> u64 {
-    let versions = (settings.engine, &settings.engine_version, &settings.provider_versions);
-    FxBuildHasher.hash_one((versions, settings.assignments.is_empty(), depth))
+/// All that a query about a unit or a stack depends on, besides files.
+#[derive(Clone, PartialEq, Hash)]
+struct UnitKey {
+    folder: PathBuf,
+    settings: Settings,
+    /// Through how many dependencies outputs are followed.
+    depth: usize,
+}
+
+impl UnitKey {
+    fn new(folder: &Path, settings: &Settings, depth: usize) -> UnitKey {
+        UnitKey { folder: folder.into(), settings: settings.clone(), depth }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+struct AssembleUnit(UnitKey);
+
+impl Query for AssembleUnit {
+    type Value = Arc<Unit>;
+
+    fn slot(&self) -> u64 {
+        slot_of(&self.0)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Arc<Unit>>) -> Arc<Unit> {
+        assemble(reader, &self.0, &ChangedOutputs::default())
+    }
+}
+
+fn assemble(reader: &Reader, UnitKey { folder, settings, depth }: &UnitKey, changed: &ChangedOutputs) -> Arc<Unit> {
+    let stack = stack_of(reader, folder, settings);
+    let member = stack.as_ref().and_then(|stack| stack.members.get(folder));
+    Arc::new(assembly::unit(reader, folder, member, settings, *depth, changed))
 }

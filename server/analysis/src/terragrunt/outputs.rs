@@ -10,7 +10,7 @@ use foreplan_value::{Fingerprints, Marks, Value, fingerprint};
 use super::inputs::handed_over;
 use super::run::opaque;
 use super::scope::{FileScope, object_with};
-use crate::{FileKind, Phase, Plan, Reader, Settings, Table};
+use crate::{FileKind, Phase, Plan, Query, Reader, Settings, Table, slot_of};
 
 #[derive(Default)]
 struct Outputs {
@@ -78,14 +78,27 @@ fn real_outputs(scope: FileScope, name: &str) -> Value {
 }
 
 fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) -> Arc<Outputs> {
-    reader.loaded(folder, super::variant(settings, depth), |reader| {
-        let root = Arc::new(super::root_at(reader, folder, settings, depth));
+    reader.query(PlanOutputs(super::UnitKey::new(folder, settings, depth)))
+}
+
+#[derive(Clone, PartialEq)]
+struct PlanOutputs(super::UnitKey);
+
+impl Query for PlanOutputs {
+    type Value = Arc<Outputs>;
+
+    fn slot(&self) -> u64 {
+        slot_of(&self.0)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Arc<Outputs>>) -> Arc<Outputs> {
+        let root = Arc::new(super::root_at(reader, &self.0.folder, &self.0.settings, self.0.depth));
         let module = &root.tree.module;
         if root.unit.is_none() || module.sources.is_empty() || module.is_damaged() {
-            return Outputs::default();
+            return Arc::default();
         }
         let Some(outputs) = Plan::new(reader, &root, Phase::Create, None).outputs(reader).entries() else {
-            return Outputs::default();
+            return Arc::default();
         };
         // A default may be replaced from the environment, and a null is not kept in the state.
         let kept = |value: &Value| {
@@ -94,6 +107,6 @@ fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) ->
             if value.is_null() || is_doubtful { opaque() } else { handed_over(&Fingerprints::default(), value) }
         };
         let listed = outputs.into_iter().map(|(name, value)| (name, kept(&value))).collect();
-        Outputs { listed, is_complete: !module.may_declare_more() }
-    })
+        Arc::new(Outputs { listed, is_complete: !module.may_declare_more() })
+    }
 }

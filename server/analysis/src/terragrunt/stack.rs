@@ -9,14 +9,13 @@ use super::config::Config;
 use super::inputs::handed_over;
 use super::run::{Copies, Run, opaque};
 use super::source;
-use crate::{Location, Reader, Settings, TERRAGRUNT_STACK_FILE, Table, Undetermined, Unit};
+use crate::{Location, Query, Reader, Settings, TERRAGRUNT_STACK_FILE, Table, Undetermined, Unit, slot_of};
 
 /// A stack that names itself would have no end.
 const MAX_DEPTH: usize = 8;
 const MAX_BLOCKS: usize = 5_000;
 
 pub(super) struct Stack {
-    pub folder: PathBuf,
     /// By the folder that each is generated in, with those of the nested stacks.
     pub members: Table<PathBuf, Member>,
     pub outline: Arc<Unit>,
@@ -33,15 +32,29 @@ pub(super) struct Member {
 }
 
 pub(super) fn at(reader: &Reader, folder: &Path, settings: &Settings) -> Arc<Stack> {
-    reader.loaded(folder, 0, |reader| {
+    reader.query(ExpandStack(super::UnitKey::new(folder, settings, 0)))
+}
+
+#[derive(Clone, PartialEq)]
+struct ExpandStack(super::UnitKey);
+
+impl Query for ExpandStack {
+    type Value = Arc<Stack>;
+
+    fn slot(&self) -> u64 {
+        slot_of(&self.0)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Arc<Stack>>) -> Arc<Stack> {
+        let (folder, settings) = (self.0.folder.as_path(), &self.0.settings);
         let outline = Unit { folder: folder.into(), is_whole: true, is_stack: true, ..Unit::default() };
         let mut walk = Walk { reader, settings, members: Table::default(), outline };
         walk.stack(folder, None);
         let Walk { mut members, outline, .. } = walk;
         members.retain(|member, _| member.starts_with(folder) && member != folder);
         let outline = Arc::new(Unit { members: members.keys().cloned().collect(), ..outline });
-        Stack { folder: folder.into(), members, outline }
-    })
+        Arc::new(Stack { members, outline })
+    }
 }
 
 struct Walk<'a> {

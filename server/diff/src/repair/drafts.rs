@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::unless_crashed;
-use foreplan_rules::{Edit, Fix, Proof, Refusal, spread};
+use foreplan_analysis::catch_crash;
+use foreplan_rules::{Edit, Fix, Proof, Refusal};
+use foreplan_workspace::spread;
 use rustc_hash::FxHashMap;
 
 use super::{by_key, moved_blocks, pairs};
@@ -89,7 +90,7 @@ impl Comparison<'_> {
             let mut texts = accepted.clone();
             active.iter().for_each(|attempt| texts.0.extend(attempt.texts.0.clone()));
             let drafts = self.with_texts(&texts, |edited| {
-                spread(&active, |attempt| unless_crashed(|| edited.next_edits(attempt, round)).unwrap_or_default())
+                spread(&active, |attempt| catch_crash(|| edited.next_edits(attempt, round)).unwrap_or_default())
             });
             for (mut attempt, (edits, omission)) in std::mem::take(&mut active).into_iter().zip(drafts) {
                 // A later round may pair what an earlier one could not.

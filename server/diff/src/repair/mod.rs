@@ -16,7 +16,8 @@ pub use by_key::{counted_list, rekeyed};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use foreplan_rules::{Fix, Proof, Refusal, spread};
+use foreplan_rules::{Fix, Proof, Refusal};
+use foreplan_workspace::spread;
 use rustc_hash::FxHashMap;
 
 use crate::judge::Seen;

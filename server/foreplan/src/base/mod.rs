@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
-use foreplan_diff::{Layer, Version};
-use foreplan_rules::Inventory;
+use foreplan_analysis::{Layer, Version};
+use foreplan_workspace::Inventory;
 use ignore::WalkBuilder;
 
 use crate::discover::is_installed;

@@ -11,7 +11,6 @@ use serde_json::Value as Json;
 use crate::arguments::Eval;
 use crate::output::place;
 use crate::terminal::{self, WorkingFolder, printable};
-use crate::workspace::Workspace;
 
 type Answer = Result<Evaluated, String>;
 
@@ -35,9 +34,9 @@ enum Line<'a> {
 pub fn run(options: &Eval) -> anyhow::Result<ExitCode> {
     let (here, folder) = (WorkingFolder::current()?, super::existing(&options.dir)?);
     anyhow::ensure!(folder.is_dir(), "{} is not a folder", options.dir.display());
-    let workspace = Workspace::new(super::settings(vec![folder.clone()], &options.variables)?);
+    let checker = crate::environment::checker(super::settings(vec![folder.clone()], &options.variables)?);
     let expressions = if options.expressions.is_empty() { standard_input()? } else { options.expressions.clone() };
-    let answers = workspace.checker.evaluate(&folder, &expressions);
+    let answers = checker.evaluate(&folder, &expressions);
     terminal::print(|output| {
         expressions.iter().zip(&answers).try_for_each(|(expression, answer)| {
             if options.json {

@@ -10,25 +10,25 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::arguments::Fetch;
 use crate::download::{self, Downloads};
 use crate::terminal::{note, printable};
-use crate::workspace::Workspace;
 
 pub fn run(options: &Fetch) -> anyhow::Result<ExitCode> {
     let (tops, discovered) = super::search(&options.paths)?;
     let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
-    let mut workspace = Workspace::new(super::settings(tops, &options.variables)?);
-    let downloads = with_progress(&mut workspace.checker, &modules, options.upgrade, options.timeout)?;
+    let mut checker = crate::environment::checker(super::settings(tops, &options.variables)?);
+    checker.set_folders(&modules);
+    let downloads = with_progress(&mut checker, None, options.upgrade, options.timeout)?;
     Ok(if downloads.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 pub fn with_progress(
     checker: &mut Checker,
-    modules: &[PathBuf],
+    roots: Option<&[PathBuf]>,
     upgrade: bool,
     seconds: u64,
 ) -> anyhow::Result<Downloads> {
     let style = ProgressStyle::with_template("Fetching [{bar:30}] {pos}/{len} {wide_msg}")?.progress_chars("=> ");
     let bar = ProgressBar::new(0).with_style(style);
-    let downloads = download::all(checker, modules, upgrade, Duration::from_secs(seconds), |done, total, package| {
+    let downloads = download::all(checker, roots, upgrade, Duration::from_secs(seconds), |done, total, package| {
         // A log has no bar, and would be silent for minutes.
         if bar.is_hidden() {
             note(&format!("[{done}/{total}] {package}"));

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use foreplan_analysis::{FileKind, is_json};
+use foreplan_analysis::{FileKind, decode, encode_like, is_json};
 use foreplan_ide::is_formatted_by_terraform;
 
 use crate::arguments::Fmt;
 use crate::discover::Discovered;
-use crate::fix::{diff, undecoded};
+use crate::fix::diff;
 use crate::terminal::{self, WorkingFolder};
 use crate::write::Replacement;
 
@@ -19,7 +19,7 @@ pub fn run(options: &Fmt) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (files, mut problems) = files(&options.paths)?;
     let mut changed = Vec::new();
-    for (path, outcome) in files.iter().zip(foreplan_rules::spread(&files, |path| reformatted(path, &here))) {
+    for (path, outcome) in files.iter().zip(foreplan_workspace::spread(&files, |path| reformatted(path, &here))) {
         match outcome {
             Ok([old, new]) if old == new => {}
             Ok(versions) => changed.push((path, versions)),
@@ -75,9 +75,12 @@ fn reformatted(path: &Path, here: &WorkingFolder) -> anyhow::Result<[Vec<u8>; 2]
     let old = crate::disk::read(path).with_context(|| format!("cannot read {name}"))?;
     anyhow::ensure!(!old.contains(&0), "{name} is UTF-16 or binary. Save it as UTF-8.");
     anyhow::ensure!(old.len() <= foreplan_syntax::MAX_BYTES, "{name} is too large to format.");
-    let text = undecoded::to_text(&old);
+    let text = decode(&old).into_owned();
     match foreplan_ide::formatted(path, &text) {
-        Some(new) => Ok([old, undecoded::to_bytes(&new)]),
+        Some(new) => {
+            let new = encode_like(&old, &new).with_context(|| format!("{name} is not UTF-8. Save it as UTF-8."))?;
+            Ok([old, new])
+        }
         None => {
             // Any file may be one of secrets.
             let error = foreplan_syntax::parse_variables(&text).errors.into_iter().next().context(name.clone())?;

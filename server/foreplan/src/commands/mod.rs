@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use foreplan_analysis::{Assignment, Location, Settings, Store};
-use foreplan_rules::{Checker, Finding, Report, Unchecked, UncheckedReason};
+use foreplan_rules::{Checker, Finding, Proof, Report, Unchecked, UncheckedReason};
 
 use crate::arguments::Variables;
 use crate::disk::Disk;
@@ -66,8 +66,15 @@ fn add_unsearched(report: &mut Report, discovered: &Discovered, checker: &Checke
     report.unchecked.sort();
 }
 
+/// Leaves only the fixes that are proven to help. `folders` gives all the modules that may read what a fix edits.
+fn prove(checker: &Checker, findings: &mut [Finding], folders: impl FnOnce() -> Vec<PathBuf>) {
+    if findings.iter().any(|finding| !finding.fixes.is_empty()) {
+        Proof::new(checker, folders()).retain_proven_fixes(findings);
+    }
+}
+
 fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Settings> {
-    let mut settings = crate::workspace::settings(workspace);
+    let mut settings = crate::environment::settings(workspace);
     settings.working_folders = vec![WorkingFolder::current()?.0];
     for assignment in &variables.0 {
         settings.assignments.push(match assignment {
@@ -90,7 +97,7 @@ fn stop_on_bad_settings<'a>(problems: impl Iterator<Item = &'a Finding>, here: &
 fn variables_file(given: &Path) -> anyhow::Result<PathBuf> {
     existing(given)?;
     let path = crate::disk::in_real_folder(&std::path::absolute(given)?);
-    let source = Store::new(Arc::new(Disk::default())).reader().source(&path);
+    let source = Store::new(Arc::new(Disk)).reader().source(&path);
     if let Some(error) = source.tree.errors.first() {
         let at = source.position(error.span.start);
         bail!("{}:{}:{}: {}", given.display(), at.line, at.column, error.message);

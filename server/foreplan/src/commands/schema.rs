@@ -51,7 +51,7 @@ struct Listing {
 /// Nothing is saved unless every provider can be.
 fn add(options: &AddSchema) -> anyhow::Result<()> {
     let folder = super::existing(&options.dir)?;
-    let lock = LockFile::read(&Store::new(Arc::new(Disk::default())).reader(), &folder);
+    let lock = LockFile::read(&Store::new(Arc::new(Disk)).reader(), &folder);
     let input = read_input(options, &lock)?;
     let json = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input);
     let listing: Listing =

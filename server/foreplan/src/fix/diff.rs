@@ -3,17 +3,12 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use foreplan_rules::{Fixed, LineChange, line_changes};
+use foreplan_rules::{LineChange, line_changes};
 
-use crate::terminal::{WorkingFolder, is_unprintable, printable};
+use crate::terminal::{is_unprintable, printable};
 
 /// How many unchanged lines are shown around a change.
 const CONTEXT: usize = 3;
-
-pub fn write(fixed: &Fixed, here: &WorkingFolder, output: &mut dyn Write, is_terminal: bool) -> io::Result<()> {
-    let mut files = fixed.files.iter();
-    files.try_for_each(|(path, file)| write_file(&here.relative(path), &super::bytes(file), output, is_terminal))
-}
 
 /// On a terminal, what it would act on is escaped. Elsewhere the bytes are exact, so that `patch` can apply them.
 pub fn write_file(name: &str, [old, new]: &[Vec<u8>; 2], output: &mut dyn Write, is_terminal: bool) -> io::Result<()> {

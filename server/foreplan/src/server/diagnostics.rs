@@ -1,13 +1,15 @@
-//! Findings as diagnostics, and the record of what the client already has.
+//! Findings as diagnostics.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use foreplan_analysis::{FileKind, Location};
-use foreplan_rules::{Finding, Severity, Unchecked};
+use foreplan_rules::{Finding, Reach, Report, Severity, Unchecked};
 use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams};
 
+use super::snapshot::Snapshot;
 use super::view::View;
 
 /// A place where a finding is shown: its own, or one of its ends.
@@ -123,74 +125,44 @@ fn in_test_file(view: &View, path: &std::path::Path) -> Option<Vec<Diagnostic>> 
     Some(mistakes.filter(|it| it.rule != "syntax-error" || !view.preferences.companion).map(diagnostic).collect())
 }
 
-#[derive(Default)]
-pub struct Published(HashMap<PathBuf, PublishDiagnosticsParams>);
+/// The diagnostics of one snapshot, by file. An open file that is checked has an entry even if it is clean.
+pub struct Rendered {
+    pub snapshot: u64,
+    pub reach: Reach,
+    pub files: HashMap<PathBuf, PublishDiagnosticsParams>,
+}
 
-impl Published {
-    /// The messages that bring the client up to date, those of `open` files first.
-    ///
-    /// An open file gets one for each version even if it is clean, so that the client knows it has been looked at.
-    /// With `only_open`, the view is complete for no other file, and those keep what they have.
-    /// None, with nothing recorded, if `should_stop` said so.
-    pub fn update<'a>(
-        &mut self,
-        view: &View,
-        open: impl Iterator<Item = &'a PathBuf>,
-        only_open: bool,
-        should_stop: impl Fn() -> bool,
-    ) -> Option<Vec<PublishDiagnosticsParams>> {
-        let start = |path: &PathBuf| {
-            let is_checked = FileKind::of(path).is_plan_input() || view.checker.reads_as_terragrunt(path);
-            Some((path.clone(), if is_checked { Vec::new() } else { in_test_file(view, path)? }))
-        };
-        let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.filter_map(start).collect();
-        let mut marks: Vec<Mark> = Mark::all(view).collect();
-        // Many roots may reach one place, each by a trail of its own. The gravest speaks for all that say the same.
-        marks.sort_by_key(|mark| (mark.location.span, Reverse(mark.finding.severity)));
-        let mut said = HashSet::new();
-        for mark in marks {
-            if should_stop() {
-                return None;
-            }
-            let path = view.key(mark.location.path());
-            if (!only_open || files.contains_key(&path))
-                && said.insert((path.clone(), mark.location.span, mark.message(view)))
-            {
-                files.entry(path).or_default().push(mark.diagnostic(view));
-            }
+/// With [`Reach::OpenFiles`], the report is complete for no other file, and those are left out.
+pub fn render(snapshot: &Snapshot, report: &Report, reach: Reach) -> Rendered {
+    let view = &View::new(snapshot, &snapshot.checker, report);
+    let plans = LazyCell::new(|| view.checker.open_plans());
+    let start = |path: &PathBuf| {
+        let is_read_by_unit = || plans.iter().flat_map(|plan| &plan.root.unit).any(|unit| unit.reads(path));
+        let is_checked = FileKind::of(path).is_plan_input() || is_read_by_unit();
+        Some((path.clone(), if is_checked { Vec::new() } else { in_test_file(view, path)? }))
+    };
+    let mut files: HashMap<PathBuf, Vec<Diagnostic>> = snapshot.documents.keys().filter_map(start).collect();
+    let mut said = HashSet::new();
+    let mut add = |location: &Location, message: String, diagnostic: &dyn Fn() -> Diagnostic| {
+        let path = view.key(location.path());
+        let is_wanted = reach == Reach::AllFiles || snapshot.documents.contains_key(&path);
+        if is_wanted && said.insert((path.clone(), location.span, message)) {
+            files.entry(path).or_default().push(diagnostic());
         }
-        // A large workspace can have hundreds of these, so only those of the roots being edited are shown.
-        for entry in view.report.unchecked.iter().filter(|it| !it.has_finding && view.checker.uses_open_file(&it.root))
-        {
-            let path = view.key(entry.location.path());
-            if (!only_open || files.contains_key(&path))
-                && said.insert((path.clone(), entry.location.span, entry.message.clone()))
-            {
-                files.entry(path).or_default().push(not_checked(view, entry));
-            }
-        }
-        for mark in &view.changes.marks {
-            let path = view.key(mark.location.path());
-            if !only_open || files.contains_key(&path) {
-                files.entry(path).or_default().push(mark.diagnostic(view));
-            }
-        }
-        let cleared = |old: PublishDiagnosticsParams| PublishDiagnosticsParams::new(old.uri, Vec::new(), None);
-        let gone = self.0.extract_if(|path, _| !only_open && !files.contains_key(path));
-        let mut clearings: Vec<_> = gone.map(|(_, old)| cleared(old)).collect();
-        let mut updates = Vec::new();
-        for (path, diagnostics) in files {
-            let Some(uri) = view.uri(&path) else { continue };
-            let new = PublishDiagnosticsParams::new(uri, diagnostics, view.version(&path));
-            match self.0.insert(path, new.clone()) {
-                Some(old) if old == new => continue,
-                // Some clients take two spellings for two files, and others for one: so clear first.
-                Some(old) if old.uri != new.uri => clearings.push(cleared(old)),
-                _ => {}
-            }
-            updates.push(new);
-        }
-        updates.sort_by_key(|params| params.version.is_none());
-        Some(clearings.into_iter().chain(updates).collect())
+    };
+    let mut marks: Vec<Mark> = Mark::all(view).collect();
+    // Many roots may reach one place, each by a trail of its own. The gravest speaks for all that say the same.
+    marks.sort_by_key(|mark| (mark.location.span, Reverse(mark.finding.severity)));
+    marks.iter().for_each(|mark| add(mark.location, mark.message(view), &|| mark.diagnostic(view)));
+    // A large workspace can have hundreds of these, so only those of the roots being edited are shown.
+    let open_roots = view.checker.open_roots();
+    for entry in report.unchecked.iter().filter(|it| !it.has_finding && open_roots.binary_search(&it.root).is_ok()) {
+        add(&entry.location, entry.message.clone(), &|| not_checked(view, entry));
     }
+    view.destructions().for_each(|mark| add(&mark.location, mark.message.clone(), &|| mark.diagnostic(view)));
+    let with_uri = |(path, diagnostics): (PathBuf, _)| {
+        let params = PublishDiagnosticsParams::new(view.uri(&path)?, diagnostics, view.version(&path));
+        Some((path, params))
+    };
+    Rendered { snapshot: snapshot.number, reach, files: files.into_iter().filter_map(with_uri).collect() }
 }

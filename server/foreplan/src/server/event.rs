@@ -1,13 +1,17 @@
-//! What the worker is told.
+//! What the coordinator is told.
 
 use std::path::PathBuf;
-use std::sync::Weak;
+use std::sync::Arc;
 
+use foreplan_rules::Progress;
 use serde_json::Value;
-use tower_lsp_server::ls_types::Uri;
+use tokio::sync::oneshot;
+use tower_lsp_server::ls_types::{MessageType, Uri};
 
+use super::changes::Marks;
+use super::diagnostics::Rendered;
 use super::session::Document;
-use super::view::View;
+use super::snapshot::Snapshot;
 
 pub enum Event {
     /// Opened or edited, or with `None` closed.
@@ -22,40 +26,13 @@ pub enum Event {
     ClientWillNotWatch,
     /// Our section of the client's settings.
     Settings(Value),
-    Request(Request),
-}
-
-pub struct Request {
-    pub needs: Needs,
-    /// Gone once the request is cancelled.
-    pub asker: Weak<()>,
-    pub answer: Box<dyn FnOnce(&View) + Send>,
-}
-
-/// What must be up to date before a request is answered.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Needs {
-    Text,
-    /// Also of the modules that have nothing to do with an open file.
-    AllText,
-    /// The plans and findings of the roots that use an open file.
-    Plans,
-    /// Those with their fixes, which any caller of any module may rule out.
-    Fixes,
-}
-
-impl Event {
-    pub fn is_edit(&self) -> bool {
-        matches!(self, Event::Document(..))
-    }
-
-    /// A build may change files without end, but the user pauses.
-    pub fn is_from_the_user(&self) -> bool {
-        matches!(self, Event::Document(..) | Event::Request(_))
-    }
-
-    /// An edit, or a request that the plans at work would not help.
-    pub fn needs_only_text(&self) -> bool {
-        matches!(self, Event::Document(..) | Event::Request(Request { needs: Needs::Text | Needs::AllText, .. }))
-    }
+    /// A request wants the state after all the events before it.
+    Request(oneshot::Sender<Arc<Snapshot>>),
+    /// These may have changed after they were read and before they were watched.
+    Missed(Vec<PathBuf>),
+    Progress(Progress),
+    Diagnostics(Rendered),
+    Marks(Marks),
+    Message(MessageType, String),
+    Crashed,
 }

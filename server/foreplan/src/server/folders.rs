@@ -1,22 +1,26 @@
 //! The workspace folders, and the modules in them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::FileKind;
-use foreplan_rules::Inventory;
+use foreplan_workspace::Inventory;
 use tower_lsp_server::ls_types::Uri;
 
 use crate::discover::Discovered;
 
-#[derive(Default)]
+/// Cheap to clone.
+#[derive(Clone, Default)]
 pub struct Folders {
     /// From the client's spelling to the real path.
     tops: BTreeMap<PathBuf, PathBuf>,
-    /// None when the folders must be searched again.
-    discovered: Option<Discovered>,
-    inventory: Option<Arc<Inventory>>,
+    discovered: Arc<Discovered>,
+    inventory: Arc<Inventory>,
+    /// The sorted [`Discovered::modules`].
+    modules: Arc<[PathBuf]>,
+    is_searched: bool,
 }
 
 impl Folders {
@@ -43,34 +47,45 @@ impl Folders {
         spelled.unwrap_or_else(|| real.to_owned())
     }
 
-    pub fn discovered(&mut self) -> &Discovered {
-        self.discovered.get_or_insert_with(|| {
-            let mut discovered = Discovered::default();
-            self.tops.values().for_each(|top| discovered.search(top));
-            discovered
-                .problems
-                .iter()
-                .for_each(|(path, why)| tracing::warn!("cannot search {}: {why}", path.display()));
-            discovered
-        })
+    /// Searches the folders if something may have changed since the last search, and says whether it did.
+    pub fn search(&mut self) -> bool {
+        if std::mem::replace(&mut self.is_searched, true) {
+            return false;
+        }
+        let mut discovered = Discovered::default();
+        self.tops.values().for_each(|top| discovered.search(top));
+        discovered.problems.iter().for_each(|(path, why)| tracing::warn!("cannot search {}: {why}", path.display()));
+        self.modules = discovered.modules.iter().cloned().collect();
+        (self.inventory, self.discovered) = (Arc::new(discovered.inventory()), Arc::new(discovered));
+        true
     }
 
-    pub fn inventory(&mut self) -> Arc<Inventory> {
-        let inventory = self.inventory.take().unwrap_or_else(|| Arc::new(self.discovered().inventory()));
-        self.inventory.insert(inventory).clone()
+    pub fn discovered(&self) -> &Discovered {
+        &self.discovered
     }
 
-    pub fn needs_search(&self) -> bool {
-        self.discovered.is_none()
+    pub fn inventory(&self) -> Arc<Inventory> {
+        self.inventory.clone()
+    }
+
+    /// The modules that the search found, and these. Sorted.
+    pub fn modules_with<'a>(&self, others: impl Iterator<Item = &'a Path>) -> Cow<'_, [PathBuf]> {
+        let mut modules = Cow::Borrowed(&*self.modules);
+        for folder in others {
+            if let Err(index) = modules.binary_search_by(|known| known.as_path().cmp(folder)) {
+                modules.to_mut().insert(index, folder.into());
+            }
+        }
+        modules
     }
 
     pub fn forget(&mut self) {
-        (self.discovered, self.inventory) = (None, None);
+        self.is_searched = false;
     }
 
     /// Takes note of a change on disk. Saving a file of a known module needs no new search.
     pub fn changed(&mut self, path: &Path) {
-        let (Some(discovered), Some(parent)) = (&self.discovered, path.parent()) else { return };
+        let (discovered, Some(parent)) = (&self.discovered, path.parent()) else { return };
         let is_in_searched_folder = discovered.folders.contains(parent);
         let affects_search = match FileKind::of(path).marks_module() {
             true => !discovered.modules.contains(parent) || !path.exists(),

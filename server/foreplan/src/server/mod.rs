@@ -1,44 +1,55 @@
 //! The language server.
 //!
 //! Handlers run concurrently on one thread, so none may block, and a notification's handler never awaits: that keeps
-//! edits in order. They update the [`Session`] and hand everything else to the worker thread, which owns the analysis.
+//! edits in order. They update the [`Session`] and tell the coordinator, which hands out snapshots to work on.
 
 mod changes;
+mod coordinator;
 mod diagnostics;
 mod event;
 mod folders;
-mod head_start;
-mod inbox;
+mod lane;
+mod log;
+mod outbox;
 mod pages;
+mod passes;
 mod positions;
 mod preferences;
 mod progress;
 mod repository;
 mod requests;
 mod session;
+mod snapshot;
 mod uri;
 mod view;
 mod watcher;
-mod worker;
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use foreplan_workspace::Pool;
 use tower::ServiceExt;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer, LspService, Server};
 
-use event::Needs;
-use session::Session;
+use session::{Needs, Session};
+
+/// For the roots that read an open file.
+static EDITING_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("editing"));
+/// For trying edits, and for comparing the open files with their base.
+static PROOF_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("proof"));
+/// For the rest of the workspace.
+static BACKGROUND_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("background"));
 
 pub fn run() -> anyhow::Result<ExitCode> {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
+    log::set_level(log::LogLevel::default());
     let was_shut_down = Arc::new(AtomicBool::new(false));
     let (service, socket) =
         LspService::new(|client| Backend { client, session: OnceLock::new(), was_shut_down: was_shut_down.clone() });
-    let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().thread_stack_size(foreplan_analysis::STACK_SIZE).build()?;
     let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(64);
     runtime.block_on(server.serve(service.map_request(uri::escape_in)));
     // Dropping the runtime would wait for a read of standard input that may never end.
@@ -107,7 +118,7 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        requests::code_action::handle(self.session()?, params).await
+        self.session()?.ask(Needs::Proof, move |view| requests::code_action::handle(view, &params)).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<LSPAny>> {
@@ -139,7 +150,7 @@ impl LanguageServer for Backend {
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        self.session()?.ask(Needs::AllText, move |view| requests::references::handle(view, &params)).await
+        self.session()?.ask(Needs::Text, move |view| requests::references::handle(view, &params)).await
     }
 
     async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
@@ -151,7 +162,7 @@ impl LanguageServer for Backend {
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
-        self.session()?.ask(Needs::AllText, move |view| requests::workspace_symbol::handle(view, &params)).await
+        self.session()?.ask(Needs::Text, move |view| requests::workspace_symbol::handle(view, &params)).await
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
@@ -180,7 +191,7 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
-        self.session()?.ask(Needs::Fixes, move |view| requests::code_action::resolve(view, action)).await?
+        self.session()?.ask(Needs::Proof, move |view| requests::code_action::resolve(view, action)).await?
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
@@ -188,7 +199,7 @@ impl LanguageServer for Backend {
     }
 
     async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
-        self.session()?.ask(Needs::AllText, move |view| requests::code_lens::resolve(view, lens)).await
+        self.session()?.ask(Needs::Text, move |view| requests::code_lens::resolve(view, lens)).await
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
@@ -196,10 +207,10 @@ impl LanguageServer for Backend {
     }
 
     async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
-        self.session()?.ask(Needs::AllText, move |view| requests::prepare_rename::handle(view, &params)).await?
+        self.session()?.ask(Needs::Text, move |view| requests::prepare_rename::handle(view, &params)).await?
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-        self.session()?.ask(Needs::AllText, move |view| requests::rename::handle(view, &params)).await?
+        self.session()?.ask(Needs::Proof, move |view| requests::rename::handle(view, &params)).await?
     }
 }

@@ -5,25 +5,28 @@ use foreplan_rules::Finding;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::log::LogLevel;
+
 pub const SECTION: &str = "foreplan";
 
 /// Other keys are let through, since an editor keeps settings of its own in the same section.
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Preferences {
     pub companion: bool,
     inlay_hints: InlayHints,
     diff: Diff,
     pub code_lens: CodeLens,
+    pub log_level: LogLevel,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct CodeLens {
     pub references: bool,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 struct Diff {
     enabled: Option<bool>,
@@ -47,7 +50,7 @@ impl Preferences {
     }
 
     pub fn are_named_in(settings: &Value) -> bool {
-        ["companion", "inlayHints", "diff", "codeLens"].iter().any(|key| settings.get(key).is_some())
+        ["companion", "inlayHints", "diff", "codeLens", "logLevel"].iter().any(|key| settings.get(key).is_some())
     }
 
     /// The revision that edits are compared with, unless that is turned off.

@@ -27,7 +27,7 @@ impl<'a> WholeRepository<'a> {
             }
             discovered.search_hidden(top);
         }
-        let fork = (discovered.modules.len() > view.modules.len()).then(|| view.checker.fork(|files| files));
+        let fork = (discovered.modules.len() > view.modules.len()).then(|| view.checker.fork(Default::default()));
         WholeRepository { workspace: view.checker, fork, folders: discovered.modules.into_iter().collect() }
     }
 

@@ -1,11 +1,14 @@
-//! What the handlers share: the open documents, and the way to the worker.
+//! What the handlers share: the open documents, and the way to the coordinator.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
-use dashmap::DashMap;
+use foreplan_analysis::{Cancellation, catch_cancellation, catch_crash};
+use foreplan_rules::{Reach, Report};
+use parking_lot::Mutex;
 use ropey::Rope;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
@@ -13,12 +16,25 @@ use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
-use super::event::{Event, Needs, Request};
+use super::coordinator::Coordinator;
+use super::event::Event;
+use super::outbox::Outbox;
 use super::positions::Encoding;
 use super::preferences::{Preferences, SECTION};
-use super::uri;
+use super::snapshot::Snapshot;
 use super::view::View;
-use super::worker::Worker;
+use super::{PROOF_POOL, uri};
+
+/// What a request needs before it can be answered.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Needs {
+    /// It waits for no check, and a later edit does not cancel it.
+    Text,
+    /// The plans of the roots that read an open file. An edit cancels it.
+    Plans,
+    /// Those with their findings, and threads to try edits on.
+    Proof,
+}
 
 /// What the client said it can do.
 #[derive(Clone, Copy, Default)]
@@ -52,17 +68,16 @@ pub struct Session {
     client: Client,
     abilities: Abilities,
     first_folders: Vec<Uri>,
-    documents: DashMap<PathBuf, Document>,
+    documents: Mutex<HashMap<PathBuf, Document>>,
     events: Sender<Event>,
 }
 
 impl Session {
     pub fn start(client: Client, abilities: Abilities, first_folders: Vec<Uri>, options: Value) -> io::Result<Self> {
         let (events, queue) = mpsc::channel();
-        let (worker_client, runtime, own_events) = (client.clone(), tokio::runtime::Handle::current(), events.clone());
-        crate::analysis_thread()
-            .spawn(move || Worker::new(worker_client, runtime, abilities, options, own_events, queue).run())?;
-        Ok(Self { client, abilities, first_folders, documents: DashMap::new(), events })
+        let coordinator = Coordinator::new(Outbox::new(client.clone(), abilities), abilities, options, &events)?;
+        crate::analysis_thread().spawn(move || coordinator.run(&queue))?;
+        Ok(Self { client, abilities, first_folders, documents: Mutex::default(), events })
     }
 
     /// The client is ready for diagnostics and requests.
@@ -112,35 +127,32 @@ impl Session {
     pub fn open(&self, item: TextDocumentItem) {
         let Some(path) = uri::to_path(&item.uri) else { return };
         let document = Document { uri: item.uri, version: item.version, text: Rope::from_str(&item.text) };
-        self.documents.insert(path.clone(), document.clone());
+        self.documents.lock().insert(path.clone(), document.clone());
         self.send(Event::Document(path, Some(document)));
     }
 
     pub fn edit(&self, id: &VersionedTextDocumentIdentifier, changes: &[TextDocumentContentChangeEvent]) {
-        let Some(mut document) = self.path_of(&id.uri).and_then(|path| self.documents.get_mut(&path)) else { return };
+        let (path, mut documents) = (self.path_of(&id.uri), self.documents.lock());
+        let Some((document, path)) = path.as_ref().and_then(|path| documents.get_mut(path)).zip(path) else { return };
         changes.iter().for_each(|change| self.abilities.encoding.apply(&mut document.text, change));
         document.version = id.version;
-        self.send(Event::Document(document.key().clone(), Some(document.clone())));
+        self.send(Event::Document(path, Some(document.clone())));
     }
 
     pub fn close(&self, uri: &Uri) {
-        if let Some((path, _)) = self.path_of(uri).and_then(|path| self.documents.remove(&path)) {
+        if let Some(path) = self.path_of(uri).filter(|path| self.documents.lock().remove(path).is_some()) {
             self.send(Event::Document(path, None));
         }
     }
 
     /// A document keeps the path it was opened under, even if a link on the way has changed since.
     fn path_of(&self, uri: &Uri) -> Option<PathBuf> {
-        let known = self.documents.iter().find(|document| document.uri == *uri).map(|document| document.key().clone());
+        let known = self.documents.lock().iter().find(|(_, document)| document.uri == *uri).map(|it| it.0.clone());
         known.or_else(|| uri::to_path(uri))
     }
 
     pub fn changed_on_disk<'a>(&self, uris: impl IntoIterator<Item = &'a Uri>) {
         self.send(Event::Disk(uris.into_iter().filter_map(uri::to_path).collect()));
-    }
-
-    pub fn buffers(&self) -> Vec<(PathBuf, String)> {
-        self.documents.iter().map(|document| (document.key().clone(), String::from(&document.text))).collect()
     }
 
     /// A way to say later that anything on disk may have changed.
@@ -154,24 +166,55 @@ impl Session {
         self.send(Event::Folders { added: uris(change.added), removed: uris(change.removed) });
     }
 
-    /// Has the worker answer from the state after every edit so far. A panic fails this request alone.
+    /// The state after every edit so far.
+    pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let (sender, receiver) = oneshot::channel();
+        self.send(Event::Request(sender));
+        receiver.await.map_err(|_| Error::internal_error())
+    }
+
+    /// Answers from a snapshot, on a thread of its own. A panic fails this request alone.
     pub async fn ask<T: Send + 'static>(
         &self,
         needs: Needs,
         answer: impl FnOnce(&View) -> T + Send + 'static,
     ) -> Result<T> {
-        let (sender, receiver) = oneshot::channel();
-        // Cancelling drops this future, and with it the asker.
-        let asker = Arc::new(());
-        let answer = Box::new(move |view: &View| drop(sender.send(answer(view))));
-        self.send(Event::Request(Request { needs, asker: Arc::downgrade(&asker), answer }));
-        receiver.await.map_err(|_| Error::internal_error())
+        let (snapshot, by_client) = (self.snapshot().await?, CancelOnDrop::default());
+        let mut checker = if needs == Needs::Text { snapshot.checker.clone() } else { snapshot.cancelled_by_edit() };
+        checker.store_mut().cancel_with(by_client.0.clone());
+        let work = move || {
+            checker.store().unwind_if_cancelled();
+            if needs != Needs::Text {
+                snapshot.check_open_roots(&checker);
+            }
+            match needs {
+                Needs::Proof => {
+                    PROOF_POOL.run(|| answer(&View::new(&snapshot, &checker, &checker.report(Reach::OpenFiles))))
+                }
+                _ => answer(&View::new(&snapshot, &checker, &Report::default())),
+            }
+        };
+        let outcome = tokio::task::spawn_blocking(|| catch_cancellation(|| catch_crash(work))).await;
+        outcome.map_err(|_| Error::internal_error())?.ok_or_else(Error::content_modified)?.map_err(|crash| {
+            tracing::error!("a request crashed: {crash}");
+            Error { message: format!("Foreplan crashed ({crash}). This is a bug.").into(), ..Error::internal_error() }
+        })
     }
 
     fn send(&self, event: Event) {
         if self.events.send(event).is_err() {
             tracing::error!("the analysis has stopped; restart the server");
         }
+    }
+}
+
+/// When the client cancels a request, the future of its handler is dropped.
+#[derive(Default)]
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }
 
@@ -196,24 +239,60 @@ mod tests {
     async fn a_panic_fails_its_request_alone() {
         with_session(async |session| {
             let failed: Result<()> = session.ask(Needs::Plans, |_| panic!("on purpose")).await;
-            assert_eq!(failed, Err(Error::internal_error()));
+            assert!(failed.unwrap_err().message.contains("on purpose"));
             assert_eq!(session.ask(Needs::Plans, |_| 1).await, Ok(1));
         })
         .await;
     }
 
-    #[tokio::test]
-    async fn a_cancelled_request_is_not_worked_on() {
-        with_session(async |session| {
-            let ((release, held), (worked, work)) = (mpsc::channel::<()>(), mpsc::channel());
-            tokio::select! {
-                biased;
-                _ = session.ask(Needs::Text, move |_| held.recv()) => unreachable!(),
-                _ = session.ask(Needs::Text, move |_| worked.send(())) => unreachable!(),
-                _ = std::future::ready(()) => drop(release),
+    /// Asks with an answer that goes on until it is cancelled. The receivers hear when it starts and when it ends.
+    fn endless(session: &Session, needs: Needs) -> (impl Future<Output = Result<()>>, [oneshot::Receiver<()>; 2]) {
+        let ((start, started), (end, ended)) = (oneshot::channel(), oneshot::channel());
+        let answer = move |view: &View| {
+            let (_ends_when_dropped, _) = (end, start.send(()));
+            loop {
+                view.checker.store().unwind_if_cancelled();
+                std::thread::yield_now();
             }
-            session.ask(Needs::Text, |_| ()).await.unwrap();
-            assert!(work.try_recv().is_err());
+        };
+        (session.ask(needs, answer), [started, ended])
+    }
+
+    #[tokio::test]
+    async fn a_slow_request_holds_up_no_other_and_stops_when_the_client_cancels_it() {
+        with_session(async |session| {
+            let (slow, [started, ended]) = endless(&session, Needs::Proof);
+            let others = async {
+                started.await.unwrap();
+                [session.ask(Needs::Text, |_| 1).await, session.ask(Needs::Plans, |_| 2).await]
+            };
+            tokio::select! {
+                _ = slow => unreachable!(),
+                answers = others => assert_eq!(answers, [Ok(1), Ok(2)]),
+            }
+            assert!(ended.await.is_err());
+        })
+        .await;
+    }
+
+    #[tokio::test]
+    async fn an_edit_cancels_a_request_that_needs_plans_and_leaves_one_that_needs_text_its_own_version() {
+        with_session(async |session| {
+            let folder = tempfile::tempdir().unwrap();
+            let uri = Uri::from_file_path(folder.path().join("main.tf")).unwrap();
+            let id = VersionedTextDocumentIdentifier::new(uri.clone(), 2);
+            session.open(TextDocumentItem::new(uri.clone(), "terraform".into(), 1, "# old".into()));
+            let ((slow, [started, _]), (release, held)) = (endless(&session, Needs::Plans), mpsc::channel::<()>());
+            let text = move |view: &View| (held.recv().ok(), view.document(&uri).unwrap().source.text.to_string()).1;
+            let edit = async {
+                started.await.unwrap();
+                let change = TextDocumentContentChangeEvent { range: None, range_length: None, text: "# new".into() };
+                session.edit(&id, &[change]);
+                session.snapshot().await.unwrap();
+                drop(release);
+            };
+            let (text, slow, ()) = tokio::join!(session.ask(Needs::Text, text), slow, edit);
+            assert_eq!((text, slow), (Ok("# old".into()), Err(Error::content_modified())));
         })
         .await;
     }

@@ -1,4 +1,4 @@
-//! The latest analysis, and how to put its places in the client's terms.
+//! A snapshot as a request sees it, and how to put its places in the client's terms.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -14,34 +14,46 @@ use tower_lsp_server::ls_types::{
     TextDocumentPositionParams, TextEdit, Uri, WorkspaceEdit,
 };
 
+use super::changes::Destruction;
 use super::folders::Folders;
 use super::preferences::Preferences;
-use super::session::{Abilities, Document};
+use super::session::Abilities;
+use super::snapshot::Snapshot;
 
 pub struct View<'a> {
-    /// Empty for a request that needs only the text.
-    pub report: &'a Report,
+    pub snapshot: &'a Snapshot,
+    /// That of the snapshot, with whatever may cancel this work.
     pub checker: &'a Checker,
+    /// Empty for a request that needs no findings.
+    pub report: &'a Report,
     pub abilities: Abilities,
     pub preferences: &'a Preferences,
-    pub changes: &'a super::changes::Changes,
     /// The module folders of the workspace and of the open files, sorted.
     pub modules: &'a [PathBuf],
-    /// `modules` are only those near the open files, so a caller that would rule a fix out may be missing.
-    pub is_partial: bool,
-    pub documents: &'a HashMap<PathBuf, Document>,
     pub folders: &'a Folders,
-    pub memo: Memo,
-}
-
-/// Of the files that were asked about so far.
-#[derive(Default)]
-pub struct Memo {
     texts: RefCell<HashMap<PathBuf, Rope>>,
-    keys: RefCell<HashMap<PathBuf, PathBuf>>,
 }
 
 impl<'a> View<'a> {
+    pub fn new(snapshot: &'a Snapshot, checker: &'a Checker, report: &'a Report) -> View<'a> {
+        let (Snapshot { abilities, preferences, folders, .. }, texts) = (snapshot, RefCell::default());
+        View {
+            snapshot,
+            checker,
+            report,
+            abilities: *abilities,
+            preferences,
+            modules: checker.folders(),
+            folders,
+            texts,
+        }
+    }
+
+    /// Each is kept on its text until it is worked out again, so that it does not flicker.
+    pub fn destructions(&self) -> impl Iterator<Item = Destruction> {
+        self.snapshot.marks.destructions.iter().filter_map(|mark| mark.after_edits(self.checker))
+    }
+
     /// None for a file that is not Terraform's.
     pub fn document(&self, uri: &Uri) -> Option<ide::Document<'a>> {
         ide::Document::new(self.checker, self.modules, &super::uri::to_path(uri)?)
@@ -79,7 +91,7 @@ impl<'a> View<'a> {
     }
 
     fn rope(&self, source: &Source) -> Rope {
-        let mut texts = self.memo.texts.borrow_mut();
+        let mut texts = self.texts.borrow_mut();
         texts.entry(source.path.to_path_buf()).or_insert_with(|| Rope::from_str(&source.text)).clone()
     }
 
@@ -93,12 +105,16 @@ impl<'a> View<'a> {
 
     /// The path that documents are kept under. A module may have been reached through a linked folder.
     pub fn key(&self, path: &Path) -> PathBuf {
-        self.memo.keys.borrow_mut().entry(path.to_owned()).or_insert_with(|| crate::disk::in_real_folder(path)).clone()
+        let reader = self.checker.store().reader();
+        path.parent()
+            .zip(path.file_name())
+            .map_or_else(|| path.into(), |(folder, name)| reader.real_path(folder).join(name))
     }
 
     pub fn uri(&self, path: &Path) -> Option<Uri> {
         let key = self.key(path);
-        self.documents
+        self.snapshot
+            .documents
             .get(&key)
             .map(|open| open.uri.clone())
             .or_else(|| Uri::from_file_path(self.folders.spelling(&key)))
@@ -110,12 +126,12 @@ impl<'a> View<'a> {
     }
 
     pub fn version(&self, path: &Path) -> Option<i32> {
-        self.documents.get(&self.key(path)).map(|open| open.version)
+        self.snapshot.documents.get(&self.key(path)).map(|open| open.version)
     }
 
     /// None if it would have to move a byte that is not UTF-8, which the protocol cannot say.
     pub fn workspace_edit(&self, edits: &[Edit]) -> Option<WorkspaceEdit> {
-        if edits.iter().any(|edit| edit.location.source.has_undecoded(edit.location.span)) {
+        if edits.iter().any(Edit::alters_undecoded) {
             return None;
         }
         let mut files = BTreeMap::<&Path, Vec<TextEdit>>::new();

@@ -20,15 +20,8 @@ pub struct Watcher {
     watched: BTreeSet<PathBuf>,
     /// The dependencies that need no further look until something changes on disk.
     covered: HashSet<Arc<Path>>,
-    /// The folders that were added since the dependencies were last gone through to their end.
-    added: HashSet<PathBuf>,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Watched {
-    /// What may have changed after it was read and before it was watched.
-    pub missed: Vec<Arc<Path>>,
-    pub is_complete: bool,
+    /// Nothing that the analysis has cached was read before this time.
+    read_since: SystemTime,
 }
 
 impl Watcher {
@@ -45,7 +38,7 @@ impl Watcher {
         };
         let inner = notify::recommended_watcher(forward);
         let inner = inner.inspect_err(|error| tracing::warn!("changes on disk will be missed: {error}")).ok();
-        Self { inner, watched: BTreeSet::new(), covered: HashSet::new(), added: HashSet::new() }
+        Self { inner, watched: BTreeSet::new(), covered: HashSet::new(), read_since: SystemTime::now() }
     }
 
     /// Gives back the folders that were not watched before.
@@ -53,8 +46,11 @@ impl Watcher {
         folders.filter(|folder| self.add(folder)).cloned().collect()
     }
 
-    /// For what `schema add` and `fetch` write from a terminal. Only a folder that exists can be watched.
-    pub fn watch_caches(&mut self) {
+    /// For an analysis that starts with nothing read.
+    pub fn start_over(&mut self) {
+        self.forget(Path::new(""));
+        self.read_since = SystemTime::now();
+        // `schema add` and `fetch` write these from a terminal. Only a folder that exists can be watched.
         let folders = [crate::cache::schemas(), crate::cache::modules().map(|cache| cache.records())];
         for folder in folders.iter().flatten().filter(|folder| std::fs::create_dir_all(folder).is_ok()) {
             self.add(folder);
@@ -68,31 +64,20 @@ impl Watcher {
             && inner.watch(folder, RecursiveMode::NonRecursive).inspect_err(failed).is_ok()
     }
 
-    /// Watches what the analysis read. After `should_stop` has said so, the next call goes on with the rest.
-    pub fn watch_dependencies(
-        &mut self,
-        paths: impl Iterator<Item = Arc<Path>>,
-        read_since: SystemTime,
-        should_stop: impl Fn() -> bool,
-    ) -> Watched {
-        let mut missed = Vec::new();
-        for path in paths {
-            if should_stop() {
-                return Watched { missed, is_complete: false };
-            }
-            let Some(folder) = self.covered.insert(path.clone()).then(|| folder_to_watch(&path)).flatten() else {
-                continue;
-            };
+    /// Watches what the analysis read. Gives what may have changed after it was read and before it was watched.
+    pub fn watch_dependencies(&mut self, mut paths: Vec<Arc<Path>>) -> Vec<PathBuf> {
+        let (mut added, mut missed) = (HashSet::new(), Vec::new());
+        paths.retain(|path| self.covered.insert(path.clone()));
+        for (folder, path) in paths.iter().filter_map(|path| Some((folder_to_watch(path)?, path))) {
             if self.add(&folder) {
-                self.added.insert(folder.clone());
+                added.insert(folder.clone());
             }
-            let stamp = || path.metadata().or_else(|_| folder.metadata()).and_then(|it| it.modified());
-            if self.added.contains(&folder) && stamp().is_ok_and(|stamp| stamp >= read_since - STAMP_SLACK) {
-                missed.push(path);
+            let stamp = || path.symlink_metadata().or_else(|_| folder.metadata()).and_then(|it| it.modified());
+            if added.contains(&folder) && stamp().is_ok_and(|stamp| stamp >= self.read_since - STAMP_SLACK) {
+                missed.push(path.to_path_buf());
             }
         }
-        self.added.clear();
-        Watched { missed, is_complete: true }
+        missed
     }
 
     /// A watch ends with its folder, so a folder that was deleted, moved or made anew needs a new one.
@@ -104,18 +89,14 @@ impl Watcher {
             self.watched.remove(&folder);
         }
     }
-
-    pub fn forget_all(&mut self) {
-        self.forget(Path::new(""));
-    }
 }
 
-/// The folder of a file, or the nearest one to what `terraform init` has yet to install.
+/// The folder of a file or a link, or the nearest one to what `terraform init` has yet to install.
 ///
 /// A folder that was only listed is left out: the search for a repository lists busy ones, such as the user's home.
 fn folder_to_watch(path: &Path) -> Option<PathBuf> {
-    let real = crate::disk::real_path(path);
-    if real.is_file() {
+    let real = crate::disk::in_real_folder(path);
+    if real.symlink_metadata().is_ok_and(|metadata| !metadata.is_dir()) {
         return real.parent().map(Path::to_owned);
     }
     real.ancestors().take_while(|folder| is_installed(folder)).find(|folder| folder.is_dir()).map(Path::to_owned)
@@ -123,27 +104,19 @@ fn folder_to_watch(path: &Path) -> Option<PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use std::cell::Cell;
-
     use super::*;
 
     #[test]
-    fn a_change_before_the_watch_is_found_also_after_giving_way() {
+    fn a_change_before_the_watch_is_found_once() {
         let folder = tempfile::tempdir().unwrap();
-        let files = ["a.tftpl", "b.tftpl"].map(|name| Arc::<Path>::from(folder.path().join(name)));
-        let read_since = SystemTime::now();
-        files.iter().for_each(|file| std::fs::write(file, "changed").unwrap());
+        let files = ["a.tftpl", "b.tftpl"].map(|name| folder.path().join(name));
+        let dependencies = || files.iter().map(|file| file.as_path().into()).collect();
         let mut watcher = Watcher::new(std::sync::mpsc::channel().0);
-
-        let has_begun = Cell::new(false);
-        let first = watcher.watch_dependencies(files.iter().cloned(), read_since, || has_begun.replace(true));
-        assert_eq!(first, Watched { missed: vec![files[0].clone()], is_complete: false });
-        let rest = watcher.watch_dependencies(files.iter().cloned(), read_since, || false);
-        assert_eq!(rest, Watched { missed: vec![files[1].clone()], is_complete: true });
+        files.iter().for_each(|file| std::fs::write(file, "changed").unwrap());
+        assert_eq!(watcher.watch_dependencies(dependencies()), files);
 
         // From now on the watch itself reports them.
         watcher.forget(&files[0]);
-        let again = watcher.watch_dependencies(files.iter().cloned(), read_since, || false);
-        assert_eq!(again, Watched { missed: Vec::new(), is_complete: true });
+        assert!(watcher.watch_dependencies(dependencies()).is_empty());
     }
 }

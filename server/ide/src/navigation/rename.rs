@@ -77,7 +77,7 @@ impl Document<'_> {
                 continue;
             }
             let (root, source) = (self.checker.root(&folder), reader.source(&path));
-            let mut text = source.text.clone();
+            let mut text = source.text.to_string();
             for node in root.tree.all().into_iter().filter(|it| Some(&*it.module.folder) == declaration.path().parent())
             {
                 let outer: String = node.address.split('.').skip(1).step_by(2).map(|call| format!("{call}.")).collect();
@@ -205,9 +205,9 @@ impl Document<'_> {
 /// The places are of one file, in order. A file that was formatted stays so, which may move the `=` of other lines.
 fn replace_all(places: &[Location], name: &str) -> Vec<Edit> {
     let source = &places[0].source;
-    let mut raw = source.text.clone();
+    let mut raw = source.text.to_string();
     places.iter().rev().for_each(|place| raw.replace_range(place.span.range(), name));
-    let is_formatted = !source.is_json() && format(&source.text) == source.text;
+    let is_formatted = !source.is_json() && format(&source.text) == *source.text;
     let tidy =
         is_formatted.then(|| format(&raw)).filter(|tidy| *tidy != raw && tidy.lines().count() == raw.lines().count());
     let Some(tidy) = tidy else {

@@ -25,7 +25,7 @@ impl Document<'_> {
     pub(super) fn further_variable_files(&self, proof: &Proof, entity: &Entity) -> Vec<(Arc<Module>, Arc<Source>)> {
         let home = self.checker.module(&entity.folder);
         let of_root = |root: &PathBuf| {
-            [self.checker.root(root).variable_files.clone(), proof.unnamed_variable_files(root)].concat()
+            [self.checker.root(root).variable_files.clone(), proof.checker.unnamed_variable_files(root)].concat()
         };
         let files = self.roots_of(proof, entity).iter().flat_map(of_root).collect::<Vec<_>>();
         files.into_iter().filter(|source| source.is_owned()).map(|source| (home.clone(), source)).collect()
@@ -51,8 +51,9 @@ impl Document<'_> {
         for other in others.filter(|module| module.variables.contains_key(name)) {
             let named =
                 self.environment_files(&other).into_iter().map(|path| self.checker.store().reader().source(&path));
-            files
-                .extend(named.chain(proof.unnamed_variable_files(&other.folder)).map(|source| (other.clone(), source)));
+            files.extend(
+                named.chain(proof.checker.unnamed_variable_files(&other.folder)).map(|source| (other.clone(), source)),
+            );
         }
         files.retain(|(_, source)| places.iter().any(|place| place.source.id == source.id));
         let mut all = files.iter().flat_map(|(module, source)| self.occurrences(module, source));
@@ -60,8 +61,11 @@ impl Document<'_> {
             return Ok(());
         };
         let (place, other) = (self.place(&shared.location), relative_path(&self.module.folder, &shared.entity.folder));
-        let is_unnamed =
-            proof.unnamed_variable_files(&shared.entity.folder).iter().any(|it| it.id == shared.location.source.id);
+        let is_unnamed = proof
+            .checker
+            .unnamed_variable_files(&shared.entity.folder)
+            .iter()
+            .any(|it| it.id == shared.location.source.id);
         refuse(match is_unnamed {
             true => format!(
                 "{place} may also set `{name}` of the module in {other}. Say which roots use that file under \
@@ -74,7 +78,7 @@ impl Document<'_> {
     /// A script that sets the variable cannot be edited safely, since it may run other roots too.
     pub(super) fn check_scripts(&self, proof: &Proof, entity: &Entity, [old, new]: [&str; 2]) -> Result<(), Refusal> {
         // Nothing watches these files, so the checker's own store must not remember them.
-        let store = self.checker.store().fork(|files| files);
+        let store = self.checker.store().fork(Default::default());
         let reader = store.reader();
         let roots = self.roots_of(proof, entity);
         let mut folders: Vec<&Path> = Vec::new();
@@ -86,7 +90,7 @@ impl Document<'_> {
         folders.dedup();
         for script in folders.into_iter().flat_map(|folder| self.scripts_below(&reader, folder, SCRIPT_DEPTH)) {
             let bytes = reader.bytes(&script).unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes);
+            let text = foreplan_analysis::decode(&bytes);
             let line_setting = |name: &str| text.lines().position(|line| sets_variable(line, name));
             if let Some(line) = line_setting(old).filter(|_| line_setting(new).is_none()) {
                 let place = format!("{}:{}", relative_path(&self.module.folder, &script), line + 1);

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use foreplan_analysis::{At, Location, ObjectName, Phase, Plan, load_root};
 use foreplan_diff::{counted_list, rekeyed};
-use foreplan_rules::{Edit, Proof, Refusal, spread};
+use foreplan_rules::{Edit, Proof, Refusal};
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Attribute, Expr, Name};
 use foreplan_value::{Marks, Value};
+use foreplan_workspace::spread;
 use rustc_hash::FxHashSet;
 
 use super::{Draft, Refactoring, RefactoringKind, edit, point, refuse};

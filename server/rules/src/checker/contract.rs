@@ -1,60 +1,54 @@
 //! What a caller may pass to a module, for `foreplan contract` and the editor.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use foreplan_analysis::contract::Survey;
-use foreplan_analysis::{Dependencies, ModuleNode, Root};
+use foreplan_analysis::{ModuleNode, Query, Reader, Root, slot_of};
+use foreplan_workspace::with_deep_stack;
 
-use super::{Checker, workers};
+use super::Checker;
 use crate::wording::{InputTerms, Terms, Wording};
 
-/// A completion asks again with each letter, and an edit of the caller changes nothing in the module.
-const KEPT: usize = 8;
+#[derive(Clone)]
+struct FindContract {
+    root: Arc<Root>,
+    node: Arc<ModuleNode>,
+}
 
-#[derive(Default)]
-pub(super) struct Contracts(Mutex<Vec<(u64, Dependencies, Arc<Terms>)>>);
+/// A completion asks again with each letter, and an edit of the caller changes nothing in the module.
+impl PartialEq for FindContract {
+    fn eq(&self, other: &FindContract) -> bool {
+        self.root.fingerprint_of(&self.node) == other.root.fingerprint_of(&other.node)
+    }
+}
+
+impl Query for FindContract {
+    type Value = Arc<Terms>;
+
+    fn slot(&self) -> u64 {
+        slot_of(&self.node.module.folder)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Arc<Terms>>) -> Arc<Terms> {
+        let contract = Survey::of(reader, &self.root, &self.node).contract();
+        Arc::new(Wording { store: reader.store, root: &self.root }.terms(&self.node.module, &contract))
+    }
+}
 
 impl Checker {
     /// `node` is the root's own module, or one below it.
     pub fn contract(&self, root: &Arc<Root>, node: &Arc<ModuleNode>) -> Arc<Terms> {
-        self.kept_contract(root, node).unwrap_or_else(|| {
-            let (read, terms) =
-                self.surveyed(root, node, |survey, wording| wording.terms(&node.module, &survey.contract()));
-            let (terms, mut kept) = (Arc::new(terms), self.contracts.0.lock().unwrap_or_else(PoisonError::into_inner));
-            kept.truncate(KEPT - 1);
-            kept.insert(0, (root.fingerprint_of(node), read, terms.clone()));
-            terms
-        })
+        with_deep_stack(|| self.store().reader().query(FindContract { root: root.clone(), node: node.clone() }))
     }
 
     /// One part of the [`contract`](Self::contract), for less than the whole costs.
     pub fn contract_for(&self, root: &Arc<Root>, node: &Arc<ModuleNode>, input: &str) -> Option<InputTerms> {
-        let index = node.module.variables.get_index_of(input)?;
-        Some(match self.kept_contract(root, node) {
-            Some(terms) => terms.inputs[index].clone(),
-            None => {
-                self.surveyed(root, node, |survey, wording| wording.input_terms(&node.module, &survey.input(index))).1
-            }
-        })
-    }
-
-    fn kept_contract(&self, root: &Root, node: &ModuleNode) -> Option<Arc<Terms>> {
-        let kept = self.contracts.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = kept.iter().find(|(key, read, _)| *key == root.fingerprint_of(node) && self.store.is_current(read));
-        found.map(|(.., terms)| terms.clone())
-    }
-
-    fn surveyed<T: Send>(
-        &self,
-        root: &Arc<Root>,
-        node: &Arc<ModuleNode>,
-        ask: impl Fn(&Survey, &Wording) -> T + Sync,
-    ) -> (Dependencies, T) {
-        let answer = |(): &()| {
-            let reader = self.store.reader();
-            let answer = ask(&Survey::of(&reader, root, node), &Wording { store: &self.store, root });
-            (reader.dependencies(), answer)
+        let (store, index) = (self.store(), node.module.variables.get_index_of(input)?);
+        let alone = || {
+            let input = Survey::of(&store.reader(), root, node).input(index);
+            Wording { store, root }.input_terms(&node.module, &input)
         };
-        workers::map(&[()], answer).remove(0)
+        let whole = store.cached(&FindContract { root: root.clone(), node: node.clone() });
+        Some(whole.map_or_else(|| with_deep_stack(alone), |terms| terms.inputs[index].clone()))
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Phase, Plan, for_each_part, mark_evident_secrets};
 use foreplan_value::{Marks, Value};
+use foreplan_workspace::with_deep_stack;
 
-use super::{Checker, workers};
+use super::Checker;
 use crate::finding::Note;
-use crate::project::Project;
 use crate::wording::explain;
 
 use foreplan_analysis::load_root;
@@ -25,19 +25,17 @@ pub struct Evaluated {
 impl Checker {
     /// Evaluates each expression in a folder, taken as a root. An error is a message for the user.
     pub fn evaluate(&self, folder: &Path, expressions: &[String]) -> Vec<Result<Evaluated, String>> {
-        let all = workers::map(&[()], |()| {
-            let reader = self.store.reader();
-            let root =
-                Arc::new(load_root(&reader, folder, &Project::of(&reader, folder).settings(folder, &self.settings)));
+        with_deep_stack(|| {
+            let reader = self.store().reader();
+            let root = Arc::new(load_root(&reader, folder, &self.settings_of(folder).0));
             let plan = Plan::new(&reader, &root, Phase::Create, None);
             let evaluate = |text: &String| {
                 let expr = foreplan_syntax::parse_expression(text).map_err(|error| error.message)?;
-                let value = plan.evaluate(&reader, &plan.instance, &expr, self.store.id(folder), &[]);
+                let value = plan.evaluate(&reader, &plan.instance, &expr, self.store().id(folder), &[]);
                 value.map(|value| self.with_trails(mark_evident_secrets(&value))).map_err(|error| error.to_string())
             };
-            expressions.iter().map(evaluate).collect::<Vec<_>>()
-        });
-        all.into_iter().flatten().collect()
+            expressions.iter().map(evaluate).collect()
+        })
     }
 
     fn with_trails(&self, value: Value) -> Evaluated {
@@ -46,7 +44,7 @@ impl Checker {
             let keys =
                 if part.trail.has(Marks::SENSITIVE) || value.is_hidden() { String::new() } else { keys.join(".") };
             for route in part.trail.routes(Marks::UNKNOWN).into_iter().filter(|_| part.is_unknown()) {
-                let entry = (keys.clone(), explain(&self.store, &route.steps));
+                let entry = (keys.clone(), explain(self.store(), &route.steps));
                 if !unknowns.contains(&entry) {
                     unknowns.push(entry);
                 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use foreplan_analysis::Layer;
 use rustc_hash::FxHashSet;
 
-use super::overlay::Overlay;
 use super::tally::Tally;
 use super::{Checker, Reach, Report};
 use crate::finding::{Finding, Fix, Severity};
@@ -27,11 +28,12 @@ pub struct Fixed {
     pub files: BTreeMap<PathBuf, FixedFile>,
 }
 
-/// The text of a file before and after its fixes.
+/// A file before and after its fixes.
 #[derive(Debug)]
 pub struct FixedFile {
-    pub original: String,
-    pub fixed: String,
+    /// As it is on disk.
+    pub original: Arc<[u8]>,
+    pub fixed: Arc<String>,
 }
 
 /// Whether the user wants this fix of this finding.
@@ -43,13 +45,8 @@ type Attempt = (&'static str, PathBuf, Option<String>, String, String);
 impl Checker {
     /// Applies the wanted fixes that hold up, in memory, starting from the report of the last check. That is left with
     /// what remains, and from then on this checker sees the fixed text in place of those files.
-    pub fn fix(
-        &mut self,
-        folders: &[PathBuf],
-        report: &mut Report,
-        is_wanted: impl Fn(&Finding, &Fix) -> bool,
-    ) -> Fixed {
-        self.fix_within(folders, Reach::AllFiles, report, &is_wanted)
+    pub fn fix(&mut self, report: &mut Report, is_wanted: impl Fn(&Finding, &Fix) -> bool) -> Fixed {
+        self.fix_within(Reach::AllFiles, report, &is_wanted)
     }
 
     /// Every safe fix of the warnings and errors that are marked in a file, as one fix. An editor saves only that file,
@@ -60,19 +57,20 @@ impl Checker {
             let stays_inside = fix.edits.iter().all(|edit| edit.location.path() == file);
             finding.severity > Severity::Hint && fix.safe && is_marked && stays_inside
         };
-        let mut draft = self.fork(|files| files);
+        let mut draft = self.fork(Layer::default());
+        draft.set_folders(folders);
         draft.set_open(vec![file.into()]);
-        let mut report = draft.check_open(folders);
-        let outcome = draft.fix_within(folders, Reach::OpenFiles, &mut report, &is_wanted);
-        let edits = differences(&self.store.reader().source(file), &outcome.files.values().next()?.fixed);
+        let mut report = draft.report(Reach::OpenFiles);
+        let outcome = draft.fix_within(Reach::OpenFiles, &mut report, &is_wanted);
+        let edits = differences(&self.store().reader().source(file), &outcome.files.values().next()?.fixed);
         let amount = if outcome.is_cut_short { "the first" } else { "all" };
         let title = format!("Apply {amount} of Foreplan's safe fixes");
         (!edits.is_empty()).then_some(Fix { title, safe: true, edits, needs_sole_caller: Vec::new(), is_tidy: true })
     }
 
-    fn fix_within(&mut self, folders: &[PathBuf], reach: Reach, report: &mut Report, is_wanted: Wanted) -> Fixed {
-        let overlay = Overlay::default();
-        self.store = self.store.fork(overlay.view());
+    fn fix_within(&mut self, reach: Reach, report: &mut Report, is_wanted: Wanted) -> Fixed {
+        let original = self.store().clone();
+        *self.store_mut() = original.fork(Layer::default());
         let (mut outcome, mut tried) = (Fixed::default(), FxHashSet::default());
         let mut proven = self.proven(report, is_wanted);
         // A batch that does harm is halved until the fix at fault stands alone.
@@ -80,29 +78,24 @@ impl Checker {
         loop {
             let (batch, attempts) = self.next_batch(&proven, &tried, batch_size);
             if attempts.is_empty() || rounds == MAX_ROUNDS {
-                return Fixed { is_cut_short: !attempts.is_empty(), ..outcome };
+                let fixed = |path: &Path| {
+                    let (original, fixed) = (original.reader().bytes(path).ok()?, self.store().reader().source(path));
+                    Some((path.into(), FixedFile { original, fixed: fixed.text.clone() }))
+                };
+                let files = self.store().layer().paths().filter_map(fixed).collect();
+                return Fixed { is_cut_short: !attempts.is_empty(), files, ..outcome };
             }
-            let edited: Vec<_> = batch.applied().collect();
-            edited.iter().for_each(|(file, edits, text)| overlay.write(&mut self.store, file, edits, text));
-            let after = self.check_within(folders, reach);
+            let before = self.store().clone();
+            self.store_mut().update(batch.laid_over(before.layer().clone()), &[]);
+            let after = self.report(reach);
             if Tally::of(&after.findings).worsened_rule(&Tally::of(&report.findings)).is_some() {
-                for (file, edits, _) in &edited {
-                    overlay.write(&mut self.store, file, edits, &edits[0].location.source.text);
-                }
+                *self.store_mut() = before;
                 batch_size = attempts.len() / 2;
                 if attempts.len() > 1 {
                     continue;
                 }
                 outcome.withheld += 1;
-                self.check_within(folders, reach);
             } else {
-                for (file, edits, fixed) in edited {
-                    let original = outcome
-                        .files
-                        .remove(file)
-                        .map_or_else(|| edits[0].location.source.text.clone(), |it| it.original);
-                    outcome.files.insert(file.clone(), FixedFile { original, fixed });
-                }
                 outcome.applied.extend(attempts.iter().map(|(.., title)| title.clone()));
                 (proven, rounds) = (self.proven(&after, is_wanted), rounds + 1);
                 *report = after;
@@ -135,7 +128,7 @@ impl Checker {
         tried: &FxHashSet<Attempt>,
         size: usize,
     ) -> (EditSet<'a>, Vec<Attempt>) {
-        let (mut batch, reader) = (EditSet::default(), self.store.reader());
+        let (mut batch, reader) = (EditSet::default(), self.store().reader());
         let candidates = findings.iter().filter_map(|finding| {
             finding.fixes.iter().map(|fix| (fix, attempt(finding, fix))).find(|(_, attempt)| !tried.contains(attempt))
         });

@@ -3,19 +3,18 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Location, SecretText};
+use foreplan_analysis::{FileKind, Location, Reader, SecretText};
 use foreplan_syntax::Span;
+use foreplan_workspace::CallGraph;
 
 use super::root_check::RootCheck;
-use super::roots::CallGraph;
-use super::{Checker, Reach};
+use super::{Checker, Reach, allows};
 use crate::finding::{Finding, Severity};
-use crate::project::Baseline;
-use crate::rules::language::syntax_error;
+use crate::project::{Baseline, leveled, problems};
+use crate::rules::language::{invalid_provider_wiring, syntax_error, undeclared_reference, unseen_module};
 use crate::rules::setup::{invalid_settings, unused_suppression};
-
-use crate::rules::language::{invalid_provider_wiring, undeclared_reference, unseen_module};
 use crate::unchecked::Unchecked;
 
 /// The findings of a check, and what it could not check.
@@ -49,23 +48,60 @@ impl Report {
     }
 }
 
+/// The checks of some roots and libraries, with the graphs that they were picked from.
+struct Results<'a> {
+    checker: &'a Checker,
+    graphs: Vec<Arc<CallGraph>>,
+    /// The roots come first.
+    checks: Vec<Arc<RootCheck>>,
+    roots: usize,
+}
+
 impl Checker {
-    /// The findings of the last check as a baseline records them: for each root, and with no baseline applied.
-    pub fn unmerged_findings(&self) -> Vec<&Finding> {
-        let all = once_each(self.roots.values().chain(self.libraries.values())).into_iter();
-        all.filter(|(root, finding)| self.excuse(root, finding).is_none()).map(|(_, finding)| finding).collect()
+    pub fn report(&self, reach: Reach) -> Report {
+        self.report_with(&self.store().reader(), reach)
     }
 
-    /// Where the secrets are in the files of the last check. Whatever quotes those files must mask them.
+    /// Like [`report`](Self::report). The reader records what the findings depend on.
+    pub fn report_with(&self, reader: &Reader, reach: Reach) -> Report {
+        self.results(reader, reach).report(reader)
+    }
+
+    /// The findings as a baseline records them: for each root, and with no baseline applied.
+    pub fn unmerged_findings(&self) -> Vec<Finding> {
+        let results = self.results(&self.store().reader(), Reach::AllFiles);
+        let all = once_each(&results.checks).into_iter();
+        all.filter(|(root, finding)| results.excuse(root, finding).is_none()).map(|(_, it)| it.clone()).collect()
+    }
+
+    /// Where the secrets are in the files that are checked. Whatever quotes those files must mask them.
     pub fn secret_text(&self) -> SecretText {
+        self.results(&self.store().reader(), Reach::AllFiles).secret_text()
+    }
+
+    fn results(&self, reader: &Reader, reach: Reach) -> Results<'_> {
+        self.advance(reach, |_| ());
+        let graphs = self.graphs(reader);
+        let mut checks: Vec<_> = self.root_queries(&graphs[0], reach).into_iter().map(|it| reader.query(it)).collect();
+        let roots = checks.len();
+        match reach {
+            Reach::OpenFiles => checks.extend(self.libraries_in_open_files(&graphs)),
+            _ => checks.extend(self.library_queries(&graphs, reach).into_iter().map(|query| reader.query(query))),
+        }
+        Results { checker: self, graphs, checks, roots }
+    }
+}
+
+impl Results<'_> {
+    fn secret_text(&self) -> SecretText {
         let mut all = SecretText::default();
-        self.roots.values().chain(self.libraries.values()).for_each(|root| all.merge(&root.secrets));
+        self.checks.iter().for_each(|check| all.merge(&check.secrets));
         all
     }
 
     /// Why a mistake may be none, going by the folders around its root.
     fn excuse(&self, root: &RootCheck, finding: &Finding) -> Option<&'static str> {
-        let is_generated = || self.graphs().any(|graph| graph.is_generated(finding.location.text()));
+        let is_generated = || self.graphs.iter().any(|graph| graph.is_generated(finding.location.text()));
         match root {
             _ if self.is_in_fragment(root, finding) => Some(IN_FRAGMENT),
             _ if !root.is_unit && lacks_declaration(finding) && is_generated() => Some(IN_UNITS),
@@ -76,49 +112,37 @@ impl Checker {
     /// Whether it is a mistake in the text of a leftover or of a snippet in the docs, which nobody has asked about.
     fn is_in_fragment(&self, root: &RootCheck, finding: &Finding) -> bool {
         let is_here = |file: &Path| file.parent() == Some(&finding.root);
-        let (named, open) = (&self.settings.workspace, &self.open);
+        let (named, open) = (&self.checker.settings().workspace, self.checker.open_files());
         root.is_fragment
             && finding.outcome.is_none()
             && finding.severity > Severity::Hint
             && !finding.is_crash
             && is_here(finding.location.path())
             && !(named.is_empty() || named.contains(&finding.root) || open.iter().any(|file| is_here(file)))
-            && self.graphs().all(|graph| graph.calls_of(&finding.root) == 0)
+            && self.graphs.iter().all(|graph| graph.callers_of(&finding.root).is_empty())
     }
 
-    pub(super) fn report(&self, graph: &CallGraph, folders: &[&PathBuf], reach: Reach) -> Report {
-        let mut roots: Vec<(&PathBuf, &RootCheck)> =
-            folders.iter().filter_map(|folder| self.roots.get_key_value(*folder)).collect();
-        let mut report = Report { roots: roots.len(), modules: graph.modules(), ..Report::default() };
-        let outdated = self.outdated_libraries();
-        let is_open = |it: &Finding| {
-            it.ends.iter().chain([&it.location]).any(|place| self.open.iter().any(|file| file == place.path()))
-        };
-        let libraries = self.libraries.iter().map(|(folder, check)| (folder, outdated.get(folder).unwrap_or(check)));
-        roots.extend(libraries.filter(|(folder, check)| {
-            reach == Reach::AllFiles
-                || check.findings.iter().any(is_open)
-                || self.open.iter().any(|file| file.parent() == Some(folder))
-        }));
-        report.findings = self.after_baselines(once_each(roots.iter().map(|(_, root)| *root)));
-        report.findings.extend(self.unused_suppressions(&roots, report.roots == graph.roots.len()));
-        for (_, root) in &roots {
-            report.findings.extend(root.project.problems.iter().map(invalid_settings::finding));
-            report.missing_baselines.extend(root.project.missing_baseline.iter().map(invalid_settings::warning));
-            report.unchecked.extend(root.unchecked.iter().cloned());
+    fn report(&self, reader: &Reader) -> Report {
+        let mut report = Report { roots: self.roots, modules: self.graphs[0].modules(), ..Report::default() };
+        report.findings = self.after_baselines(reader, once_each(&self.checks));
+        report.findings.extend(self.unused_suppressions());
+        let mut projects = BTreeSet::new();
+        for project in self.checks.iter().map(|it| &it.project).filter(|it| projects.insert(Arc::as_ptr(it))) {
+            report.findings.extend(problems(project));
+            report.missing_baselines.extend(project.missing_baseline.iter().map(invalid_settings::warning));
         }
-        let reader = self.store.reader();
-        for file in self.open.iter().filter(|file| FileKind::of(file) == FileKind::Variables) {
+        report.unchecked.extend(self.checks.iter().flat_map(|check| &check.unchecked).cloned());
+        for file in self.checker.open_files().iter().filter(|file| FileKind::of(file) == FileKind::Variables) {
             report.findings.extend(syntax_error::findings(&reader.source(file), file.parent().unwrap_or(file)));
         }
         merge(&mut report.findings);
         merge(&mut report.missing_baselines);
         let is_notice = |it: &mut Finding| it.rule == unseen_module::RULE.id && it.severity == Severity::Hint;
         report.unseen_calls = report.findings.extract_if(.., is_notice).collect();
-        report.unseen_calls.retain(|it| self.open.iter().any(|file| file == it.location.path()));
-        report.may_need_units = self.neighbours.is_none() && report.findings.iter().any(lacks_declaration);
+        report.unseen_calls.retain(|it| self.checker.open_files().iter().any(|file| file == it.location.path()));
+        report.may_need_units = self.checker.neighbours().is_none() && report.findings.iter().any(lacks_declaration);
         for finding in &mut report.findings {
-            finding.fixes.retain(|fix| self.graphs().all(|graph| graph.allows(fix)));
+            finding.fixes.retain(|fix| self.graphs.iter().all(|graph| allows(graph, fix)));
         }
         report.unchecked.sort();
         report.unchecked.dedup();
@@ -127,11 +151,10 @@ impl Checker {
     }
 
     /// A baseline that is not there yet is empty, so that the first one can be written.
-    fn after_baselines(&self, findings: Vec<(&RootCheck, &Finding)>) -> Vec<Finding> {
-        let reader = self.store.reader();
-        let path_for = |root: &RootCheck| self.settings.baseline.clone().or_else(|| root.project.baseline());
+    fn after_baselines(&self, reader: &Reader, findings: Vec<(&RootCheck, &Finding)>) -> Vec<Finding> {
+        let path_for = |root: &RootCheck| self.checker.settings().baseline.clone().or_else(|| root.project.baseline());
         let (mut baselines, mut results) = (BTreeMap::new(), Vec::new());
-        for path in self.roots.values().chain(self.libraries.values()).filter_map(path_for).collect::<BTreeSet<_>>() {
+        for path in self.checks.iter().filter_map(|check| path_for(check)).collect::<BTreeSet<_>>() {
             match reader.bytes(&path).map_or(Ok(Baseline::default()), |bytes| Baseline::parse(&bytes)) {
                 Ok(baseline) => drop(baselines.insert(path, baseline)),
                 Err(problem) => {
@@ -165,24 +188,15 @@ impl Checker {
     }
 
     /// Unless all roots are checked, only the open files are sure to have had all of theirs.
-    fn unused_suppressions(&self, roots: &[(&PathBuf, &RootCheck)], are_all: bool) -> Vec<Finding> {
-        let all = || {
-            roots.iter().flat_map(|(folder, root)| {
-                root.suppressions.iter().map(move |(it, is_used)| (folder, root, it, *is_used))
-            })
-        };
-        let used: BTreeSet<_> =
-            all().filter(|(.., is_used)| *is_used).map(|(_, _, suppression, _)| suppression).collect();
-        let is_judged = |path: &Path| are_all || self.open.iter().any(|open| open == path);
-        let unused =
-            all().filter(|(_, _, suppression, _)| !used.contains(suppression) && is_judged(suppression.comment.path()));
+    fn unused_suppressions(&self) -> Vec<Finding> {
+        let all = || self.checks.iter().flat_map(|check| check.suppressions.iter().map(move |it| (check, it)));
+        let used: BTreeSet<_> = all().filter(|(_, (_, is_used))| **is_used).map(|(_, (it, _))| it).collect();
+        let are_all = self.roots == self.graphs[0].roots.len();
+        let is_judged = |path: &Path| are_all || self.checker.open_files().iter().any(|open| open == path);
+        let unused = all().filter(|(_, (it, _))| !used.contains(it) && is_judged(it.comment.path()));
         unused
-            .filter_map(|(folder, root, suppression, _)| {
-                root.project.leveled(unused_suppression::finding(
-                    &suppression.comment,
-                    suppression.rule.as_deref(),
-                    folder,
-                ))
+            .filter_map(|(check, (it, _))| {
+                leveled(&check.project, unused_suppression::finding(&it.comment, it.rule.as_deref(), &check.folder))
             })
             .collect()
     }
@@ -194,9 +208,9 @@ fn lacks_declaration(finding: &Finding) -> bool {
 }
 
 /// A finding about the text of a shared module is found by each root that calls it.
-fn once_each<'a>(roots: impl Iterator<Item = &'a RootCheck>) -> Vec<(&'a RootCheck, &'a Finding)> {
+fn once_each(roots: &[Arc<RootCheck>]) -> Vec<(&RootCheck, &Finding)> {
     let mut seen = BTreeSet::new();
-    let all = roots.flat_map(|root| root.findings.iter().map(move |finding| (root, finding)));
+    let all = roots.iter().flat_map(|root| root.findings.iter().map(move |finding| (&**root, finding)));
     all.filter(|(_, it)| it.address.is_some() || seen.insert((&it.location, it.rule, &it.message))).collect()
 }
 

@@ -1,29 +1,35 @@
 //! Runs every rule on one root, in each of its environments.
 
 use std::collections::BTreeMap;
-
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    Dependencies, FileKind, LOCK_FILE, Module, Phase, Plan, Reader, Root, SecretText, Settings, Source, Store,
-    UNIT_FILES, load_root, reads_tofu, unless_crashed,
+    Crash, Phase, Plan, Query, Reader, Root, SecretText, Settings, UNIT_FILES, catch_crash, configuration_files,
+    load_root, reads_tofu, slot_of,
 };
+use foreplan_workspace::purpose::is_fragment;
+use foreplan_workspace::{Project, both};
 
-use super::workers;
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
-use crate::project::Project;
-use crate::project::{Suppression, Suppressions};
+use crate::project::{Suppression, Suppressions, leveled};
 use crate::rules::language::{not_analysed, unused_declaration};
 use crate::rules::library::is_for_libraries;
 use crate::rules::{RULES, Rule};
 use crate::unchecked::{self, Unchecked, UncheckedReason};
 
+#[derive(Clone, PartialEq)]
+pub(super) struct CheckRoot {
+    pub folder: PathBuf,
+    pub settings: Arc<Settings>,
+    pub purpose: Purpose,
+}
+
 #[derive(Default)]
 pub(super) struct RootCheck {
-    pub dependencies: Dependencies,
-    pub project: Project,
+    pub folder: PathBuf,
+    pub project: Arc<Project>,
     pub findings: Vec<Finding>,
     /// Each with whether a finding needed it.
     pub suppressions: BTreeMap<Suppression, bool>,
@@ -34,7 +40,7 @@ pub(super) struct RootCheck {
     pub is_fragment: bool,
     pub is_unit: bool,
     /// The create plan and the update plan of the first environment.
-    pub plans: Option<[Plan; 2]>,
+    pub plans: Option<[Arc<Plan>; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,37 +71,41 @@ impl Purpose {
     }
 }
 
-impl RootCheck {
-    pub fn new(
-        store: &Store,
-        settings: &Settings,
-        folder: &Path,
-        earlier: Option<&RootCheck>,
-        purpose: Purpose,
-    ) -> RootCheck {
-        let reader = store.reader();
-        let project = Project::of(&reader, folder);
-        let mut check = RootCheck::default();
-        let earlier = earlier.and_then(|earlier| earlier.plans.as_ref());
+impl Query for CheckRoot {
+    type Value = Arc<RootCheck>;
+
+    fn slot(&self) -> u64 {
+        slot_of(&self.folder)
+    }
+
+    fn compute(&self, reader: &Reader, earlier: Option<&Self::Value>) -> Self::Value {
+        let mut check = RootCheck::new(reader, &self.folder);
+        let (project, earlier) = (check.project.clone(), earlier.and_then(|earlier| earlier.plans.as_ref()));
         // A fault of ours in one root must not cost the others their findings.
-        let run = || {
-            project
-                .environments(&reader, folder, settings)
-                .iter()
-                .for_each(|it| check.run(&reader, folder, it, earlier, purpose))
-        };
-        if unless_crashed(run).is_none() {
-            check.record_crash(&reader, settings, folder);
+        let outcome = catch_crash(|| {
+            for environment in project.environments(reader, &self.folder, &self.settings) {
+                check.run(reader, &environment, earlier, self.purpose);
+            }
+        });
+        if let Err(crash) = outcome {
+            check.record_crash(reader, &self.settings, &crash);
         }
-        check.finished(&reader, project, purpose)
+        Arc::new(check.finished(self.purpose))
+    }
+}
+
+impl RootCheck {
+    /// With nothing found yet.
+    pub fn new(reader: &Reader, folder: &Path) -> RootCheck {
+        RootCheck { folder: folder.into(), project: Project::of(reader, folder), ..RootCheck::default() }
     }
 
     /// Reports the folder as not checked, at the start of its first file.
-    pub fn record_crash(&mut self, reader: &Reader, settings: &Settings, folder: &Path) {
+    pub fn record_crash(&mut self, reader: &Reader, settings: &Settings, crash: &Crash) {
+        let folder = self.folder.as_path();
         let unit_file = || UNIT_FILES.iter().find(|name| reader.has(folder, name)).map(|name| folder.join(name));
-        let first = reader.module(folder, reads_tofu(settings)).sources.first().cloned();
-        let source = first.unwrap_or_else(|| reader.source(&unit_file().unwrap_or_else(|| folder.into())));
-        let finding = not_analysed::after_panic(folder, source);
+        let first = configuration_files(reader, folder, reads_tofu(settings)).into_iter().next().or_else(unit_file);
+        let finding = not_analysed::after_panic(folder, reader.source(first.as_deref().unwrap_or(folder)), crash);
         self.unchecked.push(Unchecked {
             location: finding.location.clone(),
             root: folder.into(),
@@ -107,7 +117,8 @@ impl RootCheck {
     }
 
     /// With the findings at their levels, and their fixes fit to be shown.
-    pub fn finished(mut self, reader: &Reader, project: Project, purpose: Purpose) -> RootCheck {
+    pub fn finished(mut self, purpose: Purpose) -> RootCheck {
+        let project = self.project.clone();
         // One excluded file can be the reason why the other files of its folder were not checked.
         self.unchecked.retain(|it| !it.location.path().parent().is_some_and(|folder| project.excludes(folder)));
         let with_tidy_fixes = |mut finding: Finding| {
@@ -115,38 +126,36 @@ impl RootCheck {
             finding.fixes.retain_mut(|fix| is_wanted && fix.tidy());
             finding
         };
-        let findings = self.findings.into_iter().filter_map(|finding| project.leveled(named(finding)));
+        let findings = self.findings.into_iter().filter_map(|finding| leveled(&project, named(finding)));
         RootCheck {
             findings: findings.map(with_tidy_fixes).collect(),
-            dependencies: reader.dependencies(),
             plans: self.plans.filter(|_| !matches!(purpose, Purpose::Report(_))),
-            project,
             ..self
         }
     }
 
+    /// Checks one environment, and gives its create plan.
     pub fn run(
         &mut self,
         reader: &Reader,
-        folder: &Path,
         (name, settings): &(Option<&str>, Settings),
-        earlier: Option<&[Plan; 2]>,
+        earlier: Option<&[Arc<Plan>; 2]>,
         purpose: Purpose,
-    ) {
-        let root = Arc::new(load_root(reader, folder, settings));
+    ) -> Arc<Plan> {
+        let root = Arc::new(load_root(reader, &self.folder, settings));
         self.secrets.merge(&root.secrets.text);
         let earlier = self.plans.as_ref().or(earlier);
         let store = reader.store;
-        let evaluated = workers::both([(0, Phase::Create), (1, Phase::Update)], |(index, phase)| {
+        let evaluated = both([(0, Phase::Create), (1, Phase::Update)], |(index, phase)| {
             let reader = store.reader();
-            (Plan::new(&reader, &root, phase, earlier.map(|it| &it[index])), reader.dependencies())
+            (Plan::new(&reader, &root, phase, earlier.map(|it| &*it[index])), reader.dependencies())
         });
         let plans = evaluated.map(|(plan, read)| {
             reader.depend_on(&read);
-            plan
+            Arc::new(plan)
         });
-        let fixes_from = purpose.fixes_from().filter(|_| !plans.iter().any(Plan::is_cut_short));
-        let suppressions = Suppressions::under(&root);
+        let fixes_from = purpose.fixes_from().filter(|_| !plans.iter().any(|plan| plan.is_cut_short()));
+        let suppressions = Suppressions::under(reader, &root);
         let context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
         let before = self.findings.len();
         let rules = RULES.iter().filter(|rule| purpose.runs(rule));
@@ -175,15 +184,8 @@ impl RootCheck {
         }
         self.is_unit = root.unit.is_some();
         self.is_fragment = !self.is_unit && is_fragment(reader, &root.tree.module);
-        self.plans.get_or_insert(plans);
-    }
-
-    pub fn has_plans(&self) -> bool {
-        self.plans.is_some()
-    }
-
-    pub fn drop_plans(&mut self) {
-        self.plans = None;
+        self.plans.get_or_insert_with(|| plans.clone());
+        plans[0].clone()
     }
 }
 
@@ -202,17 +204,4 @@ fn named(mut finding: Finding) -> Finding {
         finding.message += &format!(" This holds in the environment{plural} `{}`.", finding.environments.join("`, `"));
     }
     finding
-}
-
-/// A file that could not be read may hold anything.
-fn is_fragment(reader: &Reader, module: &Module) -> bool {
-    let tells_of_use = |name: &str| name == LOCK_FILE || FileKind::of(Path::new(name)) == FileKind::Variables;
-    let may_configure = |source: &Arc<Source>| {
-        let body = &source.tree.body;
-        body.blocks_of("terraform").next().is_some() || (body.damaged && (source.text.is_empty() || source.is_json()))
-    };
-    module.variables.is_empty()
-        && module.outputs.is_empty()
-        && !module.sources.iter().any(may_configure)
-        && !reader.listing(&module.folder).iter().any(|entry| tells_of_use(&entry.name))
 }

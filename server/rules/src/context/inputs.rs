@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use foreplan_analysis::{FileKind, Holder, LOCK_FILE, Location, Module, Target, repository_of};
+use foreplan_analysis::{FileKind, Holder, Location, Module, Target, decode, repository_of};
 use foreplan_syntax::Span;
+use foreplan_workspace::purpose;
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Visit};
@@ -58,35 +59,23 @@ impl<'a> Context<'a> {
         inputs
     }
 
-    /// Whether nothing says that the root is applied by itself, and something says that it is made to be called.
     pub fn may_be_library(&self) -> bool {
-        let is_applied = is_applied(self.root) || self.reader.has(self.root.folder(), LOCK_FILE);
-        let is_named_so = self.root.folder().iter().rev().take(3).any(|name| name == "modules");
-        !is_applied && (is_named_so || self.lacks_inputs() || self.reader.has(self.root.folder(), "examples"))
-    }
-
-    fn lacks_inputs(&self) -> bool {
-        self.root
-            .tree
-            .module
-            .variable_blocks()
-            .any(|(name, variable)| variable.is_required() && !self.root.is_given(name))
+        purpose::may_be_library(self.reader, self.root)
     }
 
     /// False where inputs are seen to come from elsewhere, which may well replace the defaults too.
     pub fn trusts_defaults(&self) -> bool {
         *self
             .trusts_defaults
-            .get_or_init(|| !(self.lacks_inputs() || self.may_be_library() || self.has_unread_inputs()))
+            .get_or_init(|| !(purpose::lacks_inputs(self.root) || self.may_be_library() || self.has_unread_inputs()))
     }
 
     /// Whether a pipeline, a Makefile or direnv in the repository sets variables in the environment.
     pub fn sets_variables_in_scripts(&self) -> bool {
         let scripts =
             [".envrc", ".env", ".gitlab-ci.yml", "atlantis.yaml", "azure-pipelines.yml", "Jenkinsfile", "Makefile"];
-        let mentions = |path: std::path::PathBuf| {
-            self.reader.bytes(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("TF_VAR_"))
-        };
+        let mentions =
+            |path: std::path::PathBuf| self.reader.bytes(&path).is_ok_and(|bytes| decode(&bytes).contains("TF_VAR_"));
         let Some(top) = repository_of(self.reader, self.root.folder()) else { return false };
         let workflows = top.join(".github").join("workflows");
         let above = self.root.folder().ancestors().take_while(|folder| folder.starts_with(top));
@@ -108,15 +97,6 @@ impl<'a> Context<'a> {
             listing.iter().filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
         holds_inputs(folder) || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
     }
-}
-
-/// Whether a root has what only one that is applied by itself needs.
-pub fn is_applied(root: &foreplan_analysis::Root) -> bool {
-    let module = &root.tree.module;
-    module.requirements.has_backend
-        || root.unit.as_ref().is_some_and(|unit| unit.is_whole)
-        || module.providers.keys().any(|name| module.configures(name))
-        || !root.variable_files.is_empty()
 }
 
 /// An expression that names no object is made from the members of what is repeated over around it.

@@ -23,7 +23,6 @@ use crate::finding::{Finding, Fix, Severity};
 use crate::wording::{Wording, with_short_opening};
 use disruptive_changes::DisruptiveChanges;
 pub use failures::Met;
-pub use inputs::is_applied;
 pub use library::Library;
 pub use per_module::{Harm, Mistake, PerModule};
 pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
@@ -100,7 +99,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn run(&self, rule: &'static str, gives_only_hints: bool, check: fn(&Context)) -> Vec<Finding> {
-        self.store().give_way();
+        self.store().unwind_if_cancelled();
         self.running.set(rule);
         self.gives_only_hints.set(gives_only_hints);
         check(self);

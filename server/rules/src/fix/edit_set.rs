@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use foreplan_analysis::Reader;
+use foreplan_analysis::{Layer, Reader};
 
 use super::text::applied;
 use crate::finding::Edit;
@@ -15,7 +15,7 @@ pub struct EditSet<'a>(BTreeMap<PathBuf, BTreeMap<u32, Vec<&'a Edit>>>);
 impl<'a> EditSet<'a> {
     /// Adds all the edits of a fix, or none if one overlaps or touches an edit that is already here.
     pub fn add(&mut self, reader: &Reader, edits: &'a [Edit]) -> bool {
-        let real = |edit: &Edit| reader.resolve(edit.location.path()).unwrap_or_else(|| edit.location.path().into());
+        let real = |edit: &Edit| reader.real_path(edit.location.path());
         let edits: Vec<(PathBuf, &Edit)> = edits.iter().map(|edit| (real(edit), edit)).collect();
         let is_apart = |(file, edit): &(PathBuf, &Edit)| {
             let span = edit.location.span;
@@ -29,12 +29,12 @@ impl<'a> EditSet<'a> {
         fits
     }
 
-    /// For each file, its edits and its new text.
-    pub fn applied(&self) -> impl Iterator<Item = (&PathBuf, Vec<Edit>, String)> {
-        self.0.iter().map(|(file, edits)| {
+    /// Adds the new text of each file to a layer.
+    pub fn laid_over(&self, mut layer: Layer) -> Layer {
+        for (file, edits) in &self.0 {
             let edits: Vec<Edit> = edits.values().flatten().copied().cloned().collect();
-            let text = applied(&edits);
-            (file, edits, text)
-        })
+            layer.set(file.clone(), Some(applied(&edits).into_bytes().into()));
+        }
+        layer
     }
 }

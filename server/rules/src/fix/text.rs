@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Source};
+use foreplan_analysis::{Location, Source, UNDECODED};
 use foreplan_syntax::Span;
 
 use super::{LineChange, line_changes};
@@ -27,6 +27,10 @@ impl Fix {
         edited_texts(&self.edits)
     }
 
+    pub fn alters_undecoded(&self) -> bool {
+        self.edits.iter().any(Edit::alters_undecoded)
+    }
+
     /// Formats the edits as a rule wrote them. False if they then change nothing.
     pub(crate) fn tidy(&mut self) -> bool {
         if !std::mem::replace(&mut self.is_tidy, true) {
@@ -34,6 +38,13 @@ impl Fix {
             self.edits = in_files.flat_map(|edits| tidied(&edits[0].location.source, edits)).collect();
         }
         !self.edits.is_empty()
+    }
+}
+
+impl Edit {
+    /// Whether it would remove, move or copy bytes that are not UTF-8, which its text cannot hold.
+    pub fn alters_undecoded(&self) -> bool {
+        self.text.contains(UNDECODED) || self.location.text().contains(UNDECODED)
     }
 }
 
@@ -123,7 +134,7 @@ fn formatted(source: &Source, region: Span, edits: &[Edit]) -> String {
 
 fn differences_in(source: &Arc<Source>, region: Span, new: &str) -> Vec<Edit> {
     // An edit cannot spell a byte that is not UTF-8, so around one it goes by words and leaves the byte be.
-    let ends: &[char] = if source.has_undecoded(region) { &[' ', '\r', '\n'] } else { &['\n'] };
+    let ends: &[char] = if source.slice(region).contains(UNDECODED) { &[' ', '\r', '\n'] } else { &['\n'] };
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
         (source.slice(region).split_inclusive(ends).collect(), new.split_inclusive(ends).collect());
     let mut offsets = vec![region.start as usize];

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Module, Root, Source};
+use foreplan_analysis::{Location, Module, Query, Reader, Root, Source, slot_of};
 use foreplan_syntax::{ExprKind, Span};
 use rustc_hash::FxHashSet;
 
@@ -34,13 +34,27 @@ impl Suppression {
 /// The comments in the user's own modules under a root, each with whether a finding has needed it.
 pub struct Suppressions(Vec<(Suppression, Cell<bool>)>);
 
+#[derive(Clone, PartialEq)]
+struct FindSuppressions(Arc<Module>);
+
+impl Query for FindSuppressions {
+    type Value = Arc<[Suppression]>;
+
+    fn slot(&self) -> u64 {
+        slot_of(&self.0.folder)
+    }
+
+    fn compute(&self, _: &Reader, _: Option<&Self::Value>) -> Self::Value {
+        self.0.sources.iter().flat_map(suppressions_in).collect()
+    }
+}
+
 impl Suppressions {
-    pub fn under(root: &Root) -> Suppressions {
+    pub fn under(reader: &Reader, root: &Root) -> Suppressions {
         let (nodes, mut seen) = (root.tree.all(), FxHashSet::default());
         let own = nodes.iter().filter(|node| node.is_owned() && seen.insert(&node.module.folder));
         let of_unit = root.unit.iter().flat_map(|unit| &unit.files).filter(|file| root.owns(&file.path));
-        let search = |module: &Module| module.sources.iter().flat_map(suppressions_in).collect::<Vec<_>>();
-        let in_modules = own.flat_map(|node| node.module.remembered(0, || search(&node.module)).to_vec());
+        let in_modules = own.flat_map(|node| reader.query(FindSuppressions(node.module.clone())).to_vec());
         let all = in_modules.chain(of_unit.flat_map(suppressions_in));
         Suppressions(all.map(|suppression| (suppression, Cell::new(false))).collect())
     }

@@ -9,9 +9,10 @@ mod schema;
 pub mod setup;
 mod values;
 
+use foreplan_workspace::similar_word;
+
 use crate::context::Context;
 use crate::finding::Finding;
-use crate::wording::similar_word;
 
 /// One mechanism by which a plan or an apply goes wrong.
 pub struct Rule {

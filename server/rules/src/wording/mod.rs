@@ -15,7 +15,7 @@ use crate::finding::Note;
 
 pub use contract::{InputTerms, Term, Terms, when};
 pub use headline::{Telling, with_short_opening};
-pub use names::{closest, going_by_copy, listed, meant, quoted_or, sentence, similar_word};
+pub use names::{closest, going_by_copy, listed, meant, quoted_or, sentence};
 pub use routes::{best_change, unknown_parts, unknown_route};
 
 /// One note for each step that has a place in a configuration file.

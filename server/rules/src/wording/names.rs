@@ -14,7 +14,9 @@ pub fn closest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> 
     // The ratio misses a slip in a short word, such as two letters swapped.
     let is_slip = |name: &&str| {
         name.eq_ignore_ascii_case(written)
-            || written.len() > 3 && name.len().abs_diff(written.len()) < 2 && strsim::osa_distance(name, written) == 1
+            || written.len() > 3
+                && name.len().abs_diff(written.len()) < 2
+                && rapidfuzz::distance::osa::distance(name.chars(), written.chars()) == 1
     };
     let most_alike = || {
         let (comparator, enough) = (BatchComparator::new(written.chars()), Args::default().score_cutoff(0.75));
@@ -60,13 +62,6 @@ pub fn listed(names: &[&str]) -> String {
         [only] => format!("`{only}`"),
         [others @ .., last] => format!("`{}` and `{last}`", others.join("`, `")),
     }
-}
-
-/// ` Did you mean ...?` for a word of the settings. Their words share long parts, so the start counts most.
-pub fn similar_word<'a>(wrong: &str, choices: impl Iterator<Item = &'a str>) -> Option<String> {
-    let scored = choices.map(|choice| (strsim::jaro_winkler(&wrong.to_lowercase(), choice), choice));
-    let (score, nearest) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
-    (score > 0.8).then(|| format!(" Did you mean `{nearest}`?"))
 }
 
 #[cfg(test)]

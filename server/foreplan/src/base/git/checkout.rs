@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use foreplan_diff::Version;
+use foreplan_analysis::Version;
 use sha2::{Digest, Sha256};
 
 use super::layer::Listed;

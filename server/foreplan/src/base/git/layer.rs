@@ -1,10 +1,9 @@
 //! Lists what differs between a commit and the working tree, also in submodules.
 
+use foreplan_analysis::Version;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-
-use foreplan_diff::Version;
 
 use super::{Repository, fields, line};
 use crate::base::Base;

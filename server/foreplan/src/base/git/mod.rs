@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, bail, ensure};
+use foreplan_analysis::decode;
 
 pub struct Repository {
     top: PathBuf,
@@ -82,7 +83,9 @@ impl Repository {
             command.stdin(file);
         }
         let output = command.output().context("cannot run git")?;
+        tracing::debug!("git {} in {}: {}", arguments.join(" "), self.top.display(), output.status);
         if !output.status.success() {
+            tracing::info!("git {} failed: {}", arguments[0], decode(&output.stderr).trim_end());
             bail!("git {}: {}", arguments[0], line(&output.stderr).trim_start_matches("fatal: "));
         }
         Ok(output.stdout)
@@ -90,9 +93,9 @@ impl Repository {
 }
 
 fn line(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).lines().next().unwrap_or_default().to_owned()
+    decode(bytes).lines().next().unwrap_or_default().to_owned()
 }
 
 fn fields(bytes: &[u8]) -> impl Iterator<Item = String> {
-    bytes.split(|byte| *byte == 0).filter(|field| !field.is_empty()).map(|field| String::from_utf8_lossy(field).into())
+    bytes.split(|byte| *byte == 0).filter(|field| !field.is_empty()).map(|field| decode(field).into())
 }

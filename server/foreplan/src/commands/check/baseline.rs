@@ -22,7 +22,7 @@ pub fn write(path: &Path, checker: &Checker, checked: &[PathBuf]) -> anyhow::Res
     let mut baseline = parsed
         .map_err(|problem| anyhow::anyhow!("{} was left as it is: {problem}", path.display()))?
         .unwrap_or_default();
-    let count = baseline.record(folder, checked, checker.unmerged_findings(), &checker.secret_text());
+    let count = baseline.record(folder, checked, &checker.unmerged_findings(), &checker.secret_text());
     write::all(&[Replacement { path: &path, expected: old.as_deref(), content: baseline.to_json().as_bytes() }])?;
     note(&format!("Recorded {} in {}.", counted(count, "finding"), path.display()));
     Ok(())

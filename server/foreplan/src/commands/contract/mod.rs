@@ -10,15 +10,14 @@ use anyhow::ensure;
 use crate::arguments::{Contract, ContractFormat, Variables};
 use crate::output::place;
 use crate::terminal::{self, WorkingFolder};
-use crate::workspace::Workspace;
 
 pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
     let (here, folder) = (WorkingFolder::current()?, super::existing(&options.folder)?);
     ensure!(folder.is_dir(), "{} is not a folder", options.folder.display());
     let recorded = options.check.as_deref().map(json::read).transpose()?;
-    let workspace = Workspace::new(super::settings(vec![folder.clone()], &Variables(Vec::new()))?);
-    super::stop_on_bad_settings(workspace.checker.settings_problems(&folder).iter(), &here)?;
-    let root = workspace.checker.root(&folder);
+    let checker = crate::environment::checker(super::settings(vec![folder.clone()], &Variables(Vec::new()))?);
+    super::stop_on_bad_settings(checker.settings_problems(&folder).iter(), &here)?;
+    let root = checker.root(&folder);
     ensure!(!root.tree.module.sources.is_empty(), "{} holds no Terraform files", options.folder.display());
     // What a broken file lacks would pass for an input that works.
     for source in root.tree.all().into_iter().flat_map(|node| &node.module.sources) {
@@ -32,7 +31,7 @@ pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
         }
     }
 
-    let terms = workspace.checker.contract(&root, &root.tree);
+    let terms = checker.contract(&root, &root.tree);
     let stricter = recorded.map(|recorded| recorded.outdated_by(&terms));
     terminal::print(|output| match (&stricter, options.output_format) {
         (Some(stricter), _) => prose::stricter(stricter, &here, output),

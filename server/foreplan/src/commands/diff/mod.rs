@@ -12,16 +12,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use foreplan_diff::{Comparison, Diff, Scope};
 
 use crate::arguments::{self, DiffFormat, FailOn};
 use crate::base::Base;
 use crate::base::git::Repository;
-use crate::disk::Disk;
-use crate::reach::{Reached, reached};
+use crate::download::USUAL_TIMEOUT;
 use crate::terminal::{self, WorkingFolder, note};
-use crate::workspace::Workspace;
 
 pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
@@ -62,7 +60,7 @@ struct Versions<'a> {
 
 impl Versions<'_> {
     fn diff(&self) -> Diff {
-        self.comparison.of_scope(&self.scope, || false).unwrap_or_default()
+        self.comparison.of_scope(&self.scope)
     }
 }
 
@@ -71,26 +69,27 @@ fn compare<T>(
     here: &WorkingFolder,
     answer: impl FnOnce(&Versions) -> T,
 ) -> anyhow::Result<T> {
-    let (paths, Base { mut layer, inventory }) = base(options)?;
+    let (paths, Base { layer, inventory }) = base(options)?;
     let (tops, mut discovered) = super::search(&paths)?;
     // A search leaves out hidden and ignored folders, in which git may track a root all the same.
     let searched: Vec<&PathBuf> = tops.iter().filter(|top| discovered.folders.contains(*top)).collect();
     let is_searched = |folder: &&PathBuf| searched.iter().any(|top| folder.starts_with(top));
     discovered.modules.extend(inventory.modules.iter().filter(is_searched).cloned());
-    let mut workspace = Workspace::over(Disk::default(), super::settings(tops.clone(), &options.variables)?);
-    workspace.checker.set_inventory(Arc::new(inventory));
-    layer.drop_unchanged(&workspace.checker);
-    let Reached { modules, roots } = reached(&mut workspace.checker, &discovered.modules, &layer);
-    let problems = roots.iter().map(|root| workspace.checker.settings_problems(root)).find(|all| !all.is_empty());
+    let mut checker = crate::environment::checker(super::settings(tops.clone(), &options.variables)?);
+    checker.set_inventory(Arc::new(inventory));
+    checker.set_folders(&Vec::from_iter(discovered.modules));
+    if options.fetch {
+        let roots = Comparison::new(&checker, layer.clone()).affected_roots();
+        let fetch = |version: &mut _| super::fetch::with_progress(version, Some(&roots), false, USUAL_TIMEOUT);
+        fetch(&mut checker)?;
+        fetch(&mut Comparison::new(&checker, layer.clone()).base)?;
+        checker.store_mut().changed(crate::cache::modules().context(crate::cache::MISSING)?.folder());
+    }
+    let comparison = Comparison::new(&checker, layer);
+    let roots = comparison.affected_roots();
+    let problems = roots.iter().map(|root| checker.settings_problems(root)).find(|all| !all.is_empty());
     super::stop_on_bad_settings(problems.iter().flatten(), here)?;
-    if options.fetch {
-        super::fetch::with_progress(&mut workspace.checker, &roots, false, crate::download::USUAL_TIMEOUT)?;
-    }
-    let mut comparison = Comparison::new(&workspace.checker, layer);
-    if options.fetch {
-        super::fetch::with_progress(&mut comparison.base, &roots, false, crate::download::USUAL_TIMEOUT)?;
-    }
-    Ok(answer(&Versions { comparison, scope: Scope { folders: &tops, modules: &modules, roots: &roots } }))
+    Ok(answer(&Versions { comparison, scope: Scope { folders: &tops, roots: &roots } }))
 }
 
 /// The paths to compare, and their base.

@@ -8,12 +8,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
 use foreplan_analysis::{Location, resource_kind};
-use foreplan_rules::{Finding, Severity};
+use foreplan_rules::Finding;
 use foreplan_schemas::faults;
 
 use crate::arguments::Explain;
 use crate::terminal::{self, WorkingFolder, note};
-use crate::workspace::Workspace;
 use crate::{disk, output};
 use pasted::Subjects;
 
@@ -25,24 +24,23 @@ pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
     }
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = foreplan_analysis::decode(&bytes);
     let subjects = pasted::subjects(&text);
     ensure!(
         subjects != Subjects::default(),
         "standard input names no resource and no line: give it the whole error, in UTF-8"
     );
 
-    let mut workspace = Workspace::new(super::settings(tops.clone(), &options.variables)?);
+    let mut checker = crate::environment::checker(super::settings(tops.clone(), &options.variables)?);
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
-    let mut report = workspace.checker.check(&modules);
+    let mut report = checker.check(&modules);
     super::stop_on_bad_settings(report.settings_problems(), &here)?;
-    super::add_unsearched(&mut report, &discovered, &workspace.checker);
+    super::add_unsearched(&mut report, &discovered, &checker);
     report.findings.retain(|finding| is_about(finding, &subjects));
-    workspace.prove(&mut report, Severity::Hint, || crate::discover::neighbours(&tops, &here.0, &discovered));
+    super::prove(&checker, &mut report.findings, || crate::discover::neighbours(&tops, &here.0, &discovered));
 
     let shown: Vec<&Finding> = report.findings.iter().collect();
-    let results =
-        output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &workspace.checker.secret_text() };
+    let results = output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
     if shown.is_empty() {
         say_what_is_known(&subjects, &text);

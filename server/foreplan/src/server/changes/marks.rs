@@ -9,7 +9,7 @@ use foreplan_rules::{Checker, Note};
 use foreplan_syntax::Span;
 
 /// All that one line destroys, or something that it keeps from being compared.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Destruction {
     pub location: Location,
     pub message: String,
@@ -89,12 +89,12 @@ impl Destruction {
         }
     }
 
-    /// Keeps the mark on its text after an edit. False if that is gone, or the file is broken.
-    pub(super) fn follow_edits(&mut self, checker: &Checker) -> bool {
+    /// The mark on the same text after an edit. None if that is gone, or the file is broken.
+    pub fn after_edits(&self, checker: &Checker) -> Option<Destruction> {
         let reader = checker.store().reader();
         let (old, source) = (&self.location, reader.source(self.location.path()));
         if source.text == old.source.text || reader.resolve(old.path()).is_none() {
-            return true;
+            return Some(self.clone());
         }
         let same_line = || {
             let line = source.text.lines().nth(old.start().line - 1)?.trim();
@@ -103,6 +103,6 @@ impl Destruction {
             is_typed_in.then(|| Location { source: source.clone(), span: Span::new(start, start + line.len()) })
         };
         let moved = old.in_later(&source).or_else(same_line).filter(|_| source.tree.errors.is_empty());
-        moved.map(|location| self.location = location).is_some()
+        moved.map(|location| Destruction { location, ..self.clone() })
     }
 }

@@ -1,7 +1,7 @@
 //! `textDocument/codeAction`: the fixes of the findings on the given lines, all of a file's at once, and refactorings.
 
 use std::cell::LazyCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foreplan_ide::{Refactoring, RefactoringKind};
 use foreplan_rules::{Finding, Fix, Refusal};
@@ -12,9 +12,7 @@ use tower_lsp_server::ls_types::*;
 
 use super::rename::failure;
 use crate::server::diagnostics::Mark;
-use crate::server::event::Needs;
 use crate::server::repository::WholeRepository;
-use crate::server::session::Session;
 use crate::server::uri;
 use crate::server::view::View;
 
@@ -28,16 +26,6 @@ struct Unresolved {
     uri: Uri,
     version: Option<i32>,
     range: Range,
-}
-
-/// Editors ask with every move of the cursor, so it waits for the whole workspace only where there is an edit to prove.
-pub async fn handle(session: &Session, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-    let own = params.clone();
-    let at_once = move |view: &View| (!view.is_partial || !needs_proof(view, &own)).then(|| actions(view, &own));
-    match session.ask(Needs::Plans, at_once).await? {
-        Some(actions) => Ok(actions),
-        None => session.ask(Needs::Fixes, move |view| actions(view, &params)).await,
-    }
 }
 
 /// `codeAction/resolve`: proves a refactoring that was offered without its edit.
@@ -55,17 +43,6 @@ pub fn resolve(view: &View, offered: CodeAction) -> Result<CodeAction> {
     Ok(CodeAction { edit: Some(edit), ..offered })
 }
 
-fn needs_proof(view: &View, params: &CodeActionParams) -> bool {
-    let has_fixes = |path: PathBuf| {
-        marks_on(view, &path, params.range).any(|mark| !mark.finding.fixes.is_empty())
-            || view.changes.marks.iter().any(|mark| view.key(mark.location.path()) == path)
-    };
-    let has_refactorings = || !refactorings_at(view, &params.text_document.uri, params.range).is_empty();
-    params.context.only.is_some()
-        || uri::to_path(&params.text_document.uri).is_some_and(has_fixes)
-        || !defers_proof(view, params) && has_refactorings()
-}
-
 /// A request that only decides whether to show a light bulb is not worth a plan of every root.
 fn defers_proof(view: &View, params: &CodeActionParams) -> bool {
     view.abilities.resolves_edits && params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC)
@@ -77,7 +54,7 @@ fn marks_on<'a>(view: &View<'a>, path: &Path, lines: Range) -> impl Iterator<Ite
     Mark::all(view).filter(move |mark| view.key(mark.location.path()) == path && overlaps(view.range(mark.location)))
 }
 
-fn actions(view: &View, params: &CodeActionParams) -> Option<CodeActionResponse> {
+pub fn handle(view: &View, params: &CodeActionParams) -> Option<CodeActionResponse> {
     let path = uri::to_path(&params.text_document.uri)?;
     let covers = |asked: &CodeActionKind, kind: &CodeActionKind| {
         format!("{}.", kind.as_str()).starts_with(&format!("{}.", asked.as_str()))
@@ -159,10 +136,10 @@ fn quick_fixes<'a>(
         fixes.extend(proven.fixes.iter().enumerate().filter_map(|(index, fix)| quick_fix(fix, index == 0 && fix.safe)));
         suppressions.extend(mark.finding.suppression_at(mark.location).and_then(|fix| quick_fix(&fix, false)));
     }
-    for mark in view.changes.marks.iter().filter(|mark| view.key(mark.location.path()) == path) {
+    for mark in view.destructions().filter(|mark| view.key(mark.location.path()) == path) {
         let line = view.range(&mark.location).start.line;
         let is_here = (lines.start.line..=lines.end.line).contains(&line);
-        let repair = is_here.then(|| view.changes.repair(&proof, mark)).flatten();
+        let repair = is_here.then(|| view.snapshot.marks.repair(&proof, &mark)).flatten();
         let action = repair.and_then(|it| outcome(view, "Add `moved` blocks".into(), CodeActionKind::QUICKFIX, it));
         fixes.extend(action.map(|action| CodeAction { diagnostics: Some(vec![mark.diagnostic(view)]), ..action }));
     }

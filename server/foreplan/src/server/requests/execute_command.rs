@@ -1,6 +1,5 @@
 //! `workspace/executeCommand`: downloading modules, which is the one thing that makes the server open a connection.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -10,10 +9,8 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType};
 
 use crate::download::{self, Downloads};
-use crate::server::event::Needs;
 use crate::server::progress;
 use crate::server::session::Session;
-use crate::workspace::{Workspace, settings};
 
 pub const DOWNLOAD_MODULES: &str = "foreplan.downloadModules";
 /// A message that lists more failures fills the screen.
@@ -26,17 +23,12 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
     if params.command != DOWNLOAD_MODULES {
         return Err(Error::invalid_params(format!("there is no command `{}`", params.command)));
     }
-    let (tops, modules, shows_progress): (Vec<PathBuf>, Vec<PathBuf>, bool) = session
-        .ask(Needs::AllText, |view| {
-            (view.folders.tops().cloned().collect(), view.modules.to_vec(), view.abilities.shows_progress)
-        })
-        .await?;
-    let buffers = session.buffers();
+    let snapshot = session.snapshot().await?;
     if IS_RUNNING.swap(true, Ordering::Relaxed) {
         return Ok(());
     }
     let ((reports, received), (done, result)) = (mpsc::unbounded_channel(), oneshot::channel());
-    if shows_progress {
+    if snapshot.abilities.shows_progress {
         tokio::spawn(progress::show(client.clone(), progress::DOWNLOADING, received));
     }
     let rescan = session.rescanner();
@@ -47,13 +39,11 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
         let (kind, message) = told(result);
         client.show_message(kind, message).await;
     });
-    // A workspace of its own, so that the editor's goes on answering.
     let work = move || {
-        let mut workspace = Workspace::new(settings(tops));
-        buffers.into_iter().for_each(|(path, text)| workspace.set_buffer(&path, Some(text.into_bytes().into())));
+        let mut checker = snapshot.checker.fork(Default::default());
         let report = |done, total, _: &_| _ = reports.send(foreplan_rules::Progress { done, total });
         let timeout = Duration::from_secs(download::USUAL_TIMEOUT);
-        let _ = done.send(download::all(&mut workspace.checker, &modules, false, timeout, report));
+        let _ = done.send(download::all(&mut checker, None, false, timeout, report));
     };
     crate::analysis_thread().spawn(work).map(drop).map_err(|_| Error::internal_error())
 }

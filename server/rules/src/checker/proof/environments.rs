@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 
 use super::Proof;
 use crate::checker::Checker;
-use crate::project::Project;
 
 /// One set of inputs of a root.
 pub struct Environment {
@@ -22,20 +21,20 @@ impl Proof<'_> {
     /// The environments of foreplan.toml, then one for each other variable file that gives the root different values.
     /// With `edited`, the variables that only that version declares count too.
     pub fn environments(&self, root: &Path, edited: Option<&Checker>) -> Vec<Environment> {
-        let (reader, given) = (self.checker.store.reader(), &self.checker.settings);
-        let project = Project::of(&reader, root);
+        let (reader, given) = (self.checker.store().reader(), self.checker.settings());
+        let project = self.checker.project(root);
         let configured = project.environments(&reader, root, given).into_iter();
         let mut all: Vec<Environment> = configured
             .map(|(name, settings)| Environment { name: name.map(String::from), settings, unnamed_file: None })
             .collect();
-        let files = self.unnamed_variable_files(root);
+        let files = self.checker.unnamed_variable_files(root);
         if files.is_empty() {
             return all;
         }
         let base = project.settings(root, given);
         let versions = edited.into_iter().chain([self.checker]);
         let modules: Vec<_> =
-            versions.map(|it| load_root(&it.store.reader(), root, &base).tree.module.clone()).collect();
+            versions.map(|it| load_root(&it.store().reader(), root, &base).tree.module.clone()).collect();
         let is_declared = |name: &Name| modules.iter().any(|module| module.variables.contains_key(name));
         let mut seen = FxHashSet::from_iter([Vec::new()]);
         for file in files.iter().filter(|file| seen.insert(assignments(file, is_declared))) {

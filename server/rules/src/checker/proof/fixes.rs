@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Module, local_folder, outline_of_unit};
+use foreplan_analysis::{Layer, Module, local_folder, outline_of_unit};
+use foreplan_workspace::spread;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::footprint::Strictness;
 use super::trials::{Trial, batches};
-use super::{CRASHED, Environment, Observation, Proof, Refusal};
-use crate::checker::overlay::Overlay;
-use crate::checker::root_check::Purpose;
+use super::{Environment, Observation, Proof, Refusal, crashed};
+use crate::checker::libraries::CheckLibrary;
 use crate::checker::tally::Tally;
-use crate::checker::{Checker, workers};
+use crate::checker::{Checker, allows};
 use crate::finding::Finding;
 use crate::fix::EditSet;
 use crate::rules::language::unused_declaration;
@@ -34,13 +34,15 @@ struct Baseline<'a> {
     root: &'a Path,
     environment: &'a Environment,
     observed: &'a Observation,
+    /// If the root is a library too.
+    library: Option<CheckLibrary>,
     tally: Tally<'a>,
 }
 
 impl Checker {
-    /// Proves the fixes for the folders of the last check and for their [neighbours](Self::set_neighbours).
+    /// Proves the fixes for the folders that are checked and for their [neighbours](Self::set_neighbours).
     pub fn prove(&self, findings: &mut [Finding]) -> Vec<(String, Refusal)> {
-        let mut folders: Vec<PathBuf> = self.graphs().flat_map(|graph| graph.given_folders()).cloned().collect();
+        let mut folders: Vec<PathBuf> = [self.folders(), self.neighbours().unwrap_or_default()].concat();
         folders.sort();
         folders.dedup();
         Proof::new(self, folders).retain_proven_fixes(findings)
@@ -54,11 +56,16 @@ impl Proof<'_> {
     ///
     /// That costs further checks of those roots, so [`Checker::check`] leaves it to whoever shows or applies the fixes.
     pub fn retain_proven_fixes(&self, findings: &mut [Finding]) -> Vec<(String, Refusal)> {
+        let (mut owners, mut refused) = (FxHashMap::default(), Vec::new());
+        let not_utf8 = Refusal("It would change text that is not UTF-8. Save the file as UTF-8.".into());
+        for finding in &mut *findings {
+            let altering = finding.fixes.extract_if(.., |fix| fix.alters_undecoded());
+            refused.extend(altering.map(|fix| (fix.title, not_utf8.clone())));
+        }
         // A repository has thousands of these, and whether something is read can be seen without a plan.
         let (unused, mut findings): (Vec<&mut Finding>, Vec<&mut Finding>) = (findings.iter_mut())
             .filter(|finding| !finding.fixes.is_empty())
             .partition(|finding| finding.rule == unused_declaration::RULE.id);
-        let (mut owners, mut refused) = (FxHashMap::default(), Vec::new());
         for finding in unused {
             let file = finding.location.source.path.clone();
             let modules = owners.entry(file).or_insert_with_key(|file| self.modules_with(file));
@@ -69,10 +76,10 @@ impl Proof<'_> {
         }
 
         let (ids, by_root) = self.trials(&findings);
-        let reader = self.checker.store.reader();
+        let reader = self.checker.store().reader();
         let roots: Vec<(PathBuf, Vec<Vec<Trial>>)> =
             by_root.into_iter().map(|(root, all)| (root, batches(&reader, all))).collect();
-        let results = workers::map(&roots, |(root, batches)| {
+        let results = spread(&roots, |(root, batches)| {
             let environments = self.environments(root, None);
             environments.iter().flat_map(|environment| self.try_all(root, environment, batches)).collect::<Vec<_>>()
         });
@@ -90,7 +97,7 @@ impl Proof<'_> {
         for finding in &mut findings {
             finding.fixes.retain_mut(|fix| {
                 let Some((number, id)) = numbered.next() else { return false };
-                let refusal = harmful.get(&id).or((!self.readers().graph.allows(fix)).then_some(&other_callers));
+                let refusal = harmful.get(&id).or((!allows(self.graph(), fix)).then_some(&other_callers));
                 refused.extend(refusal.map(|refusal| (fix.title.clone(), refusal.clone())));
                 fix.safe &= !not_safe.contains(&id);
                 helpful.contains(&number) && refusal.is_none()
@@ -101,12 +108,15 @@ impl Proof<'_> {
 
     /// The modules that a file is part of: through links, and as Terragrunt units extend them.
     fn modules_with(&self, file: &Path) -> Vec<Arc<Module>> {
-        let (names, reader) = (self.names_of(file), self.checker.store.reader());
+        let (names, reader) = (self.names_of(file), self.checker.store().reader());
         let plain = names.iter().filter_map(|name| name.parent()).map(|folder| self.checker.module(folder));
         let roots = self.roots_reading([file]);
         let of_units =
-            roots.iter().filter_map(|it| outline_of_unit(&reader, it, &self.checker.settings)?.module.clone());
-        plain.chain(of_units).filter(|module| module.sources.iter().any(|it| names.contains(&it.path))).collect()
+            roots.iter().filter_map(|it| outline_of_unit(&reader, it, self.checker.settings())?.module.clone());
+        plain
+            .chain(of_units)
+            .filter(|module| module.sources.iter().any(|it| names.iter().any(|name| **name == *it.path)))
+            .collect()
     }
 
     /// Whether a declaration that is unused in one module is read in this one, or set by one of its callers.
@@ -119,7 +129,7 @@ impl Proof<'_> {
         };
         let is_variable = matches!(name, foreplan_analysis::ObjectName::Variable(_));
         unused_declaration::is_read_in(module, &name)
-            || is_variable && self.readers().graph.callers_of(&module.folder).iter().any(is_set_by)
+            || is_variable && self.graph().callers_of(&module.folder).iter().any(is_set_by)
     }
 
     /// The id of each fix's edits, and what to try in each root.
@@ -147,41 +157,48 @@ impl Proof<'_> {
     }
 
     fn try_all(&self, root: &Path, environment: &Environment, batches: &[Vec<Trial>]) -> Vec<TrialResult> {
-        let Some(observed) = &Observation::of(&self.checker.store, root, environment, self.checker.roots.get(root))
-        else {
-            let crashed = self.refusal(root, environment.name.as_deref(), CRASHED);
-            return batches.iter().flatten().map(|trial| TrialResult::Harms(trial.id, crashed.clone())).collect();
+        let (store, earlier) = (self.checker.store(), self.checker.last_check(root));
+        let observed = &match Observation::of(store, root, environment, earlier.as_deref()) {
+            Ok(observed) => observed,
+            Err(crash) => {
+                let refusal = self.refusal(root, environment.name.as_deref(), &crashed(&crash));
+                return batches.iter().flatten().map(|trial| TrialResult::Harms(trial.id, refusal.clone())).collect();
+            }
         };
-        let as_library = self.checker.libraries.get(root).into_iter().flat_map(|library| &library.findings);
-        let tally = Tally::of(observed.check.findings.iter().chain(as_library));
-        let baseline = Baseline { root, environment, observed, tally };
-        workers::map(batches, |batch| self.try_batch(&baseline, batch)).concat()
+        let library = self.checker.library_query(&self.checker.graphs(&store.reader()), root);
+        let as_library = library.as_ref().and_then(|query| store.last_result(query));
+        let tally = Tally::of(observed.check.findings.iter().chain(as_library.iter().flat_map(|it| &it.findings)));
+        let baseline = Baseline { root, environment, observed, library, tally };
+        spread(batches, |batch| self.try_batch(&baseline, batch)).concat()
     }
 
     /// A batch that does harm is halved until the fix at fault stands alone.
     fn try_batch(&self, baseline: &Baseline, batch: &[Trial]) -> Vec<TrialResult> {
-        let Baseline { root, environment, observed: before, tally: old } = baseline;
-        let (overlay, mut edits) = (Overlay::default(), EditSet::default());
-        let mut store = self.checker.store.fork_for(&before.check.dependencies, overlay.view());
-        batch.iter().for_each(|trial| _ = edits.add(&self.checker.store.reader(), trial.edits));
-        edits.applied().for_each(|(file, edits, text)| overlay.write(&mut store, file, &edits, &text));
+        let Baseline { root, environment, observed: before, library, tally: old } = baseline;
+        let mut edits = EditSet::default();
+        batch.iter().for_each(|trial| _ = edits.add(&self.checker.store().reader(), trial.edits));
+        let store = self.checker.store().fork(edits.laid_over(Layer::default()));
         let findings = || batch.iter().flat_map(|trial| &trial.findings);
         let after = Observation::of(&store, root, environment, Some(&before.check));
         let is_for_callers = findings().any(|(_, finding)| is_for_libraries(finding.rule));
-        let as_library = is_for_callers.then(|| self.checker.check_library(&store, root, Purpose::Trial).findings);
+        let library = library.clone().filter(|_| is_for_callers);
+        let as_library = library.map(|query| store.reader().query(query.for_trial()));
         drop(store);
 
-        let new = Tally::of(after.iter().flat_map(|it| &it.check.findings).chain(as_library.iter().flatten()));
+        let new = Tally::of(
+            after.iter().flat_map(|it| &it.check.findings).chain(as_library.iter().flat_map(|it| &it.findings)),
+        );
         let harm = match &after {
-            None => Some(CRASHED.to_owned()),
-            Some(after) if before.footprint.loses_instances_in(&after.footprint) => {
+            Err(crash) => Some(crashed(crash)),
+            Ok(after) if before.footprint.loses_instances_in(&after.footprint) => {
                 Some("the edit would destroy an instance, or give it another key.".to_owned())
             }
-            Some(after) => (new.worsened_rule(old).map(|rule| format!("the edit would cause a new `{rule}` finding.")))
+            Ok(after) => (new.worsened_rule(old).map(|rule| format!("the edit would cause a new `{rule}` finding.")))
                 .or_else(|| after.footprint.new_failure_since(&before.footprint)),
         };
         let plan_change = after
             .as_ref()
+            .ok()
             .filter(|_| harm.is_none())
             .and_then(|after| before.footprint.difference_in(&after.footprint, Strictness::KnownValues));
         // A fix may change the plan only where there is something for it to fix.

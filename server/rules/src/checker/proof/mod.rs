@@ -10,23 +10,22 @@ mod footprint;
 mod moved_blocks;
 mod readers;
 mod trials;
-mod variable_files;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foreplan_analysis::{Plan, Root, Store, relative_path, unless_crashed};
+use foreplan_analysis::{Crash, Plan, Root, Store, catch_crash, relative_path};
+use foreplan_workspace::CallGraph;
 
 use super::Checker;
 use super::root_check::{Purpose, RootCheck};
 use super::tally::first_new_finding;
-use crate::project::Project;
 pub use environments::Environment;
 use footprint::{Footprint, Strictness};
-use readers::Readers;
-use variable_files::VariableFiles;
 
-const CRASHED: &str = "Foreplan crashed, so the edit cannot be checked. This is a bug in Foreplan.";
+fn crashed(crash: &Crash) -> String {
+    format!("Foreplan crashed ({crash}), so the edit cannot be checked. This is a bug in Foreplan.")
+}
 
 /// Why an edit is not offered, as one or more sentences for the user.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,13 +35,13 @@ pub struct Refusal(pub String);
 pub struct Proof<'a> {
     pub checker: &'a Checker,
     folders: Vec<PathBuf>,
-    readers: OnceLock<Readers>,
-    variable_files: VariableFiles,
+    graph: OnceLock<Arc<CallGraph>>,
 }
 
 /// The check of one root in one environment.
 struct Observation {
     check: RootCheck,
+    create_plan: Arc<Plan>,
     footprint: Footprint,
 }
 
@@ -50,7 +49,7 @@ impl<'a> Proof<'a> {
     /// `folders` are all the module folders that may use an edited file, including those that the user did not ask to
     /// check. Nothing is read until it is needed.
     pub fn new(checker: &'a Checker, folders: Vec<PathBuf>) -> Proof<'a> {
-        Proof { checker, folders, readers: OnceLock::new(), variable_files: VariableFiles::default() }
+        Proof { checker, folders, graph: OnceLock::new() }
     }
 
     pub fn folders(&self) -> &[PathBuf] {
@@ -62,18 +61,20 @@ impl<'a> Proof<'a> {
     pub fn check_equivalence(&self, edited: &Checker, root: &Path) -> Result<(), Refusal> {
         for environment in self.environments(root, Some(edited)) {
             let refuse = |reason: &str| self.refusal(root, environment.name.as_deref(), reason);
-            let crashed = || refuse(CRASHED);
-            let earlier = self.checker.roots.get(root);
-            let before = Observation::of(&self.checker.store, root, &environment, earlier).ok_or_else(crashed)?;
-            let plan = before.create_plan().ok_or_else(crashed)?;
+            let observe = |checker: &Checker, earlier| {
+                Observation::of(checker.store(), root, &environment, earlier).map_err(|crash| refuse(&crashed(&crash)))
+            };
+            let earlier = self.checker.last_check(root);
+            let before = observe(self.checker, earlier.as_deref())?;
+            let plan = &before.create_plan;
             if let Some(file) = file_with_syntax_error(&plan.root) {
                 return Err(refuse(&format!("{file} has a syntax error, so the edit cannot be checked.")));
             }
             if plan.is_cut_short() {
                 return Err(refuse("the plan is too large to evaluate, so the edit cannot be checked."));
             }
-            let after = Observation::of(&edited.store, root, &environment, Some(&before.check)).ok_or_else(crashed)?;
-            if let Some(reason) = after.create_plan().and_then(|new| moved_blocks::new_problem(&plan.root, &new.root)) {
+            let after = observe(edited, Some(&before.check))?;
+            if let Some(reason) = moved_blocks::new_problem(&plan.root, &after.create_plan.root) {
                 return Err(refuse(&reason));
             }
             let (old, new) = (&before.footprint, &after.footprint);
@@ -102,7 +103,7 @@ impl<'a> Proof<'a> {
 
     /// A path as a message shows it.
     pub fn name_of(&self, path: &Path) -> String {
-        let working_folders = &self.checker.settings.working_folders;
+        let working_folders = &self.checker.settings().working_folders;
         let base = working_folders.iter().find(|it| path.starts_with(it)).or(working_folders.first());
         base.map_or_else(|| path.display().to_string(), |base| relative_path(base, path).into())
     }
@@ -110,17 +111,11 @@ impl<'a> Proof<'a> {
 
 impl Observation {
     /// The levels and exclusions of foreplan.toml do not apply: a plan fails whether or not its mistake is reported.
-    /// None if the check crashed.
-    fn of(store: &Store, root: &Path, environment: &Environment, earlier: Option<&RootCheck>) -> Option<Observation> {
-        let (reader, mut check) = (store.reader(), RootCheck::default());
+    fn of(store: &Store, root: &Path, environment: &Environment, earlier: Option<&RootCheck>) -> Result<Self, Crash> {
+        let mut check = RootCheck { folder: root.into(), ..RootCheck::default() };
         let (environment, earlier) = ((None, environment.settings.clone()), earlier.and_then(|it| it.plans.as_ref()));
-        unless_crashed(|| check.run(&reader, root, &environment, earlier, Purpose::Trial))?;
-        let footprint = Footprint::of(&check.plans.as_ref()?[0]);
-        Some(Observation { check: check.finished(&reader, Project::default(), Purpose::Trial), footprint })
-    }
-
-    fn create_plan(&self) -> Option<&Plan> {
-        self.check.plans.as_ref().map(|plans| &plans[0])
+        let create_plan = catch_crash(|| check.run(&store.reader(), &environment, earlier, Purpose::Trial))?;
+        Ok(Observation { check: check.finished(Purpose::Trial), footprint: Footprint::of(&create_plan), create_plan })
     }
 }
 

@@ -1,83 +1,53 @@
 //! Which roots read a file.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use foreplan_analysis::{FileKind, load_root};
-use rustc_hash::FxHashMap;
+use foreplan_workspace::{CallGraph, spread};
 
 use super::Proof;
-use crate::checker::roots::CallGraph;
-use crate::checker::workers;
-
-pub(super) struct Readers {
-    /// It includes the roots that foreplan.toml excludes, since an edit breaks those like any other.
-    pub graph: Arc<CallGraph>,
-    /// From the real path of a module folder to the paths through symbolic links by which it is called.
-    linked_folders: FxHashMap<PathBuf, Vec<PathBuf>>,
-}
 
 impl Proof<'_> {
     /// Every root among the folders, sorted.
     pub fn roots(&self) -> impl Iterator<Item = &PathBuf> {
-        self.readers().graph.roots.iter()
+        self.graph().roots.iter()
     }
 
-    /// The roots that read one of the files, under any of its names. Sorted.
+    /// The roots that may read one of the files, under any of its names. Sorted.
     pub fn roots_reading<'f>(&self, files: impl IntoIterator<Item = &'f Path>) -> Vec<PathBuf> {
-        let names: Vec<Arc<Path>> = files.into_iter().flat_map(|file| self.names_of(file)).collect();
-        let graph = &self.readers().graph;
-        let units = names.iter().flat_map(|name| graph.units_reading(self.checker.store.id(name)));
-        let callers = graph.roots_reaching(names.iter().filter_map(|name| name.parent()).chain(units));
-        let mut roots: BTreeSet<&PathBuf> = callers.into_iter().collect();
-        let is_configuration = |name: &Arc<Path>| FileKind::of(name) == FileKind::Configuration;
-        let variable_files: Vec<&Path> = names.iter().filter(|it| !is_configuration(it)).map(|it| &**it).collect();
+        let (graph, files) = (self.graph(), Vec::from_iter(files));
+        let mut readers = graph.readers_of(self.checker.store(), files.iter().copied());
+        readers.extend(graph.readers_of_any_module());
+        let (reader, others) = (self.checker.store().reader(), files.iter());
+        let others = others.filter(|file| FileKind::of(file) != FileKind::Configuration);
+        let variable_files: Vec<PathBuf> = others.map(|file| reader.real_path(file)).collect();
         if !variable_files.is_empty() {
-            let others: Vec<&PathBuf> = self.roots().filter(|root| !roots.contains(root)).collect();
-            let reading = workers::map(&others, |root| self.reads_variables_from(root, &variable_files));
-            roots.extend(others.into_iter().zip(reading).filter_map(|(root, reads)| reads.then_some(root)));
+            let others: Vec<&Path> =
+                self.roots().map(PathBuf::as_path).filter(|root| !readers.contains(root)).collect();
+            let reading = spread(&others, |root| self.reads_variables_from(root, &variable_files).then_some(*root));
+            readers.extend(reading.into_iter().flatten());
         }
-        roots.into_iter().cloned().collect()
+        readers.into_iter().filter_map(|folder| graph.roots.get(folder)).cloned().collect()
     }
 
     /// The paths under which modules read a file: its own, and those through symbolic links.
-    pub fn names_of(&self, file: &Path) -> Vec<Arc<Path>> {
-        let (store, linked_folders) = (&self.checker.store, &self.readers().linked_folders);
-        let reader = store.reader();
-        for name in store.names_of(file) {
-            let Some((folder, file_name)) = name.parent().zip(name.file_name()) else { continue };
-            // Resolving a path makes the store record it as a name of the file.
-            linked_folders.get(folder).into_iter().flatten().for_each(|link| _ = reader.resolve(&link.join(file_name)));
-        }
-        store.names_of(file)
+    pub fn names_of(&self, file: &Path) -> Vec<PathBuf> {
+        self.graph().names_of(self.checker.store(), file)
     }
 
-    fn reads_variables_from(&self, root: &Path, files: &[&Path]) -> bool {
-        let reader = self.checker.store.reader();
-        let real = |path: &Path| reader.resolve(path).unwrap_or_else(|| path.into());
+    fn reads_variables_from(&self, root: &Path, files: &[PathBuf]) -> bool {
+        let reader = self.checker.store().reader();
         self.environments(root, None).iter().any(|environment| {
             let loaded = load_root(&reader, root, &environment.settings);
-            loaded.variable_files.iter().any(|source| files.contains(&real(&source.path).as_path()))
+            loaded.variable_files.iter().any(|source| files.contains(&reader.real_path(&source.path)))
         })
     }
 
-    pub(super) fn readers(&self) -> &Readers {
-        // Not `get_or_init`: the graph is built on the pool of workers, whose threads may be waiting here.
-        if let Some(readers) = self.readers.get() {
-            return readers;
-        }
-        let (store, settings) = (&self.checker.store, &self.checker.settings);
-        let is_usable =
-            |graph: &&Arc<CallGraph>| !graph.has_exclusions && graph.holds_for(store, settings, &self.folders);
-        let known = self.checker.graph.iter().chain(&self.checker.neighbours).find(is_usable).cloned();
-        let graph = known.unwrap_or_else(|| Arc::new(CallGraph::with_excluded(store, settings, &self.folders)));
-        let (reader, mut linked_folders) = (store.reader(), FxHashMap::<PathBuf, Vec<PathBuf>>::default());
-        for folder in graph.called_folders() {
-            if let Some(real) = reader.resolve(folder).filter(|real| real != folder) {
-                linked_folders.entry(real).or_default().push(folder.clone());
-            }
-        }
-        self.readers.get_or_init(|| Readers { graph, linked_folders })
+    pub(super) fn graph(&self) -> &CallGraph {
+        // Not `get_or_init` alone: the graph is built on the pool of workers, whose threads may be waiting here.
+        self.graph.get().unwrap_or_else(|| {
+            let graph = self.checker.whole_graph(&self.folders);
+            self.graph.get_or_init(|| graph)
+        })
     }
 }

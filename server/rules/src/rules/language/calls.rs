@@ -61,5 +61,5 @@ pub fn stray_inputs<'a>(context: &Context<'a>) -> Vec<(&'a Name, &'a UnitInput, 
 }
 
 pub fn is_misspelling(name: &str, near: Option<&str>) -> bool {
-    near.is_some_and(|near| strsim::osa_distance(near, name) == 1 && name.len() > 3)
+    near.is_some_and(|near| rapidfuzz::distance::osa::distance(near.chars(), name.chars()) == 1 && name.len() > 3)
 }

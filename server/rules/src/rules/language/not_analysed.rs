@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Source};
+use foreplan_analysis::{Crash, Location, Source};
 use foreplan_syntax::Span;
 
 use crate::context::Context;
@@ -42,8 +42,9 @@ fn check(context: &Context) {
     }
 }
 
-pub fn after_panic(folder: &Path, first_file: Arc<Source>) -> Finding {
-    let message = "This folder was not checked, because Foreplan crashed on it. Please report this bug.".to_owned();
+pub fn after_panic(folder: &Path, first_file: Arc<Source>, crash: &Crash) -> Finding {
+    let message =
+        format!("This folder was not checked, because Foreplan crashed on it ({crash}). Please report this bug.");
     let location = Location { source: first_file, span: Span::default() };
     Finding { is_crash: true, ..Finding::plain(RULE.id, Severity::Warning, folder.into(), location, message) }
 }

@@ -1,12 +1,14 @@
 use schemars::{Schema, SchemaGenerator, json_schema};
 
 use super::file::{File, Level};
-use crate::rules::RULES;
 
 pub fn levels(generator: &mut SchemaGenerator) -> Schema {
     let level = generator.subschema_for::<Level>();
-    let rules: serde_json::Map<_, _> =
-        RULES.iter().map(|rule| (rule.id.to_owned(), level.clone().to_value())).collect();
+    // A test of the rules keeps these pages current.
+    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rules")).unwrap().flatten();
+    let ids = pages.filter_map(|page| Some(page.file_name().to_str()?.strip_suffix(".md")?.to_owned()));
+    let ids: std::collections::BTreeSet<String> = ids.filter(|id| id != "README").collect();
+    let rules: serde_json::Map<_, _> = ids.into_iter().map(|id| (id, level.clone().to_value())).collect();
     json_schema!({ "type": "object", "properties": rules, "additionalProperties": false })
 }
 

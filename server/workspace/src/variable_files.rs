@@ -5,21 +5,23 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use foreplan_analysis::{EntryKind, FileKind, Reader, Source, is_automatic, is_tool_folder, repository_of};
+use foreplan_analysis::{
+    EntryKind, FileKind, Query, Reader, Source, is_automatic, is_tool_folder, reads_tofu, repository_of, slot_of,
+};
 use rustc_hash::FxHashMap;
 
-use super::Proof;
-use crate::checker::Checker;
-use crate::project::Project;
+use crate::Workspace;
 
 /// How many levels of folders without configuration are searched.
 const SEARCH_DEPTH: usize = 5;
 
-/// The result of the search below the top of each repository.
-#[derive(Default)]
-pub(super) struct VariableFiles(Mutex<FxHashMap<PathBuf, Arc<Index>>>);
+#[derive(Clone, PartialEq)]
+struct IndexVariableFiles {
+    top: PathBuf,
+    with_tofu: bool,
+}
 
 #[derive(Default)]
 struct Index {
@@ -31,14 +33,14 @@ struct Index {
     loose: Vec<Arc<Source>>,
 }
 
-impl Proof<'_> {
+impl Workspace {
     /// The files in and below the root's folder, those that are named after it, and those in its repository that belong
     /// to no other module. A Terragrunt unit has only the first kind.
     pub fn unnamed_variable_files(&self, root: &Path) -> Vec<Arc<Source>> {
-        let (reader, settings) = (self.checker.store.reader(), &self.checker.settings);
+        let (reader, settings) = (self.store.reader(), &self.settings);
         let opened = settings.workspace.iter().chain(&settings.working_folders).filter(|it| root.starts_with(it));
         let top = repository_of(&reader, root).or(opened.map(PathBuf::as_path).min()).unwrap_or(root);
-        let index = self.variable_files.below(self.checker, top);
+        let index = reader.query(IndexVariableFiles { top: top.into(), with_tofu: reads_tofu(settings) });
 
         let mut files = index.inside.get(root).cloned().unwrap_or_default();
         if !has_entry(&reader, root, FileKind::marks_unit) {
@@ -48,61 +50,61 @@ impl Proof<'_> {
         files.sort_by(|left, right| left.path.cmp(&right.path));
         files.dedup_by_key(|file| file.id);
         if !files.is_empty() {
-            let named = Project::of(&reader, root).named_variable_files(root);
+            let named = self.project(root).named_variable_files(root);
             files.retain(|file| named.iter().all(|path| **path != *file.path));
         }
         files
     }
 }
 
-impl VariableFiles {
-    fn below(&self, checker: &Checker, top: &Path) -> Arc<Index> {
-        let mut known = self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let search = || {
-            let mut index = Index::default();
-            index.search(checker, top, None, SEARCH_DEPTH);
-            Arc::new(index)
-        };
-        known.entry(top.to_owned()).or_insert_with(search).clone()
+impl Query for IndexVariableFiles {
+    type Value = Arc<Index>;
+
+    fn slot(&self) -> u64 {
+        slot_of(&self.top)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Arc<Index>>) -> Arc<Index> {
+        let mut index = Index::default();
+        self.search(reader, &mut index, &self.top, None, SEARCH_DEPTH);
+        Arc::new(index)
     }
 }
 
-impl Index {
+impl IndexVariableFiles {
     /// `module` is the nearest folder with configuration above this one.
-    fn search(&mut self, checker: &Checker, folder: &Path, module: Option<&Path>, depth: usize) {
-        let reader = checker.store.reader();
-        let is_module = has_entry(&reader, folder, FileKind::marks_module);
+    fn search(&self, reader: &Reader, index: &mut Index, folder: &Path, module: Option<&Path>, depth: usize) {
+        let is_module = has_entry(reader, folder, FileKind::marks_module);
         let (module, depth) = if is_module { (Some(folder), SEARCH_DEPTH) } else { (module, depth) };
         for entry in reader.listing(folder).iter() {
             let path = folder.join(&entry.name);
             let is_loaded_anyway = is_module && is_automatic(&entry.name);
             match entry.kind {
                 EntryKind::File if FileKind::of(&path) == FileKind::Variables && !is_loaded_anyway => {
-                    self.add(checker, reader.source(&path), module);
+                    self.add(reader, index, reader.source(&path), module);
                 }
                 EntryKind::Folder if depth > 0 && !entry.is_link && !is_tool_folder(&entry.name) => {
-                    self.search(checker, &path, module, depth - 1);
+                    self.search(reader, index, &path, module, depth - 1);
                 }
                 _ => {}
             }
         }
     }
 
-    fn add(&mut self, checker: &Checker, file: Arc<Source>, module: Option<&Path>) {
+    fn add(&self, reader: &Reader, index: &mut Index, file: Arc<Source>, module: Option<&Path>) {
         let is_beside_module = module.is_some() && module == file.path.parent();
         let fits = |folder: &Path| {
-            let (module, set) = (checker.module(folder), &file.tree.body.attributes);
+            let (module, set) = (reader.module(folder, self.with_tofu), &file.tree.body.attributes);
             let declared = set.iter().filter(|it| module.variables.contains_key(&it.name.text)).count();
-            declared * 2 > set.len()
-                || is_beside_module && has_entry(&checker.store.reader(), folder, FileKind::marks_unit)
+            declared * 2 > set.len() || is_beside_module && has_entry(reader, folder, FileKind::marks_unit)
         };
         if let Some(folder) = module {
-            self.inside.entry(folder.into()).or_default().push(file.clone());
+            index.inside.entry(folder.into()).or_default().push(file.clone());
         }
         if !module.is_some_and(fits) {
-            self.loose.push(file);
+            index.loose.push(file);
         } else if let Some(stem) = file.path.file_prefix().filter(|_| !is_beside_module) {
-            self.named.entry(stem.into()).or_default().push(file.clone());
+            index.named.entry(stem.into()).or_default().push(file.clone());
         }
     }
 }

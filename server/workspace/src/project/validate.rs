@@ -6,30 +6,32 @@ use std::sync::Arc;
 use foreplan_analysis::{Location, Reader, Source};
 use foreplan_schemas::quirks::parse_version;
 use foreplan_syntax::Span;
+use rapidfuzz::distance::jaro_winkler;
 use toml::Spanned;
 
 use super::file::File;
 use super::{IN_ROOT, patterns};
-use crate::rules::unknown_rule;
-use crate::wording::similar_word;
 
-pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<File, Vec<(Location, String)>> {
-    let at =
-        |range: std::ops::Range<usize>| Location { source: source.clone(), span: Span::new(range.start, range.end) };
+type Problem = (Location, String);
+
+pub fn at(source: &Arc<Source>, range: std::ops::Range<usize>) -> Location {
+    Location { source: source.clone(), span: Span::new(range.start, range.end) }
+}
+
+pub fn parse(source: &Arc<Source>) -> Result<File, Problem> {
     if let Some(unreadable) = source.tree.errors.first() {
-        return Err(vec![(at(0..0), unreadable.message.clone())]);
+        return Err((at(source, 0..0), unreadable.message.clone()));
     }
-    let file: File = toml::from_str(&source.text)
-        .map_err(|error| vec![(at(error.span().unwrap_or_default()), reworded(error.message()))])?;
+    toml::from_str(&source.text)
+        .map_err(|error| (at(source, error.span().unwrap_or_default()), reworded(error.message())))
+}
 
+pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Vec<Problem> {
     let mut problems = Vec::new();
     let mut check = |text: &Spanned<String>, problem: Option<String>| {
-        problems.extend(problem.map(|message| (at(text.span()), message)))
+        problems.extend(problem.map(|message| (at(source, text.span()), message)))
     };
     let environments = || file.environments.values();
-    for id in file.rules.keys().chain(file.overrides.iter().flat_map(|it| it.rules.keys())) {
-        check(id, unknown_rule(id.get_ref()));
-    }
     let overridden = file.overrides.iter().flat_map(|it| it.engine_version.iter().chain(it.providers.values()));
     for version in file.engine_version.iter().chain(file.providers.values()).chain(overridden) {
         let is_wrong = parse_version(version.get_ref()).is_none();
@@ -60,22 +62,16 @@ pub fn parse(reader: &Reader, source: &Arc<Source>, folder: &Path) -> Result<Fil
             }),
         );
     }
-    if problems.is_empty() { Ok(file) } else { Err(problems) }
+    problems
 }
 
-pub fn missing_baseline(
-    reader: &Reader,
-    source: &Arc<Source>,
-    folder: &Path,
-    file: &File,
-) -> Option<(Location, String)> {
+pub fn missing_baseline(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Option<Problem> {
     let path = file
         .baseline
         .as_ref()
         .filter(|path| reader.resolve(&path_clean::clean(folder.join(path.get_ref()))).is_none())?;
-    let location = Location { source: source.clone(), span: Span::new(path.span().start, path.span().end) };
     Some((
-        location,
+        at(source, path.span()),
         format!("There is no baseline {0}. `foreplan check --write-baseline {0}` writes it.", path.get_ref()),
     ))
 }
@@ -91,4 +87,11 @@ fn reworded(message: &str) -> String {
     let Some((wrong, choices)) = quoted.split_first() else { return message.into() };
     let all = || format!(" Expected one of: {}.", choices.join(", "));
     format!("There is no {noun} `{wrong}`.{}", similar_word(wrong, choices.iter().copied()).unwrap_or_else(all))
+}
+
+/// ` Did you mean ...?` for a word of the settings. Their words share long parts, so the start counts most.
+pub fn similar_word<'a>(wrong: &str, choices: impl Iterator<Item = &'a str>) -> Option<String> {
+    let similarity = |choice: &str| jaro_winkler::similarity(wrong.to_lowercase().chars(), choice.chars());
+    let (score, nearest) = choices.map(|it| (similarity(it), it)).max_by(|left, right| left.0.total_cmp(&right.0))?;
+    (score > 0.8).then(|| format!(" Did you mean `{nearest}`?"))
 }

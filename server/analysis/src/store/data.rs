@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use foreplan_value::FileError;
 
-use super::{EntryKind, Reader};
-use crate::limits;
+use super::Reader;
+use crate::{EntryKind, limits};
 
 impl Reader<'_> {
     pub(crate) fn data_file(&self, path: &Path) -> Result<Arc<[u8]>, FileError> {

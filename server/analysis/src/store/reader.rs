@@ -1,0 +1,121 @@
+//! The record of what a computation read.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use foreplan_value::FileId;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::Store;
+use super::query::{Query, Subquery};
+
+/// One fact about one path, which changes only when the store is told so.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Input(u32);
+
+impl Input {
+    /// The bytes of a file, or the names in a folder.
+    pub fn content(id: FileId) -> Input {
+        Input(id.0 << 1)
+    }
+
+    /// Whether it is a file, a folder, a link or nothing. Everything under a folder depends on this.
+    pub fn node(id: FileId) -> Input {
+        Input(id.0 << 1 | 1)
+    }
+}
+
+/// The inputs that a result was computed from, directly or through other results, and when.
+#[derive(Debug, Clone, Default)]
+pub struct Dependencies {
+    pub(super) revision: u64,
+    /// Sorted.
+    pub(super) inputs: Arc<[Input]>,
+}
+
+impl Dependencies {
+    /// The files and folders that were read or looked for, sorted. A path with links is here under each of its names.
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.inputs.iter().filter(|input| input.0 & 1 == 0).map(|input| FileId(input.0 >> 1))
+    }
+}
+
+impl Store {
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { store: self, inputs: RefCell::default(), subqueries: RefCell::default() }
+    }
+
+    pub fn is_current(&self, dependencies: &Dependencies) -> bool {
+        self.are_unchanged(&dependencies.inputs, dependencies.revision)
+    }
+
+    /// `inputs` are sorted.
+    pub(super) fn are_unchanged(&self, inputs: &[Input], since: u64) -> bool {
+        if since == self.revision {
+            true
+        } else if self.changes.len() < inputs.len() {
+            self.changes.iter().all(|(input, at)| *at <= since || inputs.binary_search(input).is_err())
+        } else {
+            inputs.iter().all(|input| self.changes.get(input).is_none_or(|at| *at <= since))
+        }
+    }
+
+    /// The paths of [`Dependencies::files`].
+    pub fn paths(&self, dependencies: &Dependencies) -> Vec<Arc<Path>> {
+        dependencies.files().map(|id| self.path(id)).collect()
+    }
+}
+
+/// Reads through the store, and records each read, miss, listing and query.
+pub struct Reader<'a> {
+    pub store: &'a Store,
+    inputs: RefCell<FxHashSet<Input>>,
+    /// By the version of each result, in the order in which they were asked for.
+    subqueries: RefCell<IndexMap<u64, Subquery, FxBuildHasher>>,
+}
+
+impl Reader<'_> {
+    /// The result of a query, which is computed only if something that it read has changed.
+    pub fn query<Q: Query>(&self, query: Q) -> Q::Value {
+        let (value, entry) = self.store.fetch(query);
+        if !entry.dependencies.inputs.is_empty() {
+            self.subqueries.borrow_mut().entry(entry.version).or_insert_with(|| Subquery::of(&entry));
+        }
+        value
+    }
+
+    pub fn dependencies(&self) -> Dependencies {
+        let (mut all, subqueries) = (self.inputs.borrow().clone(), self.subqueries.borrow());
+        subqueries.values().for_each(|subquery| all.extend(subquery.inputs.iter()));
+        Dependencies { revision: self.store.revision, inputs: sorted(all) }
+    }
+
+    pub fn depend_on(&self, dependencies: &Dependencies) {
+        self.inputs.borrow_mut().extend(dependencies.inputs.iter());
+    }
+
+    pub(super) fn record(&self, input: Input) {
+        self.inputs.borrow_mut().insert(input);
+    }
+
+    /// The inputs that it read itself, and the queries that it asked.
+    pub(super) fn into_parts(self) -> (Arc<[Input]>, Arc<[Subquery]>) {
+        (sorted(self.inputs.into_inner()), self.subqueries.into_inner().into_values().collect())
+    }
+
+    /// Differs whenever the content of something that was read so far may differ.
+    pub(crate) fn stamp(&self) -> u64 {
+        let (changes, inputs) = (&self.store.changes, self.inputs.borrow());
+        let subqueries = self.subqueries.borrow();
+        let all = inputs.iter().chain(subqueries.values().flat_map(|subquery| subquery.inputs.iter()));
+        all.filter_map(|input| changes.get(input)).copied().max().unwrap_or(0)
+    }
+}
+
+pub(super) fn sorted(inputs: FxHashSet<Input>) -> Arc<[Input]> {
+    let mut inputs: Vec<Input> = inputs.into_iter().collect();
+    inputs.sort_unstable();
+    inputs.into()
+}

@@ -1,0 +1,240 @@
+//! The queries that read the file system. Each follows symbolic links, and depends on every link on the way.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_value::FileId;
+use rustc_hash::FxHashSet;
+
+use super::reader::Input;
+use super::{Query, Reader, Store, slot_of};
+use crate::source::{Entry, EntryKind, Files, Node, Origin, Source};
+
+/// No operating system follows a longer chain of symbolic links.
+const MAX_LINKS: u8 = 64;
+/// A path with more names than this is taken not to exist, which bounds the recursion.
+const MAX_DEPTH: usize = 500;
+
+impl Reader<'_> {
+    /// A file that cannot be read gives an empty source with one error.
+    pub fn source(&self, path: &Path) -> Arc<Source> {
+        self.query(ReadSource(self.store.id(path)))
+    }
+
+    /// These are not cached, since a data file can be large.
+    pub fn bytes(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        self.store.files.read(&self.open(self.store.id(path)).path)
+    }
+
+    /// Sorted by name, and empty for a folder that cannot be listed.
+    pub fn listing(&self, folder: &Path) -> Arc<[Entry]> {
+        self.query(List(self.store.id(folder)))
+    }
+
+    pub fn has(&self, folder: &Path, name: &str) -> bool {
+        entry_named(&self.listing(folder), name).is_some()
+    }
+
+    /// The path with its symbolic links followed, if it exists.
+    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        let target = self.open(self.store.id(path));
+        target.kind.map(|_| target.path.to_path_buf())
+    }
+
+    /// The path with its symbolic links followed as far as it exists. This does not count as reading it.
+    pub fn real_path(&self, path: &Path) -> PathBuf {
+        self.follow(self.store.id(path), MAX_LINKS).path.to_path_buf()
+    }
+
+    /// A file that is on no disk. If it `is_shown`, trails that lead into it can be located from now on.
+    pub(crate) fn generated(&self, path: &Path, text: &str, origin: Origin, is_shown: bool) -> Arc<Source> {
+        let id = self.store.id(path);
+        let source = Arc::new(Source::new(id, path.into(), Ok(text.as_bytes().into()), None).generated_by(origin));
+        if is_shown {
+            self.store.assign(ReadSource(id), source.clone());
+        }
+        source
+    }
+
+    fn follow(&self, id: FileId, links_left: u8) -> Target {
+        self.query(Follow { id, links_left })
+    }
+
+    /// Records a read under each name that leads to the file.
+    fn open(&self, id: FileId) -> Target {
+        let target = self.follow(id, MAX_LINKS);
+        target.links.iter().chain([&id, &target.id]).for_each(|name| self.record(Input::content(*name)));
+        target
+    }
+}
+
+impl Store {
+    /// None for a file that was not read as a source.
+    pub fn source(&self, id: FileId) -> Option<Arc<Source>> {
+        let query = ReadSource(id);
+        self.cached(&query).or_else(|| self.last_result(&query).map(|_| self.reader().query(query)))
+    }
+
+    /// The inputs that are out of date once some paths have changed, and the files have become `now`.
+    pub(super) fn outdated_by(&self, paths: &[&Path], now: &dyn Files) -> Vec<Input> {
+        let (mut outdated, mut compared) = (Vec::new(), FxHashSet::default());
+        for path in paths {
+            outdated.extend([Input::content(self.id(path)), Input::node(self.id(path))]);
+            // The folders above may have been created or deleted with it.
+            for path in path.ancestors().take_while(|path| path.parent().is_some() && compared.insert(*path)) {
+                outdated.extend(self.contradicted_by(path, now.node(path)));
+            }
+        }
+        outdated
+    }
+
+    /// What is not cached counts as contradicted, since a snapshot may be computing it.
+    fn contradicted_by(&self, path: &Path, node: Option<Node>) -> impl Iterator<Item = Input> + use<> {
+        let id = self.id(path);
+        let is_followed = self.cached(&Follow { id, links_left: MAX_LINKS }).is_some_and(|target| target.own == node);
+        let is_listed = |entry: &Option<Entry>| match (entry, &node) {
+            (Some(entry), Some(Node::Plain(kind))) => !entry.is_link && entry.kind == *kind,
+            (Some(entry), Some(Node::Link(_))) => entry.is_link,
+            (entry, node) => entry.is_none() && node.is_none(),
+        };
+        let folder = path.parent().filter(|_| !self.cached_entry(path).as_ref().is_some_and(is_listed));
+        folder.map(|it| Input::content(self.id(it))).into_iter().chain((!is_followed).then_some(Input::node(id)))
+    }
+
+    /// None if the listing of the path's folder is not cached.
+    fn cached_entry(&self, path: &Path) -> Option<Option<Entry>> {
+        let listing = self.cached(&List(self.id(path.parent()?)))?;
+        Some(entry_named(&listing, path.file_name()?.to_str()?).cloned())
+    }
+}
+
+fn entry_named<'a>(listing: &'a [Entry], name: &str) -> Option<&'a Entry> {
+    listing.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok().map(|index| &listing[index])
+}
+
+#[derive(Clone, PartialEq)]
+struct Follow {
+    id: FileId,
+    links_left: u8,
+}
+
+/// Where a path leads.
+#[derive(Clone)]
+struct Target {
+    path: Arc<Path>,
+    id: FileId,
+    /// None if nothing is there.
+    kind: Option<EntryKind>,
+    /// What is at the path itself, before a link there is followed.
+    own: Option<Node>,
+    /// The links on the way.
+    links: Vec<FileId>,
+}
+
+/// It has no `is_same`, so that a folder that was replaced as a whole outdates everything under it.
+impl Query for Follow {
+    type Value = Target;
+
+    fn slot(&self) -> u64 {
+        slot_of((self.id, self.links_left))
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Target>) -> Target {
+        let (store, written) = (reader.store, reader.store.path(self.id));
+        let parts = written.parent().zip(written.file_name()).filter(|_| written.iter().count() <= MAX_DEPTH);
+        let Some((parent, name)) = parts else {
+            let own = written.parent().is_none().then_some(Node::Plain(EntryKind::Folder));
+            let kind = own.as_ref().map(|_| EntryKind::Folder);
+            return Target { path: written, id: self.id, kind, own, links: Vec::new() };
+        };
+        let parent_id = store.id(parent);
+        let folder = reader.follow(parent_id, self.links_left);
+        let id = if folder.id == parent_id { self.id } else { store.id(&folder.path.join(name)) };
+        let path = store.path(id);
+        reader.record(Input::node(id));
+        // A listing saves a system call.
+        let listed = || store.cached_entry(&path)?.filter(|entry| !entry.is_link).map(|entry| Node::Plain(entry.kind));
+        let own = listed().or_else(|| store.files.node(&path));
+        let mut target = Target { path, id, kind: None, own: own.clone(), links: folder.links };
+        match own {
+            Some(Node::Plain(kind)) => target.kind = Some(kind),
+            Some(Node::Link(way)) if self.links_left > 0 => {
+                target.links.push(id);
+                let mut path = folder.path.to_path_buf();
+                for component in way.components() {
+                    match component {
+                        Component::ParentDir => _ = path.pop(),
+                        Component::CurDir => {}
+                        name => path.push(name),
+                    }
+                    let step = reader.follow(store.id(&path), self.links_left - 1);
+                    target.links.extend(step.links);
+                    path = step.path.to_path_buf();
+                    (target.path, target.id, target.kind) = (step.path, step.id, step.kind);
+                    // The rest cannot exist, and a loop of links would make it grow without end.
+                    if matches!(step.own, Some(Node::Link(_))) && step.kind.is_none() {
+                        break;
+                    }
+                }
+                target.links.sort_unstable();
+                target.links.dedup();
+            }
+            _ => {}
+        }
+        target
+    }
+}
+
+#[derive(Clone, PartialEq)]
+struct List(FileId);
+
+impl Query for List {
+    type Value = Arc<[Entry]>;
+
+    fn slot(&self) -> u64 {
+        slot_of(self.0)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Self::Value>) -> Self::Value {
+        let folder = reader.open(self.0);
+        if folder.id != self.0 && folder.kind.is_some() {
+            return reader.query(List(folder.id));
+        }
+        let entry = |(name, node): (String, Node)| match node {
+            Node::Plain(kind) => Entry { name, kind, is_link: false },
+            Node::Link(_) => {
+                let kind = reader.follow(reader.store.id(&folder.path.join(&name)), MAX_LINKS).kind;
+                Entry { name, kind: kind.unwrap_or(EntryKind::Other), is_link: true }
+            }
+        };
+        let mut entries: Vec<Entry> = reader.store.files.list(&folder.path).into_iter().map(entry).collect();
+        entries.sort();
+        entries.into()
+    }
+
+    fn is_same(old: &Self::Value, new: &Self::Value) -> bool {
+        old == new
+    }
+}
+
+#[derive(Clone, PartialEq)]
+struct ReadSource(FileId);
+
+impl Query for ReadSource {
+    type Value = Arc<Source>;
+
+    fn slot(&self) -> u64 {
+        slot_of(self.0)
+    }
+
+    fn compute(&self, reader: &Reader, earlier: Option<&Arc<Source>>) -> Arc<Source> {
+        let content = reader.store.files.read(&reader.open(self.0).path);
+        Arc::new(Source::new(self.0, reader.store.path(self.0), content, earlier))
+    }
+
+    fn is_same(old: &Arc<Source>, new: &Arc<Source>) -> bool {
+        // A file that cannot be read has no text either.
+        old.text == new.text && !old.text.is_empty()
+    }
+}

@@ -1,0 +1,224 @@
+//! The thread that owns the server's state. It applies events in order and hands out snapshots, and analyses nothing.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender};
+
+use foreplan_analysis::{Cancellation, FileKind, Version, catch_crash};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tower_lsp_server::ls_types::MessageType;
+
+use super::event::Event;
+use super::outbox::Outbox;
+use super::passes::Passes;
+use super::preferences::Preferences;
+use super::session::{Abilities, Document};
+use super::snapshot::Snapshot;
+use super::watcher::Watcher;
+use crate::discover::is_installed;
+use crate::environment::{checker, settings};
+
+/// Past this many changed paths, as after a switch of branch, starting afresh is quicker.
+const MAX_CHANGES: usize = 1_000;
+
+pub struct Coordinator {
+    /// What the next snapshot starts from.
+    state: Snapshot,
+    /// None once an event has outdated it.
+    latest: Option<Arc<Snapshot>>,
+    /// The text of each open document, unless it was edited since the last snapshot.
+    contents: HashMap<PathBuf, Arc<[u8]>>,
+    /// On disk, since the last snapshot.
+    changed: Vec<PathBuf>,
+    /// What the comparison with the base must read again.
+    outdated_bases: Vec<PathBuf>,
+    /// The `initializationOptions`, over which later settings are laid.
+    options: Value,
+    watcher: Arc<Mutex<Watcher>>,
+    passes: Passes,
+    outbox: Outbox,
+}
+
+impl Coordinator {
+    pub fn new(outbox: Outbox, abilities: Abilities, options: Value, events: &Sender<Event>) -> io::Result<Self> {
+        let watcher = Arc::new(Mutex::new(Watcher::new(events.clone())));
+        let (until_edit, preferences, documents, folders, marks, checking) = Default::default();
+        let checker = checker(settings(Vec::new()));
+        let state =
+            Snapshot { number: 0, checker, until_edit, abilities, preferences, documents, folders, marks, checking };
+        let (passes, latest) = (Passes::start(events, watcher.clone())?, Some(Arc::new(state.clone())));
+        let (contents, changed, outdated_bases) = Default::default();
+        Ok(Coordinator { state, latest, contents, changed, outdated_bases, options, watcher, passes, outbox })
+    }
+
+    pub fn run(mut self, queue: &Receiver<Event>) {
+        self.configure(&Value::Null);
+        while let Ok(first) = queue.recv() {
+            let outcome = catch_crash(|| {
+                // A burst of events gives one snapshot.
+                std::iter::once(first).chain(queue.try_iter().take(MAX_CHANGES)).for_each(|event| self.handle(event));
+                self.snapshot();
+            });
+            if let Err(crash) = outcome {
+                tracing::error!("the coordinator crashed: {crash}");
+                self.outbox.report_crash();
+                self.reset();
+            }
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Request(answer) => drop(answer.send(self.snapshot())),
+            Event::Settings(section) => self.configure(&section),
+            Event::Document(path, document) => self.set_document(path, document),
+            Event::Disk(paths) if paths.len() <= MAX_CHANGES && !paths.iter().any(|path| is_added_schema(path)) => {
+                paths.into_iter().for_each(|path| self.changed_on_disk(path));
+            }
+            Event::Disk(_) | Event::Rescan => self.reset(),
+            Event::Folders { added, removed } => {
+                self.state.folders.change(&added, &removed);
+                self.reset();
+            }
+            Event::ClientWillNotWatch => {
+                self.state.abilities.watches_files = false;
+                self.reset();
+            }
+            Event::Missed(paths) => {
+                self.changed.extend(paths);
+                self.latest = None;
+            }
+            Event::Progress(progress) => self.outbox.report_progress(progress),
+            Event::Diagnostics(rendered) => {
+                let is_current = self.latest.as_ref().is_some_and(|latest| latest.number == rendered.snapshot);
+                self.outbox.publish(rendered, is_current, &self.state.documents);
+            }
+            Event::Marks(marks) if self.state.preferences.base().is_some() => {
+                let differ = marks.destructions != self.state.marks.destructions;
+                self.state.marks = Arc::new(marks);
+                if self.latest.is_some() {
+                    self.state.number += u64::from(differ);
+                    let latest = self.latest.insert(Arc::new(self.state.clone()));
+                    differ.then(|| self.passes.check(latest));
+                }
+            }
+            Event::Marks(_) => {}
+            Event::Message(kind, text) => self.outbox.show(kind, text),
+            Event::Crashed => self.outbox.report_crash(),
+        }
+    }
+
+    fn set_document(&mut self, path: PathBuf, document: Option<Document>) {
+        self.outbox.are_hints_stale |= self.state.documents.keys().any(|other| *other != path);
+        self.contents.remove(&path);
+        self.latest = None;
+        match document {
+            Some(document) if self.state.documents.contains_key(&path) => {
+                std::mem::replace(&mut self.state.until_edit, Cancellation::default()).cancel();
+                self.state.documents.insert(path, document);
+            }
+            Some(document) => drop(self.state.documents.insert(path, document)),
+            None => self.outdated_bases.extend(self.state.documents.remove_entry(&path).map(|(path, _)| path)),
+        }
+    }
+
+    /// Settings that cannot be read leave the earlier ones in force.
+    fn configure(&mut self, section: &Value) {
+        match Preferences::read(&self.options, section) {
+            Ok(new) if new == self.state.preferences => {}
+            Ok(new) => {
+                super::log::set_level(new.log_level);
+                if new.base() != self.state.preferences.base() {
+                    self.forget_bases();
+                }
+                (self.state.preferences, self.latest, self.outbox.are_hints_stale) = (new, None, true);
+            }
+            Err(error) => {
+                self.outbox.show(MessageType::WARNING, format!("Foreplan cannot read its settings: {error}."))
+            }
+        }
+    }
+
+    fn changed_on_disk(&mut self, path: PathBuf) {
+        let is_in_git = path.iter().any(|name| name == ".git");
+        // A commit or a checkout writes the log of HEAD.
+        if is_in_git && !path.ends_with(".git/logs/HEAD") {
+            return;
+        }
+        tracing::trace!("{} changed", path.display());
+        if !is_in_git {
+            self.state.folders.changed(&path);
+            self.watcher.lock().forget(&path);
+            self.changed.push(path.clone());
+            self.outbox.are_hints_stale = true;
+        }
+        self.outdated_bases.push(path);
+        self.latest = None;
+    }
+
+    fn forget_bases(&mut self) {
+        (self.outdated_bases, self.state.marks) = (vec![PathBuf::new()], Arc::default());
+    }
+
+    fn reset(&mut self) {
+        tracing::info!("reading the workspace afresh");
+        self.watcher.lock().start_over();
+        self.state.checker = checker(settings(self.state.folders.tops().cloned().collect()));
+        self.state.folders.forget();
+        self.forget_bases();
+        self.outbox.expect_loading(self.state.number + 1);
+        (self.latest, self.outbox.are_hints_stale) = (None, true);
+    }
+
+    /// Makes a new one, and starts the passes on it, if anything has changed.
+    fn snapshot(&mut self) -> Arc<Snapshot> {
+        if let Some(latest) = &self.latest {
+            return latest.clone();
+        }
+        self.search();
+        self.update_checker();
+        self.state.number += 1;
+        self.outbox.begin_loading(self.state.checker.folders().len());
+        let snapshot = Arc::new(self.state.clone());
+        self.passes.check(&snapshot);
+        self.passes.compare(&snapshot, &std::mem::take(&mut self.outdated_bases));
+        self.latest.insert(snapshot).clone()
+    }
+
+    /// A folder is looked at again once it is watched, so nothing slips in between.
+    fn search(&mut self) {
+        while self.state.folders.search() && !self.state.abilities.watches_files {
+            let added = self.watcher.lock().watch(self.state.folders.discovered().folders.iter());
+            if !added.is_empty() {
+                self.state.folders.forget();
+                self.changed.extend(added);
+            }
+        }
+    }
+
+    fn update_checker(&mut self) {
+        let Snapshot { checker, documents, folders, .. } = &mut self.state;
+        let buffer = |(path, document): (&PathBuf, &Document)| {
+            let text = || String::from(&document.text).into_bytes().into();
+            (
+                crate::disk::real_path(path),
+                Version::File(self.contents.entry(path.clone()).or_insert_with(text).clone()),
+            )
+        };
+        let (buffers, changed) = (documents.iter().map(buffer).collect(), std::mem::take(&mut self.changed));
+        checker.store_mut().update(buffers, &Vec::from_iter(changed.iter().map(PathBuf::as_path)));
+        let open: BTreeSet<&PathBuf> = documents.keys().filter(|path| !is_installed(path)).collect();
+        let is_in_module = |path: &Path| FileKind::of(path).is_plan_input() || FileKind::of(path).marks_unit();
+        let of_open = open.iter().filter(|path| is_in_module(path)).filter_map(|path| path.parent());
+        checker.set_folders(&folders.modules_with(of_open));
+        checker.set_inventory(folders.inventory());
+        checker.set_open(open.into_iter().cloned().collect());
+    }
+}
+
+fn is_added_schema(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "bin") && path.parent() == crate::cache::schemas().as_deref()
+}

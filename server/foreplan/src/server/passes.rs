@@ -1,0 +1,103 @@
+//! The work that no request asks for. Each pass has a [`Lane`], and sends its results to the coordinator.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use foreplan_analysis::catch_cancellation;
+use foreplan_rules::Reach;
+use parking_lot::Mutex;
+use tower_lsp_server::ls_types::MessageType;
+
+use super::changes::Changes;
+use super::diagnostics::render;
+use super::event::Event;
+use super::lane::{Job, Lane};
+use super::snapshot::Snapshot;
+use super::watcher::Watcher;
+use super::{BACKGROUND_POOL, PROOF_POOL};
+
+/// The passes in the background wait for a pause this long, so that they do not slow down a burst of edits.
+const PAUSE: Duration = Duration::from_millis(50);
+
+pub struct Passes {
+    open_files: Lane,
+    all_files: Lane,
+    changes: Lane,
+}
+
+impl Passes {
+    pub fn start(events: &Sender<Event>, watcher: Arc<Mutex<Watcher>>) -> io::Result<Passes> {
+        let (mut changes, progress) = (Changes::default(), events.clone());
+        let all_files = move |job: Job, send: &dyn Fn(Event)| check_all_files(&job.snapshot, &watcher, &progress, send);
+        Ok(Passes {
+            open_files: Lane::start(Duration::ZERO, events.clone(), |job, send| check_open_files(&job.snapshot, send))?,
+            all_files: Lane::start(PAUSE, events.clone(), all_files)?,
+            changes: Lane::start(PAUSE, events.clone(), move |job, send| compare(&mut changes, &job, send))?,
+        })
+    }
+
+    pub fn check(&self, snapshot: &Arc<Snapshot>) {
+        self.open_files.post(snapshot, &[]);
+        self.all_files.post(snapshot, &[]);
+    }
+
+    pub fn compare(&self, snapshot: &Arc<Snapshot>, changed: &[PathBuf]) {
+        self.changes.post(snapshot, changed);
+    }
+}
+
+fn check_open_files(snapshot: &Snapshot, send: &dyn Fn(Event)) {
+    let (checker, start) = (snapshot.cancelled_by_edit(), Instant::now());
+    if !snapshot.documents.is_empty() {
+        snapshot.check_open_roots(&checker);
+        let report = checker.report(Reach::OpenFiles);
+        send(Event::Diagnostics(render(snapshot, &report, Reach::OpenFiles)));
+        tracing::debug!("checked the {} roots of the open files in {:.0?}", report.roots, start.elapsed());
+    }
+}
+
+/// Nothing cancels the check of a root that reads no open file, so it ends however busy the user is.
+fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sender<Event>, send: &dyn Fn(Event)) {
+    let (checker, start) = (snapshot.cancelled_by_edit(), Instant::now());
+    // The open files go first.
+    drop(snapshot.checking.lock());
+    let advance = |checker: &foreplan_rules::Checker, reach| {
+        BACKGROUND_POOL.run(|| checker.advance(reach, |count| _ = progress.send(Event::Progress(count))));
+    };
+    advance(&snapshot.checker, Reach::OtherFiles);
+    snapshot.check_open_roots(&checker);
+    advance(&checker, Reach::AllFiles);
+    let reader = checker.store().reader();
+    let report = checker.report_with(&reader, Reach::AllFiles);
+    // Installed modules, templates and modules outside the workspace are known only now.
+    let mut paths = checker.store().paths(&reader.dependencies());
+    paths.retain(|path| !(snapshot.abilities.watches_files && snapshot.folders.contains(path)));
+    let missed = watcher.lock().watch_dependencies(paths);
+    send(match missed.is_empty() {
+        true => Event::Diagnostics(render(snapshot, &report, Reach::AllFiles)),
+        false => Event::Missed(missed),
+    });
+    tracing::debug!("checked all {} roots in {:.0?}", report.roots, start.elapsed());
+}
+
+/// Finds what the edits in the open files would destroy, and then what the saved edits would in all the roots.
+fn compare(changes: &mut Changes, Job { snapshot, changed }: &Job, send: &dyn Fn(Event)) {
+    changed.iter().for_each(|path| changes.changed_on_disk(path));
+    let Some(revision) = snapshot.preferences.base() else { return };
+    let publish = |changes: &mut Changes| {
+        changes.warnings.drain(..).for_each(|warning| send(Event::Message(MessageType::WARNING, warning)));
+        send(Event::Marks(changes.marks(&snapshot.checker)));
+    };
+    let checker = snapshot.cancelled_by_edit();
+    let of_open_files = catch_cancellation(|| {
+        snapshot.check_open_roots(&checker);
+        PROOF_POOL.run(|| changes.update_open(&checker, snapshot, revision));
+    });
+    of_open_files.inspect(|()| publish(changes));
+    if BACKGROUND_POOL.run(|| changes.update_all(snapshot, revision)) {
+        publish(changes);
+    }
+}

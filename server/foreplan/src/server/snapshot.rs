@@ -1,0 +1,44 @@
+//! The state of the workspace at one moment. Requests and passes work on snapshots, side by side.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foreplan_analysis::Cancellation;
+use foreplan_rules::{Checker, Reach};
+use parking_lot::Mutex;
+
+use super::changes::Marks;
+use super::folders::Folders;
+use super::preferences::Preferences;
+use super::session::{Abilities, Document};
+
+#[derive(Clone)]
+pub struct Snapshot {
+    /// A later snapshot has a greater one.
+    pub number: u64,
+    pub checker: Checker,
+    /// The next edit of an open file cancels this.
+    pub until_edit: Cancellation,
+    pub abilities: Abilities,
+    pub preferences: Preferences,
+    pub documents: HashMap<PathBuf, Document>,
+    pub folders: Folders,
+    pub marks: Arc<Marks>,
+    /// Held while the roots of the open files are checked, so that the others who need them wait for that work.
+    pub checking: Arc<Mutex<()>>,
+}
+
+impl Snapshot {
+    /// For work that is of no use after an edit.
+    pub fn cancelled_by_edit(&self) -> Checker {
+        let mut checker = self.checker.clone();
+        checker.store_mut().cancel_with(self.until_edit.clone());
+        checker
+    }
+
+    pub fn check_open_roots(&self, checker: &Checker) {
+        let _turn = self.checking.lock();
+        super::EDITING_POOL.run(|| checker.advance(Reach::OpenFiles, |_| ()));
+    }
+}

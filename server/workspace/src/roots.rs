@@ -1,0 +1,89 @@
+//! The roots of a workspace, in their environments.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foreplan_analysis::{FileKind, Package, Root, Settings, load_root};
+use foreplan_value::Engine;
+
+use crate::purpose::is_applied;
+use crate::{Workspace, spread};
+
+impl Workspace {
+    /// A folder taken as a root, in its first environment.
+    pub fn root(&self, folder: &Path) -> Arc<Root> {
+        let (reader, project) = (self.store.reader(), self.project(folder));
+        Arc::new(load_root(&reader, folder, &project.environments(&reader, folder, &self.settings)[0].1))
+    }
+
+    /// The settings of a root apart from its environments, and the variable files of each that foreplan.toml names.
+    pub fn settings_of(&self, folder: &Path) -> (Settings, BTreeMap<String, Vec<PathBuf>>) {
+        let project = self.project(folder);
+        let named = project.variable_files(&self.store.reader(), folder).into_iter();
+        (project.settings(folder, &self.settings), named.map(|(name, files)| (name.into(), files)).collect())
+    }
+
+    /// The variable files that foreplan.toml gives a root, in any environment.
+    pub fn environment_files(&self, root: &Path) -> BTreeSet<PathBuf> {
+        self.settings_of(root).1.into_values().flatten().collect()
+    }
+
+    /// The roots that read an open file. Sorted.
+    pub fn open_roots(&self) -> Vec<PathBuf> {
+        if self.open.is_empty() {
+            return Vec::new();
+        }
+        let graph = self.graph();
+        let readers = graph.readers_of(&self.store, self.open.iter().map(PathBuf::as_path));
+        readers.into_iter().filter_map(|folder| graph.roots.get(folder)).cloned().collect()
+    }
+
+    /// The folders that are applied by themselves and whose plan may depend on one of these files. Sorted.
+    pub fn roots_affected_by<'f>(&self, files: impl Iterator<Item = &'f Path>) -> Vec<PathBuf> {
+        let (graph, reader) = (self.graph(), self.store.reader());
+        let files: BTreeSet<&Path> = files.filter(|file| FileKind::of(file) != FileKind::Documentation).collect();
+        // Any root may name a data file, or call a module that the graph does not show, such as an installed one.
+        let is_in_graph = |file: &&Path| {
+            FileKind::of(file).is_plan_input()
+                && file.parent().is_some_and(|folder| graph.has_module(folder) && !graph.is_installed(folder))
+        };
+        if !files.iter().all(is_in_graph) {
+            return self.applied_folders(|_| true);
+        }
+        let mut readers = graph.readers_of(&self.store, files.iter().copied());
+        readers.extend(graph.readers_of_any_module());
+        let has_variables = files.iter().any(|file| FileKind::of(file) == FileKind::Variables);
+        let is_given_one = |root: &Path| {
+            has_variables && {
+                let flags = self.settings.variable_files().map(Path::to_owned);
+                let mut named = self.project(root).named_variable_files(root).into_iter().chain(flags);
+                named.any(|file| files.contains(reader.real_path(&file).as_path()))
+            }
+        };
+        // A unit may take the outputs of any other.
+        self.applied_folders(|folder| readers.contains(folder) || graph.is_unit(folder) || is_given_one(folder))
+    }
+
+    /// The wanted ones among the roots, and among the libraries that look as if they are applied too. Sorted.
+    pub fn applied_folders(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let graph = self.graph();
+        let wanted = graph.roots.union(&graph.libraries).filter(|folder| is_wanted(folder));
+        wanted.filter(|folder| graph.roots.contains(*folder) || is_applied(&self.root(folder))).cloned().collect()
+    }
+
+    /// The remote packages that some roots call and `terraform init` has not installed, each with whether it has yet to
+    /// be fetched. What a package calls in turn shows once it is there.
+    pub fn packages(&self, roots: &[PathBuf]) -> BTreeMap<Package, (bool, Engine)> {
+        let of_root = |folder: &PathBuf| {
+            let (reader, mut packages) = (self.store.reader(), Vec::new());
+            for (_, settings) in self.project(folder).environments(&reader, folder, &self.settings) {
+                let root = load_root(&reader, folder, &settings);
+                let all = root.packages().into_iter();
+                packages.extend(all.map(|(package, is_missing)| (package.clone(), (is_missing, root.dialect.engine))));
+            }
+            packages
+        };
+        spread(roots, of_root).into_iter().flatten().collect()
+    }
+}
