@@ -171,20 +171,21 @@ fn a_module_that_is_installed_outside_dot_terraform_is_not_the_users() {
 }
 
 #[test]
-fn a_byte_that_is_not_utf8_outlives_an_edit_of_its_line_and_a_move() {
+fn a_byte_that_is_not_utf8_outlives_an_edit_of_its_line_and_is_never_moved() {
     let latin = |text: &str| text.chars().map(|character| character as u8).collect::<Vec<u8>>();
     let text = "resource \"random_pet\" \"p\" {}\nresource \"terraform_data\" \"t\" {\n  \
                 for_each = toset(/* é */ [random_pet.p.id /* à ? è */]) # café\n}\n";
     let project = Project::new(&[]);
     project.write("main.tf", latin(text));
-    assert_eq!(project.run(FIX_ALL).status, 0);
-    let fixed = "resource \"random_pet\" \"p\" {}\nresource \"terraform_data\" \"t\" {\n  /* é */\n  \
-                 for_each = { for index, value in [random_pet.p.id /* à ? è */] : index => value } # café\n}\n";
-    assert_eq!(fs::read(project.path("main.tf")).unwrap(), latin(fixed));
+    let run = project.run(FIX_ALL);
+    assert!(run.status == 1 && run.stderr.contains("A fix in main.tf was not applied"), "{run:?}");
+    assert_eq!(fs::read(project.path("main.tf")).unwrap(), latin(text));
 
     project.write("main.tf", latin(&text.replace("/* é */ ", "").replace(" /* à ? è */", "")));
     let edits = project.findings(&[])[0]["fixes"][0]["edits"].to_string();
     assert!(edits.contains("index") && !edits.contains("caf"), "{edits}");
+    assert_eq!(project.run(FIX_ALL).status, 0);
+    assert!(fs::read(project.path("main.tf")).unwrap().ends_with(&latin("index => value } # café\n}\n")));
 }
 
 #[cfg(unix)]

@@ -35,11 +35,14 @@ const PATHS: &[(&str, &[Content])] = &[
     ("ws/shared/lock.hcl", &[AWS_4, AWS_6, Link("../../outside/lock.hcl"), Absent]),
     ("outside/lock.hcl", &[AWS_6, AWS_4]),
     ("ws/app/terraform.tfvars", &[Link("../shared/inputs.tfvars"), Text("index = 0\n"), Absent]),
-    ("ws/shared/inputs.tfvars", &[Text("index = 0\n"), Text("index = 5\n"), Absent]),
+    ("ws/shared/inputs.tfvars", &[Text("index = 5\n"), Text("index = 0\n"), Absent]),
     ("ws/shared/live.tfvars", &[Text("index = 7\n"), Text("index = 0\n")]),
     ("ws/app/data.json", &[Link("../shared/data.json"), Text("{\"name\": 1}"), Absent]),
-    ("ws/shared/data.json", &[Text("{\"name\": 1}"), Text("{\"other\": 1}"), Text("{")]),
-    ("ws/foreplan.toml", &[Link("shared/settings.toml"), Text("exclude = [\"app\"]\n"), Absent]),
+    ("ws/shared/data.json", &[Text("{\"other\": 1}"), Text("{\"name\": 1}"), Text("{")]),
+    (
+        "ws/foreplan.toml",
+        &[Link("shared/settings.toml"), Text("exclude = [\"other\"]\n"), Link("shared/settings.toml"), Absent],
+    ),
     (
         "ws/shared/settings.toml",
         &[
@@ -110,10 +113,11 @@ fn random_changes(seed: u64, client_watches: bool) {
     let (mut rng, world) = (Rng::with_seed(seed), World::new());
     let (mut running, mut buffers, mut states) =
         (world.start(&BTreeMap::new(), client_watches), BTreeMap::new(), BTreeSet::new());
-    for _ in 0..40 {
-        for _ in 0..rng.usize(1..3) {
-            let (name, contents) = rng.choice(&PATHS[1..]).unwrap();
-            let content = *rng.choice(*contents).unwrap();
+    let all = PATHS[1..].iter().flat_map(|(name, contents)| contents.iter().map(move |it| (name, contents, *it)));
+    let mut steps: Vec<_> = all.clone().chain(all).collect();
+    rng.shuffle(&mut steps);
+    for together in steps.chunks(2) {
+        for &(name, contents, content) in together {
             // Two buffers for one file would have no order.
             let is_edited = rng.u8(..4) == 0 && contents.iter().all(|content| !matches!(content, Link(_)));
             println!("{name}: {content:?}, in the editor: {is_edited}");
@@ -137,7 +141,11 @@ fn random_changes(seed: u64, client_watches: bool) {
         running.wait_until(|client| client.all_diagnostics() == expected);
         states.insert(json!(expected).to_string());
     }
-    assert!(states.len() >= 12, "only {} different results were compared", states.len());
+    let all = Vec::from_iter(states.iter().cloned()).concat();
+    for rule in ["unknown-argument", "invalid-index", "unknown-attribute", "unknown-count", "input-must-be-known"] {
+        assert!(all.contains(rule), "{rule} never came up");
+    }
+    assert!(states.len() >= 20, "only {} different results were compared", states.len());
 }
 
 #[test]

@@ -52,6 +52,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
             finding.severity >= min_severity && fix::is_applicable(fix, options.unsafe_fixes)
         };
         let outcome = checker.fix(&mut report, is_wanted);
+        summary::of_undecoded(report.findings.iter().filter(|finding| finding.severity >= min_severity), &here);
         if options.diff {
             super::add_unsearched(&mut report, &discovered, &checker);
             return show_diff(&outcome, &report, &here);

@@ -1,6 +1,7 @@
 //! The closing lines of `check`, on standard error.
 
 use foreplan_rules::{Finding, Fixed, Report, Severity};
+use std::collections::BTreeSet;
 
 use crate::arguments::Check;
 use crate::terminal::{WorkingFolder, counted, note};
@@ -16,6 +17,17 @@ pub fn of_fixes(outcome: &Fixed) {
         note(&format!("Withheld {} that would have caused a new finding.", fixes(outcome.withheld)));
     }
     of_limit(outcome);
+}
+
+/// Names the files in which a fix was left out because of their encoding.
+pub fn of_undecoded<'a>(findings: impl Iterator<Item = &'a Finding>, here: &WorkingFolder) {
+    let edits = findings.flat_map(|finding| &finding.fixes).flat_map(|fix| &fix.edits);
+    let files: BTreeSet<_> = edits.filter(|edit| edit.alters_undecoded()).map(|edit| edit.location.path()).collect();
+    for name in files.into_iter().map(|file| here.relative(file)) {
+        note(&format!(
+            "A fix in {name} was not applied, because it would change text that is not UTF-8. Save the file as UTF-8."
+        ));
+    }
 }
 
 pub fn of_limit(outcome: &Fixed) {

@@ -112,7 +112,7 @@ fn conflict(instance: &Instance, paths: &[foreplan_syntax::Name]) {
             let trail = premise.join(first_trail).join(second_trail);
             let Some(mut rejection) = instance.rejection(later.clone(), &scope, message, &trail) else { return };
             rejection.notes.push(Note { message: format!("`{first}` is set here"), location: earlier.clone() });
-            instance.context.reject(rejection, |_| Vec::new());
+            instance.report(rejection, |_| Vec::new());
         }
     });
 }

@@ -14,7 +14,8 @@ use crate::context::{Context, Rejection, Standing, Visit};
 use crate::finding::{Fix, Severity};
 
 pub struct Instance<'a> {
-    pub context: &'a Context<'a>,
+    /// Private, since a check that passes is not run again for another root.
+    context: &'a Context<'a>,
     /// None in what `validate` sees.
     visit: Option<&'a Visit<'a>>,
     declaration: &'a Declaration,
@@ -29,7 +30,7 @@ pub struct Instance<'a> {
     is_suspect: Option<&'a Cell<bool>>,
 }
 
-/// What a rule asks of each instance. It may look at nothing but the instance, and reports through it.
+/// What a rule asks of each instance. It reports through the instance.
 pub type Check = fn(&Instance);
 
 /// A resource block, in the plan or as `validate` sees it.
@@ -133,6 +134,10 @@ impl<'a> Instance<'a> {
             key,
             ..rejection.resting_on(&self.premise.join(trail)).at_most(severity.min(self.standing.severity))
         })
+    }
+
+    pub fn report(&self, rejection: Rejection<'a>, fixes: impl FnOnce(&[Location]) -> Vec<Fix>) {
+        self.context.reject(rejection, fixes);
     }
 
     pub fn reject(

@@ -155,7 +155,7 @@ fn report(instance: &Instance, Refusal { path, any_of, argument, value, text }: 
             .collect()
     };
     let stays = marked.is_some();
-    instance.context.reject(crate::context::Rejection { marked, stays, ..rejection.at_most(severity) }, fixes);
+    instance.report(crate::context::Rejection { marked, stays, ..rejection.at_most(severity) }, fixes);
 }
 
 /// The string within a place that spells the value out.

@@ -116,7 +116,7 @@ fn nulls(instance: &Instance, config: &Config, shape: &Shape, premise: &Trail, t
             && let Some((count, trail)) = super::instances::block_count(config, &block.name)
             && count < schema.min_items as usize
         {
-            let place: Option<Location> = instance.context.store().locate(block.site);
+            let place: Option<Location> = instance.name_at(block.site);
             let message = format!(
                 "{} needs at least {} `{}` here, and gets {count}.",
                 instance.provider(),
