@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -41,8 +41,14 @@ impl<'a> Client<'a> {
     }
 
     pub fn start_in_environment(project: &'a Project, initialize: Value, variables: &[(&str, &str)]) -> Self {
-        let mut command = project.command(&["server", "--stdio"]);
-        command.envs(variables.iter().copied());
+        Self::start_command(
+            project,
+            initialize,
+            project.command(&["server", "--stdio"]).envs(variables.iter().copied()),
+        )
+    }
+
+    pub fn start_command(project: &'a Project, initialize: Value, command: &mut Command) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, messages) = mpsc::channel();

@@ -9,13 +9,20 @@ export interface ServerSettings {
   inlayHints: unknown;
   diff: unknown;
   codeLens: unknown;
+  logLevel: unknown;
 }
 
 export function serverSettings(): ServerSettings {
   const settings = vscode.workspace.getConfiguration("foreplan");
   const hasOther = OTHER_EXTENSIONS.some((id) => vscode.extensions.getExtension(id) !== undefined);
   const companion = settings.get<boolean | null>("companion") ?? hasOther;
-  return { companion, inlayHints: settings.get("inlayHints"), diff: settings.get("diff"), codeLens: settings.get("codeLens") };
+  return {
+    companion,
+    inlayHints: settings.get("inlayHints"),
+    diff: settings.get("diff"),
+    codeLens: settings.get("codeLens"),
+    logLevel: settings.get("logLevel"),
+  };
 }
 
 /** The binary to run. A relative path is one into the workspace, so it too needs trust. */

@@ -102,3 +102,12 @@ fn an_entry_that_holds_the_text_of_a_variable_file_still_counts() {
     let project = Project::new(&[("main.tf", ""), ("terraform.tfvars", "s = 9hunter2\n"), ("known.json", entry)]);
     assert_eq!(project.run(&["check", "--baseline", "known.json"]).status, 0);
 }
+
+#[test]
+fn a_baseline_spells_a_byte_that_is_not_utf8_as_a_question_mark() {
+    let entry = r#"{"folder":".","rule":"invalid-index","subject":"[1/*caf?*/][2]","count":1}"#;
+    let project = Project::new(&[("baseline.json", &format!(r#"{{"version":1,"findings":[{entry}]}}"#))]);
+    project.write("main.tf", b"output \"a\" {\n  value = [1 /* caf\xe9 */][2]\n}\n");
+    assert_eq!(project.run(&["check"]).status, 1);
+    assert_eq!(project.run(&["check", "--baseline", "baseline.json"]).status, 0);
+}

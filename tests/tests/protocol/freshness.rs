@@ -19,8 +19,10 @@ enum Content {
 
 const AWS_4: Content = Text("provider \"registry.terraform.io/hashicorp/aws\" {\n  version = \"4.67.0\"\n}\n");
 const AWS_6: Content = Text("provider \"registry.terraform.io/hashicorp/aws\" {\n  version = \"6.46.0\"\n}\n");
-const COUNTED: Content = Text("variable \"id\" {}\nresource \"terraform_data\" \"a\" {\n  count = length(var.id)\n}\n");
-const SOUND: Content = Text("variable \"id\" {}\noutput \"id\" {\n  value = var.id\n}\n");
+const COUNTED: Content = Text(
+    "variable \"vpc_id\" {\n  type = string\n}\nresource \"terraform_data\" \"a\" {\n  count = var.vpc_id == \"\" ? 0 : 1\n}\n",
+);
+const SOUND: Content = Text("variable \"vpc_id\" {\n  type = string\n}\noutput \"id\" {\n  value = var.vpc_id\n}\n");
 
 /// Each path with what it may hold, starting with the first. The workspace is the folder `ws`.
 const PATHS: &[(&str, &[Content])] = &[
@@ -55,9 +57,9 @@ const PATHS: &[(&str, &[Content])] = &[
     (
         "ws/app/calls.tf",
         &[
-            Text("module \"m\" {\n  source = \"../linked\"\n  id = timestamp()\n}\n"),
+            Text("module \"m\" {\n  source = \"../linked\"\n  vpc_id = timestamp()\n}\n"),
             Text(
-                "locals {\n  up = \"..\"\n}\nmodule \"m\" {\n  source = \"${local.up}/library\"\n  id = timestamp()\n}\n",
+                "locals {\n  up = \"..\"\n}\nmodule \"m\" {\n  source = \"${local.up}/library\"\n  vpc_id = timestamp()\n}\n",
             ),
             Absent,
         ],
@@ -67,7 +69,7 @@ const PATHS: &[(&str, &[Content])] = &[
     ("ws/library/main.tf", &[COUNTED, SOUND]),
     (
         "ws/library/examples/a/main.tf",
-        &[Absent, Text("module \"m\" {\n  source = \"../..\"\n  id = [\"a\"]\n}\n"), Text("module \"m\" {\n")],
+        &[Absent, Text("module \"m\" {\n  source = \"../..\"\n  vpc_id = \"a\"\n}\n"), Text("module \"m\" {\n")],
     ),
     ("ws/library/.terraform.lock.hcl", &[Absent, AWS_6]),
 ];

@@ -12,6 +12,7 @@ mod freshness;
 mod hints;
 mod hover;
 mod lifecycle;
+mod log;
 mod navigation;
 mod outline;
 mod reading;

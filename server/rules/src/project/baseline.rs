@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, SecretText, relative_path};
+use foreplan_analysis::{FileKind, SecretText, UNDECODED, relative_path};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Finding, Severity};
@@ -59,7 +59,8 @@ impl Finding {
         match &self.address {
             Some(_) => self.victims().map(|victim| identity(&self.root, victim.clone())).collect(),
             None => {
-                let text = secrets.masked(&self.location);
+                // The format spells a byte that is not UTF-8 as `?`.
+                let text = secrets.masked(&self.location).replace(UNDECODED, "?");
                 let text = text.chars().filter(|character| !character.is_whitespace()).take(200);
                 vec![identity(self.location.path().parent().unwrap_or(&self.root), text.collect())]
             }
