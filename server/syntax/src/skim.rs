@@ -15,7 +15,10 @@ pub struct Skimmed {
 /// None if the file must be parsed to know: a `source` is not a plain string, or the brackets do not match.
 pub fn skim(text: &str) -> Option<Skimmed> {
     let mut skimmed = Skimmed::default();
-    if !text.contains("module") && !text.contains("terraform") {
+    let may_start_block = |word: &str| {
+        text.contains(word) && text.split(word).skip(1).any(|rest| rest.starts_with([' ', '\t', '"', '{', '/']))
+    };
+    if !may_start_block("module") && !may_start_block("terraform") {
         return Some(skimmed);
     }
     let (mut depth, mut top_block) = (0usize, "");

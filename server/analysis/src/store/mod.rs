@@ -11,12 +11,13 @@ mod reads;
 mod tests;
 mod unwinding;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use foreplan_value::{FileId, Memo, Site};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -43,7 +44,8 @@ pub struct Store {
 /// What no change can outdate, so that a store and its forks have it in common.
 #[derive(Default)]
 pub(crate) struct Shared {
-    paths: RwLock<IndexSet<Arc<Path>, FxBuildHasher>>,
+    /// By their text, which is much faster to hash than their names. Another spelling acts as a link.
+    paths: RwLock<IndexMap<Box<OsStr>, Arc<Path>, FxBuildHasher>>,
     evaluations: AtomicU64,
     pub memo: Memo,
 }
@@ -92,7 +94,11 @@ impl Store {
         let mut outdated = self.outdated_by(&paths, &files);
         // A file that is saved through a link is reported under the name of the link.
         let targets: Vec<PathBuf> = changed.iter().map(|path| self.reader().real_path(path)).collect();
-        let targets = targets.iter().zip(changed).filter(|(target, path)| target != *path).map(|it| it.0.as_path());
+        let targets = targets
+            .iter()
+            .zip(changed)
+            .filter(|(target, path)| target.as_os_str() != path.as_os_str())
+            .map(|it| it.0.as_path());
         outdated.extend(self.outdated_by(&Vec::from_iter(targets), &files));
         self.files = files;
         self.revision = next_number();
@@ -116,8 +122,9 @@ impl Store {
     }
 
     pub fn id(&self, path: &Path) -> FileId {
-        let known = self.shared.paths.read().get_index_of(path);
-        FileId(known.unwrap_or_else(|| self.shared.paths.write().insert_full(path.into()).0) as u32)
+        let known = self.shared.paths.read().get_index_of(path.as_os_str());
+        let add = || self.shared.paths.write().insert_full(path.as_os_str().into(), path.into()).0;
+        FileId(known.unwrap_or_else(add) as u32)
     }
 
     fn path(&self, id: FileId) -> Arc<Path> {

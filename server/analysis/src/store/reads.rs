@@ -148,9 +148,8 @@ impl Query for Follow {
             let kind = own.as_ref().map(|_| EntryKind::Folder);
             return Target { path: written, id: self.id, kind, own, links: Vec::new() };
         };
-        let parent_id = store.id(parent);
-        let folder = reader.follow(parent_id, self.links_left);
-        let id = if folder.id == parent_id { self.id } else { store.id(&folder.path.join(name)) };
+        let folder = reader.follow(store.id(parent), self.links_left);
+        let id = store.id(&folder.path.join(name));
         let path = store.path(id);
         reader.record(Input::node(id));
         // A listing saves a system call.

@@ -80,6 +80,17 @@ fn a_query_runs_again_only_if_a_result_that_it_used_differs() {
 }
 
 #[test]
+fn a_path_is_the_same_file_however_it_is_spelled() {
+    let ((files, mut store), length) = (store_with(&[("/w/a/b", "1")]), Length::of("/w//a/./b"));
+    for (spelling, text) in [("/w/a/b", "22"), ("/w/a//b", "333"), ("/w/a/", "4444")] {
+        length.ask(&store);
+        files.write("/w/a/b", text);
+        store.changed(Path::new(spelling));
+        assert_eq!(length.ask(&store).0, 2 * text.len(), "{spelling}");
+    }
+}
+
+#[test]
 fn a_folder_that_changes_outdates_all_that_is_under_it() {
     let ((files, mut store), length) = (store_with(&[("/w/a/b/c", "1")]), Length::of("/w/a/b/c"));
     length.ask(&store);

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use foreplan_analysis::{FileKind, Holder, Location, Module, Target, decode, repository_of};
+use std::path::PathBuf;
+
+use foreplan_analysis::{FileKind, Holder, Location, Module, Query, Reader, Target, decode, repository_of, slot_of};
 use foreplan_syntax::Span;
 use foreplan_workspace::purpose;
 use rustc_hash::FxHashSet;
@@ -74,8 +76,7 @@ impl<'a> Context<'a> {
     pub fn sets_variables_in_scripts(&self) -> bool {
         let scripts =
             [".envrc", ".env", ".gitlab-ci.yml", "atlantis.yaml", "azure-pipelines.yml", "Jenkinsfile", "Makefile"];
-        let mentions =
-            |path: std::path::PathBuf| self.reader.bytes(&path).is_ok_and(|bytes| decode(&bytes).contains("TF_VAR_"));
+        let mentions = |path: PathBuf| self.reader.query(SetsVariables(path));
         let Some(top) = repository_of(self.reader, self.root.folder()) else { return false };
         let workflows = top.join(".github").join("workflows");
         let above = self.root.folder().ancestors().take_while(|folder| folder.starts_with(top));
@@ -96,6 +97,26 @@ impl<'a> Context<'a> {
         let mut inner =
             listing.iter().filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
         holds_inputs(folder) || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
+    }
+}
+
+/// Whether a script sets variables in the environment. All the roots of a repository ask about the same scripts.
+#[derive(Clone, PartialEq)]
+struct SetsVariables(PathBuf);
+
+impl Query for SetsVariables {
+    type Value = bool;
+
+    fn slot(&self) -> u64 {
+        slot_of(self.0.as_os_str())
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&bool>) -> bool {
+        reader.bytes(&self.0).is_ok_and(|bytes| decode(&bytes).contains("TF_VAR_"))
+    }
+
+    fn is_same(old: &bool, new: &bool) -> bool {
+        old == new
     }
 }
 
