@@ -5,6 +5,7 @@
 
 mod explain;
 mod format;
+pub mod grammar;
 mod ids;
 mod json;
 mod lexer;

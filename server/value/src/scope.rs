@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_syntax::Name;
+use foreplan_syntax::grammar::Since;
 
 use crate::{Error, FileId, Memo, Site, Trail, Value};
 
@@ -91,6 +92,12 @@ pub struct Dialect {
 impl Dialect {
     pub const NEWEST_TERRAFORM: Dialect = Dialect { engine: Engine::Terraform, minor: 16 };
     pub const NEWEST_OPENTOFU: Dialect = Dialect { engine: Engine::OpenTofu, minor: 13 };
+
+    /// Whether this engine and version has a part of the language.
+    pub fn has(self, since: Since) -> bool {
+        let first = if self.engine == Engine::Terraform { since.terraform } else { since.opentofu };
+        first.is_some_and(|first| self.minor >= first)
+    }
 
     /// Unknowns carry refinements, and `try` looks at its result and not at its references.
     pub fn refines(self) -> bool {

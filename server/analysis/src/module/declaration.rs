@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use foreplan_syntax::grammar::{MODULE, RESOURCE};
 use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Span};
 use foreplan_value::Site;
 
@@ -10,22 +11,22 @@ use crate::{Location, Source};
 
 /// Whether Terraform itself, and not the provider, reads this argument of a resource.
 pub fn is_meta_argument(name: &str) -> bool {
-    matches!(name, "count" | "for_each" | "depends_on" | "provider")
+    RESOURCE.argument(name).is_some()
 }
 
+/// Likewise for a nested block. The block `_` is not one, since its contents go to the provider.
 pub fn is_meta_block(kind: &str) -> bool {
-    matches!(kind, "lifecycle" | "provisioner" | "connection")
+    kind != "_" && RESOURCE.block(kind).is_some()
 }
 
 /// Whether this argument of a `module` block is no input of the module.
 pub fn is_call_setting(name: &str) -> bool {
-    matches!(name, "source" | "version" | "providers" | "ignore_nested_deprecations")
-        || (is_meta_argument(name) && name != "provider")
+    MODULE.argument(name).is_some()
 }
 
 /// Whether a `module` block has this word for itself, so that no variable may have it.
 pub fn is_reserved_variable_name(name: &str) -> bool {
-    is_call_setting(name) || matches!(name, "lifecycle" | "locals" | "provider" | "_")
+    MODULE.entries.iter().any(|entry| entry.name == name) || matches!(name, "locals" | "provider")
 }
 
 /// A node with the file that holds it.

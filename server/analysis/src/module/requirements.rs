@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use foreplan_schemas::quirks::VersionRange;
-use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Name};
+use foreplan_syntax::grammar::{self, Entry};
+use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, Name};
 use smol_str::format_smolstr;
 
 use super::{Declaration, Table, is_override, static_path};
@@ -78,8 +79,8 @@ impl Requirements {
                 for entry in block.body.blocks_of("required_providers").flat_map(|block| &block.body.attributes) {
                     requirements.providers.insert(entry.name.text.clone(), required_provider(entry));
                 }
-                let keeps_state = |inner: &Block| matches!(&*inner.kind.text, "backend" | "cloud" | "state_store");
-                requirements.has_backend |= block.body.blocks.iter().any(keeps_state);
+                requirements.has_backend |=
+                    block.body.blocks.iter().any(|inner| grammar::stores_state(&inner.kind.text));
             }
             let compatible = source.tree.body.blocks_of("language").flat_map(|it| it.body.blocks_of("compatible_with"));
             for range in compatible.filter_map(|block| range(&block.body.attribute("opentofu")?.value)) {
@@ -103,10 +104,14 @@ impl Requirements {
     }
 }
 
-/// Terraform has neither a `language` nor an `encryption` block.
+/// Whether the file, or a `terraform` block in it, has a block that only OpenTofu has.
 pub(super) fn needs_opentofu(source: &Source) -> bool {
-    let encryption = source.tree.body.blocks_of("terraform").flat_map(|block| block.body.blocks_of("encryption"));
-    source.tree.body.blocks_of("language").chain(encryption).next().is_some()
+    let has_one = |body: &Body, outer: &Entry| {
+        let mut known = body.blocks.iter().filter_map(|block| outer.block(&block.kind.text));
+        known.any(|entry| entry.since.terraform.is_none() && entry.since.opentofu.is_some())
+    };
+    let file = &source.tree.body;
+    has_one(file, &grammar::FILE) || file.blocks_of("terraform").any(|block| has_one(&block.body, &grammar::TERRAFORM))
 }
 
 fn range(expr: &Expr) -> Option<VersionRange> {

@@ -1,5 +1,7 @@
 //! Walks the expressions of a file, knowing what stands around each and which names are bound there.
 
+pub use foreplan_syntax::grammar::Reading;
+use foreplan_syntax::grammar::{self, ValueRules};
 use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, LoopHead, TemplatePart, Word};
 
 /// The blocks, the attribute and the loops that an expression stands in.
@@ -18,21 +20,6 @@ pub enum Binder<'a> {
     /// With the `if` that a member has passed by the time it gets here.
     Loop(&'a LoopHead, Option<&'a Expr>),
     Dynamic(&'a Block),
-}
-
-/// How Terraform reads an attribute's expression.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
-    Value,
-    /// References that are never evaluated, as in `depends_on`.
-    Dependency,
-    /// The `to` of an `import` block, which need not be declared yet.
-    ImportTarget,
-    /// An address in a `moved` or `removed` block, which may be of the past.
-    History,
-    Provider,
-    /// A type, a keyword or the name of an argument.
-    Keyword,
 }
 
 impl<'a> Binder<'a> {
@@ -77,49 +64,17 @@ impl<'a> Surroundings<'a> {
     }
 
     pub fn reading(&self) -> Reading {
-        let kind = |block: Option<&&'a Block>| block.map_or("", |block| block.kind.text.as_str());
-        let name = self.attribute.map_or("", |attribute| &attribute.name.text);
-        match (kind(self.blocks.first()), kind(self.blocks.last()), name) {
-            ("" | "terraform" | "language", ..) | ("variable", "variable", _) | (_, "dynamic", "iterator") => {
-                Reading::Keyword
-            }
-            (_, "lifecycle", "ignore_changes") | (_, "provisioner", "when" | "on_failure") => Reading::Keyword,
-            (_, "action_trigger", "events" | "on_failure") | ("output", "output", "type") => Reading::Keyword,
-            ("moved" | "removed", _, "from" | "to") => Reading::History,
-            ("import", "import", "to") => Reading::ImportTarget,
-            (_, "resource" | "data" | "ephemeral" | "import" | "action", "provider") => Reading::Provider,
-            ("module", "module", "providers") => Reading::Provider,
-            ("locals", ..) => Reading::Value,
-            (.., "depends_on" | "replace_triggered_by") => Reading::Dependency,
-            _ => Reading::Value,
-        }
+        self.value_rules().reading
     }
 
     /// Whether Terraform is known to evaluate the attribute. What a later release adds may hold words of any kind.
     pub fn is_evaluated(&self) -> bool {
-        let kinds: Vec<&str> = self.blocks.iter().map(|block| block.kind.text.as_str()).collect();
-        let name = self.attribute.map_or("", |attribute| &attribute.name.text);
-        let is_condition = matches!(name, "condition" | "error_message");
-        let kinds = match kinds[..] {
-            ["check", "data", ..] => &kinds[1..],
-            _ => &kinds,
-        };
-        match kinds {
-            ["resource" | "data" | "ephemeral" | "module", "lifecycle"] => {
-                matches!(name, "enabled" | "replace_triggered_by" | "prevent_destroy")
-            }
-            [_, "lifecycle", "precondition" | "postcondition" | "action_trigger"]
-            | ["output", "precondition"]
-            | ["variable", "validation"]
-            | ["check", "assert"] => is_condition,
-            [_, "lifecycle", ..] => false,
-            ["resource" | "data" | "ephemeral" | "provider", ..] | ["action", "config", ..] => true,
-            ["locals"] | ["module"] | ["module", "_"] => true,
-            ["action"] => matches!(name, "count" | "for_each"),
-            ["output"] => matches!(name, "value" | "depends_on"),
-            ["import"] => matches!(name, "id" | "identity" | "for_each"),
-            _ => false,
-        }
+        self.value_rules().is_evaluated
+    }
+
+    fn value_rules(&self) -> ValueRules {
+        let kinds = self.blocks.iter().map(|block| block.kind.text.as_str());
+        grammar::value_at(kinds, self.attribute.map_or("", |attribute| &attribute.name.text))
     }
 
     fn body(&mut self, body: &'a Body, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {

@@ -1,6 +1,7 @@
 //! The settings that say which state a root uses.
 
 use foreplan_schemas::changes::selects_state;
+use foreplan_syntax::grammar::stores_state;
 use foreplan_syntax::{Block, Name};
 use foreplan_value::{Fingerprints, fingerprint};
 
@@ -19,7 +20,7 @@ impl Root {
             source.tree.body.blocks_of("terraform").flat_map(move |node| At { source, node }.blocks())
         });
         // Override files come last, and replace the whole block.
-        let backend = blocks.filter(|block| matches!(&*block.kind.text, "backend" | "cloud" | "state_store")).last();
+        let backend = blocks.filter(|block| stores_state(&block.kind.text)).last();
         let mut settings = backend.map(|block| self.settings_of(block)).unwrap_or_default();
         settings.extend(self.unit.iter().flat_map(|unit| unit.remote_state.clone()));
         settings

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::quirks::{self, Quirk, VersionRange, parse_version};
 use foreplan_schemas::{Provider, Sdk, bundled, history_of};
+use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
@@ -236,7 +237,7 @@ fn misfits(usage: &Usage, schema: &Provider) -> usize {
         resource.map_or(1, |resource| misfits_in(&resource.block, block.own_arguments(), block.own_blocks()))
     };
     let of_configuration = |block: &&Declaration| {
-        let arguments = block.own_arguments().filter(|it| !matches!(it.name.text.as_str(), "alias" | "version"));
+        let arguments = block.own_arguments().filter(|it| PROVIDER.argument(&it.name.text).is_none());
         misfits_in(schema.configuration(), arguments, block.own_blocks())
     };
     usage.blocks.iter().map(of_resource).chain(usage.configurations.iter().map(of_configuration)).sum()

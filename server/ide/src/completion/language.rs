@@ -1,4 +1,11 @@
-//! The arguments and blocks that Terraform itself defines.
+//! The arguments, blocks and keywords that Terraform itself defines.
+
+use foreplan_syntax::grammar::{self, Entry};
+
+use super::statements::{argument, block};
+use super::{Completion, CompletionKind, Rank};
+use crate::Document;
+use crate::hover::describe_entry;
 
 #[derive(Default)]
 pub struct Vocabulary {
@@ -8,72 +15,35 @@ pub struct Vocabulary {
     pub blocks: &'static [&'static str],
 }
 
-/// `kinds` are those of the enclosing blocks, the outermost first.
-pub fn vocabulary(kinds: &[&str]) -> Vocabulary {
-    const REPEATED: &[&str] = &["count", "for_each", "depends_on", "provider"];
-    const CONDITION: &[&str] = &["condition", "error_message"];
-    let (required, optional, blocks): (&[&str], &[&str], &[&str]) = match kinds {
-        [] => (
-            &[],
-            &[],
-            &[
-                "resource type name",
-                "data type name",
-                "ephemeral type name",
-                "action type name",
-                "variable name",
-                "output name",
-                "locals",
-                "module name",
-                "provider name",
-                "terraform",
-                "moved",
-                "import",
-                "removed",
-                "check name",
-            ],
-        ),
-        ["resource"] => (&[], REPEATED, &["lifecycle", "provisioner type", "connection"]),
-        ["data" | "ephemeral"] => (&[], REPEATED, &["lifecycle"]),
-        ["module"] => (
-            &["source"],
-            &["version", "count", "for_each", "depends_on", "providers", "ignore_nested_deprecations"],
-            &[],
-        ),
-        ["action"] => (&[], &["count", "for_each", "provider"], &["config"]),
-        ["variable"] => (
-            &[],
-            &["type", "default", "description", "sensitive", "nullable", "ephemeral", "const", "deprecated"],
-            &["validation"],
-        ),
-        ["output"] => (
-            &["value"],
-            &["type", "description", "sensitive", "ephemeral", "deprecated", "depends_on"],
-            &["precondition"],
-        ),
-        ["provider"] => (&[], &["alias"], &[]),
-        ["terraform"] => (&[], &["required_version"], &["required_providers", "backend type", "cloud"]),
-        ["terraform", "cloud"] => (&[], &["organization", "hostname", "token"], &["workspaces"]),
-        ["terraform", "cloud", "workspaces"] => (&[], &["name", "project", "tags"], &[]),
-        ["moved"] => (&["from", "to"], &[], &[]),
-        ["import"] => (&["to"], &["id", "identity", "for_each", "provider"], &[]),
-        ["removed"] => (&["from"], &[], &["lifecycle", "provisioner type"]),
-        ["removed", "lifecycle"] => (&[], &["destroy"], &[]),
-        ["check"] => (&[], &[], &["assert", "data type name"]),
-        ["resource", "lifecycle"] => (
-            &[],
-            &["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by", "destroy"],
-            &["precondition", "postcondition", "action_trigger"],
-        ),
-        ["resource", "lifecycle", "action_trigger"] => (&["events", "actions"], &["condition", "on_failure"], &[]),
-        ["data" | "ephemeral", "lifecycle"] => (&[], &[], &["precondition", "postcondition"]),
-        [_, "provisioner"] => (&[], &["when", "on_failure"], &["connection"]),
-        [.., "lifecycle" | "output", "precondition" | "postcondition"] => (CONDITION, &[], &[]),
-        ["variable", "validation"] | ["check", "assert"] => (CONDITION, &[], &[]),
-        [.., "dynamic"] => (&["for_each"], &["iterator"], &["content"]),
-        _ => return Vocabulary::default(),
-    };
-    Vocabulary { required, optional, blocks }
+impl Document<'_> {
+    /// What the engine and version in use allow inside blocks of these kinds, the outermost first.
+    pub(super) fn language_items(&self, kinds: &[&str]) -> Vec<Completion> {
+        let item = |entry: &Entry| {
+            let item = if entry.is_block() {
+                let required: Vec<&str> = entry.arguments().filter(|it| it.is_required).map(|it| it.name).collect();
+                block(&[&[entry.name], entry.labels].concat().join(" "), &required)
+            } else {
+                argument(entry.name, entry.is_required)
+            };
+            let rank = if entry.is_required { Rank::First } else { Rank::Last };
+            Completion { documentation: Some(describe_entry(entry)), ..item.ranked(rank) }
+        };
+        grammar::entries_at(kinds).into_iter().filter(|entry| self.suggests(entry)).map(item).collect()
+    }
+
+    /// None unless the argument takes its values from a list of keywords.
+    pub(super) fn keywords(&self, kinds: &[&str], argument: &str) -> Option<Vec<Completion>> {
+        let keywords = grammar::block_at(kinds)?.argument(argument)?.entries;
+        let item = |entry: &Entry| Completion {
+            documentation: Some(describe_entry(entry)),
+            ..Completion::new(entry.name, CompletionKind::Keyword)
+        };
+        (!keywords.is_empty()).then(|| keywords.iter().filter(|entry| self.suggests(entry)).map(item).collect())
+    }
+
+    fn suggests(&self, entry: &Entry) -> bool {
+        entry.is_suggested && self.root().dialect.has(entry.since)
+    }
 }
 
 /// Each backend with the arguments that it needs, and the usual others. Any may be left to `-backend-config`.

@@ -16,9 +16,6 @@ use crate::{Document, signature};
 
 const TYPES: &[&str] = &["string", "number", "bool", "any", "list", "set", "map", "object", "tuple", "optional"];
 
-const EVENTS: &[&str] =
-    &["before_create", "after_create", "before_update", "after_update", "before_destroy", "after_destroy"];
-
 impl Document<'_> {
     pub(super) fn in_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
         let loops = typing.loops();
@@ -27,10 +24,7 @@ impl Document<'_> {
         around.binders.extend(loops.iter().map(|head| Binder::Loop(head, None)));
         let kinds = typing.kinds();
         match (&kinds[..], attribute, typing.receiver()) {
-            ([_, "provisioner"], "when", None) => named(["create", "destroy"], Kind::Keyword),
-            ([_, "provisioner"], "on_failure", None) => named(["continue", "fail"], Kind::Keyword),
-            ([.., "action_trigger"], "on_failure", None) => named(["continue", "halt", "taint"], Kind::Keyword),
-            ([.., "action_trigger"], "events", None) => named(EVENTS.iter().copied(), Kind::Keyword),
+            (.., None) if let Some(keywords) = self.keywords(&kinds, attribute) => keywords,
             ([.., "action_trigger"], "actions", receiver) => next_names(self.module.actions.keys(), receiver),
             // These name what is new, or what is no longer declared.
             ([.., "dynamic"], "iterator", _) | (["moved" | "removed"], "from", _) => Vec::new(),

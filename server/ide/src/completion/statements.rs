@@ -2,9 +2,9 @@
 
 use foreplan_analysis::{Declaration, Field, Module};
 use foreplan_schemas::{Mode, Provider, bundled};
-use foreplan_syntax::{Block, Body, TokenKind};
+use foreplan_syntax::{Block, Body, TokenKind, grammar};
 
-use super::language::{BACKENDS, vocabulary};
+use super::language::BACKENDS;
 use super::{Completion, CompletionKind, Rank};
 use crate::completion::references::named;
 use crate::schema::brief;
@@ -23,7 +23,7 @@ impl Document<'_> {
             _ => return Vec::new(),
         }
         let mut items = match FileKind::of(&self.source.path) {
-            FileKind::Configuration => self.body_items(&typing.blocks),
+            FileKind::Configuration => without_second_blocks(typing, self.body_items(&typing.blocks)),
             FileKind::Variables => inputs(&self.module),
             _ if self.is_test() => self.test_statements(typing),
             _ => self.terragrunt_statements(typing),
@@ -44,13 +44,7 @@ impl Document<'_> {
 
     pub(super) fn body_items(&self, blocks: &[&Block]) -> Vec<Completion> {
         let kinds: Vec<&str> = blocks.iter().map(|block| block.kind.text.as_str()).collect();
-        let own = vocabulary(&kinds);
-        let mut items: Vec<Completion> = own.required.iter().map(|name| argument(name, true)).collect();
-        items.extend(own.optional.iter().map(|name| argument(name, false).ranked(Rank::Last)));
-        items.extend(own.blocks.iter().map(|header| {
-            let inner = vocabulary(&[&kinds[..], &[header.split(' ').next().unwrap_or_default()]].concat());
-            block(header, inner.required).ranked(Rank::Last)
-        }));
+        let mut items = self.language_items(&kinds);
         if let (["terraform", "backend"], [_, backend]) = (&kinds[..], blocks) {
             for (_, required, others) in
                 BACKENDS.iter().filter(|(name, ..)| backend.label(0).is_some_and(|it| it == name))
@@ -78,7 +72,8 @@ impl Document<'_> {
             items.extend(fields.flat_map(field));
             if scope.shape.fields.iter().any(|field| field.inner().is_some()) {
                 let snippet = Some("dynamic \"$1\" {\n\tfor_each = $2\n\n\tcontent {\n\t\t$0\n\t}\n}".into());
-                items.push(Completion { snippet, ..block("dynamic", &[]).ranked(Rank::Last) });
+                let documentation = Some(crate::hover::describe_entry(&grammar::DYNAMIC));
+                items.push(Completion { snippet, documentation, ..block("dynamic", &[]).ranked(Rank::Last) });
             }
         }
         items
@@ -146,6 +141,14 @@ impl Document<'_> {
         });
         items.collect()
     }
+}
+
+/// Removes each block of the language that may be written only once, and already is.
+fn without_second_blocks(typing: &Typing, mut items: Vec<Completion>) -> Vec<Completion> {
+    let Some((outer, grammar)) = typing.blocks.last().zip(grammar::block_at(&typing.kinds())) else { return items };
+    let is_written = |kind: &str| outer.body.blocks_of(kind).any(|block| block.span.start != typing.word.start);
+    items.retain(|item| grammar.block(&item.label).is_none_or(|it| it.is_repeatable || !is_written(it.name)));
+    items
 }
 
 pub(super) fn argument(name: &str, is_required: bool) -> Completion {

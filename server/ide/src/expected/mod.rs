@@ -6,7 +6,7 @@ mod form;
 use std::sync::Arc;
 
 use foreplan_analysis::{Module, is_call_setting};
-use foreplan_syntax::{Name, Span, TokenKind as Kind};
+use foreplan_syntax::{Name, Span, TokenKind as Kind, grammar};
 use foreplan_value::Type;
 
 use crate::Document;
@@ -51,11 +51,7 @@ impl Document<'_> {
             expectation.allowed = allowed::by_provider(&schema, &path.join("."));
             Some(expectation)
         });
-        let is_flag = matches!(
-            (typing.blocks.last().map_or("", |block| block.kind.text.as_str()), attribute),
-            ("lifecycle", "create_before_destroy" | "prevent_destroy" | "destroy")
-                | ("variable" | "output", "sensitive" | "nullable" | "ephemeral" | "const")
-        );
+        let is_flag = grammar::value_at(typing.kinds(), attribute).is_bool;
         in_schema.or_else(|| Some(descend(is_flag.then_some(Form::Type(Type::Bool))?, attribute.into(), &steps)?.0))
     }
 

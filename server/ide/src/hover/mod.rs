@@ -1,6 +1,7 @@
 //! What to say of the thing under the cursor.
 
 mod argument;
+mod language;
 mod quirks;
 mod terragrunt;
 mod values;
@@ -14,6 +15,7 @@ use foreplan_syntax::{Access, Attribute, Block, Expr, ExprKind, Span, Traversal,
 use crate::cursor::{Spot, is_literal, name_in, named, spot};
 use crate::document::touches;
 use crate::{Document, markdown, signature};
+pub(crate) use language::describe_entry;
 pub(crate) use variable::description;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -81,6 +83,9 @@ impl Document<'_> {
 
     fn on_header(&self, page: &mut Page, word: &Word, blocks: &[&Block]) -> Option<()> {
         let (block, outer) = blocks.split_last()?;
+        if word.span == block.kind.span && self.is_configuration() {
+            page.add_reference(language::describe(outer, &word.text, true));
+        }
         if let Some((schema, nested)) = self.schema_around(outer) {
             return argument::describe(page, &schema, nested, self.at(*block).generated_kind());
         }
@@ -101,6 +106,7 @@ impl Document<'_> {
 
     fn on_attribute(&self, page: &mut Page, attribute: &Attribute, around: &Surroundings) {
         let name = &attribute.name.text;
+        page.add_reference(language::describe(&around.blocks, name, false));
         let declaration = match around.blocks[..] {
             [] if self.is_variables() => return self.describe_variable(page, &self.module, name, false),
             [call] if call.kind.text == "module" => {

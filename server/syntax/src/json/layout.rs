@@ -2,77 +2,44 @@
 
 use jsonc_parser::ast::Value;
 
-/// The kinds of body that are not named after a block.
-pub const CONFIGURATION: &str = "configuration file";
-pub const VARIABLES: &str = "variables file";
-pub const TERRAGRUNT: &str = "Terragrunt file";
-const TERRAGRUNT_BLOCK: &str = "Terragrunt block";
-const TERRAGRUNT_ENGINE: &str = "Terragrunt's terraform block";
-const NESTED: &str = "nested block";
-const INPUTS: &str = "module inputs";
-const SETTINGS: &str = "settings block";
+use crate::grammar::{Contents, Entry, Strings};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Strings {
-    Literal,
-    Template,
-    /// Native syntax, as in `"list(string)"`.
-    Expression,
+/// The kind of body that a JSON object is.
+#[derive(Clone, Copy)]
+pub enum Layout {
+    /// A configuration file, or a block in one.
+    Terraform(&'static Entry),
+    Variables,
+    Terragrunt,
+    /// The `terraform` block of a Terragrunt file.
+    TerragruntEngine,
+    TerragruntBlock,
 }
 
-pub enum Meaning<'a> {
-    /// `kind` is that of the block's own body.
-    Block {
-        labels: usize,
-        kind: &'a str,
-    },
+pub enum Meaning {
+    Block { labels: usize, layout: Layout },
     Attribute(Strings),
 }
 
-/// What the property `name` is in a body of the kind `parent`.
-pub fn meaning<'a>(parent: &str, name: &'a str, value: &Value) -> Meaning<'a> {
-    let block = |labels: usize| Meaning::Block { labels, kind: name };
-    let is_resource = matches!(parent, "resource" | "data" | "ephemeral" | "action");
-    let has_schema = is_resource || matches!(parent, "provider" | "provisioner" | "content" | NESTED);
-    let terragrunt_block = |labels: usize| Meaning::Block { labels, kind: TERRAGRUNT_BLOCK };
+/// What the property `name` is in a body.
+pub fn meaning(parent: Layout, name: &str, value: &Value) -> Meaning {
+    use Layout::*;
+    let terragrunt_block = |labels: usize| Meaning::Block { labels, layout: TerragruntBlock };
     match (parent, name) {
-        (TERRAGRUNT, "terraform") => Meaning::Block { labels: 0, kind: TERRAGRUNT_ENGINE },
-        (TERRAGRUNT, "locals" | "remote_state" | "dependencies" | "exclude") => terragrunt_block(0),
-        (TERRAGRUNT, "include") if has_path(value) => terragrunt_block(0),
-        (TERRAGRUNT, "include" | "dependency" | "generate" | "feature")
-        | (TERRAGRUNT_ENGINE, "extra_arguments" | "before_hook" | "after_hook" | "error_hook") => terragrunt_block(1),
-        (CONFIGURATION, "resource" | "data" | "ephemeral" | "action") | ("check", "data") => block(2),
-        (CONFIGURATION, "variable" | "output" | "module" | "provider" | "check") => block(1),
-        (CONFIGURATION, "terraform" | "language" | "locals" | "moved" | "import" | "removed") => block(0),
-        ("language", "compatible_with") => Meaning::Block { labels: 0, kind: SETTINGS },
-        ("lifecycle", "action_trigger") => block(0),
-        ("action", "config") => Meaning::Block { labels: 0, kind: NESTED },
-        // It holds arguments whose names would otherwise be Terraform's own.
-        ("module", "_") => Meaning::Block { labels: 0, kind: INPUTS },
-        ("provider" | "provisioner", "_") => Meaning::Block { labels: 0, kind: NESTED },
-        (_, "_") if is_resource => Meaning::Block { labels: 0, kind: NESTED },
-        ("terraform", "backend" | "state_store" | "provider_meta") => Meaning::Block { labels: 1, kind: SETTINGS },
-        ("terraform", "cloud" | "encryption") => Meaning::Block { labels: 0, kind: SETTINGS },
-        ("terraform", "required_providers") | ("variable", "validation") | ("check", "assert") => block(0),
-        ("lifecycle" | "output", "precondition" | "postcondition") | ("dynamic", "content") => block(0),
-        ("resource" | "removed", "provisioner") => block(1),
-        ("resource" | "removed" | "provisioner", "connection") | ("removed" | "module", "lifecycle") => block(0),
-        (_, "lifecycle") if is_resource => block(0),
-        (_, "dynamic") if has_schema => block(1),
-        _ if has_schema && holds_dynamic(value) => Meaning::Block { labels: 0, kind: NESTED },
-        (_, "depends_on" | "provider") if is_resource => Meaning::Attribute(Strings::Expression),
-        ("variable" | "output", "type")
-        | ("action_trigger", "events" | "actions" | "on_failure")
-        | ("module", "depends_on" | "providers")
-        | ("output", "depends_on")
-        | ("lifecycle", "ignore_changes" | "replace_triggered_by")
-        | ("dynamic", "iterator")
-        | ("provisioner", "when" | "on_failure")
-        | ("import", "provider")
-        | ("moved" | "import" | "removed", "to" | "from") => Meaning::Attribute(Strings::Expression),
-        (CONFIGURATION | VARIABLES | SETTINGS | "terraform" | "language" | "required_providers" | "variable", _)
-        | ("provider", "alias" | "version")
-        | ("output", "description" | "deprecated") => Meaning::Attribute(Strings::Literal),
+        (Terraform(outer), _) => {
+            let is_block = outer.block(name).is_some()
+                || outer.contents == Some(Contents::ProviderSchema) && (name == "dynamic" || holds_dynamic(value));
+            match outer.nested(name).filter(|_| is_block) {
+                Some(inner) => Meaning::Block { labels: inner.labels.len(), layout: Terraform(inner) },
+                None => Meaning::Attribute(outer.value_of(name).json_strings),
+            }
+        }
+        (Variables, _) => Meaning::Attribute(Strings::Literal),
+        (Terragrunt, "terraform") => Meaning::Block { labels: 0, layout: TerragruntEngine },
+        (Terragrunt, "locals" | "remote_state" | "dependencies" | "exclude") => terragrunt_block(0),
+        (Terragrunt, "include") if has_path(value) => terragrunt_block(0),
+        (Terragrunt, "include" | "dependency" | "generate" | "feature")
+        | (TerragruntEngine, "extra_arguments" | "before_hook" | "after_hook" | "error_hook") => terragrunt_block(1),
         _ => Meaning::Attribute(Strings::Template),
     }
 }

@@ -5,9 +5,10 @@ use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashSet;
 
 use crate::explain::{self, error};
+use crate::grammar::{self, Strings};
 use crate::lower::node;
 use crate::tree::*;
-use layout::{Meaning, Strings};
+use layout::{Layout, Meaning};
 
 mod document;
 mod layout;
@@ -18,25 +19,25 @@ mod strings;
 /// Only a schema tells a provider's nested blocks from objects, so they come out as attributes, unless they hold a
 /// `dynamic` block.
 pub fn parse_json(text: &str) -> File {
-    lower(text, layout::CONFIGURATION)
+    lower(text, Layout::Terraform(&grammar::FILE))
 }
 
 /// Parses a `.tfvars.json` file: each key is an attribute, and strings are literal.
 pub fn parse_json_variables(text: &str) -> File {
-    lower(text, layout::VARIABLES)
+    lower(text, Layout::Variables)
 }
 
 /// Parses a `terragrunt.hcl.json`, or another of Terragrunt's files in JSON.
 pub fn parse_json_terragrunt(text: &str) -> File {
-    lower(text, layout::TERRAGRUNT)
+    lower(text, Layout::Terragrunt)
 }
 
-fn lower(text: &str, kind: &str) -> File {
+fn lower(text: &str, layout: Layout) -> File {
     let mut lowering = Lowering { text, base: crate::lexer::bom_length(text), end: text.len(), errors: Vec::new() };
     let mut body = match document::parse(text) {
-        Ok(Value::Object(root)) => lowering.body(&root, kind),
+        Ok(Value::Object(root)) => lowering.body(&root, layout),
         Ok(other) => lowering.dropped(error(lowering.span(&other), "Expected a JSON object here.")),
-        Err(error) => lowering.before(error, kind),
+        Err(error) => lowering.before(error, layout),
     };
     crate::ids::assign_in_body(&mut body);
     File { body, errors: lowering.errors }
@@ -61,13 +62,13 @@ impl Lowering<'_> {
     }
 
     /// What is whole before a fault.
-    fn before(&mut self, fault: SyntaxError, kind: &str) -> Body {
+    fn before(&mut self, fault: SyntaxError, layout: Layout) -> Body {
         // The place of the fault is the last sound character if the text just ends there.
         for place in [fault.span.end, fault.span.start] {
             let (closed, end) = document::closed_before(self.text, place as usize);
             let Ok(Value::Object(root)) = document::parse(&closed) else { continue };
             self.end = end;
-            let body = self.body(&root, kind);
+            let body = self.body(&root, layout);
             self.errors = vec![fault];
             return Body { damaged: true, ..body };
         }
@@ -83,15 +84,15 @@ impl Lowering<'_> {
         Body { damaged: true, ..Body::default() }
     }
 
-    fn body(&mut self, object: &Object, kind: &str) -> Body {
+    fn body(&mut self, object: &Object, layout: Layout) -> Body {
         let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
         let mut names = FxHashSet::default();
         let mut damaged = self.is_cut(object);
         for property in object.properties.iter().filter(|property| property.name.as_str() != "//") {
             let name = self.key(property);
-            match layout::meaning(kind, property.name.as_str(), &property.value) {
-                Meaning::Block { labels, kind } => {
-                    damaged |= !self.blocks(&property.value, &mut vec![name], labels, kind, &mut blocks);
+            match layout::meaning(layout, property.name.as_str(), &property.value) {
+                Meaning::Block { labels, layout } => {
+                    damaged |= !self.blocks(&property.value, &mut vec![name], labels, layout, &mut blocks);
                 }
                 Meaning::Attribute(_) if !names.insert(name.text.clone()) => {
                     self.errors.push(explain::duplicate(&name.text, name.span));
@@ -111,19 +112,19 @@ impl Lowering<'_> {
         value: &Value,
         header: &mut Vec<Word>,
         labels: usize,
-        kind: &str,
+        layout: Layout,
         out: &mut Vec<Block>,
     ) -> bool {
         let mut is_whole = true;
         match value {
             Value::NullKeyword(_) => {}
             Value::Array(array) => {
-                array.elements.iter().for_each(|element| is_whole &= self.blocks(element, header, labels, kind, out));
+                array.elements.iter().for_each(|element| is_whole &= self.blocks(element, header, labels, layout, out));
             }
             Value::Object(object) if labels > 0 => {
                 for property in object.properties.iter().filter(|property| property.name.as_str() != "//") {
                     header.push(self.key(property));
-                    is_whole &= self.blocks(&property.value, header, labels - 1, kind, out);
+                    is_whole &= self.blocks(&property.value, header, labels - 1, layout, out);
                     header.pop();
                 }
             }
@@ -135,7 +136,7 @@ impl Lowering<'_> {
                     kind: header[0].clone(),
                     labels: header[1..].into(),
                     braces,
-                    body: self.body(object, kind),
+                    body: self.body(object, layout),
                 });
             }
             _ => {

@@ -1,6 +1,6 @@
 //! Parses the native syntax inside a JSON string, and moves its spans from the unescaped text to the file.
 
-use super::layout::Strings;
+use crate::grammar::Strings;
 use crate::lower::{Lowered, node};
 use crate::tree::*;
 use crate::walk::children_mut;

@@ -2,23 +2,6 @@
 
 use crate::lexer::{Kind, Lexer, Token, bom_length};
 
-pub const TOP_LEVEL_BLOCKS: &[&str] = &[
-    "action",
-    "check",
-    "data",
-    "ephemeral",
-    "import",
-    "locals",
-    "module",
-    "moved",
-    "output",
-    "provider",
-    "removed",
-    "resource",
-    "terraform",
-    "variable",
-];
-
 /// The indentation of the token at `offset`, if it is the first on its line.
 pub fn indent_before(text: &str, offset: usize) -> Option<usize> {
     let before = &text[bom_length(text).min(offset)..offset];

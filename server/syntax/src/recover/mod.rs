@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::explain::{self, error};
+use crate::grammar;
 use crate::lexer::{Kind, Lexer, Token, bom_length};
 use crate::lower::{Source, node};
 use crate::mend::MAX_NESTING;
@@ -94,7 +95,7 @@ impl<'a> Reader<'a> {
         let start = first.span.start as usize;
         let Some(indent) = lines::indent_before(self.text, start) else { return false };
         let is_header = || lines::is_header(self.text, start);
-        if indent == 0 && lines::TOP_LEVEL_BLOCKS.contains(&first.text(self.text)) && is_header() {
+        if indent == 0 && grammar::FILE.block(first.text(self.text)).is_some() && is_header() {
             return true;
         }
         self.trusts_indentation

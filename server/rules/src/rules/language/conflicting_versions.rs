@@ -2,6 +2,7 @@ use foreplan_analysis::{At, Declaration, Location, Module, ModuleNode};
 use foreplan_schemas::Mode;
 use foreplan_schemas::quirks::VersionRange;
 use foreplan_syntax::Attribute;
+use foreplan_syntax::grammar::{self, TERRAFORM_DATA};
 use foreplan_value::{Dialect, Engine};
 
 use crate::context::Context;
@@ -130,31 +131,42 @@ fn required_providers(module: &Module) -> impl Iterator<Item = At<'_, Attribute>
 
 /// Each with the minor version of Terraform 1 that brought it.
 fn features(module: &Module) -> Vec<(u32, &'static str, Location)> {
+    let since = |path: &[&str]| {
+        let (name, outer) = path.split_last()?;
+        grammar::entries_at(outer).iter().find(|entry| entry.name == *name)?.since.terraform
+    };
     let header = |it: &Declaration| it.block().location_of(it.block().header());
     let mut features = Vec::new();
     for (name, declaration) in &module.resources {
-        let feature = match name.mode {
-            Mode::Ephemeral => Some((10, "an `ephemeral` block")),
-            _ if name.kind == "terraform_data" => Some((4, "`terraform_data`")),
-            _ if declaration.has_conditions() => Some((2, "a precondition or postcondition")),
-            _ => declaration.lifecycle("replace_triggered_by").map(|_| (2, "`replace_triggered_by`")),
+        let (minor, feature) = match name.mode {
+            Mode::Ephemeral => (since(&["ephemeral"]), "an `ephemeral` block"),
+            _ if name.kind == "terraform_data" => (TERRAFORM_DATA.terraform, "`terraform_data`"),
+            _ if declaration.has_conditions() => {
+                (since(&["resource", "lifecycle", "precondition"]), "a precondition or postcondition")
+            }
+            _ if declaration.lifecycle("replace_triggered_by").is_some() => {
+                (since(&["resource", "lifecycle", "replace_triggered_by"]), "`replace_triggered_by`")
+            }
+            _ => continue,
         };
-        features.extend(feature.map(|(minor, feature)| (minor, feature, header(declaration))));
+        features.extend(minor.map(|minor| (minor, feature, header(declaration))));
     }
     for source in &module.sources {
         for block in &source.tree.body.blocks {
-            let (minor, feature) = match block.kind.text.as_str() {
-                "moved" => (1, "a `moved` block"),
-                "variable" if block.body.attribute("nullable").is_some() => (1, "`nullable`"),
-                "variable" if block.body.attribute("ephemeral").is_some() => (10, "an ephemeral variable"),
-                "check" => (5, "a `check` block"),
-                "import" if block.body.attribute("for_each").is_some() => (7, "an `import` block with `for_each`"),
-                "import" => (5, "an `import` block"),
-                "removed" => (7, "a `removed` block"),
-                "action" => (14, "an `action` block"),
+            let (kind, has) = (block.kind.text.as_str(), |name| block.body.attribute(name).is_some());
+            let (minor, feature) = match kind {
+                "moved" => (since(&[kind]), "a `moved` block"),
+                "variable" if has("nullable") => (since(&[kind, "nullable"]), "`nullable`"),
+                "variable" if has("ephemeral") => (since(&[kind, "ephemeral"]), "an ephemeral variable"),
+                "check" => (since(&[kind]), "a `check` block"),
+                "import" if has("for_each") => (since(&[kind, "for_each"]), "an `import` block with `for_each`"),
+                "import" => (since(&[kind]), "an `import` block"),
+                "removed" => (since(&[kind]), "a `removed` block"),
+                "action" => (since(&[kind]), "an `action` block"),
                 _ => continue,
             };
-            features.push((minor, feature, Location { source: source.clone(), span: block.header() }));
+            features
+                .extend(minor.map(|minor| (minor, feature, Location { source: source.clone(), span: block.header() })));
         }
     }
     features

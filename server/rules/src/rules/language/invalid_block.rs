@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use foreplan_analysis::{At, Location, Module, Root, Source, is_override, is_reserved_variable_name};
-use foreplan_syntax::{Attribute, Block, Body, ExprKind, Word};
+use foreplan_syntax::grammar::{Constancy, Contents, Entry, FILE, ValueRules};
+use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, TemplatePart, Word};
 use foreplan_value::Engine;
 
-use super::grammar::{DYNAMIC, FILE, Grammar, first_non_constant};
 use crate::context::{Context, Mistake, PerModule};
 use crate::finding::Severity;
 use crate::fix::names::respell;
@@ -40,7 +40,6 @@ The fix takes the nearest name. That is a guess, and so unsafe.
 
 static MISTAKES: PerModule = PerModule::new(search);
 
-const FLAGS: [&str; 5] = ["create_before_destroy", "ephemeral", "nullable", "prevent_destroy", "sensitive"];
 const IN_OPENTOFU: &str = " OpenTofu allows it: if that is the engine, set `engine` in foreplan.toml.";
 
 fn check(context: &Context) {
@@ -89,56 +88,41 @@ impl Search<'_> {
         self.mistakes.push(Mistake::new(RULE.id, self.place(span), message).in_terraform_ls());
     }
 
-    fn body(&mut self, body: &Body, grammar: &Grammar) {
-        let kinds = || grammar.blocks.iter().map(|inner| inner.kind);
+    fn body(&mut self, body: &Body, grammar: &Entry) {
+        let is_closed = grammar.contents == Some(Contents::Closed);
         for attribute in &body.attributes {
             let name = attribute.name.text.as_str();
-            match grammar.arguments {
-                _ if kinds().any(|kind| kind == name) && (grammar.arguments.is_some() || name == "lifecycle") => {
-                    self.refuse_layout(attribute.name.span, format!("`{name}` is a block. Write it without `=`."));
-                }
-                Some(known) if !known.contains(&name) => {
-                    self.unknown("argument", &attribute.name, grammar, known.iter().copied())
-                }
-                _ if grammar.constants.contains(&name) || grammar.kind == "backend" => {
-                    self.constant(attribute, grammar)
-                }
-                _ => {}
+            // A provider or a module may have an argument that is named like any other block.
+            if grammar.block(name).is_some() && (is_closed || name == "lifecycle") {
+                self.refuse_layout(attribute.name.span, format!("`{name}` is a block. Write it without `=`."));
+            } else if is_closed && grammar.argument(name).is_none() {
+                self.unknown("argument", &attribute.name, grammar, grammar.arguments());
+            } else {
+                self.constant(attribute, grammar.value_of(name));
             }
         }
-        for block in &body.blocks {
-            match grammar.blocks.iter().find(|inner| inner.kind == block.kind.text) {
+        for block in body.blocks.iter().filter(|_| grammar.contents != Some(Contents::Open)) {
+            let kind = block.kind.text.as_str();
+            match grammar.nested(kind) {
+                // The rules on schemas check the provider's blocks, apart from the `dynamic` blocks in them.
+                Some(inner) if inner.name != kind => self.body(&block.body, inner),
                 Some(inner) => self.block(block, inner),
-                None if grammar.has_other_blocks => self.providers_block(block, grammar),
-                None if grammar.arguments.is_none_or(|known| known.contains(&block.kind.text.as_str())) => {
-                    self.refuse_layout(
-                        block.header(),
-                        format!("`{}` takes no `{}` block. An argument needs `=`.", grammar.kind, block.kind.text),
-                    );
+                None if !is_closed || grammar.argument(kind).is_some() => {
+                    let message = format!("`{}` takes no `{kind}` block. An argument needs `=`.", grammar.name);
+                    self.refuse_layout(block.header(), message);
                 }
-                None => self.unknown("block", &block.kind, grammar, kinds()),
+                None => self.unknown("block", &block.kind, grammar, grammar.blocks()),
             }
         }
     }
 
-    /// Of its kinds only `dynamic` is the language's own.
-    fn providers_block(&mut self, block: &Block, outer: &Grammar) {
-        match block.kind.text.as_str() {
-            _ if !matches!(outer.kind, "resource" | "data" | "ephemeral" | "provider" | "content") => {}
-            "dynamic" => {
-                self.block(block, &DYNAMIC);
-                if block.body.blocks.is_empty() {
-                    self.refuse(block.header(), "A `dynamic` block needs a `content` block.".into());
-                }
-            }
-            _ => block.body.blocks.iter().for_each(|inner| self.providers_block(inner, outer)),
+    fn block(&mut self, block: &Block, grammar: &Entry) {
+        let kind = grammar.name;
+        for inner in grammar.blocks().filter(|inner| inner.is_required && block.body.blocks.is_empty()) {
+            self.refuse(block.header(), format!("A `{kind}` block needs a `{}` block.", inner.name));
         }
-    }
-
-    fn block(&mut self, block: &Block, grammar: &Grammar) {
-        let kind = grammar.kind;
-        if block.labels.len() != grammar.labels {
-            let wanted = ["no label", "one label", "two labels: a type and a name"][grammar.labels];
+        if block.labels.len() != grammar.labels.len() {
+            let wanted = ["no label", "one label", "two labels: a type and a name"][grammar.labels.len()];
             return self.refuse_layout(block.header(), format!("`{kind}` takes {wanted}."));
         }
         if let Some(name) =
@@ -163,8 +147,9 @@ impl Search<'_> {
         }
         let before = self.mistakes.len();
         self.body(&block.body, grammar);
+        let required = grammar.arguments().filter(|it| it.is_required && grammar.contents != Some(Contents::Open));
         let missing: Vec<&str> =
-            grammar.required.iter().copied().filter(|name| block.body.attribute(name).is_none()).collect();
+            required.map(|it| it.name).filter(|name| block.body.attribute(name).is_none()).collect();
         if !missing.is_empty() && !self.has_overrides && self.mistakes[before..].iter().all(|it| it.fixes.is_empty()) {
             self.refuse_layout(block.header(), format!("`{kind}` needs {}.", listed(&missing)));
         }
@@ -176,17 +161,17 @@ impl Search<'_> {
         }
     }
 
-    fn unknown<'n>(&mut self, noun: &str, word: &Word, grammar: &Grammar, known: impl Iterator<Item = &'n str>) {
-        let near = closest(&word.text, known);
-        let owner = if grammar.kind.is_empty() { "A file".to_owned() } else { format!("`{}`", grammar.kind) };
+    fn unknown(&mut self, noun: &str, word: &Word, grammar: &Entry, known: impl Iterator<Item = &'static Entry>) {
+        let near = closest(&word.text, known.map(|entry| entry.name));
+        let owner = if grammar.name.is_empty() { "A file".to_owned() } else { format!("`{}`", grammar.name) };
         let place = self.place(word.span);
         // No release will take a loose argument, or another part of the language, here.
         let is_sure = near.is_some()
-            || grammar.kind == "dynamic"
-            || grammar.kind.is_empty() && noun == "argument"
+            || grammar.name == "dynamic"
+            || grammar.name.is_empty() && noun == "argument"
             || ["count", "default", "depends_on", "for_each", "value"].contains(&word.text.as_str())
-                && grammar.kind != "moved"
-                && grammar.kind != "removed";
+                && grammar.name != "moved"
+                && grammar.name != "removed";
         let later = if is_sure { "" } else { " A later release than Foreplan knows may have it." };
         let mistake = Mistake::new(
             RULE.id,
@@ -201,16 +186,18 @@ impl Search<'_> {
         );
     }
 
-    fn constant(&mut self, attribute: &Attribute, grammar: &Grammar) {
-        let is_flag = FLAGS.contains(&attribute.name.text.as_str()) && grammar.kind != "backend";
+    fn constant(&mut self, attribute: &Attribute, rules: ValueRules) {
+        if rules.constancy == Constancy::Neither {
+            return;
+        }
         let is_no_flag = match &attribute.value.kind {
             ExprKind::String(text) => !["true", "false", "0", "1"].contains(&text.as_str()),
             kind => matches!(kind, ExprKind::Number(_) | ExprKind::Tuple(_) | ExprKind::Object(_)),
         };
-        if is_flag && is_no_flag {
+        if rules.is_bool && is_no_flag {
             return self.refuse(attribute.value.span, format!("`{}` must be `true` or `false`.", attribute.name.text));
         }
-        let is_early = grammar.kind == "backend" || attribute.name.text == "prevent_destroy";
+        let is_early = rules.constancy == Constancy::Terraform;
         let Some(part) = first_non_constant(&attribute.value).filter(|_| !is_early || self.engine == Engine::Terraform)
         else {
             return;
@@ -224,4 +211,22 @@ impl Search<'_> {
         let mistake = Mistake::new(RULE.id, self.place(attribute.value.span), message);
         self.mistakes.push(mistake.at_most(if is_early { Severity::Warning } else { Severity::Error }));
     }
+}
+
+/// The first reference or function call in an expression. A name that a loop anywhere in it binds is none.
+fn first_non_constant(expr: &Expr) -> Option<&Expr> {
+    let (mut bound, mut found) = (Vec::new(), None);
+    let mut has_template_loop = false;
+    expr.walk(&mut |inner| match &inner.kind {
+        ExprKind::For(each) => {
+            bound.extend(each.head.key_name.iter().chain([&each.head.value_name]).map(|word| &word.text))
+        }
+        ExprKind::Template(parts) => {
+            has_template_loop |= parts.iter().any(|part| matches!(part, TemplatePart::For(_) | TemplatePart::If(_)))
+        }
+        ExprKind::Call(_) => found = found.or(Some(inner)),
+        ExprKind::Variable(name) if !has_template_loop && !bound.contains(&name) => found = found.or(Some(inner)),
+        _ => {}
+    });
+    found
 }

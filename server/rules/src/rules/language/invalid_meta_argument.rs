@@ -1,6 +1,6 @@
 use foreplan_analysis::{At, Cause, Declaration, Location, Module, Repeat, Root, Target};
 use foreplan_schemas::Mode;
-use foreplan_syntax::{Access, Attribute, Expr, ExprKind};
+use foreplan_syntax::{Access, Attribute, Expr, ExprKind, grammar};
 
 use crate::context::{Context, Mistake, PerModule};
 use crate::finding::Fix;
@@ -89,11 +89,7 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
     }
     for (name, declaration) in module.resources.iter().filter(|(_, declaration)| is_native(declaration)) {
         if name.mode != Mode::Managed {
-            for attribute in
-                declaration.lifecycle_blocks().flat_map(At::attributes).filter(|it| it.name.text != "enabled")
-            {
-                refuse(name_of(attribute), &format!("`{}` applies only to a managed resource.", attribute.name.text));
-            }
+            check_unmanaged_lifecycle(declaration, &mut refuse);
             continue;
         }
         let ignored = declaration
@@ -127,11 +123,18 @@ fn search(module: &Module, _: &Root) -> Vec<Mistake> {
         {
             refuse(name_of(version), "A module at a local path has no `version`.");
         }
-        for attribute in call.lifecycle_blocks().flat_map(At::attributes).filter(|it| it.name.text != "enabled") {
+        check_unmanaged_lifecycle(&call, &mut refuse);
+    }
+    mistakes
+}
+
+fn check_unmanaged_lifecycle(declaration: &Declaration, refuse: &mut dyn FnMut(Location, &str)) {
+    for attribute in declaration.lifecycle_blocks().flat_map(At::attributes) {
+        let allowed = grammar::entries_at(&[&declaration.block().kind.text, "lifecycle"]);
+        if !allowed.iter().any(|entry| !entry.is_block() && entry.name == attribute.name.text) {
             refuse(name_of(attribute), &format!("`{}` applies only to a managed resource.", attribute.name.text));
         }
     }
-    mistakes
 }
 
 fn name_of(attribute: At<Attribute>) -> Location {

@@ -1,7 +1,6 @@
 //! Mistakes that Terraform itself rejects, and text that cannot be read. Most are silent on a module with a syntax error.
 
 mod calls;
-mod grammar;
 
 pub mod conflicting_versions;
 pub mod dependency_cycle;

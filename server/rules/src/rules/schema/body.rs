@@ -2,6 +2,7 @@
 
 use foreplan_analysis::{At, Declaration, Field, Location, Module, ResourceName, Root, Shape};
 use foreplan_schemas::history::Release;
+use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block};
 
 use crate::context::{Harm, Standing};
@@ -35,7 +36,7 @@ impl<'a> Body<'a> {
             let Some(choice) = root.provider(module, &name.local) else { continue };
             if let Some((standing, shape)) = Standing::of_installed(choice).zip(choice.installed_configuration()) {
                 let mut body = Body::of(module, declaration, None, &standing, &shape, Harm::WithUser(name.clone()));
-                body.attributes.retain(|it| !matches!(it.name.text.as_str(), "alias" | "version"));
+                body.attributes.retain(|it| PROVIDER.argument(&it.name.text).is_none());
                 body.descend(visit);
             }
         }

@@ -1,4 +1,5 @@
 use foreplan_analysis::{At, Field, Location};
+use foreplan_syntax::grammar::RESOURCE;
 use foreplan_syntax::{Attribute, Block, ExprKind, Span};
 use foreplan_value::Type;
 
@@ -150,9 +151,9 @@ pub(super) fn read_only(instance: &Instance) {
 fn lacking(body: &Body, noun: &str, name: &str, place: Location, so_far: usize) -> Option<Mistake> {
     let elsewhere = body.standing.elsewhere("have", |release| body.is_in(name, release));
     let free = body.shape.fields.iter().filter(|field| field.is_settable()).map(|field| field.name.as_str());
-    let meta = ["count", "depends_on", "for_each", "lifecycle", "provider", "provisioner"]
-        .into_iter()
-        .filter(|_| body.path.is_empty());
+    // A name that resembles `connection` is more likely an argument of another version of the provider.
+    let meta = RESOURCE.entries.iter().filter(|it| it.is_suggested && it.name != "connection");
+    let meta = meta.map(|it| it.name).filter(|_| body.path.is_empty());
     let candidates = free.chain(meta).filter(|name| noun == "block" || !body.is_written(name));
     let near = (so_far < super::MAX_SUGGESTIONS).then(|| closest(name, candidates)).flatten();
     let severity = body.standing.of_absence(name, elsewhere.is_some() || near.is_some())?;
