@@ -7,14 +7,6 @@ use super::{Completion, CompletionKind, Rank};
 use crate::Document;
 use crate::hover::describe_entry;
 
-#[derive(Default)]
-pub struct Vocabulary {
-    pub required: &'static [&'static str],
-    pub optional: &'static [&'static str],
-    /// Each with its labels, as in `resource type name`.
-    pub blocks: &'static [&'static str],
-}
-
 impl Document<'_> {
     /// What the engine and version in use allow inside blocks of these kinds, the outermost first.
     pub(super) fn language_items(&self, kinds: &[&str]) -> Vec<Completion> {

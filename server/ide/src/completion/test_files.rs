@@ -3,7 +3,6 @@
 use foreplan_analysis::FileKind;
 use foreplan_syntax::TokenKind;
 
-use super::language::Vocabulary;
 use super::references::named;
 use super::statements::{argument, arguments, block, inputs};
 use super::{Completion, CompletionKind as Kind};
@@ -12,6 +11,14 @@ use crate::typing::Typing;
 
 const OVERRIDES: [&str; 3] = ["override_resource", "override_data", "override_module"];
 const MOCKS: &[&str] = &["mock_resource type", "mock_data type", "override_resource", "override_data"];
+
+#[derive(Default)]
+struct Vocabulary {
+    required: &'static [&'static str],
+    optional: &'static [&'static str],
+    /// Each with its labels, as in `resource type name`.
+    blocks: &'static [&'static str],
+}
 
 /// Without the [`OVERRIDES`], which the top of a test file and a `run` block take too.
 fn vocabulary(kinds: &[&str]) -> Vocabulary {
