@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Name};
 
-use crate::{At, LOCK_FILE};
+use crate::At;
 use foreplan_value::{Dialect, Engine};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
@@ -92,8 +92,7 @@ impl Root {
             inputs::collect(reader, &module, unit.as_deref(), settings);
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
         let tree = loader.load(module.clone(), &given);
-        let overlay = unit.as_ref().and_then(|unit| unit.overlay.as_deref());
-        let lock = LockFile::read(reader, overlay.filter(|it| reader.has(it, LOCK_FILE)).unwrap_or(&module.folder));
+        let lock = LockFile::of_root(reader, &module, unit.as_deref());
         let (dialect, engine_version) = dialect::choose(reader, folder, &tree, &lock, settings);
         let providers = providers::choose(&tree, &lock, settings);
         let imported = Imported::under(&tree);

@@ -11,8 +11,8 @@ use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
-use super::{ModuleNode, Releases};
-use crate::{At, Declaration, LOCK_FILE, Reader, ResourceName, Settings, Table, provider_source};
+use super::{ModuleNode, Releases, Unit};
+use crate::{At, Declaration, LOCK_FILE, Module, Reader, ResourceName, Settings, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
 #[derive(Debug)]
@@ -123,6 +123,12 @@ pub struct LockFile {
 impl LockFile {
     pub fn version_of(&self, source: &str) -> Option<&Version> {
         self.versions.get(source)
+    }
+
+    /// The one beside the root module, unless Terragrunt copies the unit's own over it.
+    pub(super) fn of_root(reader: &Reader, module: &Module, unit: Option<&Unit>) -> LockFile {
+        let overlay = unit.and_then(|unit| unit.overlay.as_deref());
+        LockFile::read(reader, overlay.filter(|it| reader.has(it, LOCK_FILE)).unwrap_or(&module.folder))
     }
 
     pub fn read(reader: &Reader, folder: &Path) -> LockFile {
