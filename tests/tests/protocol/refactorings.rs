@@ -241,6 +241,16 @@ fn count_stays_unless_every_environment_has_the_same_element_at_each_index() {
 }
 
 #[test]
+fn count_stays_if_a_key_would_be_an_inferred_secret() {
+    assert!(outcome(&[("main.tf", COUNTED)], REKEY).unwrap().is_ok());
+    // Terraform marks neither list as sensitive.
+    let by_name = COUNTED.replace("\"l\"", "\"passwords\"").replace("var.l", "var.passwords");
+    assert_refused(&[("main.tf", &by_name)], REKEY, &["strings that may be shown"]);
+    let database = "resource \"aws_db_instance\" \"a\" {\n  password = var.l[0]\n}\n";
+    assert_refused(&[("main.tf", COUNTED), ("database.tf", database)], REKEY, &["strings that may be shown"]);
+}
+
+#[test]
 fn count_stays_if_any_root_has_other_elements() {
     let call = |list: &str| format!("module \"m\" {{\n  source = \"../m\"\n  l      = {list}\n}}\n");
     let (dev, prod) = (call("[\"a\"]"), call("[\"x\"]"));

@@ -103,7 +103,7 @@ impl Document<'_> {
 }
 
 fn usable_keys(list: &Value) -> Option<Vec<Name>> {
-    (!list.deep_trail().has(Marks::SENSITIVE | Marks::ASSUMED)).then_some(())?;
+    (!list.deep_trail().has(Marks::HIDDEN | Marks::ASSUMED)).then_some(())?;
     let keys: Vec<Name> = list.items()?.iter().map(|item| item.as_str().cloned()).collect::<Option<_>>()?;
     let mut seen = FxHashSet::default();
     keys.iter().all(|key| needs_no_escapes(key) && seen.insert(key.clone())).then_some(keys)
