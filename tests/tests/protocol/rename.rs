@@ -288,6 +288,28 @@ fn an_output_that_another_root_reads_from_the_state_is_not_renamed() {
 }
 
 #[test]
+fn a_reader_of_another_state_is_recognized_by_any_setting_that_selects_the_state() {
+    for (block, backend, setting) in [
+        ("backend \"azurerm\"", "azurerm", "storage_account_name"),
+        ("backend \"kubernetes\"", "kubernetes", "secret_suffix"),
+        ("state_store \"aws_s3\"", "s3", "key"),
+    ] {
+        let network = format!("terraform {{\n  {block} {{\n    {setting} = \"network\"\n  }}\n}}\n{OUTPUT}");
+        let reading = |state: &str| {
+            let reader = format!(
+                "data \"terraform_remote_state\" \"it\" {{\n  backend = \"{backend}\"\n  config  = {{ {setting} = \"{state}\" }}\n}}\n\
+                 output \"o\" {{\n  value = data.terraform_remote_state.it.outputs.port\n}}\n"
+            );
+            project(&[("network/main.tf", &network), ("app/main.tf", &reader)])
+        };
+        let reason = refusal(&mut Editor::start(&reading("network")), "network/main.tf", "po‸rt", "number");
+        assert_has(&reason, &["../app/main.tf:6 may read `port` from the state"]);
+        let renamed = rename(&mut Editor::start(&reading("database")), "network/main.tf", "po‸rt", "number");
+        assert_eq!(renamed, ["network/main.tf"], "{block}");
+    }
+}
+
+#[test]
 fn an_output_that_a_terragrunt_dependency_reads_is_not_renamed() {
     let reader = "dependency \"db\" {\n  config_path = \"../db\"\n}\ninputs = {\n  name = try(dependency.db.outputs.port, 0)\n}\n";
     let outputs = format!("{OUTPUT}{}", OUTPUT.replace("port", "host"));

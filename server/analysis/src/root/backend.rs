@@ -2,7 +2,7 @@
 
 use foreplan_schemas::changes::selects_state;
 use foreplan_syntax::grammar::stores_state;
-use foreplan_syntax::{Block, Name};
+use foreplan_syntax::{Attribute, Block, Name};
 use foreplan_value::{Fingerprints, fingerprint};
 
 use super::Root;
@@ -13,25 +13,33 @@ use crate::{At, Location, Table};
 pub type StateSettings = Table<Name, (u64, Location)>;
 
 impl Root {
-    /// Empty for the default local state.
-    pub fn state_settings(&self) -> StateSettings {
-        let module = &self.tree.module;
-        let blocks = module.sources.iter().flat_map(|source| {
+    /// The `backend`, `cloud` or `state_store` block in force. None for the default local state.
+    pub fn backend(&self) -> Option<At<'_, Block>> {
+        let blocks = self.tree.module.sources.iter().flat_map(|source| {
             source.tree.body.blocks_of("terraform").flat_map(move |node| At { source, node }.blocks())
         });
         // Override files come last, and replace the whole block.
-        let backend = blocks.filter(|block| stores_state(&block.kind.text)).last();
-        let mut settings = backend.map(|block| self.settings_of(block)).unwrap_or_default();
+        blocks.filter(|block| stores_state(&block.kind.text)).last()
+    }
+
+    /// The arguments of [`Self::backend`], and of its `workspaces` block, that select one state among others.
+    pub fn state_arguments(&self) -> impl Iterator<Item = At<'_, Attribute>> {
+        let backend = self.backend().into_iter();
+        let inner = backend.clone().flat_map(At::blocks).filter(|block| block.kind.text == "workspaces");
+        backend.chain(inner).flat_map(At::attributes).filter(|attribute| selects_state(&attribute.name.text))
+    }
+
+    /// Empty for the default local state.
+    pub fn state_settings(&self) -> StateSettings {
+        let mut settings = self.backend().map(|block| self.settings_of(block)).unwrap_or_default();
         settings.extend(self.unit.iter().flat_map(|unit| unit.remote_state.clone()));
         settings
     }
 
     fn settings_of(&self, backend: At<Block>) -> StateSettings {
         let constants = Constants::of(&self.tree.module, Name::new_static("."), Supplier::User(&self.given));
-        let inner = backend.blocks().filter(|block| block.kind.text == "workspaces");
-        let attributes = [backend].into_iter().chain(inner).flat_map(At::attributes);
         let mut settings = StateSettings::default();
-        for attribute in attributes.filter(|attribute| selects_state(&attribute.name.text)) {
+        for attribute in self.state_arguments() {
             let value = constants.value_of(attribute.expr());
             let print = match value.holds_opaque() || value.holds_unknown() {
                 true => fingerprint(self.before_rename(attribute.expr().text())),

@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use foreplan_analysis::{At, Declaration, Location, Root, Target};
+use foreplan_analysis::{Declaration, Location, Root, Target};
 use foreplan_rules::Refusal;
-use foreplan_syntax::{Block, Expr, ExprKind, Name, TemplatePart, Word};
+use foreplan_syntax::{Expr, ExprKind, Name, TemplatePart, Word};
 
 use super::output_readers::names_in;
 use crate::Document;
@@ -14,9 +14,6 @@ use crate::refactoring::refuse;
 
 /// The attributes under which a data source gives the outputs of another root.
 const OUTPUT_ATTRIBUTES: [&str; 3] = ["nonsensitive_values", "outputs", "values"];
-
-/// The settings that tell one state of a backend from another.
-const STATE_SETTINGS: [&str; 6] = ["bucket", "container_name", "key", "name", "path", "prefix"];
 
 /// A root, and whether the output lies inside the value of one of its own.
 type States<'a> = [(&'a Root, bool)];
@@ -89,33 +86,23 @@ fn may_read(names: &[Word], output: &Name, is_nested: bool) -> Option<bool> {
 /// False only if a setting of the data source, which stands in `folder`, cannot have the value that the root gives it.
 fn may_be_state_of(lookup: &Declaration, folder: &Path, root: &Root) -> bool {
     let module = &root.tree.module;
-    let settings = module
-        .sources
-        .iter()
-        .flat_map(|source| source.tree.body.blocks_of("terraform").map(move |node| At { source, node }));
-    let backend = settings.flat_map(At::blocks).filter(|block| matches!(&*block.kind.text, "backend" | "cloud")).last();
-    let own = |name: &str| backend.and_then(|backend| setting_of(backend.node, name));
+    let literals = || root.state_arguments().filter_map(|it| Some((&it.node.name.text, it.node.value.as_str()?)));
     let wanted = |name: &str| match lookup.attribute("config") {
         Some(config) => entry_of(&config.node.value, name),
         None => lookup.attribute("workspace").filter(|_| name == "name").map(|it| &it.node.value),
     };
     let kind = lookup.attribute("backend").and_then(|it| it.node.value.as_str());
     if kind.is_some_and(|kind| kind == "local") && root.unit.is_none() {
-        let state = path_clean::clean(module.folder.join(own("path").map_or("terraform.tfstate", Name::as_str)));
+        let own = literals().find(|(name, _)| *name == "path").map_or("terraform.tfstate", |(_, path)| path);
+        let state = path_clean::clean(module.folder.join(own));
         let path = wanted("path").and_then(Expr::as_str).map(|path| path_clean::clean(folder.join(path.as_str())));
-        let is_local = backend.is_none_or(|block| block.label(0) == kind);
+        let is_local = root.backend().is_none_or(|block| block.label(0) == kind);
         return is_local && path.is_none_or(|path| path == state || path.starts_with(&*module.folder));
     }
-    STATE_SETTINGS.iter().all(|name| own(name).zip(wanted(name)).is_none_or(|(own, wanted)| may_equal(wanted, own)))
+    literals().all(|(name, own)| wanted(name).is_none_or(|wanted| may_equal(wanted, own)))
 }
 
-/// A literal setting of a backend, or of its `workspaces` block.
-fn setting_of<'a>(backend: &'a Block, name: &str) -> Option<&'a Name> {
-    let mut bodies = backend.body.blocks_of("workspaces").map(|block| &block.body).chain([&backend.body]);
-    bodies.find_map(|body| body.attribute(name))?.value.as_str()
-}
-
-/// Likewise in the `config` of a data source.
+/// A setting in the `config` of a data source, or in the `workspaces` there.
 fn entry_of<'a>(config: &'a Expr, name: &str) -> Option<&'a Expr> {
     let ExprKind::Object(items) = &config.kind else { return None };
     let entry =
