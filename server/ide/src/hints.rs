@@ -119,7 +119,7 @@ impl Document<'_> {
     }
 
     fn replaces(&self, around: &Surroundings) -> Option<bool> {
-        let (schema, nested) = self.schema_around(&around.blocks)?;
+        let (schema, nested) = self.planned_schema_around(&around.blocks)?;
         let field = schema.scope(nested)?.shape.field(&around.attribute?.name.text)?;
         Some(schema.resource.as_ref()?.mode == Mode::Managed && field.facts.replaces == Replaces::Always)
     }

@@ -27,22 +27,48 @@ pub struct Scope<'a> {
 impl Document<'_> {
     /// The schema of the resource or provider among these blocks, and the blocks inside it.
     pub(crate) fn schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(Schema, &'b [&'n Block])> {
-        let depth = usize::from(blocks.first()?.kind.text == "check");
-        Some((self.schema_of(blocks.get(depth)?)?, &blocks[depth + 1..]))
+        let (owner, nested) = split_at_owner(blocks)?;
+        Some((self.schema_of(owner)?, nested))
     }
 
+    /// Like [`Self::schema_around`], with the schema of [`Self::planned_schema_of`].
+    pub(crate) fn planned_schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(Schema, &'b [&'n Block])> {
+        let (owner, nested) = split_at_owner(blocks)?;
+        Some((self.planned_schema_of(owner)?, nested))
+    }
+
+    /// The schema that `check` validates the block against: that of the version which `init` would install.
+    /// Use this to decide what may be written.
     pub(crate) fn schema_of(&self, block: &Block) -> Option<Schema> {
+        self.schema_with(block, ProviderChoice::installed_type)
+    }
+
+    /// The schema that the block is planned with, which may be of another version if the installed one does not fit.
+    /// Use this to explain what is already written.
+    pub(crate) fn planned_schema_of(&self, block: &Block) -> Option<Schema> {
+        self.schema_with(block, ProviderChoice::resource_type)
+    }
+
+    fn schema_with(
+        &self,
+        block: &Block,
+        find_type: fn(&ProviderChoice, &ResourceName) -> Option<Arc<ResourceType>>,
+    ) -> Option<Schema> {
         if block.kind.text == "provider" {
             let provider = self.root().provider(&self.module, block.label(0)?)?.clone();
-            let shape = Shape::of(provider.schema?.configuration(), false);
-            let kind = Arc::new(ResourceType { shape, sdk: Default::default(), quirks: Vec::new() });
-            return Some(Schema { provider, kind, resource: None });
+            return Some(Schema { kind: provider.installed_configuration()?, provider, resource: None });
         }
         let name = ResourceName::of(block)?;
         let provider = self.root().provider(&self.module, &ProviderName::asked_for_by(block).local)?.clone();
-        let kind = provider.resource_type(&name)?;
+        let kind = find_type(&provider, &name)?;
         Some(Schema { provider, kind, resource: Some(name) })
     }
+}
+
+/// The block that may have a schema, and the blocks inside it. A `check` block holds its data source one level down.
+fn split_at_owner<'b, 'n>(blocks: &'b [&'n Block]) -> Option<(&'n Block, &'b [&'n Block])> {
+    let depth = usize::from(blocks.first()?.kind.text == "check");
+    Some((blocks.get(depth)?, &blocks[depth + 1..]))
 }
 
 impl Schema {

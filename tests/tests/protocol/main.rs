@@ -21,4 +21,5 @@ mod sync;
 mod terragrunt;
 mod test_files;
 mod typed_completion;
+mod valid_completion;
 mod workload;

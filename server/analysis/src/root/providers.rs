@@ -1,5 +1,6 @@
 //! Which version of each provider a root runs with, and which schema stands for it.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -11,7 +12,7 @@ use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
-use super::{ModuleNode, Releases, Unit};
+use super::{ModuleNode, Releases, Root, Unit};
 use crate::{At, Declaration, LOCK_FILE, Module, Reader, ResourceName, Settings, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
@@ -173,6 +174,16 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
         .into_iter()
         .map(|(source, usage)| (source.clone(), Arc::new(choose_one(source, usage, lock, settings))))
         .collect()
+}
+
+impl Root {
+    /// The choice for each bundled provider that the root does not use, as it would be if the root began to.
+    pub fn unused_providers(&self, reader: &Reader, settings: &Settings) -> Vec<ProviderChoice> {
+        let lock = LockFile::of_root(reader, &self.tree.module, self.unit.as_deref());
+        let sources: BTreeSet<Name> = bundled().iter().map(|schema| provider_source(schema.source())).collect();
+        let unused = sources.into_iter().filter(|source| !self.providers.contains_key(source));
+        unused.map(|source| choose_one(source, Usage::default(), &lock, settings)).collect()
+    }
 }
 
 fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) -> ProviderChoice {

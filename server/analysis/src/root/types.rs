@@ -36,7 +36,7 @@ type TypeKey = (Origin, usize, bool, Mode, Name);
 type Cache<Key, T> = LazyLock<RwLock<FxHashMap<Key, T>>>;
 
 static TYPES: Cache<TypeKey, Option<Arc<ResourceType>>> = LazyLock::new(RwLock::default);
-static CONFIGURATIONS: Cache<(Origin, usize), Arc<Shape>> = LazyLock::new(RwLock::default);
+static CONFIGURATIONS: Cache<(Origin, usize), Arc<ResourceType>> = LazyLock::new(RwLock::default);
 
 fn cached<Key: Eq + std::hash::Hash, T: Clone>(cache: &Cache<Key, T>, key: Key, make: impl FnOnce() -> T) -> T {
     if let Some(known) = cache.read().get(&key) {
@@ -61,8 +61,18 @@ impl ProviderChoice {
         self.type_in(self.installed, name)
     }
 
+    /// The names of all the types that [`Self::installed_type`] finds. A name may occur twice.
+    pub fn installed_type_names(&self, mode: Mode) -> Vec<&'static str> {
+        match (self.origin(self.installed), self.installed) {
+            (Origin::Releases(_), Some(releases)) => {
+                releases.each().flat_map(|release| releases.history.names(mode, release)).collect()
+            }
+            _ => self.added.or(self.schema).into_iter().flat_map(|schema| schema.names(mode)).collect(),
+        }
+    }
+
     /// The schema of the `provider` block, in the version that `init` would install.
-    pub fn installed_configuration(&self) -> Option<Arc<Shape>> {
+    pub fn installed_configuration(&self) -> Option<Arc<ResourceType>> {
         let schema = self.schema?;
         let origin = self.origin(self.installed);
         Some(cached(&CONFIGURATIONS, (origin, address(schema)), || {
@@ -70,7 +80,7 @@ impl ProviderChoice {
                 (Origin::Releases(_), Some(releases)) => Box::leak(Box::new(releases.configuration())),
                 _ => self.added.unwrap_or(schema).configuration(),
             };
-            Arc::new(Shape::of(block, false))
+            Arc::new(ResourceType { shape: Shape::of(block, false), sdk: Sdk::default(), quirks: Vec::new() })
         }))
     }
 

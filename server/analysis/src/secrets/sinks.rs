@@ -36,8 +36,8 @@ pub(super) fn add_all(flow: &mut Flow) {
             add_arguments(flow, index, declaration, kind.as_ref().map(|kind| &kind.shape));
         }
         for (name, declaration) in &module.providers {
-            let shape = root.provider(module, &name.local).and_then(|provider| provider.installed_configuration());
-            add_arguments(flow, index, declaration, shape.as_deref());
+            let kind = root.provider(module, &name.local).and_then(|provider| provider.installed_configuration());
+            add_arguments(flow, index, declaration, kind.as_ref().map(|it| &it.shape));
         }
         for (call, child) in module.calls.values().zip(&node.children) {
             let Ok(child) = child else { continue };

@@ -1,7 +1,7 @@
 //! The start of a line in a body: arguments, blocks and their labels.
 
-use foreplan_analysis::{Declaration, Field, Module};
-use foreplan_schemas::{Mode, Provider, bundled};
+use foreplan_analysis::{Basis, Declaration, Field, Module, ProviderChoice};
+use foreplan_schemas::{Mode, bundled};
 use foreplan_syntax::{Block, Body, TokenKind, grammar};
 
 use super::language::BACKENDS;
@@ -125,22 +125,40 @@ impl Document<'_> {
             }
             _ => return Vec::new(),
         };
-        let mut schemas: Vec<(&Provider, Rank)> =
-            self.root().providers.values().filter_map(|choice| Some((choice.schema?, Rank::Usual))).collect();
-        // The newest of each other provider, since this may be its first resource.
-        for schema in bundled().iter().rev() {
-            if schemas.iter().all(|(other, _)| other.source() != schema.source()) {
-                schemas.push((schema, Rank::Last));
-            }
-        }
-        let items = schemas.into_iter().flat_map(|(schema, rank)| {
-            let origin = format!("{} {}", schema.source(), schema.version());
-            schema
-                .names(mode)
-                .map(move |it| Completion::new(it, CompletionKind::ResourceType).detailed(&origin).ranked(rank))
-        });
-        items.collect()
+        self.resource_types(mode)
     }
+
+    /// The types that `check` accepts. Those of providers that are not used yet come last.
+    fn resource_types(&self, mode: Mode) -> Vec<Completion> {
+        let root = self.root();
+        let unused = root.unused_providers(&self.checker.store().reader(), &self.checker.settings_of(root.folder()).0);
+        let used = root.providers.values().map(|choice| (&**choice, Rank::Usual));
+        let all = used.chain(unused.iter().map(|choice| (choice, Rank::Last)));
+        let choices: Vec<(&ProviderChoice, Rank)> = all.filter(|(choice, _)| choice.schema.is_some()).collect();
+        let mut items = Vec::new();
+        for (choice, rank) in &choices {
+            // Without a `provider` argument, the first word of a type decides which provider must have it.
+            let belongs_to_other = |name: &str| {
+                let source = self.module.requirements.source_of(&name.split('_').next().unwrap_or_default().into());
+                source != choice.source && choices.iter().any(|(other, _)| other.source == source)
+            };
+            let is_too_new = |name: &str| name == "terraform_data" && !root.dialect.has(grammar::TERRAFORM_DATA);
+            let origin = installed_origin(choice);
+            let names =
+                choice.installed_type_names(mode).into_iter().filter(|it| !belongs_to_other(it) && !is_too_new(it));
+            items.extend(
+                names.map(|it| Completion::new(it, CompletionKind::ResourceType).detailed(&origin).ranked(*rank)),
+            );
+        }
+        items
+    }
+}
+
+/// Such as `hashicorp/aws 5.100.0`.
+fn installed_origin(choice: &ProviderChoice) -> String {
+    let release = choice.installed.filter(|_| choice.basis != Basis::Pinned).map(|it| &it.upper.version);
+    let version = release.or(choice.version.as_ref()).map(|version| format!(" {version}"));
+    format!("{}{}", choice.source, version.unwrap_or_default())
 }
 
 /// Removes each block of the language that may be written only once, and already is.

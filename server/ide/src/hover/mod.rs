@@ -86,7 +86,7 @@ impl Document<'_> {
         if word.span == block.kind.span && self.is_configuration() {
             page.add_reference(language::describe(outer, &word.text, true));
         }
-        if let Some((schema, nested)) = self.schema_around(outer) {
+        if let Some((schema, nested)) = self.planned_schema_around(outer) {
             return argument::describe(page, &schema, nested, self.at(*block).generated_kind());
         }
         match block.kind.text.as_str() {
@@ -97,7 +97,7 @@ impl Document<'_> {
                 self.on_attribute(page, attribute, &around);
             }
             _ => {
-                self.schema_of(block).inspect(|schema| argument::describe_type(page, schema));
+                self.planned_schema_of(block).inspect(|schema| argument::describe_type(page, schema));
                 page.add(self.deferral_section(block));
             }
         }
@@ -120,7 +120,7 @@ impl Document<'_> {
             _ => None,
         };
         let mut is_sensitive = declaration.is_some_and(|declaration| declaration.is_sensitive());
-        if let Some((schema, nested)) = self.schema_around(&around.blocks) {
+        if let Some((schema, nested)) = self.planned_schema_around(&around.blocks) {
             argument::describe(page, &schema, nested, name);
             let field = schema.scope(nested).and_then(|scope| scope.shape.field(name)?.attribute());
             is_sensitive |= field.is_some_and(|field| field.is_secret());
@@ -164,7 +164,7 @@ impl Document<'_> {
                 page.add_reference(variable::description(callee.outputs.get(&reference.attribute()?.text)?));
             }
             Target::Resource(index) => {
-                let schema = self.schema_of(self.module.resources[index].block().node)?;
+                let schema = self.planned_schema_of(self.module.resources[index].block().node)?;
                 let is_managed = schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed);
                 let attribute = reference.attribute().map(|word| &word.text);
                 page.add(attribute.filter(|_| is_managed).into_iter().flat_map(|it| quirks::on_attribute(&schema, it)));

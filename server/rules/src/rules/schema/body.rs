@@ -34,8 +34,9 @@ impl<'a> Body<'a> {
         }
         for (name, declaration) in module.providers.iter().filter(|(name, _)| module.configures(name)) {
             let Some(choice) = root.provider(module, &name.local) else { continue };
-            if let Some((standing, shape)) = Standing::of_installed(choice).zip(choice.installed_configuration()) {
-                let mut body = Body::of(module, declaration, None, &standing, &shape, Harm::WithUser(name.clone()));
+            if let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_configuration()) {
+                let mut body =
+                    Body::of(module, declaration, None, &standing, &kind.shape, Harm::WithUser(name.clone()));
                 body.attributes.retain(|it| PROVIDER.argument(&it.name.text).is_none());
                 body.descend(visit);
             }
