@@ -1,4 +1,4 @@
-//! The table of blocks and arguments. To add one, add it here: every other part of Foreplan reads this table.
+//! The table of blocks and arguments. The versions are those of the release tags of each engine.
 
 use super::Contents::{self, AnyArguments, Closed, Open, ProviderSchema};
 use super::values::*;
@@ -18,12 +18,8 @@ pub static FILE: Entry = settings("", &[], Closed, "").with(&[
             Entry { is_repeatable: false, ..DATA },
         ]),
     DATA,
-    Entry {
-        name: "ephemeral",
-        description: "Opens a temporary object that is never saved in a plan or state.",
-        ..DATA
-    }
-    .since(both(10, 11)),
+    Entry { name: "ephemeral", description: "Opens a temporary object that is never saved.", ..DATA }
+        .since(both(10, 11)),
     IMPORT,
     settings("language", &[], Open, "States which versions of the language and of OpenTofu the module is written for.")
         .since(opentofu(12))
@@ -65,17 +61,9 @@ const DESTROY: Entry = argument("destroy", UNEVALUATED.bool(), "If false, the ob
 const ESCAPE: Entry = block("_", &[], ProviderSchema, "Holds arguments that have the names of meta-arguments.").rare();
 const PRECONDITION: Entry = condition("precondition", "A condition that must hold beforehand.").since(both(2, 0));
 
-pub const RESOURCE: Entry =
-    block("resource", TYPE_AND_NAME, ProviderSchema, "Declares an object to create and manage.").repeatable().with(&[
-        COUNT,
-        FOR_EACH,
-        DEPENDS_ON,
-        USES_PROVIDER,
-        LIFECYCLE,
-        PROVISIONER,
-        CONNECTION,
-        ESCAPE,
-    ]);
+pub const RESOURCE: Entry = block("resource", TYPE_AND_NAME, ProviderSchema, "Declares an object to manage.")
+    .repeatable()
+    .with(&[COUNT, FOR_EACH, DEPENDS_ON, USES_PROVIDER, LIFECYCLE, PROVISIONER, CONNECTION, ESCAPE]);
 
 const DATA: Entry = block("data", TYPE_AND_NAME, ProviderSchema, "Reads information without managing it.")
     .repeatable()
@@ -87,11 +75,7 @@ pub static DYNAMIC: Entry =
         .repeatable()
         .with(&[
             argument("for_each", EXPRESSION, "The collection to generate blocks from.").required(),
-            argument(
-                "iterator",
-                KEYWORD,
-                "The name of the current element, which defaults to the label of this block.",
-            ),
+            argument("iterator", KEYWORD, "The name of the current element, instead of the label."),
             argument("labels", EXPRESSION, "The labels of each generated block.").rare(),
             block("content", &[], ProviderSchema, "The body of each generated block.").required(),
         ]);
@@ -104,12 +88,9 @@ const LIFECYCLE: Entry = block("lifecycle", &[], Closed, "Changes how the object
         .only_in(MANAGED),
     DESTROY.since(both(16, 12)).only_in(MANAGED),
     DESTROY.only_in(&["removed"]),
-    argument("enabled", EXPRESSION, "Whether the object has one instance or none.").since(opentofu(11)).only_in(&[
-        "resource",
-        "data",
-        "ephemeral",
-        "module",
-    ]),
+    argument("enabled", EXPRESSION, "Whether the object has one instance or none.")
+        .since(opentofu(11))
+        .only_in(REPEATED),
     argument("ignore_changes", KEYWORD, "The arguments to ignore when planning an update, or `all`.").only_in(MANAGED),
     argument("prevent_destroy", EXPRESSION.bool().constant_in_terraform(), "If true, a plan that destroys it fails.")
         .only_in(MANAGED),
@@ -157,12 +138,8 @@ pub const MODULE: Entry = block("module", NAME, AnyArguments, "Calls another mod
     argument("source", EXPRESSION, "The local path, registry address or URL of the module.").required(),
     argument("version", EXPRESSION, "The versions of a registry module that may be installed."),
     argument("providers", names(Reading::Provider), "The provider configurations to pass to the module."),
-    argument(
-        "ignore_nested_deprecations",
-        EXPRESSION.bool(),
-        "If true, deprecations inside the module give no warning.",
-    )
-    .since(terraform(15)),
+    argument("ignore_nested_deprecations", EXPRESSION.bool(), "If true, hides its deprecation warnings.")
+        .since(terraform(15)),
     COUNT,
     FOR_EACH,
     DEPENDS_ON,
@@ -231,12 +208,7 @@ pub const TERRAFORM: Entry =
         CLOUD,
         settings("encryption", &[], Open, "Encrypts the state and saved plans.").since(opentofu(7)),
         settings("provider_meta", NAME, Open, "Passes information about the module to a provider.").repeatable().rare(),
-        settings(
-            "required_providers",
-            &[],
-            AnyArguments,
-            "Lists the source and the allowed versions of each provider.",
-        ),
+        settings("required_providers", &[], AnyArguments, "Gives the source and versions of each provider."),
         STATE_STORE,
     ]);
 const BACKEND: Entry =

@@ -43,6 +43,14 @@ fn only_known_or_dynamic_properties_become_blocks() {
 }
 
 #[test]
+fn a_name_is_a_block_only_where_the_language_has_it() {
+    reads(
+        r#"{"terraform": {"cloud": {"workspaces": {"name": "${a}"}}}, "data": {"t": {"n": {"connection": "${a}"}}}}"#,
+        r#"terraform{cloud{workspaces{name="${a}"}}} data:t:n{connection=<a>}"#,
+    );
+}
+
+#[test]
 fn spans_see_through_escapes() {
     let text = "\u{feff}{\"locals\": {\"é\": \"\\ud83d\\ude00\\n${f(\\\"k\\\", var.x)}\"}}";
     let mut spans = Vec::new();
