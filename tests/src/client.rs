@@ -1,8 +1,8 @@
 //! A language client that talks to `foreplan server` over its standard streams.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -41,8 +41,14 @@ impl<'a> Client<'a> {
     }
 
     pub fn start_in_environment(project: &'a Project, initialize: Value, variables: &[(&str, &str)]) -> Self {
-        let mut command = project.command(&["server", "--stdio"]);
-        command.envs(variables.iter().copied());
+        Self::start_command(
+            project,
+            initialize,
+            project.command(&["server", "--stdio"]).envs(variables.iter().copied()),
+        )
+    }
+
+    pub fn start_command(project: &'a Project, initialize: Value, command: &mut Command) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, messages) = mpsc::channel();
@@ -154,6 +160,19 @@ impl<'a> Client<'a> {
             {
                 return all.clone();
             }
+            self.receive();
+        }
+    }
+
+    /// By URI, those of each file that has any.
+    pub fn all_diagnostics(&self) -> BTreeMap<String, Value> {
+        let all = self.published.iter().map(|(uri, params)| (uri.clone(), params["diagnostics"].clone()));
+        all.filter(|(_, diagnostics)| *diagnostics != json!([])).collect()
+    }
+
+    #[track_caller]
+    pub fn wait_until(&mut self, holds: impl Fn(&Self) -> bool) {
+        while !holds(self) {
             self.receive();
         }
     }

@@ -7,9 +7,12 @@ mod completion;
 mod diagnostics;
 mod disk;
 mod formatting;
+#[cfg(unix)]
+mod freshness;
 mod hints;
 mod hover;
 mod lifecycle;
+mod log;
 mod navigation;
 mod outline;
 mod reading;
