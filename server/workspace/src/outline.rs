@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use foreplan_analysis::{
     Module, ObjectName, Query, Reader, Settings, Unit, configuration_files, folder_of_source, installed_packages,
-    is_json, is_override, keeps_state, local_callees, outline_of_unit, reads_tofu, slot_of,
+    is_json, is_override, local_callees, outline_of_unit, reads_tofu, slot_of,
 };
+use foreplan_syntax::grammar::stores_state;
 use foreplan_syntax::{Skimmed, skim};
 use foreplan_value::FileId;
 
@@ -96,7 +97,7 @@ impl Calls {
         for file in files {
             let skimmed =
                 reader.query(SkimFile(file.clone())).filter(|it| it.calls.is_empty() || !is_override(file))?;
-            has_backend |= skimmed.settings_blocks.iter().any(|kind| keeps_state(kind));
+            has_backend |= skimmed.settings_blocks.iter().any(|kind| stores_state(kind));
             skimmed.calls.iter().for_each(|(name, source)| _ = sources.entry(name.clone()).or_insert(source.clone()));
         }
         let callees = sources.values().flatten().filter_map(|source| folder_of_source(folder, source)).collect();

@@ -37,7 +37,7 @@ pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 use remembered::Remembered;
-pub use requirements::{ProviderName, Requirements, keeps_state, provider_source};
+pub use requirements::{ProviderName, Requirements, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
 pub(crate) use variable::Variable;

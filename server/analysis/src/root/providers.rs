@@ -1,17 +1,19 @@
 //! Which version of each provider a root runs with, and which schema stands for it.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::quirks::{self, Quirk, VersionRange, parse_version};
 use foreplan_schemas::{Provider, Sdk, bundled, history_of};
+use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
-use super::{ModuleNode, Releases};
-use crate::{At, Declaration, LOCK_FILE, Reader, ResourceName, Settings, Table, provider_source};
+use super::{ModuleNode, Releases, Root, Unit};
+use crate::{At, Declaration, LOCK_FILE, Module, Reader, ResourceName, Settings, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
 #[derive(Debug)]
@@ -124,6 +126,12 @@ impl LockFile {
         self.versions.get(source)
     }
 
+    /// The one beside the root module, unless Terragrunt copies the unit's own over it.
+    pub(super) fn of_root(reader: &Reader, module: &Module, unit: Option<&Unit>) -> LockFile {
+        let overlay = unit.and_then(|unit| unit.overlay.as_deref());
+        LockFile::read(reader, overlay.filter(|it| reader.has(it, LOCK_FILE)).unwrap_or(&module.folder))
+    }
+
     pub fn read(reader: &Reader, folder: &Path) -> LockFile {
         let mut lock = LockFile::default();
         if !reader.has(folder, LOCK_FILE) {
@@ -166,6 +174,16 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
         .into_iter()
         .map(|(source, usage)| (source.clone(), Arc::new(choose_one(source, usage, lock, settings))))
         .collect()
+}
+
+impl Root {
+    /// The choice for each bundled provider that the root does not use, as it would be if the root began to.
+    pub fn unused_providers(&self, reader: &Reader, settings: &Settings) -> Vec<ProviderChoice> {
+        let lock = LockFile::of_root(reader, &self.tree.module, self.unit.as_deref());
+        let sources: BTreeSet<Name> = bundled().iter().map(|schema| provider_source(schema.source())).collect();
+        let unused = sources.into_iter().filter(|source| !self.providers.contains_key(source));
+        unused.map(|source| choose_one(source, Usage::default(), &lock, settings)).collect()
+    }
 }
 
 fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) -> ProviderChoice {
@@ -236,7 +254,7 @@ fn misfits(usage: &Usage, schema: &Provider) -> usize {
         resource.map_or(1, |resource| misfits_in(&resource.block, block.own_arguments(), block.own_blocks()))
     };
     let of_configuration = |block: &&Declaration| {
-        let arguments = block.own_arguments().filter(|it| !matches!(it.name.text.as_str(), "alias" | "version"));
+        let arguments = block.own_arguments().filter(|it| PROVIDER.argument(&it.name.text).is_none());
         misfits_in(schema.configuration(), arguments, block.own_blocks())
     };
     usage.blocks.iter().map(of_resource).chain(usage.configurations.iter().map(of_configuration)).sum()

@@ -1,10 +1,10 @@
 //! The start of a line in a body: arguments, blocks and their labels.
 
-use foreplan_analysis::{Declaration, Field, Module};
-use foreplan_schemas::{Mode, Provider, bundled};
-use foreplan_syntax::{Block, Body, TokenKind};
+use foreplan_analysis::{Basis, Declaration, Field, Module, ProviderChoice};
+use foreplan_schemas::{Mode, bundled};
+use foreplan_syntax::{Block, Body, TokenKind, grammar};
 
-use super::language::{BACKENDS, vocabulary};
+use super::language::BACKENDS;
 use super::{Completion, CompletionKind, Rank};
 use crate::completion::references::named;
 use crate::schema::brief;
@@ -23,7 +23,7 @@ impl Document<'_> {
             _ => return Vec::new(),
         }
         let mut items = match FileKind::of(&self.source.path) {
-            FileKind::Configuration => self.body_items(&typing.blocks),
+            FileKind::Configuration => without_second_blocks(typing, self.body_items(&typing.blocks)),
             FileKind::Variables => inputs(&self.module),
             _ if self.is_test() => self.test_statements(typing),
             _ => self.terragrunt_statements(typing),
@@ -44,13 +44,7 @@ impl Document<'_> {
 
     pub(super) fn body_items(&self, blocks: &[&Block]) -> Vec<Completion> {
         let kinds: Vec<&str> = blocks.iter().map(|block| block.kind.text.as_str()).collect();
-        let own = vocabulary(&kinds);
-        let mut items: Vec<Completion> = own.required.iter().map(|name| argument(name, true)).collect();
-        items.extend(own.optional.iter().map(|name| argument(name, false).ranked(Rank::Last)));
-        items.extend(own.blocks.iter().map(|header| {
-            let inner = vocabulary(&[&kinds[..], &[header.split(' ').next().unwrap_or_default()]].concat());
-            block(header, inner.required).ranked(Rank::Last)
-        }));
+        let mut items = self.language_items(&kinds);
         if let (["terraform", "backend"], [_, backend]) = (&kinds[..], blocks) {
             for (_, required, others) in
                 BACKENDS.iter().filter(|(name, ..)| backend.label(0).is_some_and(|it| it == name))
@@ -78,7 +72,8 @@ impl Document<'_> {
             items.extend(fields.flat_map(field));
             if scope.shape.fields.iter().any(|field| field.inner().is_some()) {
                 let snippet = Some("dynamic \"$1\" {\n\tfor_each = $2\n\n\tcontent {\n\t\t$0\n\t}\n}".into());
-                items.push(Completion { snippet, ..block("dynamic", &[]).ranked(Rank::Last) });
+                let documentation = Some(crate::hover::describe_entry(&grammar::DYNAMIC));
+                items.push(Completion { snippet, documentation, ..block("dynamic", &[]).ranked(Rank::Last) });
             }
         }
         items
@@ -130,22 +125,48 @@ impl Document<'_> {
             }
             _ => return Vec::new(),
         };
-        let mut schemas: Vec<(&Provider, Rank)> =
-            self.root().providers.values().filter_map(|choice| Some((choice.schema?, Rank::Usual))).collect();
-        // The newest of each other provider, since this may be its first resource.
-        for schema in bundled().iter().rev() {
-            if schemas.iter().all(|(other, _)| other.source() != schema.source()) {
-                schemas.push((schema, Rank::Last));
-            }
-        }
-        let items = schemas.into_iter().flat_map(|(schema, rank)| {
-            let origin = format!("{} {}", schema.source(), schema.version());
-            schema
-                .names(mode)
-                .map(move |it| Completion::new(it, CompletionKind::ResourceType).detailed(&origin).ranked(rank))
-        });
-        items.collect()
+        self.resource_types(mode)
     }
+
+    /// The types that `check` accepts. Those of providers that are not used yet come last.
+    fn resource_types(&self, mode: Mode) -> Vec<Completion> {
+        let root = self.root();
+        let unused = root.unused_providers(&self.checker.store().reader(), &self.checker.settings_of(root.folder()).0);
+        let used = root.providers.values().map(|choice| (&**choice, Rank::Usual));
+        let all = used.chain(unused.iter().map(|choice| (choice, Rank::Last)));
+        let choices: Vec<(&ProviderChoice, Rank)> = all.filter(|(choice, _)| choice.schema.is_some()).collect();
+        let mut items = Vec::new();
+        for (choice, rank) in &choices {
+            // Without a `provider` argument, the first word of a type decides which provider must have it.
+            let belongs_to_other = |name: &str| {
+                let source = self.module.requirements.source_of(&name.split('_').next().unwrap_or_default().into());
+                source != choice.source && choices.iter().any(|(other, _)| other.source == source)
+            };
+            let is_too_new = |name: &str| name == "terraform_data" && !root.dialect.has(grammar::TERRAFORM_DATA);
+            let origin = installed_origin(choice);
+            let names =
+                choice.installed_type_names(mode).into_iter().filter(|it| !belongs_to_other(it) && !is_too_new(it));
+            items.extend(
+                names.map(|it| Completion::new(it, CompletionKind::ResourceType).detailed(&origin).ranked(*rank)),
+            );
+        }
+        items
+    }
+}
+
+/// Such as `hashicorp/aws 5.100.0`.
+fn installed_origin(choice: &ProviderChoice) -> String {
+    let release = choice.installed.filter(|_| choice.basis != Basis::Pinned).map(|it| &it.upper.version);
+    let version = release.or(choice.version.as_ref()).map(|version| format!(" {version}"));
+    format!("{}{}", choice.source, version.unwrap_or_default())
+}
+
+/// Removes each block of the language that may be written only once, and already is.
+fn without_second_blocks(typing: &Typing, mut items: Vec<Completion>) -> Vec<Completion> {
+    let Some((outer, grammar)) = typing.blocks.last().zip(grammar::block_at(&typing.kinds())) else { return items };
+    let is_written = |kind: &str| outer.body.blocks_of(kind).any(|block| block.span.start != typing.word.start);
+    items.retain(|item| grammar.block(&item.label).is_none_or(|it| it.is_repeatable || !is_written(it.name)));
+    items
 }
 
 pub(super) fn argument(name: &str, is_required: bool) -> Completion {

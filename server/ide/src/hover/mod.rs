@@ -1,6 +1,7 @@
 //! What to say of the thing under the cursor.
 
 mod argument;
+mod language;
 mod quirks;
 mod terragrunt;
 mod values;
@@ -14,6 +15,7 @@ use foreplan_syntax::{Access, Attribute, Block, Expr, ExprKind, Span, Traversal,
 use crate::cursor::{Spot, is_literal, name_in, named, spot};
 use crate::document::touches;
 use crate::{Document, markdown, signature};
+pub(crate) use language::describe_entry;
 pub(crate) use variable::description;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -81,7 +83,10 @@ impl Document<'_> {
 
     fn on_header(&self, page: &mut Page, word: &Word, blocks: &[&Block]) -> Option<()> {
         let (block, outer) = blocks.split_last()?;
-        if let Some((schema, nested)) = self.schema_around(outer) {
+        if word.span == block.kind.span && self.is_configuration() {
+            page.add_reference(language::describe(outer, &word.text, true));
+        }
+        if let Some((schema, nested)) = self.planned_schema_around(outer) {
             return argument::describe(page, &schema, nested, self.at(*block).generated_kind());
         }
         match block.kind.text.as_str() {
@@ -92,7 +97,7 @@ impl Document<'_> {
                 self.on_attribute(page, attribute, &around);
             }
             _ => {
-                self.schema_of(block).inspect(|schema| argument::describe_type(page, schema));
+                self.planned_schema_of(block).inspect(|schema| argument::describe_type(page, schema));
                 page.add(self.deferral_section(block));
             }
         }
@@ -101,6 +106,7 @@ impl Document<'_> {
 
     fn on_attribute(&self, page: &mut Page, attribute: &Attribute, around: &Surroundings) {
         let name = &attribute.name.text;
+        page.add_reference(language::describe(&around.blocks, name, false));
         let declaration = match around.blocks[..] {
             [] if self.is_variables() => return self.describe_variable(page, &self.module, name, false),
             [call] if call.kind.text == "module" => {
@@ -114,7 +120,7 @@ impl Document<'_> {
             _ => None,
         };
         let mut is_sensitive = declaration.is_some_and(|declaration| declaration.is_sensitive());
-        if let Some((schema, nested)) = self.schema_around(&around.blocks) {
+        if let Some((schema, nested)) = self.planned_schema_around(&around.blocks) {
             argument::describe(page, &schema, nested, name);
             let field = schema.scope(nested).and_then(|scope| scope.shape.field(name)?.attribute());
             is_sensitive |= field.is_some_and(|field| field.is_secret());
@@ -158,7 +164,7 @@ impl Document<'_> {
                 page.add_reference(variable::description(callee.outputs.get(&reference.attribute()?.text)?));
             }
             Target::Resource(index) => {
-                let schema = self.schema_of(self.module.resources[index].block().node)?;
+                let schema = self.planned_schema_of(self.module.resources[index].block().node)?;
                 let is_managed = schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed);
                 let attribute = reference.attribute().map(|word| &word.text);
                 page.add(attribute.filter(|_| is_managed).into_iter().flat_map(|it| quirks::on_attribute(&schema, it)));
