@@ -11,6 +11,7 @@ use ignore::WalkBuilder;
 pub struct Discovered {
     pub modules: BTreeSet<PathBuf>,
     pub variable_files: BTreeSet<PathBuf>,
+    pub auxiliary_files: BTreeSet<PathBuf>,
     /// Every folder that was looked into.
     pub folders: BTreeSet<PathBuf>,
     /// Those among them that are the top of a git repository.
@@ -36,6 +37,9 @@ impl Discovered {
                 Ok(entry) if FileKind::of(entry.path()) == FileKind::Variables => {
                     self.variable_files.insert(entry.into_path());
                 }
+                Ok(entry) if FileKind::of(entry.path()).is_auxiliary() => {
+                    self.auxiliary_files.insert(entry.into_path());
+                }
                 Ok(_) => {}
                 Err(error) => self.problems.push(path_and_reason(top, &error)),
             }
@@ -53,7 +57,11 @@ impl Discovered {
     }
 
     pub fn inventory(&self) -> Inventory {
-        Inventory { modules: self.modules.clone(), variable_files: self.variable_files.clone() }
+        Inventory {
+            modules: self.modules.clone(),
+            variable_files: self.variable_files.clone(),
+            auxiliary_files: self.auxiliary_files.clone(),
+        }
     }
 
     /// The files that a search comes by, without links, which may lead anywhere.

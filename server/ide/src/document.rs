@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{At, FileKind, Location, Module, ModuleNode, Root, Source, local_folder, relative_path};
+use foreplan_analysis::{
+    At, FileKind, Location, Module, ModuleNode, Root, Source, default_working_folders, local_folder, relative_path,
+};
 use foreplan_rules::{Checker, Proof};
 use foreplan_syntax::Span;
 
@@ -37,9 +39,8 @@ impl<'a> Document<'a> {
             FileKind::Variables => above().unwrap_or_else(|| checker.module(own)),
             FileKind::Configuration => checker.module(own),
             _ if is_test_file(path) => {
-                // A `tests` folder may hold helpers of its own.
-                let beside = own.parent().filter(|_| own.ends_with("tests")).map(|folder| checker.module(folder));
-                beside.filter(|it| !it.sources.is_empty()).or_else(above).unwrap_or_else(|| checker.module(own))
+                let mut usual = default_working_folders(path).map(|folder| checker.module(folder));
+                usual.find(|it| !it.sources.is_empty()).or_else(above).unwrap_or_else(|| checker.module(own))
             }
             _ if units.is_empty() => return None,
             _ => units.iter().find_map(|unit| unit.module.clone()).unwrap_or_else(|| checker.module(own)),
@@ -48,10 +49,27 @@ impl<'a> Document<'a> {
         Some(Self { checker, folders, source, module, root: OnceCell::new(), units })
     }
 
+    /// Like [`new`](Self::new), also for stack and query files. The names in those are not a module's, so the result is
+    /// only for features that need nothing but the syntax: formatting, the outline, folding and selection.
+    pub fn for_syntax(checker: &'a Checker, folders: &'a [PathBuf], path: &Path) -> Option<Self> {
+        if !FileKind::of(path).is_auxiliary() {
+            return Self::new(checker, folders, path);
+        }
+        Some(Self::of_source(checker, folders, checker.store().reader().source(path), checker.module(path.parent()?)))
+    }
+
+    pub(crate) fn of_source(
+        checker: &'a Checker,
+        folders: &'a [PathBuf],
+        source: Arc<Source>,
+        module: Arc<Module>,
+    ) -> Self {
+        Self { checker, folders, source, module, root: OnceCell::new(), units: Vec::new() }
+    }
+
     /// The same file, as it is to another module. A test may run any.
     pub(crate) fn in_module(&self, module: Arc<Module>) -> Document<'a> {
-        let (checker, folders, source) = (self.checker, self.folders, self.source.clone());
-        Document { checker, folders, source, module, root: OnceCell::new(), units: Vec::new() }
+        Self::of_source(self.checker, self.folders, self.source.clone(), module)
     }
 
     /// For edits that anything in the document's folders may read.

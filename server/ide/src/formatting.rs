@@ -7,20 +7,24 @@ use foreplan_rules::{Edit, Fix};
 use foreplan_syntax::Span;
 
 use crate::Document;
-use crate::test_files::is_test_file;
 
-/// Whether `terraform fmt` or `tofu fmt` takes a file of this name.
-pub fn is_formatted_by_terraform(path: &Path) -> bool {
-    (FileKind::of(path).is_plan_input() || is_test_file(path)) && !is_json(path)
+/// Whether it is one of Terraform's own files, in the native syntax.
+pub fn is_native_terraform(path: &Path) -> bool {
+    let kind = FileKind::of(path);
+    (kind.is_plan_input() || kind.is_auxiliary()) && !is_json(path)
 }
 
-/// None for JSON, and for text with a syntax error. Terragrunt's own formatter changes only white space.
+/// None for JSON, and for text with a syntax error. `terraform fmt` does not take stacks or Terragrunt's files, so only
+/// their white space is changed.
 pub fn formatted(path: &Path, text: &str) -> Option<String> {
-    if is_formatted_by_terraform(path) {
-        return foreplan_syntax::format_file(text);
+    match FileKind::of(path) {
+        _ if is_json(path) => None,
+        kind if kind.is_stack() || kind.may_be_terragrunt() => {
+            foreplan_syntax::parse(text).errors.is_empty().then(|| foreplan_syntax::format(text))
+        }
+        _ if is_native_terraform(path) => foreplan_syntax::format_file(text),
+        _ => None,
     }
-    (FileKind::of(path).may_be_terragrunt() && !is_json(path) && foreplan_syntax::parse(text).errors.is_empty())
-        .then(|| foreplan_syntax::format(text))
 }
 
 impl Document<'_> {

@@ -3,6 +3,7 @@
 //! [`Checker`] is the engine that the command line and the language server share. Each [`Rule`] is one file under
 //! `rules/`, with its page, its check and its fixes.
 
+mod auxiliary;
 mod checker;
 mod context;
 mod finding;

@@ -10,7 +10,7 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn no_folder_uses_a_later_one() {
-    let folders = ["finding", "wording", "context", "unchecked", "fix", "rules", "project", "checker"];
+    let folders = ["finding", "wording", "context", "unchecked", "fix", "rules", "project", "auxiliary", "checker"];
     for (index, folder) in folders.iter().enumerate() {
         for file in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder)) {
             let text = fs::read_to_string(&file).unwrap();

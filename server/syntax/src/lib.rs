@@ -19,7 +19,7 @@ mod tree;
 mod walk;
 
 pub use format::format;
-pub use json::{parse_json, parse_json_terragrunt, parse_json_variables};
+pub use json::{parse_json, parse_json_terragrunt, parse_json_test, parse_json_variables};
 pub use lexer::{Kind as TokenKind, Lexer, Token};
 pub use reparse::parse_again;
 pub use respell::format_file;
@@ -44,7 +44,10 @@ pub fn parse(text: &str) -> File {
 
 /// Parses a variable file. Any word of one may be a secret that lacks its quotes, so no error repeats a value.
 pub fn parse_variables(text: &str) -> File {
-    let mut file = parse(text);
+    without_quoted_values(parse(text), text)
+}
+
+fn without_quoted_values(mut file: File, text: &str) -> File {
     for error in &mut file.errors {
         explain::withhold_words(error, text, |word| file.body.attribute(word).is_some());
     }

@@ -11,6 +11,7 @@ mod remembered;
 mod requirements;
 mod sound_parts;
 mod surroundings;
+mod tested;
 mod variable;
 
 use std::collections::BTreeSet;
@@ -38,6 +39,8 @@ use remembered::Remembered;
 pub use requirements::{ProviderName, Requirements, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
+pub use tested::{RunTarget, TEST_FOLDER, default_working_folders};
+pub use variable::InputProblem;
 pub(crate) use variable::Variable;
 
 /// Sorted by key, so that no result depends on the order of blocks or files.

@@ -1,6 +1,6 @@
 //! What a `variable` block says by itself. Terraform lets it refer to nothing, so it is evaluated once for all callers.
 
-use foreplan_syntax::{Attribute, ExprKind};
+use foreplan_syntax::{Attribute, Expr, ExprKind};
 
 use crate::At;
 use foreplan_value::{Constraint, Dialect, Error, Scope, Type, Value};
@@ -15,7 +15,24 @@ pub(crate) struct Variable {
     pub is_nullable: bool,
 }
 
+/// Why a variable rejects a value.
+pub enum InputProblem {
+    /// The variable is not nullable and has no default.
+    Null,
+    Type(Error),
+}
+
 impl Module {
+    /// Why a variable rejects the value of an expression. The references in the expression may have any value.
+    pub fn input_problem(&self, name: &str, input: At<Expr>) -> Option<InputProblem> {
+        let (variable, nothing) = (self.variable(self.variables.get_index_of(name)?)?, Constants::default());
+        let value = nothing.value_of(input);
+        if value.is_null() {
+            return (!variable.is_nullable && variable.default.is_none()).then_some(InputProblem::Null);
+        }
+        variable.try_converting(&value, nothing.dialect()).err().map(InputProblem::Type)
+    }
+
     /// Any type, if it has none or is not declared.
     pub fn variable_type(&self, name: &str) -> Type {
         self.variables.get_index_of(name).and_then(|index| self.variable(index)).map_or(Type::Dynamic, Variable::ty)

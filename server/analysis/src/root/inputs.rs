@@ -28,7 +28,7 @@ pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, set
 }
 
 /// Those that are loaded unasked, by name.
-pub(crate) fn variable_files_in(reader: &Reader, folder: &Path) -> Table<String, Arc<Source>> {
+pub fn variable_files_in(reader: &Reader, folder: &Path) -> Table<String, Arc<Source>> {
     let listing = reader.listing(folder);
     let entries = listing.iter().filter(|entry| entry.kind != EntryKind::Folder && is_automatic(&entry.name));
     entries

@@ -96,7 +96,12 @@ pub(super) fn is_local(source: &str) -> bool {
 }
 
 fn folder_at(module: &Module, source: &str) -> Option<PathBuf> {
-    is_local(source).then(|| path_clean::clean(module.folder.join(source.replace('\\', "/"))))
+    local_source(&module.folder, source)
+}
+
+/// The folder that a module source names, if it is a relative path.
+pub(crate) fn local_source(base: &Path, source: &str) -> Option<PathBuf> {
+    is_local(source).then(|| path_clean::clean(base.join(source.replace('\\', "/"))))
 }
 
 pub(super) struct Loader<'a> {

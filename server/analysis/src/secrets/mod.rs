@@ -10,6 +10,7 @@ mod flow;
 mod redefinitions;
 mod references;
 mod sinks;
+mod standalone;
 mod text;
 
 use std::hash::BuildHasher;

@@ -162,7 +162,8 @@ fn content(source: &Source, token: Token, extent: Extent) -> Option<Span> {
 /// file is masked, and in other files the values on the lines with an error.
 fn in_broken_text(source: &Source, tokens: &[Token]) -> Vec<Span> {
     let (errors, mut spans) = (&source.tree.errors, Vec::new());
-    let is_data = source.is_json() || FileKind::of(&source.path) == FileKind::Variables;
+    let kind = FileKind::of(&source.path);
+    let is_data = source.is_json() || kind == FileKind::Variables || kind.is_auxiliary();
     let is_separator = |token: &Token| matches!(token.kind, TokenKind::Equals | TokenKind::Colon);
     for line in tokens.split_inclusive(|token| token.kind == TokenKind::Newline).filter(|_| !errors.is_empty()) {
         let (start, end) = (line[0].span.start, line[line.len() - 1].span.end);

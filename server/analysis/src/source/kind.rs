@@ -72,6 +72,15 @@ impl FileKind {
         matches!(self, FileKind::Test | FileKind::Mock)
     }
 
+    pub fn is_stack(self) -> bool {
+        matches!(self, FileKind::StackComponent | FileKind::StackDeployment)
+    }
+
+    /// Whether it is one of Terraform's files that no plan of a module reads, and that is checked by itself.
+    pub fn is_auxiliary(self) -> bool {
+        self.is_test_or_mock() || self.is_stack() || self == FileKind::Query
+    }
+
     pub fn may_be_terragrunt(self) -> bool {
         self.marks_unit() || self == FileKind::TerragruntInclude
     }
@@ -118,14 +127,16 @@ pub fn is_json(path: &Path) -> bool {
     name_of(path).ends_with(".json")
 }
 
-/// Whether it is a configuration file that only OpenTofu reads.
+/// Whether it is a configuration or test file that only OpenTofu reads.
 pub fn is_tofu(path: &Path) -> bool {
-    name_of(path).trim_end_matches(".json").ends_with(".tofu")
+    let name = name_of(path).trim_end_matches(".json");
+    name.ends_with(".tofu") || name.trim_end_matches(".hcl").ends_with(".tofutest")
 }
 
-/// The name of the `.tofu` file that OpenTofu reads instead of a `.tf` file.
-pub(crate) fn tofu_counterpart(name: &str) -> Option<String> {
-    name.rsplit_once(".tf").map(|(stem, rest)| format!("{stem}.tofu{rest}"))
+/// The name of the file that OpenTofu reads instead of a `.tf` or `.tftest.hcl` file.
+pub fn tofu_counterpart(name: &str) -> Option<String> {
+    let (stem, rest) = name.rsplit_once(".tf")?;
+    matches!(rest, "" | ".json" | "test.hcl" | "test.json").then(|| format!("{stem}.tofu{rest}"))
 }
 
 pub fn is_override(path: &Path) -> bool {

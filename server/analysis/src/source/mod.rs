@@ -78,6 +78,7 @@ impl Source {
                     },
                     (false, _) => foreplan_syntax::parse_variables(&text),
                     (true, FileKind::Configuration) => foreplan_syntax::parse_json(&text),
+                    (true, kind) if kind.is_test_or_mock() => foreplan_syntax::parse_json_test(&text),
                     (true, kind) if kind.may_be_terragrunt() => foreplan_syntax::parse_json_terragrunt(&text),
                     (true, _) => foreplan_syntax::parse_json_variables(&text),
                 };

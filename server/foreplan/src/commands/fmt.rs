@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use foreplan_analysis::{FileKind, is_json};
-use foreplan_ide::is_formatted_by_terraform;
+use foreplan_ide::is_native_terraform;
 
 use crate::arguments::Fmt;
 use crate::discover::Discovered;
@@ -54,9 +54,9 @@ fn files(paths: &[PathBuf]) -> anyhow::Result<(Vec<PathBuf>, Vec<String>)> {
             let found = Discovered::files_under(&real, &mut problems);
             // Vault, Docker and others have `.hcl` files too.
             let has_units = found.iter().any(|path| FileKind::of(path).marks_unit());
-            let is_ours = |path: &PathBuf| is_formatted_by_terraform(path) || has_units && is_terragrunt_hcl(path);
+            let is_ours = |path: &PathBuf| is_native_terraform(path) || has_units && is_terragrunt_hcl(path);
             files.extend(found.into_iter().filter(is_ours));
-        } else if is_formatted_by_terraform(&real) || is_terragrunt_hcl(&real) {
+        } else if is_native_terraform(&real) || is_terragrunt_hcl(&real) {
             files.insert(real);
         } else {
             bail!("{} is neither a folder nor a file in Terraform's native syntax", given.display());

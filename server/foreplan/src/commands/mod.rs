@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use foreplan_analysis::{Assignment, Location, Settings, Store};
+use foreplan_analysis::{Assignment, Location, Settings, Store, TEST_FOLDER};
 use foreplan_rules::{Checker, Finding, Report, Unchecked, UncheckedReason};
 
 use crate::arguments::Variables;
@@ -41,12 +41,16 @@ fn add(given: &Path, discovered: &mut Discovered) -> anyhow::Result<PathBuf> {
         discovered.search(&real);
         return Ok(real);
     }
-    let is_known = FileKind::of(given).is_plan_input() || FileKind::of(given).marks_unit();
+    let kind = FileKind::of(given);
+    let is_known = kind.is_plan_input() || kind.marks_unit() || kind.is_auxiliary();
     anyhow::ensure!(is_known, "{} is neither a folder nor a Terraform file", given.display());
     // A linked file belongs to the module that holds the link.
     let mut folder = crate::disk::in_real_folder(&std::path::absolute(given)?);
     folder.pop();
     discovered.modules.insert(folder.clone());
+    let beside = [folder.clone(), folder.join(TEST_FOLDER)].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let visible = beside.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    discovered.auxiliary_files.extend(visible.map(|entry| entry.path()).filter(|it| FileKind::of(it).is_auxiliary()));
     Ok(folder)
 }
 

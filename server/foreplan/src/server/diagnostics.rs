@@ -107,22 +107,6 @@ fn not_checked(view: &View, entry: &Unchecked) -> Diagnostic {
     }
 }
 
-/// No plan reads a test file, so it is looked at only while it is open.
-fn in_test_file(view: &View, path: &std::path::Path) -> Option<Vec<Diagnostic>> {
-    let document = foreplan_ide::Document::new(view.checker, view.modules, path)?;
-    let diagnostic = |mistake: foreplan_ide::Mistake| Diagnostic {
-        range: view.range_in(&document.source, mistake.span),
-        severity: Some(DiagnosticSeverity::ERROR),
-        code: Some(lsp::NumberOrString::String(mistake.rule.into())),
-        code_description: view.rule_page(mistake.rule),
-        source: Some("foreplan".into()),
-        message: mistake.message,
-        ..Diagnostic::default()
-    };
-    let mistakes = document.mistakes_in_test()?.into_iter();
-    Some(mistakes.filter(|it| it.rule != "syntax-error" || !view.preferences.companion).map(diagnostic).collect())
-}
-
 #[derive(Default)]
 pub struct Published(HashMap<PathBuf, PublishDiagnosticsParams>);
 
@@ -140,8 +124,9 @@ impl Published {
         should_stop: impl Fn() -> bool,
     ) -> Option<Vec<PublishDiagnosticsParams>> {
         let start = |path: &PathBuf| {
-            let is_checked = FileKind::of(path).is_plan_input() || view.checker.reads_as_terragrunt(path);
-            Some((path.clone(), if is_checked { Vec::new() } else { in_test_file(view, path)? }))
+            let kind = FileKind::of(path);
+            let is_checked = kind.is_plan_input() || kind.is_auxiliary() || view.checker.reads_as_terragrunt(path);
+            is_checked.then(|| (path.clone(), Vec::new()))
         };
         let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.filter_map(start).collect();
         let mut marks: Vec<Mark> = Mark::all(view).collect();
@@ -160,8 +145,9 @@ impl Published {
             }
         }
         // A large workspace can have hundreds of these, so only those of the roots being edited are shown.
-        for entry in view.report.unchecked.iter().filter(|it| !it.has_finding && view.checker.uses_open_file(&it.root))
-        {
+        let is_edited =
+            |it: &Unchecked| view.checker.uses_open_file(&it.root) || view.version(it.location.path()).is_some();
+        for entry in view.report.unchecked.iter().filter(|it| !it.has_finding && is_edited(it)) {
             let path = view.key(entry.location.path());
             if (!only_open || files.contains_key(&path))
                 && said.insert((path.clone(), entry.location.span, entry.message.clone()))

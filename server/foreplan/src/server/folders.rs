@@ -75,6 +75,7 @@ impl Folders {
         let affects_search = match FileKind::of(path).marks_module() {
             true => !discovered.modules.contains(parent) || !path.exists(),
             false if FileKind::of(path).is_plan_input() => discovered.variable_files.contains(path) != path.exists(),
+            false if FileKind::of(path).is_auxiliary() => discovered.auxiliary_files.contains(path) != path.exists(),
             false => path.ends_with(".gitignore") || path.ends_with(".ignore") || path.is_dir(),
         };
         if discovered.folders.contains(path) || (is_in_searched_folder && affects_search) {

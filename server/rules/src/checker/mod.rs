@@ -1,5 +1,6 @@
 //! The engine: finds the roots among some folders, and checks those that a change has reached.
 
+mod auxiliary_files;
 mod contract;
 mod eval;
 mod fix_loop;
@@ -41,6 +42,8 @@ pub struct Checker {
     neighbours: Option<Arc<CallGraph>>,
     roots: BTreeMap<PathBuf, RootCheck>,
     libraries: BTreeMap<PathBuf, RootCheck>,
+    /// By file.
+    auxiliary: BTreeMap<PathBuf, RootCheck>,
     contracts: contract::Contracts,
     inventory: Arc<Inventory>,
 }
@@ -50,6 +53,8 @@ pub struct Checker {
 pub struct Inventory {
     pub modules: BTreeSet<PathBuf>,
     pub variable_files: BTreeSet<PathBuf>,
+    /// The test, mock, query and stack files to check.
+    pub auxiliary_files: BTreeSet<PathBuf>,
 }
 
 impl Inventory {
@@ -79,6 +84,7 @@ impl Checker {
             neighbours,
             roots,
             libraries,
+            auxiliary: BTreeMap::new(),
             contracts,
             inventory,
         }
@@ -128,6 +134,10 @@ impl Checker {
         self.neighbours = Some(Arc::new(CallGraph::of(&self.store, &self.settings, folders)));
     }
 
+    fn checks(&self) -> impl Iterator<Item = &RootCheck> {
+        self.roots.values().chain(self.libraries.values()).chain(self.auxiliary.values())
+    }
+
     fn graphs(&self) -> impl Iterator<Item = &CallGraph> {
         self.graph.iter().chain(&self.neighbours).map(|graph| &**graph)
     }
@@ -151,7 +161,7 @@ impl Checker {
     /// Every file and folder that the last results depend on, whether or not it exists.
     pub fn dependencies(&self) -> BTreeSet<Arc<Path>> {
         let reader = self.store.reader();
-        self.roots.values().chain(self.libraries.values()).for_each(|root| reader.depend_on(&root.dependencies));
+        self.checks().for_each(|root| reader.depend_on(&root.dependencies));
         self.store.paths(&reader.dependencies()).into_iter().collect()
     }
 
@@ -211,6 +221,7 @@ impl Checker {
 
     fn check_within(&mut self, folders: &[PathBuf], reach: Reach) -> Report {
         self.advance(folders, reach, || false);
+        self.check_auxiliary_files(reach);
         let graph = self.graph_of(folders);
         self.report(&graph, &self.roots_within(&graph, reach), reach)
     }

@@ -52,14 +52,14 @@ impl Report {
 impl Checker {
     /// The findings of the last check as a baseline records them: for each root, and with no baseline applied.
     pub fn unmerged_findings(&self) -> Vec<&Finding> {
-        let all = once_each(self.roots.values().chain(self.libraries.values())).into_iter();
+        let all = once_each(self.checks()).into_iter();
         all.filter(|(root, finding)| self.excuse(root, finding).is_none()).map(|(_, finding)| finding).collect()
     }
 
     /// Where the secrets are in the files of the last check. Whatever quotes those files must mask them.
     pub fn secret_text(&self) -> SecretText {
         let mut all = SecretText::default();
-        self.roots.values().chain(self.libraries.values()).for_each(|root| all.merge(&root.secrets));
+        self.checks().for_each(|root| all.merge(&root.secrets));
         all
     }
 
@@ -100,6 +100,7 @@ impl Checker {
                 || check.findings.iter().any(is_open)
                 || self.open.iter().any(|file| file.parent() == Some(folder))
         }));
+        roots.extend(self.auxiliary.iter().filter(|(file, _)| reach == Reach::AllFiles || self.open.contains(file)));
         report.findings = self.after_baselines(once_each(roots.iter().map(|(_, root)| *root)));
         report.findings.extend(self.unused_suppressions(&roots, report.roots == graph.roots.len()));
         for (_, root) in &roots {
@@ -131,7 +132,7 @@ impl Checker {
         let reader = self.store.reader();
         let path_for = |root: &RootCheck| self.settings.baseline.clone().or_else(|| root.project.baseline());
         let (mut baselines, mut results) = (BTreeMap::new(), Vec::new());
-        for path in self.roots.values().chain(self.libraries.values()).filter_map(path_for).collect::<BTreeSet<_>>() {
+        for path in self.checks().filter_map(path_for).collect::<BTreeSet<_>>() {
             match reader.bytes(&path).map_or(Ok(Baseline::default()), |bytes| Baseline::parse(&bytes)) {
                 Ok(baseline) => drop(baselines.insert(path, baseline)),
                 Err(problem) => {

@@ -1,8 +1,9 @@
 //! Follows an expression back to the inputs that it is made from, and judges how far a root's inputs are its real ones.
 
 use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, Holder, LOCK_FILE, Location, Module, Target, repository_of};
+use foreplan_analysis::{EntryKind, FileKind, Holder, LOCK_FILE, Location, Module, Reader, Target, repository_of};
 use foreplan_syntax::Span;
 use rustc_hash::FxHashSet;
 
@@ -82,32 +83,38 @@ impl<'a> Context<'a> {
 
     /// Whether a pipeline, a Makefile or direnv in the repository sets variables in the environment.
     pub fn sets_variables_in_scripts(&self) -> bool {
-        let scripts =
-            [".envrc", ".env", ".gitlab-ci.yml", "atlantis.yaml", "azure-pipelines.yml", "Jenkinsfile", "Makefile"];
-        let mentions = |path: std::path::PathBuf| {
-            self.reader.bytes(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("TF_VAR_"))
-        };
-        let Some(top) = repository_of(self.reader, self.root.folder()) else { return false };
-        let workflows = top.join(".github").join("workflows");
-        let above = self.root.folder().ancestors().take_while(|folder| folder.starts_with(top));
-        let mut named = above.flat_map(|folder| scripts.map(|name| (folder, name)));
-        named.any(|(folder, name)| self.reader.has(folder, name) && mentions(folder.join(name)))
-            || self.reader.listing(&workflows).iter().any(|entry| mentions(workflows.join(&entry.name)))
+        scripts_mention(self.reader, self.root.folder(), &["TF_VAR_"])
     }
 
     /// Whether files lie in or just below the root's folder that may be passed to it.
     pub fn has_unread_inputs(&self) -> bool {
-        let folder = self.root.folder();
-        let is_unread = |path: &std::path::Path| {
-            FileKind::of(path) == FileKind::Variables && self.root.variable_files.iter().all(|it| *it.path != *path)
-        };
-        let holds_inputs =
-            |folder: &std::path::Path| self.reader.listing(folder).iter().any(|it| is_unread(&folder.join(&it.name)));
-        let listing = self.reader.listing(folder);
-        let mut inner =
-            listing.iter().filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
-        holds_inputs(folder) || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
+        let is_unread = |path: &Path| self.root.variable_files.iter().all(|it| *it.path != *path);
+        has_variable_files(self.reader, self.root.folder(), is_unread)
     }
+}
+
+/// Whether a pipeline, a Makefile or direnv file that may apply to a folder contains one of the words.
+pub fn scripts_mention(reader: &Reader, folder: &Path, words: &[&str]) -> bool {
+    let scripts =
+        [".envrc", ".env", ".gitlab-ci.yml", "atlantis.yaml", "azure-pipelines.yml", "Jenkinsfile", "Makefile"];
+    let mentions = |path: PathBuf| {
+        reader.bytes(&path).is_ok_and(|bytes| words.iter().any(|word| String::from_utf8_lossy(&bytes).contains(word)))
+    };
+    let Some(top) = repository_of(reader, folder) else { return false };
+    let workflows = top.join(".github").join("workflows");
+    let above = folder.ancestors().take_while(|folder| folder.starts_with(top));
+    let mut named = above.flat_map(|folder| scripts.map(|name| (folder, name)));
+    named.any(|(folder, name)| reader.has(folder, name) && mentions(folder.join(name)))
+        || reader.listing(&workflows).iter().any(|entry| mentions(workflows.join(&entry.name)))
+}
+
+/// Whether a variable file that `counts` lies in a folder or directly below it.
+pub fn has_variable_files(reader: &Reader, folder: &Path, counts: impl Fn(&Path) -> bool) -> bool {
+    let is_input = |path: PathBuf| FileKind::of(&path) == FileKind::Variables && counts(&path);
+    let holds_inputs = |folder: &Path| reader.listing(folder).iter().any(|it| is_input(folder.join(&it.name)));
+    let listing = reader.listing(folder);
+    let mut inner = listing.iter().filter(|it| it.kind == EntryKind::Folder && !it.name.starts_with('.'));
+    holds_inputs(folder) || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
 }
 
 /// Whether a root has what only one that is applied by itself needs.

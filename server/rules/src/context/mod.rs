@@ -23,7 +23,7 @@ use crate::finding::{Finding, Fix, Severity};
 use crate::wording::{Wording, with_short_opening};
 use disruptive_changes::DisruptiveChanges;
 pub use failures::Met;
-pub use inputs::is_applied;
+pub use inputs::{has_variable_files, is_applied, scripts_mention};
 pub use library::Library;
 pub use per_module::{Harm, Mistake, PerModule};
 pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};

@@ -137,8 +137,12 @@ impl Finding {
 
     /// Whether HashiCorp's language server marks this mistake itself, so that a companion can leave it out.
     pub fn is_reported_by_terraform_ls(&self) -> bool {
-        let is_known = matches!(self.rule, "syntax-error" | "missing-module-input" | "unknown-module-input");
-        (self.is_in_terraform_ls || is_known) && foreplan_analysis::FileKind::of(self.location.path()).is_plan_input()
+        let kind = foreplan_analysis::FileKind::of(self.location.path());
+        match self.rule {
+            "syntax-error" => kind.is_plan_input() || kind.is_auxiliary(),
+            "missing-module-input" | "unknown-module-input" => kind.is_plan_input(),
+            _ => self.is_in_terraform_ls && kind.is_plan_input(),
+        }
     }
 
     pub fn victims(&self) -> impl Iterator<Item = &String> {

@@ -45,6 +45,10 @@ impl Suppressions {
         Suppressions(all.map(|suppression| (suppression, Cell::new(false))).collect())
     }
 
+    pub fn in_file(source: &Arc<Source>) -> Suppressions {
+        Suppressions(suppressions_in(source).into_iter().map(|suppression| (suppression, Cell::new(false))).collect())
+    }
+
     pub fn with_use(&self) -> impl Iterator<Item = (&Suppression, bool)> {
         let written = self.0.iter().filter(|(suppression, _)| !suppression.comment.source.is_generated());
         written.map(|(suppression, is_used)| (suppression, is_used.get()))

@@ -7,7 +7,7 @@ mod provider;
 mod replacement;
 mod schema;
 pub mod setup;
-mod values;
+pub mod values;
 
 use crate::context::Context;
 use crate::finding::Finding;

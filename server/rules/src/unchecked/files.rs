@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foreplan_analysis::{Location, ModuleNode, Source};
+use foreplan_syntax::SyntaxError;
 
 use super::{Collector, UncheckedReason};
 
@@ -19,19 +20,23 @@ impl Collector<'_> {
 
     fn add_file(&mut self, node: &ModuleNode, source: &Arc<Source>, effect: &str) {
         let Some(error) = source.tree.errors.first() else { return };
-        let name = source.path.file_name().unwrap_or_default().display();
-        let (reason, cause) = match error.is_past_limit {
-            true => (UncheckedReason::Limit, "is too large or too deeply nested. Split or simplify it"),
-            false if source.has_gaps() => (
-                UncheckedReason::Terragrunt,
-                "is generated from text that cannot be determined. Make that text constant",
-            ),
-            false if source.text.is_empty() => {
-                (UncheckedReason::SyntaxError, "cannot be read. Make it a readable UTF-8 file")
-            }
-            false => (UncheckedReason::SyntaxError, "has a syntax error. Fix the error"),
-        };
-        let message = format!("{effect}, because {name} {cause} to have the rest checked.");
+        let (reason, message) = broken_file(source, error, effect);
         self.add(node, &Location { source: source.clone(), span: error.span }, reason, message, !source.has_gaps());
     }
+}
+
+/// The reason and the message for a file with an error. `effect` starts the sentence.
+pub(crate) fn broken_file(source: &Source, error: &SyntaxError, effect: &str) -> (UncheckedReason, String) {
+    let name = source.path.file_name().unwrap_or_default().display();
+    let (reason, cause) = match error.is_past_limit {
+        true => (UncheckedReason::Limit, "is too large or too deeply nested. Split or simplify it"),
+        false if source.has_gaps() => {
+            (UncheckedReason::Terragrunt, "is generated from text that cannot be determined. Make that text constant")
+        }
+        false if source.text.is_empty() => {
+            (UncheckedReason::SyntaxError, "cannot be read. Make it a readable UTF-8 file")
+        }
+        false => (UncheckedReason::SyntaxError, "has a syntax error. Fix the error"),
+    };
+    (reason, format!("{effect}, because {name} {cause} to have the rest checked."))
 }

@@ -10,6 +10,7 @@ use foreplan_analysis::{Location, ModuleNode, Root};
 use rustc_hash::FxHashMap;
 
 use crate::context::Context;
+pub(crate) use files::broken_file;
 pub(crate) use modules::unavailable_modules;
 
 /// A part of the configuration that was not checked.
@@ -35,6 +36,8 @@ pub enum UncheckedReason {
     /// The source of a module cannot be determined, or leads to no configuration.
     ModuleSource,
     Terragrunt,
+    /// The file is a stack or a query, or a test of a module that cannot be determined.
+    OnlySyntax,
     ProviderSchema,
     Limit,
 }

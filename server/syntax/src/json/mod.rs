@@ -12,6 +12,7 @@ use layout::{Meaning, Strings};
 mod document;
 mod layout;
 mod strings;
+mod test_layout;
 
 /// Parses a `.tf.json` file. Spans index `text`.
 ///
@@ -29,6 +30,11 @@ pub fn parse_json_variables(text: &str) -> File {
 /// Parses a `terragrunt.hcl.json`, or another of Terragrunt's files in JSON.
 pub fn parse_json_terragrunt(text: &str) -> File {
     lower(text, layout::TERRAGRUNT)
+}
+
+/// Parses a `.tftest.json` or `.tfmock.json` file.
+pub fn parse_json_test(text: &str) -> File {
+    crate::without_quoted_values(lower(text, test_layout::TEST_FILE), text)
 }
 
 fn lower(text: &str, kind: &str) -> File {
@@ -89,7 +95,8 @@ impl Lowering<'_> {
         let mut damaged = self.is_cut(object);
         for property in object.properties.iter().filter(|property| property.name.as_str() != "//") {
             let name = self.key(property);
-            match layout::meaning(kind, property.name.as_str(), &property.value) {
+            let in_test = test_layout::meaning(kind, property.name.as_str());
+            match in_test.unwrap_or_else(|| layout::meaning(kind, property.name.as_str(), &property.value)) {
                 Meaning::Block { labels, kind } => {
                     damaged |= !self.blocks(&property.value, &mut vec![name], labels, kind, &mut blocks);
                 }

@@ -8,7 +8,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use foreplan_rules::{Finding, Fix, Fixed, Report, Severity};
+use foreplan_rules::{Finding, Fix, Fixed, Inventory, Report, Severity};
 
 use crate::arguments::Check;
 use crate::discover;
@@ -32,6 +32,8 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
         workspace.checker.set_neighbours(&discover::neighbours(&tops, &here.0, &discovered));
     }
 
+    let auxiliary_files = discovered.auxiliary_files.clone();
+    workspace.checker.set_inventory(Inventory { auxiliary_files, ..Inventory::default() }.into());
     let min_severity = options.min_severity.into();
     workspace.checker.set_least_shown(min_severity);
     progress::advance(&mut workspace.checker, &modules);
@@ -72,7 +74,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let results =
         output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &workspace.checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
-    summary::of_report(&report, options, &here);
+    summary::of_report(&report, discovered.auxiliary_files.len(), options, &here);
     let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
     // Freeing every tree one by one would only delay the exit.
     std::mem::forget((workspace, report));

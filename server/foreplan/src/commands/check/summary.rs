@@ -24,14 +24,14 @@ pub fn of_limit(outcome: &Fixed) {
     }
 }
 
-pub fn of_report(report: &Report, options: &Check, here: &WorkingFolder) {
+pub fn of_report(report: &Report, auxiliary_files: usize, options: &Check, here: &WorkingFolder) {
     let min_severity = options.min_severity.into();
     // They are counted as they are printed.
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
     if options.output_format.is_text() {
         findings = output::by_place(&findings).into_iter().map(|group| group.finding).collect();
     }
-    note(&totals(&findings, report, min_severity));
+    note(&totals(&findings, report, auxiliary_files, min_severity));
     for missing in report.missing_baselines.iter().filter(|_| options.baseline.is_none()) {
         note(&format!("{}: {}", output::place(&missing.location, here), missing.message));
     }
@@ -52,10 +52,12 @@ pub fn of_unchecked(report: &Report, here: &WorkingFolder) {
     output::unchecked::lines(&report.unchecked, here).iter().for_each(|line| note(line));
 }
 
-fn totals(findings: &[&Finding], report: &Report, min_severity: Severity) -> String {
-    if report.modules == 0 {
-        return "No Terraform files were found.".into();
-    }
+fn totals(findings: &[&Finding], report: &Report, auxiliary_files: usize, min_severity: Severity) -> String {
+    let scope = match (report.modules, auxiliary_files) {
+        (0, 0) => return "No Terraform files were found.".into(),
+        (0, files) => counted(files, "file"),
+        (modules, _) => counted(modules, "module"),
+    };
     let list = |is_shown: bool| {
         let severities = [Severity::Error, Severity::Warning, Severity::Hint].into_iter();
         let counts = severities.filter(|severity| (*severity >= min_severity) == is_shown).filter_map(|severity| {
@@ -64,14 +66,14 @@ fn totals(findings: &[&Finding], report: &Report, min_severity: Severity) -> Str
         });
         Some(counts.collect::<Vec<_>>().join(" and ")).filter(|list| !list.is_empty())
     };
-    let (modules, unchecked) = (counted(report.modules, "module"), output::unchecked::count(&report.unchecked));
+    let unchecked = output::unchecked::count(&report.unchecked);
     let not_checked =
         format!("{} {} not checked", counted(unchecked, "part"), if unchecked == 1 { "was" } else { "were" });
     let found = match (list(true), unchecked) {
-        (None, 0) => format!("No findings in {modules}."),
-        (None, _) => format!("Found no problems in {modules}, but {not_checked}."),
-        (Some(list), 0) => format!("Found {list} in {modules}."),
-        (Some(list), _) => format!("Found {list} in {modules}, and {not_checked}."),
+        (None, 0) => format!("No findings in {scope}."),
+        (None, _) => format!("Found no problems in {scope}, but {not_checked}."),
+        (Some(list), 0) => format!("Found {list} in {scope}."),
+        (Some(list), _) => format!("Found {list} in {scope}, and {not_checked}."),
     };
     let hidden = list(false).map(|list| format!(" Not shown: {list} (see `--min-severity`)."));
     found + &hidden.unwrap_or_default()

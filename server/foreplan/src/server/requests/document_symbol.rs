@@ -7,7 +7,7 @@ use tower_lsp_server::ls_types::*;
 use crate::server::view::View;
 
 pub fn handle(view: &View, params: &DocumentSymbolParams) -> Option<DocumentSymbolResponse> {
-    let document = view.unless_companion()?.document(&params.text_document.uri)?;
+    let document = super::syntax_of(view.unless_companion()?, &params.text_document.uri)?;
     let (source, symbols) = (&document.source, document.symbols().into_iter());
     if view.abilities.nests_symbols {
         return Some(DocumentSymbolResponse::Nested(symbols.map(|symbol| nested(view, source, symbol)).collect()));

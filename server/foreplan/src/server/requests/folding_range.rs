@@ -6,7 +6,7 @@ use tower_lsp_server::ls_types::*;
 use crate::server::view::View;
 
 pub fn handle(view: &View, params: &FoldingRangeParams) -> Option<Vec<FoldingRange>> {
-    let document = view.unless_companion()?.document(&params.text_document.uri)?;
+    let document = super::syntax_of(view.unless_companion()?, &params.text_document.uri)?;
     let fold = |Fold { span, is_comment }| {
         let Range { start, end } = view.range_in(&document.source, span);
         let kind = is_comment.then_some(FoldingRangeKind::Comment);

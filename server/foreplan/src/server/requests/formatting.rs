@@ -8,7 +8,7 @@ use crate::server::view::View;
 
 /// A companion answers too: an editor asks only the formatter that its user chose.
 pub fn handle(view: &View, file: &TextDocumentIdentifier, range: Option<Range>) -> Option<Vec<TextEdit>> {
-    let document = view.document(&file.uri)?;
+    let document = super::syntax_of(view, &file.uri)?;
     let source = &document.source;
     let within = |range: Range| Span { start: view.offset(source, range.start), end: view.offset(source, range.end) };
     let edits = document.formatting(range.map_or(Span::new(0, source.text.len()), within))?;

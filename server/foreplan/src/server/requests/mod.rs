@@ -21,7 +21,15 @@ pub mod semantic_tokens;
 pub mod signature_help;
 pub mod workspace_symbol;
 
-use tower_lsp_server::ls_types::{MarkupContent, MarkupKind};
+use foreplan_ide::Document;
+use tower_lsp_server::ls_types::{MarkupContent, MarkupKind, Uri};
+
+use super::view::View;
+
+/// The document for a request that needs only the syntax. Stack and query files have one too.
+fn syntax_of<'a>(view: &View<'a>, uri: &Uri) -> Option<Document<'a>> {
+    Document::for_syntax(view.checker, view.modules, &super::uri::to_path(uri)?)
+}
 
 fn markdown(value: impl Into<String>) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value: value.into() }

@@ -5,7 +5,7 @@ use tower_lsp_server::ls_types::*;
 use crate::server::view::View;
 
 pub fn handle(view: &View, params: &SelectionRangeParams) -> Option<Vec<SelectionRange>> {
-    let document = view.document(&params.text_document.uri)?;
+    let document = super::syntax_of(view, &params.text_document.uri)?;
     let around = |position: &Position| {
         let spans = document.selections(view.offset(&document.source, *position));
         let nested = spans.into_iter().fold(None, |parent: Option<SelectionRange>, span| {

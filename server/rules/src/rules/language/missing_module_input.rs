@@ -1,3 +1,4 @@
+use foreplan_analysis::Module;
 use rustc_hash::FxHashSet;
 
 use super::calls::Call;
@@ -34,24 +35,29 @@ The fix adds the inputs, from variables of the same names or with empty values t
     check,
 };
 
-/// A unit that lacks more inputs than this gets them from somewhere else.
+/// A unit or a test that lacks more inputs than this gets them from somewhere else.
 const MAX_FORGOTTEN: usize = 2;
+
+/// Whether variables without a value are few, and unlike the secrets that are usually passed in the environment.
+pub fn look_forgotten(module: &Module, names: &[&str]) -> bool {
+    let is_secret = |name: &&str| {
+        ["password", "secret", "token", "key", "credential"].iter().any(|it| name.contains(it))
+            || module.variables.get(*name).is_some_and(|variable| variable.attribute("sensitive").is_some())
+    };
+    names.len() <= MAX_FORGOTTEN && !names.iter().any(is_secret)
+}
 
 fn of_unit(context: &Context) -> Option<()> {
     let (root, module) = (context.root, &context.root.tree.module);
     let unit = root.unit.as_ref().filter(|unit| unit.is_whole && !module.is_damaged())?;
     let lacking = module.variable_blocks().filter(|(name, it)| it.is_required() && !root.is_given(name));
-    let (names, variables): (Vec<&str>, Vec<_>) = lacking.map(|(name, it)| (name.as_str(), it)).unzip();
+    let names: Vec<&str> = lacking.map(|(name, _)| name.as_str()).collect();
     if names.is_empty() {
         return None;
     }
-    let is_secret =
-        |name: &&str| ["password", "secret", "token", "key", "credential"].iter().any(|it| name.contains(it));
-    let is_forgotten = names.len() <= MAX_FORGOTTEN
+    let is_forgotten = look_forgotten(module, &names)
         && !unit.inputs.is_empty()
         && !unit.may_get_other_files
-        && !names.iter().any(is_secret)
-        && variables.iter().all(|variable| variable.attribute("sensitive").is_none())
         && !context.has_unread_inputs()
         && !context.sets_variables_in_scripts();
     let message = format!(

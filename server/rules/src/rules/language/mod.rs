@@ -3,6 +3,8 @@
 mod calls;
 mod grammar;
 
+pub use calls::is_misspelling;
+
 pub mod conflicting_versions;
 pub mod dependency_cycle;
 pub mod duplicate_declaration;

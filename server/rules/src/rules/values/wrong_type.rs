@@ -53,13 +53,15 @@ fn check(context: &Context) {
                     .at_most(if is_installed { Severity::Warning } else { Severity::Error });
                 Some(Rejection { notes: notes.into_iter().collect(), ..rejection })
             }
-            Cause::NullInput { name } => {
-                Some(met.rejection(format!("`{name}` is null, though it is not nullable and has no default.")))
-            }
+            Cause::NullInput { name } => Some(met.rejection(null_input(name))),
             _ => None,
         };
         rejection.into_iter().for_each(|rejection| context.reject(rejection, |_| Vec::new()));
     }
+}
+
+pub fn null_input(name: &str) -> String {
+    format!("`{name}` is null, though it is not nullable and has no default.")
 }
 
 fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
@@ -90,7 +92,7 @@ fn misfit<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> R
 }
 
 /// Leaves out the keys of a sensitive value, and those in a variable file, which may hold secrets that nothing marks.
-fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> String {
+pub fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> String {
     let shows_keys = !is_sensitive && FileKind::of(file) == FileKind::Configuration;
     let step = |part: &Part| match part {
         Part::Key(key) if shows_keys => format!(".{key}"),
@@ -101,7 +103,7 @@ fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> S
 }
 
 /// As far down the path as the value is written out.
-fn part_at_fault(expr: At<Expr>, error: &Error) -> Location {
+pub fn part_at_fault(expr: At<Expr>, error: &Error) -> Location {
     let mut part = expr.node;
     for step in error.path() {
         let inner = match (&part.kind, step) {
