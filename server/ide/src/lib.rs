@@ -27,7 +27,7 @@ mod typing;
 mod uses;
 
 pub use colours::{ColouredName, NameKind};
-pub use completion::{Completion, CompletionKind, Completions};
+pub use completion::{Completion, CompletionKind, Completions, Template};
 pub use document::Document;
 pub use folding::Fold;
 pub use formatting::{formatted, is_native_terraform};

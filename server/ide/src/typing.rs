@@ -25,8 +25,7 @@ impl<'a> Typing<'a> {
     /// None in a comment, and in JSON.
     pub fn at(source: &'a Source, offset: u32) -> Option<Self> {
         let before = source.text.get(..offset as usize).filter(|_| !source.is_json())?;
-        let name = before[before.trim_end_matches(is_name_part).len()..].trim_start_matches('-');
-        let word = Span::new(before.len() - name.len(), before.len());
+        let word = last_word(before);
         let (blocks, start) = last_statement(source, word.start);
         let mut typing = Typing { source, word, blocks, tokens: Vec::new(), open: Vec::new() };
         // Blocks that recovery dropped.
@@ -51,16 +50,37 @@ impl<'a> Typing<'a> {
                     }
                     typing.tokens = vec![token];
                 }
-                kind => {
-                    if kind.is_closer() {
-                        typing.open.pop();
-                    }
-                    typing.open.extend(kind.closer().map(|_| typing.tokens.len()));
-                    typing.tokens.push(token);
-                }
+                _ => typing.push(token),
             }
         }
         (unnamed == 0).then_some(typing)
+    }
+
+    /// For a template file. None unless the cursor is in the code of a `${ }` or a `%{ }`.
+    pub fn in_template(source: &'a Source, offset: u32) -> Option<Self> {
+        let before = source.text.get(..offset as usize)?;
+        let word = last_word(before);
+        let mut typing = Typing { source, word, blocks: Vec::new(), tokens: Vec::new(), open: Vec::new() };
+        for token in Lexer::template(&before[..word.start as usize]) {
+            let is_last = token.span.end == word.start;
+            match token.kind {
+                Kind::Comment if is_last && !token.text(before).starts_with("/*") => return None,
+                Kind::UnclosedComment => return None,
+                Kind::UnclosedQuote if is_last => return None,
+                Kind::Comment | Kind::Text => {}
+                Kind::UnclosedQuote => drop(typing.open.pop()),
+                _ => typing.push(token),
+            }
+        }
+        typing.innermost().is_some_and(|kind| !matches!(kind, Kind::OpenQuote | Kind::OpenHeredoc)).then_some(typing)
+    }
+
+    fn push(&mut self, token: Token) {
+        if token.kind.is_closer() {
+            self.open.pop();
+        }
+        self.open.extend(token.kind.closer().map(|_| self.tokens.len()));
+        self.tokens.push(token);
     }
 
     pub fn text(&self, token: Token) -> &'a str {
@@ -199,6 +219,12 @@ impl<'a> Typing<'a> {
         }
         Some(self.source.slice(Span { start, end: dot.span.start }))
     }
+}
+
+/// The part of a name that a text ends with.
+fn last_word(text: &str) -> Span {
+    let name = text[text.trim_end_matches(is_name_part).len()..].trim_start_matches('-');
+    Span::new(text.len() - name.len(), text.len())
 }
 
 /// Where the last attribute, header or body before an offset starts, and the blocks around that.

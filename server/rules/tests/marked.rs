@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{FileKind, MemoryFiles, Settings};
-use foreplan_rules::{Checker, Finding, RULES};
+use foreplan_rules::{Checker, Finding, Inventory, RULES};
 
 const ROOT: &str = "/project";
 
@@ -80,6 +80,9 @@ fn problems(test: &Test, checks_all: bool) -> Vec<String> {
     let mut settings = Settings::default();
     settings.workspace.push(ROOT.into());
     let mut checker = Checker::new(files, settings);
+    let paths = test.files.iter().map(|(path, _)| path.clone());
+    let auxiliary_files = paths.filter(|path| FileKind::of(path).is_auxiliary()).collect();
+    checker.set_inventory(Arc::new(Inventory { auxiliary_files, ..Inventory::default() }));
     let mut findings = checker.check(&folders).findings;
     let is_asked_for =
         |rule: &str| test.title.contains(rule) || test.marks.iter().any(|(.., mark)| mark.contains(rule));

@@ -48,8 +48,13 @@ pub fn parse_variables(text: &str) -> File {
 }
 
 fn without_quoted_values(mut file: File, text: &str) -> File {
+    // A block with a label, such as a `run` of a test, is not a value that lost its quotes.
+    let names_block = |word: &str| {
+        let mut labelled = file.body.blocks.iter().filter(|block| !block.labels.is_empty());
+        labelled.any(|block| block.kind.text == word || block.body.blocks_of(word).next().is_some())
+    };
     for error in &mut file.errors {
-        explain::withhold_words(error, text, |word| file.body.attribute(word).is_some());
+        explain::withhold_words(error, text, |word| file.body.attribute(word).is_some() || names_block(word));
     }
     file
 }
@@ -64,6 +69,15 @@ pub fn parse_expression(text: &str) -> Result<Expr, SyntaxError> {
 pub fn parse_template(text: &str) -> Result<Expr, SyntaxError> {
     let tokens: Vec<_> = Lexer::template(text).collect();
     template::bare(Source::new(text), &tokens).map(ids::assign_in_expression)
+}
+
+/// The syntax error of a template file, if it has one. The message repeats no word, since any may be part of a secret.
+pub fn template_error(text: &str) -> Option<SyntaxError> {
+    let mut error = parse_template(text).err()?;
+    explain::withhold_words(&mut error, text, |word| {
+        matches!(word.trim_matches(['%', '{', '}', ' ']), "if" | "else" | "endif" | "for" | "in" | "endfor")
+    });
+    Some(error)
 }
 
 fn parse_valid(text: &str) -> Option<Body> {

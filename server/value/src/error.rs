@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_syntax::Name;
+use foreplan_syntax::{Name, Span};
 use smallvec::SmallVec;
 
 use crate::{Marks, Site, Trail, Value};
@@ -25,6 +25,22 @@ struct Details {
     trail: Trail,
     /// Most failures are caught, so the trails within these are joined only when asked for.
     operands: SmallVec<[Value; 2]>,
+    template: Option<Box<TemplateFailure>>,
+}
+
+/// Where and why a template file fails.
+#[derive(Debug, Clone)]
+pub struct TemplateFailure {
+    pub path: PathBuf,
+    pub span: Span,
+    pub problem: TemplateProblem,
+}
+
+#[derive(Debug, Clone)]
+pub enum TemplateProblem {
+    Syntax(String),
+    MissingVariable(Name),
+    Evaluation(String),
 }
 
 /// What went wrong. The values in it may be sensitive.
@@ -44,6 +60,8 @@ pub enum ErrorKind {
         position: Option<usize>,
     },
     DuplicateKey,
+    /// A template reads a variable that is not passed to it.
+    MissingVariable(Name),
     UnknownFunction(Name),
     /// A function refuses its arguments.
     Call,
@@ -63,8 +81,8 @@ impl Error {
     }
 
     fn saying(message: Cow<'static, str>) -> Error {
-        let (site, path, trail, operands) = Default::default();
-        Error(Box::new(Details { message, kind: ErrorKind::Type, site, path, trail, operands }))
+        let (site, path, trail, operands, template) = Default::default();
+        Error(Box::new(Details { message, kind: ErrorKind::Type, site, path, trail, operands, template }))
     }
 
     pub fn kind(&self) -> &ErrorKind {
@@ -74,6 +92,17 @@ impl Error {
     /// The expression at fault. None for a failure outside of any, such as a conversion.
     pub fn site(&self) -> Option<Site> {
         self.0.site
+    }
+
+    /// For a failure of `templatefile`, the place in the template. [`site`](Self::site) is then the call.
+    pub fn template(&self) -> Option<&TemplateFailure> {
+        self.0.template.as_deref()
+    }
+
+    /// In OpenTofu a template can render another. The innermost one is at fault, so it is set once.
+    pub(crate) fn in_template(mut self, path: &Path, span: Span, problem: TemplateProblem) -> Error {
+        self.0.template.get_or_insert_with(|| Box::new(TemplateFailure { path: path.into(), span, problem }));
+        self
     }
 
     /// The part of a value that does not convert. It stops where the keys are sensitive.
@@ -110,11 +139,12 @@ impl Error {
         self
     }
 
-    /// Removes the words that the message quotes, for when they may come from a secret.
+    /// Removes the words that the message quotes and the path of a template, for when they may come from a secret.
     pub(crate) fn without_quotations(mut self) -> Error {
         let parts = self.0.message.split('`').enumerate();
         let parts: Vec<&str> = parts.map(|(index, part)| if index % 2 == 1 { crate::MASK } else { part }).collect();
         self.0.message = parts.join("`").into();
+        self.0.template = None;
         self
     }
 

@@ -27,7 +27,7 @@ mod value;
 pub use collection::{Mapping, Sequence, SequenceKind};
 pub use constraint::Constraint;
 pub use convert::convert;
-pub use error::{Error, ErrorKind, Part};
+pub use error::{Error, ErrorKind, Part, TemplateFailure, TemplateProblem};
 pub use eval::{access, evaluate, evaluate_past_failures};
 pub use fingerprint::{ExportedFingerprints, Fingerprints, Likeness, fingerprint};
 pub use functions::{Parameter, Signature, functions};

@@ -1,5 +1,6 @@
 //! The `foreplan` command, run as a user runs it.
 
+mod auxiliary_files;
 mod bad_input;
 mod baseline;
 mod check;
@@ -21,6 +22,7 @@ mod schemas;
 mod secrets;
 mod settings;
 mod support;
+mod templates;
 mod trust;
 mod unchecked;
 

@@ -15,7 +15,7 @@ run "main" {
     size = run.setup.seed
   }
   assert {
-    condition     = output.name == random_pet.a.id && var.elsewhere
+    condition     = output.name == random_pet.a.id && var.size
     error_message = "No."
   }
 }
@@ -33,7 +33,7 @@ fn syntax_errors_and_undeclared_names_are_marked() {
     for (old, new, message) in [
         ("output.name", "output.nam", "does not declare `output.nam`"),
         ("pet.a", "pet.b", "does not declare `random_pet.b`"),
-        ("var.elsewhere", "run.later.a", "no run `later`"),
+        ("var.size", "run.later.a", "no run `later`"),
         ("\"No.\"", "", "a value after `=`"),
     ] {
         editor.set(NAME, &sound.replace(old, new));
@@ -42,6 +42,16 @@ fn syntax_errors_and_undeclared_names_are_marked() {
         editor.set(NAME, &sound);
         editor.client.diagnostics(NAME, 0);
     }
+}
+
+#[test]
+fn a_closed_test_follows_edits_of_the_module_and_the_settings() {
+    let project = workspace();
+    let mut editor = Editor::start(&project);
+    editor.set("main.tf", &MAIN.replace("output \"name\"", "output \"title\""));
+    assert_eq!(editor.client.diagnostics(NAME, 1)[0]["code"], "undeclared-reference");
+    project.write("foreplan.toml", "[rules]\nundeclared-reference = \"off\"\n");
+    editor.client.diagnostics(NAME, 0);
 }
 
 #[test]

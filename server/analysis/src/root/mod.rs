@@ -212,7 +212,7 @@ impl Root {
     }
 
     /// Where the file is that the engine finds at a path. None if Terragrunt generates it.
-    pub(crate) fn file_at(&self, reader: &Reader, path: &Path) -> Option<PathBuf> {
+    pub fn file_at(&self, reader: &Reader, path: &Path) -> Option<PathBuf> {
         let Some((unit, inside)) = self.unit.as_ref().zip(path.strip_prefix(&self.tree.module.folder).ok()) else {
             return Some(path.into());
         };

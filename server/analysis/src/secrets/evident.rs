@@ -120,7 +120,7 @@ fn in_pair<'a>(mut entries: impl Iterator<Item = (&'a Name, &'a Expr)> + Clone, 
 }
 
 /// Finds a private key, the password of a URL, and assignments such as `password: ...` in a script or a document.
-fn secrets_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn secrets_in(text: &str) -> impl Iterator<Item = Range<usize>> {
     // A match covers the rest of its line, and continuing after it keeps the search linear.
     let mut end_of_last = 0;
     let separators = text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'=' | b':' | b'-'));

@@ -11,6 +11,7 @@ mod redefinitions;
 mod references;
 mod sinks;
 mod standalone;
+mod template;
 mod text;
 
 use std::hash::BuildHasher;
@@ -75,6 +76,11 @@ impl Secrets {
             self.parts.iter().flat_map(|(site, paths)| paths.iter().map(Some).chain([None]).map(move |it| (site, it)));
         let parts = paths.map(foreplan_value::fingerprint);
         parts.fold(FxBuildHasher.hash_one(&self.unit_strings), u64::wrapping_add)
+    }
+
+    /// Whether the value of the expression at `site` is used as a secret, in whole or in part.
+    pub fn has_secret_part(&self, site: Site) -> bool {
+        self.parts.contains_key(&site)
     }
 
     /// Marks the secret parts of the value of the expression at `site`.

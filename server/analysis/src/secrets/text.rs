@@ -28,6 +28,8 @@ pub(super) enum Extent {
     Literals,
     /// Those, and also keys and other bare words.
     AllWords,
+    /// All of it, for text that is not HCL.
+    Exact,
 }
 
 impl SecretText {
@@ -120,6 +122,7 @@ fn spans_to_mask(source: &Source, regions: &[(Span, Extent)]) -> Vec<Span> {
     for (region, extent) in regions {
         // The lexer reads native syntax, and the escapes in a JSON string can mislead it.
         match source.is_json() {
+            _ if extent == Extent::Exact => spans.push(region),
             true => spans.push(without_quotes(source, region)),
             false => spans.extend(in_region(source, &tokens, region, extent)),
         }

@@ -8,6 +8,7 @@ mod kind;
 mod nodes;
 mod pattern;
 mod store;
+mod template;
 
 use std::io::ErrorKind;
 use std::path::Path;

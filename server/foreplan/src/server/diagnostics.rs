@@ -125,7 +125,10 @@ impl Published {
     ) -> Option<Vec<PublishDiagnosticsParams>> {
         let start = |path: &PathBuf| {
             let kind = FileKind::of(path);
-            let is_checked = kind.is_plan_input() || kind.is_auxiliary() || view.checker.reads_as_terragrunt(path);
+            let is_checked = kind.is_plan_input()
+                || kind.is_auxiliary()
+                || kind == FileKind::Template
+                || view.checker.reads_as_terragrunt(path);
             is_checked.then(|| (path.clone(), Vec::new()))
         };
         let mut files: HashMap<PathBuf, Vec<Diagnostic>> = open.filter_map(start).collect();

@@ -16,7 +16,7 @@ use crate::hover::description;
 use crate::schema::brief;
 
 /// The members of a collection that are asked for their attributes.
-const SAMPLE: usize = 16;
+pub(super) const SAMPLE: usize = 16;
 
 impl Document<'_> {
     pub(super) fn members(&self, receiver: &str, around: &Surroundings) -> Vec<Completion> {
@@ -74,7 +74,7 @@ impl Document<'_> {
     }
 
     /// The keys of a sensitive value are part of the secret, unless the type of a variable spells them out.
-    fn attributes(&self, values: Vec<Value>) -> Vec<Completion> {
+    pub(super) fn attributes(&self, values: Vec<Value>) -> Vec<Completion> {
         let mut declared = FxHashSet::default();
         for ty in self.module.variables.values().filter_map(|variable| variable.attribute("type")) {
             ty.node.value.walk(&mut |expr| declared.extend(expr.as_str()));
@@ -110,7 +110,7 @@ fn opaque(ty: Type) -> Value {
     Value::opaque(ty, AtPlan::Known)
 }
 
-fn follow(mut values: Vec<Value>, accesses: &[Access]) -> Vec<Value> {
+pub(super) fn follow(mut values: Vec<Value>, accesses: &[Access]) -> Vec<Value> {
     for access in accesses {
         let step = |value: &Value| match access {
             Access::Attribute(word) => {
@@ -125,7 +125,7 @@ fn follow(mut values: Vec<Value>, accesses: &[Access]) -> Vec<Value> {
     values
 }
 
-fn elements(value: &Value) -> Vec<Value> {
+pub(super) fn elements(value: &Value) -> Vec<Value> {
     let seen = value.items().unwrap_or_else(|| entries(value).into_iter().map(|(_, member)| member).collect());
     let typical = value.as_opaque().and_then(|it| it.typical.clone()).map(|it| it.with(&value.trail));
     seen.into_iter().take(SAMPLE).chain(typical).chain(any_element(value)).collect()

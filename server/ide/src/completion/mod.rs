@@ -5,6 +5,7 @@ mod members;
 mod references;
 mod statements;
 mod strings;
+mod templates;
 mod terragrunt;
 mod test_files;
 mod typed;
@@ -14,6 +15,7 @@ use foreplan_syntax::{Span, TokenKind};
 use crate::Document;
 use crate::document::fuzzy_match;
 use crate::typing::{Typing, is_name_part};
+pub use templates::Template;
 
 /// A client is asked to come back for more when the word has grown.
 const MAX_ITEMS: usize = 300;
@@ -107,11 +109,16 @@ impl Document<'_> {
     pub fn completions(&self, offset: u32) -> Option<Completions> {
         let typing = Typing::at(&self.source, offset)?;
         let is_in_text = matches!(typing.innermost(), Some(TokenKind::OpenQuote | TokenKind::OpenHeredoc));
-        let (replaced, mut items) = match typing.attribute() {
+        let (replaced, items) = match typing.attribute() {
             None => (typing.word, self.statements(&typing)),
             Some(_) if is_in_text => self.in_string(&typing)?,
             Some(attribute) => (typing.word, self.values_for(&typing, attribute)?),
         };
+        Some(self.ordered(replaced, items, typing.attribute().is_some()))
+    }
+
+    /// Sorts the items, and cuts a long list down to those that match the word.
+    fn ordered(&self, replaced: Span, mut items: Vec<Completion>, is_value: bool) -> Completions {
         // A key or a label that is no name cannot be written as one, and could pass for snippet syntax.
         items.retain(|it| {
             it.is_text || !it.label.is_empty() && it.label.chars().all(|it| is_name_part(it) || it == '.')
@@ -125,7 +132,7 @@ impl Document<'_> {
         });
         items.dedup_by(|later, first| later.label == first.label && later.kind == first.kind);
         items.truncate(MAX_ITEMS);
-        Some(Completions { replaced, items, is_partial: is_cut || typing.attribute().is_some() })
+        Completions { replaced, items, is_partial: is_cut || is_value }
     }
 
     fn values_for(&self, typing: &Typing, attribute: &str) -> Option<Vec<Completion>> {

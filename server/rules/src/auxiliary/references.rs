@@ -5,6 +5,7 @@ use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Span, Word};
 
 use super::test_file::{Fit, Run, TestFile};
 use crate::finding::Severity;
+use crate::rules::language::is_misspelling;
 use crate::rules::language::undeclared_reference::RULE;
 use crate::wording::{closest, meant};
 
@@ -70,9 +71,8 @@ impl TestFile<'_> {
             let attribute = around.attribute.map_or("", |attribute| &attribute.name.text);
             let lookup = match (&kinds[..], reference.root.as_str()) {
                 (["variables"] | ["run", "variables" | "assert"], "run") => self.in_runs(&reference, run, is_attempt),
-                (["variables"] | ["run", "variables"], "var") => Ok(false),
+                (["variables"] | ["run", "variables" | "assert"], "var") => self.in_variables(&reference, run),
                 (["variables"] | ["run", "variables"], _) => Err(not_in_variables(&reference)),
-                (["run", "assert"], "var") => self.in_variables(&reference, run),
                 (["run", "assert"], _) => in_module(&reference, module),
                 (["run"], _) if attribute == "expect_failures" => in_module(&reference, module),
                 _ => return,
@@ -113,7 +113,7 @@ impl TestFile<'_> {
         self.source.tree.body.blocks.iter().any(|block: &Block| block.body.attribute("parallel").is_some())
     }
 
-    /// An assertion can read any variable that has a value, also one that the module does not declare.
+    /// A run can read any variable that has a value, also one that the module does not declare.
     fn in_variables(&self, reference: &Reference, run: Option<&Run>) -> Lookup {
         let (Some(run), Some(word)) = (run, reference.names.first()) else { return Ok(false) };
         let (Some(module), name) = (&run.module, &word.text) else { return Ok(false) };
@@ -121,7 +121,7 @@ impl TestFile<'_> {
             return Ok(module.variables.contains_key(name));
         }
         let near = closest(name, module.variables.keys().map(Name::as_str));
-        let is_mistake = near.is_some() && !self.may_get_other_inputs();
+        let is_mistake = is_misspelling(name, near) && !self.may_get_other_inputs();
         Err(Problem {
             severity: if is_mistake { Severity::Warning } else { Severity::Hint },
             span: reference.span(1),

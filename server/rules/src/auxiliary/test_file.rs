@@ -11,9 +11,10 @@ use foreplan_analysis::{
     Location, Module, Reader, RunTarget, Settings, Source, default_working_folders, reads_tofu, relative_path,
     repository_of,
 };
-use foreplan_syntax::{Block, Span};
+use foreplan_syntax::{Attribute, Block, Span};
 
 use super::only_syntax;
+use super::variables::values_in;
 use crate::finding::{Finding, Note, Severity};
 use crate::rules::Rule;
 use crate::rules::language::missing_module_source;
@@ -27,6 +28,8 @@ pub(super) struct TestFile<'a> {
     pub settings: &'a Settings,
     pub source: &'a Arc<Source>,
     pub working_folder: &'a Path,
+    /// The values that the file sets for all runs.
+    pub values: Vec<&'a Attribute>,
     pub runs: Vec<Run<'a>>,
 }
 
@@ -92,7 +95,9 @@ fn working_folders<'a>(reader: &Reader, settings: &Settings, file: &'a Path) -> 
 
 /// None if the file needs a module in that folder, and there is none.
 fn fit_in(reader: &Reader, settings: &Settings, source: &Arc<Source>, working_folder: &Path) -> Option<Fit> {
-    let (mut test, mut fit) = (TestFile { reader, settings, source, working_folder, runs: Vec::new() }, Fit::default());
+    let values = values_in(&source.tree.body).collect();
+    let mut test = TestFile { reader, settings, source, working_folder, values, runs: Vec::new() };
+    let mut fit = Fit::default();
     for block in source.tree.body.blocks_of("run") {
         let module = match RunTarget::of(block, working_folder) {
             RunTarget::WorkingFolder => Some(test.module_in(working_folder)?),

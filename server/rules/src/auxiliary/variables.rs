@@ -1,6 +1,10 @@
 //! The `variables` of a test file, compared with the variables that each run's module declares.
 
-use foreplan_analysis::{Assignment, At, InputProblem, Module, Source, Surroundings, is_automatic, variable_files_in};
+use std::path::Path;
+
+use foreplan_analysis::{
+    Assignment, At, InputProblem, Module, Source, Surroundings, UNIT_FILES, is_automatic, variable_files_in,
+};
 use foreplan_syntax::{Attribute, Body, Name};
 use rustc_hash::FxHashSet;
 
@@ -33,7 +37,7 @@ impl<'a> TestFile<'a> {
             fit.findings.extend(undeclared.filter(is_unread).map(|value| self.ignored_in_run(run, module, value)));
         }
         let Some(modules) = self.all_modules() else { return };
-        for name in values_in(&self.source.tree.body).filter(is_unread).map(|value| &value.name) {
+        for name in self.values.iter().copied().filter(is_unread).map(|value| &value.name) {
             if !modules.iter().any(|module| module.variables.contains_key(&name.text)) {
                 let near = closest(&name.text, modules.iter().flat_map(|it| it.variables.keys()).map(Name::as_str));
                 let message = format!(
@@ -48,7 +52,7 @@ impl<'a> TestFile<'a> {
 
     /// The value that a run sets for a variable, or else the one that the file sets.
     pub(super) fn value_in(&self, run: &Run<'a>, name: &str) -> Option<&'a Attribute> {
-        values_in(&run.block.body).chain(values_in(&self.source.tree.body)).find(|value| value.name.text == name)
+        values_in(&run.block.body).chain(self.values.iter().copied()).find(|value| value.name.text == name)
     }
 
     /// Whether a variable has a value from the environment, a flag, a variable file or a `variable` block of the file.
@@ -67,14 +71,14 @@ impl<'a> TestFile<'a> {
     /// Whether the repository shows signs of passing variables on the command line or in the environment.
     pub(super) fn may_get_other_inputs(&self) -> bool {
         let is_passed_by_flag =
-            |path: &std::path::Path| !path.file_name().and_then(|name| name.to_str()).is_some_and(is_automatic);
+            |path: &Path| !path.file_name().and_then(|name| name.to_str()).is_some_and(is_automatic);
         self.input_folders().any(|folder| has_variable_files(self.reader, folder, is_passed_by_flag))
-            || foreplan_analysis::UNIT_FILES.iter().any(|name| self.reader.has(self.working_folder, name))
+            || UNIT_FILES.iter().any(|name| self.reader.has(self.working_folder, name))
             || scripts_mention(self.reader, self.working_folder, &["TF_VAR_", "-var"])
     }
 
     /// The folders whose `terraform.tfvars` and `*.auto.tfvars` the test loads.
-    fn input_folders(&self) -> impl Iterator<Item = &'a std::path::Path> {
+    fn input_folders(&self) -> impl Iterator<Item = &'a Path> {
         self.source.path.parent().into_iter().chain([self.working_folder])
     }
 
@@ -93,10 +97,9 @@ impl<'a> TestFile<'a> {
     }
 
     fn wrong_type(&self, module: &Module, value: &Attribute) -> Option<Finding> {
+        let (name, expr) = (&value.name.text, At { source: self.source, node: &value.value });
         // A `variable` block of the test file converts the value to its own type first.
-        let name = Some(&value.name.text).filter(|name| !self.declares(name))?;
-        let expr = At { source: self.source, node: &value.value };
-        let (span, message) = match module.input_problem(name, expr)? {
+        let (span, message) = match module.input_problem(name, expr).filter(|_| !self.declares(name))? {
             InputProblem::Null => (expr.span, wrong_type::null_input(name)),
             InputProblem::Type(error) => (
                 wrong_type::part_at_fault(expr, &error).first_line().span,
@@ -109,8 +112,8 @@ impl<'a> TestFile<'a> {
 
     /// The command line can supply any value, so this is never an error.
     fn missing(&self, run: &Run, module: &Module, names: &[&str]) -> Option<Finding> {
-        let has_values = values_in(&run.block.body).chain(values_in(&self.source.tree.body)).next().is_some();
         let label = run.block.label(0).filter(|_| !names.is_empty())?;
+        let has_values = !self.values.is_empty() || self.runs.iter().any(|run| values_in(&run.block.body).count() > 0);
         let is_forgotten =
             has_values && missing_module_input::look_forgotten(module, names) && !self.may_get_other_inputs();
         let message = format!(
@@ -136,6 +139,6 @@ impl<'a> TestFile<'a> {
 }
 
 /// The arguments of the `variables` block of a file or a run.
-fn values_in(body: &Body) -> impl Iterator<Item = &Attribute> {
+pub(super) fn values_in(body: &Body) -> impl Iterator<Item = &Attribute> {
     body.blocks_of("variables").flat_map(|block| &block.body.attributes)
 }

@@ -229,9 +229,20 @@ impl Checker {
     /// Sorted.
     fn roots_within<'a>(&self, graph: &'a CallGraph, reach: Reach) -> Vec<&'a PathBuf> {
         match reach {
-            Reach::OpenFiles => graph.roots_reaching(self.open.iter().filter_map(|file| file.parent())),
+            Reach::OpenFiles => {
+                let folders = self.open.iter().filter_map(|file| file.parent());
+                graph.roots_reaching(folders.chain(self.readers_of_open_templates()))
+            }
             Reach::AllFiles => graph.roots.iter().collect(),
         }
+    }
+
+    /// The roots that read an open template in their last check. A template's folder does not say which those are.
+    fn readers_of_open_templates(&self) -> impl Iterator<Item = &Path> {
+        let templates = self.open.iter().filter(|file| FileKind::of(file) == FileKind::Template);
+        templates.map(|file| self.store.id(file)).flat_map(|id| {
+            self.roots.iter().filter(move |(_, root)| root.dependencies.contains(id)).map(|(folder, _)| &**folder)
+        })
     }
 
     /// Most edits change no call, and then the graph stays, so that their cost does not grow with the workspace.

@@ -81,7 +81,7 @@ impl Checker {
             && finding.outcome.is_none()
             && finding.severity > Severity::Hint
             && !finding.is_crash
-            && is_here(finding.location.path())
+            && is_here(finding.anchor().path())
             && !(named.is_empty() || named.contains(&finding.root) || open.iter().any(|file| is_here(file)))
             && self.graphs().all(|graph| graph.calls_of(&finding.root) == 0)
     }
@@ -182,7 +182,7 @@ impl Checker {
                 root.project.leveled(unused_suppression::finding(
                     &suppression.comment,
                     suppression.rule.as_deref(),
-                    folder,
+                    folder.parent().filter(|_| self.auxiliary.contains_key(*folder)).unwrap_or(folder),
                 ))
             })
             .collect()

@@ -164,6 +164,7 @@ impl RootCheck {
                 None => self.findings.push(Finding { environments: environment.into_iter().collect(), ..finding }),
             }
         }
+        context.add_template_secrets(&mut self.secrets);
         // Only the check of a library can tell whether a comment on its rules is needed.
         for (suppression, is_used) in
             suppressions.with_use().filter(|(it, _)| !it.rule.as_deref().is_some_and(is_for_libraries))

@@ -10,13 +10,14 @@ mod prediction;
 mod rejection;
 mod standing;
 mod switches;
+mod templates;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, ModuleNode, Plan, Reader, Root, Source, Store, Validation};
+use foreplan_analysis::{Location, ModuleNode, Plan, Reader, Root, SecretText, Source, Store, Validation};
 use foreplan_syntax::Name;
-use foreplan_value::Site;
+use foreplan_value::{FileId, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Finding, Fix, Severity};
@@ -31,6 +32,7 @@ pub use prediction::{Doubt, Exposed, Prediction};
 pub use rejection::Rejection;
 pub use standing::Standing;
 pub use switches::{counts_in, needs_flipping, switches_in};
+use templates::InTemplate;
 
 /// The comments by which a user turns findings off.
 pub trait Suppresses {
@@ -46,6 +48,8 @@ pub struct Context<'a> {
     pub update: PlanIndex<'a>,
     /// With this, the root is a library, and both plans are its create plan with a sample for every input.
     pub library: Option<&'a Library<'a>>,
+    /// For each template that a finding points into, and whether all its text is secret.
+    template_secrets: RefCell<FxHashMap<(FileId, bool), SecretText>>,
     disruptive_changes: OnceCell<DisruptiveChanges>,
     validations: OnceCell<Vec<Validation>>,
     flipped: RefCell<FxHashMap<Name, std::rc::Rc<Plan>>>,
@@ -95,6 +99,7 @@ impl<'a> Context<'a> {
             create: PlanIndex::of(create),
             update: PlanIndex::of(update),
             library: None,
+            template_secrets: RefCell::default(),
             found: RefCell::default(),
         }
     }

@@ -3,7 +3,7 @@
 use foreplan_analysis::{Key, Location};
 use foreplan_value::{Marks, Trail};
 
-use crate::context::{Context, Visit};
+use crate::context::{Context, InTemplate, Visit};
 use crate::finding::{Finding, Fix, Note, Severity};
 
 /// Where a value is made from more inputs than one, this many are shown.
@@ -26,12 +26,14 @@ pub struct Rejection<'a> {
     pub stays: bool,
     /// They follow the place that fails.
     pub notes: Vec<Note>,
+    /// Set if what fails is a call of `templatefile`. The finding is then placed in the template.
+    pub template: Option<InTemplate>,
 }
 
 impl<'a> Rejection<'a> {
     pub fn new(visit: Option<&'a Visit<'a>>, location: Location, message: String) -> Self {
-        let (marked, premise, key, stays, notes) = Default::default();
-        Rejection { visit, location, marked, message, severity: Severity::Error, premise, key, stays, notes }
+        let (marked, premise, key, stays, notes, template) = Default::default();
+        Rejection { visit, location, marked, message, severity: Severity::Error, premise, key, stays, notes, template }
     }
 
     pub fn resting_on(self, trail: &Trail) -> Self {
@@ -65,6 +67,8 @@ impl Context<'_> {
         let severity = self.severity_of(&rejection);
         // All that fails in someone else's module is one mistake to whoever calls it.
         let key = (location.clone(), Some(fails_at.clone()).filter(|it| self.root.owns(it.path())));
+        let broken_template = rejection.template.as_ref().filter(|template| template.is_syntax_error);
+        let key = broken_template.map_or(key, |template| (template.location.clone(), None));
         let earlier = self.found.borrow().rejections.get(&key).copied();
         if let Some(index) = earlier {
             let known = &mut self.found.borrow_mut().findings[index];
@@ -73,8 +77,8 @@ impl Context<'_> {
             }
         }
 
-        let mut sentences = vec![rejection.message];
-        if location != fails_at {
+        let mut sentences = vec![rejection.template.as_ref().map_or(rejection.message, |it| it.message.clone())];
+        if location != fails_at && rejection.template.is_none() {
             let place = fails_at.as_written();
             let is_call =
                 self.root.anchor() == Some(&location) || trail.first().is_some_and(|it| it.location == location);
@@ -82,7 +86,8 @@ impl Context<'_> {
             sentences.push(format!("{lead} {}:{}.", self.root.name_of(place.path()), place.start().line));
         }
 
-        sentences.extend(rejection.key.map(|key| format!("This is in the instance `{key}`.")));
+        let instance = rejection.key.filter(|_| broken_template.is_none());
+        sentences.extend(instance.map(|key| format!("This is in the instance `{key}`.")));
         let premises = |marks| self.premises(&rejection.premise, marks);
         sentences.extend(premises(Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")));
         sentences.extend(
@@ -92,19 +97,24 @@ impl Context<'_> {
         let whole = rejection.location.clone();
         let places: Vec<Location> =
             trail.iter().map(|note| note.location.clone()).chain([rejection.location]).collect();
-        if !trail.is_empty() || fails_at.start().line != whole.end().line || fails_at.start().line != whole.start().line
-        {
+        let is_one_line = fails_at.start().line == whole.end().line && fails_at.start().line == whole.start().line;
+        if rejection.template.is_none() && !(trail.is_empty() && is_one_line) {
             trail.push(Note { message: "this fails".into(), location: whole });
         }
         trail.extend(rejection.notes);
-        let ends = others.into_iter().chain([fails_at]).filter(|end| *end != location && self.root.owns(end.path()));
+        let ends =
+            others.into_iter().chain([fails_at.clone()]).filter(|end| *end != location && self.root.owns(end.path()));
         let before = self.found.borrow().findings.len();
-        self.add(Finding {
+        let finding = Finding {
             trail,
             ends: ends.collect(),
             fixes: self.fixes_for(severity, || fixes(&places)),
             rests_on_inputs: rejection.visit.is_some(),
             ..Finding::plain("", severity, self.root.folder().into(), location, sentences.join(" "))
+        };
+        self.add(match &rejection.template {
+            Some(template) => template.receive(finding, &fails_at),
+            None => finding,
         });
         let mut found = self.found.borrow_mut();
         if found.findings.len() > before {

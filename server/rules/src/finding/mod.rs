@@ -47,6 +47,8 @@ pub struct Finding {
     pub ends: Vec<Location>,
     /// The preferred one first. See [`Checker::prove`](crate::Checker::prove).
     pub fixes: Vec<Fix>,
+    /// For a finding in a template, the place in the configuration that causes the template to be rendered.
+    pub(crate) in_configuration: Option<Location>,
     /// It tells of a fault in Foreplan, and not in the files.
     pub(crate) is_crash: bool,
     /// It is a hint only because a baseline holds it.
@@ -128,6 +130,7 @@ impl Finding {
             trail,
             ends,
             fixes,
+            in_configuration: None,
             is_crash: false,
             is_baselined: false,
             rests_on_inputs: false,
@@ -143,6 +146,11 @@ impl Finding {
             "missing-module-input" | "unknown-module-input" => kind.is_plan_input(),
             _ => self.is_in_terraform_ls && kind.is_plan_input(),
         }
+    }
+
+    /// The place by which settings and baselines identify it. That is its location, unless that is in a template.
+    pub(crate) fn anchor(&self) -> &Location {
+        self.in_configuration.as_ref().unwrap_or(&self.location)
     }
 
     pub fn victims(&self) -> impl Iterator<Item = &String> {

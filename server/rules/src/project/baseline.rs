@@ -43,8 +43,8 @@ impl Finding {
     pub fn identities(&self, base: &Path, secrets: &SecretText) -> Vec<Identity> {
         let mut identities = self.identities_by_text(base, secrets);
         // Its text may be a secret, and the file is often not committed where the baseline is.
-        if self.address.is_none() && FileKind::of(self.location.path()) != FileKind::Configuration {
-            let name = self.location.path().file_name().unwrap_or_default().to_string_lossy();
+        if self.address.is_none() && FileKind::of(self.anchor().path()) != FileKind::Configuration {
+            let name = self.anchor().path().file_name().unwrap_or_default().to_string_lossy();
             identities.iter_mut().for_each(|identity| identity.subject = name.to_string());
         }
         identities
@@ -59,9 +59,9 @@ impl Finding {
         match &self.address {
             Some(_) => self.victims().map(|victim| identity(&self.root, victim.clone())).collect(),
             None => {
-                let text = secrets.masked(&self.location);
+                let text = secrets.masked(self.anchor());
                 let text = text.chars().filter(|character| !character.is_whitespace()).take(200);
-                vec![identity(self.location.path().parent().unwrap_or(&self.root), text.collect())]
+                vec![identity(self.anchor().path().parent().unwrap_or(&self.root), text.collect())]
             }
         }
     }

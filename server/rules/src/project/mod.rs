@@ -88,10 +88,10 @@ impl Project {
 
     /// The finding at the level that is set for its rule and its file. None if that is off, or the file is excluded.
     pub fn leveled(&self, finding: Finding) -> Option<Finding> {
-        let path = finding.location.path();
+        let path = finding.anchor().path();
         let mut tables = self.overrides(path).rev().map(|it| &it.rules).chain([&self.file.rules]);
         let severity = match tables.find_map(|levels| levels.get(finding.rule)) {
-            _ if self.excludes(path) => return None,
+            _ if self.excludes(path) || self.excludes(finding.location.path()) => return None,
             Some(Level::Off) => return None,
             Some(Level::Hint) => Severity::Hint,
             Some(_) if finding.severity == Severity::Hint && !gives_only_hints(finding.rule) => Severity::Hint,

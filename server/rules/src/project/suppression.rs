@@ -141,6 +141,8 @@ impl Finding {
     /// The edit that writes a comment which suppresses this finding at its location or at one of its ends. None
     /// where no comment can.
     pub fn suppression_at(&self, place: &Location) -> Option<Fix> {
+        // A template has no comments.
+        let place = if *place == self.location { self.anchor() } else { place };
         let source = Some(&place.source).filter(|_| can_be_suppressed(self.rule))?;
         // A comment cannot stand inside a heredoc, so it goes above the whole attribute.
         let start = source.attribute_at(place.span.start).map_or(place.span.start, |it| it.span.start);

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_syntax::{Expr, ExprKind, Name, TemplatePart};
+use foreplan_syntax::{Expr, ExprKind, Name, Span, TemplatePart};
 
 use super::encodings::{base64_hash, hex_hash, in_base64, utf8};
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
 use crate::eval::Place;
 use crate::opaque::opaque_result;
-use crate::{Engine, Error, FileError, Type, Value};
+use crate::{Engine, Error, ErrorKind, FileError, TemplateProblem, Type, Value};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -167,18 +167,26 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         match str::from_utf8(bytes).map(|text| parsed_template(call, text)) {
             Ok(Some(template)) => {
                 let rendered = render(call, &template, Place::File(call.context.scope.file_id(path)), &arguments[1]);
-                rendered.map_err(|error| match failing_offset(&template, &error) {
-                    Some(offset) => error.within(line_of(bytes, offset)),
-                    None => error,
+                rendered.map_err(|error| {
+                    let Some(span) = failing_span(&template, &error) else { return error };
+                    let problem = match error.kind() {
+                        // The site of the error will be the outermost call, which passes nothing to an inner template.
+                        ErrorKind::MissingVariable(name) if !call.context.is_rendering() => {
+                            TemplateProblem::MissingVariable(name.clone())
+                        }
+                        _ => TemplateProblem::Evaluation(error.to_string()),
+                    };
+                    error.in_template(path, span, problem).within(line_of(bytes, span.start))
                 })
             }
             Ok(None) => match str::from_utf8(bytes)
                 .ok()
                 .filter(|text| text.len() <= foreplan_syntax::MAX_BYTES)
-                .map(foreplan_syntax::parse_template)
+                .map(foreplan_syntax::template_error)
             {
-                Some(Err(error)) if !error.is_past_limit => {
-                    fail(format!("{} is not valid", line_of(bytes, error.span.start)))
+                Some(Some(error)) if !error.is_past_limit => {
+                    let failure = Error::new(format!("{} is not valid", line_of(bytes, error.span.start)));
+                    Err(failure.in_template(path, error.span, TemplateProblem::Syntax(error.message)))
                 }
                 _ => Ok(unread()),
             },
@@ -188,10 +196,10 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     Ok(rendered?.with(&arguments[0].trail))
 }
 
-fn failing_offset(template: &Expr, error: &Error) -> Option<u32> {
-    let (node, mut offset) = (error.site()?.node, None);
-    template.walk(&mut |expr| offset = offset.or((expr.id == node).then_some(expr.span.start)));
-    offset
+fn failing_span(template: &Expr, error: &Error) -> Option<Span> {
+    let (node, mut span) = (error.site()?.node, None);
+    template.walk(&mut |expr| span = span.or((expr.id == node).then_some(expr.span)));
+    span
 }
 
 fn line_of(template: &[u8], offset: u32) -> String {
@@ -225,7 +233,7 @@ fn require_variables(template: &Expr, place: Place, variables: &[(Name, Value)])
         _ => {}
     });
     let Some((name, node)) = missing else { return Ok(()) };
-    let error = Error::new(format!("the variables have no `{name}`"));
+    let error = Error::new(format!("the variables have no `{name}`")).of_kind(ErrorKind::MissingVariable(name.clone()));
     Err(if let Place::File(file) = place { error.at(crate::Site { file, node }) } else { error })
 }
 

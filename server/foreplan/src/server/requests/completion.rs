@@ -1,15 +1,18 @@
 //! `textDocument/completion`.
 
-use foreplan_ide::{Completion, CompletionKind};
+use std::sync::Arc;
+
+use foreplan_analysis::Source;
+use foreplan_ide::{Completion, CompletionKind, Completions, Template};
 use tower_lsp_server::ls_types::*;
 
+use crate::server::uri;
 use crate::server::view::View;
 
 pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionResponse> {
-    let (document, offset) = view.unless_companion()?.cursor(&params.text_document_position)?;
-    let completions = document.completions(offset)?;
-    let range = view.range_in(&document.source, completions.replaced);
-    let typed = document.source.slice(completions.replaced);
+    let (source, completions) = completions(view, &params.text_document_position)?;
+    let range = view.range_in(&source, completions.replaced);
+    let typed = source.slice(completions.replaced);
     let item = |(index, item): (usize, Completion)| {
         let snippet = item.snippet.filter(|_| view.abilities.takes_snippets);
         CompletionItem {
@@ -30,6 +33,16 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
     let is_usable = |item: &Completion| view.abilities.takes_snippets || !item.needs_snippet;
     let items = completions.items.into_iter().filter(is_usable).enumerate().map(item).collect();
     Some(CompletionResponse::List(CompletionList { is_incomplete: completions.is_partial, items }))
+}
+
+/// A companion completes templates too, since the other server does not read them.
+fn completions(view: &View, at: &TextDocumentPositionParams) -> Option<(Arc<Source>, Completions)> {
+    if let Some(template) = Template::new(view.checker, view.modules, &uri::to_path(&at.text_document.uri)?) {
+        let offset = view.offset(template.source(), at.position);
+        return Some((template.source().clone(), template.completions(offset)?));
+    }
+    let (document, offset) = view.unless_companion()?.cursor(at)?;
+    Some((document.source.clone(), document.completions(offset)?))
 }
 
 /// `completionItem/resolve`: puts a variable's verdict before its description.

@@ -1,7 +1,7 @@
 use foreplan_value::{ErrorKind, Marks};
 
 use crate::context::Context;
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::rules::Rule;
 use crate::wording::{closest, meant};
 
@@ -49,6 +49,11 @@ fn check(context: &Context) {
         };
         let is_sure = unit.is_whole && !error.causes().has(Marks::ASSUMED);
         let message = format!("Terragrunt stops here: {error}.{}", meant(near));
-        context.remark(if is_sure { Severity::Warning } else { Severity::Hint }, location, message);
+        let severity = if is_sure { Severity::Warning } else { Severity::Hint };
+        let finding = Finding::plain(RULE.id, severity, context.root.folder().into(), location.clone(), message);
+        context.add(match context.in_template(error, &location) {
+            Some(template) => template.receive(Finding { message: template.message.clone(), ..finding }, &location),
+            None => finding,
+        });
     }
 }

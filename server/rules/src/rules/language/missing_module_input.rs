@@ -17,7 +17,8 @@ Reports a `module` block that does not set a variable for which the called modul
 module it is a warning, since the installed copy may be of another version than the call now asks for.
 
 For a Terragrunt unit the value may come from the environment. So it is a warning only if one or two are missing, none looks like a secret, no variable file lies unread beside the unit, and no pipeline, Makefile or `.envrc` of the
-repository mentions `TF_VAR_`. Otherwise it is a hint.
+repository mentions `TF_VAR_`. Otherwise it is a hint. A `run` of a test file that leaves a required variable without a
+value is treated in the same way.
 
 ## Why it is bad
 Terraform stops with "Missing required argument" before it plans.

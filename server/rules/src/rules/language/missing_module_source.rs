@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Reports a `source` that starts with `./` or `../` and leads to no folder, and a local source of a Terragrunt unit or stack
 that does. A folder that is there but empty, such as a git submodule that is not checked out, is only named among what
-was not seen.
+was not seen. The `module` block of a `run` in a test file is checked too.
 
 ## Why it is bad
 `terraform init` stops with "Unreadable module directory".

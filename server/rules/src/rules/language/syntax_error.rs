@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     summary: "A file is not valid Terraform, or cannot be read",
     page: r#"## What it does
 Reports text that Terraform cannot parse, in configuration files and in the variable files that a root loads, and the
-same in Terragrunt's files and in what they generate.
+same in Terragrunt's files and in what they generate. It also covers test, mock, query and stack files.
 
 ## Why it is bad
 Terraform stops before it plans. Foreplan goes on: a half-typed attribute is opaque, an unclosed block ends at the next

@@ -15,6 +15,9 @@ pub static RULE: Rule = Rule {
 Reports a reference to a variable, a local, a resource, a data source, a module call or a loop variable that is not
 declared, and `each`, `count` or `self` in a place that does not have it. It is silent while a file of the module has a syntax error.
 
+In a test file it reports a name that the module under test does not declare, and a run or an output of a run that does
+not exist. A variable that nothing declares or sets is at most a warning there, since the command line can supply it.
+
 ## Why it is bad
 Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken. It lets two
 places pass for now, where this is only a hint: the content of a `dynamic` block that has no member, and a `provider`

@@ -15,7 +15,8 @@ Reports an argument of a `module` block for which the called module declares no 
 a warning, since the installed copy may be of another version than the call now asks for.
 
 Terragrunt ignores an input that the module lacks. One in a unit's own file is a hint, and a warning if it is one letter
-away from a variable that gets no value.
+away from a variable that gets no value. The same holds for the `variables` of a `run` in a test file, unless the file
+reads the variable itself.
 
 ## Why it is bad
 Terraform stops with "Unsupported argument" before it plans.

@@ -18,6 +18,8 @@ pub static RULE: Rule = Rule {
 Reports a call of a function that the engine in use does not have, a wrong number or type of arguments, values that the
 function refuses, a template that lacks a variable or does not parse, and a file that is not there.
 
+A failure in one of your templates is marked in the template. To ignore it, put the suppression comment on the call.
+
 A file may be made before the plan, so a missing one is at most a warning: for `templatefile`, for a script or a
 document that `file` reads from a folder that is there, where a file of nearly that name is found, and where the path is that of a resource which
 runs only during the apply. Otherwise it is a
@@ -50,7 +52,10 @@ fn check(context: &Context) {
         let call =
             met.expr().and_then(|expr| if let ExprKind::Call(call) = &expr.node.kind { Some(&**call) } else { None });
         match (error.kind(), call) {
-            (ErrorKind::Call, _) => context.reject(met.rejection(sentence(error)), |_| Vec::new()),
+            (ErrorKind::Call, _) => {
+                let template = context.in_template(error, &met.location);
+                context.reject(Rejection { template, ..met.rejection(sentence(error)) }, |_| Vec::new());
+            }
             (ErrorKind::UnknownFunction(name), Some(call)) => unknown_function(context, met, name, call),
             (ErrorKind::MissingFile(path), Some(call)) => missing_file(context, met, path, call),
             _ => {}

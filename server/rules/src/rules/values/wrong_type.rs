@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
     summary: "A value is null, or does not convert to the type that is needed",
     page: r#"## What it does
 Reports a value that does not convert to the type of a variable, an output, a resource's argument or an operand, a null
-in a template or before an attribute, and a conditional whose two results have no type in common.
+in a template or before an attribute, and a conditional whose two results have no type in common. It also checks the
+`variables` of a test file against the module that each `run` runs.
 
 ## Why it is bad
 Terraform stops with "Invalid value for input variable", "Incorrect attribute value type" or the like. Foreplan is silent
