@@ -4,7 +4,7 @@
   description: Predicts what a Terraform apply will get wrong. Builds Foreplan with cargo on first use.
   entry: scripts/pre-commit
   language: script
-  files: &files (\.(tf|tofu|tfvars)(\.json)?|\.hcl|foreplan\.toml)$
+  files: &files (\.(tf|tofu|tfvars|tftest|tofutest)(\.json)?|\.hcl|\.tftpl|foreplan\.toml)$
   pass_filenames: false
 - id: foreplan-system
   name: foreplan

@@ -1,7 +1,8 @@
--- Neovim takes an empty .tf file for TinyFugue, and does not know .tofu.
+-- Neovim takes an empty .tf file for TinyFugue, and does not know .tofu or .tftpl.
 vim.filetype.add({
   extension = {
     tf = "terraform",
+    tftpl = "terraform-template",
     tfvars = "terraform-vars",
     tofu = "terraform",
   },

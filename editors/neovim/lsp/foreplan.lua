@@ -1,8 +1,20 @@
+-- Each may be followed by `.json`. Tests, stacks and queries in the native syntax end in `.hcl`.
+local extensions = { "tf", "tofu", "tfvars", "tftpl", "tftest", "tofutest", "tfmock", "tfquery" }
+
 ---@type vim.lsp.Config
 return {
   cmd = { "foreplan", "server" },
   -- `root_dir` turns away any JSON file that is not Terraform.
-  filetypes = { "terraform", "terraform-vars", "opentofu", "opentofu-vars", "hcl", "terragrunt", "json" },
+  filetypes = {
+    "terraform",
+    "terraform-vars",
+    "terraform-template",
+    "opentofu",
+    "opentofu-vars",
+    "hcl",
+    "terragrunt",
+    "json",
+  },
   commands = {
     ---@param command lsp.Command
     ["foreplan.showReferences"] = function(command)
@@ -19,7 +31,7 @@ return {
   root_dir = function(buffer, start)
     local name = vim.api.nvim_buf_get_name(buffer)
     local stem = name:match("^(.*)%.json$") or name
-    local is_terraform = vim.list_contains({ "tf", "tofu", "tfvars" }, vim.fn.fnamemodify(stem, ":e"))
+    local is_terraform = vim.list_contains(extensions, vim.fn.fnamemodify(stem, ":e"))
     if not (is_terraform or vim.endswith(name, ".hcl")) then
       return
     end

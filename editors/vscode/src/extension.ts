@@ -37,7 +37,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
   // Any plain text file activates the extension, so the server waits for a sign of Terraform.
   vscode.workspace.textDocuments.forEach(opened);
-  if ((await vscode.workspace.findFiles("**/{*.tf,*.tofu,terragrunt.hcl,terragrunt.hcl.json,terragrunt.stack.hcl}", undefined, 1)).length > 0) {
+  if ((await vscode.workspace.findFiles("**/{*.tf,*.tofu,terragrunt.hcl,terragrunt.hcl.json,terragrunt.stack.hcl,*.tfcomponent.hcl}", undefined, 1)).length > 0) {
     await running.ensureStarted();
   }
 }

@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
 
 /** By name, because each Terraform extension has a language id of its own. */
-export const TERRAFORM_FILES = "**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json}";
+export const TERRAFORM_FILES = "**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json,tftest.json,tofutest.json,tfmock.json,tfquery.json}";
 
-/** The `.hcl` files that are sure to be Terragrunt's, or tests. */
-const KNOWN_HCL_FILES = "**/{terragrunt,terragrunt.stack,root,*.tftest,*.tofutest,*.tfmock}.hcl";
+/** The `.hcl` files that are sure to be Terragrunt's or Terraform's. */
+const KNOWN_HCL_FILES = "**/{terragrunt,terragrunt.stack,root,*.tftest,*.tofutest,*.tfmock,*.tfquery,*.tfcomponent,*.tfstack,*.tfdeploy}.hcl";
+
+export const TEMPLATE_FILES = "**/*.tftpl";
 
 /** For a document that has no name yet. */
 export const CONFIGURATION_LANGUAGES = ["foreplan-terraform", "terraform", "opentofu"];
@@ -17,9 +19,11 @@ export const HCL_FILES = "**/*.hcl";
  * manifest claims no file extension, since that could take the files away from HashiCorp's or OpenTofu's extension.
  */
 export function claimPlainText(document: vscode.TextDocument): boolean {
-  const isTerraform = vscode.languages.match([{ pattern: TERRAFORM_FILES }, { pattern: KNOWN_HCL_FILES }], document) > 0;
-  if (isTerraform && document.languageId === "plaintext") {
-    void vscode.languages.setTextDocumentLanguage(document, "foreplan-terraform");
+  const matches = (pattern: string): boolean => vscode.languages.match({ pattern }, document) > 0;
+  const isTemplate = matches(TEMPLATE_FILES);
+  const isKnown = isTemplate || matches(TERRAFORM_FILES) || matches(KNOWN_HCL_FILES);
+  if (isKnown && document.languageId === "plaintext") {
+    void vscode.languages.setTextDocumentLanguage(document, isTemplate ? "foreplan-template" : "foreplan-terraform");
   }
-  return isTerraform || CONFIGURATION_LANGUAGES.includes(document.languageId);
+  return isKnown || CONFIGURATION_LANGUAGES.includes(document.languageId);
 }

@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
 
-import { CONFIGURATION_LANGUAGES, HCL_FILES, TERRAFORM_FILES } from "./language";
+import { CONFIGURATION_LANGUAGES, HCL_FILES, TEMPLATE_FILES, TERRAFORM_FILES } from "./language";
 import { binaryPath, serverSettings } from "./settings";
 
 const VERSION_TIMEOUT_MS = 30_000;
@@ -79,7 +79,7 @@ export class Server {
       { command: binary, args: ["server"], options },
       {
         documentSelector: [
-          ...[TERRAFORM_FILES, HCL_FILES].map((pattern) => ({ scheme: "file", pattern })),
+          ...[TERRAFORM_FILES, HCL_FILES, TEMPLATE_FILES].map((pattern) => ({ scheme: "file", pattern })),
           ...CONFIGURATION_LANGUAGES.map((language) => ({ scheme: "untitled", language })),
         ],
         initializationOptions: serverSettings,

@@ -103,6 +103,23 @@ async function editUnit(page) {
   rmSync(path.join(workspace, "unit"), { recursive: true });
 }
 
+/** A template is highlighted, its mistake is marked in it, and what is passed to it is completed. */
+async function editTemplate(page) {
+  const folder = path.join(workspace, "rendered");
+  mkdirSync(folder);
+  writeFileSync(path.join(folder, "main.tf"), 'output "a" {\n  value = templatefile("a.tftpl", { hostname = "a" })\n}\n');
+  writeFileSync(path.join(folder, "a.tftpl"), "text ${upper(hostn)}\n");
+  await page.locator(".explorer-item", { hasText: "rendered" }).first().waitFor();
+  await quickInput(page, "rendered/a.tftpl:1:19", "a.tftpl");
+  await page.locator(".statusbar-item", { hasText: "Terraform Template (Foreplan)" }).waitFor();
+  await page.locator(".view-line span:not(.mtk1)", { hasText: /^upper$/ }).waitFor();
+  await page.locator(".squiggly-error").first().waitFor();
+  await page.keyboard.press("Control+Space");
+  await listed(page, "hostname");
+  await page.keyboard.press("Escape");
+  rmSync(folder, { recursive: true });
+}
+
 async function save(page) {
   await page.keyboard.press("Control+S");
   await until("the file was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
@@ -197,6 +214,7 @@ async function drive(page) {
 
   await typeNewFile(page);
   await editUnit(page);
+  await editTemplate(page);
   await completeAndFormat(page);
   await becomeCompanion(page);
   

@@ -54,6 +54,7 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     let project = example();
     project.write("empty.tofu", "broken = \n");
     project.write("empty.tfvars", "broken = \n");
+    project.write("empty.tfdeploy.hcl", "broken = \n");
 
     let (file, line, column) = EXAMPLE_SINK;
     let path = format!("PATH={}:/usr/bin:/bin", terminal.home.root().display());
@@ -76,7 +77,7 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
         project.read("main.tf").contains("region_name") && project.read(file).contains("region_name")
     });
 
-    for name in ["empty.tofu", "empty.tfvars"] {
+    for name in ["empty.tofu", "empty.tfvars", "empty.tfdeploy.hcl"] {
         terminal.type_keys(&[&format!(":open {name}"), "Enter"]);
         terminal.wait("the server took the file", |screen| {
             screen.contains("broken") && screen.contains(name) && screen.contains('●')
@@ -84,6 +85,11 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
         std::fs::remove_file(project.path(name)).unwrap();
     }
     assert_eq!(project.run(&["check"]).status, 0);
+
+    project.write("rendered/main.tf", "output \"a\" {\n  value = templatefile(\"a.tftpl\", {})\n}\n");
+    project.write("rendered/a.tftpl", "${hostname}\n");
+    terminal.type_keys(&[":open rendered/a.tftpl:1:3", "Enter"]);
+    terminal.wait("the template's mistake appeared", |screen| screen.contains("does not pass `hostname`"));
 
     project.write("unit/main.tf", "variable \"zone\" {\n  description = \"Where it runs.\"\n}\n");
     project.write("unit/terragrunt.hcl", "inputs = {\n  zone = local.absent\n}\n");

@@ -44,6 +44,11 @@ local filetypes = {
   ["empty.tofu"] = "terraform",
   ["empty.tfvars"] = "terraform-vars",
   ["empty.tf.json"] = "json",
+  ["empty.tftest.json"] = "json",
+  ["empty.tftpl"] = "terraform-template",
+  ["empty.tfcomponent.hcl"] = "hcl",
+  ["empty.tfdeploy.hcl"] = "hcl",
+  ["empty.tfquery.hcl"] = "hcl",
 }
 for name, filetype in pairs(filetypes) do
   local buffer = open(name)
