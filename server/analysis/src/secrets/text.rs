@@ -115,6 +115,10 @@ impl SecretText {
 }
 
 fn spans_to_mask(source: &Source, regions: &[(Span, Extent)]) -> Vec<Span> {
+    // A template is not HCL, so `//` in it starts no comment.
+    if !regions.is_empty() && regions.iter().all(|(_, extent)| *extent == Extent::Exact) {
+        return merged(regions.iter().flat_map(|(span, _)| lines_of(source, *span)).collect());
+    }
     let tokens: Vec<Token> = Lexer::new(&source.text, 0).collect();
     let (mut regions, mut spans) = (regions.to_vec(), in_broken_text(source, &tokens));
     regions.sort();
