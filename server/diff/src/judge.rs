@@ -158,8 +158,7 @@ impl<'a> Judge<'a> {
             .and_then(|depth| blocks.get(&block_at(address, depth)))
             .map(|it| it.cause.clone());
         verdict.cause = cause.unwrap_or_else(|| edit_at(verdict.header, &Name::default()));
-        let mut fate = Fate::default();
-        fate.cause = doubted(&verdict);
+        let mut fate = Fate { cause: doubted(&verdict), ..Fate::default() };
         verdict.action = verdict.action.or(Some(Action::Create));
         fate.object = (verdict.action == Some(Action::Update)).then(|| self.prints.fresh());
         verdicts.push(verdict);

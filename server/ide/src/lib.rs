@@ -27,10 +27,10 @@ mod typing;
 mod uses;
 
 pub use colours::{ColouredName, NameKind};
-pub use completion::{Completion, CompletionKind, Completions};
+pub use completion::{Completion, CompletionKind, Completions, Template};
 pub use document::Document;
 pub use folding::Fold;
-pub use formatting::{formatted, is_formatted_by_terraform};
+pub use formatting::{formatted, is_native_terraform};
 pub use hints::{Hint, HintKind};
 pub use hover::{Detail, Hover};
 pub use links::{Link, LinkTarget};
@@ -38,4 +38,3 @@ pub use navigation::Highlight;
 pub use refactoring::{Refactoring, RefactoringKind};
 pub use signature::SignatureHelp;
 pub use symbols::{Symbol, SymbolKind, workspace_symbols};
-pub use test_files::Mistake;

@@ -55,11 +55,11 @@ impl Document<'_> {
         find_type: fn(&ProviderChoice, &ResourceName) -> Option<Arc<ResourceType>>,
     ) -> Option<Schema> {
         if block.kind.text == "provider" {
-            let provider = self.root().provider(&self.module, block.label(0)?)?.clone();
+            let provider = self.root().providers.named(&self.module, block.label(0)?)?.clone();
             return Some(Schema { kind: provider.installed_configuration()?, provider, resource: None });
         }
         let name = ResourceName::of(block)?;
-        let provider = self.root().provider(&self.module, &ProviderName::asked_for_by(block).local)?.clone();
+        let provider = self.root().providers.named(&self.module, &ProviderName::asked_for_by(block).local)?.clone();
         let kind = find_type(&provider, &name)?;
         Some(Schema { provider, kind, resource: Some(name) })
     }

@@ -39,6 +39,8 @@ pub struct Workspace {
 pub struct Inventory {
     pub modules: BTreeSet<PathBuf>,
     pub variable_files: BTreeSet<PathBuf>,
+    /// The test, mock, query and stack files to check.
+    pub auxiliary_files: BTreeSet<PathBuf>,
 }
 
 impl Inventory {

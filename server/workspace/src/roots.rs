@@ -29,13 +29,10 @@ impl Workspace {
         self.settings_of(root).1.into_values().flatten().collect()
     }
 
-    /// The roots that read an open file. Sorted.
-    pub fn open_roots(&self) -> Vec<PathBuf> {
-        if self.open.is_empty() {
-            return Vec::new();
-        }
+    /// The roots that have one of the files in a module or a unit.
+    pub fn roots_reading(&self, files: &[PathBuf]) -> BTreeSet<PathBuf> {
         let graph = self.graph();
-        let readers = graph.readers_of(&self.store, self.open.iter().map(PathBuf::as_path));
+        let readers = graph.readers_of(&self.store, files.iter().map(PathBuf::as_path));
         readers.into_iter().filter_map(|folder| graph.roots.get(folder)).cloned().collect()
     }
 

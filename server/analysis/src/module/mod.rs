@@ -7,10 +7,10 @@ mod declaration;
 mod mentions;
 mod names;
 mod reference;
-mod remembered;
 mod requirements;
 mod sound_parts;
 mod surroundings;
+mod tested;
 mod variable;
 
 use std::collections::BTreeSet;
@@ -36,10 +36,11 @@ pub use declaration::{
 pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
-use remembered::Remembered;
 pub use requirements::{ProviderName, Requirements, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
+pub use tested::{RunTarget, TEST_FOLDER, default_working_folders};
+pub use variable::InputProblem;
 pub(crate) use variable::Variable;
 
 /// Sorted by key, so that no result depends on the order of blocks or files.
@@ -74,7 +75,6 @@ pub struct Module {
     /// A hash of the last versions of the modules below it with which it had no cycle.
     pub(crate) callees_without_cycle: AtomicU64,
     pub(crate) sound_parts: SoundParts,
-    remembered: Remembered,
     provider_sources: OnceLock<Box<[Name]>>,
     uses_opentofu: OnceLock<bool>,
     /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
@@ -143,7 +143,6 @@ impl Module {
             has_own_cycle: OnceLock::new(),
             callees_without_cycle: AtomicU64::default(),
             sound_parts: SoundParts::default(),
-            remembered: Remembered::default(),
             provider_sources: OnceLock::new(),
             uses_opentofu: OnceLock::new(),
             readers: OnceLock::new(),

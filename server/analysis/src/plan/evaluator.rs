@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn provider(&self, index: usize) {
         let Some((name, declaration)) = self.module().providers.get_index(index) else { return };
-        let schema = self.context.root.provider(self.module(), &name.local).and_then(|choice| choice.schema);
+        let schema = self.context.root.providers.named(self.module(), &name.local).and_then(|choice| choice.schema);
         let shape = schema.map(|schema| Shape::of(schema.configuration(), false));
         // OpenTofu can repeat a provider.
         let each = [(Name::new_static("each"), Value::opaque(Type::Dynamic, AtPlan::Known))];

@@ -93,7 +93,7 @@ impl Evaluator<'_> {
         let module = self.module();
         let (name, declaration) = module.resources.get_index(index).expect("the index is of this module");
         let address = self.instance.node.address_of(name);
-        let provider = self.context.root.provider_of(module, index).cloned();
+        let provider = self.context.root.providers.of_resource(module, index).cloned();
         let kind = provider.as_ref().and_then(|provider| provider.resource_type(name));
         let shape = kind.as_ref().map(|kind| &kind.shape);
         let (repetition, instances) = self.repeat(declaration, &address);

@@ -136,7 +136,7 @@ impl Evaluator<'_> {
             Part::Call(index) => self.validate_call(index, &bindings),
             Part::Resource(index) => {
                 let (name, declaration) = module.resources.get_index(index)?;
-                let kind = self.context.root.provider_of(module, index).and_then(|it| it.resource_type(name));
+                let kind = self.context.root.providers.of_resource(module, index).and_then(|it| it.resource_type(name));
                 self.validate_repetition(declaration);
                 return Some((index, self.config_of(declaration, kind.as_ref().map(|kind| &kind.shape), &bindings)));
             }

@@ -14,6 +14,7 @@ mod shape;
 mod tree;
 mod types;
 mod unit;
+mod versions;
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -31,7 +32,7 @@ use crate::{Module, Reader, Secrets, Source, Table};
 pub use backend::StateSettings;
 pub use cycles::Link;
 pub(crate) use imports::Imported;
-pub(crate) use inputs::variable_files_in;
+pub use inputs::variable_files_in;
 pub use installed::installed_packages;
 pub use package::{ModuleCache, Package, without_secrets};
 pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
@@ -41,6 +42,7 @@ pub use shape::{Field, FieldKind, Shape};
 pub use tree::{Child, ModuleNode, Unseen, folder_of_source, local_callees, local_folder};
 pub use types::ResourceType;
 pub use unit::{Undetermined, Unit, UnitSource};
+pub use versions::{Providers, Versions};
 
 use crate::{Location, UnitInput, relative_path};
 
@@ -49,8 +51,7 @@ use crate::{Location, UnitInput, relative_path};
 pub struct Root {
     pub tree: Arc<ModuleNode>,
     pub dialect: Dialect,
-    /// By source.
-    pub providers: Table<Name, Arc<ProviderChoice>>,
+    pub providers: Providers,
     /// The tfvars files that were read.
     pub variable_files: Vec<Arc<crate::Source>>,
     /// A setting or a version manager's file names it.
@@ -94,13 +95,13 @@ impl Root {
         let tree = loader.load(module.clone(), &given);
         let lock = LockFile::of_root(reader, &module, unit.as_deref());
         let (dialect, engine_version) = dialect::choose(reader, folder, &tree, &lock, settings);
-        let providers = providers::choose(&tree, &lock, settings);
+        let providers = Providers(Arc::new(providers::choose(&tree, &lock, settings)));
         let imported = Imported::under(&tree);
         let bounds = bounds(reader, folder, tree.all().into_iter().map(|node| &*node.module.folder), settings);
 
         let mut hasher = FxHasher::default();
         (folder, dialect, &imported, &bounds, unit.as_ref().map(|it| (&it.generated, it.has_hooks))).hash(&mut hasher);
-        providers.values().for_each(|choice| choice.fingerprint.hash(&mut hasher));
+        providers.hash(&mut hasher);
         let (packages, fingerprint) = (loader.packages, hasher.finish());
         let working = &settings.working_folders;
         let working_folder = working.iter().find(|it| folder.starts_with(it)).or(working.first());
@@ -210,7 +211,7 @@ impl Root {
     }
 
     /// Where the file is that the engine finds at a path. None if Terragrunt generates it.
-    pub(crate) fn file_at(&self, reader: &Reader, path: &Path) -> Option<PathBuf> {
+    pub fn file_at(&self, reader: &Reader, path: &Path) -> Option<PathBuf> {
         let Some((unit, inside)) = self.unit.as_ref().zip(path.strip_prefix(&self.tree.module.folder).ok()) else {
             return Some(path.into());
         };
@@ -225,13 +226,8 @@ impl Root {
         is_within(&self.bounds, reader, path)
     }
 
-    pub fn provider(&self, module: &Module, local: &Name) -> Option<&Arc<ProviderChoice>> {
-        self.providers.get(&module.requirements.source_of(local))
-    }
-
-    /// That of the resource at an index of a module's table.
-    pub fn provider_of(&self, module: &Module, index: usize) -> Option<&Arc<ProviderChoice>> {
-        self.providers.get(&module.provider_sources()[index])
+    pub fn versions(&self) -> Versions {
+        Versions { dialect: self.dialect, providers: self.providers.clone() }
     }
 }
 

@@ -32,11 +32,12 @@ pub(super) fn add_all(flow: &mut Flow) {
         module.sources.iter().for_each(|source| add_evident(flow, owner, source));
         add_declarations(flow, index, module);
         for (position, (name, declaration)) in module.resources.iter().enumerate() {
-            let kind = root.provider_of(module, position).and_then(|provider| provider.resource_type(name));
+            let kind = root.providers.of_resource(module, position).and_then(|provider| provider.resource_type(name));
             add_arguments(flow, index, declaration, kind.as_ref().map(|kind| &kind.shape));
         }
         for (name, declaration) in &module.providers {
-            let kind = root.provider(module, &name.local).and_then(|provider| provider.installed_configuration());
+            let kind =
+                root.providers.named(module, &name.local).and_then(|provider| provider.installed_configuration());
             add_arguments(flow, index, declaration, kind.as_ref().map(|it| &it.shape));
         }
         for (call, child) in module.calls.values().zip(&node.children) {

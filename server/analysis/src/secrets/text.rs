@@ -28,6 +28,8 @@ pub(super) enum Extent {
     Literals,
     /// Those, and also keys and other bare words.
     AllWords,
+    /// All of it, for text that is not HCL.
+    Exact,
 }
 
 impl SecretText {
@@ -113,6 +115,10 @@ impl SecretText {
 }
 
 fn spans_to_mask(source: &Source, regions: &[(Span, Extent)]) -> Vec<Span> {
+    // A template is not HCL, so `//` in it starts no comment.
+    if !regions.is_empty() && regions.iter().all(|(_, extent)| *extent == Extent::Exact) {
+        return merged(regions.iter().flat_map(|(span, _)| lines_of(source, *span)).collect());
+    }
     let tokens: Vec<Token> = Lexer::new(&source.text, 0).collect();
     let (mut regions, mut spans) = (regions.to_vec(), in_broken_text(source, &tokens));
     regions.sort();
@@ -120,6 +126,7 @@ fn spans_to_mask(source: &Source, regions: &[(Span, Extent)]) -> Vec<Span> {
     for (region, extent) in regions {
         // The lexer reads native syntax, and the escapes in a JSON string can mislead it.
         match source.is_json() {
+            _ if extent == Extent::Exact => spans.push(region),
             true => spans.push(without_quotes(source, region)),
             false => spans.extend(in_region(source, &tokens, region, extent)),
         }
@@ -162,7 +169,8 @@ fn content(source: &Source, token: Token, extent: Extent) -> Option<Span> {
 /// file is masked, and in other files the values on the lines with an error.
 fn in_broken_text(source: &Source, tokens: &[Token]) -> Vec<Span> {
     let (errors, mut spans) = (&source.tree.errors, Vec::new());
-    let is_data = source.is_json() || FileKind::of(&source.path) == FileKind::Variables;
+    let kind = FileKind::of(&source.path);
+    let is_data = source.is_json() || kind == FileKind::Variables || kind.is_auxiliary();
     let is_separator = |token: &Token| matches!(token.kind, TokenKind::Equals | TokenKind::Colon);
     for line in tokens.split_inclusive(|token| token.kind == TokenKind::Newline).filter(|_| !errors.is_empty()) {
         let (start, end) = (line[0].span.start, line[line.len() - 1].span.end);

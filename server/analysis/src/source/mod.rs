@@ -68,6 +68,15 @@ impl Source {
         Source { id, path, text, tree, line_starts, characters, holders, origin: None, blocks_with_secrets }
     }
 
+    /// The same text with an empty tree, for a file whose text is not an HCL body.
+    pub(crate) fn without_tree(&self) -> Source {
+        Source {
+            text: self.text.clone(),
+            tree: LazyLock::new(Box::new(File::default)),
+            ..Source::new(self.id, self.path.clone(), Ok(Arc::default()), None)
+        }
+    }
+
     pub fn is_json(&self) -> bool {
         is_json(&self.path)
     }
@@ -171,6 +180,7 @@ fn parser_for(path: &Path, text: Arc<String>, earlier: Option<&Arc<Source>>) -> 
         },
         (false, _) => foreplan_syntax::parse_variables(&text),
         (true, FileKind::Configuration) => foreplan_syntax::parse_json(&text),
+        (true, kind) if kind.is_test_or_mock() => foreplan_syntax::parse_json_test(&text),
         (true, kind) if kind.may_be_terragrunt() => foreplan_syntax::parse_json_terragrunt(&text),
         (true, _) => foreplan_syntax::parse_json_variables(&text),
     })

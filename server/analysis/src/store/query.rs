@@ -126,6 +126,11 @@ impl Store {
         self.cache.get(query)?.value::<Q>().cloned()
     }
 
+    /// What the [last result](Self::last_result) was computed from.
+    pub fn last_dependencies<Q: Query>(&self, query: &Q) -> Option<Dependencies> {
+        Some(self.cache.get(query)?.dependencies.clone())
+    }
+
     pub(super) fn fetch<Q: Query>(&self, query: Q) -> (Q::Value, Arc<Entry>) {
         let earlier = self.cache.get(&query);
         let entry = match earlier.as_ref().filter(|entry| entry.answers(&query)) {

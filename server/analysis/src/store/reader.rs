@@ -36,6 +36,10 @@ pub struct Dependencies {
 }
 
 impl Dependencies {
+    pub fn contains(&self, file: FileId) -> bool {
+        self.inputs.binary_search(&Input::content(file)).is_ok()
+    }
+
     /// The files and folders that were read or looked for, sorted. A path with links is here under each of its names.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         self.inputs.iter().filter(|input| input.0 & 1 == 0).map(|input| FileId(input.0 >> 1))

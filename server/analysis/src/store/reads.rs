@@ -22,9 +22,15 @@ impl Reader<'_> {
         self.query(ReadSource(self.store.id(path)))
     }
 
+    /// A file of any name as `templatefile` reads it, with an empty tree. None if it cannot be read as text.
+    pub fn template(&self, path: &Path) -> Option<Arc<Source>> {
+        let source = self.source(path);
+        (!source.text.is_empty() || source.tree.errors.is_empty()).then(|| Arc::new(source.without_tree()))
+    }
+
     /// These are not cached, since a data file can be large.
     pub fn bytes(&self, path: &Path) -> io::Result<Arc<[u8]>> {
-        self.store.files.read(&self.open(self.store.id(path)).path)
+        self.read(self.store.id(path))
     }
 
     /// Sorted by name, and empty for a folder that cannot be listed.
@@ -55,6 +61,13 @@ impl Reader<'_> {
             self.store.assign(ReadSource(id), source.clone());
         }
         source
+    }
+
+    fn read(&self, id: FileId) -> io::Result<Arc<[u8]>> {
+        let target = self.open(id);
+        // The file system says best why a file is missing. It must not follow a link that was not followed here.
+        let content = self.store.files.read(&target.path)?;
+        target.kind.map(|_| content).ok_or_else(|| io::Error::other("its path is too long"))
     }
 
     fn follow(&self, id: FileId, links_left: u8) -> Target {
@@ -197,7 +210,9 @@ impl Query for List {
 
     fn compute(&self, reader: &Reader, _: Option<&Self::Value>) -> Self::Value {
         let folder = reader.open(self.0);
-        if folder.id != self.0 && folder.kind.is_some() {
+        if folder.kind != Some(EntryKind::Folder) {
+            return Arc::default();
+        } else if folder.id != self.0 {
             return reader.query(List(folder.id));
         }
         let entry = |(name, node): (String, Node)| match node {
@@ -228,7 +243,7 @@ impl Query for ReadSource {
     }
 
     fn compute(&self, reader: &Reader, earlier: Option<&Arc<Source>>) -> Arc<Source> {
-        let content = reader.store.files.read(&reader.open(self.0).path);
+        let content = reader.read(self.0);
         Arc::new(Source::new(self.0, reader.store.path(self.0), content, earlier))
     }
 

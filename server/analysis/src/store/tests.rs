@@ -151,6 +151,13 @@ fn loops_of_links_and_endless_paths_lead_nowhere() {
 }
 
 #[test]
+fn a_file_whose_links_are_not_followed_is_not_read() {
+    let deep = "/a".repeat(600);
+    let (_, store) = store_with(&[(&deep, "text")]);
+    assert!(store.reader().resolve(deep.as_ref()).is_none() && store.reader().bytes(deep.as_ref()).is_err());
+}
+
+#[test]
 fn cancelled_work_leaves_nothing_behind() {
     let ((_, store), length) = (store_with(&[("/w/a", "1")]), Length::of("/w/a"));
     let (mut cancelled, token) = (store.clone(), Cancellation::default());

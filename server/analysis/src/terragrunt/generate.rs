@@ -11,7 +11,7 @@ use super::partial_text::PartialText;
 use super::run::Run;
 use super::scope::FileScope;
 use crate::source::Origin;
-use crate::{At, FileKind, Location, Omitted, Source, Table, is_override};
+use crate::{At, FileKind, Location, Omitted, Source, Table, is_json, is_override};
 
 pub(super) struct Generated {
     /// Relative to the working folder. None if it cannot be determined.
@@ -40,7 +40,7 @@ impl Generated {
             return run.reader.source(original);
         }
         let path = run.folder.join(".terragrunt-cache").join(name);
-        let text = if self.undetermined.is_some() && name.ends_with(".json") { "{}" } else { &self.text };
+        let text = if self.undetermined.is_some() && is_json(&path) { "{}" } else { &self.text };
         run.reader.generated(&path, text, self.origin, run.depth == super::DEPENDENCY_DEPTH)
     }
 }
@@ -73,7 +73,7 @@ fn file(scope: FileScope, settings: &Value, attribute: At<Attribute>, written: O
     let (text, omitted, undetermined) = match &contents {
         _ if disable == Some(true) => return None,
         Some(contents) if let Some(text) = contents.as_str() => (text.to_string(), Omitted::Nothing, None),
-        Some(contents) if path.as_ref().is_some_and(|path| path.extension().is_none_or(|it| it != "json")) => {
+        Some(contents) if path.as_ref().is_some_and(|path| !is_json(path)) => {
             let partial = PartialText::of(scope, contents, written);
             (partial.text, partial.omitted, Some(partial.fingerprint))
         }

@@ -16,8 +16,10 @@ pub fn write(fixed: &Fixed) -> anyhow::Result<()> {
     crate::write::all(&files.collect::<Vec<_>>())
 }
 
-/// Of each file, as it has them and as it is to.
-pub fn bytes(fixed: &Fixed) -> anyhow::Result<Vec<(&Path, [Vec<u8>; 2])>> {
+/// A file, with the bytes that it has and those that it is to have.
+type Rewrite<'a> = (&'a Path, [Vec<u8>; 2]);
+
+pub fn bytes(fixed: &Fixed) -> anyhow::Result<Vec<Rewrite<'_>>> {
     let mut files = Vec::new();
     for (path, FixedFile { original, fixed }) in &fixed.files {
         let problem =

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 
-use foreplan_analysis::{Cancellation, FileKind, Version, catch_crash};
+use foreplan_analysis::{FileKind, Version, catch_crash};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tower_lsp_server::ls_types::MessageType;
@@ -31,8 +31,8 @@ pub struct Coordinator {
     latest: Option<Arc<Snapshot>>,
     /// The text of each open document, unless it was edited since the last snapshot.
     contents: HashMap<PathBuf, Arc<[u8]>>,
-    /// On disk, since the last snapshot.
-    changed: Vec<PathBuf>,
+    /// On disk, since the last snapshot. None if nothing has been read since the last reset.
+    changed: Option<Vec<PathBuf>>,
     /// What the comparison with the base must read again.
     outdated_bases: Vec<PathBuf>,
     /// The `initializationOptions`, over which later settings are laid.
@@ -45,10 +45,20 @@ pub struct Coordinator {
 impl Coordinator {
     pub fn new(outbox: Outbox, abilities: Abilities, options: Value, events: &Sender<Event>) -> io::Result<Self> {
         let watcher = Arc::new(Mutex::new(Watcher::new(events.clone())));
-        let (until_edit, preferences, documents, folders, marks, checking) = Default::default();
+        let (until_edit, until_reset, preferences, documents, folders, marks, checking) = Default::default();
         let checker = checker(settings(Vec::new()));
-        let state =
-            Snapshot { number: 0, checker, until_edit, abilities, preferences, documents, folders, marks, checking };
+        let state = Snapshot {
+            number: 0,
+            checker,
+            until_edit,
+            until_reset,
+            abilities,
+            preferences,
+            documents,
+            folders,
+            marks,
+            checking,
+        };
         let (passes, latest) = (Passes::start(events, watcher.clone())?, Some(Arc::new(state.clone())));
         let (contents, changed, outdated_bases) = Default::default();
         Ok(Coordinator { state, latest, contents, changed, outdated_bases, options, watcher, passes, outbox })
@@ -88,8 +98,7 @@ impl Coordinator {
                 self.reset();
             }
             Event::Missed(paths) => {
-                self.changed.extend(paths);
-                self.latest = None;
+                self.outdate(paths);
             }
             Event::Progress(progress) => self.outbox.report_progress(progress),
             Event::Diagnostics(rendered) => {
@@ -117,7 +126,7 @@ impl Coordinator {
         self.latest = None;
         match document {
             Some(document) if self.state.documents.contains_key(&path) => {
-                std::mem::replace(&mut self.state.until_edit, Cancellation::default()).cancel();
+                std::mem::take(&mut self.state.until_edit).cancel();
                 self.state.documents.insert(path, document);
             }
             Some(document) => drop(self.state.documents.insert(path, document)),
@@ -152,10 +161,15 @@ impl Coordinator {
         if !is_in_git {
             self.state.folders.changed(&path);
             self.watcher.lock().forget(&path);
-            self.changed.push(path.clone());
+            self.outdate(vec![path.clone()]);
             self.outbox.are_hints_stale = true;
         }
         self.outdated_bases.push(path);
+        self.latest = None;
+    }
+
+    fn outdate(&mut self, mut paths: Vec<PathBuf>) {
+        self.changed.iter_mut().for_each(|changed| changed.append(&mut paths));
         self.latest = None;
     }
 
@@ -165,6 +179,8 @@ impl Coordinator {
 
     fn reset(&mut self) {
         tracing::info!("reading the workspace afresh");
+        std::mem::take(&mut self.state.until_reset).cancel();
+        self.changed = None;
         self.watcher.lock().start_over();
         self.state.checker = checker(settings(self.state.folders.tops().cloned().collect()));
         self.state.folders.forget();
@@ -194,7 +210,7 @@ impl Coordinator {
             let added = self.watcher.lock().watch(self.state.folders.discovered().folders.iter());
             if !added.is_empty() {
                 self.state.folders.forget();
-                self.changed.extend(added);
+                self.outdate(added);
             }
         }
     }
@@ -208,7 +224,8 @@ impl Coordinator {
                 Version::File(self.contents.entry(path.clone()).or_insert_with(text).clone()),
             )
         };
-        let (buffers, changed) = (documents.iter().map(buffer).collect(), std::mem::take(&mut self.changed));
+        let (buffers, changed) =
+            (documents.iter().map(buffer).collect(), self.changed.replace(Vec::new()).unwrap_or_default());
         checker.store_mut().update(buffers, &Vec::from_iter(changed.iter().map(PathBuf::as_path)));
         let open: BTreeSet<&PathBuf> = documents.keys().filter(|path| !is_installed(path)).collect();
         let is_in_module = |path: &Path| FileKind::of(path).is_plan_input() || FileKind::of(path).marks_unit();

@@ -109,22 +109,6 @@ fn not_checked(view: &View, entry: &Unchecked) -> Diagnostic {
     }
 }
 
-/// No plan reads a test file, so it is looked at only while it is open.
-fn in_test_file(view: &View, path: &std::path::Path) -> Option<Vec<Diagnostic>> {
-    let document = foreplan_ide::Document::new(view.checker, view.modules, path)?;
-    let diagnostic = |mistake: foreplan_ide::Mistake| Diagnostic {
-        range: view.range_in(&document.source, mistake.span),
-        severity: Some(DiagnosticSeverity::ERROR),
-        code: Some(lsp::NumberOrString::String(mistake.rule.into())),
-        code_description: view.rule_page(mistake.rule),
-        source: Some("foreplan".into()),
-        message: mistake.message,
-        ..Diagnostic::default()
-    };
-    let mistakes = document.mistakes_in_test()?.into_iter();
-    Some(mistakes.filter(|it| it.rule != "syntax-error" || !view.preferences.companion).map(diagnostic).collect())
-}
-
 /// The diagnostics of one snapshot, by file. An open file that is checked has an entry even if it is clean.
 pub struct Rendered {
     pub snapshot: u64,
@@ -138,8 +122,9 @@ pub fn render(snapshot: &Snapshot, report: &Report, reach: Reach) -> Rendered {
     let plans = LazyCell::new(|| view.checker.open_plans());
     let start = |path: &PathBuf| {
         let is_read_by_unit = || plans.iter().flat_map(|plan| &plan.root.unit).any(|unit| unit.reads(path));
-        let is_checked = FileKind::of(path).is_plan_input() || is_read_by_unit();
-        Some((path.clone(), if is_checked { Vec::new() } else { in_test_file(view, path)? }))
+        let kind = FileKind::of(path);
+        let is_checked = kind.is_plan_input() || kind.is_auxiliary() || kind == FileKind::Template || is_read_by_unit();
+        is_checked.then(|| (path.clone(), Vec::new()))
     };
     let mut files: HashMap<PathBuf, Vec<Diagnostic>> = snapshot.documents.keys().filter_map(start).collect();
     let mut said = HashSet::new();
@@ -156,7 +141,9 @@ pub fn render(snapshot: &Snapshot, report: &Report, reach: Reach) -> Rendered {
     marks.iter().for_each(|mark| add(mark.location, mark.message(view), &|| mark.diagnostic(view)));
     // A large workspace can have hundreds of these, so only those of the roots being edited are shown.
     let open_roots = view.checker.open_roots();
-    for entry in report.unchecked.iter().filter(|it| !it.has_finding && open_roots.binary_search(&it.root).is_ok()) {
+    let is_edited =
+        |it: &Unchecked| open_roots.binary_search(&it.root).is_ok() || view.version(it.location.path()).is_some();
+    for entry in report.unchecked.iter().filter(|it| !it.has_finding && is_edited(it)) {
         add(&entry.location, entry.message.clone(), &|| not_checked(view, entry));
     }
     view.destructions().for_each(|mark| add(&mark.location, mark.message.clone(), &|| mark.diagnostic(view)));

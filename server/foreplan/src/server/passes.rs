@@ -7,7 +7,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use foreplan_analysis::catch_cancellation;
-use foreplan_rules::Reach;
+use foreplan_rules::{Checker, Reach};
 use parking_lot::Mutex;
 use tower_lsp_server::ls_types::MessageType;
 
@@ -59,15 +59,15 @@ fn check_open_files(snapshot: &Snapshot, send: &dyn Fn(Event)) {
     }
 }
 
-/// Nothing cancels the check of a root that reads no open file, so it ends however busy the user is.
+/// No edit or request cancels the check of a root that reads no open file, so it ends however busy the user is.
 fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sender<Event>, send: &dyn Fn(Event)) {
     let (checker, start) = (snapshot.cancelled_by_edit(), Instant::now());
     // The open files go first.
     drop(snapshot.checking.lock());
-    let advance = |checker: &foreplan_rules::Checker, reach| {
+    let advance = |checker: &Checker, reach| {
         BACKGROUND_POOL.run(|| checker.advance(reach, |count| _ = progress.send(Event::Progress(count))));
     };
-    advance(&snapshot.checker, Reach::OtherFiles);
+    advance(&snapshot.cancelled_by_reset(), Reach::OtherFiles);
     snapshot.check_open_roots(&checker);
     advance(&checker, Reach::AllFiles);
     let reader = checker.store().reader();

@@ -20,6 +20,8 @@ pub struct Snapshot {
     pub checker: Checker,
     /// The next edit of an open file cancels this.
     pub until_edit: Cancellation,
+    /// This is cancelled when the workspace is read afresh.
+    pub until_reset: Cancellation,
     pub abilities: Abilities,
     pub preferences: Preferences,
     pub documents: HashMap<PathBuf, Document>,
@@ -32,8 +34,17 @@ pub struct Snapshot {
 impl Snapshot {
     /// For work that is of no use after an edit.
     pub fn cancelled_by_edit(&self) -> Checker {
+        self.cancelled_by(&self.until_edit)
+    }
+
+    /// For work whose results outlast an edit.
+    pub fn cancelled_by_reset(&self) -> Checker {
+        self.cancelled_by(&self.until_reset)
+    }
+
+    fn cancelled_by(&self, cancellation: &Cancellation) -> Checker {
         let mut checker = self.checker.clone();
-        checker.store_mut().cancel_with(self.until_edit.clone());
+        checker.store_mut().cancel_with(cancellation.clone());
         checker
     }
 

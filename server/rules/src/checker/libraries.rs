@@ -37,7 +37,7 @@ impl Query for CheckLibrary {
         let mut check = RootCheck::new(reader, &self.folder);
         let is_wanted = self.shows_hints || RULES.iter().any(|rule| check.project.raises(rule.id));
         if is_wanted && let Err(crash) = catch_crash(|| self.run(reader, &check.project.clone(), &mut check)) {
-            check.record_crash(reader, &self.settings, &crash);
+            check.record_crash(check.first_file(reader, &self.settings), &crash);
         }
         Arc::new(check.finished(self.purpose))
     }

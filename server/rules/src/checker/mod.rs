@@ -1,6 +1,7 @@
 //! The engine: runs the rules on the roots of a workspace. Each result is a query, so only what a change has reached is
 //! checked again.
 
+mod auxiliary_files;
 mod contract;
 mod eval;
 mod fix_loop;
@@ -16,8 +17,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use foreplan_analysis::{Files, Layer, Phase, Plan, Query, Settings};
-use foreplan_workspace::{CallGraph, Workspace, spread};
+use foreplan_analysis::{FileKind, Files, Layer, Phase, Plan, Query, Settings};
+use foreplan_value::FileId;
+use foreplan_workspace::{CallGraph, Workspace, query_all, spread};
 
 use crate::finding::{Finding, Fix, Severity};
 pub use eval::Evaluated;
@@ -103,6 +105,7 @@ impl Checker {
         };
         self.run_all(&roots, count);
         self.run_all(&libraries, count);
+        query_all(&store.reader(), self.auxiliary_queries(reach));
     }
 
     fn run_all<Q: Query>(&self, queries: &[Q], after_each: impl Fn() + Sync) {
@@ -110,6 +113,22 @@ impl Checker {
             self.store().reader().query(query.clone());
             after_each();
         });
+    }
+
+    /// The roots that read an open file. Sorted.
+    pub fn open_roots(&self) -> Vec<PathBuf> {
+        let mut roots = self.roots_reading(self.open_files());
+        // Only evaluation shows which roots read a template or a variable file in another folder.
+        let is_input = |file: &&PathBuf| matches!(FileKind::of(file), FileKind::Template | FileKind::Variables);
+        let inputs: Vec<FileId> = self.open_files().iter().filter(is_input).map(|it| self.store().id(it)).collect();
+        if !inputs.is_empty() {
+            let reads_one = |root: &&PathBuf| {
+                let read = self.store().last_dependencies(&self.root_query(root, Purpose::Editing));
+                read.is_some_and(|read| inputs.iter().any(|input| read.contains(*input)))
+            };
+            roots.extend(self.graph().roots.iter().filter(reads_one).cloned());
+        }
+        roots.into_iter().collect()
     }
 
     /// Sorted by folder.

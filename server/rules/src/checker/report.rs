@@ -88,6 +88,7 @@ impl Checker {
             Reach::OpenFiles => checks.extend(self.libraries_in_open_files(&graphs)),
             _ => checks.extend(self.library_queries(&graphs, reach).into_iter().map(|query| reader.query(query))),
         }
+        checks.extend(self.auxiliary_queries(reach).into_iter().map(|query| reader.query(query)));
         Results { checker: self, graphs, checks, roots }
     }
 }
@@ -117,7 +118,7 @@ impl Results<'_> {
             && finding.outcome.is_none()
             && finding.severity > Severity::Hint
             && !finding.is_crash
-            && is_here(finding.location.path())
+            && is_here(finding.anchor().path())
             && !(named.is_empty() || named.contains(&finding.root) || open.iter().any(|file| is_here(file)))
             && self.graphs.iter().all(|graph| graph.callers_of(&finding.root).is_empty())
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    Crash, Phase, Plan, Query, Reader, Root, SecretText, Settings, UNIT_FILES, catch_crash, configuration_files,
-    load_root, reads_tofu, slot_of,
+    Crash, Phase, Plan, Query, Reader, Root, SecretText, Settings, Source, UNIT_FILES, catch_crash,
+    configuration_files, load_root, reads_tofu, slot_of,
 };
 use foreplan_workspace::purpose::is_fragment;
 use foreplan_workspace::{Project, both};
@@ -88,7 +88,7 @@ impl Query for CheckRoot {
             }
         });
         if let Err(crash) = outcome {
-            check.record_crash(reader, &self.settings, &crash);
+            check.record_crash(check.first_file(reader, &self.settings), &crash);
         }
         Arc::new(check.finished(self.purpose))
     }
@@ -100,15 +100,19 @@ impl RootCheck {
         RootCheck { folder: folder.into(), project: Project::of(reader, folder), ..RootCheck::default() }
     }
 
-    /// Reports the folder as not checked, at the start of its first file.
-    pub fn record_crash(&mut self, reader: &Reader, settings: &Settings, crash: &Crash) {
+    /// The file at whose start a crash is reported.
+    pub fn first_file(&self, reader: &Reader, settings: &Settings) -> Arc<Source> {
         let folder = self.folder.as_path();
         let unit_file = || UNIT_FILES.iter().find(|name| reader.has(folder, name)).map(|name| folder.join(name));
         let first = configuration_files(reader, folder, reads_tofu(settings)).into_iter().next().or_else(unit_file);
-        let finding = not_analysed::after_panic(folder, reader.source(first.as_deref().unwrap_or(folder)), crash);
+        reader.source(first.as_deref().unwrap_or(folder))
+    }
+
+    pub fn record_crash(&mut self, file: Arc<Source>, crash: &Crash) {
+        let finding = not_analysed::after_panic(&self.folder, file, crash);
         self.unchecked.push(Unchecked {
             location: finding.location.clone(),
-            root: folder.into(),
+            root: self.folder.clone(),
             reason: UncheckedReason::Crash,
             message: finding.message.clone(),
             has_finding: true,
@@ -173,6 +177,7 @@ impl RootCheck {
                 None => self.findings.push(Finding { environments: environment.into_iter().collect(), ..finding }),
             }
         }
+        context.add_template_secrets(&mut self.secrets);
         // Only the check of a library can tell whether a comment on its rules is needed.
         for (suppression, is_used) in
             suppressions.with_use().filter(|(it, _)| !it.rule.as_deref().is_some_and(is_for_libraries))

@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, Holder, Location, Module, Query, Reader, Target, decode, repository_of, slot_of};
+use foreplan_analysis::{
+    EntryKind, FileKind, Holder, Location, Module, Query, Reader, Target, decode, repository_of, slot_of,
+};
 use foreplan_syntax::Span;
 use foreplan_workspace::purpose;
 use rustc_hash::FxHashSet;
@@ -74,45 +76,54 @@ impl<'a> Context<'a> {
 
     /// Whether a pipeline, a Makefile or direnv in the repository sets variables in the environment.
     pub fn sets_variables_in_scripts(&self) -> bool {
-        let scripts =
-            [".envrc", ".env", ".gitlab-ci.yml", "atlantis.yaml", "azure-pipelines.yml", "Jenkinsfile", "Makefile"];
-        let mentions = |path: PathBuf| self.reader.query(SetsVariables(path));
-        let Some(top) = repository_of(self.reader, self.root.folder()) else { return false };
-        let workflows = top.join(".github").join("workflows");
-        let above = self.root.folder().ancestors().take_while(|folder| folder.starts_with(top));
-        let mut named = above.flat_map(|folder| scripts.map(|name| (folder, name)));
-        named.any(|(folder, name)| self.reader.has(folder, name) && mentions(folder.join(name)))
-            || self.reader.listing(&workflows).iter().any(|entry| mentions(workflows.join(&entry.name)))
+        scripts_mention(self.reader, self.root.folder(), &["TF_VAR_"])
     }
 
     /// Whether files lie in or just below the root's folder that may be passed to it.
     pub fn has_unread_inputs(&self) -> bool {
-        let folder = self.root.folder();
-        let is_unread = |path: &std::path::Path| {
-            FileKind::of(path) == FileKind::Variables && self.root.variable_files.iter().all(|it| *it.path != *path)
-        };
-        let holds_inputs =
-            |folder: &std::path::Path| self.reader.listing(folder).iter().any(|it| is_unread(&folder.join(&it.name)));
-        let listing = self.reader.listing(folder);
-        let mut inner =
-            listing.iter().filter(|it| it.kind == foreplan_analysis::EntryKind::Folder && !it.name.starts_with('.'));
-        holds_inputs(folder) || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
+        let is_unread = |path: &Path| self.root.variable_files.iter().all(|it| *it.path != *path);
+        has_variable_files(self.reader, self.root.folder(), is_unread)
     }
 }
 
-/// Whether a script sets variables in the environment. All the roots of a repository ask about the same scripts.
-#[derive(Clone, PartialEq)]
-struct SetsVariables(PathBuf);
+/// Whether a variable file that `counts` lies in a folder or directly below it.
+pub fn has_variable_files(reader: &Reader, folder: &Path, counts: impl Fn(&Path) -> bool) -> bool {
+    let is_input = |path: PathBuf| FileKind::of(&path) == FileKind::Variables && counts(&path);
+    let holds_inputs = |folder: &Path| reader.listing(folder).iter().any(|it| is_input(folder.join(&it.name)));
+    let listing = reader.listing(folder);
+    let mut inner = listing.iter().filter(|it| it.kind == EntryKind::Folder && !it.name.starts_with('.'));
+    holds_inputs(folder) || inner.any(|entry| holds_inputs(&folder.join(&entry.name)))
+}
 
-impl Query for SetsVariables {
+/// Whether a pipeline, a Makefile or direnv file that may apply to a folder contains one of the words.
+pub fn scripts_mention(reader: &Reader, folder: &Path, words: &'static [&'static str]) -> bool {
+    let scripts =
+        [".envrc", ".env", ".gitlab-ci.yml", "atlantis.yaml", "azure-pipelines.yml", "Jenkinsfile", "Makefile"];
+    let mentions = |file: PathBuf| reader.query(SearchScript { file, words });
+    let Some(top) = repository_of(reader, folder) else { return false };
+    let workflows = top.join(".github").join("workflows");
+    let above = folder.ancestors().take_while(|folder| folder.starts_with(top));
+    let mut named = above.flat_map(|folder| scripts.map(|name| (folder, name)));
+    named.any(|(folder, name)| reader.has(folder, name) && mentions(folder.join(name)))
+        || reader.listing(&workflows).iter().any(|entry| mentions(workflows.join(&entry.name)))
+}
+
+/// All the roots of a repository ask about the same scripts.
+#[derive(Clone, PartialEq, Hash)]
+struct SearchScript {
+    file: PathBuf,
+    words: &'static [&'static str],
+}
+
+impl Query for SearchScript {
     type Value = bool;
 
     fn slot(&self) -> u64 {
-        slot_of(self.0.as_os_str())
+        slot_of(self)
     }
 
     fn compute(&self, reader: &Reader, _: Option<&bool>) -> bool {
-        reader.bytes(&self.0).is_ok_and(|bytes| decode(&bytes).contains("TF_VAR_"))
+        reader.bytes(&self.file).is_ok_and(|bytes| self.words.iter().any(|word| decode(&bytes).contains(word)))
     }
 
     fn is_same(old: &bool, new: &bool) -> bool {

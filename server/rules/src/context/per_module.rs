@@ -1,11 +1,13 @@
 //! Mistakes that a module has whoever calls it, looked for once in each version of its text.
 
-use std::hash::BuildHasher;
+use std::sync::Arc;
 
-use foreplan_analysis::{Config, Location, Module, ModuleNode, ProviderName, Root};
+use foreplan_analysis::{
+    Config, Location, Module, ModuleNode, ProviderName, Providers, Query, Reader, Versions, slot_of,
+};
 use foreplan_syntax::NodeId;
 use foreplan_value::{Marks, Site};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::context::Context;
 use crate::finding::{Finding, Fix, Severity};
@@ -61,8 +63,32 @@ pub enum Harm {
     WithUser(ProviderName),
 }
 
-/// It may look at the root's dialect and provider versions, and at nothing else of it.
-type Search = fn(&Module, &Root) -> Vec<Mistake>;
+type Search = fn(&Module, &Versions) -> Vec<Mistake>;
+
+#[derive(Clone, PartialEq)]
+struct FindMistakes {
+    search: &'static PerModule,
+    module: Arc<Module>,
+    versions: Versions,
+}
+
+impl PartialEq for PerModule {
+    fn eq(&self, other: &PerModule) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Query for FindMistakes {
+    type Value = Arc<[Mistake]>;
+
+    fn slot(&self) -> u64 {
+        slot_of((std::ptr::from_ref(self.search), self.module.folder.as_os_str(), &self.versions))
+    }
+
+    fn compute(&self, _: &Reader, _: Option<&Self::Value>) -> Self::Value {
+        (self.search.search)(&self.module, &self.versions).into()
+    }
+}
 
 /// Runs a search once for each version of a module, however many roots call it.
 pub struct PerModule {
@@ -98,13 +124,13 @@ impl PerModule {
 
     /// Reports the mistakes of the rule that is running.
     pub fn report(&'static self, context: &Context) {
-        let choices = context.root.providers.values().filter(|_| self.needs_providers);
-        let choices: Vec<_> = choices
-            .map(|it| (&it.source, &it.version, it.basis, &it.allowed, it.added.or(it.schema).map(std::ptr::from_ref)))
-            .collect();
-        let key = FxBuildHasher.hash_one((std::ptr::from_ref(self), context.root.dialect, choices));
+        let mut versions = context.root.versions();
+        if !self.needs_providers {
+            versions.providers = Providers::default();
+        }
         for module in context.modules().iter().map(|node| &node.module) {
-            let mistakes = module.remembered(key, || (self.search)(module, context.root));
+            let mistakes =
+                context.reader.query(FindMistakes { search: self, module: module.clone(), versions: versions.clone() });
             for mistake in mistakes.iter().filter(|it| it.rule == context.running.get()) {
                 let stops =
                     mistake.severity == Severity::Hint || context.stops(&mistake.harm, module, &mistake.location);

@@ -57,7 +57,7 @@ impl Merger<'_> {
             if name.mode != Mode::Managed || module.provider_of(index) != *provider {
                 continue;
             }
-            let kind = self.context.root.provider(module, &provider.local)?.resource_type(name)?;
+            let kind = self.context.root.providers.named(module, &provider.local)?.resource_type(name)?;
             if kind.shape.field(self.merged).is_some() {
                 is_used = true;
                 match declaration.attribute(self.argument) {

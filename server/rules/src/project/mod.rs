@@ -13,7 +13,8 @@ pub use suppression::{Suppression, Suppressions};
 
 /// The finding at the level that is set for its rule and its file. None if that is off, or the file is excluded.
 pub fn leveled(project: &Project, finding: Finding) -> Option<Finding> {
-    let severity = match project.level(finding.rule, finding.location.path()) {
+    let severity = match project.level(finding.rule, finding.anchor().path()) {
+        _ if project.excludes(finding.location.path()) => return None,
         Some(Level::Off) => return None,
         Some(Level::Hint) => Severity::Hint,
         Some(_) if finding.severity == Severity::Hint && !gives_only_hints(finding.rule) => Severity::Hint,

@@ -59,6 +59,10 @@ impl Suppressions {
         Suppressions(all.map(|suppression| (suppression, Cell::new(false))).collect())
     }
 
+    pub fn in_file(source: &Arc<Source>) -> Suppressions {
+        Suppressions(suppressions_in(source).into_iter().map(|suppression| (suppression, Cell::new(false))).collect())
+    }
+
     pub fn with_use(&self) -> impl Iterator<Item = (&Suppression, bool)> {
         let written = self.0.iter().filter(|(suppression, _)| !suppression.comment.source.is_generated());
         written.map(|(suppression, is_used)| (suppression, is_used.get()))
@@ -151,6 +155,8 @@ impl Finding {
     /// The edit that writes a comment which suppresses this finding at its location or at one of its ends. None
     /// where no comment can.
     pub fn suppression_at(&self, place: &Location) -> Option<Fix> {
+        // A template has no comments.
+        let place = if *place == self.location { self.anchor() } else { place };
         let source = Some(&place.source).filter(|_| can_be_suppressed(self.rule))?;
         // A comment cannot stand inside a heredoc, so it goes above the whole attribute.
         let start = source.attribute_at(place.span.start).map_or(place.span.start, |it| it.span.start);

@@ -7,7 +7,7 @@ mod provider;
 mod replacement;
 mod schema;
 pub mod setup;
-mod values;
+pub mod values;
 
 use foreplan_workspace::similar_word;
 

@@ -27,8 +27,9 @@ impl Collector<'_> {
         let module = &node.module;
         let is_used = |used: Option<&Arc<ProviderChoice>>| used.is_some_and(|it| it.source == choice.source);
         let resources = module.resources.values().enumerate();
-        let resources = resources.filter(|(index, _)| is_used(self.root.provider_of(module, *index)));
-        let providers = module.providers.iter().filter(|(name, _)| is_used(self.root.provider(module, &name.local)));
+        let resources = resources.filter(|(index, _)| is_used(self.root.providers.of_resource(module, *index)));
+        let providers =
+            module.providers.iter().filter(|(name, _)| is_used(self.root.providers.named(module, &name.local)));
         let header = |declaration: &Declaration| declaration.block().location_of(declaration.block().header());
         resources.map(|(_, it)| header(it)).min().or_else(|| providers.map(|(_, it)| header(it)).min())
     }

@@ -14,6 +14,10 @@ pub enum Layout {
     /// The `terraform` block of a Terragrunt file.
     TerragruntEngine,
     TerragruntBlock,
+    /// A test or mock file.
+    Test,
+    TestRun,
+    TestBlock,
 }
 
 pub enum Meaning {
@@ -25,6 +29,7 @@ pub enum Meaning {
 pub fn meaning(parent: Layout, name: &str, value: &Value) -> Meaning {
     use Layout::*;
     let terragrunt_block = |labels: usize| Meaning::Block { labels, layout: TerragruntBlock };
+    let test_block = |labels: usize| Meaning::Block { labels, layout: TestBlock };
     match (parent, name) {
         (Terraform(outer), _) => {
             let is_block = outer.block(name).is_some()
@@ -40,6 +45,10 @@ pub fn meaning(parent: Layout, name: &str, value: &Value) -> Meaning {
         (Terragrunt, "include") if has_path(value) => terragrunt_block(0),
         (Terragrunt, "include" | "dependency" | "generate" | "feature")
         | (TerragruntEngine, "extra_arguments" | "before_hook" | "after_hook" | "error_hook") => terragrunt_block(1),
+        (Test, "run") => Meaning::Block { labels: 1, layout: TestRun },
+        (Test, "variable" | "provider" | "mock_provider" | "mock_resource" | "mock_data") => test_block(1),
+        (Test, "test" | "variables") | (TestRun, "variables" | "module" | "assert" | "plan_options") => test_block(0),
+        (TestRun, "expect_failures") => Meaning::Attribute(Strings::Expression),
         _ => Meaning::Attribute(Strings::Template),
     }
 }

@@ -32,6 +32,11 @@ pub fn parse_json_terragrunt(text: &str) -> File {
     lower(text, Layout::Terragrunt)
 }
 
+/// Parses a `.tftest.json` or `.tfmock.json` file.
+pub fn parse_json_test(text: &str) -> File {
+    crate::without_quoted_values(lower(text, Layout::Test), text)
+}
+
 fn lower(text: &str, layout: Layout) -> File {
     let mut lowering = Lowering { text, base: crate::lexer::bom_length(text), end: text.len(), errors: Vec::new() };
     let mut body = match document::parse(text) {

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use foreplan_rules::{Finding, Fix, Fixed, Reach, Report, Severity};
+use foreplan_workspace::Inventory;
 
 use crate::arguments::Check;
 use crate::discover;
@@ -31,6 +32,8 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
         checker.set_neighbours(&discover::neighbours(&tops, &here.0, &discovered));
     }
 
+    let auxiliary_files = discovered.auxiliary_files.clone();
+    checker.set_inventory(Inventory { auxiliary_files, ..Inventory::default() }.into());
     let min_severity = options.min_severity.into();
     checker.set_least_shown(min_severity);
     progress::advance(&checker);
@@ -72,7 +75,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
     let results = output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
-    summary::of_report(&report, options, &here);
+    summary::of_report(&report, discovered.auxiliary_files.len(), options, &here);
     let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
     // Freeing every tree one by one would only delay the exit.
     std::mem::forget((checker, report));

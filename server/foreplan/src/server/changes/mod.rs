@@ -75,7 +75,8 @@ impl Changes {
                 continue;
             }
             if let Some(layer) = base.layer(top, snapshot, revision, &mut self.warnings) {
-                let comparison = Comparison::new(&snapshot.checker, layer);
+                let checker = snapshot.cancelled_by_reset();
+                let comparison = Comparison::new(&checker, layer);
                 let mut roots = comparison.affected_roots();
                 roots.retain(|root| root.starts_with(top) && Repository::top_of(root) == Some(top));
                 base.diff = comparison.of_scope(&Scope { folders: &folders, roots: &roots });

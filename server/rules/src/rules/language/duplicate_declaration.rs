@@ -1,6 +1,6 @@
 use std::collections::hash_map::Entry;
 
-use foreplan_analysis::{Location, Module, ObjectName, Root, is_override, relative_path};
+use foreplan_analysis::{Location, Module, ObjectName, Versions, is_override, relative_path};
 use foreplan_syntax::{Block, Span};
 use rustc_hash::FxHashMap;
 
@@ -28,7 +28,7 @@ variable "region" {}
 
 static MISTAKES: PerModule = PerModule::new(search);
 
-fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     let mut firsts = FxHashMap::default();
     let mut mistakes = Vec::new();
     for source in module.sources.iter().filter(|source| !is_override(&source.path)) {

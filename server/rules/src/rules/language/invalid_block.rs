@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use foreplan_analysis::{At, Location, Module, Root, Source, is_override, is_reserved_variable_name};
+use foreplan_analysis::{At, Location, Module, Source, Versions, is_override, is_reserved_variable_name};
 use foreplan_syntax::grammar::{Constancy, Contents, Entry, FILE, ValueRules};
 use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, TemplatePart, Word};
 use foreplan_value::Engine;
@@ -66,10 +66,10 @@ struct Search<'a> {
     mistakes: &'a mut Vec<Mistake>,
 }
 
-fn search(module: &Module, root: &Root) -> Vec<Mistake> {
+fn search(module: &Module, versions: &Versions) -> Vec<Mistake> {
     let (mut mistakes, has_overrides) = (Vec::new(), module.sources.iter().any(|source| is_override(&source.path)));
     for source in module.sources.iter().filter(|source| !source.is_json()) {
-        Search { source, engine: root.dialect.engine, has_overrides, mistakes: &mut mistakes }
+        Search { source, engine: versions.dialect.engine, has_overrides, mistakes: &mut mistakes }
             .body(&source.tree.body, &FILE);
     }
     mistakes

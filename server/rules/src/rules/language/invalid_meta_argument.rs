@@ -1,4 +1,4 @@
-use foreplan_analysis::{At, Cause, Declaration, Location, Module, Repeat, Root, Target};
+use foreplan_analysis::{At, Cause, Declaration, Location, Module, Repeat, Target, Versions};
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Access, Attribute, Expr, ExprKind, grammar};
 
@@ -58,7 +58,7 @@ fn check(context: &Context) {
     }
 }
 
-fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     let mut mistakes = Vec::new();
     let mut refuse = |place: Location, message: &str| mistakes.push(Mistake::new(RULE.id, place, message));
     let is_native = |declaration: &&Declaration| !declaration.block().source.is_json() && !declaration.is_overridden();

@@ -2,6 +2,8 @@
 
 mod calls;
 
+pub use calls::is_misspelling;
+
 pub mod conflicting_versions;
 pub mod dependency_cycle;
 pub mod duplicate_declaration;

@@ -1,5 +1,6 @@
 use foreplan_analysis::{
-    At, Binder, BuiltIn, Location, Module, ObjectName, ProviderName, Reading, Referent, Root, Surroundings, is_override,
+    At, Binder, BuiltIn, Location, Module, ObjectName, ProviderName, Reading, Referent, Surroundings, Versions,
+    is_override,
 };
 use foreplan_syntax::{Access, Expr, ExprKind, Span, Word};
 
@@ -14,6 +15,9 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Reports a reference to a variable, a local, a resource, a data source, a module call or a loop variable that is not
 declared, and `each`, `count` or `self` in a place that does not have it. It is silent while a file of the module has a syntax error.
+
+In a test file it reports a name that the module under test does not declare, and a run or an output of a run that does
+not exist. A variable that nothing declares or sets is at most a warning there, since the command line can supply it.
 
 ## Why it is bad
 Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken. It lets two
@@ -41,7 +45,7 @@ static MISTAKES: PerModule = PerModule::new(search);
 /// A module with more mistakes than this lacks a file, and has no use for near names.
 const MAX_SUGGESTIONS: usize = 200;
 
-fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     let has_overrides = module.sources.iter().any(|source| is_override(&source.path));
     let mut mistakes = Vec::new();
     for (index, source) in module.sources.iter().enumerate() {

@@ -1,4 +1,4 @@
-use foreplan_analysis::{At, Holder, Location, Module, ObjectName, Referent, Root, Target, is_override};
+use foreplan_analysis::{At, Holder, Location, Module, ObjectName, Referent, Target, Versions, is_override};
 use foreplan_schemas::Mode;
 use foreplan_syntax::Span;
 use rustc_hash::FxHashSet;
@@ -37,7 +37,7 @@ static MISTAKES: PerModule = PerModule::new(search);
 /// A module with more than this is a list of inputs for something else, and drafting the fixes would be slow.
 const MAX_FIXES: usize = 100;
 
-fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     // In JSON a reference may stand in a plain string, and a generated file may have one that is not known.
     if module.sources.iter().any(|source| source.is_json() || is_override(&source.path))
         || module.omitted() != foreplan_analysis::Omitted::Nothing

@@ -1,6 +1,6 @@
 //! The bodies that can be held against a provider's schema.
 
-use foreplan_analysis::{At, Declaration, Field, Location, Module, ResourceName, Root, Shape};
+use foreplan_analysis::{At, Declaration, Field, Location, Module, Providers, ResourceName, Shape};
 use foreplan_schemas::history::Release;
 use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block};
@@ -25,15 +25,15 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn for_each(module: &Module, root: &Root, visit: &mut dyn FnMut(&Body)) {
+    pub fn for_each(module: &Module, providers: &Providers, visit: &mut dyn FnMut(&Body)) {
         for (index, (name, declaration)) in module.resources.iter().enumerate() {
-            let Some(choice) = root.provider_of(module, index) else { continue };
+            let Some(choice) = providers.of_resource(module, index) else { continue };
             if let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) {
                 Body::of(module, declaration, Some(name), &standing, &kind.shape, Harm::Always).descend(visit);
             }
         }
         for (name, declaration) in module.providers.iter().filter(|(name, _)| module.configures(name)) {
-            let Some(choice) = root.provider(module, &name.local) else { continue };
+            let Some(choice) = providers.named(module, &name.local) else { continue };
             if let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_configuration()) {
                 let mut body =
                     Body::of(module, declaration, None, &standing, &kind.shape, Harm::WithUser(name.clone()));

@@ -170,7 +170,7 @@ impl Place<'_> {
     ) {
         let Place { context, visit, module, index } = self;
         let Some((name, declaration)) = module.resources.get_index(index) else { return };
-        let Some(choice) = context.root.provider_of(module, index) else { return };
+        let Some(choice) = context.root.providers.of_resource(module, index) else { return };
         let standing =
             choice.releases.map(|releases| Standing::of(choice, releases)).or_else(|| Standing::of_installed(choice));
         let (Some(standing), Some(kind)) = (&standing, &choice.resource_type(name)) else { return };

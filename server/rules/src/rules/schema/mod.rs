@@ -11,7 +11,7 @@ pub mod references;
 pub mod unknown_argument;
 pub mod unknown_resource_type;
 
-use foreplan_analysis::{Module, Root};
+use foreplan_analysis::{Module, Versions};
 
 use crate::context::{Mistake, PerModule};
 use body::Body;
@@ -30,10 +30,10 @@ const INSTANCE_CHECKS: [instances::Check; 4] = [
 /// A module with more mistakes than this is written for another version, and has no use for near names.
 const MAX_SUGGESTIONS: usize = 200;
 
-fn search(module: &Module, root: &Root) -> Vec<Mistake> {
+fn search(module: &Module, Versions { providers, .. }: &Versions) -> Vec<Mistake> {
     let mut mistakes = Vec::new();
-    unknown_resource_type::search(module, root, &mut mistakes);
-    Body::for_each(module, root, &mut |body| {
+    unknown_resource_type::search(module, providers, &mut mistakes);
+    Body::for_each(module, providers, &mut |body| {
         let before = mistakes.len();
         unknown_argument::search(body, &mut mistakes);
         // A misspelt argument is most likely the one that is missing.
@@ -47,6 +47,6 @@ fn search(module: &Module, root: &Root) -> Vec<Mistake> {
             mistake.is_in_terraform_ls = true;
         }
     });
-    references::search(module, root, &mut mistakes);
+    references::search(module, providers, &mut mistakes);
     mistakes
 }

@@ -1,7 +1,7 @@
 //! What Terraform checks of a reference to a resource without evaluating it, and so also inside `try` and on a branch
 //! that is not taken.
 
-use foreplan_analysis::{At, Holder, Location, Mention, Module, Reading, ResourceName, Root, Shape, Target};
+use foreplan_analysis::{At, Holder, Location, Mention, Module, Providers, Reading, ResourceName, Shape, Target};
 use foreplan_syntax::{Access, Attribute, ExprKind, Name, Span, Word};
 use foreplan_value::Type;
 
@@ -11,18 +11,18 @@ use crate::fix::names::{respell, rewrite};
 use crate::rules::values::{invalid_index, unknown_attribute};
 use crate::wording::{closest, meant};
 
-pub(super) fn search(module: &Module, root: &Root, mistakes: &mut Vec<Mistake>) {
+pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<Mistake>) {
     for mention in module.mentions().iter().filter(|mention| !mention.accesses.is_empty()) {
         let harm = match (mention.dynamic, mention.holder) {
             (Some(block), _) => Harm::WithMember(block),
             (_, Some(Holder::Provider(index))) => Harm::WithUser(module.providers.keys()[index].clone()),
             _ => Harm::Always,
         };
-        mistakes.extend(mistake_in(module, root, mention).map(|mistake| Mistake { harm, ..mistake }));
+        mistakes.extend(mistake_in(module, providers, mention).map(|mistake| Mistake { harm, ..mistake }));
     }
     for (index, (name, declaration)) in module.resources.iter().enumerate() {
         let Some(list) = declaration.lifecycle("ignore_changes") else { continue };
-        let (ExprKind::Tuple(items), Some(choice)) = (&list.value.kind, root.provider_of(module, index)) else {
+        let (ExprKind::Tuple(items), Some(choice)) = (&list.value.kind, providers.of_resource(module, index)) else {
             continue;
         };
         let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) else { continue };
@@ -41,11 +41,11 @@ pub(super) fn search(module: &Module, root: &Root, mistakes: &mut Vec<Mistake>) 
     }
 }
 
-pub fn is_refused(module: &Module, root: &Root, mention: &Mention) -> bool {
-    mistake_in(module, root, mention).is_some_and(|mistake| mistake.rule != super::deprecated::RULE.id)
+pub fn is_refused(module: &Module, providers: &Providers, mention: &Mention) -> bool {
+    mistake_in(module, providers, mention).is_some_and(|mistake| mistake.rule != super::deprecated::RULE.id)
 }
 
-fn mistake_in(module: &Module, root: &Root, mention: &Mention) -> Option<Mistake> {
+fn mistake_in(module: &Module, providers: &Providers, mention: &Mention) -> Option<Mistake> {
     let (Target::Resource(index), Reading::Value, Some(_)) = (mention.target, mention.reading, mention.holder) else {
         return None;
     };
@@ -76,7 +76,7 @@ fn mistake_in(module: &Module, root: &Root, mention: &Mention) -> Option<Mistake
         }
         _ => return None,
     };
-    let choice = root.provider_of(module, index)?;
+    let choice = providers.of_resource(module, index)?;
     let (standing, kind) = Standing::of_installed(choice).zip(choice.installed_type(name))?;
     Path { name, standing: &standing, start: place() }.follow(&kind.shape, first, rest)
 }

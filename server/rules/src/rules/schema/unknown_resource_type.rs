@@ -1,4 +1,4 @@
-use foreplan_analysis::{Module, Root};
+use foreplan_analysis::{Module, Providers};
 use foreplan_schemas::Mode;
 
 use crate::context::{Mistake, Standing};
@@ -28,9 +28,9 @@ The fix takes the nearest type, here and in each reference. That is a guess, and
     check: |context| super::MISTAKES.report(context),
 };
 
-pub(super) fn search(module: &Module, root: &Root, mistakes: &mut Vec<Mistake>) {
+pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<Mistake>) {
     for (index, (name, declaration)) in module.resources.iter().enumerate() {
-        let choice = root.provider_of(module, index).filter(|it| it.installed_type(name).is_none());
+        let choice = providers.of_resource(module, index).filter(|it| it.installed_type(name).is_none());
         let Some(standing) = choice.and_then(|choice| Standing::of_installed(choice)) else { continue };
         let names = |mode: Mode| -> Vec<&str> {
             match (standing.choice.added, standing.releases) {

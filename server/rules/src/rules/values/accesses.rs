@@ -44,5 +44,5 @@ fn span_of(access: &Access) -> Span {
 pub fn is_seen_in_schema(context: &Context, met: &Met) -> bool {
     let module = &met.node.module;
     let own = module.mentions_in(&met.location).first().filter(|mention| mention.span.start == met.location.span.start);
-    met.node.is_owned() && own.is_some_and(|mention| references::is_refused(module, context.root, mention))
+    met.node.is_owned() && own.is_some_and(|mention| references::is_refused(module, &context.root.providers, mention))
 }

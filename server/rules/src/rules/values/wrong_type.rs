@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use foreplan_analysis::{At, Cause, FileKind, Location, Module, ProviderName, Root};
+use foreplan_analysis::{At, Cause, FileKind, Location, Module, ProviderName, Versions};
 use foreplan_syntax::{Expr, ExprKind, Name};
 use foreplan_value::{Error, ErrorKind, Part};
 
@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
     summary: "A value is null, or does not convert to the type that is needed",
     page: r#"## What it does
 Reports a value that does not convert to the type of a variable, an output, a resource's argument or an operand, a null
-in a template or before an attribute, and a conditional whose two results have no type in common.
+in a template or before an attribute, and a conditional whose two results have no type in common. It also checks the
+`variables` of a test file against the module that each `run` runs.
 
 ## Why it is bad
 Terraform stops with "Invalid value for input variable", "Incorrect attribute value type" or the like. Foreplan is silent
@@ -53,13 +54,15 @@ fn check(context: &Context) {
                     .at_most(if is_installed { Severity::Warning } else { Severity::Error });
                 Some(Rejection { notes: notes.into_iter().collect(), ..rejection })
             }
-            Cause::NullInput { name } => {
-                Some(met.rejection(format!("`{name}` is null, though it is not nullable and has no default.")))
-            }
+            Cause::NullInput { name } => Some(met.rejection(null_input(name))),
             _ => None,
         };
         rejection.into_iter().for_each(|rejection| context.reject(rejection, |_| Vec::new()));
     }
+}
+
+pub fn null_input(name: &str) -> String {
+    format!("`{name}` is null, though it is not nullable and has no default.")
 }
 
 fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
@@ -79,7 +82,7 @@ fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
 fn of_argument<'a>(context: &Context, met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
     let top = met.top()?;
     let local = if top.kind.text == "provider" { top.label(0)?.clone() } else { ProviderName::asked_for_by(top).local };
-    let standing = Standing::of_installed(context.root.provider(&met.node.module, &local)?)?;
+    let standing = Standing::of_installed(context.root.providers.named(&met.node.module, &local)?)?;
     let rejection = misfit(met, &met.attribute()?.name.text, error, false).at_most(standing.severity);
     Some(Rejection { message: rejection.message + &standing.caveat(), ..rejection })
 }
@@ -90,7 +93,7 @@ fn misfit<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> R
 }
 
 /// Leaves out the keys of a sensitive value, and those in a variable file, which may hold secrets that nothing marks.
-fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> String {
+pub fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> String {
     let shows_keys = !is_sensitive && FileKind::of(file) == FileKind::Configuration;
     let step = |part: &Part| match part {
         Part::Key(key) if shows_keys => format!(".{key}"),
@@ -101,7 +104,7 @@ fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> S
 }
 
 /// As far down the path as the value is written out.
-fn part_at_fault(expr: At<Expr>, error: &Error) -> Location {
+pub fn part_at_fault(expr: At<Expr>, error: &Error) -> Location {
     let mut part = expr.node;
     for step in error.path() {
         let inner = match (&part.kind, step) {
@@ -117,7 +120,7 @@ fn part_at_fault(expr: At<Expr>, error: &Error) -> Location {
     expr.location_of(part.span)
 }
 
-fn search(module: &Module, _: &Root) -> Vec<Mistake> {
+fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     let mistake = |index: usize| {
         let (attribute, error) = module.variable_error(index)?;
         Some(match attribute.name.text.as_str() {
