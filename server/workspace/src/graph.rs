@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Query, Reader, Settings, Store, slot_of};
+use foreplan_analysis::{Query, Reader, Settings, Store, limits, slot_of};
 use foreplan_value::FileId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -70,12 +70,19 @@ impl Query for BuildGraph {
         graph.packages.extend(self.settings.module_cache.iter().map(|cache| cache.folder().to_owned()));
         let mut next: Vec<PathBuf> = given.iter().copied().cloned().collect();
         let mut seen: FxHashSet<PathBuf> = next.iter().cloned().collect();
+        // Links that lead back to a module give it ever more names.
+        let mut linked_folders = 0;
         while !next.is_empty() {
             let query = |folder: &PathBuf| OutlineFolder { folder: folder.clone(), settings: self.settings.clone() };
             let outlines = query_all(reader, next.iter().map(query).collect());
             for (folder, outline) in std::mem::take(&mut next).into_iter().zip(outlines) {
-                let callees = outline.map(|outline| graph.add(folder, outline)).unwrap_or_default();
-                next.extend(callees.into_iter().filter(|callee| seen.insert(callee.clone())));
+                let Some(outline) = outline else { continue };
+                let is_linked = outline.aliases.iter().any(|(_, name)| *name == folder);
+                linked_folders += usize::from(is_linked);
+                let callees = graph.add(folder, outline);
+                if !is_linked || linked_folders <= limits::MODULE_CALLS {
+                    next.extend(callees.into_iter().filter(|callee| seen.insert(callee.clone())));
+                }
             }
         }
         graph.classify(&given, &self.settings, is_included);

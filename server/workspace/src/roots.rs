@@ -39,7 +39,7 @@ impl Workspace {
     /// The folders that are applied by themselves and whose plan may depend on one of these files. Sorted.
     pub fn roots_affected_by<'f>(&self, files: impl Iterator<Item = &'f Path>) -> Vec<PathBuf> {
         let (graph, reader) = (self.graph(), self.store.reader());
-        let files: BTreeSet<&Path> = files.filter(|file| FileKind::of(file) != FileKind::Documentation).collect();
+        let files: BTreeSet<&Path> = files.collect();
         // Any root may name a data file, or call a module that the graph does not show, such as an installed one.
         let is_in_graph = |file: &&Path| {
             FileKind::of(file).is_plan_input()

@@ -60,3 +60,26 @@ fn a_file_outside_the_workspace_is_not_read_even_through_a_link() {
     let run = project.run(&["eval", "file(\"inside.txt\")", "file(\"link.txt\")", &outside]);
     assert!(run.stdout.contains("seen") && !run.stdout.contains("hidden"), "{run:?}");
 }
+
+#[cfg(unix)]
+#[test]
+fn no_chain_of_links_is_long_enough_to_lead_out_of_the_workspace() {
+    let (project, elsewhere) = (Project::new(&[("main.tf", "")]), Project::new(&[("secret.txt", "hidden")]));
+    let link =
+        |index: usize, target: &Path| std::os::unix::fs::symlink(target, project.path(&index.to_string())).unwrap();
+    link(0, elsewhere.root());
+    (1..100).for_each(|index| link(index, Path::new(&(index - 1).to_string())));
+    let expressions: Vec<String> = (0..100).map(|index| format!("try(file(\"{index}/secret.txt\"), 0)")).collect();
+    let run = project.run(&["eval", &format!("[{}]", expressions.join(", "))]);
+    assert!(run.status == 0 && !run.stdout.contains("hidden"), "{run:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_module_that_calls_itself_through_links_is_checked_up_to_the_limit() {
+    let call = |name: &str| format!("module \"{name}\" {{\n  source = \"./{name}\"\n}}\n");
+    let project = Project::new(&[("main.tf", &(call("a") + &call("b")))]);
+    ["a", "b"].iter().for_each(|name| std::os::unix::fs::symlink(".", project.path(name)).unwrap());
+    let run = project.run(&["check"]);
+    assert!(run.stderr.contains("not checked"), "{run:?}");
+}

@@ -65,3 +65,14 @@ fn an_open_buffer_outranks_the_disk() {
     client.code_actions("main.tf", &foreplan_tests::client::range((0, 0), (0, 0)));
     client.diagnostics("main.tf", 0);
 }
+
+#[test]
+fn a_missing_file_elsewhere_in_the_repository_is_watched_for() {
+    let root = "output \"a\" {\n  value = file(\"../shared/new/a.txt\")\n}\n";
+    let project = Project::new(&[("root/main.tf", root), ("shared/other.txt", ""), (".git/HEAD", "")]);
+    let folder = foreplan_tests::client::uri(&project, "root");
+    let mut client = Client::start_with(&project, json!({ "capabilities": {}, "rootUri": folder }));
+    client.diagnostics("root/main.tf", 1);
+    project.write("shared/new/a.txt", "");
+    client.diagnostics("root/main.tf", 0);
+}

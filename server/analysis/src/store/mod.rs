@@ -90,15 +90,14 @@ impl Store {
     /// Starts a new revision, with another layer, in which some paths under the layer have changed too.
     pub fn update(&mut self, layer: Layer, changed: &[&Path]) {
         let files = Overlay { below: self.files.below.clone(), layer };
-        let paths = Vec::from_iter(files.layer.differences(&self.files.layer).chain(changed.iter().copied()));
+        let mut paths: Vec<PathBuf> = files.layer.differences(&self.files.layer).map(Path::to_owned).collect();
+        // A snapshot may yet read these through its own layer.
+        paths.iter().flat_map(|path| path.ancestors()).for_each(|path| _ = self.id(path));
+        paths.extend(changed.iter().map(|path| path.components().collect()));
         let mut outdated = self.outdated_by(&paths, &files);
         // A file that is saved through a link is reported under the name of the link.
-        let targets: Vec<PathBuf> = changed.iter().map(|path| self.reader().real_path(path)).collect();
-        let targets = targets
-            .iter()
-            .zip(changed)
-            .filter(|(target, path)| target.as_os_str() != path.as_os_str())
-            .map(|it| it.0.as_path());
+        let known = changed.iter().filter(|path| self.known_id(path).is_some());
+        let targets = known.filter_map(|path| Some(self.reader().real_path(path)).filter(|target| target != path));
         outdated.extend(self.outdated_by(&Vec::from_iter(targets), &files));
         self.files = files;
         self.revision = next_number();
@@ -122,9 +121,12 @@ impl Store {
     }
 
     pub fn id(&self, path: &Path) -> FileId {
-        let known = self.shared.paths.read().get_index_of(path.as_os_str());
-        let add = || self.shared.paths.write().insert_full(path.as_os_str().into(), path.into()).0;
-        FileId(known.unwrap_or_else(add) as u32)
+        let add = || FileId(self.shared.paths.write().insert_full(path.as_os_str().into(), path.into()).0 as u32);
+        self.known_id(path).unwrap_or_else(add)
+    }
+
+    fn known_id(&self, path: &Path) -> Option<FileId> {
+        self.shared.paths.read().get_index_of(path.as_os_str()).map(|index| FileId(index as u32))
     }
 
     fn path(&self, id: FileId) -> Arc<Path> {

@@ -65,9 +65,9 @@ impl Reader<'_> {
 
     fn read(&self, id: FileId) -> io::Result<Arc<[u8]>> {
         let target = self.open(id);
-        // The file system says best why a file is missing. It must not follow a link that was not followed here.
+        // The file system says best why a file is missing, but it may find one past the limits here.
         let content = self.store.files.read(&target.path)?;
-        target.kind.map(|_| content).ok_or_else(|| io::Error::other("its path is too long"))
+        target.kind.map(|_| content).ok_or_else(|| io::Error::other("its path cannot be followed"))
     }
 
     fn follow(&self, id: FileId, links_left: u8) -> Target {
@@ -89,14 +89,17 @@ impl Store {
         self.cached(&query).or_else(|| self.last_result(&query).map(|_| self.reader().query(query)))
     }
 
-    /// The inputs that are out of date once some paths have changed, and the files have become `now`.
-    pub(super) fn outdated_by(&self, paths: &[&Path], now: &dyn Files) -> Vec<Input> {
+    /// The inputs that are out of date once some paths have changed, and the files have become `now`. Nothing depends on
+    /// a path that has no id yet.
+    pub(super) fn outdated_by(&self, paths: &[PathBuf], now: &dyn Files) -> Vec<Input> {
         let (mut outdated, mut compared) = (Vec::new(), FxHashSet::default());
         for path in paths {
-            outdated.extend([Input::content(self.id(path)), Input::node(self.id(path))]);
+            outdated.extend(self.known_id(path).into_iter().flat_map(|id| [Input::content(id), Input::node(id)]));
             // The folders above may have been created or deleted with it.
-            for path in path.ancestors().take_while(|path| path.parent().is_some() && compared.insert(*path)) {
-                outdated.extend(self.contradicted_by(path, now.node(path)));
+            for path in path.ancestors().take_while(|path| compared.insert(*path)) {
+                if path.parent().is_some_and(|folder| self.known_id(folder).is_some()) {
+                    outdated.extend(self.contradicted_by(path, now.node(path)));
+                }
             }
         }
         outdated
@@ -104,15 +107,18 @@ impl Store {
 
     /// What is not cached counts as contradicted, since a snapshot may be computing it.
     fn contradicted_by(&self, path: &Path, node: Option<Node>) -> impl Iterator<Item = Input> + use<> {
-        let id = self.id(path);
-        let is_followed = self.cached(&Follow { id, links_left: MAX_LINKS }).is_some_and(|target| target.own == node);
+        let is_followed =
+            |id| self.cached(&Follow { id, links_left: MAX_LINKS }).is_some_and(|target| target.own == node);
         let is_listed = |entry: &Option<Entry>| match (entry, &node) {
             (Some(entry), Some(Node::Plain(kind))) => !entry.is_link && entry.kind == *kind,
             (Some(entry), Some(Node::Link(_))) => entry.is_link,
             (entry, node) => entry.is_none() && node.is_none(),
         };
         let folder = path.parent().filter(|_| !self.cached_entry(path).as_ref().is_some_and(is_listed));
-        folder.map(|it| Input::content(self.id(it))).into_iter().chain((!is_followed).then_some(Input::node(id)))
+        folder
+            .map(|it| Input::content(self.id(it)))
+            .into_iter()
+            .chain(self.known_id(path).filter(|id| !is_followed(*id)).map(Input::node))
     }
 
     /// None if the listing of the path's folder is not cached.
@@ -167,7 +173,11 @@ impl Query for Follow {
         reader.record(Input::node(id));
         // A listing saves a system call.
         let listed = || store.cached_entry(&path)?.filter(|entry| !entry.is_link).map(|entry| Node::Plain(entry.kind));
-        let own = listed().or_else(|| store.files.node(&path));
+        // The file system must not follow a link that was not followed here.
+        let own = folder
+            .kind
+            .filter(|kind| *kind == EntryKind::Folder)
+            .and_then(|_| listed().or_else(|| store.files.node(&path)));
         let mut target = Target { path, id, kind: None, own: own.clone(), links: folder.links };
         match own {
             Some(Node::Plain(kind)) => target.kind = Some(kind),

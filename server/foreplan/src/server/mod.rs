@@ -38,8 +38,10 @@ use session::{Needs, Session};
 
 /// For the roots that read an open file.
 static EDITING_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("editing"));
-/// For trying edits, and for comparing the open files with their base.
+/// For trying edits.
 static PROOF_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("proof"));
+/// For comparing the files with their base revision.
+static COMPARISON_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("comparison"));
 /// For the rest of the workspace.
 static BACKGROUND_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("background"));
 

@@ -17,10 +17,13 @@ use super::event::Event;
 use super::lane::{Job, Lane};
 use super::snapshot::Snapshot;
 use super::watcher::Watcher;
-use super::{BACKGROUND_POOL, PROOF_POOL};
+use super::{BACKGROUND_POOL, COMPARISON_POOL};
 
 /// The passes in the background wait for a pause this long, so that they do not slow down a burst of edits.
 const PAUSE: Duration = Duration::from_millis(50);
+
+/// After this many, the comparison of all roots runs to its end.
+const MAX_CANCELLATIONS: usize = 10;
 
 pub struct Passes {
     open_files: Lane,
@@ -30,12 +33,12 @@ pub struct Passes {
 
 impl Passes {
     pub fn start(events: &Sender<Event>, watcher: Arc<Mutex<Watcher>>) -> io::Result<Passes> {
-        let (mut changes, progress) = (Changes::default(), events.clone());
+        let (mut comparing, progress) = (Comparing::default(), events.clone());
         let all_files = move |job: Job, send: &dyn Fn(Event)| check_all_files(&job.snapshot, &watcher, &progress, send);
         Ok(Passes {
             open_files: Lane::start(Duration::ZERO, events.clone(), |job, send| check_open_files(&job.snapshot, send))?,
             all_files: Lane::start(PAUSE, events.clone(), all_files)?,
-            changes: Lane::start(PAUSE, events.clone(), move |job, send| compare(&mut changes, &job, send))?,
+            changes: Lane::start(PAUSE, events.clone(), move |job, send| comparing.run(&job, send))?,
         })
     }
 
@@ -84,20 +87,34 @@ fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sen
 }
 
 /// Finds what the edits in the open files would destroy, and then what the saved edits would in all the roots.
-fn compare(changes: &mut Changes, Job { snapshot, changed }: &Job, send: &dyn Fn(Event)) {
-    changed.iter().for_each(|path| changes.changed_on_disk(path));
-    let Some(revision) = snapshot.preferences.base() else { return };
-    let publish = |changes: &mut Changes| {
-        changes.warnings.drain(..).for_each(|warning| send(Event::Message(MessageType::WARNING, warning)));
-        send(Event::Marks(changes.marks(&snapshot.checker)));
-    };
-    let checker = snapshot.cancelled_by_edit();
-    let of_open_files = catch_cancellation(|| {
-        snapshot.check_open_roots(&checker);
-        PROOF_POOL.run(|| changes.update_open(&checker, snapshot, revision));
-    });
-    of_open_files.inspect(|()| publish(changes));
-    if BACKGROUND_POOL.run(|| changes.update_all(snapshot, revision)) {
-        publish(changes);
+#[derive(Default)]
+struct Comparing {
+    changes: Changes,
+    /// How often in a row an edit has cancelled the comparison of all roots.
+    cancellations: usize,
+}
+
+impl Comparing {
+    fn run(&mut self, Job { snapshot, changed }: &Job, send: &dyn Fn(Event)) {
+        changed.iter().for_each(|path| self.changes.changed_on_disk(path));
+        let Some(revision) = snapshot.preferences.base() else { return };
+        let publish = |changes: &mut Changes| {
+            changes.warnings.drain(..).for_each(|warning| send(Event::Message(MessageType::WARNING, warning)));
+            send(Event::Marks(changes.marks(&snapshot.checker)));
+        };
+        let checker = snapshot.cancelled_by_edit();
+        let of_open_files = catch_cancellation(|| {
+            snapshot.check_open_roots(&checker);
+            COMPARISON_POOL.run(|| self.changes.update_open(&checker, snapshot, revision));
+        });
+        of_open_files.inspect(|()| publish(&mut self.changes));
+        // The marks for new edits wait for this, so at first an edit cancels it.
+        let checker = if self.cancellations < MAX_CANCELLATIONS { checker } else { snapshot.cancelled_by_reset() };
+        self.cancellations += 1;
+        let is_updated = COMPARISON_POOL.run(|| self.changes.update_all(&checker, snapshot, revision));
+        self.cancellations = 0;
+        if is_updated {
+            publish(&mut self.changes);
+        }
     }
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::event::Event;
+use crate::base::git::Repository;
 use crate::discover::is_installed;
 
 /// How far a file's time stamp may lag the clock.
@@ -91,7 +92,7 @@ impl Watcher {
     }
 }
 
-/// The folder of a file or a link, or the nearest one to what `terraform init` has yet to install.
+/// The folder of a file or a link. For what is missing, the nearest folder above it that is installed or in a repository.
 ///
 /// A folder that was only listed is left out: the search for a repository lists busy ones, such as the user's home.
 fn folder_to_watch(path: &Path) -> Option<PathBuf> {
@@ -99,7 +100,8 @@ fn folder_to_watch(path: &Path) -> Option<PathBuf> {
     if real.symlink_metadata().is_ok_and(|metadata| !metadata.is_dir()) {
         return real.parent().map(Path::to_owned);
     }
-    real.ancestors().take_while(|folder| is_installed(folder)).find(|folder| folder.is_dir()).map(Path::to_owned)
+    let folder = real.ancestors().find(|folder| folder.is_dir())?;
+    (is_installed(folder) || folder != real && Repository::top_of(folder).is_some()).then(|| folder.to_owned())
 }
 
 #[cfg(test)]

@@ -104,3 +104,12 @@ fn a_module_that_is_not_downloaded_may_read_a_file_whose_path_it_gets() {
     edit(&project, "shared/prod.yaml", "1", "2");
     expect(&project, &[], &["live! is not downloaded"]);
 }
+
+#[test]
+fn a_file_that_is_named_like_documentation_is_compared_if_a_root_reads_it() {
+    for name in ["live/license.json", "live/README.md", "docs/notice.md"] {
+        let project = Project::committed(&[("live/main.tf", &disk(&format!("file(\"../{name}\")"))), (name, "1")]);
+        edit(&project, name, "1", "2");
+        expect(&project, &[], &["live: replace terraform_data.disk"]);
+    }
+}

@@ -65,7 +65,7 @@ impl Changes {
     }
 
     /// Compares all the roots of the repositories in which something has changed on disk. False if there is none.
-    pub fn update_all(&mut self, snapshot: &Snapshot, revision: &str) -> bool {
+    pub fn update_all(&mut self, checker: &Checker, snapshot: &Snapshot, revision: &str) -> bool {
         let (folders, mut is_updated) = (Vec::from_iter(snapshot.folders.tops().cloned()), false);
         // A repository whose last root was deleted has no module left to be found by.
         let around = folders.iter().chain(&snapshot.folders.discovered().repositories);
@@ -75,8 +75,7 @@ impl Changes {
                 continue;
             }
             if let Some(layer) = base.layer(top, snapshot, revision, &mut self.warnings) {
-                let checker = snapshot.cancelled_by_reset();
-                let comparison = Comparison::new(&checker, layer);
+                let comparison = Comparison::new(checker, layer);
                 let mut roots = comparison.affected_roots();
                 roots.retain(|root| root.starts_with(top) && Repository::top_of(root) == Some(top));
                 base.diff = comparison.of_scope(&Scope { folders: &folders, roots: &roots });
