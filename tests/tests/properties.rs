@@ -46,7 +46,7 @@ fn check(texts: &Texts) -> Vec<Finding> {
 /// What was found, apart from where.
 fn verdicts(texts: &Texts) -> Vec<(&'static str, Severity, String)> {
     let each_victim =
-        |it: &Finding| it.victims().map(|victim| (it.rule, it.severity, victim.clone())).collect::<Vec<_>>();
+        |it: &Finding| it.affected().map(|victim| (it.rule, it.severity, victim.clone())).collect::<Vec<_>>();
     let mut verdicts: Vec<_> = check(texts).iter().flat_map(each_victim).collect();
     verdicts.sort();
     verdicts

@@ -43,7 +43,7 @@ pub(crate) struct Comparer<'a> {
 
 /// An argument or a block.
 #[derive(Clone)]
-struct Place<'a> {
+struct ArgumentPath<'a> {
     argument: Name,
     path: String,
     site: Option<Site>,
@@ -72,13 +72,15 @@ pub(crate) fn differences(
 }
 
 impl<'a> Comparer<'a> {
-    fn body(&mut self, [old, new]: [&Config; 2], shape: Option<&'a Shape>, outer: Option<&Place<'a>>) {
+    fn body(&mut self, [old, new]: [&Config; 2], shape: Option<&'a Shape>, outer: Option<&ArgumentPath<'a>>) {
         for (name, [before, after]) in &members([old, new]) {
             let field = shape.and_then(|shape| shape.field(name));
             let is_stored =
                 !field.and_then(Field::attribute).is_some_and(|it| it.write_only) && !conventions::is_timeouts(name);
-            let place =
-                Place { site: after.site().or(outer.and_then(|it| it.site)), ..self.place(name, field, outer, new) };
+            let place = ArgumentPath {
+                site: after.site().or(outer.and_then(|it| it.site)),
+                ..self.place(name, field, outer, new)
+            };
             match [before.value(), after.value()] {
                 _ if !is_stored => {}
                 [None, None] => self.blocks([before, after], &place),
@@ -94,7 +96,13 @@ impl<'a> Comparer<'a> {
     }
 
     /// The caller sets its site.
-    fn place(&self, name: &Name, field: Option<&'a Field>, outer: Option<&Place<'a>>, new: &Config) -> Place<'a> {
+    fn place(
+        &self,
+        name: &Name,
+        field: Option<&'a Field>,
+        outer: Option<&ArgumentPath<'a>>,
+        new: &Config,
+    ) -> ArgumentPath<'a> {
         let flag = changes::switch_for(foreplan_analysis::resource_kind(&self.plan.address), name)
             .filter(|flag| outer.is_none() && self.plan.shape().is_some_and(|shape| shape.field(flag).is_some()));
         let own = field.map_or([Replaces::NotProbed; 2], |it| [it.facts.replaces, it.facts.replaces_when_unknown]);
@@ -118,10 +126,10 @@ impl<'a> Comparer<'a> {
         let path = outer.map_or_else(|| name.to_string(), |outer| format!("{}.{name}", outer.path));
         let argument = outer.map_or(name, |outer| &outer.argument).clone();
         let may_be_secret = field.is_none() && !conventions::is_public_name(name);
-        Place { argument, path, site: None, field, replaces, doubt, may_be_secret }
+        ArgumentPath { argument, path, site: None, field, replaces, doubt, may_be_secret }
     }
 
-    fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &Place, trail: Trail) {
+    fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &ArgumentPath, trail: Trail) {
         let (field, ty) = (place.field, place.field.map_or(Type::Dynamic, |field| field.ty().clone()));
         let unset = || unset_value(field);
         let (before, after) =
@@ -180,14 +188,14 @@ impl<'a> Comparer<'a> {
             let is_untold = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
             let doubt =
                 (is_untold(&before) || is_untold(&after)).then_some("the files do not tell whether it is sensitive");
-            let place = Place { replaces: [Replaces::Never; 2], ..place };
+            let place = ArgumentPath { replaces: [Replaces::Never; 2], ..place };
             self.add(&place, None, doubt, false, after.deep_trail()).is_only_marked = true;
         }
     }
 
-    fn value(&mut self, [old, new]: [&Value; 2], place: &Place, is_secret: bool) {
+    fn value(&mut self, [old, new]: [&Value; 2], place: &ArgumentPath, is_secret: bool) {
         let is_secret = is_secret || old.is_hidden() || new.is_hidden();
-        let inner = |step: String| Place {
+        let inner = |step: String| ArgumentPath {
             path: if is_secret { place.path.clone() } else { format!("{}{step}", place.path) },
             ..place.clone()
         };
@@ -211,7 +219,13 @@ impl<'a> Comparer<'a> {
                             } else {
                                 place.replaces
                             };
-                            self.add(&Place { replaces, ..place }, None, Some(NORMALISED), false, new.trail.clone());
+                            self.add(
+                                &ArgumentPath { replaces, ..place },
+                                None,
+                                Some(NORMALISED),
+                                false,
+                                new.trail.clone(),
+                            );
                         }
                         values => {
                             self.value(values.each_ref().map(|it| it.as_ref().unwrap_or(&absent)), &place, is_secret)
@@ -227,7 +241,7 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn leaf(&mut self, [old, new]: [&Value; 2], place: &Place, is_secret: bool) {
+    fn leaf(&mut self, [old, new]: [&Value; 2], place: &ArgumentPath, is_secret: bool) {
         let likeness = self.prints.compare(old, new);
         let unknown = place.site.and_then(|site| unknowns(new, site)).filter(|_| new.surely_holds_unknown());
         let doubt = match (&unknown, likeness) {
@@ -253,7 +267,7 @@ impl<'a> Comparer<'a> {
             .into_iter()
             .max_by_key(|it| *it != Replaces::Never)
             .filter(|_| new.holds_unseen() || new.holds_unknown());
-        let place = Place {
+        let place = ArgumentPath {
             replaces: [worse.filter(|_| unknown.is_none()).unwrap_or(place.replaces[0]), place.replaces[1]],
             ..place.clone()
         };
@@ -262,7 +276,7 @@ impl<'a> Comparer<'a> {
     }
 
     /// Providers pass over the case of some names, a trailing dot or line break, and the layout of a policy.
-    fn may_be_normalised(&self, values: [&Value; 2], place: &Place) -> bool {
+    fn may_be_normalised(&self, values: [&Value; 2], place: &ArgumentPath) -> bool {
         let loose = |value: &Value| match value.as_str() {
             Some(text) if let Ok(json) = serde_json::from_str(text) => self.loosely(&Value::from_json(&json)),
             Some(text) => fingerprint(text.trim().trim_end_matches('.').to_lowercase()),
@@ -287,7 +301,7 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn blocks(&mut self, members: [&Member; 2], place: &Place<'a>) {
+    fn blocks(&mut self, members: [&Member; 2], place: &ArgumentPath<'a>) {
         let [mut old, mut new] = members.map(Member::bodies);
         let had_none = [old.is_empty(), new.is_empty()];
         let unlisted = members.map(|member| {
@@ -341,7 +355,7 @@ impl<'a> Comparer<'a> {
         );
     }
 
-    fn is_alike(&self, bodies: [&Config; 2], shape: Option<&'a Shape>, place: &Place<'a>) -> bool {
+    fn is_alike(&self, bodies: [&Config; 2], shape: Option<&'a Shape>, place: &ArgumentPath<'a>) -> bool {
         let mut trial = Comparer { found: Vec::new(), ..*self };
         trial.body(bodies, shape, Some(place));
         trial.found.is_empty()
@@ -353,7 +367,7 @@ impl<'a> Comparer<'a> {
             if let (Some(field), [Some(old), Some(new)]) = (field, providers.map(|provider| provider.argument(name))) {
                 let place = self.place(&field.name, Some(field), None, configs[1]);
                 let doubt = Some("the provider may leave what exists where it is");
-                self.value([&old.value, &new.value], &Place { site: Some(new.site), doubt, ..place }, false);
+                self.value([&old.value, &new.value], &ArgumentPath { site: Some(new.site), doubt, ..place }, false);
             }
         }
         for defaults in changes::defaults() {
@@ -380,7 +394,7 @@ impl<'a> Comparer<'a> {
             };
             let [old, new] = [(given[0], configs[0]), (given[1], configs[1])].map(in_effect);
             let is_hidden = configs[1].argument(&defaults.own).is_some_and(|own| own.value.is_opaque());
-            let place = Place {
+            let place = ArgumentPath {
                 site: given[1].map(|argument| argument.site),
                 replaces: [Replaces::Never; 2],
                 doubt: is_hidden.then_some("its own tags may hide the default"),
@@ -394,7 +408,7 @@ impl<'a> Comparer<'a> {
 
     fn add(
         &mut self,
-        place: &Place,
+        place: &ArgumentPath,
         values: Option<[Value; 2]>,
         doubt: Option<&'static str>,
         is_unknown: bool,

@@ -6,11 +6,11 @@ use foreplan_value::{Event, Fingerprints, Marks, Trail};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::address::{block_at, written};
-use crate::root::Versions;
+use crate::root::ComparedRoots;
 use crate::{Comparison, Diff, Planned, report};
 
 /// Compares the root again with its defaults opaque. What is no longer certain then depends on one.
-pub(crate) fn add_doubts(comparison: &Comparison, versions: &Versions, planned: &Planned, diff: &mut Diff) {
+pub(crate) fn add_doubts(comparison: &Comparison, versions: &ComparedRoots, planned: &Planned, diff: &mut Diff) {
     let uses_defaults = versions.old.iter().chain([&versions.new]).any(|root| {
         root.tree.module.variable_blocks().any(|(name, block)| !block.is_required() && !root.is_given(name))
     });

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use foreplan_analysis::{
-    AddressStep, Argument, Config, Declaration, EDITED, Each, Expansion, Fate, FilePattern, InstanceKey, Location,
-    Proposal, Root, State, edit_at,
+    AddressStep, Argument, Config, Declaration, EDITED, Each, Expansion, FilePattern, InstanceKey, Location,
+    PlannedChange, Proposal, Root, State, edit_at,
 };
 use foreplan_schemas::changes;
 use foreplan_syntax::{ExprKind, Name};
-use foreplan_value::{Event, Fingerprints, Marks, Site, Step, Trail, Value, fingerprint};
+use foreplan_value::{Event, Fingerprints, Marks, Site, Step, Trail, Value, ValueAssumption, fingerprint};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Action;
@@ -40,7 +40,7 @@ pub(crate) struct Judge<'a> {
 /// What the plan has asked about.
 #[derive(Default)]
 pub(crate) struct Seen {
-    pub verdicts: Vec<Verdict>,
+    pub verdicts: Vec<ResourceChange>,
     pub blocks: FxHashMap<BlockAddress, Block>,
     /// The calls that differ and whose module cannot be seen.
     pub unseen_calls: Vec<Vec<AddressStep>>,
@@ -61,7 +61,7 @@ pub(crate) struct Block {
     pub is_protected: bool,
 }
 
-pub(crate) struct Verdict {
+pub(crate) struct ResourceChange {
     pub address: Vec<AddressStep>,
     /// The index of its object in the state.
     pub object: Option<usize>,
@@ -109,8 +109,8 @@ impl<'a> Judge<'a> {
         (0..address.len()).any(has_untold)
     }
 
-    fn verdict(&self, address: &[AddressStep], declaration: &Declaration) -> Verdict {
-        Verdict {
+    fn verdict(&self, address: &[AddressStep], declaration: &Declaration) -> ResourceChange {
+        ResourceChange {
             address: address.to_vec(),
             object: self.by_address.get(address).copied(),
             action: None,
@@ -142,10 +142,10 @@ impl<'a> Judge<'a> {
     }
 
     /// For an address that the state does not have.
-    fn new_instance(&self, mut verdict: Verdict, premise: &Trail) -> Fate {
+    fn new_instance(&self, mut verdict: ResourceChange, premise: &Trail) -> PlannedChange {
         let address = &verdict.address;
         if (0..address.len()).any(|depth| self.state.unlisted.contains_key(&block_at(address, depth))) {
-            return Fate::kept(fingerprint(address));
+            return PlannedChange::kept(fingerprint(address));
         }
         let is_unsure = self.may_exist(address) || premise.has(Marks::ASSUMED);
         verdict.doubt = verdict.doubt.take().or(is_unsure.then(|| UNTOLD_KEYS.into()));
@@ -158,11 +158,11 @@ impl<'a> Judge<'a> {
             .and_then(|depth| blocks.get(&block_at(address, depth)))
             .map(|it| it.cause.clone());
         verdict.cause = cause.unwrap_or_else(|| edit_at(verdict.header, &Name::default()));
-        let mut fate = Fate { cause: doubted(&verdict), ..Fate::default() };
+        let mut planned_change = PlannedChange { cause: doubted(&verdict), ..PlannedChange::default() };
         verdict.action = verdict.action.or(Some(Action::Create));
-        fate.object = (verdict.action == Some(Action::Update)).then(|| self.prints.fresh());
+        planned_change.object = (verdict.action == Some(Action::Update)).then(|| self.prints.fresh());
         verdicts.push(verdict);
-        fate
+        planned_change
     }
 }
 
@@ -191,7 +191,7 @@ impl State for Judge<'_> {
         self.state.hidden.contains(address)
     }
 
-    fn resource(&self, proposal: Proposal) -> Fate {
+    fn resource(&self, proposal: Proposal) -> PlannedChange {
         let Proposal { address, declaration, plan, each, config, provider, trigger, is_imported, ignored, .. } =
             proposal;
         let mut verdict = self.verdict(&address, declaration);
@@ -236,7 +236,7 @@ impl State for Judge<'_> {
             (None, None) => {
                 *config = kept;
                 self.seen.borrow_mut().verdicts.push(verdict);
-                return Fate::kept(object.fingerprint());
+                return PlannedChange::kept(object.fingerprint());
             }
         };
         let event = Event::Argument { address: plan.address.clone(), name: name.clone() };
@@ -246,37 +246,48 @@ impl State for Judge<'_> {
         verdict.doubt = doubt.or(verdict.doubt).or(each.premise.has(Marks::ASSUMED).then(|| UNTOLD_KEYS.into()));
         verdict.config = Some(config.clone());
 
-        let mut fate = Fate::default();
-        (fate.cause, fate.before) = (doubted(&verdict), Some((object.fingerprint(), object.config.clone())));
+        let mut planned_change = PlannedChange::default();
+        (planned_change.cause, planned_change.before) =
+            (doubted(&verdict), Some((object.fingerprint(), object.config.clone())));
         // Without a schema a replacement is a mere guess, which would put all that reads it in doubt.
         if action == Action::Update || plan.kind.is_none() && !verdict.is_triggered {
-            fate.object = Some(object.fingerprint());
+            planned_change.object = Some(object.fingerprint());
             let updated = found.iter().filter(|it| !it.is_only_marked);
             let sure: BTreeSet<&Name> =
                 updated.clone().filter(|it| it.doubt.is_none()).map(|it| &it.argument).collect();
             let unsure = found.iter().filter(|it| it.doubt.is_some() && !sure.contains(&it.argument));
-            fate.updated = Vec::from_iter(updated.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
-            fate.unsure = Vec::from_iter(unsure.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
+            planned_change.updated = Vec::from_iter(updated.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
+            planned_change.unsure = Vec::from_iter(unsure.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
             *config = kept;
         } else {
             // A replacement takes the ignored values after all.
             let is_ignored = |argument: &&mut Argument| {
                 ignored.iter().any(|path| path.first().is_none_or(|it| *it == argument.name))
             };
-            config.arguments.iter_mut().filter(is_ignored).for_each(|it| it.value = it.value.clone().with(&fate.cause));
+            config
+                .arguments
+                .iter_mut()
+                .filter(is_ignored)
+                .for_each(|it| it.value = it.value.clone().with(&planned_change.cause));
         }
-        self.seen.borrow_mut().verdicts.push(Verdict { differences: found, ..verdict });
-        fate
+        self.seen.borrow_mut().verdicts.push(ResourceChange { differences: found, ..verdict });
+        planned_change
     }
 
     /// Its outputs are taken to stay as they are, since to doubt them would put all that reads them in doubt.
-    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, each: &Each, mut config: Config) -> Fate {
+    fn unseen_module(
+        &self,
+        address: &[AddressStep],
+        call: &Declaration,
+        each: &Each,
+        mut config: Config,
+    ) -> PlannedChange {
         let mut verdict = self.verdict(address, call);
         let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
             verdict.doubt = Some("the module is not at hand, so this stands for all in it".into());
             return self.new_instance(verdict, &each.premise);
         };
-        let mut fate = Fate::kept(object.fingerprint());
+        let mut planned_change = PlannedChange::kept(object.fingerprint());
         config.arguments.retain(|argument| !crate::arguments::is_never_settled(&argument.value));
         let is_same = |name: &Name| {
             let [old, new] =
@@ -289,12 +300,12 @@ impl State for Judge<'_> {
         let are_same = config.arguments.iter().chain(&object.config.arguments).all(|argument| is_same(&argument.name));
         if !are_same || self.hides(&without_keys(address)) {
             let edited = Some(config.trail().only(EDITED)).filter(|trail| !trail.is_empty());
-            fate.cause =
+            planned_change.cause =
                 edited.unwrap_or_else(|| edit_at(verdict.header, &Name::default())).join(&assumed(verdict.header));
             seen.unseen_calls.push(address.to_vec());
         }
         seen.verdicts.push(verdict);
-        fate
+        planned_change
     }
 
     fn block(&self, Expansion { module, name, declaration, repetition, keys, .. }: Expansion) -> Option<Trail> {
@@ -327,10 +338,10 @@ fn is_on(declaration: &Declaration, flag: &str) -> bool {
 }
 
 fn assumed(site: Site) -> Trail {
-    Trail::origin(Marks::ASSUMED, site, Event::Assumed(Name::new_static("it changes")))
+    ValueAssumption::stated(site, Name::new_static("it changes"))
 }
 
-fn doubted(verdict: &Verdict) -> Trail {
+fn doubted(verdict: &ResourceChange) -> Trail {
     if verdict.doubt.is_some() { verdict.cause.join(&assumed(verdict.header)) } else { verdict.cause.clone() }
 }
 

@@ -6,13 +6,13 @@ use std::path::Path;
 use foreplan_analysis::{Location, Root, Undetermined, Unit, Version, relative_path};
 
 use crate::edits::Touched;
-use crate::root::Versions;
+use crate::root::ComparedRoots;
 use crate::{Comparison, Unseen};
 
 pub(crate) const REVIEW: &str = "Run `terraform plan` and review the result.";
 
 /// None if both versions can be planned. Otherwise what to report, which is nothing if they are the same.
-pub(crate) fn blocking(comparison: &Comparison, versions: &Versions, touched: &Touched) -> Option<Vec<Unseen>> {
+pub(crate) fn blocking(comparison: &Comparison, versions: &ComparedRoots, touched: &Touched) -> Option<Vec<Unseen>> {
     let (root, old) = (&versions.new, versions.old.as_deref());
     let unavailable = touched.files.iter().filter_map(|file| match comparison.layer.covering(file)? {
         (_, Version::UnavailableFile(message) | Version::UnavailableFolder(message)) => Some(message.clone()),
@@ -97,7 +97,7 @@ pub(crate) fn tokens(text: &str) -> Vec<String> {
 }
 
 /// The edits that no plan of the root shows.
-pub(crate) fn besides_the_plan(versions: &Versions) -> Vec<Unseen> {
+pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Unseen> {
     let (Some(old), new) = (&versions.old, &versions.new) else { return Vec::new() };
     let mut all = Vec::from_iter(moved_state(old, new));
     let units = [old, new].map(|root| root.unit.as_deref());

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::address::{block_at, is_call, is_told, type_of, without_keys, written};
 use crate::arguments::Difference;
-use crate::judge::{Block, Seen, UNTOLD_KEYS, Verdict};
+use crate::judge::{Block, ResourceChange, Seen, UNTOLD_KEYS};
 use crate::removed_blocks::RemovedBlocks;
 use crate::secrets::ChangedSecrets;
 use crate::state::Object;
@@ -93,7 +93,7 @@ impl Report<'_> {
         }
     }
 
-    fn of_verdict(&self, verdict: &Verdict) -> Option<Change> {
+    fn of_verdict(&self, verdict: &ResourceChange) -> Option<Change> {
         let judge = self.planned.judge;
         let from =
             verdict.object.map(|index| &judge.state.objects[index].applied_at).filter(|from| **from != verdict.address);
@@ -204,7 +204,7 @@ impl Report<'_> {
     }
 }
 
-fn ending(verdict: &Verdict, action: Action) -> String {
+fn ending(verdict: &ResourceChange, action: Action) -> String {
     let (address, is_certain) = (written(&verdict.address), verdict.doubt.is_none());
     let verb = |verb: &str| if is_certain { format!("{verb}s") } else { format!("may {verb}") };
     match (action, verdict.differences.first()) {

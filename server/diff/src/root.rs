@@ -36,7 +36,7 @@ pub(crate) struct Outcome {
 }
 
 /// The two versions of a root in one environment.
-pub(crate) struct Versions<'a> {
+pub(crate) struct ComparedRoots<'a> {
     pub environment: &'a Environment,
     /// None if the root or the environment is new.
     pub old: Option<Arc<Root>>,
@@ -102,7 +102,7 @@ impl Comparison<'_> {
         folder: &Path,
         dependents: &[&Path],
         outcome: &mut Outcome,
-        mut answer: impl FnMut(&Versions, &Planned),
+        mut answer: impl FnMut(&ComparedRoots, &Planned),
     ) {
         let environments = Environments::of(self, folder);
         for (unseen, files) in &environments.removed {
@@ -121,16 +121,21 @@ impl Comparison<'_> {
             let old = old_settings.map(|settings| Arc::new(load_root(&readers[0], folder, &settings)));
             let new = Arc::new(load_root_after(&readers[1], folder, &settings, &changed));
             let old = old.filter(|old| old.unit.is_some() || !old.tree.module.sources.is_empty());
-            self.compare_versions(&Versions { environment, old, new, readers }, has_other_inputs, outcome, &mut answer);
+            self.compare_versions(
+                &ComparedRoots { environment, old, new, readers },
+                has_other_inputs,
+                outcome,
+                &mut answer,
+            );
         }
     }
 
     fn compare_versions(
         &self,
-        versions: &Versions,
+        versions: &ComparedRoots,
         has_other_inputs: bool,
         outcome: &mut Outcome,
-        answer: &mut impl FnMut(&Versions, &Planned),
+        answer: &mut impl FnMut(&ComparedRoots, &Planned),
     ) {
         let (prints, root) = (Fingerprints::default(), &versions.new);
         let (recorder, old_outputs) = self.record(versions, &prints, true);
@@ -161,7 +166,7 @@ impl Comparison<'_> {
     /// Plans the base, and gives its state and its outputs.
     pub(crate) fn record<'b>(
         &'b self,
-        versions: &Versions,
+        versions: &ComparedRoots,
         prints: &'b Fingerprints,
         trusts_defaults: bool,
     ) -> (Recorder<'b>, Value) {
@@ -171,13 +176,18 @@ impl Comparison<'_> {
     }
 
     /// Plans the head against the state of the base.
-    pub(crate) fn judge<T>(&self, versions: &Versions, recorder: Recorder, answer: impl FnOnce(&Planned) -> T) -> T {
+    pub(crate) fn judge<T>(
+        &self,
+        versions: &ComparedRoots,
+        recorder: Recorder,
+        answer: impl FnOnce(&Planned) -> T,
+    ) -> T {
         let judge = recorder.into_judge(&versions.new);
         let plan = Plan::against(&versions.readers[1], &versions.new, &judge);
         answer(&Planned { environment: versions.environment.name.as_deref(), plan: &plan, judge: &judge })
     }
 
-    fn touched(&self, versions: &Versions) -> Touched {
+    fn touched(&self, versions: &ComparedRoots) -> Touched {
         let mut touched = Touched::default();
         versions.readers.iter().for_each(|reader| self.edits.note_reads(&self.layer, reader, &mut touched));
         touched

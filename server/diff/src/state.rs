@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::path::Path;
 
 use foreplan_analysis::{
-    AddressStep, Config, Declaration, Each, Expansion, Fate, FilePattern, Location, Proposal, Root, State,
+    AddressStep, Config, Declaration, Each, Expansion, FilePattern, Location, PlannedChange, Proposal, Root, State,
 };
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Site, Trail, fingerprint};
@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::address::BlockAddress;
 use crate::edits::Edits;
 use crate::judge::Judge;
-use crate::root::Versions;
+use crate::root::ComparedRoots;
 
 #[derive(Default)]
 pub(crate) struct Applied {
@@ -57,7 +57,7 @@ pub(crate) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(prints: &'a Fingerprints, edits: &'a Edits, versions: &Versions, trusts_defaults: bool) -> Self {
+    pub fn new(prints: &'a Fingerprints, edits: &'a Edits, versions: &ComparedRoots, trusts_defaults: bool) -> Self {
         let calls = |root: &Root| -> FxHashMap<Name, bool> {
             let children =
                 root.tree.all().into_iter().flat_map(|node| node.children.iter().zip(0..).map(move |it| (node, it)));
@@ -85,9 +85,9 @@ impl<'a> Recorder<'a> {
         Judge::new(self.state.into_inner(), self.prints, self.edits, head)
     }
 
-    fn record(&self, address: &[AddressStep], config: Config, provider: Config) -> Fate {
+    fn record(&self, address: &[AddressStep], config: Config, provider: Config) -> PlannedChange {
         let object = Object { address: address.to_vec(), applied_at: address.to_vec(), config, provider };
-        Fate::kept(self.state.borrow_mut().objects.push_mut(object).fingerprint())
+        PlannedChange::kept(self.state.borrow_mut().objects.push_mut(object).fingerprint())
     }
 }
 
@@ -120,11 +120,11 @@ impl State for Recorder<'_> {
         self.state.borrow().hidden.contains(address)
     }
 
-    fn resource(&self, proposal: Proposal) -> Fate {
+    fn resource(&self, proposal: Proposal) -> PlannedChange {
         self.record(&proposal.address, proposal.config.clone(), proposal.provider.clone())
     }
 
-    fn unseen_module(&self, address: &[AddressStep], _: &Declaration, _: &Each, config: Config) -> Fate {
+    fn unseen_module(&self, address: &[AddressStep], _: &Declaration, _: &Each, config: Config) -> PlannedChange {
         self.record(address, config, Config::default())
     }
 

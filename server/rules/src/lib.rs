@@ -15,7 +15,7 @@ mod wording;
 
 pub use checker::{Checker, Evaluated, Fixed, FixedFile, Progress, Reach, Report};
 pub use checker::{Environment, Proof, Refusal};
-pub use finding::{Edit, Finding, Fix, Note, Outcome, Severity};
+pub use finding::{Assumption, Edit, Finding, Fix, Message, Note, Outcome, Severity};
 pub use fix::{LineChange, edited_texts, free_name, line_changes, start_of_leading_comments};
 pub use project::{Baseline, Identity};
 pub use rules::{RULES, Rule, rule};

@@ -31,7 +31,11 @@ fn a_crash_is_not_counted_as_past_a_limit() {
     files.write("/b/main.tf", "resource \"terraform_data\" \"b\" {\n  count = 1000000\n}\n");
     let report = Checker::new(Arc::new(Crashing(files)), Settings::default()).check(&["/a".into(), "/b".into()]);
     assert_eq!(report.findings.len(), 2);
-    assert!(report.findings[0].message.contains("crashed on it (on purpose)"), "{}", report.findings[0].message);
+    assert!(
+        report.findings[0].message.to_string().contains("crashed on it (on purpose)"),
+        "{}",
+        report.findings[0].message
+    );
     let unchecked: Vec<_> = report.unchecked.iter().map(|it| (it.root.to_str().unwrap(), it.reason)).collect();
     assert_eq!(unchecked, [("/a", UncheckedReason::Crash), ("/b", UncheckedReason::Limit)]);
 }

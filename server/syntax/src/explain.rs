@@ -1,7 +1,7 @@
 //! Words a syntax error, and puts it on the token at fault.
 
 use crate::lexer::{Kind, Token};
-use crate::mend::Place;
+use crate::preprocess::TokenPosition;
 use crate::{Span, SyntaxError};
 
 pub fn error(span: Span, message: impl Into<String>) -> SyntaxError {
@@ -51,13 +51,13 @@ pub fn unexpected(source: &str, token: Token) -> SyntaxError {
 }
 
 /// The last of `tokens` cannot come at this place in an object.
-pub fn object_item(source: &str, tokens: &[Token], place: Place) -> SyntaxError {
+pub fn object_item(source: &str, tokens: &[Token], place: TokenPosition) -> SyntaxError {
     let token = tokens[tokens.len() - 1];
     let previous = tokens.iter().rev().skip(1).find(|token| !token.kind.is_trivia()).copied().unwrap_or(token);
     match place {
-        Place::BeforeItem => error(token.span, format!("Expected a key before {}.", describe(source, token))),
+        TokenPosition::BeforeItem => error(token.span, format!("Expected a key before {}.", describe(source, token))),
         _ if wants_more(source, previous) => incomplete(source, previous),
-        Place::Key => error(previous.span, "Expected `=` and a value after this key."),
+        TokenPosition::Key => error(previous.span, "Expected `=` and a value after this key."),
         _ => error(token.span, "Expected a comma or a new line between the items of this object."),
     }
 }

@@ -1,6 +1,6 @@
 //! Terraform source text to a compact tree, with recovery.
 //!
-//! `lexer` scans the text once, `mend` respells what hcl-rs would misread, hcl-rs parses it, and `lower` builds the
+//! `lexer` scans the text once, `preprocess` respells what hcl-rs would misread, hcl-rs parses it, and `lower` builds the
 //! tree. Only a file that fails goes on to `recover`.
 
 mod explain;
@@ -10,8 +10,8 @@ mod ids;
 mod json;
 mod lexer;
 mod lower;
-mod mend;
 mod plain;
+mod preprocess;
 mod recover;
 mod reparse;
 mod respell;

@@ -1,4 +1,4 @@
-//! Parses mended text with hcl-rs, and lowers its tree to ours. Node ids are left for `ids`.
+//! Parses preprocessed text with hcl-rs, and lowers its tree to ours. Node ids are left for `ids`.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use hcl::edit::structure::{self, BlockLabel, Structure};
 use hcl::edit::{Decorated, Ident, Span as _, parser};
 
 use crate::lexer::Token;
-use crate::mend::{Context, Mended, mend};
+use crate::preprocess::{Preprocessed, TextContext, preprocess};
 use crate::tree::*;
 use crate::{explain, template};
 
@@ -38,10 +38,10 @@ impl<'a> Source<'a> {
         if tokens.is_empty() {
             return Some(Body::default());
         }
-        let mut mended = mend(self.text, tokens, Context::Body { in_value: false }).ok()?;
-        let mut plain = std::mem::take(&mut mended.plain).into();
-        let body = parser::parse_body(&mended.text).ok()?;
-        Lowering { source: self, tokens, mended: &mended }.body(&body, u32::MAX, &mut plain)
+        let mut preprocessed = preprocess(self.text, tokens, TextContext::Body { in_value: false }).ok()?;
+        let mut plain = std::mem::take(&mut preprocessed.plain).into();
+        let body = parser::parse_body(&preprocessed.text).ok()?;
+        Lowering { source: self, tokens, preprocessed: &preprocessed }.body(&body, u32::MAX, &mut plain)
     }
 
     /// The expression that `tokens` spell. `place` takes the blame if there are none.
@@ -50,17 +50,17 @@ impl<'a> Source<'a> {
         let last = tokens.iter().rposition(|token| !token.kind.is_trivia());
         let (first, last) = first.zip(last).ok_or_else(|| explain::error(place, "Expected an expression here."))?;
         let tokens = &tokens[first..=last];
-        let mended = mend(self.text, tokens, Context::Free)?;
-        let parsed = parser::parse_expr(&mended.text).map_err(|error| {
+        let preprocessed = preprocess(self.text, tokens, TextContext::Free)?;
+        let parsed = parser::parse_expr(&preprocessed.text).map_err(|error| {
             // After a value, hcl-rs takes a blanked template for an index, and stops only at its end.
-            let offset = mended.base + error.location().offset();
+            let offset = preprocessed.base + error.location().offset();
             let holds_it = |(start, inside): &&(u32, Range<usize>)| {
                 (*start as usize..tokens[inside.end - 1].span.end as usize).contains(&offset)
             };
-            let offset = mended.templates.iter().find(holds_it).map_or(offset, |(start, _)| *start as usize);
+            let offset = preprocessed.templates.iter().find(holds_it).map_or(offset, |(start, _)| *start as usize);
             explain::expression(self.text, tokens, offset, error.message())
         })?;
-        Lowering { source: self, tokens, mended: &mended }.expression(&parsed)
+        Lowering { source: self, tokens, preprocessed: &preprocessed }.expression(&parsed)
     }
 }
 
@@ -72,7 +72,7 @@ pub fn node(span: Span, kind: ExprKind) -> Expr {
 struct Lowering<'a> {
     source: Source<'a>,
     tokens: &'a [Token],
-    mended: &'a Mended,
+    preprocessed: &'a Preprocessed,
 }
 
 impl Lowering<'_> {
@@ -80,13 +80,15 @@ impl Lowering<'_> {
     fn body(self, body: &structure::Body, end: u32, plain: &mut VecDeque<Attribute>) -> Option<Body> {
         let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
         for item in body {
-            attributes.extend(take_before(self.mended.span(item.span()).start, plain));
+            attributes.extend(take_before(self.preprocessed.span(item.span()).start, plain));
             match item {
                 Structure::Attribute(attribute) => {
                     let (name, value) = (self.word(&attribute.key), self.expression(&attribute.value).ok()?);
                     let span = Span { start: name.span.start, end: value.span.end };
                     // Only line breaks that end a statement are left, and hcl-rs reads past some of those.
-                    if self.mended.text[span.start as usize - self.mended.base..][..span.range().len()].contains('\n') {
+                    if self.preprocessed.text[span.start as usize - self.preprocessed.base..][..span.range().len()]
+                        .contains('\n')
+                    {
                         return None;
                     }
                     attributes.push(Attribute { id: NodeId::default(), span, name, value });
@@ -102,11 +104,12 @@ impl Lowering<'_> {
     }
 
     fn block(self, block: &structure::Block, plain: &mut VecDeque<Attribute>) -> Option<Block> {
-        let label = |label: &BlockLabel| Word { text: label.as_str().into(), span: self.mended.span(label.span()) };
+        let label =
+            |label: &BlockLabel| Word { text: label.as_str().into(), span: self.preprocessed.span(label.span()) };
         let labels: Box<[Word]> = block.labels.iter().map(label).collect();
-        let (span, kind) = (self.mended.span(block.span()), self.word(&block.ident));
+        let (span, kind) = (self.preprocessed.span(block.span()), self.word(&block.ident));
         let header_end = labels.last().unwrap_or(&kind).span.end as usize;
-        let open = header_end + self.mended.text[header_end - self.mended.base..].find('{')?;
+        let open = header_end + self.preprocessed.text[header_end - self.preprocessed.base..].find('{')?;
         let braces = Span::new(open, span.end as usize);
         Some(Block {
             id: NodeId::default(),
@@ -119,16 +122,16 @@ impl Lowering<'_> {
     }
 
     fn word(self, ident: &Decorated<Ident>) -> Word {
-        Word { text: ident.as_str().into(), span: self.mended.span(ident.span()) }
+        Word { text: ident.as_str().into(), span: self.preprocessed.span(ident.span()) }
     }
 
     fn template_at(&self, span: Span) -> Option<&[Token]> {
-        let index = self.mended.templates.binary_search_by_key(&span.start, |(start, _)| *start).ok()?;
-        Some(&self.tokens[self.mended.templates[index].1.clone()])
+        let index = self.preprocessed.templates.binary_search_by_key(&span.start, |(start, _)| *start).ok()?;
+        Some(&self.tokens[self.preprocessed.templates[index].1.clone()])
     }
 
     fn expression(mut self, expression: &Expression) -> Lowered<Expr> {
-        let mut span = self.mended.span(expression.span());
+        let mut span = self.preprocessed.span(expression.span());
         self.source = self.source.deeper(span)?;
         let written = &self.source.text[span.range()];
         let kind = match expression {
@@ -182,8 +185,8 @@ impl Lowering<'_> {
 
     /// hcl-rs folds a minus sign into the number.
     fn number(self, span: Span) -> ExprKind {
-        let mended = &self.mended.text[span.start as usize - self.mended.base..];
-        let sign = mended.find(|next: char| next.is_ascii_digit()).unwrap_or(0);
+        let preprocessed = &self.preprocessed.text[span.start as usize - self.preprocessed.base..];
+        let sign = preprocessed.find(|next: char| next.is_ascii_digit()).unwrap_or(0);
         let digits = Span { start: span.start + sign as u32, end: span.end };
         let number = ExprKind::Number(self.source.text[digits.range()].into());
         if sign == 0 { number } else { ExprKind::Unary(UnaryOperator::Negate, Box::new(node(digits, number))) }
@@ -204,7 +207,8 @@ impl Lowering<'_> {
 
     fn call(self, call: &hcl_expr::FuncCall, span: Span) -> Lowered<ExprKind> {
         let start = span.start as usize;
-        let written = self.mended.text[start - self.mended.base..].split('(').next().unwrap_or_default().trim_end();
+        let written =
+            self.preprocessed.text[start - self.preprocessed.base..].split('(').next().unwrap_or_default().trim_end();
         let text = written.chars().filter(|&next| next != ' ').collect();
         Ok(ExprKind::Call(Box::new(Call {
             name: Word { text, span: Span::new(start, start + written.len()) },
@@ -216,7 +220,7 @@ impl Lowering<'_> {
     fn accesses(mut self, mut operators: &[Decorated<TraversalOperator>]) -> Lowered<Box<[Access]>> {
         let mut accesses = Vec::with_capacity(operators.len());
         while let Some((operator, rest)) = operators.split_first() {
-            let span = self.mended.span(operator.span());
+            let span = self.preprocessed.span(operator.span());
             let ending = |length: usize| Span::new(span.end as usize - length, span.end as usize);
             operators = rest;
             accesses.push(match operator.value() {

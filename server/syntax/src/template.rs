@@ -3,7 +3,7 @@
 use crate::explain::error;
 use crate::lexer::{Kind, Token, matching};
 use crate::lower::{Lowered, Source, node};
-use crate::mend::check_tokens;
+use crate::preprocess::check_tokens;
 use crate::tree::*;
 
 enum Piece<'a> {

@@ -4,7 +4,7 @@ use crate::{Dialect, Kind, Type, Unknown, Value};
 
 /// The answer to a question about values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum Equality {
     Is(bool),
     /// The plan has no answer.
     Unknown,
@@ -14,36 +14,36 @@ pub(crate) enum Verdict {
     Unseen,
 }
 
-pub(crate) fn equals_in(dialect: Dialect, left: &Value, right: &Value) -> Verdict {
+pub(crate) fn equals_in(dialect: Dialect, left: &Value, right: &Value) -> Equality {
     // Before refinements, an unknown whose type is partly open could equal anything.
     let is_open = |value: &Value| value.as_unknown().is_some_and(|it| !it.vague && it.ty.has_dynamic());
-    if !dialect.refines() && (is_open(left) || is_open(right)) { Verdict::Unknown } else { equals(left, right) }
+    if !dialect.refines() && (is_open(left) || is_open(right)) { Equality::Unknown } else { equals(left, right) }
 }
 
-fn equals(left: &Value, right: &Value) -> Verdict {
+fn equals(left: &Value, right: &Value) -> Equality {
     let undecided =
-        || if left.may_hold_unknown() || right.may_hold_unknown() { Verdict::Unseen } else { Verdict::Opaque };
+        || if left.may_hold_unknown() || right.may_hold_unknown() { Equality::Unseen } else { Equality::Opaque };
     match (&left.kind, &right.kind) {
-        (Kind::Null(_), Kind::Null(_)) => Verdict::Is(true),
-        (Kind::Null(_), _) if right.is_surely_not_null() => Verdict::Is(false),
-        (_, Kind::Null(_)) if left.is_surely_not_null() => Verdict::Is(false),
+        (Kind::Null(_), Kind::Null(_)) => Equality::Is(true),
+        (Kind::Null(_), _) if right.is_surely_not_null() => Equality::Is(false),
+        (_, Kind::Null(_)) if left.is_surely_not_null() => Equality::Is(false),
         (Kind::Null(_), Kind::Opaque(opaque)) | (Kind::Opaque(opaque), Kind::Null(_)) => {
-            if opaque.at_plan == crate::AtPlan::Known { Verdict::Opaque } else { Verdict::Unseen }
+            if opaque.at_plan == crate::AtPlan::Known { Equality::Opaque } else { Equality::Unseen }
         }
         (Kind::Opaque(_), _) | (_, Kind::Opaque(_)) => undecided(),
-        (Kind::Unknown(_), Kind::Unknown(_)) => Verdict::Unknown,
+        (Kind::Unknown(_), Kind::Unknown(_)) => Equality::Unknown,
         (Kind::Unknown(unknown), _) => equals_unknown(right, unknown),
         (_, Kind::Unknown(unknown)) => equals_unknown(left, unknown),
-        (Kind::Bool(left), Kind::Bool(right)) => Verdict::Is(left == right),
-        (Kind::Number(left), Kind::Number(right)) => Verdict::Is(left.equals(right)),
-        (Kind::String(left), Kind::String(right)) => Verdict::Is(left == right),
-        _ if !left.has_shape() || !right.has_shape() => Verdict::Is(false),
-        _ if !left.ty().has_layout_of(&right.ty()) => Verdict::Is(false),
+        (Kind::Bool(left), Kind::Bool(right)) => Equality::Is(left == right),
+        (Kind::Number(left), Kind::Number(right)) => Equality::Is(left.equals(right)),
+        (Kind::String(left), Kind::String(right)) => Equality::Is(left == right),
+        _ if !left.has_shape() || !right.has_shape() => Equality::Is(false),
+        _ if !left.ty().has_layout_of(&right.ty()) => Equality::Is(false),
         _ if !left.matches_the_plan() || !right.matches_the_plan() => {
             let is_typed = !left.ty().has_dynamic() && !right.ty().has_dynamic()
                 || !left.may_hold_unknown() && !right.may_hold_unknown();
             if is_typed && !left.is_set() && left.member_count() != right.member_count() {
-                Verdict::Is(false)
+                Equality::Is(false)
             } else {
                 undecided()
             }
@@ -52,18 +52,18 @@ fn equals(left: &Value, right: &Value) -> Verdict {
     }
 }
 
-fn equals_unknown(known: &Value, unknown: &Unknown) -> Verdict {
+fn equals_unknown(known: &Value, unknown: &Unknown) -> Equality {
     let is_excluded = match &known.kind {
         Kind::Null(_) => false,
-        _ if !known.matches_the_plan() => return Verdict::Unseen,
+        _ if !known.matches_the_plan() => return Equality::Unseen,
         _ if !known.ty().conforms_to(&unknown.ty) => true,
         Kind::String(text) => !text.starts_with(unknown.prefix.as_str()),
         _ => known.bounds().is_below(&unknown.bounds) || unknown.bounds.is_below(&known.bounds()),
     };
     match (is_excluded, unknown.vague) {
-        (true, _) => Verdict::Is(false),
-        (false, true) => Verdict::Unseen,
-        (false, false) => Verdict::Unknown,
+        (true, _) => Equality::Is(false),
+        (false, true) => Equality::Unseen,
+        (false, false) => Equality::Unknown,
     }
 }
 
@@ -74,40 +74,40 @@ fn has_unknown_type(value: &Value) -> bool {
     }
 }
 
-fn equal_collections(left: &Value, right: &Value) -> Verdict {
+fn equal_collections(left: &Value, right: &Value) -> Equality {
     let (left_type, right_type): (Type, Type) = (left.ty(), right.ty());
     if has_unknown_type(left) || has_unknown_type(right) {
         let may_agree = left_type.conforms_to(&right_type) || right_type.conforms_to(&left_type);
-        return if may_agree { Verdict::Unknown } else { Verdict::Is(false) };
+        return if may_agree { Equality::Unknown } else { Equality::Is(false) };
     }
     if left_type != right_type {
-        return Verdict::Is(false);
+        return Equality::Is(false);
     }
     if left.is_set() && (left.holds_unknown() || right.holds_unknown()) {
         let has_unknown_member = left.children().chain(right.children()).any(Value::is_unknown);
-        return if has_unknown_member { Verdict::Unknown } else { Verdict::Is(false) };
+        return if has_unknown_member { Equality::Unknown } else { Equality::Is(false) };
     }
     if left.member_count() != right.member_count() {
-        return Verdict::Is(false);
+        return Equality::Is(false);
     }
-    let verdicts: Vec<Verdict> = match left.as_mapping() {
+    let verdicts: Vec<Equality> = match left.as_mapping() {
         Some(mapping) => (mapping.entries.iter())
-            .map(|(key, member)| right.get(key).map_or(Verdict::Is(false), |other| equals(member, &other)))
+            .map(|(key, member)| right.get(key).map_or(Equality::Is(false), |other| equals(member, &other)))
             .collect(),
         None => {
             let mut verdicts = left.children().zip(right.children()).map(|(left, right)| equals(left, right));
-            return verdicts.find(|verdict| *verdict != Verdict::Is(true)).unwrap_or(Verdict::Is(true));
+            return verdicts.find(|verdict| *verdict != Equality::Is(true)).unwrap_or(Equality::Is(true));
         }
     };
     // Terraform goes through the keys in random order, and stops at the first that is unknown or differs.
-    let mut deciding = verdicts.into_iter().filter(|verdict| *verdict != Verdict::Is(true));
-    let first = deciding.next().unwrap_or(Verdict::Is(true));
-    if deciding.all(|verdict| verdict == first) { first } else { Verdict::Unseen }
+    let mut deciding = verdicts.into_iter().filter(|verdict| *verdict != Equality::Is(true));
+    let first = deciding.next().unwrap_or(Equality::Is(true));
+    if deciding.all(|verdict| verdict == first) { first } else { Equality::Unseen }
 }
 
 impl Value {
     pub(crate) fn is_same_constant(&self, other: &Value) -> bool {
-        self.is_constant() && other.is_constant() && equals(self, other) == Verdict::Is(true)
+        self.is_constant() && other.is_constant() && equals(self, other) == Equality::Is(true)
     }
 
     /// True only if the two surely differ once applied. Lists and tuples count as one kind, as do maps and objects.
@@ -139,7 +139,7 @@ impl Value {
                 left.entries.len() != right.entries.len()
                     || left.entries.iter().zip(&right.entries).any(|(a, b)| a.0 != b.0 || a.1.differs_from(&b.1))
             }
-            _ => equals(self, other) == Verdict::Is(false),
+            _ => equals(self, other) == Equality::Is(false),
         }
     }
 }

@@ -125,13 +125,13 @@ impl Error {
     }
 
     /// Unlike [`Error::because_of`], this is not passed on to the result of a `try`.
-    pub(crate) fn resting_on(mut self, operands: impl IntoIterator<Item = Value>) -> Error {
+    pub(crate) fn assuming(mut self, operands: impl IntoIterator<Item = Value>) -> Error {
         self.0.operands.extend(operands);
         self
     }
 
-    pub(crate) fn resting_on_trail(self, trail: &Trail) -> Error {
-        self.resting_on((!trail.is_empty()).then(|| Value::bool(true).with(trail)))
+    pub(crate) fn assuming_trail(self, trail: &Trail) -> Error {
+        self.assuming((!trail.is_empty()).then(|| Value::bool(true).with(trail)))
     }
 
     pub(crate) fn within(mut self, context: impl fmt::Display) -> Error {

@@ -2,7 +2,7 @@
 
 use foreplan_syntax::Name;
 
-use crate::{Assumption, AtPlan, Kind, Opaque, Site, Trail, Type, Value};
+use crate::{AtPlan, Kind, Opaque, Site, Trail, Type, Value, ValueAssumption};
 
 impl AtPlan {
     pub(crate) fn known_if(is_known: bool) -> AtPlan {
@@ -174,7 +174,7 @@ impl Value {
         let Some(opaque) = self.as_opaque() else { return Value::unseen() };
         let member = opaque.other_member();
         let says_nothing = member.is_opaque() && member.marks().is_empty() && !member.holds_unknown();
-        let assumed = if says_nothing { Trail::EMPTY } else { Assumption::MemberExists.at(site) };
+        let assumed = if says_nothing { Trail::EMPTY } else { ValueAssumption::MemberExists.at(site) };
         member.limited_to(opaque.at_plan).with(&self.inherited()).with(&assumed)
     }
 }
@@ -233,7 +233,7 @@ impl Gathered<Value> {
 impl Gathered<(Name, Value)> {
     /// Adds members under keys that the files do not tell, and that may replace any of the earlier ones.
     pub fn add_overriding(&mut self, member: Value, site: Site) {
-        let assumed = Assumption::NotOverridden.at(site);
+        let assumed = ValueAssumption::NotOverridden.at(site);
         for (_, value) in &mut self.seen[self.assumed..] {
             value.trail = value.trail.join(&assumed);
         }

@@ -2,7 +2,7 @@
 
 use foreplan_syntax::BinaryOperator;
 
-use crate::{Assumption, AtPlan, Kind, Number, Opaque, Site, Trail, Type, Value};
+use crate::{AtPlan, Kind, Number, Opaque, Site, Trail, Type, Value, ValueAssumption};
 
 /// How sure it is that an opaque string is neither null nor empty, or that its length is at least 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,7 +65,7 @@ pub(crate) fn compare(operator: BinaryOperator, left: &Value, right: &Value, sit
     };
     let assumed = match presence {
         Presence::Sure => Trail::EMPTY,
-        Presence::Likely => Assumption::ValueIsNotEmpty.at(site),
+        Presence::Likely => ValueAssumption::ValueIsNotEmpty.at(site),
     };
     Some(Value::bool(answer).with(&left.trail.join(&right.trail).settled()).with(&assumed))
 }

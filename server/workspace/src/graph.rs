@@ -40,7 +40,7 @@ pub struct CallGraph {
 
 /// Which folders a graph is for. A workspace has one graph of each.
 #[derive(Clone, Copy, PartialEq, Hash)]
-pub(crate) enum Extent {
+pub(crate) enum GraphExtent {
     Checked,
     Neighbours,
     /// Also those that foreplan.toml excludes.
@@ -49,7 +49,7 @@ pub(crate) enum Extent {
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct BuildGraph {
-    pub extent: Extent,
+    pub extent: GraphExtent,
     pub folders: Arc<Vec<PathBuf>>,
     pub settings: Arc<Settings>,
 }
@@ -63,8 +63,11 @@ impl Query for BuildGraph {
 
     fn compute(&self, reader: &Reader, _: Option<&Self::Value>) -> Self::Value {
         let is_included = |folder: &&PathBuf| !Project::of(reader, folder).excludes(folder);
-        let given: BTreeSet<&PathBuf> =
-            self.folders.iter().filter(|folder| self.extent == Extent::Everything || is_included(folder)).collect();
+        let given: BTreeSet<&PathBuf> = self
+            .folders
+            .iter()
+            .filter(|folder| self.extent == GraphExtent::Everything || is_included(folder))
+            .collect();
         let has_exclusions = self.folders.iter().any(|folder| !given.contains(folder));
         let mut graph = CallGraph { has_exclusions, ..CallGraph::default() };
         graph.packages.extend(self.settings.module_cache.iter().map(|cache| cache.folder().to_owned()));

@@ -19,7 +19,7 @@ use foreplan_analysis::{
 };
 
 pub use graph::CallGraph;
-use graph::{BuildGraph, Extent};
+use graph::{BuildGraph, GraphExtent};
 pub use pool::{Pool, both, query_all, spread, with_deep_stack};
 pub use project::{Level, Project, similar_word};
 
@@ -120,27 +120,28 @@ impl Workspace {
 
     /// Of the folders that are checked.
     pub fn graph(&self) -> Arc<CallGraph> {
-        self.graph_of(&self.store.reader(), Extent::Checked, self.folders.clone())
+        self.graph_of(&self.store.reader(), GraphExtent::Checked, self.folders.clone())
     }
 
     /// That of the folders that are checked, and then that of their neighbours.
     pub fn graphs(&self, reader: &Reader) -> Vec<Arc<CallGraph>> {
-        let around = self.neighbours.iter().map(|folders| self.graph_of(reader, Extent::Neighbours, folders.clone()));
-        [self.graph_of(reader, Extent::Checked, self.folders.clone())].into_iter().chain(around).collect()
+        let around =
+            self.neighbours.iter().map(|folders| self.graph_of(reader, GraphExtent::Neighbours, folders.clone()));
+        [self.graph_of(reader, GraphExtent::Checked, self.folders.clone())].into_iter().chain(around).collect()
     }
 
     /// Of any folders, including those that foreplan.toml excludes, since an edit breaks those like any other.
     pub fn whole_graph(&self, folders: &[PathBuf]) -> Arc<CallGraph> {
         let reader = self.store.reader();
-        let known = [(Extent::Checked, Some(&self.folders)), (Extent::Neighbours, self.neighbours.as_ref())];
+        let known = [(GraphExtent::Checked, Some(&self.folders)), (GraphExtent::Neighbours, self.neighbours.as_ref())];
         let same =
             known.into_iter().find_map(|(extent, own)| Some((extent, own.filter(|it| same_paths(it, folders))?)));
         let graph =
             same.map(|(extent, own)| self.graph_of(&reader, extent, own.clone())).filter(|it| !it.has_exclusions);
-        graph.unwrap_or_else(|| self.graph_of(&reader, Extent::Everything, Arc::new(folders.to_vec())))
+        graph.unwrap_or_else(|| self.graph_of(&reader, GraphExtent::Everything, Arc::new(folders.to_vec())))
     }
 
-    fn graph_of(&self, reader: &Reader, extent: Extent, folders: Arc<Vec<PathBuf>>) -> Arc<CallGraph> {
+    fn graph_of(&self, reader: &Reader, extent: GraphExtent, folders: Arc<Vec<PathBuf>>) -> Arc<CallGraph> {
         reader.query(BuildGraph { extent, folders, settings: self.settings.clone() })
     }
 

@@ -5,7 +5,7 @@ use foreplan_schemas::Type;
 use foreplan_schemas::faults::Condition;
 
 use super::search::{Search, Variant};
-use super::trial::Verdict;
+use super::trial::TrialVerdict;
 use crate::probe::draft::{Pick, Picks};
 use crate::probe::member::{self, Member, is_within};
 
@@ -26,12 +26,12 @@ pub fn of(search: &mut Search, picks: &Picks, path: &str, variant: Variant) -> R
         let mut picks = picks.clone();
         picks.extend(group.iter().map(|(other, index)| (other.clone(), Pick::Sample(*index))));
         match (search.verdict(&picks, path, variant)?, group) {
-            (Verdict::Faulty(..), _) | (Verdict::Void, [_]) => {}
-            (Verdict::Sound, [setting]) => unless.push(condition(search, setting)),
+            (TrialVerdict::Faulty(..), _) | (TrialVerdict::Void, [_]) => {}
+            (TrialVerdict::Sound, [setting]) => unless.push(condition(search, setting)),
             (verdict, _) => {
                 let (left, right) = group.split_at(group.len() / 2);
-                is_occasional |= verdict == Verdict::Sound;
-                groups.extend([right, left].map(|half| (half, verdict == Verdict::Sound)));
+                is_occasional |= verdict == TrialVerdict::Sound;
+                groups.extend([right, left].map(|half| (half, verdict == TrialVerdict::Sound)));
             }
         }
     }

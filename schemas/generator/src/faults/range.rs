@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::candidate::Candidate;
 use super::hit::Hit;
-use super::trial::{self, Trial, Verdict};
+use super::trial::{self, Trial, TrialVerdict};
 use crate::plugin::{Plugin, Value};
 use crate::probe::bench::Bench;
 use crate::probe::member;
@@ -45,11 +45,11 @@ pub fn measure(
             let verdict =
                 match ty.filter(|ty| member::find(&ty.block, &hit.argument).is_some_and(|it| it.is_settable())) {
                     Some(ty) => verdict(&mut Bench::new(&mut plugin, resource, &ty.block), hit)?,
-                    None => Verdict::Void,
+                    None => TrialVerdict::Void,
                 };
             let status = match verdict {
-                Verdict::Faulty(symptom, _) if symptom == hit.symptom => Status::Faulty,
-                Verdict::Sound => Status::Sound,
+                TrialVerdict::Faulty(symptom, _) if symptom == hit.symptom => Status::Faulty,
+                TrialVerdict::Sound => Status::Sound,
                 _ => Status::Untold,
             };
             statuses.insert(candidate.id(), status);
@@ -59,13 +59,13 @@ pub fn measure(
 }
 
 /// The state is from another release, and this one may store more.
-fn verdict(bench: &mut Bench, hit: &Hit) -> Result<Verdict> {
+fn verdict(bench: &mut Bench, hit: &Hit) -> Result<TrialVerdict> {
     let trial = hit.trial(bench.root);
     if trial.state == Value::Null {
         return trial.verdict(bench);
     }
     let before = trial.config_before(bench.root, hit.occasion);
-    let Some(state) = trial::settled(bench, trial.state, &before)? else { return Ok(Verdict::Void) };
+    let Some(state) = trial::settled(bench, trial.state, &before)? else { return Ok(TrialVerdict::Void) };
     Trial { state, ..trial }.verdict(bench)
 }
 

@@ -8,7 +8,7 @@ use foreplan_schemas::{Block, Sdk, Type, changes};
 
 use super::conditions;
 use super::hit::{Hit, Swept, to_json};
-use super::trial::{self, Trial, Verdict};
+use super::trial::{self, Trial, TrialVerdict};
 use crate::plugin::{Planner, Value};
 use crate::probe::draft::{Pick, Picks};
 use crate::probe::member::{self, Member, is_within};
@@ -64,12 +64,12 @@ impl Search<'_> {
         for variant in self.variants(path, member, ty) {
             verdicts.push((variant, self.verdict(&picks, path, variant)?));
         }
-        verdicts.retain(|(_, verdict)| *verdict != Verdict::Void);
+        verdicts.retain(|(_, verdict)| *verdict != TrialVerdict::Void);
         swept.trials += verdicts.len();
         swept.tried += usize::from(!verdicts.is_empty());
 
         let first = swept.hits.len();
-        for (variant, _) in verdicts.iter().filter(|(_, verdict)| *verdict != Verdict::Sound) {
+        for (variant, _) in verdicts.iter().filter(|(_, verdict)| *verdict != TrialVerdict::Sound) {
             let is_like = |occasion, form| (occasion, form) == (variant.occasion, variant.form);
             if swept.hits[first..].iter().any(|hit| is_like(hit.occasion, hit.form)) {
                 continue;
@@ -79,7 +79,7 @@ impl Search<'_> {
                 continue;
             };
             hit.needs_values =
-                verdicts.iter().any(|(it, verdict)| is_like(it.occasion, it.form) && *verdict == Verdict::Sound);
+                verdicts.iter().any(|(it, verdict)| is_like(it.occasion, it.form) && *verdict == TrialVerdict::Sound);
             swept.hits.push(hit);
         }
         swept.unwritable.dedup();
@@ -146,8 +146,8 @@ impl Search<'_> {
         Ok(state.map(|state| Trial { state, config, argument: path.to_owned(), form: variant.form }))
     }
 
-    pub fn verdict(&mut self, picks: &Picks, path: &str, variant: Variant) -> Result<Verdict> {
-        let Some(trial) = self.trial(picks, path, variant)? else { return Ok(Verdict::Void) };
+    pub fn verdict(&mut self, picks: &Picks, path: &str, variant: Variant) -> Result<TrialVerdict> {
+        let Some(trial) = self.trial(picks, path, variant)? else { return Ok(TrialVerdict::Void) };
         trial.verdict(&mut self.sweep.bench)
     }
 
@@ -190,7 +190,7 @@ impl Search<'_> {
     fn hit(&mut self, picks: &Picks, path: &str, variant: Variant, earlier: &[Hit]) -> Result<Option<Hit>> {
         let Some(picks) = self.made_valid(picks, path, variant)? else { return Ok(None) };
         let Some(trial) = self.trial(&picks, path, variant)? else { return Ok(None) };
-        let Verdict::Faulty(symptom, attribute) = trial.verdict(&mut self.sweep.bench)? else {
+        let TrialVerdict::Faulty(symptom, attribute) = trial.verdict(&mut self.sweep.bench)? else {
             return Ok(None);
         };
         // The search is dear, and one fault shows on several occasions. That of a region shows in every type.

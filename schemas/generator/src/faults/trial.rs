@@ -31,7 +31,7 @@ pub enum Action {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Verdict {
+pub enum TrialVerdict {
     /// The provider refuses a plan.
     Void,
     Sound,
@@ -81,21 +81,21 @@ impl Trial {
         };
         edited(block, &self.config, path, &|_| old.clone())
     }
-    pub fn verdict(&self, bench: &mut Bench) -> Result<Verdict> {
+    pub fn verdict(&self, bench: &mut Bench) -> Result<TrialVerdict> {
         let hidden = hide(bench.root, &self.config, &self.argument, self.form);
-        let Some((planned, first)) = plan(bench, &self.state, &hidden)? else { return Ok(Verdict::Void) };
+        let Some((planned, first)) = plan(bench, &self.state, &hidden)? else { return Ok(TrialVerdict::Void) };
         // What follows a destroy is a create, which has trials of its own.
         if planned == Action::Replace {
-            return Ok(Verdict::Sound);
+            return Ok(TrialVerdict::Sound);
         }
-        let Some((needed, second)) = plan(bench, &self.state, &self.config)? else { return Ok(Verdict::Void) };
+        let Some((needed, second)) = plan(bench, &self.state, &self.config)? else { return Ok(TrialVerdict::Void) };
         Ok(match (planned, needed) {
-            (Action::Nothing, Action::Nothing) => Verdict::Sound,
-            (Action::Nothing, _) => Verdict::Faulty(Symptom::Dropped, None),
-            (_, Action::Replace) => Verdict::Faulty(Symptom::LateReplacement, None),
+            (Action::Nothing, Action::Nothing) => TrialVerdict::Sound,
+            (Action::Nothing, _) => TrialVerdict::Faulty(Symptom::Dropped, None),
+            (_, Action::Replace) => TrialVerdict::Faulty(Symptom::LateReplacement, None),
             _ => match misfit(bench.root, "", [&first.state, &second.state]) {
-                Some(path) => Verdict::Faulty(Symptom::WrongValue, Some(path)),
-                None => Verdict::Sound,
+                Some(path) => TrialVerdict::Faulty(Symptom::WrongValue, Some(path)),
+                None => TrialVerdict::Sound,
             },
         })
     }

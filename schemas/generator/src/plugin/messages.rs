@@ -37,7 +37,7 @@ pub struct Capabilities {
 
 /// The answer to both `Configure` and `Validate`.
 #[derive(Message)]
-pub struct Verdict {
+pub struct ValidateResponse {
     #[prost(message, repeated, tag = "1")]
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -55,7 +55,7 @@ pub struct PlanChange {
 }
 
 #[derive(Message)]
-pub struct PlannedChange {
+pub struct PlanChangeResponse {
     #[prost(message, tag = "1")]
     pub state: Option<Encoded>,
     #[prost(message, repeated, tag = "2")]

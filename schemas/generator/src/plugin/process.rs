@@ -11,7 +11,7 @@ use foreplan_toolbox::Sandbox;
 use prost::Message;
 
 use super::grpc::Channel;
-use super::messages::{self, Diagnostic, Empty, Encoded, PlannedChange, Verdict};
+use super::messages::{self, Diagnostic, Empty, Encoded, PlanChangeResponse, ValidateResponse};
 use super::schema::{Attribute5, Attribute6, Reply, Schema};
 use super::{Failure, Plan, PlanRequest, Planner, Problem, Step, Validator, Value, dotted, settings};
 use crate::catalog::{Release, TERRAFORM};
@@ -168,7 +168,7 @@ impl Validator for Plugin {
         };
         let capabilities = Some(messages::Capabilities { write_only: true });
         let request = messages::Validate { resource: resource.to_owned(), config: encode(config), capabilities };
-        Ok(self.call(names, &request)?.ok().map(|verdict: Verdict| errors(verdict.diagnostics)))
+        Ok(self.call(names, &request)?.ok().map(|verdict: ValidateResponse| errors(verdict.diagnostics)))
     }
 }
 
@@ -188,7 +188,7 @@ impl Planner for Plugin {
             proposed: encode(request.proposed),
             config: encode(request.config),
         };
-        Ok(self.call(["PlanResourceChange"; 2], &request)?.and_then(|reply: PlannedChange| {
+        Ok(self.call(["PlanResourceChange"; 2], &request)?.and_then(|reply: PlanChangeResponse| {
             refuse_on_errors(reply.diagnostics)?;
             let state = Value::from_msgpack(&reply.state.unwrap_or_default().msgpack)
                 .map_err(|error| Failure::Refused(vec![Problem { path: String::new(), message: error.to_string() }]))?;
@@ -214,7 +214,7 @@ impl Running {
 
     fn configure(&self, configuration: &Value) -> Result<()> {
         let request = messages::Configure { terraform_version: TERRAFORM.to_owned(), config: encode(configuration) };
-        let verdict: Verdict = self.call(["Configure", "ConfigureProvider"], &request)?;
+        let verdict: ValidateResponse = self.call(["Configure", "ConfigureProvider"], &request)?;
         refuse_on_errors(verdict.diagnostics).or_else(|failure| bail!("{failure:?}"))
     }
 }

@@ -4,9 +4,9 @@
 //! input, and with every input opaque, which takes both ways at each condition. An input that reaches none works. For
 //! the others, only those places are evaluated again with the input really unknown.
 
+mod analysis;
 mod sample;
 mod search;
-mod survey;
 #[cfg(test)]
 mod tests;
 mod usage;
@@ -15,7 +15,7 @@ use foreplan_syntax::Name;
 use foreplan_value::{Site, Step};
 
 use crate::Repeat;
-pub use survey::Survey;
+pub use analysis::ContractAnalysis;
 
 /// The verdicts on all that a call can write.
 #[derive(Debug, Clone)]
@@ -37,7 +37,7 @@ pub struct Input {
 
 /// What becomes of the plan, the mildest first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum InputVerdict {
     #[default]
     Works,
     /// The value reaches a module that cannot be seen, or a condition that the files cannot decide.
@@ -50,7 +50,7 @@ pub enum Verdict {
 
 #[derive(Debug, Clone, Default)]
 pub struct Clause {
-    pub verdict: Verdict,
+    pub verdict: InputVerdict,
     /// None if it works.
     pub need: Option<Need>,
 }
@@ -82,15 +82,16 @@ pub struct Condition {
     pub state: String,
 }
 
-impl Verdict {
-    pub const ALL: [Verdict; 4] = [Verdict::Works, Verdict::Unseen, Verdict::MayFail, Verdict::Fails];
+impl InputVerdict {
+    pub const ALL: [InputVerdict; 4] =
+        [InputVerdict::Works, InputVerdict::Unseen, InputVerdict::MayFail, InputVerdict::Fails];
 
     pub fn name(self) -> &'static str {
         match self {
-            Verdict::Works => "works",
-            Verdict::Unseen => "unseen",
-            Verdict::MayFail => "may-fail",
-            Verdict::Fails => "fails",
+            InputVerdict::Works => "works",
+            InputVerdict::Unseen => "unseen",
+            InputVerdict::MayFail => "may-fail",
+            InputVerdict::Fails => "fails",
         }
     }
 }

@@ -47,7 +47,7 @@ impl Filling {
 
 impl Layout {
     pub fn of(variable: &Name, ty: &Type, usage: &Usage, default: Option<&Value>) -> Layout {
-        let place = Place { path: format!("var.{variable}"), name: variable, depth: 0 };
+        let place = SamplePath { path: format!("var.{variable}"), name: variable, depth: 0 };
         let by_default = default.filter(|it| !it.is_null()).map(|default| match &default.kind {
             Kind::Sequence(_) => Type::list(Type::Dynamic),
             Kind::Mapping(_) => Type::map(Type::Dynamic),
@@ -130,18 +130,18 @@ pub(super) fn is_sample_of(path: &str, text: &str) -> bool {
     text.rsplit_once('-').is_some_and(|(start, number)| start == name && number.parse::<usize>().is_ok())
 }
 
-struct Place<'a> {
+struct SamplePath<'a> {
     path: String,
     name: &'a Name,
     /// How many collections it lies in.
     depth: usize,
 }
 
-impl Place<'_> {
+impl SamplePath<'_> {
     fn layout(&self, ty: &Type, usage: &Usage) -> Layout {
         let nothing = Usage::default();
         let attribute = |name: &Name, ty: &Type| {
-            let place = Place { path: format!("{}.{name}", self.path), name, depth: self.depth };
+            let place = SamplePath { path: format!("{}.{name}", self.path), name, depth: self.depth };
             (name.clone(), place.layout(ty, usage.attributes.get(name).unwrap_or(&nothing)))
         };
         match ty {
@@ -182,7 +182,7 @@ impl Place<'_> {
     }
 
     fn member(&self, ty: &Type, usage: &Usage) -> Layout {
-        let place = Place { path: format!("{}[*]", self.path), name: self.name, depth: self.depth + 1 };
+        let place = SamplePath { path: format!("{}[*]", self.path), name: self.name, depth: self.depth + 1 };
         place.layout(ty, usage.member.as_deref().unwrap_or(&Usage::default()))
     }
 }

@@ -2,9 +2,9 @@
 
 use foreplan_value::{Marks, Route, Trail, Type, Value};
 
+use super::analysis::{ContractAnalysis, Subject};
 use super::sample::{Filling, Layout};
-use super::survey::{Subject, Survey};
-use super::{Clause, Condition, Need, Verdict};
+use super::{Clause, Condition, InputVerdict, Need};
 use crate::Target;
 use crate::plan::{Call, Sink};
 
@@ -15,7 +15,7 @@ const MAX_STEPS: usize = 200_000;
 type Inputs = Vec<(usize, Value)>;
 
 struct Search<'a> {
-    survey: &'a Survey<'a>,
+    analysis: &'a ContractAnalysis<'a>,
     subject: Subject,
     blocks: &'a [Target],
     /// With the subject unknown, and the required variables at their samples.
@@ -25,17 +25,17 @@ struct Search<'a> {
     unseen: Option<Need>,
 }
 
-impl Survey<'_> {
+impl ContractAnalysis<'_> {
     pub(super) fn judge(&self, subject: Subject, value: Value) -> Clause {
         let reach = &self.reaches[self.slot_of(subject)];
         if reach.blocks.is_empty() {
             return Clause::default();
         }
         let usual = self.call(subject, value);
-        let mut search = Search { survey: self, subject, blocks: &reach.blocks, usual, steps: 0, unseen: None };
+        let mut search = Search { analysis: self, subject, blocks: &reach.blocks, usual, steps: 0, unseen: None };
         if let Some(need) = search.need(&Inputs::new()) {
             return Clause {
-                verdict: Verdict::Fails,
+                verdict: InputVerdict::Fails,
                 need: Some(search.with_way_round(need, &Inputs::new(), &reach.guards)),
             };
         }
@@ -45,12 +45,12 @@ impl Survey<'_> {
         let tries = turned.flat_map(|choice| [with(&on, choice.clone()), vec![choice]]);
         for inputs in std::iter::once(on.clone()).chain(tries).filter(|inputs| !inputs.is_empty()) {
             if search.need(&inputs).is_some() {
-                return Clause { verdict: Verdict::MayFail, need: search.with_fewest(inputs, &reach.guards) };
+                return Clause { verdict: InputVerdict::MayFail, need: search.with_fewest(inputs, &reach.guards) };
             } else if search.steps > MAX_STEPS {
                 break;
             }
         }
-        let verdict = if search.unseen.is_some() { Verdict::Unseen } else { Verdict::Works };
+        let verdict = if search.unseen.is_some() { InputVerdict::Unseen } else { InputVerdict::Works };
         Clause { verdict, need: search.unseen }
     }
 
@@ -101,14 +101,14 @@ impl Search<'_> {
     fn sinks(&mut self, inputs: &Inputs, blocks: &[Target]) -> Vec<Sink> {
         let mut call = self.usual.clone();
         inputs.iter().for_each(|(index, value)| call.values[*index] = Some(value.clone()));
-        let (sinks, steps) = self.survey.called.sinks(&call, blocks);
+        let (sinks, steps) = self.analysis.called.sinks(&call, blocks);
         self.steps += steps + call.values.len();
         sinks
     }
 
     fn need(&mut self, inputs: &Inputs) -> Option<Need> {
         let sinks = self.sinks(inputs, self.blocks);
-        let reached = sinks.iter().filter_map(|sink| Some((sink, self.survey.route(self.subject, sink)?)));
+        let reached = sinks.iter().filter_map(|sink| Some((sink, self.analysis.route(self.subject, sink)?)));
         let (stopping, doubtful): (Vec<_>, Vec<_>) = reached.partition(|(sink, _)| sink.is_unknown);
         let need = |(sink, route): &(&Sink, Route)| Need {
             address: sink.address.clone(),
@@ -143,16 +143,16 @@ impl Search<'_> {
             }
             size /= 2;
         }
-        let conditions = inputs.iter().map(|input| self.survey.condition(input)).collect();
+        let conditions = inputs.iter().map(|input| self.analysis.condition(input)).collect();
         let need = Need { conditions, ..self.need(&inputs)? };
         Some(self.with_way_round(need, &inputs, guards))
     }
 
     fn with_way_round(&mut self, need: Need, inputs: &Inputs, guards: &[usize]) -> Need {
-        let survey = self.survey;
+        let analysis = self.analysis;
         let is_unset_flag = |index: &usize| {
-            matches!(&survey.layouts[*index], Layout::Leaf(leaf) if leaf.ty == Type::Bool)
-                && survey.default(*index).is_some_and(|it| it.as_bool() != Some(true))
+            matches!(&analysis.layouts[*index], Layout::Leaf(leaf) if leaf.ty == Type::Bool)
+                && analysis.default(*index).is_some_and(|it| it.as_bool() != Some(true))
         };
         let flag = guards.iter().copied().filter(is_unset_flag).find(|flag| {
             let sinks = if self.steps > MAX_STEPS {
@@ -161,8 +161,8 @@ impl Search<'_> {
                 self.sinks(&with(inputs, (*flag, Value::bool(true))), self.blocks)
             };
             sinks.iter().any(|sink| sink.site == need.site && sink.has_instances)
-                && !sinks.iter().any(|sink| sink.is_unknown && survey.route(self.subject, sink).is_some())
+                && !sinks.iter().any(|sink| sink.is_unknown && analysis.route(self.subject, sink).is_some())
         });
-        Need { way_round: flag.map(|index| survey.module.variables.keys()[index].clone()), ..need }
+        Need { way_round: flag.map(|index| analysis.module.variables.keys()[index].clone()), ..need }
     }
 }

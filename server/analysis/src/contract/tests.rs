@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::analysis::{ContractAnalysis, Subject};
 use super::sample::Filling;
-use super::survey::{Subject, Survey};
-use super::{Clause, Verdict};
+use super::{Clause, InputVerdict};
 use crate::{MemoryFiles, Root, Settings, Store};
 
 fn copy(folder: &Path, files: &MemoryFiles) {
@@ -25,37 +25,37 @@ fn compare(folder: &Path) -> (usize, Vec<String>) {
     let store = Store::new(files);
     let reader = store.reader();
     let root = Arc::new(Root::load(&reader, folder, &Settings::default()));
-    let survey = Survey::of(&reader, &root, &root.tree);
-    let contract = survey.contract();
+    let analysis = ContractAnalysis::of(&reader, &root, &root.tree);
+    let contract = analysis.contract();
 
     let mut questions =
         vec![("depends_on".to_owned(), Subject::DependsOn, foreplan_value::Value::unseen(), &contract.depends_on)];
     for (index, input) in contract.inputs.iter().enumerate() {
         let subject = Subject::Variable(index);
-        questions.push((format!("{} whole", input.name), subject, survey.unknown_whole(index), &input.whole));
+        questions.push((format!("{} whole", input.name), subject, analysis.unknown_whole(index), &input.whole));
         questions.push((
             format!("{} leaves", input.name),
             subject,
-            survey.unknown_leaves(index, |_| true),
+            analysis.unknown_leaves(index, |_| true),
             &input.leaves,
         ));
     }
     let differs =
         |(name, subject, value, Clause { verdict, .. }): &(String, Subject, foreplan_value::Value, &Clause)| {
             let stops = |call| {
-                let sinks = survey.called.plan(call).1;
-                sinks.iter().any(|sink| sink.is_unknown && survey.route(*subject, sink).is_some())
+                let sinks = analysis.called.plan(call).1;
+                sinks.iter().any(|sink| sink.is_unknown && analysis.route(*subject, sink).is_some())
             };
-            let usual = survey.call(*subject, value.clone());
+            let usual = analysis.call(*subject, value.clone());
             let mut sampled = usual.clone();
-            for (value, layout) in sampled.values.iter_mut().zip(&survey.layouts) {
+            for (value, layout) in sampled.values.iter_mut().zip(&analysis.layouts) {
                 value.get_or_insert_with(|| layout.sample(Filling::ON));
             }
             let is_right = match (stops(&usual), stops(&sampled)) {
-                (true, _) => *verdict == Verdict::Fails,
-                (false, true) => *verdict == Verdict::MayFail,
+                (true, _) => *verdict == InputVerdict::Fails,
+                (false, true) => *verdict == InputVerdict::MayFail,
                 // The search tries more inputs than these two.
-                (false, false) => *verdict != Verdict::Fails,
+                (false, false) => *verdict != InputVerdict::Fails,
             };
             (!is_right).then(|| format!("{}: {name} is not {verdict:?}", folder.display()))
         };

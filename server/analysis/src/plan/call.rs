@@ -8,7 +8,7 @@ use foreplan_value::{Trail, Value};
 use super::arguments::Arguments;
 use super::evaluator::Evaluator;
 use super::instance::Inputs;
-use super::reuse::Recipe;
+use super::reuse::RecordedReads;
 use super::waits::Pending;
 use super::{Argument, Each, Instance, Repetition};
 use crate::{At, Unseen, limits, references_in};
@@ -33,7 +33,7 @@ pub struct CallInstance {
     /// None if the module cannot be seen.
     pub module: Option<Arc<Instance>>,
     /// One for each of the arguments.
-    pub(super) recipes: Vec<Option<Recipe>>,
+    pub(super) recipes: Vec<Option<RecordedReads>>,
 }
 
 impl Evaluator<'_> {

@@ -10,20 +10,21 @@ use crate::resource_kind;
 
 /// Whether a quirk's conditions hold.
 #[derive(Debug, Clone)]
-pub enum Verdict {
+pub enum GuardResult {
     Holds,
     Fails,
     /// The files do not tell the value of this argument.
     Undecided(Argument),
 }
 
-pub fn verdict(quirk: &Quirk, config: &Config) -> Verdict {
-    let unless = if quirk.unless.is_empty() { Verdict::Holds } else { verdict_on_tests(&quirk.unless, config).not() };
+pub fn verdict(quirk: &Quirk, config: &Config) -> GuardResult {
+    let unless =
+        if quirk.unless.is_empty() { GuardResult::Holds } else { verdict_on_tests(&quirk.unless, config).not() };
     verdict_on_tests(&quirk.when, config).and(unless)
 }
 
 /// Whether a swept fault holds, which any one of its conditions prevents.
-pub fn verdict_on_fault(fault: &Fault, config: &Config) -> Verdict {
+pub fn verdict_on_fault(fault: &Fault, config: &Config) -> GuardResult {
     let spares = |condition: &Condition| {
         let test = |argument: &Name, set, one_of| Test {
             argument: argument.clone(),
@@ -38,37 +39,37 @@ pub fn verdict_on_fault(fault: &Fault, config: &Config) -> Verdict {
             Condition::IsNot(argument, value) => check(&test(argument, None, vec![value.to_string()]), config),
         }
     };
-    fault.unless.iter().map(spares).fold(Verdict::Holds, Verdict::and)
+    fault.unless.iter().map(spares).fold(GuardResult::Holds, GuardResult::and)
 }
 
-impl Verdict {
-    fn not(self) -> Verdict {
+impl GuardResult {
+    fn not(self) -> GuardResult {
         match self {
-            Verdict::Holds => Verdict::Fails,
-            Verdict::Fails => Verdict::Holds,
+            GuardResult::Holds => GuardResult::Fails,
+            GuardResult::Fails => GuardResult::Holds,
             undecided => undecided,
         }
     }
-    fn and(self, other: Verdict) -> Verdict {
+    fn and(self, other: GuardResult) -> GuardResult {
         match (self, other) {
-            (Verdict::Fails, _) | (_, Verdict::Fails) => Verdict::Fails,
-            (Verdict::Holds, either) | (either, _) => either,
+            (GuardResult::Fails, _) | (_, GuardResult::Fails) => GuardResult::Fails,
+            (GuardResult::Holds, either) | (either, _) => either,
         }
     }
 }
 
-impl From<bool> for Verdict {
-    fn from(holds: bool) -> Verdict {
-        if holds { Verdict::Holds } else { Verdict::Fails }
+impl From<bool> for GuardResult {
+    fn from(holds: bool) -> GuardResult {
+        if holds { GuardResult::Holds } else { GuardResult::Fails }
     }
 }
 
 /// Whether all of some tests hold.
-pub fn verdict_on_tests(tests: &[Test], config: &Config) -> Verdict {
-    tests.iter().fold(Verdict::Holds, |so_far, test| so_far.and(check(test, config)))
+pub fn verdict_on_tests(tests: &[Test], config: &Config) -> GuardResult {
+    tests.iter().fold(GuardResult::Holds, |so_far, test| so_far.and(check(test, config)))
 }
 
-fn check(test: &Test, config: &Config) -> Verdict {
+fn check(test: &Test, config: &Config) -> GuardResult {
     let Some((argument, _)) = config.arguments_at(&test.argument).into_iter().next() else {
         let has_block = config.blocks_of(&test.argument).any(|block| !block.bodies.is_empty());
         return (test.set == Some(has_block)).into();
@@ -86,7 +87,7 @@ fn check(test: &Test, config: &Config) -> Verdict {
         .into()
 }
 
-fn check_unseen(test: &Test, argument: &Argument) -> Verdict {
+fn check_unseen(test: &Test, argument: &Argument) -> GuardResult {
     let steps = argument.value.trail.steps(Marks::SOURCE | Marks::UNKNOWN);
     let is_undecided = steps.iter().any(|step| step.event == Event::Undecided);
     let makers: Vec<&str> = steps
@@ -102,14 +103,14 @@ fn check_unseen(test: &Test, argument: &Argument) -> Verdict {
     if is_set && (asks_only_if_set || test.set == Some(true)) {
         (test.set == Some(true)).into()
     } else if !test.from.is_empty() && !makers.is_empty() && makers.iter().all(is_listed) {
-        Verdict::Holds
+        GuardResult::Holds
     } else if !test.from.is_empty()
         && !makers.is_empty()
         && !makers.iter().any(is_listed)
         && !argument.value.holds_unseen()
     {
-        Verdict::Fails
+        GuardResult::Fails
     } else {
-        Verdict::Undecided(argument.clone())
+        GuardResult::Undecided(argument.clone())
     }
 }

@@ -52,14 +52,14 @@ use evaluator::Evaluator;
 pub(crate) use evaluator::start_time;
 pub use failure::{Cause, Failure};
 pub use frames::Frame;
-pub use guard::{Verdict, verdict, verdict_on_fault, verdict_on_tests};
+pub use guard::{GuardResult, verdict, verdict_on_fault, verdict_on_tests};
 pub use ignore::ignored_paths;
 pub use import::ImportPlan;
 pub use instance::{Instance, Notice};
 pub use parts::{for_each_part, possible_unknowns, unknowns};
 pub use repetition::{Each, Repeat, Repetition};
 pub use resource::{ResourceInstance, ResourcePlan};
-pub use state::{AddressStep, EDITED, Expansion, Fate, InstanceKey, Proposal, State, edit_at};
+pub use state::{AddressStep, EDITED, Expansion, InstanceKey, PlannedChange, Proposal, State, edit_at};
 pub use validation::Validation;
 
 /// Whether a plan starts from empty state, or from the state that the first apply leaves.

@@ -1,13 +1,13 @@
 //! Questions about the parts of a value.
 
 use foreplan_syntax::Name;
-use foreplan_value::{Assumption, Event, Kind, Marks, SequenceKind, Site, Trail, Type, Value};
+use foreplan_value::{Event, Kind, Marks, SequenceKind, Site, Trail, Type, Value, ValueAssumption};
 
 /// Past this size a value changes as a whole, not leaf by leaf.
 const MARKED_LEAVES: usize = 400;
 
 pub(super) fn assumed(site: Site, what: impl Into<Name>) -> Trail {
-    Trail::origin(Marks::ASSUMED, site, Event::Assumed(what.into()))
+    ValueAssumption::stated(site, what)
 }
 
 /// Visits each leaf that bears one of `marks`, with its path of keys. An opaque collection is a leaf too, after the
@@ -61,8 +61,9 @@ pub fn unknowns(value: &Value, site: Site) -> Option<Trail> {
         Kind::Mapping(_) => of_all(value.entries()?.into_iter().map(|(_, member)| member).collect()),
         Kind::Opaque(opaque) => {
             let seen = || unknowns(opaque.seen.as_ref()?, site);
-            let typical =
-                || Some(unknowns(opaque.typical.as_ref()?, site)?.join(&Assumption::CollectionHasMembers.at(site)));
+            let typical = || {
+                Some(unknowns(opaque.typical.as_ref()?, site)?.join(&ValueAssumption::CollectionHasMembers.at(site)))
+            };
             Some(seen().or_else(typical)?.join(&value.trail.only(Marks::ASSUMED | Marks::BY_DEFAULT)))
         }
         _ => Some(value.trail.clone()),

@@ -46,7 +46,7 @@ pub struct ResourceInstance {
     pub changes: Changes,
     pub(super) read: Option<Read>,
     /// Only in a plan against a state.
-    pub(super) fate: Option<super::Fate>,
+    pub(super) fate: Option<super::PlannedChange>,
 }
 
 impl ResourcePlan {
@@ -147,7 +147,7 @@ impl Evaluator<'_> {
         for instance in &mut instances {
             instance.fate = Some(match plan.mode {
                 Mode::Managed => self.fate_of(state, &plan, instance),
-                _ => super::Fate::kept(self.lookup_fingerprint(state, &plan, &instance.config)),
+                _ => super::PlannedChange::kept(self.lookup_fingerprint(state, &plan, &instance.config)),
             });
         }
         let causes = instances.iter().flat_map(|it| &it.fate).map(|fate| &fate.cause).filter(|cause| !cause.is_empty());

@@ -20,7 +20,7 @@ const MAX_READS: usize = 256;
 
 /// All that a result depends on besides its own text.
 #[derive(Debug, Clone)]
-pub(super) struct Recipe {
+pub(super) struct RecordedReads {
     reads: Arc<[Read]>,
     /// Without that of the objects that it read.
     cost: Cost,
@@ -42,7 +42,7 @@ pub(super) enum Read {
 }
 
 /// There is no recipe for a result that depends on more: a file, a limit, a cycle or a name that is not declared.
-pub(super) type Recorded<T> = (T, Option<Recipe>);
+pub(super) type Recorded<T> = (T, Option<RecordedReads>);
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -80,7 +80,7 @@ impl<'a> Evaluator<'a> {
         self.recorder.draft.replace(Some(Draft::default()));
         let (result, after) = (compute(), self.context.cost());
         let draft = self.recorder.draft.take().filter(|_| after.is_within_limits());
-        (result, draft.map(|draft| Recipe { reads: draft.reads.into(), cost: after - before - draft.cost }))
+        (result, draft.map(|draft| RecordedReads { reads: draft.reads.into(), cost: after - before - draft.cost }))
     }
 
     /// Evaluates another object, whose reads and cost are not those of the one that is being recorded.
@@ -156,7 +156,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// An earlier recipe in the terms of this instance, if all that it read is unchanged.
-    fn confirmed(&self, recipe: &Recipe) -> Option<Recipe> {
+    fn confirmed(&self, recipe: &RecordedReads) -> Option<RecordedReads> {
         let earlier = self.earlier?;
         let (module, old_module) = (self.module(), &*earlier.node.module);
         let has_same_indexes = *self.recorder.has_same_indexes.get_or_init(|| module.has_objects_of(old_module));
@@ -178,7 +178,7 @@ impl<'a> Evaluator<'a> {
         };
         (self.context.cost() + recipe.cost).is_within_limits().then(|| {
             self.context.pay(recipe.cost);
-            Recipe { reads, cost: recipe.cost }
+            RecordedReads { reads, cost: recipe.cost }
         })
     }
 

@@ -49,11 +49,11 @@ pub trait State {
     fn hides(&self, address: &str) -> bool;
 
     /// What becomes of one instance of a managed resource. It may put the stored values in place of ignored ones.
-    fn resource(&self, proposal: Proposal) -> Fate;
+    fn resource(&self, proposal: Proposal) -> PlannedChange;
 
     /// Likewise for an instance of a module that cannot be seen.
     /// `config` has its inputs, and what its source, its version and its providers evaluate to.
-    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, each: &Each, config: Config) -> Fate;
+    fn unseen_module(&self, address: &[AddressStep], call: &Declaration, each: &Each, config: Config) -> PlannedChange;
 
     /// Says which instances a resource or a call has, or with None that the plan cannot tell. That comes before any of
     /// them. The answer is the cause, if it loses one.
@@ -87,7 +87,7 @@ pub struct Expansion<'a> {
 
 /// What the plan does to an instance that it has.
 #[derive(Debug, Clone, Default)]
-pub struct Fate {
+pub struct PlannedChange {
     /// The fingerprint of the object in the state. None if it is created or replaced.
     pub object: Option<u64>,
     /// The way from the edit. Empty if the plan leaves it alone.
@@ -100,9 +100,9 @@ pub struct Fate {
     pub before: Option<(u64, Config)>,
 }
 
-impl Fate {
-    pub fn kept(object: u64) -> Fate {
-        Fate { object: Some(object), ..Fate::default() }
+impl PlannedChange {
+    pub fn kept(object: u64) -> PlannedChange {
+        PlannedChange { object: Some(object), ..PlannedChange::default() }
     }
 }
 
@@ -186,7 +186,12 @@ impl<'a> Evaluator<'a> {
         cause.map(Pending::creation).unwrap_or_default()
     }
 
-    pub(super) fn fate_of(&self, state: &dyn State, plan: &ResourcePlan, instance: &mut ResourceInstance) -> Fate {
+    pub(super) fn fate_of(
+        &self,
+        state: &dyn State,
+        plan: &ResourcePlan,
+        instance: &mut ResourceInstance,
+    ) -> PlannedChange {
         let (name, declaration) = self.module().resources.get_index(plan.index).expect("the index is of this module");
         let ResourceInstance { each, config, .. } = instance;
         state.resource(Proposal {

@@ -1,6 +1,6 @@
 //! `replace_triggered_by` in the update plan.
 
-use super::{Fate, ResourceInstance};
+use super::{PlannedChange, ResourceInstance};
 use crate::{Key, Reference};
 use foreplan_syntax::{Access, ExprKind};
 use foreplan_value::{Event, Marks, Step, Trail};
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
                 return Some(cause);
             }
             let (each, marks, changes, fate) =
-                (instance.each.clone(), instance.marks, Default::default(), Some(Fate::kept(object)));
+                (instance.each.clone(), instance.marks, Default::default(), Some(PlannedChange::kept(object)));
             let stored = ResourceInstance { each, config, marks, changes, read: None, fate };
             let read =
                 |it| foreplan_value::access(&self.object(plan, it), rest, reference.expr.source.id, self, &[]).ok();

@@ -47,7 +47,7 @@ impl Validation {
 
 /// What the plan has evaluated of a module with no assumption.
 #[derive(Default)]
-struct Seen {
+struct EvaluatedParts {
     parts: FxHashSet<Part>,
     /// Then all is validated, which tells the mistakes in the module from those in its inputs.
     has_failures: bool,
@@ -55,7 +55,7 @@ struct Seen {
 
 impl Plan {
     pub fn validate(&self, reader: &Reader) -> Vec<Validation> {
-        let mut seen: FxHashMap<&Path, Seen> = FxHashMap::default();
+        let mut seen: FxHashMap<&Path, EvaluatedParts> = FxHashMap::default();
         let (mut pending, mut visited) = (vec![(&*self.instance, true)], FxHashSet::default());
         while let Some((instance, is_sure)) = pending.pop() {
             let seen = seen.entry(&instance.node.module.folder).or_default();
@@ -89,7 +89,7 @@ impl Plan {
 }
 
 /// None if nothing is left to validate.
-fn validate(context: &Context, reader: &Reader, node: &Arc<ModuleNode>, seen: &Seen) -> Option<Validation> {
+fn validate(context: &Context, reader: &Reader, node: &Arc<ModuleNode>, seen: &EvaluatedParts) -> Option<Validation> {
     let (module, setting) = (&node.module, setting_of(context.root, node));
     let sound = module.sound_parts.in_setting(setting);
     let (calls, resources) = ((0..module.calls.len()).map(Part::Call), (0..module.resources.len()).map(Part::Resource));

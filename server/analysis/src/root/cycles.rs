@@ -57,8 +57,8 @@ fn may_have_cycle(node: &ModuleNode) -> bool {
     let search = || {
         let mut graph = Graph::new();
         let own = Vertices::new(&mut graph, module);
-        let whole = |vertex| Call { start: vertex, end: vertex, inside: None };
-        let calls: Vec<Call> = node.children.iter().map(|_| whole(graph.add_node(()))).collect();
+        let whole = |vertex| CallVertices { start: vertex, end: vertex, inside: None };
+        let calls: Vec<CallVertices> = node.children.iter().map(|_| whole(graph.add_node(()))).collect();
         for mention in needs(module) {
             let to = needed(mention, own, &calls);
             let from =
@@ -162,7 +162,7 @@ impl<'a> Vertices<'a> {
 
 /// Of a call whose module cannot be seen, only that it starts and ends is known.
 #[derive(Clone, Copy)]
-struct Call<'a> {
+struct CallVertices<'a> {
     start: NodeIndex,
     end: NodeIndex,
     inside: Option<Vertices<'a>>,
@@ -176,9 +176,9 @@ fn add_module<'a>(graph: &mut Graph<'a>, node: &'a ModuleNode, own: Vertices<'a>
             Some(child) => {
                 let inside = Vertices::new(graph, &child.module);
                 add_module(graph, child, inside, &Callers(Some((own, index, callers))));
-                Call { start: inside.start(), end: inside.end(), inside: Some(inside) }
+                CallVertices { start: inside.start(), end: inside.end(), inside: Some(inside) }
             }
-            None => Call { start: graph.add_node(()), end: graph.add_node(()), inside: None },
+            None => CallVertices { start: graph.add_node(()), end: graph.add_node(()), inside: None },
         };
         graph.extend_with_edges([(call.start, own.start()), (call.end, call.start), (own.end(), call.end)]);
         calls.push(call);
@@ -203,7 +203,7 @@ fn needs(module: &Module) -> impl Iterator<Item = &Mention> {
     module.mentions().iter().filter(|it| matches!(it.reading, Reading::Value | Reading::Dependency))
 }
 
-fn needed(mention: &Mention, own: Vertices, calls: &[Call]) -> NodeIndex {
+fn needed(mention: &Mention, own: Vertices, calls: &[CallVertices]) -> NodeIndex {
     match mention.target {
         Target::Variable(index) => own.variable(index),
         Target::Local(index) => own.local(index),
@@ -217,7 +217,7 @@ fn needed(mention: &Mention, own: Vertices, calls: &[Call]) -> NodeIndex {
     }
 }
 
-fn holder(mention: &Mention, own: Vertices, calls: &[Call]) -> Option<NodeIndex> {
+fn holder(mention: &Mention, own: Vertices, calls: &[CallVertices]) -> Option<NodeIndex> {
     Some(match mention.holder? {
         // A provisioner may run at destroy, and then it is no part of this graph.
         _ if mention.within == "provisioner" || mention.within == "connection" => return None,

@@ -9,8 +9,8 @@ use super::{Assignment, Settings, Unit};
 use crate::{EntryKind, Given, Module, Reader, Source, Table, UnitInput, is_automatic};
 
 /// Later sources win, in Terraform's order.
-pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, settings: &Settings) -> Inputs {
-    let mut inputs = Inputs::default();
+pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, settings: &Settings) -> RootInputs {
+    let mut inputs = RootInputs::default();
     if let Some(unit) = unit {
         inputs.set_all(module, unit.other_inputs.as_ref());
         inputs.given.extend(unit.inputs.iter().map(|(name, input)| (name.clone(), Given::Input(input.clone()))));
@@ -39,13 +39,13 @@ pub fn variable_files_in(reader: &Reader, folder: &Path) -> Table<String, Arc<So
 }
 
 #[derive(Default)]
-pub(super) struct Inputs {
+pub(super) struct RootInputs {
     pub given: Table<Name, Given>,
     pub overridden: Table<Name, Given>,
     pub files: Vec<Arc<Source>>,
 }
 
-impl Inputs {
+impl RootInputs {
     fn assign(&mut self, reader: &Reader, assignment: &Assignment) {
         match assignment {
             Assignment::Variable { name, text } => drop(self.given.insert(name.into(), Given::Text(text.clone()))),

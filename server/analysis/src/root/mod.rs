@@ -89,7 +89,7 @@ impl Root {
 
     fn of(reader: &Reader, module: Arc<Module>, unit: Option<Arc<Unit>>, settings: &Settings) -> Root {
         let folder = unit.as_ref().map_or(&*module.folder, |unit| &unit.folder);
-        let inputs::Inputs { given, overridden, files: variable_files } =
+        let inputs::RootInputs { given, overridden, files: variable_files } =
             inputs::collect(reader, &module, unit.as_deref(), settings);
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
         let tree = loader.load(module.clone(), &given);

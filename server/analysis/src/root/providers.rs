@@ -149,14 +149,14 @@ impl LockFile {
 }
 
 #[derive(Default)]
-struct Usage<'a> {
+struct ProviderUsage<'a> {
     allowed: VersionRange,
     blocks: Vec<(&'a ResourceName, &'a Declaration)>,
     configurations: Vec<&'a Declaration>,
 }
 
 pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) -> Table<Name, Arc<ProviderChoice>> {
-    let mut usages: Table<Name, Usage> = Table::default();
+    let mut usages: Table<Name, ProviderUsage> = Table::default();
     let mut seen = FxHashSet::default();
     for module in tree.all().into_iter().map(|node| &node.module).filter(|module| seen.insert(&module.folder)) {
         for (source, range) in module.requirements.providers.values() {
@@ -182,22 +182,23 @@ impl Root {
         let lock = LockFile::of_root(reader, &self.tree.module, self.unit.as_deref());
         let sources: BTreeSet<Name> = bundled().iter().map(|schema| provider_source(schema.source())).collect();
         let unused = sources.into_iter().filter(|source| !self.providers.contains_key(source));
-        unused.map(|source| choose_one(source, Usage::default(), &lock, settings)).collect()
+        unused.map(|source| choose_one(source, ProviderUsage::default(), &lock, settings)).collect()
     }
 }
 
-fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) -> ProviderChoice {
+fn choose_one(source: Name, usage: ProviderUsage, lock: &LockFile, settings: &Settings) -> ProviderChoice {
     // The beta provider is generated from the same code, and has all that the other has.
     let sibling = source.strip_suffix("-beta").unwrap_or(&source);
     let ends_alike = |other: &str| {
         let [own, other] = [source.as_str(), other].map(|it| it.rsplit('/').next().unwrap_or_default());
         own.eq_ignore_ascii_case(other)
     };
-    let at_hand = || bundled().iter().chain(settings.added_providers.iter().copied());
-    let mut schemas: Vec<&'static Provider> =
-        at_hand().filter(|schema| ends_alike(schema.source()) && provider_source(schema.source()) == source).collect();
+    let available = || bundled().iter().chain(settings.added_providers.iter().copied());
+    let mut schemas: Vec<&'static Provider> = available()
+        .filter(|schema| ends_alike(schema.source()) && provider_source(schema.source()) == source)
+        .collect();
     if schemas.is_empty() {
-        schemas.extend(at_hand().filter(|schema| schema.source() == sibling));
+        schemas.extend(available().filter(|schema| schema.source() == sibling));
     }
     // Where a major version is bundled, an added schema has the facts of that one.
     let is_bundled = |major: u64| bundled().iter().any(|it| it.source() == source && it.version().major == major);
@@ -225,7 +226,7 @@ fn choose_one(source: Name, usage: Usage, lock: &LockFile, settings: &Settings) 
     ProviderChoice { source, version, basis, allowed, schema, added, releases, installed, fingerprint, exposures }
 }
 
-fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {
+fn newest_that_fits(usage: &ProviderUsage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {
     let mut candidates = usage.allowed.edges();
     candidates
         .extend(schemas.iter().map(|schema| schema.version().clone()).filter(|version| usage.allowed.allows(version)));
@@ -248,7 +249,7 @@ fn newest_that_fits(usage: &Usage, schemas: &[&'static Provider]) -> (Option<Ver
 }
 
 /// How many of the resource types, arguments and blocks in use the schema lacks.
-fn misfits(usage: &Usage, schema: &Provider) -> usize {
+fn misfits(usage: &ProviderUsage, schema: &Provider) -> usize {
     let of_resource = |(name, block): &(&ResourceName, &Declaration)| {
         let resource = schema.resource(name.mode, &name.kind);
         resource.map_or(1, |resource| misfits_in(&resource.block, block.own_arguments(), block.own_blocks()))

@@ -22,7 +22,7 @@ pub struct ResourceType {
 
 /// Where a schema comes from, by addresses of what lives as long as the process.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Origin {
+enum SchemaOrigin {
     Probed,
     Added(usize),
     Releases([usize; 2]),
@@ -31,14 +31,14 @@ enum Origin {
 }
 
 /// With the address of the probed schema, and whether its facts are trusted.
-type TypeKey = (Origin, usize, bool, Mode, Name);
+type TypeKey = (SchemaOrigin, usize, bool, Mode, Name);
 
-type Cache<Key, T> = LazyLock<RwLock<FxHashMap<Key, T>>>;
+type TypeCache<Key, T> = LazyLock<RwLock<FxHashMap<Key, T>>>;
 
-static TYPES: Cache<TypeKey, Option<Arc<ResourceType>>> = LazyLock::new(RwLock::default);
-static CONFIGURATIONS: Cache<(Origin, usize), Arc<ResourceType>> = LazyLock::new(RwLock::default);
+static TYPES: TypeCache<TypeKey, Option<Arc<ResourceType>>> = LazyLock::new(RwLock::default);
+static CONFIGURATIONS: TypeCache<(SchemaOrigin, usize), Arc<ResourceType>> = LazyLock::new(RwLock::default);
 
-fn cached<Key: Eq + std::hash::Hash, T: Clone>(cache: &Cache<Key, T>, key: Key, make: impl FnOnce() -> T) -> T {
+fn cached<Key: Eq + std::hash::Hash, T: Clone>(cache: &TypeCache<Key, T>, key: Key, make: impl FnOnce() -> T) -> T {
     if let Some(known) = cache.read().get(&key) {
         return known.clone();
     }
@@ -53,7 +53,7 @@ fn address(provider: &Provider) -> usize {
 impl ProviderChoice {
     /// None if no schema at hand has the type.
     pub fn resource_type(&self, name: &ResourceName) -> Option<Arc<ResourceType>> {
-        self.type_in(self.releases, name).or_else(|| self.made_from(Origin::Probed, name, || None))
+        self.type_in(self.releases, name).or_else(|| self.made_from(SchemaOrigin::Probed, name, || None))
     }
 
     /// The type in the version that `init` would install, which [`Self::installed`] stands for. None if that lacks it.
@@ -64,7 +64,7 @@ impl ProviderChoice {
     /// The names of all the types that [`Self::installed_type`] finds. A name may occur twice.
     pub fn installed_type_names(&self, mode: Mode) -> Vec<&'static str> {
         match (self.origin(self.installed), self.installed) {
-            (Origin::Releases(_), Some(releases)) => {
+            (SchemaOrigin::Releases(_), Some(releases)) => {
                 releases.each().flat_map(|release| releases.history.names(mode, release)).collect()
             }
             _ => self.added.or(self.schema).into_iter().flat_map(|schema| schema.names(mode)).collect(),
@@ -77,27 +77,27 @@ impl ProviderChoice {
         let origin = self.origin(self.installed);
         Some(cached(&CONFIGURATIONS, (origin, address(schema)), || {
             let block = match (origin, self.installed) {
-                (Origin::Releases(_), Some(releases)) => Box::leak(Box::new(releases.configuration())),
+                (SchemaOrigin::Releases(_), Some(releases)) => Box::leak(Box::new(releases.configuration())),
                 _ => self.added.unwrap_or(schema).configuration(),
             };
             Arc::new(ResourceType { shape: Shape::of(block, false), sdk: Sdk::default(), quirks: Vec::new() })
         }))
     }
 
-    fn origin(&self, releases: Option<Releases>) -> Origin {
+    fn origin(&self, releases: Option<Releases>) -> SchemaOrigin {
         let is_probed =
             |releases: &Releases| releases.each().all(|it| Some(&it.version) == self.schema.map(Provider::version));
         match (self.added, releases.filter(|it| !is_probed(it) && !self.has_exact_schema())) {
-            (Some(added), _) => Origin::Added(address(added)),
-            (None, Some(releases)) => Origin::Releases(releases.key()),
-            (None, None) => Origin::Probed,
+            (Some(added), _) => SchemaOrigin::Added(address(added)),
+            (None, Some(releases)) => SchemaOrigin::Releases(releases.key()),
+            (None, None) => SchemaOrigin::Probed,
         }
     }
 
     fn type_in(&self, releases: Option<Releases>, name: &ResourceName) -> Option<Arc<ResourceType>> {
         let (origin, ResourceName { mode, kind, .. }) = (self.origin(releases), name);
         match (origin, releases) {
-            (Origin::Releases(_), Some(releases)) => cached(&TYPES, self.key(origin, name)?, || {
+            (SchemaOrigin::Releases(_), Some(releases)) => cached(&TYPES, self.key(origin, name)?, || {
                 let digest = |release| releases.history.digest(*mode, kind, release);
                 let probed = releases
                     .history
@@ -106,28 +106,30 @@ impl ProviderChoice {
                     .find(|it| Some(&it.version) == self.schema.map(Provider::version));
                 match [releases.lower, releases.upper].map(digest) {
                     [None, None] => None,
-                    digests if digests == [probed.and_then(digest); 2] => self.made_from(Origin::Probed, name, || None),
-                    digests => self.made_from(Origin::Digests(digests), name, || releases.block(*mode, kind)),
+                    digests if digests == [probed.and_then(digest); 2] => {
+                        self.made_from(SchemaOrigin::Probed, name, || None)
+                    }
+                    digests => self.made_from(SchemaOrigin::Digests(digests), name, || releases.block(*mode, kind)),
                 }
             }),
             _ => self.made_from(origin, name, || Some(self.added?.resource(*mode, kind)?.block.clone())),
         }
     }
 
-    fn key(&self, origin: Origin, name: &ResourceName) -> Option<TypeKey> {
+    fn key(&self, origin: SchemaOrigin, name: &ResourceName) -> Option<TypeKey> {
         Some((origin, address(self.schema?), self.trusts_facts(), name.mode, name.kind.clone()))
     }
 
     fn made_from(
         &self,
-        origin: Origin,
+        origin: SchemaOrigin,
         name: &ResourceName,
         block: impl FnOnce() -> Option<Block>,
     ) -> Option<Arc<ResourceType>> {
         let schema = self.schema?;
         cached(&TYPES, self.key(origin, name)?, || {
             let probed = schema.resource(name.mode, &name.kind);
-            let block = if origin == Origin::Probed {
+            let block = if origin == SchemaOrigin::Probed {
                 &probed?.block
             } else {
                 let block = Box::leak(Box::new(block()?));

@@ -22,9 +22,9 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::source::{Files, Layer, Location, Node, Overlay, Source};
-use query::Cache;
+use query::QueryCache;
 pub use query::{Query, slot_of};
-use reader::Input;
+use reader::Dependency;
 pub use reader::{Dependencies, Reader};
 pub use unwinding::{Cancellation, Crash, catch_cancellation, catch_crash};
 
@@ -33,10 +33,10 @@ pub struct Store {
     files: Overlay,
     revision: u64,
     /// The revision in which each input last changed.
-    changes: Arc<FxHashMap<Input, u64>>,
-    cache: Arc<Cache>,
+    changes: Arc<FxHashMap<Dependency, u64>>,
+    cache: Arc<QueryCache>,
     /// The cache of the latest revision. What a snapshot works out is offered to it, so that the work is not lost.
-    latest: Arc<Mutex<Weak<Cache>>>,
+    latest: Arc<Mutex<Weak<QueryCache>>>,
     cancellations: Vec<Cancellation>,
     pub(crate) shared: Arc<Shared>,
 }
@@ -56,7 +56,7 @@ fn next_number() -> u64 {
     LAST.fetch_add(1, Ordering::Relaxed)
 }
 
-fn history_from(cache: &Arc<Cache>) -> Arc<Mutex<Weak<Cache>>> {
+fn history_from(cache: &Arc<QueryCache>) -> Arc<Mutex<Weak<QueryCache>>> {
     Arc::new(Mutex::new(Arc::downgrade(cache)))
 }
 

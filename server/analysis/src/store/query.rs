@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 use rpds::HashTrieMapSync;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::reader::{Input, sorted};
+use super::reader::{Dependency, sorted};
 use super::{Dependencies, Reader, Store, next_number};
 
 /// A computation whose result depends only on the fields of `self` and on what it reads through the reader.
@@ -34,16 +34,16 @@ pub fn slot_of(key: impl Hash) -> u64 {
 }
 
 /// The results of one revision. A copy shares its memory with the original, so it takes constant time.
-pub(super) struct Cache(RwLock<HashTrieMapSync<u64, Arc<Entry>, FxBuildHasher>>);
+pub(super) struct QueryCache(RwLock<HashTrieMapSync<u64, Arc<CachedResult>, FxBuildHasher>>);
 
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct CachedResult {
     query: Arc<dyn AnyQuery>,
     value: Arc<dyn Any + Send + Sync>,
     /// Stays the same for as long as the value does.
     pub version: u64,
     pub dependencies: Dependencies,
-    own_inputs: Arc<[Input]>,
+    own_inputs: Arc<[Dependency]>,
     subqueries: Arc<[Subquery]>,
 }
 
@@ -52,26 +52,26 @@ pub(super) struct Entry {
 pub(super) struct Subquery {
     query: Arc<dyn AnyQuery>,
     version: u64,
-    pub inputs: Arc<[Input]>,
+    pub inputs: Arc<[Dependency]>,
 }
 
 trait AnyQuery: Any + Send + Sync {
-    fn refresh(&self, store: &Store) -> Arc<Entry>;
+    fn refresh(&self, store: &Store) -> Arc<CachedResult>;
 }
 
 impl<Q: Query> AnyQuery for Q {
-    fn refresh(&self, store: &Store) -> Arc<Entry> {
+    fn refresh(&self, store: &Store) -> Arc<CachedResult> {
         store.fetch(self.clone()).1
     }
 }
 
 impl Subquery {
-    pub fn of(entry: &Entry) -> Subquery {
+    pub fn of(entry: &CachedResult) -> Subquery {
         Subquery { query: entry.query.clone(), version: entry.version, inputs: entry.dependencies.inputs.clone() }
     }
 }
 
-impl Entry {
+impl CachedResult {
     fn answers<Q: Query>(&self, query: &Q) -> bool {
         (&*self.query as &dyn Any).downcast_ref() == Some(query)
     }
@@ -81,23 +81,28 @@ impl Entry {
     }
 }
 
-impl Default for Cache {
-    fn default() -> Cache {
-        Cache(RwLock::new(HashTrieMapSync::new_with_hasher_and_ptr_kind(FxBuildHasher)))
+impl Default for QueryCache {
+    fn default() -> QueryCache {
+        QueryCache(RwLock::new(HashTrieMapSync::new_with_hasher_and_ptr_kind(FxBuildHasher)))
     }
 }
 
-impl Cache {
-    pub fn copy(&self) -> Cache {
-        Cache(RwLock::new(self.0.read().clone()))
+impl QueryCache {
+    pub fn copy(&self) -> QueryCache {
+        QueryCache(RwLock::new(self.0.read().clone()))
     }
 
-    fn get<Q: Query>(&self, query: &Q) -> Option<Arc<Entry>> {
+    fn get<Q: Query>(&self, query: &Q) -> Option<Arc<CachedResult>> {
         self.0.read().get(&key_of(query)).cloned()
     }
 
     /// Gives the entry that is in the slot afterwards.
-    fn insert_unless(&self, key: u64, new: &Arc<Entry>, is_kept: impl Fn(&Entry) -> bool) -> Arc<Entry> {
+    fn insert_unless(
+        &self,
+        key: u64,
+        new: &Arc<CachedResult>,
+        is_kept: impl Fn(&CachedResult) -> bool,
+    ) -> Arc<CachedResult> {
         let mut entries = self.0.write();
         let old = entries.get(&key).cloned();
         if let Some(old) = old.as_ref().filter(|old| is_kept(old)) {
@@ -131,7 +136,7 @@ impl Store {
         Some(self.cache.get(query)?.dependencies.clone())
     }
 
-    pub(super) fn fetch<Q: Query>(&self, query: Q) -> (Q::Value, Arc<Entry>) {
+    pub(super) fn fetch<Q: Query>(&self, query: Q) -> (Q::Value, Arc<CachedResult>) {
         let earlier = self.cache.get(&query);
         let entry = match earlier.as_ref().filter(|entry| entry.answers(&query)) {
             Some(entry) if self.is_current(&entry.dependencies) => entry.clone(),
@@ -151,7 +156,7 @@ impl Store {
     }
 
     /// The entry for this revision, if each result that it was computed from turns out to be the same.
-    fn confirm(&self, entry: &Entry) -> Option<Entry> {
+    fn confirm(&self, entry: &CachedResult) -> Option<CachedResult> {
         let since = entry.dependencies.revision;
         if !self.are_unchanged(&entry.own_inputs, since) {
             return None;
@@ -168,24 +173,30 @@ impl Store {
         if has_other_inputs {
             let indirect = confirmed.subqueries.iter().flat_map(|subquery| subquery.inputs.iter());
             confirmed.dependencies.inputs =
-                sorted(indirect.chain(entry.own_inputs.iter()).copied().collect::<FxHashSet<Input>>());
+                sorted(indirect.chain(entry.own_inputs.iter()).copied().collect::<FxHashSet<Dependency>>());
         }
         confirmed.dependencies.revision = self.revision;
         Some(confirmed)
     }
 
-    fn compute<Q: Query>(&self, query: &Q, earlier: Option<&Entry>) -> Entry {
+    fn compute<Q: Query>(&self, query: &Q, earlier: Option<&CachedResult>) -> CachedResult {
         self.unwind_if_cancelled();
         let reader = self.reader();
-        let value = query.compute(&reader, earlier.and_then(Entry::value::<Q>));
-        let is_same = |it: &&Entry| it.answers(query) && it.value::<Q>().is_some_and(|old| Q::is_same(old, &value));
+        let value = query.compute(&reader, earlier.and_then(CachedResult::value::<Q>));
+        let is_same =
+            |it: &&CachedResult| it.answers(query) && it.value::<Q>().is_some_and(|old| Q::is_same(old, &value));
         match earlier.filter(is_same) {
             Some(same) => entry_of(query, same.value.clone(), same.version, reader),
             None => entry_of(query, Arc::new(value), next_number(), reader),
         }
     }
 
-    fn save<Q: Query>(&self, query: &Q, entry: Entry, is_kept: impl Fn(&Entry) -> bool) -> Arc<Entry> {
+    fn save<Q: Query>(
+        &self,
+        query: &Q,
+        entry: CachedResult,
+        is_kept: impl Fn(&CachedResult) -> bool,
+    ) -> Arc<CachedResult> {
         let entry = self.cache.insert_unless(key_of(query), &Arc::new(entry), is_kept);
         // The lock is held, so that no revision can start without this result once a later result depends on it.
         let latest = self.latest.lock();
@@ -196,8 +207,8 @@ impl Store {
     }
 }
 
-fn entry_of<Q: Query>(query: &Q, value: Arc<dyn Any + Send + Sync>, version: u64, reader: Reader) -> Entry {
+fn entry_of<Q: Query>(query: &Q, value: Arc<dyn Any + Send + Sync>, version: u64, reader: Reader) -> CachedResult {
     let dependencies = reader.dependencies();
     let (own_inputs, subqueries) = reader.into_parts();
-    Entry { query: Arc::new(query.clone()), value, version, dependencies, own_inputs, subqueries }
+    CachedResult { query: Arc::new(query.clone()), value, version, dependencies, own_inputs, subqueries }
 }

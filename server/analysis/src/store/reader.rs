@@ -13,17 +13,17 @@ use super::query::{Query, Subquery};
 
 /// One fact about one path, which changes only when the store is told so.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Input(u32);
+pub(super) struct Dependency(u32);
 
-impl Input {
+impl Dependency {
     /// The bytes of a file, or the names in a folder.
-    pub fn content(id: FileId) -> Input {
-        Input(id.0 << 1)
+    pub fn content(id: FileId) -> Dependency {
+        Dependency(id.0 << 1)
     }
 
     /// Whether it is a file, a folder, a link or nothing. Everything under a folder depends on this.
-    pub fn node(id: FileId) -> Input {
-        Input(id.0 << 1 | 1)
+    pub fn node(id: FileId) -> Dependency {
+        Dependency(id.0 << 1 | 1)
     }
 }
 
@@ -32,12 +32,12 @@ impl Input {
 pub struct Dependencies {
     pub(super) revision: u64,
     /// Sorted.
-    pub(super) inputs: Arc<[Input]>,
+    pub(super) inputs: Arc<[Dependency]>,
 }
 
 impl Dependencies {
     pub fn contains(&self, file: FileId) -> bool {
-        self.inputs.binary_search(&Input::content(file)).is_ok()
+        self.inputs.binary_search(&Dependency::content(file)).is_ok()
     }
 
     /// The files and folders that were read or looked for, sorted. A path with links is here under each of its names.
@@ -56,7 +56,7 @@ impl Store {
     }
 
     /// `inputs` are sorted.
-    pub(super) fn are_unchanged(&self, inputs: &[Input], since: u64) -> bool {
+    pub(super) fn are_unchanged(&self, inputs: &[Dependency], since: u64) -> bool {
         if since == self.revision {
             true
         } else if self.changes.len() < inputs.len() {
@@ -75,7 +75,7 @@ impl Store {
 /// Reads through the store, and records each read, miss, listing and query.
 pub struct Reader<'a> {
     pub store: &'a Store,
-    inputs: RefCell<FxHashSet<Input>>,
+    inputs: RefCell<FxHashSet<Dependency>>,
     /// By the version of each result, in the order in which they were asked for.
     subqueries: RefCell<IndexMap<u64, Subquery, FxBuildHasher>>,
 }
@@ -100,12 +100,12 @@ impl Reader<'_> {
         self.inputs.borrow_mut().extend(dependencies.inputs.iter());
     }
 
-    pub(super) fn record(&self, input: Input) {
+    pub(super) fn record(&self, input: Dependency) {
         self.inputs.borrow_mut().insert(input);
     }
 
     /// The inputs that it read itself, and the queries that it asked.
-    pub(super) fn into_parts(self) -> (Arc<[Input]>, Arc<[Subquery]>) {
+    pub(super) fn into_parts(self) -> (Arc<[Dependency]>, Arc<[Subquery]>) {
         (sorted(self.inputs.into_inner()), self.subqueries.into_inner().into_values().collect())
     }
 
@@ -118,8 +118,8 @@ impl Reader<'_> {
     }
 }
 
-pub(super) fn sorted(inputs: FxHashSet<Input>) -> Arc<[Input]> {
-    let mut inputs: Vec<Input> = inputs.into_iter().collect();
+pub(super) fn sorted(inputs: FxHashSet<Dependency>) -> Arc<[Dependency]> {
+    let mut inputs: Vec<Dependency> = inputs.into_iter().collect();
     inputs.sort_unstable();
     inputs.into()
 }

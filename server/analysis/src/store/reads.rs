@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foreplan_value::FileId;
 use rustc_hash::FxHashSet;
 
-use super::reader::Input;
+use super::reader::Dependency;
 use super::{Query, Reader, Store, slot_of};
 use crate::source::{Entry, EntryKind, Files, Node, Origin, Source};
 
@@ -70,14 +70,14 @@ impl Reader<'_> {
         target.kind.map(|_| content).ok_or_else(|| io::Error::other("its path cannot be followed"))
     }
 
-    fn follow(&self, id: FileId, links_left: u8) -> Target {
+    fn follow(&self, id: FileId, links_left: u8) -> LinkDestination {
         self.query(Follow { id, links_left })
     }
 
     /// Records a read under each name that leads to the file.
-    fn open(&self, id: FileId) -> Target {
+    fn open(&self, id: FileId) -> LinkDestination {
         let target = self.follow(id, MAX_LINKS);
-        target.links.iter().chain([&id, &target.id]).for_each(|name| self.record(Input::content(*name)));
+        target.links.iter().chain([&id, &target.id]).for_each(|name| self.record(Dependency::content(*name)));
         target
     }
 }
@@ -91,10 +91,11 @@ impl Store {
 
     /// The inputs that are out of date once some paths have changed, and the files have become `now`. Nothing depends on
     /// a path that has no id yet.
-    pub(super) fn outdated_by(&self, paths: &[PathBuf], now: &dyn Files) -> Vec<Input> {
+    pub(super) fn outdated_by(&self, paths: &[PathBuf], now: &dyn Files) -> Vec<Dependency> {
         let (mut outdated, mut compared) = (Vec::new(), FxHashSet::default());
         for path in paths {
-            outdated.extend(self.known_id(path).into_iter().flat_map(|id| [Input::content(id), Input::node(id)]));
+            outdated
+                .extend(self.known_id(path).into_iter().flat_map(|id| [Dependency::content(id), Dependency::node(id)]));
             // The folders above may have been created or deleted with it.
             for path in path.ancestors().take_while(|path| compared.insert(*path)) {
                 if path.parent().is_some_and(|folder| self.known_id(folder).is_some()) {
@@ -106,7 +107,7 @@ impl Store {
     }
 
     /// What is not cached counts as contradicted, since a snapshot may be computing it.
-    fn contradicted_by(&self, path: &Path, node: Option<Node>) -> impl Iterator<Item = Input> + use<> {
+    fn contradicted_by(&self, path: &Path, node: Option<Node>) -> impl Iterator<Item = Dependency> + use<> {
         let is_followed =
             |id| self.cached(&Follow { id, links_left: MAX_LINKS }).is_some_and(|target| target.own == node);
         let is_listed = |entry: &Option<Entry>| match (entry, &node) {
@@ -116,9 +117,9 @@ impl Store {
         };
         let folder = path.parent().filter(|_| !self.cached_entry(path).as_ref().is_some_and(is_listed));
         folder
-            .map(|it| Input::content(self.id(it)))
+            .map(|it| Dependency::content(self.id(it)))
             .into_iter()
-            .chain(self.known_id(path).filter(|id| !is_followed(*id)).map(Input::node))
+            .chain(self.known_id(path).filter(|id| !is_followed(*id)).map(Dependency::node))
     }
 
     /// None if the listing of the path's folder is not cached.
@@ -140,7 +141,7 @@ struct Follow {
 
 /// Where a path leads.
 #[derive(Clone)]
-struct Target {
+struct LinkDestination {
     path: Arc<Path>,
     id: FileId,
     /// None if nothing is there.
@@ -153,24 +154,24 @@ struct Target {
 
 /// It has no `is_same`, so that a folder that was replaced as a whole outdates everything under it.
 impl Query for Follow {
-    type Value = Target;
+    type Value = LinkDestination;
 
     fn slot(&self) -> u64 {
         slot_of((self.id, self.links_left))
     }
 
-    fn compute(&self, reader: &Reader, _: Option<&Target>) -> Target {
+    fn compute(&self, reader: &Reader, _: Option<&LinkDestination>) -> LinkDestination {
         let (store, written) = (reader.store, reader.store.path(self.id));
         let parts = written.parent().zip(written.file_name()).filter(|_| written.iter().count() <= MAX_DEPTH);
         let Some((parent, name)) = parts else {
             let own = written.parent().is_none().then_some(Node::Plain(EntryKind::Folder));
             let kind = own.as_ref().map(|_| EntryKind::Folder);
-            return Target { path: written, id: self.id, kind, own, links: Vec::new() };
+            return LinkDestination { path: written, id: self.id, kind, own, links: Vec::new() };
         };
         let folder = reader.follow(store.id(parent), self.links_left);
         let id = store.id(&folder.path.join(name));
         let path = store.path(id);
-        reader.record(Input::node(id));
+        reader.record(Dependency::node(id));
         // A listing saves a system call.
         let listed = || store.cached_entry(&path)?.filter(|entry| !entry.is_link).map(|entry| Node::Plain(entry.kind));
         // The file system must not follow a link that was not followed here.
@@ -178,7 +179,7 @@ impl Query for Follow {
             .kind
             .filter(|kind| *kind == EntryKind::Folder)
             .and_then(|_| listed().or_else(|| store.files.node(&path)));
-        let mut target = Target { path, id, kind: None, own: own.clone(), links: folder.links };
+        let mut target = LinkDestination { path, id, kind: None, own: own.clone(), links: folder.links };
         match own {
             Some(Node::Plain(kind)) => target.kind = Some(kind),
             Some(Node::Link(way)) if self.links_left > 0 => {

@@ -13,7 +13,7 @@ use super::scope::{FileScope, object_with};
 use crate::{FileKind, Phase, Plan, Query, Reader, Settings, Table, slot_of};
 
 #[derive(Default)]
-struct Outputs {
+struct DependencyOutputs {
     listed: Table<Name, Value>,
     is_complete: bool,
 }
@@ -62,7 +62,7 @@ fn real_outputs(scope: FileScope, name: &str) -> Value {
     if run.depth == 0 || !run.settings.assignments.is_empty() {
         return run.opaque_from(whole);
     }
-    let Outputs { listed, is_complete } = &*planned(run.reader, &folder, run.settings, run.depth - 1);
+    let DependencyOutputs { listed, is_complete } = &*planned(run.reader, &folder, run.settings, run.depth - 1);
     let mocks = setting(scope, name, "mock_outputs").map_or(Some(Vec::new()), |mocks| mocks.entries());
     let mocked = mocks.iter().flatten().map(|(name, _)| name).filter(|name| !listed.contains_key(*name));
     let output = |(name, value): (Name, Value)| {
@@ -77,7 +77,7 @@ fn real_outputs(scope: FileScope, name: &str) -> Value {
     }
 }
 
-fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) -> Arc<Outputs> {
+fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) -> Arc<DependencyOutputs> {
     reader.query(PlanOutputs(super::UnitKey::new(folder, settings, depth)))
 }
 
@@ -85,13 +85,13 @@ fn planned(reader: &Reader, folder: &Path, settings: &Settings, depth: usize) ->
 struct PlanOutputs(super::UnitKey);
 
 impl Query for PlanOutputs {
-    type Value = Arc<Outputs>;
+    type Value = Arc<DependencyOutputs>;
 
     fn slot(&self) -> u64 {
         slot_of(&self.0)
     }
 
-    fn compute(&self, reader: &Reader, _: Option<&Arc<Outputs>>) -> Arc<Outputs> {
+    fn compute(&self, reader: &Reader, _: Option<&Arc<DependencyOutputs>>) -> Arc<DependencyOutputs> {
         let root = Arc::new(super::root_at(reader, &self.0.folder, &self.0.settings, self.0.depth));
         let module = &root.tree.module;
         if root.unit.is_none() || module.sources.is_empty() || module.is_damaged() {
@@ -107,6 +107,6 @@ impl Query for PlanOutputs {
             if value.is_null() || is_doubtful { opaque() } else { handed_over(&Fingerprints::default(), value) }
         };
         let listed = outputs.into_iter().map(|(name, value)| (name, kept(&value))).collect();
-        Arc::new(Outputs { listed, is_complete: !module.may_declare_more() })
+        Arc::new(DependencyOutputs { listed, is_complete: !module.may_declare_more() })
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Block, Expr, Name};
 use foreplan_value::{
-    AtPlan, Dialect, Error, ErrorKind, Event, FileError, FileId, Fingerprints, Marks, Opaque, Scope, Site, Trail, Type,
-    Value, evaluate_past_failures, fingerprint,
+    AtPlan, Dialect, Error, ErrorKind, FileError, FileId, Fingerprints, Opaque, Scope, Site, Trail, Type, Value,
+    ValueAssumption, evaluate_past_failures, fingerprint,
 };
 
 use super::config::{Config, File};
@@ -32,7 +32,7 @@ pub(super) fn object_with(members: Vec<(Name, Value)>) -> Value {
 }
 
 pub(super) fn assuming(value: Value, site: Site, what: String) -> Value {
-    value.with(&Trail::origin(Marks::ASSUMED, site, Event::Assumed(what.into())))
+    value.with(&ValueAssumption::stated(site, what))
 }
 
 impl<'a> FileScope<'a> {

@@ -25,10 +25,10 @@ pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource 
     if let Some(told) = told.as_ref().filter(|told| told.folder.is_ok() || is_sure) {
         return told.clone();
     }
-    let at_hand = choices(scope, &attribute.value, MAX_DEPTH).iter().map(named).find(|it| it.folder.is_ok());
+    let available = choices(scope, &attribute.value, MAX_DEPTH).iter().map(named).find(|it| it.folder.is_ok());
     let unseen =
         UnitSource { location: location.clone(), written: None, package: None, folder: Err(Unseen::NotInstalled) };
-    at_hand.or(told.filter(|told| told.package.is_some())).unwrap_or(unseen)
+    available.or(told.filter(|told| told.package.is_some())).unwrap_or(unseen)
 }
 
 fn choices(scope: FileScope, expr: &Expr, depth: usize) -> Vec<Name> {

@@ -48,23 +48,23 @@ impl Query for ExpandStack {
     fn compute(&self, reader: &Reader, _: Option<&Arc<Stack>>) -> Arc<Stack> {
         let (folder, settings) = (self.0.folder.as_path(), &self.0.settings);
         let outline = Unit { folder: folder.into(), is_whole: true, is_stack: true, ..Unit::default() };
-        let mut walk = Walk { reader, settings, members: Table::default(), outline };
+        let mut walk = StackExpansion { reader, settings, members: Table::default(), outline };
         walk.stack(folder, None);
-        let Walk { mut members, outline, .. } = walk;
+        let StackExpansion { mut members, outline, .. } = walk;
         members.retain(|member, _| member.starts_with(folder) && member != folder);
         let outline = Arc::new(Unit { members: members.keys().cloned().collect(), ..outline });
         Arc::new(Stack { members, outline })
     }
 }
 
-struct Walk<'a> {
+struct StackExpansion<'a> {
     reader: &'a Reader<'a>,
     settings: &'a Settings,
     members: Table<PathBuf, Member>,
     outline: Unit,
 }
 
-impl Walk<'_> {
+impl StackExpansion<'_> {
     /// `advice` gives the reason, and then what to do.
     fn skip(&mut self, block: Location, advice: &str) {
         self.outline

@@ -14,26 +14,27 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::signature::{Wildcards, may_be_same};
 use crate::Planned;
 use crate::address::{BlockAddress, block_at};
-use crate::judge::{Seen, Verdict};
+use crate::judge::{ResourceChange, Seen};
 use crate::moves::{declared, module_at};
 use crate::state::Object;
 
 /// One instance of each counted resource that has taken on what another index had.
 pub(super) fn shifted<'a>(planned: &Planned, seen: &'a Seen) -> Vec<&'a [AddressStep]> {
     let (judge, block_of) = (planned.judge, |address: &[AddressStep]| block_at(address, address.len() - 1));
-    let is_counted = |it: &&Verdict| declared(&planned.plan.root.tree, &it.address).and_then(counted_list).is_some();
-    let changed: Vec<&Verdict> =
+    let is_counted =
+        |it: &&ResourceChange| declared(&planned.plan.root.tree, &it.address).and_then(counted_list).is_some();
+    let changed: Vec<&ResourceChange> =
         seen.verdicts.iter().filter(|it| it.object.is_some() && it.action.is_some()).filter(is_counted).collect();
     let mut objects: FxHashMap<BlockAddress, Vec<&Object>> = FxHashMap::default();
     for object in judge.state.objects.iter().filter(|_| !changed.is_empty()) {
         objects.entry(block_of(&object.address)).or_default().push(object);
     }
-    let has_shifted = |instances: &[&'a Verdict]| {
+    let has_shifted = |instances: &[&'a ResourceChange]| {
         // The instances of one block are written alike, so the unknowns of the last stand for those of all.
         let wildcards = Wildcards::of(instances.last()?.config.as_ref()?);
         let old = objects.get(&block_of(&instances[0].address))?.iter();
         let old: FxHashMap<u64, &Object> = old.map(|it| (wildcards.signature(judge.prints, &it.config), *it)).collect();
-        let took_over = |new: &&&Verdict| {
+        let took_over = |new: &&&ResourceChange| {
             let Some(config) = &new.config else { return false };
             let twin = old.get(&wildcards.signature(judge.prints, config));
             twin.is_some_and(|it| it.address != new.address && may_be_same(judge.prints, &it.config, config))

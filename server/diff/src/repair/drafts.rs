@@ -27,7 +27,7 @@ pub(super) enum Strategy {
 }
 
 /// One strategy for one root.
-pub(super) struct Attempt<'r> {
+pub(super) struct RepairAttempt<'r> {
     pub root: &'r Path,
     pub strategy: Strategy,
     pub texts: Texts,
@@ -40,10 +40,10 @@ pub(super) struct Attempt<'r> {
 }
 
 #[derive(Default)]
-pub(super) struct Batch<'r> {
-    pub attempts: Vec<Attempt<'r>>,
+pub(super) struct RepairBatch<'r> {
+    pub attempts: Vec<RepairAttempt<'r>>,
     /// They share a reader with an attempt of this batch, and start again after it.
-    pub postponed: Vec<Attempt<'r>>,
+    pub postponed: Vec<RepairAttempt<'r>>,
 }
 
 /// Which attempt's edits each root reads, by the root of that attempt.
@@ -53,15 +53,22 @@ struct Claims<'r> {
     readers: FxHashMap<PathBuf, Vec<PathBuf>>,
 }
 
-impl<'r> Attempt<'r> {
+impl<'r> RepairAttempt<'r> {
     pub fn new(root: &'r Path, strategy: Strategy) -> Self {
-        Attempt { root, strategy, texts: Texts::default(), readers: BTreeSet::new(), refusal: None, omission: None }
+        RepairAttempt {
+            root,
+            strategy,
+            texts: Texts::default(),
+            readers: BTreeSet::new(),
+            refusal: None,
+            omission: None,
+        }
     }
 
     pub fn after_refusal(&self) -> Option<Self> {
         match self.strategy {
-            Strategy::Rekey => Some(Attempt::new(self.root, Strategy::MoveInModule)),
-            Strategy::MoveInModule => Some(Attempt::new(self.root, Strategy::MoveInRoot)),
+            Strategy::Rekey => Some(RepairAttempt::new(self.root, Strategy::MoveInModule)),
+            Strategy::MoveInModule => Some(RepairAttempt::new(self.root, Strategy::MoveInRoot)),
             Strategy::MoveInRoot => None,
         }
     }
@@ -78,10 +85,10 @@ impl Comparison<'_> {
         &self,
         proof: &Proof,
         accepted: &Texts,
-        mut active: Vec<Attempt<'r>>,
+        mut active: Vec<RepairAttempt<'r>>,
         refused_files: &FxHashMap<(Strategy, PathBuf), Refusal>,
-    ) -> Batch<'r> {
-        let (mut batch, mut claims) = (Batch::default(), Claims::default());
+    ) -> RepairBatch<'r> {
+        let (mut batch, mut claims) = (RepairBatch::default(), Claims::default());
         for round in 0..=MAX_ROUNDS {
             batch.postponed.extend(active.extract_if(.., |it| claims.is_taken(it.root, it.root)));
             if active.is_empty() {
@@ -109,7 +116,8 @@ impl Comparison<'_> {
                     continue;
                 }
                 claims.release(&attempt);
-                let emptied = Attempt { refusal: refusal.cloned(), ..Attempt::new(attempt.root, attempt.strategy) };
+                let emptied =
+                    RepairAttempt { refusal: refusal.cloned(), ..RepairAttempt::new(attempt.root, attempt.strategy) };
                 if refusal.is_some() { &mut batch.attempts } else { &mut batch.postponed }.push(emptied);
             }
         }
@@ -118,7 +126,7 @@ impl Comparison<'_> {
     }
 
     /// With the reason for what is left out.
-    fn next_edits(&self, attempt: &Attempt, round: usize) -> (Vec<Edit>, Option<Refusal>) {
+    fn next_edits(&self, attempt: &RepairAttempt, round: usize) -> (Vec<Edit>, Option<Refusal>) {
         if round == 0 {
             let rewrite = |planned: &Planned| by_key::edits(planned, &self.head.store().reader());
             let all = if attempt.strategy == Strategy::Rekey { self.plan(attempt.root, rewrite) } else { Vec::new() };
@@ -150,7 +158,7 @@ impl<'r> Claims<'r> {
     }
 
     /// Reserves the readers of some texts for an attempt, unless another attempt has one of them.
-    fn take(&mut self, proof: &Proof, attempt: &mut Attempt<'r>, texts: &Texts) -> bool {
+    fn take(&mut self, proof: &Proof, attempt: &mut RepairAttempt<'r>, texts: &Texts) -> bool {
         for file in texts.paths() {
             self.readers.entry(file.into()).or_insert_with(|| proof.roots_reading([file]));
         }
@@ -167,7 +175,7 @@ impl<'r> Claims<'r> {
         true
     }
 
-    fn release(&mut self, attempt: &Attempt) {
+    fn release(&mut self, attempt: &RepairAttempt) {
         attempt.readers.iter().for_each(|reader| _ = self.owners.remove(reader));
     }
 }

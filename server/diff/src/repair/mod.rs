@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 use crate::judge::Seen;
 use crate::proof::Texts;
 use crate::{Comparison, Planned};
-use drafts::{Attempt, Strategy};
+use drafts::{RepairAttempt, Strategy};
 
 /// What [`Comparison::repair`] found for some roots.
 #[derive(Debug, Default)]
@@ -45,7 +45,8 @@ impl Comparison<'_> {
     /// Finds edits after which the plans of these roots destroy less. `proof` must be of the head.
     pub fn repair(&self, proof: &Proof, roots: &[PathBuf]) -> Repairs {
         let (mut repairs, mut accepted) = (Repairs::default(), Texts::default());
-        let mut pending: Vec<Attempt> = roots.iter().map(|root| Attempt::new(root, Strategy::Rekey)).collect();
+        let mut pending: Vec<RepairAttempt> =
+            roots.iter().map(|root| RepairAttempt::new(root, Strategy::Rekey)).collect();
         // Trying a shared file again for each of its roots would check all those roots each time.
         let mut refused_files: FxHashMap<(Strategy, PathBuf), Refusal> = FxHashMap::default();
         while !pending.is_empty() {

@@ -17,7 +17,7 @@ pub(super) type MovedBlock = (Location, String);
 /// A resource or a call: the instance of the module that holds it, and its name.
 type OldBlock<'a> = (&'a [AddressStep], &'a Name);
 
-struct Writer<'a> {
+struct MovedBlockWriter<'a> {
     root: &'a Root,
     in_root: bool,
     /// The pairs that start in each block, at any depth below it.
@@ -27,7 +27,8 @@ struct Writer<'a> {
 }
 
 pub(super) fn for_pairs(root: &Root, pairs: &[Pair], in_root: bool) -> Vec<MovedBlock> {
-    let mut writer = Writer { root, in_root, pairs_from: FxHashMap::default(), whole_moves: FxHashMap::default() };
+    let mut writer =
+        MovedBlockWriter { root, in_root, pairs_from: FxHashMap::default(), whole_moves: FxHashMap::default() };
     for pair in pairs {
         for (depth, (name, _)) in pair.from.iter().enumerate() {
             writer.pairs_from.entry((&pair.from[..depth], name)).or_default().push(pair);
@@ -49,7 +50,7 @@ pub(super) fn edits(blocks: Vec<MovedBlock>) -> Vec<Edit> {
     by_file.into_iter().map(edit).collect()
 }
 
-impl<'a> Writer<'a> {
+impl<'a> MovedBlockWriter<'a> {
     fn block_for(&mut self, pair: &'a Pair) -> Option<MovedBlock> {
         let (tree, Pair { from, to }) = (&self.root.tree, pair);
         let shared = from.iter().zip(to).take_while(|(old, new)| old == new && is_call(old)).count();

@@ -52,13 +52,14 @@ struct Created<'a> {
 
 /// Deleted and created instances of one type that have the same arguments.
 #[derive(Default)]
-struct Group<'a> {
+struct SimilarResources<'a> {
     deleted: Vec<&'a Object>,
     created: Vec<Created<'a>>,
 }
 
 pub(super) fn has_candidates(planned: &Planned, seen: &Seen) -> bool {
-    let is_match = |group: &Group| may_be_same(planned.judge.prints, &group.deleted[0].config, group.created[0].config);
+    let is_match =
+        |group: &SimilarResources| may_be_same(planned.judge.prints, &group.deleted[0].config, group.created[0].config);
     groups(planned, seen).iter().any(is_match)
 }
 
@@ -79,7 +80,7 @@ pub(super) fn renamed(planned: &Planned, seen: &Seen, base: &ModuleNode) -> Pair
             matcher.pair_unique(group, |old| Some(part(&old.address)), part);
         }
     }
-    let left_over = |group: &Group| {
+    let left_over = |group: &SimilarResources| {
         let new = group.created.iter().find(|it| matcher.is_free(it.address))?;
         let old = group.deleted.iter().find(|it| matcher.is_free(&it.address))?;
         may_be_same(prints, &old.config, new.config).then(|| written(&old.address))
@@ -107,11 +108,11 @@ impl<'a> Matcher<'a> {
     /// Pairs the instances whose key exactly one free instance has on each side.
     fn pair_unique(
         &mut self,
-        group: &Group<'a>,
+        group: &SimilarResources<'a>,
         old_key: impl Fn(&Object) -> Option<u64>,
         new_key: impl Fn(&[AddressStep]) -> u64,
     ) {
-        let mut by_key: BTreeMap<u64, Group> = BTreeMap::new();
+        let mut by_key: BTreeMap<u64, SimilarResources> = BTreeMap::new();
         for old in group.deleted.iter().filter(|it| self.is_free(&it.address)) {
             old_key(old).into_iter().for_each(|key| by_key.entry(key).or_default().deleted.push(old));
         }
@@ -131,8 +132,8 @@ impl<'a> Matcher<'a> {
 }
 
 /// Those with exactly the same arguments come first. An instance may be in several groups.
-fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<Group<'a>> {
-    let (judge, mut by_type) = (planned.judge, BTreeMap::<&str, Group>::new());
+fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<SimilarResources<'a>> {
+    let (judge, mut by_type) = (planned.judge, BTreeMap::<&str, SimilarResources>::new());
     for object in orphans(planned, seen).filter(|it| judge.refactorings.forgets(&it.address).is_none()) {
         by_type.entry(type_of(&object.address)).or_default().deleted.push(object);
     }
@@ -142,7 +143,7 @@ fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<Group<'a>> {
         }
     }
     let mut groups = Vec::new();
-    for Group { deleted, created } in by_type.into_values().filter(|group| !group.created.is_empty()) {
+    for SimilarResources { deleted, created } in by_type.into_values().filter(|group| !group.created.is_empty()) {
         let mut by_wildcards: BTreeMap<Wildcards, Vec<Created>> = BTreeMap::new();
         created.iter().for_each(|new| by_wildcards.entry(Wildcards::of(new.config)).or_default().push(*new));
         by_wildcards.remove(&Wildcards::default());
@@ -151,7 +152,7 @@ fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<Group<'a>> {
         for (wildcards, created) in
             [(Wildcards::default(), created)].into_iter().chain(partly_known).take(MAX_WILDCARD_SETS)
         {
-            let mut by_signature: BTreeMap<u64, Group> = BTreeMap::new();
+            let mut by_signature: BTreeMap<u64, SimilarResources> = BTreeMap::new();
             for new in created {
                 by_signature.entry(wildcards.signature(judge.prints, new.config)).or_default().created.push(new);
             }

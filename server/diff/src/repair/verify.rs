@@ -5,14 +5,14 @@ use std::path::Path;
 use foreplan_rules::{Proof, Refusal};
 use rustc_hash::FxHashSet;
 
-use super::drafts::{Attempt, Strategy};
+use super::drafts::{RepairAttempt, Strategy};
 use crate::proof::{check_nothing_more_is_hidden, identity, refusal_for};
 use crate::{Action, Change, Comparison, Diff};
 
 /// Gives the addresses that the attempt's own root no longer destroys.
 pub(super) fn verify(
     proof: &Proof,
-    attempt: &Attempt,
+    attempt: &RepairAttempt,
     before: &Comparison,
     after: &Comparison,
 ) -> Result<Vec<String>, Refusal> {

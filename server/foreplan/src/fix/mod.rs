@@ -17,9 +17,9 @@ pub fn write(fixed: &Fixed) -> anyhow::Result<()> {
 }
 
 /// A file, with the bytes that it has and those that it is to have.
-type Rewrite<'a> = (&'a Path, [Vec<u8>; 2]);
+type FileRewrite<'a> = (&'a Path, [Vec<u8>; 2]);
 
-pub fn bytes(fixed: &Fixed) -> anyhow::Result<Vec<Rewrite<'_>>> {
+pub fn bytes(fixed: &Fixed) -> anyhow::Result<Vec<FileRewrite<'_>>> {
     let mut files = Vec::new();
     for (path, FixedFile { original, fixed }) in &fixed.files {
         let problem =

@@ -24,27 +24,30 @@ pub fn write(
 }
 
 fn groups<'a>(shared: &super::Group<'a>, secrets: &SecretText, here: &WorkingFolder) -> Vec<Group<'a>> {
-    let (finding, roots) = (shared.finding, shared.roots(here));
+    let (finding, message, roots) = (shared.finding, &shared.finding.message, shared.roots(here));
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Hint => Level::INFO.with_name("hint"),
     };
-    let title = level.primary_title(printable(&finding.message)).id(finding.rule);
+    let title = level.primary_title(printable(&message.summary)).id(finding.rule);
     let mut main = title.elements(excerpt(&finding.location, finding.address.as_deref(), secrets, here));
+    main = main.elements(Some(message.explanation.clone()).filter(|text| !text.is_empty()).map(note));
     if roots.len() > 1 {
         let names = format!(
-            "reached from {} root modules; the steps are those of the first: {}",
+            "This applies to {} root modules: {}. The steps below are those of the first.",
             roots.len(),
             roots.join(", ")
         );
         main = main.element(note(names));
     } else if finding.location.path().parent() != Some(&*finding.root) {
-        main = main.element(note(format!("reached from the root module `{}`", here.relative(&finding.root))));
+        main = main.element(note(format!("This applies to the root module `{}`.", here.relative(&finding.root))));
     }
     if !finding.also.is_empty() {
-        main = main.element(note(format!("also affects {}", listed(&finding.also))));
+        main = main.element(note(format!("This also affects {}.", listed(&finding.also))));
     }
+    let help = Some(&message.help).filter(|text| !text.is_empty()).map(|text| Level::HELP.message(printable(text)));
+    let main = main.elements(help).elements(message.assumptions.iter().map(|it| note(it.to_string())));
     let steps = finding.trail.iter().enumerate().map(|(index, step)| {
         let title = Level::NOTE.with_name(format!("step {}", index + 1)).secondary_title(printable(&step.message));
         if step.location == finding.location {
@@ -55,7 +58,7 @@ fn groups<'a>(shared: &super::Group<'a>, secrets: &SecretText, here: &WorkingFol
     });
     let fixes = finding.fixes.iter().map(|fix| {
         let safety = if fix.safe { "safe" } else { "unsafe" };
-        Group::with_title(Level::HELP.secondary_title(format!("{} ({safety} fix)", printable(&fix.title))))
+        Group::with_title(Level::HELP.with_name(format!("{safety} fix")).secondary_title(printable(&fix.title)))
     });
     std::iter::once(main).chain(steps).chain(fixes).collect()
 }

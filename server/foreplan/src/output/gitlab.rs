@@ -14,7 +14,7 @@ pub fn write(results: &Results, here: &WorkingFolder, output: &mut dyn Write) ->
         let (start, end) = (finding.location.start(), finding.location.end());
         json!({
             "check_name": finding.rule,
-            "description": super::without_links(&finding.message),
+            "description": super::without_links(&finding.message.to_string()),
             "severity": match finding.severity {
                 Severity::Error => "critical",
                 Severity::Warning => "major",

@@ -32,10 +32,21 @@ struct Finding<'a> {
     also: &'a [String],
     root: String,
     environments: &'a [String],
-    message: &'a str,
+    message: String,
+    summary: &'a str,
+    explanation: Option<&'a str>,
+    help: Option<&'a str>,
+    assumptions: Vec<Assumption>,
     location: Location,
     trail: Vec<Step<'a>>,
     fixes: Vec<Fix>,
+}
+
+#[derive(Serialize)]
+struct Assumption {
+    kind: &'static str,
+    message: String,
+    help: &'static str,
 }
 
 #[derive(Serialize)]
@@ -81,6 +92,8 @@ fn finding<'a>(found: &'a rules::Finding, secrets: &SecretText, here: &WorkingFo
     let edit = |edit: rules::Edit| Edit { location: location(&edit.location, here), text: edit.text };
     let fix =
         |fix: rules::Fix| Fix { title: fix.title, safe: fix.safe, edits: fix.edits.into_iter().map(edit).collect() };
+    let assumption =
+        |it: &rules::Assumption| Assumption { kind: it.kind(), message: it.statement(), help: it.remedy() };
     Finding {
         rule: found.rule,
         severity: found.severity.name(),
@@ -89,7 +102,11 @@ fn finding<'a>(found: &'a rules::Finding, secrets: &SecretText, here: &WorkingFo
         also: &found.also,
         root: here.relative(&found.root),
         environments: &found.environments,
-        message: &found.message,
+        message: found.message.to_string(),
+        summary: &found.message.summary,
+        explanation: Some(found.message.explanation.as_str()).filter(|text| !text.is_empty()),
+        help: Some(found.message.help.as_str()).filter(|text| !text.is_empty()),
+        assumptions: found.message.assumptions.iter().map(assumption).collect(),
         location: location(&found.location, here),
         trail: trail(&found.trail, here),
         fixes: fixes::without_secrets(found, secrets).map(fix).collect(),

@@ -69,9 +69,10 @@ impl Group<'_> {
     /// For a format that has one line for it.
     fn message(&self, here: &WorkingFolder) -> String {
         match self.roots.len() {
-            1 => self.finding.message.clone(),
+            1 => self.finding.message.to_string(),
             count => {
-                format!("{} It is reached from {count} roots: {}.", self.finding.message, listed(&self.roots(here)))
+                let roots = format!("This applies to {count} root modules: {}.", listed(&self.roots(here)));
+                self.finding.message.clone().explained(roots).to_string()
             }
         }
     }

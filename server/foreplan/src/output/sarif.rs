@@ -53,12 +53,12 @@ pub fn write(checked: &Results, here: &WorkingFolder, output: &mut dyn Write) ->
 fn result(finding: &Finding, fingerprint: &str, secrets: &SecretText, here: &WorkingFolder) -> Value {
     let place = |location: &Location| physical_location(location, here);
     let victims: Vec<Value> =
-        finding.victims().map(|address| json!({ "fullyQualifiedName": address, "kind": "resource" })).collect();
+        finding.affected().map(|address| json!({ "fullyQualifiedName": address, "kind": "resource" })).collect();
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": RULES.iter().position(|rule| rule.id == finding.rule),
         "level": if finding.severity == Severity::Hint { "note" } else { finding.severity.name() },
-        "message": message(&finding.message),
+        "message": message(&finding.message.to_string()),
         "locations": [{ "physicalLocation": place(&finding.location), "logicalLocations": victims }],
         "partialFingerprints": { "foreplan/v1": fingerprint },
         "fixes": fixes::without_secrets(finding, secrets).map(|one| fix(&one, here)).collect::<Vec<_>>(),

@@ -15,7 +15,7 @@ use super::event::Event;
 use super::outbox::Outbox;
 use super::passes::Passes;
 use super::preferences::Preferences;
-use super::session::{Abilities, Document};
+use super::session::{ClientFeatures, Document};
 use super::snapshot::Snapshot;
 use super::watcher::Watcher;
 use crate::discover::is_installed;
@@ -43,7 +43,7 @@ pub struct Coordinator {
 }
 
 impl Coordinator {
-    pub fn new(outbox: Outbox, abilities: Abilities, options: Value, events: &Sender<Event>) -> io::Result<Self> {
+    pub fn new(outbox: Outbox, features: ClientFeatures, options: Value, events: &Sender<Event>) -> io::Result<Self> {
         let watcher = Arc::new(Mutex::new(Watcher::new(events.clone())));
         let (until_edit, until_reset, preferences, documents, folders, marks, checking) = Default::default();
         let checker = checker(settings(Vec::new()));
@@ -52,7 +52,7 @@ impl Coordinator {
             checker,
             until_edit,
             until_reset,
-            abilities,
+            features,
             preferences,
             documents,
             folders,
@@ -94,7 +94,7 @@ impl Coordinator {
                 self.reset();
             }
             Event::ClientWillNotWatch => {
-                self.state.abilities.watches_files = false;
+                self.state.features.watches_files = false;
                 self.reset();
             }
             Event::Missed(paths) => {
@@ -105,7 +105,7 @@ impl Coordinator {
                 let is_current = self.latest.as_ref().is_some_and(|latest| latest.number == rendered.snapshot);
                 self.outbox.publish(rendered, is_current, &self.state.documents);
             }
-            Event::Marks(marks) if self.state.preferences.base().is_some() => {
+            Event::Compared(marks) if self.state.preferences.base().is_some() => {
                 let differ = marks.destructions != self.state.marks.destructions;
                 self.state.marks = Arc::new(marks);
                 if self.latest.is_some() {
@@ -114,7 +114,7 @@ impl Coordinator {
                     differ.then(|| self.passes.check(latest));
                 }
             }
-            Event::Marks(_) => {}
+            Event::Compared(_) => {}
             Event::Message(kind, text) => self.outbox.show(kind, text),
             Event::Crashed => self.outbox.report_crash(),
         }
@@ -206,7 +206,7 @@ impl Coordinator {
 
     /// A folder is looked at again once it is watched, so nothing slips in between.
     fn search(&mut self) {
-        while self.state.folders.search() && !self.state.abilities.watches_files {
+        while self.state.folders.search() && !self.state.features.watches_files {
             let added = self.watcher.lock().watch(self.state.folders.discovered().folders.iter());
             if !added.is_empty() {
                 self.state.folders.forget();

@@ -36,19 +36,21 @@ impl<'a> Mark<'a> {
     /// Some editors show nothing but the message, so at an end it says where the finding itself is.
     fn message(&self, view: &View) -> String {
         let Finding { message, location, root, .. } = self.finding;
+        // An editor shows the first line in its list of problems, and the rest on hover.
+        let text = std::iter::once(message.summary.clone()).chain(message.details()).collect::<Vec<_>>().join("\n");
         if self.location == location {
-            return message.clone();
+            return text;
         }
         let top = view.folders.tops().find(|top| root.starts_with(top)).unwrap_or(root);
         let path = foreplan_analysis::relative_path(top, location.path());
-        format!("At {path}:{}: {message}", location.start().line)
+        format!("At {path}:{}: {text}", location.start().line)
     }
 
     pub fn diagnostic(&self, view: &View) -> Diagnostic {
         let trail = self.finding.trail.iter().map(|step| (&step.location, &step.message));
         let is_end = *self.location != self.finding.location;
         let is_on_trail = self.finding.trail.iter().any(|step| step.location == self.finding.location);
-        let sink = (is_end && !is_on_trail).then_some((&self.finding.location, &self.finding.message));
+        let sink = (is_end && !is_on_trail).then_some((&self.finding.location, &self.finding.message.summary));
         let related = trail.chain(sink).filter_map(|(location, message)| {
             Some(lsp::DiagnosticRelatedInformation { location: view.location(location)?, message: message.clone() })
         });

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 use tower_lsp_server::ls_types::{MessageType, Uri};
 
-use super::changes::Marks;
+use super::changes::ComparisonResult;
 use super::diagnostics::Rendered;
 use super::session::Document;
 use super::snapshot::Snapshot;
@@ -32,7 +32,7 @@ pub enum Event {
     Missed(Vec<PathBuf>),
     Progress(Progress),
     Diagnostics(Rendered),
-    Marks(Marks),
+    Compared(ComparisonResult),
     Message(MessageType, String),
     Crashed,
 }

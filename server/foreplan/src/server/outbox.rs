@@ -11,14 +11,14 @@ use tower_lsp_server::ls_types::{MessageType, PublishDiagnosticsParams};
 
 use super::diagnostics::Rendered;
 use super::progress::{self, LOADING};
-use super::session::{Abilities, Document};
+use super::session::{ClientFeatures, Document};
 
 /// Fewer modules are loaded before anyone could read a message.
 const MANY_MODULES: usize = 50;
 
 pub struct Outbox {
     client: Client,
-    abilities: Abilities,
+    features: ClientFeatures,
     queue: UnboundedSender<Pin<Box<dyn Future<Output = ()> + Send>>>,
     published: HashMap<PathBuf, PublishDiagnosticsParams>,
     /// The last snapshot whose open files got the diagnostics of a pass over all files.
@@ -34,7 +34,7 @@ pub struct Outbox {
 
 impl Outbox {
     /// Must be called on the runtime.
-    pub fn new(client: Client, abilities: Abilities) -> Outbox {
+    pub fn new(client: Client, features: ClientFeatures) -> Outbox {
         let (queue, mut messages) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             while let Some(message) = messages.recv().await {
@@ -44,7 +44,7 @@ impl Outbox {
         let (published, complete_for, expected_load, loading, has_reported_crash, are_hints_stale) = Default::default();
         Outbox {
             client,
-            abilities,
+            features,
             queue,
             published,
             complete_for,
@@ -78,7 +78,7 @@ impl Outbox {
     }
 
     pub fn begin_loading(&mut self, modules: usize) {
-        let is_shown = self.abilities.shows_progress && modules >= MANY_MODULES && self.loading.is_none();
+        let is_shown = self.features.shows_progress && modules >= MANY_MODULES && self.loading.is_none();
         if let Some(snapshot) = self.expected_load.take().filter(|_| is_shown) {
             let ((sender, reports), client) = (mpsc::unbounded_channel(), self.client.clone());
             self.loading = Some((snapshot, sender));
@@ -131,15 +131,15 @@ impl Outbox {
     }
 
     fn ask_for_refresh(&self) {
-        let (client, abilities) = (self.client.clone(), self.abilities);
+        let (client, features) = (self.client.clone(), self.features);
         let requests = async move {
-            if abilities.refreshes_hints {
+            if features.refreshes_hints {
                 _ = client.inlay_hint_refresh().await;
             }
-            if abilities.refreshes_tokens {
+            if features.refreshes_tokens {
                 _ = client.semantic_tokens_refresh().await;
             }
-            if abilities.refreshes_lenses {
+            if features.refreshes_lenses {
                 _ = client.code_lens_refresh().await;
             }
         };

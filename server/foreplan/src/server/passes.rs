@@ -77,7 +77,7 @@ fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sen
     let report = checker.report_with(&reader, Reach::AllFiles);
     // Installed modules, templates and modules outside the workspace are known only now.
     let mut paths = checker.store().paths(&reader.dependencies());
-    paths.retain(|path| !(snapshot.abilities.watches_files && snapshot.folders.contains(path)));
+    paths.retain(|path| !(snapshot.features.watches_files && snapshot.folders.contains(path)));
     let missed = watcher.lock().watch_dependencies(paths);
     send(match missed.is_empty() {
         true => Event::Diagnostics(render(snapshot, &report, Reach::AllFiles)),
@@ -100,7 +100,7 @@ impl Comparing {
         let Some(revision) = snapshot.preferences.base() else { return };
         let publish = |changes: &mut Changes| {
             changes.warnings.drain(..).for_each(|warning| send(Event::Message(MessageType::WARNING, warning)));
-            send(Event::Marks(changes.marks(&snapshot.checker)));
+            send(Event::Compared(changes.marks(&snapshot.checker)));
         };
         let checker = snapshot.cancelled_by_edit();
         let of_open_files = catch_cancellation(|| {

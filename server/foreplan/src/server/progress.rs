@@ -8,12 +8,16 @@ use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::ProgressToken;
 
 /// What is said before there is a count, and after one.
-pub struct Wording(&'static str, &'static str);
+pub struct ProgressLabels(&'static str, &'static str);
 
-pub const LOADING: Wording = Wording("Reading modules", "roots checked");
-pub const DOWNLOADING: Wording = Wording("Downloading modules", "packages downloaded");
+pub const LOADING: ProgressLabels = ProgressLabels("Reading modules", "roots checked");
+pub const DOWNLOADING: ProgressLabels = ProgressLabels("Downloading modules", "packages downloaded");
 
-pub async fn show(client: Client, Wording(start, counted): Wording, mut reports: UnboundedReceiver<Progress>) {
+pub async fn show(
+    client: Client,
+    ProgressLabels(start, counted): ProgressLabels,
+    mut reports: UnboundedReceiver<Progress>,
+) {
     static BEGUN: AtomicU32 = AtomicU32::new(1);
     let token = ProgressToken::String(format!("foreplan/load/{}", BEGUN.fetch_add(1, Ordering::Relaxed)));
     if client.create_work_done_progress(token.clone()).await.is_err() {

@@ -38,7 +38,7 @@ pub enum Needs {
 
 /// What the client said it can do.
 #[derive(Clone, Copy, Default)]
-pub struct Abilities {
+pub struct ClientFeatures {
     pub encoding: Encoding,
     pub watches_files: bool,
     pub takes_versioned_edits: bool,
@@ -66,25 +66,30 @@ pub struct Document {
 
 pub struct Session {
     client: Client,
-    abilities: Abilities,
+    features: ClientFeatures,
     first_folders: Vec<Uri>,
     documents: Mutex<HashMap<PathBuf, Document>>,
     events: Sender<Event>,
 }
 
 impl Session {
-    pub fn start(client: Client, abilities: Abilities, first_folders: Vec<Uri>, options: Value) -> io::Result<Self> {
+    pub fn start(
+        client: Client,
+        features: ClientFeatures,
+        first_folders: Vec<Uri>,
+        options: Value,
+    ) -> io::Result<Self> {
         let (events, queue) = mpsc::channel();
-        let coordinator = Coordinator::new(Outbox::new(client.clone(), abilities), abilities, options, &events)?;
+        let coordinator = Coordinator::new(Outbox::new(client.clone(), features), features, options, &events)?;
         crate::analysis_thread().spawn(move || coordinator.run(&queue))?;
-        Ok(Self { client, abilities, first_folders, documents: Mutex::default(), events })
+        Ok(Self { client, features, first_folders, documents: Mutex::default(), events })
     }
 
     /// The client is ready for diagnostics and requests.
     pub fn begin(&self) {
         self.send(Event::Folders { added: self.first_folders.clone(), removed: Vec::new() });
         self.pull_settings();
-        if !self.abilities.watches_files {
+        if !self.features.watches_files {
             return;
         }
         // Everything, since `file()` may read anything and a deleted folder is reported under its own name alone.
@@ -112,7 +117,7 @@ impl Session {
     }
 
     fn pull_settings(&self) {
-        if !self.abilities.gives_settings {
+        if !self.features.gives_settings {
             return;
         }
         let (client, events) = (self.client.clone(), self.events.clone());
@@ -134,7 +139,7 @@ impl Session {
     pub fn edit(&self, id: &VersionedTextDocumentIdentifier, changes: &[TextDocumentContentChangeEvent]) {
         let (path, mut documents) = (self.path_of(&id.uri), self.documents.lock());
         let Some((document, path)) = path.as_ref().and_then(|path| documents.get_mut(path)).zip(path) else { return };
-        changes.iter().for_each(|change| self.abilities.encoding.apply(&mut document.text, change));
+        changes.iter().for_each(|change| self.features.encoding.apply(&mut document.text, change));
         document.version = id.version;
         self.send(Event::Document(path, Some(document.clone())));
     }
@@ -231,8 +236,10 @@ mod tests {
             session: Default::default(),
             was_shut_down: Default::default(),
         });
-        test(Session::start(service.inner().client.clone(), Abilities::default(), Vec::new(), Value::Null).unwrap())
-            .await;
+        test(
+            Session::start(service.inner().client.clone(), ClientFeatures::default(), Vec::new(), Value::Null).unwrap(),
+        )
+        .await;
     }
 
     #[tokio::test]

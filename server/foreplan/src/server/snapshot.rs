@@ -8,10 +8,10 @@ use foreplan_analysis::Cancellation;
 use foreplan_rules::{Checker, Reach};
 use parking_lot::Mutex;
 
-use super::changes::Marks;
+use super::changes::ComparisonResult;
 use super::folders::Folders;
 use super::preferences::Preferences;
-use super::session::{Abilities, Document};
+use super::session::{ClientFeatures, Document};
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -22,11 +22,11 @@ pub struct Snapshot {
     pub until_edit: Cancellation,
     /// This is cancelled when the workspace is read afresh.
     pub until_reset: Cancellation,
-    pub abilities: Abilities,
+    pub features: ClientFeatures,
     pub preferences: Preferences,
     pub documents: HashMap<PathBuf, Document>,
     pub folders: Folders,
-    pub marks: Arc<Marks>,
+    pub marks: Arc<ComparisonResult>,
     /// Held while the roots of the open files are checked, so that the others who need them wait for that work.
     pub checking: Arc<Mutex<()>>,
 }

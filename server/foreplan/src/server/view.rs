@@ -17,7 +17,7 @@ use tower_lsp_server::ls_types::{
 use super::changes::Destruction;
 use super::folders::Folders;
 use super::preferences::Preferences;
-use super::session::Abilities;
+use super::session::ClientFeatures;
 use super::snapshot::Snapshot;
 
 pub struct View<'a> {
@@ -26,7 +26,7 @@ pub struct View<'a> {
     pub checker: &'a Checker,
     /// Empty for a request that needs no findings.
     pub report: &'a Report,
-    pub abilities: Abilities,
+    pub features: ClientFeatures,
     pub preferences: &'a Preferences,
     /// The module folders of the workspace and of the open files, sorted.
     pub modules: &'a [PathBuf],
@@ -36,17 +36,8 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(snapshot: &'a Snapshot, checker: &'a Checker, report: &'a Report) -> View<'a> {
-        let (Snapshot { abilities, preferences, folders, .. }, texts) = (snapshot, RefCell::default());
-        View {
-            snapshot,
-            checker,
-            report,
-            abilities: *abilities,
-            preferences,
-            modules: checker.folders(),
-            folders,
-            texts,
-        }
+        let (Snapshot { features, preferences, folders, .. }, texts) = (snapshot, RefCell::default());
+        View { snapshot, checker, report, features: *features, preferences, modules: checker.folders(), folders, texts }
     }
 
     /// Each is kept on its text until it is worked out again, so that it does not flicker.
@@ -73,7 +64,7 @@ impl<'a> View<'a> {
     pub fn offset(&self, source: &Source, position: Position) -> u32 {
         let mark = if position.line == 0 { self.hidden_columns(source) } else { 0 };
         let position = Position::new(position.line, position.character.saturating_add(mark));
-        self.abilities.encoding.offset(&self.rope(source), position)
+        self.features.encoding.offset(&self.rope(source), position)
     }
 
     pub fn range(&self, location: &Location) -> Range {
@@ -81,7 +72,7 @@ impl<'a> View<'a> {
     }
 
     pub fn range_in(&self, source: &Source, span: Span) -> Range {
-        let (range, mark) = (self.abilities.encoding.range(&self.rope(source), span), self.hidden_columns(source));
+        let (range, mark) = (self.features.encoding.range(&self.rope(source), span), self.hidden_columns(source));
         let shift = |at: Position| if at.line == 0 { Position::new(0, at.character.saturating_sub(mark)) } else { at };
         Range::new(shift(range.start), shift(range.end))
     }
@@ -100,7 +91,7 @@ impl<'a> View<'a> {
         if !source.text.starts_with('\u{feff}') || self.version(&source.path).is_some() {
             return 0;
         }
-        self.abilities.encoding.range(&self.rope(source), Span::new(0, 3)).end.character
+        self.features.encoding.range(&self.rope(source), Span::new(0, 3)).end.character
     }
 
     /// The path that documents are kept under. A module may have been reached through a linked folder.
@@ -121,7 +112,7 @@ impl<'a> View<'a> {
     }
 
     pub fn rule_page(&self, rule: &str) -> Option<lsp::CodeDescription> {
-        let page = self.abilities.links_rules.then(|| super::pages::of(rule))??;
+        let page = self.features.links_rules.then(|| super::pages::of(rule))??;
         Some(lsp::CodeDescription { href: Uri::from_file_path(page)? })
     }
 
@@ -142,7 +133,7 @@ impl<'a> View<'a> {
                 .push(TextEdit::new(self.range(&edit.location), edit.text.clone()));
         }
         files.values_mut().for_each(|edits| edits.sort_by_key(|edit| (edit.range.start, edit.range.end)));
-        if !self.abilities.takes_versioned_edits {
+        if !self.features.takes_versioned_edits {
             let changes = files.into_iter().map(|(path, edits)| Some((self.uri(path)?, edits)));
             return Some(WorkspaceEdit::new(changes.collect::<Option<_>>()?));
         }

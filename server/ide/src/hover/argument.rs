@@ -4,11 +4,11 @@ use foreplan_analysis::Field;
 use foreplan_schemas::{AtCreate, Mode, Replaces};
 use foreplan_syntax::Block;
 
-use super::{Page, quirks};
+use super::{HoverPage, quirks};
 use crate::markdown;
 use crate::schema::{Schema, brief};
 
-pub(super) fn describe(page: &mut Page, schema: &Schema, nested: &[&Block], name: &str) -> Option<()> {
+pub(super) fn describe(page: &mut HoverPage, schema: &Schema, nested: &[&Block], name: &str) -> Option<()> {
     let scope = schema.scope(nested)?;
     let field = scope.shape.field(name)?;
     page.add_reference([signature(field)]);
@@ -24,7 +24,7 @@ pub(super) fn describe(page: &mut Page, schema: &Schema, nested: &[&Block], name
     Some(())
 }
 
-pub(super) fn describe_type(page: &mut Page, schema: &Schema) {
+pub(super) fn describe_type(page: &mut HoverPage, schema: &Schema) {
     let name = schema.resource.as_ref().map_or(&schema.provider.source, |name| &name.kind);
     page.add_reference([format!("{}, by the schema of {}", markdown::code(name), markdown::text(&schema.origin()))]);
     page.add_reference(link(schema));

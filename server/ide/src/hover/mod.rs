@@ -32,12 +32,12 @@ pub enum Detail {
 }
 
 /// The sections of a hover, each in Markdown.
-struct Page {
+struct HoverPage {
     detail: Detail,
     sections: Vec<String>,
 }
 
-impl Page {
+impl HoverPage {
     fn add(&mut self, sections: impl IntoIterator<Item = String>) {
         self.sections.extend(sections);
     }
@@ -54,7 +54,8 @@ impl Document<'_> {
     pub fn hover(&self, offset: u32, detail: Detail) -> Option<Hover> {
         let (spot, around) = spot(&self.source.tree.body, offset)?;
         // The other server does not read Terragrunt's files.
-        let mut page = Page { detail: if self.is_terragrunt() { Detail::Full } else { detail }, sections: Vec::new() };
+        let mut page =
+            HoverPage { detail: if self.is_terragrunt() { Detail::Full } else { detail }, sections: Vec::new() };
         let span = match spot {
             _ if let Some((span, member)) = self.member_at(offset) => {
                 page.add_reference([format!("{}: {}", markdown::code(&member.name), markdown::code(&member.detail))]);
@@ -81,7 +82,7 @@ impl Document<'_> {
         (!page.sections.is_empty()).then(|| Hover { span, markdown: page.sections.join("\n\n") })
     }
 
-    fn on_header(&self, page: &mut Page, word: &Word, blocks: &[&Block]) -> Option<()> {
+    fn on_header(&self, page: &mut HoverPage, word: &Word, blocks: &[&Block]) -> Option<()> {
         let (block, outer) = blocks.split_last()?;
         if word.span == block.kind.span && self.is_configuration() {
             page.add_reference(language::describe(outer, &word.text, true));
@@ -104,7 +105,7 @@ impl Document<'_> {
         Some(())
     }
 
-    fn on_attribute(&self, page: &mut Page, attribute: &Attribute, around: &Surroundings) {
+    fn on_attribute(&self, page: &mut HoverPage, attribute: &Attribute, around: &Surroundings) {
         let name = &attribute.name.text;
         page.add_reference(language::describe(&around.blocks, name, false));
         let declaration = match around.blocks[..] {
@@ -133,7 +134,7 @@ impl Document<'_> {
         }
     }
 
-    fn on_expression(&self, page: &mut Page, expr: &Expr, offset: u32, around: &Surroundings) -> Span {
+    fn on_expression(&self, page: &mut HoverPage, expr: &Expr, offset: u32, around: &Surroundings) -> Span {
         if around.reading() != Reading::Value || is_literal(expr) {
             return expr.span;
         }
@@ -153,7 +154,7 @@ impl Document<'_> {
         expr.span
     }
 
-    fn on_reference(&self, page: &mut Page, expr: &Expr) -> Option<()> {
+    fn on_reference(&self, page: &mut HoverPage, expr: &Expr) -> Option<()> {
         let reference = self.module.reference(self.at(expr))?;
         match reference.target {
             Target::Variable(index) if reference.accesses.is_empty() => {

@@ -3,14 +3,14 @@
 use foreplan_syntax::Span;
 use foreplan_value::Value;
 
-use super::{Page, variable};
+use super::{HoverPage, variable};
 use crate::terragrunt::Mention;
 use crate::{Document, markdown};
 
 const MAX_LINES: usize = 24;
 
 impl Document<'_> {
-    pub(super) fn on_terragrunt(&self, page: &mut Page, offset: u32) -> Option<Span> {
+    pub(super) fn on_terragrunt(&self, page: &mut HoverPage, offset: u32) -> Option<Span> {
         let (span, mention) = self.terragrunt_mention(offset)?;
         // A file that several units share has a value for each.
         let root = (self.units.len() == 1).then(|| self.checker.root(&self.units[0].folder));

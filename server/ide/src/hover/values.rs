@@ -21,7 +21,7 @@ const MAX_COLUMNS: usize = 160;
 const MAX_BYTES: usize = 16_384;
 
 /// Those who see the same, and what that is in Markdown.
-struct Group {
+struct ValueGroup {
     names: Vec<String>,
     shown: String,
 }
@@ -147,18 +147,18 @@ fn label(used: &Use, key: &str, uses: usize) -> String {
     }
 }
 
-fn add(groups: &mut Vec<Group>, name: String, shown: String) {
+fn add(groups: &mut Vec<ValueGroup>, name: String, shown: String) {
     match groups.iter_mut().find(|group| group.shown == shown) {
         Some(group) if group.names.contains(&name) => {}
         Some(group) => group.names.push(name),
-        None => groups.push(Group { names: vec![name], shown }),
+        None => groups.push(ValueGroup { names: vec![name], shown }),
     }
 }
 
-fn sections(groups: &[Group], always_named: bool) -> Vec<String> {
+fn sections(groups: &[ValueGroup], always_named: bool) -> Vec<String> {
     let mut sections = Vec::new();
     let mut heading = &Vec::new();
-    for Group { names, shown } in groups.iter().take(MAX_GROUPS) {
+    for ValueGroup { names, shown } in groups.iter().take(MAX_GROUPS) {
         let named: Vec<String> = names.iter().filter(|it| !it.is_empty()).map(|it| markdown::code(it)).collect();
         if (groups.len() > 1 || always_named) && !named.is_empty() && heading != names {
             let more =
@@ -176,7 +176,7 @@ fn sections(groups: &[Group], always_named: bool) -> Vec<String> {
 fn premises(trail: &Trail) -> String {
     let premise = |step: &foreplan_value::Step| match &step.event {
         Event::Default { variable } => Some(format!("With the default of `var.{variable}`.")),
-        Event::Assumed(what) => Some(format!("Assuming that {what}.")),
+        Event::Assumed(what) => Some(format!("Assuming that {}.", what.clause(" here"))),
         _ => None,
     };
     let steps = trail.steps(Marks::DEFAULT | Marks::BY_DEFAULT | Marks::ASSUMED);

@@ -4,14 +4,14 @@ use foreplan_analysis::Surroundings;
 use foreplan_analysis::{Declaration, Module};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Traversal, Word};
 
-use super::Page;
+use super::HoverPage;
 
 use crate::{Document, markdown};
 
 const MAX_TYPE_LINES: usize = 16;
 
 impl Document<'_> {
-    pub(super) fn describe_variable(&self, page: &mut Page, module: &Module, name: &Name, with_value: bool) {
+    pub(super) fn describe_variable(&self, page: &mut HoverPage, module: &Module, name: &Name, with_value: bool) {
         let Some(declaration) = module.variables.get(name) else { return };
         // The values of many callers can fill a screen, so they come last.
         let values = std::mem::take(&mut page.sections);

@@ -19,7 +19,7 @@ pub(super) fn name_location(source: &Arc<Source>, word: &Word) -> Location {
     Location { source: source.clone(), span: unquoted(source, word.span) }
 }
 
-pub(super) struct Collector<'a> {
+pub(super) struct OccurrenceCollector<'a> {
     pub document: &'a Document<'a>,
     pub module: &'a Module,
     pub source: &'a Arc<Source>,
@@ -28,7 +28,7 @@ pub(super) struct Collector<'a> {
 
 impl Document<'_> {
     pub(super) fn occurrences(&self, module: &Module, source: &Arc<Source>) -> Vec<Occurrence> {
-        let mut collector = Collector { document: self, module, source, found: Vec::new() };
+        let mut collector = OccurrenceCollector { document: self, module, source, found: Vec::new() };
         let body = &source.tree.body;
         if is_test_file(&source.path) {
             collector.test_file();
@@ -67,7 +67,7 @@ impl Document<'_> {
     }
 }
 
-impl Collector<'_> {
+impl OccurrenceCollector<'_> {
     pub fn add(&mut self, module: &Module, name: Named, word: &Word, extent: Span, role: Role) {
         let (entity, location) = (Entity { folder: module.folder.clone(), name }, name_location(self.source, word));
         self.found.push(Occurrence { entity, location, extent, role });

@@ -7,14 +7,14 @@ use foreplan_analysis::ObjectName;
 use foreplan_analysis::Surroundings;
 use foreplan_syntax::{Access, Block, Expr, ExprKind, Word};
 
-use super::occurrences::{Collector, name_location};
+use super::occurrences::{OccurrenceCollector, name_location};
 use super::{Named, Role};
 use crate::cursor::{name_in, named, split};
 
 /// Each `run` block, with its module if that can be seen.
 type Runs<'a> = [(&'a Block, Option<Arc<Module>>)];
 
-impl Collector<'_> {
+impl OccurrenceCollector<'_> {
     pub fn test_file(&mut self) {
         let source = self.source;
         let body = &source.tree.body;
@@ -88,7 +88,7 @@ impl Collector<'_> {
                 self.reference(module, &root, accesses, Role::Read, true);
             }
             _ => {
-                let mut inner = Collector { module, found: Vec::new(), ..*self };
+                let mut inner = OccurrenceCollector { module, found: Vec::new(), ..*self };
                 inner.expression(expr, around);
                 self.found.extend(inner.found);
             }

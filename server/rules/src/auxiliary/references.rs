@@ -47,14 +47,14 @@ impl<'a> Reference<'a> {
 }
 
 /// A reference that is not declared.
-struct Problem {
+struct UndeclaredName {
     severity: Severity,
     span: Span,
     message: String,
 }
 
 /// `Ok(true)` if the name was found in a module, and `Ok(false)` if no module had to be asked or could be.
-type Lookup = Result<bool, Problem>;
+type Lookup = Result<bool, UndeclaredName>;
 
 impl TestFile<'_> {
     pub(super) fn check_references(&self, fit: &mut Fit) {
@@ -87,7 +87,8 @@ impl TestFile<'_> {
     /// `run.name.output`. `try` and `can` hide a missing output, but not a missing run.
     fn in_runs(&self, reference: &Reference, reader: Option<&Run>, is_attempt: impl Fn() -> bool) -> Lookup {
         let Some(name) = reference.names.first().map(|word| &word.text) else { return Ok(false) };
-        let error = |names, message| Err(Problem { severity: Severity::Error, span: reference.span(names), message });
+        let error =
+            |names, message| Err(UndeclaredName { severity: Severity::Error, span: reference.span(names), message });
         let named: Vec<&Run> = self.runs.iter().filter(|run| run.block.label(0) == Some(name)).collect();
         let run = match named[..] {
             [] => {
@@ -122,7 +123,7 @@ impl TestFile<'_> {
         }
         let near = closest(name, module.variables.keys().map(Name::as_str));
         let is_mistake = is_misspelling(name, near) && !self.may_get_other_inputs();
-        Err(Problem {
+        Err(UndeclaredName {
             severity: if is_mistake { Severity::Warning } else { Severity::Hint },
             span: reference.span(1),
             message: format!(
@@ -144,13 +145,13 @@ fn in_module(reference: &Reference, module: Option<&Module>) -> Lookup {
     }
     let near = closest(object.name(), module.names_like(&object).into_iter());
     let message = format!("The module under test does not declare `{object}`.{}", meant(near));
-    Err(Problem { severity: Severity::Error, span, message })
+    Err(UndeclaredName { severity: Severity::Error, span, message })
 }
 
 /// The message does not quote the name, since it may be a secret that lacks its quotes.
-fn not_in_variables(reference: &Reference) -> Problem {
+fn not_in_variables(reference: &Reference) -> UndeclaredName {
     let advice = if reference.names.is_empty() { " Text needs quotes." } else { "" };
-    Problem {
+    UndeclaredName {
         severity: Severity::Error,
         span: reference.span(reference.names.len().min(1)),
         message: format!("A value in `variables` can refer only to `var` and `run`.{advice}"),

@@ -68,7 +68,9 @@ pub(super) fn check(reader: &Reader, settings: &Settings, source: &Arc<Source>) 
             let way = relative_path(folder, source.path.parent().unwrap_or(folder));
             let assuming = |finding: Finding| Finding {
                 severity: finding.severity.min(Severity::Warning),
-                message: format!("{} This assumes that the test is run with `-test-directory={way}`.", finding.message),
+                message: finding
+                    .message
+                    .explained(format!("This assumes that the test is run with `-test-directory={way}`.")),
                 ..finding
             };
             (fit.findings.into_iter().map(assuming).collect(), fit.unchecked)

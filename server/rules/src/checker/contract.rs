@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foreplan_analysis::contract::Survey;
+use foreplan_analysis::contract::ContractAnalysis;
 use foreplan_analysis::{ModuleNode, Query, Reader, Root, slot_of};
 use foreplan_workspace::with_deep_stack;
 
@@ -30,7 +30,7 @@ impl Query for FindContract {
     }
 
     fn compute(&self, reader: &Reader, _: Option<&Arc<Terms>>) -> Arc<Terms> {
-        let contract = Survey::of(reader, &self.root, &self.node).contract();
+        let contract = ContractAnalysis::of(reader, &self.root, &self.node).contract();
         Arc::new(Wording { store: reader.store, root: &self.root }.terms(&self.node.module, &contract))
     }
 }
@@ -45,7 +45,7 @@ impl Checker {
     pub fn contract_for(&self, root: &Arc<Root>, node: &Arc<ModuleNode>, input: &str) -> Option<InputTerms> {
         let (store, index) = (self.store(), node.module.variables.get_index_of(input)?);
         let alone = || {
-            let input = Survey::of(&store.reader(), root, node).input(index);
+            let input = ContractAnalysis::of(&store.reader(), root, node).input(index);
             Wording { store, root }.input_terms(&node.module, &input)
         };
         let whole = store.cached(&FindContract { root: root.clone(), node: node.clone() });

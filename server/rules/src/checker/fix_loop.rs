@@ -40,7 +40,7 @@ pub struct FixedFile {
 type Wanted<'a> = &'a dyn Fn(&Finding, &Fix) -> bool;
 
 /// Names a fix in a way that outlives edits elsewhere, so that none is tried twice.
-type Attempt = (&'static str, PathBuf, Option<String>, String, String);
+type FixAttempt = (&'static str, PathBuf, Option<String>, String, String);
 
 impl Checker {
     /// Applies the wanted fixes that hold up, in memory, starting from the report of the last check. That is left with
@@ -125,9 +125,9 @@ impl Checker {
     fn next_batch<'a>(
         &self,
         findings: &'a [Finding],
-        tried: &FxHashSet<Attempt>,
+        tried: &FxHashSet<FixAttempt>,
         size: usize,
-    ) -> (EditSet<'a>, Vec<Attempt>) {
+    ) -> (EditSet<'a>, Vec<FixAttempt>) {
         let (mut batch, reader) = (EditSet::default(), self.store().reader());
         let candidates = findings.iter().filter_map(|finding| {
             finding.fixes.iter().map(|fix| (fix, attempt(finding, fix))).find(|(_, attempt)| !tried.contains(attempt))
@@ -138,7 +138,7 @@ impl Checker {
     }
 }
 
-fn attempt(finding: &Finding, fix: &Fix) -> Attempt {
+fn attempt(finding: &Finding, fix: &Fix) -> FixAttempt {
     let Finding { rule, root, address, location, .. } = finding;
     (rule, root.clone(), address.clone(), location.text().to_owned(), fix.title.clone())
 }

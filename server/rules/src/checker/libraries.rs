@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::contract::Survey;
+use foreplan_analysis::contract::ContractAnalysis;
 use foreplan_analysis::{Location, Query, Reader, Settings, catch_crash, load_root, reads_tofu, slot_of};
 use foreplan_workspace::purpose::is_applied_library;
 use foreplan_workspace::{CallGraph, Project};
@@ -57,9 +57,9 @@ impl CheckLibrary {
             return;
         }
         check.secrets = root.secrets.text.clone();
-        let survey = Survey::of(reader, &root, &root.tree);
+        let analysis = ContractAnalysis::of(reader, &root, &root.tree);
         let examples = self.examples.iter().map(|caller| reader.module(caller, reads_tofu(settings))).collect();
-        let (library, plan) = (Library { survey: &survey, module, examples }, survey.sampled_plan());
+        let (library, plan) = (Library { analysis: &analysis, module, examples }, analysis.sampled_plan());
         let suppressions = Suppressions::under(reader, &root);
         let mut context = Context::new(reader, plan, plan, &suppressions, self.purpose.fixes_from());
         context.library = Some(&library);

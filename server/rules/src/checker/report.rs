@@ -37,9 +37,9 @@ pub struct Report {
     pub may_need_units: bool,
 }
 
-const IN_FRAGMENT: &str = " Nothing calls this folder and it does not look like a root module, so it may never be run.";
-const IN_UNITS: &str = " A Terragrunt unit generates this name, so this module may be run only through one.";
-const IN_BASELINE: &str = " The baseline holds this finding.";
+const IN_FRAGMENT: &str = "This is only a hint because nothing calls this folder and it does not look like a root module, so it may be unused.";
+const IN_UNITS: &str = "This is only a hint because a Terragrunt unit generates this name, and the module may be run only through Terragrunt.";
+const IN_BASELINE: &str = "This is only a hint because the finding is in the baseline.";
 
 impl Report {
     /// The mistakes in the settings that a run should stop on.
@@ -49,7 +49,7 @@ impl Report {
 }
 
 /// The checks of some roots and libraries, with the graphs that they were picked from.
-struct Results<'a> {
+struct CheckResults<'a> {
     checker: &'a Checker,
     graphs: Vec<Arc<CallGraph>>,
     /// The roots come first.
@@ -79,7 +79,7 @@ impl Checker {
         self.results(&self.store().reader(), Reach::AllFiles).secret_text()
     }
 
-    fn results(&self, reader: &Reader, reach: Reach) -> Results<'_> {
+    fn results(&self, reader: &Reader, reach: Reach) -> CheckResults<'_> {
         self.advance(reach, |_| ());
         let graphs = self.graphs(reader);
         let mut checks: Vec<_> = self.root_queries(&graphs[0], reach).into_iter().map(|it| reader.query(it)).collect();
@@ -89,11 +89,11 @@ impl Checker {
             _ => checks.extend(self.library_queries(&graphs, reach).into_iter().map(|query| reader.query(query))),
         }
         checks.extend(self.auxiliary_queries(reach).into_iter().map(|query| reader.query(query)));
-        Results { checker: self, graphs, checks, roots }
+        CheckResults { checker: self, graphs, checks, roots }
     }
 }
 
-impl Results<'_> {
+impl CheckResults<'_> {
     fn secret_text(&self) -> SecretText {
         let mut all = SecretText::default();
         self.checks.iter().for_each(|check| all.merge(&check.secrets));
@@ -180,7 +180,7 @@ impl Results<'_> {
             };
             Finding {
                 severity: Severity::Hint,
-                message: format!("{}{excuse}", finding.message),
+                message: finding.message.clone().explained(excuse),
                 is_baselined,
                 ..finding.clone()
             }

@@ -114,7 +114,7 @@ impl RootCheck {
             location: finding.location.clone(),
             root: self.folder.clone(),
             reason: UncheckedReason::Crash,
-            message: finding.message.clone(),
+            message: finding.message.to_string(),
             has_finding: true,
         });
         self.findings.push(finding);
@@ -166,11 +166,11 @@ impl RootCheck {
         let found = rules.flat_map(|rule| rule.run(&context));
         let found = found.map(|finding| without_quoted_secrets(&root, finding));
         for finding in found.filter_map(|finding| super::units::for_the_user(&root, finding)) {
-            let environment = name.filter(|_| finding.outcome.is_some() || finding.rests_on_inputs).map(String::from);
+            let environment = name.filter(|_| finding.outcome.is_some() || finding.depends_on_inputs).map(String::from);
             let is_same = |other: &&mut Finding| {
                 (other.rule, &other.location, other.severity, &other.message)
                     == (finding.rule, &finding.location, finding.severity, &finding.message)
-                    && other.victims().eq(finding.victims())
+                    && other.affected().eq(finding.affected())
             };
             match self.findings[..before].iter_mut().find(is_same) {
                 Some(same) => same.environments.extend(environment),
@@ -198,7 +198,7 @@ impl RootCheck {
 fn without_quoted_secrets(root: &Root, mut finding: Finding) -> Finding {
     let places = finding.ends.iter().chain([&finding.location]).chain(finding.trail.last().map(|note| &note.location));
     for place in places.filter(|place| root.secrets.text.may_overlap(place)) {
-        finding.message = root.secrets.text.masked_message(&finding.message, place);
+        finding.message.edit_texts(|text| root.secrets.text.masked_message(text, place));
     }
     finding
 }
@@ -206,7 +206,8 @@ fn without_quoted_secrets(root: &Root, mut finding: Finding) -> Finding {
 fn named(mut finding: Finding) -> Finding {
     if !finding.environments.is_empty() {
         let plural = if finding.environments.len() == 1 { "" } else { "s" };
-        finding.message += &format!(" This holds in the environment{plural} `{}`.", finding.environments.join("`, `"));
+        let names = finding.environments.join("`, `");
+        finding.message = finding.message.explained(format!("This applies to the environment{plural} `{names}`."));
     }
     finding
 }

@@ -25,7 +25,7 @@ impl<'a> Tally<'a> {
         let mut tally = Tally::default();
         for finding in findings {
             tally.places.insert((finding.rule, &finding.location));
-            let affected = finding.victims().map(|address| (&*finding.root, address.as_str()));
+            let affected = finding.affected().map(|address| (&*finding.root, address.as_str()));
             for (place, address) in affected.chain(finding.address.is_none().then(|| (finding.location.path(), ""))) {
                 let count = tally.counts.entry((finding.rule, place, address)).or_default();
                 count.all += 1;
@@ -53,7 +53,7 @@ impl<'a> Tally<'a> {
     /// Whether it has the same finding: of that rule, and at that place or about that resource.
     pub fn has(&self, finding: &Finding) -> bool {
         let is_about = |address: &String| self.count((finding.rule, &finding.root, address)).all > 0;
-        self.places.contains(&(finding.rule, &finding.location)) || finding.victims().any(is_about)
+        self.places.contains(&(finding.rule, &finding.location)) || finding.affected().any(is_about)
     }
 
     fn count(&self, key: (&str, &Path, &str)) -> Count {
@@ -67,14 +67,14 @@ pub(super) fn first_new_finding<'a>(before: &[Finding], after: &'a [Finding]) ->
     let mut surplus: FxHashMap<(&str, Severity), isize> = FxHashMap::default();
     for (findings, sign) in [(before, -1), (after, 1)] {
         for finding in findings {
-            let weight = sign * finding.victims().count().max(1) as isize;
+            let weight = sign * finding.affected().count().max(1) as isize;
             let levels = [Severity::Hint, Severity::Warning, Severity::Error].into_iter();
             levels
                 .filter(|it| *it <= finding.severity)
                 .for_each(|it| *surplus.entry((finding.rule, it)).or_default() += weight);
         }
     }
-    let known: FxHashSet<&str> = before.iter().map(|finding| finding.message.as_str()).collect();
+    let known: FxHashSet<_> = before.iter().map(|finding| &finding.message).collect();
     let added = after.iter().filter(|finding| surplus.get(&(finding.rule, finding.severity)).is_some_and(|it| *it > 0));
-    added.min_by_key(|finding| (known.contains(finding.message.as_str()), std::cmp::Reverse(finding.severity)))
+    added.min_by_key(|finding| (known.contains(&finding.message), std::cmp::Reverse(finding.severity)))
 }

@@ -23,7 +23,7 @@ pub(super) fn for_the_user(root: &Root, mut finding: Finding) -> Option<Finding>
     if let Some(anchor) = anchor.filter(|_| finding.outcome.is_some() && **module != *unit.folder) {
         let shared = unit.folder.ancestors().find(|above| finding.location.path().starts_with(above));
         let name = relative_path(shared.unwrap_or(Path::new("")), &unit.folder);
-        finding.message += &format!(" This holds in the unit `{name}`.");
+        finding.message = finding.message.explained(format!("This applies to the Terragrunt unit `{name}`."));
         finding.ends.push(anchor.clone());
     }
     Some(finding)

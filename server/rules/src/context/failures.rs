@@ -73,9 +73,9 @@ impl<'a> Met<'a> {
 
     pub fn rejection(&self, message: String) -> Rejection<'_> {
         let location = self.expr().map_or_else(|| self.location.clone(), |expr| expr.location_of(expr.span));
-        let mut rejection = Rejection::new(self.holder(), location, message).resting_on(&self.failure.premise);
+        let mut rejection = Rejection::new(self.holder(), location, message).assuming(&self.failure.premise);
         if let Some(visit) = &self.visit {
-            rejection = rejection.resting_on(&visit.premise.only(Marks::ASSUMED));
+            rejection = rejection.assuming(&visit.premise.only(Marks::ASSUMED));
         }
         Rejection {
             key: Some(self.failure.key.clone()).filter(|key| *key != Key::None && *key != Key::Opaque),

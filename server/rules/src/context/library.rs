@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use foreplan_analysis::contract::Survey;
+use foreplan_analysis::contract::ContractAnalysis;
 use foreplan_analysis::{At, Declaration, Module, local_folder};
 use foreplan_syntax::Expr;
 
 pub struct Library<'a> {
-    pub survey: &'a Survey<'a>,
+    pub analysis: &'a ContractAnalysis<'a>,
     pub module: &'a Module,
     /// The modules that call it.
     pub examples: Vec<Arc<Module>>,

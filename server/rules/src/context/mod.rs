@@ -1,5 +1,6 @@
 //! What a rule sees of a root, and how it reports.
 
+mod confidence;
 mod disruptive_changes;
 mod failures;
 mod inputs;
@@ -8,7 +9,6 @@ mod per_module;
 mod plan_index;
 mod prediction;
 mod rejection;
-mod standing;
 mod switches;
 mod templates;
 
@@ -20,17 +20,17 @@ use foreplan_syntax::Name;
 use foreplan_value::{FileId, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::finding::{Finding, Fix, Severity};
-use crate::wording::{Wording, with_short_opening};
+use crate::finding::{Finding, Fix, Message, Severity};
+use crate::wording::Wording;
+pub use confidence::SchemaConfidence;
 use disruptive_changes::DisruptiveChanges;
 pub use failures::Met;
 pub use inputs::{has_variable_files, scripts_mention};
 pub use library::Library;
 pub use per_module::{Harm, Mistake, PerModule};
 pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
-pub use prediction::{Doubt, Exposed, Prediction};
+pub use prediction::{DowngradeReason, Exposed, Prediction};
 pub use rejection::Rejection;
-pub use standing::Standing;
 pub use switches::{counts_in, needs_flipping, switches_in};
 use templates::InTemplate;
 
@@ -60,12 +60,12 @@ pub struct Context<'a> {
     running: Cell<&'static str>,
     gives_only_hints: Cell<bool>,
     suppressions: &'a dyn Suppresses,
-    found: RefCell<Found>,
+    found: RefCell<RuleFindings>,
 }
 
 /// The findings of the rule that is running.
 #[derive(Default)]
-struct Found {
+struct RuleFindings {
     /// None stands for one that a graver one has replaced.
     findings: Vec<Option<Finding>>,
     /// For each cause and severity, the index of the finding and its victims.
@@ -148,7 +148,7 @@ impl<'a> Context<'a> {
     }
 
     /// Reports a finding that predicts no outcome.
-    pub fn remark(&self, severity: Severity, location: Location, message: String) {
+    pub fn remark(&self, severity: Severity, location: Location, message: impl Into<Message>) {
         self.remark_with(severity, location, message, Vec::new);
     }
 
@@ -156,7 +156,7 @@ impl<'a> Context<'a> {
         &self,
         severity: Severity,
         location: Location,
-        message: String,
+        message: impl Into<Message>,
         fixes: impl FnOnce() -> Vec<Fix>,
     ) {
         let finding = Finding::plain("", severity, self.root.folder().into(), location, message);
@@ -168,10 +168,7 @@ impl<'a> Context<'a> {
         if self.is_suppressed(|| finding.ends.iter().chain([&finding.location]).cloned().collect()) {
             return;
         }
-        self.found
-            .borrow_mut()
-            .findings
-            .push(Some(Finding { message: with_short_opening(finding.message), ..finding }));
+        self.found.borrow_mut().findings.push(Some(finding));
     }
 
     /// A second victim of a cause joins the finding of the first. Hints are kept apart, so that no warning claims a
@@ -181,7 +178,7 @@ impl<'a> Context<'a> {
             return;
         }
         let (cause, severity, address) = (prediction.cause(), prediction.severity(), prediction.address.clone());
-        let Found { findings, predictions, .. } = &mut *self.found.borrow_mut();
+        let RuleFindings { findings, predictions, .. } = &mut *self.found.borrow_mut();
         for other in [Severity::Error, Severity::Warning, Severity::Hint] {
             match predictions.get(&(cause, other)).filter(|(_, victims)| victims.contains(&address)) {
                 Some(_) if other >= severity => return,

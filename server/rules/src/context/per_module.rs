@@ -10,14 +10,14 @@ use foreplan_value::{Marks, Site};
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
-use crate::finding::{Finding, Fix, Severity};
+use crate::finding::{Finding, Fix, Message, Severity};
 
 /// A mistake that a module has whoever calls it.
 pub struct Mistake {
     /// One search may serve several rules.
     pub rule: &'static str,
     pub location: Location,
-    pub message: String,
+    pub message: Message,
     pub severity: Severity,
     pub harm: Harm,
     pub fixes: Vec<Fix>,
@@ -27,7 +27,7 @@ pub struct Mistake {
 }
 
 impl Mistake {
-    pub fn new(rule: &'static str, location: Location, message: impl Into<String>) -> Mistake {
+    pub fn new(rule: &'static str, location: Location, message: impl Into<Message>) -> Mistake {
         Mistake {
             rule,
             location,
@@ -63,7 +63,7 @@ pub enum Harm {
     WithUser(ProviderName),
 }
 
-type Search = fn(&Module, &Versions) -> Vec<Mistake>;
+type MistakeSearch = fn(&Module, &Versions) -> Vec<Mistake>;
 
 #[derive(Clone, PartialEq)]
 struct FindMistakes {
@@ -92,7 +92,7 @@ impl Query for FindMistakes {
 
 /// Runs a search once for each version of a module, however many roots call it.
 pub struct PerModule {
-    search: Search,
+    search: MistakeSearch,
     needs_providers: bool,
 }
 
@@ -114,11 +114,11 @@ impl Context<'_> {
 }
 
 impl PerModule {
-    pub const fn new(search: Search) -> Self {
+    pub const fn new(search: MistakeSearch) -> Self {
         Self { search, needs_providers: false }
     }
 
-    pub const fn with_providers(search: Search) -> Self {
+    pub const fn with_providers(search: MistakeSearch) -> Self {
         Self { search, needs_providers: true }
     }
 

@@ -1,17 +1,15 @@
 //! From what a rule foresees to a finding: how sure it is, where it sits, and what it rests on.
 
-use foreplan_analysis::{At, Basis, Exposure, Location, ProviderChoice, Target, Verdict, references_in};
+use foreplan_analysis::{At, Basis, Exposure, GuardResult, Location, ProviderChoice, Target, references_in};
 use foreplan_schemas::quirks::{Quirk, VersionRange};
 use foreplan_syntax::Name;
-use foreplan_value::{Assumption, Event, Marks, Site, Step, Trail, Wait};
+use foreplan_value::{Event, Marks, Site, Step, Trail, Wait};
 
 use crate::context::Context;
 use crate::context::{Subject, Visit};
-use crate::finding::{Finding, Fix, Note, Outcome, Severity};
+use crate::finding::{Assumption, Finding, Fix, Message, Note, Outcome, Severity};
 use crate::wording::{Telling, explain};
 
-/// More than this many assumptions or defaults make a message too long to read.
-const MAX_PREMISES: usize = 2;
 const LONGEST_QUOTE: usize = 80;
 
 /// What a rule foresees, before its assumptions set the severity.
@@ -35,11 +33,11 @@ pub struct Prediction<'a> {
     pub premise: Trail,
     pub quirk: Option<Exposed<'a>>,
     /// Why it is only a hint.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<DowngradeReason>,
 }
 
 /// Each holds a sentence for the message.
-pub enum Doubt {
+pub enum DowngradeReason {
     /// It may not happen at all.
     Unconfirmed(String),
     /// It happens, but it is meant, or slight, or needs an unusual change.
@@ -56,7 +54,7 @@ pub struct Exposed<'a> {
     pub is_read: bool,
     pub provider: &'a ProviderChoice,
     pub exposure: Exposure,
-    pub verdict: Verdict,
+    pub verdict: GuardResult,
 }
 
 impl<'a> Subject<'a> {
@@ -67,7 +65,7 @@ impl<'a> Subject<'a> {
             let picked = pick(quirk)?;
             let provider = self.plan.provider.as_deref()?;
             let (exposure, verdict) = (provider.exposure_to(quirk), foreplan_analysis::verdict(quirk, self.config()));
-            let holds = exposure != Exposure::No && !matches!(verdict, Verdict::Fails);
+            let holds = exposure != Exposure::No && !matches!(verdict, GuardResult::Fails);
             holds.then_some((Exposed::to(quirk, provider, exposure, verdict), picked))
         })
     }
@@ -80,7 +78,7 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Exposed<'a> {
-    pub fn to(quirk: &'static Quirk, provider: &'a ProviderChoice, exposure: Exposure, verdict: Verdict) -> Self {
+    pub fn to(quirk: &'static Quirk, provider: &'a ProviderChoice, exposure: Exposure, verdict: GuardResult) -> Self {
         Exposed {
             versions: &quirk.versions,
             hint_because: quirk.hint_because.as_deref(),
@@ -108,20 +106,18 @@ impl<'a> Exposed<'a> {
         end.map(|end| format!(" (fixed in {end})")).unwrap_or_default()
     }
 
-    fn caveat(&self) -> Option<String> {
-        let (name, version) = (self.provider.name(), self.provider.version.as_ref()?);
-        match (self.exposure, self.provider.basis) {
-            (Exposure::Permitted, _) => Some(format!(
-                "Nothing pins {name}: {version} is not affected, but the constraints allow versions that are."
-            )),
-            (Exposure::Assumed, Basis::NewestThatFits) => Some(format!(
-                "Nothing pins {name}, so this assumes {version}, the newest allowed version that has the arguments in use."
-            )),
-            (Exposure::Assumed, _) => {
-                Some(format!("Nothing pins {name}, so this assumes {version}, the newest allowed version."))
-            }
-            _ => None,
-        }
+    fn assumptions(&self) -> impl Iterator<Item = Assumption> {
+        let provider = self.provider.name().to_owned();
+        let about_version = self.provider.version.as_ref().and_then(|version| match self.exposure {
+            Exposure::Permitted => Some(Assumption::OlderVersion { provider, newest: version.to_string() }),
+            Exposure::Assumed => Some(Assumption::NewestVersion {
+                provider,
+                version: Some(version.to_string()),
+                fits_arguments: self.provider.basis == Basis::NewestThatFits,
+            }),
+            Exposure::No | Exposure::Certain => None,
+        });
+        about_version.into_iter().chain(self.is_read.then_some(Assumption::NotReproduced))
     }
 }
 
@@ -163,7 +159,7 @@ impl<'a> Prediction<'a> {
 
     fn undecided(&self) -> Option<Site> {
         match self.quirk.as_ref().map(|exposed| &exposed.verdict) {
-            Some(Verdict::Undecided(argument)) => Some(argument.site),
+            Some(GuardResult::Undecided(argument)) => Some(argument.site),
             _ => self.steps.iter().find(|step| step.event == Event::Undecided).map(|step| step.site),
         }
     }
@@ -244,63 +240,43 @@ impl<'a> Prediction<'a> {
         })
     }
 
-    fn full_message(&self, context: &Context) -> String {
+    fn full_message(&self, context: &Context) -> Message {
         let is_proven = self.severity() > Severity::Hint
-            || (matches!(self.doubt, Some(Doubt::Unusual(_))) && self.undecided().is_none());
+            || (matches!(self.doubt, Some(DowngradeReason::Unusual(_))) && self.undecided().is_none());
         let Prediction { occasion, effect, outcome, steps, .. } = self;
         let verb = if is_proven { "will" } else { "may" };
-        let mut sentences = vec![Telling { occasion, verb, effect, outcome: *outcome, steps }.message()];
-        sentences.extend(
-            context.premises(&self.premise, Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")),
-        );
-        sentences.extend(
-            context
-                .premises(&self.premise, Marks::BY_DEFAULT)
-                .map(|names| format!("This rests on the default of {names}.")),
-        );
-        sentences.extend(self.undecided().map(|site| {
-            let place = context.store().locate(site);
-            let at = context.wording().at(site);
-            match place.as_ref().map(Location::text).filter(|text| text.len() <= LONGEST_QUOTE && !text.contains('\n'))
-            {
-                Some(text) => {
-                    let quoted = text.split_whitespace().collect::<Vec<_>>().join(" ");
-                    format!("It depends on `{quoted}`{at}, which the files do not tell.")
-                }
-                None => format!("It depends on a value{at} that the files do not tell."),
-            }
-        }));
-        sentences.extend(
-            self.quirk
-                .iter()
-                .flat_map(|exposed| exposed.caveat().into_iter().chain(exposed.hint_because.map(String::from))),
-        );
-        let is_read = self.quirk.as_ref().is_some_and(|exposed| exposed.is_read);
-        sentences.extend(is_read.then(|| "This is read from reports, and was not measured.".into()));
-        sentences.extend(self.doubt.iter().map(|(Doubt::Unconfirmed(why) | Doubt::Unusual(why))| why.clone()));
-        sentences.join(" ")
+        let undetermined = self.undecided().map(|site| {
+            let (location, place) = (context.store().locate(site), context.wording().at(site));
+            let text =
+                location.as_ref().map(Location::text).filter(|it| it.len() <= LONGEST_QUOTE && !it.contains('\n'));
+            let expression = text.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+            Assumption::Undetermined { expression, place }
+        });
+        let why =
+            self.doubt.iter().map(|(DowngradeReason::Unconfirmed(why) | DowngradeReason::Unusual(why))| why.as_str());
+        let message = Message::new(Telling { occasion, verb, effect, outcome: *outcome, steps }.message());
+        (self.quirk.iter().filter_map(|exposed| exposed.hint_because).chain(why))
+            .fold(message, Message::explained)
+            .assuming(context.assumptions_in(&self.premise, Marks::BY_DEFAULT))
+            .assuming(undetermined)
+            .assuming(self.quirk.iter().flat_map(Exposed::assumptions))
     }
 }
 
 impl Context<'_> {
-    /// The assumptions or the defaults in a trail, as a list for a sentence.
-    pub(super) fn premises(&self, trail: &Trail, marks: Marks) -> Option<String> {
-        let mut texts: Vec<String> = Vec::new();
-        for step in trail.steps(marks) {
-            let text = match &step.event {
-                Event::Assumed(what) => match Assumption::of(&step.event) {
-                    Some(assumption) => assumption.told(&self.wording().at(step.site)),
-                    None => what.to_string(),
-                },
-                Event::Default { variable } => format!("`var.{variable}`"),
-                _ => continue,
-            };
-            texts.extend((!texts.contains(&text)).then_some(text));
+    /// What a trail assumes about values, and the defaults in it that have one of the marks in `defaults`.
+    pub(super) fn assumptions_in(&self, trail: &Trail, defaults: Marks) -> impl Iterator<Item = Assumption> {
+        let (mut clauses, mut variables) = (Vec::new(), Vec::new());
+        for step in trail.steps(Marks::ASSUMED) {
+            let Event::Assumed(assumption) = &step.event else { continue };
+            clauses.extend(Some(assumption.clause(&self.wording().at(step.site))).filter(|it| !clauses.contains(it)));
         }
-        let rest = texts.len().saturating_sub(MAX_PREMISES);
-        texts.truncate(MAX_PREMISES);
-        texts.extend((rest > 0).then(|| format!("{rest} more")));
-        (!texts.is_empty()).then(|| texts.join(" and "))
+        for step in trail.steps(defaults) {
+            let Event::Default { variable } = &step.event else { continue };
+            variables.extend((!variables.contains(variable)).then(|| variable.clone()));
+        }
+        let values = (!clauses.is_empty()).then_some(Assumption::Values(clauses));
+        values.into_iter().chain((!variables.is_empty()).then_some(Assumption::Defaults(variables)))
     }
 }
 

@@ -4,7 +4,7 @@ use foreplan_analysis::{Key, Location};
 use foreplan_value::{Marks, Trail};
 
 use crate::context::{Context, InTemplate, Visit};
-use crate::finding::{Finding, Fix, Note, Severity};
+use crate::finding::{Finding, Fix, Message, Note, Severity};
 
 /// Where a value is made from more inputs than one, this many are shown.
 const MAX_INPUTS: usize = 3;
@@ -17,7 +17,7 @@ pub struct Rejection<'a> {
     pub location: Location,
     /// The words to mark, if not all of that.
     pub marked: Option<Location>,
-    pub message: String,
+    pub message: Message,
     /// If nothing is in doubt.
     pub severity: Severity,
     pub premise: Trail,
@@ -31,12 +31,13 @@ pub struct Rejection<'a> {
 }
 
 impl<'a> Rejection<'a> {
-    pub fn new(visit: Option<&'a Visit<'a>>, location: Location, message: String) -> Self {
+    pub fn new(visit: Option<&'a Visit<'a>>, location: Location, message: impl Into<Message>) -> Self {
+        let message = message.into();
         let (marked, premise, key, stays, notes, template) = Default::default();
         Rejection { visit, location, marked, message, severity: Severity::Error, premise, key, stays, notes, template }
     }
 
-    pub fn resting_on(self, trail: &Trail) -> Self {
+    pub fn assuming(self, trail: &Trail) -> Self {
         Rejection { premise: self.premise.join(trail), ..self }
     }
 
@@ -58,12 +59,12 @@ impl Context<'_> {
     /// `fixes` gets the places that the value passes, the one that fails last.
     pub fn reject(&self, rejection: Rejection, fixes: impl FnOnce(&[Location]) -> Vec<Fix>) {
         // Two guesses on top of each other are not worth a hint.
-        let rests_on_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
-        if rejection.premise.has(Marks::ASSUMED) && rests_on_default && !self.trusts_defaults() {
+        let uses_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
+        if rejection.premise.has(Marks::ASSUMED) && uses_default && !self.trusts_defaults() {
             return;
         }
         let fails_at = first_line(rejection.marked.clone().unwrap_or_else(|| rejection.location.clone()));
-        let Some((location, mut trail, others)) = self.place_to_mend(&rejection, &fails_at) else { return };
+        let Some((location, mut trail, others)) = self.place_to_fix(&rejection, &fails_at) else { return };
         let severity = self.severity_of(&rejection);
         // All that fails in someone else's module is one mistake to whoever calls it.
         let key = (location.clone(), Some(fails_at.clone()).filter(|it| self.root.owns(it.path())));
@@ -77,29 +78,25 @@ impl Context<'_> {
             }
         }
 
-        let mut sentences = vec![rejection.template.as_ref().map_or(rejection.message, |it| it.message.clone())];
+        let mut message = rejection.template.as_ref().map_or(rejection.message, |it| it.message.clone());
         if location != fails_at && rejection.template.is_none() {
             let place = fails_at.as_written();
             let is_call =
                 self.root.anchor() == Some(&location) || trail.first().is_some_and(|it| it.location == location);
-            let lead = if is_call { "This module fails at" } else { "This value reaches" };
-            sentences.push(format!("{lead} {}:{}.", self.root.name_of(place.path()), place.start().line));
+            let lead = if is_call { "The error occurs inside this module, at" } else { "This value is used at" };
+            message = message.explained(format!("{lead} {}:{}.", self.root.name_of(place.path()), place.start().line));
         }
-
-        let instance = rejection.key.filter(|_| broken_template.is_none());
-        sentences.extend(instance.map(|key| format!("This is in the instance `{key}`.")));
-        let premises = |marks| self.premises(&rejection.premise, marks);
-        sentences.extend(premises(Marks::ASSUMED).map(|assumed| format!("This assumes that {assumed}.")));
-        sentences.extend(
-            premises(Marks::DEFAULT | Marks::BY_DEFAULT).map(|names| format!("This rests on the default of {names}.")),
-        );
+        if let Some(key) = rejection.key.filter(|_| broken_template.is_none()) {
+            message = message.explained(format!("This applies to the instance `{key}`."));
+        }
+        let message = message.assuming(self.assumptions_in(&rejection.premise, Marks::DEFAULT | Marks::BY_DEFAULT));
 
         let whole = rejection.location.clone();
         let places: Vec<Location> =
             trail.iter().map(|note| note.location.clone()).chain([rejection.location]).collect();
         let is_one_line = fails_at.start().line == whole.end().line && fails_at.start().line == whole.start().line;
         if rejection.template.is_none() && !(trail.is_empty() && is_one_line) {
-            trail.push(Note { message: "this fails".into(), location: whole });
+            trail.push(Note { message: "the error occurs here".into(), location: whole });
         }
         trail.extend(rejection.notes);
         let ends =
@@ -109,8 +106,8 @@ impl Context<'_> {
             trail,
             ends: ends.collect(),
             fixes: self.fixes_for(severity, || fixes(&places)),
-            rests_on_inputs: rejection.visit.is_some(),
-            ..Finding::plain("", severity, self.root.folder().into(), location, sentences.join(" "))
+            depends_on_inputs: rejection.visit.is_some(),
+            ..Finding::plain("", severity, self.root.folder().into(), location, message)
         };
         self.add(match &rejection.template {
             Some(template) => template.receive(finding, &fails_at),
@@ -123,10 +120,10 @@ impl Context<'_> {
     }
 
     fn severity_of(&self, rejection: &Rejection) -> Severity {
-        let rests_on_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
+        let uses_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
         // What is installed may be older than what the call now asks for.
         let is_installed = !self.root.owns(rejection.location.path());
-        rejection.severity.min(match rests_on_default {
+        rejection.severity.min(match uses_default {
             _ if rejection.premise.has(Marks::ASSUMED) => Severity::Hint,
             true if !self.trusts_defaults() => Severity::Hint,
             false if !is_installed => Severity::Error,
@@ -136,11 +133,7 @@ impl Context<'_> {
 
     /// The one input that the value is made from, as far up as there is just one, and else the place that fails. With
     /// it come the way from there, and the other inputs.
-    fn place_to_mend(
-        &self,
-        rejection: &Rejection,
-        fails_at: &Location,
-    ) -> Option<(Location, Vec<Note>, Vec<Location>)> {
+    fn place_to_fix(&self, rejection: &Rejection, fails_at: &Location) -> Option<(Location, Vec<Note>, Vec<Location>)> {
         let (mut location, mut trail, mut others) = (fails_at.clone(), Vec::new(), Vec::new());
         let (mut visit, mut reading) = (rejection.visit, rejection.location.clone());
         let stays = rejection.stays && self.root.owns(fails_at.path());

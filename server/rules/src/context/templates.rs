@@ -4,13 +4,13 @@ use foreplan_analysis::{Location, SecretText};
 use foreplan_value::{Error, TemplateProblem};
 
 use crate::context::Context;
-use crate::finding::{Finding, Note};
+use crate::finding::{Finding, Message, Note};
 use crate::wording::sentence;
 
 /// The place in one of the user's templates at which a call fails.
 pub struct InTemplate {
     pub location: Location,
-    pub message: String,
+    pub message: Message,
     /// The template fails in the same way for every call.
     pub is_syntax_error: bool,
 }
@@ -38,7 +38,11 @@ impl Context<'_> {
             TemplateProblem::Evaluation(reason) => format!("The call at {call} fails here. {}", sentence(reason)),
         };
         let is_syntax_error = matches!(failure.problem, TemplateProblem::Syntax(_));
-        Some(InTemplate { location: Location { source, span: failure.span }.first_line(), message, is_syntax_error })
+        Some(InTemplate {
+            location: Location { source, span: failure.span }.first_line(),
+            message: message.into(),
+            is_syntax_error,
+        })
     }
 
     /// Adds the secrets of the templates that findings point into. Whatever quotes those findings must mask them.

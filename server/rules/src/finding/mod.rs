@@ -1,8 +1,12 @@
 //! What a check returns.
 
+mod message;
+
 use std::path::PathBuf;
 
 use foreplan_analysis::Location;
+
+pub use message::{Assumption, Message};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
@@ -38,7 +42,7 @@ pub struct Finding {
     pub root: PathBuf,
     /// The environments of foreplan.toml that it holds in. Empty if the root has none.
     pub environments: Vec<String>,
-    pub message: String,
+    pub message: Message,
     /// Never inside an installed module.
     pub location: Location,
     /// From the cause to the place of the finding.
@@ -54,7 +58,7 @@ pub struct Finding {
     /// It is a hint only because a baseline holds it.
     pub(crate) is_baselined: bool,
     /// It predicts no outcome, and yet need not hold for other inputs.
-    pub(crate) rests_on_inputs: bool,
+    pub(crate) depends_on_inputs: bool,
     pub(crate) is_in_terraform_ls: bool,
 }
 
@@ -114,7 +118,7 @@ impl Finding {
         severity: Severity,
         root: PathBuf,
         location: Location,
-        message: String,
+        message: impl Into<Message>,
     ) -> Finding {
         let (also, environments, trail, ends, fixes) = Default::default();
         Finding {
@@ -125,7 +129,7 @@ impl Finding {
             also,
             root,
             environments,
-            message,
+            message: message.into(),
             location,
             trail,
             ends,
@@ -133,7 +137,7 @@ impl Finding {
             in_configuration: None,
             is_crash: false,
             is_baselined: false,
-            rests_on_inputs: false,
+            depends_on_inputs: false,
             is_in_terraform_ls: false,
         }
     }
@@ -153,7 +157,7 @@ impl Finding {
         self.in_configuration.as_ref().unwrap_or(&self.location)
     }
 
-    pub fn victims(&self) -> impl Iterator<Item = &String> {
+    pub fn affected(&self) -> impl Iterator<Item = &String> {
         self.address.iter().chain(&self.also)
     }
 }

@@ -28,11 +28,11 @@ pub struct Identity {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: u64,
-    findings: Vec<Entry>,
+    findings: Vec<BaselineEntry>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct BaselineEntry {
     #[serde(flatten)]
     identity: Identity,
     count: usize,
@@ -57,7 +57,7 @@ impl Finding {
             subject,
         };
         match &self.address {
-            Some(_) => self.victims().map(|victim| identity(&self.root, victim.clone())).collect(),
+            Some(_) => self.affected().map(|victim| identity(&self.root, victim.clone())).collect(),
             None => {
                 // The format spells a byte that is not UTF-8 as `?`.
                 let text = secrets.masked(self.anchor()).replace(UNDECODED, "?");
@@ -88,7 +88,7 @@ impl Baseline {
     /// Sorted, with one finding a line, so that it merges well.
     pub fn to_json(&self) -> String {
         let line = |(identity, count): (&Identity, &usize)| {
-            serde_json::to_string(&Entry { identity: identity.clone(), count: *count }).ok()
+            serde_json::to_string(&BaselineEntry { identity: identity.clone(), count: *count }).ok()
         };
         let lines: Vec<String> = self.0.iter().filter_map(line).map(|line| format!("\n    {line}")).collect();
         format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","))

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use foreplan_analysis::{Location, ModuleNode, Source};
 use foreplan_syntax::SyntaxError;
 
-use super::{Collector, UncheckedReason};
+use super::{UncheckedCollector, UncheckedReason};
 
-impl Collector<'_> {
+impl UncheckedCollector<'_> {
     pub(super) fn add_broken_files(&mut self) {
         let root = self.root;
         for node in root.tree.all() {

@@ -43,7 +43,7 @@ pub enum UncheckedReason {
 }
 
 /// Collects the entries of one root.
-struct Collector<'a> {
+struct UncheckedCollector<'a> {
     root: &'a Root,
     /// For each module that is not the user's own, by address, the user's call that leads to it.
     calls: FxHashMap<&'a str, Location>,
@@ -51,7 +51,7 @@ struct Collector<'a> {
 }
 
 pub(crate) fn of_root(context: &Context) -> Vec<Unchecked> {
-    let mut collector = Collector::new(context.root);
+    let mut collector = UncheckedCollector::new(context.root);
     collector.add_modules(context.reader);
     collector.add_providers();
     collector.add_broken_files();
@@ -62,7 +62,7 @@ pub(crate) fn of_root(context: &Context) -> Vec<Unchecked> {
     collector.entries
 }
 
-impl<'a> Collector<'a> {
+impl<'a> UncheckedCollector<'a> {
     fn new(root: &'a Root) -> Self {
         let mut calls = FxHashMap::default();
         calls.extend(root.anchor().map(|anchor| ("", anchor.clone())));
@@ -76,7 +76,7 @@ impl<'a> Collector<'a> {
                 calls.extend(place.map(|place| (child.address.as_str(), place)));
             }
         }
-        Collector { root, calls, entries: Vec::new() }
+        UncheckedCollector { root, calls, entries: Vec::new() }
     }
 
     /// A cause inside a downloaded module is reported at the user's call, and its message names the real place.

@@ -3,7 +3,7 @@
 use foreplan_analysis::{Location, ModuleNode, Package, Reader, Root, Unseen, local_folder};
 use foreplan_syntax::ExprKind;
 
-use super::{Collector, Unchecked, UncheckedReason};
+use super::{Unchecked, UncheckedCollector, UncheckedReason};
 
 const UNDETERMINED: &str = "This module was not checked, because its source cannot be determined from the configuration \
     or is outside the repository. Write the source and the version as literals, or set the variables that they use.";
@@ -12,12 +12,12 @@ const EMPTY: &str = "This module was not checked, because its source has no conf
 
 /// The entries for the modules of a root that are not available.
 pub(crate) fn unavailable_modules(reader: &Reader, root: &Root) -> Vec<Unchecked> {
-    let mut collector = Collector::new(root);
+    let mut collector = UncheckedCollector::new(root);
     collector.add_modules(reader);
     collector.entries
 }
 
-impl Collector<'_> {
+impl UncheckedCollector<'_> {
     pub(super) fn add_modules(&mut self, reader: &Reader) {
         let root = self.root;
         for (unit, source) in root.unit.iter().flat_map(|unit| unit.sources.iter().map(move |it| (unit, it))) {

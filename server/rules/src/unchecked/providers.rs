@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use foreplan_analysis::{Declaration, Location, ModuleNode, ProviderChoice};
 
-use super::{Collector, UncheckedReason};
-use crate::context::Standing;
+use super::{UncheckedCollector, UncheckedReason};
+use crate::context::SchemaConfidence;
 use crate::finding::Severity;
 
 const ADVICE: &str = "Run `foreplan schema add` in the initialized root module.";
 
-impl Collector<'_> {
+impl UncheckedCollector<'_> {
     pub(super) fn add_providers(&mut self) {
         let root = self.root;
         for choice in root.providers.values() {
@@ -44,7 +44,8 @@ fn message_about(choice: &ProviderChoice) -> Option<String> {
              for it. {ADVICE}"
         ));
     }
-    let is_reliable = Standing::of_installed(choice).is_some_and(|standing| standing.severity > Severity::Hint);
+    let is_reliable =
+        SchemaConfidence::of_installed(choice).is_some_and(|confidence| confidence.severity > Severity::Hint);
     let version = choice.version.as_ref().filter(|_| !is_reliable)?;
     Some(format!(
         "The resource types and argument names of the provider `{source}` were not checked in full, because Foreplan \

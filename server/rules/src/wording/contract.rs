@@ -1,6 +1,6 @@
 //! A module's contract in words, for the command, the editor and the findings alike.
 
-use foreplan_analysis::contract::{Clause, Contract, Input, Need, Verdict};
+use foreplan_analysis::contract::{Clause, Contract, Input, InputVerdict, Need};
 use foreplan_analysis::{Location, Module};
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Step, Type};
@@ -26,7 +26,7 @@ pub struct InputTerms {
 /// One verdict, with its place and its reason.
 #[derive(Debug, Clone)]
 pub struct Term {
-    pub verdict: Verdict,
+    pub verdict: InputVerdict,
     /// None if it works.
     pub location: Option<Location>,
     pub trail: Vec<Note>,
@@ -40,15 +40,15 @@ impl InputTerms {
     /// Those that tell a caller something, the stricter verdict first. Empty if it may be unknown.
     pub fn demands(&self) -> Vec<&Term> {
         let whole = Some(&self.whole).filter(|whole| whole.verdict > self.leaves.verdict);
-        whole.into_iter().chain([&self.leaves]).filter(|term| term.verdict != Verdict::Works).collect()
+        whole.into_iter().chain([&self.leaves]).filter(|term| term.verdict != InputVerdict::Works).collect()
     }
 }
 
 impl Wording<'_> {
     pub(crate) fn terms(&self, module: &Module, contract: &Contract) -> Terms {
         let demand = match contract.depends_on.verdict {
-            Verdict::Works => "The call may have `depends_on`",
-            Verdict::Unseen => "The call may not bear `depends_on`",
+            InputVerdict::Works => "The call may have `depends_on`",
+            InputVerdict::Unseen => "The call may not bear `depends_on`",
             _ => "The call cannot have `depends_on`",
         };
         let inputs = contract.inputs.iter().map(|input| self.input_terms(module, input)).collect();
@@ -57,13 +57,13 @@ impl Wording<'_> {
 
     pub(crate) fn input_terms(&self, module: &Module, input: &Input) -> InputTerms {
         let all = match input.leaves.verdict {
-            Verdict::Works => "May be known only after apply",
-            Verdict::Unseen => "May have to be known at plan time",
+            InputVerdict::Works => "May be known only after apply",
+            InputVerdict::Unseen => "May have to be known at plan time",
             _ => "Must be known at plan time",
         };
         let shape = match (input.whole.verdict, module.variable_type(&input.name)) {
             (verdict, _) if verdict == input.leaves.verdict => all,
-            (Verdict::Unseen, _) => "Its shape may have to be known at plan time",
+            (InputVerdict::Unseen, _) => "Its shape may have to be known at plan time",
             (_, Type::Map(_)) => "Its keys must be known at plan time",
             (_, Type::List(_) | Type::Set(_) | Type::Tuple(_)) => "Its length must be known at plan time",
             _ => "Its shape must be known at plan time",

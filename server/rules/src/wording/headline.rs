@@ -101,23 +101,6 @@ impl Telling<'_> {
     }
 }
 
-/// Where the first sentence is too long, what follows a colon in it becomes the second.
-pub fn with_short_opening(message: String) -> String {
-    let (mut is_in_code, mut colon) = (false, None);
-    for (at, character) in message.char_indices().take(WIDTH) {
-        is_in_code ^= character == '`';
-        match (character, message[at + character.len_utf8()..].chars().next()) {
-            (_, None) => return message,
-            _ if is_in_code => {}
-            ('.' | '?', Some(' ')) => return message,
-            (':', Some(' ')) => colon = Some(at),
-            _ => {}
-        }
-    }
-    let split = colon.map(|at| format!("{}. {}", &message[..at], standing_alone(&message[at + 2..])));
-    split.unwrap_or(message)
-}
-
 /// What followed a colon, as the start of a sentence. A name keeps its case.
 fn standing_alone(clause: &str) -> String {
     match clause.split_once(' ') {
@@ -154,38 +137,4 @@ fn elided(text: &str) -> String {
         excess -= cut;
     }
     words.iter().map(String::from_iter).collect::<Vec<_>>().join(" ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn told(occasion: &str, effect: &str) -> String {
-        Telling { occasion, verb: "will", effect, outcome: Outcome::NeverSettles, steps: &[] }.message()
-    }
-
-    #[test]
-    fn a_long_first_sentence_is_split_at_its_last_colon_outside_code() {
-        let (code, long) = ("`a ? b : c. d`", "é".repeat(WIDTH));
-        for unchanged in [format!("{code} fails: it is short. {long}"), format!("{code} {long}: it is late.")] {
-            assert_eq!(with_short_opening(unchanged.clone()), unchanged);
-        }
-        assert_eq!(
-            with_short_opening(format!("No: {code} fails: it is {long}.")),
-            format!("No: {code} fails. It is {long}.")
-        );
-        assert_eq!(with_short_opening(format!("It fails: a_b.c {long}.")), format!("It fails. Here a_b.c {long}."));
-    }
-
-    #[test]
-    fn a_long_opening_loses_its_modules_and_then_its_names_which_the_rest_keeps() {
-        assert_eq!(told("Editing a", "replace b.c: `d` differs."), "Editing a will replace b.c: `d` differs.");
-        let deep = format!("{}aws_vpc.main", "module.network.".repeat(8));
-        assert_eq!(
-            told("Editing a", &format!("replace {deep}: why.")),
-            format!("Editing a will replace aws_vpc.main. It will replace {deep}: why.")
-        );
-        let long = told(&format!("Retagging aws_vpc.{}", "é".repeat(200)), "replace b.c: why.");
-        assert_eq!(long.split_inclusive(". ").next().unwrap().trim().chars().count(), WIDTH, "{long}");
-    }
 }

@@ -14,7 +14,7 @@ use foreplan_value::{Change, Event, Loss, Misplan, Site, Step, Wait};
 use crate::finding::Note;
 
 pub use contract::{InputTerms, Term, Terms, when};
-pub use headline::{Telling, with_short_opening};
+pub use headline::Telling;
 pub use names::{closest, going_by_copy, listed, meant, quoted_or, sentence};
 pub use routes::{best_change, unknown_parts, unknown_route};
 

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use crate::explain::{error, too_deep};
 use crate::lexer::bom_length;
-use crate::mend::MAX_NESTING;
+use crate::preprocess::MAX_NESTING;
 use crate::{Span, SyntaxError};
 
 /// The value's offsets start after the byte order mark.

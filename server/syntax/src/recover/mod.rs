@@ -9,7 +9,7 @@ use crate::explain::{self, error};
 use crate::grammar;
 use crate::lexer::{Kind, Lexer, Token, bom_length};
 use crate::lower::{Source, node};
-use crate::mend::MAX_NESTING;
+use crate::preprocess::MAX_NESTING;
 use crate::tree::*;
 
 mod lines;
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
         let mut value = parse(&tokens);
         let mut end = tokens.last().map_or(after_equals, |token| token.span.end as usize);
         if value.is_err() || self.trusts_indentation {
-            let is_balanced = crate::mend::check_tokens(self.text, &tokens).is_ok();
+            let is_balanced = crate::preprocess::check_tokens(self.text, &tokens).is_ok();
             if !is_balanced || lines::overruns(self.text, start, &tokens) {
                 end = lines::end_by_indentation(self.text, start).max(after_equals);
                 tokens = Lexer::new(&self.text[..end], after_equals).collect();
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         let value = value.unwrap_or_else(|error| {
             let is_whole = tokens.last().is_some_and(|last| last.span.end as usize == end)
                 && !error.is_past_limit
-                && crate::mend::check_tokens(self.text, &tokens).is_ok();
+                && crate::preprocess::check_tokens(self.text, &tokens).is_ok();
             self.errors.push(error);
             let start = tokens.first().map_or(end, |token| token.span.start as usize);
             let salvaged = is_whole.then(|| parts::salvage(self.text, &tokens)).flatten();

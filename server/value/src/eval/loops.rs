@@ -66,7 +66,7 @@ impl Evaluator<'_> {
             let (key, value) = if collection.is_opaque() { self.iterated((key, value)) } else { (key, value) };
             match self.bound(each.head, (key, value), |this| this.turn(each, true, &mut output)) {
                 Err(_) if collection.is_unseen() => self.context.may_fail_if(true),
-                result => result.map_err(|error| error.resting_on_trail(&collection.trail))?,
+                result => result.map_err(|error| error.assuming_trail(&collection.trail))?,
             }
             if !self.context.spend(1) {
                 return Ok(Value::unseen());
@@ -138,9 +138,7 @@ impl Evaluator<'_> {
         let trail = keeps.trail.as_condition().without(Marks::MISPLANNED).lost(each.site, || Loss::Filter);
         output.decide_on(&keeps, &trail, is_sure, each.site);
         match keeps.kind {
-            Kind::Bool(true) => {
-                self.produce(each, is_sure, output).map_err(|error| error.resting_on_trail(&keeps.trail))
-            }
+            Kind::Bool(true) => self.produce(each, is_sure, output).map_err(|error| error.assuming_trail(&keeps.trail)),
             Kind::Opaque(_) => {
                 if self.context.tentatively(|| self.produce(each, false, output)).is_err() {
                     self.context.may_fail_if(true);

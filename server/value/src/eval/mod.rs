@@ -27,7 +27,7 @@ const MAX_FAILURES: usize = 8;
 /// `bindings` are looked up before the scope is asked, and later ones shadow earlier ones.
 pub fn evaluate(expr: &Expr, file: FileId, scope: &dyn Scope, bindings: &[(Name, Value)]) -> Result<Value> {
     let context = Context::new(scope);
-    let result = Evaluator::new(&context, Place::File(file), bindings).eval(expr);
+    let result = Evaluator::new(&context, ValuePosition::File(file), bindings).eval(expr);
     context.finish(result)
 }
 
@@ -42,7 +42,7 @@ pub fn evaluate_past_failures(
     let mut failures: Vec<Error> = Vec::new();
     while failures.len() < MAX_FAILURES {
         let context = Context { passed_over: failures.iter().filter_map(Error::site).collect(), ..Context::new(scope) };
-        let result = Evaluator::new(&context, Place::File(file), bindings).eval(expr);
+        let result = Evaluator::new(&context, ValuePosition::File(file), bindings).eval(expr);
         match context.finish(result) {
             Ok(value) => {
                 failures.extend(context.missing_files.take());
@@ -62,7 +62,7 @@ pub fn access(
     bindings: &[(Name, Value)],
 ) -> Result<Value> {
     let context = Context::new(scope);
-    let mut evaluator = Evaluator::new(&context, Place::File(file), bindings);
+    let mut evaluator = Evaluator::new(&context, ValuePosition::File(file), bindings);
     let site = Site { file, node: foreplan_syntax::NodeId::default() };
     context.finish(evaluator.access_from(value.clone(), accesses, Some(0), site))
 }
@@ -161,7 +161,7 @@ impl<'a> Context<'a> {
     pub fn note_missing_file(&self, path: std::sync::Arc<std::path::Path>, written: &Value, site: Site) {
         if !self.is_tentative.get() && !self.is_rendering() {
             let error = Error::new("there is no such file").of_kind(ErrorKind::MissingFile(path));
-            self.missing_files.borrow_mut().push(error.at(site).resting_on([written.clone()]));
+            self.missing_files.borrow_mut().push(error.at(site).assuming([written.clone()]));
         }
     }
 
@@ -206,7 +206,7 @@ fn steps_to_keep(value: &Value) -> usize {
 
 /// Where the steps inside an expression are said to happen.
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
+pub(crate) enum ValuePosition {
     File(FileId),
     /// For a template that is in no file: at the call that renders it.
     Call(Site),
@@ -214,7 +214,7 @@ pub(crate) enum Place {
 
 struct Evaluator<'a> {
     context: &'a Context<'a>,
-    place: Place,
+    place: ValuePosition,
     bindings: &'a [(Name, Value)],
     /// The variables of the enclosing `for` expressions.
     iterators: Vec<(Name, Value)>,
@@ -223,14 +223,14 @@ struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    fn new(context: &'a Context<'a>, place: Place, bindings: &'a [(Name, Value)]) -> Self {
+    fn new(context: &'a Context<'a>, place: ValuePosition, bindings: &'a [(Name, Value)]) -> Self {
         Evaluator { context, place, bindings, iterators: Vec::new(), is_closed: false }
     }
 
     fn site(&self, expr: &Expr) -> Site {
         match self.place {
-            Place::File(file) => Site { file, node: expr.id },
-            Place::Call(site) => site,
+            ValuePosition::File(file) => Site { file, node: expr.id },
+            ValuePosition::Call(site) => site,
         }
     }
 

@@ -3,7 +3,7 @@
 use foreplan_syntax::{BinaryOperator, Expr, UnaryOperator};
 
 use super::{Context, Evaluator};
-use crate::equality::{Verdict, equals_in};
+use crate::equality::{Equality, equals_in};
 use crate::error::Result;
 use crate::{AtPlan, Kind, Marks, Number, Site, Trail, Type, Unknown, Value, convert};
 
@@ -91,7 +91,7 @@ impl Evaluator<'_> {
                 context.may_fail_if(true);
                 return Ok(opaque);
             }
-            (Ok(left), Err(error)) => return Err(error.resting_on_trail(&left.trail)),
+            (Ok(left), Err(error)) => return Err(error.assuming_trail(&left.trail)),
             (left, right) => (left?, right?),
         };
         let trail = left.trail.join(&right.trail);
@@ -104,7 +104,7 @@ impl Evaluator<'_> {
             return Ok(Value::opaque(Type::Bool, at_plan).with(&trail));
         }
         if left.is_unknown() || right.is_unknown() {
-            return Ok(context.answer(Verdict::Unknown, trail));
+            return Ok(context.answer(Equality::Unknown, trail));
         }
         context.operand(left, &Type::Bool, OPERAND)?;
         context.operand(right, &Type::Bool, OPERAND)?;
@@ -126,32 +126,32 @@ fn arithmetic(operator: BinaryOperator, left: &Number, right: &Number) -> Result
     })
 }
 
-fn is_less(left: &Value, right: &Value, or_equal: bool) -> Verdict {
+fn is_less(left: &Value, right: &Value, or_equal: bool) -> Equality {
     match (&left.kind, &right.kind) {
-        (Kind::Number(left), Kind::Number(right)) => Verdict::Is(left < right || or_equal && left.equals(right)),
+        (Kind::Number(left), Kind::Number(right)) => Equality::Is(left < right || or_equal && left.equals(right)),
 
-        _ if left.bounds().is_below(&right.bounds()) => Verdict::Is(true),
-        _ if right.bounds().is_below(&left.bounds()) => Verdict::Is(false),
-        _ if !left.may_hold_unknown() && !right.may_hold_unknown() => Verdict::Opaque,
+        _ if left.bounds().is_below(&right.bounds()) => Equality::Is(true),
+        _ if right.bounds().is_below(&left.bounds()) => Equality::Is(false),
+        _ if !left.may_hold_unknown() && !right.may_hold_unknown() => Equality::Opaque,
         _ => {
             let is_boundless =
                 |it: &Value| it.is_unknown() && it.matches_the_plan() && it.bounds() == Default::default();
             if left.matches_the_plan() && right.matches_the_plan() || is_boundless(left) || is_boundless(right) {
-                Verdict::Unknown
+                Equality::Unknown
             } else {
-                Verdict::Unseen
+                Equality::Unseen
             }
         }
     }
 }
 
 impl Context<'_> {
-    pub(crate) fn answer(&self, verdict: Verdict, trail: Trail) -> Value {
+    pub(crate) fn answer(&self, verdict: Equality, trail: Trail) -> Value {
         match verdict {
-            Verdict::Is(answer) => Value::bool(answer).with(&trail.settled()),
-            Verdict::Unknown => Unknown::present(Type::Bool).build(self.dialect, trail),
-            Verdict::Opaque => Value::opaque(Type::Bool, AtPlan::Known).with(&trail.settled()),
-            Verdict::Unseen => Value::opaque(Type::Bool, AtPlan::Unseen).with(&trail),
+            Equality::Is(answer) => Value::bool(answer).with(&trail.settled()),
+            Equality::Unknown => Unknown::present(Type::Bool).build(self.dialect, trail),
+            Equality::Opaque => Value::opaque(Type::Bool, AtPlan::Known).with(&trail.settled()),
+            Equality::Unseen => Value::opaque(Type::Bool, AtPlan::Unseen).with(&trail),
         }
     }
 
@@ -166,7 +166,7 @@ impl Context<'_> {
             return Value::unseen();
         };
         match equals_in(self.dialect, left, right) {
-            Verdict::Is(is_equal) => self.answer(Verdict::Is(is_equal == wanted), trail),
+            Equality::Is(is_equal) => self.answer(Equality::Is(is_equal == wanted), trail),
             verdict => self.answer(verdict, trail),
         }
     }

@@ -4,7 +4,7 @@ use foreplan_syntax::{Expr, Name, TemplateIf, TemplatePart};
 
 use super::conditional::Branch;
 use super::loops::Loop;
-use super::{Context, Evaluator, Place};
+use super::{Context, Evaluator, ValuePosition};
 use crate::error::Result;
 use crate::opaque::opaque_result;
 use crate::{AtPlan, Kind, Loss, Presence, Site, Trail, Type, Unknown, Value, limits};
@@ -101,7 +101,7 @@ impl Evaluator<'_> {
         let condition = self.operand_unless_unknown(&directive.condition, &Type::Bool, "the condition")?;
         if let Some(holds) = condition.as_bool() {
             let text = self.text(if holds { &directive.then } else { &directive.otherwise }, site);
-            let text = text.map_err(|error| error.resting_on_trail(&condition.trail))?;
+            let text = text.map_err(|error| error.assuming_trail(&condition.trail))?;
             return Ok(text.with(&condition.trail.as_condition().lost(site, || Loss::Condition)));
         }
         let branches = [&directive.then, &directive.otherwise].map(|parts| {
@@ -115,7 +115,7 @@ impl Evaluator<'_> {
 
 impl Context<'_> {
     /// Evaluates a template that sees nothing but `variables`.
-    pub(crate) fn render(&self, template: &Expr, place: Place, variables: &[(Name, Value)]) -> Result<Value> {
+    pub(crate) fn render(&self, template: &Expr, place: ValuePosition, variables: &[(Name, Value)]) -> Result<Value> {
         let depth = self.template_depth.get();
         if depth >= limits::TEMPLATE_DEPTH {
             self.may_fail_if(true);

@@ -8,7 +8,7 @@ use foreplan_syntax::{Expr, ExprKind, Name, Span, TemplatePart};
 use super::encodings::{base64_hash, hex_hash, in_base64, utf8};
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
-use crate::eval::Place;
+use crate::eval::ValuePosition;
 use crate::opaque::opaque_result;
 use crate::{Engine, Error, ErrorKind, FileError, TemplateProblem, Type, Value};
 
@@ -166,7 +166,8 @@ fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let rendered = read_or(call, &arguments[0], unread, |bytes, path| {
         match str::from_utf8(bytes).map(|text| parsed_template(call, text)) {
             Ok(Some(template)) => {
-                let rendered = render(call, &template, Place::File(call.context.scope.file_id(path)), &arguments[1]);
+                let rendered =
+                    render(call, &template, ValuePosition::File(call.context.scope.file_id(path)), &arguments[1]);
                 rendered.map_err(|error| {
                     let Some(span) = failing_span(&template, &error) else { return error };
                     let problem = match error.kind() {
@@ -208,7 +209,7 @@ fn line_of(template: &[u8], offset: u32) -> String {
 }
 
 /// Terraform looks for every name before it renders, also on a branch that is not taken.
-fn require_variables(template: &Expr, place: Place, variables: &[(Name, Value)]) -> Result<()> {
+fn require_variables(template: &Expr, place: ValuePosition, variables: &[(Name, Value)]) -> Result<()> {
     fn add_loop_names<'a>(parts: &'a [TemplatePart], names: &mut Vec<&'a Name>) {
         for part in parts {
             match part {
@@ -234,12 +235,12 @@ fn require_variables(template: &Expr, place: Place, variables: &[(Name, Value)])
     });
     let Some((name, node)) = missing else { return Ok(()) };
     let error = Error::new(format!("the variables have no `{name}`")).of_kind(ErrorKind::MissingVariable(name.clone()));
-    Err(if let Place::File(file) = place { error.at(crate::Site { file, node }) } else { error })
+    Err(if let ValuePosition::File(file) = place { error.at(crate::Site { file, node }) } else { error })
 }
 
 fn templatestring(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let Some(template) = parsed_template(call, arguments[0].text()) else { return Ok(call.opaque(arguments)) };
-    let rendered = render(call, &template, Place::Call(call.site), &arguments[1])?;
+    let rendered = render(call, &template, ValuePosition::Call(call.site), &arguments[1])?;
     let (text, dialect) = (call.convert(&rendered, &Type::String)?, call.context.dialect);
     Ok(if call.function.refines_result(dialect) { text.not_null_in(dialect) } else { text }.with(&arguments[0].trail))
 }
@@ -251,7 +252,7 @@ fn parsed_template(call: &Invocation, text: &str) -> Option<Arc<Expr>> {
     call.context.memoised(|memo| &memo.templates, text, || foreplan_syntax::parse_template(text).ok().map(Arc::new))
 }
 
-fn render(call: &Invocation, template: &Expr, place: Place, variables: &Value) -> Result<Value> {
+fn render(call: &Invocation, template: &Expr, place: ValuePosition, variables: &Value) -> Result<Value> {
     call.context.spend(template.span.range().len() / 64);
     let mut bindings: Vec<(Name, Value)> = variables.entries().unwrap_or_default();
     if variables.is_opaque() {

@@ -25,7 +25,7 @@ impl Invocation<'_> {
         result.map_err(|error| {
             let trail: Trail = arguments.iter().map(|argument| &argument.trail).collect();
             let error = error.within(format_args!("`{}` fails", self.function.name)).of_kind(crate::ErrorKind::Call);
-            error.because_of(&trail).without_site().resting_on(arguments)
+            error.because_of(&trail).without_site().assuming(arguments)
         })
     }
 

@@ -3,7 +3,7 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Invocation, Signature, define};
-use crate::equality::{Verdict, equals_in};
+use crate::equality::{Equality, equals_in};
 use crate::error::{Result, fail};
 use crate::unify::unify;
 use crate::unknown::Bounds;
@@ -73,29 +73,29 @@ pub(super) fn characters(text: &str) -> usize {
     if text.is_ascii() && !text.contains('\r') { text.len() } else { text.graphemes(true).count() }
 }
 
-fn truth(value: &Value) -> Verdict {
+fn truth(value: &Value) -> Equality {
     match &value.kind {
-        Kind::Unknown(_) => Verdict::Unknown,
-        Kind::Opaque(_) if value.is_unseen() => Verdict::Unseen,
-        Kind::Opaque(_) => Verdict::Opaque,
-        _ => Verdict::Is(value.as_bool() == Some(true)),
+        Kind::Unknown(_) => Equality::Unknown,
+        Kind::Opaque(_) if value.is_unseen() => Equality::Unseen,
+        Kind::Opaque(_) => Equality::Opaque,
+        _ => Equality::Is(value.as_bool() == Some(true)),
     }
 }
 
 /// Whether any verdict is true. One that is decides alone, and passes on only its own trail.
-fn any(call: &Invocation, verdicts: impl Iterator<Item = (Verdict, Trail)>, whole: &Trail) -> Value {
-    let (mut combined, mut trail) = (Verdict::Is(false), Trail::EMPTY);
+fn any(call: &Invocation, verdicts: impl Iterator<Item = (Equality, Trail)>, whole: &Trail) -> Value {
+    let (mut combined, mut trail) = (Equality::Is(false), Trail::EMPTY);
     for (verdict, own) in verdicts {
         combined = match (combined, verdict) {
-            (_, Verdict::Is(true)) => return call.context.answer(verdict, whole.join(&own.as_condition())),
-            (_, Verdict::Is(false)) => combined,
-            (Verdict::Is(_), _) => verdict,
+            (_, Equality::Is(true)) => return call.context.answer(verdict, whole.join(&own.as_condition())),
+            (_, Equality::Is(false)) => combined,
+            (Equality::Is(_), _) => verdict,
             _ if combined == verdict => combined,
-            _ => Verdict::Unseen,
+            _ => Equality::Unseen,
         };
         trail = trail.join(&own);
     }
-    let trail = if combined == Verdict::Unseen { trail.undecided(call.site) } else { trail };
+    let trail = if combined == Equality::Unseen { trail.undecided(call.site) } else { trail };
     call.context.answer(combined, whole.join(&trail))
 }
 
@@ -109,20 +109,20 @@ fn anytrue(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 
 /// Unlike `anytrue`, it stops at the first unknown.
 fn alltrue(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    let (mut verdict, mut trail) = (Verdict::Is(true), arguments[0].trail.clone());
+    let (mut verdict, mut trail) = (Equality::Is(true), arguments[0].trail.clone());
     for member in arguments[0].children() {
         let own = truth(member);
         trail = trail.join(&member.order_aside().trail);
         verdict = match (verdict, own) {
-            (_, Verdict::Is(true)) => verdict,
-            (Verdict::Is(_), _) | (Verdict::Opaque, Verdict::Opaque | Verdict::Is(false)) => own,
-            _ => Verdict::Unseen,
+            (_, Equality::Is(true)) => verdict,
+            (Equality::Is(_), _) | (Equality::Opaque, Equality::Opaque | Equality::Is(false)) => own,
+            _ => Equality::Unseen,
         };
-        if matches!(own, Verdict::Is(false) | Verdict::Unknown) {
+        if matches!(own, Equality::Is(false) | Equality::Unknown) {
             break;
         }
     }
-    Ok(call.context.answer(verdict, if verdict == Verdict::Unseen { trail.undecided(call.site) } else { trail }))
+    Ok(call.context.answer(verdict, if verdict == Equality::Unseen { trail.undecided(call.site) } else { trail }))
 }
 
 fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
@@ -135,7 +135,7 @@ fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     } else if list.is_unseen() || wanted.is_unseen() || !call.context.spend_on(list) {
         return Ok(call.opaque(arguments));
     }
-    let mut verdicts: Vec<(Verdict, Trail)> = list
+    let mut verdicts: Vec<(Equality, Trail)> = list
         .visible()
         .children()
         .filter(|_| !list.visible().is_opaque())
@@ -143,7 +143,7 @@ fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         .collect();
     if let Some(other) = list.as_opaque().map(|opaque| opaque.other_member()) {
         let is_known = !other.may_hold_unknown() && !wanted.may_hold_unknown();
-        verdicts.push((if is_known { Verdict::Opaque } else { Verdict::Unseen }, other.deep_trail()));
+        verdicts.push((if is_known { Equality::Opaque } else { Equality::Unseen }, other.deep_trail()));
     }
     Ok(any(call, verdicts.into_iter(), &list.trail.join(&wanted.deep_trail())))
 }
@@ -158,10 +158,10 @@ fn index(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     for (position, member) in list.children().enumerate() {
         trail = trail.join(&member.deep_trail());
         match equals_in(call.context.dialect, member, wanted) {
-            Verdict::Is(true) => return Ok(Value::count(position).with(&trail.settled())),
-            Verdict::Is(false) => {}
-            Verdict::Unknown => return call.unknown(arguments),
-            Verdict::Opaque | Verdict::Unseen => return Ok(call.opaque(arguments)),
+            Equality::Is(true) => return Ok(Value::count(position).with(&trail.settled())),
+            Equality::Is(false) => {}
+            Equality::Unknown => return call.unknown(arguments),
+            Equality::Opaque | Equality::Unseen => return Ok(call.opaque(arguments)),
         }
     }
     Err(crate::Error::new("no member is equal to the value").because_of(&trail))
@@ -194,9 +194,9 @@ fn matchkeys(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         match search
             .children()
             .map(|wanted| equals_in(call.context.dialect, key, wanted))
-            .find(|verdict| *verdict != Verdict::Is(false))
+            .find(|verdict| *verdict != Equality::Is(false))
         {
-            Some(Verdict::Is(_)) => matched.push(value.clone()),
+            Some(Equality::Is(_)) => matched.push(value.clone()),
             Some(_) => {
                 let misplanned = Trail::origin(Marks::MISPLANNED, call.site, Event::Misplanned(Misplan::MatchKeys));
                 return Ok(values.with_items(Vec::new()).with(&trail).with(&misplanned));

@@ -29,17 +29,17 @@ pub(super) fn functions() -> Vec<Signature> {
 /// The two parsers do not reject quite the same documents, so one that fails here is opaque.
 fn yamldecode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let text = arguments[0].text();
-    let read = || Reader { parser: Parser::new_from_str(text), anchors: FxHashMap::default(), call }.document();
+    let read = || YamlReader { parser: Parser::new_from_str(text), anchors: FxHashMap::default(), call }.document();
     call.context.memoised(|memo| &memo.yaml, text, read).map_or_else(|| call.unmodelled(), Ok)
 }
 
-struct Reader<'a> {
+struct YamlReader<'a> {
     parser: Parser<std::str::Chars<'a>>,
     anchors: FxHashMap<usize, Value>,
     call: &'a Invocation<'a>,
 }
 
-impl Reader<'_> {
+impl YamlReader<'_> {
     fn next(&mut self) -> Option<Event> {
         self.parser.next_token().ok().filter(|_| self.call.context.spend(1)).map(|(event, _)| event)
     }

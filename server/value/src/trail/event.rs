@@ -76,8 +76,8 @@ pub enum Event {
     Default {
         variable: Name,
     },
-    /// Taken to be so, without proof. It completes the phrase "assuming that". See also [`Assumption`](super::Assumption).
-    Assumed(Name),
+    /// Taken to be so, without proof. It completes the phrase "assuming that". See also [`ValueAssumption`](super::Assumption).
+    Assumed(super::ValueAssumption),
     /// A condition that the files cannot decide stands between the origin and the result.
     Undecided,
     Sensitive,

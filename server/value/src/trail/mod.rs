@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-pub use assumption::Assumption;
+pub use assumption::ValueAssumption;
 pub use event::{Change, Event, FileId, Loss, Misplan, Site, Step, Wait};
 pub use walk::{CauseId, Route};
 

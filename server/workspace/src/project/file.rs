@@ -24,7 +24,7 @@ pub struct File {
     pub engine_version: Option<Spanned<String>>,
     /// Provider versions, by name or source. They take the place of the lock file's.
     #[cfg_attr(test, schemars(with = "BTreeMap<String, String>"))]
-    pub providers: Versions,
+    pub providers: ProviderVersions,
     /// Levels, by rule id.
     #[cfg_attr(test, schemars(schema_with = "super::tests::levels"))]
     pub rules: Levels,
@@ -35,7 +35,7 @@ pub struct File {
 }
 
 pub type Levels = BTreeMap<Spanned<String>, Level>;
-pub type Versions = BTreeMap<String, Spanned<String>>;
+pub type ProviderVersions = BTreeMap<String, Spanned<String>>;
 
 /// The settings for the paths that match some patterns.
 #[derive(Debug, Deserialize)]
@@ -53,7 +53,7 @@ pub struct Override {
     pub engine_version: Option<Spanned<String>>,
     #[serde(default)]
     #[cfg_attr(test, schemars(with = "BTreeMap<String, String>"))]
-    pub providers: Versions,
+    pub providers: ProviderVersions,
     #[serde(default)]
     #[cfg_attr(test, schemars(schema_with = "super::tests::levels"))]
     pub rules: Levels,

@@ -15,7 +15,7 @@ use foreplan_value::Engine;
 use toml::Spanned;
 
 pub use file::Level;
-use file::{EngineName, File, Versions};
+use file::{EngineName, File, ProviderVersions};
 use patterns::Patterns;
 pub use validate::similar_word;
 
@@ -116,7 +116,7 @@ impl Project {
     /// The caller's settings, with the versions that are set for this root where it gave none.
     pub fn settings(&self, root: &Path, given: &Settings) -> Settings {
         let mut settings = given.clone();
-        let mut fill = |engine: Option<EngineName>, version: &Option<Spanned<String>>, providers: &Versions| {
+        let mut fill = |engine: Option<EngineName>, version: &Option<Spanned<String>>, providers: &ProviderVersions| {
             let parse = |text: &Spanned<String>| parse_version(text.get_ref()).map(|(version, _)| version);
             settings.engine = settings.engine.or(engine.map(|name| match name {
                 EngineName::Terraform => Engine::Terraform,

@@ -12,13 +12,13 @@ use toml::Spanned;
 use super::file::File;
 use super::{IN_ROOT, patterns};
 
-type Problem = (Location, String);
+type SettingsProblem = (Location, String);
 
 pub fn at(source: &Arc<Source>, range: std::ops::Range<usize>) -> Location {
     Location { source: source.clone(), span: Span::new(range.start, range.end) }
 }
 
-pub fn parse(source: &Arc<Source>) -> Result<File, Problem> {
+pub fn parse(source: &Arc<Source>) -> Result<File, SettingsProblem> {
     if let Some(unreadable) = source.tree.errors.first() {
         return Err((at(source, 0..0), unreadable.message.clone()));
     }
@@ -26,7 +26,7 @@ pub fn parse(source: &Arc<Source>) -> Result<File, Problem> {
         .map_err(|error| (at(source, error.span().unwrap_or_default()), reworded(error.message())))
 }
 
-pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Vec<Problem> {
+pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Vec<SettingsProblem> {
     let mut problems = Vec::new();
     let mut check = |text: &Spanned<String>, problem: Option<String>| {
         problems.extend(problem.map(|message| (at(source, text.span()), message)))
@@ -65,7 +65,7 @@ pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &Fil
     problems
 }
 
-pub fn missing_baseline(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Option<Problem> {
+pub fn missing_baseline(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Option<SettingsProblem> {
     let path = file
         .baseline
         .as_ref()

@@ -54,7 +54,7 @@ fn compare(terraform: &Terraform, configuration: &Configuration) -> Result<&'sta
     let findings = checker.check(&[ROOT.into()]).findings;
     let failing = |least: Severity| -> BTreeSet<String> {
         let predicted = findings.iter().filter(|it| it.outcome == Some(Outcome::PlanError) && it.severity >= least);
-        predicted.flat_map(|it| it.victims()).map(|address| last_name(address)).collect()
+        predicted.flat_map(|it| it.affected()).map(|address| last_name(address)).collect()
     };
 
     terraform.run(&project, &["get"]);

@@ -6,7 +6,7 @@ use foreplan_syntax::Name;
 use foreplan_value::{AtPlan, Event, Marks, Scope, Trail, Type, Value};
 
 use super::Builder;
-use crate::{Exposure, Field, FieldKind, Verdict, verdict};
+use crate::{Exposure, Field, FieldKind, GuardResult, verdict};
 
 impl Builder<'_> {
     pub(super) fn created(&self, field: &Field, path: &Name) -> Value {
@@ -63,8 +63,8 @@ impl Builder<'_> {
                 }
                 Mechanism::PlannedAtCreate { attribute, value } if attribute == path => {
                     Some(match verdict(quirk, config) {
-                        Verdict::Holds => self.planned(value, path).unwrap_or_else(Value::unseen),
-                        Verdict::Fails | Verdict::Undecided(_) => Value::unseen(),
+                        GuardResult::Holds => self.planned(value, path).unwrap_or_else(Value::unseen),
+                        GuardResult::Fails | GuardResult::Undecided(_) => Value::unseen(),
                     })
                 }
                 _ => None,

@@ -7,7 +7,7 @@ use foreplan_value::{AtPlan, Event, Kind, Marks, Step, Trail, Type, Value};
 
 use super::Builder;
 use crate::plan::changes::{differences, edit};
-use crate::{Exposure, Field, Verdict, verdict};
+use crate::{Exposure, Field, GuardResult, verdict};
 
 const CHANGES_UNSEEN: Marks = Marks::TURNS_UNKNOWN.union(Marks::CHANGES);
 const NEEDLESS: Marks = Marks::TURNS_UNKNOWN.union(Marks::NEEDLESSLY_UNKNOWN);
@@ -65,9 +65,9 @@ impl Builder<'_> {
 
     fn guarded(&self, quirk: &Quirk, trail: Trail) -> Trail {
         match verdict(quirk, &self.instance.config) {
-            Verdict::Holds => trail,
-            Verdict::Fails => Trail::EMPTY,
-            Verdict::Undecided(argument) => trail.hop(&Step { site: argument.site, event: Event::Undecided }),
+            GuardResult::Holds => trail,
+            GuardResult::Fails => Trail::EMPTY,
+            GuardResult::Undecided(argument) => trail.hop(&Step { site: argument.site, event: Event::Undecided }),
         }
     }
 

@@ -6,11 +6,11 @@ use foreplan_syntax::Name;
 use foreplan_value::{AtPlan, Event, Marks, Step, Trail, Type, Value, fingerprint};
 
 use super::Builder;
-use crate::plan::{Config, Fate, Verdict, verdict};
+use crate::plan::{Config, GuardResult, PlannedChange, verdict};
 use crate::{Exposure, Field, resource_kind};
 
 impl Builder<'_> {
-    pub(super) fn fated(&self, fate: &Fate, field: &Field, path: &Name) -> Value {
+    pub(super) fn fated(&self, fate: &PlannedChange, field: &Field, path: &Name) -> Value {
         let (address, attribute) = (self.plan.address.clone(), path.clone());
         let Some(object) = fate.object else {
             let event = if fate.before.is_some() {
@@ -62,7 +62,7 @@ impl Builder<'_> {
     }
 
     /// With what that rests on.
-    fn is_recomputed(&self, fate: &Fate, field: &Field, path: &Name) -> Option<Trail> {
+    fn is_recomputed(&self, fate: &PlannedChange, field: &Field, path: &Name) -> Option<Trail> {
         let quirks = self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed);
         for (quirk, _) in quirks {
             if let Mechanism::Recomputed { attribute, after, except } = &quirk.mechanism
@@ -71,9 +71,9 @@ impl Builder<'_> {
                 let counts = |name: &Name| if after.is_empty() { !except.contains(name) } else { after.contains(name) };
                 let doubt = self.follows(fate, counts)?;
                 return match verdict(quirk, &self.instance.config) {
-                    Verdict::Holds => Some(doubt),
-                    Verdict::Fails => None,
-                    Verdict::Undecided(argument) => {
+                    GuardResult::Holds => Some(doubt),
+                    GuardResult::Fails => None,
+                    GuardResult::Undecided(argument) => {
                         Some(Trail::origin(Marks::ASSUMED, argument.site, Event::Undecided))
                     }
                 };
@@ -87,7 +87,7 @@ impl Builder<'_> {
     }
 
     /// If an argument that counts is updated, or may be: what that rests on.
-    fn follows(&self, fate: &Fate, counts: impl Fn(&Name) -> bool) -> Option<Trail> {
+    fn follows(&self, fate: &PlannedChange, counts: impl Fn(&Name) -> bool) -> Option<Trail> {
         let is_unsure = fate.updated.iter().filter(|name| counts(name)).map(|name| fate.unsure.contains(name)).min()?;
         Some(if is_unsure { Trail::origin(Marks::ASSUMED, self.site, Event::Undecided) } else { Trail::EMPTY })
     }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Context as _;
-use foreplan_analysis::contract::Verdict;
+use foreplan_analysis::contract::InputVerdict;
 use foreplan_rules::{InputTerms, Term, Terms};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -61,20 +61,20 @@ pub struct Recorded {
 struct RecordedInput {
     name: String,
     #[serde(deserialize_with = "verdict")]
-    whole: Verdict,
+    whole: InputVerdict,
     #[serde(deserialize_with = "verdict")]
-    leaves: Verdict,
+    leaves: InputVerdict,
 }
 
 #[derive(Deserialize)]
 struct RecordedCall {
     #[serde(deserialize_with = "verdict")]
-    verdict: Verdict,
+    verdict: InputVerdict,
 }
 
-fn verdict<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Verdict, D::Error> {
+fn verdict<'de, D: Deserializer<'de>>(deserializer: D) -> Result<InputVerdict, D::Error> {
     let name = String::deserialize(deserializer)?;
-    let verdict = Verdict::ALL.into_iter().find(|verdict| verdict.name() == name);
+    let verdict = InputVerdict::ALL.into_iter().find(|verdict| verdict.name() == name);
     verdict.ok_or_else(|| serde::de::Error::custom(format!("`{name}` is no verdict")))
 }
 
@@ -92,15 +92,15 @@ pub fn read(path: &Path) -> anyhow::Result<Recorded> {
 pub struct Stricter<'a> {
     /// An input, or `depends_on`.
     pub name: &'a str,
-    pub before: Verdict,
+    pub before: InputVerdict,
     pub now: &'a Term,
 }
 
 impl Recorded {
     /// What was unseen was never promised, and what is unseen now is not known to fail.
     pub fn outdated_by<'a>(&self, terms: &'a Terms) -> Vec<Stricter<'a>> {
-        let stricter = |name: &'a str, before: Verdict, now: &'a Term| {
-            let is_stricter = before != Verdict::Unseen && now.verdict > before.max(Verdict::Unseen);
+        let stricter = |name: &'a str, before: InputVerdict, now: &'a Term| {
+            let is_stricter = before != InputVerdict::Unseen && now.verdict > before.max(InputVerdict::Unseen);
             is_stricter.then_some(Stricter { name, before, now })
         };
         let inputs = terms.inputs.iter().filter_map(|now| {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use foreplan_analysis::contract::Verdict;
+use foreplan_analysis::contract::InputVerdict;
 use foreplan_ide::markdown::{cell, code, prose};
 use foreplan_rules::{Term, Terms};
 
@@ -12,7 +12,7 @@ use crate::terminal::{WorkingFolder, counted, printable};
 
 pub fn text(terms: &Terms, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let inputs = terms.inputs.iter().map(|input| (input.name.as_str(), input.demands()));
-    let call = Some(&terms.depends_on).filter(|term| term.verdict != Verdict::Works);
+    let call = Some(&terms.depends_on).filter(|term| term.verdict != InputVerdict::Works);
     for (name, demands) in inputs.chain([("depends_on", call.into_iter().collect())]).filter(|(_, it)| !it.is_empty()) {
         writeln!(output, "{}", printable(name))?;
         demands.into_iter().try_for_each(|term| writeln!(output, "  {}", line(term, here)))?;
@@ -33,7 +33,7 @@ pub fn markdown(terms: &Terms, output: &mut dyn Write) -> io::Result<()> {
         let [name, demands] = [code(&input.name), prose(&demands.join(" "))].map(|it| cell(&it));
         writeln!(output, "{}", printable(&format!("| {name} | {demands} |")))?;
     }
-    let call = Some(&terms.depends_on).filter(|term| term.verdict != Verdict::Works);
+    let call = Some(&terms.depends_on).filter(|term| term.verdict != InputVerdict::Works);
     let closing: Vec<String> = [the_rest(terms)].into_iter().chain(call.map(sentence)).collect();
     writeln!(output, "{}{}", if demanding.is_empty() { "" } else { "\n" }, printable(&prose(&closing.join(" "))))
 }
@@ -62,7 +62,7 @@ fn the_rest(terms: &Terms) -> String {
         1 => "The other input may be known only after apply.".into(),
         free => format!("The other {free} inputs may be known only after apply."),
     };
-    if terms.depends_on.verdict == Verdict::Works {
+    if terms.depends_on.verdict == InputVerdict::Works {
         inputs + " The plan does not stop at `depends_on` on the call."
     } else {
         inputs

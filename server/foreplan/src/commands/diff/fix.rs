@@ -7,7 +7,7 @@ use foreplan_analysis::decode;
 use foreplan_diff::Repairs;
 use foreplan_rules::{Fix, Fixed, FixedFile, Proof};
 
-use super::{Versions, compare};
+use super::{ScopedComparison, compare};
 use crate::arguments;
 use crate::discover::{Discovered, neighbours};
 use crate::disk::real_path;
@@ -23,7 +23,7 @@ pub fn run(options: &arguments::Diff, here: &WorkingFolder) -> anyhow::Result<()
 }
 
 /// The roots under the paths are repaired, and the edits must also be right for the rest of the repository.
-fn repairs(versions: &Versions, here: &WorkingFolder) -> Repairs {
+fn repairs(versions: &ScopedComparison, here: &WorkingFolder) -> Repairs {
     let (roots, checker) = (versions.diff().with_renames, versions.comparison.head());
     if roots.is_empty() {
         return Repairs::default();

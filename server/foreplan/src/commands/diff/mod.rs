@@ -53,12 +53,12 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-struct Versions<'a> {
+struct ScopedComparison<'a> {
     comparison: Comparison<'a>,
     scope: Scope<'a>,
 }
 
-impl Versions<'_> {
+impl ScopedComparison<'_> {
     fn diff(&self) -> Diff {
         self.comparison.of_scope(&self.scope)
     }
@@ -67,7 +67,7 @@ impl Versions<'_> {
 fn compare<T>(
     options: &arguments::Diff,
     here: &WorkingFolder,
-    answer: impl FnOnce(&Versions) -> T,
+    answer: impl FnOnce(&ScopedComparison) -> T,
 ) -> anyhow::Result<T> {
     let (paths, Base { layer, inventory }) = base(options)?;
     let (tops, mut discovered) = super::search(&paths)?;
@@ -89,7 +89,7 @@ fn compare<T>(
     let roots = comparison.affected_roots();
     let problems = roots.iter().map(|root| checker.settings_problems(root)).find(|all| !all.is_empty());
     super::stop_on_bad_settings(problems.iter().flatten(), here)?;
-    Ok(answer(&Versions { comparison, scope: Scope { folders: &tops, roots: &roots } }))
+    Ok(answer(&ScopedComparison { comparison, scope: Scope { folders: &tops, roots: &roots } }))
 }
 
 /// The paths to compare, and their base.

@@ -18,19 +18,19 @@ pub struct Changes {
     /// For the user, and not shown yet.
     pub warnings: Vec<String>,
     /// By the top of each repository.
-    bases: BTreeMap<PathBuf, Base>,
+    bases: BTreeMap<PathBuf, RepositoryComparison>,
 }
 
 /// The latest results.
 #[derive(Default)]
-pub struct Marks {
+pub struct ComparisonResult {
     pub destructions: Vec<Destruction>,
     /// The base that they were found with, by the top of each repository.
     layers: BTreeMap<PathBuf, Layer>,
 }
 
 #[derive(Default)]
-struct Base {
+struct RepositoryComparison {
     repository: Option<Repository>,
     /// The commit, with its version of what differs on disk and of the files that have been open.
     read: Option<(String, Layer)>,
@@ -85,16 +85,16 @@ impl Changes {
         is_updated
     }
 
-    pub fn marks(&self, checker: &Checker) -> Marks {
-        let layer = |(top, base): (&PathBuf, &Base)| Some((top.clone(), base.read.as_ref()?.1.clone()));
-        Marks {
+    pub fn marks(&self, checker: &Checker) -> ComparisonResult {
+        let layer = |(top, base): (&PathBuf, &RepositoryComparison)| Some((top.clone(), base.read.as_ref()?.1.clone()));
+        ComparisonResult {
             destructions: self.bases.values().flat_map(|base| marks::of(checker, &base.diff)).collect(),
             layers: self.bases.iter().filter_map(layer).collect(),
         }
     }
 }
 
-impl Marks {
+impl ComparisonResult {
     /// The `moved` blocks for the roots in which a mark's line destroys something, or else why there are none.
     pub fn repair(&self, proof: &Proof, mark: &Destruction) -> Option<Result<Fix, Refusal>> {
         let layer = self.layers.get(Repository::top_of(mark.renaming_roots.first()?)?)?;
@@ -112,7 +112,7 @@ fn by_repository(roots: &[PathBuf]) -> BTreeMap<&Path, Vec<PathBuf>> {
     groups
 }
 
-impl Base {
+impl RepositoryComparison {
     /// None, with no result left, if git has nothing to compare with. The user hears each reason once.
     fn layer(&mut self, top: &Path, snapshot: &Snapshot, revision: &str, warnings: &mut Vec<String>) -> Option<Layer> {
         let result = self.read_layer(top, snapshot, revision);

@@ -45,7 +45,7 @@ pub fn resolve(view: &View, offered: CodeAction) -> Result<CodeAction> {
 
 /// A request that only decides whether to show a light bulb is not worth a plan of every root.
 fn defers_proof(view: &View, params: &CodeActionParams) -> bool {
-    view.abilities.resolves_edits && params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC)
+    view.features.resolves_edits && params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC)
 }
 
 /// By lines, since a cursor in the indentation means the line.
@@ -170,7 +170,7 @@ fn outcome(
 fn disabled(view: &View, title: String, kind: CodeActionKind, Refusal(reason): Refusal) -> Option<CodeAction> {
     let action =
         CodeAction { title, kind: Some(kind), disabled: Some(CodeActionDisabled { reason }), ..Default::default() };
-    view.abilities.shows_disabled_actions.then_some(action)
+    view.features.shows_disabled_actions.then_some(action)
 }
 
 fn action(view: &View, fix: &Fix, kind: CodeActionKind) -> Option<CodeAction> {

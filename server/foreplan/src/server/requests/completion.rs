@@ -14,7 +14,7 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
     let range = view.range_in(&source, completions.replaced);
     let typed = source.slice(completions.replaced);
     let item = |(index, item): (usize, Completion)| {
-        let snippet = item.snippet.filter(|_| view.abilities.takes_snippets);
+        let snippet = item.snippet.filter(|_| view.features.takes_snippets);
         CompletionItem {
             kind: Some(kind(item.kind)),
             detail: item.detail,
@@ -30,7 +30,7 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
             ..Default::default()
         }
     };
-    let is_usable = |item: &Completion| view.abilities.takes_snippets || !item.needs_snippet;
+    let is_usable = |item: &Completion| view.features.takes_snippets || !item.needs_snippet;
     let items = completions.items.into_iter().filter(is_usable).enumerate().map(item).collect();
     Some(CompletionResponse::List(CompletionList { is_incomplete: completions.is_partial, items }))
 }

@@ -9,7 +9,7 @@ use crate::server::view::View;
 pub fn handle(view: &View, params: &DocumentSymbolParams) -> Option<DocumentSymbolResponse> {
     let document = super::syntax_of(view.unless_companion()?, &params.text_document.uri)?;
     let (source, symbols) = (&document.source, document.symbols().into_iter());
-    if view.abilities.nests_symbols {
+    if view.features.nests_symbols {
         return Some(DocumentSymbolResponse::Nested(symbols.map(|symbol| nested(view, source, symbol)).collect()));
     }
     let place = |symbol: &Symbol| Location::new(params.text_document.uri.clone(), view.range_in(source, symbol.span));

@@ -28,7 +28,7 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
         return Ok(());
     }
     let ((reports, received), (done, result)) = (mpsc::unbounded_channel(), oneshot::channel());
-    if snapshot.abilities.shows_progress {
+    if snapshot.features.shows_progress {
         tokio::spawn(progress::show(client.clone(), progress::DOWNLOADING, received));
     }
     let rescan = session.rescanner();

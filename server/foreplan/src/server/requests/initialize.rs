@@ -5,10 +5,10 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
 use crate::server::positions::Encoding;
-use crate::server::session::{Abilities, Session};
+use crate::server::session::{ClientFeatures, Session};
 
 pub fn handle(client: Client, params: InitializeParams) -> Result<(Session, InitializeResult)> {
-    let abilities = abilities(&params.capabilities);
+    let features = features(&params.capabilities);
     #[expect(deprecated, reason = "some clients send nothing else")]
     let root = params.root_uri;
     let folders = match params.workspace_folders {
@@ -16,23 +16,23 @@ pub fn handle(client: Client, params: InitializeParams) -> Result<(Session, Init
         _ => root.into_iter().collect(),
     };
     let session =
-        Session::start(client, abilities, folders, params.initialization_options.unwrap_or_default()).map_err(
+        Session::start(client, features, folders, params.initialization_options.unwrap_or_default()).map_err(
             |error| Error { message: format!("cannot start a thread: {error}").into(), ..Error::internal_error() },
         )?;
     let server_info = ServerInfo { name: "foreplan".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
     Ok((
         session,
-        InitializeResult { capabilities: offer(abilities), server_info: Some(server_info), ..Default::default() },
+        InitializeResult { capabilities: offer(features), server_info: Some(server_info), ..Default::default() },
     ))
 }
 
-fn abilities(client: &ClientCapabilities) -> Abilities {
+fn features(client: &ClientCapabilities) -> ClientFeatures {
     let (workspace, document) = (client.workspace.as_ref(), client.text_document.as_ref());
     let encodings = client.general.as_ref().and_then(|general| general.position_encodings.as_ref());
     let has_utf8 = encodings.is_some_and(|encodings| encodings.contains(&PositionEncodingKind::UTF8));
     let actions = document.and_then(|it| it.code_action.as_ref());
     let resolved = actions.filter(|it| it.data_support == Some(true)).and_then(|it| it.resolve_support.as_ref());
-    Abilities {
+    ClientFeatures {
         encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
         watches_files: workspace.and_then(|it| it.did_change_watched_files?.dynamic_registration) == Some(true),
         takes_versioned_edits: workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) == Some(true),
@@ -54,10 +54,10 @@ fn abilities(client: &ClientCapabilities) -> Abilities {
 /// Diagnostics are only pushed. A client that could also pull them would show each twice.
 ///
 /// A companion offers the same and answers less, so that the setting can change without a restart.
-fn offer(abilities: Abilities) -> ServerCapabilities {
+fn offer(features: ClientFeatures) -> ServerCapabilities {
     let characters = |all: &str| Some(all.chars().map(String::from).collect());
     ServerCapabilities {
-        position_encoding: Some(match abilities.encoding {
+        position_encoding: Some(match features.encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,
             Encoding::Utf16 => PositionEncodingKind::UTF16,
         }),

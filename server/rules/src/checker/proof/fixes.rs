@@ -30,7 +30,7 @@ enum TrialResult {
 }
 
 /// One root in one environment, before any fix.
-struct Baseline<'a> {
+struct BeforeFixes<'a> {
     root: &'a Path,
     environment: &'a Environment,
     observed: &'a Observation,
@@ -168,13 +168,13 @@ impl Proof<'_> {
         let library = self.checker.library_query(&self.checker.graphs(&store.reader()), root);
         let as_library = library.as_ref().and_then(|query| store.last_result(query));
         let tally = Tally::of(observed.check.findings.iter().chain(as_library.iter().flat_map(|it| &it.findings)));
-        let baseline = Baseline { root, environment, observed, library, tally };
+        let baseline = BeforeFixes { root, environment, observed, library, tally };
         spread(batches, |batch| self.try_batch(&baseline, batch)).concat()
     }
 
     /// A batch that does harm is halved until the fix at fault stands alone.
-    fn try_batch(&self, baseline: &Baseline, batch: &[Trial]) -> Vec<TrialResult> {
-        let Baseline { root, environment, observed: before, library, tally: old } = baseline;
+    fn try_batch(&self, baseline: &BeforeFixes, batch: &[Trial]) -> Vec<TrialResult> {
+        let BeforeFixes { root, environment, observed: before, library, tally: old } = baseline;
         let mut edits = EditSet::default();
         batch.iter().for_each(|trial| _ = edits.add(&self.checker.store().reader(), trial.edits));
         let store = self.checker.store().fork(edits.laid_over(Layer::default()));

@@ -80,7 +80,7 @@ impl<'a> Proof<'a> {
             let (old, new) = (&before.footprint, &after.footprint);
             if let Some(finding) = first_new_finding(&before.check.findings, &after.check.findings) {
                 let severity = finding.severity.name();
-                return Err(refuse(&format!("the edit would cause a new {severity}: {}", finding.message)));
+                return Err(refuse(&format!("the edit would cause a new {severity}: {}", finding.message.summary)));
             }
             if let Some(reason) =
                 new.new_failure_since(old).or_else(|| old.difference_in(new, Strictness::AnyDifference))

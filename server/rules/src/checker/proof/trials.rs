@@ -24,7 +24,7 @@ pub(super) struct Trial<'a> {
 
 /// Fixes that share no victim, and whose edits do not touch.
 #[derive(Default)]
-struct Batch<'a> {
+struct TrialBatch<'a> {
     trials: Vec<Trial<'a>>,
     victims: FxHashSet<&'a String>,
     edits: EditSet<'a>,
@@ -33,10 +33,10 @@ struct Batch<'a> {
 pub(super) fn batches<'a>(reader: &Reader, trials: Vec<Trial<'a>>) -> Vec<Vec<Trial<'a>>> {
     let are_few = trials.iter().filter(|trial| !trial.findings.is_empty()).count() <= MAX_ALONE;
     let (alone, together): (Vec<_>, Vec<_>) = trials.into_iter().partition(|it| are_few && !it.findings.is_empty());
-    let mut batches: Vec<Batch> = Vec::new();
+    let mut batches: Vec<TrialBatch> = Vec::new();
     for trial in together {
         let index = batches.iter_mut().position(|batch| batch.takes(reader, &trial)).unwrap_or_else(|| {
-            batches.push_mut(Batch::default()).takes(reader, &trial);
+            batches.push_mut(TrialBatch::default()).takes(reader, &trial);
             batches.len() - 1
         });
         batches[index].trials.push(trial);
@@ -45,16 +45,16 @@ pub(super) fn batches<'a>(reader: &Reader, trials: Vec<Trial<'a>>) -> Vec<Vec<Tr
 }
 
 impl<'a> Trial<'a> {
-    fn victims(&self) -> impl Iterator<Item = &'a String> {
-        self.findings.iter().flat_map(|(_, finding)| finding.victims())
+    fn affected(&self) -> impl Iterator<Item = &'a String> {
+        self.findings.iter().flat_map(|(_, finding)| finding.affected())
     }
 }
 
-impl<'a> Batch<'a> {
+impl<'a> TrialBatch<'a> {
     /// Reserves the trial's victims and places, unless another has one of them.
     fn takes(&mut self, reader: &Reader, trial: &Trial<'a>) -> bool {
-        let fits = trial.victims().all(|victim| !self.victims.contains(victim)) && self.edits.add(reader, trial.edits);
-        self.victims.extend(trial.victims().filter(|_| fits));
+        let fits = trial.affected().all(|victim| !self.victims.contains(victim)) && self.edits.add(reader, trial.edits);
+        self.victims.extend(trial.affected().filter(|_| fits));
         fits
     }
 }

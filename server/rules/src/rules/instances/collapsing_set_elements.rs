@@ -3,7 +3,7 @@ use std::hash::{DefaultHasher, Hasher};
 use foreplan_analysis::{Argument, At, Shape, unknowns};
 use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::{Expr, ExprKind, Name};
-use foreplan_value::{Event, Kind, Marks, Trail, Value};
+use foreplan_value::{Kind, Marks, Trail, Value, ValueAssumption};
 
 use crate::context::Context;
 use crate::context::Prediction;
@@ -85,10 +85,7 @@ fn colliding(argument: &Argument) -> Option<(usize, Trail)> {
         Kind::Opaque(opaque) => {
             let what = format!("the rest of `{}` can be listed at plan time", argument.name);
             let seen = opaque.seen.as_ref().and_then(Value::items).unwrap_or_default();
-            (
-                seen.into_iter().chain(opaque.typical.clone()).collect(),
-                Trail::origin(Marks::ASSUMED, argument.site, Event::Assumed(what.into())),
-            )
+            (seen.into_iter().chain(opaque.typical.clone()).collect(), ValueAssumption::stated(argument.site, what))
         }
         _ => (argument.value.items()?, Trail::EMPTY),
     };

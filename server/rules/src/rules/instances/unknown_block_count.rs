@@ -1,5 +1,5 @@
 use foreplan_analysis::Nested;
-use foreplan_value::{Event, Marks, Trail};
+use foreplan_value::{Marks, ValueAssumption};
 
 use crate::context::Context;
 use crate::context::Prediction;
@@ -68,8 +68,7 @@ fn report(context: &Context, subject: Subject, block: &Nested) {
         subject.plan.address,
         context.wording().source(&route.steps),
     );
-    let assumed =
-        Trail::origin(Marks::ASSUMED, collection.site, Event::Assumed("there turn out to be more than one".into()));
+    let assumed = ValueAssumption::stated(collection.site, "there turn out to be more than one");
     let prediction = Prediction {
         occasion: "Apply".into(),
         effect,

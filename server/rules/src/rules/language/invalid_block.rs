@@ -53,12 +53,12 @@ fn check(context: &Context) {
         let is_declared = context.root.tree.module.variables.contains_key(&attribute.name.text);
         if let Some(part) = first_non_constant(&attribute.value).filter(|_| is_declared) {
             let message = "A tfvars file holds only constants: no reference and no function. Text needs quotes.";
-            context.remark(Severity::Error, Location { source: source.clone(), span: part.span }, message.into());
+            context.remark(Severity::Error, Location { source: source.clone(), span: part.span }, message);
         }
     }
 }
 
-struct Search<'a> {
+struct BlockSearch<'a> {
     source: &'a Arc<Source>,
     engine: Engine,
     /// What one file leaves out, another may give.
@@ -69,13 +69,13 @@ struct Search<'a> {
 fn search(module: &Module, versions: &Versions) -> Vec<Mistake> {
     let (mut mistakes, has_overrides) = (Vec::new(), module.sources.iter().any(|source| is_override(&source.path)));
     for source in module.sources.iter().filter(|source| !source.is_json()) {
-        Search { source, engine: versions.dialect.engine, has_overrides, mistakes: &mut mistakes }
+        BlockSearch { source, engine: versions.dialect.engine, has_overrides, mistakes: &mut mistakes }
             .body(&source.tree.body, &FILE);
     }
     mistakes
 }
 
-impl Search<'_> {
+impl BlockSearch<'_> {
     fn place(&self, span: foreplan_syntax::Span) -> Location {
         At { source: self.source, node: &() }.location_of(span)
     }

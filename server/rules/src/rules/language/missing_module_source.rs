@@ -31,7 +31,7 @@ module "network" {
 fn check(context: &Context) {
     let of_unit = context.root.unit.iter().filter(|unit| unit.is_whole).flat_map(|unit| &unit.sources);
     for source in of_unit.filter(|it| it.folder == Err(Unseen::Missing) && context.root.owns(it.location.path())) {
-        context.remark(Severity::Error, source.location.clone(), "This source names no folder.".into());
+        context.remark(Severity::Error, source.location.clone(), "This source names no folder.");
     }
     for node in context.modules() {
         let module = &node.module;

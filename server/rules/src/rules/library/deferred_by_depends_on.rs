@@ -1,8 +1,8 @@
-use foreplan_analysis::contract::Verdict;
+use foreplan_analysis::contract::InputVerdict;
 use foreplan_analysis::{Field, Leaf};
 use foreplan_value::{Event, Marks, Route};
 
-use crate::context::{Context, Doubt, Prediction, Subject};
+use crate::context::{Context, DowngradeReason, Prediction, Subject};
 use crate::finding::{Finding, Outcome, Severity};
 use crate::rules::Rule;
 use crate::wording::when;
@@ -35,10 +35,10 @@ Take the value as an optional input, and look it up only if it is not given. Or 
 
 fn check(context: &Context) {
     let Some(library) = context.library else { return };
-    let clause = library.survey.depends_on();
+    let clause = library.analysis.depends_on();
     let term = context.wording().term(&clause, "");
     if let Some((need, location)) =
-        clause.need.as_ref().filter(|_| clause.verdict >= Verdict::MayFail).zip(term.location)
+        clause.need.as_ref().filter(|_| clause.verdict >= InputVerdict::MayFail).zip(term.location)
     {
         let message =
             format!("`depends_on` on a call of this module will stop its plan{}. There {}.", when(need), term.reason);
@@ -74,7 +74,7 @@ fn replacement(context: &Context, subject: Subject, leaf: Leaf) {
         harm,
         cause,
         steps: route.steps[1..].to_vec(),
-        doubt: Some(Doubt::Unusual("That takes a pending change in what the call depends on.".into())),
+        doubt: Some(DowngradeReason::Unusual("That takes a pending change in what the call depends on.".into())),
         ..subject.prediction(Outcome::NeedlessReplacement, Severity::Hint, leaf.argument.site, &trail)
     };
     context.predict(prediction, Vec::new);

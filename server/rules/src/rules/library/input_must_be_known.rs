@@ -1,4 +1,4 @@
-use foreplan_analysis::contract::{Clause, Need, Verdict};
+use foreplan_analysis::contract::{Clause, InputVerdict, Need};
 use foreplan_value::Event;
 
 use crate::context::{Context, Library};
@@ -41,8 +41,9 @@ of a set, change what callers must pass. Those fixes rewrite the calls in the wo
 
 fn check(context: &Context) {
     let Some(library) = context.library else { return };
-    for (variable, clause) in library.survey.identifiers() {
-        let need = clause.need.as_ref().filter(|need| clause.verdict >= Verdict::MayFail && need.way_round.is_none());
+    for (variable, clause) in library.analysis.identifiers() {
+        let need =
+            clause.need.as_ref().filter(|need| clause.verdict >= InputVerdict::MayFail && need.way_round.is_none());
         need.and_then(|need| finding(context, library, variable, &clause, need))
             .into_iter()
             .for_each(|it| context.add(it));

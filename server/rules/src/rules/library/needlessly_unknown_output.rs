@@ -41,7 +41,7 @@ fn check(context: &Context) {
             let (Target::Resource(index), Some(attribute)) = (reference.target, reference.attribute()) else {
                 continue;
             };
-            let Some(plan) = library.survey.opaque_plan().instance.resource(index) else { continue };
+            let Some(plan) = library.analysis.opaque_plan().instance.resource(index) else { continue };
             let Some(twin) = twin_of(plan, &attribute.text).filter(|_| !plan.instances.is_empty()) else { continue };
             let mut values = plan.instances.iter().filter_map(|it| it.config.argument(twin)).map(|it| &it.value);
             if values.any(|value| value.holds_unknown() || value.holds_unseen()) {

@@ -6,7 +6,7 @@ use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail};
 
 use crate::context::Context;
-use crate::context::{Doubt, Prediction};
+use crate::context::{DowngradeReason, Prediction};
 use crate::context::{PlanIndex, Subject};
 use crate::context::{needs_flipping, switches_in};
 use crate::finding::{Outcome, Severity};
@@ -124,8 +124,10 @@ fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
         context.wording().source(&route.steps),
     );
     let doubt = match confirmed {
-        Some(_) => Doubt::Unusual(needs_flipping(switch)),
-        None => Doubt::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into()),
+        Some(_) => DowngradeReason::Unusual(needs_flipping(switch)),
+        None => {
+            DowngradeReason::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into())
+        }
     };
     let prediction = Prediction {
         occasion: format!("Flipping `var.{switch}` on an existing environment"),

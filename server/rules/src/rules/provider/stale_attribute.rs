@@ -1,11 +1,11 @@
-use foreplan_analysis::{Argument, Exposure, Verdict, for_each_part};
+use foreplan_analysis::{Argument, Exposure, GuardResult, for_each_part};
 use foreplan_schemas::conventions;
 use foreplan_schemas::quirks::{Mechanism, Quirk};
 use foreplan_syntax::{Name, Span};
-use foreplan_value::{Change, Event, Marks, Step, Trail};
+use foreplan_value::{Change, Event, Marks, Step, Trail, ValueAssumption};
 
 use crate::context::Context;
-use crate::context::{Doubt, Exposed, Prediction};
+use crate::context::{DowngradeReason, Exposed, Prediction};
 use crate::context::{PlanIndex, Visit};
 use crate::context::{needs_flipping, switches_in};
 use crate::finding::{Fix, Outcome, Severity};
@@ -70,7 +70,7 @@ fn stale(quirk: &Quirk) -> Option<(&Name, &[Name])> {
     }
 }
 
-struct Reader<'a> {
+struct StaleReader<'a> {
     visit: &'a Visit<'a>,
     address: &'a Name,
     argument: &'a Argument,
@@ -85,7 +85,12 @@ fn check_plan(context: &Context, planned: &PlanIndex, switch: Option<&Name>) {
                 check_reader(
                     context,
                     planned,
-                    &Reader { visit: subject.visit, address: &subject.plan.address, argument: leaf.argument, premise },
+                    &StaleReader {
+                        visit: subject.visit,
+                        address: &subject.plan.address,
+                        argument: leaf.argument,
+                        premise,
+                    },
                     switch,
                 );
             }
@@ -100,18 +105,19 @@ fn check_plan(context: &Context, planned: &PlanIndex, switch: Option<&Name>) {
                 .filter(|it| instance.module.is_none() && it.value.marks().contains(Marks::STALE))
             {
                 let what = format!("{}, which is not installed, uses it in a resource", call.address);
-                let premise = instance.each.premise.join(&Trail::origin(
-                    Marks::ASSUMED,
-                    argument.site,
-                    Event::Assumed(what.into()),
-                ));
-                check_reader(context, planned, &Reader { visit, address: &call.address, argument, premise }, switch);
+                let premise = instance.each.premise.join(&ValueAssumption::stated(argument.site, what));
+                check_reader(
+                    context,
+                    planned,
+                    &StaleReader { visit, address: &call.address, argument, premise },
+                    switch,
+                );
             }
         }
     }
 }
 
-fn check_reader(context: &Context, planned: &PlanIndex, reader: &Reader, switch: Option<&Name>) {
+fn check_reader(context: &Context, planned: &PlanIndex, reader: &StaleReader, switch: Option<&Name>) {
     for_each_part(&reader.argument.value, Marks::STALE, &mut |_, part| {
         // A value that turns unknown is not planned at all, so it cannot be planned wrong.
         let unknown = part.trail.causes(Marks::TURNS_UNKNOWN);
@@ -145,7 +151,7 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &Reader, switch:
             steps: route.steps,
             cause,
             quirk: Some(exposed),
-            doubt: switch.map(|switch| Doubt::Unusual(needs_flipping(switch))),
+            doubt: switch.map(|switch| DowngradeReason::Unusual(needs_flipping(switch))),
             ..Prediction::new(
                 reader.visit,
                 reader.address,
@@ -163,7 +169,7 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &Reader, switch:
 fn exposed<'a>(planned: &PlanIndex<'a>, address: &str, id: &Name) -> Option<(&'static Quirk, Exposed<'a>)> {
     let (_, plan) = planned.block(address)?;
     let (quirk, exposure): (_, Exposure) = plan.quirks().find(|(quirk, _)| quirk.id == *id)?;
-    Some((quirk, Exposed::to(quirk, plan.provider.as_deref()?, exposure, Verdict::Holds)))
+    Some((quirk, Exposed::to(quirk, plan.provider.as_deref()?, exposure, GuardResult::Holds)))
 }
 
 fn fixes(planned: &PlanIndex, address: &str, quirk: &Quirk) -> Option<Vec<Fix>> {

@@ -1,12 +1,14 @@
 //! Reports the faults that the sweep has proved. Each belongs to one of four rules, by its symptom.
 
-use foreplan_analysis::{Argument, Config, ResourcePlan, Verdict, unknowns, verdict_on_fault};
+use foreplan_analysis::{Argument, Config, GuardResult, ResourcePlan, unknowns, verdict_on_fault};
 use foreplan_schemas::faults::{Fault, Form, Occasion, Symptom};
 use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail, Type, Value};
 
-use crate::context::{Context, Doubt, Exposed, PlanIndex, Prediction, Subject, counts_in, needs_flipping, switches_in};
+use crate::context::{
+    Context, DowngradeReason, Exposed, PlanIndex, Prediction, Subject, counts_in, needs_flipping, switches_in,
+};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::rules::replacement::needless_replacement::needless_change;
@@ -133,7 +135,8 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
                 };
                 // A lookup of what is replaced may well find the same again.
                 let is_looked_up = route.events().any(|event| matches!(event, Event::ReadLate { .. }));
-                let same = || Doubt::Unconfirmed("That is only if the lookup then gives another value.".into());
+                let same =
+                    || DowngradeReason::Unconfirmed("That is only if the lookup then gives another value.".into());
                 let doubt = is_looked_up.then(same).or(doubt);
                 hazard(Occasion::Change).report(context, change(route.origin()), &route, doubt, fixes);
             }
@@ -194,7 +197,7 @@ fn on_gain(context: &Context, belongs: Belongs) {
             for (argument, premise) in subject.config().arguments_at(&fault.argument) {
                 let Some(trail) = unknowns(&argument.value, argument.site) else { continue };
                 let Some(route) = trail.routes(Marks::UNKNOWN).into_iter().find(is_new) else { continue };
-                let doubt = is_switch.then(|| Doubt::Unusual(needs_flipping(&variable)));
+                let doubt = is_switch.then(|| DowngradeReason::Unusual(needs_flipping(&variable)));
                 let verb = if is_switch { "Flipping" } else { "Raising" };
                 let hazard = Hazard {
                     subject,
@@ -228,7 +231,7 @@ impl Hazard<'_> {
         context: &Context,
         occasion: String,
         route: &Route,
-        doubt: Option<Doubt>,
+        doubt: Option<DowngradeReason>,
         fixes: impl FnOnce() -> Vec<Fix>,
     ) {
         let (Hazard { subject, fault, .. }, Some(is_sure)) = (self, self.is_sure()) else { return };
@@ -236,7 +239,7 @@ impl Hazard<'_> {
         else {
             return;
         };
-        if matches!(verdict, Verdict::Fails) || fault.has_defaults && !has_defaults(*subject) {
+        if matches!(verdict, GuardResult::Fails) || fault.has_defaults && !has_defaults(*subject) {
             return;
         }
         let exposed = Exposed {
@@ -279,7 +282,7 @@ impl Hazard<'_> {
             true => "A collection of known length is planned right, even with unknown elements.",
             false => "Pass a value that the plan knows, or apply its source first.",
         };
-        let unsure = || Doubt::Unconfirmed("Whether it does depends on the values.".into());
+        let unsure = || DowngradeReason::Unconfirmed("Whether it does depends on the values.".into());
         let prediction = Prediction {
             occasion,
             effect: format!("{effect}{}. {} {advice}", exposed.fixed_in(), context.wording().source(&route.steps)),

@@ -5,7 +5,7 @@ use foreplan_value::Marks;
 
 use crate::context::Context;
 use crate::context::Subject;
-use crate::context::{Doubt, Prediction};
+use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::rules::Rule;
@@ -99,7 +99,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
         harm: format!("an unknown in the set block `{block}`"),
         steps: route.steps.clone(),
         doubt: exposed.is_none().then(|| {
-            Doubt::Unconfirmed(
+            DowngradeReason::Unconfirmed(
                 "This is unconfirmed: other blocks of this kind fail, but this one has not been tried.".into(),
             )
         }),

@@ -58,7 +58,7 @@ fn report(context: &Context, subject: Subject) -> Option<()> {
     let premise =
         [&trail, &subject.instance.each.premise, &subject.visit.premise].into_iter().collect::<foreplan_value::Trail>();
     context.reject(
-        rejection.resting_on(&premise.only(Marks::ASSUMED | Marks::BY_DEFAULT)).at_most(Severity::Warning),
+        rejection.assuming(&premise.only(Marks::ASSUMED | Marks::BY_DEFAULT)).at_most(Severity::Warning),
         |_| Vec::new(),
     );
     Some(())

@@ -1,6 +1,6 @@
 use foreplan_analysis::Argument;
 use foreplan_schemas::quirks::Mechanism;
-use foreplan_value::{Event, Kind, Marks, Trail, Value};
+use foreplan_value::{Kind, Marks, Trail, Value, ValueAssumption};
 
 use crate::context::Context;
 use crate::context::Prediction;
@@ -97,9 +97,7 @@ pub fn premise_of_tags(tags: &Argument, label: &str) -> Option<Trail> {
     let by_default = tags.value.trail.as_condition().only(Marks::BY_DEFAULT | Marks::ASSUMED);
     match &tags.value.kind {
         Kind::Opaque(opaque) if opaque.seen.as_ref().is_some_and(has_tag) => Some(by_default),
-        Kind::Opaque(_) => {
-            Some(Trail::origin(Marks::ASSUMED, tags.site, Event::Assumed(format!("{label} is not empty").into())))
-        }
+        Kind::Opaque(_) => Some(ValueAssumption::stated(tags.site, format!("{label} is not empty"))),
         _ => has_tag(&tags.value).then_some(by_default),
     }
 }

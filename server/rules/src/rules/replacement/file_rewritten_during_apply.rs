@@ -40,7 +40,7 @@ content on the first apply, and no longer the fallback.
     check,
 };
 
-struct Writer<'a> {
+struct FileWriter<'a> {
     subject: Subject<'a>,
     path: PathBuf,
     digests: &'a BTreeMap<Name, Name>,
@@ -48,7 +48,7 @@ struct Writer<'a> {
 }
 
 fn check(context: &Context) {
-    let writers: Vec<Writer> = context.create.subjects().flat_map(|subject| writer(context, subject)).collect();
+    let writers: Vec<FileWriter> = context.create.subjects().flat_map(|subject| writer(context, subject)).collect();
     for subject in context.create.subjects_with(Marks::FILE).filter(|_| !writers.is_empty()) {
         subject.config().for_each_leaf(None, &mut |leaf| {
             let trail = leaf.trail();
@@ -90,7 +90,7 @@ fn is_call_of(context: &Context, site: Site, function: &str) -> bool {
 }
 
 /// A resource that will make a file, or put other content into it.
-fn writer<'a>(context: &Context, subject: Subject<'a>) -> Option<Writer<'a>> {
+fn writer<'a>(context: &Context, subject: Subject<'a>) -> Option<FileWriter<'a>> {
     let mut quirks = subject.quirks(|quirk| match &quirk.mechanism {
         Mechanism::WritesFile { argument, digests } => Some((argument, digests)),
         _ => None,
@@ -102,10 +102,10 @@ fn writer<'a>(context: &Context, subject: Subject<'a>) -> Option<Writer<'a>> {
     let content = subject.config().argument("content").map(|content| &content.value);
     let differs =
         |old: &[u8]| content.is_some_and(|it| it.is_unknown() || it.as_str().is_some_and(|new| new.as_bytes() != old));
-    old.as_deref().is_none_or(differs).then_some(Writer { subject, path, digests, exists: old.is_some() })
+    old.as_deref().is_none_or(differs).then_some(FileWriter { subject, path, digests, exists: old.is_some() })
 }
 
-fn read_the_digest(context: &Context, writer: &Writer, read: Site) -> Option<Fix> {
+fn read_the_digest(context: &Context, writer: &FileWriter, read: Site) -> Option<Fix> {
     let module = writer.subject.visit.module();
     let source = context.source(read).filter(|source| module.sources.iter().any(|own| own.id == source.id))?;
     let (_, attribute) = source.attribute_around(read.node)?;

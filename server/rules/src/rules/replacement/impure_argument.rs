@@ -5,7 +5,7 @@ use foreplan_value::{Event, Marks, Type};
 
 use crate::context::Context;
 use crate::context::Subject;
-use crate::context::{Doubt, Prediction};
+use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
@@ -72,7 +72,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
         harm: format!("`{}` is stored, and differs in the next plan", leaf.name()),
         cause: route.origin().site,
         steps: route.steps.clone(),
-        doubt: is_deliberate.then(|| Doubt::Unusual("In a trigger that is usually meant.".into())),
+        doubt: is_deliberate.then(|| DowngradeReason::Unusual("In a trigger that is usually meant.".into())),
         ..subject.prediction(Outcome::NeverSettles, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
     };
     context.predict(prediction, || ignore_changes(subject, leaf).filter(|_| !is_deliberate).into_iter().collect());

@@ -6,7 +6,7 @@ use foreplan_value::{Marks, Route, Trail};
 
 use crate::context::Context;
 use crate::context::Subject;
-use crate::context::{Doubt, Prediction};
+use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::{Draft, free_name};
 use crate::rules::Rule;
@@ -76,7 +76,7 @@ fn check(context: &Context) {
                 effect,
                 harm: "an update is planned, and a replacement turns out to be needed".into(),
                 steps: route.steps,
-                doubt: exposed.is_none().then(|| Doubt::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into())).or(sweeping),
+                doubt: exposed.is_none().then(|| DowngradeReason::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into())).or(sweeping),
                 quirk: exposed,
                 ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
             };
@@ -104,7 +104,7 @@ pub fn unplanned_change<'a>(
     subject: Subject,
     leaf: Leaf,
     trail: &'a Trail,
-) -> Option<(Route<'a>, Option<Doubt>)> {
+) -> Option<(Route<'a>, Option<DowngradeReason>)> {
     let mut replaced = subject.instance.changes.triggered.causes(Marks::CHANGES);
     // What changes a collection whose keys are not told may change the key, and then this is a new instance.
     let keys = subject.plan.repetition.as_ref().filter(|it| it.by == Repeat::ForEach);
@@ -122,7 +122,7 @@ pub fn unplanned_change<'a>(
     let unplanned = routes.filter(|route| real.contains(&route.cause) && !replaced.contains(&route.cause));
     let (sweeping, ordinary): (Vec<_>, Vec<_>) =
         unplanned.partition(|route| context.disruptive_changes().sweeping.contains(&route.cause));
-    let doubt = || Some(Doubt::Unusual("That change also replaces much else, so it is seldom made.".into()));
+    let doubt = || Some(DowngradeReason::Unusual("That change also replaces much else, so it is seldom made.".into()));
     best_change(ordinary.into_iter())
         .map(|route| (route, None))
         .or_else(|| Some((best_change(sweeping.into_iter())?, doubt())))

@@ -3,7 +3,7 @@ use foreplan_schemas::conventions::is_trigger;
 use foreplan_value::{Event, Marks};
 
 use crate::context::Context;
-use crate::context::{Doubt, Prediction};
+use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
 
@@ -54,7 +54,7 @@ fn check(context: &Context) {
                     subject.plan.address, trigger.name,
                 ),
                 harm: "the trigger changes with the refresh".into(),
-                doubt: Some(Doubt::Unusual("Hashing chosen attributes avoids that.".into())),
+                doubt: Some(DowngradeReason::Unusual("Hashing chosen attributes avoids that.".into())),
                 ..subject.prediction(Outcome::NeverSettles, Severity::Hint, trigger.site, &trail)
             };
             context.predict(prediction, Vec::new);

@@ -5,7 +5,7 @@ use foreplan_schemas::history::Release;
 use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block};
 
-use crate::context::{Harm, Standing};
+use crate::context::{Harm, SchemaConfidence};
 
 /// The body of a resource, of a provider or of a block in one, without the meta-arguments, and its schema.
 pub struct Body<'a> {
@@ -17,7 +17,7 @@ pub struct Body<'a> {
     pub resource: Option<&'a ResourceName>,
     /// The kinds of the nested blocks that lead here.
     pub path: Vec<&'a str>,
-    pub standing: &'a Standing<'a>,
+    pub confidence: &'a SchemaConfidence<'a>,
     pub shape: &'a Shape,
     pub harm: Harm,
     pub attributes: Vec<At<'a, Attribute>>,
@@ -28,15 +28,17 @@ impl<'a> Body<'a> {
     pub fn for_each(module: &Module, providers: &Providers, visit: &mut dyn FnMut(&Body)) {
         for (index, (name, declaration)) in module.resources.iter().enumerate() {
             let Some(choice) = providers.of_resource(module, index) else { continue };
-            if let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) {
-                Body::of(module, declaration, Some(name), &standing, &kind.shape, Harm::Always).descend(visit);
+            if let Some((confidence, kind)) = SchemaConfidence::of_installed(choice).zip(choice.installed_type(name)) {
+                Body::of(module, declaration, Some(name), &confidence, &kind.shape, Harm::Always).descend(visit);
             }
         }
         for (name, declaration) in module.providers.iter().filter(|(name, _)| module.configures(name)) {
             let Some(choice) = providers.named(module, &name.local) else { continue };
-            if let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_configuration()) {
+            if let Some((confidence, kind)) =
+                SchemaConfidence::of_installed(choice).zip(choice.installed_configuration())
+            {
                 let mut body =
-                    Body::of(module, declaration, None, &standing, &kind.shape, Harm::WithUser(name.clone()));
+                    Body::of(module, declaration, None, &confidence, &kind.shape, Harm::WithUser(name.clone()));
                 body.attributes.retain(|it| PROVIDER.argument(&it.name.text).is_none());
                 body.descend(visit);
             }
@@ -47,7 +49,7 @@ impl<'a> Body<'a> {
         module: &'a Module,
         declaration: &'a Declaration,
         resource: Option<&'a ResourceName>,
-        standing: &'a Standing,
+        confidence: &'a SchemaConfidence,
         shape: &'a Shape,
         harm: Harm,
     ) -> Self {
@@ -59,7 +61,7 @@ impl<'a> Body<'a> {
             header: block.location_of(block.header()),
             resource,
             path,
-            standing,
+            confidence,
             shape,
             harm,
             attributes,
@@ -87,7 +89,7 @@ impl<'a> Body<'a> {
             .last()
             .copied()
             .or(self.resource.map(|name| name.kind.as_str()))
-            .unwrap_or(self.standing.choice.name())
+            .unwrap_or(self.confidence.choice.name())
     }
 
     pub fn is_written(&self, name: &str) -> bool {
@@ -98,7 +100,7 @@ impl<'a> Body<'a> {
     /// Whether a release has an argument or a block of this name here.
     pub fn is_in(&self, name: &str, release: &Release) -> bool {
         let path = [&self.path[..], &[name]].concat();
-        self.standing.releases.is_some_and(|releases| match self.resource {
+        self.confidence.releases.is_some_and(|releases| match self.resource {
             Some(resource) => releases.history.has(resource.mode, &resource.kind, &path, release),
             None => releases.history.configuration_has(&path, release),
         })

@@ -65,10 +65,10 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
             blocks.iter().filter(|it| it.kind.text == block.kind.text).count()
         };
         if count(&body.blocks[..index]) == most {
-            let message = too_many(&block.kind.text, most, count(&body.blocks), &body.standing.provider())
-                + &body.standing.caveat();
+            let message = too_many(&block.kind.text, most, count(&body.blocks), &body.confidence.provider())
+                + &body.confidence.caveat();
             mistakes.push(
-                Mistake::new(RULE.id, block.location_of(block.header()), message).at_most(body.standing.severity),
+                Mistake::new(RULE.id, block.location_of(block.header()), message).at_most(body.confidence.severity),
             );
         }
     }

@@ -15,11 +15,11 @@ pub struct Constraints {
 }
 
 /// By the addresses of the releases, which live as long as the process.
-type Known = FxHashMap<([usize; 2], foreplan_schemas::Mode, foreplan_syntax::Name), Arc<Constraints>>;
+type KnownConstraints = FxHashMap<([usize; 2], foreplan_schemas::Mode, foreplan_syntax::Name), Arc<Constraints>>;
 
 impl Constraints {
     pub fn of(releases: Releases, name: &ResourceName) -> Arc<Constraints> {
-        static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
+        static KNOWN: LazyLock<RwLock<KnownConstraints>> = LazyLock::new(RwLock::default);
         let both = [releases.upper, releases.lower];
         let key = (both.map(|release| std::ptr::from_ref(release).addr()), name.mode, name.kind.clone());
         if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {

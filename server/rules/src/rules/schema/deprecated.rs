@@ -1,7 +1,7 @@
 use foreplan_analysis::Location;
 
 use super::body::Body;
-use crate::context::{Mistake, Standing};
+use crate::context::{Mistake, SchemaConfidence};
 use crate::finding::Severity;
 use crate::rules::Rule;
 
@@ -26,11 +26,11 @@ resource "aws_s3_bucket" "assets" {
 };
 
 pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
-    if let Some((releases, name)) = body.standing.releases.zip(body.resource).filter(|_| body.path.is_empty())
+    if let Some((releases, name)) = body.confidence.releases.zip(body.resource).filter(|_| body.path.is_empty())
         && releases.each().all(|release| releases.history.is_deprecated(name.mode, &name.kind, release))
     {
         let place = body.block.location_of(body.block.labels[0].span);
-        mistakes.push(hint(body.standing, &name.kind, place, |release| {
+        mistakes.push(hint(body.confidence, &name.kind, place, |release| {
             releases.history.has(name.mode, &name.kind, &[], release)
         }));
     }
@@ -40,19 +40,19 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
     for (name, word) in
         attributes.chain(blocks).filter(|(name, _)| body.shape.field(name).is_some_and(|it| it.is_deprecated()))
     {
-        mistakes.push(hint(body.standing, name, word.location_of(word.span), |release| body.is_in(name, release)));
+        mistakes.push(hint(body.confidence, name, word.location_of(word.span), |release| body.is_in(name, release)));
     }
 }
 
 pub(super) fn hint(
-    standing: &Standing,
+    confidence: &SchemaConfidence,
     name: &str,
     place: Location,
     is_in: impl Fn(&foreplan_schemas::history::Release) -> bool,
 ) -> Mistake {
-    let all = standing.releases.map_or(&[][..], |releases| releases.history.releases());
+    let all = confidence.releases.map_or(&[][..], |releases| releases.history.releases());
     let last = all.iter().rposition(is_in).filter(|last| last + 1 < all.len());
     let removal = last.map(|last| format!(" Versions from {} lack it.", all[last + 1].version)).unwrap_or_default();
-    Mistake::new(RULE.id, place, format!("`{name}` is deprecated in {}.{removal}", standing.provider()))
+    Mistake::new(RULE.id, place, format!("`{name}` is deprecated in {}.{removal}", confidence.provider()))
         .at_most(Severity::Hint)
 }

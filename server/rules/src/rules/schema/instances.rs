@@ -10,7 +10,7 @@ use foreplan_value::{Marks, Site, Trail};
 
 use super::INSTANCE_CHECKS;
 use super::constraints::Constraints;
-use crate::context::{Context, Rejection, Standing, Visit};
+use crate::context::{Context, Rejection, SchemaConfidence, Visit};
 use crate::finding::{Fix, Severity};
 
 pub struct Instance<'a> {
@@ -21,7 +21,7 @@ pub struct Instance<'a> {
     declaration: &'a Declaration,
     pub name: &'a ResourceName,
     pub kind: &'a ResourceType,
-    pub standing: &'a Standing<'a>,
+    pub confidence: &'a SchemaConfidence<'a>,
     pub constraints: &'a Constraints,
     pub config: &'a Config,
     premise: Trail,
@@ -35,7 +35,7 @@ pub type Check = fn(&Instance);
 
 /// A resource block, in the plan or as `validate` sees it.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct ResourceBlock<'a> {
     context: &'a Context<'a>,
     visit: Option<&'a Visit<'a>>,
     module: &'a Module,
@@ -53,7 +53,7 @@ impl<'a> Instance<'a> {
     /// Passes over the blocks that all of [`INSTANCE_CHECKS`] are known to accept.
     pub fn for_each(context: &Context, check: Check) {
         for validation in context.validations() {
-            let place = |index| Place { context, visit: None, module: &validation.node.module, index };
+            let place = |index| ResourceBlock { context, visit: None, module: &validation.node.module, index };
             let alone = |config| std::iter::once((config, Trail::EMPTY, Key::None));
             let is_sound = |index, config: &Config| place(index).is_sound([(config, Trail::EMPTY, Key::None)]);
             for (index, config) in validation.suspects(is_sound) {
@@ -62,7 +62,7 @@ impl<'a> Instance<'a> {
         }
         for visit in context.create.visits.iter().filter(|visit| !visit.module().is_damaged()) {
             for plan in visit.instance.resources().filter(|plan| !plan.instances.is_empty()) {
-                let place = Place { context, visit: Some(visit), module: visit.module(), index: plan.index };
+                let place = ResourceBlock { context, visit: Some(visit), module: visit.module(), index: plan.index };
                 let premise = |each: &Each| visit.premise.join(&each.premise).only(Marks::ASSUMED);
                 let configs = || plan.instances.iter().map(|it| (&it.config, premise(&it.each), it.each.shown_key()));
                 if !plan.is_sound(|| place.is_sound(configs())) {
@@ -77,7 +77,7 @@ impl<'a> Instance<'a> {
     }
 
     pub fn provider(&self) -> String {
-        self.standing.provider()
+        self.confidence.provider()
     }
 
     /// Whether the top-level argument or block is written at all.
@@ -128,11 +128,11 @@ impl<'a> Instance<'a> {
             }
             _ => (Severity::Error, ""),
         };
-        let rejection = Rejection::new(self.visit, place, format!("{message}{timing}{}", self.standing.caveat()));
+        let rejection = Rejection::new(self.visit, place, format!("{message}{timing}{}", self.confidence.caveat()));
         let key = Some(self.key.clone()).filter(|key| matches!(key, Key::Name(_) | Key::Index(1..)));
         Some(Rejection {
             key,
-            ..rejection.resting_on(&self.premise.join(trail)).at_most(severity.min(self.standing.severity))
+            ..rejection.assuming(&self.premise.join(trail)).at_most(severity.min(self.confidence.severity))
         })
     }
 
@@ -149,13 +149,13 @@ impl<'a> Instance<'a> {
         fixes: impl FnOnce(&[Location]) -> Vec<Fix>,
     ) {
         let rejection = place
-            .filter(|_| self.standing.severity > Severity::Hint)
+            .filter(|_| self.confidence.severity > Severity::Hint)
             .and_then(|it| self.rejection(it, path, message, trail));
         rejection.into_iter().zip([fixes]).for_each(|(rejection, fixes)| self.context.reject(rejection, fixes));
     }
 }
 
-impl Place<'_> {
+impl ResourceBlock<'_> {
     fn is_sound<'c>(self, configs: impl IntoIterator<Item = (&'c Config, Trail, Key)>) -> bool {
         let is_suspect = Cell::new(false);
         self.run(configs, &INSTANCE_CHECKS, Some(&is_suspect));
@@ -168,13 +168,15 @@ impl Place<'_> {
         checks: &[Check],
         is_suspect: Option<&Cell<bool>>,
     ) {
-        let Place { context, visit, module, index } = self;
+        let ResourceBlock { context, visit, module, index } = self;
         let Some((name, declaration)) = module.resources.get_index(index) else { return };
         let Some(choice) = context.root.providers.of_resource(module, index) else { return };
-        let standing =
-            choice.releases.map(|releases| Standing::of(choice, releases)).or_else(|| Standing::of_installed(choice));
-        let (Some(standing), Some(kind)) = (&standing, &choice.resource_type(name)) else { return };
-        let constraints = &standing.releases.map(|releases| Constraints::of(releases, name)).unwrap_or_default();
+        let confidence = choice
+            .releases
+            .map(|releases| SchemaConfidence::of(choice, releases))
+            .or_else(|| SchemaConfidence::of_installed(choice));
+        let (Some(confidence), Some(kind)) = (&confidence, &choice.resource_type(name)) else { return };
+        let constraints = &confidence.releases.map(|releases| Constraints::of(releases, name)).unwrap_or_default();
         for (config, premise, key) in configs {
             let instance = Instance {
                 context,
@@ -182,7 +184,7 @@ impl Place<'_> {
                 declaration,
                 name,
                 kind,
-                standing,
+                confidence,
                 constraints,
                 config,
                 premise,

@@ -59,7 +59,7 @@ pub(super) fn in_instance(instance: &Instance) {
                 && !refused.contains(&path)
             {
                 refused.push(path);
-                report(instance, Refusal { path, any_of, argument, value, text: &text }, premise);
+                report(instance, InvalidValue { path, any_of, argument, value, text: &text }, premise);
             }
         });
     }
@@ -91,7 +91,7 @@ fn in_value(argument: &Argument, value: &Value, path: &str, premise: &Trail, vis
     }
 }
 
-struct Refusal<'a> {
+struct InvalidValue<'a> {
     path: &'a Name,
     any_of: &'a [Check],
     argument: &'a Argument,
@@ -99,8 +99,8 @@ struct Refusal<'a> {
     text: &'a str,
 }
 
-fn report(instance: &Instance, Refusal { path, any_of, argument, value, text }: Refusal, premise: &Trail) {
-    let Some((releases, place)) = instance.standing.releases.zip(instance.value_of(argument)) else { return };
+fn report(instance: &Instance, InvalidValue { path, any_of, argument, value, text }: InvalidValue, premise: &Trail) {
+    let Some((releases, place)) = instance.confidence.releases.zip(instance.value_of(argument)) else { return };
     let field = instance.kind.shape.field_at(path).and_then(|field| field.attribute());
     let is_secret = value.trail.has(Marks::HIDDEN) || field.is_some_and(|it| it.is_secret());
     let allowed =
@@ -116,7 +116,7 @@ fn report(instance: &Instance, Refusal { path, any_of, argument, value, text }: 
     let accepts = |release: &Release| {
         Some(constraints_in(release)).is_some_and(|it| is_checked(&it) && !refuses(&it, path, text))
     };
-    let elsewhere = instance.standing.elsewhere("accept", accepts);
+    let elsewhere = instance.confidence.elsewhere("accept", accepts);
 
     let is_slip = near.is_some_and(|near| near.eq_ignore_ascii_case(text));
     let is_shorter_list = |constraint: &&Constraint| match (constraint, allowed) {
@@ -128,9 +128,9 @@ fn report(instance: &Instance, Refusal { path, any_of, argument, value, text }: 
     let has_grown =
         || releases.history.releases().iter().any(|release| constraints_in(release).iter().any(is_shorter_list));
     let may_be_new = allowed.is_some() && !is_slip && elsewhere.is_none();
-    let severity = match instance.standing.severity {
+    let severity = match instance.confidence.severity {
         Severity::Hint if may_be_new && has_grown() => return,
-        _ if may_be_new && instance.standing.is_open_ended() && has_grown() => Severity::Hint,
+        _ if may_be_new && instance.confidence.is_open_ended() && has_grown() => Severity::Hint,
         severity => severity,
     };
 

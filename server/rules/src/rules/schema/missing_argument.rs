@@ -58,8 +58,8 @@ pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {
         "`{}` needs {} in {}.{}",
         body.name(),
         listed(&names),
-        body.standing.provider(),
-        body.standing.caveat()
+        body.confidence.provider(),
+        body.confidence.caveat()
     );
     let with_variables = |declares: bool| {
         let mut draft = Draft::default();
@@ -85,7 +85,7 @@ pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {
     };
     let mut fixes: Vec<_> = [false, true].into_iter().filter_map(with_variables).collect();
     fixes.dedup_by(|second, first| second.edits == first.edits);
-    Some(Mistake::new(RULE.id, body.header.clone(), message).at_most(body.standing.severity).with(fixes))
+    Some(Mistake::new(RULE.id, body.header.clone(), message).at_most(body.confidence.severity).with(fixes))
 }
 
 fn empty_block(body: &Body, name: &str, shape: &Shape) -> String {

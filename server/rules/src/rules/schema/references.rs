@@ -5,7 +5,7 @@ use foreplan_analysis::{At, Holder, Location, Mention, Module, Providers, Readin
 use foreplan_syntax::{Access, Attribute, ExprKind, Name, Span, Word};
 use foreplan_value::Type;
 
-use crate::context::{Harm, Mistake, Standing};
+use crate::context::{Harm, Mistake, SchemaConfidence};
 use crate::finding::Fix;
 use crate::fix::names::{respell, rewrite};
 use crate::rules::values::{invalid_index, unknown_attribute};
@@ -25,7 +25,9 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
         let (ExprKind::Tuple(items), Some(choice)) = (&list.value.kind, providers.of_resource(module, index)) else {
             continue;
         };
-        let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) else { continue };
+        let Some((confidence, kind)) = SchemaConfidence::of_installed(choice).zip(choice.installed_type(name)) else {
+            continue;
+        };
         for item in items {
             let (start, rest) = match &item.kind {
                 ExprKind::Traversal(traversal) => (&traversal.source, &*traversal.accesses),
@@ -33,7 +35,7 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
             };
             if let ExprKind::Variable(text) = &start.kind {
                 let first = Word { text: text.clone(), span: start.span };
-                let path = Path { name, standing: &standing, start: list.location_of(start.span) };
+                let path = Path { name, confidence: &confidence, start: list.location_of(start.span) };
                 mistakes
                     .extend(path.follow(&kind.shape, &first, rest).filter(|it| it.rule != super::deprecated::RULE.id));
             }
@@ -77,8 +79,8 @@ fn mistake_in(module: &Module, providers: &Providers, mention: &Mention) -> Opti
         _ => return None,
     };
     let choice = providers.of_resource(module, index)?;
-    let (standing, kind) = Standing::of_installed(choice).zip(choice.installed_type(name))?;
-    Path { name, standing: &standing, start: place() }.follow(&kind.shape, first, rest)
+    let (confidence, kind) = SchemaConfidence::of_installed(choice).zip(choice.installed_type(name))?;
+    Path { name, confidence: &confidence, start: place() }.follow(&kind.shape, first, rest)
 }
 
 /// Adds the key of the reader's own instance if it is repeated alike, and else the first.
@@ -107,7 +109,7 @@ fn rewrite_end(place: &Location, key: &str) -> Option<Fix> {
 /// The accesses into one instance of a resource.
 struct Path<'a> {
     name: &'a ResourceName,
-    standing: &'a Standing<'a>,
+    confidence: &'a SchemaConfidence<'a>,
     /// Where the traversal starts.
     start: Location,
 }
@@ -130,10 +132,10 @@ impl Path<'_> {
                     "`{}` is {} in {}{why}.{}",
                     names.join("."),
                     ty.noun(),
-                    self.standing.provider(),
-                    self.standing.caveat()
+                    self.confidence.provider(),
+                    self.confidence.caveat()
                 );
-                Mistake::new(rule, self.place(span), message).at_most(self.standing.severity)
+                Mistake::new(rule, self.place(span), message).at_most(self.confidence.severity)
             };
             (ty, end) = match (ty, access) {
                 (Type::Map(member), Access::Attribute(Word { span, .. }) | Access::Index(_, span)) => {
@@ -170,29 +172,29 @@ impl Path<'_> {
             };
         }
         let is_in = |release: &_| {
-            self.standing
+            self.confidence
                 .releases
                 .is_some_and(|it| it.history.has(self.name.mode, &self.name.kind, &names[..1], release))
         };
         field
             .is_deprecated()
-            .then(|| super::deprecated::hint(self.standing, &first.text, self.place(first.span), is_in))
+            .then(|| super::deprecated::hint(self.confidence, &first.text, self.place(first.span), is_in))
     }
 
     fn lacking<'n>(&self, outer: &[&str], word: &Word, names: impl Iterator<Item = &'n str>) -> Option<Mistake> {
         let (ResourceName { mode, kind, .. }, path) = (self.name, [outer, &[word.text.as_str()]].concat());
         let elsewhere = self
-            .standing
+            .confidence
             .releases
-            .and_then(|it| self.standing.elsewhere("have", |release| it.history.has(*mode, kind, &path, release)));
+            .and_then(|it| self.confidence.elsewhere("have", |release| it.history.has(*mode, kind, &path, release)));
         let near = closest(&word.text, names).filter(|_| elsewhere.is_none());
-        let severity = self.standing.of_absence(&word.text, elsewhere.is_some() || near.is_some())?;
+        let severity = self.confidence.of_absence(&word.text, elsewhere.is_some() || near.is_some())?;
         let (owner, advice) = (outer.last().copied().unwrap_or(kind), elsewhere.unwrap_or_else(|| meant(near)));
         let message = format!(
             "`{owner}` has no attribute `{}` in {}.{advice}{}",
             word.text,
-            self.standing.provider(),
-            self.standing.caveat()
+            self.confidence.provider(),
+            self.confidence.caveat()
         );
         let fix = near.and_then(|near| respell(&self.place(word.span), near));
         Some(Mistake::new(unknown_attribute::RULE.id, self.place(word.span), message).at_most(severity).with(fix))

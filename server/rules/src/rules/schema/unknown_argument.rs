@@ -43,9 +43,13 @@ unsafe, since what they make valid then takes effect.
 
 pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
     let misused = |place: Location, problem: String| {
-        let message =
-            format!("`{}` of `{}` is {problem}{}", place.text().trim_matches('"'), body.name(), body.standing.caveat());
-        Mistake::new(RULE.id, place, message).at_most(body.standing.severity)
+        let message = format!(
+            "`{}` of `{}` is {problem}{}",
+            place.text().trim_matches('"'),
+            body.name(),
+            body.confidence.caveat()
+        );
+        Mistake::new(RULE.id, place, message).at_most(body.confidence.severity)
     };
     for attribute in &body.attributes {
         let (name, place) = (&attribute.name.text, attribute.location_of(attribute.name.span));
@@ -56,7 +60,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
                 let mut draft = Draft::default();
                 draft.remove(attribute.source, attribute.span);
                 Some(
-                    misused(place, format!("read-only in {}.", body.standing.provider()))
+                    misused(place, format!("read-only in {}.", body.confidence.provider()))
                         .with(draft.finish(format!("Remove `{name}`"), false)),
                 )
             }
@@ -66,7 +70,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
                 let fix = matches!(attribute.value.kind, ExprKind::Object(_))
                     .then(|| rewrite(&sign, " ", "Write it as a block"));
                 Some(
-                    misused(place, format!("a block in {}. Write it without `=`.", body.standing.provider()))
+                    misused(place, format!("a block in {}. Write it without `=`.", body.confidence.provider()))
                         .with(fix.flatten()),
                 )
             }
@@ -85,7 +89,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
             Some(field) if field.inner().is_none() => {
                 let fix = as_argument(body, field);
                 let mistake =
-                    misused(place, format!("an argument in {}. Write it with `=`.", body.standing.provider()));
+                    misused(place, format!("an argument in {}. Write it with `=`.", body.confidence.provider()));
                 Some(Mistake { location: block.location_of(block.header()), ..mistake }.with(fix))
             }
             Some(_) => None,
@@ -149,22 +153,22 @@ pub(super) fn read_only(instance: &Instance) {
 }
 
 fn lacking(body: &Body, noun: &str, name: &str, place: Location, so_far: usize) -> Option<Mistake> {
-    let elsewhere = body.standing.elsewhere("have", |release| body.is_in(name, release));
+    let elsewhere = body.confidence.elsewhere("have", |release| body.is_in(name, release));
     let free = body.shape.fields.iter().filter(|field| field.is_settable()).map(|field| field.name.as_str());
     // A name that resembles `connection` is more likely an argument of another version of the provider.
     let meta = RESOURCE.entries.iter().filter(|it| it.is_suggested && it.name != "connection");
     let meta = meta.map(|it| it.name).filter(|_| body.path.is_empty());
     let candidates = free.chain(meta).filter(|name| noun == "block" || !body.is_written(name));
     let near = (so_far < super::MAX_SUGGESTIONS).then(|| closest(name, candidates)).flatten();
-    let severity = body.standing.of_absence(name, elsewhere.is_some() || near.is_some())?;
+    let severity = body.confidence.of_absence(name, elsewhere.is_some() || near.is_some())?;
     // What another version has is spelt right.
     let fix = near.filter(|_| elsewhere.is_none()).and_then(|near| respell(&place, near));
     let advice = elsewhere.unwrap_or_else(|| meant(near));
     let message = format!(
         "`{}` has no {noun} `{name}` in {}.{advice}{}",
         body.name(),
-        body.standing.provider(),
-        body.standing.caveat()
+        body.confidence.provider(),
+        body.confidence.caveat()
     );
     Some(Mistake::new(RULE.id, place, message).at_most(severity).with(fix))
 }

@@ -1,7 +1,7 @@
 use foreplan_analysis::{Module, Providers};
 use foreplan_schemas::Mode;
 
-use crate::context::{Mistake, Standing};
+use crate::context::{Mistake, SchemaConfidence};
 use crate::fix::Draft;
 use crate::rules::Rule;
 use crate::wording::{closest, meant};
@@ -31,12 +31,12 @@ The fix takes the nearest type, here and in each reference. That is a guess, and
 pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<Mistake>) {
     for (index, (name, declaration)) in module.resources.iter().enumerate() {
         let choice = providers.of_resource(module, index).filter(|it| it.installed_type(name).is_none());
-        let Some(standing) = choice.and_then(|choice| Standing::of_installed(choice)) else { continue };
+        let Some(confidence) = choice.and_then(|choice| SchemaConfidence::of_installed(choice)) else { continue };
         let names = |mode: Mode| -> Vec<&str> {
-            match (standing.choice.added, standing.releases) {
+            match (confidence.choice.added, confidence.releases) {
                 (None, Some(releases)) => releases.history.names(mode, releases.upper).collect(),
                 (added, _) => {
-                    added.or(standing.choice.schema).into_iter().flat_map(|schema| schema.names(mode)).collect()
+                    added.or(confidence.choice.schema).into_iter().flat_map(|schema| schema.names(mode)).collect()
                 }
             }
         };
@@ -45,14 +45,14 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
             Mode::Data => "data source",
             Mode::Ephemeral => "ephemeral resource",
         };
-        let elsewhere = standing
+        let elsewhere = confidence
             .releases
-            .and_then(|it| standing.elsewhere("have", |release| it.history.has(name.mode, &name.kind, &[], release)));
+            .and_then(|it| confidence.elsewhere("have", |release| it.history.has(name.mode, &name.kind, &[], release)));
         let other_mode = Mode::ALL.into_iter().find(|mode| names(*mode).contains(&name.kind.as_str()));
         let suggests = elsewhere.is_none() && other_mode.is_none() && mistakes.len() < super::MAX_SUGGESTIONS;
         let near = suggests.then(|| closest(&name.kind, names(name.mode).into_iter())).flatten();
         // A new type is nearly always near an old one, so that is no ground for suspicion.
-        let Some(severity) = standing.of_absence(&name.kind, elsewhere.is_some()) else { continue };
+        let Some(severity) = confidence.of_absence(&name.kind, elsewhere.is_some()) else { continue };
 
         let advice =
             elsewhere.or(other_mode.map(|mode| format!(" It has that {}.", noun(mode)))).unwrap_or_else(|| meant(near));
@@ -60,8 +60,8 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
             "There is no {} `{}` in {}.{advice}{}",
             noun(name.mode),
             name.kind,
-            standing.provider(),
-            standing.caveat()
+            confidence.provider(),
+            confidence.caveat()
         );
         let (block, label) = (declaration.block(), declaration.block().node.labels[0].span);
         let fix = near.and_then(|near| {

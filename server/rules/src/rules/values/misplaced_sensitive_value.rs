@@ -3,7 +3,7 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::{Attribute, Expr, ExprKind, TemplatePart};
 use foreplan_value::Marks;
 
-use crate::context::{Context, Met, Rejection, Standing};
+use crate::context::{Context, Met, Rejection, SchemaConfidence};
 use crate::finding::{Finding, Note, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
@@ -135,7 +135,9 @@ fn ephemeral(context: &Context, node: &ModuleNode) {
         module.resources.iter().enumerate().filter(|(_, (name, _))| name.mode != Mode::Ephemeral)
     {
         let Some(choice) = context.root.providers.of_resource(module, index) else { continue };
-        let Some((standing, kind)) = Standing::of_installed(choice).zip(choice.installed_type(name)) else { continue };
+        let Some((confidence, kind)) = SchemaConfidence::of_installed(choice).zip(choice.installed_type(name)) else {
+            continue;
+        };
         for argument in declaration.own_arguments() {
             if kind
                 .shape
@@ -145,7 +147,7 @@ fn ephemeral(context: &Context, node: &ModuleNode) {
             {
                 refuse(
                     argument,
-                    standing.severity,
+                    confidence.severity,
                     &format!("and `{}` is stored, since it is not write-only", argument.name.text),
                 );
             }

@@ -3,7 +3,7 @@ use foreplan_syntax::{Access, Expr, ExprKind, Name, Span};
 use foreplan_value::{ErrorKind, Marks, Type, Value};
 
 use super::accesses::{FailedAccess, is_seen_in_schema};
-use crate::context::{Context, Met, Rejection, Standing};
+use crate::context::{Context, Met, Rejection, SchemaConfidence};
 use crate::finding::{Fix, Severity};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
@@ -109,7 +109,9 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
     } else {
         "attribute"
     };
-    let Some((severity, caveat)) = standing(context, met, &ty, access.as_ref(), (name, near.is_some())) else { return };
+    let Some((severity, caveat)) = confidence(context, met, &ty, access.as_ref(), (name, near.is_some())) else {
+        return;
+    };
     let rejection =
         met.rejection(format!("{subject} has no {noun} `{name}`.{}{caveat}", meant(near))).at_most(severity);
     let word = word_in(expr, name).map(|span| expr.location_of(span));
@@ -141,7 +143,7 @@ fn word_in(expr: At<Expr>, name: &Name) -> Option<Span> {
 
 /// An object that a provider or an installed module shapes may have other attributes in the version in use. None if
 /// nothing can be said of that version.
-fn standing(
+fn confidence(
     context: &Context,
     met: &Met,
     ty: &Type,
@@ -168,8 +170,8 @@ fn standing(
         return Some((Severity::Error, String::new()));
     };
     let choice = plan.provider.as_deref()?;
-    let standing = Standing::of_installed(choice)?;
-    Some((standing.of_absence(name, has_near)?, standing.caveat()))
+    let confidence = SchemaConfidence::of_installed(choice)?;
+    Some((confidence.of_absence(name, has_near)?, confidence.caveat()))
 }
 
 fn has_layout(shape: &Shape, attributes: &[(Name, Type)], depth: usize) -> bool {

@@ -5,7 +5,7 @@ use foreplan_syntax::{Expr, ExprKind, Name};
 use foreplan_value::{Error, ErrorKind, Part};
 
 use super::accesses::FailedAccess;
-use crate::context::{Context, Met, Mistake, PerModule, Rejection, Standing};
+use crate::context::{Context, Met, Mistake, PerModule, Rejection, SchemaConfidence};
 use crate::finding::{Note, Severity};
 use crate::rules::Rule;
 use crate::wording::{quoted_or, sentence};
@@ -82,9 +82,9 @@ fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
 fn of_argument<'a>(context: &Context, met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
     let top = met.top()?;
     let local = if top.kind.text == "provider" { top.label(0)?.clone() } else { ProviderName::asked_for_by(top).local };
-    let standing = Standing::of_installed(context.root.providers.named(&met.node.module, &local)?)?;
-    let rejection = misfit(met, &met.attribute()?.name.text, error, false).at_most(standing.severity);
-    Some(Rejection { message: rejection.message + &standing.caveat(), ..rejection })
+    let confidence = SchemaConfidence::of_installed(context.root.providers.named(&met.node.module, &local)?)?;
+    let rejection = misfit(met, &met.attribute()?.name.text, error, false).at_most(confidence.severity);
+    Some(Rejection { message: rejection.message.assuming(confidence.assumption()), ..rejection })
 }
 
 fn misfit<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> Rejection<'a> {

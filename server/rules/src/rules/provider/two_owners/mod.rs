@@ -2,13 +2,13 @@ mod parent;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use foreplan_analysis::{Verdict, ignored_paths, resource_kind, verdict_on_tests};
+use foreplan_analysis::{GuardResult, ignored_paths, resource_kind, verdict_on_tests};
 use foreplan_schemas::quirks::{self, Overlap, Side};
 use foreplan_syntax::Name;
 use foreplan_value::{Marks, Site, Trail};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::{Context, Doubt, Prediction, Subject};
+use crate::context::{Context, DowngradeReason, Prediction, Subject};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
@@ -86,7 +86,8 @@ fn linked<'a>(
         let link = subject.config().argument(side.link.as_ref()?)?;
         let same = overlap.same.iter().map(|name| subject.config().argument(name)?.value.as_str().cloned());
         let key = (Parent::linked(context, *subject, link, &overlap.owner)?, same.collect::<Option<_>>()?);
-        matches!(verdict_on_tests(&side.when, subject.config()), Verdict::Holds).then_some((key, *subject, link.site))
+        matches!(verdict_on_tests(&side.when, subject.config()), GuardResult::Holds)
+            .then_some((key, *subject, link.site))
     };
     side.resources.iter().filter_map(|kind| by_kind.get(kind.as_str())).flatten().filter_map(link).collect()
 }
@@ -211,7 +212,8 @@ fn report(
         true => format!("several instances of {address} manage {what} of one parent"),
         false => format!("{address} and {} both manage {what} of one parent", other.plan.address),
     };
-    let read = || Doubt::Unconfirmed("The provider's documentation says so, and no apply has confirmed it.".into());
+    let read =
+        || DowngradeReason::Unconfirmed("The provider's documentation says so, and no apply has confirmed it.".into());
     let prediction = Prediction {
         visit: other.visit,
         occasion: "Two owners of one thing".into(),

@@ -3,23 +3,23 @@
 use foreplan_analysis::{Basis, Nearness, ProviderChoice, Releases};
 use foreplan_schemas::history::Release;
 
-use crate::finding::Severity;
+use crate::finding::{Assumption, Severity};
 
-pub struct Standing<'a> {
+pub struct SchemaConfidence<'a> {
     pub choice: &'a ProviderChoice,
     pub releases: Option<Releases>,
     /// The most that a finding on its word can be.
     pub severity: Severity,
 }
 
-impl<'a> Standing<'a> {
+impl<'a> SchemaConfidence<'a> {
     /// For the version that `init` would install. None if nothing is known of it.
     pub fn of_installed(choice: &'a ProviderChoice) -> Option<Self> {
-        let exact = Standing { choice, releases: choice.installed, severity: Severity::Error };
+        let exact = SchemaConfidence { choice, releases: choice.installed, severity: Severity::Error };
         match choice.source.as_str() {
             _ if choice.has_exact_schema() => Some(exact),
             "builtin/terraform" => Some(exact),
-            _ => Standing::of(choice, choice.installed?).into(),
+            _ => SchemaConfidence::of(choice, choice.installed?).into(),
         }
     }
 
@@ -29,7 +29,7 @@ impl<'a> Standing<'a> {
             (Nearness::Far, _) => Severity::Hint,
             _ => Severity::Warning,
         };
-        Standing { choice, releases: Some(releases), severity }
+        SchemaConfidence { choice, releases: Some(releases), severity }
     }
 
     /// How loudly to say that a name is not there. None where a later version has as likely added it.
@@ -54,24 +54,20 @@ impl<'a> Standing<'a> {
         }
     }
 
-    /// With a space before it, or empty.
     pub fn caveat(&self) -> String {
-        let name = self.choice.name();
-        match self.releases.filter(|_| self.severity < Severity::Error) {
-            None => String::new(),
-            Some(releases) if releases.nearness == Nearness::Exact => {
-                format!(" Nothing pins {name}, so this assumes the newest allowed version.")
-            }
-            Some(Releases { lower, upper, .. }) if lower == upper => {
-                format!(" This goes by {name} {}, the nearest version that Foreplan knows.", upper.version)
-            }
-            Some(Releases { lower, upper, .. }) => {
-                format!(
-                    " This goes by {name} {} and {}, the nearest versions that Foreplan knows.",
-                    lower.version, upper.version
-                )
-            }
-        }
+        self.assumption().map(|it| format!(" {it}")).unwrap_or_default()
+    }
+
+    /// None if the schema is that of the version in use.
+    pub fn assumption(&self) -> Option<Assumption> {
+        let provider = self.choice.name().to_owned();
+        let Releases { lower, upper, nearness, .. } = self.releases.filter(|_| self.severity < Severity::Error)?;
+        let mut versions = vec![lower.version.to_string(), upper.version.to_string()];
+        versions.dedup();
+        Some(match nearness {
+            Nearness::Exact => Assumption::NewestVersion { provider, version: None, fits_arguments: false },
+            _ => Assumption::NearestSchema { provider, versions },
+        })
     }
 
     /// Which other releases have something, with a space before it. `verb` is "have" or "accept".

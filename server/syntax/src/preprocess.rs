@@ -19,7 +19,7 @@ use crate::{Attribute, Span, SyntaxError};
 /// How deep blocks, brackets and templates may nest. It is also the limit of hcl-rs.
 pub const MAX_NESTING: usize = 64;
 
-pub struct Mended {
+pub struct Preprocessed {
     pub text: String,
     /// The offset in the source at which `text` starts.
     pub base: usize,
@@ -30,17 +30,17 @@ pub struct Mended {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Context {
+pub enum TextContext {
     /// A file or a block, before or after an argument's `=`.
     Body { in_value: bool },
     /// Anywhere that line breaks mean nothing.
     Free,
     /// `conditions` counts each `?` that still awaits its `:`.
-    Object { place: Place, conditions: usize },
+    Object { place: TokenPosition, conditions: usize },
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum TokenPosition {
     BeforeItem,
     Key,
     BeforeValue,
@@ -48,7 +48,7 @@ pub enum Place {
 }
 
 /// `tokens` must not be empty.
-pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended, SyntaxError> {
+pub fn preprocess(source: &str, tokens: &[Token], outermost: TextContext) -> Result<Preprocessed, SyntaxError> {
     check_tokens(source, tokens)?;
     let base = tokens[0].span.start as usize;
     let mut bytes = vec![b' '; tokens[tokens.len() - 1].span.end as usize - base];
@@ -57,7 +57,7 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
     let mut enclosing = Vec::new();
     let mut index = 0;
     while let Some(&token) = tokens.get(index) {
-        let is_outside_value = context == (Context::Body { in_value: false });
+        let is_outside_value = context == (TextContext::Body { in_value: false });
         if is_outside_value
             && tokens[..index].last().is_none_or(|before| before.kind == Kind::Newline)
             && let Some((attribute, length)) = crate::plain::attribute(source, &tokens[index..])
@@ -78,7 +78,7 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
         } else if token.kind.closer().is_some() {
             enclosing.push(context);
             context = context.inside(source, &tokens[index..]);
-            respelled = matches!(context, Context::Object { .. }).then_some(b'[');
+            respelled = matches!(context, TextContext::Object { .. }).then_some(b'[');
         } else if token.kind.is_closer() {
             context = enclosing.pop().unwrap_or(outermost);
         }
@@ -93,19 +93,19 @@ pub fn mend(source: &str, tokens: &[Token], outermost: Context) -> Result<Mended
         index += 1;
     }
     // Whole tokens were copied, so no character is split.
-    Ok(Mended { text: String::from_utf8(bytes).unwrap_or_default(), base, templates, plain })
+    Ok(Preprocessed { text: String::from_utf8(bytes).unwrap_or_default(), base, templates, plain })
 }
 
-impl Context {
+impl TextContext {
     /// The context within the bracket `tokens[0]`.
-    fn inside(self, source: &str, tokens: &[Token]) -> Context {
+    fn inside(self, source: &str, tokens: &[Token]) -> TextContext {
         let first = tokens[1..].iter().find(|token| !token.kind.is_trivia());
         match tokens[0].kind {
-            Kind::OpenBrace if self == (Context::Body { in_value: false }) => self,
+            Kind::OpenBrace if self == (TextContext::Body { in_value: false }) => self,
             Kind::OpenBrace if first.is_none_or(|token| token.text(source) != "for") => {
-                Context::Object { place: Place::BeforeItem, conditions: 0 }
+                TextContext::Object { place: TokenPosition::BeforeItem, conditions: 0 }
             }
-            _ => Context::Free,
+            _ => TextContext::Free,
         }
     }
 
@@ -113,15 +113,15 @@ impl Context {
     fn separator(&mut self, source: &str, tokens: &[Token], index: usize) -> Result<Option<u8>, SyntaxError> {
         let token = tokens[index];
         let (place, conditions) = match self {
-            Context::Free => return Ok(None),
-            Context::Body { in_value } => {
+            TextContext::Free => return Ok(None),
+            TextContext::Body { in_value } => {
                 *in_value = (*in_value || token.kind == Kind::Equals) && token.kind != Kind::Newline;
                 return Ok((token.kind == Kind::Newline).then_some(b'\n'));
             }
-            Context::Object { place, conditions } => (place, conditions),
+            TextContext::Object { place, conditions } => (place, conditions),
         };
         let (next, byte) = match (token.kind, *place) {
-            (Kind::Comment, _) | (Kind::Newline, Place::BeforeItem) => return Ok(None),
+            (Kind::Comment, _) | (Kind::Newline, TokenPosition::BeforeItem) => return Ok(None),
             (Kind::Question, _) => {
                 *conditions += 1;
                 return Ok(None);
@@ -130,14 +130,16 @@ impl Context {
                 *conditions -= 1;
                 return Ok(None);
             }
-            (Kind::Equals | Kind::Colon, Place::Key) => (Place::BeforeValue, Some(b',')),
-            (Kind::Newline | Kind::Comma, Place::Value) => (Place::BeforeItem, Some(b',')),
-            (Kind::CloseBrace, Place::BeforeItem | Place::Value) => (Place::BeforeItem, Some(b']')),
+            (Kind::Equals | Kind::Colon, TokenPosition::Key) => (TokenPosition::BeforeValue, Some(b',')),
+            (Kind::Newline | Kind::Comma, TokenPosition::Value) => (TokenPosition::BeforeItem, Some(b',')),
+            (Kind::CloseBrace, TokenPosition::BeforeItem | TokenPosition::Value) => {
+                (TokenPosition::BeforeItem, Some(b']'))
+            }
             (Kind::Newline | Kind::Comma | Kind::CloseBrace | Kind::Equals | Kind::Colon, _) => {
                 return Err(explain::object_item(source, &tokens[..=index], *place));
             }
-            (_, Place::BeforeItem | Place::Key) => (Place::Key, None),
-            (_, Place::BeforeValue | Place::Value) => (Place::Value, None),
+            (_, TokenPosition::BeforeItem | TokenPosition::Key) => (TokenPosition::Key, None),
+            (_, TokenPosition::BeforeValue | TokenPosition::Value) => (TokenPosition::Value, None),
         };
         *place = next;
         Ok(byte)
@@ -166,7 +168,7 @@ pub fn check_tokens(source: &str, tokens: &[Token]) -> Result<(), SyntaxError> {
     unclosed.or_else(|| too_deep.map(explain::too_deep)).map_or(Ok(()), Err)
 }
 
-impl Mended {
+impl Preprocessed {
     pub fn span(&self, range: Option<Range<usize>>) -> Span {
         let range = range.unwrap_or_default();
         Span::new(self.base + range.start, self.base + range.end)

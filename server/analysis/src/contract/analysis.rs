@@ -9,12 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sample::{Filling, Layout, Leaf};
 use super::usage::Usage;
-use super::{Clause, Contract, Input, Verdict};
+use super::{Clause, Contract, Input, InputVerdict};
 use crate::plan::{Call, Called, Sink};
 use crate::{Instance, Module, ModuleNode, Plan, Reader, Root, Target, resource_kind};
 
 /// A module, planned far enough to answer for any of its inputs.
-pub struct Survey<'a> {
+pub struct ContractAnalysis<'a> {
     pub(super) called: Called<'a>,
     pub(super) module: &'a Module,
     /// One for each variable.
@@ -42,15 +42,15 @@ pub(super) enum Subject {
     DependsOn,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> ContractAnalysis<'a> {
     /// `node` is any module under the root, which gives the versions.
-    pub fn of(reader: &'a Reader<'a>, root: &'a Arc<Root>, node: &'a Arc<ModuleNode>) -> Survey<'a> {
+    pub fn of(reader: &'a Reader<'a>, root: &'a Arc<Root>, node: &'a Arc<ModuleNode>) -> ContractAnalysis<'a> {
         let (module, usages) = (&*node.module, Usage::of(node));
         let layout = |(index, name): (usize, &Name)| {
             let default = module.variable(index).and_then(|variable| variable.default.as_ref());
             Layout::of(name, &module.variable_type(name), &usages[index], default)
         };
-        let mut survey = Survey {
+        let mut analysis = ContractAnalysis {
             called: Called::new(reader, root, node),
             module,
             layouts: module.variables.keys().enumerate().map(layout).collect(),
@@ -58,21 +58,21 @@ impl<'a> Survey<'a> {
             indices: module.variables.values().map(|variable| variable.block().site()).zip(0..).collect(),
             plans: Vec::new(),
         };
-        survey.mark(|survey, index| survey.usual(index));
-        let opaque =
-            survey.mark(|_, index| Value::opaque(module.variable_type(&module.variables.keys()[index]), AtPlan::Known));
-        let sampled = survey.mark(|survey, index| {
-            let mark = |leaf: &Leaf| survey.origin(index, &leaf.path, Marks::TURNS_UNKNOWN);
-            survey.layouts[index].filled(&|leaf, number| leaf.sample(Filling::ON, number).with(&mark(leaf)))
+        analysis.mark(|analysis, index| analysis.usual(index));
+        let opaque = analysis
+            .mark(|_, index| Value::opaque(module.variable_type(&module.variables.keys()[index]), AtPlan::Known));
+        let sampled = analysis.mark(|analysis, index| {
+            let mark = |leaf: &Leaf| analysis.origin(index, &leaf.path, Marks::TURNS_UNKNOWN);
+            analysis.layouts[index].filled(&|leaf, number| leaf.sample(Filling::ON, number).with(&mark(leaf)))
         });
-        survey.plans = vec![sampled, opaque];
-        for Reach { blocks, guards } in &mut survey.reaches {
+        analysis.plans = vec![sampled, opaque];
+        for Reach { blocks, guards } in &mut analysis.reaches {
             blocks.sort();
             blocks.dedup();
             guards.sort();
             guards.dedup();
         }
-        survey
+        analysis
     }
 
     pub fn contract(&self) -> Contract {
@@ -84,7 +84,7 @@ impl<'a> Survey<'a> {
         let whole = self.judge(Subject::Variable(index), self.unknown_whole(index));
         let leaves = match &self.layouts[index] {
             // What works with all unknown works with less.
-            _ if whole.verdict == Verdict::Works => whole.clone(),
+            _ if whole.verdict == InputVerdict::Works => whole.clone(),
             Layout::Leaf(_) => whole.clone(),
             _ => self.judge(Subject::Variable(index), self.unknown_leaves(index, |_| true)),
         };
