@@ -58,6 +58,8 @@ pub struct Drift {
     pub fed_by: Option<Feed>,
     /// Completes "will replace it:".
     pub because: String,
+    /// What to do, as a sentence.
+    pub advice: String,
     /// The argument that takes the same value without harm.
     pub instead: Option<SmolStr>,
     pub case: String,

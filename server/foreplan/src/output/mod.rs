@@ -1,4 +1,4 @@
-//! One file an output format.
+//! The output formats of `check`, one in each file.
 
 mod concise;
 mod fixes;
@@ -39,7 +39,7 @@ pub fn write(format: OutputFormat, results: &Results, here: &WorkingFolder, outp
     }
 }
 
-/// One mistake on a line that several roots may reach. The first root's finding speaks for all.
+/// One mistake on a line that several roots may reach. The finding of the first root represents all.
 pub struct Group<'a> {
     pub finding: &'a Finding,
     roots: Vec<&'a Path>,
@@ -93,7 +93,7 @@ fn repository(variable: &str, here: &WorkingFolder) -> WorkingFolder {
     WorkingFolder(top.unwrap_or_else(|| here.0.clone()))
 }
 
-/// One for each finding, each its own. They outlive moved lines and reformatting.
+/// A unique fingerprint for each finding. It survives moved lines and reformatting.
 fn fingerprints(Results { findings, secrets, .. }: &Results, base: &WorkingFolder) -> Vec<String> {
     let mut seen: HashMap<String, usize> = HashMap::new();
     let fingerprint = |finding: &&Finding| {

@@ -52,14 +52,14 @@ pub fn write(checked: &Results, here: &WorkingFolder, output: &mut dyn Write) ->
 
 fn result(finding: &Finding, fingerprint: &str, secrets: &SecretText, here: &WorkingFolder) -> Value {
     let place = |location: &Location| physical_location(location, here);
-    let victims: Vec<Value> =
+    let affected: Vec<Value> =
         finding.affected().map(|address| json!({ "fullyQualifiedName": address, "kind": "resource" })).collect();
     let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": RULES.iter().position(|rule| rule.id == finding.rule),
         "level": if finding.severity == Severity::Hint { "note" } else { finding.severity.name() },
         "message": message(&finding.message.to_string()),
-        "locations": [{ "physicalLocation": place(&finding.location), "logicalLocations": victims }],
+        "locations": [{ "physicalLocation": place(&finding.location), "logicalLocations": affected }],
         "partialFingerprints": { "foreplan/v1": fingerprint },
         "fixes": fixes::without_secrets(finding, secrets).map(|one| fix(&one, here)).collect::<Vec<_>>(),
         "properties": {

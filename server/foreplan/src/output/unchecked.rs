@@ -34,7 +34,10 @@ pub fn lines(unchecked: &[Unchecked], here: &WorkingFolder) -> Vec<String> {
         unlisted += messages.iter().skip(MAX_LINES_FOR_A_REASON).map(|(_, places)| places.len()).sum::<usize>();
     }
     if unlisted > 0 {
-        lines.push(format!("Not checked: {}. `--output-format json` lists all.", counted(unlisted, "other part")));
+        lines.push(format!(
+            "Not checked: {}. Use `--output-format json` to list them all.",
+            counted(unlisted, "other part")
+        ));
     }
     lines
 }

@@ -39,11 +39,11 @@ pub struct FixedFile {
 /// Whether the user wants this fix of this finding.
 type Wanted<'a> = &'a dyn Fn(&Finding, &Fix) -> bool;
 
-/// Names a fix in a way that outlives edits elsewhere, so that none is tried twice.
+/// Names a fix in a way that survives edits elsewhere, so that none is tried twice.
 type FixAttempt = (&'static str, PathBuf, Option<String>, String, String);
 
 impl Checker {
-    /// Applies the wanted fixes that hold up, in memory, starting from the report of the last check. That is left with
+    /// Applies the wanted fixes that pass their proof, in memory, starting from the last report. That is left with
     /// what remains, and from then on this checker sees the fixed text in place of those files.
     pub fn fix(&mut self, report: &mut Report, is_wanted: impl Fn(&Finding, &Fix) -> bool) -> Fixed {
         self.fix_within(Reach::AllFiles, report, &is_wanted)

@@ -37,8 +37,10 @@ pub struct Report {
     pub may_need_units: bool,
 }
 
-const IN_FRAGMENT: &str = "This is only a hint because nothing calls this folder and it does not look like a root module, so it may be unused.";
-const IN_UNITS: &str = "This is only a hint because a Terragrunt unit generates this name, and the module may be run only through Terragrunt.";
+const IN_FRAGMENT: &str = "This is only a hint because nothing calls this folder and it does not \
+    look like a root module, so it may be unused.";
+const IN_UNITS: &str = "This is only a hint because a Terragrunt unit generates this name, and \
+    the module may be run only through Terragrunt.";
 const IN_BASELINE: &str = "This is only a hint because the finding is in the baseline.";
 
 impl Report {
@@ -71,7 +73,7 @@ impl Checker {
     pub fn unmerged_findings(&self) -> Vec<Finding> {
         let results = self.results(&self.store().reader(), Reach::AllFiles);
         let all = once_each(&results.checks).into_iter();
-        all.filter(|(root, finding)| results.excuse(root, finding).is_none()).map(|(_, it)| it.clone()).collect()
+        all.filter(|(root, finding)| results.hint_reason(root, finding).is_none()).map(|(_, it)| it.clone()).collect()
     }
 
     /// Where the secrets are in the files that are checked. Whatever quotes those files must mask them.
@@ -100,8 +102,8 @@ impl CheckResults<'_> {
         all
     }
 
-    /// Why a mistake may be none, going by the folders around its root.
-    fn excuse(&self, root: &RootCheck, finding: &Finding) -> Option<&'static str> {
+    /// Why a finding is only a hint, judged from the folders around its root.
+    fn hint_reason(&self, root: &RootCheck, finding: &Finding) -> Option<&'static str> {
         let is_generated = || self.graphs.iter().any(|graph| graph.is_generated(finding.location.text()));
         match root {
             _ if self.is_in_fragment(root, finding) => Some(IN_FRAGMENT),
@@ -110,7 +112,7 @@ impl CheckResults<'_> {
         }
     }
 
-    /// Whether it is a mistake in the text of a leftover or of a snippet in the docs, which nobody has asked about.
+    /// Whether the mistake is in an unused folder or a documentation snippet that the user has not named or opened.
     fn is_in_fragment(&self, root: &RootCheck, finding: &Finding) -> bool {
         let is_here = |file: &Path| file.parent() == Some(&finding.root);
         let (named, open) = (&self.checker.settings().workspace, self.checker.open_files());
@@ -172,15 +174,15 @@ impl CheckResults<'_> {
             let holds = |path: PathBuf| {
                 baselines.get_mut(&path).is_some_and(|it| it.take(path.parent().unwrap_or(&path), finding, &secrets))
             };
-            let (excuse, is_baselined) = match finding.severity {
+            let (hint_reason, is_baselined) = match finding.severity {
                 Severity::Hint => return finding.clone(),
-                _ if let Some(excuse) = self.excuse(root, finding) => (excuse, false),
+                _ if let Some(hint_reason) = self.hint_reason(root, finding) => (hint_reason, false),
                 _ if path_for(root).is_some_and(holds) => (IN_BASELINE, true),
                 _ => return finding.clone(),
             };
             Finding {
                 severity: Severity::Hint,
-                message: finding.message.clone().explained(excuse),
+                message: finding.message.clone().explained(hint_reason),
                 is_baselined,
                 ..finding.clone()
             }
@@ -215,7 +217,7 @@ fn once_each(roots: &[Arc<RootCheck>]) -> Vec<(&RootCheck, &Finding)> {
     all.filter(|(_, it)| it.address.is_some() || seen.insert((&it.location, it.rule, &it.message))).collect()
 }
 
-/// Several roots that share a module can meet the same mistake in it. The loudest speaks for them.
+/// Several roots that share a module can meet the same mistake in it. The most severe finding is kept.
 fn merge(findings: &mut Vec<Finding>) {
     let cause = |finding: &Finding| finding.trail.first().map(|note| note.location.clone());
     findings.sort_by_cached_key(|it| (it.location.clone(), it.rule, cause(it), std::cmp::Reverse(it.severity)));

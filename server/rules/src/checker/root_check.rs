@@ -81,7 +81,7 @@ impl Query for CheckRoot {
     fn compute(&self, reader: &Reader, earlier: Option<&Self::Value>) -> Self::Value {
         let mut check = RootCheck::new(reader, &self.folder);
         let (project, earlier) = (check.project.clone(), earlier.and_then(|earlier| earlier.plans.as_ref()));
-        // A fault of ours in one root must not cost the others their findings.
+        // A crash in one root must not lose the findings of the others.
         let outcome = catch_crash(|| {
             for environment in project.environments(reader, &self.folder, &self.settings) {
                 check.run(reader, &environment, earlier, self.purpose);
@@ -178,7 +178,7 @@ impl RootCheck {
             }
         }
         context.add_template_secrets(&mut self.secrets);
-        // Only the check of a library can tell whether a comment on its rules is needed.
+        // Only the check of a library can determine whether a comment on its rules is needed.
         for (suppression, is_used) in
             suppressions.with_use().filter(|(it, _)| !it.rule.as_deref().is_some_and(is_for_libraries))
         {

@@ -7,7 +7,7 @@ use foreplan_analysis::{Root, relative_path};
 use crate::finding::Finding;
 use crate::rules::language::unused_declaration;
 
-/// The finding at places that the user can open, and naming its unit. None if it is not theirs to mend.
+/// Moves the finding to places that the user can open, and names its unit. None if the user cannot fix it.
 pub(super) fn for_the_user(root: &Root, mut finding: Finding) -> Option<Finding> {
     let Some(unit) = &root.unit else { return Some(finding) };
     let (source, module) = (&finding.location.source, &root.tree.module.folder);

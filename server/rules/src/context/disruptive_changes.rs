@@ -1,4 +1,4 @@
-//! Changes that look ordinary but are not, so that what they would do is no warning.
+//! Changes that look ordinary but are not. Their effects are not reported as warnings.
 
 use foreplan_value::{CauseId, Marks};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,11 +8,11 @@ use crate::context::PlanIndex;
 /// A variable that replaces more blocks than this names the environment, and to change it is to build another one.
 const MAX_REPLACED: usize = 3;
 
-/// The causes of changes that nobody makes lightly.
+/// The causes of changes that are rarely made, because of their effect.
 pub struct DisruptiveChanges {
-    /// Each replaces a good part of the root.
+    /// Each replaces a large part of the root.
     pub sweeping: FxHashSet<CauseId>,
-    /// Under these the plan stops on a `count` or `for_each`, so nothing else comes to pass.
+    /// Under these the plan stops on a `count` or `for_each`, so nothing else happens.
     pub stopping: FxHashSet<CauseId>,
     /// Some resource changes in every apply.
     pub has_impure_argument: bool,

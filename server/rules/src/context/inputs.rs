@@ -37,7 +37,10 @@ impl<'a> Context<'a> {
                     let location = attribute.location_of(attribute.span);
                     let targets =
                         module.mentions_in(&location).iter().map(|mention| mention.target).collect::<Vec<_>>();
-                    trail.insert(0, Note { message: format!("through `{}`", module.name_of(target)), location });
+                    trail.insert(
+                        0,
+                        Note { message: format!("the value passes through `{}`", module.name_of(target)), location },
+                    );
                     queue.extend(targets.into_iter().map(|target| (target, trail.clone())));
                 }
                 Target::Variable(index) => {
@@ -45,7 +48,11 @@ impl<'a> Context<'a> {
                     let (attribute, visit, message) = match &visit.caller {
                         Some(caller) => {
                             let given = caller.declaration().inputs().find(|input| input.name.text == *name);
-                            (given, Some(&*caller.visit), format!("into {} as `{name}`", caller.call.address))
+                            (
+                                given,
+                                Some(&*caller.visit),
+                                format!("the value is passed to `{}` as `{name}`", caller.call.address),
+                            )
                         }
                         None => (self.root.assignment_of(name), None, format!("`var.{name}` is set here")),
                     };

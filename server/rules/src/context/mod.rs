@@ -31,7 +31,7 @@ pub use per_module::{Harm, Mistake, PerModule};
 pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
 pub use prediction::{DowngradeReason, Exposed, Prediction};
 pub use rejection::Rejection;
-pub use switches::{counts_in, needs_flipping, switches_in};
+pub use switches::{counts_in, switches_in};
 use templates::InTemplate;
 
 /// The comments by which a user turns findings off.
@@ -66,9 +66,9 @@ pub struct Context<'a> {
 /// The findings of the rule that is running.
 #[derive(Default)]
 struct RuleFindings {
-    /// None stands for one that a graver one has replaced.
+    /// None marks a finding that a more severe one has replaced.
     findings: Vec<Option<Finding>>,
-    /// For each cause and severity, the index of the finding and its victims.
+    /// For each cause and severity, the index of the finding and the resources that it affects.
     predictions: FxHashMap<(Site, Severity), (usize, FxHashSet<Name>)>,
     /// The index of the finding about each place and what is said of it, which many instances may repeat.
     rejections: FxHashMap<(Location, Option<Location>), usize>,
@@ -171,8 +171,8 @@ impl<'a> Context<'a> {
         self.found.borrow_mut().findings.push(Some(finding));
     }
 
-    /// A second victim of a cause joins the finding of the first. Hints are kept apart, so that no warning claims a
-    /// victim that is only suspected, and so are warnings from errors.
+    /// Reports a prediction. Resources that are affected by the same cause share a finding, but only at the same
+    /// severity, so that no warning lists a resource that is only suspected.
     pub fn predict(&self, prediction: Prediction, fixes: impl FnOnce() -> Vec<Fix>) {
         if self.is_suppressed(|| prediction.places(self)) {
             return;
@@ -180,20 +180,20 @@ impl<'a> Context<'a> {
         let (cause, severity, address) = (prediction.cause(), prediction.severity(), prediction.address.clone());
         let RuleFindings { findings, predictions, .. } = &mut *self.found.borrow_mut();
         for other in [Severity::Error, Severity::Warning, Severity::Hint] {
-            match predictions.get(&(cause, other)).filter(|(_, victims)| victims.contains(&address)) {
+            match predictions.get(&(cause, other)).filter(|(_, affected)| affected.contains(&address)) {
                 Some(_) if other >= severity => return,
-                Some((index, victims)) if victims.len() == 1 => {
+                Some((index, affected)) if affected.len() == 1 => {
                     findings[*index] = None;
                     predictions.remove(&(cause, other));
                 }
                 _ => {}
             }
         }
-        if let Some((index, victims)) = predictions.get_mut(&(cause, severity))
+        if let Some((index, affected)) = predictions.get_mut(&(cause, severity))
             && let Some(first) = &mut findings[*index]
         {
             first.also.push(address.to_string());
-            victims.insert(address);
+            affected.insert(address);
             let end = prediction.location(self);
             return first.ends.extend(end.filter(|end| *end != first.location && !first.ends.contains(end)));
         }

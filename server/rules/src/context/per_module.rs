@@ -157,7 +157,7 @@ fn providers_needed(node: &ModuleNode) -> FxHashSet<ProviderName> {
     let mut needed: FxHashSet<ProviderName> = module.providers_in_use().into_iter().collect();
     for (call, child) in module.call_blocks().zip(&node.children) {
         let Ok(child) = child else {
-            // A module that cannot be seen is known to use only what its call names, as in `acme/network/aws`.
+            // A module that is not downloaded is known to use only what its call names, as in `acme/network/aws`.
             let texts = ["source", "providers"].map(|name| call.attribute(name).map_or("", |it| it.expr().text()));
             let words =
                 || texts.iter().flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && !"._".contains(it)));

@@ -27,7 +27,7 @@ pub struct PlanIndex<'a> {
 pub struct Visit<'a> {
     pub instance: &'a Instance,
     pub caller: Option<Caller<'a>>,
-    /// The assumptions and defaults that its existence rests on.
+    /// The assumptions and defaults that its existence depends on.
     pub premise: Trail,
 }
 

@@ -1,4 +1,4 @@
-//! From what a rule foresees to a finding: how sure it is, where it sits, and what it rests on.
+//! Turns a prediction into a finding: decides its severity and its place, and lists its assumptions.
 
 use foreplan_analysis::{At, Basis, Exposure, GuardResult, Location, ProviderChoice, Target, references_in};
 use foreplan_schemas::quirks::{Quirk, VersionRange};
@@ -8,50 +8,62 @@ use foreplan_value::{Event, Marks, Site, Step, Trail, Wait};
 use crate::context::Context;
 use crate::context::{Subject, Visit};
 use crate::finding::{Assumption, Finding, Fix, Message, Note, Outcome, Severity};
-use crate::wording::{Telling, explain};
+use crate::wording::{Forecast, explain};
 
 const LONGEST_QUOTE: usize = 80;
 
-/// What a rule foresees, before its assumptions set the severity.
+/// What a rule predicts, before its assumptions lower the severity.
 pub struct Prediction<'a> {
     pub visit: &'a Visit<'a>,
     pub address: Name,
     pub outcome: Outcome,
-    /// If nothing is in doubt.
+    /// The severity if the prediction needs no assumption.
     pub severity: Severity,
-    /// The attribute or block where the value does its harm.
+    /// The attribute or block where the value causes the problem.
     pub sink: Site,
     /// The caption of the trail's last step.
-    pub harm: String,
-    /// What sets it off, such as `Apply`. The message is made of this, "will" or "may", and the effect.
-    pub occasion: String,
-    /// What happens then, a colon, and why.
-    pub effect: String,
+    pub caption: String,
+    pub forecast: Forecast,
     pub steps: Vec<&'a Step>,
-    /// Victims with the same cause share a finding. A `depends_on` on the way takes its place.
+    /// Resources that are affected by the same cause share a finding. A `depends_on` in `steps` overrides this.
     pub cause: Site,
     pub premise: Trail,
     pub quirk: Option<Exposed<'a>>,
     /// Why it is only a hint.
-    pub doubt: Option<DowngradeReason>,
+    pub downgrade: Option<DowngradeReason>,
 }
 
-/// Each holds a sentence for the message.
+/// Why a prediction is only a hint. A text is a sentence for the message.
 pub enum DowngradeReason {
     /// It may not happen at all.
     Unconfirmed(String),
-    /// It happens, but it is meant, or slight, or needs an unusual change.
+    /// Only the provider's documentation says that it happens.
+    OnlyDocumented,
+    /// It happens, but it is intended, or harmless, or needs an unusual change.
     Unusual(String),
+}
+
+impl DowngradeReason {
+    /// For a fault that automated probing of the provider's plans suggests.
+    pub fn only_planned() -> Self {
+        let reason = "This is only a hint because the provider's plans suggest it, but no apply has confirmed it.";
+        DowngradeReason::Unconfirmed(reason.into())
+    }
+
+    /// For a problem that needs a boolean variable to get its other value.
+    pub fn needs_switch(switch: &Name) -> Self {
+        DowngradeReason::Unusual(format!("Nothing goes wrong while `var.{switch}` keeps its current value."))
+    }
 }
 
 /// A quirk or a fault that a version of the provider has, and whose guard does not rule it out.
 #[derive(Clone)]
 pub struct Exposed<'a> {
     pub versions: &'static VersionRange,
-    /// Why the hazard is only worth a hint, if it is.
+    /// A clause that says why it is only a hint, if it is.
     pub hint_because: Option<&'static str>,
-    /// No apply has shown it.
-    pub is_read: bool,
+    /// It is based on bug reports, and no apply has reproduced it.
+    pub is_unreproduced: bool,
     pub provider: &'a ProviderChoice,
     pub exposure: Exposure,
     pub verdict: GuardResult,
@@ -82,28 +94,28 @@ impl<'a> Exposed<'a> {
         Exposed {
             versions: &quirk.versions,
             hint_because: quirk.hint_because.as_deref(),
-            is_read: quirk.case.is_empty(),
+            is_unreproduced: quirk.case.is_empty(),
             provider,
             exposure,
             verdict,
         }
     }
-    /// Such as `aws 3.52.0`.
+
+    /// The provider as the subject of a sentence, such as "the aws provider 3.52.0".
     pub fn version(&self) -> String {
         let name = self.provider.name();
         match (&self.provider.version, self.versions.end()) {
-            (_, Some(end)) if self.exposure == Exposure::Permitted => format!("{name} before {end}"),
-            (Some(version), _) if self.provider.basis == Basis::Pinned || self.exposure == Exposure::Assumed => {
-                format!("{name} {version}")
-            }
+            (_, Some(end)) if self.exposure == Exposure::Permitted => format!("the {name} provider before {end}"),
+            (Some(version), _) if self.provider.basis == Basis::Pinned => format!("the {name} provider {version}"),
             _ => format!("the {name} provider"),
         }
     }
 
-    /// Such as ` (fixed in 5.0.0)`.
-    pub fn fixed_in(&self) -> String {
-        let end = self.versions.end().filter(|_| self.exposure != Exposure::Permitted);
-        end.map(|end| format!(" (fixed in {end})")).unwrap_or_default()
+    /// The advice to upgrade, if a release has fixed the fault.
+    fn upgrade(&self) -> Option<String> {
+        let (name, fixed_in) =
+            (self.provider.name(), self.versions.end().filter(|_| self.exposure != Exposure::Permitted)?);
+        Some(format!("Version {fixed_in} of the {name} provider does not have this problem."))
     }
 
     fn assumptions(&self) -> impl Iterator<Item = Assumption> {
@@ -117,7 +129,7 @@ impl<'a> Exposed<'a> {
             }),
             Exposure::No | Exposure::Certain => None,
         });
-        about_version.into_iter().chain(self.is_read.then_some(Assumption::NotReproduced))
+        about_version.into_iter().chain(self.is_unreproduced.then_some(Assumption::NotReproduced))
     }
 }
 
@@ -136,14 +148,13 @@ impl<'a> Prediction<'a> {
             outcome,
             severity,
             sink,
-            harm: String::new(),
-            occasion: String::new(),
-            effect: String::new(),
+            caption: String::new(),
+            forecast: Forecast::default(),
             steps: Vec::new(),
             cause: sink,
             premise: visit.premise.join(trail),
             quirk: None,
-            doubt: None,
+            downgrade: None,
         }
     }
 
@@ -167,7 +178,7 @@ impl<'a> Prediction<'a> {
     pub fn severity(&self) -> Severity {
         let exposure = self.quirk.as_ref().map_or(Exposure::Certain, |exposed| exposed.exposure);
         let is_slight = self.quirk.as_ref().is_some_and(|exposed| exposed.hint_because.is_some());
-        if self.doubt.is_some() || self.undecided().is_some() || exposure == Exposure::Permitted || is_slight {
+        if self.downgrade.is_some() || self.undecided().is_some() || exposure == Exposure::Permitted || is_slight {
             Severity::Hint
         } else if self.premise.has(Marks::ASSUMED) || exposure == Exposure::Assumed {
             self.severity.min(Severity::Warning)
@@ -223,7 +234,7 @@ impl<'a> Prediction<'a> {
         let store = context.store();
         let mut trail = explain(store, &self.steps);
         let sink = store.locate(self.sink).map(|sink| self.narrowed(sink));
-        trail.extend(sink.map(|location| Note { message: self.harm.clone(), location }));
+        trail.extend(sink.map(|location| Note { message: self.caption.clone(), location }));
 
         let first_input = self.steps.iter().copied().find(|step| match &step.event {
             Event::Input { address, .. } => self.visit.callers().any(|caller| caller.call.address == *address),
@@ -242,9 +253,7 @@ impl<'a> Prediction<'a> {
 
     fn full_message(&self, context: &Context) -> Message {
         let is_proven = self.severity() > Severity::Hint
-            || (matches!(self.doubt, Some(DowngradeReason::Unusual(_))) && self.undecided().is_none());
-        let Prediction { occasion, effect, outcome, steps, .. } = self;
-        let verb = if is_proven { "will" } else { "may" };
+            || (matches!(self.downgrade, Some(DowngradeReason::Unusual(_))) && self.undecided().is_none());
         let undetermined = self.undecided().map(|site| {
             let (location, place) = (context.store().locate(site), context.wording().at(site));
             let text =
@@ -252,11 +261,17 @@ impl<'a> Prediction<'a> {
             let expression = text.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
             Assumption::Undetermined { expression, place }
         });
-        let why =
-            self.doubt.iter().map(|(DowngradeReason::Unconfirmed(why) | DowngradeReason::Unusual(why))| why.as_str());
-        let message = Message::new(Telling { occasion, verb, effect, outcome: *outcome, steps }.message());
-        (self.quirk.iter().filter_map(|exposed| exposed.hint_because).chain(why))
-            .fold(message, Message::explained)
+        let (reason, documented) = match &self.downgrade {
+            Some(DowngradeReason::Unconfirmed(reason) | DowngradeReason::Unusual(reason)) => (reason.as_str(), None),
+            Some(DowngradeReason::OnlyDocumented) => ("", Some(Assumption::OnlyDocumented)),
+            None => ("", None),
+        };
+        let minor = self.quirk.as_ref().and_then(|exposed| exposed.hint_because);
+        (self.forecast.message(is_proven))
+            .explained(minor.map(|clause| format!("This is only a hint because {clause}.")).unwrap_or_default())
+            .explained(reason)
+            .with_help(self.quirk.as_ref().and_then(Exposed::upgrade).unwrap_or_default())
+            .assuming(documented)
             .assuming(context.assumptions_in(&self.premise, Marks::BY_DEFAULT))
             .assuming(undetermined)
             .assuming(self.quirk.iter().flat_map(Exposed::assumptions))

@@ -1,4 +1,4 @@
-//! From a value that Terraform rejects to a finding: how sure it is, and where the user can mend it.
+//! Turns a value that Terraform rejects into a finding: decides its severity, and where the user can fix it.
 
 use foreplan_analysis::{Key, Location};
 use foreplan_value::{Marks, Trail};
@@ -18,7 +18,7 @@ pub struct Rejection<'a> {
     /// The words to mark, if not all of that.
     pub marked: Option<Location>,
     pub message: Message,
-    /// If nothing is in doubt.
+    /// The severity if the finding needs no assumption.
     pub severity: Severity,
     pub premise: Trail,
     pub key: Option<Key>,
@@ -66,7 +66,7 @@ impl Context<'_> {
         let fails_at = first_line(rejection.marked.clone().unwrap_or_else(|| rejection.location.clone()));
         let Some((location, mut trail, others)) = self.place_to_fix(&rejection, &fails_at) else { return };
         let severity = self.severity_of(&rejection);
-        // All that fails in someone else's module is one mistake to whoever calls it.
+        // For the caller, all failures in a third-party module are one mistake.
         let key = (location.clone(), Some(fails_at.clone()).filter(|it| self.root.owns(it.path())));
         let broken_template = rejection.template.as_ref().filter(|template| template.is_syntax_error);
         let key = broken_template.map_or(key, |template| (template.location.clone(), None));
@@ -156,7 +156,10 @@ impl Context<'_> {
                 let call = caller.declaration().block();
                 (location, visit) = (call.location_of(call.header()), Some(&*caller.visit));
                 reading = location.clone();
-                trail.insert(0, Note { message: format!("in {}", caller.call.address), location: location.clone() });
+                trail.insert(
+                    0,
+                    Note { message: format!("inside `{}`", caller.call.address), location: location.clone() },
+                );
                 continue;
             };
             reading = input.value;

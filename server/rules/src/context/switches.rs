@@ -1,4 +1,4 @@
-//! Hazards that lie behind a root variable, found by planning with a switch the other way, or a count one greater.
+//! Finds problems that depend on a root variable, by planning with a boolean inverted or a count increased by one.
 
 use std::rc::Rc;
 
@@ -11,18 +11,18 @@ use crate::context::Context;
 /// Each costs a plan of its own.
 const MAX_SWITCHES: usize = 4;
 
-/// The boolean root variables whose defaults a trail rests on.
+/// The boolean root variables whose defaults a trail depends on.
 pub fn switches_in(context: &Context, trail: &Trail) -> Vec<Name> {
     defaults_in(context, trail, |default| matches!(default, ExprKind::Bool(_)))
 }
 
-/// Likewise the numbers.
+/// The numeric root variables whose defaults a trail depends on.
 pub fn counts_in(context: &Context, trail: &Trail) -> Vec<Name> {
     defaults_in(context, trail, |default| matches!(default, ExprKind::Number(_)))
 }
 
 impl Context<'_> {
-    /// The create plan with a switch the other way, or a count one greater. Several rules ask for the same.
+    /// The create plan with a boolean inverted or a count increased by one. It is cached, as several rules need it.
     pub fn flipped(&self, variable: &Name) -> Rc<Plan> {
         let plan = || Rc::new(self.create.plan.with_switch_flipped(self.reader, variable));
         self.flipped.borrow_mut().entry(variable.clone()).or_insert_with(plan).clone()
@@ -43,8 +43,4 @@ fn defaults_in(context: &Context, trail: &Trail, is_wanted: fn(&ExprKind) -> boo
     names.dedup();
     names.truncate(if context.create.plan.is_cut_short() { 0 } else { MAX_SWITCHES });
     names
-}
-
-pub fn needs_flipping(switch: &Name) -> String {
-    format!("Nothing goes wrong while `var.{switch}` stays as it is.")
 }

@@ -18,7 +18,7 @@ pub enum Severity {
     Error,
 }
 
-/// What the user would have met without the finding.
+/// What would happen in a plan or an apply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Outcome {
     InconsistentPlan,
@@ -27,16 +27,16 @@ pub enum Outcome {
     NeverSettles,
 }
 
-/// One thing that will go wrong, where, why, and how to mend it.
+/// One problem, with its place, its cause and its fixes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     pub rule: &'static str,
     pub severity: Severity,
     /// None for a finding of another kind, such as a syntax error.
     pub outcome: Option<Outcome>,
-    /// The object that suffers the outcome, with its module path and no instance keys.
+    /// The affected object, with its module path and no instance keys.
     pub address: Option<String>,
-    /// The other victims of the same cause.
+    /// The other resources that are affected by the same cause.
     pub also: Vec<String>,
     /// The folder of the root module that it was reached from.
     pub root: PathBuf,
@@ -47,13 +47,14 @@ pub struct Finding {
     pub location: Location,
     /// From the cause to the place of the finding.
     pub trail: Vec<Note>,
-    /// The other places that an editor should mark: the caller's argument or `depends_on`, and the other victims.
+    /// The other places that an editor should mark: the caller's argument or `depends_on`, and the other affected
+    /// resources.
     pub ends: Vec<Location>,
     /// The preferred one first. See [`Checker::prove`](crate::Checker::prove).
     pub fixes: Vec<Fix>,
     /// For a finding in a template, the place in the configuration that causes the template to be rendered.
     pub(crate) in_configuration: Option<Location>,
-    /// It tells of a fault in Foreplan, and not in the files.
+    /// It reports a bug in Foreplan, not a mistake in the configuration.
     pub(crate) is_crash: bool,
     /// It is a hint only because a baseline holds it.
     pub(crate) is_baselined: bool,
@@ -69,7 +70,7 @@ pub struct Note {
     pub location: Location,
 }
 
-/// Edits, in one or more files, that mend a finding.
+/// Edits, in one or more files, that resolve a finding.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fix {
     pub title: String,

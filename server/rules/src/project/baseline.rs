@@ -1,4 +1,4 @@
-//! The findings that a team has decided to live with, named in a way that outlives moved lines and reformatting.
+//! The findings that a team has accepted, identified in a way that survives moved lines and reformatting.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -39,7 +39,7 @@ struct BaselineEntry {
 }
 
 impl Finding {
-    /// One for each victim, so that a new victim of an old cause is new. Folders are relative to `base`.
+    /// One for each affected resource, so that an old cause with a new effect is reported. Folders are relative to `base`.
     pub fn identities(&self, base: &Path, secrets: &SecretText) -> Vec<Identity> {
         let mut identities = self.identities_by_text(base, secrets);
         // Its text may be a secret, and the file is often not committed where the baseline is.
@@ -57,7 +57,7 @@ impl Finding {
             subject,
         };
         match &self.address {
-            Some(_) => self.affected().map(|victim| identity(&self.root, victim.clone())).collect(),
+            Some(_) => self.affected().map(|resource| identity(&self.root, resource.clone())).collect(),
             None => {
                 // The format spells a byte that is not UTF-8 as `?`.
                 let text = secrets.masked(self.anchor()).replace(UNDECODED, "?");
@@ -115,7 +115,7 @@ impl Baseline {
         count
     }
 
-    /// Whether it holds the finding with all its victims. Each entry answers for as many findings as it counted.
+    /// Whether the baseline has the finding for all affected resources. Each entry matches up to its count.
     pub(crate) fn take(&mut self, base: &Path, finding: &Finding, secrets: &SecretText) -> bool {
         // A baseline written by 0.1.0 holds the text as it is, including secrets and the text of variable files.
         self.take_all(&finding.identities_by_text(base, &SecretText::default()))

@@ -1,7 +1,7 @@
-//! Puts trails and causes into words.
+//! Describes trails and causes in words.
 
 mod contract;
-mod headline;
+mod forecast;
 mod names;
 mod routes;
 
@@ -14,7 +14,7 @@ use foreplan_value::{Change, Event, Loss, Misplan, Site, Step, Wait};
 use crate::finding::Note;
 
 pub use contract::{InputTerms, Term, Terms, when};
-pub use headline::Telling;
+pub use forecast::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE};
 pub use names::{closest, going_by_copy, listed, meant, quoted_or, sentence};
 pub use routes::{best_change, unknown_parts, unknown_route};
 
@@ -28,36 +28,40 @@ pub fn explain(store: &Store, steps: &[&Step]) -> Vec<Note> {
 
 fn caption(event: &Event) -> Option<String> {
     Some(match event {
-        Event::Computed { address, attribute } => format!("{} is known only after apply", member(address, attribute)),
-        Event::ReadLate { address, attribute } => format!("{} is read during apply", member(address, attribute)),
+        Event::Computed { address, attribute } => format!("{} is not known until apply", member(address, attribute)),
+        Event::ReadLate { address, attribute } => format!("{} is not read until apply", member(address, attribute)),
         Event::Waits { reason: Wait::ModuleDependsOn, holder, target } => {
-            format!("`depends_on` makes every data source in {holder} wait for {target}")
+            format!("`depends_on` makes every data source in `{holder}` wait for `{target}`")
         }
         Event::Waits { reason: Wait::DependsOn, holder, target } => {
-            format!("`depends_on` makes {holder} wait for {target}")
+            format!("`depends_on` makes `{holder}` wait for `{target}`")
         }
         Event::Waits { reason: Wait::Reference, holder, target } => {
-            format!("this reference makes {holder} wait for {target}")
+            format!("this reference makes `{holder}` wait for `{target}`")
         }
         Event::Waits { reason: Wait::Condition, holder, .. } => {
-            format!("a condition makes {holder} wait for all that it depends on")
+            format!("a precondition or postcondition makes `{holder}` wait for everything that it depends on")
         }
-        Event::Impure { function } => format!("`{function}()` gives another result in each run"),
-        Event::Misplanned(Misplan::SetOrder) => "a set with an unknown member is put in order here".into(),
-        Event::Misplanned(Misplan::MatchKeys) => "`matchkeys` takes an unknown value to match nothing".into(),
-        Event::Change(change) => format!("the change: {}", change_phrase(change)),
-        Event::Replaced { address, attribute } => format!("that replaces {address}, so `{attribute}` turns unknown"),
-        Event::Recomputed { address, attribute } => format!("that updates {address}, so `{attribute}` turns unknown"),
+        Event::Impure { function } => format!("`{function}()` returns a different result in each run"),
+        Event::Misplanned(Misplan::SetOrder) => "a set with an unknown element is sorted here".into(),
+        Event::Misplanned(Misplan::MatchKeys) => "`matchkeys` assumes that an unknown value matches nothing".into(),
+        Event::Change(change) => format!("suppose that {}", change_clause(change)),
+        Event::Replaced { address, attribute } => {
+            format!("`{address}` is then replaced, so its `{attribute}` becomes unknown")
+        }
+        Event::Recomputed { address, attribute } => {
+            format!("`{address}` is then updated, so its `{attribute}` becomes unknown")
+        }
         Event::Stale { address, attribute, .. } => {
-            format!("{} is planned with a value that the apply changes", member(address, attribute))
+            format!("the plan keeps the old value of {}, but the apply changes it", member(address, attribute))
         }
         Event::FileRead { path } => format!("{} is read during the plan", file_name(path)),
-        Event::Undecided => "the files do not tell which way this goes".into(),
-        Event::Local { name } => format!("through `local.{name}`"),
-        Event::Input { address, name } => format!("into {address} as `{name}`"),
-        Event::Output { address, name } => format!("out of {address} as `{name}`"),
-        Event::Argument { address, name } => format!("through {}", member(address, name)),
-        Event::Lost(loss) => format!("{} {}", loser(loss), damage(loss)),
+        Event::Undecided => "the result of this cannot be determined from the configuration".into(),
+        Event::Local { name } => format!("the value passes through `local.{name}`"),
+        Event::Input { address, name } => format!("the value is passed to `{address}` as `{name}`"),
+        Event::Output { address, name } => format!("the value is returned by `{address}` as `{name}`"),
+        Event::Argument { address, name } => format!("the value passes through {}", member(address, name)),
+        Event::Lost(loss) => format!("{} {}", loss_cause(loss), loss_effect(loss)),
         Event::Default { .. } | Event::Assumed(_) | Event::Sensitive | Event::PastLimit(_) => return None,
     })
 }
@@ -70,49 +74,47 @@ fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn change_phrase(change: &Change) -> String {
+fn change_clause(change: &Change) -> String {
     match change {
-        Change::Variable(name) => format!("changing `var.{name}`"),
-        Change::File(path) => format!("editing {}", file_name(path)),
-        Change::Retag { address } => format!("retagging {address}"),
-        Change::Edit { address, argument } => format!("editing `{argument}` of {address}"),
-        Change::Grow { address } => format!("adding an instance to {address}"),
-        Change::Within { address } => format!("any change in {address}"),
+        Change::Variable(name) => format!("`var.{name}` changes"),
+        Change::File(path) => format!("{} is edited", file_name(path)),
+        Change::Retag { address } => format!("a tag of `{address}` changes"),
+        Change::Edit { address, argument } => format!("`{argument}` of `{address}` changes"),
+        Change::Grow { address } => format!("`{address}` gains an instance"),
+        Change::Within { address } => format!("anything in `{address}` changes"),
     }
 }
 
-/// The change at the start of a route, as the subject of a sentence.
-pub fn change(origin: &Step) -> String {
-    let phrase = match &origin.event {
-        Event::Change(change) => change_phrase(change),
-        _ => "every apply".into(),
-    };
-    phrase[..1].to_uppercase() + &phrase[1..]
+/// The change at the start of a route, such as "when `var.name` changes".
+pub fn when_changed(origin: &Step) -> String {
+    match &origin.event {
+        Event::Change(change) => format!("when {}", change_clause(change)),
+        _ => "on every run".into(),
+    }
 }
 
-fn loser(loss: &Loss) -> String {
+fn loss_cause(loss: &Loss) -> String {
     match loss {
-        Loss::Function(name) => format!("`{name}`"),
+        Loss::Function(name) => format!("the call of `{name}`"),
         Loss::Key => "an unknown key".into(),
-        Loss::Filter => "an unknown `if`".into(),
+        Loss::Filter => "an unknown `if` clause".into(),
         Loss::Condition => "an unknown condition".into(),
         Loss::SetType { variable } => format!("the type constraint of `var.{variable}`"),
     }
 }
 
-fn damage(loss: &Loss) -> &'static str {
+fn loss_effect(loss: &Loss) -> &'static str {
+    const MAKES_SET: &str = "creates a set, whose size is unknown while any of its elements is unknown";
     match loss {
-        Loss::Function(name) if name == "toset" || name.starts_with("set") => {
-            "makes a set whose members cannot be told apart"
-        }
-        Loss::SetType { .. } => "makes a set whose members cannot be told apart",
-        Loss::Function(_) => "gives a wholly unknown result",
+        Loss::Function(name) if name == "toset" || name.starts_with("set") => MAKES_SET,
+        Loss::SetType { .. } => MAKES_SET,
+        Loss::Function(_) => "makes the whole result unknown",
         Loss::Key | Loss::Filter => "makes the whole collection unknown",
         Loss::Condition => "makes the result unknown",
     }
 }
 
-/// Names places for a message, which must stand alone.
+/// Describes places and causes in full, because a message may be shown without its trail.
 pub struct Wording<'a> {
     pub store: &'a Store,
     pub root: &'a foreplan_analysis::Root,
@@ -125,24 +127,23 @@ impl Wording<'_> {
         place.map(|place| format!(" at {}:{}", self.root.name_of(place.path()), place.start().line)).unwrap_or_default()
     }
 
-    /// Where the unknown at the end of a route comes from, and what lost its shape on the way.
+    /// Sentences that say where the unknown value of a route comes from, and what spreads it to a whole collection.
     pub fn source(&self, steps: &[&Step]) -> String {
-        let read = steps.iter().enumerate().find_map(|(index, step)| match &step.event {
-            Event::ReadLate { address, .. } => Some((index, address)),
-            _ => None,
-        });
-        let cause = read
-            .and_then(|(index, _)| steps[..index].iter().rev().find(|step| matches!(step.event, Event::Waits { .. })));
-        let source = match (read, cause.map(|step| (step.site, &step.event))) {
-            (Some((_, data)), Some((site, Event::Waits { reason, target, .. }))) => match reason {
-                Wait::ModuleDependsOn | Wait::DependsOn => {
-                    format!("`{data}`, which `depends_on`{} defers", self.at(site))
-                }
-                Wait::Reference => format!("`{data}`, which is read during apply because it refers to {target}"),
-                Wait::Condition => format!("`{data}`, which its condition{} defers", self.at(site)),
-            },
-            (Some((_, data)), _) => format!("`{data}`, which is read during apply because it needs {}", maker(steps)),
-            (None, _) => maker(steps),
+        let source = match deferred_read(steps) {
+            Some((data, wait)) => {
+                let reason = match wait {
+                    Some((site, Wait::ModuleDependsOn | Wait::DependsOn, _)) => {
+                        format!("of `depends_on`{}", self.at(site))
+                    }
+                    Some((_, Wait::Reference, target)) => format!("it refers to `{target}`"),
+                    Some((site, Wait::Condition, _)) => {
+                        format!("it has a precondition or postcondition{}", self.at(site))
+                    }
+                    None => format!("it needs {}", origin(steps)),
+                };
+                format!("`{data}`, which is not read until apply because {reason}")
+            }
+            None => origin(steps),
         };
         let rank = |loss: &Loss| match loss {
             Loss::Function(_) | Loss::SetType { .. } => 0,
@@ -153,16 +154,45 @@ impl Wording<'_> {
             Event::Lost(loss) => Some((step.site, loss)),
             _ => None,
         });
-        match losses.min_by_key(|(_, loss)| rank(loss)) {
-            Some((site, loss)) => {
-                format!("It comes from {source}, and {}{} {}.", loser(loss), self.at(site), damage(loss))
-            }
-            None => format!("It comes from {source}."),
-        }
+        let spread = losses.min_by_key(|(_, loss)| rank(loss));
+        let spread =
+            spread.map(|(site, loss)| format!(" Then {}{} {}.", loss_cause(loss), self.at(site), loss_effect(loss)));
+        format!("The unknown value comes from {source}.{}", spread.unwrap_or_default())
     }
 }
 
-fn maker(steps: &[&Step]) -> String {
+/// How to keep the value of a route known. `otherwise` is the advice for a value that no delayed data source supplies.
+pub fn remedy<'a>(steps: &[&Step], otherwise: &'a str) -> &'a str {
+    match deferred_read(steps).and_then(|(_, wait)| wait) {
+        Some((_, Wait::ModuleDependsOn, _)) => {
+            "Remove `depends_on` from the module call, or read the data source \
+             outside the module and pass in the value."
+        }
+        Some((_, Wait::DependsOn, _)) => {
+            "Remove `depends_on` from the data source, or take the value from the resource that creates the object."
+        }
+        Some((_, Wait::Reference, _)) => "Take the value from the resource itself instead of from the data source.",
+        Some((_, Wait::Condition, _)) | None => otherwise,
+    }
+}
+
+/// Where and why a data source waits, and for what.
+type Waiting<'a> = (Site, &'a Wait, &'a Name);
+
+/// The first data source of a route that is read during the apply, and what makes it wait.
+fn deferred_read<'a>(steps: &[&'a Step]) -> Option<(&'a Name, Option<Waiting<'a>>)> {
+    let (index, address) = steps.iter().enumerate().find_map(|(index, step)| match &step.event {
+        Event::ReadLate { address, .. } => Some((index, address)),
+        _ => None,
+    })?;
+    let wait = steps[..index].iter().rev().find_map(|step| match &step.event {
+        Event::Waits { reason, target, .. } => Some((step.site, reason, target)),
+        _ => None,
+    });
+    Some((address, wait))
+}
+
+fn origin(steps: &[&Step]) -> String {
     let named = |step: &&Step| match &step.event {
         Event::Computed { address, attribute }
         | Event::Replaced { address, attribute }
@@ -170,5 +200,5 @@ fn maker(steps: &[&Step]) -> String {
         Event::Impure { function } => Some(format!("`{function}()`")),
         _ => None,
     };
-    steps.iter().rev().find_map(named).unwrap_or_else(|| "a value that is not known yet".into())
+    steps.iter().rev().find_map(named).unwrap_or_else(|| "something that does not exist yet".into())
 }

@@ -1,4 +1,4 @@
-//! Picks, from all the ways by which a value came about, the one to tell.
+//! Picks the route to show, from all the routes by which a value came about.
 
 use foreplan_analysis::{possible_unknowns, unknowns};
 use foreplan_value::{Change, Event, Marks, Route, Site, Trail, Value};
@@ -8,7 +8,7 @@ pub fn unknown_parts(value: &Value, site: Site) -> Option<Trail> {
     unknowns(value, site).or_else(|| possible_unknowns(value))
 }
 
-/// A deferred read is told only if nothing else is unknown, since mending it would not be enough otherwise.
+/// A deferred read is shown only if nothing else is unknown, because fixing it would not be enough otherwise.
 pub fn unknown_route(trail: &Trail) -> Option<Route<'_>> {
     let is_undecided = |route: &Route| route.events().any(|event| *event == Event::Undecided);
     trail

@@ -70,7 +70,9 @@ impl Proof<'_> {
             let file = finding.location.source.path.clone();
             let modules = owners.entry(file).or_insert_with_key(|file| self.modules_with(file));
             if modules.iter().any(|module| self.is_needed_in(module, finding)) {
-                let refusal = Refusal("A caller sets it, or another module that shares this file reads it.".into());
+                let refusal = Refusal(
+                    "A caller sets the variable, or another module that shares this file uses the declaration.".into(),
+                );
                 refused.extend(finding.fixes.drain(..).map(|fix| (fix.title, refusal.clone())));
             }
         }

@@ -22,11 +22,11 @@ pub(super) struct Trial<'a> {
     pub findings: Vec<(usize, &'a Finding)>,
 }
 
-/// Fixes that share no victim, and whose edits do not touch.
+/// Fixes that affect different resources, and whose edits do not touch.
 #[derive(Default)]
 struct TrialBatch<'a> {
     trials: Vec<Trial<'a>>,
-    victims: FxHashSet<&'a String>,
+    affected: FxHashSet<&'a String>,
     edits: EditSet<'a>,
 }
 
@@ -51,10 +51,11 @@ impl<'a> Trial<'a> {
 }
 
 impl<'a> TrialBatch<'a> {
-    /// Reserves the trial's victims and places, unless another has one of them.
+    /// Reserves the trial's affected resources and places, unless another trial has reserved one of them.
     fn takes(&mut self, reader: &Reader, trial: &Trial<'a>) -> bool {
-        let fits = trial.affected().all(|victim| !self.victims.contains(victim)) && self.edits.add(reader, trial.edits);
-        self.victims.extend(trial.affected().filter(|_| fits));
+        let fits =
+            trial.affected().all(|resource| !self.affected.contains(resource)) && self.edits.add(reader, trial.edits);
+        self.affected.extend(trial.affected().filter(|_| fits));
         fits
     }
 }

@@ -11,18 +11,19 @@ use crate::context::Subject;
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::{Draft, comments_between, inline};
 use crate::rules::Rule;
-use crate::wording::unknown_route;
+use crate::wording::{Forecast, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "collapsing-set-elements",
-    summary: "Two elements of a set hold a value known only after apply, and the provider plans them as one",
+    summary: "The provider plans several elements of a set as one, because they contain unknown values",
     page: r#"## What it does
-Reports an argument such as `tags` on `aws_autoscaling_group` when its elements can be listed at plan time and two or
-more different ones hold a value that is known only after apply. Often a module adds one and its caller the other.
+Reports an argument such as `tags` of `aws_autoscaling_group` if its elements are known during the plan, and two or more
+different elements contain a value that is not known until apply. Often a module adds one such element and its caller
+adds another.
 
 ## Why it is bad
-The provider cannot tell those elements apart and plans them as one. On a fresh environment the apply then stops with
-"Provider produced inconsistent final plan: length changed from 1 to 2".
+The provider cannot distinguish those elements, and plans them as one. The first apply then fails with "Provider
+produced inconsistent final plan: length changed from 1 to 2".
 
 ## Example
 ```terraform
@@ -33,12 +34,12 @@ resource "aws_autoscaling_group" "workers" {
   ]
 }
 ```
-Write a `tag` block for each element, or a `dynamic "tag"` over the same list.
+Write a `tag` block for each element, or a `dynamic "tag"` block over the same list.
 
 ## Fix safety
-Rewriting the list as blocks is safe, unless `ignore_changes` is in play. When the resource is in an installed module,
-the fix wraps the caller's input in `distinct()`, which leaves the whole list unknown. That is unsafe, because the
-module may need the list's length.
+Rewriting the list as blocks is safe, unless the resource uses `ignore_changes`. If the resource is in an installed
+module, the fix wraps the caller's input in `distinct()`, which makes the whole list unknown. That fix is unsafe,
+because the module may need the length of the list.
 "#,
     check,
 };
@@ -53,19 +54,20 @@ fn check(context: &Context) {
             let Some(argument) = subject.config().argument(name) else { continue };
             let Some((count, trail)) = colliding(argument) else { continue };
             let Some(route) = unknown_route(&trail) else { continue };
-            let effect = format!(
-                "stop with \"inconsistent final plan\" on a fresh environment: {count} elements of `{name}` hold a \
-                 value that is known only after apply, and {} plans them as one. {}",
-                exposed.version(),
-                context.wording().source(&route.steps),
-            );
-            // Where the sink is out of the user's reach, the way to tell is one that passes the caller's list.
+            let forecast = Forecast::first_apply_fails(&subject.plan.address)
+                .explained(format!(
+                    "{count} elements of `{name}` contain a value that is not known until \
+                     apply, and {} plans them as a single element.",
+                    exposed.version()
+                ))
+                .explained(context.wording().source(&route.steps))
+                .with_help(format!("Write a `{block}` block for each element instead."));
+            // If the resource is in an installed module, show a route that passes through the caller's list.
             let passed = passed_list(subject, &trail);
             let steps = passed.as_ref().map_or(route.steps, |(_, steps)| steps.clone());
             let prediction = Prediction {
-                occasion: "Apply".into(),
-                effect,
-                harm: format!("the elements of `{name}` that hold an unknown are planned as one"),
+                forecast,
+                caption: format!("the elements of `{name}` that contain an unknown value are planned as one"),
                 steps,
                 quirk: Some(exposed),
                 ..subject.prediction(Outcome::InconsistentPlan, Severity::Error, argument.site, &trail)
@@ -83,7 +85,7 @@ fn colliding(argument: &Argument) -> Option<(usize, Trail)> {
     let (elements, mut trail) = match &argument.value.kind {
         _ if !argument.value.holds_unknown() => return None,
         Kind::Opaque(opaque) => {
-            let what = format!("the rest of `{}` can be listed at plan time", argument.name);
+            let what = format!("the other elements of `{}` are known during the plan", argument.name);
             let seen = opaque.seen.as_ref().and_then(Value::items).unwrap_or_default();
             (seen.into_iter().chain(opaque.typical.clone()).collect(), ValueAssumption::stated(argument.site, what))
         }
@@ -122,7 +124,7 @@ fn passed_list<'a>(subject: Subject<'a>, trail: &'a Trail) -> Option<(At<'a, Exp
 fn wrap_in_distinct(list: At<Expr>) -> Option<Fix> {
     let mut draft = Draft::default();
     draft.replace_expr(list, format!("distinct({})", inline(list)));
-    draft.finish("Wrap the list in `distinct()`, so that the plan takes all of it as unknown", false)
+    draft.finish("Wrap the list in `distinct()`, so that the whole list is unknown during the plan", false)
 }
 
 fn as_blocks(subject: Subject, name: &Name, block: &Name) -> Option<Fix> {
@@ -136,7 +138,7 @@ fn as_blocks(subject: Subject, name: &Name, block: &Name) -> Option<Fix> {
                 shape.fields.iter().map(|field| format!("{0} = {block}.value.{0}\n", field.name)).collect();
             let text =
                 format!("dynamic \"{block}\" {{\nfor_each = {}\n\ncontent {{\n{fields}}}\n}}", attribute.expr().text());
-            (text, format!("Feed `{name}` to a `dynamic \"{block}\"` block"))
+            (text, format!("Replace `{name}` with a `dynamic \"{block}\"` block"))
         }
     };
     let mut draft = Draft::default();

@@ -7,20 +7,20 @@ use crate::context::Prediction;
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::{Draft, inline};
 use crate::rules::Rule;
+use crate::wording::Forecast;
 
 pub static RULE: Rule = Rule {
     id: "misplanned-value",
-    summary: "Terraform itself plans a known value that the apply contradicts",
+    summary: "Terraform plans a value that turns out to be different during the apply",
     page: r#"## What it does
-Reports the two ways in which Terraform plans a wrong value with no provider at fault, when that value reaches an
-argument of a resource:
+Reports two cases in which Terraform itself, and not a provider, plans a wrong value for an argument of a resource:
 
-- a `for` or a splat puts a set in order while some of its members are unknown, and the order changes once they are known;
-- `matchkeys` takes an unknown search value to match nothing.
+- A `for` expression or a splat sorts a set that has unknown elements. The order changes once they are known.
+- `matchkeys` assumes that an unknown search value matches nothing.
 
 ## Why it is bad
-On a fresh environment the apply stops with "Provider produced inconsistent final plan", unless the late value happens
-to sort last, or to match nothing.
+The first apply fails with "Provider produced inconsistent final plan", unless the unknown value happens to sort last or
+to match nothing.
 
 ## Example
 ```terraform
@@ -28,10 +28,10 @@ locals {
   members = [for member in toset(["zulu", random_id.node.hex]) : member]
 }
 ```
-Keep the members in a list, whose order is fixed. In place of `matchkeys`, use a `for` with an `if`.
+Keep the elements in a list, whose order is fixed. Instead of `matchkeys`, use a `for` expression with an `if` clause.
 
 ## Fix safety
-Dropping `toset` keeps duplicates and changes the order, so it is unsafe.
+Removing `toset` is unsafe, because it keeps duplicates and changes the order.
 "#,
     check,
 };
@@ -44,30 +44,45 @@ fn check(context: &Context) {
             let in_set = (1..=leaf.path.len()).any(|depth| {
                 let path = leaf.path[..depth].iter().map(|name| name.as_str());
                 leaf.marks().contains(Marks::MISPLANNED)
-                    && subject.plan.shape().is_none_or(|shape| shape.field_at(&path.collect::<Vec<_>>().join(".")).is_none_or(is_set))
+                    && subject
+                        .plan
+                        .shape()
+                        .is_none_or(|shape| shape.field_at(&path.collect::<Vec<_>>().join(".")).is_none_or(is_set))
             });
             for_each_part(&leaf.argument.value, Marks::MISPLANNED, &mut |_, part| {
                 let Some(route) = part.trail.routes(Marks::MISPLANNED).into_iter().next() else { return };
                 let (origin, at) = (route.origin(), context.wording().at(route.origin().site));
-                let why = match origin.event {
+                let (why, help) = match origin.event {
                     _ if leaf.is_collection || part.is_unknown() || part.holds_unseen() => return,
                     Event::Misplanned(Misplan::SetOrder) if in_set => return,
-                    Event::Misplanned(Misplan::SetOrder) => {
-                        format!("a set with an unknown member is put in order{at}, and the order changes unless that member sorts last")
-                    }
-                    _ => format!("`matchkeys`{at} takes a value that is known only after apply to match nothing"),
+                    Event::Misplanned(Misplan::SetOrder) => (
+                        format!(
+                            "A set with an unknown element is sorted{at}, and its order \
+                             can change once that element is known."
+                        ),
+                        "Keep the elements in a list, whose order is fixed.",
+                    ),
+                    _ => (
+                        format!(
+                            "The call of `matchkeys`{at} assumes that a value that is \
+                             not known until apply matches nothing."
+                        ),
+                        "Use a `for` expression with an `if` clause instead.",
+                    ),
                 };
                 let prediction = Prediction {
-                    occasion: "Apply".into(),
-                    effect: format!(
-                        "stop with \"inconsistent final plan\" on a fresh environment: `{}` of {} is planned wrong, because {why}.",
-                        leaf.name(),
-                        subject.plan.address,
-                    ),
-                    harm: "the planned value differs from the applied one".into(),
+                    forecast: Forecast::first_apply_fails(&subject.plan.address)
+                        .explained(format!("Terraform plans a wrong value for `{}`. {why}", leaf.name()))
+                        .with_help(help),
+                    caption: "the planned value differs from the applied value".into(),
                     cause: origin.site,
                     steps: route.steps.clone(),
-                    ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &part.trail.join(leaf.premise))
+                    ..subject.prediction(
+                        Outcome::InconsistentPlan,
+                        Severity::Warning,
+                        leaf.argument.site,
+                        &part.trail.join(leaf.premise),
+                    )
                 };
                 context.predict(prediction, || loop_over_list(context, origin.site).into_iter().collect());
             });
@@ -84,5 +99,5 @@ fn loop_over_list(context: &Context, site: Site) -> Option<Fix> {
     let list = call.arguments.first().filter(|_| call.name.text == "toset" && found.head.key_name.is_none())?;
     let mut draft = Draft::default();
     draft.replace_expr(set, inline(set.with(list)));
-    draft.finish("Loop over the list itself, which keeps its order and its duplicates", false)
+    draft.finish("Remove `toset` and iterate over the list (keeps its order and any duplicates)", false)
 }

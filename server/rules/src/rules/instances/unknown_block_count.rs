@@ -8,19 +8,19 @@ use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::fix::shape::keep_the_shape;
 use crate::rules::Rule;
-use crate::wording::unknown_route;
+use crate::wording::{Forecast, remedy, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "unknown-block-count",
-    summary: "A `dynamic` block repeats over an unknown collection, where the provider must plan how many there are",
+    summary: "The number of `dynamic` blocks is not known until apply, but the provider must plan it",
     page: r#"## What it does
-Reports a `dynamic` block over a collection that is known only after apply, when the schema has that block as an
-attribute that may be written as blocks. `ingress` and `egress` of a security group and `route` of a route table are
-such attributes. An ordinary nested block can be repeated over an unknown safely.
+Reports a `dynamic` block over a collection that is not known until apply, if the provider defines that block as an
+attribute that may be written in block syntax. Examples are `ingress` and `egress` of a security group, and `route` of a
+route table. Ordinary nested blocks are not affected.
 
 ## Why it is bad
-The plan holds exactly one element. On a fresh environment the apply stops with "Provider produced inconsistent final
-plan: length changed", unless the collection turns out to have exactly one.
+The plan contains exactly one block. Unless the collection turns out to have exactly one element, the first apply fails
+with "Provider produced inconsistent final plan: length changed".
 
 ## Example
 ```terraform
@@ -33,10 +33,10 @@ resource "aws_security_group" "backend" {
   }
 }
 ```
-Filter on something that the plan knows. Unknown values inside the elements are fine.
+Filter on something that is known during the plan. The elements themselves may contain unknown values.
 
 ## Fix safety
-As for `unknown-count`.
+The fixes are the same as for [`unknown-count`](unknown-count.md).
 "#,
     check,
 };
@@ -61,18 +61,20 @@ fn report(context: &Context, subject: Subject, block: &Nested) {
     let Some(collection) = &block.repeated_over else { return };
     let trail = &collection.value.trail;
     let Some(route) = unknown_route(trail) else { return };
-    let effect = format!(
-        "stop with \"inconsistent final plan\" on a fresh environment: the number of `{}` blocks of {} is known only \
-         after apply, and the plan holds exactly one. {}",
-        block.name,
-        subject.plan.address,
-        context.wording().source(&route.steps),
-    );
-    let assumed = ValueAssumption::stated(collection.site, "there turn out to be more than one");
+    let forecast = Forecast::first_apply_fails(&subject.plan.address)
+        .explained(format!(
+            "The number of `{}` blocks is not known until apply, but the provider plans exactly one.",
+            block.name
+        ))
+        .explained(context.wording().source(&route.steps))
+        .with_help(remedy(
+            &route.steps,
+            "Make the length of the collection known during the plan. Its elements may be unknown.",
+        ));
+    let assumed = ValueAssumption::stated(collection.site, format!("there is more than one `{}` block", block.name));
     let prediction = Prediction {
-        occasion: "Apply".into(),
-        effect,
-        harm: format!("one `{}` block is planned for any number", block.name),
+        forecast,
+        caption: format!("the plan contains exactly one `{}` block", block.name),
         steps: route.steps.clone(),
         ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, collection.site, &trail.join(&assumed))
     };

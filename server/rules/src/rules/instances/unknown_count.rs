@@ -10,14 +10,15 @@ use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "unknown-count",
-    summary: "`count` is known only after apply",
+    summary: "`count` is not known until apply",
     page: r#"## What it does
-Reports a `count`, on a resource, a data source, an action or a module call, whose value a plan from empty state cannot
-know. The message names the step that lost it, such as `try`, `toset`, a type constraint or `depends_on`.
+Reports a `count` whose value is not known during the first plan. It checks resources, data sources, actions and module
+calls. The message names the step that made the value unknown, such as `try`, `toset`, a type constraint or
+`depends_on`.
 
 ## Why it is bad
-Plan stops with "Invalid count argument". It does so only while the origin of the value is yet to be created, so the
-plan of an existing environment can be green while the next fresh one fails.
+The plan fails with "Invalid count argument". This happens only while the resource that supplies the value does not
+exist yet. The plan of an existing environment can therefore succeed, while the first plan of a new environment fails.
 
 ## Example
 ```terraform
@@ -25,15 +26,17 @@ resource "aws_kms_grant" "queue" {
   count = var.key_id != null ? 1 : 0 # the caller passes aws_kms_key.main.id
 }
 ```
-Decide on something that the plan knows: a separate flag, or an object around the late value (`var.key != null`).
+Base `count` on something that is known during the plan. Use a separate boolean variable, or pass the unknown value
+inside an object and test the object (`var.key != null`).
 
 ## Fix safety
-Reading an argument in place of the attribute that copies it is safe, and so is nesting the conditions of an `&&` for an
-engine that does not short-circuit. The other fixes change the order of the apply or what an expression accepts, and are
-unsafe.
+Two fixes are safe: reading an argument instead of the attribute that copies it, and splitting an `&&` into nested
+conditional expressions for a Terraform version that always evaluates both sides. The other fixes are unsafe, because
+they change the order of the apply or the values that an expression accepts.
 "#,
     check: |context| {
-        unknown_instances::check(context, Repeat::Count, "Invalid count argument", "`count`", nest_conditions)
+        let help = "Base `count` on a value that is known during the plan, such as a separate boolean variable.";
+        unknown_instances::check(context, Repeat::Count, help, nest_conditions)
     },
 };
 
@@ -47,7 +50,7 @@ fn nest_conditions(context: &Context, failing: &Failing, _: &[&Step]) -> Vec<Fix
             [&sides[0], &sides[1], &parts[1], &parts[2]].map(|part| count.with(part).text());
         let mut draft = Draft::default();
         draft.replace_expr(count, format!("{first} ? ({second} ? {then} : {otherwise}) : {otherwise}"));
-        draft.finish(format!("Test `{first}` in a conditional of its own"), true)
+        draft.finish(format!("Test `{first}` in a separate conditional expression"), true)
     };
     fix().into_iter().collect()
 }

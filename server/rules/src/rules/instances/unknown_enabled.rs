@@ -5,13 +5,13 @@ use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "unknown-enabled",
-    summary: "OpenTofu's `enabled` is known only after apply",
+    summary: "OpenTofu's `enabled` is not known until apply",
     page: r#"## What it does
-Reports `enabled` in a `lifecycle` block when a plan from empty state cannot know its value.
+Reports an `enabled` argument in a `lifecycle` block whose value is not known during the first plan.
 
 ## Why it is bad
-OpenTofu's plan stops with "Invalid enabled argument". It does so only while the origin of the value is yet to be
-created, so the plan of an existing environment can be green while the next fresh one fails.
+The plan fails with "Invalid enabled argument". This happens only while the resource that supplies the value does not
+exist yet. The plan of an existing environment can therefore succeed, while the first plan of a new environment fails.
 
 ## Example
 ```terraform
@@ -21,14 +21,13 @@ resource "aws_kms_grant" "queue" {
   }
 }
 ```
-Decide on something that the plan knows, such as a separate flag.
+Base `enabled` on something that is known during the plan, such as a separate boolean variable.
 
 ## Fix safety
-As for `unknown-count`.
+The fixes are the same as for [`unknown-count`](unknown-count.md).
 "#,
     check: |context| {
-        unknown_instances::check(context, Repeat::Enabled, "Invalid enabled argument", "`enabled`", |_, _, _| {
-            Vec::new()
-        })
+        let help = "Base `enabled` on a value that is known during the plan, such as a separate boolean variable.";
+        unknown_instances::check(context, Repeat::Enabled, help, |_, _, _| Vec::new())
     },
 };

@@ -12,15 +12,15 @@ use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "unknown-for-each",
-    summary: "The keys of `for_each` are known only after apply",
+    summary: "The keys of `for_each` are not known until apply",
     page: r#"## What it does
-Reports a `for_each`, on a resource, a data source, an action or a module call, over a collection that a plan from empty
-state cannot know, or over a set with an unknown member. Unknown values of a map are fine. The message names the step
-that lost the shape, such as `try`, `toset`, a type constraint or `depends_on`.
+Reports a `for_each` over a collection that is not known during the first plan, or over a set with an unknown element. A
+map with known keys and unknown values is accepted. It checks resources, data sources, actions and module calls. The
+message names the step that made the keys unknown, such as `try`, `toset`, a type constraint or `depends_on`.
 
 ## Why it is bad
-Plan stops with "Invalid for_each argument". It does so only while the origin of the value is yet to be created, so the
-plan of an existing environment can be green while the next fresh one fails.
+The plan fails with "Invalid for_each argument". This happens only while the resource that supplies the value does not
+exist yet. The plan of an existing environment can therefore succeed, while the first plan of a new environment fails.
 
 ## Example
 ```terraform
@@ -29,16 +29,17 @@ resource "aws_efs_mount_target" "data" {
   subnet_id = each.value
 }
 ```
-Use keys that the configuration gives, and keep the late values as values:
+Use keys that are known from the configuration, and keep the unknown values as the values of a map:
 `{ for index, id in aws_subnet.private[*].id : index => id }`.
 
 ## Fix safety
-Keying by position changes the instance keys. An instance whose old key is in the files gets a `moved` block, and any
-other that exists already is destroyed and created again. It is unsafe, like the fixes that change the order of the apply
-or what an expression accepts.
+Using list positions as keys is unsafe, because it changes the instance keys. An instance whose old key can be
+determined from the configuration gets a `moved` block. Any other existing instance is destroyed and created again. The
+fixes that change the order of the apply, or the values that an expression accepts, are also unsafe.
 "#,
     check: |context| {
-        unknown_instances::check(context, Repeat::ForEach, "Invalid for_each argument", "the keys of `for_each`", fixes)
+        let help = "Use a map whose keys are known during the plan. Its values may be unknown.";
+        unknown_instances::check(context, Repeat::ForEach, help, fixes)
     },
 };
 
@@ -57,14 +58,14 @@ fn state_address(declaration: &Declaration) -> Option<Address> {
 /// What new keys do to the instances that exist, as the end of a title.
 fn consequence(failing: &Failing, moved: usize) -> &'static str {
     match (state_address(failing.declaration), moved) {
-        (None, _) => "which changes the instance keys",
-        (_, 0) => "so that existing instances are destroyed and recreated",
-        _ => "so that existing instances are destroyed and recreated, except those that get a `moved` block",
+        (None, _) => "changes the instance keys",
+        (_, 0) => "replaces existing instances",
+        _ => "replaces existing instances that get no `moved` block",
     }
 }
 
-/// The members of the list that are in the files, each with its position. A `moved` block holds for every instance of
-/// its module, so a module that is called more than once has only those that the list itself spells out.
+/// The known elements of the list, each with its position. A `moved` block applies to every instance of its module,
+/// so in a module that is called more than once only literal elements count.
 fn old_keys(context: &Context, failing: &Failing, list: At<Expr>) -> Vec<(Name, usize)> {
     let instance = failing.visit.instance;
     let members: Vec<Option<Name>> = match &list.node.kind {
@@ -84,7 +85,7 @@ fn old_keys(context: &Context, failing: &Failing, list: At<Expr>) -> Vec<(Name, 
     keys.filter(|(key, _)| is_free(key) && seen.insert(key.clone())).collect()
 }
 
-/// Says how many it wrote.
+/// Adds a `moved` block for each old key that is known, and returns their number.
 fn record_moves(context: &Context, failing: &Failing, list: At<Expr>, draft: &mut Draft) -> usize {
     let Some(address) = state_address(failing.declaration).filter(|_| context.root.dialect.minor >= 1) else {
         return 0;
@@ -99,7 +100,7 @@ fn record_moves(context: &Context, failing: &Failing, list: At<Expr>, draft: &mu
     blocks.len()
 }
 
-/// Static keys in place of a set of ids.
+/// Static keys instead of a set of ids.
 fn key_by_position(context: &Context, failing: &Failing, steps: &[&Step]) -> Option<Fix> {
     let for_each = failing.declaration.attribute("for_each")?.expr();
     let module = failing.visit.module();
@@ -122,8 +123,10 @@ fn key_by_position(context: &Context, failing: &Failing, steps: &[&Step]) -> Opt
     draft.replace_expr(for_each, format!("{{ for index, value in {} : index => value }}", operand(list)));
     uses_of_each_key(failing.declaration).into_iter().for_each(|key| draft.replace_expr(key, "each.value"));
     let moved = record_moves(context, failing, list, &mut draft);
-    draft
-        .finish(format!("Key the instances of {} by position, {}", failing.address, consequence(failing, moved)), false)
+    draft.finish(
+        format!("Use list positions as the keys of `{}` ({})", failing.address, consequence(failing, moved)),
+        false,
+    )
 }
 
 /// Keys a `for` by the key or position of what it loops over.
@@ -143,7 +146,7 @@ fn rekey_loop(failing: &Failing) -> Option<Fix> {
     draft.replace_expr(for_each.with(found.key.as_ref().filter(|_| !found.groups)?), name);
     draft.finish(
         format!(
-            "Key the instances of {} as the collection in the loop is keyed, {}",
+            "Use the keys of the original collection as the keys of `{}` ({})",
             failing.address,
             consequence(failing, 0)
         ),
@@ -161,5 +164,5 @@ fn keys_of_object(failing: &Failing) -> Option<Fix> {
     let object = operand(for_each);
     let mut draft = Draft::default();
     draft.replace_expr(for_each, format!("{{ for key in keys({object}) : key => {object}[key] }}"));
-    draft.finish("Repeat over the keys, which the object's type gives", true)
+    draft.finish("Iterate over the object's keys, which are known from its type", true)
 }

@@ -7,18 +7,18 @@ use crate::context::Visit;
 use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::rules::Rule;
-use crate::wording::{unknown_parts, unknown_route};
+use crate::wording::{Forecast, USE_KNOWN_VALUE, remedy, unknown_parts, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "unknown-import-id",
-    summary: "The `id` or `for_each` of an `import` block is known only after apply",
+    summary: "The `id` or `for_each` of an `import` block is not known until apply",
     page: r#"## What it does
-Reports an `import` block whose `id` a plan from empty state cannot know. Under Terraform it also reports a `for_each`
-that holds an unknown anywhere, even in a value that the id never uses; OpenTofu needs only the keys.
+Reports an `import` block whose `id` is not known during the first plan. For Terraform, it also reports a `for_each`
+that contains any unknown value, even one that the `id` does not use. OpenTofu requires only the keys to be known.
 
 ## Why it is bad
-Plan stops, because an import is carried out during the plan. It does so only while the origin of the value is yet to be
-created, so the plan of an existing environment can be green while the next fresh one fails.
+Imports run during the plan, so the plan fails. This happens only while the resource that supplies the value does not
+exist yet. The plan of an existing environment can therefore succeed, while the first plan of a new environment fails.
 
 ## Example
 ```terraform
@@ -27,10 +27,10 @@ import {
   id = aws_vpc.main.default_security_group_id
 }
 ```
-Give the id as a constant or a variable, or apply the origin first.
+Use a constant or a variable as the `id`, or create the resource that supplies it in an earlier apply.
 
 ## Fix safety
-As for `unknown-count`.
+The fixes are the same as for [`unknown-count`](unknown-count.md).
 "#,
     check,
 };
@@ -54,16 +54,16 @@ fn check(context: &Context) {
 fn report(context: &Context, visit: &Visit, import: &ImportPlan, argument: &Argument, premise: &Trail) {
     let Some(trail) = unknown_parts(&argument.value, argument.site) else { return };
     let Some(route) = unknown_route(&trail) else { return };
-    let effect = format!(
-        "stop on a fresh environment: `{}` of the import of {} holds a value that is known only after apply. {}",
-        argument.name,
-        import.target,
-        context.wording().source(&route.steps),
-    );
+    let forecast = Forecast::new("The first plan", format!("fail on the import of `{}`", import.target))
+        .explained(format!(
+            "Imports run during the plan, but `{}` contains a value that is not known until apply.",
+            argument.name
+        ))
+        .explained(context.wording().source(&route.steps))
+        .with_help(remedy(&route.steps, USE_KNOWN_VALUE));
     let prediction = Prediction {
-        occasion: "Plan".into(),
-        effect,
-        harm: format!("`{}` must be known during the plan", argument.name),
+        forecast,
+        caption: format!("`{}` must be known during the plan", argument.name),
         steps: route.steps.clone(),
         ..Prediction::new(
             visit,

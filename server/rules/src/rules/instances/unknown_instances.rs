@@ -10,9 +10,9 @@ use crate::context::Visit;
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::fix::shape::keep_the_shape;
-use crate::wording::unknown_route;
+use crate::wording::{Forecast, remedy, unknown_route};
 
-/// A block whose instances the plan cannot tell.
+/// A block whose instances are not known during the plan.
 pub struct Failing<'a> {
     pub visit: &'a Visit<'a>,
     pub address: &'a Name,
@@ -20,14 +20,10 @@ pub struct Failing<'a> {
     pub repetition: &'a Repetition,
 }
 
-/// `error` is what Terraform says, and `unknown` completes "... known only after apply".
-pub fn check(
-    context: &Context,
-    by: Repeat,
-    error: &str,
-    unknown: &str,
-    own_fixes: fn(&Context, &Failing, &[&Step]) -> Vec<Fix>,
-) {
+/// `help` is the advice for a value that no delayed data source supplies.
+pub fn check(context: &Context, by: Repeat, help: &str, own_fixes: fn(&Context, &Failing, &[&Step]) -> Vec<Fix>) {
+    let keyword = by.keyword();
+    let needed = if by == Repeat::ForEach { "the keys of `for_each`".into() } else { format!("`{keyword}`") };
     for visit in &context.create.visits {
         let module = visit.module();
         let resources =
@@ -42,15 +38,16 @@ pub fn check(
                 || possible_unknowns(&foreplan_value::Value::unseen().with(&value.trail)).filter(|_| value.is_opaque());
             let Some(trail) = repetition.unknown.clone().or_else(possible) else { continue };
             let Some(route) = unknown_route(&trail) else { continue };
-            let effect = format!(
-                "stop with \"{error}\" on a fresh environment: {unknown} of {address} {} known only after apply. {}",
-                if by == Repeat::ForEach { "are" } else { "is" },
-                context.wording().source(&route.steps),
-            );
+            let forecast = Forecast::new(
+                "The first plan",
+                format!("fail because `{keyword}` of `{address}` is not known until apply"),
+            )
+            .explained(format!("The error is \"Invalid {keyword} argument\"."))
+            .explained(context.wording().source(&route.steps))
+            .with_help(remedy(&route.steps, help));
             let prediction = Prediction {
-                occasion: "Plan".into(),
-                effect,
-                harm: format!("{unknown} must be known during the plan"),
+                forecast,
+                caption: format!("{needed} must be known during the plan"),
                 cause: shared_cause(visit, &route.steps).unwrap_or(repetition.site),
                 steps: route.steps.clone(),
                 ..Prediction::new(visit, address, Outcome::PlanError, Severity::Error, repetition.site, &trail)
@@ -66,7 +63,7 @@ pub fn check(
     }
 }
 
-/// Only the module that makes the value can vouch that it will not be null.
+/// Only the module that makes the value can guarantee that it will not be null.
 fn pass_a_flag(visit: &Visit, declaration: &Declaration, steps: &[&Step]) -> Option<Fix> {
     let caller = visit.caller.as_ref()?;
     let mut inputs = steps.iter().filter_map(|step| match &step.event {

@@ -3,20 +3,21 @@ use foreplan_analysis::{Field, Leaf};
 use foreplan_value::{Event, Marks, Route};
 
 use crate::context::{Context, DowngradeReason, Prediction, Subject};
-use crate::finding::{Finding, Outcome, Severity};
+use crate::finding::{Finding, Message, Outcome, Severity};
 use crate::rules::Rule;
-use crate::wording::when;
+use crate::wording::{Forecast, when};
 
 pub static RULE: Rule = Rule {
     id: "deferred-by-depends-on",
-    summary: "`depends_on` on a call of this module would stop its plan, or replace its resources",
+    summary: "A caller's `depends_on` would make this module fail to plan, or replace its resources",
     page: r#"## What it does
-Hints at a `count`, a `for_each` or an argument that forces replacement in a [library](../contracts.md#libraries), if it
-is made from one of the module's data sources.
+Gives a hint if a [library](../contracts.md#libraries) (a module that is meant to be called from elsewhere) uses one of
+its data sources in a `count`, in a `for_each`, or in an argument that forces replacement.
 
 ## Why it is bad
-`depends_on` on a `module` block makes every data source inside wait for whatever is pending there. A first plan then
-stops at the `count` or the `for_each`, and any later change upstream replaces the resource for nothing.
+With `depends_on` on a `module` block, Terraform does not read any data source in the module until the dependencies have
+no pending changes. The first plan then fails on the `count` or the `for_each`, and any later change to a dependency
+replaces the resource unnecessarily.
 
 ## Example
 ```terraform
@@ -27,11 +28,13 @@ resource "aws_iam_role_policy_attachment" "read" {
   policy_arn = "arn:${data.aws_partition.current.partition}:iam::aws:policy/ReadOnlyAccess"
 }
 ```
-Take the value as an optional input, and look it up only if it is not given. Or tell callers in the README, as
-[`foreplan contract`](../contracts.md) does for the plan.
+Accept the value as an optional input, and read the data source only if the input is not set. Alternatively, warn
+callers in the README. [`foreplan contract`](../contracts.md) lists the cases in which the plan fails.
 "#,
     check,
 };
+
+const HELP: &str = "Accept the value as an optional input, and read the data source only if the input is not set.";
 
 fn check(context: &Context) {
     let Some(library) = context.library else { return };
@@ -40,8 +43,16 @@ fn check(context: &Context) {
     if let Some((need, location)) =
         clause.need.as_ref().filter(|_| clause.verdict >= InputVerdict::MayFail).zip(term.location)
     {
-        let message =
-            format!("`depends_on` on a call of this module will stop its plan{}. There {}.", when(need), term.reason);
+        let keyword = need.by.map_or("an argument".into(), |by| format!("`{}`", by.keyword()));
+        let message = Message::new(format!(
+            "The plan will fail on `{}` if a caller adds `depends_on` to this module.",
+            need.address
+        ))
+        .explained(format!(
+            "That delays every data source in the module until apply, but {keyword} needs one during the plan{}.",
+            when(need)
+        ))
+        .with_help(HELP);
         context.add(Finding {
             outcome: Some(Outcome::PlanError),
             address: Some(need.address.to_string()),
@@ -67,14 +78,25 @@ fn replacement(context: &Context, subject: Subject, leaf: Leaf) {
         _ => None,
     });
     let Some((cause, lookup)) = lookup else { return };
-    let harm = format!("`{}` forces replacement", leaf.name());
     let prediction = Prediction {
-        occasion: "`depends_on` on a call of this module".into(),
-        effect: format!("replace {} for nothing: {harm}, and comes from `{lookup}`.", subject.plan.address),
-        harm,
+        forecast: Forecast::about(
+            &subject.plan.address,
+            "be replaced unnecessarily if a caller adds `depends_on` to this module",
+        )
+        .explained(format!(
+            "That delays reading `{lookup}` until apply. `{}` is then unknown \
+             during the plan, and it forces replacement.",
+            leaf.name()
+        ))
+        .with_help(HELP),
+        caption: format!("`{}` forces replacement", leaf.name()),
         cause,
         steps: route.steps[1..].to_vec(),
-        doubt: Some(DowngradeReason::Unusual("That takes a pending change in what the call depends on.".into())),
+        downgrade: Some(DowngradeReason::Unusual(
+            "This happens only while a resource that the call \
+             depends on has a pending change."
+                .into(),
+        )),
         ..subject.prediction(Outcome::NeedlessReplacement, Severity::Hint, leaf.argument.site, &trail)
     };
     context.predict(prediction, Vec::new);

@@ -2,23 +2,23 @@ use foreplan_analysis::contract::{Clause, InputVerdict, Need};
 use foreplan_value::Event;
 
 use crate::context::{Context, Library};
-use crate::finding::{Finding, Fix, Outcome, Severity};
+use crate::finding::{Finding, Fix, Message, Outcome, Severity};
 use crate::fix::inputs::{flag, take_a_map, wrap_in_object};
 use crate::rules::Rule;
 use crate::wording::when;
 
 pub static RULE: Rule = Rule {
     id: "input-must-be-known",
-    summary: "A module needs an id or an ARN during the plan, and callers will pass one that is yet to be created",
+    summary: "A module needs an id or an ARN during the plan, but callers are likely to pass an unknown one",
     page: r#"## What it does
-Hints at a `count` or a `for_each` in a [library](../contracts.md#libraries) that needs a value which callers would take
-from a resource. That is a string which is named like an id or an ARN, or is passed on to an argument that is. The
-length of a list of them and the keys of a map are known, and need no hint. Neither does an input with a flag beside it
-that decides in its place.
+Gives a hint if a `count` or a `for_each` in a [library](../contracts.md#libraries) (a module that is meant to be called
+from elsewhere) needs a value that callers would take from a resource. Such a value is a string that is named like an id
+or an ARN, or that is passed to an argument with such a name. There is no hint if only the length of a list or the keys
+of a map are needed, or if a separate boolean input can make the decision instead.
 
 ## Why it is bad
-The module's own tests pass constants. The first caller who creates the key or the subnet in the same root gets "Invalid
-count argument" or "Invalid for_each argument".
+The module's own tests pass constants, so they succeed. The first caller who creates the key or the subnet in the same
+root module gets "Invalid count argument" or "Invalid for_each argument".
 
 ## Example
 ```terraform
@@ -31,10 +31,12 @@ resource "terraform_data" "grant" {
   count = var.kms_key_id != null ? 1 : 0
 }
 ```
+Add a boolean input that decides whether the resource exists, or accept an object or a map that contains the value.
 
 ## Fix safety
-The flag is safe: it is null by default, and then the old test decides. An object around the value, and a map in place
-of a set, change what callers must pass. Those fixes rewrite the calls in the workspace, and are unsafe.
+Adding a boolean input is safe: its default is null, in which case the original test still decides. Wrapping the value
+in an object and replacing a set with a map are unsafe, because they change what callers must pass. Those fixes also
+rewrite the calls in the workspace.
 "#,
     check,
 };
@@ -53,11 +55,11 @@ fn check(context: &Context) {
 fn finding(context: &Context, library: &Library, variable: usize, clause: &Clause, need: &Need) -> Option<Finding> {
     let term = context.wording().term(clause, "");
     let Event::Computed { address: part, .. } = &need.steps.first()?.event else { return None };
-    let message = format!(
-        "An unknown `{part}` stops the plan. A caller cannot take it from a resource that is yet to be created{}: {} during the plan.",
-        when(need),
-        term.reason
-    );
+    let keyword = need.by.map_or("An argument".into(), |by| format!("`{}`", by.keyword()));
+    let message = Message::new(format!("The plan will fail if a caller passes an unknown value as `{part}`."))
+        .explained(format!("{keyword} of `{}` needs it during the plan{}.", need.address, when(need)))
+        .explained("An id or an ARN is unknown if its resource is created in the same apply.")
+        .with_help("Decide with a separate boolean input, or accept a map or an object that contains the value.");
     let declaration = library.module.variables[variable].block();
     let others = need.others.iter().filter_map(|(_, site)| context.store().locate(*site));
     let ends = [declaration.location_of(declaration.header())].into_iter().chain(others);

@@ -1,4 +1,4 @@
-//! What the callers of a module would meet, told to its author.
+//! Hints for the author of a module about problems that its callers would have.
 
 pub mod deferred_by_depends_on;
 pub mod input_must_be_known;

@@ -1,20 +1,22 @@
 use foreplan_analysis::{Target, references_in};
 
 use crate::context::Context;
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 use crate::fix::Draft;
 use crate::fix::references::twin_of;
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "needlessly-unknown-output",
-    summary: "An output reads an attribute that is known only after apply, though an equal one is known",
+    summary: "An output is not known until apply, although an equal value is known during the plan",
     page: r#"## What it does
-Hints at an output of a [library](../contracts.md#libraries) that reads an attribute, such as `id`, which comes out
-equal to an argument that the block sets, such as `name`. The pairs are [quirks](../quirks.md).
+Gives a hint if an output of a [library](../contracts.md#libraries) (a module that is meant to be called from elsewhere)
+reads an attribute, such as `id`, that always equals an argument of the same resource, such as `name`. The known pairs
+are part of the [provider data](../quirks.md).
 
 ## Why it is bad
-Callers cannot use the output in a `count`, in the keys of a `for_each` or in a test for null until the resource exists.
+Until the resource exists, callers cannot use the output in a `count`, in the keys of a `for_each`, or in a test for
+null.
 
 ## Example
 ```terraform
@@ -26,10 +28,11 @@ output "bucket_name" {
   value = aws_s3_bucket.logs.id
 }
 ```
+Read the argument instead: `aws_s3_bucket.logs.bucket`.
 
 ## Fix safety
-The fix reads the argument. What reads the output still waits for the resource, but a data source that does is then
-read during the plan, before the resource exists. So it is unsafe.
+The fix is unsafe. Resources that use the output still wait for the resource to be created, but a data source that uses
+it is now read during the plan, before the resource exists.
 "#,
     check,
 };
@@ -48,14 +51,18 @@ fn check(context: &Context) {
                 continue;
             }
             let read = &attribute.text;
-            let message = format!(
-                "Callers know `output.{name}` only after apply, as it reads `{read}`. In {} that equals `{twin}`, which the plan knows.",
-                plan.address
-            );
+            let message = Message::new(format!("The output `{name}` is not known until apply, although it could be."))
+                .explained(format!(
+                    "It reads `{read}` of `{}`, which always equals the argument `{twin}`.",
+                    plan.address
+                ))
+                .with_help(format!(
+                    "Read `{twin}` instead, so that callers can use the output in `count` and `for_each`."
+                ));
             context.remark_with(Severity::Hint, reference.expr.location_of(attribute.span), message, || {
                 let mut draft = Draft::default();
                 draft.replace(reference.expr.source, attribute.span, twin.as_str());
-                draft.finish(format!("Read `{twin}` in place of `{read}`"), false).into_iter().collect()
+                draft.finish(format!("Read `{twin}` instead of `{read}`"), false).into_iter().collect()
             });
         }
     }

@@ -10,17 +10,17 @@ use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::fix::references::reads_of;
 use crate::rules::Rule;
-use crate::wording::member;
+use crate::wording::{Forecast, member};
 
 pub static RULE: Rule = Rule {
     id: "changed-by-other-resource",
     summary: "A resource reads an attribute that another resource changes later in the same apply",
     page: r#"## What it does
-Reports an argument that reads an attribute which another resource then changes, such as the `public_ip` of an instance
-that gets an elastic IP.
+Reports an argument that reads an attribute which another resource changes afterwards. One example is the `public_ip` of
+an instance that gets an elastic IP address.
 
 ## Why it is bad
-The reader is given the value from before the change. It stays wrong until a second apply.
+The argument gets the value from before the change, and keeps that wrong value until the second apply.
 
 ## Example
 ```terraform
@@ -35,7 +35,8 @@ resource "aws_route53_record" "gateway" {
 Read the value from the resource that sets it: `aws_eip.gateway.public_ip`.
 
 ## Fix safety
-The fix is unsafe: the reader gets another value, and is created after the resource that sets it.
+The fix is unsafe. The argument gets a different value, and its resource is created after the resource that sets the
+value.
 "#,
     check,
 };
@@ -60,17 +61,17 @@ fn check(context: &Context) {
                 else {
                     continue;
                 };
-                let effect = format!(
-                    "leave {} with a wrong value until a second one: it reads {}, which {} changes afterwards.",
-                    subject.plan.address,
-                    member(&found.owner.plan.address, found.attribute),
-                    found.changer.plan.address,
-                );
+                let forecast = Forecast::about(&subject.plan.address, "have an outdated value until the second apply")
+                    .explained(format!(
+                        "It reads {}, which `{}` changes later in the first apply.",
+                        member(&found.owner.plan.address, found.attribute),
+                        found.changer.plan.address
+                    ))
+                    .with_help(format!("Read the value from `{}` instead.", found.changer.plan.address));
                 let premise = [&trail, leaf.premise, &found.changer.instance.each.premise].into_iter().collect();
                 let prediction = Prediction {
-                    occasion: "The first apply".into(),
-                    effect,
-                    harm: "this gets the value from before the change".into(),
+                    forecast,
+                    caption: "this gets the value from before the change".into(),
                     cause: route.origin().site,
                     steps: route.steps,
                     quirk: Some(found.exposed.clone()),
@@ -127,5 +128,5 @@ fn read_the_changer(changed: &Changed) -> Option<Fix> {
     for (reference, name) in reads_of(module, owner.plan.index, changed.attribute) {
         draft.replace(reference.expr.source, Span { start: reference.expr.span.start, end: name.end }, &text);
     }
-    draft.finish(format!("Read `{text}`"), false)
+    draft.finish(format!("Read `{text}` instead"), false)
 }

@@ -5,20 +5,20 @@ use crate::context::Context;
 use crate::context::Prediction;
 use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
-use crate::rules::provider::swept;
+use crate::rules::provider::known_faults;
 use crate::rules::replacement::replacement_decided_on_unknown::{trigger_replacement, unplanned_change};
-use crate::wording::change;
+use crate::wording::{Forecast, INCONSISTENT_PLAN, when_changed};
 
 pub static RULE: Rule = Rule {
     id: "derived-from-unknown",
-    summary: "The provider plans an attribute from an argument that it reads as empty while it is unknown",
+    summary: "The provider plans a wrong value for an attribute while an argument is unknown",
     page: r#"## What it does
-Reports an argument that is unknown on the first apply, or turns so on an ordinary later change, where the provider works
-out an attribute from it during the plan as if it were empty. The offsets of a `time_offset` are such arguments, and
-[so are these](../faults/README.md).
+Reports an argument that is unknown in the first plan or after an ordinary change, if the provider computes an attribute
+from it as if it were empty. The offsets of a `time_offset` are an example. The [list of provider
+faults](../faults/README.md) has the others.
 
 ## Why it is bad
-The attribute is planned with a known, wrong value, and the apply stops with "Provider produced inconsistent final plan".
+The plan contains a wrong value for the attribute, and the apply fails with "Provider produced inconsistent final plan".
 
 ## Example
 ```terraform
@@ -26,16 +26,23 @@ resource "time_offset" "expiry" {
   offset_days = random_integer.grace.result
 }
 ```
-Take the value from something that the plan knows, or have the resource replaced along with the value.
+Use a value that is known during the plan, or replace the resource whenever the value changes.
 
 ## Fix safety
-The fix is unsafe: it replaces the resource where it would have been updated.
+The fix adds `replace_triggered_by`. It is unsafe, because the resource is then replaced instead of updated.
 "#,
     check,
 };
 
+pub fn wrong_derived_value(address: &str, when: &str, argument: &str, attribute: &str, provider: &str) -> Forecast {
+    Forecast::apply_fails(address, when).explained(format!(
+        "While `{argument}` is unknown, {provider} plans a wrong value for `{attribute}`, which causes \
+         {INCONSISTENT_PLAN}."
+    ))
+}
+
 fn check(context: &Context) {
-    swept::check(context, |fault| fault.attribute.is_some() && !swept::is_in_set_block(fault));
+    known_faults::check(context, |fault| fault.attribute.is_some() && !known_faults::is_in_set_block(fault));
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
         let quirks = subject.quirks(|quirk| match &quirk.mechanism {
             Mechanism::DerivedFromUnknown { attribute, arguments } => Some((attribute, arguments)),
@@ -47,26 +54,31 @@ fn check(context: &Context) {
                     return;
                 }
                 let trail = leaf.trail();
-                let Some((route, doubt)) = unplanned_change(context, subject, leaf, &trail) else { return };
-                let effect = format!(
-                    "stop the apply with \"inconsistent final plan\": `{}` turns unknown, and {} plans `{attribute}` of {} as \
-                     if it were empty{}. {}",
-                    leaf.name(),
-                    exposed.version(),
-                    subject.plan.address,
-                    exposed.fixed_in(),
-                    context.wording().source(&route.steps),
-                );
+                let Some((route, downgrade)) = unplanned_change(context, subject, leaf, &trail) else { return };
+                let forecast = wrong_derived_value(
+                    &subject.plan.address,
+                    &when_changed(route.origin()),
+                    &leaf.name(),
+                    attribute,
+                    &exposed.version(),
+                )
+                .explained(context.wording().source(&route.steps))
+                .with_help("Use a value that is known during the plan, or add the value to `replace_triggered_by`.");
                 let prediction = Prediction {
-                    occasion: change(route.origin()),
-                    effect,
-                    harm: format!("`{attribute}` is planned without this value"),
+                    forecast,
+                    caption: format!("`{attribute}` is planned without this value"),
                     steps: route.steps,
-doubt,
+                    downgrade,
                     quirk: Some(exposed.clone()),
-                    ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
+                    ..subject.prediction(
+                        Outcome::InconsistentPlan,
+                        Severity::Warning,
+                        leaf.argument.site,
+                        &trail.join(leaf.premise),
+                    )
                 };
-                context.predict(prediction, || trigger_replacement(context, subject, leaf.argument).into_iter().collect());
+                context
+                    .predict(prediction, || trigger_replacement(context, subject, leaf.argument).into_iter().collect());
             });
         }
     }

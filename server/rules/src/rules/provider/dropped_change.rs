@@ -6,25 +6,26 @@ use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail};
 
 use crate::context::Context;
+use crate::context::switches_in;
 use crate::context::{DowngradeReason, Prediction};
 use crate::context::{PlanIndex, Subject};
-use crate::context::{needs_flipping, switches_in};
 use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
-use crate::rules::provider::swept;
+use crate::rules::provider::known_faults;
+use crate::wording::Forecast;
 
 pub static RULE: Rule = Rule {
     id: "dropped-change",
-    summary: "An argument gets a value that is unknown, and the provider leaves the change out of the plan",
+    summary: "The provider leaves a change out of the plan because the new value is unknown",
     page: r#"## What it does
-Reports an argument or a block that a change would fill with a value from a resource created in the same apply, where the
-provider takes an unknown there for no change. A Lambda function that gains `environment` is the best-known case, and
-[there are many more](../faults/README.md). It is a hint if a boolean variable must be flipped first. Where only the
-provider's plans show the pattern, the hint says that it is unconfirmed.
+Reports an argument or a block that a change would set to a value from a resource that is created in the same apply, if
+the provider treats that unknown value as no change. The best-known example is a Lambda function that gains an
+`environment` block. The [list of provider faults](../faults/README.md) has many more. The finding is a hint if a
+boolean variable must change first, or if the provider's plans suggest the fault but no apply has confirmed it.
 
 ## Why it is bad
-The change is missing from the plan. It takes a second apply to arrive, or the apply stops with "Provider produced
-inconsistent final plan".
+The change is missing from the plan. Either it takes effect only with a second apply, or the apply fails with "Provider
+produced inconsistent final plan".
 
 ## Example
 ```terraform
@@ -37,7 +38,7 @@ resource "aws_lambda_function" "mailer" {
   }
 }
 ```
-Keep the block there at all times, with a constant in it, or create the new resource in an apply of its own.
+Always include the block, with a constant value in it, or create the new resource in an earlier apply.
 "#,
     check,
 };
@@ -75,7 +76,7 @@ fn emptiness(config: &Config, name: &Name) -> Option<Trail> {
 }
 
 fn check(context: &Context) {
-    swept::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::Dropped);
+    known_faults::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::Dropped);
     let empty: Vec<(&Name, &Name, Trail)> = (context.create.subjects())
         .flat_map(|subject| {
             suspects(subject)
@@ -111,31 +112,28 @@ fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
     };
 
     let confirmed = subject.quirks(dropped).find(|(_, (argument, _))| *argument == name);
-    let (outcome, symptom) = match confirmed {
-        Some((_, (_, Symptom::InconsistentPlan))) => {
-            (Outcome::InconsistentPlan, "stop the apply with \"inconsistent final plan\"")
-        }
-        _ => (Outcome::NeverSettles, "take two applies"),
+    let (address, when) = (&subject.plan.address, format!("when `var.{switch}` is changed later"));
+    let (outcome, forecast) = match confirmed {
+        Some((_, (_, Symptom::InconsistentPlan))) => (Outcome::InconsistentPlan, Forecast::apply_fails(address, &when)),
+        _ => (Outcome::NeverSettles, Forecast::about(address, format!("need a second apply {when}"))),
     };
-    let effect = format!(
-        "{symptom}: {} gains `{name}` with a value that is known only after \
-         apply, and the provider plans that as no change. {}",
-        subject.plan.address,
-        context.wording().source(&route.steps),
-    );
-    let doubt = match confirmed {
-        Some(_) => DowngradeReason::Unusual(needs_flipping(switch)),
-        None => {
-            DowngradeReason::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into())
-        }
+    let forecast = forecast
+        .explained(format!(
+            "That sets `{name}` to a value that is not known until apply, and the \
+             provider leaves the change out of the plan."
+        ))
+        .explained(context.wording().source(&route.steps))
+        .with_help("Create the resource that supplies the value in an earlier apply.");
+    let downgrade = match confirmed {
+        Some(_) => DowngradeReason::needs_switch(switch),
+        None => DowngradeReason::only_planned(),
     };
     let prediction = Prediction {
-        occasion: format!("Flipping `var.{switch}` on an existing environment"),
-        effect,
-        harm: format!("`{name}` is left out of the plan"),
+        forecast,
+        caption: format!("the change of `{name}` is left out of the plan"),
         steps: route.steps,
         quirk: confirmed.map(|(exposed, _)| exposed),
-        doubt: Some(doubt),
+        downgrade: Some(downgrade),
         ..subject.prediction(outcome, Severity::Hint, site, &Trail::EMPTY)
     };
     context.predict(prediction, Vec::new);

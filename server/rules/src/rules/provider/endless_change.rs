@@ -7,16 +7,20 @@ use crate::context::{Context, Prediction, Subject};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
+use crate::wording::Forecast;
 
 pub static RULE: Rule = Rule {
     id: "endless-change",
-    summary: "A resource's own arguments make every plan replace it",
+    summary: "The arguments of a resource make every apply replace it",
     page: r#"## What it does
-Reports arguments that the provider accepts and can never satisfy: a certificate that is due for renewal when it is made,
-a rotation that counts from a date whose period has run out, and security group ids where an instance takes names.
+Reports arguments that the provider accepts, but that make it plan a replacement every time:
+
+- a certificate that is due for renewal as soon as it is created;
+- a rotation period that starts at a fixed date and has already ended;
+- security group ids in an argument that expects names.
 
 ## Why it is bad
-Each apply succeeds, and replaces the resource and all that is made from it.
+Each apply succeeds, but it replaces the resource and changes everything that is derived from it.
 
 ## Example
 ```terraform
@@ -24,11 +28,10 @@ resource "aws_instance" "jump" {
   security_groups = [aws_security_group.jump.id]
 }
 ```
-
-Use `vpc_security_group_ids`.
+Use `vpc_security_group_ids` instead.
 
 ## Fix safety
-The fix renames the argument. It is unsafe, since the list may hold names too.
+The fix renames the argument. It is unsafe, because the list may also contain names.
 "#,
     check,
 };
@@ -65,16 +68,17 @@ fn report(context: &Context, subject: Subject, drift: &Drift) {
         None => return,
     };
     let prediction = Prediction {
-        occasion: "Every apply".into(),
-        effect: format!("replace {}: {}", subject.plan.address, drift.because),
-        harm: "this is never satisfied".into(),
+        forecast: Forecast::about(&subject.plan.address, "be replaced by every apply")
+            .explained(&drift.because)
+            .with_help(&drift.advice),
+        caption: "this differs from the real object in every plan".into(),
         steps,
         ..subject.prediction(Outcome::NeverSettles, Severity::Warning, argument.site, &premise)
     };
     context.predict(prediction, || rename(subject, drift).into_iter().collect());
 }
 
-/// With what that rests on.
+/// If the drift's condition is true, returns the trail of what it depends on.
 fn holds(context: &Context, subject: Subject, drift: &Drift, argument: &Argument) -> Option<Trail> {
     let written = |field: &Field| {
         let value = subject.config().argument(&field.name).map(|it| it.value.clone());
@@ -95,5 +99,5 @@ fn rename(subject: Subject, drift: &Drift) -> Option<Fix> {
     let attribute = subject.declaration().attribute(&drift.argument)?;
     let mut draft = Draft::default();
     draft.replace(attribute.source, attribute.name.span, instead.as_str());
-    draft.finish(format!("Pass them as `{instead}`"), false)
+    draft.finish(format!("Rename the argument to `{instead}`"), false)
 }

@@ -5,28 +5,28 @@ use foreplan_syntax::{Name, Span};
 use foreplan_value::{Change, Event, Marks, Step, Trail, ValueAssumption};
 
 use crate::context::Context;
+use crate::context::switches_in;
 use crate::context::{DowngradeReason, Exposed, Prediction};
 use crate::context::{PlanIndex, Visit};
-use crate::context::{needs_flipping, switches_in};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::references::{instance_text, reads_of};
 use crate::fix::{Draft, inline};
 use crate::rules::Rule;
-use crate::wording::best_change;
-use crate::wording::{change, member};
+use crate::wording::member;
+use crate::wording::{Forecast, INCONSISTENT_PLAN, best_change, when_changed};
 
 pub static RULE: Rule = Rule {
     id: "stale-attribute",
-    summary: "A resource reads an attribute that the plan keeps at its old value",
+    summary: "A resource reads an attribute that changes during the apply, although the plan shows no change",
     page: r#"## What it does
-Reports an argument that reads a computed attribute which an update changes without the plan saying so, such as the
-`etag` of an `aws_s3_object` whose content changes under the same key. Passing such a value to a module that is not
-installed is reported too.
+Reports an argument that reads a computed attribute, if an update changes that attribute but the plan keeps its old
+value. One example is the `etag` of an `aws_s3_object` whose content changes while its key stays the same. Passing such
+a value to a module that is not downloaded is also reported.
 
 ## Why it is bad
-The value is not unknown but known and wrong. The first apply is fine. On a later change the reader lags one apply
-behind, or, if it changes in the same apply, the apply stops with "Provider produced inconsistent final plan".
-`source_hash`, `depends_on` and `replace_triggered_by` do not help.
+The planned value is known, but wrong. The first apply succeeds. After a later change, the resource that reads the
+attribute gets the new value one apply late. If that resource changes in the same apply, the apply fails with "Provider
+produced inconsistent final plan". `source_hash`, `depends_on` and `replace_triggered_by` do not help.
 
 ## Example
 ```terraform
@@ -39,11 +39,11 @@ resource "aws_launch_template" "app" {
   tags = { Settings = aws_s3_object.settings.etag }
 }
 ```
-Read `md5(aws_s3_object.settings.content)`, or `version_id` on a versioned bucket.
+Use `md5(aws_s3_object.settings.content)`, or `version_id` if the bucket has versioning.
 
 ## Fix safety
-Both fixes are unsafe. A hash of the content differs from the real ETag under KMS encryption and for multipart uploads,
-so the reader may change once; and setting `etag` on such an object makes it differ in every plan.
+Both fixes are unsafe. With KMS encryption or a multipart upload, a hash of the content differs from the real ETag, so
+the argument may change once. Setting `etag` on such an object causes a change in every plan.
 "#,
     check,
 };
@@ -104,7 +104,7 @@ fn check_plan(context: &Context, planned: &PlanIndex, switch: Option<&Name>) {
                 .iter()
                 .filter(|it| instance.module.is_none() && it.value.marks().contains(Marks::STALE))
             {
-                let what = format!("{}, which is not installed, uses it in a resource", call.address);
+                let what = format!("`{}`, which is not downloaded, uses the value in a resource", call.address);
                 let premise = instance.each.premise.join(&ValueAssumption::stated(argument.site, what));
                 check_reader(
                     context,
@@ -135,23 +135,30 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &StaleReader, sw
         });
         let Some((cause, address, attribute, id)) = source else { return };
         let Some((quirk, exposed)) = exposed(planned, address, id) else { return };
-        let effect = format!(
-            "leave {} one apply behind: {} plans {} with its old value{}. If the reader changes too, the apply stops \
-             with \"inconsistent final plan\".",
-            reader.address,
-            exposed.version(),
-            member(address, attribute),
-            exposed.fixed_in(),
-        );
+        let forecast =
+            Forecast::about(reader.address, format!("get an outdated value {}", when_changed(route.origin())))
+                .explained(format!(
+                    "The apply changes {}, but {} plans its old value.",
+                    member(address, attribute),
+                    exposed.version()
+                ))
+                .explained(format!(
+                    "The new value arrives with the next apply. If `{}` changes in the \
+                     same apply, that fails with {INCONSISTENT_PLAN}.",
+                    reader.address
+                ))
+                .with_help(format!(
+                    "Derive the value from the arguments of `{address}` instead, \
+                     or apply twice after such a change."
+                ));
         let premise = reader.premise.join(&part.trail);
         let prediction = Prediction {
-            occasion: change(route.origin()),
-            effect,
-            harm: format!("`{}` is planned from the old value", reader.argument.name),
+            forecast,
+            caption: format!("`{}` is planned from the old value", reader.argument.name),
             steps: route.steps,
             cause,
             quirk: Some(exposed),
-            doubt: switch.map(|switch| DowngradeReason::Unusual(needs_flipping(switch))),
+            downgrade: switch.map(DowngradeReason::needs_switch),
             ..Prediction::new(
                 reader.visit,
                 reader.address,
@@ -165,7 +172,7 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &StaleReader, sw
     });
 }
 
-/// The guard is not asked again: the trail says so if it was undecided.
+/// The quirk with this id. Its guard is not evaluated again, because the trail records an undetermined result.
 fn exposed<'a>(planned: &PlanIndex<'a>, address: &str, id: &Name) -> Option<(&'static Quirk, Exposed<'a>)> {
     let (_, plan) = planned.block(address)?;
     let (quirk, exposure): (_, Exposure) = plan.quirks().find(|(quirk, _)| quirk.id == *id)?;
@@ -188,8 +195,10 @@ fn fixes(planned: &PlanIndex, address: &str, quirk: &Quirk) -> Option<Vec<Fix>> 
             );
         }
     }
-    let hashed = hashed
-        .finish(format!("Read `{function}` of `{input}` in place of `{attribute}` (the value may change once)"), false);
+    let hashed = hashed.finish(
+        format!("Use the `{function}` hash of `{input}` instead of `{attribute}` (the value may change once)"),
+        false,
+    );
 
     let declaration = &visit.module().resources[plan.index];
     let is_encrypted = declaration.attributes().any(|it| conventions::tells_of_encryption(&it.name.text));
@@ -198,7 +207,7 @@ fn fixes(planned: &PlanIndex, address: &str, quirk: &Quirk) -> Option<Vec<Fix>> 
         let mut draft = Draft::default();
         let value = format!("{}({})", digests.get(input)?, inline(declaration.attribute(input)?.expr()));
         draft.add_argument(declaration.block(), &format!("{attribute} = {value}"));
-        draft.finish(format!("Set `{attribute}` on {address} (not for a bucket with KMS encryption)"), false)
+        draft.finish(format!("Set `{attribute}` on `{address}` (not suitable for a bucket with KMS encryption)"), false)
     });
     Some(hashed.into_iter().chain(set).collect())
 }

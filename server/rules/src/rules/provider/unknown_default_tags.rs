@@ -8,18 +8,19 @@ use crate::finding::{Outcome, Severity};
 use crate::fix::default_tags::merge_by_hand;
 use crate::fix::deferral::at_the_source;
 use crate::rules::Rule;
-use crate::wording::{unknown_parts, unknown_route};
+use crate::wording::{Forecast, unknown_parts, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "unknown-default-tags",
-    summary: "A provider's `default_tags` hold a value known only after apply",
+    summary: "A provider's `default_tags` contain a value that is not known until apply",
     page: r#"## What it does
-Reports `default_tags` that are not wholly known at plan time, when a resource under that provider configuration has
-known tags of its own that do not override all of them.
+Reports `default_tags` that are not completely known during the plan, if a resource that uses the provider configuration
+has known tags of its own that do not override all default tags.
 
 ## Why it is bad
-The provider plans `tags_all` without the default tags that it cannot see yet. On a fresh environment the apply then
-stops with "Provider produced inconsistent final plan: new element has appeared". The newest aws provider still does.
+The provider plans `tags_all` without the unknown default tags. The first apply then fails with "Provider produced
+inconsistent final plan: new element has appeared". The newest version of the AWS provider that Foreplan knows still has
+this fault.
 
 ## Example
 ```terraform
@@ -33,10 +34,11 @@ resource "aws_cloudwatch_log_group" "orders" {
   tags = { Owner = "billing" }
 }
 ```
-Keep `default_tags` constant, and put the late tag in each resource's own `tags`.
+Keep only known values in `default_tags`, and set the unknown tag in the `tags` of each resource.
 
 ## Fix safety
-Merging a local in place of `default_tags` edits every resource under the provider, and is unsafe.
+Replacing `default_tags` with a local value is unsafe, because it edits every resource that uses the provider
+configuration.
 "#,
     check,
 };
@@ -68,19 +70,18 @@ fn check(context: &Context) {
             continue;
         }
         let Some(route) = unknown_route(&trail) else { continue };
-        let effect = format!(
-            "stop with \"inconsistent final plan\" on a fresh environment: {} in `default_tags` is known only after \
-             apply, and {} plans `{merged}` of {} without it. {}",
-            unknown_tag(default_tags),
-            exposed.version(),
-            subject.plan.address,
-            context.wording().source(&route.steps),
-        );
+        let forecast = Forecast::first_apply_fails(&subject.plan.address)
+            .explained(format!(
+                "In `default_tags`, {} is not known until apply, so {} plans `{merged}` without it.",
+                unknown_tag(default_tags),
+                exposed.version()
+            ))
+            .explained(context.wording().source(&route.steps))
+            .with_help("Keep only known values in `default_tags`, and set the others in the `tags` of each resource.");
         let premise = [&trail, &in_block, &has_tags, &subject.visit.premise].into_iter().collect();
         let prediction = Prediction {
-            occasion: "Apply".into(),
-            effect,
-            harm: format!("`{merged}` is planned without this tag"),
+            forecast,
+            caption: format!("`{merged}` is planned without this tag"),
             visit: provider.visit,
             steps: route.steps.clone(),
             quirk: Some(exposed),

@@ -9,21 +9,23 @@ use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::rules::Rule;
-use crate::rules::provider::swept;
+use crate::rules::provider::known_faults;
 use crate::rules::replacement::needless_replacement::needless_change;
-use crate::wording::change;
+use crate::wording::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE, remedy, when_changed};
 
 pub static RULE: Rule = Rule {
     id: "unknown-in-set-block",
-    summary: "A value in a set block turns unknown without changing, and the block's unset fields flip",
+    summary: "A value in a set block becomes unknown, and the provider plans the other fields wrongly",
     page: r#"## What it does
-Reports a value inside a set block of the old provider SDK, such as `metric_query` on a CloudWatch alarm, that an
-ordinary change elsewhere makes unknown without changing it. The block must leave an optional field unset. Where an
-apply has [confirmed the fault](../faults/README.md) for that block it is a warning, and elsewhere a hint.
+Reports a value inside a set block, such as `metric_query` of a CloudWatch alarm, that an ordinary change elsewhere
+makes unknown without changing it. It applies to resources that use the older plugin SDK, and only if the block leaves
+an optional field unset. The finding is a warning if the [list of provider faults](../faults/README.md) confirms it for
+that block, and a hint otherwise.
 
 ## Why it is bad
-While the block holds an unknown its unset fields are planned as null; once it is known again they are the empty strings
-in the state. The apply stops with "Provider produced inconsistent final plan: planned set element does not correlate".
+While the block contains an unknown value, its unset fields are planned as null. Once the value is known, they become
+the empty strings that are in the state. The apply fails with "Provider produced inconsistent final plan: planned set
+element does not correlate".
 
 ## Example
 ```terraform
@@ -35,16 +37,16 @@ resource "aws_cloudwatch_metric_alarm" "failures" {
   }
 }
 ```
-Take the value from the managed resource, which an update leaves known.
+Take the value from the managed resource, where it stays known during an update.
 
 ## Fix safety
-As for `needless-replacement`.
+The fixes are the same as for [`needless-replacement`](needless-replacement.md).
 "#,
     check,
 };
 
 fn check(context: &Context) {
-    swept::check(context, swept::is_in_set_block);
+    known_faults::check(context, known_faults::is_in_set_block);
     for subject in context
         .update
         .subjects_with(Marks::NEEDLESSLY_UNKNOWN)
@@ -78,7 +80,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let is_sound = |quirk: &'static Quirk| {
         matches!(&quirk.mechanism, Mechanism::SoundSetBlock { block: it } if it == block).then_some(())
     };
-    if subject.quirks(is_sound).next().is_some() || swept::knows_set_block(subject.plan, block) {
+    if subject.quirks(is_sound).next().is_some() || known_faults::knows_set_block(subject.plan, block) {
         return;
     }
     let Some(route) = needless_change(context, subject, &trail) else { return };
@@ -86,21 +88,22 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
         matches!(&quirk.mechanism, Mechanism::UnknownInSetBlock { block: it } if it == block).then_some(())
     });
     let exposed = quirks.next().map(|(exposed, ())| exposed);
-    let effect = format!(
-        "stop the apply with \"inconsistent final plan\": `{}` of {} turns unknown, and the provider then plans the unset \
-         fields of that `{block}` block differently from how it applies them. {}",
-        leaf.name(),
-        subject.plan.address,
-        context.wording().source(&route.steps),
-    );
+    let forecast = Forecast::apply_fails(&subject.plan.address, &when_changed(route.origin()))
+        .explained(format!(
+            "While `{}` is unknown, the provider plans wrong values for the unset fields of \
+             that `{block}` block, which causes {INCONSISTENT_PLAN}.",
+            leaf.name()
+        ))
+        .explained(context.wording().source(&route.steps))
+        .with_help(remedy(&route.steps, USE_KNOWN_VALUE));
     let prediction = Prediction {
-        occasion: change(route.origin()),
-        effect,
-        harm: format!("an unknown in the set block `{block}`"),
+        forecast,
+        caption: format!("this makes a value in the `{block}` block unknown"),
         steps: route.steps.clone(),
-        doubt: exposed.is_none().then(|| {
+        downgrade: exposed.is_none().then(|| {
             DowngradeReason::Unconfirmed(
-                "This is unconfirmed: other blocks of this kind fail, but this one has not been tried.".into(),
+                "This is only a hint because similar blocks are known to fail, but this one has not been tested."
+                    .into(),
             )
         }),
         quirk: exposed,

@@ -3,20 +3,20 @@ use foreplan_schemas::quirks;
 use foreplan_value::Marks;
 
 use crate::context::{Context, Rejection, Subject};
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 use crate::rules::Rule;
 use crate::wording::{explain, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "unknown-provider-setting",
-    summary: "A resource needs its provider's server during the plan, and the provider is configured with an unknown",
+    summary: "A resource needs its server during the plan, but a provider setting is not known until apply",
     page: r#"## What it does
-Reports a resource that can only be planned by asking its server, such as `kubernetes_manifest`, when its `provider`
-block holds a value that is known only after apply.
+Reports a resource that the provider can plan only by contacting a server, such as `kubernetes_manifest`, if the
+`provider` block contains a value that is not known until apply.
 
 ## Why it is bad
-On a fresh environment the plan stops with "cannot create REST client: no client config". It works once the cluster
-exists, so the fault often shows only when the configuration is applied somewhere new.
+The first plan fails with "cannot create REST client: no client config". The plan succeeds once the cluster exists, so
+the problem often appears only when the configuration is applied to a new environment.
 
 ## Example
 ```terraform
@@ -26,8 +26,8 @@ provider "kubernetes" {
 
 resource "kubernetes_manifest" "team" {}
 ```
-
-Create the cluster in another root, or use a typed resource, which is planned without the cluster.
+Create the cluster in a separate root module, or use a resource for the specific kind of object, such as
+`kubernetes_namespace`. Those are planned without contacting the cluster.
 "#,
     check,
 };
@@ -43,12 +43,10 @@ fn report(context: &Context, subject: Subject) -> Option<()> {
         .find(|it| it.resources.iter().any(|kind| kind == resource_kind(address)))?;
     let trail = subject.provider_block()?.config.unknowns()?;
     let route = unknown_route(&trail)?;
-    let message = format!(
-        "A setting of its provider is known only after apply, so the first plan will fail. Here {address} needs its \
-         server during the plan. {} {}",
-        context.wording().source(&route.steps),
-        live.advice,
-    );
+    let message = Message::new(format!("The first plan will fail because the provider of `{address}` cannot connect."))
+        .explained("This resource needs its server during the plan, but a provider setting is not known until apply.")
+        .explained(context.wording().source(&route.steps))
+        .with_help(&live.advice);
     let block = subject.declaration().block();
     let rejection = Rejection {
         notes: explain(context.store(), &route.steps),

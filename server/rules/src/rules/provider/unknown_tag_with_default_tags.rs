@@ -8,19 +8,20 @@ use crate::finding::{Outcome, Severity};
 use crate::fix::default_tags::merge_by_hand;
 use crate::fix::deferral::at_the_source;
 use crate::rules::Rule;
-use crate::wording::{unknown_parts, unknown_route};
+use crate::wording::{Forecast, remedy, unknown_parts, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "unknown-tag-with-default-tags",
-    summary: "A tag is known only after apply, under a provider that merges `default_tags` too early",
+    summary: "A tag is not known until apply, and this provider version merges `default_tags` too early",
     page: r#"## What it does
-Reports a resource whose `tags` are not wholly known at plan time, when its provider configuration has `default_tags`
-and the provider is aws 3 or 4. It follows `provider`, aliases and `providers` to the right configuration.
+Reports a resource whose `tags` are not completely known during the plan, if it uses version 3 or 4 of the AWS provider
+with `default_tags`. Foreplan follows `provider`, aliases and `providers` to find the provider configuration of the
+resource.
 
 ## Why it is bad
-The provider plans `tags_all` from the default tags alone. On a fresh environment the apply then stops with "Provider
-produced inconsistent final plan: new element has appeared". The usual cause is a `depends_on` on a module call, which
-defers every data source inside it. `ignore_changes` does not help, and neither does repeating the defaults in `tags`.
+The provider plans `tags_all` from the default tags alone. The first apply then fails with "Provider produced
+inconsistent final plan: new element has appeared". The usual cause is `depends_on` on a module call, which delays every
+data source in the module until apply. Neither `ignore_changes` nor repeating the default tags in `tags` helps.
 
 ## Example
 ```terraform
@@ -34,12 +35,13 @@ resource "aws_ssm_parameter" "flag" {
   tags = { Release = random_pet.release.id }
 }
 ```
-Upgrade to aws 5, make the tag known at plan time, or merge a local in place of `default_tags`.
+Upgrade to version 5 of the provider, make the tag known during the plan, or replace `default_tags` with a local value
+that you merge into `tags`.
 
 ## Fix safety
-Moving a data source to the caller is safe if, like `aws_region`, it depends on no resource. Moving any other, or
-dropping `depends_on`, changes the order of the apply. Merging a local in place of `default_tags` edits every resource
-under the provider. Those are unsafe.
+Moving a data source to the caller is safe if it depends on no resource, as with `aws_region`. The other fixes are
+unsafe. Moving any other data source, or removing `depends_on`, changes the order of the apply. Replacing `default_tags`
+with a local value edits every resource that uses the provider configuration.
 "#,
     check,
 };
@@ -65,19 +67,23 @@ fn check(context: &Context) {
             continue;
         };
         let Some(route) = unknown_route(&trail) else { continue };
-        let effect = format!(
-            "stop with \"inconsistent final plan\" on a fresh environment: {} is known only after apply, and {} merges \
-             `default_tags` too early{}. {}",
-            unknown_tag(tags),
-            exposed.version(),
-            exposed.fixed_in(),
-            context.wording().source(&route.steps),
-        );
+        let forecast = Forecast::first_apply_fails(&subject.plan.address)
+            .explained(format!(
+                "The value of {} is not known until apply, so {} plans \
+                 `{merged}` from `default_tags` alone.",
+                unknown_tag(tags),
+                exposed.version()
+            ))
+            .explained(context.wording().source(&route.steps))
+            .with_help(remedy(
+                &route.steps,
+                "Make the tag known during the plan, or replace `default_tags` with \
+                 a local value that you merge into `tags`.",
+            ));
         let premise = [&trail, &in_block, &has_tags].into_iter().collect();
         let prediction = Prediction {
-            occasion: "Apply".into(),
-            effect,
-            harm: format!("`{merged}` is planned without this tag"),
+            forecast,
+            caption: format!("`{merged}` is planned without this tag"),
             cause: route.origin().site,
             steps: route.steps.clone(),
             quirk: Some(exposed),
@@ -91,7 +97,7 @@ fn check(context: &Context) {
     }
 }
 
-/// What it takes for a map to have a tag in it. None if it has none.
+/// The assumptions under which a map contains a tag. None if it certainly contains none.
 pub fn premise_of_tags(tags: &Argument, label: &str) -> Option<Trail> {
     let has_tag = |map: &Value| map.entries().is_some_and(|entries| entries.iter().any(|(_, tag)| !tag.is_null()));
     let by_default = tags.value.trail.as_condition().only(Marks::BY_DEFAULT | Marks::ASSUMED);
@@ -102,7 +108,7 @@ pub fn premise_of_tags(tags: &Argument, label: &str) -> Option<Trail> {
     }
 }
 
-/// Such as "tag `Name`".
+/// Such as "the tag `Name`".
 pub fn unknown_tag(tags: &Argument) -> String {
     let map = match &tags.value.kind {
         Kind::Opaque(opaque) => opaque.seen.as_ref(),
@@ -110,7 +116,7 @@ pub fn unknown_tag(tags: &Argument) -> String {
     };
     let entries = map.filter(|_| !tags.value.trail.has(Marks::HIDDEN)).and_then(Value::entries).unwrap_or_default();
     let first =
-        |test: fn(&Value) -> bool| entries.iter().find(|(_, tag)| test(tag)).map(|(key, _)| format!("tag `{key}`"));
+        |test: fn(&Value) -> bool| entries.iter().find(|(_, tag)| test(tag)).map(|(key, _)| format!("the tag `{key}`"));
     first(Value::is_unknown)
         .or_else(|| first(|tag| tag.trail.has(Marks::UNKNOWN)))
         .unwrap_or_else(|| format!("`{}`", tags.name))

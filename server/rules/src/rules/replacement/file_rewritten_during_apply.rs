@@ -12,18 +12,19 @@ use crate::context::Subject;
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
+use crate::wording::Forecast;
 
 pub static RULE: Rule = Rule {
     id: "file-rewritten-during-apply",
-    summary: "A function reads a file during the plan that a resource rewrites during the apply",
+    summary: "A function reads a file during the plan, but a resource writes that file during the apply",
     page: r#"## What it does
-Reports `file`, `filemd5` and their like on a file that exists now and that a resource such as `local_file` will
-overwrite with other content, when the result reaches an argument of another resource. Likewise `fileexists`, or a read
-under `try` or `can`, of a file that only the apply makes.
+Reports a call of `file`, `filemd5` or a similar function on an existing file that a resource such as `local_file` will
+overwrite with different content, if the result reaches an argument of another resource. It also reports `fileexists`,
+and a read inside `try` or `can`, of a file that the apply creates.
 
 ## Why it is bad
-Functions run during the plan, so they see the old content. The apply then stops on the inconsistent result, or the
-reader lags one apply behind.
+Functions run during the plan, so they see the old content. Either the apply fails because the result has changed, or
+the resource gets the new content only with the next apply.
 
 ## Example
 ```terraform
@@ -31,11 +32,11 @@ resource "terraform_data" "upload" {
   triggers_replace = filemd5(local_file.settings.filename)
 }
 ```
-Read the resource's own attribute: `local_file.settings.content_md5`.
+Read an attribute of the resource that writes the file: `local_file.settings.content_md5`.
 
 ## Fix safety
-The fix is safe if the file exists: the attribute is the same digest of the same content. Otherwise the reader gets the
-content on the first apply, and no longer the fallback.
+The fix is safe if the file exists, because the attribute is the same hash of the same content. Otherwise it is unsafe:
+the first apply then uses the content instead of the fallback value.
 "#,
     check,
 };
@@ -54,25 +55,37 @@ fn check(context: &Context) {
             let trail = leaf.trail();
             for step in trail.steps(Marks::FILE) {
                 let Event::FileRead { path } = &step.event else { continue };
-                let Some(writer) = writers.iter().find(|it| it.path == **path && it.subject.plan.address != subject.plan.address) else { continue };
+                let Some(writer) =
+                    writers.iter().find(|it| it.path == **path && it.subject.plan.address != subject.plan.address)
+                else {
+                    continue;
+                };
                 let exists = || is_call_of(context, step.site, "fileexists");
-// A plain read of a missing file stops the plan, and has no value to get wrong.
-if if writer.exists { exists() } else { leaf.argument.value.holds_opaque() } {
-    continue;
-}
-let effect = format!(
-                    "stop with an inconsistent plan on a fresh environment, or leave {} one apply behind: `{}` is made from a \
-                     file that is read{} during the plan, and {} writes that file during the apply.",
-                    subject.plan.address,
-                    leaf.name(),
-                    context.wording().at(step.site),
-                    writer.subject.plan.address,
-                );
+                // A plain read of a missing file stops the plan, and has no value to get wrong.
+                let is_harmless = if writer.exists { exists() } else { leaf.argument.value.holds_opaque() };
+                if is_harmless {
+                    continue;
+                }
+                let forecast = Forecast::about(&subject.plan.address, "be planned with the outdated content of a file")
+                    .explained(format!(
+                        "`{}` uses a file that is read{} during the plan, but `{}` \
+                         writes that file during the apply.",
+                        leaf.name(),
+                        context.wording().at(step.site),
+                        writer.subject.plan.address
+                    ))
+                    .explained(
+                        "The apply then fails with an inconsistent plan, or the new \
+                         content arrives only with the next apply.",
+                    )
+                    .with_help(
+                        "Read an attribute of the resource that writes the file, \
+                         such as `content` or `content_md5`.",
+                    );
                 let premise = [&trail, leaf.premise, &writer.subject.instance.each.premise].into_iter().collect();
                 let prediction = Prediction {
-                    occasion: "Apply".into(),
-                    effect,
-                    harm: "this is planned from the old content".into(),
+                    forecast,
+                    caption: "this is planned from the old content".into(),
                     cause: step.site,
                     steps: vec![step],
                     ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &premise)
@@ -118,5 +131,5 @@ fn read_the_digest(context: &Context, writer: &FileWriter, read: Site) -> Option
     let text = format!("{}.{digest}", module.name_of(Target::Resource(writer.subject.plan.index)));
     let mut draft = Draft::default();
     draft.replace_expr(expr, &text);
-    draft.finish(format!("Read `{text}` in place of the file"), writer.exists)
+    draft.finish(format!("Read `{text}` instead of the file"), writer.exists)
 }

@@ -9,19 +9,20 @@ use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
+use crate::wording::Forecast;
 
 pub static RULE: Rule = Rule {
     id: "impure-argument",
-    summary: "An argument holds `timestamp()`, `uuid()` or the like, so the plan is never empty",
+    summary: "An argument uses `timestamp()`, `uuid()` or a similar function, so every plan has a change",
     page: r#"## What it does
-Reports a value from `timestamp()`, `uuid()`, `bcrypt()` or `plantimestamp()` that survives evaluation into an argument
-of a managed resource and is not in `ignore_changes`. Outputs, provisioners and unused locals are left alone. A call
-written straight in `triggers`, `triggers_replace` or `keepers` is the usual way to ask for a run on every apply, and
-gets only a hint.
+Reports a result of `timestamp()`, `uuid()`, `bcrypt()` or `plantimestamp()` that reaches an argument of a managed
+resource and is not listed in `ignore_changes`. Outputs, provisioners and unused local values are not reported. A direct
+call in `triggers`, `triggers_replace` or `keepers` is the usual way to run something on every apply, so it gets only a
+hint.
 
 ## Why it is bad
-The resource is updated or replaced by every apply, so a plan never shows "No changes". The first three functions are
-unknown in every plan, so even `formatdate("YYYY", timestamp())` does it.
+Every apply updates or replaces the resource, and a plan never shows "No changes". The first three functions are unknown
+in every plan, so even `formatdate("YYYY", timestamp())` has this effect.
 
 ## Example
 ```terraform
@@ -29,10 +30,10 @@ resource "aws_cloudwatch_log_group" "app" {
   tags = { CreatedAt = timestamp() }
 }
 ```
-List the value in `ignore_changes`, or store it in a resource such as `time_static` or `random_uuid`.
+Add the argument to `ignore_changes`, or store the value in a resource such as `time_static` or `random_uuid`.
 
 ## Fix safety
-The fix is unsafe: the argument keeps the value of the first apply, also when something else in it changes.
+The fix is unsafe. The argument keeps the value of the first apply, even when another part of its expression changes.
 "#,
     check,
 };
@@ -57,22 +58,28 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
     let trail = leaf.trail();
     let Some(route) = trail.routes(Marks::IMPURE).into_iter().min_by_key(|route| route.steps.len()) else { return };
     let Event::Impure { function } = &route.origin().event else { return };
-    let is_straight = route.events().skip(1).all(|event| matches!(event, Event::Lost(_) | Event::Undecided));
-    let is_deliberate = is_straight && is_trigger(leaf.path[0]);
-    let effect = format!(
-        "{} {}: `{}` holds the result of `{function}()`{}, so its plan never settles.",
-        if leaf.field.is_some_and(|field| field.replaces_when_unknown()) { "replace" } else { "change" },
-        subject.plan.address,
-        leaf.name(),
-        if is_straight { String::new() } else { context.wording().at(route.origin().site) },
-    );
+    let is_direct = route.events().skip(1).all(|event| matches!(event, Event::Lost(_) | Event::Undecided));
+    let is_deliberate = is_direct && is_trigger(leaf.path[0]);
+    let action = if leaf.field.is_some_and(|field| field.replaces_when_unknown()) { "replaced" } else { "changed" };
+    let place = if is_direct { String::new() } else { context.wording().at(route.origin().site) };
+    let forecast = Forecast::about(&subject.plan.address, format!("be {action} by every apply"))
+        .explained(format!(
+            "`{}` contains the result of `{function}()`{place}, \
+             which is different in each run.",
+            leaf.name()
+        ))
+        .with_help(
+            "Add the argument to `ignore_changes`, or store the value in a \
+             resource such as `time_static` or `random_uuid`.",
+        );
     let prediction = Prediction {
-        occasion: "Every apply".into(),
-        effect,
-        harm: format!("`{}` is stored, and differs in the next plan", leaf.name()),
+        forecast,
+        caption: format!("`{}` differs from the stored value in the next plan", leaf.name()),
         cause: route.origin().site,
         steps: route.steps.clone(),
-        doubt: is_deliberate.then(|| DowngradeReason::Unusual("In a trigger that is usually meant.".into())),
+        downgrade: is_deliberate.then(|| {
+            DowngradeReason::Unusual("This is only a hint because that is usually intended in a trigger.".into())
+        }),
         ..subject.prediction(Outcome::NeverSettles, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
     };
     context.predict(prediction, || ignore_changes(subject, leaf).filter(|_| !is_deliberate).into_iter().collect());
@@ -97,5 +104,5 @@ fn ignore_changes(subject: Subject, leaf: Leaf) -> Option<Fix> {
     };
     let mut draft = Draft::default();
     draft.add_to_lifecycle(subject.declaration(), "ignore_changes", &entries)?;
-    draft.finish(format!("Keep the first value of `{entries}`, through `ignore_changes`"), false)
+    draft.finish(format!("Add `{entries}` to `ignore_changes` (keeps its first value)"), false)
 }

@@ -7,21 +7,22 @@ use crate::context::Subject;
 use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::at_the_source;
 use crate::rules::Rule;
-use crate::wording::best_change;
-use crate::wording::change;
+use crate::wording::{Forecast, best_change, remedy, when_changed};
 
 pub static RULE: Rule = Rule {
     id: "needless-replacement",
-    summary: "A harmless change makes an argument unknown, and that argument forces replacement",
+    summary: "A harmless change makes an argument unknown, which replaces the resource",
     page: r#"## What it does
-Reports an argument that forces replacement when an ordinary change elsewhere, such as a new tag, makes it unknown
-without changing it. That happens through a data source that the change defers, or through an output that the provider
-recomputes on every update. An id that an update keeps, as in `vpc_id = aws_vpc.main.id`, is never reported, and
-neither is following a resource that really is replaced. `replace_triggered_by` carries the fault on, from a resource that
-is replaced or updated over such an unknown.
+Reports an argument that forces replacement, if an ordinary change elsewhere (such as a new tag) makes it unknown
+without changing its value. This happens when the change delays the reading of a data source, or when a provider
+recomputes an attribute on every update. It also reports a `replace_triggered_by` that refers to a resource which is
+replaced or updated for such a reason.
+
+It does not report an id that stays known during an update, as in `vpc_id = aws_vpc.main.id`, or a replacement that
+follows from the real replacement of another resource.
 
 ## Why it is bad
-The plan cannot tell that the value will stay the same, so the resource is destroyed and created again for nothing.
+Terraform cannot know that the value will stay the same, so it destroys the resource and creates it again unnecessarily.
 
 ## Example
 ```terraform
@@ -30,14 +31,16 @@ data "aws_subnet" "app" {
 }
 
 resource "aws_security_group" "app" {
-  vpc_id = data.aws_subnet.app.vpc_id # retagging the subnet replaces the group
+  vpc_id = data.aws_subnet.app.vpc_id # changing a tag of the subnet replaces this group
 }
 ```
-Read the managed resource's own attribute. For a lookup inside a module with `depends_on`, move it to the caller.
+Read the attribute of the managed resource instead of the data source. If the data source is in a module that is called
+with `depends_on`, move it to the caller.
 
 ## Fix safety
-Moving a data source to the caller is safe if, like `aws_region`, it depends on no resource. So is reading `input` in
-place of `output`, unless a data source is then read earlier. The other fixes change what is read or when, and are unsafe.
+Moving a data source to the caller is safe if it depends on no resource, as with `aws_region`. Reading `input` instead
+of `output` of a `terraform_data` is safe, unless a data source is then read earlier. The other fixes are unsafe,
+because they change what is read or when it is read.
 "#,
     check,
 };
@@ -53,9 +56,12 @@ fn check(context: &Context) {
             {
                 let trail = leaf.trail().join(leaf.premise);
                 let Some(route) = needless_change(context, subject, &trail) else { return };
-                let harm = format!("`{}` forces replacement", leaf.name());
-                let why = format!("{harm}, and turns unknown in that plan though it stays the same");
-                report(context, subject, &trail, route, leaf.argument.site, [harm, why]);
+                let caption = format!("`{}` forces replacement", leaf.name());
+                let explanation = format!(
+                    "In that plan `{}` is unknown, which forces replacement although the value does not change.",
+                    leaf.name()
+                );
+                report(context, subject, &trail, route, leaf.argument.site, [caption, explanation]);
             }
         });
     }
@@ -65,9 +71,11 @@ fn check(context: &Context) {
             && let Some(list) = subject.declaration().lifecycle("replace_triggered_by")
             && let Some(route) = change_without_effect(context, trail, FxHashSet::default())
         {
-            let harm = "`replace_triggered_by` fires".to_owned();
-            let why = format!("{harm} over a value that turns unknown in that plan though it stays the same");
-            report(context, subject, trail, route, list.site(), [harm, why]);
+            let caption = "`replace_triggered_by` forces replacement".to_owned();
+            let explanation = "In that plan a value is unknown, which triggers \
+                `replace_triggered_by` although the value does not change."
+                .to_owned();
+            report(context, subject, trail, route, list.site(), [caption, explanation]);
         }
     }
 }
@@ -95,20 +103,29 @@ fn change_without_effect<'a>(context: &Context, trail: &'a Trail, mut real: FxHa
     best_change(trail.each_route(Marks::NEEDLESSLY_UNKNOWN).filter(is_needless).take(sample))
 }
 
-fn report(context: &Context, subject: Subject, trail: &Trail, route: Route, sink: Site, [harm, why]: [String; 2]) {
-    let effect = format!(
-        "destroy and recreate {} for nothing: {why}. {}",
-        subject.plan.address,
-        context.wording().source(&route.steps),
-    );
+fn report(
+    context: &Context,
+    subject: Subject,
+    trail: &Trail,
+    route: Route,
+    sink: Site,
+    [caption, explanation]: [String; 2],
+) {
+    let forecast =
+        Forecast::about(&subject.plan.address, format!("be replaced unnecessarily {}", when_changed(route.origin())))
+            .explained(explanation)
+            .explained(context.wording().source(&route.steps))
+            .with_help(remedy(
+                &route.steps,
+                "Take the value from an argument or a variable that stays known during that plan.",
+            ));
     let is_source =
         |step: &&&foreplan_value::Step| matches!(step.event, Event::ReadLate { .. } | Event::Recomputed { .. });
     let is_endless = matches!(route.origin().event, Event::Impure { .. });
     let outcome = if is_endless { Outcome::NeverSettles } else { Outcome::NeedlessReplacement };
     let prediction = Prediction {
-        occasion: change(route.origin()),
-        effect,
-        harm,
+        forecast,
+        caption,
         cause: route.steps.iter().find(is_source).map_or(sink, |step| step.site),
         steps: route.steps.clone(),
         ..subject.prediction(outcome, Severity::Warning, sink, trail)

@@ -10,21 +10,20 @@ use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::{Draft, free_name};
 use crate::rules::Rule;
-use crate::rules::provider::swept;
-use crate::wording::best_change;
-use crate::wording::change;
+use crate::rules::provider::known_faults;
+use crate::wording::{Forecast, INCONSISTENT_PLAN, best_change, when_changed};
 
 pub static RULE: Rule = Rule {
     id: "replacement-decided-on-unknown",
-    summary: "An argument that forces replacement turns unknown, and the provider plans an update",
+    summary: "The provider plans an update for an unknown value, but the real value requires a replacement",
     page: r#"## What it does
-Reports an argument that turns unknown on an ordinary later change, where the provider replaces the resource for a new
-value but plans a mere update for an unknown one. The launch template version of an `aws_batch_compute_environment` is
-such an argument, and [so are these](../faults/README.md). Where asking the provider for plans shows the same pattern, but no apply has confirmed it, the
-finding is a hint.
+Reports an argument that becomes unknown after an ordinary change, if the provider plans an update for an unknown value
+but a replacement for a new value. One example is the launch template version of an `aws_batch_compute_environment`. The
+[list of provider faults](../faults/README.md) has the others. The finding is a hint if the provider's plans suggest the
+fault but no apply has confirmed it.
 
 ## Why it is bad
-Once the value is known the provider changes its mind, and the apply stops with "Provider produced inconsistent final
+Once the value is known, the provider changes its decision. The apply fails with "Provider produced inconsistent final
 plan: changed the planned action from Update to DeleteThenCreate". `create_before_destroy` does not help.
 
 ## Example
@@ -37,52 +36,66 @@ resource "aws_batch_compute_environment" "jobs" {
   }
 }
 ```
-Name the value in `replace_triggered_by`, so that the replacement is planned. Where the template is optional, or in
-another module, hold the value in a `terraform_data` and name that.
+Add the value to `replace_triggered_by`, so that the plan includes the replacement. If the launch template is optional
+or is in another module, store the value in a `terraform_data` resource and refer to that.
 
 ## Fix safety
-The fix is unsafe: it replaces the resource whenever the value turns unknown, also if it turns out the same.
+The fix is unsafe. It replaces the resource whenever the value becomes unknown, even if the value turns out to be the
+same.
 "#,
     check,
 };
 
 fn check(context: &Context) {
-    swept::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::LateReplacement);
+    known_faults::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::LateReplacement);
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
         let quirks: Vec<_> = subject.quirks(replaced_late).collect();
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
-            if !leaf.marks().contains(Marks::TURNS_UNKNOWN) || leaf.is_collection || (quirks.is_empty() && !is_suspect(leaf)) {
+            if !leaf.marks().contains(Marks::TURNS_UNKNOWN)
+                || leaf.is_collection
+                || (quirks.is_empty() && !is_suspect(leaf))
+            {
                 return;
             }
             let (name, trail) = (leaf.name(), leaf.trail());
             let exposed = quirks.iter().find(|(_, argument)| **argument == name).map(|(exposed, _)| exposed.clone());
-            // A quirk that names the argument has the last word, also where it does not hold.
+            // A quirk that names the argument takes precedence, even where it does not apply.
             let all_quirks = subject.plan.kind.iter().flat_map(|kind| &kind.quirks);
             let is_settled = all_quirks.filter_map(|quirk| replaced_late(quirk)).any(|argument| *argument == name);
-            if exposed.is_none() && (is_settled || !is_suspect(leaf) || swept::tells_of_change(subject.plan, &name)) {
+            if exposed.is_none()
+                && (is_settled || !is_suspect(leaf) || known_faults::covers_change_of(subject.plan, &name))
+            {
                 return;
             }
             let Some((route, sweeping)) = unplanned_change(context, subject, leaf, &trail) else { return };
-            let effect = format!(
-                "stop the apply with \"inconsistent final plan\": `{name}` turns unknown, so {} plans an update of {}, then \
-                 finds that it must replace it{}. {}",
-                exposed.as_ref().map_or("the provider".into(), |exposed| exposed.version()),
-                subject.plan.address,
-                exposed.as_ref().map(|exposed| exposed.fixed_in()).unwrap_or_default(),
-                context.wording().source(&route.steps),
-            );
+            let provider = exposed.as_ref().map_or("the provider".into(), |exposed| exposed.version());
+            let forecast = late_replacement(&subject.plan.address, &when_changed(route.origin()), &name, &provider)
+                .explained(context.wording().source(&route.steps));
             let prediction = Prediction {
-                occasion: change(route.origin()),
-                effect,
-                harm: "an update is planned, and a replacement turns out to be needed".into(),
+                forecast,
+                caption: LATE_REPLACEMENT.into(),
                 steps: route.steps,
-                doubt: exposed.is_none().then(|| DowngradeReason::Unconfirmed("This is unconfirmed: the provider's plans show it, but no apply has.".into())).or(sweeping),
+                downgrade: exposed.is_none().then(|| DowngradeReason::only_planned()).or(sweeping),
                 quirk: exposed,
-                ..subject.prediction(Outcome::InconsistentPlan, Severity::Warning, leaf.argument.site, &trail.join(leaf.premise))
+                ..subject.prediction(
+                    Outcome::InconsistentPlan,
+                    Severity::Warning,
+                    leaf.argument.site,
+                    &trail.join(leaf.premise),
+                )
             };
             context.predict(prediction, || trigger_replacement(context, subject, leaf.argument).into_iter().collect());
         });
     }
+}
+
+pub const LATE_REPLACEMENT: &str = "the provider plans an update, but the new value requires a replacement";
+
+pub fn late_replacement(address: &str, when: &str, argument: &str, provider: &str) -> Forecast {
+    Forecast::apply_fails(address, when)
+        .explained(format!("While `{argument}` is unknown, {provider} plans an update in place."))
+        .explained(format!("The real value then requires a replacement, which causes {INCONSISTENT_PLAN}."))
+        .with_help("Add the value to `replace_triggered_by`, so that the plan includes the replacement.")
 }
 
 fn replaced_late(quirk: &Quirk) -> Option<&Name> {
@@ -106,10 +119,10 @@ pub fn unplanned_change<'a>(
     trail: &'a Trail,
 ) -> Option<(Route<'a>, Option<DowngradeReason>)> {
     let mut replaced = subject.instance.changes.triggered.causes(Marks::CHANGES);
-    // What changes a collection whose keys are not told may change the key, and then this is a new instance.
+    // If the keys cannot be determined, a change to the collection may change this key and so create a new instance.
     let keys = subject.plan.repetition.as_ref().filter(|it| it.by == Repeat::ForEach);
-    let untold = keys.filter(|_| subject.instance.each.key == foreplan_analysis::Key::Opaque);
-    replaced.extend(untold.into_iter().flat_map(|keys| keys.value.deep_trail().causes(Marks::CHANGES)));
+    let undetermined = keys.filter(|_| subject.instance.each.key == foreplan_analysis::Key::Opaque);
+    replaced.extend(undetermined.into_iter().flat_map(|keys| keys.value.deep_trail().causes(Marks::CHANGES)));
     let parent = &leaf.path[..leaf.path.len() - 1];
     subject.config().for_each_leaf(subject.plan.shape(), &mut |other| {
         let is_beside = if parent.is_empty() { other.path == leaf.path } else { other.path.starts_with(parent) };
@@ -122,10 +135,14 @@ pub fn unplanned_change<'a>(
     let unplanned = routes.filter(|route| real.contains(&route.cause) && !replaced.contains(&route.cause));
     let (sweeping, ordinary): (Vec<_>, Vec<_>) =
         unplanned.partition(|route| context.disruptive_changes().sweeping.contains(&route.cause));
-    let doubt = || Some(DowngradeReason::Unusual("That change also replaces much else, so it is seldom made.".into()));
+    let downgrade = || {
+        Some(DowngradeReason::Unusual(
+            "This is only a hint because that change replaces many other resources, so it is rarely made.".into(),
+        ))
+    };
     best_change(ordinary.into_iter())
         .map(|route| (route, None))
-        .or_else(|| Some((best_change(sweeping.into_iter())?, doubt())))
+        .or_else(|| Some((best_change(sweeping.into_iter())?, downgrade())))
 }
 
 pub fn trigger_replacement(context: &Context, subject: Subject, argument: &Argument) -> Option<Fix> {
@@ -167,7 +184,7 @@ pub fn trigger_replacement(context: &Context, subject: Subject, argument: &Argum
     };
     draft.add_to_lifecycle(declaration, "replace_triggered_by", &trigger)?;
     let title = format!(
-        "Replace {} whenever `{}` changes, through `replace_triggered_by`",
+        "Add `replace_triggered_by` to replace `{}` whenever `{}` changes",
         module.name_of(Target::Resource(subject.plan.index)),
         argument.name
     );

@@ -6,17 +6,19 @@ use crate::context::Context;
 use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
+use crate::wording::Forecast;
 
 pub static RULE: Rule = Rule {
     id: "whole-resource-in-trigger",
-    summary: "A trigger is made from a whole resource object, which the next refresh rewrites",
+    summary: "A trigger uses all attributes of a resource, and some of them change after the first refresh",
     page: r#"## What it does
-Reports `triggers`, `triggers_replace` or `keepers` made from a whole object of a resource of the old provider SDK. The
-provider's own documentation shows this shape for API Gateway deployments and the harm is slight, so it is a hint.
+Reports a `triggers`, `triggers_replace` or `keepers` argument that is made from a whole resource, if the provider
+implements that resource with the older plugin SDK. This is only a hint, because the effect is small and the AWS
+provider's documentation recommends this pattern for API Gateway deployments.
 
 ## Why it is bad
-Unset collections of such an object are null after the create and empty after the next refresh. The trigger changes,
-and the resource is replaced once more for nothing.
+Unset collections of such a resource are null after it is created, and empty after the next refresh. The trigger
+therefore changes, and the second apply replaces the resource unnecessarily.
 
 ## Example
 ```terraform
@@ -26,7 +28,7 @@ resource "aws_api_gateway_deployment" "status" {
   }
 }
 ```
-Hash the attributes that matter, not the objects.
+Hash only the attributes that should trigger a replacement.
 "#,
     check,
 };
@@ -47,14 +49,12 @@ fn check(context: &Context) {
             });
             let Some(address) = whole else { continue };
             let prediction = Prediction {
-                occasion: "The apply after the first".into(),
-                effect: format!(
-                    "replace {} once more: `{}` is made from the whole of {address}, whose unset \
-                     collections turn from null to empty when it is next refreshed.",
-                    subject.plan.address, trigger.name,
-                ),
-                harm: "the trigger changes with the refresh".into(),
-                doubt: Some(DowngradeReason::Unusual("Hashing chosen attributes avoids that.".into())),
+                forecast: Forecast::about(&subject.plan.address, "be replaced unnecessarily by the second apply")
+                    .explained(format!("`{}` is made from all attributes of `{address}`.", trigger.name))
+                    .explained("The first refresh of that resource changes its unset collections from null to empty.")
+                    .with_help("Use only the attributes that should trigger a replacement."),
+                caption: "the trigger changes after the first refresh".into(),
+                downgrade: Some(DowngradeReason::Unusual("This is only a hint because it happens once.".into())),
                 ..subject.prediction(Outcome::NeverSettles, Severity::Hint, trigger.site, &trail)
             };
             context.predict(prediction, Vec::new);

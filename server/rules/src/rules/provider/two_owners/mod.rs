@@ -12,19 +12,24 @@ use crate::context::{Context, DowngradeReason, Prediction, Subject};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
+use crate::wording::Forecast;
 use parent::Parent;
 
 pub static RULE: Rule = Rule {
     id: "two-owners",
-    summary: "Two resources manage the same thing, and undo each other on every apply",
+    summary: "Two resources manage the same setting, and undo each other's changes in every apply",
     page: r#"## What it does
-Reports a resource that adds something to a parent whose own argument lists all of it, such as a separate rule for a
-security group with inline `ingress`, or `aws_ec2_tag` on a subnet that the same root manages. Also two resources of a type
-of which a parent can have only one, such as `aws_s3_bucket_notification`. [These pairs](../faults/README.md) are known.
-One that a provider's documentation names, and that no apply has confirmed, is a hint.
+Reports a resource that adds an item to an object, if an argument of that object defines the complete list of such
+items. Examples are a separate rule for a security group that has inline `ingress` blocks, and an `aws_ec2_tag` for a
+subnet that the same root module manages. It also reports two resources of a type that an object can have only once,
+such as `aws_s3_bucket_notification`.
+
+The [list of provider faults](../faults/README.md) has the known pairs. The finding is a hint if the provider's
+documentation describes the conflict but no apply has confirmed it.
 
 ## Why it is bad
-Each apply removes what the other resource made, and the next puts it back. In between, the rule, route or tag is missing.
+One apply removes what the other resource created, and the next apply restores it. In between, the rule, route or tag is
+missing.
 
 ## Example
 ```terraform
@@ -36,11 +41,11 @@ resource "aws_vpc_security_group_ingress_rule" "metrics" {
   security_group_id = aws_security_group.web.id
 }
 ```
-
-Write all of them in one way.
+Define all the items in one way: either inline or as separate resources.
 
 ## Fix safety
-The fix makes the parent ignore changes of its argument, or of the one key. That is unsafe: later edits of it do nothing.
+The fix adds the argument, or one key of it, to `ignore_changes`. It is unsafe, because later edits to that argument
+have no effect.
 "#,
     check,
 };
@@ -48,7 +53,7 @@ The fix makes the parent ignore changes of its argument, or of the one key. That
 type ByKind<'a> = FxHashMap<&'a str, Vec<Subject<'a>>>;
 
 fn check(context: &Context) {
-    // Blocks whose instances the files do not tell are often alternatives.
+    // Blocks whose instances cannot be determined are often alternatives, of which only one exists.
     let is_sure = |subject: &Subject| !premise(*subject).has(Marks::ASSUMED);
     let mut by_kind = ByKind::default();
     context
@@ -117,8 +122,8 @@ fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &S
         if owners.iter().all(|owner| undoes(*owner, &overlap.owner, item)) {
             let advice = overlap.owner.holds.as_ref().filter(|_| overlap.owner.link.is_none() && !overlap.owner.always);
             let advice = advice
-                .map(|name| format!("Use either `{name}` or separate resources."))
-                .unwrap_or("Leave them to one.".into());
+                .map(|name| format!("Use either the `{name}` argument or separate resources, but not both."))
+                .unwrap_or("Keep only one of the two resources.".into());
             report(context, overlap, [owners[0], *other], *link, &advice, || {
                 ignore(owners[0], &overlap.owner, item.flatten())
             });
@@ -126,7 +131,7 @@ fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &S
     }
 }
 
-/// `item` is what the other adds, where that has a name, and within that None if the files do not tell it.
+/// Whether the owner removes what the other resource adds. `item` is `Some(None)` if its name cannot be determined.
 fn undoes(owner: Subject, side: &Side, item: Option<Option<&Name>>) -> bool {
     let (config, Some(name)) = (owner.config(), &side.holds) else { return true };
     let is_ignored = |path: &Vec<Name>| match (&path[..], item.flatten()) {
@@ -172,12 +177,12 @@ fn check_only_one(context: &Context, overlap: &Overlap, all: &[(Key, Subject, Si
     let mut by_parent: FxHashMap<&Key, Vec<(Subject, Site)>> = FxHashMap::default();
     all.iter().for_each(|(key, subject, link)| by_parent.entry(key).or_default().push((*subject, *link)));
     for (key, ..) in all {
-        let Some(rivals) = by_parent.remove(key) else { continue };
-        let [(first, _), .., (last, link)] = rivals[..] else { continue };
+        let Some(owners) = by_parent.remove(key) else { continue };
+        let [(first, _), .., (last, link)] = owners[..] else { continue };
         // More owners than the parent has instances must share one. Those that say the same do no harm.
-        let different: FxHashSet<u64> = rivals.iter().map(|(subject, _)| content(*subject, &overlap.owner)).collect();
+        let different: FxHashSet<u64> = owners.iter().map(|(subject, _)| content(*subject, &overlap.owner)).collect();
         if different.len() > key.0.choices(context, first.visit) {
-            for (owner, _) in &rivals {
+            for (owner, _) in &owners {
                 let other = if owner.plan.address == last.plan.address { first } else { last };
                 report(context, overlap, [*owner, other], link, "Merge them into one resource.", || None);
             }
@@ -185,7 +190,7 @@ fn check_only_one(context: &Context, overlap: &Overlap, all: &[(Key, Subject, Si
     }
 }
 
-/// Of what it says besides its link: the values, and how those that are not known are written.
+/// A hash of the resource's arguments other than its link. A value that is not known counts by its place.
 fn content(subject: Subject, side: &Side) -> u64 {
     let mut hasher = DefaultHasher::new();
     subject.config().for_each_leaf(None, &mut |leaf| {
@@ -208,18 +213,17 @@ fn report(
     fix: impl FnOnce() -> Option<Fix>,
 ) {
     let (address, what) = (&owner.plan.address, &overlap.what);
-    let both = match *address == other.plan.address {
-        true => format!("several instances of {address} manage {what} of one parent"),
-        false => format!("{address} and {} both manage {what} of one parent", other.plan.address),
+    let owners = match *address == other.plan.address {
+        true => format!("The instances of `{address}`"),
+        false => format!("`{address}` and `{}`", other.plan.address),
     };
-    let read =
-        || DowngradeReason::Unconfirmed("The provider's documentation says so, and no apply has confirmed it.".into());
     let prediction = Prediction {
         visit: other.visit,
-        occasion: "Two owners of one thing".into(),
-        effect: format!("undo each other in every apply: {both}. {advice}"),
-        harm: format!("{address} manages {what} of this too"),
-        doubt: overlap.case.is_none().then(read),
+        forecast: Forecast::new(owners, "undo each other's changes in every apply")
+            .explained(format!("They manage {what} of the same object."))
+            .with_help(advice),
+        caption: format!("`{address}` also manages {what} of this object"),
+        downgrade: overlap.case.is_none().then_some(DowngradeReason::OnlyDocumented),
         ..owner.prediction(Outcome::NeverSettles, Severity::Warning, link, &premise(other))
     };
     context.predict(prediction, || fix().into_iter().collect());
@@ -240,5 +244,5 @@ fn ignore(owner: Subject, side: &Side, item: Option<&Name>) -> Option<Fix> {
     };
     let mut draft = Draft::default();
     draft.add_to_lifecycle(owner.declaration(), "ignore_changes", &entry)?;
-    draft.finish(format!("Make {} ignore changes of `{}`", owner.plan.address, entry.split(", ").next()?), false)
+    draft.finish(format!("Make `{}` ignore changes to `{}`", owner.plan.address, entry.split(", ").next()?), false)
 }

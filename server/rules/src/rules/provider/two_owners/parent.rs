@@ -15,7 +15,7 @@ pub enum Parent {
     Block { address: Name, within: Option<*const Instance> },
     /// A name or an id, with the provider block and the region that it holds in.
     Named { name: Name, place: (Option<foreplan_value::Site>, Option<Name>) },
-    /// What the files do not tell, written the same way twice in one module.
+    /// A value that cannot be determined, but is written the same way twice in one module.
     Written { text: String, within: *const Instance },
 }
 
@@ -69,9 +69,9 @@ impl Parent {
             Some(_) => visit.instance.resources().find(|plan| plan.address == *address),
             None => context.create.block(address).map(|(_, plan)| plan),
         };
-        let is_told =
+        let has_known_keys =
             |plan: &&ResourcePlan| plan.instances.iter().all(|it| it.each.key != foreplan_analysis::Key::Opaque);
-        plan.filter(is_told).map_or(usize::MAX, |plan| plan.instances.len())
+        plan.filter(has_known_keys).map_or(usize::MAX, |plan| plan.instances.len())
     }
 
     fn block(visit: &Visit, plan: &ResourcePlan) -> Parent {

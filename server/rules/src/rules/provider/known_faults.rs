@@ -1,4 +1,4 @@
-//! Reports the faults that the sweep has proved. Each belongs to one of four rules, by its symptom.
+//! Reports the provider faults that automated testing has found. The symptom decides which of four rules reports one.
 
 use foreplan_analysis::{Argument, Config, GuardResult, ResourcePlan, unknowns, verdict_on_fault};
 use foreplan_schemas::faults::{Fault, Form, Occasion, Symptom};
@@ -6,14 +6,15 @@ use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail, Type, Value};
 
-use crate::context::{
-    Context, DowngradeReason, Exposed, PlanIndex, Prediction, Subject, counts_in, needs_flipping, switches_in,
-};
+use crate::context::{Context, DowngradeReason, Exposed, PlanIndex, Prediction, Subject, counts_in, switches_in};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::deferral::at_the_source;
+use crate::rules::provider::derived_from_unknown::wrong_derived_value;
 use crate::rules::replacement::needless_replacement::needless_change;
-use crate::rules::replacement::replacement_decided_on_unknown::{trigger_replacement, unplanned_change};
-use crate::wording::{change, unknown_route};
+use crate::rules::replacement::replacement_decided_on_unknown::{
+    LATE_REPLACEMENT, late_replacement, trigger_replacement, unplanned_change,
+};
+use crate::wording::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE, remedy, unknown_route, when_changed};
 
 /// Whether a fault belongs to the rule that is running.
 pub type Belongs = fn(&Fault) -> bool;
@@ -28,25 +29,25 @@ pub fn check(context: &Context, belongs: Belongs) {
     on_gain(context, belongs);
 }
 
-/// Whether the sweep has found a fault in a set block, and so knows when it shows.
+/// Whether a fault is known for a set block, together with the conditions under which it occurs.
 pub fn knows_set_block(plan: &ResourcePlan, block: &str) -> bool {
     faults_of(plan, is_in_set_block).any(|fault| fault.argument.split('.').next() == Some(block))
 }
 
-/// An unknown in a set block that makes the block's other fields flip.
+/// Whether an unknown value in a set block makes the provider plan the block's other fields wrongly.
 pub fn is_in_set_block(fault: &Fault) -> bool {
     let is_around =
         |block: &Name| fault.argument.strip_prefix(block.as_str()).is_some_and(|rest| rest.starts_with('.'));
     fault.attribute.as_ref().is_some_and(is_around) && fault.on.iter().all(|(occasion, ..)| *occasion == Occasion::Same)
 }
 
-/// Whether a proven fault tells what happens when this argument turns unknown and changes.
-pub fn tells_of_change(plan: &ResourcePlan, argument: &str) -> bool {
+/// Whether a known fault describes what happens when this argument becomes unknown and changes.
+pub fn covers_change_of(plan: &ResourcePlan, argument: &str) -> bool {
     let on_change = |fault: &Fault| fault.on.iter().any(|(occasion, ..)| *occasion == Occasion::Change);
     faults_of(plan, |_| true).any(|fault| fault.argument == argument && on_change(fault))
 }
 
-/// Those that the version in use has. A quirk about the same argument has the last word, since it knows more guards.
+/// The faults of the version in use. A quirk about the same argument takes precedence, because it has more guards.
 fn faults_of(plan: &ResourcePlan, belongs: Belongs) -> impl Iterator<Item = &'static Fault> {
     let has_quirk = |fault: &Fault| {
         let top = fault.argument.split('.').next().unwrap_or_default();
@@ -84,7 +85,7 @@ fn on_create(context: &Context, subject: Subject, fault: &'static Fault) {
         let fixes = || at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
         Hazard { subject, fault, occasion: Occasion::Create, form, site, premise }.report(
             context,
-            "The first apply".into(),
+            "when it is first created",
             &route,
             None,
             fixes,
@@ -120,10 +121,10 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
                 && let Some(route) = needless_change(context, subject, trail)
             {
                 let fixes = || at_the_source(context, &context.update, trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps);
-                hazard(Occasion::Same).report(context, change(route.origin()), &route, None, fixes);
+                hazard(Occasion::Same).report(context, &when_changed(route.origin()), &route, None, fixes);
             }
             if hazard(Occasion::Change).is_sure().is_some()
-                && let Some((route, doubt)) = unplanned_change(context, subject, leaf, trail)
+                && let Some((route, downgrade)) = unplanned_change(context, subject, leaf, trail)
             {
                 let replaces = fault.symptom == Symptom::LateReplacement;
                 let fixes = || {
@@ -135,17 +136,20 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
                 };
                 // A lookup of what is replaced may well find the same again.
                 let is_looked_up = route.events().any(|event| matches!(event, Event::ReadLate { .. }));
-                let same =
-                    || DowngradeReason::Unconfirmed("That is only if the lookup then gives another value.".into());
-                let doubt = is_looked_up.then(same).or(doubt);
-                hazard(Occasion::Change).report(context, change(route.origin()), &route, doubt, fixes);
+                let same = || {
+                    DowngradeReason::Unconfirmed(
+                        "This happens only if the data source then returns a different value.".into(),
+                    )
+                };
+                let downgrade = is_looked_up.then(same).or(downgrade);
+                hazard(Occasion::Change).report(context, &when_changed(route.origin()), &route, downgrade, fixes);
             }
         }
     });
 }
 
 /// How an argument would come to hold something new, and the trail of why it does not yet.
-fn room_for_more(config: &Config, fault: &Fault) -> Option<(Occasion, Trail)> {
+fn possible_addition(config: &Config, fault: &Fault) -> Option<(Occasion, Trail)> {
     let (first, rest) = fault.argument.split_once('.').unwrap_or((&fault.argument, ""));
     let written = |config: &'_ Config, name: &str| config.arguments.iter().find(|it| it.name == name).cloned();
     let argument: Argument = match config.blocks_of(first).flat_map(|block| &block.bodies).next() {
@@ -173,7 +177,7 @@ fn on_gain(context: &Context, belongs: Belongs) {
     for (_, plan) in context.create.blocks().filter(|(_, plan)| plan.mode == foreplan_schemas::Mode::Managed) {
         let Some(instance) = plan.instances.first() else { continue };
         for fault in faults_of(plan, belongs) {
-            let room = room_for_more(&instance.config, fault).filter(|(occasion, trail)| {
+            let room = possible_addition(&instance.config, fault).filter(|(occasion, trail)| {
                 fault.on.iter().any(|it| it.0 == *occasion) && trail.has(Marks::DEFAULT | Marks::BY_DEFAULT)
             });
             open.extend(room.map(|(occasion, trail)| (&plan.address, fault, occasion, trail)));
@@ -197,8 +201,8 @@ fn on_gain(context: &Context, belongs: Belongs) {
             for (argument, premise) in subject.config().arguments_at(&fault.argument) {
                 let Some(trail) = unknowns(&argument.value, argument.site) else { continue };
                 let Some(route) = trail.routes(Marks::UNKNOWN).into_iter().find(is_new) else { continue };
-                let doubt = is_switch.then(|| DowngradeReason::Unusual(needs_flipping(&variable)));
-                let verb = if is_switch { "Flipping" } else { "Raising" };
+                let downgrade = is_switch.then(|| DowngradeReason::needs_switch(&variable));
+                let verb = if is_switch { "changed" } else { "increased" };
                 let hazard = Hazard {
                     subject,
                     fault,
@@ -207,13 +211,7 @@ fn on_gain(context: &Context, belongs: Belongs) {
                     site: argument.site,
                     premise,
                 };
-                hazard.report(
-                    context,
-                    format!("{verb} `var.{variable}` on an existing environment"),
-                    &route,
-                    doubt,
-                    Vec::new,
-                );
+                hazard.report(context, &format!("when `var.{variable}` is {verb} later"), &route, downgrade, Vec::new);
             }
         }
     }
@@ -229,9 +227,9 @@ impl Hazard<'_> {
     fn report(
         &self,
         context: &Context,
-        occasion: String,
+        when: &str,
         route: &Route,
-        doubt: Option<DowngradeReason>,
+        downgrade: Option<DowngradeReason>,
         fixes: impl FnOnce() -> Vec<Fix>,
     ) {
         let (Hazard { subject, fault, .. }, Some(is_sure)) = (self, self.is_sure()) else { return };
@@ -245,50 +243,51 @@ impl Hazard<'_> {
         let exposed = Exposed {
             versions: &fault.versions,
             hint_because: None,
-            is_read: false,
+            is_unreproduced: false,
             provider,
             exposure: provider.exposure(&fault.versions),
             verdict,
         };
         let (address, argument, version) = (&subject.plan.address, &fault.argument, exposed.version());
-        let stop = "stop with \"inconsistent final plan\"";
-        let (outcome, effect, harm) = match (fault.symptom, &fault.attribute) {
-            (Symptom::Dropped, _) => (
-                Outcome::NeverSettles,
-                format!(
-                    "take two applies to change `{argument}`: {version} leaves it out of the plan while it is unknown, and the apply will {stop} if {address} changes otherwise too"
-                ),
-                format!("`{argument}` is left out of the plan"),
-            ),
-            (_, Some(attribute)) => (
-                Outcome::InconsistentPlan,
-                format!("{stop}: {version} plans `{attribute}` of {address} wrong while `{argument}` is unknown"),
-                format!("`{attribute}` is planned without this value"),
-            ),
-            (_, None) => (
-                Outcome::InconsistentPlan,
-                format!(
-                    "{stop}: {version} plans an update of {address} while `{argument}` is unknown, then finds that it must replace it"
-                ),
-                "an update is planned, and a replacement turns out to be needed".into(),
-            ),
-        };
         let is_collection = subject
             .plan
             .shape()
             .and_then(|shape| shape.field_at(argument))
             .is_some_and(|it| matches!(it.ty(), Type::List(_) | Type::Set(_) | Type::Map(_)));
-        let advice = match is_collection && fault.on.iter().all(|(_, form, _)| *form == Form::Whole) {
-            true => "A collection of known length is planned right, even with unknown elements.",
-            false => "Pass a value that the plan knows, or apply its source first.",
+        let help = match is_collection && fault.on.iter().all(|(_, form, _)| *form == Form::Whole) {
+            true => "Make the length of the collection known during the plan. Its elements may be unknown.",
+            false => remedy(&route.steps, USE_KNOWN_VALUE),
         };
-        let unsure = || DowngradeReason::Unconfirmed("Whether it does depends on the values.".into());
+        let (outcome, forecast, caption) = match (fault.symptom, &fault.attribute) {
+            (Symptom::Dropped, _) => {
+                let forecast = Forecast::about(address, format!("need a second apply {when}"))
+                    .explained(format!("While `{argument}` is unknown, {version} leaves its change out of the plan."))
+                    .explained(format!(
+                        "If the resource also changes in another way, the apply fails with {INCONSISTENT_PLAN}."
+                    ));
+                (
+                    Outcome::NeverSettles,
+                    forecast.with_help(help),
+                    format!("the change of `{argument}` is left out of the plan"),
+                )
+            }
+            (_, Some(attribute)) => {
+                let forecast = wrong_derived_value(address, when, argument, attribute, &version).with_help(help);
+                (Outcome::InconsistentPlan, forecast, format!("`{attribute}` is planned without this value"))
+            }
+            (_, None) => (
+                Outcome::InconsistentPlan,
+                late_replacement(address, when, argument, &version),
+                LATE_REPLACEMENT.into(),
+            ),
+        };
+        let unsure =
+            || DowngradeReason::Unconfirmed("This is only a hint because it happens with some values only.".into());
         let prediction = Prediction {
-            occasion,
-            effect: format!("{effect}{}. {} {advice}", exposed.fixed_in(), context.wording().source(&route.steps)),
-            harm,
+            forecast: forecast.explained(context.wording().source(&route.steps)),
+            caption,
             steps: route.steps.clone(),
-            doubt: (!is_sure).then(unsure).or(doubt),
+            downgrade: (!is_sure).then(unsure).or(downgrade),
             quirk: Some(exposed),
             ..subject.prediction(outcome, Severity::Warning, self.site, &self.premise)
         };
