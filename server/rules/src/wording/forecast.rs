@@ -30,7 +30,7 @@ impl Forecast {
 
     /// The apply of a new environment stops with an inconsistent plan.
     pub fn first_apply_fails(address: &str) -> Forecast {
-        Forecast::new("The first apply", format!("fail on `{address}` with an inconsistent plan"))
+        Forecast::new("The first apply", format!("fail on `{address}` with an inconsistent final plan"))
     }
 
     /// A later apply stops with an inconsistent plan. `when` is such as "when `var.name` changes".

@@ -154,9 +154,10 @@ impl Wording<'_> {
             Event::Lost(loss) => Some((step.site, loss)),
             _ => None,
         });
-        let spread = losses.min_by_key(|(_, loss)| rank(loss));
-        let spread =
-            spread.map(|(site, loss)| format!(" Then {}{} {}.", loss_cause(loss), self.at(site), loss_effect(loss)));
+        let spread = losses.min_by_key(|(_, loss)| rank(loss)).map(|(site, loss)| match loss {
+            Loss::Condition => format!(" It is used in the condition{}.", self.at(site)),
+            _ => format!(" Then {}{} {}.", loss_cause(loss), self.at(site), loss_effect(loss)),
+        });
         format!("The unknown value comes from {source}.{}", spread.unwrap_or_default())
     }
 }
@@ -171,7 +172,9 @@ pub fn remedy<'a>(steps: &[&Step], otherwise: &'a str) -> &'a str {
         Some((_, Wait::DependsOn, _)) => {
             "Remove `depends_on` from the data source, or take the value from the resource that creates the object."
         }
-        Some((_, Wait::Reference, _)) => "Take the value from the resource itself instead of from the data source.",
+        Some((_, Wait::Reference, _)) => {
+            "Take the value from a resource instead of from the data source, or remove that reference."
+        }
         Some((_, Wait::Condition, _)) | None => otherwise,
     }
 }

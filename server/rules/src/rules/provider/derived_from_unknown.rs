@@ -35,8 +35,9 @@ The fix adds `replace_triggered_by`. It is unsafe, because the resource is then 
 };
 
 pub fn wrong_derived_value(address: &str, when: &str, argument: &str, attribute: &str, provider: &str) -> Forecast {
+    let planned = if argument == attribute { "it".into() } else { format!("`{attribute}`") };
     Forecast::apply_fails(address, when).explained(format!(
-        "While `{argument}` is unknown, {provider} plans a wrong value for `{attribute}`, which causes \
+        "While `{argument}` is unknown, {provider} plans a wrong value for {planned}, which causes \
          {INCONSISTENT_PLAN}."
     ))
 }

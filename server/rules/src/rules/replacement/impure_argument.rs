@@ -38,6 +38,9 @@ The fix is unsafe. The argument keeps the value of the first apply, even when an
     check,
 };
 
+const HELP: &str =
+    "Add the argument to `ignore_changes`, or store the value in a resource such as `time_static` or `random_uuid`.";
+
 fn check(context: &Context) {
     for subject in context.update.subjects_with(Marks::IMPURE) {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
@@ -68,10 +71,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
              which is different in each run.",
             leaf.name()
         ))
-        .with_help(
-            "Add the argument to `ignore_changes`, or store the value in a \
-             resource such as `time_static` or `random_uuid`.",
-        );
+        .with_help(if is_deliberate { "" } else { HELP });
     let prediction = Prediction {
         forecast,
         caption: format!("`{}` differs from the stored value in the next plan", leaf.name()),

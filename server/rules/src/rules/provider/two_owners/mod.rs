@@ -120,10 +120,15 @@ fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &S
             side.holds.as_ref().and_then(|path| other.config().arguments_at(path).pop()).map(|(it, _)| &it.value);
         let item = item.map(|value| value.as_str().filter(|_| !value.trail.has(Marks::SENSITIVE)));
         if owners.iter().all(|owner| undoes(*owner, &overlap.owner, item)) {
-            let advice = overlap.owner.holds.as_ref().filter(|_| overlap.owner.link.is_none() && !overlap.owner.always);
-            let advice = advice
-                .map(|name| format!("Use either the `{name}` argument or separate resources, but not both."))
-                .unwrap_or("Keep only one of the two resources.".into());
+            let advice = match overlap.owner.holds.as_ref().filter(|_| overlap.owner.link.is_none()) {
+                Some(name) if overlap.owner.always => {
+                    format!(
+                        "Set the value in `{name}` instead of in a separate resource, or add it to `ignore_changes`."
+                    )
+                }
+                Some(name) => format!("Use either `{name}` or separate resources, but not both."),
+                None => format!("Manage {} in only one of the two resources.", overlap.what),
+            };
             report(context, overlap, [owners[0], *other], *link, &advice, || {
                 ignore(owners[0], &overlap.owner, item.flatten())
             });
