@@ -114,7 +114,7 @@ impl Comparison<'_> {
         if foreplan_analysis::UNIT_FILES.iter().any(|name| reader.has(folder, name)) {
             return Vec::new();
         }
-        let mut matches = self.variable_files.environments_of(&reader, &checker.module(folder), &self.layer);
+        let mut matches = self.variable_files.environments_of(checker, folder, &self.layer);
         matches.retain(|it| it.files.last().is_some_and(|file| !self.head.excludes(file)));
         matches
     }

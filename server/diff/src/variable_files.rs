@@ -1,8 +1,10 @@
 //! Matches the variable files that no setting names to the roots that may be applied with them.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, Layer, Module, Reader, is_automatic};
+use foreplan_analysis::{FileKind, Layer, is_automatic};
+use foreplan_rules::Checker;
 use foreplan_workspace::Inventory;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,7 +58,9 @@ impl VariableFiles {
         files
     }
 
-    pub fn environments_of(&self, reader: &Reader, module: &Module, layer: &Layer) -> Vec<Match> {
+    pub fn environments_of(&self, checker: &Checker, folder: &Path, layer: &Layer) -> Vec<Match> {
+        // Most roots have no variable file to match, and need not be parsed.
+        let (reader, module) = (checker.store().reader(), LazyCell::new(|| checker.module(folder)));
         // How many of a file's variables the root has, and how many it sets. A broken one may be a template or encrypted.
         let declared_share = |path: &Path| {
             let source = reader.resolve(path).map(|_| reader.source(path))?;
@@ -64,8 +68,8 @@ impl VariableFiles {
             let declared = names().filter(|name| module.variables.contains_key(*name)).count();
             (source.tree.errors.is_empty() || layer.has(path)).then(|| (declared, names().count()))
         };
-        let named = name_of(&module.folder).and_then(|name| self.named_after.get(name));
-        let own = self.inside.get(&*module.folder).into_iter().chain(named).flatten();
+        let named = name_of(folder).and_then(|name| self.named_after.get(name));
+        let own = self.inside.get(folder).into_iter().chain(named).flatten();
         let fits = |(declared, all): (usize, usize)| declared > 0 || all == 0;
         let mut matched: Vec<(&PathBuf, bool)> =
             own.filter(|path| declared_share(path).is_some_and(fits)).map(|path| (path, false)).collect();
@@ -73,7 +77,7 @@ impl VariableFiles {
         matched.extend(self.others.iter().filter(mostly_fits).map(|path| (path, true)));
         matched.sort();
         matched.dedup_by_key(|(path, _)| *path);
-        if module.variables.is_empty() { Vec::new() } else { layered(&matched) }
+        if matched.is_empty() || module.variables.is_empty() { Vec::new() } else { layered(&matched) }
     }
 }
 

@@ -93,6 +93,8 @@ impl ModuleCache {
 
     /// A folder of a package, if that has been fetched.
     pub fn find(&self, reader: &Reader, package: &Package, inside: &str) -> Option<PathBuf> {
+        // Where nothing was ever fetched, one look answers for every call.
+        reader.resolve(&self.packages())?;
         let record = reader.bytes(&self.record_of(package)).ok()?;
         let top = path_clean::clean(self.packages().join(str::from_utf8(&record).ok()?.trim_end()));
         let package = self.package_around(&top).filter(|_| reader.resolve(&top).is_some())?;

@@ -62,7 +62,8 @@ impl Layer {
 
     /// The entry of a path, or of the nearest link or submodule that it lies under.
     pub fn covering(&self, path: &Path) -> Option<(&Path, &Version)> {
-        let (path, version) = path.ancestors().find_map(|path| self.0.get_key_value(path))?;
+        let (path, version) =
+            path.ancestors().take_while(|_| !self.is_empty()).find_map(|path| self.0.get_key_value(path))?;
         Some((path, version))
     }
 

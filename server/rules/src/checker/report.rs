@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foreplan_analysis::{FileKind, Location, Reader, SecretText};
 use foreplan_syntax::Span;
 use foreplan_workspace::CallGraph;
+use rustc_hash::FxHashSet;
 
 use super::root_check::RootCheck;
 use super::{Checker, Reach, allows};
@@ -210,7 +211,7 @@ fn lacks_declaration(finding: &Finding) -> bool {
 
 /// A finding about the text of a shared module is found by each root that calls it.
 fn once_each(roots: &[Arc<RootCheck>]) -> Vec<(&RootCheck, &Finding)> {
-    let mut seen = BTreeSet::new();
+    let mut seen = FxHashSet::default();
     let all = roots.iter().flat_map(|root| root.findings.iter().map(move |finding| (&**root, finding)));
     all.filter(|(_, it)| it.address.is_some() || seen.insert((&it.location, it.rule, &it.message))).collect()
 }

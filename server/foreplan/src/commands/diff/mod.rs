@@ -89,7 +89,12 @@ fn compare<T>(
     let roots = comparison.affected_roots();
     let problems = roots.iter().map(|root| checker.settings_problems(root)).find(|all| !all.is_empty());
     super::stop_on_bad_settings(problems.iter().flatten(), here)?;
-    Ok(answer(&Versions { comparison, scope: Scope { folders: &tops, roots: &roots } }))
+    let versions = Versions { comparison, scope: Scope { folders: &tops, roots: &roots } };
+    let answer = answer(&versions);
+    // Freeing every tree one by one would only delay the exit.
+    std::mem::forget(versions);
+    std::mem::forget(checker);
+    Ok(answer)
 }
 
 /// The paths to compare, and their base.
