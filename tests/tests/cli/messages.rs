@@ -1,5 +1,6 @@
 //! Each rule's whole message, as `check` prints it. `INSTA_UPDATE=always cargo test` rewrites the snapshots.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -66,4 +67,36 @@ fn every_rule_has_a_snapshot_of_its_message() {
             insta::assert_snapshot!(rule.id, output);
         });
     }
+}
+
+/// A long name counts as this many characters of a summary.
+const NAME_ALLOWANCE: usize = 16;
+
+fn length_without_long_names(summary: &str) -> usize {
+    let lengths = summary.split('`').map(|part| part.chars().count());
+    lengths
+        .enumerate()
+        .map(|(index, length)| if index % 2 == 1 { length.min(NAME_ALLOWANCE) + 2 } else { length })
+        .sum()
+}
+
+#[test]
+fn every_message_has_a_short_summary_and_repeats_no_sentence() {
+    let arguments = ["check", "--output-format", "json", "--min-severity", "hint"];
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases");
+    let run = Run::of(Command::new(binary()).args(arguments).current_dir(cases).env_clear());
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    let findings = report["findings"].as_array().unwrap();
+    let mut problems = BTreeSet::new();
+    for finding in findings {
+        let [summary, message] = ["summary", "message"].map(|part| finding[part].as_str().unwrap());
+        if length_without_long_names(summary) > 100 || !summary.ends_with('.') || summary.contains(". ") {
+            problems.insert(format!("not one short sentence: {summary}"));
+        }
+        let mut sentences = BTreeSet::new();
+        if !message.split(". ").all(|sentence| sentences.insert(sentence.trim_end_matches('.'))) {
+            problems.insert(format!("repeats a sentence: {message}"));
+        }
+    }
+    assert!(findings.len() > 100 && problems.is_empty(), "{problems:#?}");
 }
