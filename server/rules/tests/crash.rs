@@ -1,4 +1,4 @@
-//! A fault in Foreplan is told apart from a limit.
+//! A crash of Foreplan is reported differently from a limit.
 
 use std::io;
 use std::path::Path;

@@ -24,11 +24,11 @@ fn main() -> io::Result<()> {
         record("left as it is", format(&text) == text, "");
         record("restored", format(&disturbed(&text, &file.body)) == text, "");
         let before = attributes(&file.body);
-        if let Some(&(victim, span)) = before.get(index % before.len().max(1)) {
+        if let Some(&(edited, span)) = before.get(index % before.len().max(1)) {
             let cut = text.floor_char_boundary(span.start as usize + index * 7919 % span.range().len());
             let line_end = cut + text[cut..].find('\n').unwrap_or(0);
             let after = attributes(&parse(&format!("{}{}", &text[..cut], &text[line_end..])).body);
-            let kept = before.iter().all(|(id, _)| *id == victim || after.iter().any(|(other, _)| other == id));
+            let kept = before.iter().all(|(id, _)| *id == edited || after.iter().any(|(other, _)| other == id));
             record("whole but for one attribute with a line cut short", kept, &format!("at byte {cut}"));
         }
     }

@@ -1,4 +1,4 @@
-//! Words a syntax error, and puts it on the token at fault.
+//! Builds the message for a syntax error, and places it on the token that causes it.
 
 use crate::lexer::{Kind, Token};
 use crate::preprocess::TokenPosition;
@@ -9,42 +9,44 @@ pub fn error(span: Span, message: impl Into<String>) -> SyntaxError {
 }
 
 pub fn too_deep(span: Span) -> SyntaxError {
-    let message = "This is nested too deeply to be read. Move a part of it into a local value.";
+    let message = "This code is nested too deeply for Foreplan to read.";
     SyntaxError { is_past_limit: true, ..error(span, message) }
 }
 
 pub fn duplicate(name: &str, span: Span) -> SyntaxError {
-    error(span, format!("`{name}` is already set in this block. Remove one of the two."))
+    error(span, format!("`{name}` is already set in this block."))
 }
 
 pub fn unclosed(source: &str, opener: Token) -> SyntaxError {
     let text = opener.text(source).trim_end();
     let span = Span::new(opener.span.start as usize, opener.span.start as usize + text.len());
     let closer = match opener.kind {
-        Kind::OpenQuote => return error(span, "This string is not closed. Add `\"` before the end of the line."),
+        Kind::OpenQuote => return error(span, "This string is not closed with `\"` before the end of the line."),
         Kind::OpenHeredoc => {
             let delimiter = text.trim_start_matches(['<', '-']);
-            return error(span, format!("This heredoc is not closed. Add a line with only `{delimiter}`."));
+            return error(span, format!("This heredoc is not closed with a line that contains only `{delimiter}`."));
         }
         Kind::OpenBracket => ']',
         Kind::OpenParen => ')',
         _ => '}',
     };
-    error(span, format!("This `{text}` is not closed. Add `{closer}`."))
+    error(span, format!("This `{text}` is not closed with `{closer}`."))
 }
 
 pub fn unexpected(source: &str, token: Token) -> SyntaxError {
     let message = match (token.kind, token.text(source)) {
-        (Kind::UnclosedComment, _) => "This comment is not closed. Add `*/`.".into(),
+        (Kind::UnclosedComment, _) => "This comment is not closed with `*/`.".into(),
         (Kind::Invalid, "'" | "`" | "“" | "”" | "‘" | "’") => {
-            "Write strings in straight double quotes (`\"`).".into()
+            "Strings must be written in straight double quotes (`\"`).".into()
         }
-        (Kind::Invalid, "<<") => "A heredoc starts with `<<` and a name, such as `<<EOT`, and then a new line.".into(),
-        (Kind::Invalid, ";") => "Unexpected `;`. Put each argument on a line of its own.".into(),
-        (Kind::Invalid, "$") => "Unexpected `$`. Outside a string, write the expression without `${ }`.".into(),
-        (Kind::Invalid, text @ ("&" | "|")) => format!("Unexpected `{text}`. The operator is `{text}{text}`."),
+        (Kind::Invalid, "<<") => {
+            "A heredoc must start with `<<` and a name, such as `<<EOT`, and then a new line.".into()
+        }
+        (Kind::Invalid, ";") => "Arguments must be separated by new lines, not by `;`.".into(),
+        (Kind::Invalid, "$") => "`$` is not allowed outside a string, so write the expression without `${ }`.".into(),
+        (Kind::Invalid, text @ ("&" | "|")) => format!("The operator must be written `{text}{text}`, not `{text}`."),
         (Kind::Invalid, text) => format!("The character `{}` is not allowed outside a string.", text.escape_debug()),
-        (kind, text) if kind.is_closer() => format!("This `{text}` has nothing to close."),
+        (kind, text) if kind.is_closer() => format!("This `{text}` has no matching opening bracket."),
         _ => format!("Unexpected {}.", describe(source, token)),
     };
     error(token.span, message)
@@ -118,7 +120,7 @@ fn starts_value(kind: Kind) -> bool {
     matches!(kind, Kind::Name | Kind::Number | Kind::String | Kind::Minus | Kind::Bang) || kind.closer().is_some()
 }
 
-/// Takes out of a message the names and numbers that it quotes from `source`, except those that `may_stay`.
+/// Masks the names and numbers that a message quotes from `source`, except those that `may_stay`.
 pub fn withhold_words(error: &mut SyntaxError, source: &str, may_stay: impl Fn(&str) -> bool) {
     let is_secret =
         |quoted: &str| quoted.contains(char::is_alphanumeric) && source.contains(quoted) && !may_stay(quoted);
@@ -128,7 +130,7 @@ pub fn withhold_words(error: &mut SyntaxError, source: &str, may_stay: impl Fn(&
     error.message = parts.join("`");
 }
 
-/// Never quotes a string, which may hold a secret.
+/// Names a token in a message. It never quotes a string, which may contain a secret.
 fn describe(source: &str, token: Token) -> String {
     match token.kind {
         Kind::String | Kind::OpenQuote | Kind::CloseQuote | Kind::Text => "a string".into(),

@@ -9,11 +9,11 @@ use crate::lexer::{Kind, Lexer, Token, bom_length};
 /// Line ends, a byte order mark, comments and the text of heredocs are kept. Broken text is returned unchanged.
 pub fn format(text: &str) -> String {
     let tokens: Vec<Token> = Lexer::new(text, 0).collect();
-    if crate::lower::Source::new(text).file(&tokens).is_none() {
+    if crate::lower::SourceText::new(text).file(&tokens).is_none() {
         return text.to_owned();
     }
-    let mut lines: Vec<Line> =
-        tokens.split_inclusive(|token| token.kind == Kind::Newline).map(|tokens| Line::new(text, tokens)).collect();
+    let mut lines: Vec<CodeLine> =
+        tokens.split_inclusive(|token| token.kind == Kind::Newline).map(|tokens| CodeLine::new(text, tokens)).collect();
     indent(&mut lines);
     align(&mut lines, ASSIGNMENT);
     align(&mut lines, COMMENT);
@@ -31,15 +31,15 @@ const ASSIGNMENT: usize = 1;
 const COMMENT: usize = 2;
 
 /// A line of code. A heredoc belongs to the line that opens it.
-struct Line<'a> {
+struct CodeLine<'a> {
     /// The last two start with `=` and with a trailing comment, and are empty where there is nothing to align.
     cells: [String; 3],
     ending: &'a str,
-    /// Brackets opened less brackets closed.
+    /// The number of brackets opened, minus the number closed.
     opens: isize,
 }
 
-impl<'a> Line<'a> {
+impl<'a> CodeLine<'a> {
     fn new(text: &'a str, tokens: &[Token]) -> Self {
         let (mut code, ending) = match tokens {
             [code @ .., last] if last.kind == Kind::Newline => (code, last.text(text)),
@@ -80,7 +80,7 @@ fn net_brackets(tokens: &[Token]) -> isize {
 }
 
 /// A line indents what follows by one step however many brackets it opens, until all of them are closed.
-fn indent(lines: &mut [Line]) {
+fn indent(lines: &mut [CodeLine]) {
     let mut steps: Vec<isize> = Vec::new();
     for line in lines.iter_mut().filter(|line| !line.cells[LEAD].is_empty()) {
         let mut closing = -line.opens;
@@ -97,7 +97,7 @@ fn indent(lines: &mut [Line]) {
 }
 
 /// Starts `cell` in one column on each run of lines that have it.
-fn align(lines: &mut [Line], cell: usize) {
+fn align(lines: &mut [CodeLine], cell: usize) {
     for run in lines.split_mut(|line| line.cells[cell].is_empty()) {
         let widths: Vec<usize> = run.iter().map(|line| line.width_before(cell)).collect();
         let column = widths.iter().max().map_or(0, |widest| widest + 1);
@@ -128,7 +128,7 @@ fn has_space_after(text: &str, before: Option<Kind>, token: Token, next: Kind) -
         (Name, _) if before == Some(Name) && token.text(text) == "in" => true,
         (kind, OpenBracket) if matches!(kind, Name | Number) || bracket_change(kind) < 0 => false,
         (Bang, _) => false,
-        // A sign hugs its number; a subtraction does not.
+        // A minus sign has no space after it, but a subtraction does.
         (Minus, _) => !matches!(
             before,
             None | Some(

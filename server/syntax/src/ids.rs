@@ -32,7 +32,7 @@ fn assign(body: &mut Body, parent: NodeId) {
     }
 }
 
-/// Counting on from a well-mixed hash is as unique as hashing each ordinal, and cheaper.
+/// Counts up from a well-mixed hash, which is as unique as hashing each ordinal, and cheaper.
 fn number(expr: &mut Expr, last: &mut u64) {
     *last = last.wrapping_add(1);
     expr.id = NodeId(*last);

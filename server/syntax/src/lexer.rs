@@ -1,4 +1,4 @@
-//! Splits text into tokens, enough to tell code from strings, heredocs and comments.
+//! Splits text into tokens, in enough detail to distinguish code from strings, heredocs and comments.
 
 use crate::{Span, Word};
 
@@ -90,7 +90,7 @@ impl Token {
 }
 
 #[derive(Clone, Copy)]
-enum Mode<'a> {
+enum LexerMode<'a> {
     /// Inside `${ }` or `%{ }`, with the number of braces opened since.
     Sequence(usize),
     Quoted,
@@ -102,7 +102,7 @@ enum Mode<'a> {
 pub struct Lexer<'a> {
     text: &'a str,
     at: usize,
-    modes: Vec<Mode<'a>>,
+    modes: Vec<LexerMode<'a>>,
 }
 
 impl<'a> Lexer<'a> {
@@ -112,13 +112,13 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn template(text: &'a str) -> Self {
-        Self { text, at: bom_length(text), modes: vec![Mode::TemplateFile] }
+        Self { text, at: bom_length(text), modes: vec![LexerMode::TemplateFile] }
     }
 
     fn code(&mut self) -> Option<(Kind, usize)> {
         self.at += self.text.as_bytes()[self.at..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
         let rest = &self.text[self.at..];
-        let ends_sequence = matches!(self.modes.last(), Some(Mode::Sequence(0)));
+        let ends_sequence = matches!(self.modes.last(), Some(LexerMode::Sequence(0)));
         Some(match rest.as_bytes() {
             [] => return None,
             [b'\n', ..] => (Kind::Newline, 1),
@@ -132,7 +132,7 @@ impl<'a> Lexer<'a> {
                 (Kind::CloseSequence, if *first == b'~' { 2 } else { 1 })
             }
             [brace @ (b'{' | b'}'), ..] => {
-                if let Some(Mode::Sequence(open)) = self.modes.last_mut() {
+                if let Some(LexerMode::Sequence(open)) = self.modes.last_mut() {
                     *open = if *brace == b'{' { *open + 1 } else { *open - 1 };
                 }
                 (if *brace == b'{' { Kind::OpenBrace } else { Kind::CloseBrace }, 1)
@@ -166,7 +166,7 @@ impl<'a> Lexer<'a> {
         if rest.as_bytes().get(end) == Some(&b'"') {
             return (Kind::String, end + 1);
         }
-        self.modes.push(Mode::Quoted);
+        self.modes.push(LexerMode::Quoted);
         (Kind::OpenQuote, 1)
     }
 
@@ -174,14 +174,14 @@ impl<'a> Lexer<'a> {
         let start = if rest.starts_with("<<-") { 3 } else { 2 };
         let end = start + name_length(&rest[start..]);
         let line_break = ["\n", "\r\n"].into_iter().find(|ending| end > start && rest[end..].starts_with(ending))?;
-        self.modes.push(Mode::Heredoc(&rest[start..end]));
+        self.modes.push(LexerMode::Heredoc(&rest[start..end]));
         Some((Kind::OpenHeredoc, end + line_break.len()))
     }
 
-    fn literal(&mut self, mode: Mode<'a>) -> Option<(Kind, usize)> {
+    fn literal(&mut self, mode: LexerMode<'a>) -> Option<(Kind, usize)> {
         let rest = &self.text[self.at..];
-        let quoted = matches!(mode, Mode::Quoted);
-        if let Mode::Heredoc(delimiter) = mode
+        let quoted = matches!(mode, LexerMode::Quoted);
+        if let LexerMode::Heredoc(delimiter) = mode
             && self.text[..self.at].ends_with('\n')
             && let Some(line) = rest.lines().next().filter(|line| line.trim() == delimiter)
         {
@@ -190,7 +190,7 @@ impl<'a> Lexer<'a> {
         }
         match rest.as_bytes() {
             [marker @ (b'$' | b'%'), b'{', after @ ..] => {
-                self.modes.push(Mode::Sequence(0));
+                self.modes.push(LexerMode::Sequence(0));
                 let kind = if *marker == b'$' { Kind::OpenInterpolation } else { Kind::OpenDirective };
                 Some((kind, 2 + usize::from(after.first() == Some(&b'~'))))
             }
@@ -209,7 +209,7 @@ impl Iterator for Lexer<'_> {
 
     fn next(&mut self) -> Option<Token> {
         let (kind, length) = match self.modes.last() {
-            None | Some(Mode::Sequence(_)) => self.code()?,
+            None | Some(LexerMode::Sequence(_)) => self.code()?,
             Some(&mode) => self.literal(mode)?,
         };
         self.at += length;

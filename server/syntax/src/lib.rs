@@ -1,7 +1,7 @@
 //! Terraform source text to a compact tree, with recovery.
 //!
-//! `lexer` scans the text once, `preprocess` respells what hcl-rs would misread, hcl-rs parses it, and `lower` builds the
-//! tree. Only a file that fails goes on to `recover`.
+//! `lexer` scans the text once, `preprocess` rewrites what hcl-rs would misread, hcl-rs parses it, and `lower` builds
+//! the tree. Only a file that fails to parse goes on to `recover`.
 
 mod explain;
 mod format;
@@ -28,9 +28,9 @@ pub use respell::format_file;
 pub use skim::{Skimmed, skim};
 pub use tree::*;
 
-use lower::Source;
+use lower::SourceText;
 
-/// Callers leave longer text unread: at worst a byte takes 140 in memory while it is parsed.
+/// The longest text that callers parse. In the worst case, parsing takes 140 bytes of memory for each byte.
 pub const MAX_BYTES: usize = 8 << 20;
 
 /// Parses native syntax. It never fails: what is broken is listed in [`File::errors`], and the rest is kept.
@@ -65,13 +65,13 @@ fn without_quoted_values(mut file: File, text: &str) -> File {
 /// Parses one expression, which may run over several lines.
 pub fn parse_expression(text: &str) -> Result<Expr, SyntaxError> {
     let tokens: Vec<_> = Lexer::new(text, 0).collect();
-    Source::new(text).expression(&tokens, Span::new(0, text.len())).map(ids::assign_in_expression)
+    SourceText::new(text).expression(&tokens, Span::new(0, text.len())).map(ids::assign_in_expression)
 }
 
 /// Parses the text of a template file, to a string or a template.
 pub fn parse_template(text: &str) -> Result<Expr, SyntaxError> {
     let tokens: Vec<_> = Lexer::template(text).collect();
-    template::bare(Source::new(text), &tokens).map(ids::assign_in_expression)
+    template::bare(SourceText::new(text), &tokens).map(ids::assign_in_expression)
 }
 
 /// The syntax error of a template file, if it has one. The message repeats no word, since any may be part of a secret.
@@ -86,5 +86,5 @@ pub fn template_error(text: &str) -> Option<SyntaxError> {
 fn parse_valid(text: &str) -> Option<Body> {
     let mut tokens = Vec::with_capacity(text.len() / 5);
     tokens.extend(Lexer::new(text, 0));
-    Source::new(text).file(&tokens)
+    SourceText::new(text).file(&tokens)
 }

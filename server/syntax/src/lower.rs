@@ -19,12 +19,12 @@ pub type Lowered<T> = Result<T, SyntaxError>;
 
 /// The whole text, and how deep in an expression we are.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct SourceText<'a> {
     pub text: &'a str,
     depth: usize,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceText<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, depth: 0 }
     }
@@ -44,7 +44,7 @@ impl<'a> Source<'a> {
         Lowering { source: self, tokens, preprocessed: &preprocessed }.body(&body, u32::MAX, &mut plain)
     }
 
-    /// The expression that `tokens` spell. `place` takes the blame if there are none.
+    /// Parses the expression in `tokens`. If there are none, the error is reported at `place`.
     pub fn expression(self, tokens: &[Token], place: Span) -> Lowered<Expr> {
         let first = tokens.iter().position(|token| !token.kind.is_trivia());
         let last = tokens.iter().rposition(|token| !token.kind.is_trivia());
@@ -70,7 +70,7 @@ pub fn node(span: Span, kind: ExprKind) -> Expr {
 
 #[derive(Clone, Copy)]
 struct Lowering<'a> {
-    source: Source<'a>,
+    source: SourceText<'a>,
     tokens: &'a [Token],
     preprocessed: &'a Preprocessed,
 }
@@ -168,7 +168,7 @@ impl Lowering<'_> {
                 ExprKind::Binary(binary_operator(*binary.operator.value()), Box::new(operands))
             }
             Expression::ForExpr(parts) => self.for_expression(parts)?,
-            // Mending leaves none of these.
+            // Preprocessing removes all of these.
             Expression::Object(_)
             | Expression::String(_)
             | Expression::StringTemplate(_)

@@ -1,4 +1,4 @@
-//! Reads the plainest arguments straight from their tokens. They are most of a file, and cost hcl-rs the most a byte.
+//! Reads simple arguments directly from their tokens. They make up most of a file, and hcl-rs is slowest on them.
 
 use crate::lexer::{Kind, Token};
 use crate::lower::node;

@@ -1,4 +1,4 @@
-//! Respells source text, byte for byte, so that hcl-rs reads it as Terraform does.
+//! Rewrites source text, keeping every byte offset, so that hcl-rs reads it as Terraform does.
 //!
 //! | in the source | for hcl-rs | because hcl-rs |
 //! | --- | --- | --- |

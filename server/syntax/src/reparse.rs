@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::lexer::{Kind, Lexer, Token};
-use crate::lower::Source;
+use crate::lower::SourceText;
 use crate::tree::*;
 use crate::walk::children_mut;
 
-/// Gives what [`parse`](crate::parse) gives, for less. `earlier` is the tree of `earlier_text`.
+/// Returns the same as [`parse`](crate::parse), but faster. `earlier` is the tree of `earlier_text`.
 pub fn parse_again(text: &str, earlier_text: &str, earlier: &File) -> File {
     let sound = earlier.body.blocks.iter().filter(|_| earlier.errors.is_empty());
     let known: FxHashMap<&str, &Block> =
@@ -22,7 +22,7 @@ pub fn parse_again(text: &str, earlier_text: &str, earlier: &File) -> File {
 fn blocks(text: &str, known: &FxHashMap<&str, &Block>) -> Option<Vec<Block>> {
     let parsed = |tokens: &[Token]| match tokens.iter().all(|token| token.kind.is_trivia()) {
         true => Some(Box::default()),
-        false => Source::new(text).file(tokens).filter(|body| body.attributes.is_empty()).map(|body| body.blocks),
+        false => SourceText::new(text).file(tokens).filter(|body| body.attributes.is_empty()).map(|body| body.blocks),
     };
     let tokens: Vec<Token> = Lexer::new(text, 0).collect();
     let (mut blocks, mut done, mut statement, mut depth) = (Vec::new(), 0, 0, 0usize);
@@ -44,7 +44,7 @@ fn blocks(text: &str, known: &FxHashMap<&str, &Block>) -> Option<Vec<Block>> {
     Some(blocks)
 }
 
-/// Wraps around to go back.
+/// A change of offset. It wraps around to move backwards.
 #[derive(Clone, Copy)]
 struct Shift(u32);
 

@@ -2,11 +2,11 @@
 
 use crate::explain::error;
 use crate::lexer::{Kind, Token, matching};
-use crate::lower::{Lowered, Source, node};
+use crate::lower::{Lowered, SourceText, node};
 use crate::preprocess::check_tokens;
 use crate::tree::*;
 
-enum Piece<'a> {
+enum TemplatePiece<'a> {
     /// A line at most, which is as far as `~` reaches.
     Text(String),
     /// From `${` or `%{` to `}`.
@@ -14,7 +14,7 @@ enum Piece<'a> {
 }
 
 /// A string, a quoted template or a heredoc, given with its opening and closing tokens.
-pub fn delimited(source: Source, tokens: &[Token]) -> Lowered<ExprKind> {
+pub fn delimited(source: SourceText, tokens: &[Token]) -> Lowered<ExprKind> {
     if let [Token { span, .. }] = tokens {
         return Ok(ExprKind::String(unescape(source.text, Span { start: span.start + 1, end: span.end - 1 })?.into()));
     }
@@ -26,7 +26,7 @@ pub fn delimited(source: Source, tokens: &[Token]) -> Lowered<ExprKind> {
 }
 
 /// A template that is the whole text.
-pub fn bare(source: Source, tokens: &[Token]) -> Lowered<Expr> {
+pub fn bare(source: SourceText, tokens: &[Token]) -> Lowered<Expr> {
     check_tokens(source.text, tokens)?;
     Ok(node(Span::new(0, source.text.len()), assemble(source, pieces(source.text, tokens, false)?)?))
 }
@@ -52,7 +52,10 @@ pub fn unescape(source: &str, span: Span) -> Lowered<String> {
         };
         let Some((character, length)) = escape else {
             let at = span.end as usize - after.len();
-            return Err(error(Span::new(at - 1, at), r"This escape is not valid. For a backslash itself, write `\\`."));
+            return Err(error(
+                Span::new(at - 1, at),
+                r"This escape sequence is not valid (for a literal backslash, write `\\`).",
+            ));
         };
         text.push(character);
         rest = &after[length..];
@@ -65,7 +68,7 @@ fn unescape_markers(text: &str) -> String {
     if text.contains('{') { text.replace("$${", "${").replace("%%{", "%{") } else { text.to_owned() }
 }
 
-fn pieces<'a>(source: &str, mut tokens: &'a [Token], quoted: bool) -> Lowered<Vec<Piece<'a>>> {
+fn pieces<'a>(source: &str, mut tokens: &'a [Token], quoted: bool) -> Lowered<Vec<TemplatePiece<'a>>> {
     let mut pieces = Vec::new();
     let mut strips_next = false;
     while let Some(&first) = tokens.first() {
@@ -73,30 +76,30 @@ fn pieces<'a>(source: &str, mut tokens: &'a [Token], quoted: bool) -> Lowered<Ve
         tokens = rest;
         if first.kind == Kind::Text {
             let text = if quoted { unescape(source, first.span)? } else { unescape_markers(first.text(source)) };
-            pieces.push(Piece::Text(if strips_next { text.trim_start().to_owned() } else { text }));
+            pieces.push(TemplatePiece::Text(if strips_next { text.trim_start().to_owned() } else { text }));
             strips_next = false;
             continue;
         }
-        if let (true, Some(Piece::Text(text))) = (first.text(source).ends_with('~'), pieces.last_mut()) {
+        if let (true, Some(TemplatePiece::Text(text))) = (first.text(source).ends_with('~'), pieces.last_mut()) {
             // Terraform's scanner ends a piece one character after a lone `$` or `%`, if the line ends there.
             let is_split = !quoted && matches!(text.as_bytes(), [.., b'$' | b'%', b' ' | b'\t', b'\n']);
             text.truncate(if is_split { text.len() - 1 } else { text.trim_end().len() });
         }
         strips_next = piece[piece.len() - 1].text(source).starts_with('~');
-        pieces.push(Piece::Sequence(piece));
+        pieces.push(TemplatePiece::Sequence(piece));
     }
     Ok(pieces)
 }
 
 /// Terraform does this after `~`, so a line whose break was stripped neither counts nor loses its indentation.
-fn remove_indentation(pieces: &mut [Piece]) {
+fn remove_indentation(pieces: &mut [TemplatePiece]) {
     let mut lines = Vec::new();
     let mut starts_line = true;
     for piece in pieces {
         match piece {
-            Piece::Sequence(_) if starts_line => return,
-            Piece::Sequence(_) => {}
-            Piece::Text(text) => {
+            TemplatePiece::Sequence(_) if starts_line => return,
+            TemplatePiece::Sequence(_) => {}
+            TemplatePiece::Text(text) => {
                 let ends_line = text.ends_with('\n');
                 if starts_line && !(ends_line && text.trim().is_empty()) {
                     lines.push(text);
@@ -112,11 +115,11 @@ fn remove_indentation(pieces: &mut [Piece]) {
     }
 }
 
-fn assemble(source: Source, pieces: Vec<Piece>) -> Lowered<ExprKind> {
+fn assemble(source: SourceText, pieces: Vec<TemplatePiece>) -> Lowered<ExprKind> {
     let passes_through = pieces.len() == 1;
     let (mut parts, end) = parts(source, &mut pieces.into_iter())?;
     if let Some(end) = end {
-        return Err(error(end.span, format!("This `{}` has no directive to end.", end.text)));
+        return Err(error(end.span, format!("This `{}` has no matching opening directive.", end.text)));
     }
     Ok(match parts.as_mut_slice() {
         [] => ExprKind::String(Name::default()),
@@ -134,22 +137,22 @@ fn as_text(mut parts: Vec<TemplatePart>) -> Box<[TemplatePart]> {
     parts.into()
 }
 
-type Pieces<'a> = std::vec::IntoIter<Piece<'a>>;
+type Pieces<'a> = std::vec::IntoIter<TemplatePiece<'a>>;
 
 /// Reads up to the end, or up to an `else`, `endif` or `endfor`, which is returned too.
-fn parts(source: Source, pieces: &mut Pieces) -> Lowered<(Vec<TemplatePart>, Option<Word>)> {
+fn parts(source: SourceText, pieces: &mut Pieces) -> Lowered<(Vec<TemplatePart>, Option<Word>)> {
     let mut parts = Vec::new();
     let mut pending = String::new();
     loop {
         let piece = pieces.next();
-        if let Some(Piece::Text(text)) = &piece {
+        if let Some(TemplatePiece::Text(text)) = &piece {
             pending.push_str(text);
             continue;
         }
         if !pending.is_empty() {
             parts.push(TemplatePart::Text(std::mem::take(&mut pending).into()));
         }
-        let Some(Piece::Sequence([open, inner @ .., close])) = piece else { return Ok((parts, None)) };
+        let Some(TemplatePiece::Sequence([open, inner @ .., close])) = piece else { return Ok((parts, None)) };
         let span = Span { start: open.span.start, end: close.span.end };
         if open.kind == Kind::OpenInterpolation {
             parts.push(TemplatePart::Interpolation(source.expression(inner, span)?));
@@ -165,21 +168,21 @@ fn parts(source: Source, pieces: &mut Pieces) -> Lowered<(Vec<TemplatePart>, Opt
                 return Ok((parts, Some(word)));
             }
             _ => {
-                let advice = "For the characters `%{` themselves, write `%%{`.";
-                return Err(error(span, format!("Expected `if`, `else`, `endif`, `for` or `endfor`. {advice}")));
+                let advice = "for a literal `%{`, write `%%{`";
+                return Err(error(span, format!("Expected `if`, `else`, `endif`, `for` or `endfor` ({advice}).")));
             }
         }
     }
 }
 
-fn take(source: Source, tokens: &mut &[Token], kind: Kind) -> Option<Word> {
+fn take(source: SourceText, tokens: &mut &[Token], kind: Kind) -> Option<Word> {
     let index = tokens.iter().position(|token| !token.kind.is_trivia()).filter(|&index| tokens[index].kind == kind)?;
     let token = tokens[index];
     *tokens = &tokens[index + 1..];
     Some(token.word(source.text))
 }
 
-fn if_directive(source: Source, condition: &[Token], span: Span, pieces: &mut Pieces) -> Lowered<TemplatePart> {
+fn if_directive(source: SourceText, condition: &[Token], span: Span, pieces: &mut Pieces) -> Lowered<TemplatePart> {
     let condition = source.expression(condition, span)?;
     let (then, end) = parts(source, pieces)?;
     let (otherwise, end) = match end {
@@ -190,8 +193,8 @@ fn if_directive(source: Source, condition: &[Token], span: Span, pieces: &mut Pi
     Ok(TemplatePart::If(Box::new(TemplateIf { condition, then: as_text(then), otherwise: as_text(otherwise) })))
 }
 
-fn for_directive(source: Source, mut head: &[Token], span: Span, pieces: &mut Pieces) -> Lowered<TemplatePart> {
-    let malformed = || error(span, "Write this directive as `%{ for item in collection }`.");
+fn for_directive(source: SourceText, mut head: &[Token], span: Span, pieces: &mut Pieces) -> Lowered<TemplatePart> {
+    let malformed = || error(span, "This directive must have the form `%{ for item in collection }`.");
     let first = take(source, &mut head, Kind::Name).ok_or_else(malformed)?;
     let (key_name, value_name) = match take(source, &mut head, Kind::Comma) {
         Some(_) => (Some(first), take(source, &mut head, Kind::Name).ok_or_else(malformed)?),
@@ -208,6 +211,6 @@ fn expect_end(end: Option<Word>, wanted: &str, directive: Span) -> Lowered<()> {
     match end {
         Some(word) if word.text == wanted => Ok(()),
         Some(word) => Err(error(word.span, format!("Expected `{wanted}` here, not `{}`.", word.text))),
-        None => Err(error(directive, format!("This directive is not closed. Add `%{{ {wanted} }}`."))),
+        None => Err(error(directive, format!("This directive is not closed with `%{{ {wanted} }}`."))),
     }
 }

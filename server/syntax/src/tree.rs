@@ -11,14 +11,14 @@ pub struct Span {
     pub end: u32,
 }
 
-/// Names a node by its place in the structure, so that it outlives edits elsewhere in the file.
+/// Identifies a node by its place in the structure, so that it survives edits elsewhere in the file.
 ///
 /// It is a hash of the enclosing blocks' headers (with a count among equal headers), the attribute's name, and the
 /// expression's ordinal within that attribute. It is unique within a file.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(pub u64);
 
-/// The tree of one file, with the errors that were met on the way.
+/// The tree of one file, with its syntax errors.
 #[derive(Debug, Clone, Default)]
 pub struct File {
     pub body: Body,
@@ -28,17 +28,18 @@ pub struct File {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SyntaxError {
     pub span: Span,
+    /// One sentence.
     pub message: String,
     /// The text may well be valid, but it is too large or too deeply nested to be read.
     pub is_past_limit: bool,
 }
 
-/// What stands between the braces of a block, or at the top of a file.
+/// The contents of a block, or the top level of a file.
 #[derive(Debug, Clone, Default)]
 pub struct Body {
     pub attributes: Box<[Attribute]>,
     pub blocks: Box<[Block]>,
-    /// Recovery dropped text here that had no name to keep, so something absent may yet be meant.
+    /// Recovery dropped unnamed text here, so an argument or a block that seems absent may be intended.
     pub damaged: bool,
 }
 
@@ -63,7 +64,7 @@ pub struct Block {
     pub body: Body,
 }
 
-/// A name or a label, and where it stands.
+/// A name or a label, with its span.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Word {
     pub text: Name,

@@ -101,7 +101,7 @@ impl Attribute {
     /// The expression with this id, at any depth.
     pub fn expression(&self, id: NodeId) -> Option<&Expr> {
         let mut found = None;
-        // The ids count on from the attribute's own, so a distant one needs no walk.
+        // The ids count up from the attribute's own, so an id that is far from it needs no walk.
         if id.0.wrapping_sub(self.id.0) <= u32::MAX.into() {
             self.value.walk(&mut |expr| found = found.or((expr.id == id).then_some(expr)));
         }

@@ -19,7 +19,7 @@ pub enum SequenceKind {
 pub struct Sequence {
     kind: SequenceKind,
     pub(crate) items: Box<[Value]>,
-    /// A tuple's is worked out on demand.
+    /// For a tuple, this is computed on demand.
     ty: OnceLock<Type>,
     pub(crate) summary: Summary,
 }
@@ -30,14 +30,14 @@ pub struct Mapping {
     is_map: bool,
     /// Sorted by key.
     pub(crate) entries: Box<[(Name, Value)]>,
-    /// An object's is worked out on demand.
+    /// For an object, this is computed on demand.
     ty: OnceLock<Type>,
     pub(crate) summary: Summary,
 }
 
 bitflags::bitflags! {
     #[derive(Debug, Clone, Copy)]
-    pub(crate) struct Holds: u8 {
+    pub(crate) struct ContentFlags: u8 {
         const UNKNOWN = 1;
         const SURE_UNKNOWN = 1 << 1;
         const VAGUE = 1 << 2;
@@ -46,18 +46,19 @@ bitflags::bitflags! {
     }
 }
 
-/// What is in a value at any depth, kept so that nothing has to look.
+/// What a value contains at any depth, cached so that nothing has to search it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Summary {
     pub nodes: u32,
     pub bytes: u32,
     pub depth: u8,
-    pub holds: Holds,
+    pub holds: ContentFlags,
     pub marks: Marks,
 }
 
 impl Summary {
-    pub const LEAF: Summary = Summary { nodes: 1, bytes: 0, depth: 0, holds: Holds::empty(), marks: Marks::empty() };
+    pub const LEAF: Summary =
+        Summary { nodes: 1, bytes: 0, depth: 0, holds: ContentFlags::empty(), marks: Marks::empty() };
 
     pub fn holding(self, member: Summary) -> Summary {
         Summary {

@@ -12,7 +12,7 @@ pub struct Constraint {
     ty: Type,
     /// One for each part of the type, or none if nothing beneath is optional.
     parts: Vec<Constraint>,
-    /// On an optional attribute: what stands in when it is absent or null.
+    /// For an optional attribute, the value to use when it is absent or null.
     fallback: Option<Value>,
 }
 
@@ -23,10 +23,10 @@ impl Constraint {
             // The quoted forms of Terraform 0.11, and every type in a .tf.json file.
             ExprKind::String(text) => match foreplan_syntax::parse_expression(text) {
                 Ok(inner) if inner.as_str().is_none() => Constraint::from_expr(&inner, file, scope),
-                _ => fail("this is not a type"),
+                _ => fail("this expression is not a type"),
             },
             ExprKind::Call(call) => Constraint::from_call(call, file, scope),
-            _ => fail("this is not a type"),
+            _ => fail("this expression is not a type"),
         }
     }
 
@@ -61,7 +61,7 @@ impl Constraint {
                     attributes.into_iter().map(|(name, it)| ((name, Type::Dynamic), it)).unzip();
                 (Type::Object(names.into()), parts)
             }
-            _ => return fail(format!("this `{name}` is not a type")),
+            _ => return fail(format!("this call of `{name}` is not a valid type")),
         };
         let ty = layout.with_parts(parts.iter().map(Constraint::ty));
         if parts.iter().all(|part| part.parts.is_empty() && part.fallback.is_none()) {
@@ -71,7 +71,9 @@ impl Constraint {
     }
 
     fn attribute(item: &ObjectItem, file: FileId, scope: &dyn Scope) -> Result<(Name, Constraint)> {
-        let Some(name) = item.key.as_str() else { return fail("an attribute of an object type needs a plain name") };
+        let Some(name) = item.key.as_str() else {
+            return fail("the attribute names of an object type must be literals");
+        };
         let arguments = match &item.value.without_parentheses().kind {
             ExprKind::Call(call) if call.name.text == "optional" => &*call.arguments,
             _ => return Ok((name.clone(), Constraint::from_expr(&item.value, file, scope)?)),

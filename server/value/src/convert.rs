@@ -70,17 +70,17 @@ fn converted(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
 fn mismatch<T>(value: &Value, to: &Type) -> Result<T> {
     match (value.ty().noun(), to.noun()) {
         (given, wanted) if given == wanted || value.ty().is_sequence() && to.is_sequence() => {
-            fail(format!("{wanted} with other members is required"))
+            fail(format!("{wanted} with different elements is required"))
         }
         (given, wanted) => fail(format!("{wanted} is required, not {given}")),
     }
 }
 
-/// The names are those of a declared type, so none is a secret.
+/// Reports missing attributes. Their names come from a declared type, so none is a secret.
 fn lacking<T>(given: &crate::Mapping, wanted: &[(Name, Type)]) -> Result<T> {
     let names = wanted.iter().map(|(name, _)| name.as_str());
     let missing: Vec<&str> = names.filter(|name| crate::types::find_by_name(&given.entries, name).is_none()).collect();
-    fail(format!("the object lacks `{}`", missing.join("`, `")))
+    fail(format!("the object is missing `{}`", missing.join("`, `")))
 }
 
 fn convert_unknown(unknown: &Unknown, to: &Type) -> Unknown {
@@ -105,14 +105,14 @@ fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
         || value.as_sequence().is_some_and(|it| it.kind() == crate::SequenceKind::Tuple),
         |mapping| !mapping.is_map(),
     );
-    // Members of a type that the files do not tell must not be forced into the type of the others.
+    // Members whose type cannot be determined must not be forced into the type of the others.
     let is_open = wanted.has_dynamic() && !value.matches_the_plan() && value.ty().has_dynamic();
     let element = if is_open && wanted.is_dynamic() && value.children().any(|member| member.as_str().is_some()) {
         Type::String
     } else if is_open || is_structure && !wanted.is_dynamic() {
         wanted.clone()
     } else if is_structure {
-        element_for(&value.ty(), wanted).map_or_else(|| fail("the members have no type in common"), Ok)?
+        element_for(&value.ty(), wanted).map_or_else(|| fail("the elements do not have a common type"), Ok)?
     } else {
         let from = value.ty();
         if from == *to || wanted.is_dynamic() && from.has_layout_of(to) {
@@ -160,11 +160,11 @@ fn to_collection(value: &Value, to: &Type, dialect: Dialect) -> Result<Value> {
     Ok(collection.with(&trail))
 }
 
-/// For where Terraform does not try to bring the members to one type. Those that have none do not count.
+/// Requires one type, where Terraform does not try to unify the members. Members without a type are ignored.
 pub(crate) fn require_one_type<'a>(members: impl IntoIterator<Item = &'a Value>) -> Result<()> {
     let mut types = members.into_iter().map(Value::ty).filter(|ty| !ty.is_dynamic());
     let first = types.next();
-    if types.all(|ty| Some(&ty) == first.as_ref()) { Ok(()) } else { fail("the members have no type in common") }
+    if types.all(|ty| Some(&ty) == first.as_ref()) { Ok(()) } else { fail("the elements do not have a common type") }
 }
 
 /// Brings members to one type, where the type that was asked for left a choice.
@@ -174,7 +174,7 @@ fn of_one_type(members: Vec<Value>, dialect: Dialect) -> Result<(Type, Vec<Value
         return Ok((types[0].clone(), members));
     }
     let shared = unify(types.iter().filter(|ty| !ty.is_dynamic()));
-    let shared = shared.map_or_else(|| fail("the members have no type in common"), Ok)?;
+    let shared = shared.map_or_else(|| fail("the elements do not have a common type"), Ok)?;
     let members: Vec<Value> = members.iter().map(|member| convert(member, &shared, dialect)).collect::<Result<_>>()?;
     require_one_type(&members)?;
     Ok((members[0].ty(), members))

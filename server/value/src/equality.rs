@@ -1,4 +1,4 @@
-//! Whether two values are equal, as far as a plan and the files can tell.
+//! Whether two values are equal, as far as that can be determined from a plan and the configuration.
 
 use crate::{Dialect, Kind, Type, Unknown, Value};
 
@@ -8,7 +8,7 @@ pub(crate) enum Equality {
     Is(bool),
     /// The plan has no answer.
     Unknown,
-    /// The plan has an answer that the files do not tell.
+    /// The plan has an answer, but it cannot be determined from the configuration.
     Opaque,
     /// The plan may have an answer.
     Unseen,
@@ -110,7 +110,7 @@ impl Value {
         self.is_constant() && other.is_constant() && equals(self, other) == Equality::Is(true)
     }
 
-    /// True only if the two surely differ once applied. Lists and tuples count as one kind, as do maps and objects.
+    /// True only if the two certainly differ after apply. Lists and tuples count as one kind, as do maps and objects.
     pub fn differs_from(&self, other: &Value) -> bool {
         match (&self.kind, &other.kind) {
             (Kind::Null(_), _) => other.is_surely_not_null(),

@@ -10,18 +10,20 @@ use smallvec::SmallVec;
 
 use crate::{Marks, Site, Trail, Value};
 
-/// A failure that Terraform surely has, and that `try` catches. Its text never quotes a value.
+/// A failure that certainly occurs in Terraform too, and that `try` catches. Its text never quotes a value.
 #[derive(Debug, Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Debug, Clone)]
 struct Details {
     message: Cow<'static, str>,
+    /// The function that rejects its arguments. `message` then says why.
+    function: Option<&'static str>,
     kind: ErrorKind,
     site: Option<Site>,
     /// The innermost first.
     path: Vec<Part>,
-    /// Of the values that caused it, which decide the argument that `try` returns.
+    /// The trail of the values that caused it, which decide the argument that `try` returns.
     trail: Trail,
     /// Most failures are caught, so the trails within these are joined only when asked for.
     operands: SmallVec<[Value; 2]>,
@@ -48,7 +50,7 @@ pub enum TemplateProblem {
 pub enum ErrorKind {
     /// A value is null, or not of the type that is needed.
     Type,
-    /// `position` counts the accesses of the expression that went well, or is none within a splat.
+    /// `position` is the number of accesses that succeeded. It is None within a splat.
     Attribute {
         holder: Value,
         name: Name,
@@ -63,7 +65,7 @@ pub enum ErrorKind {
     /// A template reads a variable that is not passed to it.
     MissingVariable(Name),
     UnknownFunction(Name),
-    /// A function refuses its arguments.
+    /// A function rejects its arguments.
     Call,
     MissingFile(Arc<Path>),
 }
@@ -81,15 +83,25 @@ impl Error {
     }
 
     fn saying(message: Cow<'static, str>) -> Error {
-        let (site, path, trail, operands, template) = Default::default();
-        Error(Box::new(Details { message, kind: ErrorKind::Type, site, path, trail, operands, template }))
+        let (function, site, path, trail, operands, template) = Default::default();
+        Error(Box::new(Details { message, function, kind: ErrorKind::Type, site, path, trail, operands, template }))
     }
 
     pub fn kind(&self) -> &ErrorKind {
         &self.0.kind
     }
 
-    /// The expression at fault. None for a failure outside of any, such as a conversion.
+    /// The function that rejects its arguments, if that is the failure.
+    pub fn function(&self) -> Option<&'static str> {
+        self.0.function
+    }
+
+    /// The text of the error, without the name of its [`function`](Self::function).
+    pub fn reason(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The expression that fails. None for a failure outside any expression, such as a conversion.
     pub fn site(&self) -> Option<Site> {
         self.0.site
     }
@@ -99,7 +111,7 @@ impl Error {
         self.0.template.as_deref()
     }
 
-    /// In OpenTofu a template can render another. The innermost one is at fault, so it is set once.
+    /// Records the place in a template. In OpenTofu a template can render another, and the innermost one is kept.
     pub(crate) fn in_template(mut self, path: &Path, span: Span, problem: TemplateProblem) -> Error {
         self.0.template.get_or_insert_with(|| Box::new(TemplateFailure { path: path.into(), span, problem }));
         self
@@ -110,7 +122,7 @@ impl Error {
         self.0.path.iter().rev()
     }
 
-    /// The trails of all that it rests on.
+    /// The trails of everything that the failure depends on.
     pub fn causes(&self) -> Trail {
         self.0.operands.iter().fold(self.0.trail.clone(), |trail, operand| trail.join(&operand.deep_trail()))
     }
@@ -134,8 +146,26 @@ impl Error {
         self.assuming((!trail.is_empty()).then(|| Value::bool(true).with(trail)))
     }
 
-    pub(crate) fn within(mut self, context: impl fmt::Display) -> Error {
-        self.0.message = format!("{context}: {}", self.0.message).into();
+    pub(crate) fn within(self, context: impl fmt::Display) -> Error {
+        let message = format!("{context}: {self}");
+        self.reworded(message)
+    }
+
+    pub(crate) fn in_argument(self, parameter: &str) -> Error {
+        let message = format!("for the argument `{parameter}`, {self}");
+        self.reworded(message)
+    }
+
+    pub(crate) fn in_call(mut self, function: &'static str) -> Error {
+        if self.0.function.is_some() {
+            self.0.message = self.to_string().into();
+        }
+        self.0.function = Some(function);
+        self.of_kind(ErrorKind::Call)
+    }
+
+    fn reworded(mut self, message: String) -> Error {
+        (self.0.message, self.0.function) = (message.into(), None);
         self
     }
 
@@ -153,7 +183,7 @@ impl Error {
         self
     }
 
-    /// The innermost expression is the one at fault, so a site is set once.
+    /// Records the expression that fails. The innermost one is kept.
     pub(crate) fn at(mut self, site: Site) -> Error {
         self.0.site.get_or_insert(site);
         self
@@ -176,6 +206,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.function.iter().try_for_each(|function| write!(formatter, "the call to `{function}` fails: "))?;
         formatter.write_str(&self.0.message)
     }
 }

@@ -1,4 +1,4 @@
-//! Past any of these a result is unseen. All are far above real use.
+//! Limits on evaluation. A result that exceeds one is undetermined. All are far above real use.
 
 use std::fmt;
 
@@ -48,7 +48,7 @@ impl Limit {
         })
     }
 
-    /// It has no place of its own: whoever asked for the expression says where.
+    /// The trail of a result that exceeds this limit. It has no site, because the caller knows the expression.
     pub(crate) fn trail(self) -> Trail {
         Trail::origin(Marks::PAST_LIMIT, Site { file: FileId(u32::MAX), node: NodeId(0) }, Event::PastLimit(self))
     }
@@ -58,18 +58,18 @@ impl Limit {
     }
 }
 
-/// As a clause about the expression.
+/// A clause about the expression, which says what the limit is.
 impl fmt::Display for Limit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Limit::Size => write!(
                 formatter,
-                "it makes a value of more than {VALUE_NODES} parts, {} MiB of text or {VALUE_DEPTH} levels",
+                "it produces a value with over {VALUE_NODES} parts, {} MiB of text or {VALUE_DEPTH} nested levels",
                 TEXT_BYTES >> 20
             ),
             Limit::Steps => write!(formatter, "it takes more than {STEPS} steps to evaluate"),
             Limit::PlanSteps => write!(formatter, "the plan takes more than {PLAN_STEPS} steps to evaluate"),
-            Limit::Templates => write!(formatter, "it renders templates more than {TEMPLATE_DEPTH} deep"),
+            Limit::Templates => write!(formatter, "it nests templates more than {TEMPLATE_DEPTH} levels deep"),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What was parsed from a text, kept because many roots and both plans decode the same few files.
+//! A cache of parsed texts, because many roots and both plans decode the same few files.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -6,9 +6,9 @@ use foreplan_syntax::{Expr, Name};
 use rustc_hash::FxHashMap;
 
 use crate::Value;
-use crate::eval::Context;
+use crate::eval::EvalContext;
 
-/// Past this much text a table starts afresh, so that no run of edits makes it grow.
+/// A table is cleared when it holds more text than this, so that repeated edits do not make it grow.
 const MAX_BYTES: usize = 2 << 20;
 
 /// An entry costs about as much as a text of this length.
@@ -17,30 +17,35 @@ const ENTRY_BYTES: usize = 64;
 /// Keeps the results of slow pure functions from one evaluation to the next.
 #[derive(Default)]
 pub struct Memo {
-    pub(crate) json: Table<Option<Value>>,
-    pub(crate) yaml: Table<Option<Value>>,
-    pub(crate) templates: Table<Option<Arc<Expr>>>,
+    pub(crate) json: MemoTable<Option<Value>>,
+    pub(crate) yaml: MemoTable<Option<Value>>,
+    pub(crate) templates: MemoTable<Option<Arc<Expr>>>,
 }
 
 #[derive(Default)]
-pub(crate) struct Table<T>(Mutex<Entries<T>>);
+pub(crate) struct MemoTable<T>(Mutex<Entries<T>>);
 
 #[derive(Default)]
 struct Entries<T> {
-    /// Each with the steps that it took.
+    /// Each result, with the steps that it took.
     results: FxHashMap<Name, (T, usize)>,
     bytes: usize,
 }
 
-impl<T> Table<T> {
+impl<T> MemoTable<T> {
     fn lock(&self) -> MutexGuard<'_, Entries<T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Context<'_> {
+impl EvalContext<'_> {
     /// A result that is found costs the steps that it first did, so that no limit depends on what ran before.
-    pub(crate) fn memoised<T: Clone>(&self, table: fn(&Memo) -> &Table<T>, text: &str, parse: impl FnOnce() -> T) -> T {
+    pub(crate) fn memoised<T: Clone>(
+        &self,
+        table: fn(&Memo) -> &MemoTable<T>,
+        text: &str,
+        parse: impl FnOnce() -> T,
+    ) -> T {
         let Some(table) = self.scope.memo().map(table).filter(|_| text.len() <= MAX_BYTES) else {
             self.spend(text.len() / 4);
             return parse();

@@ -18,11 +18,11 @@ const FLOAT_BITS: u16 = 53;
 
 /// A number of Terraform's, which has more digits than a float.
 #[derive(Debug, Clone)]
-pub struct Number(Form);
+pub struct Number(NumberForm);
 
 /// Each form ends with the precision in bits.
 #[derive(Debug, Clone)]
-enum Form {
+enum NumberForm {
     Small(i64, u16),
     /// Never a value that `Small` can hold.
     Large(Arc<BigRational>, u16),
@@ -31,15 +31,15 @@ enum Form {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ParseError {
     Invalid,
-    /// Terraform may take it, but it is infinite, negative zero, in binary notation or past the limit.
+    /// Terraform may accept it, but it is infinite, negative zero, in binary notation or over the limit.
     Unmodelled,
 }
 
 impl Number {
     pub fn as_i64(&self) -> Option<i64> {
         match self.0 {
-            Form::Small(value, _) => Some(value),
-            Form::Large(..) => None,
+            NumberForm::Small(value, _) => Some(value),
+            NumberForm::Large(..) => None,
         }
     }
 
@@ -47,7 +47,7 @@ impl Number {
         if let Ok(value) = text.parse()
             && (value != 0 || !text.starts_with('-'))
         {
-            return Ok(Number(Form::Small(value, WRITTEN_BITS)));
+            return Ok(Number(NumberForm::Small(value, WRITTEN_BITS)));
         }
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E', 'p', 'P']).unwrap_or((unsigned, "0"));
@@ -103,20 +103,20 @@ impl Number {
         let mantissa = (mantissa >> spare.max(0) << (-spare).max(0)) * exact.numer().signum();
         let value = BigRational::new_raw(mantissa, BigInt::from(1) << (shift - spare));
         Some(Number(match value.numer().to_i64() {
-            Some(small) if value.is_integer() => Form::Small(small, bits),
-            _ => Form::Large(Arc::new(value), bits),
+            Some(small) if value.is_integer() => NumberForm::Small(small, bits),
+            _ => NumberForm::Large(Arc::new(value), bits),
         }))
     }
 
     fn bits(&self) -> u16 {
-        let (Form::Small(_, bits) | Form::Large(_, bits)) = self.0;
+        let (NumberForm::Small(_, bits) | NumberForm::Large(_, bits)) = self.0;
         bits
     }
 
     pub(crate) fn exact(&self) -> BigRational {
         match &self.0 {
-            Form::Small(value, _) => BigInt::from(*value).into(),
-            Form::Large(value, _) => (**value).clone(),
+            NumberForm::Small(value, _) => BigInt::from(*value).into(),
+            NumberForm::Large(value, _) => (**value).clone(),
         }
     }
 
@@ -144,7 +144,7 @@ impl Number {
     ) -> Option<Number> {
         let bits = self.bits().max(other.bits());
         match self.as_i64().zip(other.as_i64()).and_then(|(left, right)| small(left, right)) {
-            Some(value) if bits >= COUNTED_BITS => Some(Number(Form::Small(value, bits))),
+            Some(value) if bits >= COUNTED_BITS => Some(Number(NumberForm::Small(value, bits))),
             _ => Number::rounded(&large(self.exact(), other.exact()), bits),
         }
     }
@@ -163,7 +163,7 @@ impl Number {
         if let Some(value) = self.as_i64().zip(other.as_i64()).and_then(|(left, right)| left.checked_mul(right))
             && bits >= COUNTED_BITS
         {
-            return Some(Number(Form::Small(value, bits)));
+            return Some(Number(NumberForm::Small(value, bits)));
         }
         let product = Number::rounded(&(self.exact() * other.exact()), WRITTEN_BITS)?.exact();
         let needed = product.numer().bits() - product.numer().trailing_zeros().unwrap_or(0);
@@ -184,7 +184,7 @@ impl Number {
             return Some(self.clone());
         }
         if let Some(value) = self.as_i64().zip(other.as_i64()).and_then(|(left, right)| left.checked_rem(right)) {
-            return Some(Number(Form::Small(value, self.bits())));
+            return Some(Number(NumberForm::Small(value, self.bits())));
         }
         let round = |exact: BigRational| Some(Number::rounded(&exact, self.bits())?.exact());
         let taken = round(round(self.divided_by(other)?.exact().trunc())? * other.exact())?;
@@ -192,7 +192,7 @@ impl Number {
     }
 
     pub(crate) fn negated(&self) -> Option<Number> {
-        Number(Form::Small(0, self.bits())).minus(self)
+        Number(NumberForm::Small(0, self.bits())).minus(self)
     }
 
     /// A whole number near this one, at the same precision.
@@ -211,7 +211,7 @@ impl Number {
     /// What `==` says: fractions are equal when they print alike, whatever their precision.
     pub(crate) fn equals(&self, other: &Number) -> bool {
         match (&self.0, &other.0) {
-            (Form::Large(left, left_bits), Form::Large(right, right_bits))
+            (NumberForm::Large(left, left_bits), NumberForm::Large(right, right_bits))
                 if left_bits != right_bits && !left.is_integer() && !right.is_integer() =>
             {
                 self.to_string() == other.to_string()
@@ -234,7 +234,7 @@ fn scaled(digits: BigInt, exponent: i32) -> BigRational {
 
 impl From<i64> for Number {
     fn from(value: i64) -> Number {
-        Number(Form::Small(value, COUNTED_BITS))
+        Number(NumberForm::Small(value, COUNTED_BITS))
     }
 }
 
@@ -264,8 +264,8 @@ impl Eq for Number {}
 impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.0 {
-            Form::Small(value, _) => value.hash(state),
-            Form::Large(value, _) => (value.numer(), value.denom()).hash(state),
+            NumberForm::Small(value, _) => value.hash(state),
+            NumberForm::Large(value, _) => (value.numer(), value.denom()).hash(state),
         }
     }
 }
@@ -274,7 +274,7 @@ impl Hash for Number {
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
-            Form::Small(value, bits) if bits >= COUNTED_BITS => return write!(formatter, "{value}"),
+            NumberForm::Small(value, bits) if bits >= COUNTED_BITS => return write!(formatter, "{value}"),
             _ if self.bits() == FLOAT_BITS && self.to_f64().is_normal() => {
                 return write!(formatter, "{}", self.to_f64());
             }

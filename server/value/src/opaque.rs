@@ -1,4 +1,4 @@
-//! Working with values that the files do not tell.
+//! Operations on opaque values, which cannot be determined from the configuration.
 
 use foreplan_syntax::Name;
 
@@ -56,7 +56,7 @@ pub(crate) fn opaque_result<'a>(ty: Type, inputs: impl IntoIterator<Item = &'a V
     Value::opaque(ty, AtPlan::known_if(is_known)).with(&trail)
 }
 
-/// What can be said of a value that is one of `choices`, when the plan knows which and the files do not.
+/// What is known about a value that is one of `choices`, when the plan knows which but Foreplan does not.
 pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
     let Some((first, others)) = choices.split_first() else { return Value::unseen() };
     if others.is_empty() {
@@ -134,7 +134,7 @@ impl Value {
         self.as_opaque().filter(|opaque| !opaque.is_primitive()).and_then(|it| it.seen.as_ref()).unwrap_or(self)
     }
 
-    /// Whether the plan knows the top level, where that is not plain to see.
+    /// Whether the plan knows the top level, where that is not obvious.
     pub(crate) fn at_plan(&self) -> AtPlan {
         AtPlan::known_if(!self.is_unseen())
     }
@@ -156,7 +156,7 @@ impl Value {
         if at_plan == AtPlan::Known { self } else { self.or_unknown() }
     }
 
-    /// The member of a collection at a key or index that the files do not tell.
+    /// The member of a collection at a key or index that cannot be determined.
     pub(crate) fn any_member(&self, site: Site) -> Value {
         let member = match self.as_opaque() {
             Some(opaque) if opaque.seen.is_none() => return self.typical_member(site),
@@ -186,7 +186,7 @@ pub(crate) struct Gathered<T> {
     pub others: Vec<Value>,
     pub at_plan: AtPlan,
     pub trail: Trail,
-    /// How many of the first members that are seen already bear the assumption of not being overridden.
+    /// How many of the first members that are seen already carry the assumption of not being overridden.
     pub assumed: usize,
 }
 
@@ -231,7 +231,7 @@ impl Gathered<Value> {
 }
 
 impl Gathered<(Name, Value)> {
-    /// Adds members under keys that the files do not tell, and that may replace any of the earlier ones.
+    /// Adds members whose keys cannot be determined, and which may replace any of the earlier members.
     pub fn add_overriding(&mut self, member: Value, site: Site) {
         let assumed = ValueAssumption::NotOverridden.at(site);
         for (_, value) in &mut self.seen[self.assumed..] {

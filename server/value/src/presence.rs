@@ -1,14 +1,14 @@
-//! Strings that the files do not tell but that are not empty, such as the ARN of something that exists.
+//! Strings that cannot be determined but are not empty, such as the ARN of something that exists.
 
 use foreplan_syntax::BinaryOperator;
 
 use crate::{AtPlan, Kind, Number, Opaque, Site, Trail, Type, Value, ValueAssumption};
 
-/// How sure it is that an opaque string is neither null nor empty, or that its length is at least 1.
+/// How certain it is that an opaque string is neither null nor empty, or that its length is at least 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
     Sure,
-    /// An answer that needs it bears that as an assumption.
+    /// An answer that depends on it carries that as an assumption.
     Likely,
 }
 
@@ -18,7 +18,7 @@ impl Value {
         Value::present(Type::String, presence)
     }
 
-    /// A primitive has no members, so the slots for the sure and the typical ones are free to say this.
+    /// A primitive has no members, so its `seen` and `typical` fields are free to store this.
     pub(crate) fn present(ty: Type, presence: Presence) -> Value {
         let slot = |own: Presence| (presence == own).then(|| Value::bool(true));
         Value::partly(Opaque {

@@ -79,7 +79,7 @@ impl Value {
         value
     }
 
-    /// Whether nothing could tell the two apart, trails included. Shared parts are not looked into.
+    /// Whether the two are indistinguishable, trails included. Shared parts are not inspected.
     pub fn is_identical(&self, other: &Value) -> bool {
         let is_alike = match (&self.kind, &other.kind) {
             _ if self.trail != other.trail => false,

@@ -23,7 +23,7 @@ pub trait Scope {
     /// The trail is for whatever is computed from the answer, also when the file cannot be read.
     fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail);
 
-    /// The regular files under a folder, down to `depth` levels, as relative paths with `/`. None if it cannot be seen.
+    /// The regular files under a folder, down to `depth` levels, as relative paths with `/`. None if it cannot be read.
     fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>>;
 
     /// The id for steps inside a template file that was read.
@@ -32,7 +32,7 @@ pub trait Scope {
     /// Seconds since 1970, for `plantimestamp`.
     fn now(&self) -> i64;
 
-    /// Whether a function that is not built in goes to [`call`](Self::call), and is no mistake.
+    /// Whether a function that is not built in goes to [`call`](Self::call), instead of being an error.
     fn has_functions(&self) -> bool {
         false
     }

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use crate::{AtPlan, Kind, Marks, Opaque, SequenceKind, Trail, Type, Value};
 
 impl Value {
-    /// Sorts the members as Terraform does and drops duplicates. Several members with something opaque in them have
-    /// no order or count that can be told, so they make an opaque set in which they are `seen`.
+    /// Sorts the members as Terraform does and drops duplicates. If several members contain something opaque, their
+    /// order and count cannot be determined, so they make an opaque set in which they are `seen`.
     pub fn set(element: Type, items: Vec<Value>) -> Value {
         let ty = Type::set(element);
         let members = Value::tuple(items);
@@ -46,7 +46,7 @@ impl Value {
         self.is_set() && members.member_count().is_some_and(|count| count > 1) && members.surely_holds_unknown()
     }
 
-    /// Whether it is a set that the files do not tell, and whose length the plan may not know.
+    /// Whether it is an opaque set whose length the plan may not know.
     pub(crate) fn may_have_unknown_length(&self) -> bool {
         self.as_opaque().is_some_and(|opaque| matches!(opaque.ty, Type::Set(_))) && self.may_hold_unknown()
     }

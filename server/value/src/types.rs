@@ -10,7 +10,7 @@ use crate::limits;
 #[derive(Debug, Clone, Eq, Hash)]
 #[expect(clippy::derived_hash_with_manual_eq, reason = "equality only adds a short cut")]
 pub enum Type {
-    /// Any type. On an opaque value: a type that the files do not tell.
+    /// Any type. On an opaque value: a type that cannot be determined from the configuration.
     Dynamic,
     Bool,
     Number,
@@ -38,7 +38,7 @@ impl PartialEq for Type {
 }
 
 impl Type {
-    /// Whether the two are equal at a glance. The types of a module's variables are large, and passed on as they are.
+    /// A quick test for equality. The types of a module's variables are large, and are passed on unchanged.
     pub(crate) fn is_shared_with(&self, other: &Type) -> bool {
         match (self, other) {
             (Type::List(left), Type::List(right))
@@ -168,7 +168,7 @@ impl Type {
         count(self, 0, &mut nodes).then_some(nodes)
     }
 
-    /// For messages, which must not show attribute names: those can come from sensitive values.
+    /// The kind of type, for messages. It omits attribute names, which can come from sensitive values.
     pub fn noun(&self) -> &'static str {
         match self {
             Type::Dynamic => "a value of any type",
@@ -199,7 +199,7 @@ pub(crate) fn sorted_by_name<T>(mut entries: Vec<(Name, T)>) -> Vec<(Name, T)> {
     entries
 }
 
-/// As a type constraint is written.
+/// Formats the type as a type constraint.
 impl fmt::Display for Type {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,4 +1,4 @@
-//! Unknown values, and what a plan knows of them all the same.
+//! Unknown values, and what a plan still knows about them.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{Dialect, Kind, Number, Trail, Type, Value};
 
-/// A value that is known only after apply, with what the plan knows of it all the same.
+/// A value that is known only after apply, with what the plan still knows about it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Unknown {
     pub ty: Type,
@@ -63,7 +63,7 @@ impl Unknown {
         Unknown { not_null: true, ..Unknown::of(ty) }
     }
 
-    /// A string that starts with `text`, less a last character that what follows could combine with.
+    /// A string that starts with `text`, without its last character if that could combine with what follows.
     pub(crate) fn starting_with(text: &str) -> Unknown {
         let stands_alone = |last: &str| last.len() == 1 && "-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'".contains(last);
         let end = match text.grapheme_indices(true).next_back() {
@@ -97,7 +97,7 @@ impl Unknown {
 }
 
 impl Value {
-    /// Says of an unknown that it will not be null. Only for a dialect that has refinements.
+    /// Refines an unknown as not null. Only for a dialect that has refinements.
     #[must_use]
     pub fn not_null(self) -> Value {
         self.not_null_in(Dialect::NEWEST_TERRAFORM)
@@ -125,7 +125,7 @@ impl Value {
         }
     }
 
-    /// Says of an unknown that the plan may have more of its type or refinements than we do.
+    /// Marks an unknown whose type or refinements the plan may know more about than Foreplan does.
     #[must_use]
     pub fn vague(self) -> Value {
         match self.as_unknown() {
@@ -141,7 +141,7 @@ impl Value {
     }
 
     /// Whether the plan may have a type for it where we have none.
-    pub(crate) fn has_untold_type(&self) -> bool {
+    pub(crate) fn has_undetermined_type(&self) -> bool {
         !self.matches_the_plan() && self.is_untyped()
     }
 

@@ -1,15 +1,15 @@
-//! Values as a plan sees them, and as far as the files tell them.
+//! Values as a plan sees them, as far as they can be determined from the configuration.
 
 use std::sync::Arc;
 
 use foreplan_syntax::Name;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::collection::{Holds, Summary};
+use crate::collection::{ContentFlags, Summary};
 use crate::limits::Limit;
 use crate::{Mapping, Marks, Number, Sequence, SequenceKind, Trail, Type, Unknown, limits};
 
-/// A Terraform value as far as a plan and the files tell it, with the trail of where it came from.
+/// A Terraform value as far as it can be determined, with the trail of where it came from.
 #[derive(Debug, Clone)]
 pub struct Value {
     pub kind: Kind,
@@ -30,11 +30,11 @@ pub enum Kind {
     Mapping(Arc<Mapping>),
     /// Known only after apply, whatever the opaque values turn out to be.
     Unknown(Arc<Unknown>),
-    /// The files do not tell it.
+    /// It cannot be determined from the configuration.
     Opaque(Arc<Opaque>),
 }
 
-/// What the real plan knows of a value that the files do not tell.
+/// What the real plan knows about a value that cannot be determined from the configuration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum AtPlan {
     /// The plan knows it.
@@ -43,7 +43,7 @@ pub enum AtPlan {
     Unseen,
 }
 
-/// A value that the files do not tell, such as a variable with no default, and what can be seen of it.
+/// A value that cannot be determined, such as a variable with no default, with the parts of it that are known.
 #[derive(Debug, Clone)]
 pub struct Opaque {
     pub ty: Type,
@@ -192,33 +192,33 @@ impl Value {
     }
 
     pub fn holds_unknown(&self) -> bool {
-        self.holds(Holds::UNKNOWN)
+        self.holds(ContentFlags::UNKNOWN)
     }
 
     pub fn holds_unseen(&self) -> bool {
-        self.holds(Holds::UNSEEN)
+        self.holds(ContentFlags::UNSEEN)
     }
 
     pub fn holds_opaque(&self) -> bool {
-        self.holds(Holds::OPAQUE)
+        self.holds(ContentFlags::OPAQUE)
     }
 
     /// Unlike [`Value::holds_unknown`], leaves out `typical` members, of which there may be none.
     pub fn surely_holds_unknown(&self) -> bool {
-        self.holds(Holds::SURE_UNKNOWN)
+        self.holds(ContentFlags::SURE_UNKNOWN)
     }
 
     pub(crate) fn may_hold_unknown(&self) -> bool {
-        self.holds(Holds::UNKNOWN | Holds::UNSEEN)
+        self.holds(ContentFlags::UNKNOWN | ContentFlags::UNSEEN)
     }
 
     /// Whether the plan knows no more of it than we do.
     pub(crate) fn matches_the_plan(&self) -> bool {
-        !self.holds(Holds::OPAQUE | Holds::VAGUE)
+        !self.holds(ContentFlags::OPAQUE | ContentFlags::VAGUE)
     }
 
     pub(crate) fn is_constant(&self) -> bool {
-        !self.holds(Holds::OPAQUE | Holds::UNKNOWN)
+        !self.holds(ContentFlags::OPAQUE | ContentFlags::UNKNOWN)
     }
 
     /// The marks anywhere in it.
@@ -231,7 +231,7 @@ impl Value {
         self.summary().nodes as usize
     }
 
-    pub(crate) fn holds(&self, any: Holds) -> bool {
+    pub(crate) fn holds(&self, any: ContentFlags) -> bool {
         self.summary().holds.intersects(any)
     }
 
@@ -246,8 +246,8 @@ impl Value {
             Kind::Sequence(sequence) => sequence.summary,
             Kind::Mapping(mapping) => mapping.summary,
             Kind::Unknown(unknown) => {
-                let mut holds = Holds::UNKNOWN | Holds::SURE_UNKNOWN;
-                holds.set(Holds::VAGUE, unknown.vague);
+                let mut holds = ContentFlags::UNKNOWN | ContentFlags::SURE_UNKNOWN;
+                holds.set(ContentFlags::VAGUE, unknown.vague);
                 Summary { holds, ..leaf }
             }
             Kind::Opaque(opaque) => opaque.summary(),
@@ -259,13 +259,13 @@ impl Value {
 
 impl Opaque {
     fn summary(&self) -> Summary {
-        let mut summary = Summary { holds: Holds::OPAQUE, ..Summary::LEAF };
-        summary.holds.set(Holds::UNSEEN, self.at_plan == AtPlan::Unseen);
+        let mut summary = Summary { holds: ContentFlags::OPAQUE, ..Summary::LEAF };
+        summary.holds.set(ContentFlags::UNSEEN, self.at_plan == AtPlan::Unseen);
         if let Some(seen) = &self.seen {
             summary = summary.holding(seen.summary());
         }
         if let Some(typical) = self.typical.as_ref().map(Value::summary) {
-            summary = summary.holding(Summary { holds: typical.holds - Holds::SURE_UNKNOWN, ..typical });
+            summary = summary.holding(Summary { holds: typical.holds - ContentFlags::SURE_UNKNOWN, ..typical });
         }
         summary
     }

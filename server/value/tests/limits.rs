@@ -1,4 +1,4 @@
-//! Past a limit the result is unseen, and soon.
+//! Evaluation that exceeds a limit stops quickly, and its result is undetermined.
 
 use foreplan_value::{Dialect, Value, limits};
 

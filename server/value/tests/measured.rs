@@ -1,4 +1,4 @@
-//! Holds the evaluator against what real plans knew of each expression in measured.json.
+//! Compares the evaluator with what real plans knew about each expression in measured.json.
 
 use foreplan_value::{Dialect, Engine};
 use serde_json::Value as Json;

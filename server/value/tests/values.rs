@@ -33,7 +33,7 @@ fn a_constraint_fills_in_defaults_and_converts() {
 #[test]
 fn a_value_prints_as_in_a_plan() {
     let value = eval(r#"{ id = local.s, "a b" = [1, opaque.any], key = sensitive(1), none = {} }"#).unwrap();
-    let expected = "{\n  \"a b\" = [\n    1,\n    (not in the files),\n  ]\n  id    = (known after apply)\n  key   = (sensitive value)\n  none  = {}\n}";
+    let expected = "{\n  \"a b\" = [\n    1,\n    (cannot be determined),\n  ]\n  id    = (known after apply)\n  key   = (sensitive value)\n  none  = {}\n}";
     assert_eq!(value.to_string(), expected);
     assert_eq!(value.to_plan_json().opaque, serde_json::json!({ "a b": [false, true], "none": {} }));
 }

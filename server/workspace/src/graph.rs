@@ -8,7 +8,7 @@ use foreplan_analysis::{Query, Reader, Settings, Store, limits, slot_of};
 use foreplan_value::FileId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::outline::{Outline, OutlineFolder};
+use crate::outline::{FolderOutline, OutlineFolder};
 use crate::purpose::holds_examples;
 use crate::{Project, query_all};
 
@@ -17,11 +17,11 @@ type Edges = FxHashMap<PathBuf, Vec<PathBuf>>;
 #[derive(Default)]
 pub struct CallGraph {
     pub roots: BTreeSet<PathBuf>,
-    /// The folders that nothing but examples calls, and that are no examples themselves. Some may turn out to be applied.
+    /// The folders that are not examples, and that nothing but examples calls. Some may turn out to be applied.
     pub libraries: BTreeSet<PathBuf>,
     /// Whether foreplan.toml excludes some of the folders that it was made for.
     pub(crate) has_exclusions: bool,
-    outlines: FxHashMap<PathBuf, Arc<Outline>>,
+    outlines: FxHashMap<PathBuf, Arc<FolderOutline>>,
     /// For each folder, the folder of each call of it.
     callers: Edges,
     callees: Edges,
@@ -34,7 +34,7 @@ pub struct CallGraph {
     with_computed_source: Vec<PathBuf>,
     /// The names that some Terragrunt unit declares in files of its own, as a reference writes them.
     generated_names: FxHashSet<String>,
-    /// The folders outside `.terraform` that some root has other people's modules installed in.
+    /// The folders outside `.terraform` in which some root has third-party modules installed.
     packages: FxHashSet<PathBuf>,
 }
 
@@ -94,8 +94,8 @@ impl Query for BuildGraph {
 }
 
 impl CallGraph {
-    /// Gives the folders that it calls.
-    fn add(&mut self, folder: PathBuf, outline: Arc<Outline>) -> Vec<PathBuf> {
+    /// Adds a folder, and returns the folders that it calls.
+    fn add(&mut self, folder: PathBuf, outline: Arc<FolderOutline>) -> Vec<PathBuf> {
         let link =
             |edges: &mut Edges, from: &PathBuf, to: &PathBuf| edges.entry(from.clone()).or_default().push(to.clone());
         let mut callees = outline.calls.callees.clone();
@@ -169,12 +169,12 @@ impl CallGraph {
         self.generated_names.contains(name)
     }
 
-    /// With one entry for each call.
+    /// The callers of a folder, with one entry for each call.
     pub fn callers_of(&self, folder: &Path) -> &[PathBuf] {
         self.callers.get(folder).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether whatever calls a folder lies among examples or tests, and the folder does not lie among the same.
+    /// Whether all callers of a folder are among examples or tests that the folder itself is not part of.
     pub fn has_only_examples(&self, folder: &Path) -> bool {
         self.callers_of(folder).iter().all(|caller| {
             let shared = caller.iter().zip(folder).take_while(|(left, right)| left == right).count();

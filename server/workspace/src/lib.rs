@@ -21,7 +21,7 @@ use foreplan_analysis::{
 pub use graph::CallGraph;
 use graph::{BuildGraph, GraphExtent};
 pub use pool::{Pool, both, query_all, spread, with_deep_stack};
-pub use project::{Level, Project, similar_word};
+pub use project::{Level, Project, SettingsMessage, similar_word};
 
 /// All paths are absolute and normalized.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    /// Takes note of a file, if it is of one of these kinds.
+    /// Records a file, if it is of one of these kinds.
     pub fn add(&mut self, file: &Path) {
         match FileKind::of(file) {
             FileKind::Variables => _ = self.variable_files.insert(file.into()),
@@ -76,7 +76,7 @@ impl Workspace {
         &self.settings
     }
 
-    /// Makes the plans take a root variable that has no value for the one that it was renamed from.
+    /// Makes the plans treat a root variable that has no value as the one that it was renamed from.
     pub fn set_renamed_variable(&mut self, old: &str, new: &str) {
         Arc::make_mut(&mut self.settings).renamed_variable = Some([old.into(), new.into()]);
     }
@@ -118,19 +118,19 @@ impl Workspace {
         self.inventory = inventory;
     }
 
-    /// Of the folders that are checked.
+    /// The call graph of the folders that are checked.
     pub fn graph(&self) -> Arc<CallGraph> {
         self.graph_of(&self.store.reader(), GraphExtent::Checked, self.folders.clone())
     }
 
-    /// That of the folders that are checked, and then that of their neighbours.
+    /// The call graph of the folders that are checked, and then that of their neighbours.
     pub fn graphs(&self, reader: &Reader) -> Vec<Arc<CallGraph>> {
         let around =
             self.neighbours.iter().map(|folders| self.graph_of(reader, GraphExtent::Neighbours, folders.clone()));
         [self.graph_of(reader, GraphExtent::Checked, self.folders.clone())].into_iter().chain(around).collect()
     }
 
-    /// Of any folders, including those that foreplan.toml excludes, since an edit breaks those like any other.
+    /// The call graph of any folders, including those that foreplan.toml excludes, since an edit can break those too.
     pub fn whole_graph(&self, folders: &[PathBuf]) -> Arc<CallGraph> {
         let reader = self.store.reader();
         let known = [(GraphExtent::Checked, Some(&self.folders)), (GraphExtent::Neighbours, self.neighbours.as_ref())];

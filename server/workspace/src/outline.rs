@@ -13,7 +13,7 @@ use foreplan_syntax::{Skimmed, skim};
 use foreplan_value::FileId;
 
 #[derive(PartialEq)]
-pub(crate) struct Outline {
+pub(crate) struct FolderOutline {
     pub calls: Calls,
     /// The folders in which `terraform init` has installed modules for it.
     pub packages: Vec<PathBuf>,
@@ -50,7 +50,7 @@ pub(crate) struct OutlineFolder {
 
 impl Query for OutlineFolder {
     /// None if it is neither a module nor a unit.
-    type Value = Option<Arc<Outline>>;
+    type Value = Option<Arc<FolderOutline>>;
 
     fn slot(&self) -> u64 {
         slot_of(&self.folder)
@@ -73,7 +73,7 @@ impl Query for OutlineFolder {
         let names = links.chain([folder.into()]).chain(of_unit.map(|source| source.path.to_path_buf()));
         let aliases = names.map(|name| (reader.real_path(&name), name)).filter(|(real, name)| real != name).collect();
         let (packages, unit) = (installed_packages(reader, folder), unit.map(|unit| UnitOutline::of(reader, &unit)));
-        Some(Arc::new(Outline { calls, packages, aliases, unit }))
+        Some(Arc::new(FolderOutline { calls, packages, aliases, unit }))
     }
 
     fn is_same(old: &Self::Value, new: &Self::Value) -> bool {
@@ -91,7 +91,7 @@ impl Calls {
         }
     }
 
-    /// The same as [`of`](Self::of) gives for the parsed module. None if only that can tell.
+    /// The same result as [`of`](Self::of), without parsing. None if the module must be parsed.
     fn skimmed(reader: &Reader, folder: &Path, files: &[PathBuf]) -> Option<Calls> {
         let (mut sources, mut has_backend) = (BTreeMap::new(), false);
         for file in files {
@@ -159,7 +159,7 @@ mod tests {
     }
 
     #[test]
-    fn skimming_finds_what_parsing_finds_or_gives_up() {
+    fn skimming_finds_what_parsing_finds_or_returns_none() {
         for (text, can_be_skimmed) in [
             ("module \"a\" { source = \"./a\" }", true),
             ("\u{feff}module a {\r\n  source /* x */ = \"../a\" # y\r\n}\r\nmodule b {\r\n}", true),

@@ -12,12 +12,12 @@ pub struct Pool(Option<ThreadPool>);
 static DEFAULT: LazyLock<Pool> = LazyLock::new(|| Pool::new("worker"));
 
 impl Pool {
-    /// Where address space is capped no such threads can be had, and the caller's stack must do.
+    /// If the address space is limited, these threads cannot be created, and the caller's stack is used instead.
     pub fn new(name: &'static str) -> Pool {
         Pool(ThreadPoolBuilder::new().stack_size(STACK_SIZE).thread_name(move |_| name.into()).build().ok())
     }
 
-    /// Whatever `work` spreads stays in this pool.
+    /// Runs `work`, and any parallel work that it starts, in this pool.
     pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         match &self.0 {
             Some(pool) => pool.install(work),
@@ -35,7 +35,7 @@ pub fn with_deep_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     if is_in_pool() { work() } else { DEFAULT.run(work) }
 }
 
-/// Works on the items side by side. The results are in their order.
+/// Works on the items in parallel. The results are in the order of the items.
 pub fn spread<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     if items.is_empty() {
         return Vec::new();
@@ -54,7 +54,7 @@ pub fn both<T: Send, R: Send>([first, second]: [T; 2], work: impl Fn(T) -> R + S
     })
 }
 
-/// The results of some queries. Those that are not cached are computed side by side.
+/// The results of some queries. Those that are not cached are computed in parallel.
 pub fn query_all<Q: Query>(reader: &Reader, queries: Vec<Q>) -> Vec<Q::Value> {
     let store = reader.store;
     let missing: Vec<&Q> = queries.iter().filter(|query| store.cached(*query).is_none()).collect();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foreplan_analysis::{FileKind, LOCK_FILE, Module, Reader, Root, Source};
 
-/// Whether a root has what only one that is applied by itself needs, such as a backend.
+/// Whether a root has something that only a directly applied module needs, such as a backend.
 pub fn is_applied(root: &Root) -> bool {
     let module = &root.tree.module;
     module.requirements.has_backend
@@ -19,7 +19,7 @@ pub fn lacks_inputs(root: &Root) -> bool {
     root.tree.module.variable_blocks().any(|(name, variable)| variable.is_required() && !root.is_given(name))
 }
 
-/// Whether nothing says that a root is applied by itself, and something says that it is made to be called.
+/// Whether a root shows signs of being a reusable module, and none of being applied directly.
 pub fn may_be_library(reader: &Reader, root: &Root) -> bool {
     let is_named_so = root.folder().iter().rev().take(3).any(|name| name == "modules");
     !(is_applied(root) || reader.has(root.folder(), LOCK_FILE))

@@ -69,8 +69,8 @@ impl Workspace {
         wanted.filter(|folder| graph.roots.contains(*folder) || is_applied(&self.root(folder))).cloned().collect()
     }
 
-    /// The remote packages that some roots call and `terraform init` has not installed, each with whether it has yet to
-    /// be fetched. What a package calls in turn shows once it is there.
+    /// The remote packages that some roots call and `terraform init` has not installed, each with whether it still
+    /// needs to be fetched. The packages that one calls are only listed once it is downloaded.
     pub fn packages(&self, roots: &[PathBuf]) -> BTreeMap<Package, (bool, Engine)> {
         let of_root = |folder: &PathBuf| {
             let (reader, mut packages) = (self.store.reader(), Vec::new());

@@ -12,7 +12,7 @@ use foreplan_analysis::{
 };
 
 use crate::context::Suppresses;
-use crate::finding::Finding;
+use crate::finding::{Finding, Message};
 use crate::project::{Suppression, Suppressions};
 use crate::rules::language::syntax_error;
 use crate::unchecked::{self, Unchecked, UncheckedReason};
@@ -21,7 +21,7 @@ use crate::unchecked::{self, Unchecked, UncheckedReason};
 #[derive(Default)]
 pub struct FileCheck {
     pub findings: Vec<Finding>,
-    /// Each with whether a finding needed it.
+    /// The suppression comments, each with whether it suppressed a finding.
     pub suppressions: Vec<(Suppression, bool)>,
     pub unchecked: Vec<Unchecked>,
     pub secrets: SecretText,
@@ -37,13 +37,20 @@ pub fn check_file(reader: &Reader, settings: &Settings, path: &Path) -> FileChec
         check.findings.extend(syntax_error::findings(&source, folder));
         let (reason, message) = unchecked::broken_file(&source, error, "The contents of this file were not checked");
         let location = Location { source: source.clone(), span: error.span }.first_line();
+        let message = message.to_string();
         check.unchecked.push(Unchecked { location, root: folder.into(), reason, message, has_finding: true });
         return check;
     }
     match FileKind::of(path) {
         FileKind::Test => (check.findings, check.unchecked) = test_file::check(reader, settings, &source),
-        FileKind::Query => check.unchecked.push(only_syntax(&source, QUERY)),
-        FileKind::StackComponent | FileKind::StackDeployment => check.unchecked.push(only_syntax(&source, STACK)),
+        FileKind::Query => {
+            let help = "Run `terraform validate -query` to check the rest.";
+            check.unchecked.push(only_syntax(&source, "Foreplan does not evaluate queries", help));
+        }
+        FileKind::StackComponent | FileKind::StackDeployment => {
+            let help = "Run `terraform stacks validate` to check the rest.";
+            check.unchecked.push(only_syntax(&source, "Foreplan does not evaluate stacks", help));
+        }
         _ => {}
     }
     let suppressions = Suppressions::in_file(&source);
@@ -52,24 +59,24 @@ pub fn check_file(reader: &Reader, settings: &Settings, path: &Path) -> FileChec
     check
 }
 
-const QUERY: &str = "Foreplan does not evaluate queries. Run `terraform validate -query` to check the rest.";
-const STACK: &str = "Foreplan does not evaluate stacks. Run `terraform stacks validate` to check the rest.";
-
-/// Terraform ignores `a.tofutest.hcl`, and OpenTofu reads it instead of `a.tftest.hcl`.
+/// Whether the engine reads a file. Terraform ignores `a.tofutest.hcl`, and OpenTofu reads it instead of
+/// `a.tftest.hcl`.
 fn is_read(reader: &Reader, settings: &Settings, folder: &Path, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_replaced = || tofu_counterpart(&name).is_some_and(|other| reader.has(folder, &other));
     reader.has(folder, &name) && if reads_tofu(settings) { !is_replaced() } else { !is_tofu(path) }
 }
 
-/// An entry for a file that was only parsed. `cause` continues the sentence.
-fn only_syntax(source: &Arc<Source>, cause: &str) -> Unchecked {
+/// An entry for a file that was only parsed. `cause` is a clause.
+fn only_syntax(source: &Arc<Source>, cause: &str, help: &str) -> Unchecked {
     let span = source.tree.body.blocks.first().map(|block| block.kind.span).unwrap_or_default();
     Unchecked {
         location: Location { source: source.clone(), span },
         root: source.path.parent().unwrap_or(&source.path).into(),
         reason: UncheckedReason::OnlySyntax,
-        message: format!("Only the syntax of this file was checked, because {cause}"),
+        message: Message::new(format!("Only the syntax of this file was checked, because {cause}."))
+            .with_help(help)
+            .to_string(),
         has_finding: false,
     }
 }

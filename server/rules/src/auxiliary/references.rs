@@ -3,20 +3,20 @@
 use foreplan_analysis::{Module, ObjectName, Referent, Surroundings};
 use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Span, Word};
 
-use super::test_file::{Fit, Run, TestFile};
-use crate::finding::Severity;
+use super::test_file::{FolderMatch, TestFile, TestRun};
+use crate::finding::{Message, Severity};
 use crate::rules::language::is_misspelling;
 use crate::rules::language::undeclared_reference::RULE;
 use crate::wording::{closest, meant};
 
 /// A name and the attributes that follow it, such as `run.setup.id`.
-pub(super) struct Reference<'a> {
+pub(super) struct TestReference<'a> {
     pub root: &'a Name,
     pub names: Vec<&'a Word>,
     start: Span,
 }
 
-impl<'a> Reference<'a> {
+impl<'a> TestReference<'a> {
     /// None for other expressions, and for the variables of a `for`.
     pub fn of(expr: &'a Expr, around: &Surroundings) -> Option<Self> {
         let (start, accesses) = match &expr.kind {
@@ -25,10 +25,10 @@ impl<'a> Reference<'a> {
         };
         let ExprKind::Variable(root) = &start.kind else { return None };
         let names = accesses.iter().map_while(|it| if let Access::Attribute(word) = it { Some(word) } else { None });
-        around.binding(root).is_none().then(|| Reference { root, names: names.collect(), start: start.span })
+        around.binding(root).is_none().then(|| TestReference { root, names: names.collect(), start: start.span })
     }
 
-    /// From the start to the end of this many attributes.
+    /// The span from the start of the reference to the end of its first `names` attributes.
     fn span(&self, names: usize) -> Span {
         Span { start: self.start.start, end: self.names[..names].last().map_or(self.start.end, |word| word.span.end) }
     }
@@ -50,20 +50,20 @@ impl<'a> Reference<'a> {
 struct UndeclaredName {
     severity: Severity,
     span: Span,
-    message: String,
+    message: Message,
 }
 
-/// `Ok(true)` if the name was found in a module, and `Ok(false)` if no module had to be asked or could be.
+/// `Ok(true)` if the name was found in a module, and `Ok(false)` if no module was needed or available.
 type Lookup = Result<bool, UndeclaredName>;
 
 impl TestFile<'_> {
-    pub(super) fn check_references(&self, fit: &mut Fit) {
+    pub(super) fn check_references(&self, fit: &mut FolderMatch) {
         let mut attempts: Vec<Span> = Vec::new();
         Surroundings::walk(&self.source.tree.body, &mut |expr, around| {
             if matches!(&expr.kind, ExprKind::Call(call) if matches!(call.function_name(), "try" | "can")) {
                 attempts.push(expr.span);
             }
-            let Some(reference) = Reference::of(expr, around) else { return };
+            let Some(reference) = TestReference::of(expr, around) else { return };
             let is_attempt = || attempts.iter().rev().any(|attempt| attempt.contains(expr.span));
             let run = around.blocks.first().and_then(|top| self.runs.iter().find(|run| run.block.id == top.id));
             let module = run.and_then(|run| run.module.as_deref());
@@ -85,37 +85,38 @@ impl TestFile<'_> {
     }
 
     /// `run.name.output`. `try` and `can` hide a missing output, but not a missing run.
-    fn in_runs(&self, reference: &Reference, reader: Option<&Run>, is_attempt: impl Fn() -> bool) -> Lookup {
+    fn in_runs(&self, reference: &TestReference, reader: Option<&TestRun>, is_attempt: impl Fn() -> bool) -> Lookup {
         let Some(name) = reference.names.first().map(|word| &word.text) else { return Ok(false) };
         let error =
             |names, message| Err(UndeclaredName { severity: Severity::Error, span: reference.span(names), message });
-        let named: Vec<&Run> = self.runs.iter().filter(|run| run.block.label(0) == Some(name)).collect();
+        let named: Vec<&TestRun> = self.runs.iter().filter(|run| run.block.label(0) == Some(name)).collect();
         let run = match named[..] {
             [] => {
                 let near = closest(name, self.runs.iter().filter_map(|run| Some(run.block.label(0)?.as_str())));
-                return error(1, format!("This file has no run `{name}`.{}", meant(near)));
+                return error(1, Message::new(format!("This file has no run named `{name}`.")).with_help(meant(near)));
             }
             [run] => run,
             _ => return Ok(false),
         };
         if reader.is_some_and(|reader| reader.block.span.start < run.block.span.start) && !self.has_parallel_runs() {
-            return error(1, format!("The run `{name}` comes later in this file, so it has no outputs yet."));
+            return error(1, format!("The run `{name}` comes later in this file, so it has no outputs yet.").into());
         }
         let Some((module, output)) = run.module.as_ref().zip(reference.names.get(1)) else { return Ok(false) };
         if module.outputs.contains_key(&output.text) || is_attempt() {
             return Ok(module.outputs.contains_key(&output.text));
         }
         let near = closest(&output.text, module.outputs.keys().map(Name::as_str));
-        error(2, format!("The module of the run `{name}` has no output `{}`.{}", output.text, meant(near)))
+        let message = Message::new(format!("The module of the run `{name}` has no output `{}`.", output.text));
+        error(2, message.with_help(meant(near)))
     }
 
-    /// The order of the blocks does not decide when those run.
+    /// Whether any run sets `parallel`, in which case the order of the blocks is not the order of execution.
     fn has_parallel_runs(&self) -> bool {
         self.source.tree.body.blocks.iter().any(|block: &Block| block.body.attribute("parallel").is_some())
     }
 
     /// A run can read any variable that has a value, also one that the module does not declare.
-    fn in_variables(&self, reference: &Reference, run: Option<&Run>) -> Lookup {
+    fn in_variables(&self, reference: &TestReference, run: Option<&TestRun>) -> Lookup {
         let (Some(run), Some(word)) = (run, reference.names.first()) else { return Ok(false) };
         let (Some(module), name) = (&run.module, &word.text) else { return Ok(false) };
         if module.variables.contains_key(name) || self.value_in(run, name).is_some() || self.is_supplied(name) {
@@ -126,17 +127,17 @@ impl TestFile<'_> {
         Err(UndeclaredName {
             severity: if is_mistake { Severity::Warning } else { Severity::Hint },
             span: reference.span(1),
-            message: format!(
-                "`var.{name}` is not declared in the module under test, and this file does not set it.{} The test \
-                 fails unless `-var`, `-var-file` or `TF_VAR_{name}` sets it.",
-                meant(near)
-            ),
+            message: Message::new(format!(
+                "`var.{name}` is not declared in the module under test, and this file does not set it."
+            ))
+            .explained(format!("The test fails unless `-var`, `-var-file` or `TF_VAR_{name}` sets it."))
+            .with_help(meant(near)),
         })
     }
 }
 
 /// Terraform looks for the name before it evaluates anything, so `try` and `can` do not hide a missing one.
-fn in_module(reference: &Reference, module: Option<&Module>) -> Lookup {
+fn in_module(reference: &TestReference, module: Option<&Module>) -> Lookup {
     let Some(((object, span), module)) = reference.object().zip(module) else { return Ok(false) };
     let mut checks = module.sources.iter().flat_map(|source| source.tree.body.blocks_of("check"));
     let is_in_check = |check: &Block| check.body.blocks.iter().any(|it| ObjectName::of(it).as_ref() == Some(&object));
@@ -144,16 +145,16 @@ fn in_module(reference: &Reference, module: Option<&Module>) -> Lookup {
         return Ok(true);
     }
     let near = closest(object.name(), module.names_like(&object).into_iter());
-    let message = format!("The module under test does not declare `{object}`.{}", meant(near));
+    let message = Message::new(format!("The module under test does not declare `{object}`.")).with_help(meant(near));
     Err(UndeclaredName { severity: Severity::Error, span, message })
 }
 
 /// The message does not quote the name, since it may be a secret that lacks its quotes.
-fn not_in_variables(reference: &Reference) -> UndeclaredName {
-    let advice = if reference.names.is_empty() { " Text needs quotes." } else { "" };
+fn not_in_variables(reference: &TestReference) -> UndeclaredName {
+    let help = if reference.names.is_empty() { "If you meant a string, put it in double quotes." } else { "" };
     UndeclaredName {
         severity: Severity::Error,
         span: reference.span(reference.names.len().min(1)),
-        message: format!("A value in `variables` can refer only to `var` and `run`.{advice}"),
+        message: Message::new("A value in `variables` can refer only to `var` and `run`.").with_help(help),
     }
 }

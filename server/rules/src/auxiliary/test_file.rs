@@ -15,12 +15,10 @@ use foreplan_syntax::{Attribute, Block, Span};
 
 use super::only_syntax;
 use super::variables::values_in;
-use crate::finding::{Finding, Note, Severity};
+use crate::finding::{Finding, Message, Note, Severity};
 use crate::rules::Rule;
 use crate::rules::language::missing_module_source;
 use crate::unchecked::{Unchecked, UncheckedReason};
-
-const NO_MODULE: &str = "the module that it tests cannot be determined. Move it into that module's `tests` folder.";
 
 /// A test file as it would run in one working folder.
 pub(super) struct TestFile<'a> {
@@ -30,10 +28,10 @@ pub(super) struct TestFile<'a> {
     pub working_folder: &'a Path,
     /// The values that the file sets for all runs.
     pub values: Vec<&'a Attribute>,
-    pub runs: Vec<Run<'a>>,
+    pub runs: Vec<TestRun<'a>>,
 }
 
-pub(super) struct Run<'a> {
+pub(super) struct TestRun<'a> {
     pub block: &'a Block,
     /// None if it is not available, or if a syntax error may hide some of its declarations.
     pub module: Option<Arc<Module>>,
@@ -41,7 +39,7 @@ pub(super) struct Run<'a> {
 
 /// How well a test file fits the modules that it would run.
 #[derive(Default)]
-pub(super) struct Fit {
+pub(super) struct FolderMatch {
     pub findings: Vec<Finding>,
     /// How many of its names and local sources were found.
     pub matches: usize,
@@ -50,11 +48,11 @@ pub(super) struct Fit {
 }
 
 pub(super) fn check(reader: &Reader, settings: &Settings, source: &Arc<Source>) -> (Vec<Finding>, Vec<Unchecked>) {
-    let mut best: Option<(&Path, Fit)> = None;
+    let mut best: Option<(&Path, FolderMatch)> = None;
     for folder in working_folders(reader, settings, &source.path) {
         let Some(fit) = fit_in(reader, settings, source, folder) else { continue };
         let is_exact = fit.mismatches() == 0;
-        let cost = |fit: &Fit| (fit.missing_sources, fit.mismatches());
+        let cost = |fit: &FolderMatch| (fit.missing_sources, fit.mismatches());
         if best.as_ref().is_none_or(|(_, known)| cost(&fit) < cost(known)) {
             best = Some((folder, fit));
         }
@@ -75,7 +73,10 @@ pub(super) fn check(reader: &Reader, settings: &Settings, source: &Arc<Source>) 
             };
             (fit.findings.into_iter().map(assuming).collect(), fit.unchecked)
         }
-        _ => (Vec::new(), vec![only_syntax(source, NO_MODULE)]),
+        _ => {
+            let help = "Move the file into the `tests` folder of the module that it tests.";
+            (Vec::new(), vec![only_syntax(source, "the module under test cannot be determined", help)])
+        }
     }
 }
 
@@ -83,7 +84,7 @@ fn is_default(source: &Source, folder: &Path) -> bool {
     default_working_folders(&source.path).any(|default| default == folder)
 }
 
-/// The most likely first. `-test-directory` must name a folder below the working folder.
+/// The possible working folders, the most likely first. `-test-directory` must be below the working folder.
 fn working_folders<'a>(reader: &Reader, settings: &Settings, file: &'a Path) -> Vec<&'a Path> {
     let repository = file.parent().and_then(|folder| repository_of(reader, folder));
     let is_inside = |folder: &&Path| match repository {
@@ -96,15 +97,15 @@ fn working_folders<'a>(reader: &Reader, settings: &Settings, file: &'a Path) -> 
 }
 
 /// None if the file needs a module in that folder, and there is none.
-fn fit_in(reader: &Reader, settings: &Settings, source: &Arc<Source>, working_folder: &Path) -> Option<Fit> {
+fn fit_in(reader: &Reader, settings: &Settings, source: &Arc<Source>, working_folder: &Path) -> Option<FolderMatch> {
     let values = values_in(&source.tree.body).collect();
     let mut test = TestFile { reader, settings, source, working_folder, values, runs: Vec::new() };
-    let mut fit = Fit::default();
+    let mut fit = FolderMatch::default();
     for block in source.tree.body.blocks_of("run") {
         let module = match RunTarget::of(block, working_folder) {
             RunTarget::WorkingFolder => Some(test.module_in(working_folder)?),
             RunTarget::Local { folder, source } if reader.resolve(&folder).is_none() => {
-                let message = "The module of this run does not exist: there is no such folder.".into();
+                let message = "The module folder of this run does not exist.".into();
                 fit.findings.push(test.finding(&missing_module_source::RULE, Severity::Error, source.span, message));
                 fit.missing_sources += 1;
                 None
@@ -125,17 +126,17 @@ fn fit_in(reader: &Reader, settings: &Settings, source: &Arc<Source>, working_fo
                 None
             }
         };
-        test.runs.push(Run { block, module: module.filter(|module| !module.may_declare_more()) });
+        test.runs.push(TestRun { block, module: module.filter(|module| !module.may_declare_more()) });
     }
     test.check_references(&mut fit);
     test.check_variables(&mut fit);
-    // What stands outside the runs is checked once for each of them.
+    // Code outside the runs is checked once for each run, so its findings repeat.
     let mut seen = BTreeSet::new();
     fit.findings.retain(|finding| seen.insert((finding.location.span, finding.rule)));
     Some(fit)
 }
 
-impl Fit {
+impl FolderMatch {
     fn mismatches(&self) -> usize {
         self.findings.len() + self.missing_sources
     }
@@ -152,7 +153,7 @@ impl TestFile<'_> {
         modules.filter(|modules| !modules.is_empty())
     }
 
-    pub fn finding(&self, rule: &Rule, severity: Severity, span: Span, message: String) -> Finding {
+    pub fn finding(&self, rule: &Rule, severity: Severity, span: Span, message: Message) -> Finding {
         let location = Location { source: self.source.clone(), span };
         Finding::plain(rule.id, severity, self.working_folder.into(), location, message)
     }
@@ -162,10 +163,9 @@ impl TestFile<'_> {
             location: Location { source: self.source.clone(), span: run.header() },
             root: self.working_folder.into(),
             reason: UncheckedReason::ModuleSource,
-            message: format!(
-                "The variables and assertions of this run were not checked, because {cause}. Use a local module to \
-                 have them checked."
-            ),
+            message: Message::new(format!("This run was not checked, because {cause}."))
+                .with_help("Use a local module to have its variables and assertions checked.")
+                .to_string(),
             has_finding: false,
         }
     }

@@ -8,16 +8,16 @@ use foreplan_analysis::{
 use foreplan_syntax::{Attribute, Body, Name};
 use rustc_hash::FxHashSet;
 
-use super::references::Reference;
-use super::test_file::{Fit, Run, TestFile, declaration_of};
+use super::references::TestReference;
+use super::test_file::{FolderMatch, TestFile, TestRun, declaration_of};
 use crate::context::{has_variable_files, scripts_mention};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Message, Severity};
 use crate::rules::language::{is_misspelling, missing_module_input, unknown_module_input};
 use crate::rules::values::wrong_type;
 use crate::wording::{closest, listed, meant};
 
 impl<'a> TestFile<'a> {
-    pub(super) fn check_variables(&self, fit: &mut Fit) {
+    pub(super) fn check_variables(&self, fit: &mut FolderMatch) {
         let read = self.variables_read();
         let is_unread = |value: &&Attribute| !read.contains(&value.name.text);
         for (run, module) in self.runs.iter().filter_map(|run| Some((run, run.module.as_deref()?))) {
@@ -40,18 +40,18 @@ impl<'a> TestFile<'a> {
         for name in self.values.iter().copied().filter(is_unread).map(|value| &value.name) {
             if !modules.iter().any(|module| module.variables.contains_key(&name.text)) {
                 let near = closest(&name.text, modules.iter().flat_map(|it| it.variables.keys()).map(Name::as_str));
-                let message = format!(
-                    "No module that this file runs has a variable `{}`, so this value is ignored.{}",
-                    name.text,
-                    meant(near)
-                );
+                let message = Message::new(format!(
+                    "The value of `{}` is ignored, because no module that this file runs has that variable.",
+                    name.text
+                ))
+                .with_help(meant(near));
                 fit.findings.push(self.finding(&unknown_module_input::RULE, Severity::Hint, name.span, message));
             }
         }
     }
 
     /// The value that a run sets for a variable, or else the one that the file sets.
-    pub(super) fn value_in(&self, run: &Run<'a>, name: &str) -> Option<&'a Attribute> {
+    pub(super) fn value_in(&self, run: &TestRun<'a>, name: &str) -> Option<&'a Attribute> {
         values_in(&run.block.body).chain(self.values.iter().copied()).find(|value| value.name.text == name)
     }
 
@@ -86,11 +86,11 @@ impl<'a> TestFile<'a> {
         self.source.tree.body.blocks_of("variable").any(|block| block.label(0).is_some_and(|label| label == name))
     }
 
-    /// A test file can set a variable only to read it elsewhere, such as in an assertion.
+    /// The variables that the test file reads. It can set one only to read it elsewhere, such as in an assertion.
     fn variables_read(&self) -> FxHashSet<&'a Name> {
         let mut read = FxHashSet::default();
         Surroundings::walk(&self.source.tree.body, &mut |expr, around| {
-            let reference = Reference::of(expr, around).filter(|reference| reference.root == "var");
+            let reference = TestReference::of(expr, around).filter(|reference| reference.root == "var");
             read.extend(reference.and_then(|reference| Some(&reference.names.first().copied()?.text)));
         });
         read
@@ -103,7 +103,7 @@ impl<'a> TestFile<'a> {
             InputProblem::Null => (expr.span, wrong_type::null_input(name)),
             InputProblem::Type(error) => (
                 wrong_type::part_at_fault(expr, &error).first_line().span,
-                wrong_type::does_not_fit(name, &error, &self.source.path, false),
+                wrong_type::conversion_message(name, &error, &self.source.path, false),
             ),
         };
         let trail = declaration_of(module, name).into_iter().collect();
@@ -111,29 +111,29 @@ impl<'a> TestFile<'a> {
     }
 
     /// The command line can supply any value, so this is never an error.
-    fn missing(&self, run: &Run, module: &Module, names: &[&str]) -> Option<Finding> {
+    fn missing(&self, run: &TestRun, module: &Module, names: &[&str]) -> Option<Finding> {
         let label = run.block.label(0).filter(|_| !names.is_empty())?;
         let has_values = !self.values.is_empty() || self.runs.iter().any(|run| values_in(&run.block.body).count() > 0);
         let is_forgotten =
             has_values && missing_module_input::look_forgotten(module, names) && !self.may_get_other_inputs();
-        let message = format!(
-            "The run `{label}` needs a value for {}. The test fails unless `-var`, `-var-file` or `TF_VAR_` supplies \
-             what is missing.",
-            listed(names)
-        );
+        let message =
+            Message::new(format!("The run `{label}` does not set {}, which its module requires.", listed(names)))
+                .explained("The test fails unless `-var`, `-var-file` or a `TF_VAR_` variable supplies each value.");
         let severity = if is_forgotten { Severity::Warning } else { Severity::Hint };
         let trail = names.first().and_then(|name| declaration_of(module, name)).into_iter().collect();
         Some(Finding { trail, ..self.finding(&missing_module_input::RULE, severity, run.block.header(), message) })
     }
 
     /// Terraform only warns, so this is a hint unless a typo leaves a variable without the value meant for it.
-    fn ignored_in_run(&self, run: &Run<'a>, module: &Module, value: &Attribute) -> Finding {
+    fn ignored_in_run(&self, run: &TestRun<'a>, module: &Module, value: &Attribute) -> Finding {
         let name = &value.name.text;
         let is_unset = |other: &&str| values_in(&run.block.body).all(|value| value.name.text != *other);
         let near = closest(name, module.variables.keys().map(Name::as_str).filter(is_unset));
         let severity = if is_misspelling(name, near) { Severity::Warning } else { Severity::Hint };
-        let message =
-            format!("The module under test has no variable `{name}`, so this value is ignored.{}", meant(near));
+        let message = Message::new(format!(
+            "The value of `{name}` is ignored, because the module under test has no such variable."
+        ))
+        .with_help(meant(near));
         self.finding(&unknown_module_input::RULE, severity, value.name.span, message)
     }
 }

@@ -1,4 +1,4 @@
-//! How far the schema at hand speaks for the version of a provider that a root runs with.
+//! How reliable the available schema is for the provider version that a root uses.
 
 use foreplan_analysis::{Basis, Nearness, ProviderChoice, Releases};
 use foreplan_schemas::history::Release;
@@ -8,12 +8,12 @@ use crate::finding::{Assumption, Severity};
 pub struct SchemaConfidence<'a> {
     pub choice: &'a ProviderChoice,
     pub releases: Option<Releases>,
-    /// The most that a finding on its word can be.
+    /// The highest severity of a finding that is based on this schema.
     pub severity: Severity,
 }
 
 impl<'a> SchemaConfidence<'a> {
-    /// For the version that `init` would install. None if nothing is known of it.
+    /// The confidence for the version that `init` would install. None if nothing is known about that version.
     pub fn of_installed(choice: &'a ProviderChoice) -> Option<Self> {
         let exact = SchemaConfidence { choice, releases: choice.installed, severity: Severity::Error };
         match choice.source.as_str() {
@@ -32,14 +32,14 @@ impl<'a> SchemaConfidence<'a> {
         SchemaConfidence { choice, releases: Some(releases), severity }
     }
 
-    /// How loudly to say that a name is not there. None where a later version has as likely added it.
+    /// The severity for a name that the schema lacks. None if a later version may well have added the name.
     pub fn of_absence(&self, name: &str, is_suspect: bool) -> Option<Severity> {
         let is_newer =
             self.choice.source == "builtin/terraform" && foreplan_schemas::conventions::is_newer_built_in(name);
         (!is_newer && (is_suspect || self.severity > Severity::Hint)).then_some(self.severity)
     }
 
-    /// Such as `aws 5.49.0`.
+    /// Names the provider in a message, such as `aws 5.49.0`.
     pub fn provider(&self) -> String {
         let release = self.releases.filter(|it| self.choice.basis != Basis::Pinned && it.nearness == Nearness::Exact);
         match release.map(|it| &it.upper.version).or(self
@@ -54,11 +54,7 @@ impl<'a> SchemaConfidence<'a> {
         }
     }
 
-    pub fn caveat(&self) -> String {
-        self.assumption().map(|it| format!(" {it}")).unwrap_or_default()
-    }
-
-    /// None if the schema is that of the version in use.
+    /// What a finding assumes about the provider. None if the schema is that of the version in use.
     pub fn assumption(&self) -> Option<Assumption> {
         let provider = self.choice.name().to_owned();
         let Releases { lower, upper, nearness, .. } = self.releases.filter(|_| self.severity < Severity::Error)?;
@@ -70,22 +66,19 @@ impl<'a> SchemaConfidence<'a> {
         })
     }
 
-    /// Which other releases have something, with a space before it. `verb` is "have" or "accept".
-    pub fn elsewhere(&self, verb: &str, holds: impl Fn(&Release) -> bool) -> Option<String> {
+    /// A sentence that says which other releases have or accept something. `verb` is "has" or "accepts".
+    pub fn in_other_versions(&self, verb: &str, holds: impl Fn(&Release) -> bool) -> Option<String> {
         let Releases { history, upper, .. } = self.releases?;
         let (earlier, later) =
             history.releases().split_at(history.releases().partition_point(|it| it.version < upper.version));
-        let from =
-            later.iter().find(|release| holds(release)).map(|it| format!(" Versions from {} {verb} it.", it.version));
-        from.or_else(|| {
-            earlier
-                .iter()
-                .rfind(|release| holds(release))
-                .map(|it| format!(" Versions up to {} {verb} it.", it.version))
+        let first = later.iter().find(|release| holds(release));
+        first.map(|it| format!("A newer version, {}, {verb} it.", it.version)).or_else(|| {
+            let last = earlier.iter().rfind(|release| holds(release))?;
+            Some(format!("An older version, {}, {verb} it.", last.version))
         })
     }
 
-    /// Whether `init` may well install a version past all that are known.
+    /// Whether `init` may install a version that is newer than all the known ones.
     pub fn is_open_ended(&self) -> bool {
         let is_newest = |it: Releases| it.history.releases().last() == Some(it.upper);
         self.choice.basis != Basis::Pinned && self.releases.is_some_and(is_newest)

@@ -31,18 +31,19 @@ impl Context<'_> {
         let message = match &failure.problem {
             TemplateProblem::Syntax(reason) => {
                 let before = source.text[..failure.span.end as usize].rsplit('\n').next().unwrap_or_default();
-                let advice = if before.contains("${") { " For a literal `${`, write `$${`." } else { "" };
-                format!("This template is not valid. {}{advice}", sentence(reason))
+                let help = if before.contains("${") { "To write a literal `${`, use `$${`." } else { "" };
+                Message::new("This template has a syntax error.").explained(sentence(reason)).with_help(help)
             }
-            TemplateProblem::MissingVariable(name) => format!("The call at {call} does not pass `{name}`."),
-            TemplateProblem::Evaluation(reason) => format!("The call at {call} fails here. {}", sentence(reason)),
+            TemplateProblem::MissingVariable(name) => {
+                Message::new(format!("The template uses `{name}`, but the call at {call} does not pass it."))
+            }
+            TemplateProblem::Evaluation(reason) => {
+                Message::new(format!("The template cannot be rendered for the call at {call}."))
+                    .explained(sentence(reason))
+            }
         };
         let is_syntax_error = matches!(failure.problem, TemplateProblem::Syntax(_));
-        Some(InTemplate {
-            location: Location { source, span: failure.span }.first_line(),
-            message: message.into(),
-            is_syntax_error,
-        })
+        Some(InTemplate { location: Location { source, span: failure.span }.first_line(), message, is_syntax_error })
     }
 
     /// Adds the secrets of the templates that findings point into. Whatever quotes those findings must mask them.
@@ -52,7 +53,7 @@ impl Context<'_> {
 }
 
 impl InTemplate {
-    /// The finding's earlier place becomes an end, so that a suppression comment there still applies.
+    /// Moves a finding into the template. Its earlier place becomes an end, so that a suppression there still applies.
     pub fn receive(&self, mut finding: Finding, call: &Location) -> Finding {
         let earlier = std::mem::replace(&mut finding.location, self.location.clone());
         finding.trail.push(Note { message: "the template is rendered here".into(), location: call.clone() });

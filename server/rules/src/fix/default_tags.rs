@@ -1,4 +1,4 @@
-//! The fix that replaces a provider's `default_tags` by a local that every resource merges.
+//! The fix that replaces a provider's `default_tags` with a local value that every resource merges.
 
 use foreplan_analysis::{ModuleNode, ProviderName};
 use foreplan_schemas::Mode;
@@ -31,7 +31,7 @@ pub fn merge_by_hand(
         .add_above(provider.declaration.block(), &format!("locals {{\n{comments}{local} = {}\n}}", tags.text()));
     merger.merge_into(node, provider.name, &format!("local.{local}"))?;
     let title = format!(
-        "Replace `{block_kind}` by a local that every resource merges (resources added later must merge it too)"
+        "Replace `{block_kind}` with a local value that every resource merges (new resources must merge it too)"
     );
     merger.draft.finish(title, false)
 }
@@ -90,7 +90,7 @@ impl Merger<'_> {
     }
 }
 
-/// The provider configurations that a module uses, or may hand down.
+/// The provider configurations that a module uses, or may pass to the modules that it calls.
 fn provider_names(node: &ModuleNode) -> Vec<ProviderName> {
     let mut names = Vec::new();
     for below in node.all() {

@@ -13,15 +13,16 @@ use super::{Draft, comments_between, free_name};
 use crate::context::Context;
 use crate::context::{Caller, PlanIndex, Visit};
 use crate::finding::Fix;
+use crate::wording::listed;
 
-/// The fixes that go to the origin of an unknown, the least intrusive first. `marks` select the ways in `trail` that
-/// must all be mended.
-pub fn at_the_source(context: &Context, planned: &PlanIndex, trail: &Trail, marks: Marks, told: &[&Step]) -> Vec<Fix> {
-    // What a data source waits for may be pending for a like reason, which is another finding.
+/// The fixes at the origin of an unknown, the least intrusive first. `marks` selects the routes in `trail` that must
+/// all be fixed, and `route` is the one that the finding shows.
+pub fn at_the_source(context: &Context, planned: &PlanIndex, trail: &Trail, marks: Marks, route: &[&Step]) -> Vec<Fix> {
+    // What a data source waits for may be pending for a similar reason, which is a separate finding.
     let steps = trail.steps_back_to(marks, |step| matches!(step.event, Event::Waits { .. }));
     let fixes = [
-        read_the_resource(context, told),
-        read_the_argument(planned, told),
+        read_the_resource(context, route),
+        read_the_argument(planned, route),
         move_to_caller(planned, &steps),
         drop_depends_on(context, &steps),
         refer_through_locals(planned, &steps),
@@ -53,7 +54,7 @@ fn drop_depends_on(context: &Context, steps: &[&Step]) -> Option<Fix> {
         }
     }
     let holders: Vec<&str> = found.iter().map(|(_, holder)| holder.as_str()).collect();
-    draft.finish(format!("Drop `depends_on` from {}, leaving the order to references", holders.join(" and ")), false)
+    draft.finish(format!("Remove `depends_on` from {} and rely on references for the order", listed(&holders)), false)
 }
 
 /// A data source waits for a resource that it names, but not for one that it reaches through a local.
@@ -98,7 +99,7 @@ fn refer_through_locals(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
         draft.add_above(declaration.block(), &format!("locals {{\n{lines}}}"));
     }
     let title =
-        format!("Refer through a local, so that {} is read without waiting for pending changes", holders.first()?);
+        format!("Move the references into local values, so that `{}` is read during the plan", holders.first()?);
     draft.finish(title, false)
 }
 
@@ -121,7 +122,7 @@ fn move_to_caller(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
         let outermost =
             callers.iter().rposition(|caller| holders.iter().any(|(_, holder)| **holder == caller.call.address))?;
         let (name, declaration) = visit.module().resources.get_index(plan.index)?;
-        // Any other may look up the very thing that `depends_on` waits for.
+        // Any other data source may look up the object that `depends_on` waits for.
         let is_independent = is_independent_of_resources(&name.kind);
         if !is_independent && waits_for_own_type(callers[outermost], name) {
             return None;
@@ -129,7 +130,8 @@ fn move_to_caller(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
         is_safe &= is_independent;
         mover.move_one(visit, plan.index, name, declaration, &callers[..=outermost])?;
     }
-    let title = format!("Read {} in the caller and pass the result in", mover.moved.join(" and "));
+    let moved: Vec<&str> = mover.moved.iter().map(String::as_str).collect();
+    let title = format!("Move {} to the calling module and pass the result in", listed(&moved));
     mover.draft.finish(title, is_safe)
 }
 
@@ -220,7 +222,7 @@ impl Mover {
     }
 }
 
-/// Beside the module's other variables, if it has any.
+/// Adds a variable to the file with the module's other variables, if it has any.
 pub fn declare_variable(draft: &mut Draft, module: &Module, text: &str) {
     let declared = module.variables.values().map(|variable| variable.block().source);
     if let Some(source) = declared.chain(&module.sources).find(|source| !source.is_json() && !is_override(&source.path))

@@ -8,7 +8,7 @@ use foreplan_analysis::{Layer, Reader};
 use super::text::applied;
 use crate::finding::Edit;
 
-/// By the file that really holds them, whatever links they name it through, and by their start.
+/// Edits by the real path of their file, after following links, and by their start.
 #[derive(Default)]
 pub struct EditSet<'a>(BTreeMap<PathBuf, BTreeMap<u32, Vec<&'a Edit>>>);
 

@@ -1,4 +1,4 @@
-//! Fixes that change a module's variables, so that its instances no longer need a late value.
+//! Fixes that change a module's variables, so that its instances no longer depend on an unknown value.
 
 use foreplan_analysis::{At, Declaration, Module, Target};
 use foreplan_syntax::{BinaryOperator, Expr, ExprKind};
@@ -13,14 +13,14 @@ use crate::finding::Fix;
 
 /// A comparison of a variable with null or with the empty string.
 #[derive(Clone, Copy)]
-struct Test<'a> {
+struct EmptinessTest<'a> {
     whole: At<'a, Expr>,
     variable: &'a Expr,
     nothing: &'a Expr,
     is_for_presence: bool,
 }
 
-fn tests_in<'a>(module: &Module, variable: usize, expr: At<'a, Expr>) -> Vec<Test<'a>> {
+fn tests_in<'a>(module: &Module, variable: usize, expr: At<'a, Expr>) -> Vec<EmptinessTest<'a>> {
     let mut tests = Vec::new();
     expr.node.walk(&mut |node| {
         let ExprKind::Binary(operator @ (BinaryOperator::Equal | BinaryOperator::NotEqual), sides) = &node.kind else {
@@ -30,7 +30,7 @@ fn tests_in<'a>(module: &Module, variable: usize, expr: At<'a, Expr>) -> Vec<Tes
             let is_nothing = matches!(other.kind, ExprKind::Null) || other.as_str().is_some_and(|text| text.is_empty());
             if is_nothing && is_variable(module, variable, expr.with(side)) {
                 let is_for_presence = *operator == BinaryOperator::NotEqual;
-                tests.push(Test { whole: expr.with(node), variable: side, nothing: other, is_for_presence });
+                tests.push(EmptinessTest { whole: expr.with(node), variable: side, nothing: other, is_for_presence });
             }
         }
     });
@@ -49,7 +49,7 @@ fn repetition(block: &Declaration) -> Option<At<'_, Expr>> {
     block.repeated_over().or_else(|| block.lifecycle("enabled")).map(At::expr)
 }
 
-/// Whether a block is made when the variable is given, if its own `count` tells.
+/// Whether a block is created when the variable is set. None if its own `count` does not show that.
 fn is_made_with(module: &Module, variable: usize, block: &Declaration) -> Option<bool> {
     let count = repetition(block)?;
     let ExprKind::Conditional(parts) = &count.node.without_parentheses().kind else { return None };
@@ -57,8 +57,8 @@ fn is_made_with(module: &Module, variable: usize, block: &Declaration) -> Option
     Some(tests_in(module, variable, count.with(&parts[0])).first()?.is_for_presence != is_none)
 }
 
-/// A flag that decides in place of a test for null, and leaves it to the test until it is set. `call` passes a value
-/// that will not be null, and gets the flag.
+/// Adds a bool variable that replaces a test for null, and falls back to the test while it is unset. `call` passes a
+/// value that will not be null, and gets the new argument.
 pub fn flag(module: &Module, variable: usize, block: &Declaration, call: Option<&Declaration>) -> Option<Fix> {
     let (name, header) = (&module.variables.keys()[variable], block.block());
     let noun = match (header.label(0)?, header.label(1)) {
@@ -71,7 +71,7 @@ pub fn flag(module: &Module, variable: usize, block: &Declaration, call: Option<
     let mut draft = Draft::default();
     let locals = module.locals.values().map(|local| local.attribute().expr());
     let tests = blocks(module).filter_map(repetition).chain(locals).flat_map(|expr| tests_in(module, variable, expr));
-    let tests: Vec<Test> = tests.collect();
+    let tests: Vec<EmptinessTest> = tests.collect();
     for test in Some(&tests).filter(|tests| !tests.is_empty())? {
         let (operator, nothing) = (if with_value { "!=" } else { "==" }, test.whole.with(test.nothing).text());
         let not = if test.is_for_presence == with_value { "" } else { "!" };
@@ -82,14 +82,13 @@ pub fn flag(module: &Module, variable: usize, block: &Declaration, call: Option<
     let body = format!("description = {}\ntype = bool\ndefault = null", Value::string(description));
     declare_variable(&mut draft, module, &format!("variable \"{flag}\" {{\n{body}\n}}"));
     let Some(call) = call else {
-        return draft
-            .finish(format!("Add `var.{flag}`, which a caller can set in place of the test of `var.{name}`"), true);
+        return draft.finish(format!("Add `var.{flag}`, so that callers can skip the check of `var.{name}`"), true);
     };
     draft.add_argument(call.block(), &format!("{flag} = {with_value}"));
-    draft.finish(format!("Add `var.{flag}` in place of the test of `var.{name}`, and pass {with_value}"), false)
+    draft.finish(format!("Add `var.{flag}` to replace the check of `var.{name}`, and set it to `{with_value}`"), false)
 }
 
-/// An object is known not to be null, whatever it holds.
+/// Wraps a string variable in an object, which is known not to be null even if its content is unknown.
 pub fn wrap_in_object(library: &Library, variable: usize) -> Option<Fix> {
     let module = library.module;
     let (name, declaration) = module.variables.get_index(variable)?;
@@ -117,7 +116,7 @@ pub fn wrap_in_object(library: &Library, variable: usize) -> Option<Fix> {
         }
     }
     for (caller, argument) in library.arguments(name).filter(|(_, it)| !matches!(it.kind, ExprKind::Null)) {
-        // Anything else may be null, which must stay so.
+        // Any other value may be null, and must then stay null.
         let is_text = matches!(argument.kind, ExprKind::String(_));
         let is_output =
             caller.reference(argument).is_some_and(|it| matches!(it.target, Target::Resource(_) | Target::Call(_)));
@@ -125,17 +124,17 @@ pub fn wrap_in_object(library: &Library, variable: usize) -> Option<Fix> {
             .then(|| draft.replace_expr(argument, format!("{{ {attribute} = {} }}", operand(argument))))?;
     }
     draft.finish(
-        format!("Make `var.{name}` an object around its {attribute}, which callers elsewhere must follow"),
+        format!("Change `var.{name}` to an object with the attribute `{attribute}` (external callers must be updated)"),
         false,
     )
 }
 
-fn test_around<'a>(module: &Module, variable: usize, reference: At<'a, Expr>) -> Option<Test<'a>> {
+fn test_around<'a>(module: &Module, variable: usize, reference: At<'a, Expr>) -> Option<EmptinessTest<'a>> {
     let attribute = reference.with(&reference.source.attribute_at(reference.span.start)?.value);
     tests_in(module, variable, attribute).into_iter().find(|test| test.variable.span == reference.span)
 }
 
-/// The caller names the instances, and the late values are the map's values.
+/// Changes a list variable to a map, so that the caller names the instances and only the map's values are unknown.
 pub fn take_a_map(library: &Library, variable: usize) -> Option<Fix> {
     let module = library.module;
     let (name, declaration) = module.variables.get_index(variable)?;
@@ -172,7 +171,7 @@ pub fn take_a_map(library: &Library, variable: usize) -> Option<Fix> {
         draft.replace_expr(list, as_map(holder, without_toset(list)));
     }
     let title =
-        format!("Make `var.{name}` a map, which callers elsewhere must follow, and whose keys name the instances");
+        format!("Change `var.{name}` to a map whose keys name the instances (external callers must be updated)");
     draft.finish(title, false)
 }
 

@@ -21,7 +21,7 @@ pub use edit_set::EditSet;
 pub use line_diff::{LineChange, line_changes};
 pub use text::{differences, edited_texts};
 
-/// Edits as a rule writes them: with `\n`, and with no care for indentation or alignment.
+/// Edits as a rule writes them: with `\n`, and without indentation or alignment.
 #[derive(Default)]
 pub struct Draft {
     edits: Vec<Edit>,
@@ -44,7 +44,7 @@ impl Draft {
         self.replace(expr.source, expr.span, text);
     }
 
-    /// Removes an attribute or a block, with its line and a blank line that would be left over.
+    /// Removes an attribute or a block, with its line and any blank line that is no longer needed.
     pub fn remove(&mut self, source: &Arc<Source>, span: Span) {
         let text = &source.text;
         let (before, after) = (&text[..span.start as usize], &text[span.end as usize..]);
@@ -95,7 +95,7 @@ impl Draft {
         }
     }
 
-    /// Adds a top-level block above another one and the comments that lead it.
+    /// Adds a top-level block above another one and its leading comments.
     pub fn add_above(&mut self, block: At<Block>, text: &str) {
         self.insert(block.source, start_of_leading_comments(block), format!("{text}\n\n"));
     }
@@ -109,7 +109,7 @@ impl Draft {
         self.insert(source, source.text.len() as u32, format!("{gap}{text}\n"));
     }
 
-    /// Adds an entry to a list in the resource's `lifecycle` block, making either if need be.
+    /// Adds an entry to a list in the resource's `lifecycle` block, and creates the list or the block if necessary.
     pub fn add_to_lifecycle(&mut self, resource: &Declaration, list: &str, entry: &str) -> Option<()> {
         match (resource.lifecycle(list), resource.lifecycle_blocks().next()) {
             (Some(attribute), _) => {
@@ -142,7 +142,7 @@ impl Draft {
         changes_text.then(|| Fix { title: title.into(), safe, edits, needs_sole_caller, is_tidy: false })
     }
 
-    /// For one removal that leaves the rest aligned. That saves formatting its file.
+    /// Like [`Draft::finish`], for one removal that leaves the rest aligned, so that its file needs no formatting.
     pub fn finish_removal(self, title: impl Into<String>, safe: bool) -> Option<Fix> {
         let Draft { edits, needs_sole_caller } = self;
         let is_editable = edits.iter().all(|it| !it.location.source.is_json() && it.location.source.is_owned());
@@ -191,7 +191,7 @@ pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     std::iter::once(wanted.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
-/// The text of an expression, fit to stand as an operand or in the head of a `for`.
+/// The text of an expression, for use as an operand or in the head of a `for`.
 pub fn operand(expr: At<Expr>) -> String {
     match expr.kind {
         ExprKind::Conditional(_) | ExprKind::Binary(..) => format!("({})", expr.text()),
@@ -199,7 +199,7 @@ pub fn operand(expr: At<Expr>) -> String {
     }
 }
 
-/// The text of an expression, fit to have more text after it: a heredoc must end its line.
+/// The text of an expression, such that more text can follow it. A heredoc must end its line.
 pub fn inline(expr: At<Expr>) -> String {
     if expr.text().starts_with("<<") { format!("{}\n", expr.text()) } else { expr.text().to_owned() }
 }

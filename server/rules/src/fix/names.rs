@@ -1,4 +1,4 @@
-//! Repairs for a name that is misspelt or not declared. What the user meant is a guess, so none is safe.
+//! Fixes for a name that is misspelled or not declared. They guess what the user meant, so none is safe.
 
 use foreplan_analysis::{Location, Module};
 use foreplan_value::{Type, Value};
@@ -7,13 +7,13 @@ use crate::finding::Fix;
 use crate::fix::Draft;
 use crate::fix::deferral::declare_variable;
 
-/// The place may hold the name in quotes, or a string that is nothing but the name.
+/// Replaces a name. If the place is a quoted string, the new name is quoted too.
 pub fn respell(place: &Location, meant: &str) -> Option<Fix> {
     let quoted = || Value::string(meant).to_string().replace("${", "$${").replace("%{", "%%{");
     rewrite(
         place,
         if place.text().starts_with('"') { quoted() } else { meant.to_owned() },
-        format!("Change it to `{meant}`"),
+        format!("Replace with `{meant}`"),
     )
 }
 

@@ -36,10 +36,10 @@ pub fn read_the_argument(planned: &PlanIndex, steps: &[&Step]) -> Option<Fix> {
     for (reference, name) in reads_of(visit.module(), plan.index, attribute) {
         draft.replace(reference.expr.source, name, argument.as_str());
     }
-    draft.finish(format!("Read `{argument}` of {} in place of `{attribute}`", resource_kind(address)), true)
+    draft.finish(format!("Read `{argument}` of `{}` instead of `{attribute}`", resource_kind(address)), true)
 }
 
-/// Reads a managed resource in place of a data source that only looks it up.
+/// Reads a managed resource instead of a data source that only looks it up.
 pub fn read_the_resource(context: &Context, steps: &[&Step]) -> Option<Fix> {
     let (address, attribute) = steps.iter().rev().find_map(|step| match &step.event {
         Event::ReadLate { address, attribute } => Some((address, attribute)),
@@ -66,7 +66,7 @@ pub fn read_the_resource(context: &Context, steps: &[&Step]) -> Option<Fix> {
             format!("{resource}."),
         );
     }
-    draft.finish(format!("Read `{attribute}` from {resource} itself, not from {name}"), false)
+    draft.finish(format!("Read `{attribute}` from `{resource}` instead of `{name}`"), false)
 }
 
 pub fn uses_of_each_key(declaration: &Declaration) -> Vec<At<'_, Expr>> {

@@ -8,7 +8,7 @@ use super::{Draft, inline};
 use crate::context::Context;
 use crate::finding::Fix;
 
-/// One fix for each step on the way that has a mechanical one.
+/// One fix for each step of a route that can be fixed mechanically.
 pub fn keep_the_shape(context: &Context, steps: &[&Step]) -> Vec<Fix> {
     let fix = |step: &&Step| {
         let source = context.source(step.site)?;
@@ -20,14 +20,14 @@ pub fn keep_the_shape(context: &Context, steps: &[&Step]) -> Vec<Fix> {
             (Event::Lost(Loss::Function(_)), "can") => without_can(expr, call)?,
             (Event::Lost(Loss::Function(_)), name @ ("distinct" | "compact")) if !call.expands_last => {
                 let kept = if name == "distinct" { "duplicates" } else { "empty strings" };
-                (inline(expr.with(call.arguments.first()?)), format!("Drop `{name}`, so that {kept} are kept"), false)
+                (inline(expr.with(call.arguments.first()?)), format!("Remove `{name}` ({kept} are then kept)"), false)
             }
             (Event::Lost(Loss::SetType { variable }), "set") => {
-                let title = format!("Make `var.{variable}` a list, which keeps its order and its duplicates");
+                let title = format!("Change `var.{variable}` to a list (order and duplicates are then kept)");
                 (format!("list({})", expr.with(call.arguments.first()?).text()), title, false)
             }
             (Event::Impure { .. }, "timestamp") if context.root.dialect.minor >= 5 => {
-                ("plantimestamp()".into(), "Use `plantimestamp()`, the time of the plan".into(), false)
+                ("plantimestamp()".into(), "Replace `timestamp()` with `plantimestamp()`".into(), false)
             }
             _ => return None,
         };
@@ -47,13 +47,13 @@ fn without_try(expr: At<Expr>, call: &Call) -> Option<Rewrite> {
     Some(match (key.as_str(), &fallback.kind) {
         ("0", ExprKind::Null) => (
             format!("one({collection})"),
-            "Use `one` in place of `try` (it fails on more than one element)".into(),
+            "Replace `try` with `one` (fails if there is more than one element)".into(),
             false,
         ),
         _ if key.parse::<usize>().is_ok() => return None,
         _ => {
             let text = format!("lookup({collection}, {key}, {})", inline(expr.with(fallback)));
-            (text, "Use `lookup` in place of `try` (it fails if the object itself is null or missing)".into(), false)
+            (text, "Replace `try` with `lookup` (fails if the object itself is null or missing)".into(), false)
         }
     })
 }
@@ -66,7 +66,7 @@ fn without_can(expr: At<Expr>, call: &Call) -> Option<Rewrite> {
     };
     Some((
         text,
-        "Look for the key in place of `can` (it fails if the collection itself is null or missing)".into(),
+        "Replace `can` with a check for the key (fails if the collection itself is null or missing)".into(),
         false,
     ))
 }

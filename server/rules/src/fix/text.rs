@@ -10,13 +10,13 @@ use super::{LineChange, line_changes};
 use crate::finding::{Edit, Fix};
 
 impl Fix {
-    /// Edits that may be in any order and have no care for layout, as `terraform fmt` would leave them. It has no title.
+    /// A fix without a title, from edits in any order and with any layout. It is formatted as by `terraform fmt`.
     pub fn formatted(edits: Vec<Edit>) -> Option<Fix> {
         let mut fix = super::Draft { edits, ..Default::default() }.finish("", false)?;
         fix.tidy().then_some(fix)
     }
 
-    /// Gives each of some files, which are sorted, a new text. It is not safe.
+    /// An unsafe fix that replaces the text of some files, which must be sorted.
     pub fn rewriting<'a>(title: String, files: impl Iterator<Item = (Arc<Source>, &'a str)>) -> Option<Fix> {
         let edits: Vec<Edit> = files.flat_map(|(source, text)| differences(&source, text)).collect();
         (!edits.is_empty()).then_some(Fix { title, safe: false, edits, needs_sole_caller: Vec::new(), is_tidy: true })
@@ -112,7 +112,7 @@ fn splice(source: &Source, region: Span, edits: &[Edit]) -> (String, Vec<Span>) 
     (new + source.slice(Span { start: done, end: region.end }), inserted)
 }
 
-/// In a region that was not formatted, only the lines that the edits touch are.
+/// Applies the edits to a region and formats it. If it was not formatted before, only the edited lines are.
 fn formatted(source: &Source, region: Span, edits: &[Edit]) -> String {
     let (old, (raw, inserted)) = (source.slice(region), splice(source, region, edits));
     let tidy = foreplan_syntax::format(&raw);
@@ -133,7 +133,7 @@ fn formatted(source: &Source, region: Span, edits: &[Edit]) -> String {
 }
 
 fn differences_in(source: &Arc<Source>, region: Span, new: &str) -> Vec<Edit> {
-    // An edit cannot spell a byte that is not UTF-8, so around one it goes by words and leaves the byte be.
+    // An edit cannot contain a byte that is not UTF-8, so around one the comparison is by words, which leaves it alone.
     let ends: &[char] = if source.slice(region).contains(UNDECODED) { &[' ', '\r', '\n'] } else { &['\n'] };
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
         (source.slice(region).split_inclusive(ends).collect(), new.split_inclusive(ends).collect());

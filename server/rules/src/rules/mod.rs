@@ -1,4 +1,4 @@
-//! One folder a family, and one file a rule: its page, its check and its fixes.
+//! The rules. Each family has a folder, and each rule has a file with its page, its check and its fixes.
 
 mod instances;
 pub mod language;
@@ -9,15 +9,16 @@ mod schema;
 pub mod setup;
 pub mod values;
 
-use foreplan_workspace::similar_word;
+use foreplan_workspace::{SettingsMessage, similar_word};
 
-use crate::context::Context;
-use crate::finding::Finding;
+use crate::context::{Context, Met, Rejection};
+use crate::finding::{Finding, Message};
+use crate::wording::sentence;
 
-/// One mechanism by which a plan or an apply goes wrong.
+/// A check for one way in which a plan or an apply goes wrong.
 pub struct Rule {
     pub id: &'static str,
-    /// One line.
+    /// One line, without a full stop.
     pub summary: &'static str,
     /// Markdown, without a title: what it does, why it is bad, an example, and the safety of its fixes.
     pub page: &'static str,
@@ -93,13 +94,13 @@ pub fn rule(id: &str) -> Option<&'static Rule> {
     RULES.iter().copied().find(|rule| rule.id == id)
 }
 
-/// Terraform itself rejects a syntax error, and the others are about the comments and settings themselves.
+/// Whether a comment can suppress a rule. Syntax errors, and findings about comments and settings, always show.
 pub(crate) fn can_be_suppressed(id: &str) -> bool {
     ![language::syntax_error::RULE.id, setup::invalid_settings::RULE.id, setup::unused_suppression::RULE.id]
         .contains(&id)
 }
 
-/// A level in the settings can raise these. The hints of other rules are their unproven findings, and stay hints.
+/// Whether a rule reports only hints, which the settings can raise. The hints of other rules are unproven, and stay.
 pub(crate) fn gives_only_hints(id: &str) -> bool {
     let rules = [
         &provider::dropped_change::RULE,
@@ -113,9 +114,28 @@ pub(crate) fn gives_only_hints(id: &str) -> bool {
     rules.iter().any(|rule| rule.id == id) || library::is_for_libraries(id)
 }
 
-/// What to say of an id that names no rule.
-pub(crate) fn unknown_rule(id: &str) -> Option<String> {
-    let advice =
-        || similar_word(id, RULES.iter().map(|rule| rule.id)).unwrap_or_else(|| " `foreplan rule` lists them.".into());
-    rule(id).is_none().then(|| format!("There is no rule `{id}`.{}", advice()))
+/// The message for an id that is not a rule. None if the rule exists.
+pub(crate) fn unknown_rule(id: &str) -> Option<SettingsMessage> {
+    rule(id).is_none().then(|| SettingsMessage {
+        summary: format!("Foreplan has no rule named `{id}`."),
+        help: similar_word(id, RULES.iter().map(|rule| rule.id))
+            .unwrap_or_else(|| "Run `foreplan rule` to list the rules.".into()),
+    })
+}
+
+/// Joins two clauses into a summary. If that would be too long, the reason becomes the explanation.
+fn with_reason(effect: &str, reason: impl std::fmt::Display) -> Message {
+    const MAX_SUMMARY: usize = 100;
+    let joined = format!("{effect}: {reason}.");
+    match joined.chars().count() <= MAX_SUMMARY {
+        true => Message::new(joined),
+        false => Message::new(format!("{effect}.")).explained(sentence(reason)),
+    }
+}
+
+impl Met<'_> {
+    /// Like [`Met::rejection`], for a message with typed parts.
+    fn rejected(&self, message: impl Into<Message>) -> Rejection<'_> {
+        Rejection { message: message.into(), ..self.rejection(String::new()) }
+    }
 }

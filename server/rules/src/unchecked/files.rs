@@ -6,6 +6,7 @@ use foreplan_analysis::{Location, ModuleNode, Source};
 use foreplan_syntax::SyntaxError;
 
 use super::{UncheckedCollector, UncheckedReason};
+use crate::finding::Message;
 
 impl UncheckedCollector<'_> {
     pub(super) fn add_broken_files(&mut self) {
@@ -14,7 +15,7 @@ impl UncheckedCollector<'_> {
             node.module.sources.iter().for_each(|it| self.add_file(node, it, "Most of this module was not checked"));
         }
         for source in root.variable_files.iter().chain(root.unit.iter().flat_map(|unit| &unit.files)) {
-            self.add_file(&root.tree, source, "Some of the values in this file were not checked");
+            self.add_file(&root.tree, source, "Some values were not checked");
         }
     }
 
@@ -25,18 +26,20 @@ impl UncheckedCollector<'_> {
     }
 }
 
-/// The reason and the message for a file with an error. `effect` starts the sentence.
-pub(crate) fn broken_file(source: &Source, error: &SyntaxError, effect: &str) -> (UncheckedReason, String) {
+/// The reason and the message for a file with an error. `effect` is the start of the summary.
+pub(crate) fn broken_file(source: &Source, error: &SyntaxError, effect: &str) -> (UncheckedReason, Message) {
     let name = source.path.file_name().unwrap_or_default().display();
-    let (reason, cause) = match error.is_past_limit {
-        true => (UncheckedReason::Limit, "is too large or too deeply nested. Split or simplify it"),
-        false if source.has_gaps() => {
-            (UncheckedReason::Terragrunt, "is generated from text that cannot be determined. Make that text constant")
-        }
+    let (reason, cause, help) = match error.is_past_limit {
+        true => (UncheckedReason::Limit, "is too large or too deeply nested", "Split or simplify the file."),
+        false if source.has_gaps() => (
+            UncheckedReason::Terragrunt,
+            "is generated from text that cannot be determined",
+            "Use constant text to generate the file.",
+        ),
         false if source.text.is_empty() => {
-            (UncheckedReason::SyntaxError, "cannot be read. Make it a readable UTF-8 file")
+            (UncheckedReason::SyntaxError, "cannot be read", "Make sure that the file is readable and in UTF-8.")
         }
-        false => (UncheckedReason::SyntaxError, "has a syntax error. Fix the error"),
+        false => (UncheckedReason::SyntaxError, "has a syntax error", "Fix the error to have the rest checked."),
     };
-    (reason, format!("{effect}, because {name} {cause} to have the rest checked."))
+    (reason, Message::new(format!("{effect}, because `{name}` {cause}.")).with_help(help))
 }

@@ -10,8 +10,9 @@ use foreplan_analysis::{Location, ModuleNode, Root};
 use rustc_hash::FxHashMap;
 
 use crate::context::Context;
+use crate::finding::Message;
 pub(crate) use files::broken_file;
-pub(crate) use modules::unavailable_modules;
+pub(crate) use modules::modules_to_download;
 
 /// A part of the configuration that was not checked.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +48,7 @@ struct UncheckedCollector<'a> {
     root: &'a Root,
     /// For each module that is not the user's own, by address, the user's call that leads to it.
     calls: FxHashMap<&'a str, Location>,
-    entries: Vec<Unchecked>,
+    entries: Vec<(Unchecked, Message)>,
 }
 
 pub(crate) fn of_root(context: &Context) -> Vec<Unchecked> {
@@ -57,9 +58,9 @@ pub(crate) fn of_root(context: &Context) -> Vec<Unchecked> {
     collector.add_broken_files();
     collector.add_limits(context);
     for (location, message) in context.root.unit.iter().flat_map(|unit| &unit.unchecked) {
-        collector.add(&context.root.tree, location, UncheckedReason::Terragrunt, message.clone(), false);
+        collector.add(&context.root.tree, location, UncheckedReason::Terragrunt, message.clone().into(), false);
     }
-    collector.entries
+    collector.entries.into_iter().map(|(entry, _)| entry).collect()
 }
 
 impl<'a> UncheckedCollector<'a> {
@@ -80,31 +81,35 @@ impl<'a> UncheckedCollector<'a> {
     }
 
     /// A cause inside a downloaded module is reported at the user's call, and its message names the real place.
-    fn add(&mut self, node: &ModuleNode, cause: &Location, reason: UncheckedReason, message: String, has_rule: bool) {
+    fn add(&mut self, node: &ModuleNode, cause: &Location, reason: UncheckedReason, message: Message, has_rule: bool) {
         let cause = cause.as_written().first_line();
         let call = self.calls.get(node.address.as_str()).filter(|_| !self.root.owns(cause.path()));
         let (location, message, has_finding) = match call {
             Some(call) => {
                 let place = format!("{}:{}", self.root.name_of(cause.path()), cause.start().line);
-                let message = format!("{message} The cause is inside this module, at {place}.");
+                let message =
+                    message.explained(format!("The cause is inside the module that is called here, at {place}."));
                 (call.clone(), message, reason == UncheckedReason::ModuleNotDownloaded)
             }
             None => (cause, message, has_rule),
         };
-        self.entries.push(Unchecked { location, root: self.root.folder().into(), reason, message, has_finding });
+        let root = self.root.folder().into();
+        self.entries.push((Unchecked { location, root, reason, message: message.to_string(), has_finding }, message));
     }
 
     fn add_limits(&mut self, context: &Context) {
         for visit in &context.create.visits {
             for notice in visit.instance.notices() {
                 let Some(location) = context.store().locate(notice.site) else { continue };
-                self.add(&visit.instance.node, &location, UncheckedReason::Limit, past_limit(&notice.message), true);
+                self.add(&visit.instance.node, &location, UncheckedReason::Limit, over_limit(&notice.message), true);
             }
         }
     }
 }
 
-/// `reason` is a clause, such as "it makes more than 2000 instances".
-pub(crate) fn past_limit(reason: &str) -> String {
-    format!("This was not checked in full, because {reason}. Make it smaller, or split it, to have it checked.")
+/// The message for a part that exceeds a limit. `reason` is a clause, such as "it makes more than 2000 instances".
+pub(crate) fn over_limit(reason: &str) -> Message {
+    Message::new("This was not fully checked, because it exceeds one of Foreplan's limits.")
+        .explained(crate::wording::sentence(reason))
+        .with_help("Make it smaller, or split it, to have it checked.")
 }

@@ -1,4 +1,4 @@
-//! The providers for which no schema, or none of a near version, is available.
+//! The providers for which no schema is available, or none that is close to the version in use.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use foreplan_analysis::{Declaration, Location, ModuleNode, ProviderChoice};
 
 use super::{UncheckedCollector, UncheckedReason};
 use crate::context::SchemaConfidence;
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 
 const ADVICE: &str = "Run `foreplan schema add` in the initialized root module.";
 
@@ -36,19 +36,15 @@ impl UncheckedCollector<'_> {
 }
 
 /// None if the schema is close enough to the version in use for the rules to rely on it.
-fn message_about(choice: &ProviderChoice) -> Option<String> {
+fn message_about(choice: &ProviderChoice) -> Option<Message> {
     let source = &choice.source;
     if choice.schema.is_none() {
-        return Some(format!(
-            "The arguments and attributes of the provider `{source}` were not checked, because Foreplan has no schema \
-             for it. {ADVICE}"
-        ));
+        let summary = format!("The arguments and attributes of the provider `{source}` were not checked.");
+        return Some(Message::new(summary).explained("Foreplan has no schema for it.").with_help(ADVICE));
     }
     let is_reliable =
         SchemaConfidence::of_installed(choice).is_some_and(|confidence| confidence.severity > Severity::Hint);
     let version = choice.version.as_ref().filter(|_| !is_reliable)?;
-    Some(format!(
-        "The resource types and argument names of the provider `{source}` were not checked in full, because Foreplan \
-         has no schema for version {version}. {ADVICE}"
-    ))
+    let summary = format!("The resource types and argument names of the provider `{source}` were not fully checked.");
+    Some(Message::new(summary).explained(format!("Foreplan has no schema for version {version}.")).with_help(ADVICE))
 }

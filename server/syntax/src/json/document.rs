@@ -17,7 +17,7 @@ pub fn parse(text: &str) -> Result<Value<'_>, SyntaxError> {
         let start = text.floor_char_boundary(base + offset);
         Span::new(start, text.ceil_char_boundary(start + 1))
     };
-    // The parser that gives spans forgives what Terraform does not, and recurses without limit.
+    // The parser that gives spans accepts text that Terraform rejects, and recurses without limit.
     if let Err(fault) = serde_json::from_str::<IgnoredAny>(json) {
         let line: usize = json.split_inclusive('\n').take(fault.line().saturating_sub(1)).map(str::len).sum();
         let offset = (line + fault.column()).min(json.trim_end().len()).saturating_sub(1);

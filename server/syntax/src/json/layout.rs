@@ -6,7 +6,7 @@ use crate::grammar::{Contents, Entry, Strings};
 
 /// The kind of body that a JSON object is.
 #[derive(Clone, Copy)]
-pub enum Layout {
+pub enum JsonLayout {
     /// A configuration file, or a block in one.
     Terraform(&'static Entry),
     Variables,
@@ -21,13 +21,13 @@ pub enum Layout {
 }
 
 pub enum Meaning {
-    Block { labels: usize, layout: Layout },
+    Block { labels: usize, layout: JsonLayout },
     Attribute(Strings),
 }
 
 /// What the property `name` is in a body.
-pub fn meaning(parent: Layout, name: &str, value: &Value) -> Meaning {
-    use Layout::*;
+pub fn meaning(parent: JsonLayout, name: &str, value: &Value) -> Meaning {
+    use JsonLayout::*;
     let terragrunt_block = |labels: usize| Meaning::Block { labels, layout: TerragruntBlock };
     let test_block = |labels: usize| Meaning::Block { labels, layout: TestBlock };
     match (parent, name) {

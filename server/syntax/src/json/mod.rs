@@ -8,7 +8,7 @@ use crate::explain::{self, error};
 use crate::grammar::{self, Strings};
 use crate::lower::node;
 use crate::tree::*;
-use layout::{Layout, Meaning};
+use layout::{JsonLayout, Meaning};
 
 mod document;
 mod layout;
@@ -16,29 +16,29 @@ mod strings;
 
 /// Parses a `.tf.json` file. Spans index `text`.
 ///
-/// Only a schema tells a provider's nested blocks from objects, so they come out as attributes, unless they hold a
+/// Only a schema distinguishes a provider's nested blocks from objects, so they become attributes unless they contain a
 /// `dynamic` block.
 pub fn parse_json(text: &str) -> File {
-    lower(text, Layout::Terraform(&grammar::FILE))
+    lower(text, JsonLayout::Terraform(&grammar::FILE))
 }
 
 /// Parses a `.tfvars.json` file: each key is an attribute, and strings are literal.
 pub fn parse_json_variables(text: &str) -> File {
-    lower(text, Layout::Variables)
+    lower(text, JsonLayout::Variables)
 }
 
 /// Parses a `terragrunt.hcl.json`, or another of Terragrunt's files in JSON.
 pub fn parse_json_terragrunt(text: &str) -> File {
-    lower(text, Layout::Terragrunt)
+    lower(text, JsonLayout::Terragrunt)
 }
 
 /// Parses a `.tftest.json` or `.tfmock.json` file.
 pub fn parse_json_test(text: &str) -> File {
-    crate::without_quoted_values(lower(text, Layout::Test), text)
+    crate::without_quoted_values(lower(text, JsonLayout::Test), text)
 }
 
-fn lower(text: &str, layout: Layout) -> File {
-    let mut lowering = Lowering { text, base: crate::lexer::bom_length(text), end: text.len(), errors: Vec::new() };
+fn lower(text: &str, layout: JsonLayout) -> File {
+    let mut lowering = JsonLowering { text, base: crate::lexer::bom_length(text), end: text.len(), errors: Vec::new() };
     let mut body = match document::parse(text) {
         Ok(Value::Object(root)) => lowering.body(&root, layout),
         Ok(other) => lowering.dropped(error(lowering.span(&other), "Expected a JSON object here.")),
@@ -48,16 +48,16 @@ fn lower(text: &str, layout: Layout) -> File {
     File { body, errors: lowering.errors }
 }
 
-struct Lowering<'a> {
+struct JsonLowering<'a> {
     text: &'a str,
     /// The document's offsets start after the byte order mark.
     base: usize,
-    /// Where a broken text was cut. What goes on past it is incomplete.
+    /// Where a broken text was cut. Anything that extends past it is incomplete.
     end: usize,
     errors: Vec<SyntaxError>,
 }
 
-impl Lowering<'_> {
+impl JsonLowering<'_> {
     fn span(&self, ranged: &impl Ranged) -> Span {
         Span::new(self.end.min(self.base + ranged.start()), self.end.min(self.base + ranged.end()))
     }
@@ -66,9 +66,9 @@ impl Lowering<'_> {
         self.base + ranged.end() > self.end
     }
 
-    /// What is whole before a fault.
-    fn before(&mut self, fault: SyntaxError, layout: Layout) -> Body {
-        // The place of the fault is the last sound character if the text just ends there.
+    /// Lowers the complete members that come before a syntax error.
+    fn before(&mut self, fault: SyntaxError, layout: JsonLayout) -> Body {
+        // If the text simply ends, the error is placed on its last valid character.
         for place in [fault.span.end, fault.span.start] {
             let (closed, end) = document::closed_before(self.text, place as usize);
             let Ok(Value::Object(root)) = document::parse(&closed) else { continue };
@@ -89,7 +89,7 @@ impl Lowering<'_> {
         Body { damaged: true, ..Body::default() }
     }
 
-    fn body(&mut self, object: &Object, layout: Layout) -> Body {
+    fn body(&mut self, object: &Object, layout: JsonLayout) -> Body {
         let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
         let mut names = FxHashSet::default();
         let mut damaged = self.is_cut(object);
@@ -117,7 +117,7 @@ impl Lowering<'_> {
         value: &Value,
         header: &mut Vec<Word>,
         labels: usize,
-        layout: Layout,
+        layout: JsonLayout,
         out: &mut Vec<Block>,
     ) -> bool {
         let mut is_whole = true;

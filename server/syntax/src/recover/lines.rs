@@ -62,7 +62,7 @@ pub fn end_by_indentation(text: &str, start: usize) -> usize {
     end
 }
 
-/// The end of the heredoc that `line`, at `offset`, opens; or 0. A heredoc's lines may be indented anyhow.
+/// The end of the heredoc that `line`, at `offset`, opens, or 0. A heredoc's lines may have any indentation.
 fn past_heredoc(text: &str, offset: usize, line: &str) -> usize {
     let Some((_, opener)) = line.trim_end().rsplit_once("<<") else { return 0 };
     let delimiter = opener.trim_start_matches('-');

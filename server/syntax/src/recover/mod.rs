@@ -1,4 +1,4 @@
-//! Reads a file that has syntax errors, one statement at a time, so that each error costs as little as it can.
+//! Reads a file that has syntax errors one statement at a time, so that each error loses as little text as possible.
 //!
 //! Brackets decide where things end. Only a top-level block that they leave unclosed is read a second time, with
 //! indentation deciding.
@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::explain::{self, error};
 use crate::grammar;
 use crate::lexer::{Kind, Lexer, Token, bom_length};
-use crate::lower::{Source, node};
+use crate::lower::{SourceText, node};
 use crate::preprocess::MAX_NESTING;
 use crate::tree::*;
 
@@ -19,7 +19,8 @@ mod parts;
 const MAX_ERRORS: usize = 100;
 
 pub fn file(text: &str) -> File {
-    let mut reader = Reader { text, at: bom_length(text), errors: Vec::new(), trusts_indentation: false, depth: 0 };
+    let mut reader =
+        RecoveringParser { text, at: bom_length(text), errors: Vec::new(), trusts_indentation: false, depth: 0 };
     let (body, _) = reader.body(None);
     let mut errors = reader.errors;
     errors.sort_by_key(|error| error.span);
@@ -27,7 +28,7 @@ pub fn file(text: &str) -> File {
     File { body, errors }
 }
 
-struct Reader<'a> {
+struct RecoveringParser<'a> {
     text: &'a str,
     at: usize,
     errors: Vec<SyntaxError>,
@@ -35,7 +36,7 @@ struct Reader<'a> {
     depth: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RecoveringParser<'a> {
     fn tokens(&self) -> impl Iterator<Item = Token> + use<'a> {
         Lexer::new(self.text, self.at).filter(|token| token.kind != Kind::Comment)
     }
@@ -49,7 +50,7 @@ impl<'a> Reader<'a> {
             let Some(first) = self.tokens().find(|token| token.kind != Kind::Newline) else { break };
             if self.errors.len() >= MAX_ERRORS {
                 let is_past_limit = self.errors.iter().all(|error| error.is_past_limit);
-                let too_many = error(first.span, "There are too many syntax errors to read on from here.");
+                let too_many = error(first.span, "There are too many syntax errors to read the rest of this file.");
                 self.errors.push(SyntaxError { is_past_limit, ..too_many });
                 (self.at, damaged, closed) = (self.text.len(), true, true);
                 break;
@@ -67,7 +68,7 @@ impl<'a> Reader<'a> {
                         break;
                     }
                     self.errors.push(explain::unexpected(self.text, first));
-                    // The brace that seemed to close the last block may be the one too many.
+                    // The brace that seemed to close the last block may be the extra one.
                     blocks.last_mut().into_iter().for_each(|block| block.body.damaged = true);
                 }
                 (Kind::Name, Some(equals)) if equals.kind == Kind::Equals => {
@@ -109,7 +110,7 @@ impl<'a> Reader<'a> {
         let (start, after_equals) = (name.span.start as usize, equals.span.end as usize);
         let parse = |tokens: &[Token]| match tokens {
             [] => Err(explain::incomplete(self.text, equals)),
-            _ => Source::new(self.text).expression(tokens, equals.span),
+            _ => SourceText::new(self.text).expression(tokens, equals.span),
         };
         let mut tokens = value_tokens(self.text, after_equals);
         let mut value = parse(&tokens);
@@ -154,9 +155,10 @@ impl<'a> Reader<'a> {
             self.trusts_indentation = false;
         }
         if open.start == open.end {
-            self.errors.push(error(labels.last().map_or(kind.span, |label| label.span), "Expected `{` after this."));
+            self.errors
+                .push(error(labels.last().map_or(kind.span, |label| label.span), "Expected `{` to open this block."));
         } else if !closed {
-            self.errors.push(error(open, format!("This `{}` block is not closed. Add `}}`.", kind.text(self.text))));
+            self.errors.push(error(open, format!("This `{}` block is not closed with `}}`.", kind.text(self.text))));
         } else if let Some(next) = self.tokens().next().filter(|next| next.kind == Kind::Name) {
             self.errors.push(error(next.span, "Expected a new line after the block's `}`."));
         }
@@ -194,9 +196,12 @@ impl<'a> Reader<'a> {
             let count = body.attributes.len() + body.blocks.len();
             let is_one_liner = starts_inline && ends_inline && count == 1 && body.blocks.is_empty();
             if count > 0 && starts_inline && !is_one_liner {
-                self.errors.push(error(open, "Start a new line after `{`. A one-line block holds one argument only."));
+                self.errors.push(error(
+                    open,
+                    "Expected a new line after `{`, because a one-line block can have only one argument.",
+                ));
             } else if ends_inline && !starts_inline {
-                self.errors.push(error(Span::new(self.at - 1, self.at), "Put this `}` on a line of its own."));
+                self.errors.push(error(Span::new(self.at - 1, self.at), "This `}` must be on a line of its own."));
             }
         }
         (body, closed)
@@ -206,7 +211,7 @@ impl<'a> Reader<'a> {
     fn header(&self, kind: Token) -> Result<(Box<[Word]>, Span), SyntaxError> {
         match kind.kind {
             Kind::Name => {}
-            Kind::String => return Err(error(kind.span, "Write the name of an argument or a block without quotes.")),
+            Kind::String => return Err(error(kind.span, "The name of an argument or a block must not be in quotes.")),
             _ => return Err(explain::unexpected(self.text, kind)),
         }
         let mut labels = Vec::new();
@@ -220,7 +225,10 @@ impl<'a> Reader<'a> {
                     labels.push(Word { text: crate::template::unescape(self.text, inner)?.into(), span: token.span });
                 }
                 Kind::OpenQuote => {
-                    return Err(error(token.span, "A label must be a closed, plain string, without `${ }`."));
+                    return Err(error(
+                        token.span,
+                        "A label must be a plain string with a closing quote and without `${ }`.",
+                    ));
                 }
                 Kind::Newline if self.depth == 0 && lines::has_indented_sequel(self.text, last.end as usize) => {
                     return Ok((labels.into(), Span { start: last.end, end: last.end }));

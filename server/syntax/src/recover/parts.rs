@@ -1,10 +1,10 @@
-//! Keeps the sound items of an object, a list or a call in which one is half typed.
+//! Keeps the valid items of an object, a list or a call in which one item is incomplete.
 
 use crate::lexer::{Kind, Token};
-use crate::lower::{Source, node};
+use crate::lower::{SourceText, node};
 use crate::tree::*;
 
-/// `tokens` are balanced, and do not parse. None if the fault cannot be laid on some of the items.
+/// Recovers from `tokens` that are balanced but do not parse. None if the error is not confined to some items.
 pub fn salvage(text: &str, tokens: &[Token]) -> Option<Expr> {
     let (name, bracketed) = match tokens {
         [name, rest @ ..] if name.kind == Kind::Name => (Some(name), rest),
@@ -47,7 +47,7 @@ fn entry(text: &str, tokens: &[Token]) -> ObjectItem {
 
 fn part(text: &str, tokens: &[Token]) -> Expr {
     let span = span_of(tokens);
-    let parsed = Source::new(text).expression(tokens, span).ok();
+    let parsed = SourceText::new(text).expression(tokens, span).ok();
     parsed.or_else(|| salvage(text, tokens)).unwrap_or_else(|| node(span, ExprKind::Broken))
 }
 
@@ -59,7 +59,7 @@ fn depths(tokens: &[Token]) -> impl Iterator<Item = isize> {
     })
 }
 
-/// At the separators that are in no bracket. Never empty.
+/// Splits at the separators that are outside all brackets. The result is never empty.
 fn split(tokens: &[Token], is_separator: impl Fn(Kind) -> bool) -> Vec<&[Token]> {
     let (mut parts, mut start) = (Vec::new(), 0);
     for (index, depth) in depths(tokens).enumerate() {

@@ -59,7 +59,7 @@ fn spans_see_through_escapes() {
 }
 
 #[test]
-fn faults_are_placed() {
+fn errors_have_the_right_place() {
     let text = r#"{"locals": {"a": "${b.}", "c": 1, "c": 2}, "module": 3}"#;
     let file = parse_json(text);
     assert_eq!(outline::body(&file.body), "locals{a=BROKEN c=1} DAMAGED");

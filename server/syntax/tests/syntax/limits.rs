@@ -5,7 +5,7 @@ fn on_a_large_stack(test: impl FnOnce() + Send + 'static) {
 }
 
 #[test]
-fn deep_nesting_costs_one_attribute() {
+fn deep_nesting_loses_only_one_attribute() {
     on_a_large_stack(|| {
         let nested = [("[", "]"), ("(", ")"), ("{a=", "}"), ("\"${", "}\""), ("!", ""), ("a?b:", ""), ("1+", "")];
         let values = nested.map(|(open, close)| format!("{}a{}", open.repeat(20_000), close.repeat(20_000)));
@@ -36,7 +36,7 @@ fn endless_errors_are_cut_short() {
 }
 
 #[test]
-fn any_soup_of_tokens_gives_sound_spans() {
+fn any_sequence_of_tokens_gives_valid_spans() {
     let pieces = [
         "a", "é", " ", "  ", "\n", "\n", "\r\n", "\r", "=", " = ", "{", "}", "[", "]", "(", ")", "\"", "${", "%{", "~",
         "<<E\n", "E\n", "\\", ".", ",", ":", "?", "*", "-", "1", "#", "/*", "*/", "for ", " in ", "if ", "\0",

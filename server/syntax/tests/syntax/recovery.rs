@@ -21,7 +21,7 @@ fn gives(text: &str, tree: &str, line: usize, message: &str) {
 }
 
 #[test]
-fn a_half_typed_attribute_costs_only_its_value() {
+fn an_incomplete_attribute_loses_only_its_value() {
     for (value, line, message) in [
         ("", 3, "a value after `=`"),
         ("aws_instance.web.", 3, "a name after `.`"),
@@ -47,7 +47,7 @@ fn a_half_typed_attribute_costs_only_its_value() {
 }
 
 #[test]
-fn a_half_typed_item_costs_only_itself() {
+fn an_incomplete_item_leaves_the_other_items() {
     for (value, kept, line, message) in [
         ("[\n    a\n    b\n  ]", "[BROKEN]", 4, "a comma"),
         ("[\n    a.,\n    b\n  ]", "[BROKEN b]", 4, "a name after `.`"),
@@ -66,12 +66,12 @@ fn a_value_ends_with_its_line() {
 }
 
 #[test]
-fn a_duplicate_attribute_costs_nothing_else() {
+fn a_duplicate_attribute_leaves_the_rest_intact() {
     costs("a = 5", "z=2", 3, "`a` is already set");
 }
 
 #[test]
-fn nameless_damage_is_marked() {
+fn a_body_with_dropped_text_is_marked() {
     costs("half", "z=2 DAMAGED", 3, "Expected `=`");
     costs("nested\n    b = 1\n  }", "z=2 DAMAGED", 3, "Expected `=`");
     costs("\"b\" = 1", "z=2 DAMAGED", 3, "without quotes");

@@ -2,12 +2,12 @@
 
 use foreplan_syntax::Access;
 
-use super::{Context, Evaluator};
+use super::{EvalContext, ExprEvaluator};
 use crate::error::{Result, fail};
 use crate::opaque::{Gathered, opaque_result};
 use crate::{Engine, ErrorKind, Kind, Opaque, SequenceKind, Site, Type, Unknown, Value};
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     fn access_all(&mut self, value: Value, accesses: &[Access], site: Site) -> Result<Value> {
         self.access_from(value, accesses, None, site)
     }
@@ -49,7 +49,7 @@ impl Evaluator<'_> {
         let dialect = self.context.dialect;
         let ty = if source.has_shape() { Type::Dynamic } else { source.ty() };
         match &source.kind {
-            Kind::Null(_) if ty.is_sequence() => fail("a splat cannot take a null list, set or tuple"),
+            Kind::Null(_) if ty.is_sequence() => fail("`[*]` cannot be applied to a null list, set or tuple"),
             Kind::Null(_) => Ok(Value::tuple(Vec::new()).with(&source.trail)),
             Kind::Sequence(sequence) => {
                 let mut items = Vec::with_capacity(sequence.items.len());
@@ -119,7 +119,7 @@ impl Evaluator<'_> {
     }
 }
 
-impl Context<'_> {
+impl EvalContext<'_> {
     pub(crate) fn attribute(&self, value: &Value, name: &str, site: Site) -> Result<Value> {
         let missing = || fail("there is no attribute or key of that name");
         match &value.kind {
@@ -152,7 +152,7 @@ impl Context<'_> {
         }
     }
 
-    /// Notes that the member may not be there, unless it is a typical one that is taken to be.
+    /// Notes that the member may not exist, unless it is a typical member that is assumed to exist.
     pub(crate) fn maybe_absent(&self, collection: &Value, member: Value) -> Value {
         let is_assumed =
             member.trail.has(crate::Marks::ASSUMED) && collection.as_opaque().is_some_and(|it| it.typical.is_some());
@@ -162,7 +162,7 @@ impl Context<'_> {
 
     pub(crate) fn index(&self, collection: &Value, key: &Value, site: Site) -> Result<Value> {
         if collection.is_null() || key.is_null() {
-            return fail("an index cannot be taken of null, or with a null key");
+            return fail("the collection or the index is null");
         }
         let ty = match &collection.kind {
             Kind::Mapping(mapping) if !mapping.is_map() => Type::Object([].into()),
@@ -170,8 +170,11 @@ impl Context<'_> {
             _ => collection.ty(),
         };
         let unknown = |ty: Type| {
-            let part =
-                if key.has_untold_type() { Value::unknown(Type::Dynamic).vague() } else { collection.unknown_part(ty) };
+            let part = if key.has_undetermined_type() {
+                Value::unknown(Type::Dynamic).vague()
+            } else {
+                collection.unknown_part(ty)
+            };
             Ok(part.with(&collection.inherited()).with(&key.trail))
         };
         if key.is_unknown() && key.is_untyped() || collection.is_unknown() && ty.is_dynamic() {
@@ -220,7 +223,7 @@ impl Context<'_> {
         self.dialect.engine == Engine::Terraform && self.dialect.minor >= 15
     }
 
-    /// An opaque key of a typical member is taken to fit, as the member is taken to exist.
+    /// An opaque key of a typical member is assumed to be valid, just as the member is assumed to exist.
     fn operand_of(&self, collection: &Value, key: &Value, to: &Type) -> Result<Value> {
         let (key, may_fail) = self.apart(|| self.operand(key.clone(), to, "the index"));
         self.may_fail_if(may_fail && !collection.is_opaque());

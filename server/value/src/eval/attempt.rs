@@ -2,13 +2,13 @@
 
 use foreplan_syntax::{Access, Expr, ExprKind, Name};
 
-use super::Evaluator;
+use super::ExprEvaluator;
 use crate::error::{Result, fail};
 use crate::opaque::{one_of, opaque_result};
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::{Error, Loss, Site, Trail, Type, Unknown, Value};
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     pub(super) fn try_each(&mut self, arguments: &[Expr], site: Site) -> Result<Value> {
         let (mut results, mut failures) = (Vec::new(), Trail::EMPTY);
         let mut is_settled = false;

@@ -2,13 +2,13 @@
 
 use foreplan_syntax::{Call, Expr};
 
-use super::Evaluator;
+use super::ExprEvaluator;
 use crate::error::{Result, fail};
 use crate::functions::{self, Invocation};
 use crate::opaque::opaque_result;
 use crate::{Constraint, Dialect, Engine, Site, Type, Value};
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, site: Site) -> Result<Value> {
         let (context, written) = (self.context, call.name.text.as_str());
         let name = written.strip_prefix("core::").unwrap_or(written);
@@ -16,7 +16,10 @@ impl Evaluator<'_> {
         if let Some(function) = function
             && (!function.is_in(context.dialect) || name != written && !has_namespaces(context.dialect))
         {
-            return Err(unknown_function(format!("this engine has no function `{written}`"), name));
+            return Err(unknown_function(
+                format!("this version of Terraform or OpenTofu has no function `{written}`"),
+                name,
+            ));
         }
         if function.is_none() && context.scope.has_functions() {
             let arguments = self.eval_all(&call.arguments)?;

@@ -2,7 +2,7 @@
 
 use foreplan_syntax::{BinaryOperator, Expr, ExprKind, TemplatePart, UnaryOperator};
 
-use super::{Context, Evaluator};
+use super::{EvalContext, ExprEvaluator};
 use crate::convert::require_one_type;
 use crate::error::{Result, fail};
 use crate::opaque::{one_of, opaque_result};
@@ -11,10 +11,8 @@ use crate::{Kind, Loss, Marks, Site, Type, Unknown, Value, convert};
 
 fn no_common_type<T>(first: &Type, second: &Type) -> Result<T> {
     match [first.noun(), second.noun()] {
-        [first, second] if first == second => fail("the members of the two results have no type in common"),
-        [first, second] => {
-            fail(format!("the two results have no type in common: one is {first} and the other {second}"))
-        }
+        [first, second] if first == second => fail("the elements of the two results have incompatible types"),
+        [first, second] => fail(format!("the two results have incompatible types ({first} and {second})")),
     }
 }
 
@@ -25,7 +23,7 @@ pub(super) struct Branch {
     pub may_fail: bool,
 }
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3], site: Site) -> Result<Value> {
         let condition = self.operand_unless_unknown(condition, &Type::Bool, "the condition")?;
         let Some(holds) = condition.as_bool() else {
@@ -44,13 +42,13 @@ impl Evaluator<'_> {
             None => value,
         };
         // Beside a set, `[]` would be a set too, and so fit for a `for_each`.
-        let is_open = other.has_untold_type() && value.as_sequence().is_some_and(|it| it.items.is_empty());
+        let is_open = other.has_undetermined_type() && value.as_sequence().is_some_and(|it| it.items.is_empty());
         let passed = if is_open {
             passed.join(&crate::Trail::origin(Marks::SOURCE, site, crate::Event::Undecided))
         } else {
             passed
         };
-        Ok(if other.has_untold_type() && !matches!(value.ty(), Type::String) { value.vague() } else { value }
+        Ok(if other.has_undetermined_type() && !matches!(value.ty(), Type::String) { value.vague() } else { value }
             .with(&passed))
     }
 
@@ -87,7 +85,7 @@ impl Evaluator<'_> {
     }
 }
 
-impl Context<'_> {
+impl EvalContext<'_> {
     fn to_result_type(&self, taken: &Value, other: &Value, ty: &Type) -> Result<Value> {
         // Beside a list or map of any type, Terraform takes the members of a tuple or object as they are.
         if matches!(ty, Type::List(element) | Type::Map(element) if element.is_dynamic())
@@ -98,7 +96,7 @@ impl Context<'_> {
         convert(taken, ty, self.dialect)
     }
 
-    /// A branch that fails loses its type, so a clash with one that may fail is not sure.
+    /// A branch that fails loses its type, so a type conflict with a branch that may fail is not certain.
     fn lenient_result_type(&self, left: &Value, right: &Value, is_unsure: bool) -> Result<Option<Type>> {
         let ty = self.result_type(left, right);
         self.may_fail_if(is_unsure && ty.is_err());

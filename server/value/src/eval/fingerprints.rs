@@ -2,19 +2,19 @@
 
 use foreplan_syntax::{Access, Call, Expr, ExprKind, TemplatePart};
 
-use super::Evaluator;
+use super::ExprEvaluator;
 use crate::error::Result;
 use crate::fingerprint::{Fingerprints, fingerprint};
 use crate::{Marks, Site, Value};
 
-/// For these, another argument gives another result.
+/// Functions that give different results for different arguments.
 const ENCODINGS: [&str; 9] =
     ["base64encode", "base64sha256", "base64sha512", "jsonencode", "md5", "sha1", "sha256", "sha512", "yamlencode"];
 
 /// The values of the expressions directly below one, in the order of their evaluation. None stands for a failure.
 pub(super) type Operands = Vec<Option<Value>>;
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     pub(super) fn eval_with_fingerprints(&mut self, expr: &Expr, site: Site, prints: &Fingerprints) -> Result<Value> {
         let outer = self.context.operands.take();
         let result = match self.context.passed_over.contains(&site) {
@@ -47,7 +47,7 @@ impl Evaluator<'_> {
     ) -> Value {
         let values: Vec<Value> = operands.iter().flatten().cloned().collect();
         let operation = match &expr.kind {
-            // Each access has seen to its own.
+            // Each access has already set its own fingerprint.
             ExprKind::Variable(_) | ExprKind::Traversal(_) | ExprKind::Parenthesized(_) => return result,
             ExprKind::Tuple(_) | ExprKind::Object(_) if result.has_shape() => return result,
             ExprKind::Conditional(_)
@@ -85,7 +85,7 @@ impl Evaluator<'_> {
         {
             return text;
         }
-        // One member stands for many in an opaque collection, so its own fingerprint says too little.
+        // One member represents many in an opaque collection, so its own fingerprint is not enough.
         let is_typical = |value: &Value| value.as_opaque().is_some_and(|it| it.typical.is_some() && !it.is_primitive());
         if values.iter().any(is_typical) { prints.rename(result, source) } else { prints.complete(result, source) }
     }
@@ -123,7 +123,7 @@ fn taken(prints: &Fingerprints, holder: &Value, key: &Value, member: Value) -> V
     match seen {
         Some(seen) if seen.is_opaque() => prints.carry(&seen, member),
         None if prints.are_instances(holder) && member.has_shape() => {
-            // One that stands for several instances has parts that none of them has.
+            // A value that represents several instances has parts that none of them has.
             prints.at_key(prints.complete(member, source), prints.of(key))
         }
         None if holder.is_opaque() => prints.rename(member, source),
@@ -177,7 +177,7 @@ fn interpolated(parts: &[TemplatePart], operands: &[Value]) -> Option<Vec<Value>
     parts.iter().map(part).collect()
 }
 
-/// Of all in a template that is no expression.
+/// Hashes everything in a template that is not an expression.
 fn layout(parts: &[TemplatePart]) -> u64 {
     let part = |part: &TemplatePart| match part {
         TemplatePart::Text(text) => fingerprint(text),

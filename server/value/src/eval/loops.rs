@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foreplan_syntax::{Expr, For, LoopHead, Name};
 use rustc_hash::FxHashSet;
 
-use super::Evaluator;
+use super::ExprEvaluator;
 use crate::error::{Error, Result};
 use crate::opaque::{Gathered, one_of};
 use crate::{AtPlan, Event, Kind, Loss, Marks, Misplan, Opaque, Site, Trail, Type, Value};
@@ -27,7 +27,7 @@ struct Output {
     is_unknown: bool,
 }
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     pub(super) fn for_expression(&mut self, expr: &For, site: Site) -> Result<Value> {
         let (key, condition) = (expr.key.as_ref(), expr.condition.as_ref());
         let body = |this: &mut Self| this.eval(&expr.value);
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
             self.bound(each.head, member, |this| this.operand(condition, &Type::Bool, "the `if`"))?;
         }
         if collection.is_unknown() {
-            self.context.may_fail_if(collection.has_untold_type());
+            self.context.may_fail_if(collection.has_undetermined_type());
             return Ok(Value::unknown(Type::Dynamic).with(&collection.trail));
         }
         let mut output = Output { members: Gathered::new(), keys: Vec::new(), is_unknown: false };
@@ -83,12 +83,12 @@ impl Evaluator<'_> {
             if failed {
                 output.members.others.push(Value::unseen());
             } else if output.members.others.is_empty() && !output.members.seen.is_empty() {
-                // The order of the members that are seen, and whether they are distinct, is still not told.
+                // The order of the members that are seen, and whether they are distinct, still cannot be determined.
                 output.members.others.push(one_of(&output.members.seen, each.site));
             }
         }
         if !each.groups && !collection.is_unseen() && output.has_duplicate_key() {
-            let error = Error::new("two members have the same key").of_kind(crate::ErrorKind::DuplicateKey);
+            let error = Error::new("two elements have the same key").of_kind(crate::ErrorKind::DuplicateKey);
             return Err(error.because_of(&output.members.trail));
         } else if output.is_unknown {
             return Ok(Value::unknown(Type::Dynamic).with(&output.members.trail));
@@ -113,7 +113,7 @@ impl Evaluator<'_> {
         result
     }
 
-    /// A key or a condition. Once the result is unknown, Terraform passes over one that is null or of the wrong type.
+    /// Evaluates a key or a condition. Once the result is unknown, Terraform skips one that is null or mistyped.
     fn decider(&mut self, expr: &Expr, to: &Type, role: &str, output: &Output) -> Result<Option<Value>> {
         let value = self.eval(expr)?;
         match if value.is_unknown() && *to == Type::String { Ok(value) } else { self.context.operand(value, to, role) }
@@ -126,7 +126,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// One turn of the loop, for a member that is there for sure or only perhaps.
+    /// One iteration of the loop, for a member that certainly or only possibly exists.
     fn turn(
         &mut self,
         each: &Loop<impl Fn(&mut Self) -> Result<Value>>,
@@ -180,7 +180,7 @@ impl Evaluator<'_> {
 }
 
 impl Output {
-    /// Takes in a key or a condition, on which the shape of the result depends.
+    /// Records a key or a condition that the shape of the result depends on.
     fn decide_on(&mut self, decider: &Value, trail: &Trail, is_sure: bool, site: Site) {
         self.members.depend_on(&if is_sure { trail.clone() } else { trail.undecided(site) });
         self.is_unknown |= is_sure && decider.is_unknown();
@@ -219,10 +219,10 @@ impl Output {
     }
 }
 
-type Member = (Value, Value);
+type LoopElement = (Value, Value);
 
 /// The members that are seen, and one that stands for the rest.
-fn opaque_members(collection: &Value, opaque: &Opaque) -> (Vec<Member>, Option<Member>) {
+fn opaque_members(collection: &Value, opaque: &Opaque) -> (Vec<LoopElement>, Option<LoopElement>) {
     let inherited = collection.inherited();
     let member = |value: Value| {
         let value = value.with(&inherited);

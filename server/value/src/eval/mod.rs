@@ -26,13 +26,13 @@ const MAX_FAILURES: usize = 8;
 
 /// `bindings` are looked up before the scope is asked, and later ones shadow earlier ones.
 pub fn evaluate(expr: &Expr, file: FileId, scope: &dyn Scope, bindings: &[(Name, Value)]) -> Result<Value> {
-    let context = Context::new(scope);
-    let result = Evaluator::new(&context, ValuePosition::File(file), bindings).eval(expr);
+    let context = EvalContext::new(scope);
+    let result = ExprEvaluator::new(&context, ValuePosition::File(file), bindings).eval(expr);
     context.finish(result)
 }
 
-/// Like [`evaluate`], but a part that fails is taken to be unseen, so that the rest still has a value. The failures
-/// include the files that are missing.
+/// Like [`evaluate`], but treats a part that fails as undetermined, so that the rest still has a value. The failures
+/// include missing files.
 pub fn evaluate_past_failures(
     expr: &Expr,
     file: FileId,
@@ -41,8 +41,9 @@ pub fn evaluate_past_failures(
 ) -> (Value, Vec<Error>) {
     let mut failures: Vec<Error> = Vec::new();
     while failures.len() < MAX_FAILURES {
-        let context = Context { passed_over: failures.iter().filter_map(Error::site).collect(), ..Context::new(scope) };
-        let result = Evaluator::new(&context, ValuePosition::File(file), bindings).eval(expr);
+        let context =
+            EvalContext { passed_over: failures.iter().filter_map(Error::site).collect(), ..EvalContext::new(scope) };
+        let result = ExprEvaluator::new(&context, ValuePosition::File(file), bindings).eval(expr);
         match context.finish(result) {
             Ok(value) => {
                 failures.extend(context.missing_files.take());
@@ -61,36 +62,36 @@ pub fn access(
     scope: &dyn Scope,
     bindings: &[(Name, Value)],
 ) -> Result<Value> {
-    let context = Context::new(scope);
-    let mut evaluator = Evaluator::new(&context, ValuePosition::File(file), bindings);
+    let context = EvalContext::new(scope);
+    let mut evaluator = ExprEvaluator::new(&context, ValuePosition::File(file), bindings);
     let site = Site { file, node: foreplan_syntax::NodeId::default() };
     context.finish(evaluator.access_from(value.clone(), accesses, Some(0), site))
 }
 
-/// What lasts for one expression, through the templates that it renders.
-pub(crate) struct Context<'a> {
+/// The state of evaluating one expression, including the templates that it renders.
+pub(crate) struct EvalContext<'a> {
     pub scope: &'a dyn Scope,
     pub dialect: Dialect,
     steps: Cell<usize>,
     plan_steps: Option<&'a Cell<usize>>,
-    /// Whether something went through that may fail in the plan, depending on an opaque value.
+    /// Whether an operation succeeded here that may fail in the plan, depending on an opaque value.
     may_fail: Cell<bool>,
     /// Whether a `try` or `can` is waiting for a failure.
     pub is_attempt: Cell<bool>,
     template_depth: Cell<usize>,
     /// The expressions that failed in an earlier try.
     passed_over: Vec<Site>,
-    /// Whether the plan may never evaluate the part at hand, or may pass over its failure.
+    /// Whether the plan may never evaluate the current part, or may ignore its failure.
     is_tentative: Cell<bool>,
     missing_files: RefCell<Vec<Error>>,
     prints: Option<&'a crate::Fingerprints>,
-    /// Of the expression at hand, so far. Kept only for fingerprints.
+    /// The operands of the current expression so far. Kept only for fingerprints.
     operands: RefCell<fingerprints::Operands>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> EvalContext<'a> {
     fn new(scope: &'a dyn Scope) -> Self {
-        Context {
+        EvalContext {
             scope,
             dialect: scope.dialect(),
             steps: Cell::new(0),
@@ -134,7 +135,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Pays for going through the whole of a value.
+    /// Charges the steps for visiting the whole of a value.
     pub fn spend_on(&self, value: &Value) -> bool {
         let summary = value.summary();
         self.spend(summary.nodes as usize / 4 + summary.bytes as usize / 64)
@@ -144,7 +145,7 @@ impl<'a> Context<'a> {
         self.may_fail.set(self.may_fail.get() || condition);
     }
 
-    /// Runs something whose failure need not be ours. Also says whether it may fail where it did not for us.
+    /// Runs something whose failure may be caught. Also returns whether it may fail in the real plan only.
     fn apart<T>(&self, run: impl FnOnce() -> T) -> (T, bool) {
         let before = self.may_fail.replace(false);
         (self.tentatively(run), self.may_fail.replace(before))
@@ -157,7 +158,7 @@ impl<'a> Context<'a> {
         result
     }
 
-    /// The file may be made before the plan, so evaluation goes on.
+    /// Records a missing file. It may be created before the plan, so evaluation continues.
     pub fn note_missing_file(&self, path: std::sync::Arc<std::path::Path>, written: &Value, site: Site) {
         if !self.is_tentative.get() && !self.is_rendering() {
             let error = Error::new("there is no such file").of_kind(ErrorKind::MissingFile(path));
@@ -173,13 +174,15 @@ impl<'a> Context<'a> {
             }
             (Kind::Null(_), _) => Err(Error::new(format!("{role} is null")).because_of(&value.trail)),
             _ => {
-                self.may_fail_if(value.is_opaque() || value.has_untold_type());
+                self.may_fail_if(value.is_opaque() || value.has_undetermined_type());
                 if value.as_number().is_some() && value.as_i64().is_none() {
                     self.spend(FRACTION_STEPS);
                 }
                 convert(&value, to, self.dialect).map_err(|error| {
                     let message = match value.kind {
-                        Kind::String(_) => format!("{role} must be {}, and this string is not one", to.noun()),
+                        Kind::String(_) => {
+                            format!("{role} must be {}, and this string cannot be converted to one", to.noun())
+                        }
                         _ => format!("{role} must be {}, not {}", to.noun(), value.ty().noun()),
                     };
                     Error::new(message).because_of(error.trail())
@@ -204,7 +207,7 @@ fn steps_to_keep(value: &Value) -> usize {
     summary.nodes as usize * if summary.marks.intersects(Marks::TRACED) { 5 } else { 2 } + summary.bytes as usize / 32
 }
 
-/// Where the steps inside an expression are said to happen.
+/// The site that the steps inside an expression are attributed to.
 #[derive(Clone, Copy)]
 pub(crate) enum ValuePosition {
     File(FileId),
@@ -212,8 +215,8 @@ pub(crate) enum ValuePosition {
     Call(Site),
 }
 
-struct Evaluator<'a> {
-    context: &'a Context<'a>,
+struct ExprEvaluator<'a> {
+    context: &'a EvalContext<'a>,
     place: ValuePosition,
     bindings: &'a [(Name, Value)],
     /// The variables of the enclosing `for` expressions.
@@ -222,9 +225,9 @@ struct Evaluator<'a> {
     is_closed: bool,
 }
 
-impl<'a> Evaluator<'a> {
-    fn new(context: &'a Context<'a>, place: ValuePosition, bindings: &'a [(Name, Value)]) -> Self {
-        Evaluator { context, place, bindings, iterators: Vec::new(), is_closed: false }
+impl<'a> ExprEvaluator<'a> {
+    fn new(context: &'a EvalContext<'a>, place: ValuePosition, bindings: &'a [(Name, Value)]) -> Self {
+        ExprEvaluator { context, place, bindings, iterators: Vec::new(), is_closed: false }
     }
 
     fn site(&self, expr: &Expr) -> Site {
@@ -247,7 +250,7 @@ impl<'a> Evaluator<'a> {
         Ok(self.context.scope.mark_secrets(site, value))
     }
 
-    /// A value of the wrong type is the fault of the expression that gives it.
+    /// Evaluates an operand. A wrong type is reported at the operand's own expression.
     fn operand(&mut self, expr: &Expr, to: &Type, role: &str) -> Result<Value> {
         let value = self.eval(expr)?;
         self.context.operand(value, to, role).map_err(|error| error.at(self.site(expr)))
@@ -309,7 +312,7 @@ impl<'a> Evaluator<'a> {
         let bound = self.bindings.iter().chain(&self.iterators).rfind(|(name, _)| name == root);
         let (value, used) = match bound {
             Some((_, value)) => (value.clone(), 0),
-            None if self.is_closed => return fail(format!("the variables have no `{root}`")),
+            None if self.is_closed => return fail(format!("no variable `{root}` is defined here")),
             None => {
                 let names = accesses.iter().map_while(|access| match access {
                     Access::Attribute(word) => Some(&word.text),

@@ -2,14 +2,14 @@
 
 use foreplan_syntax::{BinaryOperator, Expr, UnaryOperator};
 
-use super::{Context, Evaluator};
+use super::{EvalContext, ExprEvaluator};
 use crate::equality::{Equality, equals_in};
 use crate::error::Result;
 use crate::{AtPlan, Kind, Marks, Number, Site, Trail, Type, Unknown, Value, convert};
 
 const OPERAND: &str = "an operand";
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Result<Value> {
         let ty = if operator == UnaryOperator::Not { Type::Bool } else { Type::Number };
         let operand = self.operand(operand, &ty, OPERAND)?;
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
         let context = self.context;
         let mut side = |expr: &Expr| match context.apart(|| self.eval(expr)) {
             (Ok(value), may_fail) => {
-                context.may_fail_if(value.has_untold_type());
+                context.may_fail_if(value.has_undetermined_type());
                 let value = convert(&value, &Type::Bool, context.dialect);
                 value.map(|value| (Ok(value), may_fail)).map_err(|error| error.within(OPERAND).at(self.site(expr)))
             }
@@ -145,7 +145,7 @@ fn is_less(left: &Value, right: &Value, or_equal: bool) -> Equality {
     }
 }
 
-impl Context<'_> {
+impl EvalContext<'_> {
     pub(crate) fn answer(&self, verdict: Equality, trail: Trail) -> Value {
         match verdict {
             Equality::Is(answer) => Value::bool(answer).with(&trail.settled()),

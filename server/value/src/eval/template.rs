@@ -4,16 +4,16 @@ use foreplan_syntax::{Expr, Name, TemplateIf, TemplatePart};
 
 use super::conditional::Branch;
 use super::loops::Loop;
-use super::{Context, Evaluator, ValuePosition};
+use super::{EvalContext, ExprEvaluator, ValuePosition};
 use crate::error::Result;
 use crate::opaque::opaque_result;
 use crate::{AtPlan, Kind, Loss, Presence, Site, Trail, Type, Unknown, Value, limits};
 
-/// Terraform keeps no more of a template's known start.
+/// The longest known prefix of a template that Terraform keeps.
 const PREFIX_BYTES: usize = 128;
 
 #[derive(Default)]
-struct Text {
+struct RenderedText {
     /// Up to the first piece that is not a constant.
     start: String,
     has_unknown: bool,
@@ -25,7 +25,7 @@ struct Text {
     trail: Trail,
 }
 
-impl Text {
+impl RenderedText {
     fn push_str(&mut self, text: &str) {
         self.is_non_empty |= !text.is_empty();
         if !self.has_unknown && !self.has_opaque && self.start.len() <= limits::TEXT_BYTES {
@@ -47,7 +47,7 @@ impl Text {
         }
     }
 
-    fn finish(self, context: &Context) -> Value {
+    fn finish(self, context: &EvalContext) -> Value {
         context.spend(self.start.len() / 64);
         if self.has_unknown {
             let start = &self.start[..self.start.floor_char_boundary(PREFIX_BYTES)];
@@ -62,7 +62,7 @@ impl Text {
     }
 }
 
-impl Evaluator<'_> {
+impl ExprEvaluator<'_> {
     pub(super) fn template(&mut self, parts: &[TemplatePart], site: Site) -> Result<Value> {
         match parts {
             [TemplatePart::Interpolation(lone)] => self.eval(lone),
@@ -71,7 +71,7 @@ impl Evaluator<'_> {
     }
 
     fn text(&mut self, parts: &[TemplatePart], site: Site) -> Result<Value> {
-        let mut text = Text::default();
+        let mut text = RenderedText::default();
         for part in parts {
             match part {
                 TemplatePart::Text(literal) => text.push_str(literal),
@@ -113,7 +113,7 @@ impl Evaluator<'_> {
     }
 }
 
-impl Context<'_> {
+impl EvalContext<'_> {
     /// Evaluates a template that sees nothing but `variables`.
     pub(crate) fn render(&self, template: &Expr, place: ValuePosition, variables: &[(Name, Value)]) -> Result<Value> {
         let depth = self.template_depth.get();
@@ -122,7 +122,7 @@ impl Context<'_> {
             return Ok(limits::Limit::Templates.result());
         }
         self.template_depth.set(depth + 1);
-        let result = Evaluator { is_closed: true, ..Evaluator::new(self, place, variables) }.eval(template);
+        let result = ExprEvaluator { is_closed: true, ..ExprEvaluator::new(self, place, variables) }.eval(template);
         self.template_depth.set(depth);
         result
     }

@@ -1,7 +1,7 @@
-//! How each opaque value was made, so that two plans can tell whether they hold the same one.
+//! Records how each opaque value was made, so that two plans can be compared for whether they hold the same one.
 //!
-//! A fingerprint belongs to one allocation of an [`Opaque`]. A copy shares it, and whatever is computed from it has none
-//! until it is given one. So a gap in the bookkeeping makes two values "perhaps different", and never the same.
+//! A fingerprint belongs to one allocation of an [`Opaque`]. A copy shares it, and whatever is computed from it has
+//! none until it is given one. So a gap in the bookkeeping makes two values "perhaps different", and never the same.
 
 mod text;
 
@@ -13,19 +13,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Kind, Marks, Opaque, Value};
-pub(crate) use text::Piece;
+pub(crate) use text::TextPiece;
 
 /// By address. Each entry keeps its value alive, so that the address is not used again.
-type Known = FxHashMap<usize, (Arc<Opaque>, Arc<Made>)>;
+type FingerprintEntry = FxHashMap<usize, (Arc<Opaque>, Arc<Made>)>;
 
 #[derive(Default)]
 pub struct Fingerprints {
-    known: RefCell<Known>,
+    known: RefCell<FingerprintEntry>,
 }
 
 /// The fingerprints of some values, for another evaluation to [adopt](Fingerprints::adopt).
 #[derive(Clone, Default)]
-pub struct ExportedFingerprints(Known);
+pub struct ExportedFingerprints(FingerprintEntry);
 
 impl std::fmt::Debug for ExportedFingerprints {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -35,25 +35,25 @@ impl std::fmt::Debug for ExportedFingerprints {
 
 pub(crate) struct Made {
     print: u64,
-    form: Form,
+    form: FingerprintForm,
 }
 
-pub(crate) enum Form {
+pub(crate) enum FingerprintForm {
     Plain,
     /// Two of one family with different fingerprints are different.
     Identifier {
         family: u64,
     },
-    Text(Vec<Piece>),
+    Text(Vec<TextPiece>),
     /// The result of a function that gives different results for different arguments.
     Encoded {
         function: u64,
         argument: Value,
     },
     Set(Vec<Value>),
-    /// Those of a block. Its typical member has fingerprints that tell all but the key.
+    /// The instances of a block. The fingerprints of its typical member identify everything but the key.
     Instances,
-    /// The plan stops at it, so it has no value to compare.
+    /// The plan fails at it, so it has no value to compare.
     Failed,
 }
 
@@ -65,7 +65,7 @@ pub enum Likeness {
     Different,
 }
 
-/// A fingerprint of something that is no value.
+/// A fingerprint of something that is not a value.
 pub fn fingerprint(of: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     of.hash(&mut hasher);
@@ -73,7 +73,7 @@ pub fn fingerprint(of: impl Hash) -> u64 {
 }
 
 impl Fingerprints {
-    /// One that nothing else has.
+    /// A fingerprint that nothing else has.
     pub fn fresh(&self) -> u64 {
         // Fingerprints from different evaluations are compared, so they share the counter.
         static COUNT: AtomicU64 = AtomicU64::new(0);
@@ -81,7 +81,7 @@ impl Fingerprints {
     }
 
     pub fn export<'a>(&self, values: impl IntoIterator<Item = &'a Value>) -> ExportedFingerprints {
-        let (known, mut exported) = (self.known.borrow(), Known::default());
+        let (known, mut exported) = (self.known.borrow(), FingerprintEntry::default());
         let mut pending: Vec<&Value> = values.into_iter().collect();
         while let Some(value) = pending.pop() {
             match &value.kind {
@@ -132,20 +132,20 @@ impl Fingerprints {
     /// For the id of an object, which no other of its family has.
     #[must_use]
     pub fn identify(&self, value: Value, object: u64, family: u64) -> Value {
-        self.record(value, Made { print: fingerprint((object, family)), form: Form::Identifier { family } })
+        self.record(value, Made { print: fingerprint((object, family)), form: FingerprintForm::Identifier { family } })
     }
 
-    /// For the instances of a block whose keys the files do not tell.
+    /// For the instances of a block whose keys cannot be determined from the configuration.
     #[must_use]
     pub fn instances(&self, value: Value, source: u64) -> Value {
         match value.is_opaque() {
-            true => self.record(value, Made { print: source, form: Form::Instances }),
+            true => self.record(value, Made { print: source, form: FingerprintForm::Instances }),
             false => self.complete(value, source),
         }
     }
 
     pub(crate) fn are_instances(&self, value: &Value) -> bool {
-        self.made(value).is_some_and(|made| matches!(made.form, Form::Instances))
+        self.made(value).is_some_and(|made| matches!(made.form, FingerprintForm::Instances))
     }
 
     /// One of those instances. An edit of one argument leaves its other attributes as they are.
@@ -157,10 +157,10 @@ impl Fingerprints {
         }
     }
 
-    /// For what stands in for the value of a mistake.
+    /// Marks a value as the placeholder for an expression that fails.
     #[must_use]
     pub fn fail(&self, value: Value) -> Value {
-        self.record(value, Made { print: 1, form: Form::Failed })
+        self.record(value, Made { print: 1, form: FingerprintForm::Failed })
     }
 
     /// Passes the fingerprints of a value on to what it was converted to.
@@ -170,7 +170,9 @@ impl Fingerprints {
             return to;
         }
         match (&from.kind, &to.kind, self.made(from)) {
-            (_, Kind::Opaque(_), Some(made)) if from.is_set() || !to.is_set() || matches!(made.form, Form::Failed) => {
+            (_, Kind::Opaque(_), Some(made))
+                if from.is_set() || !to.is_set() || matches!(made.form, FingerprintForm::Failed) =>
+            {
                 self.share(to, made)
             }
             (Kind::Sequence(members), Kind::Opaque(_), _) if to.is_set() => self.set(to, members.items().to_vec()),
@@ -190,7 +192,11 @@ impl Fingerprints {
 
     /// The argument of the `jsonencode` or the like that made a value.
     pub fn decoded(&self, value: &Value) -> Option<Value> {
-        if let Form::Encoded { argument, .. } = &self.made(value)?.form { Some(argument.clone()) } else { None }
+        if let FingerprintForm::Encoded { argument, .. } = &self.made(value)?.form {
+            Some(argument.clone())
+        } else {
+            None
+        }
     }
 
     pub fn compare(&self, left: &Value, right: &Value) -> Likeness {
@@ -210,11 +216,15 @@ impl Fingerprints {
             }
             (
                 ..,
-                [Some(Form::Encoded { function, argument }), Some(Form::Encoded { function: other, argument: new })],
+                [
+                    Some(FingerprintForm::Encoded { function, argument }),
+                    Some(FingerprintForm::Encoded { function: other, argument: new }),
+                ],
             ) if function == other => self.compare(argument, new),
-            (.., [Some(Form::Identifier { family }), Some(Form::Identifier { family: other })]) if family == other => {
-                Likeness::Different
-            }
+            (
+                ..,
+                [Some(FingerprintForm::Identifier { family }), Some(FingerprintForm::Identifier { family: other })],
+            ) if family == other => Likeness::Different,
             _ if left.is_set() && right.is_set() => self.compare_sets(left, right),
             _ if left.is_null() && right.is_surely_not_null() || right.is_null() && left.is_surely_not_null() => {
                 Likeness::Different
@@ -230,7 +240,7 @@ impl Fingerprints {
 
     fn compare_sets(&self, left: &Value, right: &Value) -> Likeness {
         let members = |set: &Value| match self.made(set).as_deref() {
-            Some(Made { form: Form::Set(members), .. }) => Some(members.clone()),
+            Some(Made { form: FingerprintForm::Set(members), .. }) => Some(members.clone()),
             _ => set.items(),
         };
         let Some((left, right)) = members(left).zip(members(right)) else { return Likeness::Undecided };
@@ -255,7 +265,7 @@ impl Fingerprints {
 
     pub(crate) fn has_failed(&self, value: &Value) -> bool {
         match self.made(value) {
-            Some(made) => matches!(made.form, Form::Failed),
+            Some(made) => matches!(made.form, FingerprintForm::Failed),
             None => false,
         }
     }
@@ -269,13 +279,13 @@ impl Fingerprints {
         let mut prints: Vec<u64> = members.iter().map(|member| self.of(member)).collect();
         prints.sort_unstable();
         prints.dedup();
-        self.record(value, Made { print: fingerprint((true, prints)), form: Form::Set(members) })
+        self.record(value, Made { print: fingerprint((true, prints)), form: FingerprintForm::Set(members) })
     }
 
     pub(crate) fn encoded(&self, value: Value, function: &str, argument: &Value) -> Value {
         let (function, argument) = (fingerprint(function), argument.clone());
         let print = fingerprint((function, self.of(&argument)));
-        self.record(value, Made { print, form: Form::Encoded { function, argument } })
+        self.record(value, Made { print, form: FingerprintForm::Encoded { function, argument } })
     }
 
     fn made(&self, value: &Value) -> Option<Arc<Made>> {
@@ -286,7 +296,7 @@ impl Fingerprints {
     fn spread(&self, value: Value, source: u64, replaces: bool) -> Value {
         match &value.kind {
             Kind::Opaque(_) if replaces || self.made(&value).is_none() => {
-                self.record(value, Made { print: source, form: Form::Plain })
+                self.record(value, Made { print: source, form: FingerprintForm::Plain })
             }
             Kind::Sequence(_) | Kind::Mapping(_) if value.holds_opaque() => {
                 let mut keys = value.as_mapping().into_iter().flat_map(keys);

@@ -1,10 +1,10 @@
 //! Strings that are joined from constants and opaque parts, which are the same however the joining is written.
 
-use super::{Fingerprints, Form, Likeness, Made, fingerprint};
+use super::{FingerprintForm, Fingerprints, Likeness, Made, fingerprint};
 use crate::{Kind, Value};
 
 #[derive(Clone)]
-pub(crate) enum Piece {
+pub(crate) enum TextPiece {
     Letter(char),
     Opaque(u64, Value),
 }
@@ -12,17 +12,17 @@ pub(crate) enum Piece {
 /// A longer text is taken as a whole.
 const MAX_PIECES: usize = 1 << 16;
 
-impl PartialEq for Piece {
-    fn eq(&self, other: &Piece) -> bool {
+impl PartialEq for TextPiece {
+    fn eq(&self, other: &TextPiece) -> bool {
         self.key() == other.key()
     }
 }
 
-impl Piece {
+impl TextPiece {
     fn key(&self) -> Result<char, u64> {
         match self {
-            Piece::Letter(letter) => Ok(*letter),
-            Piece::Opaque(print, _) => Err(*print),
+            TextPiece::Letter(letter) => Ok(*letter),
+            TextPiece::Opaque(print, _) => Err(*print),
         }
     }
 
@@ -35,11 +35,11 @@ impl Fingerprints {
     /// None unless each part is a primitive that the plan knows.
     pub(crate) fn joined(&self, value: &Value, parts: &[Value]) -> Option<Value> {
         let pieces = parts.iter().map(|part| self.pieces(part)).collect::<Option<Vec<_>>>()?.concat();
-        if let [Piece::Opaque(_, only)] = &pieces[..] {
+        if let [TextPiece::Opaque(_, only)] = &pieces[..] {
             return Some(self.carry(only, value.clone()));
         }
-        let print = fingerprint(pieces.iter().map(Piece::key).collect::<Vec<_>>());
-        let form = if pieces.len() > MAX_PIECES { Form::Plain } else { Form::Text(pieces) };
+        let print = fingerprint(pieces.iter().map(TextPiece::key).collect::<Vec<_>>());
+        let form = if pieces.len() > MAX_PIECES { FingerprintForm::Plain } else { FingerprintForm::Text(pieces) };
         Some(self.record(value.clone(), Made { print, form }))
     }
 
@@ -69,7 +69,7 @@ impl Fingerprints {
             return vec![text.to_string()];
         }
         let Some(pieces) = self.pieces(value) else { return vec![String::new(); 2] };
-        let text = |letters: &[Piece]| letters.iter().filter_map(|piece| piece.key().ok()).collect();
+        let text = |letters: &[TextPiece]| letters.iter().filter_map(|piece| piece.key().ok()).collect();
         pieces.split(|piece| !piece.is_letter()).map(text).collect()
     }
 
@@ -81,14 +81,14 @@ impl Fingerprints {
         }
     }
 
-    fn pieces(&self, value: &Value) -> Option<Vec<Piece>> {
-        let letters = |text: &str| text.chars().map(Piece::Letter).collect();
+    fn pieces(&self, value: &Value) -> Option<Vec<TextPiece>> {
+        let letters = |text: &str| text.chars().map(TextPiece::Letter).collect();
         Some(match (&value.kind, self.made(value).as_deref()) {
             (Kind::String(text), _) => letters(text),
             (Kind::Number(number), _) => letters(&number.to_string()),
             (Kind::Bool(value), _) => letters(&value.to_string()),
-            (_, Some(Made { form: Form::Text(pieces), .. })) => pieces.clone(),
-            (_, Some(made)) => vec![Piece::Opaque(made.print, value.clone())],
+            (_, Some(Made { form: FingerprintForm::Text(pieces), .. })) => pieces.clone(),
+            (_, Some(made)) => vec![TextPiece::Opaque(made.print, value.clone())],
             _ => return None,
         })
     }
@@ -100,11 +100,12 @@ impl Fingerprints {
         let end = left.iter().rev().zip(right.iter().rev()).take_while(|(left, right)| left == right).count();
         let (left, right) = (&left[..left.len() - end], &right[..right.len() - end]);
 
-        let are_letters = |ends: Option<(&Piece, &Piece)>| ends.is_some_and(|(a, b)| a.is_letter() && b.is_letter());
-        let opaque = |pieces: &[Piece]| pieces.iter().filter_map(|piece| piece.key().err()).collect::<Vec<u64>>();
+        let are_letters =
+            |ends: Option<(&TextPiece, &TextPiece)>| ends.is_some_and(|(a, b)| a.is_letter() && b.is_letter());
+        let opaque = |pieces: &[TextPiece]| pieces.iter().filter_map(|piece| piece.key().err()).collect::<Vec<u64>>();
         match (left, right) {
-            ([], rest) | (rest, []) => rest.iter().any(Piece::is_letter),
-            ([Piece::Opaque(_, old)], [Piece::Opaque(_, new)]) => {
+            ([], rest) | (rest, []) => rest.iter().any(TextPiece::is_letter),
+            ([TextPiece::Opaque(_, old)], [TextPiece::Opaque(_, new)]) => {
                 start + end > 0 && self.compare(old, new) == Likeness::Different
             }
             _ => {

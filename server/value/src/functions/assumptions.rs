@@ -3,7 +3,7 @@
 use super::{Signature, define};
 use crate::Value;
 
-const VALUE: &str = "The value, with a promise about it for as long as it is unknown.";
+const VALUE: &str = "Returns the value, and states an assumption that applies while it is unknown.";
 
 pub(super) fn functions() -> Vec<Signature> {
     let declarations = [
@@ -23,7 +23,8 @@ pub(super) fn functions() -> Vec<Signature> {
     let assume = |declaration| {
         define(declaration, VALUE, |call, arguments| {
             call.context.may_fail_if(true);
-            // What each makes of an unknown has not been measured, so nothing is reported of it.
+            // Their effect on an unknown has not been verified against OpenTofu, so nothing is reported about the
+            // result.
             let is_late = arguments[0].may_hold_unknown() || arguments[0].marks().intersects(crate::Marks::TRACED);
             let kept = arguments[0].deep_trail().only(crate::Marks::HIDDEN | crate::Marks::CHANGES);
             Ok(if is_late { Value::unseen().with(&kept) } else { arguments[0].clone() })

@@ -22,20 +22,20 @@ pub(super) fn functions() -> Vec<Signature> {
         .keeping_shape(),
         define(
             "element(list: any +OPAQUE, index: number +OPAQUE) any",
-            "The member at an index, which wraps around.",
+            "The element at an index. An index past the end wraps around.",
             element,
         )
         .keeping_shape()
         .nullable()
         .typed_by(element_type),
-        define("one(list: any +OPAQUE) any", "The only member of a list or set, or null if there is none.", one)
+        define("one(list: any +OPAQUE) any", "The only element of a list or set, or null if there is none.", one)
             .keeping_shape()
             .nullable()
             .typed_by(one_type),
     ]
 }
 
-/// The first argument that `is_taken`, where None means that the files do not tell.
+/// The first argument for which `is_taken` is true. `is_taken` returns None if that cannot be determined.
 fn first_taken(
     call: &Invocation,
     arguments: impl Iterator<Item = Result<Value>>,
@@ -79,7 +79,7 @@ fn coalesce(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         Some(Type::String) => Type::String,
         _ if vague => Type::Dynamic,
         Some(ty) => ty,
-        None => return fail("the arguments have no type in common"),
+        None => return fail("the arguments do not have a common type"),
     };
     let converted = arguments.iter().map(|argument| call.convert(argument, &ty));
     first_taken(
@@ -147,7 +147,7 @@ fn element(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     Ok(member.with(&index.trail.as_condition()))
 }
 
-const AT_MOST_ONE: &str = "a list, set or tuple with at most one member is required";
+const AT_MOST_ONE: &str = "a list, set or tuple with at most one element is required";
 
 fn one_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
     let ty = arguments[0].ty();

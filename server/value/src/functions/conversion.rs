@@ -24,9 +24,12 @@ pub(super) fn functions() -> Vec<Signature> {
             .since(Some(15), Some(13)),
         special(
             "try(...expressions: any) any",
-            "The first argument that does not fail. Unknown unless that is wholly known.",
+            "The first argument that does not fail. The result is unknown if any part of that argument is.",
         ),
-        special("can(expression: any) bool", "Whether an expression succeeds. Unknown unless it is wholly known."),
+        special(
+            "can(expression: any) bool",
+            "Whether an expression succeeds. The result is unknown if any part of its value is.",
+        ),
         define(
             "sensitive(value: any +NULL +UNKNOWN +UNTYPED +OPAQUE) any",
             "Marks a value so that plans hide it.",
@@ -37,7 +40,7 @@ pub(super) fn functions() -> Vec<Signature> {
         .keeping_shape(),
         define(
             "nonsensitive(value: any +NULL +UNKNOWN +UNTYPED +OPAQUE) any",
-            "Takes the sensitive mark off a value.",
+            "Removes the sensitive mark from a value.",
             |_, arguments| {
                 let value = arguments[0].revealed();
                 Ok(Value { trail: value.trail.without(Marks::SENSITIVE), ..value })
@@ -65,7 +68,7 @@ fn to(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let (value, ty) = (&arguments[0], &call.function.returns);
     if let Some(unknown) = value.as_unknown() {
         if !convertible(&unknown.ty, ty) {
-            return fail(format!("{} does not convert to {}", unknown.ty.noun(), ty.noun()));
+            return fail(format!("{} cannot be converted to {}", unknown.ty.noun(), ty.noun()));
         }
         return Ok(Value::unknown(ty.clone()).with(&value.trail));
     }

@@ -12,7 +12,7 @@ use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
 use crate::{Value, limits};
 
-/// Go does not mind stray bits in the last character.
+/// Go accepts trailing bits in the last character.
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
@@ -80,7 +80,7 @@ pub(super) fn functions() -> Vec<Signature> {
         .nullable(),
         define(
             "provider::terraform::decode_tfvars(text: string) any",
-            "The object that a .tfvars file stands for.",
+            "Parses a .tfvars file into an object.",
             |call, _| call.unmodelled(),
         )
         .since(Some(8), Some(10)),
@@ -111,7 +111,7 @@ pub(super) fn utf8(bytes: &[u8]) -> Result<Value> {
 }
 
 fn from_base64(text: &Value) -> Result<Vec<u8>> {
-    BASE64.decode(text.text().replace(['\r', '\n'], "")).or_else(|_| fail("the text is not Base64"))
+    BASE64.decode(text.text().replace(['\r', '\n'], "")).or_else(|_| fail("the text is not valid Base64"))
 }
 
 fn base64gunzip(call: &Invocation, arguments: &[Value]) -> Result<Value> {
@@ -151,7 +151,7 @@ fn textdecodebase64(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 fn urldecode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let text = arguments[0].text().replace('+', " ");
     if !text.split('%').skip(1).all(|escape| escape.get(..2).is_some_and(|digits| hex::decode(digits).is_ok())) {
-        return fail("an escape is not valid");
+        return fail("an escape sequence is not valid");
     }
     percent_encoding::percent_decode_str(&text)
         .decode_utf8()

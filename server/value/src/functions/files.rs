@@ -90,7 +90,7 @@ fn located(call: &Invocation, path: &Value) -> Option<PathBuf> {
     Some(path_clean::clean(call.context.scope.working_directory().join(path.as_str())))
 }
 
-/// A file that is missing may be made before the plan, so that is a failure only where one is expected.
+/// Reads a file. A missing one may be created before the plan, so it only fails inside `try` or `can`.
 fn read_or(
     call: &Invocation,
     path: &Value,
@@ -157,7 +157,7 @@ fn fileset(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 
 fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     if call.context.is_rendering() && call.context.dialect.engine == Engine::Terraform {
-        return fail("a template cannot render another");
+        return fail("a template cannot render another template");
     }
     let unread = || {
         call.context.may_fail_if(true);
@@ -234,7 +234,8 @@ fn require_variables(template: &Expr, place: ValuePosition, variables: &[(Name, 
         _ => {}
     });
     let Some((name, node)) = missing else { return Ok(()) };
-    let error = Error::new(format!("the variables have no `{name}`")).of_kind(ErrorKind::MissingVariable(name.clone()));
+    let error = Error::new(format!("the variable `{name}` is not passed to the template"))
+        .of_kind(ErrorKind::MissingVariable(name.clone()));
     Err(if let ValuePosition::File(file) = place { error.at(crate::Site { file, node }) } else { error })
 }
 

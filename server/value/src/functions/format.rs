@@ -15,7 +15,7 @@ pub(super) fn functions() -> Vec<Signature> {
         ),
         define(
             "formatlist(format: string, ...values: any +NULL +UNKNOWN +UNTYPED +OPAQUE) list(string)",
-            "Formats once for each member of the lists given.",
+            "Formats once for each element of the given lists.",
             formatlist,
         )
         .keeping_shape(),
@@ -23,7 +23,7 @@ pub(super) fn functions() -> Vec<Signature> {
 }
 
 fn format(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    // The engines from before short circuits give up on an unknown of no type.
+    // Engine versions without short circuits return an unknown as soon as an argument is an untyped unknown.
     if !call.context.dialect.short_circuits() && arguments.iter().any(|it| it.is_unknown() && it.is_untyped()) {
         return Ok(Value::unknown(Type::Dynamic));
     } else if arguments.iter().any(Value::surely_holds_unknown) {
@@ -51,7 +51,9 @@ fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> 
         }
         let (verb, after) = Verb::parse(rest)?;
         let position = verb.argument.unwrap_or(next);
-        let Some(value) = values.get(position) else { return fail("the format has more verbs than there are values") };
+        let Some(value) = values.get(position) else {
+            return fail("the format string has more `%` verbs than there are values");
+        };
         if verb.size() + text.len() > limits::TEXT_BYTES || !call.context.spend_on(value) {
             return call.too_large();
         }
@@ -60,7 +62,7 @@ fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> 
         (format, next, used) = (after, position + 1, used.max(position + 1));
     }
     if used < values.len() {
-        return fail("there are more values than the format uses");
+        return fail("there are more values than the format string uses");
     }
     call.context.spend((text.len() + format.len()) / 64);
     Ok(Value::string(text + format))
@@ -76,7 +78,7 @@ fn formatlist(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let lengths: Vec<usize> = lengths.filter_map(|it| it.member_count().or_else(|| it.ty().length())).collect();
     if lengths.windows(2).any(|pair| pair[0] != pair[1]) {
         return fail("the lists differ in length");
-    } else if columns.iter().any(|it| it.is_unknown() && !it.has_untold_type() || it.has_unknown_length()) {
+    } else if columns.iter().any(|it| it.is_unknown() && !it.has_undetermined_type() || it.has_unknown_length()) {
         return call.unknown(arguments);
     }
     let shapes = columns.iter().map(|it| it.trail.join(&it.shape_trail().only(crate::provenance::UNKNOWN_IN_A_PLAN)));

@@ -4,14 +4,14 @@ use foreplan_syntax::Name;
 
 use super::signature::{Accepts, Signature};
 use crate::error::{Result, fail};
-use crate::eval::Context;
+use crate::eval::EvalContext;
 use crate::opaque::opaque_result;
 use crate::provenance::UNKNOWN_IN_A_PLAN;
 use crate::{Loss, Marks, Site, Trail, Type, Unknown, Value, convert};
 
 pub(crate) struct Invocation<'a> {
     pub function: &'static Signature,
-    pub context: &'a Context<'a>,
+    pub context: &'a EvalContext<'a>,
     pub site: Site,
 }
 
@@ -24,7 +24,7 @@ impl Invocation<'_> {
         });
         result.map_err(|error| {
             let trail: Trail = arguments.iter().map(|argument| &argument.trail).collect();
-            let error = error.within(format_args!("`{}` fails", self.function.name)).of_kind(crate::ErrorKind::Call);
+            let error = error.in_call(self.function.name);
             error.because_of(&trail).without_site().assuming(arguments)
         })
     }
@@ -43,7 +43,7 @@ impl Invocation<'_> {
         for (index, argument) in arguments.iter_mut().enumerate() {
             let Some(parameter) = self.function.parameter(index) else { break };
             if checks_nulls && argument.is_null() && !parameter.accepts.contains(Accepts::NULL) {
-                return fail(format!("`{}` is null", parameter.name));
+                return fail(format!("the argument `{}` is null", parameter.name));
             }
             checks_nulls &= !(argument.is_unknown() && argument.is_untyped() && parameter.ty.is_dynamic())
                 || parameter.accepts.contains(Accepts::UNTYPED);
@@ -51,16 +51,14 @@ impl Invocation<'_> {
             let is_examined = !self.function.keeps_shape || !parameter.ty.is_dynamic();
             self.context.may_fail_if(
                 is_bare
-                    || argument.has_untold_type() && !argument.is_opaque()
+                    || argument.has_undetermined_type() && !argument.is_opaque()
                     || is_examined && argument.holds_opaque(),
             );
             if is_examined {
                 self.context.spend_on(argument);
             }
             if !parameter.ty.is_dynamic() {
-                *argument = self
-                    .convert(argument, &parameter.ty)
-                    .map_err(|error| error.within(format_args!("as its `{}`", parameter.name)))?;
+                *argument = self.convert(argument, &parameter.ty).map_err(|error| error.in_argument(parameter.name))?;
             }
         }
         Ok(())
@@ -79,11 +77,11 @@ impl Invocation<'_> {
         {
             // With the type that the plan may have, a function that takes unknowns could still answer.
             let takes_unknown = self.function.parameter(0).is_some_and(|it| it.accepts.contains(Accepts::UNKNOWN));
-            if takes_unknown && arguments.iter().any(Value::has_untold_type) {
+            if takes_unknown && arguments.iter().any(Value::has_undetermined_type) {
                 return Ok(self.opaque(arguments));
             }
             let result = Value::unknown(Type::Dynamic).with(&self.lost(arguments));
-            return Ok(if arguments.iter().any(Value::has_untold_type) { result.vague() } else { result });
+            return Ok(if arguments.iter().any(Value::has_undetermined_type) { result.vague() } else { result });
         }
         let keeps_shape = self.function.keeps_shape;
         if any_refused(Accepts::UNKNOWN, if keeps_shape { Value::is_unknown } else { Value::surely_holds_unknown }) {
@@ -156,7 +154,7 @@ impl Invocation<'_> {
         Ok(unknown.build(self.context.dialect, trail.collect()))
     }
 
-    /// The result when it cannot be told from these arguments.
+    /// The result when it cannot be determined from these arguments.
     pub fn opaque(&self, arguments: &[Value]) -> Value {
         self.context.may_fail_if(true);
         let ty = match self.function.type_rule {
@@ -183,7 +181,7 @@ impl Invocation<'_> {
         }
     }
 
-    /// The result of a body that met something which is not modelled, on arguments that the plan knows.
+    /// The result of a body that reached a case which is not modelled, with arguments that the plan knows.
     pub fn unmodelled(&self) -> Result<Value> {
         Ok(self.opaque(&[]))
     }
@@ -210,6 +208,6 @@ impl Value {
 
     /// The strings of a list that must have no null in it.
     pub(crate) fn texts(&self) -> Result<Vec<&Name>> {
-        self.children().map(|item| item.as_str().map_or_else(|| fail("a member is null"), Ok)).collect()
+        self.children().map(|item| item.as_str().map_or_else(|| fail("an element is null"), Ok)).collect()
     }
 }

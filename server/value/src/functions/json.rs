@@ -14,7 +14,7 @@ use crate::{Kind, Number, Type, Unknown, Value, limits};
 pub(super) fn functions() -> Vec<Signature> {
     vec![
         define("jsonencode(value: any +NULL +UNKNOWN +UNTYPED +OPAQUE) string", "A value as JSON text.", jsonencode),
-        define("jsondecode(text: string) any", "The value that JSON text stands for.", jsondecode)
+        define("jsondecode(text: string) any", "Parses JSON text into a value.", jsondecode)
             .typed_by(decoded_type)
             .nullable(),
         define("csvdecode(text: string) any", "The rows of CSV text, as objects named by the header.", csvdecode),
@@ -40,7 +40,7 @@ fn jsonencode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     Ok(Unknown { vague, ..Unknown::starting_with(start) }.build(call.context.dialect, Default::default()))
 }
 
-/// Of a constant.
+/// Writes a constant as JSON.
 pub(super) fn to_json(value: &Value) -> String {
     let mut json = String::new();
     write_json(value, &mut json);
@@ -81,14 +81,14 @@ fn write_json(value: &Value, json: &mut String) {
     }
 }
 
-/// The first character of an unknown string can tell the type.
+/// The first character of an unknown string can determine the type.
 fn decoded_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
     match arguments[0].as_unknown().and_then(|unknown| unknown.prefix.trim_start().chars().next()) {
         None | Some('{' | '[' | 'n') => Ok(Type::Dynamic),
         Some('"') => Ok(Type::String),
         Some('t' | 'f') => Ok(Type::Bool),
         Some('-' | '.' | '0'..='9') => Ok(Type::Number),
-        Some(_) => fail("the text is not JSON"),
+        Some(_) => fail("the text is not valid JSON"),
     }
 }
 
@@ -98,11 +98,11 @@ fn jsondecode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     match call.context.memoised(|memo| &memo.json, text, || decode(raw()?, 0)) {
         Some(value) => Ok(value),
         None if raw().is_some() => call.unmodelled(),
-        None => fail("the text is not JSON"),
+        None => fail("the text is not valid JSON"),
     }
 }
 
-/// Goes by raw text, so that numbers keep all their digits.
+/// Decodes from the raw text, so that numbers keep all their digits.
 fn decode(raw: &RawValue, depth: usize) -> Option<Value> {
     let text = raw.get();
     Some(match text.bytes().next().filter(|_| depth < limits::VALUE_DEPTH)? {

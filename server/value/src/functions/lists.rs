@@ -27,16 +27,16 @@ pub(super) fn functions() -> Vec<Signature> {
         define("concat(...lists: any +OPAQUE) any", "Joins lists end to end.", concat)
             .keeping_shape()
             .typed_by(|_, arguments| concat_type(arguments)),
-        define("distinct(list: list(any)) list(any)", "A list without its repeated members.", distinct)
+        define("distinct(list: list(any)) list(any)", "A list without duplicate elements.", distinct)
             .keeping_shape()
             .typed_by(|_, arguments| Ok(arguments[0].ty())),
-        define("flatten(list: any +OPAQUE) any", "Replaces nested lists by their members, at any depth.", flatten)
+        define("flatten(list: any +OPAQUE) any", "Replaces nested lists with their elements, at any depth.", flatten)
             .keeping_shape(),
         define("range(...bounds: number) list(number)", "The numbers from a start up to a limit, in steps.", range),
         define("reverse(list: any) any", "A list in the opposite order.", reverse)
             .keeping_shape()
             .typed_by(reverse_type),
-        define("slice(list: any, start: number, end: number) any", "The members from one index up to another.", slice)
+        define("slice(list: any, start: number, end: number) any", "The elements from one index up to another.", slice)
             .keeping_shape()
             .typed_by(slice_type),
         define("sort(list: list(string) +UNKNOWN) list(string)", "Strings in the order of their code points.", sort)
@@ -160,7 +160,7 @@ struct Flat<'a> {
 }
 
 impl Flat<'_> {
-    /// `order` is the doubt about the list's own place, which passes to its members.
+    /// `order` is the trail of any uncertainty about the list's own position, which its members inherit.
     fn add_members(&mut self, list: &Value, order: &Trail, is_sure: bool) {
         if list.has_unknown_length() {
             return self.lose(&list.deep_trail(), is_sure);
@@ -186,7 +186,7 @@ impl Flat<'_> {
         let ty = if member.has_shape() { Type::String } else { member.ty() };
         match &member.kind {
             Kind::Unknown(_) if ty.is_sequence() || ty.is_dynamic() => {
-                self.lose(&member.trail, is_sure && !member.has_untold_type())
+                self.lose(&member.trail, is_sure && !member.has_undetermined_type())
             }
             Kind::Opaque(opaque) if ty.is_dynamic() => {
                 self.members.at_plan = self.members.at_plan.and(AtPlan::known_if(!member.may_hold_unknown()));
@@ -228,12 +228,12 @@ fn range(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         _ => return fail("one, two or three arguments are required"),
     };
     if if step.is_negative() { limit > start } else { limit < start } {
-        return fail("the step leads away from the limit");
+        return fail("the step has the wrong sign to reach the limit");
     }
     let (mut items, mut next) = (Vec::new(), start.clone());
     while if step.is_negative() { next > *limit } else { next < *limit } {
         if items.len() >= LONGEST_RANGE {
-            return fail("a range has at most 1024 numbers");
+            return fail("the range has more than 1024 numbers");
         }
         let Some(following) = next.plus(&step) else { return call.unmodelled() };
         items.push(Value::number(std::mem::replace(&mut next, following)));
@@ -275,7 +275,7 @@ fn slice_range(arguments: &[Value]) -> Result<Option<Range<usize>>> {
         },
     };
     match bound(&arguments[1])?.zip(bound(&arguments[2])?) {
-        Some((start, end)) if start > end => fail("the start is past the end"),
+        Some((start, end)) if start > end => fail("the start index is greater than the end index"),
         bounds => Ok(bounds.map(|(start, end)| start..end)),
     }
 }

@@ -27,9 +27,13 @@ pub(super) fn functions() -> Vec<Signature> {
         .keeping_shape()
         .nullable()
         .typed_by(lookup_type),
-        define("merge(...maps: any +NULL +UNTYPED +OPAQUE) any", "Combines maps. Of equal keys, the last wins.", merge)
-            .keeping_shape()
-            .typed_by(merge_type),
+        define(
+            "merge(...maps: any +NULL +UNTYPED +OPAQUE) any",
+            "Combines maps. If a key repeats, the last value is used.",
+            merge,
+        )
+        .keeping_shape()
+        .typed_by(merge_type),
         define(
             "transpose(map: map(list(string))) map(list(string))",
             "Swaps the keys and the listed strings of a map of lists.",
@@ -96,7 +100,7 @@ fn values(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     })
 }
 
-const NO_SUCH_KEY: &str = "there is no such key, and no default";
+const NO_SUCH_KEY: &str = "the key does not exist, and no default is given";
 
 fn lookup_type(call: &Invocation, arguments: &[Value]) -> Result<Type> {
     let (ty, default) = (arguments[0].ty(), arguments.get(2));

@@ -29,7 +29,7 @@ pub(crate) use invocation::Invocation;
 use signature::define;
 pub use signature::{Parameter, Signature};
 
-use crate::eval::Context;
+use crate::eval::EvalContext;
 use crate::opaque::opaque_result;
 use crate::{Site, Type, Value};
 
@@ -74,7 +74,7 @@ pub(crate) fn with_opaque_expansion(
     name: &str,
     mut arguments: Vec<Value>,
     last: &Value,
-    context: &Context,
+    context: &EvalContext,
     site: Site,
 ) -> Value {
     let fallback = opaque_result(Type::Dynamic, arguments.iter().chain([last]), site);
@@ -83,7 +83,7 @@ pub(crate) fn with_opaque_expansion(
     else {
         return fallback;
     };
-    // Which of the members there are, and in what order, is not told: each counts as being there or empty.
+    // Which members exist, and in what order, cannot be determined, so each counts as either present or empty.
     let empty = if name == "merge" { Value::object(Vec::new()) } else { Value::tuple(Vec::new()) };
     let members = opaque.seen_members().into_iter().chain([opaque.other_member()]);
     arguments

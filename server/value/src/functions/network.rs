@@ -35,7 +35,7 @@ pub(super) fn functions() -> Vec<Signature> {
         ),
         define(
             "cidrcontains(prefix: string, other: string) bool",
-            "Whether a network holds an address or another network.",
+            "Whether a network contains an address or another network.",
             |call, it| {
                 if is_unusual(it[1].text()) { call.unmodelled() } else { with_network(call, it, cidrcontains) }
             },
@@ -77,7 +77,7 @@ fn size(network: IpNet, length: u8) -> BigInt {
 
 fn address(network: IpNet, offset: &BigInt) -> Result<IpAddr> {
     let Some(offset) = offset.to_u128().filter(|_| *offset < size(network, network.prefix_len())) else {
-        return fail("the network has no room for that");
+        return fail("the network is too small for the requested host or subnet");
     };
     Ok(match network.addr() {
         IpAddr::V4(start) => Ipv4Addr::from_bits(start.to_bits() + offset as u32).into(),
@@ -87,7 +87,9 @@ fn address(network: IpNet, offset: &BigInt) -> Result<IpAddr> {
 
 fn extended(network: IpNet, bits: &Value) -> Result<u8> {
     let length = u8::try_from(bits.whole()?).ok().and_then(|bits| bits.checked_add(network.prefix_len()));
-    length.filter(|length| *length <= network.max_prefix_len()).map_or_else(|| fail("the prefix would be too long"), Ok)
+    length
+        .filter(|length| *length <= network.max_prefix_len())
+        .map_or_else(|| fail("the new prefix would be longer than the address"), Ok)
 }
 
 fn cidrhost(network: IpNet, arguments: &[Value]) -> Result<Value> {

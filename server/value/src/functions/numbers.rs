@@ -32,7 +32,7 @@ pub(super) fn functions() -> Vec<Signature> {
         define("signum(number: number) number", "The sign of a whole number: -1, 0 or 1.", |_, it| {
             Ok(Value::number(it[0].whole()?.signum()))
         }),
-        define("sum(list: any) number", "The total of the members of a list or set.", sum).typed_by(|_, it| {
+        define("sum(list: any) number", "The total of the elements of a list or set.", sum).typed_by(|_, it| {
             if it[0].has_shape() && !it[0].ty().is_sequence() { fail(NUMBERS_REQUIRED) } else { Ok(Type::Number) }
         }),
     ]
@@ -52,12 +52,12 @@ fn from_float(call: &Invocation, float: f64) -> Result<Value> {
     number.map_or_else(|| call.unmodelled(), |number| Ok(Value::number(number)))
 }
 
-/// libm has the algorithm that Go has, which the system's library need not.
+/// libm uses the same algorithm as Go, which the system's library may not.
 fn log(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     from_float(call, libm::log(arguments[0].numeric()?.to_f64()) / libm::log(arguments[1].numeric()?.to_f64()))
 }
 
-/// Only a result that needs no rounding is sure to be the one that Go gets.
+/// Only a result that needs no rounding is certain to equal Go's.
 fn pow(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let (base, power) = (arguments[0].numeric()?.to_f64(), arguments[1].numeric()?.to_f64());
     if power == 0.5 {
@@ -79,7 +79,7 @@ fn parseint_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
 fn parseint(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     parseint_type(call, arguments)?;
     let (text, base @ 2..=62) = (arguments[0].text(), arguments[1].whole()?) else {
-        return fail("the base is not from 2 to 62");
+        return fail("the base must be between 2 and 62");
     };
     if text.len() as u64 > limits::NUMBER_BITS {
         return call.unmodelled();

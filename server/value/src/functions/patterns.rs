@@ -43,7 +43,7 @@ fn checked(pattern: &str) -> Result<Option<Rc<Regex>>> {
             && ["look-around", "without closing ')'", "without matching '('"].iter().any(|it| message.contains(it))
     };
     match compile(pattern) {
-        Err(error) if is_invalid_in_go(&error) => fail("the pattern is not a regular expression"),
+        Err(error) if is_invalid_in_go(&error) => fail("the pattern is not a valid regular expression"),
         result => Ok(result.ok()),
     }
 }

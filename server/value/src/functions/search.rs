@@ -13,19 +13,19 @@ pub(super) fn functions() -> Vec<Signature> {
     vec![
         define(
             "length(value: any +UNKNOWN +UNTYPED +OPAQUE) number",
-            "The number of members of a collection, or of characters in a string.",
+            "The number of elements in a collection, or of characters in a string.",
             length,
         )
         .keeping_shape(),
-        define("alltrue(list: list(bool)) bool", "Whether every member is true.", alltrue).keeping_shape(),
-        define("anytrue(list: list(bool)) bool", "Whether any member is true.", anytrue).keeping_shape(),
+        define("alltrue(list: list(bool)) bool", "Whether every element is true.", alltrue).keeping_shape(),
+        define("anytrue(list: list(bool)) bool", "Whether any element is true.", anytrue).keeping_shape(),
         define(
             "contains(list: any +OPAQUE, value: any +NULL +UNTYPED_NULL +OPAQUE) bool",
-            "Whether a list or set has a member equal to a value.",
+            "Whether a list or set has an element equal to a value.",
             contains,
         )
         .keeping_shape(),
-        define("index(list: any, value: any) number", "The position of the first member equal to a value.", index)
+        define("index(list: any, value: any) number", "The position of the first element equal to a value.", index)
             .keeping_shape(),
         define(
             "matchkeys(values: list(any), keys: list(any), search: list(any)) list(any)",
@@ -57,12 +57,16 @@ fn length(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         }
         (Kind::Opaque(_), _) if value.may_have_unknown_length() => Ok(call.opaque(arguments)),
         (Kind::Unknown(_), ty) if ty.length().is_some() => Ok(Value::count(ty.parts().count()).with(&trail.settled())),
-        (Kind::Unknown(told), Type::String) => unknown(Bounds::lengths(characters(&told.prefix), None), told.vague),
-        (Kind::Unknown(told), ty) if told.vague && (ty.has_dynamic() || !told.not_null) => Ok(call.opaque(arguments)),
+        (Kind::Unknown(refined), Type::String) => {
+            unknown(Bounds::lengths(characters(&refined.prefix), None), refined.vague)
+        }
+        (Kind::Unknown(refined), ty) if refined.vague && (ty.has_dynamic() || !refined.not_null) => {
+            Ok(call.opaque(arguments))
+        }
         (Kind::Unknown(_), Type::Dynamic) => unknown(Bounds::default(), false),
-        (Kind::Unknown(told), _) => unknown(
-            Bounds::lengths(told.bounds.least_length(), told.bounds.most_length().or(Some(i64::MAX as usize))),
-            told.vague,
+        (Kind::Unknown(refined), _) => unknown(
+            Bounds::lengths(refined.bounds.least_length(), refined.bounds.most_length().or(Some(i64::MAX as usize))),
+            refined.vague,
         ),
         _ if let Some(presence) = value.presence() => Ok(Value::present(Type::Number, presence).with(&trail)),
         _ => Ok(Value::opaque(Type::Number, value.at_plan()).with(&trail)),
@@ -82,7 +86,7 @@ fn truth(value: &Value) -> Equality {
     }
 }
 
-/// Whether any verdict is true. One that is decides alone, and passes on only its own trail.
+/// Whether any answer is true. A true answer decides alone, and passes on only its own trail.
 fn any(call: &Invocation, verdicts: impl Iterator<Item = (Equality, Trail)>, whole: &Trail) -> Value {
     let (mut combined, mut trail) = (Equality::Is(false), Trail::EMPTY);
     for (verdict, own) in verdicts {
@@ -129,7 +133,7 @@ fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let (list, wanted) = (&arguments[0], &arguments[1]);
     let dialect = call.context.dialect;
     if wanted.is_null() && (dialect.engine != Engine::Terraform || dialect.minor < 16) {
-        return fail("`value` is null");
+        return fail("the argument `value` is null");
     } else if list.as_sequence().is_none() && !list.is_opaque() {
         return fail("a list, tuple or set is required");
     } else if list.is_unseen() || wanted.is_unseen() || !call.context.spend_on(list) {
@@ -164,12 +168,12 @@ fn index(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             Equality::Opaque | Equality::Unseen => return Ok(call.opaque(arguments)),
         }
     }
-    Err(crate::Error::new("no member is equal to the value").because_of(&trail))
+    Err(crate::Error::new("no element is equal to the value").because_of(&trail))
 }
 
 fn key_type(arguments: &[Value]) -> Result<Type> {
     unify([&arguments[1].ty(), &arguments[2].ty()])
-        .map_or_else(|| fail("the keys and the search values have no type in common"), Ok)
+        .map_or_else(|| fail("the keys and the search values do not have a common type"), Ok)
 }
 
 fn matchkeys(call: &Invocation, arguments: &[Value]) -> Result<Value> {

@@ -13,26 +13,26 @@ pub(super) fn functions() -> Vec<Signature> {
     vec![
         define(
             "setunion(first: set(any) +OPAQUE, ...others: set(any) +OPAQUE) set(any)",
-            "The members that are in any of the sets.",
+            "The elements that are in any of the sets.",
             setunion,
         )
         .keeping_shape()
         .typed_by(shared_type),
         define(
             "setintersection(first: set(any), ...others: set(any)) set(any)",
-            "The members that are in every one of the sets.",
+            "The elements that are in every one of the sets.",
             |call, arguments| select(call, arguments, true),
         )
         .typed_by(shared_type),
         define(
             "setsubtract(first: set(any), second: set(any)) set(any)",
-            "The members of one set that are not in another.",
+            "The elements of one set that are not in another.",
             |call, arguments| select(call, arguments, false),
         )
         .typed_by(shared_type),
         define(
             "setproduct(...sets: any +UNKNOWN) any",
-            "Every combination of one member from each list or set.",
+            "Every combination of one element from each list or set.",
             setproduct,
         )
         .keeping_shape()
@@ -55,7 +55,8 @@ fn shared_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
     if elements.is_empty() {
         return Ok(Type::set(Type::Dynamic));
     }
-    unify(&elements).map_or_else(|| fail("the sets have no element type in common"), |element| Ok(Type::set(element)))
+    unify(&elements)
+        .map_or_else(|| fail("the sets do not have a common element type"), |element| Ok(Type::set(element)))
 }
 
 fn setunion(call: &Invocation, arguments: &[Value]) -> Result<Value> {
@@ -97,7 +98,7 @@ fn product_type(_: &Invocation, arguments: &[Value]) -> Result<Type> {
         ty if !ty.is_sequence() => fail("each argument must be a list or a set"),
         ty if ty.length() == Some(0) => Ok(Type::Dynamic),
         ty if !argument.matches_the_plan() && ty.has_dynamic() => Ok(Type::Dynamic),
-        ty => unify(ty.parts()).map_or_else(|| fail("the members have no type in common"), Ok),
+        ty => unify(ty.parts()).map_or_else(|| fail("the elements do not have a common type"), Ok),
     };
     let row = Type::Tuple(arguments.iter().map(element).collect::<Result<_>>()?);
     Ok(if arguments.iter().any(Value::is_set) { Type::set(row) } else { Type::list(row) })

@@ -4,7 +4,7 @@ use super::Invocation;
 use crate::error::Result;
 use crate::{Dialect, Engine, Type, Value};
 
-pub(crate) type Body = fn(&Invocation, &[Value]) -> Result<Value>;
+pub(crate) type FunctionBody = fn(&Invocation, &[Value]) -> Result<Value>;
 pub(crate) type TypeRule = fn(&Invocation, &[Value]) -> Result<Type>;
 
 /// A function as completion and signature help show it.
@@ -20,14 +20,14 @@ pub struct Signature {
     pub terraform: Option<u32>,
     /// The first minor version of OpenTofu 1 that has it.
     pub opentofu: Option<u32>,
-    pub(crate) body: Body,
+    pub(crate) body: FunctionBody,
     /// The result's type, for when the body does not run. Without it, `returns`.
     pub(crate) type_rule: Option<TypeRule>,
-    /// The body takes collections with any members, and sees to the trails itself.
+    /// The body accepts collections with any members, and handles the trails itself.
     pub(crate) keeps_shape: bool,
-    /// The engines that do not say of an unknown result that it is other than null.
+    /// The engines that do not refine an unknown result as not null.
     nullable_in: Vec<Engine>,
-    /// Whether these arguments leave nothing of `plantimestamp()` that changes within a day.
+    /// Whether these arguments remove every part of `plantimestamp()` that changes within a day.
     pub(crate) settles: Option<fn(&[Value]) -> bool>,
 }
 
@@ -55,7 +55,7 @@ bitflags::bitflags! {
 /// `declaration` reads `name(first: type, ...rest: type +FLAG) type`, with the flags of [`Accepts`].
 ///
 /// The body runs only on constants, and its result depends on the whole of each.
-pub(crate) fn define(declaration: &'static str, summary: &'static str, body: Body) -> Signature {
+pub(crate) fn define(declaration: &'static str, summary: &'static str, body: FunctionBody) -> Signature {
     let (name, rest) = declaration.split_once('(').expect("a declaration has parameters");
     let (parameters, returns) = rest.rsplit_once(") ").expect("a declaration has a result");
     let mut parameters: Vec<Parameter> = parameters.split_terminator(", ").map(parameter).collect();

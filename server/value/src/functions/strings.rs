@@ -19,13 +19,13 @@ pub(super) fn functions() -> Vec<Signature> {
         define("lower(text: string) string", "A string in lower case.", |_, it| {
             Ok(Value::string(it[0].text().chars().filter_map(|it| it.to_lowercase().next()).collect::<String>()))
         }),
-        define("split(separator: string, text: string) list(string)", "Cuts a string at each separator.", split),
+        define("split(separator: string, text: string) list(string)", "Splits a string at each separator.", split),
         define(
             "startswith(text: string +UNKNOWN +OPAQUE, prefix: string) bool",
             "Whether a string starts with another.",
             startswith,
         ),
-        define("strcontains(text: string, part: string) bool", "Whether a string has another in it.", |_, it| {
+        define("strcontains(text: string, part: string) bool", "Whether a string contains another.", |_, it| {
             Ok(Value::bool(it[0].text().contains(it[1].text())))
         })
         .since(Some(5), Some(0))
@@ -43,7 +43,7 @@ pub(super) fn functions() -> Vec<Signature> {
         define("title(text: string) string", "A string with the first letter of each word in upper case.", title),
         define(
             "trim(text: string, characters: string) string",
-            "Takes the given characters off both ends.",
+            "Removes the given characters from both ends.",
             |call, it| {
                 if !call.context.spend(it[0].text().len().saturating_mul(it[1].text().len()) / 1024) {
                     return call.too_large();
@@ -54,7 +54,7 @@ pub(super) fn functions() -> Vec<Signature> {
         define("trimprefix(text: string, prefix: string) string", "A string without a prefix.", |_, it| {
             Ok(Value::string(it[0].text().strip_prefix(it[1].text()).unwrap_or(it[0].text())))
         }),
-        define("trimspace(text: string) string", "Takes white space off both ends.", |_, it| {
+        define("trimspace(text: string) string", "Removes white space from both ends.", |_, it| {
             Ok(Value::string(it[0].text().trim()))
         }),
         define("trimsuffix(text: string, suffix: string) string", "A string without a suffix.", |_, it| {

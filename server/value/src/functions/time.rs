@@ -12,7 +12,9 @@ pub(super) fn functions() -> Vec<Signature> {
     vec![
         define("formatdate(format: string, timestamp: string) string", "A timestamp in another format.", formatdate)
             .settled_by(|it| {
-                it[0].as_str().is_some_and(|format| pieces(format).is_ok_and(|it| it.iter().all(Piece::is_daily)))
+                it[0]
+                    .as_str()
+                    .is_some_and(|format| pieces(format).is_ok_and(|it| it.iter().all(DateFormatPiece::is_daily)))
             }),
         define("timeadd(timestamp: string, duration: string) string", "A timestamp moved by a duration.", timeadd)
             .nullable(),
@@ -95,34 +97,34 @@ fn nanoseconds(text: &str) -> Option<i64> {
     }
 }
 
-enum Piece<'a> {
+enum DateFormatPiece<'a> {
     Literal(String),
     /// A run of one letter.
     Field(&'a str),
 }
 
-impl Piece<'_> {
+impl DateFormatPiece<'_> {
     fn is_daily(&self) -> bool {
-        !matches!(self, Piece::Field(field) if field.starts_with(['h', 'H', 'm', 's', 'a', 'A']))
+        !matches!(self, DateFormatPiece::Field(field) if field.starts_with(['h', 'H', 'm', 's', 'a', 'A']))
     }
 }
 
-fn pieces(mut format: &str) -> Result<Vec<Piece<'_>>> {
+fn pieces(mut format: &str) -> Result<Vec<DateFormatPiece<'_>>> {
     let mut pieces = Vec::new();
     while let Some(first) = format.chars().next() {
         let (piece, length) = if format.starts_with("''") {
-            (Piece::Literal("'".to_owned()), 2)
+            (DateFormatPiece::Literal("'".to_owned()), 2)
         } else if first == '\'' {
             let quoted = super::patterns::compiled("^'(?:[^']|'')*'").and_then(|it| it.find(format));
             let Some(end) = quoted.map(|it| it.end()).filter(|end| !format[*end..].starts_with('\'')) else {
                 return fail("a quote in the format is not closed");
             };
-            (Piece::Literal(format[1..end - 1].replace("''", "'")), end)
+            (DateFormatPiece::Literal(format[1..end - 1].replace("''", "'")), end)
         } else if first.is_ascii_alphabetic() {
             let length = format.len() - format.trim_start_matches(first).len();
-            (Piece::Field(&format[..length]), length)
+            (DateFormatPiece::Field(&format[..length]), length)
         } else {
-            (Piece::Literal(first.to_string()), first.len_utf8())
+            (DateFormatPiece::Literal(first.to_string()), first.len_utf8())
         };
         pieces.push(piece);
         format = &format[length..];
@@ -159,12 +161,12 @@ fn formatdate(_: &Invocation, arguments: &[Value]) -> Result<Value> {
             "Z" if is_utc => "Z",
             "ZZZZZ" | "Z" => "%:z",
             "ZZZZ" | "ZZZ" => "%z",
-            _ => return fail("the format has letters that stand for nothing"),
+            _ => return fail("the format has a sequence of letters that is not valid"),
         })
     };
     let texts = pieces(arguments[0].text())?.into_iter().map(|piece| match piece {
-        Piece::Literal(text) => Ok(text),
-        Piece::Field(letters) => Ok(time.format(field(letters)?).to_string()),
+        DateFormatPiece::Literal(text) => Ok(text),
+        DateFormatPiece::Field(letters) => Ok(time.format(field(letters)?).to_string()),
     });
     Ok(Value::string(texts.collect::<Result<String>>()?))
 }

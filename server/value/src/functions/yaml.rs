@@ -16,7 +16,7 @@ const LONGEST_KEY: usize = 120;
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
-        define("yamldecode(text: string) any", "The value that a YAML document stands for.", yamldecode),
+        define("yamldecode(text: string) any", "Parses a YAML document into a value.", yamldecode),
         define("yamlencode(value: any +NULL +UNTYPED) string", "A value as a YAML document.", |call, it| {
             let mut text = String::new();
             let ending = if it[0].has_shape() || it[0].as_str().is_some() { "\n" } else { "\n...\n" };

@@ -10,7 +10,7 @@ use crate::{Kind, Marks, Number, Type, Value};
 pub struct PlanJson {
     pub after: Json,
     pub after_unknown: Json,
-    /// In the shape of `after_unknown`, the parts that the files do not tell.
+    /// The parts that cannot be determined from the configuration, in the shape of `after_unknown`.
     pub opaque: Json,
 }
 
@@ -76,8 +76,8 @@ impl Value {
             Kind::String(text) => text.as_str().into(),
             Kind::Sequence(sequence) => sequence.items.iter().map(Value::after).collect(),
             Kind::Mapping(mapping) => {
-                let told = mapping.entries.iter().filter(|(_, value)| !value.is_unknown() && !value.is_opaque());
-                told.map(|(key, value)| (key.as_str(), value.after())).collect()
+                let known = mapping.entries.iter().filter(|(_, value)| !value.is_unknown() && !value.is_opaque());
+                known.map(|(key, value)| (key.as_str(), value.after())).collect()
             }
         }
     }

@@ -4,7 +4,7 @@ use std::fmt::{self, Formatter};
 
 use crate::{Kind, Marks, Value};
 
-const OPAQUE: &str = "(not in the files)";
+const OPAQUE: &str = "(cannot be determined)";
 
 impl fmt::Display for Value {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {

@@ -7,7 +7,7 @@ use foreplan_syntax::{Name, NodeId};
 
 use crate::limits::Limit;
 
-/// Stands for a path, for as long as a store lives.
+/// Identifies a path, for as long as a store lives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub u32);
 
@@ -76,9 +76,9 @@ pub enum Event {
     Default {
         variable: Name,
     },
-    /// Taken to be so, without proof. It completes the phrase "assuming that". See also [`ValueAssumption`](super::Assumption).
+    /// Something is assumed without proof.
     Assumed(super::ValueAssumption),
-    /// A condition that the files cannot decide stands between the origin and the result.
+    /// A condition that cannot be determined lies between the origin and the result.
     Undecided,
     Sensitive,
     Local {
@@ -132,7 +132,7 @@ pub enum Change {
     Grow {
         address: Name,
     },
-    /// Any change inside a module that cannot be seen.
+    /// Any change inside a module that is not available.
     Within {
         address: Name,
     },

@@ -19,7 +19,7 @@ pub use walk::{CauseId, Route};
 bitflags::bitflags! {
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
     pub struct Marks: u32 {
-        /// Why the value is unknown. On an unseen value: why it may be.
+        /// Why the value is unknown. On a value that may be unknown: why it may be.
         const UNKNOWN = 1;
         /// It turns unknown under the changes at the origins.
         const TURNS_UNKNOWN = 1 << 1;
@@ -42,16 +42,16 @@ bitflags::bitflags! {
         const ALL_INSTANCES = 1 << 11;
         /// It is computed from a whole resource object.
         const WHOLE_OBJECT = 1 << 12;
-        /// A condition that rests on the default of a root variable chose it.
+        /// It was chosen by a condition that depends on the default of a root variable.
         const BY_DEFAULT = 1 << 13;
         /// It is made from the local, resource or data source at the origin.
         const SOURCE = 1 << 14;
-        /// A part of it is unseen because a limit was reached.
+        /// A part of it is undetermined because a limit was reached.
         const PAST_LIMIT = 1 << 15;
         /// It is used or named as a secret, although Terraform does not mark it sensitive. This only affects output.
         const SECRET = 1 << 16;
 
-        /// The marks whose way is shown to the user, so that each hop is worth a node.
+        /// The marks whose route is shown to the user, so that each step is worth a node.
         const TRACED = Self::UNKNOWN.bits() | Self::TURNS_UNKNOWN.bits() | Self::STALE.bits() | Self::IMPURE.bits()
             | Self::MISPLANNED.bits();
         /// A value with one of these marks is never printed.
@@ -61,25 +61,25 @@ bitflags::bitflags! {
     }
 }
 
-/// Where a value came from, as far as a finding may need to tell it. Cheap to clone and to join.
+/// Where a value came from, as far as a finding may need to explain it. Cheap to clone and to join.
 #[derive(Clone, Default)]
-pub struct Trail(Option<Arc<Node>>);
+pub struct Trail(Option<Arc<TrailNode>>);
 
-struct Node {
+struct TrailNode {
     marks: Marks,
-    /// Covers everything beneath, so equal trails are told apart from different ones without a walk.
+    /// Covers everything beneath, so that trails can be compared without a walk.
     hash: u64,
-    link: Link,
+    link: TrailLink,
 }
 
-enum Link {
+enum TrailLink {
     // A step is four times the size of the rest, and most nodes are joins.
     Origin(Box<Step>),
     Hop(Arc<Step>, Trail),
     Join(Trail, Trail),
     /// Only the node's own marks pass.
     Filter(Trail),
-    /// The origins beneath that bear these marks bear the node's own from here on.
+    /// The origins beneath that carry these marks carry the node's own from here on.
     Recast(Marks, Trail),
 }
 
@@ -87,7 +87,7 @@ impl Trail {
     pub const EMPTY: Trail = Trail(None);
 
     pub fn origin(marks: Marks, site: Site, event: Event) -> Trail {
-        Trail::node(marks, Link::Origin(Box::new(Step { site, event })))
+        Trail::node(marks, TrailLink::Origin(Box::new(Step { site, event })))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -109,7 +109,7 @@ impl Trail {
     }
 
     pub(crate) fn through(&self, step: Arc<Step>) -> Trail {
-        Trail::node(self.marks(), Link::Hop(step, self.clone()))
+        Trail::node(self.marks(), TrailLink::Hop(step, self.clone()))
     }
 
     #[must_use]
@@ -118,7 +118,7 @@ impl Trail {
             (_, None) => self.clone(),
             (None, _) => other.clone(),
             (Some(left), Some(right)) if left.hash == right.hash => self.clone(),
-            _ => Trail::node(self.marks() | other.marks(), Link::Join(self.clone(), other.clone())),
+            _ => Trail::node(self.marks() | other.marks(), TrailLink::Join(self.clone(), other.clone())),
         }
     }
 
@@ -127,7 +127,7 @@ impl Trail {
         if marks.contains(self.marks()) {
             return self.clone();
         }
-        Trail::node(self.marks() & marks, Link::Filter(self.clone()))
+        Trail::node(self.marks() & marks, TrailLink::Filter(self.clone()))
     }
 
     #[must_use]
@@ -135,14 +135,14 @@ impl Trail {
         self.only(!marks)
     }
 
-    /// A trail that bears `into` under each origin that bears `from` in this one.
+    /// A trail that carries `into` under each origin that carries `from` in this one.
     #[must_use]
     pub fn recast(&self, from: Marks, into: Marks) -> Trail {
-        if self.has(from) { Trail::node(into, Link::Recast(from, self.clone())) } else { Trail::EMPTY }
+        if self.has(from) { Trail::node(into, TrailLink::Recast(from, self.clone())) } else { Trail::EMPTY }
     }
 
-    /// What a choice made on this value passes on to the chosen result. Switches are taken to stay as given, so a
-    /// plain change of the condition does not count as a change of the result.
+    /// The trail that a choice made on this value passes on to the chosen result. Conditions are assumed not to change,
+    /// so a plain change of the condition does not count as a change of the result.
     #[must_use]
     pub fn as_condition(&self) -> Trail {
         let mut dropped = Marks::DEFAULT | Marks::SOURCE | Marks::SECRET;
@@ -152,28 +152,28 @@ impl Trail {
         self.without(dropped).join(&self.recast(Marks::DEFAULT, Marks::BY_DEFAULT))
     }
 
-    fn node(marks: Marks, link: Link) -> Trail {
+    fn node(marks: Marks, link: TrailLink) -> Trail {
         if marks.is_empty() {
             return Trail::EMPTY;
         }
         let mut hasher = FxHasher::default();
         marks.hash(&mut hasher);
         match &link {
-            Link::Origin(step) => (1u8, step).hash(&mut hasher),
-            Link::Hop(step, before) => (2u8, step, before).hash(&mut hasher),
-            Link::Join(left, right) => (3u8, left, right).hash(&mut hasher),
-            Link::Filter(before) => (4u8, before).hash(&mut hasher),
-            Link::Recast(from, before) => (5u8, from, before).hash(&mut hasher),
+            TrailLink::Origin(step) => (1u8, step).hash(&mut hasher),
+            TrailLink::Hop(step, before) => (2u8, step, before).hash(&mut hasher),
+            TrailLink::Join(left, right) => (3u8, left, right).hash(&mut hasher),
+            TrailLink::Filter(before) => (4u8, before).hash(&mut hasher),
+            TrailLink::Recast(from, before) => (5u8, from, before).hash(&mut hasher),
         }
-        Trail(Some(Arc::new(Node { marks, hash: scramble(hasher.finish()), link })))
+        Trail(Some(Arc::new(TrailNode { marks, hash: scramble(hasher.finish()), link })))
     }
 }
 
-impl Node {
-    /// Of an origin. A file that is read in two places still changes only once.
+impl TrailNode {
+    /// Identifies an origin. A file that is read in two places still changes only once.
     fn cause(&self) -> u64 {
         match &self.link {
-            Link::Origin(step) if let Event::Change(change) = &step.event => {
+            TrailLink::Origin(step) if let Event::Change(change) = &step.event => {
                 scramble(FxBuildHasher.hash_one((self.marks, change)))
             }
             _ => self.hash,
@@ -214,7 +214,7 @@ impl<T: std::borrow::Borrow<Trail>> FromIterator<T> for Trail {
 }
 
 /// A trail can be far deeper than the stack, so it is taken apart in a loop.
-impl Drop for Node {
+impl Drop for TrailNode {
     fn drop(&mut self) {
         let mut orphans = Vec::new();
         self.link.release(&mut orphans);
@@ -224,19 +224,19 @@ impl Drop for Node {
     }
 }
 
-impl Link {
-    fn release(&mut self, orphans: &mut Vec<Node>) {
+impl TrailLink {
+    fn release(&mut self, orphans: &mut Vec<TrailNode>) {
         let mut take = |trail: &mut Trail| {
             // An origin has nothing beneath it, and most trails end so soon that the list is never allocated.
-            let node = trail.0.take().filter(|node| !matches!(node.link, Link::Origin(_)));
+            let node = trail.0.take().filter(|node| !matches!(node.link, TrailLink::Origin(_)));
             if let Some(last_holder) = node.and_then(Arc::into_inner) {
                 orphans.push(last_holder);
             }
         };
         match self {
-            Link::Origin(_) => {}
-            Link::Hop(_, before) | Link::Filter(before) | Link::Recast(_, before) => take(before),
-            Link::Join(left, right) => {
+            TrailLink::Origin(_) => {}
+            TrailLink::Hop(_, before) | TrailLink::Filter(before) | TrailLink::Recast(_, before) => take(before),
+            TrailLink::Join(left, right) => {
                 take(left);
                 take(right);
             }

@@ -1,14 +1,14 @@
-//! Reading a trail: its origins, and the ways from them.
+//! Reading a trail: its origins, and the routes from them.
 
 use rustc_hash::FxHashSet;
 
-use super::{Event, Link, Marks, Node, Site, Step, Trail};
+use super::{Event, Marks, Site, Step, Trail, TrailLink, TrailNode};
 
 /// Equal for the same origin in any trail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CauseId(u64);
 
-/// One way from an origin to the value, the origin first.
+/// One path from an origin to the value, the origin first.
 #[derive(Debug, Clone)]
 pub struct Route<'a> {
     pub cause: CauseId,
@@ -26,18 +26,18 @@ impl<'a> Route<'a> {
 }
 
 impl Trail {
-    /// The origins that bear any of `marks`.
+    /// The origins that carry any of `marks`.
     pub fn causes(&self, marks: Marks) -> FxHashSet<CauseId> {
         let mut causes = FxHashSet::default();
         self.walk(marks, |node, _| {
-            if let Link::Origin(_) = node.link {
+            if let TrailLink::Origin(_) = node.link {
                 causes.insert(CauseId(node.cause()));
             }
         });
         causes
     }
 
-    /// One route from each origin that bears any of `marks`, in the order in which the value was put together.
+    /// One route from each origin that carries any of `marks`, in the order in which the value was put together.
     pub fn routes(&self, marks: Marks) -> Vec<Route<'_>> {
         self.each_route(marks).collect()
     }
@@ -47,7 +47,7 @@ impl Trail {
         let (mut walk, mut seen) = (Walk::new(self, marks), FxHashSet::default());
         std::iter::from_fn(move || {
             loop {
-                if let node @ Node { link: Link::Origin(origin), .. } = walk.next(|_| true)?
+                if let node @ TrailNode { link: TrailLink::Origin(origin), .. } = walk.next(|_| true)?
                     && let cause = CauseId(node.cause())
                     && seen.insert(cause)
                 {
@@ -58,11 +58,11 @@ impl Trail {
         })
     }
 
-    /// One route from each origin whose way leads through a step at `site`.
+    /// One route from each origin that leads through a step at `site`.
     pub fn routes_through(&self, marks: Marks, site: Site) -> Vec<Route<'_>> {
         let mut routes = Vec::new();
         self.walk(marks, |node, hops| {
-            if let Link::Hop(step, before) = &node.link
+            if let TrailLink::Hop(step, before) = &node.link
                 && step.site == site
             {
                 for mut route in before.routes(marks) {
@@ -74,7 +74,7 @@ impl Trail {
         routes
     }
 
-    /// Every step on any way that bears one of `marks`.
+    /// Every step on any route that carries one of `marks`.
     pub fn steps(&self, marks: Marks) -> Vec<&Step> {
         self.steps_back_to(marks, |_| false)
     }
@@ -84,8 +84,8 @@ impl Trail {
         let (mut walk, mut steps) = (Walk::new(self, marks), Vec::new());
         while let Some(node) = walk.next(|step| !is_first(step)) {
             match &node.link {
-                Link::Origin(step) => steps.push(&**step),
-                Link::Hop(step, _) => steps.push(step),
+                TrailLink::Origin(step) => steps.push(&**step),
+                TrailLink::Hop(step, _) => steps.push(step),
                 _ => {}
             }
         }
@@ -93,7 +93,7 @@ impl Trail {
     }
 
     /// Visits each node with the hops that lead from it to the value.
-    fn walk<'a>(&'a self, marks: Marks, mut visit: impl FnMut(&'a Node, &[&'a Step])) {
+    fn walk<'a>(&'a self, marks: Marks, mut visit: impl FnMut(&'a TrailNode, &[&'a Step])) {
         let mut walk = Walk::new(self, marks);
         while let Some(node) = walk.next(|_| true) {
             visit(node, &walk.hops);
@@ -101,9 +101,9 @@ impl Trail {
     }
 }
 
-/// Meets each node once for each set of marks that it is asked for.
+/// Visits each node once for each set of marks that it is asked for.
 struct Walk<'a> {
-    /// Those that lead from the latest node to the value.
+    /// The hops that lead from the latest node to the value.
     hops: Vec<&'a Step>,
     /// Each with how many of `hops` lie above it, and the one that lies right above it.
     pending: Vec<(&'a Trail, Marks, usize, Option<&'a Step>)>,
@@ -115,7 +115,7 @@ impl<'a> Walk<'a> {
         Walk { hops: Vec::new(), pending: vec![(trail, marks, 0, None)], seen: FxHashSet::default() }
     }
 
-    fn next(&mut self, goes_past: impl Fn(&Step) -> bool) -> Option<&'a Node> {
+    fn next(&mut self, goes_past: impl Fn(&Step) -> bool) -> Option<&'a TrailNode> {
         loop {
             let (trail, marks, depth, hop) = self.pending.pop()?;
             let Some(node) = trail.0.as_deref() else { continue };
@@ -127,13 +127,15 @@ impl<'a> Walk<'a> {
             self.hops.extend(hop);
             let depth = self.hops.len();
             match &node.link {
-                Link::Hop(step, before) if goes_past(step) => self.pending.push((before, marks, depth, Some(step))),
-                Link::Origin(_) | Link::Hop(..) => {}
-                Link::Join(left, right) => {
+                TrailLink::Hop(step, before) if goes_past(step) => {
+                    self.pending.push((before, marks, depth, Some(step)))
+                }
+                TrailLink::Origin(_) | TrailLink::Hop(..) => {}
+                TrailLink::Join(left, right) => {
                     self.pending.extend([(right, marks, depth, None), (left, marks, depth, None)])
                 }
-                Link::Filter(before) => self.pending.push((before, marks, depth, None)),
-                Link::Recast(from, before) => self.pending.push((before, *from, depth, None)),
+                TrailLink::Filter(before) => self.pending.push((before, marks, depth, None)),
+                TrailLink::Recast(from, before) => self.pending.push((before, *from, depth, None)),
             }
             return Some(node);
         }

@@ -1,4 +1,4 @@
-//! What foreplan.toml may hold. The comments here are the descriptions in its JSON schema.
+//! The contents of foreplan.toml. The doc comments here are the descriptions in its JSON schema.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use toml::Spanned;
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "foreplan.toml"))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct File {
+pub struct SettingsFile {
     /// Patterns for the folders and files that are not checked.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub exclude: Vec<Spanned<String>>,
@@ -19,16 +19,16 @@ pub struct File {
     /// The engine that applies the configuration.
     #[cfg_attr(test, schemars(with = "EngineName"))]
     pub engine: Option<EngineName>,
-    /// Its version, such as "1.5.7".
+    /// The version of the engine, such as "1.5.7".
     #[cfg_attr(test, schemars(with = "String"))]
     pub engine_version: Option<Spanned<String>>,
-    /// Provider versions, by name or source. They take the place of the lock file's.
+    /// Provider versions, by provider name or source. They override the versions in the lock file.
     #[cfg_attr(test, schemars(with = "BTreeMap<String, String>"))]
     pub providers: ProviderVersions,
-    /// Levels, by rule id.
+    /// The level of each rule, by rule id.
     #[cfg_attr(test, schemars(schema_with = "super::tests::levels"))]
     pub rules: Levels,
-    /// Settings for some paths only. A later one wins.
+    /// Settings that apply only to some paths. A later entry overrides an earlier one.
     pub overrides: Vec<Override>,
     /// Sets of inputs, by name. A root is checked once in each environment that it has.
     pub environments: BTreeMap<String, Environment>,
@@ -42,7 +42,7 @@ pub type ProviderVersions = BTreeMap<String, Spanned<String>>;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Override {
-    /// Patterns. Levels go by the file of a finding, and versions by the folder of a root.
+    /// Path patterns. Rule levels are matched against the file of a finding, and versions against the folder of a root module.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub paths: Vec<Spanned<String>>,
     #[serde(default)]
@@ -64,10 +64,10 @@ pub struct Override {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Environment {
-    /// Patterns for the roots that have this environment. With none, all do.
+    /// Patterns for the root modules that have this environment. If there are none, all root modules have it.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub roots: Vec<Spanned<String>>,
-    /// Variable files, a later one winning. One that starts with "{root}/" is looked for in each root, and a root without it does not have this environment.
+    /// Variable files. A later file overrides an earlier one. A path that starts with "{root}/" is relative to each root module, and a root module without that file does not have this environment.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub var_files: Vec<Spanned<String>>,
 }

@@ -15,23 +15,23 @@ use foreplan_value::Engine;
 use toml::Spanned;
 
 pub use file::Level;
-use file::{EngineName, File, ProviderVersions};
+use file::{EngineName, ProviderVersions, SettingsFile};
 use patterns::Patterns;
-pub use validate::similar_word;
+pub use validate::{SettingsMessage, similar_word};
 
 const IN_ROOT: &str = "{root}/";
 
-/// A file with a mistake in it sets nothing.
+/// The settings of one foreplan.toml. If the file has a mistake, none of its settings apply.
 #[derive(Default)]
 pub struct Project {
     folder: PathBuf,
-    file: File,
+    file: SettingsFile,
     exclude: Patterns,
     /// One for each override.
     overridden: Vec<Patterns>,
-    pub problems: Vec<(Location, String)>,
-    pub missing_baseline: Option<(Location, String)>,
-    /// The rules that it sets a level for. Whether they exist is for the checker to say.
+    pub problems: Vec<(Location, SettingsMessage)>,
+    pub missing_baseline: Option<(Location, SettingsMessage)>,
+    /// The rules that it sets a level for. The checker verifies that they exist.
     pub rule_ids: Vec<(Location, String)>,
 }
 
@@ -139,7 +139,7 @@ impl Project {
         }
     }
 
-    /// The variable files that the settings account for: those of the root's environments, and of other roots' ones.
+    /// The variable files that any environment names, resolved for this root.
     pub fn named_variable_files(&self, root: &Path) -> Vec<PathBuf> {
         let written = self.file.environments.values().flat_map(|environment| &environment.var_files);
         written.map(|path| self.variable_file(root, path)).collect()

@@ -1,4 +1,4 @@
-//! Path patterns as in `.gitignore`: one without a slash matches at any depth, and a folder stands for all below it.
+//! Path patterns as in `.gitignore`: one without a slash matches at any depth, and a folder matches all its contents.
 
 use std::path::Path;
 

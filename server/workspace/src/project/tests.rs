@@ -1,6 +1,6 @@
 use schemars::{Schema, SchemaGenerator, json_schema};
 
-use super::file::{File, Level};
+use super::file::{Level, SettingsFile};
 
 pub fn levels(generator: &mut SchemaGenerator) -> Schema {
     let level = generator.subschema_for::<Level>();
@@ -15,7 +15,7 @@ pub fn levels(generator: &mut SchemaGenerator) -> Schema {
 #[test]
 fn the_published_schema_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/foreplan.schema.json");
-    let schema = serde_json::to_string_pretty(&schemars::schema_for!(File)).unwrap() + "\n";
+    let schema = serde_json::to_string_pretty(&schemars::schema_for!(SettingsFile)).unwrap() + "\n";
     if std::env::var_os("FOREPLAN_UPDATE_DOCS").is_some() {
         std::fs::write(path, &schema).unwrap();
     }

@@ -9,26 +9,39 @@ use foreplan_syntax::Span;
 use rapidfuzz::distance::jaro_winkler;
 use toml::Spanned;
 
-use super::file::File;
+use super::file::SettingsFile;
 use super::{IN_ROOT, patterns};
 
-type SettingsProblem = (Location, String);
+type SettingsProblem = (Location, SettingsMessage);
+
+/// What is wrong with a setting.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SettingsMessage {
+    /// One sentence.
+    pub summary: String,
+    /// What to do. It may be empty.
+    pub help: String,
+}
+
+fn message(summary: impl Into<String>, help: impl Into<String>) -> SettingsMessage {
+    SettingsMessage { summary: summary.into(), help: help.into() }
+}
 
 pub fn at(source: &Arc<Source>, range: std::ops::Range<usize>) -> Location {
     Location { source: source.clone(), span: Span::new(range.start, range.end) }
 }
 
-pub fn parse(source: &Arc<Source>) -> Result<File, SettingsProblem> {
+pub fn parse(source: &Arc<Source>) -> Result<SettingsFile, SettingsProblem> {
     if let Some(unreadable) = source.tree.errors.first() {
-        return Err((at(source, 0..0), unreadable.message.clone()));
+        return Err((at(source, 0..0), message(&unreadable.message, "")));
     }
     toml::from_str(&source.text)
         .map_err(|error| (at(source, error.span().unwrap_or_default()), reworded(error.message())))
 }
 
-pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Vec<SettingsProblem> {
+pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &SettingsFile) -> Vec<SettingsProblem> {
     let mut problems = Vec::new();
-    let mut check = |text: &Spanned<String>, problem: Option<String>| {
+    let mut check = |text: &Spanned<String>, problem: Option<SettingsMessage>| {
         problems.extend(problem.map(|message| (at(source, text.span()), message)))
     };
     let environments = || file.environments.values();
@@ -38,7 +51,10 @@ pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &Fil
         check(
             version,
             is_wrong.then(|| {
-                format!("`{}` is not a version. Write one such as \"1.5.7\", not a range.", version.get_ref())
+                message(
+                    format!("`{}` is not a valid version.", version.get_ref()),
+                    "Write a single version, such as \"1.5.7\", and not a range.",
+                )
             }),
         );
     }
@@ -50,7 +66,9 @@ pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &Fil
     {
         check(
             pattern,
-            patterns::glob(pattern.get_ref()).err().map(|error| format!("This is not a pattern: {}.", error.kind())),
+            patterns::glob(pattern.get_ref())
+                .err()
+                .map(|error| message(format!("`{}` is not a valid pattern: {}.", pattern.get_ref(), error.kind()), "")),
         );
     }
     for path in environments().flat_map(|it| &it.var_files).filter(|path| !path.get_ref().starts_with(IN_ROOT)) {
@@ -58,40 +76,47 @@ pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &Fil
         check(
             path,
             is_missing.then(|| {
-                format!("There is no file {0}. For a file in each root, write \"{IN_ROOT}{0}\".", path.get_ref())
+                let path = path.get_ref();
+                let help = format!("To use a file of that name in each root module, write \"{IN_ROOT}{path}\".");
+                message(format!("The variable file `{path}` does not exist."), help)
             }),
         );
     }
     problems
 }
 
-pub fn missing_baseline(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &File) -> Option<SettingsProblem> {
+pub fn missing_baseline(
+    reader: &Reader,
+    source: &Arc<Source>,
+    folder: &Path,
+    file: &SettingsFile,
+) -> Option<SettingsProblem> {
     let path = file
         .baseline
         .as_ref()
         .filter(|path| reader.resolve(&path_clean::clean(folder.join(path.get_ref()))).is_none())?;
-    Some((
-        at(source, path.span()),
-        format!("There is no baseline {0}. `foreplan check --write-baseline {0}` writes it.", path.get_ref()),
-    ))
+    let name = path.get_ref();
+    let help = format!("Run `foreplan check --write-baseline {name}` to create it.");
+    Some((at(source, path.span()), message(format!("The baseline file `{name}` does not exist."), help)))
 }
 
-/// The parser says "unknown field `a`, expected one of `b`, `c`".
-fn reworded(message: &str) -> String {
-    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    let noun = match message.split(' ').take(2).collect::<Vec<_>>()[..] {
+/// Rewords an error of the TOML parser, such as "unknown field `a`, expected one of `b`, `c`".
+fn reworded(error: &str) -> SettingsMessage {
+    let quoted: Vec<&str> = error.split('`').skip(1).step_by(2).collect();
+    let noun = match error.split(' ').take(2).collect::<Vec<_>>()[..] {
         ["unknown", "field"] => "key",
         ["unknown", "variant"] => "value",
-        _ => return format!("This is not valid: {}.", message.trim_end_matches('.')),
+        _ => return message(format!("foreplan.toml is not valid: {}.", error.trim_end_matches('.')), ""),
     };
-    let Some((wrong, choices)) = quoted.split_first() else { return message.into() };
-    let all = || format!(" Expected one of: {}.", choices.join(", "));
-    format!("There is no {noun} `{wrong}`.{}", similar_word(wrong, choices.iter().copied()).unwrap_or_else(all))
+    let Some((wrong, choices)) = quoted.split_first() else { return message(error, "") };
+    let all = || format!("Use one of `{}`.", choices.join("`, `"));
+    let help = similar_word(wrong, choices.iter().copied()).unwrap_or_else(all);
+    message(format!("`{wrong}` is not a valid {noun} here."), help)
 }
 
-/// ` Did you mean ...?` for a word of the settings. Their words share long parts, so the start counts most.
+/// Suggests the most similar choice, as "Did you mean ...?". Settings share long parts, so the start counts most.
 pub fn similar_word<'a>(wrong: &str, choices: impl Iterator<Item = &'a str>) -> Option<String> {
     let similarity = |choice: &str| jaro_winkler::similarity(wrong.to_lowercase().chars(), choice.chars());
     let (score, nearest) = choices.map(|it| (similarity(it), it)).max_by(|left, right| left.0.total_cmp(&right.0))?;
-    (score > 0.8).then(|| format!(" Did you mean `{nearest}`?"))
+    (score > 0.8).then(|| format!("Did you mean `{nearest}`?"))
 }

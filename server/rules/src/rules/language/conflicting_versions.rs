@@ -6,19 +6,23 @@ use foreplan_syntax::grammar::{self, TERRAFORM_DATA};
 use foreplan_value::{Dialect, Engine};
 
 use crate::context::Context;
-use crate::finding::{Finding, Note, Severity};
+use crate::finding::{Finding, Message, Note, Severity};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "conflicting-versions",
-    summary: "No version meets all that the configuration asks of Terraform or of a provider",
+    summary: "No version of Terraform or of a provider meets all the requirements",
     page: r#"## What it does
-Reports version constraints across the tree of modules that no version meets together, a `required_version` that rules
-out the version which a setting or `.terraform-version` names, and one that allows only releases from before a feature in
-use, such as `terraform_data` or an `import` block.
+Checks for version requirements that cannot all be met:
+
+- Version constraints, in a root module and the modules that it calls, that have no version in common.
+- A `required_version` that excludes the version selected by your settings or by `.terraform-version`.
+- A `required_version` that allows only versions that are too old for a feature in use, such as `terraform_data` or an
+  `import` block.
 
 ## Why it is bad
-`init` or the plan stops with "Unsupported Terraform Core version" or "no available releases match the given constraints".
+`terraform init` or the plan fails with "Unsupported Terraform Core version" or "no available releases match the given
+constraints".
 
 ## Example
 ```terraform
@@ -32,6 +36,9 @@ resource "terraform_data" "marker" {}
     check,
 };
 
+const ALIGN_CONSTRAINTS: &str = "Change the constraints so that they have a version in common.";
+const VERSION_SOURCE: &str = "That version is selected by your Foreplan settings or by `.terraform-version`.";
+
 fn check(context: &Context) {
     let nodes = context.root.tree.all();
     for choice in context.root.providers.values().filter(|choice| !is_met(&choice.allowed)) {
@@ -44,7 +51,11 @@ fn check(context: &Context) {
         report(
             context,
             entries.collect(),
-            format!("No version of {} meets this and the other constraints on it.", choice.source),
+            Message::new(format!(
+                "No version of the provider `{}` meets all of its version constraints.",
+                choice.source
+            ))
+            .with_help(ALIGN_CONSTRAINTS),
             None,
         );
     }
@@ -61,11 +72,14 @@ fn check(context: &Context) {
         report(
             context,
             constraints(&|_| true),
-            "No version of Terraform meets this and the other constraints on it.".into(),
+            Message::new("No version of Terraform meets all the `required_version` constraints.")
+                .with_help(ALIGN_CONSTRAINTS),
             None,
         );
     } else if let Some(version) = context.root.engine_version.as_ref().filter(|version| !allowed.allows(version)) {
-        let message = format!("This rules out Terraform {version}, which a setting or `.terraform-version` names.");
+        let message = Message::new(format!("`required_version` does not allow Terraform {version}."))
+            .explained(VERSION_SOURCE)
+            .with_help("Change the constraint, or select a version that it allows.");
         report(context, constraints(&|range| !range.allows(version)), message, None);
     } else if context.root.dialect.minor < Dialect::NEWEST_TERRAFORM.minor
         && let Some((minor, feature, location)) =
@@ -76,15 +90,17 @@ fn check(context: &Context) {
         let note = Note { message: format!("{feature} is used here"), location: location.clone() };
         match constraints(&|range| !range.overlaps(&later)) {
             none if none.is_empty() => {
-                let message = format!(
-                    "{feature} needs Terraform 1.{minor}, and a setting or `.terraform-version` names an older one."
-                );
-                context.remark(Severity::Error, location, crate::wording::sentence(message));
+                let summary = format!("The selected version of Terraform is too old for {feature}.");
+                let message = Message::new(summary)
+                    .explained(VERSION_SOURCE)
+                    .with_help(format!("Select Terraform 1.{minor} or later."));
+                context.remark(Severity::Error, location, message);
             }
             some => report(
                 context,
                 some,
-                format!("This allows no Terraform that has {feature}, which came in 1.{minor}."),
+                Message::new(format!("`required_version` allows only versions that are too old for {feature}."))
+                    .with_help(format!("Change the constraint to allow Terraform 1.{minor} or later.")),
                 Some(note),
             ),
         }
@@ -95,8 +111,8 @@ fn is_met(range: &VersionRange) -> bool {
     range.overlaps(&VersionRange::default())
 }
 
-/// At the first constraint that is the user's own, with the others as its trail.
-fn report(context: &Context, constraints: Vec<At<Attribute>>, message: String, last: Option<Note>) {
+/// Reports at the first constraint in the user's own files, and lists the others in the trail.
+fn report(context: &Context, constraints: Vec<At<Attribute>>, message: Message, last: Option<Note>) {
     let mut places: Vec<Location> = Vec::new();
     for place in constraints.iter().map(|it| it.location_of(it.value.span)) {
         places.extend((!places.contains(&place)).then_some(place));
@@ -109,7 +125,7 @@ fn report(context: &Context, constraints: Vec<At<Attribute>>, message: String, l
         if places.iter().all(|place| context.root.owns(place.path())) { Severity::Error } else { Severity::Warning };
     let trail = places
         .into_iter()
-        .map(|location| Note { message: "another constraint".into(), location })
+        .map(|location| Note { message: "another constraint is set here".into(), location })
         .chain(last)
         .collect();
     context.add(Finding { trail, ..Finding::plain("", severity, context.root.folder().into(), first, message) });
@@ -129,7 +145,7 @@ fn required_providers(module: &Module) -> impl Iterator<Item = At<'_, Attribute>
         .flat_map(At::attributes)
 }
 
-/// Each with the minor version of Terraform 1 that brought it.
+/// The language features that a module uses, each with the minor version of Terraform 1 that introduced it.
 fn features(module: &Module) -> Vec<(u32, &'static str, Location)> {
     let since = |path: &[&str]| {
         let (name, outer) = path.split_last()?;

@@ -1,20 +1,22 @@
 use foreplan_analysis::{Holder, Reading, Target, is_meta_block};
 
 use crate::context::Context;
-use crate::finding::{Finding, Note, Severity};
+use crate::finding::{Finding, Message, Note, Severity};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "dependency-cycle",
-    summary: "Objects need each other, or one needs itself",
+    summary: "Objects depend on each other in a cycle, or an object refers to itself",
     page: r#"## What it does
-Reports locals, resources, outputs, module calls and provider configurations that depend on each other, also across
-modules and through `depends_on`, and a local or a resource that refers to itself. The trail lists each reference on the
-cycle. Two module calls may read each other's outputs, as long as no single value leads back to itself.
+Checks for local values, resources, outputs, module calls and provider configurations that depend on each other in a
+cycle. The cycle can cross modules and can include `depends_on`. The finding lists each reference in the cycle. The rule
+also checks for a local value or a resource that refers to itself.
+
+Two module calls can read each other's outputs, as long as no single value depends on itself.
 
 ## Why it is bad
-Terraform stops with "Cycle" or "Self-referential block", also if a reference is inside `try` or on a branch that is not
-taken.
+Terraform fails with "Cycle" or "Self-referential block". This happens even if a reference is inside `try`, or in a
+branch of a conditional that is not selected.
 
 ## Example
 ```terraform
@@ -30,7 +32,7 @@ resource "terraform_data" "database" {
     check,
 };
 
-/// A longer cycle is told by its start.
+/// A message names only this many objects of a longer cycle.
 const MAX_NAMED: usize = 4;
 
 fn check(context: &Context) {
@@ -49,7 +51,7 @@ fn check(context: &Context) {
                 context.remark(
                     Severity::Error,
                     module.location_of(mention),
-                    format!("`{}` refers to itself.", module.name_of(mention.target)),
+                    format!("`{}` refers to itself, which Terraform does not allow.", module.name_of(mention.target)),
                 );
             }
         }
@@ -61,13 +63,15 @@ fn check(context: &Context) {
             continue;
         };
         links.rotate_left(first);
-        let mut names: Vec<String> = links.iter().take(MAX_NAMED).map(|link| format!("`{}`", link.to)).collect();
-        names.extend((links.len() > MAX_NAMED).then(|| "more".into()));
-        let message = format!("`{}` depends on itself, through {}.", links[0].from, names.join(", then "));
+        let names: Vec<String> = links.iter().take(MAX_NAMED).map(|link| format!("`{}`", link.to)).collect();
+        let rest = if links.len() > MAX_NAMED { ", and so on" } else { "" };
+        let message = Message::new(format!("`{}` is part of a dependency cycle.", links[0].from))
+            .explained(format!("It depends on {}{rest}.", names.join(", which depends on ")))
+            .with_help("Remove one of these dependencies.");
         let is_all_owned = links.iter().all(|link| context.root.owns(link.location.path()));
         let severity = if is_all_owned { Severity::Error } else { Severity::Warning };
         let note = |link: &foreplan_analysis::Link| Note {
-            message: format!("`{}` needs `{}`", link.from, link.to),
+            message: format!("`{}` depends on `{}`", link.from, link.to),
             location: link.location.clone(),
         };
         context.add(Finding {

@@ -5,17 +5,19 @@ use foreplan_syntax::{Block, Span};
 use rustc_hash::FxHashMap;
 
 use crate::context::{Mistake, PerModule};
+use crate::finding::Message;
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "duplicate-declaration",
-    summary: "A module declares one name twice",
+    summary: "A module declares the same name twice",
     page: r#"## What it does
-Reports a second variable, local, output, resource, data source, action, module call or provider configuration of the same
-name in one module. Override files may repeat a name.
+Checks for a variable, local value, output, resource, data source, action, module call or provider configuration that is
+declared more than once in a module. Override files are allowed to repeat a name.
 
 ## Why it is bad
-Terraform stops before it plans. Foreplan goes on with the first declaration, in the order of the file names.
+Terraform fails before it creates a plan. Foreplan checks the rest of the module with the first declaration, in the
+order of the file names.
 
 ## Example
 ```terraform
@@ -39,7 +41,8 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
                     let (first, first_span) = entry.get();
                     let (file, line) =
                         (relative_path(&module.folder, &first.path), first.position(first_span.start).line);
-                    let message = format!("`{}` is already declared at {file}:{line}.", entry.key());
+                    let message = Message::new(format!("`{}` is already declared at {file}:{line}.", entry.key()))
+                        .with_help("Rename or remove one of the two declarations.");
                     mistakes.push(Mistake::new(RULE.id, Location { source: source.clone(), span }, message));
                 }
             }
@@ -51,7 +54,7 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
 fn declared_by(block: &Block) -> impl Iterator<Item = (ObjectName, Span)> {
     ObjectName::declared_by(block).filter_map(|(name, word)| match &name {
         ObjectName::Local(_) => Some((name, word.span)),
-        // An alias that is no literal may be any name.
+        // An alias that is not a literal could be any name.
         ObjectName::Provider(provider) if provider.alias.is_none() && block.body.attribute("alias").is_some() => None,
         _ => Some((name, block.header())),
     })

@@ -6,24 +6,29 @@ use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, TemplatePart, Word
 use foreplan_value::Engine;
 
 use crate::context::{Context, Mistake, PerModule};
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
 use crate::wording::{closest, listed, meant};
 
 pub static RULE: Rule = Rule {
     id: "invalid-block",
-    summary: "One of Terraform's own blocks is not written as the language has it",
+    summary: "A block of the Terraform language, such as `variable` or `lifecycle`, is not written correctly",
     page: r#"## What it does
-Reports, in `variable`, `output`, `lifecycle` and the other blocks of the language itself: a wrong number of labels, a
-misspelt or missing argument or block, a name that is reserved or not valid, and a reference or a function where only a
-constant may stand, as in a default, a backend or a tfvars file.
+Checks `variable`, `output`, `lifecycle` and the other blocks that the language itself defines for:
 
-A name that is near no known one may be of a later release, and is only a hint. What OpenTofu alone allows, such as a
-variable in `prevent_destroy`, is a warning where nothing names the engine.
+- The wrong number of labels.
+- A misspelled or missing argument or nested block.
+- A name that is reserved or invalid.
+- A reference or a function call where only a constant is allowed, such as in a `default`, a `backend` block or a
+  `.tfvars` file.
+
+An unrecognized name that is not similar to any valid name is only a hint, because a newer Terraform version may support
+it. Code that only OpenTofu accepts, such as a variable in `prevent_destroy`, is a warning unless the engine is
+OpenTofu.
 
 ## Why it is bad
-Terraform stops before it plans, with "Unsupported argument", "Variables not allowed" or the like.
+Terraform fails before it creates a plan, with an error such as "Unsupported argument" or "Variables not allowed".
 
 ## Example
 ```terraform
@@ -33,14 +38,14 @@ variable "region" {
 ```
 
 ## Fix safety
-The fix takes the nearest name. That is a guess, and so unsafe.
+The fix replaces the name with the most similar valid name. It is unsafe, because you may have meant another name.
 "#,
     check,
 };
 
 static MISTAKES: PerModule = PerModule::new(search);
 
-const IN_OPENTOFU: &str = " OpenTofu allows it: if that is the engine, set `engine` in foreplan.toml.";
+const IN_OPENTOFU: &str = "OpenTofu allows this. If you use OpenTofu, set `engine = \"opentofu\"` in foreplan.toml.";
 
 fn check(context: &Context) {
     MISTAKES.report(context);
@@ -52,7 +57,10 @@ fn check(context: &Context) {
     for (source, attribute) in files.flat_map(|source| source.tree.body.attributes.iter().map(move |it| (source, it))) {
         let is_declared = context.root.tree.module.variables.contains_key(&attribute.name.text);
         if let Some(part) = first_non_constant(&attribute.value).filter(|_| is_declared) {
-            let message = "A tfvars file holds only constants: no reference and no function. Text needs quotes.";
+            let summary = format!("The value of `{}` must be a constant.", attribute.name.text);
+            let message = Message::new(summary)
+                .explained("A `.tfvars` file cannot contain references or function calls.")
+                .with_help("If the value is a string, put it in double quotes.");
             context.remark(Severity::Error, Location { source: source.clone(), span: part.span }, message);
         }
     }
@@ -61,7 +69,7 @@ fn check(context: &Context) {
 struct BlockSearch<'a> {
     source: &'a Arc<Source>,
     engine: Engine,
-    /// What one file leaves out, another may give.
+    /// An override file may supply an argument that another file omits.
     has_overrides: bool,
     mistakes: &'a mut Vec<Mistake>,
 }
@@ -80,11 +88,11 @@ impl BlockSearch<'_> {
         At { source: self.source, node: &() }.location_of(span)
     }
 
-    fn refuse(&mut self, span: foreplan_syntax::Span, message: String) {
+    fn refuse(&mut self, span: foreplan_syntax::Span, message: impl Into<Message>) {
         self.mistakes.push(Mistake::new(RULE.id, self.place(span), message));
     }
 
-    fn refuse_layout(&mut self, span: foreplan_syntax::Span, message: String) {
+    fn refuse_layout(&mut self, span: foreplan_syntax::Span, message: impl Into<Message>) {
         self.mistakes.push(Mistake::new(RULE.id, self.place(span), message).in_terraform_ls());
     }
 
@@ -94,7 +102,8 @@ impl BlockSearch<'_> {
             let name = attribute.name.text.as_str();
             // A provider or a module may have an argument that is named like any other block.
             if grammar.block(name).is_some() && (is_closed || name == "lifecycle") {
-                self.refuse_layout(attribute.name.span, format!("`{name}` is a block. Write it without `=`."));
+                let message = Message::new(format!("`{name}` must be a block, not an argument."));
+                self.refuse_layout(attribute.name.span, message.with_help("Remove the `=`."));
             } else if is_closed && grammar.argument(name).is_none() {
                 self.unknown("argument", &attribute.name, grammar, grammar.arguments());
             } else {
@@ -108,7 +117,9 @@ impl BlockSearch<'_> {
                 Some(inner) if inner.name != kind => self.body(&block.body, inner),
                 Some(inner) => self.block(block, inner),
                 None if !is_closed || grammar.argument(kind).is_some() => {
-                    let message = format!("`{}` takes no `{kind}` block. An argument needs `=`.", grammar.name);
+                    let help = if grammar.argument(kind).is_some() { "Add" } else { "If you meant an argument, add" };
+                    let message = Message::new(format!("A `{kind}` block is not allowed in `{}`.", grammar.name))
+                        .with_help(format!("{help} `=` after `{kind}`."));
                     self.refuse_layout(block.header(), message);
                 }
                 None => self.unknown("block", &block.kind, grammar, grammar.blocks()),
@@ -119,21 +130,23 @@ impl BlockSearch<'_> {
     fn block(&mut self, block: &Block, grammar: &Entry) {
         let kind = grammar.name;
         for inner in grammar.blocks().filter(|inner| inner.is_required && block.body.blocks.is_empty()) {
-            self.refuse(block.header(), format!("A `{kind}` block needs a `{}` block.", inner.name));
+            self.refuse(block.header(), format!("This `{kind}` block is missing its required `{}` block.", inner.name));
         }
         if block.labels.len() != grammar.labels.len() {
-            let wanted = ["no label", "one label", "two labels: a type and a name"][grammar.labels.len()];
-            return self.refuse_layout(block.header(), format!("`{kind}` takes {wanted}."));
+            let wanted = ["no labels", "one label", "two labels (a type and a name)"][grammar.labels.len()];
+            let message = format!("This `{kind}` block must have {wanted}, but it has {}.", block.labels.len());
+            return self.refuse_layout(block.header(), message);
         }
         if let Some(name) =
             block.labels.last().filter(|_| matches!(kind, "variable" | "output" | "module" | "resource" | "data"))
         {
-            // Only the newest Terraform has reserved that one.
+            // Only the newest Terraform reserves `ignore_nested_deprecations`.
             let is_reserved = is_reserved_variable_name(&name.text) && name.text != "ignore_nested_deprecations";
             if kind == "variable" && is_reserved {
                 self.refuse(
                     name.span,
-                    format!("`{}` cannot name a variable, since a `module` block has that word for itself.", name.text),
+                    Message::new(format!("`{}` cannot be used as a variable name.", name.text))
+                        .explained("The name is reserved, because it has a special meaning in `module` blocks."),
                 );
             } else if name.text.is_empty()
                 || name.text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
@@ -141,7 +154,9 @@ impl BlockSearch<'_> {
             {
                 self.refuse(
                     name.span,
-                    "A name starts with a letter or `_`, and holds only letters, digits, `_` and `-`.".into(),
+                    Message::new(format!("The name of this `{kind}` block is invalid.")).explained(
+                        "A name must start with a letter or `_`, and contain only letters, digits, `_` and `-`.",
+                    ),
                 );
             }
         }
@@ -151,33 +166,38 @@ impl BlockSearch<'_> {
         let missing: Vec<&str> =
             required.map(|it| it.name).filter(|name| block.body.attribute(name).is_none()).collect();
         if !missing.is_empty() && !self.has_overrides && self.mistakes[before..].iter().all(|it| it.fixes.is_empty()) {
-            self.refuse_layout(block.header(), format!("`{kind}` needs {}.", listed(&missing)));
+            let message = format!("This `{kind}` block must set {}.", listed(&missing));
+            self.refuse_layout(block.header(), message);
         }
         if let Some(ty) =
             block.body.attribute("type").filter(|it| kind == "variable" && matches!(it.value.kind, ExprKind::String(_)))
         {
-            let message = "A type in quotes is refused since Terraform 0.15. Write it without them.";
+            let message = Message::new("Terraform 0.15 and later do not accept a `type` in quotes.")
+                .with_help("Remove the quotes.");
             self.mistakes.push(Mistake::new(RULE.id, self.place(ty.value.span), message).at_most(Severity::Warning));
         }
     }
 
     fn unknown(&mut self, noun: &str, word: &Word, grammar: &Entry, known: impl Iterator<Item = &'static Entry>) {
         let near = closest(&word.text, known.map(|entry| entry.name));
-        let owner = if grammar.name.is_empty() { "A file".to_owned() } else { format!("`{}`", grammar.name) };
+        let owner = if grammar.name.is_empty() {
+            "at the top level of a file".into()
+        } else {
+            format!("in `{}`", grammar.name)
+        };
         let place = self.place(word.span);
-        // No release will take a loose argument, or another part of the language, here.
+        // No future release will accept a top-level argument, or another part of the language, here.
         let is_sure = near.is_some()
             || grammar.name == "dynamic"
             || grammar.name.is_empty() && noun == "argument"
             || ["count", "default", "depends_on", "for_each", "value"].contains(&word.text.as_str())
                 && grammar.name != "moved"
                 && grammar.name != "removed";
-        let later = if is_sure { "" } else { " A later release than Foreplan knows may have it." };
-        let mistake = Mistake::new(
-            RULE.id,
-            place.clone(),
-            format!("{owner} has no {noun} `{}`.{}{later}", word.text, meant(near)),
-        );
+        let later = if is_sure { "" } else { "A version of Terraform that is newer than Foreplan may support it." };
+        let message = Message::new(format!("The {noun} `{}` is not supported {owner}.", word.text))
+            .explained(later)
+            .with_help(meant(near));
+        let mistake = Mistake::new(RULE.id, place.clone(), message);
         self.mistakes.push(
             mistake
                 .in_terraform_ls()
@@ -190,11 +210,11 @@ impl BlockSearch<'_> {
         if rules.constancy == Constancy::Neither {
             return;
         }
-        let is_no_flag = match &attribute.value.kind {
+        let is_not_bool = match &attribute.value.kind {
             ExprKind::String(text) => !["true", "false", "0", "1"].contains(&text.as_str()),
             kind => matches!(kind, ExprKind::Number(_) | ExprKind::Tuple(_) | ExprKind::Object(_)),
         };
-        if rules.is_bool && is_no_flag {
+        if rules.is_bool && is_not_bool {
             return self.refuse(attribute.value.span, format!("`{}` must be `true` or `false`.", attribute.name.text));
         }
         let is_early = rules.constancy == Constancy::Terraform;
@@ -202,18 +222,16 @@ impl BlockSearch<'_> {
         else {
             return;
         };
-        let what = if matches!(part.kind, ExprKind::Call(_)) { "call a function" } else { "refer to anything" };
-        let message = format!(
-            "`{}` is read before the plan, so it cannot {what}.{}",
-            attribute.name.text,
-            if is_early { IN_OPENTOFU } else { "" }
-        );
+        let what = if matches!(part.kind, ExprKind::Call(_)) { "call a function" } else { "contain a reference" };
+        let message = Message::new(format!("`{}` cannot {what}.", attribute.name.text))
+            .explained("Terraform reads it before the plan, so it must be a constant.")
+            .with_help(if is_early { IN_OPENTOFU } else { "" });
         let mistake = Mistake::new(RULE.id, self.place(attribute.value.span), message);
         self.mistakes.push(mistake.at_most(if is_early { Severity::Warning } else { Severity::Error }));
     }
 }
 
-/// The first reference or function call in an expression. A name that a loop anywhere in it binds is none.
+/// The first reference or function call in an expression. Loop variables do not count as references.
 fn first_non_constant(expr: &Expr) -> Option<&Expr> {
     let (mut bound, mut found) = (Vec::new(), None);
     let mut has_template_loop = false;

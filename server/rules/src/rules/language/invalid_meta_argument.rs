@@ -3,21 +3,27 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::{Access, Attribute, Expr, ExprKind, grammar};
 
 use crate::context::{Context, Mistake, PerModule};
-use crate::finding::Fix;
+use crate::finding::{Fix, Message};
 use crate::fix::names::rewrite;
 use crate::fix::{inline, operand};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "invalid-meta-argument",
-    summary: "`count`, `for_each`, `depends_on` or `lifecycle` gets what it cannot take",
+    summary: "`count`, `for_each`, `depends_on` or `lifecycle` has an invalid value",
     page: r#"## What it does
-Reports a `count` that is no whole number from zero up, a `for_each` that is neither a map nor a set of strings, a block
-with both, a `dynamic` block over no collection, a `depends_on`, `ignore_changes` or `replace_triggered_by` that is not a
-plain list of the right names, a `lifecycle` argument where none applies, and a `version` on a local module.
+Checks for meta-arguments that Terraform rejects:
+
+- A `count` that is not a whole number of zero or more.
+- A `for_each` that is not a map or a set of strings.
+- A block that has both `count` and `for_each`.
+- A `dynamic` block whose `for_each` is not a collection.
+- A `depends_on`, `ignore_changes` or `replace_triggered_by` that is not a literal list of the right kind of names.
+- A `lifecycle` argument in a block that does not support it.
+- A `version` on a module with a local source.
 
 ## Why it is bad
-Terraform stops with "Invalid count argument", "Invalid for_each argument", "Invalid expression" or the like.
+Terraform fails with an error such as "Invalid count argument", "Invalid for_each argument" or "Invalid expression".
 
 ## Example
 ```terraform
@@ -27,7 +33,8 @@ resource "terraform_data" "user" {
 ```
 
 ## Fix safety
-The fixes put `toset` around a list, and make a number of a bool. They are unsafe, since instances then get built.
+The fixes convert a list with `toset`, or convert a bool to 1 or 0. They are unsafe, because Terraform then creates the
+instances.
 "#,
     check,
 };
@@ -39,7 +46,7 @@ fn check(context: &Context) {
     for met in &context.failures() {
         let (Cause::Repetition { by, found }, Some(expr)) = (&met.failure.cause, met.expr()) else { continue };
         let wanted = match by {
-            Some(Repeat::Count) => "`count` must be a whole number from zero up",
+            Some(Repeat::Count) => "`count` must be a whole number of zero or more",
             Some(Repeat::ForEach) => "`for_each` must be a map or a set of strings",
             Some(Repeat::Enabled) => "`enabled` must be a bool",
             None => "The `for_each` of a `dynamic` block must be a collection",
@@ -47,9 +54,11 @@ fn check(context: &Context) {
         let fixes = |_: &[Location]| -> Vec<Fix> {
             let fix = match (by, found.as_str()) {
                 (Some(Repeat::ForEach), "a list") => {
-                    Some((format!("toset({})", inline(expr)), "Make a set of it with `toset`"))
+                    Some((format!("toset({})", inline(expr)), "Convert the list to a set with `toset`"))
                 }
-                (Some(Repeat::Count), "a bool") => Some((format!("{} ? 1 : 0", operand(expr)), "Make it 1 or 0")),
+                (Some(Repeat::Count), "a bool") => {
+                    Some((format!("{} ? 1 : 0", operand(expr)), "Convert the bool to 1 or 0"))
+                }
                 _ => None,
             };
             fix.and_then(|(text, title)| rewrite(&expr.location_of(expr.span), text, title)).into_iter().collect()
@@ -60,27 +69,32 @@ fn check(context: &Context) {
 
 fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     let mut mistakes = Vec::new();
-    let mut refuse = |place: Location, message: &str| mistakes.push(Mistake::new(RULE.id, place, message));
+    let mut refuse = |place: Location, message: Message| mistakes.push(Mistake::new(RULE.id, place, message));
     let is_native = |declaration: &&Declaration| !declaration.block().source.is_json() && !declaration.is_overridden();
     for declaration in
         module.resources.values().chain(module.calls.values()).chain(module.outputs.values()).filter(is_native)
     {
         if let Some((_, for_each)) = declaration.attribute("count").zip(declaration.attribute("for_each")) {
-            refuse(name_of(for_each), "A block takes `count` or `for_each`, and not both.");
+            refuse(
+                name_of(for_each),
+                Message::new("`count` and `for_each` cannot be used in the same block.")
+                    .with_help("Remove one of them."),
+            );
         }
         for item in items(declaration.attribute("depends_on"), &mut refuse) {
             match module.reference(item) {
                 _ if item.as_str().is_some() => {}
                 _ if !is_static(&item) => refuse(
                     item.location_of(item.span),
-                    "`depends_on` takes only plain references, with no computed part.",
+                    "`depends_on` accepts only direct references, without computed parts.".into(),
                 ),
                 Some(reference)
                     if matches!(reference.target, Target::Resource(_)) && reference.attribute().is_some() =>
                 {
                     refuse(
                         item.location_of(item.span),
-                        "`depends_on` takes a whole resource, not one of its attributes.",
+                        Message::new("`depends_on` must refer to a whole resource, not to one of its attributes.")
+                            .with_help("Remove the attribute from the reference."),
                     );
                 }
                 _ => {}
@@ -101,7 +115,7 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
             {
                 refuse(
                     item.location_of(item.span),
-                    "`ignore_changes` takes only the names of this resource's own arguments.",
+                    "`ignore_changes` accepts only the names of this resource's own arguments.".into(),
                 );
             }
         }
@@ -111,7 +125,8 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
             if foreplan_analysis::references_in(module, item).iter().any(|reference| !is_resource(reference.target)) {
                 refuse(
                     item.location_of(item.span),
-                    "`replace_triggered_by` takes only managed resources. Put any other value in a `terraform_data`, and name that.",
+                    Message::new("`replace_triggered_by` can refer only to managed resources.")
+                        .with_help("Store the value in a `terraform_data` resource, and refer to that resource."),
                 );
             }
         }
@@ -121,18 +136,25 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
             .attribute("version")
             .filter(|it| it.value.as_str().is_some() && foreplan_analysis::local_folder(module, &call).is_some())
         {
-            refuse(name_of(version), "A module at a local path has no `version`.");
+            refuse(
+                name_of(version),
+                Message::new("`version` cannot be set for a module with a local source.")
+                    .with_help("Remove the argument."),
+            );
         }
         check_unmanaged_lifecycle(&call, &mut refuse);
     }
     mistakes
 }
 
-fn check_unmanaged_lifecycle(declaration: &Declaration, refuse: &mut dyn FnMut(Location, &str)) {
+fn check_unmanaged_lifecycle(declaration: &Declaration, refuse: &mut dyn FnMut(Location, Message)) {
     for attribute in declaration.lifecycle_blocks().flat_map(At::attributes) {
         let allowed = grammar::entries_at(&[&declaration.block().kind.text, "lifecycle"]);
         if !allowed.iter().any(|entry| !entry.is_block() && entry.name == attribute.name.text) {
-            refuse(name_of(attribute), &format!("`{}` applies only to a managed resource.", attribute.name.text));
+            refuse(
+                name_of(attribute),
+                format!("`{}` can be used only in a `resource` block.", attribute.name.text).into(),
+            );
         }
     }
 }
@@ -141,13 +163,13 @@ fn name_of(attribute: At<Attribute>) -> Location {
     attribute.location_of(attribute.name.span)
 }
 
-/// These lists are read and never evaluated.
-fn items<'a>(list: Option<At<'a, Attribute>>, refuse: &mut dyn FnMut(Location, &str)) -> Vec<At<'a, Expr>> {
+/// The items of a list that Terraform reads without evaluating it, and that must therefore be a literal.
+fn items<'a>(list: Option<At<'a, Attribute>>, refuse: &mut dyn FnMut(Location, Message)) -> Vec<At<'a, Expr>> {
     let Some(list) = list else { return Vec::new() };
     let ExprKind::Tuple(items) = &list.node.value.kind else {
         refuse(
             name_of(list),
-            &format!("`{}` must be a list that is written out, and no other expression.", list.name.text),
+            format!("`{}` must be a literal list in square brackets, not a computed value.", list.name.text).into(),
         );
         return Vec::new();
     };

@@ -2,21 +2,23 @@ use foreplan_analysis::{At, CallBlock, Module, ModuleNode, ProviderName};
 use foreplan_syntax::{Expr, ExprKind};
 
 use crate::context::Context;
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
 use crate::wording::{closest, listed, meant};
 
 pub static RULE: Rule = Rule {
     id: "invalid-provider-wiring",
-    summary: "A provider configuration is not there for what asks for it",
+    summary: "A provider configuration is missing, or is not passed to a module correctly",
     page: r#"## What it does
-Reports a `provider` or `providers` argument that names an alias which the module neither configures nor is passed, a
-call that does not pass one of the module's `configuration_aliases`, and `count`, `for_each` or `depends_on` on the call
-of a module that configures a provider of its own.
+Checks how provider configurations are selected and passed to modules. It reports:
+
+- A `provider` or `providers` argument that uses an alias which the module neither configures nor receives.
+- A module call that does not pass one of the module's `configuration_aliases`.
+- `count`, `for_each` or `depends_on` on a call to a module that configures its own provider.
 
 ## Why it is bad
-Terraform stops with "Provider configuration not present", "Missing required provider configuration" or "Module is
+Terraform fails with "Provider configuration not present", "Missing required provider configuration" or "Module is
 incompatible with count, for_each, and depends_on".
 
 ## Example
@@ -31,7 +33,7 @@ resource "random_pet" "replica" {
 ```
 
 ## Fix safety
-The fix takes the nearest alias. That is a guess, and so unsafe.
+The fix replaces the alias with the most similar one. It is unsafe, because you may have meant another alias.
 "#,
     check: |context| check(context, &context.root.tree, &[]),
 };
@@ -47,7 +49,7 @@ fn check(context: &Context, node: &ModuleNode, passed: &[ProviderName]) {
         .chain(passes)
         .filter_map(|expr| Some((ProviderName::written_as(&expr).filter(|it| it.alias.is_some())?, expr)))
         .collect();
-    // An alias that is no literal may be any name, and the files that a wrapper generates may hold any.
+    // An alias that is not a literal could be any name, and files that a wrapper generates could declare any alias.
     let is_listed =
         || module.providers.values().all(|block| block.attribute("alias").is_none_or(|it| it.value.as_str().is_some()));
     if !aliased.is_empty() && is_listed() && module.omitted() == foreplan_analysis::Omitted::Nothing {
@@ -61,10 +63,9 @@ fn check(context: &Context, node: &ModuleNode, passed: &[ProviderName]) {
                 .map(ToString::to_string)
                 .collect();
             let near = closest(&name.to_string(), names.iter().map(String::as_str));
-            let message = format!(
-                "No `provider` block has the alias `{name}`, and none is passed to this module.{}",
-                meant(near)
-            );
+            let message = Message::new(format!("The provider configuration `{name}` does not exist in this module."))
+                .explained("No `provider` block has that alias, and no caller passes it in.")
+                .with_help(meant(near));
             let (place, severity) =
                 (expr.location_of(expr.span), if is_open { Severity::Hint } else { Severity::Error });
             context.remark_with(severity, place.clone(), message, || {
@@ -88,7 +89,9 @@ fn check_call(context: &Context, call: CallBlock, child: &ModuleNode, passed: &[
     let missing: Vec<String> = expected_by(&child.module).filter(is_missing).map(|name| name.to_string()).collect();
     if !missing.is_empty() && !block.source.is_json() {
         let names: Vec<&str> = missing.iter().map(String::as_str).collect();
-        let message = format!("This module expects {} in `providers`.", listed(&names));
+        let module = block.label(0).map_or("", |name| name.as_str());
+        let message = Message::new(format!("`module.{module}` must pass {} in `providers`.", listed(&names)))
+            .explained("The module requires this in its `configuration_aliases`.");
         context.remark(severity, block.location_of(block.header()), message);
     }
     let is_empty =
@@ -101,10 +104,10 @@ fn check_call(context: &Context, call: CallBlock, child: &ModuleNode, passed: &[
     let configured =
         |node: &ModuleNode| node.module.providers.keys().find(|name| node.module.configures(name)).cloned();
     if let Some(name) = child.all().into_iter().find_map(configured) {
-        let message = format!(
-            "This module configures the provider `{name}` itself, so its call cannot have `{}`.",
-            argument.name.text
-        );
+        let module = block.label(0).map_or("", |name| name.as_str());
+        let message = Message::new(format!("`module.{module}` cannot use `{}`.", argument.name.text))
+            .explained(format!("The module, or one that it calls, configures the provider `{name}` itself."))
+            .with_help("Move the `provider` block to the root module.");
         context.remark(severity, argument.location_of(argument.name.span), message);
     }
 }
@@ -116,7 +119,7 @@ fn entries<'a>(call: CallBlock<'a>) -> impl Iterator<Item = (At<'a, Expr>, At<'a
     })
 }
 
-/// Its `configuration_aliases`.
+/// The `configuration_aliases` of a module.
 fn expected_by(module: &Module) -> impl Iterator<Item = ProviderName> {
     let settings = module.sources.iter().flat_map(|source| source.tree.body.blocks_of("terraform"));
     let required =

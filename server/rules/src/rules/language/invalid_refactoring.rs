@@ -4,22 +4,27 @@ use foreplan_value::Marks;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
-use crate::finding::{Finding, Note, Severity};
+use crate::finding::{Finding, Message, Note, Severity};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "invalid-refactoring",
     summary: "A `moved`, `removed` or `import` block contradicts the configuration",
     page: r#"## What it does
-Reports a `moved` or `removed` block whose old address is still declared, a move between a resource and a module, two
-moves from or to one address, moves that go in a circle, and an `import` whose target is not declared, is named twice, or
-has the wrong kind of instance key.
+Checks `moved`, `removed` and `import` blocks for:
 
-An undeclared target is a warning, since `plan -generate-config-out` writes the resource for it.
+- A `from` address that is still declared.
+- A move between a resource and a module.
+- Two moves from the same address, or to the same address.
+- Moves that form a cycle.
+- An import target that is not declared, is imported twice, or has the wrong kind of instance key.
+
+An import target that is not declared is only a warning, because `terraform plan -generate-config-out` can generate the
+resource.
 
 ## Why it is bad
-Terraform stops with "Moved object still exists", "Ambiguous move statements", "Configuration for import target does not
-exist" or the like.
+Terraform fails with an error such as "Moved object still exists", "Ambiguous move statements" or "Configuration for
+import target does not exist".
 
 ## Example
 ```terraform
@@ -35,12 +40,12 @@ moved {
     check,
 };
 
-fn refuse(context: &Context, expr: At<Expr>, message: String) {
-    report(context, Severity::Error, expr, message, None);
+fn refuse(context: &Context, expr: At<Expr>, message: impl Into<Message>) {
+    report(context, Severity::Error, expr, message.into(), None);
 }
 
-/// Terraform names the block, or the declaration that contradicts it.
-fn report(context: &Context, severity: Severity, expr: At<Expr>, message: String, declared: Option<&Declaration>) {
+/// Reports with both the block and the contradicting declaration in the trail, because Terraform may point at either.
+fn report(context: &Context, severity: Severity, expr: At<Expr>, message: Message, declared: Option<&Declaration>) {
     let note =
         |block: At<Block>, message: &str| Note { message: message.into(), location: block.location_of(block.header()) };
     let own = expr.source.block_around(expr.id).map(|block| note(expr.with(block), "in this block"));
@@ -66,7 +71,8 @@ fn check(context: &Context) {
         {
             let is_of_instance = *from.key() != Key::None || *to.key() != Key::None;
             if from != to && exists(visit.instance, &from, is_of_instance) {
-                let message = format!("`{from}` is still declared, so nothing can have moved from it.");
+                let message = Message::new(format!("`{from}` cannot be moved, because it is still declared."))
+                    .with_help("Remove the old declaration, or correct `from`.");
                 report(context, Severity::Error, written, message, declaration(&visit.instance.node, &from).flatten());
             }
         }
@@ -86,7 +92,8 @@ fn moves(context: &Context, node: &ModuleNode) {
                 refuse(
                     context,
                     end,
-                    "This must be the address of a resource or a module, with no quotes and no computed key.".into(),
+                    Message::new("This must be the address of a resource or a module.")
+                        .explained("An address cannot be in quotes or have a computed key."),
                 );
             }
         }
@@ -96,20 +103,23 @@ fn moves(context: &Context, node: &ModuleNode) {
             continue;
         };
         if from == to {
-            refuse(context, written_to, "This moves an object to where it is.".into());
+            refuse(context, written_to, format!("`{from}` is moved to the address that it already has."));
         } else if from.resource.is_some() != to.resource.is_some() {
             refuse(
                 context,
                 written_to,
-                "A move is between two resources or two modules, and not from one to the other.".into(),
+                Message::new(format!("`{from}` cannot be moved to `{to}`."))
+                    .explained("`from` and `to` must both be resources, or both be modules."),
             );
         } else if let Some(other) = targets.insert(from.clone(), to.clone()).filter(|other| *other != to) {
-            refuse(context, written, format!("Another block moves `{from}` to `{other}`."));
+            let message = Message::new(format!("`{from}` is moved to two different addresses."));
+            refuse(context, written, message.explained(format!("Another block moves it to `{other}`.")));
         } else if let Some(other) = sources.insert(to.clone(), from.clone()).filter(|other| *other != from) {
-            refuse(context, written_to, format!("Another block moves `{other}` to `{to}`."));
+            let message = Message::new(format!("Two different objects are moved to `{to}`."));
+            refuse(context, written_to, message.explained(format!("Another block moves `{other}` there.")));
         } else if std::iter::successors(Some(&to), |at| targets.get(*at)).take(targets.len() + 1).any(|at| *at == from)
         {
-            refuse(context, written_to, format!("The moves from `{from}` lead back to it."));
+            refuse(context, written_to, format!("The `moved` blocks form a cycle that leads back to `{from}`."));
         }
     }
 }
@@ -117,19 +127,21 @@ fn moves(context: &Context, node: &ModuleNode) {
 fn removal(context: &Context, node: &ModuleNode, block: MovedBlock) {
     let Some((from, written)) = block.from().filter(|_| block.block().kind.text == "removed") else { return };
     if from != from.without_keys() {
-        refuse(context, written, "`removed` takes a whole resource or module, with no instance key.".into());
+        let message = Message::new("A `removed` block must refer to a whole resource or module.");
+        refuse(context, written, message.with_help("Remove the instance key."));
     } else if let Some(declared) = declaration(node, &from).flatten() {
         report(
             context,
             Severity::Error,
             written,
-            format!("`{from}` is still declared, so it is not removed."),
+            Message::new(format!("`{from}` cannot be removed, because it is still declared."))
+                .with_help("Delete either its declaration or the `removed` block."),
             Some(declared),
         );
     }
 }
 
-/// The outer option is none where a module on the way cannot be seen.
+/// The declaration at an address. The outer option is None if a module on the way cannot be inspected.
 fn declaration<'a>(mut node: &'a ModuleNode, address: &Address) -> Option<Option<&'a Declaration>> {
     for (position, (name, _)) in address.calls.iter().enumerate() {
         let Some((index, _, call)) = node.module.calls.get_full(name) else { return Some(None) };
@@ -142,7 +154,7 @@ fn declaration<'a>(mut node: &'a ModuleNode, address: &Address) -> Option<Option
     Some(node.module.resources.get(&address.resource.as_ref()?.0))
 }
 
-/// Whether the plan is sure to have it. A whole block exists even with no instance.
+/// Whether the plan certainly contains an address. A whole block exists even if it has no instances.
 fn exists(mut instance: &Instance, address: &Address, is_of_instance: bool) -> bool {
     let is_it = |each: &Each, key: &Key| {
         each.key == *key && *key != Key::Opaque && !each.premise.has(Marks::ASSUMED | Marks::BY_DEFAULT)
@@ -172,27 +184,28 @@ fn imports(context: &Context, root: &ModuleNode) {
         let is_single = block.attribute("for_each").is_none();
         match (declaration(root, &to).map(|declared| declared.map(by)), to.key()) {
             _ if to.resource.as_ref().is_none_or(|(name, _)| !name.is_managed()) => {
-                refuse(context, written, "Only a managed resource can be imported.".into());
+                refuse(context, written, format!("`{to}` cannot be imported, because it is not a managed resource."));
             }
             (Some(None), _) => {
-                let message = format!(
-                    "`{}` is not declared, so the plan fails unless it is run with `-generate-config-out`.",
-                    to.without_keys()
-                );
+                let message = Message::new(format!("The import target `{}` is not declared.", to.without_keys()))
+                    .with_help("Declare the resource, or run the plan with `-generate-config-out` to generate it.");
                 report(context, Severity::Warning, written, message, None);
             }
-            (Some(Some(Some(by))), Key::None) if is_single => {
-                refuse(context, written, format!("`{to}` has `{by}`, so it needs an instance key."))
-            }
+            (Some(Some(Some(by))), Key::None) if is_single => refuse(
+                context,
+                written,
+                format!("The import target `{to}` needs an instance key, because it uses `{by}`."),
+            ),
             (Some(Some(None)), Key::Index(_) | Key::Name(_)) if is_single => {
                 refuse(
                     context,
                     written,
-                    format!("`{}` has neither `count` nor `for_each`, so it takes no instance key.", to.without_keys()),
+                    Message::new(format!("The import target `{}` cannot have an instance key.", to.without_keys()))
+                        .explained("The resource uses neither `count` nor `for_each`."),
                 );
             }
             _ if is_single && !to.has_computed_key() && !seen.insert(to.clone()) => {
-                refuse(context, written, format!("Another block imports `{to}` too."));
+                refuse(context, written, format!("`{to}` is already imported by another `import` block."));
             }
             _ => {}
         }

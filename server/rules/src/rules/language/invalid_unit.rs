@@ -2,22 +2,22 @@ use foreplan_value::{ErrorKind, Marks};
 
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
-use crate::rules::Rule;
+use crate::rules::{Rule, with_reason};
 use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "invalid-unit",
     summary: "Terragrunt cannot evaluate the configuration of a unit or a stack",
     page: r#"## What it does
-Reports an expression in a terragrunt.hcl, a terragrunt.stack.hcl or a file that they read, which fails for a unit: a
-local or a dependency that is not declared, an output that a dependency does not have, a key that a map lacks. A file
-that is not there is never reported, since it may be kept out of the repository.
+Checks for expressions that Terragrunt cannot evaluate, in `terragrunt.hcl`, `terragrunt.stack.hcl` and the files that
+they read. Examples are a local value or a dependency that is not declared, an output that a dependency does not have,
+and a key that is missing from a map. A missing file is never reported, because it may be kept outside the repository.
 
-It is a warning, because a dependency's state may be from another version of its module. It is a hint where the failure
-rests on the default of an environment variable, or the unit is a template that no stack fills in.
+The finding is a warning, because the state of a dependency may come from another version of its module. It is a hint if
+the failure depends on the default of an environment variable, or if the unit is a template that no stack uses.
 
 ## Why it is bad
-Terragrunt stops before it runs the engine.
+Terragrunt fails before it runs Terraform or OpenTofu.
 
 ## Example
 ```terraform
@@ -48,7 +48,7 @@ fn check(context: &Context) {
             _ => None,
         };
         let is_sure = unit.is_whole && !error.causes().has(Marks::ASSUMED);
-        let message = format!("Terragrunt stops here: {error}.{}", meant(near));
+        let message = with_reason("Terragrunt cannot evaluate this expression", error).with_help(meant(near));
         let severity = if is_sure { Severity::Warning } else { Severity::Hint };
         let finding = Finding::plain(RULE.id, severity, context.root.folder().into(), location.clone(), message);
         context.add(match context.in_template(error, &location) {

@@ -1,9 +1,9 @@
 use foreplan_analysis::Module;
 use rustc_hash::FxHashSet;
 
-use super::calls::Call;
+use super::calls::ResolvedCall;
 use crate::context::Context;
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 use crate::fix::Draft;
 use crate::fix::names::value_for;
 use crate::rules::Rule;
@@ -11,17 +11,23 @@ use crate::wording::listed;
 
 pub static RULE: Rule = Rule {
     id: "missing-module-input",
-    summary: "A module call leaves out an input that has no default",
+    summary: "A module call does not set a required variable",
     page: r#"## What it does
-Reports a `module` block that does not set a variable for which the called module has no default. For an installed
-module it is a warning, since the installed copy may be of another version than the call now asks for.
+Checks for `module` blocks that do not set a variable that has no default. For a downloaded module the finding is a
+warning, because the downloaded copy may not be the version that the call now asks for.
 
-For a Terragrunt unit the value may come from the environment. So it is a warning only if one or two are missing, none looks like a secret, no variable file lies unread beside the unit, and no pipeline, Makefile or `.envrc` of the
-repository mentions `TF_VAR_`. Otherwise it is a hint. A `run` of a test file that leaves a required variable without a
-value is treated in the same way.
+A Terragrunt unit can also get values from the environment. For a unit, the finding is a warning only if all of these
+are true, and otherwise it is a hint:
+
+- Only one or two variables are missing.
+- None of them looks like a secret.
+- The unit's folder has no variable file that Foreplan did not load.
+- No pipeline, Makefile or `.envrc` in the repository mentions `TF_VAR_`.
+
+A `run` block in a test file that does not set a required variable is treated in the same way.
 
 ## Why it is bad
-Terraform stops with "Missing required argument" before it plans.
+Terraform fails with "Missing required argument" before it creates a plan.
 
 ## Example
 ```terraform
@@ -31,15 +37,16 @@ module "network" {
 ```
 
 ## Fix safety
-The fix adds the inputs, from variables of the same names or with empty values to fill in. It is unsafe.
+The fix adds the missing arguments. Each gets the variable of the same name if there is one, and otherwise an empty
+value. The fix is unsafe, because you must review or fill in the values.
 "#,
     check,
 };
 
-/// A unit or a test that lacks more inputs than this gets them from somewhere else.
+/// A unit or a test that lacks more inputs than this probably gets them from somewhere else.
 const MAX_FORGOTTEN: usize = 2;
 
-/// Whether variables without a value are few, and unlike the secrets that are usually passed in the environment.
+/// Whether missing variables were probably forgotten: there are few, and none looks like a secret from the environment.
 pub fn look_forgotten(module: &Module, names: &[&str]) -> bool {
     let is_secret = |name: &&str| {
         ["password", "secret", "token", "key", "credential"].iter().any(|it| name.contains(it))
@@ -61,31 +68,34 @@ fn of_unit(context: &Context) -> Option<()> {
         && !unit.may_get_other_files
         && !context.has_unread_inputs()
         && !context.sets_variables_in_scripts();
-    let message = format!(
-        "The module needs a value for {}, and `inputs` has none. The plan fails unless `TF_VAR_` or a flag gives it.",
-        listed(&names)
-    );
+    let message = Message::new(format!("This unit does not set {}, which its module requires.", listed(&names)))
+        .explained("The plan fails unless a `TF_VAR_` environment variable or a flag supplies each missing value.")
+        .with_help("Add the missing values to `inputs`.");
     context.remark(if is_forgotten { Severity::Warning } else { Severity::Hint }, root.anchor()?.clone(), message);
     None
 }
 
 fn check(context: &Context) {
     of_unit(context);
-    for call in Call::all(context) {
+    for call in ResolvedCall::all(context) {
         let written = call.declaration.attributes().chain(call.declaration.inputs());
         let given: FxHashSet<&str> = written.map(|input| input.node.name.text.as_str()).collect();
         let required = call.callee.module.variable_blocks().filter(|(_, it)| it.is_required());
         let missing: Vec<&str> = required.map(|(name, _)| name.as_str()).filter(|name| !given.contains(name)).collect();
         if !missing.is_empty() {
             let block = call.declaration.block();
-            let message = format!("`module.{}` needs a value for {}.", call.name, listed(&missing));
+            let message = Message::new(format!(
+                "`module.{}` does not set {}, which the module requires.",
+                call.name,
+                listed(&missing)
+            ));
             call.report(context, block.location_of(block.header()), message, || {
                 let mut draft = Draft::default();
                 for name in &missing {
                     let ty = call.callee.module.variable_type(name);
                     draft.add_argument(block, &format!("{name} = {}", value_for(&call.caller.module, name, &ty)));
                 }
-                draft.finish(format!("Add {}, to fill in", listed(&missing)), false)
+                draft.finish(format!("Add {} (review the values)", listed(&missing)), false)
             });
         }
     }

@@ -3,20 +3,21 @@ use std::path::{Component, Path, PathBuf};
 use foreplan_analysis::{EntryKind, Unseen, local_folder, relative_path};
 
 use crate::context::Context;
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 use crate::rules::Rule;
 use crate::wording::closest;
 
 pub static RULE: Rule = Rule {
     id: "missing-module-source",
-    summary: "A module call names a local folder that is not there",
+    summary: "The source of a module is a local folder that does not exist",
     page: r#"## What it does
-Reports a `source` that starts with `./` or `../` and leads to no folder, and a local source of a Terragrunt unit or stack
-that does. A folder that is there but empty, such as a git submodule that is not checked out, is only named among what
-was not seen. The `module` block of a `run` in a test file is checked too.
+Checks for a `source` that starts with `./` or `../` and points to a folder that does not exist. It covers `module`
+blocks, Terragrunt units and stacks, and the `module` block of a `run` in a test file.
+
+A folder that exists but is empty, such as a git submodule that is not checked out, is listed as not checked instead.
 
 ## Why it is bad
-`terraform init` stops with "Unreadable module directory".
+`terraform init` fails with "Unreadable module directory".
 
 ## Example
 ```terraform
@@ -31,7 +32,11 @@ module "network" {
 fn check(context: &Context) {
     let of_unit = context.root.unit.iter().filter(|unit| unit.is_whole).flat_map(|unit| &unit.sources);
     for source in of_unit.filter(|it| it.folder == Err(Unseen::Missing) && context.root.owns(it.location.path())) {
-        context.remark(Severity::Error, source.location.clone(), "This source names no folder.");
+        context.remark(
+            Severity::Error,
+            source.location.clone(),
+            "The folder that this `source` points to does not exist.",
+        );
     }
     for node in context.modules() {
         let module = &node.module;
@@ -43,15 +48,16 @@ fn check(context: &Context) {
             }
             let meant = respelled(context, &module.folder, Path::new(written.as_str())).map(|meant| {
                 let path = relative_path(&module.folder, &meant);
-                format!(" Did you mean `{}{path}`?", if path.starts_with("..") { "" } else { "./" })
+                format!("Did you mean `{}{path}`?", if path.starts_with("..") { "" } else { "./" })
             });
-            let message = format!("There is no folder `{written}`.{}", meant.unwrap_or_default());
+            let message = Message::new(format!("The module folder `{written}` does not exist."))
+                .with_help(meant.unwrap_or_default());
             context.remark(Severity::Error, source.location_of(source.span), message);
         }
     }
 }
 
-/// A folder that is there: with more or fewer `..`, or else with near names.
+/// Finds a module folder that may have been meant: one with more or fewer `..`, or else with similar names.
 fn respelled(context: &Context, base: &Path, written: &Path) -> Option<PathBuf> {
     let by_spelling = written.components().try_fold(base.to_path_buf(), |folder, part| {
         let Component::Normal(name) = part else { return Some(path_clean::clean(folder.join(part))) };

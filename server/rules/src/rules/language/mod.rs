@@ -1,8 +1,8 @@
-//! Mistakes that Terraform itself rejects, and text that cannot be read. Most are silent on a module with a syntax error.
+//! Mistakes that Terraform itself rejects, and files that cannot be read. Most rules skip a module with a syntax error.
 
 mod calls;
 
-pub use calls::is_misspelling;
+pub use calls::{about_downloaded_copy, is_misspelling};
 
 pub mod conflicting_versions;
 pub mod dependency_cycle;

@@ -5,21 +5,21 @@ use foreplan_analysis::{Crash, Location, Source};
 use foreplan_syntax::Span;
 
 use crate::context::Context;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Message, Severity};
 use crate::rules::Rule;
-use crate::unchecked::past_limit;
+use crate::unchecked::over_limit;
 
 pub static RULE: Rule = Rule {
     id: "not-analysed",
-    summary: "Part of the configuration is past one of Foreplan's limits",
+    summary: "Part of the configuration exceeds one of Foreplan's limits",
     page: r#"## What it does
-Says where Foreplan stopped following the configuration: at a module that calls itself, a block with thousands of
-instances, a very long chain of references, or a huge file or value. That part is opaque, and the rest is analysed as
-usual.
+Marks the places where Foreplan stopped evaluating the configuration because it reached a limit. Examples are a module
+that calls itself, a block with thousands of instances, a very long chain of references, and a very large file or value.
+Foreplan treats the values from that part as undetermined, and checks the rest as usual.
 
 ## Why it is bad
-That part can have mistakes that Foreplan does not report. `check` lists it as not checked, whatever the level of this
-rule is.
+That part can contain mistakes that Foreplan does not report. `foreplan check` always lists it as not checked, even if
+this rule is turned off.
 
 ## Example
 ```terraform
@@ -37,14 +37,15 @@ fn check(context: &Context) {
         if let Some(location) =
             context.store().locate(notice.site).filter(|location| context.root.owns(location.path()))
         {
-            context.remark(Severity::Hint, location, past_limit(&notice.message));
+            context.remark(Severity::Hint, location, over_limit(&notice.message));
         }
     }
 }
 
 pub fn after_panic(folder: &Path, first_file: Arc<Source>, crash: &Crash) -> Finding {
-    let message =
-        format!("This folder was not checked, because Foreplan crashed on it ({crash}). Please report this bug.");
+    let message = Message::new("This folder was not checked, because Foreplan crashed on it.")
+        .explained(format!("The internal error was: {crash}."))
+        .with_help("Please report this bug.");
     let location = Location { source: first_file, span: Span::default() };
     Finding { is_crash: true, ..Finding::plain(RULE.id, Severity::Warning, folder.into(), location, message) }
 }

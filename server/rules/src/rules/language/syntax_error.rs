@@ -5,19 +5,21 @@ use foreplan_analysis::{Location, Source};
 
 use super::not_analysed;
 use crate::context::Context;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Message, Severity};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "syntax-error",
-    summary: "A file is not valid Terraform, or cannot be read",
+    summary: "A file has a syntax error, or cannot be read",
     page: r#"## What it does
-Reports text that Terraform cannot parse, in configuration files and in the variable files that a root loads, and the
-same in Terragrunt's files and in what they generate. It also covers test, mock, query and stack files.
+Checks for text that Terraform cannot parse. It covers configuration files, the variable files that a root module loads,
+Terragrunt files and the files that they generate, and test, mock, query and stack files.
 
 ## Why it is bad
-Terraform stops before it plans. Foreplan goes on: a half-typed attribute is opaque, an unclosed block ends at the next
-block header in column 0, and everything else is analysed as usual.
+Terraform fails before it creates a plan.
+
+Foreplan continues after the error. It treats the value of an incomplete argument as undetermined, and ends an unclosed
+block at the next block header that is not indented.
 
 ## Example
 ```terraform
@@ -33,7 +35,7 @@ fn check(context: &Context) {
     report(context, RULE.id);
 }
 
-/// Reports what could not be read, as far as it falls under one of the two rules.
+/// Reports the parser's errors that belong to `rule`, which is `syntax-error` or `not-analysed`.
 pub(super) fn report(context: &Context, rule: &str) {
     let nodes = context.root.tree.all();
     let sources = nodes.iter().flat_map(|node| &node.module.sources).chain(&context.root.variable_files);
@@ -45,12 +47,13 @@ pub(super) fn report(context: &Context, rule: &str) {
     }
 }
 
-/// Text that is only past one of our limits is no mistake of the user's.
+/// The findings for a file's parser errors. Text that only exceeds one of Foreplan's limits gets a hint.
 pub fn findings(source: &Arc<Source>, root: &Path) -> impl Iterator<Item = Finding> {
     source.tree.errors.iter().map(move |error| {
         let location = Location { source: source.clone(), span: error.span };
         let (rule, severity) =
             if error.is_past_limit { (not_analysed::RULE.id, Severity::Hint) } else { (RULE.id, Severity::Error) };
-        Finding::plain(rule, severity, root.into(), location, error.message.clone())
+        let help = if error.is_past_limit { "Split or simplify it to have it checked." } else { "" };
+        Finding::plain(rule, severity, root.into(), location, Message::new(&error.message).with_help(help))
     })
 }

@@ -5,25 +5,32 @@ use foreplan_analysis::{
 use foreplan_syntax::{Access, Expr, ExprKind, Span, Word};
 
 use crate::context::{Harm, Mistake, PerModule};
+use crate::finding::Message;
 use crate::fix::names::{declare, respell};
 use crate::rules::Rule;
 use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "undeclared-reference",
-    summary: "An expression names something that its module does not declare",
+    summary: "An expression refers to something that its module does not declare",
     page: r#"## What it does
-Reports a reference to a variable, a local, a resource, a data source, a module call or a loop variable that is not
-declared, and `each`, `count` or `self` in a place that does not have it. It is silent while a file of the module has a syntax error.
+Checks for references to a variable, local value, resource, data source, module call or loop variable that is not
+declared. It also checks for `each`, `count` and `self` in places where they are not available. The rule skips a module
+while one of its files has a syntax error.
 
-In a test file it reports a name that the module under test does not declare, and a run or an output of a run that does
-not exist. A variable that nothing declares or sets is at most a warning there, since the command line can supply it.
+In a test file, it reports names that the module under test does not declare, and runs or outputs of runs that do not
+exist. A variable that is neither declared nor set is at most a warning there, because the command line can supply it.
 
 ## Why it is bad
-Terraform stops before it plans, even if the reference is inside `try` or on a branch that is not taken. It lets two
-places pass for now, where this is only a hint: the content of a `dynamic` block that has no member, and a `provider`
-block that no resource uses, here or in a module below. Names inside a block or an argument of the language that Foreplan
-does not know are left alone.
+Terraform fails before it creates a plan. This happens even if the reference is inside `try`, or in a branch of a
+conditional that is not selected.
+
+In two places Terraform does not evaluate the reference yet, so the finding is only a hint:
+
+- The `content` of a `dynamic` block whose collection is empty.
+- A `provider` block that no resource uses, in this module or in a module that it calls.
+
+Names inside a language block or argument that Foreplan does not recognize are not checked.
 
 ## Example
 ```terraform
@@ -35,14 +42,15 @@ locals {
 ```
 
 ## Fix safety
-The fixes take the nearest name, or declare the variable. Both are guesses, and so unsafe.
+The fixes replace the name with the most similar one, or declare the variable. Both are unsafe, because they guess what
+you meant.
 "#,
     check: |context| MISTAKES.report(context),
 };
 
 static MISTAKES: PerModule = PerModule::new(search);
 
-/// A module with more mistakes than this lacks a file, and has no use for near names.
+/// A module with more mistakes than this probably lacks a file, so suggesting similar names would not help.
 const MAX_SUGGESTIONS: usize = 200;
 
 fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
@@ -62,7 +70,7 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     mistakes
 }
 
-/// Terraform evaluates neither the content of a `dynamic` block with no member, nor a provider that nothing uses.
+/// When a mistake takes effect. Terraform evaluates neither an empty `dynamic` block nor a provider that nothing uses.
 fn harm(around: &Surroundings) -> Harm {
     let top = around.blocks[0];
     let dynamic = around.binders.iter().rev().find_map(|binder| match binder {
@@ -73,7 +81,7 @@ fn harm(around: &Surroundings) -> Harm {
     dynamic.map(Harm::WithMember).or(provider.map(Harm::WithUser)).unwrap_or(Harm::Always)
 }
 
-/// Terraform never looks at what an override file replaces, nor at the `lifecycle` conditions and triggers in one.
+/// Whether Terraform may ignore an expression: an override file replaces it, or it is in an override's `lifecycle`.
 fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> bool {
     if is_override(&module.sources[source].path) && around.blocks.iter().any(|block| block.kind.text == "lifecycle") {
         return true;
@@ -95,8 +103,9 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
     if !is_reference || around.binding(root).is_some() {
         return None;
     }
-    let only_a_start = || {
-        let message = format!("`{root}` is only the start of a reference. A name must follow it.");
+    let incomplete = || {
+        let message = Message::new(format!("`{root}` is not a complete reference."))
+            .with_help(format!("Add a name after it, as in `{root}.NAME`."));
         Some(Mistake::new(RULE.id, at.location_of(start.span), message))
     };
     let (name, used) = match Referent::of_accesses(root, accesses) {
@@ -106,12 +115,13 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
             return Some(Mistake::new(
                 RULE.id,
                 at.location_of(expr.span),
-                format!("`{root}` is not declared here. Text needs quotes."),
+                Message::new(format!("`{root}` is not declared here."))
+                    .with_help("If you meant a string, put it in double quotes."),
             ));
         }
-        (Referent::Incomplete, _) if root != "action" => return only_a_start(),
+        (Referent::Incomplete, _) if root != "action" => return incomplete(),
         (Referent::BuiltIn(BuiltIn::Count | BuiltIn::Each | BuiltIn::Path), _) if accesses.is_empty() => {
-            return only_a_start();
+            return incomplete();
         }
         (Referent::BuiltIn(built_in), _) => {
             let Access::Attribute(word) = accesses.first()? else { return None };
@@ -140,8 +150,8 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
     let declaration =
         (suggests && matches!(name, ObjectName::Variable(_))).then(|| declare(module, name.name())).flatten();
     let fixes = near.and_then(|near| respell(&at.location_of(last.span), near)).into_iter().chain(declaration);
-    let mistake =
-        Mistake::new(RULE.id, place, format!("`{name}` is not declared in this module.{}", meant(near))).with(fixes);
+    let message = Message::new(format!("`{name}` is not declared in this module.")).with_help(meant(near));
+    let mistake = Mistake::new(RULE.id, place, message).with(fixes);
     Some(if matches!(name, ObjectName::Variable(_) | ObjectName::Local(_)) {
         mistake.in_terraform_ls()
     } else {
@@ -168,19 +178,19 @@ fn misplaced(
         matches!(block.kind.text.as_str(), "provisioner" | "connection" | "postcondition" | "action_trigger")
     });
     let needs = match built_in {
-        BuiltIn::Count if !has("count") => "a block with `count`",
-        BuiltIn::Each if !has("for_each") => "a block with `for_each`",
-        BuiltIn::Own if !has_self => "a provisioner, a connection or a postcondition",
+        BuiltIn::Count if !has("count") => "a block that sets `count`",
+        BuiltIn::Each if !has("for_each") => "a block that sets `for_each`",
+        BuiltIn::Own if !has_self => "a `provisioner`, `connection` or `postcondition` block",
         _ => {
             let known = built_in.attributes().filter(|known| !known.contains(&word.text.as_str()))?;
-            // The engines add to theirs from time to time.
+            // New versions add attributes to `terraform` and `tofu`.
             let near = closest(&word.text, known.iter().copied());
             let fix = near.and_then(|near| respell(&Location { span: word.span, ..place.clone() }, near));
-            let message = format!("There is no `{}`.{}", place.text(), meant(near));
+            let message = Message::new(format!("`{}` does not exist.", place.text())).with_help(meant(near));
             return (built_in != BuiltIn::Engine || near.is_some())
                 .then(|| Mistake::new(RULE.id, place, message).with(fix));
         }
     };
-    let message = format!("`{}` exists only in {needs}.", place.text());
+    let message = format!("`{}` can be used only in {needs}.", place.text());
     Some(Mistake::new(RULE.id, place, message))
 }

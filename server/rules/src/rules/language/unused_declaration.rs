@@ -10,13 +10,15 @@ use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "unused-declaration",
-    summary: "Nothing in its module reads a variable, a local or a data source",
+    summary: "A variable, a local value or a data source is never used",
     page: r#"## What it does
-Hints at a variable, a local or a data source that nothing else in its module refers to. Editors grey it out. One with a
-validation or a condition does its work unread, and is left alone.
+Checks for variables, local values and data sources that nothing else in their module refers to. The finding is a hint,
+and editors show the name in grey. A declaration with a validation or a condition is not reported, because it has an
+effect even if nothing reads it.
 
 ## Why it is bad
-A reader has to find out that it does nothing, a caller sets it in vain, and a data source is read in every plan.
+Unused declarations make a module harder to read. Callers may set a variable that has no effect, and Terraform reads an
+unused data source in every plan.
 
 ## Example
 ```terraform
@@ -26,19 +28,20 @@ locals {
 ```
 
 ## Fix safety
-The fix removes it, unless it is a variable that a caller sets, or another module that shares the file reads it. It is
-unsafe, since a test, a caller or a script outside the repository may still name it.
+The fix removes the declaration. It is unsafe, because a test, a caller or a script outside the repository may still use
+it. There is no fix for a variable that a caller sets, or for a declaration that another module uses through a shared
+file.
 "#,
     check: |context| MISTAKES.report(context),
 };
 
 static MISTAKES: PerModule = PerModule::new(search);
 
-/// A module with more than this is a list of inputs for something else, and drafting the fixes would be slow.
+/// A module with more unused declarations than this is a list of inputs for another tool, and fixes would be slow.
 const MAX_FIXES: usize = 100;
 
 fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
-    // In JSON a reference may stand in a plain string, and a generated file may have one that is not known.
+    // In JSON a plain string can be a reference, and a generated file can contain references that are not known.
     if module.sources.iter().any(|source| source.is_json() || is_override(&source.path))
         || module.omitted() != foreplan_analysis::Omitted::Nothing
     {
@@ -66,7 +69,7 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
             if moves_nothing { draft.finish_removal(title, false) } else { draft.finish(title, false) }
         });
         Some(
-            Mistake::new(RULE.id, word.location_of(word.span), format!("`{name}` is never used."))
+            Mistake::new(RULE.id, word.location_of(word.span), format!("`{name}` is declared but never used."))
                 .at_most(Severity::Hint)
                 .with(fix.flatten()),
         )
@@ -74,7 +77,7 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     all.filter(|target| !used.contains(target)).enumerate().filter_map(mistake).collect()
 }
 
-/// A declaration that only reads itself does not count.
+/// The objects that something in a module reads. An object that only reads itself does not count.
 fn targets_read(module: &Module) -> impl Iterator<Item = Target> {
     let by_others = module.mentions().iter().filter(|mention| mention.holder != Some(Holder::Object(mention.target)));
     by_others.map(|mention| mention.target)
@@ -90,7 +93,7 @@ pub fn object_at(place: &Location) -> Option<ObjectName> {
     ObjectName::declared_by(block).find(|(_, word)| word.span == place.span).map(|(name, _)| name)
 }
 
-/// With whether the rest stays aligned. The last local of a block takes the block with it.
+/// The span to remove, and whether the rest stays aligned. Removing the last local value also removes its block.
 fn extent(module: &Module, target: Target, word: At<foreplan_syntax::Word>) -> Option<(Span, bool)> {
     let Target::Local(index) = target else { return Some((module.declaration_of(target)?.block().span, true)) };
     let attribute = module.locals[index].attribute();

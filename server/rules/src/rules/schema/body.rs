@@ -1,4 +1,4 @@
-//! The bodies that can be held against a provider's schema.
+//! The block bodies that can be checked against a provider's schema.
 
 use foreplan_analysis::{At, Declaration, Field, Location, Module, Providers, ResourceName, Shape};
 use foreplan_schemas::history::Release;
@@ -7,8 +7,8 @@ use foreplan_syntax::{Attribute, Block};
 
 use crate::context::{Harm, SchemaConfidence};
 
-/// The body of a resource, of a provider or of a block in one, without the meta-arguments, and its schema.
-pub struct Body<'a> {
+/// The body of a resource, a provider or a nested block, without its meta-arguments, together with its schema.
+pub struct SchemaBody<'a> {
     pub module: &'a Module,
     /// The block that holds the arguments, and the header that names it.
     pub block: At<'a, Block>,
@@ -24,12 +24,12 @@ pub struct Body<'a> {
     pub blocks: Vec<At<'a, Block>>,
 }
 
-impl<'a> Body<'a> {
-    pub fn for_each(module: &Module, providers: &Providers, visit: &mut dyn FnMut(&Body)) {
+impl<'a> SchemaBody<'a> {
+    pub fn for_each(module: &Module, providers: &Providers, visit: &mut dyn FnMut(&SchemaBody)) {
         for (index, (name, declaration)) in module.resources.iter().enumerate() {
             let Some(choice) = providers.of_resource(module, index) else { continue };
             if let Some((confidence, kind)) = SchemaConfidence::of_installed(choice).zip(choice.installed_type(name)) {
-                Body::of(module, declaration, Some(name), &confidence, &kind.shape, Harm::Always).descend(visit);
+                SchemaBody::of(module, declaration, Some(name), &confidence, &kind.shape, Harm::Always).descend(visit);
             }
         }
         for (name, declaration) in module.providers.iter().filter(|(name, _)| module.configures(name)) {
@@ -38,7 +38,7 @@ impl<'a> Body<'a> {
                 SchemaConfidence::of_installed(choice).zip(choice.installed_configuration())
             {
                 let mut body =
-                    Body::of(module, declaration, None, &confidence, &kind.shape, Harm::WithUser(name.clone()));
+                    SchemaBody::of(module, declaration, None, &confidence, &kind.shape, Harm::WithUser(name.clone()));
                 body.attributes.retain(|it| PROVIDER.argument(&it.name.text).is_none());
                 body.descend(visit);
             }
@@ -55,7 +55,7 @@ impl<'a> Body<'a> {
     ) -> Self {
         let (block, path) = (declaration.block(), Vec::new());
         let (attributes, blocks) = (declaration.own_arguments().collect(), declaration.own_blocks().collect());
-        Body {
+        SchemaBody {
             module,
             block,
             header: block.location_of(block.header()),
@@ -69,7 +69,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn descend(&self, visit: &mut dyn FnMut(&Body)) {
+    fn descend(&self, visit: &mut dyn FnMut(&SchemaBody)) {
         visit(self);
         for block in &self.blocks {
             let name = block.generated_kind();
@@ -78,7 +78,7 @@ impl<'a> Body<'a> {
             };
             let (attributes, blocks) = (content.attributes().collect(), content.blocks().collect());
             let (header, path) = (block.location_of(block.header()), [&self.path[..], &[name.as_str()]].concat());
-            Body { block: content, header, path, shape, harm: self.harm.clone(), attributes, blocks, ..*self }
+            SchemaBody { block: content, header, path, shape, harm: self.harm.clone(), attributes, blocks, ..*self }
                 .descend(visit);
         }
     }

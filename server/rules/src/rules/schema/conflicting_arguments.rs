@@ -3,22 +3,23 @@ use foreplan_schemas::Nesting;
 use foreplan_schemas::validation::Constraint;
 use foreplan_value::Trail;
 
-use super::body::Body;
-use super::instances::{Instance, Presence, block_count, presence_at, shared_scope};
+use super::body::SchemaBody;
+use super::instances::{ArgumentPresence, CheckedInstance, block_count, presence_at, shared_scope};
 use crate::context::{Context, Mistake};
-use crate::finding::Note;
+use crate::finding::{Message, Note};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "conflicting-arguments",
-    summary: "A resource sets arguments that exclude each other, or a block too often",
+    summary: "A resource sets arguments that conflict, or has too many blocks of one type",
     page: r#"## What it does
-Reports two arguments or blocks of which the provider takes only one, and more blocks of a kind than the schema allows.
-An argument is set unless it is null, so `false` and `""` count.
-[Provider data](../provider-data.md#which-version-is-checked) says how the version sets the severity.
+Checks for two arguments or blocks that the provider does not allow together, and for more nested blocks of one type
+than the schema allows. An argument counts as set unless it is null, so `false` and `""` count as set.
+
+The severity depends on [which provider version is checked](../provider-data.md#which-version-is-checked).
 
 ## Why it is bad
-Terraform stops with "Conflicting configuration arguments", "Invalid combination of arguments" or "Too many blocks".
+Terraform fails with "Conflicting configuration arguments", "Invalid combination of arguments" or "Too many blocks".
 
 ## Example
 ```terraform
@@ -33,10 +34,10 @@ resource "aws_cloudwatch_log_group" "app" {
 
 fn check(context: &Context) {
     super::MISTAKES.report(context);
-    Instance::for_each(context, in_instance);
+    CheckedInstance::for_each(context, in_instance);
 }
 
-pub(super) fn in_instance(instance: &Instance) {
+pub(super) fn in_instance(instance: &CheckedInstance) {
     repeated_blocks(instance, instance.config, &instance.kind.shape, &Trail::EMPTY);
     for constraint in &instance.constraints.relations {
         if let Constraint::AtMostOneOf(paths) = constraint {
@@ -54,11 +55,11 @@ fn most_blocks(field: &Field) -> Option<usize> {
     }
 }
 
-fn too_many(name: &str, most: usize, count: usize, provider: &str) -> String {
-    format!("There are {count} `{name}` blocks here, and {provider} takes at most {most}.")
+fn too_many(name: &str, most: usize, count: usize, provider: &str) -> Message {
+    Message::new(format!("There are {count} `{name}` blocks here, but {provider} allows at most {most}."))
 }
 
-pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
+pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
     for (index, block) in body.blocks.iter().enumerate().skip(1) {
         let Some(most) = body.shape.field(&block.kind.text).and_then(most_blocks) else { continue };
         let count = |blocks: &[foreplan_analysis::At<foreplan_syntax::Block>]| {
@@ -66,7 +67,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
         };
         if count(&body.blocks[..index]) == most {
             let message = too_many(&block.kind.text, most, count(&body.blocks), &body.confidence.provider())
-                + &body.confidence.caveat();
+                .assuming(body.confidence.assumption());
             mistakes.push(
                 Mistake::new(RULE.id, block.location_of(block.header()), message).at_most(body.confidence.severity),
             );
@@ -74,8 +75,8 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
     }
 }
 
-/// Those that `dynamic` blocks make too many.
-fn repeated_blocks(instance: &Instance, config: &Config, shape: &Shape, premise: &Trail) {
+/// Reports `dynamic` blocks that generate too many blocks.
+fn repeated_blocks(instance: &CheckedInstance, config: &Config, shape: &Shape, premise: &Trail) {
     for block in &config.blocks {
         let Some(field) = shape.field(&block.name) else { continue };
         if let Some((collection, most)) = block.repeated_over.as_ref().zip(most_blocks(field))
@@ -91,7 +92,7 @@ fn repeated_blocks(instance: &Instance, config: &Config, shape: &Shape, premise:
     }
 }
 
-fn conflict(instance: &Instance, paths: &[foreplan_syntax::Name]) {
+fn conflict(instance: &CheckedInstance, paths: &[foreplan_syntax::Name]) {
     let is_written = |path: &&foreplan_syntax::Name| instance.writes(path.split('.').next().unwrap_or(path));
     if paths.iter().filter(is_written).count() < 2 {
         return;
@@ -99,16 +100,14 @@ fn conflict(instance: &Instance, paths: &[foreplan_syntax::Name]) {
     let (scope, names) = shared_scope(paths);
     instance.in_scope(&scope, &mut |config, _, premise| {
         let set = |name: &'_ String| match presence_at(config, name) {
-            Presence::Set(site, trail) => Some((instance.name_at(site)?, name.clone(), trail)),
+            ArgumentPresence::Set(site, trail) => Some((instance.name_at(site)?, name.clone(), trail)),
             _ => None,
         };
         let mut set: Vec<_> = names.iter().filter_map(set).collect();
         set.sort_by(|left, right| left.0.cmp(&right.0));
         if let [(earlier, first, first_trail), (later, second, second_trail), ..] = &set[..] {
-            let message = format!(
-                "`{second}` cannot be set together with `{first}` in {}. Make one of them null.",
-                instance.provider()
-            );
+            let summary = format!("`{second}` cannot be set together with `{first}` in {}.", instance.provider());
+            let message = Message::new(summary).with_help("Remove one of them, or set it to `null`.");
             let trail = premise.join(first_trail).join(second_trail);
             let Some(mut rejection) = instance.rejection(later.clone(), &scope, message, &trail) else { return };
             rejection.notes.push(Note { message: format!("`{first}` is set here"), location: earlier.clone() });

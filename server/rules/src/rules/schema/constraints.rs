@@ -1,4 +1,4 @@
-//! What a provider's own validation asks of one resource type, in the releases that stand for the version in use.
+//! The validation constraints of one resource type, in the releases that represent the provider version in use.
 
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Constraints {
-    /// Those of the release in use twice, or else of its upper and its lower neighbour.
+    /// The constraints of the release in use (twice), or else of the nearest newer and the nearest older release.
     pub by_release: [Vec<&'static Constraint>; 2],
-    /// Those between arguments that both releases have.
+    /// The constraints between arguments that both releases have.
     pub relations: Vec<&'static Constraint>,
 }
 
-/// By the addresses of the releases, which live as long as the process.
+/// A cache, keyed by the addresses of the releases, which live as long as the process.
 type KnownConstraints = FxHashMap<([usize; 2], foreplan_schemas::Mode, foreplan_syntax::Name), Arc<Constraints>>;
 
 impl Constraints {

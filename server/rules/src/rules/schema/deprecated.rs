@@ -1,19 +1,20 @@
 use foreplan_analysis::Location;
 
-use super::body::Body;
+use super::body::SchemaBody;
 use crate::context::{Mistake, SchemaConfidence};
-use crate::finding::Severity;
+use crate::finding::{Message, Severity};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "deprecated",
-    summary: "A provider has deprecated this type, argument or attribute",
+    summary: "A resource type, argument or attribute is deprecated by its provider",
     page: r#"## What it does
-Hints at a resource type, an argument, a block or an attribute that the provider's version in use marks as deprecated,
-and names the last version that has it, if a later one is known to lack it. Editors strike it through.
+Checks for resource types, arguments, blocks and attributes that are deprecated in the provider version that you use. If
+a later version is known to have removed the name, the message says which. The finding is a hint, and editors strike the
+name through.
 
 ## Why it is bad
-Terraform warns of it in every plan, and the next major version of the provider may drop it.
+Terraform prints a warning in every plan, and the next major version of the provider may remove the name.
 
 ## Example
 ```terraform
@@ -25,7 +26,7 @@ resource "aws_s3_bucket" "assets" {
     check: |context| super::MISTAKES.report(context),
 };
 
-pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
+pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
     if let Some((releases, name)) = body.confidence.releases.zip(body.resource).filter(|_| body.path.is_empty())
         && releases.each().all(|release| releases.history.is_deprecated(name.mode, &name.kind, release))
     {
@@ -52,7 +53,7 @@ pub(super) fn hint(
 ) -> Mistake {
     let all = confidence.releases.map_or(&[][..], |releases| releases.history.releases());
     let last = all.iter().rposition(is_in).filter(|last| last + 1 < all.len());
-    let removal = last.map(|last| format!(" Versions from {} lack it.", all[last + 1].version)).unwrap_or_default();
-    Mistake::new(RULE.id, place, format!("`{name}` is deprecated in {}.{removal}", confidence.provider()))
-        .at_most(Severity::Hint)
+    let removal = last.map(|last| format!("It no longer exists in version {}.", all[last + 1].version));
+    let message = Message::new(format!("`{name}` is deprecated in {}.", confidence.provider()));
+    Mistake::new(RULE.id, place, message.explained(removal.unwrap_or_default())).at_most(Severity::Hint)
 }

@@ -1,5 +1,5 @@
-//! The evaluated bodies that a provider's validation is given: each instance in the plan, and the blocks that have none
-//! as `validate` sees them.
+//! The evaluated bodies that a provider validates: each instance in the plan, and each block without instances as
+//! `terraform validate` evaluates it.
 
 use std::cell::Cell;
 
@@ -11,12 +11,16 @@ use foreplan_value::{Marks, Site, Trail};
 use super::INSTANCE_CHECKS;
 use super::constraints::Constraints;
 use crate::context::{Context, Rejection, SchemaConfidence, Visit};
-use crate::finding::{Fix, Severity};
+use crate::finding::{Fix, Message, Severity};
 
-pub struct Instance<'a> {
+const CHECKED_AT_APPLY: &str =
+    "The plan may succeed and the apply then fail, because the same block or argument contains an unknown value.";
+
+/// One evaluated instance of a resource, with its schema and its constraints.
+pub struct CheckedInstance<'a> {
     /// Private, since a check that passes is not run again for another root.
     context: &'a Context<'a>,
-    /// None in what `validate` sees.
+    /// None for a block as `validate` evaluates it.
     visit: Option<&'a Visit<'a>>,
     declaration: &'a Declaration,
     pub name: &'a ResourceName,
@@ -26,14 +30,14 @@ pub struct Instance<'a> {
     pub config: &'a Config,
     premise: Trail,
     key: Key,
-    /// Where it is only screened, this is set in place of a report.
+    /// Set instead of reporting, while the instance is only screened.
     is_suspect: Option<&'a Cell<bool>>,
 }
 
-/// What a rule asks of each instance. It reports through the instance.
-pub type Check = fn(&Instance);
+/// A rule's check of one instance. It reports through the instance.
+pub type InstanceCheck = fn(&CheckedInstance);
 
-/// A resource block, in the plan or as `validate` sees it.
+/// A resource block, in the plan or as `validate` evaluates it.
 #[derive(Clone, Copy)]
 struct ResourceBlock<'a> {
     context: &'a Context<'a>,
@@ -42,16 +46,16 @@ struct ResourceBlock<'a> {
     index: usize,
 }
 
-/// With the trail of what decides it.
-pub enum Presence {
+/// Whether an argument or a block is set, with the trail of what decides that.
+pub enum ArgumentPresence {
     Set(Site, Trail),
     Unset(Trail),
     Undecided,
 }
 
-impl<'a> Instance<'a> {
-    /// Passes over the blocks that all of [`INSTANCE_CHECKS`] are known to accept.
-    pub fn for_each(context: &Context, check: Check) {
+impl<'a> CheckedInstance<'a> {
+    /// Runs a check on every instance. Skips the blocks that are known to pass all of [`INSTANCE_CHECKS`].
+    pub fn for_each(context: &Context, check: InstanceCheck) {
         for validation in context.validations() {
             let place = |index| ResourceBlock { context, visit: None, module: &validation.node.module, index };
             let alone = |config| std::iter::once((config, Trail::EMPTY, Key::None));
@@ -85,7 +89,7 @@ impl<'a> Instance<'a> {
         self.config.arguments.iter().any(|it| it.name == name) || self.config.blocks.iter().any(|it| it.name == name)
     }
 
-    /// Visits each body at a path of blocks, with its header and the assumptions that it rests on.
+    /// Visits each body at a path of blocks, with its header and the assumptions that it depends on.
     pub fn in_scope(&self, scope: &str, visit: &mut dyn FnMut(&Config, Option<Location>, &Trail)) {
         let mut bodies = vec![(self.config, self.declaration.block().site(), Trail::EMPTY)];
         for name in scope.split('.').filter(|name| !name.is_empty()) {
@@ -108,13 +112,13 @@ impl<'a> Instance<'a> {
         Some(Location { source, span })
     }
 
-    /// A whole argument, or the header of a block.
+    /// The location of a whole argument, or of the header of a block.
     pub fn name_at(&self, site: Site) -> Option<Location> {
         self.context.store().locate(site)
     }
 
-    /// `path` leads to the place, or is empty where Terraform itself does the check.
-    pub fn rejection(&self, place: Location, path: &str, message: String, trail: &Trail) -> Option<Rejection<'a>> {
+    /// Prepares a finding. `path` leads to the place, and is empty if Terraform itself does the check.
+    pub fn rejection(&self, place: Location, path: &str, message: Message, trail: &Trail) -> Option<Rejection<'a>> {
         if let Some(is_suspect) = self.is_suspect {
             is_suspect.set(true);
             return None;
@@ -123,12 +127,11 @@ impl<'a> Instance<'a> {
             self.kind.sdk != Sdk::Framework && holds_unknown(self.config, path.split('.').next().unwrap_or(path));
         let (severity, timing) = match self.visit {
             None if is_deferred => return None,
-            _ if is_deferred => {
-                (Severity::Warning, " It stands beside an unknown value, so the plan may pass and the apply stop.")
-            }
+            _ if is_deferred => (Severity::Warning, CHECKED_AT_APPLY),
             _ => (Severity::Error, ""),
         };
-        let rejection = Rejection::new(self.visit, place, format!("{message}{timing}{}", self.confidence.caveat()));
+        let message = message.explained(timing).assuming(self.confidence.assumption());
+        let rejection = Rejection::new(self.visit, place, message);
         let key = Some(self.key.clone()).filter(|key| matches!(key, Key::Name(_) | Key::Index(1..)));
         Some(Rejection {
             key,
@@ -144,7 +147,7 @@ impl<'a> Instance<'a> {
         &self,
         place: Option<Location>,
         path: &str,
-        message: String,
+        message: Message,
         trail: &Trail,
         fixes: impl FnOnce(&[Location]) -> Vec<Fix>,
     ) {
@@ -165,7 +168,7 @@ impl ResourceBlock<'_> {
     fn run<'c>(
         self,
         configs: impl IntoIterator<Item = (&'c Config, Trail, Key)>,
-        checks: &[Check],
+        checks: &[InstanceCheck],
         is_suspect: Option<&Cell<bool>>,
     ) {
         let ResourceBlock { context, visit, module, index } = self;
@@ -178,7 +181,7 @@ impl ResourceBlock<'_> {
         let (Some(confidence), Some(kind)) = (&confidence, &choice.resource_type(name)) else { return };
         let constraints = &confidence.releases.map(|releases| Constraints::of(releases, name)).unwrap_or_default();
         for (config, premise, key) in configs {
-            let instance = Instance {
+            let instance = CheckedInstance {
                 context,
                 visit,
                 declaration,
@@ -200,7 +203,7 @@ fn is_unknown(block: &foreplan_analysis::Nested) -> bool {
     block.repeated_over.as_ref().is_some_and(|collection| collection.value.is_unknown())
 }
 
-/// The old SDK passes over a whole top-level argument or block that holds an unknown.
+/// Whether a top-level argument or block contains an unknown. The old SDK then skips its validation.
 fn holds_unknown(config: &Config, name: &str) -> bool {
     let in_body = |body: &Config| {
         let mut is_found = false;
@@ -217,7 +220,7 @@ pub fn last_name(path: &str) -> &str {
     path.rsplit('.').next().unwrap_or(path)
 }
 
-/// The blocks that all the paths lie in, and what is left of each.
+/// The path of the blocks that contain all the paths, and the rest of each path.
 pub fn shared_scope(paths: &[Name]) -> (String, Vec<String>) {
     let split: Vec<Vec<&str>> = paths.iter().map(|path| path.split('.').collect()).collect();
     let is_shared =
@@ -226,7 +229,7 @@ pub fn shared_scope(paths: &[Name]) -> (String, Vec<String>) {
     (split[0][..depth].join("."), split.iter().map(|names| names[depth..].join(".")).collect())
 }
 
-/// None unless the files tell it.
+/// The number of blocks of one type. None if it cannot be determined from the configuration.
 pub fn block_count(config: &Config, name: &str) -> Option<(usize, Trail)> {
     let collections = || config.blocks_of(name).filter_map(|block| block.repeated_over.as_ref()).map(|it| &it.value);
     let is_listed =
@@ -237,25 +240,25 @@ pub fn block_count(config: &Config, name: &str) -> Option<(usize, Trail)> {
     (is_listed && is_whole).then(|| (count, collections().map(|collection| &collection.trail).collect()))
 }
 
-pub fn presence_at(config: &Config, path: &str) -> Presence {
+pub fn presence_at(config: &Config, path: &str) -> ArgumentPresence {
     let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
     if let Some(Argument { value, site, never_null, .. }) =
         config.arguments.iter().find(|argument| argument.name == name)
     {
         return match rest {
-            _ if value.is_null() => Presence::Unset(value.trail.clone()),
+            _ if value.is_null() => ArgumentPresence::Unset(value.trail.clone()),
             None if !value.holds_unknown() && !value.holds_unseen() && (*never_null || !value.is_opaque()) => {
-                Presence::Set(*site, value.trail.clone())
+                ArgumentPresence::Set(*site, value.trail.clone())
             }
-            _ => Presence::Undecided,
+            _ => ArgumentPresence::Undecided,
         };
     }
     let first = config.blocks_of(name).find_map(|block| Some((block.site, &block.bodies.first()?.0)));
     match (block_count(config, name), first, rest) {
-        (Some((0, trail)), ..) => Presence::Unset(trail),
-        (Some(_), ..) if holds_unknown(config, name) => Presence::Undecided,
-        (Some((_, trail)), Some((site, _)), None) => Presence::Set(site, trail),
+        (Some((0, trail)), ..) => ArgumentPresence::Unset(trail),
+        (Some(_), ..) if holds_unknown(config, name) => ArgumentPresence::Undecided,
+        (Some((_, trail)), Some((site, _)), None) => ArgumentPresence::Set(site, trail),
         (Some((1, _)), Some((_, body)), Some(rest)) => presence_at(body, rest),
-        _ => Presence::Undecided,
+        _ => ArgumentPresence::Undecided,
     }
 }

@@ -4,27 +4,29 @@ use foreplan_schemas::validation::{Check, Constraint, Format, NameFlaw};
 use foreplan_syntax::{Name, Span};
 use foreplan_value::{Kind, Marks, Trail, Value};
 
-use super::instances::{Instance, last_name};
+use super::instances::{CheckedInstance, last_name};
 
-use crate::finding::{Fix, Severity};
+use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
 use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "invalid-value",
-    summary: "The provider's own validation refuses a value",
+    summary: "A value fails the provider's validation",
     page: r#"## What it does
-Reports a string or a number that is not among the allowed values, is out of range, too long or too short, or not in the
-format that the provider asks for, such as a CIDR range, an ARN or JSON. What each version refuses is
-[probed from its binary](../provider-data.md#validation). If other versions accept the value, it says which.
+Checks for strings and numbers that the provider rejects: a value that is not one of the allowed values, is out of
+range, is too long or too short, or is not in the required format, such as a CIDR range, an ARN or JSON. The constraints
+of each version are [found by testing the provider's binary](../provider-data.md#validation). If another version accepts
+the value, the message says which.
 
-Lists of allowed values grow. Where the version in use may be newer than all that are known, a value that is missing from
-a list that has grown before is only a hint, unless it differs from an allowed one in case alone.
+Providers add allowed values over time. A value that is missing from a list is therefore only a hint if the list has
+grown before and your provider version may be newer than any that Foreplan knows. This does not apply to a value that
+differs from an allowed one only in upper or lower case.
 
 ## Why it is bad
-Terraform stops with the provider's message, also if `ignore_changes` covers the argument. If the block holds an unknown
-value, the plan may pass, and then the apply stops.
+Terraform fails with the provider's error message, even if the argument is listed in `ignore_changes`. If the block
+contains an unknown value, the plan may succeed and the apply then fails.
 
 ## Example
 ```terraform
@@ -35,16 +37,18 @@ resource "aws_ecr_repository" "api" {
 ```
 
 ## Fix safety
-The fix takes the nearest allowed value. That is a guess, and so unsafe.
+The fix replaces the value with the most similar allowed value. It is unsafe, because you may have meant another value.
 "#,
-    check: |context| Instance::for_each(context, in_instance),
+    check: |context| CheckedInstance::for_each(context, in_instance),
 };
 
-/// A longer list is not spelt out.
+/// A message does not list more allowed values than this.
 const MAX_LISTED: usize = 8;
+/// A message does not quote a longer value in full.
 const LONGEST_QUOTE: usize = 60;
+const QUOTED_PREFIX: usize = 24;
 
-pub(super) fn in_instance(instance: &Instance) {
+pub(super) fn in_instance(instance: &CheckedInstance) {
     let mut refused: Vec<&Name> = Vec::new();
     for constraint in &instance.constraints.by_release[0] {
         let Constraint::Value { path, any_of } = constraint else { continue };
@@ -70,9 +74,9 @@ fn refuses(constraints: &[&Constraint], at: &str, text: &str) -> bool {
     constraints.iter().any(breaks)
 }
 
-type Visitor<'a> = dyn FnMut(&Argument, &Value, &Trail) + 'a;
+type ValueVisitor<'a> = dyn FnMut(&Argument, &Value, &Trail) + 'a;
 
-fn in_config(config: &Config, path: &str, premise: &Trail, visit: &mut Visitor) {
+fn in_config(config: &Config, path: &str, premise: &Trail, visit: &mut ValueVisitor) {
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     if let Some(argument) = config.argument(name) {
         in_value(argument, &argument.value, rest, premise, visit);
@@ -82,7 +86,7 @@ fn in_config(config: &Config, path: &str, premise: &Trail, visit: &mut Visitor) 
     }
 }
 
-fn in_value(argument: &Argument, value: &Value, path: &str, premise: &Trail, visit: &mut Visitor) {
+fn in_value(argument: &Argument, value: &Value, path: &str, premise: &Trail, visit: &mut ValueVisitor) {
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     match value.items() {
         Some(items) => items.iter().for_each(|item| in_value(argument, item, path, premise, visit)),
@@ -99,7 +103,11 @@ struct InvalidValue<'a> {
     text: &'a str,
 }
 
-fn report(instance: &Instance, InvalidValue { path, any_of, argument, value, text }: InvalidValue, premise: &Trail) {
+fn report(
+    instance: &CheckedInstance,
+    InvalidValue { path, any_of, argument, value, text }: InvalidValue,
+    premise: &Trail,
+) {
     let Some((releases, place)) = instance.confidence.releases.zip(instance.value_of(argument)) else { return };
     let field = instance.kind.shape.field_at(path).and_then(|field| field.attribute());
     let is_secret = value.trail.has(Marks::HIDDEN) || field.is_some_and(|it| it.is_secret());
@@ -116,9 +124,9 @@ fn report(instance: &Instance, InvalidValue { path, any_of, argument, value, tex
     let accepts = |release: &Release| {
         Some(constraints_in(release)).is_some_and(|it| is_checked(&it) && !refuses(&it, path, text))
     };
-    let elsewhere = instance.confidence.elsewhere("accept", accepts);
+    let elsewhere = instance.confidence.in_other_versions("accepts", accepts);
 
-    let is_slip = near.is_some_and(|near| near.eq_ignore_ascii_case(text));
+    let is_typo = near.is_some_and(|near| near.eq_ignore_ascii_case(text));
     let is_shorter_list = |constraint: &&Constraint| match (constraint, allowed) {
         (Constraint::Value { path: at, any_of }, Some(allowed)) if at == path => {
             any_of.iter().any(|check| matches!(check, Check::OneOf { values, .. } if values.len() < allowed.len()))
@@ -127,23 +135,19 @@ fn report(instance: &Instance, InvalidValue { path, any_of, argument, value, tex
     };
     let has_grown =
         || releases.history.releases().iter().any(|release| constraints_in(release).iter().any(is_shorter_list));
-    let may_be_new = allowed.is_some() && !is_slip && elsewhere.is_none();
+    let may_be_new = allowed.is_some() && !is_typo && elsewhere.is_none();
     let severity = match instance.confidence.severity {
         Severity::Hint if may_be_new && has_grown() => return,
         _ if may_be_new && instance.confidence.is_open_ended() && has_grown() => Severity::Hint,
         severity => severity,
     };
 
-    let is_shown = !is_secret && text.len() <= LONGEST_QUOTE && !text.contains(['\n', '`']);
-    let subject = if is_shown { format!("`{value}`") } else { "This".to_owned() };
-    let wanted: Vec<String> = any_of.iter().filter(|check| **check != Check::Empty).map(wanted).collect();
-    let advice = elsewhere.as_deref().map_or_else(|| meant(near), str::to_owned);
-    let message = format!(
-        "{subject} is not valid for `{}` in {}: it must {}.{advice}",
-        last_name(path),
-        instance.provider(),
-        wanted.join(", or ")
-    );
+    let shown = Some(value).filter(|_| !is_secret);
+    let message = describe(last_name(path), shown, text, any_of, &instance.provider());
+    let message = match &elsewhere {
+        Some(versions) => message.explained(versions),
+        None => message.with_help(meant(near)),
+    };
     let Some(rejection) = instance.rejection(place, path, message, &premise.join(&value.trail)) else { return };
     let marked = literal_in(&rejection.location, text);
     let fixes = |places: &[Location]| -> Vec<Fix> {
@@ -158,7 +162,31 @@ fn report(instance: &Instance, InvalidValue { path, any_of, argument, value, tex
     instance.report(crate::context::Rejection { marked, stays, ..rejection.at_most(severity) }, fixes);
 }
 
-/// The string within a place that spells the value out.
+/// Says what is wrong with a value. `value` is None if nothing about it may be shown, not even its length.
+fn describe(name: &str, value: Option<&Value>, text: &str, any_of: &[Check], provider: &str) -> Message {
+    let quoted = value.filter(|_| text.len() <= LONGEST_QUOTE && !text.contains(['\n', '`']));
+    let checks: Vec<&Check> = any_of.iter().filter(|check| **check != Check::Empty).collect();
+    if let ([Check::MaxLength(most)], Some(_)) = (&checks[..], value) {
+        let length = text.chars().count();
+        // The prefix must be spelled as in the file, so that a secret in it is found and masked.
+        let prefix: String = text.chars().take(QUOTED_PREFIX).take_while(|it| !"\n`\"\\".contains(*it)).collect();
+        let quotation = match quoted {
+            Some(value) => format!("The value is `{value}`."),
+            None if prefix.trim().is_empty() => String::new(),
+            None => format!("The value starts with `{prefix}`."),
+        };
+        let summary = format!("`{name}` is {length} characters long, but the limit in {provider} is {most}.");
+        return Message::new(summary).explained(quotation);
+    }
+    let summary = match quoted {
+        Some(value) => format!("`{value}` is not a valid value for `{name}`."),
+        None => format!("The value of `{name}` is not valid."),
+    };
+    let wanted: Vec<String> = checks.into_iter().map(wanted).collect();
+    Message::new(summary).explained(format!("In {provider}, it must {}.", wanted.join(", or ")))
+}
+
+/// The string literal within a place that has this text.
 fn literal_in(place: &Location, text: &str) -> Option<Location> {
     let mut found: Option<Span> = None;
     place.source.attribute_at(place.span.start)?.value.walk(&mut |expr| {
@@ -168,7 +196,7 @@ fn literal_in(place: &Location, text: &str) -> Option<Location> {
     Some(Location { source: place.source.clone(), span: found? }).filter(|it| it.text().starts_with('"'))
 }
 
-/// Completes "it must".
+/// What a check requires, as words that complete "it must".
 fn wanted(check: &Check) -> String {
     match check {
         Check::OneOf { values, .. }
@@ -179,7 +207,11 @@ fn wanted(check: &Check) -> String {
         Check::OneOf { values, .. } => {
             let mut values: Vec<&str> = values.iter().map(Name::as_str).collect();
             values.sort_by_key(|value| value.parse::<i64>().ok());
-            format!("be {}", crate::wording::listed(&values).replace("` and `", "` or `"))
+            let last = values.pop().unwrap_or_default();
+            match values.is_empty() {
+                true => format!("be `{last}`"),
+                false => format!("be `{}` or `{last}`", values.join("`, `")),
+            }
         }
         Check::AtLeast(least) => format!("be at least {least}"),
         Check::AtMost(most) => format!("be at most {most}"),
@@ -191,28 +223,28 @@ fn wanted(check: &Check) -> String {
             "be {}",
             match format {
                 Format::Arn => "an ARN",
-                Format::AzureId => "a resource id, which starts with `/`",
-                Format::Base64 => "Base64",
+                Format::AzureId => "an Azure resource ID, which starts with `/`",
+                Format::Base64 => "Base64-encoded",
                 Format::Cidr => "a range in CIDR notation",
                 Format::CidrNetwork => "a range in CIDR notation with no host bits set",
                 Format::IpAddress => "an IP address",
-                Format::Json => "JSON",
+                Format::Json => "valid JSON",
                 Format::Timestamp => "an RFC 3339 timestamp",
                 Format::Url => "a URL",
                 Format::Uuid => "a UUID",
             }
         ),
         Check::Without(flaw) => match flaw {
-            NameFlaw::Capital => "have no capital letter",
-            NameFlaw::Dot => "have no dot",
-            NameFlaw::DoubleHyphen => "not have two hyphens in a row",
-            NameFlaw::Hyphen => "have no hyphen",
+            NameFlaw::Capital => "not contain upper-case letters",
+            NameFlaw::Dot => "not contain dots",
+            NameFlaw::DoubleHyphen => "not contain two hyphens in a row",
+            NameFlaw::Hyphen => "not contain hyphens",
             NameFlaw::LeadingDigit => "not start with a digit",
-            NameFlaw::Space => "have no space",
-            NameFlaw::TrailingHyphen => "not end in a hyphen",
-            NameFlaw::Underscore => "have no underscore",
+            NameFlaw::Space => "not contain spaces",
+            NameFlaw::TrailingHyphen => "not end with a hyphen",
+            NameFlaw::Underscore => "not contain underscores",
         }
         .into(),
-        _ => "be another value".into(),
+        _ => "have a different value".into(),
     }
 }

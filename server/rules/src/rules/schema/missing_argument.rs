@@ -2,9 +2,10 @@ use foreplan_analysis::{Config, Field, FieldKind, Location, Shape};
 use foreplan_schemas::validation::Constraint;
 use foreplan_value::Trail;
 
-use super::body::Body;
-use super::instances::{Instance, Presence, last_name, presence_at};
+use super::body::SchemaBody;
+use super::instances::{ArgumentPresence, CheckedInstance, last_name, presence_at};
 use crate::context::{Context, Mistake};
+use crate::finding::Message;
 use crate::fix::Draft;
 use crate::fix::names::value_for;
 use crate::rules::Rule;
@@ -12,14 +13,16 @@ use crate::wording::{closest, listed};
 
 pub static RULE: Rule = Rule {
     id: "missing-argument",
-    summary: "A resource leaves out an argument or a block that its type requires",
+    summary: "A resource is missing a required argument or block",
     page: r#"## What it does
-Reports a resource, a data source, a provider or a block in one that lacks a required argument or block, or gives it
-null. It also reports what the provider's own validation asks for: one of several arguments, or one that must come with
-another. [Provider data](../provider-data.md#which-version-is-checked) says how the version sets the severity.
+Checks for resources, data sources, providers and nested blocks that omit a required argument or block, or set a
+required argument to null. It also applies the provider's own validation, which can require one of several arguments, or
+require one argument when another is set.
+
+The severity depends on [which provider version is checked](../provider-data.md#which-version-is-checked).
 
 ## Why it is bad
-Terraform stops with "Missing required argument" or "Insufficient blocks" before it plans.
+Terraform fails with "Missing required argument" or "Insufficient blocks" before it creates a plan.
 
 ## Example
 ```terraform
@@ -29,22 +32,23 @@ resource "aws_subnet" "app" {
 ```
 
 ## Fix safety
-The fixes add what is missing, from variables of the same names or with empty values to fill in. They are unsafe.
+The fixes add the missing arguments and blocks. An argument gets the variable of the same name, or an empty value. The
+fixes are unsafe, because you must review or fill in the values.
 "#,
     check,
 };
 
 fn check(context: &Context) {
     super::MISTAKES.report(context);
-    Instance::for_each(context, in_instance);
+    CheckedInstance::for_each(context, in_instance);
 }
 
-pub(super) fn in_instance(instance: &Instance) {
+pub(super) fn in_instance(instance: &CheckedInstance) {
     nulls(instance, instance.config, &instance.kind.shape, &Trail::EMPTY, None);
     instance.constraints.relations.iter().for_each(|constraint| relation(instance, constraint));
 }
 
-pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {
+pub(super) fn search(body: &SchemaBody, unknown: &[&Mistake]) -> Option<Mistake> {
     let is_misspelt =
         |name: &str| unknown.iter().any(|it| closest(it.location.text(), std::iter::once(name)).is_some());
     let is_missing = |field: &&Field| field.is_required() && !body.is_written(&field.name) && !is_misspelt(&field.name);
@@ -54,13 +58,9 @@ pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {
         return None;
     }
     let names: Vec<&str> = missing.iter().map(|field| field.name.as_str()).collect();
-    let message = format!(
-        "`{}` needs {} in {}.{}",
-        body.name(),
-        listed(&names),
-        body.confidence.provider(),
-        body.confidence.caveat()
-    );
+    let summary =
+        format!("`{}` is missing {}, which {} requires.", body.name(), listed(&names), body.confidence.provider());
+    let message = Message::new(summary).assuming(body.confidence.assumption());
     let with_variables = |declares: bool| {
         let mut draft = Draft::default();
         for field in &missing {
@@ -79,7 +79,7 @@ pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {
             }
         }
         draft.finish(
-            format!("Add {}{}", listed(&names), if declares { ", from new variables" } else { ", to fill in" }),
+            format!("Add {} {}", listed(&names), if declares { "using new variables" } else { "(review the values)" }),
             false,
         )
     };
@@ -88,7 +88,7 @@ pub(super) fn search(body: &Body, unknown: &[&Mistake]) -> Option<Mistake> {
     Some(Mistake::new(RULE.id, body.header.clone(), message).at_most(body.confidence.severity).with(fixes))
 }
 
-fn empty_block(body: &Body, name: &str, shape: &Shape) -> String {
+fn empty_block(body: &SchemaBody, name: &str, shape: &Shape) -> String {
     let line = |field: &Field| match field.inner().filter(|_| field.is_block()) {
         Some(inner) => empty_block(body, &field.name, inner) + "\n",
         None => format!("{} = {}\n", field.name, value_for(body.module, &field.name, field.ty())),
@@ -99,11 +99,12 @@ fn empty_block(body: &Body, name: &str, shape: &Shape) -> String {
     }
 }
 
-/// Required arguments that are written and null, and required blocks that are written and have no member.
-fn nulls(instance: &Instance, config: &Config, shape: &Shape, premise: &Trail, top: Option<&str>) {
+/// Reports required arguments that are null, and required blocks of which too few are generated.
+fn nulls(instance: &CheckedInstance, config: &Config, shape: &Shape, premise: &Trail, top: Option<&str>) {
     for argument in config.arguments.iter().filter(|argument| argument.value.is_null()) {
         if shape.field(&argument.name).is_some_and(Field::is_required) {
-            let message = format!("`{}` is null, and {} requires it.", argument.name, instance.provider());
+            let message =
+                Message::new(format!("`{}` is null, but {} requires a value.", argument.name, instance.provider()));
             let trail = premise.join(&argument.value.trail);
             instance
                 .reject(instance.value_of(argument), top.unwrap_or(&argument.name), message, &trail, |_| Vec::new());
@@ -117,13 +118,11 @@ fn nulls(instance: &Instance, config: &Config, shape: &Shape, premise: &Trail, t
             && count < schema.min_items as usize
         {
             let place: Option<Location> = instance.name_at(block.site);
-            let message = format!(
-                "{} needs at least {} `{}` here, and gets {count}.",
-                instance.provider(),
-                schema.min_items,
-                block.name
-            );
-            instance.reject(place, "", crate::wording::sentence(message), &premise.join(&trail), |_| Vec::new());
+            let (least, name, provider) = (schema.min_items, &block.name, instance.provider());
+            let blocks =
+                if count == 1 { format!("is 1 `{name}` block") } else { format!("are {count} `{name}` blocks") };
+            let message = Message::new(format!("There {blocks} here, but {provider} requires at least {least}."));
+            instance.reject(place, "", message, &premise.join(&trail), |_| Vec::new());
         }
         for (body, own) in &block.bodies {
             field.inner().inspect(|inner| nulls(instance, body, inner, &premise.join(own), top.or(Some(&block.name))));
@@ -131,29 +130,37 @@ fn nulls(instance: &Instance, config: &Config, shape: &Shape, premise: &Trail, t
     }
 }
 
-fn relation(instance: &Instance, constraint: &Constraint) {
+fn relation(instance: &CheckedInstance, constraint: &Constraint) {
     match constraint {
         Constraint::AtLeastOneOf { scope, paths } => instance.in_scope(scope, &mut |config, header, premise| {
             let unset = |path: &foreplan_syntax::Name| match presence_at(config, last_name(path)) {
-                Presence::Unset(trail) => Some(trail),
+                ArgumentPresence::Unset(trail) => Some(trail),
                 _ => None,
             };
             if let Some(trail) = paths.iter().map(unset).collect::<Option<Trail>>() {
                 let names: Vec<&str> = paths.iter().map(|path| last_name(path)).collect();
-                let wanted =
-                    if let [only] = names[..] { format!("`{only}`") } else { format!("one of {}", listed(&names)) };
+                let wanted = if let [only] = names[..] {
+                    format!("`{only}`")
+                } else {
+                    format!("at least one of {}", listed(&names))
+                };
                 let owner = if scope.is_empty() { instance.name.kind.as_str() } else { last_name(scope) };
-                let message = format!("`{owner}` needs {wanted} in {}.", instance.provider());
+                let message = Message::new(format!("`{owner}` must set {wanted} in {}.", instance.provider()));
                 instance.reject(header, scope, message, &premise.join(&trail), |_| Vec::new());
             }
         }),
         Constraint::RequiredWith { path, other } => {
             let (scope, names) = super::instances::shared_scope(&[path.clone(), other.clone()]);
             instance.in_scope(&scope, &mut |config, _, premise| {
-                if let (Presence::Set(site, set), Presence::Unset(unset)) =
+                if let (ArgumentPresence::Set(site, set), ArgumentPresence::Unset(unset)) =
                     (presence_at(config, &names[0]), presence_at(config, &names[1]))
                 {
-                    let message = format!("`{}` needs `{}` with it in {}.", names[0], names[1], instance.provider());
+                    let message = Message::new(format!(
+                        "`{}` must also be set when `{}` is set, in {}.",
+                        names[1],
+                        names[0],
+                        instance.provider()
+                    ));
                     instance.reject(instance.name_at(site), &scope, message, &premise.join(&set).join(&unset), |_| {
                         Vec::new()
                     });

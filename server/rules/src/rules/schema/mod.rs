@@ -1,4 +1,4 @@
-//! Mistakes against a provider's schema, and against its own validation.
+//! Rules that check a configuration against a provider's schema and its validation.
 
 mod body;
 pub mod conflicting_arguments;
@@ -14,26 +14,26 @@ pub mod unknown_resource_type;
 use foreplan_analysis::{Module, Versions};
 
 use crate::context::{Mistake, PerModule};
-use body::Body;
+use body::SchemaBody;
 
-/// Those that the text shows, for all the rules that hold a module against the schemas.
+/// The mistakes that are visible without evaluation, for all the rules that use provider schemas.
 pub static MISTAKES: PerModule = PerModule::with_providers(search);
 
-/// All that any rule gives [`instances::Instance::for_each`].
-const INSTANCE_CHECKS: [instances::Check; 4] = [
+/// Every check that a rule passes to [`instances::CheckedInstance::for_each`].
+const INSTANCE_CHECKS: [instances::InstanceCheck; 4] = [
     conflicting_arguments::in_instance,
     invalid_value::in_instance,
     missing_argument::in_instance,
     unknown_argument::read_only,
 ];
 
-/// A module with more mistakes than this is written for another version, and has no use for near names.
+/// A module with more mistakes than this is written for another version, so suggesting similar names would not help.
 const MAX_SUGGESTIONS: usize = 200;
 
 fn search(module: &Module, Versions { providers, .. }: &Versions) -> Vec<Mistake> {
     let mut mistakes = Vec::new();
     unknown_resource_type::search(module, providers, &mut mistakes);
-    Body::for_each(module, providers, &mut |body| {
+    SchemaBody::for_each(module, providers, &mut |body| {
         let before = mistakes.len();
         unknown_argument::search(body, &mut mistakes);
         // A misspelt argument is most likely the one that is missing.

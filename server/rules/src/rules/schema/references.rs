@@ -1,15 +1,22 @@
-//! What Terraform checks of a reference to a resource without evaluating it, and so also inside `try` and on a branch
-//! that is not taken.
+//! Checks references to resources against their schemas. Terraform does this without evaluating them, so it also
+//! applies inside `try` and in unselected branches.
 
 use foreplan_analysis::{At, Holder, Location, Mention, Module, Providers, Reading, ResourceName, Shape, Target};
 use foreplan_syntax::{Access, Attribute, ExprKind, Name, Span, Word};
 use foreplan_value::Type;
 
 use crate::context::{Harm, Mistake, SchemaConfidence};
-use crate::finding::Fix;
+use crate::finding::{Fix, Message};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::values::{invalid_index, unknown_attribute};
 use crate::wording::{closest, meant};
+
+pub const SET_HELP: &str = "A set has no order. Use `one`, `tolist` or a `for` expression.";
+
+/// The message for an attribute that is read from a repeated block without a key. `by` is `count` or `for_each`.
+pub fn missing_instance_key(subject: &str, by: &str, attribute: &str) -> Message {
+    Message::new(format!("{subject} uses `{by}`, so an instance key must come before `{attribute}`."))
+}
 
 pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<Mistake>) {
     for mention in module.mentions().iter().filter(|mention| !mention.accesses.is_empty()) {
@@ -35,7 +42,7 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
             };
             if let ExprKind::Variable(text) = &start.kind {
                 let first = Word { text: text.clone(), span: start.span };
-                let path = Path { name, confidence: &confidence, start: list.location_of(start.span) };
+                let path = AttributePath { name, confidence: &confidence, start: list.location_of(start.span) };
                 mistakes
                     .extend(path.follow(&kind.shape, &first, rest).filter(|it| it.rule != super::deprecated::RULE.id));
             }
@@ -55,8 +62,7 @@ fn mistake_in(module: &Module, providers: &Providers, mention: &Mention) -> Opti
     let place = || module.location_of(mention);
     let (first, rest) = match (declaration.repeated_over(), &*mention.accesses) {
         (Some(by), [Access::Attribute(word), ..]) => {
-            let message =
-                format!("`{name}` has `{}`, so `{}` needs an instance key before it.", by.name.text, word.text);
+            let message = missing_instance_key(&format!("`{name}`"), &by.name.text, &word.text);
             return Some(Mistake::new(unknown_attribute::RULE.id, place(), message).with(with_key(
                 module,
                 &place(),
@@ -66,11 +72,11 @@ fn mistake_in(module: &Module, providers: &Providers, mention: &Mention) -> Opti
         }
         (None, [Access::Index(_, span), ..]) => {
             let key = Location { span: *span, ..place() };
-            let message = format!("`{name}` has neither `count` nor `for_each`, so it takes no instance key.");
+            let message = format!("`{name}` uses neither `count` nor `for_each`, so it cannot have an instance key.");
             return Some(Mistake::new(invalid_index::RULE.id, key.clone(), message).with(rewrite(
                 &key,
                 "",
-                "Remove the key",
+                "Remove the instance key",
             )));
         }
         (_, [Access::Attribute(first), rest @ ..] | [Access::Index(..), Access::Attribute(first), rest @ ..]) => {
@@ -80,10 +86,10 @@ fn mistake_in(module: &Module, providers: &Providers, mention: &Mention) -> Opti
     };
     let choice = providers.of_resource(module, index)?;
     let (confidence, kind) = SchemaConfidence::of_installed(choice).zip(choice.installed_type(name))?;
-    Path { name, confidence: &confidence, start: place() }.follow(&kind.shape, first, rest)
+    AttributePath { name, confidence: &confidence, start: place() }.follow(&kind.shape, first, rest)
 }
 
-/// Adds the key of the reader's own instance if it is repeated alike, and else the first.
+/// A fix that adds an instance key: that of the reading block if it is repeated in the same way, and else the first.
 pub fn with_key(module: &Module, reference: &Location, by: At<Attribute>, first: Option<&Name>) -> Option<Fix> {
     let source = module.sources.iter().find(|source| source.id == reference.source.id)?;
     let reader = source.tree.body.blocks.iter().find(|block| block.span.contains(reference.span))?;
@@ -107,14 +113,14 @@ fn rewrite_end(place: &Location, key: &str) -> Option<Fix> {
 }
 
 /// The accesses into one instance of a resource.
-struct Path<'a> {
+struct AttributePath<'a> {
     name: &'a ResourceName,
     confidence: &'a SchemaConfidence<'a>,
     /// Where the traversal starts.
     start: Location,
 }
 
-impl Path<'_> {
+impl AttributePath<'_> {
     fn place(&self, span: Span) -> Location {
         Location { source: self.start.source.clone(), span }
     }
@@ -127,14 +133,11 @@ impl Path<'_> {
         let mut ty = if rest.is_empty() { &Type::Dynamic } else { field.ty() };
         for access in rest {
             let so_far = || self.place(Span { start: self.start.span.start, end });
-            let refuse = |rule, span, why: &str| {
-                let message = format!(
-                    "`{}` is {} in {}{why}.{}",
-                    names.join("."),
-                    ty.noun(),
-                    self.confidence.provider(),
-                    self.confidence.caveat()
-                );
+            let refuse = |rule, span, effect: &str, help: &str| {
+                let (name, provider) = (names.join("."), self.confidence.provider());
+                let message = Message::new(format!("`{name}` is {} in {provider}, so {effect}.", ty.noun()))
+                    .with_help(help)
+                    .assuming(self.confidence.assumption());
                 Mistake::new(rule, self.place(span), message).at_most(self.confidence.severity)
             };
             (ty, end) = match (ty, access) {
@@ -153,21 +156,24 @@ impl Path<'_> {
                 },
                 (Type::Dynamic | Type::Object(_) | Type::Tuple(_), _) | (_, Access::Splat(..)) => break,
                 (Type::List(_), Access::Attribute(word)) => {
-                    let why = format!(", so `{}` needs an index before it", word.text);
+                    let effect = format!("an index must come before `{}`", word.text);
                     return Some(
-                        refuse(unknown_attribute::RULE.id, word.span, &why).with(rewrite_end(&so_far(), "[0]")),
+                        refuse(unknown_attribute::RULE.id, word.span, &effect, "").with(rewrite_end(&so_far(), "[0]")),
                     );
                 }
                 (Type::Set(_), Access::Index(_, span)) => {
-                    let fix =
-                        rewrite(&so_far(), format!("tolist({})", so_far().text()), "Make a list of it with `tolist`");
-                    return Some(refuse(invalid_index::RULE.id, *span, ", which has no order to index by").with(fix));
+                    let fix = rewrite(
+                        &so_far(),
+                        format!("tolist({})", so_far().text()),
+                        "Convert the set to a list with `tolist`",
+                    );
+                    return Some(refuse(invalid_index::RULE.id, *span, "it cannot be indexed", SET_HELP).with(fix));
                 }
                 (_, Access::Index(_, span)) => {
-                    return Some(refuse(invalid_index::RULE.id, *span, ", and has no such member"));
+                    return Some(refuse(invalid_index::RULE.id, *span, "it cannot be indexed", ""));
                 }
                 (_, Access::Attribute(word)) => {
-                    return Some(refuse(unknown_attribute::RULE.id, word.span, ", and has no attributes"));
+                    return Some(refuse(unknown_attribute::RULE.id, word.span, "it has no attributes", ""));
                 }
             };
         }
@@ -183,19 +189,17 @@ impl Path<'_> {
 
     fn lacking<'n>(&self, outer: &[&str], word: &Word, names: impl Iterator<Item = &'n str>) -> Option<Mistake> {
         let (ResourceName { mode, kind, .. }, path) = (self.name, [outer, &[word.text.as_str()]].concat());
-        let elsewhere = self
-            .confidence
-            .releases
-            .and_then(|it| self.confidence.elsewhere("have", |release| it.history.has(*mode, kind, &path, release)));
+        let elsewhere = self.confidence.releases.and_then(|it| {
+            self.confidence.in_other_versions("has", |release| it.history.has(*mode, kind, &path, release))
+        });
         let near = closest(&word.text, names).filter(|_| elsewhere.is_none());
         let severity = self.confidence.of_absence(&word.text, elsewhere.is_some() || near.is_some())?;
-        let (owner, advice) = (outer.last().copied().unwrap_or(kind), elsewhere.unwrap_or_else(|| meant(near)));
-        let message = format!(
-            "`{owner}` has no attribute `{}` in {}.{advice}{}",
-            word.text,
-            self.confidence.provider(),
-            self.confidence.caveat()
-        );
+        let owner = outer.last().copied().unwrap_or(kind);
+        let message =
+            Message::new(format!("`{owner}` has no attribute `{}` in {}.", word.text, self.confidence.provider()))
+                .explained(elsewhere.unwrap_or_default())
+                .with_help(meant(near))
+                .assuming(self.confidence.assumption());
         let fix = near.and_then(|near| respell(&self.place(word.span), near));
         Some(Mistake::new(unknown_attribute::RULE.id, self.place(word.span), message).at_most(severity).with(fix))
     }

@@ -3,10 +3,10 @@ use foreplan_syntax::grammar::RESOURCE;
 use foreplan_syntax::{Attribute, Block, ExprKind, Span};
 use foreplan_value::Type;
 
-use super::body::Body;
-use super::instances::{Instance, Presence, presence_at};
+use super::body::SchemaBody;
+use super::instances::{ArgumentPresence, CheckedInstance, presence_at};
 use crate::context::Mistake;
-use crate::finding::Fix;
+use crate::finding::{Fix, Message};
 use crate::fix::Draft;
 use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
@@ -14,15 +14,18 @@ use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "unknown-argument",
-    summary: "A resource sets an argument or a block that its type does not have",
+    summary: "A resource sets an argument or a block that its type does not support",
     page: r#"## What it does
-Reports an argument or a nested block of a resource, a data source or a provider that the schema lacks, that is
-read-only, or that is written as a block where it is an argument or the other way round. If other versions of the provider
-have it, it says which. [Provider data](../provider-data.md#which-version-is-checked) says how the version sets the
-severity.
+Checks the arguments and nested blocks of resources, data sources and providers for:
+
+- A name that is not in the provider's schema. If another version of the provider has it, the message says which.
+- An attribute that is read-only.
+- An argument that is written as a block, or a block that is written as an argument.
+
+The severity depends on [which provider version is checked](../provider-data.md#which-version-is-checked).
 
 ## Why it is bad
-Terraform stops with "Unsupported argument" or "Unsupported block type" before it plans.
+Terraform fails with "Unsupported argument" or "Unsupported block type" before it creates a plan.
 
 ## Example
 ```terraform
@@ -32,45 +35,42 @@ resource "aws_vpc" "main" {
 ```
 
 ## Fix safety
-The fixes take the nearest name, turn blocks into an argument or the reverse, or remove what is read-only. All are
-unsafe, since what they make valid then takes effect.
+The fixes replace the name with the most similar one, convert between blocks and an argument, or remove a read-only
+attribute. They are unsafe, because the corrected configuration then takes effect.
 "#,
     check: |context| {
         super::MISTAKES.report(context);
-        Instance::for_each(context, read_only);
+        CheckedInstance::for_each(context, read_only);
     },
 };
 
-pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
-    let misused = |place: Location, problem: String| {
-        let message = format!(
-            "`{}` of `{}` is {problem}{}",
-            place.text().trim_matches('"'),
-            body.name(),
-            body.confidence.caveat()
-        );
+const READ_ONLY_HELP: &str = "Remove the argument. The provider sets its value.";
+
+pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
+    let misused = |place: Location, problem: &str, help: &str| {
+        let (name, provider) = (place.text().trim_matches('"'), body.confidence.provider());
+        let message = Message::new(format!("`{name}` of `{}` is {problem} in {provider}.", body.name()))
+            .with_help(help)
+            .assuming(body.confidence.assumption());
         Mistake::new(RULE.id, place, message).at_most(body.confidence.severity)
     };
     for attribute in &body.attributes {
         let (name, place) = (&attribute.name.text, attribute.location_of(attribute.name.span));
         let mistake = match body.shape.field(name) {
             None => lacking(body, "argument", name, place, mistakes.len()),
-            // Terraform lets a null through.
-            Some(field) if !field.is_settable() && is_written_out(*attribute) => {
+            // Terraform accepts a null here.
+            Some(field) if !field.is_settable() && is_literal(*attribute) => {
                 let mut draft = Draft::default();
                 draft.remove(attribute.source, attribute.span);
-                Some(
-                    misused(place, format!("read-only in {}.", body.confidence.provider()))
-                        .with(draft.finish(format!("Remove `{name}`"), false)),
-                )
+                Some(misused(place, "read-only", READ_ONLY_HELP).with(draft.finish(format!("Remove `{name}`"), false)))
             }
             Some(field) if field.is_block() && !attribute.source.is_json() => {
                 let sign =
                     attribute.location_of(Span { start: attribute.name.span.end, end: attribute.value.span.start });
                 let fix = matches!(attribute.value.kind, ExprKind::Object(_))
-                    .then(|| rewrite(&sign, " ", "Write it as a block"));
+                    .then(|| rewrite(&sign, " ", "Convert the argument to a block"));
                 Some(
-                    misused(place, format!("a block in {}. Write it without `=`.", body.confidence.provider()))
+                    misused(place, "a block, not an argument,", "Write it as a nested block, without `=`.")
                         .with(fix.flatten()),
                 )
             }
@@ -78,7 +78,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
         };
         mistakes.extend(mistake);
     }
-    // In JSON only the schema tells a block from an object.
+    // In JSON, only the schema distinguishes a block from an object.
     for block in body.blocks.iter().filter(|block| !block.source.is_json()) {
         let (name, is_dynamic) = (block.generated_kind(), block.kind.text == "dynamic");
         let place = block.location_of(block.labels.first().filter(|_| is_dynamic).unwrap_or(&block.kind).span);
@@ -88,8 +88,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
                 .map(|it| Mistake { location: block.location_of(block.header()), ..it }),
             Some(field) if field.inner().is_none() => {
                 let fix = as_argument(body, field);
-                let mistake =
-                    misused(place, format!("an argument in {}. Write it with `=`.", body.confidence.provider()));
+                let mistake = misused(place, "an argument, not a block,", "Assign it a value with `=`.");
                 Some(Mistake { location: block.location_of(block.header()), ..mistake }.with(fix))
             }
             Some(_) => None,
@@ -99,7 +98,7 @@ pub(super) fn search(body: &Body, mistakes: &mut Vec<Mistake>) {
 }
 
 /// Rewrites all the blocks of one kind as one argument: an object, or a list of objects where the schema wants one.
-fn as_argument(body: &Body, field: &Field) -> Option<Fix> {
+fn as_argument(body: &SchemaBody, field: &Field) -> Option<Fix> {
     let blocks: Vec<At<Block>> = body.blocks.iter().filter(|it| *it.generated_kind() == field.name).copied().collect();
     let is_plain = |block: &At<Block>| block.labels.is_empty() && block.body.blocks.is_empty();
     let (first, others) = blocks.split_first().filter(|_| blocks.iter().all(is_plain))?;
@@ -112,10 +111,10 @@ fn as_argument(body: &Body, field: &Field) -> Option<Fix> {
     let mut draft = Draft::default();
     draft.replace(first.source, first.span, format!("{} = {value}", field.name));
     others.iter().for_each(|block| draft.remove(block.source, block.span));
-    draft.finish("Write it as an argument", false)
+    draft.finish("Convert the block to an argument", false)
 }
 
-fn is_written_out(attribute: At<Attribute>) -> bool {
+fn is_literal(attribute: At<Attribute>) -> bool {
     match &attribute.value.kind {
         ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::String(_) | ExprKind::Tuple(_) | ExprKind::Object(_) => {
             true
@@ -125,8 +124,8 @@ fn is_written_out(attribute: At<Attribute>) -> bool {
     }
 }
 
-/// Those that only their values show to be set.
-pub(super) fn read_only(instance: &Instance) {
+/// Reports read-only attributes that are set by an expression which must be evaluated first.
+pub(super) fn read_only(instance: &CheckedInstance) {
     for argument in instance
         .config
         .arguments
@@ -138,22 +137,24 @@ pub(super) fn read_only(instance: &Instance) {
             place
                 .source
                 .attribute_at(place.span.start)
-                .is_some_and(|node| !is_written_out(At { source: &place.source, node }))
+                .is_some_and(|node| !is_literal(At { source: &place.source, node }))
         };
         // The provider refuses an unknown here too.
-        let unknown = argument.value.is_unknown().then(|| Presence::Set(argument.site, argument.value.trail.clone()));
-        if let Presence::Set(_, trail) =
+        let unknown =
+            argument.value.is_unknown().then(|| ArgumentPresence::Set(argument.site, argument.value.trail.clone()));
+        if let ArgumentPresence::Set(_, trail) =
             unknown.filter(|_| instance.is_planned()).unwrap_or_else(|| presence_at(instance.config, &argument.name))
         {
-            let message =
+            let summary =
                 format!("`{}` of `{}` is read-only in {}.", argument.name, instance.name.kind, instance.provider());
+            let message = Message::new(summary).with_help(READ_ONLY_HELP);
             instance.reject(place.filter(is_computed), "", message, &trail, |_| Vec::new());
         }
     }
 }
 
-fn lacking(body: &Body, noun: &str, name: &str, place: Location, so_far: usize) -> Option<Mistake> {
-    let elsewhere = body.confidence.elsewhere("have", |release| body.is_in(name, release));
+fn lacking(body: &SchemaBody, noun: &str, name: &str, place: Location, so_far: usize) -> Option<Mistake> {
+    let elsewhere = body.confidence.in_other_versions("has", |release| body.is_in(name, release));
     let free = body.shape.fields.iter().filter(|field| field.is_settable()).map(|field| field.name.as_str());
     // A name that resembles `connection` is more likely an argument of another version of the provider.
     let meta = RESOURCE.entries.iter().filter(|it| it.is_suggested && it.name != "connection");
@@ -161,14 +162,12 @@ fn lacking(body: &Body, noun: &str, name: &str, place: Location, so_far: usize) 
     let candidates = free.chain(meta).filter(|name| noun == "block" || !body.is_written(name));
     let near = (so_far < super::MAX_SUGGESTIONS).then(|| closest(name, candidates)).flatten();
     let severity = body.confidence.of_absence(name, elsewhere.is_some() || near.is_some())?;
-    // What another version has is spelt right.
-    let fix = near.filter(|_| elsewhere.is_none()).and_then(|near| respell(&place, near));
-    let advice = elsewhere.unwrap_or_else(|| meant(near));
-    let message = format!(
-        "`{}` has no {noun} `{name}` in {}.{advice}{}",
-        body.name(),
-        body.confidence.provider(),
-        body.confidence.caveat()
-    );
+    // A name that another version has is not misspelled.
+    let near = near.filter(|_| elsewhere.is_none());
+    let fix = near.and_then(|near| respell(&place, near));
+    let message = Message::new(format!("`{}` has no {noun} `{name}` in {}.", body.name(), body.confidence.provider()))
+        .explained(elsewhere.unwrap_or_default())
+        .with_help(meant(near))
+        .assuming(body.confidence.assumption());
     Some(Mistake::new(RULE.id, place, message).at_most(severity).with(fix))
 }

@@ -2,20 +2,22 @@ use foreplan_analysis::{Module, Providers};
 use foreplan_schemas::Mode;
 
 use crate::context::{Mistake, SchemaConfidence};
+use crate::finding::Message;
 use crate::fix::Draft;
 use crate::rules::Rule;
 use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "unknown-resource-type",
-    summary: "A provider has no resource or data source of this type",
+    summary: "The provider has no resource or data source of this type",
     page: r#"## What it does
-Reports a `resource`, `data` or `ephemeral` block whose type the provider does not have in the version in use, and says
-which versions have it. [Provider data](../provider-data.md#which-version-is-checked) says how the version sets the
-severity.
+Checks for `resource`, `data` and `ephemeral` blocks whose type does not exist in the provider version that you use. If
+another version has the type, the message says which.
+
+The severity depends on [which provider version is checked](../provider-data.md#which-version-is-checked).
 
 ## Why it is bad
-Terraform stops with "Invalid resource type" or "Invalid data source" before it plans.
+Terraform fails with "Invalid resource type" or "Invalid data source" before it creates a plan.
 
 ## Example
 ```terraform
@@ -23,7 +25,8 @@ resource "aws_rds_instance" "main" {} # the type is `aws_db_instance`
 ```
 
 ## Fix safety
-The fix takes the nearest type, here and in each reference. That is a guess, and so unsafe.
+The fix replaces the type with the most similar one, in the block and in every reference to it. It is unsafe, because
+you may have meant another type.
 "#,
     check: |context| super::MISTAKES.report(context),
 };
@@ -45,24 +48,22 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
             Mode::Data => "data source",
             Mode::Ephemeral => "ephemeral resource",
         };
-        let elsewhere = confidence
-            .releases
-            .and_then(|it| confidence.elsewhere("have", |release| it.history.has(name.mode, &name.kind, &[], release)));
+        let elsewhere = confidence.releases.and_then(|it| {
+            confidence.in_other_versions("has", |release| it.history.has(name.mode, &name.kind, &[], release))
+        });
         let other_mode = Mode::ALL.into_iter().find(|mode| names(*mode).contains(&name.kind.as_str()));
         let suggests = elsewhere.is_none() && other_mode.is_none() && mistakes.len() < super::MAX_SUGGESTIONS;
         let near = suggests.then(|| closest(&name.kind, names(name.mode).into_iter())).flatten();
-        // A new type is nearly always near an old one, so that is no ground for suspicion.
+        // A new type nearly always resembles an old one, so a similar name is no evidence of a mistake.
         let Some(severity) = confidence.of_absence(&name.kind, elsewhere.is_some()) else { continue };
 
-        let advice =
-            elsewhere.or(other_mode.map(|mode| format!(" It has that {}.", noun(mode)))).unwrap_or_else(|| meant(near));
-        let message = format!(
-            "There is no {} `{}` in {}.{advice}{}",
-            noun(name.mode),
-            name.kind,
-            confidence.provider(),
-            confidence.caveat()
-        );
+        let in_other_mode =
+            other_mode.map(|mode| format!("The provider does have the {} `{}`.", noun(mode), name.kind));
+        let message =
+            Message::new(format!("There is no {} `{}` in {}.", noun(name.mode), name.kind, confidence.provider()))
+                .explained(elsewhere.or(in_other_mode).unwrap_or_default())
+                .with_help(meant(near))
+                .assuming(confidence.assumption());
         let (block, label) = (declaration.block(), declaration.block().node.labels[0].span);
         let fix = near.and_then(|near| {
             let mut draft = Draft::default();
@@ -72,7 +73,7 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
                 let place = module.location_of(mention);
                 draft.replace(&place.source, place.span, place.text().replacen(name.kind.as_str(), near, 1));
             }
-            draft.finish(format!("Change it to `{near}`"), false)
+            draft.finish(format!("Replace with `{near}`"), false)
         });
         mistakes.push(Mistake::new(RULE.id, block.location_of(label), message).at_most(severity).with(fix));
     }

@@ -1,20 +1,22 @@
 use foreplan_analysis::Location;
+use foreplan_workspace::SettingsMessage;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Message, Severity};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "invalid-settings",
-    summary: "foreplan.toml, or the baseline that it names, has a mistake",
+    summary: "foreplan.toml or its baseline file is invalid",
     page: r#"## What it does
-Reports a key, a rule id, a version, a pattern or a file in `foreplan.toml` that is wrong, and a baseline that cannot be
-read. `foreplan check` stops on it with exit status 2. The editor shows it, and goes on as if there were no settings.
+Checks `foreplan.toml` for an invalid key, rule id, version, pattern or file path, and checks that the baseline file can
+be read. `foreplan check` then stops with exit status 2. The editor shows the finding and continues with the default
+settings.
 
-A baseline that is not there counts as empty, so that the first one can be written. That is a warning in the editor, and
-a line of the summary in `check`.
+A baseline file that does not exist is treated as empty, so that you can write the first one. The editor shows a warning
+for it, and `foreplan check` mentions it in its summary.
 
 ## Why it is bad
-A setting that is silently skipped gives other findings than the team agreed on.
+If an invalid setting were ignored, you would get different findings from the ones that your team configured.
 
 ## Example
 ```toml
@@ -26,11 +28,17 @@ unknown-cuont = "off"
     check: |_| {},
 };
 
-pub fn warning(problem: &(Location, String)) -> Finding {
+impl From<SettingsMessage> for Message {
+    fn from(message: SettingsMessage) -> Message {
+        Message::new(message.summary).with_help(message.help)
+    }
+}
+
+pub fn warning(problem: &(Location, SettingsMessage)) -> Finding {
     Finding { severity: Severity::Warning, ..finding(problem) }
 }
 
-pub fn finding((location, message): &(Location, String)) -> Finding {
+pub fn finding((location, message): &(Location, impl Clone + Into<Message>)) -> Finding {
     let folder = location.path().parent().unwrap_or(location.path());
     Finding::plain(RULE.id, Severity::Error, folder.into(), location.clone(), message.clone())
 }

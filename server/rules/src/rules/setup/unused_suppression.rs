@@ -2,19 +2,19 @@ use std::path::Path;
 
 use foreplan_analysis::Location;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Message, Severity};
 use crate::rules::Rule;
 use crate::rules::unknown_rule;
 
 pub static RULE: Rule = Rule {
     id: "unused-suppression",
-    summary: "A `foreplan: ignore` comment suppresses nothing",
+    summary: "A `foreplan: ignore` comment does not suppress any finding",
     page: r#"## What it does
-Reports a suppression comment that no finding needs, that names no rule, or that is not well formed. A comment in a
-shared module counts as used if any of the checked roots needs it.
+Checks for suppression comments that match no finding, name a rule that does not exist, or have the wrong format. A
+comment in a shared module counts as used if it suppresses a finding in any of the checked root modules.
 
 ## Why it is bad
-It would hide a later, real finding of that rule, and its reason misleads the reader.
+The comment would hide a real finding of that rule in the future, and its stated reason misleads readers.
 
 ## Example
 ```terraform
@@ -24,15 +24,19 @@ resource "terraform_data" "gate" {
 ```
 Remove the comment.
 "#,
-    // Only the report of all roots can tell.
+    // Whether a comment is used is only known once all roots are checked.
     check: |_| {},
 };
 
 /// `rule` is None if the comment is not well formed.
 pub fn finding(comment: &Location, rule: Option<&str>, root: &Path) -> Finding {
     let message = match rule {
-        Some(rule) => unknown_rule(rule).unwrap_or_else(|| format!("This comment suppresses nothing: `{rule}` finds nothing here.")),
-        None => "This comment suppresses nothing. Write `foreplan: ignore[rule] reason` or `foreplan: ignore-file[rule] reason`.".into(),
+        Some(rule) => unknown_rule(rule).map(Message::from).unwrap_or_else(|| {
+            Message::new(format!("This comment is unused, because `{rule}` reports nothing here."))
+                .with_help("Remove the rule from the comment, or remove the comment.")
+        }),
+        None => Message::new("This suppression comment has the wrong format, so it has no effect.")
+            .with_help("Write `foreplan: ignore[rule] reason` or `foreplan: ignore-file[rule] reason`."),
     };
     Finding::plain(RULE.id, Severity::Hint, root.into(), comment.clone(), message)
 }

@@ -1,4 +1,4 @@
-//! The parts of a traversal that fails, for a message.
+//! Describes the access at which a traversal fails.
 
 use foreplan_analysis::{Location, Target};
 use foreplan_syntax::{Access, ExprKind, Span};
@@ -10,13 +10,13 @@ use crate::wording::quoted_or;
 pub struct FailedAccess {
     /// What comes before the access.
     pub holder: Location,
-    /// The object of the module, if the holder is that or one instance of it.
+    /// The module's object, if `holder` is that object or one of its instances.
     pub target: Option<Target>,
     pub has_key: bool,
 }
 
 impl FailedAccess {
-    /// `position` counts the accesses that went well.
+    /// `position` is the number of accesses that succeeded.
     pub fn at(met: &Met, position: usize) -> Option<FailedAccess> {
         let expr = met.expr()?;
         let ExprKind::Traversal(traversal) = &expr.kind else { return None };
@@ -40,8 +40,8 @@ fn span_of(access: &Access) -> Span {
     }
 }
 
-/// Whether the check of references against the schema speaks for this failure.
-pub fn is_seen_in_schema(context: &Context, met: &Met) -> bool {
+/// Whether the schema check of references already reports this failure.
+pub fn is_reported_by_schema_check(context: &Context, met: &Met) -> bool {
     let module = &met.node.module;
     let own = module.mentions_in(&met.location).first().filter(|mention| mention.span.start == met.location.span.start);
     met.node.is_owned() && own.is_some_and(|mention| references::is_refused(module, &context.root.providers, mention))

@@ -1,7 +1,7 @@
 use foreplan_analysis::Cause;
 
 use crate::context::{Context, Rejection};
-use crate::finding::Note;
+use crate::finding::{Message, Note};
 use crate::rules::Rule;
 use crate::wording::sentence;
 
@@ -9,12 +9,13 @@ pub static RULE: Rule = Rule {
     id: "failed-condition",
     summary: "A validation, a precondition or a postcondition is false",
     page: r#"## What it does
-Reports a variable's `validation`, or a `precondition` or `postcondition`, that is false for the inputs at hand, with its
-own `error_message`. The finding sits on the argument or the tfvars line that gives the value. An `assert` in a `check`
-block only makes Terraform warn, and is not reported.
+Checks for a `validation`, `precondition` or `postcondition` that is false for the current inputs, and shows its
+`error_message`. The finding is placed on the argument or the `.tfvars` line that supplies the value.
+
+An `assert` in a `check` block is not reported, because it only causes a warning in Terraform.
 
 ## Why it is bad
-Terraform stops the plan with that message.
+The plan fails with the condition's error message.
 
 ## Example
 ```terraform
@@ -39,22 +40,23 @@ fn check(context: &Context) {
         let blocks = met.blocks();
         let (Some(top), Some(own)) = (blocks.first(), blocks.last()) else { continue };
         let header = met.location.source.slice(top.header()).replace('"', "");
-        let mut text = match top.label(0).filter(|_| top.kind.text == "variable") {
-            Some(name) => format!("`var.{name}` fails its validation."),
+        let mut text = Message::new(match top.label(0).filter(|_| top.kind.text == "variable") {
+            Some(name) => format!("The value of `var.{name}` fails its validation."),
             None => format!(
-                "A {} of `{}` is false.",
+                "A {} of `{}` fails.",
                 own.kind.text,
                 header.split_whitespace().skip(1).collect::<Vec<_>>().join(".")
             ),
-        };
+        });
         if let Some(message) = message.as_ref().filter(|message| !message.trim().is_empty()) {
             let words = message.split_whitespace().collect::<Vec<_>>().join(" ");
-            text = format!("{text} {}", sentence(&words[..words.floor_char_boundary(LONGEST_MESSAGE)]));
+            let words = sentence(&words[..words.floor_char_boundary(LONGEST_MESSAGE)]);
+            text = text.explained(format!("The error message is: {words}"));
         }
-        // Where a default fails, Terraform names the variable.
+        // If a default fails, Terraform points at the variable.
         let location = foreplan_analysis::Location { source: met.location.source.clone(), span: top.header() };
         let notes =
             (top.kind.text == "variable").then(|| Note { message: "the variable is declared here".into(), location });
-        context.reject(Rejection { notes: notes.into_iter().collect(), ..met.rejection(text) }, |_| Vec::new());
+        context.reject(Rejection { notes: notes.into_iter().collect(), ..met.rejected(text) }, |_| Vec::new());
     }
 }

@@ -2,23 +2,29 @@ use foreplan_analysis::Cause;
 use foreplan_syntax::{Access, ExprKind, Name};
 use foreplan_value::{ErrorKind, Marks, Type, Value};
 
-use super::accesses::{FailedAccess, is_seen_in_schema};
+use super::accesses::{FailedAccess, is_reported_by_schema_check};
 use super::unknown_attribute::names_in;
 use crate::context::{Context, Met, Rejection};
+use crate::finding::Message;
 use crate::fix::names::respell;
 use crate::rules::{Rule, schema};
 use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "invalid-index",
-    summary: "An index or a key names no member of its collection",
+    summary: "An index or a key does not exist in its collection",
     page: r#"## What it does
-Reports an index past the end of a list, a key that a map lacks, an instance that a block does not have, an index into a
-set, and a `for` expression that makes one key twice.
+Checks for:
+
+- An index past the end of a list.
+- A key that is missing from a map.
+- An instance key that a resource or a module does not have.
+- An index into a set.
+- A `for` expression that produces the same key twice.
 
 ## Why it is bad
-Terraform stops with "Invalid index" or "Duplicate object key". Foreplan is silent where `try`, `can` or a branch that
-is not taken hides the mistake, and where the files do not tell the collection.
+Terraform fails with "Invalid index" or "Duplicate object key". Nothing is reported if `try`, `can` or an unselected
+branch of a conditional hides the error, or if the collection cannot be determined from the configuration.
 
 ## Example
 ```terraform
@@ -29,7 +35,7 @@ locals {
 ```
 
 ## Fix safety
-The fix takes the nearest key. That is a guess, and so unsafe.
+The fix replaces the key with the most similar one. It is unsafe, because you may have meant another key.
 "#,
     check,
 };
@@ -39,12 +45,13 @@ fn check(context: &Context) {
     for met in &context.failures() {
         let Cause::Expression(error) = &met.failure.cause else { continue };
         match error.kind() {
-            ErrorKind::Index { collection, key, position } if !is_seen_in_schema(context, met) => {
+            ErrorKind::Index { collection, key, position } if !is_reported_by_schema_check(context, met) => {
                 report(context, met, collection, key, *position);
             }
             ErrorKind::DuplicateKey => {
-                let message = "Two members of this `for` have the same key. Make the keys distinct, or group the values with `...`.";
-                context.reject(met.rejection(message.into()), |_| Vec::new());
+                let message = Message::new("This `for` expression produces the same key twice.")
+                    .with_help("Make the keys unique, or add `...` after the value to group the values by key.");
+                context.reject(met.rejected(message), |_| Vec::new());
             }
             _ => {}
         }
@@ -57,30 +64,35 @@ fn report(context: &Context, met: &Met, collection: &Value, key: &Value, positio
     let block = access
         .and_then(|it| it.target.filter(|_| !it.has_key))
         .and_then(|target| met.node.module.declaration_of(target));
-    let noun = if block.is_some_and(|block| block.repeated_over().is_some()) { "instance" } else { "member" };
+    let noun = if block.is_some_and(|block| block.repeated_over().is_some()) { "instance" } else { "element" };
     let is_shown = !key.marks().intersects(Marks::HIDDEN)
         && (key.as_number().is_some() || key.as_str().is_some_and(|it| it.len() <= 60));
-    let shown = if is_shown { format!(" `{key}`") } else { String::from(" of that value") };
+    let (index, keyed) = match is_shown {
+        true => (format!("index `{key}`"), format!("the key `{key}`")),
+        false => ("this index".into(), "this key".into()),
+    };
     let names = names_in(collection);
     let near = key.as_str().filter(|_| is_shown).and_then(|key| closest(key, names.iter().map(Name::as_str)));
-    let message = match (collection.ty(), collection.as_sequence().map(|it| it.items().len())) {
-        _ if collection.is_null() => format!("{subject} is null, so it cannot be indexed."),
-        _ if key.is_null() => format!("The index into {} is null.", subject.replace("The ", "the ")),
-        (Type::Set(_), _) => {
-            format!("{subject} is a set, which has no order to index by. Use `one`, `tolist` or a `for`.")
-        }
+    let message: Message = match (collection.ty(), collection.as_sequence().map(|it| it.items().len())) {
+        _ if collection.is_null() => format!("{subject} is null, so it cannot be indexed.").into(),
+        _ if key.is_null() => format!("{subject} cannot be indexed with null.").into(),
+        (Type::Set(_), _) => Message::new(format!("{subject} is a set, so it cannot be indexed."))
+            .with_help(schema::references::SET_HELP),
         (ty @ (Type::Bool | Type::Number | Type::String), _) => {
-            format!("{subject} is {}, which cannot be indexed.", ty.noun())
+            format!("{subject} is {}, so it cannot be indexed.", ty.noun()).into()
         }
         (Type::Map(_) | Type::Object(_), _) if matches!(key.ty(), Type::Bool | Type::Number | Type::String) => {
-            format!("{subject} has no {noun} with the key{shown}.{}", meant(near))
+            Message::new(format!("{subject} has no {noun} with {keyed}.")).with_help(meant(near))
         }
-        (Type::Map(_) | Type::Object(_), _) => format!("{subject} takes a string as its key, not {}.", key.ty().noun()),
-        (_, Some(0)) => format!("{subject} has no {noun}s, so there is no index{shown}."),
+        (Type::Map(_) | Type::Object(_), _) => {
+            format!("{subject} must be indexed with a string, not {}.", key.ty().noun()).into()
+        }
+        (_, Some(0)) => format!("{subject} has no {noun}s, so {index} does not exist.").into(),
         (_, Some(length)) if key.as_number().is_some() && !collection.trail.has(Marks::HIDDEN) => {
-            format!("{subject} has {length} {noun}{}, so there is no index{shown}.", if length == 1 { "" } else { "s" })
+            let plural = if length == 1 { "" } else { "s" };
+            format!("{subject} has {length} {noun}{plural}, so {index} does not exist.").into()
         }
-        _ => format!("{subject} is a list, and has no index{shown}."),
+        _ => format!("{subject} is a list, and {index} does not exist in it.").into(),
     };
     let literal = met.expr().zip(position).and_then(|(expr, position)| {
         let ExprKind::Traversal(traversal) = &expr.node.kind else { return None };
@@ -90,5 +102,5 @@ fn report(context: &Context, met: &Met, collection: &Value, key: &Value, positio
         }
     });
     let fix = literal.zip(near).and_then(|(literal, near)| respell(&literal, near));
-    context.reject(Rejection { stays: fix.is_some(), ..met.rejection(message) }, |_| fix.into_iter().collect());
+    context.reject(Rejection { stays: fix.is_some(), ..met.rejected(message) }, |_| fix.into_iter().collect());
 }

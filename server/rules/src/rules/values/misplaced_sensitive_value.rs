@@ -4,20 +4,30 @@ use foreplan_syntax::{Attribute, Expr, ExprKind, TemplatePart};
 use foreplan_value::Marks;
 
 use crate::context::{Context, Met, Rejection, SchemaConfidence};
-use crate::finding::{Finding, Note, Severity};
+use crate::finding::{Finding, Message, Note, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
     id: "misplaced-sensitive-value",
-    summary: "A sensitive or an ephemeral value goes where Terraform would show or store it",
+    summary: "A sensitive or ephemeral value is used where Terraform would show or store it",
     page: r#"## What it does
-Reports a sensitive value in a `for_each`, or in a root module's output that is not marked `sensitive`. It also reports
-an ephemeral value in an argument that is not write-only, in `count` or `for_each`, or in a variable or an output that is
-not marked `ephemeral`. In a folder that looks like a module for others to call, a finding about an output is a hint.
+Checks for a sensitive value that is used in:
+
+- `for_each`.
+- An output of a root module that is not marked `sensitive`.
+
+It also checks for an ephemeral value that is used in:
+
+- An argument that is not write-only.
+- `count` or `for_each`.
+- A variable or an output that is not marked `ephemeral`.
+
+In a folder that looks like a reusable module, a finding about an output is only a hint.
 
 ## Why it is bad
-Terraform stops with "Output refers to sensitive values", "Invalid for_each argument" or "Invalid use of ephemeral value".
+Terraform fails with "Output refers to sensitive values", "Invalid for_each argument" or "Invalid use of ephemeral
+value".
 
 ## Example
 ```terraform
@@ -31,13 +41,13 @@ output "password" {
 ```
 
 ## Fix safety
-Marking the output `sensitive` is safe.
+The fix adds `sensitive = true` to the output. It is safe.
 "#,
     check,
 };
 
-/// Their result is ephemeral if any argument is.
-const PASS_IT_ON: [&str; 9] =
+/// Functions whose result is ephemeral if any argument is.
+const KEEP_EPHEMERAL: [&str; 9] =
     ["base64encode", "format", "join", "jsonencode", "lower", "sensitive", "tostring", "trimspace", "upper"];
 const MAX_LOCALS: usize = 8;
 
@@ -62,7 +72,7 @@ fn is_ephemeral(declaration: &Declaration) -> bool {
 }
 
 fn sensitive(context: &Context, met: &Met) {
-    // An ephemeral value bears the same mark, so that it stays out of every message.
+    // An ephemeral value has the same mark, so that no message shows it.
     let is_sensitive = |location: &Location| {
         let block = location.source.tree.body.blocks.iter().find(|block| block.span.contains(location.span));
         block.is_none_or(|block| {
@@ -76,16 +86,19 @@ fn sensitive(context: &Context, met: &Met) {
     };
     let mut notes = vec![Note { message: "the sensitive value comes from here".into(), location }];
     let Some(output) = met.top().filter(|top| top.kind.text == "output") else {
-        let message =
-            "This `for_each` is sensitive, and its keys would show in addresses. Use `nonsensitive` on the keys.";
-        return context.reject(Rejection { notes, stays: true, ..met.rejection(message.into()) }, |_| Vec::new());
+        let message = Message::new("`for_each` cannot use a sensitive value.")
+            .explained("Its keys would be visible in the addresses of the instances.")
+            .with_help("If the keys are not secret, wrap them in `nonsensitive`.");
+        return context.reject(Rejection { notes, stays: true, ..met.rejected(message) }, |_| Vec::new());
     };
     let location = Location { source: met.location.source.clone(), span: output.header() };
-    notes.push(Note { message: "this output is not marked".into(), location });
+    notes.push(Note { message: "this output is not marked `sensitive`".into(), location });
     let name = output.label(0).map_or("", |name| name.as_str());
-    let mut rejection =
-        met.rejection(format!("`output.{name}` holds a sensitive value, so a root module must mark it `sensitive`."));
-    // Whether it is sensitive does not depend on which value it is.
+    let message = Message::new(format!("`output.{name}` contains a sensitive value, but is not marked `sensitive`."))
+        .explained("Terraform requires this for the outputs of a root module.")
+        .with_help("Add `sensitive = true` to the output.");
+    let mut rejection = met.rejected(message);
+    // The value is sensitive whatever the defaults are.
     rejection.premise = rejection.premise.without(Marks::DEFAULT);
     let fixes = |_: &[Location]| {
         let (mut draft, block) = (Draft::default(), At { source: &met.location.source, node: output });
@@ -93,7 +106,7 @@ fn sensitive(context: &Context, met: &Met) {
             Some(written) => draft.replace_expr(written.expr(), "true"),
             None => draft.add_argument(block, "sensitive = true"),
         }
-        draft.finish("Mark the output `sensitive`", true).into_iter().collect()
+        draft.finish("Mark the output as `sensitive`", true).into_iter().collect()
     };
     let severity = if context.may_be_library() { Severity::Hint } else { Severity::Error };
     context.reject(Rejection { notes, stays: true, ..rejection.at_most(severity) }, fixes);
@@ -101,9 +114,12 @@ fn sensitive(context: &Context, met: &Met) {
 
 fn ephemeral(context: &Context, node: &ModuleNode) {
     let module = &*node.module;
-    let refuse = |attribute: At<Attribute>, severity: Severity, why: &str| {
+    let refuse = |attribute: At<Attribute>, severity: Severity, why: &str, help: &str| {
         if let Some(source) = ephemeral_in(module, attribute.expr(), MAX_LOCALS) {
-            let message = format!("`{}` is ephemeral, {why}.", module.name_of(source));
+            let (name, argument) = (module.name_of(source), &attribute.name.text);
+            let message = Message::new(format!("`{name}` is ephemeral, so it cannot be used in `{argument}`."))
+                .explained(why)
+                .with_help(help);
             let note = |block: At<foreplan_syntax::Block>, message: &str| Note {
                 message: message.into(),
                 location: block.location_of(block.header()),
@@ -129,7 +145,7 @@ fn ephemeral(context: &Context, node: &ModuleNode) {
         declaration
             .repeated_over()
             .into_iter()
-            .for_each(|it| refuse(it, Severity::Error, "and instance keys are stored"));
+            .for_each(|it| refuse(it, Severity::Error, "Terraform stores instance keys in the state.", ""));
     }
     for (index, (name, declaration)) in
         module.resources.iter().enumerate().filter(|(_, (name, _))| name.mode != Mode::Ephemeral)
@@ -148,7 +164,8 @@ fn ephemeral(context: &Context, node: &ModuleNode) {
                 refuse(
                     argument,
                     confidence.severity,
-                    &format!("and `{}` is stored, since it is not write-only", argument.name.text),
+                    "The argument is not write-only, so Terraform stores it in the state.",
+                    "",
                 );
             }
         }
@@ -158,22 +175,28 @@ fn ephemeral(context: &Context, node: &ModuleNode) {
         for input in call.inputs().filter(|it| {
             callee.module.variables.get(&it.name.text).is_some_and(|it| it.attribute("ephemeral").is_none())
         }) {
-            refuse(input, Severity::Error, &format!("and the variable `{}` is not marked so", input.name.text));
+            let help = "Add `ephemeral = true` to the variable in the called module.";
+            refuse(input, Severity::Error, "That variable is not marked `ephemeral`.", help);
         }
     }
     let is_root = node.address.is_empty() && !context.may_be_library();
     for (_, output) in module.output_blocks() {
         match output.value() {
-            Some(value) if is_root => refuse(value, Severity::Error, "and the outputs of a root module are stored"),
-            Some(value) if output.attribute("ephemeral").is_none() => {
-                refuse(value, Severity::Error, "and this output is not marked so")
+            Some(value) if is_root => {
+                refuse(value, Severity::Error, "Terraform stores the outputs of a root module in the state.", "")
             }
+            Some(value) if output.attribute("ephemeral").is_none() => refuse(
+                value,
+                Severity::Error,
+                "This output is not marked `ephemeral`.",
+                "Add `ephemeral = true` to it.",
+            ),
             _ => {}
         }
     }
 }
 
-/// The ephemeral variable or resource that an expression is sure to hold a part of.
+/// The ephemeral variable or resource that an expression certainly contains a part of.
 fn ephemeral_in(module: &Module, expr: At<Expr>, locals: usize) -> Option<Target> {
     let inner = |inner: &Expr| ephemeral_in(module, expr.with(inner), locals);
     match &expr.node.kind {
@@ -195,7 +218,9 @@ fn ephemeral_in(module: &Module, expr: At<Expr>, locals: usize) -> Option<Target
         }
         ExprKind::Tuple(items) => items.iter().find_map(inner),
         ExprKind::Object(items) => items.iter().find_map(|item| inner(&item.value)),
-        ExprKind::Call(call) if PASS_IT_ON.contains(&call.name.text.as_str()) => call.arguments.iter().find_map(inner),
+        ExprKind::Call(call) if KEEP_EPHEMERAL.contains(&call.name.text.as_str()) => {
+            call.arguments.iter().find_map(inner)
+        }
         ExprKind::Parenthesized(part) => inner(part),
         _ => None,
     }

@@ -1,4 +1,4 @@
-//! Mistakes that show when an expression is evaluated.
+//! Mistakes that appear when an expression is evaluated.
 
 mod accesses;
 pub mod failed_condition;

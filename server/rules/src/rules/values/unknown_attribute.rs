@@ -2,25 +2,31 @@ use foreplan_analysis::{At, Cause, Location, Shape, Target};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span};
 use foreplan_value::{ErrorKind, Marks, Type, Value};
 
-use super::accesses::{FailedAccess, is_seen_in_schema};
+use super::accesses::{FailedAccess, is_reported_by_schema_check};
 use crate::context::{Context, Met, Rejection, SchemaConfidence};
-use crate::finding::{Fix, Severity};
+use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
+use crate::rules::language::about_downloaded_copy;
 use crate::rules::schema::{self, references};
 use crate::wording::{closest, meant};
 
 pub static RULE: Rule = Rule {
     id: "unknown-attribute",
-    summary: "An expression reads an attribute or a module output that is not there",
+    summary: "An expression reads an attribute or a module output that does not exist",
     page: r#"## What it does
-Reports an attribute that a resource or an object does not have, an output that a module does not declare, and either of
-them read from a block with `count` or `for_each` without an instance key. It also checks the names in `ignore_changes`.
+Checks for:
+
+- An attribute that a resource or an object does not have.
+- An output that a module does not declare.
+- An attribute or an output that is read without an instance key from a block with `count` or `for_each`.
+- A name in `ignore_changes` that the resource does not have.
 
 ## Why it is bad
-Terraform stops with "Unsupported attribute" or "Missing resource instance key". `try`, `can` and a branch that is not
-taken hide the mistake, and so Foreplan is silent there too. They do not hide an attribute that is read straight from a
-resource whose schema lacks it.
+Terraform fails with "Unsupported attribute" or "Missing resource instance key".
+
+Nothing is reported if `try`, `can` or an unselected branch of a conditional hides the error. They cannot hide it if the
+attribute is read directly from a resource whose schema does not have it.
 
 ## Example
 ```terraform
@@ -34,7 +40,8 @@ locals {
 ```
 
 ## Fix safety
-The fixes take the nearest name, or add an instance key. Both are guesses, and so unsafe.
+The fixes replace the name with the most similar one, or add an instance key. Both are unsafe, because they guess what
+you meant.
 "#,
     check,
 };
@@ -46,14 +53,14 @@ fn check(context: &Context) {
             && let ErrorKind::Attribute { holder, name, position } = error.kind()
             && !holder.is_null()
             && !is_member_of_built_in(met, *position)
-            && !is_seen_in_schema(context, met)
+            && !is_reported_by_schema_check(context, met)
         {
             report(context, met, holder, name, position.and_then(|position| FailedAccess::at(met, position)));
         }
     }
 }
 
-/// The rule on undeclared references has those, also where nothing is evaluated.
+/// Whether it is an attribute of `each` or `count`, which `undeclared-reference` reports even in unevaluated code.
 fn is_member_of_built_in(met: &Met, position: Option<usize>) -> bool {
     position == Some(0) && ["each.", "count."].iter().any(|start| met.location.text().starts_with(start))
 }
@@ -61,15 +68,15 @@ fn is_member_of_built_in(met: &Met, position: Option<usize>) -> bool {
 fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Option<FailedAccess>) {
     let (module, Some(expr)) = (&met.node.module, met.expr()) else { return };
     let repeated = |target: Target| module.declaration_of(target)?.repeated_over();
-    let subject = FailedAccess::subject(access.as_ref(), "A member of this");
+    let subject = FailedAccess::subject(access.as_ref(), "A value in this expression");
     if let Some(access) = access.as_ref().filter(|access| !access.has_key)
         && let Some(by) = access.target.and_then(repeated)
     {
-        let message = format!("{subject} has `{}`, so `{name}` needs an instance key before it.", by.name.text);
+        let message = references::missing_instance_key(&subject, &by.name.text, name);
         let keys: Vec<Name> = names_in(holder);
         let fixes =
             |_: &[Location]| references::with_key(module, &access.holder, by, keys.first()).into_iter().collect();
-        return context.reject(Rejection { stays: true, ..met.rejection(message) }, fixes);
+        return context.reject(Rejection { stays: true, ..met.rejected(message) }, fixes);
     }
     if let Some(reference) = module.reference(expr)
         && let [Access::Splat(_, splat), ..] = reference.accesses
@@ -77,27 +84,26 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
         && access.is_none()
     {
         let whole = expr.location_of(Span { start: expr.span.start, end: splat.start });
-        let message =
-            format!("`{}` has `for_each`, so it is a map, and a splat does not reach its instances.", whole.text());
+        let message = Message::new(format!("`[*]` cannot list the instances of `{}`.", whole.text()))
+            .explained("It uses `for_each`, so its instances form a map and not a list.")
+            .with_help("Wrap it in `values(...)` first.");
         let fixes = |_: &[Location]| {
-            rewrite(&whole, format!("values({})", whole.text()), "Take the instances with `values`")
+            rewrite(&whole, format!("values({})", whole.text()), "Get the instances with `values`")
                 .into_iter()
                 .collect()
         };
-        return context.reject(Rejection { stays: true, ..met.rejection(message) }, fixes);
+        return context.reject(Rejection { stays: true, ..met.rejected(message) }, fixes);
     }
 
     let ty = holder.ty();
     if !matches!(ty, Type::Object(_) | Type::Map(_)) {
         let advice = if matches!(ty, Type::List(_) | Type::Tuple(_)) {
-            " Take a member with an index, or all with `[*]`."
+            "Select one element with an index, or all elements with `[*]`."
         } else {
             ""
         };
-        return context.reject(
-            met.rejection(format!("{subject} is {}, so it has no attribute `{name}`.{advice}", ty.noun())),
-            |_| Vec::new(),
-        );
+        let message = Message::new(format!("{subject} is {}, so it has no attribute `{name}`.", ty.noun()));
+        return context.reject(met.rejected(message.with_help(advice)), |_| Vec::new());
     }
     let names = names_in(holder);
     let near = closest(name, names.iter().map(Name::as_str));
@@ -109,18 +115,19 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
     } else {
         "attribute"
     };
-    let Some((severity, caveat)) = confidence(context, met, &ty, access.as_ref(), (name, near.is_some())) else {
+    let message = Message::new(format!("{subject} has no {noun} `{name}`.")).with_help(meant(near));
+    let Some((severity, message)) = qualified(context, met, &ty, access.as_ref(), (name, near.is_some()), message)
+    else {
         return;
     };
-    let rejection =
-        met.rejection(format!("{subject} has no {noun} `{name}`.{}{caveat}", meant(near))).at_most(severity);
+    let rejection = met.rejected(message).at_most(severity);
     let word = word_in(expr, name).map(|span| expr.location_of(span));
     let fixes =
         |_: &[Location]| -> Vec<Fix> { word.iter().zip(near).filter_map(|(word, near)| respell(word, near)).collect() };
     context.reject(Rejection { stays: is_call || near.is_some(), ..rejection }, fixes);
 }
 
-/// Those of a sensitive value are not told.
+/// The keys or attribute names of a value. It is empty for a hidden value.
 pub(super) fn names_in(holder: &Value) -> Vec<Name> {
     match (holder.as_mapping(), holder.ty()) {
         _ if holder.trail.has(Marks::HIDDEN) => Vec::new(),
@@ -141,25 +148,25 @@ fn word_in(expr: At<Expr>, name: &Name) -> Option<Span> {
     if let ExprKind::Traversal(traversal) = &expr.kind { find(&traversal.accesses, name) } else { None }
 }
 
-/// An object that a provider or an installed module shapes may have other attributes in the version in use. None if
-/// nothing can be said of that version.
-fn confidence(
+/// The severity of a missing attribute, and the message with what it assumes about the version of a provider or of a
+/// downloaded module. None if too little is known about the version in use.
+fn qualified(
     context: &Context,
     met: &Met,
     ty: &Type,
     access: Option<&FailedAccess>,
     (name, has_near): (&str, bool),
-) -> Option<(Severity, String)> {
+    message: Message,
+) -> Option<(Severity, Message)> {
     if let Some(Target::Call(index)) = access.and_then(|access| access.target) {
         let callee = met.node.children[index].as_ref().ok().filter(|callee| !callee.module.is_damaged())?;
-        let stale = crate::wording::going_by_copy(met.node.packages[index].is_some());
         return Some(if callee.is_owned() {
-            (Severity::Error, String::new())
+            (Severity::Error, message)
         } else {
-            (Severity::Warning, stale.into())
+            (Severity::Warning, about_downloaded_copy(message, met.node.packages[index].is_some()))
         });
     }
-    let Type::Object(attributes) = ty else { return Some((Severity::Error, String::new())) };
+    let Type::Object(attributes) = ty else { return Some((Severity::Error, message)) };
     let is_outputs_of =
         |node: &&foreplan_analysis::ModuleNode| node.module.outputs.keys().eq(attributes.iter().map(|it| &it.0));
     if context.root.tree.all().iter().any(|node| node.module.is_damaged() && is_outputs_of(node)) {
@@ -167,11 +174,11 @@ fn confidence(
     }
     let mut plans = context.create.blocks().map(|(_, plan)| plan).filter(|plan| !plan.instances.is_empty());
     let Some(plan) = plans.find(|plan| plan.shape().is_some_and(|shape| has_layout(shape, attributes, 3))) else {
-        return Some((Severity::Error, String::new()));
+        return Some((Severity::Error, message));
     };
     let choice = plan.provider.as_deref()?;
     let confidence = SchemaConfidence::of_installed(choice)?;
-    Some((confidence.of_absence(name, has_near)?, confidence.caveat()))
+    Some((confidence.of_absence(name, has_near)?, message.assuming(confidence.assumption())))
 }
 
 fn has_layout(shape: &Shape, attributes: &[(Name, Type)], depth: usize) -> bool {

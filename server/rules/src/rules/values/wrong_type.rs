@@ -6,21 +6,25 @@ use foreplan_value::{Error, ErrorKind, Part};
 
 use super::accesses::FailedAccess;
 use crate::context::{Context, Met, Mistake, PerModule, Rejection, SchemaConfidence};
-use crate::finding::{Note, Severity};
-use crate::rules::Rule;
-use crate::wording::{quoted_or, sentence};
+use crate::finding::{Message, Note, Severity};
+use crate::rules::{Rule, with_reason};
+use crate::wording::quoted_or;
 
 pub static RULE: Rule = Rule {
     id: "wrong-type",
-    summary: "A value is null, or does not convert to the type that is needed",
+    summary: "A value is null, or cannot be converted to the required type",
     page: r#"## What it does
-Reports a value that does not convert to the type of a variable, an output, a resource's argument or an operand, a null
-in a template or before an attribute, and a conditional whose two results have no type in common. It also checks the
-`variables` of a test file against the module that each `run` runs.
+Checks for:
+
+- A value that cannot be converted to the type of a variable, an output, a resource argument or an operand.
+- A null value that is used in a template, or whose attribute is read.
+- A conditional whose two results have incompatible types.
+
+It also checks the `variables` of a test file against the module of each `run` block.
 
 ## Why it is bad
-Terraform stops with "Invalid value for input variable", "Incorrect attribute value type" or the like. Foreplan is silent
-where `try`, `can` or a branch that is not taken hides the mistake.
+Terraform fails with an error such as "Invalid value for input variable" or "Incorrect attribute value type". Nothing is
+reported if `try`, `can` or an unselected branch of a conditional hides the error.
 
 ## Example
 ```terraform
@@ -50,31 +54,31 @@ fn check(context: &Context) {
                 let is_installed = notes.as_ref().is_some_and(|note| !context.root.owns(note.location.path()));
                 let module = &met.node.module;
                 let mut declared = module.variables.get(name).into_iter().chain(module.outputs.get(name));
-                let rejection = misfit(met, name, error, declared.any(|it| it.is_sensitive()))
+                let rejection = failed_conversion(met, name, error, declared.any(|it| it.is_sensitive()))
                     .at_most(if is_installed { Severity::Warning } else { Severity::Error });
                 Some(Rejection { notes: notes.into_iter().collect(), ..rejection })
             }
-            Cause::NullInput { name } => Some(met.rejection(null_input(name))),
+            Cause::NullInput { name } => Some(met.rejected(null_input(name))),
             _ => None,
         };
         rejection.into_iter().for_each(|rejection| context.reject(rejection, |_| Vec::new()));
     }
 }
 
-pub fn null_input(name: &str) -> String {
-    format!("`{name}` is null, though it is not nullable and has no default.")
+pub fn null_input(name: &str) -> Message {
+    Message::new(format!("`{name}` cannot be null.")).explained("The variable has `nullable = false` and no default.")
 }
 
 fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
-    Some(met.rejection(match error.kind() {
+    Some(met.rejected(match error.kind() {
         ErrorKind::Attribute { holder, name, position } if holder.is_null() => {
             let access = position.and_then(|position| FailedAccess::at(met, position));
-            format!(
-                "{} is null, so it has no attribute `{name}`.",
-                FailedAccess::subject(access.as_ref(), "A member of this")
-            )
+            let subject = FailedAccess::subject(access.as_ref(), "A value in this expression");
+            format!("{subject} is null, so it has no attribute `{name}`.").into()
         }
-        ErrorKind::Type => format!("{} cannot be used: {error}.", quoted_or(&met.location, "This")),
+        ErrorKind::Type => {
+            with_reason(&format!("{} cannot be used here", quoted_or(&met.location, "This value")), error)
+        }
         _ => return None,
     }))
 }
@@ -83,27 +87,28 @@ fn of_argument<'a>(context: &Context, met: &'a Met, error: &Error) -> Option<Rej
     let top = met.top()?;
     let local = if top.kind.text == "provider" { top.label(0)?.clone() } else { ProviderName::asked_for_by(top).local };
     let confidence = SchemaConfidence::of_installed(context.root.providers.named(&met.node.module, &local)?)?;
-    let rejection = misfit(met, &met.attribute()?.name.text, error, false).at_most(confidence.severity);
+    let rejection = failed_conversion(met, &met.attribute()?.name.text, error, false).at_most(confidence.severity);
     Some(Rejection { message: rejection.message.assuming(confidence.assumption()), ..rejection })
 }
 
-fn misfit<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> Rejection<'a> {
-    let message = does_not_fit(name, error, met.location.path(), is_sensitive);
-    Rejection { marked: met.expr().map(|expr| part_at_fault(expr, error)), ..met.rejection(message) }
+fn failed_conversion<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> Rejection<'a> {
+    let message = conversion_message(name, error, met.location.path(), is_sensitive);
+    Rejection { marked: met.expr().map(|expr| part_at_fault(expr, error)), ..met.rejected(message) }
 }
 
-/// Leaves out the keys of a sensitive value, and those in a variable file, which may hold secrets that nothing marks.
-pub fn does_not_fit(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> String {
+/// The message for a failed conversion. It omits the keys of a sensitive value, and the keys in a variable file, which
+/// may contain unmarked secrets.
+pub fn conversion_message(name: &str, error: &Error, file: &Path, is_sensitive: bool) -> Message {
     let shows_keys = !is_sensitive && FileKind::of(file) == FileKind::Configuration;
     let step = |part: &Part| match part {
         Part::Key(key) if shows_keys => format!(".{key}"),
         Part::Index(index) => format!("[{index}]"),
         _ => "[*]".to_owned(),
     };
-    format!("`{name}{}` has the wrong type: {error}.", error.path().map(step).collect::<String>())
+    with_reason(&format!("`{name}{}` has the wrong type", error.path().map(step).collect::<String>()), error)
 }
 
-/// As far down the path as the value is written out.
+/// The innermost part of a literal that contains the value that cannot be converted.
 pub fn part_at_fault(expr: At<Expr>, error: &Error) -> Location {
     let mut part = expr.node;
     for step in error.path() {
@@ -124,11 +129,15 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
     let mistake = |index: usize| {
         let (attribute, error) = module.variable_error(index)?;
         Some(match attribute.name.text.as_str() {
-            "type" => Mistake::new(RULE.id, attribute.location_of(attribute.value.span), sentence(error)),
+            "type" => Mistake::new(
+                RULE.id,
+                attribute.location_of(attribute.value.span),
+                with_reason("This type constraint is invalid", error),
+            ),
             _ => Mistake::new(
                 RULE.id,
                 part_at_fault(attribute.expr(), &error),
-                does_not_fit("default", &error, &attribute.source.path, module.variables[index].is_sensitive()),
+                conversion_message("default", &error, &attribute.source.path, module.variables[index].is_sensitive()),
             ),
         })
     };
