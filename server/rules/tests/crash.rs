@@ -32,7 +32,7 @@ fn a_crash_is_not_counted_as_past_a_limit() {
     let report = Checker::new(Arc::new(Crashing(files)), Settings::default()).check(&["/a".into(), "/b".into()]);
     assert_eq!(report.findings.len(), 2);
     assert!(
-        report.findings[0].message.to_string().contains("crashed on it (on purpose)"),
+        report.findings[0].message.to_string().contains("crashed on it. The internal error was: on purpose"),
         "{}",
         report.findings[0].message
     );

@@ -234,8 +234,8 @@ fn require_variables(template: &Expr, place: ValuePosition, variables: &[(Name, 
         _ => {}
     });
     let Some((name, node)) = missing else { return Ok(()) };
-    let error = Error::new(format!("the variable `{name}` is not passed to the template"))
-        .of_kind(ErrorKind::MissingVariable(name.clone()));
+    let error =
+        Error::new(format!("no value is passed for `{name}`")).of_kind(ErrorKind::MissingVariable(name.clone()));
     Err(if let ValuePosition::File(file) = place { error.at(crate::Site { file, node }) } else { error })
 }
 
