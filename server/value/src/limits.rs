@@ -64,7 +64,7 @@ impl fmt::Display for Limit {
         match self {
             Limit::Size => write!(
                 formatter,
-                "it produces a value with over {VALUE_NODES} parts, {} MiB of text or {VALUE_DEPTH} nested levels",
+                "its value has more than {VALUE_NODES} parts, {} MiB of text or {VALUE_DEPTH} nested levels",
                 TEXT_BYTES >> 20
             ),
             Limit::Steps => write!(formatter, "it takes more than {STEPS} steps to evaluate"),

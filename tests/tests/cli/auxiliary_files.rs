@@ -61,7 +61,7 @@ fn the_values_in_a_test_are_not_printed() {
 #[test]
 fn a_test_whose_module_is_not_available_is_listed_as_not_checked() {
     let remote = "run \"a\" {\n  module {\n    source = \"acme/a/aws\"\n  }\n}\n";
-    for (text, words) in [(BROKEN, "module that it tests cannot be determined"), (remote, "not in a local folder")] {
+    for (text, words) in [(BROKEN, "module under test cannot be determined"), (remote, "not in a local folder")] {
         let run = Project::new(&[(TEST, text)]).run(&["check"]);
         assert!(run.status == 0 && run.stderr.contains(words), "{run:?}");
     }

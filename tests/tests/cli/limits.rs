@@ -95,7 +95,7 @@ fn a_file_too_large_or_too_deep_to_read_is_a_notice_and_no_error() {
     let project = Project::new(&[]);
     std::fs::File::create(project.path("huge.tf")).unwrap().set_len(1 << 32).unwrap();
     let run = project.run(&["check"]);
-    assert!(run.status == 0 && run.stderr.contains("huge.tf is too large"), "{run:?}");
+    assert!(run.status == 0 && run.stderr.contains("`huge.tf` is too large"), "{run:?}");
 }
 
 #[test]

@@ -69,16 +69,22 @@ fn a_finding_names_the_environments_that_it_holds_in() {
 #[test]
 fn a_mistake_stops_the_run_with_its_line_and_a_suggestion() {
     for (settings, expected) in [
-        ("\nexclued = []", "foreplan.toml:2:1: There is no key `exclued`. Did you mean `exclude`?"),
+        ("\nexclued = []", "foreplan.toml:2:1: `exclued` is not a valid key here. Help: Did you mean `exclude`?"),
         (
             "[rules]\nunknown-cuont = 'off'",
-            "foreplan.toml:2:1: There is no rule `unknown-cuont`. Did you mean `unknown-count`?",
+            "foreplan.toml:2:1: Foreplan has no rule named `unknown-cuont`. Help: Did you mean `unknown-count`?",
         ),
-        ("rules.unknown-count = 'warn'", "foreplan.toml:1:23: There is no value `warn`. Did you mean `warning`?"),
-        ("providers.aws = '~> 5.0'", "foreplan.toml:1:17: `~> 5.0` is not a version."),
-        ("exclude = ['a[']", "foreplan.toml:1:12: This is not a pattern"),
-        ("environments.a.var-files = ['no.tfvars']", "foreplan.toml:1:29: There is no file no.tfvars."),
-        ("[rules", "foreplan.toml:1:7: This is not valid"),
+        (
+            "rules.unknown-count = 'warn'",
+            "foreplan.toml:1:23: `warn` is not a valid value here. Help: Did you mean `warning`?",
+        ),
+        ("providers.aws = '~> 5.0'", "foreplan.toml:1:17: `~> 5.0` is not a valid version."),
+        ("exclude = ['a[']", "foreplan.toml:1:12: `a[` is not a valid pattern"),
+        (
+            "environments.a.var-files = ['no.tfvars']",
+            "foreplan.toml:1:29: The variable file `no.tfvars` does not exist.",
+        ),
+        ("[rules", "foreplan.toml:1:7: foreplan.toml is not valid"),
     ] {
         let run = Project::new(&[("main.tf", GATED), ("foreplan.toml", settings)]).run(&["check"]);
         assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains(expected), "{settings}: {run:?}");

@@ -44,7 +44,7 @@ fn an_entry_has_a_root_a_location_and_a_message() {
     let expected = json!({
         "root": "app",
         "location": { "path": "app/main.tf", "line": 2, "column": 12, "end_line": 2, "end_column": 30 },
-        "message": "The module `acme/network/aws` was not checked, because it is not downloaded. Run `foreplan fetch` to get it.",
+        "message": "The module `acme/network/aws` was not checked, because it is not downloaded. Help: Run `foreplan fetch` to download it.",
     });
     assert_eq!(unchecked(&Project::new(&[("app/main.tf", REMOTE)])), [expected]);
 }
@@ -71,7 +71,7 @@ fn a_cause_inside_an_installed_module_is_reported_at_the_call() {
     for (text, word) in causes {
         let installed = [(".terraform/modules/modules.json", manifest), (".terraform/modules/network/main.tf", text)];
         let project = Project::new(&[("main.tf", REMOTE), installed[0], installed[1]]);
-        assert_reported(&project, 0, "main.tf:2", &[word, "inside this module", "network/main.tf"]);
+        assert_reported(&project, 0, "main.tf:2", &[word, "inside the module", "network/main.tf"]);
     }
 }
 
@@ -124,7 +124,7 @@ fn a_syntax_error_says_that_other_checks_were_skipped() {
     project.write("foreplan.toml", "baseline = \"known.json\"\n");
     assert_reported(&project, 0, "main.tf:2", &["syntax error"]);
     let files = [("main.tf", EMPTY_MODULE), ("terraform.tfvars", "a =\n")];
-    assert_reported(&Project::new(&files), 1, "terraform.tfvars:1", &["values in this file"]);
+    assert_reported(&Project::new(&files), 1, "terraform.tfvars:1", &["Some values were not checked"]);
 }
 
 /// Permissions do not stop root, but no user can open a path that is longer than the system allows.

@@ -75,7 +75,7 @@ fn a_baseline_that_is_not_there_gets_a_warning_until_it_is() {
     let project = Project::new(&[("main.tf", ""), ("foreplan.toml", "baseline = 'known.json'")]);
     let mut client = Client::start(&project, json!({}));
     let warning = client.diagnostics("foreplan.toml", 1).remove(0);
-    assert!(warning["severity"] == 2 && warning["message"].as_str().unwrap().contains("no baseline known.json"));
+    assert!(warning["severity"] == 2 && warning["message"].as_str().unwrap().contains("`known.json` does not exist"));
     assert_eq!(project.run(&["check"]).status, 0);
     project.run(&["check", "--write-baseline", "known.json"]);
     client.diagnostics("foreplan.toml", 0);

@@ -33,7 +33,7 @@ fn syntax_errors_and_undeclared_names_are_marked() {
     for (old, new, message) in [
         ("output.name", "output.nam", "does not declare `output.nam`"),
         ("pet.a", "pet.b", "does not declare `random_pet.b`"),
-        ("var.size", "run.later.a", "no run `later`"),
+        ("var.size", "run.later.a", "no run named `later`"),
         ("\"No.\"", "", "a value after `=`"),
     ] {
         editor.set(NAME, &sound.replace(old, new));

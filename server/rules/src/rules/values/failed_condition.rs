@@ -51,7 +51,7 @@ fn check(context: &Context) {
         if let Some(message) = message.as_ref().filter(|message| !message.trim().is_empty()) {
             let words = message.split_whitespace().collect::<Vec<_>>().join(" ");
             let words = sentence(&words[..words.floor_char_boundary(LONGEST_MESSAGE)]);
-            text = text.explained(format!("The error message is: {words}"));
+            text = text.explained(format!("The error message is: \"{words}\""));
         }
         // If a default fails, Terraform points at the variable.
         let location = foreplan_analysis::Location { source: met.location.source.clone(), span: top.header() };
