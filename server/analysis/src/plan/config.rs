@@ -253,7 +253,7 @@ impl Evaluator<'_> {
         };
         let collection = self.argument(for_each, bindings);
         if let Some(found) = super::repetition::other_than_a_collection(&collection.value) {
-            self.fail(for_each.site(), Cause::Repetition { by: None, found: found.into() }, &collection.value.trail);
+            self.fail(for_each.site(), Cause::repetition(None, found, &collection.value), &collection.value.trail);
         }
         let is_unknown = collection.value.is_unknown();
         if is_unknown && self.context.is_validation {

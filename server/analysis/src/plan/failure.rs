@@ -2,7 +2,7 @@
 
 use foreplan_syntax::{Expr, Name};
 use foreplan_value::limits::Limit;
-use foreplan_value::{Error, ErrorKind, Marks, Site, Trail, Value};
+use foreplan_value::{Error, ErrorKind, Marks, Site, Trail, Type, Value};
 
 use super::evaluator::{Bindings, Evaluator};
 use super::{Each, Repeat};
@@ -39,6 +39,8 @@ pub enum Cause {
     Repetition {
         by: Option<Repeat>,
         found: String,
+        /// The type of the value, unless that is null.
+        ty: Option<Type>,
     },
     /// A `validation`, `precondition` or `postcondition` is false. A sensitive message is left out.
     Condition {

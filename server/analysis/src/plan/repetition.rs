@@ -100,9 +100,7 @@ impl Evaluator<'_> {
             }
         };
         match found {
-            Some(found) => {
-                self.fail(attribute.site(), Cause::Repetition { by: Some(by), found: found.into() }, &value.trail)
-            }
+            Some(found) => self.fail(attribute.site(), Cause::repetition(Some(by), found, &value), &value.trail),
             None => self.refuse_sensitive((by == Repeat::ForEach).then_some(&value), attribute),
         }
         converted
@@ -215,6 +213,12 @@ impl Evaluator<'_> {
     }
 }
 
+impl Cause {
+    pub(super) fn repetition(by: Option<Repeat>, found: &str, value: &Value) -> Cause {
+        Cause::Repetition { by, found: found.into(), ty: (!value.is_null()).then(|| value.ty().clone()) }
+    }
+}
+
 pub(super) fn written_in(declaration: &Declaration) -> Option<(Repeat, At<'_, Attribute>)> {
     (declaration.attribute("count").map(|attribute| (Repeat::Count, attribute)))
         .or_else(|| declaration.attribute("for_each").map(|attribute| (Repeat::ForEach, attribute)))
@@ -238,9 +242,9 @@ fn other_than_keys(value: &Value) -> Option<&'static str> {
             .items()
             .iter()
             .find_map(|item| match item.kind {
-                Kind::Null(_) => Some("a set that holds null"),
+                Kind::Null(_) => Some("a set that contains null"),
                 Kind::Number(_) => Some("a set of numbers"),
-                Kind::Bool(_) | Kind::Sequence(_) | Kind::Mapping(_) => Some("a set of other things than strings"),
+                Kind::Bool(_) | Kind::Sequence(_) | Kind::Mapping(_) => Some("a set of values that are not strings"),
                 _ => None,
             })
             .filter(|_| !value.holds_opaque()),

@@ -160,7 +160,9 @@ pub(crate) fn is_owned(path: &Path) -> bool {
 fn text_of(content: io::Result<Arc<[u8]>>) -> Result<Arc<String>, SyntaxError> {
     let (message, is_past_limit) = match content {
         Err(error) => (format!("This file cannot be read: {error}."), error.kind() == ErrorKind::FileTooLarge),
-        Ok(bytes) if bytes.contains(&0) => ("This file is UTF-16 or binary. Save it as UTF-8.".into(), false),
+        Ok(bytes) if bytes.contains(&0) => {
+            ("This file is UTF-16 or binary, but it must be saved as UTF-8.".into(), false)
+        }
         Ok(bytes) if bytes.len() > MAX_BYTES => {
             (format!("This file cannot be read: it is over {} MiB.", MAX_BYTES >> 20), true)
         }

@@ -7,7 +7,7 @@ use super::test_file::{FolderMatch, TestFile, TestRun};
 use crate::finding::{Message, Severity};
 use crate::rules::language::is_misspelling;
 use crate::rules::language::undeclared_reference::RULE;
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 /// A name and the attributes that follow it, such as `run.setup.id`.
 pub(super) struct TestReference<'a> {
@@ -93,7 +93,10 @@ impl TestFile<'_> {
         let run = match named[..] {
             [] => {
                 let near = closest(name, self.runs.iter().filter_map(|run| Some(run.block.label(0)?.as_str())));
-                return error(1, Message::new(format!("This file has no run named `{name}`.")).with_help(meant(near)));
+                return error(
+                    1,
+                    Message::new(format!("This file has no run named `{name}`.")).with_help(did_you_mean(near)),
+                );
             }
             [run] => run,
             _ => return Ok(false),
@@ -107,7 +110,7 @@ impl TestFile<'_> {
         }
         let near = closest(&output.text, module.outputs.keys().map(Name::as_str));
         let message = Message::new(format!("The module of the run `{name}` has no output `{}`.", output.text));
-        error(2, message.with_help(meant(near)))
+        error(2, message.with_help(did_you_mean(near)))
     }
 
     /// Whether any run sets `parallel`, in which case the order of the blocks is not the order of execution.
@@ -131,7 +134,7 @@ impl TestFile<'_> {
                 "`var.{name}` is not declared in the module under test, and this file does not set it."
             ))
             .explained(format!("The test fails unless `-var`, `-var-file` or `TF_VAR_{name}` sets it."))
-            .with_help(meant(near)),
+            .with_help(did_you_mean(near)),
         })
     }
 }
@@ -145,7 +148,8 @@ fn in_module(reference: &TestReference, module: Option<&Module>) -> Lookup {
         return Ok(true);
     }
     let near = closest(object.name(), module.names_like(&object).into_iter());
-    let message = Message::new(format!("The module under test does not declare `{object}`.")).with_help(meant(near));
+    let message =
+        Message::new(format!("The module under test does not declare `{object}`.")).with_help(did_you_mean(near));
     Err(UndeclaredName { severity: Severity::Error, span, message })
 }
 

@@ -14,7 +14,7 @@ use crate::context::{has_variable_files, scripts_mention};
 use crate::finding::{Finding, Message, Severity};
 use crate::rules::language::{is_misspelling, missing_module_input, unknown_module_input};
 use crate::rules::values::wrong_type;
-use crate::wording::{closest, listed, meant};
+use crate::wording::{closest, did_you_mean, listed};
 
 impl<'a> TestFile<'a> {
     pub(super) fn check_variables(&self, fit: &mut FolderMatch) {
@@ -44,7 +44,7 @@ impl<'a> TestFile<'a> {
                     "The value of `{}` is ignored, because no module that this file runs has that variable.",
                     name.text
                 ))
-                .with_help(meant(near));
+                .with_help(did_you_mean(near));
                 fit.findings.push(self.finding(&unknown_module_input::RULE, Severity::Hint, name.span, message));
             }
         }
@@ -133,7 +133,7 @@ impl<'a> TestFile<'a> {
         let message = Message::new(format!(
             "The value of `{name}` is ignored, because the module under test has no such variable."
         ))
-        .with_help(meant(near));
+        .with_help(did_you_mean(near));
         self.finding(&unknown_module_input::RULE, severity, value.name.span, message)
     }
 }

@@ -6,9 +6,10 @@ use foreplan_value::{Event, Marks, Site};
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Harm, Rejection, Visit};
+use crate::finding::Message;
 
 /// A failure, and where it was met.
-pub struct Met<'a> {
+pub struct PlanFailure<'a> {
     pub failure: Failure,
     pub node: &'a ModuleNode,
     /// None if it is met whatever the inputs are.
@@ -17,7 +18,7 @@ pub struct Met<'a> {
 }
 
 impl Context<'_> {
-    pub fn failures(&self) -> Vec<Met<'_>> {
+    pub fn failures(&self) -> Vec<PlanFailure<'_>> {
         let (mut all, mut in_text) = (Vec::new(), FxHashSet::<Site>::default());
         for validation in self.validations() {
             in_text.extend(validation.failures.iter().map(|failure| failure.site));
@@ -28,12 +29,12 @@ impl Context<'_> {
             all.extend(failures.map(|failure| (failure, &*visit.instance.node, Some(&**visit))));
         }
         let met = |(failure, node, visit): (Failure, _, _)| {
-            Some(Met { location: self.store().locate(failure.site)?, failure, node, visit })
+            Some(PlanFailure { location: self.store().locate(failure.site)?, failure, node, visit })
         };
         all.into_iter().filter_map(met).filter(|met| self.is_sure_to_be_met(met)).collect()
     }
 
-    fn is_sure_to_be_met(&self, met: &Met) -> bool {
+    fn is_sure_to_be_met(&self, met: &PlanFailure) -> bool {
         let is_undecided = met.failure.premise.steps(Marks::SOURCE).iter().any(|step| step.event == Event::Undecided);
         let provider = met.top().filter(|top| top.kind.text == "provider").and_then(ProviderName::declared_by);
         !is_undecided
@@ -42,7 +43,7 @@ impl Context<'_> {
     }
 }
 
-impl<'a> Met<'a> {
+impl<'a> PlanFailure<'a> {
     pub fn top(&self) -> Option<&Block> {
         self.blocks().first().copied()
     }
@@ -71,7 +72,7 @@ impl<'a> Met<'a> {
         visit.caller.as_ref().filter(|_| is_input).map_or(Some(visit), |caller| Some(&caller.visit))
     }
 
-    pub fn rejection(&self, message: String) -> Rejection<'_> {
+    pub fn rejection(&self, message: impl Into<Message>) -> Rejection<'_> {
         let location = self.expr().map_or_else(|| self.location.clone(), |expr| expr.location_of(expr.span));
         let mut rejection = Rejection::new(self.holder(), location, message).assuming(&self.failure.premise);
         if let Some(visit) = &self.visit {

@@ -24,7 +24,7 @@ use crate::finding::{Finding, Fix, Message, Severity};
 use crate::wording::Wording;
 pub use confidence::SchemaConfidence;
 use disruptive_changes::DisruptiveChanges;
-pub use failures::Met;
+pub use failures::PlanFailure;
 pub use inputs::{has_variable_files, scripts_mention};
 pub use library::Library;
 pub use per_module::{Harm, Mistake, PerModule};

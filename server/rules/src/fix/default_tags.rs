@@ -10,7 +10,7 @@ use crate::context::ProviderBlock;
 use crate::finding::Fix;
 
 /// `defaults` is the path of the provider's tags, `argument` holds a resource's own, and `merged` both.
-pub fn merge_by_hand(
+pub fn replace_with_local(
     context: &Context,
     provider: &ProviderBlock,
     defaults: &str,

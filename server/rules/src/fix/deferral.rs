@@ -17,7 +17,13 @@ use crate::wording::listed;
 
 /// The fixes at the origin of an unknown, the least intrusive first. `marks` selects the routes in `trail` that must
 /// all be fixed, and `route` is the one that the finding shows.
-pub fn at_the_source(context: &Context, planned: &PlanIndex, trail: &Trail, marks: Marks, route: &[&Step]) -> Vec<Fix> {
+pub fn fixes_at_source(
+    context: &Context,
+    planned: &PlanIndex,
+    trail: &Trail,
+    marks: Marks,
+    route: &[&Step],
+) -> Vec<Fix> {
     // What a data source waits for may be pending for a similar reason, which is a separate finding.
     let steps = trail.steps_back_to(marks, |step| matches!(step.event, Event::Waits { .. }));
     let fixes = [

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::finding::Fix;
 
 /// One fix for each step of a route that can be fixed mechanically.
-pub fn keep_the_shape(context: &Context, steps: &[&Step]) -> Vec<Fix> {
+pub fn keep_shape_known(context: &Context, steps: &[&Step]) -> Vec<Fix> {
     let fix = |step: &&Step| {
         let source = context.source(step.site)?;
         let (_, attribute) = source.attribute_around(step.site.node)?;

@@ -11,8 +11,9 @@ pub mod values;
 
 use foreplan_workspace::{SettingsMessage, similar_word};
 
-use crate::context::{Context, Met, Rejection};
-use crate::finding::{Finding, Message};
+use crate::context::Context;
+use crate::finding::Finding;
+use crate::finding::Message;
 use crate::wording::sentence;
 
 /// A check for one way in which a plan or an apply goes wrong.
@@ -130,12 +131,5 @@ fn with_reason(effect: &str, reason: impl std::fmt::Display) -> Message {
     match joined.chars().count() <= MAX_SUMMARY {
         true => Message::new(joined),
         false => Message::new(format!("{effect}.")).explained(sentence(reason)),
-    }
-}
-
-impl Met<'_> {
-    /// Like [`Met::rejection`], for a message with typed parts.
-    fn rejected(&self, message: impl Into<Message>) -> Rejection<'_> {
-        Rejection { message: message.into(), ..self.rejection(String::new()) }
     }
 }

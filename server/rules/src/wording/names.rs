@@ -27,7 +27,7 @@ pub fn closest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> 
 }
 
 /// ` Did you mean ...?` for a name that [`closest`] gave.
-pub fn meant(name: Option<&str>) -> String {
+pub fn did_you_mean(name: Option<&str>) -> String {
     name.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
 }
 
@@ -37,14 +37,6 @@ pub fn quoted_or(place: &Location, otherwise: &str) -> String {
     let is_shown =
         FileKind::of(place.path()) == FileKind::Configuration && text.len() <= 60 && !text.contains(['\n', '`']);
     if is_shown { format!("`{text}`") } else { otherwise.to_owned() }
-}
-
-/// For a mistake in calling someone else's module, which may be older than what the call now asks for.
-pub fn going_by_copy(is_fetched: bool) -> &'static str {
-    match is_fetched {
-        true => " That goes by the fetched copy: `foreplan fetch --upgrade` looks for a newer one.",
-        false => " That goes by the installed copy: run `init` if its version has changed.",
-    }
 }
 
 /// The text of an error as a sentence.

@@ -5,8 +5,8 @@ use crate::context::Context;
 use crate::context::Prediction;
 use crate::context::Subject;
 use crate::finding::{Outcome, Severity};
-use crate::fix::deferral::at_the_source;
-use crate::fix::shape::keep_the_shape;
+use crate::fix::deferral::fixes_at_source;
+use crate::fix::shape::keep_shape_known;
 use crate::rules::Rule;
 use crate::wording::{Forecast, remedy, unknown_route};
 
@@ -80,8 +80,8 @@ fn report(context: &Context, subject: Subject, block: &Nested) {
     };
     context.predict(prediction, || {
         [
-            at_the_source(context, &context.create, trail, Marks::UNKNOWN, &route.steps),
-            keep_the_shape(context, &route.steps),
+            fixes_at_source(context, &context.create, trail, Marks::UNKNOWN, &route.steps),
+            keep_shape_known(context, &route.steps),
         ]
         .concat()
     });

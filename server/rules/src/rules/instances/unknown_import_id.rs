@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::context::Prediction;
 use crate::context::Visit;
 use crate::finding::{Outcome, Severity};
-use crate::fix::deferral::at_the_source;
+use crate::fix::deferral::fixes_at_source;
 use crate::rules::Rule;
 use crate::wording::{Forecast, USE_KNOWN_VALUE, remedy, unknown_parts, unknown_route};
 
@@ -74,5 +74,5 @@ fn report(context: &Context, visit: &Visit, import: &ImportPlan, argument: &Argu
             &trail.join(premise),
         )
     };
-    context.predict(prediction, || at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps));
+    context.predict(prediction, || fixes_at_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps));
 }

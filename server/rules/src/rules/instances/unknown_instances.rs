@@ -8,8 +8,8 @@ use crate::context::Context;
 use crate::context::Prediction;
 use crate::context::Visit;
 use crate::finding::{Fix, Outcome, Severity};
-use crate::fix::deferral::at_the_source;
-use crate::fix::shape::keep_the_shape;
+use crate::fix::deferral::fixes_at_source;
+use crate::fix::shape::keep_shape_known;
 use crate::wording::{Forecast, remedy, unknown_route};
 
 /// A block whose instances are not known during the plan.
@@ -53,9 +53,9 @@ pub fn check(context: &Context, by: Repeat, help: &str, own_fixes: fn(&Context, 
                 ..Prediction::new(visit, address, Outcome::PlanError, Severity::Error, repetition.site, &trail)
             };
             context.predict(prediction, || {
-                let mut fixes = at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
+                let mut fixes = fixes_at_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
                 fixes.extend(own_fixes(context, &Failing { visit, address, declaration, repetition }, &route.steps));
-                fixes.extend(keep_the_shape(context, &route.steps));
+                fixes.extend(keep_shape_known(context, &route.steps));
                 fixes.extend(pass_a_flag(visit, declaration, &route.steps));
                 fixes
             });

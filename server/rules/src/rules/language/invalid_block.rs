@@ -9,7 +9,7 @@ use crate::context::{Context, Mistake, PerModule};
 use crate::finding::{Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
-use crate::wording::{closest, listed, meant};
+use crate::wording::{closest, did_you_mean, listed};
 
 pub static RULE: Rule = Rule {
     id: "invalid-block",
@@ -196,7 +196,7 @@ impl BlockSearch<'_> {
         let later = if is_sure { "" } else { "A version of Terraform that is newer than Foreplan may support it." };
         let message = Message::new(format!("The {noun} `{}` is not supported {owner}.", word.text))
             .explained(later)
-            .with_help(meant(near));
+            .with_help(did_you_mean(near));
         let mistake = Mistake::new(RULE.id, place.clone(), message);
         self.mistakes.push(
             mistake

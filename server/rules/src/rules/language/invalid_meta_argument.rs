@@ -1,6 +1,7 @@
 use foreplan_analysis::{At, Cause, Declaration, Location, Module, Repeat, Target, Versions};
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Access, Attribute, Expr, ExprKind, grammar};
+use foreplan_value::Type;
 
 use crate::context::{Context, Mistake, PerModule};
 use crate::finding::{Fix, Message};
@@ -44,7 +45,7 @@ static MISTAKES: PerModule = PerModule::new(search);
 fn check(context: &Context) {
     MISTAKES.report(context);
     for met in &context.failures() {
-        let (Cause::Repetition { by, found }, Some(expr)) = (&met.failure.cause, met.expr()) else { continue };
+        let (Cause::Repetition { by, found, ty }, Some(expr)) = (&met.failure.cause, met.expr()) else { continue };
         let wanted = match by {
             Some(Repeat::Count) => "`count` must be a whole number of zero or more",
             Some(Repeat::ForEach) => "`for_each` must be a map or a set of strings",
@@ -52,11 +53,11 @@ fn check(context: &Context) {
             None => "The `for_each` of a `dynamic` block must be a collection",
         };
         let fixes = |_: &[Location]| -> Vec<Fix> {
-            let fix = match (by, found.as_str()) {
-                (Some(Repeat::ForEach), "a list") => {
+            let fix = match (by, ty) {
+                (Some(Repeat::ForEach), Some(Type::List(_) | Type::Tuple(_))) => {
                     Some((format!("toset({})", inline(expr)), "Convert the list to a set with `toset`"))
                 }
-                (Some(Repeat::Count), "a bool") => {
+                (Some(Repeat::Count), Some(Type::Bool)) => {
                     Some((format!("{} ? 1 : 0", operand(expr)), "Convert the bool to 1 or 0"))
                 }
                 _ => None,

@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::finding::{Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
-use crate::wording::{closest, listed, meant};
+use crate::wording::{closest, did_you_mean, listed};
 
 pub static RULE: Rule = Rule {
     id: "invalid-provider-wiring",
@@ -65,7 +65,7 @@ fn check(context: &Context, node: &ModuleNode, passed: &[ProviderName]) {
             let near = closest(&name.to_string(), names.iter().map(String::as_str));
             let message = Message::new(format!("The provider configuration `{name}` does not exist in this module."))
                 .explained("No `provider` block has that alias, and no caller passes it in.")
-                .with_help(meant(near));
+                .with_help(did_you_mean(near));
             let (place, severity) =
                 (expr.location_of(expr.span), if is_open { Severity::Hint } else { Severity::Error });
             context.remark_with(severity, place.clone(), message, || {

@@ -3,7 +3,7 @@ use foreplan_value::{ErrorKind, Marks};
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
 use crate::rules::{Rule, with_reason};
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "invalid-unit",
@@ -48,7 +48,7 @@ fn check(context: &Context) {
             _ => None,
         };
         let is_sure = unit.is_whole && !error.causes().has(Marks::ASSUMED);
-        let message = with_reason("Terragrunt cannot evaluate this expression", error).with_help(meant(near));
+        let message = with_reason("Terragrunt cannot evaluate this expression", error).with_help(did_you_mean(near));
         let severity = if is_sure { Severity::Warning } else { Severity::Hint };
         let finding = Finding::plain(RULE.id, severity, context.root.folder().into(), location.clone(), message);
         context.add(match context.in_template(error, &location) {

@@ -8,7 +8,7 @@ use crate::context::{Harm, Mistake, PerModule};
 use crate::finding::Message;
 use crate::fix::names::{declare, respell};
 use crate::rules::Rule;
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "undeclared-reference",
@@ -150,7 +150,7 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
     let declaration =
         (suggests && matches!(name, ObjectName::Variable(_))).then(|| declare(module, name.name())).flatten();
     let fixes = near.and_then(|near| respell(&at.location_of(last.span), near)).into_iter().chain(declaration);
-    let message = Message::new(format!("`{name}` is not declared in this module.")).with_help(meant(near));
+    let message = Message::new(format!("`{name}` is not declared in this module.")).with_help(did_you_mean(near));
     let mistake = Mistake::new(RULE.id, place, message).with(fixes);
     Some(if matches!(name, ObjectName::Variable(_) | ObjectName::Local(_)) {
         mistake.in_terraform_ls()
@@ -186,7 +186,7 @@ fn misplaced(
             // New versions add attributes to `terraform` and `tofu`.
             let near = closest(&word.text, known.iter().copied());
             let fix = near.and_then(|near| respell(&Location { span: word.span, ..place.clone() }, near));
-            let message = Message::new(format!("`{}` does not exist.", place.text())).with_help(meant(near));
+            let message = Message::new(format!("`{}` does not exist.", place.text())).with_help(did_you_mean(near));
             return (built_in != BuiltIn::Engine || near.is_some())
                 .then(|| Mistake::new(RULE.id, place, message).with(fix));
         }

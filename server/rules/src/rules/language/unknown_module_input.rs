@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::finding::{Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "unknown-module-input",
@@ -44,7 +44,7 @@ fn check(context: &Context) {
         // Terragrunt ignores the input, so it only does harm if a typo leaves a variable without its value.
         let is_typo = is_misspelling(name, near);
         let message = Message::new(format!("The input `{name}` is ignored, because the module has no such variable."))
-            .with_help(meant(near));
+            .with_help(did_you_mean(near));
         let severity = if is_typo { Severity::Warning } else { Severity::Hint };
         let word = Some(&input.key).filter(|key| key.text() == name);
         let fixes = || word.zip(near).and_then(|(word, near)| respell(word, near)).into_iter().collect();
@@ -62,7 +62,7 @@ fn check(context: &Context) {
                 );
                 let (message, word) = (
                     Message::new(format!("`module.{}` has no input variable `{name}`.", call.name))
-                        .with_help(meant(near)),
+                        .with_help(did_you_mean(near)),
                     input.location_of(input.name.span),
                 );
                 call.report(context, word.clone(), message, || near.and_then(|near| respell(&word, near)));

@@ -8,7 +8,7 @@ use foreplan_value::{Event, Marks, Route, Site, Trail, Type, Value};
 
 use crate::context::{Context, DowngradeReason, Exposed, PlanIndex, Prediction, Subject, counts_in, switches_in};
 use crate::finding::{Fix, Outcome, Severity};
-use crate::fix::deferral::at_the_source;
+use crate::fix::deferral::fixes_at_source;
 use crate::rules::provider::derived_from_unknown::wrong_derived_value;
 use crate::rules::replacement::needless_replacement::needless_change;
 use crate::rules::replacement::replacement_decided_on_unknown::{
@@ -82,7 +82,7 @@ fn on_create(context: &Context, subject: Subject, fault: &'static Fault) {
         let Some(trail) = unknowns(&argument.value, argument.site) else { continue };
         let Some(route) = unknown_route(&trail) else { continue };
         let (form, site, premise) = (form_of(&argument.value), argument.site, premise.join(&trail));
-        let fixes = || at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
+        let fixes = || fixes_at_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
         Hazard { subject, fault, occasion: Occasion::Create, form, site, premise }.report(
             context,
             "when it is first created",
@@ -120,7 +120,8 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
             if hazard(Occasion::Same).is_sure().is_some()
                 && let Some(route) = needless_change(context, subject, trail)
             {
-                let fixes = || at_the_source(context, &context.update, trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps);
+                let fixes =
+                    || fixes_at_source(context, &context.update, trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps);
                 hazard(Occasion::Same).report(context, &when_changed(route.origin()), &route, None, fixes);
             }
             if hazard(Occasion::Change).is_sure().is_some()

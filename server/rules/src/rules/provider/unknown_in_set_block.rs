@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::context::Subject;
 use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Outcome, Severity};
-use crate::fix::deferral::at_the_source;
+use crate::fix::deferral::fixes_at_source;
 use crate::rules::Rule;
 use crate::rules::provider::known_faults;
 use crate::rules::replacement::needless_replacement::needless_change;
@@ -115,6 +115,6 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
         )
     };
     context.predict(prediction, || {
-        at_the_source(context, &context.update, &trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps)
+        fixes_at_source(context, &context.update, &trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps)
     });
 }

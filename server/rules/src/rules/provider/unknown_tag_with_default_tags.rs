@@ -5,8 +5,8 @@ use foreplan_value::{Kind, Marks, Trail, Value, ValueAssumption};
 use crate::context::Context;
 use crate::context::Prediction;
 use crate::finding::{Outcome, Severity};
-use crate::fix::default_tags::merge_by_hand;
-use crate::fix::deferral::at_the_source;
+use crate::fix::default_tags::replace_with_local;
+use crate::fix::deferral::fixes_at_source;
 use crate::rules::Rule;
 use crate::wording::{Forecast, remedy, unknown_parts, unknown_route};
 
@@ -90,8 +90,8 @@ fn check(context: &Context) {
             ..subject.prediction(Outcome::InconsistentPlan, Severity::Error, tags.site, &premise)
         };
         context.predict(prediction, || {
-            let mut fixes = at_the_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
-            fixes.extend(merge_by_hand(context, &provider, defaults, &tags.name, merged));
+            let mut fixes = fixes_at_source(context, &context.create, &trail, Marks::UNKNOWN, &route.steps);
+            fixes.extend(replace_with_local(context, &provider, defaults, &tags.name, merged));
             fixes
         });
     }

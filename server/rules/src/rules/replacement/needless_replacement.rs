@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::context::Prediction;
 use crate::context::Subject;
 use crate::finding::{Outcome, Severity};
-use crate::fix::deferral::at_the_source;
+use crate::fix::deferral::fixes_at_source;
 use crate::rules::Rule;
 use crate::wording::{Forecast, best_change, remedy, when_changed};
 
@@ -131,6 +131,6 @@ fn report(
         ..subject.prediction(outcome, Severity::Warning, sink, trail)
     };
     context.predict(prediction, || {
-        at_the_source(context, &context.update, trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps)
+        fixes_at_source(context, &context.update, trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps)
     });
 }

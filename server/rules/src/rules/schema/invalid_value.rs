@@ -9,7 +9,7 @@ use super::instances::{CheckedInstance, last_name};
 use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "invalid-value",
@@ -146,7 +146,7 @@ fn report(
     let message = describe(last_name(path), shown, text, any_of, &instance.provider());
     let message = match &elsewhere {
         Some(versions) => message.explained(versions),
-        None => message.with_help(meant(near)),
+        None => message.with_help(did_you_mean(near)),
     };
     let Some(rejection) = instance.rejection(place, path, message, &premise.join(&value.trail)) else { return };
     let marked = literal_in(&rejection.location, text);

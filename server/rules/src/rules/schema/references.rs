@@ -9,7 +9,7 @@ use crate::context::{Harm, Mistake, SchemaConfidence};
 use crate::finding::{Fix, Message};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::values::{invalid_index, unknown_attribute};
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub const SET_HELP: &str = "A set has no order. Use `one`, `tolist` or a `for` expression.";
 
@@ -198,7 +198,7 @@ impl AttributePath<'_> {
         let message =
             Message::new(format!("`{owner}` has no attribute `{}` in {}.", word.text, self.confidence.provider()))
                 .explained(elsewhere.unwrap_or_default())
-                .with_help(meant(near))
+                .with_help(did_you_mean(near))
                 .assuming(self.confidence.assumption());
         let fix = near.and_then(|near| respell(&self.place(word.span), near));
         Some(Mistake::new(unknown_attribute::RULE.id, self.place(word.span), message).at_most(severity).with(fix))

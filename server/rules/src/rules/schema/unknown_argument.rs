@@ -10,7 +10,7 @@ use crate::finding::{Fix, Message};
 use crate::fix::Draft;
 use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "unknown-argument",
@@ -167,7 +167,7 @@ fn lacking(body: &SchemaBody, noun: &str, name: &str, place: Location, so_far: u
     let fix = near.and_then(|near| respell(&place, near));
     let message = Message::new(format!("`{}` has no {noun} `{name}` in {}.", body.name(), body.confidence.provider()))
         .explained(elsewhere.unwrap_or_default())
-        .with_help(meant(near))
+        .with_help(did_you_mean(near))
         .assuming(body.confidence.assumption());
     Some(Mistake::new(RULE.id, place, message).at_most(severity).with(fix))
 }

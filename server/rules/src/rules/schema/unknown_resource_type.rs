@@ -5,7 +5,7 @@ use crate::context::{Mistake, SchemaConfidence};
 use crate::finding::Message;
 use crate::fix::Draft;
 use crate::rules::Rule;
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "unknown-resource-type",
@@ -62,7 +62,7 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
         let message =
             Message::new(format!("There is no {} `{}` in {}.", noun(name.mode), name.kind, confidence.provider()))
                 .explained(elsewhere.or(in_other_mode).unwrap_or_default())
-                .with_help(meant(near))
+                .with_help(did_you_mean(near))
                 .assuming(confidence.assumption());
         let (block, label) = (declaration.block(), declaration.block().node.labels[0].span);
         let fix = near.and_then(|near| {

@@ -3,7 +3,7 @@
 use foreplan_analysis::{Location, Target};
 use foreplan_syntax::{Access, ExprKind, Span};
 
-use crate::context::{Context, Met};
+use crate::context::{Context, PlanFailure};
 use crate::rules::schema::references;
 use crate::wording::quoted_or;
 
@@ -17,7 +17,7 @@ pub struct FailedAccess {
 
 impl FailedAccess {
     /// `position` is the number of accesses that succeeded.
-    pub fn at(met: &Met, position: usize) -> Option<FailedAccess> {
+    pub fn at(met: &PlanFailure, position: usize) -> Option<FailedAccess> {
         let expr = met.expr()?;
         let ExprKind::Traversal(traversal) = &expr.kind else { return None };
         let end = traversal.accesses.get(..position)?.last().map_or(traversal.source.span, span_of).end;
@@ -41,7 +41,7 @@ fn span_of(access: &Access) -> Span {
 }
 
 /// Whether the schema check of references already reports this failure.
-pub fn is_reported_by_schema_check(context: &Context, met: &Met) -> bool {
+pub fn is_reported_by_schema_check(context: &Context, met: &PlanFailure) -> bool {
     let module = &met.node.module;
     let own = module.mentions_in(&met.location).first().filter(|mention| mention.span.start == met.location.span.start);
     met.node.is_owned() && own.is_some_and(|mention| references::is_refused(module, &context.root.providers, mention))

@@ -5,11 +5,11 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::{Call, ExprKind, Name};
 use foreplan_value::{Dialect, Engine, ErrorKind, Marks, functions};
 
-use crate::context::{Context, Met, Rejection};
+use crate::context::{Context, PlanFailure, Rejection};
 use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::{Rule, with_reason};
-use crate::wording::{closest, meant, sentence};
+use crate::wording::{closest, did_you_mean, sentence};
 
 pub static RULE: Rule = Rule {
     id: "invalid-function-call",
@@ -68,7 +68,7 @@ fn check(context: &Context) {
                     Some(function) => with_reason(&format!("The call to `{function}` fails"), error.reason()),
                     None => sentence(error).into(),
                 };
-                context.reject(Rejection { template, ..met.rejected(message) }, |_| Vec::new());
+                context.reject(Rejection { template, ..met.rejection(message) }, |_| Vec::new());
             }
             (ErrorKind::UnknownFunction(name), Some(call)) => unknown_function(context, met, name, call),
             (ErrorKind::MissingFile(path), Some(call)) => missing_file(context, met, path, call),
@@ -77,7 +77,7 @@ fn check(context: &Context) {
     }
 }
 
-fn unknown_function(context: &Context, met: &Met, name: &Name, call: &Call) {
+fn unknown_function(context: &Context, met: &PlanFailure, name: &Name, call: &Call) {
     let Dialect { engine, minor } = context.root.dialect;
     let word = Location { source: met.location.source.clone(), span: call.name.span };
     let (own, other) = if engine == Engine::Terraform { ("Terraform", "OpenTofu") } else { ("OpenTofu", "Terraform") };
@@ -107,15 +107,18 @@ fn unknown_function(context: &Context, met: &Met, name: &Name, call: &Call) {
                 .with_help(format!("If you use {other}, set `engine` in foreplan.toml."));
             (message, if is_named { Severity::Error } else { Severity::Hint })
         }
-        _ => (Message::new(format!("There is no function named `{name}`.")).with_help(meant(near)), Severity::Error),
+        _ => (
+            Message::new(format!("There is no function named `{name}`.")).with_help(did_you_mean(near)),
+            Severity::Error,
+        ),
     };
     let fix = near.filter(|_| !matches!(name.as_str(), "list" | "map")).and_then(|near| respell(&word, near));
-    let rejection = Rejection { marked: Some(word), stays: true, ..met.rejected(message) };
+    let rejection = Rejection { marked: Some(word), stays: true, ..met.rejection(message) };
     context.reject(rejection.at_most(severity), |_| fix.into_iter().collect());
 }
 
 /// The resource or data source that the path is read from, which is assumed to write the file.
-fn writer<'a>(met: &Met<'a>) -> Option<&'a ResourcePlan> {
+fn writer<'a>(met: &PlanFailure<'a>) -> Option<&'a ResourcePlan> {
     let expr = met.expr()?;
     let ExprKind::Call(call) = &expr.node.kind else { return None };
     let Target::Resource(index) = met.node.module.reference(expr.with(call.arguments.first()?))?.target else {
@@ -124,7 +127,7 @@ fn writer<'a>(met: &Met<'a>) -> Option<&'a ResourcePlan> {
     met.visit?.instance.resource(index)
 }
 
-fn missing_file(context: &Context, met: &Met, path: &Path, call: &Call) {
+fn missing_file(context: &Context, met: &PlanFailure, path: &Path, call: &Call) {
     let (Some(folder), Some(name)) = (path.parent(), path.file_name().and_then(|name| name.to_str())) else { return };
     let writer = writer(met);
     if writer.is_some_and(|plan| plan.mode == Mode::Data && plan.instances.iter().all(|it| it.deferral().is_none())) {
@@ -151,9 +154,9 @@ fn missing_file(context: &Context, met: &Met, path: &Path, call: &Call) {
     let advice = if in_module.is_some() {
         "A relative path starts at the root module. To start at this module, use `path.module`.".into()
     } else {
-        meant(near)
+        did_you_mean(near)
     };
-    let rejection = met.rejected(match writer {
+    let rejection = met.rejection(match writer {
         Some(plan) => Message::new(format!("The file {shown} does not exist yet when `{}` reads it.", call.name.text))
             .explained(format!("The function runs during the plan, but `{}` only runs during apply.", plan.address)),
         None => Message::new(format!("The file {shown} does not exist."))

@@ -4,11 +4,11 @@ use foreplan_value::{ErrorKind, Marks, Type, Value};
 
 use super::accesses::{FailedAccess, is_reported_by_schema_check};
 use super::unknown_attribute::names_in;
-use crate::context::{Context, Met, Rejection};
+use crate::context::{Context, PlanFailure, Rejection};
 use crate::finding::Message;
 use crate::fix::names::respell;
 use crate::rules::{Rule, schema};
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "invalid-index",
@@ -51,14 +51,14 @@ fn check(context: &Context) {
             ErrorKind::DuplicateKey => {
                 let message = Message::new("This `for` expression produces the same key twice.")
                     .with_help("Make the keys unique, or add `...` after the value to group the values by key.");
-                context.reject(met.rejected(message), |_| Vec::new());
+                context.reject(met.rejection(message), |_| Vec::new());
             }
             _ => {}
         }
     }
 }
 
-fn report(context: &Context, met: &Met, collection: &Value, key: &Value, position: Option<usize>) {
+fn report(context: &Context, met: &PlanFailure, collection: &Value, key: &Value, position: Option<usize>) {
     let access = position.and_then(|position| FailedAccess::at(met, position));
     let subject = FailedAccess::subject(access.as_ref(), "The collection");
     let block = access
@@ -82,7 +82,7 @@ fn report(context: &Context, met: &Met, collection: &Value, key: &Value, positio
             format!("{subject} is {}, so it cannot be indexed.", ty.noun()).into()
         }
         (Type::Map(_) | Type::Object(_), _) if matches!(key.ty(), Type::Bool | Type::Number | Type::String) => {
-            Message::new(format!("{subject} has no {noun} with {keyed}.")).with_help(meant(near))
+            Message::new(format!("{subject} has no {noun} with {keyed}.")).with_help(did_you_mean(near))
         }
         (Type::Map(_) | Type::Object(_), _) => {
             format!("{subject} must be indexed with a string, not {}.", key.ty().noun()).into()
@@ -102,5 +102,5 @@ fn report(context: &Context, met: &Met, collection: &Value, key: &Value, positio
         }
     });
     let fix = literal.zip(near).and_then(|(literal, near)| respell(&literal, near));
-    context.reject(Rejection { stays: fix.is_some(), ..met.rejected(message) }, |_| fix.into_iter().collect());
+    context.reject(Rejection { stays: fix.is_some(), ..met.rejection(message) }, |_| fix.into_iter().collect());
 }

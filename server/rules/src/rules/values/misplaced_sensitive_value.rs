@@ -3,7 +3,7 @@ use foreplan_schemas::Mode;
 use foreplan_syntax::{Attribute, Expr, ExprKind, TemplatePart};
 use foreplan_value::Marks;
 
-use crate::context::{Context, Met, Rejection, SchemaConfidence};
+use crate::context::{Context, PlanFailure, Rejection, SchemaConfidence};
 use crate::finding::{Finding, Message, Note, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
@@ -71,7 +71,7 @@ fn is_ephemeral(declaration: &Declaration) -> bool {
     declaration.attribute("ephemeral").is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(true)))
 }
 
-fn sensitive(context: &Context, met: &Met) {
+fn sensitive(context: &Context, met: &PlanFailure) {
     // An ephemeral value has the same mark, so that no message shows it.
     let is_sensitive = |location: &Location| {
         let block = location.source.tree.body.blocks.iter().find(|block| block.span.contains(location.span));
@@ -89,7 +89,7 @@ fn sensitive(context: &Context, met: &Met) {
         let message = Message::new("`for_each` cannot use a sensitive value.")
             .explained("Its keys would be visible in the addresses of the instances.")
             .with_help("If the keys are not secret, wrap them in `nonsensitive`.");
-        return context.reject(Rejection { notes, stays: true, ..met.rejected(message) }, |_| Vec::new());
+        return context.reject(Rejection { notes, stays: true, ..met.rejection(message) }, |_| Vec::new());
     };
     let location = Location { source: met.location.source.clone(), span: output.header() };
     notes.push(Note { message: "this output is not marked `sensitive`".into(), location });
@@ -97,7 +97,7 @@ fn sensitive(context: &Context, met: &Met) {
     let message = Message::new(format!("`output.{name}` contains a sensitive value, but is not marked `sensitive`."))
         .explained("Terraform requires this for the outputs of a root module.")
         .with_help("Add `sensitive = true` to the output.");
-    let mut rejection = met.rejected(message);
+    let mut rejection = met.rejection(message);
     // The value is sensitive whatever the defaults are.
     rejection.premise = rejection.premise.without(Marks::DEFAULT);
     let fixes = |_: &[Location]| {

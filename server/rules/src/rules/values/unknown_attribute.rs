@@ -3,13 +3,13 @@ use foreplan_syntax::{Access, Expr, ExprKind, Name, Span};
 use foreplan_value::{ErrorKind, Marks, Type, Value};
 
 use super::accesses::{FailedAccess, is_reported_by_schema_check};
-use crate::context::{Context, Met, Rejection, SchemaConfidence};
+use crate::context::{Context, PlanFailure, Rejection, SchemaConfidence};
 use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
 use crate::rules::language::about_downloaded_copy;
 use crate::rules::schema::{self, references};
-use crate::wording::{closest, meant};
+use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
     id: "unknown-attribute",
@@ -61,11 +61,11 @@ fn check(context: &Context) {
 }
 
 /// Whether it is an attribute of `each` or `count`, which `undeclared-reference` reports even in unevaluated code.
-fn is_member_of_built_in(met: &Met, position: Option<usize>) -> bool {
+fn is_member_of_built_in(met: &PlanFailure, position: Option<usize>) -> bool {
     position == Some(0) && ["each.", "count."].iter().any(|start| met.location.text().starts_with(start))
 }
 
-fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Option<FailedAccess>) {
+fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, access: Option<FailedAccess>) {
     let (module, Some(expr)) = (&met.node.module, met.expr()) else { return };
     let repeated = |target: Target| module.declaration_of(target)?.repeated_over();
     let subject = FailedAccess::subject(access.as_ref(), "A value in this expression");
@@ -76,7 +76,7 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
         let keys: Vec<Name> = names_in(holder);
         let fixes =
             |_: &[Location]| references::with_key(module, &access.holder, by, keys.first()).into_iter().collect();
-        return context.reject(Rejection { stays: true, ..met.rejected(message) }, fixes);
+        return context.reject(Rejection { stays: true, ..met.rejection(message) }, fixes);
     }
     if let Some(reference) = module.reference(expr)
         && let [Access::Splat(_, splat), ..] = reference.accesses
@@ -92,7 +92,7 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
                 .into_iter()
                 .collect()
         };
-        return context.reject(Rejection { stays: true, ..met.rejected(message) }, fixes);
+        return context.reject(Rejection { stays: true, ..met.rejection(message) }, fixes);
     }
 
     let ty = holder.ty();
@@ -103,7 +103,7 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
             ""
         };
         let message = Message::new(format!("{subject} is {}, so it has no attribute `{name}`.", ty.noun()));
-        return context.reject(met.rejected(message.with_help(advice)), |_| Vec::new());
+        return context.reject(met.rejection(message.with_help(advice)), |_| Vec::new());
     }
     let names = names_in(holder);
     let near = closest(name, names.iter().map(Name::as_str));
@@ -115,12 +115,12 @@ fn report(context: &Context, met: &Met, holder: &Value, name: &Name, access: Opt
     } else {
         "attribute"
     };
-    let message = Message::new(format!("{subject} has no {noun} `{name}`.")).with_help(meant(near));
+    let message = Message::new(format!("{subject} has no {noun} `{name}`.")).with_help(did_you_mean(near));
     let Some((severity, message)) = qualified(context, met, &ty, access.as_ref(), (name, near.is_some()), message)
     else {
         return;
     };
-    let rejection = met.rejected(message).at_most(severity);
+    let rejection = met.rejection(message).at_most(severity);
     let word = word_in(expr, name).map(|span| expr.location_of(span));
     let fixes =
         |_: &[Location]| -> Vec<Fix> { word.iter().zip(near).filter_map(|(word, near)| respell(word, near)).collect() };
@@ -152,7 +152,7 @@ fn word_in(expr: At<Expr>, name: &Name) -> Option<Span> {
 /// downloaded module. None if too little is known about the version in use.
 fn qualified(
     context: &Context,
-    met: &Met,
+    met: &PlanFailure,
     ty: &Type,
     access: Option<&FailedAccess>,
     (name, has_near): (&str, bool),

@@ -5,7 +5,7 @@ use foreplan_syntax::{Expr, ExprKind, Name};
 use foreplan_value::{Error, ErrorKind, Part};
 
 use super::accesses::FailedAccess;
-use crate::context::{Context, Met, Mistake, PerModule, Rejection, SchemaConfidence};
+use crate::context::{Context, Mistake, PerModule, PlanFailure, Rejection, SchemaConfidence};
 use crate::finding::{Message, Note, Severity};
 use crate::rules::{Rule, with_reason};
 use crate::wording::quoted_or;
@@ -58,7 +58,7 @@ fn check(context: &Context) {
                     .at_most(if is_installed { Severity::Warning } else { Severity::Error });
                 Some(Rejection { notes: notes.into_iter().collect(), ..rejection })
             }
-            Cause::NullInput { name } => Some(met.rejected(null_input(name))),
+            Cause::NullInput { name } => Some(met.rejection(null_input(name))),
             _ => None,
         };
         rejection.into_iter().for_each(|rejection| context.reject(rejection, |_| Vec::new()));
@@ -69,8 +69,8 @@ pub fn null_input(name: &str) -> Message {
     Message::new(format!("`{name}` cannot be null.")).explained("The variable has `nullable = false` and no default.")
 }
 
-fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
-    Some(met.rejected(match error.kind() {
+fn in_expression<'a>(met: &'a PlanFailure, error: &Error) -> Option<Rejection<'a>> {
+    Some(met.rejection(match error.kind() {
         ErrorKind::Attribute { holder, name, position } if holder.is_null() => {
             let access = position.and_then(|position| FailedAccess::at(met, position));
             let subject = FailedAccess::subject(access.as_ref(), "A value in this expression");
@@ -83,7 +83,7 @@ fn in_expression<'a>(met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
     }))
 }
 
-fn of_argument<'a>(context: &Context, met: &'a Met, error: &Error) -> Option<Rejection<'a>> {
+fn of_argument<'a>(context: &Context, met: &'a PlanFailure, error: &Error) -> Option<Rejection<'a>> {
     let top = met.top()?;
     let local = if top.kind.text == "provider" { top.label(0)?.clone() } else { ProviderName::asked_for_by(top).local };
     let confidence = SchemaConfidence::of_installed(context.root.providers.named(&met.node.module, &local)?)?;
@@ -91,9 +91,9 @@ fn of_argument<'a>(context: &Context, met: &'a Met, error: &Error) -> Option<Rej
     Some(Rejection { message: rejection.message.assuming(confidence.assumption()), ..rejection })
 }
 
-fn failed_conversion<'a>(met: &'a Met, name: &Name, error: &Error, is_sensitive: bool) -> Rejection<'a> {
+fn failed_conversion<'a>(met: &'a PlanFailure, name: &Name, error: &Error, is_sensitive: bool) -> Rejection<'a> {
     let message = conversion_message(name, error, met.location.path(), is_sensitive);
-    Rejection { marked: met.expr().map(|expr| part_at_fault(expr, error)), ..met.rejected(message) }
+    Rejection { marked: met.expr().map(|expr| part_at_fault(expr, error)), ..met.rejection(message) }
 }
 
 /// The message for a failed conversion. It omits the keys of a sensitive value, and the keys in a variable file, which
