@@ -1,4 +1,4 @@
-//! Holds `foreplan check` against what the real Terraform did with each case.
+//! Compares `foreplan check` with what the real Terraform did in each case.
 
 use foreplan_tests::case::{Case, Expected, cases_folder};
 use foreplan_tests::project::Project;

@@ -1,4 +1,4 @@
-//! docs/faults is made from the bundled faults and quirks. `FOREPLAN_UPDATE_DOCS=1 cargo test` writes it.
+//! docs/faults is generated from the bundled faults and quirks. `FOREPLAN_UPDATE_DOCS=1 cargo test` writes it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -20,7 +20,7 @@ fn table(title: &str, head: &str, rows: Vec<String>) -> String {
     }
 }
 
-fn swept(source: &str, symptom: Symptom) -> Vec<String> {
+fn found_by_testing(source: &str, symptom: Symptom) -> Vec<String> {
     let mut rows: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
     for (_, resource, fault) in faults::all().filter(|(of, _, fault)| *of == source && fault.symptom == symptom) {
         let wrong = fault.attribute.as_ref().map(|name| format!("`.{name}` | ")).unwrap_or_default();
@@ -33,27 +33,30 @@ fn swept(source: &str, symptom: Symptom) -> Vec<String> {
         .collect()
 }
 
-fn kept_by_hand(source: &str) -> Vec<String> {
+fn from_quirks(source: &str) -> Vec<String> {
     let row = |quirk: &quirks::Quirk| {
         let what = match &quirk.mechanism {
             Mechanism::CollapsingSet { argument, .. } => format!("`.{argument}`: length changed"),
             Mechanism::EarlyTagMerge { merged, argument, .. } => format!("`.{merged}`, with `{argument}` unknown"),
             Mechanism::UnknownDefaultTags { merged, defaults, .. } => format!("`.{merged}`, with `{defaults}` unknown"),
             Mechanism::Stale { attribute, inputs, .. } => {
-                format!("`.{attribute}` is stale after a change of {}", quoted(inputs))
+                format!("`.{attribute}` keeps its old value in the plan after a change to {}", quoted(inputs))
             }
             Mechanism::LateReplacement { argument } => format!("changed the planned action, with `{argument}` unknown"),
             Mechanism::DerivedFromUnknown { attribute, arguments } => {
                 format!("`.{attribute}`, with one of {} unknown", quoted(arguments))
             }
-            Mechanism::DroppedChange { argument, .. } => format!("`.{argument}` is left out while it is unknown"),
+            Mechanism::DroppedChange { argument, .. } => {
+                format!("`.{argument}` is left out of the plan while it is unknown")
+            }
             Mechanism::UnknownInSetBlock { block } => format!("`.{block}`: planned set element does not correlate"),
             Mechanism::ChangedByOther { attribute, by, .. } => format!("`.{attribute}` is changed by `{by}`"),
             _ => return None,
         };
         let resources = if quirk.resources.is_empty() { "any type".into() } else { quoted(&quirk.resources) };
         let report = quirk.report.as_ref().map(|url| format!("[report]({url})")).unwrap_or_default();
-        let how = if quirk.case.is_empty() { "read" } else { "measured" };
+        let how =
+            if quirk.case.is_empty() { "based on reports or documentation, not reproduced" } else { "reproduced" };
         Some(format!("{resources} | {what} | {} | {how} {report}", quirk.versions))
     };
     quirks::of(source).iter().filter_map(row).collect()
@@ -63,7 +66,8 @@ fn owners(source: &str) -> Vec<String> {
     let side = |side: &Side| if side.resources.is_empty() { "any type".into() } else { quoted(&side.resources) };
     let row = |overlap: &quirks::Overlap| {
         let other = overlap.other.as_ref().map_or("a second one".into(), side);
-        let how = if overlap.case.is_some() { "measured" } else { "read" };
+        let how =
+            if overlap.case.is_some() { "reproduced" } else { "based on reports or documentation, not reproduced" };
         format!("{} | {other} | {} | {how}", side(&overlap.owner), overlap.what)
     };
     quirks::overlaps(source).iter().map(row).collect()
@@ -73,23 +77,35 @@ fn pages() -> BTreeMap<String, String> {
     let (mut pages, mut rows) = (BTreeMap::new(), Vec::new());
     for source in quirks::sources().chain(faults::all().map(|it| it.0)).collect::<BTreeSet<_>>() {
         let (head, inconsistent) =
-            ("resource | unknown argument | while it", "Provider produced inconsistent final plan");
+            ("resource | unknown argument | when the argument", "Provider produced inconsistent final plan");
         let drifts = quirks::drifts(source).iter().map(|it| format!("{} | {}", quoted(&it.resources), it.because));
         let tables = [
             table(
                 &format!("{inconsistent}: invalid new value"),
-                &format!("{head} | for | versions"),
-                swept(source, Symptom::WrongValue),
+                &format!("{head} | attribute in the error | versions"),
+                found_by_testing(source, Symptom::WrongValue),
             ),
             table(
                 &format!("{inconsistent}: changed the planned action"),
                 &format!("{head} | versions"),
-                swept(source, Symptom::LateReplacement),
+                found_by_testing(source, Symptom::LateReplacement),
             ),
-            table("From reports and applies", "resource | fault | versions | evidence", kept_by_hand(source)),
-            table("Two owners of one thing", "resource | and | both manage | evidence", owners(source)),
-            table("Replaced by every apply", "resource | why", drifts.collect()),
-            table("A change is missing from the plan", &format!("{head} | versions"), swept(source, Symptom::Dropped)),
+            table(
+                "Problems from bug reports and real applies",
+                "resource | fault | versions | evidence",
+                from_quirks(source),
+            ),
+            table(
+                "Two resources that manage the same setting",
+                "resource | other resource | both manage | evidence",
+                owners(source),
+            ),
+            table("Replaced by every apply", "resource | reason", drifts.collect()),
+            table(
+                "A change is missing from the plan",
+                &format!("{head} | versions"),
+                found_by_testing(source, Symptom::Dropped),
+            ),
         ];
         let name = source.rsplit('/').next().unwrap();
         let arguments = |wanted: &[Symptom]| {
@@ -102,16 +118,16 @@ fn pages() -> BTreeMap<String, String> {
             rows.push(format!(
                 "[{name}]({name}.md) | {} | {} | {}",
                 counts.join(" | "),
-                kept_by_hand(source).len(),
+                from_quirks(source).len(),
                 owners(source).len()
             ));
             pages.insert(
                 format!("{name}.md"),
-                format!("# Known faults of {source}\n[How to read this](README.md).\n{}", tables.concat()),
+                format!("# Known faults of {source}\n[How to read this page](README.md).\n{}", tables.concat()),
             );
         }
     }
-    let head = "provider | invalid new value | changed the planned action | missing from the plan | from reports and applies | two owners";
+    let head = "provider | invalid new value | changed the planned action | missing from the plan | from bug reports and real applies | managed by two resources";
     pages.insert("README.md".into(), include_str!("fault_pages.md").to_owned() + &table("By provider", head, rows));
     pages
 }

@@ -1,4 +1,4 @@
-//! Holds what other programs read against their own schemas and linters, which each test installs.
+//! Validates the output for other programs with their own schemas and linters, which each test installs.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

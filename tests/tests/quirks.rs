@@ -1,4 +1,4 @@
-//! Keeps the quirks true to the schemas and the cases.
+//! Checks that the quirks agree with the schemas and the cases.
 
 use std::collections::HashSet;
 

@@ -79,7 +79,7 @@ impl Workspace {
         counts
     }
 
-    /// Gives back the texts that it replaced.
+    /// Writes the texts, and returns those that it replaced.
     fn write(&mut self, texts: &[(PathBuf, String)]) -> Vec<(PathBuf, String)> {
         let write = |(path, text): &(PathBuf, String)| {
             let old = self.checker.store().reader().source(path).text.to_string();

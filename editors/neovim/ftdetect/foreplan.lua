@@ -1,4 +1,4 @@
--- Neovim takes an empty .tf file for TinyFugue, and does not know .tofu or .tftpl.
+-- Neovim detects an empty .tf file as TinyFugue, and does not know .tofu or .tftpl.
 vim.filetype.add({
   extension = {
     tf = "terraform",

@@ -4,7 +4,7 @@ local extensions = { "tf", "tofu", "tfvars", "tftpl", "tftest", "tofutest", "tfm
 ---@type vim.lsp.Config
 return {
   cmd = { "foreplan", "server" },
-  -- `root_dir` turns away any JSON file that is not Terraform.
+  -- `root_dir` rejects JSON files that are not Terraform files.
   filetypes = {
     "terraform",
     "terraform-vars",

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-/** By name, because each Terraform extension has a language id of its own. */
+/** Files are matched by name, because each Terraform extension has a language id of its own. */
 export const TERRAFORM_FILES = "**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json,tftest.json,tofutest.json,tfmock.json,tfquery.json}";
 
 /** The `.hcl` files that are sure to be Terragrunt's or Terraform's. */
@@ -11,7 +11,7 @@ export const TEMPLATE_FILES = "**/*.tftpl";
 /** For a document that has no name yet. */
 export const CONFIGURATION_LANGUAGES = ["foreplan-terraform", "terraform", "opentofu"];
 
-/** A unit may read any of these. The server leaves alone those that none does. */
+/** A Terragrunt unit may read any of these. The server ignores those that no unit reads. */
 export const HCL_FILES = "**/*.hcl";
 
 /**

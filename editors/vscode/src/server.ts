@@ -8,7 +8,7 @@ import { binaryPath, serverSettings } from "./settings";
 
 const VERSION_TIMEOUT_MS = 30_000;
 
-/** A snippet types the quote of its label, and VS Code opens a list only on one that the user types. */
+/** Opens the suggestions in a snippet's label. VS Code does that by itself only when the user types the quote. */
 function openListInLabel(item: vscode.CompletionItem): void {
   const snippet = item.insertText instanceof vscode.SnippetString ? item.insertText.value : "";
   if (/^(resource|data|ephemeral|provider|backend|dynamic|mock_\w+) "\$1"/.test(snippet)) {
@@ -16,7 +16,7 @@ function openListInLabel(item: vscode.CompletionItem): void {
   }
 }
 
-/** The one running language server. Starts and stops take their turn, so two can never run at once. */
+/** Manages the language server. Starts and stops are queued, so that two servers never run at once. */
 export class Server {
   private client: LanguageClient | undefined;
   /** The binary that was last tried, whether or not it started. */
@@ -91,7 +91,7 @@ export class Server {
             (Array.isArray(list) ? list : (list?.items ?? [])).forEach(openListInLabel);
             return list;
           },
-          // The one command downloads from addresses that the workspace names, with the user's keys.
+          // The only command downloads from addresses in the workspace, using the user's credentials.
           executeCommand: (command, parameters, next): unknown =>
             vscode.workspace.isTrusted
               ? next(command, parameters)
@@ -105,7 +105,7 @@ export class Server {
 
   private async explain(binary: string, error: unknown): Promise<void> {
     const isMissing = error instanceof Error && "code" in error && error.code === "ENOENT";
-    const reason = isMissing ? "there is no such program" : String(error);
+    const reason = isMissing ? "the program was not found" : String(error);
     const message = `Foreplan cannot start ${binary}: ${reason}. Set "foreplan.path" to a foreplan binary for this system.`;
     this.output.error(message);
     if ((await vscode.window.showErrorMessage(message, "Open Settings")) !== undefined) {

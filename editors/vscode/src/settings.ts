@@ -25,7 +25,7 @@ export function serverSettings(): ServerSettings {
   };
 }
 
-/** The binary to run. A relative path is one into the workspace, so it too needs trust. */
+/** The binary to run. A relative path points into the workspace, so it is used only if the workspace is trusted. */
 export function binaryPath(extensionPath: string): string {
   const settings = vscode.workspace.getConfiguration("foreplan");
   const { isTrusted, workspaceFolders } = vscode.workspace;

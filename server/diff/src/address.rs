@@ -32,7 +32,7 @@ pub(crate) fn type_of(address: &[AddressStep]) -> &str {
     address.last().filter(|step| !is_call(step)).and_then(|(name, _)| name.split('.').next()).unwrap_or_default()
 }
 
-/// As a plan prints it, without the keys that the files do not tell.
+/// Formats an address as a plan does, without the keys that cannot be determined.
 pub(crate) fn written(address: &[AddressStep]) -> String {
     let step = |(name, key): &AddressStep| match key {
         InstanceKey::Told(key) => format!("{name}{key}"),

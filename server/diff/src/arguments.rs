@@ -1,4 +1,4 @@
-//! How the arguments of an instance differ from those that it was applied with, and what the provider makes of that.
+//! Compares the arguments of an instance with those that it was applied with, and predicts how the provider reacts.
 
 use foreplan_analysis::{Config, EDITED, Field, ResourcePlan, Shape, mark_evident_secrets, unknowns};
 use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
@@ -10,28 +10,38 @@ use crate::ignore::is_filled_in;
 use crate::members::{Member, members};
 use crate::secrets::strings_in;
 
-const UNDECIDED: &str = "the files do not tell whether its value differs";
-const UPSTREAM: &str = "it follows from a change that is not certain";
-const NORMALISED: &str = "the provider may take both values for the same";
+const UNDECIDED: &str = "Foreplan cannot determine whether its value changes";
+const UPSTREAM: &str = "it depends on another change that is not certain";
+const NORMALISED: &str = "the provider may treat the old and the new value as equal";
 
 #[derive(Clone)]
 pub(crate) struct Difference {
     /// The top-level argument or block.
     pub argument: Name,
-    /// With the blocks and the keys inside.
+    /// The full path, including nested blocks and keys.
     pub path: String,
     pub site: Option<Site>,
+    pub origin: WrittenAt,
     /// None for a block.
     pub values: Option<[Value; 2]>,
     /// Its values must not be printed.
     pub is_secret: bool,
     pub replaces: bool,
-    /// Why it may not be so.
+    /// Why the difference or its effect is uncertain.
     pub doubt: Option<&'static str>,
     pub is_unknown: bool,
     /// Only its marking as sensitive differs, which the provider never sees.
     pub is_only_marked: bool,
     pub trail: Trail,
+}
+
+/// Where the old and the new value of a difference are written.
+#[derive(Clone, Default)]
+pub(crate) struct WrittenAt {
+    /// The argument in the base and in the head. None if it is not set, or if the value is an element of a list.
+    pub arguments: [Option<Site>; 2],
+    /// The keys that lead from the argument to the value.
+    pub keys: Vec<Name>,
 }
 
 pub(crate) struct Comparer<'a> {
@@ -47,15 +57,16 @@ struct ArgumentPath<'a> {
     argument: Name,
     path: String,
     site: Option<Site>,
+    origin: WrittenAt,
     field: Option<&'a Field>,
-    /// What a change to a known value does, and what one to an unknown does.
+    /// Whether it forces replacement when it changes to a known value, and to an unknown value.
     replaces: [Replaces; 2],
     doubt: Option<&'static str>,
     /// No schema says whether it is sensitive, and its name does not rule that out.
     may_be_secret: bool,
 }
 
-/// `providers` are the settings of its provider block, before and now.
+/// Lists the differences of an instance. `providers` are the old and the new settings of its provider block.
 pub(crate) fn differences(
     prints: &Fingerprints,
     plan: &ResourcePlan,
@@ -79,6 +90,7 @@ impl<'a> Comparer<'a> {
                 !field.and_then(Field::attribute).is_some_and(|it| it.write_only) && !conventions::is_timeouts(name);
             let place = ArgumentPath {
                 site: after.site().or(outer.and_then(|it| it.site)),
+                origin: WrittenAt { arguments: [before, after].map(|it| Some(it.argument?.site)), keys: Vec::new() },
                 ..self.place(name, field, outer, new)
             };
             match [before.value(), after.value()] {
@@ -95,7 +107,7 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    /// The caller sets its site.
+    /// Builds the path of a nested argument. The caller sets its site.
     fn place(
         &self,
         name: &Name,
@@ -119,14 +131,15 @@ impl<'a> Comparer<'a> {
             // The facts of an attribute that is written as blocks hold for all in it.
             (_, Some(outer)) if outer.field.is_some_and(|it| !it.is_block()) => replaces = outer.replaces,
             (_, Some(outer)) if own[0] == Replaces::NotProbed && outer.replaces[0] == Replaces::Never => {
-                (replaces, doubt) = (outer.replaces, doubt.or(Some("only the block around it was measured")));
+                (replaces, doubt) =
+                    (outer.replaces, doubt.or(Some("Foreplan has replacement data only for the enclosing block")));
             }
             _ => {}
         }
         let path = outer.map_or_else(|| name.to_string(), |outer| format!("{}.{name}", outer.path));
         let argument = outer.map_or(name, |outer| &outer.argument).clone();
         let may_be_secret = field.is_none() && !conventions::is_public_name(name);
-        ArgumentPath { argument, path, site: None, field, replaces, doubt, may_be_secret }
+        ArgumentPath { argument, path, site: None, origin: WrittenAt::default(), field, replaces, doubt, may_be_secret }
     }
 
     fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &ArgumentPath, trail: Trail) {
@@ -148,11 +161,11 @@ impl<'a> Comparer<'a> {
         match () {
             _ if new.is_none() && field.is_some_and(is_filled_in) => return,
             _ if old.is_none() && field.is_some_and(is_filled_in) => {
-                place.doubt =
-                    place.doubt.or((!after.surely_holds_unknown()).then_some("the provider chose its value so far"));
+                place.doubt = place.doubt.or((!after.surely_holds_unknown())
+                    .then_some("it was not set before, and the provider may have chosen the same value"));
             }
             _ if !is_half_set => {}
-            // The old SDK cannot tell null from empty.
+            // The old SDK does not distinguish null from empty.
             _ if self.is_legacy
                 && field.is_some()
                 && (is_empty || set.as_str().is_some_and(|text| text.is_empty())) =>
@@ -186,8 +199,8 @@ impl<'a> Comparer<'a> {
             self.add(&place, None, doubt, false, after.deep_trail());
         } else if is_marked(&before) != is_marked(&after) && !is_secret && !after.is_null() {
             let is_untold = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
-            let doubt =
-                (is_untold(&before) || is_untold(&after)).then_some("the files do not tell whether it is sensitive");
+            let doubt = (is_untold(&before) || is_untold(&after))
+                .then_some("Foreplan cannot determine whether it is sensitive");
             let place = ArgumentPath { replaces: [Replaces::Never; 2], ..place };
             self.add(&place, None, doubt, false, after.deep_trail()).is_only_marked = true;
         }
@@ -195,7 +208,8 @@ impl<'a> Comparer<'a> {
 
     fn value(&mut self, [old, new]: [&Value; 2], place: &ArgumentPath, is_secret: bool) {
         let is_secret = is_secret || old.is_hidden() || new.is_hidden();
-        let inner = |step: String| ArgumentPath {
+        let inner = |step: String, origin: WrittenAt| ArgumentPath {
+            origin,
             path: if is_secret { place.path.clone() } else { format!("{}{step}", place.path) },
             ..place.clone()
         };
@@ -208,7 +222,13 @@ impl<'a> Comparer<'a> {
                 for key in keys {
                     let (absent, place) = (
                         Value::null(Type::Dynamic).with(&new.trail),
-                        inner(format!("[{}]", Value::string(key.clone()))),
+                        inner(
+                            format!("[{}]", Value::string(key.clone())),
+                            WrittenAt {
+                                keys: [&place.origin.keys[..], std::slice::from_ref(key)].concat(),
+                                ..place.origin
+                            },
+                        ),
                     );
                     match [old.get(key), new.get(key)] {
                         [Some(only), None] | [None, Some(only)]
@@ -235,7 +255,9 @@ impl<'a> Comparer<'a> {
             }
             (.., Some(before), Some(after)) if before.len() == after.len() && !matches!(new.ty(), Type::Set(_)) => {
                 let pairs = before.iter().zip(&after).enumerate();
-                pairs.for_each(|(index, (old, new))| self.value([old, new], &inner(format!("[{index}]")), is_secret));
+                pairs.for_each(|(index, (old, new))| {
+                    self.value([old, new], &inner(format!("[{index}]"), WrittenAt::default()), is_secret)
+                });
             }
             _ => self.leaf([old, new], place, is_secret),
         }
@@ -261,7 +283,7 @@ impl<'a> Comparer<'a> {
                 || place.may_be_secret && !strings_in(value).is_empty()
         };
         let is_secret = is_secret || may_hold_secret(old) || may_hold_secret(new);
-        // What may be unknown has the worse of the two effects.
+        // A value that may be unknown gets the worse of the two effects.
         let worse = place
             .replaces
             .into_iter()
@@ -275,7 +297,7 @@ impl<'a> Comparer<'a> {
             is_secret;
     }
 
-    /// Providers pass over the case of some names, a trailing dot or line break, and the layout of a policy.
+    /// Whether two values differ only in what providers may ignore: case, a trailing dot or line break, or JSON layout.
     fn may_be_normalised(&self, values: [&Value; 2], place: &ArgumentPath) -> bool {
         let loose = |value: &Value| match value.as_str() {
             Some(text) if let Ok(json) = serde_json::from_str(text) => self.loosely(&Value::from_json(&json)),
@@ -313,7 +335,8 @@ impl<'a> Comparer<'a> {
         };
         let mut place = place.clone();
         if unlisted.iter().any(|prints| !prints.is_empty()) {
-            place.doubt = place.doubt.or(Some("the files do not tell how many of these blocks there are"));
+            place.doubt =
+                place.doubt.or(Some("the number of these blocks cannot be determined from the configuration"));
         }
         let (shape, is_set) =
             (place.field.and_then(Field::inner), place.field.is_some_and(|it| it.nesting() == Nesting::Set));
@@ -326,7 +349,7 @@ impl<'a> Comparer<'a> {
         let shared = old.len().min(new.len());
         let is_refilled = had_none[1] && place.field.is_some_and(is_filled_in);
         let differs = old.len() != new.len() && !is_refilled || unlisted[0] != unlisted[1];
-        // The old SDK takes a changed member of a set for one that goes and one that comes.
+        // The old SDK treats a changed member of a set as one removal and one addition.
         let whole = if is_set && self.is_legacy && self.found.len() > first {
             [&old[..], &new[..]]
         } else {
@@ -366,7 +389,7 @@ impl<'a> Comparer<'a> {
             let field = shape.field(name).filter(|field| field.is_settable());
             if let (Some(field), [Some(old), Some(new)]) = (field, providers.map(|provider| provider.argument(name))) {
                 let place = self.place(&field.name, Some(field), None, configs[1]);
-                let doubt = Some("the provider may leave what exists where it is");
+                let doubt = Some("the provider may not apply this setting to existing resources");
                 self.value([&old.value, &new.value], &ArgumentPath { site: Some(new.site), doubt, ..place }, false);
             }
         }
@@ -397,7 +420,7 @@ impl<'a> Comparer<'a> {
             let place = ArgumentPath {
                 site: given[1].map(|argument| argument.site),
                 replaces: [Replaces::Never; 2],
-                doubt: is_hidden.then_some("its own tags may hide the default"),
+                doubt: is_hidden.then_some("the resource's own tags may override the default"),
                 ..self.place(&field.name, Some(field), None, configs[1])
             };
             if !self.found.iter().any(|found| found.argument == defaults.own && found.doubt.is_none()) {
@@ -416,17 +439,19 @@ impl<'a> Comparer<'a> {
     ) -> &mut Difference {
         let replaces = place.replaces[usize::from(is_unknown)];
         let of_provider = match replaces {
-            Replaces::NotProbed if self.plan.kind.is_none() => {
-                Some("Foreplan has no schema that says whether it forces replacement")
-            }
+            Replaces::NotProbed if self.plan.kind.is_none() => Some(
+                "Foreplan has no schema for this resource type, so it cannot determine whether this forces replacement",
+            ),
             Replaces::NotProbed => Some("Foreplan has no data on whether it forces replacement"),
-            Replaces::Conditionally => Some("only some changes of it force replacement"),
+            Replaces::Conditionally => Some("only some changes to it force replacement"),
             Replaces::Always | Replaces::Never => None,
         };
         self.found.push_mut(Difference {
             argument: place.argument.clone(),
             path: place.path.clone(),
             site: place.site,
+            // Without a schema, any string that is written in the argument could be a secret.
+            origin: if place.may_be_secret { WrittenAt::default() } else { place.origin.clone() },
             values,
             replaces: replaces != Replaces::Never,
             doubt: doubt.or(place.doubt).or(of_provider),
@@ -438,7 +463,7 @@ impl<'a> Comparer<'a> {
     }
 }
 
-/// `timestamp()` differs in every plan, and the base is taken to be settled.
+/// Whether a value differs in every plan, as `timestamp()` does. The base is assumed to have no pending changes.
 pub(crate) fn is_never_settled(value: &Value) -> bool {
     value.holds_unknown() && value.marks().contains(Marks::IMPURE) && !value.marks().contains(EDITED)
 }

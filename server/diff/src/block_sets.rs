@@ -50,8 +50,8 @@ fn remove_pairs(
     *new = unmatched.into_iter().map(|index| new[index]).collect();
 }
 
-/// Leaves out what two blocks that the provider takes for the same can differ in: defaults, empty values, values that
-/// are not stored or not known, and the order of nested blocks.
+/// Hashes a block without the parts in which equivalent blocks can differ: defaults, empty values, values that are not
+/// stored or not known, and the order of nested blocks.
 fn loose_key(body: &Config, shape: Option<&Shape>, prints: &Fingerprints, with_computed: bool) -> u64 {
     let mut parts = Vec::new();
     for (name, [member]) in members([body]) {

@@ -8,18 +8,18 @@ use foreplan_rules::Note;
 /// The predicted plans of some roots.
 #[derive(Debug, Clone, Default)]
 pub struct Diff {
-    /// Destruction comes first, and what is certain before what is not.
+    /// Destructive changes come first, and certain ones before uncertain ones.
     pub changes: Vec<Change>,
     pub unseen: Vec<Unseen>,
-    /// How many roots, each in one environment, an edit reaches.
+    /// How many combinations of a root and an environment the edit affects.
     pub plans: usize,
-    /// The roots in which something is deleted and its like is created, so that [`Comparison::repair`] may help.
+    /// The roots in which a resource is deleted and a similar one is created, so that [`Comparison::repair`] may help.
     ///
     /// [`Comparison::repair`]: crate::Comparison::repair
     pub with_renames: Vec<PathBuf>,
 }
 
-/// The gravest first.
+/// What a plan does to an instance, ordered from the most to the least severe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Action {
     Delete,
@@ -27,7 +27,7 @@ pub enum Action {
     Forget,
     Update,
     Create,
-    /// To a new address, and nothing else.
+    /// Only the address changes.
     Move,
 }
 
@@ -35,24 +35,24 @@ pub enum Action {
 pub struct Change {
     pub root: PathBuf,
     pub environment: Option<String>,
-    /// As a plan prints it, without the keys that the files do not tell.
+    /// The address as a plan prints it, without the keys that cannot be determined.
     pub address: String,
-    /// If it is in doubt, the worst that may happen.
+    /// The worst possible action, if the change is uncertain.
     pub action: Action,
     /// Why the real plan may have another action. None if it is certain.
     pub doubt: Option<String>,
     pub from: Option<String>,
-    /// Those that force the replacement, or that change in an update.
+    /// The arguments that force the replacement, or that change in an update.
     pub arguments: Vec<String>,
     pub details: Vec<Detail>,
     /// The edited line that causes it.
     pub location: Location,
-    /// From there to the resource.
+    /// The steps from that line to the resource.
     pub trail: Vec<Note>,
-    /// Whether it comes of the change of another resource.
+    /// Whether the change of another resource causes it.
     pub is_cascade: bool,
     pub creates_first: bool,
-    /// It has `prevent_destroy`, so that a plan which destroys it stops.
+    /// Whether it has `prevent_destroy`, which makes a plan that destroys it fail.
     pub is_protected: bool,
     pub holds_data: bool,
 }
@@ -67,20 +67,22 @@ pub struct Detail {
     pub is_certain: bool,
 }
 
-/// Something that an edit reaches and that could not be compared.
+/// Something that an edit affects and that could not be compared.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unseen {
     pub root: PathBuf,
+    /// A short clause for the closing summary, such as "a file has a syntax error".
+    pub cause: &'static str,
     /// What was not compared and why, and what to do about it.
     pub message: String,
-    /// Of the cause, where it has one that is not marked as a mistake already.
+    /// The location of the cause, unless a finding already marks it.
     pub location: Option<Location>,
     pub holds_data: bool,
 }
 
 impl Unseen {
-    pub(crate) fn new(root: &Path, location: Option<&Location>, message: String) -> Unseen {
-        Unseen { root: root.into(), message, location: location.map(Location::as_written), holds_data: false }
+    pub(crate) fn new(root: &Path, location: Option<&Location>, cause: &'static str, message: String) -> Unseen {
+        Unseen { root: root.into(), cause, message, location: location.map(Location::as_written), holds_data: false }
     }
 }
 
@@ -102,8 +104,8 @@ impl Action {
 }
 
 impl Diff {
-    pub fn unseen(root: &Path, message: &str) -> Diff {
-        Diff { unseen: vec![Unseen::new(root, None, message.into())], ..Diff::default() }
+    pub(crate) fn of_crash(root: &Path, message: &str) -> Diff {
+        Diff { unseen: vec![Unseen::new(root, None, "Foreplan crashed", message.into())], ..Diff::default() }
     }
 
     pub fn merged(all: Vec<Diff>) -> Diff {

@@ -9,7 +9,7 @@ use crate::address::{block_at, written};
 use crate::root::ComparedRoots;
 use crate::{Comparison, Diff, Planned, report};
 
-/// Compares the root again with its defaults opaque. What is no longer certain then depends on one.
+/// Compares the root again with opaque defaults. A destruction that is then uncertain depends on a default.
 pub(crate) fn add_doubts(comparison: &Comparison, versions: &ComparedRoots, planned: &Planned, diff: &mut Diff) {
     let uses_defaults = versions.old.iter().chain([&versions.new]).any(|root| {
         root.tree.module.variable_blocks().any(|(name, block)| !block.is_required() && !root.is_given(name))
@@ -30,8 +30,8 @@ pub(crate) fn add_doubts(comparison: &Comparison, versions: &ComparedRoots, plan
         // What follows from another change depends on the same default.
         let of_cause = || by_cause.get(&change.location).copied();
         change.doubt = Some(match variables.get(&change.address).or_else(of_cause) {
-            Some(name) => format!("it assumes that `var.{name}` has its default. Set it with `--var` or `--var-file`"),
-            None => "it assumes that root variables have their defaults. Set them with `--var` or `--var-file`".into(),
+            Some(name) => format!("it assumes that `var.{name}` has its default value. To check another value, set it with `--var` or `--var-file`"),
+            None => "it assumes that root variables have their default values. To check other values, set them with `--var` or `--var-file`".into(),
         });
     }
 }

@@ -16,18 +16,18 @@ use crate::obstacles::tokens;
 pub(crate) struct Edits {
     /// By the site of its value, each attribute that is new or edited, with its first line that is.
     attributes: FxHashMap<Site, Location>,
-    /// All but the files of modules, each with a fingerprint of its new content.
+    /// The edited files other than module configuration, each with a fingerprint of its new content.
     data_files: BTreeMap<PathBuf, u64>,
     /// The folders that gain or lose an entry.
     listings: BTreeSet<PathBuf>,
-    /// Many expressions may have the same pattern.
+    /// A cache, because many expressions may have the same pattern.
     fingerprints: Mutex<FxHashMap<FilePattern, Option<u64>>>,
 }
 
-/// What a root has read of the edits.
+/// The edits that a root has read.
 #[derive(Default)]
 pub(crate) struct Touched {
-    /// By their paths in the layer.
+    /// The files, by their paths in the layer.
     pub files: BTreeSet<PathBuf>,
     /// It listed a folder that gains or loses an entry, if only to look for a file of some name.
     pub has_listing: bool,
@@ -75,8 +75,8 @@ impl Edits {
         }
     }
 
-    /// Leaves values to be compared only by what they are. One that differs in every plan, or that cannot be evaluated,
-    /// then counts as unchanged.
+    /// Forgets which attributes were edited, so that only values are compared. A value that differs in every plan, or
+    /// that cannot be evaluated, then counts as unchanged.
     pub fn forget_attributes(&mut self) {
         self.attributes.clear();
     }
@@ -90,12 +90,12 @@ impl Edits {
         self.listings.range(folder.to_path_buf()..).next().is_some_and(|changed| changed.starts_with(folder))
     }
 
-    /// Whether a file is edited that only evaluation can find a root to read.
+    /// Whether a data file is edited. Only evaluation can show which roots read such a file.
     pub fn has_data_files(&self) -> bool {
         !self.data_files.is_empty()
     }
 
-    /// Of the new content of the edited files that match. None if there are none.
+    /// Fingerprints the new content of the edited files that match. None if there are none.
     pub fn fingerprint_of(&self, pattern: &FilePattern) -> Option<u64> {
         if !self.has_data_files() {
             return None;
@@ -118,7 +118,7 @@ fn attributes(body: &Body) -> Box<dyn Iterator<Item = &Attribute> + '_> {
     Box::new(body.attributes.iter().chain(body.blocks.iter().flat_map(|block| attributes(&block.body))))
 }
 
-/// None if it is as it was, but for its alignment.
+/// Finds the first edited line of an attribute. None if only its alignment changed.
 fn first_new_line(source: &Source, attribute: &Attribute, earlier: Option<&str>) -> Option<Span> {
     let words = |text: &str| text.split_whitespace().collect::<Vec<&str>>().join(" ");
     let text = source.slice(attribute.span);

@@ -20,17 +20,17 @@ pub(crate) struct Environment {
 pub(crate) enum Kind {
     /// foreplan.toml names it, or it has no variable files.
     Stated,
-    /// Its variable file lies in the root's folder, or is named after it.
+    /// Its variable file is in the root's folder, or is named after it.
     Inferred,
     /// Its variable file only sets variables that the root has.
     Guessed,
 }
 
 pub(crate) struct Environments {
-    /// Those of the head apply to both versions, so that an edit of foreplan.toml is no change.
+    /// The head's settings. They apply to both versions, so that editing foreplan.toml does not count as a change.
     settings: Settings,
     pub all: Vec<Environment>,
-    /// Each with its variable files.
+    /// The removed environments, each with its variable files.
     pub removed: Vec<(Unseen, Vec<PathBuf>)>,
 }
 
@@ -43,7 +43,7 @@ impl Environments {
             let existing = || files.iter().filter(|file| exists(base, file)).cloned().collect();
             files.last().is_none_or(|last| exists(base, last)).then(existing)
         };
-        // A root that gets its only named environment has had that one all along.
+        // If a root gains its only named environment, assume that it was always applied with that environment.
         let is_first = old_named.is_empty() && named.len() == 1;
         let mut all: Vec<Environment> = Vec::new();
         for (name, files) in &named {
@@ -138,5 +138,5 @@ fn removed_environment(root: &Path, name: &str) -> Unseen {
         "The environment `{name}` was removed, so its resources are no longer compared. If you no longer need \
          them, destroy them from the base revision before you merge. If it was renamed, check that it still uses the same state."
     );
-    Unseen::new(root, None, message)
+    Unseen::new(root, None, "an environment was removed", message)
 }

@@ -1,4 +1,5 @@
-//! What stays as the state has it: what `ignore_changes` covers, and what the provider fills in once it is not written.
+//! Keeps the values that stay as they are in the state: those under `ignore_changes`, and those that the provider
+//! computes.
 
 use foreplan_analysis::{Argument, Config, Shape};
 use foreplan_schemas::AtCreate;
@@ -7,7 +8,7 @@ use foreplan_value::{Type, Value};
 
 use crate::members::{Member, members};
 
-/// The empty path is all of it.
+/// Copies the stored value at a path into the new configuration. The empty path copies everything.
 pub(crate) fn keep(stored: &Config, config: &mut Config, path: &[Name]) {
     let Some((name, inside)) = path.split_first() else { return *config = stored.clone() };
     let old = stored.arguments.iter().find(|argument| argument.name == *name);

@@ -1,4 +1,4 @@
-//! Answers the plan of the head for the state: what becomes of each instance.
+//! Decides what the plan of the head does to each instance in the state.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -20,7 +20,9 @@ use crate::ignore::{keep, keep_computed};
 use crate::moves::Refactorings;
 use crate::state::{Applied, Object};
 
-pub(crate) const UNTOLD_KEYS: &str = "the files do not tell its instances";
+pub(crate) const UNAVAILABLE_MODULE: &str =
+    "the module is not available, so this entry represents all of its resources";
+pub(crate) const UNTOLD_KEYS: &str = "its instances cannot be determined from the configuration";
 
 pub(crate) struct Judge<'a> {
     pub state: Applied,
@@ -37,26 +39,26 @@ pub(crate) struct Judge<'a> {
     pub named_files: RefCell<FxHashMap<FilePattern, Site>>,
 }
 
-/// What the plan has asked about.
+/// What was recorded while the head was planned.
 #[derive(Default)]
 pub(crate) struct Seen {
     pub verdicts: Vec<ResourceChange>,
     pub blocks: FxHashMap<BlockAddress, Block>,
-    /// The calls that differ and whose module cannot be seen.
+    /// The changed calls whose module is not available.
     pub unseen_calls: Vec<Vec<AddressStep>>,
     /// The arguments that differ, and that cannot be evaluated in one version or in both.
     pub failed_arguments: Vec<(Vec<AddressStep>, Name, Site)>,
 }
 
 pub(crate) struct Block {
-    /// None if the plan stops at it.
+    /// The instance keys. None if they cannot be listed.
     pub keys: Option<FxHashSet<InstanceKey>>,
-    /// If so, a fingerprint of the block and of what it reads.
+    /// If the keys cannot be listed, a fingerprint of the block and of what it reads.
     pub unlisted: Option<u64>,
     /// The trail of its `count` or `for_each`.
     pub repetition: Trail,
     pub header: Site,
-    /// The way from the edit to its instances.
+    /// The trail from the edit to its instances.
     pub cause: Trail,
     pub is_protected: bool,
 }
@@ -65,16 +67,16 @@ pub(crate) struct ResourceChange {
     pub address: Vec<AddressStep>,
     /// The index of its object in the state.
     pub object: Option<usize>,
-    /// None if the plan leaves it alone.
+    /// None if the plan does not change it.
     pub action: Option<Action>,
     pub doubt: Option<String>,
-    /// Those that decide the action come first.
+    /// The differences that decide the action come first.
     pub differences: Vec<Difference>,
     pub cause: Trail,
     pub header: Site,
     pub is_triggered: bool,
     pub creates_first: bool,
-    /// Of an instance that is created or changed.
+    /// The new configuration, if the instance is created or changed.
     pub config: Option<Config>,
 }
 
@@ -124,7 +126,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// A value that fails counts as the same as any other, so it must not hide an edit.
+    /// Records the arguments that cannot be evaluated. They compare equal to any value, and could hide an edit.
     fn note_failures(&self, address: &[AddressStep], configs: [&Config; 2]) {
         let [old, new] = configs.map(|config| {
             let mut failed = Vec::new();
@@ -141,7 +143,7 @@ impl<'a> Judge<'a> {
         self.seen.borrow_mut().failed_arguments.extend(failed);
     }
 
-    /// For an address that the state does not have.
+    /// Plans an instance whose address is not in the state.
     fn new_instance(&self, mut verdict: ResourceChange, premise: &Trail) -> PlannedChange {
         let address = &verdict.address;
         if (0..address.len()).any(|depth| self.state.unlisted.contains_key(&block_at(address, depth))) {
@@ -198,7 +200,9 @@ impl State for Judge<'_> {
         let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
             if is_imported {
                 verdict.action = Some(Action::Update);
-                verdict.doubt = Some("it is imported, and the files do not tell how it differs".into());
+                verdict.doubt = Some(
+                    "it is imported, and Foreplan cannot compare the existing object with the configuration".into(),
+                );
             }
             verdict.config = Some(config.clone());
             return self.new_instance(verdict, &each.premise);
@@ -221,7 +225,7 @@ impl State for Judge<'_> {
             (Some((site, cause)), _) => {
                 let doubt = cause
                     .has(Marks::ASSUMED)
-                    .then(|| "`replace_triggered_by` follows a change that is not certain".into());
+                    .then(|| "`replace_triggered_by` depends on another change that is not certain".into());
                 verdict.is_triggered = true;
                 (Action::Replace, doubt, site, Name::new_static("replace_triggered_by"), cause)
             }
@@ -230,7 +234,8 @@ impl State for Judge<'_> {
                 let doubt = first.doubt.map(|why| format!("`{}`: {why}", first.path));
                 let is_converted =
                     is_retyped && changes::renamed_by_move(type_of(&object.applied_at), type_of(&address)).is_none();
-                let doubt = doubt.or(is_converted.then(|| "the provider converts it from another type".into()));
+                let doubt =
+                    doubt.or(is_converted.then(|| "the provider converts it from another resource type".into()));
                 (action, doubt, first.site.unwrap_or(verdict.header), first.argument.clone(), first.trail.clone())
             }
             (None, None) => {
@@ -249,7 +254,7 @@ impl State for Judge<'_> {
         let mut planned_change = PlannedChange::default();
         (planned_change.cause, planned_change.before) =
             (doubted(&verdict), Some((object.fingerprint(), object.config.clone())));
-        // Without a schema a replacement is a mere guess, which would put all that reads it in doubt.
+        // Without a schema, a replacement is only a guess, and would make everything that reads the resource uncertain.
         if action == Action::Update || plan.kind.is_none() && !verdict.is_triggered {
             planned_change.object = Some(object.fingerprint());
             let updated = found.iter().filter(|it| !it.is_only_marked);
@@ -260,7 +265,7 @@ impl State for Judge<'_> {
             planned_change.unsure = Vec::from_iter(unsure.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
             *config = kept;
         } else {
-            // A replacement takes the ignored values after all.
+            // A replacement uses the new values even of ignored arguments.
             let is_ignored = |argument: &&mut Argument| {
                 ignored.iter().any(|path| path.first().is_none_or(|it| *it == argument.name))
             };
@@ -274,7 +279,7 @@ impl State for Judge<'_> {
         planned_change
     }
 
-    /// Its outputs are taken to stay as they are, since to doubt them would put all that reads them in doubt.
+    /// Assumes that the module's outputs do not change. Otherwise everything that reads them would be uncertain.
     fn unseen_module(
         &self,
         address: &[AddressStep],
@@ -284,7 +289,7 @@ impl State for Judge<'_> {
     ) -> PlannedChange {
         let mut verdict = self.verdict(address, call);
         let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
-            verdict.doubt = Some("the module is not at hand, so this stands for all in it".into());
+            verdict.doubt = Some(UNAVAILABLE_MODULE.into());
             return self.new_instance(verdict, &each.premise);
         };
         let mut planned_change = PlannedChange::kept(object.fingerprint());
@@ -345,7 +350,7 @@ fn doubted(verdict: &ResourceChange) -> Trail {
     if verdict.doubt.is_some() { verdict.cause.join(&assumed(verdict.header)) } else { verdict.cause.clone() }
 }
 
-/// For an object that a `moved` block takes to another type.
+/// Adapts the arguments of an object that a `moved` block moves to another resource type.
 fn retype(object: &mut Object) {
     let Some([from, to]) = changes::renamed_by_move(type_of(&object.applied_at), type_of(&object.address)) else {
         return;

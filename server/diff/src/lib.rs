@@ -1,4 +1,4 @@
-//! Predicts the plan of an edit from two versions of the files, taking the first as applied and settled.
+//! Predicts the plan for an edit from two versions of the files, assuming that the first is fully applied.
 //!
 //! The base is planned once to record its state. The `moved` blocks of the head are applied to that, and the head is
 //! planned against it. Every changed file is compared, or reported as not compared, or read by no root.
@@ -48,7 +48,7 @@ use root::Outcome;
 pub use unread::Scope;
 use variable_files::VariableFiles;
 
-/// The files as they are, beside the files as they were.
+/// A comparison of the current files (the head) with an earlier version (the base).
 pub struct Comparison<'a> {
     head: &'a Checker,
     pub base: Checker,
@@ -57,7 +57,7 @@ pub struct Comparison<'a> {
     variable_files: VariableFiles,
     /// Set while an edit is proven. Every variable file that a root could be given is an environment then.
     proof: Option<&'a Proof<'a>>,
-    /// Of the roots that have been compared. A Terragrunt unit needs those of its dependencies.
+    /// The results for the roots compared so far. A Terragrunt unit needs those of its dependencies.
     outcomes: Mutex<FxHashMap<PathBuf, Arc<Outcome>>>,
 }
 
@@ -90,7 +90,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Of those among the roots that an edit reaches.
+    /// Compares those of the given roots that an edit affects.
     pub fn of_roots(&self, roots: &[PathBuf]) -> Diff {
         unread::merged(&self.outcomes_of(roots))
     }
@@ -109,7 +109,7 @@ impl<'a> Comparison<'a> {
         unread::merged(&[self.outcome(folder, &[])])
     }
 
-    /// One answer for each environment that an edit reaches, or else why it cannot be compared.
+    /// Returns one answer for each environment that an edit affects, or the reason why it cannot be compared.
     fn plan<T>(&self, folder: &Path, answer: impl Fn(&Planned) -> T) -> Vec<Result<T, String>> {
         let mut outcome = Outcome::default();
         let mut answers = Vec::new();

@@ -1,4 +1,4 @@
-//! What the `moved` and `removed` blocks of the head do to the state, and the moves that Terraform implies.
+//! Applies the head's `moved` and `removed` blocks to the state, along with the moves that Terraform implies.
 
 use std::collections::BTreeSet;
 
@@ -36,7 +36,7 @@ impl Refactorings {
                 let Some(to) = block.to().map(|(to, _)| steps_of(&to)) else {
                     let keeps =
                         block.lifecycle("destroy").is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(false)));
-                    // OpenTofu forgets unless it is told to destroy.
+                    // By default, OpenTofu removes the object from the state without destroying it.
                     let is_tofu = root.dialect.engine == foreplan_value::Engine::OpenTofu;
                     let pattern =
                         module().map(|(name, _)| name).chain(from.into_iter().map(|(name, _)| name)).collect();
@@ -60,7 +60,7 @@ impl Refactorings {
         Refactorings { moves: in_order(moves), forgotten, named }
     }
 
-    /// Gives, by the index of each object that moves, the first block that moves it. An implied move has none.
+    /// Moves the objects. Returns the first `moved` block for each moved object, by index. An implied move has none.
     pub fn apply(&self, root: &Root, objects: &mut [Object]) -> FxHashMap<usize, Location> {
         let mut movers = FxHashMap::default();
         let mut index = PatternIndex::new(self.moves.iter().flat_map(|it| [&it.from, &it.to]));
@@ -88,7 +88,8 @@ impl Refactorings {
         movers
     }
 
-    /// A resource that gains or loses `count` keeps its first instance, unless a `moved` block speaks of it.
+    /// Finds an implied move: a resource that gains or loses `count` keeps its first instance, unless a `moved` block
+    /// names it.
     fn implied(&self, root: &Root, address: &[AddressStep]) -> Option<Vec<AddressStep>> {
         const FIRST: InstanceKey = InstanceKey::Told(Key::Index(0));
         let (last, module) =
@@ -134,7 +135,8 @@ fn moved(from: &Pattern, to: &Pattern, address: &[AddressStep]) -> Vec<AddressSt
     to.iter().enumerate().map(step).chain(address[from.len()..].iter().cloned()).collect()
 }
 
-/// What must be free for a move to an address. A whole resource needs all of it, and a module only its instance.
+/// Returns the address that must be free for a move. A whole resource needs all its instances free, and a module only
+/// one.
 fn moved_unit(to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
     let mut unit = address[..to.len()].to_vec();
     let is_whole = to.last().is_some_and(|(_, key)| key.is_none());
@@ -142,7 +144,7 @@ fn moved_unit(to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
     unit
 }
 
-/// A move comes after those that bring something to where it starts.
+/// Sorts moves so that each comes after those that end where it starts.
 fn in_order(moves: Vec<Move>) -> Vec<Move> {
     let mut followers: Vec<Vec<usize>> = vec![Vec::new(); moves.len()];
     let mut waiting = vec![0; moves.len()];
@@ -154,7 +156,7 @@ fn in_order(moves: Vec<Move>) -> Vec<Move> {
     let mut left: BTreeSet<usize> = (0..moves.len()).collect();
     let mut ready: BTreeSet<usize> = left.iter().copied().filter(|number| waiting[*number] == 0).collect();
     let (mut moves, mut ordered): (Vec<Option<Move>>, _) = (moves.into_iter().map(Some).collect(), Vec::new());
-    // In a cycle none is ready, and the first goes first.
+    // In a cycle no move is ready, so take the first one.
     while let Some(next) = ready.pop_first().or(left.first().copied()) {
         left.remove(&next);
         ordered.extend(moves[next].take());

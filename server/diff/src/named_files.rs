@@ -14,7 +14,7 @@ pub(crate) fn unread(edits: &Edits, root: &Root, pattern: &FilePattern, place: &
     likely.map(|file| (file.into(), report(root, file, pattern, place))).collect()
 }
 
-/// Whether a path of which nothing is known may well name a file: the root's text has its name, or decodes its format.
+/// Whether an undetermined path is likely to name a file: the root mentions the file's name, or decodes its format.
 fn is_suggested(root: &Root, file: &Path, place: &Location) -> bool {
     let decoder = match file.extension().and_then(|extension| extension.to_str()) {
         Some("json") => Some("jsondecode"),
@@ -33,11 +33,13 @@ fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> 
     let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
     let advice = match root.unit {
         Some(_) => REVIEW,
-        None => "If a variable decides the path, set it with `--var` or `--var-file`. Otherwise review a real plan.",
+        None => {
+            "If the path depends on a variable, set it with `--var` or `--var-file`. Otherwise, review the output of `terraform plan`."
+        }
     };
     let message = match pattern {
         FilePattern::Exact(_) => format!(
-            "{file} changed, and {at} passes it to a program, a decryption or a module that Foreplan cannot evaluate. \
+            "{file} changed, and {at} passes it to a program, a decryption function or a module that Foreplan cannot evaluate. \
              {REVIEW}"
         ),
         // The path that is read by default may be made from a secret.
@@ -47,9 +49,9 @@ fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> 
         ),
         FilePattern::Anywhere(_) | FilePattern::Wildcard { .. } => {
             format!(
-                "{file} changed, and {at} may read it, by a path that cannot be determined from the files. {advice}"
+                "{file} changed, and {at} may read it. The path there cannot be determined from the configuration. {advice}"
             )
         }
     };
-    Unseen::new(root.folder(), Some(&place), message)
+    Unseen::new(root.folder(), Some(&place), "a changed file could not be evaluated", message)
 }

@@ -1,6 +1,7 @@
-//! What keeps an edit of a root from being compared, and what the user can do about it.
+//! Reports what prevents the comparison of a root, and what the user can do about it.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use foreplan_analysis::{Location, Root, Undetermined, Unit, Version, relative_path};
@@ -11,19 +12,21 @@ use crate::{Comparison, Unseen};
 
 pub(crate) const REVIEW: &str = "Run `terraform plan` and review the result.";
 
-/// None if both versions can be planned. Otherwise what to report, which is nothing if they are the same.
+/// Returns what prevents planning both versions. None if nothing does, and an empty list if they are the same anyway.
 pub(crate) fn blocking(comparison: &Comparison, versions: &ComparedRoots, touched: &Touched) -> Option<Vec<Unseen>> {
     let (root, old) = (&versions.new, versions.old.as_deref());
     let unavailable = touched.files.iter().filter_map(|file| match comparison.layer.covering(file)? {
         (_, Version::UnavailableFile(message) | Version::UnavailableFolder(message)) => Some(message.clone()),
         _ => None,
     });
-    let mut all: Vec<Unseen> = unavailable.map(|message| Unseen::new(root.folder(), None, message)).collect();
+    let mut all: Vec<Unseen> = unavailable
+        .map(|message| Unseen::new(root.folder(), None, "a file of the base revision is not available", message))
+        .collect();
     if all.is_empty() {
         all.extend(broken_file(root, "Fix it, and run `foreplan diff` again."));
     }
     if all.is_empty() {
-        let advice = "That is the base's version of the file, so compare with a revision in which it is valid.";
+        let advice = "The error is in the base revision. Compare with a revision in which the file is valid.";
         all.extend(old.and_then(|old| broken_file(old, advice)));
     }
     all.extend(duplicate(comparison, root));
@@ -36,9 +39,10 @@ pub(crate) fn blocking(comparison: &Comparison, versions: &ComparedRoots, touche
     Some(match (is_skipped(old), is_skipped(root)) {
         (true, true) => Vec::new(),
         (was_skipped, is_skipped) if was_skipped != is_skipped => {
-            let message =
-                format!("This unit is skipped in only one of the versions, so they were not compared. {REVIEW}");
-            vec![Unseen::new(root.folder(), root.anchor(), message)]
+            let message = format!(
+                "This unit is skipped in only one of the versions, so the versions cannot be compared. {REVIEW}"
+            );
+            vec![Unseen::new(root.folder(), root.anchor(), "a unit is skipped in one version", message)]
         }
         _ => missing_source(old, root).into_iter().collect(),
     })
@@ -51,19 +55,21 @@ fn broken_file(root: &Root, advice: &str) -> Option<Unseen> {
         true => format!("{name}: {} {advice}", error.message),
         false => format!("{name} has a syntax error on line {}. {advice}", source.position(error.span.start).line),
     };
-    Some(Unseen::new(root.folder(), None, message))
+    let cause = if source.text.is_empty() { "a file cannot be read" } else { "a file has a syntax error" };
+    Some(Unseen::new(root.folder(), None, cause, message))
 }
 
-/// Only the first of two declarations is evaluated, so an edit of the second would go unnoticed.
+/// Reports a duplicate declaration. Only the first is evaluated, so an edit of the second would go unnoticed.
 fn duplicate(comparison: &Comparison, root: &Root) -> Option<Unseen> {
     let nodes = root.tree.all();
     let place = nodes.iter().flat_map(|node| &node.module.duplicates).find(|it| comparison.layer.has(it.path()))?;
     let (name, line) = (root.name_of(place.path()), place.start().line);
-    let message = format!("{name}:{line} declares a name for the second time. Fix it, and run `foreplan diff` again.");
-    Some(Unseen::new(root.folder(), None, message))
+    let message =
+        format!("{name}:{line} declares a name that is already declared. Fix it, and run `foreplan diff` again.");
+    Some(Unseen::new(root.folder(), None, "a name is declared twice", message))
 }
 
-/// For a unit whose module is not available in one version or in both. None if nothing differs that it is run with.
+/// Reports a unit whose module is not available in one or both versions. None if its source and inputs are unchanged.
 fn missing_source(old: &Root, new: &Root) -> Option<Unseen> {
     let summary = |root: &Root| {
         let unit = root.unit.as_deref()?;
@@ -82,13 +88,13 @@ fn missing_source(old: &Root, new: &Root) -> Option<Unseen> {
              and compare both versions."
         ),
         None => "This unit changed, and its module was not found in both versions. Check its `source`. If the module \
-                 is in another repository, check that out where `source` expects it."
+                 is in another repository, clone that repository to the path that `source` expects."
             .into(),
     };
-    Some(Unseen::new(new.folder(), new.anchor(), message))
+    Some(Unseen::new(new.folder(), new.anchor(), "a module is not available", message))
 }
 
-/// A text without its layout and its comments.
+/// Splits a text into tokens, without whitespace and comments.
 pub(crate) fn tokens(text: &str) -> Vec<String> {
     use foreplan_syntax::TokenKind;
     let tokens =
@@ -96,7 +102,7 @@ pub(crate) fn tokens(text: &str) -> Vec<String> {
     tokens.map(|token| text[token.span.range()].into()).collect()
 }
 
-/// The edits that no plan of the root shows.
+/// Reports the edits that no plan of the root would show.
 pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Unseen> {
     let (Some(old), new) = (&versions.old, &versions.new) else { return Vec::new() };
     let mut all = Vec::from_iter(moved_state(old, new));
@@ -108,8 +114,14 @@ pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Unseen> {
     let differing: BTreeSet<&String> = before.symmetric_difference(&after).map(|(subject, _)| subject).collect();
     for subject in differing {
         let part = units[1].iter().flat_map(|unit| &unit.undetermined).find(|it| it.subject == *subject);
-        let message = format!("The edit changes {subject}, whose value cannot be determined from the files. {REVIEW}");
-        all.push(Unseen::new(new.folder(), part.map(|Undetermined { location, .. }| location), message));
+        let message =
+            format!("The edit changes {subject}, whose value cannot be determined from the configuration. {REVIEW}");
+        all.push(Unseen::new(
+            new.folder(),
+            part.map(|Undetermined { location, .. }| location),
+            "a changed value cannot be determined",
+            message,
+        ));
     }
     let members = |unit: Option<&'_ Unit>| unit.iter().flat_map(|unit| unit.members.clone()).collect::<BTreeSet<_>>();
     for member in members(units[0]).difference(&members(units[1])) {
@@ -122,17 +134,40 @@ fn moved_state(old: &Root, new: &Root) -> Option<Unseen> {
     let (before, after) = (old.state_settings(), new.state_settings());
     let print = |settings: &foreplan_analysis::StateSettings, name: &str| settings.get(name).map(|(print, _)| *print);
     let name = after.keys().chain(before.keys()).find(|name| print(&before, name) != print(&after, name))?;
-    Some(other_state(new.folder(), after.get(name).map(|(_, location)| location), &format!("The backend's `{name}`")))
+    let location = after.get(name).map(|(_, location)| location);
+    Some(other_state(new.folder(), location, BackendChange::of_setting(name)))
 }
 
-/// `setting` starts the sentence.
-pub(crate) fn other_state(root: &Path, location: Option<&Location>, setting: &str) -> Unseen {
-    let setting = if setting.ends_with("`backend`") { "The type of the backend" } else { setting };
+/// A change of the backend that makes Terraform use a different state.
+pub(crate) enum BackendChange<'a> {
+    Type,
+    Setting(&'a str),
+    /// A setting in a file for `-backend-config`.
+    InFile {
+        setting: &'a str,
+        file: &'a OsStr,
+    },
+}
+
+impl<'a> BackendChange<'a> {
+    /// Converts a key of `StateSettings`, which stores the backend's type under `backend`.
+    fn of_setting(name: &'a str) -> Self {
+        if name == "backend" { BackendChange::Type } else { BackendChange::Setting(name) }
+    }
+}
+
+/// Reports that a root will use a different state.
+pub(crate) fn other_state(root: &Path, location: Option<&Location>, change: BackendChange) -> Unseen {
+    let subject = match change {
+        BackendChange::Type => "The type of the backend".into(),
+        BackendChange::Setting(setting) => format!("The backend's `{setting}`"),
+        BackendChange::InFile { setting, file } => format!("The backend's `{setting}` in {}", file.display()),
+    };
     let message = format!(
-        "{setting} changed, so the root will use another state, and its plan may create or destroy everything. Move \
-         the state with `terraform init -migrate-state`, and review a real plan."
+        "{subject} changed, so Terraform will use a different state, and the plan may create or destroy every \
+         resource. Move the state with `terraform init -migrate-state`, and then review the output of `terraform plan`."
     );
-    Unseen::new(root, location, message)
+    Unseen::new(root, location, "the backend changed", message)
 }
 
 pub(crate) fn removed_root(folder: &Path, what_happened: &str) -> Unseen {
@@ -140,14 +175,14 @@ pub(crate) fn removed_root(folder: &Path, what_happened: &str) -> Unseen {
         "{what_happened}, so nothing manages its resources any more. If you no longer need them, destroy them from the \
          base revision before you merge. If it was moved, check that it still uses the same state."
     );
-    Unseen::new(folder, None, message)
+    Unseen::new(folder, None, "a root module or a unit was removed", message)
 }
 
 pub(crate) fn uncompared_dependency(root: &Path, unit: &Path) -> Unseen {
     let message = format!(
-        "This unit depends on {}, in which the edit could not be compared. Run `foreplan diff` on that unit for the \
-         reason.",
+        "This unit depends on {}, where the edit could not be compared. Run `foreplan diff` on that unit to see \
+         the reason.",
         relative_path(root, unit)
     );
-    Unseen::new(root, None, message)
+    Unseen::new(root, None, "a dependency could not be compared", message)
 }

@@ -1,4 +1,4 @@
-//! Finds the addresses that the ends of `moved` blocks cover, without comparing each with each.
+//! Finds the addresses that the ends of `moved` blocks cover, without comparing all pairs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,7 @@ use foreplan_analysis::InstanceKey;
 use foreplan_syntax::Name;
 use rustc_hash::FxHashMap;
 
-/// An address in which a step without a key stands for all its instances.
+/// An address in which a step without a key matches all its instances.
 pub(crate) type Pattern = Vec<(Name, Option<InstanceKey>)>;
 
 /// Which steps of a pattern have a key. However many patterns a root has, they have few shapes.
@@ -18,7 +18,7 @@ pub(crate) struct PatternIndex {
 }
 
 impl PatternIndex {
-    /// It can be asked about these patterns.
+    /// Creates an index that can be queried for these patterns.
     pub fn new<'a>(patterns: impl Iterator<Item = &'a Pattern>) -> PatternIndex {
         PatternIndex { shapes: patterns.map(shape_of).collect(), numbers: FxHashMap::default() }
     }

@@ -14,8 +14,8 @@ use crate::{Action, Change, Comparison, Diff};
 #[derive(Default, Clone)]
 pub(crate) struct Texts(pub BTreeMap<PathBuf, String>);
 
-/// Requires of every root and environment that reads an edited file that it has no new finding, and that its plan after
-/// the edits does nothing but move resources.
+/// Checks that, in every root and environment that reads an edited file, the edits add no finding and only move
+/// resources.
 ///
 /// The edits are sorted. `renamed_variable` is the old and the new name, if they rename a variable.
 pub fn prove_refactoring(proof: &Proof, edits: &[Edit], renamed_variable: Option<[&str; 2]>) -> Result<(), Refusal> {
@@ -71,7 +71,7 @@ pub(crate) fn check_nothing_more_is_hidden(
     let is_new = |message: &&String| before.unseen.iter().all(|known| known.message != **message);
     match after.unseen.iter().map(|it| &it.message).find(is_new).filter(|_| after.unseen.len() > before.unseen.len()) {
         Some(message) => {
-            Err(proof.refusal(root, None, &format!("the result of the edit cannot be checked. {message}")))
+            Err(proof.refusal(root, None, &format!("Foreplan cannot check the result of the edit. {message}")))
         }
         None => Ok(()),
     }

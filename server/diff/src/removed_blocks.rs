@@ -1,4 +1,4 @@
-//! Where the head has the place of a block that only the base declares.
+//! Finds where to mark a removed block in the head's version of its file.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -9,12 +9,13 @@ use foreplan_syntax::{Block, NodeId, Span};
 use foreplan_value::FileId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// By file, and by the start of each header in the base.
+/// The spans in the head, by file and by the start of each header in the base.
 #[derive(Default)]
 pub(crate) struct RemovedBlocks(RefCell<FxHashMap<FileId, FxHashMap<u32, Span>>>);
 
 impl RemovedBlocks {
-    /// The header of the block that took its place, or the line where it was. The header itself if its file is gone.
+    /// Returns the header of the block that replaced it, or the line where it was. If its file is deleted, returns the
+    /// old header.
     pub fn place_of(&self, head: &Checker, header: &Location) -> Location {
         let reader = head.store().reader();
         if reader.resolve(header.path()).is_none() {
@@ -27,7 +28,7 @@ impl RemovedBlocks {
     }
 }
 
-/// Between two blocks that both versions have, the removed ones take the places of the new ones in order.
+/// Aligns two versions of a file. Between two unchanged blocks, removed blocks map to new blocks in order.
 fn aligned(old: &Source, new: &Arc<Source>) -> FxHashMap<u32, Span> {
     let (old_blocks, blocks) = (&old.tree.body.blocks, &new.tree.body.blocks);
     let positions: FxHashMap<NodeId, usize> = blocks.iter().map(|block| block.id).zip(0..).collect();

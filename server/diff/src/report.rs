@@ -1,14 +1,15 @@
-//! From the verdicts on one root to its changes, each with its place and its trail.
+//! Turns the planned actions of one root into changes, each with its location and its trail.
 
 use foreplan_analysis::{AddressStep, EDITED, Location, relative_path};
 use foreplan_rules::{Note, explain};
 use foreplan_schemas::changes::holds_data;
+use foreplan_syntax::{ExprKind, Lexer, TokenKind};
 use foreplan_value::{Event, Step, Trail, Value};
 use rustc_hash::FxHashSet;
 
 use crate::address::{block_at, is_call, is_told, type_of, without_keys, written};
-use crate::arguments::Difference;
-use crate::judge::{Block, ResourceChange, Seen, UNTOLD_KEYS};
+use crate::arguments::{Difference, WrittenAt};
+use crate::judge::{Block, ResourceChange, Seen, UNAVAILABLE_MODULE, UNTOLD_KEYS};
 use crate::removed_blocks::RemovedBlocks;
 use crate::secrets::ChangedSecrets;
 use crate::state::Object;
@@ -31,7 +32,7 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned) -> Diff {
     let mut changes: Vec<Change> = orphans(planned, seen).filter_map(|object| report.of_orphan(object)).collect();
     changes.extend(seen.verdicts.iter().filter_map(|verdict| report.of_verdict(verdict)));
     changes.sort_by(|left, right| (&left.address, left.action).cmp(&(&right.address, right.action)));
-    // Several instances may stand under one address, if their keys are not told.
+    // Several instances may share one address if their keys cannot be determined.
     changes.dedup_by(|later, first| (&later.address, later.action) == (&first.address, first.action));
 
     let with_renames = repair::may_help(planned, seen).then(|| root.to_owned()).into_iter().collect();
@@ -54,7 +55,7 @@ pub(crate) fn orphans<'a>(planned: &'a Planned, seen: &'a Seen) -> impl Iterator
     objects.filter(move |(index, it)| !kept.contains(index) && !is_unlisted(&it.address)).map(|(_, object)| object)
 }
 
-/// The instance of a call that an address lies in, if the head has it and its module cannot be seen.
+/// Returns the call instance that contains an address, if the head declares it and its module is not available.
 pub(crate) fn unseen_call_around<'a>(
     planned: &Planned,
     seen: &Seen,
@@ -124,7 +125,7 @@ impl Report<'_> {
             doubt: verdict.doubt.clone(),
             from: from.map(|from| written(from)),
             arguments,
-            details: verdict.differences.iter().map(|it| detail(it, &self.secrets)).collect(),
+            details: verdict.differences.iter().map(|it| self.detail(it)).collect(),
             is_cascade: verdict.is_triggered
                 || verdict.cause.each_route(EDITED).next().is_some_and(|it| it.steps.iter().any(is_other)),
             creates_first: verdict.creates_first && action == Action::Replace,
@@ -142,13 +143,14 @@ impl Report<'_> {
         let action = if forgetter.is_some() { Action::Forget } else { Action::Delete };
         let note = |location: Location, message: String| (location.clone(), vec![Note { message, location }]);
         let way = match (forgetter, losing.and_then(|block| self.way(&block.cause))) {
-            (Some(header), _) => {
-                note(header.clone(), format!("this takes {} out of the state, and keeps it", written(address)))
-            }
+            (Some(header), _) => note(
+                header.clone(),
+                format!("this block removes {} from the state without destroying it", written(address)),
+            ),
             (None, Some((location, mut trail))) => {
                 let last = trail.pop_if(|_| true).map_or(location.clone(), |note| note.location);
                 trail.push(Note {
-                    message: format!("{} is no longer among the instances", written(address)),
+                    message: format!("{} is no longer one of this block's instances", written(address)),
                     location: last,
                 });
                 (location, trail)
@@ -167,14 +169,49 @@ impl Report<'_> {
         let may_stay = losing.and_then(|block| block.keys.as_ref()).is_some_and(|keys| !keys.iter().all(is_told));
         let doubt = match address.last() {
             _ if may_stay || !address.iter().all(|(_, key)| is_told(key)) => Some(UNTOLD_KEYS),
-            Some(last) if is_call(last) => Some("the module is not at hand, so this stands for all in it"),
+            Some(last) if is_call(last) => Some(UNAVAILABLE_MODULE),
             _ => None,
         };
         let from = (object.applied_at != address).then(|| written(&object.applied_at));
         Some(Change { doubt: doubt.map(String::from), from, ..self.change(address, action, way) })
     }
 
-    /// The edited line, and the notes from there on.
+    /// Describes a difference. A value that cannot be determined is shown as its expression, where that is possible.
+    fn detail(&self, difference: &Difference) -> Detail {
+        let show = |side: usize, value: &Value| {
+            let expression = value.is_opaque().then(|| self.expression(&difference.origin, side)).flatten();
+            let fallback = || if value.is_opaque() { "(cannot be determined)".into() } else { value.to_string() };
+            abridged(&expression.unwrap_or_else(fallback))
+        };
+        Detail {
+            path: difference.path.clone(),
+            values: self.secrets.printable(difference).map(|[old, new]| [show(0, old), show(1, new)]),
+            replaces: difference.replaces,
+            is_certain: difference.doubt.is_none(),
+        }
+    }
+
+    /// Returns the source text of a value in the base (side 0) or the head (side 1). None if it may contain a secret.
+    fn expression(&self, origin: &WrittenAt, side: usize) -> Option<String> {
+        let checker = [&self.comparison.base, self.comparison.head][side];
+        let root = [self.planned.judge.state.root.as_ref(), Some(&self.planned.plan.root)][side]?;
+        let Location { source, span } = checker.store().locate(origin.arguments[side]?)?;
+        let span = origin
+            .keys
+            .iter()
+            .try_fold(&source.attribute_at(span.start)?.value, |expr, key| {
+                let ExprKind::Object(items) = &expr.kind else { return None };
+                items.iter().rfind(|item| item.key.as_str() == Some(key)).map(|item| &item.value)
+            })?
+            .span;
+        let text = source.slice(span);
+        // A comment may contain anything, and cannot be shown on one line with the code after it.
+        let has_comment = Lexer::new(text, 0).any(|token| token.kind == TokenKind::Comment);
+        let has_secret = !root.secrets.text.spans(&source, span).is_empty() || self.secrets.occur_in(text);
+        (!has_comment && !has_secret).then(|| text.into())
+    }
+
+    /// Returns the edited line, and the notes that lead from it to the resource.
     fn way(&self, cause: &Trail) -> Option<(Location, Vec<Note>)> {
         let (store, root) = (self.comparison.head.store(), &self.planned.plan.root);
         let route = cause.each_route(EDITED).next()?;
@@ -182,10 +219,10 @@ impl Report<'_> {
         let edited = self.comparison.edits.place_of(origin.site).cloned();
         let message = match &origin.event {
             Event::Change(foreplan_value::Change::File(path)) => {
-                format!("{} is edited", relative_path(root.folder(), path))
+                format!("{} changed", relative_path(root.folder(), path))
             }
-            _ if edited.is_some() => "this is edited".into(),
-            _ => "this differs from the base".into(),
+            _ if edited.is_some() => "this line changed".into(),
+            _ => "this value differs from the base revision".into(),
         };
         // A template has no places of its own.
         let location = edited
@@ -198,7 +235,7 @@ impl Report<'_> {
         let notes =
             explain(store, &steps).into_iter().map(|note| Note { location: note.location.first_line(), ..note });
         let trail: Vec<Note> = [Note { message, location: location.clone() }].into_iter().chain(notes).collect();
-        // What differs inside someone else's module comes of its version, or of what its call leaves out.
+        // A difference inside a downloaded module is caused by its version, or by an input that the call omits.
         let own = trail.iter().map(|note| &note.location).find(|place| root.owns(place.path()));
         Some((own.unwrap_or(&location).as_written(), trail))
     }
@@ -210,25 +247,17 @@ fn ending(verdict: &ResourceChange, action: Action) -> String {
     match (action, verdict.differences.first()) {
         (Action::Replace, _) if verdict.is_triggered => format!("`replace_triggered_by` {} {address}", verb("replace")),
         (Action::Replace | Action::Update, Some(first)) => {
-            let state = if first.is_unknown { " is known only after apply, and" } else { "" };
+            let state = if first.is_unknown { " is not known until apply, which" } else { "" };
             format!("`{}`{state} {} {address}", first.path, verb(action.name()))
         }
-        (Action::Move, _) => format!("{address} takes the object over"),
+        (Action::Move, _) => format!("{address} is the new address of the existing resource"),
         (Action::Update, None) => format!("{address} is imported"),
         _ => format!("{address} is new"),
     }
 }
 
-fn detail(difference: &Difference, secrets: &ChangedSecrets) -> Detail {
-    let brief = |value: &Value| {
-        let text = if value.is_opaque() { "(not in the files)".into() } else { value.to_string() };
-        let text = text.lines().map(str::trim).collect::<Vec<&str>>().join(" ");
-        text.char_indices().nth(LONGEST_VALUE).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
-    };
-    Detail {
-        path: difference.path.clone(),
-        values: secrets.printable(difference).map(|values| values.each_ref().map(brief)),
-        replaces: difference.replaces,
-        is_certain: difference.doubt.is_none(),
-    }
+/// Puts a text on one line, and cuts it if it is long.
+fn abridged(text: &str) -> String {
+    let text = text.lines().map(str::trim).collect::<Vec<&str>>().join(" ");
+    text.char_indices().nth(LONGEST_VALUE).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -31,7 +31,7 @@ pub(crate) struct Outcome {
     pub may_read: Vec<(PathBuf, Unseen)>,
     /// The units that it depends on, at any distance, in which something was not compared.
     pub uncompared_dependencies: BTreeSet<PathBuf>,
-    /// Of a Terragrunt unit. What was not compared is taken to leave them as they are.
+    /// The changed outputs of a Terragrunt unit. Anything that was not compared is assumed not to change them.
     changed_outputs: BTreeSet<Name>,
 }
 
@@ -51,18 +51,18 @@ impl Outcome {
 }
 
 impl Comparison<'_> {
-    /// `dependents` are the units that wait for this one.
+    /// Compares a root, or returns its cached result. `dependents` are the units that wait for this one.
     pub(crate) fn outcome(&self, folder: &Path, dependents: &[&Path]) -> Arc<Outcome> {
         if let Some(known) = self.outcomes.lock().get(folder) {
             return known.clone();
         }
-        // A fault of ours in one root must not cost the others their changes.
+        // A crash in one root must not lose the results of the others.
         let outcome = catch_crash(|| self.compare(folder, dependents)).unwrap_or_else(|crash| {
             let message = &format!(
-                "Foreplan crashed while it compared this root ({crash}). This is a bug in Foreplan, not in your files. \
-                 Please report it, and review the edit with a real plan."
+                "Foreplan crashed while comparing this root module ({crash}). This is a bug in Foreplan. Please report \
+                 it. {REVIEW}"
             );
-            Outcome { diff: Diff::unseen(folder, message), ..Outcome::default() }
+            Outcome { diff: Diff::of_crash(folder, message), ..Outcome::default() }
         });
         self.outcomes
             .lock()
@@ -82,11 +82,11 @@ impl Comparison<'_> {
             match versions.environment.kind {
                 Kind::Stated if versions.environment.name.is_none() => stated.extend(diff.changes.iter().map(summary)),
                 Kind::Stated => {}
-                // What happens with any inputs is listed once.
+                // A change that happens with any inputs is listed once.
                 _ => diff.changes.retain(|change| !stated.contains(&summary(change))),
             }
             if let (Kind::Guessed, Some(file)) = (versions.environment.kind, planned.environment) {
-                let doubt = || format!("it assumes that this root is applied with {file}");
+                let doubt = || format!("it assumes that this root module is applied with {file}");
                 diff.changes.iter_mut().for_each(|change| _ = change.doubt.get_or_insert_with(doubt));
             }
             diffs.push(diff);
@@ -193,7 +193,7 @@ impl Comparison<'_> {
         touched
     }
 
-    /// False if it is clear without a plan that no edit reaches a root.
+    /// Whether an edit may affect a root. False only if that can be ruled out without a plan.
     fn may_reach(&self, folder: &Path, settings: &Settings) -> bool {
         let (reader, mut touched) = (self.head.store().reader(), Touched::default());
         self.edits.has_data_files() || {
@@ -219,7 +219,7 @@ impl Comparison<'_> {
                 "This unit ends a chain of more than {MAX_DEPENDENTS} dependencies, and the rest of the chain was not \
                  compared. {REVIEW}"
             );
-            outcome.not_compared([Unseen::new(folder, None, message)]);
+            outcome.not_compared([Unseen::new(folder, None, "a chain of dependencies is too long", message)]);
             return ChangedOutputs::new();
         }
         let waiting = [dependents, &[folder]].concat();

@@ -20,7 +20,12 @@ impl<'a> ChangedSecrets<'a> {
         ChangedSecrets(values.flat_map(strings_in).filter(|text| text.len() >= MIN_LENGTH).collect())
     }
 
-    /// The old and the new value, unless one of them holds a secret.
+    /// Whether a text contains one of the secrets.
+    pub fn occur_in(&self, text: &str) -> bool {
+        self.0.iter().any(|secret| text.contains(secret.as_str()))
+    }
+
+    /// Returns the old and the new value, unless one of them contains a secret.
     pub fn printable<'d>(&self, difference: &'d Difference) -> Option<&'d [Value; 2]> {
         let repeats_secret = |values: &[Value; 2]| values.iter().flat_map(strings_in).any(|text| self.0.contains(text));
         difference.values.as_ref().filter(|values| !difference.is_secret && !repeats_secret(values))

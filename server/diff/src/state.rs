@@ -1,7 +1,8 @@
-//! The state that applying the base would leave, recorded from a plan of it in which everything exists.
+//! Records the state that applying the base would produce, from a plan in which everything exists.
 
 use std::cell::{Cell, RefCell};
 use std::path::Path;
+use std::sync::Arc;
 
 use foreplan_analysis::{
     AddressStep, Config, Declaration, Each, Expansion, FilePattern, Location, PlannedChange, Proposal, Root, State,
@@ -17,11 +18,13 @@ use crate::root::ComparedRoots;
 
 #[derive(Default)]
 pub(crate) struct Applied {
+    /// The base version of the root. None if the root is new.
+    pub root: Option<Arc<Root>>,
     pub objects: Vec<Object>,
     pub blocks: FxHashMap<BlockAddress, AppliedBlock>,
-    /// Those whose instances cannot be listed, each with a fingerprint of the block and of what it reads.
+    /// The blocks whose instances cannot be listed, each with a fingerprint of the block and of what it reads.
     pub unlisted: FxHashMap<BlockAddress, u64>,
-    /// The calls whose module is available in only one version, so that neither may look into it.
+    /// The calls whose module is available in only one version. Both versions treat them as unavailable.
     pub hidden: FxHashSet<Name>,
     pub trusts_defaults: bool,
 }
@@ -32,9 +35,9 @@ pub(crate) struct AppliedBlock {
     pub repetition: Trail,
 }
 
-/// An instance of a resource, or of a module that cannot be seen.
+/// An instance of a resource, or of a module that is not available.
 pub(crate) struct Object {
-    /// After the moves.
+    /// The address after all moves.
     pub address: Vec<AddressStep>,
     pub applied_at: Vec<AddressStep>,
     pub config: Config,
@@ -52,7 +55,7 @@ pub(crate) struct Recorder<'a> {
     edits: &'a Edits,
     state: RefCell<Applied>,
     names_an_edit: Cell<bool>,
-    /// The paths that only may name an edited file, each with the first expression that does.
+    /// The paths that might name an edited file, each with the first expression that uses it.
     pub named_files: RefCell<FxHashMap<FilePattern, Site>>,
 }
 
@@ -66,7 +69,12 @@ impl<'a> Recorder<'a> {
         let (old, new) = (versions.old.as_deref().map(calls).unwrap_or_default(), calls(&versions.new));
         let hidden =
             old.into_iter().filter(|(address, was_seen)| new.get(address).is_some_and(|is_seen| is_seen != was_seen));
-        let state = Applied { hidden: hidden.map(|it| it.0).collect(), trusts_defaults, ..Applied::default() };
+        let state = Applied {
+            root: versions.old.clone(),
+            hidden: hidden.map(|it| it.0).collect(),
+            trusts_defaults,
+            ..Applied::default()
+        };
         Recorder {
             prints,
             edits,

@@ -1,4 +1,4 @@
-//! The parts of a plan that an edit reaches and that could not be compared.
+//! Reports the parts of a plan that an edit affects and that could not be compared.
 
 use foreplan_analysis::{AddressStep, Location, Unseen as Reason};
 
@@ -10,13 +10,13 @@ use crate::report::unseen_call_around;
 use crate::{Comparison, Planned, Unseen};
 
 const FIND_THE_CAUSE: &str = "`foreplan check` may show the cause. If you use variable files with `terraform plan`, pass \
-                              them with `--var-file`. Otherwise review a real plan.";
+                              them with `--var-file`. Otherwise, review the output of `terraform plan`.";
 
 pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec<Unseen> {
     let (root, state, store) = (&planned.plan.root, &planned.judge.state, comparison.head.store());
     let header = |block: &BlockAddress| store.locate(seen.blocks.get(block)?.header);
-    let unseen = |place: Option<Location>, message| {
-        Unseen::new(root.folder(), place.as_ref().filter(|place| root.owns(place.path())), message)
+    let unseen = |place: Option<Location>, cause, message| {
+        Unseen::new(root.folder(), place.as_ref().filter(|place| root.owns(place.path())), cause, message)
     };
     let mut all = Vec::new();
 
@@ -27,18 +27,22 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
         let version = match new {
             _ if old == new => continue,
             Some(_) => "",
-            None => " in the base",
+            None => " in the base revision",
         };
         let message = format!(
             "The instances of {address} cannot be listed{version}, because its `count` or `for_each` fails or is not \
              known until apply. {FIND_THE_CAUSE}"
         );
-        all.push(unseen(header(block), message));
+        all.push(unseen(header(block), "some instances cannot be listed", message));
     }
 
     let moved_inside = state.objects.iter().filter_map(|object| unseen_call_around(planned, seen, &object.address));
     for call in seen.unseen_calls.iter().map(Vec::as_slice).chain(moved_inside) {
-        all.push(unseen(header(&block_at(call, call.len() - 1)), unavailable_module(planned, call)));
+        all.push(unseen(
+            header(&block_at(call, call.len() - 1)),
+            "a module is not available",
+            unavailable_module(planned, call),
+        ));
     }
 
     let mut instances = vec![&planned.plan.instance];
@@ -47,8 +51,8 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
         for notice in instance.notices() {
             let Some(place) = store.locate(notice.site) else { continue };
             let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
-            let message = format!("{at} is past a limit of Foreplan: {}. {REVIEW}", notice.message);
-            all.push(unseen(Some(place.first_line()), message));
+            let message = format!("{at} exceeds one of Foreplan's limits: {}. {REVIEW}", notice.message);
+            all.push(unseen(Some(place.first_line()), "a limit was exceeded", message));
         }
     }
 
@@ -57,7 +61,11 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
             "`{name}` of {} cannot be evaluated in one or both versions. {FIND_THE_CAUSE}",
             without_keys(address)
         );
-        all.push(unseen(store.locate(*site).map(|place| place.first_line()), message));
+        all.push(unseen(
+            store.locate(*site).map(|place| place.first_line()),
+            "an argument cannot be evaluated",
+            message,
+        ));
     }
     all
 }
@@ -76,11 +84,11 @@ fn unavailable_module(planned: &Planned, call: &[AddressStep]) -> String {
     let fetch = "Run `foreplan diff --fetch` to download and compare both versions.";
     match found {
         Some((Some(Reason::Missing), ..)) => format!(
-            "{address} changed, and its folder has no configuration. Check its `source`. If that is a git submodule, \
+            "{address} changed, and its folder has no Terraform files. Check its `source`. If that is a git submodule, \
              run `git submodule update --init`."
         ),
         Some((Some(Reason::TooDeep), ..)) => {
-            format!("{address} changed, and it calls itself or lies past a limit on module calls. {REVIEW}")
+            format!("{address} changed, and it calls itself or exceeds Foreplan's limit on module calls. {REVIEW}")
         }
         Some((Some(Reason::NotInstalled), None, _)) => format!(
             "{address} changed, and its `source` or `version` cannot be determined. Set the variables that they use \
@@ -90,9 +98,9 @@ fn unavailable_module(planned: &Planned, call: &[AddressStep]) -> String {
             format!("{address} changed, and its module `{package}` is not downloaded. {fetch}")
         }
         Some((None, _, true)) => format!(
-            "{address} changed, and the module that the base calls was not found. If that one is remote, run \
+            "{address} changed, and the module that the base revision calls was not found. If it is remote, run \
              `foreplan diff --fetch`."
         ),
-        _ => format!("{address} changed, and the base's version of its module is not downloaded. {fetch}"),
+        _ => format!("{address} changed, and the module that the base revision calls is not downloaded. {fetch}"),
     }
 }

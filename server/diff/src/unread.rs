@@ -10,12 +10,12 @@ use foreplan_schemas::changes::{holds_data, selects_state};
 use foreplan_syntax::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::obstacles::{other_state, removed_root, tokens, uncompared_dependency};
+use crate::obstacles::{BackendChange, other_state, removed_root, tokens, uncompared_dependency};
 use crate::root::Outcome;
 use crate::variable_files::is_sample;
 use crate::{Comparison, Diff, Unseen};
 
-/// What a comparison answers for.
+/// The folders and roots that a comparison must cover.
 pub struct Scope<'a> {
     /// The folders that the user asked about.
     pub folders: &'a [PathBuf],
@@ -73,11 +73,11 @@ fn is_module(checker: &Checker, folder: &Path) -> bool {
     checker.store().reader().listing(folder).iter().any(|entry| FileKind::of(Path::new(&entry.name)).marks_module())
 }
 
-/// For a link to a module that nothing calls, so that it may be a root.
+/// Reports a changed link to a module that nothing calls, and that may therefore be a root.
 fn changed_link(path: &Path) -> Unseen {
-    let message = "This was a symbolic link to a module, and it was deleted or now leads elsewhere. If Terraform is run \
-                   in it, review a real plan.";
-    Unseen::new(path, None, message.into())
+    let message = "This symbolic link to a module was deleted or now has a different target. If you run Terraform in it, \
+                   review the output of `terraform plan`.";
+    Unseen::new(path, None, "a symbolic link changed", message.into())
 }
 
 fn removed_roots(comparison: &Comparison, changed: &[(&Path, &Version)]) -> Vec<Unseen> {
@@ -94,7 +94,7 @@ fn removed_roots(comparison: &Comparison, changed: &[(&Path, &Version)]) -> Vec<
     roots.iter().filter(|root| folders.contains(root.as_path())).filter_map(|root| removed(comparison, root)).collect()
 }
 
-/// None if the root managed nothing.
+/// Reports a removed root. None if it managed no resources.
 fn removed(comparison: &Comparison, folder: &Path) -> Option<Unseen> {
     let root = load_root(&comparison.base.store().reader(), folder, &comparison.head.settings_of(folder).0);
     let nodes = root.tree.all();
@@ -108,10 +108,11 @@ fn removed(comparison: &Comparison, folder: &Path) -> Option<Unseen> {
     if resources().next().is_none() && !is_incomplete {
         return None;
     }
-    let what = if root.unit.is_some() { "This unit was deleted or moved" } else { "This root was deleted or moved" };
+    let what =
+        if root.unit.is_some() { "This unit was deleted or moved" } else { "This root module was deleted or moved" };
     let mut unseen = removed_root(folder, what);
     if let Some((node, name)) = resources().find(|(_, name)| holds_data(&name.kind)) {
-        unseen.message += &format!(" Its `{}` holds data.", node.address_of(name));
+        unseen.message += &format!(" Its resource `{}` stores data.", node.address_of(name));
         unseen.holds_data = true;
     }
     let first_file = || Some(Location { source: root.tree.module.sources.first()?.clone(), span: Default::default() });
@@ -119,18 +120,18 @@ fn removed(comparison: &Comparison, folder: &Path) -> Option<Unseen> {
     Some(unseen)
 }
 
-/// For a file that is passed to `init` with `-backend-config`, and that selects another state than it did.
+/// Reports a `-backend-config` file that now selects a different state.
 fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Unseen> {
     let [old, new] = versions_of(comparison, path, is_named_for_backend(path) && !FileKind::of(path).marks_unit())?;
     let (before, after) = (values_in(&old), values_in(&new));
     let mut names = before.keys().chain(after.keys()).filter(|name| sets_a_state(&before) && selects_state(name));
     let name = names.find(|name| before.get(*name) != after.get(*name))?;
     let location = new.tree.body.attribute(name).map(|it| Location { source: new.clone(), span: it.name.span });
-    let setting = format!("The backend's `{name}` in {}", path.file_name()?.display());
-    Some(other_state(path.parent()?, location.as_ref(), &setting))
+    let change = BackendChange::InFile { setting: name, file: path.file_name()? };
+    Some(other_state(path.parent()?, location.as_ref(), change))
 }
 
-/// For a variable file whose values changed, and that was matched to no root.
+/// Reports a variable file whose values changed and that matches no root.
 fn unmatched_variables(comparison: &Comparison, variables: &RootVariables, path: &Path) -> Option<Unseen> {
     let (folder, name) = path.parent().zip(path.file_name())?;
     let [old, new] = versions_of(comparison, path, holds_variables(comparison, variables, path) && !is_sample(path))?;
@@ -141,16 +142,16 @@ fn unmatched_variables(comparison: &Comparison, variables: &RootVariables, path:
     }
     let is_deleted = comparison.head.store().reader().resolve(path).is_none();
     let message = format!(
-        "{} {}, and no root was compared with it. Name it in an environment in foreplan.toml, or pass it with \
-         `--var-file`. If no root uses it, add it to `exclude` in foreplan.toml.",
+        "{} {}, but Foreplan found no root module that uses it. Add it to an environment in foreplan.toml, or pass it \
+         with `--var-file`. If no root module uses it, add it to `exclude` in foreplan.toml.",
         name.display(),
         if is_deleted { "was deleted" } else { "changed" },
     );
     let location = (!is_deleted).then(|| Location { source: new, span: Default::default() });
-    Some(Unseen::new(folder, location.as_ref(), message))
+    Some(Unseen::new(folder, location.as_ref(), "a variable file matches no root module", message))
 }
 
-/// `-var-file` takes a file of any name, so one that sets nothing but the variables of a root counts too.
+/// Whether a file sets variables. `-var-file` accepts any name, so a file that only sets a root's variables counts too.
 fn holds_variables(comparison: &Comparison, variables: &RootVariables, path: &Path) -> bool {
     let may_be_one = ["json", "hcl", "vars", "tfvar"].iter().any(|it| path.extension() == Some(it.as_ref()));
     if FileKind::of(path).is_plan_input() || !may_be_one {
@@ -163,12 +164,12 @@ fn holds_variables(comparison: &Comparison, variables: &RootVariables, path: &Pa
     source.tree.errors.is_empty() && body.blocks.is_empty() && roots.is_some_and(|roots| roots.iter().any(has_all))
 }
 
-/// An edit must not be able to exclude itself from the comparison.
+/// Reports a changed module that the same edit excludes. An edit must not be able to hide itself from the comparison.
 fn newly_excluded(comparison: &Comparison, path: &Path) -> Option<Unseen> {
     let is_new = FileKind::of(path).marks_module() && comparison.head.excludes(path) && !comparison.base.excludes(path);
     let message = "This module was changed and also added to `exclude` in foreplan.toml. Merge the change first, and \
                    exclude the module in a separate pull request.";
-    is_new.then(|| Unseen::new(path.parent().unwrap_or(path), None, message.into()))
+    is_new.then(|| Unseen::new(path.parent().unwrap_or(path), None, "a changed module was excluded", message.into()))
 }
 
 fn versions_of(comparison: &Comparison, path: &Path, is_wanted: bool) -> Option<[Arc<Source>; 2]> {
@@ -180,7 +181,7 @@ fn is_named_for_backend(path: &Path) -> bool {
         && path.iter().rev().take(2).any(|name| name.to_string_lossy().to_lowercase().contains("backend"))
 }
 
-/// Tells a backend's settings from the inputs of a root that is called `backend`.
+/// Distinguishes a backend's settings from the inputs of a root that is named `backend`.
 fn sets_a_state(values: &BTreeMap<&str, Vec<String>>) -> bool {
     ["bucket", "key", "container_name", "prefix", "conn_str"].iter().any(|name| values.contains_key(name))
 }

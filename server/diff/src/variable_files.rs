@@ -12,7 +12,7 @@ const SAMPLE_WORDS: [&str; 5] = ["dist", "example", "sample", "skeleton", "templ
 
 #[derive(Default)]
 pub(crate) struct VariableFiles {
-    /// By the folder of the nearest module around them.
+    /// The files, by the folder of the nearest enclosing module.
     inside: FxHashMap<PathBuf, Vec<PathBuf>>,
     /// By the name of a module's folder, the files that have it as their own name or as their folder's.
     named_after: FxHashMap<String, Vec<PathBuf>>,
@@ -27,7 +27,7 @@ pub(crate) struct Match {
 }
 
 impl VariableFiles {
-    /// Of both versions.
+    /// Collects the variable files of both versions.
     pub fn of(inventory: &Inventory, layer: &Layer) -> VariableFiles {
         let edited = layer.paths().filter(|path| FileKind::of(path) == FileKind::Variables);
         let mut all: Vec<&Path> = inventory.variable_files.iter().map(PathBuf::as_path).chain(edited).collect();
@@ -77,7 +77,8 @@ impl VariableFiles {
     }
 }
 
-/// Puts each shared file beneath the files in and below its folder. One that lies beneath none is an environment itself.
+/// Layers each shared file under the files in and below its folder. A shared file with no such files is its own
+/// environment.
 fn layered(matched: &[(&PathBuf, bool)]) -> Vec<Match> {
     let (mut shared, specific): (Vec<_>, Vec<_>) = matched.iter().partition(|(path, _)| has_word(path, &SHARED_WORDS));
     shared.sort_by_key(|(path, _): &(&PathBuf, bool)| path.iter().count());

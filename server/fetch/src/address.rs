@@ -1,4 +1,4 @@
-//! What kind of place a source names.
+//! Parses the address in a module's `source`.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use url::Url;
 use crate::archive::Format;
 
 const GIT_SCHEMES: [&str; 5] = ["https", "http", "ssh", "git", "file"];
-/// Their addresses look like a registry's, and are git repositories.
+/// Hosts whose addresses look like registry addresses but are git repositories.
 const FORGES: [&str; 2] = ["github.com", "bitbucket.org"];
 
 #[derive(Debug, PartialEq)]
@@ -36,7 +36,7 @@ pub struct Repository {
     /// A branch, a tag or a commit, and nothing that git would read as more.
     pub reference: Option<String>,
     pub name: String,
-    /// A shorthand may go on past the repository.
+    /// The subfolder, which a shorthand address may have after the repository.
     pub folder: String,
 }
 
@@ -47,9 +47,9 @@ impl fmt::Display for RegistryModule {
 }
 
 impl Address {
-    /// `source` has no `//` folder.
+    /// Parses a source that has no `//` subfolder.
     pub fn parse(source: &str, engine: Engine) -> Result<Address> {
-        ensure!(!source.contains(char::is_control), "the address has a control character");
+        ensure!(!source.contains(char::is_control), "the address contains a control character");
         let forced = source.split_once("::").filter(|(kind, _)| kind.chars().all(|it| it.is_ascii_alphanumeric()));
         let (kind, rest) = forced.map_or((None, source), |(kind, rest)| (Some(kind), rest));
         if let Some(module) = registry_module(source, engine) {
@@ -62,7 +62,9 @@ impl Address {
             (None | Some("http" | "https"), _) if rest.starts_with("http://") || rest.starts_with("https://") => {
                 web(rest)
             }
-            _ => bail!("only registries, git and HTTP archives are fetched (`terraform get` installs the rest)"),
+            _ => bail!(
+                "Foreplan downloads only from registries, git repositories and HTTP archives; run `terraform get` to install this module"
+            ),
         }
     }
 }
@@ -104,8 +106,12 @@ fn shorthand(source: &str) -> Option<(String, String)> {
 }
 
 fn repository(written: &str, folder: String) -> Result<Address> {
-    let mut url = Url::parse(written).context("the address is no URL")?;
-    ensure!(GIT_SCHEMES.contains(&url.scheme()), "git is used only over {}", GIT_SCHEMES.join(", "));
+    let mut url = Url::parse(written).context("the address is not a valid URL")?;
+    ensure!(
+        GIT_SCHEMES.contains(&url.scheme()),
+        "a git address must use one of these protocols: {}",
+        GIT_SCHEMES.join(", ")
+    );
     let reference = url.query_pairs().find(|(name, _)| name == "ref").map(|(_, value)| value.into_owned());
     let reference = reference.filter(|name| !name.is_empty());
     url.set_query(None);
@@ -113,20 +119,23 @@ fn repository(written: &str, folder: String) -> Result<Address> {
     // These reach `ssh` as arguments of their own.
     let parts = [url.username(), url.host_str().unwrap_or_default(), url.path().trim_start_matches('/')];
     let is_option = |part: &str| percent_encoding::percent_decode_str(part).next() == Some(b'-');
-    ensure!(!url.cannot_be_a_base() && !parts.into_iter().any(is_option), "git could take the address for an option");
+    ensure!(
+        !url.cannot_be_a_base() && !parts.into_iter().any(is_option),
+        "the address is not allowed, because git could read part of it as an option"
+    );
     let is_name = |name: &String| {
         !name.starts_with(['-', '+']) && !name.contains(|it: char| it.is_control() || " :*?[\\^~".contains(it))
     };
-    ensure!(reference.as_ref().is_none_or(is_name), "`ref` is no name of a branch, a tag or a commit");
+    ensure!(reference.as_ref().is_none_or(is_name), "`ref` is not a valid branch, tag or commit");
     Ok(Address::Git(Repository { name: short_name(url.path()), url, reference, folder }))
 }
 
 fn web(written: &str) -> Result<Address> {
-    let mut url = Url::parse(written).context("the address is no URL")?;
+    let mut url = Url::parse(written).context("the address is not a valid URL")?;
     let named = url.query_pairs().find(|(name, _)| name == "archive").map(|(_, value)| format!(".{value}"));
     let format = Format::of(named.as_deref().unwrap_or(url.path()));
-    ensure!(format.is_some() || named.is_none(), "this kind of archive is not known");
-    // The others are left byte for byte, since they may be signed.
+    ensure!(format.is_some() || named.is_none(), "this archive format is not supported");
+    // Other parameters are kept exactly, because they may be signed.
     let others = url.query().unwrap_or_default().split('&');
     let mut query: Vec<&str> =
         others.filter(|it| !(it.is_empty() || it.starts_with("archive=") || it.starts_with("checksum="))).collect();
@@ -139,7 +148,7 @@ fn web(written: &str) -> Result<Address> {
     })
 }
 
-/// The last word of a path, as it may stand in the name of a folder.
+/// Returns the last word of a path, in a form that is safe in a folder name.
 pub fn short_name(path: &str) -> String {
     let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     last.chars().take_while(|it| it.is_ascii_alphanumeric() || "-_".contains(*it)).take(40).collect()

@@ -1,4 +1,4 @@
-//! Unpacks the plain files of an archive. As with the engines, its links are not made.
+//! Unpacks the regular files of an archive. Links are skipped, as Terraform does.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
@@ -18,7 +18,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// By the ending of a name.
+    /// Determines the format from a file extension.
     pub fn of(name: &str) -> Option<Format> {
         let endings = [
             (".zip", Format::Zip),
@@ -34,7 +34,7 @@ impl Format {
     }
 }
 
-/// `folder` does not exist yet.
+/// Unpacks an archive into `folder`, which must not exist yet.
 pub fn unpack(archive: &Path, format: Format, folder: &Path) -> Result<()> {
     fs::create_dir(folder)?;
     let (file, mut target) = (BufReader::new(File::open(archive)?), Target { folder, bytes: 0, entries: 0 });
@@ -53,7 +53,7 @@ pub fn unpack(archive: &Path, format: Format, folder: &Path) -> Result<()> {
         Format::TarBz2 => Box::new(bzip2::read::MultiBzDecoder::new(file)),
         Format::TarXz => Box::new(lzma_rust2::XzReader::new(file, true)),
     };
-    // What is skipped or read as a header counts against no file.
+    // Skipped entries and headers do not count towards the size of any file, so limit the whole stream too.
     let mut tar = tar::Archive::new(stream.take(2 * MAX_BYTES));
     for entry in tar.entries()? {
         let mut entry = entry?;
@@ -70,10 +70,10 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
-    /// The sizes that an archive states are not trusted.
+    /// Adds an entry, counting its real size. The sizes that an archive declares are not trusted.
     fn add(&mut self, name: &Path, is_file: bool, content: &mut dyn Read) -> Result<()> {
         let stays_inside = name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        ensure!(stays_inside, "an entry lies outside its folder");
+        ensure!(stays_inside, "it contains a path that leads outside its folder");
         self.entries += 1;
         if is_file {
             let path = self.folder.join(name);

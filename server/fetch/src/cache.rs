@@ -1,5 +1,5 @@
-//! Writes to the cache. All is made in a scratch folder and renamed into place, a package before its record, so that
-//! a run which is killed leaves nothing half there, and runs may overlap without a lock.
+//! Writes to the cache. Everything is created in a scratch folder and renamed into place, a package before its record.
+//! A killed run therefore leaves nothing incomplete, and runs can overlap without a lock.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,14 +10,14 @@ use foreplan_analysis::{ModuleCache, Package, relative_path};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-/// For a download, and for the files of one package.
+/// The size limit for a download, and for the files of one package.
 pub const MAX_BYTES: u64 = 256 << 20;
 pub const MAX_FILES: usize = 100_000;
 /// A scratch folder this old belongs to a run that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub fn too_large() -> String {
-    format!("it is over {} MiB or {MAX_FILES} files", MAX_BYTES >> 20)
+    format!("it exceeds the limit of {} MiB or {MAX_FILES} files", MAX_BYTES >> 20)
 }
 
 pub struct Cache {
@@ -44,7 +44,7 @@ impl Cache {
         TempDir::new_in(&self.scratch).context("cannot write to the cache")
     }
 
-    /// `digest` tells its content apart, so a folder that is there already has the same.
+    /// Moves a package into the cache. `digest` identifies its content, so an existing folder has the same files.
     pub fn keep(&self, files: &Path, name: &str, digest: &str) -> Result<PathBuf> {
         confine(files)?;
         let folder = self.layout.packages().join(format!("{name}-{digest:.20}"));
@@ -79,11 +79,11 @@ fn confine(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A `*` stands for the one folder that is there, as at the top of a forge's archive.
+/// Resolves a subfolder of a package. `*` matches the only folder at its level, as at the top of a GitHub archive.
 pub fn folder_in(package: &Path, inside: &str) -> Result<PathBuf> {
     let mut folder = package.to_owned();
     for name in inside.split('/').filter(|name| !matches!(*name, "" | ".")) {
-        ensure!(name != ".." && !name.contains(['\\', ':']), "its folder lies outside the package");
+        ensure!(name != ".." && !name.contains(['\\', ':']), "the subfolder in the address is outside the package");
         let mut entries = fs::read_dir(&folder)?.flatten().filter(|entry| name == "*" || entry.file_name() == name);
         let only = entries.next().filter(|entry| entries.next().is_none() && entry.path().is_dir());
         folder = only.with_context(|| format!("the package has no folder `{inside}`"))?.path();

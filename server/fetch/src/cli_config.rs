@@ -1,4 +1,4 @@
-//! The tokens and the hosts in the engines' own settings.
+//! Reads registry tokens and hosts from the CLI configuration of Terraform and OpenTofu.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::address::host_key;
 
 pub const MODULE_SERVICE: &str = "modules.v1";
 
-/// Each by the host's key.
+/// The settings, by normalized host name.
 #[derive(Default)]
 pub struct CliConfig {
     pub tokens: BTreeMap<String, String>,
@@ -33,7 +33,7 @@ impl CliConfig {
         Ok(config)
     }
 
-    /// No error quotes the file, any word of which may be a token.
+    /// Reads one file. Errors never quote it, because any word in it may be a token.
     fn add(&mut self, file: &Path) -> Result<()> {
         let text = match fs::read_to_string(file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
@@ -69,7 +69,7 @@ impl CliConfig {
     }
 }
 
-/// Later ones win.
+/// Lists the configuration files. Later files override earlier ones.
 fn files() -> Vec<PathBuf> {
     let (home, settings) = (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
     let credentials = [settings.join("opentofu"), settings.join("terraform.d"), home.join(".terraform.d")];
@@ -84,7 +84,7 @@ fn files() -> Vec<PathBuf> {
             home.join(".tofurc"),
         ]),
     }
-    // With no home, a file in the working folder must not stand in.
+    // Without a home folder the paths are relative, and files in the working folder must not be used.
     files.retain(|file| file.is_absolute());
     files
 }

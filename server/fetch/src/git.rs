@@ -23,7 +23,7 @@ const OF_ANOTHER_REPOSITORY: [&str; 7] = [
     "GIT_NAMESPACE",
 ];
 
-/// Gives the id of the commit. `folder` does not exist yet, and is left with the files alone.
+/// Checks out the files into the new `folder`, without `.git`. Returns the id of the commit.
 pub fn check_out(repository: &Repository, folder: &Path, timeout: Duration) -> Result<String> {
     fs::create_dir(folder)?;
     let attempt = |arguments: &[&str]| run(arguments, folder, timeout);
@@ -33,7 +33,8 @@ pub fn check_out(repository: &Repository, folder: &Path, timeout: Duration) -> R
     let reference = repository.reference.as_deref().unwrap_or("HEAD");
     let names = match attempt(&["fetch", "--quiet", "--depth=1", "--no-tags", "--", "origin", reference])? {
         Ok(_) => vec!["FETCH_HEAD".to_owned()],
-        // A shortened id cannot be asked for, and some servers give only whole histories. This is the retry, too.
+        // An abbreviated commit id cannot be fetched, and some servers do not support shallow fetches. This also
+        // retries.
         Err(_) => {
             let refs =
                 ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/remotes/origin/HEAD"];
@@ -43,17 +44,20 @@ pub fn check_out(repository: &Repository, folder: &Path, timeout: Duration) -> R
         }
     };
     let commit_of = |name: &String| git(&["rev-parse", "--quiet", "--verify", &format!("{name}^{{commit}}")]).ok();
-    let commit = names.iter().find_map(commit_of).with_context(|| format!("the repository has no `{reference}`"))?;
+    let commit = names
+        .iter()
+        .find_map(commit_of)
+        .with_context(|| format!("the repository has no branch, tag or commit named `{reference}`"))?;
     git(&["checkout", "--quiet", "--detach", &commit])?;
     if folder.join(".gitmodules").is_file() {
-        // Most are for the tests of a module, and it is of use without them.
+        // Failures are ignored, because most submodules are only for a module's tests.
         let _ = attempt(&["submodule", "--quiet", "update", "--init", "--recursive"])?;
     }
     fs::remove_dir_all(folder.join(".git"))?;
     Ok(commit)
 }
 
-/// Gives what git prints, or else why it failed. It is an error if git cannot be run, or takes too long.
+/// Runs git, and returns its output or why it failed. The outer error means that git could not run or timed out.
 fn run(arguments: &[&str], folder: &Path, timeout: Duration) -> Result<Result<String, String>> {
     // Not pipes, which a helper that outlives git would hold open.
     let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);

@@ -20,19 +20,19 @@ use crate::cache::{MAX_BYTES, too_large};
 const MAX_REDIRECTS: usize = 10;
 const MAX_PAGE_BYTES: u64 = 32 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-/// Before each further try.
+/// The pause before each retry.
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 
 pub struct Client(Agent);
 
 pub struct Token<'a> {
     pub secret: &'a str,
-    /// No other gets it, wherever a redirect leads.
+    /// The only origin that receives the token, even after a redirect.
     pub origin: Origin,
 }
 
 pub struct Page {
-    /// After the redirects.
+    /// The final URL, after redirects.
     pub url: Url,
     /// The header `X-Terraform-Get`.
     pub source: Option<String>,
@@ -41,7 +41,7 @@ pub struct Page {
 
 impl Page {
     pub fn json(&self) -> Result<serde_json::Value> {
-        serde_json::from_slice(&self.body).map_err(|_| anyhow!("{} does not answer in JSON", host_of(&self.url)))
+        serde_json::from_slice(&self.body).map_err(|_| anyhow!("{} did not return valid JSON", host_of(&self.url)))
     }
 }
 
@@ -68,7 +68,7 @@ impl Client {
         })
     }
 
-    /// Gives the SHA-256 hash of the file.
+    /// Downloads a file, and returns its SHA-256 hash.
     pub fn save(&self, url: &Url, file: &Path) -> Result<String> {
         retried(url, || {
             let mut body = self.get(url, None)?.1.into_body().into_reader().take(MAX_BYTES + 1);
@@ -89,7 +89,14 @@ impl Client {
         );
         let text = String::from_utf8_lossy(&page.body);
         let in_body = || Some(content.captures(element.find(&text)?.as_str())?[1].replace("&amp;", "&"));
-        resolved(&page.url, &page.source.clone().or_else(in_body).context("it is no archive, and names no source")?)
+        resolved(
+            &page.url,
+            &page
+                .source
+                .clone()
+                .or_else(in_body)
+                .context("the address is not an archive, and its page does not name a module source")?,
+        )
     }
 
     fn get(&self, url: &Url, token: Option<&Token>) -> Result<(Url, Response<Body>)> {
@@ -103,9 +110,9 @@ impl Client {
             let Some(next) = header(&response, "location").filter(|_| response.status().is_redirection()) else {
                 return Ok((url, response));
             };
-            url = url.join(next).context("a redirect names no URL")?;
+            url = url.join(next).context("a redirect has an invalid URL")?;
         }
-        bail!("it keeps redirecting")
+        bail!("there are too many redirects")
     }
 }
 
@@ -141,10 +148,10 @@ fn retried<T>(url: &Url, attempt: impl Fn() -> Result<T>) -> Result<T> {
     let host = host_of(url);
     result.map_err(|error| match error.downcast_ref() {
         Some(ureq::Error::StatusCode(status @ (401 | 403))) => {
-            anyhow!("{host} refuses access ({status}); a registry's token goes in `TF_TOKEN_*` or the credentials file")
+            anyhow!("{host} denied access (HTTP {status}); for a private registry, set a token in `TF_TOKEN_*` or in the credentials file")
         }
-        Some(ureq::Error::StatusCode(404)) => anyhow!("{host} does not have it (404)"),
-        Some(ureq::Error::StatusCode(status)) => anyhow!("{host} answers with status {status}"),
+        Some(ureq::Error::StatusCode(404)) => anyhow!("{host} returned \"not found\" (HTTP 404)"),
+        Some(ureq::Error::StatusCode(status)) => anyhow!("{host} returned HTTP {status}"),
         Some(ureq::Error::Timeout(_)) => anyhow!("{host} timed out"),
         Some(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => {
             anyhow!("the address or the token for {host} is not valid")

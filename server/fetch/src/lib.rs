@@ -1,7 +1,7 @@
 //! Downloads remote modules into a [`ModuleCache`]. This is the only crate that opens a connection.
 //!
-//! A source comes from a stranger. `address` accepts only what it knows, and `git`, `archive` and `http` each keep their
-//! own promise: no option or helper protocol, nothing outside the folder or past the limit, a token only to its host.
+//! A source is untrusted. `address` accepts only known forms. `git` allows no injected option or helper protocol,
+//! `archive` writes nothing outside its folder or over the size limit, and `http` sends a token only to its own host.
 
 mod address;
 mod archive;
@@ -28,7 +28,7 @@ use memo::Memo;
 use registry::Registries;
 
 const PARALLEL_DOWNLOADS: usize = 8;
-/// How many addresses may each name the next.
+/// How many times one address may forward to another.
 const MAX_FORWARDS: usize = 5;
 
 pub struct Fetcher {
@@ -54,8 +54,8 @@ impl Fetcher {
         })
     }
 
-    /// Asks for each package anew, whether or not it is in the cache. The engine chooses the registry of an address
-    /// that names none. `on_done` gets the reason for a failure, which holds no secret.
+    /// Downloads each package, even if it is in the cache. The engine decides the default registry. `on_done` receives
+    /// the reason for a failure, which contains no secret.
     pub fn fetch(&self, packages: &[(Package, Engine)], on_done: impl Fn(&Package, Result<(), String>) + Sync) {
         let queue = Mutex::new(packages.iter());
         let next = || queue.lock().ok()?.next();
@@ -99,7 +99,7 @@ impl Fetcher {
         let scratch = self.cache.scratch()?;
         let files = scratch.path().join("files");
         let top = match Address::parse(&package.address, engine)? {
-            Address::Registry(_) => bail!("the server names a registry in place of a download"),
+            Address::Registry(_) => bail!("the server returned a registry address instead of a download address"),
             Address::Git(repository) => {
                 let commit = git::check_out(&repository, &files, self.timeout)?;
                 cache::folder_in(&self.cache.keep(&files, &repository.name, &commit)?, &repository.folder)?
@@ -111,7 +111,7 @@ impl Fetcher {
                 self.cache.keep(&files, &address::short_name(url.path()), &digest)?
             }
             Address::Forwarder(url) => {
-                ensure!(forwards > 0, "the servers keep naming further addresses");
+                ensure!(forwards > 0, "the address is forwarded too many times");
                 self.download(&self.client.source_behind(&url)?, engine, forwards - 1)?
             }
         };

@@ -22,7 +22,7 @@ impl Registries {
         Registries { config, bases: Memo::default(), versions: Memo::default() }
     }
 
-    /// As the registry spells it.
+    /// Returns the newest allowed version, as the registry writes it.
     pub fn newest(&self, client: &Client, module: &RegistryModule, constraint: Option<&str>) -> Result<String> {
         let versions = self.versions.get(module, || {
             let listing = self.get(client, module, "versions")?.json()?;
@@ -36,7 +36,10 @@ impl Registries {
     pub fn location(&self, client: &Client, module: &RegistryModule, version: &str) -> Result<String> {
         let page = self.get(client, module, &format!("{version}/download"))?;
         let in_body = || page.json().ok()?["location"].as_str().map(String::from);
-        resolved(&page.url, &page.source.clone().or_else(in_body).context("the registry names no download")?)
+        resolved(
+            &page.url,
+            &page.source.clone().or_else(in_body).context("the registry did not return a download address")?,
+        )
     }
 
     fn get(&self, client: &Client, module: &RegistryModule, rest: &str) -> Result<Page> {
@@ -52,15 +55,19 @@ impl Registries {
                 let page = client.page(&url, self.token(host, &url))?;
                 let service = page.json()?[MODULE_SERVICE].as_str().map(String::from);
                 url = page.url;
-                service.with_context(|| format!("{host} has no module registry"))?
+                service.with_context(|| format!("{host} does not provide a module registry"))?
             }
         };
         let base = url.join(&format!("{}/", service.trim_end_matches('/')))?;
-        ensure!(matches!(base.scheme(), "https" | "http"), "the registry of {host} is not on the web");
+        ensure!(
+            matches!(base.scheme(), "https" | "http"),
+            "the registry of {host} does not have an HTTP or HTTPS address"
+        );
         Ok(base)
     }
 
-    /// A token goes to its own host over HTTPS, or to where the user's own `host` block puts that.
+    /// Returns the token for a URL. It is sent only to its own host over HTTPS, or to the URL in the user's `host`
+    /// block.
     fn token(&self, host: &str, url: &Url) -> Option<Token<'_>> {
         let own = host_key(&format!("{}:{}", url.host_str()?, url.port_or_known_default()?));
         let secret = match self.config.registries.contains_key(host) {
@@ -71,16 +78,16 @@ impl Registries {
     }
 }
 
-/// A pre-release is chosen only by its very name.
+/// Selects the newest allowed version. A pre-release is selected only by an exact constraint.
 fn newest_allowed<'a>(versions: &'a [String], constraint: &str) -> Result<&'a String> {
     let parse = |text: &str| Version::parse(text.trim_start_matches(['=', ' ', 'v']).trim_end()).ok();
-    let range = VersionRange::parse(constraint).context("`version` is no version constraint")?;
+    let range = VersionRange::parse(constraint).context("`version` is not a valid version constraint")?;
     let is_allowed = |version: &Version| match parse(constraint) {
         Some(named) => named.cmp_precedence(version).is_eq(),
         None => version.pre.is_empty() && range.allows(version),
     };
     let allowed = versions.iter().filter_map(|text| Some((parse(text).filter(is_allowed)?, text)));
-    allowed.max().map(|(_, text)| text).context("the registry has no version that fits")
+    allowed.max().map(|(_, text)| text).context("the registry has no version that matches the `version` constraint")
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The command line. Its names are relied on by scripts, so they may be added to but never changed.
+//! The command-line arguments. Scripts depend on these names, so new ones may be added but none may change.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use clap::{ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
 use foreplan_analysis::Assignment;
 use foreplan_rules::Severity;
 
-/// Predicts what a Terraform or OpenTofu apply will get wrong, with no credentials, state or `init`.
+/// Find Terraform, OpenTofu and Terragrunt errors before you plan or apply. Needs no credentials, state or `init`
 #[derive(Parser)]
 #[command(name = "foreplan", bin_name = "foreplan", version)]
 pub struct Arguments {
@@ -16,39 +16,49 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Report what will go wrong in the modules under each folder
-    #[command(after_help = "Exits with 0 if there is no warning or error, 1 if there is, and 2 if it could not run.")]
+    /// Find problems that would make a plan or an apply fail, or replace resources unnecessarily
+    #[command(
+        after_help = "Exit status:\n  0  There are no warnings or errors\n  1  There is a warning or an error\n  \
+                            2  The command could not run"
+    )]
     Check(Check),
-    /// Say which inputs of a module a caller may pass before they are known
-    #[command(after_help = "Exits with 0, with 1 if --check finds a stricter demand, and with 2 if it could not run.")]
+    /// Show which inputs of a module must be known at plan time
+    #[command(after_help = "Exit status:\n  0  Success\n  1  --check found a change that could break callers\n  \
+                            2  The command could not run")]
     Contract(Contract),
-    /// Say what the plan of an edit would create, update and destroy
-    #[command(after_help = "Exits with 0, with 1 if --fail-on says so, and with 2 if it could not run.")]
+    /// Show which resources your edits would create, update, replace or destroy
+    #[command(after_help = "Exit status:\n  0  Success\n  1  The condition of --fail-on is met\n  \
+                            2  The command could not run")]
     Diff(Diff),
-    /// Show what a plan from empty state knows of each expression, and why
+    /// Evaluate expressions as the first plan would, and show why a value is not known until apply
+    #[command(after_help = "Exit status:\n  0  Success\n  1  An expression has an error\n  \
+                            2  The command could not run")]
     Eval(Eval),
-    /// Show the findings behind the errors of Terraform's that are pasted to standard input
-    #[command(after_help = "Exits with 0 if there is such a finding, 1 if there is none, and 2 if it could not run.")]
+    /// Read a Terraform error from standard input, and show the findings that explain it
+    #[command(after_help = "Exit status:\n  0  A finding matches the error\n  1  No finding matches the error\n  \
+                            2  The command could not run")]
     Explain(Explain),
-    /// Download the remote modules that the roots under each folder call
-    #[command(after_help = "Exits with 0 if all are at hand, 1 if one is not, and 2 if it could not run.")]
+    /// Download remote modules to Foreplan's cache, so that they can be checked
+    #[command(after_help = "Exit status:\n  0  All modules are available\n  1  A module could not be downloaded\n  \
+                            2  The command could not run")]
     Fetch(Fetch),
-    /// Format the files under each folder as `terraform fmt` does, and name those that change
-    #[command(after_help = "Exits with 0, with 1 if --check or --diff finds a change, and with 2 if a file is broken.")]
+    /// Format files as `terraform fmt` does, and list the files that changed
+    #[command(after_help = "Exit status:\n  0  Success\n  1  --check or --diff found a file that is not formatted\n  \
+                            2  A file has a syntax error, or the command could not run")]
     Fmt(Fmt),
-    /// List the rules, or explain one
+    /// List all rules, or show the documentation of one rule
     Rule {
-        /// The rule to explain
+        /// The rule to show, such as `unknown-count`
         id: Option<String>,
     },
-    /// Work with provider schemas
+    /// List or add provider schemas
     #[command(subcommand)]
     Schema(Schema),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
-    /// Run the language server on standard input and output
+    /// Run the language server for an editor, over standard input and output
     Server {
-        /// Accepted for editors that pass it; there is no other transport
+        /// Has no effect. It is accepted because some editors always pass it
         #[arg(long)]
         stdio: bool,
     },
@@ -56,31 +66,31 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Check {
-    /// Folders to search for modules. A file stands for its module
+    /// Folders to search for modules. If you pass a file, its whole module is checked
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
-    /// How to print findings
+    /// The output format for findings
     #[arg(long, value_name = "FORMAT", default_value = "full")]
     pub output_format: OutputFormat,
-    /// The least severe findings to show and to fix
+    /// Show and fix only findings of this severity or higher. This does not change the exit status
     #[arg(long, value_name = "SEVERITY", default_value = "warning")]
     pub min_severity: Threshold,
-    /// Apply the fixes that cannot change what gets built
+    /// Apply safe fixes, which do not change your infrastructure
     #[arg(long)]
     pub fix: bool,
-    /// Show the fixes as a diff, and change nothing. Exits with 1 if there are any
+    /// Print the fixes as a diff instead of applying them. Exits with 1 if there are any
     #[arg(long, conflicts_with = "output_format")]
     pub diff: bool,
-    /// With --fix or --diff, also apply the fixes that can
+    /// With --fix or --diff, also include fixes that may change your infrastructure
     #[arg(long)]
     pub unsafe_fixes: bool,
-    /// Show the findings that this baseline holds as hints, in place of the one that foreplan.toml names
+    /// Treat the findings recorded in FILE as hints. Overrides the baseline in foreplan.toml
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
-    /// Record the warnings and errors in a baseline, and exit with 0
+    /// Record the current warnings and errors in FILE as a baseline, and exit with 0
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff", "output_format"])]
     pub write_baseline: Option<PathBuf>,
-    /// Download the remote modules that are missing first, as `foreplan fetch` does
+    /// Download missing remote modules before checking, as `foreplan fetch` does
     #[arg(long)]
     pub fetch: bool,
     #[command(flatten)]
@@ -92,7 +102,7 @@ pub struct Explain {
     /// Folders to search for modules
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
-    /// How to print findings
+    /// The output format for findings
     #[arg(long, value_name = "FORMAT", default_value = "full")]
     pub output_format: OutputFormat,
     #[command(flatten)]
@@ -101,46 +111,49 @@ pub struct Explain {
 
 #[derive(Args)]
 pub struct Contract {
-    /// The module
+    /// The folder of the module
     #[arg(default_value = ".")]
     pub folder: PathBuf,
-    /// How to print the contract
+    /// The output format for the contract
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub output_format: ContractFormat,
-    /// Fail if an input that may be unknown in this contract, recorded as JSON, no longer may
+    /// Fail if the module would break callers that worked with the contract in FILE. Create FILE with `--output-format
+    /// json`
     #[arg(long, value_name = "FILE", conflicts_with = "output_format")]
     pub check: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum ContractFormat {
+    /// Plain text
     Text,
-    /// A table for a README
+    /// A Markdown table for a README
     Markdown,
-    /// Also what --check reads
+    /// JSON, for scripts and for a later --check
     Json,
 }
 
 #[derive(Args)]
 pub struct Diff {
-    /// The git revision that is applied; by default HEAD. `main...` is where HEAD left main
+    /// The git revision to compare with, which is assumed to be applied (default: HEAD). Use `main...` for the commit
+    /// where your branch left `main`
     pub revision: Option<String>,
-    /// Folders to search for roots; by default the working folder
+    /// Folders to search for root modules (default: the current folder)
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Compare with another copy of PATH, in place of a revision
+    /// Compare PATH with the copy in FOLDER instead of a git revision
     #[arg(long, value_name = "FOLDER")]
     pub base: Option<PathBuf>,
-    /// How to print the changes
+    /// The output format for the changes
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub output_format: DiffFormat,
-    /// Exit with 1 if the edit destroys something
+    /// Exit with 1 if the edits destroy or replace a resource
     #[arg(long, value_name = "WHAT")]
     pub fail_on: Option<FailOn>,
-    /// First write the `moved` blocks that keep what is only renamed
+    /// Add `moved` blocks for renamed resources, and then compare
     #[arg(long)]
     pub fix: bool,
-    /// Download the remote modules of both versions that are missing, first
+    /// Download missing remote modules for both versions before comparing
     #[arg(long)]
     pub fetch: bool,
     #[command(flatten)]
@@ -149,10 +162,11 @@ pub struct Diff {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum DiffFormat {
-    /// Like a plan
+    /// Text that resembles a Terraform plan
     Text,
+    /// JSON, for scripts
     Json,
-    /// For a pull request
+    /// Markdown for a pull request comment
     Markdown,
     /// Annotations for GitHub Actions
     Github,
@@ -160,21 +174,21 @@ pub enum DiffFormat {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum FailOn {
-    /// If something is or may be deleted or replaced, or if the edit reaches something that could not be compared
+    /// Fail if a resource will or may be destroyed or replaced, or if part of the edits could not be compared
     Destroy,
-    /// Only if something is certain to be deleted or replaced
+    /// Fail only if a resource will certainly be destroyed or replaced
     CertainDestroy,
 }
 
 #[derive(Args)]
 pub struct Fetch {
-    /// Folders to search for modules. A file stands for its module
+    /// Folders to search for modules. If you pass a file, its whole module is used
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
-    /// Ask again for those in the cache, for newer versions and for branches that have moved
+    /// Also update cached modules, to get newer allowed versions and new commits on branches
     #[arg(long)]
     pub upgrade: bool,
-    /// How long one request, or one run of git, may take
+    /// The time limit for each HTTP request and each git command
     #[arg(long, value_name = "SECONDS", default_value_t = crate::download::USUAL_TIMEOUT)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub timeout: u64,
@@ -184,23 +198,24 @@ pub struct Fetch {
 
 #[derive(Args)]
 pub struct Fmt {
-    /// Files, and folders to search
+    /// Files to format, or folders to search for them
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
-    /// Name the files that are not formatted, and change nothing
+    /// List the files that are not formatted, without changing them
     #[arg(long)]
     pub check: bool,
-    /// Show the changes as a diff, and change nothing
+    /// Print the changes as a diff instead of applying them
     #[arg(long)]
     pub diff: bool,
 }
 
 #[derive(Args)]
 pub struct Eval {
-    /// Expressions; without any, one a line is read from standard input. Put `--` before one that starts with `-`
+    /// The expressions to evaluate. If there are none, they are read from standard input, one per line. Put `--` before
+    /// an expression that starts with `-`
     #[arg(value_name = "EXPR")]
     pub expressions: Vec<String>,
-    /// The root module to evaluate in
+    /// The folder of the root module in which to evaluate the expressions
     #[arg(long, default_value = ".")]
     pub dir: PathBuf,
     /// Print one line of JSON for each expression
@@ -214,22 +229,23 @@ pub struct Eval {
 pub enum Schema {
     /// List the providers and versions that Foreplan has a schema for
     List,
-    /// Keep the schemas of the providers that `init` has installed
+    /// Add the schemas of providers that `terraform init` has installed
     Add(AddSchema),
 }
 
 #[derive(Args)]
 pub struct AddSchema {
-    /// The output of `terraform providers schema -json`. Without it, or input on a pipe, the engine is run in --dir
+    /// A file with the output of `terraform providers schema -json`. Without it, Foreplan reads standard input, or else
+    /// runs Terraform or OpenTofu in --dir
     #[arg(conflicts_with = "run")]
     pub file: Option<PathBuf>,
-    /// Run this program in --dir, which starts the providers installed there
+    /// Get the schemas by running PROGRAM (default: terraform) in --dir. This starts the providers installed there
     #[arg(long, value_name = "PROGRAM", num_args = 0..=1, default_missing_value = "terraform")]
     pub run: Option<String>,
-    /// The initialized root module, whose lock file tells the versions
+    /// The folder of an initialized root module. Provider versions are read from its lock file
     #[arg(long, default_value = ".")]
     pub dir: PathBuf,
-    /// Add only this provider, as this version
+    /// Add only this provider, and record it with this version. Can be repeated
     #[arg(long, value_name = "SOURCE=VERSION", value_parser = provider)]
     pub provider: Vec<(String, semver::Version)>,
 }
@@ -241,10 +257,11 @@ fn provider(argument: &str) -> Result<(String, semver::Version), &'static str> {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum OutputFormat {
-    /// With source excerpts along the trail
+    /// Each finding with the source lines that lead to it
     Full,
-    /// One line a finding
+    /// One line per finding
     Concise,
+    /// JSON, for scripts
     Json,
     /// Annotations for GitHub Actions
     Github,
@@ -278,20 +295,20 @@ impl From<Threshold> for Severity {
     }
 }
 
-/// `--var` and `--var-file` in the order given, since the later one wins. The derive would keep them apart.
+/// `--var` and `--var-file` in the order given, because the later one wins. The derive macro would lose that order.
 pub struct Variables(pub Vec<Assignment>);
 
 #[derive(Args)]
 struct VariableFlags {
-    /// Set a variable of each root module
+    /// Set a variable in every root module. Can be repeated
     #[arg(long, value_name = "NAME=VALUE")]
     var: Vec<String>,
-    /// Read variables of each root module from a file
+    /// Read variables for every root module from FILE. Can be repeated
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
 }
 
-/// Not a value parser, whose error would repeat an argument that may be a secret.
+/// Parses `--var`. This is not a clap value parser, whose error would print an argument that may be a secret.
 fn variable(argument: &str) -> Result<Assignment, clap::Error> {
     let malformed = || clap::Error::raw(clap::error::ErrorKind::InvalidValue, "invalid `--var`: expected NAME=VALUE");
     let (name, text) = argument.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or_else(malformed)?;

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use foreplan_analysis::ModuleCache;
 
-pub const MISSING: &str = "there is no cache folder: set FOREPLAN_CACHE_DIR";
+pub const MISSING: &str = "cannot find a cache folder; set FOREPLAN_CACHE_DIR";
 
-/// With its links followed, as the paths of modules are.
+/// The cache folder, with links resolved as they are for module paths.
 static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let chosen = std::env::var_os("FOREPLAN_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("foreplan")))?;

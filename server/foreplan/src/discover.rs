@@ -16,9 +16,9 @@ pub struct Discovered {
     pub auxiliary_files: BTreeSet<PathBuf>,
     /// Every folder that was looked into.
     pub folders: BTreeSet<PathBuf>,
-    /// Those among them that are the top of a git repository.
+    /// The searched folders that are the top of a git repository.
     pub repositories: Vec<PathBuf>,
-    /// What could not be looked into, and why.
+    /// The paths that could not be searched, each with the reason.
     pub problems: Vec<(PathBuf, String)>,
 }
 
@@ -66,7 +66,7 @@ impl Discovered {
         }
     }
 
-    /// The files that a search comes by, without links, which may lead anywhere.
+    /// Lists the files that a search finds. Links are skipped, because they may lead anywhere.
     pub fn files_under(top: &Path, problems: &mut Vec<String>) -> Vec<PathBuf> {
         let entries = walk(top).filter_map(|entry| entry.map_err(|error| problems.push(error.to_string())).ok());
         entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())).map(|it| it.into_path()).collect()
@@ -102,7 +102,7 @@ pub fn neighbours(tops: &[PathBuf], here: &Path, known: &Discovered) -> Vec<Path
     discovered.modules.into_iter().collect()
 }
 
-/// Whether a tool has put it there, so that it is not the user's to edit.
+/// Whether a tool installed the path, so that it must not be edited.
 pub fn is_installed(path: &Path) -> bool {
     path.iter().any(|name| name == ".terraform" || name == ".terragrunt-cache") || is_fetched(path)
 }

@@ -53,7 +53,10 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
         File::open(path)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut content)?;
     }
     if metadata.len().max(content.len() as u64) > MAX_FILE_SIZE {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {} MiB", MAX_FILE_SIZE >> 20)));
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is larger than {} MiB", MAX_FILE_SIZE >> 20),
+        ));
     }
     Ok(content)
 }

@@ -1,4 +1,5 @@
-//! Fetches all that some folders call, round by round, since a module's own calls show only once it is there.
+//! Downloads all the modules that some folders call, in rounds, because a module's own calls are known only after
+//! download.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -19,20 +20,20 @@ pub const USUAL_TIMEOUT: u64 = 120;
 pub struct Downloads {
     pub fetched: usize,
     pub cached: usize,
-    /// Sorted, each with its reason.
+    /// The failed packages in order, each with the reason.
     pub failed: Vec<(Package, String)>,
 }
 
 impl Downloads {
     pub fn summary(&self) -> String {
-        let cached = if self.cached > 0 { format!(" {} already in the cache.", self.cached) } else { String::new() };
-        let failed =
-            if self.failed.is_empty() { String::new() } else { format!(" {} not fetched.", self.failed.len()) };
-        format!("Fetched {}.{cached}{failed}", counted(self.fetched, "package"))
+        let cached = if self.cached > 0 { format!(" Already in the cache: {}.", self.cached) } else { String::new() };
+        let failed = if self.failed.is_empty() { String::new() } else { format!(" Failed: {}.", self.failed.len()) };
+        format!("Downloaded {}.{cached}{failed}", counted(self.fetched, "package"))
     }
 }
 
-/// Without `roots`, it is for all that the checker has. `progress` gets how many packages are done, how many are known of so far, and the last.
+/// Downloads the modules of `roots`, or of all roots. `progress` receives the number of finished packages, the number
+/// known so far, and the last finished package.
 pub fn all(
     checker: &mut Checker,
     roots: Option<&[PathBuf]>,

@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
     let failure = match analysis_thread().spawn(|| run(command)).map(thread::JoinHandle::join) {
         Ok(Ok(Ok(status))) => return status,
         Ok(Ok(Err(error))) => format!("{error:#}"),
-        Ok(Err(_)) => "Foreplan crashed. This is a bug in Foreplan, not in your files.".into(),
+        Ok(Err(_)) => "Foreplan crashed. This is a bug in Foreplan. Please report it.".into(),
         Err(error) => format!("cannot start a thread: {error}"),
     };
     terminal::note(&format!("error: {failure}"));

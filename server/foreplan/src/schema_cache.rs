@@ -19,7 +19,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 /// What was read of each file, by its path and the time of its last change.
 type Opened = BTreeMap<(PathBuf, Option<SystemTime>), Option<&'static Provider>>;
 
-/// Each file is read once. One that cannot be opened is named on standard error, and left as it is.
+/// Returns the added schemas, reading each file once. A file that cannot be read gets a warning on standard error.
 pub fn providers() -> Vec<&'static Provider> {
     static OPENED: Mutex<Opened> = Mutex::new(BTreeMap::new());
     let entries = cache::schemas().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
@@ -27,7 +27,7 @@ pub fn providers() -> Vec<&'static Provider> {
     files.retain(|(path, _)| path.extension().is_some_and(|it| it == "bin"));
     files.sort();
     let read = |(path, _): &(PathBuf, _)| {
-        let complain = |error| crate::terminal::note(&format!("warning: {} is not used: {error:#}", path.display()));
+        let complain = |error| crate::terminal::note(&format!("warning: {} was ignored: {error:#}", path.display()));
         open(path).map_err(complain).ok().map(|provider| &*Box::leak(Box::new(provider)))
     };
     let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);

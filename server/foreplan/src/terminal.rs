@@ -28,7 +28,7 @@ fn print_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result
     }
 }
 
-/// Writes a line to standard error, if anyone is listening.
+/// Writes a line to standard error, ignoring failures.
 pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(line));
 }

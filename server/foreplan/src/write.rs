@@ -1,4 +1,4 @@
-//! The one way in which files are written: each whole or not at all, and with nothing left behind.
+//! Writes files atomically: each is written completely or not at all, and no temporary file remains.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -16,7 +16,7 @@ const SIGNALS: &[i32] = &[consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
 const SIGNALS: &[i32] = &[consts::SIGINT, consts::SIGTERM];
 
 pub struct Replacement<'a> {
-    /// It holds no symbolic link.
+    /// The path, with all symbolic links resolved.
     pub path: &'a Path,
     /// What the file must still hold, if the new content was made from that.
     pub expected: Option<&'a [u8]>,
@@ -81,7 +81,7 @@ fn stage(Replacement { path, expected, content }: &Replacement) -> io::Result<Te
     if let Some(old) = old {
         #[cfg(unix)]
         {
-            // Only root may give a file away, and root is who needs to.
+            // Only root can change the owner, and only root needs to.
             use std::os::unix::fs::{MetadataExt, fchown};
             let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
         }

@@ -1,4 +1,4 @@
-//! The names in expressions, for an editor to colour, and which of them are known only after apply.
+//! Finds the names in expressions for semantic highlighting, and which of them are not known until apply.
 
 use foreplan_analysis::{Reading, Surroundings, Target};
 use foreplan_syntax::{Access, Expr, ExprKind, Span};
@@ -10,7 +10,7 @@ use crate::cursor::split;
 pub struct ColouredName {
     pub span: Span,
     pub kind: NameKind,
-    /// The reference or the call that it is a part of is, in every instance.
+    /// Whether the enclosing reference or call is unknown until apply in every instance.
     pub is_known_after_apply: bool,
 }
 
@@ -19,7 +19,7 @@ pub enum NameKind {
     /// Such as `var` or `data`.
     Namespace,
     ResourceType,
-    /// What a module declares.
+    /// An object that the module declares.
     Object,
     /// A loop variable or an iterator.
     Bound,
@@ -28,7 +28,7 @@ pub enum NameKind {
 }
 
 impl Document<'_> {
-    /// In order.
+    /// Returns the names in the order in which they appear in the file.
     pub fn coloured_names(&self) -> Vec<ColouredName> {
         let (uses, mut names) = (self.sampled_uses(), Vec::new());
         Surroundings::walk(&self.source.tree.body, &mut |expr, around| {
@@ -39,7 +39,7 @@ impl Document<'_> {
             }
         });
         names.retain(|name| !self.source.is_json() && !self.source.slice(name.span).contains(['\r', '\n']));
-        // A reference is met before the name that it starts with.
+        // The walk visits a reference before the name that it starts with, so duplicates must be removed.
         names.sort_by_key(|name| name.span.start);
         names.dedup_by(|later, first| later.span.start < first.span.end);
         names

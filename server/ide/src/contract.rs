@@ -1,4 +1,4 @@
-//! What a module demands of its inputs, as hovers and completions tell it.
+//! Describes a module's requirements on its inputs for hovers and completion.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ impl Document<'_> {
         self.placed(module).map(|(root, node)| self.checker.contract(&root, &node))
     }
 
-    /// What this module demands of one of its variables, in Markdown.
+    /// Describes this module's requirements on one of its variables, in Markdown.
     pub fn verdict_on(&self, variable: &str) -> Option<String> {
         Some(self.verdicts(&self.contract_for(&self.module, variable)?).join("\n\n"))
     }
@@ -23,14 +23,14 @@ impl Document<'_> {
         self.placed(module).and_then(|(root, node)| self.checker.contract_for(&root, &node, input))
     }
 
-    /// The inputs of a root that is applied are always known.
+    /// Whether a module is called by others. The inputs of a root that is applied directly are always known.
     pub(crate) fn is_called(&self, module: &Module) -> bool {
         let is_root = module.folder == self.module.folder && self.root().tree.module.folder == module.folder;
         !(is_root && (self.is_variables() || is_applied(self.root())))
     }
 
-    /// An installed module has its own calls installed under the root that uses it. The user's own stands by itself, so
-    /// that its addresses start in it.
+    /// Finds the root and the node in which to analyse a module. An installed module needs the root that installed its
+    /// calls. The user's own module is its own root, so that addresses are relative to it.
     fn placed(&self, module: &Module) -> Option<(Arc<Root>, Arc<ModuleNode>)> {
         self.is_called(module).then_some(())?;
         let is_it = |node: &&Arc<ModuleNode>| node.module.folder == module.folder && !node.is_owned();
@@ -45,14 +45,14 @@ impl Document<'_> {
         })
     }
 
-    /// One paragraph for each demand, or one that says that there is none.
+    /// Returns one paragraph for each requirement, or one that says that the input accepts an unknown value.
     pub(crate) fn verdicts(&self, terms: &InputTerms) -> Vec<String> {
-        let told = |term: &Term| {
+        let paragraph = |term: &Term| {
             let place =
                 term.location.iter().map(|it| format!(" ({})", markdown::code(&self.place(it)))).collect::<String>();
-            format!("**{}**: {}{place}.", markdown::prose(&term.demand), markdown::prose(&term.reason))
+            format!("**{}**, because {}{place}.", markdown::prose(&term.demand), markdown::prose(&term.reason))
         };
-        let demands: Vec<String> = terms.demands().into_iter().map(told).collect();
+        let demands: Vec<String> = terms.demands().into_iter().map(paragraph).collect();
         if demands.is_empty() { vec![format!("{}.", terms.whole.demand)] } else { demands }
     }
 }

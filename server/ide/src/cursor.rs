@@ -1,4 +1,4 @@
-//! What stands at a place in a parsed file.
+//! Finds the syntax at an offset in a parsed file.
 
 use foreplan_analysis::Surroundings;
 use foreplan_syntax::{Access, Attribute, Body, Expr, ExprKind, Name, Word};
@@ -10,7 +10,7 @@ pub enum Spot<'a> {
     /// The kind or a label of the innermost block.
     Header(&'a Word),
     AttributeName(&'a Attribute),
-    /// The innermost one.
+    /// The innermost expression.
     Expression(&'a Expr),
 }
 
@@ -43,7 +43,7 @@ fn header_word(block: &foreplan_syntax::Block, offset: u32) -> Option<&Word> {
     block.labels.iter().chain([&block.kind]).find(|word| touches(word.span, offset))
 }
 
-/// An expression as what it starts with and the accesses that follow.
+/// Splits an expression into its start and the accesses that follow.
 pub fn split(expr: &Expr) -> (&Expr, &[Access]) {
     match &expr.kind {
         ExprKind::Traversal(traversal) => (&traversal.source, &traversal.accesses),
@@ -68,7 +68,7 @@ pub fn name_in(access: &Access) -> Option<Word> {
     }
 }
 
-/// Whether the text of an expression says all there is to know of its value.
+/// Whether an expression consists only of literals.
 pub fn is_literal(expr: &Expr) -> bool {
     let mut is_literal = true;
     expr.walk(&mut |inner| {

@@ -15,7 +15,7 @@ use foreplan_analysis::Unit;
 
 use crate::test_files::is_test_file;
 
-/// One open file in its module. Each feature of the editor is a method of this.
+/// One open file in its module. Each editor feature is a method of this type.
 pub struct Document<'a> {
     pub(crate) checker: &'a Checker,
     /// The module folders of the workspace, sorted.
@@ -24,12 +24,12 @@ pub struct Document<'a> {
     pub(crate) module: Arc<Module>,
     root: OnceCell<Arc<Root>>,
     plans: OnceCell<Vec<Arc<Plan>>>,
-    /// For one of Terragrunt's files, the units that read it. `module` is then that of the first which has one.
+    /// For a Terragrunt file, the units that read it. `module` is then the module of the first unit that has one.
     pub(crate) units: Vec<Arc<Unit>>,
 }
 
 impl<'a> Document<'a> {
-    /// None unless the file is named as Terraform's are, or Terragrunt reads it.
+    /// Opens a file. None unless it has a Terraform file name or Terragrunt reads it.
     pub fn new(checker: &'a Checker, folders: &'a [PathBuf], path: &Path) -> Option<Self> {
         let own = path.parent()?;
         // Variable files are often kept in a folder of their own, below the root that they are for.
@@ -69,12 +69,12 @@ impl<'a> Document<'a> {
         Self { checker, folders, source, module, root: OnceCell::new(), plans: OnceCell::new(), units: Vec::new() }
     }
 
-    /// The same file, as it is to another module. A test may run any.
+    /// Returns the same file in the context of another module, because a test may run any module.
     pub(crate) fn in_module(&self, module: Arc<Module>) -> Document<'a> {
         Self::of_source(self.checker, self.folders, self.source.clone(), module)
     }
 
-    /// For edits that anything in the document's folders may read.
+    /// Creates a [`Proof`] that checks edits against all the folders of the workspace.
     pub(crate) fn proof(&self) -> Proof<'a> {
         Proof::new(self.checker, self.folders.to_vec())
     }
@@ -109,7 +109,7 @@ impl<'a> Document<'a> {
         self.plans.get_or_init(|| self.checker.open_plans())
     }
 
-    /// A root that uses this module, as it is now. Versions and installed modules belong to a root.
+    /// Returns a root that currently uses this module. Provider versions and installed modules depend on the root.
     pub(crate) fn root(&self) -> &Arc<Root> {
         self.root.get_or_init(|| {
             let user = self.plans().iter().find(|plan| node_of(&plan.root, &self.module).is_some());
@@ -120,7 +120,7 @@ impl<'a> Document<'a> {
         })
     }
 
-    /// The module that a call names, if it can be seen.
+    /// Returns the module that a call refers to, if it is available.
     pub(crate) fn callee(&self, caller: &Module, name: &str) -> Option<Arc<Module>> {
         let (index, _, call) = caller.calls.get_full(name)?;
         let in_tree = || Some(node_of(self.root(), caller)?.children.get(index)?.as_ref().ok()?.module.clone());
@@ -133,7 +133,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Such as `../main.tf:3`.
+    /// Formats a location, such as `../main.tf:3`.
     pub(crate) fn place(&self, location: &Location) -> String {
         format!("{}:{}", relative_path(&self.module.folder, location.path()), location.start().line)
     }
@@ -143,7 +143,7 @@ fn node_of<'r>(root: &'r Root, module: &Module) -> Option<&'r ModuleNode> {
     root.tree.all().into_iter().find(|node| node.module.folder == module.folder)
 }
 
-/// A cursor just after a word is still on it.
+/// Whether an offset is in a span. A cursor just after a word counts as on it.
 pub fn touches(span: Span, offset: u32) -> bool {
     span.start <= offset && offset <= span.end
 }
@@ -154,12 +154,12 @@ pub fn unquoted(source: &Source, span: Span) -> Span {
     if is_quoted { Span { start: span.start + 1, end: span.end - 1 } } else { span }
 }
 
-/// Whether a text can stand between quotes as it is.
+/// Whether a text can be put between quotes without escaping.
 pub fn needs_no_escapes(text: &str) -> bool {
     !text.contains(|it: char| it.is_control() || matches!(it, '"' | '\\' | '{'))
 }
 
-/// Whether the letters of `query` stand in `name` in order, in either case.
+/// Whether the letters of `query` appear in `name` in order, ignoring case.
 pub fn fuzzy_match(query: &str, name: &str) -> bool {
     let mut letters = name.chars();
     query.chars().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))

@@ -7,13 +7,13 @@ use crate::Document;
 /// A range that the editor can collapse.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Fold {
-    /// It runs over several lines, and ends before the line of a closing bracket, which stays in sight.
+    /// Covers several lines, and ends before the line of a closing bracket so that the bracket stays visible.
     pub span: Span,
     pub is_comment: bool,
 }
 
 impl Document<'_> {
-    /// In order, and at most one for each first line.
+    /// Returns the folds in order, with at most one starting on each line.
     pub fn folds(&self) -> Vec<Fold> {
         let text = &self.source.text;
         let line_start = |offset: u32| text[..offset as usize].rfind('\n').map_or(0, |at| at + 1);

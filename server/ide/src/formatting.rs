@@ -1,4 +1,4 @@
-//! Formatting, for the command line and the editor alike.
+//! Formatting for both the command line and the editor.
 
 use std::path::Path;
 
@@ -8,14 +8,14 @@ use foreplan_syntax::Span;
 
 use crate::Document;
 
-/// Whether it is one of Terraform's own files, in the native syntax.
+/// Whether a path is a Terraform file in the native syntax.
 pub fn is_native_terraform(path: &Path) -> bool {
     let kind = FileKind::of(path);
     (kind.is_plan_input() || kind.is_auxiliary()) && !is_json(path)
 }
 
-/// None for JSON, and for text with a syntax error. `terraform fmt` does not take stacks or Terragrunt's files, so only
-/// their white space is changed.
+/// Formats a file. None for JSON and for text with a syntax error. `terraform fmt` does not support stack or Terragrunt
+/// files, so only their whitespace is changed.
 pub fn formatted(path: &Path, text: &str) -> Option<String> {
     match FileKind::of(path) {
         _ if is_json(path) => None,
@@ -28,7 +28,7 @@ pub fn formatted(path: &Path, text: &str) -> Option<String> {
 }
 
 impl Document<'_> {
-    /// The edits of the lines that `within` touches. They align with their neighbours as those would be formatted.
+    /// Returns the edits for the lines that `within` touches, aligned as if the whole file were formatted.
     pub fn formatting(&self, within: Span) -> Option<Vec<Edit>> {
         let text = formatted(&self.source.path, &self.source.text).filter(|_| self.source.tree.errors.is_empty())?;
         let fix = Fix::rewriting(String::new(), [(self.source.clone(), text.as_str())].into_iter());

@@ -1,4 +1,4 @@
-//! Inlay hints. They are kept for what the text itself does not give away.
+//! Inlay hints. They show only what is not obvious from the text.
 
 use foreplan_analysis::Target;
 use foreplan_analysis::{Reading, Surroundings};
@@ -12,7 +12,7 @@ use crate::cursor::is_literal;
 use crate::document::touches;
 use crate::uses::Use;
 
-/// A hint holds for every instance of the module, as far as these go.
+/// A hint must hold for every instance of the module, up to this many.
 const MAX_USES: usize = 32;
 
 /// An inlay hint.
@@ -40,10 +40,10 @@ impl HintKind {
 }
 
 impl Document<'_> {
-    /// In the order of their places.
+    /// Returns the hints in the order of their positions.
     pub fn hints(&self, within: Span, is_wanted: impl Fn(HintKind) -> bool) -> Vec<Hint> {
         let uses = self.sampled_uses();
-        // In a module that others call, nearly every argument hands on an input.
+        // In a called module, nearly every argument just passes on an input.
         let is_called = uses.iter().any(|used| !used.instance.node.address.is_empty());
         let mut hints = Vec::new();
         let mut offer = |kind: HintKind, offset: u32, holds: &dyn Fn() -> bool| {
@@ -84,7 +84,7 @@ impl Document<'_> {
         hints
     }
 
-    /// Only configuration is evaluated in the plans.
+    /// Returns some instances of the module. Empty for other kinds of files, which the plans do not evaluate.
     pub(crate) fn sampled_uses(&self) -> Vec<Use<'_>> {
         let mut uses = if self.is_configuration() { self.uses() } else { Vec::new() };
         uses.truncate(MAX_USES);
@@ -106,7 +106,7 @@ impl Document<'_> {
         if self.source.slice(block.braces).contains('\n') { offset } else { block.braces.end }
     }
 
-    /// Everyone knows what a literal is, that an id comes with the apply, and that a resource follows the one it names.
+    /// Whether a hint would state the obvious: the expression is a literal, or refers to the id of a managed resource.
     fn is_evident(&self, expr: &Expr) -> bool {
         let mut names_an_id = false;
         expr.walk(&mut |inner| {
@@ -124,7 +124,7 @@ impl Document<'_> {
         Some(schema.resource.as_ref()?.mode == Mode::Managed && field.facts.replaces == Replaces::Always)
     }
 
-    /// Evaluates only as many instances as `judge` takes.
+    /// Tests the values of an expression, evaluating only as many instances as `judge` consumes.
     fn values(
         &self,
         uses: &[Use],
@@ -144,7 +144,7 @@ impl Document<'_> {
     }
 }
 
-/// False if there are none.
+/// Whether there is at least one item, and all items pass the test.
 fn all<T>(items: impl Iterator<Item = T>, test: impl Fn(&T) -> bool) -> bool {
     let mut items = items.peekable();
     items.peek().is_some() && items.all(|item| test(&item))
@@ -155,7 +155,7 @@ fn is_deferred(uses: &[Use], block: &Block) -> bool {
     all(instances, |instance| instance.deferral().is_some_and(|trail| !trail.has(Marks::ASSUMED)))
 }
 
-/// An object that is written out gets its hints entry by entry.
+/// Splits an object literal into its values, which each get their own hints.
 fn entries(expr: &Expr) -> Vec<&Expr> {
     match &expr.kind {
         ExprKind::Object(items) => items.iter().flat_map(|item| entries(&item.value)).collect(),

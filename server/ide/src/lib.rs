@@ -1,7 +1,7 @@
-//! What an editor shows and does besides findings, as plain data.
+//! Editor features other than findings, as plain data.
 //!
-//! Each feature is a method of [`Document`]. Places are byte offsets and [`Span`](foreplan_syntax::Span)s. Hovers and
-//! hints read the plans that the checker keeps for open files, so those must be checked first; nothing else needs that.
+//! Each feature is a method of [`Document`]. Positions are byte offsets and [`Span`](foreplan_syntax::Span)s. Hovers
+//! and hints read the plans that the checker keeps for open files, so those files must be checked first.
 
 mod colours;
 mod completion;

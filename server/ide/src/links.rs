@@ -1,4 +1,4 @@
-//! Where the `source` of a module call leads.
+//! Links from the `source` of a module call to its files or its web page.
 
 use std::path::PathBuf;
 
@@ -58,7 +58,7 @@ fn page(source: &str, version: Option<&str>) -> Option<String> {
     let address = address.trim_start_matches("git::");
     let address = address.strip_prefix("https://").or(address.strip_prefix("ssh://")).unwrap_or(address);
     let (package, folder) = address.split_once("//").unwrap_or((address, ""));
-    // Whatever stands before an `@` is a user or a token, and no part of a link.
+    // The text before an `@` is a user name or a token, which must not appear in a link.
     let package = package.rsplit('@').next()?.trim_end_matches(".git").replacen(':', "/", 1);
     let parts: Vec<&str> = package.trim_start_matches("registry.terraform.io/").split('/').collect();
     let url = match parts[..] {

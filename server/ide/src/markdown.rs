@@ -1,6 +1,6 @@
-//! Markdown in which text from the user's files stays text: it makes no link, image or HTML.
+//! Builds Markdown in which text from the user's files cannot become a link, an image or HTML.
 
-/// One paragraph of plain text.
+/// Escapes plain text as one paragraph.
 pub fn text(raw: &str) -> String {
     let mut escaped = String::new();
     let mut previous = ' ';
@@ -33,13 +33,13 @@ pub fn code_block(raw: &str) -> String {
     format!("{fence}terraform\n{raw}\n{fence}")
 }
 
-/// A sentence that marks its code with backticks.
+/// Escapes a sentence, and keeps the parts in backticks as code.
 pub fn prose(raw: &str) -> String {
     let part = |(index, part): (usize, &str)| if index % 2 == 1 { code(part) } else { text(part) };
     raw.split('`').enumerate().map(part).collect()
 }
 
-/// Markdown that is fit for a table, where a bar ends the cell even inside code.
+/// Escapes Markdown for a table cell, where `|` ends the cell even inside code.
 pub fn cell(markdown: &str) -> String {
     markdown.replace("\\|", "|").replace('|', "\\|")
 }

@@ -1,4 +1,4 @@
-//! The provider schema that holds inside a block.
+//! Finds the provider schema that applies inside a block.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use foreplan_value::Type;
 
 use crate::Document;
 
-/// Of a resource or a `provider` block.
+/// The schema of a resource or a `provider` block.
 pub struct Schema {
     pub provider: Arc<ProviderChoice>,
     pub kind: Arc<ResourceType>,
@@ -72,7 +72,8 @@ fn split_at_owner<'b, 'n>(blocks: &'b [&'n Block]) -> Option<(&'n Block, &'b [&'
 }
 
 impl Schema {
-    /// None where Terraform, not the provider, says what may stand: in `lifecycle`, or right inside `dynamic`.
+    /// Finds the schema inside nested blocks. None where Terraform defines the content: in `lifecycle`, or directly in
+    /// `dynamic`.
     pub fn scope(&self, nested: &[&Block]) -> Option<Scope<'_>> {
         let mut scope = Scope { shape: &self.kind.shape, path: Vec::new() };
         let mut blocks = nested.iter();
@@ -89,7 +90,7 @@ impl Schema {
         Some(scope)
     }
 
-    /// Such as `aws 5.100.0`: the version that the schema is of.
+    /// Names the provider version of the schema, such as `aws 5.100.0`.
     pub fn origin(&self) -> String {
         let release =
             self.provider.releases.map(|releases| &releases.upper.version).filter(|_| self.resource.is_some());
@@ -99,7 +100,7 @@ impl Schema {
         format!("{}{version}", self.provider.name())
     }
 
-    /// The address of the provider's own page on this.
+    /// Returns the URL of the provider's documentation for this block.
     pub fn documentation(&self) -> Option<String> {
         let source = self.provider.source.as_str();
         let version = self.provider.schema?.version();
@@ -125,7 +126,7 @@ impl Schema {
     }
 }
 
-/// A type as a constraint is written, with the insides of objects left out.
+/// Formats a type as a type constraint, without the attributes of objects.
 pub fn brief(ty: &Type) -> String {
     match ty {
         Type::List(element) => format!("list({})", brief(element)),

@@ -1,15 +1,15 @@
-//! What "expand selection" goes through.
+//! The ranges for "expand selection".
 
 use foreplan_syntax::{Access, Body, Expr, ExprKind, Span};
 
 use crate::Document;
 use crate::document::{touches, unquoted};
 
-/// Clients nest these, and some read them by recursion.
+/// Limits the depth, because some clients read the nested ranges recursively.
 const MAX_STEPS: usize = 48;
 
 impl Document<'_> {
-    /// Each holds the next, and the last the offset.
+    /// Returns the spans around an offset, from the outermost to the innermost.
     pub fn selections(&self, offset: u32) -> Vec<Span> {
         let mut spans = Vec::new();
         self.spans_in_body(&self.source.tree.body, offset, &mut spans);

@@ -14,7 +14,7 @@ const MAX_FOUND: usize = 256;
 /// An entry of the outline.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Symbol {
-    /// As an expression would name it, where one can.
+    /// The name that an expression would use to refer to it, if there is one.
     pub name: String,
     pub kind: SymbolKind,
     pub span: Span,
@@ -41,7 +41,7 @@ impl Document<'_> {
     }
 }
 
-/// The best matches first, each with the place of its header.
+/// Searches all modules. Returns the best matches first, each with the location of its header.
 pub fn workspace_symbols(checker: &Checker, folders: &[PathBuf], query: &str) -> Vec<(Symbol, Location)> {
     let query = query.replace(char::is_whitespace, "").to_lowercase();
     let mut found = Vec::new();
@@ -92,7 +92,7 @@ fn header(block: &Block) -> String {
     block.labels.iter().fold(block.kind.text.to_string(), |header, label| format!("{header} {:?}", label.text))
 }
 
-/// Editors refuse a symbol with no name, which JSON allows.
+/// Sorts symbols and drops those with an empty name, which JSON allows and editors reject.
 fn in_order(mut symbols: Vec<Symbol>) -> Vec<Symbol> {
     symbols.retain(|symbol| !symbol.name.trim().is_empty());
     symbols.sort_by_key(|symbol| symbol.span);

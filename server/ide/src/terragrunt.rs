@@ -1,4 +1,4 @@
-//! What the names in one of Terragrunt's files stand for.
+//! Resolves the names in a Terragrunt file.
 
 use std::sync::Arc;
 
@@ -88,7 +88,7 @@ impl Document<'_> {
         self.source.tree.body.blocks_of("locals").flat_map(|block| self.at(block).attributes())
     }
 
-    /// This file's first.
+    /// Lists the unit's `dependency` blocks, starting with those in this file.
     pub(crate) fn dependency_blocks(&self) -> impl Iterator<Item = At<'_, Block>> {
         let files = [&self.source].into_iter().chain(self.units.iter().take(1).flat_map(|unit| &unit.files));
         files.flat_map(|source| source.tree.body.blocks_of("dependency").map(move |node| At { source, node }))

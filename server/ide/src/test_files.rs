@@ -1,4 +1,4 @@
-//! Test files and their mocks: which module they are about.
+//! Finds the module that a test or mock file applies to.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,13 +17,13 @@ impl Document<'_> {
         self.source.tree.body.blocks_of("run").find(|run| run.label(0).is_some_and(|label| label == name))
     }
 
-    /// For any other top-level block it is the module under test.
+    /// Returns the module that a `run` block runs. For any other top-level block, it is the module under test.
     pub(crate) fn module_run_by(&self, top: &Block) -> Option<Arc<Module>> {
         module_run_by(self, &self.module, top)
     }
 }
 
-/// None if its source is not local.
+/// Returns the module that a `run` block runs. None if its source is not local.
 pub fn module_run_by(document: &Document, tested: &Module, run: &Block) -> Option<Arc<Module>> {
     match RunTarget::of(run, &tested.folder) {
         RunTarget::WorkingFolder => Some(document.checker.module(&tested.folder)),

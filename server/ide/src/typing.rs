@@ -1,4 +1,4 @@
-//! Where the cursor is in a half-typed file. The tree gives the blocks around it, and the tokens before it the rest.
+//! Locates the cursor in an incomplete file. The syntax tree gives the enclosing blocks, and the tokens give the rest.
 
 use foreplan_analysis::Source;
 use foreplan_syntax::{Block, Lexer, LoopHead, Span, Token, TokenKind as Kind, Word, parse_expression};
@@ -6,12 +6,12 @@ use foreplan_syntax::{Block, Lexer, LoopHead, Span, Token, TokenKind as Kind, Wo
 /// What is being typed at the cursor, read from tokens since it may not parse yet.
 pub struct Typing<'a> {
     pub source: &'a Source,
-    /// The part of a name that stands before the cursor.
+    /// The part of a name before the cursor.
     pub word: Span,
-    /// The outermost first.
+    /// The enclosing blocks, outermost first.
     pub blocks: Vec<&'a Block>,
-    /// Of the attribute or block header that is being typed, up to the word, without comments. A block's `}` stays
-    /// until its line ends, since nothing may follow it there.
+    /// The tokens of the current attribute or block header up to the word, without comments. A block's `}` is kept
+    /// until its line ends, because nothing may follow it there.
     pub tokens: Vec<Token>,
     /// The brackets and quotes among them that are still open, by index.
     pub open: Vec<usize>,
@@ -22,13 +22,13 @@ pub fn is_name_part(character: char) -> bool {
 }
 
 impl<'a> Typing<'a> {
-    /// None in a comment, and in JSON.
+    /// Reads the context of an offset. None in a comment and in JSON.
     pub fn at(source: &'a Source, offset: u32) -> Option<Self> {
         let before = source.text.get(..offset as usize).filter(|_| !source.is_json())?;
         let word = last_word(before);
         let (blocks, start) = last_statement(source, word.start);
         let mut typing = Typing { source, word, blocks, tokens: Vec::new(), open: Vec::new() };
-        // Blocks that recovery dropped.
+        // Counts the open blocks that the parser's error recovery dropped.
         let mut unnamed = 0usize;
         for token in Lexer::new(&before[..word.start as usize], start as usize) {
             let is_last = token.span.end == word.start;
@@ -95,7 +95,7 @@ impl<'a> Typing<'a> {
         }
     }
 
-    /// Whether a whole value stands just before the word, so that no other can start.
+    /// Whether a complete value comes just before the word, so that no other value can start.
     pub fn follows_value(&self) -> bool {
         self.tokens.last().is_some_and(|last| match last.kind {
             Kind::Name => !matches!(self.text(*last), "in" | "if"),
@@ -111,7 +111,7 @@ impl<'a> Typing<'a> {
         !is_loop && self.tokens.last().is_some_and(|last| starts_entry(last.kind))
     }
 
-    /// Whether the word is, or goes on with, the name that stands right after an `=`.
+    /// Whether the word is part of the name that directly follows an `=`.
     pub fn is_after_equals(&self) -> bool {
         self.tokens
             .iter()

@@ -1,4 +1,4 @@
-//! The instances of the document's module in the plans at hand.
+//! Finds the instances of the document's module in the available plans.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Use<'p> {
 }
 
 impl Document<'_> {
-    /// In the plans that were last checked.
+    /// Returns the instances in the plans that were last checked.
     pub(crate) fn uses(&self) -> Vec<Use<'_>> {
         self.plans().iter().flat_map(|plan| self.uses_in(plan)).collect()
     }
@@ -34,7 +34,7 @@ impl Document<'_> {
         let folder = if top == root { Name::default() } else { relative_path(top, root) };
         let named = |(instance, address): (&'p Instance, String)| {
             let name = match (folder.as_str(), address.trim_start_matches('.')) {
-                ("", "") => "the root".into(),
+                ("", "") => "the root module".into(),
                 ("", only) | (only, "") => only.into(),
                 (folder, address) => format!("{folder}: {address}"),
             };
@@ -47,7 +47,7 @@ impl Document<'_> {
         used.plan.evaluate(&self.checker.store().reader(), used.instance, expr, self.source.id, &frame.bindings)
     }
 
-    /// Never empty.
+    /// Returns the bindings with which an expression is evaluated. There is always at least one frame.
     pub(crate) fn frames(&self, used: &Use, around: &Surroundings) -> Vec<Frame> {
         used.plan.frames(&self.checker.store().reader(), used.instance, self.source.id, around)
     }

@@ -1,4 +1,4 @@
-//! A stranger's repository can make a check do nothing but read it.
+//! Checking an untrusted repository only reads it.
 
 use std::path::{Path, PathBuf};
 

@@ -26,7 +26,7 @@ impl Terraform {
 
     /// The lines of JSON that it prints.
     pub fn run(&self, project: &Project, arguments: &[&str]) -> Vec<Json> {
-        // A slip in a `provider` block can make it ask a closed port for ever.
+        // A mistake in a `provider` block can make it retry a closed port forever.
         let mut command = self.sandbox.command("timeout");
         command.args(["-k", "5", "120"]).arg(&self.binary).args(arguments);
         let output = command.current_dir(project.root()).output().unwrap();

@@ -9,7 +9,7 @@ mod server;
 use foreplan_tests::project::Project;
 use foreplan_tests::samples::gate_call;
 
-/// The finding that [`project`] has once its module is seen.
+/// The finding that [`project`] has once its module is downloaded.
 const GATED: &str = "main.tf unknown-count module.gate.terraform_data.gate";
 
 fn project(source: &str, more: &str) -> Project {
@@ -28,7 +28,7 @@ fn fetch(project: &Project, flags: &[&str]) -> String {
     run.stderr
 }
 
-/// Gives the reason.
+/// Expects the download to fail, and returns the reason.
 #[track_caller]
 fn refused(project: &Project, flags: &[&str]) -> String {
     let run = project.run(&[&["fetch"], flags].concat());

@@ -1,4 +1,4 @@
-//! Whatever happens to the files, the server ends up saying what `check` says.
+//! After any change to the files, the server must report the same findings as `check`.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 /// The line, rule and message of each finding that sits in a file.
 type Said = BTreeSet<(u64, String, String)>;
 
-/// Naming a file is to the command what opening it is to the editor.
+/// Runs `check` on a file, which is equivalent to opening it in the editor.
 fn checked(project: &Project, name: &str) -> Said {
     let all = project.findings(&["--min-severity", "hint", ".", name]);
     let findings = all.iter().filter(|it| it["location"]["path"] == name);

@@ -135,7 +135,7 @@ impl<'a> Editor<'a> {
         format!("{name}:{}:{}", range["start"]["line"].as_u64().unwrap() + 1, self.slice(&name, range))
     }
 
-    /// Gives back the names of the files that were edited.
+    /// Applies an edit, and returns the names of the edited files.
     pub fn apply(&mut self, edit: &Value) -> Vec<String> {
         let mut names = Vec::new();
         for (uri, edits) in edit["changes"].as_object().unwrap() {

@@ -1,4 +1,4 @@
-//! Foreplan, held against the real Terraform and Terragrunt.
+//! Compares Foreplan with the real Terraform and Terragrunt.
 
 mod modules;
 mod replays;

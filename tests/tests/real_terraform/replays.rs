@@ -1,4 +1,4 @@
-//! A few quick cases, applied with the real Terraform: one for each outcome, and the fixes of the founding faults.
+//! A few quick cases, applied with the real Terraform: one for each outcome, and the fixes of the main examples.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! The values that Terragrunt hands to each unit under tests/units, against those that Foreplan works out.
+//! Compares the values that Terragrunt passes to each unit under tests/units with those that Foreplan computes.
 
 use std::path::Path;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-/// Each line ends as the same line of `current` does, or else as most of its lines do.
+/// Gives each line the ending that it has in `current`, or else the most common ending there.
 pub(super) fn like(committed: &Arc<[u8]>, current: &[u8]) -> Arc<[u8]> {
     if !committed.contains(&b'\r') && !current.contains(&b'\r') || !current.contains(&b'\n') {
         return committed.clone();
@@ -22,7 +22,7 @@ pub(super) fn like(committed: &Arc<[u8]>, current: &[u8]) -> Arc<[u8]> {
     adapted.into()
 }
 
-/// Each with its ending, which the last may lack.
+/// Splits a text into lines and their endings. The last line may have no ending.
 fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = (&[u8], &[u8])> {
     text.split_inclusive(|byte| *byte == b'\n')
         .map(|line| line.split_at(line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line).len()))

@@ -17,7 +17,7 @@ pub(crate) fn without_unchanged(layer: &Layer, under: &Store) -> Layer {
             }
             other => other.clone(),
         };
-        // What lies under a link that was a folder cannot be read through that link.
+        // Files under a link that used to be a folder cannot be read through that link.
         let (is_hidden, link) = (path.parent().and_then(|it| layer.covering(it)).is_some(), under.link_target(path));
         let differs = match &version {
             Version::Absent => link.is_some() || reader.resolve(path).is_some(),

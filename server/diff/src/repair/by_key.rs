@@ -1,5 +1,5 @@
-//! For an element that is taken from the middle of a counted list. Terraform refuses a move from an index that is still
-//! in use, so the instances get their elements as keys first.
+//! Repairs the removal of an element from the middle of a counted list. Terraform refuses a move from an index that is
+//! still in use, so the instances are first keyed by their elements.
 
 use std::path::PathBuf;
 
@@ -18,7 +18,7 @@ use crate::judge::{ResourceChange, Seen};
 use crate::moves::{declared, module_at};
 use crate::state::Object;
 
-/// One instance of each counted resource that has taken on what another index had.
+/// Returns one instance of each counted resource that now has the arguments of another index.
 pub(super) fn shifted<'a>(planned: &Planned, seen: &'a Seen) -> Vec<&'a [AddressStep]> {
     let (judge, block_of) = (planned.judge, |address: &[AddressStep]| block_at(address, address.len() - 1));
     let is_counted =
@@ -30,7 +30,7 @@ pub(super) fn shifted<'a>(planned: &Planned, seen: &'a Seen) -> Vec<&'a [Address
         objects.entry(block_of(&object.address)).or_default().push(object);
     }
     let has_shifted = |instances: &[&'a ResourceChange]| {
-        // The instances of one block are written alike, so the unknowns of the last stand for those of all.
+        // The instances of one block share their expressions, so the unknowns of the last one represent all.
         let wildcards = Wildcards::of(instances.last()?.config.as_ref()?);
         let old = objects.get(&block_of(&instances[0].address))?.iter();
         let old: FxHashMap<u64, &Object> = old.map(|it| (wildcards.signature(judge.prints, &it.config), *it)).collect();
@@ -55,7 +55,7 @@ pub fn counted_list(block: &Declaration) -> Option<At<'_, Expr>> {
     (call.name.text == "length" && static_path(list).is_some()).then(|| count.with(list))
 }
 
-/// Empty if nothing has shifted in a module that the user owns.
+/// Returns the edits that convert shifted resources to `for_each`. Empty if none is in the user's own modules.
 pub(super) fn edits(planned: &Planned, reader: &Reader) -> Result<Vec<Edit>, Refusal> {
     let (top, seen) = (&planned.plan.root.tree, planned.judge.seen.borrow());
     let all = shifted(planned, &seen);
@@ -73,7 +73,7 @@ pub(super) fn edits(planned: &Planned, reader: &Reader) -> Result<Vec<Edit>, Ref
     if let Some((name, file)) = names.filter_map(|name| Some((name, outside_reader(top, module, name, reader)?))).next()
     {
         return Err(Refusal(format!(
-            "{} may name an instance of `{name}` by its index.",
+            "{} may refer to an instance of `{name}` by its index.",
             planned.plan.root.name_of(&file)
         )));
     }
@@ -98,7 +98,9 @@ pub fn rekeyed(module: &Module, list: &str, resources: &[usize]) -> Result<Vec<E
     let mut rewriter = Rewriter { module, list, resources, edits: Vec::new(), refusal: None, rewritten: None };
     for block in resources.iter().map(|index| &module.resources[*index]) {
         let count = block.attribute("count").filter(|_| !block.is_overridden());
-        let count = count.ok_or_else(|| Refusal("An override file changes this resource.".into()))?;
+        let count = count.ok_or_else(|| {
+            Refusal("This resource is also defined in an override file, which cannot be updated automatically.".into())
+        })?;
         rewriter
             .edits
             .push(Edit { location: count.location_of(count.span), text: format!("for_each = toset({list})") });
@@ -141,11 +143,11 @@ impl Rewriter<'_> {
             return self.edits.push(Edit { location: expr.location_of(span), text: text.into() });
         }
         if is_inside && is_count_index(expr.node) {
-            return self.refuse(expr, "uses `count.index` for something other than its element of the list");
+            return self.refuse(expr, "uses `count.index` for something other than selecting an element of the list");
         }
         let Some(reference) = reference else { return };
         match around.reading() {
-            // It goes on reading a list, in the order of the elements.
+            // The reference must still give a list, in the order of the elements.
             Reading::Value => {
                 let Some(mention) = self.module.mentions_in(&expr.location_of(expr.span)).first() else { return };
                 let (location, list) = (self.module.location_of(mention), self.list);
@@ -153,7 +155,10 @@ impl Rewriter<'_> {
                 self.edits.push(Edit { text: format!("[for key in {list} : {}[key]]", location.text()), location });
             }
             Reading::Dependency | Reading::ImportTarget if !reference.accesses.is_empty() => {
-                self.refuse(expr, "names an instance by its index, in a place where no expression can replace that");
+                self.refuse(
+                    expr,
+                    "refers to an instance by its index, in a place where Terraform does not allow an expression",
+                );
             }
             _ => {}
         }
@@ -182,7 +187,7 @@ impl Rewriter<'_> {
 
     fn check_unbound<'n>(&mut self, expr: At<Expr>, around: &Surroundings, names: impl IntoIterator<Item = &'n str>) {
         if let Some(name) = names.into_iter().find(|name| around.binding(name).is_some()) {
-            self.refuse(expr, &format!("is in a loop that gives `{name}` another meaning"));
+            self.refuse(expr, &format!("is inside a loop whose variable hides `{name}`"));
         }
     }
 

@@ -12,7 +12,7 @@ use super::{by_key, moved_blocks, pairs};
 use crate::proof::Texts;
 use crate::{Comparison, Planned};
 
-/// A resource that can be told from its twin only by a renamed neighbour is paired one round after that neighbour.
+/// A resource that differs from a similar one only by a renamed neighbour is paired one round after that neighbour.
 const MAX_ROUNDS: usize = 6;
 
 /// The ways to repair a root, in the order in which they are tried.
@@ -42,7 +42,7 @@ pub(super) struct RepairAttempt<'r> {
 #[derive(Default)]
 pub(super) struct RepairBatch<'r> {
     pub attempts: Vec<RepairAttempt<'r>>,
-    /// They share a reader with an attempt of this batch, and start again after it.
+    /// The attempts that share a reader with one in this batch. They are tried again after it.
     pub postponed: Vec<RepairAttempt<'r>>,
 }
 
@@ -73,7 +73,7 @@ impl<'r> RepairAttempt<'r> {
         }
     }
 
-    /// The same blocks in another place would not help either.
+    /// Returns the next attempt after one that did not help. Moving the same blocks elsewhere would not help either.
     pub fn after_no_gain(&self) -> Option<Self> {
         self.after_refusal().filter(|_| self.strategy == Strategy::Rekey)
     }
@@ -125,14 +125,16 @@ impl Comparison<'_> {
         batch
     }
 
-    /// With the reason for what is left out.
+    /// Returns the edits of one round, and the reason if some are left out.
     fn next_edits(&self, attempt: &RepairAttempt, round: usize) -> (Vec<Edit>, Option<Refusal>) {
         if round == 0 {
             let rewrite = |planned: &Planned| by_key::edits(planned, &self.head.store().reader());
             let all = if attempt.strategy == Strategy::Rekey { self.plan(attempt.root, rewrite) } else { Vec::new() };
             return match all.into_iter().flatten().find(|it| !it.as_ref().is_ok_and(Vec::is_empty)).transpose() {
                 Ok(edits) => (edits.unwrap_or_default(), None),
-                Err(Refusal(why)) => (Vec::new(), Some(Refusal(format!("`count` cannot become `for_each`. {why}")))),
+                Err(Refusal(why)) => {
+                    (Vec::new(), Some(Refusal(format!("`count` cannot be converted to `for_each`. {why}"))))
+                }
             };
         }
         let base = self.base.root(attempt.root);
@@ -144,8 +146,8 @@ impl Comparison<'_> {
         let (blocks, ambiguous): (Vec<_>, Vec<_>) = all.into_iter().flatten().unzip();
         let omission = ambiguous.into_iter().flatten().next().map(|address| {
             Refusal(format!(
-                "`{address}` is one of several resources with the same arguments, and nothing shows which new address \
-                 belongs to which. Write their `moved` blocks by hand."
+                "`{address}` is one of several resources with the same arguments, so Foreplan cannot determine its new \
+                 address. Write the `moved` blocks for these resources yourself."
             ))
         });
         (moved_blocks::edits(blocks.concat()), omission)

@@ -1,4 +1,4 @@
-//! Writes the `moved` blocks that keep what an edit only renames, and proves them for every root that reads them.
+//! Writes `moved` blocks for renamed resources, and verifies them for every root that reads them.
 //!
 //! The roots are repaired in batches, so that the two versions are set up a few times and not once for each root. The
 //! edits of a batch reach no root in common, so each can be accepted or refused by itself.
@@ -36,7 +36,7 @@ pub struct Repairs {
     pub refused: BTreeMap<PathBuf, Refusal>,
 }
 
-/// Whether something is deleted and something like it is created.
+/// Whether a resource is deleted and a similar one is created.
 pub(crate) fn may_help(planned: &Planned, seen: &Seen) -> bool {
     pairs::has_candidates(planned, seen) || !by_key::shifted(planned, seen).is_empty()
 }
@@ -98,11 +98,11 @@ impl Comparison<'_> {
 
 fn title(strategy: Strategy, spared: &[String]) -> String {
     let what = match strategy {
-        Strategy::Rekey => "Use `for_each` in place of `count`, with `moved` blocks,",
-        Strategy::MoveInModule | Strategy::MoveInRoot => "Add `moved` blocks,",
+        Strategy::Rekey => "Convert `count` to `for_each` and add `moved` blocks",
+        Strategy::MoveInModule | Strategy::MoveInRoot => "Add `moved` blocks",
     };
     match spared {
-        [only] => format!("{what} so that {only} is kept"),
-        all => format!("{what} so that {} instances are kept", all.len()),
+        [only] => format!("{what} to keep {only}"),
+        all => format!("{what} to keep {} instances", all.len()),
     }
 }

@@ -1,4 +1,4 @@
-//! From pairs of instances to the fewest `moved` blocks that say so.
+//! Turns pairs of instances into as few `moved` blocks as possible.
 
 use std::collections::BTreeMap;
 
@@ -37,7 +37,7 @@ pub(super) fn for_pairs(root: &Root, pairs: &[Pair], in_root: bool) -> Vec<Moved
     pairs.iter().filter_map(|pair| writer.block_for(pair)).collect()
 }
 
-/// Several pairs and several environments may ask for the same block.
+/// Turns blocks into edits. Several pairs or environments may produce the same block, which is written once.
 pub(super) fn edits(blocks: Vec<MovedBlock>) -> Vec<Edit> {
     let (mut by_file, mut seen) = (BTreeMap::<&Location, Vec<&str>>::new(), FxHashSet::default());
     for (end, text) in blocks.iter().filter(|block| seen.insert(*block)) {

@@ -1,4 +1,4 @@
-//! Which of the instances that an edit deletes are the same as some that it creates.
+//! Matches the instances that an edit deletes with equivalent instances that it creates.
 //!
 //! Instances are grouped by their arguments. Within a group, two are paired only on evidence that fits no other
 //! instance: a wrong pair would give one resource the data of another.
@@ -63,7 +63,7 @@ pub(super) fn has_candidates(planned: &Planned, seen: &Seen) -> bool {
     groups(planned, seen).iter().any(is_match)
 }
 
-/// `base` is the tree of modules before the edit.
+/// Pairs the renamed instances. `base` is the module tree before the edit.
 pub(super) fn renamed(planned: &Planned, seen: &Seen, base: &ModuleNode) -> Pairing {
     let (groups, prints) = (groups(planned, seen), planned.judge.prints);
     let referrers = Referrers::new(base, &planned.plan.root.tree, &planned.judge.state.objects);
@@ -96,7 +96,7 @@ struct Matcher<'a> {
     referrers: &'a Referrers<'a>,
     /// No address is both deleted and created, so one set serves both sides.
     taken: FxHashSet<&'a [AddressStep]>,
-    /// Each with a key that sorts them in the order of the state.
+    /// The pairs, each with a key that sorts them in the order of the state.
     pairs: Vec<(*const Object, Pair)>,
 }
 
@@ -131,7 +131,7 @@ impl<'a> Matcher<'a> {
     }
 }
 
-/// Those with exactly the same arguments come first. An instance may be in several groups.
+/// Groups similar instances, starting with those whose arguments are identical. An instance may be in several groups.
 fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<SimilarResources<'a>> {
     let (judge, mut by_type) = (planned.judge, BTreeMap::<&str, SimilarResources>::new());
     for object in orphans(planned, seen).filter(|it| judge.refactorings.forgets(&it.address).is_none()) {

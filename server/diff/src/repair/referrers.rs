@@ -87,8 +87,8 @@ impl<'a> Referrers<'a> {
     }
 }
 
-/// Each reference to a resource or a call, by a hash of where it stands: the object that holds it, the text of the
-/// argument or nested block around it without such references, and its position among them.
+/// Lists each reference to a resource or a call, by a hash of its context: the object that contains it, the surrounding
+/// argument or block without such references, and its position among them.
 fn references(module: &Module, renamed: impl Fn(&str) -> Option<String>) -> FxHashMap<u64, Referenced> {
     let of_blocks = module.mentions().iter().filter(|it| matches!(it.target, Target::Resource(_) | Target::Call(_)));
     let located: Vec<(&Mention, Span)> = of_blocks.filter_map(|it| Some((it, item_around(module, it)?))).collect();
@@ -120,7 +120,7 @@ fn references(module: &Module, renamed: impl Fn(&str) -> Option<String>) -> FxHa
     found
 }
 
-/// The argument or the nested block of a top-level block that a reference stands in.
+/// Finds the argument or nested block of a top-level block that contains a reference.
 fn item_around(module: &Module, mention: &Mention) -> Option<Span> {
     fn around<T>(items: &[T], span_of: fn(&T) -> Span, inner: Span) -> Option<&T> {
         let before = &items[..items.partition_point(|item| span_of(item).start <= inner.start)];

@@ -1,5 +1,4 @@
-//! Hashes the arguments of an instance, so that instances with the same arguments are found without comparing each
-//! with each.
+//! Hashes the arguments of an instance, to find instances with the same arguments without comparing all pairs.
 
 use std::collections::BTreeSet;
 
@@ -42,7 +41,7 @@ impl Wildcards {
     }
 }
 
-/// `visit` says whether to go on into the members of a value.
+/// Visits each argument. `visit` returns whether to descend into the members of a value.
 fn for_each_part(config: &Config, place: u64, visit: &mut dyn FnMut(u64, &Value) -> bool) {
     for argument in config.arguments.iter().filter(|argument| !argument.value.is_null()) {
         for_each_member(&argument.value, fingerprint((place, &argument.name)), visit);
@@ -71,7 +70,7 @@ fn is_open(value: &Value) -> bool {
     value.holds_unknown() || value.holds_unseen()
 }
 
-/// An unknown matches anything, since it may come from another instance that is only renamed.
+/// Whether two configurations may be equal. An unknown matches anything, because it may come from a renamed instance.
 pub(super) fn may_be_same(prints: &Fingerprints, old: &Config, new: &Config) -> bool {
     let has = |config: &Config, name: &str| config.argument(name).is_some();
 
@@ -86,7 +85,7 @@ pub(super) fn may_be_same(prints: &Fingerprints, old: &Config, new: &Config) -> 
             .all(|(old, new)| old.0 == new.0 && may_be_same(prints, old.1, new.1))
 }
 
-/// Those of one kind in their order.
+/// Lists the nested blocks by type, keeping the order within each type.
 fn bodies(config: &Config) -> Vec<(&str, &Config)> {
     let all = config.blocks.iter().flat_map(|block| block.bodies.iter().map(|(body, _)| (block.name.as_str(), body)));
     let mut all: Vec<(&str, &Config)> = all.collect();

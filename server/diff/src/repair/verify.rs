@@ -9,7 +9,7 @@ use super::drafts::{RepairAttempt, Strategy};
 use crate::proof::{check_nothing_more_is_hidden, identity, refusal_for};
 use crate::{Action, Change, Comparison, Diff};
 
-/// Gives the addresses that the attempt's own root no longer destroys.
+/// Verifies an attempt, and returns the addresses that its root no longer destroys.
 pub(super) fn verify(
     proof: &Proof,
     attempt: &RepairAttempt,
@@ -47,7 +47,7 @@ fn check_no_new_change(proof: &Proof, root: &Path, old: &Diff, new: &Diff) -> Re
         let is_doubtful = key_change(change).is_some_and(|keys| !confirmed.contains(&keys));
         if is_doubtful && !change.is_cascade && !moved.contains(&(identity(change), &change.address)) {
             let reason = format!(
-                "the edit would move `{}` to `{}`, which is not the same object.",
+                "the edit would move `{}` to `{}`, which is a different resource.",
                 identity(change).1,
                 change.address
             );

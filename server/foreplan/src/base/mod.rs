@@ -17,7 +17,7 @@ use crate::disk;
 pub struct Base {
     /// The base's version of each file that may differ.
     pub layer: Layer,
-    /// Of both versions, with what lies in hidden or ignored folders and is tracked all the same.
+    /// The files of both versions, including tracked files in hidden or ignored folders.
     pub inventory: Inventory,
 }
 
@@ -33,7 +33,7 @@ impl Base {
         }
     }
 
-    /// Lets another base decide for all that lies under a folder.
+    /// Replaces everything under a folder with the content of another base.
     pub fn replace_under(&mut self, folder: &Path, other: Base) {
         self.layer.replace_under(folder, other.layer);
         self.inventory.modules.extend(other.inventory.modules);
@@ -41,10 +41,10 @@ impl Base {
     }
 }
 
-/// `copy` as the base of `folder`.
+/// Uses the folder `copy` as the base of `folder`.
 pub fn of_folder(copy: &Path, folder: &Path) -> anyhow::Result<Base> {
     let (old, new) = (files_under(copy, folder)?, files_under(folder, copy)?);
-    // A link to a file counts as that file, which may lie beside the copy.
+    // A link to a file counts as that file, which may be outside the copy.
     let version = |path: &Path| match disk::read(path) {
         Ok(content) => Version::File(content.into()),
         Err(_) if let Ok(target) = path.read_link() => Version::Link(target),
@@ -72,7 +72,7 @@ pub fn of_folder(copy: &Path, folder: &Path) -> anyhow::Result<Base> {
     Ok(base)
 }
 
-/// The files and links, by their paths from `top`. The `other` copy may lie inside it.
+/// Lists the files and links by their paths from `top`, skipping the `other` copy if it is inside.
 fn files_under(top: &Path, other: &Path) -> anyhow::Result<BTreeSet<PathBuf>> {
     let (other, mut files) = (other.to_owned(), BTreeSet::new());
     let is_wanted = move |path: &Path| {

@@ -80,8 +80,8 @@ fn describe(answer: &Answer, here: &WorkingFolder, output: &mut dyn Write) -> io
     };
     evaluated.value.to_string().lines().try_for_each(|line| writeln!(output, "{}", printable(line)))?;
     for (keys, trail) in evaluated.unknowns.iter().filter(|(_, trail)| !trail.is_empty()) {
-        let part = if keys.is_empty() { "It".into() } else { format!("`{}`", printable(keys)) };
-        writeln!(output, "\n{part} is known only after apply:")?;
+        let part = if keys.is_empty() { "The value".into() } else { format!("`{}`", printable(keys)) };
+        writeln!(output, "\n{part} is not known until apply, because:")?;
         for step in trail {
             writeln!(output, "  {}", printable(&format!("{}: {}", place(&step.location, here), step.message)))?;
         }

@@ -26,7 +26,7 @@ pub fn with_progress(
     upgrade: bool,
     seconds: u64,
 ) -> anyhow::Result<Downloads> {
-    let style = ProgressStyle::with_template("Fetching [{bar:30}] {pos}/{len} {wide_msg}")?.progress_chars("=> ");
+    let style = ProgressStyle::with_template("Downloading [{bar:30}] {pos}/{len} {wide_msg}")?.progress_chars("=> ");
     let bar = ProgressBar::new(0).with_style(style);
     let downloads = download::all(checker, roots, upgrade, Duration::from_secs(seconds), |done, total, package| {
         // A log has no bar, and would be silent for minutes.
@@ -39,7 +39,7 @@ pub fn with_progress(
     });
     bar.finish_and_clear();
     let downloads = downloads?;
-    downloads.failed.iter().for_each(|(package, reason)| note(&format!("Not fetched: {package}: {reason}.")));
+    downloads.failed.iter().for_each(|(package, reason)| note(&format!("Could not download {package}: {reason}.")));
     note(&downloads.summary());
     Ok(downloads)
 }

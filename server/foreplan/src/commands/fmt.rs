@@ -26,8 +26,8 @@ pub fn run(options: &Fmt) -> anyhow::Result<ExitCode> {
             Err(error) => problems.push(format!("{error:#}")),
         }
     }
-    let only_tells = options.check || options.diff;
-    if !only_tells {
+    let is_dry_run = options.check || options.diff;
+    if !is_dry_run {
         let files = changed.iter().map(|(path, [old, new])| Replacement { path, expected: Some(old), content: new });
         crate::write::all(&files.collect::<Vec<_>>())?;
     }
@@ -40,12 +40,12 @@ pub fn run(options: &Fmt) -> anyhow::Result<ExitCode> {
     })?;
     problems.iter().for_each(|problem| terminal::note(&format!("error: {problem}")));
     Ok(match problems.is_empty() {
-        true => u8::from(only_tells && !changed.is_empty()).into(),
+        true => u8::from(is_dry_run && !changed.is_empty()).into(),
         false => crate::COULD_NOT_RUN.into(),
     })
 }
 
-/// With their links followed, and what could not be looked into.
+/// Returns the files to format with links resolved, and the errors for folders that could not be searched.
 fn files(paths: &[PathBuf]) -> anyhow::Result<(Vec<PathBuf>, Vec<String>)> {
     let (mut files, mut problems) = (BTreeSet::new(), Vec::new());
     for given in paths {
@@ -69,7 +69,7 @@ fn is_terragrunt_hcl(path: &Path) -> bool {
     FileKind::of(path).may_be_terragrunt() && !is_json(path)
 }
 
-/// The bytes as they are, and as they should be.
+/// Returns the current and the formatted bytes of a file.
 fn reformatted(path: &Path, here: &WorkingFolder) -> anyhow::Result<[Vec<u8>; 2]> {
     let name = here.relative(path);
     let old = crate::disk::read(path).with_context(|| format!("cannot read {name}"))?;
@@ -82,7 +82,7 @@ fn reformatted(path: &Path, here: &WorkingFolder) -> anyhow::Result<[Vec<u8>; 2]
             Ok([old, new])
         }
         None => {
-            // Any file may be one of secrets.
+            // Any file may contain secrets, so use the parser whose errors quote no values.
             let error = foreplan_syntax::parse_variables(&text).errors.into_iter().next().context(name.clone())?;
             bail!("{name}:{}: {}", text[..error.span.start as usize].matches('\n').count() + 1, error.message)
         }

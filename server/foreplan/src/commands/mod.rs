@@ -1,4 +1,4 @@
-//! One file a subcommand, and what they share.
+//! The subcommands, one in each module, and their shared helpers.
 
 pub mod check;
 pub mod contract;
@@ -97,7 +97,7 @@ fn stop_on_bad_settings<'a>(problems: impl Iterator<Item = &'a Finding>, here: &
     bail!(last)
 }
 
-/// A run without the inputs that were asked for would answer another question, so a bad file stops it.
+/// Validates a variable file. A bad file stops the run, because results without the requested inputs would mislead.
 fn variables_file(given: &Path) -> anyhow::Result<PathBuf> {
     existing(given)?;
     let path = crate::disk::in_real_folder(&std::path::absolute(given)?);

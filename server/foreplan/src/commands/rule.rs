@@ -20,8 +20,8 @@ pub fn page(rule: &foreplan_rules::Rule) -> String {
 }
 
 fn show(id: &str) -> anyhow::Result<()> {
-    let rule =
-        foreplan_rules::rule(id).with_context(|| format!("there is no rule `{id}`; `foreplan rule` lists them"))?;
+    let rule = foreplan_rules::rule(id)
+        .with_context(|| format!("unknown rule `{id}`; run `foreplan rule` to list all rules"))?;
     terminal::print(|output| write!(output, "{}", page(rule)))
 }
 

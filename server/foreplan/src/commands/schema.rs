@@ -48,20 +48,20 @@ struct Listing {
     provider_schemas: BTreeMap<String, IgnoredAny>,
 }
 
-/// Nothing is saved unless every provider can be.
+/// Adds the schemas. Nothing is saved unless every provider can be read.
 fn add(options: &AddSchema) -> anyhow::Result<()> {
     let folder = super::existing(&options.dir)?;
     let lock = LockFile::read(&Store::new(Arc::new(Disk)).reader(), &folder);
     let input = read_input(options, &lock)?;
     let json = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input);
     let listing: Listing =
-        serde_json::from_slice(json).context("this is not the output of `terraform providers schema -json`")?;
+        serde_json::from_slice(json).context("the input is not the output of `terraform providers schema -json`")?;
     for (named, _) in &options.provider {
         let is_there =
             listing.provider_schemas.keys().any(|address| provider_source(address) == provider_source(named));
         ensure!(is_there, "the input has no schema for {named}");
     }
-    ensure!(!listing.provider_schemas.is_empty(), "the input has no provider's schema; run `terraform init` first");
+    ensure!(!listing.provider_schemas.is_empty(), "the input contains no provider schemas; run `terraform init` first");
 
     let mut providers = Vec::new();
     for address in listing.provider_schemas.keys() {
@@ -72,7 +72,7 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
         }
         let Some(version) = named.map(|(_, version)| version).or(lock.version_of(&source)) else {
             bail!(
-                "{} has no lock file that tells the version of {source}; pass --provider {source}=VERSION",
+                "cannot find the version of {source} in a lock file in {}; pass --provider {source}=VERSION",
                 options.dir.display()
             );
         };
@@ -81,12 +81,17 @@ fn add(options: &AddSchema) -> anyhow::Result<()> {
     }
     for provider in &providers {
         let path = schema_cache::save(provider)?;
-        terminal::note(&format!("Added {} {} as {}.", provider.source(), provider.version(), path.display()));
+        terminal::note(&format!(
+            "Added the schema of {} {}, saved in {}.",
+            provider.source(),
+            provider.version(),
+            path.display()
+        ));
     }
     Ok(())
 }
 
-/// The engine that wrote the lock file, which alone finds the providers that it installed.
+/// Returns the engine that wrote the lock file, because only that engine finds the providers that it installed.
 fn engine_in(lock: &LockFile) -> &'static str {
     if lock.is_opentofu { "tofu" } else { "terraform" }
 }
@@ -118,5 +123,5 @@ fn read_input(options: &AddSchema, lock: &LockFile) -> anyhow::Result<Vec<u8>> {
     if let Some(path) = options.file.as_ref().filter(|path| path.as_os_str() != "-") {
         return std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
     }
-    bail!("run this after `terraform init`, or give it the output of `terraform providers schema -json`")
+    bail!("no schemas to add; run `terraform init` first, or pass the output of `terraform providers schema -json`")
 }

@@ -10,7 +10,8 @@ use crate::terminal::{is_unprintable, printable};
 /// How many unchanged lines are shown around a change.
 const CONTEXT: usize = 3;
 
-/// On a terminal, what it would act on is escaped. Elsewhere the bytes are exact, so that `patch` can apply them.
+/// Writes the diff of one file. Control characters are removed on a terminal. Elsewhere the bytes are exact, for
+/// `patch`.
 pub fn write_file(name: &str, [old, new]: &[Vec<u8>; 2], output: &mut dyn Write, is_terminal: bool) -> io::Result<()> {
     let name = printable(name);
     writeln!(output, "--- a/{name}\t\n+++ b/{name}\t")?;

@@ -1,4 +1,4 @@
-//! Which fixes the command may apply, and writing what they give.
+//! Decides which fixes the command may apply, and writes the results.
 
 pub mod diff;
 
@@ -16,7 +16,7 @@ pub fn write(fixed: &Fixed) -> anyhow::Result<()> {
     crate::write::all(&files.collect::<Vec<_>>())
 }
 
-/// A file, with the bytes that it has and those that it is to have.
+/// A file with its current and its new bytes.
 type FileRewrite<'a> = (&'a Path, [Vec<u8>; 2]);
 
 pub fn bytes(fixed: &Fixed) -> anyhow::Result<Vec<FileRewrite<'_>>> {

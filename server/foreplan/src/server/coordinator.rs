@@ -21,7 +21,7 @@ use super::watcher::Watcher;
 use crate::discover::is_installed;
 use crate::environment::{checker, settings};
 
-/// Past this many changed paths, as after a switch of branch, starting afresh is quicker.
+/// With more changed paths than this, as after switching branches, a full reload is faster.
 const MAX_CHANGES: usize = 1_000;
 
 pub struct Coordinator {
@@ -31,7 +31,7 @@ pub struct Coordinator {
     latest: Option<Arc<Snapshot>>,
     /// The text of each open document, unless it was edited since the last snapshot.
     contents: HashMap<PathBuf, Arc<[u8]>>,
-    /// On disk, since the last snapshot. None if nothing has been read since the last reset.
+    /// The paths changed on disk since the last snapshot. None if nothing has been read since the last reset.
     changed: Option<Vec<PathBuf>>,
     /// What the comparison with the base must read again.
     outdated_bases: Vec<PathBuf>,
@@ -134,7 +134,7 @@ impl Coordinator {
         }
     }
 
-    /// Settings that cannot be read leave the earlier ones in force.
+    /// Applies new settings. If they are invalid, the previous settings stay in effect.
     fn configure(&mut self, section: &Value) {
         match Preferences::read(&self.options, section) {
             Ok(new) if new == self.state.preferences => {}
@@ -178,7 +178,7 @@ impl Coordinator {
     }
 
     fn reset(&mut self) {
-        tracing::info!("reading the workspace afresh");
+        tracing::info!("reloading the workspace");
         std::mem::take(&mut self.state.until_reset).cancel();
         self.changed = None;
         self.watcher.lock().start_over();
@@ -189,7 +189,7 @@ impl Coordinator {
         (self.latest, self.outbox.are_hints_stale) = (None, true);
     }
 
-    /// Makes a new one, and starts the passes on it, if anything has changed.
+    /// Returns the latest snapshot. If anything has changed, creates a new one and starts the passes on it.
     fn snapshot(&mut self) -> Arc<Snapshot> {
         if let Some(latest) = &self.latest {
             return latest.clone();
@@ -204,7 +204,7 @@ impl Coordinator {
         self.latest.insert(snapshot).clone()
     }
 
-    /// A folder is looked at again once it is watched, so nothing slips in between.
+    /// Searches the workspace. A folder is searched again once it is watched, so that no change is missed in between.
     fn search(&mut self) {
         while self.state.folders.search() && !self.state.features.watches_files {
             let added = self.watcher.lock().watch(self.state.folders.discovered().folders.iter());

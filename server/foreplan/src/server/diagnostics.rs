@@ -33,7 +33,7 @@ impl<'a> Mark<'a> {
             })
     }
 
-    /// Some editors show nothing but the message, so at an end it says where the finding itself is.
+    /// Builds the message. Some editors show only the message, so at a related place it names the finding's location.
     fn message(&self, view: &View) -> String {
         let Finding { message, location, root, .. } = self.finding;
         // An editor shows the first line in its list of problems, and the rest on hover.
@@ -118,7 +118,8 @@ pub struct Rendered {
     pub files: HashMap<PathBuf, PublishDiagnosticsParams>,
 }
 
-/// With [`Reach::OpenFiles`], the report is complete for no other file, and those are left out.
+/// Converts a report to diagnostics. With [`Reach::OpenFiles`], other files are left out, because their results are
+/// incomplete.
 pub fn render(snapshot: &Snapshot, report: &Report, reach: Reach) -> Rendered {
     let view = &View::new(snapshot, &snapshot.checker, report);
     let plans = LazyCell::new(|| view.checker.open_plans());
@@ -138,7 +139,7 @@ pub fn render(snapshot: &Snapshot, report: &Report, reach: Reach) -> Rendered {
         }
     };
     let mut marks: Vec<Mark> = Mark::all(view).collect();
-    // Many roots may reach one place, each by a trail of its own. The gravest speaks for all that say the same.
+    // Many roots may report the same message at one place. Only the most severe is shown.
     marks.sort_by_key(|mark| (mark.location.span, Reverse(mark.finding.severity)));
     marks.iter().for_each(|mark| add(mark.location, mark.message(view), &|| mark.diagnostic(view)));
     // A large workspace can have hundreds of these, so only those of the roots being edited are shown.

@@ -1,4 +1,4 @@
-//! What the coordinator is told.
+//! The events that the coordinator receives.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::session::Document;
 use super::snapshot::Snapshot;
 
 pub enum Event {
-    /// Opened or edited, or with `None` closed.
+    /// A document was opened or edited, or closed if it is `None`.
     Document(PathBuf, Option<Document>),
     Disk(Vec<PathBuf>),
     /// Anything on disk may have changed.

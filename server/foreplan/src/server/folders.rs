@@ -83,7 +83,7 @@ impl Folders {
         self.is_searched = false;
     }
 
-    /// Takes note of a change on disk. Saving a file of a known module needs no new search.
+    /// Records a change on disk. Saving a file of a known module needs no new search.
     pub fn changed(&mut self, path: &Path) {
         let (discovered, Some(parent)) = (&self.discovered, path.parent()) else { return };
         let is_in_searched_folder = discovered.folders.contains(parent);

@@ -17,7 +17,7 @@ const LONGEST_DELAY: Duration = Duration::from_secs(1);
 
 pub struct Job {
     pub snapshot: Arc<Snapshot>,
-    /// What has changed on disk since the last job. The empty path stands for everything.
+    /// The paths changed on disk since the last job. The empty path means everything.
     pub changed: Vec<PathBuf>,
 }
 
@@ -46,7 +46,7 @@ impl Lane {
         Ok(lane)
     }
 
-    /// Takes the place of a job that has not started.
+    /// Queues a job, replacing one that has not started.
     pub fn post(&self, snapshot: &Arc<Snapshot>, changed: &[PathBuf]) {
         let (waiting, posted) = &*self.0;
         let mut waiting = waiting.lock();

@@ -1,4 +1,4 @@
-//! What the server sends unasked, in order, and the record of the diagnostics that the client has.
+//! Sends the server's notifications in order, and tracks which diagnostics the client has.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use super::diagnostics::Rendered;
 use super::progress::{self, LOADING};
 use super::session::{ClientFeatures, Document};
 
-/// Fewer modules are loaded before anyone could read a message.
+/// A smaller workspace loads too quickly for a progress message to be useful.
 const MANY_MODULES: usize = 50;
 
 pub struct Outbox {
@@ -25,7 +25,7 @@ pub struct Outbox {
     complete_for: u64,
     /// The first snapshot since everything was forgotten, until its progress is shown.
     expected_load: Option<u64>,
-    /// With the first snapshot whose diagnostics end it.
+    /// The current progress report, with the first snapshot whose diagnostics end it.
     loading: Option<(u64, UnboundedSender<Progress>)>,
     has_reported_crash: bool,
     /// Something changed that the client cannot know to affect the hints that it shows.
@@ -67,12 +67,12 @@ impl Outbox {
     pub fn report_crash(&mut self) {
         self.loading = None;
         if !std::mem::replace(&mut self.has_reported_crash, true) {
-            let text = "Foreplan crashed, so its findings may be out of date. This is a bug; its log has the details.";
+            let text = "Foreplan crashed, so its findings may be out of date. This is a bug. See the Foreplan log for details.";
             self.show(MessageType::ERROR, text.into());
         }
     }
 
-    /// Everything is about to be read anew. The passes after an edit show no progress.
+    /// Notes that the whole workspace is about to be reloaded. The passes after an edit show no progress.
     pub fn expect_loading(&mut self, snapshot: u64) {
         self.expected_load = Some(snapshot);
     }
@@ -108,7 +108,7 @@ impl Outbox {
         files.retain(|path, new| covers(path) && new.version == open.get(path).map(|document| document.version));
         for (path, new) in files {
             if self.published.get(&path) != Some(&new) {
-                // Some clients take two spellings for two files, and others for one: so clear first.
+                // Some clients treat two spellings of a URI as two files and others as one, so clear the old one first.
                 messages.extend(self.published.insert(path, new.clone()).filter(|old| old.uri != new.uri).map(cleared));
                 updates.push(new);
             }

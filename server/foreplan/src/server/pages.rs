@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::commands::rule::page;
 
-/// None if it cannot be written.
+/// Writes a rule's page and returns its path. None if it cannot be written.
 pub fn of(id: &str) -> Option<PathBuf> {
     static WRITTEN: LazyLock<Mutex<HashMap<&str, Option<PathBuf>>>> = LazyLock::new(Mutex::default);
     let rule = foreplan_rules::rule(id)?;

@@ -1,4 +1,4 @@
-//! The work that no request asks for. Each pass has a [`Lane`], and sends its results to the coordinator.
+//! Background work. Each pass has a [`Lane`], and sends its results to the coordinator.
 
 use std::io;
 use std::path::PathBuf;
@@ -62,7 +62,7 @@ fn check_open_files(snapshot: &Snapshot, send: &dyn Fn(Event)) {
     }
 }
 
-/// No edit or request cancels the check of a root that reads no open file, so it ends however busy the user is.
+/// Checks the whole workspace. Edits do not cancel roots that read no open file, so it finishes while the user types.
 fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sender<Event>, send: &dyn Fn(Event)) {
     let (checker, start) = (snapshot.cancelled_by_edit(), Instant::now());
     // The open files go first.

@@ -1,4 +1,4 @@
-//! Between the protocol's lines and columns and byte offsets.
+//! Converts between the protocol's lines and columns and byte offsets.
 
 use foreplan_syntax::Span;
 use ropey::Rope;
@@ -13,7 +13,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// A position past the end of its line or of the text stands for that end.
+    /// Converts a position to a character index. A position past the end of its line or of the text means that end.
     fn char_index(self, text: &Rope, position: Position) -> usize {
         let Some(line) = text.get_line(position.line as usize) else { return text.len_chars() };
         let line_break = line.chars_at(line.len_chars()).reversed().take_while(|last| matches!(last, '\r' | '\n'));

@@ -9,7 +9,7 @@ use super::log::LogLevel;
 
 pub const SECTION: &str = "foreplan";
 
-/// Other keys are let through, since an editor keeps settings of its own in the same section.
+/// The client's settings. Unknown keys are allowed, because an editor keeps its own settings in the same section.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Preferences {
@@ -42,7 +42,7 @@ struct InlayHints {
 }
 
 impl Preferences {
-    /// What `section` leaves out is as in `options`.
+    /// Merges the settings. `section` overrides `options`.
     pub fn read(options: &Value, section: &Value) -> serde_json::Result<Self> {
         let mut merged = json!({});
         [options, section].into_iter().for_each(|layer| lay_over(&mut merged, layer));
@@ -78,7 +78,7 @@ impl Preferences {
 fn lay_over(base: &mut Value, layer: &Value) {
     match (base, layer) {
         (_, Value::Null) => {}
-        // Lua cannot tell an empty object from an empty array.
+        // Lua does not distinguish an empty object from an empty array.
         (_, Value::Array(items)) if items.is_empty() => {}
         (Value::Object(base), Value::Object(layer)) => {
             for (key, value) in layer.iter().filter(|(_, value)| !value.is_null()) {

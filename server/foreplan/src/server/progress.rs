@@ -1,4 +1,4 @@
-//! Tells the user how far a large workspace has loaded, or a download has come.
+//! Reports the progress of loading a large workspace or downloading modules.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -7,7 +7,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::ProgressToken;
 
-/// What is said before there is a count, and after one.
+/// The initial message, and the text that follows a count.
 pub struct ProgressLabels(&'static str, &'static str);
 
 pub const LOADING: ProgressLabels = ProgressLabels("Reading modules", "roots checked");

@@ -32,7 +32,7 @@ pub enum Needs {
     Text,
     /// The plans of the roots that read an open file. An edit cancels it.
     Plans,
-    /// Those with their findings, and threads to try edits on.
+    /// The plans and their findings, and threads on which to verify edits.
     Proof,
 }
 
@@ -58,7 +58,7 @@ pub struct ClientFeatures {
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Document {
-    /// As the client spells it.
+    /// The URI as the client wrote it.
     pub uri: Uri,
     pub version: i32,
     pub text: Rope,
@@ -160,7 +160,7 @@ impl Session {
         self.send(Event::Disk(uris.into_iter().filter_map(uri::to_path).collect()));
     }
 
-    /// A way to say later that anything on disk may have changed.
+    /// Returns a function that later reports that anything on disk may have changed.
     pub fn rescanner(&self) -> impl FnOnce() + use<> {
         let events = self.events.clone();
         move || _ = events.send(Event::Rescan)

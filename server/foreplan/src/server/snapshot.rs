@@ -15,12 +15,12 @@ use super::session::{ClientFeatures, Document};
 
 #[derive(Clone)]
 pub struct Snapshot {
-    /// A later snapshot has a greater one.
+    /// Increases with each snapshot.
     pub number: u64,
     pub checker: Checker,
     /// The next edit of an open file cancels this.
     pub until_edit: Cancellation,
-    /// This is cancelled when the workspace is read afresh.
+    /// Cancelled when the workspace is reloaded.
     pub until_reset: Cancellation,
     pub features: ClientFeatures,
     pub preferences: Preferences,
@@ -32,12 +32,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// For work that is of no use after an edit.
+    /// Returns a checker for work that an edit makes obsolete.
     pub fn cancelled_by_edit(&self) -> Checker {
         self.cancelled_by(&self.until_edit)
     }
 
-    /// For work whose results outlast an edit.
+    /// Returns a checker for work whose results stay valid after an edit.
     pub fn cancelled_by_reset(&self) -> Checker {
         self.cancelled_by(&self.until_reset)
     }

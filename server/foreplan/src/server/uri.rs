@@ -1,4 +1,4 @@
-//! Between URIs, which each editor spells in its own way, and paths.
+//! Converts between paths and URIs, which editors write in different ways.
 
 use std::path::PathBuf;
 

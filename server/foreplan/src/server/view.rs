@@ -22,7 +22,7 @@ use super::snapshot::Snapshot;
 
 pub struct View<'a> {
     pub snapshot: &'a Snapshot,
-    /// That of the snapshot, with whatever may cancel this work.
+    /// The snapshot's checker, with the cancellations for this work.
     pub checker: &'a Checker,
     /// Empty for a request that needs no findings.
     pub report: &'a Report,
@@ -40,17 +40,17 @@ impl<'a> View<'a> {
         View { snapshot, checker, report, features: *features, preferences, modules: checker.folders(), folders, texts }
     }
 
-    /// Each is kept on its text until it is worked out again, so that it does not flicker.
+    /// Returns the destruction warnings. Each follows its text until it is recomputed, so that it does not flicker.
     pub fn destructions(&self) -> impl Iterator<Item = Destruction> {
         self.snapshot.marks.destructions.iter().filter_map(|mark| mark.after_edits(self.checker))
     }
 
-    /// None for a file that is not Terraform's.
+    /// Opens a document. None if it is not a Terraform or Terragrunt file.
     pub fn document(&self, uri: &Uri) -> Option<ide::Document<'a>> {
         ide::Document::new(self.checker, self.modules, &super::uri::to_path(uri)?)
     }
 
-    /// For a feature that a companion leaves to the other server.
+    /// Returns None in companion mode, for features that the other server provides.
     pub fn unless_companion(&self) -> Option<&Self> {
         (!self.preferences.companion).then_some(self)
     }
@@ -120,7 +120,8 @@ impl<'a> View<'a> {
         self.snapshot.documents.get(&self.key(path)).map(|open| open.version)
     }
 
-    /// None if it would have to move a byte that is not UTF-8, which the protocol cannot say.
+    /// Converts edits for the client. None if they would move a byte that is not UTF-8, which the protocol cannot
+    /// express.
     pub fn workspace_edit(&self, edits: &[Edit]) -> Option<WorkspaceEdit> {
         if edits.iter().any(Edit::alters_undecoded) {
             return None;

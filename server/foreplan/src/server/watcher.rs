@@ -42,12 +42,12 @@ impl Watcher {
         Self { inner, watched: BTreeSet::new(), covered: HashSet::new(), read_since: SystemTime::now() }
     }
 
-    /// Gives back the folders that were not watched before.
+    /// Watches folders, and returns those that were not watched before.
     pub fn watch<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
         folders.filter(|folder| self.add(folder)).cloned().collect()
     }
 
-    /// For an analysis that starts with nothing read.
+    /// Resets the watcher for an analysis that has read nothing yet.
     pub fn start_over(&mut self) {
         self.forget(Path::new(""));
         self.read_since = SystemTime::now();

@@ -8,7 +8,7 @@ use crate::Document;
 use crate::hover::describe_entry;
 
 impl Document<'_> {
-    /// What the engine and version in use allow inside blocks of these kinds, the outermost first.
+    /// Returns the items that the engine version allows inside nested blocks of these kinds, outermost first.
     pub(super) fn language_items(&self, kinds: &[&str]) -> Vec<Completion> {
         let item = |entry: &Entry| {
             let item = if entry.is_block() {
@@ -23,7 +23,7 @@ impl Document<'_> {
         grammar::entries_at(kinds).into_iter().filter(|entry| self.suggests(entry)).map(item).collect()
     }
 
-    /// None unless the argument takes its values from a list of keywords.
+    /// Returns the keywords that an argument accepts. None if it does not take keywords.
     pub(super) fn keywords(&self, kinds: &[&str], argument: &str) -> Option<Vec<Completion>> {
         let keywords = grammar::block_at(kinds)?.argument(argument)?.entries;
         let item = |entry: &Entry| Completion {
@@ -38,7 +38,7 @@ impl Document<'_> {
     }
 }
 
-/// Each backend with the arguments that it needs, and the usual others. Any may be left to `-backend-config`.
+/// Each backend with its required and its common optional arguments. Any of them may come from `-backend-config`.
 pub const BACKENDS: [(&str, &[&str], &[&str]); 11] = [
     (
         "azurerm",

@@ -1,7 +1,7 @@
-//! The attributes of what stands before a dot.
+//! Completes the attributes of the expression before a dot.
 //!
-//! Schemas and outputs answer where they can. For the rest one root is planned, and accesses are followed loosely, by
-//! type where there is no value: a null or an empty collection still tells what could be in it.
+//! Schemas and outputs are used where possible. Otherwise one root is planned, and the accesses are followed by value
+//! or else by type, because the type of a null or an empty collection still shows what it could contain.
 
 use foreplan_analysis::Surroundings;
 use foreplan_analysis::{Declaration, Target};
@@ -15,7 +15,7 @@ use crate::cursor::{named, split};
 use crate::hover::description;
 use crate::schema::brief;
 
-/// The members of a collection that are asked for their attributes.
+/// How many members of a collection are inspected for attributes.
 pub(super) const SAMPLE: usize = 16;
 
 impl Document<'_> {
@@ -34,7 +34,7 @@ impl Document<'_> {
             }
             self.attributes(follow(values, accesses))
         };
-        // The module alone is the cheaper plan, but only a caller tells what is in an input of no type.
+        // Planning the module alone is cheaper, but the content of an untyped input is known only from a caller.
         let items = from(&self.module.folder);
         if items.is_empty() && self.root().folder() != &*self.module.folder {
             from(self.root().folder())
@@ -73,7 +73,8 @@ impl Document<'_> {
         }
     }
 
-    /// The keys of a sensitive value are part of the secret, unless the type of a variable spells them out.
+    /// Lists the attributes of some values. The keys of a sensitive value are listed only if a variable's type declares
+    /// them.
     pub(super) fn attributes(&self, values: Vec<Value>) -> Vec<Completion> {
         let mut declared = FxHashSet::default();
         for ty in self.module.variables.values().filter_map(|variable| variable.attribute("type")) {
@@ -96,7 +97,7 @@ impl Document<'_> {
         Some(Type::object(fields.iter().map(|field| (field.name.clone(), field.ty().clone())).collect()))
     }
 
-    /// The part of an expression that names an object, and the accesses after it.
+    /// Splits an expression into the part that names an object and the accesses after it.
     fn head<'e>(&'e self, expr: &'e Expr) -> (Expr, &'e [Access]) {
         let (source, accesses) = split(expr);
         let Some(reference) = self.module.reference(self.at(expr)) else { return (source.clone(), accesses) };

@@ -1,4 +1,4 @@
-//! What may be typed at the cursor.
+//! Completion: what can be typed at the cursor.
 
 mod language;
 mod members;
@@ -17,14 +17,14 @@ use crate::document::fuzzy_match;
 use crate::typing::{Typing, is_name_part};
 pub use templates::Template;
 
-/// A client is asked to come back for more when the word has grown.
+/// A longer list is truncated, and the client asks again as the user types more.
 const MAX_ITEMS: usize = 300;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Completions {
-    /// The word that an item takes the place of, up to the cursor.
+    /// The text that an item replaces: the current word up to the cursor.
     pub replaced: Span,
-    /// The best first.
+    /// Sorted with the best match first.
     pub items: Vec<Completion>,
     pub is_partial: bool,
 }
@@ -36,16 +36,17 @@ pub struct Completion {
     pub detail: Option<String>,
     /// Markdown.
     pub documentation: Option<String>,
-    /// To insert in place of the label, with `$1` for a tab stop.
+    /// A snippet to insert instead of the label, with `$1` for a tab stop.
     pub snippet: Option<String>,
     pub is_deprecated: bool,
-    /// It is a variable of the module, whose verdict [`Document::verdict_on`] has. That takes too long to give for all.
+    /// Whether this is a variable with requirements from [`Document::verdict_on`], which is too slow to call for every
+    /// item.
     pub has_verdict: bool,
     /// What to match the typed word with, if not the label.
     pub filter: Option<String>,
-    /// Its label is no text to insert.
+    /// Whether the item can be inserted only as a snippet.
     pub needs_snippet: bool,
-    /// The label is made to be inserted as it is, and need not be a name.
+    /// Whether the label is safe to insert even if it is not an identifier.
     is_text: bool,
     ty: Option<foreplan_value::Type>,
     rank: Rank,
@@ -119,14 +120,14 @@ impl Document<'_> {
 
     /// Sorts the items, and cuts a long list down to those that match the word.
     fn ordered(&self, replaced: Span, mut items: Vec<Completion>, is_value: bool) -> Completions {
-        // A key or a label that is no name cannot be written as one, and could pass for snippet syntax.
+        // A key or a label that is not an identifier cannot be inserted as one, and could be read as snippet syntax.
         items.retain(|it| {
             it.is_text || !it.label.is_empty() && it.label.chars().all(|it| is_name_part(it) || it == '.')
         });
         let (word, is_cut) = (self.source.slice(replaced), items.len() > MAX_ITEMS);
         items.retain(|item| !is_cut || fuzzy_match(word, &item.label));
         let closeness = |label: &str| is_cut.then(|| (!label.starts_with(word), !label.contains(word)));
-        // What is typed in full comes first, so that Enter has nothing to complete and starts a new line.
+        // An exact match comes first, so that Enter has nothing to complete and starts a new line.
         items.sort_by_cached_key(|it| {
             (it.label != word, closeness(&it.label), it.rank, it.is_deprecated, it.label.clone())
         });

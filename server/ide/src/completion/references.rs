@@ -1,4 +1,4 @@
-//! Inside a value: the names that a reference may start or go on with, and functions.
+//! Completes references and functions inside a value.
 
 use foreplan_analysis::{Binder, Surroundings};
 use foreplan_analysis::{ObjectName, Referent};
@@ -26,7 +26,7 @@ impl Document<'_> {
         match (&kinds[..], attribute, typing.receiver()) {
             (.., None) if let Some(keywords) = self.keywords(&kinds, attribute) => keywords,
             ([.., "action_trigger"], "actions", receiver) => next_names(self.module.actions.keys(), receiver),
-            // These name what is new, or what is no longer declared.
+            // These name something new, or something that is no longer declared.
             ([.., "dynamic"], "iterator", _) | (["moved" | "removed"], "from", _) => Vec::new(),
             ([_, "lifecycle"], "ignore_changes", None) if typing.open.is_empty() => named(["all"], Kind::Keyword),
             (["variable" | "output"], "type", None) => named(TYPES.iter().copied(), Kind::Keyword),
@@ -61,7 +61,7 @@ impl Document<'_> {
         }
     }
 
-    /// What an argument that names whole objects may name.
+    /// Lists the addresses for an argument that refers to whole objects, such as `depends_on`.
     fn addresses(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
         let own = typing.blocks.first().and_then(|top| ObjectName::of(top));
         let resources = self.module.resources.keys().filter(|it| it.mode == Mode::Managed || attribute == "depends_on");
@@ -114,14 +114,14 @@ impl Document<'_> {
         named(of_mode.map(|name| name.kind.as_str()), Kind::ResourceType)
     }
 
-    /// What may follow, where that is the name of a declaration and not a member of a value.
+    /// Lists the declared names that can follow a receiver such as `var`. None if the receiver is a value.
     fn declared(&self, receiver: &str, around: &Surroundings) -> Option<Vec<Completion>> {
         let module = &self.module;
         let names: Vec<Name> = receiver.split('.').map(Name::from).collect();
         if around.binding(&names[0]).is_some() || !receiver.chars().all(|it| is_name_part(it) || it == '.') {
             return None;
         }
-        // What is being typed stands as an empty name.
+        // An empty name represents the word that is being typed.
         let next = Name::default();
         let following: Vec<&Name> = names[1..].iter().chain([&next]).collect();
         let (referent, used) = Referent::of(&names[0], &following);
@@ -157,7 +157,7 @@ pub(super) fn named(names: impl IntoIterator<Item = impl Into<String>>, kind: Ki
     names.into_iter().map(|name| Completion::new(name, kind)).collect()
 }
 
-/// What is left of each dotted name that starts with the receiver.
+/// Returns the rest of each dotted name that starts with the receiver.
 fn next_names(names: impl Iterator<Item = impl ToString>, receiver: Option<&str>) -> Vec<Completion> {
     let prefix = receiver.map(|receiver| format!("{receiver}.")).unwrap_or_default();
     named(names.filter_map(|name| Some(name.to_string().strip_prefix(&prefix)?.to_owned())), Kind::Module)

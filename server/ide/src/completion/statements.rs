@@ -1,4 +1,4 @@
-//! The start of a line in a body: arguments, blocks and their labels.
+//! Completes arguments, blocks and labels at the start of a line.
 
 use foreplan_analysis::{Basis, Declaration, Field, Module, ProviderChoice};
 use foreplan_schemas::{Mode, bundled};
@@ -79,7 +79,7 @@ impl Document<'_> {
         items
     }
 
-    /// Each bundled provider at its newest major, those in use first.
+    /// Lists each bundled provider at its newest major version, with the providers in use first.
     fn requirements(&self) -> Vec<Completion> {
         let (used, mut items) = (self.module.providers_in_use(), Vec::<Completion>::new());
         for provider in bundled().iter().rev().filter(|it| !it.source().starts_with("builtin/")) {
@@ -96,11 +96,11 @@ impl Document<'_> {
         items
     }
 
-    /// `items` are those of a module's variables, in their order.
+    /// Adds each input's requirements to its documentation. `items` must match the order of the module's variables.
     pub(super) fn with_verdicts(&self, module: &Module, mut items: Vec<Completion>) -> Vec<Completion> {
         let contract = self.contract(module);
         for (item, terms) in items.iter_mut().zip(contract.iter().flat_map(|contract| &contract.inputs)) {
-            let paragraphs: Vec<String> = self.verdicts(terms).into_iter().chain(item.documentation.take()).collect();
+            let paragraphs: Vec<String> = item.documentation.take().into_iter().chain(self.verdicts(terms)).collect();
             item.documentation = Some(paragraphs.join("\n\n"));
         }
         items
@@ -128,7 +128,7 @@ impl Document<'_> {
         self.resource_types(mode)
     }
 
-    /// The types that `check` accepts. Those of providers that are not used yet come last.
+    /// Lists the resource types that `check` accepts. Types of providers that are not used yet come last.
     fn resource_types(&self, mode: Mode) -> Vec<Completion> {
         let root = self.root();
         let unused = root.unused_providers(&self.checker.store().reader(), &self.checker.settings_of(root.folder()).0);
@@ -154,7 +154,7 @@ impl Document<'_> {
     }
 }
 
-/// Such as `hashicorp/aws 5.100.0`.
+/// Names the provider version, such as `hashicorp/aws 5.100.0`.
 fn installed_origin(choice: &ProviderChoice) -> String {
     let release = choice.installed.filter(|_| choice.basis != Basis::Pinned).map(|it| &it.upper.version);
     let version = release.or(choice.version.as_ref()).map(|version| format!(" {version}"));
@@ -178,7 +178,7 @@ pub(super) fn arguments(required: &[&str], optional: &[&str]) -> Vec<Completion>
     required.iter().map(|it| argument(it, true)).chain(optional.iter().map(|it| argument(it, false))).collect()
 }
 
-/// `header` is the kind, then a word for each label.
+/// Builds the item for a block. `header` is the block type, followed by one word for each label.
 pub(super) fn block(header: &str, required: &[&str]) -> Completion {
     let (kind, labels) = header.split_once(' ').unwrap_or((header, ""));
     let mut stops = 1..;
@@ -189,7 +189,7 @@ pub(super) fn block(header: &str, required: &[&str]) -> Completion {
     Completion { snippet: Some(snippet), ..Completion::new(kind, CompletionKind::Block) }
 }
 
-/// One item that writes every argument and block which is still missing, if there are several.
+/// Builds one item that inserts all missing required arguments and blocks, if there are several.
 fn all_required(items: &[Completion]) -> Option<Completion> {
     let is_missing = |item: &&Completion| item.rank == Rank::First && item.label.chars().all(is_name_part);
     let (arguments, blocks): (Vec<_>, Vec<_>) = items
@@ -208,7 +208,7 @@ fn all_required(items: &[Completion]) -> Option<Completion> {
     (names.len() > 1).then(|| Completion { snippet, needs_snippet: true, ..item.ranked(Rank::Fitting) })
 }
 
-/// An attribute that holds objects is offered as the blocks that people write, and then as an argument.
+/// Builds the items for a field. An attribute that holds objects is offered as a block first, and then as an argument.
 fn field(field: &Field) -> impl Iterator<Item = Completion> {
     let need = if field.is_required() { "required" } else { "optional" };
     let as_block = field.inner().map(|inner| {

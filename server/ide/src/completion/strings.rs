@@ -1,4 +1,4 @@
-//! Inside quotes: allowed values and paths.
+//! Completes allowed values and paths inside a string.
 
 use foreplan_analysis::EntryKind;
 use foreplan_syntax::{Span, TokenKind};
@@ -10,7 +10,7 @@ use crate::document::needs_no_escapes;
 use crate::typing::Typing;
 
 impl Document<'_> {
-    /// With the text that an item takes the place of.
+    /// Returns the span to replace, and the items.
     pub(super) fn in_string(&self, typing: &Typing) -> Option<(Span, Vec<Completion>)> {
         let span = typing.in_quotes()?;
         let typed = self.source.slice(span);

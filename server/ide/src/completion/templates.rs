@@ -15,7 +15,7 @@ use crate::Document;
 use crate::cursor;
 use crate::typing::Typing;
 
-/// Each module that may render the template costs a plan, so only the nearest ones are tried.
+/// Each module that may render the template must be planned, so only the nearest ones are tried.
 const MAX_PLANS: usize = 4;
 
 /// An open template file.
@@ -43,7 +43,7 @@ struct RenderingCall<'m> {
 }
 
 impl<'a> Template<'a> {
-    /// None unless the file is named as a template.
+    /// Opens a template. None if the file name is not that of a template.
     pub fn new(checker: &'a Checker, folders: &'a [PathBuf], path: &Path) -> Option<Self> {
         let folder = path.parent().filter(|_| FileKind::of(path) == FileKind::Template)?;
         let source = checker.store().reader().template(path)?;
@@ -55,7 +55,7 @@ impl<'a> Template<'a> {
         &self.document.source
     }
 
-    /// None outside `${ }` and `%{ }`.
+    /// Returns the completions at an offset. None outside `${ }` and `%{ }`.
     pub fn completions(&self, offset: u32) -> Option<Completions> {
         let typing = Typing::in_template(self.source(), offset).filter(|typing| !typing.follows_value())?;
         let items = match typing.tokens.last()?.kind {
@@ -115,7 +115,7 @@ impl<'a> Template<'a> {
 }
 
 impl Document<'_> {
-    /// None if the document's module does not render it.
+    /// Collects what this module passes to the template. None if the module does not render it.
     fn passed_to_template(&self) -> Option<Passed> {
         let (plan, mut passed) = (self.checker.plan(&self.module.folder), None::<Passed>);
         let used = self.uses_in(&plan).into_iter().next()?;

@@ -9,7 +9,7 @@ use super::{Completion, CompletionKind as Kind, Rank};
 use crate::Document;
 use crate::typing::Typing;
 
-/// The header, the required arguments and the others.
+/// Each block's header, required arguments and optional arguments.
 const BLOCKS: [(&str, &[&str], &[&str]); 10] = [
     ("dependencies", &["paths"], &[]),
     (
@@ -88,7 +88,8 @@ impl Document<'_> {
         let mut items: Vec<Completion> =
             self.units.iter().flat_map(|it| &it.module).flat_map(|it| inputs(it)).collect();
         let written = written_inputs(&self.source).into_iter().filter(|(_, it)| it.key.span.start != typing.word.start);
-        // The other objects of a `merge` count too. While it does not parse, the tokens tell of those before the cursor.
+        // The other objects of a `merge` count too. If the file does not parse, the tokens give the keys before the
+        // cursor.
         let earlier =
             typing.tokens.windows(2).filter(|pair| pair[1].kind == TokenKind::Equals).map(|it| typing.text(it[0]));
         let taken: Vec<&str> = written.map(|(name, _)| name.as_str()).chain(earlier).collect();

@@ -20,7 +20,7 @@ struct Vocabulary {
     blocks: &'static [&'static str],
 }
 
-/// Without the [`OVERRIDES`], which the top of a test file and a `run` block take too.
+/// Returns what a block accepts, except the [`OVERRIDES`] that the top level and `run` blocks also accept.
 fn vocabulary(kinds: &[&str]) -> Vocabulary {
     let (required, optional, blocks): (&[&str], &[&str], &[&str]) = match kinds {
         [] => (&[], &[], &["run name", "variables", "variable name", "provider name", "mock_provider name", "test"]),

@@ -1,4 +1,4 @@
-//! What the expected type offers: the keys of an object, allowed values, and the references that fit.
+//! Completion based on the expected type: object keys, allowed values and matching references.
 
 use foreplan_analysis::{Declaration, ResourceName};
 use foreplan_syntax::TokenKind;
@@ -17,7 +17,7 @@ impl Document<'_> {
         unset(typing, members.into_iter().map(|it| argument(&it.name, it.is_required).detailed(it.detail)).collect())
     }
 
-    /// Ranks what any value may start or go on with, and adds what only this one may be.
+    /// Ranks the general items by how well they match the expected type, and adds items specific to it.
     pub(super) fn fit(&self, typing: &Typing, items: &mut Vec<Completion>) {
         let Some(expected) = (!typing.is_at_key()).then(|| self.expectation(typing)).flatten() else { return };
         let ty = expected.form.outline();
@@ -46,7 +46,8 @@ impl Document<'_> {
         }
     }
 
-    /// Those whose type ends in the most words of the argument: `aws_security_group` for `vpc_security_group_ids`.
+    /// Suggests the resources whose type best matches the argument's name: `aws_security_group` for
+    /// `vpc_security_group_ids`.
     fn fitting_resources(&self, typing: &Typing, argument: &str, expected: &Type) -> Vec<Completion> {
         let singular = argument.strip_suffix('s').unwrap_or(argument);
         let readings = singular
@@ -89,7 +90,7 @@ impl Document<'_> {
     }
 }
 
-/// Those of `items` that the innermost object lacks.
+/// Keeps the items that are not yet set in the innermost object.
 pub(super) fn unset(typing: &Typing, mut items: Vec<Completion>) -> Vec<Completion> {
     let taken = typing.other_keys();
     items.retain(|item| !taken.contains(&item.label.as_str()));
@@ -99,7 +100,7 @@ pub(super) fn unset(typing: &Typing, mut items: Vec<Completion>) -> Vec<Completi
     items
 }
 
-/// Values that would need escaping are left out.
+/// Lists the allowed values, except those that would need escaping.
 pub(super) fn allowed(expected: &Expectation, quote: &str) -> Vec<Completion> {
     let is_plain = |value: &&foreplan_syntax::Name| !value.is_empty() && needs_no_escapes(value);
     let item = |value: &foreplan_syntax::Name| Completion::text(format!("{quote}{value}{quote}"), Kind::Keyword);

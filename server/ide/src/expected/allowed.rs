@@ -18,7 +18,8 @@ pub fn by_provider(schema: &Schema, path: &str) -> Vec<Name> {
     checks.flat_map(|check| if let Check::OneOf { values, .. } = check { values.clone() } else { Vec::new() }).collect()
 }
 
-/// From `contains([…], part)` and `part == "…"`, unless those are negated or only choose what else must hold.
+/// Collects the values in `contains([…], part)` and `part == "…"`, unless the test is negated or is the condition of
+/// `?:`.
 pub fn by_validation(variable: &Declaration, path: &[Step]) -> Vec<Name> {
     let (mut allowed, mut passed_over) = (Vec::new(), Vec::<Span>::new());
     for validation in variable.blocks() {

@@ -1,4 +1,4 @@
-//! A type, as a variable writes it or as a schema has it.
+//! A type that is either written in a variable block or defined by a schema.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::schema::brief;
 
 #[derive(Clone)]
 pub enum Form {
-    /// Without an `optional` around it.
+    /// A type expression, without an enclosing `optional`.
     Written(Arc<Source>, Expr),
     Type(Type),
 }
@@ -30,7 +30,7 @@ impl Form {
         Form::Written(ty.source.clone(), argument_of(ty.node, &["optional"]).unwrap_or(ty.node).clone())
     }
 
-    /// With the insides of objects left out.
+    /// Converts this to a [`Type`] whose objects have no attributes.
     pub fn outline(&self) -> Type {
         let ty = match self {
             Form::Type(ty) => return ty.clone(),

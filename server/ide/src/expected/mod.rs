@@ -13,11 +13,11 @@ use crate::Document;
 use crate::typing::{Typing, is_name_part};
 pub use form::{Form, Member};
 
-/// Their arguments have the type of their result.
+/// Functions whose arguments have the same type as their result.
 const PASSING: [&str; 10] =
     ["coalesce", "compact", "concat", "distinct", "merge", "sensitive", "tolist", "tomap", "toset", "try"];
 
-/// A way into a value.
+/// One step into a nested value.
 #[derive(Clone, PartialEq)]
 pub enum Step {
     Key(Name),
@@ -28,7 +28,7 @@ pub struct Expectation {
     pub form: Form,
     /// The argument, or the innermost attribute of an object.
     pub name: Name,
-    /// As they are written, without quotes.
+    /// The allowed values, without quotes.
     pub allowed: Vec<Name>,
 }
 
@@ -55,7 +55,7 @@ impl Document<'_> {
         in_schema.or_else(|| Some(descend(is_flag.then_some(Form::Type(Type::Bool))?, attribute.into(), &steps)?.0))
     }
 
-    /// The variable that an attribute gives a value, and the steps that go into that value.
+    /// Finds the variable that an attribute sets, and the steps into its value.
     fn variable_set<'s>(
         &self,
         typing: &Typing,
@@ -91,7 +91,7 @@ impl Document<'_> {
     }
 }
 
-/// Also gives the steps, with each key of a map as an element.
+/// Follows steps into a type. Also returns the steps, with each map key turned into an element step.
 fn descend(mut form: Form, mut name: Name, steps: &[Step]) -> Option<(Expectation, Vec<Step>)> {
     let mut path = Vec::new();
     for step in steps {
@@ -105,7 +105,7 @@ fn descend(mut form: Form, mut name: Name, steps: &[Step]) -> Option<(Expectatio
     Some((Expectation { form, name, allowed: Vec::new() }, path))
 }
 
-/// Through the brackets that are open. None inside one whose content is not a part of the value.
+/// Derives the steps from the open brackets. None inside a bracket whose content is not part of the value.
 fn steps(typing: &Typing) -> Option<Vec<Step>> {
     let mut steps = Vec::new();
     for &opener in &typing.open {

@@ -1,33 +1,34 @@
-//! What the schema and the probed facts say of a resource type and its arguments.
+//! Describes a resource type and its arguments, from the provider's schema and its recorded behaviour.
 
 use foreplan_analysis::Field;
 use foreplan_schemas::{AtCreate, Mode, Replaces};
 use foreplan_syntax::Block;
 
-use super::{HoverPage, quirks};
+use super::{HoverPage, Section, quirks};
 use crate::markdown;
 use crate::schema::{Schema, brief};
 
 pub(super) fn describe(page: &mut HoverPage, schema: &Schema, nested: &[&Block], name: &str) -> Option<()> {
     let scope = schema.scope(nested)?;
     let field = scope.shape.field(name)?;
-    page.add_reference([signature(field)]);
-    page.add_reference(field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose));
+    page.add(Section::Type, [signature(field)]);
+    page.add(Section::Description, field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose));
     if schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed) && field.is_settable() {
         // Inside an attribute that is written as blocks, the facts are those of the attribute.
         let owner = scope.path.iter().copied().find(|outer| outer.attribute().is_some()).unwrap_or(field);
-        page.add([replacement(owner, &schema.origin())]);
+        page.add(Section::Behaviour, [replacement(owner, &schema.origin())]);
         let path: Vec<&str> = scope.path.iter().map(|outer| outer.name.as_str()).chain([name]).collect();
-        page.add(quirks::on_argument(schema, &path.join(".")));
+        page.add(Section::Behaviour, quirks::on_argument(schema, &path.join(".")));
     }
-    page.add_reference(link(schema));
+    page.add(Section::Link, link(schema));
     Some(())
 }
 
 pub(super) fn describe_type(page: &mut HoverPage, schema: &Schema) {
     let name = schema.resource.as_ref().map_or(&schema.provider.source, |name| &name.kind);
-    page.add_reference([format!("{}, by the schema of {}", markdown::code(name), markdown::text(&schema.origin()))]);
-    page.add_reference(link(schema));
+    let (name, origin) = (markdown::code(name), markdown::text(&schema.origin()));
+    page.add(Section::Description, [format!("{name}, as defined in the provider {origin}.")]);
+    page.add(Section::Link, link(schema));
 }
 
 pub(super) fn link(schema: &Schema) -> Option<String> {
@@ -56,14 +57,16 @@ fn signature(field: &Field) -> String {
 
 fn replacement(field: &Field, provider: &str) -> String {
     let (provider, change) =
-        (markdown::text(provider), if field.is_block() { "adding or removing it" } else { "a change" });
+        (markdown::text(provider), if field.is_block() { "adding or removing it" } else { "changing it" });
     match (field.facts.replaces, field.replaces_when_unknown()) {
         (Replaces::Always, _) => format!("**Forces replacement**: {change} replaces the resource in {provider}."),
         (Replaces::Conditionally, _) => {
-            format!("**May force replacement**: some changes replace the resource in {provider}.")
+            format!("**May force replacement**: some changes to it replace the resource in {provider}.")
         }
-        (_, true) => format!("**Forces replacement** in {provider} if its new value is known only after apply."),
-        (Replaces::Never, false) => format!("Does not force replacement: {change} is made in place in {provider}."),
-        (Replaces::NotProbed, false) => "Whether it forces replacement has not been measured.".into(),
+        (_, true) => format!("**Forces replacement** in {provider} if its new value is not known until apply."),
+        (Replaces::Never, false) => {
+            format!("Does not force replacement: {change} updates the resource in place in {provider}.")
+        }
+        (Replaces::NotProbed, false) => "Foreplan has no data on whether changing it forces replacement.".into(),
     }
 }

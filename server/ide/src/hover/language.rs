@@ -3,7 +3,7 @@
 use foreplan_syntax::Block;
 use foreplan_syntax::grammar::{self, Entry};
 
-/// The description of an argument, or else of a block, that stands inside `outer`.
+/// Describes an argument or a block inside `outer`.
 pub(super) fn describe(outer: &[&Block], name: &str, is_block: bool) -> Option<String> {
     let kinds: Vec<&str> = outer.iter().map(|block| block.kind.text.as_str()).collect();
     let dynamic = grammar::block_at(&kinds)?.nested(grammar::DYNAMIC.name);
@@ -11,7 +11,7 @@ pub(super) fn describe(outer: &[&Block], name: &str, is_block: bool) -> Option<S
     entries.find(|entry| entry.name == name && entry.is_block() == is_block).map(describe_entry)
 }
 
-/// Its description in Markdown, followed by the engines and versions that have it, unless all do.
+/// Describes an entry in Markdown, and adds the engine versions that support it unless all do.
 pub(crate) fn describe_entry(entry: &Entry) -> String {
     let release = |engine: &str, minor: u32| match minor {
         0 => engine.to_owned(),

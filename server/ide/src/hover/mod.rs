@@ -1,4 +1,4 @@
-//! What to say of the thing under the cursor.
+//! Builds the hover for the item under the cursor.
 
 mod argument;
 mod language;
@@ -27,26 +27,40 @@ pub struct Hover {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     Full,
-    /// Without types, descriptions and links, which another server is there to show.
+    /// Leaves out types, descriptions and links, because another language server shows them.
     PlanOnly,
 }
 
-/// The sections of a hover, each in Markdown.
+/// The kinds of content in a hover, in the order in which they are shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Description,
+    Value,
+    /// What must be known at plan time, what forces replacement, and known provider problems.
+    Behaviour,
+    /// A type can be many lines long, so it comes after the value.
+    Type,
+    Link,
+}
+
+/// The paragraphs of a hover, in Markdown.
 struct HoverPage {
     detail: Detail,
-    sections: Vec<String>,
+    paragraphs: Vec<(Section, String)>,
 }
 
 impl HoverPage {
-    fn add(&mut self, sections: impl IntoIterator<Item = String>) {
-        self.sections.extend(sections);
+    fn add(&mut self, section: Section, paragraphs: impl IntoIterator<Item = String>) {
+        if self.detail == Detail::Full || matches!(section, Section::Value | Section::Behaviour) {
+            self.paragraphs.extend(paragraphs.into_iter().map(|text| (section, text)));
+        }
     }
 
-    /// Adds what any Terraform server could say.
-    fn add_reference(&mut self, sections: impl IntoIterator<Item = String>) {
-        if self.detail == Detail::Full {
-            self.add(sections);
-        }
+    /// Joins the paragraphs in the order of their sections. None if there are none.
+    fn into_markdown(mut self) -> Option<String> {
+        self.paragraphs.sort_by_key(|(section, _)| *section);
+        let texts: Vec<String> = self.paragraphs.into_iter().map(|(_, text)| text).collect();
+        (!texts.is_empty()).then(|| texts.join("\n\n"))
     }
 }
 
@@ -55,13 +69,16 @@ impl Document<'_> {
         let (spot, around) = spot(&self.source.tree.body, offset)?;
         // The other server does not read Terragrunt's files.
         let mut page =
-            HoverPage { detail: if self.is_terragrunt() { Detail::Full } else { detail }, sections: Vec::new() };
+            HoverPage { detail: if self.is_terragrunt() { Detail::Full } else { detail }, paragraphs: Vec::new() };
         let span = match spot {
             _ if let Some((span, member)) = self.member_at(offset) => {
-                page.add_reference([format!("{}: {}", markdown::code(&member.name), markdown::code(&member.detail))]);
+                page.add(
+                    Section::Type,
+                    [format!("{}: {}", markdown::code(&member.name), markdown::code(&member.detail))],
+                );
                 span
             }
-            // A test has values of its own, which no plan here is made with.
+            // A test has its own values, and the plans here do not use them.
             Spot::AttributeName(name) if self.is_test() && around.blocks.last()?.kind.text == "variables" => {
                 let module = self.module_run_by(around.blocks.first()?)?;
                 self.describe_variable(&mut page, &module, &name.name.text, false);
@@ -79,13 +96,13 @@ impl Document<'_> {
             }
             Spot::Expression(expr) => self.on_expression(&mut page, expr, offset, &around),
         };
-        (!page.sections.is_empty()).then(|| Hover { span, markdown: page.sections.join("\n\n") })
+        page.into_markdown().map(|markdown| Hover { span, markdown })
     }
 
     fn on_header(&self, page: &mut HoverPage, word: &Word, blocks: &[&Block]) -> Option<()> {
         let (block, outer) = blocks.split_last()?;
         if word.span == block.kind.span && self.is_configuration() {
-            page.add_reference(language::describe(outer, &word.text, true));
+            page.add(Section::Description, language::describe(outer, &word.text, true));
         }
         if let Some((schema, nested)) = self.planned_schema_around(outer) {
             return argument::describe(page, &schema, nested, self.at(*block).generated_kind());
@@ -99,7 +116,7 @@ impl Document<'_> {
             }
             _ => {
                 self.planned_schema_of(block).inspect(|schema| argument::describe_type(page, schema));
-                page.add(self.deferral_section(block));
+                page.add(Section::Behaviour, self.deferral_section(block));
             }
         }
         Some(())
@@ -107,7 +124,7 @@ impl Document<'_> {
 
     fn on_attribute(&self, page: &mut HoverPage, attribute: &Attribute, around: &Surroundings) {
         let name = &attribute.name.text;
-        page.add_reference(language::describe(&around.blocks, name, false));
+        page.add(Section::Description, language::describe(&around.blocks, name, false));
         let declaration = match around.blocks[..] {
             [] if self.is_variables() => return self.describe_variable(page, &self.module, name, false),
             [call] if call.kind.text == "module" => {
@@ -128,8 +145,8 @@ impl Document<'_> {
         }
         if around.reading() == Reading::Value && !is_literal(&attribute.value) {
             match is_sensitive {
-                true => page.add([markdown::code_block(&format!("{name} = (sensitive value)"))]),
-                false => page.add(self.value_sections(name, &attribute.value, around)),
+                true => page.add(Section::Value, [markdown::code_block(&format!("{name} = (sensitive value)"))]),
+                false => page.add(Section::Value, self.value_sections(name, &attribute.value, around)),
             }
         }
     }
@@ -142,11 +159,11 @@ impl Document<'_> {
         let expr = shortened.as_ref().unwrap_or(expr);
         let text = self.source.slice(expr.span);
         let name = if named(expr).is_some() && text.len() <= 80 && !text.contains('\n') { text } else { "" };
-        page.add(self.value_sections(name, expr, around));
+        page.add(Section::Value, self.value_sections(name, expr, around));
         if let ExprKind::Call(call) = &expr.kind
             && touches(call.name.span, offset)
         {
-            page.add_reference(signature::find(&call.name.text).map(signature::describe));
+            page.add(Section::Description, signature::find(&call.name.text).map(signature::describe));
         }
         if named(expr).is_some_and(|(root, _)| around.binding(root).is_none()) {
             self.on_reference(page, expr);
@@ -162,21 +179,27 @@ impl Document<'_> {
             }
             Target::Call(index) => {
                 let callee = self.callee(&self.module, &self.module.calls.keys()[index])?;
-                page.add_reference(variable::description(callee.outputs.get(&reference.attribute()?.text)?));
+                page.add(
+                    Section::Description,
+                    variable::description(callee.outputs.get(&reference.attribute()?.text)?),
+                );
             }
             Target::Resource(index) => {
                 let schema = self.planned_schema_of(self.module.resources[index].block().node)?;
                 let is_managed = schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed);
                 let attribute = reference.attribute().map(|word| &word.text);
-                page.add(attribute.filter(|_| is_managed).into_iter().flat_map(|it| quirks::on_attribute(&schema, it)));
-                page.add_reference(argument::link(&schema));
+                page.add(
+                    Section::Behaviour,
+                    attribute.filter(|_| is_managed).into_iter().flat_map(|it| quirks::on_attribute(&schema, it)),
+                );
+                page.add(Section::Link, argument::link(&schema));
             }
             _ => {}
         }
         Some(())
     }
 
-    /// On `b` in `var.a.b.c`, the hover is of `var.a.b`.
+    /// Cuts a reference after the name under the cursor: on `b` in `var.a.b.c`, it returns `var.a.b`.
     fn up_to(&self, expr: &Expr, offset: u32) -> Option<Expr> {
         let ExprKind::Traversal(traversal) = &expr.kind else { return None };
         let own = self.module.reference(self.at(expr)).map_or(0, |it| traversal.accesses.len() - it.accesses.len());

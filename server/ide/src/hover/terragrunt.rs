@@ -3,7 +3,7 @@
 use foreplan_syntax::Span;
 use foreplan_value::Value;
 
-use super::{HoverPage, variable};
+use super::{HoverPage, Section, variable};
 use crate::terragrunt::Mention;
 use crate::{Document, markdown};
 
@@ -22,15 +22,22 @@ impl Document<'_> {
                 let declaration = &module.variables[name];
                 let is_shown = !declaration.is_sensitive() && !crate::cursor::is_literal(&item.value);
                 let input = unit.and_then(|unit| unit.inputs.get(name)).filter(|_| is_shown);
-                page.add(input.and_then(|it| marked(declaration.block().site(), &it.value)).map(|it| shown(name, &it)));
+                page.add(
+                    Section::Value,
+                    input.and_then(|it| marked(declaration.block().site(), &it.value)).map(|it| shown(name, &it)),
+                );
             }
             Mention::Local(local) => {
                 let value = unit.and_then(|unit| marked(local.site(), unit.value_at(local.site())?));
-                page.add(value.map(|value| shown(&format!("local.{}", local.name.text), &value)));
+                page.add(Section::Value, value.map(|value| shown(&format!("local.{}", local.name.text), &value)));
             }
             Mention::Output(module, name) => {
-                page.add([format!("{}: an output of another unit, so the plan knows it.", markdown::code(&name))]);
-                page.add(variable::description(&module.outputs[&name]));
+                let name_shown = markdown::code(&name);
+                page.add(
+                    Section::Value,
+                    [format!("{name_shown} is an output of another unit, so it is known at plan time.")],
+                );
+                page.add(Section::Description, variable::description(&module.outputs[&name]));
             }
             Mention::Dependency(_) | Mention::File(_) => {}
         }

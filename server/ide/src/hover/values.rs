@@ -1,4 +1,4 @@
-//! Values as the plan will see them, told apart where callers or instances differ.
+//! Shows planned values in hovers, grouped by the callers and instances that share them.
 
 use std::fmt::Write;
 
@@ -17,20 +17,20 @@ const MAX_NAMES: usize = 3;
 const MAX_TRAILS: usize = 2;
 const MAX_LINES: usize = 24;
 const MAX_COLUMNS: usize = 160;
-/// Values that agree this far count as the same.
+/// Values whose first bytes are equal up to this limit count as the same.
 const MAX_BYTES: usize = 16_384;
 
-/// Those who see the same, and what that is in Markdown.
+/// The instances that have the same value, and that value in Markdown.
 struct ValueGroup {
     names: Vec<String>,
     shown: String,
 }
 
 impl Document<'_> {
-    /// `name` stands before each value, unless it is empty.
+    /// Describes the values of an expression. Each is prefixed with `name`, unless that is empty.
     pub(super) fn value_sections(&self, name: &str, expr: &Expr, around: &Surroundings) -> Vec<String> {
         let mut uses = self.uses();
-        // No caller makes an instance of this module, so its own defaults are all there is to go by.
+        // If no caller creates an instance of this module, plan it alone with its defaults.
         let alone = uses.is_empty().then(|| self.checker.plan(&self.module.folder));
         uses.extend(alone.iter().flat_map(|plan| self.uses_in(plan)));
         let mut results = Vec::new();
@@ -42,7 +42,7 @@ impl Document<'_> {
         }
         let is_hypothetical = results.iter().all(|(_, is_hypothetical, _)| *is_hypothetical);
         results.retain(|(_, it, _)| *it == is_hypothetical);
-        // What fails in some instances is as a rule on a branch that they do not take.
+        // An expression that fails in only some instances is usually on a branch that they do not take.
         if is_hypothetical || results.iter().any(|(.., result)| result.is_ok()) {
             results.retain(|(.., result)| result.is_ok());
         }
@@ -52,15 +52,16 @@ impl Document<'_> {
         let mut groups = Vec::new();
         for (label, _, result) in results {
             let shown = match result {
-                // Past the groups that are shown, only their number matters.
+                // For groups that are not shown, only their number matters.
                 Ok(value) => self.show(name, &value, groups.len() <= MAX_GROUPS, is_up_to_callers),
-                Err(error) => format!("It has no value here: {}.", markdown::prose(&error.to_string())),
+                Err(error) => format!("This expression cannot be evaluated: {}.", markdown::prose(&error.to_string())),
             };
             add(&mut groups, label, shown);
         }
         let mut sections = sections(&groups, false);
-        sections
-            .extend(is_hypothetical.then(|| "With the inputs as they are, the plan makes no instance of this.".into()));
+        sections.extend(
+            is_hypothetical.then(|| "With the current inputs, the plan creates no instance of this block.".into()),
+        );
         sections
     }
 
@@ -80,7 +81,7 @@ impl Document<'_> {
         false
     }
 
-    /// Why a data source is read only during apply, where it is.
+    /// Explains why a data source is read during apply. Empty if it is read during the plan.
     pub(super) fn deferral_section(&self, block: &Block) -> Vec<String> {
         let uses = self.uses();
         let (mut groups, mut is_always) = (Vec::new(), true);
@@ -103,15 +104,17 @@ impl Document<'_> {
         let mut shown = markdown::code_block(&(prefix + &abridged(&mark_evident_secrets(value))));
         if let Some(opaque) = value.as_opaque().filter(|_| !value.trail.has(Marks::SENSITIVE)) {
             shown += match opaque.at_plan {
-                AtPlan::Known if is_up_to_callers => "\nIt is up to the caller.",
-                AtPlan::Known if !value.holds_unknown() => "\nThe plan will know it.",
+                AtPlan::Known if is_up_to_callers => "\nThe value depends on the inputs that the caller passes.",
+                AtPlan::Known if !value.holds_unknown() => {
+                    "\nThe value is known at plan time, but cannot be determined from the configuration."
+                }
                 AtPlan::Known => "",
-                AtPlan::Unseen => "\nThe files do not tell whether the plan will know it.",
+                AtPlan::Unseen => "\nForeplan cannot determine whether this value is known at plan time.",
             };
         }
         let mut trails: Vec<Vec<Note>> = Vec::new();
         for_each_part(value, Marks::UNKNOWN, &mut |_, part| {
-            // The members of a whole resource are unknown for no reason worth telling.
+            // The attributes of a whole resource are unknown for an obvious reason, so they get no explanation.
             let is_plain = || value.trail.has(Marks::OF_THE_WHOLE);
             if with_trails && trails.len() < MAX_TRAILS && part.is_unknown() && !is_plain() {
                 let new: Vec<_> = self.routes(&part.trail).into_iter().filter(|it| !trails.contains(it)).collect();
@@ -119,7 +122,11 @@ impl Document<'_> {
             }
         });
         for (index, notes) in trails.iter().take(MAX_TRAILS).enumerate() {
-            shown += &format!("\n\n{}\n\n{}", if index == 0 { "Because:" } else { "And:" }, self.list(notes));
+            shown += &format!(
+                "\n\n{}\n\n{}",
+                if index == 0 { "Why it is not known until apply:" } else { "Another reason:" },
+                self.list(notes)
+            );
         }
         shown + &premises(&value.trail)
     }
@@ -168,15 +175,16 @@ fn sections(groups: &[ValueGroup], always_named: bool) -> Vec<String> {
         heading = names;
         sections.push(shown.clone());
     }
-    sections.extend((groups.len() > MAX_GROUPS).then(|| "There are more values.".into()));
+    sections
+        .extend((groups.len() > MAX_GROUPS).then(|| "Other instances have other values, which are not shown.".into()));
     sections
 }
 
-/// The defaults and assumptions that a value rests on.
+/// Describes the defaults and assumptions that a value depends on.
 fn premises(trail: &Trail) -> String {
     let premise = |step: &foreplan_value::Step| match &step.event {
-        Event::Default { variable } => Some(format!("With the default of `var.{variable}`.")),
-        Event::Assumed(what) => Some(format!("Assuming that {}.", what.clause(" here"))),
+        Event::Default { variable } => Some(format!("This assumes that `var.{variable}` has its default value.")),
+        Event::Assumed(what) => Some(format!("This assumes that {}.", what.clause(" here"))),
         _ => None,
     };
     let steps = trail.steps(Marks::DEFAULT | Marks::BY_DEFAULT | Marks::ASSUMED);
@@ -187,7 +195,7 @@ fn premises(trail: &Trail) -> String {
     if premises.is_empty() { String::new() } else { format!("\n\n{}", markdown::prose(&premises.join(" "))) }
 }
 
-/// Stops whoever writes to it once it is full.
+/// A string buffer that returns an error once it is full.
 struct Capped(String);
 
 impl Write for Capped {

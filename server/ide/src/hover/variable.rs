@@ -1,10 +1,10 @@
-//! A variable: how it is declared, and what its module asks of it.
+//! Describes a variable: its declaration, and the module's requirements on it.
 
 use foreplan_analysis::Surroundings;
 use foreplan_analysis::{Declaration, Module};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Traversal, Word};
 
-use super::HoverPage;
+use super::{HoverPage, Section};
 
 use crate::{Document, markdown};
 
@@ -13,26 +13,29 @@ const MAX_TYPE_LINES: usize = 16;
 impl Document<'_> {
     pub(super) fn describe_variable(&self, page: &mut HoverPage, module: &Module, name: &Name, with_value: bool) {
         let Some(declaration) = module.variables.get(name) else { return };
-        // The values of many callers can fill a screen, so they come last.
-        let values = std::mem::take(&mut page.sections);
         let verdicts = self.contract_for(module, name);
-        page.add(verdicts.iter().flat_map(|terms| self.verdicts(terms)));
+        page.add(Section::Behaviour, verdicts.iter().flat_map(|terms| self.verdicts(terms)));
         let need = if declaration.attribute("default").is_some() { "optional" } else { "required" };
         // The default of an optional attribute can be a secret.
         let written = declaration.attribute("type").map(|ty| ty.location_of(ty.value.span));
         let ty = &written.map_or("any".into(), |ty| self.root().secrets.text.masked(&ty));
         let shown = markdown::code(name);
-        page.add_reference([if ty.contains('\n') {
-            let cut = (ty.lines().count() > MAX_TYPE_LINES).then_some("…");
-            let lines: Vec<&str> = ty.lines().take(MAX_TYPE_LINES).chain(cut).collect();
-            format!("{shown}, {need}:\n{}", markdown::code_block(&lines.join("\n")))
-        } else {
-            format!("{shown}: {}, {need}", markdown::code(ty))
-        }]);
-        page.add_reference(description(declaration));
-        page.add(values);
+        page.add(
+            Section::Type,
+            [if ty.contains('\n') {
+                let cut = (ty.lines().count() > MAX_TYPE_LINES).then_some("…");
+                let lines: Vec<&str> = ty.lines().take(MAX_TYPE_LINES).chain(cut).collect();
+                format!("{shown}, {need}:\n{}", markdown::code_block(&lines.join("\n")))
+            } else {
+                format!("{shown}: {}, {need}", markdown::code(ty))
+            }],
+        );
+        page.add(Section::Description, description(declaration));
         if with_value {
-            page.add(self.value_sections(&format!("var.{name}"), &reference_to(name), &Surroundings::default()));
+            page.add(
+                Section::Value,
+                self.value_sections(&format!("var.{name}"), &reference_to(name), &Surroundings::default()),
+            );
         }
     }
 }

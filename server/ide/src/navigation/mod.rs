@@ -1,4 +1,4 @@
-//! Definitions, references and renaming, which all rest on where a name occurs.
+//! Definitions, references and renaming, which are all based on the occurrences of a name.
 
 mod occurrences;
 mod output_readers;
@@ -154,7 +154,7 @@ impl Document<'_> {
         }
         let mut files: Vec<(Arc<Module>, Arc<Source>)> = Vec::new();
         let reader = self.checker.store().reader();
-        // A `.tf` file that a `.tofu` file hides is no part of the module, but must keep up with it.
+        // A `.tf` file that a `.tofu` file hides is not part of the module, but must be renamed with it.
         for module in modules {
             let listing = reader.listing(&module.folder);
             let paths = listing.iter().filter(|it| it.kind == EntryKind::File).map(|it| module.folder.join(&it.name));
@@ -165,7 +165,7 @@ impl Document<'_> {
             let beside = unit.added.iter().filter(|source| !source.is_generated());
             files.extend(beside.map(|source| (home.clone(), source.clone())));
         }
-        // The tests of any module may run this one, or stand in for it.
+        // The tests of any module may run or override this one.
         let tested = self.folders.iter().map(|folder| self.checker.module(folder)).chain([home.clone()]);
         for module in tested {
             let tests = self.files_below(&module.folder, VARIABLES_DEPTH, is_test_file);
@@ -200,7 +200,7 @@ impl Document<'_> {
         units
     }
 
-    /// Empty for a module that is only called.
+    /// Returns the variable files of a module's environments. Empty for a module that is not a root.
     fn environment_files(&self, module: &Module) -> BTreeSet<PathBuf> {
         let files = self.checker.environment_files(&module.folder);
         let is_root =
@@ -208,7 +208,7 @@ impl Document<'_> {
         if !files.is_empty() && is_root() { files } else { BTreeSet::new() }
     }
 
-    /// In a folder, in its `tests`, and in the folders below that are no modules.
+    /// Finds files in a folder, in its `tests` folder, and in subfolders that are not modules.
     fn files_below(&self, folder: &Path, depth: usize, is_wanted: fn(&Path) -> bool) -> Vec<Arc<Source>> {
         let reader = self.checker.store().reader();
         let mut sources = Vec::new();

@@ -58,7 +58,7 @@ impl Document<'_> {
             Surroundings::walk(body, &mut |expr, around| _ = collector.expression(expr, around));
         }
         let mut found = collector.found;
-        // A binder is met once for each use of its names.
+        // A loop variable is recorded once for each use, so remove the duplicates.
         found.sort_by_key(|occurrence| occurrence.location.span);
         found.dedup_by(|later, first| {
             (later.location.span, &later.entity.folder) == (first.location.span, &first.entity.folder)
@@ -106,7 +106,7 @@ impl OccurrenceCollector<'_> {
     pub fn expression(&mut self, expr: &Expr, around: &Surroundings) -> Option<()> {
         let (start, accesses) = split(expr);
         let role = match around.reading() {
-            // OpenTofu lets a backend and its like read variables and locals.
+            // OpenTofu allows variables and locals in a backend and similar blocks.
             Reading::Keyword
                 if named(expr).is_some_and(|(root, _)| root == "var" || root == "local")
                     && around.blocks.first()?.kind.text == "terraform" =>
@@ -139,7 +139,7 @@ impl OccurrenceCollector<'_> {
         self.reference(self.module, &root, accesses, role, is_address)
     }
 
-    /// An address goes on inside the module that it names.
+    /// Records a reference. An address is also followed into the module that it names.
     pub fn reference(
         &mut self,
         module: &Module,

@@ -14,7 +14,8 @@ use crate::cursor::{name_in, named, split};
 use crate::refactoring::refuse;
 
 impl Document<'_> {
-    /// Under `try` or `lookup`, a reader that is left behind would not even fail: its default would take over.
+    /// Refuses if a reference to the output could be missed. Under `try` or `lookup`, it would silently use its
+    /// default.
     pub(super) fn check_output_readers(
         &self,
         proof: &Proof,
@@ -43,7 +44,7 @@ impl Document<'_> {
                             EscapeKind::Hidden => {
                                 let place = self.place(&place);
                                 return refuse(format!(
-                                    "{place} may read `{name}` by a computed name or in a template."
+                                    "{place} may read `{name}` through a computed name or in a template, which cannot be updated automatically."
                                 ));
                             }
                             kind => self.check_escape(root, &place, name, kind == EscapeKind::Mixed)?,
@@ -71,7 +72,7 @@ impl Document<'_> {
         let mut files = modules.into_values().flat_map(|module| module.sources.iter().map(move |it| (module, it)));
         match files.find_map(|(module, source)| untraced_access(module, source, name, is_mixed)) {
             Some(reader) => refuse(format!(
-                "{} passes on all the outputs as one object, and {} may read `{name}` from it.",
+                "{} passes all the outputs of the module as one object, and {} may read `{name}` from that object. That reference cannot be updated automatically.",
                 self.place(place),
                 self.place(&reader)
             )),

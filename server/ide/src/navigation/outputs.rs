@@ -1,4 +1,4 @@
-//! Finds where an expression reads an output, also of a module that came to it through a local, a loop or a function.
+//! Finds where an expression reads a module output, including through locals, loops and functions.
 
 use foreplan_analysis::{Binder, Reading, Surroundings};
 use foreplan_analysis::{BuiltIn, Module, ObjectName, Referent};
@@ -6,7 +6,7 @@ use foreplan_syntax::{Access, Body, Expr, ExprKind, Name, Span, Word};
 
 use crate::cursor::{name_in, renders_template, split};
 
-/// How many expressions are looked at for one, which also ends a cycle of locals.
+/// How many expressions one search visits. This also ends a cycle of locals.
 const BUDGET: usize = 64;
 
 /// The object of a call's outputs, inside `depth` collections.
@@ -16,7 +16,7 @@ struct Outputs {
     depth: usize,
 }
 
-/// The call and the output's name, for those among this very expression's accesses.
+/// Returns the call and the output name for each output that this expression's own accesses read.
 pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<(Name, Word)> {
     let mut read = Vec::new();
     if matches!(expr.kind, ExprKind::Traversal(_) | ExprKind::Call(_)) {
@@ -25,7 +25,7 @@ pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<
     read
 }
 
-/// A place where the object of a call's outputs goes on to something that [`outputs_read`] does not follow.
+/// A place where the object of a call's outputs is passed to something that [`outputs_read`] does not follow.
 pub struct Escape {
     pub span: Span,
     pub kind: EscapeKind,
@@ -96,7 +96,7 @@ fn is_followed(expr: &Expr, held: &Outputs, parent: Option<&Traced>, around: &Su
 struct Tracer<'a> {
     module: &'a Module,
     budget: usize,
-    /// The calls of which it has seen an output read by a name that is not a literal.
+    /// The calls that have an output read through a name that is not a literal.
     read_by_computed_name: Vec<Name>,
 }
 

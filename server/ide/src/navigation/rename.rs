@@ -1,4 +1,4 @@
-//! Renaming, with the `moved` block that keeps what is already built.
+//! Renames an object, and adds the `moved` block that keeps its existing resources.
 
 use foreplan_analysis::{Address, ObjectName};
 use foreplan_analysis::{At, Location, Module, is_reserved_variable_name};
@@ -18,7 +18,7 @@ impl Document<'_> {
         Ok(self.renamable(offset)?.0.location)
     }
 
-    /// Sorted, and none overlaps another. They are proven for every root and environment that reads them.
+    /// Returns sorted edits that do not overlap. They are verified for every root and environment that reads them.
     pub fn rename(&self, offset: u32, new_name: &str) -> Result<Vec<Edit>, Refusal> {
         let (Occurrence { entity, location, .. }, object, declaration) = self.renamable(offset)?;
         if location.text() == new_name {
@@ -35,11 +35,15 @@ impl Document<'_> {
         for (_, source) in files {
             if is_test_file(&source.path) && source.is_json() && source.text.contains(location.text()) {
                 let place = self.place(&Location { span: Span::default(), source });
-                return refuse(format!("The test at {place} may name it, and a test in JSON cannot be edited."));
+                return refuse(format!(
+                    "The test at {place} may use this name, and Foreplan cannot edit tests that are written in JSON."
+                ));
             }
             if !source.tree.errors.is_empty() && (home(&source) || source.text.contains(location.text())) {
                 let place = self.place(&Location { span: source.tree.errors[0].span, source });
-                return refuse(format!("Fix the syntax error at {place} first: it may hide a reference."));
+                return refuse(format!(
+                    "Fix the syntax error at {place} first. Until then, some references may not be found."
+                ));
             }
         }
         // Earlier moves stay as they are, and chain to the new one.
@@ -90,7 +94,7 @@ impl Document<'_> {
         edits
     }
 
-    /// With its declaration.
+    /// Finds the renamable name under the cursor, and its declaration.
     fn renamable(&self, offset: u32) -> Result<(Occurrence, ObjectName, Location), Refusal> {
         let object_of = |occurrence: Occurrence| match occurrence.entity.name.clone() {
             Named::Bound(_) | Named::Object(ObjectName::Provider(_) | ObjectName::Action(_) | ObjectName::Check(_)) => {
@@ -100,13 +104,13 @@ impl Document<'_> {
         };
         let Some((occurrence, object)) = self.occurrence_at(offset).and_then(object_of) else {
             return refuse(
-                "Only a variable, a local, an output, a resource, a data source or a module can be renamed.",
+                "Only variables, local values, outputs, resources, data sources and module calls can be renamed.",
             );
         };
         match self.declaration(&occurrence.entity) {
             None => refuse(format!("`{}` is not declared.", occurrence.location.text())),
             Some(declaration) if self.checker.is_installed(self.folders, &declaration.source) => {
-                refuse("This belongs to an installed module.")
+                refuse("This name is declared in a downloaded module, which cannot be edited.")
             }
             Some(declaration) => Ok((occurrence, object, declaration)),
         }
@@ -114,10 +118,12 @@ impl Document<'_> {
 
     fn check_name(&self, entity: &Entity, renamed: &ObjectName, name: &str) -> Result<(), Refusal> {
         if !Lexer::new(name, 0).next().is_some_and(|it| it.kind == TokenKind::Name && it.text(name) == name) {
-            return refuse("A name starts with a letter or `_`, and goes on with letters, digits, `_` and `-`.");
+            return refuse(
+                "A name must start with a letter or `_`, and may contain only letters, digits, `_` and `-`.",
+            );
         }
         if is_reserved_variable_name(name) && matches!(entity.name, Named::Object(ObjectName::Variable(_))) {
-            return refuse(format!("`{name}` is reserved, and cannot name a variable."));
+            return refuse(format!("`{name}` is reserved and cannot be used as a variable name."));
         }
         match self.declaration(&Entity { folder: entity.folder.clone(), name: Named::Object(renamed.clone()) }) {
             Some(other) => refuse(format!("`{name}` is already declared at {}.", self.place(&other))),
@@ -125,15 +131,19 @@ impl Document<'_> {
         }
     }
 
-    /// A file that is linked into several modules means something else in each.
+    /// Refuses to edit a linked file, which can mean something different in each module that links to it.
     fn check_links(&self, places: &[Location]) -> Result<(), Refusal> {
         match places.iter().find(|place| self.is_link(place.path())) {
-            Some(place) => refuse(format!("{} is in a linked file, which other modules may share.", self.place(place))),
+            Some(place) => refuse(format!(
+                "{} is in a file that is a symbolic link. Editing it could affect other modules.",
+                self.place(place)
+            )),
             None => Ok(()),
         }
     }
 
-    /// Terragrunt ignores an input that no variable takes, so one that is left behind would go unnoticed.
+    /// Refuses if a Terragrunt input cannot be renamed. Terragrunt ignores unused inputs, so a missed one would go
+    /// unnoticed.
     fn check_units(&self, entity: &Entity, object: &ObjectName, places: &[Location]) -> Result<(), Refusal> {
         let is_renamed = |key: &Location| places.iter().any(|it| it.path() == key.path() && key.span.contains(it.span));
         for unit in self.checker.units(self.folders) {
@@ -141,20 +151,30 @@ impl Document<'_> {
             let mut generated = unit.added.iter().filter(|source| runs_it && source.is_generated());
             if let Some(source) = generated.find(|source| source.text.contains(&object.to_string())) {
                 let place = self.place(&Location { source: source.clone(), span: Span::default() }.as_written());
-                return refuse(format!("The file that is generated at {place} names it, and cannot be edited."));
+                return refuse(format!(
+                    "The `generate` block at {place} writes a file that uses this name, and Foreplan cannot edit generated files."
+                ));
             }
             let ObjectName::Variable(name) = object else { continue };
             let Some(input) = unit.inputs.get(name) else {
                 let Some(unlisted) = unit.unlisted_inputs().filter(|_| runs_it) else { continue };
                 let place = self.place(&unlisted.key);
-                return refuse(format!("The inputs at {place} cannot be determined, and may set `{name}`."));
+                return refuse(format!(
+                    "The inputs at {place} cannot be determined from the configuration, and they may set `{name}`."
+                ));
             };
             let needs_it = unit.module.as_ref().is_some_and(|module| module.variables.contains_key(name));
             let place = self.place(&input.key);
             match (runs_it, is_renamed(&input.key)) {
-                (true, false) => return refuse(format!("The inputs at {place} set `{name}` without spelling it out.")),
+                (true, false) => {
+                    return refuse(format!(
+                        "The inputs at {place} set `{name}` indirectly, so they cannot be updated automatically."
+                    ));
+                }
                 (false, true) if needs_it => {
-                    return refuse(format!("{place} also sets `{name}` of another module, which would lose it."));
+                    return refuse(format!(
+                        "{place} also sets `{name}` for another module, which would lose its value."
+                    ));
                 }
                 _ => {}
             }
@@ -171,7 +191,7 @@ impl Document<'_> {
     ) -> Result<Vec<Edit>, Refusal> {
         for moved in module.moved_blocks() {
             let Some((_, old)) = moved.from().filter(|(address, _)| address == to) else { continue };
-            // Going back to an earlier name turns its block round, since a second one would make a cycle.
+            // Renaming back to an earlier name reverses its block, because a second block would form a cycle.
             if let Some((_, new)) = moved.to().filter(|(address, _)| address == from) {
                 let swap = |place: At<Expr>, other: At<Expr>| Edit {
                     location: place.location_of(place.span),
@@ -183,11 +203,18 @@ impl Document<'_> {
             }
             let block = moved.block();
             let place = self.place(&block.location_of(block.header()));
-            return refuse(format!("The `{}` block at {place} says that `{to}` is gone.", block.kind.text));
+            return refuse(format!(
+                "The `{}` block at {place} says that `{to}` was moved or removed, so that name cannot be reused.",
+                block.kind.text
+            ));
         }
         let (source, offset) = if declaration.source.is_json() {
             let native = module.sources.iter().find(|it| !it.is_json() && !foreplan_analysis::is_override(&it.path));
-            let Some(source) = native else { return refuse("The `moved` block needs a file that is not JSON.") };
+            let Some(source) = native else {
+                return refuse(
+                    "This rename needs a `moved` block, and Foreplan cannot add one to a JSON file. Add a .tf file to the module.",
+                );
+            };
             (source, source.text.trim_end().len())
         } else {
             let source = &declaration.source;
@@ -202,7 +229,7 @@ impl Document<'_> {
     }
 }
 
-/// The places are of one file, in order. A file that was formatted stays so, which may move the `=` of other lines.
+/// Replaces sorted places in one file. A formatted file stays formatted, which may move the `=` on other lines.
 fn replace_all(places: &[Location], name: &str) -> Vec<Edit> {
     let source = &places[0].source;
     let mut raw = source.text.to_string();

@@ -15,11 +15,11 @@ use crate::refactoring::refuse;
 /// The attributes under which a data source gives the outputs of another root.
 const OUTPUT_ATTRIBUTES: [&str; 3] = ["nonsensitive_values", "outputs", "values"];
 
-/// A root, and whether the output lies inside the value of one of its own.
+/// Roots, each with whether the output is nested inside one of the root's own outputs.
 type States<'a> = [(&'a Root, bool)];
 
 impl Document<'_> {
-    /// Terragrunt's `dependency.NAME.outputs`.
+    /// Refuses if Terragrunt's `dependency.NAME.outputs` may read the output.
     pub(super) fn check_dependencies(&self, states: &States, name: &Name) -> Result<(), Refusal> {
         if states.iter().all(|(root, _)| root.unit.is_none()) {
             return Ok(());
@@ -43,7 +43,7 @@ impl Document<'_> {
         Ok(())
     }
 
-    /// The data sources `terraform_remote_state` and `tfe_outputs`, unless their settings name another state.
+    /// Refuses if `terraform_remote_state` or `tfe_outputs` may read the output from this state.
     pub(super) fn check_remote_states(&self, states: &States, name: &Name) -> Result<(), Refusal> {
         for module in self.folders.iter().filter(|_| !states.is_empty()).map(|folder| self.checker.module(folder)) {
             let all = module.resources.iter().enumerate();
@@ -70,20 +70,20 @@ impl Document<'_> {
 
     fn refuse_for_state(&self, reader: &Location, name: &Name) -> Result<(), Refusal> {
         refuse(format!(
-            "{} may read `{name}` from the state of this module. Add an output with the new name, apply it, and then \
-             change that reader.",
+            "{} may read `{name}` from the state of this module. Add an output with the new name, apply the change, \
+             and then update that reference.",
             self.place(reader)
         ))
     }
 }
 
-/// `names` follow the object of all outputs. None if that object is used as a whole.
+/// Whether the `names` after the object of all outputs read this output. None if that object is used as a whole.
 fn may_read(names: &[Word], output: &Name, is_nested: bool) -> Option<bool> {
     let (first, rest) = names.split_first()?;
     Some(if is_nested { rest.iter().any(|word| word.text == *output) } else { first.text == *output })
 }
 
-/// False only if a setting of the data source, which stands in `folder`, cannot have the value that the root gives it.
+/// Whether a data source in `folder` may read a root's state. False only if one of its settings cannot match.
 fn may_be_state_of(lookup: &Declaration, folder: &Path, root: &Root) -> bool {
     let module = &root.tree.module;
     let literals = || root.state_arguments().filter_map(|it| Some((&it.node.name.text, it.node.value.as_str()?)));

@@ -1,4 +1,4 @@
-//! What a test file names in the modules that it runs.
+//! Finds the names in a test file that refer to the modules that it runs.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use super::occurrences::{OccurrenceCollector, name_location};
 use super::{Named, Role};
 use crate::cursor::{name_in, named, split};
 
-/// Each `run` block, with its module if that can be seen.
+/// Each `run` block, with its module if that is available.
 type Runs<'a> = [(&'a Block, Option<Arc<Module>>)];
 
 impl OccurrenceCollector<'_> {
@@ -22,7 +22,7 @@ impl OccurrenceCollector<'_> {
             .blocks_of("run")
             .map(|run| (run, crate::test_files::module_run_by(self.document, self.module, run)))
             .collect();
-        // What stands outside a `run` block is for each module that the file runs.
+        // Anything outside a `run` block applies to every module that the file runs.
         let own = runs.is_empty().then(|| self.document.checker.module(&self.module.folder));
         let mut all: Vec<Arc<Module>> = runs.iter().filter_map(|(_, module)| module.clone()).chain(own).collect();
         all.sort_by(|left, right| left.folder.cmp(&right.folder));

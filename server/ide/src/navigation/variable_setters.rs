@@ -37,7 +37,7 @@ impl Document<'_> {
         own.into_iter().chain(self.units_of(&entity.folder).iter().map(|unit| unit.folder.clone())).collect()
     }
 
-    /// A line of a variable file or of a test may set the variable of that name in several modules.
+    /// Refuses if a line of a variable file or a test also sets a variable of this name in another module.
     pub(super) fn check_sharing(
         &self,
         proof: &Proof,
@@ -68,14 +68,14 @@ impl Document<'_> {
             .any(|it| it.id == shared.location.source.id);
         refuse(match is_unnamed {
             true => format!(
-                "{place} may also set `{name}` of the module in {other}. Say which roots use that file under \
-                 `environments` in foreplan.toml."
+                "{place} may also set `{name}` for the module in {other}. To show which root modules use that file, \
+                 list it under `environments` in foreplan.toml."
             ),
-            false => format!("{place} also sets `{name}` of the module in {other}, which would lose it."),
+            false => format!("{place} also sets `{name}` for the module in {other}, which would lose its value."),
         })
     }
 
-    /// A script that sets the variable cannot be edited safely, since it may run other roots too.
+    /// Refuses if a script sets the variable. It cannot be edited safely, because it may run other roots too.
     pub(super) fn check_scripts(&self, proof: &Proof, entity: &Entity, [old, new]: [&str; 2]) -> Result<(), Refusal> {
         // Nothing watches these files, so the checker's own store must not remember them.
         let store = self.checker.store().fork(Default::default());
@@ -94,13 +94,15 @@ impl Document<'_> {
             let line_setting = |name: &str| text.lines().position(|line| sets_variable(line, name));
             if let Some(line) = line_setting(old).filter(|_| line_setting(new).is_none()) {
                 let place = format!("{}:{}", relative_path(&self.module.folder, &script), line + 1);
-                return refuse(format!("{place} sets `{old}` with `TF_VAR_` or `-var`. Make it set `{new}` first."));
+                return refuse(format!(
+                    "{place} sets `{old}` with `TF_VAR_` or `-var`. Change that script to set `{new}` first."
+                ));
             }
         }
         Ok(())
     }
 
-    /// The folder of another module has that module's scripts.
+    /// Finds the scripts below a folder, skipping the folders of other modules.
     fn scripts_below(&self, reader: &Reader, folder: &Path, depth: usize) -> Vec<PathBuf> {
         let mut scripts = Vec::new();
         for entry in reader.listing(folder).iter() {

@@ -1,4 +1,4 @@
-//! An expression becomes a local, or a literal the default of a variable.
+//! Extracts an expression to a local, or a literal to the default of a variable.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::cursor::is_literal;
 use crate::typing::is_name_part;
 
 impl Document<'_> {
-    /// For a selection that is one whole expression.
+    /// Returns the extractions for a selection that is exactly one expression.
     pub(super) fn extractions(&self, selected: Span) -> Vec<Refactoring> {
         let Some(text) = self.source.text.get(selected.range()).filter(|it| !it.is_empty()) else { return Vec::new() };
         let start = selected.start as usize + text.len() - text.trim_start().len();
@@ -63,7 +63,9 @@ impl Document<'_> {
             _ => !around.is_evaluated(),
         };
         if needs_its_text {
-            return refuse("Terraform restricts the references that are allowed here.");
+            return refuse(
+                "Terraform restricts which references can be used here, so this expression cannot be extracted.",
+            );
         }
         let mut bound = None;
         expr.node.walk(&mut |inner| {
@@ -74,23 +76,25 @@ impl Document<'_> {
             }
         });
         if let Some(name) = bound {
-            return refuse(format!("It reads `{name}`, which exists only here."));
+            return refuse(format!("The expression uses `{name}`, which is not available outside this block or loop."));
         }
         if let Some(name) = ["local", "var"].into_iter().find(|name| around.binding(name).is_some()) {
-            return refuse(format!("A loop gives `{name}` another meaning here."));
+            return refuse(format!("A loop variable named `{name}` would hide the new reference."));
         }
         self.check_pure(expr)?;
         if affects_when_data_is_read(&self.module, expr, around) {
-            return refuse("The data source would no longer wait for the resource that this expression reads.");
+            return refuse(
+                "After this change, the data source would no longer wait for the resource that this expression reads.",
+            );
         }
         let waits = around.blocks.first().is_some_and(|top| top.body.attribute("depends_on").is_some());
         if let Some(name) = function_in(expr.node, |name| waits && name.contains("file")) {
-            return refuse(format!("`{name}` would no longer wait for the block's `depends_on`."));
+            return refuse(format!("In a local value, `{name}` would no longer wait for this block's `depends_on`."));
         }
         match guard_of(&self.module, around, expr.span).filter(|_| !cannot_fail(&self.module, expr)) {
-            Some(guard) => {
-                refuse(format!("{guard} may keep this expression from failing, and a local is always evaluated."))
-            }
+            Some(guard) => refuse(format!(
+                "{guard} may prevent this expression from failing. A local value is always evaluated, so the plan could fail."
+            )),
             None => Ok(()),
         }
     }
@@ -131,10 +135,10 @@ impl Document<'_> {
     fn file_for_declarations(&self) -> Result<&Arc<Source>, Refusal> {
         let mut files = [&self.source].into_iter().chain(&self.module.sources);
         let file = files.find(|source| !is_override(&source.path) && !source.is_json());
-        file.map_or_else(|| refuse("The declaration needs a file that is neither an override file nor JSON."), Ok)
+        file.map_or_else(|| refuse("The new declaration cannot go in an override file or a JSON file, and this module has no other file."), Ok)
     }
 
-    /// Above the block that will use it, or at the end of another file.
+    /// Inserts a block above the block that uses it, or at the end of another file.
     fn new_block(&self, source: &Arc<Source>, user: &Block, text: String) -> Edit {
         if source.id == self.source.id {
             edit(source, point(start_of_leading_comments(self.at(user))), text + "\n")
@@ -153,7 +157,7 @@ fn at_end(source: &Arc<Source>, block: String) -> Edit {
     edit(source, point(source.text.len() as u32), format!("{gap}{block}"))
 }
 
-/// False for what only looks like an expression: a keyword, an address, the key of an object, or the `0` in `.0`.
+/// Whether an expression is a value, and not a keyword, an address, an object key or the `0` in `.0`.
 fn is_value(expr: &Expr, around: &Surroundings) -> bool {
     let is_part_of_syntax = |outer: &&Expr| match &outer.kind {
         ExprKind::Object(items) => items.iter().any(|item| item.key.span == expr.span),

@@ -1,4 +1,4 @@
-//! Whether an expression relies on its place to keep it from failing.
+//! Determines whether an expression relies on its context to keep it from failing.
 //!
 //! Terraform evaluates every local, but it skips the body of a block without instances and ignores the errors of a
 //! branch that is not taken. So an expression that is guarded in such a way may become a local only if it cannot fail.
@@ -11,7 +11,7 @@ use foreplan_value::Type;
 use super::enclosing;
 use crate::cursor::{is_literal, named};
 
-/// How many expressions are looked at for one, which also ends a cycle of locals.
+/// How many expressions one check visits. This also ends a cycle of locals.
 const BUDGET: usize = 256;
 
 /// What may keep Terraform from reporting an error of the expression at a span, as the subject of a sentence.
@@ -68,13 +68,13 @@ fn guard_in_blocks(module: &Module, around: &Surroundings, span: Span) -> Option
         Some("An override file")
     } else if top.kind.text == "provider" || around.attribute.is_some_and(|it| it.name.text == "error_message") {
         // A provider that nothing uses is not configured, and a message matters only if its condition fails.
-        Some("Its block")
+        Some("The enclosing block")
     } else {
         None
     }
 }
 
-/// Whether an expression has a value for all inputs of the declared types. In doubt it is false.
+/// Whether an expression has a value for all inputs of the declared types. False if that is uncertain.
 pub(super) fn cannot_fail(module: &Module, expr: At<Expr>) -> bool {
     Inspector { module, budget: BUDGET }.cannot_fail(expr)
 }
@@ -115,7 +115,7 @@ impl Inspector<'_> {
             }
     }
 
-    /// A whole object, or one attribute of a resource or a module that has exactly one instance.
+    /// Whether this is a whole object, or one attribute of a resource or module with exactly one instance.
     fn is_plain_reference(&self, expr: At<Expr>) -> bool {
         let Some(reference) = self.module.reference(expr) else { return false };
         let block =

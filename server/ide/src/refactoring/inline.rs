@@ -1,4 +1,4 @@
-//! A local's expression takes the place of each reference to it.
+//! Inlines a local: its expression replaces each reference to it.
 
 use foreplan_analysis::{At, Location, Reading, Reference, Surroundings, Target};
 use foreplan_rules::{Edit, Refusal};
@@ -9,7 +9,7 @@ use crate::Document;
 use crate::cursor::{Spot, named, spot};
 
 impl Document<'_> {
-    /// For a cursor on a local's name, or on a reference to it.
+    /// Returns the refactoring for a cursor on a local's name or on a reference to it.
     pub(super) fn inlining(&self, offset: u32) -> Option<Refactoring> {
         let index = match spot(&self.source.tree.body, offset)? {
             (Spot::AttributeName(local), around) if around.blocks.first()?.kind.text == "locals" => {
@@ -28,7 +28,10 @@ impl Document<'_> {
                 is_at(&local.location_of(local.name.span)) || edits.iter().any(|edit| is_at(&edit.location))
             };
             if let Some(other) = self.references(offset, true).iter().find(|place| !is_edited(place)) {
-                return refuse(format!("{} also names the local, and cannot be rewritten.", self.place(other)));
+                return refuse(format!(
+                    "{} also uses this local value, and cannot be updated automatically.",
+                    self.place(other)
+                ));
             }
             edits.extend(removal(local));
             Ok(Draft::Edits(edits))
@@ -51,7 +54,7 @@ impl Document<'_> {
                 edits.extend(reference.map(|reference| self.substitution(value, reference, around)));
             });
         }
-        if edits.is_empty() { refuse("Nothing reads this local.") } else { edits.into_iter().collect() }
+        if edits.is_empty() { refuse("This local value is not used.") } else { edits.into_iter().collect() }
     }
 
     fn substitution(&self, value: At<Expr>, reference: Reference, around: &Surroundings) -> Result<Edit, Refusal> {
@@ -79,10 +82,13 @@ impl Document<'_> {
             }
         });
         if let Some(name) = captured {
-            return refuse(format!("A loop at {} gives `{name}` another meaning.", place()));
+            return refuse(format!("A loop variable at {} would hide `{name}`, which the expression uses.", place()));
         }
         if affects_when_data_is_read(&self.module, value, around) {
-            return refuse(format!("The data source at {} would wait for the resource that the local reads.", place()));
+            return refuse(format!(
+                "The data source at {} would then wait for the resource that the local value reads.",
+                place()
+            ));
         }
         let text = if needs_parentheses { format!("({})", value.text()) } else { value.text().to_owned() };
         Ok(edit(&whole.source, mention.span, text))
@@ -98,7 +104,7 @@ impl Document<'_> {
             ExprKind::Conditional(_) | ExprKind::Binary(..) | ExprKind::Unary(..) => is_accessed || !outer.is_empty(),
             ExprKind::Number(_) => is_before_dot,
             ExprKind::Traversal(traversal) => {
-                // A splat would take the further accesses for its own, and apply them to each element.
+                // Any further accesses would become part of the splat, and apply to each element.
                 let has_splat = traversal.accesses.iter().any(|access| matches!(access, Access::Splat(..)));
                 let ends_in_number =
                     matches!(traversal.accesses.last(), Some(Access::Index(key, all)) if key.span.end == all.end);
@@ -114,7 +120,7 @@ impl Document<'_> {
     }
 }
 
-/// Of its lines, or of its block if nothing else is in it. A comment after it stays.
+/// Removes a local's lines, or its whole block if that has nothing else. A trailing comment is kept.
 fn removal(local: At<Attribute>) -> Option<Edit> {
     let (source, text) = (local.source, &local.source.text);
     let block = source.tree.body.blocks.iter().find(|block| block.span.contains(local.span))?;

@@ -1,4 +1,4 @@
-//! Rewrites that leave the plan as it is.
+//! Refactorings that do not change the plan.
 //!
 //! Each is drafted from the text alone, by rules that hold for any inputs. [`Document::prove`] then tries it in every
 //! root and environment that reads the file.
@@ -50,7 +50,7 @@ impl Refactoring {
 }
 
 impl Document<'_> {
-    /// Makes no plan, so it is cheap enough for every move of the cursor.
+    /// Lists the refactorings for a selection. This makes no plan, so it can run on every cursor move.
     pub fn refactorings(&self, selected: Span) -> Vec<Refactoring> {
         // A `.tofu` file may hide this file from its module.
         let is_in_module = self.module.sources.iter().any(|source| source.id == self.source.id);
@@ -61,7 +61,8 @@ impl Document<'_> {
         all.extend(self.inlining(selected.start).into_iter().chain(self.rekeying(selected.start)));
         if let Some(broken) = self.module.sources.iter().find(|source| !source.tree.errors.is_empty()) {
             let place = self.place(&Location { source: broken.clone(), span: broken.tree.errors[0].span });
-            let reason = format!("Fix the syntax error at {place} first: it may hide a reference.");
+            let reason =
+                format!("Fix the syntax error at {place} first. Until then, some references may not be found.");
             all.iter_mut().for_each(|refactoring| refactoring.draft = refuse(reason.clone()));
         }
         all
@@ -75,13 +76,13 @@ impl Document<'_> {
             Draft::Rekey(rekey) => self.with_moved_blocks(&proof, rekey)?,
         };
         let Some(mut fix) = Fix::formatted(edits) else {
-            return refuse("It would have to edit a file that is JSON, generated or part of an installed module.");
+            return refuse("This change would edit a JSON file, a generated file or a downloaded module.");
         };
         fix.title = refactoring.title.clone();
         prove_refactoring(&proof, &fix.edits, None).map(|()| fix)
     }
 
-    /// Moving an impure call changes how often it is evaluated. The expression reads no loop variable.
+    /// Refuses to move an impure call, because that changes how often it is evaluated.
     fn check_pure(&self, expr: At<Expr>) -> Result<(), Refusal> {
         let is_impure_in = |used: &Use| {
             let value =
@@ -90,7 +91,9 @@ impl Document<'_> {
         };
         let template = || function_in(expr.node, renders_template).filter(|_| self.uses().iter().any(is_impure_in));
         match function_in(expr.node, |name| matches!(name, "bcrypt" | "timestamp" | "uuid")).or_else(template) {
-            Some(name) => refuse(format!("`{name}` gives a different result each time it is called here.")),
+            Some(name) => refuse(format!(
+                "`{name}` returns a different result on each call, so moving it could change the value."
+            )),
             None => Ok(()),
         }
     }
@@ -119,7 +122,8 @@ fn function_in(expr: &Expr, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
     found
 }
 
-/// A data source waits for the pending changes of a resource that it names itself, but not of one that a local names.
+/// Whether moving an expression changes when a data source is read. A data source waits for changes to a resource that
+/// it refers to directly, but not through a local.
 fn affects_when_data_is_read(module: &Module, expr: At<Expr>, around: &Surroundings) -> bool {
     let is_managed =
         |target| matches!(target, Target::Resource(index) if module.resources.keys()[index].mode == Mode::Managed);

@@ -1,4 +1,4 @@
-//! `count` over a list becomes `for_each`, with the `moved` blocks that keep the instances.
+//! Converts `count` over a list to `for_each`, and adds the `moved` blocks that keep the instances.
 
 use std::sync::Arc;
 
@@ -25,7 +25,8 @@ pub(super) struct Rekey {
 }
 
 impl Document<'_> {
-    /// For a cursor on a resource's `count = length(LIST)`. Others that are counted over the same list go with it.
+    /// Returns the refactoring for a cursor on `count = length(LIST)`. Other resources that count the same list are
+    /// included.
     pub(super) fn rekeying(&self, offset: u32) -> Option<Refactoring> {
         let all = || self.module.resources.values().enumerate();
         let is_here = |count: At<Attribute>| count.source.id == self.source.id && touches(count.span, offset);
@@ -39,17 +40,19 @@ impl Document<'_> {
         };
         Some(Refactoring {
             kind: RefactoringKind::Rewrite,
-            title: "Use `for_each` in place of `count`, with `moved` blocks".into(),
+            title: "Convert `count` to `for_each` and add `moved` blocks".into(),
             draft: draft(alike.map(|(index, _)| index).collect()).or_else(|_: Refusal| draft(vec![own])),
         })
     }
 
-    /// A test, or the `import` block of a caller, would go on naming the instances by index.
+    /// Refuses if a test or a caller's `import` block refers to the resource, because it would still use an index.
     fn check_read_only_here(&self, resource: usize) -> Result<(), Refusal> {
         let name = ObjectName::Resource(self.module.resources.keys()[resource].clone());
         let is_outside = |place: &Location| self.module.sources.iter().all(|source| source.id != place.source.id);
         match self.places_that_read(name).into_iter().find(is_outside) {
-            Some(place) => refuse(format!("{} names the resource, and cannot be rewritten.", self.place(&place))),
+            Some(place) => {
+                refuse(format!("{} refers to this resource, and cannot be updated automatically.", self.place(&place)))
+            }
             None => Ok(()),
         }
     }
@@ -87,17 +90,17 @@ impl Document<'_> {
         {
             let refusal = |reason: &str| proof.refusal(root, environment.as_deref(), &format!("`{text}` {reason}"));
             let keys = keys
-                .ok_or_else(|| refusal("cannot be determined to be a list of distinct strings that may be shown."))?;
+                .ok_or_else(|| refusal("must be a list of unique strings that are not secret and can be determined from the configuration."))?;
             let known = longest.get_or_insert_default();
             if known.iter().zip(&keys).any(|(known, key)| known != key) {
                 return Err(refusal(
-                    "has other elements than for another caller or environment. `moved` blocks cannot fit both.",
+                    "differs between callers or environments, so no set of `moved` blocks is correct for all of them.",
                 ));
             }
             known.extend(keys.into_iter().skip(known.len()));
         }
         longest.map_or_else(
-            || refuse("No root creates this module, so the elements of the list cannot be determined."),
+            || refuse("No root module creates an instance of this module, so the elements of the list cannot be determined."),
             Ok,
         )
     }

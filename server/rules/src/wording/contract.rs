@@ -1,4 +1,4 @@
-//! A module's contract in words, for the command, the editor and the findings alike.
+//! Describes a module's contract in words, for the `contract` command, the editor and findings.
 
 use foreplan_analysis::contract::{Clause, Contract, Input, InputVerdict, Need};
 use foreplan_analysis::{Location, Module};
@@ -8,7 +8,7 @@ use foreplan_value::{Event, Step, Type};
 use super::{Wording, explain};
 use crate::finding::Note;
 
-/// What a caller may pass to a module before it is known.
+/// Which inputs of a module must be known at plan time, and whether a call may use `depends_on`.
 #[derive(Debug, Clone)]
 pub struct Terms {
     /// Sorted by name.
@@ -23,21 +23,21 @@ pub struct InputTerms {
     pub leaves: Term,
 }
 
-/// One verdict, with its place and its reason.
+/// One requirement of a contract, with its location and its reason.
 #[derive(Debug, Clone)]
 pub struct Term {
     pub verdict: InputVerdict,
-    /// None if it works.
+    /// The place that needs the value. None if there is no requirement.
     pub location: Option<Location>,
     pub trail: Vec<Note>,
-    /// Such as "Its length must be known at plan time when `var.create` is true".
+    /// The requirement, such as "The length of this value must be known at plan time when `var.create` is true".
     pub demand: String,
-    /// Such as "`count` of `aws_subnet.private` needs it". Empty if it works.
+    /// A clause such as "`count` of `aws_subnet.private` depends on this input". Empty if there is no requirement.
     pub reason: String,
 }
 
 impl InputTerms {
-    /// Those that tell a caller something, the stricter verdict first. Empty if it may be unknown.
+    /// Returns the requirements on this input, the stricter one first. Empty if the input accepts an unknown value.
     pub fn demands(&self) -> Vec<&Term> {
         let whole = Some(&self.whole).filter(|whole| whole.verdict > self.leaves.verdict);
         whole.into_iter().chain([&self.leaves]).filter(|term| term.verdict != InputVerdict::Works).collect()
@@ -47,9 +47,9 @@ impl InputTerms {
 impl Wording<'_> {
     pub(crate) fn terms(&self, module: &Module, contract: &Contract) -> Terms {
         let demand = match contract.depends_on.verdict {
-            InputVerdict::Works => "The call may have `depends_on`",
-            InputVerdict::Unseen => "The call may not bear `depends_on`",
-            _ => "The call cannot have `depends_on`",
+            InputVerdict::Works => "A call of this module can use `depends_on`",
+            InputVerdict::Unseen => "The plan might fail if a call of this module uses `depends_on`",
+            _ => "A call of this module cannot use `depends_on`",
         };
         let inputs = contract.inputs.iter().map(|input| self.input_terms(module, input)).collect();
         Terms { inputs, depends_on: self.term(&contract.depends_on, demand) }
@@ -57,16 +57,18 @@ impl Wording<'_> {
 
     pub(crate) fn input_terms(&self, module: &Module, input: &Input) -> InputTerms {
         let all = match input.leaves.verdict {
-            InputVerdict::Works => "May be known only after apply",
-            InputVerdict::Unseen => "May have to be known at plan time",
-            _ => "Must be known at plan time",
+            InputVerdict::Works => "Accepts a value that is not known until apply",
+            InputVerdict::Unseen => "This value might have to be known at plan time",
+            _ => "This value must be known at plan time",
         };
         let shape = match (input.whole.verdict, module.variable_type(&input.name)) {
             (verdict, _) if verdict == input.leaves.verdict => all,
-            (InputVerdict::Unseen, _) => "Its shape may have to be known at plan time",
-            (_, Type::Map(_)) => "Its keys must be known at plan time",
-            (_, Type::List(_) | Type::Set(_) | Type::Tuple(_)) => "Its length must be known at plan time",
-            _ => "Its shape must be known at plan time",
+            (InputVerdict::Unseen, _) => {
+                "The structure of this value (its length or keys) might have to be known at plan time"
+            }
+            (_, Type::Map(_)) => "The keys of this map must be known at plan time",
+            (_, Type::List(_) | Type::Set(_) | Type::Tuple(_)) => "The length of this value must be known at plan time",
+            _ => "The structure of this value (its length or keys) must be known at plan time",
         };
         let (whole, leaves) = (self.term(&input.whole, shape), self.term(&input.leaves, all));
         InputTerms { name: input.name.clone(), whole, leaves }
@@ -88,7 +90,7 @@ impl Wording<'_> {
         }
     }
 
-    /// The place that needs the value, or the last on the way there that is the user's own.
+    /// Returns the place that needs the value, or else the last place on the way there that is in the user's own files.
     fn place_of(&self, need: &Need) -> Option<Location> {
         let inputs = need.steps.iter().rev().filter(|step| matches!(step.event, Event::Input { .. }));
         let sites = [need.site].into_iter().chain(inputs.map(|step| step.site)).chain(need.calls.iter().rev().copied());
@@ -100,21 +102,24 @@ impl Wording<'_> {
     fn way_to(&self, need: &Need) -> Vec<Note> {
         let note = |site, message| Some(Note { location: self.store.locate(site)?, message });
         let conditions = need.conditions.iter().map(|it| (it.site, format!("`var.{}` is {}", it.variable, it.state)));
-        // The first two are the variable, and the imagined call's argument for it.
-        let steps: Vec<&Step> = need.steps.iter().collect();
-        let mut steps = explain(self.store, &steps);
-        steps.dedup_by(|argument, variable| {
-            argument.location == variable.location && argument.message.starts_with("into ")
-        });
+        let mut steps: Vec<Note> = Vec::new();
+        for step in &need.steps {
+            let Some(next) = explain(self.store, &[step]).pop() else { continue };
+            // The analysis simulates a call of the module, and that call's argument has the variable's location.
+            let is_input = matches!(step.event, Event::Input { .. });
+            if !steps.last().is_some_and(|last| *last == next || is_input && last.location == next.location) {
+                steps.push(next);
+            }
+        }
         let last = match need.by {
             Some(by) => format!("`{}` must be known during the plan", by.keyword()),
-            None => format!("{} cannot be seen", need.address),
+            None => format!("the source of {} is not available", need.address),
         };
         conditions.filter_map(|(site, message)| note(site, message)).chain(steps).chain(note(need.site, last)).collect()
     }
 }
 
-/// Such as " when `var.create` is true", or nothing.
+/// Describes the conditions of a requirement, such as " when `var.create` is true". Empty if there are none.
 pub fn when(need: &Need) -> String {
     let states: Vec<String> =
         need.conditions.iter().map(|it| format!("`var.{}` is {}", it.variable, it.state)).collect();
@@ -122,15 +127,18 @@ pub fn when(need: &Need) -> String {
 }
 
 fn reason(need: &Need) -> String {
-    let Some(by) = need.by else { return format!("it reaches `{}`, which cannot be seen", need.address) };
+    let Some(by) = need.by else {
+        return format!("a value is passed to `{}`, whose source is not available", need.address);
+    };
     let lookup = need.steps.iter().find_map(|step| match &step.event {
         Event::ReadLate { address, .. } => Some(address),
         _ => None,
     });
-    let what = lookup.map_or("it".into(), |address| format!("`{address}`, which it defers"));
+    let what =
+        lookup.map_or("this input".into(), |address| format!("`{address}`, which would then not be read until apply"));
     match need.others.len() {
-        0 => format!("`{}` of `{}` needs {what}", by.keyword(), need.address),
-        1 => format!("`{}` of `{}` and 1 other block need {what}", by.keyword(), need.address),
-        others => format!("`{}` of `{}` and {others} other blocks need {what}", by.keyword(), need.address),
+        0 => format!("`{}` of `{}` depends on {what}", by.keyword(), need.address),
+        1 => format!("`{}` of `{}` and of 1 other block depend on {what}", by.keyword(), need.address),
+        others => format!("`{}` of `{}` and of {others} other blocks depend on {what}", by.keyword(), need.address),
     }
 }

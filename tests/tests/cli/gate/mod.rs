@@ -33,7 +33,7 @@ fn reset(project: &Project) {
     project.git(&["clean", "--quiet", "--force", "-d"]);
 }
 
-/// Holds the output against `expected`, and the exit status of both gates against the output.
+/// Compares the output with `expected`, and checks that the exit status of both gates matches the output.
 ///
 /// A change is `ROOT (ENVIRONMENT): ACTION ADDRESS`, with a `?` after an action that is not certain. What was not
 /// compared is `ROOT! WORDS`, with any part of its message.

@@ -61,7 +61,7 @@ fn compare(terraform: &Terraform, configuration: &Configuration) -> Result<&'sta
     let log = terraform.run(&project, &["plan", "-json", "-out=plan"]);
     let failed: Option<BTreeSet<String>> = errors(&log).into_iter().map(unexpanded_block).collect();
     let failed = failed.ok_or_else(|| format!("the generator made an invalid configuration: {:?}", errors(&log)))?;
-    // Terraform says nothing of the blocks downstream of one that failed, so we may name more.
+    // Terraform does not report the blocks that depend on a failed one, so Foreplan may report more.
     if failed.is_empty() != failing(Severity::Error).is_empty() || !failed.is_subset(&failing(Severity::Hint)) {
         return Err(format!("Terraform cannot expand {failed:?}, and we say {:?}", failing(Severity::Error)));
     } else if !failed.is_empty() {

@@ -97,7 +97,8 @@ fn compare(terraform: &Terraform, base: &Project, edited: &Model, tally: &mut BT
     faults
 }
 
-/// A step without a key stands for every key. No generated key holds a dot.
+/// Whether a predicted address covers a real one. A step without a key matches every key. No generated key contains a
+/// dot.
 fn covers(said: &str, real: &str) -> bool {
     let fits = |(said, real): (&str, &str)| said == real || real.split('[').next() == Some(said);
     said.split('.').count() == real.split('.').count() && said.split('.').zip(real.split('.')).all(fits)

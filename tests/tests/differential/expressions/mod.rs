@@ -31,7 +31,7 @@ fn any_true(flags: &Json) -> bool {
 /// Whether everything that `ours` claims holds in the plan.
 fn agrees(ours: &Value, after: &Json, unknown: &Json, inputs: Inputs) -> bool {
     match &ours.kind {
-        // A value whose type is not told is taken not to turn the numbers and bools beside it into strings.
+        // A value of undetermined type is assumed not to convert neighbouring numbers and bools to strings.
         Kind::Bool(_) | Kind::Number(_) if inputs == Inputs::Unseen && after.is_string() => *after == ours.to_string(),
         Kind::Unknown(_) => *unknown == true,
         Kind::Opaque(_) if ours.surely_holds_unknown() && !any_true(unknown) => false,
@@ -68,9 +68,9 @@ fn verdict(ours: &Result<Value, Error>, planned: &Planned, inputs: Inputs) -> &'
         (_, Planned::NoAnswer) => "no answer from the engine",
         (Err(_), Planned::Error(_)) => "both fail",
         (Err(_), _) => "wrong",
-        // What is said of opaque inputs holds only if the plan succeeds.
+        // Predictions about opaque inputs hold only if the plan succeeds.
         (Ok(value), Planned::Error(_)) if inputs != Inputs::Constant || value.holds_opaque() => "undecided",
-        // A missing file is taken to be made before the plan.
+        // A missing file is assumed to be created before the plan.
         (Ok(_), Planned::Error(detail)) if detail.contains("no file exists") || detail.contains("no such file") => {
             "undecided"
         }
@@ -129,7 +129,7 @@ fn compare(binary: PathBuf, dialect: Dialect, share: usize) {
         }
     }
     println!("{dialect:?}, {} expressions: {tally:#?}", expressions.len());
-    // An untaken branch whose type is not told is taken to leave the other as it is, which must seldom be wrong.
+    // An untaken branch of undetermined type is assumed not to convert the other branch. That must rarely be wrong.
     assert!(assumed_types.len() <= 1 + expressions.len() / 5000, "{assumed_types:#?}");
     faults.sort_by_key(String::len);
     assert!(faults.is_empty(), "{} disagreements:\n{}", faults.len(), faults.join("\n"));

@@ -10,12 +10,12 @@ use super::engine::{FILES, INPUTS};
 
 static PARSED: LazyLock<File> = LazyLock::new(|| parse(INPUTS));
 
-/// How the `known_` locals are handed over.
+/// How the `known_` locals are passed to the evaluator.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Inputs {
     Constant,
     Opaque,
-    /// Unseen and without a type, as from a module that is not installed. So is the unknown list.
+    /// Undetermined and without a type, as from a module that is not installed. This also applies to the unknown list.
     Unseen,
 }
 

@@ -1,4 +1,4 @@
-//! Slips that people make, at a random place. They know the syntax and nothing of what Foreplan checks, and many leave
+//! Makes typical mistakes at random places. They depend only on the syntax, not on what Foreplan checks, and many leave
 //! a configuration that still works.
 
 use fastrand::Rng;
@@ -47,7 +47,7 @@ impl<'a> Nodes<'a> {
     }
 }
 
-/// Says what it did. The text still parses.
+/// Makes one mistake and describes it. The text still parses.
 pub fn make_one(files: &mut Files, rng: &mut Rng) -> String {
     loop {
         let mut offset = rng.usize(..files.values().map(String::len).sum::<usize>());

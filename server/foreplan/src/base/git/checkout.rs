@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::layer::Listed;
 use super::{Repository, fields};
 
-/// The settings that decide it.
+/// The git settings that control these conversions.
 #[derive(Default)]
 pub(super) struct Conversions {
     /// `core.autocrlf` is `true` or `input`.
@@ -26,7 +26,7 @@ pub(super) struct Conversions {
 }
 
 pub(super) struct Attributes {
-    /// By path and name. Those that are not specified are left out.
+    /// The attribute values by path and name. Unspecified attributes are left out.
     values: HashMap<(String, String), String>,
     /// By path, what the index has recorded. It is read only if a filter applies.
     index: OnceCell<HashMap<String, String>>,
@@ -68,7 +68,7 @@ impl Repository {
         Ok(Attributes { values: values.collect(), index: OnceCell::new() })
     }
 
-    /// A committed file as the working tree would have it. None if it has it so.
+    /// Returns a committed file as git would check it out. None if the working tree already matches.
     pub(super) fn checked_out(
         &self,
         file: &Listed,
@@ -83,14 +83,14 @@ impl Repository {
             }
             if self.conversions.smudge_filters.contains(filter) {
                 return Ok(Some(Version::UnavailableFile(format!(
-                    "{} may have changed, and the base's version needs the git filter `{filter}`, which Foreplan does \
+                    "{} may have changed, and reading it from the base revision needs the git filter `{filter}`, which Foreplan does \
                      not run. If you did not edit the file, run `git status` to refresh git's index, and try again. \
                      If you did, check out the base revision in another folder and pass `--base FOLDER`.",
                     file.path
                 ))));
             }
         }
-        // Unless an attribute insists, git leaves a file alone that was committed with CRLF.
+        // Unless an attribute forces conversion, git does not convert a file that was committed with CRLF.
         let has_cr = content.contains(&b'\r');
         if !self.converts_line_endings(&file.path, attributes, has_cr || content.contains(&0)) {
             return Ok(Some(Version::File(content)));
@@ -102,7 +102,7 @@ impl Repository {
         Ok(Some(Version::Text(if is_crlf && !has_cr { with_crlf() } else { content })))
     }
 
-    /// A file that git has found to be as committed, or that it ignores.
+    /// Reads the saved version of a file that git reports as unchanged, or ignores.
     pub fn as_saved(&self, file: &Path) -> anyhow::Result<Version> {
         let Ok(content) = crate::disk::read(file) else { return Ok(Version::Absent) };
         let path = foreplan_analysis::relative_path(&self.top, file);

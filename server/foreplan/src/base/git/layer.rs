@@ -21,14 +21,14 @@ pub(super) struct Listed {
 }
 
 impl Repository {
-    /// The commit's version of each file that may differ. What git ignores is taken to be the same in both.
+    /// Returns the commit's version of each file that may differ. Ignored files are assumed to be unchanged.
     pub fn base(&self, commit: &str) -> anyhow::Result<Base> {
         let mut base = Base::default();
         self.add_to(&mut base, Some(commit))?;
         Ok(base)
     }
 
-    /// Without a commit, every file is new.
+    /// Adds this repository's files to a base. Without a commit, every file is new.
     fn add_to(&self, base: &mut Base, commit: Option<&str>) -> anyhow::Result<()> {
         let mut submodules: BTreeMap<String, Option<String>> = BTreeMap::new();
         // Each is "MODE ID STAGE\tPATH".
@@ -43,7 +43,7 @@ impl Repository {
         for path in fields(&self.run(&["ls-files", "-z", "--others", "--exclude-standard"], b"")?) {
             match path.strip_suffix('/') {
                 _ if is_installed(Path::new(&path)) => {}
-                // A repository of its own, which no commit of this one has a version of.
+                // A nested repository, which no commit of this one contains.
                 Some(folder) => self.add_nested(base, folder)?,
                 None => base.add(self.top.join(path), Version::Absent),
             }
@@ -71,7 +71,7 @@ impl Repository {
                 None if !self.top.join(&listed.path).exists() && self.is_staged(&listed.path, &listed.id)? => None,
                 // A partial clone leaves out large files, which few roots read.
                 None => Some(Version::UnavailableFile(format!(
-                    "This clone lacks the base's version of {0}. Download it with `git show {1:.12}:{0}`.",
+                    "This clone does not contain {0} as of the base revision. Download it with `git show {1:.12}:{0}`.",
                     listed.path, commit
                 ))),
             };
@@ -95,14 +95,14 @@ impl Repository {
         nested.add_to(base, nested.commit("HEAD").ok().as_deref())
     }
 
-    /// Each comes with the commit that the base has it at, unless it is new.
+    /// Adds submodules, each with its commit in the base unless it is new.
     fn add_submodules(&self, base: &mut Base, submodules: BTreeMap<String, Option<String>>) -> anyhow::Result<()> {
         for (path, commit) in submodules {
             let folder = self.top.join(&path);
             let submodule = folder.join(".git").exists().then(|| Repository::around(&folder)).transpose()?;
             let message = match (submodule, commit) {
                 (Some(submodule), Some(commit)) if submodule.commit(&commit).is_err() => format!(
-                    "The submodule {path} changed, and its clone lacks the base's commit. Download that with \
+                    "The submodule {path} changed, and its clone does not contain the base commit. Download it with \
                      `git -C {path} fetch origin {commit}`."
                 ),
                 (Some(submodule), commit) => {
@@ -126,7 +126,7 @@ impl Repository {
         Ok(line(&entry).split(' ').nth(1) == Some(id))
     }
 
-    /// None for each that the clone lacks.
+    /// Reads the content of files from git. None for each that the clone does not contain.
     fn objects(&self, files: &[Listed]) -> anyhow::Result<Vec<Option<Arc<[u8]>>>> {
         let ids: String = files.iter().map(|file| format!("{}\n", file.id)).collect();
         let output = if ids.is_empty() { Vec::new() } else { self.run(&["cat-file", "--batch"], ids.as_bytes())? };

@@ -23,7 +23,7 @@ pub struct UnknownRevision(String);
 
 impl std::fmt::Display for UnknownRevision {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "git knows no commit `{}`", self.0)
+        write!(formatter, "git cannot find the revision `{}`", self.0)
     }
 }
 
@@ -34,7 +34,9 @@ impl Repository {
 
     pub fn around(folder: &Path) -> anyhow::Result<Repository> {
         let top = Repository::top_of(folder);
-        let top = top.with_context(|| format!("{} is in no git repository (see `--base`)", folder.display()))?;
+        let top = top.with_context(|| {
+            format!("{} is not in a git repository; use `--base` to compare two folders", folder.display())
+        })?;
         let (overrides, conversions) = (vec!["core.fsmonitor".into()], Default::default());
         let mut repository = Repository { top: top.into(), overrides, conversions };
         for setting in fields(&repository.run(&["config", "--null", "--list"], b"")?) {
@@ -49,7 +51,7 @@ impl Repository {
     /// The id of a commit. `main...` is the one that HEAD and `main` last had in common.
     pub fn commit(&self, revision: &str) -> anyhow::Result<String> {
         let (name, is_fork) = revision.strip_suffix("...").map_or((revision, false), |name| (name, true));
-        ensure!(!name.contains(".."), "`{revision}` is a range, and the working tree is compared with one revision");
+        ensure!(!name.contains(".."), "`{revision}` is a range; pass a single revision to compare with");
         let id =
             self.run(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")], b"");
         if id.is_err() {
@@ -61,9 +63,9 @@ impl Repository {
             return Ok(id);
         }
         let fork = self.run(&["merge-base", &id, "HEAD"], b"").ok();
-        Ok(line(
-            &fork.with_context(|| format!("`{name}` and HEAD have no commit in common here: is the clone shallow?"))?,
-        ))
+        Ok(line(&fork.with_context(|| {
+            format!("`{name}` and HEAD have no common commit; if this is a shallow clone, fetch more history")
+        })?))
     }
 
     fn run(&self, arguments: &[&str], input: &[u8]) -> anyhow::Result<Vec<u8>> {

@@ -14,7 +14,7 @@ pub fn of_fixes(outcome: &Fixed) {
         outcome.applied.iter().for_each(|title| note(&format!("  {title}")));
     }
     if outcome.withheld > 0 {
-        note(&format!("Withheld {} that would have caused a new finding.", fixes(outcome.withheld)));
+        note(&format!("Skipped {} that would have caused a new finding.", fixes(outcome.withheld)));
     }
     of_limit(outcome);
 }
@@ -32,13 +32,13 @@ pub fn of_undecoded<'a>(findings: impl Iterator<Item = &'a Finding>, here: &Work
 
 pub fn of_limit(outcome: &Fixed) {
     if outcome.is_cut_short {
-        note("More fixes are left than one run applies. Run `--fix` again.");
+        note("Some fixes remain. Run `--fix` again to apply them.");
     }
 }
 
 pub fn of_report(report: &Report, auxiliary_files: usize, options: &Check, here: &WorkingFolder) {
     let min_severity = options.min_severity.into();
-    // They are counted as they are printed.
+    // Findings are counted as they are printed: once for each place.
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
     if options.output_format.is_text() {
         findings = output::by_place(&findings).into_iter().map(|group| group.finding).collect();
@@ -48,7 +48,8 @@ pub fn of_report(report: &Report, auxiliary_files: usize, options: &Check, here:
         note(&format!("{}: {}", output::place(&missing.location, here), missing.message));
     }
     if report.baselined > 0 {
-        note(&format!("{} in the baseline, shown as hints.", counted(report.baselined, "finding")));
+        let verb = if report.baselined == 1 { "is" } else { "are" };
+        note(&format!("{} {verb} in the baseline and treated as hints.", counted(report.baselined, "finding")));
     }
     let with_fixes = || findings.iter().filter(|it| it.fixes.iter().any(|one| fix::is_applicable(one, true)));
     let safe = with_fixes().filter(|finding| finding.fixes.iter().any(|one| fix::is_applicable(one, false))).count();
@@ -80,13 +81,13 @@ fn totals(findings: &[&Finding], report: &Report, auxiliary_files: usize, min_se
     };
     let unchecked = output::unchecked::count(&report.unchecked);
     let not_checked =
-        format!("{} {} not checked", counted(unchecked, "part"), if unchecked == 1 { "was" } else { "were" });
+        format!("{} {} not checked", counted(unchecked, "item"), if unchecked == 1 { "was" } else { "were" });
     let found = match (list(true), unchecked) {
-        (None, 0) => format!("No findings in {scope}."),
+        (None, 0) => format!("Found no problems in {scope}."),
         (None, _) => format!("Found no problems in {scope}, but {not_checked}."),
         (Some(list), 0) => format!("Found {list} in {scope}."),
-        (Some(list), _) => format!("Found {list} in {scope}, and {not_checked}."),
+        (Some(list), _) => format!("Found {list} in {scope}. {not_checked}."),
     };
-    let hidden = list(false).map(|list| format!(" Not shown: {list} (see `--min-severity`)."));
+    let hidden = list(false).map(|list| format!(" Not shown: {list} (use `--min-severity hint`)."));
     found + &hidden.unwrap_or_default()
 }

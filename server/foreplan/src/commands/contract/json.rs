@@ -40,8 +40,8 @@ pub fn write(terms: &Terms, here: &WorkingFolder, output: &mut dyn Write) -> io:
     let place = |term: &Term| term.location.as_ref().map(|it| location(it, here));
     let inputs = terms.inputs.iter().map(|input| {
         let InputTerms { name, whole, leaves, .. } = input;
-        let told = input.demands().first().copied().unwrap_or(whole);
-        let (location, trail) = (place(told), trail(&told.trail, here));
+        let strictest = input.demands().first().copied().unwrap_or(whole);
+        let (location, trail) = (place(strictest), trail(&strictest.trail, here));
         Input { name, whole: whole.verdict.name(), leaves: leaves.verdict.name(), location, trail }
     });
     let term = &terms.depends_on;
@@ -75,20 +75,25 @@ struct RecordedCall {
 fn verdict<'de, D: Deserializer<'de>>(deserializer: D) -> Result<InputVerdict, D::Error> {
     let name = String::deserialize(deserializer)?;
     let verdict = InputVerdict::ALL.into_iter().find(|verdict| verdict.name() == name);
-    verdict.ok_or_else(|| serde::de::Error::custom(format!("`{name}` is no verdict")))
+    verdict.ok_or_else(|| serde::de::Error::custom(format!("`{name}` is not a valid verdict")))
 }
 
 pub fn read(path: &Path) -> anyhow::Result<Recorded> {
     let bytes = crate::disk::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let text = String::from_utf8(bytes).with_context(|| format!("{} is not UTF-8", path.display()))?;
-    let recorded: Recorded = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("{} is not what `foreplan contract --output-format json` writes", path.display()))?;
+    let recorded: Recorded = serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(|| {
+        format!("{} is not a contract file; create one with `foreplan contract --output-format json`", path.display())
+    })?;
     let version = recorded.version;
-    anyhow::ensure!(version == VERSION, "{} is of version {version}, which this Foreplan cannot read", path.display());
+    anyhow::ensure!(
+        version == VERSION,
+        "{} has format version {version}, which this version of Foreplan cannot read",
+        path.display()
+    );
     Ok(recorded)
 }
 
-/// A demand that a recorded contract did not make.
+/// A requirement that the recorded contract did not have.
 pub struct Stricter<'a> {
     /// An input, or `depends_on`.
     pub name: &'a str,
@@ -97,7 +102,8 @@ pub struct Stricter<'a> {
 }
 
 impl Recorded {
-    /// What was unseen was never promised, and what is unseen now is not known to fail.
+    /// Lists the requirements that became stricter. An `unseen` verdict promises nothing and proves nothing, so it is
+    /// skipped.
     pub fn outdated_by<'a>(&self, terms: &'a Terms) -> Vec<Stricter<'a>> {
         let stricter = |name: &'a str, before: InputVerdict, now: &'a Term| {
             let is_stricter = before != InputVerdict::Unseen && now.verdict > before.max(InputVerdict::Unseen);

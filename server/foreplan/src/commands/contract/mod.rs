@@ -18,8 +18,8 @@ pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
     let checker = crate::environment::checker(super::settings(vec![folder.clone()], &Variables(Vec::new()))?);
     super::stop_on_bad_settings(checker.settings_problems(&folder).iter(), &here)?;
     let root = checker.root(&folder);
-    ensure!(!root.tree.module.sources.is_empty(), "{} holds no Terraform files", options.folder.display());
-    // What a broken file lacks would pass for an input that works.
+    ensure!(!root.tree.module.sources.is_empty(), "{} contains no Terraform files", options.folder.display());
+    // In a file with a syntax error, a missing block could make an input appear to have no requirement.
     for source in root.tree.all().into_iter().flat_map(|node| &node.module.sources) {
         if let Some(error) = source.tree.errors.first() {
             let location = foreplan_analysis::Location { source: source.clone(), span: error.span };
@@ -40,7 +40,7 @@ pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
         (None, ContractFormat::Json) => json::write(&terms, &here, output),
     })?;
     if root.packages().iter().any(|(_, is_missing)| *is_missing) {
-        terminal::note("Not checked: some modules are not downloaded. Run `foreplan fetch` to get them.");
+        terminal::note("Not checked: some modules are not downloaded. Run `foreplan fetch` to download them.");
     }
     Ok(if stricter.is_some_and(|stricter| !stricter.is_empty()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

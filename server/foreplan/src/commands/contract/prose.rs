@@ -1,4 +1,4 @@
-//! The contract for people.
+//! Prints a contract as text or Markdown.
 
 use std::io::{self, Write};
 
@@ -21,12 +21,12 @@ pub fn text(terms: &Terms, here: &WorkingFolder, output: &mut dyn Write) -> io::
     writeln!(output, "{}", the_rest(terms))
 }
 
-/// It has no line numbers, so that a README changes only when the contract does.
+/// Prints Markdown. It has no line numbers, so that a README changes only when the contract does.
 pub fn markdown(terms: &Terms, output: &mut dyn Write) -> io::Result<()> {
-    let sentence = |term: &Term| format!("{}: {}.", term.demand, term.reason);
+    let sentence = |term: &Term| format!("{}, because {}.", term.demand, term.reason);
     let demanding: Vec<_> = terms.inputs.iter().filter(|input| !input.demands().is_empty()).collect();
     if !demanding.is_empty() {
-        writeln!(output, "| Input | What the plan must know |\n| --- | --- |")?;
+        writeln!(output, "| Input | Requirement |\n| --- | --- |")?;
     }
     for input in &demanding {
         let demands: Vec<String> = input.demands().into_iter().map(sentence).collect();
@@ -40,30 +40,40 @@ pub fn markdown(terms: &Terms, output: &mut dyn Write) -> io::Result<()> {
 
 pub fn stricter(all: &[Stricter], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     for Stricter { name, before, now } in all {
-        writeln!(output, "{}: was `{}`, and is now `{}`", printable(name), before.name(), now.verdict.name())?;
+        writeln!(
+            output,
+            "{} has a stricter requirement (was `{}`, now `{}`):",
+            printable(name),
+            before.name(),
+            now.verdict.name()
+        )?;
         writeln!(output, "  {}\n", line(now, here))?;
     }
     match all.len() {
-        0 => writeln!(output, "Callers may still pass all that the recorded contract allows."),
-        count => writeln!(output, "The module breaks {} of the recorded contract.", counted(count, "promise")),
+        0 => writeln!(output, "The module is compatible with the recorded contract."),
+        count => writeln!(
+            output,
+            "Found {} that could break callers of this module.",
+            counted(count, "stricter requirement")
+        ),
     }
 }
 
 fn line(term: &Term, here: &WorkingFolder) -> String {
     let at = term.location.iter().map(|location| format!(" ({})", place(location, here))).collect::<String>();
-    printable(&format!("{}: {}{at}.", term.demand, term.reason)).into_owned()
+    printable(&format!("{}, because {}{at}.", term.demand, term.reason)).into_owned()
 }
 
 fn the_rest(terms: &Terms) -> String {
     let inputs = match terms.inputs.iter().filter(|input| input.demands().is_empty()).count() {
         _ if terms.inputs.is_empty() => "The module has no inputs.".into(),
-        0 => "No input may be wholly unknown.".into(),
-        free if free == terms.inputs.len() => "Every input may be known only after apply.".into(),
-        1 => "The other input may be known only after apply.".into(),
-        free => format!("The other {free} inputs may be known only after apply."),
+        0 => "Every input has a requirement.".into(),
+        free if free == terms.inputs.len() => "Every input accepts a value that is not known until apply.".into(),
+        1 => "The other input accepts a value that is not known until apply.".into(),
+        free => format!("The other {free} inputs accept values that are not known until apply."),
     };
     if terms.depends_on.verdict == InputVerdict::Works {
-        inputs + " The plan does not stop at `depends_on` on the call."
+        inputs + " Using `depends_on` on a call of this module does not make the plan fail."
     } else {
         inputs
     }

@@ -18,11 +18,11 @@ pub fn run(options: &arguments::Diff, here: &WorkingFolder) -> anyhow::Result<()
     fix.iter().try_for_each(write)?;
     repaired.iter().for_each(|(root, title)| note(&format!("{}: {title}.", here.relative(root))));
     refused.iter().for_each(|(root, refusal)| note(&format!("{}: Not fixed. {}", here.relative(root), refusal.0)));
-    note(&format!("Wrote `moved` blocks for {}.", counted(repaired.len(), "root")));
+    note(&format!("Wrote `moved` blocks for {}.", counted(repaired.len(), "root module")));
     Ok(())
 }
 
-/// The roots under the paths are repaired, and the edits must also be right for the rest of the repository.
+/// Repairs the roots under the given paths. The edits must also be correct for the rest of the repository.
 fn repairs(versions: &ScopedComparison, here: &WorkingFolder) -> Repairs {
     let (roots, checker) = (versions.diff().with_renames, versions.comparison.head());
     if roots.is_empty() {
@@ -37,7 +37,7 @@ fn write(fix: &Fix) -> anyhow::Result<()> {
     ensure!(!fix.alters_undecoded(), "nothing was written: the edit would change text that is not UTF-8");
     ensure!(
         crate::fix::is_applicable(fix, true),
-        "nothing was written: a `moved` block belongs in an installed module"
+        "nothing was written: a `moved` block would have to be added to a downloaded module"
     );
     let mut fixed = Fixed::default();
     let in_files = fix.edits.chunk_by(|left, right| left.location.path() == right.location.path());

@@ -1,4 +1,4 @@
-//! An annotation on each line that destroys something, and for all that was not compared.
+//! Prints GitHub annotations for each line that destroys something, and for everything that was not compared.
 
 use std::io::{self, Write};
 
@@ -22,5 +22,5 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
             None => writeln!(output, "::warning title=Foreplan (not compared)::{}", escaped(&message))?,
         }
     }
-    writeln!(output, "{}", wording::totals(diff))
+    writeln!(output, "{}", wording::totals(diff, here))
 }

@@ -13,9 +13,9 @@ const MAX_ROWS: usize = 60;
 
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let (destroyed, others): (Vec<&Change>, Vec<&Change>) = diff.changes.iter().partition(|it| it.action.destroys());
-    let mut lines = vec![format!("**Foreplan:** {}", text(&wording::totals(diff)))];
+    let mut lines = vec![format!("**Foreplan:** {}", text(&wording::totals(diff, here)))];
     if !destroyed.is_empty() {
-        lines.extend(["".into(), "### Destroyed".into()]);
+        lines.extend(["".into(), "### Destroyed or replaced".into()]);
         table(&destroyed, here, &mut lines);
     }
     if !others.is_empty() {
@@ -35,7 +35,7 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
 }
 
 fn table(changes: &[&Change], here: &WorkingFolder, lines: &mut Vec<String>) {
-    lines.extend(["", "| Root | Instance | Plan | Why |", "| --- | --- | --- | --- |"].map(String::from));
+    lines.extend(["", "| Root module | Resource | Change | Reason |", "| --- | --- | --- | --- |"].map(String::from));
     for change in changes.iter().take(MAX_ROWS) {
         let place =
             |it: &foreplan_analysis::Location| code(&format!("{}:{}", here.relative(it.path()), it.start().line));

@@ -71,7 +71,7 @@ fn compare<T>(
 ) -> anyhow::Result<T> {
     let (paths, Base { layer, inventory }) = base(options)?;
     let (tops, mut discovered) = super::search(&paths)?;
-    // A search leaves out hidden and ignored folders, in which git may track a root all the same.
+    // The search skips hidden and ignored folders, but git may track a root in them.
     let searched: Vec<&PathBuf> = tops.iter().filter(|top| discovered.folders.contains(*top)).collect();
     let is_searched = |folder: &&PathBuf| searched.iter().any(|top| folder.starts_with(top));
     discovered.modules.extend(inventory.modules.iter().filter(is_searched).cloned());
@@ -98,9 +98,9 @@ fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Base)> {
     let given: Vec<PathBuf> = options.revision.iter().map(PathBuf::from).chain(options.paths.iter().cloned()).collect();
     if let Some(base) = &options.base {
         let paths = or_here(&given);
-        ensure!(paths.len() == 1, "`--base` is another copy of one folder, and takes no revision");
+        ensure!(paths.len() == 1, "`--base` takes at most one PATH, and cannot be used with a revision");
         let [base, folder] = [super::existing(base)?, super::existing(&paths[0])?];
-        ensure!(base.is_dir() && folder.is_dir(), "`--base` compares two folders");
+        ensure!(base.is_dir() && folder.is_dir(), "with `--base`, both FOLDER and PATH must be folders");
         return Ok((paths, crate::base::of_folder(&base, &folder)?));
     }
     // As with git, the first word is a revision if it can be one.
@@ -114,12 +114,12 @@ fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Base)> {
     }
 }
 
-/// The revision in the repository of each path.
+/// Reads the revision from the repository of each path.
 fn in_git(revision: &str, paths: &[PathBuf]) -> anyhow::Result<Base> {
     let paths = paths.iter().map(|path| super::existing(path)).collect::<anyhow::Result<Vec<PathBuf>>>()?;
     let tops: BTreeSet<&Path> = paths.iter().map(|path| Repository::top_of(path).unwrap_or(path)).collect();
     let mut base = Base::default();
-    // They are sorted, so a repository comes after one that it lies in.
+    // They are sorted, so a nested repository comes after the one that contains it.
     for top in tops {
         let repository = Repository::around(top)?;
         base.replace_under(top, repository.base(&repository.commit(revision)?)?);

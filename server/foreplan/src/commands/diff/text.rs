@@ -17,14 +17,14 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
     };
     let mut lines = Vec::new();
     for changes in diff.changes.chunk_by(same_plan) {
-        let heading = if changes[0].action.destroys() { "Destroyed" } else { "Changed" };
+        let heading = if changes[0].action.destroys() { "Destroyed or replaced" } else { "Changed" };
         lines.push(format!("{heading} in {}:", wording::root(&changes[0], here)));
         changes.iter().for_each(|change| describe(change, here, &mut lines));
         lines.push(String::new());
     }
     lines.extend(wording::gaps(diff, here).iter().map(ToString::to_string));
     lines.extend(diff.unseen.first().map(|_| String::new()));
-    lines.push(wording::totals(diff));
+    lines.push(wording::totals(diff, here));
     lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))
 }
 

@@ -1,6 +1,7 @@
-//! What the formats for people say alike.
+//! Wording that the text, Markdown and GitHub formats share.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use foreplan_diff::{Action, Change, Detail, Diff, Unseen};
 
@@ -18,27 +19,27 @@ pub fn symbol(change: &Change) -> &'static str {
     }
 }
 
-/// Such as "will be replaced".
+/// Describes the action, such as "will be replaced".
 pub fn fate(change: &Change) -> String {
     let done = match change.action {
         Action::Delete => "destroyed",
         Action::Replace => "replaced",
         Action::Create => "created",
         Action::Update => "updated in place",
-        Action::Forget => "forgotten, and not destroyed",
+        Action::Forget => "removed from the state, but not destroyed",
         _ => "moved",
     };
     format!("{} be {done}", if change.doubt.is_some() { "may" } else { "will" })
 }
 
-/// The sentences that follow the fate. They mark code with backticks.
+/// Returns further sentences about a change. They mark code with backticks.
 pub fn remarks(change: &Change) -> Vec<String> {
     let destroys = change.action.destroys();
     [
-        change.from.as_ref().map(|from| format!("It was `{from}`.")),
-        change.doubt.as_ref().map(|why| format!("Not certain: {why}.")),
-        (destroys && change.holds_data).then(|| "It holds data.".into()),
-        (destroys && change.is_protected).then(|| "It has `prevent_destroy`, so such a plan stops.".into()),
+        change.from.as_ref().map(|from| format!("Its previous address was `{from}`.")),
+        change.doubt.as_ref().map(|why| format!("This is not certain: {why}.")),
+        (destroys && change.holds_data).then(|| "It stores data, which may be lost.".into()),
+        (destroys && change.is_protected).then(|| "It has `prevent_destroy`, so a plan that destroys it fails.".into()),
     ]
     .into_iter()
     .flatten()
@@ -46,7 +47,14 @@ pub fn remarks(change: &Change) -> Vec<String> {
 }
 
 pub fn detail(Detail { path, values, replaces, is_certain, .. }: &Detail) -> String {
-    let values = values.iter().map(|[before, after]| format!(" = {before} -> {after}")).collect::<String>();
+    let values = match values {
+        None => String::new(),
+        // The expression is the same in both versions, or both values were cut before they differ.
+        Some([before, after]) if before == after => {
+            format!(" = {after} (the value {})", if *is_certain { "changes" } else { "may change" })
+        }
+        Some([before, after]) => format!(" = {before} -> {after}"),
+    };
     let forces = match (replaces, is_certain) {
         (true, true) => " # forces replacement",
         (true, false) => " # may force replacement",
@@ -55,24 +63,30 @@ pub fn detail(Detail { path, values, replaces, is_certain, .. }: &Detail) -> Str
     format!("{path}{values}{forces}")
 }
 
+/// Names a folder in a sentence, where a lone `.` would look like punctuation.
+fn folder_name(folder: &Path, here: &WorkingFolder) -> String {
+    if folder == here.0 { "the current folder".into() } else { here.relative(folder) }
+}
+
+/// Names the root module of a change, with its environment.
 pub fn root(change: &Change, here: &WorkingFolder) -> String {
     here.relative(&change.root) + &change.environment.iter().map(|name| format!(" ({name})")).collect::<String>()
 }
 
-/// What was not compared, with the roots that it holds for.
+/// Something that was not compared, with the roots that it affects.
 pub struct Gap<'a> {
     pub roots: String,
     pub first: &'a Unseen,
 }
 
-/// One shared file may keep a hundred roots from being compared, which is said once.
+/// Groups the entries by message, because one shared file may prevent the comparison of a hundred roots.
 pub fn gaps<'a>(diff: &'a Diff, here: &WorkingFolder) -> Vec<Gap<'a>> {
     let mut by_message: BTreeMap<&str, Vec<&Unseen>> = BTreeMap::new();
     diff.unseen.iter().for_each(|unseen| by_message.entry(&unseen.message).or_default().push(unseen));
     let mut groups: Vec<Vec<&Unseen>> = by_message.into_values().collect();
     groups.sort();
     let gap = |group: Vec<&'a Unseen>| {
-        let roots: Vec<String> = group.iter().map(|unseen| here.relative(&unseen.root)).collect();
+        let roots: Vec<String> = group.iter().map(|unseen| folder_name(&unseen.root, here)).collect();
         Gap { roots: listed(&roots.iter().map(String::as_str).collect::<Vec<&str>>()), first: group[0] }
     };
     groups.into_iter().map(gap).collect()
@@ -84,25 +98,32 @@ impl std::fmt::Display for Gap<'_> {
     }
 }
 
-pub fn totals(diff: &Diff) -> String {
+/// Summarizes the changes, and says where and why anything was not compared.
+pub fn totals(diff: &Diff, here: &WorkingFolder) -> String {
     let actions = [Action::Delete, Action::Replace, Action::Update, Action::Create, Action::Move, Action::Forget];
     let count = |action: Action| {
         let all: Vec<&Change> = diff.changes.iter().filter(|change| change.action == action).collect();
-        let verb = if action == Action::Delete { "destroy" } else { action.name() };
+        let verb = match action {
+            Action::Delete => "destroy",
+            Action::Forget => "remove from the state",
+            _ => action.name(),
+        };
         match all.iter().filter(|change| change.doubt.is_some()).count() {
             _ if all.is_empty() => None,
             0 => Some(format!("{} to {verb}", all.len())),
             unsure => Some(format!("{} to {verb} ({unsure} not certain)", all.len())),
         }
     };
-    let messages: BTreeSet<&String> = diff.unseen.iter().map(|unseen| &unseen.message).collect();
-    let (plans, gaps) = (counted(diff.plans, "plan"), counted(messages.len(), "part"));
+    let roots: BTreeSet<String> = diff.unseen.iter().map(|it| folder_name(&it.root, here)).collect();
+    let causes: BTreeSet<&str> = diff.unseen.iter().map(|it| it.cause).collect();
+    let gaps = format!("in {}, because {}", listed(&Vec::from_iter(roots)), Vec::from_iter(causes).join(" and "));
+    let plans = counted(diff.plans, "plan");
     match (actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ").as_str(), diff.unseen.is_empty()) {
-        ("", true) if diff.plans == 0 => "The changes do not affect any root module.".into(),
-        ("", true) => format!("No changes in {plans}."),
-        ("", false) if diff.plans == 0 => "The edit could not be compared.".into(),
-        ("", false) => format!("{gaps} of the edit could not be compared. The rest changes nothing in {plans}."),
-        (counts, true) => format!("In {plans}: {counts}."),
-        (counts, false) => format!("In {plans}: {counts}. {gaps} of the edit could not be compared."),
+        ("", true) if diff.plans == 0 => "The edits do not affect any root module.".into(),
+        ("", true) => format!("Compared {plans}: no resources change."),
+        ("", false) if diff.plans == 0 => format!("Nothing was compared {gaps}."),
+        ("", false) => format!("Some edits were not compared {gaps}. The other edits change no resources in {plans}."),
+        (counts, true) => format!("Compared {plans}: {counts}."),
+        (counts, false) => format!("Compared {plans}: {counts}. Some edits were not compared {gaps}."),
     }
 }

@@ -20,7 +20,7 @@ pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (tops, discovered) = super::search(&options.paths)?;
     if std::io::stdin().is_terminal() {
-        note("Paste the error, and end it with Ctrl-D.");
+        note("Paste the Terraform error, and then press Ctrl-D.");
     }
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
@@ -28,7 +28,7 @@ pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
     let subjects = pasted::subjects(&text);
     ensure!(
         subjects != Subjects::default(),
-        "standard input names no resource and no line: give it the whole error, in UTF-8"
+        "found no resource address or line number in the input; pass the whole error message, encoded as UTF-8"
     );
 
     let mut checker = crate::environment::checker(super::settings(tops.clone(), &options.variables)?);
@@ -54,17 +54,17 @@ fn is_about(finding: &Finding, subjects: &Subjects) -> bool {
         let is_it = |path: &str| disk::in_real_folder(&finding.root.join(path)) == place.path();
         subjects.lines.iter().any(|(path, line)| (place.start().line..=place.end().line).contains(line) && is_it(path))
     };
-    // A trail passes many lines that do not fail. Its last is the one that does.
+    // Only the last line of a trail is where the error occurs.
     let places = [Some(&finding.location), finding.trail.last().map(|note| &note.location)];
-    finding.address.iter().chain(&finding.also).any(|victim| subjects.addresses.contains(victim))
+    finding.address.iter().chain(&finding.also).any(|address| subjects.addresses.contains(address))
         || places.into_iter().flatten().any(covers)
 }
 
-/// The files may not show the unknown, as when it comes from a module that is not installed.
+/// Lists matching provider problems when there is no finding, as when the unknown value comes from a missing module.
 fn say_what_is_known(subjects: &Subjects, text: &str) {
     let places = subjects.lines.iter().map(|(path, line)| format!("{path}:{line}"));
     let named: Vec<String> = subjects.addresses.iter().cloned().chain(places).collect();
-    note(&format!("There is no finding about {}.", terminal::listed(&named)));
+    note(&format!("Foreplan has no finding about {}.", terminal::listed(&named)));
     for kind in subjects.addresses.iter().map(|address| resource_kind(address)) {
         let is_named = |path: &str| text.contains(&format!(".{}", path.split('.').next().unwrap_or_default()));
         for (source, _, fault) in faults::all().filter(|(_, resource, _)| *resource == kind) {
@@ -75,7 +75,7 @@ fn say_what_is_known(subjects: &Subjects, text: &str) {
             if fits {
                 let (argument, occasions) = (&fault.argument, fault.occasions());
                 note(&format!(
-                    "{source} is known to get {kind} wrong if `{argument}` is unknown while it {occasions}."
+                    "The provider {source} has a known problem: it plans {kind} incorrectly if `{argument}` is not known until apply and it {occasions}."
                 ));
             }
         }

@@ -1,4 +1,4 @@
-//! What an error of Terraform's or OpenTofu's is about, however a terminal or a CI log has wrapped it.
+//! Extracts the addresses and lines from a Terraform or OpenTofu error, however a terminal or a CI log wrapped it.
 
 use std::collections::BTreeSet;
 
@@ -29,7 +29,7 @@ pub fn subjects(pasted: &str) -> Subjects {
     subjects
 }
 
-/// A key may hold spaces and dots.
+/// Removes instance keys, which may contain spaces and dots.
 fn without_keys(text: &str) -> String {
     let mut parts = text.split('[');
     let first = parts.next().unwrap_or_default();

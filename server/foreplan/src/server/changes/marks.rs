@@ -1,4 +1,4 @@
-//! The marks that a comparison leaves in the editor.
+//! Turns a comparison into warnings for the editor.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -8,15 +8,17 @@ use foreplan_diff::{Action, Change, Diff, Unseen};
 use foreplan_rules::{Checker, Note};
 use foreplan_syntax::Span;
 
-/// All that one line destroys, or something that it keeps from being compared.
+use crate::terminal::{counted, listed};
+
+/// A warning about everything that one line destroys, or about something that could not be compared.
 #[derive(Clone, PartialEq)]
 pub struct Destruction {
     pub location: Location,
     pub message: String,
-    /// Something holds data, or has `prevent_destroy`.
+    /// Whether an affected resource stores data or has `prevent_destroy`.
     pub is_grave: bool,
     pub trail: Vec<Note>,
-    /// Those in which `moved` blocks may help.
+    /// The roots in which `moved` blocks may help.
     pub(super) renaming_roots: BTreeSet<PathBuf>,
 }
 
@@ -37,46 +39,63 @@ fn not_compared(unseen: &Unseen) -> Option<Destruction> {
     Some(Destruction { location, message, is_grave: unseen.holds_data, trail, renaming_roots })
 }
 
+/// Writes the warning for the changes that one line causes. The first line is a summary of `changes[0]`.
+fn describe(changes: &[&Change]) -> String {
+    let first = changes[0];
+    let in_same_plan = |it: &&Change| (&it.root, &it.environment) == (&first.root, &first.environment);
+    let others: Vec<&Change> = changes[1..].iter().copied().filter(in_same_plan).collect();
+    let verb = match (first.action, first.doubt.is_some()) {
+        (Action::Replace, false) => "replaces",
+        (Action::Replace, true) => "may replace",
+        (_, false) => "destroys",
+        (_, true) => "may destroy",
+    };
+    let environment = first.environment.iter().map(|name| format!(" in the environment `{name}`")).collect::<String>();
+    let rest = match others.len() {
+        0 => String::new(),
+        count => format!(", and affects {}", counted(count, "other resource")),
+    };
+    let mut lines = vec![format!("This edit {verb} `{}`{environment}{rest}.", first.address)];
+
+    let mut groups: BTreeMap<(bool, Action, bool), Vec<String>> = BTreeMap::new();
+    for change in others {
+        let key = (change.is_cascade && !first.is_cascade, change.action, change.doubt.is_some());
+        groups.entry(key).or_default().push(format!("`{}`", change.address));
+    }
+    lines.extend(groups.into_iter().map(|((is_dependent, action, is_uncertain), addresses)| {
+        let kind = if is_dependent { "Dependent" } else { "Other" };
+        let modal = if is_uncertain { "may" } else { "will" };
+        let effect = if action == Action::Replace { "replaced" } else { "destroyed" };
+        format!("{kind} resources that {modal} be {effect}: {}.", listed(&addresses))
+    }));
+
+    let with_data = changes.iter().find(|it| it.holds_data);
+    lines.extend(with_data.map(|it| format!("`{}` stores data, which may be lost.", it.address)));
+    let protected = changes.iter().find(|it| it.is_protected);
+    lines.extend(
+        protected.map(|it| format!("`{}` has `prevent_destroy`, so a plan that destroys it fails.", it.address)),
+    );
+    let roots = changes.iter().map(|it| &it.root).collect::<BTreeSet<_>>().len();
+    lines.extend((roots > 1).then(|| format!("This line affects {roots} root modules.")));
+    lines.extend(first.doubt.iter().map(|why| format!("This is not certain: {why}.")));
+    lines.join("\n")
+}
+
 impl Destruction {
     fn of(mut changes: Vec<&Change>, with_renames: &[PathBuf]) -> Destruction {
         let is_grave = |change: &&Change| change.holds_data || change.is_protected;
         changes.sort_by_key(|it| (it.is_cascade, it.doubt.is_some(), !is_grave(it)));
         let (first, roots) = (changes[0], changes.iter().map(|it| &it.root).collect::<BTreeSet<_>>());
-        let here: Vec<&&Change> =
-            changes.iter().filter(|it| (&it.root, &it.environment) == (&first.root, &first.environment)).collect();
-        let following = here.iter().filter(|it| it.is_cascade && !first.is_cascade).count();
-        let beside = here.len() - following - 1;
-
-        let mut message = match (first.action, &first.doubt) {
-            (Action::Replace, None) => format!("Replaces {}", first.address),
-            (Action::Replace, Some(_)) => format!("May replace {}", first.address),
-            (_, None) => format!("Destroys {}", first.address),
-            (_, Some(_)) => format!("May destroy {}", first.address),
-        };
-        message.extend((beside > 0).then(|| format!(" and {beside} more")));
-        let (verb, them) = (if following == 1 { "depends" } else { "depend" }, if beside > 0 { "them" } else { "it" });
-        message.extend((following > 0).then(|| format!(", and {following} that {verb} on {them}")));
-        message.extend(first.environment.iter().map(|name| format!(", in the environment `{name}`")));
-        message.extend((roots.len() > 1).then(|| format!(". It reaches {} roots", roots.len())));
-        message.push('.');
-        message.extend(changes.iter().copied().find(is_grave).map(|it| {
-            let subject = if it.address == first.address { "It" } else { &it.address };
-            format!(
-                " {subject} {}.",
-                if it.is_protected { "has `prevent_destroy`, so the plan stops" } else { "holds data" }
-            )
-        }));
-        message.extend(first.doubt.iter().map(|why| format!(" Not certain: {why}.")));
         Destruction {
             location: first.location.clone(),
-            message,
+            message: describe(&changes),
             is_grave: changes.iter().any(is_grave),
             trail: first.trail.clone(),
             renaming_roots: roots.into_iter().filter(|root| with_renames.contains(root)).cloned().collect(),
         }
     }
 
-    /// Most editors show nothing for a file that is gone, so the mark goes to another file of its module.
+    /// Moves the mark of a deleted file to another file of its module, because most editors would not show it.
     fn leave_deleted_file(&mut self, checker: &Checker) {
         let path = self.location.path();
         let Some((folder, name)) = path.parent().zip(path.file_name()) else { return };
@@ -89,7 +108,7 @@ impl Destruction {
         }
     }
 
-    /// The mark on the same text after an edit. None if that is gone, or the file is broken.
+    /// Moves the mark to the same text after an edit. None if that text is gone or the file has a syntax error.
     pub fn after_edits(&self, checker: &Checker) -> Option<Destruction> {
         let reader = checker.store().reader();
         let (old, source) = (&self.location, reader.source(self.location.path()));

@@ -15,9 +15,9 @@ pub use marks::Destruction;
 
 #[derive(Default)]
 pub struct Changes {
-    /// For the user, and not shown yet.
+    /// Warnings that have not been shown to the user yet.
     pub warnings: Vec<String>,
-    /// By the top of each repository.
+    /// The comparisons, by the top folder of each repository.
     bases: BTreeMap<PathBuf, RepositoryComparison>,
 }
 
@@ -43,7 +43,7 @@ struct RepositoryComparison {
 }
 
 impl Changes {
-    /// The empty path stands for everything.
+    /// Invalidates what depends on a path. The empty path means everything.
     pub fn changed_on_disk(&mut self, path: &Path) {
         self.bases.retain(|top, _| !top.starts_with(path));
         let around = self.bases.iter_mut().filter(|(top, _)| path.starts_with(top));
@@ -113,14 +113,14 @@ fn by_repository(roots: &[PathBuf]) -> BTreeMap<&Path, Vec<PathBuf>> {
 }
 
 impl RepositoryComparison {
-    /// None, with no result left, if git has nothing to compare with. The user hears each reason once.
+    /// Returns the base's files. If git cannot provide them, clears the results and reports each reason once.
     fn layer(&mut self, top: &Path, snapshot: &Snapshot, revision: &str, warnings: &mut Vec<String>) -> Option<Layer> {
         let result = self.read_layer(top, snapshot, revision);
         // A new repository has no HEAD yet, which is no mistake.
         let error = result.as_ref().err().filter(|error| revision != "HEAD" || !error.is::<UnknownRevision>());
         let problem = error.map(|error| {
             format!(
-                "Foreplan cannot warn about what your edits destroy in {}: {error:#}. Check the setting `foreplan.diff.base`.",
+                "Foreplan cannot check whether your edits destroy resources in {}: {error:#}. Check the setting `foreplan.diff.base`.",
                 top.display()
             )
         });

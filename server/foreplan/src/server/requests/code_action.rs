@@ -18,9 +18,9 @@ use crate::server::view::View;
 
 pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.foreplan");
 
-const NOT_EDITABLE: &str = "It would edit an installed module, or a line that is not UTF-8.";
+const NOT_EDITABLE: &str = "This change would edit a downloaded module or a line that is not valid UTF-8.";
 
-/// What finds a refactoring again when the client asks for its edit.
+/// The data that identifies a refactoring when the client asks for its edit.
 #[derive(Serialize, Deserialize)]
 struct Unresolved {
     uri: Uri,
@@ -37,18 +37,18 @@ pub fn resolve(view: &View, offered: CodeAction) -> Result<CodeAction> {
         let refactoring = refactorings_at(view, &uri, range).into_iter().find(|it| it.title == offered.title)?;
         Some(WholeRepository::around(view, &path).document(&path)?.prove(&refactoring))
     };
-    let outdated = || Refusal("The file has changed. Ask for the refactoring again.".into());
+    let outdated = || Refusal("The file has changed. Select the refactoring again.".into());
     let fix = proven().unwrap_or_else(|| Err(outdated())).map_err(failure)?;
     let edit = edit_of(view, &fix).ok_or_else(|| failure(Refusal(NOT_EDITABLE.into())))?;
     Ok(CodeAction { edit: Some(edit), ..offered })
 }
 
-/// A request that only decides whether to show a light bulb is not worth a plan of every root.
+/// Whether to verify refactorings later. An automatic request only decides whether to show a light bulb.
 fn defers_proof(view: &View, params: &CodeActionParams) -> bool {
     view.features.resolves_edits && params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC)
 }
 
-/// By lines, since a cursor in the indentation means the line.
+/// Finds the marks on some lines. Columns are ignored, so that a cursor in the indentation also matches.
 fn marks_on<'a>(view: &View<'a>, path: &Path, lines: Range) -> impl Iterator<Item = Mark<'a>> {
     let overlaps = move |range: Range| lines.start.line <= range.end.line && range.start.line <= lines.end.line;
     Mark::all(view).filter(move |mark| view.key(mark.location.path()) == path && overlaps(view.range(mark.location)))
@@ -155,7 +155,7 @@ fn quick_fixes<'a>(
     actions
 }
 
-/// `title` is for the case that the edit is refused.
+/// Builds the action for a verified or refused edit. `title` is used only if it is refused.
 fn outcome(
     view: &View,
     title: String,
@@ -166,7 +166,7 @@ fn outcome(
     offered.map_or_else(|refusal| disabled(view, title, kind, refusal), Some)
 }
 
-/// None for a client that would show it as if it could be applied.
+/// Builds a disabled action. None if the client would show it as if it could be applied.
 fn disabled(view: &View, title: String, kind: CodeActionKind, Refusal(reason): Refusal) -> Option<CodeAction> {
     let action =
         CodeAction { title, kind: Some(kind), disabled: Some(CodeActionDisabled { reason }), ..Default::default() };

@@ -1,4 +1,4 @@
-//! `textDocument/codeLens`: reference counts. Each takes a search, so it waits until its lens is in sight.
+//! `textDocument/codeLens`: reference counts. Each needs a search, so it is computed only when its lens is visible.
 
 use serde_json::json;
 use tower_lsp_server::ls_types::*;

@@ -35,7 +35,7 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
     Some(CompletionResponse::List(CompletionList { is_incomplete: completions.is_partial, items }))
 }
 
-/// A companion completes templates too, since the other server does not read them.
+/// Returns the completions. Templates are completed in companion mode too, because the other server does not read them.
 fn completions(view: &View, at: &TextDocumentPositionParams) -> Option<(Arc<Source>, Completions)> {
     if let Some(template) = Template::new(view.checker, view.modules, &uri::to_path(&at.text_document.uri)?) {
         let offset = view.offset(template.source(), at.position);
@@ -45,15 +45,15 @@ fn completions(view: &View, at: &TextDocumentPositionParams) -> Option<(Arc<Sour
     Some((document.source.clone(), document.completions(offset)?))
 }
 
-/// `completionItem/resolve`: puts a variable's verdict before its description.
+/// `completionItem/resolve`: adds a variable's requirements after its description.
 pub fn resolve(view: &View, mut item: CompletionItem) -> CompletionItem {
     let document = item.data.take().and_then(|uri| view.document(&serde_json::from_value(uri).ok()?));
     if let Some(verdict) = document.and_then(|document| document.verdict_on(&item.label)) {
         let description = match item.documentation {
-            Some(Documentation::MarkupContent(MarkupContent { value, .. })) => format!("\n\n{value}"),
+            Some(Documentation::MarkupContent(MarkupContent { value, .. })) => format!("{value}\n\n"),
             _ => String::new(),
         };
-        item.documentation = Some(Documentation::MarkupContent(super::markdown(verdict + &description)));
+        item.documentation = Some(Documentation::MarkupContent(super::markdown(description + &verdict)));
     }
     item
 }

@@ -18,10 +18,10 @@ const MAX_FAILURES: usize = 3;
 
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
-/// Answers at once, since an editor would give up on the request long before a download ends.
+/// Starts the download and returns immediately, because the editor's request would time out.
 pub async fn handle(client: Client, session: &Session, params: ExecuteCommandParams) -> Result<()> {
     if params.command != DOWNLOAD_MODULES {
-        return Err(Error::invalid_params(format!("there is no command `{}`", params.command)));
+        return Err(Error::invalid_params(format!("unknown command `{}`", params.command)));
     }
     let snapshot = session.snapshot().await?;
     if IS_RUNNING.swap(true, Ordering::Relaxed) {
@@ -36,7 +36,7 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
         let result = result.await.unwrap_or_else(|_| Err(anyhow::anyhow!("Foreplan crashed")));
         IS_RUNNING.store(false, Ordering::Relaxed);
         rescan();
-        let (kind, message) = told(result);
+        let (kind, message) = result_message(result);
         client.show_message(kind, message).await;
     });
     let work = move || {
@@ -48,7 +48,7 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
     crate::analysis_thread().spawn(work).map(drop).map_err(|_| Error::internal_error())
 }
 
-fn told(result: anyhow::Result<Downloads>) -> (MessageType, String) {
+fn result_message(result: anyhow::Result<Downloads>) -> (MessageType, String) {
     match result {
         Err(error) => (MessageType::ERROR, format!("Foreplan cannot download modules: {error:#}.")),
         Ok(downloads) if downloads.failed.is_empty() => (MessageType::INFO, downloads.summary()),

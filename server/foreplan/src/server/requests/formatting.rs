@@ -6,7 +6,7 @@ use tower_lsp_server::ls_types::*;
 
 use crate::server::view::View;
 
-/// A companion answers too: an editor asks only the formatter that its user chose.
+/// Formats a document, also in companion mode, because an editor asks only the formatter that its user chose.
 pub fn handle(view: &View, file: &TextDocumentIdentifier, range: Option<Range>) -> Option<Vec<TextEdit>> {
     let document = super::syntax_of(view, &file.uri)?;
     let source = &document.source;

@@ -1,4 +1,4 @@
-//! One file a request.
+//! The request handlers, one in each module.
 
 pub mod code_action;
 pub mod code_lens;
