@@ -16,10 +16,10 @@ fn predicts(finding: &Value, expected: &Expected, on_update: bool) -> bool {
         return finding["outcome"].is_null() && expected.or.iter().chain([at]).any(|line| marks(finding, line));
     }
     let outcomes = [finding["outcome"].as_str().unwrap_or_default(), &expected.outcome];
-    let are_twins =
+    let are_related =
         on_update && outcomes.iter().all(|outcome| ["inconsistent-plan", "never-settles"].contains(outcome));
-    let mut victims = finding["also"].as_array().unwrap().iter().chain([&finding["address"]]);
-    (outcomes[0] == outcomes[1] || are_twins) && victims.any(|victim| *victim == expected.address)
+    let mut affected = finding["also"].as_array().unwrap().iter().chain([&finding["address"]]);
+    (outcomes[0] == outcomes[1] || are_related) && affected.any(|address| *address == expected.address)
 }
 
 /// Whether the finding, or a step of its trail, covers a line such as `main.tf:3`.
@@ -29,7 +29,7 @@ fn marks(finding: &Value, line: &str) -> bool {
     places.any(|it| it["path"] == path && (it["line"].as_u64()..=it["end_line"].as_u64()).contains(&line.parse().ok()))
 }
 
-fn shortfall(case: &Case) -> Option<String> {
+fn mismatch(case: &Case) -> Option<String> {
     let all = project_of(case).findings(&["--min-severity", "hint"]);
     let is_derived = case.derived_from.is_some();
     let loud: Vec<&Value> =
@@ -60,7 +60,7 @@ fn assert_none(problem_of: impl Fn(&Case) -> Option<String>) {
 
 #[test]
 fn each_faulty_case_is_caught_and_each_clean_one_is_quiet() {
-    assert_none(shortfall);
+    assert_none(mismatch);
 }
 
 #[test]

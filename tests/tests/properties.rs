@@ -45,9 +45,9 @@ fn check(texts: &Texts) -> Vec<Finding> {
 
 /// What was found, apart from where.
 fn verdicts(texts: &Texts) -> Vec<(&'static str, Severity, String)> {
-    let each_victim =
-        |it: &Finding| it.affected().map(|victim| (it.rule, it.severity, victim.clone())).collect::<Vec<_>>();
-    let mut verdicts: Vec<_> = check(texts).iter().flat_map(each_victim).collect();
+    let each_address =
+        |it: &Finding| it.affected().map(|address| (it.rule, it.severity, address.clone())).collect::<Vec<_>>();
+    let mut verdicts: Vec<_> = check(texts).iter().flat_map(each_address).collect();
     verdicts.sort();
     verdicts
 }
@@ -196,12 +196,12 @@ fn making_an_input_opaque_adds_no_error() {
             file.body.blocks_of("variable").filter_map(|variable| variable.body.attribute("default")).chain(constants)
         {
             let mut text = main.clone();
-            text.replace_range(input.value.span.range(), "var.untold");
+            text.replace_range(input.value.span.range(), "var.undetermined");
             if input.name.text == "default" {
                 text = [&main[..input.span.start as usize], &main[input.span.end as usize..]].concat();
             }
             let mut opaque = texts.clone();
-            opaque.insert("/w/main.tf".into(), text + "\nvariable \"untold\" {}\n");
+            opaque.insert("/w/main.tf".into(), text + "\nvariable \"undetermined\" {}\n");
             let added: Vec<_> =
                 verdicts(&opaque).into_iter().filter(|it| it.1 == Severity::Error && !before.contains(it)).collect();
             assert_eq!(added, [], "{name}, without `{}`", &main[input.span.range()]);

@@ -109,7 +109,7 @@ fn each_overlap_and_drift_names_only_what_a_schema_and_its_case_have() {
 }
 
 #[test]
-fn each_swept_fault_is_found_by_its_type_and_has_a_proof() {
+fn each_fault_from_automated_testing_is_found_by_its_type_and_has_a_proof() {
     let mut proved = HashSet::new();
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../schemas/faults/proofs")).unwrap() {
         let file = flate2::read::GzDecoder::new(std::fs::File::open(file.unwrap().path()).unwrap());

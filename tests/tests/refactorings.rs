@@ -12,7 +12,7 @@ use fastrand::Rng;
 use foreplan_analysis::{
     FileKind, Layer, MemoryFiles, Reading, STACK_SIZE, Settings, Source, Surroundings, is_call_setting,
 };
-use foreplan_diff::{Action, Comparison};
+use foreplan_diff::{Comparison, PlanAction};
 use foreplan_ide::Document;
 use foreplan_rules::{Checker, Edit, Refusal, Severity, edited_texts};
 use foreplan_syntax::Span;
@@ -98,7 +98,7 @@ impl Workspace {
         let mut head = self.checker.fork(Layer::default());
         renamed_variable.into_iter().for_each(|old| head.set_renamed_variable(old, NEW_NAME));
         let diff = Comparison::new(&head, layer).of_roots(&roots);
-        let changes = diff.changes.iter().filter(|change| change.action != Action::Move);
+        let changes = diff.changes.iter().filter(|change| change.action != PlanAction::Move);
         changes
             .map(|it| {
                 format!("{} {} in {}", it.action.name(), it.from.as_ref().unwrap_or(&it.address), it.root.display())
@@ -181,7 +181,7 @@ fn requests_at(workspace: &Workspace, source: &Arc<Source>, span: Span) -> Vec<R
         }];
     }
     let request = |refactoring: foreplan_ide::Refactoring| {
-        let kinds = ["Extract to `local", "Extract to `var", "Inline", "Use `for_each`"];
+        let kinds = ["Extract to `local", "Extract to `var", "Inline", "Convert `count`"];
         let kind = kinds.into_iter().find(|kind| refactoring.title.starts_with(kind)).unwrap();
         Request {
             kind,

@@ -19,7 +19,7 @@ pub(crate) fn block_at(address: &[AddressStep], depth: usize) -> BlockAddress {
     (address[..depth].to_vec(), address[depth].0.clone())
 }
 
-pub(crate) fn is_told(key: &InstanceKey) -> bool {
+pub(crate) fn is_determined(key: &InstanceKey) -> bool {
     matches!(key, InstanceKey::Told(_))
 }
 

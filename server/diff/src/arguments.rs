@@ -7,7 +7,7 @@ use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Val
 
 use crate::block_sets::{remove_unchanged, unset_value};
 use crate::ignore::is_filled_in;
-use crate::members::{Member, members};
+use crate::members::{BodyMember, members};
 use crate::secrets::strings_in;
 
 const UNDECIDED: &str = "Foreplan cannot determine whether its value changes";
@@ -28,7 +28,7 @@ pub(crate) struct Difference {
     pub is_secret: bool,
     pub replaces: bool,
     /// Why the difference or its effect is uncertain.
-    pub doubt: Option<&'static str>,
+    pub uncertainty: Option<&'static str>,
     pub is_unknown: bool,
     /// Only its marking as sensitive differs, which the provider never sees.
     pub is_only_marked: bool,
@@ -61,7 +61,7 @@ struct ArgumentPath<'a> {
     field: Option<&'a Field>,
     /// Whether it forces replacement when it changes to a known value, and to an unknown value.
     replaces: [Replaces; 2],
-    doubt: Option<&'static str>,
+    uncertainty: Option<&'static str>,
     /// No schema says whether it is sensitive, and its name does not rule that out.
     may_be_secret: bool,
 }
@@ -118,8 +118,10 @@ impl<'a> Comparer<'a> {
         let flag = changes::switch_for(foreplan_analysis::resource_kind(&self.plan.address), name)
             .filter(|flag| outer.is_none() && self.plan.shape().is_some_and(|shape| shape.field(flag).is_some()));
         let own = field.map_or([Replaces::NotProbed; 2], |it| [it.facts.replaces, it.facts.replaces_when_unknown]);
-        let (mut replaces, mut doubt) =
-            ([own[0], if own[1] == Replaces::NotProbed { own[0] } else { own[1] }], outer.and_then(|it| it.doubt));
+        let (mut replaces, mut uncertainty) = (
+            [own[0], if own[1] == Replaces::NotProbed { own[0] } else { own[1] }],
+            outer.and_then(|it| it.uncertainty),
+        );
         match (flag, outer) {
             (Some(flag), _) => {
                 replaces = [match new.argument(flag).map(|it| it.value.as_bool()) {
@@ -131,15 +133,26 @@ impl<'a> Comparer<'a> {
             // The facts of an attribute that is written as blocks hold for all in it.
             (_, Some(outer)) if outer.field.is_some_and(|it| !it.is_block()) => replaces = outer.replaces,
             (_, Some(outer)) if own[0] == Replaces::NotProbed && outer.replaces[0] == Replaces::Never => {
-                (replaces, doubt) =
-                    (outer.replaces, doubt.or(Some("Foreplan has replacement data only for the enclosing block")));
+                (replaces, uncertainty) = (
+                    outer.replaces,
+                    uncertainty.or(Some("Foreplan has replacement data only for the enclosing block")),
+                );
             }
             _ => {}
         }
         let path = outer.map_or_else(|| name.to_string(), |outer| format!("{}.{name}", outer.path));
         let argument = outer.map_or(name, |outer| &outer.argument).clone();
         let may_be_secret = field.is_none() && !conventions::is_public_name(name);
-        ArgumentPath { argument, path, site: None, origin: WrittenAt::default(), field, replaces, doubt, may_be_secret }
+        ArgumentPath {
+            argument,
+            path,
+            site: None,
+            origin: WrittenAt::default(),
+            field,
+            replaces,
+            uncertainty,
+            may_be_secret,
+        }
     }
 
     fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &ArgumentPath, trail: Trail) {
@@ -161,7 +174,7 @@ impl<'a> Comparer<'a> {
         match () {
             _ if new.is_none() && field.is_some_and(is_filled_in) => return,
             _ if old.is_none() && field.is_some_and(is_filled_in) => {
-                place.doubt = place.doubt.or((!after.surely_holds_unknown())
+                place.uncertainty = place.uncertainty.or((!after.surely_holds_unknown())
                     .then_some("it was not set before, and the provider may have chosen the same value"));
             }
             _ if !is_half_set => {}
@@ -173,14 +186,14 @@ impl<'a> Comparer<'a> {
                 return;
             }
             _ if self.is_legacy && field.is_some() && is_zero => {
-                (place.replaces, place.doubt) = ([Replaces::Never; 2], Some(NORMALISED))
+                (place.replaces, place.uncertainty) = ([Replaces::Never; 2], Some(NORMALISED))
             }
             _ if is_empty && conventions::is_trigger(&place.argument) && ty != Type::Dynamic => {
                 place.replaces = [Replaces::Never; 2]
             }
-            _ if is_empty && ty != Type::Dynamic => place.doubt = place.doubt.or(Some(NORMALISED)),
+            _ if is_empty && ty != Type::Dynamic => place.uncertainty = place.uncertainty.or(Some(NORMALISED)),
             _ if has_unprobed_default && !set.holds_unknown() && set.entries().is_none() && set.items().is_none() => {
-                place.doubt = place.doubt.or(Some("the value may be the provider's default"));
+                place.uncertainty = place.uncertainty.or(Some("the value may be the provider's default"));
             }
             _ => {}
         }
@@ -194,15 +207,15 @@ impl<'a> Comparer<'a> {
             return;
         }
         if is_free_form && before.ty() != after.ty() && !is_untyped(&before) && !is_untyped(&after) {
-            let doubt = (before.holds_opaque() || after.holds_opaque()).then_some(UNDECIDED);
-            let doubt = doubt.or(after.marks().contains(Marks::ASSUMED).then_some(UPSTREAM));
-            self.add(&place, None, doubt, false, after.deep_trail());
+            let uncertainty = (before.holds_opaque() || after.holds_opaque()).then_some(UNDECIDED);
+            let uncertainty = uncertainty.or(after.marks().contains(Marks::ASSUMED).then_some(UPSTREAM));
+            self.add(&place, None, uncertainty, false, after.deep_trail());
         } else if is_marked(&before) != is_marked(&after) && !is_secret && !after.is_null() {
-            let is_untold = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
-            let doubt = (is_untold(&before) || is_untold(&after))
+            let is_undetermined = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
+            let uncertainty = (is_undetermined(&before) || is_undetermined(&after))
                 .then_some("Foreplan cannot determine whether it is sensitive");
             let place = ArgumentPath { replaces: [Replaces::Never; 2], ..place };
-            self.add(&place, None, doubt, false, after.deep_trail()).is_only_marked = true;
+            self.add(&place, None, uncertainty, false, after.deep_trail()).is_only_marked = true;
         }
     }
 
@@ -266,7 +279,7 @@ impl<'a> Comparer<'a> {
     fn leaf(&mut self, [old, new]: [&Value; 2], place: &ArgumentPath, is_secret: bool) {
         let likeness = self.prints.compare(old, new);
         let unknown = place.site.and_then(|site| unknowns(new, site)).filter(|_| new.surely_holds_unknown());
-        let doubt = match (&unknown, likeness) {
+        let uncertainty = match (&unknown, likeness) {
             (_, Likeness::Same) if unknown.is_none() => return,
             _ if is_never_settled(new) && old.holds_unknown() => return,
             (Some(unknown), _) => unknown.has(Marks::ASSUMED).then_some(UPSTREAM),
@@ -293,8 +306,8 @@ impl<'a> Comparer<'a> {
             replaces: [worse.filter(|_| unknown.is_none()).unwrap_or(place.replaces[0]), place.replaces[1]],
             ..place.clone()
         };
-        self.add(&place, Some([old.clone(), new.clone()]), doubt, unknown.is_some(), new.deep_trail()).is_secret =
-            is_secret;
+        self.add(&place, Some([old.clone(), new.clone()]), uncertainty, unknown.is_some(), new.deep_trail())
+            .is_secret = is_secret;
     }
 
     /// Whether two values differ only in what providers may ignore: case, a trailing dot or line break, or JSON layout.
@@ -323,8 +336,8 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn blocks(&mut self, members: [&Member; 2], place: &ArgumentPath<'a>) {
-        let [mut old, mut new] = members.map(Member::bodies);
+    fn blocks(&mut self, members: [&BodyMember; 2], place: &ArgumentPath<'a>) {
+        let [mut old, mut new] = members.map(BodyMember::bodies);
         let had_none = [old.is_empty(), new.is_empty()];
         let unlisted = members.map(|member| {
             let collections = member.collections().filter(|it| it.is_opaque() || it.is_unknown());
@@ -335,8 +348,8 @@ impl<'a> Comparer<'a> {
         };
         let mut place = place.clone();
         if unlisted.iter().any(|prints| !prints.is_empty()) {
-            place.doubt =
-                place.doubt.or(Some("the number of these blocks cannot be determined from the configuration"));
+            place.uncertainty =
+                place.uncertainty.or(Some("the number of these blocks cannot be determined from the configuration"));
         }
         let (shape, is_set) =
             (place.field.and_then(Field::inner), place.field.is_some_and(|it| it.nesting() == Nesting::Set));
@@ -389,8 +402,12 @@ impl<'a> Comparer<'a> {
             let field = shape.field(name).filter(|field| field.is_settable());
             if let (Some(field), [Some(old), Some(new)]) = (field, providers.map(|provider| provider.argument(name))) {
                 let place = self.place(&field.name, Some(field), None, configs[1]);
-                let doubt = Some("the provider may not apply this setting to existing resources");
-                self.value([&old.value, &new.value], &ArgumentPath { site: Some(new.site), doubt, ..place }, false);
+                let uncertainty = Some("the provider may not apply this setting to existing resources");
+                self.value(
+                    [&old.value, &new.value],
+                    &ArgumentPath { site: Some(new.site), uncertainty, ..place },
+                    false,
+                );
             }
         }
         for defaults in changes::defaults() {
@@ -420,10 +437,10 @@ impl<'a> Comparer<'a> {
             let place = ArgumentPath {
                 site: given[1].map(|argument| argument.site),
                 replaces: [Replaces::Never; 2],
-                doubt: is_hidden.then_some("the resource's own tags may override the default"),
+                uncertainty: is_hidden.then_some("the resource's own tags may override the default"),
                 ..self.place(&field.name, Some(field), None, configs[1])
             };
-            if !self.found.iter().any(|found| found.argument == defaults.own && found.doubt.is_none()) {
+            if !self.found.iter().any(|found| found.argument == defaults.own && found.uncertainty.is_none()) {
                 self.value([&old, &new], &place, false);
             }
         }
@@ -433,7 +450,7 @@ impl<'a> Comparer<'a> {
         &mut self,
         place: &ArgumentPath,
         values: Option<[Value; 2]>,
-        doubt: Option<&'static str>,
+        uncertainty: Option<&'static str>,
         is_unknown: bool,
         trail: Trail,
     ) -> &mut Difference {
@@ -454,7 +471,7 @@ impl<'a> Comparer<'a> {
             origin: if place.may_be_secret { WrittenAt::default() } else { place.origin.clone() },
             values,
             replaces: replaces != Replaces::Never,
-            doubt: doubt.or(place.doubt).or(of_provider),
+            uncertainty: uncertainty.or(place.uncertainty).or(of_provider),
             is_unknown,
             is_secret: false,
             is_only_marked: false,

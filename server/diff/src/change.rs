@@ -9,8 +9,8 @@ use foreplan_rules::Note;
 #[derive(Debug, Clone, Default)]
 pub struct Diff {
     /// Destructive changes come first, and certain ones before uncertain ones.
-    pub changes: Vec<Change>,
-    pub unseen: Vec<Unseen>,
+    pub changes: Vec<InstanceChange>,
+    pub uncompared: Vec<Uncompared>,
     /// How many combinations of a root and an environment the edit affects.
     pub plans: usize,
     /// The roots in which a resource is deleted and a similar one is created, so that [`Comparison::repair`] may help.
@@ -21,7 +21,7 @@ pub struct Diff {
 
 /// What a plan does to an instance, ordered from the most to the least severe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Action {
+pub enum PlanAction {
     Delete,
     Replace,
     Forget,
@@ -32,19 +32,19 @@ pub enum Action {
 }
 
 #[derive(Debug, Clone)]
-pub struct Change {
+pub struct InstanceChange {
     pub root: PathBuf,
     pub environment: Option<String>,
     /// The address as a plan prints it, without the keys that cannot be determined.
     pub address: String,
     /// The worst possible action, if the change is uncertain.
-    pub action: Action,
+    pub action: PlanAction,
     /// Why the real plan may have another action. None if it is certain.
-    pub doubt: Option<String>,
+    pub uncertainty: Option<String>,
     pub from: Option<String>,
     /// The arguments that force the replacement, or that change in an update.
     pub arguments: Vec<String>,
-    pub details: Vec<Detail>,
+    pub details: Vec<ChangedValue>,
     /// The edited line that causes it.
     pub location: Location,
     /// The steps from that line to the resource.
@@ -59,7 +59,7 @@ pub struct Change {
 
 /// One value that differs.
 #[derive(Debug, Clone)]
-pub struct Detail {
+pub struct ChangedValue {
     pub path: String,
     /// Before and after, each on one line. None for a block, and for what is sensitive.
     pub values: Option<[String; 2]>,
@@ -69,7 +69,7 @@ pub struct Detail {
 
 /// Something that an edit affects and that could not be compared.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unseen {
+pub struct Uncompared {
     pub root: PathBuf,
     /// A short clause for the closing summary, such as "a file has a syntax error".
     pub cause: &'static str,
@@ -80,53 +80,59 @@ pub struct Unseen {
     pub holds_data: bool,
 }
 
-impl Unseen {
-    pub(crate) fn new(root: &Path, location: Option<&Location>, cause: &'static str, message: String) -> Unseen {
-        Unseen { root: root.into(), cause, message, location: location.map(Location::as_written), holds_data: false }
+impl Uncompared {
+    pub(crate) fn new(root: &Path, location: Option<&Location>, cause: &'static str, message: String) -> Uncompared {
+        Uncompared {
+            root: root.into(),
+            cause,
+            message,
+            location: location.map(Location::as_written),
+            holds_data: false,
+        }
     }
 }
 
-impl Action {
+impl PlanAction {
     pub fn name(self) -> &'static str {
         match self {
-            Action::Delete => "delete",
-            Action::Replace => "replace",
-            Action::Forget => "forget",
-            Action::Update => "update",
-            Action::Create => "create",
-            Action::Move => "move",
+            PlanAction::Delete => "delete",
+            PlanAction::Replace => "replace",
+            PlanAction::Forget => "forget",
+            PlanAction::Update => "update",
+            PlanAction::Create => "create",
+            PlanAction::Move => "move",
         }
     }
 
     pub fn destroys(self) -> bool {
-        matches!(self, Action::Delete | Action::Replace)
+        matches!(self, PlanAction::Delete | PlanAction::Replace)
     }
 }
 
 impl Diff {
     pub(crate) fn of_crash(root: &Path, message: &str) -> Diff {
-        Diff { unseen: vec![Unseen::new(root, None, "Foreplan crashed", message.into())], ..Diff::default() }
+        Diff { uncompared: vec![Uncompared::new(root, None, "Foreplan crashed", message.into())], ..Diff::default() }
     }
 
     pub fn merged(all: Vec<Diff>) -> Diff {
         let mut whole = Diff::default();
-        for Diff { changes, unseen, plans, with_renames } in all {
+        for Diff { changes, uncompared, plans, with_renames } in all {
             whole.changes.extend(changes);
-            whole.unseen.extend(unseen);
+            whole.uncompared.extend(uncompared);
             whole.with_renames.extend(with_renames);
             whole.plans += plans;
         }
         whole.changes.sort_by_cached_key(|it| {
-            let rank = (!it.action.destroys(), it.action.destroys() && it.doubt.is_some());
+            let rank = (!it.action.destroys(), it.action.destroys() && it.uncertainty.is_some());
             (rank, it.root.clone(), it.environment.clone(), (!it.action.destroys()).then_some(it.action), it.is_cascade)
         });
-        whole.unseen.sort();
-        whole.unseen.dedup_by(|later, first| (&later.root, &later.message) == (&first.root, &first.message));
+        whole.uncompared.sort();
+        whole.uncompared.dedup_by(|later, first| (&later.root, &later.message) == (&first.root, &first.message));
         whole.with_renames.dedup();
         whole
     }
 
-    pub fn destructions(&self) -> impl Iterator<Item = &Change> {
+    pub fn destructions(&self) -> impl Iterator<Item = &InstanceChange> {
         self.changes.iter().filter(|change| change.action.destroys())
     }
 }

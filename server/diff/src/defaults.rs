@@ -7,29 +7,38 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::address::{block_at, written};
 use crate::root::ComparedRoots;
-use crate::{Comparison, Diff, Planned, report};
+use crate::{ComparedPlan, Comparison, Diff, report};
 
 /// Compares the root again with opaque defaults. A destruction that is then uncertain depends on a default.
-pub(crate) fn add_doubts(comparison: &Comparison, versions: &ComparedRoots, planned: &Planned, diff: &mut Diff) {
+pub(crate) fn mark_uncertain(
+    comparison: &Comparison,
+    versions: &ComparedRoots,
+    planned: &ComparedPlan,
+    diff: &mut Diff,
+) {
     let uses_defaults = versions.old.iter().chain([&versions.new]).any(|root| {
         root.tree.module.variable_blocks().any(|(name, block)| !block.is_required() && !root.is_given(name))
     });
-    if !uses_defaults || diff.destructions().all(|change| change.doubt.is_some()) {
+    if !uses_defaults || diff.destructions().all(|change| change.uncertainty.is_some()) {
         return;
     }
     let prints = Fingerprints::default();
     let (recorder, _) = comparison.record(versions, &prints, false);
-    let regardless = comparison.judge(versions, recorder, |planned| report::of(comparison, planned));
-    let certain: FxHashSet<&str> =
-        regardless.destructions().filter(|change| change.doubt.is_none()).map(|change| &*change.address).collect();
+    let regardless = comparison.plan_head(versions, recorder, |planned| report::of(comparison, planned));
+    let certain: FxHashSet<&str> = regardless
+        .destructions()
+        .filter(|change| change.uncertainty.is_none())
+        .map(|change| &*change.address)
+        .collect();
     let variables = variables_behind(planned);
     let causes = diff.destructions().filter_map(|it| Some((it.location.clone(), variables.get(&it.address)?)));
     let by_cause: FxHashMap<Location, &Name> = causes.collect();
-    let destructions = diff.changes.iter_mut().filter(|change| change.action.destroys() && change.doubt.is_none());
+    let destructions =
+        diff.changes.iter_mut().filter(|change| change.action.destroys() && change.uncertainty.is_none());
     for change in destructions.filter(|change| !certain.contains(&*change.address)) {
         // What follows from another change depends on the same default.
         let of_cause = || by_cause.get(&change.location).copied();
-        change.doubt = Some(match variables.get(&change.address).or_else(of_cause) {
+        change.uncertainty = Some(match variables.get(&change.address).or_else(of_cause) {
             Some(name) => format!("it assumes that `var.{name}` has its default value. To check another value, set it with `--var` or `--var-file`"),
             None => "it assumes that root variables have their default values. To check other values, set them with `--var` or `--var-file`".into(),
         });
@@ -37,22 +46,22 @@ pub(crate) fn add_doubts(comparison: &Comparison, versions: &ComparedRoots, plan
 }
 
 /// By address, a variable whose default decides an instance's existence or the argument that replaces it.
-fn variables_behind(planned: &Planned) -> FxHashMap<String, Name> {
-    let (judge, seen) = (planned.judge, planned.judge.seen.borrow());
+fn variables_behind(planned: &ComparedPlan) -> FxHashMap<String, Name> {
+    let (predictor, observed) = (planned.predictor, planned.predictor.observed.borrow());
     let of_blocks = |address: &[AddressStep]| {
         (0..address.len()).map(|depth| block_at(address, depth)).find_map(|block| {
-            let old = judge.state.blocks.get(&block).and_then(|block| variable_in(&block.repetition));
-            old.or_else(|| variable_in(&seen.blocks.get(&block)?.repetition))
+            let old = predictor.state.blocks.get(&block).and_then(|block| variable_in(&block.repetition));
+            old.or_else(|| variable_in(&observed.blocks.get(&block)?.repetition))
         })
     };
-    let objects = judge.state.objects.iter();
+    let objects = predictor.state.objects.iter();
     let mut variables: FxHashMap<String, Name> =
         objects.filter_map(|object| Some((written(&object.address), of_blocks(&object.applied_at)?))).collect();
-    for verdict in &seen.verdicts {
-        let Some((object, difference)) = verdict.object.zip(verdict.differences.first()) else { continue };
+    for resource in &observed.resources {
+        let Some((object, difference)) = resource.object.zip(resource.differences.first()) else { continue };
         let old =
-            || variable_in(&judge.state.objects[object].config.argument(&difference.argument)?.value.deep_trail());
-        variables.extend(variable_in(&difference.trail).or_else(old).map(|name| (written(&verdict.address), name)));
+            || variable_in(&predictor.state.objects[object].config.argument(&difference.argument)?.value.deep_trail());
+        variables.extend(variable_in(&difference.trail).or_else(old).map(|name| (written(&resource.address), name)));
     }
     variables
 }

@@ -6,18 +6,18 @@ use foreplan_analysis::{Assignment, Module, Settings, is_automatic, relative_pat
 use foreplan_rules::Checker;
 
 use crate::variable_files::Match;
-use crate::{Comparison, Unseen};
+use crate::{Comparison, Uncompared};
 
-pub(crate) struct Environment {
+pub(crate) struct ComparedEnvironment {
     pub name: Option<String>,
-    pub kind: Kind,
+    pub kind: EnvironmentKind,
     /// The variable files in the base. None if the environment is new.
     pub old_files: Option<Vec<PathBuf>>,
     pub files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum EnvironmentKind {
     /// foreplan.toml names it, or it has no variable files.
     Stated,
     /// Its variable file is in the root's folder, or is named after it.
@@ -29,9 +29,9 @@ pub(crate) enum Kind {
 pub(crate) struct Environments {
     /// The head's settings. They apply to both versions, so that editing foreplan.toml does not count as a change.
     settings: Settings,
-    pub all: Vec<Environment>,
+    pub all: Vec<ComparedEnvironment>,
     /// The removed environments, each with its variable files.
-    pub removed: Vec<(Unseen, Vec<PathBuf>)>,
+    pub removed: Vec<(Uncompared, Vec<PathBuf>)>,
 }
 
 impl Environments {
@@ -45,10 +45,15 @@ impl Environments {
         };
         // If a root gains its only named environment, assume that it was always applied with that environment.
         let is_first = old_named.is_empty() && named.len() == 1;
-        let mut all: Vec<Environment> = Vec::new();
+        let mut all: Vec<ComparedEnvironment> = Vec::new();
         for (name, files) in &named {
             let old_files = old_named.get(name).cloned().or_else(|| as_in_base(files)).or(is_first.then(Vec::new));
-            all.push(Environment { name: Some(name.clone()), kind: Kind::Stated, old_files, files: files.clone() });
+            all.push(ComparedEnvironment {
+                name: Some(name.clone()),
+                kind: EnvironmentKind::Stated,
+                old_files,
+                files: files.clone(),
+            });
         }
         let is_kept = |name: &String, files: &Vec<PathBuf>| {
             named.contains_key(name) || named.values().any(|other| other == files)
@@ -69,9 +74,11 @@ impl Environments {
             }
             let earlier = old_matches.iter().find(|old| old.files.last() == Some(own));
             let Some(old_files) = earlier.map(|old| old.files.clone()).or_else(|| as_in_base(&files)) else { continue };
-            let (name, kind) =
-                (relative_path(folder, own).into(), if is_guess { Kind::Guessed } else { Kind::Inferred });
-            all.push(Environment { name: Some(name), kind, old_files: Some(old_files), files });
+            let (name, kind) = (
+                relative_path(folder, own).into(),
+                if is_guess { EnvironmentKind::Guessed } else { EnvironmentKind::Inferred },
+            );
+            all.push(ComparedEnvironment { name: Some(name), kind, old_files: Some(old_files), files });
         }
         let own_files = old_matches.iter().filter(|old| !old.is_guess).filter_map(|old| old.files.last());
         let deleted = own_files.filter(|file| !exists(head, file) && !is_named(file));
@@ -80,28 +87,39 @@ impl Environments {
         );
 
         // Until a named environment has been applied, what exists was applied without one.
-        let has_applied =
-            all.iter().any(|it| it.kind == Kind::Stated && (it.old_files.is_some() || !old_named.is_empty()));
+        let has_applied = all
+            .iter()
+            .any(|it| it.kind == EnvironmentKind::Stated && (it.old_files.is_some() || !old_named.is_empty()));
         if !has_applied && (has_flag || !needs_variable_files(head, folder, &all)) {
             all.insert(
                 0,
-                Environment { name: None, kind: Kind::Stated, old_files: Some(Vec::new()), files: Vec::new() },
+                ComparedEnvironment {
+                    name: None,
+                    kind: EnvironmentKind::Stated,
+                    old_files: Some(Vec::new()),
+                    files: Vec::new(),
+                },
             );
         }
         let possible = comparison.proof.into_iter().flat_map(|proof| proof.environments(folder, Some(head)));
         for file in possible.filter_map(|environment| environment.unnamed_file) {
             if all.iter().all(|known| known.files.last() != Some(&file)) {
                 let (name, files) = (Some(relative_path(folder, &file).into()), vec![file]);
-                all.push(Environment { name, kind: Kind::Guessed, old_files: as_in_base(&files), files });
+                all.push(ComparedEnvironment {
+                    name,
+                    kind: EnvironmentKind::Guessed,
+                    old_files: as_in_base(&files),
+                    files,
+                });
             }
         }
         Environments { settings, all, removed }
     }
 
-    pub fn settings(&self, environment: &Environment, files: &[PathBuf]) -> Settings {
+    pub fn settings(&self, environment: &ComparedEnvironment, files: &[PathBuf]) -> Settings {
         let mut settings = self.settings.clone();
         // `--var-file` names one environment, and must not override the values of another.
-        let is_other = environment.kind != Kind::Stated;
+        let is_other = environment.kind != EnvironmentKind::Stated;
         settings.assignments.retain(|it| !is_other || matches!(it, Assignment::Variable { .. }));
         settings.assignments.splice(0..0, files.iter().cloned().map(Assignment::File));
         settings
@@ -121,22 +139,23 @@ impl Comparison<'_> {
 }
 
 /// Whether a root is never applied without a variable file: several of them each set a variable that it requires.
-fn needs_variable_files(head: &Checker, folder: &Path, environments: &[Environment]) -> bool {
+fn needs_variable_files(head: &Checker, folder: &Path, environments: &[ComparedEnvironment]) -> bool {
     let (reader, module): (_, std::sync::Arc<Module>) = (head.store().reader(), head.module(folder));
     let sets = |file: &Path, name: &str| reader.source(file).tree.body.attribute(name).is_some();
     let listing = reader.listing(folder);
     let is_set_anyway =
         |name: &str| listing.iter().any(|it| is_automatic(&it.name) && sets(&folder.join(&it.name), name));
-    let inferred: Vec<&Environment> = environments.iter().filter(|it| it.kind == Kind::Inferred).collect();
+    let inferred: Vec<&ComparedEnvironment> =
+        environments.iter().filter(|it| it.kind == EnvironmentKind::Inferred).collect();
     let is_set_by_each = |name: &str| inferred.iter().all(|it| it.files.iter().any(|file| sets(file, name)));
     let mut required = module.variable_blocks().filter(|(_, block)| block.is_required());
     inferred.len() > 1 && required.any(|(name, _)| is_set_by_each(name) && !is_set_anyway(name))
 }
 
-fn removed_environment(root: &Path, name: &str) -> Unseen {
+fn removed_environment(root: &Path, name: &str) -> Uncompared {
     let message = format!(
         "The environment `{name}` was removed, so its resources are no longer compared. If you no longer need \
          them, destroy them from the base revision before you merge. If it was renamed, check that it still uses the same state."
     );
-    Unseen::new(root, None, "an environment was removed", message)
+    Uncompared::new(root, None, "an environment was removed", message)
 }

@@ -6,7 +6,7 @@ use foreplan_schemas::AtCreate;
 use foreplan_syntax::Name;
 use foreplan_value::{Type, Value};
 
-use crate::members::{Member, members};
+use crate::members::{BodyMember, members};
 
 /// Copies the stored value at a path into the new configuration. The empty path copies everything.
 pub(crate) fn keep(stored: &Config, config: &mut Config, path: &[Name]) {
@@ -70,7 +70,7 @@ fn kept_within(old: Option<&Value>, new: &Value, path: &[Name]) -> Value {
 
 /// An argument that is optional and computed, and has no default, keeps its value when it is no longer written.
 pub(crate) fn keep_computed(stored: &Config, config: &mut Config, shape: &Shape) {
-    let is_kept = |(name, [old, new]): &(&Name, [Member; 2])| {
+    let is_kept = |(name, [old, new]): &(&Name, [BodyMember; 2])| {
         let is_written = new.value().is_some() || !new.bodies().is_empty();
         old.site().is_some() && !is_written && shape.field(name).is_some_and(is_filled_in)
     };

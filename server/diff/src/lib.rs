@@ -11,13 +11,13 @@ mod defaults;
 mod edits;
 mod environments;
 mod ignore;
-mod judge;
 mod layer;
 mod members;
 mod moves;
 mod named_files;
 mod obstacles;
 mod pattern_index;
+mod predictor;
 mod proof;
 mod removed_blocks;
 mod repair;
@@ -38,14 +38,14 @@ use foreplan_workspace::spread;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-pub use change::{Action, Change, Detail, Diff, Unseen};
+pub use change::{ChangedValue, Diff, InstanceChange, PlanAction, Uncompared};
 use edits::Edits;
-use judge::Judge;
 use layer::without_unchanged;
+use predictor::Predictor;
 pub use proof::prove_refactoring;
 pub use repair::{Repairs, counted_list, rekeyed};
-use root::Outcome;
-pub use unread::Scope;
+use root::RootComparison;
+pub use unread::ComparisonScope;
 use variable_files::VariableFiles;
 
 /// A comparison of the current files (the head) with an earlier version (the base).
@@ -58,14 +58,14 @@ pub struct Comparison<'a> {
     /// Set while an edit is proven. Every variable file that a root could be given is an environment then.
     proof: Option<&'a Proof<'a>>,
     /// The results for the roots compared so far. A Terragrunt unit needs those of its dependencies.
-    outcomes: Mutex<FxHashMap<PathBuf, Arc<Outcome>>>,
+    outcomes: Mutex<FxHashMap<PathBuf, Arc<RootComparison>>>,
 }
 
 /// One root in one environment, planned against its state.
-struct Planned<'a> {
+struct ComparedPlan<'a> {
     environment: Option<&'a str>,
     plan: &'a Plan,
-    judge: &'a Judge<'a>,
+    predictor: &'a Predictor<'a>,
 }
 
 impl<'a> Comparison<'a> {
@@ -96,12 +96,12 @@ impl<'a> Comparison<'a> {
     }
 
     /// Like [`of_roots`](Self::of_roots), and also reports the changed files in a scope that none of them reads.
-    pub fn of_scope(&self, scope: &Scope) -> Diff {
+    pub fn of_scope(&self, scope: &ComparisonScope) -> Diff {
         let outcomes = self.outcomes_of(scope.roots);
         Diff::merged(vec![unread::merged(&outcomes), unread::report(self, scope, &outcomes)])
     }
 
-    fn outcomes_of(&self, roots: &[PathBuf]) -> Vec<Arc<Outcome>> {
+    fn outcomes_of(&self, roots: &[PathBuf]) -> Vec<Arc<RootComparison>> {
         spread(if self.layer.is_empty() { &[] } else { roots }, |folder| self.outcome(folder, &[]))
     }
 
@@ -110,11 +110,11 @@ impl<'a> Comparison<'a> {
     }
 
     /// Returns one answer for each environment that an edit affects, or the reason why it cannot be compared.
-    fn plan<T>(&self, folder: &Path, answer: impl Fn(&Planned) -> T) -> Vec<Result<T, String>> {
-        let mut outcome = Outcome::default();
+    fn plan<T>(&self, folder: &Path, answer: impl Fn(&ComparedPlan) -> T) -> Vec<Result<T, String>> {
+        let mut outcome = RootComparison::default();
         let mut answers = Vec::new();
         self.for_each_environment(folder, &[], &mut outcome, |_, planned| answers.push(Ok(answer(planned))));
-        answers.extend(outcome.diff.unseen.into_iter().map(|unseen| Err(unseen.message)));
+        answers.extend(outcome.diff.uncompared.into_iter().map(|uncompared| Err(uncompared.message)));
         answers
     }
 }

@@ -8,12 +8,12 @@ use foreplan_value::{Site, Value};
 
 /// What one body has under one name.
 #[derive(Default)]
-pub(crate) struct Member<'a> {
+pub(crate) struct BodyMember<'a> {
     pub argument: Option<&'a Argument>,
     pub blocks: Vec<&'a Nested>,
 }
 
-impl<'a> Member<'a> {
+impl<'a> BodyMember<'a> {
     /// None if the argument is not written, or is null.
     pub fn value(&self) -> Option<&'a Value> {
         self.argument.map(|argument| &argument.value).filter(|value| !value.is_null())
@@ -34,9 +34,9 @@ impl<'a> Member<'a> {
 }
 
 /// Every name that any of the bodies has, in order, with what each body has under it.
-pub(crate) fn members<const N: usize>(bodies: [&Config; N]) -> BTreeMap<&Name, [Member<'_>; N]> {
+pub(crate) fn members<const N: usize>(bodies: [&Config; N]) -> BTreeMap<&Name, [BodyMember<'_>; N]> {
     let mut members = BTreeMap::new();
-    let empty = || std::array::from_fn(|_| Member::default());
+    let empty = || std::array::from_fn(|_| BodyMember::default());
     for (side, body) in bodies.into_iter().enumerate() {
         for argument in &body.arguments {
             members.entry(&argument.name).or_insert_with(empty)[side].argument.get_or_insert(argument);

@@ -10,14 +10,14 @@ use crate::address::{NO_KEY, is_call, steps_of};
 use crate::pattern_index::{Pattern, PatternIndex};
 use crate::state::Object;
 
-struct Move {
+struct MoveRule {
     from: Pattern,
     to: Pattern,
     header: Location,
 }
 
 pub(crate) struct Refactorings {
-    moves: Vec<Move>,
+    moves: Vec<MoveRule>,
     /// What a `removed` block takes out of the state without destroying it.
     forgotten: FxHashMap<Vec<Name>, Location>,
     /// Both ends of each move, without their keys.
@@ -52,7 +52,7 @@ impl Refactorings {
                     pattern.last_mut().filter(|_| is_whole).into_iter().for_each(|(_, key)| *key = None);
                     pattern
                 });
-                moves.push(Move { from, to, header });
+                moves.push(MoveRule { from, to, header });
             }
         }
         let ends = moves.iter().flat_map(|it| [&it.from, &it.to]);
@@ -65,7 +65,7 @@ impl Refactorings {
         let mut movers = FxHashMap::default();
         let mut index = PatternIndex::new(self.moves.iter().flat_map(|it| [&it.from, &it.to]));
         objects.iter().enumerate().for_each(|(number, object)| index.insert(&keyed(&object.address), number));
-        for Move { from, to, header } in &self.moves {
+        for MoveRule { from, to, header } in &self.moves {
             let unit = |address: &[AddressStep]| moved_unit(to, address);
             let occupied: FxHashSet<_> = index.covered_by(to).map(|number| unit(&objects[number].address)).collect();
             for number in index.covered_by(from).collect::<Vec<usize>>() {
@@ -145,7 +145,7 @@ fn moved_unit(to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
 }
 
 /// Sorts moves so that each comes after those that end where it starts.
-fn in_order(moves: Vec<Move>) -> Vec<Move> {
+fn in_order(moves: Vec<MoveRule>) -> Vec<MoveRule> {
     let mut followers: Vec<Vec<usize>> = vec![Vec::new(); moves.len()];
     let mut waiting = vec![0; moves.len()];
     let (ends, starts): (Vec<&Pattern>, Vec<&Pattern>) = moves.iter().map(|it| (&it.to, &it.from)).unzip();
@@ -155,7 +155,7 @@ fn in_order(moves: Vec<Move>) -> Vec<Move> {
     }
     let mut left: BTreeSet<usize> = (0..moves.len()).collect();
     let mut ready: BTreeSet<usize> = left.iter().copied().filter(|number| waiting[*number] == 0).collect();
-    let (mut moves, mut ordered): (Vec<Option<Move>>, _) = (moves.into_iter().map(Some).collect(), Vec::new());
+    let (mut moves, mut ordered): (Vec<Option<MoveRule>>, _) = (moves.into_iter().map(Some).collect(), Vec::new());
     // In a cycle no move is ready, so take the first one.
     while let Some(next) = ready.pop_first().or(left.first().copied()) {
         left.remove(&next);

@@ -4,11 +4,16 @@ use std::path::{Path, PathBuf};
 
 use foreplan_analysis::{FileKind, FilePattern, Location, Root};
 
-use crate::Unseen;
+use crate::Uncompared;
 use crate::edits::Edits;
 use crate::obstacles::REVIEW;
 
-pub(crate) fn unread(edits: &Edits, root: &Root, pattern: &FilePattern, place: &Location) -> Vec<(PathBuf, Unseen)> {
+pub(crate) fn unread(
+    edits: &Edits,
+    root: &Root,
+    pattern: &FilePattern,
+    place: &Location,
+) -> Vec<(PathBuf, Uncompared)> {
     let files = edits.matching(pattern).map(|(file, _)| file);
     let likely = files.filter(|file| !matches!(pattern, FilePattern::Anywhere(_)) || is_suggested(root, file, place));
     likely.map(|file| (file.into(), report(root, file, pattern, place))).collect()
@@ -28,7 +33,7 @@ fn is_suggested(root: &Root, file: &Path, place: &Location) -> bool {
     decoder.is_some_and(|decoder| around.contains(decoder)) || root.sources().any(|source| source.text.contains(&name))
 }
 
-fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> Unseen {
+fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> Uncompared {
     let (file, place) = (root.name_of(file), place.as_written());
     let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
     let advice = match root.unit {
@@ -53,5 +58,5 @@ fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> 
             )
         }
     };
-    Unseen::new(root.folder(), Some(&place), "a changed file could not be evaluated", message)
+    Uncompared::new(root.folder(), Some(&place), "a changed file could not be evaluated", message)
 }

@@ -8,19 +8,23 @@ use foreplan_analysis::{Location, Root, Undetermined, Unit, Version, relative_pa
 
 use crate::edits::Touched;
 use crate::root::ComparedRoots;
-use crate::{Comparison, Unseen};
+use crate::{Comparison, Uncompared};
 
 pub(crate) const REVIEW: &str = "Run `terraform plan` and review the result.";
 
 /// Returns what prevents planning both versions. None if nothing does, and an empty list if they are the same anyway.
-pub(crate) fn blocking(comparison: &Comparison, versions: &ComparedRoots, touched: &Touched) -> Option<Vec<Unseen>> {
+pub(crate) fn blocking(
+    comparison: &Comparison,
+    versions: &ComparedRoots,
+    touched: &Touched,
+) -> Option<Vec<Uncompared>> {
     let (root, old) = (&versions.new, versions.old.as_deref());
     let unavailable = touched.files.iter().filter_map(|file| match comparison.layer.covering(file)? {
         (_, Version::UnavailableFile(message) | Version::UnavailableFolder(message)) => Some(message.clone()),
         _ => None,
     });
-    let mut all: Vec<Unseen> = unavailable
-        .map(|message| Unseen::new(root.folder(), None, "a file of the base revision is not available", message))
+    let mut all: Vec<Uncompared> = unavailable
+        .map(|message| Uncompared::new(root.folder(), None, "a file of the base revision is not available", message))
         .collect();
     if all.is_empty() {
         all.extend(broken_file(root, "Fix it, and run `foreplan diff` again."));
@@ -42,13 +46,13 @@ pub(crate) fn blocking(comparison: &Comparison, versions: &ComparedRoots, touche
             let message = format!(
                 "This unit is skipped in only one of the versions, so the versions cannot be compared. {REVIEW}"
             );
-            vec![Unseen::new(root.folder(), root.anchor(), "a unit is skipped in one version", message)]
+            vec![Uncompared::new(root.folder(), root.anchor(), "a unit is skipped in one version", message)]
         }
         _ => missing_source(old, root).into_iter().collect(),
     })
 }
 
-fn broken_file(root: &Root, advice: &str) -> Option<Unseen> {
+fn broken_file(root: &Root, advice: &str) -> Option<Uncompared> {
     let source = root.sources().find(|source| !source.tree.errors.is_empty())?;
     let (name, error) = (root.name_of(&source.path), &source.tree.errors[0]);
     let message = match source.text.is_empty() {
@@ -56,21 +60,21 @@ fn broken_file(root: &Root, advice: &str) -> Option<Unseen> {
         false => format!("{name} has a syntax error on line {}. {advice}", source.position(error.span.start).line),
     };
     let cause = if source.text.is_empty() { "a file cannot be read" } else { "a file has a syntax error" };
-    Some(Unseen::new(root.folder(), None, cause, message))
+    Some(Uncompared::new(root.folder(), None, cause, message))
 }
 
 /// Reports a duplicate declaration. Only the first is evaluated, so an edit of the second would go unnoticed.
-fn duplicate(comparison: &Comparison, root: &Root) -> Option<Unseen> {
+fn duplicate(comparison: &Comparison, root: &Root) -> Option<Uncompared> {
     let nodes = root.tree.all();
     let place = nodes.iter().flat_map(|node| &node.module.duplicates).find(|it| comparison.layer.has(it.path()))?;
     let (name, line) = (root.name_of(place.path()), place.start().line);
     let message =
         format!("{name}:{line} declares a name that is already declared. Fix it, and run `foreplan diff` again.");
-    Some(Unseen::new(root.folder(), None, "a name is declared twice", message))
+    Some(Uncompared::new(root.folder(), None, "a name is declared twice", message))
 }
 
 /// Reports a unit whose module is not available in one or both versions. None if its source and inputs are unchanged.
-fn missing_source(old: &Root, new: &Root) -> Option<Unseen> {
+fn missing_source(old: &Root, new: &Root) -> Option<Uncompared> {
     let summary = |root: &Root| {
         let unit = root.unit.as_deref()?;
         let sources: Vec<_> = unit.sources.iter().map(|it| (it.written.clone(), it.folder.clone())).collect();
@@ -91,7 +95,7 @@ fn missing_source(old: &Root, new: &Root) -> Option<Unseen> {
                  is in another repository, clone that repository to the path that `source` expects."
             .into(),
     };
-    Some(Unseen::new(new.folder(), new.anchor(), "a module is not available", message))
+    Some(Uncompared::new(new.folder(), new.anchor(), "a module is not available", message))
 }
 
 /// Splits a text into tokens, without whitespace and comments.
@@ -103,7 +107,7 @@ pub(crate) fn tokens(text: &str) -> Vec<String> {
 }
 
 /// Reports the edits that no plan of the root would show.
-pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Unseen> {
+pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Uncompared> {
     let (Some(old), new) = (&versions.old, &versions.new) else { return Vec::new() };
     let mut all = Vec::from_iter(moved_state(old, new));
     let units = [old, new].map(|root| root.unit.as_deref());
@@ -116,7 +120,7 @@ pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Unseen> {
         let part = units[1].iter().flat_map(|unit| &unit.undetermined).find(|it| it.subject == *subject);
         let message =
             format!("The edit changes {subject}, whose value cannot be determined from the configuration. {REVIEW}");
-        all.push(Unseen::new(
+        all.push(Uncompared::new(
             new.folder(),
             part.map(|Undetermined { location, .. }| location),
             "a changed value cannot be determined",
@@ -130,7 +134,7 @@ pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Unseen> {
     all
 }
 
-fn moved_state(old: &Root, new: &Root) -> Option<Unseen> {
+fn moved_state(old: &Root, new: &Root) -> Option<Uncompared> {
     let (before, after) = (old.state_settings(), new.state_settings());
     let print = |settings: &foreplan_analysis::StateSettings, name: &str| settings.get(name).map(|(print, _)| *print);
     let name = after.keys().chain(before.keys()).find(|name| print(&before, name) != print(&after, name))?;
@@ -157,7 +161,7 @@ impl<'a> BackendChange<'a> {
 }
 
 /// Reports that a root will use a different state.
-pub(crate) fn other_state(root: &Path, location: Option<&Location>, change: BackendChange) -> Unseen {
+pub(crate) fn other_state(root: &Path, location: Option<&Location>, change: BackendChange) -> Uncompared {
     let subject = match change {
         BackendChange::Type => "The type of the backend".into(),
         BackendChange::Setting(setting) => format!("The backend's `{setting}`"),
@@ -167,22 +171,22 @@ pub(crate) fn other_state(root: &Path, location: Option<&Location>, change: Back
         "{subject} changed, so Terraform will use a different state, and the plan may create or destroy every \
          resource. Move the state with `terraform init -migrate-state`, and then review the output of `terraform plan`."
     );
-    Unseen::new(root, location, "the backend changed", message)
+    Uncompared::new(root, location, "the backend changed", message)
 }
 
-pub(crate) fn removed_root(folder: &Path, what_happened: &str) -> Unseen {
+pub(crate) fn removed_root(folder: &Path, what_happened: &str) -> Uncompared {
     let message = format!(
         "{what_happened}, so nothing manages its resources any more. If you no longer need them, destroy them from the \
          base revision before you merge. If it was moved, check that it still uses the same state."
     );
-    Unseen::new(folder, None, "a root module or a unit was removed", message)
+    Uncompared::new(folder, None, "a root module or a unit was removed", message)
 }
 
-pub(crate) fn uncompared_dependency(root: &Path, unit: &Path) -> Unseen {
+pub(crate) fn uncompared_dependency(root: &Path, unit: &Path) -> Uncompared {
     let message = format!(
         "This unit depends on {}, where the edit could not be compared. Run `foreplan diff` on that unit to see \
          the reason.",
         relative_path(root, unit)
     );
-    Unseen::new(root, None, "a dependency could not be compared", message)
+    Uncompared::new(root, None, "a dependency could not be compared", message)
 }

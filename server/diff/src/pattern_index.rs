@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 pub(crate) type Pattern = Vec<(Name, Option<InstanceKey>)>;
 
 /// Which steps of a pattern have a key. However many patterns a root has, they have few shapes.
-type Shape = Vec<bool>;
+type KeyMask = Vec<bool>;
 
 pub(crate) struct PatternIndex {
-    shapes: BTreeSet<Shape>,
+    shapes: BTreeSet<KeyMask>,
     numbers: FxHashMap<Pattern, BTreeSet<usize>>,
 }
 
@@ -43,14 +43,14 @@ impl PatternIndex {
 /// The positions of each left and each right pattern that cover some address in common.
 pub(crate) fn overlaps(left: &[&Pattern], right: &[&Pattern]) -> impl Iterator<Item = (usize, usize)> {
     let by_shape = |patterns: &[&Pattern]| {
-        let mut groups: BTreeMap<Shape, Vec<usize>> = BTreeMap::new();
+        let mut groups: BTreeMap<KeyMask, Vec<usize>> = BTreeMap::new();
         patterns.iter().enumerate().for_each(|(number, it)| groups.entry(shape_of(it)).or_default().push(number));
         groups
     };
     let (right_groups, mut pairs) = (by_shape(right), Vec::new());
     for (left_shape, left_numbers) in by_shape(left) {
         for (right_shape, right_numbers) in &right_groups {
-            let shared: Shape = left_shape.iter().zip(right_shape).map(|(left, right)| *left && *right).collect();
+            let shared: KeyMask = left_shape.iter().zip(right_shape).map(|(left, right)| *left && *right).collect();
             let mut index: FxHashMap<Pattern, Vec<usize>> = FxHashMap::default();
             right_numbers.iter().for_each(|it| index.entry(in_shape(right[*it], &shared)).or_default().push(*it));
             for number in &left_numbers {
@@ -62,10 +62,10 @@ pub(crate) fn overlaps(left: &[&Pattern], right: &[&Pattern]) -> impl Iterator<I
     pairs.into_iter()
 }
 
-fn shape_of(pattern: &Pattern) -> Shape {
+fn shape_of(pattern: &Pattern) -> KeyMask {
     pattern.iter().map(|(_, key)| key.is_some()).collect()
 }
 
-fn in_shape(pattern: &Pattern, shape: &Shape) -> Pattern {
+fn in_shape(pattern: &Pattern, shape: &KeyMask) -> Pattern {
     pattern.iter().zip(shape).map(|((name, key), is_keyed)| (name.clone(), key.clone().filter(|_| *is_keyed))).collect()
 }

@@ -8,7 +8,7 @@ use foreplan_analysis::Layer;
 use foreplan_rules::{Checker, Edit, Proof, Refusal, edited_texts};
 use foreplan_workspace::spread;
 
-use crate::{Action, Change, Comparison, Diff};
+use crate::{Comparison, Diff, InstanceChange, PlanAction};
 
 /// The new text of each file, by its path with symbolic links followed.
 #[derive(Default, Clone)]
@@ -33,17 +33,17 @@ pub fn prove_refactoring(proof: &Proof, edits: &[Edit], renamed_variable: Option
     let check = |root: &PathBuf| {
         proof.check_equivalence(&edited, root)?;
         let diff = comparison.of_root(root);
-        if diff.unseen.is_empty() && diff.changes.iter().all(|change| change.action == Action::Move) {
+        if diff.uncompared.is_empty() && diff.changes.iter().all(|change| change.action == PlanAction::Move) {
             return Ok(());
         }
         let noise = blank_edit().of_root(root);
-        let is_noise = |change: &Change| {
-            let is_same = |it: &Change| {
+        let is_noise = |change: &InstanceChange| {
+            let is_same = |it: &InstanceChange| {
                 (identity(it), it.action, &it.arguments) == (identity(change), change.action, &change.arguments)
             };
             noise.changes.iter().any(is_same)
         };
-        match diff.changes.iter().find(|change| change.action != Action::Move && !is_noise(change)) {
+        match diff.changes.iter().find(|change| change.action != PlanAction::Move && !is_noise(change)) {
             Some(change) => Err(refusal_for(proof, change)),
             None => check_nothing_more_is_hidden(proof, root, &noise, &diff),
         }
@@ -68,8 +68,14 @@ pub(crate) fn check_nothing_more_is_hidden(
     before: &Diff,
     after: &Diff,
 ) -> Result<(), Refusal> {
-    let is_new = |message: &&String| before.unseen.iter().all(|known| known.message != **message);
-    match after.unseen.iter().map(|it| &it.message).find(is_new).filter(|_| after.unseen.len() > before.unseen.len()) {
+    let is_new = |message: &&String| before.uncompared.iter().all(|known| known.message != **message);
+    match after
+        .uncompared
+        .iter()
+        .map(|it| &it.message)
+        .find(is_new)
+        .filter(|_| after.uncompared.len() > before.uncompared.len())
+    {
         Some(message) => {
             Err(proof.refusal(root, None, &format!("Foreplan cannot check the result of the edit. {message}")))
         }
@@ -78,12 +84,12 @@ pub(crate) fn check_nothing_more_is_hidden(
 }
 
 /// Names the object that a change is about. One that is moved and then changed is still the same object.
-pub(crate) fn identity(change: &Change) -> (Option<&str>, &str) {
+pub(crate) fn identity(change: &InstanceChange) -> (Option<&str>, &str) {
     (change.environment.as_deref(), change.from.as_deref().unwrap_or(&change.address))
 }
 
-pub(crate) fn refusal_for(proof: &Proof, change: &Change) -> Refusal {
-    let verb = if change.doubt.is_some() { "might" } else { "would" };
+pub(crate) fn refusal_for(proof: &Proof, change: &InstanceChange) -> Refusal {
+    let verb = if change.uncertainty.is_some() { "might" } else { "would" };
     let reason = format!("the edit {verb} {} `{}`.", change.action.name(), identity(change).1);
     proof.refusal(&change.root, change.environment.as_deref(), &reason)
 }

@@ -7,81 +7,87 @@ use foreplan_syntax::{ExprKind, Lexer, TokenKind};
 use foreplan_value::{Event, Step, Trail, Value};
 use rustc_hash::FxHashSet;
 
-use crate::address::{block_at, is_call, is_told, type_of, without_keys, written};
+use crate::address::{block_at, is_call, is_determined, type_of, without_keys, written};
 use crate::arguments::{Difference, WrittenAt};
-use crate::judge::{Block, ResourceChange, Seen, UNAVAILABLE_MODULE, UNTOLD_KEYS};
+use crate::predictor::{Observations, PlannedBlock, ResourceChange, UNAVAILABLE_MODULE, UNDETERMINED_KEYS};
 use crate::removed_blocks::RemovedBlocks;
 use crate::secrets::ChangedSecrets;
 use crate::state::Object;
-use crate::{Action, Change, Comparison, Detail, Diff, Planned, repair};
+use crate::{ChangedValue, ComparedPlan, Comparison, Diff, InstanceChange, PlanAction, repair};
 
 const LONGEST_VALUE: usize = 60;
 
-struct Report<'a> {
+struct ChangeBuilder<'a> {
     comparison: &'a Comparison<'a>,
-    planned: &'a Planned<'a>,
-    seen: &'a Seen,
+    planned: &'a ComparedPlan<'a>,
+    observed: &'a Observations,
     removed: RemovedBlocks,
     secrets: ChangedSecrets<'a>,
 }
 
-pub(crate) fn of(comparison: &Comparison, planned: &Planned) -> Diff {
-    let (seen, root) = (&*planned.judge.seen.borrow(), planned.plan.root.folder());
-    let secrets = ChangedSecrets::among(seen.verdicts.iter().flat_map(|verdict| &verdict.differences));
-    let report = Report { comparison, planned, seen, removed: RemovedBlocks::default(), secrets };
-    let mut changes: Vec<Change> = orphans(planned, seen).filter_map(|object| report.of_orphan(object)).collect();
-    changes.extend(seen.verdicts.iter().filter_map(|verdict| report.of_verdict(verdict)));
+pub(crate) fn of(comparison: &Comparison, planned: &ComparedPlan) -> Diff {
+    let (observed, root) = (&*planned.predictor.observed.borrow(), planned.plan.root.folder());
+    let secrets = ChangedSecrets::among(observed.resources.iter().flat_map(|resource| &resource.differences));
+    let report = ChangeBuilder { comparison, planned, observed, removed: RemovedBlocks::default(), secrets };
+    let mut changes: Vec<InstanceChange> =
+        orphans(planned, observed).filter_map(|object| report.of_orphan(object)).collect();
+    changes.extend(observed.resources.iter().filter_map(|resource| report.of_resource(resource)));
     changes.sort_by(|left, right| (&left.address, left.action).cmp(&(&right.address, right.action)));
     // Several instances may share one address if their keys cannot be determined.
     changes.dedup_by(|later, first| (&later.address, later.action) == (&first.address, first.action));
 
-    let with_renames = repair::may_help(planned, seen).then(|| root.to_owned()).into_iter().collect();
+    let with_renames = repair::may_help(planned, observed).then(|| root.to_owned()).into_iter().collect();
     Diff::merged(vec![Diff {
         changes,
-        unseen: crate::uncompared::of(comparison, planned, seen),
+        uncompared: crate::uncompared::of(comparison, planned, observed),
         plans: 1,
         with_renames,
     }])
 }
 
 /// The objects in the state that the head has no instance for.
-pub(crate) fn orphans<'a>(planned: &'a Planned, seen: &'a Seen) -> impl Iterator<Item = &'a Object> {
-    let kept: FxHashSet<usize> = seen.verdicts.iter().filter_map(|verdict| verdict.object).collect();
+pub(crate) fn orphans<'a>(planned: &'a ComparedPlan, observed: &'a Observations) -> impl Iterator<Item = &'a Object> {
+    let kept: FxHashSet<usize> = observed.resources.iter().filter_map(|resource| resource.object).collect();
     let is_unlisted = |address: &[AddressStep]| {
-        blocks_along(seen, address).any(|block| block.keys.is_none())
-            || unseen_call_around(planned, seen, address).is_some()
+        blocks_along(observed, address).any(|block| block.keys.is_none())
+            || unavailable_call_around(planned, observed, address).is_some()
     };
-    let objects = planned.judge.state.objects.iter().enumerate();
+    let objects = planned.predictor.state.objects.iter().enumerate();
     objects.filter(move |(index, it)| !kept.contains(index) && !is_unlisted(&it.address)).map(|(_, object)| object)
 }
 
 /// Returns the call instance that contains an address, if the head declares it and its module is not available.
-pub(crate) fn unseen_call_around<'a>(
-    planned: &Planned,
-    seen: &Seen,
+pub(crate) fn unavailable_call_around<'a>(
+    planned: &ComparedPlan,
+    observed: &Observations,
     address: &'a [AddressStep],
 ) -> Option<&'a [AddressStep]> {
     let is_declared =
-        |(block, (_, key)): &(&Block, &AddressStep)| block.keys.as_ref().is_some_and(|it| it.contains(key));
-    let depth = blocks_along(seen, address).zip(address).take_while(is_declared).count();
+        |(block, (_, key)): &(&PlannedBlock, &AddressStep)| block.keys.as_ref().is_some_and(|it| it.contains(key));
+    let depth = blocks_along(observed, address).zip(address).take_while(is_declared).count();
     let call = Some(&address[..depth]).filter(|call| depth < address.len() && call.last().is_some_and(is_call))?;
     crate::moves::module_at(&planned.plan.root.tree, call).is_none().then_some(call)
 }
 
 /// The blocks of the head that lead to an address, as far as it has them.
-fn blocks_along<'a>(seen: &'a Seen, address: &[AddressStep]) -> impl Iterator<Item = &'a Block> {
-    (0..address.len()).map_while(move |depth| seen.blocks.get(&block_at(address, depth)))
+fn blocks_along<'a>(observed: &'a Observations, address: &[AddressStep]) -> impl Iterator<Item = &'a PlannedBlock> {
+    (0..address.len()).map_while(move |depth| observed.blocks.get(&block_at(address, depth)))
 }
 
-impl Report<'_> {
-    fn change(&self, address: &[AddressStep], action: Action, (location, trail): (Location, Vec<Note>)) -> Change {
-        let own = self.seen.blocks.get(&block_at(address, address.len() - 1));
-        Change {
+impl ChangeBuilder<'_> {
+    fn change(
+        &self,
+        address: &[AddressStep],
+        action: PlanAction,
+        (location, trail): (Location, Vec<Note>),
+    ) -> InstanceChange {
+        let own = self.observed.blocks.get(&block_at(address, address.len() - 1));
+        InstanceChange {
             root: self.planned.plan.root.folder().into(),
             environment: self.planned.environment.map(String::from),
             address: written(address),
             action,
-            doubt: None,
+            uncertainty: None,
             from: None,
             arguments: Vec::new(),
             details: Vec::new(),
@@ -94,25 +100,28 @@ impl Report<'_> {
         }
     }
 
-    fn of_verdict(&self, verdict: &ResourceChange) -> Option<Change> {
-        let judge = self.planned.judge;
-        let from =
-            verdict.object.map(|index| &judge.state.objects[index].applied_at).filter(|from| **from != verdict.address);
-        let action = verdict.action.or(from.map(|_| Action::Move))?;
-        let header = self.comparison.head.store().locate(verdict.header)?;
-        let mover = verdict.object.and_then(|index| judge.movers.get(&index)).filter(|_| action == Action::Move);
+    fn of_resource(&self, resource: &ResourceChange) -> Option<InstanceChange> {
+        let predictor = self.planned.predictor;
+        let from = resource
+            .object
+            .map(|index| &predictor.state.objects[index].applied_at)
+            .filter(|from| **from != resource.address);
+        let action = resource.action.or(from.map(|_| PlanAction::Move))?;
+        let header = self.comparison.head.store().locate(resource.header)?;
+        let mover =
+            resource.object.and_then(|index| predictor.movers.get(&index)).filter(|_| action == PlanAction::Move);
         let (location, mut trail) =
-            self.way(&verdict.cause).unwrap_or_else(|| (mover.unwrap_or(&header).clone(), Vec::new()));
-        trail.pop_if(|_| matches!(action, Action::Replace | Action::Update) && verdict.object.is_some());
-        let site = verdict.differences.first().and_then(|first| first.site).filter(|_| !verdict.is_triggered);
+            self.cause_trail(&resource.cause).unwrap_or_else(|| (mover.unwrap_or(&header).clone(), Vec::new()));
+        trail.pop_if(|_| matches!(action, PlanAction::Replace | PlanAction::Update) && resource.object.is_some());
+        let site = resource.differences.first().and_then(|first| first.site).filter(|_| !resource.is_triggered);
         let sink = site.and_then(|site| self.comparison.head.store().locate(site)).unwrap_or(header);
-        trail.push(Note { message: ending(verdict, action), location: sink.first_line() });
+        trail.push(Note { message: ending(resource, action), location: sink.first_line() });
 
         let decides = |it: &&Difference| {
-            action != Action::Replace || it.replaces && (it.doubt.is_none() || verdict.doubt.is_some())
+            action != PlanAction::Replace || it.replaces && (it.uncertainty.is_none() || resource.uncertainty.is_some())
         };
         let mut arguments: Vec<String> =
-            verdict.differences.iter().filter(decides).map(|it| it.argument.to_string()).collect();
+            resource.differences.iter().filter(decides).map(|it| it.argument.to_string()).collect();
         arguments.sort();
         arguments.dedup();
         let is_other = |step: &&Step| {
@@ -121,28 +130,29 @@ impl Report<'_> {
                 Event::Replaced { .. } | Event::Recomputed { .. } | Event::Computed { .. } | Event::Waits { .. }
             )
         };
-        Some(Change {
-            doubt: verdict.doubt.clone(),
+        Some(InstanceChange {
+            uncertainty: resource.uncertainty.clone(),
             from: from.map(|from| written(from)),
             arguments,
-            details: verdict.differences.iter().map(|it| self.detail(it)).collect(),
-            is_cascade: verdict.is_triggered
-                || verdict.cause.each_route(EDITED).next().is_some_and(|it| it.steps.iter().any(is_other)),
-            creates_first: verdict.creates_first && action == Action::Replace,
-            ..self.change(&verdict.address, action, (location, trail))
+            details: resource.differences.iter().map(|it| self.detail(it)).collect(),
+            is_cascade: resource.is_triggered
+                || resource.cause.each_route(EDITED).next().is_some_and(|it| it.steps.iter().any(is_other)),
+            creates_first: resource.creates_first && action == PlanAction::Replace,
+            ..self.change(&resource.address, action, (location, trail))
         })
     }
 
-    fn of_orphan(&self, object: &Object) -> Option<Change> {
-        let (judge, address) = (self.planned.judge, &object.address[..]);
-        let blocks: Vec<&Block> = blocks_along(self.seen, address).collect();
-        let lacks =
-            |(block, (_, key)): &(&&Block, &AddressStep)| block.keys.as_ref().is_some_and(|keys| !keys.contains(key));
+    fn of_orphan(&self, object: &Object) -> Option<InstanceChange> {
+        let (predictor, address) = (self.planned.predictor, &object.address[..]);
+        let blocks: Vec<&PlannedBlock> = blocks_along(self.observed, address).collect();
+        let lacks = |(block, (_, key)): &(&&PlannedBlock, &AddressStep)| {
+            block.keys.as_ref().is_some_and(|keys| !keys.contains(key))
+        };
         let losing = blocks.iter().zip(address).find(lacks).map(|(block, _)| *block);
-        let forgetter = judge.refactorings.forgets(address).filter(|_| losing.is_none());
-        let action = if forgetter.is_some() { Action::Forget } else { Action::Delete };
+        let forgetter = predictor.refactorings.forgets(address).filter(|_| losing.is_none());
+        let action = if forgetter.is_some() { PlanAction::Forget } else { PlanAction::Delete };
         let note = |location: Location, message: String| (location.clone(), vec![Note { message, location }]);
-        let way = match (forgetter, losing.and_then(|block| self.way(&block.cause))) {
+        let cause_trail = match (forgetter, losing.and_then(|block| self.cause_trail(&block.cause))) {
             (Some(header), _) => note(
                 header.clone(),
                 format!("this block removes {} from the state without destroying it", written(address)),
@@ -158,7 +168,7 @@ impl Report<'_> {
             (None, None) => {
                 let depth = if object.applied_at == address { blocks.len() } else { usize::MAX }
                     .min(object.applied_at.len() - 1);
-                let header = judge.state.blocks.get(&block_at(&object.applied_at, depth))?;
+                let header = predictor.state.blocks.get(&block_at(&object.applied_at, depth))?;
                 let gone = without_keys(&object.applied_at[..=depth]);
                 note(
                     self.removed.place_of(self.comparison.head, &header.header),
@@ -166,35 +176,39 @@ impl Report<'_> {
                 )
             }
         };
-        let may_stay = losing.and_then(|block| block.keys.as_ref()).is_some_and(|keys| !keys.iter().all(is_told));
-        let doubt = match address.last() {
-            _ if may_stay || !address.iter().all(|(_, key)| is_told(key)) => Some(UNTOLD_KEYS),
+        let may_stay = losing.and_then(|block| block.keys.as_ref()).is_some_and(|keys| !keys.iter().all(is_determined));
+        let uncertainty = match address.last() {
+            _ if may_stay || !address.iter().all(|(_, key)| is_determined(key)) => Some(UNDETERMINED_KEYS),
             Some(last) if is_call(last) => Some(UNAVAILABLE_MODULE),
             _ => None,
         };
         let from = (object.applied_at != address).then(|| written(&object.applied_at));
-        Some(Change { doubt: doubt.map(String::from), from, ..self.change(address, action, way) })
+        Some(InstanceChange {
+            uncertainty: uncertainty.map(String::from),
+            from,
+            ..self.change(address, action, cause_trail)
+        })
     }
 
     /// Describes a difference. A value that cannot be determined is shown as its expression, where that is possible.
-    fn detail(&self, difference: &Difference) -> Detail {
+    fn detail(&self, difference: &Difference) -> ChangedValue {
         let show = |side: usize, value: &Value| {
             let expression = value.is_opaque().then(|| self.expression(&difference.origin, side)).flatten();
             let fallback = || if value.is_opaque() { "(cannot be determined)".into() } else { value.to_string() };
             abridged(&expression.unwrap_or_else(fallback))
         };
-        Detail {
+        ChangedValue {
             path: difference.path.clone(),
             values: self.secrets.printable(difference).map(|[old, new]| [show(0, old), show(1, new)]),
             replaces: difference.replaces,
-            is_certain: difference.doubt.is_none(),
+            is_certain: difference.uncertainty.is_none(),
         }
     }
 
     /// Returns the source text of a value in the base (side 0) or the head (side 1). None if it may contain a secret.
     fn expression(&self, origin: &WrittenAt, side: usize) -> Option<String> {
         let checker = [&self.comparison.base, self.comparison.head][side];
-        let root = [self.planned.judge.state.root.as_ref(), Some(&self.planned.plan.root)][side]?;
+        let root = [self.planned.predictor.state.root.as_ref(), Some(&self.planned.plan.root)][side]?;
         let Location { source, span } = checker.store().locate(origin.arguments[side]?)?;
         let span = origin
             .keys
@@ -212,7 +226,7 @@ impl Report<'_> {
     }
 
     /// Returns the edited line, and the notes that lead from it to the resource.
-    fn way(&self, cause: &Trail) -> Option<(Location, Vec<Note>)> {
+    fn cause_trail(&self, cause: &Trail) -> Option<(Location, Vec<Note>)> {
         let (store, root) = (self.comparison.head.store(), &self.planned.plan.root);
         let route = cause.each_route(EDITED).next()?;
         let origin = route.origin();
@@ -241,17 +255,19 @@ impl Report<'_> {
     }
 }
 
-fn ending(verdict: &ResourceChange, action: Action) -> String {
-    let (address, is_certain) = (written(&verdict.address), verdict.doubt.is_none());
+fn ending(resource: &ResourceChange, action: PlanAction) -> String {
+    let (address, is_certain) = (written(&resource.address), resource.uncertainty.is_none());
     let verb = |verb: &str| if is_certain { format!("{verb}s") } else { format!("may {verb}") };
-    match (action, verdict.differences.first()) {
-        (Action::Replace, _) if verdict.is_triggered => format!("`replace_triggered_by` {} {address}", verb("replace")),
-        (Action::Replace | Action::Update, Some(first)) => {
+    match (action, resource.differences.first()) {
+        (PlanAction::Replace, _) if resource.is_triggered => {
+            format!("`replace_triggered_by` {} {address}", verb("replace"))
+        }
+        (PlanAction::Replace | PlanAction::Update, Some(first)) => {
             let state = if first.is_unknown { " is not known until apply, which" } else { "" };
             format!("`{}`{state} {} {address}", first.path, verb(action.name()))
         }
-        (Action::Move, _) => format!("{address} is the new address of the existing resource"),
-        (Action::Update, None) => format!("{address} is imported"),
+        (PlanAction::Move, _) => format!("{address} is the new address of the existing resource"),
+        (PlanAction::Update, None) => format!("{address} is imported"),
         _ => format!("{address} is new"),
     }
 }

@@ -13,22 +13,22 @@ use foreplan_value::{Fingerprints, Site, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::Touched;
-use crate::environments::{Environment, Environments, Kind};
+use crate::environments::{ComparedEnvironment, EnvironmentKind, Environments};
 use crate::obstacles::REVIEW;
-use crate::state::Recorder;
-use crate::{Comparison, Diff, Planned, Unseen, defaults, named_files, obstacles, report};
+use crate::state::StateRecorder;
+use crate::{ComparedPlan, Comparison, Diff, Uncompared, defaults, named_files, obstacles, report};
 
 /// A longer chain of Terragrunt dependencies is not followed.
 const MAX_DEPENDENTS: usize = 200;
 
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct RootComparison {
     pub root: PathBuf,
     pub diff: Diff,
     /// The changed files that it read, by their paths in the layer.
     pub read: BTreeSet<PathBuf>,
     /// The changed files that it may read, each with what to report unless some root is found to read it.
-    pub may_read: Vec<(PathBuf, Unseen)>,
+    pub may_read: Vec<(PathBuf, Uncompared)>,
     /// The units that it depends on, at any distance, in which something was not compared.
     pub uncompared_dependencies: BTreeSet<PathBuf>,
     /// The changed outputs of a Terragrunt unit. Anything that was not compared is assumed not to change them.
@@ -37,22 +37,22 @@ pub(crate) struct Outcome {
 
 /// The two versions of a root in one environment.
 pub(crate) struct ComparedRoots<'a> {
-    pub environment: &'a Environment,
+    pub environment: &'a ComparedEnvironment,
     /// None if the root or the environment is new.
     pub old: Option<Arc<Root>>,
     pub new: Arc<Root>,
     readers: [Reader<'a>; 2],
 }
 
-impl Outcome {
-    fn not_compared(&mut self, all: impl IntoIterator<Item = Unseen>) {
-        self.diff.unseen.extend(all);
+impl RootComparison {
+    fn not_compared(&mut self, all: impl IntoIterator<Item = Uncompared>) {
+        self.diff.uncompared.extend(all);
     }
 }
 
 impl Comparison<'_> {
     /// Compares a root, or returns its cached result. `dependents` are the units that wait for this one.
-    pub(crate) fn outcome(&self, folder: &Path, dependents: &[&Path]) -> Arc<Outcome> {
+    pub(crate) fn outcome(&self, folder: &Path, dependents: &[&Path]) -> Arc<RootComparison> {
         if let Some(known) = self.outcomes.lock().get(folder) {
             return known.clone();
         }
@@ -62,32 +62,35 @@ impl Comparison<'_> {
                 "Foreplan crashed while comparing this root module ({crash}). This is a bug in Foreplan. Please report \
                  it. {REVIEW}"
             );
-            Outcome { diff: Diff::of_crash(folder, message), ..Outcome::default() }
+            RootComparison { diff: Diff::of_crash(folder, message), ..RootComparison::default() }
         });
         self.outcomes
             .lock()
             .entry(folder.into())
-            .or_insert(Arc::new(Outcome { root: folder.into(), ..outcome }))
+            .or_insert(Arc::new(RootComparison { root: folder.into(), ..outcome }))
             .clone()
     }
 
-    fn compare(&self, folder: &Path, dependents: &[&Path]) -> Outcome {
-        let (mut outcome, mut diffs) = (Outcome::default(), Vec::new());
+    fn compare(&self, folder: &Path, dependents: &[&Path]) -> RootComparison {
+        let (mut outcome, mut diffs) = (RootComparison::default(), Vec::new());
         let mut stated = FxHashSet::default();
         self.for_each_environment(folder, dependents, &mut outcome, |versions, planned| {
             let mut diff = report::of(self, planned);
-            defaults::add_doubts(self, versions, planned, &mut diff);
-            let summary =
-                |it: &crate::Change| (it.address.clone(), it.action, it.doubt.is_some(), it.arguments.clone());
+            defaults::mark_uncertain(self, versions, planned, &mut diff);
+            let summary = |it: &crate::InstanceChange| {
+                (it.address.clone(), it.action, it.uncertainty.is_some(), it.arguments.clone())
+            };
             match versions.environment.kind {
-                Kind::Stated if versions.environment.name.is_none() => stated.extend(diff.changes.iter().map(summary)),
-                Kind::Stated => {}
+                EnvironmentKind::Stated if versions.environment.name.is_none() => {
+                    stated.extend(diff.changes.iter().map(summary))
+                }
+                EnvironmentKind::Stated => {}
                 // A change that happens with any inputs is listed once.
                 _ => diff.changes.retain(|change| !stated.contains(&summary(change))),
             }
-            if let (Kind::Guessed, Some(file)) = (versions.environment.kind, planned.environment) {
-                let doubt = || format!("it assumes that this root module is applied with {file}");
-                diff.changes.iter_mut().for_each(|change| _ = change.doubt.get_or_insert_with(doubt));
+            if let (EnvironmentKind::Guessed, Some(file)) = (versions.environment.kind, planned.environment) {
+                let uncertainty = || format!("it assumes that this root module is applied with {file}");
+                diff.changes.iter_mut().for_each(|change| _ = change.uncertainty.get_or_insert_with(uncertainty));
             }
             diffs.push(diff);
         });
@@ -101,13 +104,13 @@ impl Comparison<'_> {
         &self,
         folder: &Path,
         dependents: &[&Path],
-        outcome: &mut Outcome,
-        mut answer: impl FnMut(&ComparedRoots, &Planned),
+        outcome: &mut RootComparison,
+        mut answer: impl FnMut(&ComparedRoots, &ComparedPlan),
     ) {
         let environments = Environments::of(self, folder);
-        for (unseen, files) in &environments.removed {
+        for (uncompared, files) in &environments.removed {
             outcome.read.extend(files.iter().cloned());
-            outcome.not_compared([unseen.clone()]);
+            outcome.not_compared([uncompared.clone()]);
         }
         for environment in &environments.all {
             let settings = environments.settings(environment, &environment.files);
@@ -134,8 +137,8 @@ impl Comparison<'_> {
         &self,
         versions: &ComparedRoots,
         has_other_inputs: bool,
-        outcome: &mut Outcome,
-        answer: &mut impl FnMut(&ComparedRoots, &Planned),
+        outcome: &mut RootComparison,
+        answer: &mut impl FnMut(&ComparedRoots, &ComparedPlan),
     ) {
         let (prints, root) = (Fingerprints::default(), &versions.new);
         let (recorder, old_outputs) = self.record(versions, &prints, true);
@@ -148,13 +151,13 @@ impl Comparison<'_> {
             return self.note_named_files(root, self.base.store(), recorder.named_files.take(), outcome);
         }
         outcome.not_compared(obstacles::besides_the_plan(versions));
-        if let Some(unseen) = obstacles::blocking(self, versions, &touched) {
+        if let Some(uncompared) = obstacles::blocking(self, versions, &touched) {
             outcome.read.append(&mut touched.files);
-            return outcome.not_compared(unseen);
+            return outcome.not_compared(uncompared);
         }
-        self.judge(versions, recorder, |planned| {
+        self.plan_head(versions, recorder, |planned| {
             let touched = self.touched(versions);
-            self.note_named_files(root, self.head.store(), planned.judge.named_files.take(), outcome);
+            self.note_named_files(root, self.head.store(), planned.predictor.named_files.take(), outcome);
             outcome.read.extend(touched.files);
             if root.unit.is_some() {
                 outcome.changed_outputs.extend(changed_outputs(&prints, &old_outputs, &planned.plan.instance.outputs));
@@ -169,22 +172,22 @@ impl Comparison<'_> {
         versions: &ComparedRoots,
         prints: &'b Fingerprints,
         trusts_defaults: bool,
-    ) -> (Recorder<'b>, Value) {
-        let recorder = Recorder::new(prints, &self.edits, versions, trusts_defaults);
+    ) -> (StateRecorder<'b>, Value) {
+        let recorder = StateRecorder::new(prints, &self.edits, versions, trusts_defaults);
         let plan = versions.old.as_ref().map(|old| Plan::against(&versions.readers[0], old, &recorder));
         (recorder, plan.map_or_else(|| Value::object(Vec::new()), |plan| plan.instance.outputs.clone()))
     }
 
     /// Plans the head against the state of the base.
-    pub(crate) fn judge<T>(
+    pub(crate) fn plan_head<T>(
         &self,
         versions: &ComparedRoots,
-        recorder: Recorder,
-        answer: impl FnOnce(&Planned) -> T,
+        recorder: StateRecorder,
+        answer: impl FnOnce(&ComparedPlan) -> T,
     ) -> T {
-        let judge = recorder.into_judge(&versions.new);
-        let plan = Plan::against(&versions.readers[1], &versions.new, &judge);
-        answer(&Planned { environment: versions.environment.name.as_deref(), plan: &plan, judge: &judge })
+        let predictor = recorder.into_predictor(&versions.new);
+        let plan = Plan::against(&versions.readers[1], &versions.new, &predictor);
+        answer(&ComparedPlan { environment: versions.environment.name.as_deref(), plan: &plan, predictor: &predictor })
     }
 
     fn touched(&self, versions: &ComparedRoots) -> Touched {
@@ -209,7 +212,7 @@ impl Comparison<'_> {
         folder: &Path,
         settings: &Settings,
         dependents: &[&Path],
-        outcome: &mut Outcome,
+        outcome: &mut RootComparison,
     ) -> ChangedOutputs {
         let Some(unit) = outline_of_unit(&self.head.store().reader(), folder, settings) else {
             return ChangedOutputs::new();
@@ -219,7 +222,7 @@ impl Comparison<'_> {
                 "This unit ends a chain of more than {MAX_DEPENDENTS} dependencies, and the rest of the chain was not \
                  compared. {REVIEW}"
             );
-            outcome.not_compared([Unseen::new(folder, None, "a chain of dependencies is too long", message)]);
+            outcome.not_compared([Uncompared::new(folder, None, "a chain of dependencies is too long", message)]);
             return ChangedOutputs::new();
         }
         let waiting = [dependents, &[folder]].concat();
@@ -230,7 +233,7 @@ impl Comparison<'_> {
             let units = stack.iter().flat_map(|stack| &stack.members).chain([dependency]);
             for other in units.filter(|it| !waiting.contains(&it.as_path())).map(|it| self.outcome(it, &waiting)) {
                 outcome.uncompared_dependencies.extend(other.uncompared_dependencies.iter().cloned());
-                outcome.uncompared_dependencies.extend(other.diff.unseen.first().map(|_| other.root.clone()));
+                outcome.uncompared_dependencies.extend(other.diff.uncompared.first().map(|_| other.root.clone()));
                 if !other.changed_outputs.is_empty() {
                     changed
                         .insert(dependency.clone(), (other.root == *dependency).then(|| other.changed_outputs.clone()));
@@ -240,7 +243,13 @@ impl Comparison<'_> {
         changed
     }
 
-    fn note_named_files(&self, root: &Root, store: &Store, named: FxHashMap<FilePattern, Site>, outcome: &mut Outcome) {
+    fn note_named_files(
+        &self,
+        root: &Root,
+        store: &Store,
+        named: FxHashMap<FilePattern, Site>,
+        outcome: &mut RootComparison,
+    ) {
         for (pattern, place) in named.into_iter().filter_map(|(pattern, site)| Some((pattern, store.locate(site)?))) {
             outcome.may_read.extend(named_files::unread(&self.edits, root, &pattern, &place));
         }
@@ -254,19 +263,19 @@ impl Comparison<'_> {
         pattern: &FilePattern,
         place: &Location,
         touched: &Touched,
-        outcome: &mut Outcome,
+        outcome: &mut RootComparison,
     ) {
         let is_read = |file: &Path| {
             let is_loaded = root.unit.as_ref().is_some_and(|unit| unit.has_read(file));
             is_loaded || touched.files.contains(file) && !matches!(pattern, FilePattern::Exact(_))
         };
-        for (file, unseen) in named_files::unread(&self.edits, root, pattern, place) {
+        for (file, uncompared) in named_files::unread(&self.edits, root, pattern, place) {
             match pattern {
                 _ if is_read(&file) => {}
-                _ if pattern.is_guess() => outcome.may_read.push((file, unseen)),
+                _ if pattern.is_guess() => outcome.may_read.push((file, uncompared)),
                 _ => {
                     outcome.read.insert(file);
-                    outcome.not_compared([unseen]);
+                    outcome.not_compared([uncompared]);
                 }
             }
         }

@@ -39,7 +39,7 @@ pub(crate) fn strings_in(value: &Value) -> Vec<&Name> {
         Kind::Sequence(sequence) => sequence.items().iter().flat_map(strings_in).collect(),
         Kind::Mapping(mapping) => mapping.entries().iter().flat_map(|(_, member)| strings_in(member)).collect(),
         Kind::Opaque(opaque) => {
-            opaque.seen.iter().filter(|seen| seen.as_str().is_none()).flat_map(strings_in).collect()
+            opaque.seen.iter().filter(|observed| observed.as_str().is_none()).flat_map(strings_in).collect()
         }
         _ => Vec::new(),
     }

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::address::BlockAddress;
 use crate::edits::Edits;
-use crate::judge::Judge;
+use crate::predictor::Predictor;
 use crate::root::ComparedRoots;
 
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl Object {
     }
 }
 
-pub(crate) struct Recorder<'a> {
+pub(crate) struct StateRecorder<'a> {
     prints: &'a Fingerprints,
     edits: &'a Edits,
     state: RefCell<Applied>,
@@ -59,7 +59,7 @@ pub(crate) struct Recorder<'a> {
     pub named_files: RefCell<FxHashMap<FilePattern, Site>>,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> StateRecorder<'a> {
     pub fn new(prints: &'a Fingerprints, edits: &'a Edits, versions: &ComparedRoots, trusts_defaults: bool) -> Self {
         let calls = |root: &Root| -> FxHashMap<Name, bool> {
             let children =
@@ -67,15 +67,16 @@ impl<'a> Recorder<'a> {
             children.map(|(node, (child, index))| (node.call_address(index), child.is_ok())).collect()
         };
         let (old, new) = (versions.old.as_deref().map(calls).unwrap_or_default(), calls(&versions.new));
-        let hidden =
-            old.into_iter().filter(|(address, was_seen)| new.get(address).is_some_and(|is_seen| is_seen != was_seen));
+        let hidden = old.into_iter().filter(|(address, was_available)| {
+            new.get(address).is_some_and(|is_available| is_available != was_available)
+        });
         let state = Applied {
             root: versions.old.clone(),
             hidden: hidden.map(|it| it.0).collect(),
             trusts_defaults,
             ..Applied::default()
         };
-        Recorder {
+        StateRecorder {
             prints,
             edits,
             state: RefCell::new(state),
@@ -89,8 +90,8 @@ impl<'a> Recorder<'a> {
         self.names_an_edit.get()
     }
 
-    pub fn into_judge(self, head: &Root) -> Judge<'a> {
-        Judge::new(self.state.into_inner(), self.prints, self.edits, head)
+    pub fn into_predictor(self, head: &Root) -> Predictor<'a> {
+        Predictor::new(self.state.into_inner(), self.prints, self.edits, head)
     }
 
     fn record(&self, address: &[AddressStep], config: Config, provider: Config) -> PlannedChange {
@@ -99,7 +100,7 @@ impl<'a> Recorder<'a> {
     }
 }
 
-impl State for Recorder<'_> {
+impl State for StateRecorder<'_> {
     fn fingerprints(&self) -> &Fingerprints {
         self.prints
     }

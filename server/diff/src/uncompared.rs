@@ -1,28 +1,28 @@
 //! Reports the parts of a plan that an edit affects and that could not be compared.
 
-use foreplan_analysis::{AddressStep, Location, Unseen as Reason};
+use foreplan_analysis::{AddressStep, Location, Uncompared as Reason};
 
 use crate::address::{BlockAddress, NO_KEY, block_at, without_keys};
-use crate::judge::Seen;
 use crate::moves::module_at;
 use crate::obstacles::REVIEW;
-use crate::report::unseen_call_around;
-use crate::{Comparison, Planned, Unseen};
+use crate::predictor::Observations;
+use crate::report::unavailable_call_around;
+use crate::{ComparedPlan, Comparison, Uncompared};
 
 const FIND_THE_CAUSE: &str = "`foreplan check` may show the cause. If you use variable files with `terraform plan`, pass \
                               them with `--var-file`. Otherwise, review the output of `terraform plan`.";
 
-pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec<Unseen> {
-    let (root, state, store) = (&planned.plan.root, &planned.judge.state, comparison.head.store());
-    let header = |block: &BlockAddress| store.locate(seen.blocks.get(block)?.header);
-    let unseen = |place: Option<Location>, cause, message| {
-        Unseen::new(root.folder(), place.as_ref().filter(|place| root.owns(place.path())), cause, message)
+pub(crate) fn of(comparison: &Comparison, planned: &ComparedPlan, observed: &Observations) -> Vec<Uncompared> {
+    let (root, state, store) = (&planned.plan.root, &planned.predictor.state, comparison.head.store());
+    let header = |block: &BlockAddress| store.locate(observed.blocks.get(block)?.header);
+    let uncompared = |place: Option<Location>, cause, message| {
+        Uncompared::new(root.folder(), place.as_ref().filter(|place| root.owns(place.path())), cause, message)
     };
     let mut all = Vec::new();
 
-    let unlisted = seen.blocks.iter().filter(|(_, block)| block.unlisted.is_some()).map(|(address, _)| address);
+    let unlisted = observed.blocks.iter().filter(|(_, block)| block.unlisted.is_some()).map(|(address, _)| address);
     for block in unlisted.chain(state.unlisted.keys()) {
-        let (old, new) = (state.unlisted.get(block).copied(), seen.blocks.get(block).and_then(|it| it.unlisted));
+        let (old, new) = (state.unlisted.get(block).copied(), observed.blocks.get(block).and_then(|it| it.unlisted));
         let address = without_keys(&[&block.0[..], &[(block.1.clone(), NO_KEY)]].concat());
         let version = match new {
             _ if old == new => continue,
@@ -33,12 +33,13 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
             "The instances of {address} cannot be listed{version}, because its `count` or `for_each` fails or is not \
              known until apply. {FIND_THE_CAUSE}"
         );
-        all.push(unseen(header(block), "some instances cannot be listed", message));
+        all.push(uncompared(header(block), "some instances cannot be listed", message));
     }
 
-    let moved_inside = state.objects.iter().filter_map(|object| unseen_call_around(planned, seen, &object.address));
-    for call in seen.unseen_calls.iter().map(Vec::as_slice).chain(moved_inside) {
-        all.push(unseen(
+    let moved_inside =
+        state.objects.iter().filter_map(|object| unavailable_call_around(planned, observed, &object.address));
+    for call in observed.unavailable_calls.iter().map(Vec::as_slice).chain(moved_inside) {
+        all.push(uncompared(
             header(&block_at(call, call.len() - 1)),
             "a module is not available",
             unavailable_module(planned, call),
@@ -52,16 +53,16 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
             let Some(place) = store.locate(notice.site) else { continue };
             let at = format!("{}:{}", root.name_of(place.path()), place.start().line);
             let message = format!("{at} exceeds one of Foreplan's limits: {}. {REVIEW}", notice.message);
-            all.push(unseen(Some(place.first_line()), "a limit was exceeded", message));
+            all.push(uncompared(Some(place.first_line()), "a limit was exceeded", message));
         }
     }
 
-    for (address, name, site) in &seen.failed_arguments {
+    for (address, name, site) in &observed.failed_arguments {
         let message = format!(
             "`{name}` of {} cannot be evaluated in one or both versions. {FIND_THE_CAUSE}",
             without_keys(address)
         );
-        all.push(unseen(
+        all.push(uncompared(
             store.locate(*site).map(|place| place.first_line()),
             "an argument cannot be evaluated",
             message,
@@ -70,7 +71,7 @@ pub(crate) fn of(comparison: &Comparison, planned: &Planned, seen: &Seen) -> Vec
     all
 }
 
-fn unavailable_module(planned: &Planned, call: &[AddressStep]) -> String {
+fn unavailable_module(planned: &ComparedPlan, call: &[AddressStep]) -> String {
     let address = without_keys(call);
     let found = call.split_last().and_then(|((name, _), callers)| {
         let caller = module_at(&planned.plan.root.tree, callers)?;

@@ -11,12 +11,12 @@ use foreplan_syntax::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::obstacles::{BackendChange, other_state, removed_root, tokens, uncompared_dependency};
-use crate::root::Outcome;
+use crate::root::RootComparison;
 use crate::variable_files::is_sample;
-use crate::{Comparison, Diff, Unseen};
+use crate::{Comparison, Diff, Uncompared};
 
 /// The folders and roots that a comparison must cover.
-pub struct Scope<'a> {
+pub struct ComparisonScope<'a> {
     /// The folders that the user asked about.
     pub folders: &'a [PathBuf],
     pub roots: &'a [PathBuf],
@@ -25,29 +25,30 @@ pub struct Scope<'a> {
 /// By the name of a variable, the roots that have it.
 type RootVariables = FxHashMap<Name, Vec<Arc<Module>>>;
 
-pub(crate) fn merged(outcomes: &[Arc<Outcome>]) -> Diff {
+pub(crate) fn merged(outcomes: &[Arc<RootComparison>]) -> Diff {
     let read = read_by(outcomes);
     let suspected = outcomes.iter().flat_map(|outcome| &outcome.may_read).filter(|(file, _)| !read.contains(&**file));
-    let mut unread = Diff { unseen: suspected.map(|(_, unseen)| unseen.clone()).collect(), ..Diff::default() };
+    let mut unread =
+        Diff { uncompared: suspected.map(|(_, uncompared)| uncompared.clone()).collect(), ..Diff::default() };
     let roots: FxHashSet<&PathBuf> = outcomes.iter().map(|outcome| &outcome.root).collect();
     for outcome in outcomes {
         let unreported = outcome.uncompared_dependencies.iter().find(|unit| !roots.contains(unit));
-        unread.unseen.extend(unreported.map(|unit| uncompared_dependency(&outcome.root, unit)));
+        unread.uncompared.extend(unreported.map(|unit| uncompared_dependency(&outcome.root, unit)));
     }
     Diff::merged(outcomes.iter().map(|outcome| outcome.diff.clone()).chain([unread]).collect())
 }
 
-fn read_by(outcomes: &[Arc<Outcome>]) -> FxHashSet<&Path> {
+fn read_by(outcomes: &[Arc<RootComparison>]) -> FxHashSet<&Path> {
     outcomes.iter().flat_map(|outcome| &outcome.read).map(PathBuf::as_path).collect()
 }
 
-pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Outcome>]) -> Diff {
+pub(crate) fn report(comparison: &Comparison, scope: &ComparisonScope, outcomes: &[Arc<RootComparison>]) -> Diff {
     let mut accounted = read_by(outcomes);
     accounted.extend(outcomes.iter().flat_map(|outcome| &outcome.may_read).map(|(file, _)| file.as_path()));
     let is_in_scope = |path: &Path| scope.folders.iter().any(|folder| path.starts_with(folder));
     let changed: Vec<(&Path, &Version)> = comparison.layer.versions().filter(|(path, _)| is_in_scope(path)).collect();
-    let mut unseen = removed_roots(comparison, &changed);
-    let removed: FxHashSet<PathBuf> = unseen.iter().map(|it| it.root.clone()).collect();
+    let mut uncompared = removed_roots(comparison, &changed);
+    let removed: FxHashSet<PathBuf> = uncompared.iter().map(|it| it.root.clone()).collect();
     let mut variables = RootVariables::default();
     for module in scope.roots.iter().map(|root| comparison.head.module(root)) {
         module.variables.keys().for_each(|name| variables.entry(name.clone()).or_default().push(module.clone()));
@@ -56,17 +57,17 @@ pub(crate) fn report(comparison: &Comparison, scope: &Scope, outcomes: &[Arc<Out
         let is_of_removed_root = || path.ancestors().any(|folder| removed.contains(folder));
         let found = match version {
             Version::Absent => None,
-            _ if let Some(unseen) = backend_settings(comparison, path) => Some(unseen),
+            _ if let Some(uncompared) = backend_settings(comparison, path) => Some(uncompared),
             _ if accounted.contains(path) => None,
             Version::Link(_) if is_module(&comparison.base, path) => Some(changed_link(path)),
             _ => unmatched_variables(comparison, &variables, path),
         };
-        unseen.extend(
+        uncompared.extend(
             newly_excluded(comparison, path).filter(|_| *version != Version::Absent && !accounted.contains(path)),
         );
-        unseen.extend(found.filter(|_| !is_of_removed_root() && !comparison.head.excludes(path)));
+        uncompared.extend(found.filter(|_| !is_of_removed_root() && !comparison.head.excludes(path)));
     }
-    Diff { unseen, ..Diff::default() }
+    Diff { uncompared, ..Diff::default() }
 }
 
 fn is_module(checker: &Checker, folder: &Path) -> bool {
@@ -74,13 +75,13 @@ fn is_module(checker: &Checker, folder: &Path) -> bool {
 }
 
 /// Reports a changed link to a module that nothing calls, and that may therefore be a root.
-fn changed_link(path: &Path) -> Unseen {
+fn changed_link(path: &Path) -> Uncompared {
     let message = "This symbolic link to a module was deleted or now has a different target. If you run Terraform in it, \
                    review the output of `terraform plan`.";
-    Unseen::new(path, None, "a symbolic link changed", message.into())
+    Uncompared::new(path, None, "a symbolic link changed", message.into())
 }
 
-fn removed_roots(comparison: &Comparison, changed: &[(&Path, &Version)]) -> Vec<Unseen> {
+fn removed_roots(comparison: &Comparison, changed: &[(&Path, &Version)]) -> Vec<Uncompared> {
     let in_modules = changed.iter().map(|(path, _)| *path).filter(|path| FileKind::of(path).marks_module());
     let mut folders: BTreeSet<&Path> = in_modules.filter_map(Path::parent).collect();
     folders.retain(|folder| !is_module(comparison.head, folder) && !comparison.head.excludes(folder));
@@ -95,7 +96,7 @@ fn removed_roots(comparison: &Comparison, changed: &[(&Path, &Version)]) -> Vec<
 }
 
 /// Reports a removed root. None if it managed no resources.
-fn removed(comparison: &Comparison, folder: &Path) -> Option<Unseen> {
+fn removed(comparison: &Comparison, folder: &Path) -> Option<Uncompared> {
     let root = load_root(&comparison.base.store().reader(), folder, &comparison.head.settings_of(folder).0);
     let nodes = root.tree.all();
     let resources = || {
@@ -110,18 +111,18 @@ fn removed(comparison: &Comparison, folder: &Path) -> Option<Unseen> {
     }
     let what =
         if root.unit.is_some() { "This unit was deleted or moved" } else { "This root module was deleted or moved" };
-    let mut unseen = removed_root(folder, what);
+    let mut uncompared = removed_root(folder, what);
     if let Some((node, name)) = resources().find(|(_, name)| holds_data(&name.kind)) {
-        unseen.message += &format!(" Its resource `{}` stores data.", node.address_of(name));
-        unseen.holds_data = true;
+        uncompared.message += &format!(" Its resource `{}` stores data.", node.address_of(name));
+        uncompared.holds_data = true;
     }
     let first_file = || Some(Location { source: root.tree.module.sources.first()?.clone(), span: Default::default() });
-    unseen.location = root.anchor().cloned().or_else(first_file);
-    Some(unseen)
+    uncompared.location = root.anchor().cloned().or_else(first_file);
+    Some(uncompared)
 }
 
 /// Reports a `-backend-config` file that now selects a different state.
-fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Unseen> {
+fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Uncompared> {
     let [old, new] = versions_of(comparison, path, is_named_for_backend(path) && !FileKind::of(path).marks_unit())?;
     let (before, after) = (values_in(&old), values_in(&new));
     let mut names = before.keys().chain(after.keys()).filter(|name| sets_a_state(&before) && selects_state(name));
@@ -132,7 +133,7 @@ fn backend_settings(comparison: &Comparison, path: &Path) -> Option<Unseen> {
 }
 
 /// Reports a variable file whose values changed and that matches no root.
-fn unmatched_variables(comparison: &Comparison, variables: &RootVariables, path: &Path) -> Option<Unseen> {
+fn unmatched_variables(comparison: &Comparison, variables: &RootVariables, path: &Path) -> Option<Uncompared> {
     let (folder, name) = path.parent().zip(path.file_name())?;
     let [old, new] = versions_of(comparison, path, holds_variables(comparison, variables, path) && !is_sample(path))?;
     let is_sound = old.tree.errors.is_empty() && new.tree.errors.is_empty();
@@ -148,7 +149,7 @@ fn unmatched_variables(comparison: &Comparison, variables: &RootVariables, path:
         if is_deleted { "was deleted" } else { "changed" },
     );
     let location = (!is_deleted).then(|| Location { source: new, span: Default::default() });
-    Some(Unseen::new(folder, location.as_ref(), "a variable file matches no root module", message))
+    Some(Uncompared::new(folder, location.as_ref(), "a variable file matches no root module", message))
 }
 
 /// Whether a file sets variables. `-var-file` accepts any name, so a file that only sets a root's variables counts too.
@@ -165,11 +166,12 @@ fn holds_variables(comparison: &Comparison, variables: &RootVariables, path: &Pa
 }
 
 /// Reports a changed module that the same edit excludes. An edit must not be able to hide itself from the comparison.
-fn newly_excluded(comparison: &Comparison, path: &Path) -> Option<Unseen> {
+fn newly_excluded(comparison: &Comparison, path: &Path) -> Option<Uncompared> {
     let is_new = FileKind::of(path).marks_module() && comparison.head.excludes(path) && !comparison.base.excludes(path);
     let message = "This module was changed and also added to `exclude` in foreplan.toml. Merge the change first, and \
                    exclude the module in a separate pull request.";
-    is_new.then(|| Unseen::new(path.parent().unwrap_or(path), None, "a changed module was excluded", message.into()))
+    is_new
+        .then(|| Uncompared::new(path.parent().unwrap_or(path), None, "a changed module was excluded", message.into()))
 }
 
 fn versions_of(comparison: &Comparison, path: &Path, is_wanted: bool) -> Option<[Arc<Source>; 2]> {

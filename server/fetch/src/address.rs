@@ -6,17 +6,17 @@ use anyhow::{Context, Result, bail, ensure};
 use foreplan_value::Engine;
 use url::Url;
 
-use crate::archive::Format;
+use crate::archive::ArchiveFormat;
 
 const GIT_SCHEMES: [&str; 5] = ["https", "http", "ssh", "git", "file"];
 /// Hosts whose addresses look like registry addresses but are git repositories.
 const FORGES: [&str; 2] = ["github.com", "bitbucket.org"];
 
 #[derive(Debug, PartialEq)]
-pub enum Address {
+pub enum SourceAddress {
     Registry(RegistryModule),
-    Git(Repository),
-    Archive(Url, Format),
+    Git(GitSource),
+    Archive(Url, ArchiveFormat),
     /// A page that names the real source.
     Forwarder(Url),
 }
@@ -30,7 +30,7 @@ pub struct RegistryModule {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Repository {
+pub struct GitSource {
     /// It has one of [`GIT_SCHEMES`], and no part of it starts with a dash.
     pub url: Url,
     /// A branch, a tag or a commit, and nothing that git would read as more.
@@ -46,14 +46,14 @@ impl fmt::Display for RegistryModule {
     }
 }
 
-impl Address {
+impl SourceAddress {
     /// Parses a source that has no `//` subfolder.
-    pub fn parse(source: &str, engine: Engine) -> Result<Address> {
+    pub fn parse(source: &str, engine: Engine) -> Result<SourceAddress> {
         ensure!(!source.contains(char::is_control), "the address contains a control character");
         let forced = source.split_once("::").filter(|(kind, _)| kind.chars().all(|it| it.is_ascii_alphanumeric()));
         let (kind, rest) = forced.map_or((None, source), |(kind, rest)| (Some(kind), rest));
         if let Some(module) = registry_module(source, engine) {
-            return Ok(Address::Registry(module));
+            return Ok(SourceAddress::Registry(module));
         }
         match (kind, shorthand(rest)) {
             (None | Some("git"), Some((url, folder))) => repository(&url, folder),
@@ -105,7 +105,7 @@ fn shorthand(source: &str) -> Option<(String, String)> {
     }
 }
 
-fn repository(written: &str, folder: String) -> Result<Address> {
+fn repository(written: &str, folder: String) -> Result<SourceAddress> {
     let mut url = Url::parse(written).context("the address is not a valid URL")?;
     ensure!(
         GIT_SCHEMES.contains(&url.scheme()),
@@ -127,13 +127,13 @@ fn repository(written: &str, folder: String) -> Result<Address> {
         !name.starts_with(['-', '+']) && !name.contains(|it: char| it.is_control() || " :*?[\\^~".contains(it))
     };
     ensure!(reference.as_ref().is_none_or(is_name), "`ref` is not a valid branch, tag or commit");
-    Ok(Address::Git(Repository { name: short_name(url.path()), url, reference, folder }))
+    Ok(SourceAddress::Git(GitSource { name: short_name(url.path()), url, reference, folder }))
 }
 
-fn web(written: &str) -> Result<Address> {
+fn web(written: &str) -> Result<SourceAddress> {
     let mut url = Url::parse(written).context("the address is not a valid URL")?;
     let named = url.query_pairs().find(|(name, _)| name == "archive").map(|(_, value)| format!(".{value}"));
-    let format = Format::of(named.as_deref().unwrap_or(url.path()));
+    let format = ArchiveFormat::of(named.as_deref().unwrap_or(url.path()));
     ensure!(format.is_some() || named.is_none(), "this archive format is not supported");
     // Other parameters are kept exactly, because they may be signed.
     let others = url.query().unwrap_or_default().split('&');
@@ -143,8 +143,8 @@ fn web(written: &str) -> Result<Address> {
     let query = query.join("&");
     url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
     Ok(match format {
-        Some(format) => Address::Archive(url, format),
-        None => Address::Forwarder(url),
+        Some(format) => SourceAddress::Archive(url, format),
+        None => SourceAddress::Forwarder(url),
     })
 }
 
@@ -159,17 +159,17 @@ mod tests {
     use super::*;
 
     fn described(source: &str) -> String {
-        match Address::parse(source, Engine::Terraform) {
-            Ok(Address::Registry(module)) => format!("registry {module}"),
-            Ok(Address::Git(it)) => format!("git {} {} {}", it.url, it.reference.unwrap_or_default(), it.folder),
-            Ok(Address::Archive(url, format)) => format!("{format:?} {url}"),
-            Ok(Address::Forwarder(url)) => format!("page {url}"),
+        match SourceAddress::parse(source, Engine::Terraform) {
+            Ok(SourceAddress::Registry(module)) => format!("registry {module}"),
+            Ok(SourceAddress::Git(it)) => format!("git {} {} {}", it.url, it.reference.unwrap_or_default(), it.folder),
+            Ok(SourceAddress::Archive(url, format)) => format!("{format:?} {url}"),
+            Ok(SourceAddress::Forwarder(url)) => format!("page {url}"),
             Err(_) => "refused".into(),
         }
     }
 
     #[test]
-    fn each_spelling_names_its_place() {
+    fn each_address_form_is_parsed() {
         for (source, place) in [
             ("acme/net/aws", "registry registry.terraform.io/acme/net/aws"),
             ("Example.test:443/acme/net/aws", "registry example.test/acme/net/aws"),
@@ -184,7 +184,9 @@ mod tests {
         ] {
             assert_eq!(described(source).trim_end(), place);
         }
-        let Ok(Address::Registry(module)) = Address::parse("acme/net/aws", Engine::OpenTofu) else { panic!() };
+        let Ok(SourceAddress::Registry(module)) = SourceAddress::parse("acme/net/aws", Engine::OpenTofu) else {
+            panic!()
+        };
         assert_eq!(module.host, "registry.opentofu.org");
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::cache::{MAX_BYTES, MAX_FILES, too_large};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum ArchiveFormat {
     Zip,
     Tar,
     TarGz,
@@ -17,29 +17,29 @@ pub enum Format {
     TarXz,
 }
 
-impl Format {
+impl ArchiveFormat {
     /// Determines the format from a file extension.
-    pub fn of(name: &str) -> Option<Format> {
+    pub fn of(name: &str) -> Option<ArchiveFormat> {
         let endings = [
-            (".zip", Format::Zip),
-            (".tar", Format::Tar),
-            (".tar.gz", Format::TarGz),
-            (".tgz", Format::TarGz),
-            (".tar.bz2", Format::TarBz2),
-            (".tbz2", Format::TarBz2),
-            (".tar.xz", Format::TarXz),
-            (".txz", Format::TarXz),
+            (".zip", ArchiveFormat::Zip),
+            (".tar", ArchiveFormat::Tar),
+            (".tar.gz", ArchiveFormat::TarGz),
+            (".tgz", ArchiveFormat::TarGz),
+            (".tar.bz2", ArchiveFormat::TarBz2),
+            (".tbz2", ArchiveFormat::TarBz2),
+            (".tar.xz", ArchiveFormat::TarXz),
+            (".txz", ArchiveFormat::TarXz),
         ];
         endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
     }
 }
 
 /// Unpacks an archive into `folder`, which must not exist yet.
-pub fn unpack(archive: &Path, format: Format, folder: &Path) -> Result<()> {
+pub fn unpack(archive: &Path, format: ArchiveFormat, folder: &Path) -> Result<()> {
     fs::create_dir(folder)?;
-    let (file, mut target) = (BufReader::new(File::open(archive)?), Target { folder, bytes: 0, entries: 0 });
+    let (file, mut target) = (BufReader::new(File::open(archive)?), Unpacker { folder, bytes: 0, entries: 0 });
     let stream: Box<dyn Read> = match format {
-        Format::Zip => {
+        ArchiveFormat::Zip => {
             let mut zip = zip::ZipArchive::new(file)?;
             for index in 0..zip.len() {
                 let mut entry = zip.by_index(index)?;
@@ -48,10 +48,10 @@ pub fn unpack(archive: &Path, format: Format, folder: &Path) -> Result<()> {
             }
             return Ok(());
         }
-        Format::Tar => Box::new(file),
-        Format::TarGz => Box::new(flate2::read::MultiGzDecoder::new(file)),
-        Format::TarBz2 => Box::new(bzip2::read::MultiBzDecoder::new(file)),
-        Format::TarXz => Box::new(lzma_rust2::XzReader::new(file, true)),
+        ArchiveFormat::Tar => Box::new(file),
+        ArchiveFormat::TarGz => Box::new(flate2::read::MultiGzDecoder::new(file)),
+        ArchiveFormat::TarBz2 => Box::new(bzip2::read::MultiBzDecoder::new(file)),
+        ArchiveFormat::TarXz => Box::new(lzma_rust2::XzReader::new(file, true)),
     };
     // Skipped entries and headers do not count towards the size of any file, so limit the whole stream too.
     let mut tar = tar::Archive::new(stream.take(2 * MAX_BYTES));
@@ -63,13 +63,13 @@ pub fn unpack(archive: &Path, format: Format, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-struct Target<'a> {
+struct Unpacker<'a> {
     folder: &'a Path,
     bytes: u64,
     entries: usize,
 }
 
-impl Target<'_> {
+impl Unpacker<'_> {
     /// Adds an entry, counting its real size. The sizes that an archive declares are not trusted.
     fn add(&mut self, name: &Path, is_file: bool, content: &mut dyn Read) -> Result<()> {
         let stays_inside = name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));

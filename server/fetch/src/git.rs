@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use foreplan_analysis::without_secrets;
 use wait_timeout::ChildExt;
 
-use crate::address::Repository;
+use crate::address::GitSource;
 
 /// A commit hook sets these for the user's own repository.
 const OF_ANOTHER_REPOSITORY: [&str; 7] = [
@@ -24,7 +24,7 @@ const OF_ANOTHER_REPOSITORY: [&str; 7] = [
 ];
 
 /// Checks out the files into the new `folder`, without `.git`. Returns the id of the commit.
-pub fn check_out(repository: &Repository, folder: &Path, timeout: Duration) -> Result<String> {
+pub fn check_out(repository: &GitSource, folder: &Path, timeout: Duration) -> Result<String> {
     fs::create_dir(folder)?;
     let attempt = |arguments: &[&str]| run(arguments, folder, timeout);
     let git = |arguments: &[&str]| attempt(arguments)?.map_err(anyhow::Error::msg);
@@ -85,8 +85,9 @@ fn run(arguments: &[&str], folder: &Path, timeout: Duration) -> Result<Result<St
     if status.success() {
         return Ok(Ok(text.trim().into()));
     }
-    let is_aside = |line: &str| ["warning:", "Warning:", "hint:", "remote:"].iter().any(|it| line.starts_with(it));
-    let line = text.lines().find(|line| !line.trim().is_empty() && !is_aside(line)).unwrap_or("it failed");
+    let is_not_the_error =
+        |line: &str| ["warning:", "Warning:", "hint:", "remote:"].iter().any(|it| line.starts_with(it));
+    let line = text.lines().find(|line| !line.trim().is_empty() && !is_not_the_error(line)).unwrap_or("it failed");
     let words: Vec<String> = line.trim_start_matches("fatal: ").split(' ').map(without_secrets).collect();
     Ok(Err(format!("git: {}", words.join(" "))))
 }

@@ -23,9 +23,9 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// The pause before each retry.
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 
-pub struct Client(Agent);
+pub struct HttpClient(Agent);
 
-pub struct Token<'a> {
+pub struct RegistryToken<'a> {
     pub secret: &'a str,
     /// The only origin that receives the token, even after a redirect.
     pub origin: Origin,
@@ -45,8 +45,8 @@ impl Page {
     }
 }
 
-impl Client {
-    pub fn new(timeout: Duration) -> Client {
+impl HttpClient {
+    pub fn new(timeout: Duration) -> HttpClient {
         #[expect(deprecated, reason = "the provider with post-quantum key exchange adds minutes of C to each build")]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let tls =
@@ -57,10 +57,10 @@ impl Client {
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(timeout));
-        Client(config.build().into())
+        HttpClient(config.build().into())
     }
 
-    pub fn page(&self, url: &Url, token: Option<Token>) -> Result<Page> {
+    pub fn page(&self, url: &Url, token: Option<RegistryToken>) -> Result<Page> {
         retried(url, || {
             let (url, mut response) = self.get(url, token.as_ref())?;
             let source = header(&response, "x-terraform-get").map(String::from);
@@ -99,7 +99,7 @@ impl Client {
         )
     }
 
-    fn get(&self, url: &Url, token: Option<&Token>) -> Result<(Url, Response<Body>)> {
+    fn get(&self, url: &Url, token: Option<&RegistryToken>) -> Result<(Url, Response<Body>)> {
         let mut url = url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.0.get(url.as_str());
@@ -131,7 +131,7 @@ fn host_of(url: &Url) -> &str {
 }
 
 fn retried<T>(url: &Url, attempt: impl Fn() -> Result<T>) -> Result<T> {
-    let may_pass = |error: &anyhow::Error| match error.downcast_ref() {
+    let is_temporary = |error: &anyhow::Error| match error.downcast_ref() {
         Some(ureq::Error::StatusCode(status)) => matches!(status, 408 | 429 | 500..),
         // A certificate that is refused comes as invalid data.
         Some(ureq::Error::Io(error)) => !matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::TimedOut),
@@ -140,7 +140,7 @@ fn retried<T>(url: &Url, attempt: impl Fn() -> Result<T>) -> Result<T> {
     };
     let mut result = attempt();
     for pause in PAUSES {
-        if result.as_ref().is_err_and(may_pass) {
+        if result.as_ref().is_err_and(is_temporary) {
             thread::sleep(pause);
             result = attempt();
         }

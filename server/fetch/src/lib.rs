@@ -21,10 +21,10 @@ use anyhow::{Context, Result, bail, ensure};
 use foreplan_analysis::{ModuleCache, Package};
 use foreplan_value::Engine;
 
-use address::{Address, RegistryModule};
+use address::{RegistryModule, SourceAddress};
 use cache::Cache;
-use http::Client;
-use memo::Memo;
+use http::HttpClient;
+use memo::SharedResults;
 use registry::Registries;
 
 const PARALLEL_DOWNLOADS: usize = 8;
@@ -33,11 +33,11 @@ const MAX_FORWARDS: usize = 5;
 
 pub struct Fetcher {
     cache: Cache,
-    client: Client,
+    client: HttpClient,
     registries: Registries,
     timeout: Duration,
     /// Several constraints may choose one version.
-    releases: Memo<Package, PathBuf>,
+    releases: SharedResults<Package, PathBuf>,
 }
 
 impl Fetcher {
@@ -47,10 +47,10 @@ impl Fetcher {
         let registries = Registries::new(cli_config::CliConfig::read()?);
         Ok(Fetcher {
             cache: Cache::open(cache)?,
-            client: Client::new(timeout),
+            client: HttpClient::new(timeout),
             registries,
             timeout,
-            releases: Memo::default(),
+            releases: SharedResults::default(),
         })
     }
 
@@ -71,8 +71,8 @@ impl Fetcher {
     }
 
     fn fetch_one(&self, package: &Package, engine: Engine) -> Result<()> {
-        let folder = match Address::parse(&package.address, engine)? {
-            Address::Registry(module) => self.release_of(&module, package.version.as_deref(), engine)?,
+        let folder = match SourceAddress::parse(&package.address, engine)? {
+            SourceAddress::Registry(module) => self.release_of(&module, package.version.as_deref(), engine)?,
             _ if package.version.is_some() => bail!("only a module from a registry can have a `version`"),
             _ => self.download(&package.address, engine, MAX_FORWARDS)?,
         };
@@ -98,19 +98,19 @@ impl Fetcher {
         let (package, inside) = Package::named_by(source, None);
         let scratch = self.cache.scratch()?;
         let files = scratch.path().join("files");
-        let top = match Address::parse(&package.address, engine)? {
-            Address::Registry(_) => bail!("the server returned a registry address instead of a download address"),
-            Address::Git(repository) => {
+        let top = match SourceAddress::parse(&package.address, engine)? {
+            SourceAddress::Registry(_) => bail!("the server returned a registry address instead of a download address"),
+            SourceAddress::Git(repository) => {
                 let commit = git::check_out(&repository, &files, self.timeout)?;
                 cache::folder_in(&self.cache.keep(&files, &repository.name, &commit)?, &repository.folder)?
             }
-            Address::Archive(url, format) => {
+            SourceAddress::Archive(url, format) => {
                 let archive = scratch.path().join("archive");
                 let digest = self.client.save(&url, &archive)?;
                 archive::unpack(&archive, format, &files).context("the archive cannot be unpacked")?;
                 self.cache.keep(&files, &address::short_name(url.path()), &digest)?
             }
-            Address::Forwarder(url) => {
+            SourceAddress::Forwarder(url) => {
                 ensure!(forwards > 0, "the address is forwarded too many times");
                 self.download(&self.client.source_behind(&url)?, engine, forwards - 1)?
             }

@@ -7,23 +7,23 @@ use url::Url;
 
 use crate::address::{RegistryModule, host_key};
 use crate::cli_config::{CliConfig, MODULE_SERVICE};
-use crate::http::{Client, Page, Token, resolved};
-use crate::memo::Memo;
+use crate::http::{HttpClient, Page, RegistryToken, resolved};
+use crate::memo::SharedResults;
 
 pub struct Registries {
     config: CliConfig,
     /// By host.
-    bases: Memo<String, Url>,
-    versions: Memo<RegistryModule, Vec<String>>,
+    bases: SharedResults<String, Url>,
+    versions: SharedResults<RegistryModule, Vec<String>>,
 }
 
 impl Registries {
     pub fn new(config: CliConfig) -> Registries {
-        Registries { config, bases: Memo::default(), versions: Memo::default() }
+        Registries { config, bases: SharedResults::default(), versions: SharedResults::default() }
     }
 
     /// Returns the newest allowed version, as the registry writes it.
-    pub fn newest(&self, client: &Client, module: &RegistryModule, constraint: Option<&str>) -> Result<String> {
+    pub fn newest(&self, client: &HttpClient, module: &RegistryModule, constraint: Option<&str>) -> Result<String> {
         let versions = self.versions.get(module, || {
             let listing = self.get(client, module, "versions")?.json()?;
             let all = listing["modules"][0]["versions"].as_array().context("the registry lists no versions")?;
@@ -33,7 +33,7 @@ impl Registries {
     }
 
     /// The source of a release.
-    pub fn location(&self, client: &Client, module: &RegistryModule, version: &str) -> Result<String> {
+    pub fn location(&self, client: &HttpClient, module: &RegistryModule, version: &str) -> Result<String> {
         let page = self.get(client, module, &format!("{version}/download"))?;
         let in_body = || page.json().ok()?["location"].as_str().map(String::from);
         resolved(
@@ -42,12 +42,12 @@ impl Registries {
         )
     }
 
-    fn get(&self, client: &Client, module: &RegistryModule, rest: &str) -> Result<Page> {
+    fn get(&self, client: &HttpClient, module: &RegistryModule, rest: &str) -> Result<Page> {
         let base = self.bases.get(&module.host, || self.discover(client, &module.host))?;
         client.page(&base.join(&format!("{}/{rest}", module.path))?, self.token(&module.host, &base))
     }
 
-    fn discover(&self, client: &Client, host: &str) -> Result<Url> {
+    fn discover(&self, client: &HttpClient, host: &str) -> Result<Url> {
         let mut url = Url::parse(&format!("https://{host}/.well-known/terraform.json"))?;
         let service = match self.config.registries.get(host) {
             Some(configured) => configured.clone(),
@@ -68,13 +68,13 @@ impl Registries {
 
     /// Returns the token for a URL. It is sent only to its own host over HTTPS, or to the URL in the user's `host`
     /// block.
-    fn token(&self, host: &str, url: &Url) -> Option<Token<'_>> {
+    fn token(&self, host: &str, url: &Url) -> Option<RegistryToken<'_>> {
         let own = host_key(&format!("{}:{}", url.host_str()?, url.port_or_known_default()?));
         let secret = match self.config.registries.contains_key(host) {
             true => self.config.tokens.get(host),
             false => self.config.tokens.get(&own).filter(|_| url.scheme() == "https"),
         };
-        Some(Token { secret: secret?, origin: url.origin() })
+        Some(RegistryToken { secret: secret?, origin: url.origin() })
     }
 }
 

@@ -9,43 +9,43 @@ use foreplan_rules::Severity;
 /// Find Terraform, OpenTofu and Terragrunt errors before you plan or apply. Needs no credentials, state or `init`
 #[derive(Parser)]
 #[command(name = "foreplan", bin_name = "foreplan", version)]
-pub struct Arguments {
+pub struct CommandLine {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: CliCommand,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Find problems that would make a plan or an apply fail, or replace resources unnecessarily
     #[command(
         after_help = "Exit status:\n  0  There are no warnings or errors\n  1  There is a warning or an error\n  \
                             2  The command could not run"
     )]
-    Check(Check),
+    Check(CheckArguments),
     /// Show which inputs of a module must be known at plan time
     #[command(after_help = "Exit status:\n  0  Success\n  1  --check found a change that could break callers\n  \
                             2  The command could not run")]
-    Contract(Contract),
+    Contract(ContractArguments),
     /// Show which resources your edits would create, update, replace or destroy
     #[command(after_help = "Exit status:\n  0  Success\n  1  The condition of --fail-on is met\n  \
                             2  The command could not run")]
-    Diff(Diff),
+    Diff(DiffArguments),
     /// Evaluate expressions as the first plan would, and show why a value is not known until apply
     #[command(after_help = "Exit status:\n  0  Success\n  1  An expression has an error\n  \
                             2  The command could not run")]
-    Eval(Eval),
+    Eval(EvalArguments),
     /// Read a Terraform error from standard input, and show the findings that explain it
     #[command(after_help = "Exit status:\n  0  A finding matches the error\n  1  No finding matches the error\n  \
                             2  The command could not run")]
-    Explain(Explain),
+    Explain(ExplainArguments),
     /// Download remote modules to Foreplan's cache, so that they can be checked
     #[command(after_help = "Exit status:\n  0  All modules are available\n  1  A module could not be downloaded\n  \
                             2  The command could not run")]
-    Fetch(Fetch),
+    Fetch(FetchArguments),
     /// Format files as `terraform fmt` does, and list the files that changed
     #[command(after_help = "Exit status:\n  0  Success\n  1  --check or --diff found a file that is not formatted\n  \
                             2  A file has a syntax error, or the command could not run")]
-    Fmt(Fmt),
+    Fmt(FmtArguments),
     /// List all rules, or show the documentation of one rule
     Rule {
         /// The rule to show, such as `unknown-count`
@@ -53,7 +53,7 @@ pub enum Command {
     },
     /// List or add provider schemas
     #[command(subcommand)]
-    Schema(Schema),
+    Schema(SchemaArguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Run the language server for an editor, over standard input and output
@@ -65,7 +65,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArguments {
     /// Folders to search for modules. If you pass a file, its whole module is checked
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
@@ -98,7 +98,7 @@ pub struct Check {
 }
 
 #[derive(Args)]
-pub struct Explain {
+pub struct ExplainArguments {
     /// Folders to search for modules
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
@@ -110,7 +110,7 @@ pub struct Explain {
 }
 
 #[derive(Args)]
-pub struct Contract {
+pub struct ContractArguments {
     /// The folder of the module
     #[arg(default_value = ".")]
     pub folder: PathBuf,
@@ -134,7 +134,7 @@ pub enum ContractFormat {
 }
 
 #[derive(Args)]
-pub struct Diff {
+pub struct DiffArguments {
     /// The git revision to compare with, which is assumed to be applied (default: HEAD). Use `main...` for the commit
     /// where your branch left `main`
     pub revision: Option<String>,
@@ -181,7 +181,7 @@ pub enum FailOn {
 }
 
 #[derive(Args)]
-pub struct Fetch {
+pub struct FetchArguments {
     /// Folders to search for modules. If you pass a file, its whole module is used
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
@@ -189,7 +189,7 @@ pub struct Fetch {
     #[arg(long)]
     pub upgrade: bool,
     /// The time limit for each HTTP request and each git command
-    #[arg(long, value_name = "SECONDS", default_value_t = crate::download::USUAL_TIMEOUT)]
+    #[arg(long, value_name = "SECONDS", default_value_t = crate::download::DEFAULT_TIMEOUT)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub timeout: u64,
     #[command(flatten)]
@@ -197,7 +197,7 @@ pub struct Fetch {
 }
 
 #[derive(Args)]
-pub struct Fmt {
+pub struct FmtArguments {
     /// Files to format, or folders to search for them
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
@@ -210,7 +210,7 @@ pub struct Fmt {
 }
 
 #[derive(Args)]
-pub struct Eval {
+pub struct EvalArguments {
     /// The expressions to evaluate. If there are none, they are read from standard input, one per line. Put `--` before
     /// an expression that starts with `-`
     #[arg(value_name = "EXPR")]
@@ -226,15 +226,15 @@ pub struct Eval {
 }
 
 #[derive(Subcommand)]
-pub enum Schema {
+pub enum SchemaArguments {
     /// List the providers and versions that Foreplan has a schema for
     List,
     /// Add the schemas of providers that `terraform init` has installed
-    Add(AddSchema),
+    Add(AddSchemaArguments),
 }
 
 #[derive(Args)]
-pub struct AddSchema {
+pub struct AddSchemaArguments {
     /// A file with the output of `terraform providers schema -json`. Without it, Foreplan reads standard input, or else
     /// runs Terraform or OpenTofu in --dir
     #[arg(conflicts_with = "run")]

@@ -14,7 +14,7 @@ use foreplan_rules::Checker;
 use crate::cache;
 use crate::terminal::counted;
 
-pub const USUAL_TIMEOUT: u64 = 120;
+pub const DEFAULT_TIMEOUT: u64 = 120;
 
 #[derive(Default)]
 pub struct Downloads {

@@ -20,7 +20,7 @@ use std::thread;
 
 use clap::{CommandFactory, Parser};
 
-use arguments::{Arguments, Command};
+use arguments::{CliCommand, CommandLine};
 
 const COULD_NOT_RUN: u8 = 2;
 
@@ -30,7 +30,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs the command that this process's arguments name.
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let command = CommandLine::parse().command;
     let failure = match analysis_thread().spawn(|| run(command)).map(thread::JoinHandle::join) {
         Ok(Ok(Ok(status))) => return status,
         Ok(Ok(Err(error))) => format!("{error:#}"),
@@ -41,23 +41,23 @@ pub fn main() -> ExitCode {
     ExitCode::from(COULD_NOT_RUN)
 }
 
-fn run(command: Command) -> anyhow::Result<ExitCode> {
+fn run(command: CliCommand) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Check(options) => commands::check::run(&options),
-        Command::Contract(options) => commands::contract::run(&options),
-        Command::Diff(options) => commands::diff::run(&options),
-        Command::Eval(options) => commands::eval::run(&options),
-        Command::Explain(options) => commands::explain::run(&options),
-        Command::Fetch(options) => commands::fetch::run(&options),
-        Command::Fmt(options) => commands::fmt::run(&options),
-        Command::Rule { id } => commands::rule::run(id.as_deref()),
-        Command::Schema(action) => commands::schema::run(&action),
-        Command::Completions { shell } => {
+        CliCommand::Check(options) => commands::check::run(&options),
+        CliCommand::Contract(options) => commands::contract::run(&options),
+        CliCommand::Diff(options) => commands::diff::run(&options),
+        CliCommand::Eval(options) => commands::eval::run(&options),
+        CliCommand::Explain(options) => commands::explain::run(&options),
+        CliCommand::Fetch(options) => commands::fetch::run(&options),
+        CliCommand::Fmt(options) => commands::fmt::run(&options),
+        CliCommand::Rule { id } => commands::rule::run(id.as_deref()),
+        CliCommand::Schema(action) => commands::schema::run(&action),
+        CliCommand::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "foreplan", &mut script);
+            clap_complete::generate(shell, &mut CommandLine::command(), "foreplan", &mut script);
             terminal::print(|output| output.write_all(&script)).map(|()| ExitCode::SUCCESS)
         }
-        Command::Server { stdio: _ } => server::run(),
+        CliCommand::Server { stdio: _ } => server::run(),
     }
 }
 

@@ -15,8 +15,8 @@ impl Document<'_> {
     }
 
     /// Describes this module's requirements on one of its variables, in Markdown.
-    pub fn verdict_on(&self, variable: &str) -> Option<String> {
-        Some(self.verdicts(&self.contract_for(&self.module, variable)?).join("\n\n"))
+    pub fn requirements_on(&self, variable: &str) -> Option<String> {
+        Some(self.describe_requirements(&self.contract_for(&self.module, variable)?).join("\n\n"))
     }
 
     pub(crate) fn contract_for(&self, module: &Module, input: &str) -> Option<InputTerms> {
@@ -46,7 +46,7 @@ impl Document<'_> {
     }
 
     /// Returns one paragraph for each requirement, or one that says that the input accepts an unknown value.
-    pub(crate) fn verdicts(&self, terms: &InputTerms) -> Vec<String> {
+    pub(crate) fn describe_requirements(&self, terms: &InputTerms) -> Vec<String> {
         let paragraph = |term: &Term| {
             let place =
                 term.location.iter().map(|it| format!(" ({})", markdown::code(&self.place(it)))).collect::<String>();

@@ -69,12 +69,12 @@ impl Document<'_> {
             let anchor = |part| around.blocks.last().map_or(0, |block| self.outside(block, self.anchor(part)));
             for part in entries(expr) {
                 offer(HintKind::KnownAfterApply, anchor(part), &|| {
-                    !self.is_evident(part) && self.is_unknown(&uses, part, around)
+                    !self.is_obvious(part) && self.is_unknown(&uses, part, around)
                 });
             }
             offer(HintKind::ForcesReplacement, anchor(expr), &|| {
                 let is_set = |values: &mut dyn Iterator<Item = Value>| !all_null(values);
-                !(self.is_evident(expr) || is_called && self.only_hands_on(expr))
+                !(self.is_obvious(expr) || is_called && self.only_passes_inputs(expr))
                     && self.replaces(around) == Some(true)
                     && self.values(&uses, expr, around, is_set)
             });
@@ -96,7 +96,7 @@ impl Document<'_> {
         self.values(uses, expr, around, |values| all(values, is_unknown))
     }
 
-    fn only_hands_on(&self, expr: &Expr) -> bool {
+    fn only_passes_inputs(&self, expr: &Expr) -> bool {
         let references = foreplan_analysis::references_in(&self.module, self.at(expr));
         references.iter().all(|reference| matches!(reference.target, Target::Variable(_) | Target::Local(_)))
     }
@@ -107,7 +107,7 @@ impl Document<'_> {
     }
 
     /// Whether a hint would state the obvious: the expression is a literal, or refers to the id of a managed resource.
-    fn is_evident(&self, expr: &Expr) -> bool {
+    fn is_obvious(&self, expr: &Expr) -> bool {
         let mut names_an_id = false;
         expr.walk(&mut |inner| {
             let Some(reference) = self.module.reference(self.at(inner)) else { return };
@@ -124,15 +124,15 @@ impl Document<'_> {
         Some(schema.resource.as_ref()?.mode == Mode::Managed && field.facts.replaces == Replaces::Always)
     }
 
-    /// Tests the values of an expression, evaluating only as many instances as `judge` consumes.
+    /// Tests the values of an expression, evaluating only as many instances as `test` consumes.
     fn values(
         &self,
         uses: &[Use],
         expr: &Expr,
         around: &Surroundings,
-        judge: impl Fn(&mut dyn Iterator<Item = Value>) -> bool,
+        test: impl Fn(&mut dyn Iterator<Item = Value>) -> bool,
     ) -> bool {
-        judge(&mut uses.iter().flat_map(|used| {
+        test(&mut uses.iter().flat_map(|used| {
             let frames = self.frames(used, around).into_iter().filter(|frame| !frame.is_hypothetical);
             frames.filter_map(move |frame| self.evaluate(used, &frame, expr).ok())
         }))

@@ -10,7 +10,7 @@ use crate::document::unquoted;
 
 /// A span of the document that leads somewhere.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Link {
+pub struct SourceLink {
     pub span: Span,
     pub target: LinkTarget,
 }
@@ -23,14 +23,14 @@ pub enum LinkTarget {
 }
 
 impl Document<'_> {
-    pub fn links(&self) -> Vec<Link> {
+    pub fn links(&self) -> Vec<SourceLink> {
         let link = |(call, source): (&Block, At<Attribute>)| {
             let version = call.body.attribute("version").and_then(|version| version.value.as_str());
             let target = match page(source.value.as_str()?, version.map(|it| it.as_str())) {
                 Some(url) => LinkTarget::Page(url),
                 None => LinkTarget::File(self.entry_of(call)?.path().into()),
             };
-            Some(Link { span: unquoted(&self.source, source.value.span), target })
+            Some(SourceLink { span: unquoted(&self.source, source.value.span), target })
         };
         self.calls().filter_map(link).collect()
     }

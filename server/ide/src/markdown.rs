@@ -64,7 +64,7 @@ mod tests {
     }
 
     #[test]
-    fn fences_outrun_the_backticks_inside() {
+    fn fences_are_longer_than_the_backticks_inside() {
         assert_eq!(code("a``b\n"), "``` a``b  ```");
         assert_eq!(code_block("\"````\""), "`````terraform\n\"````\"\n`````");
         assert_eq!(prose("use `a` or `[b](c)"), "use `a` or `[b](c)`");

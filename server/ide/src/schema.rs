@@ -10,7 +10,7 @@ use foreplan_value::Type;
 use crate::Document;
 
 /// The schema of a resource or a `provider` block.
-pub struct Schema {
+pub struct BlockSchema {
     pub provider: Arc<ProviderChoice>,
     pub kind: Arc<ResourceType>,
     /// None for a `provider` block.
@@ -18,7 +18,7 @@ pub struct Schema {
 }
 
 /// A body inside a resource or a `provider` block.
-pub struct Scope<'a> {
+pub struct SchemaScope<'a> {
     pub shape: &'a Shape,
     /// The nested blocks that lead to it.
     pub path: Vec<&'a Field>,
@@ -26,26 +26,29 @@ pub struct Scope<'a> {
 
 impl Document<'_> {
     /// The schema of the resource or provider among these blocks, and the blocks inside it.
-    pub(crate) fn schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(Schema, &'b [&'n Block])> {
+    pub(crate) fn schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(BlockSchema, &'b [&'n Block])> {
         let (owner, nested) = split_at_owner(blocks)?;
         Some((self.schema_of(owner)?, nested))
     }
 
     /// Like [`Self::schema_around`], with the schema of [`Self::planned_schema_of`].
-    pub(crate) fn planned_schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(Schema, &'b [&'n Block])> {
+    pub(crate) fn planned_schema_around<'b, 'n>(
+        &self,
+        blocks: &'b [&'n Block],
+    ) -> Option<(BlockSchema, &'b [&'n Block])> {
         let (owner, nested) = split_at_owner(blocks)?;
         Some((self.planned_schema_of(owner)?, nested))
     }
 
     /// The schema that `check` validates the block against: that of the version which `init` would install.
     /// Use this to decide what may be written.
-    pub(crate) fn schema_of(&self, block: &Block) -> Option<Schema> {
+    pub(crate) fn schema_of(&self, block: &Block) -> Option<BlockSchema> {
         self.schema_with(block, ProviderChoice::installed_type)
     }
 
     /// The schema that the block is planned with, which may be of another version if the installed one does not fit.
     /// Use this to explain what is already written.
-    pub(crate) fn planned_schema_of(&self, block: &Block) -> Option<Schema> {
+    pub(crate) fn planned_schema_of(&self, block: &Block) -> Option<BlockSchema> {
         self.schema_with(block, ProviderChoice::resource_type)
     }
 
@@ -53,15 +56,15 @@ impl Document<'_> {
         &self,
         block: &Block,
         find_type: fn(&ProviderChoice, &ResourceName) -> Option<Arc<ResourceType>>,
-    ) -> Option<Schema> {
+    ) -> Option<BlockSchema> {
         if block.kind.text == "provider" {
             let provider = self.root().providers.named(&self.module, block.label(0)?)?.clone();
-            return Some(Schema { kind: provider.installed_configuration()?, provider, resource: None });
+            return Some(BlockSchema { kind: provider.installed_configuration()?, provider, resource: None });
         }
         let name = ResourceName::of(block)?;
         let provider = self.root().providers.named(&self.module, &ProviderName::asked_for_by(block).local)?.clone();
         let kind = find_type(&provider, &name)?;
-        Some(Schema { provider, kind, resource: Some(name) })
+        Some(BlockSchema { provider, kind, resource: Some(name) })
     }
 }
 
@@ -71,11 +74,11 @@ fn split_at_owner<'b, 'n>(blocks: &'b [&'n Block]) -> Option<(&'n Block, &'b [&'
     Some((blocks.get(depth)?, &blocks[depth + 1..]))
 }
 
-impl Schema {
+impl BlockSchema {
     /// Finds the schema inside nested blocks. None where Terraform defines the content: in `lifecycle`, or directly in
     /// `dynamic`.
-    pub fn scope(&self, nested: &[&Block]) -> Option<Scope<'_>> {
-        let mut scope = Scope { shape: &self.kind.shape, path: Vec::new() };
+    pub fn scope(&self, nested: &[&Block]) -> Option<SchemaScope<'_>> {
+        let mut scope = SchemaScope { shape: &self.kind.shape, path: Vec::new() };
         let mut blocks = nested.iter();
         while let Some(block) = blocks.next() {
             let name = match block.kind.text.as_str() {

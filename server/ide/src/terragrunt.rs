@@ -9,7 +9,7 @@ use crate::Document;
 use crate::cursor::{Spot, spot};
 use crate::document::touches;
 
-pub(crate) enum Mention<'a> {
+pub(crate) enum TerragruntMention<'a> {
     /// A key of `inputs`, with a module that has that variable.
     Input(&'a Name, &'a ObjectItem, &'a Module),
     Local(At<'a, Attribute>),
@@ -20,37 +20,40 @@ pub(crate) enum Mention<'a> {
 }
 
 impl Document<'_> {
-    pub(crate) fn terragrunt_mention(&self, offset: u32) -> Option<(Span, Mention<'_>)> {
+    pub(crate) fn terragrunt_mention(&self, offset: u32) -> Option<(Span, TerragruntMention<'_>)> {
         if let Some((name, item)) =
             written_inputs(&self.source).into_iter().find(|(_, it)| touches(it.key.span, offset))
         {
             let module = self.units.iter().flat_map(|unit| &unit.module).find(|it| it.variables.contains_key(name))?;
-            return Some((item.key.span, Mention::Input(name, item, module)));
+            return Some((item.key.span, TerragruntMention::Input(name, item, module)));
         }
         match spot(&self.source.tree.body, offset)? {
             (Spot::AttributeName(local), around) if around.blocks.first()?.kind.text == "locals" => {
-                Some((local.name.span, Mention::Local(self.at(local))))
+                Some((local.name.span, TerragruntMention::Local(self.at(local))))
             }
             (Spot::Expression(expr), around) => {
-                let in_path = || self.file_named(around.blocks.first()?, around.attribute?).map(Mention::File);
+                let in_path =
+                    || self.file_named(around.blocks.first()?, around.attribute?).map(TerragruntMention::File);
                 Some((expr.span, self.referent(expr).or_else(in_path)?))
             }
             _ => None,
         }
     }
 
-    fn referent(&self, expr: &Expr) -> Option<Mention<'_>> {
+    fn referent(&self, expr: &Expr) -> Option<TerragruntMention<'_>> {
         let (root, accesses) = crate::cursor::named(expr)?;
         let names: Vec<Name> = accesses.iter().map_while(crate::cursor::name_in).map(|word| word.text).collect();
         match (root.as_str(), &names[..]) {
-            ("local", [name, ..]) => self.terragrunt_locals().find(|it| it.name.text == *name).map(Mention::Local),
+            ("local", [name, ..]) => {
+                self.terragrunt_locals().find(|it| it.name.text == *name).map(TerragruntMention::Local)
+            }
             ("dependency", [name, _, output, ..])
                 if let Some(module) = self.module_of_dependency(name).filter(|it| it.outputs.contains_key(output)) =>
             {
-                Some(Mention::Output(module, output.clone()))
+                Some(TerragruntMention::Output(module, output.clone()))
             }
             ("dependency", [name, ..]) => {
-                self.dependency_blocks().find(|block| block.label(0) == Some(name)).map(Mention::Dependency)
+                self.dependency_blocks().find(|block| block.label(0) == Some(name)).map(TerragruntMention::Dependency)
             }
             _ => None,
         }
@@ -104,11 +107,11 @@ impl Document<'_> {
             Some(block.location_of(crate::document::unquoted(block.source, block.labels.first()?.span)))
         };
         let place = match self.terragrunt_mention(offset)?.1 {
-            Mention::Input(name, .., module) => label(module.variables[name].block())?,
-            Mention::Local(local) => local.location_of(local.name.span),
-            Mention::Dependency(block) => label(block)?,
-            Mention::Output(module, name) => label(module.outputs[&name].block())?,
-            Mention::File(start) => start,
+            TerragruntMention::Input(name, .., module) => label(module.variables[name].block())?,
+            TerragruntMention::Local(local) => local.location_of(local.name.span),
+            TerragruntMention::Dependency(block) => label(block)?,
+            TerragruntMention::Output(module, name) => label(module.outputs[&name].block())?,
+            TerragruntMention::File(start) => start,
         };
         Some(place.as_written())
     }

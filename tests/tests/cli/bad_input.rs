@@ -23,13 +23,13 @@ fn a_run_that_cannot_start_exits_with_2_and_names_the_cause() {
 }
 
 #[test]
-fn an_empty_folder_is_not_taken_for_a_pass_in_silence() {
+fn an_empty_folder_is_reported_as_having_no_files() {
     assert!(Project::new(&[]).run(&["check"]).stderr.contains("No Terraform files"));
 }
 
 #[cfg(unix)]
 #[test]
-fn files_that_cannot_be_read_cost_only_themselves() {
+fn unreadable_files_do_not_affect_other_files() {
     let project = Project::new(&[("main.tf", "locals {")]);
     project.write("binary.tf", [0, 159, 146, 150]);
     project.write("utf16.tf", "\u{feff}locals {}\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
@@ -48,7 +48,7 @@ fn files_that_cannot_be_read_cost_only_themselves() {
 
 #[cfg(unix)]
 #[test]
-fn text_from_files_cannot_drive_the_terminal() {
+fn text_from_files_cannot_control_the_terminal() {
     let text = "module \"m\" {\n  source = \"x/\\u001b[2J/y\"\n}\nlocals {\n  a = b. # \x1b]0;title\x07 \u{9b}2J \r\u{202e}\n}\n";
     let project = Project::new(&[("\x1b[31m\u{9b}/main.tf", text), ("\x1b[31m\u{9b}/a.tfvars", "")]);
     for format in ["full", "concise", "json"] {

@@ -12,7 +12,7 @@ const VERSION_1: &str = r#"{
 "#;
 
 #[test]
-fn a_baseline_outlives_moves_and_reformatting_and_lets_new_findings_through() {
+fn a_baseline_survives_moves_and_reformatting_and_does_not_hide_new_findings() {
     let project = Project::new(&[("app/main.tf", GATED), ("foreplan.toml", "baseline = 'known.json'")]);
     assert_eq!(project.run(&["check"]).status, 1);
     assert_eq!(project.run(&["check", "--write-baseline", "known.json"]).status, 0);
@@ -28,7 +28,7 @@ fn a_baseline_outlives_moves_and_reformatting_and_lets_new_findings_through() {
 }
 
 #[test]
-fn writing_for_one_folder_keeps_the_others_and_drops_what_is_mended() {
+fn writing_for_one_folder_keeps_the_others_and_drops_what_is_fixed() {
     let project = Project::new(&[("app/main.tf", GATED), ("web/main.tf", GATED), ("known.json", VERSION_1)]);
     project.run(&["check", "web", "--write-baseline", "known.json"]);
     assert_eq!(project.run(&["check", "--baseline", "known.json"]).status, 0);
@@ -38,7 +38,7 @@ fn writing_for_one_folder_keeps_the_others_and_drops_what_is_mended() {
 }
 
 #[test]
-fn a_file_that_is_no_baseline_of_this_version_is_an_error_and_is_left_alone() {
+fn an_invalid_baseline_is_an_error_and_is_not_changed() {
     for (content, expected) in [("{\"version\": 2}", "format version 2"), ("notes", "not a baseline file")] {
         let project = Project::new(&[("main.tf", GATED), ("known.json", content)]);
         for flag in ["--baseline", "--write-baseline"] {

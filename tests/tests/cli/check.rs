@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::paths;
 
 #[test]
-fn a_sound_configuration_passes() {
+fn a_valid_configuration_passes() {
     let run = Project::new(&[("main.tf", &sound_root()), FAULTY[1]]).run(&["check"]);
     assert_eq!((run.status, run.stdout.as_str()), (0, ""));
     assert!(run.stderr.contains("No findings"), "{run:?}");
@@ -76,7 +76,7 @@ fn variables_come_from_flags_in_order_and_then_the_environment() {
 }
 
 #[test]
-fn hiding_a_warning_does_not_pass_it() {
+fn a_hidden_warning_still_fails_the_run() {
     let project = Project::new(&[("main.tf", &ROOT.replace("\"3.74.1\"", "\"~> 3.0\"")), FAULTY[1]]);
     assert_eq!(project.findings(&[])[0]["severity"], "warning");
     let run = project.run(&["check", "--min-severity", "error"]);
@@ -97,7 +97,7 @@ fn a_line_that_many_roots_reach_is_printed_once_and_names_them() {
 }
 
 #[test]
-fn a_leftover_fails_the_run_only_if_it_is_named() {
+fn an_unused_folder_fails_the_run_only_if_it_is_named() {
     let project =
         Project::new(&[("main.tf", ""), ("docs/a.tf", "locals {\n  a = var.gone\n}\n"), ("old/b.tf", "...\n")]);
     for (path, status) in [(".", 0), ("docs", 1), ("docs/a.tf", 1), ("old", 1)] {
@@ -139,7 +139,7 @@ fn no_name_becomes_a_command_of_a_ci_runner() {
 }
 
 #[test]
-fn of_a_huge_line_only_the_place_is_shown_with_its_true_column() {
+fn a_huge_line_is_cut_around_the_finding_and_keeps_its_column() {
     let padding = "é".repeat(50_000);
     let text = format!(r#"{{"locals": {{"a": "{padding}", "b": "${{var.gone}}", "c": "{padding}"}}}}"#);
     let output = Project::new(&[("main.tf.json", &text)]).run(&["check"]).stdout;

@@ -36,7 +36,7 @@ fn contract(project: &Project) -> Value {
 
 /// The verdicts in each contract.toml were recorded from plans of the real Terraform.
 #[test]
-fn the_verdicts_are_terraforms() {
+fn the_verdicts_match_terraform() {
     let cases = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("contracts")).unwrap();
     for case in cases.map(|entry| entry.unwrap().path()) {
         let recorded: toml::Table = std::fs::read_to_string(case.join("contract.toml")).unwrap().parse().unwrap();
@@ -46,10 +46,12 @@ fn the_verdicts_are_terraforms() {
             Value::from(if turns && verdict.as_str() == Some("works") { "may-fail" } else { verdict.as_str().unwrap() })
         };
         let run = Run::of(Command::new(binary()).args(["contract", "--output-format", "json"]).arg(&case));
-        let (said, verdicts): (Value, _) = (serde_json::from_str(&run.stdout).unwrap(), &recorded["verdicts"]);
-        assert_eq!(said["depends_on"]["verdict"], expected(&verdicts["depends_on"], ["depends_on"; 2]), "{case:?}");
-        assert_eq!(said["inputs"].as_array().unwrap().len() + 1, verdicts.as_table().unwrap().len());
-        for (input, kind) in said["inputs"].as_array().unwrap().iter().flat_map(|it| [(it, "whole"), (it, "leaves")]) {
+        let (reported, verdicts): (Value, _) = (serde_json::from_str(&run.stdout).unwrap(), &recorded["verdicts"]);
+        assert_eq!(reported["depends_on"]["verdict"], expected(&verdicts["depends_on"], ["depends_on"; 2]), "{case:?}");
+        assert_eq!(reported["inputs"].as_array().unwrap().len() + 1, verdicts.as_table().unwrap().len());
+        for (input, kind) in
+            reported["inputs"].as_array().unwrap().iter().flat_map(|it| [(it, "whole"), (it, "leaves")])
+        {
             let name = input["name"].as_str().unwrap();
             assert_eq!(
                 input[kind],
@@ -69,8 +71,8 @@ fn the_text_and_the_markdown_give_each_demand() {
 
 #[test]
 fn the_trail_names_the_other_inputs_and_ends_at_the_place() {
-    let said = contract(&Project::new(&[("main.tf", LIBRARY)]));
-    let (key, name) = (&said["inputs"][0], &said["inputs"][2]);
+    let reported = contract(&Project::new(&[("main.tf", LIBRARY)]));
+    let (key, name) = (&reported["inputs"][0], &reported["inputs"][2]);
     assert_eq!((&key["whole"], &key["location"]["line"]), (&"may-fail".into(), &18.into()));
     assert_eq!(key["trail"][0]["message"], "`var.mode` is \"a|<b>\"");
     assert_eq!(key["trail"].as_array().unwrap().last().unwrap()["location"], key["location"]);
@@ -80,13 +82,14 @@ fn the_trail_names_the_other_inputs_and_ends_at_the_place() {
 #[test]
 fn what_reaches_a_module_that_is_not_installed_is_unseen() {
     let text = "variable \"a\" {}\nvariable \"b\" {}\nmodule \"far\" {\n  source = \"acme/far/aws\"\n  a = var.a\n}\n";
-    let said = contract(&Project::new(&[("main.tf", text)]));
-    let verdicts = [&said["inputs"][0]["whole"], &said["inputs"][1]["whole"], &said["depends_on"]["verdict"]];
+    let reported = contract(&Project::new(&[("main.tf", text)]));
+    let verdicts =
+        [&reported["inputs"][0]["whole"], &reported["inputs"][1]["whole"], &reported["depends_on"]["verdict"]];
     assert_eq!(verdicts, ["unseen", "works", "unseen"]);
 }
 
 #[test]
-fn a_variable_file_beside_the_module_is_no_caller() {
+fn a_variable_file_beside_the_module_does_not_affect_its_contract() {
     let project = Project::new(&[("main.tf", LIBRARY), ("terraform.tfvars", "mode = \"a|<b>\"\n")]);
     assert_eq!(contract(&project)["inputs"][0]["whole"], "may-fail");
 }
@@ -111,15 +114,15 @@ fn check_fails_only_on_a_stricter_demand() {
 fn bad_input_stops_the_command() {
     let project = Project::new(&[("main.tf", LIBRARY), ("broken/main.tf", "variable \"a\" {\n"), ("empty/note", "")]);
     project.write("later.json", contract(&project).to_string().replace("\"version\":1", "\"version\":2"));
-    for (arguments, said) in [
+    for (arguments, reported) in [
         (&["broken"][..], "broken/main.tf:"),
-        (&["empty"], "holds no Terraform files"),
+        (&["empty"], "contains no Terraform files"),
         (&["main.tf"], "is not a folder"),
-        (&["--check", "main.tf"], "is not what `foreplan contract"),
+        (&["--check", "main.tf"], "is not a contract file"),
         (&["--check", "later.json"], "version 2"),
     ] {
         let run = project.run(&[&["contract"], arguments].concat());
-        assert!(run.status == 2 && run.stderr.contains(said), "{run:?}");
+        assert!(run.status == 2 && run.stderr.contains(reported), "{run:?}");
     }
 }
 

@@ -30,8 +30,8 @@ fn changes(project: &Project, arguments: &[&str]) -> Vec<String> {
     let run = project.run(&[&["diff", "--output-format", "json"], arguments].concat());
     let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
     let line = |it: &Value| {
-        let doubt = if it["certain"] == true { "" } else { "?" };
-        format!("{}{doubt} {}", it["action"].as_str().unwrap(), it["address"].as_str().unwrap())
+        let suffix = if it["certain"] == true { "" } else { "?" };
+        format!("{}{suffix} {}", it["action"].as_str().unwrap(), it["address"].as_str().unwrap())
     };
     report["changes"].as_array().unwrap().iter().map(line).collect()
 }
@@ -44,22 +44,23 @@ fn edited(before: &str, after: &str) -> Project {
 
 /// The actions in each change.toml were recorded from plans of the real Terraform.
 #[test]
-fn the_predictions_are_terraforms() {
+fn the_predictions_match_terraform() {
     let cases = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("changes")).unwrap();
     for case in cases.map(|entry| entry.unwrap().path()) {
         let recorded: toml::Table = std::fs::read_to_string(case.join("change.toml")).unwrap().parse().unwrap();
         let arguments = ["diff", "--output-format", "json", "--base", "before", "after"];
-        let said: Value =
+        let reported: Value =
             serde_json::from_str(&Run::of(Command::new(binary()).args(arguments).current_dir(&case)).stdout).unwrap();
-        let said = said["changes"].as_array().unwrap();
+        let reported = reported["changes"].as_array().unwrap();
         if recorded.contains_key("undecidable") {
-            assert!(!said.is_empty() && said.iter().all(|change| change["certain"] == false), "{case:?}");
+            assert!(!reported.is_empty() && reported.iter().all(|change| change["certain"] == false), "{case:?}");
             continue;
         }
-        let said: BTreeMap<_, _> = said.iter().map(|it| (it["address"].as_str(), it["action"].as_str())).collect();
+        let reported: BTreeMap<_, _> =
+            reported.iter().map(|it| (it["address"].as_str(), it["action"].as_str())).collect();
         let real =
             recorded["actions"].as_table().unwrap().iter().map(|(address, action)| (Some(&**address), action.as_str()));
-        assert_eq!(said, real.collect(), "{case:?}");
+        assert_eq!(reported, real.collect(), "{case:?}");
     }
 }
 
@@ -102,15 +103,17 @@ fn what_cannot_be_compared_is_an_error_or_is_named() {
     let project = edited(NETWORK, "resource \"aws_vpc\" \"main\" {\n");
     let run = project.run(&["diff", "--fail-on", "destroy"]);
     assert!(run.status == 1 && run.stdout.contains("Not compared in .: main.tf has a syntax error"), "{run:?}");
-    for (arguments, said) in [(["diff", "nowhere"], "no commit `nowhere`"), (["diff", "a..b"], "is a range")] {
+    for (arguments, reported) in
+        [(["diff", "nowhere"], "cannot find the revision `nowhere`"), (["diff", "a..b"], "is a range")]
+    {
         let run = project.run(&arguments);
-        assert!(run.status == 2 && run.stderr.contains(said), "{run:?}");
+        assert!(run.status == 2 && run.stderr.contains(reported), "{run:?}");
     }
     assert!(Project::new(&[("main.tf", NETWORK)]).run(&["diff"]).stderr.contains("is in no git repository"));
 }
 
 #[test]
-fn a_file_that_a_partial_clone_lacks_costs_only_the_roots_that_read_it() {
+fn a_file_missing_from_a_partial_clone_affects_only_the_roots_that_read_it() {
     let reader = r#"resource "terraform_data" "a" { input = file("big.csv") }"#;
     let project = Project::committed(&[("net/main.tf", NETWORK), ("data/main.tf", reader), ("data/big.csv", "a\n")]);
     // The blob of "a\n".
@@ -120,7 +123,7 @@ fn a_file_that_a_partial_clone_lacks_costs_only_the_roots_that_read_it() {
     project.write("data/big.csv", "b\n");
     project.write("net/main.tf", NETWORK.replace("t3.small", "t3.large"));
     assert_eq!(changes(&project, &[]), ["update aws_instance.app"]);
-    assert!(project.run(&["diff"]).stdout.contains("This clone lacks the base's version of data/big.csv."));
+    assert!(project.run(&["diff"]).stdout.contains("This clone does not contain data/big.csv"));
 }
 
 #[test]
@@ -191,22 +194,22 @@ fn opaque_values_are_compared_by_how_they_are_made() {
         ("[for x in [{ k = 1 }] : x.k if var.a]", "[for x in [{ k = 2 }] : x.k if var.a]", Some("replace?")),
         ("timestamp()", "timestamp()", None),
     ] {
-        let said = changes(&edited(&with(before), &(with(after) + "\n")), &[]);
-        assert_eq!(said, Vec::from_iter(expected.map(|action| format!("{action} terraform_data.it"))), "{after}");
+        let reported = changes(&edited(&with(before), &(with(after) + "\n")), &[]);
+        assert_eq!(reported, Vec::from_iter(expected.map(|action| format!("{action} terraform_data.it"))), "{after}");
     }
 }
 
 #[test]
-fn keys_that_the_files_do_not_tell_are_left_out() {
+fn keys_that_cannot_be_determined_are_left_out() {
     let text =
         "variable \"a\" {}\nresource \"terraform_data\" \"it\" {\n  for_each = var.a\n  input = [each.value, 1]\n}\n";
     assert_eq!(changes(&edited(text, &text.replace("1]", "2]")), &[]), ["update? terraform_data.it"]);
-    let said = changes(&edited(text, &text.replace("= var.a", "= var.a.b")), &[]);
-    assert_eq!(said, ["delete? terraform_data.it", "create? terraform_data.it"]);
+    let reported = changes(&edited(text, &text.replace("= var.a", "= var.a.b")), &[]);
+    assert_eq!(reported, ["delete? terraform_data.it", "create? terraform_data.it"]);
 }
 
 #[test]
-fn an_update_under_an_untold_count_leaves_the_id_alone() {
+fn an_update_under_an_undetermined_count_keeps_the_id() {
     let before = r#"variable "count_of" {}
 resource "terraform_data" "role" {
   count = var.count_of
@@ -215,9 +218,9 @@ resource "terraform_data" "role" {
 resource "terraform_data" "by_id" { triggers_replace = terraform_data.role[0].id }
 resource "terraform_data" "by_input" { triggers_replace = terraform_data.role[0].input }
 "#;
-    let said = |old, new| changes(&edited(before, &before.replace(old, new)), &[]);
-    assert_eq!(said("old", "new"), ["replace? terraform_data.by_input", "update? terraform_data.role"]);
-    assert_eq!(said("[0].id", "[1].id"), ["replace? terraform_data.by_id"]);
+    let reported = |old, new| changes(&edited(before, &before.replace(old, new)), &[]);
+    assert_eq!(reported("old", "new"), ["replace? terraform_data.by_input", "update? terraform_data.role"]);
+    assert_eq!(reported("[0].id", "[1].id"), ["replace? terraform_data.by_id"]);
 }
 
 #[test]
@@ -226,8 +229,8 @@ fn a_guess_about_a_resource_with_no_schema_is_not_passed_on() {
 resource "terraform_data" "by_id" { triggers_replace = widget_team.a.id }
 resource "terraform_data" "by_size" { triggers_replace = widget_team.a.size }
 "#;
-    let said = changes(&edited(before, &before.replace('1', "2")), &[]);
-    assert_eq!(said, ["replace? terraform_data.by_size", "replace? widget_team.a"]);
+    let reported = changes(&edited(before, &before.replace('1', "2")), &[]);
+    assert_eq!(reported, ["replace? terraform_data.by_size", "replace? widget_team.a"]);
 }
 
 #[test]
@@ -237,8 +240,11 @@ fn sensitive_values_stay_hidden() {
         resource \"aws_ssm_parameter\" \"it\" {\n  name = \"a\"\n  type = \"String\"\n  value = \"hunter one\"\n}\n";
     let project = edited(text, &text.replace("one", "two"));
     for format in ["text", "markdown", "github", "json"] {
-        let said = project.run(&["diff", "--output-format", format]).stdout;
-        assert!(said.contains("terraform_data.it") && !said.contains("hunter") && !said.contains("two"), "{said}");
+        let reported = project.run(&["diff", "--output-format", format]).stdout;
+        assert!(
+            reported.contains("terraform_data.it") && !reported.contains("hunter") && !reported.contains("two"),
+            "{reported}"
+        );
     }
 }
 
@@ -314,7 +320,7 @@ fn count_becomes_for_each_with_a_block_for_each_instance() {
 }
 
 #[test]
-fn an_element_from_the_middle_of_a_list_is_all_that_goes() {
+fn removing_an_element_from_the_middle_of_a_list_destroys_only_its_instance() {
     let (left, text) = fixed(&[("main.tf", COUNTED)], &COUNTED.replace("\"bo\", ", ""));
     let expected =
         ["delete terraform_data.user[1]", "move terraform_data.user[\"ana\"]", "move terraform_data.user[\"cy\"]"];
@@ -323,11 +329,45 @@ fn an_element_from_the_middle_of_a_list_is_all_that_goes() {
 }
 
 #[test]
-fn what_is_not_the_same_gets_no_moved_block() {
+fn a_different_resource_gets_no_moved_block() {
     let before = "resource \"terraform_data\" \"a\" {\n  triggers_replace = 1\n}\n";
     let after = before.replace("\"a\"", "\"b\"").replace('1', "2");
     assert_eq!(
         fixed(&[("main.tf", before)], &after),
         (vec!["delete terraform_data.a".into(), "create terraform_data.b".into()], after)
     );
+}
+
+#[test]
+fn a_value_that_cannot_be_determined_is_shown_as_its_expression() {
+    let text = r#"variable "a" {}
+locals {
+  name = "${var.a}-old"
+}
+resource "terraform_data" "direct" {
+  triggers_replace = "${var.a}-old"
+}
+resource "terraform_data" "nested" {
+  input = { fixed = 1, name = "old-${var.a}" }
+}
+resource "terraform_data" "indirect" {
+  triggers_replace = local.name
+}
+"#;
+    let output = edited(text, &text.replace("old", "new")).run(&["diff"]).stdout;
+    for line in [
+        r#"~ triggers_replace = "${var.a}-old" -> "${var.a}-new" # forces replacement"#,
+        r#"~ input["name"] = "old-${var.a}" -> "new-${var.a}""#,
+        "~ triggers_replace = local.name (the value changes) # forces replacement",
+    ] {
+        assert!(output.contains(line), "{line} is not in {output}");
+    }
+}
+
+#[test]
+fn the_summary_says_where_and_why_nothing_was_compared() {
+    let project = Project::committed(&[("live/app/main.tf", NETWORK)]);
+    project.write("live/app/main.tf", format!("{NETWORK}locals {{"));
+    let output = project.run(&["diff"]).stdout;
+    assert!(output.ends_with("Nothing was compared in live/app, because a file has a syntax error.\n"), "{output}");
 }

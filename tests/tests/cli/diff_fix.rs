@@ -104,7 +104,7 @@ fn volume(name: &str) -> String {
 }
 
 /// The blocks that are written when `primary` and `replica` get two other names.
-fn renamed_twins(names: [&str; 2], users: impl Fn([&str; 2]) -> String) -> (Vec<String>, Run) {
+fn rename_identical_resources(names: [&str; 2], users: impl Fn([&str; 2]) -> String) -> (Vec<String>, Run) {
     let text = |names: [&str; 2]| names.map(volume).concat() + &users(names);
     let project = Project::committed(&[("main.tf", &text(["primary", "replica"]))]);
     project.write("main.tf", text(names));
@@ -115,7 +115,7 @@ fn renamed_twins(names: [&str; 2], users: impl Fn([&str; 2]) -> String) -> (Vec<
 }
 
 #[test]
-fn twins_are_paired_by_what_refers_to_them() {
+fn identical_resources_are_paired_by_their_references() {
     let outputs = |[first, second]: [&str; 2]| {
         format!(
             "output \"one\" {{\n  value = aws_ebs_volume.{first}.id\n}}\noutput \"two\" {{\n  value = aws_ebs_volume.{second}.id\n}}\n"
@@ -134,26 +134,32 @@ fn twins_are_paired_by_what_refers_to_them() {
         names.into_iter().zip(["/dev/sdf", "/dev/sdg"]).map(attachment).collect::<String>()
     };
     for users in [&outputs as &dyn Fn([&str; 2]) -> String, &list, &renamed_too] {
-        assert_eq!(renamed_twins(["writer", "reader"], users).0, ["primary -> writer", "replica -> reader"]);
+        assert_eq!(
+            rename_identical_resources(["writer", "reader"], users).0,
+            ["primary -> writer", "replica -> reader"]
+        );
     }
 }
 
 #[test]
-fn twins_that_nothing_tells_apart_are_not_paired() {
-    let (written, run) = renamed_twins(["writer", "reader"], |_| String::new());
+fn indistinguishable_resources_are_not_paired() {
+    let (written, run) = rename_identical_resources(["writer", "reader"], |_| String::new());
     assert!(written.is_empty() && run.stderr.contains("one of several resources with the same arguments"), "{run:?}");
     let reordered = |[first, second]: [&str; 2]| {
         let mut entries = [format!("one = aws_ebs_volume.{first}.id"), format!("two = aws_ebs_volume.{second}.id")];
         entries.rotate_left(usize::from(first == "writer"));
         format!("locals {{\n  ids = {{ {} }}\n}}\n", entries.join(", "))
     };
-    assert_ne!(renamed_twins(["writer", "reader"], reordered).0, ["primary -> reader", "replica -> writer"]);
+    assert_ne!(
+        rename_identical_resources(["writer", "reader"], reordered).0,
+        ["primary -> reader", "replica -> writer"]
+    );
 }
 
 #[test]
-fn a_resource_is_not_moved_past_the_twin_that_took_its_place() {
+fn a_resource_is_not_moved_if_an_identical_one_took_its_place() {
     let output = |[first, _]: [&str; 2]| format!("output \"one\" {{\n  value = aws_ebs_volume.{first}.id\n}}\n");
-    assert_eq!(renamed_twins(["replica", "spare"], output).0, Vec::<String>::new());
+    assert_eq!(rename_identical_resources(["replica", "spare"], output).0, Vec::<String>::new());
 }
 
 #[test]
@@ -165,7 +171,7 @@ fn count_is_not_rewritten_while_an_import_or_a_test_names_an_index() {
             Project::committed(&[("m/main.tf", COUNTED), ("dev/main.tf", &call(r#"["a", "b", "c"]"#)), other]);
         project.write("dev/main.tf", call(r#"["a", "c"]"#));
         let run = fix(&project, &[]);
-        assert!(run.stderr.contains(&format!("{} may name an instance", other.0)), "{run:?}");
+        assert!(run.stderr.contains(&format!("{} may refer to an instance", other.0)), "{run:?}");
         assert_eq!(project.read("m/main.tf"), COUNTED);
     }
 }

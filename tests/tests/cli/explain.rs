@@ -39,7 +39,7 @@ fn a_hint_at_the_address_is_shown_with_its_trail_and_nothing_else_is() {
 }
 
 #[test]
-fn an_error_with_no_address_goes_by_its_line() {
+fn an_error_with_no_address_is_matched_by_its_line() {
     let run = explain("Error: Reference to undeclared input variable\n\n  on main.tf line 13, in output \"typo\":");
     assert!(run.stdout.starts_with("error[undeclared-reference]") && run.stdout.contains("has_spare"), "{run:?}");
 }
@@ -48,7 +48,9 @@ fn an_error_with_no_address_goes_by_its_line() {
 fn with_no_finding_the_known_faults_of_the_type_are_named() {
     let run = explain(&inconsistent("other"));
     assert!(
-        run.status == 1 && run.stdout.is_empty() && run.stderr.contains("if `secondary_allocation_ids` is unknown"),
+        run.status == 1
+            && run.stdout.is_empty()
+            && run.stderr.contains("if `secondary_allocation_ids` is not known until apply"),
         "{run:?}"
     );
     assert_eq!(explain("it broke").status, 2);

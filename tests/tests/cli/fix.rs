@@ -171,7 +171,7 @@ fn a_module_that_is_installed_outside_dot_terraform_is_not_the_users() {
 }
 
 #[test]
-fn a_byte_that_is_not_utf8_outlives_an_edit_of_its_line_and_is_never_moved() {
+fn a_byte_that_is_not_utf8_survives_an_edit_of_its_line_and_is_never_moved() {
     let latin = |text: &str| text.chars().map(|character| character as u8).collect::<Vec<u8>>();
     let text = "resource \"random_pet\" \"p\" {}\nresource \"terraform_data\" \"t\" {\n  \
                 for_each = toset(/* é */ [random_pet.p.id /* à ? è */]) # café\n}\n";

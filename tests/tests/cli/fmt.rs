@@ -41,7 +41,7 @@ fn a_broken_file_is_named_and_left_alone() {
 }
 
 #[test]
-fn a_file_keeps_its_mark_its_line_ends_and_its_bytes() {
+fn a_file_keeps_its_byte_order_mark_line_endings_and_bytes() {
     let project = Project::new(&[]);
     project.write("main.tf", b"\xef\xbb\xbflocals {\r\na=1 # caf\xe9\r\n}");
     assert_eq!(project.run(&["fmt"]).status, 0);

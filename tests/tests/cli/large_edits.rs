@@ -16,7 +16,7 @@ fn a_large_set_is_unchanged_if_its_blocks_only_move_or_gain_empty_values() {
     for extra in ["", "cidr_blocks = []\ndescription = \"\"\n"] {
         project.write("main.tf", security_group((0..RULES).rev(), extra));
         let run = project.run(&["diff"]);
-        assert!(run.stdout.starts_with("No changes"), "{run:?}");
+        assert!(run.stdout.starts_with("Compared 1 plan: no resources change."), "{run:?}");
     }
 }
 

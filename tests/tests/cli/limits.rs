@@ -1,4 +1,4 @@
-//! Input that is far past real use costs only itself.
+//! Extremely large input is reported, and does not affect the other findings.
 
 use foreplan_tests::project::Project;
 
@@ -60,7 +60,7 @@ fn an_endless_file_is_opaque() {
 }
 
 #[test]
-fn a_cycle_costs_only_itself() {
+fn a_cycle_does_not_hide_other_findings() {
     let cyclic = "locals {\na = local.b\nb = [local.a]\n}\nresource \"terraform_data\" \"a\" {\ninput = local.a\n}\n";
     assert_eq!(beside_a_fault(cyclic), ["error dependency-cycle"]);
     assert_eq!(beside_a_fault("module \"me\" {\nsource = \"./\"\n}\n"), [NOTICE]);
@@ -79,7 +79,7 @@ fn work_that_adds_up_over_instances_stops_at_the_plan_s_limit() {
 }
 
 #[test]
-fn a_large_value_that_is_only_handed_on_counts_towards_the_plan_s_limit() {
+fn a_large_value_that_is_only_passed_on_counts_towards_the_plan_limit() {
     let large = locals(15, "random_pet.name.id", |it| format!("[{it}, {it}]"));
     let reader = "resource \"terraform_data\" \"a\" {\ncount = 2000\ninput = local.l15\n}\n";
     let found = beside_a_fault(&(large + reader));

@@ -22,7 +22,7 @@ fn run(project: &Project, arguments: &[&str]) -> Run {
 }
 
 #[test]
-fn an_added_schema_is_listed_and_opens_a_blind_spot() {
+fn an_added_schema_is_listed_and_used_by_check() {
     let project = Project::new(&[("main.tf", MAIN), (".terraform.lock.hcl", LOCK), ("schemas.json", SCHEMAS)]);
     let before = run(&project, &["check"]);
     assert!(before.status == 0 && before.stderr.contains("acme/widget"), "{before:?}");

@@ -387,3 +387,28 @@ fn a_malformed_variable_flag_is_not_repeated() {
     let run = Project::new(&[("main.tf", "")]).run(&["check", "--var", "password:hunter2"]);
     assert!(run.status == 2 && run.stderr.contains("NAME=VALUE") && !run.stderr.contains("hunter2"), "{run:?}");
 }
+
+#[test]
+fn diff_shows_no_expression_that_may_contain_a_secret() {
+    let text = r#"variable "a" {}
+resource "acme_thing" "no_schema" {
+  blob = "${var.a}-hush-one-OLD"
+}
+resource "aws_db_instance" "main" {
+  password = "${var.a}-hush-two-OLD"
+}
+resource "aws_db_instance" "other" {
+  password = "hush-three-OLD"
+}
+resource "terraform_data" "copy" {
+  input = "${var.a}-hush-three-OLD"
+}
+resource "terraform_data" "address" {
+  input = "postgres://app:hush-four-OLD@${var.a}"
+}
+resource "terraform_data" "comment" {
+  input = format("%s-OLD", /* hush */ var.a)
+}
+"#;
+    assert_diff_hides(&[("main.tf", text)], &["terraform_data.copy", "(cannot be determined)"]);
+}

@@ -4,7 +4,7 @@ use foreplan_tests::samples::FAULTY;
 use crate::support::{GATED, findings, summary};
 
 #[test]
-fn levels_excludes_and_overrides_go_by_path() {
+fn levels_excludes_and_overrides_apply_by_path() {
     let settings = r#"
 exclude = ["vendor", "live/c/main.tf"]
 [rules]
@@ -34,7 +34,7 @@ fn a_level_does_not_raise_an_unproven_finding() {
 }
 
 #[test]
-fn versions_take_the_place_of_the_configuration_s() {
+fn versions_in_the_settings_override_the_configuration() {
     let project = Project::new(FAULTY);
     project.write("foreplan.toml", "providers.aws = '5.16.0'");
     assert_eq!(summary(&project, &[]), [""; 0]);

@@ -6,7 +6,7 @@ use foreplan_toolbox::{Package, Sandbox};
 
 use crate::{EXAMPLE_SINK, example};
 
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 
 /// A tmux server of its own, which ends with the test.
 struct Terminal {
@@ -32,7 +32,7 @@ impl Terminal {
             if holds(&screen) {
                 return;
             }
-            assert!(started.elapsed() < PATIENCE, "timed out before {what}:\n{screen}");
+            assert!(started.elapsed() < TIMEOUT, "timed out before {what}:\n{screen}");
             std::thread::sleep(Duration::from_millis(100));
         }
     }

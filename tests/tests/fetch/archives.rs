@@ -82,12 +82,12 @@ fn an_archive_that_unpacks_past_the_limit_is_refused() {
 }
 
 #[test]
-fn a_failure_that_may_pass_is_tried_again_and_another_is_not() {
+fn only_a_temporary_failure_is_retried() {
     let server = Server::plain();
     let flaky = server.answer("/a.zip", [Answer::status(503), Answer::of(zip(&[("main.tf", GATE)]))]);
     fetch(&project(&flaky, ""), &[]);
     assert_eq!(server.asked().len(), 2);
-    assert!(refused(&project(&server.url("/absent.zip"), ""), &[]).contains("does not have it"));
+    assert!(refused(&project(&server.url("/absent.zip"), ""), &[]).contains("HTTP 404"));
     assert_eq!(server.asked().len(), 1);
 }
 

@@ -47,7 +47,7 @@ fn a_fetch_that_is_killed_at_any_point_leaves_a_cache_that_works() {
 }
 
 #[test]
-fn a_run_that_hangs_holds_up_no_other() {
+fn a_run_that_hangs_does_not_block_another() {
     let server = Server::plain();
     let answers = [Answer { stalls_at: Some(100), ..Answer::of(large_archive()) }, Answer::of(large_archive())];
     let project = project(&server.answer("/a.tgz", answers), "");

@@ -26,7 +26,7 @@ fn a_branch_moves_only_with_upgrade() {
     let project = project(&format!("git::{}", repository.url()), "");
     fetch(&project, &[]);
     repository.commit(&[("main.tf", HARMLESS)], "v2");
-    assert!(fetch(&project, &[]).contains("1 already in the cache"));
+    assert!(fetch(&project, &[]).contains("Already in the cache: 1."));
     assert_eq!(found(&project), [GATED]);
     fetch(&project, &["--upgrade"]);
     assert!(found(&project).is_empty());
@@ -60,10 +60,11 @@ fn what_a_fetched_module_calls_is_fetched_too_and_one_failure_stops_nothing() {
         outer.url()
     );
     let project = Project::new(&[("main.tf", &calls)]).with_cache();
-    let said = refused(&project, &[]);
+    let reported = refused(&project, &[]);
     assert!(
-        said.contains("Not fetched: s3::https://example.test/a.zip") && said.contains("Fetched 2 packages"),
-        "{said}"
+        reported.contains("Could not download s3::https://example.test/a.zip")
+            && reported.contains("Downloaded 2 packages"),
+        "{reported}"
     );
     assert_eq!(found(&project), ["main.tf unknown-count module.outer.module.gate.terraform_data.gate"]);
 }

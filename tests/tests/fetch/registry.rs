@@ -49,7 +49,7 @@ fn the_newest_allowed_version_is_fetched_once() {
     assert_eq!((found(&project), registry.asked().len()), (vec![GATED.into()], 0));
     fetch(&project, &["--upgrade"]);
     assert!(found(&project).is_empty());
-    assert!(refused(&configured(&registry, "acme/gate/any", "> 2"), &[]).contains("no version that fits"));
+    assert!(refused(&configured(&registry, "acme/gate/any", "> 2"), &[]).contains("no version that matches"));
 }
 
 #[test]

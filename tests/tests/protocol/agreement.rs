@@ -11,10 +11,10 @@ use foreplan_tests::samples::{CHILD, FAULTY, ROOT, sound_root};
 use serde_json::{Value, json};
 
 /// The line, rule and message of each finding that sits in a file.
-type Said = BTreeSet<(u64, String, String)>;
+type Reported = BTreeSet<(u64, String, String)>;
 
 /// Runs `check` on a file, which is equivalent to opening it in the editor.
-fn checked(project: &Project, name: &str) -> Said {
+fn checked(project: &Project, name: &str) -> Reported {
     let all = project.findings(&["--min-severity", "hint", ".", name]);
     let findings = all.iter().filter(|it| it["location"]["path"] == name);
     findings
@@ -22,7 +22,7 @@ fn checked(project: &Project, name: &str) -> Said {
         .collect()
 }
 
-fn published(diagnostics: &[Value]) -> Said {
+fn published(diagnostics: &[Value]) -> Reported {
     let own = diagnostics.iter().filter(|it| !it["message"].as_str().unwrap().starts_with("At "));
     own.filter(|it| it["code"] != "not-checked")
         .map(|it| {

@@ -29,10 +29,10 @@ fn the_edited_line_says_what_it_replaces() {
     let project = Project::committed(&[("main.tf", DATABASE)]);
     let mut editor = Editor::start(&project);
     let found = marks(&mut editor, &DATABASE.replace("shop", "store").replace("= 1", "= 2"), 2);
-    let said: Vec<Value> =
+    let reported: Vec<Value> =
         found.iter().map(|it| json!([it["range"]["start"]["line"], it["severity"], it["message"]])).collect();
-    let database = "Replaces aws_db_instance.main, and 1 that depends on it. It holds data.";
-    assert_eq!(said, [json!([2, 2, database]), json!([8, 3, "Replaces terraform_data.plain."])]);
+    let database = "This edit replaces `aws_db_instance.main`, and affects 1 other resource.\nDependent resources that will be replaced: `terraform_data.migration`.\n`aws_db_instance.main` stores data, which may be lost.";
+    assert_eq!(reported, [json!([2, 2, database]), json!([8, 3, "This edit replaces `terraform_data.plain`."])]);
     // A broken file has none, and neither has the text that is committed.
     marks(&mut editor, &DATABASE.replace("shop\"", "store"), 0);
     marks(&mut editor, &DATABASE.replace("= 1", "= 2"), 1);
@@ -59,17 +59,17 @@ fn a_rename_offers_its_moved_block() {
     let mark = marks(&mut editor, &DATABASE.replace("plain", "simple"), 1).remove(0);
     assert_eq!(
         (&mark["message"], &mark["range"]["start"]["line"]),
-        (&json!("Destroys terraform_data.plain."), &json!(7))
+        (&json!("This edit destroys `terraform_data.plain`."), &json!(7))
     );
     let actions = editor.client.code_actions("main.tf", &mark["range"]);
-    assert_eq!(actions[0]["title"], "Add `moved` blocks, so that terraform_data.plain is kept");
+    assert_eq!(actions[0]["title"], "Add `moved` blocks to keep terraform_data.plain");
     editor.apply(&actions[0]["edit"]);
     let text = editor.text("main.tf");
     assert!(text.ends_with("moved {\n  from = terraform_data.plain\n  to   = terraform_data.simple\n}\n"), "{text}");
     marks(&mut editor, &text, 0);
 }
 
-const DESTROYS: &str = "Destroys aws_db_instance.main. It holds data.";
+const DESTROYS: &str = "This edit destroys `aws_db_instance.main`.\n`aws_db_instance.main` stores data";
 
 fn wait_for_mark(editor: &mut Editor, name: &str, words: &str) -> Value {
     let is_it = |it: &Value| it["code"] == "diff" && it["message"].as_str().unwrap().contains(words);
@@ -96,7 +96,7 @@ fn a_deleted_file_is_marked_in_another_of_its_module_or_else_in_itself() {
     std::fs::remove_file(project.path("database.tf")).unwrap();
     wait_for_mark(&mut editor, "main.tf", &format!("database.tf was deleted. {DESTROYS}"));
     std::fs::remove_file(project.path("main.tf")).unwrap();
-    let mark = wait_for_mark(&mut editor, "database.tf", "This root was deleted");
+    let mark = wait_for_mark(&mut editor, "database.tf", "This root module was deleted");
     assert_eq!(mark["severity"], 2);
 }
 
@@ -107,11 +107,11 @@ fn a_saved_edit_stays_marked_when_its_file_is_closed_and_an_unsaved_one_does_not
     project.write("a/main.tf", &text);
     for name in ["a/main.tf", "b/main.tf"] {
         editor.set(name, &text);
-        wait_for_mark(&mut editor, name, "Replaces aws_db_instance.main");
+        wait_for_mark(&mut editor, name, "replaces `aws_db_instance.main`");
     }
     ["a/main.tf", "b/main.tf"].iter().for_each(|name| editor.client.close(name));
     editor.client.diagnostics("b/main.tf", 0);
-    wait_for_mark(&mut editor, "a/main.tf", "Replaces aws_db_instance.main");
+    wait_for_mark(&mut editor, "a/main.tf", "replaces `aws_db_instance.main`");
     project.write("a/main.tf", DATABASE);
     editor.client.diagnostics("a/main.tf", 0);
 }
@@ -121,7 +121,7 @@ fn a_base_that_git_does_not_know_is_reported() {
     let project = Project::committed(&[("main.tf", DATABASE)]);
     let mut editor = Editor::with(&project, json!({}), json!({ "diff": { "base": "mian..." } }));
     let shown = editor.client.wait_for(|message| message["method"] == "window/showMessage");
-    assert!(shown["params"]["message"].as_str().unwrap().contains("git knows no commit `mian`"), "{shown}");
+    assert!(shown["params"]["message"].as_str().unwrap().contains("git cannot find the revision `mian`"), "{shown}");
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn opening_a_file_that_git_converts_marks_nothing() {
     let mut editor = Editor::start(&project);
     for text in [text.clone(), text.replace('\n', "\r\n")] {
         let mark = marks(&mut editor, &text.replace("= 1", "= 2"), 1).remove(0);
-        assert_eq!(mark["message"], "Replaces terraform_data.plain.");
+        assert_eq!(mark["message"], "This edit replaces `terraform_data.plain`.");
         marks(&mut editor, &text, 0);
     }
 }
@@ -143,4 +143,29 @@ fn what_is_not_compared_is_marked_at_its_cause() {
     let project = Project::committed(&[("main.tf", text)]);
     let mark = marks(&mut Editor::start(&project), &text.replace("dev", "prod"), 1).remove(0);
     assert_eq!((&mark["severity"], &mark["range"]["start"]["line"]), (&json!(3), &json!(2)));
+}
+
+#[test]
+fn a_warning_names_the_other_resources_and_separates_destroyed_from_replaced() {
+    let text = r#"locals {
+  names = ["a", "b"]
+}
+resource "terraform_data" "all" {
+  triggers_replace = local.names
+}
+resource "terraform_data" "each" {
+  for_each = toset(local.names)
+}
+resource "terraform_data" "reader" {
+  triggers_replace = terraform_data.all.id
+}
+"#;
+    let project = Project::committed(&[("main.tf", text)]);
+    let mark = marks(&mut Editor::start(&project), &text.replace("[\"a\", \"b\"]", "[]"), 1).remove(0);
+    let expected = [
+        "This edit replaces `terraform_data.all`, and affects 3 other resources.",
+        "Other resources that will be destroyed: `terraform_data.each[\"a\"]`, `terraform_data.each[\"b\"]`.",
+        "Dependent resources that will be replaced: `terraform_data.reader`.",
+    ];
+    assert_eq!(mark["message"].as_str().unwrap().lines().collect::<Vec<_>>(), expected);
 }

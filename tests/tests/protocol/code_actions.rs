@@ -82,7 +82,7 @@ fn a_baseline_that_is_not_there_gets_a_warning_until_it_is() {
 }
 
 #[test]
-fn the_mistakes_of_a_leftover_are_errors_while_it_is_open() {
+fn the_mistakes_in_an_unused_folder_are_errors_while_it_is_open() {
     let text = "locals {\n  a = var.gone\n}\n";
     let project = Project::new(&[("docs/a.tf", text)]);
     let mut client = Client::start(&project, json!({}));

@@ -185,7 +185,7 @@ fn the_keys_of_a_secret_are_not_offered() {
 }
 
 #[test]
-fn an_input_comes_with_its_verdict() {
+fn an_input_is_documented_with_its_requirements() {
     let child = "variable \"size\" {\n  type = number\n}\nresource \"terraform_data\" \"a\" {\n  count = var.size\n}\n";
     let project = project(&[("child/main.tf", child)]);
     let mut editor = Editor::start(&project);

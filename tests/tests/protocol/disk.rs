@@ -54,7 +54,7 @@ fn a_module_outside_the_workspace_is_watched_too() {
 }
 
 #[test]
-fn an_open_buffer_outranks_the_disk() {
+fn an_open_buffer_overrides_the_disk() {
     let project = Project::new(&[("main.tf", "")]);
     let mut client = Client::start(&project, json!({}));
     client.open("main.tf", "");

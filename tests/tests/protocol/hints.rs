@@ -24,7 +24,7 @@ resource "aws_sqs_queue" "second" {
 "#;
 
 #[test]
-fn hints_mark_only_what_the_text_does_not_give_away() {
+fn hints_mark_only_what_is_not_obvious_from_the_text() {
     let project = project(&[AWS, ("main.tf", MAIN)]);
     let mut editor = Editor::start(&project);
     let expected = [

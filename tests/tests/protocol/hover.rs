@@ -72,21 +72,27 @@ fn an_unknown_shows_its_trail_for_the_caller_that_has_it() {
 fn an_input_shows_its_contract() {
     let project = project(FILES);
     let mut editor = Editor::start(&project);
-    let contract =
-        ["Its keys must be known at plan time", "`for_each` of `terraform_data.each` needs it", "child/main.tf:13"];
+    let contract = [
+        "The keys of this map must be known at plan time",
+        "`for_each` of `terraform_data.each` depends on this input",
+        "child/main.tf:13",
+    ];
     assert_has(&editor.hover("main.tf", "zo‸nes  ="), &contract);
     // It is only a value of the map.
-    assert!(!editor.hover("main.tf", "na‸me   = \"fixed").contains("plan time"));
+    assert_has(&editor.hover("main.tf", "na‸me   = \"fixed"), &["Accepts a value that is not known until apply."]);
     editor.set("child/main.tf", &awkward(&CHILD.replace("{ z = var.name }", "{ (var.name) = 1 }")));
-    assert_has(&editor.hover("main.tf", "na‸me   = \"fixed"), &["Must be known at plan time"]);
+    assert_has(&editor.hover("main.tf", "na‸me   = \"fixed"), &["This value must be known at plan time"]);
 }
 
 #[test]
-fn a_librarys_input_is_not_said_to_be_known() {
+fn the_input_of_a_library_is_not_described_as_known() {
     let text = "variable \"size\" {\n  type = number\n}\nresource \"terraform_data\" \"a\" {\n  count = var.size\n}\n";
     let hover = Editor::start(&project(&[("main.tf", text)])).hover("main.tf", "var.si‸ze");
-    assert_has(&hover, &["Must be known at plan time", "main.tf:5", "It is up to the caller."]);
-    assert!(!hover.contains("The plan will know it"), "{hover}");
+    assert_has(
+        &hover,
+        &["This value must be known at plan time", "main.tf:5", "depends on the inputs that the caller passes"],
+    );
+    assert!(!hover.contains("The value is known at plan time"), "{hover}");
 }
 
 #[test]
@@ -116,7 +122,10 @@ resource "terraform_data" "a" {
     let mut editor = Editor::start(&project);
     let link = "(https://registry.terraform.io/providers/hashicorp/aws/5.100.0/docs/resources/s3_object)";
     assert_has(&editor.hover("main.tf", "buc‸ket"), &["`string`, required", link]);
-    assert_has(&editor.hover("main.tf", "con‸tent"), &["optional", "**Quirk**", "`etag`"]);
+    assert_has(
+        &editor.hover("main.tf", "con‸tent"),
+        &["optional", "**Known provider problem**", "keeps the old value of `etag`", "Avoid using `etag`"],
+    );
     assert_has(&editor.hover("main.tf", "aws_s3‸_object"), &["aws 5.100.0", link]);
     assert_has(&editor.hover("main.tf", "pre‸fix"), &["**Forces replacement**"]);
     assert_has(&editor.hover("main.tf", "in‸put"), &["Does not force replacement"]);
@@ -251,4 +260,41 @@ fn a_block_with_no_instance_still_has_values() {
     let text = "locals {\n  a = 1\n}\nresource \"terraform_data\" \"a\" {\n  count = 0\n  input = local.a\n}\n";
     let project = project(&[("main.tf", text)]);
     assert_has(&Editor::start(&project).hover("main.tf", "local.‸a"), &["local.a = 1", "no instance"]);
+}
+
+fn assert_in_order(hover: &str, parts: &[&str]) {
+    assert_has(hover, parts);
+    assert!(parts.iter().map(|part| hover.find(part)).is_sorted(), "{hover}");
+}
+
+#[test]
+fn a_hover_shows_the_description_then_the_value_and_the_type_last() {
+    let root =
+        "locals {\n  sizing = { nodes = 2 }\n}\nmodule \"a\" {\n  source = \"./child\"\n  pool = local.sizing\n}\n";
+    let child = r#"variable "pool" {
+  type = object({
+    nodes = number
+  })
+  description = "The node pool."
+}
+resource "terraform_data" "node" {
+  count = var.pool.nodes
+  input = [var.pool]
+}
+"#;
+    let project = project(&[("main.tf", root), ("child/main.tf", child)]);
+    let mut editor = Editor::start(&project);
+    for (name, place) in [("main.tf", "po‸ol ="), ("child/main.tf", "\"po‸ol\""), ("child/main.tf", "[var.po‸ol]")]
+    {
+        let hover = editor.hover(name, place);
+        assert!(hover.starts_with("The node pool."), "{hover}");
+        assert_in_order(&hover, &["nodes = 2", "must be known at plan time", "because `count` of", "nodes = number"]);
+    }
+}
+
+#[test]
+fn an_argument_shows_its_value_before_its_behaviour_type_and_link() {
+    let project = project(&[("main.tf", "resource \"random_pet\" \"a\" {\n  prefix = upper(\"p\")\n}\n")]);
+    let hover = Editor::start(&project).hover("main.tf", "pre‸fix");
+    assert_in_order(&hover, &["prefix = \"P\"", "**Forces replacement**", "`string`", "Provider documentation"]);
 }

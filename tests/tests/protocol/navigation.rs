@@ -95,7 +95,7 @@ fn a_definition_may_be_in_an_installed_module() {
     let mut editor = Editor::start(&project);
     assert_eq!(definition(&mut editor, "main.tf", "na‸me"), ".terraform/modules/a/main.tf:1:name");
     let refusal = editor.at("prepareRename", "main.tf", "na‸me", json!({}));
-    assert_eq!(refusal["error"]["message"], "This belongs to an installed module.");
+    assert_eq!(refusal["error"]["message"], "This name is declared in a downloaded module, which cannot be edited.");
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn references_reach_callers_and_variable_files() {
 }
 
 #[test]
-fn highlights_tell_writes_from_reads_and_respect_shadowing() {
+fn highlights_distinguish_writes_from_reads_and_respect_shadowing() {
     let project = project(FILES);
     let mut editor = Editor::start(&project);
     let found = editor.result("documentHighlight", "main.tf", "${var.si‸ze}");

@@ -58,7 +58,7 @@ fn workspace_symbols_are_found_in_closed_files() {
 }
 
 #[test]
-fn folds_leave_the_closing_line_in_sight() {
+fn folds_keep_the_closing_line_visible() {
     let project = project(FILES);
     let folds = Editor::start(&project).about("foldingRange", "main.tf", json!({}));
     let expected = json!([

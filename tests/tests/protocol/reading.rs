@@ -80,7 +80,7 @@ fn a_document_with_no_name_is_a_module_of_its_own() {
 }
 
 #[test]
-fn hints_stay_outside_a_block_of_one_line_and_off_inputs_that_are_handed_on() {
+fn hints_follow_a_one_line_block_and_skip_inputs_that_are_passed_on() {
     let root = "variable \"key\" {}\nresource \"random_pet\" \"a\" { prefix = var.key }\nmodule \"child\" {\n  source = \"./child\"\n  key = 1\n}\n";
     let project = project(&[("main.tf", root), ("child/main.tf", root.split("module").next().unwrap())]);
     let mut editor = Editor::start(&project);

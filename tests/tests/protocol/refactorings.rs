@@ -63,7 +63,7 @@ fn an_expression_becomes_a_local_and_a_literal_a_variable() {
 }
 
 #[test]
-fn what_needs_its_place_is_not_extracted() {
+fn an_expression_that_depends_on_its_context_is_not_extracted() {
     for body in [
         "count = 1\n  input = «count.index + 1»",
         "input = [for a in [1] : «a + 1»]",
@@ -97,14 +97,14 @@ fn count_becomes_for_each_with_moved_blocks() {
             resource(&format!("«»count = length(local.names)\n  input = {input}"))
         )
     };
-    let keyed = refactored(&with("[\"x\", \"y\"]", "local.names[count.index]"), "Use `for_each`").unwrap();
+    let keyed = refactored(&with("[\"x\", \"y\"]", "local.names[count.index]"), "Convert `count`").unwrap();
     let moved = |index, key| {
         format!("\nmoved {{\n  from = terraform_data.a[{index}]\n  to   = terraform_data.a[\"{key}\"]\n}}\n")
     };
     let expected = resource("for_each = toset(local.names)\n  input    = each.value") + &moved(0, "x") + &moved(1, "y");
     assert!(keyed.ends_with(&expected), "{keyed}");
-    assert_eq!(refactored(&with("[\"x\", \"x\"]", "local.names[count.index]"), "Use `for_each`"), None);
-    assert_eq!(refactored(&with("[\"x\", \"y\"]", "count.index"), "Use `for_each`"), None);
+    assert_eq!(refactored(&with("[\"x\", \"x\"]", "local.names[count.index]"), "Convert `count`"), None);
+    assert_eq!(refactored(&with("[\"x\", \"y\"]", "count.index"), "Convert `count`"), None);
 }
 
 const NULLABLE: &str = "variable \"c\" {\n  type    = object({ n = string })\n  default = { n = \"a\" }\n}\n";
@@ -120,7 +120,7 @@ fn what_a_guard_keeps_from_failing_is_not_extracted() {
         "input = core::try(«var.c.n», 1)",
     ] {
         let text = format!("{NULLABLE}{}", resource(body));
-        assert_refused(&[("main.tf", &text)], "Extract to `local", &["may keep this expression from failing"]);
+        assert_refused(&[("main.tf", &text)], "Extract to `local", &["may prevent this expression from failing"]);
     }
 }
 
@@ -136,14 +136,14 @@ fn what_cannot_fail_is_extracted_from_behind_a_guard() {
 #[test]
 fn an_impure_call_is_neither_extracted_nor_inlined() {
     let extracted = resource("count = 2\n  input = «uuid()»");
-    assert_refused(&[("main.tf", &extracted)], "Extract", &["`uuid` gives a different result"]);
+    assert_refused(&[("main.tf", &extracted)], "Extract", &["`uuid` returns a different result"]);
     let inlined = "locals {\n  «»a = core::timestamp()\n  b = [local.a, local.a]\n}\n";
-    assert_refused(&[("main.tf", inlined)], "Inline", &["`timestamp` gives a different result"]);
+    assert_refused(&[("main.tf", inlined)], "Inline", &["`timestamp` returns a different result"]);
     let rendered = inlined.replace("core::timestamp()", "templatefile(\"t.tpl\", {})");
     assert_refused(
         &[("main.tf", &rendered), ("t.tpl", "${uuid()}")],
         "Inline",
-        &["`templatefile` gives a different result"],
+        &["`templatefile` returns a different result"],
     );
     assert!(outcome(&[("main.tf", &rendered), ("t.tpl", "${1}")], "Inline").unwrap().is_ok());
 }
@@ -154,7 +154,7 @@ fn a_data_source_keeps_the_stage_at_which_it_is_read() {
         |name: &str| format!("{}data \"local_file\" \"f\" {{\n  filename = {name}\n}}\n", resource("input = \"a\""));
     assert_refused(&[("main.tf", &lookup("«terraform_data.a.input»"))], "Extract", &["would no longer wait"]);
     let through_local = format!("locals {{\n  «»name = terraform_data.a.input\n}}\n{}", lookup("local.name"));
-    assert_refused(&[("main.tf", &through_local)], "Inline", &["would wait for the resource"]);
+    assert_refused(&[("main.tf", &through_local)], "Inline", &["would then wait for the resource"]);
 }
 
 #[test]
@@ -198,7 +198,7 @@ fn a_local_that_an_override_file_or_a_template_needs_is_not_inlined() {
     assert_refused(
         &[("main.tf", &main), ("override.tf", "locals {\n  a = 2\n}\n")],
         "Inline",
-        &["also names the local"],
+        &["also uses this local value"],
     );
     let template =
         format!("locals {{\n  «»a = \"$${{x}}\"\n}}\n{}", resource("input = templatestring(local.a, { x = 1 })"));
@@ -220,7 +220,7 @@ fn a_local_that_another_root_reads_through_a_link_is_not_inlined() {
 
 const COUNTED: &str = "variable \"l\" {\n  type    = list(string)\n  default = [\"a\"]\n}\nresource \"terraform_data\" \"a\" {\n  «»count = length(var.l)\n  \
                        triggers_replace = var.l[count.index]\n}\n";
-const REKEY: &str = "Use `for_each`";
+const REKEY: &str = "Convert `count`";
 
 #[test]
 fn count_stays_unless_every_environment_has_the_same_element_at_each_index() {
@@ -229,12 +229,12 @@ fn count_stays_unless_every_environment_has_the_same_element_at_each_index() {
     assert_refused(
         &[("main.tf", COUNTED), ("prod.tfvars", other), ("foreplan.toml", named)],
         REKEY,
-        &["`prod`", "other elements"],
+        &["`prod`", "differs between callers or environments"],
     );
     assert_refused(
         &[("app/main.tf", COUNTED), ("envs/prod.tfvars", other)],
         REKEY,
-        &["envs/prod.tfvars", "other elements"],
+        &["envs/prod.tfvars", "differs between callers or environments"],
     );
     let longer = outcome(&[("main.tf", COUNTED), ("prod.tfvars", "l = [\"a\", \"b\"]\n")], REKEY).unwrap().unwrap();
     assert_has(&longer[0], &["a[0]", "a[\"a\"]", "a[1]", "a[\"b\"]"]);
@@ -245,9 +245,9 @@ fn count_stays_if_a_key_would_be_an_inferred_secret() {
     assert!(outcome(&[("main.tf", COUNTED)], REKEY).unwrap().is_ok());
     // Terraform marks neither list as sensitive.
     let by_name = COUNTED.replace("\"l\"", "\"passwords\"").replace("var.l", "var.passwords");
-    assert_refused(&[("main.tf", &by_name)], REKEY, &["strings that may be shown"]);
+    assert_refused(&[("main.tf", &by_name)], REKEY, &["strings that are not secret"]);
     let database = "resource \"aws_db_instance\" \"a\" {\n  password = var.l[0]\n}\n";
-    assert_refused(&[("main.tf", COUNTED), ("database.tf", database)], REKEY, &["strings that may be shown"]);
+    assert_refused(&[("main.tf", COUNTED), ("database.tf", database)], REKEY, &["strings that are not secret"]);
 }
 
 #[test]
@@ -262,7 +262,11 @@ fn count_stays_if_any_root_has_other_elements() {
         &[("prod/main.tf", &prod), ("foreplan.toml", "exclude = [\"prod\"]\n")],
         &[("prod/terragrunt.hcl", unit)],
     ] {
-        assert_refused(&[&files, other].concat(), REKEY, &["the root `prod`", "other elements"]);
+        assert_refused(
+            &[&files, other].concat(),
+            REKEY,
+            &["the root `prod`", "differs between callers or environments"],
+        );
     }
 }
 
@@ -271,10 +275,13 @@ fn count_stays_if_something_names_an_instance_by_an_index_that_cannot_be_rewritt
     let trigger = "resource \"terraform_data\" \"b\" {\n  lifecycle {\n    replace_triggered_by = [terraform_data.a[0]]\n  }\n}\n";
     let test = "run \"r\" {\n  assert {\n    condition     = terraform_data.a[0].id != \"\"\n    error_message = \"x\"\n  }\n}\n";
     for (other, reason) in [
-        (("b.tf", trigger), "b.tf:3 names an instance by its index"),
-        (("b.tf", "import {\n  to = terraform_data.a[0]\n  id = \"x\"\n}\n"), "b.tf:2 names an instance by its index"),
+        (("b.tf", trigger), "b.tf:3 refers to an instance by its index"),
+        (
+            ("b.tf", "import {\n  to = terraform_data.a[0]\n  id = \"x\"\n}\n"),
+            "b.tf:2 refers to an instance by its index",
+        ),
         (("override.tf", "resource \"terraform_data\" \"a\" {\n  input = count.index\n}\n"), "override file"),
-        (("a.tftest.hcl", test), "a.tftest.hcl:3 names the resource"),
+        (("a.tftest.hcl", test), "a.tftest.hcl:3 refers to this resource"),
         (("versions.tf", "terraform {\n  required_version = \"1.0.11\"\n}\n"), "moved"),
     ] {
         assert_refused(&[("main.tf", COUNTED), other], REKEY, &[reason]);
@@ -298,7 +305,10 @@ fn an_automatic_request_is_proven_when_the_client_resolves_it() {
     let resolve = |editor: &mut Editor| editor.client.request("codeAction/resolve", action.clone());
     assert!(resolve(&mut editor)["result"]["edit"].to_string().contains("for_each"));
     editor.set("prod.tfvars", "l = [\"x\"]\n");
-    assert_has(resolve(&mut editor)["error"]["message"].as_str().unwrap(), &["other elements"]);
+    assert_has(
+        resolve(&mut editor)["error"]["message"].as_str().unwrap(),
+        &["differs between callers or environments"],
+    );
     editor.set("main.tf", "\n");
     assert_has(resolve(&mut editor)["error"]["message"].as_str().unwrap(), &["has changed"]);
 }

@@ -65,7 +65,7 @@ fn outputs_and_locals_are_renamed_wherever_they_are_read() {
 }
 
 #[test]
-fn a_resource_gets_a_moved_block_which_chains_and_turns_round() {
+fn a_resource_gets_a_moved_block_that_later_renames_chain_or_reverse() {
     let import = "import {\n  to = module.many[\"a\"].random_pet.pet\n  id = 1\n}\n";
     let project = project(&[FILES, &[("import.tf", import)]].concat());
     let mut editor = Editor::start(&project);
@@ -83,7 +83,7 @@ fn a_resource_gets_a_moved_block_which_chains_and_turns_round() {
     assert_eq!(editor.text("child/main.tf"), child("cat", &[("dog", "cat"), ("pet", "dog")]));
     assert_has(
         &refusal(&mut editor, "child/main.tf", "\"c‸at\"", "pet"),
-        &["`moved` block", "`random_pet.pet` is gone"],
+        &["`moved` block", "`random_pet.pet` was moved or removed"],
     );
     rename(&mut editor, "child/main.tf", "\"c‸at\"", "dog");
     assert_eq!(editor.text("child/main.tf"), child("dog", &[("cat", "dog"), ("pet", "cat")]));
@@ -255,7 +255,7 @@ fn an_output_of_a_module_that_is_passed_whole_is_renamed_only_if_nothing_may_rea
     };
     for expression in ["try(var.x.port, 0)", "lookup(var.x, \"port\", 0)", "[for it in [var.x] : it[\"port\"]]"] {
         let reason = refusal(&mut Editor::start(&with_reader(expression)), "m/main.tf", "po‸rt", "number");
-        assert_has(&reason, &["main.tf:6 passes on all the outputs", "n/main.tf:4 may read `port`"]);
+        assert_has(&reason, &["main.tf:6 passes all the outputs", "n/main.tf:4 may read `port`"]);
     }
     let unrelated = with_reader("try(var.x.host, 0)");
     assert_eq!(rename(&mut Editor::start(&unrelated), "m/main.tf", "po‸rt", "number"), ["m/main.tf"]);

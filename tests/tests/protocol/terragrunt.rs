@@ -103,7 +103,7 @@ fn an_edit_of_an_included_file_reaches_its_units_and_other_hcl_is_left_alone() {
 }
 
 #[test]
-fn a_renamed_variable_takes_its_input_along() {
+fn renaming_a_variable_renames_its_input() {
     let project = repository();
     let mut editor = Editor::start(&project);
     let response = editor.at("rename", "modules/app/main.tf", "\"si‸ze\"", json!({ "newName": "width" }));

@@ -89,7 +89,7 @@ fn no_request_fails_at_any_point_while_a_file_is_typed() {
 }
 
 /// Over a hundred folders that take a while to parse, and that have nothing to do with the others.
-fn with_many_bystanders(files: &[(&str, &str)]) -> Project {
+fn with_many_unrelated_folders(files: &[(&str, &str)]) -> Project {
     let project = project(files);
     let text: String = (0..150).map(|index| format!("locals {{\n  a{index} = [1 + 1, {{ b = 2 }}]\n}}\n")).collect();
     (0..150).for_each(|index| project.write(&format!("other{index}/main.tf"), &text));
@@ -101,8 +101,11 @@ fn in_a_large_workspace_the_first_diagnostics_know_the_callers_of_the_open_file(
     let outer = "module \"m\" {\n  source = \"../../inner\"\n  id = timestamp()\n}\n";
     let inner = "variable \"id\" {}\nmodule \"m\" {\n  source = \"./../library\"\n  id = var.id\n}\n";
     let library = "variable \"id\" {}\nresource \"terraform_data\" \"a\" {\n  count = length(var.id)\n}\n";
-    let project =
-        with_many_bystanders(&[("live/a/main.tf", outer), ("inner/main.tf", inner), ("library/main.tf", library)]);
+    let project = with_many_unrelated_folders(&[
+        ("live/a/main.tf", outer),
+        ("inner/main.tf", inner),
+        ("library/main.tf", library),
+    ]);
     let mut editor = Editor::start(&project);
     editor.set("library/main.tf", library);
     let uri = editor.client.uri("library/main.tf");
@@ -113,7 +116,7 @@ fn in_a_large_workspace_the_first_diagnostics_know_the_callers_of_the_open_file(
 #[test]
 fn while_a_large_workspace_loads_references_know_all_callers() {
     let caller = "module \"m\" {\n  source = \"../library\"\n  id = 1\n}\n";
-    let project = with_many_bystanders(&[
+    let project = with_many_unrelated_folders(&[
         ("a/main.tf", caller),
         ("b/main.tf", caller),
         ("library/main.tf", "variable \"id\" {}\n"),
@@ -139,7 +142,7 @@ fn while_a_large_workspace_loads_a_fix_that_would_break_another_caller_is_not_of
     };
     let expected = fixes(project(&files));
     assert_ne!(expected, fixes(project(&files[..2])));
-    assert_eq!(fixes(with_many_bystanders(&files)), expected);
+    assert_eq!(fixes(with_many_unrelated_folders(&files)), expected);
 }
 
 /// Takes many times as long to check as an edit or a hover takes.

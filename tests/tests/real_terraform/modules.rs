@@ -13,7 +13,7 @@ fn the_findings_are_the_same_after_either() {
     let root = [("//modules/gate?ref=v1", "old"), ("//modules/gate", "new")]
         .map(|(rest, name)| (format!("{name}/main.tf"), gate_call(&format!("git::{}{rest}", repository.url()), "")));
     let project = || Project::new(&root.each_ref().map(|(path, text)| (path.as_str(), text.as_str())));
-    let told = |project: &Project| -> Vec<_> {
+    let findings_of = |project: &Project| -> Vec<_> {
         let findings = project.findings(&[]).into_iter();
         findings.map(|it| ["rule", "severity", "address", "message", "location"].map(|key| it[key].clone())).collect()
     };
@@ -26,6 +26,6 @@ fn the_findings_are_the_same_after_either() {
     }
     let fetched = project().with_cache();
     assert_eq!(fetched.run(&["fetch"]).status, 0);
-    assert_eq!(told(&fetched), told(&installed));
-    assert_eq!(told(&fetched).len(), 1);
+    assert_eq!(findings_of(&fetched), findings_of(&installed));
+    assert_eq!(findings_of(&fetched).len(), 1);
 }

@@ -36,7 +36,7 @@ fn each_outcome_is_observed() {
 }
 
 #[test]
-fn a_swept_fault_shows_against_the_cloud_that_refuses() {
+fn a_fault_from_automated_testing_is_reproduced_against_a_mock_that_rejects_requests() {
     assert_passes(&replay(&[], &["swept/google-subnetwork-range", "swept/azurerm-backup-type"]), 2);
 }
 

@@ -42,7 +42,7 @@ fn each_unit_gets_the_values_that_terragrunt_gives_it() {
         // A stack's units are there before it is generated, though `--dir` needs the folder.
         std::fs::create_dir_all(ours.path(unit)).unwrap();
         let run = ours.run(&["eval", "--json", "--dir", unit, "local.all"]);
-        let told: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
-        assert_eq!(told["after"], real, "{unit}");
+        let evaluated: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
+        assert_eq!(evaluated["after"], real, "{unit}");
     }
 }

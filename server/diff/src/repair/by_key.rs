@@ -12,34 +12,35 @@ use foreplan_syntax::{Access, Expr, ExprKind, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::signature::{Wildcards, may_be_same};
-use crate::Planned;
+use crate::ComparedPlan;
 use crate::address::{BlockAddress, block_at};
-use crate::judge::{ResourceChange, Seen};
 use crate::moves::{declared, module_at};
+use crate::predictor::{Observations, ResourceChange};
 use crate::state::Object;
 
 /// Returns one instance of each counted resource that now has the arguments of another index.
-pub(super) fn shifted<'a>(planned: &Planned, seen: &'a Seen) -> Vec<&'a [AddressStep]> {
-    let (judge, block_of) = (planned.judge, |address: &[AddressStep]| block_at(address, address.len() - 1));
+pub(super) fn shifted<'a>(planned: &ComparedPlan, observed: &'a Observations) -> Vec<&'a [AddressStep]> {
+    let (predictor, block_of) = (planned.predictor, |address: &[AddressStep]| block_at(address, address.len() - 1));
     let is_counted =
         |it: &&ResourceChange| declared(&planned.plan.root.tree, &it.address).and_then(counted_list).is_some();
     let changed: Vec<&ResourceChange> =
-        seen.verdicts.iter().filter(|it| it.object.is_some() && it.action.is_some()).filter(is_counted).collect();
+        observed.resources.iter().filter(|it| it.object.is_some() && it.action.is_some()).filter(is_counted).collect();
     let mut objects: FxHashMap<BlockAddress, Vec<&Object>> = FxHashMap::default();
-    for object in judge.state.objects.iter().filter(|_| !changed.is_empty()) {
+    for object in predictor.state.objects.iter().filter(|_| !changed.is_empty()) {
         objects.entry(block_of(&object.address)).or_default().push(object);
     }
     let has_shifted = |instances: &[&'a ResourceChange]| {
         // The instances of one block share their expressions, so the unknowns of the last one represent all.
         let wildcards = Wildcards::of(instances.last()?.config.as_ref()?);
         let old = objects.get(&block_of(&instances[0].address))?.iter();
-        let old: FxHashMap<u64, &Object> = old.map(|it| (wildcards.signature(judge.prints, &it.config), *it)).collect();
+        let old: FxHashMap<u64, &Object> =
+            old.map(|it| (wildcards.signature(predictor.prints, &it.config), *it)).collect();
         let took_over = |new: &&&ResourceChange| {
             let Some(config) = &new.config else { return false };
-            let twin = old.get(&wildcards.signature(judge.prints, config));
-            twin.is_some_and(|it| it.address != new.address && may_be_same(judge.prints, &it.config, config))
+            let twin = old.get(&wildcards.signature(predictor.prints, config));
+            twin.is_some_and(|it| it.address != new.address && may_be_same(predictor.prints, &it.config, config))
         };
-        instances.iter().find(took_over).map(|verdict| &verdict.address[..])
+        instances.iter().find(took_over).map(|resource| &resource.address[..])
     };
     changed
         .chunk_by(|left, right| block_of(&left.address) == block_of(&right.address))
@@ -56,9 +57,9 @@ pub fn counted_list(block: &Declaration) -> Option<At<'_, Expr>> {
 }
 
 /// Returns the edits that convert shifted resources to `for_each`. Empty if none is in the user's own modules.
-pub(super) fn edits(planned: &Planned, reader: &Reader) -> Result<Vec<Edit>, Refusal> {
-    let (top, seen) = (&planned.plan.root.tree, planned.judge.seen.borrow());
-    let all = shifted(planned, &seen);
+pub(super) fn edits(planned: &ComparedPlan, reader: &Reader) -> Result<Vec<Edit>, Refusal> {
+    let (top, observed) = (&planned.plan.root.tree, planned.predictor.observed.borrow());
+    let all = shifted(planned, &observed);
     let module = all.first().and_then(|first| module_at(top, &first[..first.len() - 1])).filter(|node| node.is_owned());
     let list = all.first().and_then(|first| counted_list(declared(top, first)?));
     let Some((module, list)) = module.map(|node| &node.module).zip(list) else { return Ok(Vec::new()) };

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{by_key, moved_blocks, pairs};
 use crate::proof::Texts;
-use crate::{Comparison, Planned};
+use crate::{ComparedPlan, Comparison};
 
 /// A resource that differs from a similar one only by a renamed neighbour is paired one round after that neighbour.
 const MAX_ROUNDS: usize = 6;
@@ -128,7 +128,7 @@ impl Comparison<'_> {
     /// Returns the edits of one round, and the reason if some are left out.
     fn next_edits(&self, attempt: &RepairAttempt, round: usize) -> (Vec<Edit>, Option<Refusal>) {
         if round == 0 {
-            let rewrite = |planned: &Planned| by_key::edits(planned, &self.head.store().reader());
+            let rewrite = |planned: &ComparedPlan| by_key::edits(planned, &self.head.store().reader());
             let all = if attempt.strategy == Strategy::Rekey { self.plan(attempt.root, rewrite) } else { Vec::new() };
             return match all.into_iter().flatten().find(|it| !it.as_ref().is_ok_and(Vec::is_empty)).transpose() {
                 Ok(edits) => (edits.unwrap_or_default(), None),
@@ -139,7 +139,7 @@ impl Comparison<'_> {
         }
         let base = self.base.root(attempt.root);
         let all = self.plan(attempt.root, |planned| {
-            let pairing = pairs::renamed(planned, &planned.judge.seen.borrow(), &base.tree);
+            let pairing = pairs::renamed(planned, &planned.predictor.observed.borrow(), &base.tree);
             let in_root = attempt.strategy == Strategy::MoveInRoot;
             (moved_blocks::for_pairs(&planned.plan.root, &pairing.pairs, in_root), pairing.ambiguous)
         });

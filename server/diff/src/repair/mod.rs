@@ -20,9 +20,9 @@ use foreplan_rules::{Fix, Proof, Refusal};
 use foreplan_workspace::spread;
 use rustc_hash::FxHashMap;
 
-use crate::judge::Seen;
+use crate::predictor::Observations;
 use crate::proof::Texts;
-use crate::{Comparison, Planned};
+use crate::{ComparedPlan, Comparison};
 use drafts::{RepairAttempt, Strategy};
 
 /// What [`Comparison::repair`] found for some roots.
@@ -37,8 +37,8 @@ pub struct Repairs {
 }
 
 /// Whether a resource is deleted and a similar one is created.
-pub(crate) fn may_help(planned: &Planned, seen: &Seen) -> bool {
-    pairs::has_candidates(planned, seen) || !by_key::shifted(planned, seen).is_empty()
+pub(crate) fn may_help(planned: &ComparedPlan, observed: &Observations) -> bool {
+    pairs::has_candidates(planned, observed) || !by_key::shifted(planned, observed).is_empty()
 }
 
 impl Comparison<'_> {
@@ -63,9 +63,9 @@ impl Comparison<'_> {
             for (attempt, result) in batch.attempts.into_iter().zip(results) {
                 let omission = attempt.omission.clone();
                 match result {
-                    Ok(spared) if !spared.is_empty() => {
+                    Ok(kept) if !kept.is_empty() => {
                         repairs.refused.remove(attempt.root);
-                        repairs.repaired.push((attempt.root.into(), title(attempt.strategy, &spared)));
+                        repairs.repaired.push((attempt.root.into(), title(attempt.strategy, &kept)));
                         accepted.0.extend(attempt.texts.0);
                     }
                     Ok(_) => pending.extend(attempt.after_no_gain()),
@@ -96,12 +96,12 @@ impl Comparison<'_> {
     }
 }
 
-fn title(strategy: Strategy, spared: &[String]) -> String {
+fn title(strategy: Strategy, kept: &[String]) -> String {
     let what = match strategy {
         Strategy::Rekey => "Convert `count` to `for_each` and add `moved` blocks",
         Strategy::MoveInModule | Strategy::MoveInRoot => "Add `moved` blocks",
     };
-    match spared {
+    match kept {
         [only] => format!("{what} to keep {only}"),
         all => format!("{what} to keep {} instances", all.len()),
     }

@@ -13,10 +13,10 @@ use rustc_hash::FxHashSet;
 use super::referrers::Referrers;
 use super::signature::{Wildcards, may_be_same};
 use crate::address::{NO_KEY, type_of, written};
-use crate::judge::Seen;
+use crate::predictor::Observations;
 use crate::report::orphans;
 use crate::state::Object;
-use crate::{Action, Planned};
+use crate::{ComparedPlan, PlanAction};
 
 /// Each set of wildcards needs one scan of the deleted instances of a type. An instance whose set is skipped is
 /// paired in a later round, when what it reads has been moved and its arguments are known.
@@ -57,16 +57,17 @@ struct SimilarResources<'a> {
     created: Vec<Created<'a>>,
 }
 
-pub(super) fn has_candidates(planned: &Planned, seen: &Seen) -> bool {
-    let is_match =
-        |group: &SimilarResources| may_be_same(planned.judge.prints, &group.deleted[0].config, group.created[0].config);
-    groups(planned, seen).iter().any(is_match)
+pub(super) fn has_candidates(planned: &ComparedPlan, observed: &Observations) -> bool {
+    let is_match = |group: &SimilarResources| {
+        may_be_same(planned.predictor.prints, &group.deleted[0].config, group.created[0].config)
+    };
+    groups(planned, observed).iter().any(is_match)
 }
 
 /// Pairs the renamed instances. `base` is the module tree before the edit.
-pub(super) fn renamed(planned: &Planned, seen: &Seen, base: &ModuleNode) -> Pairing {
-    let (groups, prints) = (groups(planned, seen), planned.judge.prints);
-    let referrers = Referrers::new(base, &planned.plan.root.tree, &planned.judge.state.objects);
+pub(super) fn renamed(planned: &ComparedPlan, observed: &Observations, base: &ModuleNode) -> Pairing {
+    let (groups, prints) = (groups(planned, observed), planned.predictor.prints);
+    let referrers = Referrers::new(base, &planned.plan.root.tree, &planned.predictor.state.objects);
     let mut matcher = Matcher { prints, referrers: &referrers, taken: FxHashSet::default(), pairs: Vec::new() };
     for group in &groups {
         matcher.pair_unique(
@@ -80,12 +81,12 @@ pub(super) fn renamed(planned: &Planned, seen: &Seen, base: &ModuleNode) -> Pair
             matcher.pair_unique(group, |old| Some(part(&old.address)), part);
         }
     }
-    let left_over = |group: &SimilarResources| {
+    let unpaired = |group: &SimilarResources| {
         let new = group.created.iter().find(|it| matcher.is_free(it.address))?;
         let old = group.deleted.iter().find(|it| matcher.is_free(&it.address))?;
         may_be_same(prints, &old.config, new.config).then(|| written(&old.address))
     };
-    let ambiguous = groups.iter().filter_map(left_over).min();
+    let ambiguous = groups.iter().filter_map(unpaired).min();
     let mut pairs = matcher.pairs;
     pairs.sort_by_key(|(position, _)| *position);
     Pairing { pairs: pairs.into_iter().map(|(_, pair)| pair).collect(), ambiguous }
@@ -132,14 +133,14 @@ impl<'a> Matcher<'a> {
 }
 
 /// Groups similar instances, starting with those whose arguments are identical. An instance may be in several groups.
-fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<SimilarResources<'a>> {
-    let (judge, mut by_type) = (planned.judge, BTreeMap::<&str, SimilarResources>::new());
-    for object in orphans(planned, seen).filter(|it| judge.refactorings.forgets(&it.address).is_none()) {
+fn groups<'a>(planned: &'a ComparedPlan, observed: &'a Observations) -> Vec<SimilarResources<'a>> {
+    let (predictor, mut by_type) = (planned.predictor, BTreeMap::<&str, SimilarResources>::new());
+    for object in orphans(planned, observed).filter(|it| predictor.refactorings.forgets(&it.address).is_none()) {
         by_type.entry(type_of(&object.address)).or_default().deleted.push(object);
     }
-    for verdict in seen.verdicts.iter().filter(|verdict| verdict.action == Some(Action::Create)) {
-        if let Some((group, config)) = by_type.get_mut(type_of(&verdict.address)).zip(verdict.config.as_ref()) {
-            group.created.push(Created { address: &verdict.address, config });
+    for resource in observed.resources.iter().filter(|resource| resource.action == Some(PlanAction::Create)) {
+        if let Some((group, config)) = by_type.get_mut(type_of(&resource.address)).zip(resource.config.as_ref()) {
+            group.created.push(Created { address: &resource.address, config });
         }
     }
     let mut groups = Vec::new();
@@ -154,10 +155,10 @@ fn groups<'a>(planned: &'a Planned, seen: &'a Seen) -> Vec<SimilarResources<'a>>
         {
             let mut by_signature: BTreeMap<u64, SimilarResources> = BTreeMap::new();
             for new in created {
-                by_signature.entry(wildcards.signature(judge.prints, new.config)).or_default().created.push(new);
+                by_signature.entry(wildcards.signature(predictor.prints, new.config)).or_default().created.push(new);
             }
             for old in &deleted {
-                let group = by_signature.get_mut(&wildcards.signature(judge.prints, &old.config));
+                let group = by_signature.get_mut(&wildcards.signature(predictor.prints, &old.config));
                 group.into_iter().for_each(|group| group.deleted.push(old));
             }
             groups.extend(by_signature.into_values().filter(|group| !group.deleted.is_empty()));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::drafts::{RepairAttempt, Strategy};
 use crate::proof::{check_nothing_more_is_hidden, identity, refusal_for};
-use crate::{Action, Change, Comparison, Diff};
+use crate::{Comparison, Diff, InstanceChange, PlanAction};
 
 /// Verifies an attempt, and returns the addresses that its root no longer destroys.
 pub(super) fn verify(
@@ -17,7 +17,7 @@ pub(super) fn verify(
     after: &Comparison,
 ) -> Result<Vec<String>, Refusal> {
     attempt.refusal.clone().map_or(Ok(()), Err)?;
-    let mut spared = Vec::new();
+    let mut kept = Vec::new();
     for reader in &attempt.readers {
         proof.check_equivalence(after.head, reader)?;
         let (old, new) = (before.of_root(reader), after.of_root(reader));
@@ -27,25 +27,24 @@ pub(super) fn verify(
         check_no_new_change(proof, reader, &old, &new)?;
         if reader == attempt.root {
             let left: FxHashSet<_> = new.destructions().map(identity).collect();
-            spared =
-                old.destructions().map(identity).filter(|it| !left.contains(it)).map(|it| it.1.to_owned()).collect();
+            kept = old.destructions().map(identity).filter(|it| !left.contains(it)).map(|it| it.1.to_owned()).collect();
         }
     }
-    Ok(spared)
+    Ok(kept)
 }
 
 fn check_no_new_change(proof: &Proof, root: &Path, old: &Diff, new: &Diff) -> Result<(), Refusal> {
-    let changes = || old.changes.iter().filter(|change| change.action != Action::Move);
+    let changes = || old.changes.iter().filter(|change| change.action != PlanAction::Move);
     let destroyed: FxHashSet<_> = old.destructions().map(identity).collect();
     let changed: FxHashSet<_> = changes().map(identity).collect();
     let environments: FxHashSet<_> = changes().map(|change| &change.environment).collect();
     let moved: FxHashSet<_> = old.changes.iter().map(|change| (identity(change), &change.address)).collect();
-    let unchanged = new.changes.iter().filter(|change| change.action == Action::Move);
+    let unchanged = new.changes.iter().filter(|change| change.action == PlanAction::Move);
     let confirmed: FxHashSet<_> = unchanged.filter_map(key_change).collect();
-    for change in new.changes.iter().filter(|change| change.action != Action::Move) {
+    for change in new.changes.iter().filter(|change| change.action != PlanAction::Move) {
         // A block that names keys applies to every caller and environment, where the same key may be another object.
-        let is_doubtful = key_change(change).is_some_and(|keys| !confirmed.contains(&keys));
-        if is_doubtful && !change.is_cascade && !moved.contains(&(identity(change), &change.address)) {
+        let is_unconfirmed = key_change(change).is_some_and(|keys| !confirmed.contains(&keys));
+        if is_unconfirmed && !change.is_cascade && !moved.contains(&(identity(change), &change.address)) {
             let reason = format!(
                 "the edit would move `{}` to `{}`, which is a different resource.",
                 identity(change).1,
@@ -54,7 +53,7 @@ fn check_no_new_change(proof: &Proof, root: &Path, old: &Diff, new: &Diff) -> Re
             return Err(proof.refusal(root, change.environment.as_deref(), &reason));
         }
         let is_expected = match change.action {
-            Action::Create => environments.contains(&change.environment),
+            PlanAction::Create => environments.contains(&change.environment),
             action if action.destroys() => destroyed.contains(&identity(change)),
             _ => changed.contains(&identity(change)),
         };
@@ -66,7 +65,7 @@ fn check_no_new_change(proof: &Proof, root: &Path, old: &Diff, new: &Diff) -> Re
 }
 
 /// The environment with the old and the new keys, for an instance that is moved to other keys.
-fn key_change(change: &Change) -> Option<(Option<&str>, [Vec<&str>; 2])> {
+fn key_change(change: &InstanceChange) -> Option<(Option<&str>, [Vec<&str>; 2])> {
     let [old, new] = [change.from.as_deref()?, &change.address]
         .map(|address| address.split('[').skip(1).filter_map(|rest| rest.split(']').next()).collect::<Vec<&str>>());
     (!old.is_empty() && old != new).then_some((change.environment.as_deref(), [old, new]))

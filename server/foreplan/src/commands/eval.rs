@@ -8,7 +8,7 @@ use foreplan_rules::Evaluated;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::arguments::Eval;
+use crate::arguments::EvalArguments;
 use crate::output::place;
 use crate::terminal::{self, WorkingFolder, printable};
 
@@ -16,7 +16,7 @@ type Answer = Result<Evaluated, String>;
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Line<'a> {
+enum JsonLine<'a> {
     Value {
         expr: &'a str,
         after: Json,
@@ -31,7 +31,7 @@ enum Line<'a> {
     },
 }
 
-pub fn run(options: &Eval) -> anyhow::Result<ExitCode> {
+pub fn run(options: &EvalArguments) -> anyhow::Result<ExitCode> {
     let (here, folder) = (WorkingFolder::current()?, super::existing(&options.dir)?);
     anyhow::ensure!(folder.is_dir(), "{} is not a folder", options.dir.display());
     let checker = crate::environment::checker(super::settings(vec![folder.clone()], &options.variables)?);
@@ -56,12 +56,12 @@ fn standard_input() -> anyhow::Result<Vec<String>> {
     Ok(text.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect())
 }
 
-fn line<'a>(expr: &'a str, answer: &'a Answer) -> Line<'a> {
+fn line<'a>(expr: &'a str, answer: &'a Answer) -> JsonLine<'a> {
     match answer {
         Ok(evaluated) => {
             let (json, hidden) = evaluated.value.to_redacted_plan_json();
             let after_sensitive = (hidden != false).then_some(hidden);
-            Line::Value {
+            JsonLine::Value {
                 expr,
                 after: json.after,
                 after_unknown: json.after_unknown,
@@ -69,7 +69,7 @@ fn line<'a>(expr: &'a str, answer: &'a Answer) -> Line<'a> {
                 after_sensitive,
             }
         }
-        Err(error) => Line::Error { expr, error },
+        Err(error) => JsonLine::Error { expr, error },
     }
 }
 

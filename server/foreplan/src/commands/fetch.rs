@@ -7,11 +7,11 @@ use std::time::Duration;
 use foreplan_rules::Checker;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::arguments::Fetch;
+use crate::arguments::FetchArguments;
 use crate::download::{self, Downloads};
 use crate::terminal::{note, printable};
 
-pub fn run(options: &Fetch) -> anyhow::Result<ExitCode> {
+pub fn run(options: &FetchArguments) -> anyhow::Result<ExitCode> {
     let (tops, discovered) = super::search(&options.paths)?;
     let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
     let mut checker = crate::environment::checker(super::settings(tops, &options.variables)?);

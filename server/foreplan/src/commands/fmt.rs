@@ -9,13 +9,13 @@ use anyhow::{Context, bail};
 use foreplan_analysis::{FileKind, decode, encode_like, is_json};
 use foreplan_ide::is_native_terraform;
 
-use crate::arguments::Fmt;
+use crate::arguments::FmtArguments;
 use crate::discover::Discovered;
 use crate::fix::diff;
 use crate::terminal::{self, WorkingFolder};
 use crate::write::Replacement;
 
-pub fn run(options: &Fmt) -> anyhow::Result<ExitCode> {
+pub fn run(options: &FmtArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (files, mut problems) = files(&options.paths)?;
     let mut changed = Vec::new();

@@ -11,14 +11,14 @@ use foreplan_schemas::{Provider, bundled};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::arguments::{AddSchema, Schema};
+use crate::arguments::{AddSchemaArguments, SchemaArguments};
 use crate::disk::Disk;
 use crate::{schema_cache, terminal};
 
-pub fn run(action: &Schema) -> anyhow::Result<ExitCode> {
+pub fn run(action: &SchemaArguments) -> anyhow::Result<ExitCode> {
     match action {
-        Schema::List => list()?,
-        Schema::Add(options) => add(options)?,
+        SchemaArguments::List => list()?,
+        SchemaArguments::Add(options) => add(options)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -49,7 +49,7 @@ struct Listing {
 }
 
 /// Adds the schemas. Nothing is saved unless every provider can be read.
-fn add(options: &AddSchema) -> anyhow::Result<()> {
+fn add(options: &AddSchemaArguments) -> anyhow::Result<()> {
     let folder = super::existing(&options.dir)?;
     let lock = LockFile::read(&Store::new(Arc::new(Disk)).reader(), &folder);
     let input = read_input(options, &lock)?;
@@ -96,7 +96,7 @@ fn engine_in(lock: &LockFile) -> &'static str {
     if lock.is_opentofu { "tofu" } else { "terraform" }
 }
 
-fn read_input(options: &AddSchema, lock: &LockFile) -> anyhow::Result<Vec<u8>> {
+fn read_input(options: &AddSchemaArguments, lock: &LockFile) -> anyhow::Result<Vec<u8>> {
     let is_initialized = options.dir.join(".terraform").is_dir();
     let mut piped = Vec::new();
     if options.run.is_none()

@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tower_lsp_server::ls_types::MessageType;
 
-use super::event::Event;
+use super::event::ServerEvent;
 use super::outbox::Outbox;
 use super::passes::Passes;
 use super::preferences::Preferences;
-use super::session::{ClientFeatures, Document};
+use super::session::{ClientFeatures, OpenDocument};
 use super::snapshot::Snapshot;
 use super::watcher::Watcher;
 use crate::discover::is_installed;
@@ -43,7 +43,12 @@ pub struct Coordinator {
 }
 
 impl Coordinator {
-    pub fn new(outbox: Outbox, features: ClientFeatures, options: Value, events: &Sender<Event>) -> io::Result<Self> {
+    pub fn new(
+        outbox: Outbox,
+        features: ClientFeatures,
+        options: Value,
+        events: &Sender<ServerEvent>,
+    ) -> io::Result<Self> {
         let watcher = Arc::new(Mutex::new(Watcher::new(events.clone())));
         let (until_edit, until_reset, preferences, documents, folders, marks, checking) = Default::default();
         let checker = checker(settings(Vec::new()));
@@ -64,7 +69,7 @@ impl Coordinator {
         Ok(Coordinator { state, latest, contents, changed, outdated_bases, options, watcher, passes, outbox })
     }
 
-    pub fn run(mut self, queue: &Receiver<Event>) {
+    pub fn run(mut self, queue: &Receiver<ServerEvent>) {
         self.configure(&Value::Null);
         while let Ok(first) = queue.recv() {
             let outcome = catch_crash(|| {
@@ -80,32 +85,34 @@ impl Coordinator {
         }
     }
 
-    fn handle(&mut self, event: Event) {
+    fn handle(&mut self, event: ServerEvent) {
         match event {
-            Event::Request(answer) => drop(answer.send(self.snapshot())),
-            Event::Settings(section) => self.configure(&section),
-            Event::Document(path, document) => self.set_document(path, document),
-            Event::Disk(paths) if paths.len() <= MAX_CHANGES && !paths.iter().any(|path| is_added_schema(path)) => {
+            ServerEvent::Request(answer) => drop(answer.send(self.snapshot())),
+            ServerEvent::Settings(section) => self.configure(&section),
+            ServerEvent::Document(path, document) => self.set_document(path, document),
+            ServerEvent::Disk(paths)
+                if paths.len() <= MAX_CHANGES && !paths.iter().any(|path| is_added_schema(path)) =>
+            {
                 paths.into_iter().for_each(|path| self.changed_on_disk(path));
             }
-            Event::Disk(_) | Event::Rescan => self.reset(),
-            Event::Folders { added, removed } => {
+            ServerEvent::Disk(_) | ServerEvent::Rescan => self.reset(),
+            ServerEvent::Folders { added, removed } => {
                 self.state.folders.change(&added, &removed);
                 self.reset();
             }
-            Event::ClientWillNotWatch => {
+            ServerEvent::ClientWillNotWatch => {
                 self.state.features.watches_files = false;
                 self.reset();
             }
-            Event::Missed(paths) => {
+            ServerEvent::Missed(paths) => {
                 self.outdate(paths);
             }
-            Event::Progress(progress) => self.outbox.report_progress(progress),
-            Event::Diagnostics(rendered) => {
+            ServerEvent::Progress(progress) => self.outbox.report_progress(progress),
+            ServerEvent::Diagnostics(rendered) => {
                 let is_current = self.latest.as_ref().is_some_and(|latest| latest.number == rendered.snapshot);
                 self.outbox.publish(rendered, is_current, &self.state.documents);
             }
-            Event::Compared(marks) if self.state.preferences.base().is_some() => {
+            ServerEvent::Compared(marks) if self.state.preferences.base().is_some() => {
                 let differ = marks.destructions != self.state.marks.destructions;
                 self.state.marks = Arc::new(marks);
                 if self.latest.is_some() {
@@ -114,13 +121,13 @@ impl Coordinator {
                     differ.then(|| self.passes.check(latest));
                 }
             }
-            Event::Compared(_) => {}
-            Event::Message(kind, text) => self.outbox.show(kind, text),
-            Event::Crashed => self.outbox.report_crash(),
+            ServerEvent::Compared(_) => {}
+            ServerEvent::Message(kind, text) => self.outbox.show(kind, text),
+            ServerEvent::Crashed => self.outbox.report_crash(),
         }
     }
 
-    fn set_document(&mut self, path: PathBuf, document: Option<Document>) {
+    fn set_document(&mut self, path: PathBuf, document: Option<OpenDocument>) {
         self.outbox.are_hints_stale |= self.state.documents.keys().any(|other| *other != path);
         self.contents.remove(&path);
         self.latest = None;
@@ -217,7 +224,7 @@ impl Coordinator {
 
     fn update_checker(&mut self) {
         let Snapshot { checker, documents, folders, .. } = &mut self.state;
-        let buffer = |(path, document): (&PathBuf, &Document)| {
+        let buffer = |(path, document): (&PathBuf, &OpenDocument)| {
             let text = || String::from(&document.text).into_bytes().into();
             (
                 crate::disk::real_path(path),

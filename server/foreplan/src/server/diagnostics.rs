@@ -90,7 +90,7 @@ impl super::changes::Destruction {
         });
         Diagnostic {
             range: view.range(&self.location),
-            severity: Some(if self.is_grave { DiagnosticSeverity::WARNING } else { DiagnosticSeverity::INFORMATION }),
+            severity: Some(if self.is_severe { DiagnosticSeverity::WARNING } else { DiagnosticSeverity::INFORMATION }),
             code: Some(lsp::NumberOrString::String("diff".into())),
             source: Some("foreplan".into()),
             message: self.message.clone(),
@@ -130,11 +130,11 @@ pub fn render(snapshot: &Snapshot, report: &Report, reach: Reach) -> Rendered {
         is_checked.then(|| (path.clone(), Vec::new()))
     };
     let mut files: HashMap<PathBuf, Vec<Diagnostic>> = snapshot.documents.keys().filter_map(start).collect();
-    let mut said = HashSet::new();
+    let mut shown = HashSet::new();
     let mut add = |location: &Location, message: String, diagnostic: &dyn Fn() -> Diagnostic| {
         let path = view.key(location.path());
         let is_wanted = reach == Reach::AllFiles || snapshot.documents.contains_key(&path);
-        if is_wanted && said.insert((path.clone(), location.span, message)) {
+        if is_wanted && shown.insert((path.clone(), location.span, message)) {
             files.entry(path).or_default().push(diagnostic());
         }
     };

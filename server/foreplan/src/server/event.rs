@@ -10,12 +10,12 @@ use tower_lsp_server::ls_types::{MessageType, Uri};
 
 use super::changes::ComparisonResult;
 use super::diagnostics::Rendered;
-use super::session::Document;
+use super::session::OpenDocument;
 use super::snapshot::Snapshot;
 
-pub enum Event {
+pub enum ServerEvent {
     /// A document was opened or edited, or closed if it is `None`.
-    Document(PathBuf, Option<Document>),
+    Document(PathBuf, Option<OpenDocument>),
     Disk(Vec<PathBuf>),
     /// Anything on disk may have changed.
     Rescan,

@@ -13,7 +13,7 @@ use crate::discover::Discovered;
 
 /// Cheap to clone.
 #[derive(Clone, Default)]
-pub struct Folders {
+pub struct WorkspaceFolders {
     /// From the client's spelling to the real path.
     tops: BTreeMap<PathBuf, PathBuf>,
     discovered: Arc<Discovered>,
@@ -23,7 +23,7 @@ pub struct Folders {
     is_searched: bool,
 }
 
-impl Folders {
+impl WorkspaceFolders {
     pub fn change(&mut self, added: &[Uri], removed: &[Uri]) {
         for path in removed.iter().filter_map(super::uri::to_spelled_path) {
             self.tops.remove(&path);

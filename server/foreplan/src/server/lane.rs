@@ -1,4 +1,4 @@
-//! A thread that runs one pass over and over, each time on the latest snapshot.
+//! A thread that repeatedly runs one pass, each time on the latest snapshot.
 
 use std::io;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use foreplan_analysis::{catch_cancellation, catch_crash};
 use parking_lot::{Condvar, Mutex};
 
-use super::event::Event;
+use super::event::ServerEvent;
 use super::snapshot::Snapshot;
 
 /// A pass starts after this long even if snapshots keep coming.
@@ -28,8 +28,8 @@ impl Lane {
     /// The pass waits until no snapshot has come for the length of `pause`.
     pub fn start(
         pause: Duration,
-        events: Sender<Event>,
-        mut pass: impl FnMut(Job, &dyn Fn(Event)) + Send + 'static,
+        events: Sender<ServerEvent>,
+        mut pass: impl FnMut(Job, &dyn Fn(ServerEvent)) + Send + 'static,
     ) -> io::Result<Lane> {
         let lane = Lane::default();
         let own = Lane(lane.0.clone());
@@ -39,7 +39,7 @@ impl Lane {
                 let job = own.next(pause);
                 if let Some(Err(crash)) = catch_cancellation(|| catch_crash(|| pass(job, &send))) {
                     tracing::error!("a pass crashed: {crash}");
-                    send(Event::Crashed);
+                    send(ServerEvent::Crashed);
                 }
             }
         })?;

@@ -1,7 +1,7 @@
 //! The language server.
 //!
 //! Handlers run concurrently on one thread, so none may block, and a notification's handler never awaits: that keeps
-//! edits in order. They update the [`Session`] and notify the coordinator, which provides the snapshots to work on.
+//! edits in order. They update the [`ServerSession`] and notify the coordinator, which provides the snapshots to work on.
 
 mod changes;
 mod coordinator;
@@ -34,7 +34,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer, LspService, Server};
 
-use session::{Needs, Session};
+use session::{Needs, ServerSession};
 
 /// For the roots that read an open file.
 static EDITING_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("editing"));
@@ -61,16 +61,16 @@ pub fn run() -> anyhow::Result<ExitCode> {
 
 struct Backend {
     client: Client,
-    session: OnceLock<Session>,
+    session: OnceLock<ServerSession>,
     was_shut_down: Arc<AtomicBool>,
 }
 
 impl Backend {
-    fn session(&self) -> Result<&Session> {
+    fn session(&self) -> Result<&ServerSession> {
         self.session.get().ok_or_else(Error::invalid_request)
     }
 
-    fn notify(&self, handle: impl FnOnce(&Session)) {
+    fn notify(&self, handle: impl FnOnce(&ServerSession)) {
         self.session.get().map(handle).unwrap_or_default();
     }
 }
@@ -83,7 +83,7 @@ impl LanguageServer for Backend {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        self.notify(Session::begin);
+        self.notify(ServerSession::begin);
     }
 
     async fn shutdown(&self) -> Result<()> {

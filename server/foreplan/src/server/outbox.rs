@@ -11,7 +11,7 @@ use tower_lsp_server::ls_types::{MessageType, PublishDiagnosticsParams};
 
 use super::diagnostics::Rendered;
 use super::progress::{self, LOADING};
-use super::session::{ClientFeatures, Document};
+use super::session::{ClientFeatures, OpenDocument};
 
 /// A smaller workspace loads too quickly for a progress message to be useful.
 const MANY_MODULES: usize = 50;
@@ -21,7 +21,7 @@ pub struct Outbox {
     features: ClientFeatures,
     queue: UnboundedSender<Pin<Box<dyn Future<Output = ()> + Send>>>,
     published: HashMap<PathBuf, PublishDiagnosticsParams>,
-    /// The last snapshot whose open files got the diagnostics of a pass over all files.
+    /// The last snapshot whose open files got the diagnostics of a whole-workspace pass.
     complete_for: u64,
     /// The first snapshot since everything was forgotten, until its progress is shown.
     expected_load: Option<u64>,
@@ -95,10 +95,10 @@ impl Outbox {
     /// changed since the snapshot.
     ///
     /// An open file gets a message for each version even if it is clean, so that the client knows it was checked.
-    pub fn publish(&mut self, rendered: Rendered, is_current: bool, open: &HashMap<PathBuf, Document>) {
+    pub fn publish(&mut self, rendered: Rendered, is_current: bool, open: &HashMap<PathBuf, OpenDocument>) {
         let Rendered { snapshot, reach, mut files } = rendered;
         let is_complete = reach == Reach::AllFiles;
-        // A pass over all files may end long after its snapshot, and the open files have a quicker pass of their own.
+        // A whole-workspace pass may end long after its snapshot, and the open files have a quicker pass of their own.
         let covers_open_files = if is_complete { is_current } else { snapshot > self.complete_for };
         let covers = |path: &PathBuf| if open.contains_key(path) { covers_open_files } else { is_complete };
         let cleared = |old: PublishDiagnosticsParams| PublishDiagnosticsParams::new(old.uri, Vec::new(), None);

@@ -11,9 +11,9 @@ use foreplan_rules::{Checker, Reach};
 use parking_lot::Mutex;
 use tower_lsp_server::ls_types::MessageType;
 
-use super::changes::Changes;
+use super::changes::Comparisons;
 use super::diagnostics::render;
-use super::event::Event;
+use super::event::ServerEvent;
 use super::lane::{Job, Lane};
 use super::snapshot::Snapshot;
 use super::watcher::Watcher;
@@ -32,9 +32,10 @@ pub struct Passes {
 }
 
 impl Passes {
-    pub fn start(events: &Sender<Event>, watcher: Arc<Mutex<Watcher>>) -> io::Result<Passes> {
+    pub fn start(events: &Sender<ServerEvent>, watcher: Arc<Mutex<Watcher>>) -> io::Result<Passes> {
         let (mut comparing, progress) = (Comparing::default(), events.clone());
-        let all_files = move |job: Job, send: &dyn Fn(Event)| check_all_files(&job.snapshot, &watcher, &progress, send);
+        let all_files =
+            move |job: Job, send: &dyn Fn(ServerEvent)| check_all_files(&job.snapshot, &watcher, &progress, send);
         Ok(Passes {
             open_files: Lane::start(Duration::ZERO, events.clone(), |job, send| check_open_files(&job.snapshot, send))?,
             all_files: Lane::start(PAUSE, events.clone(), all_files)?,
@@ -52,23 +53,28 @@ impl Passes {
     }
 }
 
-fn check_open_files(snapshot: &Snapshot, send: &dyn Fn(Event)) {
+fn check_open_files(snapshot: &Snapshot, send: &dyn Fn(ServerEvent)) {
     let (checker, start) = (snapshot.cancelled_by_edit(), Instant::now());
     if !snapshot.documents.is_empty() {
         snapshot.check_open_roots(&checker);
         let report = checker.report(Reach::OpenFiles);
-        send(Event::Diagnostics(render(snapshot, &report, Reach::OpenFiles)));
+        send(ServerEvent::Diagnostics(render(snapshot, &report, Reach::OpenFiles)));
         tracing::debug!("checked the {} roots of the open files in {:.0?}", report.roots, start.elapsed());
     }
 }
 
 /// Checks the whole workspace. Edits do not cancel roots that read no open file, so it finishes while the user types.
-fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sender<Event>, send: &dyn Fn(Event)) {
+fn check_all_files(
+    snapshot: &Snapshot,
+    watcher: &Mutex<Watcher>,
+    progress: &Sender<ServerEvent>,
+    send: &dyn Fn(ServerEvent),
+) {
     let (checker, start) = (snapshot.cancelled_by_edit(), Instant::now());
     // The open files go first.
     drop(snapshot.checking.lock());
     let advance = |checker: &Checker, reach| {
-        BACKGROUND_POOL.run(|| checker.advance(reach, |count| _ = progress.send(Event::Progress(count))));
+        BACKGROUND_POOL.run(|| checker.advance(reach, |count| _ = progress.send(ServerEvent::Progress(count))));
     };
     advance(&snapshot.cancelled_by_reset(), Reach::OtherFiles);
     snapshot.check_open_roots(&checker);
@@ -80,8 +86,8 @@ fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sen
     paths.retain(|path| !(snapshot.features.watches_files && snapshot.folders.contains(path)));
     let missed = watcher.lock().watch_dependencies(paths);
     send(match missed.is_empty() {
-        true => Event::Diagnostics(render(snapshot, &report, Reach::AllFiles)),
-        false => Event::Missed(missed),
+        true => ServerEvent::Diagnostics(render(snapshot, &report, Reach::AllFiles)),
+        false => ServerEvent::Missed(missed),
     });
     tracing::debug!("checked all {} roots in {:.0?}", report.roots, start.elapsed());
 }
@@ -89,18 +95,18 @@ fn check_all_files(snapshot: &Snapshot, watcher: &Mutex<Watcher>, progress: &Sen
 /// Finds what the edits in the open files would destroy, and then what the saved edits would in all the roots.
 #[derive(Default)]
 struct Comparing {
-    changes: Changes,
+    changes: Comparisons,
     /// How often in a row an edit has cancelled the comparison of all roots.
     cancellations: usize,
 }
 
 impl Comparing {
-    fn run(&mut self, Job { snapshot, changed }: &Job, send: &dyn Fn(Event)) {
+    fn run(&mut self, Job { snapshot, changed }: &Job, send: &dyn Fn(ServerEvent)) {
         changed.iter().for_each(|path| self.changes.changed_on_disk(path));
         let Some(revision) = snapshot.preferences.base() else { return };
-        let publish = |changes: &mut Changes| {
-            changes.warnings.drain(..).for_each(|warning| send(Event::Message(MessageType::WARNING, warning)));
-            send(Event::Compared(changes.marks(&snapshot.checker)));
+        let publish = |changes: &mut Comparisons| {
+            changes.warnings.drain(..).for_each(|warning| send(ServerEvent::Message(MessageType::WARNING, warning)));
+            send(ServerEvent::Compared(changes.marks(&snapshot.checker)));
         };
         let checker = snapshot.cancelled_by_edit();
         let of_open_files = catch_cancellation(|| {

@@ -15,7 +15,7 @@ pub const SECTION: &str = "foreplan";
 pub struct Preferences {
     pub companion: bool,
     inlay_hints: InlayHints,
-    diff: Diff,
+    diff: DiffPreferences,
     pub code_lens: CodeLens,
     pub log_level: LogLevel,
 }
@@ -28,7 +28,7 @@ pub struct CodeLens {
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
-struct Diff {
+struct DiffPreferences {
     enabled: Option<bool>,
     base: String,
 }

@@ -17,7 +17,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
 use super::coordinator::Coordinator;
-use super::event::Event;
+use super::event::ServerEvent;
 use super::outbox::Outbox;
 use super::positions::Encoding;
 use super::preferences::{Preferences, SECTION};
@@ -57,22 +57,22 @@ pub struct ClientFeatures {
 
 /// Cheap to clone.
 #[derive(Clone)]
-pub struct Document {
+pub struct OpenDocument {
     /// The URI as the client wrote it.
     pub uri: Uri,
     pub version: i32,
     pub text: Rope,
 }
 
-pub struct Session {
+pub struct ServerSession {
     client: Client,
     features: ClientFeatures,
     first_folders: Vec<Uri>,
-    documents: Mutex<HashMap<PathBuf, Document>>,
-    events: Sender<Event>,
+    documents: Mutex<HashMap<PathBuf, OpenDocument>>,
+    events: Sender<ServerEvent>,
 }
 
-impl Session {
+impl ServerSession {
     pub fn start(
         client: Client,
         features: ClientFeatures,
@@ -87,7 +87,7 @@ impl Session {
 
     /// The client is ready for diagnostics and requests.
     pub fn begin(&self) {
-        self.send(Event::Folders { added: self.first_folders.clone(), removed: Vec::new() });
+        self.send(ServerEvent::Folders { added: self.first_folders.clone(), removed: Vec::new() });
         self.pull_settings();
         if !self.features.watches_files {
             return;
@@ -102,7 +102,7 @@ impl Session {
         // Awaiting the client in a handler could deadlock behind a burst of edits.
         tokio::spawn(async move {
             if client.register_capability(vec![registration]).await.is_err() {
-                let _ = events.send(Event::ClientWillNotWatch);
+                let _ = events.send(ServerEvent::ClientWillNotWatch);
             }
         });
     }
@@ -110,8 +110,8 @@ impl Session {
     /// A client that sends no settings with its notification wants to be asked for them.
     pub fn configure(&self, mut settings: Value) {
         match settings.get_mut(SECTION).map(Value::take) {
-            Some(section) => self.send(Event::Settings(section)),
-            None if Preferences::are_named_in(&settings) => self.send(Event::Settings(settings)),
+            Some(section) => self.send(ServerEvent::Settings(section)),
+            None if Preferences::are_named_in(&settings) => self.send(ServerEvent::Settings(settings)),
             None => self.pull_settings(),
         }
     }
@@ -124,16 +124,16 @@ impl Session {
         tokio::spawn(async move {
             let item = ConfigurationItem { scope_uri: None, section: Some(SECTION.into()) };
             if let Some(section) = client.configuration(vec![item]).await.ok().and_then(|mut all| all.pop()) {
-                let _ = events.send(Event::Settings(section));
+                let _ = events.send(ServerEvent::Settings(section));
             }
         });
     }
 
     pub fn open(&self, item: TextDocumentItem) {
         let Some(path) = uri::to_path(&item.uri) else { return };
-        let document = Document { uri: item.uri, version: item.version, text: Rope::from_str(&item.text) };
+        let document = OpenDocument { uri: item.uri, version: item.version, text: Rope::from_str(&item.text) };
         self.documents.lock().insert(path.clone(), document.clone());
-        self.send(Event::Document(path, Some(document)));
+        self.send(ServerEvent::Document(path, Some(document)));
     }
 
     pub fn edit(&self, id: &VersionedTextDocumentIdentifier, changes: &[TextDocumentContentChangeEvent]) {
@@ -141,12 +141,12 @@ impl Session {
         let Some((document, path)) = path.as_ref().and_then(|path| documents.get_mut(path)).zip(path) else { return };
         changes.iter().for_each(|change| self.features.encoding.apply(&mut document.text, change));
         document.version = id.version;
-        self.send(Event::Document(path, Some(document.clone())));
+        self.send(ServerEvent::Document(path, Some(document.clone())));
     }
 
     pub fn close(&self, uri: &Uri) {
         if let Some(path) = self.path_of(uri).filter(|path| self.documents.lock().remove(path).is_some()) {
-            self.send(Event::Document(path, None));
+            self.send(ServerEvent::Document(path, None));
         }
     }
 
@@ -157,24 +157,24 @@ impl Session {
     }
 
     pub fn changed_on_disk<'a>(&self, uris: impl IntoIterator<Item = &'a Uri>) {
-        self.send(Event::Disk(uris.into_iter().filter_map(uri::to_path).collect()));
+        self.send(ServerEvent::Disk(uris.into_iter().filter_map(uri::to_path).collect()));
     }
 
     /// Returns a function that later reports that anything on disk may have changed.
     pub fn rescanner(&self) -> impl FnOnce() + use<> {
         let events = self.events.clone();
-        move || _ = events.send(Event::Rescan)
+        move || _ = events.send(ServerEvent::Rescan)
     }
 
     pub fn change_folders(&self, change: WorkspaceFoldersChangeEvent) {
         let uris = |folders: Vec<WorkspaceFolder>| folders.into_iter().map(|folder| folder.uri).collect();
-        self.send(Event::Folders { added: uris(change.added), removed: uris(change.removed) });
+        self.send(ServerEvent::Folders { added: uris(change.added), removed: uris(change.removed) });
     }
 
     /// The state after every edit so far.
     pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let (sender, receiver) = oneshot::channel();
-        self.send(Event::Request(sender));
+        self.send(ServerEvent::Request(sender));
         receiver.await.map_err(|_| Error::internal_error())
     }
 
@@ -206,7 +206,7 @@ impl Session {
         })
     }
 
-    fn send(&self, event: Event) {
+    fn send(&self, event: ServerEvent) {
         if self.events.send(event).is_err() {
             tracing::error!("the analysis has stopped; restart the server");
         }
@@ -230,14 +230,15 @@ mod tests {
     use super::*;
     use crate::server::Backend;
 
-    async fn with_session(test: impl AsyncFnOnce(Session)) {
+    async fn with_session(test: impl AsyncFnOnce(ServerSession)) {
         let (service, _socket) = LspService::new(|client| Backend {
             client,
             session: Default::default(),
             was_shut_down: Default::default(),
         });
         test(
-            Session::start(service.inner().client.clone(), ClientFeatures::default(), Vec::new(), Value::Null).unwrap(),
+            ServerSession::start(service.inner().client.clone(), ClientFeatures::default(), Vec::new(), Value::Null)
+                .unwrap(),
         )
         .await;
     }
@@ -253,7 +254,10 @@ mod tests {
     }
 
     /// Asks with an answer that goes on until it is cancelled. The receivers hear when it starts and when it ends.
-    fn endless(session: &Session, needs: Needs) -> (impl Future<Output = Result<()>>, [oneshot::Receiver<()>; 2]) {
+    fn endless(
+        session: &ServerSession,
+        needs: Needs,
+    ) -> (impl Future<Output = Result<()>>, [oneshot::Receiver<()>; 2]) {
         let ((start, started), (end, ended)) = (oneshot::channel(), oneshot::channel());
         let answer = move |view: &View| {
             let (_ends_when_dropped, _) = (end, start.send(()));

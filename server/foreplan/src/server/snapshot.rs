@@ -9,9 +9,9 @@ use foreplan_rules::{Checker, Reach};
 use parking_lot::Mutex;
 
 use super::changes::ComparisonResult;
-use super::folders::Folders;
+use super::folders::WorkspaceFolders;
 use super::preferences::Preferences;
-use super::session::{ClientFeatures, Document};
+use super::session::{ClientFeatures, OpenDocument};
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -24,8 +24,8 @@ pub struct Snapshot {
     pub until_reset: Cancellation,
     pub features: ClientFeatures,
     pub preferences: Preferences,
-    pub documents: HashMap<PathBuf, Document>,
-    pub folders: Folders,
+    pub documents: HashMap<PathBuf, OpenDocument>,
+    pub folders: WorkspaceFolders,
     pub marks: Arc<ComparisonResult>,
     /// Held while the roots of the open files are checked, so that the others who need them wait for that work.
     pub checking: Arc<Mutex<()>>,

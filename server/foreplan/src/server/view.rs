@@ -15,7 +15,7 @@ use tower_lsp_server::ls_types::{
 };
 
 use super::changes::Destruction;
-use super::folders::Folders;
+use super::folders::WorkspaceFolders;
 use super::preferences::Preferences;
 use super::session::ClientFeatures;
 use super::snapshot::Snapshot;
@@ -30,7 +30,7 @@ pub struct View<'a> {
     pub preferences: &'a Preferences,
     /// The module folders of the workspace and of the open files, sorted.
     pub modules: &'a [PathBuf],
-    pub folders: &'a Folders,
+    pub folders: &'a WorkspaceFolders,
     texts: RefCell<HashMap<PathBuf, Rope>>,
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::event::Event;
+use super::event::ServerEvent;
 use crate::base::git::Repository;
 use crate::discover::is_installed;
 
@@ -26,13 +26,13 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(events: Sender<Event>) -> Self {
+    pub fn new(events: Sender<ServerEvent>) -> Self {
         let forward = move |event: notify::Result<notify::Event>| {
             let event = match event {
-                Ok(event) if event.need_rescan() => Event::Rescan,
+                Ok(event) if event.need_rescan() => ServerEvent::Rescan,
                 // Our own reads are reported too.
                 Ok(event) if event.kind.is_access() => return,
-                Ok(event) => Event::Disk(event.paths),
+                Ok(event) => ServerEvent::Disk(event.paths),
                 Err(error) => return tracing::warn!("a change on disk may have been missed: {error}"),
             };
             let _ = events.send(event);

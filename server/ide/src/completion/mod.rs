@@ -39,9 +39,9 @@ pub struct Completion {
     /// A snippet to insert instead of the label, with `$1` for a tab stop.
     pub snippet: Option<String>,
     pub is_deprecated: bool,
-    /// Whether this is a variable with requirements from [`Document::verdict_on`], which is too slow to call for every
+    /// Whether this is a variable with requirements from [`Document::requirements_on`], which is too slow to call for every
     /// item.
-    pub has_verdict: bool,
+    pub has_requirements: bool,
     /// What to match the typed word with, if not the label.
     pub filter: Option<String>,
     /// Whether the item can be inserted only as a snippet.
@@ -76,7 +76,7 @@ enum Rank {
 impl Completion {
     fn new(label: impl Into<String>, kind: CompletionKind) -> Self {
         let (detail, documentation, snippet) = Default::default();
-        let (is_deprecated, has_verdict) = (false, false);
+        let (is_deprecated, has_requirements) = (false, false);
         Self {
             label: label.into(),
             kind,
@@ -84,7 +84,7 @@ impl Completion {
             documentation,
             snippet,
             is_deprecated,
-            has_verdict,
+            has_requirements,
             filter: None,
             needs_snippet: false,
             is_text: false,

@@ -9,7 +9,7 @@ use foreplan_value::functions;
 use super::statements::{argument, type_of};
 use super::typed::unset;
 use super::{Completion, CompletionKind as Kind, Rank};
-use crate::expected::Form;
+use crate::expected::ExpectedType;
 use crate::hover::description;
 use crate::typing::{Typing, is_name_part};
 use crate::{Document, signature};
@@ -137,8 +137,8 @@ impl Document<'_> {
             Referent::Object(ObjectName::Variable(_)) => {
                 Vec::from_iter(module.variables.iter().map(|(name, variable)| Completion {
                     documentation: description(variable),
-                    has_verdict: true,
-                    ty: variable.attribute("type").map(|ty| Form::written(ty.expr()).outline()),
+                    has_requirements: true,
+                    ty: variable.attribute("type").map(|ty| ExpectedType::written(ty.expr()).outline()),
                     ..Completion::new(name.as_str(), Kind::Variable).detailed(type_of(variable))
                 }))
             }

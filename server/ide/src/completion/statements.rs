@@ -59,7 +59,9 @@ impl Document<'_> {
             && let Some(name) = call.label(0).filter(|_| call.kind.text == "module")
         {
             items.extend(
-                self.callee(&self.module, name).iter().flat_map(|callee| self.with_verdicts(callee, inputs(callee))),
+                self.callee(&self.module, name)
+                    .iter()
+                    .flat_map(|callee| self.with_requirements(callee, inputs(callee))),
             );
         }
         if let Some((schema, nested)) = self.schema_around(blocks)
@@ -97,10 +99,11 @@ impl Document<'_> {
     }
 
     /// Adds each input's requirements to its documentation. `items` must match the order of the module's variables.
-    pub(super) fn with_verdicts(&self, module: &Module, mut items: Vec<Completion>) -> Vec<Completion> {
+    pub(super) fn with_requirements(&self, module: &Module, mut items: Vec<Completion>) -> Vec<Completion> {
         let contract = self.contract(module);
         for (item, terms) in items.iter_mut().zip(contract.iter().flat_map(|contract| &contract.inputs)) {
-            let paragraphs: Vec<String> = item.documentation.take().into_iter().chain(self.verdicts(terms)).collect();
+            let paragraphs: Vec<String> =
+                item.documentation.take().into_iter().chain(self.describe_requirements(terms)).collect();
             item.documentation = Some(paragraphs.join("\n\n"));
         }
         items

@@ -8,7 +8,7 @@ use super::statements::argument;
 use super::{Completion, CompletionKind as Kind, Rank};
 use crate::Document;
 use crate::document::needs_no_escapes;
-use crate::expected::{Expectation, Form};
+use crate::expected::{Expectation, ExpectedType};
 use crate::typing::Typing;
 
 impl Document<'_> {
@@ -75,7 +75,7 @@ impl Document<'_> {
     fn fitting_names(&self, argument: &str, expected: &Type) -> Vec<Completion> {
         let is_near = |name: &&foreplan_syntax::Name| is_named_like(name, argument) || is_named_like(argument, name);
         let has_type = |variable: &Declaration| {
-            let ty = variable.attribute("type").map_or(Type::Dynamic, |ty| Form::written(ty.expr()).outline());
+            let ty = variable.attribute("type").map_or(Type::Dynamic, |ty| ExpectedType::written(ty.expr()).outline());
             ty == Type::Dynamic || is_alike(&ty, expected)
         };
         let variables = self.module.variables.iter().filter(|(_, it)| has_type(it)).map(|(name, _)| name);

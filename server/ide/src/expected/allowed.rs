@@ -4,11 +4,11 @@ use foreplan_analysis::{Binder, Declaration, Surroundings};
 use foreplan_schemas::validation::{Check, Constraint};
 use foreplan_syntax::{Access, BinaryOperator, Expr, ExprKind, Name, Span, UnaryOperator};
 
-use super::Step;
+use super::ValueStep;
 use crate::cursor::named;
-use crate::schema::Schema;
+use crate::schema::BlockSchema;
 
-pub fn by_provider(schema: &Schema, path: &str) -> Vec<Name> {
+pub fn by_provider(schema: &BlockSchema, path: &str) -> Vec<Name> {
     let Some((releases, name)) = schema.provider.releases.zip(schema.resource.as_ref()) else { return Vec::new() };
     let constraints = releases.history.constraints(name.mode, &name.kind, releases.upper).into_iter();
     let checks = constraints.flat_map(|constraint| match constraint {
@@ -20,16 +20,16 @@ pub fn by_provider(schema: &Schema, path: &str) -> Vec<Name> {
 
 /// Collects the values in `contains([…], part)` and `part == "…"`, unless the test is negated or is the condition of
 /// `?:`.
-pub fn by_validation(variable: &Declaration, path: &[Step]) -> Vec<Name> {
-    let (mut allowed, mut passed_over) = (Vec::new(), Vec::<Span>::new());
+pub fn by_validation(variable: &Declaration, path: &[ValueStep]) -> Vec<Name> {
+    let (mut allowed, mut skipped) = (Vec::new(), Vec::<Span>::new());
     for validation in variable.blocks() {
         Surroundings::walk(&validation.node.body, &mut |expr, around| {
             let own = variable.block().node.label(0).map_or("", Name::as_str);
             let is_part = |expr: &Expr| path_of(own, expr, around).is_some_and(|it| it == path);
             match &expr.kind {
-                _ if passed_over.iter().any(|span| span.contains(expr.span)) => {}
-                ExprKind::Unary(UnaryOperator::Not, _) => passed_over.push(expr.span),
-                ExprKind::Conditional(parts) => passed_over.push(parts[0].span),
+                _ if skipped.iter().any(|span| span.contains(expr.span)) => {}
+                ExprKind::Unary(UnaryOperator::Not, _) => skipped.push(expr.span),
+                ExprKind::Conditional(parts) => skipped.push(parts[0].span),
                 ExprKind::Binary(BinaryOperator::Equal, sides) if is_part(&sides[0]) => {
                     allowed.extend(literal(&sides[1]))
                 }
@@ -55,7 +55,7 @@ fn literal(expr: &Expr) -> Option<Name> {
 }
 
 /// The part of the variable that an expression reads.
-fn path_of(variable: &str, expr: &Expr, around: &Surroundings) -> Option<Vec<Step>> {
+fn path_of(variable: &str, expr: &Expr, around: &Surroundings) -> Option<Vec<ValueStep>> {
     if let ExprKind::Call(call) = &expr.kind {
         let keeps = matches!(call.name.text.as_str(), "coalesce" | "lower" | "try" | "upper" | "values");
         return path_of(variable, call.arguments.first().filter(|_| keeps)?, around);
@@ -66,7 +66,7 @@ fn path_of(variable: &str, expr: &Expr, around: &Surroundings) -> Option<Vec<Ste
             let Binder::Loop(head, _) = around.binders[index] else { return None };
             let outer = Surroundings { binders: around.binders[..index].to_vec(), ..around.clone() };
             let collection = path_of(variable, &head.collection, &outer).filter(|_| name == head.value_name)?;
-            ([collection, vec![Step::Element]].concat(), accesses)
+            ([collection, vec![ValueStep::Element]].concat(), accesses)
         }
         None => {
             let own = crate::cursor::name_in(accesses.first().filter(|_| root == "var")?)?;
@@ -75,8 +75,8 @@ fn path_of(variable: &str, expr: &Expr, around: &Surroundings) -> Option<Vec<Ste
         }
     };
     path.extend(accesses.iter().map(|access| match access {
-        Access::Attribute(word) => Step::Key(word.text.clone()),
-        _ => Step::Element,
+        Access::Attribute(word) => ValueStep::Key(word.text.clone()),
+        _ => ValueStep::Element,
     }));
     Some(path)
 }

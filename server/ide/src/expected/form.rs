@@ -9,32 +9,32 @@ use foreplan_value::Type;
 use crate::schema::brief;
 
 #[derive(Clone)]
-pub enum Form {
+pub enum ExpectedType {
     /// A type expression, without an enclosing `optional`.
     Written(Arc<Source>, Expr),
     Type(Type),
 }
 
 /// An attribute of an object type.
-pub struct Member {
+pub struct ObjectMember {
     pub name: Name,
-    pub form: Form,
+    pub form: ExpectedType,
     pub is_required: bool,
     /// Its type in brief, and whether it is required, if that is known.
     pub detail: String,
     pub declared: Option<Location>,
 }
 
-impl Form {
-    pub fn written(ty: At<Expr>) -> Form {
-        Form::Written(ty.source.clone(), argument_of(ty.node, &["optional"]).unwrap_or(ty.node).clone())
+impl ExpectedType {
+    pub fn written(ty: At<Expr>) -> ExpectedType {
+        ExpectedType::Written(ty.source.clone(), argument_of(ty.node, &["optional"]).unwrap_or(ty.node).clone())
     }
 
     /// Converts this to a [`Type`] whose objects have no attributes.
     pub fn outline(&self) -> Type {
         let ty = match self {
-            Form::Type(ty) => return ty.clone(),
-            Form::Written(_, ty) => ty,
+            ExpectedType::Type(ty) => return ty.clone(),
+            ExpectedType::Written(_, ty) => ty,
         };
         let element = || self.element().map_or(Type::Dynamic, |element| element.outline());
         let keyword = match &ty.kind {
@@ -54,34 +54,35 @@ impl Form {
         }
     }
 
-    pub fn element(&self) -> Option<Form> {
+    pub fn element(&self) -> Option<ExpectedType> {
         match self {
-            Form::Type(ty) => ty.element().cloned().map(Form::Type),
-            Form::Written(source, ty) => {
-                Some(Form::written(At { source, node: argument_of(ty, &["list", "set", "map"])? }))
+            ExpectedType::Type(ty) => ty.element().cloned().map(ExpectedType::Type),
+            ExpectedType::Written(source, ty) => {
+                Some(ExpectedType::written(At { source, node: argument_of(ty, &["list", "set", "map"])? }))
             }
         }
     }
 
-    pub fn members(&self) -> Vec<Member> {
+    pub fn members(&self) -> Vec<ObjectMember> {
         match self {
-            Form::Type(Type::Object(members)) => {
+            ExpectedType::Type(Type::Object(members)) => {
                 let member = |(name, ty): &(Name, Type)| {
-                    let (name, form) = (name.clone(), Form::Type(ty.clone()));
-                    Member { name, form, is_required: false, detail: brief(ty), declared: None }
+                    let (name, form) = (name.clone(), ExpectedType::Type(ty.clone()));
+                    ObjectMember { name, form, is_required: false, detail: brief(ty), declared: None }
                 };
                 members.iter().map(member).collect()
             }
-            Form::Written(source, ty)
+            ExpectedType::Written(source, ty)
                 if let Some(ExprKind::Object(items)) = argument_of(ty, &["object"]).map(|it| &it.kind) =>
             {
                 let member = |item: &foreplan_syntax::ObjectItem| {
                     let ty = At { source, node: &item.value };
-                    let (form, is_required) = (Form::written(ty), argument_of(ty.node, &["optional"]).is_none());
+                    let (form, is_required) =
+                        (ExpectedType::written(ty), argument_of(ty.node, &["optional"]).is_none());
                     let detail =
                         format!("{}, {}", brief(&form.outline()), if is_required { "required" } else { "optional" });
                     let declared = Some(ty.location_of(item.key.span));
-                    Some(Member { name: item.key.as_str()?.clone(), form, is_required, detail, declared })
+                    Some(ObjectMember { name: item.key.as_str()?.clone(), form, is_required, detail, declared })
                 };
                 items.iter().filter_map(member).collect()
             }

@@ -11,7 +11,7 @@ use foreplan_value::Type;
 
 use crate::Document;
 use crate::typing::{Typing, is_name_part};
-pub use form::{Form, Member};
+pub use form::{ExpectedType, ObjectMember};
 
 /// Functions whose arguments have the same type as their result.
 const PASSING: [&str; 10] =
@@ -19,13 +19,13 @@ const PASSING: [&str; 10] =
 
 /// One step into a nested value.
 #[derive(Clone, PartialEq)]
-pub enum Step {
+pub enum ValueStep {
     Key(Name),
     Element,
 }
 
 pub struct Expectation {
-    pub form: Form,
+    pub form: ExpectedType,
     /// The argument, or the innermost attribute of an object.
     pub name: Name,
     /// The allowed values, without quotes.
@@ -37,22 +37,26 @@ impl Document<'_> {
         let (attribute, steps) = (typing.attribute()?, steps(typing)?);
         if let Some((module, name, steps)) = self.variable_set(typing, attribute, &steps) {
             let variable = module.variables.get(&name)?;
-            let form = variable.attribute("type").map_or(Form::Type(Type::Dynamic), |ty| Form::written(ty.expr()));
+            let form = variable
+                .attribute("type")
+                .map_or(ExpectedType::Type(Type::Dynamic), |ty| ExpectedType::written(ty.expr()));
             let (mut expectation, path) = descend(form, name, steps)?;
             expectation.allowed = allowed::by_validation(variable, &path);
             return Some(expectation);
         }
         let in_schema = self.schema_around(&typing.blocks).and_then(|(schema, nested)| {
             let scope = schema.scope(nested)?;
-            let form = Form::Type(scope.shape.field(attribute)?.ty().clone());
+            let form = ExpectedType::Type(scope.shape.field(attribute)?.ty().clone());
             let (mut expectation, path) = descend(form, attribute.into(), &steps)?;
-            let keys = path.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+            let keys =
+                path.iter().filter_map(|step| if let ValueStep::Key(key) = step { Some(key.as_str()) } else { None });
             let path: Vec<&str> = scope.path.iter().map(|it| it.name.as_str()).chain([attribute]).chain(keys).collect();
             expectation.allowed = allowed::by_provider(&schema, &path.join("."));
             Some(expectation)
         });
         let is_flag = grammar::value_at(typing.kinds(), attribute).is_bool;
-        in_schema.or_else(|| Some(descend(is_flag.then_some(Form::Type(Type::Bool))?, attribute.into(), &steps)?.0))
+        in_schema
+            .or_else(|| Some(descend(is_flag.then_some(ExpectedType::Type(Type::Bool))?, attribute.into(), &steps)?.0))
     }
 
     /// Finds the variable that an attribute sets, and the steps into its value.
@@ -60,10 +64,10 @@ impl Document<'_> {
         &self,
         typing: &Typing,
         attribute: &str,
-        steps: &'s [Step],
-    ) -> Option<(Arc<Module>, Name, &'s [Step])> {
+        steps: &'s [ValueStep],
+    ) -> Option<(Arc<Module>, Name, &'s [ValueStep])> {
         let (module, name) = match (&typing.blocks[..], steps) {
-            ([], [Step::Key(name), rest @ ..]) if self.is_terragrunt() && attribute == "inputs" => {
+            ([], [ValueStep::Key(name), rest @ ..]) if self.is_terragrunt() && attribute == "inputs" => {
                 return Some((self.module.clone(), name.clone(), rest));
             }
             ([], _) if self.is_variables() => (self.module.clone(), attribute),
@@ -82,7 +86,7 @@ impl Document<'_> {
     }
 
     /// The attribute of an object type that the key under the cursor sets.
-    pub(crate) fn member_at(&self, offset: u32) -> Option<(Span, Member)> {
+    pub(crate) fn member_at(&self, offset: u32) -> Option<(Span, ObjectMember)> {
         let rest = self.source.text.get(offset as usize..)?;
         let end = offset as usize + rest.len() - rest.trim_start_matches(is_name_part).len();
         let typing = Typing::at(&self.source, end as u32).filter(Typing::is_at_key)?;
@@ -92,11 +96,11 @@ impl Document<'_> {
 }
 
 /// Follows steps into a type. Also returns the steps, with each map key turned into an element step.
-fn descend(mut form: Form, mut name: Name, steps: &[Step]) -> Option<(Expectation, Vec<Step>)> {
+fn descend(mut form: ExpectedType, mut name: Name, steps: &[ValueStep]) -> Option<(Expectation, Vec<ValueStep>)> {
     let mut path = Vec::new();
     for step in steps {
-        let member = form.members().into_iter().find(|member| *step == Step::Key(member.name.clone()));
-        path.push(if member.is_some() { step.clone() } else { Step::Element });
+        let member = form.members().into_iter().find(|member| *step == ValueStep::Key(member.name.clone()));
+        path.push(if member.is_some() { step.clone() } else { ValueStep::Element });
         (form, name) = match member {
             Some(member) => (member.form, member.name),
             None => (form.element()?, name),
@@ -106,7 +110,7 @@ fn descend(mut form: Form, mut name: Name, steps: &[Step]) -> Option<(Expectatio
 }
 
 /// Derives the steps from the open brackets. None inside a bracket whose content is not part of the value.
-fn steps(typing: &Typing) -> Option<Vec<Step>> {
+fn steps(typing: &Typing) -> Option<Vec<ValueStep>> {
     let mut steps = Vec::new();
     for &opener in &typing.open {
         let inside: Vec<_> = typing.directly_in(opener).collect();
@@ -115,13 +119,13 @@ fn steps(typing: &Typing) -> Option<Vec<Step>> {
         let before = typing.tokens[opener.checked_sub(1)?];
         match typing.tokens[opener].kind {
             Kind::OpenBracket if before.kind == Kind::Name || before.kind.is_closer() => return None,
-            Kind::OpenBracket if is_loop => steps.push(last_of(Kind::Colon).map(|_| Step::Element)?),
-            Kind::OpenBracket => steps.push(Step::Element),
-            Kind::OpenBrace if is_loop => steps.push(last_of(Kind::Arrow).map(|_| Step::Element)?),
+            Kind::OpenBracket if is_loop => steps.push(last_of(Kind::Colon).map(|_| ValueStep::Element)?),
+            Kind::OpenBracket => steps.push(ValueStep::Element),
+            Kind::OpenBrace if is_loop => steps.push(last_of(Kind::Arrow).map(|_| ValueStep::Element)?),
             Kind::OpenBrace if Some(&opener) == typing.open.last() && typing.is_at_key() => {}
             Kind::OpenBrace => {
                 let key = inside[last_of(Kind::Equals).or(last_of(Kind::Colon))?.checked_sub(1)?];
-                steps.push(Step::Key(typing.text(key).trim_matches('"').into()));
+                steps.push(ValueStep::Key(typing.text(key).trim_matches('"').into()));
             }
             Kind::OpenParen if before.kind != Kind::Name || PASSING.contains(&typing.text(before)) => {}
             Kind::OpenQuote => {}

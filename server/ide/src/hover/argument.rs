@@ -6,9 +6,9 @@ use foreplan_syntax::Block;
 
 use super::{HoverPage, Section, quirks};
 use crate::markdown;
-use crate::schema::{Schema, brief};
+use crate::schema::{BlockSchema, brief};
 
-pub(super) fn describe(page: &mut HoverPage, schema: &Schema, nested: &[&Block], name: &str) -> Option<()> {
+pub(super) fn describe(page: &mut HoverPage, schema: &BlockSchema, nested: &[&Block], name: &str) -> Option<()> {
     let scope = schema.scope(nested)?;
     let field = scope.shape.field(name)?;
     page.add(Section::Type, [signature(field)]);
@@ -24,14 +24,14 @@ pub(super) fn describe(page: &mut HoverPage, schema: &Schema, nested: &[&Block],
     Some(())
 }
 
-pub(super) fn describe_type(page: &mut HoverPage, schema: &Schema) {
+pub(super) fn describe_type(page: &mut HoverPage, schema: &BlockSchema) {
     let name = schema.resource.as_ref().map_or(&schema.provider.source, |name| &name.kind);
     let (name, origin) = (markdown::code(name), markdown::text(&schema.origin()));
     page.add(Section::Description, [format!("{name}, as defined in the provider {origin}.")]);
     page.add(Section::Link, link(schema));
 }
 
-pub(super) fn link(schema: &Schema) -> Option<String> {
+pub(super) fn link(schema: &BlockSchema) -> Option<String> {
     Some(format!("[Provider documentation]({})", schema.documentation()?))
 }
 

@@ -25,7 +25,7 @@ pub struct Hover {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
+pub enum HoverDetail {
     Full,
     /// Leaves out types, descriptions and links, because another language server shows them.
     PlanOnly,
@@ -40,18 +40,18 @@ enum Section {
     Behaviour,
     /// A type can be many lines long, so it comes after the value.
     Type,
-    Link,
+    SourceLink,
 }
 
 /// The paragraphs of a hover, in Markdown.
 struct HoverPage {
-    detail: Detail,
+    detail: HoverDetail,
     paragraphs: Vec<(Section, String)>,
 }
 
 impl HoverPage {
     fn add(&mut self, section: Section, paragraphs: impl IntoIterator<Item = String>) {
-        if self.detail == Detail::Full || matches!(section, Section::Value | Section::Behaviour) {
+        if self.detail == HoverDetail::Full || matches!(section, Section::Value | Section::Behaviour) {
             self.paragraphs.extend(paragraphs.into_iter().map(|text| (section, text)));
         }
     }
@@ -65,11 +65,11 @@ impl HoverPage {
 }
 
 impl Document<'_> {
-    pub fn hover(&self, offset: u32, detail: Detail) -> Option<Hover> {
+    pub fn hover(&self, offset: u32, detail: HoverDetail) -> Option<Hover> {
         let (spot, around) = spot(&self.source.tree.body, offset)?;
         // The other server does not read Terragrunt's files.
         let mut page =
-            HoverPage { detail: if self.is_terragrunt() { Detail::Full } else { detail }, paragraphs: Vec::new() };
+            HoverPage { detail: if self.is_terragrunt() { HoverDetail::Full } else { detail }, paragraphs: Vec::new() };
         let span = match spot {
             _ if let Some((span, member)) = self.member_at(offset) => {
                 page.add(

@@ -5,13 +5,13 @@ use foreplan_schemas::faults::{self, Fault};
 use foreplan_schemas::quirks::{Mechanism, Quirk};
 
 use crate::markdown;
-use crate::schema::Schema;
+use crate::schema::BlockSchema;
 
 const USE_KNOWN_VALUE: &str = "Use a value that is known at plan time, or apply its source first with `-target`.";
 const INCONSISTENT_PLAN: &str = "the apply fails with \"Provider produced inconsistent final plan\"";
 
 /// Describes the problems that affect setting the argument at this dotted path.
-pub fn on_argument(schema: &Schema, path: &str) -> Vec<String> {
+pub fn on_argument(schema: &BlockSchema, path: &str) -> Vec<String> {
     let has = |name: &str| schema.kind.shape.field_at(name).is_some();
     let quirks = paragraphs(schema, |mechanism| {
         Some(match mechanism {
@@ -55,7 +55,7 @@ pub fn on_argument(schema: &Schema, path: &str) -> Vec<String> {
 }
 
 /// Describes the problems that automated testing of the provider found for an argument.
-fn found_by_testing(schema: &Schema, path: &str) -> Vec<String> {
+fn found_by_testing(schema: &BlockSchema, path: &str) -> Vec<String> {
     let resource = schema.resource.as_ref().filter(|resource| resource.is_managed());
     let all =
         schema.provider.schema.zip(resource).map(|(provider, resource)| faults::of(provider.source(), &resource.kind));
@@ -77,7 +77,7 @@ fn found_by_testing(schema: &Schema, path: &str) -> Vec<String> {
 }
 
 /// Describes the problems that affect reading an attribute.
-pub fn on_attribute(schema: &Schema, name: &str) -> Vec<String> {
+pub fn on_attribute(schema: &BlockSchema, name: &str) -> Vec<String> {
     paragraphs(schema, |mechanism| {
         Some(match mechanism {
             Mechanism::Stale { attribute, inputs, .. } if attribute == name => format!(
@@ -109,7 +109,7 @@ pub fn on_attribute(schema: &Schema, name: &str) -> Vec<String> {
     })
 }
 
-fn paragraphs(schema: &Schema, describe: impl Fn(&Mechanism) -> Option<String>) -> Vec<String> {
+fn paragraphs(schema: &BlockSchema, describe: impl Fn(&Mechanism) -> Option<String>) -> Vec<String> {
     let paragraph = |quirk: &&Quirk| {
         let text =
             describe(&quirk.mechanism).filter(|_| schema.provider.exposure(&quirk.versions) >= Exposure::Assumed)?;

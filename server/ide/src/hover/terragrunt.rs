@@ -4,7 +4,7 @@ use foreplan_syntax::Span;
 use foreplan_value::Value;
 
 use super::{HoverPage, Section, variable};
-use crate::terragrunt::Mention;
+use crate::terragrunt::TerragruntMention;
 use crate::{Document, markdown};
 
 const MAX_LINES: usize = 24;
@@ -17,7 +17,7 @@ impl Document<'_> {
         let unit = root.as_ref().and_then(|root| root.unit.as_ref());
         let marked = |site, value: &Value| Some(root.as_ref()?.secrets.mark_variable(site, true, value.clone()));
         match mention {
-            Mention::Input(name, item, module) => {
+            TerragruntMention::Input(name, item, module) => {
                 self.describe_variable(page, module, name, false);
                 let declaration = &module.variables[name];
                 let is_shown = !declaration.is_sensitive() && !crate::cursor::is_literal(&item.value);
@@ -27,11 +27,11 @@ impl Document<'_> {
                     input.and_then(|it| marked(declaration.block().site(), &it.value)).map(|it| shown(name, &it)),
                 );
             }
-            Mention::Local(local) => {
+            TerragruntMention::Local(local) => {
                 let value = unit.and_then(|unit| marked(local.site(), unit.value_at(local.site())?));
                 page.add(Section::Value, value.map(|value| shown(&format!("local.{}", local.name.text), &value)));
             }
-            Mention::Output(module, name) => {
+            TerragruntMention::Output(module, name) => {
                 let name_shown = markdown::code(&name);
                 page.add(
                     Section::Value,
@@ -39,7 +39,7 @@ impl Document<'_> {
                 );
                 page.add(Section::Description, variable::description(&module.outputs[&name]));
             }
-            Mention::Dependency(_) | Mention::File(_) => {}
+            TerragruntMention::Dependency(_) | TerragruntMention::File(_) => {}
         }
         Some(span)
     }

@@ -48,12 +48,12 @@ impl Document<'_> {
         }
         // A library is planned as a root, where an input with no value counts as known.
         let is_own_root = uses.iter().all(|used| used.instance.node.address.is_empty());
-        let is_up_to_callers = is_own_root && self.is_called(&self.module) && self.reads_input(expr);
+        let depends_on_callers = is_own_root && self.is_called(&self.module) && self.reads_input(expr);
         let mut groups = Vec::new();
         for (label, _, result) in results {
             let shown = match result {
                 // For groups that are not shown, only their number matters.
-                Ok(value) => self.show(name, &value, groups.len() <= MAX_GROUPS, is_up_to_callers),
+                Ok(value) => self.show(name, &value, groups.len() <= MAX_GROUPS, depends_on_callers),
                 Err(error) => format!("This expression cannot be evaluated: {}.", markdown::prose(&error.to_string())),
             };
             add(&mut groups, label, shown);
@@ -93,18 +93,18 @@ impl Document<'_> {
                 };
                 let notes = self.routes(trail).into_iter().map(|notes| self.list(&notes));
                 let parts: Vec<String> = ["**Read during apply**".into()].into_iter().chain(notes).collect();
-                add(&mut groups, label(used, "", uses.len()), parts.join("\n\n") + &premises(trail));
+                add(&mut groups, label(used, "", uses.len()), parts.join("\n\n") + &assumptions(trail));
             }
         }
         sections(&groups, !is_always)
     }
 
-    fn show(&self, name: &str, value: &Value, with_trails: bool, is_up_to_callers: bool) -> String {
+    fn show(&self, name: &str, value: &Value, with_trails: bool, depends_on_callers: bool) -> String {
         let prefix = if name.is_empty() { String::new() } else { format!("{name} = ") };
         let mut shown = markdown::code_block(&(prefix + &abridged(&mark_evident_secrets(value))));
         if let Some(opaque) = value.as_opaque().filter(|_| !value.trail.has(Marks::SENSITIVE)) {
             shown += match opaque.at_plan {
-                AtPlan::Known if is_up_to_callers => "\nThe value depends on the inputs that the caller passes.",
+                AtPlan::Known if depends_on_callers => "\nThe value depends on the inputs that the caller passes.",
                 AtPlan::Known if !value.holds_unknown() => {
                     "\nThe value is known at plan time, but cannot be determined from the configuration."
                 }
@@ -128,7 +128,7 @@ impl Document<'_> {
                 self.list(notes)
             );
         }
-        shown + &premises(&value.trail)
+        shown + &assumptions(&value.trail)
     }
 
     fn routes(&self, trail: &Trail) -> Vec<Vec<Note>> {
@@ -181,18 +181,18 @@ fn sections(groups: &[ValueGroup], always_named: bool) -> Vec<String> {
 }
 
 /// Describes the defaults and assumptions that a value depends on.
-fn premises(trail: &Trail) -> String {
-    let premise = |step: &foreplan_value::Step| match &step.event {
+fn assumptions(trail: &Trail) -> String {
+    let assumption = |step: &foreplan_value::Step| match &step.event {
         Event::Default { variable } => Some(format!("This assumes that `var.{variable}` has its default value.")),
         Event::Assumed(what) => Some(format!("This assumes that {}.", what.clause(" here"))),
         _ => None,
     };
     let steps = trail.steps(Marks::DEFAULT | Marks::BY_DEFAULT | Marks::ASSUMED);
-    let mut premises: Vec<String> = steps.into_iter().filter_map(premise).collect();
-    premises.sort();
-    premises.dedup();
-    premises.truncate(MAX_NAMES);
-    if premises.is_empty() { String::new() } else { format!("\n\n{}", markdown::prose(&premises.join(" "))) }
+    let mut assumptions: Vec<String> = steps.into_iter().filter_map(assumption).collect();
+    assumptions.sort();
+    assumptions.dedup();
+    assumptions.truncate(MAX_NAMES);
+    if assumptions.is_empty() { String::new() } else { format!("\n\n{}", markdown::prose(&assumptions.join(" "))) }
 }
 
 /// A string buffer that returns an error once it is full.

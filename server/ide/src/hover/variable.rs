@@ -13,8 +13,8 @@ const MAX_TYPE_LINES: usize = 16;
 impl Document<'_> {
     pub(super) fn describe_variable(&self, page: &mut HoverPage, module: &Module, name: &Name, with_value: bool) {
         let Some(declaration) = module.variables.get(name) else { return };
-        let verdicts = self.contract_for(module, name);
-        page.add(Section::Behaviour, verdicts.iter().flat_map(|terms| self.verdicts(terms)));
+        let requirements = self.contract_for(module, name);
+        page.add(Section::Behaviour, requirements.iter().flat_map(|terms| self.describe_requirements(terms)));
         let need = if declaration.attribute("default").is_some() { "optional" } else { "required" };
         // The default of an optional attribute can be a secret.
         let written = declaration.attribute("type").map(|ty| ty.location_of(ty.value.span));

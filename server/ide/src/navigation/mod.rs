@@ -27,11 +27,11 @@ const VARIABLES_DEPTH: usize = 4;
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Entity {
     folder: Arc<Path>,
-    name: Named,
+    name: EntityName,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Named {
+enum EntityName {
     Object(ObjectName),
     /// A loop variable, an iterator or a test's run, by where it is bound.
     Bound(Location),
@@ -76,7 +76,7 @@ impl Document<'_> {
             return self.module_sources().into_iter().find(|(span, _)| touches(*span, offset)).map(|(_, start)| start);
         };
         let in_unit = || {
-            let Named::Object(name) = &occurrence.entity.name else { return None };
+            let EntityName::Object(name) = &occurrence.entity.name else { return None };
             let module = Some(&self.root().tree.module).filter(|module| module.folder == occurrence.entity.folder)?;
             module.declared(name)?.name().map(|it| occurrences::name_location(it.source, &it).as_written())
         };
@@ -109,12 +109,12 @@ impl Document<'_> {
 
     /// Whether anything declares, reads or sets a name of this document's module.
     pub(crate) fn is_named_anywhere(&self, name: ObjectName) -> bool {
-        !self.everywhere(&Entity { folder: self.module.folder.clone(), name: Named::Object(name) }).is_empty()
+        !self.everywhere(&Entity { folder: self.module.folder.clone(), name: EntityName::Object(name) }).is_empty()
     }
 
     /// The references to an object of this document's module, without those in `moved` and `removed` blocks.
     pub(crate) fn places_that_read(&self, name: ObjectName) -> Vec<Location> {
-        let all = self.everywhere(&Entity { folder: self.module.folder.clone(), name: Named::Object(name) });
+        let all = self.everywhere(&Entity { folder: self.module.folder.clone(), name: EntityName::Object(name) });
         all.into_iter().filter(|it| it.role == Role::Read).map(|it| it.location).collect()
     }
 
@@ -124,8 +124,8 @@ impl Document<'_> {
 
     fn declaration(&self, entity: &Entity) -> Option<Location> {
         match &entity.name {
-            Named::Bound(location) => Some(location.clone()),
-            Named::Object(name) => self
+            EntityName::Bound(location) => Some(location.clone()),
+            EntityName::Object(name) => self
                 .checker
                 .module(&entity.folder)
                 .declared(name)?
@@ -149,7 +149,7 @@ impl Document<'_> {
     fn files_that_may_name(&self, entity: &Entity) -> Vec<(Arc<Module>, Arc<Source>)> {
         let home = self.checker.module(&entity.folder);
         let mut modules = vec![home.clone(), self.module.clone()];
-        if matches!(entity.name, Named::Object(ObjectName::Variable(_) | ObjectName::Output(_))) {
+        if matches!(entity.name, EntityName::Object(ObjectName::Variable(_) | ObjectName::Output(_))) {
             modules.extend(self.checker.callers(self.folders, &entity.folder));
         }
         let mut files: Vec<(Arc<Module>, Arc<Source>)> = Vec::new();
@@ -172,7 +172,7 @@ impl Document<'_> {
             files.extend(tests.into_iter().map(|source| (module.clone(), source)));
         }
         match entity.name {
-            Named::Object(ObjectName::Variable(_)) => {
+            EntityName::Object(ObjectName::Variable(_)) => {
                 let is_variables = |path: &Path| FileKind::of(path) == FileKind::Variables;
                 let near = self.files_below(&entity.folder, VARIABLES_DEPTH, is_variables);
                 let named = self.environment_files(&home).into_iter().map(|path| reader.source(&path));
@@ -181,7 +181,7 @@ impl Document<'_> {
                 files.extend(units.iter().flat_map(|unit| &unit.files).map(|source| (home.clone(), source.clone())));
             }
             // An `import` block of a root may reach any number of modules down.
-            Named::Object(ObjectName::Resource(_) | ObjectName::Call(_)) => {
+            EntityName::Object(ObjectName::Resource(_) | ObjectName::Call(_)) => {
                 for module in self.folders.iter().map(|folder| self.checker.module(folder)) {
                     files.extend(module.imports.iter().map(|it| (module.clone(), it.block().source.clone())));
                 }

@@ -9,7 +9,7 @@ use foreplan_syntax::{Access, Block, Expr, Span, Word};
 
 use super::outputs::outputs_read;
 
-use super::{Entity, Named, Occurrence, Role};
+use super::{Entity, EntityName, Occurrence, Role};
 use crate::Document;
 use crate::cursor::{name_in, named, split};
 use crate::document::unquoted;
@@ -37,7 +37,7 @@ impl Document<'_> {
                 let word = Word { text: name.clone(), span: item.key.without_parentheses().span };
                 collector.add(
                     module,
-                    Named::Object(ObjectName::Variable(name.clone())),
+                    EntityName::Object(ObjectName::Variable(name.clone())),
                     &word,
                     word.span,
                     Role::Assignment,
@@ -47,7 +47,7 @@ impl Document<'_> {
             for name in body.attributes.iter().map(|attribute| &attribute.name) {
                 collector.add(
                     module,
-                    Named::Object(ObjectName::Variable(name.text.clone())),
+                    EntityName::Object(ObjectName::Variable(name.text.clone())),
                     name,
                     name.span,
                     Role::Assignment,
@@ -68,18 +68,18 @@ impl Document<'_> {
 }
 
 impl OccurrenceCollector<'_> {
-    pub fn add(&mut self, module: &Module, name: Named, word: &Word, extent: Span, role: Role) {
+    pub fn add(&mut self, module: &Module, name: EntityName, word: &Word, extent: Span, role: Role) {
         let (entity, location) = (Entity { folder: module.folder.clone(), name }, name_location(self.source, word));
         self.found.push(Occurrence { entity, location, extent, role });
     }
 
-    fn declare(&mut self, name: Named, word: &Word) {
+    fn declare(&mut self, name: EntityName, word: &Word) {
         self.add(self.module, name, word, word.span, Role::Declaration);
     }
 
     fn declarations(&mut self, block: &Block) -> Option<()> {
         for (name, word) in ObjectName::declared_by(block) {
-            self.declare(Named::Object(name), word);
+            self.declare(EntityName::Object(name), word);
         }
         match ObjectName::of(block)? {
             ObjectName::Check(_) => block.body.blocks_of("data").for_each(|scoped| _ = self.declarations(scoped)),
@@ -91,7 +91,7 @@ impl OccurrenceCollector<'_> {
                 {
                     self.add(
                         &callee,
-                        Named::Object(ObjectName::Variable(input.text.clone())),
+                        EntityName::Object(ObjectName::Variable(input.text.clone())),
                         input,
                         input.span,
                         Role::Assignment,
@@ -117,7 +117,7 @@ impl OccurrenceCollector<'_> {
             Reading::Provider => {
                 let name = ProviderName::written_as(expr).filter(|_| named(expr).is_some())?;
                 let word = Word { text: name.local.clone(), span: expr.span };
-                self.add(self.module, Named::Object(ObjectName::Provider(name)), &word, expr.span, Role::Read);
+                self.add(self.module, EntityName::Object(ObjectName::Provider(name)), &word, expr.span, Role::Read);
                 return None;
             }
             Reading::History => Role::History,
@@ -126,12 +126,12 @@ impl OccurrenceCollector<'_> {
         let is_address = matches!(around.reading(), Reading::History | Reading::ImportTarget);
         for (call, word) in outputs_read(self.module, expr, around).into_iter().filter(|_| !is_address) {
             if let Some(callee) = self.document.callee(self.module, &call) {
-                self.add(&callee, Named::Object(ObjectName::Output(word.text.clone())), &word, word.span, role);
+                self.add(&callee, EntityName::Object(ObjectName::Output(word.text.clone())), &word, word.span, role);
             }
         }
         let root = Word { text: named(expr)?.0.clone(), span: start.span };
         if let Some((_, binding)) = around.binding(&root.text) {
-            let bound = Named::Bound(name_location(self.source, &binding));
+            let bound = EntityName::Bound(name_location(self.source, &binding));
             self.declare(bound.clone(), &binding);
             self.add(self.module, bound, &root, root.span, role);
             return None;
@@ -153,7 +153,7 @@ impl OccurrenceCollector<'_> {
         let names: Vec<_> = words.iter().map(|word| &word.text).collect();
         let (Referent::Object(name), used) = Referent::of(&root.text, &names) else { return None };
         let (word, is_call) = (&words[used - 1], matches!(name, ObjectName::Call(_)));
-        self.add(module, Named::Object(name), word, Span { start: root.span.start, end: word.span.end }, role);
+        self.add(module, EntityName::Object(name), word, Span { start: root.span.start, end: word.span.end }, role);
         if !(is_address && is_call) {
             return None;
         }

@@ -83,12 +83,17 @@ impl Document<'_> {
 
 /// An access by a name, or that name as a string, which is not known to read something else. An access that the tracer
 /// has attributed to some module counts only if that attribution may be incomplete.
-fn untraced_access(module: &Module, source: &Arc<Source>, name: &Name, doubts_tracer: bool) -> Option<Location> {
+fn untraced_access(
+    module: &Module,
+    source: &Arc<Source>,
+    name: &Name,
+    is_tracing_incomplete: bool,
+) -> Option<Location> {
     source.text.contains(name.as_str()).then_some(())?;
     let (mut found, mut explained): (Vec<Span>, Vec<Span>) = (Vec::new(), Vec::new());
     Surroundings::walk(&source.tree.body, &mut |expr, around| {
         let is_direct = named(expr).is_some_and(|(root, _)| root == "module");
-        let traced = outputs_read(module, expr, around).into_iter().filter(|_| is_direct || !doubts_tracer);
+        let traced = outputs_read(module, expr, around).into_iter().filter(|_| is_direct || !is_tracing_incomplete);
         explained.extend(traced.map(|(_, word)| word.span));
         match &expr.kind {
             ExprKind::Object(items) => explained.extend(items.iter().map(|item| item.key.span)),

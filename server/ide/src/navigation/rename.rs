@@ -7,7 +7,7 @@ use foreplan_rules::{Edit, Proof, Refusal};
 use foreplan_syntax::Expr;
 use foreplan_syntax::{Lexer, Span, TokenKind, format};
 
-use super::{Entity, Named, Occurrence, Role};
+use super::{Entity, EntityName, Occurrence, Role};
 use crate::Document;
 use crate::refactoring::refuse;
 use crate::test_files::is_test_file;
@@ -97,10 +97,9 @@ impl Document<'_> {
     /// Finds the renamable name under the cursor, and its declaration.
     fn renamable(&self, offset: u32) -> Result<(Occurrence, ObjectName, Location), Refusal> {
         let object_of = |occurrence: Occurrence| match occurrence.entity.name.clone() {
-            Named::Bound(_) | Named::Object(ObjectName::Provider(_) | ObjectName::Action(_) | ObjectName::Check(_)) => {
-                None
-            }
-            Named::Object(object) => Some((occurrence, object)),
+            EntityName::Bound(_)
+            | EntityName::Object(ObjectName::Provider(_) | ObjectName::Action(_) | ObjectName::Check(_)) => None,
+            EntityName::Object(object) => Some((occurrence, object)),
         };
         let Some((occurrence, object)) = self.occurrence_at(offset).and_then(object_of) else {
             return refuse(
@@ -122,10 +121,10 @@ impl Document<'_> {
                 "A name must start with a letter or `_`, and may contain only letters, digits, `_` and `-`.",
             );
         }
-        if is_reserved_variable_name(name) && matches!(entity.name, Named::Object(ObjectName::Variable(_))) {
+        if is_reserved_variable_name(name) && matches!(entity.name, EntityName::Object(ObjectName::Variable(_))) {
             return refuse(format!("`{name}` is reserved and cannot be used as a variable name."));
         }
-        match self.declaration(&Entity { folder: entity.folder.clone(), name: Named::Object(renamed.clone()) }) {
+        match self.declaration(&Entity { folder: entity.folder.clone(), name: EntityName::Object(renamed.clone()) }) {
             Some(other) => refuse(format!("`{name}` is already declared at {}.", self.place(&other))),
             None => Ok(()),
         }

@@ -8,7 +8,7 @@ use foreplan_analysis::Surroundings;
 use foreplan_syntax::{Access, Block, Expr, ExprKind, Word};
 
 use super::occurrences::{OccurrenceCollector, name_location};
-use super::{Named, Role};
+use super::{EntityName, Role};
 use crate::cursor::{name_in, named, split};
 
 /// Each `run` block, with its module if that is available.
@@ -54,7 +54,13 @@ impl OccurrenceCollector<'_> {
             _ => return,
         };
         for name in names.into_iter().filter(|name| module.variables.contains_key(&name.text)) {
-            self.add(module, Named::Object(ObjectName::Variable(name.text.clone())), name, name.span, Role::Assignment);
+            self.add(
+                module,
+                EntityName::Object(ObjectName::Variable(name.text.clone())),
+                name,
+                name.span,
+                Role::Assignment,
+            );
         }
     }
 
@@ -68,7 +74,13 @@ impl OccurrenceCollector<'_> {
         let ExprKind::Object(outputs) = &block.body.attribute("outputs")?.value.kind else { return None };
         for key in outputs.iter().map(|output| &output.key) {
             let name = Word { text: key.as_str()?.clone(), span: key.span };
-            self.add(&callee, Named::Object(ObjectName::Output(name.text.clone())), &name, name.span, Role::Assignment);
+            self.add(
+                &callee,
+                EntityName::Object(ObjectName::Output(name.text.clone())),
+                &name,
+                name.span,
+                Role::Assignment,
+            );
         }
         Some(())
     }
@@ -78,9 +90,13 @@ impl OccurrenceCollector<'_> {
             && matches!(around.attribute?.name.text.as_str(), "target" | "replace");
         let unbound = named(expr).filter(|(root, _)| around.binding(root).is_none());
         match unbound.and_then(|(root, accesses)| Some((root, name_in(accesses.first()?)?, accesses))) {
-            Some((root, name, _)) if root == "output" => {
-                self.add(module, Named::Object(ObjectName::Output(name.text.clone())), &name, expr.span, Role::Read)
-            }
+            Some((root, name, _)) if root == "output" => self.add(
+                module,
+                EntityName::Object(ObjectName::Output(name.text.clone())),
+                &name,
+                expr.span,
+                Role::Read,
+            ),
             Some((root, name, _)) if root == "var" && !module.variables.contains_key(&name.text) => {}
             Some((root, ..)) if root == "run" => {}
             Some((root, _, accesses)) if is_address => {
@@ -97,7 +113,7 @@ impl OccurrenceCollector<'_> {
     }
 
     fn run(&mut self, label: &Word, word: &Word, role: Role) {
-        self.add(self.module, Named::Bound(name_location(self.source, label)), word, word.span, role);
+        self.add(self.module, EntityName::Bound(name_location(self.source, label)), word, word.span, role);
     }
 
     /// `run.name.output`.
@@ -109,7 +125,7 @@ impl OccurrenceCollector<'_> {
         let output = name_in(rest.first()?)?;
         self.add(
             module.as_ref()?,
-            Named::Object(ObjectName::Output(output.text.clone())),
+            EntityName::Object(ObjectName::Output(output.text.clone())),
             &output,
             output.span,
             Role::Read,

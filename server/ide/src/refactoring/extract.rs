@@ -8,7 +8,8 @@ use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Span};
 
 use super::guards::{cannot_fail, guard_of};
 use super::{
-    Draft, Refactoring, RefactoringKind, affects_when_data_is_read, edit, enclosing, function_in, point, refuse,
+    Refactoring, RefactoringDraft, RefactoringKind, affects_when_data_is_read, edit, enclosing, function_in, point,
+    refuse,
 };
 use crate::Document;
 use crate::cursor::is_literal;
@@ -35,7 +36,7 @@ impl Document<'_> {
             draft: allowed
                 .clone()
                 .and(declaration)
-                .map(|it| Draft::Edits(vec![it, edit(&self.source, span, reference)])),
+                .map(|it| RefactoringDraft::Edits(vec![it, edit(&self.source, span, reference)])),
         };
         // An input that is set but not declared would become the value of a new variable of its name.
         let local = free_name(&wanted, |name| self.is_named_anywhere(ObjectName::Local(name.into())));

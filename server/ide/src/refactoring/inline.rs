@@ -4,7 +4,7 @@ use foreplan_analysis::{At, Location, Reading, Reference, Surroundings, Target};
 use foreplan_rules::{Edit, Refusal};
 use foreplan_syntax::{Access, Attribute, Expr, ExprKind, Span};
 
-use super::{Draft, Refactoring, RefactoringKind, affects_when_data_is_read, edit, enclosing, refuse};
+use super::{Refactoring, RefactoringDraft, RefactoringKind, affects_when_data_is_read, edit, enclosing, refuse};
 use crate::Document;
 use crate::cursor::{Spot, named, spot};
 
@@ -34,7 +34,7 @@ impl Document<'_> {
                 ));
             }
             edits.extend(removal(local));
-            Ok(Draft::Edits(edits))
+            Ok(RefactoringDraft::Edits(edits))
         });
         Some(Refactoring { kind: RefactoringKind::Inline, title: format!("Inline `local.{}`", local.name.text), draft })
     }

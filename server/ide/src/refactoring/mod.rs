@@ -25,7 +25,7 @@ use crate::uses::Use;
 pub struct Refactoring {
     pub kind: RefactoringKind,
     pub title: String,
-    draft: Result<Draft, Refusal>,
+    draft: Result<RefactoringDraft, Refusal>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +36,7 @@ pub enum RefactoringKind {
 }
 
 #[derive(Clone)]
-enum Draft {
+enum RefactoringDraft {
     Edits(Vec<Edit>),
     /// It still lacks its `moved` blocks, which need the plans.
     Rekey(rekey::Rekey),
@@ -72,8 +72,8 @@ impl Document<'_> {
     pub fn prove(&self, refactoring: &Refactoring) -> Result<Fix, Refusal> {
         let proof = self.proof();
         let edits = match refactoring.draft.clone()? {
-            Draft::Edits(edits) => edits,
-            Draft::Rekey(rekey) => self.with_moved_blocks(&proof, rekey)?,
+            RefactoringDraft::Edits(edits) => edits,
+            RefactoringDraft::Rekey(rekey) => self.with_moved_blocks(&proof, rekey)?,
         };
         let Some(mut fix) = Fix::formatted(edits) else {
             return refuse("This change would edit a JSON file, a generated file or a downloaded module.");

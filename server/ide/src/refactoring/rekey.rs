@@ -11,7 +11,7 @@ use foreplan_value::{Marks, Value};
 use foreplan_workspace::spread;
 use rustc_hash::FxHashSet;
 
-use super::{Draft, Refactoring, RefactoringKind, edit, point, refuse};
+use super::{Refactoring, RefactoringDraft, RefactoringKind, edit, point, refuse};
 use crate::Document;
 use crate::document::{needs_no_escapes, touches};
 use crate::uses::instances_of;
@@ -36,7 +36,7 @@ impl Document<'_> {
         let draft = |resources: Vec<usize>| {
             let edits = rekeyed(&self.module, list.text(), &resources)?;
             resources.iter().try_for_each(|index| self.check_read_only_here(*index))?;
-            Ok(Draft::Rekey(Rekey { resources, list: list.node.clone(), edits }))
+            Ok(RefactoringDraft::Rekey(Rekey { resources, list: list.node.clone(), edits }))
         };
         Some(Refactoring {
             kind: RefactoringKind::Rewrite,

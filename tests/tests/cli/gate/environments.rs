@@ -56,7 +56,7 @@ fn what_happens_in_every_environment_is_listed_once() {
 }
 
 #[test]
-fn a_shared_file_lies_beneath_the_file_of_each_environment() {
+fn a_shared_file_is_loaded_before_the_file_of_each_environment() {
     let project = Project::committed(&[
         ("app/main.tf", &(disk("[var.name, var.zone]") + "variable \"name\" {}\nvariable \"zone\" {}\n")),
         ("dns/main.tf", &(disk("var.zone") + "variable \"zone\" {}\n")),
@@ -85,7 +85,7 @@ fn a_file_that_fits_no_root_is_reported_unless_it_is_a_sample_or_excluded() {
     edit(&project, "other/prod.tfvars", "size =", "# The size.\nsize   =");
     expect(&project, &[], &[]);
     edit(&project, "other/prod.tfvars", "1", "2");
-    expect(&project, &[], &["other! prod.tfvars changed, and no root was compared with it"]);
+    expect(&project, &[], &["other! prod.tfvars changed, but Foreplan found no root module that uses it"]);
     expect(&project, &["HEAD", "app"], &[]);
     project.write("foreplan.toml", "exclude = [\"other\"]\n");
     expect(&project, &[], &[]);
@@ -136,7 +136,7 @@ fn a_file_of_another_name_that_sets_only_variables_is_reported() {
     edit(&project, "package.json", "1", "2");
     expect(&project, &[], &[]);
     edit(&project, "prod.json", "1", "2");
-    expect(&project, &[], &[".! prod.json changed, and no root was compared with it"]);
+    expect(&project, &[], &[".! prod.json changed, but Foreplan found no root module that uses it"]);
 }
 
 #[test]

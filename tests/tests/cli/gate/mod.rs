@@ -46,16 +46,16 @@ fn expect(project: &Project, arguments: &[&str], expected: &[&str]) {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let change = |it: &Value| {
         let environment = it["environment"].as_str().map(|name| format!(" ({name})")).unwrap_or_default();
-        let doubt = if it["certain"] == true { "" } else { "?" };
-        format!("{}{environment}: {}{doubt} {}", text(&it["root"]), text(&it["action"]), text(&it["address"]))
+        let suffix = if it["certain"] == true { "" } else { "?" };
+        format!("{}{environment}: {}{suffix} {}", text(&it["root"]), text(&it["action"]), text(&it["address"]))
     };
     let gaps = unseen.iter().map(|it| format!("{}! {}", text(&it["root"]), text(&it["message"])));
-    let said: Vec<String> = changes.iter().map(change).chain(gaps).collect();
-    let fits = |(said, expected): (&String, &&str)| match expected.split_once("! ") {
-        Some((root, words)) => said.starts_with(&format!("{root}! ")) && said.contains(words),
-        None => said == expected,
+    let reported: Vec<String> = changes.iter().map(change).chain(gaps).collect();
+    let fits = |(reported, expected): (&String, &&str)| match expected.split_once("! ") {
+        Some((root, words)) => reported.starts_with(&format!("{root}! ")) && reported.contains(words),
+        None => reported == expected,
     };
-    assert!(said.len() == expected.len() && said.iter().zip(expected).all(fits), "{said:#?}");
+    assert!(reported.len() == expected.len() && reported.iter().zip(expected).all(fits), "{reported:#?}");
 
     let destroyed = || changes.iter().filter(|it| it["action"] == "delete" || it["action"] == "replace");
     assert_eq!(run.status, i32::from(destroyed().next().is_some() || !unseen.is_empty()));

@@ -14,7 +14,7 @@ fn a_syntax_error_fails_only_the_edits_that_reach_it() {
     edit(&project, "a/main.tf", "1", "2");
     expect(&project, &[], &["a! a/main.tf has a syntax error on line 4. Fix it"]);
     edit(&project, "a/main.tf", "locals {", "");
-    expect(&project, &[], &["a! That is the base's version"]);
+    expect(&project, &[], &["a! The error is in the base revision"]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_move_into_a_module_that_is_not_downloaded_is_no_destruction() {
 fn a_called_folder_that_is_deleted_is_reported() {
     let project = Project::committed(&[("live/main.tf", &call("../disk")), ("disk/main.tf", &disk_module())]);
     project.git(&["rm", "--quiet", "-r", "disk"]);
-    expect(&project, &[], &["live! its folder has no configuration"]);
+    expect(&project, &[], &["live! its folder has no Terraform files"]);
 }
 
 #[test]
@@ -105,7 +105,11 @@ fn a_root_that_is_deleted_or_renamed_is_reported() {
         Project::committed(&[("a/main.tf", database), ("b/main.tf", &disk("1")), ("c/main.tf", "locals {}\n")]);
     project.git(&["rm", "--quiet", "-r", "a", "c"]);
     project.git(&["mv", "b", "d"]);
-    let gone = ["d: create terraform_data.disk", "a! Its `aws_db_instance.main` holds data", "b! was deleted or moved"];
+    let gone = [
+        "d: create terraform_data.disk",
+        "a! Its resource `aws_db_instance.main` stores data",
+        "b! was deleted or moved",
+    ];
     expect(&project, &[], &gone);
     expect(&project, &["HEAD", "d"], &gone[..1]);
 }
@@ -128,7 +132,7 @@ fn only_the_backend_settings_that_select_a_state_are_reported() {
     expect(&project, &[], &["a! The backend's `key` changed", "b! `name` changed", "b/env! `bucket` in dev.tfbackend"]);
     reset(&project);
     project.write("a/main.tf", disk("1"));
-    expect(&project, &[], &["a! will use another state"]);
+    expect(&project, &[], &["a! will use a different state"]);
 }
 
 #[test]
@@ -170,14 +174,14 @@ fn a_destruction_that_depends_on_a_default_is_not_certain() {
 fn a_second_declaration_hides_no_edit() {
     let project = Project::committed(&[("main.tf", &disk("1"))]);
     project.write("other.tf", disk("2"));
-    expect(&project, &[], &[".! other.tf:1 declares a name for the second time"]);
+    expect(&project, &[], &[".! other.tf:1 declares a name that is already declared"]);
 }
 
 #[test]
 fn a_root_that_is_past_a_limit_is_reported() {
     let project = Project::committed(&[("main.tf", &disk("1\n  count = 3000"))]);
     project.write("other.tf", "locals {}\n");
-    expect(&project, &[], &[".! main.tf:3 is past a limit"]);
+    expect(&project, &[], &[".! main.tf:3 exceeds one of Foreplan's limits"]);
 }
 
 #[test]

@@ -70,12 +70,13 @@ fn compare(terraform: &Terraform, base: &Project, edited: &Model, tally: &mut BT
         planned.map(|it| (it["resource"]["addr"].as_str().unwrap(), action(it))).collect();
 
     let run = head.run(&["diff", "--output-format", "json", "--base", base.root().to_str().unwrap()]);
-    let said: Json = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
+    let reported: Json = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
     // When nothing calls the child, it is a root of its own.
-    let said: Vec<&Json> = said["changes"].as_array().unwrap().iter().filter(|change| change["root"] == ".").collect();
+    let reported: Vec<&Json> =
+        reported["changes"].as_array().unwrap().iter().filter(|change| change["root"] == ".").collect();
     let destroys = |action: &str| matches!(action, "delete" | "replace");
     let mut faults = Vec::new();
-    for change in &said {
+    for change in &reported {
         let (address, action) = (change["address"].as_str().unwrap(), change["action"].as_str().unwrap());
         let truth = real.get(address).map_or("no change", String::as_str);
         let is_certain = change["certain"] == true;
@@ -87,19 +88,19 @@ fn compare(terraform: &Terraform, base: &Project, edited: &Model, tally: &mut BT
         count("destructions that were said to be possible and are none", usize::from(destroys(action) && !comes_true));
     }
     for (address, action) in real.iter().filter(|(_, action)| *action != "read") {
-        let covering = said.iter().filter(|change| covers(change["address"].as_str().unwrap(), address));
+        let covering = reported.iter().filter(|change| covers(change["address"].as_str().unwrap(), address));
         let is_foreseen = covering.into_iter().any(|it| !destroys(action) || destroys(it["action"].as_str().unwrap()));
         faults.extend((!is_foreseen).then(|| format!("missed {action} on {address}")));
         count("real destructions", usize::from(destroys(action)));
     }
-    count("predictions", said.len());
+    count("predictions", reported.len());
     count("edits", 1);
     faults
 }
 
 /// Whether a predicted address covers a real one. A step without a key matches every key. No generated key contains a
 /// dot.
-fn covers(said: &str, real: &str) -> bool {
-    let fits = |(said, real): (&str, &str)| said == real || real.split('[').next() == Some(said);
-    said.split('.').count() == real.split('.').count() && said.split('.').zip(real.split('.')).all(fits)
+fn covers(reported: &str, real: &str) -> bool {
+    let fits = |(reported, real): (&str, &str)| reported == real || real.split('[').next() == Some(reported);
+    reported.split('.').count() == real.split('.').count() && reported.split('.').zip(real.split('.')).all(fits)
 }

@@ -17,14 +17,14 @@ pub struct Model {
 #[derive(Clone, Default)]
 pub struct Module {
     /// Each may read those before it.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<ModelBlock>,
     pub default: &'static str,
     /// `moved` and `removed` blocks.
     pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum ModelBlockKind {
     Data,
     Null,
     Pet,
@@ -46,8 +46,8 @@ pub enum Repeat {
 }
 
 #[derive(Clone)]
-pub struct Block {
-    pub kind: Kind,
+pub struct ModelBlock {
+    pub kind: ModelBlockKind,
     pub name: String,
     pub repeat: Repeat,
     /// For a resource, the first is updated in place or is a second key, and the second replaces it.
@@ -89,7 +89,7 @@ impl Model {
         let result = child
             .blocks
             .iter()
-            .rposition(|block| block.kind != Kind::Gone)
+            .rposition(|block| block.kind != ModelBlockKind::Gone)
             .map_or(Text::Variable, |last| Text::Read(last, 0));
         vec![
             ("main.tf", root.written(self.is_sensitive)),
@@ -143,33 +143,42 @@ impl Text {
     }
 }
 
-impl Block {
+impl ModelBlock {
     pub fn address(&self) -> String {
         let kind = match self.kind {
-            Kind::Data => "terraform_data",
-            Kind::Null => "null_resource",
-            Kind::Pet => "random_pet",
-            Kind::Lookup => "data.cloudinit_config",
-            Kind::Local | Kind::Gone => "local",
-            Kind::Call => "module",
+            ModelBlockKind::Data => "terraform_data",
+            ModelBlockKind::Null => "null_resource",
+            ModelBlockKind::Pet => "random_pet",
+            ModelBlockKind::Lookup => "data.cloudinit_config",
+            ModelBlockKind::Local | ModelBlockKind::Gone => "local",
+            ModelBlockKind::Call => "module",
         };
         format!("{kind}.{}", self.name)
     }
 
     pub fn is_resource(&self) -> bool {
-        matches!(self.kind, Kind::Data | Kind::Null | Kind::Pet)
+        matches!(self.kind, ModelBlockKind::Data | ModelBlockKind::Null | ModelBlockKind::Pet)
     }
 }
 
 impl Module {
     pub fn add(&mut self, may_call: bool, random: &mut Rng) {
         let before = self.blocks.len();
-        let kinds = [Kind::Data, Kind::Data, Kind::Data, Kind::Null, Kind::Pet, Kind::Lookup, Kind::Local, Kind::Call];
+        let kinds = [
+            ModelBlockKind::Data,
+            ModelBlockKind::Data,
+            ModelBlockKind::Data,
+            ModelBlockKind::Null,
+            ModelBlockKind::Pet,
+            ModelBlockKind::Lookup,
+            ModelBlockKind::Local,
+            ModelBlockKind::Call,
+        ];
         let kind = kinds[random.usize(..kinds.len() - usize::from(!may_call))];
         let earlier = |random: &mut Rng| (before > 0 && random.u8(..5) == 0).then(|| random.usize(..before));
-        let repeat =
-            Some(Repeat::generate(before, random)).filter(|it| kind != Kind::Local && !matches!(it, Repeat::If(_)));
-        self.blocks.push(Block {
+        let repeat = Some(Repeat::generate(before, random))
+            .filter(|it| kind != ModelBlockKind::Local && !matches!(it, Repeat::If(_)));
+        self.blocks.push(ModelBlock {
             kind,
             name: format!("b{before}"),
             repeat: repeat.unwrap_or(Repeat::Once),
@@ -184,35 +193,36 @@ impl Module {
     fn written(&self, is_sensitive: bool) -> String {
         let variable =
             format!("variable \"word\" {{\ndefault = \"{}\"\nsensitive = {is_sensitive}\n}}\n", self.default);
-        let blocks = self.blocks.iter().filter(|block| block.kind != Kind::Gone).map(|block| self.block(block));
+        let blocks =
+            self.blocks.iter().filter(|block| block.kind != ModelBlockKind::Gone).map(|block| self.block(block));
         [variable].into_iter().chain(blocks).chain(self.notes.iter().cloned()).collect()
     }
 
-    fn block(&self, block: &Block) -> String {
+    fn block(&self, block: &ModelBlock) -> String {
         let ([first, second], name) = (block.texts.each_ref().map(|text| self.text(text, &block.repeat)), &block.name);
         let (header, body, ignorable) = match block.kind {
-            Kind::Local | Kind::Gone => return format!("locals {{\n{name} = {first}\n}}\n"),
-            Kind::Data => (
+            ModelBlockKind::Local | ModelBlockKind::Gone => return format!("locals {{\n{name} = {first}\n}}\n"),
+            ModelBlockKind::Data => (
                 "resource \"terraform_data\"",
                 format!("input = {first}\ntriggers_replace = [{second}]"),
                 ["input", "triggers_replace"],
             ),
-            Kind::Null => (
+            ModelBlockKind::Null => (
                 "resource \"null_resource\"",
                 format!("triggers = {{ a = {first}, b = {second} }}"),
                 ["triggers[\"a\"]", "triggers"],
             ),
-            Kind::Pet => (
+            ModelBlockKind::Pet => (
                 "resource \"random_pet\"",
                 format!("prefix = {second}\nkeepers = {{ a = {first} }}"),
                 ["keepers", "prefix"],
             ),
-            Kind::Lookup => (
+            ModelBlockKind::Lookup => (
                 "data \"cloudinit_config\"",
                 format!("gzip = false\npart {{\ncontent = \"x${{{first}}}\"\n}}"),
                 [""; 2],
             ),
-            Kind::Call => ("module", format!("source = \"./child\"\nword = {first}"), [""; 2]),
+            ModelBlockKind::Call => ("module", format!("source = \"./child\"\nword = {first}"), [""; 2]),
         };
         let mut lines = vec![match &block.repeat {
             Repeat::Once => String::new(),
@@ -222,8 +232,10 @@ impl Module {
             Repeat::If(text) => format!("count = length({}) > 3 ? 1 : 0", self.text(text, &Repeat::Once)),
         }];
         lines.push(body);
-        let waited =
-            block.depends_on.map(|index| &self.blocks[index]).filter(|it| !matches!(it.kind, Kind::Local | Kind::Gone));
+        let waited = block
+            .depends_on
+            .map(|index| &self.blocks[index])
+            .filter(|it| !matches!(it.kind, ModelBlockKind::Local | ModelBlockKind::Gone));
         lines.extend(waited.map(|other| format!("depends_on = [{}]", other.address())));
         if block.is_resource() {
             lines.push(format!("lifecycle {{\ncreate_before_destroy = {}", block.creates_first));
@@ -269,15 +281,15 @@ impl Module {
         }
     }
 
-    fn read(&self, block: &Block, which: usize) -> String {
+    fn read(&self, block: &ModelBlock, which: usize) -> String {
         let attribute = match block.kind {
-            Kind::Gone => return "\"gone\"".into(),
-            Kind::Local => return block.address(),
-            Kind::Data => ["id", "output", "input"][which],
-            Kind::Null => ["id", "id", "triggers.a"][which],
-            Kind::Pet => ["id", "prefix", "keepers.a"][which],
-            Kind::Lookup => "rendered",
-            Kind::Call => "result",
+            ModelBlockKind::Gone => return "\"gone\"".into(),
+            ModelBlockKind::Local => return block.address(),
+            ModelBlockKind::Data => ["id", "output", "input"][which],
+            ModelBlockKind::Null => ["id", "id", "triggers.a"][which],
+            ModelBlockKind::Pet => ["id", "prefix", "keepers.a"][which],
+            ModelBlockKind::Lookup => "rendered",
+            ModelBlockKind::Call => "result",
         };
         match block.repeat {
             Repeat::Once => format!("{}.{attribute}", block.address()),

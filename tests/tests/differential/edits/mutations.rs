@@ -2,14 +2,14 @@
 
 use fastrand::Rng;
 
-use super::model::{Kind, Model, Repeat, Text, WORDS, word};
+use super::model::{Model, ModelBlockKind, Repeat, Text, WORDS, word};
 
 pub fn mutate(model: &mut Model, random: &mut Rng) {
     let depth = usize::from(random.u8(..4) == 0);
     let module = &mut model.modules[depth];
     let index = random.usize(..module.blocks.len());
     let block = &mut module.blocks[index];
-    let (address, is_kept) = (block.address(), block.is_resource() || block.kind == Kind::Call);
+    let (address, is_kept) = (block.address(), block.is_resource() || block.kind == ModelBlockKind::Call);
     let moved = |from: &str, to: &str| format!("moved {{\nfrom = {from}\nto = {to}\n}}\n");
     match random.u8(..20) {
         0..4 => block.texts[random.usize(..2)] = Text::generate(index, 0, random),
@@ -19,7 +19,7 @@ pub fn mutate(model: &mut Model, random: &mut Rng) {
             block.name.push('x');
             module.notes.extend((is_kept && random.bool()).then(|| moved(&address, &block.address())));
         }
-        10..13 if block.kind != Kind::Local => {
+        10..13 if block.kind != ModelBlockKind::Local => {
             let old = std::mem::replace(&mut block.repeat, Repeat::generate(index, random));
             let ends = [&old, &block.repeat].map(|repeat| format!("{address}{}", first_key(repeat)));
             module.notes.extend((is_kept && ends[0] != ends[1] && random.bool()).then(|| moved(&ends[0], &ends[1])));
@@ -31,7 +31,7 @@ pub fn mutate(model: &mut Model, random: &mut Rng) {
             _ => block.ignores = random.bool().then(|| random.usize(..3)),
         },
         14 => {
-            block.kind = Kind::Gone;
+            block.kind = ModelBlockKind::Gone;
             let removed = format!("removed {{\nfrom = {address}\nlifecycle {{\ndestroy = {}\n}}\n}}\n", random.bool());
             module.notes.extend((is_kept && random.bool()).then_some(removed));
         }

@@ -17,7 +17,7 @@ pub const FILES: [(&str, &str); 2] =
 const FIRST_LINE: u64 = 4;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Planned {
+pub enum EngineResult {
     Value {
         after: Json,
         unknown: Json,
@@ -42,7 +42,7 @@ impl Planner {
             fs::write(planner.root().join(name), text).unwrap();
         }
         assert!(
-            matches!(planner.plan(&["local.string"])[..], [Planned::Value { .. }]),
+            matches!(planner.plan(&["local.string"])[..], [EngineResult::Value { .. }]),
             "the engine cannot plan inputs.tf"
         );
         planner
@@ -57,7 +57,7 @@ impl Planner {
     }
 
     /// Keeps the answers in `folder`, if one is given, so that a long run can be repeated at once.
-    pub fn plan_or_recall(&self, expressions: &[&str], folder: Option<&Path>) -> Vec<Planned> {
+    pub fn plan_or_recall(&self, expressions: &[&str], folder: Option<&Path>) -> Vec<EngineResult> {
         let Some(folder) = folder else { return self.plan(expressions) };
         let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((&self.binary, INPUTS, FILES, expressions));
         let path = folder.join(format!("{key:x}.json"));
@@ -69,7 +69,7 @@ impl Planner {
     }
 
     /// Plans all of them as one tuple, and again without those that fail.
-    fn plan(&self, expressions: &[&str]) -> Vec<Planned> {
+    fn plan(&self, expressions: &[&str]) -> Vec<EngineResult> {
         if expressions.is_empty() {
             return Vec::new();
         }
@@ -90,19 +90,19 @@ impl Planner {
             let mut rest = self.plan(&rest).into_iter();
             return errors
                 .into_iter()
-                .map(|error| error.map_or_else(|| rest.next().unwrap(), Planned::Error))
+                .map(|error| error.map_or_else(|| rest.next().unwrap(), EngineResult::Error))
                 .collect();
         } else if expressions.len() == 1 {
-            return vec![Planned::NoAnswer];
+            return vec![EngineResult::NoAnswer];
         }
         let (left, right) = expressions.split_at(expressions.len() / 2);
         [self.plan(left), self.plan(right)].concat()
     }
 
-    fn show(&self, count: usize) -> Option<Vec<Planned>> {
+    fn show(&self, count: usize) -> Option<Vec<EngineResult>> {
         let shown: Json = serde_json::from_slice(&self.run(&["show", "-json", "../plan"]).stdout).ok()?;
         let change = shown["output_changes"].get("all")?;
-        let value = |index| Planned::Value {
+        let value = |index| EngineResult::Value {
             after: change["after"][index].clone(),
             unknown: change["after_unknown"][index].clone(),
         };
@@ -125,12 +125,12 @@ fn errors_by_line(log: &[u8], count: usize) -> Vec<Option<String>> {
     errors
 }
 
-impl std::fmt::Display for Planned {
+impl std::fmt::Display for EngineResult {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Planned::Value { after, unknown } => write!(formatter, "{after}, unknown: {unknown}"),
-            Planned::Error(detail) => write!(formatter, "error: {}", detail.replace('\n', " ")),
-            Planned::NoAnswer => formatter.write_str("no answer"),
+            EngineResult::Value { after, unknown } => write!(formatter, "{after}, unknown: {unknown}"),
+            EngineResult::Error(detail) => write!(formatter, "error: {}", detail.replace('\n', " ")),
+            EngineResult::NoAnswer => formatter.write_str("no answer"),
         }
     }
 }

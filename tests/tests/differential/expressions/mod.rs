@@ -14,7 +14,7 @@ use foreplan_value::{AtPlan, Dialect, Engine, Error, FileId, Kind, Marks, Value,
 use serde_json::Value as Json;
 
 use crate::setting;
-use engine::{Planned, Planner};
+use engine::{EngineResult, Planner};
 use generator::{GRAMMAR, Generator};
 use world::{Inputs, World};
 
@@ -63,20 +63,22 @@ fn agrees(ours: &Value, after: &Json, unknown: &Json, inputs: Inputs) -> bool {
     }
 }
 
-fn verdict(ours: &Result<Value, Error>, planned: &Planned, inputs: Inputs) -> &'static str {
+fn verdict(ours: &Result<Value, Error>, planned: &EngineResult, inputs: Inputs) -> &'static str {
     match (ours, planned) {
-        (_, Planned::NoAnswer) => "no answer from the engine",
-        (Err(_), Planned::Error(_)) => "both fail",
+        (_, EngineResult::NoAnswer) => "no answer from the engine",
+        (Err(_), EngineResult::Error(_)) => "both fail",
         (Err(_), _) => "wrong",
         // Predictions about opaque inputs hold only if the plan succeeds.
-        (Ok(value), Planned::Error(_)) if inputs != Inputs::Constant || value.holds_opaque() => "undecided",
+        (Ok(value), EngineResult::Error(_)) if inputs != Inputs::Constant || value.holds_opaque() => "undecided",
         // A missing file is assumed to be created before the plan.
-        (Ok(_), Planned::Error(detail)) if detail.contains("no file exists") || detail.contains("no such file") => {
+        (Ok(_), EngineResult::Error(detail))
+            if detail.contains("no file exists") || detail.contains("no such file") =>
+        {
             "undecided"
         }
-        (Ok(_), Planned::Error(_)) => "failure missed",
+        (Ok(_), EngineResult::Error(_)) => "failure missed",
         (Ok(value), _) if value.marks().contains(Marks::ASSUMED) => "assumed",
-        (Ok(value), Planned::Value { after, unknown }) if !agrees(value, after, unknown, inputs) => "wrong",
+        (Ok(value), EngineResult::Value { after, unknown }) if !agrees(value, after, unknown, inputs) => "wrong",
         (Ok(value), _) if value.holds_opaque() => "undecided",
         (Ok(_), _) => "exact",
     }

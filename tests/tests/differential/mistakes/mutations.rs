@@ -60,21 +60,21 @@ pub fn make_one(files: &mut Files, rng: &mut Rng) -> String {
         };
         let (tree, mut nodes) = (parse(text), Nodes::default());
         nodes.add(&tree.body);
-        let Some((span, new)) = slip(text, &nodes, rng) else { continue };
+        let Some((span, new)) = mistake(text, &nodes, rng) else { continue };
         let old = &text[span.range()];
         let edited = [&text[..span.start as usize], &new, &text[span.end as usize..]].concat();
         if new != old && parse(&edited).errors.is_empty() {
             let line = 1 + text[..span.start as usize].matches('\n').count();
             let short =
                 |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(70).collect::<String>();
-            let told = format!("{}:{line} `{}` to `{}`", path.display(), short(old), short(&new));
+            let description = format!("{}:{line} `{}` to `{}`", path.display(), short(old), short(&new));
             *text = edited;
-            return told;
+            return description;
         }
     }
 }
 
-fn slip(text: &str, nodes: &Nodes, rng: &mut Rng) -> Option<(Span, String)> {
+fn mistake(text: &str, nodes: &Nodes, rng: &mut Rng) -> Option<(Span, String)> {
     let of = |span: Span| &text[span.range()];
     let expr = *rng.choice(&nodes.expressions)?;
     let attribute = *rng.choice(&nodes.attributes)?;

@@ -11,12 +11,12 @@ use std::process::ExitCode;
 use foreplan_rules::{Finding, Fix, Fixed, Reach, Report, Severity};
 use foreplan_workspace::Inventory;
 
-use crate::arguments::Check;
+use crate::arguments::CheckArguments;
 use crate::discover;
 use crate::terminal::{self, WorkingFolder};
 use crate::{fix, output};
 
-pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
+pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (tops, discovered) = super::search(&options.paths)?;
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
@@ -26,7 +26,7 @@ pub fn run(options: &Check) -> anyhow::Result<ExitCode> {
     let mut checker = crate::environment::checker(settings);
     checker.set_folders(&modules);
     if options.fetch {
-        super::fetch::with_progress(&mut checker, None, false, crate::download::USUAL_TIMEOUT)?;
+        super::fetch::with_progress(&mut checker, None, false, crate::download::DEFAULT_TIMEOUT)?;
     }
     if is_fixing {
         checker.set_neighbours(&discover::neighbours(&tops, &here.0, &discovered));

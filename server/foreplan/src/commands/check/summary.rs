@@ -3,7 +3,7 @@
 use foreplan_rules::{Finding, Fixed, Report, Severity};
 use std::collections::BTreeSet;
 
-use crate::arguments::Check;
+use crate::arguments::CheckArguments;
 use crate::terminal::{WorkingFolder, counted, note};
 use crate::{fix, output};
 
@@ -36,7 +36,7 @@ pub fn of_limit(outcome: &Fixed) {
     }
 }
 
-pub fn of_report(report: &Report, auxiliary_files: usize, options: &Check, here: &WorkingFolder) {
+pub fn of_report(report: &Report, auxiliary_files: usize, options: &CheckArguments, here: &WorkingFolder) {
     let min_severity = options.min_severity.into();
     // Findings are counted as they are printed: once for each place.
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
@@ -81,9 +81,9 @@ fn totals(findings: &[&Finding], report: &Report, auxiliary_files: usize, min_se
     };
     let unchecked = output::unchecked::count(&report.unchecked);
     let not_checked =
-        format!("{} {} not checked", counted(unchecked, "item"), if unchecked == 1 { "was" } else { "were" });
+        format!("{} {} not checked", counted(unchecked, "part"), if unchecked == 1 { "was" } else { "were" });
     let found = match (list(true), unchecked) {
-        (None, 0) => format!("Found no problems in {scope}."),
+        (None, 0) => format!("No findings in {scope}."),
         (None, _) => format!("Found no problems in {scope}, but {not_checked}."),
         (Some(list), 0) => format!("Found {list} in {scope}."),
         (Some(list), _) => format!("Found {list} in {scope}. {not_checked}."),

@@ -14,14 +14,14 @@ use crate::terminal::{self, WorkingFolder};
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
-struct Contract<'a> {
+struct JsonContract<'a> {
     version: u32,
-    inputs: Vec<Input<'a>>,
-    depends_on: DependsOn<'a>,
+    inputs: Vec<JsonInput<'a>>,
+    depends_on: JsonDependsOn<'a>,
 }
 
 #[derive(Serialize)]
-struct Input<'a> {
+struct JsonInput<'a> {
     name: &'a str,
     whole: &'a str,
     leaves: &'a str,
@@ -30,7 +30,7 @@ struct Input<'a> {
 }
 
 #[derive(Serialize)]
-struct DependsOn<'a> {
+struct JsonDependsOn<'a> {
     verdict: &'a str,
     location: Option<Location>,
     trail: Vec<Step<'a>>,
@@ -42,16 +42,17 @@ pub fn write(terms: &Terms, here: &WorkingFolder, output: &mut dyn Write) -> io:
         let InputTerms { name, whole, leaves, .. } = input;
         let strictest = input.demands().first().copied().unwrap_or(whole);
         let (location, trail) = (place(strictest), trail(&strictest.trail, here));
-        Input { name, whole: whole.verdict.name(), leaves: leaves.verdict.name(), location, trail }
+        JsonInput { name, whole: whole.verdict.name(), leaves: leaves.verdict.name(), location, trail }
     });
     let term = &terms.depends_on;
-    let depends_on = DependsOn { verdict: term.verdict.name(), location: place(term), trail: trail(&term.trail, here) };
-    writeln!(output, "{}", terminal::json(&Contract { version: VERSION, inputs: inputs.collect(), depends_on })?)
+    let depends_on =
+        JsonDependsOn { verdict: term.verdict.name(), location: place(term), trail: trail(&term.trail, here) };
+    writeln!(output, "{}", terminal::json(&JsonContract { version: VERSION, inputs: inputs.collect(), depends_on })?)
 }
 
 /// The verdicts of a contract that was written earlier.
 #[derive(Deserialize)]
-pub struct Recorded {
+pub struct RecordedContract {
     version: u32,
     inputs: Vec<RecordedInput>,
     depends_on: RecordedCall,
@@ -78,10 +79,10 @@ fn verdict<'de, D: Deserializer<'de>>(deserializer: D) -> Result<InputVerdict, D
     verdict.ok_or_else(|| serde::de::Error::custom(format!("`{name}` is not a valid verdict")))
 }
 
-pub fn read(path: &Path) -> anyhow::Result<Recorded> {
+pub fn read(path: &Path) -> anyhow::Result<RecordedContract> {
     let bytes = crate::disk::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let text = String::from_utf8(bytes).with_context(|| format!("{} is not UTF-8", path.display()))?;
-    let recorded: Recorded = serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(|| {
+    let recorded: RecordedContract = serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(|| {
         format!("{} is not a contract file; create one with `foreplan contract --output-format json`", path.display())
     })?;
     let version = recorded.version;
@@ -101,7 +102,7 @@ pub struct Stricter<'a> {
     pub now: &'a Term,
 }
 
-impl Recorded {
+impl RecordedContract {
     /// Lists the requirements that became stricter. An `unseen` verdict promises nothing and proves nothing, so it is
     /// skipped.
     pub fn outdated_by<'a>(&self, terms: &'a Terms) -> Vec<Stricter<'a>> {

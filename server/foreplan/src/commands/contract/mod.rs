@@ -7,11 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 
-use crate::arguments::{Contract, ContractFormat, Variables};
+use crate::arguments::{ContractArguments, ContractFormat, Variables};
 use crate::output::place;
 use crate::terminal::{self, WorkingFolder};
 
-pub fn run(options: &Contract) -> anyhow::Result<ExitCode> {
+pub fn run(options: &ContractArguments) -> anyhow::Result<ExitCode> {
     let (here, folder) = (WorkingFolder::current()?, super::existing(&options.folder)?);
     ensure!(folder.is_dir(), "{} is not a folder", options.folder.display());
     let recorded = options.check.as_deref().map(json::read).transpose()?;

@@ -13,7 +13,7 @@ use crate::discover::{Discovered, neighbours};
 use crate::disk::real_path;
 use crate::terminal::{WorkingFolder, counted, note};
 
-pub fn run(options: &arguments::Diff, here: &WorkingFolder) -> anyhow::Result<()> {
+pub fn run(options: &arguments::DiffArguments, here: &WorkingFolder) -> anyhow::Result<()> {
     let Repairs { fix, repaired, refused, .. } = compare(options, here, |versions| repairs(versions, here))?;
     fix.iter().try_for_each(write)?;
     repaired.iter().for_each(|(root, title)| note(&format!("{}: {title}.", here.relative(root))));

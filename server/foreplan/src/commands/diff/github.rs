@@ -11,8 +11,9 @@ use crate::terminal::WorkingFolder;
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     for change in diff.destructions() {
         let level = if change.holds_data || change.is_protected { "warning" } else { "notice" };
-        let fate = format!("{} {} in `{}`.", change.address, wording::fate(change), wording::root(change, here));
-        let message: Vec<String> = [fate].into_iter().chain(wording::remarks(change)).collect();
+        let predicted_action =
+            format!("{} {} in `{}`.", change.address, wording::predicted_action(change), wording::root(change, here));
+        let message: Vec<String> = [predicted_action].into_iter().chain(wording::remarks(change)).collect();
         annotate(level, change.action.name(), &change.location, &message.join(" "), here, output)?;
     }
     for gap in wording::gaps(diff, here) {

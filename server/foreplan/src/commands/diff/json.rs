@@ -9,14 +9,14 @@ use crate::output::json::{Location, Step, location, trail};
 use crate::terminal::{self, WorkingFolder};
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct JsonDiff<'a> {
     version: u32,
-    changes: Vec<Change<'a>>,
-    unseen: Vec<Unseen<'a>>,
+    changes: Vec<JsonChange<'a>>,
+    unseen: Vec<JsonUncompared<'a>>,
 }
 
 #[derive(Serialize)]
-struct Change<'a> {
+struct JsonChange<'a> {
     root: String,
     environment: Option<&'a str>,
     address: &'a str,
@@ -30,33 +30,33 @@ struct Change<'a> {
 }
 
 #[derive(Serialize)]
-struct Unseen<'a> {
+struct JsonUncompared<'a> {
     root: String,
     message: &'a str,
     location: Option<Location>,
 }
 
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
-    let changes = diff.changes.iter().map(|change| Change {
+    let changes = diff.changes.iter().map(|change| JsonChange {
         root: here.relative(&change.root),
         environment: change.environment.as_deref(),
         address: &change.address,
         action: change.action.name(),
-        certain: change.doubt.is_none(),
-        doubt: change.doubt.as_deref(),
+        certain: change.uncertainty.is_none(),
+        doubt: change.uncertainty.as_deref(),
         from: change.from.as_deref(),
         arguments: &change.arguments,
         location: location(&change.location, here),
         trail: trail(&change.trail, here),
     });
     let unseen = diff
-        .unseen
+        .uncompared
         .iter()
-        .map(|it| Unseen {
+        .map(|it| JsonUncompared {
             root: here.relative(&it.root),
             message: &it.message,
             location: it.location.as_ref().map(|place| location(place, here)),
         })
         .collect();
-    writeln!(output, "{}", terminal::json(&Report { version: 1, changes: changes.collect(), unseen })?)
+    writeln!(output, "{}", terminal::json(&JsonDiff { version: 1, changes: changes.collect(), unseen })?)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use foreplan_diff::{Change, Diff};
+use foreplan_diff::{Diff, InstanceChange};
 use foreplan_ide::markdown::{cell, code, prose, text};
 
 use super::wording;
@@ -12,7 +12,8 @@ use crate::terminal::{WorkingFolder, printable};
 const MAX_ROWS: usize = 60;
 
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
-    let (destroyed, others): (Vec<&Change>, Vec<&Change>) = diff.changes.iter().partition(|it| it.action.destroys());
+    let (destroyed, others): (Vec<&InstanceChange>, Vec<&InstanceChange>) =
+        diff.changes.iter().partition(|it| it.action.destroys());
     let mut lines = vec![format!("**Foreplan:** {}", text(&wording::totals(diff, here)))];
     if !destroyed.is_empty() {
         lines.extend(["".into(), "### Destroyed or replaced".into()]);
@@ -23,7 +24,7 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         table(&others, here, &mut lines);
         lines.extend(["".into(), "</details>".into()]);
     }
-    if !diff.unseen.is_empty() {
+    if !diff.uncompared.is_empty() {
         lines.extend(["".into(), "### Not compared".into(), "".into()]);
         let gaps = wording::gaps(diff, here);
         lines.extend(
@@ -34,7 +35,7 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
     lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))
 }
 
-fn table(changes: &[&Change], here: &WorkingFolder, lines: &mut Vec<String>) {
+fn table(changes: &[&InstanceChange], here: &WorkingFolder, lines: &mut Vec<String>) {
     lines.extend(["", "| Root module | Resource | Change | Reason |", "| --- | --- | --- | --- |"].map(String::from));
     for change in changes.iter().take(MAX_ROWS) {
         let place =
@@ -46,8 +47,12 @@ fn table(changes: &[&Change], here: &WorkingFolder, lines: &mut Vec<String>) {
             false => why.push(place(&change.location)),
         }
         why.extend(wording::remarks(change).iter().map(|remark| prose(remark)));
-        let cells =
-            [code(&wording::root(change, here)), code(&change.address), wording::fate(change), why.join("<br>")];
+        let cells = [
+            code(&wording::root(change, here)),
+            code(&change.address),
+            wording::predicted_action(change),
+            why.join("<br>"),
+        ];
         lines.push(format!("| {} |", cells.map(|it| cell(&it)).join(" | ")));
     }
     lines.extend(changes.get(MAX_ROWS).map(|_| format!("| | and {} more | | |", changes.len() - MAX_ROWS)));

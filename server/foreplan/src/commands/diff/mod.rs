@@ -13,15 +13,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use foreplan_diff::{Comparison, Diff, Scope};
+use foreplan_diff::{Comparison, ComparisonScope, Diff};
 
 use crate::arguments::{self, DiffFormat, FailOn};
 use crate::base::Base;
 use crate::base::git::Repository;
-use crate::download::USUAL_TIMEOUT;
+use crate::download::DEFAULT_TIMEOUT;
 use crate::terminal::{self, WorkingFolder, note};
 
-pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
+pub fn run(options: &arguments::DiffArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     if options.fix {
         fix::run(options, &here)?;
@@ -38,9 +38,9 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
             "Some of these resources seem to have been renamed. Run `foreplan diff --fix` to add `moved` blocks for them.",
         );
     }
-    let is_certain = diff.destructions().any(|change| change.doubt.is_none());
+    let is_certain = diff.destructions().any(|change| change.uncertainty.is_none());
     let fails = match options.fail_on {
-        Some(FailOn::Destroy) => diff.destructions().next().is_some() || !diff.unseen.is_empty(),
+        Some(FailOn::Destroy) => diff.destructions().next().is_some() || !diff.uncompared.is_empty(),
         Some(FailOn::CertainDestroy) => is_certain,
         None => false,
     };
@@ -55,7 +55,7 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
 
 struct ScopedComparison<'a> {
     comparison: Comparison<'a>,
-    scope: Scope<'a>,
+    scope: ComparisonScope<'a>,
 }
 
 impl ScopedComparison<'_> {
@@ -65,7 +65,7 @@ impl ScopedComparison<'_> {
 }
 
 fn compare<T>(
-    options: &arguments::Diff,
+    options: &arguments::DiffArguments,
     here: &WorkingFolder,
     answer: impl FnOnce(&ScopedComparison) -> T,
 ) -> anyhow::Result<T> {
@@ -80,7 +80,7 @@ fn compare<T>(
     checker.set_folders(&Vec::from_iter(discovered.modules));
     if options.fetch {
         let roots = Comparison::new(&checker, layer.clone()).affected_roots();
-        let fetch = |version: &mut _| super::fetch::with_progress(version, Some(&roots), false, USUAL_TIMEOUT);
+        let fetch = |version: &mut _| super::fetch::with_progress(version, Some(&roots), false, DEFAULT_TIMEOUT);
         fetch(&mut checker)?;
         fetch(&mut Comparison::new(&checker, layer.clone()).base)?;
         checker.store_mut().changed(crate::cache::modules().context(crate::cache::MISSING)?.folder());
@@ -89,11 +89,11 @@ fn compare<T>(
     let roots = comparison.affected_roots();
     let problems = roots.iter().map(|root| checker.settings_problems(root)).find(|all| !all.is_empty());
     super::stop_on_bad_settings(problems.iter().flatten(), here)?;
-    Ok(answer(&ScopedComparison { comparison, scope: Scope { folders: &tops, roots: &roots } }))
+    Ok(answer(&ScopedComparison { comparison, scope: ComparisonScope { folders: &tops, roots: &roots } }))
 }
 
 /// The paths to compare, and their base.
-fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Base)> {
+fn base(options: &arguments::DiffArguments) -> anyhow::Result<(Vec<PathBuf>, Base)> {
     let or_here = |paths: &[PathBuf]| if paths.is_empty() { vec![PathBuf::from(".")] } else { paths.to_vec() };
     let given: Vec<PathBuf> = options.revision.iter().map(PathBuf::from).chain(options.paths.iter().cloned()).collect();
     if let Some(base) = &options.base {

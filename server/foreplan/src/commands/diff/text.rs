@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use foreplan_diff::{Change, Diff};
+use foreplan_diff::{Diff, InstanceChange};
 
 use super::wording;
 use crate::output::place;
@@ -11,7 +11,7 @@ use crate::terminal::{WorkingFolder, printable};
 const MAX_DETAILS: usize = 6;
 
 pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
-    let same_plan = |left: &Change, right: &Change| {
+    let same_plan = |left: &InstanceChange, right: &InstanceChange| {
         (&left.root, &left.environment, left.action.destroys())
             == (&right.root, &right.environment, right.action.destroys())
     };
@@ -23,13 +23,13 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         lines.push(String::new());
     }
     lines.extend(wording::gaps(diff, here).iter().map(ToString::to_string));
-    lines.extend(diff.unseen.first().map(|_| String::new()));
+    lines.extend(diff.uncompared.first().map(|_| String::new()));
     lines.push(wording::totals(diff, here));
     lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))
 }
 
-fn describe(change: &Change, here: &WorkingFolder, lines: &mut Vec<String>) {
-    lines.push(format!("{:>4} {} {}", wording::symbol(change), change.address, wording::fate(change)));
+fn describe(change: &InstanceChange, here: &WorkingFolder, lines: &mut Vec<String>) {
+    lines.push(format!("{:>4} {} {}", wording::symbol(change), change.address, wording::predicted_action(change)));
     lines.extend(change.details.iter().take(MAX_DETAILS).map(|detail| format!("       ~ {}", wording::detail(detail))));
     lines.extend(
         change.details.get(MAX_DETAILS).map(|_| format!("       and {} more", change.details.len() - MAX_DETAILS)),

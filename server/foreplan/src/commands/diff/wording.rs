@@ -3,41 +3,41 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use foreplan_diff::{Action, Change, Detail, Diff, Unseen};
+use foreplan_diff::{ChangedValue, Diff, InstanceChange, PlanAction, Uncompared};
 
 use crate::terminal::{WorkingFolder, counted, listed};
 
-pub fn symbol(change: &Change) -> &'static str {
+pub fn symbol(change: &InstanceChange) -> &'static str {
     match change.action {
-        Action::Delete => "-",
-        Action::Replace if change.creates_first => "+/-",
-        Action::Replace => "-/+",
-        Action::Create => "+",
-        Action::Update => "~",
-        Action::Forget => ".",
+        PlanAction::Delete => "-",
+        PlanAction::Replace if change.creates_first => "+/-",
+        PlanAction::Replace => "-/+",
+        PlanAction::Create => "+",
+        PlanAction::Update => "~",
+        PlanAction::Forget => ".",
         _ => "->",
     }
 }
 
 /// Describes the action, such as "will be replaced".
-pub fn fate(change: &Change) -> String {
+pub fn predicted_action(change: &InstanceChange) -> String {
     let done = match change.action {
-        Action::Delete => "destroyed",
-        Action::Replace => "replaced",
-        Action::Create => "created",
-        Action::Update => "updated in place",
-        Action::Forget => "removed from the state, but not destroyed",
+        PlanAction::Delete => "destroyed",
+        PlanAction::Replace => "replaced",
+        PlanAction::Create => "created",
+        PlanAction::Update => "updated in place",
+        PlanAction::Forget => "removed from the state, but not destroyed",
         _ => "moved",
     };
-    format!("{} be {done}", if change.doubt.is_some() { "may" } else { "will" })
+    format!("{} be {done}", if change.uncertainty.is_some() { "may" } else { "will" })
 }
 
 /// Returns further sentences about a change. They mark code with backticks.
-pub fn remarks(change: &Change) -> Vec<String> {
+pub fn remarks(change: &InstanceChange) -> Vec<String> {
     let destroys = change.action.destroys();
     [
         change.from.as_ref().map(|from| format!("Its previous address was `{from}`.")),
-        change.doubt.as_ref().map(|why| format!("This is not certain: {why}.")),
+        change.uncertainty.as_ref().map(|why| format!("This is not certain: {why}.")),
         (destroys && change.holds_data).then(|| "It stores data, which may be lost.".into()),
         (destroys && change.is_protected).then(|| "It has `prevent_destroy`, so a plan that destroys it fails.".into()),
     ]
@@ -46,7 +46,7 @@ pub fn remarks(change: &Change) -> Vec<String> {
     .collect()
 }
 
-pub fn detail(Detail { path, values, replaces, is_certain, .. }: &Detail) -> String {
+pub fn detail(ChangedValue { path, values, replaces, is_certain, .. }: &ChangedValue) -> String {
     let values = match values {
         None => String::new(),
         // The expression is the same in both versions, or both values were cut before they differ.
@@ -69,24 +69,24 @@ fn folder_name(folder: &Path, here: &WorkingFolder) -> String {
 }
 
 /// Names the root module of a change, with its environment.
-pub fn root(change: &Change, here: &WorkingFolder) -> String {
+pub fn root(change: &InstanceChange, here: &WorkingFolder) -> String {
     here.relative(&change.root) + &change.environment.iter().map(|name| format!(" ({name})")).collect::<String>()
 }
 
 /// Something that was not compared, with the roots that it affects.
 pub struct Gap<'a> {
     pub roots: String,
-    pub first: &'a Unseen,
+    pub first: &'a Uncompared,
 }
 
 /// Groups the entries by message, because one shared file may prevent the comparison of a hundred roots.
 pub fn gaps<'a>(diff: &'a Diff, here: &WorkingFolder) -> Vec<Gap<'a>> {
-    let mut by_message: BTreeMap<&str, Vec<&Unseen>> = BTreeMap::new();
-    diff.unseen.iter().for_each(|unseen| by_message.entry(&unseen.message).or_default().push(unseen));
-    let mut groups: Vec<Vec<&Unseen>> = by_message.into_values().collect();
+    let mut by_message: BTreeMap<&str, Vec<&Uncompared>> = BTreeMap::new();
+    diff.uncompared.iter().for_each(|uncompared| by_message.entry(&uncompared.message).or_default().push(uncompared));
+    let mut groups: Vec<Vec<&Uncompared>> = by_message.into_values().collect();
     groups.sort();
-    let gap = |group: Vec<&'a Unseen>| {
-        let roots: Vec<String> = group.iter().map(|unseen| folder_name(&unseen.root, here)).collect();
+    let gap = |group: Vec<&'a Uncompared>| {
+        let roots: Vec<String> = group.iter().map(|uncompared| folder_name(&uncompared.root, here)).collect();
         Gap { roots: listed(&roots.iter().map(String::as_str).collect::<Vec<&str>>()), first: group[0] }
     };
     groups.into_iter().map(gap).collect()
@@ -100,25 +100,35 @@ impl std::fmt::Display for Gap<'_> {
 
 /// Summarizes the changes, and says where and why anything was not compared.
 pub fn totals(diff: &Diff, here: &WorkingFolder) -> String {
-    let actions = [Action::Delete, Action::Replace, Action::Update, Action::Create, Action::Move, Action::Forget];
-    let count = |action: Action| {
-        let all: Vec<&Change> = diff.changes.iter().filter(|change| change.action == action).collect();
+    let actions = [
+        PlanAction::Delete,
+        PlanAction::Replace,
+        PlanAction::Update,
+        PlanAction::Create,
+        PlanAction::Move,
+        PlanAction::Forget,
+    ];
+    let count = |action: PlanAction| {
+        let all: Vec<&InstanceChange> = diff.changes.iter().filter(|change| change.action == action).collect();
         let verb = match action {
-            Action::Delete => "destroy",
-            Action::Forget => "remove from the state",
+            PlanAction::Delete => "destroy",
+            PlanAction::Forget => "remove from the state",
             _ => action.name(),
         };
-        match all.iter().filter(|change| change.doubt.is_some()).count() {
+        match all.iter().filter(|change| change.uncertainty.is_some()).count() {
             _ if all.is_empty() => None,
             0 => Some(format!("{} to {verb}", all.len())),
             unsure => Some(format!("{} to {verb} ({unsure} not certain)", all.len())),
         }
     };
-    let roots: BTreeSet<String> = diff.unseen.iter().map(|it| folder_name(&it.root, here)).collect();
-    let causes: BTreeSet<&str> = diff.unseen.iter().map(|it| it.cause).collect();
+    let roots: BTreeSet<String> = diff.uncompared.iter().map(|it| folder_name(&it.root, here)).collect();
+    let causes: BTreeSet<&str> = diff.uncompared.iter().map(|it| it.cause).collect();
     let gaps = format!("in {}, because {}", listed(&Vec::from_iter(roots)), Vec::from_iter(causes).join(" and "));
     let plans = counted(diff.plans, "plan");
-    match (actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ").as_str(), diff.unseen.is_empty()) {
+    match (
+        actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ").as_str(),
+        diff.uncompared.is_empty(),
+    ) {
         ("", true) if diff.plans == 0 => "The edits do not affect any root module.".into(),
         ("", true) => format!("Compared {plans}: no resources change."),
         ("", false) if diff.plans == 0 => format!("Nothing was compared {gaps}."),

@@ -11,12 +11,12 @@ use foreplan_analysis::{Location, resource_kind};
 use foreplan_rules::Finding;
 use foreplan_schemas::faults;
 
-use crate::arguments::Explain;
+use crate::arguments::ExplainArguments;
 use crate::terminal::{self, WorkingFolder, note};
 use crate::{disk, output};
 use pasted::Subjects;
 
-pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
+pub fn run(options: &ExplainArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (tops, discovered) = super::search(&options.paths)?;
     if std::io::stdin().is_terminal() {
@@ -43,7 +43,7 @@ pub fn run(options: &Explain) -> anyhow::Result<ExitCode> {
     let results = output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
     if shown.is_empty() {
-        say_what_is_known(&subjects, &text);
+        list_known_problems(&subjects, &text);
         output::unchecked::lines(&report.unchecked, &here).iter().for_each(|line| note(line));
     }
     Ok(if shown.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -61,7 +61,7 @@ fn is_about(finding: &Finding, subjects: &Subjects) -> bool {
 }
 
 /// Lists matching provider problems when there is no finding, as when the unknown value comes from a missing module.
-fn say_what_is_known(subjects: &Subjects, text: &str) {
+fn list_known_problems(subjects: &Subjects, text: &str) {
     let places = subjects.lines.iter().map(|(path, line)| format!("{path}:{line}"));
     let named: Vec<String> = subjects.addresses.iter().cloned().chain(places).collect();
     note(&format!("Foreplan has no finding about {}.", terminal::listed(&named)));

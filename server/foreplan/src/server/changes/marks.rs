@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use foreplan_analysis::Location;
-use foreplan_diff::{Action, Change, Diff, Unseen};
+use foreplan_diff::{Diff, InstanceChange, PlanAction, Uncompared};
 use foreplan_rules::{Checker, Note};
 use foreplan_syntax::Span;
 
@@ -16,37 +16,37 @@ pub struct Destruction {
     pub location: Location,
     pub message: String,
     /// Whether an affected resource stores data or has `prevent_destroy`.
-    pub is_grave: bool,
+    pub is_severe: bool,
     pub trail: Vec<Note>,
     /// The roots in which `moved` blocks may help.
     pub(super) renaming_roots: BTreeSet<PathBuf>,
 }
 
 pub(super) fn of(checker: &Checker, diff: &Diff) -> Vec<Destruction> {
-    let mut by_line: BTreeMap<&Location, Vec<&Change>> = BTreeMap::new();
+    let mut by_line: BTreeMap<&Location, Vec<&InstanceChange>> = BTreeMap::new();
     diff.destructions().for_each(|change| by_line.entry(&change.location).or_default().push(change));
     let destructions = by_line.into_values().map(|changes| Destruction::of(changes, &diff.with_renames));
-    let mut marks: Vec<Destruction> = destructions.chain(diff.unseen.iter().filter_map(not_compared)).collect();
-    let mut said = BTreeSet::new();
-    marks.retain(|mark| said.insert((mark.location.clone(), mark.message.clone())));
+    let mut marks: Vec<Destruction> = destructions.chain(diff.uncompared.iter().filter_map(not_compared)).collect();
+    let mut shown = BTreeSet::new();
+    marks.retain(|mark| shown.insert((mark.location.clone(), mark.message.clone())));
     marks.iter_mut().for_each(|mark| mark.leave_deleted_file(checker));
     marks
 }
 
-fn not_compared(unseen: &Unseen) -> Option<Destruction> {
-    let (location, message) = (unseen.location.clone()?, format!("Not compared: {}", unseen.message));
+fn not_compared(uncompared: &Uncompared) -> Option<Destruction> {
+    let (location, message) = (uncompared.location.clone()?, format!("Not compared: {}", uncompared.message));
     let (trail, renaming_roots) = Default::default();
-    Some(Destruction { location, message, is_grave: unseen.holds_data, trail, renaming_roots })
+    Some(Destruction { location, message, is_severe: uncompared.holds_data, trail, renaming_roots })
 }
 
 /// Writes the warning for the changes that one line causes. The first line is a summary of `changes[0]`.
-fn describe(changes: &[&Change]) -> String {
+fn describe(changes: &[&InstanceChange]) -> String {
     let first = changes[0];
-    let in_same_plan = |it: &&Change| (&it.root, &it.environment) == (&first.root, &first.environment);
-    let others: Vec<&Change> = changes[1..].iter().copied().filter(in_same_plan).collect();
-    let verb = match (first.action, first.doubt.is_some()) {
-        (Action::Replace, false) => "replaces",
-        (Action::Replace, true) => "may replace",
+    let in_same_plan = |it: &&InstanceChange| (&it.root, &it.environment) == (&first.root, &first.environment);
+    let others: Vec<&InstanceChange> = changes[1..].iter().copied().filter(in_same_plan).collect();
+    let verb = match (first.action, first.uncertainty.is_some()) {
+        (PlanAction::Replace, false) => "replaces",
+        (PlanAction::Replace, true) => "may replace",
         (_, false) => "destroys",
         (_, true) => "may destroy",
     };
@@ -57,15 +57,15 @@ fn describe(changes: &[&Change]) -> String {
     };
     let mut lines = vec![format!("This edit {verb} `{}`{environment}{rest}.", first.address)];
 
-    let mut groups: BTreeMap<(bool, Action, bool), Vec<String>> = BTreeMap::new();
+    let mut groups: BTreeMap<(bool, PlanAction, bool), Vec<String>> = BTreeMap::new();
     for change in others {
-        let key = (change.is_cascade && !first.is_cascade, change.action, change.doubt.is_some());
+        let key = (change.is_cascade && !first.is_cascade, change.action, change.uncertainty.is_some());
         groups.entry(key).or_default().push(format!("`{}`", change.address));
     }
     lines.extend(groups.into_iter().map(|((is_dependent, action, is_uncertain), addresses)| {
         let kind = if is_dependent { "Dependent" } else { "Other" };
         let modal = if is_uncertain { "may" } else { "will" };
-        let effect = if action == Action::Replace { "replaced" } else { "destroyed" };
+        let effect = if action == PlanAction::Replace { "replaced" } else { "destroyed" };
         format!("{kind} resources that {modal} be {effect}: {}.", listed(&addresses))
     }));
 
@@ -77,19 +77,19 @@ fn describe(changes: &[&Change]) -> String {
     );
     let roots = changes.iter().map(|it| &it.root).collect::<BTreeSet<_>>().len();
     lines.extend((roots > 1).then(|| format!("This line affects {roots} root modules.")));
-    lines.extend(first.doubt.iter().map(|why| format!("This is not certain: {why}.")));
+    lines.extend(first.uncertainty.iter().map(|why| format!("This is not certain: {why}.")));
     lines.join("\n")
 }
 
 impl Destruction {
-    fn of(mut changes: Vec<&Change>, with_renames: &[PathBuf]) -> Destruction {
-        let is_grave = |change: &&Change| change.holds_data || change.is_protected;
-        changes.sort_by_key(|it| (it.is_cascade, it.doubt.is_some(), !is_grave(it)));
+    fn of(mut changes: Vec<&InstanceChange>, with_renames: &[PathBuf]) -> Destruction {
+        let is_severe = |change: &&InstanceChange| change.holds_data || change.is_protected;
+        changes.sort_by_key(|it| (it.is_cascade, it.uncertainty.is_some(), !is_severe(it)));
         let (first, roots) = (changes[0], changes.iter().map(|it| &it.root).collect::<BTreeSet<_>>());
         Destruction {
             location: first.location.clone(),
             message: describe(&changes),
-            is_grave: changes.iter().any(is_grave),
+            is_severe: changes.iter().any(is_severe),
             trail: first.trail.clone(),
             renaming_roots: roots.into_iter().filter(|root| with_renames.contains(root)).cloned().collect(),
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::Layer;
-use foreplan_diff::{Comparison, Diff, Scope};
+use foreplan_diff::{Comparison, ComparisonScope, Diff};
 use foreplan_rules::{Checker, Fix, Proof, Refusal};
 
 use super::snapshot::Snapshot;
@@ -14,7 +14,7 @@ use crate::base::git::{Repository, UnknownRevision};
 pub use marks::Destruction;
 
 #[derive(Default)]
-pub struct Changes {
+pub struct Comparisons {
     /// Warnings that have not been shown to the user yet.
     pub warnings: Vec<String>,
     /// The comparisons, by the top folder of each repository.
@@ -42,7 +42,7 @@ struct RepositoryComparison {
     problem: Option<String>,
 }
 
-impl Changes {
+impl Comparisons {
     /// Invalidates what depends on a path. The empty path means everything.
     pub fn changed_on_disk(&mut self, path: &Path) {
         self.bases.retain(|top, _| !top.starts_with(path));
@@ -58,7 +58,7 @@ impl Changes {
             let new = Comparison::new(checker, layer).of_roots(&roots);
             let mut kept = std::mem::take(&mut base.diff);
             kept.changes.retain(|change| !roots.contains(&change.root));
-            kept.unseen.retain(|unseen| !roots.contains(&unseen.root));
+            kept.uncompared.retain(|uncompared| !roots.contains(&uncompared.root));
             kept.with_renames.retain(|root| !roots.contains(root));
             base.diff = Diff::merged(vec![kept, new]);
         }
@@ -78,7 +78,7 @@ impl Changes {
                 let comparison = Comparison::new(checker, layer);
                 let mut roots = comparison.affected_roots();
                 roots.retain(|root| root.starts_with(top) && Repository::top_of(root) == Some(top));
-                base.diff = comparison.of_scope(&Scope { folders: &folders, roots: &roots });
+                base.diff = comparison.of_scope(&ComparisonScope { folders: &folders, roots: &roots });
             }
             (base.is_complete, is_updated) = (true, true);
         }

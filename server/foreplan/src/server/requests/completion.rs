@@ -25,7 +25,7 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
             sort_text: Some(format!("{index:04}")),
             insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
             text_edit: Some(TextEdit::new(range, snippet.unwrap_or_else(|| item.label.clone())).into()),
-            data: item.has_verdict.then(|| serde_json::json!(params.text_document_position.text_document.uri)),
+            data: item.has_requirements.then(|| serde_json::json!(params.text_document_position.text_document.uri)),
             label: item.label,
             ..Default::default()
         }
@@ -48,12 +48,12 @@ fn completions(view: &View, at: &TextDocumentPositionParams) -> Option<(Arc<Sour
 /// `completionItem/resolve`: adds a variable's requirements after its description.
 pub fn resolve(view: &View, mut item: CompletionItem) -> CompletionItem {
     let document = item.data.take().and_then(|uri| view.document(&serde_json::from_value(uri).ok()?));
-    if let Some(verdict) = document.and_then(|document| document.verdict_on(&item.label)) {
+    if let Some(requirements) = document.and_then(|document| document.requirements_on(&item.label)) {
         let description = match item.documentation {
             Some(Documentation::MarkupContent(MarkupContent { value, .. })) => format!("{value}\n\n"),
             _ => String::new(),
         };
-        item.documentation = Some(Documentation::MarkupContent(super::markdown(description + &verdict)));
+        item.documentation = Some(Documentation::MarkupContent(super::markdown(description + &requirements)));
     }
     item
 }

@@ -1,13 +1,13 @@
 //! `textDocument/documentLink`.
 
-use foreplan_ide::{Link, LinkTarget};
+use foreplan_ide::{LinkTarget, SourceLink};
 use tower_lsp_server::ls_types::*;
 
 use crate::server::view::View;
 
 pub fn handle(view: &View, params: &DocumentLinkParams) -> Option<Vec<DocumentLink>> {
     let document = view.unless_companion()?.document(&params.text_document.uri)?;
-    let link = |Link { span, target }| {
+    let link = |SourceLink { span, target }| {
         let target = match target {
             LinkTarget::File(path) => view.uri(&path)?,
             LinkTarget::Page(url) => url.parse().ok()?,

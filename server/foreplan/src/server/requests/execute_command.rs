@@ -10,7 +10,7 @@ use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType};
 
 use crate::download::{self, Downloads};
 use crate::server::progress;
-use crate::server::session::Session;
+use crate::server::session::ServerSession;
 
 pub const DOWNLOAD_MODULES: &str = "foreplan.downloadModules";
 /// A message that lists more failures fills the screen.
@@ -19,7 +19,7 @@ const MAX_FAILURES: usize = 3;
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
 /// Starts the download and returns immediately, because the editor's request would time out.
-pub async fn handle(client: Client, session: &Session, params: ExecuteCommandParams) -> Result<()> {
+pub async fn handle(client: Client, session: &ServerSession, params: ExecuteCommandParams) -> Result<()> {
     if params.command != DOWNLOAD_MODULES {
         return Err(Error::invalid_params(format!("unknown command `{}`", params.command)));
     }
@@ -42,7 +42,7 @@ pub async fn handle(client: Client, session: &Session, params: ExecuteCommandPar
     let work = move || {
         let mut checker = snapshot.checker.fork(Default::default());
         let report = |done, total, _: &_| _ = reports.send(foreplan_rules::Progress { done, total });
-        let timeout = Duration::from_secs(download::USUAL_TIMEOUT);
+        let timeout = Duration::from_secs(download::DEFAULT_TIMEOUT);
         let _ = done.send(download::all(&mut checker, None, false, timeout, report));
     };
     crate::analysis_thread().spawn(work).map(drop).map_err(|_| Error::internal_error())

@@ -5,9 +5,9 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
 use crate::server::positions::Encoding;
-use crate::server::session::{ClientFeatures, Session};
+use crate::server::session::{ClientFeatures, ServerSession};
 
-pub fn handle(client: Client, params: InitializeParams) -> Result<(Session, InitializeResult)> {
+pub fn handle(client: Client, params: InitializeParams) -> Result<(ServerSession, InitializeResult)> {
     let features = features(&params.capabilities);
     #[expect(deprecated, reason = "some clients send nothing else")]
     let root = params.root_uri;
@@ -16,7 +16,7 @@ pub fn handle(client: Client, params: InitializeParams) -> Result<(Session, Init
         _ => root.into_iter().collect(),
     };
     let session =
-        Session::start(client, features, folders, params.initialization_options.unwrap_or_default()).map_err(
+        ServerSession::start(client, features, folders, params.initialization_options.unwrap_or_default()).map_err(
             |error| Error { message: format!("cannot start a thread: {error}").into(), ..Error::internal_error() },
         )?;
     let server_info = ServerInfo { name: "foreplan".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };

@@ -12,8 +12,8 @@ use foreplan_syntax::{ExprKind, Name};
 use foreplan_value::{Event, Fingerprints, Marks, Site, Step, Trail, Value, ValueAssumption, fingerprint};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Action;
-use crate::address::{BlockAddress, block_at, is_told, type_of, without_keys};
+use crate::PlanAction;
+use crate::address::{BlockAddress, block_at, is_determined, type_of, without_keys};
 use crate::arguments::{Difference, differences};
 use crate::edits::Edits;
 use crate::ignore::{keep, keep_computed};
@@ -22,9 +22,9 @@ use crate::state::{Applied, Object};
 
 pub(crate) const UNAVAILABLE_MODULE: &str =
     "the module is not available, so this entry represents all of its resources";
-pub(crate) const UNTOLD_KEYS: &str = "its instances cannot be determined from the configuration";
+pub(crate) const UNDETERMINED_KEYS: &str = "its instances cannot be determined from the configuration";
 
-pub(crate) struct Judge<'a> {
+pub(crate) struct Predictor<'a> {
     pub state: Applied,
     pub prints: &'a Fingerprints,
     edits: &'a Edits,
@@ -34,23 +34,23 @@ pub(crate) struct Judge<'a> {
     by_address: FxHashMap<Vec<AddressStep>, usize>,
     /// The instances that the state has of each block.
     keys: FxHashMap<BlockAddress, FxHashSet<InstanceKey>>,
-    pub seen: RefCell<Seen>,
+    pub observed: RefCell<Observations>,
     /// The paths that cannot be determined, each with the first expression that names it.
     pub named_files: RefCell<FxHashMap<FilePattern, Site>>,
 }
 
 /// What was recorded while the head was planned.
 #[derive(Default)]
-pub(crate) struct Seen {
-    pub verdicts: Vec<ResourceChange>,
-    pub blocks: FxHashMap<BlockAddress, Block>,
+pub(crate) struct Observations {
+    pub resources: Vec<ResourceChange>,
+    pub blocks: FxHashMap<BlockAddress, PlannedBlock>,
     /// The changed calls whose module is not available.
-    pub unseen_calls: Vec<Vec<AddressStep>>,
+    pub unavailable_calls: Vec<Vec<AddressStep>>,
     /// The arguments that differ, and that cannot be evaluated in one version or in both.
     pub failed_arguments: Vec<(Vec<AddressStep>, Name, Site)>,
 }
 
-pub(crate) struct Block {
+pub(crate) struct PlannedBlock {
     /// The instance keys. None if they cannot be listed.
     pub keys: Option<FxHashSet<InstanceKey>>,
     /// If the keys cannot be listed, a fingerprint of the block and of what it reads.
@@ -68,8 +68,8 @@ pub(crate) struct ResourceChange {
     /// The index of its object in the state.
     pub object: Option<usize>,
     /// None if the plan does not change it.
-    pub action: Option<Action>,
-    pub doubt: Option<String>,
+    pub action: Option<PlanAction>,
+    pub uncertainty: Option<String>,
     /// The differences that decide the action come first.
     pub differences: Vec<Difference>,
     pub cause: Trail,
@@ -80,7 +80,7 @@ pub(crate) struct ResourceChange {
     pub config: Option<Config>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Predictor<'a> {
     pub fn new(mut state: Applied, prints: &'a Fingerprints, edits: &'a Edits, root: &Root) -> Self {
         let refactorings = Refactorings::under(root);
         let movers = refactorings.apply(root, &mut state.objects);
@@ -92,7 +92,7 @@ impl<'a> Judge<'a> {
                 _ = keys.entry(block_at(address, depth)).or_default().insert(address[depth].1.clone())
             });
         }
-        Judge {
+        Predictor {
             state,
             prints,
             edits,
@@ -100,23 +100,24 @@ impl<'a> Judge<'a> {
             movers,
             by_address,
             keys,
-            seen: RefCell::default(),
+            observed: RefCell::default(),
             named_files: RefCell::default(),
         }
     }
 
     /// Whether an address, or one that the state has for the same blocks, has a key that only the real plan knows.
     fn may_exist(&self, address: &[AddressStep]) -> bool {
-        let has_untold = |depth| self.keys.get(&block_at(address, depth)).is_some_and(|keys| !keys.iter().all(is_told));
-        (0..address.len()).any(has_untold)
+        let has_undetermined =
+            |depth| self.keys.get(&block_at(address, depth)).is_some_and(|keys| !keys.iter().all(is_determined));
+        (0..address.len()).any(has_undetermined)
     }
 
-    fn verdict(&self, address: &[AddressStep], declaration: &Declaration) -> ResourceChange {
+    fn unchanged(&self, address: &[AddressStep], declaration: &Declaration) -> ResourceChange {
         ResourceChange {
             address: address.to_vec(),
             object: self.by_address.get(address).copied(),
             action: None,
-            doubt: (!address.iter().all(|(_, key)| is_told(key))).then(|| UNTOLD_KEYS.into()),
+            uncertainty: (!address.iter().all(|(_, key)| is_determined(key))).then(|| UNDETERMINED_KEYS.into()),
             differences: Vec::new(),
             cause: Trail::EMPTY,
             header: declaration.block().site(),
@@ -140,35 +141,35 @@ impl<'a> Judge<'a> {
         let differing =
             new.iter().find(|it| !is_in(&old, it) || is_edited(it)).or(old.iter().find(|it| !is_in(&new, it)));
         let failed = differing.map(|argument| (address.to_vec(), argument.name.clone(), argument.site));
-        self.seen.borrow_mut().failed_arguments.extend(failed);
+        self.observed.borrow_mut().failed_arguments.extend(failed);
     }
 
     /// Plans an instance whose address is not in the state.
-    fn new_instance(&self, mut verdict: ResourceChange, premise: &Trail) -> PlannedChange {
-        let address = &verdict.address;
+    fn new_instance(&self, mut resource: ResourceChange, premise: &Trail) -> PlannedChange {
+        let address = &resource.address;
         if (0..address.len()).any(|depth| self.state.unlisted.contains_key(&block_at(address, depth))) {
             return PlannedChange::kept(fingerprint(address));
         }
         let is_unsure = self.may_exist(address) || premise.has(Marks::ASSUMED);
-        verdict.doubt = verdict.doubt.take().or(is_unsure.then(|| UNTOLD_KEYS.into()));
+        resource.uncertainty = resource.uncertainty.take().or(is_unsure.then(|| UNDETERMINED_KEYS.into()));
         let is_new = |depth: &usize| {
             self.keys.get(&block_at(address, *depth)).is_none_or(|keys| !keys.contains(&address[*depth].1))
         };
-        let Seen { blocks, verdicts, .. } = &mut *self.seen.borrow_mut();
+        let Observations { blocks, resources, .. } = &mut *self.observed.borrow_mut();
         let cause = (0..address.len())
             .find(is_new)
             .and_then(|depth| blocks.get(&block_at(address, depth)))
             .map(|it| it.cause.clone());
-        verdict.cause = cause.unwrap_or_else(|| edit_at(verdict.header, &Name::default()));
-        let mut planned_change = PlannedChange { cause: doubted(&verdict), ..PlannedChange::default() };
-        verdict.action = verdict.action.or(Some(Action::Create));
-        planned_change.object = (verdict.action == Some(Action::Update)).then(|| self.prints.fresh());
-        verdicts.push(verdict);
+        resource.cause = cause.unwrap_or_else(|| edit_at(resource.header, &Name::default()));
+        let mut planned_change = PlannedChange { cause: cause_with_uncertainty(&resource), ..PlannedChange::default() };
+        resource.action = resource.action.or(Some(PlanAction::Create));
+        planned_change.object = (resource.action == Some(PlanAction::Update)).then(|| self.prints.fresh());
+        resources.push(resource);
         planned_change
     }
 }
 
-impl State for Judge<'_> {
+impl State for Predictor<'_> {
     fn fingerprints(&self) -> &Fingerprints {
         self.prints
     }
@@ -196,16 +197,16 @@ impl State for Judge<'_> {
     fn resource(&self, proposal: Proposal) -> PlannedChange {
         let Proposal { address, declaration, plan, each, config, provider, trigger, is_imported, ignored, .. } =
             proposal;
-        let mut verdict = self.verdict(&address, declaration);
-        let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
+        let mut resource = self.unchanged(&address, declaration);
+        let Some(object) = resource.object.map(|index| &self.state.objects[index]) else {
             if is_imported {
-                verdict.action = Some(Action::Update);
-                verdict.doubt = Some(
+                resource.action = Some(PlanAction::Update);
+                resource.uncertainty = Some(
                     "it is imported, and Foreplan cannot compare the existing object with the configuration".into(),
                 );
             }
-            verdict.config = Some(config.clone());
-            return self.new_instance(verdict, &each.premise);
+            resource.config = Some(config.clone());
+            return self.new_instance(resource, &each.premise);
         };
 
         let mut kept = config.clone();
@@ -214,53 +215,60 @@ impl State for Judge<'_> {
         self.note_failures(&address, [&object.config, &kept]);
         let mut found = differences(self.prints, plan, [&object.config, &kept], [&object.provider, provider]);
         found.retain(|it| !ignored.iter().any(|path| path.len() <= 1 && path.iter().all(|name| *name == it.argument)));
-        found.sort_by_key(|it| (!it.replaces, it.doubt.is_some(), !it.trail.has(EDITED)));
-        let is_sure = |it: &Difference| it.replaces && it.doubt.is_none();
+        found.sort_by_key(|it| (!it.replaces, it.uncertainty.is_some(), !it.trail.has(EDITED)));
+        let is_sure = |it: &Difference| it.replaces && it.uncertainty.is_none();
         let trigger = trigger.filter(|(_, cause)| match found.first() {
             Some(first) if first.replaces => !is_sure(first) && !cause.has(Marks::ASSUMED),
             _ => true,
         });
         let is_retyped = type_of(&object.applied_at) != type_of(&address);
-        let (action, doubt, site, name, trail) = match (trigger, found.first()) {
+        let (action, uncertainty, site, name, trail) = match (trigger, found.first()) {
             (Some((site, cause)), _) => {
-                let doubt = cause
+                let uncertainty = cause
                     .has(Marks::ASSUMED)
                     .then(|| "`replace_triggered_by` depends on another change that is not certain".into());
-                verdict.is_triggered = true;
-                (Action::Replace, doubt, site, Name::new_static("replace_triggered_by"), cause)
+                resource.is_triggered = true;
+                (PlanAction::Replace, uncertainty, site, Name::new_static("replace_triggered_by"), cause)
             }
             (None, Some(first)) => {
-                let action = if first.replaces { Action::Replace } else { Action::Update };
-                let doubt = first.doubt.map(|why| format!("`{}`: {why}", first.path));
+                let action = if first.replaces { PlanAction::Replace } else { PlanAction::Update };
+                let uncertainty = first.uncertainty.map(|why| format!("`{}`: {why}", first.path));
                 let is_converted =
                     is_retyped && changes::renamed_by_move(type_of(&object.applied_at), type_of(&address)).is_none();
-                let doubt =
-                    doubt.or(is_converted.then(|| "the provider converts it from another resource type".into()));
-                (action, doubt, first.site.unwrap_or(verdict.header), first.argument.clone(), first.trail.clone())
+                let uncertainty =
+                    uncertainty.or(is_converted.then(|| "the provider converts it from another resource type".into()));
+                (
+                    action,
+                    uncertainty,
+                    first.site.unwrap_or(resource.header),
+                    first.argument.clone(),
+                    first.trail.clone(),
+                )
             }
             (None, None) => {
                 *config = kept;
-                self.seen.borrow_mut().verdicts.push(verdict);
+                self.observed.borrow_mut().resources.push(resource);
                 return PlannedChange::kept(object.fingerprint());
             }
         };
         let event = Event::Argument { address: plan.address.clone(), name: name.clone() };
         let edited = if trail.has(EDITED) { trail.only(EDITED) } else { edit_at(site, &name) };
-        verdict.cause = edited.hop(&Step { site, event });
-        verdict.action = Some(action);
-        verdict.doubt = doubt.or(verdict.doubt).or(each.premise.has(Marks::ASSUMED).then(|| UNTOLD_KEYS.into()));
-        verdict.config = Some(config.clone());
+        resource.cause = edited.hop(&Step { site, event });
+        resource.action = Some(action);
+        resource.uncertainty =
+            uncertainty.or(resource.uncertainty).or(each.premise.has(Marks::ASSUMED).then(|| UNDETERMINED_KEYS.into()));
+        resource.config = Some(config.clone());
 
         let mut planned_change = PlannedChange::default();
         (planned_change.cause, planned_change.before) =
-            (doubted(&verdict), Some((object.fingerprint(), object.config.clone())));
+            (cause_with_uncertainty(&resource), Some((object.fingerprint(), object.config.clone())));
         // Without a schema, a replacement is only a guess, and would make everything that reads the resource uncertain.
-        if action == Action::Update || plan.kind.is_none() && !verdict.is_triggered {
+        if action == PlanAction::Update || plan.kind.is_none() && !resource.is_triggered {
             planned_change.object = Some(object.fingerprint());
             let updated = found.iter().filter(|it| !it.is_only_marked);
             let sure: BTreeSet<&Name> =
-                updated.clone().filter(|it| it.doubt.is_none()).map(|it| &it.argument).collect();
-            let unsure = found.iter().filter(|it| it.doubt.is_some() && !sure.contains(&it.argument));
+                updated.clone().filter(|it| it.uncertainty.is_none()).map(|it| &it.argument).collect();
+            let unsure = found.iter().filter(|it| it.uncertainty.is_some() && !sure.contains(&it.argument));
             planned_change.updated = Vec::from_iter(updated.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
             planned_change.unsure = Vec::from_iter(unsure.map(|it| it.argument.clone()).collect::<BTreeSet<Name>>());
             *config = kept;
@@ -275,7 +283,7 @@ impl State for Judge<'_> {
                 .filter(is_ignored)
                 .for_each(|it| it.value = it.value.clone().with(&planned_change.cause));
         }
-        self.seen.borrow_mut().verdicts.push(ResourceChange { differences: found, ..verdict });
+        self.observed.borrow_mut().resources.push(ResourceChange { differences: found, ..resource });
         planned_change
     }
 
@@ -287,10 +295,10 @@ impl State for Judge<'_> {
         each: &Each,
         mut config: Config,
     ) -> PlannedChange {
-        let mut verdict = self.verdict(address, call);
-        let Some(object) = verdict.object.map(|index| &self.state.objects[index]) else {
-            verdict.doubt = Some(UNAVAILABLE_MODULE.into());
-            return self.new_instance(verdict, &each.premise);
+        let mut resource = self.unchanged(address, call);
+        let Some(object) = resource.object.map(|index| &self.state.objects[index]) else {
+            resource.uncertainty = Some(UNAVAILABLE_MODULE.into());
+            return self.new_instance(resource, &each.premise);
         };
         let mut planned_change = PlannedChange::kept(object.fingerprint());
         config.arguments.retain(|argument| !crate::arguments::is_never_settled(&argument.value));
@@ -301,15 +309,15 @@ impl State for Judge<'_> {
                 self.prints.compare(old, new) == foreplan_value::Likeness::Same
             })
         };
-        let seen = &mut *self.seen.borrow_mut();
+        let observed = &mut *self.observed.borrow_mut();
         let are_same = config.arguments.iter().chain(&object.config.arguments).all(|argument| is_same(&argument.name));
         if !are_same || self.hides(&without_keys(address)) {
             let edited = Some(config.trail().only(EDITED)).filter(|trail| !trail.is_empty());
             planned_change.cause =
-                edited.unwrap_or_else(|| edit_at(verdict.header, &Name::default())).join(&assumed(verdict.header));
-            seen.unseen_calls.push(address.to_vec());
+                edited.unwrap_or_else(|| edit_at(resource.header, &Name::default())).join(&assumed(resource.header));
+            observed.unavailable_calls.push(address.to_vec());
         }
-        seen.verdicts.push(verdict);
+        observed.resources.push(resource);
         planned_change
     }
 
@@ -327,13 +335,14 @@ impl State for Judge<'_> {
         let lost =
             lost.map(
                 |(old, new)| {
-                    if old.iter().chain(new).all(is_told) { cause.clone() } else { cause.join(&assumed(site)) }
+                    if old.iter().chain(new).all(is_determined) { cause.clone() } else { cause.join(&assumed(site)) }
                 },
             );
         let is_protected = is_on(declaration, "prevent_destroy");
         let (header, repetition) = (declaration.block().site(), repetition.map(|it| it.value.trail.clone()));
-        let block = Block { keys, unlisted, repetition: repetition.unwrap_or_default(), header, cause, is_protected };
-        self.seen.borrow_mut().blocks.insert(address, block);
+        let block =
+            PlannedBlock { keys, unlisted, repetition: repetition.unwrap_or_default(), header, cause, is_protected };
+        self.observed.borrow_mut().blocks.insert(address, block);
         lost
     }
 }
@@ -346,8 +355,8 @@ fn assumed(site: Site) -> Trail {
     ValueAssumption::stated(site, Name::new_static("it changes"))
 }
 
-fn doubted(verdict: &ResourceChange) -> Trail {
-    if verdict.doubt.is_some() { verdict.cause.join(&assumed(verdict.header)) } else { verdict.cause.clone() }
+fn cause_with_uncertainty(resource: &ResourceChange) -> Trail {
+    if resource.uncertainty.is_some() { resource.cause.join(&assumed(resource.header)) } else { resource.cause.clone() }
 }
 
 /// Adapts the arguments of an object that a `moved` block moves to another resource type.
