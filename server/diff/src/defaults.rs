@@ -39,8 +39,13 @@ pub(crate) fn mark_uncertain(
         // What follows from another change depends on the same default.
         let of_cause = || by_cause.get(&change.location).copied();
         change.uncertainty = Some(match variables.get(&change.address).or_else(of_cause) {
-            Some(name) => format!("it assumes that `var.{name}` has its default value. To check another value, set it with `--var` or `--var-file`"),
-            None => "it assumes that root variables have their default values. To check other values, set them with `--var` or `--var-file`".into(),
+            Some(name) => format!(
+                "it assumes that `var.{name}` has its default value. To check another value, \
+                set it with `--var` or `--var-file`"
+            ),
+            None => "it assumes that root variables have their default values. To check other values, set them \
+                with `--var` or `--var-file`"
+                .into(),
         });
     }
 }

@@ -39,13 +39,14 @@ fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> 
     let advice = match root.unit {
         Some(_) => REVIEW,
         None => {
-            "If the path depends on a variable, set it with `--var` or `--var-file`. Otherwise, review the output of `terraform plan`."
+            "If the path depends on a variable, set it with `--var` or `--var-file`. Otherwise, review the \
+             output of `terraform plan`."
         }
     };
     let message = match pattern {
         FilePattern::Exact(_) => format!(
-            "{file} changed, and {at} passes it to a program, a decryption function or a module that Foreplan cannot evaluate. \
-             {REVIEW}"
+            "{file} changed, and {at} passes it to a program, a decryption function or a module that Foreplan \
+             cannot evaluate. {REVIEW}"
         ),
         // The path that is read by default may be made from a secret.
         FilePattern::Similar(_) => format!(
@@ -54,7 +55,8 @@ fn report(root: &Root, file: &Path, pattern: &FilePattern, place: &Location) -> 
         ),
         FilePattern::Anywhere(_) | FilePattern::Wildcard { .. } => {
             format!(
-                "{file} changed, and {at} may read it. The path there cannot be determined from the configuration. {advice}"
+                "{file} changed, and {at} may read it. The path there cannot be determined from the \
+                 configuration. {advice}"
             )
         }
     };

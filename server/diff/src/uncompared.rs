@@ -1,6 +1,6 @@
 //! Reports the parts of a plan that an edit affects and that could not be compared.
 
-use foreplan_analysis::{AddressStep, Location, Uncompared as Reason};
+use foreplan_analysis::{AddressStep, Location, Unseen as Reason};
 
 use crate::address::{BlockAddress, NO_KEY, block_at, without_keys};
 use crate::moves::module_at;

@@ -76,8 +76,8 @@ fn is_module(checker: &Checker, folder: &Path) -> bool {
 
 /// Reports a changed link to a module that nothing calls, and that may therefore be a root.
 fn changed_link(path: &Path) -> Uncompared {
-    let message = "This symbolic link to a module was deleted or now has a different target. If you run Terraform in it, \
-                   review the output of `terraform plan`.";
+    let message = "This symbolic link to a module was deleted or now has a different target. If you run \
+        Terraform in it, review the output of `terraform plan`.";
     Uncompared::new(path, None, "a symbolic link changed", message.into())
 }
 

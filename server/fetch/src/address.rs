@@ -63,7 +63,8 @@ impl SourceAddress {
                 web(rest)
             }
             _ => bail!(
-                "Foreplan downloads only from registries, git repositories and HTTP archives; run `terraform get` to install this module"
+                "Foreplan downloads only from registries, git repositories and HTTP archives; run `terraform \
+                 get` to install this module"
             ),
         }
     }

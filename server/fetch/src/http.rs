@@ -148,7 +148,10 @@ fn retried<T>(url: &Url, attempt: impl Fn() -> Result<T>) -> Result<T> {
     let host = host_of(url);
     result.map_err(|error| match error.downcast_ref() {
         Some(ureq::Error::StatusCode(status @ (401 | 403))) => {
-            anyhow!("{host} denied access (HTTP {status}); for a private registry, set a token in `TF_TOKEN_*` or in the credentials file")
+            anyhow!(
+                "{host} denied access (HTTP {status}); for a private registry, set a token in `TF_TOKEN_*` \
+                or in the credentials file"
+            )
         }
         Some(ureq::Error::StatusCode(404)) => anyhow!("{host} returned \"not found\" (HTTP 404)"),
         Some(ureq::Error::StatusCode(status)) => anyhow!("{host} returned HTTP {status}"),

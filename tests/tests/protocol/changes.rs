@@ -31,7 +31,9 @@ fn the_edited_line_says_what_it_replaces() {
     let found = marks(&mut editor, &DATABASE.replace("shop", "store").replace("= 1", "= 2"), 2);
     let reported: Vec<Value> =
         found.iter().map(|it| json!([it["range"]["start"]["line"], it["severity"], it["message"]])).collect();
-    let database = "This edit replaces `aws_db_instance.main`, and affects 1 other resource.\nDependent resources that will be replaced: `terraform_data.migration`.\n`aws_db_instance.main` stores data, which may be lost.";
+    let database = "This edit replaces `aws_db_instance.main`, and affects 1 other resource.\nDependent \
+        resources that will be replaced: `terraform_data.migration`.\n`aws_db_instance.main` stores data, which \
+        may be lost.";
     assert_eq!(reported, [json!([2, 2, database]), json!([8, 3, "This edit replaces `terraform_data.plain`."])]);
     // A broken file has none, and neither has the text that is committed.
     marks(&mut editor, &DATABASE.replace("shop\"", "store"), 0);

@@ -1,7 +1,8 @@
 //! The language server.
 //!
 //! Handlers run concurrently on one thread, so none may block, and a notification's handler never awaits: that keeps
-//! edits in order. They update the [`ServerSession`] and notify the coordinator, which provides the snapshots to work on.
+//! edits in order. They update the [`ServerSession`] and notify the coordinator, which provides the snapshots to work
+//! on.
 
 mod changes;
 mod coordinator;

@@ -67,7 +67,8 @@ impl Outbox {
     pub fn report_crash(&mut self) {
         self.loading = None;
         if !std::mem::replace(&mut self.has_reported_crash, true) {
-            let text = "Foreplan crashed, so its findings may be out of date. This is a bug. See the Foreplan log for details.";
+            let text = "Foreplan crashed, so its findings may be out of date. This is a bug. See the Foreplan \
+                log for details.";
             self.show(MessageType::ERROR, text.into());
         }
     }

@@ -39,8 +39,8 @@ pub struct Completion {
     /// A snippet to insert instead of the label, with `$1` for a tab stop.
     pub snippet: Option<String>,
     pub is_deprecated: bool,
-    /// Whether this is a variable with requirements from [`Document::requirements_on`], which is too slow to call for every
-    /// item.
+    /// Whether this is a variable with requirements from [`Document::requirements_on`], which is too slow to call for
+    /// every item.
     pub has_requirements: bool,
     /// What to match the typed word with, if not the label.
     pub filter: Option<String>,

@@ -40,7 +40,7 @@ enum Section {
     Behaviour,
     /// A type can be many lines long, so it comes after the value.
     Type,
-    SourceLink,
+    Link,
 }
 
 /// The paragraphs of a hover, in Markdown.

@@ -86,7 +86,8 @@ pub fn on_attribute(schema: &BlockSchema, name: &str) -> Vec<String> {
                 inputs.join("` or `")
             ),
             Mechanism::SameAs { attribute, argument } if attribute == name => format!(
-                "After apply, this attribute equals `{argument}`. Use `{argument}` instead, because it is known earlier."
+                "After apply, this attribute equals `{argument}`. Use `{argument}` instead, because it is known \
+                 earlier."
             ),
             Mechanism::Mirror { attribute, argument } if attribute == name => format!(
                 "This attribute is a copy of `{argument}`. Whenever `{argument}` changes, the copy is not known until \

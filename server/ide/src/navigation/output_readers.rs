@@ -44,7 +44,8 @@ impl Document<'_> {
                             EscapeKind::Hidden => {
                                 let place = self.place(&place);
                                 return refuse(format!(
-                                    "{place} may read `{name}` through a computed name or in a template, which cannot be updated automatically."
+                                    "{place} may read `{name}` through a computed name or in a template, which \
+                                     cannot be updated automatically."
                                 ));
                             }
                             kind => self.check_escape(root, &place, name, kind == EscapeKind::Mixed)?,
@@ -72,7 +73,8 @@ impl Document<'_> {
         let mut files = modules.into_values().flat_map(|module| module.sources.iter().map(move |it| (module, it)));
         match files.find_map(|(module, source)| untraced_access(module, source, name, is_mixed)) {
             Some(reader) => refuse(format!(
-                "{} passes all the outputs of the module as one object, and {} may read `{name}` from that object. That reference cannot be updated automatically.",
+                "{} passes all the outputs of the module as one object, and {} may read `{name}` from that \
+                 object. That reference cannot be updated automatically.",
                 self.place(place),
                 self.place(&reader)
             )),

@@ -151,7 +151,8 @@ impl Document<'_> {
             if let Some(source) = generated.find(|source| source.text.contains(&object.to_string())) {
                 let place = self.place(&Location { source: source.clone(), span: Span::default() }.as_written());
                 return refuse(format!(
-                    "The `generate` block at {place} writes a file that uses this name, and Foreplan cannot edit generated files."
+                    "The `generate` block at {place} writes a file that uses this name, and Foreplan cannot \
+                     edit generated files."
                 ));
             }
             let ObjectName::Variable(name) = object else { continue };
@@ -211,7 +212,8 @@ impl Document<'_> {
             let native = module.sources.iter().find(|it| !it.is_json() && !foreplan_analysis::is_override(&it.path));
             let Some(source) = native else {
                 return refuse(
-                    "This rename needs a `moved` block, and Foreplan cannot add one to a JSON file. Add a .tf file to the module.",
+                    "This rename needs a `moved` block, and Foreplan cannot add one to a JSON file. Add a .tf \
+                     file to the module.",
                 );
             };
             (source, source.text.trim_end().len())

@@ -94,7 +94,8 @@ impl Document<'_> {
         }
         match guard_of(&self.module, around, expr.span).filter(|_| !cannot_fail(&self.module, expr)) {
             Some(guard) => refuse(format!(
-                "{guard} may prevent this expression from failing. A local value is always evaluated, so the plan could fail."
+                "{guard} may prevent this expression from failing. A local value is always evaluated, so the \
+                 plan could fail."
             )),
             None => Ok(()),
         }
@@ -136,7 +137,15 @@ impl Document<'_> {
     fn file_for_declarations(&self) -> Result<&Arc<Source>, Refusal> {
         let mut files = [&self.source].into_iter().chain(&self.module.sources);
         let file = files.find(|source| !is_override(&source.path) && !source.is_json());
-        file.map_or_else(|| refuse("The new declaration cannot go in an override file or a JSON file, and this module has no other file."), Ok)
+        file.map_or_else(
+            || {
+                refuse(
+                    "The new declaration cannot go in an override file or a JSON file, and this \
+            module has no other file.",
+                )
+            },
+            Ok,
+        )
     }
 
     /// Inserts a block above the block that uses it, or at the end of another file.

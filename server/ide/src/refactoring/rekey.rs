@@ -89,8 +89,12 @@ impl Document<'_> {
             roots.iter().zip(lists).flat_map(|(root, all)| all.into_iter().map(move |it| (root, it)))
         {
             let refusal = |reason: &str| proof.refusal(root, environment.as_deref(), &format!("`{text}` {reason}"));
-            let keys = keys
-                .ok_or_else(|| refusal("must be a list of unique strings that are not secret and can be determined from the configuration."))?;
+            let keys = keys.ok_or_else(|| {
+                refusal(
+                    "must be a list of unique strings that are not secret and can be \
+                    determined from the configuration.",
+                )
+            })?;
             let known = longest.get_or_insert_default();
             if known.iter().zip(&keys).any(|(known, key)| known != key) {
                 return Err(refusal(
@@ -100,7 +104,12 @@ impl Document<'_> {
             known.extend(keys.into_iter().skip(known.len()));
         }
         longest.map_or_else(
-            || refuse("No root module creates an instance of this module, so the elements of the list cannot be determined."),
+            || {
+                refuse(
+                    "No root module creates an instance of this module, so the elements of the list cannot be \
+                determined.",
+                )
+            },
             Ok,
         )
     }

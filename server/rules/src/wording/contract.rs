@@ -3,7 +3,7 @@
 use foreplan_analysis::contract::{Clause, Contract, Input, InputVerdict, Need};
 use foreplan_analysis::{Location, Module};
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Step, Type};
+use foreplan_value::{Event, Type};
 
 use super::{Wording, explain};
 use crate::finding::Note;

@@ -83,9 +83,10 @@ impl Repository {
             }
             if self.conversions.smudge_filters.contains(filter) {
                 return Ok(Some(Version::UnavailableFile(format!(
-                    "{} may have changed, and reading it from the base revision needs the git filter `{filter}`, which Foreplan does \
-                     not run. If you did not edit the file, run `git status` to refresh git's index, and try again. \
-                     If you did, check out the base revision in another folder and pass `--base FOLDER`.",
+                    "{} may have changed, and reading it from the base revision needs the git filter \
+                     `{filter}`, which Foreplan does not run. If you did not edit the file, run `git status` to \
+                     refresh git's index, and try again. If you did, check out the base revision in another \
+                     folder and pass `--base FOLDER`.",
                     file.path
                 ))));
             }

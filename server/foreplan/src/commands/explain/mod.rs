@@ -75,7 +75,8 @@ fn list_known_problems(subjects: &Subjects, text: &str) {
             if fits {
                 let (argument, occasions) = (&fault.argument, fault.occasions());
                 note(&format!(
-                    "The provider {source} has a known problem: it plans {kind} incorrectly if `{argument}` is not known until apply and it {occasions}."
+                    "The provider {source} has a known problem: it plans {kind} incorrectly if `{argument}` is \
+                     not known until apply and it {occasions}."
                 ));
             }
         }

@@ -120,7 +120,8 @@ impl RepositoryComparison {
         let error = result.as_ref().err().filter(|error| revision != "HEAD" || !error.is::<UnknownRevision>());
         let problem = error.map(|error| {
             format!(
-                "Foreplan cannot check whether your edits destroy resources in {}: {error:#}. Check the setting `foreplan.diff.base`.",
+                "Foreplan cannot check whether your edits destroy resources in {}: {error:#}. Check the setting \
+                 `foreplan.diff.base`.",
                 top.display()
             )
         });

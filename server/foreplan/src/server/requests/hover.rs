@@ -1,6 +1,6 @@
 //! `textDocument/hover`.
 
-use foreplan_ide::Detail;
+use foreplan_ide::HoverDetail;
 use tower_lsp_server::ls_types::*;
 
 use crate::server::view::View;
