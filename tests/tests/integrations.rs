@@ -84,7 +84,7 @@ fn the_action_and_the_hook_build_their_checkout_and_report() {
                 .env("GITHUB_STEP_SUMMARY", checkout.path("summary"))
                 .env("FOREPLAN_CACHE_DIR", checkout.path("cache")),
         );
-        assert_eq!(run.stderr.contains("Fetched 0 packages"), script == "action", "{run:?}");
+        assert_eq!(run.stderr.contains("Downloaded 0 packages"), script == "action", "{run:?}");
         assert!(run.status == 1 && run.stdout.starts_with(expected), "{run:?}");
         assert!(script != "action" || checkout.read("summary").contains("will be created"));
     }

@@ -107,7 +107,7 @@ fn check_fails_only_on_a_stricter_demand() {
     project.write("main.tf", LIBRARY.replace("length(var.subnet_ids)", "length(toset(var.subnet_ids))"));
     let run = check();
     assert_eq!(run.status, 1);
-    assert!(run.stdout.starts_with("subnet_ids: was `works`, and is now `fails`\n"), "{run:?}");
+    assert!(run.stdout.starts_with("subnet_ids has a stricter requirement (was `works`, now `fails`):\n"), "{run:?}");
 }
 
 #[test]

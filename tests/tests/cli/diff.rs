@@ -102,7 +102,10 @@ fn a_revision_is_read_without_touching_the_working_tree() {
 fn what_cannot_be_compared_is_an_error_or_is_named() {
     let project = edited(NETWORK, "resource \"aws_vpc\" \"main\" {\n");
     let run = project.run(&["diff", "--fail-on", "destroy"]);
-    assert!(run.status == 1 && run.stdout.contains("Not compared in .: main.tf has a syntax error"), "{run:?}");
+    assert!(
+        run.status == 1 && run.stdout.contains("Not compared in the current folder: main.tf has a syntax error"),
+        "{run:?}"
+    );
     for (arguments, reported) in
         [(["diff", "nowhere"], "cannot find the revision `nowhere`"), (["diff", "a..b"], "is a range")]
     {
@@ -162,7 +165,7 @@ fn an_edit_reaches_each_caller_environment_and_reader() {
         ("foreplan.toml", settings),
     ]);
     project.write("one/env/prod.tfvars", "size = 3");
-    assert!(project.run(&["diff"]).stdout.starts_with("Destroyed in one (prod):"));
+    assert!(project.run(&["diff"]).stdout.starts_with("Destroyed or replaced in one (prod):"));
     assert_eq!(changes(&project, &[]).len(), 1);
     project.commit();
     project.write("module/main.tf", module.replace("1]", "2]"));

@@ -93,7 +93,7 @@ fn each_of_many_roots_is_repaired() {
     files.clone().for_each(|file| project.write(&file, text("a")));
     project.commit();
     files.for_each(|file| project.write(&file, text("b")));
-    assert!(fix(&project, &[]).stderr.contains("for 12 roots"));
+    assert!(fix(&project, &[]).stderr.contains("for 12 root modules"));
     assert_nothing_is_destroyed(&project, ".");
 }
 

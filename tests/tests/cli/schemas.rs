@@ -68,7 +68,7 @@ fn bad_input_and_a_damaged_cache_get_a_message() {
     let added = run(&project, &["schema", "add", "schemas.json", "--provider", "acme/widget=2.0.0"]);
     assert_eq!(added.status, 0, "{added:?}");
     let checked = run(&project, &["check"]);
-    assert!(checked.status == 1 && checked.stderr.contains("old.bin is not used"), "{checked:?}");
+    assert!(checked.status == 1 && checked.stderr.contains("old.bin was ignored"), "{checked:?}");
 }
 
 #[test]

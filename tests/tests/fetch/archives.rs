@@ -77,7 +77,7 @@ fn an_archive_that_unpacks_past_the_limit_is_refused() {
     let server = Server::plain();
     let archive = [gzip(header.as_bytes()), gzip(&vec![0; 1 << 20]).repeat(258)].concat();
     let project = project(&server.answer("/a.tgz", [Answer::of(archive)]), "");
-    assert!(refused(&project, &[]).contains("over 256 MiB"));
+    assert!(refused(&project, &[]).contains("exceeds the limit of 256 MiB"));
     assert_eq!(std::fs::read_dir(project.cache().join("modules/v1/scratch")).unwrap().count(), 0);
 }
 

@@ -16,7 +16,10 @@ fn a_ref_is_a_tag_a_branch_or_a_commit() {
         fetch(&project, &[]);
         assert_eq!(found(&project) == [GATED], is_gated, "{reference}");
     }
-    assert!(refused(&project(&format!("git::{}?ref=v3", repository.url()), ""), &[]).contains("has no `v3`"));
+    assert!(
+        refused(&project(&format!("git::{}?ref=v3", repository.url()), ""), &[])
+            .contains("has no branch, tag or commit named `v3`")
+    );
 }
 
 #[test]

@@ -26,7 +26,8 @@ fn published(diagnostics: &[Value]) -> Reported {
     let own = diagnostics.iter().filter(|it| !it["message"].as_str().unwrap().starts_with("At "));
     own.filter(|it| it["code"] != "not-checked")
         .map(|it| {
-            (it["range"]["start"]["line"].as_u64().unwrap() + 1, it["code"].to_string(), it["message"].to_string())
+            let message = json!(it["message"].as_str().unwrap().replace('\n', " ")).to_string();
+            (it["range"]["start"]["line"].as_u64().unwrap() + 1, it["code"].to_string(), message)
         })
         .collect()
 }

@@ -195,6 +195,6 @@ fn an_input_is_documented_with_its_requirements() {
     let variable = editor.client.request("completionItem/resolve", variables["items"][0].clone())["result"].take();
     for item in [arguments.iter().find(|item| item["label"] == "size").unwrap(), &variable] {
         let text = item["documentation"]["value"].as_str().unwrap();
-        assert!(text.starts_with("**Must be known at plan time**") && text.contains("main.tf:5"), "{text}");
+        assert!(text.starts_with("**This value must be known at plan time**") && text.contains("main.tf:5"), "{text}");
     }
 }

@@ -111,7 +111,7 @@ fn what_would_break_is_refused_with_the_reason() {
     {
         assert_has(&refusal(&mut editor, "child/main.tf", "var.na‸me", name), &[reason]);
     }
-    assert_has(&refusal(&mut editor, "main.tf", "each.k‸ey", "a"), &["Only a variable"]);
+    assert_has(&refusal(&mut editor, "main.tf", "each.k‸ey", "a"), &["Only variables"]);
     assert_has(&refusal(&mut editor, "old/main.tf", "\"‸a\"", "b"), &["Terraform 1.1"]);
     editor.set("child/new.tf", "locals {\n  a = upper(var.name\n}\n");
     assert_has(&refusal(&mut editor, "child/main.tf", "var.na‸me", "a"), &["syntax error at new.tf"]);

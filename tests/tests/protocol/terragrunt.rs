@@ -48,7 +48,7 @@ output "all" {
 fn an_input_shows_its_variable_and_its_value() {
     let project = repository();
     let mut editor = Editor::start(&project);
-    assert_has(&editor.hover(UNIT, "si‸ze ="), &["number", "How many there are", "size = 3"]);
+    assert_has(&editor.hover(UNIT, "si‸ze ="), &["How many there are", "size = 3", "number"]);
     assert_has(&editor.hover(UNIT, "local.co‸unt"), &["local.count = 3"]);
     assert_has(&editor.hover("modules/app/main.tf", "var.vp‸c_id"), &["vpc-1"]);
 }

@@ -48,8 +48,8 @@ pub fn of_report(report: &Report, auxiliary_files: usize, options: &CheckArgumen
         note(&format!("{}: {}", output::place(&missing.location, here), missing.message));
     }
     if report.baselined > 0 {
-        let verb = if report.baselined == 1 { "is" } else { "are" };
-        note(&format!("{} {verb} in the baseline and treated as hints.", counted(report.baselined, "finding")));
+        let hints = if report.baselined == 1 { "is treated as a hint" } else { "are treated as hints" };
+        note(&format!("{} in the baseline {hints}.", counted(report.baselined, "finding")));
     }
     let with_fixes = || findings.iter().filter(|it| it.fixes.iter().any(|one| fix::is_applicable(one, true)));
     let safe = with_fixes().filter(|finding| finding.fixes.iter().any(|one| fix::is_applicable(one, false))).count();

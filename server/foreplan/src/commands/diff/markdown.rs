@@ -28,7 +28,7 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         lines.extend(["".into(), "### Not compared".into(), "".into()]);
         let gaps = wording::gaps(diff, here);
         lines.extend(
-            gaps.iter().take(MAX_ROWS).map(|it| format!("- {}: {}", code(&it.roots), prose(&it.first.message))),
+            gaps.iter().take(MAX_ROWS).map(|it| format!("- In {}: {}", text(&it.roots), prose(&it.first.message))),
         );
         lines.extend(gaps.get(MAX_ROWS).map(|_| format!("- and {} more", gaps.len() - MAX_ROWS)));
     }

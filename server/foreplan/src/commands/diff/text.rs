@@ -18,7 +18,7 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
     let mut lines = Vec::new();
     for changes in diff.changes.chunk_by(same_plan) {
         let heading = if changes[0].action.destroys() { "Destroyed or replaced" } else { "Changed" };
-        lines.push(format!("{heading} in {}:", wording::root(&changes[0], here)));
+        lines.push(format!("{heading} in {}:", wording::root_in_words(&changes[0], here)));
         changes.iter().for_each(|change| describe(change, here, &mut lines));
         lines.push(String::new());
     }

@@ -70,7 +70,16 @@ fn folder_name(folder: &Path, here: &WorkingFolder) -> String {
 
 /// Names the root module of a change, with its environment.
 pub fn root(change: &InstanceChange, here: &WorkingFolder) -> String {
-    here.relative(&change.root) + &change.environment.iter().map(|name| format!(" ({name})")).collect::<String>()
+    here.relative(&change.root) + &environment(change)
+}
+
+/// Like [`root`], for plain text in which the path is not set off as code.
+pub fn root_in_words(change: &InstanceChange, here: &WorkingFolder) -> String {
+    folder_name(&change.root, here) + &environment(change)
+}
+
+fn environment(change: &InstanceChange) -> String {
+    change.environment.iter().map(|name| format!(" ({name})")).collect()
 }
 
 /// Something that was not compared, with the roots that it affects.
