@@ -36,7 +36,7 @@ pub(crate) fn mark_uncertain(
     let destructions =
         diff.changes.iter_mut().filter(|change| change.action.destroys() && change.uncertainty.is_none());
     for change in destructions.filter(|change| !certain.contains(&*change.address)) {
-        // What follows from another change depends on the same default.
+        // A destruction that another change causes depends on the same default.
         let of_cause = || by_cause.get(&change.location).copied();
         change.uncertainty = Some(match variables.get(&change.address).or_else(of_cause) {
             Some(name) => format!(
@@ -50,7 +50,7 @@ pub(crate) fn mark_uncertain(
     }
 }
 
-/// By address, a variable whose default decides an instance's existence or the argument that replaces it.
+/// Maps each address to a variable whose default decides whether the instance exists or is replaced.
 fn variables_behind(planned: &ComparedPlan) -> FxHashMap<String, Name> {
     let (predictor, observed) = (planned.predictor, planned.predictor.observed.borrow());
     let of_blocks = |address: &[AddressStep]| {

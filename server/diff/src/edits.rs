@@ -14,7 +14,7 @@ use crate::obstacles::tokens;
 
 #[derive(Default)]
 pub(crate) struct Edits {
-    /// By the site of its value, each attribute that is new or edited, with its first line that is.
+    /// The first edited line of each new or edited attribute, by the site of its value.
     attributes: FxHashMap<Site, Location>,
     /// The edited files other than module configuration, each with a fingerprint of its new content.
     data_files: BTreeMap<PathBuf, u64>,
@@ -29,7 +29,7 @@ pub(crate) struct Edits {
 pub(crate) struct Touched {
     /// The files, by their paths in the layer.
     pub files: BTreeSet<PathBuf>,
-    /// It listed a folder that gains or loses an entry, if only to look for a file of some name.
+    /// Whether it listed a folder that gains or loses an entry, even just to look for one file.
     pub has_listing: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The arguments and blocks of a body, by name, so that comparing a large body takes no search for each of them.
+//! Indexes the arguments and blocks of a body by name, so that large bodies can be compared quickly.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ pub(crate) struct BodyMember<'a> {
 }
 
 impl<'a> BodyMember<'a> {
-    /// None if the argument is not written, or is null.
+    /// Returns the argument's value. None if it is not set or is null.
     pub fn value(&self) -> Option<&'a Value> {
         self.argument.map(|argument| &argument.value).filter(|value| !value.is_null())
     }

@@ -29,7 +29,7 @@ pub(crate) struct Predictor<'a> {
     pub prints: &'a Fingerprints,
     edits: &'a Edits,
     pub refactorings: Refactorings,
-    /// By the index of an object, the `moved` block that moves it.
+    /// The `moved` block that moves each object, by the object's index.
     pub movers: FxHashMap<usize, Location>,
     by_address: FxHashMap<Vec<AddressStep>, usize>,
     /// The instances that the state has of each block.

@@ -22,7 +22,7 @@ pub struct ComparisonScope<'a> {
     pub roots: &'a [PathBuf],
 }
 
-/// By the name of a variable, the roots that have it.
+/// The root modules that declare each variable name.
 type RootVariables = FxHashMap<Name, Vec<Arc<Module>>>;
 
 pub(crate) fn merged(outcomes: &[Arc<RootComparison>]) -> Diff {

@@ -14,7 +14,7 @@ const SAMPLE_WORDS: [&str; 5] = ["dist", "example", "sample", "skeleton", "templ
 pub(crate) struct VariableFiles {
     /// The files, by the folder of the nearest enclosing module.
     inside: FxHashMap<PathBuf, Vec<PathBuf>>,
-    /// By the name of a module's folder, the files that have it as their own name or as their folder's.
+    /// The files that are named after a module, or are in a folder named after it, by that name.
     named_after: FxHashMap<String, Vec<PathBuf>>,
     others: Vec<PathBuf>,
 }
@@ -22,7 +22,7 @@ pub(crate) struct VariableFiles {
 /// The files of one environment, in the order in which they are passed.
 pub(crate) struct Match {
     pub files: Vec<PathBuf>,
-    /// Only the variables that they set suggest that they are for this root.
+    /// Whether the match is based only on the names of the variables that the files set.
     pub is_guess: bool,
 }
 

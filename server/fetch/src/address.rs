@@ -23,7 +23,7 @@ pub enum SourceAddress {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RegistryModule {
-    /// In lower case, with its port unless that is 443.
+    /// The host in lower case, with its port unless that is 443.
     pub host: String,
     /// `namespace/name/system`.
     pub path: String,
@@ -91,7 +91,7 @@ fn registry_module(source: &str, engine: Engine) -> Option<RegistryModule> {
         .then(|| RegistryModule { host: host_key(host), path: path.into() })
 }
 
-/// The URL that `github.com/OWNER/NAME/FOLDER` or `USER@HOST:PATH` stands for, and the folder.
+/// Expands `github.com/OWNER/NAME/FOLDER` or `USER@HOST:PATH` to a URL and a subfolder.
 fn shorthand(source: &str) -> Option<(String, String)> {
     let (path, query) = source.split_at(source.find('?').unwrap_or(source.len()));
     match path.splitn(4, '/').collect::<Vec<_>>()[..] {

@@ -15,7 +15,7 @@ pub const MODULE_SERVICE: &str = "modules.v1";
 #[derive(Default)]
 pub struct CliConfig {
     pub tokens: BTreeMap<String, String>,
-    /// Where a `host` block says that its registry is, in place of discovery.
+    /// The registry URLs from `host` blocks, which replace service discovery.
     pub registries: BTreeMap<String, String>,
 }
 

@@ -59,7 +59,7 @@ pub fn check_out(repository: &GitSource, folder: &Path, timeout: Duration) -> Re
 
 /// Runs git, and returns its output or why it failed. The outer error means that git could not run or timed out.
 fn run(arguments: &[&str], folder: &Path, timeout: Duration) -> Result<Result<String, String>> {
-    // Not pipes, which a helper that outlives git would hold open.
+    // Use files instead of pipes, because a helper process that outlives git would keep a pipe open.
     let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut command = Command::new("git");
     for setting in [

@@ -93,7 +93,7 @@ impl Fetcher {
         })
     }
 
-    /// Gives the folder in the cache that the source names.
+    /// Downloads a source, and returns its folder in the cache.
     fn download(&self, source: &str, engine: Engine, forwards: usize) -> Result<PathBuf> {
         let (package, inside) = Package::named_by(source, None);
         let scratch = self.cache.scratch()?;

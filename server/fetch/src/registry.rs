@@ -12,7 +12,7 @@ use crate::memo::SharedResults;
 
 pub struct Registries {
     config: CliConfig,
-    /// By host.
+    /// The base URL of each host's registry.
     bases: SharedResults<String, Url>,
     versions: SharedResults<RegistryModule, Vec<String>>,
 }

@@ -4,7 +4,7 @@ use std::borrow::{Borrow, Cow};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-/// Writes results to standard output, without colour unless it is a terminal. A closed pipe is no error.
+/// Writes results to standard output, without colour unless it is a terminal. A closed pipe is ignored.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
     let stream = anstream::stdout();
     if stream.current_choice() != anstream::ColorChoice::Never {
@@ -48,7 +48,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escape).collect::<String>().into()
 }
 
-/// What the runners of GitHub and Azure take as a command anywhere in a line.
+/// Prefixes that GitHub and Azure runners interpret as a command anywhere in a line.
 const COMMANDS: [&str; 2] = ["##[", "##vso["];
 
 pub fn without_commands(text: &str) -> Cow<'_, str> {
@@ -89,7 +89,7 @@ impl WorkingFolder {
         dunce::canonicalize(".").map(Self).map_err(|error| anyhow::anyhow!("cannot find the working folder: {error}"))
     }
 
-    /// With `/` on every system.
+    /// Returns a path relative to this folder, with `/` as the separator on every system.
     pub fn relative(&self, path: &Path) -> String {
         foreplan_analysis::relative_path(&self.0, path).into()
     }

@@ -16,7 +16,7 @@ pub struct ColouredName {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NameKind {
-    /// Such as `var` or `data`.
+    /// The start of a reference, such as `var` or `data`.
     Namespace,
     ResourceType,
     /// An object that the module declares.

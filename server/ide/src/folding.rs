@@ -1,4 +1,4 @@
-//! What can be folded: brackets, heredocs and runs of comments.
+//! Finds the ranges that can be folded: brackets, heredocs and runs of comments.
 
 use foreplan_syntax::{Lexer, Span, TokenKind};
 

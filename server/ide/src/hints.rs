@@ -101,7 +101,7 @@ impl Document<'_> {
         references.iter().all(|reference| matches!(reference.target, Target::Variable(_) | Target::Local(_)))
     }
 
-    /// In a block of one line, a hint goes after the closing brace.
+    /// Adjusts the offset of a hint, which goes after the closing brace in a one-line block.
     fn outside(&self, block: &Block, offset: u32) -> u32 {
         if self.source.slice(block.braces).contains('\n') { offset } else { block.braces.end }
     }

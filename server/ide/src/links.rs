@@ -35,7 +35,7 @@ impl Document<'_> {
         self.calls().filter_map(link).collect()
     }
 
-    /// Each `source`, with the start of its module if that is on disk.
+    /// Lists each `source` with the start of its module, if that is on disk.
     pub(crate) fn module_sources(&self) -> Vec<(Span, Location)> {
         self.calls().filter_map(|(call, source)| Some((source.value.span, self.entry_of(call)?))).collect()
     }

@@ -11,7 +11,7 @@ use crate::{Document, markdown};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SignatureHelp {
-    /// In ASCII.
+    /// The signature, in ASCII.
     pub label: String,
     /// Where each parameter is in the label.
     pub parameters: Vec<Range<usize>>,

@@ -56,7 +56,7 @@ impl<'a> Typing<'a> {
         (unnamed == 0).then_some(typing)
     }
 
-    /// For a template file. None unless the cursor is in the code of a `${ }` or a `%{ }`.
+    /// Reads the context of an offset in a template file. None unless it is inside `${ }` or `%{ }`.
     pub fn in_template(source: &'a Source, offset: u32) -> Option<Self> {
         let before = source.text.get(..offset as usize)?;
         let word = last_word(before);
@@ -135,7 +135,7 @@ impl<'a> Typing<'a> {
         keys
     }
 
-    /// What follows the word on its line.
+    /// Returns the text after the word on its line.
     pub fn rest_of_line(&self) -> &'a str {
         let after = self.source.text[self.word.end as usize..].trim_start_matches(is_name_part);
         after.lines().next().unwrap_or_default().trim()

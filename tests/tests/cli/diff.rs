@@ -112,7 +112,7 @@ fn what_cannot_be_compared_is_an_error_or_is_named() {
         let run = project.run(&arguments);
         assert!(run.status == 2 && run.stderr.contains(reported), "{run:?}");
     }
-    assert!(Project::new(&[("main.tf", NETWORK)]).run(&["diff"]).stderr.contains("is in no git repository"));
+    assert!(Project::new(&[("main.tf", NETWORK)]).run(&["diff"]).stderr.contains("is not in a git repository"));
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub(super) struct Referrers<'a> {
     head: &'a ModuleNode,
     /// The new name of each block that `moved` blocks rename, by the folder of its module and its old name.
     moved: FxHashMap<(&'a Path, &'a str), &'a Name>,
-    /// By the folders of the old and the new module.
+    /// A cache, by the folders of the old and the new module.
     successors: RefCell<FxHashMap<[&'a Path; 2], Rc<Successors>>>,
 }
 

@@ -27,7 +27,7 @@ const MAX_CHANGES: usize = 1_000;
 pub struct Coordinator {
     /// What the next snapshot starts from.
     state: Snapshot,
-    /// None once an event has outdated it.
+    /// The latest snapshot. None once an event has made it outdated.
     latest: Option<Arc<Snapshot>>,
     /// The text of each open document, unless it was edited since the last snapshot.
     contents: HashMap<PathBuf, Arc<[u8]>>,

@@ -37,13 +37,13 @@ use tower_lsp_server::{Client, LanguageServer, LspService, Server};
 
 use session::{Needs, ServerSession};
 
-/// For the roots that read an open file.
+/// Threads for the roots that read an open file.
 static EDITING_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("editing"));
-/// For trying edits.
+/// Threads for verifying edits.
 static PROOF_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("proof"));
-/// For comparing the files with their base revision.
+/// Threads for comparing the files with their base revision.
 static COMPARISON_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("comparison"));
-/// For the rest of the workspace.
+/// Threads for the rest of the workspace.
 static BACKGROUND_POOL: LazyLock<Pool> = LazyLock::new(|| Pool::new("background"));
 
 pub fn run() -> anyhow::Result<ExitCode> {

@@ -1,4 +1,4 @@
-//! What the handlers share: the open documents, and the way to the coordinator.
+//! The state that the handlers share: the open documents, and the channel to the coordinator.
 
 use std::collections::HashMap;
 use std::io;
@@ -28,7 +28,7 @@ use super::{PROOF_POOL, uri};
 /// What a request needs before it can be answered.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Needs {
-    /// It waits for no check, and a later edit does not cancel it.
+    /// Only the text. The request waits for no check, and a later edit does not cancel it.
     Text,
     /// The plans of the roots that read an open file. An edit cancels it.
     Plans,
@@ -36,7 +36,7 @@ pub enum Needs {
     Proof,
 }
 
-/// What the client said it can do.
+/// The capabilities of the client that the server uses.
 #[derive(Clone, Copy, Default)]
 pub struct ClientFeatures {
     pub encoding: Encoding,

@@ -81,7 +81,7 @@ impl Watcher {
         missed
     }
 
-    /// A watch ends with its folder, so a folder that was deleted, moved or made anew needs a new one.
+    /// Stops watching below a path. A folder that was deleted, moved or recreated needs a new watch.
     pub fn forget(&mut self, path: &Path) {
         self.covered.clear();
         let below = self.watched.range(path.to_owned()..).take_while(|folder| folder.starts_with(path));

@@ -42,7 +42,7 @@ pub struct Completion {
     /// Whether this is a variable with requirements from [`Document::requirements_on`], which is too slow to call for
     /// every item.
     pub has_requirements: bool,
-    /// What to match the typed word with, if not the label.
+    /// The text to match the typed word against, if it differs from the label.
     pub filter: Option<String>,
     /// Whether the item can be inserted only as a snippet.
     pub needs_snippet: bool,

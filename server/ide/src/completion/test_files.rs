@@ -16,7 +16,7 @@ const MOCKS: &[&str] = &["mock_resource type", "mock_data type", "override_resou
 struct Vocabulary {
     required: &'static [&'static str],
     optional: &'static [&'static str],
-    /// Each with its labels, as in `resource type name`.
+    /// The block headers with their labels, as in `resource type name`.
     blocks: &'static [&'static str],
 }
 

@@ -1,4 +1,4 @@
-//! What is expected of the value at the cursor, by a variable's type or a provider's schema.
+//! Finds the type and the values that a variable or a provider's schema expects at the cursor.
 
 mod allowed;
 mod form;

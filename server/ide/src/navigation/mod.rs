@@ -42,7 +42,7 @@ struct Occurrence {
     entity: Entity,
     /// The name alone, without quotes.
     location: Location,
-    /// With what leads up to the name, such as `var.`.
+    /// The name with its prefix, such as `var.`.
     extent: Span,
     role: Role,
 }
@@ -83,7 +83,7 @@ impl Document<'_> {
         self.declaration(&occurrence.entity).or_else(in_unit)
     }
 
-    /// In this module, its callers, its variable files and its tests.
+    /// Finds the references in this module, its callers, its variable files and its tests.
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Location> {
         let all = self.occurrence_at(offset).map(|found| self.everywhere(&found.entity)).unwrap_or_default();
         all.into_iter().filter(|it| with_declaration || it.role != Role::Declaration).map(|it| it.location).collect()

@@ -152,7 +152,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// What the start of a reference holds, and the accesses that are left.
+    /// Resolves the start of a reference, and returns the remaining accesses.
     fn named<'e>(
         &mut self,
         root: &Name,

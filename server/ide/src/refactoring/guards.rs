@@ -14,7 +14,7 @@ use crate::cursor::{is_literal, named};
 /// How many expressions one check visits. This also ends a cycle of locals.
 const BUDGET: usize = 256;
 
-/// What may keep Terraform from reporting an error of the expression at a span, as the subject of a sentence.
+/// Names what may keep Terraform from reporting an error at a span, as the subject of a sentence.
 pub(super) fn guard_of(module: &Module, around: &Surroundings, span: Span) -> Option<&'static str> {
     let in_expression = enclosing(around, span).into_iter().rev().find_map(|outer| guard_in(outer, span));
     in_expression.or_else(|| guard_in_blocks(module, around, span))

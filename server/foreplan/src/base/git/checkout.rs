@@ -17,9 +17,9 @@ use super::{Repository, fields};
 pub(super) struct Conversions {
     /// `core.autocrlf` is `true` or `input`.
     normalizes: bool,
-    /// What `core.autocrlf` says, unless it is off.
+    /// Whether `core.autocrlf` selects CRLF. None if it is off.
     auto_crlf: Option<bool>,
-    /// What `core.eol` says, unless it is `native`.
+    /// Whether `core.eol` selects CRLF. None if it is `native`.
     eol_crlf: Option<bool>,
     /// The filters that change a file when it is checked out.
     smudge_filters: HashSet<String>,

@@ -55,7 +55,7 @@ impl Repository {
         let id =
             self.run(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")], b"");
         if id.is_err() {
-            // That also fails if git refuses the repository, and this says why.
+            // The lookup also fails if git refuses the repository. This command reports that reason.
             self.run(&["rev-parse", "--git-dir"], b"")?;
         }
         let id = line(&id.ok().with_context(|| UnknownRevision(name.into()))?);
@@ -79,7 +79,7 @@ impl Repository {
         }
         command.env("GIT_CONFIG_COUNT", (given + self.overrides.len()).to_string());
         if !input.is_empty() {
-            // Not a pipe, which would fill while git's output does.
+            // Use a file instead of a pipe, which could deadlock when git's output pipe is also full.
             let mut file = tempfile::tempfile()?;
             file.write_all(input).and_then(|()| file.rewind())?;
             command.stdin(file);

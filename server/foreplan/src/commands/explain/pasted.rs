@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 pub struct Subjects {
     /// Without instance keys.
     pub addresses: BTreeSet<String>,
-    /// Each a path from the root module, and a line.
+    /// Pairs of a path, relative to the root module, and a line number.
     pub lines: BTreeSet<(String, usize)>,
 }
 

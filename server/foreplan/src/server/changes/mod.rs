@@ -1,4 +1,4 @@
-//! What the edits since the base revision would destroy, as marks on the lines that cause it.
+//! Finds what the edits since the base revision would destroy, and marks the lines that cause it.
 
 mod marks;
 
@@ -116,7 +116,7 @@ impl RepositoryComparison {
     /// Returns the base's files. If git cannot provide them, clears the results and reports each reason once.
     fn layer(&mut self, top: &Path, snapshot: &Snapshot, revision: &str, warnings: &mut Vec<String>) -> Option<Layer> {
         let result = self.read_layer(top, snapshot, revision);
-        // A new repository has no HEAD yet, which is no mistake.
+        // A new repository has no HEAD yet, which is not an error.
         let error = result.as_ref().err().filter(|error| revision != "HEAD" || !error.is::<UnknownRevision>());
         let problem = error.map(|error| {
             format!(
