@@ -20,7 +20,12 @@ impl<'a> ChangedSecrets<'a> {
         ChangedSecrets(values.flat_map(strings_in).filter(|text| text.len() >= MIN_LENGTH).collect())
     }
 
-    /// The old and the new value, unless one of them holds a secret.
+    /// Whether a text contains one of the secrets.
+    pub fn occur_in(&self, text: &str) -> bool {
+        self.0.iter().any(|secret| text.contains(secret.as_str()))
+    }
+
+    /// Returns the old and the new value, unless one of them contains a secret.
     pub fn printable<'d>(&self, difference: &'d Difference) -> Option<&'d [Value; 2]> {
         let repeats_secret = |values: &[Value; 2]| values.iter().flat_map(strings_in).any(|text| self.0.contains(text));
         difference.values.as_ref().filter(|values| !difference.is_secret && !repeats_secret(values))
@@ -34,7 +39,7 @@ pub(crate) fn strings_in(value: &Value) -> Vec<&Name> {
         Kind::Sequence(sequence) => sequence.items().iter().flat_map(strings_in).collect(),
         Kind::Mapping(mapping) => mapping.entries().iter().flat_map(|(_, member)| strings_in(member)).collect(),
         Kind::Opaque(opaque) => {
-            opaque.seen.iter().filter(|seen| seen.as_str().is_none()).flat_map(strings_in).collect()
+            opaque.seen.iter().filter(|observed| observed.as_str().is_none()).flat_map(strings_in).collect()
         }
         _ => Vec::new(),
     }

@@ -1,7 +1,8 @@
-//! The state that applying the base would leave, recorded from a plan of it in which everything exists.
+//! Records the state that applying the base would produce, from a plan in which everything exists.
 
 use std::cell::{Cell, RefCell};
 use std::path::Path;
+use std::sync::Arc;
 
 use foreplan_analysis::{
     AddressStep, Config, Declaration, Each, Expansion, FilePattern, Location, PlannedChange, Proposal, Root, State,
@@ -12,16 +13,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::address::BlockAddress;
 use crate::edits::Edits;
-use crate::judge::Judge;
+use crate::predictor::Predictor;
 use crate::root::ComparedRoots;
 
 #[derive(Default)]
 pub(crate) struct Applied {
+    /// The base version of the root. None if the root is new.
+    pub root: Option<Arc<Root>>,
     pub objects: Vec<Object>,
     pub blocks: FxHashMap<BlockAddress, AppliedBlock>,
-    /// Those whose instances cannot be listed, each with a fingerprint of the block and of what it reads.
+    /// The blocks whose instances cannot be listed, each with a fingerprint of the block and of what it reads.
     pub unlisted: FxHashMap<BlockAddress, u64>,
-    /// The calls whose module is available in only one version, so that neither may look into it.
+    /// The calls whose module is available in only one version. Both versions treat them as unavailable.
     pub hidden: FxHashSet<Name>,
     pub trusts_defaults: bool,
 }
@@ -32,9 +35,9 @@ pub(crate) struct AppliedBlock {
     pub repetition: Trail,
 }
 
-/// An instance of a resource, or of a module that cannot be seen.
+/// An instance of a resource, or of a module that is not available.
 pub(crate) struct Object {
-    /// After the moves.
+    /// The address after all moves.
     pub address: Vec<AddressStep>,
     pub applied_at: Vec<AddressStep>,
     pub config: Config,
@@ -47,16 +50,16 @@ impl Object {
     }
 }
 
-pub(crate) struct Recorder<'a> {
+pub(crate) struct StateRecorder<'a> {
     prints: &'a Fingerprints,
     edits: &'a Edits,
     state: RefCell<Applied>,
     names_an_edit: Cell<bool>,
-    /// The paths that only may name an edited file, each with the first expression that does.
+    /// The paths that might name an edited file, each with the first expression that uses it.
     pub named_files: RefCell<FxHashMap<FilePattern, Site>>,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> StateRecorder<'a> {
     pub fn new(prints: &'a Fingerprints, edits: &'a Edits, versions: &ComparedRoots, trusts_defaults: bool) -> Self {
         let calls = |root: &Root| -> FxHashMap<Name, bool> {
             let children =
@@ -64,10 +67,16 @@ impl<'a> Recorder<'a> {
             children.map(|(node, (child, index))| (node.call_address(index), child.is_ok())).collect()
         };
         let (old, new) = (versions.old.as_deref().map(calls).unwrap_or_default(), calls(&versions.new));
-        let hidden =
-            old.into_iter().filter(|(address, was_seen)| new.get(address).is_some_and(|is_seen| is_seen != was_seen));
-        let state = Applied { hidden: hidden.map(|it| it.0).collect(), trusts_defaults, ..Applied::default() };
-        Recorder {
+        let hidden = old.into_iter().filter(|(address, was_available)| {
+            new.get(address).is_some_and(|is_available| is_available != was_available)
+        });
+        let state = Applied {
+            root: versions.old.clone(),
+            hidden: hidden.map(|it| it.0).collect(),
+            trusts_defaults,
+            ..Applied::default()
+        };
+        StateRecorder {
             prints,
             edits,
             state: RefCell::new(state),
@@ -81,8 +90,8 @@ impl<'a> Recorder<'a> {
         self.names_an_edit.get()
     }
 
-    pub fn into_judge(self, head: &Root) -> Judge<'a> {
-        Judge::new(self.state.into_inner(), self.prints, self.edits, head)
+    pub fn into_predictor(self, head: &Root) -> Predictor<'a> {
+        Predictor::new(self.state.into_inner(), self.prints, self.edits, head)
     }
 
     fn record(&self, address: &[AddressStep], config: Config, provider: Config) -> PlannedChange {
@@ -91,7 +100,7 @@ impl<'a> Recorder<'a> {
     }
 }
 
-impl State for Recorder<'_> {
+impl State for StateRecorder<'_> {
     fn fingerprints(&self) -> &Fingerprints {
         self.prints
     }

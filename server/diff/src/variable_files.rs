@@ -14,9 +14,9 @@ const SAMPLE_WORDS: [&str; 5] = ["dist", "example", "sample", "skeleton", "templ
 
 #[derive(Default)]
 pub(crate) struct VariableFiles {
-    /// By the folder of the nearest module around them.
+    /// The files, by the folder of the nearest enclosing module.
     inside: FxHashMap<PathBuf, Vec<PathBuf>>,
-    /// By the name of a module's folder, the files that have it as their own name or as their folder's.
+    /// The files that are named after a module, or are in a folder named after it, by that name.
     named_after: FxHashMap<String, Vec<PathBuf>>,
     others: Vec<PathBuf>,
 }
@@ -24,12 +24,12 @@ pub(crate) struct VariableFiles {
 /// The files of one environment, in the order in which they are passed.
 pub(crate) struct Match {
     pub files: Vec<PathBuf>,
-    /// Only the variables that they set suggest that they are for this root.
+    /// Whether the match is based only on the names of the variables that the files set.
     pub is_guess: bool,
 }
 
 impl VariableFiles {
-    /// Of both versions.
+    /// Collects the variable files of both versions.
     pub fn of(inventory: &Inventory, layer: &Layer) -> VariableFiles {
         let edited = layer.paths().filter(|path| FileKind::of(path) == FileKind::Variables);
         let mut all: Vec<&Path> = inventory.variable_files.iter().map(PathBuf::as_path).chain(edited).collect();
@@ -81,7 +81,8 @@ impl VariableFiles {
     }
 }
 
-/// Puts each shared file beneath the files in and below its folder. One that lies beneath none is an environment itself.
+/// Layers each shared file under the files in and below its folder. A shared file with no such files is its own
+/// environment.
 fn layered(matched: &[(&PathBuf, bool)]) -> Vec<Match> {
     let (mut shared, specific): (Vec<_>, Vec<_>) = matched.iter().partition(|(path, _)| has_word(path, &SHARED_WORDS));
     shared.sort_by_key(|(path, _): &(&PathBuf, bool)| path.iter().count());

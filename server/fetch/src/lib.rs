@@ -1,7 +1,7 @@
 //! Downloads remote modules into a [`ModuleCache`]. This is the only crate that opens a connection.
 //!
-//! A source comes from a stranger. `address` accepts only what it knows, and `git`, `archive` and `http` each keep their
-//! own promise: no option or helper protocol, nothing outside the folder or past the limit, a token only to its host.
+//! A source is untrusted. `address` accepts only known forms. `git` allows no injected option or helper protocol,
+//! `archive` writes nothing outside its folder or over the size limit, and `http` sends a token only to its own host.
 
 mod address;
 mod archive;
@@ -21,23 +21,23 @@ use anyhow::{Context, Result, bail, ensure};
 use foreplan_analysis::{ModuleCache, Package};
 use foreplan_value::Engine;
 
-use address::{Address, RegistryModule};
+use address::{RegistryModule, SourceAddress};
 use cache::Cache;
-use http::Client;
-use memo::Memo;
+use http::HttpClient;
+use memo::SharedResults;
 use registry::Registries;
 
 const PARALLEL_DOWNLOADS: usize = 8;
-/// How many addresses may each name the next.
+/// How many times one address may forward to another.
 const MAX_FORWARDS: usize = 5;
 
 pub struct Fetcher {
     cache: Cache,
-    client: Client,
+    client: HttpClient,
     registries: Registries,
     timeout: Duration,
     /// Several constraints may choose one version.
-    releases: Memo<Package, PathBuf>,
+    releases: SharedResults<Package, PathBuf>,
 }
 
 impl Fetcher {
@@ -47,15 +47,15 @@ impl Fetcher {
         let registries = Registries::new(cli_config::CliConfig::read()?);
         Ok(Fetcher {
             cache: Cache::open(cache)?,
-            client: Client::new(timeout),
+            client: HttpClient::new(timeout),
             registries,
             timeout,
-            releases: Memo::default(),
+            releases: SharedResults::default(),
         })
     }
 
-    /// Asks for each package anew, whether or not it is in the cache. The engine chooses the registry of an address
-    /// that names none. `on_done` gets the reason for a failure, which holds no secret.
+    /// Downloads each package, even if it is in the cache. The engine decides the default registry. `on_done` receives
+    /// the reason for a failure, which contains no secret.
     pub fn fetch(&self, packages: &[(Package, Engine)], on_done: impl Fn(&Package, Result<(), String>) + Sync) {
         let queue = Mutex::new(packages.iter());
         let next = || queue.lock().ok()?.next();
@@ -71,8 +71,8 @@ impl Fetcher {
     }
 
     fn fetch_one(&self, package: &Package, engine: Engine) -> Result<()> {
-        let folder = match Address::parse(&package.address, engine)? {
-            Address::Registry(module) => self.release_of(&module, package.version.as_deref(), engine)?,
+        let folder = match SourceAddress::parse(&package.address, engine)? {
+            SourceAddress::Registry(module) => self.release_of(&module, package.version.as_deref(), engine)?,
             _ if package.version.is_some() => bail!("only a module from a registry can have a `version`"),
             _ => self.download(&package.address, engine, MAX_FORWARDS)?,
         };
@@ -93,25 +93,25 @@ impl Fetcher {
         })
     }
 
-    /// Gives the folder in the cache that the source names.
+    /// Downloads a source, and returns its folder in the cache.
     fn download(&self, source: &str, engine: Engine, forwards: usize) -> Result<PathBuf> {
         let (package, inside) = Package::named_by(source, None);
         let scratch = self.cache.scratch()?;
         let files = scratch.path().join("files");
-        let top = match Address::parse(&package.address, engine)? {
-            Address::Registry(_) => bail!("the server names a registry in place of a download"),
-            Address::Git(repository) => {
+        let top = match SourceAddress::parse(&package.address, engine)? {
+            SourceAddress::Registry(_) => bail!("the server returned a registry address instead of a download address"),
+            SourceAddress::Git(repository) => {
                 let commit = git::check_out(&repository, &files, self.timeout)?;
                 cache::folder_in(&self.cache.keep(&files, &repository.name, &commit)?, &repository.folder)?
             }
-            Address::Archive(url, format) => {
+            SourceAddress::Archive(url, format) => {
                 let archive = scratch.path().join("archive");
                 let digest = self.client.save(&url, &archive)?;
                 archive::unpack(&archive, format, &files).context("the archive cannot be unpacked")?;
                 self.cache.keep(&files, &address::short_name(url.path()), &digest)?
             }
-            Address::Forwarder(url) => {
-                ensure!(forwards > 0, "the servers keep naming further addresses");
+            SourceAddress::Forwarder(url) => {
+                ensure!(forwards > 0, "the address is forwarded too many times");
                 self.download(&self.client.source_behind(&url)?, engine, forwards - 1)?
             }
         };

@@ -22,7 +22,7 @@ fn run(project: &Project, arguments: &[&str]) -> Run {
 }
 
 #[test]
-fn an_added_schema_is_listed_and_opens_a_blind_spot() {
+fn an_added_schema_is_listed_and_used_by_check() {
     let project = Project::new(&[("main.tf", MAIN), (".terraform.lock.hcl", LOCK), ("schemas.json", SCHEMAS)]);
     let before = run(&project, &["check"]);
     assert!(before.status == 0 && before.stderr.contains("acme/widget"), "{before:?}");
@@ -68,7 +68,7 @@ fn bad_input_and_a_damaged_cache_get_a_message() {
     let added = run(&project, &["schema", "add", "schemas.json", "--provider", "acme/widget=2.0.0"]);
     assert_eq!(added.status, 0, "{added:?}");
     let checked = run(&project, &["check"]);
-    assert!(checked.status == 1 && checked.stderr.contains("old.bin is not used"), "{checked:?}");
+    assert!(checked.status == 1 && checked.stderr.contains("old.bin was ignored"), "{checked:?}");
 }
 
 #[test]

@@ -185,7 +185,7 @@ fn the_keys_of_a_secret_are_not_offered() {
 }
 
 #[test]
-fn an_input_comes_with_its_verdict() {
+fn an_input_is_documented_with_its_requirements() {
     let child = "variable \"size\" {\n  type = number\n}\nresource \"terraform_data\" \"a\" {\n  count = var.size\n}\n";
     let project = project(&[("child/main.tf", child)]);
     let mut editor = Editor::start(&project);
@@ -195,6 +195,6 @@ fn an_input_comes_with_its_verdict() {
     let variable = editor.client.request("completionItem/resolve", variables["items"][0].clone())["result"].take();
     for item in [arguments.iter().find(|item| item["label"] == "size").unwrap(), &variable] {
         let text = item["documentation"]["value"].as_str().unwrap();
-        assert!(text.starts_with("**Must be known at plan time**") && text.contains("main.tf:5"), "{text}");
+        assert!(text.starts_with("**This value must be known at plan time**") && text.contains("main.tf:5"), "{text}");
     }
 }

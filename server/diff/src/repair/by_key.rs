@@ -1,5 +1,5 @@
-//! For an element that is taken from the middle of a counted list. Terraform refuses a move from an index that is still
-//! in use, so the instances get their elements as keys first.
+//! Repairs the removal of an element from the middle of a counted list. Terraform refuses a move from an index that is
+//! still in use, so the instances are first keyed by their elements.
 
 use std::path::PathBuf;
 
@@ -12,34 +12,35 @@ use foreplan_syntax::{Access, Expr, ExprKind, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::signature::{Wildcards, may_be_same};
-use crate::Planned;
+use crate::ComparedPlan;
 use crate::address::{BlockAddress, block_at};
-use crate::judge::{ResourceChange, Seen};
 use crate::moves::{declared, module_at};
+use crate::predictor::{Observations, ResourceChange};
 use crate::state::Object;
 
-/// One instance of each counted resource that has taken on what another index had.
-pub(super) fn shifted<'a>(planned: &Planned, seen: &'a Seen) -> Vec<&'a [AddressStep]> {
-    let (judge, block_of) = (planned.judge, |address: &[AddressStep]| block_at(address, address.len() - 1));
+/// Returns one instance of each counted resource that now has the arguments of another index.
+pub(super) fn shifted<'a>(planned: &ComparedPlan, observed: &'a Observations) -> Vec<&'a [AddressStep]> {
+    let (predictor, block_of) = (planned.predictor, |address: &[AddressStep]| block_at(address, address.len() - 1));
     let is_counted =
         |it: &&ResourceChange| declared(&planned.plan.root.tree, &it.address).and_then(counted_list).is_some();
     let changed: Vec<&ResourceChange> =
-        seen.verdicts.iter().filter(|it| it.object.is_some() && it.action.is_some()).filter(is_counted).collect();
+        observed.resources.iter().filter(|it| it.object.is_some() && it.action.is_some()).filter(is_counted).collect();
     let mut objects: FxHashMap<BlockAddress, Vec<&Object>> = FxHashMap::default();
-    for object in judge.state.objects.iter().filter(|_| !changed.is_empty()) {
+    for object in predictor.state.objects.iter().filter(|_| !changed.is_empty()) {
         objects.entry(block_of(&object.address)).or_default().push(object);
     }
     let has_shifted = |instances: &[&'a ResourceChange]| {
-        // The instances of one block are written alike, so the unknowns of the last stand for those of all.
+        // The instances of one block share their expressions, so the unknowns of the last one represent all.
         let wildcards = Wildcards::of(instances.last()?.config.as_ref()?);
         let old = objects.get(&block_of(&instances[0].address))?.iter();
-        let old: FxHashMap<u64, &Object> = old.map(|it| (wildcards.signature(judge.prints, &it.config), *it)).collect();
+        let old: FxHashMap<u64, &Object> =
+            old.map(|it| (wildcards.signature(predictor.prints, &it.config), *it)).collect();
         let took_over = |new: &&&ResourceChange| {
             let Some(config) = &new.config else { return false };
-            let twin = old.get(&wildcards.signature(judge.prints, config));
-            twin.is_some_and(|it| it.address != new.address && may_be_same(judge.prints, &it.config, config))
+            let twin = old.get(&wildcards.signature(predictor.prints, config));
+            twin.is_some_and(|it| it.address != new.address && may_be_same(predictor.prints, &it.config, config))
         };
-        instances.iter().find(took_over).map(|verdict| &verdict.address[..])
+        instances.iter().find(took_over).map(|resource| &resource.address[..])
     };
     changed
         .chunk_by(|left, right| block_of(&left.address) == block_of(&right.address))
@@ -55,10 +56,10 @@ pub fn counted_list(block: &Declaration) -> Option<At<'_, Expr>> {
     (call.name.text == "length" && static_path(list).is_some()).then(|| count.with(list))
 }
 
-/// Empty if nothing has shifted in a module that the user owns.
-pub(super) fn edits(planned: &Planned, reader: &Reader) -> Result<Vec<Edit>, Refusal> {
-    let (top, seen) = (&planned.plan.root.tree, planned.judge.seen.borrow());
-    let all = shifted(planned, &seen);
+/// Returns the edits that convert shifted resources to `for_each`. Empty if none is in the user's own modules.
+pub(super) fn edits(planned: &ComparedPlan, reader: &Reader) -> Result<Vec<Edit>, Refusal> {
+    let (top, observed) = (&planned.plan.root.tree, planned.predictor.observed.borrow());
+    let all = shifted(planned, &observed);
     let module = all.first().and_then(|first| module_at(top, &first[..first.len() - 1])).filter(|node| node.is_owned());
     let list = all.first().and_then(|first| counted_list(declared(top, first)?));
     let Some((module, list)) = module.map(|node| &node.module).zip(list) else { return Ok(Vec::new()) };
@@ -73,7 +74,7 @@ pub(super) fn edits(planned: &Planned, reader: &Reader) -> Result<Vec<Edit>, Ref
     if let Some((name, file)) = names.filter_map(|name| Some((name, outside_reader(top, module, name, reader)?))).next()
     {
         return Err(Refusal(format!(
-            "{} may name an instance of `{name}` by its index.",
+            "{} may refer to an instance of `{name}` by its index.",
             planned.plan.root.name_of(&file)
         )));
     }
@@ -98,7 +99,9 @@ pub fn rekeyed(module: &Module, list: &str, resources: &[usize]) -> Result<Vec<E
     let mut rewriter = Rewriter { module, list, resources, edits: Vec::new(), refusal: None, rewritten: None };
     for block in resources.iter().map(|index| &module.resources[*index]) {
         let count = block.attribute("count").filter(|_| !block.is_overridden());
-        let count = count.ok_or_else(|| Refusal("An override file changes this resource.".into()))?;
+        let count = count.ok_or_else(|| {
+            Refusal("This resource is also defined in an override file, which cannot be updated automatically.".into())
+        })?;
         rewriter
             .edits
             .push(Edit { location: count.location_of(count.span), text: format!("for_each = toset({list})") });
@@ -141,11 +144,11 @@ impl Rewriter<'_> {
             return self.edits.push(Edit { location: expr.location_of(span), text: text.into() });
         }
         if is_inside && is_count_index(expr.node) {
-            return self.refuse(expr, "uses `count.index` for something other than its element of the list");
+            return self.refuse(expr, "uses `count.index` for something other than selecting an element of the list");
         }
         let Some(reference) = reference else { return };
         match around.reading() {
-            // It goes on reading a list, in the order of the elements.
+            // The reference must still give a list, in the order of the elements.
             Reading::Value => {
                 let Some(mention) = self.module.mentions_in(&expr.location_of(expr.span)).first() else { return };
                 let (location, list) = (self.module.location_of(mention), self.list);
@@ -153,7 +156,10 @@ impl Rewriter<'_> {
                 self.edits.push(Edit { text: format!("[for key in {list} : {}[key]]", location.text()), location });
             }
             Reading::Dependency | Reading::ImportTarget if !reference.accesses.is_empty() => {
-                self.refuse(expr, "names an instance by its index, in a place where no expression can replace that");
+                self.refuse(
+                    expr,
+                    "refers to an instance by its index, in a place where Terraform does not allow an expression",
+                );
             }
             _ => {}
         }
@@ -182,7 +188,7 @@ impl Rewriter<'_> {
 
     fn check_unbound<'n>(&mut self, expr: At<Expr>, around: &Surroundings, names: impl IntoIterator<Item = &'n str>) {
         if let Some(name) = names.into_iter().find(|name| around.binding(name).is_some()) {
-            self.refuse(expr, &format!("is in a loop that gives `{name}` another meaning"));
+            self.refuse(expr, &format!("is inside a loop whose variable hides `{name}`"));
         }
     }
 

@@ -1,4 +1,4 @@
-//! Writes the `moved` blocks that keep what an edit only renames, and proves them for every root that reads them.
+//! Writes `moved` blocks for renamed resources, and verifies them for every root that reads them.
 //!
 //! The roots are repaired in batches, so that the two versions are set up a few times and not once for each root. The
 //! edits of a batch reach no root in common, so each can be accepted or refused by itself.
@@ -20,9 +20,9 @@ use foreplan_rules::{Fix, Proof, Refusal};
 use foreplan_workspace::spread;
 use rustc_hash::FxHashMap;
 
-use crate::judge::Seen;
+use crate::predictor::Observations;
 use crate::proof::Texts;
-use crate::{Comparison, Planned};
+use crate::{ComparedPlan, Comparison};
 use drafts::{RepairAttempt, Strategy};
 
 /// What [`Comparison::repair`] found for some roots.
@@ -36,9 +36,9 @@ pub struct Repairs {
     pub refused: BTreeMap<PathBuf, Refusal>,
 }
 
-/// Whether something is deleted and something like it is created.
-pub(crate) fn may_help(planned: &Planned, seen: &Seen) -> bool {
-    pairs::has_candidates(planned, seen) || !by_key::shifted(planned, seen).is_empty()
+/// Whether a resource is deleted and a similar one is created.
+pub(crate) fn may_help(planned: &ComparedPlan, observed: &Observations) -> bool {
+    pairs::has_candidates(planned, observed) || !by_key::shifted(planned, observed).is_empty()
 }
 
 impl Comparison<'_> {
@@ -63,9 +63,9 @@ impl Comparison<'_> {
             for (attempt, result) in batch.attempts.into_iter().zip(results) {
                 let omission = attempt.omission.clone();
                 match result {
-                    Ok(spared) if !spared.is_empty() => {
+                    Ok(kept) if !kept.is_empty() => {
                         repairs.refused.remove(attempt.root);
-                        repairs.repaired.push((attempt.root.into(), title(attempt.strategy, &spared)));
+                        repairs.repaired.push((attempt.root.into(), title(attempt.strategy, &kept)));
                         accepted.0.extend(attempt.texts.0);
                     }
                     Ok(_) => pending.extend(attempt.after_no_gain()),
@@ -96,13 +96,13 @@ impl Comparison<'_> {
     }
 }
 
-fn title(strategy: Strategy, spared: &[String]) -> String {
+fn title(strategy: Strategy, kept: &[String]) -> String {
     let what = match strategy {
-        Strategy::Rekey => "Use `for_each` in place of `count`, with `moved` blocks,",
-        Strategy::MoveInModule | Strategy::MoveInRoot => "Add `moved` blocks,",
+        Strategy::Rekey => "Convert `count` to `for_each` and add `moved` blocks",
+        Strategy::MoveInModule | Strategy::MoveInRoot => "Add `moved` blocks",
     };
-    match spared {
-        [only] => format!("{what} so that {only} is kept"),
-        all => format!("{what} so that {} instances are kept", all.len()),
+    match kept {
+        [only] => format!("{what} to keep {only}"),
+        all => format!("{what} to keep {} instances", all.len()),
     }
 }

@@ -13,7 +13,7 @@ use crate::discover::Discovered;
 
 /// Cheap to clone.
 #[derive(Clone, Default)]
-pub struct Folders {
+pub struct WorkspaceFolders {
     /// From the client's spelling to the real path.
     tops: BTreeMap<PathBuf, PathBuf>,
     discovered: Arc<Discovered>,
@@ -23,7 +23,7 @@ pub struct Folders {
     is_searched: bool,
 }
 
-impl Folders {
+impl WorkspaceFolders {
     pub fn change(&mut self, added: &[Uri], removed: &[Uri]) {
         for path in removed.iter().filter_map(super::uri::to_spelled_path) {
             self.tops.remove(&path);
@@ -83,7 +83,7 @@ impl Folders {
         self.is_searched = false;
     }
 
-    /// Takes note of a change on disk. Saving a file of a known module needs no new search.
+    /// Records a change on disk. Saving a file of a known module needs no new search.
     pub fn changed(&mut self, path: &Path) {
         let (discovered, Some(parent)) = (&self.discovered, path.parent()) else { return };
         let is_in_searched_folder = discovered.folders.contains(parent);

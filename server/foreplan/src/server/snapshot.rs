@@ -9,35 +9,35 @@ use foreplan_rules::{Checker, Reach};
 use parking_lot::Mutex;
 
 use super::changes::ComparisonResult;
-use super::folders::Folders;
+use super::folders::WorkspaceFolders;
 use super::preferences::Preferences;
-use super::session::{ClientFeatures, Document};
+use super::session::{ClientFeatures, OpenDocument};
 
 #[derive(Clone)]
 pub struct Snapshot {
-    /// A later snapshot has a greater one.
+    /// Increases with each snapshot.
     pub number: u64,
     pub checker: Checker,
     /// The next edit of an open file cancels this.
     pub until_edit: Cancellation,
-    /// This is cancelled when the workspace is read afresh.
+    /// Cancelled when the workspace is reloaded.
     pub until_reset: Cancellation,
     pub features: ClientFeatures,
     pub preferences: Preferences,
-    pub documents: HashMap<PathBuf, Document>,
-    pub folders: Folders,
+    pub documents: HashMap<PathBuf, OpenDocument>,
+    pub folders: WorkspaceFolders,
     pub marks: Arc<ComparisonResult>,
     /// Held while the roots of the open files are checked, so that the others who need them wait for that work.
     pub checking: Arc<Mutex<()>>,
 }
 
 impl Snapshot {
-    /// For work that is of no use after an edit.
+    /// Returns a checker for work that an edit makes obsolete.
     pub fn cancelled_by_edit(&self) -> Checker {
         self.cancelled_by(&self.until_edit)
     }
 
-    /// For work whose results outlast an edit.
+    /// Returns a checker for work whose results stay valid after an edit.
     pub fn cancelled_by_reset(&self) -> Checker {
         self.cancelled_by(&self.until_reset)
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::event::Event;
+use super::event::ServerEvent;
 use crate::base::git::Repository;
 use crate::discover::is_installed;
 
@@ -26,13 +26,13 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(events: Sender<Event>) -> Self {
+    pub fn new(events: Sender<ServerEvent>) -> Self {
         let forward = move |event: notify::Result<notify::Event>| {
             let event = match event {
-                Ok(event) if event.need_rescan() => Event::Rescan,
+                Ok(event) if event.need_rescan() => ServerEvent::Rescan,
                 // Our own reads are reported too.
                 Ok(event) if event.kind.is_access() => return,
-                Ok(event) => Event::Disk(event.paths),
+                Ok(event) => ServerEvent::Disk(event.paths),
                 Err(error) => return tracing::warn!("a change on disk may have been missed: {error}"),
             };
             let _ = events.send(event);
@@ -42,12 +42,12 @@ impl Watcher {
         Self { inner, watched: BTreeSet::new(), covered: HashSet::new(), read_since: SystemTime::now() }
     }
 
-    /// Gives back the folders that were not watched before.
+    /// Watches folders, and returns those that were not watched before.
     pub fn watch<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
         folders.filter(|folder| self.add(folder)).cloned().collect()
     }
 
-    /// For an analysis that starts with nothing read.
+    /// Resets the watcher for an analysis that has read nothing yet.
     pub fn start_over(&mut self) {
         self.forget(Path::new(""));
         self.read_since = SystemTime::now();
@@ -81,7 +81,7 @@ impl Watcher {
         missed
     }
 
-    /// A watch ends with its folder, so a folder that was deleted, moved or made anew needs a new one.
+    /// Stops watching below a path. A folder that was deleted, moved or recreated needs a new watch.
     pub fn forget(&mut self, path: &Path) {
         self.covered.clear();
         let below = self.watched.range(path.to_owned()..).take_while(|folder| folder.starts_with(path));

@@ -14,7 +14,8 @@ use crate::cursor::{name_in, named, split};
 use crate::refactoring::refuse;
 
 impl Document<'_> {
-    /// Under `try` or `lookup`, a reader that is left behind would not even fail: its default would take over.
+    /// Refuses if a reference to the output could be missed. Under `try` or `lookup`, it would silently use its
+    /// default.
     pub(super) fn check_output_readers(
         &self,
         proof: &Proof,
@@ -43,7 +44,8 @@ impl Document<'_> {
                             EscapeKind::Hidden => {
                                 let place = self.place(&place);
                                 return refuse(format!(
-                                    "{place} may read `{name}` by a computed name or in a template."
+                                    "{place} may read `{name}` through a computed name or in a template, which \
+                                     cannot be updated automatically."
                                 ));
                             }
                             kind => self.check_escape(root, &place, name, kind == EscapeKind::Mixed)?,
@@ -71,7 +73,8 @@ impl Document<'_> {
         let mut files = modules.into_values().flat_map(|module| module.sources.iter().map(move |it| (module, it)));
         match files.find_map(|(module, source)| untraced_access(module, source, name, is_mixed)) {
             Some(reader) => refuse(format!(
-                "{} passes on all the outputs as one object, and {} may read `{name}` from it.",
+                "{} passes all the outputs of the module as one object, and {} may read `{name}` from that \
+                 object. That reference cannot be updated automatically.",
                 self.place(place),
                 self.place(&reader)
             )),
@@ -82,12 +85,17 @@ impl Document<'_> {
 
 /// An access by a name, or that name as a string, which is not known to read something else. An access that the tracer
 /// has attributed to some module counts only if that attribution may be incomplete.
-fn untraced_access(module: &Module, source: &Arc<Source>, name: &Name, doubts_tracer: bool) -> Option<Location> {
+fn untraced_access(
+    module: &Module,
+    source: &Arc<Source>,
+    name: &Name,
+    is_tracing_incomplete: bool,
+) -> Option<Location> {
     source.text.contains(name.as_str()).then_some(())?;
     let (mut found, mut explained): (Vec<Span>, Vec<Span>) = (Vec::new(), Vec::new());
     Surroundings::walk(&source.tree.body, &mut |expr, around| {
         let is_direct = named(expr).is_some_and(|(root, _)| root == "module");
-        let traced = outputs_read(module, expr, around).into_iter().filter(|_| is_direct || !doubts_tracer);
+        let traced = outputs_read(module, expr, around).into_iter().filter(|_| is_direct || !is_tracing_incomplete);
         explained.extend(traced.map(|(_, word)| word.span));
         match &expr.kind {
             ExprKind::Object(items) => explained.extend(items.iter().map(|item| item.key.span)),
