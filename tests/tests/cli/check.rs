@@ -90,7 +90,7 @@ fn a_line_that_many_roots_reach_is_printed_once_and_names_them() {
     let project = Project::new(&[("a/main.tf", root), ("b/main.tf", root), ("c/main.tf", root), ("m/main.tf", shared)]);
     for format in ["full", "concise", "github"] {
         let run = project.run(&["check", "--output-format", format]);
-        assert!(run.stdout.matches("plan will stop").count() == 1 && run.stdout.contains(": a, b, c"), "{run:?}");
+        assert!(run.stdout.matches("plan will fail").count() == 1 && run.stdout.contains(": a, b, c"), "{run:?}");
         assert!(run.stderr.contains("Found 1 error "), "{run:?}");
     }
     assert_eq!(project.findings(&[]).len(), 3);

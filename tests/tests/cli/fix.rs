@@ -143,7 +143,7 @@ fn a_fix_in_a_shared_module_must_leave_every_root_as_it_is() {
     }
     let project = Project::new(&[("a/main.tf", &faulty), ("b/main.tf", &faulty), ("m/main.tf", SHARED)]);
     let run = project.run(FIX_ALL);
-    assert!(run.status == 0 && run.stderr.contains("existing instances are destroyed and recreated"), "{run:?}");
+    assert!(run.status == 0 && run.stderr.contains("replaces existing instances"), "{run:?}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn github_gets_one_command_a_finding_with_paths_from_the_checkout() {
     let project = Project::new(&[("a,b/main.tf", GATED)]);
     let mut command = project.command(&["check", "--output-format", "github"]);
     let run = Run::of(command.current_dir(project.path("a,b")).env("GITHUB_WORKSPACE", project.root()));
-    let expected = "::error title=Foreplan (unknown-count),file=a%2Cb/main.tf,line=3,endLine=3,col=18,endColumn=36::main.tf:3:18: `random_pet.name.id` is known";
+    let expected = "::error title=Foreplan (unknown-count),file=a%2Cb/main.tf,line=3,endLine=3,col=18,endColumn=36::main.tf:3:18: The first plan will fail";
     assert!(run.stdout.starts_with(expected) && run.stdout.lines().count() == 1, "{run:?}");
 }
 

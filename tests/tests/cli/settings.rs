@@ -62,7 +62,7 @@ fn a_finding_names_the_environments_that_it_holds_in() {
     let project = Project::new(&files);
     let [finding] = &findings(&project, &[])[..] else { panic!("expected one finding") };
     assert_eq!(finding["environments"], serde_json::json!(["prod", "staging"]));
-    assert!(finding["message"].as_str().unwrap().ends_with("This holds in the environments `prod`, `staging`."));
+    assert!(finding["message"].as_str().unwrap().contains("This applies to the environments `prod`, `staging`."));
     assert_eq!(summary(&project, &["--var", "on=false"]), [""; 0], "a flag wins over an environment");
 }
 

@@ -35,7 +35,8 @@ impl Context<'_> {
                 Message::new("This template has a syntax error.").explained(sentence(reason)).with_help(help)
             }
             TemplateProblem::MissingVariable(name) => {
-                Message::new(format!("The template uses `{name}`, but the call at {call} does not pass it."))
+                Message::new(format!("The template uses `{name}`, which is not passed to it."))
+                    .with_help(format!("Add it to the call of `templatefile` at {call}."))
             }
             TemplateProblem::Evaluation(reason) => {
                 Message::new(format!("The template cannot be rendered for the call at {call}."))

@@ -1,4 +1,4 @@
-//! Resources that are replaced, or changed, for nothing.
+//! Resources that are replaced, or changed, unnecessarily.
 
 pub mod file_rewritten_during_apply;
 pub mod impure_argument;
