@@ -68,7 +68,7 @@ pub(super) fn check(reader: &Reader, settings: &Settings, source: &Arc<Source>) 
                 severity: finding.severity.min(Severity::Warning),
                 message: finding
                     .message
-                    .explained(format!("This assumes that the test is run with `-test-directory={way}`.")),
+                    .explained(format!("The finding assumes that the test is run with `-test-directory={way}`.")),
                 ..finding
             };
             (fit.findings.into_iter().map(assuming).collect(), fit.unchecked)

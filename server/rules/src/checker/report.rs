@@ -38,8 +38,8 @@ pub struct Report {
     pub may_need_units: bool,
 }
 
-const IN_FRAGMENT: &str = "This is only a hint because nothing calls this folder and it does not \
-    look like a root module, so it may be unused.";
+const IN_FRAGMENT: &str = "This is only a hint because the module in this folder may be unused: it has no caller, \
+    and does not look like a root module.";
 const IN_UNITS: &str = "This is only a hint because a Terragrunt unit generates this name, and \
     the module may be run only through Terragrunt.";
 const IN_BASELINE: &str = "This is only a hint because the finding is in the baseline.";

@@ -87,7 +87,7 @@ impl Context<'_> {
             message = message.explained(format!("{lead} {}:{}.", self.root.name_of(place.path()), place.start().line));
         }
         if let Some(key) = rejection.key.filter(|_| broken_template.is_none()) {
-            message = message.explained(format!("This applies to the instance `{key}`."));
+            message = message.explained(format!("This applies to the instance `{key}` of this block."));
         }
         let message = message.assuming(self.assumptions_in(&rejection.premise, Marks::DEFAULT | Marks::BY_DEFAULT));
 

@@ -122,38 +122,39 @@ impl Assumption {
     pub fn statement(&self) -> String {
         match self {
             Assumption::Values(clauses) => {
-                format!("This assumes that {}.", shortened(clauses.clone(), "more condition"))
+                format!("The finding assumes that {}.", shortened(clauses.clone(), "more condition"))
             }
             Assumption::Defaults(variables) => {
                 let names = shortened(variables.iter().map(|name| format!("`var.{name}`")).collect(), "other variable");
                 let rest = if variables.len() == 1 { "has its default value" } else { "have their default values" };
-                format!("This assumes that {names} {rest}.")
+                format!("The finding assumes that {names} {rest}.")
             }
             Assumption::Undetermined { expression, place } => {
                 let what = expression.as_ref().map_or("a value".into(), |text| format!("`{text}`"));
-                format!("This depends on {what}{place}, which cannot be determined from the configuration.")
+                format!("The finding depends on {what}{place}, which cannot be determined from the configuration.")
             }
             Assumption::NewestVersion { provider, version, fits_arguments } => {
                 let version = version.as_ref().map(|version| format!("{provider} {version}, ")).unwrap_or_default();
-                let fitting = if *fits_arguments { " that has all the arguments in use" } else { "" };
+                let fitting = if *fits_arguments { " and that has all the arguments in use" } else { "" };
                 let name = if version.is_empty() { format!(" of {provider}") } else { String::new() };
-                format!("This assumes {version}the newest allowed version{name}{fitting}.")
+                format!("The finding assumes {version}the newest version{name} that your constraints allow{fitting}.")
             }
             Assumption::OlderVersion { provider, newest } => {
                 format!(
-                    "This assumes an older version of {provider} that your constraints allow. {newest} is not affected."
+                    "The finding assumes an older version of {provider} that your \
+                     constraints allow. {newest} is not affected."
                 )
             }
             Assumption::NearestSchema { provider, versions } => {
                 let noun = if versions.len() == 1 { "version" } else { "versions" };
                 format!(
-                    "This is based on {provider} {}, the nearest {noun} that Foreplan knows.",
+                    "The finding is based on {provider} {}, the nearest {noun} that Foreplan knows.",
                     versions.join(" and ")
                 )
             }
-            Assumption::NotReproduced => "This is based on bug reports, and has not been reproduced.".into(),
+            Assumption::NotReproduced => "The finding is based on bug reports, and has not been reproduced.".into(),
             Assumption::OnlyDocumented => {
-                "This is based on the provider's documentation, and has not been reproduced.".into()
+                "The finding is based on the provider's documentation, and has not been reproduced.".into()
             }
         }
     }
@@ -162,10 +163,10 @@ impl Assumption {
     pub fn remedy(&self) -> &'static str {
         match self {
             Assumption::Values(_) | Assumption::Undetermined { .. } => {
-                "If that comes from a variable, set the variable with `--var-file` or in foreplan.toml."
+                "If a variable decides this, give it a value with `--var-file` or in foreplan.toml."
             }
             Assumption::Defaults(_) => {
-                "To check other values, pass `--var-file` or add an environment to foreplan.toml."
+                "To check other values, pass `--var-file` or list your variable files in foreplan.toml."
             }
             Assumption::NewestVersion { .. } | Assumption::OlderVersion { .. } => {
                 "To check the version that you use, commit .terraform.lock.hcl or set the version in foreplan.toml."

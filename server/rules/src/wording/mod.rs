@@ -80,7 +80,7 @@ fn change_clause(change: &Change) -> String {
         Change::File(path) => format!("{} is edited", file_name(path)),
         Change::Retag { address } => format!("a tag of `{address}` changes"),
         Change::Edit { address, argument } => format!("`{argument}` of `{address}` changes"),
-        Change::Grow { address } => format!("`{address}` gains an instance"),
+        Change::Grow { address } => format!("`{address}` gets a new instance"),
         Change::Within { address } => format!("anything in `{address}` changes"),
     }
 }
@@ -156,7 +156,7 @@ impl Wording<'_> {
         });
         let spread = losses.min_by_key(|(_, loss)| rank(loss)).map(|(site, loss)| match loss {
             Loss::Condition => format!(" It is used in the condition{}.", self.at(site)),
-            _ => format!(" Then {}{} {}.", loss_cause(loss), self.at(site), loss_effect(loss)),
+            _ => format!(" On its way here, {}{} {}.", loss_cause(loss), self.at(site), loss_effect(loss)),
         });
         format!("The unknown value comes from {source}.{}", spread.unwrap_or_default())
     }
@@ -173,7 +173,7 @@ pub fn remedy<'a>(steps: &[&Step], otherwise: &'a str) -> &'a str {
             "Remove `depends_on` from the data source, or take the value from the resource that creates the object."
         }
         Some((_, Wait::Reference, _)) => {
-            "Take the value from a resource instead of from the data source, or remove that reference."
+            "Take the value from a resource instead of from the data source, or remove the data source's reference."
         }
         Some((_, Wait::Condition, _)) | None => otherwise,
     }

@@ -7,7 +7,7 @@ use crate::equality::{Equality, equals_in};
 use crate::error::Result;
 use crate::{AtPlan, Kind, Marks, Number, Site, Trail, Type, Unknown, Value, convert};
 
-const OPERAND: &str = "an operand";
+const OPERAND: &str = "a value that is used with this operator";
 
 impl ExprEvaluator<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Result<Value> {

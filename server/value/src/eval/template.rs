@@ -76,7 +76,7 @@ impl ExprEvaluator<'_> {
             match part {
                 TemplatePart::Text(literal) => text.push_str(literal),
                 TemplatePart::Interpolation(expr) => {
-                    text.push(&self.operand_unless_unknown(expr, &Type::String, "an interpolated value")?);
+                    text.push(&self.operand_unless_unknown(expr, &Type::String, "a value inside `${...}`")?);
                 }
                 TemplatePart::If(directive) => text.push(&self.template_if(directive, site)?),
                 TemplatePart::For(directive) => {

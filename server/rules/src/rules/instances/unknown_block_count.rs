@@ -63,13 +63,14 @@ fn report(context: &Context, subject: Subject, block: &Nested) {
     let Some(route) = unknown_route(trail) else { return };
     let forecast = Forecast::first_apply_fails(&subject.plan.address)
         .explained(format!(
-            "The number of `{}` blocks is not known until apply, but the provider plans exactly one.",
+            "The number of `{}` blocks is not known until apply, but the \
+             provider always puts exactly one into the plan.",
             block.name
         ))
         .explained(context.wording().source(&route.steps))
         .with_help(remedy(
             &route.steps,
-            "Make the length of the collection known during the plan. Its elements may be unknown.",
+            "Use only known values to decide how many elements the collection has. The elements may be unknown.",
         ));
     let assumed = ValueAssumption::stated(collection.site, format!("there is more than one `{}` block", block.name));
     let prediction = Prediction {

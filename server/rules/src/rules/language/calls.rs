@@ -52,7 +52,9 @@ pub fn about_downloaded_copy(message: Message, is_fetched: bool) -> Message {
         true => "To look for a newer version of the module, run `foreplan fetch --upgrade`.",
         false => "If you have changed the version of the module, run `terraform init`.",
     };
-    message.explained("This is based on the downloaded copy of the module, which may be out of date.").with_help(help)
+    message
+        .explained("The finding is based on the downloaded copy of the module, which may be out of date.")
+        .with_help(help)
 }
 
 /// The inputs in a Terragrunt unit's own file that its module does not declare, each with a similarly named variable

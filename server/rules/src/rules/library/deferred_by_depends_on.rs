@@ -34,7 +34,8 @@ callers in the README. [`foreplan contract`](../contracts.md) lists the cases in
     check,
 };
 
-const HELP: &str = "Accept the value as an optional input, and read the data source only if the input is not set.";
+const HELP: &str =
+    "Let callers pass the data source's result as an optional input, and read it only if that is not set.";
 
 fn check(context: &Context) {
     let Some(library) = context.library else { return };
@@ -49,7 +50,8 @@ fn check(context: &Context) {
             need.address
         ))
         .explained(format!(
-            "That delays every data source in the module until apply, but {keyword} needs one during the plan{}.",
+            "That delays every data source in the module until apply, but {keyword} of \
+             that block needs a data source during the plan{}.",
             when(need)
         ))
         .with_help(HELP);

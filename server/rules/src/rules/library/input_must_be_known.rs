@@ -59,7 +59,9 @@ fn finding(context: &Context, library: &Library, variable: usize, clause: &Claus
     let message = Message::new(format!("The plan will fail if a caller passes an unknown value as `{part}`."))
         .explained(format!("{keyword} of `{}` needs it during the plan{}.", need.address, when(need)))
         .explained("An id or an ARN is unknown if its resource is created in the same apply.")
-        .with_help("Decide with a separate boolean input, or accept a map or an object that contains the value.");
+        .with_help(
+            "Add a boolean input that says whether to create it, or for `for_each` accept a map with known keys.",
+        );
     let declaration = library.module.variables[variable].block();
     let others = need.others.iter().filter_map(|(_, site)| context.store().locate(*site));
     let ends = [declaration.location_of(declaration.header())].into_iter().chain(others);

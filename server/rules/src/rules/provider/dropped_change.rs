@@ -123,7 +123,9 @@ fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
              provider leaves the change out of the plan."
         ))
         .explained(context.wording().source(&route.steps))
-        .with_help("Create the resource that supplies the value in an earlier apply.");
+        .with_help(
+            "This is a provider bug. Create the resource that supplies the value first, for example with `-target`.",
+        );
     let downgrade = match confirmed {
         Some(_) => DowngradeReason::needs_switch(switch),
         None => DowngradeReason::only_planned(),

@@ -256,7 +256,9 @@ impl Hazard<'_> {
             .and_then(|shape| shape.field_at(argument))
             .is_some_and(|it| matches!(it.ty(), Type::List(_) | Type::Set(_) | Type::Map(_)));
         let help = match is_collection && fault.on.iter().all(|(_, form, _)| *form == Form::Whole) {
-            true => "Make the length of the collection known during the plan. Its elements may be unknown.",
+            true => {
+                "Use only known values to decide how many elements the collection has. The elements may be unknown."
+            }
             false => remedy(&route.steps, USE_KNOWN_VALUE),
         };
         let (outcome, forecast, caption) = match (fault.symptom, &fault.attribute) {

@@ -17,16 +17,16 @@ use crate::wording::{Forecast, INCONSISTENT_PLAN, best_change, when_changed};
 
 pub static RULE: Rule = Rule {
     id: "stale-attribute",
-    summary: "A resource reads an attribute that changes during the apply, although the plan shows no change",
+    summary: "A resource reads an attribute that the plan shows as unchanged, but that the apply changes",
     page: r#"## What it does
-Reports an argument that reads a computed attribute, if an update changes that attribute but the plan keeps its old
-value. One example is the `etag` of an `aws_s3_object` whose content changes while its key stays the same. Passing such
-a value to a module that is not downloaded is also reported.
+This rule reports an argument that reads an attribute of another resource, if an update changes that attribute but the
+plan keeps its old value. One example is the `etag` of an `aws_s3_object` whose content changes while its key stays the
+same. If the value is passed to a module that is not downloaded, Foreplan assumes that a resource in that module uses it.
 
 ## Why it is bad
 The planned value is known, but wrong. The first apply succeeds. After a later change, the resource that reads the
-attribute gets the new value one apply late. If that resource changes in the same apply, the apply fails with "Provider
-produced inconsistent final plan". `source_hash`, `depends_on` and `replace_triggered_by` do not help.
+attribute keeps the old value until you apply again. If that resource changes in the same apply, the apply fails with
+"Provider produced inconsistent final plan". `source_hash`, `depends_on` and `replace_triggered_by` do not help.
 
 ## Example
 ```terraform
@@ -42,8 +42,9 @@ resource "aws_launch_template" "app" {
 Use `md5(aws_s3_object.settings.content)`, or `version_id` if the bucket has versioning.
 
 ## Fix safety
-Both fixes are unsafe. With KMS encryption or a multipart upload, a hash of the content differs from the real ETag, so
-the argument may change once. Setting `etag` on such an object causes a change in every plan.
+Foreplan offers two fixes: reading a hash of the content, and setting the `etag` argument of the object to that hash.
+Both are marked unsafe, so review them. With KMS encryption or a multipart upload, the hash differs from the real ETag.
+The first fix then changes the value once, and the second causes a change in every plan.
 "#,
     check,
 };

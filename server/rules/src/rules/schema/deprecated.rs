@@ -54,6 +54,7 @@ pub(super) fn hint(
     let all = confidence.releases.map_or(&[][..], |releases| releases.history.releases());
     let last = all.iter().rposition(is_in).filter(|last| last + 1 < all.len());
     let removal = last.map(|last| format!("It no longer exists in version {}.", all[last + 1].version));
-    let message = Message::new(format!("`{name}` is deprecated in {}.", confidence.provider()));
+    let message = Message::new(format!("`{name}` is deprecated in {}.", confidence.provider()))
+        .with_help("See the provider's documentation for its replacement.");
     Mistake::new(RULE.id, place, message.explained(removal.unwrap_or_default())).at_most(Severity::Hint)
 }

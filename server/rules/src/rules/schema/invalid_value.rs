@@ -226,7 +226,9 @@ fn wanted(check: &Check) -> String {
                 Format::AzureId => "an Azure resource ID, which starts with `/`",
                 Format::Base64 => "Base64-encoded",
                 Format::Cidr => "a range in CIDR notation",
-                Format::CidrNetwork => "a range in CIDR notation with no host bits set",
+                Format::CidrNetwork =>
+                    "a range in CIDR notation that starts at its network address \
+                     (such as `10.0.0.0/16`, not `10.0.1.0/16`)",
                 Format::IpAddress => "an IP address",
                 Format::Json => "valid JSON",
                 Format::Timestamp => "an RFC 3339 timestamp",

@@ -79,7 +79,11 @@ pub(super) fn search(body: &SchemaBody, unknown: &[&Mistake]) -> Option<Mistake>
             }
         }
         draft.finish(
-            format!("Add {} {}", listed(&names), if declares { "using new variables" } else { "(review the values)" }),
+            format!(
+                "Add {} {}",
+                listed(&names),
+                if declares { "(declares a variable for each value)" } else { "(review the values)" }
+            ),
             false,
         )
     };

@@ -8,7 +8,7 @@ use crate::context::{Context, PlanFailure, Rejection};
 use crate::finding::Message;
 use crate::fix::names::respell;
 use crate::rules::{Rule, schema};
-use crate::wording::{closest, did_you_mean};
+use crate::wording::{closest, did_you_mean, listed};
 
 pub static RULE: Rule = Rule {
     id: "invalid-index",
@@ -39,6 +39,8 @@ The fix replaces the key with the most similar one. It is unsafe, because you ma
 "#,
     check,
 };
+
+const MAX_KEYS_LISTED: usize = 5;
 
 fn check(context: &Context) {
     schema::MISTAKES.report(context);
@@ -82,7 +84,12 @@ fn report(context: &Context, met: &PlanFailure, collection: &Value, key: &Value,
             format!("{subject} is {}, so it cannot be indexed.", ty.noun()).into()
         }
         (Type::Map(_) | Type::Object(_), _) if matches!(key.ty(), Type::Bool | Type::Number | Type::String) => {
-            Message::new(format!("{subject} has no {noun} with {keyed}.")).with_help(did_you_mean(near))
+            let keys: Vec<&str> = names.iter().map(Name::as_str).collect();
+            let is_listed = (1..=MAX_KEYS_LISTED).contains(&keys.len()) && keys.iter().all(|key| key.len() <= 60);
+            let listing = if is_listed && is_shown { format!("It has only {}.", listed(&keys)) } else { String::new() };
+            Message::new(format!("{subject} has no {noun} with {keyed}."))
+                .explained(listing)
+                .with_help(did_you_mean(near))
         }
         (Type::Map(_) | Type::Object(_), _) => {
             format!("{subject} must be indexed with a string, not {}.", key.ty().noun()).into()

@@ -88,7 +88,9 @@ fn sensitive(context: &Context, met: &PlanFailure) {
     let Some(output) = met.top().filter(|top| top.kind.text == "output") else {
         let message = Message::new("`for_each` cannot use a sensitive value.")
             .explained("Its keys would be visible in the addresses of the instances.")
-            .with_help("If the keys are not secret, wrap them in `nonsensitive`.");
+            .with_help(
+                "If the keys are not secret, wrap the whole expression in `nonsensitive()`. Otherwise, use other keys.",
+            );
         return context.reject(Rejection { notes, stays: true, ..met.rejection(message) }, |_| Vec::new());
     };
     let location = Location { source: met.location.source.clone(), span: output.header() };

@@ -86,7 +86,7 @@ fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, acc
         let whole = expr.location_of(Span { start: expr.span.start, end: splat.start });
         let message = Message::new(format!("`[*]` cannot list the instances of `{}`.", whole.text()))
             .explained("It uses `for_each`, so its instances form a map and not a list.")
-            .with_help("Wrap it in `values(...)` first.");
+            .with_help(format!("Write `values({})[*]` instead.", whole.text()));
         let fixes = |_: &[Location]| {
             rewrite(&whole, format!("values({})", whole.text()), "Get the instances with `values`")
                 .into_iter()
