@@ -1,4 +1,4 @@
-//! The faults that the generator has found in providers and proved with Terraform. docs/quirks.md describes the format.
+//! The faults that the generator has found in providers and proved with Terraform. docs/contributing/quirks.md describes the format.
 
 use std::sync::OnceLock;
 

@@ -1,4 +1,4 @@
-//! docs/faults is made from the bundled faults and quirks. `FOREPLAN_UPDATE_DOCS=1 cargo test` writes it.
+//! docs/faults is generated from the bundled faults and quirks. `FOREPLAN_UPDATE_DOCS=1 cargo test` writes it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -20,7 +20,7 @@ fn table(title: &str, head: &str, rows: Vec<String>) -> String {
     }
 }
 
-fn swept(source: &str, symptom: Symptom) -> Vec<String> {
+fn tested_fault_rows(source: &str, symptom: Symptom) -> Vec<String> {
     let mut rows: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
     for (_, resource, fault) in faults::all().filter(|(of, _, fault)| *of == source && fault.symptom == symptom) {
         let wrong = fault.attribute.as_ref().map(|name| format!("`.{name}` | ")).unwrap_or_default();
@@ -33,37 +33,37 @@ fn swept(source: &str, symptom: Symptom) -> Vec<String> {
         .collect()
 }
 
-fn kept_by_hand(source: &str) -> Vec<String> {
+fn quirk_rows(source: &str) -> Vec<String> {
     let row = |quirk: &quirks::Quirk| {
         let what = match &quirk.mechanism {
-            Mechanism::CollapsingSet { argument, .. } => format!("`.{argument}`: length changed"),
-            Mechanism::EarlyTagMerge { merged, argument, .. } => format!("`.{merged}`, with `{argument}` unknown"),
-            Mechanism::UnknownDefaultTags { merged, defaults, .. } => format!("`.{merged}`, with `{defaults}` unknown"),
+            Mechanism::CollapsingSet { argument, .. } => format!("The apply fails because the length of `.{argument}` changed."),
+            Mechanism::EarlyTagMerge { merged, argument, .. } => format!("`.{merged}` is planned incorrectly when `{argument}` is unknown."),
+            Mechanism::UnknownDefaultTags { merged, defaults, .. } => format!("`.{merged}` is planned incorrectly when `{defaults}` is unknown."),
             Mechanism::Stale { attribute, inputs, .. } => {
-                format!("`.{attribute}` is stale after a change of {}", quoted(inputs))
+                format!("The plan keeps the old value of `.{attribute}` after a change to {}.", quoted(inputs))
             }
-            Mechanism::LateReplacement { argument } => format!("changed the planned action, with `{argument}` unknown"),
+            Mechanism::LateReplacement { argument } => format!("A replacement is planned as an update when `{argument}` is unknown."),
             Mechanism::DerivedFromUnknown { attribute, arguments } => {
-                format!("`.{attribute}`, with one of {} unknown", quoted(arguments))
+                format!("`.{attribute}` is planned incorrectly when one of these is unknown: {}.", quoted(arguments))
             }
-            Mechanism::DroppedChange { argument, .. } => format!("`.{argument}` is left out while it is unknown"),
-            Mechanism::UnknownInSetBlock { block } => format!("`.{block}`: planned set element does not correlate"),
-            Mechanism::ChangedByOther { attribute, by, .. } => format!("`.{attribute}` is changed by `{by}`"),
+            Mechanism::DroppedChange { argument, .. } => format!("The plan omits a change to `.{argument}` when it is unknown."),
+            Mechanism::UnknownInSetBlock { block } => format!("An unknown value in `.{block}` fails with \"planned set element does not correlate\"."),
+            Mechanism::ChangedByOther { attribute, by, .. } => format!("`{by}` changes `.{attribute}` during the apply."),
             _ => return None,
         };
         let resources = if quirk.resources.is_empty() { "any type".into() } else { quoted(&quirk.resources) };
-        let report = quirk.report.as_ref().map(|url| format!("[report]({url})")).unwrap_or_default();
-        let how = if quirk.case.is_empty() { "read" } else { "measured" };
-        Some(format!("{resources} | {what} | {} | {how} {report}", quirk.versions))
+        let report = quirk.report.as_ref().map(|url| format!(" ([report]({url}))")).unwrap_or_default();
+        let how = if quirk.case.is_empty() { "not reproduced" } else { "reproduced" };
+        Some(format!("{resources} | {what} | {} | {how}{report}", quirk.versions))
     };
     quirks::of(source).iter().filter_map(row).collect()
 }
 
-fn owners(source: &str) -> Vec<String> {
+fn overlap_rows(source: &str) -> Vec<String> {
     let side = |side: &Side| if side.resources.is_empty() { "any type".into() } else { quoted(&side.resources) };
     let row = |overlap: &quirks::Overlap| {
-        let other = overlap.other.as_ref().map_or("a second one".into(), side);
-        let how = if overlap.case.is_some() { "measured" } else { "read" };
+        let other = overlap.other.as_ref().map_or("a second resource of the same kind".into(), side);
+        let how = if overlap.case.is_some() { "reproduced" } else { "not reproduced" };
         format!("{} | {other} | {} | {how}", side(&overlap.owner), overlap.what)
     };
     quirks::overlaps(source).iter().map(row).collect()
@@ -73,23 +73,23 @@ fn pages() -> BTreeMap<String, String> {
     let (mut pages, mut rows) = (BTreeMap::new(), Vec::new());
     for source in quirks::sources().chain(faults::all().map(|it| it.0)).collect::<BTreeSet<_>>() {
         let (head, inconsistent) =
-            ("resource | unknown argument | while it", "Provider produced inconsistent final plan");
+            ("resource | unknown argument | occurs when it", "Provider produced inconsistent final plan");
         let drifts = quirks::drifts(source).iter().map(|it| format!("{} | {}", quoted(&it.resources), it.because));
         let tables = [
             table(
                 &format!("{inconsistent}: invalid new value"),
-                &format!("{head} | for | versions"),
-                swept(source, Symptom::WrongValue),
+                &format!("{head} | incorrect attribute | versions"),
+                tested_fault_rows(source, Symptom::WrongValue),
             ),
             table(
                 &format!("{inconsistent}: changed the planned action"),
                 &format!("{head} | versions"),
-                swept(source, Symptom::LateReplacement),
+                tested_fault_rows(source, Symptom::LateReplacement),
             ),
-            table("From reports and applies", "resource | fault | versions | evidence", kept_by_hand(source)),
-            table("Two owners of one thing", "resource | and | both manage | evidence", owners(source)),
-            table("Replaced by every apply", "resource | why", drifts.collect()),
-            table("A change is missing from the plan", &format!("{head} | versions"), swept(source, Symptom::Dropped)),
+            table("Faults found in bug reports and real applies", "resource | fault | versions | evidence", quirk_rows(source)),
+            table("Resources that overwrite each other", "resource | conflicts with | both manage | evidence", overlap_rows(source)),
+            table("Resources that every apply replaces", "resource | reason", drifts.collect()),
+            table("A change is missing from the plan", &format!("{head} | versions"), tested_fault_rows(source, Symptom::Dropped)),
         ];
         let name = source.rsplit('/').next().unwrap();
         let arguments = |wanted: &[Symptom]| {
@@ -102,16 +102,16 @@ fn pages() -> BTreeMap<String, String> {
             rows.push(format!(
                 "[{name}]({name}.md) | {} | {} | {}",
                 counts.join(" | "),
-                kept_by_hand(source).len(),
-                owners(source).len()
+                quirk_rows(source).len(),
+                overlap_rows(source).len()
             ));
             pages.insert(
                 format!("{name}.md"),
-                format!("# Known faults of {source}\n[How to read this](README.md).\n{}", tables.concat()),
+                format!("# Known faults of {source}\nSee [Known provider faults](README.md) for how to read these tables and avoid the faults.\n{}", tables.concat()),
             );
         }
     }
-    let head = "provider | invalid new value | changed the planned action | missing from the plan | from reports and applies | two owners";
+    let head = "provider | invalid new value | changed the planned action | missing from the plan | from bug reports and real applies | resources that overwrite each other";
     pages.insert("README.md".into(), include_str!("fault_pages.md").to_owned() + &table("By provider", head, rows));
     pages
 }

@@ -1,4 +1,4 @@
-//! Hand-kept facts about providers that need an apply or a guard to see. docs/quirks.md describes the format.
+//! Hand-kept facts about providers that need an apply or a guard to see. docs/contributing/quirks.md describes the format.
 
 mod range;
 mod relations;

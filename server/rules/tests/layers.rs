@@ -1,4 +1,4 @@
-//! Within a crate, each folder uses only those before it. docs/architecture.md has the map.
+//! Within a crate, each folder uses only those before it. docs/contributing/architecture.md has the map.
 
 use std::fs;
 use std::path::{Path, PathBuf};

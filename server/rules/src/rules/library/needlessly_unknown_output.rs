@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     summary: "An output reads an attribute that is known only after apply, though an equal one is known",
     page: r#"## What it does
 Hints at an output of a [library](../contracts.md#libraries) that reads an attribute, such as `id`, which comes out
-equal to an argument that the block sets, such as `name`. The pairs are [quirks](../quirks.md).
+equal to an argument that the block sets, such as `name`. The pairs are [quirks](../contributing/quirks.md).
 
 ## Why it is bad
 Callers cannot use the output in a `count`, in the keys of a `for_each` or in a test for null until the resource exists.

@@ -1,0 +1,3 @@
+output "script" {
+  value = templatefile("${path.module}/files/start.sh", { host = "example.com" })
+}
