@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     page: r#"## What it does
 Gives a hint if an output of a [library](../contracts.md#libraries) (a module that is meant to be called from elsewhere)
 reads an attribute, such as `id`, that always equals an argument of the same resource, such as `name`. The known pairs
-are part of the [provider data](../quirks.md).
+are part of the [provider data](../contributing/quirks.md).
 
 ## Why it is bad
 Until the resource exists, callers cannot use the output in a `count`, in the keys of a `for_each`, or in a test for
