@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use crate::quirks::VersionRange;
 
-/// The source of each provider that was swept, and its file: one fault a line, sorted by resource type.
+/// The source of each provider that was tested for faults, and its file: one fault a line, sorted by resource type.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/faults.rs"));
 
 /// In place of a resource type: each that has the argument.

@@ -175,7 +175,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_range_is_told_from_a_network() {
+    fn a_range_is_distinguished_from_a_network() {
         let verdicts = |text| [Format::Cidr, Format::CidrNetwork].map(|format| format.fits(text));
         assert_eq!(verdicts("10.0.0.0/16"), [true, true]);
         assert_eq!(verdicts("0.0.0.0/0"), [true, true]);

@@ -50,13 +50,13 @@ pub struct Drift {
     pub resources: Vec<SmolStr>,
     #[serde(default)]
     pub versions: VersionRange,
-    /// The one to mend.
+    /// The argument that the user must change.
     pub argument: SmolStr,
     /// An expression over `self` and `now`.
     pub condition: String,
     /// It also holds if the argument is given this.
     pub fed_by: Option<Feed>,
-    /// Completes "will replace it:".
+    /// Why the resource is replaced, as a sentence.
     pub because: String,
     /// What to do, as a sentence.
     pub advice: String,

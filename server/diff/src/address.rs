@@ -3,7 +3,7 @@
 use foreplan_analysis::{Address, AddressStep, InstanceKey, Key};
 use foreplan_syntax::Name;
 
-pub(crate) const NO_KEY: InstanceKey = InstanceKey::Told(Key::None);
+pub(crate) const NO_KEY: InstanceKey = InstanceKey::Known(Key::None);
 
 /// A resource or a call in one instance of its module.
 pub(crate) type BlockAddress = (Vec<AddressStep>, Name);
@@ -11,7 +11,7 @@ pub(crate) type BlockAddress = (Vec<AddressStep>, Name);
 pub(crate) fn steps_of(address: &Address) -> Vec<AddressStep> {
     let calls = address.calls.iter().map(|(name, key)| (format!("module.{name}"), key));
     let all = calls.chain(address.resource.iter().map(|(name, key)| (name.to_string(), key)));
-    all.map(|(name, key)| (name.into(), InstanceKey::Told(key.clone()))).collect()
+    all.map(|(name, key)| (name.into(), InstanceKey::Known(key.clone()))).collect()
 }
 
 /// The block that the step at `depth` is an instance of.
@@ -20,7 +20,7 @@ pub(crate) fn block_at(address: &[AddressStep], depth: usize) -> BlockAddress {
 }
 
 pub(crate) fn is_determined(key: &InstanceKey) -> bool {
-    matches!(key, InstanceKey::Told(_))
+    matches!(key, InstanceKey::Known(_))
 }
 
 pub(crate) fn is_call(step: &AddressStep) -> bool {
@@ -35,7 +35,7 @@ pub(crate) fn type_of(address: &[AddressStep]) -> &str {
 /// Formats an address as a plan does, without the keys that cannot be determined.
 pub(crate) fn written(address: &[AddressStep]) -> String {
     let step = |(name, key): &AddressStep| match key {
-        InstanceKey::Told(key) => format!("{name}{key}"),
+        InstanceKey::Known(key) => format!("{name}{key}"),
         _ => name.to_string(),
     };
     address.iter().map(step).collect::<Vec<String>>().join(".")

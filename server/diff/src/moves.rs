@@ -91,7 +91,7 @@ impl Refactorings {
     /// Finds an implied move: a resource that gains or loses `count` keeps its first instance, unless a `moved` block
     /// names it.
     fn implied(&self, root: &Root, address: &[AddressStep]) -> Option<Vec<AddressStep>> {
-        const FIRST: InstanceKey = InstanceKey::Told(Key::Index(0));
+        const FIRST: InstanceKey = InstanceKey::Known(Key::Index(0));
         let (last, module) =
             address.split_last().filter(|(last, _)| !is_call(last) && [NO_KEY, FIRST].contains(&last.1))?;
         let key = match declared(&root.tree, address)?.repeated_over() {

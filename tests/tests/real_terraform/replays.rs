@@ -37,7 +37,7 @@ fn each_outcome_is_observed() {
 
 #[test]
 fn a_fault_from_automated_testing_is_reproduced_against_a_mock_that_rejects_requests() {
-    assert_passes(&replay(&[], &["swept/google-subnetwork-range", "swept/azurerm-backup-type"]), 2);
+    assert_passes(&replay(&[], &["tested-faults/google-subnetwork-range", "tested-faults/azurerm-backup-type"]), 2);
 }
 
 #[test]

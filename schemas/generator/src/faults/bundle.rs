@@ -34,7 +34,7 @@ pub fn write(name: &str, budget: usize, folders: &Folders) -> Result<()> {
             proved.iter().map(|it| (it, statuses(it, &releases, &journal))).collect();
         let line = |(candidate, statuses): &(&Candidate, Statuses)| {
             let proved =
-                releases.binary_search(&candidate.release).ok().context("the history lacks a swept release")?;
+                releases.binary_search(&candidate.release).ok().context("the history lacks a tested release")?;
             Ok(entry(candidate, &range::written(&releases, statuses, proved)))
         };
         let mut entries: Vec<Json> = faults.iter().map(line).collect::<Result<_>>()?;

@@ -11,7 +11,7 @@ use crate::probe::member::{Member, collect, elements, members};
 
 /// What the sweep made of one resource type.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Swept {
+pub struct TypeResults {
     pub arguments: usize,
     /// Those with a trial in which the provider gave both plans.
     pub tried: usize,

@@ -81,7 +81,7 @@ impl Samples {
     }
 
     /// Better samples, after `message` refused these. `attempt` counts the earlier refusals.
-    pub fn mended(&self, message: &str, is_number: bool, attempt: usize) -> Option<Self> {
+    pub fn repaired(&self, message: &str, is_number: bool, attempt: usize) -> Option<Self> {
         static BOUND: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r"(?:range|between|at least|greater than|shorter than|divisible by)[ (]+(-?\d+(?:\.\d+)?)")
         });
@@ -150,27 +150,30 @@ pub fn pattern(text: &str) -> Regex {
 mod tests {
     use super::*;
 
-    fn mended(message: &str, is_number: bool) -> Vec<String> {
-        Samples::for_name("x").mended(message, is_number, 0).unwrap().values
+    fn repaired(message: &str, is_number: bool) -> Vec<String> {
+        Samples::for_name("x").repaired(message, is_number, 0).unwrap().values
     }
 
     #[test]
     fn choices_are_read_from_each_sdk() {
-        assert_eq!(mended(r#"expected x to be one of ["NONE" "EMAIL" "DNS"], got y"#, false), ["DNS", "EMAIL", "NONE"]);
-        assert_eq!(mended("expected x to be one of [d b a c], got y", false), ["a", "b", "d"]);
-        assert_eq!(mended(r#"Attribute x value must be one of: ["a b" "c"], got: "y""#, false), ["a b", "c"]);
+        assert_eq!(
+            repaired(r#"expected x to be one of ["NONE" "EMAIL" "DNS"], got y"#, false),
+            ["DNS", "EMAIL", "NONE"]
+        );
+        assert_eq!(repaired("expected x to be one of [d b a c], got y", false), ["a", "b", "d"]);
+        assert_eq!(repaired(r#"Attribute x value must be one of: ["a b" "c"], got: "y""#, false), ["a b", "c"]);
     }
 
     #[test]
     fn bounds_give_numbers_and_lengths() {
-        assert_eq!(mended("expected x to be in the range (60 - 900), got 1", true), ["60", "61"]);
-        assert_eq!(mended("expected length of x to be in the range (3 - 5), got y", false), ["aa1", "aa2"]);
+        assert_eq!(repaired("expected x to be in the range (60 - 900), got 1", true), ["60", "61"]);
+        assert_eq!(repaired("expected length of x to be in the range (3 - 5), got y", false), ["aa1", "aa2"]);
     }
 
     #[test]
     fn an_azure_id_grows_a_segment_at_a_time() {
-        let first = Samples::for_name("x").mended("ID was missing the `vaults` element", false, 0).unwrap();
-        let second = first.mended("ID was missing the `keys` element", false, 1).unwrap();
+        let first = Samples::for_name("x").repaired("ID was missing the `vaults` element", false, 0).unwrap();
+        let second = first.repaired("ID was missing the `keys` element", false, 1).unwrap();
         assert!(second.values[1].ends_with("/vaults/sample1/keys/sample2"), "{second:?}");
     }
 }

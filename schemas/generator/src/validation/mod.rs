@@ -1,7 +1,7 @@
 //! Finds out what a provider's own validation rejects, by sending it configurations.
 //!
-//! Whatever an experiment is not about is sent as unknown, which validation passes over. So what is rejected here is
-//! rejected whatever the other arguments are. Within a block it is left out instead, since the old SDK passes over
+//! Whatever an experiment is not about is sent as unknown, which validation skips. So what is rejected here is
+//! rejected whatever the other arguments are. Within a block it is left out instead, since the old SDK skips
 //! a whole block that holds an unknown.
 
 mod checks;
@@ -28,7 +28,7 @@ pub struct Probed {
 }
 
 /// `neighbour` is the same type in the release that was probed before. It stands if the schema is the same, and the
-/// calls that its constraints rest on get the same answers.
+/// calls that its constraints depend on get the same answers.
 pub fn probe(
     validator: &mut dyn Validator,
     (mode, name): (Mode, &str),

@@ -21,7 +21,7 @@ pub enum Key {
     None,
     Index(usize),
     Name(Name),
-    /// It stands for instances whose keys the files do not tell.
+    /// It stands for instances whose keys cannot be determined.
     Opaque,
 }
 

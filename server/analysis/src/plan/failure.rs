@@ -14,7 +14,7 @@ pub struct Failure {
     /// An expression, or an attribute whose whole value is at fault.
     pub site: Site,
     pub cause: Cause,
-    /// What the values at fault rest on, and the existence of the block's instance.
+    /// The assumptions behind the failing values, and behind the existence of the block's instance.
     pub premise: Trail,
     /// Of the block's instance.
     pub key: Key,

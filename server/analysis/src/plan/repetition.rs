@@ -36,7 +36,7 @@ pub struct Each {
     pub key: Key,
     /// `count` or `each`.
     pub bindings: Vec<(Name, Value)>,
-    /// The assumptions and defaults that its existence rests on.
+    /// The assumptions and defaults that its existence depends on.
     pub premise: Trail,
 }
 

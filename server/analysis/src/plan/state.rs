@@ -2,7 +2,7 @@
 //!
 //! It is the create plan, but for what the state says of each instance: what exists has opaque values with
 //! fingerprints, and only what is created, replaced or recomputed is unknown. A value that comes from an edit bears
-//! [`EDITED`], and one that rests on a change which is not certain bears [`Marks::ASSUMED`].
+//! [`EDITED`], and one that depends on a change which is not certain has [`Marks::ASSUMED`].
 
 use std::sync::Arc;
 
@@ -25,9 +25,9 @@ pub type AddressStep = (Name, InstanceKey);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum InstanceKey {
-    Told(Key),
+    Known(Key),
     /// By the fingerprint of the key, or of all that it may be.
-    Untold(u64),
+    Symbolic(u64),
 }
 
 pub trait State {
@@ -164,8 +164,8 @@ impl<'a> Evaluator<'a> {
     fn key_of(&self, each: &Each, repetition: Option<&Repetition>) -> InstanceKey {
         let key = each.bindings.iter().find_map(|(_, binding)| binding.get("key"));
         match (&each.key, self.prints(), key.as_ref().or(repetition.map(|it| &it.value))) {
-            (Key::Opaque, Some(prints), Some(source)) => InstanceKey::Untold(prints.of(source)),
-            _ => InstanceKey::Told(each.key.clone()),
+            (Key::Opaque, Some(prints), Some(source)) => InstanceKey::Symbolic(prints.of(source)),
+            _ => InstanceKey::Known(each.key.clone()),
         }
     }
 

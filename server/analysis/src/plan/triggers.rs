@@ -94,7 +94,7 @@ impl Evaluator<'_> {
                 return Some((plan.pending.updates.join(&plan.pending.replacements), reasons.any_change.clone()));
             }
             let own = self.value_of(reference.expr, &each.bindings).deep_trail();
-            // The new id of a resource that is replaced for nothing is no better a reason.
+            // The new id of a resource that is replaced unnecessarily is not a real change either.
             let follows = !own.has(Marks::NEEDLESSLY_UNKNOWN)
                 && own.has(Marks::TURNS_UNKNOWN)
                 && reasons.replacement.has(Marks::NEEDLESSLY_UNKNOWN);

@@ -23,7 +23,7 @@ pub struct ProviderChoice {
     pub version: Option<Version>,
     pub basis: Basis,
     pub allowed: VersionRange,
-    /// The nearest schema at hand, which may be of another version.
+    /// The nearest available schema, which may be of another version.
     pub schema: Option<&'static Provider>,
     /// A schema of this very version that the user added, where `schema` is a bundled one with facts.
     pub added: Option<&'static Provider>,

@@ -27,12 +27,12 @@ pub struct Settings {
     pub baseline: Option<PathBuf>,
     /// Schemas that the user added, beside the bundled ones.
     pub added_providers: Vec<&'static Provider>,
-    /// The old and the new name of a root variable whose rename is being tried. A value that is not in the files is the
+    /// The old and the new name of a root variable whose rename is being tried. A value that cannot be determined is the
     /// same under both.
     pub renamed_variable: Option<[foreplan_syntax::Name; 2]>,
     pub module_cache: Option<super::ModuleCache>,
-    /// The environment variables that are set, sorted. Terragrunt's `get_env` is not told their values, which a
-    /// stranger's configuration could put into the address of a download.
+    /// The environment variables that are set, sorted. Terragrunt's `get_env` does not get their values, which an
+    /// untrusted configuration could put into the address of a download.
     pub environment_names: std::sync::Arc<[String]>,
 }
 

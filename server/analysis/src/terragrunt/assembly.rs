@@ -158,8 +158,8 @@ fn note_generated(file: &Generated, unit: &mut Unit) {
     };
     unit.unchecked.extend(skipped.map(|skipped| {
         let message = format!(
-            "Part of {subject} cannot be determined, so neither that part nor {skipped} were checked. To enable \
-             these checks, write its blocks as fixed text, and compute only the values of their arguments."
+            "Part of {subject} cannot be determined, so it was not checked. Neither were {skipped}. To enable these \
+             checks, write the blocks in `contents` literally, and use `${{...}}` only inside argument values."
         );
         (location.clone(), message)
     }));

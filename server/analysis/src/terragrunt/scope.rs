@@ -36,7 +36,7 @@ pub(super) fn assuming(value: Value, site: Site, what: String) -> Value {
 }
 
 impl<'a> FileScope<'a> {
-    /// For a part of an attribute, whose failures are told when the whole is evaluated.
+    /// For a part of an attribute, whose failures are reported when the whole is evaluated.
     pub fn part(self, expr: &Expr) -> Value {
         self.evaluate(At { source: &self.file.source, node: expr }).0
     }

@@ -69,7 +69,7 @@ impl<'a> MovedBlockWriter<'a> {
         if is_gone(tail) && self.keeps_all_keys(pair, tail) {
             [&mut old, &mut new].into_iter().flat_map(|end| end.last_mut()).for_each(|(_, key)| *key = NO_KEY);
         }
-        old.iter().chain(&new).all(|(_, key)| matches!(key, InstanceKey::Told(_))).then_some(())?;
+        old.iter().chain(&new).all(|(_, key)| matches!(key, InstanceKey::Known(_))).then_some(())?;
 
         let beside = declared(tree, &to[..=holder])?.block().source;
         let mut sources = std::iter::once(beside).chain(&module_at(tree, &to[..holder])?.module.sources);

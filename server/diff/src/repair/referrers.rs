@@ -107,7 +107,7 @@ fn references(module: &Module, renamed: impl Fn(&str) -> Option<String>) -> FxHa
             text += source.slice(Span { start: done, end: mention.span.start });
             text += name.rsplit_once('.').map_or("", |(kind, _)| kind);
             done = key.as_ref().map_or(mention.span.end, |(_, span)| span.end);
-            referenced.push((name.into(), key.map(|(key, _)| InstanceKey::Told(key))));
+            referenced.push((name.into(), key.map(|(key, _)| InstanceKey::Known(key))));
         }
         text += source.slice(Span { start: done, end: item.end });
         text.retain(|character| !character.is_whitespace());

@@ -56,7 +56,7 @@ impl Builder<'_> {
                         {
                             self.unknown(Type::Dynamic, path).vague()
                         }
-                        // The plan knows the type of an opaque value even where the files do not tell it.
+                        // The plan knows the type of an opaque value even where that cannot be determined.
                         Some(input) if input.value.holds_opaque() => self.unknown(input.value.ty(), path).vague(),
                         Some(input) => self.unknown(input.value.ty(), path),
                     })

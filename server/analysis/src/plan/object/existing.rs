@@ -93,7 +93,7 @@ impl Builder<'_> {
     }
 
     /// A plan cannot show whether a recomputed value really changes. An identifier is taken not to.
-    /// The facts may be those of a later version, which has mended what a quirk says of the `unannounced` arguments.
+    /// The facts may be those of a later version, which has fixed what a quirk says about the `unannounced` arguments.
     fn probed_updates(&self, field: &Field, path: &Name, unannounced: &[&Name]) -> Trail {
         let is_announced = |name: &Name| !unannounced.contains(&name);
         let (changes, is_routine) = match &field.facts.unknown_after {

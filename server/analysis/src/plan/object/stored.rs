@@ -61,7 +61,7 @@ impl Builder<'_> {
         }
     }
 
-    /// With what that rests on.
+    /// With the trail of what that depends on.
     fn is_recomputed(&self, fate: &PlannedChange, field: &Field, path: &Name) -> Option<Trail> {
         let quirks = self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed);
         for (quirk, _) in quirks {
@@ -86,7 +86,7 @@ impl Builder<'_> {
         }
     }
 
-    /// If an argument that counts is updated, or may be: what that rests on.
+    /// If an argument that counts is updated, or may be: what that depends on.
     fn follows(&self, fate: &PlannedChange, counts: impl Fn(&Name) -> bool) -> Option<Trail> {
         let is_unsure = fate.updated.iter().filter(|name| counts(name)).map(|name| fate.unsure.contains(name)).min()?;
         Some(if is_unsure { Trail::origin(Marks::ASSUMED, self.site, Event::Undecided) } else { Trail::EMPTY })
