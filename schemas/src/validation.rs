@@ -77,7 +77,7 @@ pub enum NameFlaw {
 }
 
 impl Check {
-    /// A number comes as its text. In doubt, a value passes.
+    /// A number is given as its text. A value passes unless it is certainly invalid.
     pub fn passes(&self, value: &str) -> bool {
         let number = || value.parse::<f64>().ok();
         match self {

@@ -117,16 +117,16 @@ pub fn prove(release: &Release, folders: &Folders) -> Result<String> {
     candidates.retain(|it| !known.contains(&it.id()));
     candidates.sort_by_cached_key(Candidate::id);
 
-    let mut doubts = Journal::<Option<String>>::open(&folder.join("doubts.jsonl"))?;
-    let open: Vec<&Candidate> = candidates.iter().filter(|it| !doubts.records.contains_key(&it.id())).collect();
+    let mut objections = Journal::<Option<String>>::open(&folder.join("doubts.jsonl"))?;
+    let open: Vec<&Candidate> = candidates.iter().filter(|it| !objections.records.contains_key(&it.id())).collect();
     for batch in open.chunks(proof::BATCH) {
-        for (candidate, doubt) in batch.iter().zip(proof::prove(release, &schema, batch, &folder)?) {
-            doubts.add(&candidate.id(), doubt)?;
+        for (candidate, objection) in batch.iter().zip(proof::prove(release, &schema, batch, &folder)?) {
+            objections.add(&candidate.id(), objection)?;
         }
-        eprintln!("{release}: {} of {} applied", doubts.records.len(), candidates.len());
+        eprintln!("{release}: {} of {} applied", objections.records.len(), candidates.len());
     }
     let (hits, before) = (candidates.len(), proved.len());
-    proved.extend(candidates.into_iter().filter(|it| doubts.records[&it.id()].is_none()));
+    proved.extend(candidates.into_iter().filter(|it| objections.records[&it.id()].is_none()));
     proved.sort_by_cached_key(Candidate::id);
     candidate::write(&file, &proved)?;
     Ok(format!("{release}: {} of {hits} hits are proved\n", proved.len() - before))
@@ -148,8 +148,8 @@ pub fn replay(release: &Release, prefix: &str, out: Option<&Path>, folders: &Fol
     }
     let mut failed = BTreeMap::new();
     for batch in kept.chunks(proof::BATCH) {
-        let doubts = batch.iter().zip(proof::prove(release, &schema, batch, &folder)?);
-        failed.extend(doubts.filter_map(|(candidate, doubt)| Some((candidate.id(), doubt?))));
+        let objections = batch.iter().zip(proof::prove(release, &schema, batch, &folder)?);
+        failed.extend(objections.filter_map(|(candidate, objection)| Some((candidate.id(), objection?))));
     }
     ensure!(failed.is_empty(), "these proofs fail: {failed:#?}");
     Ok(format!("{release}: {} proofs hold\n", kept.len()))

@@ -27,10 +27,10 @@ pub fn prove(release: &Release, schema: &Schema, batch: &[&Candidate], home: &Pa
     let sandbox =
         Sandbox::new(home)?.with_providers([(source.as_str(), binary.as_path())])?.with_refusing_cloud(settings)?;
 
-    let mut doubts: Vec<Option<String>> = vec![None; batch.len()];
+    let mut objections: Vec<Option<String>> = vec![None; batch.len()];
     loop {
         let trials: Vec<(usize, &Candidate)> =
-            batch.iter().copied().enumerate().filter(|(at, _)| doubts[*at].is_none()).collect();
+            batch.iter().copied().enumerate().filter(|(at, _)| objections[*at].is_none()).collect();
         let folder = tempfile::tempdir()?;
         case::write(folder.path(), release, schema, &trials)?;
         let run = |arguments: &[&str]| -> Result<Log> {
@@ -44,7 +44,7 @@ pub fn prove(release: &Release, schema: &Schema, batch: &[&Candidate], home: &Pa
         // One resource that cannot be planned stops them all.
         if !applied.has_started {
             ensure!(!applied.errors.is_empty(), "Terraform stopped: {}", applied.other_errors);
-            applied.errors.into_iter().for_each(|(number, error)| doubts[number] = Some(error));
+            applied.errors.into_iter().for_each(|(number, error)| objections[number] = Some(error));
             continue;
         }
         let is_dropped = |(_, it): &(usize, &Candidate)| it.hit.symptom == Symptom::Dropped;
@@ -64,9 +64,10 @@ pub fn prove(release: &Release, schema: &Schema, batch: &[&Candidate], home: &Pa
                 }
                 _ => error.contains("inconsistent final plan") && error.contains("invalid new value"),
             };
-            doubts[number] = (!is_proved).then(|| format!("planned: {}; {error}", applied.changed.contains(&number)));
+            objections[number] =
+                (!is_proved).then(|| format!("planned: {}; {error}", applied.changed.contains(&number)));
         }
-        return Ok(doubts);
+        return Ok(objections);
     }
 }
 

@@ -59,20 +59,20 @@ fn is_related(a: &str, b: &str) -> bool {
 /// Changes `leaves` where all are set to their first samples, and where all are set to their second.
 fn change_in_fullest(bench: &mut Bench, leaves: &[&str]) -> Result<()> {
     let mut contexts = Vec::new();
-    let mut doubtful: BTreeSet<&str> = leaves.iter().copied().filter(|path| bench.record.doubts(path)).collect();
+    let mut uncertain: BTreeSet<&str> = leaves.iter().copied().filter(|path| bench.record.is_uncertain(path)).collect();
     for index in [0, 1] {
         let Some(existing) = grow(bench, leaves, index)? else { continue };
         let written: Vec<&str> = leaves.iter().copied().filter(|path| existing.picks.contains_key(*path)).collect();
         let other = Pick::Sample(1 - index);
         match surprises(bench, &existing, &written, other)? {
-            Some(surprises) => doubtful.extend(surprises),
-            None => doubtful.extend(written.iter().filter(|path| has_shown(bench, path, Outcome::Replaces))),
+            Some(surprises) => uncertain.extend(surprises),
+            None => uncertain.extend(written.iter().filter(|path| has_shown(bench, path, Outcome::Replaces))),
         }
         contexts.push((existing, other));
     }
     // A plan that changes everything mixes the two, so a surprise may stem from either.
     for (existing, other) in &contexts {
-        for path in doubtful.iter().filter(|path| existing.picks.contains_key(**path)) {
+        for path in uncertain.iter().filter(|path| existing.picks.contains_key(**path)) {
             change_alone(bench, existing, path, *other)?;
         }
     }
@@ -179,7 +179,7 @@ fn surprises<'a>(
 fn change_alone(bench: &mut Bench, existing: &Existing, path: &str, other: Pick) -> Result<()> {
     if !bench.is_over_budget() {
         bench.change(existing, path, &edit(path, other))?;
-        if bench.record.doubts(path) {
+        if bench.record.is_uncertain(path) {
             bench.change(existing, path, &edit(path, Pick::Unknown))?;
         }
     }

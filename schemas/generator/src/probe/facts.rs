@@ -1,4 +1,4 @@
-//! Draws facts from observations. A false fact becomes a false alarm, so doubt gives the weaker answer.
+//! Draws facts from observations. A false fact becomes a false alarm, so uncertainty gives the weaker answer.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -60,7 +60,7 @@ impl Record {
     }
 
     /// Whether the changes so far have had different outcomes.
-    pub fn doubts(&self, path: &str) -> bool {
+    pub fn is_uncertain(&self, path: &str) -> bool {
         self.changes.get(path).is_some_and(|changes| changes.known.union(&changes.unknown).count() > 1)
     }
 }

@@ -189,7 +189,7 @@ impl<'a> Sweep<'a> {
             }
         }
         self.bench.change(first, path, &edit(path, Pick::Unknown))?;
-        if self.bench.record.doubts(path) {
+        if self.bench.record.is_uncertain(path) {
             for existing in others {
                 self.bench.change(existing, path, &edit(path, Pick::Unknown))?;
             }

@@ -109,7 +109,7 @@ impl Search<'_> {
     fn need(&mut self, inputs: &Inputs) -> Option<Need> {
         let sinks = self.sinks(inputs, self.blocks);
         let reached = sinks.iter().filter_map(|sink| Some((sink, self.analysis.route(self.subject, sink)?)));
-        let (stopping, doubtful): (Vec<_>, Vec<_>) = reached.partition(|(sink, _)| sink.is_unknown);
+        let (stopping, uncertain): (Vec<_>, Vec<_>) = reached.partition(|(sink, _)| sink.is_unknown);
         let need = |(sink, route): &(&Sink, Route)| Need {
             address: sink.address.clone(),
             by: sink.by,
@@ -120,7 +120,7 @@ impl Search<'_> {
             conditions: Vec::new(),
             way_round: None,
         };
-        self.unseen = self.unseen.take().or_else(|| doubtful.first().map(need));
+        self.unseen = self.unseen.take().or_else(|| uncertain.first().map(need));
         let first = stopping.iter().min_by_key(|(sink, route)| (sink.calls.len(), route.steps.len()))?;
         let mut others: Vec<_> = stopping.iter().map(|(sink, _)| (sink.address.clone(), sink.site)).collect();
         others.retain(|(address, _)| *address != first.0.address);

@@ -33,7 +33,7 @@ pub struct CallInstance {
     /// None if the module cannot be seen.
     pub module: Option<Arc<Instance>>,
     /// One for each of the arguments.
-    pub(super) recipes: Vec<Option<RecordedReads>>,
+    pub(super) recorded_reads: Vec<Option<RecordedReads>>,
 }
 
 impl Evaluator<'_> {
@@ -74,7 +74,7 @@ impl Evaluator<'_> {
                 let is_reused = reused.is_some();
                 (reused.unwrap_or_else(|| self.recorded(|| self.argument(input, &each.bindings))), is_reused)
             };
-            let ((arguments, recipes), reused): ((Vec<_>, _), Vec<_>) =
+            let ((arguments, recorded_reads), reused): ((Vec<_>, _), Vec<_>) =
                 self.in_instance(&each, || inputs().enumerate().map(argument).unzip());
             let module = child.as_ref().ok().map(|child| {
                 let inputs = Inputs {
@@ -89,7 +89,7 @@ impl Evaluator<'_> {
                 self.reader.depend_on(&module.dependencies);
                 module
             });
-            CallInstance { each, arguments, module, recipes }
+            CallInstance { each, arguments, module, recorded_reads }
         };
         let instances: Vec<CallInstance> = instances.into_iter().enumerate().map(instance).collect();
 
@@ -98,14 +98,14 @@ impl Evaluator<'_> {
             (None, None) => Value::unseen(),
             (None, Some((state, name))) => {
                 let address = self.address_with(name, &it.each, repetition.as_ref());
-                let fate = state.unseen_module(&address, declaration, &it.each, self.call_config(index, it));
+                let planned = state.unseen_module(&address, declaration, &it.each, self.call_config(index, it));
                 pending
                     .iter_mut()
-                    .filter(|_| !fate.cause.is_empty())
-                    .for_each(|all| all.push(Pending::creation(fate.cause.clone())));
-                match fate.object {
+                    .filter(|_| !planned.cause.is_empty())
+                    .for_each(|all| all.push(Pending::creation(planned.cause.clone())));
+                match planned.object {
                     Some(object) => self.made_from(Value::unseen(), object),
-                    None => Value::unseen().with(&fate.cause),
+                    None => Value::unseen().with(&planned.cause),
                 }
             }
         };

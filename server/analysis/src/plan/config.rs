@@ -261,7 +261,8 @@ impl Evaluator<'_> {
             return Nested { name, site, bodies, repeated_over: Some(collection) };
         }
         // Terraform does not evaluate the content then.
-        let doubt = if is_unknown { assumed(site, format_smolstr!("there is a `{name}` block")) } else { Trail::EMPTY };
+        let assumption =
+            if is_unknown { assumed(site, format_smolstr!("there is a `{name}` block")) } else { Trail::EMPTY };
         let members = match &collection.value.kind {
             // Terraform makes one block in which every argument is unknown, and that stands for any number.
             Kind::Unknown(_) => {
@@ -279,7 +280,7 @@ impl Evaluator<'_> {
         let bodies = members.into_iter().map(|Member { key, value, premise }| {
             inner.truncate(bindings.len());
             inner.push((iterator.clone(), key_and_value(key, value)));
-            (self.assuming(&premise.join(&doubt), || self.nested_body(content, shape, &inner)), premise)
+            (self.assuming(&premise.join(&assumption), || self.nested_body(content, shape, &inner)), premise)
         });
         Nested { bodies: bodies.collect(), name, site, repeated_over: Some(collection) }
     }

@@ -11,9 +11,9 @@ use crate::{At, OutputBlock};
 impl Evaluator<'_> {
     pub(super) fn outputs(&self) -> Value {
         let output = |(index, (name, block)): (usize, (&Name, OutputBlock))| {
-            let (value, recipe) =
+            let (value, recorded) =
                 self.reused_output(index).unwrap_or_else(|| self.recorded(|| self.output(name, block)));
-            self.instance.each_output[index].get_or_init(|| (value.clone(), recipe));
+            self.instance.each_output[index].get_or_init(|| (value.clone(), recorded));
             (name.clone(), value)
         };
         Value::object(self.module().output_blocks().enumerate().map(output).collect())
@@ -52,12 +52,12 @@ impl Evaluator<'_> {
             ExprKind::Template(_) => true,
             _ => is_direct(attribute.expr()),
         };
-        let doubt = if part.is_opaque() && !is_plain {
+        let assumption = if part.is_opaque() && !is_plain {
             assumed(attribute.site(), "it holds the sensitive part")
         } else {
             Trail::EMPTY
         };
-        self.fail(attribute.site(), Cause::Sensitive, &part.trail.join(&doubt));
+        self.fail(attribute.site(), Cause::Sensitive, &part.trail.join(&assumption));
     }
 }
 

@@ -46,7 +46,7 @@ pub struct ResourceInstance {
     pub changes: Changes,
     pub(super) read: Option<Read>,
     /// Only in a plan against a state.
-    pub(super) fate: Option<super::PlannedChange>,
+    pub(super) planned: Option<super::PlannedChange>,
 }
 
 impl ResourcePlan {
@@ -111,7 +111,7 @@ impl Evaluator<'_> {
                 false => Changes::default(),
             };
             let read = waits.as_ref().map(|waits| self.read(&config, waits));
-            ResourceInstance { marks: config.marks(), each, config, changes, read, fate: None }
+            ResourceInstance { marks: config.marks(), each, config, changes, read, planned: None }
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let is_imported = self.context.root.imported.contains(&address);
@@ -132,12 +132,12 @@ impl Evaluator<'_> {
             is_sound,
         };
         match self.context.state {
-            Some(state) => self.with_fates(state, plan),
+            Some(state) => self.with_planned_changes(state, plan),
             None => ResourcePlan { pending: self.pending_of(&plan), ..plan },
         }
     }
 
-    fn with_fates(&self, state: &dyn super::State, mut plan: ResourcePlan) -> ResourcePlan {
+    fn with_planned_changes(&self, state: &dyn super::State, mut plan: ResourcePlan) -> ResourcePlan {
         let mut instances = std::mem::take(&mut plan.instances);
         let (name, declaration) = self.module().resources.get_index(plan.index).expect("the index is of this module");
         let all = instances.iter().map(|it| &it.each);
@@ -145,12 +145,13 @@ impl Evaluator<'_> {
             .is_managed()
             .then(|| self.expanded((&name.to_string().into(), declaration), plan.repetition.as_ref(), all));
         for instance in &mut instances {
-            instance.fate = Some(match plan.mode {
-                Mode::Managed => self.fate_of(state, &plan, instance),
+            instance.planned = Some(match plan.mode {
+                Mode::Managed => self.planned_change_of(state, &plan, instance),
                 _ => super::PlannedChange::kept(self.lookup_fingerprint(state, &plan, &instance.config)),
             });
         }
-        let causes = instances.iter().flat_map(|it| &it.fate).map(|fate| &fate.cause).filter(|cause| !cause.is_empty());
+        let causes =
+            instances.iter().flat_map(|it| &it.planned).map(|planned| &planned.cause).filter(|cause| !cause.is_empty());
         let pending = causes.cloned().map(Pending::creation).chain(lost).collect();
         ResourcePlan { instances, pending, ..plan }
     }

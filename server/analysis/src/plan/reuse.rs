@@ -26,7 +26,7 @@ pub(super) struct RecordedReads {
     cost: Cost,
 }
 
-/// The recipe of the object that is being evaluated.
+/// What the object that is being evaluated has read so far.
 #[derive(Default)]
 struct Draft {
     reads: Vec<Read>,
@@ -41,13 +41,13 @@ pub(super) enum Read {
     Waits(usize, Trail),
 }
 
-/// There is no recipe for a result that depends on more: a file, a limit, a cycle or a name that is not declared.
+/// No reads are recorded for a result that depends on more: a file, a limit, a cycle or a name that is not declared.
 pub(super) type Recorded<T> = (T, Option<RecordedReads>);
 
 #[derive(Default)]
 pub(super) struct Recorder {
     draft: RefCell<Option<Draft>>,
-    /// Whether each object has the index that it had, so that a recipe holds as it is.
+    /// Whether each object has the index that it had, so that recorded reads need no renumbering.
     has_same_indexes: OnceCell<bool>,
     /// For each object that was compared, whether its value is the earlier one.
     unchanged: RefCell<FxHashMap<Target, bool>>,
@@ -129,11 +129,11 @@ impl<'a> Evaluator<'a> {
             true => index,
             false => old_module.resources.get_full(name).filter(is_alike)?.0,
         };
-        let (plan, recipe) = self.still_valid(earlier.resources[old_index].get()?)?;
+        let (plan, recorded) = self.still_valid(earlier.resources[old_index].get()?)?;
         // A block that comes or goes moves those after it in the table.
         Some((
             if index == old_index { plan } else { ResourcePlan { index, ..ResourcePlan::clone(&plan) }.into() },
-            recipe,
+            recorded,
         ))
     }
 
@@ -146,17 +146,17 @@ impl<'a> Evaluator<'a> {
 
     /// `earlier` must be written as this call is, and bind `each` and `count` alike.
     pub(super) fn reused_argument(&self, earlier: &CallInstance, index: usize) -> Option<Recorded<Argument>> {
-        let recipe = self.confirmed(earlier.recipes[index].as_ref()?)?;
-        Some((earlier.arguments[index].clone(), Some(recipe)))
+        let recorded = self.confirmed(earlier.recorded_reads[index].as_ref()?)?;
+        Some((earlier.arguments[index].clone(), Some(recorded)))
     }
 
-    fn still_valid<T: Clone>(&self, (result, recipe): &Recorded<T>) -> Option<Recorded<T>> {
-        let recipe = self.confirmed(recipe.as_ref()?)?;
-        Some((result.clone(), Some(recipe)))
+    fn still_valid<T: Clone>(&self, (result, recorded): &Recorded<T>) -> Option<Recorded<T>> {
+        let recorded = self.confirmed(recorded.as_ref()?)?;
+        Some((result.clone(), Some(recorded)))
     }
 
-    /// An earlier recipe in the terms of this instance, if all that it read is unchanged.
-    fn confirmed(&self, recipe: &RecordedReads) -> Option<RecordedReads> {
+    /// Earlier reads, renumbered for this instance, if everything that was read is unchanged.
+    fn confirmed(&self, recorded: &RecordedReads) -> Option<RecordedReads> {
         let earlier = self.earlier?;
         let (module, old_module) = (self.module(), &*earlier.node.module);
         let has_same_indexes = *self.recorder.has_same_indexes.get_or_init(|| module.has_objects_of(old_module));
@@ -171,14 +171,14 @@ impl<'a> Evaluator<'a> {
                 (self.waits_of(index, address) == *waits).then(|| Read::Waits(index, waits.clone()))
             }
         };
-        let mut reads = recipe.reads.iter().map(confirm);
+        let mut reads = recorded.reads.iter().map(confirm);
         let reads = match has_same_indexes {
-            true => reads.all(|read| read.is_some()).then(|| recipe.reads.clone())?,
+            true => reads.all(|read| read.is_some()).then(|| recorded.reads.clone())?,
             false => reads.collect::<Option<_>>()?,
         };
-        (self.context.cost() + recipe.cost).is_within_limits().then(|| {
-            self.context.pay(recipe.cost);
-            RecordedReads { reads, cost: recipe.cost }
+        (self.context.cost() + recorded.cost).is_within_limits().then(|| {
+            self.context.pay(recorded.cost);
+            RecordedReads { reads, cost: recorded.cost }
         })
     }
 

@@ -186,7 +186,7 @@ impl<'a> Evaluator<'a> {
         cause.map(Pending::creation).unwrap_or_default()
     }
 
-    pub(super) fn fate_of(
+    pub(super) fn planned_change_of(
         &self,
         state: &dyn State,
         plan: &ResourcePlan,

@@ -56,17 +56,20 @@ impl Evaluator<'_> {
             _ => true,
         };
         let cause = |instance: &ResourceInstance| {
-            let fate = instance.fate.as_ref()?;
-            let (object, config) = fate.before.clone()?;
-            let doubt = || super::parts::assumed(reference.expr.site(), "the trigger fires");
-            let cause =
-                if key.as_ref().is_some_and(Value::is_opaque) { fate.cause.join(&doubt()) } else { fate.cause.clone() };
+            let planned = instance.planned.as_ref()?;
+            let (object, config) = planned.before.clone()?;
+            let assumption = || super::parts::assumed(reference.expr.site(), "the trigger fires");
+            let cause = if key.as_ref().is_some_and(Value::is_opaque) {
+                planned.cause.join(&assumption())
+            } else {
+                planned.cause.clone()
+            };
             if rest.is_empty() {
                 return Some(cause);
             }
-            let (each, marks, changes, fate) =
+            let (each, marks, changes, planned) =
                 (instance.each.clone(), instance.marks, Default::default(), Some(PlannedChange::kept(object)));
-            let stored = ResourceInstance { each, config, marks, changes, read: None, fate };
+            let stored = ResourceInstance { each, config, marks, changes, read: None, planned };
             let read =
                 |it| foreplan_value::access(&self.object(plan, it), rest, reference.expr.source.id, self, &[]).ok();
             let (before, after) = read(&stored).zip(read(instance))?;
@@ -74,7 +77,7 @@ impl Evaluator<'_> {
                 _ if after.surely_holds_unknown() => Some(cause.join(&after.deep_trail().only(Marks::ASSUMED))),
                 Likeness::Same => None,
                 Likeness::Different => Some(cause),
-                _ => Some(cause.join(&doubt())),
+                _ => Some(cause.join(&assumption())),
             }
         };
         plan.instances.iter().filter(is_named).filter_map(cause).collect()

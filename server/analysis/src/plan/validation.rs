@@ -36,8 +36,9 @@ impl Validation {
             let all = self.configs.iter().enumerate();
             let suspects: Vec<usize> = all.filter(|(_, (index, it))| !is_sound(*index, it)).map(|(at, _)| at).collect();
             if let Some((setting, parts)) = &self.passed {
-                let doubted: FxHashSet<Part> = suspects.iter().map(|at| Part::Resource(self.configs[*at].0)).collect();
-                self.node.module.sound_parts.add(*setting, parts.iter().copied().filter(|it| !doubted.contains(it)));
+                let uncertain: FxHashSet<Part> =
+                    suspects.iter().map(|at| Part::Resource(self.configs[*at].0)).collect();
+                self.node.module.sound_parts.add(*setting, parts.iter().copied().filter(|it| !uncertain.contains(it)));
             }
             suspects
         };

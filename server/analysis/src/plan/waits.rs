@@ -38,9 +38,9 @@ impl Pending {
     }
 
     fn and(self, other: &Pending) -> Pending {
-        let doubt = |premise: &Trail| (premise.has(Marks::ASSUMED), premise.has(Marks::BY_DEFAULT));
+        let assumption = |premise: &Trail| (premise.has(Marks::ASSUMED), premise.has(Marks::BY_DEFAULT));
         Pending {
-            creation: self.creation.into_iter().chain(other.creation.clone()).min_by_key(doubt),
+            creation: self.creation.into_iter().chain(other.creation.clone()).min_by_key(assumption),
             updates: self.updates.join(&other.updates),
             replacements: self.replacements.join(&other.replacements),
             growth: self.growth.join(&other.growth),

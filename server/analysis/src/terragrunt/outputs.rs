@@ -102,9 +102,9 @@ impl Query for PlanOutputs {
         };
         // A default may be replaced from the environment, and a null is not kept in the state.
         let kept = |value: &Value| {
-            let is_doubtful = value.marks().intersects(Marks::DEFAULT | Marks::BY_DEFAULT)
+            let is_uncertain = value.marks().intersects(Marks::DEFAULT | Marks::BY_DEFAULT)
                 && module.variable_blocks().any(|(name, it)| it.is_required() && !root.is_given(name));
-            if value.is_null() || is_doubtful { opaque() } else { handed_over(&Fingerprints::default(), value) }
+            if value.is_null() || is_uncertain { opaque() } else { handed_over(&Fingerprints::default(), value) }
         };
         let listed = outputs.into_iter().map(|(name, value)| (name, kept(&value))).collect();
         Arc::new(DependencyOutputs { listed, is_complete: !module.may_declare_more() })

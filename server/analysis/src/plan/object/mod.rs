@@ -74,7 +74,7 @@ impl Builder<'_> {
             _ => self.instance.changes.maybe_replaced.clone(),
         };
         let object = Value::partly(Opaque { ty: Type::Dynamic, at_plan, seen: Some(seen), typical: None });
-        let cause = self.instance.fate.as_ref().map(|fate| fate.cause.clone()).unwrap_or_default();
+        let cause = self.instance.planned.as_ref().map(|planned| planned.cause.clone()).unwrap_or_default();
         let source = self.fingerprint().filter(|_| !matches!(self.instance.read, Some(Read::Deferred(_))));
         let object = if let Some(source) = source { self.evaluator.made_from(object, source) } else { object };
         object.with(&changes.join(&self.source).join(&cause))
@@ -84,7 +84,7 @@ impl Builder<'_> {
     fn is_known(&self) -> bool {
         match &self.instance.read {
             Some(read) => matches!(read, Read::AtPlan(_)),
-            None => self.instance.fate.as_ref().is_some_and(|fate| fate.object.is_some()),
+            None => self.instance.planned.as_ref().is_some_and(|planned| planned.object.is_some()),
         }
     }
 
@@ -175,7 +175,7 @@ impl Builder<'_> {
             trail.hop(&Step { site: self.site, event })
         };
         match &self.instance.read {
-            None if let Some(fate) = &self.instance.fate => self.fated(fate, field, path),
+            None if let Some(planned) = &self.instance.planned => self.planned_value(planned, field, path),
             None if self.evaluator.is_update() => self.existing(field, path),
             None => self.created(field, path),
             Some(Read::AtPlan(trail)) if field.is_computed() => {

@@ -10,29 +10,29 @@ use crate::plan::{Config, GuardResult, PlannedChange, verdict};
 use crate::{Exposure, Field, resource_kind};
 
 impl Builder<'_> {
-    pub(super) fn fated(&self, fate: &PlannedChange, field: &Field, path: &Name) -> Value {
+    pub(super) fn planned_value(&self, planned: &PlannedChange, field: &Field, path: &Name) -> Value {
         let (address, attribute) = (self.plan.address.clone(), path.clone());
-        let Some(object) = fate.object else {
-            let event = if fate.before.is_some() {
+        let Some(object) = planned.object else {
+            let event = if planned.before.is_some() {
                 Event::Replaced { address, attribute }
             } else {
                 Event::Computed { address, attribute }
             };
             let value = self.created(field, path);
             let is_new = value.is_unknown() || value.is_opaque();
-            return if is_new { value.with(&fate.cause.hop(&Step { site: self.site, event })) } else { value };
+            return if is_new { value.with(&planned.cause.hop(&Step { site: self.site, event })) } else { value };
         };
         if let Some(value) = self.default(field).filter(|value| !value.is_null() || !field.is_computed()) {
             return value;
         }
-        let cause = || fate.cause.hop(&Step { site: self.site, event: Event::Recomputed { address, attribute } });
+        let cause = || planned.cause.hop(&Step { site: self.site, event: Event::Recomputed { address, attribute } });
         let mirrored = self.plan.quirks().find_map(|(quirk, _)| match &quirk.mechanism {
             Mechanism::Mirror { attribute, argument } if attribute == path => Some(argument),
             _ => None,
         });
         match (mirrored, self.evaluator.prints()) {
-            (Some(argument), _) if let Some(doubt) = self.follows(fate, |name| name == argument) => {
-                self.created(field, path).with(&cause()).with(&doubt)
+            (Some(argument), _) if let Some(assumption) = self.follows(planned, |name| name == argument) => {
+                self.created(field, path).with(&cause()).with(&assumption)
             }
             (Some(argument), _) => {
                 let copy =
@@ -44,12 +44,12 @@ impl Builder<'_> {
                 }
             }
             _ if !field.is_computed() => Value::opaque(field.ty().clone(), AtPlan::Known),
-            _ if let Some(doubt) = self.is_recomputed(fate, field, path) => {
-                self.unknown(field.ty().clone(), path).with(&cause()).with(&doubt)
+            _ if let Some(assumption) = self.is_recomputed(planned, field, path) => {
+                self.unknown(field.ty().clone(), path).with(&cause()).with(&assumption)
             }
             (_, Some(prints))
                 if field.facts.at_create == AtCreate::Derived
-                    && !fate.updated.is_empty()
+                    && !planned.updated.is_empty()
                     && !changes::is_own_id(path) =>
             {
                 prints.rename(Self::stored(field), prints.fresh()).with(&cause())
@@ -62,16 +62,16 @@ impl Builder<'_> {
     }
 
     /// With the trail of what that depends on.
-    fn is_recomputed(&self, fate: &PlannedChange, field: &Field, path: &Name) -> Option<Trail> {
+    fn is_recomputed(&self, planned: &PlannedChange, field: &Field, path: &Name) -> Option<Trail> {
         let quirks = self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed);
         for (quirk, _) in quirks {
             if let Mechanism::Recomputed { attribute, after, except } = &quirk.mechanism
                 && attribute == path
             {
                 let counts = |name: &Name| if after.is_empty() { !except.contains(name) } else { after.contains(name) };
-                let doubt = self.follows(fate, counts)?;
+                let assumption = self.follows(planned, counts)?;
                 return match verdict(quirk, &self.instance.config) {
-                    GuardResult::Holds => Some(doubt),
+                    GuardResult::Holds => Some(assumption),
                     GuardResult::Fails => None,
                     GuardResult::Undecided(argument) => {
                         Some(Trail::origin(Marks::ASSUMED, argument.site, Event::Undecided))
@@ -81,21 +81,22 @@ impl Builder<'_> {
         }
         match &field.facts.unknown_after {
             UnknownAfter::Nothing => None,
-            UnknownAfter::AnyUpdate => self.follows(fate, |_| true),
-            UnknownAfter::Arguments(arguments) => self.follows(fate, |name| arguments.contains(name)),
+            UnknownAfter::AnyUpdate => self.follows(planned, |_| true),
+            UnknownAfter::Arguments(arguments) => self.follows(planned, |name| arguments.contains(name)),
         }
     }
 
     /// If an argument that counts is updated, or may be: what that depends on.
-    fn follows(&self, fate: &PlannedChange, counts: impl Fn(&Name) -> bool) -> Option<Trail> {
-        let is_unsure = fate.updated.iter().filter(|name| counts(name)).map(|name| fate.unsure.contains(name)).min()?;
+    fn follows(&self, planned: &PlannedChange, counts: impl Fn(&Name) -> bool) -> Option<Trail> {
+        let is_unsure =
+            planned.updated.iter().filter(|name| counts(name)).map(|name| planned.unsure.contains(name)).min()?;
         Some(if is_unsure { Trail::origin(Marks::ASSUMED, self.site, Event::Undecided) } else { Trail::EMPTY })
     }
 
     /// The fingerprint of the object: a data source's is that of what it asks.
     pub(super) fn fingerprint(&self) -> Option<u64> {
-        let (fate, prints) = self.instance.fate.as_ref().zip(self.evaluator.prints())?;
-        Some(fate.object.unwrap_or_else(|| prints.fresh()))
+        let (planned, prints) = self.instance.planned.as_ref().zip(self.evaluator.prints())?;
+        Some(planned.object.unwrap_or_else(|| prints.fresh()))
     }
 
     /// Gives a top-level field its fingerprints.
