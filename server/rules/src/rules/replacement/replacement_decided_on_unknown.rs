@@ -75,7 +75,7 @@ fn check(context: &Context) {
                 forecast,
                 caption: LATE_REPLACEMENT.into(),
                 steps: route.steps,
-                downgrade: exposed.is_none().then(|| DowngradeReason::only_planned()).or(sweeping),
+                downgrade: exposed.is_none().then(DowngradeReason::only_planned).or(sweeping),
                 quirk: exposed,
                 ..subject.prediction(
                     Outcome::InconsistentPlan,
