@@ -92,5 +92,5 @@ fn reported(files: &Files) -> Vec<Finding> {
 }
 
 fn is_code(path: &Path) -> bool {
-    FileKind::of(path).is_some()
+    FileKind::of(path).is_plan_input()
 }
