@@ -203,7 +203,7 @@ async function drive(page) {
   await page.keyboard.press("Escape");
 
   await page.keyboard.press("Control+Period");
-  await page.locator(".action-widget .monaco-list-row.focused", { hasText: "in the caller" }).waitFor();
+  await page.locator(".action-widget .monaco-list-row.focused", { hasText: "to the calling module" }).waitFor();
   if (screenshot) {
     pictures.push(await page.screenshot({ clip: { x: 0, y: 0, width: page.viewportSize().width, height: 380 } }));
   }

@@ -63,13 +63,13 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     start.args(["env", &path]).arg(helix.prefix().join("bin/hx")).arg(format!("{file}:{line}:{column}"));
     assert_eq!(Run::of(&mut start).status, 0);
 
-    terminal.wait("the diagnostic appeared", |screen| screen.contains("the first apply will stop"));
+    terminal.wait("the diagnostic appeared", |screen| screen.contains("The first apply will fail"));
     terminal.type_keys(&["Space", "k"]);
     terminal.wait("the hover appeared", |screen| screen.contains("(known after apply)"));
     terminal.type_keys(&["Escape"]);
     terminal.wait("the hover closed", |screen| !screen.contains("(known after apply)"));
     terminal.type_keys(&["Space", "a"]);
-    terminal.wait("the fixes were listed", |screen| screen.contains("in the caller"));
+    terminal.wait("the fixes were listed", |screen| screen.contains("to the calling module"));
     terminal.type_keys(&["Enter"]);
     terminal.wait("the fix cleared it", |screen| screen.contains("var.region_name") && !screen.contains('●'));
     terminal.type_keys(&[":wa", "Enter"]);
@@ -92,7 +92,7 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.type_keys(&[":open rendered/main.tf", "Enter"]);
     terminal.wait("the call was marked", |screen| screen.contains("templatefile") && screen.contains('●'));
     terminal.type_keys(&[":open rendered/a.tftpl:1:3", "Enter"]);
-    terminal.wait("the template's mistake appeared", |screen| screen.contains("does not pass `hostname`"));
+    terminal.wait("the template's mistake appeared", |screen| screen.contains("uses `hostname`"));
 
     project.write("unit/main.tf", "variable \"zone\" {\n  description = \"Where it runs.\"\n}\n");
     project.write("unit/terragrunt.hcl", "inputs = {\n  zone = local.absent\n}\n");
