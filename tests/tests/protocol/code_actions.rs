@@ -143,7 +143,7 @@ fn a_fix_that_harms_another_root_is_disabled_with_the_reason() {
     client.open("m/main.tf", module);
     let range = client.diagnostics("m/main.tf", 1)[0]["range"].clone();
     let actions = client.code_actions("m/main.tf", &range);
-    let fix = actions.iter().find(|it| it["title"].as_str().unwrap().starts_with("Key the instances")).unwrap();
+    let fix = actions.iter().find(|it| it["title"].as_str().unwrap().starts_with("Use list positions")).unwrap();
     assert!(fix["edit"].is_null());
     assert_eq!(
         fix["disabled"]["reason"],

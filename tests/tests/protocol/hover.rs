@@ -63,7 +63,7 @@ fn an_unknown_shows_its_trail_for_the_caller_that_has_it() {
         "`random_pet.name.id`",
         "../main.tf:1",
         "`local.late`",
-        "into module.late",
+        "passed to `module.late`",
     ];
     assert_has(&hover, &[&["What it is called."][..], &early, &late, &["`string`, required"]].concat());
 }
