@@ -1,4 +1,4 @@
-//! What a comparison of two versions of the files needs to know of providers, as `changes.toml` has it.
+//! The provider facts that `foreplan diff` needs, read from `changes.toml`.
 
 use std::sync::LazyLock;
 
@@ -50,7 +50,7 @@ pub fn holds_data(resource_type: &str) -> bool {
     FACTS.holds_data.iter().any(|it| it == resource_type)
 }
 
-/// The arguments of a provider block that say where its resources are.
+/// The arguments of a provider block that determine where its resources are, such as the region.
 pub fn places() -> impl Iterator<Item = &'static str> {
     FACTS.places.iter().map(String::as_str)
 }
@@ -64,7 +64,7 @@ pub fn defaults() -> &'static [Defaults] {
     &FACTS.defaults
 }
 
-/// Whether an argument or a block of a provider has a part in the plan of its resources.
+/// Whether an argument or a nested block of a provider affects the plan of its resources.
 pub fn is_provider_setting(name: &str) -> bool {
     places().any(|place| place == name) || defaults().iter().any(|it| it.setting.split('.').next() == Some(name))
 }
@@ -74,7 +74,7 @@ pub fn is_own_id(attribute: &str) -> bool {
 }
 
 /// Whether no two objects of a type have the same value for an attribute.
-pub fn tells_apart(resource_type: &str, attribute: &str) -> bool {
+pub fn is_unique_per_object(resource_type: &str, attribute: &str) -> bool {
     is_own_id(attribute) && !FACTS.repeating_ids.iter().any(|prefix| resource_type.starts_with(prefix))
 }
 
@@ -84,7 +84,7 @@ pub fn switch_for(resource_type: &str, argument: &str) -> Option<&'static str> {
     FACTS.switches.iter().find(is_it).map(|it| it.flag.as_str())
 }
 
-/// The old and the new name of the argument that a move between two types keeps.
+/// For a move between two resource types, the old and the new name of the argument that is renamed.
 pub fn renamed_by_move(from: &str, to: &str) -> Option<[&'static str; 2]> {
     FACTS.moves.iter().find(|it| it.from == from && it.to == to).map(|it| it.renames.each_ref().map(String::as_str))
 }

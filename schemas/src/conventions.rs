@@ -1,4 +1,4 @@
-//! What providers mean by the names of their attributes, as `conventions.toml` has it.
+//! What attribute names usually mean in providers, read from `conventions.toml`.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -31,7 +31,7 @@ struct Conventions {
 static CONVENTIONS: LazyLock<Conventions> =
     LazyLock::new(|| toml::from_str(include_str!("../conventions.toml")).expect("every update plan parses this file"));
 
-/// Whether everything that exists has a value for this attribute.
+/// Whether this attribute is never empty for an existing object.
 pub fn is_identifier(attribute: &str) -> bool {
     is_among(attribute, &CONVENTIONS.identifiers)
 }
@@ -46,12 +46,12 @@ pub fn is_independent_of_resources(data_source: &str) -> bool {
     is_among(data_source, &CONVENTIONS.independent_data_sources)
 }
 
-/// Whether the attribute names something, its own object or another.
+/// Whether the attribute's name suggests that it identifies its own object or another one.
 pub fn ends_like_identifier(attribute: &str) -> bool {
     ends_in(attribute, &CONVENTIONS.identifier_endings)
 }
 
-/// Whether the service makes this attribute up when it creates the resource.
+/// Whether the service generates this attribute when it creates the resource.
 pub fn is_assigned_identifier(attribute: &str) -> bool {
     is_among(attribute, &CONVENTIONS.assigned_identifiers)
 }
@@ -61,22 +61,22 @@ pub fn refers_to_resources(argument: &str) -> bool {
     argument.rsplit_once('_').is_some_and(|(_, last)| is_assigned_identifier(last.strip_suffix('s').unwrap_or(last)))
 }
 
-/// Whether an input or an argument of this name is mostly filled with what a resource has only once it exists.
+/// Whether an input or argument with this name usually gets a value that exists only after a resource is created.
 pub fn comes_from_resource(name: &str) -> bool {
     has_ending(name, &CONVENTIONS.late_endings)
 }
 
-/// Whether people write an identifier of this name out, or look it up, as they do an account's.
+/// Whether an identifier with this name is usually a literal or comes from a data source, as an account ID does.
 pub fn is_known_early(name: &str) -> bool {
     has_ending(name, &CONVENTIONS.early_endings)
 }
 
-/// Whether an attribute that an update turns unknown is taken to come out as it was.
+/// Whether an attribute that becomes unknown in an update is assumed to keep its value after apply.
 pub fn outlasts_updates(attribute: &str) -> bool {
     ends_in(attribute, &CONVENTIONS.assigned_identifiers) && !holds_any(attribute, &CONVENTIONS.moving_words)
 }
 
-/// The likeliest first.
+/// The possible names of a resource's tags argument, the most likely first.
 pub fn names_for_tags() -> impl Iterator<Item = &'static str> {
     CONVENTIONS.tags.iter().map(String::as_str)
 }

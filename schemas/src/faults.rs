@@ -1,4 +1,5 @@
-//! The faults that the generator has found in providers and proved with Terraform. docs/contributing/quirks.md describes the format.
+//! The provider faults that the generator found and confirmed with Terraform. docs/contributing/fault-testing.md
+//! describes the method.
 
 use std::sync::OnceLock;
 
@@ -7,10 +8,10 @@ use smol_str::SmolStr;
 
 use crate::quirks::VersionRange;
 
-/// The source of each provider that was swept, and its file: one fault a line, sorted by resource type.
+/// The source of each tested provider, and its file. A file has one fault on each line, sorted by resource type.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/faults.rs"));
 
-/// In place of a resource type: each that has the argument.
+/// Used instead of a resource type, for a fault in every type that has the argument.
 pub const EVERY_TYPE: &str = "*";
 
 /// A line is parsed when its type is first used.
@@ -47,7 +48,7 @@ pub fn of(source: &str, resource: &str) -> Vec<&'static Fault> {
     faults.filter(|fault| fault.except.binary_search_by(|it| it.as_str().cmp(resource)).is_err()).collect()
 }
 
-/// With the source of its provider and its resource type.
+/// Every fault, with the source of its provider and its resource type.
 pub fn all() -> impl Iterator<Item = (&'static str, &'static str, &'static Fault)> {
     FILES.iter().flat_map(|(source, _)| lines(source).iter().map(|line| (*source, line.resource, line.fault())))
 }
@@ -67,7 +68,7 @@ pub struct Fault {
     /// Any one of these avoids it.
     #[serde(default)]
     pub unless: Vec<Condition>,
-    /// Something else avoids it too, and the sweep could not tell what.
+    /// Something else also prevents the fault, but testing could not identify what.
     #[serde(default)]
     pub is_unexplained: bool,
     /// It needs default tags or labels in the `provider` block.
@@ -78,7 +79,7 @@ pub struct Fault {
     pub except: Vec<SmolStr>,
 }
 
-/// What becomes of an argument while it is unknown.
+/// How an argument changes in the plan in which it is unknown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Occasion {
@@ -115,7 +116,7 @@ pub enum Symptom {
     Dropped,
 }
 
-/// Of another argument, by its path with dots.
+/// A condition on another argument, which is given as a path with dots.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Condition {
@@ -145,7 +146,7 @@ impl Fault {
             Occasion::Change => "changes",
             Occasion::Grow => "grows",
             Occasion::Gain => "is first set",
-            Occasion::GainBlock => "comes with its block",
+            Occasion::GainBlock => "is added together with its block",
         });
         words.collect::<Vec<_>>().join(" or ")
     }

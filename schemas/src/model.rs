@@ -48,7 +48,7 @@ pub enum Sdk {
     Framework,
 }
 
-/// Both lists are sorted by name.
+/// The attributes and nested blocks of a block. Both lists are sorted by name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     pub attributes: Vec<Attribute>,
@@ -92,7 +92,7 @@ pub struct NestedBlock {
     pub facts: Facts,
 }
 
-/// What the blocks of one kind add up to: an object, a list, a set or a map.
+/// The kind of value that the nested blocks of one type form: an object, a list, a set or a map.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Nesting {
     Single,

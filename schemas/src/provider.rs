@@ -41,8 +41,8 @@ impl Provider {
         Self::unopened(source, version, Cow::Owned(file))
     }
 
-    /// Picks one provider from the output of `terraform providers schema -json`, which tells no versions.
-    /// Descriptions are kept. `source` may leave out the public registry's host.
+    /// Reads one provider from the output of `terraform providers schema -json`, which does not include versions.
+    /// Descriptions are kept. `source` may omit the public registry's host.
     pub fn from_terraform_json(json: &[u8], source: &str, version: Version) -> Result<Self, Error> {
         let schema = terraform_json::read(json, source)?;
         Ok(Self::new(source, version, &schema.configuration, schema.resources))

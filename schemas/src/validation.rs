@@ -1,6 +1,7 @@
 //! What a provider's own validation rejects, as probed from its binary.
 //!
-//! Each constraint is one-sided: what breaks it is rejected, and what meets it may still be.
+//! The constraints are incomplete: a value that violates one is rejected, but a value that meets all of them may be
+//! rejected too.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -77,7 +78,7 @@ pub enum NameFlaw {
 }
 
 impl Check {
-    /// A number comes as its text. In doubt, a value passes.
+    /// Whether a value passes this check. A number is given as text. If the result is uncertain, the value passes.
     pub fn passes(&self, value: &str) -> bool {
         let number = || value.parse::<f64>().ok();
         match self {
@@ -175,7 +176,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_range_is_told_from_a_network() {
+    fn a_range_is_distinguished_from_a_network() {
         let verdicts = |text| [Format::Cidr, Format::CidrNetwork].map(|format| format.fits(text));
         assert_eq!(verdicts("10.0.0.0/16"), [true, true]);
         assert_eq!(verdicts("0.0.0.0/0"), [true, true]);

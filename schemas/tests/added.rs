@@ -82,7 +82,7 @@ fn any_damage_is_refused() {
 }
 
 #[test]
-fn other_files_and_later_formats_are_told_apart() {
+fn other_files_and_later_formats_are_distinguished() {
     assert_eq!(Provider::from_bytes(JSON.into()).unwrap_err(), Error::NotProviderData);
     let mut later = FORMAT_1.to_vec();
     later[b"foreplan schema\n".len()] = 9;

@@ -1,6 +1,6 @@
 //! Any configuration is checked and its fixes are tried, and after an edit the findings are those of a fresh check.
 //!
-//! A line `---` parts the root from a module in `./child`.
+//! A line `---` separates the root from a module in `./child`.
 
 #![no_main]
 

@@ -43,7 +43,9 @@ fn read(page: &Path) -> String {
 /// Splits a command line at spaces, except inside single quotes.
 fn split_arguments(line: &str) -> Vec<&str> {
     let parts = line.split('\'').enumerate();
-    parts.flat_map(|(index, part)| if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }).collect()
+    parts
+        .flat_map(|(index, part)| if index % 2 == 1 { vec![part] } else { part.split_whitespace().collect() })
+        .collect()
 }
 
 /// Runs the command in a copy of the folder, so that `--fix` does not change the original.
@@ -120,7 +122,8 @@ fn the_output_is_current_and_every_relative_link_exists() {
         if updated != text && std::env::var_os("FOREPLAN_UPDATE_DOCS").is_some() {
             fs::write(&page, updated).unwrap();
         } else if updated != text {
-            problems.push(format!("{}: the output is outdated. Run `FOREPLAN_UPDATE_DOCS=1 cargo test`", page.display()));
+            problems
+                .push(format!("{}: the output is outdated. Run `FOREPLAN_UPDATE_DOCS=1 cargo test`", page.display()));
         }
         let broken = link_targets(&text).into_iter().filter(|it| !it.contains("://") && !link_exists(&page, it));
         problems.extend(broken.map(|target| format!("{}: broken link to {target}", page.display())));

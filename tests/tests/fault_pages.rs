@@ -36,19 +36,33 @@ fn tested_fault_rows(source: &str, symptom: Symptom) -> Vec<String> {
 fn quirk_rows(source: &str) -> Vec<String> {
     let row = |quirk: &quirks::Quirk| {
         let what = match &quirk.mechanism {
-            Mechanism::CollapsingSet { argument, .. } => format!("The apply fails because the length of `.{argument}` changed."),
-            Mechanism::EarlyTagMerge { merged, argument, .. } => format!("`.{merged}` is planned incorrectly when `{argument}` is unknown."),
-            Mechanism::UnknownDefaultTags { merged, defaults, .. } => format!("`.{merged}` is planned incorrectly when `{defaults}` is unknown."),
+            Mechanism::CollapsingSet { argument, .. } => {
+                format!("The apply fails because the length of `.{argument}` changed.")
+            }
+            Mechanism::EarlyTagMerge { merged, argument, .. } => {
+                format!("`.{merged}` is planned incorrectly when `{argument}` is unknown.")
+            }
+            Mechanism::UnknownDefaultTags { merged, defaults, .. } => {
+                format!("`.{merged}` is planned incorrectly when `{defaults}` is unknown.")
+            }
             Mechanism::Stale { attribute, inputs, .. } => {
                 format!("The plan keeps the old value of `.{attribute}` after a change to {}.", quoted(inputs))
             }
-            Mechanism::LateReplacement { argument } => format!("A replacement is planned as an update when `{argument}` is unknown."),
+            Mechanism::LateReplacement { argument } => {
+                format!("A replacement is planned as an update when `{argument}` is unknown.")
+            }
             Mechanism::DerivedFromUnknown { attribute, arguments } => {
                 format!("`.{attribute}` is planned incorrectly when one of these is unknown: {}.", quoted(arguments))
             }
-            Mechanism::DroppedChange { argument, .. } => format!("The plan omits a change to `.{argument}` when it is unknown."),
-            Mechanism::UnknownInSetBlock { block } => format!("An unknown value in `.{block}` fails with \"planned set element does not correlate\"."),
-            Mechanism::ChangedByOther { attribute, by, .. } => format!("`{by}` changes `.{attribute}` during the apply."),
+            Mechanism::DroppedChange { argument, .. } => {
+                format!("The plan omits a change to `.{argument}` when it is unknown.")
+            }
+            Mechanism::UnknownInSetBlock { block } => {
+                format!("An unknown value in `.{block}` fails with \"planned set element does not correlate\".")
+            }
+            Mechanism::ChangedByOther { attribute, by, .. } => {
+                format!("`{by}` changes `.{attribute}` during the apply.")
+            }
             _ => return None,
         };
         let resources = if quirk.resources.is_empty() { "any type".into() } else { quoted(&quirk.resources) };
@@ -86,10 +100,22 @@ fn pages() -> BTreeMap<String, String> {
                 &format!("{head} | versions"),
                 tested_fault_rows(source, Symptom::LateReplacement),
             ),
-            table("Faults found in bug reports and real applies", "resource | fault | versions | evidence", quirk_rows(source)),
-            table("Resources that overwrite each other", "resource | conflicts with | both manage | evidence", overlap_rows(source)),
+            table(
+                "Faults found in bug reports and real applies",
+                "resource | fault | versions | evidence",
+                quirk_rows(source),
+            ),
+            table(
+                "Resources that overwrite each other",
+                "resource | conflicts with | both manage | evidence",
+                overlap_rows(source),
+            ),
             table("Resources that every apply replaces", "resource | reason", drifts.collect()),
-            table("A change is missing from the plan", &format!("{head} | versions"), tested_fault_rows(source, Symptom::Dropped)),
+            table(
+                "A change is missing from the plan",
+                &format!("{head} | versions"),
+                tested_fault_rows(source, Symptom::Dropped),
+            ),
         ];
         let name = source.rsplit('/').next().unwrap();
         let arguments = |wanted: &[Symptom]| {

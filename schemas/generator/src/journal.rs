@@ -1,4 +1,4 @@
-//! What lets a long run resume: one record a line, each under a name.
+//! A journal from which a long run can resume. Each line is one named record.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};

@@ -18,7 +18,7 @@ use members::Members;
 use releases::Releases;
 pub use writer::Writer;
 
-/// Each type is decoded on first use.
+/// The schemas and validation of all known releases of a provider. Each type is decoded on first use.
 pub struct History {
     table: Table<TypeHistory>,
     head: OnceLock<Head>,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Releases(Vec<Range<u16>>);
 
 impl Releases {
-    /// `number` is above all that are there.
+    /// Adds a release. `number` must be greater than all numbers in the set.
     pub fn add(&mut self, number: u16) {
         match self.0.last_mut() {
             Some(run) if run.end == number => run.end += 1,

@@ -29,7 +29,7 @@ impl Writer {
         self.head.releases.contains(&version.to_string())
     }
 
-    /// Its types follow, through [`Self::add_type`].
+    /// Starts a release. Add its types afterwards with [`Self::add_type`].
     pub fn add_release(&mut self, version: &Version, configuration: &Block) {
         self.head.releases.push(version.to_string());
         self.head.configuration.add(configuration, self.latest());

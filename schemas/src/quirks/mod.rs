@@ -1,4 +1,5 @@
-//! Hand-kept facts about providers that need an apply or a guard to see. docs/contributing/quirks.md describes the format.
+//! Hand-written facts about provider behaviour that appears only in a real apply or under certain conditions.
+//! docs/contributing/quirks.md describes the format.
 
 mod range;
 mod relations;
@@ -111,7 +112,7 @@ pub struct Quirk {
     pub mechanism: Mechanism,
 }
 
-/// Holds if the argument matches any of the given alternatives.
+/// A condition on an argument. It is true if the argument matches any of the given alternatives.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Test {
@@ -126,7 +127,7 @@ pub struct Test {
     pub from: Vec<SmolStr>,
 }
 
-/// How a quirk does its harm. A rule knows each of these, and no resource type.
+/// The kind of provider behaviour that a quirk describes. Rules match on this, and never on a resource type.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "mechanism", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Mechanism {
@@ -182,7 +183,7 @@ pub enum Mechanism {
     ChangedByOther { attribute: SmolStr, by: SmolStr, link: SmolStr, instead: Option<SmolStr> },
 }
 
-/// What the user meets when a change is dropped from the plan.
+/// The effect for the user when a change is omitted from the plan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Symptom {

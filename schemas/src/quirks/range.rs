@@ -84,7 +84,8 @@ impl VersionRange {
         self.0.iter().filter(|(operator, _)| *operator == Operator::Below).map(|(_, version)| version).min()
     }
 
-    /// The allowed versions at and beside each bound. No list of releases is at hand, so these stand in for one.
+    /// The allowed versions at and next to each bound. They represent the range, because no list of releases is
+    /// available.
     pub fn edges(&self) -> Vec<Version> {
         let beside = |Version { major, minor, patch, .. }: &Version| {
             [

@@ -1,11 +1,12 @@
-//! The entries of a quirks file that need no unknown to go wrong, or that are about the `provider` block.
+//! The entries of a quirks file that do not involve an unknown value, or that are about the `provider` block.
 
 use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::{Test, VersionRange};
 
-/// An `owner` manages all of something of one parent, and so undoes what an `other` adds to it.
+/// Two resource types that conflict. An `owner` manages a complete set of items of one parent, so it removes the items
+/// that an `other` adds.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Overlap {
@@ -50,7 +51,7 @@ pub struct Drift {
     pub resources: Vec<SmolStr>,
     #[serde(default)]
     pub versions: VersionRange,
-    /// The one to mend.
+    /// The argument that the user should change.
     pub argument: SmolStr,
     /// An expression over `self` and `now`.
     pub condition: String,

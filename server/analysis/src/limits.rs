@@ -1,4 +1,4 @@
-//! Bounds on the work that one configuration can ask for. Past one, that part turns opaque.
+//! Limits on the work for one configuration. A part that exceeds a limit becomes opaque.
 
 /// The stack that a thread needs to evaluate the deepest configuration within these limits.
 pub const STACK_SIZE: usize = 512 << 20;

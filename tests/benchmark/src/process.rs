@@ -1,4 +1,4 @@
-//! What a process has cost.
+//! Measures the CPU time and memory of a process.
 
 use std::fs;
 use std::process::{Command, Stdio};

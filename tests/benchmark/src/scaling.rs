@@ -1,4 +1,4 @@
-//! What ten times the configuration costs.
+//! Measures how the cost grows when the configuration is ten times larger.
 
 use std::path::Path;
 

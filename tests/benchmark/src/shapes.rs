@@ -1,4 +1,4 @@
-//! Workspaces of one ordinary shape each, which could cost the square of their size.
+//! Generates workspaces that each have one common structure on which the cost could be quadratic.
 
 use std::fs;
 use std::path::Path;

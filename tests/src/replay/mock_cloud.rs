@@ -4,7 +4,8 @@ use foreplan_toolbox::moto::PORT;
 
 use super::tools::Provider;
 
-/// A provider from before `AWS_ENDPOINT_URL` must be told of each service. Any other ends at a closed port.
+/// The services whose endpoints are set for a provider that predates `AWS_ENDPOINT_URL`. Calls to any other service
+/// reach a closed port.
 const SERVICES: &str = "acm apigateway applicationautoscaling autoscaling batch cloudformation cloudfront cloudwatch \
     cloudwatchevents cloudwatchlogs cognitoidp dynamodb ec2 ecr ecs efs eks elasticache elb glue iam kinesis kms lambda \
     rds route53 s3 secretsmanager sns sqs ssm stepfunctions sts";

@@ -149,7 +149,7 @@ impl Engine<'_> {
         events
     }
 
-    /// The address of the block that an error is in. An import block goes by its target.
+    /// The address of the block that contains an error. For an import block, this is the address of its target.
     fn subject(&self, error: &Json) -> String {
         let header = text(&error["snippet"]["context"]).replace('"', "");
         match error["address"].as_str() {

@@ -1,4 +1,4 @@
-//! A moto server on loopback, which stands for AWS.
+//! A moto server on loopback, which is a mock of AWS.
 
 use std::fs::File;
 use std::io::{self, Read, Write};

@@ -15,7 +15,7 @@ pub fn in_namespace() -> bool {
 /// The same program, arguments, folder and added variables, in a new namespace. Arguments may still be appended,
 /// and the child's id is the program's own.
 ///
-/// A `Command` does not tell its standard streams or whether its environment was cleared: set those on the result.
+/// A `Command` does not expose its standard streams or whether its environment was cleared, so set those on the result.
 pub fn isolate(command: &Command) -> Command {
     // `ip` is in a folder that ordinary users often lack on PATH.
     let script = format!(

@@ -1,5 +1,5 @@
-//! Stands in for every cloud, on loopback. It refuses at once all but the requests that providers need in order to
-//! start.
+//! A mock of every cloud, on loopback. It immediately rejects all requests, except those that providers need in order
+//! to start.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -89,7 +89,7 @@ fn answer(stream: impl Read + Write) -> io::Result<()> {
         Some(request) if request.contains("/oauth2/") => ("200 OK", azure_token()),
         Some(request) if request.contains("/_ping") => ("200 OK", json!({})),
         Some(request) if request.contains("/auth/token/") => ("200 OK", vault_token()),
-        // A table's update plan looks the table up, and passes over only this error.
+        // The update plan of a table looks the table up, and ignores only this error.
         _ if head.iter().any(|line| line.starts_with("x-amz-target: dynamodb")) => {
             ("400 Bad Request", json!({ "__type": "ResourceNotFoundException" }))
         }

@@ -49,7 +49,7 @@ impl Sandbox {
     }
 
     /// Starts the [refusing cloud](crate::refusing_cloud) and sends every call there. `settings` are the names in the
-    /// `provider` blocks, which tell google's services.
+    /// `provider` blocks, which identify google's services.
     pub fn with_refusing_cloud<'a>(self, settings: impl IntoIterator<Item = &'a str>) -> io::Result<Self> {
         let certificate = self.home.join("cloud.pem");
         fs::write(&certificate, refusing_cloud::start()?)?;

@@ -1,4 +1,4 @@
-//! Measures the proved faults in other releases, and writes the file that is embedded.
+//! Tests the confirmed faults in other releases, and writes the file that is embedded.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -34,7 +34,7 @@ pub fn write(name: &str, budget: usize, folders: &Folders) -> Result<()> {
             proved.iter().map(|it| (it, statuses(it, &releases, &journal))).collect();
         let line = |(candidate, statuses): &(&Candidate, Statuses)| {
             let proved =
-                releases.binary_search(&candidate.release).ok().context("the history lacks a swept release")?;
+                releases.binary_search(&candidate.release).ok().context("the history lacks a tested release")?;
             Ok(entry(candidate, &range::written(&releases, statuses, proved)))
         };
         let mut entries: Vec<Json> = faults.iter().map(line).collect::<Result<_>>()?;

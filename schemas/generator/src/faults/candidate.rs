@@ -1,4 +1,4 @@
-//! Gathers the hits of a sweep into faults, each with the one trial that is to prove it.
+//! Groups the failed trials into faults, and selects one trial to confirm each fault.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -14,7 +14,7 @@ use foreplan_schemas::faults::{Form, Occasion};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::hit::{Hit, Swept};
+use super::hit::{Hit, TypeResults};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Candidate {
@@ -42,11 +42,15 @@ impl Candidate {
     }
 }
 
-/// `has` tells whether a type has an argument.
-pub fn gather(release: &Version, types: &BTreeMap<String, Swept>, has: impl Fn(&str, &str) -> bool) -> Vec<Candidate> {
+/// Groups the hits of a release into candidate faults. `has` returns whether a type has an argument.
+pub fn gather(
+    release: &Version,
+    types: &BTreeMap<String, TypeResults>,
+    has: impl Fn(&str, &str) -> bool,
+) -> Vec<Candidate> {
     let mut by_kind: BTreeMap<String, BTreeMap<&str, Candidate>> = BTreeMap::new();
-    for (resource, swept) in types {
-        for hit in &swept.hits {
+    for (resource, results) in types {
+        for hit in &results.hits {
             let (release, on, except) = (release.clone(), Vec::new(), None);
             let candidate = Candidate { resource: resource.clone(), release, on, except, hit: hit.clone() };
             let first = by_kind.entry(candidate.kind()).or_default().entry(resource).or_insert(candidate);

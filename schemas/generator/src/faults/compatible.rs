@@ -1,4 +1,4 @@
-//! Terraform's demand on a provider: what it plans during the apply must fit what it planned before.
+//! Terraform's check that the plan made during the apply is consistent with the earlier plan.
 
 use foreplan_schemas::{Block, Nesting, Type};
 

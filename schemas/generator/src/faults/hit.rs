@@ -1,4 +1,4 @@
-//! A trial that failed, in a form that outlasts the run and suits other releases.
+//! A failed trial, in a form that can be stored and repeated on other releases.
 
 use foreplan_schemas::Block;
 use foreplan_schemas::faults::{Condition, Form, Occasion, Symptom};
@@ -9,9 +9,9 @@ use super::trial::Trial;
 use crate::plugin::Value;
 use crate::probe::member::{Member, collect, elements, members};
 
-/// What the sweep made of one resource type.
+/// The results of testing one resource type.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Swept {
+pub struct TypeResults {
     pub arguments: usize,
     /// Those with a trial in which the provider gave both plans.
     pub tried: usize,
@@ -34,7 +34,7 @@ pub struct Hit {
     /// With any of these the trial is sound.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unless: Vec<Condition>,
-    /// With some other arguments set it is sound, and `unless` does not tell which.
+    /// Setting some other arguments prevents the fault, but `unless` does not identify which.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_unexplained: bool,
     /// With other values of the argument itself it is sound.

@@ -26,7 +26,7 @@ use crate::journal::Journal;
 use crate::plugin::{Plugin, Schema};
 use crate::probe::member;
 use candidate::Candidate;
-use hit::{Hit, Swept};
+use hit::{Hit, TypeResults};
 
 const SWEEP: &str = "sweep.jsonl";
 
@@ -61,10 +61,10 @@ fn lines(all: &[impl Serialize]) -> Result<String> {
     all.iter().map(|it| Ok(serde_json::to_string(it)? + "\n")).collect()
 }
 
-/// Of the managed resources whose names start with `prefix`. What the journal holds already is not swept again.
+/// Tests the managed resources whose names start with `prefix`. Types that are already in the journal are skipped.
 pub fn sweep(release: &Release, prefix: &str, folders: &Folders) -> Result<String> {
     let ((folder, mut plain, schema), (_, mut with_defaults, _)) = (folders.open(release)?, folders.open(release)?);
-    let mut journal = Journal::<Swept>::open(&folder.join(SWEEP))?;
+    let mut journal = Journal::<TypeResults>::open(&folder.join(SWEEP))?;
     plain.configure(&release.name, &schema, false)?;
     with_defaults.configure(&release.name, &schema, true)?;
 
@@ -73,20 +73,20 @@ pub fn sweep(release: &Release, prefix: &str, folders: &Folders) -> Result<Strin
             continue;
         }
         let started = Instant::now();
-        let mut swept = search::sweep(&mut plain, name, &ty.block, |_| true)?;
+        let mut results = search::sweep(&mut plain, name, &ty.block, |_| true)?;
         let is_merged = |path: &str| {
             changes::defaults().iter().any(|it| it.own == path && ty.block.attribute(&it.merged).is_some())
         };
         let mut merged = search::sweep(&mut with_defaults, name, &ty.block, is_merged)?;
         let trial = |hit: &Hit| (hit.argument.clone(), hit.occasion, hit.form);
-        merged.hits.retain(|hit| !swept.hits.iter().any(|other| trial(other) == trial(hit)));
-        swept.hits.extend(merged.hits.into_iter().map(|hit| Hit { has_defaults: true, ..hit }));
-        swept.trials += merged.trials;
-        eprintln!("{name}: {} trials, {} hits, {:.2?}", swept.trials, swept.hits.len(), started.elapsed());
-        journal.add(name, swept)?;
+        merged.hits.retain(|hit| !results.hits.iter().any(|other| trial(other) == trial(hit)));
+        results.hits.extend(merged.hits.into_iter().map(|hit| Hit { has_defaults: true, ..hit }));
+        results.trials += merged.trials;
+        eprintln!("{name}: {} trials, {} hits, {:.2?}", results.trials, results.hits.len(), started.elapsed());
+        journal.add(name, results)?;
     }
 
-    let sum = |count: fn(&Swept) -> usize| journal.records.values().map(count).sum::<usize>();
+    let sum = |count: fn(&TypeResults) -> usize| journal.records.values().map(count).sum::<usize>();
     let (types, arguments) = (sum(|it| usize::from(it.tried > 0)), sum(|it| it.tried));
     let (all_types, all_arguments, trials) = (journal.records.len(), sum(|it| it.arguments), sum(|it| it.trials));
     Ok(format!("| {release} | {types} of {all_types} | {arguments} of {all_arguments} | {trials} |\n"))
@@ -105,12 +105,13 @@ pub fn prove(release: &Release, folders: &Folders) -> Result<String> {
         ty.and_then(|ty| member::find(&ty.block, argument)).is_some_and(|it| it.is_settable())
     };
     // Terraform stops the plan itself if the plugin framework gives a known value for an unknown argument.
-    let (mut types, probed) = (Journal::<Swept>::open(&folder.join(SWEEP))?.records, release.load_from(folders.data)?);
-    for (_, swept) in types
+    let (mut types, probed) =
+        (Journal::<TypeResults>::open(&folder.join(SWEEP))?.records, release.load_from(folders.data)?);
+    for (_, results) in types
         .iter_mut()
         .filter(|(name, _)| probed.resource(Mode::Managed, name).is_some_and(|it| it.sdk == Sdk::Framework))
     {
-        swept.hits.retain(|hit| !changes::places().any(|place| place == hit.argument));
+        results.hits.retain(|hit| !changes::places().any(|place| place == hit.argument));
     }
     let mut candidates = candidate::gather(&release.version, &types, has);
     candidates.retain(|it| !known.contains(&it.id()));

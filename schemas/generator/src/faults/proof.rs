@@ -70,7 +70,7 @@ pub fn prove(release: &Release, schema: &Schema, batch: &[&Candidate], home: &Pa
     }
 }
 
-/// Resources go by their numbers.
+/// Resources are identified by their numbers.
 #[derive(Default)]
 struct Log {
     has_started: bool,

@@ -21,7 +21,8 @@ pub enum Status {
     Faulty,
     Sound,
     /// The release lacks the argument, or refuses the trial.
-    Untold,
+    #[serde(rename = "Untold")] // The name in existing journals.
+    Inconclusive,
 }
 
 /// Of one fault, by the index of a release.
@@ -50,7 +51,7 @@ pub fn measure(
             let status = match verdict {
                 TrialVerdict::Faulty(symptom, _) if symptom == hit.symptom => Status::Faulty,
                 TrialVerdict::Sound => Status::Sound,
-                _ => Status::Untold,
+                _ => Status::Inconclusive,
             };
             statuses.insert(candidate.id(), status);
         }
@@ -122,7 +123,7 @@ mod tests {
         let releases: Vec<Version> = (0..6).map(|minor| Version::new(1, minor, 0)).collect();
         let range = |statuses: &[(usize, Status)]| written(&releases, &statuses.iter().copied().collect(), 2);
         assert_eq!(range(&[(0, Faulty), (2, Faulty), (5, Faulty)]), ">= 1.0.0");
-        assert_eq!(range(&[(0, Untold), (2, Faulty), (5, Sound)]), ">= 1.2.0, <= 1.2.0");
+        assert_eq!(range(&[(0, Inconclusive), (2, Faulty), (5, Sound)]), ">= 1.2.0, <= 1.2.0");
         assert_eq!(range(&[(0, Faulty), (1, Sound), (2, Faulty), (3, Sound), (5, Faulty)]), ">= 1.2.0, < 1.3.0");
     }
 }

@@ -7,7 +7,7 @@ use foreplan_schemas::faults::{Form, Occasion};
 use foreplan_schemas::{Block, Sdk, Type, changes};
 
 use super::conditions;
-use super::hit::{Hit, Swept, to_json};
+use super::hit::{Hit, TypeResults, to_json};
 use super::trial::{self, Trial, TrialVerdict};
 use crate::plugin::{Planner, Value};
 use crate::probe::draft::{Pick, Picks};
@@ -35,29 +35,34 @@ pub struct Search<'a> {
 }
 
 /// Of the arguments that are `wanted`.
-pub fn sweep(planner: &mut dyn Planner, resource: &str, root: &Block, wanted: impl Fn(&str) -> bool) -> Result<Swept> {
-    let mut swept = Swept::default();
+pub fn sweep(
+    planner: &mut dyn Planner,
+    resource: &str,
+    root: &Block,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<TypeResults> {
+    let mut results = TypeResults::default();
     let arguments: Vec<(String, Member)> = member::arguments(root).into_iter().filter(|it| wanted(&it.0)).collect();
     if arguments.is_empty() {
-        return Ok(swept);
+        return Ok(results);
     }
     let mut search = Search { sweep: Sweep::new(planner, resource, root)?, states: BTreeMap::new() };
     for (path, member) in &arguments {
-        swept.arguments += usize::from(member.leaf_type().is_some());
+        results.arguments += usize::from(member.leaf_type().is_some());
         match (member.inner(), member.leaf_type()) {
             _ if member::depth(path) > 1 && search.sweep.bench.is_over_budget() => {}
             (Some((_, inner)), _) => search.sweep.study(path, inner)?,
             (_, Some(ty)) if *ty != Type::Dynamic && !member.is_write_only() => {
-                search.argument(path, *member, ty, &mut swept)?
+                search.argument(path, *member, ty, &mut results)?
             }
             _ => {}
         }
     }
-    Ok(swept)
+    Ok(results)
 }
 
 impl Search<'_> {
-    fn argument(&mut self, path: &str, member: Member, ty: &Type, swept: &mut Swept) -> Result<()> {
+    fn argument(&mut self, path: &str, member: Member, ty: &Type, results: &mut TypeResults) -> Result<()> {
         let smallest = self.sweep.bench.draft.only(path, Pick::Sample(0));
         let picks = self.sweep.existing(&smallest, true)?.map_or(smallest, |existing| existing.picks);
         let mut verdicts = Vec::new();
@@ -65,24 +70,24 @@ impl Search<'_> {
             verdicts.push((variant, self.verdict(&picks, path, variant)?));
         }
         verdicts.retain(|(_, verdict)| *verdict != TrialVerdict::Void);
-        swept.trials += verdicts.len();
-        swept.tried += usize::from(!verdicts.is_empty());
+        results.trials += verdicts.len();
+        results.tried += usize::from(!verdicts.is_empty());
 
-        let first = swept.hits.len();
+        let first = results.hits.len();
         for (variant, _) in verdicts.iter().filter(|(_, verdict)| *verdict != TrialVerdict::Sound) {
             let is_like = |occasion, form| (occasion, form) == (variant.occasion, variant.form);
-            if swept.hits[first..].iter().any(|hit| is_like(hit.occasion, hit.form)) {
+            if results.hits[first..].iter().any(|hit| is_like(hit.occasion, hit.form)) {
                 continue;
             }
-            let Some(mut hit) = self.hit(&picks, path, *variant, &swept.hits[first..])? else {
-                swept.unwritable.push(path.to_owned());
+            let Some(mut hit) = self.hit(&picks, path, *variant, &results.hits[first..])? else {
+                results.unwritable.push(path.to_owned());
                 continue;
             };
             hit.needs_values =
                 verdicts.iter().any(|(it, verdict)| is_like(it.occasion, it.form) && *verdict == TrialVerdict::Sound);
-            swept.hits.push(hit);
+            results.hits.push(hit);
         }
-        swept.unwritable.dedup();
+        results.unwritable.dedup();
         Ok(())
     }
 

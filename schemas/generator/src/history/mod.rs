@@ -27,7 +27,7 @@ pub fn load(data: &Path, name: &str) -> Result<History> {
     open().with_context(|| format!("cannot open {}", file.display()))
 }
 
-/// The file is written after each release, and those that it has already are passed over.
+/// Adds the missing releases to a provider's history. The file is written after each release.
 pub fn extend(name: &str, versions: &VersionReq, data: &Path) -> Result<()> {
     let file = file_in(data, name);
     let mut writer = if file.exists() { Writer::resuming(&load(data, name)?) } else { Writer::default() };

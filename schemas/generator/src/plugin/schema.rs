@@ -1,4 +1,4 @@
-//! A provider's schema as it crosses the wire. Reading it here is several times quicker than through Terraform.
+//! A provider's schema in the plugin protocol. Reading it directly is several times faster than through Terraform.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;

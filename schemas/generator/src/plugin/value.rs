@@ -1,4 +1,4 @@
-//! Terraform values as they cross the wire.
+//! Terraform values as the plugin protocol encodes them.
 
 use std::collections::BTreeMap;
 

@@ -176,7 +176,7 @@ impl<'a> Bench<'a> {
     fn effect(&mut self, existing: &Existing, config: &Value) -> Result<Option<Effect>> {
         let prior = &existing.state;
         let Some(plan) = self.plan(prior, config)? else { return Ok(None) };
-        // Terraform too passes over a path whose value stays the same, unless it is write-only.
+        // Terraform also ignores a path whose value stays the same, unless it is write-only.
         let counts = |path: &&Vec<_>| {
             plan.state.at(path) != prior.at(path)
                 || member::find(self.root, &dotted(path)).is_some_and(|member| member.is_write_only())

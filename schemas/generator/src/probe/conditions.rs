@@ -1,4 +1,4 @@
-//! Changes the arguments again in other configurations, where an answer that differs shows a condition.
+//! Repeats each change in other configurations. A different result shows that the behaviour is conditional.
 
 use std::collections::{BTreeSet, VecDeque};
 

@@ -1,4 +1,4 @@
-//! Writes configurations for one resource type, and learns from the provider's objections to them.
+//! Writes configurations for one resource type, and corrects them using the provider's errors.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -31,7 +31,7 @@ pub fn edit(path: &str, pick: Pick) -> Picks {
 
 pub struct Draft<'a> {
     root: &'a Block,
-    /// With the number of times that each was mended.
+    /// With the number of times that each was corrected.
     learnt: BTreeMap<String, (Samples, usize)>,
     /// Required by validation, though not by the schema.
     needed: BTreeSet<String>,
@@ -159,7 +159,7 @@ impl<'a> Draft<'a> {
             )
         });
         let before = (self.needed.len(), self.rivals.len());
-        let mut mended = BTreeSet::new();
+        let mut corrected = BTreeSet::new();
         for problem in problems {
             let message = INDICES.replace_all(&problem.message, "");
             let path = full_path(&problem.path, &message);
@@ -174,12 +174,14 @@ impl<'a> Draft<'a> {
                 if add_missing && !options.iter().any(|option| self.needed.contains(option)) {
                     self.needed.extend(options.into_iter().next());
                 }
-            } else if !message.contains("be specified") && !mended.contains(&path) && self.mend(&path, &problem.message)
+            } else if !message.contains("be specified")
+                && !corrected.contains(&path)
+                && self.correct(&path, &problem.message)
             {
-                mended.insert(path);
+                corrected.insert(path);
             }
         }
-        !mended.is_empty() || before != (self.needed.len(), self.rivals.len())
+        !corrected.is_empty() || before != (self.needed.len(), self.rivals.len())
     }
 
     /// The paths in a list from an error, which may be absolute or beside `near`.
@@ -191,7 +193,7 @@ impl<'a> Draft<'a> {
         list.split(',').filter_map(resolve).collect()
     }
 
-    fn mend(&mut self, path: &str, message: &str) -> bool {
+    fn correct(&mut self, path: &str, message: &str) -> bool {
         let Some(ty) = self.type_at(path) else { return false };
         let is_number = match innermost(ty) {
             Type::Number => true,
@@ -201,7 +203,7 @@ impl<'a> Draft<'a> {
         let (old, attempt) = (self.samples(path, ty), self.learnt.get(path).map_or(0, |(_, attempt)| *attempt));
         // Choices came from the provider itself, so a later objection is about something else.
         let is_settled = old.ordered && !is_number;
-        let Some(new) = old.mended(message, is_number, attempt).filter(|new| *new != old && !is_settled) else {
+        let Some(new) = old.corrected(message, is_number, attempt).filter(|new| *new != old && !is_settled) else {
             return false;
         };
         self.learnt.insert(path.to_owned(), (new, attempt + 1));

@@ -1,4 +1,4 @@
-//! Draws facts from observations. A false fact becomes a false alarm, so doubt gives the weaker answer.
+//! Derives facts from observations. A wrong fact causes false positives, so uncertain results give the weaker fact.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -87,7 +87,7 @@ impl Evidence<'_> {
             self.record.changes.iter().filter(|(changed, _)| top_name(changed) != top_name(path));
         let is_unfailing =
             updates_of_others.all(|(_, changes)| changes.unsettles.as_ref().is_none_or(|paths| paths.contains(path)));
-        // The framework does this to every computed attribute unless told not to. The old SDK must be told to.
+        // The framework does this to every computed attribute by default. The old SDK does it only on request.
         let enough = if self.record.sdk == Sdk::Framework { 1 } else { 2 };
         if is_unfailing && causes.iter().filter(|cause| **cause != top_name(path)).count() >= enough {
             UnknownAfter::AnyUpdate

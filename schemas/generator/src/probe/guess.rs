@@ -1,4 +1,4 @@
-//! Values to try for an argument: first by its name, then by what the provider says against them.
+//! Values to try for an argument. They are guessed from its name, and then from the provider's errors.
 
 use std::sync::LazyLock;
 
@@ -59,7 +59,7 @@ const FORMS: &[Form] = &[
     Form { names: &["duration"], errors: &["duration"], pattern: "#00s" },
 ];
 
-/// Tried in turn when an error tells nothing.
+/// Tried in turn when an error gives no useful information.
 const LAST_RESORTS: [&str; 3] = ["#", "SAMPLE#", "sample-0123456789abcdef#"];
 
 impl Samples {
@@ -81,7 +81,7 @@ impl Samples {
     }
 
     /// Better samples, after `message` refused these. `attempt` counts the earlier refusals.
-    pub fn mended(&self, message: &str, is_number: bool, attempt: usize) -> Option<Self> {
+    pub fn corrected(&self, message: &str, is_number: bool, attempt: usize) -> Option<Self> {
         static BOUND: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r"(?:range|between|at least|greater than|shorter than|divisible by)[ (]+(-?\d+(?:\.\d+)?)")
         });
@@ -150,27 +150,30 @@ pub fn pattern(text: &str) -> Regex {
 mod tests {
     use super::*;
 
-    fn mended(message: &str, is_number: bool) -> Vec<String> {
-        Samples::for_name("x").mended(message, is_number, 0).unwrap().values
+    fn corrected(message: &str, is_number: bool) -> Vec<String> {
+        Samples::for_name("x").corrected(message, is_number, 0).unwrap().values
     }
 
     #[test]
     fn choices_are_read_from_each_sdk() {
-        assert_eq!(mended(r#"expected x to be one of ["NONE" "EMAIL" "DNS"], got y"#, false), ["DNS", "EMAIL", "NONE"]);
-        assert_eq!(mended("expected x to be one of [d b a c], got y", false), ["a", "b", "d"]);
-        assert_eq!(mended(r#"Attribute x value must be one of: ["a b" "c"], got: "y""#, false), ["a b", "c"]);
+        assert_eq!(
+            corrected(r#"expected x to be one of ["NONE" "EMAIL" "DNS"], got y"#, false),
+            ["DNS", "EMAIL", "NONE"]
+        );
+        assert_eq!(corrected("expected x to be one of [d b a c], got y", false), ["a", "b", "d"]);
+        assert_eq!(corrected(r#"Attribute x value must be one of: ["a b" "c"], got: "y""#, false), ["a b", "c"]);
     }
 
     #[test]
     fn bounds_give_numbers_and_lengths() {
-        assert_eq!(mended("expected x to be in the range (60 - 900), got 1", true), ["60", "61"]);
-        assert_eq!(mended("expected length of x to be in the range (3 - 5), got y", false), ["aa1", "aa2"]);
+        assert_eq!(corrected("expected x to be in the range (60 - 900), got 1", true), ["60", "61"]);
+        assert_eq!(corrected("expected length of x to be in the range (3 - 5), got y", false), ["aa1", "aa2"]);
     }
 
     #[test]
     fn an_azure_id_grows_a_segment_at_a_time() {
-        let first = Samples::for_name("x").mended("ID was missing the `vaults` element", false, 0).unwrap();
-        let second = first.mended("ID was missing the `keys` element", false, 1).unwrap();
+        let first = Samples::for_name("x").corrected("ID was missing the `vaults` element", false, 0).unwrap();
+        let second = first.corrected("ID was missing the `keys` element", false, 1).unwrap();
         assert!(second.values[1].ends_with("/vaults/sample1/keys/sample2"), "{second:?}");
     }
 }

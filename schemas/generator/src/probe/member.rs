@@ -1,5 +1,5 @@
-//! Attributes and nested blocks seen alike. A path is their names joined by dots, and means the first element of
-//! each collection on the way.
+//! A common view of attributes and nested blocks. A path is their names joined by dots. It selects the first element of
+//! each collection.
 
 use foreplan_schemas::{Attribute, Block, Facts, NestedBlock, Nesting, Type};
 use smol_str::SmolStr;

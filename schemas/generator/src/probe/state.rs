@@ -1,4 +1,4 @@
-//! The parts that Terraform and the cloud play between two plans.
+//! Simulates what Terraform and the cloud do between two plans.
 
 use std::collections::BTreeMap;
 

@@ -234,7 +234,7 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// The attributes that a block needs, or else one that it may have: providers pass over an empty block.
+    /// The required attributes of a block, or else one optional attribute, because providers ignore an empty block.
     fn leaves_to_write(&self, path: &str, block: &Block) -> Vec<String> {
         let settable = members(block).filter(|member| member.is_settable());
         let settable: Vec<(String, Member)> = settable.map(|member| (join(path, member.name()), member)).collect();

@@ -116,7 +116,7 @@ fn probed(path: &str) -> Facts {
 }
 
 #[test]
-fn replacement_is_told_for_known_and_unknown_values() {
+fn replacement_is_detected_for_known_and_unknown_values() {
     use Replaces::*;
     for (path, known, unknown) in [
         ("name", Always, Always),

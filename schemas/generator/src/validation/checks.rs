@@ -1,4 +1,4 @@
-//! Guesses, from a provider's words, which check refused a value, and picks the values that would refute the guess.
+//! Guesses from a provider's error which check rejected a value, and picks values that could disprove the guess.
 
 use std::sync::LazyLock;
 

@@ -1,8 +1,8 @@
 //! Finds out what a provider's own validation rejects, by sending it configurations.
 //!
-//! Whatever an experiment is not about is sent as unknown, which validation passes over. So what is rejected here is
-//! rejected whatever the other arguments are. Within a block it is left out instead, since the old SDK passes over
-//! a whole block that holds an unknown.
+//! Arguments that are not under test are sent as unknown, which validation ignores. A rejection therefore does not
+//! depend on them. Inside a block they are omitted instead, because the old SDK ignores a whole block that contains an
+//! unknown.
 
 mod checks;
 mod outline;
@@ -27,8 +27,8 @@ pub struct Probed {
     witnesses: Vec<Witness>,
 }
 
-/// `neighbour` is the same type in the release that was probed before. It stands if the schema is the same, and the
-/// calls that its constraints rest on get the same answers.
+/// Probes the validation of one type. `neighbour` is the same type in the previously probed release. It is reused if
+/// the schema is the same, and the calls that established its constraints get the same answers.
 pub fn probe(
     validator: &mut dyn Validator,
     (mode, name): (Mode, &str),

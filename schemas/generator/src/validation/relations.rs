@@ -169,9 +169,10 @@ fn suggested_by(problem: &Problem, scope: &str, settings: &Settings, arguments: 
     }
 }
 
-/// With all else unknown, the provider complains of what breaks it, and no longer once that is mended.
+/// Confirms a relation: with all other arguments unknown, the provider must reject a configuration that violates it,
+/// and accept the corrected one.
 fn is_confirmed(session: &mut Session, candidate: &Constraint, arguments: &[Argument]) -> Result<bool> {
-    let (broken, mended, paths): (Vec<Settings>, Settings, Vec<&str>) = match candidate {
+    let (broken, corrected, paths): (Vec<Settings>, Settings, Vec<&str>) = match candidate {
         Constraint::AtMostOneOf(paths) => {
             let paths: Vec<&str> = paths.iter().map(SmolStr::as_str).collect();
             let reach = if paths.len() <= MAX_ALL_PAIRS { paths.len() } else { 1 };
@@ -211,7 +212,7 @@ fn is_confirmed(session: &mut Session, candidate: &Constraint, arguments: &[Argu
         }
         witness.get_or_insert((settings, answer));
     }
-    let holds = !session.ask(&mended)?.iter().any(is_about_it);
+    let holds = !session.ask(&corrected)?.iter().any(is_about_it);
     if let Some((settings, answer)) = witness.filter(|_| holds) {
         session.keep(settings, &answer);
     }

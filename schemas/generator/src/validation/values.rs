@@ -1,4 +1,5 @@
-//! Which strings and numbers each argument refuses. A call tries one value on as many arguments as it can tell apart.
+//! Finds the strings and numbers that each argument rejects. One call tests a value on as many arguments as their
+//! errors can be distinguished for.
 
 use std::collections::{BTreeMap, BTreeSet};
 

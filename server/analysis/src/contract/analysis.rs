@@ -1,4 +1,4 @@
-//! The plans with a mark on each input, and the places that each mark reaches.
+//! Plans a module with a mark on each input, to find the places where each input is used.
 
 use std::sync::Arc;
 
@@ -111,8 +111,8 @@ impl<'a> ContractAnalysis<'a> {
         late.map(|index| (index, self.judge(Subject::Variable(index), self.unknown_leaves(index, is_late)))).collect()
     }
 
-    /// The plan with a sample for every input. A value in it that the `depends_on` of a call would make unknown bears
-    /// [`Marks::TURNS_UNKNOWN`] from an [`Event::Waits`].
+    /// The plan with a sample for every input. If the `depends_on` of a call would make a value in it unknown, the
+    /// value has [`Marks::TURNS_UNKNOWN`] from an [`Event::Waits`].
     pub fn sampled_plan(&self) -> &Plan {
         &self.plans[0]
     }
@@ -163,7 +163,7 @@ impl<'a> ContractAnalysis<'a> {
         }
     }
 
-    /// Those whose marks a trail bears.
+    /// The inputs whose marks are on a trail.
     pub(super) fn subjects_in(&self, trail: &Trail) -> impl Iterator<Item = Subject> {
         trail.steps(Marks::TURNS_UNKNOWN).into_iter().filter_map(|step| self.subject_of(step))
     }

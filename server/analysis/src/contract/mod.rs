@@ -1,8 +1,8 @@
-//! What a caller may pass to a module before it is known.
+//! Determines which inputs of a module may be unknown at plan time.
 //!
-//! Three plans with a mark on each input find the places that it can reach: with the defaults, with a sample for every
-//! input, and with every input opaque, which takes both ways at each condition. An input that reaches none works. For
-//! the others, only those places are evaluated again with the input really unknown.
+//! Three plans mark each input, to find the places that it can reach. One uses the defaults, and one uses a sample for
+//! every input. The third makes every input opaque, so that both branches of each condition are followed. An input that
+//! reaches no such place may be unknown. For the others, only those places are evaluated again with the input unknown.
 
 mod analysis;
 mod sample;
@@ -17,7 +17,7 @@ use foreplan_value::{Site, Step};
 use crate::Repeat;
 pub use analysis::ContractAnalysis;
 
-/// The verdicts on all that a call can write.
+/// For each input of a module and for `depends_on`, whether an unknown value makes the plan fail.
 #[derive(Debug, Clone)]
 pub struct Contract {
     /// In the order of the module's table of variables.
@@ -35,7 +35,7 @@ pub struct Input {
     pub leaves: Clause,
 }
 
-/// What becomes of the plan, the mildest first.
+/// The effect of an unknown input on the plan, from least to most severe.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum InputVerdict {
     #[default]

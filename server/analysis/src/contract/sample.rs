@@ -1,4 +1,4 @@
-//! Values that a caller could pass: every attribute given, every flag set, and members in every collection.
+//! Sample input values. Every attribute is present, every boolean is true, and every collection has elements.
 
 use foreplan_syntax::Name;
 use foreplan_value::{Kind, Type, Value};

@@ -1,4 +1,4 @@
-//! Looks for inputs under which an unknown stops the plan, among those that have a say where it arrives.
+//! Searches for values of the other inputs under which an unknown input makes the plan fail.
 
 use foreplan_value::{Marks, Route, Trail, Type, Value};
 

@@ -1,4 +1,4 @@
-//! Holds the verdicts against the naive way to them: a whole plan for each input.
+//! Compares the results with those of the simple method, which is a complete plan for each input.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

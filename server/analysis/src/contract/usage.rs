@@ -1,5 +1,5 @@
-//! What a module's text shows of the values that it expects, where a variable's type does not: the attributes that it
-//! reads, what it loops over, and the constants that it compares with. This only shapes samples, and decides nothing.
+//! Infers the expected structure of an input from how the module uses it: the attributes that it reads, what it loops
+//! over, and the constants that it compares with. This only affects the sample values.
 
 use std::collections::BTreeMap;
 use std::path::Path;

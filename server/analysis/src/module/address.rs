@@ -21,12 +21,13 @@ pub enum Key {
     None,
     Index(usize),
     Name(Name),
-    /// It stands for instances whose keys the files do not tell.
+    /// Represents instances whose keys cannot be determined from the configuration.
     Opaque,
 }
 
 impl Address {
-    /// None for what the state does not keep under its name, such as a variable or a data source.
+    /// The address of an object. None if the state does not store it under its name, as for a variable or a data
+    /// source.
     pub fn of(object: &ObjectName) -> Option<Address> {
         match object {
             ObjectName::Call(name) => Some(Address { calls: vec![(name.clone(), Key::None)], resource: None }),
@@ -81,7 +82,7 @@ impl Address {
         self.calls.iter().map(|(_, key)| key).chain([self.key()]).any(|key| *key == Key::Opaque)
     }
 
-    /// The block that it is, or is an instance of.
+    /// The address of the block itself, with all instance keys removed.
     pub fn without_keys(&self) -> Address {
         let calls = self.calls.iter().map(|(name, _)| (name.clone(), Key::None)).collect();
         Address { calls, resource: self.resource.as_ref().map(|(name, _)| (name.clone(), Key::None)) }

@@ -1,4 +1,4 @@
-//! Each kind of declaration, with what Terraform's own arguments say in it.
+//! Each kind of declaration, with accessors for the arguments that Terraform itself defines.
 
 use std::ops::Deref;
 

@@ -24,7 +24,7 @@ pub fn is_call_setting(name: &str) -> bool {
     MODULE.argument(name).is_some()
 }
 
-/// Whether a `module` block has this word for itself, so that no variable may have it.
+/// Whether `module` blocks reserve this name, so that no variable may use it.
 pub fn is_reserved_variable_name(name: &str) -> bool {
     MODULE.entries.iter().any(|entry| entry.name == name) || matches!(name, "locals" | "provider")
 }
@@ -241,7 +241,7 @@ impl Declaration {
     }
 }
 
-/// In an override, Terraform cannot tell an empty list of its own from an absent one.
+/// In an override, Terraform treats an empty list in one of its own arguments as absent.
 fn is_empty_list(attribute: &At<Attribute>) -> bool {
     match (attribute.name.text.as_str(), &attribute.value.kind) {
         ("depends_on" | "ignore_changes", ExprKind::Tuple(items)) => items.is_empty(),

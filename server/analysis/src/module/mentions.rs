@@ -1,4 +1,4 @@
-//! Every reference in a module, with the object that holds it, found once for all who ask.
+//! Every reference in a module, with the object that contains it. The list is computed once and shared.
 
 use foreplan_syntax::{Access, Attribute, Block, Expr, ExprKind, Name, NodeId, Span};
 

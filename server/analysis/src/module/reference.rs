@@ -1,4 +1,4 @@
-//! What an expression names, whether or not evaluation would reach it.
+//! The objects that an expression refers to, including those in parts that are never evaluated.
 
 use foreplan_syntax::{Access, Expr, ExprKind, Name};
 
@@ -24,7 +24,7 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// The attribute that Terraform can tell is read without evaluating anything: not past a splat or a computed key.
+    /// The attribute that Terraform can identify without evaluation. None after a splat or a computed key.
     pub fn static_attribute(&self) -> Option<&'a foreplan_syntax::Word> {
         match self.accesses.first()? {
             Access::Attribute(_) | Access::Index(Expr { kind: ExprKind::String(_) | ExprKind::Number(_), .. }, _) => {

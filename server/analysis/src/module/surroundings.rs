@@ -1,4 +1,4 @@
-//! Walks the expressions of a file, knowing what stands around each and which names are bound there.
+//! Visits the expressions of a file, tracking the enclosing blocks and loops and the names that they bind.
 
 pub use foreplan_syntax::grammar::Reading;
 use foreplan_syntax::grammar::{self, ValueRules};

@@ -1,4 +1,4 @@
-//! What a `variable` block says by itself. Terraform lets it refer to nothing, so it is evaluated once for all callers.
+//! Evaluates a `variable` block. It cannot refer to other objects, so it is evaluated once for all callers.
 
 use foreplan_syntax::{Attribute, Expr, ExprKind};
 

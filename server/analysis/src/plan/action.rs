@@ -1,4 +1,4 @@
-//! Plans an `action` block, as far as its instances go.
+//! Determines the instances of an `action` block.
 
 use foreplan_syntax::Name;
 

@@ -1,4 +1,4 @@
-//! Plans a module by itself, with the arguments and the `depends_on` of an imagined caller.
+//! Plans a module on its own, with the arguments and the `depends_on` of a simulated caller.
 
 use std::sync::Arc;
 

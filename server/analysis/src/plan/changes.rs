@@ -10,7 +10,8 @@ use super::triggers::Triggers;
 use super::{Config, Each};
 use crate::{Declaration, Field, Shape};
 
-/// Each set is a trail that bears [`Marks::CHANGES`] under the changes in it.
+/// The ordinary changes that affect an instance. Each set of changes is a trail that has [`Marks::CHANGES`] under those
+/// changes.
 #[derive(Debug, Clone, Default)]
 pub struct Changes {
     /// An argument that does not surely replace the resource is planned differently.
@@ -21,7 +22,7 @@ pub struct Changes {
     pub maybe_replaced: Trail,
     /// `replace_triggered_by` fires.
     pub triggered: Trail,
-    /// Why it does: this bears [`Marks::NEEDLESSLY_UNKNOWN`] too, and [`Marks::CHANGES`] only for a real reason to replace.
+    /// Why it does: this has [`Marks::NEEDLESSLY_UNKNOWN`] too, and [`Marks::CHANGES`] only for a real reason to replace.
     pub trigger_reasons: Trail,
     /// The name of the argument that holds its tags, and the change of retagging it.
     pub(super) retag: Option<(Name, Trail)>,

@@ -36,7 +36,7 @@ pub struct Argument {
 pub struct Nested {
     pub name: Name,
     pub site: Site,
-    /// Each with the assumptions that its existence rests on.
+    /// Each with the assumptions that its existence depends on.
     pub bodies: Vec<(Config, Trail)>,
     /// The `for_each` of a dynamic block.
     pub repeated_over: Option<Argument>,
@@ -78,7 +78,7 @@ impl Config {
         self.blocks.iter().filter(move |block| block.name == name)
     }
 
-    /// The arguments at a path with dots, each with the assumptions that its blocks rest on.
+    /// The arguments at a dotted path, each with the assumptions under which its blocks exist.
     pub fn arguments_at(&self, path: &str) -> Vec<(&Argument, Trail)> {
         let Some((first, rest)) = path.split_once('.') else {
             return self.argument(path).map(|argument| (argument, Trail::EMPTY)).into_iter().collect();
@@ -227,7 +227,7 @@ impl Evaluator<'_> {
         self.module().sources.iter().any(|source| source.id == site.file && source.is_json())
     }
 
-    /// In JSON only the schema tells a nested block from an object.
+    /// In JSON, only the schema distinguishes a nested block from an object.
     fn blocks_from_json(&self, written: Argument, field: &Field) -> Nested {
         let body = |object: Value| {
             let mut body = Config { damaged: object.entries().is_none(), ..Config::default() };

@@ -1,4 +1,4 @@
-//! What all the module instances of one plan share: those that are done, and the work so far.
+//! The state that all module instances of one plan share: the finished instances, and the amount of work done.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -71,7 +71,7 @@ impl<'a> Context<'a> {
         Context { state: Some(state), ..self }
     }
 
-    /// For another plan, which has the limits to itself and may reuse the instances so far.
+    /// Prepares for another plan. The limits are reset, and the existing instances can be reused.
     pub fn start_over(&self) {
         self.steps.set(0);
         self.block_instances.set(0);
@@ -146,7 +146,7 @@ impl<'a> Context<'a> {
         self.steps.set(total.steps);
     }
 
-    /// False once the plan is past one of its limits.
+    /// Counts instances against the limits. Returns false once the plan exceeds a limit.
     pub fn spend(&self, instances: usize) -> bool {
         self.pay(Cost { instances, steps: 0 });
         self.cost().is_within_limits()

@@ -30,7 +30,7 @@ pub(super) struct Evaluator<'a> {
     /// A file, or where the module or the root lies: all of these differ from root to root.
     pub has_read_paths: Cell<bool>,
     running: RefCell<Vec<Target>>,
-    /// The expression at hand is in no file, so nothing else would tell its author of a name that is not declared.
+    /// The current expression is not in a file, so no other check would report an undeclared name in it.
     is_question: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What stops a plan, other than an unknown.
+//! Errors that make a plan fail, other than those caused by an unknown value.
 
 use foreplan_syntax::{Expr, Name};
 use foreplan_value::limits::Limit;
@@ -8,13 +8,13 @@ use super::evaluator::{Bindings, Evaluator};
 use super::{Each, Repeat};
 use crate::{At, Key};
 
-/// A mistake that evaluation met. It went on with an unseen value.
+/// An error that occurred during evaluation. Evaluation continued with an unseen value.
 #[derive(Debug, Clone)]
 pub struct Failure {
     /// An expression, or an attribute whose whole value is at fault.
     pub site: Site,
     pub cause: Cause,
-    /// What the values at fault rest on, and the existence of the block's instance.
+    /// The assumptions behind the invalid values, and behind the existence of the block's instance.
     pub premise: Trail,
     /// Of the block's instance.
     pub key: Key,

@@ -1,4 +1,5 @@
-//! The settings in which a plan evaluates an expression: each instance of its block, and each turn of a loop around it.
+//! The contexts in which a plan evaluates an expression: each instance of its block, and each iteration of an enclosing
+//! loop.
 
 use foreplan_syntax::{Block, Expr, Name};
 use foreplan_value::{AtPlan, FileId, Marks, Type, Value};

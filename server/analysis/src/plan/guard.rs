@@ -13,7 +13,7 @@ use crate::resource_kind;
 pub enum GuardResult {
     Holds,
     Fails,
-    /// The files do not tell the value of this argument.
+    /// The value of this argument cannot be determined from the configuration.
     Undecided(Argument),
 }
 
@@ -23,7 +23,7 @@ pub fn verdict(quirk: &Quirk, config: &Config) -> GuardResult {
     verdict_on_tests(&quirk.when, config).and(unless)
 }
 
-/// Whether a swept fault holds, which any one of its conditions prevents.
+/// Whether a provider fault applies. Any one of its `unless` conditions prevents it.
 pub fn verdict_on_fault(fault: &Fault, config: &Config) -> GuardResult {
     let spares = |condition: &Condition| {
         let test = |argument: &Name, set, one_of| Test {

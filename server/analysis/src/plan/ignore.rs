@@ -6,7 +6,7 @@ use foreplan_value::{AtPlan, Kind, Marks, Type, Value};
 use super::{Argument, Config};
 use crate::{Declaration, Field, Shape, static_path};
 
-/// Each is a path into the resource. The empty path is all of it.
+/// The paths in a resource's `ignore_changes`. The empty path means the whole resource.
 pub fn ignored_paths(declaration: &Declaration) -> Vec<Vec<Name>> {
     let Some(attribute) = declaration.lifecycle("ignore_changes") else { return Vec::new() };
     match &attribute.value.kind {

@@ -18,7 +18,7 @@ pub struct ImportPlan {
     /// The address in `to`, from the root and without instance keys.
     pub target: Name,
     pub for_each: Option<Argument>,
-    /// The `id` or `identity` of each instance, with the assumptions that the instance rests on.
+    /// The `id` or `identity` of each instance, with the assumptions that the instance depends on.
     pub ids: Vec<(Argument, Trail)>,
 }
 

@@ -15,7 +15,8 @@ use super::waits::Pending;
 use super::{ActionPlan, Argument, CallPlan, Config, Failure, ImportPlan, ResourcePlan};
 use crate::{Dependencies, ModuleNode, Target};
 
-/// Each slot lines up with the module's table of the same name, and is filled when it is first needed.
+/// An evaluated module instance. Each slot corresponds to the module's table of the same name, and is filled on first
+/// use.
 #[derive(Debug)]
 pub struct Instance {
     pub node: Arc<ModuleNode>,

@@ -6,11 +6,12 @@ use foreplan_value::{AtPlan, Marks, Trail, Type, Value};
 pub(super) struct Member {
     pub key: Value,
     pub value: Value,
-    /// The assumptions and defaults that its existence rests on.
+    /// The assumptions and defaults that its existence depends on.
     pub premise: Trail,
 }
 
-/// The keys and values that the files tell, which for an opaque collection are not all. None if it is no collection.
+/// The keys and values that can be determined. An opaque collection may have more. None if the value is not a
+/// collection.
 pub(super) fn listed_members(collection: &Value) -> Option<Vec<(Value, Value)>> {
     let Some(opaque) = collection.as_opaque() else { return collection.iterate() };
     Some(opaque.seen.clone().and_then(|seen| seen.with(&inherited(collection)).iterate()).unwrap_or_default())

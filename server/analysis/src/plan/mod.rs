@@ -1,8 +1,8 @@
 //! Evaluates a root as Terraform's plan would.
 //!
-//! The create plan starts from empty state, and holds unknowns. In the update plan everything exists, so what the
-//! create plan does not know is opaque, and its trail tells under which ordinary changes it turns unknown, is stale or
-//! really changes.
+//! The create plan starts from an empty state, and contains unknown values. In the update plan everything exists, so
+//! those values are opaque instead. The trail of such a value records which ordinary changes make it unknown, leave it
+//! stale, or really change it.
 
 mod action;
 mod arguments;
@@ -89,7 +89,7 @@ impl Plan {
         !self.instance.cost.is_within_limits()
     }
 
-    /// The plan as it would be with one root variable the other way, or one greater if it is a number.
+    /// Plans again with one root variable changed: a boolean is negated, and a number is increased by one.
     pub fn with_switch_flipped(&self, reader: &Reader, variable: &Name) -> Plan {
         Plan::evaluate_root(reader, &self.root, self.phase, Some(variable.clone()), Some(self))
     }

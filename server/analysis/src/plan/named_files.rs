@@ -1,4 +1,4 @@
-//! In a plan against a state, the edits of the files that functions, data sources and modules are given the paths of.
+//! In a plan against a state, tracks edits to the files whose paths are passed to functions, data sources and modules.
 
 use foreplan_value::{Site, Value};
 

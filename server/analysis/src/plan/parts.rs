@@ -10,8 +10,8 @@ pub(super) fn assumed(site: Site, what: impl Into<Name>) -> Trail {
     ValueAssumption::stated(site, what)
 }
 
-/// Visits each leaf that bears one of `marks`, with its path of keys. An opaque collection is a leaf too, after the
-/// members that can be seen in it.
+/// Visits each leaf that has one of `marks`, with its path of keys. An opaque collection is also visited as a leaf,
+/// after its known members.
 pub fn for_each_part(value: &Value, marks: Marks, visit: &mut dyn FnMut(&[Name], &Value)) {
     descend(value, marks, &mut Vec::new(), visit);
 }
@@ -70,7 +70,7 @@ pub fn unknowns(value: &Value, site: Site) -> Option<Trail> {
     }
 }
 
-/// The trail of the parts that are unknown if a condition, which the files cannot decide, goes one way.
+/// The trail of the parts that are unknown in one branch of a condition that cannot be determined.
 pub fn possible_unknowns(value: &Value) -> Option<Trail> {
     let mut trail = Trail::EMPTY;
     for_each_part(value, Marks::UNKNOWN, &mut |_, part| {

@@ -24,7 +24,7 @@ pub struct Repetition {
     pub by: Repeat,
     pub site: Site,
     pub value: Value,
-    /// Why the plan cannot tell the instances, if it cannot.
+    /// The reason why the plan cannot determine the instances, if there is one.
     pub unknown: Option<Trail>,
     /// The real plan stops here, so the block has neither instances nor a value.
     fails: bool,
@@ -36,7 +36,7 @@ pub struct Each {
     pub key: Key,
     /// `count` or `each`.
     pub bindings: Vec<(Name, Value)>,
-    /// The assumptions and defaults that its existence rests on.
+    /// The assumptions and defaults that its existence depends on.
     pub premise: Trail,
 }
 
@@ -238,9 +238,9 @@ fn other_than_keys(value: &Value) -> Option<&'static str> {
             .items()
             .iter()
             .find_map(|item| match item.kind {
-                Kind::Null(_) => Some("a set that holds null"),
+                Kind::Null(_) => Some("a set that contains null"),
                 Kind::Number(_) => Some("a set of numbers"),
-                Kind::Bool(_) | Kind::Sequence(_) | Kind::Mapping(_) => Some("a set of other things than strings"),
+                Kind::Bool(_) | Kind::Sequence(_) | Kind::Mapping(_) => Some("a set of values that are not strings"),
                 _ => None,
             })
             .filter(|_| !value.holds_opaque()),

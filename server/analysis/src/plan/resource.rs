@@ -60,7 +60,7 @@ impl ResourcePlan {
         *self.is_sound.get_or_init(validate)
     }
 
-    /// The swept faults of the version in use.
+    /// The faults that automated testing found in the provider version in use.
     pub fn faults(&self) -> &[&'static Fault] {
         let exposed = |provider: &ProviderChoice| {
             let mut faults = faults::of(provider.schema?.source(), crate::resource_kind(&self.address));

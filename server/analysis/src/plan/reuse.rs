@@ -1,8 +1,8 @@
-//! Takes single objects over from an earlier evaluation of a module instance.
+//! Reuses individual objects from an earlier evaluation of a module instance.
 //!
-//! An object is reused if it is written as before and all that it read has the value that it had. Those are asked for
-//! in the order in which they were read, which is the order in which evaluating the object again would ask. So an edit
-//! stops spreading at the first value that it leaves as it was.
+//! An object is reused if its text is unchanged and everything that it read has the same value. Those values are
+//! requested in their original order, which is the order that a new evaluation would use. The effect of an edit
+//! therefore stops at the first value that does not change.
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;

@@ -1,8 +1,8 @@
-//! Plans a root against a state, which whoever compares two versions of the files keeps.
+//! Plans a root against a state. The code that compares two versions of the files provides that state.
 //!
-//! It is the create plan, but for what the state says of each instance: what exists has opaque values with
-//! fingerprints, and only what is created, replaced or recomputed is unknown. A value that comes from an edit bears
-//! [`EDITED`], and one that rests on a change which is not certain bears [`Marks::ASSUMED`].
+//! This is the create plan, adjusted by what the state says about each instance. Existing objects have opaque values
+//! with fingerprints, and only values that are created, replaced or recomputed are unknown. A value that comes from an
+//! edit has the mark [`EDITED`]. A value that depends on an uncertain change has [`Marks::ASSUMED`].
 
 use std::sync::Arc;
 
@@ -17,7 +17,8 @@ use super::waits::Pending;
 use super::{Config, Each, Instance, Phase, Plan, Repetition, ResourceInstance, ResourcePlan};
 use crate::{Declaration, FilePattern, Key, Module, ModuleNode, ProviderName, Reader, Root};
 
-/// The mark of the way from an edit. No stale attribute needs it in such a plan.
+/// Marks values that an edit affects. It reuses the mark for stale attributes, which a plan against a state does not
+/// need.
 pub const EDITED: Marks = Marks::STALE;
 
 /// A module call or a resource, as in `module.network` or `aws_vpc.main`, with the key of one instance.
@@ -26,8 +27,8 @@ pub type AddressStep = (Name, InstanceKey);
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum InstanceKey {
     Told(Key),
-    /// By the fingerprint of the key, or of all that it may be.
-    Untold(u64),
+    /// A key that cannot be determined. It is identified by the fingerprint of the key, or of all its possible values.
+    Symbolic(u64),
 }
 
 pub trait State {
@@ -55,8 +56,8 @@ pub trait State {
     /// `config` has its inputs, and what its source, its version and its providers evaluate to.
     fn unseen_module(&self, address: &[AddressStep], call: &Declaration, each: &Each, config: Config) -> PlannedChange;
 
-    /// Says which instances a resource or a call has, or with None that the plan cannot tell. That comes before any of
-    /// them. The answer is the cause, if it loses one.
+    /// Reports the instances of a resource or a call, or None if the plan cannot determine them. It is called before
+    /// any of the instances is planned. Returns the cause if the block loses an instance.
     fn block(&self, block: Expansion) -> Option<Trail>;
 }
 
@@ -106,13 +107,13 @@ impl PlannedChange {
     }
 }
 
-/// The start of the way from an edit.
+/// Starts the trail of an edit.
 pub fn edit_at(site: Site, name: &Name) -> Trail {
     Trail::origin(EDITED, site, Event::Change(Change::Edit { address: Name::default(), argument: name.clone() }))
 }
 
 impl Plan {
-    /// The state is asked about each instance before anything reads it.
+    /// Plans a root against a state. The state is consulted for each instance before anything reads that instance.
     pub fn against(reader: &Reader, root: &Arc<Root>, state: &dyn State) -> Plan {
         root.unit.iter().for_each(|unit| state.fingerprints().adopt(&unit.fingerprints));
         let context = Context::new(reader.store, root, Phase::Create, None).against(state);
@@ -164,7 +165,7 @@ impl<'a> Evaluator<'a> {
     fn key_of(&self, each: &Each, repetition: Option<&Repetition>) -> InstanceKey {
         let key = each.bindings.iter().find_map(|(_, binding)| binding.get("key"));
         match (&each.key, self.prints(), key.as_ref().or(repetition.map(|it| &it.value))) {
-            (Key::Opaque, Some(prints), Some(source)) => InstanceKey::Untold(prints.of(source)),
+            (Key::Opaque, Some(prints), Some(source)) => InstanceKey::Symbolic(prints.of(source)),
             _ => InstanceKey::Told(each.key.clone()),
         }
     }

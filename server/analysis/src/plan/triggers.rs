@@ -13,9 +13,9 @@ use crate::{Declaration, Field, Target};
 
 #[derive(Default)]
 pub(super) struct Triggers {
-    /// Bears [`Marks::CHANGES`] under the changes that fire one.
+    /// Has [`Marks::CHANGES`] under the changes that fire one.
     pub fired: Trail,
-    /// Bears [`Marks::NEEDLESSLY_UNKNOWN`] where that is over an unknown, and [`Marks::CHANGES`] where something does change.
+    /// Has [`Marks::NEEDLESSLY_UNKNOWN`] where that is over an unknown, and [`Marks::CHANGES`] where something does change.
     pub reasons: Trail,
 }
 
@@ -94,7 +94,7 @@ impl Evaluator<'_> {
                 return Some((plan.pending.updates.join(&plan.pending.replacements), reasons.any_change.clone()));
             }
             let own = self.value_of(reference.expr, &each.bindings).deep_trail();
-            // The new id of a resource that is replaced for nothing is no better a reason.
+            // The new id of an unnecessarily replaced resource is not a real reason either.
             let follows = !own.has(Marks::NEEDLESSLY_UNKNOWN)
                 && own.has(Marks::TURNS_UNKNOWN)
                 && reasons.replacement.has(Marks::NEEDLESSLY_UNKNOWN);

@@ -1,4 +1,4 @@
-//! Stands for what a plan against a state cannot look into, so that two plans can tell whether it differs.
+//! Represents the parts that a plan against a state cannot evaluate, so that two plans can still be compared.
 
 use foreplan_value::{Site, Value, fingerprint};
 

@@ -16,7 +16,7 @@ use super::{Cause, Config, Each, Failure, Instance, Phase, Plan};
 use crate::module::Part;
 use crate::{Declaration, ModuleNode, Reader, Root, Target};
 
-/// One of the user's own modules, as far as the plan has left it unseen.
+/// The validation of the parts of a user's module that the plan did not evaluate.
 pub struct Validation {
     pub node: Arc<ModuleNode>,
     pub failures: Vec<Failure>,
@@ -49,7 +49,7 @@ impl Validation {
 #[derive(Default)]
 struct EvaluatedParts {
     parts: FxHashSet<Part>,
-    /// Then all is validated, which tells the mistakes in the module from those in its inputs.
+    /// If true, everything is validated, to distinguish mistakes in the module from mistakes in its inputs.
     has_failures: bool,
 }
 

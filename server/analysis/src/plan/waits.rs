@@ -18,7 +18,7 @@ use crate::{Reference, Target, references_in, references_in_declaration};
 pub(super) struct Pending {
     /// In the create plan: one is created, on these premises.
     pub creation: Option<Trail>,
-    /// In the update plan, as trails that bear [`Marks::CHANGES`].
+    /// In the update plan, as trails that have [`Marks::CHANGES`].
     pub updates: Trail,
     pub replacements: Trail,
     pub growth: Trail,
@@ -65,7 +65,7 @@ impl<T: std::borrow::Borrow<Pending>> FromIterator<T> for Pending {
 }
 
 impl Evaluator<'_> {
-    /// Bears [`Marks::UNKNOWN`] if the create plan defers the data source, or the update plan's marks.
+    /// Has [`Marks::UNKNOWN`] if the create plan defers the data source, or the update plan's marks.
     pub(super) fn waits_of(&self, index: usize, address: &Name) -> Trail {
         let module = self.module();
         let (name, declaration) = module.resources.get_index(index).expect("the index is of this module");

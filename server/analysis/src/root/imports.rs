@@ -1,4 +1,4 @@
-//! What the `import` blocks under a root adopt.
+//! The resources that the `import` blocks under a root import.
 
 use std::collections::BTreeMap;
 

@@ -27,7 +27,7 @@ pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, set
     inputs
 }
 
-/// Those that are loaded unasked, by name.
+/// The variable files in a folder that Terraform loads automatically, by name.
 pub fn variable_files_in(reader: &Reader, folder: &Path) -> Table<String, Arc<Source>> {
     let listing = reader.listing(folder);
     let entries = listing.iter().filter(|entry| entry.kind != EntryKind::Folder && is_automatic(&entry.name));

@@ -50,7 +50,8 @@ impl Manifest {
         both.is_none_or(|(range, version)| range.allows(version)).then_some(&installed.folder)
     }
 
-    /// Sorted, and without those under `.terraform`, which their path tells apart.
+    /// The folders of the installed packages, sorted. Those under `.terraform` are omitted, because their path
+    /// identifies them.
     pub fn packages(&self, root: &Path) -> Vec<PathBuf> {
         let remote = self.0.values().filter(|it| !it.source.is_empty() && !super::tree::is_local(&it.source));
         let folders = remote.map(Installed::package).filter(|it| crate::source::is_owned(it) && !root.starts_with(it));

@@ -132,7 +132,8 @@ impl Root {
         Root { secrets, fingerprint, ..self }
     }
 
-    /// Differs if a module under this root may evaluate differently from the same inputs, but for the files that it reads.
+    /// A hash that changes if the module may evaluate differently for the same inputs. It does not cover the data files
+    /// that the module reads.
     pub fn fingerprint_of(&self, node: &ModuleNode) -> u64 {
         std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (self.fingerprint, node.fingerprint))
     }

@@ -1,4 +1,4 @@
-//! Which version of each provider a root runs with, and which schema stands for it.
+//! Selects the version of each provider that a root uses, and the schema that represents it.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -23,7 +23,7 @@ pub struct ProviderChoice {
     pub version: Option<Version>,
     pub basis: Basis,
     pub allowed: VersionRange,
-    /// The nearest schema at hand, which may be of another version.
+    /// The nearest available schema, which may be that of another version.
     pub schema: Option<&'static Provider>,
     /// A schema of this very version that the user added, where `schema` is a bundled one with facts.
     pub added: Option<&'static Provider>,

@@ -1,4 +1,4 @@
-//! The known releases of a provider that stand for the version in use.
+//! The known releases of a provider that represent the version in use.
 
 use foreplan_schemas::history::{History, Release};
 use foreplan_schemas::quirks::VersionRange;
@@ -8,7 +8,8 @@ use semver::Version;
 /// If the first known release of a major version is this late, much came and went unseen before it.
 const WIDE_GAP: u64 = 20;
 
-/// The release in use twice, or else its two neighbours. What either of them allows is taken to be allowed.
+/// The two known releases around the version in use. Both are the same if that version is known. Anything that either
+/// allows is assumed to be allowed.
 #[derive(Clone, Copy)]
 pub struct Releases {
     pub history: &'static History,

@@ -1,4 +1,4 @@
-//! What the user says about a run that the configuration does not.
+//! The options for a run that come from outside the configuration.
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -27,12 +27,12 @@ pub struct Settings {
     pub baseline: Option<PathBuf>,
     /// Schemas that the user added, beside the bundled ones.
     pub added_providers: Vec<&'static Provider>,
-    /// The old and the new name of a root variable whose rename is being tried. A value that is not in the files is the
-    /// same under both.
+    /// The old and the new name of a root variable whose rename is being tested. A value that cannot be determined is
+    /// the same under both names.
     pub renamed_variable: Option<[foreplan_syntax::Name; 2]>,
     pub module_cache: Option<super::ModuleCache>,
-    /// The environment variables that are set, sorted. Terragrunt's `get_env` is not told their values, which a
-    /// stranger's configuration could put into the address of a download.
+    /// The names of the environment variables that are set, sorted. Terragrunt's `get_env` does not get their values,
+    /// because an untrusted configuration could put them into a download address.
     pub environment_names: std::sync::Arc<[String]>,
 }
 

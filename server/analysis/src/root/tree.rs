@@ -37,7 +37,7 @@ pub struct ModuleNode {
 
 pub type Child = Result<Arc<ModuleNode>, Unseen>;
 
-/// Why the module that a call names cannot be seen.
+/// Why the module that a call refers to is not available.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Unseen {
     NotInstalled,

@@ -51,7 +51,7 @@ fn address(provider: &Provider) -> usize {
 }
 
 impl ProviderChoice {
-    /// None if no schema at hand has the type.
+    /// Looks up a resource type. None if no available schema has it.
     pub fn resource_type(&self, name: &ResourceName) -> Option<Arc<ResourceType>> {
         self.type_in(self.releases, name).or_else(|| self.made_from(SchemaOrigin::Probed, name, || None))
     }

@@ -59,7 +59,7 @@ pub struct Unit {
     pub(crate) anchors: Vec<Location>,
     /// What each variable gets that is not among the `inputs`, if they cannot all be listed.
     pub(crate) other_inputs: Option<UnitInput>,
-    /// What each variable gets whatever else sets it, if the engine has arguments that cannot be told.
+    /// The value that overrides every variable, if the engine is given arguments that cannot be determined.
     pub(crate) overriding_inputs: Option<UnitInput>,
     /// In the engine's working folder, by name.
     pub(crate) variable_files: Table<String, Arc<Source>>,

@@ -8,7 +8,7 @@ use super::{Location, Source};
 #[derive(Debug, Clone)]
 pub(crate) struct Origin {
     pub expression: Location,
-    /// Something stands in for a part that the files do not tell.
+    /// The text contains a placeholder for a part that cannot be determined.
     pub has_gaps: bool,
     pub omitted: Omitted,
 }
@@ -33,7 +33,7 @@ impl Source {
         self.origin.is_some()
     }
 
-    /// Whether it is generated from something that the files do not tell, so that its text is not the real one.
+    /// Whether part of the generated text cannot be determined, so that it differs from the real file.
     pub fn has_gaps(&self) -> bool {
         self.origin.as_ref().is_some_and(|origin| origin.has_gaps)
     }

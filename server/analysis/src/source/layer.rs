@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::files::{names_below, under};
 use super::{EntryKind, Files, Node};
 
-/// By absolute path, with the links in its folders followed. Cheap to clone.
+/// Replacement contents for some files, by absolute path with links in the folders resolved. Cheap to clone.
 #[derive(Clone, Default)]
 pub struct Layer(Arc<BTreeMap<PathBuf, Version>>);
 

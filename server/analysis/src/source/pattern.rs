@@ -70,7 +70,7 @@ impl FilePattern {
         FilePattern::Wildcard { parts, from: folder.into() }
     }
 
-    /// Whether a match is too weak a sign to put a value in doubt.
+    /// Whether the pattern is too broad for a match to suggest that a value changed.
     pub fn is_guess(&self) -> bool {
         matches!(self, FilePattern::Similar(_) | FilePattern::Anywhere(_))
     }

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::Store;
 use super::query::{Query, Subquery};
 
-/// One fact about one path, which changes only when the store is told so.
+/// One fact about one path. It changes only when the store is notified of a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Dependency(u32);
 

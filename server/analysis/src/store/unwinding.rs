@@ -24,7 +24,7 @@ impl Cancellation {
     }
 }
 
-/// None if the work was cancelled. A panic goes on up.
+/// Runs the work, and returns None if it was cancelled. A panic is propagated.
 pub fn catch_cancellation<T>(work: impl FnOnce() -> T) -> Option<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Err(cause) if !cause.is::<Cancelled>() => resume_unwind(cause),
@@ -32,7 +32,7 @@ pub fn catch_cancellation<T>(work: impl FnOnce() -> T) -> Option<T> {
     }
 }
 
-/// Catches a panic. A cancellation goes on up.
+/// Runs the work, and catches a panic. A cancellation is propagated.
 pub fn catch_crash<T>(work: impl FnOnce() -> T) -> Result<T, Crash> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Err(cause) if cause.is::<Cancelled>() => resume_unwind(cause),

@@ -21,7 +21,7 @@ fn blocks<'a>(config: &'a Config, kind: &str) -> Vec<(FileScope<'a>, At<'a, Bloc
     by_label.into_values().collect()
 }
 
-/// None for an element that cannot be told, or for the whole list.
+/// None represents an element, or the whole list, that cannot be determined.
 fn words(list: &Value) -> Vec<Option<Name>> {
     list.items().map_or(vec![None], |items| items.iter().map(|item| item.as_str().cloned()).collect())
 }

@@ -1,4 +1,5 @@
-//! Works out what Terragrunt would run in a folder. Nothing is run: what a command or a cloud would say is opaque.
+//! Determines what Terragrunt would run in a folder. Nothing is executed, so the results of commands and cloud queries
+//! are opaque.
 //!
 //! `run` holds what all the files of one unit share, `config` is a file with those that it includes, and `assembly`
 //! makes a [`Unit`] of that.

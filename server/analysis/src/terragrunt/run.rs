@@ -121,7 +121,7 @@ impl<'a> Run<'a> {
         is_within(&self.bounds, self.reader, path) || beside_config()
     }
 
-    /// Opaque at the end of too long a chain.
+    /// Evaluates one level deeper. The result is opaque if the chain of references is too long.
     pub fn nested(&self, evaluate: impl FnOnce() -> Value) -> Value {
         let outer = self.nesting.get();
         if outer >= MAX_NESTING {

@@ -1,4 +1,4 @@
-//! What an expression in one of Terragrunt's files sees.
+//! The names that are available to an expression in a Terragrunt file.
 
 use std::cell::Cell;
 use std::path::Path;
@@ -36,7 +36,7 @@ pub(super) fn assuming(value: Value, site: Site, what: String) -> Value {
 }
 
 impl<'a> FileScope<'a> {
-    /// For a part of an attribute, whose failures are told when the whole is evaluated.
+    /// Evaluates part of an attribute. Its failures are reported when the whole attribute is evaluated.
     pub fn part(self, expr: &Expr) -> Value {
         self.evaluate(At { source: &self.file.source, node: expr }).0
     }

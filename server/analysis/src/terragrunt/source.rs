@@ -12,7 +12,7 @@ use crate::{At, Package, UnitSource, Unseen, static_path};
 /// How many locals and conditions are looked through for what a source may be.
 const MAX_DEPTH: usize = 6;
 
-/// Where the environment chooses between sources, the one that is at hand is taken.
+/// Resolves a `source`. If the environment selects between several sources, the one that is available is used.
 pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource {
     let location = attribute.location_of(attribute.value.span);
     let named = |text: &Name| {
@@ -20,15 +20,15 @@ pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource 
         UnitSource { location: location.clone(), written: Some(text.clone()), package, folder }
     };
     let value = scope.attribute(attribute);
-    let told = value.as_str().map(named);
+    let evaluated = value.as_str().map(named);
     let is_sure = !value.trail.has(Marks::ASSUMED);
-    if let Some(told) = told.as_ref().filter(|told| told.folder.is_ok() || is_sure) {
-        return told.clone();
+    if let Some(evaluated) = evaluated.as_ref().filter(|evaluated| evaluated.folder.is_ok() || is_sure) {
+        return evaluated.clone();
     }
     let available = choices(scope, &attribute.value, MAX_DEPTH).iter().map(named).find(|it| it.folder.is_ok());
     let unseen =
         UnitSource { location: location.clone(), written: None, package: None, folder: Err(Unseen::NotInstalled) };
-    available.or(told.filter(|told| told.package.is_some())).unwrap_or(unseen)
+    available.or(evaluated.filter(|evaluated| evaluated.package.is_some())).unwrap_or(unseen)
 }
 
 fn choices(scope: FileScope, expr: &Expr, depth: usize) -> Vec<Name> {

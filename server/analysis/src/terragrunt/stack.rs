@@ -72,7 +72,7 @@ impl StackExpansion<'_> {
             .push((block, format!("This block was not checked, because {advice} to have it checked.")));
     }
 
-    /// `outer` tells how a nested stack is generated.
+    /// `outer` describes how a nested stack is generated.
     fn stack(&mut self, folder: &Path, outer: Option<&Member>) -> Option<()> {
         let copies = outer.map(|outer| outer.copies.clone()).unwrap_or_default();
         let mut run = Run::new(self.reader, self.settings, folder, &copies);

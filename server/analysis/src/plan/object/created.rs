@@ -50,13 +50,14 @@ impl Builder<'_> {
                     Some(match config.argument(argument) {
                         None => Value::null(Type::Dynamic),
                         Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
-                        // The type of an object would tell its keys.
+                        // The type of an object would reveal its keys.
                         Some(input)
                             if input.value.as_mapping().is_some() && input.value.trail.has(Marks::SENSITIVE) =>
                         {
                             self.unknown(Type::Dynamic, path).vague()
                         }
-                        // The plan knows the type of an opaque value even where the files do not tell it.
+                        // The real plan knows the type of an opaque value, even if the configuration does not declare
+                        // it.
                         Some(input) if input.value.holds_opaque() => self.unknown(input.value.ty(), path).vague(),
                         Some(input) => self.unknown(input.value.ty(), path),
                     })

@@ -92,8 +92,7 @@ impl Builder<'_> {
         value.with(&needless)
     }
 
-    /// A plan cannot show whether a recomputed value really changes. An identifier is taken not to.
-    /// The facts may be those of a later version, which has mended what a quirk says of the `unannounced` arguments.
+    /// The facts may come from a later version, in which the quirk about the `unannounced` arguments is fixed.
     fn probed_updates(&self, field: &Field, path: &Name, unannounced: &[&Name]) -> Trail {
         let is_announced = |name: &Name| !unannounced.contains(&name);
         let (changes, is_routine) = match &field.facts.unknown_after {
@@ -127,7 +126,7 @@ impl Builder<'_> {
         });
         match &self.instance.changes.retag {
             Some((tags, retag)) if counts(tags) => given.join(retag),
-            // Where tags cannot be changed, the arguments bear their edits already.
+            // If tags cannot be changed, the arguments already have the marks of their edits.
             None if !given.is_empty() => given,
             _ => given.join(&edited.unwrap_or_default()),
         }

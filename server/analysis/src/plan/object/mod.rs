@@ -125,7 +125,7 @@ impl Builder<'_> {
         }
     }
 
-    /// For what only a probe tells: that the version in use does as the one that was probed.
+    /// Adds the assumption that the provider version in use behaves like the version that was probed.
     fn as_probed(&self, value: Value) -> Value {
         let Some(provider) = self.plan.provider.as_ref().filter(|_| !self.evaluator.is_update()) else { return value };
         let Some(probed) = provider.facts_of_other_version().filter(|_| !self.is_builtin()) else { return value };

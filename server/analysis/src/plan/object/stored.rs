@@ -54,14 +54,14 @@ impl Builder<'_> {
             {
                 prints.rename(Self::stored(field), prints.fresh()).with(&cause())
             }
-            (_, Some(prints)) if changes::tells_apart(resource_kind(&self.plan.address), path) => {
+            (_, Some(prints)) if changes::is_unique_per_object(resource_kind(&self.plan.address), path) => {
                 prints.identify(Self::stored(field), object, fingerprint((resource_kind(&self.plan.address), path)))
             }
             _ => Self::stored(field),
         }
     }
 
-    /// With what that rests on.
+    /// Includes the assumptions behind the result.
     fn is_recomputed(&self, fate: &PlannedChange, field: &Field, path: &Name) -> Option<Trail> {
         let quirks = self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed);
         for (quirk, _) in quirks {
@@ -86,7 +86,7 @@ impl Builder<'_> {
         }
     }
 
-    /// If an argument that counts is updated, or may be: what that rests on.
+    /// If a relevant argument is or may be updated, the assumptions behind that.
     fn follows(&self, fate: &PlannedChange, counts: impl Fn(&Name) -> bool) -> Option<Trail> {
         let is_unsure = fate.updated.iter().filter(|name| counts(name)).map(|name| fate.unsure.contains(name)).min()?;
         Some(if is_unsure { Trail::origin(Marks::ASSUMED, self.site, Event::Undecided) } else { Trail::EMPTY })
