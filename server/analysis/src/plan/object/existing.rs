@@ -92,6 +92,7 @@ impl Builder<'_> {
         value.with(&needless)
     }
 
+    /// A plan cannot show whether a recomputed value really changes. An identifier is assumed not to change.
     /// The facts may come from a later version, in which the quirk about the `unannounced` arguments is fixed.
     fn probed_updates(&self, field: &Field, path: &Name, unannounced: &[&Name]) -> Trail {
         let is_announced = |name: &Name| !unannounced.contains(&name);

@@ -61,7 +61,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Includes the assumptions behind the result.
+    /// If the change recomputes this field, returns the trail of the reason.
     fn is_recomputed(&self, fate: &PlannedChange, field: &Field, path: &Name) -> Option<Trail> {
         let quirks = self.plan.quirks().filter(|(_, exposure)| *exposure >= Exposure::Assumed);
         for (quirk, _) in quirks {
