@@ -1,6 +1,7 @@
 //! What a provider's own validation rejects, as probed from its binary.
 //!
-//! Each constraint is one-sided: what breaks it is rejected, and what meets it may still be.
+//! The constraints are incomplete: a value that violates one is rejected, but a value that meets all of them may be
+//! rejected too.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -1,5 +1,5 @@
-//! Stands in for every cloud, on loopback. It refuses at once all but the requests that providers need in order to
-//! start.
+//! A mock of every cloud, on loopback. It immediately rejects all requests, except those that providers need in order
+//! to start.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};

@@ -227,7 +227,7 @@ impl Evaluator<'_> {
         self.module().sources.iter().any(|source| source.id == site.file && source.is_json())
     }
 
-    /// In JSON only the schema tells a nested block from an object.
+    /// In JSON, only the schema distinguishes a nested block from an object.
     fn blocks_from_json(&self, written: Argument, field: &Field) -> Nested {
         let body = |object: Value| {
             let mut body = Config { damaged: object.entries().is_none(), ..Config::default() };

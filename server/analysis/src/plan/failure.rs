@@ -1,4 +1,4 @@
-//! What stops a plan, other than an unknown.
+//! Errors that make a plan fail, other than those caused by an unknown value.
 
 use foreplan_syntax::{Expr, Name};
 use foreplan_value::limits::Limit;
@@ -8,7 +8,7 @@ use super::evaluator::{Bindings, Evaluator};
 use super::{Each, Repeat};
 use crate::{At, Key};
 
-/// A mistake that evaluation met. It went on with an unseen value.
+/// An error that occurred during evaluation. Evaluation continued with an unseen value.
 #[derive(Debug, Clone)]
 pub struct Failure {
     /// An expression, or an attribute whose whole value is at fault.

@@ -24,7 +24,7 @@ pub struct Repetition {
     pub by: Repeat,
     pub site: Site,
     pub value: Value,
-    /// Why the plan cannot tell the instances, if it cannot.
+    /// The reason why the plan cannot determine the instances, if there is one.
     pub unknown: Option<Trail>,
     /// The real plan stops here, so the block has neither instances nor a value.
     fails: bool,

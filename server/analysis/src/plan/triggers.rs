@@ -13,9 +13,9 @@ use crate::{Declaration, Field, Target};
 
 #[derive(Default)]
 pub(super) struct Triggers {
-    /// Bears [`Marks::CHANGES`] under the changes that fire one.
+    /// Has [`Marks::CHANGES`] under the changes that fire one.
     pub fired: Trail,
-    /// Bears [`Marks::NEEDLESSLY_UNKNOWN`] where that is over an unknown, and [`Marks::CHANGES`] where something does change.
+    /// Has [`Marks::NEEDLESSLY_UNKNOWN`] where that is over an unknown, and [`Marks::CHANGES`] where something does change.
     pub reasons: Trail,
 }
 

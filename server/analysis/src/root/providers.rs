@@ -1,4 +1,4 @@
-//! Which version of each provider a root runs with, and which schema stands for it.
+//! Selects the version of each provider that a root uses, and the schema that represents it.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;

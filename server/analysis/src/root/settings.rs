@@ -1,4 +1,4 @@
-//! What the user says about a run that the configuration does not.
+//! The options for a run that come from outside the configuration.
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};

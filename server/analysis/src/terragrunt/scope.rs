@@ -1,4 +1,4 @@
-//! What an expression in one of Terragrunt's files sees.
+//! The names that are available to an expression in a Terragrunt file.
 
 use std::cell::Cell;
 use std::path::Path;

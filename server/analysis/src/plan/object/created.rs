@@ -50,7 +50,7 @@ impl Builder<'_> {
                     Some(match config.argument(argument) {
                         None => Value::null(Type::Dynamic),
                         Some(input) if input.value.is_opaque() && !input.never_null => Value::unseen(),
-                        // The type of an object would tell its keys.
+                        // The type of an object would reveal its keys.
                         Some(input)
                             if input.value.as_mapping().is_some() && input.value.trail.has(Marks::SENSITIVE) =>
                         {

@@ -127,7 +127,7 @@ impl Builder<'_> {
         });
         match &self.instance.changes.retag {
             Some((tags, retag)) if counts(tags) => given.join(retag),
-            // Where tags cannot be changed, the arguments bear their edits already.
+            // If tags cannot be changed, the arguments already have the marks of their edits.
             None if !given.is_empty() => given,
             _ => given.join(&edited.unwrap_or_default()),
         }

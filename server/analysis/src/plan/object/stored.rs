@@ -54,7 +54,7 @@ impl Builder<'_> {
             {
                 prints.rename(Self::stored(field), prints.fresh()).with(&cause())
             }
-            (_, Some(prints)) if changes::tells_apart(resource_kind(&self.plan.address), path) => {
+            (_, Some(prints)) if changes::is_unique_per_object(resource_kind(&self.plan.address), path) => {
                 prints.identify(Self::stored(field), object, fingerprint((resource_kind(&self.plan.address), path)))
             }
             _ => Self::stored(field),
