@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use crate::quirks::VersionRange;
 
-/// The source of each tested provider, and its file. A file has one fault on each line, sorted by resource type.
+/// The source of each provider that was tested for faults, and its file: one fault a line, sorted by resource type.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/faults.rs"));
 
 /// Used instead of a resource type, for a fault in every type that has the argument.

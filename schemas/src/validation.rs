@@ -78,7 +78,7 @@ pub enum NameFlaw {
 }
 
 impl Check {
-    /// Whether a value passes this check. A number is given as text. If the result is uncertain, the value passes.
+    /// A number is given as its text. A value passes unless it is certainly invalid.
     pub fn passes(&self, value: &str) -> bool {
         let number = || value.parse::<f64>().ok();
         match self {

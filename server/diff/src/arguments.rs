@@ -1,4 +1,4 @@
-//! How the arguments of an instance differ from those that it was applied with, and what the provider makes of that.
+//! Compares the arguments of an instance with those that it was applied with, and predicts how the provider reacts.
 
 use foreplan_analysis::{Config, EDITED, Field, ResourcePlan, Shape, mark_evident_secrets, unknowns};
 use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
@@ -7,31 +7,41 @@ use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Val
 
 use crate::block_sets::{remove_unchanged, unset_value};
 use crate::ignore::is_filled_in;
-use crate::members::{Member, members};
+use crate::members::{BodyMember, members};
 use crate::secrets::strings_in;
 
-const UNDECIDED: &str = "the files do not tell whether its value differs";
-const UPSTREAM: &str = "it follows from a change that is not certain";
-const NORMALISED: &str = "the provider may take both values for the same";
+const UNDECIDED: &str = "Foreplan cannot determine whether its value changes";
+const UPSTREAM: &str = "it depends on another change that is not certain";
+const NORMALISED: &str = "the provider may treat the old and the new value as equal";
 
 #[derive(Clone)]
 pub(crate) struct Difference {
     /// The top-level argument or block.
     pub argument: Name,
-    /// With the blocks and the keys inside.
+    /// The full path, including nested blocks and keys.
     pub path: String,
     pub site: Option<Site>,
+    pub origin: WrittenAt,
     /// None for a block.
     pub values: Option<[Value; 2]>,
     /// Its values must not be printed.
     pub is_secret: bool,
     pub replaces: bool,
-    /// Why it may not be so.
-    pub doubt: Option<&'static str>,
+    /// Why the difference or its effect is uncertain.
+    pub uncertainty: Option<&'static str>,
     pub is_unknown: bool,
     /// Only its marking as sensitive differs, which the provider never sees.
     pub is_only_marked: bool,
     pub trail: Trail,
+}
+
+/// Where the old and the new value of a difference are written.
+#[derive(Clone, Default)]
+pub(crate) struct WrittenAt {
+    /// The argument in the base and in the head. None if it is not set, or if the value is an element of a list.
+    pub arguments: [Option<Site>; 2],
+    /// The keys that lead from the argument to the value.
+    pub keys: Vec<Name>,
 }
 
 pub(crate) struct Comparer<'a> {
@@ -47,15 +57,16 @@ struct ArgumentPath<'a> {
     argument: Name,
     path: String,
     site: Option<Site>,
+    origin: WrittenAt,
     field: Option<&'a Field>,
-    /// What a change to a known value does, and what one to an unknown does.
+    /// Whether it forces replacement when it changes to a known value, and to an unknown value.
     replaces: [Replaces; 2],
-    doubt: Option<&'static str>,
+    uncertainty: Option<&'static str>,
     /// No schema says whether it is sensitive, and its name does not rule that out.
     may_be_secret: bool,
 }
 
-/// `providers` are the settings of its provider block, before and now.
+/// Lists the differences of an instance. `providers` are the old and the new settings of its provider block.
 pub(crate) fn differences(
     prints: &Fingerprints,
     plan: &ResourcePlan,
@@ -79,6 +90,7 @@ impl<'a> Comparer<'a> {
                 !field.and_then(Field::attribute).is_some_and(|it| it.write_only) && !conventions::is_timeouts(name);
             let place = ArgumentPath {
                 site: after.site().or(outer.and_then(|it| it.site)),
+                origin: WrittenAt { arguments: [before, after].map(|it| Some(it.argument?.site)), keys: Vec::new() },
                 ..self.place(name, field, outer, new)
             };
             match [before.value(), after.value()] {
@@ -95,7 +107,7 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    /// The caller sets its site.
+    /// Builds the path of a nested argument. The caller sets its site.
     fn place(
         &self,
         name: &Name,
@@ -106,8 +118,10 @@ impl<'a> Comparer<'a> {
         let flag = changes::switch_for(foreplan_analysis::resource_kind(&self.plan.address), name)
             .filter(|flag| outer.is_none() && self.plan.shape().is_some_and(|shape| shape.field(flag).is_some()));
         let own = field.map_or([Replaces::NotProbed; 2], |it| [it.facts.replaces, it.facts.replaces_when_unknown]);
-        let (mut replaces, mut doubt) =
-            ([own[0], if own[1] == Replaces::NotProbed { own[0] } else { own[1] }], outer.and_then(|it| it.doubt));
+        let (mut replaces, mut uncertainty) = (
+            [own[0], if own[1] == Replaces::NotProbed { own[0] } else { own[1] }],
+            outer.and_then(|it| it.uncertainty),
+        );
         match (flag, outer) {
             (Some(flag), _) => {
                 replaces = [match new.argument(flag).map(|it| it.value.as_bool()) {
@@ -119,14 +133,26 @@ impl<'a> Comparer<'a> {
             // The facts of an attribute that is written as blocks hold for all in it.
             (_, Some(outer)) if outer.field.is_some_and(|it| !it.is_block()) => replaces = outer.replaces,
             (_, Some(outer)) if own[0] == Replaces::NotProbed && outer.replaces[0] == Replaces::Never => {
-                (replaces, doubt) = (outer.replaces, doubt.or(Some("only the block around it was measured")));
+                (replaces, uncertainty) = (
+                    outer.replaces,
+                    uncertainty.or(Some("Foreplan has replacement data only for the enclosing block")),
+                );
             }
             _ => {}
         }
         let path = outer.map_or_else(|| name.to_string(), |outer| format!("{}.{name}", outer.path));
         let argument = outer.map_or(name, |outer| &outer.argument).clone();
         let may_be_secret = field.is_none() && !conventions::is_public_name(name);
-        ArgumentPath { argument, path, site: None, field, replaces, doubt, may_be_secret }
+        ArgumentPath {
+            argument,
+            path,
+            site: None,
+            origin: WrittenAt::default(),
+            field,
+            replaces,
+            uncertainty,
+            may_be_secret,
+        }
     }
 
     fn argument(&mut self, [old, new]: [Option<&Value>; 2], place: &ArgumentPath, trail: Trail) {
@@ -148,11 +174,11 @@ impl<'a> Comparer<'a> {
         match () {
             _ if new.is_none() && field.is_some_and(is_filled_in) => return,
             _ if old.is_none() && field.is_some_and(is_filled_in) => {
-                place.doubt =
-                    place.doubt.or((!after.surely_holds_unknown()).then_some("the provider chose its value so far"));
+                place.uncertainty = place.uncertainty.or((!after.surely_holds_unknown())
+                    .then_some("it was not set before, and the provider may have chosen the same value"));
             }
             _ if !is_half_set => {}
-            // The old SDK cannot tell null from empty.
+            // The old SDK does not distinguish null from empty.
             _ if self.is_legacy
                 && field.is_some()
                 && (is_empty || set.as_str().is_some_and(|text| text.is_empty())) =>
@@ -160,14 +186,14 @@ impl<'a> Comparer<'a> {
                 return;
             }
             _ if self.is_legacy && field.is_some() && is_zero => {
-                (place.replaces, place.doubt) = ([Replaces::Never; 2], Some(NORMALISED))
+                (place.replaces, place.uncertainty) = ([Replaces::Never; 2], Some(NORMALISED))
             }
             _ if is_empty && conventions::is_trigger(&place.argument) && ty != Type::Dynamic => {
                 place.replaces = [Replaces::Never; 2]
             }
-            _ if is_empty && ty != Type::Dynamic => place.doubt = place.doubt.or(Some(NORMALISED)),
+            _ if is_empty && ty != Type::Dynamic => place.uncertainty = place.uncertainty.or(Some(NORMALISED)),
             _ if has_unprobed_default && !set.holds_unknown() && set.entries().is_none() && set.items().is_none() => {
-                place.doubt = place.doubt.or(Some("the value may be the provider's default"));
+                place.uncertainty = place.uncertainty.or(Some("the value may be the provider's default"));
             }
             _ => {}
         }
@@ -181,21 +207,22 @@ impl<'a> Comparer<'a> {
             return;
         }
         if is_free_form && before.ty() != after.ty() && !is_untyped(&before) && !is_untyped(&after) {
-            let doubt = (before.holds_opaque() || after.holds_opaque()).then_some(UNDECIDED);
-            let doubt = doubt.or(after.marks().contains(Marks::ASSUMED).then_some(UPSTREAM));
-            self.add(&place, None, doubt, false, after.deep_trail());
+            let uncertainty = (before.holds_opaque() || after.holds_opaque()).then_some(UNDECIDED);
+            let uncertainty = uncertainty.or(after.marks().contains(Marks::ASSUMED).then_some(UPSTREAM));
+            self.add(&place, None, uncertainty, false, after.deep_trail());
         } else if is_marked(&before) != is_marked(&after) && !is_secret && !after.is_null() {
-            let is_untold = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
-            let doubt =
-                (is_untold(&before) || is_untold(&after)).then_some("the files do not tell whether it is sensitive");
+            let is_undetermined = |value: &Value| value.holds_opaque() || value.marks().contains(Marks::ASSUMED);
+            let uncertainty = (is_undetermined(&before) || is_undetermined(&after))
+                .then_some("Foreplan cannot determine whether it is sensitive");
             let place = ArgumentPath { replaces: [Replaces::Never; 2], ..place };
-            self.add(&place, None, doubt, false, after.deep_trail()).is_only_marked = true;
+            self.add(&place, None, uncertainty, false, after.deep_trail()).is_only_marked = true;
         }
     }
 
     fn value(&mut self, [old, new]: [&Value; 2], place: &ArgumentPath, is_secret: bool) {
         let is_secret = is_secret || old.is_hidden() || new.is_hidden();
-        let inner = |step: String| ArgumentPath {
+        let inner = |step: String, origin: WrittenAt| ArgumentPath {
+            origin,
             path: if is_secret { place.path.clone() } else { format!("{}{step}", place.path) },
             ..place.clone()
         };
@@ -208,7 +235,13 @@ impl<'a> Comparer<'a> {
                 for key in keys {
                     let (absent, place) = (
                         Value::null(Type::Dynamic).with(&new.trail),
-                        inner(format!("[{}]", Value::string(key.clone()))),
+                        inner(
+                            format!("[{}]", Value::string(key.clone())),
+                            WrittenAt {
+                                keys: [&place.origin.keys[..], std::slice::from_ref(key)].concat(),
+                                ..place.origin
+                            },
+                        ),
                     );
                     match [old.get(key), new.get(key)] {
                         [Some(only), None] | [None, Some(only)]
@@ -235,7 +268,9 @@ impl<'a> Comparer<'a> {
             }
             (.., Some(before), Some(after)) if before.len() == after.len() && !matches!(new.ty(), Type::Set(_)) => {
                 let pairs = before.iter().zip(&after).enumerate();
-                pairs.for_each(|(index, (old, new))| self.value([old, new], &inner(format!("[{index}]")), is_secret));
+                pairs.for_each(|(index, (old, new))| {
+                    self.value([old, new], &inner(format!("[{index}]"), WrittenAt::default()), is_secret)
+                });
             }
             _ => self.leaf([old, new], place, is_secret),
         }
@@ -244,7 +279,7 @@ impl<'a> Comparer<'a> {
     fn leaf(&mut self, [old, new]: [&Value; 2], place: &ArgumentPath, is_secret: bool) {
         let likeness = self.prints.compare(old, new);
         let unknown = place.site.and_then(|site| unknowns(new, site)).filter(|_| new.surely_holds_unknown());
-        let doubt = match (&unknown, likeness) {
+        let uncertainty = match (&unknown, likeness) {
             (_, Likeness::Same) if unknown.is_none() => return,
             _ if is_never_settled(new) && old.holds_unknown() => return,
             (Some(unknown), _) => unknown.has(Marks::ASSUMED).then_some(UPSTREAM),
@@ -261,7 +296,7 @@ impl<'a> Comparer<'a> {
                 || place.may_be_secret && !strings_in(value).is_empty()
         };
         let is_secret = is_secret || may_hold_secret(old) || may_hold_secret(new);
-        // What may be unknown has the worse of the two effects.
+        // A value that may be unknown gets the worse of the two effects.
         let worse = place
             .replaces
             .into_iter()
@@ -271,11 +306,11 @@ impl<'a> Comparer<'a> {
             replaces: [worse.filter(|_| unknown.is_none()).unwrap_or(place.replaces[0]), place.replaces[1]],
             ..place.clone()
         };
-        self.add(&place, Some([old.clone(), new.clone()]), doubt, unknown.is_some(), new.deep_trail()).is_secret =
-            is_secret;
+        self.add(&place, Some([old.clone(), new.clone()]), uncertainty, unknown.is_some(), new.deep_trail())
+            .is_secret = is_secret;
     }
 
-    /// Providers pass over the case of some names, a trailing dot or line break, and the layout of a policy.
+    /// Whether two values differ only in what providers may ignore: case, a trailing dot or line break, or JSON layout.
     fn may_be_normalised(&self, values: [&Value; 2], place: &ArgumentPath) -> bool {
         let loose = |value: &Value| match value.as_str() {
             Some(text) if let Ok(json) = serde_json::from_str(text) => self.loosely(&Value::from_json(&json)),
@@ -301,8 +336,8 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn blocks(&mut self, members: [&Member; 2], place: &ArgumentPath<'a>) {
-        let [mut old, mut new] = members.map(Member::bodies);
+    fn blocks(&mut self, members: [&BodyMember; 2], place: &ArgumentPath<'a>) {
+        let [mut old, mut new] = members.map(BodyMember::bodies);
         let had_none = [old.is_empty(), new.is_empty()];
         let unlisted = members.map(|member| {
             let collections = member.collections().filter(|it| it.is_opaque() || it.is_unknown());
@@ -313,7 +348,8 @@ impl<'a> Comparer<'a> {
         };
         let mut place = place.clone();
         if unlisted.iter().any(|prints| !prints.is_empty()) {
-            place.doubt = place.doubt.or(Some("the files do not tell how many of these blocks there are"));
+            place.uncertainty =
+                place.uncertainty.or(Some("the number of these blocks cannot be determined from the configuration"));
         }
         let (shape, is_set) =
             (place.field.and_then(Field::inner), place.field.is_some_and(|it| it.nesting() == Nesting::Set));
@@ -326,7 +362,7 @@ impl<'a> Comparer<'a> {
         let shared = old.len().min(new.len());
         let is_refilled = had_none[1] && place.field.is_some_and(is_filled_in);
         let differs = old.len() != new.len() && !is_refilled || unlisted[0] != unlisted[1];
-        // The old SDK takes a changed member of a set for one that goes and one that comes.
+        // The old SDK treats a changed member of a set as one removal and one addition.
         let whole = if is_set && self.is_legacy && self.found.len() > first {
             [&old[..], &new[..]]
         } else {
@@ -366,8 +402,12 @@ impl<'a> Comparer<'a> {
             let field = shape.field(name).filter(|field| field.is_settable());
             if let (Some(field), [Some(old), Some(new)]) = (field, providers.map(|provider| provider.argument(name))) {
                 let place = self.place(&field.name, Some(field), None, configs[1]);
-                let doubt = Some("the provider may leave what exists where it is");
-                self.value([&old.value, &new.value], &ArgumentPath { site: Some(new.site), doubt, ..place }, false);
+                let uncertainty = Some("the provider may not apply this setting to existing resources");
+                self.value(
+                    [&old.value, &new.value],
+                    &ArgumentPath { site: Some(new.site), uncertainty, ..place },
+                    false,
+                );
             }
         }
         for defaults in changes::defaults() {
@@ -397,10 +437,10 @@ impl<'a> Comparer<'a> {
             let place = ArgumentPath {
                 site: given[1].map(|argument| argument.site),
                 replaces: [Replaces::Never; 2],
-                doubt: is_hidden.then_some("its own tags may hide the default"),
+                uncertainty: is_hidden.then_some("the resource's own tags may override the default"),
                 ..self.place(&field.name, Some(field), None, configs[1])
             };
-            if !self.found.iter().any(|found| found.argument == defaults.own && found.doubt.is_none()) {
+            if !self.found.iter().any(|found| found.argument == defaults.own && found.uncertainty.is_none()) {
                 self.value([&old, &new], &place, false);
             }
         }
@@ -410,26 +450,28 @@ impl<'a> Comparer<'a> {
         &mut self,
         place: &ArgumentPath,
         values: Option<[Value; 2]>,
-        doubt: Option<&'static str>,
+        uncertainty: Option<&'static str>,
         is_unknown: bool,
         trail: Trail,
     ) -> &mut Difference {
         let replaces = place.replaces[usize::from(is_unknown)];
         let of_provider = match replaces {
-            Replaces::NotProbed if self.plan.kind.is_none() => {
-                Some("Foreplan has no schema that says whether it forces replacement")
-            }
+            Replaces::NotProbed if self.plan.kind.is_none() => Some(
+                "Foreplan has no schema for this resource type, so it cannot determine whether this forces replacement",
+            ),
             Replaces::NotProbed => Some("Foreplan has no data on whether it forces replacement"),
-            Replaces::Conditionally => Some("only some changes of it force replacement"),
+            Replaces::Conditionally => Some("only some changes to it force replacement"),
             Replaces::Always | Replaces::Never => None,
         };
         self.found.push_mut(Difference {
             argument: place.argument.clone(),
             path: place.path.clone(),
             site: place.site,
+            // Without a schema, any string that is written in the argument could be a secret.
+            origin: if place.may_be_secret { WrittenAt::default() } else { place.origin.clone() },
             values,
             replaces: replaces != Replaces::Never,
-            doubt: doubt.or(place.doubt).or(of_provider),
+            uncertainty: uncertainty.or(place.uncertainty).or(of_provider),
             is_unknown,
             is_secret: false,
             is_only_marked: false,
@@ -438,7 +480,7 @@ impl<'a> Comparer<'a> {
     }
 }
 
-/// `timestamp()` differs in every plan, and the base is taken to be settled.
+/// Whether a value differs in every plan, as `timestamp()` does. The base is assumed to have no pending changes.
 pub(crate) fn is_never_settled(value: &Value) -> bool {
     value.holds_unknown() && value.marks().contains(Marks::IMPURE) && !value.marks().contains(EDITED)
 }

@@ -1,4 +1,4 @@
-//! The arguments and blocks of a body, by name, so that comparing a large body takes no search for each of them.
+//! Indexes the arguments and blocks of a body by name, so that large bodies can be compared quickly.
 
 use std::collections::BTreeMap;
 
@@ -8,13 +8,13 @@ use foreplan_value::{Site, Value};
 
 /// What one body has under one name.
 #[derive(Default)]
-pub(crate) struct Member<'a> {
+pub(crate) struct BodyMember<'a> {
     pub argument: Option<&'a Argument>,
     pub blocks: Vec<&'a Nested>,
 }
 
-impl<'a> Member<'a> {
-    /// None if the argument is not written, or is null.
+impl<'a> BodyMember<'a> {
+    /// Returns the argument's value. None if it is not set or is null.
     pub fn value(&self) -> Option<&'a Value> {
         self.argument.map(|argument| &argument.value).filter(|value| !value.is_null())
     }
@@ -34,9 +34,9 @@ impl<'a> Member<'a> {
 }
 
 /// Every name that any of the bodies has, in order, with what each body has under it.
-pub(crate) fn members<const N: usize>(bodies: [&Config; N]) -> BTreeMap<&Name, [Member<'_>; N]> {
+pub(crate) fn members<const N: usize>(bodies: [&Config; N]) -> BTreeMap<&Name, [BodyMember<'_>; N]> {
     let mut members = BTreeMap::new();
-    let empty = || std::array::from_fn(|_| Member::default());
+    let empty = || std::array::from_fn(|_| BodyMember::default());
     for (side, body) in bodies.into_iter().enumerate() {
         for argument in &body.arguments {
             members.entry(&argument.name).or_insert_with(empty)[side].argument.get_or_insert(argument);

@@ -1,4 +1,4 @@
-//! What the `moved` and `removed` blocks of the head do to the state, and the moves that Terraform implies.
+//! Applies the head's `moved` and `removed` blocks to the state, along with the moves that Terraform implies.
 
 use std::collections::BTreeSet;
 
@@ -10,14 +10,14 @@ use crate::address::{NO_KEY, is_call, steps_of};
 use crate::pattern_index::{Pattern, PatternIndex};
 use crate::state::Object;
 
-struct Move {
+struct MoveRule {
     from: Pattern,
     to: Pattern,
     header: Location,
 }
 
 pub(crate) struct Refactorings {
-    moves: Vec<Move>,
+    moves: Vec<MoveRule>,
     /// What a `removed` block takes out of the state without destroying it.
     forgotten: FxHashMap<Vec<Name>, Location>,
     /// Both ends of each move, without their keys.
@@ -36,7 +36,7 @@ impl Refactorings {
                 let Some(to) = block.to().map(|(to, _)| steps_of(&to)) else {
                     let keeps =
                         block.lifecycle("destroy").is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(false)));
-                    // OpenTofu forgets unless it is told to destroy.
+                    // By default, OpenTofu removes the object from the state without destroying it.
                     let is_tofu = root.dialect.engine == foreplan_value::Engine::OpenTofu;
                     let pattern =
                         module().map(|(name, _)| name).chain(from.into_iter().map(|(name, _)| name)).collect();
@@ -52,7 +52,7 @@ impl Refactorings {
                     pattern.last_mut().filter(|_| is_whole).into_iter().for_each(|(_, key)| *key = None);
                     pattern
                 });
-                moves.push(Move { from, to, header });
+                moves.push(MoveRule { from, to, header });
             }
         }
         let ends = moves.iter().flat_map(|it| [&it.from, &it.to]);
@@ -60,12 +60,12 @@ impl Refactorings {
         Refactorings { moves: in_order(moves), forgotten, named }
     }
 
-    /// Gives, by the index of each object that moves, the first block that moves it. An implied move has none.
+    /// Moves the objects. Returns the first `moved` block for each moved object, by index. An implied move has none.
     pub fn apply(&self, root: &Root, objects: &mut [Object]) -> FxHashMap<usize, Location> {
         let mut movers = FxHashMap::default();
         let mut index = PatternIndex::new(self.moves.iter().flat_map(|it| [&it.from, &it.to]));
         objects.iter().enumerate().for_each(|(number, object)| index.insert(&keyed(&object.address), number));
-        for Move { from, to, header } in &self.moves {
+        for MoveRule { from, to, header } in &self.moves {
             let unit = |address: &[AddressStep]| moved_unit(to, address);
             let occupied: FxHashSet<_> = index.covered_by(to).map(|number| unit(&objects[number].address)).collect();
             for number in index.covered_by(from).collect::<Vec<usize>>() {
@@ -88,9 +88,10 @@ impl Refactorings {
         movers
     }
 
-    /// A resource that gains or loses `count` keeps its first instance, unless a `moved` block speaks of it.
+    /// Finds an implied move: a resource that gains or loses `count` keeps its first instance, unless a `moved` block
+    /// names it.
     fn implied(&self, root: &Root, address: &[AddressStep]) -> Option<Vec<AddressStep>> {
-        const FIRST: InstanceKey = InstanceKey::Told(Key::Index(0));
+        const FIRST: InstanceKey = InstanceKey::Known(Key::Index(0));
         let (last, module) =
             address.split_last().filter(|(last, _)| !is_call(last) && [NO_KEY, FIRST].contains(&last.1))?;
         let key = match declared(&root.tree, address)?.repeated_over() {
@@ -134,7 +135,8 @@ fn moved(from: &Pattern, to: &Pattern, address: &[AddressStep]) -> Vec<AddressSt
     to.iter().enumerate().map(step).chain(address[from.len()..].iter().cloned()).collect()
 }
 
-/// What must be free for a move to an address. A whole resource needs all of it, and a module only its instance.
+/// Returns the address that must be free for a move. A whole resource needs all its instances free, and a module only
+/// one.
 fn moved_unit(to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
     let mut unit = address[..to.len()].to_vec();
     let is_whole = to.last().is_some_and(|(_, key)| key.is_none());
@@ -142,8 +144,8 @@ fn moved_unit(to: &Pattern, address: &[AddressStep]) -> Vec<AddressStep> {
     unit
 }
 
-/// A move comes after those that bring something to where it starts.
-fn in_order(moves: Vec<Move>) -> Vec<Move> {
+/// Sorts moves so that each comes after those that end where it starts.
+fn in_order(moves: Vec<MoveRule>) -> Vec<MoveRule> {
     let mut followers: Vec<Vec<usize>> = vec![Vec::new(); moves.len()];
     let mut waiting = vec![0; moves.len()];
     let (ends, starts): (Vec<&Pattern>, Vec<&Pattern>) = moves.iter().map(|it| (&it.to, &it.from)).unzip();
@@ -153,8 +155,8 @@ fn in_order(moves: Vec<Move>) -> Vec<Move> {
     }
     let mut left: BTreeSet<usize> = (0..moves.len()).collect();
     let mut ready: BTreeSet<usize> = left.iter().copied().filter(|number| waiting[*number] == 0).collect();
-    let (mut moves, mut ordered): (Vec<Option<Move>>, _) = (moves.into_iter().map(Some).collect(), Vec::new());
-    // In a cycle none is ready, and the first goes first.
+    let (mut moves, mut ordered): (Vec<Option<MoveRule>>, _) = (moves.into_iter().map(Some).collect(), Vec::new());
+    // In a cycle no move is ready, so take the first one.
     while let Some(next) = ready.pop_first().or(left.first().copied()) {
         left.remove(&next);
         ordered.extend(moves[next].take());

@@ -1,8 +1,10 @@
 //! Matches the variable files that no setting names to the roots that may be applied with them.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, Layer, Module, Reader, is_automatic};
+use foreplan_analysis::{FileKind, Layer, is_automatic};
+use foreplan_rules::Checker;
 use foreplan_workspace::Inventory;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,9 +14,9 @@ const SAMPLE_WORDS: [&str; 5] = ["dist", "example", "sample", "skeleton", "templ
 
 #[derive(Default)]
 pub(crate) struct VariableFiles {
-    /// By the folder of the nearest module around them.
+    /// The files, by the folder of the nearest enclosing module.
     inside: FxHashMap<PathBuf, Vec<PathBuf>>,
-    /// By the name of a module's folder, the files that have it as their own name or as their folder's.
+    /// The files that are named after a module, or are in a folder named after it, by that name.
     named_after: FxHashMap<String, Vec<PathBuf>>,
     others: Vec<PathBuf>,
 }
@@ -22,12 +24,12 @@ pub(crate) struct VariableFiles {
 /// The files of one environment, in the order in which they are passed.
 pub(crate) struct Match {
     pub files: Vec<PathBuf>,
-    /// Only the variables that they set suggest that they are for this root.
+    /// Whether the match is based only on the names of the variables that the files set.
     pub is_guess: bool,
 }
 
 impl VariableFiles {
-    /// Of both versions.
+    /// Collects the variable files of both versions.
     pub fn of(inventory: &Inventory, layer: &Layer) -> VariableFiles {
         let edited = layer.paths().filter(|path| FileKind::of(path) == FileKind::Variables);
         let mut all: Vec<&Path> = inventory.variable_files.iter().map(PathBuf::as_path).chain(edited).collect();
@@ -56,7 +58,9 @@ impl VariableFiles {
         files
     }
 
-    pub fn environments_of(&self, reader: &Reader, module: &Module, layer: &Layer) -> Vec<Match> {
+    pub fn environments_of(&self, checker: &Checker, folder: &Path, layer: &Layer) -> Vec<Match> {
+        // Most roots have no variable file to match, and need not be parsed.
+        let (reader, module) = (checker.store().reader(), LazyCell::new(|| checker.module(folder)));
         // How many of a file's variables the root has, and how many it sets. A broken one may be a template or encrypted.
         let declared_share = |path: &Path| {
             let source = reader.resolve(path).map(|_| reader.source(path))?;
@@ -64,8 +68,8 @@ impl VariableFiles {
             let declared = names().filter(|name| module.variables.contains_key(*name)).count();
             (source.tree.errors.is_empty() || layer.has(path)).then(|| (declared, names().count()))
         };
-        let named = name_of(&module.folder).and_then(|name| self.named_after.get(name));
-        let own = self.inside.get(&*module.folder).into_iter().chain(named).flatten();
+        let named = name_of(folder).and_then(|name| self.named_after.get(name));
+        let own = self.inside.get(folder).into_iter().chain(named).flatten();
         let fits = |(declared, all): (usize, usize)| declared > 0 || all == 0;
         let mut matched: Vec<(&PathBuf, bool)> =
             own.filter(|path| declared_share(path).is_some_and(fits)).map(|path| (path, false)).collect();
@@ -73,11 +77,12 @@ impl VariableFiles {
         matched.extend(self.others.iter().filter(mostly_fits).map(|path| (path, true)));
         matched.sort();
         matched.dedup_by_key(|(path, _)| *path);
-        if module.variables.is_empty() { Vec::new() } else { layered(&matched) }
+        if matched.is_empty() || module.variables.is_empty() { Vec::new() } else { layered(&matched) }
     }
 }
 
-/// Puts each shared file beneath the files in and below its folder. One that lies beneath none is an environment itself.
+/// Layers each shared file under the files in and below its folder. A shared file with no such files is its own
+/// environment.
 fn layered(matched: &[(&PathBuf, bool)]) -> Vec<Match> {
     let (mut shared, specific): (Vec<_>, Vec<_>) = matched.iter().partition(|(path, _)| has_word(path, &SHARED_WORDS));
     shared.sort_by_key(|(path, _): &(&PathBuf, bool)| path.iter().count());

@@ -1,4 +1,4 @@
-//! What kind of place a source names.
+//! Parses the address in a module's `source`.
 
 use std::fmt;
 
@@ -6,37 +6,37 @@ use anyhow::{Context, Result, bail, ensure};
 use foreplan_value::Engine;
 use url::Url;
 
-use crate::archive::Format;
+use crate::archive::ArchiveFormat;
 
 const GIT_SCHEMES: [&str; 5] = ["https", "http", "ssh", "git", "file"];
-/// Their addresses look like a registry's, and are git repositories.
+/// Hosts whose addresses look like registry addresses but are git repositories.
 const FORGES: [&str; 2] = ["github.com", "bitbucket.org"];
 
 #[derive(Debug, PartialEq)]
-pub enum Address {
+pub enum SourceAddress {
     Registry(RegistryModule),
-    Git(Repository),
-    Archive(Url, Format),
+    Git(GitSource),
+    Archive(Url, ArchiveFormat),
     /// A page that names the real source.
     Forwarder(Url),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RegistryModule {
-    /// In lower case, with its port unless that is 443.
+    /// The host in lower case, with its port unless that is 443.
     pub host: String,
     /// `namespace/name/system`.
     pub path: String,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Repository {
+pub struct GitSource {
     /// It has one of [`GIT_SCHEMES`], and no part of it starts with a dash.
     pub url: Url,
     /// A branch, a tag or a commit, and nothing that git would read as more.
     pub reference: Option<String>,
     pub name: String,
-    /// A shorthand may go on past the repository.
+    /// The subfolder, which a shorthand address may have after the repository.
     pub folder: String,
 }
 
@@ -46,14 +46,14 @@ impl fmt::Display for RegistryModule {
     }
 }
 
-impl Address {
-    /// `source` has no `//` folder.
-    pub fn parse(source: &str, engine: Engine) -> Result<Address> {
-        ensure!(!source.contains(char::is_control), "the address has a control character");
+impl SourceAddress {
+    /// Parses a source that has no `//` subfolder.
+    pub fn parse(source: &str, engine: Engine) -> Result<SourceAddress> {
+        ensure!(!source.contains(char::is_control), "the address contains a control character");
         let forced = source.split_once("::").filter(|(kind, _)| kind.chars().all(|it| it.is_ascii_alphanumeric()));
         let (kind, rest) = forced.map_or((None, source), |(kind, rest)| (Some(kind), rest));
         if let Some(module) = registry_module(source, engine) {
-            return Ok(Address::Registry(module));
+            return Ok(SourceAddress::Registry(module));
         }
         match (kind, shorthand(rest)) {
             (None | Some("git"), Some((url, folder))) => repository(&url, folder),
@@ -62,7 +62,10 @@ impl Address {
             (None | Some("http" | "https"), _) if rest.starts_with("http://") || rest.starts_with("https://") => {
                 web(rest)
             }
-            _ => bail!("only registries, git and HTTP archives are fetched (`terraform get` installs the rest)"),
+            _ => bail!(
+                "Foreplan downloads only from registries, git repositories and HTTP archives; run `terraform \
+                 get` to install this module"
+            ),
         }
     }
 }
@@ -88,7 +91,7 @@ fn registry_module(source: &str, engine: Engine) -> Option<RegistryModule> {
         .then(|| RegistryModule { host: host_key(host), path: path.into() })
 }
 
-/// The URL that `github.com/OWNER/NAME/FOLDER` or `USER@HOST:PATH` stands for, and the folder.
+/// Expands `github.com/OWNER/NAME/FOLDER` or `USER@HOST:PATH` to a URL and a subfolder.
 fn shorthand(source: &str) -> Option<(String, String)> {
     let (path, query) = source.split_at(source.find('?').unwrap_or(source.len()));
     match path.splitn(4, '/').collect::<Vec<_>>()[..] {
@@ -103,9 +106,13 @@ fn shorthand(source: &str) -> Option<(String, String)> {
     }
 }
 
-fn repository(written: &str, folder: String) -> Result<Address> {
-    let mut url = Url::parse(written).context("the address is no URL")?;
-    ensure!(GIT_SCHEMES.contains(&url.scheme()), "git is used only over {}", GIT_SCHEMES.join(", "));
+fn repository(written: &str, folder: String) -> Result<SourceAddress> {
+    let mut url = Url::parse(written).context("the address is not a valid URL")?;
+    ensure!(
+        GIT_SCHEMES.contains(&url.scheme()),
+        "a git address must use one of these protocols: {}",
+        GIT_SCHEMES.join(", ")
+    );
     let reference = url.query_pairs().find(|(name, _)| name == "ref").map(|(_, value)| value.into_owned());
     let reference = reference.filter(|name| !name.is_empty());
     url.set_query(None);
@@ -113,20 +120,23 @@ fn repository(written: &str, folder: String) -> Result<Address> {
     // These reach `ssh` as arguments of their own.
     let parts = [url.username(), url.host_str().unwrap_or_default(), url.path().trim_start_matches('/')];
     let is_option = |part: &str| percent_encoding::percent_decode_str(part).next() == Some(b'-');
-    ensure!(!url.cannot_be_a_base() && !parts.into_iter().any(is_option), "git could take the address for an option");
+    ensure!(
+        !url.cannot_be_a_base() && !parts.into_iter().any(is_option),
+        "the address is not allowed, because git could read part of it as an option"
+    );
     let is_name = |name: &String| {
         !name.starts_with(['-', '+']) && !name.contains(|it: char| it.is_control() || " :*?[\\^~".contains(it))
     };
-    ensure!(reference.as_ref().is_none_or(is_name), "`ref` is no name of a branch, a tag or a commit");
-    Ok(Address::Git(Repository { name: short_name(url.path()), url, reference, folder }))
+    ensure!(reference.as_ref().is_none_or(is_name), "`ref` is not a valid branch, tag or commit");
+    Ok(SourceAddress::Git(GitSource { name: short_name(url.path()), url, reference, folder }))
 }
 
-fn web(written: &str) -> Result<Address> {
-    let mut url = Url::parse(written).context("the address is no URL")?;
+fn web(written: &str) -> Result<SourceAddress> {
+    let mut url = Url::parse(written).context("the address is not a valid URL")?;
     let named = url.query_pairs().find(|(name, _)| name == "archive").map(|(_, value)| format!(".{value}"));
-    let format = Format::of(named.as_deref().unwrap_or(url.path()));
-    ensure!(format.is_some() || named.is_none(), "this kind of archive is not known");
-    // The others are left byte for byte, since they may be signed.
+    let format = ArchiveFormat::of(named.as_deref().unwrap_or(url.path()));
+    ensure!(format.is_some() || named.is_none(), "this archive format is not supported");
+    // Other parameters are kept exactly, because they may be signed.
     let others = url.query().unwrap_or_default().split('&');
     let mut query: Vec<&str> =
         others.filter(|it| !(it.is_empty() || it.starts_with("archive=") || it.starts_with("checksum="))).collect();
@@ -134,12 +144,12 @@ fn web(written: &str) -> Result<Address> {
     let query = query.join("&");
     url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
     Ok(match format {
-        Some(format) => Address::Archive(url, format),
-        None => Address::Forwarder(url),
+        Some(format) => SourceAddress::Archive(url, format),
+        None => SourceAddress::Forwarder(url),
     })
 }
 
-/// The last word of a path, as it may stand in the name of a folder.
+/// Returns the last word of a path, in a form that is safe in a folder name.
 pub fn short_name(path: &str) -> String {
     let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     last.chars().take_while(|it| it.is_ascii_alphanumeric() || "-_".contains(*it)).take(40).collect()
@@ -150,17 +160,17 @@ mod tests {
     use super::*;
 
     fn described(source: &str) -> String {
-        match Address::parse(source, Engine::Terraform) {
-            Ok(Address::Registry(module)) => format!("registry {module}"),
-            Ok(Address::Git(it)) => format!("git {} {} {}", it.url, it.reference.unwrap_or_default(), it.folder),
-            Ok(Address::Archive(url, format)) => format!("{format:?} {url}"),
-            Ok(Address::Forwarder(url)) => format!("page {url}"),
+        match SourceAddress::parse(source, Engine::Terraform) {
+            Ok(SourceAddress::Registry(module)) => format!("registry {module}"),
+            Ok(SourceAddress::Git(it)) => format!("git {} {} {}", it.url, it.reference.unwrap_or_default(), it.folder),
+            Ok(SourceAddress::Archive(url, format)) => format!("{format:?} {url}"),
+            Ok(SourceAddress::Forwarder(url)) => format!("page {url}"),
             Err(_) => "refused".into(),
         }
     }
 
     #[test]
-    fn each_spelling_names_its_place() {
+    fn each_address_form_is_parsed() {
         for (source, place) in [
             ("acme/net/aws", "registry registry.terraform.io/acme/net/aws"),
             ("Example.test:443/acme/net/aws", "registry example.test/acme/net/aws"),
@@ -175,7 +185,9 @@ mod tests {
         ] {
             assert_eq!(described(source).trim_end(), place);
         }
-        let Ok(Address::Registry(module)) = Address::parse("acme/net/aws", Engine::OpenTofu) else { panic!() };
+        let Ok(SourceAddress::Registry(module)) = SourceAddress::parse("acme/net/aws", Engine::OpenTofu) else {
+            panic!()
+        };
         assert_eq!(module.host, "registry.opentofu.org");
     }
 

@@ -1,7 +1,7 @@
-//! What an editor shows and does besides findings, as plain data.
+//! Editor features other than findings, as plain data.
 //!
-//! Each feature is a method of [`Document`]. Places are byte offsets and [`Span`](foreplan_syntax::Span)s. Hovers and
-//! hints read the plans that the checker keeps for open files, so those must be checked first; nothing else needs that.
+//! Each feature is a method of [`Document`]. Positions are byte offsets and [`Span`](foreplan_syntax::Span)s. Hovers
+//! and hints read the plans that the checker keeps for open files, so those files must be checked first.
 
 mod colours;
 mod completion;
@@ -32,8 +32,8 @@ pub use document::Document;
 pub use folding::Fold;
 pub use formatting::{formatted, is_native_terraform};
 pub use hints::{Hint, HintKind};
-pub use hover::{Detail, Hover};
-pub use links::{Link, LinkTarget};
+pub use hover::{Hover, HoverDetail};
+pub use links::{LinkTarget, SourceLink};
 pub use navigation::Highlight;
 pub use refactoring::{Refactoring, RefactoringKind};
 pub use signature::SignatureHelp;

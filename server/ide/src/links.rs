@@ -1,4 +1,4 @@
-//! Where the `source` of a module call leads.
+//! Links from the `source` of a module call to its files or its web page.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use crate::document::unquoted;
 
 /// A span of the document that leads somewhere.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Link {
+pub struct SourceLink {
     pub span: Span,
     pub target: LinkTarget,
 }
@@ -23,19 +23,19 @@ pub enum LinkTarget {
 }
 
 impl Document<'_> {
-    pub fn links(&self) -> Vec<Link> {
+    pub fn links(&self) -> Vec<SourceLink> {
         let link = |(call, source): (&Block, At<Attribute>)| {
             let version = call.body.attribute("version").and_then(|version| version.value.as_str());
             let target = match page(source.value.as_str()?, version.map(|it| it.as_str())) {
                 Some(url) => LinkTarget::Page(url),
                 None => LinkTarget::File(self.entry_of(call)?.path().into()),
             };
-            Some(Link { span: unquoted(&self.source, source.value.span), target })
+            Some(SourceLink { span: unquoted(&self.source, source.value.span), target })
         };
         self.calls().filter_map(link).collect()
     }
 
-    /// Each `source`, with the start of its module if that is on disk.
+    /// Lists each `source` with the start of its module, if that is on disk.
     pub(crate) fn module_sources(&self) -> Vec<(Span, Location)> {
         self.calls().filter_map(|(call, source)| Some((source.value.span, self.entry_of(call)?))).collect()
     }
@@ -58,7 +58,7 @@ fn page(source: &str, version: Option<&str>) -> Option<String> {
     let address = address.trim_start_matches("git::");
     let address = address.strip_prefix("https://").or(address.strip_prefix("ssh://")).unwrap_or(address);
     let (package, folder) = address.split_once("//").unwrap_or((address, ""));
-    // Whatever stands before an `@` is a user or a token, and no part of a link.
+    // The text before an `@` is a user name or a token, which must not appear in a link.
     let package = package.rsplit('@').next()?.trim_end_matches(".git").replacen(':', "/", 1);
     let parts: Vec<&str> = package.trim_start_matches("registry.terraform.io/").split('/').collect();
     let url = match parts[..] {

@@ -1,4 +1,4 @@
-//! The provider schema that holds inside a block.
+//! Finds the provider schema that applies inside a block.
 
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use foreplan_value::Type;
 
 use crate::Document;
 
-/// Of a resource or a `provider` block.
-pub struct Schema {
+/// The schema of a resource or a `provider` block.
+pub struct BlockSchema {
     pub provider: Arc<ProviderChoice>,
     pub kind: Arc<ResourceType>,
     /// None for a `provider` block.
@@ -18,7 +18,7 @@ pub struct Schema {
 }
 
 /// A body inside a resource or a `provider` block.
-pub struct Scope<'a> {
+pub struct SchemaScope<'a> {
     pub shape: &'a Shape,
     /// The nested blocks that lead to it.
     pub path: Vec<&'a Field>,
@@ -26,26 +26,29 @@ pub struct Scope<'a> {
 
 impl Document<'_> {
     /// The schema of the resource or provider among these blocks, and the blocks inside it.
-    pub(crate) fn schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(Schema, &'b [&'n Block])> {
+    pub(crate) fn schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(BlockSchema, &'b [&'n Block])> {
         let (owner, nested) = split_at_owner(blocks)?;
         Some((self.schema_of(owner)?, nested))
     }
 
     /// Like [`Self::schema_around`], with the schema of [`Self::planned_schema_of`].
-    pub(crate) fn planned_schema_around<'b, 'n>(&self, blocks: &'b [&'n Block]) -> Option<(Schema, &'b [&'n Block])> {
+    pub(crate) fn planned_schema_around<'b, 'n>(
+        &self,
+        blocks: &'b [&'n Block],
+    ) -> Option<(BlockSchema, &'b [&'n Block])> {
         let (owner, nested) = split_at_owner(blocks)?;
         Some((self.planned_schema_of(owner)?, nested))
     }
 
     /// The schema that `check` validates the block against: that of the version which `init` would install.
     /// Use this to decide what may be written.
-    pub(crate) fn schema_of(&self, block: &Block) -> Option<Schema> {
+    pub(crate) fn schema_of(&self, block: &Block) -> Option<BlockSchema> {
         self.schema_with(block, ProviderChoice::installed_type)
     }
 
     /// The schema that the block is planned with, which may be of another version if the installed one does not fit.
     /// Use this to explain what is already written.
-    pub(crate) fn planned_schema_of(&self, block: &Block) -> Option<Schema> {
+    pub(crate) fn planned_schema_of(&self, block: &Block) -> Option<BlockSchema> {
         self.schema_with(block, ProviderChoice::resource_type)
     }
 
@@ -53,15 +56,15 @@ impl Document<'_> {
         &self,
         block: &Block,
         find_type: fn(&ProviderChoice, &ResourceName) -> Option<Arc<ResourceType>>,
-    ) -> Option<Schema> {
+    ) -> Option<BlockSchema> {
         if block.kind.text == "provider" {
             let provider = self.root().providers.named(&self.module, block.label(0)?)?.clone();
-            return Some(Schema { kind: provider.installed_configuration()?, provider, resource: None });
+            return Some(BlockSchema { kind: provider.installed_configuration()?, provider, resource: None });
         }
         let name = ResourceName::of(block)?;
         let provider = self.root().providers.named(&self.module, &ProviderName::asked_for_by(block).local)?.clone();
         let kind = find_type(&provider, &name)?;
-        Some(Schema { provider, kind, resource: Some(name) })
+        Some(BlockSchema { provider, kind, resource: Some(name) })
     }
 }
 
@@ -71,10 +74,11 @@ fn split_at_owner<'b, 'n>(blocks: &'b [&'n Block]) -> Option<(&'n Block, &'b [&'
     Some((blocks.get(depth)?, &blocks[depth + 1..]))
 }
 
-impl Schema {
-    /// None where Terraform, not the provider, says what may stand: in `lifecycle`, or right inside `dynamic`.
-    pub fn scope(&self, nested: &[&Block]) -> Option<Scope<'_>> {
-        let mut scope = Scope { shape: &self.kind.shape, path: Vec::new() };
+impl BlockSchema {
+    /// Finds the schema inside nested blocks. None where Terraform defines the content: in `lifecycle`, or directly in
+    /// `dynamic`.
+    pub fn scope(&self, nested: &[&Block]) -> Option<SchemaScope<'_>> {
+        let mut scope = SchemaScope { shape: &self.kind.shape, path: Vec::new() };
         let mut blocks = nested.iter();
         while let Some(block) = blocks.next() {
             let name = match block.kind.text.as_str() {
@@ -89,7 +93,7 @@ impl Schema {
         Some(scope)
     }
 
-    /// Such as `aws 5.100.0`: the version that the schema is of.
+    /// Names the provider version of the schema, such as `aws 5.100.0`.
     pub fn origin(&self) -> String {
         let release =
             self.provider.releases.map(|releases| &releases.upper.version).filter(|_| self.resource.is_some());
@@ -99,7 +103,7 @@ impl Schema {
         format!("{}{version}", self.provider.name())
     }
 
-    /// The address of the provider's own page on this.
+    /// Returns the URL of the provider's documentation for this block.
     pub fn documentation(&self) -> Option<String> {
         let source = self.provider.source.as_str();
         let version = self.provider.schema?.version();
@@ -125,7 +129,7 @@ impl Schema {
     }
 }
 
-/// A type as a constraint is written, with the insides of objects left out.
+/// Formats a type as a type constraint, without the attributes of objects.
 pub fn brief(ty: &Type) -> String {
     match ty {
         Type::List(element) => format!("list({})", brief(element)),

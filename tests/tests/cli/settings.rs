@@ -4,7 +4,7 @@ use foreplan_tests::samples::FAULTY;
 use crate::support::{GATED, findings, summary};
 
 #[test]
-fn levels_excludes_and_overrides_go_by_path() {
+fn levels_excludes_and_overrides_apply_by_path() {
     let settings = r#"
 exclude = ["vendor", "live/c/main.tf"]
 [rules]
@@ -34,7 +34,7 @@ fn a_level_does_not_raise_an_unproven_finding() {
 }
 
 #[test]
-fn versions_take_the_place_of_the_configuration_s() {
+fn versions_in_the_settings_override_the_configuration() {
     let project = Project::new(FAULTY);
     project.write("foreplan.toml", "providers.aws = '5.16.0'");
     assert_eq!(summary(&project, &[]), [""; 0]);
@@ -62,23 +62,29 @@ fn a_finding_names_the_environments_that_it_holds_in() {
     let project = Project::new(&files);
     let [finding] = &findings(&project, &[])[..] else { panic!("expected one finding") };
     assert_eq!(finding["environments"], serde_json::json!(["prod", "staging"]));
-    assert!(finding["message"].as_str().unwrap().ends_with("This holds in the environments `prod`, `staging`."));
+    assert!(finding["message"].as_str().unwrap().contains("This applies to the environments `prod`, `staging`."));
     assert_eq!(summary(&project, &["--var", "on=false"]), [""; 0], "a flag wins over an environment");
 }
 
 #[test]
 fn a_mistake_stops_the_run_with_its_line_and_a_suggestion() {
     for (settings, expected) in [
-        ("\nexclued = []", "foreplan.toml:2:1: There is no key `exclued`. Did you mean `exclude`?"),
+        ("\nexclued = []", "foreplan.toml:2:1: `exclued` is not a valid key here. Help: Did you mean `exclude`?"),
         (
             "[rules]\nunknown-cuont = 'off'",
-            "foreplan.toml:2:1: There is no rule `unknown-cuont`. Did you mean `unknown-count`?",
+            "foreplan.toml:2:1: Foreplan has no rule named `unknown-cuont`. Help: Did you mean `unknown-count`?",
         ),
-        ("rules.unknown-count = 'warn'", "foreplan.toml:1:23: There is no value `warn`. Did you mean `warning`?"),
-        ("providers.aws = '~> 5.0'", "foreplan.toml:1:17: `~> 5.0` is not a version."),
-        ("exclude = ['a[']", "foreplan.toml:1:12: This is not a pattern"),
-        ("environments.a.var-files = ['no.tfvars']", "foreplan.toml:1:29: There is no file no.tfvars."),
-        ("[rules", "foreplan.toml:1:7: This is not valid"),
+        (
+            "rules.unknown-count = 'warn'",
+            "foreplan.toml:1:23: `warn` is not a valid value here. Help: Did you mean `warning`?",
+        ),
+        ("providers.aws = '~> 5.0'", "foreplan.toml:1:17: `~> 5.0` is not a valid version."),
+        ("exclude = ['a[']", "foreplan.toml:1:12: `a[` is not a valid pattern"),
+        (
+            "environments.a.var-files = ['no.tfvars']",
+            "foreplan.toml:1:29: The variable file `no.tfvars` does not exist.",
+        ),
+        ("[rules", "foreplan.toml:1:7: foreplan.toml is not valid"),
     ] {
         let run = Project::new(&[("main.tf", GATED), ("foreplan.toml", settings)]).run(&["check"]);
         assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains(expected), "{settings}: {run:?}");

@@ -1,4 +1,4 @@
-//! Whatever happens to the files, the server ends up saying what `check` says.
+//! After any change to the files, the server must report the same findings as `check`.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +11,10 @@ use foreplan_tests::samples::{CHILD, FAULTY, ROOT, sound_root};
 use serde_json::{Value, json};
 
 /// The line, rule and message of each finding that sits in a file.
-type Said = BTreeSet<(u64, String, String)>;
+type Reported = BTreeSet<(u64, String, String)>;
 
-/// Naming a file is to the command what opening it is to the editor.
-fn checked(project: &Project, name: &str) -> Said {
+/// Runs `check` on a file, which is equivalent to opening it in the editor.
+fn checked(project: &Project, name: &str) -> Reported {
     let all = project.findings(&["--min-severity", "hint", ".", name]);
     let findings = all.iter().filter(|it| it["location"]["path"] == name);
     findings
@@ -22,11 +22,12 @@ fn checked(project: &Project, name: &str) -> Said {
         .collect()
 }
 
-fn published(diagnostics: &[Value]) -> Said {
+fn published(diagnostics: &[Value]) -> Reported {
     let own = diagnostics.iter().filter(|it| !it["message"].as_str().unwrap().starts_with("At "));
     own.filter(|it| it["code"] != "not-checked")
         .map(|it| {
-            (it["range"]["start"]["line"].as_u64().unwrap() + 1, it["code"].to_string(), it["message"].to_string())
+            let message = json!(it["message"].as_str().unwrap().replace('\n', " ")).to_string();
+            (it["range"]["start"]["line"].as_u64().unwrap() + 1, it["code"].to_string(), message)
         })
         .collect()
 }

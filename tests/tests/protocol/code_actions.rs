@@ -75,14 +75,14 @@ fn a_baseline_that_is_not_there_gets_a_warning_until_it_is() {
     let project = Project::new(&[("main.tf", ""), ("foreplan.toml", "baseline = 'known.json'")]);
     let mut client = Client::start(&project, json!({}));
     let warning = client.diagnostics("foreplan.toml", 1).remove(0);
-    assert!(warning["severity"] == 2 && warning["message"].as_str().unwrap().contains("no baseline known.json"));
+    assert!(warning["severity"] == 2 && warning["message"].as_str().unwrap().contains("`known.json` does not exist"));
     assert_eq!(project.run(&["check"]).status, 0);
     project.run(&["check", "--write-baseline", "known.json"]);
     client.diagnostics("foreplan.toml", 0);
 }
 
 #[test]
-fn the_mistakes_of_a_leftover_are_errors_while_it_is_open() {
+fn the_mistakes_in_an_unused_folder_are_errors_while_it_is_open() {
     let text = "locals {\n  a = var.gone\n}\n";
     let project = Project::new(&[("docs/a.tf", text)]);
     let mut client = Client::start(&project, json!({}));
@@ -143,7 +143,7 @@ fn a_fix_that_harms_another_root_is_disabled_with_the_reason() {
     client.open("m/main.tf", module);
     let range = client.diagnostics("m/main.tf", 1)[0]["range"].clone();
     let actions = client.code_actions("m/main.tf", &range);
-    let fix = actions.iter().find(|it| it["title"].as_str().unwrap().starts_with("Key the instances")).unwrap();
+    let fix = actions.iter().find(|it| it["title"].as_str().unwrap().starts_with("Use list positions")).unwrap();
     assert!(fix["edit"].is_null());
     assert_eq!(
         fix["disabled"]["reason"],

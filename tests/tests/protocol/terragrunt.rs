@@ -48,7 +48,7 @@ output "all" {
 fn an_input_shows_its_variable_and_its_value() {
     let project = repository();
     let mut editor = Editor::start(&project);
-    assert_has(&editor.hover(UNIT, "si‸ze ="), &["number", "How many there are", "size = 3"]);
+    assert_has(&editor.hover(UNIT, "si‸ze ="), &["How many there are", "size = 3", "number"]);
     assert_has(&editor.hover(UNIT, "local.co‸unt"), &["local.count = 3"]);
     assert_has(&editor.hover("modules/app/main.tf", "var.vp‸c_id"), &["vpc-1"]);
 }
@@ -103,7 +103,7 @@ fn an_edit_of_an_included_file_reaches_its_units_and_other_hcl_is_left_alone() {
 }
 
 #[test]
-fn a_renamed_variable_takes_its_input_along() {
+fn renaming_a_variable_renames_its_input() {
     let project = repository();
     let mut editor = Editor::start(&project);
     let response = editor.at("rename", "modules/app/main.tf", "\"si‸ze\"", json!({ "newName": "width" }));

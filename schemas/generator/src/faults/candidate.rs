@@ -42,7 +42,7 @@ impl Candidate {
     }
 }
 
-/// Groups the hits of a release into candidate faults. `has` returns whether a type has an argument.
+/// `has` tells whether a type has an argument.
 pub fn gather(
     release: &Version,
     types: &BTreeMap<String, TypeResults>,

@@ -31,7 +31,7 @@ pub fn edit(path: &str, pick: Pick) -> Picks {
 
 pub struct Draft<'a> {
     root: &'a Block,
-    /// With the number of times that each was corrected.
+    /// With the number of times that each was repaired.
     learnt: BTreeMap<String, (Samples, usize)>,
     /// Required by validation, though not by the schema.
     needed: BTreeSet<String>,
@@ -159,7 +159,7 @@ impl<'a> Draft<'a> {
             )
         });
         let before = (self.needed.len(), self.rivals.len());
-        let mut corrected = BTreeSet::new();
+        let mut repaired = BTreeSet::new();
         for problem in problems {
             let message = INDICES.replace_all(&problem.message, "");
             let path = full_path(&problem.path, &message);
@@ -175,13 +175,13 @@ impl<'a> Draft<'a> {
                     self.needed.extend(options.into_iter().next());
                 }
             } else if !message.contains("be specified")
-                && !corrected.contains(&path)
-                && self.correct(&path, &problem.message)
+                && !repaired.contains(&path)
+                && self.repair(&path, &problem.message)
             {
-                corrected.insert(path);
+                repaired.insert(path);
             }
         }
-        !corrected.is_empty() || before != (self.needed.len(), self.rivals.len())
+        !repaired.is_empty() || before != (self.needed.len(), self.rivals.len())
     }
 
     /// The paths in a list from an error, which may be absolute or beside `near`.
@@ -193,7 +193,7 @@ impl<'a> Draft<'a> {
         list.split(',').filter_map(resolve).collect()
     }
 
-    fn correct(&mut self, path: &str, message: &str) -> bool {
+    fn repair(&mut self, path: &str, message: &str) -> bool {
         let Some(ty) = self.type_at(path) else { return false };
         let is_number = match innermost(ty) {
             Type::Number => true,
@@ -203,7 +203,7 @@ impl<'a> Draft<'a> {
         let (old, attempt) = (self.samples(path, ty), self.learnt.get(path).map_or(0, |(_, attempt)| *attempt));
         // Choices came from the provider itself, so a later objection is about something else.
         let is_settled = old.ordered && !is_number;
-        let Some(new) = old.corrected(message, is_number, attempt).filter(|new| *new != old && !is_settled) else {
+        let Some(new) = old.repaired(message, is_number, attempt).filter(|new| *new != old && !is_settled) else {
             return false;
         };
         self.learnt.insert(path.to_owned(), (new, attempt + 1));

@@ -189,7 +189,7 @@ impl<'a> Sweep<'a> {
             }
         }
         self.bench.change(first, path, &edit(path, Pick::Unknown))?;
-        if self.bench.record.doubts(path) {
+        if self.bench.record.is_uncertain(path) {
             for existing in others {
                 self.bench.change(existing, path, &edit(path, Pick::Unknown))?;
             }
@@ -234,7 +234,7 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// The required attributes of a block, or else one optional attribute, because providers ignore an empty block.
+    /// The attributes that a block needs, or else one that it may have: providers ignore an empty block.
     fn leaves_to_write(&self, path: &str, block: &Block) -> Vec<String> {
         let settable = members(block).filter(|member| member.is_settable());
         let settable: Vec<(String, Member)> = settable.map(|member| (join(path, member.name()), member)).collect();

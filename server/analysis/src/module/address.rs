@@ -21,7 +21,7 @@ pub enum Key {
     None,
     Index(usize),
     Name(Name),
-    /// Represents instances whose keys cannot be determined from the configuration.
+    /// It stands for instances whose keys cannot be determined.
     Opaque,
 }
 

@@ -78,7 +78,7 @@ impl Config {
         self.blocks.iter().filter(move |block| block.name == name)
     }
 
-    /// The arguments at a dotted path, each with the assumptions under which its blocks exist.
+    /// The arguments at a path with dots, each with the assumptions that its blocks depend on.
     pub fn arguments_at(&self, path: &str) -> Vec<(&Argument, Trail)> {
         let Some((first, rest)) = path.split_once('.') else {
             return self.argument(path).map(|argument| (argument, Trail::EMPTY)).into_iter().collect();
@@ -253,7 +253,7 @@ impl Evaluator<'_> {
         };
         let collection = self.argument(for_each, bindings);
         if let Some(found) = super::repetition::other_than_a_collection(&collection.value) {
-            self.fail(for_each.site(), Cause::Repetition { by: None, found: found.into() }, &collection.value.trail);
+            self.fail(for_each.site(), Cause::repetition(None, found, &collection.value), &collection.value.trail);
         }
         let is_unknown = collection.value.is_unknown();
         if is_unknown && self.context.is_validation {
@@ -261,7 +261,8 @@ impl Evaluator<'_> {
             return Nested { name, site, bodies, repeated_over: Some(collection) };
         }
         // Terraform does not evaluate the content then.
-        let doubt = if is_unknown { assumed(site, format_smolstr!("there is a `{name}` block")) } else { Trail::EMPTY };
+        let assumption =
+            if is_unknown { assumed(site, format_smolstr!("there is a `{name}` block")) } else { Trail::EMPTY };
         let members = match &collection.value.kind {
             // Terraform makes one block in which every argument is unknown, and that stands for any number.
             Kind::Unknown(_) => {
@@ -279,7 +280,7 @@ impl Evaluator<'_> {
         let bodies = members.into_iter().map(|Member { key, value, premise }| {
             inner.truncate(bindings.len());
             inner.push((iterator.clone(), key_and_value(key, value)));
-            (self.assuming(&premise.join(&doubt), || self.nested_body(content, shape, &inner)), premise)
+            (self.assuming(&premise.join(&assumption), || self.nested_body(content, shape, &inner)), premise)
         });
         Nested { bodies: bodies.collect(), name, site, repeated_over: Some(collection) }
     }

@@ -10,8 +10,7 @@ pub(super) struct Member {
     pub premise: Trail,
 }
 
-/// The keys and values that can be determined. An opaque collection may have more. None if the value is not a
-/// collection.
+/// The keys and values that can be determined. An opaque collection may have more. None if it is not a collection.
 pub(super) fn listed_members(collection: &Value) -> Option<Vec<(Value, Value)>> {
     let Some(opaque) = collection.as_opaque() else { return collection.iterate() };
     Some(opaque.seen.clone().and_then(|seen| seen.with(&inherited(collection)).iterate()).unwrap_or_default())

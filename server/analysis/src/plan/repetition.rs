@@ -100,9 +100,7 @@ impl Evaluator<'_> {
             }
         };
         match found {
-            Some(found) => {
-                self.fail(attribute.site(), Cause::Repetition { by: Some(by), found: found.into() }, &value.trail)
-            }
+            Some(found) => self.fail(attribute.site(), Cause::repetition(Some(by), found, &value), &value.trail),
             None => self.refuse_sensitive((by == Repeat::ForEach).then_some(&value), attribute),
         }
         converted
@@ -212,6 +210,12 @@ impl Evaluator<'_> {
             );
         }
         has_room
+    }
+}
+
+impl Cause {
+    pub(super) fn repetition(by: Option<Repeat>, found: &str, value: &Value) -> Cause {
+        Cause::Repetition { by, found: found.into(), ty: (!value.is_null()).then(|| value.ty().clone()) }
     }
 }
 

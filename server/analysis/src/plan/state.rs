@@ -1,8 +1,8 @@
 //! Plans a root against a state. The code that compares two versions of the files provides that state.
 //!
-//! This is the create plan, adjusted by what the state says about each instance. Existing objects have opaque values
-//! with fingerprints, and only values that are created, replaced or recomputed are unknown. A value that comes from an
-//! edit has the mark [`EDITED`]. A value that depends on an uncertain change has [`Marks::ASSUMED`].
+//! It is the create plan, but for what the state says of each instance: what exists has opaque values with
+//! fingerprints, and only what is created, replaced or recomputed is unknown. A value that comes from an edit bears
+//! [`EDITED`], and one that depends on a change which is not certain has [`Marks::ASSUMED`].
 
 use std::sync::Arc;
 
@@ -26,8 +26,8 @@ pub type AddressStep = (Name, InstanceKey);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum InstanceKey {
-    Told(Key),
-    /// A key that cannot be determined. It is identified by the fingerprint of the key, or of all its possible values.
+    Known(Key),
+    /// By the fingerprint of the key, or of all that it may be.
     Symbolic(u64),
 }
 
@@ -166,7 +166,7 @@ impl<'a> Evaluator<'a> {
         let key = each.bindings.iter().find_map(|(_, binding)| binding.get("key"));
         match (&each.key, self.prints(), key.as_ref().or(repetition.map(|it| &it.value))) {
             (Key::Opaque, Some(prints), Some(source)) => InstanceKey::Symbolic(prints.of(source)),
-            _ => InstanceKey::Told(each.key.clone()),
+            _ => InstanceKey::Known(each.key.clone()),
         }
     }
 
@@ -187,7 +187,7 @@ impl<'a> Evaluator<'a> {
         cause.map(Pending::creation).unwrap_or_default()
     }
 
-    pub(super) fn fate_of(
+    pub(super) fn planned_change_of(
         &self,
         state: &dyn State,
         plan: &ResourcePlan,

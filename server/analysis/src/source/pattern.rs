@@ -70,7 +70,7 @@ impl FilePattern {
         FilePattern::Wildcard { parts, from: folder.into() }
     }
 
-    /// Whether the pattern is too broad for a match to suggest that a value changed.
+    /// Whether a match is too weak to make a value uncertain.
     pub fn is_guess(&self) -> bool {
         matches!(self, FilePattern::Similar(_) | FilePattern::Anywhere(_))
     }

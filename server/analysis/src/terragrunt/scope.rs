@@ -36,7 +36,7 @@ pub(super) fn assuming(value: Value, site: Site, what: String) -> Value {
 }
 
 impl<'a> FileScope<'a> {
-    /// Evaluates part of an attribute. Its failures are reported when the whole attribute is evaluated.
+    /// For a part of an attribute, whose failures are reported when the whole is evaluated.
     pub fn part(self, expr: &Expr) -> Value {
         self.evaluate(At { source: &self.file.source, node: expr }).0
     }

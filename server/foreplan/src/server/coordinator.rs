@@ -11,27 +11,27 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tower_lsp_server::ls_types::MessageType;
 
-use super::event::Event;
+use super::event::ServerEvent;
 use super::outbox::Outbox;
 use super::passes::Passes;
 use super::preferences::Preferences;
-use super::session::{ClientFeatures, Document};
+use super::session::{ClientFeatures, OpenDocument};
 use super::snapshot::Snapshot;
 use super::watcher::Watcher;
 use crate::discover::is_installed;
 use crate::environment::{checker, settings};
 
-/// Past this many changed paths, as after a switch of branch, starting afresh is quicker.
+/// With more changed paths than this, as after switching branches, a full reload is faster.
 const MAX_CHANGES: usize = 1_000;
 
 pub struct Coordinator {
     /// What the next snapshot starts from.
     state: Snapshot,
-    /// None once an event has outdated it.
+    /// The latest snapshot. None once an event has made it outdated.
     latest: Option<Arc<Snapshot>>,
     /// The text of each open document, unless it was edited since the last snapshot.
     contents: HashMap<PathBuf, Arc<[u8]>>,
-    /// On disk, since the last snapshot. None if nothing has been read since the last reset.
+    /// The paths changed on disk since the last snapshot. None if nothing has been read since the last reset.
     changed: Option<Vec<PathBuf>>,
     /// What the comparison with the base must read again.
     outdated_bases: Vec<PathBuf>,
@@ -43,7 +43,12 @@ pub struct Coordinator {
 }
 
 impl Coordinator {
-    pub fn new(outbox: Outbox, features: ClientFeatures, options: Value, events: &Sender<Event>) -> io::Result<Self> {
+    pub fn new(
+        outbox: Outbox,
+        features: ClientFeatures,
+        options: Value,
+        events: &Sender<ServerEvent>,
+    ) -> io::Result<Self> {
         let watcher = Arc::new(Mutex::new(Watcher::new(events.clone())));
         let (until_edit, until_reset, preferences, documents, folders, marks, checking) = Default::default();
         let checker = checker(settings(Vec::new()));
@@ -64,7 +69,7 @@ impl Coordinator {
         Ok(Coordinator { state, latest, contents, changed, outdated_bases, options, watcher, passes, outbox })
     }
 
-    pub fn run(mut self, queue: &Receiver<Event>) {
+    pub fn run(mut self, queue: &Receiver<ServerEvent>) {
         self.configure(&Value::Null);
         while let Ok(first) = queue.recv() {
             let outcome = catch_crash(|| {
@@ -80,32 +85,34 @@ impl Coordinator {
         }
     }
 
-    fn handle(&mut self, event: Event) {
+    fn handle(&mut self, event: ServerEvent) {
         match event {
-            Event::Request(answer) => drop(answer.send(self.snapshot())),
-            Event::Settings(section) => self.configure(&section),
-            Event::Document(path, document) => self.set_document(path, document),
-            Event::Disk(paths) if paths.len() <= MAX_CHANGES && !paths.iter().any(|path| is_added_schema(path)) => {
+            ServerEvent::Request(answer) => drop(answer.send(self.snapshot())),
+            ServerEvent::Settings(section) => self.configure(&section),
+            ServerEvent::Document(path, document) => self.set_document(path, document),
+            ServerEvent::Disk(paths)
+                if paths.len() <= MAX_CHANGES && !paths.iter().any(|path| is_added_schema(path)) =>
+            {
                 paths.into_iter().for_each(|path| self.changed_on_disk(path));
             }
-            Event::Disk(_) | Event::Rescan => self.reset(),
-            Event::Folders { added, removed } => {
+            ServerEvent::Disk(_) | ServerEvent::Rescan => self.reset(),
+            ServerEvent::Folders { added, removed } => {
                 self.state.folders.change(&added, &removed);
                 self.reset();
             }
-            Event::ClientWillNotWatch => {
+            ServerEvent::ClientWillNotWatch => {
                 self.state.features.watches_files = false;
                 self.reset();
             }
-            Event::Missed(paths) => {
+            ServerEvent::Missed(paths) => {
                 self.outdate(paths);
             }
-            Event::Progress(progress) => self.outbox.report_progress(progress),
-            Event::Diagnostics(rendered) => {
+            ServerEvent::Progress(progress) => self.outbox.report_progress(progress),
+            ServerEvent::Diagnostics(rendered) => {
                 let is_current = self.latest.as_ref().is_some_and(|latest| latest.number == rendered.snapshot);
                 self.outbox.publish(rendered, is_current, &self.state.documents);
             }
-            Event::Compared(marks) if self.state.preferences.base().is_some() => {
+            ServerEvent::Compared(marks) if self.state.preferences.base().is_some() => {
                 let differ = marks.destructions != self.state.marks.destructions;
                 self.state.marks = Arc::new(marks);
                 if self.latest.is_some() {
@@ -114,13 +121,13 @@ impl Coordinator {
                     differ.then(|| self.passes.check(latest));
                 }
             }
-            Event::Compared(_) => {}
-            Event::Message(kind, text) => self.outbox.show(kind, text),
-            Event::Crashed => self.outbox.report_crash(),
+            ServerEvent::Compared(_) => {}
+            ServerEvent::Message(kind, text) => self.outbox.show(kind, text),
+            ServerEvent::Crashed => self.outbox.report_crash(),
         }
     }
 
-    fn set_document(&mut self, path: PathBuf, document: Option<Document>) {
+    fn set_document(&mut self, path: PathBuf, document: Option<OpenDocument>) {
         self.outbox.are_hints_stale |= self.state.documents.keys().any(|other| *other != path);
         self.contents.remove(&path);
         self.latest = None;
@@ -134,7 +141,7 @@ impl Coordinator {
         }
     }
 
-    /// Settings that cannot be read leave the earlier ones in force.
+    /// Applies new settings. If they are invalid, the previous settings stay in effect.
     fn configure(&mut self, section: &Value) {
         match Preferences::read(&self.options, section) {
             Ok(new) if new == self.state.preferences => {}
@@ -178,7 +185,7 @@ impl Coordinator {
     }
 
     fn reset(&mut self) {
-        tracing::info!("reading the workspace afresh");
+        tracing::info!("reloading the workspace");
         std::mem::take(&mut self.state.until_reset).cancel();
         self.changed = None;
         self.watcher.lock().start_over();
@@ -189,7 +196,7 @@ impl Coordinator {
         (self.latest, self.outbox.are_hints_stale) = (None, true);
     }
 
-    /// Makes a new one, and starts the passes on it, if anything has changed.
+    /// Returns the latest snapshot. If anything has changed, creates a new one and starts the passes on it.
     fn snapshot(&mut self) -> Arc<Snapshot> {
         if let Some(latest) = &self.latest {
             return latest.clone();
@@ -204,7 +211,7 @@ impl Coordinator {
         self.latest.insert(snapshot).clone()
     }
 
-    /// A folder is looked at again once it is watched, so nothing slips in between.
+    /// Searches the workspace. A folder is searched again once it is watched, so that no change is missed in between.
     fn search(&mut self) {
         while self.state.folders.search() && !self.state.features.watches_files {
             let added = self.watcher.lock().watch(self.state.folders.discovered().folders.iter());
@@ -217,7 +224,7 @@ impl Coordinator {
 
     fn update_checker(&mut self) {
         let Snapshot { checker, documents, folders, .. } = &mut self.state;
-        let buffer = |(path, document): (&PathBuf, &Document)| {
+        let buffer = |(path, document): (&PathBuf, &OpenDocument)| {
             let text = || String::from(&document.text).into_bytes().into();
             (
                 crate::disk::real_path(path),

@@ -1,4 +1,4 @@
-//! What the coordinator is told.
+//! The events that the coordinator receives.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,12 +10,12 @@ use tower_lsp_server::ls_types::{MessageType, Uri};
 
 use super::changes::ComparisonResult;
 use super::diagnostics::Rendered;
-use super::session::Document;
+use super::session::OpenDocument;
 use super::snapshot::Snapshot;
 
-pub enum Event {
-    /// Opened or edited, or with `None` closed.
-    Document(PathBuf, Option<Document>),
+pub enum ServerEvent {
+    /// A document was opened or edited, or closed if it is `None`.
+    Document(PathBuf, Option<OpenDocument>),
     Disk(Vec<PathBuf>),
     /// Anything on disk may have changed.
     Rescan,

@@ -1,4 +1,4 @@
-//! A thread that runs one pass over and over, each time on the latest snapshot.
+//! A thread that repeatedly runs one pass, each time on the latest snapshot.
 
 use std::io;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use foreplan_analysis::{catch_cancellation, catch_crash};
 use parking_lot::{Condvar, Mutex};
 
-use super::event::Event;
+use super::event::ServerEvent;
 use super::snapshot::Snapshot;
 
 /// A pass starts after this long even if snapshots keep coming.
@@ -17,7 +17,7 @@ const LONGEST_DELAY: Duration = Duration::from_secs(1);
 
 pub struct Job {
     pub snapshot: Arc<Snapshot>,
-    /// What has changed on disk since the last job. The empty path stands for everything.
+    /// The paths changed on disk since the last job. The empty path means everything.
     pub changed: Vec<PathBuf>,
 }
 
@@ -28,8 +28,8 @@ impl Lane {
     /// The pass waits until no snapshot has come for the length of `pause`.
     pub fn start(
         pause: Duration,
-        events: Sender<Event>,
-        mut pass: impl FnMut(Job, &dyn Fn(Event)) + Send + 'static,
+        events: Sender<ServerEvent>,
+        mut pass: impl FnMut(Job, &dyn Fn(ServerEvent)) + Send + 'static,
     ) -> io::Result<Lane> {
         let lane = Lane::default();
         let own = Lane(lane.0.clone());
@@ -39,14 +39,14 @@ impl Lane {
                 let job = own.next(pause);
                 if let Some(Err(crash)) = catch_cancellation(|| catch_crash(|| pass(job, &send))) {
                     tracing::error!("a pass crashed: {crash}");
-                    send(Event::Crashed);
+                    send(ServerEvent::Crashed);
                 }
             }
         })?;
         Ok(lane)
     }
 
-    /// Takes the place of a job that has not started.
+    /// Queues a job, replacing one that has not started.
     pub fn post(&self, snapshot: &Arc<Snapshot>, changed: &[PathBuf]) {
         let (waiting, posted) = &*self.0;
         let mut waiting = waiting.lock();

@@ -1,4 +1,4 @@
-//! What the server sends unasked, in order, and the record of the diagnostics that the client has.
+//! Sends the server's notifications in order, and tracks which diagnostics the client has.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -11,9 +11,9 @@ use tower_lsp_server::ls_types::{MessageType, PublishDiagnosticsParams};
 
 use super::diagnostics::Rendered;
 use super::progress::{self, LOADING};
-use super::session::{ClientFeatures, Document};
+use super::session::{ClientFeatures, OpenDocument};
 
-/// Fewer modules are loaded before anyone could read a message.
+/// A smaller workspace loads too quickly for a progress message to be useful.
 const MANY_MODULES: usize = 50;
 
 pub struct Outbox {
@@ -21,11 +21,11 @@ pub struct Outbox {
     features: ClientFeatures,
     queue: UnboundedSender<Pin<Box<dyn Future<Output = ()> + Send>>>,
     published: HashMap<PathBuf, PublishDiagnosticsParams>,
-    /// The last snapshot whose open files got the diagnostics of a pass over all files.
+    /// The last snapshot whose open files got the diagnostics of a whole-workspace pass.
     complete_for: u64,
     /// The first snapshot since everything was forgotten, until its progress is shown.
     expected_load: Option<u64>,
-    /// With the first snapshot whose diagnostics end it.
+    /// The current progress report, with the first snapshot whose diagnostics end it.
     loading: Option<(u64, UnboundedSender<Progress>)>,
     has_reported_crash: bool,
     /// Something changed that the client cannot know to affect the hints that it shows.
@@ -67,12 +67,13 @@ impl Outbox {
     pub fn report_crash(&mut self) {
         self.loading = None;
         if !std::mem::replace(&mut self.has_reported_crash, true) {
-            let text = "Foreplan crashed, so its findings may be out of date. This is a bug; its log has the details.";
+            let text = "Foreplan crashed, so its findings may be out of date. This is a bug. See the Foreplan \
+                log for details.";
             self.show(MessageType::ERROR, text.into());
         }
     }
 
-    /// Everything is about to be read anew. The passes after an edit show no progress.
+    /// Notes that the whole workspace is about to be reloaded. The passes after an edit show no progress.
     pub fn expect_loading(&mut self, snapshot: u64) {
         self.expected_load = Some(snapshot);
     }
@@ -95,10 +96,10 @@ impl Outbox {
     /// changed since the snapshot.
     ///
     /// An open file gets a message for each version even if it is clean, so that the client knows it was checked.
-    pub fn publish(&mut self, rendered: Rendered, is_current: bool, open: &HashMap<PathBuf, Document>) {
+    pub fn publish(&mut self, rendered: Rendered, is_current: bool, open: &HashMap<PathBuf, OpenDocument>) {
         let Rendered { snapshot, reach, mut files } = rendered;
         let is_complete = reach == Reach::AllFiles;
-        // A pass over all files may end long after its snapshot, and the open files have a quicker pass of their own.
+        // A whole-workspace pass may end long after its snapshot, and the open files have a quicker pass of their own.
         let covers_open_files = if is_complete { is_current } else { snapshot > self.complete_for };
         let covers = |path: &PathBuf| if open.contains_key(path) { covers_open_files } else { is_complete };
         let cleared = |old: PublishDiagnosticsParams| PublishDiagnosticsParams::new(old.uri, Vec::new(), None);
@@ -108,7 +109,7 @@ impl Outbox {
         files.retain(|path, new| covers(path) && new.version == open.get(path).map(|document| document.version));
         for (path, new) in files {
             if self.published.get(&path) != Some(&new) {
-                // Some clients take two spellings for two files, and others for one: so clear first.
+                // Some clients treat two spellings of a URI as two files and others as one, so clear the old one first.
                 messages.extend(self.published.insert(path, new.clone()).filter(|old| old.uri != new.uri).map(cleared));
                 updates.push(new);
             }

@@ -16,11 +16,11 @@ const MOCKS: &[&str] = &["mock_resource type", "mock_data type", "override_resou
 struct Vocabulary {
     required: &'static [&'static str],
     optional: &'static [&'static str],
-    /// Each with its labels, as in `resource type name`.
+    /// The block headers with their labels, as in `resource type name`.
     blocks: &'static [&'static str],
 }
 
-/// Without the [`OVERRIDES`], which the top of a test file and a `run` block take too.
+/// Returns what a block accepts, except the [`OVERRIDES`] that the top level and `run` blocks also accept.
 fn vocabulary(kinds: &[&str]) -> Vocabulary {
     let (required, optional, blocks): (&[&str], &[&str], &[&str]) = match kinds {
         [] => (&[], &[], &["run name", "variables", "variable name", "provider name", "mock_provider name", "test"]),

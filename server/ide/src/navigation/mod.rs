@@ -1,4 +1,4 @@
-//! Definitions, references and renaming, which all rest on where a name occurs.
+//! Definitions, references and renaming, which are all based on the occurrences of a name.
 
 mod occurrences;
 mod output_readers;
@@ -27,11 +27,11 @@ const VARIABLES_DEPTH: usize = 4;
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Entity {
     folder: Arc<Path>,
-    name: Named,
+    name: EntityName,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Named {
+enum EntityName {
     Object(ObjectName),
     /// A loop variable, an iterator or a test's run, by where it is bound.
     Bound(Location),
@@ -42,7 +42,7 @@ struct Occurrence {
     entity: Entity,
     /// The name alone, without quotes.
     location: Location,
-    /// With what leads up to the name, such as `var.`.
+    /// The name with its prefix, such as `var.`.
     extent: Span,
     role: Role,
 }
@@ -76,14 +76,14 @@ impl Document<'_> {
             return self.module_sources().into_iter().find(|(span, _)| touches(*span, offset)).map(|(_, start)| start);
         };
         let in_unit = || {
-            let Named::Object(name) = &occurrence.entity.name else { return None };
+            let EntityName::Object(name) = &occurrence.entity.name else { return None };
             let module = Some(&self.root().tree.module).filter(|module| module.folder == occurrence.entity.folder)?;
             module.declared(name)?.name().map(|it| occurrences::name_location(it.source, &it).as_written())
         };
         self.declaration(&occurrence.entity).or_else(in_unit)
     }
 
-    /// In this module, its callers, its variable files and its tests.
+    /// Finds the references in this module, its callers, its variable files and its tests.
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Location> {
         let all = self.occurrence_at(offset).map(|found| self.everywhere(&found.entity)).unwrap_or_default();
         all.into_iter().filter(|it| with_declaration || it.role != Role::Declaration).map(|it| it.location).collect()
@@ -109,12 +109,12 @@ impl Document<'_> {
 
     /// Whether anything declares, reads or sets a name of this document's module.
     pub(crate) fn is_named_anywhere(&self, name: ObjectName) -> bool {
-        !self.everywhere(&Entity { folder: self.module.folder.clone(), name: Named::Object(name) }).is_empty()
+        !self.everywhere(&Entity { folder: self.module.folder.clone(), name: EntityName::Object(name) }).is_empty()
     }
 
     /// The references to an object of this document's module, without those in `moved` and `removed` blocks.
     pub(crate) fn places_that_read(&self, name: ObjectName) -> Vec<Location> {
-        let all = self.everywhere(&Entity { folder: self.module.folder.clone(), name: Named::Object(name) });
+        let all = self.everywhere(&Entity { folder: self.module.folder.clone(), name: EntityName::Object(name) });
         all.into_iter().filter(|it| it.role == Role::Read).map(|it| it.location).collect()
     }
 
@@ -124,8 +124,8 @@ impl Document<'_> {
 
     fn declaration(&self, entity: &Entity) -> Option<Location> {
         match &entity.name {
-            Named::Bound(location) => Some(location.clone()),
-            Named::Object(name) => self
+            EntityName::Bound(location) => Some(location.clone()),
+            EntityName::Object(name) => self
                 .checker
                 .module(&entity.folder)
                 .declared(name)?
@@ -149,12 +149,12 @@ impl Document<'_> {
     fn files_that_may_name(&self, entity: &Entity) -> Vec<(Arc<Module>, Arc<Source>)> {
         let home = self.checker.module(&entity.folder);
         let mut modules = vec![home.clone(), self.module.clone()];
-        if matches!(entity.name, Named::Object(ObjectName::Variable(_) | ObjectName::Output(_))) {
+        if matches!(entity.name, EntityName::Object(ObjectName::Variable(_) | ObjectName::Output(_))) {
             modules.extend(self.checker.callers(self.folders, &entity.folder));
         }
         let mut files: Vec<(Arc<Module>, Arc<Source>)> = Vec::new();
         let reader = self.checker.store().reader();
-        // A `.tf` file that a `.tofu` file hides is no part of the module, but must keep up with it.
+        // A `.tf` file that a `.tofu` file hides is not part of the module, but must be renamed with it.
         for module in modules {
             let listing = reader.listing(&module.folder);
             let paths = listing.iter().filter(|it| it.kind == EntryKind::File).map(|it| module.folder.join(&it.name));
@@ -165,14 +165,14 @@ impl Document<'_> {
             let beside = unit.added.iter().filter(|source| !source.is_generated());
             files.extend(beside.map(|source| (home.clone(), source.clone())));
         }
-        // The tests of any module may run this one, or stand in for it.
+        // The tests of any module may run or override this one.
         let tested = self.folders.iter().map(|folder| self.checker.module(folder)).chain([home.clone()]);
         for module in tested {
             let tests = self.files_below(&module.folder, VARIABLES_DEPTH, is_test_file);
             files.extend(tests.into_iter().map(|source| (module.clone(), source)));
         }
         match entity.name {
-            Named::Object(ObjectName::Variable(_)) => {
+            EntityName::Object(ObjectName::Variable(_)) => {
                 let is_variables = |path: &Path| FileKind::of(path) == FileKind::Variables;
                 let near = self.files_below(&entity.folder, VARIABLES_DEPTH, is_variables);
                 let named = self.environment_files(&home).into_iter().map(|path| reader.source(&path));
@@ -181,7 +181,7 @@ impl Document<'_> {
                 files.extend(units.iter().flat_map(|unit| &unit.files).map(|source| (home.clone(), source.clone())));
             }
             // An `import` block of a root may reach any number of modules down.
-            Named::Object(ObjectName::Resource(_) | ObjectName::Call(_)) => {
+            EntityName::Object(ObjectName::Resource(_) | ObjectName::Call(_)) => {
                 for module in self.folders.iter().map(|folder| self.checker.module(folder)) {
                     files.extend(module.imports.iter().map(|it| (module.clone(), it.block().source.clone())));
                 }
@@ -200,7 +200,7 @@ impl Document<'_> {
         units
     }
 
-    /// Empty for a module that is only called.
+    /// Returns the variable files of a module's environments. Empty for a module that is not a root.
     fn environment_files(&self, module: &Module) -> BTreeSet<PathBuf> {
         let files = self.checker.environment_files(&module.folder);
         let is_root =
@@ -208,7 +208,7 @@ impl Document<'_> {
         if !files.is_empty() && is_root() { files } else { BTreeSet::new() }
     }
 
-    /// In a folder, in its `tests`, and in the folders below that are no modules.
+    /// Finds files in a folder, in its `tests` folder, and in subfolders that are not modules.
     fn files_below(&self, folder: &Path, depth: usize, is_wanted: fn(&Path) -> bool) -> Vec<Arc<Source>> {
         let reader = self.checker.store().reader();
         let mut sources = Vec::new();

@@ -56,8 +56,7 @@ impl Builder<'_> {
                         {
                             self.unknown(Type::Dynamic, path).vague()
                         }
-                        // The real plan knows the type of an opaque value, even if the configuration does not declare
-                        // it.
+                        // The plan knows the type of an opaque value even where that cannot be determined.
                         Some(input) if input.value.holds_opaque() => self.unknown(input.value.ty(), path).vague(),
                         Some(input) => self.unknown(input.value.ty(), path),
                     })

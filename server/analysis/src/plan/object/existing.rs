@@ -92,8 +92,8 @@ impl Builder<'_> {
         value.with(&needless)
     }
 
-    /// A plan cannot show whether a recomputed value really changes. An identifier is assumed not to change.
-    /// The facts may come from a later version, in which the quirk about the `unannounced` arguments is fixed.
+    /// A plan cannot show whether a recomputed value really changes. An identifier is taken not to.
+    /// The facts may be those of a later version, which has fixed what a quirk says about the `unannounced` arguments.
     fn probed_updates(&self, field: &Field, path: &Name, unannounced: &[&Name]) -> Trail {
         let is_announced = |name: &Name| !unannounced.contains(&name);
         let (changes, is_routine) = match &field.facts.unknown_after {

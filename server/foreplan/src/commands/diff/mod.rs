@@ -13,15 +13,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use foreplan_diff::{Comparison, Diff, Scope};
+use foreplan_diff::{Comparison, ComparisonScope, Diff};
 
 use crate::arguments::{self, DiffFormat, FailOn};
 use crate::base::Base;
 use crate::base::git::Repository;
-use crate::download::USUAL_TIMEOUT;
+use crate::download::DEFAULT_TIMEOUT;
 use crate::terminal::{self, WorkingFolder, note};
 
-pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
+pub fn run(options: &arguments::DiffArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     if options.fix {
         fix::run(options, &here)?;
@@ -38,9 +38,9 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
             "Some of these resources seem to have been renamed. Run `foreplan diff --fix` to add `moved` blocks for them.",
         );
     }
-    let is_certain = diff.destructions().any(|change| change.doubt.is_none());
+    let is_certain = diff.destructions().any(|change| change.uncertainty.is_none());
     let fails = match options.fail_on {
-        Some(FailOn::Destroy) => diff.destructions().next().is_some() || !diff.unseen.is_empty(),
+        Some(FailOn::Destroy) => diff.destructions().next().is_some() || !diff.uncompared.is_empty(),
         Some(FailOn::CertainDestroy) => is_certain,
         None => false,
     };
@@ -55,7 +55,7 @@ pub fn run(options: &arguments::Diff) -> anyhow::Result<ExitCode> {
 
 struct ScopedComparison<'a> {
     comparison: Comparison<'a>,
-    scope: Scope<'a>,
+    scope: ComparisonScope<'a>,
 }
 
 impl ScopedComparison<'_> {
@@ -65,13 +65,13 @@ impl ScopedComparison<'_> {
 }
 
 fn compare<T>(
-    options: &arguments::Diff,
+    options: &arguments::DiffArguments,
     here: &WorkingFolder,
     answer: impl FnOnce(&ScopedComparison) -> T,
 ) -> anyhow::Result<T> {
     let (paths, Base { layer, inventory }) = base(options)?;
     let (tops, mut discovered) = super::search(&paths)?;
-    // A search leaves out hidden and ignored folders, in which git may track a root all the same.
+    // The search skips hidden and ignored folders, but git may track a root in them.
     let searched: Vec<&PathBuf> = tops.iter().filter(|top| discovered.folders.contains(*top)).collect();
     let is_searched = |folder: &&PathBuf| searched.iter().any(|top| folder.starts_with(top));
     discovered.modules.extend(inventory.modules.iter().filter(is_searched).cloned());
@@ -80,7 +80,7 @@ fn compare<T>(
     checker.set_folders(&Vec::from_iter(discovered.modules));
     if options.fetch {
         let roots = Comparison::new(&checker, layer.clone()).affected_roots();
-        let fetch = |version: &mut _| super::fetch::with_progress(version, Some(&roots), false, USUAL_TIMEOUT);
+        let fetch = |version: &mut _| super::fetch::with_progress(version, Some(&roots), false, DEFAULT_TIMEOUT);
         fetch(&mut checker)?;
         fetch(&mut Comparison::new(&checker, layer.clone()).base)?;
         checker.store_mut().changed(crate::cache::modules().context(crate::cache::MISSING)?.folder());
@@ -89,18 +89,23 @@ fn compare<T>(
     let roots = comparison.affected_roots();
     let problems = roots.iter().map(|root| checker.settings_problems(root)).find(|all| !all.is_empty());
     super::stop_on_bad_settings(problems.iter().flatten(), here)?;
-    Ok(answer(&ScopedComparison { comparison, scope: Scope { folders: &tops, roots: &roots } }))
+    let versions = ScopedComparison { comparison, scope: ComparisonScope { folders: &tops, roots: &roots } };
+    let answer = answer(&versions);
+    // Freeing every tree one by one would only delay the exit.
+    std::mem::forget(versions);
+    std::mem::forget(checker);
+    Ok(answer)
 }
 
 /// The paths to compare, and their base.
-fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Base)> {
+fn base(options: &arguments::DiffArguments) -> anyhow::Result<(Vec<PathBuf>, Base)> {
     let or_here = |paths: &[PathBuf]| if paths.is_empty() { vec![PathBuf::from(".")] } else { paths.to_vec() };
     let given: Vec<PathBuf> = options.revision.iter().map(PathBuf::from).chain(options.paths.iter().cloned()).collect();
     if let Some(base) = &options.base {
         let paths = or_here(&given);
-        ensure!(paths.len() == 1, "`--base` is another copy of one folder, and takes no revision");
+        ensure!(paths.len() == 1, "`--base` takes at most one PATH, and cannot be used with a revision");
         let [base, folder] = [super::existing(base)?, super::existing(&paths[0])?];
-        ensure!(base.is_dir() && folder.is_dir(), "`--base` compares two folders");
+        ensure!(base.is_dir() && folder.is_dir(), "with `--base`, both FOLDER and PATH must be folders");
         return Ok((paths, crate::base::of_folder(&base, &folder)?));
     }
     // As with git, the first word is a revision if it can be one.
@@ -114,12 +119,12 @@ fn base(options: &arguments::Diff) -> anyhow::Result<(Vec<PathBuf>, Base)> {
     }
 }
 
-/// The revision in the repository of each path.
+/// Reads the revision from the repository of each path.
 fn in_git(revision: &str, paths: &[PathBuf]) -> anyhow::Result<Base> {
     let paths = paths.iter().map(|path| super::existing(path)).collect::<anyhow::Result<Vec<PathBuf>>>()?;
     let tops: BTreeSet<&Path> = paths.iter().map(|path| Repository::top_of(path).unwrap_or(path)).collect();
     let mut base = Base::default();
-    // They are sorted, so a repository comes after one that it lies in.
+    // They are sorted, so a nested repository comes after the one that contains it.
     for top in tops {
         let repository = Repository::around(top)?;
         base.replace_under(top, repository.base(&repository.commit(revision)?)?);

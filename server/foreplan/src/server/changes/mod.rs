@@ -1,4 +1,4 @@
-//! What the edits since the base revision would destroy, as marks on the lines that cause it.
+//! Finds what the edits since the base revision would destroy, and marks the lines that cause it.
 
 mod marks;
 
@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::Layer;
-use foreplan_diff::{Comparison, Diff, Scope};
+use foreplan_diff::{Comparison, ComparisonScope, Diff};
 use foreplan_rules::{Checker, Fix, Proof, Refusal};
 
 use super::snapshot::Snapshot;
@@ -14,10 +14,10 @@ use crate::base::git::{Repository, UnknownRevision};
 pub use marks::Destruction;
 
 #[derive(Default)]
-pub struct Changes {
-    /// For the user, and not shown yet.
+pub struct Comparisons {
+    /// Warnings that have not been shown to the user yet.
     pub warnings: Vec<String>,
-    /// By the top of each repository.
+    /// The comparisons, by the top folder of each repository.
     bases: BTreeMap<PathBuf, RepositoryComparison>,
 }
 
@@ -42,8 +42,8 @@ struct RepositoryComparison {
     problem: Option<String>,
 }
 
-impl Changes {
-    /// The empty path stands for everything.
+impl Comparisons {
+    /// Invalidates what depends on a path. The empty path means everything.
     pub fn changed_on_disk(&mut self, path: &Path) {
         self.bases.retain(|top, _| !top.starts_with(path));
         let around = self.bases.iter_mut().filter(|(top, _)| path.starts_with(top));
@@ -58,7 +58,7 @@ impl Changes {
             let new = Comparison::new(checker, layer).of_roots(&roots);
             let mut kept = std::mem::take(&mut base.diff);
             kept.changes.retain(|change| !roots.contains(&change.root));
-            kept.unseen.retain(|unseen| !roots.contains(&unseen.root));
+            kept.uncompared.retain(|uncompared| !roots.contains(&uncompared.root));
             kept.with_renames.retain(|root| !roots.contains(root));
             base.diff = Diff::merged(vec![kept, new]);
         }
@@ -78,7 +78,7 @@ impl Changes {
                 let comparison = Comparison::new(checker, layer);
                 let mut roots = comparison.affected_roots();
                 roots.retain(|root| root.starts_with(top) && Repository::top_of(root) == Some(top));
-                base.diff = comparison.of_scope(&Scope { folders: &folders, roots: &roots });
+                base.diff = comparison.of_scope(&ComparisonScope { folders: &folders, roots: &roots });
             }
             (base.is_complete, is_updated) = (true, true);
         }
@@ -113,14 +113,15 @@ fn by_repository(roots: &[PathBuf]) -> BTreeMap<&Path, Vec<PathBuf>> {
 }
 
 impl RepositoryComparison {
-    /// None, with no result left, if git has nothing to compare with. The user hears each reason once.
+    /// Returns the base's files. If git cannot provide them, clears the results and reports each reason once.
     fn layer(&mut self, top: &Path, snapshot: &Snapshot, revision: &str, warnings: &mut Vec<String>) -> Option<Layer> {
         let result = self.read_layer(top, snapshot, revision);
-        // A new repository has no HEAD yet, which is no mistake.
+        // A new repository has no HEAD yet, which is not an error.
         let error = result.as_ref().err().filter(|error| revision != "HEAD" || !error.is::<UnknownRevision>());
         let problem = error.map(|error| {
             format!(
-                "Foreplan cannot warn about what your edits destroy in {}: {error:#}. Check the setting `foreplan.diff.base`.",
+                "Foreplan cannot check whether your edits destroy resources in {}: {error:#}. Check the setting \
+                 `foreplan.diff.base`.",
                 top.display()
             )
         });
