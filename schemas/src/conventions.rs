@@ -98,7 +98,7 @@ pub fn holds_stored_bytes(argument: &str) -> bool {
     is_among(argument, &CONVENTIONS.stored_bytes)
 }
 
-pub fn tells_of_encryption(argument: &str) -> bool {
+pub fn is_encryption_setting(argument: &str) -> bool {
     holds_any(argument, &CONVENTIONS.encryption_words)
 }
 

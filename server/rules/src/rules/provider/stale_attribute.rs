@@ -202,7 +202,7 @@ fn fixes(planned: &PlanIndex, address: &str, quirk: &Quirk) -> Option<Vec<Fix>> 
     );
 
     let declaration = &visit.module().resources[plan.index];
-    let is_encrypted = declaration.attributes().any(|it| conventions::tells_of_encryption(&it.name.text));
+    let is_encrypted = declaration.attributes().any(|it| conventions::is_encryption_setting(&it.name.text));
     let exact = inputs.iter().filter(is_set).find(|input| conventions::holds_stored_bytes(input) && !is_encrypted);
     let set = exact.and_then(|input| {
         let mut draft = Draft::default();
