@@ -22,6 +22,8 @@ struct Conventions {
     stored_bytes: Vec<String>,
     encryption_words: Vec<String>,
     newer_built_in_names: Vec<String>,
+    stable_providers: Vec<String>,
+    common_arguments: Vec<String>,
     secret_endings: BTreeSet<String>,
     secret_qualifiers: BTreeSet<String>,
     public_endings: BTreeSet<String>,
@@ -34,6 +36,16 @@ static CONVENTIONS: LazyLock<Conventions> =
 /// Whether this attribute is never empty for an existing object.
 pub fn is_identifier(attribute: &str) -> bool {
     is_among(attribute, &CONVENTIONS.identifiers)
+}
+
+/// Whether new releases of a provider rarely add a type, an argument or an attribute.
+pub fn is_stable_provider(source: &str) -> bool {
+    is_among(source, &CONVENTIONS.stable_providers)
+}
+
+/// Whether most resource types of a provider have an argument of this name.
+pub fn is_common_argument(name: &str) -> bool {
+    is_among(name, &CONVENTIONS.common_arguments)
 }
 
 /// Whether the built-in provider has this argument or block, though its bundled schema does not.

@@ -78,6 +78,11 @@ pub enum NameFlaw {
 }
 
 impl Check {
+    /// Whether it requires a format or a pattern. A provider may accept keywords besides, without saying so.
+    pub fn describes_form(&self) -> bool {
+        matches!(self, Self::Format(_) | Self::Pattern(_))
+    }
+
     /// A number is given as its text. A value passes unless it is certainly invalid.
     pub fn passes(&self, value: &str) -> bool {
         let number = || value.parse::<f64>().ok();

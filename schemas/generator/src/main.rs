@@ -46,6 +46,13 @@ enum Command {
         #[arg(long, default_value = "*")]
         versions: VersionReq,
     },
+    /// Add to a history the keywords that arguments accept besides their format. Run this after `history`
+    Keywords {
+        /// As in azurerm=4.74.0
+        provider: String,
+        /// The folder website/docs of the provider's repository, whose pages suggest more keywords
+        docs: Option<PathBuf>,
+    },
     /// Plan each argument unknown and known, and note where the plans do not fit
     Sweep {
         #[command(flatten)]
@@ -152,6 +159,10 @@ fn main() -> Result<()> {
         }
         Command::History { providers, versions } => {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
+        }
+        Command::Keywords { provider, docs } => {
+            let add = |release| history::keywords::add(release, docs.as_deref(), &data);
+            catalog::select(&[provider])?.iter().map(add).collect::<Result<_>>()?
         }
         Command::Stale(selection) => {
             let server = foreplan_toolbox::moto::MockCloud::install()?;

@@ -28,7 +28,17 @@ pub fn parse_version(text: &str) -> Option<(Version, usize)> {
 }
 
 impl VersionRange {
+    /// Reads the constraint of a provider, where `~> 5` means `~> 5.0`.
     pub fn parse(text: &str) -> Option<VersionRange> {
+        Self::parse_with(text, true)
+    }
+
+    /// Reads the `version` of a module, or a `required_version`. There, `~> 5` means `>= 5`.
+    pub fn parse_module_constraint(text: &str) -> Option<VersionRange> {
+        Self::parse_with(text, false)
+    }
+
+    fn parse_with(text: &str, limits_lone_major: bool) -> Option<VersionRange> {
         let mut bounds = Vec::new();
         for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
             let (sign, rest) = part.split_at(part.find(|c: char| !"=!<>~".contains(c))?);
@@ -40,6 +50,7 @@ impl VersionRange {
                 ">=" => Operator::AtLeast,
                 "<" => Operator::Below,
                 "<=" => Operator::AtMost,
+                "~>" if precision == 1 && !limits_lone_major => Operator::AtLeast,
                 "~>" => {
                     let end = match precision {
                         3 => Version::new(version.major, version.minor + 1, 0),
@@ -89,6 +100,7 @@ impl VersionRange {
         let beside = |Version { major, minor, patch, .. }: &Version| {
             [
                 Some(Version::new(*major, *minor, *patch)),
+                Some(Version::new(*major, *minor, patch + 1)),
                 Some(Version::new(*major, minor + 1, 0)),
                 patch.checked_sub(1).map(|patch| Version::new(*major, *minor, patch)),
                 minor.checked_sub(1).map(|minor| Version::new(*major, minor, 0)),
@@ -163,6 +175,24 @@ mod tests {
         assert!(range(">= 4.0").overlaps(&range(">= 3.38, < 5")));
         assert!(range("").overlaps(&range("< 5")));
         assert!(!range("~> 5.0").overlaps(&range(">= 3.38, < 5")));
+    }
+
+    #[test]
+    fn a_range_that_allows_only_later_patches_is_not_empty() {
+        for text in
+            ["> 1.11.0, < 1.12.0", "~> 1.11.0, != 1.11.0", "~> 1.11.0, != 1.11.0, != 1.11.1", "> 0.15.4, < 0.16"]
+        {
+            assert!(range(text).overlaps(&range("")), "{text}");
+        }
+        assert!(!range("> 1.11.0, < 1.11.1").overlaps(&range("")));
+    }
+
+    #[test]
+    fn a_lone_major_version_is_an_upper_bound_only_for_a_provider() {
+        let next = Version::new(6, 0, 0);
+        assert!(!range("~> 5").allows(&next));
+        assert!(VersionRange::parse_module_constraint("~> 5").unwrap().allows(&next));
+        assert!(!VersionRange::parse_module_constraint("~> 5.0").unwrap().allows(&next));
     }
 
     #[test]

@@ -81,7 +81,8 @@ impl Registries {
 /// Selects the newest allowed version. A pre-release is selected only by an exact constraint.
 fn newest_allowed<'a>(versions: &'a [String], constraint: &str) -> Result<&'a String> {
     let parse = |text: &str| Version::parse(text.trim_start_matches(['=', ' ', 'v']).trim_end()).ok();
-    let range = VersionRange::parse(constraint).context("`version` is not a valid version constraint")?;
+    let range =
+        VersionRange::parse_module_constraint(constraint).context("`version` is not a valid version constraint")?;
     let is_allowed = |version: &Version| match parse(constraint) {
         Some(named) => named.cmp_precedence(version).is_eq(),
         None => version.pre.is_empty() && range.allows(version),

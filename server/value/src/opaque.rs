@@ -2,7 +2,7 @@
 
 use foreplan_syntax::Name;
 
-use crate::{AtPlan, Kind, Opaque, Site, Trail, Type, Value, ValueAssumption};
+use crate::{AtPlan, Kind, Marks, Opaque, Site, Trail, Type, Value, ValueAssumption};
 
 impl AtPlan {
     pub(crate) fn known_if(is_known: bool) -> AtPlan {
@@ -93,10 +93,13 @@ pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
     {
         None
     } else if choices.iter().all(is_sequence) {
-        Some(one_of(&members, site).map_trails(crate::Marks::TRACED, &mut |trail| trail.undecided(site)))
+        Some(one_of(&members, site).map_trails(Marks::TRACED, &mut |trail| trail.undecided(site)))
     } else {
         // Each key has a value of its own, and none of them is typical.
-        Some(opaque_result(ty().element().cloned().unwrap_or(Type::Dynamic), &members, site))
+        let any = opaque_result(ty().element().cloned().unwrap_or(Type::Dynamic), &members, site);
+        // It may be a secret, but one sensitive entry does not make the others sensitive.
+        let trail = any.trail.without(Marks::SENSITIVE).join(&any.trail.recast(Marks::SENSITIVE, Marks::SECRET));
+        Some(Value { trail, ..any })
     };
     Value::partly(Opaque { ty: ty(), at_plan, seen: shared_entries(choices, site), typical }).with(&own)
 }
@@ -132,6 +135,29 @@ impl Value {
     /// The `seen` members of an opaque value, or else the value.
     pub(crate) fn visible(&self) -> &Value {
         self.as_opaque().filter(|opaque| !opaque.is_primitive()).and_then(|it| it.seen.as_ref()).unwrap_or(self)
+    }
+
+    /// The keys and values of the members of an opaque collection that are seen. Their positions in a list are opaque.
+    pub fn visible_elements(&self) -> Vec<(Value, Value)> {
+        match self.visible() {
+            visible if visible.as_mapping().is_some() => {
+                visible.clone().with(&self.inherited()).iterate().unwrap_or_default()
+            }
+            _ => self.as_opaque().into_iter().flat_map(Opaque::seen_members).map(|it| self.element_with(it)).collect(),
+        }
+    }
+
+    /// The key and the value that a loop over an opaque collection binds for one of its members.
+    pub(crate) fn element_with(&self, member: Value) -> (Value, Value) {
+        let inherited = self.inherited();
+        let value = member.with(&inherited);
+        let key = match self.ty() {
+            Type::Set(_) => return (value.clone(), value),
+            Type::Map(_) | Type::Object(_) => Value::opaque(Type::String, AtPlan::Known),
+            Type::List(_) | Type::Tuple(_) => Value::opaque(Type::Number, AtPlan::Known),
+            _ => Value::opaque(Type::Dynamic, self.at_plan()),
+        };
+        (key.with(&inherited), value)
     }
 
     /// Whether the plan knows the top level, where that is not obvious.

@@ -72,6 +72,8 @@ pub trait Scope {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileError {
     Missing,
+    /// A fresh clone does not have its content, but the real plan does.
+    Unprepared,
     /// It may exist, but is out of bounds, too large or unreadable.
     Unseen,
 }

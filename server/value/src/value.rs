@@ -169,7 +169,7 @@ impl Value {
         matches!(self.kind, Kind::Opaque(_))
     }
 
-    pub(crate) fn is_unseen(&self) -> bool {
+    pub fn is_unseen(&self) -> bool {
         self.as_opaque().is_some_and(|opaque| opaque.at_plan == AtPlan::Unseen)
     }
 

@@ -1,6 +1,6 @@
 //! What a folder is for: to be applied, to be called, to show an example, or nothing at all.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{FileKind, LOCK_FILE, Module, Reader, Root, Source};
@@ -14,6 +14,12 @@ pub fn is_applied(root: &Root) -> bool {
         || !root.variable_files.is_empty()
 }
 
+/// Whether a root has a backend or a local state file, so that an environment of it probably exists.
+pub fn has_state(reader: &Reader, root: &Root) -> bool {
+    root.tree.module.requirements.has_backend
+        || ["terraform.tfstate", "terraform.tfstate.d"].iter().any(|name| reader.has(root.folder(), name))
+}
+
 /// Whether a required variable of a root has no value.
 pub fn lacks_inputs(root: &Root) -> bool {
     root.tree.module.variable_blocks().any(|(name, variable)| variable.is_required() && !root.is_given(name))
@@ -22,8 +28,12 @@ pub fn lacks_inputs(root: &Root) -> bool {
 /// Whether a root shows signs of being a reusable module, and none of being applied directly.
 pub fn may_be_library(reader: &Reader, root: &Root) -> bool {
     let is_named_so = root.folder().iter().rev().take(3).any(|name| name == "modules");
-    !(is_applied(root) || reader.has(root.folder(), LOCK_FILE))
-        && (is_named_so || lacks_inputs(root) || reader.has(root.folder(), "examples"))
+    !shows_use(reader, root) && (is_named_so || lacks_inputs(root) || reader.has(root.folder(), "examples"))
+}
+
+/// Whether a root has a sign of being applied directly: a backend, a provider block, a lock file, state or inputs.
+pub fn shows_use(reader: &Reader, root: &Root) -> bool {
+    is_applied(root) || reader.has(root.folder(), LOCK_FILE) || has_state(reader, root)
 }
 
 /// For one of [`CallGraph::libraries`](crate::CallGraph::libraries): whether it is applied by itself after all.
@@ -32,9 +42,43 @@ pub fn is_applied_library(reader: &Reader, root: &Root, has_examples: bool, has_
     is_applied(root) || !has_examples && (has_inputs || reader.has(root.folder(), LOCK_FILE))
 }
 
-/// Whether nothing in a folder says that it is meant to be applied or called.
-pub fn is_fragment(reader: &Reader, module: &Module) -> bool {
-    let shows_use = |name: &str| matches!(FileKind::of(Path::new(name)), FileKind::LockFile | FileKind::Variables);
+/// Why the files of a folder may not be a whole module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fragment {
+    /// Nothing says that it is meant to be applied or called.
+    Unused,
+    /// It is among documentation or project templates.
+    Illustration,
+    /// It is an example that may be meant to be pasted into a module, which then declares the rest.
+    Snippet,
+}
+
+const DOCUMENTATION_FOLDERS: [&str; 6] = ["doc", "docs", "documentation", "guides", "mixins", "snippets"];
+const TEMPLATE_FOLDERS: [&str; 7] =
+    ["boilerplate", "cookiecutter", "scaffold", "skel", "skeleton", "template", "templates"];
+
+/// Classifies a root that nothing calls. Only the part of its path below one of `tops` is considered.
+pub fn fragment_of(reader: &Reader, root: &Root, tops: &[PathBuf]) -> Option<Fragment> {
+    let folder = root.folder();
+    let path = tops.iter().find_map(|top| folder.strip_prefix(top).ok()).unwrap_or(Path::new(""));
+    let names = || path.iter().map(|name| name.to_string_lossy().trim_matches(['_', '.']).to_lowercase());
+    let is_template = names().any(|name| TEMPLATE_FOLDERS.contains(&&*name) || name.contains("{{"));
+    if root.unit.is_some() {
+        None
+    } else if is_unused(reader, &root.tree.module) {
+        Some(Fragment::Unused)
+    } else if shows_use(reader, root) {
+        // A template of a root module has a backend and providers, but has never been initialized.
+        (is_template && !reader.has(folder, LOCK_FILE)).then_some(Fragment::Snippet)
+    } else if is_template || names().any(|name| DOCUMENTATION_FOLDERS.contains(&&*name)) {
+        Some(Fragment::Illustration)
+    } else {
+        holds_examples(path).then_some(Fragment::Snippet)
+    }
+}
+
+fn is_unused(reader: &Reader, module: &Module) -> bool {
+    let is_input = |name: &str| matches!(FileKind::of(Path::new(name)), FileKind::LockFile | FileKind::Variables);
     // A file that could not be read may hold anything.
     let may_configure = |source: &Arc<Source>| {
         let body = &source.tree.body;
@@ -43,7 +87,7 @@ pub fn is_fragment(reader: &Reader, module: &Module) -> bool {
     module.variables.is_empty()
         && module.outputs.is_empty()
         && !module.sources.iter().any(may_configure)
-        && !reader.listing(&module.folder).iter().any(|entry| shows_use(&entry.name))
+        && !reader.listing(&module.folder).iter().any(|entry| is_input(&entry.name))
 }
 
 /// `wrappers` only repeat a module for Terragrunt.

@@ -12,6 +12,7 @@ mod explain;
 mod fix;
 mod fmt;
 mod formats;
+mod fresh_clones;
 mod gate;
 mod large_edits;
 mod limits;

@@ -172,3 +172,10 @@ fn every_mode_of_check_says_what_it_skipped() {
         assert!(run.status == status && run.stderr.contains("Not checked: main.tf:2"), "{run:?}");
     }
 }
+
+#[test]
+fn data_that_is_older_than_the_lock_file_is_reported() {
+    let lock = "provider \"registry.terraform.io/hashicorp/aws\" {\n  version = \"6.900.0\"\n}\n";
+    let files = [("main.tf", "resource \"aws_sqs_queue\" \"a\" {}\n"), (".terraform.lock.hcl", lock)];
+    assert_reported(&Project::new(&files), 0, "main.tf:1", &["data ends at 6.", "older than 6.900.0"]);
+}

@@ -1,6 +1,7 @@
 //! Adds the releases of a provider that conda-forge has to its history, the newest first.
 
 pub mod download;
+pub mod keywords;
 
 use std::collections::BTreeMap;
 use std::fs;

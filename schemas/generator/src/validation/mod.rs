@@ -12,6 +12,8 @@ mod session;
 mod tests;
 mod values;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::Result;
 use foreplan_schemas::validation::Constraint;
 use foreplan_schemas::{Block, Mode};
@@ -45,4 +47,16 @@ pub fn probe(
     let mut constraints = relations::probe(&mut session)?;
     constraints.extend(values::probe(&mut session, &constraints)?);
     Ok(Probed { constraints, block: block.clone(), witnesses: session.witnesses })
+}
+
+/// The candidate values that each argument accepts, by path. An argument that accepts none is left out.
+pub fn accepted(
+    validator: &mut dyn Validator,
+    (mode, name): (Mode, &str),
+    block: &Block,
+    relations: &[Constraint],
+    candidates: BTreeMap<String, BTreeSet<String>>,
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let outline = Outline::of(block);
+    values::accepted(&mut Session::new(validator, mode, name, &outline), relations, &candidates)
 }

@@ -45,8 +45,12 @@ impl<'a> Session<'a> {
         Ok(answer.unwrap_or_default())
     }
 
+    pub fn has_crashed(&self) -> bool {
+        self.crashes > 0
+    }
+
     pub fn keep(&mut self, settings: Settings, answer: &[Problem]) {
-        if self.crashes == 0 {
+        if !self.has_crashed() {
             self.witnesses.push(Witness(settings, digest(answer)));
         }
     }

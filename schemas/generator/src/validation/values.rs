@@ -73,6 +73,26 @@ pub fn probe(session: &mut Session, relations: &[Constraint]) -> Result<Vec<Cons
     Ok(constraints)
 }
 
+/// See [`super::accepted`].
+pub fn accepted(
+    session: &mut Session,
+    relations: &[Constraint],
+    candidates: &BTreeMap<String, BTreeSet<String>>,
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let leaf = |path: &String| Leaf { path: path.clone(), is_number: false, answers: BTreeMap::new() };
+    let leaves = candidates.keys().map(leaf).collect();
+    let mut prober = Prober { session, relations, leaves, blurred: BTreeSet::new() };
+    prober.try_values(|leaf| candidates[&leaf.path].iter().cloned().chain([GARBAGE.into()]).collect(), false)?;
+    // An argument that accepts garbage was not validated, and a crash looks like acceptance.
+    let validated =
+        prober.leaves.iter().filter(|it| it.accepts(GARBAGE) == Some(false) && !prober.session.has_crashed());
+    let keywords = |leaf: &Leaf| {
+        let accepted: Vec<String> = leaf.answers.keys().filter(|it| leaf.accepts(it) == Some(true)).cloned().collect();
+        (!accepted.is_empty()).then(|| (leaf.path.clone(), accepted))
+    };
+    Ok(validated.filter_map(keywords).collect())
+}
+
 impl Prober<'_, '_> {
     fn try_values(&mut self, values: impl Fn(&Leaf) -> Vec<String>, is_witness: bool) -> Result<()> {
         let mut waiting: Vec<Vec<String>> = self.leaves.iter().map(values).collect();

@@ -34,6 +34,8 @@ pub(crate) enum Given {
     Attribute(Arc<Source>, usize),
     /// From a Terragrunt unit, which hands it over in the environment.
     Input(UnitInput),
+    /// A variable file that cannot be read may set it.
+    Unreadable,
 }
 
 /// One of the `inputs` of a Terragrunt unit.
@@ -74,6 +76,7 @@ impl<'a> Constants<'a> {
             Supplier::User(given) => given.get(name).map(|given| match given {
                 Given::Text(text) => Value::string(text.as_str()),
                 Given::Input(input) => input.value.clone(),
+                Given::Unreadable => Value::unseen(),
                 Given::Attribute(source, index) => {
                     self.value_of(At { source, node: &source.tree.body.attributes[*index].value })
                 }

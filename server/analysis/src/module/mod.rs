@@ -10,6 +10,7 @@ mod reference;
 mod requirements;
 mod sound_parts;
 mod surroundings;
+mod templates;
 mod tested;
 mod variable;
 
@@ -39,6 +40,7 @@ pub use reference::{Reference, Target, references_in, references_in_declaration,
 pub use requirements::{ProviderName, Requirements, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
+pub use templates::FileTemplate;
 pub use tested::{RunTarget, TEST_FOLDER, default_working_folders};
 pub use variable::InputProblem;
 pub(crate) use variable::Variable;
@@ -51,6 +53,7 @@ pub type Table<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
 pub struct Module {
     pub folder: Arc<Path>,
     pub sources: Vec<Arc<Source>>,
+    pub templates: Vec<FileTemplate>,
     pub variables: Table<Name, Declaration>,
     pub locals: Table<Name, Local>,
     pub outputs: Table<Name, Declaration>,
@@ -126,6 +129,7 @@ impl Module {
             folder: folder.into(),
             requirements: Requirements::of(&sources),
             sources: Vec::new(),
+            templates: templates::unrendered(reader, folder, &sources),
             variables: Table::default(),
             locals: Table::default(),
             outputs: Table::default(),
@@ -204,9 +208,10 @@ impl Module {
         self.sources.iter().any(|source| !source.tree.errors.is_empty())
     }
 
-    /// What its generated files may declare besides what is listed here.
+    /// What its generated files and its templates may declare besides what is listed here.
     pub fn omitted(&self) -> Omitted {
-        self.sources.iter().map(|source| source.omitted()).max().unwrap_or_default()
+        let of_templates = self.templates.iter().map(|template| template.omitted);
+        self.sources.iter().map(|source| source.omitted()).chain(of_templates).max().unwrap_or_default()
     }
 
     /// Whether an object that is not listed here may still be declared.

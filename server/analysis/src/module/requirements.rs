@@ -69,8 +69,7 @@ impl Requirements {
         let mut requirements = Requirements::default();
         for source in sources {
             for block in source.tree.body.blocks_of("terraform") {
-                if let Some(range) = block.body.attribute("required_version").and_then(|version| range(&version.value))
-                {
+                if let Some(range) = block.body.attribute("required_version").and_then(engine_range) {
                     if is_override(&source.path) {
                         requirements.engine = VersionRange::default();
                     }
@@ -83,7 +82,7 @@ impl Requirements {
                     block.body.blocks.iter().any(|inner| grammar::stores_state(&inner.kind.text));
             }
             let compatible = source.tree.body.blocks_of("language").flat_map(|it| it.body.blocks_of("compatible_with"));
-            for range in compatible.filter_map(|block| range(&block.body.attribute("opentofu")?.value)) {
+            for range in compatible.filter_map(|block| engine_range(block.body.attribute("opentofu")?)) {
                 requirements.engine.narrow(&range);
             }
         }
@@ -112,6 +111,10 @@ pub(super) fn needs_opentofu(source: &Source) -> bool {
     };
     let file = &source.tree.body;
     has_one(file, &grammar::FILE) || file.blocks_of("terraform").any(|block| has_one(&block.body, &grammar::TERRAFORM))
+}
+
+fn engine_range(attribute: &Attribute) -> Option<VersionRange> {
+    VersionRange::parse_module_constraint(attribute.value.as_str()?)
 }
 
 fn range(expr: &Expr) -> Option<VersionRange> {

@@ -12,8 +12,7 @@ pub(super) struct Member {
 
 /// The keys and values that can be determined. An opaque collection may have more. None if it is not a collection.
 pub(super) fn listed_members(collection: &Value) -> Option<Vec<(Value, Value)>> {
-    let Some(opaque) = collection.as_opaque() else { return collection.iterate() };
-    Some(opaque.seen.clone().and_then(|seen| seen.with(&inherited(collection)).iterate()).unwrap_or_default())
+    if collection.is_opaque() { Some(collection.visible_elements()) } else { collection.iterate() }
 }
 
 /// A value that stands for any member that cannot be listed.

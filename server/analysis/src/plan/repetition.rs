@@ -1,7 +1,9 @@
 //! `count`, `for_each` and `enabled`: which instances a block has.
 
-use foreplan_syntax::{Attribute, Name};
-use foreplan_value::{AtPlan, Event, Kind, Marks, Opaque, Scope, SequenceKind, Site, Trail, Type, Value, convert};
+use foreplan_syntax::{Attribute, ExprKind, Name};
+use foreplan_value::{
+    AtPlan, Event, Kind, Marks, Opaque, Scope, SequenceKind, Site, Trail, Type, Value, ValueAssumption, convert,
+};
 use smol_str::format_smolstr;
 
 use super::Cause;
@@ -76,7 +78,7 @@ impl Evaluator<'_> {
         let instances = match by {
             _ if unknown.is_some() => None,
             Repeat::ForEach => self.keyed(&value, site, address),
-            Repeat::Count | Repeat::Enabled => self.counted(by, &value, site, address),
+            Repeat::Count | Repeat::Enabled => self.counted(by, &value, attribute, address),
         };
         (Some(Repetition { by, site, value, unknown, fails: instances.is_none() }), instances.unwrap_or_default())
     }
@@ -106,7 +108,8 @@ impl Evaluator<'_> {
         converted
     }
 
-    fn counted(&self, by: Repeat, value: &Value, site: Site, address: &Name) -> Option<Vec<Each>> {
+    fn counted(&self, by: Repeat, value: &Value, attribute: At<Attribute>, address: &Name) -> Option<Vec<Each>> {
+        let site = attribute.site();
         let premise = value.trail.as_condition().only(PREMISE);
         let each = |key, index: Value, premise| Each { key, bindings: vec![count_binding(index)], premise };
         let count = match &value.kind {
@@ -120,7 +123,14 @@ impl Evaluator<'_> {
                 (0..count).map(|index| each(key(index), Value::number(index as i64), premise.clone())).collect()
             }
             None => {
-                let premise = premise.join(&assumed(site, format_smolstr!("{address} has an instance")));
+                // A collection usually has members. A switch that an unavailable module sets may be on or off.
+                let is_length = matches!(&attribute.value.kind, ExprKind::Call(call) if call.name.text == "length");
+                let clause = format_smolstr!("{address} has an instance");
+                let assumption = match value.is_unseen() && !is_length {
+                    true => ValueAssumption::Guessed(clause),
+                    false => ValueAssumption::Stated(clause),
+                };
+                let premise = premise.join(&assumption.at(site));
                 vec![each(Key::Opaque, self.made_from(Value::opaque(Type::Number, AtPlan::Known), "index"), premise)]
             }
         })

@@ -178,7 +178,7 @@ impl Evaluator<'_> {
             Target::Variable(index) => module.variable(index).map_or(Type::Dynamic, |variable| variable.ty()),
             Target::Resource(_) => Type::Dynamic,
             Target::Call(index) => match &self.instance.node.children[index] {
-                Ok(child) if !child.module.is_damaged() => {
+                Ok(child) if !child.module.may_declare_more() => {
                     let outputs =
                         Type::object(child.module.outputs.keys().map(|name| (name.clone(), Type::Dynamic)).collect());
                     match super::repetition::written_in(&module.calls[index]) {

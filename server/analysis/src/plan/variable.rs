@@ -135,6 +135,7 @@ impl Evaluator<'_> {
             Given::Attribute(source, index) => {
                 self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[])
             }
+            Given::Unreadable => Value::opaque(ty.clone(), AtPlan::Known),
             Given::Text(text) if takes_text() => Value::string(text.as_str()),
             Given::Text(text) => self.parsed(text).unwrap_or_else(Value::unseen),
             // Terragrunt writes a string as it is, anything else as JSON, and a null into a file.
@@ -154,7 +155,7 @@ impl Evaluator<'_> {
         match given {
             Given::Input(input) if input.value.is_opaque() => self.carried(&input.value, value),
             Given::Input(input) => self.made_from(value, self.print_of(&input.value)),
-            Given::Attribute(..) => self.made_from(value, ("var", name)),
+            Given::Attribute(..) | Given::Unreadable => self.made_from(value, ("var", name)),
             Given::Text(text) => self.made_from(value, ("var", name, text)),
         }
     }

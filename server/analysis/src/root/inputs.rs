@@ -18,12 +18,12 @@ pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, set
     inputs.given.extend(settings.environment.iter().map(|(name, text)| (name.into(), Given::Text(text.clone()))));
     let mut automatic = unit.map_or_else(|| variable_files_in(reader, &module.folder), |it| it.variable_files.clone());
     automatic.sort_by_cached_key(|name, _| (name.contains(".auto."), name.clone()));
-    automatic.into_values().for_each(|source| inputs.load(source));
+    automatic.into_values().for_each(|source| inputs.load(module, source));
     if let Some(unit) = unit {
-        unit.arguments.iter().for_each(|assignment| inputs.assign(reader, assignment));
+        unit.arguments.iter().for_each(|assignment| inputs.assign(reader, module, assignment));
         inputs.set_all(module, unit.overriding_inputs.as_ref());
     }
-    settings.assignments.iter().for_each(|assignment| inputs.assign(reader, assignment));
+    settings.assignments.iter().for_each(|assignment| inputs.assign(reader, module, assignment));
     inputs
 }
 
@@ -32,9 +32,9 @@ pub fn variable_files_in(reader: &Reader, folder: &Path) -> Table<String, Arc<So
     let listing = reader.listing(folder);
     let entries = listing.iter().filter(|entry| entry.kind != EntryKind::Folder && is_automatic(&entry.name));
     entries
-        // Terraform takes a link to nothing as absent under its own name, though not as an `.auto.tfvars`.
-        .filter(|entry| reader.resolve(&folder.join(&entry.name)).is_some() || entry.name.contains(".auto."))
         .map(|entry| (entry.name.clone(), reader.source(&folder.join(&entry.name))))
+        // Terraform takes a link to nothing as absent under its own name, though not as an `.auto.tfvars`.
+        .filter(|(name, it)| reader.resolve(&it.path).is_some() || name.contains(".auto.") || it.unprepared.is_some())
         .collect()
 }
 
@@ -46,14 +46,20 @@ pub(super) struct RootInputs {
 }
 
 impl RootInputs {
-    fn assign(&mut self, reader: &Reader, assignment: &Assignment) {
+    fn assign(&mut self, reader: &Reader, module: &Module, assignment: &Assignment) {
         match assignment {
             Assignment::Variable { name, text } => drop(self.given.insert(name.into(), Given::Text(text.clone()))),
-            Assignment::File(path) => self.load(reader.source(path)),
+            Assignment::File(path) => self.load(module, reader.source(path)),
         }
     }
 
-    fn load(&mut self, source: Arc<Source>) {
+    fn load(&mut self, module: &Module, source: Arc<Source>) {
+        if source.is_unreadable() {
+            for name in module.variables.keys() {
+                let earlier = self.given.insert(name.clone(), Given::Unreadable);
+                self.overridden.extend(earlier.map(|earlier| (name.clone(), earlier)));
+            }
+        }
         for (index, attribute) in source.tree.body.attributes.iter().enumerate() {
             self.given.insert(attribute.name.text.clone(), Given::Attribute(source.clone(), index));
         }

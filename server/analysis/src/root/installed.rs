@@ -46,7 +46,7 @@ impl Manifest {
     /// None unless what was installed is still what the call asks for.
     pub fn folder_of(&self, key: &str, source: &str, constraint: Option<&str>) -> Option<&Path> {
         let installed = self.0.get(key).filter(|installed| same_source(source, &installed.source))?;
-        let both = constraint.and_then(VersionRange::parse).zip(installed.version.as_ref());
+        let both = constraint.and_then(VersionRange::parse_module_constraint).zip(installed.version.as_ref());
         both.is_none_or(|(range, version)| range.allows(version)).then_some(&installed.folder)
     }
 

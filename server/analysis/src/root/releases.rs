@@ -21,8 +21,10 @@ pub struct Releases {
 /// How well the known releases stand for the version in use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Nearness {
-    /// It is past the newest known, before the oldest, or in a wide gap.
+    /// It is before the oldest known, in a wide gap, or of a later major version than the newest.
     Far,
+    /// It is past the newest known, in the same major version.
+    Newer,
     Between,
     Exact,
 }
@@ -37,6 +39,9 @@ impl Releases {
                 let is_next = upper.version.major == version.major.saturating_add(1) && upper.version.minor < WIDE_GAP;
                 let is_near = upper.version.major == version.major || lower.version.major == version.major && is_next;
                 (lower, upper, if is_near { Nearness::Between } else { Nearness::Far })
+            }
+            (Some(newest), None) if newest.version.major == version.major && version.major > 0 => {
+                (newest, newest, Nearness::Newer)
             }
             (Some(only), None) | (None, Some(only)) => (only, only, Nearness::Far),
             (None, None) => return None,

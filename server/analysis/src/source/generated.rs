@@ -23,6 +23,14 @@ pub enum Omitted {
     Anything,
 }
 
+/// Whether a text, which need not be valid, has a block that an expression or a caller can refer to.
+pub(crate) fn declares_objects(text: &str) -> bool {
+    let kinds = ["variable", "locals", "resource", "data", "ephemeral", "module", "output"];
+    text.split(['\n', '}'])
+        .filter_map(|line| line.trim_start().split([' ', '\t', '"', '{']).next())
+        .any(|word| kinds.contains(&word))
+}
+
 impl Source {
     pub(crate) fn generated_by(self, origin: Origin) -> Source {
         Source { origin: Some(Box::new(origin)), ..self }

@@ -7,6 +7,7 @@ mod layer;
 mod nodes;
 mod pattern;
 mod text;
+mod unprepared;
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -17,12 +18,14 @@ use foreplan_value::FileId;
 
 pub use files::{Entry, EntryKind, Files, MemoryFiles, Node, relative_path};
 pub use generated::Omitted;
-pub(crate) use generated::Origin;
+pub(crate) use generated::{Origin, declares_objects};
 pub use kind::*;
 pub(crate) use layer::Overlay;
 pub use layer::{Layer, Version};
 pub use pattern::FilePattern;
 pub use text::{UNDECODED, decode, encode_like};
+pub(crate) use unprepared::is_sample;
+pub use unprepared::{Unprepared, rendered_name};
 
 type Parser = Box<dyn FnOnce() -> File + Send>;
 
@@ -40,6 +43,8 @@ pub struct Source {
     /// The id of each block and attribute, sorted, with the index of the top-level block that holds it.
     holders: OnceLock<Vec<(NodeId, usize)>>,
     origin: Option<Box<Origin>>,
+    /// Set if it has no text only because the checkout is not prepared. Its one error is then not a mistake.
+    pub unprepared: Option<Unprepared>,
     /// The indices of the top-level blocks in which a name or a string looks like a secret.
     pub(crate) blocks_with_secrets: OnceLock<Box<[usize]>>,
 }
@@ -65,7 +70,23 @@ impl Source {
         };
         let (tree, (line_starts, characters, holders, blocks_with_secrets)) =
             (LazyLock::new(parser), Default::default());
-        Source { id, path, text, tree, line_starts, characters, holders, origin: None, blocks_with_secrets }
+        Source {
+            id,
+            path,
+            text,
+            tree,
+            line_starts,
+            characters,
+            holders,
+            origin: None,
+            unprepared: None,
+            blocks_with_secrets,
+        }
+    }
+
+    pub(crate) fn unprepared(id: FileId, path: Arc<Path>, reason: Unprepared) -> Source {
+        let error = io::Error::other(format!("it {}", reason.predicate()));
+        Source { unprepared: Some(reason), ..Source::new(id, path, Err(error), None) }
     }
 
     /// The same text with an empty tree, for a file whose text is not an HCL body.
@@ -75,6 +96,11 @@ impl Source {
             tree: LazyLock::new(Box::new(File::default)),
             ..Source::new(self.id, self.path.clone(), Ok(Arc::default()), None)
         }
+    }
+
+    /// Whether it has no text because it is missing, too large, not text or not prepared.
+    pub fn is_unreadable(&self) -> bool {
+        self.text.is_empty() && !self.tree.errors.is_empty()
     }
 
     pub fn is_json(&self) -> bool {

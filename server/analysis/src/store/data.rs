@@ -11,19 +11,27 @@ use crate::{EntryKind, limits};
 
 impl Reader<'_> {
     pub(crate) fn data_file(&self, path: &Path) -> Result<Arc<[u8]>, FileError> {
-        self.bytes(path).map_err(|error| match error.kind() {
+        let content = self.bytes(path);
+        if self.unprepared_content(path, &content).is_some() {
+            return Err(FileError::Unprepared);
+        }
+        content.map_err(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::Missing,
             _ => FileError::Unseen,
         })
     }
 
-    /// As relative paths with `/`. None if there are too many, or a folder may not be read.
+    /// As relative paths with `/`. None if there are too many, a folder may not be read, or the checkout
+    /// does not have the files yet.
     pub(crate) fn files_under(
         &self,
         top: PathBuf,
         depth: usize,
         may_read: impl Fn(&Path) -> bool,
     ) -> Option<Vec<String>> {
+        if may_read(&top) && self.unprepared_folder(&top).is_some() {
+            return None;
+        }
         let (mut files, mut seen) = (Vec::new(), 0);
         let mut pending = vec![(top, String::new(), depth)];
         while let Some((folder, prefix, depth)) = pending.pop() {

@@ -3,6 +3,7 @@
 //! A [`Store`] is one revision of the files. A clone is a snapshot, which later changes do not affect. A fork also has
 //! caches of its own, so that it can hold another version of some files.
 
+mod checkout;
 mod data;
 mod query;
 mod reader;

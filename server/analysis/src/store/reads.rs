@@ -25,7 +25,7 @@ impl Reader<'_> {
     /// A file of any name as `templatefile` reads it, with an empty tree. None if it cannot be read as text.
     pub fn template(&self, path: &Path) -> Option<Arc<Source>> {
         let source = self.source(path);
-        (!source.text.is_empty() || source.tree.errors.is_empty()).then(|| Arc::new(source.without_tree()))
+        (!source.is_unreadable()).then(|| Arc::new(source.without_tree()))
     }
 
     /// These are not cached, since a data file can be large.
@@ -40,6 +40,11 @@ impl Reader<'_> {
 
     pub fn has(&self, folder: &Path, name: &str) -> bool {
         entry_named(&self.listing(folder), name).is_some()
+    }
+
+    /// Whether the last component of a path is a symbolic link.
+    pub fn is_link(&self, path: &Path) -> bool {
+        matches!(self.follow(self.store.id(path), MAX_LINKS).own, Some(Node::Link(_)))
     }
 
     /// The path with its symbolic links followed, if it exists.
@@ -254,8 +259,11 @@ impl Query for ReadSource {
     }
 
     fn compute(&self, reader: &Reader, earlier: Option<&Arc<Source>>) -> Arc<Source> {
-        let content = reader.read(self.0);
-        Arc::new(Source::new(self.0, reader.store.path(self.0), content, earlier))
+        let (content, path) = (reader.read(self.0), reader.store.path(self.0));
+        Arc::new(match reader.unprepared_content(&path, &content) {
+            Some(reason) => Source::unprepared(self.0, path, reason),
+            None => Source::new(self.0, path, content, earlier),
+        })
     }
 
     fn is_same(old: &Arc<Source>, new: &Arc<Source>) -> bool {

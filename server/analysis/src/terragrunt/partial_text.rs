@@ -5,6 +5,7 @@ use foreplan_value::{Scope, Type, Value, convert, fingerprint};
 
 use super::scope::FileScope;
 use crate::Omitted;
+use crate::source::declares_objects;
 
 /// An expression that is opaque to the plan, for a value in the text that is opaque to us.
 const GAP: &str = "terraform.workspace";
@@ -122,12 +123,4 @@ impl Builder {
 
 fn last_line(text: &str) -> &str {
     text.rsplit('\n').next().unwrap_or_default()
-}
-
-/// Whether a text has a block that declares something which an expression can refer to.
-fn declares_objects(text: &str) -> bool {
-    let kinds = ["variable", "locals", "resource", "data", "ephemeral", "module", "output"];
-    text.split(['\n', '}'])
-        .filter_map(|line| line.trim_start().split([' ', '\t', '"', '{']).next())
-        .any(|word| kinds.contains(&word))
 }

@@ -37,8 +37,8 @@ pub fn check_file(reader: &Reader, settings: &Settings, path: &Path) -> FileChec
         check.findings.extend(syntax_error::findings(&source, folder));
         let (reason, message) = unchecked::broken_file(&source, error, "The contents of this file were not checked");
         let location = Location { source: source.clone(), span: error.span }.first_line();
-        let message = message.to_string();
-        check.unchecked.push(Unchecked { location, root: folder.into(), reason, message, has_finding: true });
+        let (message, has_finding) = (message.to_string(), source.unprepared.is_none());
+        check.unchecked.push(Unchecked { location, root: folder.into(), reason, message, has_finding });
         return check;
     }
     match FileKind::of(path) {

@@ -5,9 +5,8 @@ use foreplan_syntax::{Access, Block, Expr, ExprKind, Name, Span, Word};
 
 use super::test_file::{FolderMatch, TestFile, TestRun};
 use crate::finding::{Message, Severity};
-use crate::rules::language::is_misspelling;
 use crate::rules::language::undeclared_reference::RULE;
-use crate::wording::{closest, did_you_mean};
+use crate::wording::{closest, did_you_mean, is_misspelling};
 
 /// A name and the attributes that follow it, such as `run.setup.id`.
 pub(super) struct TestReference<'a> {

@@ -12,9 +12,9 @@ use super::references::TestReference;
 use super::test_file::{FolderMatch, TestFile, TestRun, declaration_of};
 use crate::context::{has_variable_files, scripts_mention};
 use crate::finding::{Finding, Message, Severity};
-use crate::rules::language::{is_misspelling, missing_module_input, unknown_module_input};
+use crate::rules::language::{missing_module_input, unknown_module_input};
 use crate::rules::values::wrong_type;
-use crate::wording::{closest, did_you_mean, listed};
+use crate::wording::{closest, did_you_mean, is_misspelling, listed};
 
 impl<'a> TestFile<'a> {
     pub(super) fn check_variables(&self, fit: &mut FolderMatch) {

@@ -6,6 +6,7 @@ mod contract;
 mod eval;
 mod fix_loop;
 mod libraries;
+mod merge;
 mod proof;
 mod report;
 mod root_check;

@@ -8,13 +8,17 @@ use std::sync::Arc;
 use foreplan_analysis::{FileKind, Location, Reader, SecretText};
 use foreplan_syntax::Span;
 use foreplan_workspace::CallGraph;
+use foreplan_workspace::purpose::Fragment;
 use rustc_hash::FxHashSet;
 
 use super::root_check::RootCheck;
-use super::{Checker, Reach, allows};
-use crate::finding::{Finding, Severity};
+use super::{Checker, Reach, allows, merge};
+use crate::finding::{Finding, MissingThing, Severity};
 use crate::project::{Baseline, leveled, problems};
-use crate::rules::language::{invalid_provider_wiring, syntax_error, undeclared_reference, unseen_module};
+use crate::rules::language::{
+    duplicate_declaration, invalid_provider_wiring, syntax_error, undeclared_reference, unseen_module,
+    unused_declaration,
+};
 use crate::rules::setup::{invalid_settings, unused_suppression};
 use crate::unchecked::Unchecked;
 
@@ -38,8 +42,10 @@ pub struct Report {
     pub may_need_units: bool,
 }
 
-const IN_FRAGMENT: &str = "This is only a hint because the module in this folder may be unused: it has no caller, \
+const IN_UNUSED_FOLDER: &str = "This is only a hint because the module in this folder may be unused: it has no caller, \
     and does not look like a root module.";
+const IN_ILLUSTRATION: &str = "This is only a hint because this folder looks like documentation, an example or a \
+    template, which need not be a whole module.";
 const IN_UNITS: &str = "This is only a hint because a Terragrunt unit generates this name, and \
     the module may be run only through Terragrunt.";
 const IN_BASELINE: &str = "This is only a hint because the finding is in the baseline.";
@@ -107,17 +113,23 @@ impl CheckResults<'_> {
     fn hint_reason(&self, root: &RootCheck, finding: &Finding) -> Option<&'static str> {
         let is_generated = || self.graphs.iter().any(|graph| graph.is_generated(finding.location.text()));
         match root {
-            _ if self.is_in_fragment(root, finding) => Some(IN_FRAGMENT),
+            RootCheck { fragment: Some(kind), .. } if self.is_in_fragment(*kind, finding) => Some(match kind {
+                Fragment::Unused => IN_UNUSED_FOLDER,
+                Fragment::Illustration | Fragment::Snippet => IN_ILLUSTRATION,
+            }),
             _ if !root.is_unit && lacks_declaration(finding) && is_generated() => Some(IN_UNITS),
             _ => None,
         }
     }
 
     /// Whether the mistake is in an unused folder or a documentation snippet that the user has not named or opened.
-    fn is_in_fragment(&self, root: &RootCheck, finding: &Finding) -> bool {
+    fn is_in_fragment(&self, kind: Fragment, finding: &Finding) -> bool {
         let is_here = |file: &Path| file.parent() == Some(&finding.root);
         let (named, open) = (&self.checker.settings().workspace, self.checker.open_files());
-        root.is_fragment
+        // A misspelled name is a mistake in a snippet too.
+        let is_due_to_snippet = matches!(finding.missing, Some(MissingThing::Declaration(..)))
+            || [duplicate_declaration::RULE.id, invalid_provider_wiring::RULE.id].contains(&finding.rule);
+        (kind != Fragment::Snippet || is_due_to_snippet)
             && finding.outcome.is_none()
             && finding.severity > Severity::Hint
             && !finding.is_crash
@@ -139,11 +151,13 @@ impl CheckResults<'_> {
         for file in self.checker.open_files().iter().filter(|file| FileKind::of(file) == FileKind::Variables) {
             report.findings.extend(syntax_error::findings(&reader.source(file), file.parent().unwrap_or(file)));
         }
-        merge(&mut report.findings);
-        merge(&mut report.missing_baselines);
+        report.findings.retain(|finding| !self.is_used_through_link(reader, finding));
+        merge::across_roots(&mut report.findings);
+        merge::across_roots(&mut report.missing_baselines);
         let is_notice = |it: &mut Finding| it.rule == unseen_module::RULE.id && it.severity == Severity::Hint;
         report.unseen_calls = report.findings.extract_if(.., is_notice).collect();
         report.unseen_calls.retain(|it| self.checker.open_files().iter().any(|file| file == it.location.path()));
+        report.findings = merge::across_places(reader, report.findings);
         report.may_need_units = self.checker.neighbours().is_none() && report.findings.iter().any(lacks_declaration);
         for finding in &mut report.findings {
             finding.fixes.retain(|fix| self.graphs.iter().all(|graph| allows(graph, fix)));
@@ -152,6 +166,20 @@ impl CheckResults<'_> {
         report.unchecked.dedup();
         report.baselined = report.findings.iter().filter(|finding| finding.is_baselined).count();
         report
+    }
+
+    /// Whether a declaration that one module does not use is in a file that it shares with a module that may.
+    fn is_used_through_link(&self, reader: &Reader, finding: &Finding) -> bool {
+        let file = finding.location.path();
+        let is_read_under = |name: &PathBuf| {
+            let module = name.parent().filter(|_| name != file).map(|folder| self.checker.module(folder));
+            let object = module.as_ref().and_then(|_| unused_declaration::object_at(&finding.location));
+            module.zip(object).is_some_and(|(module, object)| unused_declaration::is_read_in(&module, &object))
+        };
+        // The other modules that link to a file may be outside the folders that are checked.
+        finding.rule == unused_declaration::RULE.id
+            && (reader.is_link(file)
+                || self.graphs.iter().any(|graph| graph.names_of(reader.store, file).iter().any(is_read_under)))
     }
 
     /// A baseline that is not there yet is empty, so that the first one can be written.
@@ -216,17 +244,4 @@ fn once_each(roots: &[Arc<RootCheck>]) -> Vec<(&RootCheck, &Finding)> {
     let mut seen = FxHashSet::default();
     let all = roots.iter().flat_map(|root| root.findings.iter().map(move |finding| (&**root, finding)));
     all.filter(|(_, it)| it.address.is_some() || seen.insert((&it.location, it.rule, &it.message))).collect()
-}
-
-/// Several roots that share a module can meet the same mistake in it. The most severe finding is kept.
-fn merge(findings: &mut Vec<Finding>) {
-    let cause = |finding: &Finding| finding.trail.first().map(|note| note.location.clone());
-    findings.sort_by_cached_key(|it| (it.location.clone(), it.rule, cause(it), std::cmp::Reverse(it.severity)));
-    findings.dedup_by(|later, first| {
-        let is_same = match later.outcome {
-            Some(_) => later.root != first.root,
-            None => later.message == first.message,
-        };
-        is_same && (&later.location, later.rule, cause(later)) == (&first.location, first.rule, cause(first))
-    });
 }

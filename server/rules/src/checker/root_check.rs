@@ -8,7 +8,7 @@ use foreplan_analysis::{
     Crash, Phase, Plan, Query, Reader, Root, SecretText, Settings, Source, UNIT_FILES, catch_crash,
     configuration_files, load_root, reads_tofu, slot_of,
 };
-use foreplan_workspace::purpose::is_fragment;
+use foreplan_workspace::purpose::{Fragment, fragment_of};
 use foreplan_workspace::{Project, both};
 
 use crate::context::Context;
@@ -36,8 +36,7 @@ pub(super) struct RootCheck {
     pub unchecked: Vec<Unchecked>,
     /// Of all its environments.
     pub secrets: SecretText,
-    /// Nothing in its folder says that it is meant to be applied.
-    pub is_fragment: bool,
+    pub fragment: Option<Fragment>,
     pub is_unit: bool,
     /// The create plan and the update plan of the first environment.
     pub plans: Option<[Arc<Plan>; 2]>,
@@ -160,7 +159,8 @@ impl RootCheck {
         });
         let fixes_from = purpose.fixes_from().filter(|_| !plans.iter().any(|plan| plan.is_cut_short()));
         let suppressions = Suppressions::under(reader, &root);
-        let context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
+        let mut context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
+        context.was_found_by_search = !(settings.workspace.is_empty() || settings.workspace.contains(&self.folder));
         let before = self.findings.len();
         let rules = RULES.iter().filter(|rule| purpose.runs(rule));
         let found = rules.flat_map(|rule| rule.run(&context));
@@ -188,7 +188,7 @@ impl RootCheck {
             self.unchecked.extend(unchecked::of_root(&context));
         }
         self.is_unit = root.unit.is_some();
-        self.is_fragment = !self.is_unit && is_fragment(reader, &root.tree.module);
+        self.fragment = fragment_of(reader, &root, &settings.workspace);
         self.plans.get_or_insert_with(|| plans.clone());
         plans[0].clone()
     }

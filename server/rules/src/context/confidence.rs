@@ -1,9 +1,12 @@
 //! How reliable the available schema is for the provider version that a root uses.
 
 use foreplan_analysis::{Basis, Nearness, ProviderChoice, Releases};
+use foreplan_schemas::conventions;
 use foreplan_schemas::history::Release;
+use semver::Version;
 
 use crate::finding::{Assumption, Severity};
+use crate::wording::is_misspelling;
 
 pub struct SchemaConfidence<'a> {
     pub choice: &'a ProviderChoice,
@@ -32,11 +35,25 @@ impl<'a> SchemaConfidence<'a> {
         SchemaConfidence { choice, releases: Some(releases), severity }
     }
 
-    /// The severity for a name that the schema lacks. None if a later version may well have added the name.
-    pub fn of_absence(&self, name: &str, is_suspect: bool) -> Option<Severity> {
-        let is_newer =
-            self.choice.source == "builtin/terraform" && foreplan_schemas::conventions::is_newer_built_in(name);
-        (!is_newer && (is_suspect || self.severity > Severity::Hint)).then_some(self.severity)
+    /// The severity for a name that the schema lacks, given the most similar name. `is_suspect` says that there is other
+    /// evidence of a mistake. None if the version in use may well have the name.
+    pub fn of_absence(&self, name: &str, near: Option<&str>, is_suspect: bool) -> Option<Severity> {
+        if self.choice.source == "builtin/terraform" && conventions::is_newer_built_in(name) {
+            return None;
+        }
+        let is_sure = is_suspect || is_near_miss(name, near);
+        match if is_sure || !self.may_be_newer() { self.severity } else { Severity::Hint } {
+            // The provider is listed as not fully checked instead.
+            Severity::Hint if !is_sure && (self.severity == Severity::Hint || self.choice.basis == Basis::Pinned) => {
+                None
+            }
+            severity => Some(severity),
+        }
+    }
+
+    /// The name to suggest. If the written name may be a new one, only a near miss gets a suggestion.
+    pub fn suggestion<'n>(&self, name: &str, near: Option<&'n str>) -> Option<&'n str> {
+        near.filter(|_| !self.may_be_newer() || is_near_miss(name, near))
     }
 
     /// Names the provider in a message, such as `aws 5.49.0`.
@@ -78,9 +95,19 @@ impl<'a> SchemaConfidence<'a> {
         })
     }
 
-    /// Whether `init` may install a version that is newer than all the known ones.
-    pub fn is_open_ended(&self) -> bool {
-        let is_newest = |it: Releases| it.history.releases().last() == Some(it.upper);
-        self.choice.basis != Basis::Pinned && self.releases.is_some_and(is_newest)
+    /// Whether the version in use may have names and values that none of the known versions has.
+    pub fn may_be_newer(&self) -> bool {
+        let Some(Releases { history, upper, nearness, .. }) = self.releases else { return false };
+        let next = Version::new(upper.version.major, upper.version.minor + 1, 0);
+        let is_open_ended = self.choice.basis != Basis::Pinned
+            && self.choice.allowed.allows(&next)
+            && !conventions::is_stable_provider(&self.choice.source);
+        self.severity < Severity::Error
+            && (nearness == Nearness::Newer || is_open_ended && history.releases().last() == Some(upper))
     }
+}
+
+/// Whether a name is a misspelling of a known one, or lacks only its last word. Releases rarely add such a name.
+fn is_near_miss(name: &str, near: Option<&str>) -> bool {
+    is_misspelling(name, near) || near.and_then(|near| near.rsplit_once('_')).is_some_and(|(start, _)| start == name)
 }

@@ -2,7 +2,7 @@
 
 use foreplan_analysis::{At, Cause, Failure, Key, Location, ModuleNode, ProviderName};
 use foreplan_syntax::{Attribute, Block, Expr};
-use foreplan_value::{Event, Marks, Site};
+use foreplan_value::{Event, Marks, Site, Trail};
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Harm, Rejection, Visit};
@@ -15,10 +15,12 @@ pub struct PlanFailure<'a> {
     /// None if it is met whatever the inputs are.
     pub visit: Option<&'a Visit<'a>>,
     pub location: Location,
+    /// What the existence of its module instance assumes.
+    existence: Trail,
 }
 
 impl Context<'_> {
-    pub fn failures(&self) -> Vec<PlanFailure<'_>> {
+    pub fn failures<'s>(&'s self) -> Vec<PlanFailure<'s>> {
         let (mut all, mut in_text) = (Vec::new(), FxHashSet::<Site>::default());
         for validation in self.validations() {
             in_text.extend(validation.failures.iter().map(|failure| failure.site));
@@ -28,8 +30,9 @@ impl Context<'_> {
             let failures = visit.instance.failures().into_iter().filter(|failure| !in_text.contains(&failure.site));
             all.extend(failures.map(|failure| (failure, &*visit.instance.node, Some(&**visit))));
         }
-        let met = |(failure, node, visit): (Failure, _, _)| {
-            Some(PlanFailure { location: self.store().locate(failure.site)?, failure, node, visit })
+        let met = |(failure, node, visit): (Failure, _, Option<&'s Visit>)| {
+            let existence = visit.map(|visit| self.uncertain_part(&visit.premise)).unwrap_or_default();
+            Some(PlanFailure { location: self.store().locate(failure.site)?, failure, node, visit, existence })
         };
         all.into_iter().filter_map(met).filter(|met| self.is_sure_to_be_met(met)).collect()
     }
@@ -74,10 +77,8 @@ impl<'a> PlanFailure<'a> {
 
     pub fn rejection(&self, message: impl Into<Message>) -> Rejection<'_> {
         let location = self.expr().map_or_else(|| self.location.clone(), |expr| expr.location_of(expr.span));
-        let mut rejection = Rejection::new(self.holder(), location, message).assuming(&self.failure.premise);
-        if let Some(visit) = &self.visit {
-            rejection = rejection.assuming(&visit.premise.only(Marks::ASSUMED));
-        }
+        let premise = self.failure.premise.join(&self.existence);
+        let rejection = Rejection::new(self.holder(), location, message).assuming(&premise);
         Rejection {
             key: Some(self.failure.key.clone()).filter(|key| *key != Key::None && *key != Key::Opaque),
             ..rejection

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::{
-    EntryKind, FileKind, Holder, Location, Module, Query, Reader, Target, decode, repository_of, slot_of,
+    EntryKind, FileKind, Holder, Location, Module, Query, Reader, Target, decode, rendered_name, repository_of, slot_of,
 };
 use foreplan_syntax::Span;
 use foreplan_workspace::purpose;
@@ -76,9 +76,10 @@ impl<'a> Context<'a> {
 
     /// False where inputs are seen to come from elsewhere, which may well replace the defaults too.
     pub fn trusts_defaults(&self) -> bool {
-        *self
-            .trusts_defaults
-            .get_or_init(|| !(purpose::lacks_inputs(self.root) || self.may_be_library() || self.has_unread_inputs()))
+        *self.trusts_defaults.get_or_init(|| {
+            let may_be_called = self.was_found_by_search && !purpose::shows_use(self.reader, self.root);
+            !(purpose::lacks_inputs(self.root) || may_be_called || self.may_be_library() || self.has_unread_inputs())
+        })
     }
 
     /// Whether a pipeline, a Makefile or direnv in the repository sets variables in the environment.
@@ -86,10 +87,16 @@ impl<'a> Context<'a> {
         scripts_mention(self.reader, self.root.folder(), &["TF_VAR_"])
     }
 
-    /// Whether files lie in or just below the root's folder that may be passed to it.
+    /// Whether files lie in or just below the root's folder that may be passed to it, or samples of such files.
     pub fn has_unread_inputs(&self) -> bool {
         let is_unread = |path: &Path| self.root.variable_files.iter().all(|it| *it.path != *path);
+        let is_sample = |name: &str| {
+            rendered_name(name).is_some_and(|it| {
+                FileKind::of(Path::new(it)) == FileKind::Variables && is_unread(&self.root.folder().join(it))
+            })
+        };
         has_variable_files(self.reader, self.root.folder(), is_unread)
+            || self.reader.listing(self.root.folder()).iter().any(|entry| is_sample(&entry.name))
     }
 }
 
@@ -139,7 +146,7 @@ impl Query for SearchScript {
 }
 
 /// An expression that names no object is made from the members of what is repeated over around it.
-fn read_at(module: &Module, place: &Location) -> Vec<Target> {
+pub(super) fn read_at(module: &Module, place: &Location) -> Vec<Target> {
     let within = |span: Span| {
         let place = Location { source: place.source.clone(), span };
         module.mentions_in(&place).iter().map(|mention| mention.target).collect::<Vec<_>>()

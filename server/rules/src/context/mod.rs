@@ -3,6 +3,7 @@
 mod confidence;
 mod disruptive_changes;
 mod failures;
+mod follow_ons;
 mod inputs;
 mod library;
 mod per_module;
@@ -13,6 +14,7 @@ mod switches;
 mod templates;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foreplan_analysis::{Location, ModuleNode, Plan, Reader, Root, SecretText, Source, Store, Validation};
@@ -48,6 +50,8 @@ pub struct Context<'a> {
     pub update: PlanIndex<'a>,
     /// With this, the root is a library, and both plans are its create plan with a sample for every input.
     pub library: Option<&'a Library<'a>>,
+    /// The user named a folder above the root, and not the root itself.
+    pub was_found_by_search: bool,
     /// For each template that a finding points into, and whether all its text is secret.
     template_secrets: RefCell<FxHashMap<(FileId, bool), SecretText>>,
     disruptive_changes: OnceCell<DisruptiveChanges>,
@@ -61,6 +65,8 @@ pub struct Context<'a> {
     gives_only_hints: Cell<bool>,
     suppressions: &'a dyn Suppresses,
     found: RefCell<RuleFindings>,
+    /// Each message about something that the checkout does not have yet, with the first place that needs it.
+    unprepared: RefCell<BTreeMap<Message, Location>>,
 }
 
 /// The findings of the rule that is running.
@@ -99,8 +105,10 @@ impl<'a> Context<'a> {
             create: PlanIndex::of(create),
             update: PlanIndex::of(update),
             library: None,
+            was_found_by_search: false,
             template_secrets: RefCell::default(),
             found: RefCell::default(),
+            unprepared: RefCell::default(),
         }
     }
 
@@ -163,6 +171,17 @@ impl<'a> Context<'a> {
         self.add(Finding { fixes: self.fixes_for(severity, fixes), ..finding });
     }
 
+    /// Lists a place as not checked, because it needs something that the checkout does not have yet.
+    pub fn leave_unprepared(&self, location: &Location, message: Message) {
+        let mut parts = self.unprepared.borrow_mut();
+        let first = parts.entry(message).or_insert_with(|| location.clone());
+        *first = location.min(first).clone();
+    }
+
+    pub fn unprepared_parts(&self) -> Vec<(Location, Message)> {
+        self.unprepared.take().into_iter().map(|(message, location)| (location, message)).collect()
+    }
+
     /// A comment at any of its ends turns it off.
     pub fn add(&self, finding: Finding) {
         if self.is_suppressed(|| finding.ends.iter().chain([&finding.location]).cloned().collect()) {
@@ -173,9 +192,12 @@ impl<'a> Context<'a> {
 
     /// Reports a prediction. Resources that are affected by the same cause share a finding, but only at the same
     /// severity, so that no warning lists a resource that is only suspected.
-    pub fn predict(&self, prediction: Prediction, fixes: impl FnOnce() -> Vec<Fix>) {
+    pub fn predict(&self, mut prediction: Prediction, fixes: impl FnOnce() -> Vec<Fix>) {
         if self.is_suppressed(|| prediction.places(self)) {
             return;
+        }
+        if prediction.severity == Severity::Error && self.is_chosen_by_doubtful_default(&prediction.premise) {
+            prediction.severity = Severity::Warning;
         }
         let (cause, severity, address) = (prediction.cause(), prediction.severity(), prediction.address.clone());
         let RuleFindings { findings, predictions, .. } = &mut *self.found.borrow_mut();

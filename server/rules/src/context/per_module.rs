@@ -10,7 +10,8 @@ use foreplan_value::{Marks, Site};
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
-use crate::finding::{Finding, Fix, Message, Severity};
+use crate::finding::{Finding, Fix, Message, MissingThing, Severity};
+use crate::unchecked::ignored_declarations;
 
 /// A mistake that a module has whoever calls it.
 pub struct Mistake {
@@ -21,6 +22,7 @@ pub struct Mistake {
     pub severity: Severity,
     pub harm: Harm,
     pub fixes: Vec<Fix>,
+    pub missing: Option<MissingThing>,
     /// terraform-ls reports it too: it knows the names and numbers of arguments and blocks, and undeclared variables
     /// and locals.
     pub is_in_terraform_ls: bool,
@@ -35,6 +37,7 @@ impl Mistake {
             severity: Severity::Error,
             harm: Harm::Always,
             fixes: Vec::new(),
+            missing: None,
             is_in_terraform_ls: false,
         }
     }
@@ -132,11 +135,18 @@ impl PerModule {
             let mistakes =
                 context.reader.query(FindMistakes { search: self, module: module.clone(), versions: versions.clone() });
             for mistake in mistakes.iter().filter(|it| it.rule == context.running.get()) {
+                if let Some(MissingThing::Declaration(folder, _)) = &mistake.missing
+                    && let Some(pattern) = context.reader.ignored_configuration(folder)
+                {
+                    context.leave_unprepared(&mistake.location, ignored_declarations(&pattern));
+                    continue;
+                }
                 let stops =
                     mistake.severity == Severity::Hint || context.stops(&mistake.harm, module, &mistake.location);
                 let severity = if stops { mistake.severity } else { Severity::Hint };
                 context.add(Finding {
                     fixes: context.fixes_for(severity, || mistake.fixes.clone()),
+                    missing: mistake.missing.clone(),
                     is_in_terraform_ls: mistake.is_in_terraform_ls,
                     ..Finding::plain(
                         "",

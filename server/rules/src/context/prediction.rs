@@ -3,7 +3,7 @@
 use foreplan_analysis::{At, Basis, Exposure, GuardResult, Location, ProviderChoice, Target, references_in};
 use foreplan_schemas::quirks::{Quirk, VersionRange};
 use foreplan_syntax::Name;
-use foreplan_value::{Event, Marks, Site, Step, Trail, Wait};
+use foreplan_value::{Event, Marks, Site, Step, Trail, ValueAssumption, Wait};
 
 use crate::context::Context;
 use crate::context::{Subject, Visit};
@@ -175,10 +175,16 @@ impl<'a> Prediction<'a> {
         }
     }
 
+    fn depends_on_guess(&self) -> bool {
+        let is_guess = |step: &&Step| matches!(step.event, Event::Assumed(ValueAssumption::Guessed(_)));
+        self.premise.steps(Marks::ASSUMED).iter().any(is_guess)
+    }
+
     pub fn severity(&self) -> Severity {
         let exposure = self.quirk.as_ref().map_or(Exposure::Certain, |exposed| exposed.exposure);
         let is_slight = self.quirk.as_ref().is_some_and(|exposed| exposed.hint_because.is_some());
-        if self.downgrade.is_some() || self.undecided().is_some() || exposure == Exposure::Permitted || is_slight {
+        let is_unsure = self.undecided().is_some() || exposure == Exposure::Permitted || self.depends_on_guess();
+        if self.downgrade.is_some() || is_unsure || is_slight {
             Severity::Hint
         } else if self.premise.has(Marks::ASSUMED) || exposure == Exposure::Assumed {
             self.severity.min(Severity::Warning)

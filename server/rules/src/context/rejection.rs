@@ -3,8 +3,9 @@
 use foreplan_analysis::{Key, Location};
 use foreplan_value::{Marks, Trail};
 
+use super::follow_ons::is_behind_failed_validation;
 use crate::context::{Context, InTemplate, Visit};
-use crate::finding::{Finding, Fix, Message, Note, Severity};
+use crate::finding::{Finding, Fix, Message, MissingThing, Note, Severity};
 
 /// Where a value is made from more inputs than one, this many are shown.
 const MAX_INPUTS: usize = 3;
@@ -28,13 +29,30 @@ pub struct Rejection<'a> {
     pub notes: Vec<Note>,
     /// Set if what fails is a call of `templatefile`. The finding is then placed in the template.
     pub template: Option<InTemplate>,
+    pub missing: Option<MissingThing>,
+    /// What fails is a validation, a precondition or a postcondition.
+    pub is_condition: bool,
 }
 
 impl<'a> Rejection<'a> {
     pub fn new(visit: Option<&'a Visit<'a>>, location: Location, message: impl Into<Message>) -> Self {
         let message = message.into();
-        let (marked, premise, key, stays, notes, template) = Default::default();
-        Rejection { visit, location, marked, message, severity: Severity::Error, premise, key, stays, notes, template }
+        let (marked, premise, key, stays, notes, template, missing, is_condition) = Default::default();
+        let severity = Severity::Error;
+        Rejection {
+            visit,
+            location,
+            marked,
+            message,
+            severity,
+            premise,
+            key,
+            stays,
+            notes,
+            template,
+            missing,
+            is_condition,
+        }
     }
 
     pub fn assuming(self, trail: &Trail) -> Self {
@@ -61,6 +79,9 @@ impl Context<'_> {
         // Two guesses on top of each other are not worth a hint.
         let uses_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
         if rejection.premise.has(Marks::ASSUMED) && uses_default && !self.trusts_defaults() {
+            return;
+        }
+        if rejection.visit.is_some_and(|visit| is_behind_failed_validation(visit, &rejection.location)) {
             return;
         }
         let fails_at = first_line(rejection.marked.clone().unwrap_or_else(|| rejection.location.clone()));
@@ -106,6 +127,7 @@ impl Context<'_> {
             trail,
             ends: ends.collect(),
             fixes: self.fixes_for(severity, || fixes(&places)),
+            missing: rejection.missing,
             depends_on_inputs: rejection.visit.is_some(),
             ..Finding::plain("", severity, self.root.folder().into(), location, message)
         };
@@ -125,7 +147,7 @@ impl Context<'_> {
         let is_installed = !self.root.owns(rejection.location.path());
         rejection.severity.min(match uses_default {
             _ if rejection.premise.has(Marks::ASSUMED) => Severity::Hint,
-            true if !self.trusts_defaults() => Severity::Hint,
+            true if !self.trusts_defaults() || self.fails_on_placeholders(rejection) => Severity::Hint,
             false if !is_installed => Severity::Error,
             _ => Severity::Warning,
         })

@@ -2,7 +2,8 @@
 
 mod message;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foreplan_analysis::Location;
 
@@ -54,6 +55,8 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// For a finding in a template, the place in the configuration that causes the template to be rendered.
     pub(crate) in_configuration: Option<Location>,
+    /// Findings of a rule that lack the same thing become one in a report.
+    pub(crate) missing: Option<MissingThing>,
     /// It reports a bug in Foreplan, not a mistake in the configuration.
     pub(crate) is_crash: bool,
     /// It is a hint only because a baseline holds it.
@@ -61,6 +64,17 @@ pub struct Finding {
     /// It predicts no outcome, and yet need not hold for other inputs.
     pub(crate) depends_on_inputs: bool,
     pub(crate) is_in_terraform_ls: bool,
+}
+
+/// Something that several places can need, so that adding it resolves all their findings.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum MissingThing {
+    /// A file or a folder.
+    Path(PathBuf),
+    /// A name in the module of a folder.
+    Declaration(Arc<Path>, String),
+    /// A key or an attribute, with the folder of the module that reads it and the text of the collection.
+    Member(Arc<Path>, String, String),
 }
 
 /// One step of a finding's trail.
@@ -136,6 +150,7 @@ impl Finding {
             ends,
             fixes,
             in_configuration: None,
+            missing: None,
             is_crash: false,
             is_baselined: false,
             depends_on_inputs: false,

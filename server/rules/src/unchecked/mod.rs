@@ -1,5 +1,6 @@
 //! Lists what a check could not look at, so that a result without findings is not mistaken for a pass.
 
+mod checkout;
 mod files;
 mod modules;
 mod providers;
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::context::Context;
 use crate::finding::Message;
+pub(crate) use checkout::{ignored_declarations, unprepared_path, unprepared_secret_path};
 pub(crate) use files::broken_file;
 pub(crate) use modules::modules_to_download;
 
@@ -33,6 +35,8 @@ pub enum UncheckedReason {
     Crash,
     UnsearchedPath,
     SyntaxError,
+    /// A fresh clone does not have the file, or has it in encrypted form.
+    Unprepared,
     ModuleNotDownloaded,
     /// The source of a module cannot be determined, or leads to no configuration.
     ModuleSource,
@@ -55,7 +59,8 @@ pub(crate) fn of_root(context: &Context) -> Vec<Unchecked> {
     let mut collector = UncheckedCollector::new(context.root);
     collector.add_modules(context.reader);
     collector.add_providers();
-    collector.add_broken_files();
+    collector.add_broken_files(context);
+    collector.add_unprepared(context);
     collector.add_limits(context);
     for (location, message) in context.root.unit.iter().flat_map(|unit| &unit.unchecked) {
         collector.add(&context.root.tree, location, UncheckedReason::Terragrunt, message.clone().into(), false);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foreplan_analysis::{Declaration, Location, ModuleNode, ProviderChoice};
+use foreplan_analysis::{Basis, Declaration, Location, ModuleNode, Nearness, ProviderChoice};
 
 use super::{UncheckedCollector, UncheckedReason};
 use crate::context::SchemaConfidence;
@@ -42,9 +42,20 @@ fn message_about(choice: &ProviderChoice) -> Option<Message> {
         let summary = format!("The arguments and attributes of the provider `{source}` were not checked.");
         return Some(Message::new(summary).explained("Foreplan has no schema for it.").with_help(ADVICE));
     }
-    let is_reliable =
-        SchemaConfidence::of_installed(choice).is_some_and(|confidence| confidence.severity > Severity::Hint);
+    let confidence = SchemaConfidence::of_installed(choice);
+    let newest = confidence.as_ref().filter(|it| it.severity < Severity::Error).and_then(|it| it.releases);
+    let newest = newest.filter(|it| it.nearness == Nearness::Newer).map(|it| &it.upper.version);
+    let is_reliable = newest.is_none() && confidence.is_some_and(|confidence| confidence.severity > Severity::Hint);
     let version = choice.version.as_ref().filter(|_| !is_reliable)?;
     let summary = format!("The resource types and argument names of the provider `{source}` were not fully checked.");
-    Some(Message::new(summary).explained(format!("Foreplan has no schema for version {version}.")).with_help(ADVICE))
+    let explanation = match newest {
+        Some(newest) if choice.basis == Basis::Pinned => {
+            format!(
+                "Foreplan's data ends at {newest}, which is older than {version}, the version that is locked or pinned."
+            )
+        }
+        Some(newest) => format!("Foreplan's data ends at {newest}, which is older than your constraints allow."),
+        None => format!("Foreplan has no schema for version {version}."),
+    };
+    Some(Message::new(summary).explained(explanation).with_help(ADVICE))
 }

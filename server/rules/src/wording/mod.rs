@@ -15,7 +15,7 @@ use crate::finding::Note;
 
 pub use contract::{InputTerms, Term, Terms, when};
 pub use forecast::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE};
-pub use names::{closest, did_you_mean, listed, quoted_or, sentence};
+pub use names::{closest, did_you_mean, is_misspelling, listed, quoted_or, sentence};
 pub use routes::{best_change, unknown_parts, unknown_route};
 
 /// One note for each step that has a place in a configuration file.

@@ -1,5 +1,7 @@
 //! Names in a sentence: lists of them, and the one that may have been meant.
 
+use std::collections::BTreeSet;
+
 use foreplan_analysis::{FileKind, Location};
 use rapidfuzz::distance::indel::{Args, BatchComparator};
 
@@ -24,6 +26,17 @@ pub fn closest<'a>(written: &str, candidates: impl Iterator<Item = &'a str>) -> 
         candidates.iter().filter_map(score).max_by(|left, right| left.0.total_cmp(&right.0).then(right.1.cmp(left.1)))
     };
     candidates.iter().copied().find(is_slip).or_else(|| Some(most_alike()?.1))
+}
+
+/// Whether a name is so close to the one that [`closest`] gave that it is unlikely to be a name of its own.
+pub fn is_misspelling(written: &str, near: Option<&str>) -> bool {
+    let letters = |name: &str| name.to_lowercase().replace(['_', '-'], "");
+    let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
+    let words = |name: &'_ str| name.split('_').map(str::to_owned).collect::<BTreeSet<_>>();
+    near.is_some_and(|near| {
+        let edits = rapidfuzz::distance::osa::distance(letters(written).chars(), letters(near).chars());
+        digits(written) == digits(near) && edits <= usize::from(written.len() > 3) || words(written) == words(near)
+    })
 }
 
 /// ` Did you mean ...?` for a name that [`closest`] gave.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::ExprEvaluator;
 use crate::error::{Error, Result};
 use crate::opaque::{Gathered, one_of};
-use crate::{AtPlan, Event, Kind, Loss, Marks, Misplan, Opaque, Site, Trail, Type, Value};
+use crate::{AtPlan, Event, Kind, Loss, Marks, Misplan, Site, Trail, Type, Value};
 
 /// A loop in an expression or in a template.
 pub(super) struct Loop<'a, Body> {
@@ -58,7 +58,7 @@ impl ExprEvaluator<'_> {
         let ignores_order =
             each.key.is_some() && !each.groups && each.head.key_name.as_ref().is_none_or(|it| it.text == "_");
         let (sure, other) = match collection.as_opaque() {
-            Some(opaque) => opaque_members(&collection, opaque),
+            Some(opaque) => (collection.visible_elements(), Some(collection.element_with(opaque.other_member()))),
             None => (collection.iterate().unwrap_or_default(), None),
         };
         for (key, value) in sure {
@@ -217,28 +217,6 @@ impl Output {
             members.into_opaque(Type::map(Type::Dynamic), Value::object, site)
         }
     }
-}
-
-type LoopElement = (Value, Value);
-
-/// The members that are seen, and one that stands for the rest.
-fn opaque_members(collection: &Value, opaque: &Opaque) -> (Vec<LoopElement>, Option<LoopElement>) {
-    let inherited = collection.inherited();
-    let member = |value: Value| {
-        let value = value.with(&inherited);
-        let key = match &opaque.ty {
-            Type::Set(_) => return (value.clone(), value),
-            Type::Map(_) | Type::Object(_) => Value::opaque(Type::String, AtPlan::Known),
-            Type::List(_) | Type::Tuple(_) => Value::opaque(Type::Number, AtPlan::Known),
-            _ => Value::opaque(Type::Dynamic, opaque.at_plan),
-        };
-        (key.with(&inherited), value)
-    };
-    let seen = match collection.visible() {
-        visible if visible.as_mapping().is_some() => visible.clone().with(&inherited).iterate().unwrap_or_default(),
-        _ => opaque.seen_members().into_iter().map(member).collect(),
-    };
-    (seen, Some(member(opaque.other_member())))
 }
 
 /// Marks the known parts of a list that was made from a set whose order the apply may change.

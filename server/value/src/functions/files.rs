@@ -102,7 +102,7 @@ fn read_or(
     let result = match content {
         Ok(bytes) if call.context.spend(bytes.len() / 64) => with(&bytes, &path),
         Err(FileError::Missing) if call.context.is_attempt.get() => Err(Error::new("there is no such file")),
-        Err(FileError::Missing) => {
+        Err(FileError::Missing | FileError::Unprepared) => {
             call.context.note_missing_file(path.as_path().into(), written, call.site);
             Ok(otherwise())
         }
@@ -127,7 +127,7 @@ fn fileexists(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let Some(path) = located(call, &arguments[0]) else { return call.unmodelled() };
     let (content, trail) = call.context.scope.read_file(&path, call.site);
     let exists = match content {
-        Err(FileError::Unseen) => call.opaque(&[]),
+        Err(FileError::Unseen | FileError::Unprepared) => call.opaque(&[]),
         content => Value::bool(content.is_ok()),
     };
     Ok(exists.with(&trail.as_condition()))

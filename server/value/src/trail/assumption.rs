@@ -12,6 +12,8 @@ pub enum ValueAssumption {
     ValueIsNotEmpty,
     /// A clause that names what it is about, such as "`var.tags` is not empty".
     Stated(Name),
+    /// Like `Stated`, where the opposite is just as likely.
+    Guessed(Name),
 }
 
 impl ValueAssumption {
@@ -22,7 +24,7 @@ impl ValueAssumption {
             Self::MemberExists => format!("the element that is read{place} exists"),
             Self::NotOverridden => format!("the map that is merged in{place} does not override the value"),
             Self::ValueIsNotEmpty => format!("the value that is tested{place} is not empty"),
-            Self::Stated(clause) => clause.to_string(),
+            Self::Stated(clause) | Self::Guessed(clause) => clause.to_string(),
         }
     }
 

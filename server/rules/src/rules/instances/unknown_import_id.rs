@@ -1,9 +1,10 @@
 use foreplan_analysis::{Argument, ImportPlan};
-use foreplan_value::{Engine, Kind, Marks, Trail, Type};
+use foreplan_value::{Engine, Event, Kind, Marks, Trail, Type};
+use foreplan_workspace::purpose::has_state;
 
 use crate::context::Context;
-use crate::context::Prediction;
 use crate::context::Visit;
+use crate::context::{DowngradeReason, Prediction};
 use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::fixes_at_source;
 use crate::rules::Rule;
@@ -19,6 +20,8 @@ that contains any unknown value, even one that the `id` does not use. OpenTofu r
 ## Why it is bad
 Imports run during the plan, so the plan fails. This happens only while the resource that supplies the value does not
 exist yet. The plan of an existing environment can therefore succeed, while the first plan of a new environment fails.
+An `import` block is usually written for an environment that exists, so the finding is only a hint in a root module that
+has a backend or a state file.
 
 ## Example
 ```terraform
@@ -34,6 +37,9 @@ The fixes are the same as for [`unknown-count`](unknown-count.md).
 "#,
     check,
 };
+
+const FOR_EXISTING_STATE: &str = "This is only a hint because the root module has a backend or a state file, and the \
+    import works in an environment that already exists.";
 
 fn check(context: &Context) {
     for visit in &context.create.visits {
@@ -61,7 +67,10 @@ fn report(context: &Context, visit: &Visit, import: &ImportPlan, argument: &Argu
         ))
         .explained(context.wording().source(&route.steps))
         .with_help(remedy(&route.steps, USE_KNOWN_VALUE));
+    let is_impure = route.steps.iter().any(|step| matches!(step.event, Event::Impure { .. }));
+    let is_for_existing_state = !is_impure && has_state(context.reader, context.root);
     let prediction = Prediction {
+        downgrade: is_for_existing_state.then(|| DowngradeReason::Unusual(FOR_EXISTING_STATE.into())),
         forecast,
         caption: format!("`{}` must be known during the plan", argument.name),
         steps: route.steps.clone(),

@@ -8,7 +8,7 @@ use crate::finding::{Fix, Message, Severity};
 use foreplan_analysis::UnitInput;
 use foreplan_syntax::Name;
 
-use crate::wording::closest;
+use crate::wording::{closest, is_misspelling};
 
 /// A `module` block whose module is available and has no syntax error.
 pub struct ResolvedCall<'a> {
@@ -75,8 +75,4 @@ pub fn undeclared_inputs<'a>(context: &Context<'a>) -> Vec<(&'a Name, &'a UnitIn
     let undeclared = undeclared.map(|(name, input)| (name, input, closest(name, unset())));
     // A generated file may declare any variable, but it is unlikely to declare one with nearly the name of another.
     undeclared.filter(|(name, _, near)| !module.may_declare_more() || is_misspelling(name, *near)).collect()
-}
-
-pub fn is_misspelling(name: &str, near: Option<&str>) -> bool {
-    near.is_some_and(|near| rapidfuzz::distance::osa::distance(near.chars(), name.chars()) == 1 && name.len() > 3)
 }

@@ -3,8 +3,9 @@ use std::path::{Component, Path, PathBuf};
 use foreplan_analysis::{EntryKind, Unseen, local_folder, relative_path};
 
 use crate::context::Context;
-use crate::finding::{Message, Severity};
+use crate::finding::{Finding, Message, MissingThing, Severity};
 use crate::rules::Rule;
+use crate::unchecked::unprepared_path;
 use crate::wording::closest;
 
 pub static RULE: Rule = Rule {
@@ -14,7 +15,8 @@ pub static RULE: Rule = Rule {
 Checks for a `source` that starts with `./` or `../` and points to a folder that does not exist. It covers `module`
 blocks, Terragrunt units and stacks, and the `module` block of a `run` in a test file.
 
-A folder that exists but is empty, such as a git submodule that is not checked out, is listed as not checked instead.
+A folder that is empty, or that a [fresh clone](../how-it-works.md#fresh-clones) does not have yet, is listed as not
+checked instead.
 
 ## Why it is bad
 `terraform init` fails with "Unreadable module directory".
@@ -46,13 +48,21 @@ fn check(context: &Context) {
             if context.reader.resolve(&folder).is_some() {
                 continue;
             }
+            let location = source.location_of(source.span);
+            if let Some(reason) = context.reader.unprepared_folder(&folder) {
+                context.leave_unprepared(&location, unprepared_path(context, &folder, reason));
+                continue;
+            }
             let meant = respelled(context, &module.folder, Path::new(written.as_str())).map(|meant| {
                 let path = relative_path(&module.folder, &meant);
                 format!("Did you mean `{}{path}`?", if path.starts_with("..") { "" } else { "./" })
             });
+            // If the path is misspelled, each call needs its own edit.
+            let missing = meant.is_none().then_some(MissingThing::Path(folder));
             let message = Message::new(format!("The module folder `{written}` does not exist."))
                 .with_help(meant.unwrap_or_default());
-            context.remark(Severity::Error, source.location_of(source.span), message);
+            let root = context.root.folder().into();
+            context.add(Finding { missing, ..Finding::plain("", Severity::Error, root, location, message) });
         }
     }
 }

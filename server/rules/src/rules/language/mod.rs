@@ -2,7 +2,7 @@
 
 mod calls;
 
-pub use calls::{about_downloaded_copy, is_misspelling};
+pub use calls::about_downloaded_copy;
 
 pub mod conflicting_versions;
 pub mod dependency_cycle;

@@ -15,6 +15,9 @@ pub static RULE: Rule = Rule {
 Checks for text that Terraform cannot parse. It covers configuration files, the variable files that a root module loads,
 Terragrunt files and the files that they generate, and test, mock, query and stack files.
 
+A file that a [fresh clone](../how-it-works.md#fresh-clones) does not have yet, or has only in encrypted form, is listed
+as not checked instead.
+
 ## Why it is bad
 Terraform fails before it creates a plan.
 
@@ -49,7 +52,7 @@ pub(super) fn report(context: &Context, rule: &str) {
 
 /// The findings for a file's parser errors. Text that only exceeds one of Foreplan's limits gets a hint.
 pub fn findings(source: &Arc<Source>, root: &Path) -> impl Iterator<Item = Finding> {
-    source.tree.errors.iter().map(move |error| {
+    source.tree.errors.iter().filter(|_| source.unprepared.is_none()).map(move |error| {
         let location = Location { source: source.clone(), span: error.span };
         let (rule, severity) =
             if error.is_past_limit { (not_analysed::RULE.id, Severity::Hint) } else { (RULE.id, Severity::Error) };

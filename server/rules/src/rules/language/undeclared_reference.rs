@@ -5,10 +5,10 @@ use foreplan_analysis::{
 use foreplan_syntax::{Access, Expr, ExprKind, Span, Word};
 
 use crate::context::{Harm, Mistake, PerModule};
-use crate::finding::Message;
+use crate::finding::{Message, MissingThing};
 use crate::fix::names::{declare, respell};
 use crate::rules::Rule;
-use crate::wording::{closest, did_you_mean};
+use crate::wording::{closest, did_you_mean, is_misspelling};
 
 pub static RULE: Rule = Rule {
     id: "undeclared-reference",
@@ -139,19 +139,26 @@ fn undeclared(module: &Module, at: At<Expr>, around: &Surroundings, suggests: bo
     // A `check` block may hold a data source of its own.
     let mut scoped = around.blocks.iter().take(1).filter(|top| top.kind.text == "check").flat_map(|it| &it.body.blocks);
     if module.declared(&name).is_some()
-        || module.may_declare_more()
+        || module.is_damaged()
         || scoped.any(|block| ObjectName::of(block).as_ref() == Some(&name))
     {
         return None;
     }
     let near = suggests.then(|| closest(name.name(), module.names_like(&name).into_iter())).flatten();
+    let is_typo = is_misspelling(name.name(), near);
+    let is_in_template = || module.templates.iter().any(|template| template.source.text.contains(name.name()));
+    if module.may_declare_more() && (!is_typo || is_in_template()) {
+        return None;
+    }
     let Access::Attribute(last) = &accesses[used - 1] else { return None };
     let place = at.location_of(Span { start: start.span.start, end: last.span.end });
     let declaration =
         (suggests && matches!(name, ObjectName::Variable(_))).then(|| declare(module, name.name())).flatten();
     let fixes = near.and_then(|near| respell(&at.location_of(last.span), near)).into_iter().chain(declaration);
     let message = Message::new(format!("`{name}` is not declared in this module.")).with_help(did_you_mean(near));
-    let mistake = Mistake::new(RULE.id, place, message).with(fixes);
+    // Each misspelling needs its own edit.
+    let missing = (!is_typo).then(|| MissingThing::Declaration(module.folder.clone(), name.to_string()));
+    let mistake = Mistake { missing, ..Mistake::new(RULE.id, place, message).with(fixes) };
     Some(if matches!(name, ObjectName::Variable(_) | ObjectName::Local(_)) {
         mistake.in_terraform_ls()
     } else {

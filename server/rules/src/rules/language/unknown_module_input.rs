@@ -1,11 +1,11 @@
 use foreplan_syntax::Name;
 
-use super::calls::{ResolvedCall, is_misspelling, undeclared_inputs};
+use super::calls::{ResolvedCall, undeclared_inputs};
 use crate::context::Context;
 use crate::finding::{Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
-use crate::wording::{closest, did_you_mean};
+use crate::wording::{closest, did_you_mean, is_misspelling};
 
 pub static RULE: Rule = Rule {
     id: "unknown-module-input",
@@ -60,6 +60,9 @@ fn check(context: &Context) {
                     name,
                     variables.keys().map(Name::as_str).chain(["depends_on", "for_each", "providers"]).filter(is_free),
                 );
+                if call.callee.module.may_declare_more() && !is_misspelling(name, near) {
+                    continue;
+                }
                 let (message, word) = (
                     Message::new(format!("`module.{}` has no input variable `{name}`.", call.name))
                         .with_help(did_you_mean(near)),

@@ -16,6 +16,9 @@ Checks for variables, local values and data sources that nothing else in their m
 and editors show the name in grey. A declaration with a validation or a condition is not reported, because it has an
 effect even if nothing reads it.
 
+If several modules share a file through symbolic links, a declaration is reported only in the original file, and only if
+none of those modules uses it.
+
 ## Why it is bad
 Unused declarations make a module harder to read. Callers may set a variable that has no effect, and Terraform reads an
 unused data source in every plan.

@@ -6,7 +6,7 @@ use std::cell::Cell;
 use foreplan_analysis::{Argument, Config, Declaration, Each, Key, Location, Module, ResourceName, ResourceType};
 use foreplan_schemas::Sdk;
 use foreplan_syntax::Name;
-use foreplan_value::{Marks, Site, Trail};
+use foreplan_value::{Site, Trail};
 
 use super::INSTANCE_CHECKS;
 use super::constraints::Constraints;
@@ -67,7 +67,7 @@ impl<'a> CheckedInstance<'a> {
         for visit in context.create.visits.iter().filter(|visit| !visit.module().is_damaged()) {
             for plan in visit.instance.resources().filter(|plan| !plan.instances.is_empty()) {
                 let place = ResourceBlock { context, visit: Some(visit), module: visit.module(), index: plan.index };
-                let premise = |each: &Each| visit.premise.join(&each.premise).only(Marks::ASSUMED);
+                let premise = |each: &Each| context.uncertain_part(&visit.premise.join(&each.premise));
                 let configs = || plan.instances.iter().map(|it| (&it.config, premise(&it.each), it.each.shown_key()));
                 if !plan.is_sound(|| place.is_sound(configs())) {
                     place.run(configs(), &[check], None);

@@ -1,4 +1,4 @@
-use foreplan_analysis::{Argument, Config, Location};
+use foreplan_analysis::{Argument, Basis, Config, Location};
 use foreplan_schemas::history::Release;
 use foreplan_schemas::validation::{Check, Constraint, Format, NameFlaw};
 use foreplan_syntax::{Name, Span};
@@ -9,7 +9,7 @@ use super::instances::{CheckedInstance, last_name};
 use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
-use crate::wording::{closest, did_you_mean};
+use crate::wording::{closest, did_you_mean, is_misspelling};
 
 pub static RULE: Rule = Rule {
     id: "invalid-value",
@@ -22,7 +22,7 @@ the value, the message says which.
 
 Providers add allowed values over time. A value that is missing from a list is therefore only a hint if the list has
 grown before and your provider version may be newer than any that Foreplan knows. This does not apply to a value that
-differs from an allowed one only in upper or lower case.
+is a misspelling of an allowed one.
 
 ## Why it is bad
 Terraform fails with the provider's error message, even if the argument is listed in `ignore_changes`. If the block
@@ -126,7 +126,7 @@ fn report(
     };
     let elsewhere = instance.confidence.in_other_versions("accepts", accepts);
 
-    let is_typo = near.is_some_and(|near| near.eq_ignore_ascii_case(text));
+    let is_typo = is_misspelling(text, near);
     let is_shorter_list = |constraint: &&Constraint| match (constraint, allowed) {
         (Constraint::Value { path: at, any_of }, Some(allowed)) if at == path => {
             any_of.iter().any(|check| matches!(check, Check::OneOf { values, .. } if values.len() < allowed.len()))
@@ -138,7 +138,12 @@ fn report(
     let may_be_new = allowed.is_some() && !is_typo && elsewhere.is_none();
     let severity = match instance.confidence.severity {
         Severity::Hint if may_be_new && has_grown() => return,
-        _ if may_be_new && instance.confidence.is_open_ended() && has_grown() => Severity::Hint,
+        _ if may_be_new && instance.confidence.may_be_newer() && has_grown() => {
+            match instance.confidence.choice.basis {
+                Basis::Pinned => return,
+                _ => Severity::Hint,
+            }
+        }
         severity => severity,
     };
 

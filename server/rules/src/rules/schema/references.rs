@@ -193,7 +193,8 @@ impl AttributePath<'_> {
             self.confidence.in_other_versions("has", |release| it.history.has(*mode, kind, &path, release))
         });
         let near = closest(&word.text, names).filter(|_| elsewhere.is_none());
-        let severity = self.confidence.of_absence(&word.text, elsewhere.is_some() || near.is_some())?;
+        let severity = self.confidence.of_absence(&word.text, near, elsewhere.is_some())?;
+        let near = self.confidence.suggestion(&word.text, near);
         let owner = outer.last().copied().unwrap_or(kind);
         let message =
             Message::new(format!("`{owner}` has no attribute `{}` in {}.", word.text, self.confidence.provider()))

@@ -161,9 +161,9 @@ fn lacking(body: &SchemaBody, noun: &str, name: &str, place: Location, so_far: u
     let meta = meta.map(|it| it.name).filter(|_| body.path.is_empty());
     let candidates = free.chain(meta).filter(|name| noun == "block" || !body.is_written(name));
     let near = (so_far < super::MAX_SUGGESTIONS).then(|| closest(name, candidates)).flatten();
-    let severity = body.confidence.of_absence(name, elsewhere.is_some() || near.is_some())?;
+    let severity = body.confidence.of_absence(name, near, elsewhere.is_some())?;
     // A name that another version has is not misspelled.
-    let near = near.filter(|_| elsewhere.is_none());
+    let near = body.confidence.suggestion(name, near).filter(|_| elsewhere.is_none());
     let fix = near.and_then(|near| respell(&place, near));
     let message = Message::new(format!("`{}` has no {noun} `{name}` in {}.", body.name(), body.confidence.provider()))
         .explained(elsewhere.unwrap_or_default())

@@ -1,5 +1,6 @@
-use foreplan_analysis::{Module, Providers};
+use foreplan_analysis::{Declaration, Module, ProviderChoice, Providers, ResourceName};
 use foreplan_schemas::Mode;
+use foreplan_schemas::conventions::is_common_argument;
 
 use crate::context::{Mistake, SchemaConfidence};
 use crate::finding::Message;
@@ -31,6 +32,8 @@ you may have meant another type.
     check: |context| super::MISTAKES.report(context),
 };
 
+const MIN_DISTINCTIVE_ARGUMENTS: usize = 3;
+
 pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<Mistake>) {
     for (index, (name, declaration)) in module.resources.iter().enumerate() {
         let choice = providers.of_resource(module, index).filter(|it| it.installed_type(name).is_none());
@@ -54,8 +57,14 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
         let other_mode = Mode::ALL.into_iter().find(|mode| names(*mode).contains(&name.kind.as_str()));
         let suggests = elsewhere.is_none() && other_mode.is_none() && mistakes.len() < super::MAX_SUGGESTIONS;
         let near = suggests.then(|| closest(&name.kind, names(name.mode).into_iter())).flatten();
-        // A new type nearly always resembles an old one, so a similar name is no evidence of a mistake.
-        let Some(severity) = confidence.of_absence(&name.kind, elsewhere.is_some()) else { continue };
+        // A new data source is often named like an old one with an `s`, and lists what that one reads.
+        let evidence = near
+            .filter(|near| name.mode != Mode::Data || near.trim_end_matches('s') != name.kind.trim_end_matches('s'));
+        let is_meant = near.is_some_and(|near| has_arguments_of(confidence.choice, (name.mode, near), declaration));
+        let Some(severity) = confidence.of_absence(&name.kind, evidence, is_meant || elsewhere.is_some()) else {
+            continue;
+        };
+        let near = if is_meant { near } else { confidence.suggestion(&name.kind, near) };
 
         let in_other_mode =
             other_mode.map(|mode| format!("The provider does have the {} `{}`.", noun(mode), name.kind));
@@ -77,4 +86,13 @@ pub(super) fn search(module: &Module, providers: &Providers, mistakes: &mut Vec<
         });
         mistakes.push(Mistake::new(RULE.id, block.location_of(label), message).at_most(severity).with(fix));
     }
+}
+
+/// Whether a block sets only arguments of another type, and enough of them to show that this type was meant.
+fn has_arguments_of(choice: &ProviderChoice, (mode, kind): (Mode, &str), declaration: &Declaration) -> bool {
+    let names = || declaration.own_arguments().map(|argument| argument.node.name.text.as_str());
+    choice.installed_type(&ResourceName { mode, kind: kind.into(), name: Default::default() }).is_some_and(|other| {
+        names().all(|name| other.shape.field(name).is_some())
+            && names().filter(|name| !is_common_argument(name)).count() >= MIN_DISTINCTIVE_ARGUMENTS
+    })
 }

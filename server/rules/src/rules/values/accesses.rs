@@ -4,6 +4,7 @@ use foreplan_analysis::{Location, Target};
 use foreplan_syntax::{Access, ExprKind, Span};
 
 use crate::context::{Context, PlanFailure};
+use crate::finding::MissingThing;
 use crate::rules::schema::references;
 use crate::wording::quoted_or;
 
@@ -30,6 +31,11 @@ impl FailedAccess {
 
     pub fn subject(access: Option<&FailedAccess>, otherwise: &str) -> String {
         access.map_or_else(|| otherwise.to_owned(), |access| quoted_or(&access.holder, otherwise))
+    }
+
+    /// Identifies the key or the attribute that is missing, for all the places in the module that read it.
+    pub fn missing_member(&self, met: &PlanFailure, key: impl ToString) -> MissingThing {
+        MissingThing::Member(met.node.module.folder.clone(), self.holder.text().into(), key.to_string())
     }
 }
 

@@ -57,6 +57,9 @@ fn check(context: &Context) {
         let location = foreplan_analysis::Location { source: met.location.source.clone(), span: top.header() };
         let notes =
             (top.kind.text == "variable").then(|| Note { message: "the variable is declared here".into(), location });
-        context.reject(Rejection { notes: notes.into_iter().collect(), ..met.rejection(text) }, |_| Vec::new());
+        context.reject(
+            Rejection { notes: notes.into_iter().collect(), is_condition: true, ..met.rejection(text) },
+            |_| Vec::new(),
+        );
     }
 }

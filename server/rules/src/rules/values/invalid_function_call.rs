@@ -6,9 +6,10 @@ use foreplan_syntax::{Call, ExprKind, Name};
 use foreplan_value::{Dialect, Engine, ErrorKind, Marks, functions};
 
 use crate::context::{Context, PlanFailure, Rejection};
-use crate::finding::{Fix, Message, Severity};
+use crate::finding::{Fix, Message, MissingThing, Severity};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::{Rule, with_reason};
+use crate::unchecked::{unprepared_path, unprepared_secret_path};
 use crate::wording::{closest, did_you_mean, sentence};
 
 pub static RULE: Rule = Rule {
@@ -24,7 +25,8 @@ Checks function calls for:
 
 A failure in one of your templates is marked in the template. To suppress it, put the comment on the call.
 
-A missing file is never an error, because a script may create it before the plan. It is a warning in these cases, and
+A file that a [fresh clone](../how-it-works.md#fresh-clones) does not have yet is listed as not checked. Any other
+missing file is never an error, because a script may create it before the plan. It is a warning in these cases, and
 otherwise a hint:
 
 - The function is `templatefile`.
@@ -138,6 +140,13 @@ fn missing_file(context: &Context, met: &PlanFailure, path: &Path, call: &Call) 
         literal.filter(|(written, _)| context.reader.resolve(&met.node.module.folder.join(written.as_str())).is_some());
     let listing = context.reader.listing(folder);
     let is_secret = met.failure.premise.has(Marks::HIDDEN);
+    if writer.is_none()
+        && (in_module.is_none() || context.reader.resolve(path).is_some())
+        && let Some(reason) = context.reader.unprepared_file(path)
+    {
+        let message = if is_secret { unprepared_secret_path(reason) } else { unprepared_path(context, path, reason) };
+        return context.leave_unprepared(&met.location, message);
+    }
     let same_kind =
         listing.iter().filter(|it| it.kind != EntryKind::Folder && Path::new(&it.name).extension() == path.extension());
     let near = closest(name, same_kind.map(|entry| entry.name.as_str())).filter(|_| !is_secret);
@@ -168,6 +177,8 @@ fn missing_file(context: &Context, met: &PlanFailure, path: &Path, call: &Call) 
         let inside = place.text().strip_prefix('"')?.trim_start_matches("./");
         rewrite(&place, format!("\"${{path.module}}/{inside}"), "Prefix the path with `path.module`")
     });
+    let is_only_absent = writer.is_none() && in_module.is_none() && near.is_none();
+    let rejection = Rejection { missing: is_only_absent.then(|| MissingThing::Path(path.into())), ..rejection };
     context.reject(rejection.at_most(if is_mistake { Severity::Warning } else { Severity::Hint }), |_| {
         fix.into_iter().collect()
     });

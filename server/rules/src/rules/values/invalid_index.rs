@@ -63,6 +63,7 @@ fn check(context: &Context) {
 fn report(context: &Context, met: &PlanFailure, collection: &Value, key: &Value, position: Option<usize>) {
     let access = position.and_then(|position| FailedAccess::at(met, position));
     let subject = FailedAccess::subject(access.as_ref(), "The collection");
+    let missing = access.as_ref().map(|access| access.missing_member(met, key));
     let block = access
         .and_then(|it| it.target.filter(|_| !it.has_key))
         .and_then(|target| met.node.module.declaration_of(target));
@@ -109,5 +110,8 @@ fn report(context: &Context, met: &PlanFailure, collection: &Value, key: &Value,
         }
     });
     let fix = literal.zip(near).and_then(|(literal, near)| respell(&literal, near));
-    context.reject(Rejection { stays: fix.is_some(), ..met.rejection(message) }, |_| fix.into_iter().collect());
+    context.reject(
+        Rejection { stays: fix.is_some(), missing: missing.filter(|_| fix.is_none()), ..met.rejection(message) },
+        |_| fix.into_iter().collect(),
+    );
 }

@@ -9,7 +9,7 @@ use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
 use crate::rules::language::about_downloaded_copy;
 use crate::rules::schema::{self, references};
-use crate::wording::{closest, did_you_mean};
+use crate::wording::{closest, did_you_mean, is_misspelling};
 
 pub static RULE: Rule = Rule {
     id: "unknown-attribute",
@@ -116,15 +116,15 @@ fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, acc
         "attribute"
     };
     let message = Message::new(format!("{subject} has no {noun} `{name}`.")).with_help(did_you_mean(near));
-    let Some((severity, message)) = qualified(context, met, &ty, access.as_ref(), (name, near.is_some()), message)
-    else {
+    let Some((severity, message)) = qualified(context, met, &ty, access.as_ref(), (name, near), message) else {
         return;
     };
     let rejection = met.rejection(message).at_most(severity);
     let word = word_in(expr, name).map(|span| expr.location_of(span));
     let fixes =
         |_: &[Location]| -> Vec<Fix> { word.iter().zip(near).filter_map(|(word, near)| respell(word, near)).collect() };
-    context.reject(Rejection { stays: is_call || near.is_some(), ..rejection }, fixes);
+    let missing = access.filter(|_| !is_misspelling(name, near)).map(|access| access.missing_member(met, name));
+    context.reject(Rejection { stays: is_call || near.is_some(), missing, ..rejection }, fixes);
 }
 
 /// The keys or attribute names of a value. It is empty for a hidden value.
@@ -155,11 +155,11 @@ fn qualified(
     met: &PlanFailure,
     ty: &Type,
     access: Option<&FailedAccess>,
-    (name, has_near): (&str, bool),
+    (name, near): (&str, Option<&str>),
     message: Message,
 ) -> Option<(Severity, Message)> {
     if let Some(Target::Call(index)) = access.and_then(|access| access.target) {
-        let callee = met.node.children[index].as_ref().ok().filter(|callee| !callee.module.is_damaged())?;
+        let callee = met.node.children[index].as_ref().ok().filter(|callee| !callee.module.may_declare_more())?;
         return Some(if callee.is_owned() {
             (Severity::Error, message)
         } else {
@@ -169,7 +169,7 @@ fn qualified(
     let Type::Object(attributes) = ty else { return Some((Severity::Error, message)) };
     let is_outputs_of =
         |node: &&foreplan_analysis::ModuleNode| node.module.outputs.keys().eq(attributes.iter().map(|it| &it.0));
-    if context.root.tree.all().iter().any(|node| node.module.is_damaged() && is_outputs_of(node)) {
+    if context.root.tree.all().iter().any(|node| node.module.may_declare_more() && is_outputs_of(node)) {
         return None;
     }
     let mut plans = context.create.blocks().map(|(_, plan)| plan).filter(|plan| !plan.instances.is_empty());
@@ -178,7 +178,7 @@ fn qualified(
     };
     let choice = plan.provider.as_deref()?;
     let confidence = SchemaConfidence::of_installed(choice)?;
-    Some((confidence.of_absence(name, has_near)?, message.assuming(confidence.assumption())))
+    Some((confidence.of_absence(name, near, false)?, message.assuming(confidence.assumption())))
 }
 
 fn has_layout(shape: &Shape, attributes: &[(Name, Type)], depth: usize) -> bool {
