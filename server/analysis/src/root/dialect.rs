@@ -1,11 +1,12 @@
 //! Which engine a root is run with.
 
-use foreplan_schemas::quirks::{VersionRange, parse_version};
+use foreplan_schemas::quirks::VersionRange;
 use foreplan_value::{Dialect, Engine};
 use semver::Version;
 
 use super::ModuleNode;
 use super::providers::LockFile;
+use super::version_file::{VersionRequest, requests_for};
 use crate::{Reader, Settings};
 
 /// A setting decides, then a version manager's file, then the newest release that `required_version` allows.
@@ -17,20 +18,23 @@ pub(super) fn choose(
     settings: &Settings,
 ) -> (Dialect, Option<Version>) {
     let nodes = tree.all();
-    let managed = version_file(reader, folder);
-    let engine = settings.engine.unwrap_or_else(|| match managed {
+    let requests = requests_for(reader, folder);
+    let engine = settings.engine.unwrap_or_else(|| match requests.first() {
         _ if lock.is_opentofu || nodes.iter().any(|node| node.module.uses_opentofu()) => Engine::OpenTofu,
-        Some((engine, _)) => engine,
+        Some((engine, _)) => *engine,
         None => Engine::Terraform,
     });
     let newest = if engine == Engine::OpenTofu { Dialect::NEWEST_OPENTOFU } else { Dialect::NEWEST_TERRAFORM };
     let minor_of = |version: &Version| if version.major == 0 { 0 } else { version.minor as u32 };
-    let pinned = managed.filter(|(pinned, _)| *pinned == engine).and_then(|(_, version)| version);
-    if let Some(version) = settings.engine_version.as_ref().or(pinned.as_ref()) {
+    let request = requests.iter().find(|(requested, _)| *requested == engine).map(|(_, request)| request);
+    if let Some(version) = settings.engine_version.as_ref().or(request.and_then(VersionRequest::exact)) {
         return (Dialect { engine, minor: minor_of(version) }, Some(version.clone()));
     }
     let mut allowed = VersionRange::default();
     nodes.iter().for_each(|node| allowed.narrow(&node.module.requirements.engine));
+    if let Some(version) = request.and_then(|request| request.resolve(newest, &allowed)) {
+        return (Dialect { engine, minor: minor_of(&version) }, None);
+    }
     if allowed.allows(&Version::new(1, newest.minor.into(), 0)) {
         return (newest, None);
     }
@@ -38,19 +42,4 @@ pub(super) fn choose(
     let minor = allowed.edges().into_iter().chain(below_one).max().as_ref().map_or(newest.minor, minor_of);
     // OpenTofu began at 1.6, and reads an older bound as being about Terraform.
     (Dialect { engine, minor: if engine == Engine::OpenTofu { minor.max(6) } else { minor } }, None)
-}
-
-/// The nearest file of tfenv or tofuenv, up to the top of the repository. It may say `latest` and name no version.
-fn version_file(reader: &Reader, root: &std::path::Path) -> Option<(Engine, Option<Version>)> {
-    let top = super::repository_of(reader, root);
-    for folder in root.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top))) {
-        for (name, engine) in [(".opentofu-version", Engine::OpenTofu), (".terraform-version", Engine::Terraform)] {
-            if reader.has(folder, name) {
-                let bytes = reader.bytes(&folder.join(name)).ok()?;
-                let version = parse_version(crate::decode(&bytes).trim_start_matches('\u{feff}'));
-                return Some((engine, version.map(|(version, _)| version)));
-            }
-        }
-    }
-    None
 }

@@ -14,6 +14,7 @@ mod shape;
 mod tree;
 mod types;
 mod unit;
+mod version_file;
 mod versions;
 
 use std::hash::{Hash, Hasher};

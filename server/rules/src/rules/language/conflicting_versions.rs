@@ -16,7 +16,8 @@ pub static RULE: Rule = Rule {
 Checks for version requirements that cannot all be met:
 
 - Version constraints, in a root module and the modules that it calls, that have no version in common.
-- A `required_version` that excludes the version selected by your settings or by `.terraform-version`.
+- A `required_version` that excludes the version selected by your settings or by a version file, such as
+  `.terraform-version` or `.tool-versions`.
 - A `required_version` that allows only versions that are too old for a feature in use, such as `terraform_data` or an
   `import` block.
 
@@ -37,7 +38,7 @@ resource "terraform_data" "marker" {}
 };
 
 const ALIGN_CONSTRAINTS: &str = "Change the constraints so that they have a version in common.";
-const VERSION_SOURCE: &str = "That version is selected by your Foreplan settings or by `.terraform-version`.";
+const VERSION_SOURCE: &str = "That version is selected by your Foreplan settings or by a version file, such as `.terraform-version` or `.tool-versions`.";
 
 fn check(context: &Context) {
     let nodes = context.root.tree.all();
