@@ -11,8 +11,12 @@ pub struct Repository(TempDir);
 impl Repository {
     #[expect(clippy::new_without_default, reason = "it runs git")]
     pub fn new() -> Self {
+        Self::with_hash("sha1")
+    }
+
+    pub fn with_hash(hash: &str) -> Self {
         let repository = Self(TempDir::new().unwrap());
-        repository.git(&["init", "--initial-branch=main"]);
+        repository.git(&["init", "--initial-branch=main", "--object-format", hash]);
         repository
     }
 
@@ -37,7 +41,7 @@ impl Repository {
         self.git(&["rev-parse", "HEAD"]).trim().into()
     }
 
-    fn git(&self, arguments: &[&str]) -> String {
+    pub fn git(&self, arguments: &[&str]) -> String {
         let mut command = Command::new("git");
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
         let run = Run::of(command.args(arguments).current_dir(self.path()));

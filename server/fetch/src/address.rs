@@ -52,10 +52,10 @@ impl SourceAddress {
         ensure!(!source.contains(char::is_control), "the address contains a control character");
         let forced = source.split_once("::").filter(|(kind, _)| kind.chars().all(|it| it.is_ascii_alphanumeric()));
         let (kind, rest) = forced.map_or((None, source), |(kind, rest)| (Some(kind), rest));
-        if let Some(module) = registry_module(source, engine) {
+        if let Some(module) = registry_module(source, engine).filter(|_| kind.is_none()) {
             return Ok(SourceAddress::Registry(module));
         }
-        match (kind, shorthand(rest)) {
+        match (kind, shorthand(rest, kind == Some("git"))) {
             (None | Some("git"), Some((url, folder))) => repository(&url, folder),
             (Some("git"), None) => repository(rest, String::new()),
             (None, None) if rest.starts_with("git://") => repository(rest, String::new()),
@@ -74,14 +74,28 @@ pub fn host_key(host: &str) -> String {
     host.strip_suffix(":443").unwrap_or(host).to_ascii_lowercase()
 }
 
+pub fn default_registry(engine: Engine) -> &'static str {
+    if engine == Engine::OpenTofu { "registry.opentofu.org" } else { "registry.terraform.io" }
+}
+
+pub fn has_credentials(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
+}
+
+pub fn without_credentials(url: &Url) -> Url {
+    let mut url = url.clone();
+    // These calls fail only for a URL that cannot have credentials.
+    let _ = (url.set_password(None), url.set_username(""));
+    url
+}
+
 fn registry_module(source: &str, engine: Engine) -> Option<RegistryModule> {
     let is_made_of = |text: &str, others: &str| {
         text.starts_with(|it: char| it.is_ascii_alphanumeric())
             && text.chars().all(|it| it.is_ascii_alphanumeric() || others.contains(it))
     };
     let (host, path) = match source.matches('/').count() {
-        2 if engine == Engine::OpenTofu => ("registry.opentofu.org", source),
-        2 => ("registry.terraform.io", source),
+        2 => (default_registry(engine), source),
         3 => source.split_once('/')?,
         _ => return None,
     };
@@ -91,11 +105,12 @@ fn registry_module(source: &str, engine: Engine) -> Option<RegistryModule> {
         .then(|| RegistryModule { host: host_key(host), path: path.into() })
 }
 
-/// Expands `github.com/OWNER/NAME/FOLDER` or `USER@HOST:PATH` to a URL and a subfolder.
-fn shorthand(source: &str) -> Option<(String, String)> {
+/// Expands `github.com/OWNER/NAME/FOLDER` or `USER@HOST:PATH` to a URL and a subfolder. An address on
+/// `gitlab.com` is expanded only if `is_git` is set, because that host also has a registry.
+fn shorthand(source: &str, is_git: bool) -> Option<(String, String)> {
     let (path, query) = source.split_at(source.find('?').unwrap_or(source.len()));
     match path.splitn(4, '/').collect::<Vec<_>>()[..] {
-        [host, owner, name, ref folder @ ..] if FORGES.contains(&host) => {
+        [host, owner, name, ref folder @ ..] if FORGES.contains(&host) || is_git && host == "gitlab.com" => {
             Some((format!("https://{host}/{owner}/{}.git{query}", name.trim_end_matches(".git")), folder.concat()))
         }
         [first, ..] if first.contains('@') && !path.contains("://") => {
@@ -176,6 +191,8 @@ mod tests {
             ("Example.test:443/acme/net/aws", "registry example.test/acme/net/aws"),
             ("github.com/acme/net", "git https://github.com/acme/net.git"),
             ("github.com/acme/net/sub?ref=v1", "git https://github.com/acme/net.git v1 sub"),
+            ("gitlab.com/acme/net/aws", "registry gitlab.com/acme/net/aws"),
+            ("git::gitlab.com/acme/net/aws", "git https://gitlab.com/acme/net.git  aws"),
             ("git::bitbucket.org/acme/net.git", "git https://bitbucket.org/acme/net.git"),
             ("git@example.test:acme/net.git?ref=tags%2F1&depth=1", "git ssh://git@example.test/acme/net.git tags/1"),
             ("git::ssh://me@example.test:22/net?sshkey=a", "git ssh://me@example.test:22/net"),

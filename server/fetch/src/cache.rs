@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use foreplan_analysis::{ModuleCache, Package, relative_path};
+use foreplan_analysis::{ModuleCache, Package, matching_folders, relative_path};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -79,14 +79,15 @@ fn confine(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Resolves a subfolder of a package. `*` matches the only folder at its level, as at the top of a GitHub archive.
+/// Resolves a subfolder of a package. It may have wildcards, but must match exactly one folder.
 pub fn folder_in(package: &Path, inside: &str) -> Result<PathBuf> {
-    let mut folder = package.to_owned();
-    for name in inside.split('/').filter(|name| !matches!(*name, "" | ".")) {
-        ensure!(name != ".." && !name.contains(['\\', ':']), "the subfolder in the address is outside the package");
-        let mut entries = fs::read_dir(&folder)?.flatten().filter(|entry| name == "*" || entry.file_name() == name);
-        let only = entries.next().filter(|entry| entries.next().is_none() && entry.path().is_dir());
-        folder = only.with_context(|| format!("the package has no folder `{inside}`"))?.path();
-    }
-    Ok(folder)
+    let is_outside = |name: &str| name == ".." || name.contains(['\\', ':']);
+    ensure!(!inside.split('/').any(is_outside), "the subfolder in the address is outside the package");
+    let subfolders = |folder: &Path| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter(|entry| entry.path().is_dir()).filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    };
+    let mut folders = matching_folders(package, inside, subfolders);
+    ensure!(folders.len() < 2, "`{inside}` matches more than one folder of the package");
+    folders.pop().with_context(|| format!("the package has no folder `{inside}`"))
 }

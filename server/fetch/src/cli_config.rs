@@ -6,23 +6,27 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use foreplan_syntax::ExprKind;
+use foreplan_value::Engine;
 
 use crate::address::host_key;
 
 pub const MODULE_SERVICE: &str = "modules.v1";
 
 /// The settings, by normalized host name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CliConfig {
     pub tokens: BTreeMap<String, String>,
     /// The registry URLs from `host` blocks, which replace service discovery.
     pub registries: BTreeMap<String, String>,
+    /// `TG_TF_REGISTRY_TOKEN`, which Terragrunt uses for a registry that has no token of its own.
+    pub terragrunt_token: Option<String>,
 }
 
 impl CliConfig {
-    pub fn read() -> Result<CliConfig> {
-        let mut config = CliConfig::default();
-        for file in files() {
+    pub fn read(engine: Engine) -> Result<CliConfig> {
+        let terragrunt_token = env::var("TG_TF_REGISTRY_TOKEN").ok().filter(|token| !token.is_empty());
+        let mut config = CliConfig { terragrunt_token, ..CliConfig::default() };
+        for file in files(engine) {
             config.add(&file).with_context(|| format!("cannot read {}", file.display()))?;
         }
         for (name, token) in env::vars_os() {
@@ -70,21 +74,35 @@ impl CliConfig {
 }
 
 /// Lists the configuration files. Later files override earlier ones.
-fn files() -> Vec<PathBuf> {
-    let (home, settings) = (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
-    let credentials = [settings.join("opentofu"), settings.join("terraform.d"), home.join(".terraform.d")];
-    let mut files: Vec<PathBuf> = credentials.iter().map(|folder| folder.join("credentials.tfrc.json")).collect();
-    match env::var_os("TF_CLI_CONFIG_FILE").filter(|file| !file.is_empty()) {
-        Some(chosen) => files.push(std::path::absolute(&chosen).unwrap_or(chosen.into())),
-        None => files.extend([
-            settings.join("terraform.rc"),
-            settings.join("tofu.rc"),
-            settings.join("opentofu").join("tofurc"),
-            home.join(".terraformrc"),
-            home.join(".tofurc"),
-        ]),
+///
+/// The files of the other engine come first, because the engine of a root module is sometimes only a guess.
+fn files(engine: Engine) -> Vec<PathBuf> {
+    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    if let Some(chosen) = variable("TF_CLI_CONFIG_FILE").or_else(|| variable("TERRAFORM_CONFIG")) {
+        return vec![chosen];
     }
+    let (home, settings) = (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
+    let opentofu = variable("XDG_CONFIG_HOME").unwrap_or_else(|| settings.clone()).join("opentofu");
+    let of_terraform = vec![settings.join("terraform.rc"), home.join(".terraformrc")];
+    let mut of_opentofu = vec![opentofu.join("tofurc"), settings.join("tofu.rc"), home.join(".tofurc")];
+    of_opentofu.extend(files_in(&opentofu));
+    let mut files = match engine {
+        Engine::Terraform => [of_opentofu, of_terraform].concat(),
+        Engine::OpenTofu => [of_terraform, of_opentofu].concat(),
+    };
+    files.extend([settings.join("terraform.d"), home.join(".terraform.d")].iter().flat_map(|it| files_in(it)));
     // Without a home folder the paths are relative, and files in the working folder must not be used.
     files.retain(|file| file.is_absolute());
+    files
+}
+
+/// Lists the configuration files in a folder, sorted by name. `terraform login` writes one of them.
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let is_configuration = |file: &PathBuf| {
+        [".tfrc", ".tfrc.json"].iter().any(|ending| file.to_string_lossy().ends_with(ending)) && file.is_file()
+    };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_configuration).collect();
+    files.sort();
     files
 }

@@ -1,13 +1,14 @@
-//! Requests, with their redirects and retries. No error holds more of a URL than its host.
+//! Requests, with their redirects and credentials. No error holds more of a URL than its host.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
 use sha2::{Digest, Sha256};
 use ureq::http::Response;
@@ -15,25 +16,53 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 use url::{Origin, Url};
 
+use crate::address::{has_credentials, without_credentials};
 use crate::cache::{MAX_BYTES, too_large};
+use crate::netrc::Netrc;
+use crate::proxy::Proxies;
+use crate::retry::{ErrorStatus, retried};
 
 const MAX_REDIRECTS: usize = 10;
 const MAX_PAGE_BYTES: u64 = 32 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-/// The pause before each retry.
-const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 
-pub struct HttpClient(Agent);
+pub struct HttpClient {
+    agent: Agent,
+    proxies: Proxies,
+    netrc: Netrc,
+    timeout: Duration,
+}
 
-pub struct RegistryToken<'a> {
-    pub secret: &'a str,
-    /// The only origin that receives the token, even after a redirect.
-    pub origin: Origin,
+/// The value of an `Authorization` header.
+pub struct Credentials {
+    header: String,
+    /// The only origin that receives the header, even after a redirect.
+    origin: Origin,
+}
+
+impl Credentials {
+    pub fn token(token: &str, url: &Url) -> Credentials {
+        Credentials { header: format!("Bearer {}", token.trim()), origin: url.origin() }
+    }
+
+    fn password(user: &[u8], password: &[u8], url: &Url) -> Credentials {
+        let encoded = BASE64_STANDARD.encode([user, b":", password].concat());
+        Credentials { header: format!("Basic {encoded}"), origin: url.origin() }
+    }
+
+    /// Returns the user name and the password that are written in a URL.
+    fn in_url(url: &Url) -> Option<Credentials> {
+        let [user, password] =
+            [url.username(), url.password().unwrap_or_default()].map(|it| percent_decode_str(it).collect::<Vec<u8>>());
+        has_credentials(url).then(|| Credentials::password(&user, &password, url))
+    }
 }
 
 pub struct Page {
     /// The final URL, after redirects.
     pub url: Url,
+    /// Whether the request and all its redirects used HTTPS.
+    pub is_secure: bool,
     /// The header `X-Terraform-Get`.
     pub source: Option<String>,
     body: Vec<u8>,
@@ -55,23 +84,25 @@ impl HttpClient {
             .tls_config(tls.build())
             .user_agent(concat!("foreplan/", env!("CARGO_PKG_VERSION")))
             .max_redirects(0)
+            .http_status_as_error(false)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(timeout));
-        HttpClient(config.build().into())
+        let proxies = Proxies::from_variables(|name| std::env::var(name).ok());
+        HttpClient { agent: config.build().into(), proxies, netrc: Netrc::read(), timeout }
     }
 
-    pub fn page(&self, url: &Url, token: Option<RegistryToken>) -> Result<Page> {
-        retried(url, || {
-            let (url, mut response) = self.get(url, token.as_ref())?;
-            let source = header(&response, "x-terraform-get").map(String::from);
-            Ok(Page { url, source, body: response.body_mut().with_config().limit(MAX_PAGE_BYTES).read_to_vec()? })
+    pub fn page(&self, url: &Url, credentials: Option<Credentials>) -> Result<Page> {
+        retried(host_of(url), self.timeout, || {
+            let (page, mut body) = self.get(url, credentials.as_ref())?;
+            Ok(Page { body: body.with_config().limit(MAX_PAGE_BYTES).read_to_vec()?, ..page })
         })
     }
 
     /// Downloads a file, and returns its SHA-256 hash.
     pub fn save(&self, url: &Url, file: &Path) -> Result<String> {
-        retried(url, || {
-            let mut body = self.get(url, None)?.1.into_body().into_reader().take(MAX_BYTES + 1);
+        let credentials = self.netrc_credentials(url);
+        retried(host_of(url), self.timeout, || {
+            let mut body = self.get(url, credentials.as_ref())?.1.into_reader().take(MAX_BYTES + 1);
             let size = io::copy(&mut body, &mut File::create(file)?).map_err(ureq::Error::from)?;
             ensure!(size <= MAX_BYTES, too_large());
             let mut hasher = Sha256::new();
@@ -82,7 +113,7 @@ impl HttpClient {
 
     /// The source that a page names, in its header or in a `meta` element.
     pub fn source_behind(&self, url: &Url) -> Result<String> {
-        let page = self.page(url, None)?;
+        let page = self.page(url, self.netrc_credentials(url))?;
         let (element, content) = (
             Regex::new(r#"(?i)<meta\s[^>]*name=["']terraform-get["'][^>]*>"#)?,
             Regex::new(r#"(?i)content=["']([^"']*)"#)?,
@@ -99,20 +130,38 @@ impl HttpClient {
         )
     }
 
-    fn get(&self, url: &Url, token: Option<&RegistryToken>) -> Result<(Url, Response<Body>)> {
-        let mut url = url.clone();
+    fn netrc_credentials(&self, url: &Url) -> Option<Credentials> {
+        let entry = self.netrc.entry_for(url)?;
+        Some(Credentials::password(entry.login.as_bytes(), entry.password.as_bytes(), url))
+    }
+
+    /// Follows the redirects, and returns the last page with its body still unread.
+    fn get(&self, url: &Url, credentials: Option<&Credentials>) -> Result<(Page, Body)> {
+        let (mut url, mut is_secure) = (url.clone(), true);
         for _ in 0..=MAX_REDIRECTS {
-            let mut request = self.0.get(url.as_str());
-            if let Some(token) = token.filter(|token| token.origin == url.origin()) {
-                request = request.header("authorization", format!("Bearer {}", token.secret.trim()));
-            }
-            let response = request.call()?;
+            is_secure &= url.scheme() == "https";
+            let response = self.send(&url, credentials)?;
             let Some(next) = header(&response, "location").filter(|_| response.status().is_redirection()) else {
-                return Ok((url, response));
+                let source = header(&response, "x-terraform-get").map(String::from);
+                return Ok((Page { url, is_secure, source, body: Vec::new() }, response.into_body()));
             };
             url = url.join(next).context("a redirect has an invalid URL")?;
         }
         bail!("there are too many redirects")
+    }
+
+    /// Sends one request. A user name in the URL takes precedence over `credentials`.
+    fn send(&self, url: &Url, credentials: Option<&Credentials>) -> Result<Response<Body>> {
+        let request = self.agent.get(without_credentials(url).as_str());
+        let mut request = request.config().proxy(self.proxies.for_url(url)?).build();
+        let written = Credentials::in_url(url);
+        if let Some(credentials) = written.as_ref().or(credentials).filter(|it| it.origin == url.origin()) {
+            request = request.header("authorization", &credentials.header);
+        }
+        let response = request.call()?;
+        let status = response.status().as_u16();
+        ensure!(status < 400, ErrorStatus::new(status, header(&response, "retry-after"), SystemTime::now()));
+        Ok(response)
     }
 }
 
@@ -128,37 +177,4 @@ fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
 
 fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or("the server")
-}
-
-fn retried<T>(url: &Url, attempt: impl Fn() -> Result<T>) -> Result<T> {
-    let is_temporary = |error: &anyhow::Error| match error.downcast_ref() {
-        Some(ureq::Error::StatusCode(status)) => matches!(status, 408 | 429 | 500..),
-        // A certificate that is refused comes as invalid data.
-        Some(ureq::Error::Io(error)) => !matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::TimedOut),
-        Some(ureq::Error::ConnectionFailed | ureq::Error::Protocol(_)) => true,
-        _ => false,
-    };
-    let mut result = attempt();
-    for pause in PAUSES {
-        if result.as_ref().is_err_and(is_temporary) {
-            thread::sleep(pause);
-            result = attempt();
-        }
-    }
-    let host = host_of(url);
-    result.map_err(|error| match error.downcast_ref() {
-        Some(ureq::Error::StatusCode(status @ (401 | 403))) => {
-            anyhow!(
-                "{host} denied access (HTTP {status}); for a private registry, set a token in `TF_TOKEN_*` \
-                or in the credentials file"
-            )
-        }
-        Some(ureq::Error::StatusCode(404)) => anyhow!("{host} returned \"not found\" (HTTP 404)"),
-        Some(ureq::Error::StatusCode(status)) => anyhow!("{host} returned HTTP {status}"),
-        Some(ureq::Error::Timeout(_)) => anyhow!("{host} timed out"),
-        Some(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => {
-            anyhow!("the address or the token for {host} is not valid")
-        }
-        _ => error.context(format!("cannot download from {host}")),
-    })
 }

@@ -1,7 +1,7 @@
 //! Downloads remote modules into a [`ModuleCache`]. This is the only crate that opens a connection.
 //!
 //! A source is untrusted. `address` accepts only known forms. `git` allows no injected option or helper protocol,
-//! `archive` writes nothing outside its folder or over the size limit, and `http` sends a token only to its own host.
+//! `archive` writes nothing outside its folder or over the size limit, and `http` sends credentials only to their own origin.
 
 mod address;
 mod archive;
@@ -10,7 +10,10 @@ mod cli_config;
 mod git;
 mod http;
 mod memo;
+mod netrc;
+mod proxy;
 mod registry;
+mod retry;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -18,14 +21,13 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use foreplan_analysis::{ModuleCache, Package};
-use foreplan_value::Engine;
+use foreplan_analysis::{ModuleCache, Package, PackageUse};
 
 use address::{RegistryModule, SourceAddress};
 use cache::Cache;
 use http::HttpClient;
 use memo::SharedResults;
-use registry::Registries;
+use registry::RegistryClients;
 
 const PARALLEL_DOWNLOADS: usize = 8;
 /// How many times one address may forward to another.
@@ -34,7 +36,7 @@ const MAX_FORWARDS: usize = 5;
 pub struct Fetcher {
     cache: Cache,
     client: HttpClient,
-    registries: Registries,
+    registries: RegistryClients,
     timeout: Duration,
     /// Several constraints may choose one version.
     releases: SharedResults<Package, PathBuf>,
@@ -44,7 +46,7 @@ impl Fetcher {
     /// Reads the engines' CLI configuration and tokens, and opens no connection yet. `timeout` holds for each request
     /// and each run of git.
     pub fn new(cache: ModuleCache, timeout: Duration) -> Result<Fetcher> {
-        let registries = Registries::new(cli_config::CliConfig::read()?);
+        let registries = RegistryClients::read()?;
         Ok(Fetcher {
             cache: Cache::open(cache)?,
             client: HttpClient::new(timeout),
@@ -54,54 +56,55 @@ impl Fetcher {
         })
     }
 
-    /// Downloads each package, even if it is in the cache. The engine decides the default registry. `on_done` receives
-    /// the reason for a failure, which contains no secret.
-    pub fn fetch(&self, packages: &[(Package, Engine)], on_done: impl Fn(&Package, Result<(), String>) + Sync) {
+    /// Downloads each package, even if it is in the cache. `on_done` receives the reason for a failure, which contains
+    /// no secret.
+    pub fn fetch(&self, packages: &[(Package, PackageUse)], on_done: impl Fn(&Package, Result<(), String>) + Sync) {
         let queue = Mutex::new(packages.iter());
         let next = || queue.lock().ok()?.next();
         thread::scope(|scope| {
             for _ in 0..PARALLEL_DOWNLOADS.min(packages.len()) {
                 scope.spawn(|| {
-                    while let Some((package, engine)) = next() {
-                        on_done(package, self.fetch_one(package, *engine).map_err(|error| format!("{error:#}")));
+                    while let Some((package, used)) = next() {
+                        on_done(package, self.fetch_one(package, used).map_err(|error| format!("{error:#}")));
                     }
                 });
             }
         });
     }
 
-    fn fetch_one(&self, package: &Package, engine: Engine) -> Result<()> {
-        let folder = match SourceAddress::parse(&package.address, engine)? {
-            SourceAddress::Registry(module) => self.release_of(&module, package.version.as_deref(), engine)?,
+    fn fetch_one(&self, package: &Package, used: &PackageUse) -> Result<()> {
+        let folder = match SourceAddress::parse(&package.address, used.engine)? {
+            SourceAddress::Registry(module) => self.release_of(&module, package.version.as_deref(), used)?,
             _ if package.version.is_some() => bail!("only a module from a registry can have a `version`"),
-            _ => self.download(&package.address, engine, MAX_FORWARDS)?,
+            _ => self.download(&package.address, used, MAX_FORWARDS)?,
         };
         self.cache.record(package, &folder)
     }
 
     /// A release never changes, so it is downloaded once.
-    fn release_of(&self, module: &RegistryModule, constraint: Option<&str>, engine: Engine) -> Result<PathBuf> {
-        let version = self.registries.newest(&self.client, module, constraint)?;
+    fn release_of(&self, module: &RegistryModule, constraint: Option<&str>, used: &PackageUse) -> Result<PathBuf> {
+        let registries = self.registries.of(used);
+        let version = registries.newest(&self.client, module, constraint)?;
         let (release, _) = Package::named_by(&module.to_string(), Some(&version));
         self.releases.get(&release, || {
             if let Some(folder) = self.cache.recorded(&release) {
                 return Ok(folder);
             }
-            let location = self.registries.location(&self.client, module, &version)?;
-            let folder = self.download(&location, engine, MAX_FORWARDS)?;
+            let location = registries.location(&self.client, module, &version)?;
+            let folder = self.download(&location, used, MAX_FORWARDS)?;
             self.cache.record(&release, &folder).map(|()| folder)
         })
     }
 
     /// Downloads a source, and returns its folder in the cache.
-    fn download(&self, source: &str, engine: Engine, forwards: usize) -> Result<PathBuf> {
+    fn download(&self, source: &str, used: &PackageUse, forwards: usize) -> Result<PathBuf> {
         let (package, inside) = Package::named_by(source, None);
         let scratch = self.cache.scratch()?;
         let files = scratch.path().join("files");
-        let top = match SourceAddress::parse(&package.address, engine)? {
+        let top = match SourceAddress::parse(&package.address, used.engine)? {
             SourceAddress::Registry(_) => bail!("the server returned a registry address instead of a download address"),
             SourceAddress::Git(repository) => {
-                let commit = git::check_out(&repository, &files, self.timeout)?;
+                let commit = git::check_out(&repository, &files, &used.root, self.timeout)?;
                 cache::folder_in(&self.cache.keep(&files, &repository.name, &commit)?, &repository.folder)?
             }
             SourceAddress::Archive(url, format) => {
@@ -112,7 +115,7 @@ impl Fetcher {
             }
             SourceAddress::Forwarder(url) => {
                 ensure!(forwards > 0, "the address is forwarded too many times");
-                self.download(&self.client.source_behind(&url)?, engine, forwards - 1)?
+                self.download(&self.client.source_behind(&url)?, used, forwards - 1)?
             }
         };
         cache::folder_in(&top, inside)

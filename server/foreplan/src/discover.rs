@@ -109,4 +109,5 @@ pub fn is_installed(path: &Path) -> bool {
 
 fn is_fetched(path: &Path) -> bool {
     crate::cache::modules().is_some_and(|cache| path.starts_with(cache.folder()))
+        || path.ancestors().any(crate::environment::holds_installed_modules)
 }

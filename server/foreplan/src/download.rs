@@ -7,12 +7,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Context;
-use foreplan_analysis::Package;
+use foreplan_analysis::{Package, PackageUse};
 use foreplan_fetch::Fetcher;
 use foreplan_rules::Checker;
 
-use crate::cache;
 use crate::terminal::counted;
+use crate::{cache, disk};
 
 pub const DEFAULT_TIMEOUT: u64 = 120;
 
@@ -47,8 +47,9 @@ pub fn all(
         let mut packages =
             checker.packages(&roots.map_or_else(|| checker.graph().roots.iter().cloned().collect(), Vec::from));
         packages.retain(|package, _| !asked.contains(package));
-        let wanted = packages.iter().filter(|(_, (is_missing, _))| *is_missing || upgrade);
-        let wanted: Vec<_> = wanted.map(|(package, (_, engine))| (package.clone(), *engine)).collect();
+        let wanted = packages.iter().filter(|(_, used)| used.is_missing || upgrade);
+        let with_real_root = |used: &PackageUse| PackageUse { root: disk::real_path(&used.root), ..used.clone() };
+        let wanted: Vec<_> = wanted.map(|(package, used)| (package.clone(), with_real_root(used))).collect();
         if wanted.is_empty() {
             break packages.len();
         }

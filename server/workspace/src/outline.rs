@@ -72,7 +72,10 @@ impl Query for OutlineFolder {
         let of_unit = unit.iter().flat_map(|unit| unit.files.iter().chain(&unit.added)).filter(|it| !it.is_generated());
         let names = links.chain([folder.into()]).chain(of_unit.map(|source| source.path.to_path_buf()));
         let aliases = names.map(|name| (reader.real_path(&name), name)).filter(|(real, name)| real != name).collect();
-        let (packages, unit) = (installed_packages(reader, folder), unit.map(|unit| UnitOutline::of(reader, &unit)));
+        let (packages, unit) = (
+            installed_packages(reader, folder, &self.settings.installation),
+            unit.map(|unit| UnitOutline::of(reader, &unit)),
+        );
         Some(Arc::new(FolderOutline { calls, packages, aliases, unit }))
     }
 

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Package, Root, Settings, load_root};
-use foreplan_value::Engine;
+use foreplan_analysis::{FileKind, Package, PackageUse, Root, Settings, load_root};
 
 use crate::purpose::is_applied;
 use crate::{Workspace, spread};
@@ -71,16 +70,17 @@ impl Workspace {
 
     /// The remote packages that some roots call and `terraform init` has not installed, each with whether it still
     /// needs to be fetched. The packages that one calls are only listed once it is downloaded.
-    pub fn packages(&self, roots: &[PathBuf]) -> BTreeMap<Package, (bool, Engine)> {
+    pub fn packages(&self, roots: &[PathBuf]) -> BTreeMap<Package, PackageUse> {
         let of_root = |folder: &PathBuf| {
             let (reader, mut packages) = (self.store.reader(), Vec::new());
             for (_, settings) in self.project(folder).environments(&reader, folder, &self.settings) {
-                let root = load_root(&reader, folder, &settings);
-                let all = root.packages().into_iter();
-                packages.extend(all.map(|(package, is_missing)| (package.clone(), (is_missing, root.dialect.engine))));
+                packages.extend(load_root(&reader, folder, &settings).packages());
             }
             packages
         };
-        spread(roots, of_root).into_iter().flatten().collect()
+        let mut uses: Vec<_> = spread(roots, of_root).into_iter().flatten().collect();
+        // The last use of a package is kept. Terragrunt has more tokens than the engine, so its uses come last.
+        uses.sort_by_key(|(_, used)| used.is_unit_source);
+        uses.into_iter().collect()
     }
 }

@@ -1,10 +1,9 @@
 use std::io::{Cursor, Write};
 
-use foreplan_tests::project::Run;
 use foreplan_tests::samples::GATE;
 
 use crate::server::{Answer, Server};
-use crate::{GATED, fetch, found, project, refused};
+use crate::{GATED, fetch, fetch_with, found, project, refused};
 
 /// The names are written as they are, whatever they lead to.
 pub fn tar_gz(files: &[(&str, &str)]) -> Vec<u8> {
@@ -31,12 +30,15 @@ fn zip(files: &[(&str, &str)]) -> Vec<u8> {
 #[test]
 fn each_way_to_name_an_archive_is_followed() {
     let server = Server::plain();
-    let packed = server.answer("/gate.tgz", [Answer::of(tar_gz(&[("top-1.0/sub/main.tf", GATE)]))]);
+    let packed = server
+        .answer("/gate.tgz", [Answer::of(tar_gz(&[("README", ""), ("docs/a.md", ""), ("top-1.0/sub/main.tf", GATE)]))]);
     let zipped = server.answer("/gate.zip", [Answer::of(zip(&[("main.tf", GATE)]))]);
     let page = format!("<html><meta name=\"terraform-get\" content=\"{zipped}\" /></html>");
     for source in [
         format!("{packed}//top-1.0/sub"),
         format!("{packed}//*/sub"),
+        format!("{packed}//top-[0-9].*/s*"),
+        server.answer("/wildcard", [Answer::with_header(200, "X-Terraform-Get", "./gate.tgz//top-*/sub")]),
         zipped.clone(),
         server.answer("/bare", [Answer::of(zip(&[("main.tf", GATE)]))]) + "?archive=zip",
         server.answer("/moved.zip", [Answer::with_header(302, "Location", "/gate.zip")]),
@@ -109,9 +111,36 @@ fn a_password_in_the_address_is_sent_and_never_printed() {
 }
 
 #[test]
-fn a_proxy_is_used() {
+fn a_proxy_is_used_except_for_this_machine() {
     let (server, proxy) = (Server::plain(), Server::plain());
-    let project = project(&server.url("/a.zip"), "");
-    Run::of(project.command(&["fetch"]).env("HTTP_PROXY", proxy.url("")));
-    assert!(proxy.asked()[0].contains(&server.host) && server.asked().is_empty());
+    for (variable, source) in
+        [("HTTP_PROXY", "http://a.example.test/a.zip"), ("https_proxy", "https://a.example.test/a.zip")]
+    {
+        fetch_with(&project(source, ""), &[(variable, &proxy.url("")), ("NO_PROXY", "b.example.test")]);
+        assert!(proxy.asked()[0].contains("a.example.test"), "{variable}");
+    }
+    fetch_with(&project(&server.url("/a.zip"), ""), &[("HTTP_PROXY", &proxy.url(""))]);
+    assert_eq!((server.asked().len(), proxy.asked().len()), (1, 0));
+}
+
+#[test]
+fn a_server_can_ask_for_a_pause_up_to_the_timeout() {
+    let server = Server::plain();
+    let busy = |pause| [Answer::with_header(429, "Retry-After", pause), Answer::of(zip(&[("main.tf", GATE)]))];
+    fetch(&project(&server.answer("/a.zip", busy("1")), ""), &[]);
+    assert_eq!(server.asked().len(), 2);
+    let reason = refused(&project(&server.answer("/a.zip", busy("3600")), ""), &[]);
+    assert!(reason.contains("HTTP 429 and asked to wait 3600 seconds") && server.asked().len() == 1, "{reason}");
+}
+
+#[test]
+fn a_wildcard_must_match_one_folder() {
+    let server = Server::plain();
+    let packed = server.answer("/a.tgz", [Answer::of(tar_gz(&[("a/main.tf", GATE), ("b/main.tf", GATE)]))]);
+    let page = server.answer("/page", [Answer::with_header(200, "X-Terraform-Get", &format!("{packed}//*"))]);
+    assert!(refused(&project(&page, ""), &[]).contains("`*` matches more than one folder"));
+
+    let project = project(&format!("{packed}//*"), "");
+    fetch(&project, &[]);
+    assert!(project.run(&["check"]).stderr.contains("This module was not checked"));
 }

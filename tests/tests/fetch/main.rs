@@ -2,11 +2,13 @@
 
 mod archives;
 mod cache;
+mod credentials;
 mod git;
+mod installed;
 mod registry;
 mod server;
 
-use foreplan_tests::project::Project;
+use foreplan_tests::project::{Project, Run};
 use foreplan_tests::samples::gate_call;
 
 /// The finding that [`project`] has once its module is downloaded.
@@ -14,6 +16,24 @@ const GATED: &str = "main.tf unknown-count module.gate.terraform_data.gate";
 
 fn project(source: &str, more: &str) -> Project {
     Project::new(&[("main.tf", &gate_call(source, more))]).with_cache()
+}
+
+/// A Terragrunt unit whose source is expected to call the gate.
+fn unit(source: &str) -> Project {
+    Project::new(&[("terragrunt.hcl", &format!("terraform {{\n  source = \"{source}\"\n}}\n"))]).with_cache()
+}
+
+fn write_in_home(project: &Project, name: &str, text: &str) {
+    let path = project.home().join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, text).unwrap();
+}
+
+/// Runs `fetch` with these environment variables.
+fn fetch_with(project: &Project, variables: &[(&str, &str)]) -> Run {
+    let run = Run::of(project.command(&["fetch"]).envs(variables.iter().copied()));
+    assert!(!run.stderr.contains("secret"), "{run:?}");
+    run
 }
 
 fn found(project: &Project) -> Vec<String> {

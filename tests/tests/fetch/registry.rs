@@ -1,15 +1,15 @@
 use foreplan_tests::project::{Project, Run};
-use foreplan_tests::samples::GATE;
+use foreplan_tests::samples::{GATE, gate_call};
 use serde_json::json;
 
 use crate::archives::tar_gz;
 use crate::server::{Answer, Server};
-use crate::{GATED, fetch, found, project, refused};
+use crate::{GATED, fetch, fetch_with, found, project, refused, unit, write_in_home};
 
 const MODULE: &str = "/v1/acme/gate/any";
 
 /// Only 1.2.0 has the gate.
-fn publish(registry: &Server, downloads: &Server, versions: &[&str]) {
+pub fn publish(registry: &Server, downloads: &Server, versions: &[&str]) {
     registry.answer("/.well-known/terraform.json", [Answer::of(r#"{"modules.v1": "/v1/"}"#)]);
     let listed: Vec<_> = versions.iter().map(|version| json!({ "version": version })).collect();
     let listing = json!({ "modules": [{ "versions": listed }] });
@@ -25,7 +25,7 @@ fn publish(registry: &Server, downloads: &Server, versions: &[&str]) {
     }
 }
 
-fn configured(registry: &Server, source: &str, version: &str) -> Project {
+pub fn configured(registry: &Server, source: &str, version: &str) -> Project {
     let project = project(source, &format!("version = \"{version}\""));
     let block =
         |host| format!("host \"{host}\" {{\n  services = {{ \"modules.v1\" = \"{}\" }}\n}}\n", registry.url("/v1/"));
@@ -110,4 +110,44 @@ fn an_installed_module_wins_while_it_matches_the_call() {
         project.write(".terraform/modules/modules.json", json!({ "Modules": [entry] }).to_string());
         assert_eq!(found(&project).is_empty(), is_installed);
     }
+}
+
+fn host_block(host: &str, registry: &Server) -> String {
+    format!("host \"{host}\" {{\n  services = {{ \"modules.v1\" = \"{}\" }}\n}}\n", registry.url("/v1/"))
+}
+
+#[test]
+fn the_generic_host_stands_for_the_host_of_the_backend() {
+    let (default, own) = (Server::plain(), Server::plain());
+    publish(&default, &default, &["1.2.0"]);
+    publish(&own, &own, &["1.1.0"]);
+    let hosts = host_block("app.terraform.io", &default) + &host_block("own.example.test", &own);
+    let call = gate_call("localterraform.com/acme/gate/any", "");
+    // The cases share one cache, which must keep the two hosts apart.
+    let project = Project::new(&[("main.tf", &call)]).with_cache();
+    write_in_home(&project, ".terraformrc", &hosts);
+    assert!(refused(&project, &[]).contains("the root module names none"));
+    for (backend, registry, token, findings) in [
+        ("cloud {}", &default, "Bearer secret", &[GATED][..]),
+        ("backend \"remote\" { hostname = \"own.example.test\" }", &own, "", &[]),
+    ] {
+        project.write("backend.tf", format!("terraform {{\n  {backend}\n}}\n"));
+        assert_eq!(fetch_with(&project, &[("TF_TOKEN_app_terraform_io", "secret")]).status, 0);
+        assert_eq!(registry.authorizations(), [token, token, ""]);
+        assert_eq!(found(&project), findings);
+    }
+    project.write("backend.tf", "terraform {\n  cloud {}\n}\n");
+    Run::of(project.command(&["fetch", "--upgrade"]).env("TF_CLOUD_HOSTNAME", "own.example.test"));
+    assert_eq!((default.asked().len(), own.asked().len()), (0, 1));
+}
+
+#[test]
+fn terragrunt_can_have_another_default_registry() {
+    let (default, own) = (Server::plain(), Server::plain());
+    publish(&own, &own, &["1.2.0"]);
+    let project = unit("tfr:///acme/gate/any?version=1.2.0");
+    let hosts = [("registry.terraform.io", &default), ("registry.opentofu.org", &default), ("own.example.test", &own)];
+    write_in_home(&project, ".terraformrc", &hosts.map(|(host, registry)| host_block(host, registry)).concat());
+    assert_eq!(fetch_with(&project, &[("TG_TF_DEFAULT_REGISTRY_HOST", "own.example.test")]).status, 0);
+    assert_eq!((default.asked().len(), own.asked().len()), (0, 3));
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 
 use rustls::pki_types::PrivatePkcs8KeyDer;
@@ -53,7 +53,10 @@ impl Server {
     }
 
     pub fn secure() -> Server {
-        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+        // All servers share one certificate, so that a client can trust several of them.
+        static IDENTITY: LazyLock<rcgen::CertifiedKey<rcgen::KeyPair>> =
+            LazyLock::new(|| rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap());
+        let identity = &*IDENTITY;
         let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
         #[expect(deprecated, reason = "it lacks post-quantum key exchange, which a server on loopback does not need")]
         let tls = ServerConfig::builder().with_no_client_auth();
@@ -85,6 +88,13 @@ impl Server {
     pub fn answer(&self, path: &str, answers: impl Into<Vec<Answer>>) -> String {
         self.state.lock().unwrap().answers.insert(path.into(), answers.into());
         self.url(path)
+    }
+
+    /// The `Authorization` header of each request since the last call, or an empty string where there was none.
+    pub fn authorizations(&self) -> Vec<String> {
+        let value =
+            |head: &String| head.lines().find_map(|it| it.strip_prefix("authorization: ")).unwrap_or_default().into();
+        self.asked().iter().map(value).collect()
     }
 
     /// The head of each request since the last call.

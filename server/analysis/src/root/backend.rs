@@ -6,20 +6,41 @@ use foreplan_syntax::{Attribute, Block, Name};
 use foreplan_value::{Fingerprints, fingerprint};
 
 use super::Root;
-use crate::module::{Constants, Supplier};
-use crate::{At, Location, Table};
+use crate::module::{Constants, Given, Supplier};
+use crate::{At, Location, Module, Table};
 
 /// By name, a fingerprint of each setting's value, and its place. The type of the backend has the name `backend`.
 pub type StateSettings = Table<Name, (u64, Location)>;
 
+fn backend_of(module: &Module) -> Option<At<'_, Block>> {
+    let blocks = module
+        .sources
+        .iter()
+        .flat_map(|source| source.tree.body.blocks_of("terraform").flat_map(move |node| At { source, node }.blocks()));
+    // Override files come last, and replace the whole block.
+    blocks.filter(|block| stores_state(&block.kind.text)).last()
+}
+
+/// The host of a root module's `cloud` block or `remote` backend. `cloud_host` is the default for a `cloud` block.
+pub(super) fn remote_host(module: &Module, given: &Table<Name, Given>, cloud_host: Option<&str>) -> Option<Name> {
+    let backend = backend_of(module)?;
+    let default = match backend.label(0).map(Name::as_str) {
+        None if backend.kind.text == "cloud" => cloud_host,
+        Some("remote") => None,
+        _ => return None,
+    };
+    match backend.attributes().find(|attribute| attribute.name.text == "hostname") {
+        Some(host) => {
+            Constants::of(module, Name::new_static("."), Supplier::User(given)).value_of(host.expr()).as_str().cloned()
+        }
+        None => Some(default.unwrap_or("app.terraform.io").into()),
+    }
+}
+
 impl Root {
     /// The `backend`, `cloud` or `state_store` block in force. None for the default local state.
     pub fn backend(&self) -> Option<At<'_, Block>> {
-        let blocks = self.tree.module.sources.iter().flat_map(|source| {
-            source.tree.body.blocks_of("terraform").flat_map(move |node| At { source, node }.blocks())
-        });
-        // Override files come last, and replace the whole block.
-        blocks.filter(|block| stores_state(&block.kind.text)).last()
+        backend_of(&self.tree.module)
     }
 
     /// The arguments of [`Self::backend`], and of its `workspaces` block, that select one state among others.

@@ -4,9 +4,33 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::package::WILDCARDS;
 use crate::Reader;
 
 use foreplan_schemas::quirks::{VersionRange, parse_version};
+
+/// The environment variables that decide where modules come from and where they are installed.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct InstallationSettings {
+    /// `TF_DATA_DIR`, which replaces `.terraform`. A relative path starts at the root module.
+    pub data_folder: Option<PathBuf>,
+    /// `TF_CLOUD_HOSTNAME`, the host of a `cloud` block that names none.
+    pub cloud_host: Option<String>,
+    /// `TG_TF_DEFAULT_REGISTRY_HOST`, the host of a `tfr://` source that names none.
+    pub terragrunt_registry: Option<String>,
+}
+
+impl InstallationSettings {
+    /// The folder that `terraform init` fills for a root module.
+    pub fn data_folder_of(&self, root: &Path) -> PathBuf {
+        path_clean::clean(root.join(self.data_folder.as_deref().unwrap_or(Path::new(".terraform"))))
+    }
+
+    /// The file that lists the installed modules of a root module.
+    pub fn manifest_of(&self, root: &Path) -> PathBuf {
+        self.data_folder_of(root).join("modules").join("modules.json")
+    }
+}
 
 /// By key: the names of the calls that lead to a module, joined by dots.
 #[derive(Default)]
@@ -19,14 +43,14 @@ struct Installed {
 }
 
 /// The folders that hold other people's modules for a root. They need not lie under `.terraform`.
-pub fn installed_packages(reader: &Reader, root: &Path) -> Vec<PathBuf> {
-    Manifest::read(reader, root).packages(root)
+pub fn installed_packages(reader: &Reader, root: &Path, settings: &InstallationSettings) -> Vec<PathBuf> {
+    Manifest::read(reader, root, settings).packages(root)
 }
 
 impl Manifest {
-    pub fn read(reader: &Reader, root: &Path) -> Manifest {
-        let read = || reader.bytes(&root.join(".terraform/modules/modules.json")).ok();
-        let manifest = reader.has(root, ".terraform").then(read).flatten();
+    pub fn read(reader: &Reader, root: &Path, settings: &InstallationSettings) -> Manifest {
+        let may_exist = settings.data_folder.is_some() || reader.has(root, ".terraform");
+        let manifest = may_exist.then(|| reader.bytes(&settings.manifest_of(root)).ok()).flatten();
         let manifest: serde_json::Value =
             manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
         let entry = |entry: &serde_json::Value| {
@@ -65,9 +89,9 @@ impl Manifest {
 impl Installed {
     /// A source with `//` names a folder inside its package.
     fn package(&self) -> &Path {
-        let address = self.source.split('?').next().unwrap_or_default();
-        let inside = Path::new(address.rsplit_once("//").map_or("", |(_, inside)| inside));
-        let depth = if self.folder.ends_with(inside) { inside.iter().count() } else { 0 };
+        let inside = Path::new(super::Package::named_by(&self.source, None).1);
+        let is_in_subfolder = self.folder.ends_with(inside) || inside.to_string_lossy().contains(WILDCARDS);
+        let depth = if is_in_subfolder { inside.iter().count() } else { 0 };
         self.folder.ancestors().nth(depth).unwrap_or(&self.folder)
     }
 }

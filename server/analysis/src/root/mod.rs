@@ -34,8 +34,8 @@ pub use backend::StateSettings;
 pub use cycles::Link;
 pub(crate) use imports::Imported;
 pub use inputs::variable_files_in;
-pub use installed::installed_packages;
-pub use package::{ModuleCache, Package, without_secrets};
+pub use installed::{InstallationSettings, installed_packages};
+pub use package::{GENERIC_REGISTRY_HOST, ModuleCache, Package, PackageUse, matching_folders, without_secrets};
 pub use providers::{Basis, Exposure, LockFile, ProviderChoice};
 pub use releases::{Nearness, Releases};
 pub use settings::{Assignment, Settings};
@@ -93,6 +93,7 @@ impl Root {
         let inputs::RootInputs { given, overridden, files: variable_files } =
             inputs::collect(reader, &module, unit.as_deref(), settings);
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
+        loader.remote_host = backend::remote_host(&module, &given, settings.installation.cloud_host.as_deref());
         let tree = loader.load(module.clone(), &given);
         let lock = LockFile::of_root(reader, &module, unit.as_deref());
         let (dialect, engine_version) = dialect::choose(reader, folder, &tree, &lock, settings);
@@ -189,13 +190,17 @@ impl Root {
         self.unit.as_ref()?.anchors.iter().find(|anchor| self.owns(anchor.path()))
     }
 
-    /// What `foreplan fetch` downloads for it, as far as it can be seen, each with whether it is still missing.
-    pub fn packages(&self) -> Vec<(&Package, bool)> {
+    /// What `foreplan fetch` downloads for it, as far as it can be seen.
+    pub fn packages(&self) -> Vec<(Package, PackageUse)> {
         let calls = self.tree.all().into_iter().flat_map(|node| node.packages.iter().zip(&node.children));
-        let calls = calls.map(|(package, child)| (package, child.as_ref().err()));
-        let sources = self.unit.iter().flat_map(|unit| &unit.sources).map(|it| (&it.package, it.folder.as_ref().err()));
-        let all = sources.chain(calls);
-        all.filter_map(|(package, unseen)| Some((package.as_ref()?, unseen == Some(&Unseen::NotInstalled)))).collect()
+        let calls = calls.map(|(package, child)| (package, child.as_ref().err(), false));
+        let sources = self.unit.iter().flat_map(|unit| &unit.sources);
+        let all = sources.map(|it| (&it.package, it.folder.as_ref().err(), true)).chain(calls);
+        let used = |(package, unseen, is_unit_source): (&Option<Package>, Option<&Unseen>, bool)| {
+            let (is_missing, engine) = (unseen == Some(&Unseen::NotInstalled), self.dialect.engine);
+            Some((package.clone()?, PackageUse { is_missing, engine, root: self.folder().into(), is_unit_source }))
+        };
+        all.filter_map(used).collect()
     }
 
     /// A file as a message names it. The path of a fetched one differs from machine to machine, so its module stands

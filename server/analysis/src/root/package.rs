@@ -3,9 +3,14 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use foreplan_value::Engine;
+use globset::{GlobBuilder, GlobSetBuilder};
 use sha2::{Digest, Sha256};
 
-use crate::Reader;
+use crate::{EntryKind, Reader};
+
+/// In a registry address, this host stands for the host that runs the root module.
+pub const GENERIC_REGISTRY_HOST: &str = "localterraform.com";
 
 /// What is downloaded for a remote `source`. Several modules may be folders of one package.
 ///
@@ -18,6 +23,17 @@ pub struct Package {
     pub version: Option<String>,
 }
 
+/// How a root module uses a [`Package`].
+#[derive(Debug, Clone)]
+pub struct PackageUse {
+    /// Whether the package still has to be downloaded.
+    pub is_missing: bool,
+    pub engine: Engine,
+    pub root: PathBuf,
+    /// Whether Terragrunt downloads the package, and not the engine.
+    pub is_unit_source: bool,
+}
+
 impl Package {
     /// With the folder that the source names inside it.
     pub fn named_by<'a>(source: &'a str, version: Option<&str>) -> (Package, &'a str) {
@@ -28,6 +44,16 @@ impl Package {
             None => (path, ""),
         };
         (Package { address: format!("{package}{query}"), version: version.map(String::from) }, inside)
+    }
+
+    /// Replaces [`GENERIC_REGISTRY_HOST`] with the real host, so that the cache keeps the modules of two hosts apart.
+    pub(super) fn on_host(self, host: Option<&str>) -> Package {
+        let path =
+            self.address.split_once('/').filter(|(written, _)| written.eq_ignore_ascii_case(GENERIC_REGISTRY_HOST));
+        match host.zip(path) {
+            Some((host, (_, path))) => Package { address: format!("{host}/{path}"), ..self },
+            None => self,
+        }
     }
 }
 
@@ -98,12 +124,38 @@ impl ModuleCache {
         let record = reader.bytes(&self.record_of(package)).ok()?;
         let top = path_clean::clean(self.packages().join(str::from_utf8(&record).ok()?.trim_end()));
         let package = self.package_around(&top).filter(|_| reader.resolve(&top).is_some())?;
-        let step = |folder: PathBuf, name: &str| match name {
-            "*" => reader.listing(&folder).first().map(|only| folder.join(&only.name)),
-            _ => Some(folder.join(name)),
+        let subfolders = |folder: &Path| {
+            let listing = reader.listing(folder);
+            listing.iter().filter(|it| it.kind == EntryKind::Folder).map(|it| it.name.clone()).collect()
         };
-        inside.split('/').try_fold(top, step).map(path_clean::clean).filter(|folder| folder.starts_with(package))
+        let matches = if inside.contains(WILDCARDS) { matching_folders(&top, inside, subfolders) } else { Vec::new() };
+        // Without exactly one match the path stays as it is written, and is reported as missing.
+        let folder =
+            <[PathBuf; 1]>::try_from(matches).map_or_else(|_| top.join(inside.trim_start_matches('/')), |[only]| only);
+        Some(path_clean::clean(folder)).filter(|folder| folder.starts_with(package))
     }
+}
+
+pub(super) const WILDCARDS: [char; 2] = ['*', '['];
+const MAX_MATCHES: usize = 1000;
+
+/// Lists the folders below `top` that the `//` part of a source matches. `subfolders` lists the names in a folder.
+pub fn matching_folders(top: &Path, pattern: &str, subfolders: impl Fn(&Path) -> Vec<String>) -> Vec<PathBuf> {
+    let mut folders = vec![top.to_owned()];
+    for part in pattern.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        // Braces have no special meaning in Go's patterns.
+        let glob = GlobBuilder::new(&part.replace('{', "[{]").replace('}', "[}]")).build();
+        let Ok(matcher) = glob.and_then(|glob| GlobSetBuilder::new().add(glob).build()) else { return Vec::new() };
+        let mut matches = Vec::new();
+        for folder in &folders {
+            matches
+                .extend(subfolders(folder).iter().filter(|name| matcher.is_match(name)).map(|name| folder.join(name)));
+        }
+        // Links to a parent folder would otherwise multiply the matches at each level.
+        matches.truncate(MAX_MATCHES);
+        folders = matches;
+    }
+    folders
 }
 
 #[cfg(test)]
@@ -121,6 +173,27 @@ mod tests {
         ] {
             let (package, folder) = Package::named_by(source, None);
             assert_eq!((package.address.as_str(), folder), (address, inside));
+        }
+    }
+
+    #[test]
+    fn a_subfolder_may_have_wildcards() {
+        let subfolders = |folder: &Path| match folder.to_str() {
+            Some("top") => ["net-1.0", "net-2.0", "{a}"].map(String::from).into(),
+            _ if folder.ends_with("net-1.0") => vec!["sub".into()],
+            _ => Vec::new(),
+        };
+        for (pattern, expected) in [
+            ("", &["top"][..]),
+            ("*/sub/", &["top/net-1.0/sub"]),
+            ("net-*", &["top/net-1.0", "top/net-2.0"]),
+            ("./net-[^1].0", &["top/net-2.0"]),
+            ("*-[0-1].*/s*", &["top/net-1.0/sub"]),
+            ("{a}", &["top/{a}"]),
+            ("net-[", &[]),
+        ] {
+            let expected: Vec<&Path> = expected.iter().map(Path::new).collect();
+            assert_eq!(matching_folders(Path::new("top"), pattern, subfolders), expected, "{pattern}");
         }
     }
 

@@ -31,6 +31,7 @@ pub struct Settings {
     /// same under both.
     pub renamed_variable: Option<[foreplan_syntax::Name; 2]>,
     pub module_cache: Option<super::ModuleCache>,
+    pub installation: super::InstallationSettings,
     /// The environment variables that are set, sorted. Terragrunt's `get_env` does not get their values, which an
     /// untrusted configuration could put into the address of a download.
     pub environment_names: std::sync::Arc<[String]>,

@@ -109,6 +109,8 @@ pub(super) struct Loader<'a> {
     with_tofu: bool,
     manifest: Manifest,
     cache: Option<&'a ModuleCache>,
+    /// The host that `localterraform.com` stands for.
+    pub remote_host: Option<Name>,
     pub packages: Vec<PathBuf>,
     callers: Vec<Arc<Path>>,
     calls: usize,
@@ -117,11 +119,12 @@ pub(super) struct Loader<'a> {
 impl<'a> Loader<'a> {
     /// `root` is the folder of the root module, and `installed_in` the one that has its `.terraform`.
     pub fn new(reader: &'a Reader<'a>, root: &'a Path, installed_in: &Path, settings: &'a Settings) -> Self {
-        let (manifest, cache) = (Manifest::read(reader, installed_in), settings.module_cache.as_ref());
+        let (manifest, cache) =
+            (Manifest::read(reader, installed_in, &settings.installation), settings.module_cache.as_ref());
         let mut packages = manifest.packages(installed_in);
         packages.extend(cache.map(|cache| cache.folder().to_owned()));
         let with_tofu = super::reads_tofu(settings);
-        Loader { reader, root, with_tofu, packages, manifest, cache, callers: Vec::new(), calls: 0 }
+        Loader { reader, root, with_tofu, packages, manifest, cache, remote_host: None, callers: Vec::new(), calls: 0 }
     }
 
     pub fn load(&mut self, module: Arc<Module>, given: &Table<Name, Given>) -> Arc<ModuleNode> {
@@ -188,6 +191,7 @@ impl<'a> Loader<'a> {
             return (Err(Unseen::NotInstalled), None);
         }
         let (package, inside) = Package::named_by(&source, version.as_deref());
+        let package = package.on_host(self.remote_host.as_deref());
         let folder = self.cache.and_then(|cache| cache.find(self.reader, &package, inside));
         (folder.map(|folder| (folder, Unseen::Missing)).ok_or(Unseen::NotInstalled), Some(package))
     }

@@ -56,13 +56,33 @@ fn look_up(scope: FileScope, source: &str) -> (Option<Package>, Result<std::path
             run.find(&path).ok_or_else(|| if is_elsewhere() { Unseen::NotInstalled } else { Unseen::Missing }),
         );
     }
-    let (package, inside) = match path.strip_prefix("tfr://") {
+    let (address, version) = match path.strip_prefix("tfr://") {
         Some(address) => {
             let version = query.split('&').find_map(|parameter| parameter.strip_prefix("version="));
-            Package::named_by(address.trim_start_matches('/'), version)
+            let default_host = run.settings.installation.terragrunt_registry.as_ref();
+            match default_host.filter(|_| address.starts_with('/')) {
+                Some(host) => (format!("{host}{address}"), version),
+                None => (address.trim_start_matches('/').to_owned(), version),
+            }
         }
-        None => Package::named_by(source, None),
+        None => (in_terraform_syntax(source), None),
     };
+    let (package, inside) = Package::named_by(&address, version);
     let folder = run.settings.module_cache.as_ref().and_then(|cache| cache.find(run.reader, &package, inside));
     (Some(package), folder.ok_or(Unseen::NotInstalled))
+}
+
+/// Rewrites the git addresses that only Terragrunt accepts, and returns any other address unchanged.
+fn in_terraform_syntax(source: &str) -> String {
+    let web_address = source.strip_prefix("https://").or_else(|| source.strip_prefix("http://"));
+    let is_repository = |address: &&str| {
+        let (package, _) = Package::named_by(address, None);
+        let path = package.address.split('?').next().unwrap_or_default().trim_end_matches('/');
+        matches!(path.split('/').collect::<Vec<_>>()[..], ["github.com" | "gitlab.com" | "bitbucket.org", _, _])
+    };
+    match web_address.filter(is_repository) {
+        Some(address) => format!("git::{address}"),
+        None if source.starts_with("ssh://") || source.starts_with("gitlab.com/") => format!("git::{source}"),
+        None => source.into(),
+    }
 }

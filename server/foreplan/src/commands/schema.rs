@@ -97,7 +97,7 @@ fn engine_in(lock: &LockFile) -> &'static str {
 }
 
 fn read_input(options: &AddSchemaArguments, lock: &LockFile) -> anyhow::Result<Vec<u8>> {
-    let is_initialized = options.dir.join(".terraform").is_dir();
+    let is_initialized = crate::environment::installation().data_folder_of(&options.dir).is_dir();
     let mut piped = Vec::new();
     if options.run.is_none()
         && options.file.as_ref().is_none_or(|path| path.as_os_str() == "-")

@@ -76,7 +76,7 @@ impl Document<'_> {
         let ObjectName::Call(old_name) = object else { return Vec::new() };
         let (reader, mut edits) = (self.checker.store().reader(), Vec::new());
         for folder in proof.roots_reading([declaration.path()]) {
-            let path = folder.join(".terraform/modules/modules.json");
+            let path = self.checker.settings().installation.manifest_of(&folder);
             if reader.resolve(&path).is_none() {
                 continue;
             }

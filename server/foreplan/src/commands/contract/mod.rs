@@ -39,7 +39,7 @@ pub fn run(options: &ContractArguments) -> anyhow::Result<ExitCode> {
         (None, ContractFormat::Markdown) => prose::markdown(&terms, output),
         (None, ContractFormat::Json) => json::write(&terms, &here, output),
     })?;
-    if root.packages().iter().any(|(_, is_missing)| *is_missing) {
+    if root.packages().iter().any(|(_, used)| used.is_missing) {
         terminal::note("Not checked: some modules are not downloaded. Run `foreplan fetch` to download them.");
     }
     Ok(if stricter.is_some_and(|stricter| !stricter.is_empty()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
