@@ -18,7 +18,9 @@ pub(super) fn choose(
     settings: &Settings,
 ) -> (Dialect, Option<Version>) {
     let nodes = tree.all();
-    let requests = requests_for(reader, folder);
+    let mut allowed = VersionRange::default();
+    nodes.iter().for_each(|node| allowed.narrow(&node.module.requirements.engine));
+    let requests = requests_for(reader, folder, &allowed);
     let engine = settings.engine.unwrap_or_else(|| match requests.first() {
         _ if lock.is_opentofu || nodes.iter().any(|node| node.module.uses_opentofu()) => Engine::OpenTofu,
         Some((engine, _)) => *engine,
@@ -30,8 +32,6 @@ pub(super) fn choose(
     if let Some(version) = settings.engine_version.as_ref().or(request.and_then(VersionRequest::exact)) {
         return (Dialect { engine, minor: minor_of(version) }, Some(version.clone()));
     }
-    let mut allowed = VersionRange::default();
-    nodes.iter().for_each(|node| allowed.narrow(&node.module.requirements.engine));
     if let Some(version) = request.and_then(|request| request.resolve(newest, &allowed)) {
         return (Dialect { engine, minor: minor_of(&version) }, None);
     }

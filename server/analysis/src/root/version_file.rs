@@ -31,7 +31,7 @@ pub(super) enum VersionFilter {
 }
 
 /// Lists the requests from the folder of a root module up to the top of its repository, the nearest first.
-pub(super) fn requests_for(reader: &Reader, root: &Path) -> Vec<(Engine, VersionRequest)> {
+pub(super) fn requests_for(reader: &Reader, root: &Path, required: &VersionRange) -> Vec<(Engine, VersionRequest)> {
     let (top, mut requests) = (super::repository_of(reader, root), Vec::new());
     for folder in root.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top))) {
         let lines_of = |name: &str| {
@@ -45,12 +45,15 @@ pub(super) fn requests_for(reader: &Reader, root: &Path) -> Vec<(Engine, Version
         }
         let tools = lines_of(".tool-versions").unwrap_or_default();
         // A file that lists both engines is no sign of OpenTofu, so Terraform comes first.
-        for (tool, engine) in [("terraform", Engine::Terraform), ("opentofu", Engine::OpenTofu)] {
+        for (tool, newest) in [("terraform", Dialect::NEWEST_TERRAFORM), ("opentofu", Dialect::NEWEST_OPENTOFU)] {
             let version = tools.iter().find_map(|line| {
                 let mut words = line.split_whitespace();
                 words.next().filter(|name| *name == tool).and(words.next())
             });
-            requests.extend(version.map(|version| (engine, VersionRequest::of_tool(version))));
+            let Some(request) = version.map(VersionRequest::of_tool) else { continue };
+            // Often only some developers use this file. A version that cannot run the configuration is not in use.
+            let is_outdated = request.resolve(newest, required).is_some_and(|version| !required.allows(&version));
+            requests.push((newest.engine, if is_outdated { VersionRequest::Any } else { request }));
         }
     }
     requests

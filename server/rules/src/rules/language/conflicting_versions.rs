@@ -16,8 +16,7 @@ pub static RULE: Rule = Rule {
 Checks for version requirements that cannot all be met:
 
 - Version constraints, in a root module and the modules that it calls, that have no version in common.
-- A `required_version` that excludes the version selected by your settings or by a version file, such as
-  `.terraform-version` or `.tool-versions`.
+- A `required_version` that excludes the version selected by your settings or by `.terraform-version`.
 - A `required_version` that allows only versions that are too old for a feature in use, such as `terraform_data` or an
   `import` block.
 
