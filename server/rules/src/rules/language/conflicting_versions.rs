@@ -37,7 +37,7 @@ resource "terraform_data" "marker" {}
 };
 
 const ALIGN_CONSTRAINTS: &str = "Change the constraints so that they have a version in common.";
-const VERSION_SOURCE: &str = "That version is selected by your Foreplan settings or by `.terraform-version`.";
+const VERSION_SOURCE: &str = "That version is selected by your Foreplan settings or by a version file, such as `.terraform-version` or `.tool-versions`.";
 
 fn check(context: &Context) {
     let nodes = context.root.tree.all();
