@@ -41,7 +41,7 @@ pub use settings::{Assignment, Settings};
 pub use shape::{Field, FieldKind, Shape};
 pub use tree::{Child, ModuleNode, Unseen, folder_of_source, local_callees, local_folder};
 pub use types::ResourceType;
-pub use unit::{Undetermined, Unit, UnitSource};
+pub use unit::{Undetermined, Unit, UnitMistake, UnitSource};
 pub use versions::{Providers, Versions};
 
 use crate::{Location, UnitInput, relative_path};
@@ -84,7 +84,8 @@ impl Root {
 
     pub(crate) fn of_unit(reader: &Reader, unit: Arc<Unit>, settings: &Settings) -> Root {
         let module = unit.module.clone().unwrap_or_else(|| Module::of(reader, &unit.folder, Vec::new()).into());
-        Root::of(reader, module, Some(unit), settings)
+        let settings = unit.settings(settings);
+        Root::of(reader, module, Some(unit), &settings)
     }
 
     fn of(reader: &Reader, module: Arc<Module>, unit: Option<Arc<Unit>>, settings: &Settings) -> Root {
@@ -92,6 +93,7 @@ impl Root {
         let inputs::RootInputs { given, overridden, files: variable_files } =
             inputs::collect(reader, &module, unit.as_deref(), settings);
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
+        loader.unit = unit.as_deref();
         let tree = loader.load(module.clone(), &given);
         let lock = LockFile::of_root(reader, &module, unit.as_deref());
         let (dialect, engine_version) = dialect::choose(reader, folder, &tree, &lock, settings);

@@ -13,7 +13,7 @@ use super::installed::Manifest;
 use crate::module::{Constants, Given, Supplier};
 use crate::{Declaration, Module, Reader, Table, Target, limits, references_in, relative_path};
 
-use super::{ModuleCache, Package, Settings};
+use super::{ModuleCache, Package, Settings, Unit};
 
 /// A module at one place in the tree of calls.
 #[derive(Debug)]
@@ -110,6 +110,8 @@ pub(super) struct Loader<'a> {
     manifest: Manifest,
     cache: Option<&'a ModuleCache>,
     pub packages: Vec<PathBuf>,
+    /// The Terragrunt unit that runs the root module.
+    pub unit: Option<&'a Unit>,
     callers: Vec<Arc<Path>>,
     calls: usize,
 }
@@ -121,7 +123,7 @@ impl<'a> Loader<'a> {
         let mut packages = manifest.packages(installed_in);
         packages.extend(cache.map(|cache| cache.folder().to_owned()));
         let with_tofu = super::reads_tofu(settings);
-        Loader { reader, root, with_tofu, packages, manifest, cache, callers: Vec::new(), calls: 0 }
+        Loader { reader, root, with_tofu, packages, unit: None, manifest, cache, callers: Vec::new(), calls: 0 }
     }
 
     pub fn load(&mut self, module: Arc<Module>, given: &Table<Name, Given>) -> Arc<ModuleNode> {
@@ -174,6 +176,8 @@ impl<'a> Loader<'a> {
     ) -> (Result<(PathBuf, Unseen), Unseen>, Option<Package>) {
         let Some(source) = text_of("source", call, constants) else { return (Err(Unseen::NotInstalled), None) };
         if let Some(folder) = folder_of_source(&caller.folder, &source) {
+            let beside_copy = self.unit.and_then(|unit| unit.outside_copy(&caller.folder, &source));
+            let folder = beside_copy.filter(|it| self.reader.resolve(it).is_some()).unwrap_or(folder);
             // A package may not reach out of itself.
             let package = self.cache.and_then(|cache| cache.package_around(&caller.folder));
             let is_inside = package.is_none_or(|package| folder.starts_with(package));
@@ -198,7 +202,8 @@ impl<'a> Loader<'a> {
         if is_cycle || self.callers.len() > limits::MODULE_DEPTH || self.calls > limits::MODULE_CALLS {
             return Err(Unseen::TooDeep);
         }
-        let module = self.reader.module(folder, self.with_tofu);
+        let changed = self.unit.iter().flat_map(|unit| &unit.changed_callees).find(|it| *it.folder == *folder);
+        let module = changed.cloned().unwrap_or_else(|| self.reader.module(folder, self.with_tofu));
         if module.sources.is_empty() { Err(when_empty) } else { Ok(module) }
     }
 }

@@ -1,14 +1,15 @@
 //! A Terragrunt unit, as the description of a root.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::Name;
-use foreplan_value::{Error, ExportedFingerprints, Site, Value};
+use foreplan_value::{Engine, Error, ExportedFingerprints, Site, Value};
 use rustc_hash::FxHashMap;
 
-use super::{Assignment, Package, StateSettings, Unseen};
+use super::{Assignment, Package, Settings, StateSettings, Unseen, folder_of_source};
 use crate::{FilePattern, Location, Module, Source, Table, UnitInput};
 
 /// What Terragrunt puts together before it runs the engine: a module, further files, and inputs. The folder of a stack
@@ -21,6 +22,8 @@ pub struct Unit {
     pub files: Vec<Arc<Source>>,
     /// What Terragrunt fails at in those.
     pub failures: Vec<Error>,
+    /// What Terragrunt rejects in those without evaluating it.
+    pub mistakes: Vec<(Location, UnitMistake)>,
     /// The modules and templates that it names.
     pub sources: Vec<UnitSource>,
     /// With the `added` files. None if the source cannot be seen, or the unit is not run.
@@ -55,6 +58,10 @@ pub struct Unit {
     /// The files that `file()` and its like have read or looked for.
     pub(crate) data_files: Vec<PathBuf>,
     pub(crate) remote_state: StateSettings,
+    /// The engine that its configuration selects.
+    pub(crate) engine: Option<Engine>,
+    /// The local modules that its module calls, and in which it adds or excludes files.
+    pub(crate) changed_callees: Vec<Arc<Module>>,
     /// The places that stand for the unit, the nearest to its module first.
     pub(crate) anchors: Vec<Location>,
     /// What each variable gets that is not among the `inputs`, if they cannot all be listed.
@@ -68,9 +75,18 @@ pub struct Unit {
     pub(crate) overlay: Option<PathBuf>,
     /// Relative to the working folder.
     pub(crate) generated: Vec<PathBuf>,
-    pub(crate) has_hooks: bool,
+    /// A hook runs before the plan, and may write files.
+    pub has_hooks: bool,
     /// Of the attributes that were evaluated.
     pub(crate) values: FxHashMap<Site, Value>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum UnitMistake {
+    /// A local refers to a name, such as `dependency`, that is not available yet when the locals are evaluated.
+    UnavailableInLocals(Name),
+    /// Another `generate` block has the same label.
+    DuplicateGenerate { label: Name, other: Location },
 }
 
 /// A part of a unit whose value cannot be determined. Two versions of it are the same if their fingerprints are.
@@ -91,9 +107,27 @@ pub struct UnitSource {
     /// None for a local one.
     pub package: Option<Package>,
     pub folder: Result<PathBuf, Unseen>,
+    /// For a local source, the folder that Terragrunt copies. It is the module, or the folder before `//`.
+    pub copied: Option<PathBuf>,
 }
 
 impl Unit {
+    /// The settings with the engine of the unit, unless the user has chosen one.
+    pub(crate) fn settings<'a>(&self, settings: &'a Settings) -> Cow<'a, Settings> {
+        match (settings.engine, self.engine) {
+            (None, engine @ Some(_)) => Cow::Owned(Settings { engine, ..settings.clone() }),
+            _ => Cow::Borrowed(settings),
+        }
+    }
+
+    /// Where a module call really leads if it leaves the folder that Terragrunt copies. The engine runs in the copy,
+    /// which is three levels below the unit.
+    pub fn outside_copy(&self, caller: &Path, source: &str) -> Option<PathBuf> {
+        let inside = caller.strip_prefix(self.sources.first()?.copied.as_ref()?).ok()?;
+        let copy = self.folder.join(".terragrunt-cache/unit/source");
+        folder_of_source(&copy.join(inside), source).filter(|callee| !callee.starts_with(&copy))
+    }
+
     /// Of an attribute in one of its files, such as a local.
     pub fn value_at(&self, site: Site) -> Option<&Value> {
         self.values.get(&site)
@@ -113,9 +147,9 @@ impl Unit {
         self.other_inputs.as_ref().or(self.overriding_inputs.as_ref())
     }
 
-    /// Whether a place is in its terragrunt.hcl, and not in a file that it shares.
+    /// Whether a place is in its terragrunt.hcl or in the stack that generates it, and not in a file that it shares.
     pub fn is_own(&self, place: &Location) -> bool {
-        self.anchors.first().is_some_and(|anchor| anchor.source.id == place.source.id)
+        self.anchors.iter().any(|anchor| anchor.source.id == place.source.id)
     }
 
     /// Whether the content of a file is part of it, or was looked for and found to be missing.

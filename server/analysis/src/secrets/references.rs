@@ -175,9 +175,10 @@ impl<'a> Flow<'a> {
             unit.inputs.contains_key(name) || unit.files.iter().any(|file| file.text.contains(name.as_str()))
         };
         for source in self.root.unit.iter().filter(may_set).flat_map(|unit| &unit.files) {
-            let Some(inputs) = source.tree.body.attribute("inputs") else { continue };
-            let path = [&[Selector::Key(name.clone())], path].concat();
-            self.add(Owner::Terragrunt, At { source, node: &inputs.value }, path, certainty);
+            for inputs in crate::inputs_attributes(&source.tree.body) {
+                let path = [&[Selector::Key(name.clone())], path].concat();
+                self.add(Owner::Terragrunt, At { source, node: &inputs.value }, path, certainty);
+            }
         }
     }
 

@@ -33,6 +33,10 @@ impl Source {
         self.origin.is_some()
     }
 
+    pub(crate) fn generating_expression(&self) -> Option<&Location> {
+        self.origin.as_ref().map(|origin| &origin.expression)
+    }
+
     /// Whether it is generated from something that cannot be determined, so that its text is not the real one.
     pub fn has_gaps(&self) -> bool {
         self.origin.as_ref().is_some_and(|origin| origin.has_gaps)

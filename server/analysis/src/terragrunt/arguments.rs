@@ -34,17 +34,22 @@ pub(super) fn add_variables(config: &Config, working: &Path, unit: &mut Unit) {
         if commands.is_some_and(|commands| !commands.iter().any(|it| it == "plan" || it == "apply")) {
             continue;
         }
+        let is_generated = |written: &str| {
+            unit.generated.contains(&path_clean::clean(written))
+                || config.run.generated_values(&config.path_to(written)).is_some()
+        };
         let file = |written: &str| {
             let paths = [config.path_to(written), path_clean::clean(working.join(written))];
-            paths
-                .iter()
-                .find_map(|path| config.run.find(path))
-                .filter(|it| config.run.may_read(it))
-                .map(Assignment::File)
+            let found = paths.iter().find_map(|path| config.run.find(path));
+            found.filter(|it| !is_generated(written) && config.run.may_read(it)).map(Assignment::File)
         };
         for name in ["arguments", "required_var_files", "optional_var_files"] {
             let Some(attribute) = block.attribute(name) else { continue };
-            let words = words(&scope.attribute(attribute));
+            let mut words = words(&scope.attribute(attribute));
+            if name == "optional_var_files" {
+                // Terragrunt looks for these from the folder of the unit, so it does not find a file of the module.
+                words.retain(|word| word.as_ref().is_none_or(|word| config.run.will_exist(&config.path_to(word))));
+            }
             let assignments: Option<Vec<Assignment>> = match name {
                 "arguments"
                     if !attribute.expr().text().contains("-var") && words.contains(&None) && words.len() > 1 =>
@@ -52,12 +57,7 @@ pub(super) fn add_variables(config: &Config, working: &Path, unit: &mut Unit) {
                     Some(Vec::new())
                 }
                 "arguments" => words.iter().cloned().collect::<Option<Vec<_>>>().and_then(|words| flags(&words, file)),
-                "required_var_files" => words.iter().map(|word| file(word.as_ref()?)).collect(),
-                _ => words
-                    .iter()
-                    .cloned()
-                    .collect::<Option<Vec<_>>>()
-                    .map(|all| all.iter().filter_map(|it| file(it)).collect()),
+                _ => words.iter().map(|word| file(word.as_ref()?)).collect(),
             };
             match assignments {
                 Some(assignments) => unit.arguments.extend(assignments),

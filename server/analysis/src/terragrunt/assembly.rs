@@ -1,22 +1,18 @@
 //! Puts a unit together as Terragrunt does: the source, the files beside the unit over it, and the generated ones on top.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use foreplan_value::{Marks, Site, Value, fingerprint};
+use foreplan_value::{Engine, ErrorKind, Marks, Site, Value, fingerprint};
 
-use super::config::Config;
+use super::config::{Config, File};
 use super::functions::names_program_files;
 use super::generate::{self, Generated};
 use super::inputs::Inputs;
-use super::run::{Copies, Run};
+use super::run::{Run, VALUES_FILE};
 use super::stack::Member;
-use super::{ChangedOutputs, arguments, functions, outputs, remote_state, source};
-use crate::root::variable_files_in;
-use crate::{
-    FileKind, Location, Module, Omitted, Reader, Settings, Source, Table, Undetermined, Unit, UnitInput, is_automatic,
-    reads_tofu,
-};
+use super::working_folder::{WorkingFolder, excluded_files};
+use super::{ChangedOutputs, arguments, mistakes, outputs, remote_state, source};
+use crate::{FileKind, Location, Omitted, Reader, Settings, Undetermined, Unit, UnitInput, reads_tofu};
 
 pub(super) fn unit(
     reader: &Reader,
@@ -26,19 +22,18 @@ pub(super) fn unit(
     depth: usize,
     changed_outputs: &ChangedOutputs,
 ) -> Unit {
-    let no_copies = Copies::new();
-    let mut run = Run::new(reader, settings, folder, member.map_or(&no_copies, |member| &member.copies));
+    let mut run = Run::new(reader, settings, folder, member);
     (run.depth, run.changed_outputs) = (depth, Some(changed_outputs));
-    member.inspect(|member| run.prints.adopt(&member.fingerprints));
-    run.values = member
-        .map(|member| member.values.clone())
-        .or_else(|| functions::literals_in(&run.open(&folder.join("terragrunt.values.hcl"))?));
     run.files
         .get_mut()
         .extend(member.iter().flat_map(|it| &it.anchors).map(|it| (it.path().into(), it.source.clone())));
     let mut unit = Unit { folder: folder.into(), ..Unit::default() };
-    if let Some(config) = run.unit_file(folder).and_then(|path| Config::open(&run, &path)) {
+    if let Some(mut config) = run.unit_file(folder).and_then(|path| Config::open(&run, &path)) {
+        config.autoinclude = File::autoinclude(&run, "terragrunt.autoinclude.hcl");
         describe(&config, &mut unit);
+        if config.autoinclude.is_some() {
+            excuse_missing_attributes(&config);
+        }
         unit.values = config.values.take();
     }
     unit.anchors.extend(member.iter().flat_map(|member| member.anchors.iter().cloned()));
@@ -54,13 +49,23 @@ pub(super) fn unit(
         data_files: run.read_paths.take(),
         files: run.files.take().into_values().collect(),
         failures: run.take_failures(),
+        mistakes: run.mistakes.take(),
         is_whole: !run.lacks_parts.get(),
         ..unit
     }
 }
 
+/// Terragrunt ignores these failures in a unit with an `autoinclude`, which may override the input that fails.
+fn excuse_missing_attributes(config: &Config) {
+    config.run.failures.borrow_mut().retain(|error| {
+        let is_own = error.site().is_some_and(|site| site.file == config.own.source.id);
+        !(is_own && matches!(error.kind(), ErrorKind::Attribute { .. }))
+    });
+}
+
 fn describe(config: &Config, unit: &mut Unit) {
     let run = config.run;
+    mistakes::record(config);
     config.merged().for_each(|scope| _ = scope.locals());
     let Inputs { named, others } = Inputs::of(config);
     (unit.inputs, unit.other_inputs) = (named, others);
@@ -71,10 +76,10 @@ fn describe(config: &Config, unit: &mut Unit) {
     let parents = config.includes().iter().filter(|file| FileKind::of(&file.source.path) == FileKind::TerragruntUnit);
     unit.borrows_from.extend(parents.filter_map(|file| file.source.path.parent()).map(Path::to_owned));
 
-    let written = config.blocks("terraform").find_map(|(scope, block)| Some((scope, block.attribute("source")?)));
-    let named =
-        written.filter(|(scope, it)| !scope.attribute(*it).is_null()).map(|(scope, it)| source::resolve(scope, it));
-    if let Some((scope, attribute)) = written {
+    let written = config.blocks("terraform").find_map(|(scope, it)| Some((scope, it, it.attribute("source")?)));
+    let named = written.filter(|(scope, _, attribute)| !scope.attribute(*attribute).is_null());
+    let named = named.map(|(scope, block, attribute)| source::resolve(scope, block, attribute));
+    if let Some((scope, _, attribute)) = written {
         let value = scope.attribute(attribute);
         let is_assumed = value.trail.has(Marks::ASSUMED).then(|| attribute.expr().text());
         unit.undetermined.extend((value.is_opaque() || is_assumed.is_some()).then(|| Undetermined {
@@ -99,6 +104,9 @@ fn describe(config: &Config, unit: &mut Unit) {
     };
     unit.sources.extend(named);
     unit.overlay = folder.as_deref().is_none_or(|folder| folder != beside).then(|| beside.to_owned());
+    let mut generated = generate::files(config);
+    unit.generated.extend(generated.iter().filter_map(|file| file.path.clone()));
+    unit.generated.extend(run.generated_values(&run.folder.join(VALUES_FILE)).map(|_| VALUES_FILE.into()));
     arguments::add_variables(config, folder.as_deref().unwrap_or(beside), unit);
 
     if folder.is_none() {
@@ -109,35 +117,45 @@ fn describe(config: &Config, unit: &mut Unit) {
     }
     (unit.remote_state, unit.is_skipped) = (remote_state::settings(config), is_skipped(config));
 
-    let mut generated = generate::files(config);
     generated.iter().for_each(|file| note_generated(file, unit));
     generated.extend(unknown_files(config, start, unit));
     unit.may_get_other_files = generated.iter().any(|file| file.path.is_none());
 
-    let mut working = WorkingFolder::default();
-    folder.iter().for_each(|folder| working.copy(run, folder));
-    let original: Vec<Arc<Source>> = working.configuration.values().cloned().collect();
-    unit.overlay.iter().for_each(|overlay| working.copy(run, overlay));
-    for file in generated {
-        unit.generated.extend(file.path.clone());
-        let (expression, undetermined) = (file.origin.expression.clone(), file.undetermined);
-        if let Some(unread) = working.generate(run, file).filter(|it| !it.tree.errors.is_empty() || it.has_gaps()) {
-            let source = run.opaque_from((&unread.text, undetermined));
-            let value = arguments::also_from(config, &unit.overriding_inputs, &source);
-            unit.overriding_inputs = Some(any_input(&expression, value));
-        }
+    unit.engine = engine(config);
+    let (overlay, copied) = (unit.overlay.clone(), unit.sources.first().map(|source| source.copied.clone()));
+    let working = WorkingFolder {
+        run,
+        with_tofu: reads_tofu(&unit.settings(run.settings)),
+        module: folder.as_deref(),
+        copied: copied.as_ref().map_or(Some(beside), Option::as_deref),
+        overlay: overlay.as_deref(),
+        excluded: excluded_files(config),
+        generated,
+    };
+    add_files(config, working, beside, unit);
+}
+
+/// Gives the unit its modules and its variable files.
+fn add_files(config: &Config, mut working: WorkingFolder, beside: &Path, unit: &mut Unit) {
+    let contents = working.contents(Path::new(""));
+    for (source, undetermined) in &contents.unread_variables {
+        let unread = config.run.opaque_from((&source.text, undetermined));
+        let value = arguments::also_from(config, &unit.overriding_inputs, &unread);
+        let start = Location { source: source.clone(), span: Default::default() };
+        unit.overriding_inputs = Some(any_input(source.generating_expression().unwrap_or(&start), value));
     }
-    working.configuration.sort_keys();
-    let sources: Vec<Arc<Source>> = working.configuration.into_values().collect();
-    unit.added = sources.iter().filter(|it| original.iter().all(|other| !Arc::ptr_eq(it, other))).cloned().collect();
-    let copied = unit.added.iter().filter(|it| !it.is_generated()).filter_map(|it| it.path.parent());
+    unit.added = contents.added();
+    let has_module = contents.original.as_ref().is_some_and(|original| !original.sources.is_empty())
+        || unit.added.iter().any(|it| it.path.parent() == Some(beside));
+    unit.module = (has_module && !unit.is_skipped).then(|| contents.module(config.run)).flatten();
+    unit.variable_files = contents.variables;
+    let mut added = unit.added.clone();
+    for (module, files) in unit.module.as_ref().map(|root| working.changed_callees(root)).unwrap_or_default() {
+        added.extend(files);
+        unit.changed_callees.push(module);
+    }
+    let copied = added.iter().filter(|it| !it.is_generated()).filter_map(|it| it.path.parent());
     unit.borrows_from.extend(copied.filter(|folder| *folder != beside).map(Path::to_owned));
-    unit.variable_files = working.variables;
-    let has_module = !original.is_empty() || unit.added.iter().any(|it| it.path.parent() == Some(beside));
-    unit.module = folder.filter(|_| has_module && !unit.is_skipped).map(|folder| match unit.added.is_empty() {
-        true => run.reader.module(&folder, reads_tofu(run.settings)),
-        false => Arc::new(Module::of(run.reader, &folder, sources)),
-    });
 }
 
 fn any_input(location: &Location, value: Value) -> UnitInput {
@@ -212,38 +230,15 @@ fn is_skipped(config: &Config) -> bool {
     skip.into_iter().chain(excluded.and_then(|(scope, block)| scope.value(block, "if"))).any(is_true)
 }
 
-/// The files that the engine loads, by name.
-#[derive(Default)]
-struct WorkingFolder {
-    configuration: Table<String, Arc<Source>>,
-    variables: Table<String, Arc<Source>>,
-}
-
-impl WorkingFolder {
-    fn copy(&mut self, run: &Run, folder: &Path) {
-        let module = run.reader.module(folder, reads_tofu(run.settings));
-        let name = |source: &Source| source.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        self.configuration.extend(module.sources.iter().map(|source| (name(source), source.clone())));
-        self.variables.extend(variable_files_in(run.reader, folder));
-    }
-
-    /// Gives the file back if it holds variables.
-    fn generate(&mut self, run: &Run, file: Generated) -> Option<Arc<Source>> {
-        let name = match &file.path {
-            Some(path) if path.iter().count() == 1 => path.to_string_lossy().into_owned(),
-            Some(_) => return None,
-            None => format!("generated-{}.tf", self.configuration.len()),
-        };
-        let files = match FileKind::of(Path::new(&name)) {
-            FileKind::Configuration => &mut self.configuration,
-            FileKind::Variables if is_automatic(&name) => &mut self.variables,
-            _ => return None,
-        };
-        if file.keeps_existing && files.contains_key(&name) {
-            return None;
-        }
-        let source = file.into_source(run, &name);
-        files.insert(name.clone(), source.clone());
-        is_automatic(&name).then_some(source)
+/// The engine that `terraform_binary` or an `engine` block selects. None for a wrapper whose name does not say.
+fn engine(config: &Config) -> Option<Engine> {
+    let plugin = config.blocks("engine").find_map(|(scope, block)| scope.value(block, "source"));
+    let binary = || config.merged().find_map(|scope| Some(scope.attribute(scope.file.attribute("terraform_binary")?)));
+    let program = plugin.or_else(binary)?;
+    let name = program.as_str()?.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
+    match name.contains("tofu") {
+        true => Some(Engine::OpenTofu),
+        // If the environment may select OpenTofu, the files of the module are better evidence.
+        false => (name.starts_with("terraform") && !program.trail.has(Marks::ASSUMED)).then_some(Engine::Terraform),
     }
 }

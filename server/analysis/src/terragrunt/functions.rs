@@ -6,7 +6,8 @@ use foreplan_value::{Error, Site, Type, Value};
 
 use super::config::Config;
 use super::inputs::Inputs;
-use super::run::opaque;
+use super::mistakes;
+use super::run::{VALUES_FILE, opaque};
 use super::scope::{FileScope, assuming};
 use crate::root::repository_of;
 use crate::{At, Constants, FileKind, FilePattern, UNIT_FILE, relative_path};
@@ -39,7 +40,7 @@ pub const TERRAGRUNT_FUNCTIONS: [&str; 23] = [
 ];
 
 pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site) -> Result<Value, Error> {
-    let (config, run) = (scope.config, scope.config.run);
+    let run = scope.config.run;
     match name {
         "read_terragrunt_config" if let Some(path) = arguments.first() => scope.names_file(path, None, site),
         "run_cmd" => names_program_files(scope, arguments, site),
@@ -61,9 +62,10 @@ pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site
     };
     let absolute = |path: &Path| Value::string(path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
     let relative = |from: &Path, to: &Path| Value::string(relative_path(from, to));
-    let (folder, repository) = (config.folder(), || repository_of(run.reader, config.folder()));
+    let (folder, repository) = (scope.folder(), || repository_of(run.reader, scope.folder()));
     let result = match (name, first) {
         ("get_terragrunt_dir", _) => Some(absolute(folder)),
+        ("get_original_terragrunt_dir", _) if scope.file.stack_names.is_some() => Some(absolute(folder)),
         ("get_original_terragrunt_dir", _) => Some(absolute(run.folder)),
         ("get_parent_terragrunt_dir", _) => parent(scope, first).map(absolute),
         ("path_relative_to_include", _) => parent(scope, first).map(|parent| relative(parent, folder)),
@@ -73,10 +75,10 @@ pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site
         ("get_path_to_repo_root", _) => repository().map(|top| relative(folder, top)),
         ("find_in_parent_folders", _) => {
             let mut paths = folder.ancestors().skip(1).map(|it| path_clean::clean(it.join(first.unwrap_or(UNIT_FILE))));
-            return paths.find(|path| run.find(path).is_some()).map_or_else(not_there, |path| Ok(absolute(&path)));
+            return paths.find(|path| run.will_exist(path)).map_or_else(not_there, |path| Ok(absolute(&path)));
         }
-        ("read_terragrunt_config", Some(path)) => return read_config(config, path).map_or_else(not_there, Ok),
-        ("read_tfvars_file", Some(path)) => read_variables(config, path),
+        ("read_terragrunt_config", Some(path)) => return read_config(scope, path).map_or_else(not_there, Ok),
+        ("read_tfvars_file", Some(path)) => read_variables(scope, path),
         ("mark_as_read", Some(_)) => arguments.first().cloned(),
         ("get_env", Some(variable)) => {
             let is_set = run.settings.environment_names.binary_search_by(|it| it.as_str().cmp(variable)).is_ok();
@@ -101,7 +103,7 @@ pub(super) fn names_program_files(scope: FileScope, words: &[Value], site: Site)
     let words = words.iter().filter_map(Value::as_str).flat_map(|word| word.split([' ', '=', '"', '\'']));
     let paths = words
         .filter(|word| word.contains(['.', '/']) && word.contains(char::is_alphanumeric))
-        .map(|word| scope.config.path_to(word));
+        .map(|word| scope.path_to(word));
     for path in paths.filter_map(|path| run.find(&path)).filter(|path| run.may_read(path)) {
         let is_folder = !run.reader.listing(&path).is_empty();
         let pattern = if is_folder { FilePattern::under(&path) } else { FilePattern::Exact(path) };
@@ -112,15 +114,18 @@ pub(super) fn names_program_files(scope: FileScope, words: &[Value], site: Site)
 /// The folder of the include that a call stands in, or names.
 fn parent<'a>(scope: FileScope<'a>, name: Option<&str>) -> Option<&'a Path> {
     let file = match (scope.config.includes(), name) {
-        _ if scope.file.blocks("include").next().is_none() => scope.file,
+        _ if scope.file.stack_names.is_some() || scope.file.blocks("include").next().is_none() => scope.file,
         ([only], _) => only,
         (all, name) => all.iter().find(|file| Some(file.name.as_str()) == name)?,
     };
     Some(&file.folder)
 }
 
-fn read_config(reading: &Config, written: &str) -> Option<Value> {
-    let (run, mut path) = (reading.run, reading.path_to(written));
+fn read_config(reading: FileScope, written: &str) -> Option<Value> {
+    let (run, mut path) = (reading.config.run, reading.path_to(written));
+    if let Some(values) = run.generated_values(&path) {
+        return Some(values.clone());
+    }
     path = run.unit_file(&path).unwrap_or(path);
     if let Some(known) = run.configs.borrow().get(&path) {
         return Some(known.clone());
@@ -132,20 +137,31 @@ fn read_config(reading: &Config, written: &str) -> Option<Value> {
     run.configs.borrow_mut().insert(path.clone(), opaque());
     // These have other shapes than a unit's configuration.
     let has_unit_shape = matches!(FileKind::of(&path), FileKind::TerragruntUnit | FileKind::TerragruntInclude);
-    let is_other = !has_unit_shape || path.ends_with("terragrunt.values.hcl");
-    let read =
-        || Config::open(run, &path).map(|config| config.scope().exposed(Inputs::of(&config).into_value(&run.prints)));
+    let is_other = !has_unit_shape || path.ends_with(VALUES_FILE);
+    let read = || {
+        let config = Config::open(run, &path)?;
+        mistakes::record(&config);
+        Some(config.scope().exposed(Inputs::of(&config).into_value(&run.prints)))
+    };
     let value = if is_other { opaque() } else { run.nested(|| read().unwrap_or_else(opaque)) };
     run.configs.borrow_mut().insert(path, value.clone());
     Some(value)
 }
 
 /// As the text of a JSON object.
-fn read_variables(config: &Config, written: &str) -> Option<Value> {
-    let path = config.run.find(&config.path_to(written)).filter(|path| config.run.may_read(path))?;
-    let object = literals_in(&config.run.reader.source(&path))?;
-    config.run.note_read(&path);
-    Some(Value::string(object.to_plan_json().after.to_string()))
+fn read_variables(scope: FileScope, written: &str) -> Option<Value> {
+    let (run, path) = (scope.config.run, scope.path_to(written));
+    let object = match run.generated_values(&path) {
+        Some(values) if values.holds_opaque() => return Some(run.opaque_from(run.prints.of(values))),
+        Some(values) => values.clone(),
+        None => {
+            let path = run.find(&path).filter(|path| run.may_read(path))?;
+            let object = literals_in(&run.reader.source(&path))?;
+            run.note_read(&path);
+            object
+        }
+    };
+    Some(Value::string(object.to_plan_json().after.to_string()).with(&object.deep_trail()))
 }
 
 /// The attributes of a file that holds nothing but values.

@@ -1,6 +1,6 @@
 //! The files that `generate` blocks write into the engine's working folder.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Expr, Name};
@@ -8,6 +8,7 @@ use foreplan_value::Value;
 
 use super::config::Config;
 use super::partial_text::PartialText;
+use super::remote_state;
 use super::run::Run;
 use super::scope::FileScope;
 use crate::source::Origin;
@@ -16,18 +17,32 @@ use crate::{At, FileKind, Location, Omitted, Source, Table, is_json, is_override
 pub(super) struct Generated {
     /// Relative to the working folder. None if it cannot be determined.
     pub path: Option<PathBuf>,
-    pub keeps_existing: bool,
+    pub action: FileAction,
     /// Of what `text` does not show, unless it is complete.
     pub undetermined: Option<u64>,
     text: String,
     pub origin: Origin,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FileAction {
+    Write,
+    WriteIfAbsent,
+    /// The block is disabled, and `if_disabled` removes an existing file.
+    Remove,
+}
+
 impl Generated {
     /// A file that may hold anything.
     pub fn unseen(expression: Location, fingerprint: u64) -> Generated {
         let origin = Origin { expression, has_gaps: true, omitted: Omitted::Anything };
-        Generated { path: None, keeps_existing: false, undetermined: Some(fingerprint), text: String::new(), origin }
+        Generated {
+            path: None,
+            action: FileAction::Write,
+            undetermined: Some(fingerprint),
+            text: String::new(),
+            origin,
+        }
     }
 
     /// A copy of one of the user's files is that file, so that findings and fixes reach it.
@@ -39,7 +54,10 @@ impl Generated {
         if let Some((original, _)) = run.data_files.borrow().iter().find(is_original) {
             return run.reader.source(original);
         }
-        let path = run.folder.join(".terragrunt-cache").join(name);
+        // The path only identifies the file, and must not be that of a real one.
+        let folders = self.path.as_deref().and_then(Path::parent).into_iter().flat_map(Path::components);
+        let folders = folders.map(|part| if let Component::Normal(name) = part { name } else { "_".as_ref() });
+        let path = run.folder.join(".terragrunt-cache").join(folders.collect::<PathBuf>()).join(name);
         let text = if self.undetermined.is_some() && is_json(&path) { "{}" } else { &self.text };
         run.reader.generated(&path, text, self.origin, run.depth == super::DEPENDENCY_DEPTH)
     }
@@ -60,18 +78,31 @@ pub(super) fn files(config: &Config) -> Vec<Generated> {
             by_label.extend(all.into_iter().map(|(label, settings)| (label, file(scope, &settings, attribute, None))));
         }
     }
-    by_label.into_values().flatten().collect()
+    by_label.into_values().flatten().chain(remote_state::generated_file(config)).collect()
 }
 
-/// None if it is disabled. `written` is the expression of its `contents`, if it has one of its own.
-fn file(scope: FileScope, settings: &Value, attribute: At<Attribute>, written: Option<&Expr>) -> Option<Generated> {
+/// None if it has no effect. `written` is the expression of its `contents`, if it has one of its own.
+pub(super) fn file(
+    scope: FileScope,
+    settings: &Value,
+    attribute: At<Attribute>,
+    written: Option<&Expr>,
+) -> Option<Generated> {
     let text = |name| settings.get(name).and_then(|value| value.as_str().map(Name::to_string));
-    let (expression, path) = (attribute.location_of(attribute.value.span), text("path").map(path_clean::clean));
-    let keeps_existing = text("if_exists").is_some_and(|choice| choice == "skip");
-    let disable = settings.get("disable").map_or(Some(false), |it| it.as_bool());
+    let expression = attribute.location_of(attribute.value.span);
+    // A file that is written to the folder of the unit is copied to the working folder from there.
+    let path = text("path").map(path_clean::clean);
+    let path = path.map(|path| path.strip_prefix(scope.config.folder()).map(Path::to_owned).unwrap_or(path));
+    let disable = settings.get("disable").filter(|it| !it.is_null()).map_or(Some(false), |it| it.as_bool());
+    let action = match disable {
+        Some(true) if path.is_some() && text("if_disabled").is_some_and(|it| it != "skip") => FileAction::Remove,
+        Some(true) => return None,
+        _ if text("if_exists").is_some_and(|choice| choice == "skip") => FileAction::WriteIfAbsent,
+        _ => FileAction::Write,
+    };
     let contents = settings.get("contents").filter(|_| disable.is_some() && path.is_some());
     let (text, omitted, undetermined) = match &contents {
-        _ if disable == Some(true) => return None,
+        _ if action == FileAction::Remove => (String::new(), Omitted::Nothing, None),
         Some(contents) if let Some(text) = contents.as_str() => (text.to_string(), Omitted::Nothing, None),
         Some(contents) if path.as_ref().is_some_and(|path| !is_json(path)) => {
             let partial = PartialText::of(scope, contents, written);
@@ -80,5 +111,5 @@ fn file(scope: FileScope, settings: &Value, attribute: At<Attribute>, written: O
         _ => (String::new(), Omitted::Anything, Some(scope.config.run.prints.of(settings))),
     };
     let origin = Origin { expression, has_gaps: undetermined.is_some(), omitted };
-    Some(Generated { path, keeps_existing, undetermined, text, origin })
+    Some(Generated { path, action, undetermined, text, origin })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foreplan_syntax::{Attribute, Expr, ExprKind, Name, ObjectItem};
+use foreplan_syntax::{Attribute, Block, Body, Expr, ExprKind, Name, ObjectItem};
 use foreplan_value::{AtPlan, Fingerprints, Kind, Marks, Opaque, Type, Value};
 
 use super::config::{Config, Merge};
@@ -21,36 +21,22 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
+    /// Like Terragrunt, this starts with the unit and merges the result into one include after another, from the last
+    /// to the first. Each step uses the strategy of that include.
     pub fn of(config: &Config) -> Inputs {
-        let mut inputs = Inputs::default();
-        let mut is_deep = false;
-        for scope in config.merged().rev() {
-            if let Some(attribute) = scope.file.attribute("inputs") {
-                inputs.lay_over(scope, attribute, is_deep);
-            }
-            is_deep |= scope.file.merge == Merge::Deep;
-        }
-        inputs
+        config.merged().fold(Inputs::default(), |over, scope| match scope.file.attribute("inputs") {
+            Some(attribute) => over.laid_over(Inputs::in_file(scope, attribute), scope),
+            None => over,
+        })
     }
 
-    fn lay_over(&mut self, scope: FileScope, attribute: At<Attribute>, is_deep: bool) {
+    fn in_file(scope: FileScope, attribute: At<Attribute>) -> Inputs {
         let (run, value) = (scope.config.run, &scope.attribute(attribute));
-        let whole = |value| input_at(attribute, value);
-        let seen = || value.as_opaque()?.seen.clone()?.with(&value.trail).entries();
-        if value.as_mapping().is_none() && !value.is_null() {
-            let unlisted = unlisted_fingerprints(scope, &attribute.value, MAX_LOCALS);
-            let print = |earlier: &UnitInput| run.prints.of(&earlier.value);
-            for (name, earlier) in &mut self.named {
-                *earlier = whole(run.opaque_from((name, print(earlier), &unlisted)));
-            }
-            self.others = Some(whole(run.opaque_from((self.others.as_ref().map(print), &unlisted))));
-        }
+        let others = (value.as_mapping().is_none() && !value.is_null())
+            .then(|| input_at(attribute, run.opaque_from(unlisted_fingerprints(scope, &attribute.value, MAX_LOCALS))));
         let items: Table<&Name, &ObjectItem> = items_in(&attribute.node.value).into_iter().collect();
-        for (name, value) in value.entries().or_else(seen).unwrap_or_default() {
-            let mut value = handed_over(&run.prints, &value);
-            if let Some(earlier) = self.named.get(&name).or(self.others.as_ref()).filter(|_| is_deep) {
-                value = merged_deeply(run, &earlier.value, &value);
-            }
+        let input = |(name, value): (Name, Value)| {
+            let value = handed_over(&run.prints, &value);
             let input = match items.get(&name) {
                 Some(item) => UnitInput {
                     value,
@@ -59,10 +45,35 @@ impl Inputs {
                     site: attribute.with(&item.value).site(),
                     is_fallback: false,
                 },
-                None => whole(value),
+                None => input_at(attribute, value),
             };
-            self.named.insert(name, input);
+            (name, input)
+        };
+        let seen = || value.as_opaque()?.seen.clone()?.with(&value.trail).entries();
+        Inputs { named: value.entries().or_else(seen).into_iter().flatten().map(input).collect(), others }
+    }
+
+    /// `under` are the inputs of the file of `scope`.
+    fn laid_over(self, mut under: Inputs, scope: FileScope) -> Inputs {
+        let run = scope.config.run;
+        let print = |input: &UnitInput| run.prints.of(&input.value);
+        if let Some(others) = &self.others {
+            for (name, input) in under.named.iter_mut().filter(|(name, _)| !self.named.contains_key(*name)) {
+                *input = UnitInput { value: run.opaque_from((name, print(input), print(others))), ..others.clone() };
+            }
         }
+        for (name, mut input) in self.named {
+            let earlier = under.named.get(&name).or(under.others.as_ref());
+            if let Some(earlier) = earlier.filter(|_| scope.file.merge == Merge::Deep) {
+                input.value = merged_deeply(run, &earlier.value, &input.value);
+            }
+            under.named.insert(name, input);
+        }
+        if let Some(others) = self.others {
+            let value = run.opaque_from((under.others.as_ref().map(print), print(&others)));
+            under.others = Some(UnitInput { value, ..others });
+        }
+        under
     }
 
     pub fn into_value(self, prints: &Fingerprints) -> Value {
@@ -100,6 +111,13 @@ pub(super) fn input_at(attribute: At<Attribute>, value: Value) -> UnitInput {
 /// The keys that are written out in the `inputs` of a file.
 pub fn written_inputs(source: &Arc<Source>) -> Vec<(&Name, &ObjectItem)> {
     source.tree.body.attribute("inputs").map(|inputs| items_in(&inputs.value)).unwrap_or_default()
+}
+
+/// The `inputs` attribute of a file, and those of its `autoinclude` blocks.
+pub(crate) fn inputs_attributes(body: &Body) -> Vec<&Attribute> {
+    let may_hold = |block: &&Block| ["unit", "stack", "autoinclude"].contains(&block.kind.text.as_str());
+    let nested = body.blocks.iter().filter(may_hold).flat_map(|block| inputs_attributes(&block.body));
+    body.attribute("inputs").into_iter().chain(nested).collect()
 }
 
 fn items_in(expr: &Expr) -> Vec<(&Name, &ObjectItem)> {

@@ -10,6 +10,7 @@ mod config;
 mod functions;
 mod generate;
 mod inputs;
+mod mistakes;
 mod outputs;
 mod partial_text;
 mod remote_state;
@@ -17,11 +18,13 @@ mod run;
 mod scope;
 mod source;
 mod stack;
+mod working_folder;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use functions::TERRAGRUNT_FUNCTIONS;
+pub(crate) use inputs::inputs_attributes;
 pub use inputs::written_inputs;
 pub use outputs::ChangedOutputs;
 

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use foreplan_value::{AtPlan, Error, Fingerprints, Site, Type, Value, fingerprint};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::functions::literals_in;
+use super::stack::Member;
 use crate::root::{bounds, is_within};
-use crate::{ChangedOutputs, FilePattern, Location, Reader, Settings, Source, Table};
+use crate::{ChangedOutputs, FilePattern, Location, Reader, Settings, Source, Table, UnitMistake};
 
 /// How many attributes may each wait for the next.
 const MAX_NESTING: usize = 128;
@@ -17,15 +19,16 @@ pub(super) fn opaque() -> Value {
     Value::opaque(Type::Dynamic, AtPlan::Known)
 }
 
-/// The folders that a stack copies, each after the folder that it is copied to. The innermost is the last.
-pub(super) type Copies = Vec<(PathBuf, PathBuf)>;
+/// The file that holds the `values` of a unit or a stack.
+pub(super) const VALUES_FILE: &str = "terragrunt.values.hcl";
 
 pub(super) struct Run<'a> {
     pub reader: &'a Reader<'a>,
     pub settings: &'a Settings,
     /// Where Terragrunt is started.
     pub folder: &'a Path,
-    pub copies: &'a Copies,
+    /// How a stack generates that folder, if one does.
+    pub member: Option<&'a Member>,
     /// What `values` stands for, if anything fills it in.
     pub values: Option<Value>,
     /// Through how many more dependencies outputs are followed.
@@ -36,6 +39,7 @@ pub(super) struct Run<'a> {
     /// What `read_terragrunt_config` has given. One that is still being read is opaque.
     pub configs: RefCell<FxHashMap<PathBuf, Value>>,
     pub failures: RefCell<Vec<Error>>,
+    pub mistakes: RefCell<Vec<(Location, UnitMistake)>>,
     /// The calls that fail for a file which need not be in the repository, or in this place.
     pub excused: RefCell<FxHashSet<Site>>,
     /// Something that it needs is not there, as in a template.
@@ -55,14 +59,16 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(reader: &'a Reader<'a>, settings: &'a Settings, folder: &'a Path, copies: &'a Copies) -> Self {
-        let bounds = bounds(reader, folder, copies.iter().map(|(_, from)| from.as_path()), settings);
+    pub fn new(reader: &'a Reader<'a>, settings: &'a Settings, folder: &'a Path, member: Option<&'a Member>) -> Self {
+        let templates = member.into_iter().flat_map(|member| &member.copies).map(|(_, from)| from.as_path());
+        let bounds = bounds(reader, folder, templates, settings);
         let (files, data_files, configs, failures, excused, lacks_parts, steps, nesting) = Default::default();
-        Run {
+        let mut run = Run {
             reader,
             settings,
             folder,
-            copies,
+            member,
+            mistakes: RefCell::default(),
             values: None,
             depth: 0,
             prints: Fingerprints::default(),
@@ -80,13 +86,36 @@ impl<'a> Run<'a> {
             steps,
             nesting,
             bounds,
-        }
+        };
+        member.inspect(|member| run.prints.adopt(&member.fingerprints));
+        run.values = run.values_in(folder);
+        run
+    }
+
+    /// The content of the values file in a folder. A stack that sets `values` overwrites the file of the template.
+    fn values_in(&self, folder: &Path) -> Option<Value> {
+        let path = folder.join(VALUES_FILE);
+        self.generated_values(&path).cloned().or_else(|| match self.open(&path) {
+            Some(source) => literals_in(&source),
+            None => self.member.map(|_| Value::object(Vec::new())),
+        })
+    }
+
+    /// The `values` that a stack writes to the file at a path.
+    pub fn generated_values(&self, path: &Path) -> Option<&Value> {
+        self.member?.values_files.get(path)
     }
 
     /// Where the file or folder is now that will be at a path once the stacks are generated.
     pub fn find(&self, path: &Path) -> Option<PathBuf> {
-        let copied = self.copies.iter().rev().filter_map(|(to, from)| Some(from.join(path.strip_prefix(to).ok()?)));
+        let copies = self.member.into_iter().flat_map(|member| &member.copies);
+        let copied = copies.rev().filter_map(|(to, from)| Some(from.join(path.strip_prefix(to).ok()?)));
         copied.map(path_clean::clean).chain([path.to_owned()]).find(|path| self.reader.resolve(path).is_some())
+    }
+
+    /// Whether there is a file or a folder at a path once the stacks are generated.
+    pub fn will_exist(&self, path: &Path) -> bool {
+        self.find(path).is_some() || self.generated_values(path).is_some()
     }
 
     pub fn note_read(&self, path: &Path) {

@@ -1,7 +1,7 @@
 //! The names that are available to an expression in a Terragrunt file.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Block, Expr, Name};
@@ -11,6 +11,7 @@ use foreplan_value::{
 };
 
 use super::config::{Config, File};
+use super::inputs::handed_over;
 use super::run::opaque;
 use super::{functions, outputs};
 use crate::{At, FilePattern};
@@ -36,6 +37,15 @@ pub(super) fn assuming(value: Value, site: Site, what: String) -> Value {
 }
 
 impl<'a> FileScope<'a> {
+    /// The folder that its functions start from: that of the unit, or that of the stack which evaluates the file.
+    pub fn folder(self) -> &'a Path {
+        if self.file.stack_names.is_some() { &self.file.folder } else { self.config.folder() }
+    }
+
+    pub fn path_to(self, written: &str) -> PathBuf {
+        path_clean::clean(self.folder().join(written))
+    }
+
     /// For a part of an attribute, whose failures are reported when the whole is evaluated.
     pub fn part(self, expr: &Expr) -> Value {
         self.evaluate(At { source: &self.file.source, node: expr }).0
@@ -86,6 +96,11 @@ impl<'a> FileScope<'a> {
         if self.file.is_damaged() { object_with(locals) } else { Value::object(locals) }
     }
 
+    /// Another file gets the locals through JSON, so a set arrives as a list.
+    fn exposed_locals(self) -> Value {
+        handed_over(&self.config.run.prints, &self.locals())
+    }
+
     /// The file as `read_terragrunt_config` or an exposed include gives it. `inputs` stands in for its own.
     pub fn exposed(self, inputs: Value) -> Value {
         let labelled = |kind, value: &dyn Fn(&Name, At<Block>) -> Value| {
@@ -94,7 +109,7 @@ impl<'a> FileScope<'a> {
         };
         let generate = labelled("generate", &|_, block| Value::object(self.members(block)));
         let mut members = vec![
-            ("locals".into(), self.locals()),
+            ("locals".into(), self.exposed_locals()),
             ("inputs".into(), inputs),
             ("dependency".into(), object_with(labelled("dependency", &|name, _| self.dependency(name)))),
         ];
@@ -111,18 +126,35 @@ impl<'a> FileScope<'a> {
         object_with(vec![("outputs".into(), outputs::of_dependency(self, name))])
     }
 
-    fn include(self, attributes: &[&Name]) -> (Value, usize) {
-        let found = match self.config.includes() {
-            [only] if only.name.is_empty() => Some((only, 0)),
-            all => all.iter().find(|file| attributes.first() == Some(&&file.name)).map(|file| (file, 1)),
+    fn include(self, attributes: &[&Name]) -> Result<(Value, usize), Error> {
+        let blocks: Vec<At<Block>> = self.file.blocks("include").collect();
+        let label = |block: At<Block>| block.label(0).cloned().unwrap_or_default();
+        let (block, used) = match (&blocks[..], attributes.first()) {
+            ([only], _) if label(*only).is_empty() => (Some(*only), 0),
+            (all, name) => (all.iter().copied().find(|block| name == Some(&&label(*block))), 1),
         };
-        let Some((file, used)) = found else { return (opaque(), attributes.len()) };
-        let scope = FileScope { file, ..self };
-        // The inputs of a file may need those locals of the unit that need its own.
-        match attributes.get(used).map(|name| name.as_str()) {
-            Some("locals") => (scope.locals(), used + 1),
-            _ => (scope.exposed(file.attribute("inputs").map_or_else(opaque, |it| scope.attribute(it))), used),
+        if block.is_some_and(|block| self.value(block, "expose").is_none_or(|it| it.as_bool() == Some(false))) {
+            return Err(Error::new("the `include` block needs `expose = true`"));
         }
+        let mut files = self.config.includes().iter();
+        let Some(file) = files.find(|file| block.is_some_and(|block| file.name == label(block))) else {
+            return Ok((opaque(), attributes.len()));
+        };
+        let (scope, prints) = (FileScope { file, ..self }, &self.config.run.prints);
+        // The inputs of a file may need those locals of the unit that need its own.
+        Ok(match attributes.get(used..).unwrap_or_default() {
+            [word, name, ..]
+                if *word == "locals"
+                    && let Some(local) = scope.local(name) =>
+            {
+                (handed_over(prints, &scope.attribute(local)), used + 2)
+            }
+            [word, ..] if *word == "locals" => (scope.exposed_locals(), used + 1),
+            _ => {
+                let inputs = file.attribute("inputs").map(|inputs| handed_over(prints, &scope.attribute(inputs)));
+                (scope.exposed(inputs.unwrap_or_else(opaque)), used)
+            }
+        })
     }
 
     /// Whether a name that is not found here is sure not to be declared.
@@ -135,7 +167,7 @@ impl FileScope<'_> {
     /// Records the files that a path may name. Some functions start from the unit's folder, and some from this file's.
     pub fn names_file(self, path: &Value, glob: Option<&Value>, site: Site) {
         let run = self.config.run;
-        for folder in [self.config.folder(), &self.file.folder] {
+        for folder in [self.folder(), &self.file.folder] {
             let folder = run.find(folder).unwrap_or_else(|| folder.into());
             let patterns = FilePattern::of(&run.prints, path, glob, &[&folder]);
             run.named_files.borrow_mut().extend(patterns.into_iter().map(|pattern| (pattern, site)));
@@ -150,6 +182,9 @@ impl FileScope<'_> {
         };
         let undeclared = |name| Err(Error::new(format!("`{root}.{name}` is not declared")));
         match (root.as_str(), attributes) {
+            (root, _) if let Some(value) = self.file.stack_names.as_ref().and_then(|names| names.get(root)) => {
+                Ok((value.clone(), 0))
+            }
             ("local", []) => Ok((self.locals(), 0)),
             ("local", [name, ..]) => match self.local(name) {
                 Some(local) => Ok((self.attribute(local), 1)),
@@ -165,10 +200,15 @@ impl FileScope<'_> {
             ("dependency", [name, ..]) if has_block("dependency", name) => Ok((self.dependency(name), 1)),
             ("dependency", [name, ..]) if self.sees_all() && std::ptr::eq(self.file, &config.own) => undeclared(name),
             ("feature", [name, word, ..]) if *word == "value" => {
-                let default = config.setting("feature", name, "default").unwrap_or_else(opaque);
+                let default = match &config.settings("feature", name, "default")[..] {
+                    [only] => only.clone(),
+                    // A deep merge combines collections.
+                    [first, ..] if first.as_mapping().is_none() && first.items().is_none() => first.clone(),
+                    all => run.opaque_from(all.iter().map(|it| run.prints.of(it)).collect::<Vec<_>>()),
+                };
                 Ok((assuming(default, site, format!("the feature `{name}` has its default")), 2))
             }
-            ("include", _) => Ok(self.include(attributes)),
+            ("include", _) => self.include(attributes),
             ("values", _) if config.folder() == run.folder => {
                 run.lacks_parts.update(|lacks| lacks || run.values.is_none());
                 Ok((run.values.clone().unwrap_or_else(opaque), 0))
@@ -194,7 +234,9 @@ impl Scope for FileScope<'_> {
         if glob.is_none_or(|glob| glob.is_opaque() || path.is_opaque()) {
             self.names_file(path, glob, site);
         }
-        0
+        let run = self.config.run;
+        let values = path.as_str().and_then(|path| run.generated_values(&self.path_to(path)));
+        values.map_or(0, |values| run.prints.of(values))
     }
 
     fn has_functions(&self) -> bool {
@@ -216,6 +258,9 @@ impl Scope for FileScope<'_> {
 
     fn read_file(&self, path: &Path, _: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
         let run = self.config.run;
+        if run.generated_values(&path_clean::clean(path)).is_some() {
+            return (Err(FileError::Unseen), Trail::EMPTY);
+        }
         let found = run.find(path).unwrap_or_else(|| path.into());
         let content = if run.may_read(&found) { run.reader.data_file(&found) } else { Err(FileError::Unseen) };
         if content != Err(FileError::Unseen) {

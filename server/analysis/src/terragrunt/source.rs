@@ -1,8 +1,8 @@
 //! The module or the template that a `source` names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use foreplan_syntax::{Attribute, Expr, ExprKind, Name, TemplatePart};
+use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Name, TemplatePart};
 use foreplan_value::Marks;
 
 use super::scope::FileScope;
@@ -13,11 +13,13 @@ use crate::{At, Package, UnitSource, Unseen, static_path};
 const MAX_DEPTH: usize = 6;
 
 /// Where the environment chooses between sources, the one that is available is used.
-pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource {
+pub(super) fn resolve(scope: FileScope, block: At<Block>, attribute: At<Attribute>) -> UnitSource {
+    let base = base_folder(scope, block);
     let location = attribute.location_of(attribute.value.span);
     let named = |text: &Name| {
-        let (package, folder) = look_up(scope, text);
-        UnitSource { location: location.clone(), written: Some(text.clone()), package, folder }
+        let (package, folder) = look_up(scope, base, text);
+        let copied = package.is_none().then(|| copied_folder(scope, base, text)).flatten();
+        UnitSource { location: location.clone(), written: Some(text.clone()), package, folder, copied }
     };
     let value = scope.attribute(attribute);
     let known = value.as_str().map(named);
@@ -26,9 +28,33 @@ pub(super) fn resolve(scope: FileScope, attribute: At<Attribute>) -> UnitSource 
         return known.clone();
     }
     let available = choices(scope, &attribute.value, MAX_DEPTH).iter().map(named).find(|it| it.folder.is_ok());
-    let unseen =
-        UnitSource { location: location.clone(), written: None, package: None, folder: Err(Unseen::NotInstalled) };
+    let unseen = UnitSource {
+        location: location.clone(),
+        written: None,
+        package: None,
+        folder: Err(Unseen::NotInstalled),
+        copied: None,
+    };
     available.or(known.filter(|known| known.package.is_some())).unwrap_or(unseen)
+}
+
+/// The folder that a relative source starts from. With `update_source_with_cas`, Terragrunt resolves the source before
+/// a stack copies the file, so that is the folder of the template.
+fn base_folder<'a>(scope: FileScope<'a>, block: At<Block>) -> &'a Path {
+    let own = &scope.config.own.source;
+    let uses_cas = scope.value(block, "update_source_with_cas").is_some_and(|it| it.as_bool() == Some(true));
+    own.path.parent().filter(|_| uses_cas && block.source.id == own.id).unwrap_or(scope.config.folder())
+}
+
+/// A backslash is a separator, because such a source works on Windows.
+fn local_path(base: &Path, written: &str) -> PathBuf {
+    path_clean::clean(base.join(written.replace('\\', "/")))
+}
+
+/// The folder that Terragrunt copies for a local source: the part before `//`, or else only the module.
+fn copied_folder(scope: FileScope, base: &Path, source: &str) -> Option<PathBuf> {
+    let path = source.strip_prefix("file://").unwrap_or(source).split('?').next()?;
+    scope.config.run.find(&local_path(base, path.split("//").next()?))
 }
 
 fn choices(scope: FileScope, expr: &Expr, depth: usize) -> Vec<Name> {
@@ -42,13 +68,13 @@ fn choices(scope: FileScope, expr: &Expr, depth: usize) -> Vec<Name> {
     }
 }
 
-fn look_up(scope: FileScope, source: &str) -> (Option<Package>, Result<std::path::PathBuf, Unseen>) {
+fn look_up(scope: FileScope, base: &Path, source: &str) -> (Option<Package>, Result<PathBuf, Unseen>) {
     let run = scope.config.run;
     let (path, query) = source.split_once('?').unwrap_or((source, ""));
     let path = path.strip_prefix("file://").unwrap_or(path);
     let first = path.split('/').next().unwrap_or_default();
     if path.starts_with('.') || Path::new(path).is_absolute() || !first.contains(['.', ':']) {
-        let path = scope.config.path_to(path);
+        let path = local_path(base, path);
         // Modules are often kept in another repository, checked out beside this one.
         let is_elsewhere = || repository_of(run.reader, run.folder).is_some_and(|top| !path.starts_with(top));
         return (

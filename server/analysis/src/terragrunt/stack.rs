@@ -1,19 +1,24 @@
 //! The units that a terragrunt.stack.hcl generates from templates.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
+use foreplan_syntax::{Block, Name};
 use foreplan_value::{ExportedFingerprints, Value, fingerprint};
 
-use super::config::Config;
+use super::config::{Config, File};
 use super::inputs::handed_over;
-use super::run::{Copies, Run, opaque};
+use super::run::{Run, VALUES_FILE, opaque};
+use super::scope::{FileScope, object_with};
 use super::source;
-use crate::{Location, Query, Reader, Settings, TERRAGRUNT_STACK_FILE, Table, Undetermined, Unit, slot_of};
+use crate::{
+    At, FileKind, Location, Query, Reader, Settings, TERRAGRUNT_STACK_FILE, Table, Undetermined, Unit, slot_of,
+};
 
 /// A stack that names itself would have no end.
 const MAX_DEPTH: usize = 8;
 const MAX_BLOCKS: usize = 5_000;
+const AUTOINCLUDE_FILE: &str = "terragrunt.autoinclude.stack.hcl";
 
 pub(super) struct Stack {
     /// By the folder that each is generated in, with those of the nested stacks.
@@ -21,12 +26,16 @@ pub(super) struct Stack {
     pub outline: Arc<Unit>,
 }
 
-#[derive(Clone)]
+/// How a stack generates the folder of a unit or of a nested stack.
+#[derive(Clone, Default)]
 pub(super) struct Member {
-    pub values: Value,
-    /// Of the opaque parts of the values.
+    /// The `values` that are written for it and for the stacks around it, by the path of their file.
+    pub values_files: Table<PathBuf, Value>,
+    pub autoinclude: Option<File>,
+    /// Of the opaque parts of the values, and of what the `autoinclude` block can refer to.
     pub fingerprints: ExportedFingerprints,
-    pub copies: Copies,
+    /// The folders that are copied, each after the folder that it is copied to. The innermost is the last.
+    pub copies: Vec<(PathBuf, PathBuf)>,
     /// The `unit` block, and the `stack` blocks that lead to it.
     pub anchors: Vec<Location>,
 }
@@ -74,52 +83,20 @@ impl StackExpansion<'_> {
 
     /// `outer` describes how a nested stack is generated.
     fn stack(&mut self, folder: &Path, outer: Option<&Member>) -> Option<()> {
-        let copies = outer.map(|outer| outer.copies.clone()).unwrap_or_default();
-        let mut run = Run::new(self.reader, self.settings, folder, &copies);
-        run.values = outer.map(|outer| outer.values.clone());
-        outer.inspect(|outer| run.prints.adopt(&outer.fingerprints));
+        let run = Run::new(self.reader, self.settings, folder, outer);
         let config = Config::open(&run, &folder.join(TERRAGRUNT_STACK_FILE))?;
-        let scope = config.scope();
-        scope.locals();
-        for block in config.own.blocks("unit").chain(config.own.blocks("stack")) {
-            let header = block.location_of(block.header());
+        let mut files = self.files_of(&config);
+        let paths = ["unit", "stack"].map(|kind| (kind, generated_paths(&config, &files, kind)));
+        for file in files.iter_mut().filter(|file| !file.is_block()) {
+            file.stack_names.get_or_insert_default().extend(paths.clone());
+        }
+        for (scope, block) in components(&config, &files, "unit").chain(components(&config, &files, "stack")) {
             if self.outline.sources.len() >= MAX_BLOCKS {
-                self.skip(header, &format!("the stack has more than {MAX_BLOCKS} blocks. Split the stack"));
+                let advice = format!("the stack has more than {MAX_BLOCKS} blocks. Split the stack");
+                self.skip(block.location_of(block.header()), &advice);
                 break;
             }
-            let Some(source) = block.attribute("source") else { continue };
-            let (source, path) = (source::resolve(scope, source), scope.text(block, "path"));
-            let template = source.folder.clone().ok();
-            if template.is_none() || path.is_none() {
-                let settings = ["source", "path", "values"].map(|name| scope.value(block, name));
-                self.outline.undetermined.push(Undetermined {
-                    subject: format!("the {} `{}`", block.kind.text, block.label(0).map_or("", |label| label.as_str())),
-                    location: block.location_of(block.header()),
-                    fingerprint: fingerprint(settings.map(|value| value.map(|value| run.prints.of(&value)))),
-                });
-            }
-            self.outline.sources.push(source);
-            if path.is_none() {
-                self.skip(header.clone(), "its `path` cannot be determined. Write the path as a literal");
-            }
-            let Some((template, path)) = template.zip(path) else { continue };
-            let is_beside = scope.value(block, "no_dot_terragrunt_stack").and_then(|it| it.as_bool()) == Some(true);
-            let target = path_clean::clean(folder.join(if is_beside { "" } else { ".terragrunt-stack" }).join(&*path));
-            let anchors = outer.iter().flat_map(|outer| outer.anchors.iter().cloned());
-            let values = scope.value(block, "values").map_or(Value::object(Vec::new()), |values| {
-                if values.is_null() { opaque() } else { handed_over(&run.prints, &values) }
-            });
-            let member = Member {
-                fingerprints: run.prints.export([&values]),
-                values,
-                copies: copies.iter().cloned().chain([(target.clone(), template)]).collect(),
-                anchors: [block.location_of(block.header())].into_iter().chain(anchors).collect(),
-            };
-            match block.kind.text.as_str() {
-                "unit" => drop(self.members.insert(target, member)),
-                _ if copies.len() < MAX_DEPTH => drop(self.stack(&target, Some(&member))),
-                _ => self.skip(header, &format!("stacks are nested more than {MAX_DEPTH} deep. Flatten them")),
-            }
+            self.component(scope, block);
         }
         self.outline.is_whole &= !run.lacks_parts.get();
         self.outline.named_files.extend(run.take_named_files());
@@ -130,4 +107,105 @@ impl StackExpansion<'_> {
         self.outline.files.extend(run.files.take().into_values());
         Some(())
     }
+
+    /// The files that hold the blocks of a stack. All but its `autoinclude` are evaluated like the stack file itself.
+    fn files_of(&mut self, config: &Config) -> Vec<File> {
+        let run = config.run;
+        for block in config.own.blocks("include") {
+            if config.includes().iter().all(|file| block.label(0) != Some(&file.name)) {
+                let advice = "the included file was not found. Use a path that exists in the repository";
+                self.skip(block.location_of(block.header()), advice);
+            }
+        }
+        let stacks = config.includes().iter().filter(|it| FileKind::of(&it.source.path) == FileKind::TerragruntStack);
+        self.outline.borrows_from.extend(stacks.filter_map(|file| file.source.path.parent()).map(Path::to_owned));
+
+        let locals = config.scope().locals();
+        let others = config.includes().iter().cloned().chain(File::autoinclude(run, AUTOINCLUDE_FILE));
+        let mut files: Vec<File> = [config.own.clone()].into_iter().chain(others).collect();
+        for file in files.iter_mut().skip(1).filter(|file| !file.is_block()) {
+            file.folder = config.folder().to_owned();
+            file.stack_names = Some(Table::from_iter([("local", locals.clone())]));
+        }
+        files
+    }
+
+    /// Adds a `unit` or a `stack` block.
+    fn component(&mut self, scope: FileScope, block: At<Block>) -> Option<()> {
+        let (run, header) = (scope.config.run, block.location_of(block.header()));
+        let source = source::resolve(scope, block, block.attribute("source")?);
+        let (template, target) = (source.folder.clone().ok(), generated_folder(scope, block));
+        let autoinclude = autoinclude_of(scope, block);
+        let names = || autoinclude.iter().flat_map(|file| &file.stack_names).flat_map(|names| names.values());
+        if template.is_none() || target.is_none() {
+            let settings = ["source", "path", "values"].map(|it| scope.value(block, it).map(|it| run.prints.of(&it)));
+            let added: Vec<&str> = block.node.body.blocks.iter().map(|it| block.source.slice(it.span)).collect();
+            self.outline.undetermined.push(Undetermined {
+                subject: format!("the {} `{}`", block.kind.text, block.label(0).map_or("", |label| label.as_str())),
+                location: header.clone(),
+                fingerprint: fingerprint((settings, added, names().map(|it| run.prints.of(it)).collect::<Vec<_>>())),
+            });
+        }
+        self.outline.sources.push(source);
+        if target.is_none() {
+            self.skip(header.clone(), "its `path` cannot be determined. Write the path as a literal");
+        }
+        let (template, target) = template.zip(target)?;
+
+        let mut member = run.member.cloned().unwrap_or_default();
+        if let Some(values) = scope.value(block, "values").filter(|values| !values.is_null()) {
+            member.values_files.insert(target.join(VALUES_FILE), handed_over(&run.prints, &values));
+        }
+        member.fingerprints = run.prints.export(member.values_files.values().chain(names()));
+        member.autoinclude = autoinclude;
+        member.copies.push((target.clone(), template));
+        member.anchors.insert(0, header.clone());
+        match block.kind.text.as_str() {
+            "unit" => drop(self.members.insert(target, member)),
+            _ if member.copies.len() <= MAX_DEPTH => drop(self.stack(&target, Some(&member))),
+            _ => self.skip(header, &format!("stacks are nested more than {MAX_DEPTH} deep. Flatten them")),
+        }
+        Some(())
+    }
+}
+
+/// The blocks of one kind. A block in an `autoinclude` replaces the one with the same label.
+fn components<'a>(
+    config: &'a Config,
+    files: &'a [File],
+    kind: &'a str,
+) -> impl Iterator<Item = (FileScope<'a>, At<'a, Block>)> {
+    let mut by_label = Table::default();
+    for file in files {
+        by_label.extend(file.blocks(kind).map(|block| (block.node.label(0), (FileScope { config, file }, block))));
+    }
+    by_label.into_values()
+}
+
+fn generated_folder(scope: FileScope, block: At<Block>) -> Option<PathBuf> {
+    let is_beside = scope.value(block, "no_dot_terragrunt_stack").and_then(|it| it.as_bool()) == Some(true);
+    let parent = scope.config.folder().join(if is_beside { "" } else { ".terragrunt-stack" });
+    Some(path_clean::clean(parent.join(&*scope.text(block, "path")?)))
+}
+
+/// The value of `unit` or `stack` in a stack file, as in `unit.vpc.path`.
+fn generated_paths(config: &Config, files: &[File], kind: &str) -> Value {
+    let entry = |(scope, block): (FileScope, At<Block>)| {
+        let path = Value::string(generated_folder(scope, block)?.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+        Some((block.label(0)?.clone(), object_with(vec![(Name::new_static("path"), path)])))
+    };
+    object_with(components(config, files, kind).take(MAX_BLOCKS).filter_map(entry).collect())
+}
+
+/// The `autoinclude` of a block. Terragrunt evaluates all of it in the stack, except the references to dependencies.
+fn autoinclude_of(scope: FileScope, block: At<Block>) -> Option<File> {
+    let mut file = scope.file.autoinclude_in(block.node)?;
+    let names = file.stack_names.get_or_insert_default();
+    if scope.file.is_block() {
+        // Two stacks evaluate a nested `autoinclude` in turn, and these names may refer to either.
+        names.extend(["local", "values", "unit", "stack"].map(|name| (name, opaque())));
+    }
+    names.entry("local").or_insert_with(|| scope.locals());
+    names.entry("values").or_insert_with(|| scope.config.run.values.clone().unwrap_or_else(opaque));
+    Some(file)
 }

@@ -12,8 +12,9 @@ pub(super) fn for_the_user(root: &Root, mut finding: Finding) -> Option<Finding>
     let Some(unit) = &root.unit else { return Some(finding) };
     let (source, module) = (&finding.location.source, &root.tree.module.folder);
     // What a unit adds is shared by modules that each use a part of it.
-    let is_shared = finding.rule == unused_declaration::RULE.id
-        && unit.added.iter().any(|added| added.id == source.id && added.path.parent() != Some(&unit.folder));
+    let is_copied =
+        || unit.added.iter().any(|added| added.id == source.id && added.path.parent() != Some(&unit.folder));
+    let is_shared = finding.rule == unused_declaration::RULE.id && (source.is_generated() || is_copied());
     if is_shared || (source.has_gaps() && finding.outcome.is_none()) {
         return None;
     }

@@ -14,6 +14,9 @@ pub static RULE: Rule = Rule {
 Checks for a `source` that starts with `./` or `../` and points to a folder that does not exist. It covers `module`
 blocks, Terragrunt units and stacks, and the `module` block of a `run` in a test file.
 
+It also reports a Terragrunt `source` whose module calls a module outside the folder that Terragrunt copies, which is
+the part before `//`.
+
 A folder that exists but is empty, such as a git submodule that is not checked out, is listed as not checked instead.
 
 ## Why it is bad
@@ -30,6 +33,7 @@ module "network" {
 };
 
 fn check(context: &Context) {
+    super::uncopied_module::check(context);
     let of_unit = context.root.unit.iter().filter(|unit| unit.is_whole).flat_map(|unit| &unit.sources);
     for source in of_unit.filter(|it| it.folder == Err(Unseen::Missing) && context.root.owns(it.location.path())) {
         context.remark(
