@@ -151,6 +151,21 @@ inputs = { given = include.root.locals.values.text }
 }
 
 #[test]
+fn an_autoinclude_that_feeds_a_sensitive_input_is_masked() {
+    let stack = r#"unit "app" {
+  source = "../app"
+  path   = "app"
+  autoinclude {
+    inputs = { given = "hush", broken = 1 + "a" }
+  }
+}
+"#;
+    let module = variable("sensitive = true");
+    let files = [("live/terragrunt.stack.hcl", stack), ("app/terragrunt.hcl", ""), ("app/main.tf", &module)];
+    assert_check_masks(&files, r#"given = "***", broken"#);
+}
+
+#[test]
 fn a_line_with_a_syntax_error_is_masked() {
     for line in ["given = 9hush", "hush", "given = \"hush", "given = [hush hush]", "given = 'hush'", "given = hush"] {
         assert_check_masks(&[("main.tf", &variable("sensitive = true")), ("terraform.tfvars", line)], "");

@@ -7,9 +7,11 @@ use foreplan_tests::project::{Project, Run};
 use foreplan_toolbox::Sandbox;
 use serde_json::Value;
 
-const UNITS: [&str; 8] = [
+const UNITS: [&str; 10] = [
     "live/shallow",
     "live/deep",
+    "live/mixed",
+    "live/copied",
     "live/unmerged",
     "live/eu/paths",
     "live/eu/dependent",

@@ -12,7 +12,8 @@ use super::run::{Run, VALUES_FILE, opaque};
 use super::scope::{FileScope, object_with};
 use super::source;
 use crate::{
-    At, FileKind, Location, Query, Reader, Settings, TERRAGRUNT_STACK_FILE, Table, Undetermined, Unit, slot_of,
+    At, FileKind, Location, Query, Reader, Settings, TERRAGRUNT_STACK_FILE, Table, Undetermined, Unit, is_tool_folder,
+    slot_of,
 };
 
 /// A stack that names itself would have no end.
@@ -158,14 +159,37 @@ impl StackExpansion<'_> {
         }
         member.fingerprints = run.prints.export(member.values_files.values().chain(names()));
         member.autoinclude = autoinclude;
-        member.copies.push((target.clone(), template));
-        member.anchors.insert(0, header.clone());
-        match block.kind.text.as_str() {
-            "unit" => drop(self.members.insert(target, member)),
-            _ if member.copies.len() <= MAX_DEPTH => drop(self.stack(&target, Some(&member))),
-            _ => self.skip(header, &format!("stacks are nested more than {MAX_DEPTH} deep. Flatten them")),
+        member.copies.push((target.clone(), template.clone()));
+        member.anchors.insert(0, header);
+        if scope.value(block, "no_validation").is_some_and(|it| it.as_bool() == Some(true)) {
+            self.add_subfolders(run, &template, &target, &member);
         }
+        self.add(target, block.kind.text == "stack", member);
         Some(())
+    }
+
+    fn add(&mut self, folder: PathBuf, is_stack: bool, member: Member) {
+        if !is_stack {
+            self.members.insert(folder, member);
+        } else if member.copies.len() <= MAX_DEPTH {
+            self.stack(&folder, Some(&member));
+        } else if let Some(block) = member.anchors.first() {
+            self.skip(block.clone(), &format!("stacks are nested more than {MAX_DEPTH} deep. Flatten them"));
+        }
+    }
+
+    /// With `no_validation`, a template may have its units and stacks in subfolders. Terragrunt runs their copies.
+    fn add_subfolders(&mut self, run: &Run, template: &Path, target: &Path, member: &Member) {
+        let may_enter = |folder: &Path| run.may_read(folder) && !run.folder.starts_with(folder);
+        for file in run.reader.files_under(template.to_owned(), MAX_DEPTH, may_enter).unwrap_or_default() {
+            let (kind, inside) = (FileKind::of(Path::new(&file)), file.rsplit_once('/').map(|(inside, _)| inside));
+            let Some(inside) = inside.filter(|it| kind.marks_unit() && !it.split('/').any(is_tool_folder)) else {
+                continue;
+            };
+            self.outline.borrows_from.push(template.join(inside));
+            let member = Member { autoinclude: None, ..member.clone() };
+            self.add(target.join(inside), kind == FileKind::TerragruntStack, member);
+        }
     }
 }
 

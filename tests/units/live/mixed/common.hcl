@@ -1,0 +1,8 @@
+locals {
+  zones = toset(["d", "c"])
+}
+
+inputs = {
+  zones = ["common"]
+  tags  = { from = "common" }
+}
