@@ -4,6 +4,6 @@ terraform {
 
   extra_arguments "variables" {
     commands           = get_terraform_commands_that_need_vars()
-    optional_var_files = ["module.tfvars", "unit.tfvars"]
+    optional_var_files = ["module.tfvars", "${get_terragrunt_dir()}/unit.tfvars"]
   }
 }
