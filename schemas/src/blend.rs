@@ -1,6 +1,6 @@
 //! Makes one schema from those of two versions.
 
-use crate::{Block, Type};
+use crate::{Attribute, Block, Type};
 
 impl Block {
     /// Takes the probed facts of the arguments and blocks that another version has too.
@@ -19,8 +19,18 @@ impl Block {
         }
     }
 
-    /// Allows all that an older version allows too, for a version that lies between the two.
+    /// Allows all that an older version allows too, for a version that lies between the two. A name whose shape differs
+    /// between them becomes an argument of any type.
     pub fn widen(&mut self, mut older: Block) {
+        for nested in self.blocks.extract_if(.., |nested| older.attribute(&nested.name).is_some()) {
+            let attribute = older.attribute(&nested.name).cloned();
+            self.attributes.extend(attribute.map(|it| Attribute {
+                ty: Type::Dynamic,
+                nested: None,
+                required: false,
+                ..it
+            }));
+        }
         for attribute in &mut self.attributes {
             let other = older.attribute(&attribute.name);
             let is_settable = |required: bool, optional: bool| required || optional;

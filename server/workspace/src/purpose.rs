@@ -47,15 +47,19 @@ pub fn is_applied_library(reader: &Reader, root: &Root, has_examples: bool, has_
 pub enum Fragment {
     /// Nothing says that it is meant to be applied or called.
     Unused,
-    /// It is among documentation or project templates.
+    /// It is among documentation, project templates or the test data of another program.
     Illustration,
     /// It is an example that may be meant to be pasted into a module, which then declares the rest.
     Snippet,
+    /// It is a template of a root module, whose text a tool fills in.
+    Template,
 }
 
 const DOCUMENTATION_FOLDERS: [&str; 6] = ["doc", "docs", "documentation", "guides", "mixins", "snippets"];
 const TEMPLATE_FOLDERS: [&str; 7] =
     ["boilerplate", "cookiecutter", "scaffold", "skel", "skeleton", "template", "templates"];
+const TEST_DATA_FOLDERS: [&str; 7] =
+    ["expectations", "expected", "golden", "golden_copies", "golden_files", "test_data", "testdata"];
 
 /// Classifies a root that nothing calls. Only the part of its path below one of `tops` is considered.
 pub fn fragment_of(reader: &Reader, root: &Root, tops: &[PathBuf]) -> Option<Fragment> {
@@ -63,13 +67,16 @@ pub fn fragment_of(reader: &Reader, root: &Root, tops: &[PathBuf]) -> Option<Fra
     let path = tops.iter().find_map(|top| folder.strip_prefix(top).ok()).unwrap_or(Path::new(""));
     let names = || path.iter().map(|name| name.to_string_lossy().trim_matches(['_', '.']).to_lowercase());
     let is_template = names().any(|name| TEMPLATE_FOLDERS.contains(&&*name) || name.contains("{{"));
+    let is_initialized = reader.has(folder, LOCK_FILE);
     if root.unit.is_some() {
         None
     } else if is_unused(reader, &root.tree.module) {
         Some(Fragment::Unused)
+    } else if names().any(|name| TEST_DATA_FOLDERS.contains(&&*name.replace('-', "_"))) && !is_initialized {
+        Some(Fragment::Illustration)
     } else if shows_use(reader, root) {
         // A template of a root module has a backend and providers, but has never been initialized.
-        (is_template && !reader.has(folder, LOCK_FILE)).then_some(Fragment::Snippet)
+        (is_template && !is_initialized).then_some(Fragment::Template)
     } else if is_template || names().any(|name| DOCUMENTATION_FOLDERS.contains(&&*name)) {
         Some(Fragment::Illustration)
     } else {

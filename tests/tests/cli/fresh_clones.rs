@@ -57,6 +57,16 @@ fn a_module_in_a_submodule_is_not_checked_until_that_is_checked_out() {
 }
 
 #[test]
+fn the_source_and_the_data_files_of_a_unit_can_be_unprepared_too() {
+    let source = "terraform {\n  source = \"../vendor//queue\"\n}\n";
+    let project = Project::new(&[("app/terragrunt.hcl", source), (".gitignore", "vendor\n*.yaml")]);
+    assert_only_unchecked(&project, "This module was not checked, because it is ignored by git");
+    project.write("app/terragrunt.hcl", "inputs = yamldecode(file(\"keys.yaml\"))\n");
+    project.write("app/main.tf", NEEDS_NETWORK);
+    assert_only_unchecked(&project, "What `app/keys.yaml` provides");
+}
+
+#[test]
 fn a_variable_file_that_a_git_filter_has_not_restored_may_set_any_variable() {
     let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n";
     for (content, words) in [(GIT_CRYPT, "is encrypted"), ("U2FsdGVkX1+abc=\n", "is encrypted"), (pointer, "Git LFS")] {

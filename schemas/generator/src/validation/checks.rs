@@ -154,7 +154,10 @@ pub fn nearby(check: &Check) -> Vec<String> {
             lettered.map(|value| value.chars().map(swap).collect()).into_iter().collect()
         }
         Check::AtLeast(bound) => {
-            [bound - 1.0, (bound / 2.0).floor(), 0.0, -1.0].map(|number| number.to_string()).to_vec()
+            // Only a fraction shows that `0.9999` is the upper end of a range that excludes zero.
+            let fraction = (bound.fract() != 0.0).then_some(bound / 2.0);
+            let numbers = [bound - 1.0, (bound / 2.0).floor(), 0.0, -1.0].into_iter().chain(fraction);
+            numbers.map(|number| number.to_string()).collect()
         }
         Check::AtMost(bound) => [bound + 1.0, bound * 2.0].map(|number| number.to_string()).to_vec(),
         Check::MinLength(length) => vec!["a".repeat(length - 1)],

@@ -128,3 +128,17 @@ fn the_next_release_is_probed_again_only_if_it_answers_otherwise() {
     let laxer = probed(&mut Toy { ignores_case: true, ..Toy::default() }, Some(neighbour));
     assert_eq!(checks_of(&laxer, "engine"), engines(true));
 }
+
+#[test]
+fn the_upper_end_of_a_range_that_excludes_zero_is_no_lower_bound() {
+    struct Fraction;
+    impl Validator for Fraction {
+        fn problems(&mut self, _: Mode, _: &str, config: &Value) -> Result<Option<Vec<Problem>>> {
+            let is_refused = matches!(config.get("days"), Value::Number(days) if *days <= 0.0 || *days > 0.99);
+            let problem = Problem { path: "days".into(), message: "days must be > 0 and <= 0.99".into() };
+            Ok(Some(is_refused.then_some(problem).into_iter().collect()))
+        }
+    }
+    let constraints = probe(&mut Fraction, (Mode::Managed, "toy"), &block(), None).unwrap().constraints;
+    assert_eq!(constraints, [Constraint::Value { path: "days".into(), any_of: vec![Check::AtMost(0.99)] }]);
+}

@@ -11,7 +11,7 @@ use rustc_hash::FxHasher;
 
 use super::installed::Manifest;
 use crate::module::{Constants, Given, Supplier};
-use crate::{Declaration, Module, Reader, Table, Target, limits, references_in, relative_path};
+use crate::{Declaration, Module, Reader, Table, Target, Unprepared, limits, references_in, relative_path};
 
 use super::{ModuleCache, Package, Settings, Unit};
 
@@ -43,6 +43,8 @@ pub enum Unseen {
     NotInstalled,
     /// The local folder has no configuration.
     Missing,
+    /// A fresh clone does not have the folder of a Terragrunt source yet.
+    Unprepared(Unprepared),
     /// The module calls itself, or the tree is past a limit.
     TooDeep,
 }

@@ -1,7 +1,7 @@
 //! The reasons why a fresh clone can lack a file that a plan needs.
 
 /// Why a file or a folder is not available until the checkout is prepared.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Unprepared {
     /// Git ignores it, so a build step or each user creates it.
     Ignored,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use foreplan_syntax::{Attribute, Block, Expr, Name};
 use foreplan_value::{
-    AtPlan, Dialect, Error, ErrorKind, FileError, FileId, Fingerprints, Opaque, Scope, Site, Trail, Type, Value,
-    ValueAssumption, evaluate_past_failures, fingerprint,
+    AtPlan, Dialect, Error, FileError, FileId, Fingerprints, Opaque, Scope, Site, Trail, Type, Value, ValueAssumption,
+    evaluate_past_failures, fingerprint,
 };
 
 use super::config::{Config, File};
@@ -65,10 +65,7 @@ impl<'a> FileScope<'a> {
         values.borrow_mut().insert(attribute.site(), opaque());
         let value = run.nested(|| {
             let (value, failures) = self.evaluate(attribute.expr());
-            // A file that is not there may be kept out of the repository.
-            run.failures
-                .borrow_mut()
-                .extend(failures.into_iter().filter(|it| !matches!(it.kind(), ErrorKind::MissingFile(_))));
+            run.failures.borrow_mut().extend(failures);
             value
         });
         values.borrow_mut().insert(attribute.site(), value.clone());

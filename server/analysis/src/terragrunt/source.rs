@@ -77,10 +77,11 @@ fn look_up(scope: FileScope, base: &Path, source: &str) -> (Option<Package>, Res
         let path = local_path(base, path);
         // Modules are often kept in another repository, checked out beside this one.
         let is_elsewhere = || repository_of(run.reader, run.folder).is_some_and(|top| !path.starts_with(top));
-        return (
-            None,
-            run.find(&path).ok_or_else(|| if is_elsewhere() { Unseen::NotInstalled } else { Unseen::Missing }),
-        );
+        let absence = || match is_elsewhere() {
+            true => Unseen::NotInstalled,
+            false => run.reader.unprepared_folder(&path).map_or(Unseen::Missing, Unseen::Unprepared),
+        };
+        return (None, run.find(&path).ok_or_else(absence));
     }
     let (address, version) = match path.strip_prefix("tfr://") {
         Some(address) => {

@@ -1,17 +1,22 @@
 //! Turns the findings that have one cause into one finding.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foreplan_analysis::Reader;
 use foreplan_syntax::Span;
 use rustc_hash::FxHashMap;
 
-use crate::finding::{Finding, MissingThing, Note, Severity};
+use crate::finding::{Finding, Message, MissingThing, Note, Severity};
+use crate::wording::listed;
 
 /// The trail of a merged finding shows this many of the other places.
 const MAX_NOTES: usize = 4;
+/// A module that lacks more declarations than this probably lacks a file.
+const MAX_SEPARATE_NAMES: usize = 5;
 
 /// Sorts the findings. Several roots that share a module can find the same mistake in it, and the most severe is kept.
 pub(super) fn across_roots(findings: &mut Vec<Finding>) {
@@ -29,6 +34,8 @@ pub(super) fn across_roots(findings: &mut Vec<Finding>) {
 #[derive(PartialEq, Eq, Hash)]
 enum SharedCause {
     Missing(MissingThing),
+    /// The folder of a module that lacks many declarations.
+    Incomplete(Arc<Path>),
     /// The real path and the span of a mistake in a file that several modules link to, with its summary.
     Text(PathBuf, Span, String),
 }
@@ -37,8 +44,16 @@ enum SharedCause {
 pub(super) fn across_places(reader: &Reader, findings: Vec<Finding>) -> Vec<Finding> {
     let mut groups: Vec<(Finding, usize)> = Vec::with_capacity(findings.len());
     let mut known: FxHashMap<(&str, Severity, SharedCause), usize> = FxHashMap::default();
-    for finding in findings {
-        let cause = shared_cause(reader, &finding).map(|cause| known.entry((finding.rule, finding.severity, cause)));
+    let incomplete = incomplete_modules(&findings);
+    for mut finding in findings {
+        let mut cause = shared_cause(reader, &finding);
+        if let Some(SharedCause::Missing(MissingThing::Declaration(folder, _))) = &cause
+            && let Some(names) = incomplete.get(&(folder.clone(), finding.severity))
+        {
+            finding.message = about_many_names(finding.message, names);
+            cause = Some(SharedCause::Incomplete(folder.clone()));
+        }
+        let cause = cause.map(|cause| known.entry((finding.rule, finding.severity, cause)));
         match cause {
             Some(Entry::Occupied(index)) => {
                 let (first, others) = &mut groups[*index.get()];
@@ -51,6 +66,26 @@ pub(super) fn across_places(reader: &Reader, findings: Vec<Finding>) -> Vec<Find
         }
     }
     groups.into_iter().map(with_count).collect()
+}
+
+/// The undeclared names of each module that has many, by its folder and the severity of the findings.
+fn incomplete_modules(findings: &[Finding]) -> FxHashMap<(Arc<Path>, Severity), BTreeSet<String>> {
+    let mut modules: FxHashMap<_, BTreeSet<String>> = FxHashMap::default();
+    for finding in findings.iter().filter(|finding| !finding.is_baselined) {
+        if let Some(MissingThing::Declaration(folder, name)) = &finding.missing {
+            modules.entry((folder.clone(), finding.severity)).or_default().insert(name.clone());
+        }
+    }
+    modules.retain(|_, names| names.len() > MAX_SEPARATE_NAMES);
+    modules
+}
+
+fn about_many_names(message: Message, names: &BTreeSet<String>) -> Message {
+    let first: Vec<&str> = names.iter().take(MAX_SEPARATE_NAMES).map(String::as_str).collect();
+    Message::new(format!("This module refers to {} names that it does not declare.", names.len()))
+        .explained(format!("They include {}.", listed(&first)))
+        .explained(message.explanation)
+        .with_help("Check whether a file is missing from the module.")
 }
 
 fn shared_cause(reader: &Reader, finding: &Finding) -> Option<SharedCause> {

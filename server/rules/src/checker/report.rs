@@ -42,6 +42,9 @@ pub struct Report {
     pub may_need_units: bool,
 }
 
+/// How the expressions of template languages such as Jinja and ERB start.
+const TEMPLATE_MARKERS: [&str; 3] = ["{{", "{%", "<%"];
+
 const IN_UNUSED_FOLDER: &str = "This is only a hint because the module in this folder may be unused: it has no caller, \
     and does not look like a root module.";
 const IN_ILLUSTRATION: &str = "This is only a hint because this folder looks like documentation, an example or a \
@@ -115,7 +118,7 @@ impl CheckResults<'_> {
         match root {
             RootCheck { fragment: Some(kind), .. } if self.is_in_fragment(*kind, finding) => Some(match kind {
                 Fragment::Unused => IN_UNUSED_FOLDER,
-                Fragment::Illustration | Fragment::Snippet => IN_ILLUSTRATION,
+                Fragment::Illustration | Fragment::Snippet | Fragment::Template => IN_ILLUSTRATION,
             }),
             _ if !root.is_unit && lacks_declaration(finding) && is_generated() => Some(IN_UNITS),
             _ => None,
@@ -129,7 +132,16 @@ impl CheckResults<'_> {
         // A misspelled name is a mistake in a snippet too.
         let is_due_to_snippet = matches!(finding.missing, Some(MissingThing::Declaration(..)))
             || [duplicate_declaration::RULE.id, invalid_provider_wiring::RULE.id].contains(&finding.rule);
-        (kind != Fragment::Snippet || is_due_to_snippet)
+        let is_expected = match kind {
+            Fragment::Unused | Fragment::Illustration => true,
+            Fragment::Snippet => is_due_to_snippet,
+            Fragment::Template => {
+                let text = &finding.location.source.text;
+                let has_markers = || TEMPLATE_MARKERS.iter().any(|marker| text.contains(marker));
+                is_due_to_snippet || finding.rule == syntax_error::RULE.id && has_markers()
+            }
+        };
+        is_expected
             && finding.outcome.is_none()
             && finding.severity > Severity::Hint
             && !finding.is_crash

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use foreplan_analysis::{Location, Omitted, Unprepared};
 use foreplan_syntax::Span;
+use foreplan_value::{Marks, Trail};
 
 use super::{UncheckedCollector, UncheckedReason};
 use crate::context::Context;
@@ -21,10 +22,17 @@ pub(crate) fn unprepared_path(context: &Context, path: &Path, reason: Unprepared
     unprepared_message(&context.root.name_of(&target), reason)
 }
 
-/// The message for a file whose path must not be shown.
-pub(crate) fn unprepared_secret_path(reason: Unprepared) -> Message {
-    Message::new(format!("The file at this path was not checked, because it {}.", reason.predicate()))
-        .with_help(reason.remedy())
+/// Lists a call that reads a file as not checked, if the checkout does not have the file yet. Returns whether it did.
+/// `trail` is that of the path.
+pub(crate) fn leave_unprepared_file(context: &Context, call: &Location, path: &Path, trail: &Trail) -> bool {
+    let Some(reason) = context.reader.unprepared_file(path) else { return false };
+    let message = match trail.has(Marks::HIDDEN) {
+        true => Message::new(format!("The file at this path was not checked, because it {}.", reason.predicate()))
+            .with_help(reason.remedy()),
+        false => unprepared_path(context, path, reason),
+    };
+    context.leave_unprepared(call, message);
+    true
 }
 
 /// The message for names that a file which git ignores may declare. `pattern` is the line of `.gitignore`.

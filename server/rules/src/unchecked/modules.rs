@@ -82,6 +82,10 @@ impl UncheckedCollector<'_> {
                         .with_help("Correct the source, or check out the missing files, such as a git submodule.");
                 self.add(caller, source, UncheckedReason::ModuleSource, message, false);
             }
+            (Unseen::Unprepared(reason), _) => {
+                let message = Message::new(format!("This module was not checked, because it {}.", reason.predicate()));
+                self.add(caller, source, UncheckedReason::Unprepared, message.with_help(reason.remedy()), false);
+            }
             // The plan reports this as a limit.
             (Unseen::TooDeep, _) => {}
         }

@@ -4,6 +4,7 @@ use foreplan_value::{ErrorKind, Marks};
 use crate::context::Context;
 use crate::finding::{Finding, Message, Severity};
 use crate::rules::{Rule, with_reason};
+use crate::unchecked::leave_unprepared_file;
 use crate::wording::{closest, did_you_mean};
 
 pub static RULE: Rule = Rule {
@@ -75,6 +76,11 @@ fn check(context: &Context) {
     for error in &unit.failures {
         let location = error.site().and_then(|site| context.store().locate(site));
         let Some(location) = location.filter(|it| is_reported(it) && !has_mistake(it)) else { continue };
+        // Any other missing file may be kept outside the repository.
+        if let ErrorKind::MissingFile(path) = error.kind() {
+            leave_unprepared_file(context, &location, path, &error.causes());
+            continue;
+        }
         let near = match error.kind() {
             ErrorKind::Attribute { holder, name, .. } => holder
                 .as_mapping()

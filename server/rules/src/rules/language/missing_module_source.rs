@@ -62,7 +62,8 @@ fn check(context: &Context) {
                 format!("Did you mean `{}{path}`?", if path.starts_with("..") { "" } else { "./" })
             });
             // If the path is misspelled, each call needs its own edit.
-            let missing = meant.is_none().then_some(MissingThing::Path(folder));
+            let outermost = folder.ancestors().take_while(|it| context.reader.resolve(it).is_none()).last();
+            let missing = outermost.filter(|_| meant.is_none()).map(|it| MissingThing::Path(it.into()));
             let message = Message::new(format!("The module folder `{written}` does not exist."))
                 .with_help(meant.unwrap_or_default());
             let root = context.root.folder().into();

@@ -78,6 +78,7 @@ pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
         };
         mistakes.extend(mistake);
     }
+    let is_between_releases = body.confidence.releases.is_some_and(|releases| releases.each().count() > 1);
     // In JSON, only the schema distinguishes a block from an object.
     for block in body.blocks.iter().filter(|block| !block.source.is_json()) {
         let (name, is_dynamic) = (block.generated_kind(), block.kind.text == "dynamic");
@@ -86,6 +87,8 @@ pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
             None if is_dynamic && block.labels.is_empty() => None,
             None => lacking(body, "block", name, place, mistakes.len())
                 .map(|it| Mistake { location: block.location_of(block.header()), ..it }),
+            // Its shape differs between the releases around the version in use.
+            Some(field) if *field.ty() == Type::Dynamic && is_between_releases => None,
             Some(field) if field.inner().is_none() => {
                 let fix = as_argument(body, field);
                 let mistake = misused(place, "an argument, not a block,", "Assign it a value with `=`.");

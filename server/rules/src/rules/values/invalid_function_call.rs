@@ -9,7 +9,7 @@ use crate::context::{Context, PlanFailure, Rejection};
 use crate::finding::{Fix, Message, MissingThing, Severity};
 use crate::fix::names::{respell, rewrite};
 use crate::rules::{Rule, with_reason};
-use crate::unchecked::{unprepared_path, unprepared_secret_path};
+use crate::unchecked::leave_unprepared_file;
 use crate::wording::{closest, did_you_mean, sentence};
 
 pub static RULE: Rule = Rule {
@@ -140,12 +140,9 @@ fn missing_file(context: &Context, met: &PlanFailure, path: &Path, call: &Call) 
         literal.filter(|(written, _)| context.reader.resolve(&met.node.module.folder.join(written.as_str())).is_some());
     let listing = context.reader.listing(folder);
     let is_secret = met.failure.premise.has(Marks::HIDDEN);
-    if writer.is_none()
-        && (in_module.is_none() || context.reader.resolve(path).is_some())
-        && let Some(reason) = context.reader.unprepared_file(path)
-    {
-        let message = if is_secret { unprepared_secret_path(reason) } else { unprepared_path(context, path, reason) };
-        return context.leave_unprepared(&met.location, message);
+    let may_be_unprepared = writer.is_none() && (in_module.is_none() || context.reader.resolve(path).is_some());
+    if may_be_unprepared && leave_unprepared_file(context, &met.location, path, &met.failure.premise) {
+        return;
     }
     let same_kind =
         listing.iter().filter(|it| it.kind != EntryKind::Folder && Path::new(&it.name).extension() == path.extension());
