@@ -14,46 +14,76 @@ inputs:
     description: Whether to download remote modules, so that they are checked too. One annotation lists whatever was not checked
     default: "true"
   cache:
-    description: Whether to keep the downloaded modules in the repository's Actions cache
+    description: Whether to keep the downloaded modules, and a binary that was built from a pinned commit, in the repository's Actions cache
     default: "true"
   diff:
-    description: A revision, such as `origin/main...`. What the edits since then would destroy goes into the job summary
+    description: A revision, such as `origin/main...`. What the edits since then would destroy goes into the job summary. Missing history is fetched
     default: ""
 runs:
   using: composite
   steps:
-    - id: modules
-      if: inputs.fetch == 'true' && inputs.cache == 'true'
+    - id: setup
       shell: bash
-      # A new key each week, so that a version range or a branch does not stay at its first download.
+      # The key of the modules changes each week, so that a version range or a branch does not stay at its first download.
+      # A build is cached only for a commit, because a branch or a tag can move.
       run: |
         case "$RUNNER_OS" in
           Windows) usual=$LOCALAPPDATA ;;
           macOS) usual=$HOME/Library/Caches ;;
           *) usual=${XDG_CACHE_HOME:-$HOME/.cache} ;;
         esac
-        echo "folder=${FOREPLAN_CACHE_DIR:-$usual/foreplan}/modules" >>"$GITHUB_OUTPUT"
-        echo "key=foreplan-modules-$RUNNER_OS-$(date -u +%G-%V)" >>"$GITHUB_OUTPUT"
-    - id: restored
-      if: steps.modules.outputs.key
-      uses: actions/cache/restore@v4
-      with:
-        path: ${{ steps.modules.outputs.folder }}
-        key: ${{ steps.modules.outputs.key }}-${{ hashFiles('**/*.tf', '**/*.tofu', '**/*.tf.json', '**/*.hcl') }}
-        restore-keys: ${{ steps.modules.outputs.key }}-
-    - shell: bash
-      run: bash "$GITHUB_ACTION_PATH/scripts/action"
+        {
+          echo "ref=$ACTION_REF"
+          echo "repository=$ACTION_REPOSITORY"
+          if [ "$INPUT_CACHE" = true ] && [ "$INPUT_FETCH" = true ]; then
+            echo "modules-folder=${FOREPLAN_CACHE_DIR:-$usual/foreplan}/modules"
+            echo "modules-key=foreplan-modules-$RUNNER_OS-$(date -u +%G-%V)"
+          fi
+          if [ "$INPUT_CACHE" = true ] && [[ $ACTION_REF =~ ^[0-9a-f]{40}$ ]]; then
+            echo "build-folder=$RUNNER_TEMP/foreplan-$ACTION_REF"
+            echo "build-key=foreplan-build-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$ACTION_REF"
+          fi
+        } >>"$GITHUB_OUTPUT"
       env:
         ACTION_REF: ${{ github.action_ref }}
         ACTION_REPOSITORY: ${{ github.action_repository }}
+        INPUT_CACHE: ${{ inputs.cache }}
+        INPUT_FETCH: ${{ inputs.fetch }}
+    - if: steps.setup.outputs.build-key
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.setup.outputs.build-folder }}
+        key: ${{ steps.setup.outputs.build-key }}
+    - id: restored
+      if: steps.setup.outputs.modules-key
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.setup.outputs.modules-folder }}
+        key: ${{ steps.setup.outputs.modules-key }}-${{ hashFiles('**/*.tf', '**/*.tofu', '**/*.tf.json', '**/*.hcl') }}
+        restore-keys: ${{ steps.setup.outputs.modules-key }}-
+    - id: check
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action"
+      env:
+        ACTION_REF: ${{ steps.setup.outputs.ref }}
+        ACTION_REPOSITORY: ${{ steps.setup.outputs.repository }}
+        BUILD_FOLDER: ${{ steps.setup.outputs.build-folder }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         GH_TOKEN: ${{ github.token }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_DIFF: ${{ inputs.diff }}
         INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_PATH: ${{ inputs.path }}
-    # Also when the check has findings, which `actions/cache` by itself would take for a reason to save nothing.
-    - if: ${{ !cancelled() && steps.modules.outputs.key && steps.restored.outputs.cache-hit != 'true' }}
-      uses: actions/cache/save@v4
+        MODULES_FOLDER: ${{ steps.setup.outputs.modules-folder }}
+        PREVIOUS_COMMIT: ${{ github.event.before || github.event.merge_group.base_sha }}
+    # These steps also run if the check has findings. `actions/cache` by itself saves nothing after a failure.
+    - if: ${{ !cancelled() && steps.check.outputs.built && steps.setup.outputs.build-key }}
+      uses: actions/cache/save@v6
       with:
-        path: ${{ steps.modules.outputs.folder }}
+        path: ${{ steps.setup.outputs.build-folder }}
+        key: ${{ steps.setup.outputs.build-key }}
+    - if: ${{ !cancelled() && steps.check.outputs.has-modules && steps.restored.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ steps.setup.outputs.modules-folder }}
         key: ${{ steps.restored.outputs.cache-primary-key }}

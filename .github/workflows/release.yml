@@ -26,10 +26,10 @@ jobs:
       TARGET: ${{ matrix.target }}
       VSCODE_TARGET: ${{ matrix.vscode }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - if: runner.os == 'Linux'
@@ -43,7 +43,7 @@ jobs:
           npm ci
           binary=$(find "../../target/dist/foreplan-$TARGET" -maxdepth 1 -type f -name 'foreplan*')
           npm run package -- --binary "$binary" --target "$VSCODE_TARGET" --out "../../target/dist/foreplan-$VSCODE_TARGET.vsix"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: |
@@ -57,7 +57,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

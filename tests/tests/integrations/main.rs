@@ -1,9 +1,11 @@
 //! Validates the output for other programs with their own schemas and linters, which each test installs.
 
+mod action;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use foreplan_tests::project::{Project, Run, binary};
+use foreplan_tests::project::{Project, Run};
 use foreplan_tests::samples::{FAULTY, HOSTILE};
 use foreplan_toolbox::{Package, Sandbox};
 
@@ -60,32 +62,4 @@ fn the_workflow_and_the_action_are_valid() {
     let home = Project::new(&[]);
     succeed(tool("actionlint", "1.7.12", &home).arg(repository().join(".github/workflows/release.yml")));
     succeed(validator(&home).args(["--builtin-schema", "vendor.github-actions"]).arg(repository().join("action.yml")));
-}
-
-/// With a `cargo` that puts the binary under test where a release build would be.
-#[test]
-fn the_action_and_the_hook_build_their_checkout_and_report() {
-    use std::os::unix::fs::PermissionsExt;
-    let cargo =
-        format!("#!/bin/sh\nmkdir -p target/release && ln -sf '{}' target/release/foreplan\n", binary().display());
-    for (script, expected) in [("action", "::error title=Foreplan"), ("pre-commit", "child/main.tf:5:14: error[")] {
-        let (checkout, project) = (Project::new(&[("bin/cargo", &cargo)]), Project::committed(&[]));
-        FAULTY.iter().for_each(|(name, text)| project.write(name, text));
-        checkout.write("scripts/run", std::fs::read(repository().join("scripts").join(script)).unwrap());
-        std::fs::set_permissions(checkout.path("bin/cargo"), PermissionsExt::from_mode(0o755)).unwrap();
-        let mut command = Command::new("bash");
-        command.arg(checkout.path("scripts/run")).current_dir(project.root()).env_clear();
-        let run = Run::of(
-            command
-                .env("PATH", format!("{}:/usr/bin:/bin", checkout.path("bin").display()))
-                .env("INPUT_ARGS", "--var a=b")
-                .env("INPUT_FETCH", "true")
-                .env("INPUT_DIFF", "HEAD")
-                .env("GITHUB_STEP_SUMMARY", checkout.path("summary"))
-                .env("FOREPLAN_CACHE_DIR", checkout.path("cache")),
-        );
-        assert_eq!(run.stderr.contains("Downloaded 0 packages"), script == "action", "{run:?}");
-        assert!(run.status == 1 && run.stdout.starts_with(expected), "{run:?}");
-        assert!(script != "action" || checkout.read("summary").contains("will be created"));
-    }
 }

@@ -1,0 +1,145 @@
+//! Runs the script of the GitHub Action, with stand-ins for `cargo` and `gh`.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use foreplan_tests::project::{Project, Run, binary};
+use foreplan_tests::samples::FAULTY;
+
+use crate::repository;
+
+const RELEASED: &str = "1111111111111111111111111111111111111111";
+const UNRELEASED: &str = "2222222222222222222222222222222222222222";
+const REPLACED: &str = "resource \"terraform_data\" \"a\" {\n  triggers_replace = 1\n}\n";
+
+/// Knows one release, `v1.2.3`, whose commit the tag `v1` also names.
+const GH: &str = r#"case "$1 $2 $3" in
+  "api repos/acme/foreplan/commits/v1"* | "api repos/acme/foreplan/commits/1111"*) echo 1111 ;;
+  "api repos/acme/foreplan/commits/2222"*) echo 2222 ;;
+  "release download v1.2.3")
+    name=foreplan-x86_64-unknown-linux-musl
+    cd "$9" && mkdir packed packed/$name && cp "$STAND_IN" packed/$name && tar -czf $name.tar.gz -C packed $name ;;
+  *) exit 1 ;;
+esac"#;
+
+/// The checkout of the action, which also holds the files of the runner.
+struct Runner(Project);
+
+impl Runner {
+    fn new() -> Self {
+        let checkout = Project::new(&[("Cargo.toml", "[workspace.package]\nversion = \"1.2.3\"\n")]);
+        for script in ["scripts/action", "scripts/pre-commit"] {
+            checkout.write(script, std::fs::read(repository().join(script)).unwrap());
+        }
+        let foreplan = format!("exec '{}' \"$@\"", binary().display());
+        let cargo = "echo compiled >&2 && mkdir -p target/release && cp \"$STAND_IN\" target/release";
+        for (name, text) in [("foreplan", foreplan.as_str()), ("bin/cargo", cargo), ("bin/gh", GH)] {
+            checkout.write(name, format!("#!/bin/sh\n{text}\n"));
+            std::fs::set_permissions(checkout.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+        }
+        Runner(checkout)
+    }
+
+    fn run(&self, script: &str, project: &Project, variables: &[(&str, &str)]) -> Run {
+        let Runner(checkout) = self;
+        ["summary", "output"].iter().for_each(|name| checkout.write(name, ""));
+        let mut command = Command::new("bash");
+        command.arg(checkout.path("scripts").join(script)).current_dir(project.root()).env_clear();
+        command.env("PATH", format!("{}:/usr/bin:/bin", checkout.path("bin").display()));
+        command.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("ACTION_REPOSITORY", "acme/foreplan")]);
+        let paths = [
+            ("STAND_IN", "foreplan"),
+            ("GITHUB_STEP_SUMMARY", "summary"),
+            ("GITHUB_OUTPUT", "output"),
+            ("FOREPLAN_CACHE_DIR", "cache"),
+            ("MODULES_FOLDER", "cache/modules"),
+            ("BUILD_FOLDER", "build"),
+            ("TMPDIR", ""),
+        ];
+        Run::of(command.envs(paths.map(|(name, path)| (name, checkout.path(path)))).envs(variables.iter().copied()))
+    }
+}
+
+fn head(project: &Project) -> String {
+    Run::of(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(project.root())).stdout.trim().into()
+}
+
+#[test]
+fn the_action_and_the_hook_build_their_checkout_and_report() {
+    let inputs = [("INPUT_ARGS", "--var a=b"), ("INPUT_FETCH", "true"), ("INPUT_DIFF", "HEAD")];
+    for (script, expected) in [("action", "::error title=Foreplan"), ("pre-commit", "child/main.tf:5:14: error[")] {
+        let (runner, project) = (Runner::new(), Project::committed(&[]));
+        FAULTY.iter().for_each(|(name, text)| project.write(name, text));
+        let run = runner.run(script, &project, &inputs);
+        assert_eq!(run.stderr.contains("Downloaded 0 packages"), script == "action", "{run:?}");
+        assert!(run.status == 1 && run.stdout.starts_with(expected), "{run:?}");
+        assert!(script != "action" || runner.0.read("summary").contains("will be created"));
+    }
+}
+
+#[test]
+fn any_ref_of_a_release_is_downloaded_and_another_commit_is_built_once() {
+    let (runner, project) = (Runner::new(), Project::new(FAULTY));
+    for (name, is_built) in
+        [("v1.2.3", false), ("v1", false), (RELEASED, false), (UNRELEASED, true), (UNRELEASED, false)]
+    {
+        let run = runner.run("action", &project, &[("ACTION_REF", name)]);
+        assert_eq!((run.status, run.stderr.contains("compiled")), (1, is_built), "{name}: {run:?}");
+        assert_eq!(runner.0.read("output").contains("built=true"), is_built);
+    }
+}
+
+#[test]
+fn args_may_repeat_or_override_the_flags_of_the_action() {
+    let (runner, project) = (Runner::new(), Project::new(FAULTY));
+    for (arguments, status, start) in [
+        ("--fetch", 1, "::error"),
+        ("--output-format=concise", 1, "child/main.tf"),
+        ("--write-baseline baseline.json", 0, ""),
+    ] {
+        let run = runner.run("action", &project, &[("INPUT_FETCH", "true"), ("INPUT_ARGS", arguments)]);
+        assert!(run.status == status && run.stdout.starts_with(start), "{arguments}: {run:?}");
+    }
+}
+
+#[test]
+fn the_module_cache_is_saved_only_if_it_has_files() {
+    let (runner, project) = (Runner::new(), Project::new(FAULTY));
+    let is_saved = || {
+        assert_eq!(runner.run("action", &project, &[("INPUT_FETCH", "true")]).status, 1);
+        runner.0.read("output").contains("has-modules=true")
+    };
+    assert!(!is_saved());
+    runner.0.write("cache/modules/downloaded/main.tf", "");
+    assert!(is_saved());
+}
+
+#[test]
+fn a_shallow_checkout_is_compared_on_a_pull_request_and_on_a_push() {
+    let origin = Project::committed(&[("main.tf", REPLACED)]);
+    let (previous, zeros) = (head(&origin), "0".repeat(40));
+    origin.git(&["switch", "--quiet", "--create", "topic"]);
+    origin.write("main.tf", REPLACED.replace('1', "2"));
+    origin.commit();
+    let runner = Runner::new();
+    for (revision, before) in
+        [("origin/main...", ""), ("origin/...", &previous), ("origin/...", &zeros), (&previous, ""), ("HEAD~1", "")]
+    {
+        let project = Project::new(&[]);
+        project.git(&["clone", "--quiet", "--no-local", "--depth=1", origin.root().to_str().unwrap(), "."]);
+        let inputs = [("INPUT_DIFF", revision), ("PREVIOUS_COMMIT", before), ("DEFAULT_BRANCH", "main")];
+        let run = runner.run("action", &project, &inputs);
+        let summary = runner.0.read("summary");
+        assert!(run.status == 0 && summary.contains("replaced"), "{revision} {before}: {run:?} {summary}");
+    }
+}
+
+#[test]
+fn the_check_runs_when_there_is_nothing_to_compare_with() {
+    let (runner, project) = (Runner::new(), Project::committed(FAULTY));
+    for (revision, level) in [("origin/...", "notice"), ("origin/absent...", "warning")] {
+        let run = runner.run("action", &project, &[("INPUT_DIFF", revision)]);
+        assert!(run.stdout.starts_with(&format!("::{level} title=Foreplan (not compared)")), "{run:?}");
+        assert!(run.status == 1 && run.stdout.contains("\n::error title=Foreplan"), "{run:?}");
+    }
+}
