@@ -116,6 +116,32 @@ fn what_cannot_be_compared_is_an_error_or_is_named() {
 }
 
 #[test]
+fn a_shallow_clone_is_named_as_the_cause_of_missing_history() {
+    let (origin, clone) = (edited(NETWORK, NETWORK), Project::new(&[]).with_cache());
+    origin.git(&["branch", "old"]);
+    origin.commit();
+    let url = origin.root().to_str().unwrap();
+    clone.git(&["clone", "--quiet", "--no-local", "--no-single-branch", "--depth=1", url, "."]);
+    for (revision, problem) in [("HEAD~1", "cannot find the revision"), ("origin/old...", "have no common commit")] {
+        let run = clone.run(&["diff", revision]);
+        assert!(
+            run.status == 2 && run.stderr.contains(problem) && run.stderr.contains("is a shallow clone"),
+            "{run:?}"
+        );
+    }
+    assert!(!origin.run(&["diff", "nowhere"]).stderr.contains("shallow"));
+}
+
+#[test]
+fn a_repository_of_another_user_is_reported_with_the_command_that_allows_it() {
+    let project = edited(NETWORK, NETWORK);
+    let variables = [("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"), ("GIT_CONFIG_NOSYSTEM", "1")];
+    let run = Run::of(project.command(&["diff"]).envs(variables));
+    let command = format!("git config --global --add safe.directory '{}'", project.root().display());
+    assert!(run.status == 2 && run.stderr.contains("another user owns it") && run.stderr.contains(&command), "{run:?}");
+}
+
+#[test]
 fn a_file_missing_from_a_partial_clone_affects_only_the_roots_that_read_it() {
     let reader = r#"resource "terraform_data" "a" { input = file("big.csv") }"#;
     let project = Project::committed(&[("net/main.tf", NETWORK), ("data/main.tf", reader), ("data/big.csv", "a\n")]);

@@ -82,3 +82,23 @@ fn a_diff_shows_the_fix_and_changes_nothing() {
 fn a_completion_script_knows_the_flags() {
     assert!(Project::new(&[]).run(&["completions", "bash"]).stdout.contains("--write-baseline"));
 }
+
+#[test]
+fn sarif_paths_are_relative_to_the_checkout() {
+    // A `.git` file in a repository that has `.gitmodules` marks a submodule.
+    let files =
+        [("repo/.git/HEAD", ""), ("repo/.gitmodules", ""), ("repo/sub/.git", ""), ("repo/sub/a/main.tf", GATED)];
+    let project = Project::new(&[&files[..], &[("export/a/main.tf", GATED)]].concat());
+    for (folder, path, has_workspace, expected) in [
+        ("repo/sub/a", ".", false, "sub/a/main.tf"),
+        ("", "repo", true, "sub/a/main.tf"),
+        ("export/a", ".", true, "export/a/main.tf"),
+        ("export", ".", false, "a/main.tf"),
+    ] {
+        let mut command = project.command(&["check", "--output-format", "sarif", path]);
+        command.current_dir(project.path(folder)).envs(has_workspace.then(|| ("GITHUB_WORKSPACE", project.root())));
+        let log: Value = serde_json::from_str(&Run::of(&mut command).stdout).unwrap();
+        let uri = log.pointer("/runs/0/results/0/locations/0/physicalLocation/artifactLocation/uri");
+        assert_eq!(uri.unwrap(), expected, "in {folder}");
+    }
+}

@@ -11,7 +11,7 @@ pub mod unchecked;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foreplan_analysis::{Location, SecretText};
 use foreplan_rules::{Finding, Unchecked};
@@ -89,8 +89,11 @@ pub fn place(location: &Location, here: &WorkingFolder) -> String {
 
 /// A CI service wants paths from the top of the checkout, which it names in a variable.
 fn repository(variable: &str, here: &WorkingFolder) -> WorkingFolder {
-    let top = std::env::var_os(variable).and_then(|folder| dunce::canonicalize(folder).ok());
-    WorkingFolder(top.unwrap_or_else(|| here.0.clone()))
+    WorkingFolder(folder_in(variable).unwrap_or_else(|| here.0.clone()))
+}
+
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    dunce::canonicalize(std::env::var_os(variable)?).ok()
 }
 
 /// A unique fingerprint for each finding. It survives moved lines and reformatting.

@@ -1,6 +1,8 @@
 //! SARIF 2.1.0, for code scanning services.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::path::Path;
 
 use foreplan_analysis::{Location, SecretText};
 use foreplan_rules::{Edit, Finding, Fix, RULES, Severity, Unchecked};
@@ -10,6 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::{Results, fixes};
+use crate::base::git::Repository;
 use crate::terminal::{self, WorkingFolder};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -32,6 +35,7 @@ struct Run {
 }
 
 pub fn write(checked: &Results, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let here = &checkout(checked, here);
     let rules: Vec<Value> = (RULES.iter())
         .map(|rule| json!({ "id": rule.id, "shortDescription": { "text": rule.summary }, "help": { "text": rule.page, "markdown": rule.page } }))
         .collect();
@@ -48,6 +52,17 @@ pub fn write(checked: &Results, here: &WorkingFolder, output: &mut dyn Write) ->
     };
     let log = Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", runs: [run], version: "2.1.0" };
     writeln!(output, "{}", terminal::json(&log)?)
+}
+
+/// The top of the checkout, against which code scanning services resolve paths.
+fn checkout(checked: &Results, here: &WorkingFolder) -> WorkingFolder {
+    let roots = checked.findings.iter().map(|it| &*it.root).chain(checked.unchecked.iter().map(|it| &*it.root));
+    let roots: BTreeSet<&Path> = roots.collect();
+    let of_git = roots.iter().filter_map(|root| Repository::checkout_of(root)).map(Path::to_owned);
+    // A job may have no `.git`, or may check the repository out in a subfolder of its workspace.
+    let candidates = of_git.chain(["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().filter_map(super::folder_in));
+    let innermost = candidates.filter(|top| roots.iter().all(|root| root.starts_with(top))).max();
+    WorkingFolder(innermost.unwrap_or_else(|| here.0.clone()))
 }
 
 fn result(finding: &Finding, fingerprint: &str, secrets: &SecretText, here: &WorkingFolder) -> Value {
