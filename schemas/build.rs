@@ -1,6 +1,5 @@
 //! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history`,
-//! `faults/NAMESPACE_NAME.jsonl` and
-//! `quirks/NAMESPACE_NAME.toml`.
+//! `faults/NAMESPACE_NAME.jsonl`, `members/NAMESPACE_NAME.toml` and `quirks/NAMESPACE_NAME.toml`.
 
 use std::error::Error;
 use std::path::Path;
@@ -10,6 +9,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     list_data()?;
     list_by_provider("data", ".history", "include_bytes", "histories.rs")?;
     list_by_provider("faults", ".jsonl", "include_str", "faults.rs")?;
+    list_by_provider("members", ".toml", "include_str", "members.rs")?;
     list_by_provider("quirks", ".toml", "include_str", "quirks.rs")
 }
 

@@ -7,6 +7,7 @@ pub mod conventions;
 mod error;
 pub mod faults;
 pub mod history;
+pub mod members;
 mod model;
 mod provider;
 pub mod quirks;

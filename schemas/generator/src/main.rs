@@ -4,6 +4,7 @@ mod catalog;
 mod faults;
 mod history;
 mod journal;
+mod members;
 mod plugin;
 mod probe;
 mod report;
@@ -45,6 +46,11 @@ enum Command {
         /// Only these releases, as in ">=5, <6"
         #[arg(long, default_value = "*")]
         versions: VersionReq,
+    },
+    /// Find the required members of the attributes that are written as blocks
+    Members {
+        /// Such as aws
+        providers: Vec<String>,
     },
     /// Plan each argument unknown and known, and note where the plans do not fit
     Sweep {
@@ -153,6 +159,7 @@ fn main() -> Result<()> {
         Command::History { providers, versions } => {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
         }
+        Command::Members { providers } => return providers.iter().try_for_each(|name| members::write(name, &data)),
         Command::Stale(selection) => {
             let server = foreplan_toolbox::moto::MockCloud::install()?;
             let root = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/stale.tf"));

@@ -5,6 +5,7 @@
 //! a whole block that holds an unknown.
 
 mod checks;
+pub mod members;
 mod outline;
 mod relations;
 mod session;

@@ -6,6 +6,7 @@ mod dialect;
 mod imports;
 mod inputs;
 mod installed;
+mod members;
 mod package;
 mod providers;
 mod releases;

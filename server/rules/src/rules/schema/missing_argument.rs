@@ -1,6 +1,6 @@
 use foreplan_analysis::{Config, Field, FieldKind, Location, Shape};
 use foreplan_schemas::validation::Constraint;
-use foreplan_value::Trail;
+use foreplan_value::{Trail, Value};
 
 use super::body::SchemaBody;
 use super::instances::{ArgumentPresence, CheckedInstance, last_name, presence_at};
@@ -45,6 +45,7 @@ fn check(context: &Context) {
 
 pub(super) fn in_instance(instance: &CheckedInstance) {
     nulls(instance, instance.config, &instance.kind.shape, &Trail::EMPTY, None);
+    members(instance);
     instance.constraints.relations.iter().for_each(|constraint| relation(instance, constraint));
 }
 
@@ -130,6 +131,47 @@ fn nulls(instance: &CheckedInstance, config: &Config, shape: &Shape, premise: &T
         }
         for (body, own) in &block.bodies {
             field.inner().inspect(|inner| nulls(instance, body, inner, &premise.join(own), top.or(Some(&block.name))));
+        }
+    }
+}
+
+/// Reports the required members that are missing from an attribute that is written as blocks, such as `ingress`.
+///
+/// Only the provider checks them, so a `dynamic` block that generates nothing is valid without them.
+fn members(instance: &CheckedInstance) {
+    let mut required = instance.confidence.choice.required_members(instance.name);
+    let scope_of = |path: &'static str| path.rsplit_once('.').map_or("", |(scope, _)| scope);
+    required.sort_by_key(|path| scope_of(path));
+    for paths in required.chunk_by(|left, right| scope_of(left) == scope_of(right)) {
+        let scope = scope_of(paths[0]);
+        let field = instance.kind.shape.field_at(scope).filter(|field| !field.is_block());
+        let Some(shape) = field.and_then(Field::inner) else { continue };
+        let report = |place: Option<Location>, premise: &Trail, why_unset: &dyn Fn(&str) -> Option<Trail>| {
+            let members = paths.iter().map(|path| last_name(path)).filter(|name| shape.field(name).is_some());
+            let unset = members.filter_map(|name| Some((name, why_unset(name)?)));
+            let (names, trails): (Vec<&str>, Vec<Trail>) = unset.unzip();
+            if !names.is_empty() {
+                let (block, provider) = (last_name(scope), instance.provider());
+                let message = Message::new(format!("`{block}` must set {} in {provider}.", listed(&names)));
+                instance.reject(place, scope, message, &premise.join(&trails.into_iter().collect()), |_| Vec::new());
+            }
+        };
+        instance.in_scope(scope, &mut |config, header, premise| {
+            // A misspelt argument is most likely the one that is missing, and it has its own finding.
+            let unknown = || config.arguments.iter().filter(|it| shape.field(&it.name).is_none());
+            report(header, premise, &|name| match presence_at(config, name) {
+                _ if unknown().any(|it| closest(&it.name, std::iter::once(name)).is_some()) => None,
+                ArgumentPresence::Unset(trail) => Some(trail),
+                _ => None,
+            });
+        });
+        // The attribute can also be set to a list of objects.
+        for (argument, premise) in instance.config.arguments_at(scope) {
+            for object in argument.value.items().unwrap_or_default() {
+                let premise = premise.join(&argument.value.trail).join(&object.trail);
+                let why_null = |name: &str| Some(object.get(name).filter(Value::is_null)?.trail.clone());
+                report(instance.value_of(argument), &premise, &why_null);
+            }
         }
     }
 }
