@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use foreplan_analysis::{Basis, Field, ProviderChoice, ProviderName, ResourceName, ResourceType, Shape, is_meta_block};
+use foreplan_analysis::{
+    Basis, Field, FieldKind, ProviderChoice, ProviderName, ResourceName, ResourceType, Shape, is_meta_block,
+};
 use foreplan_schemas::Mode;
 use foreplan_syntax::Block;
 use foreplan_value::Type;
@@ -91,6 +93,13 @@ impl BlockSchema {
             scope.shape = field.inner()?;
         }
         Some(scope)
+    }
+
+    /// Whether a field must be set in the blocks at `path`.
+    pub fn requires(&self, path: &[&Field], field: &Field) -> bool {
+        let (FieldKind::Member(_), Some(resource)) = (field.kind, &self.resource) else { return field.is_required() };
+        let names = || path.iter().chain([&field]).map(|it| it.name.as_str());
+        self.provider.required_members(resource).iter().any(|required| required.split('.').eq(names()))
     }
 
     /// Names the provider version of the schema, such as `aws 5.100.0`.

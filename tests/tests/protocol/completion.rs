@@ -198,3 +198,71 @@ fn an_input_is_documented_with_its_requirements() {
         assert!(text.starts_with("**This value must be known at plan time**") && text.contains("main.tf:5"), "{text}");
     }
 }
+
+/// The text after an item is accepted.
+fn accepted(editor: &mut Editor, text: &str, label: &str) -> String {
+    let edit = items(editor, text).iter().find(|item| item["label"] == label).expect(label)["textEdit"].clone();
+    editor.apply(&json!({ "changes": { editor.client.uri("main.tf"): [edit] } }));
+    editor.text("main.tf").replace('\r', "")
+}
+
+#[test]
+fn an_item_replaces_the_rest_of_the_name_at_the_cursor() {
+    let project = workspace();
+    project.write("files/first.txt", "");
+    let mut editor = Editor::start(&project);
+    let in_subnet = |line: &str| format!("resource \"aws_subnet\" \"a\" {{\n  {line}\n}}\n");
+    for (before, label, after) in [
+        ("cidr_‸block = 1", "cidr_block", "cidr_block = 1"),
+        ("cidr_‸blok = 1", "cidr_block", "cidr_block = 1"),
+        ("tags = var.r‸egion.a", "rules", "tags = var.rules.a"),
+        ("tags = \"${var.r‸egion}-a\"", "rules", "tags = \"${var.rules}-a\""),
+        ("tags = json‸decode(1)", "jsonencode", "tags = jsonencode(1)"),
+        ("tags = upp‸var.region", "upper", "tags = upper($0)var.region"),
+        ("vpc_id = aws_‸vpc.old[0].id # a", "aws_vpc.main[].id", "vpc_id = aws_vpc.main[$1].id # a"),
+        ("tags = file(\"fi‸les/first.txt\")", "files/", "tags = file(\"files/first.txt\")"),
+        ("tags = file(\"files/f‸ormer.md\")", "first.txt", "tags = file(\"files/first.txt\")"),
+        (
+            "private_dns_hostname_type_on_launch = \"‸ip-name\"",
+            "resource-name",
+            "private_dns_hostname_type_on_launch = \"resource-name\"",
+        ),
+    ] {
+        assert_eq!(accepted(&mut editor, &in_subnet(before), label), in_subnet(after));
+    }
+    let renamed = accepted(&mut editor, "resource \"aws_sq‸s_queue\" \"a\" {}\n", "aws_sqs_queue_policy");
+    assert_eq!(renamed, "resource \"aws_sqs_queue_policy\" \"a\" {}\n");
+}
+
+/// In VS Code, Enter accepts a snippet even if it changes nothing. It would otherwise break the line.
+#[test]
+fn only_inside_quotes_is_a_plain_name_sent_as_a_snippet() {
+    let project = workspace();
+    let mut editor = Editor::start(&project);
+    for (text, is_snippet) in [
+        ("resource \"aws_sqs_queue‸\"", true),
+        ("provider \"aws‸\"", true),
+        ("resource \"aws_vpc\" \"a\" {\n  instance_tenancy = \"default‸\"\n}\n", true),
+        ("locals {\n  a = \"${var.region‸}\"\n}\n", true),
+        ("locals {\n  a = var.region‸\n}\n", false),
+    ] {
+        let first = items(&mut editor, text).remove(0);
+        assert_eq!(first["textEdit"]["newText"], editor.slice("main.tf", &first["textEdit"]["range"]), "{text}");
+        assert_eq!(first["insertTextFormat"] == 2, is_snippet, "{text}");
+    }
+}
+
+#[test]
+fn an_attribute_that_is_written_as_blocks_has_required_members() {
+    let project = workspace();
+    let mut editor = Editor::start(&project);
+    let in_group = |text: &str| format!("resource \"aws_security_group\" \"a\" {{\n  {text}\n}}\n");
+    let snippet = inserted(&mut editor, &in_group("ingr‸"), "ingress");
+    assert_eq!(snippet, "ingress {\n\tfrom_port = $1\n\tprotocol  = $2\n\tto_port   = $3\n}");
+    let inside = items(&mut editor, &in_group("ingress {\n    ‸\n  }"));
+    let required = inside.iter().filter(|item| item["detail"].as_str().unwrap().ends_with(", required"));
+    assert_eq!(required.map(|item| &item["label"]).collect::<Vec<_>>(), ["from_port", "protocol", "to_port"]);
+    editor.set("main.tf", &in_group("ingress {\n    to_port = 1\n    self = true\n  }"));
+    assert!(editor.hover("main.tf", "to_‸port").contains("`number`, required"));
+    assert!(editor.hover("main.tf", "se‸lf").contains("`bool`, optional"));
+}

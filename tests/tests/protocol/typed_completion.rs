@@ -137,6 +137,6 @@ fn blocks_and_all_required_arguments_are_one_step() {
     let mut editor = Editor::start(&project);
     assert_eq!(inserted(&mut editor, &call("‸"), "all required arguments"), "rules = $1\ntier  = $2");
     assert!(!labels(&mut editor, &call("tier = 1\n  ‸")).contains(&"all required arguments".into()));
-    let group = "resource \"aws_security_group\" \"a\" {\n  ‸\n}\n";
-    assert_eq!(inserted(&mut editor, group, "ingress"), "ingress {\n\t$0\n}");
+    let table = "resource \"aws_route_table\" \"a\" {\n  ‸\n}\n";
+    assert_eq!(inserted(&mut editor, table, "route"), "route {\n\t$0\n}");
 }

@@ -1,5 +1,6 @@
 //! Completion: what can be typed at the cursor.
 
+mod insertion;
 mod language;
 mod members;
 mod references;
@@ -38,6 +39,8 @@ pub struct Completion {
     pub documentation: Option<String>,
     /// A snippet to insert instead of the label, with `$1` for a tab stop.
     pub snippet: Option<String>,
+    /// The number of bytes after the cursor that the item also replaces, such as the rest of the current name.
+    pub overwritten: u32,
     pub is_deprecated: bool,
     /// Whether this is a variable with requirements from [`Document::requirements_on`], which is too slow to call for
     /// every item.
@@ -83,6 +86,7 @@ impl Completion {
             detail,
             documentation,
             snippet,
+            overwritten: 0,
             is_deprecated,
             has_requirements,
             filter: None,
@@ -115,11 +119,11 @@ impl Document<'_> {
             Some(_) if is_in_text => self.in_string(&typing)?,
             Some(attribute) => (typing.word, self.values_for(&typing, attribute)?),
         };
-        Some(self.ordered(replaced, items, typing.attribute().is_some()))
+        Some(self.ordered(&typing, replaced, items, typing.attribute().is_some()))
     }
 
     /// Sorts the items, and cuts a long list down to those that match the word.
-    fn ordered(&self, replaced: Span, mut items: Vec<Completion>, is_value: bool) -> Completions {
+    fn ordered(&self, typing: &Typing, replaced: Span, mut items: Vec<Completion>, is_value: bool) -> Completions {
         // A key or a label that is not an identifier cannot be inserted as one, and could be read as snippet syntax.
         items.retain(|it| {
             it.is_text || !it.label.is_empty() && it.label.chars().all(|it| is_name_part(it) || it == '.')
@@ -133,6 +137,7 @@ impl Document<'_> {
         });
         items.dedup_by(|later, first| later.label == first.label && later.kind == first.kind);
         items.truncate(MAX_ITEMS);
+        items.iter_mut().for_each(|item| insertion::adjust(item, typing, replaced));
         Completions { replaced, items, is_partial: is_cut || is_value }
     }
 

@@ -55,7 +55,7 @@ impl Document<'_> {
             (.., None) => {
                 let is_repeating = kinds.len() == 1 && matches!(attribute, "count" | "for_each");
                 let mut items = self.starts(&around, is_repeating);
-                items.extend(self.functions(typing));
+                items.extend(self.functions());
                 items
             }
         }
@@ -99,12 +99,11 @@ impl Document<'_> {
         items
     }
 
-    pub(super) fn functions(&self, typing: &Typing) -> impl Iterator<Item = Completion> {
+    pub(super) fn functions(&self) -> impl Iterator<Item = Completion> {
         let dialect = self.root().dialect;
-        let is_called = self.source.text[typing.word.end as usize..].trim_start_matches(is_name_part).starts_with('(');
         functions().filter(move |function| function.is_in(dialect)).map(move |function| Completion {
             documentation: Some(function.summary.into()),
-            snippet: (!is_called).then(|| format!("{}($0)", function.name)),
+            snippet: Some(format!("{}($0)", function.name)),
             ..Completion::new(function.name, Kind::Function).detailed(signature::label(function).0).ranked(Rank::Last)
         })
     }

@@ -7,7 +7,7 @@ use foreplan_syntax::{Block, Body, TokenKind, grammar};
 use super::language::BACKENDS;
 use super::{Completion, CompletionKind, Rank};
 use crate::completion::references::named;
-use crate::schema::brief;
+use crate::schema::{BlockSchema, brief};
 use crate::typing::{Typing, is_name_part};
 use crate::{Document, markdown};
 
@@ -71,7 +71,7 @@ impl Document<'_> {
             let is_id = |field: &Field| nested.is_empty() && field.name == "id" && field.is_computed();
             let is_managed = schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed);
             let fields = scope.shape.fields.iter().filter(|field| field.is_settable() && !(is_managed && is_id(field)));
-            items.extend(fields.flat_map(field));
+            items.extend(fields.flat_map(|it| field(&schema, &scope.path, it)));
             if scope.shape.fields.iter().any(|field| field.inner().is_some()) {
                 let snippet = Some("dynamic \"$1\" {\n\tfor_each = $2\n\n\tcontent {\n\t\t$0\n\t}\n}".into());
                 let documentation = Some(crate::hover::describe_entry(&grammar::DYNAMIC));
@@ -212,16 +212,18 @@ fn all_required(items: &[Completion]) -> Option<Completion> {
 }
 
 /// Builds the items for a field. An attribute that holds objects is offered as a block first, and then as an argument.
-fn field(field: &Field) -> impl Iterator<Item = Completion> {
-    let need = if field.is_required() { "required" } else { "optional" };
+fn field(schema: &BlockSchema, path: &[&Field], field: &Field) -> impl Iterator<Item = Completion> {
+    let is_required = schema.requires(path, field);
+    let need = if is_required { "required" } else { "optional" };
     let as_block = field.inner().map(|inner| {
-        let required = inner.fields.iter().filter(|it| field.is_block() && it.is_required() && !it.is_block());
-        let rank = if field.is_required() { Rank::First } else { Rank::Usual };
+        let path = [path, &[field]].concat();
+        let required = inner.fields.iter().filter(|it| schema.requires(&path, it) && it.inner().is_none());
+        let rank = if is_required { Rank::First } else { Rank::Usual };
         let names: Vec<&str> = required.map(|field| field.name.as_str()).collect();
         block(&field.name, &names).ranked(rank).detailed(format!("block, {need}"))
     });
     let as_argument = (!field.is_block()).then(|| {
-        let item = argument(&field.name, field.is_required()).detailed(format!("{}, {need}", brief(field.ty())));
+        let item = argument(&field.name, is_required).detailed(format!("{}, {need}", brief(field.ty())));
         if as_block.is_some() { item.ranked(Rank::Last) } else { item }
     });
     as_block.into_iter().chain(as_argument).map(|item| Completion {

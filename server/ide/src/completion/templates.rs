@@ -63,7 +63,7 @@ impl<'a> Template<'a> {
             _ if self.source().slice(typing.word).starts_with(|first: char| first.is_ascii_digit()) => return None,
             _ => self.as_rendered().as_ref().unwrap_or(self).names(&typing),
         };
-        Some(self.document.ordered(typing.word, items, true))
+        Some(self.document.ordered(&typing, typing.word, items, true))
     }
 
     fn names(&self, typing: &Typing) -> Vec<Completion> {
@@ -82,7 +82,7 @@ impl<'a> Template<'a> {
         let passed = typed.chain(written).map(|item| Completion { kind: Kind::Variable, ..item });
         let bound = named(loop_variables.iter().map(|(name, _)| name.as_str()), Kind::Variable);
         let bound = bound.into_iter().map(|item| item.ranked(Rank::First));
-        bound.chain(passed).chain(self.document.functions(typing)).collect()
+        bound.chain(passed).chain(self.document.functions()).collect()
     }
 
     /// Samples of what a reference may hold. Empty for other expressions.

@@ -64,7 +64,7 @@ impl Document<'_> {
                 items.extend(
                     named(["true", "false", "null"], Kind::Keyword).into_iter().map(|it| it.ranked(Rank::Last)),
                 );
-                items.extend(self.functions(typing));
+                items.extend(self.functions());
                 items
             }
             ["local"] => named(self.terragrunt_locals().map(|local| local.node.name.text.as_str()), Kind::Variable),

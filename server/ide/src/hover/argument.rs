@@ -11,7 +11,7 @@ use crate::schema::{BlockSchema, brief};
 pub(super) fn describe(page: &mut HoverPage, schema: &BlockSchema, nested: &[&Block], name: &str) -> Option<()> {
     let scope = schema.scope(nested)?;
     let field = scope.shape.field(name)?;
-    page.add(Section::Type, [signature(field)]);
+    page.add(Section::Type, [signature(field, schema.requires(&scope.path, field))]);
     page.add(Section::Description, field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose));
     if schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed) && field.is_settable() {
         // Inside an attribute that is written as blocks, the facts are those of the attribute.
@@ -35,9 +35,9 @@ pub(super) fn link(schema: &BlockSchema) -> Option<String> {
     Some(format!("[Provider documentation]({})", schema.documentation()?))
 }
 
-fn signature(field: &Field) -> String {
+fn signature(field: &Field, is_required: bool) -> String {
     let ty = if field.is_block() { "block".into() } else { markdown::code(&brief(field.ty())) };
-    let need = match (field.is_required(), field.is_settable()) {
+    let need = match (is_required, field.is_settable()) {
         (true, _) => "required",
         (false, true) => "optional",
         (false, false) => "read-only",

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foreplan_analysis::Source;
 use foreplan_ide::{Completion, CompletionKind, Completions, Template};
+use foreplan_syntax::Span;
 use tower_lsp_server::ls_types::*;
 
 use crate::server::uri;
@@ -11,9 +12,10 @@ use crate::server::view::View;
 
 pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionResponse> {
     let (source, completions) = completions(view, &params.text_document_position)?;
-    let range = view.range_in(&source, completions.replaced);
     let typed = source.slice(completions.replaced);
     let item = |(index, item): (usize, Completion)| {
+        let replaced = Span { end: completions.replaced.end + item.overwritten, ..completions.replaced };
+        let range = view.range_in(&source, replaced);
         let snippet = item.snippet.filter(|_| view.features.takes_snippets);
         CompletionItem {
             kind: Some(kind(item.kind)),
