@@ -11,9 +11,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   server = running;
 
   const opened = (document: vscode.TextDocument): void => {
-    if (claimPlainText(document)) {
-      void running.ensureStarted();
-    }
+    void claimPlainText(document).then((isOurs) => (isOurs ? running.ensureStarted() : undefined));
   };
   context.subscriptions.push(
     output,

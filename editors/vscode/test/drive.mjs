@@ -87,11 +87,12 @@ async function typeNewFile(page) {
   assert.equal(readFileSync(target, "utf8").trimEnd(), expected);
 }
 
-/** A mistake in a unit, the module's inputs, and a download that the untrusted workspace may not start. */
+/** A mistake in a unit, the module's inputs, a download that the untrusted workspace may not start, and a helper file. */
 async function editUnit(page) {
   mkdirSync(path.join(workspace, "unit"));
   writeFileSync(path.join(workspace, "unit", "main.tf"), 'variable "zone" {\n  description = "Where it runs."\n}\n');
   writeFileSync(path.join(workspace, "unit", "terragrunt.hcl"), "inputs = {\n  zone = local.absent\n}\n");
+  writeFileSync(path.join(workspace, "unit", "env.hcl"), 'locals {\n  name = "staging"\n}\n');
   await page.locator(".explorer-item", { hasText: "unit" }).first().waitFor();
   await quickInput(page, "unit/terragrunt.hcl:2:4", "terragrunt.hcl");
   await page.locator(".squiggly-warning").first().waitFor();
@@ -100,6 +101,9 @@ async function editUnit(page) {
   await page.keyboard.press("Escape");
   await quickInput(page, ">Foreplan: Download Modules", "Download Modules");
   await page.locator(".notification-toast", { hasText: "only in a trusted workspace" }).waitFor();
+  await quickInput(page, "unit/env.hcl", "env.hcl");
+  await page.locator('.monaco-editor.focused[data-uri$="env.hcl"]').waitFor();
+  await page.locator(".view-line span:not(.mtk1)", { hasText: "staging" }).waitFor();
   rmSync(path.join(workspace, "unit"), { recursive: true });
 }
 
@@ -142,7 +146,23 @@ async function completeAndFormat(page) {
   await save(page);
   assert.match(readFileSync(target, "utf8"), /\n {2}ami {7}= "a"\n {2}subnet_id = aws_subnet\.private\.id\n/);
 
+  // Completing inside a name replaces all of it. Enter on a name that is typed in full does not break the line.
+  await quickInput(page, "fitted/fitted.tf:4:7", "fitted.tf");
+  await page.locator(".statusbar-item", { hasText: "Ln 4, Col 7" }).waitFor();
+  await page.keyboard.press("Control+Space");
+  await suggested("subnet_id");
+  await page.keyboard.press("Tab");
+  await page.locator(".statusbar-item", { hasText: "Ln 4, Col 12" }).waitFor();
   await page.keyboard.press("Control+End");
+  await page.keyboard.type('resource "aws_sqs_queue', { delay: 25 });
+  await suggested(/^aws_sqs_queue(?!_)/);
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("End");
+  await page.keyboard.type(' "jobs" {}', { delay: 25 });
+  await page.keyboard.press("Enter");
+  await save(page);
+  assert.match(readFileSync(target, "utf8"), /\n {2}subnet_id = .*\n}\nresource "aws_sqs_queue" "jobs" \{}\n$/);
+
   await page.keyboard.type("provid", { delay: 25 });
   await suggested("provider");
   await page.keyboard.press("Tab");
@@ -217,7 +237,6 @@ async function drive(page) {
   await editTemplate(page);
   await completeAndFormat(page);
   await becomeCompanion(page);
-  
 
   writeSettings({ "foreplan.path": path.join(home, "absent") });
   await page.locator(".notification-toast", { hasText: "Foreplan cannot start" }).waitFor();
