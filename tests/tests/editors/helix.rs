@@ -88,11 +88,12 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
 
     project.write("rendered/main.tf", "output \"a\" {\n  value = templatefile(\"a.tftpl\", {})\n}\n");
     project.write("rendered/a.tftpl", "${hostname}\n");
-    // Helix does not report files that other programs create, so the server learns of the module when it is opened.
-    terminal.type_keys(&[":open rendered/main.tf", "Enter"]);
-    terminal.wait("the call was marked", |screen| screen.contains("templatefile") && screen.contains('●'));
     terminal.type_keys(&[":open rendered/a.tftpl:1:3", "Enter"]);
     terminal.wait("the template's mistake appeared", |screen| screen.contains("uses `hostname`"));
+
+    // Helix does not report what other programs write, so the server must watch for that.
+    project.write("rendered/main.tf", "output \"a\" {\n  value = templatefile(\"a.tftpl\", { hostname = 1 })\n}\n");
+    terminal.wait("the change on disk cleared it", |screen| !screen.contains("uses `hostname`"));
 
     project.write("unit/main.tf", "variable \"zone\" {\n  description = \"Where it runs.\"\n}\n");
     project.write("unit/terragrunt.hcl", "inputs = {\n  zone = local.absent\n}\n");

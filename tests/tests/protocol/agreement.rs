@@ -86,7 +86,7 @@ fn a_branch_may_be_switched_under_the_server() {
     std::fs::remove_dir_all(project.path("child")).unwrap();
     project.write("main.tf", sound_root());
     (0..1200).for_each(|index| project.write(&format!("many/m{}/f{index}.tf", index % 40), ""));
-    project.write("many/m7/broken.tf", "locals {");
+    project.write("many/m7/broken.tf", "terraform {}\nlocals {");
     client.diagnostics("child/main.tf", 0);
     client.diagnostics("many/m7/broken.tf", 1);
 

@@ -171,3 +171,34 @@ resource "terraform_data" "reader" {
     ];
     assert_eq!(mark["message"].as_str().unwrap().lines().collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn marks_follow_commits_whoever_watches_the_files() {
+    let watching = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    for (folder, capabilities) in [("", json!({})), ("live", watching), ("linked", json!({}))] {
+        let project = Project::committed(&[("live/main.tf", DATABASE), (".gitignore", "linked\n")]);
+        project.git(&["config", "core.logAllRefUpdates", "false"]);
+        project.git(&["worktree", "add", "--quiet", "-b", "topic/linked", "linked"]);
+        let top = if folder == "linked" { folder } else { "." };
+        let name = if folder == "linked" { "linked/live/main.tf" } else { "live/main.tf" };
+        project.write(name, DATABASE.replace("shop", "store"));
+        let mut editor = Editor::in_folder(&project, folder, capabilities);
+        wait_for_mark(&mut editor, name, "replaces `aws_db_instance.main`");
+        project.git(&["-C", top, "commit", "--quiet", "--all", "--message", "Rename the user"]);
+        editor.client.diagnostics(name, 0);
+        project.git(&["-C", top, "reset", "--soft", "HEAD~1"]);
+        wait_for_mark(&mut editor, name, "replaces `aws_db_instance.main`");
+    }
+}
+
+#[test]
+fn marks_follow_the_branch_that_is_the_base() {
+    let project = Project::committed(&[("main.tf", DATABASE)]);
+    project.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    project.write("main.tf", DATABASE.replace("shop", "store"));
+    project.commit();
+    let mut editor = Editor::with(&project, json!({}), json!({ "diff": { "base": "origin/main..." } }));
+    wait_for_mark(&mut editor, "main.tf", "replaces `aws_db_instance.main`");
+    project.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    editor.client.diagnostics("main.tf", 0);
+}

@@ -86,14 +86,11 @@ fn the_mistakes_in_an_unused_folder_are_errors_while_it_is_open() {
     let text = "locals {\n  a = var.gone\n}\n";
     let project = Project::new(&[("docs/a.tf", text)]);
     let mut client = Client::start(&project, json!({}));
-    let has = |severity: u8| {
-        move |all: &[Value]| all.iter().any(|it| it["code"] == "undeclared-reference" && it["severity"] == severity)
-    };
-    client.diagnostics_when("docs/a.tf", has(4));
     client.open("docs/a.tf", text);
-    client.diagnostics_when("docs/a.tf", has(1));
+    let is_error = |it: &Value| it["code"] == "undeclared-reference" && it["severity"] == 1;
+    client.diagnostics_when("docs/a.tf", |all| all.iter().any(is_error));
     client.close("docs/a.tf");
-    client.diagnostics_when("docs/a.tf", has(4));
+    client.diagnostics_when("docs/a.tf", <[Value]>::is_empty);
 }
 
 #[test]

@@ -70,7 +70,9 @@ resource "aws_s3_bucket" "assets" {
 #[test]
 fn what_is_unused_or_deprecated_is_tagged() {
     let project = Project::new(&[("main.tf", UNTIDY)]);
-    let diagnostics = Client::start(&project, json!({})).diagnostics_when("main.tf", |all| all.len() == 5);
+    let mut client = Client::start(&project, json!({}));
+    client.open("main.tf", UNTIDY);
+    let diagnostics = client.diagnostics_when("main.tf", |all| all.len() == 5);
     let tags = |rule: &str| &diagnostics.iter().find(|it| it["code"] == rule).unwrap()["tags"];
     assert_eq!(
         [tags("unused-declaration"), tags("deprecated"), tags("unknown-argument")],
@@ -119,4 +121,17 @@ fn a_generate_block_that_several_units_share_gets_one_diagnostic() {
     assert_eq!((&only["severity"], &only["range"]["start"]["line"]), (&json!(3), &json!(3)));
     client.close("m/main.tf");
     client.diagnostics("root.hcl", 0);
+}
+
+#[test]
+fn hints_are_published_only_while_their_file_is_open() {
+    let project = Project::new(&[("main.tf", UNTIDY)]);
+    let mut client = Client::start(&project, json!({}));
+    let hints = |all: &[serde_json::Value]| all.iter().filter(|it| it["severity"] == 4).count();
+    let closed = client.diagnostics_when("main.tf", |all| !all.is_empty());
+    assert_eq!(hints(&closed), 0);
+    client.open("main.tf", UNTIDY);
+    client.diagnostics_when("main.tf", |all| hints(all) == 2);
+    client.close("main.tf");
+    client.diagnostics_when("main.tf", |all| all == closed);
 }

@@ -33,9 +33,9 @@ fn folders_may_come_and_go() {
     let mut client = Client::start(&project, json!({}));
     client.diagnostics("main.tf", 1);
     for _ in 0..2 {
-        project.write("new/deep/main.tf", "locals {");
+        project.write("new/deep/main.tf", "terraform {}\nlocals {");
         client.diagnostics("new/deep/main.tf", 1);
-        project.write("new/deep/main.tf", "locals {\n  a =\n  b =\n}");
+        project.write("new/deep/main.tf", "terraform {}\nlocals {\n  a =\n  b =\n}");
         client.diagnostics("new/deep/main.tf", 2);
         std::fs::remove_dir_all(project.path("new")).unwrap();
         client.diagnostics("new/deep/main.tf", 0);
@@ -72,7 +72,20 @@ fn a_missing_file_elsewhere_in_the_repository_is_watched_for() {
     let project = Project::new(&[("root/main.tf", root), ("shared/other.txt", ""), (".git/HEAD", "")]);
     let folder = foreplan_tests::client::uri(&project, "root");
     let mut client = Client::start_with(&project, json!({ "capabilities": {}, "rootUri": folder }));
+    client.open("root/main.tf", root);
     client.diagnostics("root/main.tf", 1);
     project.write("shared/new/a.txt", "");
     client.diagnostics("root/main.tf", 0);
+}
+
+#[test]
+fn the_server_watches_for_helix_although_helix_offers_to() {
+    let project = Project::new(FAULTY);
+    let offer = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    let root = foreplan_tests::client::uri(&project, "");
+    let params = json!({ "capabilities": offer, "rootUri": root, "clientInfo": { "name": "helix" } });
+    let mut client = Client::start_with(&project, params);
+    client.diagnostics("child/main.tf", 1);
+    project.write("main.tf", sound_root());
+    client.diagnostics("child/main.tf", 0);
 }

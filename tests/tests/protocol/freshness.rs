@@ -22,6 +22,7 @@ const AWS_6: Content = Text("provider \"registry.terraform.io/hashicorp/aws\" {\
 const COUNTED: Content = Text(
     "variable \"vpc_id\" {\n  type = string\n}\nresource \"terraform_data\" \"a\" {\n  count = var.vpc_id == \"\" ? 0 : 1\n}\n",
 );
+const GATE: &str = "resource \"terraform_data\" \"gate\" {\n  count = var.vpc_id == \"a\" ? 0 : 1\n}\n";
 const SOUND: Content = Text("variable \"vpc_id\" {\n  type = string\n}\noutput \"id\" {\n  value = var.vpc_id\n}\n");
 
 /// Each path with what it may hold, starting with the first. The workspace is the folder `ws`.
@@ -113,8 +114,9 @@ impl World {
 
 fn random_changes(seed: u64, client_watches: bool) {
     let (mut rng, world) = (Rng::with_seed(seed), World::new());
-    let (mut running, mut buffers, mut states) =
-        (world.start(&BTreeMap::new(), client_watches), BTreeMap::new(), BTreeSet::new());
+    // Hints are published only for open files, so the library keeps one open.
+    let (mut buffers, mut states) = (BTreeMap::from([("ws/library/open.tf", GATE)]), BTreeSet::new());
+    let mut running = world.start(&buffers, client_watches);
     let all = PATHS[1..].iter().flat_map(|(name, contents)| contents.iter().map(move |it| (name, contents, *it)));
     let mut steps: Vec<_> = all.clone().chain(all).collect();
     rng.shuffle(&mut steps);

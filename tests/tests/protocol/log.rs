@@ -23,5 +23,5 @@ fn the_log_says_why_git_failed_and_holds_as_much_as_its_level_asks_for() {
         [json!("error"), Value::Null, json!("trace")].map(|it| log_with(json!({ "logLevel": it })));
     assert_eq!(least, "");
     assert!(usual.contains("not a git repository") && !usual.contains("DEBUG"), "{usual}");
-    assert!(most.contains("git config --null --list") && !most.contains("hunter2"), "{most}");
+    assert!(most.contains("git rev-parse --git-dir") && !most.contains("hunter2"), "{most}");
 }

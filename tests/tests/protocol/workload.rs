@@ -11,7 +11,7 @@ fn large_workspace() -> Project {
     let slow =
         "resource \"terraform_data\" \"a\" {\n  count = 200\n  input = [for i in range(20) : i * count.index]\n}\n";
     (0..60).for_each(|index| project.write(&format!("root{index}/main.tf"), slow));
-    project.write("root0/broken.tf", "locals {");
+    project.write("root0/broken.tf", "terraform {}\nlocals {");
     project
 }
 

@@ -96,6 +96,10 @@ impl Coordinator {
                 paths.into_iter().for_each(|path| self.changed_on_disk(path));
             }
             ServerEvent::Disk(_) | ServerEvent::Rescan => self.reset(),
+            ServerEvent::Revisions(paths) => {
+                self.outdated_bases.extend(paths);
+                self.latest = None;
+            }
             ServerEvent::Folders { added, removed } => {
                 self.state.folders.change(&added, &removed);
                 self.reset();
@@ -159,20 +163,15 @@ impl Coordinator {
     }
 
     fn changed_on_disk(&mut self, path: PathBuf) {
-        let is_in_git = path.iter().any(|name| name == ".git");
-        // A commit or a checkout writes the log of HEAD.
-        if is_in_git && !path.ends_with(".git/logs/HEAD") {
+        if path.iter().any(|name| name == ".git") {
             return;
         }
         tracing::trace!("{} changed", path.display());
-        if !is_in_git {
-            self.state.folders.changed(&path);
-            self.watcher.lock().forget(&path);
-            self.outdate(vec![path.clone()]);
-            self.outbox.are_hints_stale = true;
-        }
+        self.state.folders.changed(&path);
+        self.watcher.lock().forget(&path);
+        self.outdate(vec![path.clone()]);
+        self.outbox.are_hints_stale = true;
         self.outdated_bases.push(path);
-        self.latest = None;
     }
 
     fn outdate(&mut self, mut paths: Vec<PathBuf>) {

@@ -46,6 +46,18 @@ impl<'a> Mark<'a> {
         format!("At {path}:{}: {text}", location.start().line)
     }
 
+    fn severity(&self) -> DiagnosticSeverity {
+        match self.finding.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            // Most editors hide hints, and these two say that something was not checked.
+            Severity::Hint if matches!(self.finding.rule, "not-analysed" | "unseen-module") => {
+                DiagnosticSeverity::INFORMATION
+            }
+            Severity::Hint => DiagnosticSeverity::HINT,
+        }
+    }
+
     pub fn diagnostic(&self, view: &View) -> Diagnostic {
         let trail = self.finding.trail.iter().map(|step| (&step.location, &step.message));
         let is_end = *self.location != self.finding.location;
@@ -56,15 +68,7 @@ impl<'a> Mark<'a> {
         });
         Diagnostic {
             range: view.range(self.location),
-            severity: Some(match self.finding.severity {
-                Severity::Error => DiagnosticSeverity::ERROR,
-                Severity::Warning => DiagnosticSeverity::WARNING,
-                // Most editors hide hints, and these two say that something was not checked.
-                Severity::Hint if matches!(self.finding.rule, "not-analysed" | "unseen-module") => {
-                    DiagnosticSeverity::INFORMATION
-                }
-                Severity::Hint => DiagnosticSeverity::HINT,
-            }),
+            severity: Some(self.severity()),
             code: Some(lsp::NumberOrString::String(self.finding.rule.into())),
             source: Some("foreplan".into()),
             tags: match self.finding.rule {
@@ -138,7 +142,9 @@ pub fn render(snapshot: &Snapshot, report: &Report, reach: Reach) -> Rendered {
             files.entry(path).or_default().push(diagnostic());
         }
     };
-    let mut marks: Vec<Mark> = Mark::all(view).collect();
+    // A large workspace can have thousands of hints, which would hide the problems in the editor's list.
+    let is_shown = |it: &Mark| it.severity() != DiagnosticSeverity::HINT || view.version(it.location.path()).is_some();
+    let mut marks: Vec<Mark> = Mark::all(view).filter(is_shown).collect();
     // Many roots may report the same message at one place. Only the most severe is shown.
     marks.sort_by_key(|mark| (mark.location.span, Reverse(mark.finding.severity)));
     marks.iter().for_each(|mark| add(mark.location, mark.message(view), &|| mark.diagnostic(view)));

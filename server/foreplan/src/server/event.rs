@@ -17,6 +17,8 @@ pub enum ServerEvent {
     /// A document was opened or edited, or closed if it is `None`.
     Document(PathBuf, Option<OpenDocument>),
     Disk(Vec<PathBuf>),
+    /// These files of git changed, so a revision may now name another commit.
+    Revisions(Vec<PathBuf>),
     /// Anything on disk may have changed.
     Rescan,
     Folders {

@@ -33,7 +33,8 @@ pub struct Passes {
 
 impl Passes {
     pub fn start(events: &Sender<ServerEvent>, watcher: Arc<Mutex<Watcher>>) -> io::Result<Passes> {
-        let (mut comparing, progress) = (Comparing::default(), events.clone());
+        let mut comparing = Comparing { changes: Comparisons::new(events.clone()), cancellations: 0 };
+        let progress = events.clone();
         let all_files =
             move |job: Job, send: &dyn Fn(ServerEvent)| check_all_files(&job.snapshot, &watcher, &progress, send);
         Ok(Passes {
@@ -93,7 +94,6 @@ fn check_all_files(
 }
 
 /// Finds what the edits in the open files would destroy, and then what the saved edits would in all the roots.
-#[derive(Default)]
 struct Comparing {
     changes: Comparisons,
     /// How often in a row an edit has cancelled the comparison of all roots.

@@ -25,20 +25,28 @@ pub struct Watcher {
     read_since: SystemTime,
 }
 
+/// Starts a watcher that watches nothing yet. `to_event` decides what the coordinator is told about changed paths.
+pub fn start(
+    events: Sender<ServerEvent>,
+    to_event: fn(Vec<PathBuf>) -> Option<ServerEvent>,
+) -> Option<RecommendedWatcher> {
+    let forward = move |event: notify::Result<notify::Event>| {
+        let event = match event {
+            Ok(event) if event.need_rescan() => Some(ServerEvent::Rescan),
+            // Our own reads are reported too.
+            Ok(event) if event.kind.is_access() => return,
+            Ok(event) => to_event(event.paths),
+            Err(error) => return tracing::warn!("a change on disk may have been missed: {error}"),
+        };
+        let _ = event.map(|event| events.send(event));
+    };
+    let watcher = notify::recommended_watcher(forward);
+    watcher.inspect_err(|error| tracing::warn!("changes on disk will be missed: {error}")).ok()
+}
+
 impl Watcher {
     pub fn new(events: Sender<ServerEvent>) -> Self {
-        let forward = move |event: notify::Result<notify::Event>| {
-            let event = match event {
-                Ok(event) if event.need_rescan() => ServerEvent::Rescan,
-                // Our own reads are reported too.
-                Ok(event) if event.kind.is_access() => return,
-                Ok(event) => ServerEvent::Disk(event.paths),
-                Err(error) => return tracing::warn!("a change on disk may have been missed: {error}"),
-            };
-            let _ = events.send(event);
-        };
-        let inner = notify::recommended_watcher(forward);
-        let inner = inner.inspect_err(|error| tracing::warn!("changes on disk will be missed: {error}")).ok();
+        let inner = start(events, |paths| Some(ServerEvent::Disk(paths)));
         Self { inner, watched: BTreeSet::new(), covered: HashSet::new(), read_since: SystemTime::now() }
     }
 

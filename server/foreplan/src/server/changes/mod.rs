@@ -1,24 +1,28 @@
 //! Finds what the edits since the base revision would destroy, and marks the lines that cause it.
 
 mod marks;
+mod revisions;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 
 use foreplan_analysis::Layer;
 use foreplan_diff::{Comparison, ComparisonScope, Diff};
 use foreplan_rules::{Checker, Fix, Proof, Refusal};
 
+use super::event::ServerEvent;
 use super::snapshot::Snapshot;
 use crate::base::git::{Repository, UnknownRevision};
 pub use marks::Destruction;
+use revisions::RevisionWatcher;
 
-#[derive(Default)]
 pub struct Comparisons {
     /// Warnings that have not been shown to the user yet.
     pub warnings: Vec<String>,
     /// The comparisons, by the top folder of each repository.
     bases: BTreeMap<PathBuf, RepositoryComparison>,
+    watcher: RevisionWatcher,
 }
 
 /// The latest results.
@@ -43,10 +47,14 @@ struct RepositoryComparison {
 }
 
 impl Comparisons {
+    pub fn new(events: Sender<ServerEvent>) -> Self {
+        Comparisons { warnings: Vec::new(), bases: BTreeMap::new(), watcher: RevisionWatcher::new(events) }
+    }
+
     /// Invalidates what depends on a path. The empty path means everything.
     pub fn changed_on_disk(&mut self, path: &Path) {
         self.bases.retain(|top, _| !top.starts_with(path));
-        let around = self.bases.iter_mut().filter(|(top, _)| path.starts_with(top));
+        let around = self.bases.iter_mut().filter(|(top, base)| path.starts_with(top) || base.is_in_git_folder(path));
         around.for_each(|(_, base)| (base.read, base.is_complete) = (None, false));
     }
 
@@ -54,7 +62,9 @@ impl Comparisons {
     pub fn update_open(&mut self, checker: &Checker, snapshot: &Snapshot, revision: &str) {
         for (top, roots) in by_repository(&checker.open_roots()) {
             let base = self.bases.entry(top.into()).or_default();
-            let Some(layer) = base.layer(top, snapshot, revision, &mut self.warnings) else { continue };
+            let Some(layer) = base.layer(top, snapshot, revision, &mut self.watcher, &mut self.warnings) else {
+                continue;
+            };
             let new = Comparison::new(checker, layer).of_roots(&roots);
             let mut kept = std::mem::take(&mut base.diff);
             kept.changes.retain(|change| !roots.contains(&change.root));
@@ -74,7 +84,7 @@ impl Comparisons {
             if base.is_complete {
                 continue;
             }
-            if let Some(layer) = base.layer(top, snapshot, revision, &mut self.warnings) {
+            if let Some(layer) = base.layer(top, snapshot, revision, &mut self.watcher, &mut self.warnings) {
                 let comparison = Comparison::new(checker, layer);
                 let mut roots = comparison.affected_roots();
                 roots.retain(|root| root.starts_with(top) && Repository::top_of(root) == Some(top));
@@ -113,17 +123,26 @@ fn by_repository(roots: &[PathBuf]) -> BTreeMap<&Path, Vec<PathBuf>> {
 }
 
 impl RepositoryComparison {
+    fn is_in_git_folder(&self, path: &Path) -> bool {
+        self.repository.iter().flat_map(Repository::git_folders).any(|folder| path.starts_with(folder))
+    }
+
     /// Returns the base's files. If git cannot provide them, clears the results and reports each reason once.
-    fn layer(&mut self, top: &Path, snapshot: &Snapshot, revision: &str, warnings: &mut Vec<String>) -> Option<Layer> {
-        let result = self.read_layer(top, snapshot, revision);
+    fn layer(
+        &mut self,
+        top: &Path,
+        snapshot: &Snapshot,
+        revision: &str,
+        watcher: &mut RevisionWatcher,
+        warnings: &mut Vec<String>,
+    ) -> Option<Layer> {
+        let result = self.read_layer(top, snapshot, revision, watcher);
         // A new repository has no HEAD yet, which is not an error.
         let error = result.as_ref().err().filter(|error| revision != "HEAD" || !error.is::<UnknownRevision>());
         let problem = error.map(|error| {
-            format!(
-                "Foreplan cannot check whether your edits destroy resources in {}: {error:#}. Check the setting \
-                 `foreplan.diff.base`.",
-                top.display()
-            )
+            let is_about_revision = self.repository.is_some() && revision != "HEAD";
+            let help = if is_about_revision { " Check the setting `foreplan.diff.base`." } else { "" };
+            format!("Foreplan cannot check whether your edits destroy resources in {}: {error:#}.{help}", top.display())
         });
         if let Some(problem) = problem.as_ref().filter(|_| problem != self.problem) {
             tracing::warn!("{problem}");
@@ -133,10 +152,16 @@ impl RepositoryComparison {
         result.inspect_err(|_| self.diff = Diff::default()).ok()
     }
 
-    fn read_layer(&mut self, top: &Path, snapshot: &Snapshot, revision: &str) -> anyhow::Result<Layer> {
+    fn read_layer(
+        &mut self,
+        top: &Path,
+        snapshot: &Snapshot,
+        revision: &str,
+        watcher: &mut RevisionWatcher,
+    ) -> anyhow::Result<Layer> {
         let repository = match &mut self.repository {
             Some(known) => known,
-            none => none.insert(Repository::around(top)?),
+            none => none.insert(Repository::around(top).inspect(|repository| watcher.watch(repository))?),
         };
         let (earlier, commit) = (self.read.take(), repository.commit(revision)?);
         let mut layer = match earlier.filter(|(known, _)| *known == commit) {

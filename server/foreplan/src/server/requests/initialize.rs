@@ -8,7 +8,9 @@ use crate::server::positions::Encoding;
 use crate::server::session::{ClientFeatures, ServerSession};
 
 pub fn handle(client: Client, params: InitializeParams) -> Result<(ServerSession, InitializeResult)> {
-    let features = features(&params.capabilities);
+    let mut features = features(&params.capabilities);
+    // Helix offers to watch files, but reports only the files that it writes itself.
+    features.watches_files &= params.client_info.is_none_or(|client| client.name != "helix");
     #[expect(deprecated, reason = "some clients send nothing else")]
     let root = params.root_uri;
     let folders = match params.workspace_folders {
