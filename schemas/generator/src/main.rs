@@ -52,6 +52,13 @@ enum Command {
         /// Such as aws
         providers: Vec<String>,
     },
+    /// Add to a history the keywords that arguments accept besides their format. Run this after `history`
+    Keywords {
+        /// As in azurerm=4.74.0
+        provider: String,
+        /// The folder website/docs of the provider's repository, whose pages suggest more keywords
+        docs: Option<PathBuf>,
+    },
     /// Plan each argument unknown and known, and note where the plans do not fit
     Sweep {
         #[command(flatten)]
@@ -160,6 +167,10 @@ fn main() -> Result<()> {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
         }
         Command::Members { providers } => return providers.iter().try_for_each(|name| members::write(name, &data)),
+        Command::Keywords { provider, docs } => {
+            let add = |release| history::keywords::add(release, docs.as_deref(), &data);
+            catalog::select(&[provider])?.iter().map(add).collect::<Result<_>>()?
+        }
         Command::Stale(selection) => {
             let server = foreplan_toolbox::moto::MockCloud::install()?;
             let root = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/stale.tf"));

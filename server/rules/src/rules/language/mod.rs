@@ -1,8 +1,9 @@
 //! Mistakes that Terraform itself rejects, and files that cannot be read. Most rules skip a module with a syntax error.
 
 mod calls;
+mod uncopied_module;
 
-pub use calls::{about_downloaded_copy, is_misspelling};
+pub use calls::about_downloaded_copy;
 
 pub mod conflicting_versions;
 pub mod dependency_cycle;
