@@ -4,6 +4,7 @@ mod catalog;
 mod faults;
 mod history;
 mod journal;
+mod members;
 mod plugin;
 mod probe;
 mod report;
@@ -45,6 +46,11 @@ enum Command {
         /// Only these releases, as in ">=5, <6"
         #[arg(long, default_value = "*")]
         versions: VersionReq,
+    },
+    /// Find the required members of the attributes that are written as blocks
+    Members {
+        /// Such as aws
+        providers: Vec<String>,
     },
     /// Add to a history the keywords that arguments accept besides their format. Run this after `history`
     Keywords {
@@ -160,6 +166,7 @@ fn main() -> Result<()> {
         Command::History { providers, versions } => {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
         }
+        Command::Members { providers } => return providers.iter().try_for_each(|name| members::write(name, &data)),
         Command::Keywords { provider, docs } => {
             let add = |release| history::keywords::add(release, docs.as_deref(), &data);
             catalog::select(&[provider])?.iter().map(add).collect::<Result<_>>()?
