@@ -27,7 +27,6 @@ mod secrets;
 mod state;
 mod uncompared;
 mod unread;
-mod variable_files;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,7 +45,6 @@ pub use proof::prove_refactoring;
 pub use repair::{Repairs, counted_list, rekeyed};
 use root::RootComparison;
 pub use unread::ComparisonScope;
-use variable_files::VariableFiles;
 
 /// A comparison of the current files (the head) with an earlier version (the base).
 pub struct Comparison<'a> {
@@ -54,7 +52,6 @@ pub struct Comparison<'a> {
     pub base: Checker,
     layer: Layer,
     edits: Edits,
-    variable_files: VariableFiles,
     /// Set while an edit is proven. Every variable file that a root could be given is an environment then.
     proof: Option<&'a Proof<'a>>,
     /// The results for the roots compared so far. A Terragrunt unit needs those of its dependencies.
@@ -72,9 +69,9 @@ impl<'a> Comparison<'a> {
     /// `layer` holds the base's version of each file that may differ.
     pub fn new(head: &'a Checker, layer: Layer) -> Comparison<'a> {
         let layer = without_unchanged(&layer, head.store());
-        let (base, variable_files) = (head.fork(layer.clone()), VariableFiles::of(head.inventory(), &layer));
+        let base = head.fork(layer.clone());
         let edits = Edits::between(&base, head, &layer);
-        Comparison { head, base, layer, edits, variable_files, proof: None, outcomes: Mutex::default() }
+        Comparison { head, base, layer, edits, proof: None, outcomes: Mutex::default() }
     }
 
     pub fn head(&self) -> &'a Checker {

@@ -88,8 +88,8 @@ impl Comparison<'_> {
                 // A change that happens with any inputs is listed once.
                 _ => diff.changes.retain(|change| !stated.contains(&summary(change))),
             }
-            if let (EnvironmentKind::Guessed, Some(file)) = (versions.environment.kind, planned.environment) {
-                let uncertainty = || format!("it assumes that this root module is applied with {file}");
+            if let (EnvironmentKind::Guessed, Some(name)) = (versions.environment.kind, planned.environment) {
+                let uncertainty = || format!("it assumes that this root module is applied in the environment `{name}`");
                 diff.changes.iter_mut().for_each(|change| _ = change.uncertainty.get_or_insert_with(uncertainty));
             }
             diffs.push(diff);
@@ -113,16 +113,15 @@ impl Comparison<'_> {
             outcome.not_compared([uncompared.clone()]);
         }
         for environment in &environments.all {
-            let settings = environments.settings(environment, &environment.files);
-            let changed = self.changed_dependencies(folder, &settings, dependents, outcome);
-            let has_other_inputs = !changed.is_empty() || environment.old_files.as_ref() != Some(&environment.files);
-            if !has_other_inputs && !self.may_reach(folder, &settings) {
+            let settings = &environment.new;
+            let changed = self.changed_dependencies(folder, settings, dependents, outcome);
+            let has_other_inputs = !changed.is_empty() || environment.old.as_ref() != Some(settings);
+            if !has_other_inputs && !self.may_reach(folder, settings) {
                 continue;
             }
             let readers = [self.base.store().reader(), self.head.store().reader()];
-            let old_settings = environment.old_files.as_ref().map(|files| environments.settings(environment, files));
-            let old = old_settings.map(|settings| Arc::new(load_root(&readers[0], folder, &settings)));
-            let new = Arc::new(load_root_after(&readers[1], folder, &settings, &changed));
+            let old = environment.old.as_ref().map(|settings| Arc::new(load_root(&readers[0], folder, settings)));
+            let new = Arc::new(load_root_after(&readers[1], folder, settings, &changed));
             let old = old.filter(|old| old.unit.is_some() || !old.tree.module.sources.is_empty());
             self.compare_versions(
                 &ComparedRoots { environment, old, new, readers },

@@ -8,11 +8,11 @@ use foreplan_analysis::{FileKind, Location, Module, Source, Version, load_root};
 use foreplan_rules::Checker;
 use foreplan_schemas::changes::{holds_data, selects_state};
 use foreplan_syntax::Name;
+use foreplan_workspace::{is_backend_setting, is_sample};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::obstacles::{BackendChange, other_state, removed_root, tokens, uncompared_dependency};
 use crate::root::RootComparison;
-use crate::variable_files::is_sample;
 use crate::{Comparison, Diff, Uncompared};
 
 /// The folders and roots that a comparison must cover.
@@ -97,7 +97,7 @@ fn removed_roots(comparison: &Comparison, changed: &[(&Path, &Version)]) -> Vec<
 
 /// Reports a removed root. None if it managed no resources.
 fn removed(comparison: &Comparison, folder: &Path) -> Option<Uncompared> {
-    let root = load_root(&comparison.base.store().reader(), folder, &comparison.head.settings_of(folder).0);
+    let root = load_root(&comparison.base.store().reader(), folder, &comparison.head.base_settings(folder));
     let nodes = root.tree.all();
     let resources = || {
         let all = nodes.iter().flat_map(|node| node.module.resources.keys().map(move |name| (node, name)));
@@ -185,7 +185,7 @@ fn is_named_for_backend(path: &Path) -> bool {
 
 /// Distinguishes a backend's settings from the inputs of a root that is named `backend`.
 fn sets_a_state(values: &BTreeMap<&str, Vec<String>>) -> bool {
-    ["bucket", "key", "container_name", "prefix", "conn_str"].iter().any(|name| values.contains_key(name))
+    values.keys().any(|name| is_backend_setting(name))
 }
 
 fn values_in(source: &Source) -> BTreeMap<&str, Vec<String>> {

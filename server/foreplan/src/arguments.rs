@@ -46,6 +46,8 @@ pub enum CliCommand {
     #[command(after_help = "Exit status:\n  0  Success\n  1  --check or --diff found a file that is not formatted\n  \
                             2  A file has a syntax error, or the command could not run")]
     Fmt(FmtArguments),
+    /// List the root modules, with their environments and where each comes from
+    Roots(RootsArguments),
     /// List all rules, or show the documentation of one rule
     Rule {
         /// The rule to show, such as `unknown-count`
@@ -94,7 +96,7 @@ pub struct CheckArguments {
     #[arg(long)]
     pub fetch: bool,
     #[command(flatten)]
-    pub variables: Variables,
+    pub inputs: Inputs,
 }
 
 #[derive(Args)]
@@ -106,7 +108,7 @@ pub struct ExplainArguments {
     #[arg(long, value_name = "FORMAT", default_value = "full")]
     pub output_format: OutputFormat,
     #[command(flatten)]
-    pub variables: Variables,
+    pub inputs: Inputs,
 }
 
 #[derive(Args)]
@@ -157,7 +159,7 @@ pub struct DiffArguments {
     #[arg(long)]
     pub fetch: bool,
     #[command(flatten)]
-    pub variables: Variables,
+    pub inputs: Inputs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -193,7 +195,27 @@ pub struct FetchArguments {
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub timeout: u64,
     #[command(flatten)]
-    pub variables: Variables,
+    pub inputs: Inputs,
+}
+
+#[derive(Args)]
+pub struct RootsArguments {
+    /// Folders to search for root modules
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// The output format for the list
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub output_format: ListFormat,
+    #[command(flatten)]
+    pub inputs: Inputs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ListFormat {
+    /// Plain text
+    Text,
+    /// JSON, for scripts
+    Json,
 }
 
 #[derive(Args)]
@@ -222,7 +244,7 @@ pub struct EvalArguments {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub variables: Variables,
+    pub inputs: Inputs,
 }
 
 #[derive(Subcommand)]
@@ -295,7 +317,21 @@ impl From<Threshold> for Severity {
     }
 }
 
+/// The flags that say what the root modules are run with.
+#[derive(Args, Default)]
+pub struct Inputs {
+    #[command(flatten)]
+    pub variables: Variables,
+    /// Use only this environment, and skip the root modules that have only other ones
+    #[arg(long, value_name = "NAME")]
+    pub environment: Option<String>,
+    /// Set `terraform.workspace`, as TF_WORKSPACE does
+    #[arg(long, value_name = "NAME")]
+    pub workspace: Option<String>,
+}
+
 /// `--var` and `--var-file` in the order given, because the later one wins. The derive macro would lose that order.
+#[derive(Default)]
 pub struct Variables(pub Vec<Assignment>);
 
 #[derive(Args)]

@@ -59,11 +59,7 @@ impl Discovered {
     }
 
     pub fn inventory(&self) -> Inventory {
-        Inventory {
-            modules: self.modules.clone(),
-            variable_files: self.variable_files.clone(),
-            auxiliary_files: self.auxiliary_files.clone(),
-        }
+        Inventory { modules: self.modules.clone(), auxiliary_files: self.auxiliary_files.clone() }
     }
 
     /// Lists the files that a search finds. Links are skipped, because they may lead anywhere.

@@ -15,7 +15,11 @@ pub fn settings(folders: Vec<PathBuf>) -> Settings {
         Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.to_string_lossy().into_owned()))
     };
     let names: BTreeSet<String> = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
+    let text = |name: &str| std::env::var(name).ok().filter(|text| !text.is_empty());
+    let arguments = ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"].into_iter().filter_map(text);
     Settings {
+        workspace_name: text("TF_WORKSPACE"),
+        cli_arguments: arguments.flat_map(|line| foreplan_workspace::variable_arguments(&line)).collect(),
         working_folders: folders.clone(),
         workspace: folders,
         environment: std::env::vars_os().filter_map(variable).collect(),

@@ -50,6 +50,7 @@ fn run(command: CliCommand) -> anyhow::Result<ExitCode> {
         CliCommand::Explain(options) => commands::explain::run(&options),
         CliCommand::Fetch(options) => commands::fetch::run(&options),
         CliCommand::Fmt(options) => commands::fmt::run(&options),
+        CliCommand::Roots(options) => commands::roots::run(&options),
         CliCommand::Rule { id } => commands::rule::run(id.as_deref()),
         CliCommand::Schema(action) => commands::schema::run(&action),
         CliCommand::Completions { shell } => {

@@ -2,6 +2,7 @@
 //!
 //! A [`Workspace`] holds only inputs. Everything else is a query of its store, so a clone is a cheap snapshot.
 
+mod environments;
 mod graph;
 mod outline;
 mod pool;
@@ -18,6 +19,7 @@ use foreplan_analysis::{
     FileKind, Files, Layer, Module, Reader, Settings, Source, Store, Unit, outline_of_unit, reads_tofu,
 };
 
+pub use environments::{Environment, Origin, environments_of, is_backend_setting, is_sample, variable_arguments};
 pub use graph::CallGraph;
 use graph::{BuildGraph, GraphExtent};
 pub use pool::{Pool, both, query_all, spread, with_deep_stack};
@@ -38,18 +40,14 @@ pub struct Workspace {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Inventory {
     pub modules: BTreeSet<PathBuf>,
-    pub variable_files: BTreeSet<PathBuf>,
     /// The test, mock, query and stack files to check.
     pub auxiliary_files: BTreeSet<PathBuf>,
 }
 
 impl Inventory {
-    /// Records a file, if it is of one of these kinds.
+    /// Records the folder of a file, if the file makes it a module.
     pub fn add(&mut self, file: &Path) {
-        match FileKind::of(file) {
-            FileKind::Variables => _ = self.variable_files.insert(file.into()),
-            kind => self.modules.extend(file.parent().filter(|_| kind.marks_module()).map(Path::to_owned)),
-        }
+        self.modules.extend(file.parent().filter(|_| FileKind::of(file).marks_module()).map(Path::to_owned));
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{FileKind, LOCK_FILE, Module, Reader, Root, Source};
+use foreplan_syntax::Name;
 
 /// Whether a root has something that only a directly applied module needs, such as a backend.
 pub fn is_applied(root: &Root) -> bool {
@@ -20,9 +21,14 @@ pub fn has_state(reader: &Reader, root: &Root) -> bool {
         || ["terraform.tfstate", "terraform.tfstate.d"].iter().any(|name| reader.has(root.folder(), name))
 }
 
-/// Whether a required variable of a root has no value.
+/// The required variables of a root that have no value.
+pub fn missing_inputs(root: &Root) -> impl Iterator<Item = &Name> {
+    let required = root.tree.module.variable_blocks().filter(|(_, variable)| variable.is_required());
+    required.map(|(name, _)| name).filter(|name| !root.is_given(name))
+}
+
 pub fn lacks_inputs(root: &Root) -> bool {
-    root.tree.module.variable_blocks().any(|(name, variable)| variable.is_required() && !root.is_given(name))
+    missing_inputs(root).next().is_some()
 }
 
 /// Whether a root shows signs of being a reusable module, and none of being applied directly.

@@ -6,26 +6,35 @@ use std::sync::Arc;
 
 use foreplan_analysis::{FileKind, Package, PackageUse, Root, Settings, load_root};
 
+use crate::environments::from_files;
 use crate::purpose::is_applied;
-use crate::{Workspace, spread};
+use crate::{Environment, Workspace, environments_of, spread};
 
 impl Workspace {
     /// A folder taken as a root, in its first environment.
     pub fn root(&self, folder: &Path) -> Arc<Root> {
-        let (reader, project) = (self.store.reader(), self.project(folder));
-        Arc::new(load_root(&reader, folder, &project.environments(&reader, folder, &self.settings)[0].1))
+        let first = self.environments(folder).first().cloned().unwrap_or_default();
+        Arc::new(load_root(&self.store.reader(), folder, &first.apply_to(&self.base_settings(folder))))
     }
 
-    /// The settings of a root apart from its environments, and the variable files of each that foreplan.toml names.
-    pub fn settings_of(&self, folder: &Path) -> (Settings, BTreeMap<String, Vec<PathBuf>>) {
-        let project = self.project(folder);
-        let named = project.variable_files(&self.store.reader(), folder).into_iter();
-        (project.settings(folder, &self.settings), named.map(|(name, files)| (name.into(), files)).collect())
+    /// The settings of a root apart from its environments.
+    pub fn base_settings(&self, root: &Path) -> Settings {
+        self.project(root).settings(root, &self.settings)
     }
 
-    /// The variable files that foreplan.toml gives a root, in any environment.
+    /// See [`environments_of`].
+    pub fn environments(&self, root: &Path) -> Arc<[Environment]> {
+        environments_of(&self.store.reader(), root, &self.settings)
+    }
+
+    /// The environments that the variable files around a root suggest, whatever environments it has.
+    pub fn file_environments(&self, root: &Path) -> Vec<Environment> {
+        from_files(&self.store.reader(), root, &self.project(root), &self.settings)
+    }
+
+    /// The variable files of all the environments of a root.
     pub fn environment_files(&self, root: &Path) -> BTreeSet<PathBuf> {
-        self.settings_of(root).1.into_values().flatten().collect()
+        self.environments(root).iter().flat_map(Environment::variable_files).map(Path::to_owned).collect()
     }
 
     /// The roots that have one of the files in a module or a unit.
@@ -49,13 +58,15 @@ impl Workspace {
         }
         let mut readers = graph.readers_of(&self.store, files.iter().copied());
         readers.extend(graph.readers_of_any_module());
-        let has_variables = files.iter().any(|file| FileKind::of(file) == FileKind::Variables);
+        let variable_files = || files.iter().filter(|file| FileKind::of(file) == FileKind::Variables);
+        let has_deleted_one = variable_files().any(|file| reader.resolve(file).is_none());
         let is_given_one = |root: &Path| {
-            has_variables && {
-                let flags = self.settings.variable_files().map(Path::to_owned);
-                let mut named = self.project(root).named_variable_files(root).into_iter().chain(flags);
-                named.any(|file| files.contains(reader.real_path(&file).as_path()))
-            }
+            has_deleted_one
+                || variable_files().next().is_some() && {
+                    let flags = self.settings.variable_files().map(Path::to_owned);
+                    let mut given = self.environment_files(root).into_iter().chain(flags);
+                    given.any(|file| files.contains(reader.real_path(&file).as_path()))
+                }
         };
         // A unit may take the outputs of any other.
         self.applied_folders(|folder| readers.contains(folder) || graph.is_unit(folder) || is_given_one(folder))
@@ -73,7 +84,8 @@ impl Workspace {
     pub fn packages(&self, roots: &[PathBuf]) -> BTreeMap<Package, PackageUse> {
         let of_root = |folder: &PathBuf| {
             let (reader, mut packages) = (self.store.reader(), Vec::new());
-            for (_, settings) in self.project(folder).environments(&reader, folder, &self.settings) {
+            for environment in self.environments(folder).iter() {
+                let settings = environment.apply_to(&self.base_settings(folder));
                 packages.extend(load_root(&reader, folder, &settings).packages());
             }
             packages

@@ -1,7 +1,7 @@
-//! Finds the variable files that someone may pass to a root with `-var-file`, though no setting names them.
+//! Finds the variable files that someone may pass to a root with `-var-file`, though none of its environments has them.
 //!
-//! `diff` picks the files that are likely to be a root's, since a wrong guess gives a false alarm. A proof needs all that
-//! cannot be ruled out, also those that git ignores.
+//! An environment has only the files that are likely to be a root's, since a wrong guess gives a false alarm. The test of
+//! an edit needs all that cannot be ruled out.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -50,7 +50,7 @@ impl Workspace {
         files.sort_by(|left, right| left.path.cmp(&right.path));
         files.dedup_by_key(|file| file.id);
         if !files.is_empty() {
-            let named = self.project(root).named_variable_files(root);
+            let named = self.environment_files(root);
             files.retain(|file| named.iter().all(|path| **path != *file.path));
         }
         files

@@ -90,6 +90,13 @@ impl<'a> Constants<'a> {
     }
 }
 
+/// The value of a YAML document, within the evaluator's limits. None if it is not valid.
+pub fn decode_yaml(text: &str) -> Option<Value> {
+    let call = foreplan_syntax::parse_expression("yamldecode(text)").ok()?;
+    let bindings = [(Name::new_static("text"), Value::string(text))];
+    evaluate(&call, FileId(u32::MAX), &Constants::default(), &bindings).ok().filter(|value| !value.is_opaque())
+}
+
 impl Scope for Constants<'_> {
     fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
         let unseen = (Value::unseen(), attributes.len());

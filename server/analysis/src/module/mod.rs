@@ -28,8 +28,8 @@ use crate::{
 };
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
-pub use constants::UnitInput;
 pub(crate) use constants::{Constants, Given, Supplier};
+pub use constants::{UnitInput, decode_yaml};
 use declaration::TopLevel;
 pub use declaration::{
     At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block, is_reserved_variable_name,
@@ -80,6 +80,7 @@ pub struct Module {
     pub(crate) sound_parts: SoundParts,
     provider_sources: OnceLock<Box<[Name]>>,
     uses_opentofu: OnceLock<bool>,
+    reads_workspace: OnceLock<bool>,
     /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
     readers: OnceLock<BTreeSet<(Target, (usize, usize))>>,
     mentions: OnceLock<Vec<Mention>>,
@@ -149,6 +150,7 @@ impl Module {
             sound_parts: SoundParts::default(),
             provider_sources: OnceLock::new(),
             uses_opentofu: OnceLock::new(),
+            reads_workspace: OnceLock::new(),
             readers: OnceLock::new(),
             mentions: OnceLock::new(),
             evaluated_variables: Box::default(),
@@ -219,6 +221,11 @@ impl Module {
         self.is_damaged() || self.omitted() == Omitted::Anything
     }
 
+    /// Whether its text may read `terraform.workspace`.
+    pub fn reads_workspace(&self) -> bool {
+        *self.reads_workspace.get_or_init(|| self.sources.iter().any(|source| mentions_workspace(&source.text)))
+    }
+
     pub fn uses_opentofu(&self) -> bool {
         *self.uses_opentofu.get_or_init(|| {
             self.sources.iter().any(|source| is_tofu(&source.path) || requirements::needs_opentofu(source))
@@ -236,6 +243,11 @@ impl Module {
         let imported = self.imports.iter().filter_map(|it| ProviderName::written_as(&it.attribute("provider")?.value));
         declared.chain(scoped).chain(imported).collect()
     }
+}
+
+/// Whether a text may contain a reference to the workspace, in any of its spellings.
+pub(crate) fn mentions_workspace(text: &str) -> bool {
+    ["terraform.workspace", "tofu.workspace", "terraform.env", "terraform[\""].iter().any(|name| text.contains(name))
 }
 
 fn add<K: Hash + Eq>(table: &mut Table<K, Declaration>, key: K, top: &TopLevel, overrides: bool) {

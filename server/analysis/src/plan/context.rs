@@ -20,6 +20,8 @@ pub(super) struct Context<'a> {
     pub root: &'a Root,
     pub phase: Phase,
     pub flipped: Option<&'a Name>,
+    /// The value of `terraform.workspace`, if it is known.
+    pub workspace: Option<&'a Name>,
     pub is_validation: bool,
     /// The module at the top gets its inputs as from a caller, and nobody asks what else may fail in it.
     pub is_called: bool,
@@ -48,6 +50,7 @@ impl<'a> Context<'a> {
             root,
             phase,
             flipped,
+            workspace: root.workspace.as_ref(),
             is_validation: false,
             is_called: false,
             state: None,
@@ -60,11 +63,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn for_validation(self) -> Self {
-        Context { is_validation: true, ..self }
+        Context { is_validation: true, workspace: None, ..self }
     }
 
     pub fn for_a_called_module(self) -> Self {
-        Context { is_called: true, ..self }
+        Context { is_called: true, workspace: None, ..self }
     }
 
     pub fn against(self, state: &'a dyn super::State) -> Self {
@@ -92,6 +95,7 @@ impl<'a> Context<'a> {
     pub fn instantiate(&self, node: &Arc<ModuleNode>, inputs: Inputs, earlier: Option<&Instance>) -> Arc<Instance> {
         let mut hasher = DefaultHasher::new();
         (self.root.fingerprint, self.phase, node.fingerprint).hash(&mut hasher);
+        self.workspace.filter(|_| node.reads_workspace).hash(&mut hasher);
         inputs.fingerprint(&mut hasher);
         let key = hasher.finish();
         if let Some(known) = self.instances.borrow().get(&key) {

@@ -195,7 +195,11 @@ impl Scope for Evaluator<'_> {
                 (BuiltIn::Path, Some("cwd")) => {
                     return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
                 }
-                (BuiltIn::Engine, Some("workspace" | "env")) => return Ok((known_string(), 1)),
+                (BuiltIn::Engine, Some("workspace" | "env")) => {
+                    // The earlier plan may be that of another workspace.
+                    self.recorder.rule_out_reuse();
+                    return Ok((self.context.workspace.cloned().map_or_else(known_string, Value::string), 1));
+                }
                 (BuiltIn::Engine, Some(_)) | (BuiltIn::Own, _) => {
                     return Ok((self.made_from(Value::unseen(), attributes), attributes.len()));
                 }

@@ -28,6 +28,8 @@ mod parts;
 mod repetition;
 mod resource;
 mod reuse;
+mod selector;
+mod selector_uses;
 mod state;
 mod triggers;
 mod unevaluated;
@@ -59,6 +61,7 @@ pub use instance::{Instance, Notice};
 pub use parts::{for_each_part, possible_unknowns, unknowns};
 pub use repetition::{Each, Repeat, Repetition};
 pub use resource::{ResourceInstance, ResourcePlan};
+pub use selector::{Evidence, Selector, SelectorValue, selector_values};
 pub use state::{AddressStep, EDITED, Expansion, InstanceKey, PlannedChange, Proposal, State, edit_at};
 pub use validation::Validation;
 

@@ -61,6 +61,8 @@ pub struct Root {
     /// What describes the root, if Terragrunt runs it.
     pub unit: Option<Arc<Unit>>,
     pub secrets: Secrets,
+    /// The value of `terraform.workspace`, if the environment has one.
+    pub workspace: Option<Name>,
     pub(crate) given: Table<Name, Given>,
     /// What the variables were given before something that cannot be determined may have overridden them.
     pub(crate) overridden: Table<Name, Given>,
@@ -126,6 +128,7 @@ impl Root {
             packages,
             bounds,
             secrets: Secrets::default(),
+            workspace: settings.workspace_name.as_deref().map(Name::from),
             fingerprint,
         }
     }
@@ -140,7 +143,10 @@ impl Root {
     /// A hash that changes if the module may evaluate differently for the same inputs. It does not cover the data files
     /// that the module reads.
     pub fn fingerprint_of(&self, node: &ModuleNode) -> u64 {
-        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (self.fingerprint, node.fingerprint))
+        std::hash::BuildHasher::hash_one(
+            &rustc_hash::FxBuildHasher,
+            (self.fingerprint, node.fingerprint, self.workspace.as_ref().filter(|_| node.reads_workspace)),
+        )
     }
 
     /// Whether a file is the user's own, so that it may hold a finding and be edited.

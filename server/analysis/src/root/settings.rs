@@ -19,6 +19,14 @@ pub struct Settings {
     pub environment: Vec<(String, String)>,
     /// `--var` and `--var-file`, in order. These override the tfvars files of a root.
     pub assignments: Vec<Assignment>,
+    /// The `-var` and `-var-file` arguments in `TF_CLI_ARGS`. A relative path starts at each root.
+    pub cli_arguments: Vec<Assignment>,
+    /// The value of `terraform.workspace`.
+    pub workspace_name: Option<String>,
+    /// `--environment`: the only environment to use.
+    pub only_environment: Option<String>,
+    /// The values that Terragrunt's `get_env` gives. They come from an environment, and never from this process.
+    pub process_variables: BTreeMap<String, String>,
     pub engine: Option<Engine>,
     pub engine_version: Option<Version>,
     /// By source, such as `hashicorp/aws`.
@@ -40,7 +48,7 @@ pub struct Settings {
 impl Settings {
     /// Those of `--var-file`.
     pub fn variable_files(&self) -> impl Iterator<Item = &Path> {
-        self.assignments.iter().filter_map(|it| if let Assignment::File(path) = it { Some(&**path) } else { None })
+        self.assignments.iter().filter_map(Assignment::file)
     }
 }
 
@@ -48,6 +56,7 @@ impl Settings {
 impl Hash for Settings {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.assignments, self.engine, &self.engine_version, &self.provider_versions).hash(state);
+        (&self.environment, &self.workspace_name, &self.only_environment, &self.process_variables).hash(state);
     }
 }
 
@@ -56,4 +65,10 @@ impl Hash for Settings {
 pub enum Assignment {
     Variable { name: String, text: String },
     File(PathBuf),
+}
+
+impl Assignment {
+    pub fn file(&self) -> Option<&Path> {
+        if let Assignment::File(path) = self { Some(path) } else { None }
+    }
 }

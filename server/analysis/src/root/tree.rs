@@ -30,6 +30,8 @@ pub struct ModuleNode {
     /// Whether something here or below waits for whatever is upstream of the module's inputs.
     pub(crate) waits_on_inputs: bool,
     pub(crate) has_data_sources: bool,
+    /// Whether something here or below reads `terraform.workspace`.
+    pub reads_workspace: bool,
     is_owned: bool,
     /// Covers the files of this module and of all below it.
     pub(crate) fingerprint: u64,
@@ -157,6 +159,7 @@ impl<'a> Loader<'a> {
             packages: Vec::new(),
             waits_on_inputs: *module.waits_on_inputs.get_or_init(|| waits_on_inputs(&module)),
             has_data_sources: module.resources.keys().any(|name| name.mode == Mode::Data),
+            reads_workspace: module.reads_workspace(),
             is_owned: super::is_owned(&self.packages, &module.folder),
             fingerprint: 0,
             module: module.clone(),
@@ -174,6 +177,7 @@ impl<'a> Loader<'a> {
             child.as_ref().map(|child| child.fingerprint).hash(&mut hasher);
             if let Ok(child) = &child {
                 node.waits_on_inputs |= child.waits_on_inputs;
+                node.reads_workspace |= child.reads_workspace;
                 node.has_data_sources |= child.has_data_sources;
             }
             node.children.push(child);

@@ -80,6 +80,9 @@ pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site
         ("read_terragrunt_config", Some(path)) => return read_config(scope, path).map_or_else(not_there, Ok),
         ("read_tfvars_file", Some(path)) => read_variables(scope, path),
         ("mark_as_read", Some(_)) => arguments.first().cloned(),
+        ("get_env", Some(variable)) if let Some(text) = run.settings.process_variables.get(variable) => {
+            Some(Value::string(text.as_str()))
+        }
         ("get_env", Some(variable)) => {
             let is_set = run.settings.environment_names.binary_search_by(|it| it.as_str().cmp(variable)).is_ok();
             // An empty default mostly stands for a value that every run is given.

@@ -7,8 +7,8 @@ use super::scope::FileScope;
 use crate::Omitted;
 use crate::source::declares_objects;
 
-/// An expression that is opaque to the plan, for a value in the text that is opaque to us.
-const GAP: &str = "terraform.workspace";
+/// An expression that is opaque in the plan of any unit. It stands for a value in the text that cannot be determined.
+const GAP: &str = "path.cwd";
 
 pub(super) struct PartialText {
     /// The parts that the real file is sure to have.

@@ -37,7 +37,6 @@ impl Base {
     pub fn replace_under(&mut self, folder: &Path, other: Base) {
         self.layer.replace_under(folder, other.layer);
         self.inventory.modules.extend(other.inventory.modules);
-        self.inventory.variable_files.extend(other.inventory.variable_files);
     }
 }
 

@@ -34,7 +34,8 @@ enum JsonLine<'a> {
 pub fn run(options: &EvalArguments) -> anyhow::Result<ExitCode> {
     let (here, folder) = (WorkingFolder::current()?, super::existing(&options.dir)?);
     anyhow::ensure!(folder.is_dir(), "{} is not a folder", options.dir.display());
-    let checker = crate::environment::checker(super::settings(vec![folder.clone()], &options.variables)?);
+    let checker = crate::environment::checker(super::settings(vec![folder.clone()], &options.inputs)?);
+    super::stop_on_unknown_environment(&checker, std::slice::from_ref(&folder))?;
     let expressions = if options.expressions.is_empty() { standard_input()? } else { options.expressions.clone() };
     let answers = checker.evaluate(&folder, &expressions);
     terminal::print(|output| {

@@ -14,8 +14,9 @@ use crate::terminal::{note, printable};
 pub fn run(options: &FetchArguments) -> anyhow::Result<ExitCode> {
     let (tops, discovered) = super::search(&options.paths)?;
     let modules: Vec<PathBuf> = discovered.modules.into_iter().collect();
-    let mut checker = crate::environment::checker(super::settings(tops, &options.variables)?);
+    let mut checker = crate::environment::checker(super::settings(tops, &options.inputs)?);
     checker.set_folders(&modules);
+    super::stop_on_unknown_environment(&checker, &modules)?;
     let downloads = with_progress(&mut checker, None, options.upgrade, options.timeout)?;
     Ok(if downloads.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -7,6 +7,7 @@ pub mod eval;
 pub mod explain;
 pub mod fetch;
 pub mod fmt;
+pub mod roots;
 pub mod rule;
 pub mod schema;
 
@@ -17,7 +18,7 @@ use anyhow::{Context, bail};
 use foreplan_analysis::{Assignment, Location, Settings, Store, TEST_FOLDER};
 use foreplan_rules::{Checker, Finding, Proof, Report, Unchecked, UncheckedReason};
 
-use crate::arguments::Variables;
+use crate::arguments::Inputs;
 use crate::disk::Disk;
 use crate::terminal::WorkingFolder;
 
@@ -77,10 +78,12 @@ fn prove(checker: &Checker, findings: &mut [Finding], folders: impl FnOnce() -> 
     }
 }
 
-fn settings(workspace: Vec<PathBuf>, variables: &Variables) -> anyhow::Result<Settings> {
+fn settings(workspace: Vec<PathBuf>, inputs: &Inputs) -> anyhow::Result<Settings> {
     let mut settings = crate::environment::settings(workspace);
     settings.working_folders = vec![WorkingFolder::current()?.0];
-    for assignment in &variables.0 {
+    settings.only_environment = inputs.environment.clone();
+    settings.workspace_name = inputs.workspace.clone().or(settings.workspace_name);
+    for assignment in &inputs.variables.0 {
         settings.assignments.push(match assignment {
             Assignment::File(path) => Assignment::File(variables_file(path)?),
             Assignment::Variable { .. } => assignment.clone(),
@@ -95,6 +98,17 @@ fn stop_on_bad_settings<'a>(problems: impl Iterator<Item = &'a Finding>, here: &
     let Some(last) = lines.pop() else { return Ok(()) };
     lines.iter().for_each(|line| crate::terminal::note(&format!("error: {line}")));
     bail!(last)
+}
+
+/// A misspelled `--environment` would skip every root, and so pass.
+fn stop_on_unknown_environment(checker: &Checker, roots: &[PathBuf]) -> anyhow::Result<()> {
+    let Some(name) = &checker.settings().only_environment else { return Ok(()) };
+    let is_found = roots.iter().any(|root| checker.environments(root).iter().any(|it| it.is_called(name)));
+    anyhow::ensure!(
+        is_found,
+        "no root module has the environment `{name}`. Run `foreplan roots` to list the environments"
+    );
+    Ok(())
 }
 
 /// Validates a variable file. A bad file stops the run, because results without the requested inputs would mislead.

@@ -134,7 +134,7 @@ impl Document<'_> {
     /// Lists the resource types that `check` accepts. Types of providers that are not used yet come last.
     fn resource_types(&self, mode: Mode) -> Vec<Completion> {
         let root = self.root();
-        let unused = root.unused_providers(&self.checker.store().reader(), &self.checker.settings_of(root.folder()).0);
+        let unused = root.unused_providers(&self.checker.store().reader(), &self.checker.base_settings(root.folder()));
         let used = root.providers.values().map(|choice| (&**choice, Rank::Usual));
         let all = used.chain(unused.iter().map(|choice| (choice, Rank::Last)));
         let choices: Vec<(&ProviderChoice, Rank)> = all.filter(|(choice, _)| choice.schema.is_some()).collect();

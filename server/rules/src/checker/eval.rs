@@ -27,7 +27,11 @@ impl Checker {
     pub fn evaluate(&self, folder: &Path, expressions: &[String]) -> Vec<Result<Evaluated, String>> {
         with_deep_stack(|| {
             let reader = self.store().reader();
-            let root = Arc::new(load_root(&reader, folder, &self.settings_of(folder).0));
+            let is_selected = self.settings().only_environment.is_some() || self.settings().workspace_name.is_some();
+            let root = match is_selected && self.environments(folder).len() == 1 {
+                true => self.root(folder),
+                false => Arc::new(load_root(&reader, folder, &self.base_settings(folder))),
+            };
             let plan = Plan::new(&reader, &root, Phase::Create, None);
             let evaluate = |text: &String| {
                 let expr = foreplan_syntax::parse_expression(text).map_err(|error| error.message)?;

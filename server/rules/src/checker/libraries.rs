@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foreplan_analysis::contract::ContractAnalysis;
 use foreplan_analysis::{Location, Query, Reader, Settings, catch_crash, load_root, reads_tofu, slot_of};
 use foreplan_workspace::purpose::is_applied_library;
-use foreplan_workspace::{CallGraph, Project};
+use foreplan_workspace::{CallGraph, Project, environments_of};
 
 use super::root_check::{Purpose, RootCheck};
 use super::{Checker, Reach};
@@ -49,10 +49,13 @@ impl CheckLibrary {
     }
 
     fn run(&self, reader: &Reader, project: &Project, check: &mut RootCheck) {
-        let (name, settings) = &project.environments(reader, &self.folder, &self.settings)[0];
+        let stated = environments_of(reader, &self.folder, &self.settings);
+        // The variable files in a library are samples, and its contract must hold for any value of a variable.
+        let environment = stated.iter().find(|it| !it.is_inferred()).cloned().unwrap_or_default();
+        let settings = &environment.apply_to(&project.settings(&self.folder, &self.settings));
         let root = Arc::new(load_root(reader, &self.folder, settings));
         let module = &root.tree.module;
-        let is_applied = is_applied_library(reader, &root, !self.examples.is_empty(), name.is_some());
+        let is_applied = is_applied_library(reader, &root, !self.examples.is_empty(), environment.name.is_some());
         if is_applied || module.variables.is_empty() || module.is_damaged() {
             return;
         }

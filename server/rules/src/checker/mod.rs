@@ -3,6 +3,7 @@
 
 mod auxiliary_files;
 mod contract;
+mod environments;
 mod eval;
 mod fix_loop;
 mod libraries;

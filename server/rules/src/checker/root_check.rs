@@ -9,8 +9,9 @@ use foreplan_analysis::{
     configuration_files, load_root, reads_tofu, slot_of,
 };
 use foreplan_workspace::purpose::{Fragment, fragment_of};
-use foreplan_workspace::{Project, both};
+use foreplan_workspace::{Project, both, environments_of};
 
+use super::environments::{EnvironmentFindings, combine};
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
 use crate::project::{Suppression, Suppressions, leveled};
@@ -82,9 +83,18 @@ impl Query for CheckRoot {
         let (project, earlier) = (check.project.clone(), earlier.and_then(|earlier| earlier.plans.as_ref()));
         // A crash in one root must not lose the findings of the others.
         let outcome = catch_crash(|| {
-            for environment in project.environments(reader, &self.folder, &self.settings) {
-                check.run(reader, &environment, earlier, self.purpose);
-            }
+            let base = project.settings(&self.folder, &self.settings);
+            let environments = environments_of(reader, &self.folder, &self.settings);
+            let in_each = environments.iter().map(|environment| {
+                let (plan, findings) = check.run(reader, &environment.apply_to(&base), earlier, self.purpose);
+                EnvironmentFindings {
+                    environment,
+                    evidence: environment.source(|file| plan.root.name_of(file)),
+                    findings,
+                }
+            });
+            let results = in_each.collect();
+            check.findings = combine(&self.folder, results, || check.run(reader, &base, earlier, self.purpose).1);
         });
         if let Err(crash) = outcome {
             check.record_crash(check.first_file(reader, &self.settings), &crash);
@@ -129,7 +139,7 @@ impl RootCheck {
             finding.fixes.retain_mut(|fix| is_wanted && fix.tidy());
             finding
         };
-        let findings = self.findings.into_iter().filter_map(|finding| leveled(&project, named(finding)));
+        let findings = self.findings.into_iter().filter_map(|finding| leveled(&project, finding));
         RootCheck {
             findings: findings.map(with_tidy_fixes).collect(),
             plans: self.plans.filter(|_| !matches!(purpose, Purpose::Report(_))),
@@ -137,14 +147,14 @@ impl RootCheck {
         }
     }
 
-    /// Checks one environment, and gives its create plan.
+    /// Checks one environment, and returns its create plan and its findings.
     pub fn run(
         &mut self,
         reader: &Reader,
-        (name, settings): &(Option<&str>, Settings),
+        settings: &Settings,
         earlier: Option<&[Arc<Plan>; 2]>,
         purpose: Purpose,
-    ) -> Arc<Plan> {
+    ) -> (Arc<Plan>, Vec<Finding>) {
         let root = Arc::new(load_root(reader, &self.folder, settings));
         self.secrets.merge(&root.secrets.text);
         let earlier = self.plans.as_ref().or(earlier);
@@ -161,22 +171,10 @@ impl RootCheck {
         let suppressions = Suppressions::under(reader, &root);
         let mut context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
         context.was_found_by_search = !(settings.workspace.is_empty() || settings.workspace.contains(&self.folder));
-        let before = self.findings.len();
         let rules = RULES.iter().filter(|rule| purpose.runs(rule));
         let found = rules.flat_map(|rule| rule.run(&context));
         let found = found.map(|finding| without_quoted_secrets(&root, finding));
-        for finding in found.filter_map(|finding| super::units::for_the_user(&root, finding)) {
-            let environment = name.filter(|_| finding.outcome.is_some() || finding.depends_on_inputs).map(String::from);
-            let is_same = |other: &&mut Finding| {
-                (other.rule, &other.location, other.severity, &other.message)
-                    == (finding.rule, &finding.location, finding.severity, &finding.message)
-                    && other.affected().eq(finding.affected())
-            };
-            match self.findings[..before].iter_mut().find(is_same) {
-                Some(same) => same.environments.extend(environment),
-                None => self.findings.push(Finding { environments: environment.into_iter().collect(), ..finding }),
-            }
-        }
+        let findings = found.filter_map(|finding| super::units::for_the_user(&root, finding)).collect();
         context.add_template_secrets(&mut self.secrets);
         // Only the check of a library can determine whether a comment on its rules is needed.
         for (suppression, is_used) in
@@ -190,7 +188,7 @@ impl RootCheck {
         self.is_unit = root.unit.is_some();
         self.fragment = fragment_of(reader, &root, &settings.workspace);
         self.plans.get_or_insert_with(|| plans.clone());
-        plans[0].clone()
+        (plans[0].clone(), findings)
     }
 }
 
@@ -199,15 +197,6 @@ fn without_quoted_secrets(root: &Root, mut finding: Finding) -> Finding {
     let places = finding.ends.iter().chain([&finding.location]).chain(finding.trail.last().map(|note| &note.location));
     for place in places.filter(|place| root.secrets.text.may_overlap(place)) {
         finding.message.edit_texts(|text| root.secrets.text.masked_message(text, place));
-    }
-    finding
-}
-
-fn named(mut finding: Finding) -> Finding {
-    if !finding.environments.is_empty() {
-        let plural = if finding.environments.len() == 1 { "" } else { "s" };
-        let names = finding.environments.join("`, `");
-        finding.message = finding.message.explained(format!("This applies to the environment{plural} `{names}`."));
     }
     finding
 }

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::{
-    EntryKind, FileKind, Holder, Location, Module, Query, Reader, Target, decode, rendered_name, repository_of, slot_of,
+    EntryKind, FileKind, Holder, Location, Module, Query, Reader, Target, decode, is_automatic, rendered_name,
+    repository_of, slot_of,
 };
 use foreplan_syntax::Span;
 use foreplan_workspace::purpose;
@@ -78,8 +79,16 @@ impl<'a> Context<'a> {
     pub fn trusts_defaults(&self) -> bool {
         *self.trusts_defaults.get_or_init(|| {
             let may_be_called = self.was_found_by_search && !purpose::shows_use(self.reader, self.root);
-            !(purpose::lacks_inputs(self.root) || may_be_called || self.may_be_library() || self.has_unread_inputs())
+            // The files that an environment leaves unread are those of the other environments.
+            let has_environment = self.root.variable_files.iter().any(|it| !self.is_loaded_anyway(&it.path));
+            let has_unread_inputs = || !has_environment && self.has_unread_inputs();
+            !(purpose::lacks_inputs(self.root) || may_be_called || self.may_be_library() || has_unread_inputs())
         })
+    }
+
+    fn is_loaded_anyway(&self, file: &Path) -> bool {
+        let is_automatic = || file.file_name().is_some_and(|name| is_automatic(&name.to_string_lossy()));
+        self.root.unit.is_some() || file.parent() == Some(self.root.folder()) && is_automatic()
     }
 
     /// Whether a pipeline, a Makefile or direnv in the repository sets variables in the environment.

@@ -23,6 +23,8 @@ pub enum Assumption {
     Values(Vec<String>),
     /// These root variables have their default values.
     Defaults(Vec<Name>),
+    /// The root is run in an environment that was inferred. `evidence` completes "inferred from".
+    Environment { evidence: String },
     /// An expression that cannot be determined decides whether it happens. `place` is such as ` at main.tf:3`.
     Undetermined { expression: Option<String>, place: String },
     /// No lock file selects a version, so the newest allowed one is assumed. With `fits_arguments`, newer ones were
@@ -113,6 +115,7 @@ impl Assumption {
         match self {
             Assumption::Values(_) | Assumption::Undetermined { .. } => "value",
             Assumption::Defaults(_) => "default",
+            Assumption::Environment { .. } => "environment",
             Assumption::NewestVersion { .. } | Assumption::OlderVersion { .. } => "provider-version",
             Assumption::NearestSchema { .. } => "provider-schema",
             Assumption::NotReproduced | Assumption::OnlyDocumented => "provider-behaviour",
@@ -128,6 +131,9 @@ impl Assumption {
                 let names = shortened(variables.iter().map(|name| format!("`var.{name}`")).collect(), "other variable");
                 let rest = if variables.len() == 1 { "has its default value" } else { "have their default values" };
                 format!("The finding assumes that {names} {rest}.")
+            }
+            Assumption::Environment { evidence } => {
+                format!("The finding assumes an environment that Foreplan inferred from {evidence}.")
             }
             Assumption::Undetermined { expression, place } => {
                 let what = expression.as_ref().map_or("a value".into(), |text| format!("`{text}`"));
@@ -171,6 +177,7 @@ impl Assumption {
             Assumption::NewestVersion { .. } | Assumption::OlderVersion { .. } => {
                 "To check the version that you use, commit .terraform.lock.hcl or set the version in foreplan.toml."
             }
+            Assumption::Environment { .. } => "If it is not deployed, define your environments in foreplan.toml.",
             Assumption::NearestSchema { .. } => "To check against your exact version, run `foreplan schema add`.",
             Assumption::NotReproduced | Assumption::OnlyDocumented => {
                 "To confirm it, apply twice in a test environment."

@@ -41,7 +41,7 @@ pub struct Finding {
     pub also: Vec<String>,
     /// The folder of the root module that it was reached from.
     pub root: PathBuf,
-    /// The environments of foreplan.toml that it holds in. Empty if the root has none.
+    /// The environments that it holds in. Empty if the root has none, or if it holds for any inputs.
     pub environments: Vec<String>,
     pub message: Message,
     /// Never inside an installed module.
@@ -57,6 +57,8 @@ pub struct Finding {
     pub(crate) in_configuration: Option<Location>,
     /// Findings of a rule that lack the same thing become one in a report.
     pub(crate) missing: Option<MissingThing>,
+    /// Until the environments of its root are combined: where the environment that it depends on was inferred from.
+    pub(crate) inferred_from: Option<String>,
     /// It reports a bug in Foreplan, not a mistake in the configuration.
     pub(crate) is_crash: bool,
     /// It is a hint only because a baseline holds it.
@@ -151,6 +153,7 @@ impl Finding {
             fixes,
             in_configuration: None,
             missing: None,
+            inferred_from: None,
             is_crash: false,
             is_baselined: false,
             depends_on_inputs: false,

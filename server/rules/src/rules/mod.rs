@@ -71,6 +71,7 @@ pub static RULES: &[&Rule] = &[
     &language::syntax_error::RULE,
     &provider::two_owners::RULE,
     &language::undeclared_reference::RULE,
+    &setup::undeployed_environment::RULE,
     &schema::unknown_argument::RULE,
     &values::unknown_attribute::RULE,
     &instances::unknown_block_count::RULE,
@@ -110,6 +111,7 @@ pub(crate) fn gives_only_hints(id: &str) -> bool {
         &language::unseen_module::RULE,
         &language::unused_declaration::RULE,
         &schema::deprecated::RULE,
+        &setup::undeployed_environment::RULE,
         &setup::unused_suppression::RULE,
     ];
     rules.iter().any(|rule| rule.id == id) || library::is_for_libraries(id)

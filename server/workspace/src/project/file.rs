@@ -30,7 +30,10 @@ pub struct SettingsFile {
     pub rules: Levels,
     /// Settings that apply only to some paths. A later entry overrides an earlier one.
     pub overrides: Vec<Override>,
-    /// Sets of inputs, by name. A root is checked once in each environment that it has.
+    /// Whether Foreplan infers the environments of a root module that has none in this file. The default is true.
+    #[cfg_attr(test, schemars(with = "bool"))]
+    pub infer_environments: Option<bool>,
+    /// Sets of inputs, by name. A root is checked once in each environment that it has. The name "*" stands for every name that "{environment}" matches in the variable files.
     pub environments: BTreeMap<String, Environment>,
 }
 
@@ -59,7 +62,7 @@ pub struct Override {
     pub rules: Levels,
 }
 
-/// One set of variable files that a root is applied with.
+/// One set of inputs that a root is applied with. In any value, "{environment}" stands for the name of the environment, and "{name}" for the name of the root module's folder.
 #[derive(Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -70,6 +73,14 @@ pub struct Environment {
     /// Variable files. A later file overrides an earlier one. A path that starts with "{root}/" is relative to each root module, and a root module without that file does not have this environment.
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub var_files: Vec<Spanned<String>>,
+    /// The value of `terraform.workspace`.
+    #[cfg_attr(test, schemars(with = "String"))]
+    pub workspace: Option<String>,
+    /// Values for variables, as with `-var`. They override the variable files.
+    #[cfg_attr(test, schemars(with = "BTreeMap<String, serde_json::Value>"))]
+    pub variables: BTreeMap<String, toml::Value>,
+    /// Environment variables, for Terragrunt's `get_env`. Those that start with `TF_VAR_` also set variables.
+    pub env: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]

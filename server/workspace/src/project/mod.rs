@@ -1,5 +1,6 @@
 //! foreplan.toml: the settings that a team keeps with its code, for the command and the editor alike.
 
+mod environments;
 mod file;
 mod patterns;
 #[cfg(test)]
@@ -9,7 +10,7 @@ mod validate;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use foreplan_analysis::{Assignment, Location, Query, Reader, SETTINGS_FILE, Settings, provider_source, slot_of};
+use foreplan_analysis::{Location, Query, Reader, SETTINGS_FILE, Settings, provider_source, slot_of};
 use foreplan_schemas::quirks::parse_version;
 use foreplan_value::Engine;
 use toml::Spanned;
@@ -18,8 +19,6 @@ pub use file::Level;
 use file::{EngineName, ProviderVersions, SettingsFile};
 use patterns::Patterns;
 pub use validate::{SettingsMessage, similar_word};
-
-const IN_ROOT: &str = "{root}/";
 
 /// The settings of one foreplan.toml. If the file has a mistake, none of its settings apply.
 #[derive(Default)]
@@ -130,44 +129,5 @@ impl Project {
         self.overrides(root).rev().for_each(|it| fill(it.engine, &it.engine_version, &it.providers));
         fill(self.file.engine, &self.file.engine_version, &self.file.providers);
         settings
-    }
-
-    fn variable_file(&self, root: &Path, written: &Spanned<String>) -> PathBuf {
-        match written.get_ref().strip_prefix(IN_ROOT) {
-            Some(inside) => path_clean::clean(root.join(inside)),
-            None => path_clean::clean(self.folder.join(written.get_ref())),
-        }
-    }
-
-    /// The variable files that any environment names, resolved for this root.
-    pub fn named_variable_files(&self, root: &Path) -> Vec<PathBuf> {
-        let written = self.file.environments.values().flat_map(|environment| &environment.var_files);
-        written.map(|path| self.variable_file(root, path)).collect()
-    }
-
-    /// The settings for each environment that a root has, or for one without a name. The caller's variables win.
-    pub fn environments(&self, reader: &Reader, root: &Path, given: &Settings) -> Vec<(Option<&str>, Settings)> {
-        let base = self.settings(root, given);
-        let with_files = |(name, files): (_, Vec<PathBuf>)| {
-            let mut settings = base.clone();
-            settings.assignments.splice(0..0, files.into_iter().map(Assignment::File));
-            (Some(name), settings)
-        };
-        let environments: Vec<_> = self.variable_files(reader, root).into_iter().map(with_files).collect();
-        if environments.is_empty() { vec![(None, base)] } else { environments }
-    }
-
-    /// The name and the variable files of each environment that a root has.
-    pub fn variable_files(&self, reader: &Reader, root: &Path) -> Vec<(&str, Vec<PathBuf>)> {
-        let mut environments = Vec::new();
-        for (name, environment) in &self.file.environments {
-            let files: Vec<PathBuf> = environment.var_files.iter().map(|path| self.variable_file(root, path)).collect();
-            let is_named =
-                environment.roots.is_empty() || Patterns::new(&environment.roots).matches(&self.folder, root);
-            if is_named && files.iter().all(|file| reader.resolve(file).is_some()) {
-                environments.push((name.as_str(), files));
-            }
-        }
-        environments
     }
 }

@@ -9,8 +9,9 @@ use foreplan_syntax::Span;
 use rapidfuzz::distance::jaro_winkler;
 use toml::Spanned;
 
+use super::environments::{IN_ROOT, is_fixed};
 use super::file::SettingsFile;
-use super::{IN_ROOT, patterns};
+use super::patterns;
 
 type SettingsProblem = (Location, SettingsMessage);
 
@@ -71,7 +72,7 @@ pub fn problems(reader: &Reader, source: &Arc<Source>, folder: &Path, file: &Set
                 .map(|error| message(format!("`{}` is not a valid pattern: {}.", pattern.get_ref(), error.kind()), "")),
         );
     }
-    for path in environments().flat_map(|it| &it.var_files).filter(|path| !path.get_ref().starts_with(IN_ROOT)) {
+    for path in environments().flat_map(|it| &it.var_files).filter(|path| is_fixed(path.get_ref())) {
         let is_missing = reader.resolve(&path_clean::clean(folder.join(path.get_ref()))).is_none();
         check(
             path,

@@ -20,7 +20,7 @@ pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (tops, discovered) = super::search(&options.paths)?;
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
-    let mut settings = super::settings(tops.clone(), &options.variables)?;
+    let mut settings = super::settings(tops.clone(), &options.inputs)?;
     settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
     let is_fixing = options.fix || options.diff;
     let mut checker = crate::environment::checker(settings);
@@ -28,6 +28,7 @@ pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
     if options.fetch {
         super::fetch::with_progress(&mut checker, None, false, crate::download::DEFAULT_TIMEOUT)?;
     }
+    super::stop_on_unknown_environment(&checker, &modules)?;
     if is_fixing {
         checker.set_neighbours(&discover::neighbours(&tops, &here.0, &discovered));
     }

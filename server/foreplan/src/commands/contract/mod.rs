@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 
-use crate::arguments::{ContractArguments, ContractFormat, Variables};
+use crate::arguments::{ContractArguments, ContractFormat, Inputs};
 use crate::output::place;
 use crate::terminal::{self, WorkingFolder};
 
@@ -15,7 +15,7 @@ pub fn run(options: &ContractArguments) -> anyhow::Result<ExitCode> {
     let (here, folder) = (WorkingFolder::current()?, super::existing(&options.folder)?);
     ensure!(folder.is_dir(), "{} is not a folder", options.folder.display());
     let recorded = options.check.as_deref().map(json::read).transpose()?;
-    let checker = crate::environment::checker(super::settings(vec![folder.clone()], &Variables(Vec::new()))?);
+    let checker = crate::environment::checker(super::settings(vec![folder.clone()], &Inputs::default())?);
     super::stop_on_bad_settings(checker.settings_problems(&folder).iter(), &here)?;
     let root = checker.root(&folder);
     ensure!(!root.tree.module.sources.is_empty(), "{} contains no Terraform files", options.folder.display());

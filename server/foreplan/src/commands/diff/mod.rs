@@ -75,9 +75,10 @@ fn compare<T>(
     let searched: Vec<&PathBuf> = tops.iter().filter(|top| discovered.folders.contains(*top)).collect();
     let is_searched = |folder: &&PathBuf| searched.iter().any(|top| folder.starts_with(top));
     discovered.modules.extend(inventory.modules.iter().filter(is_searched).cloned());
-    let mut checker = crate::environment::checker(super::settings(tops.clone(), &options.variables)?);
+    let mut checker = crate::environment::checker(super::settings(tops.clone(), &options.inputs)?);
     checker.set_inventory(Arc::new(inventory));
     checker.set_folders(&Vec::from_iter(discovered.modules));
+    super::stop_on_unknown_environment(&checker, checker.folders())?;
     if options.fetch {
         let roots = Comparison::new(&checker, layer.clone()).affected_roots();
         let fetch = |version: &mut _| super::fetch::with_progress(version, Some(&roots), false, DEFAULT_TIMEOUT);

@@ -31,8 +31,9 @@ pub fn run(options: &ExplainArguments) -> anyhow::Result<ExitCode> {
         "found no resource address or line number in the input; pass the whole error message, encoded as UTF-8"
     );
 
-    let mut checker = crate::environment::checker(super::settings(tops.clone(), &options.variables)?);
+    let mut checker = crate::environment::checker(super::settings(tops.clone(), &options.inputs)?);
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
+    super::stop_on_unknown_environment(&checker, &modules)?;
     let mut report = checker.check(&modules);
     super::stop_on_bad_settings(report.settings_problems(), &here)?;
     super::add_unsearched(&mut report, &discovered, &checker);

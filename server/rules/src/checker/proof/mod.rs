@@ -113,8 +113,10 @@ impl Observation {
     /// The levels and exclusions of foreplan.toml do not apply: a plan fails whether or not its mistake is reported.
     fn of(store: &Store, root: &Path, environment: &Environment, earlier: Option<&RootCheck>) -> Result<Self, Crash> {
         let mut check = RootCheck { folder: root.into(), ..RootCheck::default() };
-        let (environment, earlier) = ((None, environment.settings.clone()), earlier.and_then(|it| it.plans.as_ref()));
-        let create_plan = catch_crash(|| check.run(&store.reader(), &environment, earlier, Purpose::Trial))?;
+        let earlier = earlier.and_then(|it| it.plans.as_ref());
+        let run = || check.run(&store.reader(), &environment.settings, earlier, Purpose::Trial);
+        let (create_plan, findings) = catch_crash(run)?;
+        check.findings = findings;
         Ok(Observation { check: check.finished(Purpose::Trial), footprint: Footprint::of(&create_plan), create_plan })
     }
 }
