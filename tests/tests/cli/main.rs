@@ -7,6 +7,7 @@ mod check;
 mod contract;
 mod diff;
 mod diff_fix;
+mod environments;
 mod eval;
 mod explain;
 mod fix;

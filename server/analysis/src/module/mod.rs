@@ -246,7 +246,7 @@ impl Module {
 }
 
 /// Whether a text may contain a reference to the workspace, in any of its spellings.
-pub(crate) fn mentions_workspace(text: &str) -> bool {
+pub fn mentions_workspace(text: &str) -> bool {
     ["terraform.workspace", "tofu.workspace", "terraform.env", "terraform[\""].iter().any(|name| text.contains(name))
 }
 

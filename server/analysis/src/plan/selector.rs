@@ -19,6 +19,9 @@ use crate::{At, Reader, Root};
 const MAX_KEYS: usize = 12;
 /// No table has this key, so a key expression that gives a real key for it does not depend on the selector.
 const UNLIKELY_VALUE: &str = "\u{1}";
+const DEFAULT: &str = "default";
+/// An entry whose keys all have one of these words was copied from a template.
+const PLACEHOLDER_WORDS: [&str; 3] = ["example", "placeholder", "todo"];
 
 /// An input that decides which environment a root is run for.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -115,7 +118,7 @@ impl Search<'_> {
         let is_real = |(key, _): &(Name, bool)| {
             !key.is_empty()
                 && !key.contains(['{', '$', '<'])
-                && (key != "default" || used.evidence != Evidence::Comparison)
+                && (key != DEFAULT || used.evidence != Evidence::Comparison)
         };
         keys.into_iter().filter(is_real).filter_map(value_for).collect()
     }
@@ -124,7 +127,8 @@ impl Search<'_> {
     fn value_giving(&self, expr: At<Expr>, key: &Name) -> Option<Name> {
         let gives_key = |value: &Name| self.evaluate(expr, Some(value)).is_some_and(|it| it.as_str() == Some(key));
         let folder = self.root.folder().file_name().unwrap_or_default().display();
-        let with_affix = self.affixes.iter().flat_map(|affix| [format!("{affix}{key}"), format!("{key}{affix}")]);
+        let affixes = self.affixes.iter().filter(|_| key != DEFAULT);
+        let with_affix = affixes.flat_map(|affix| [format!("{affix}{key}"), format!("{key}{affix}")]);
         let others = [key.to_string(), format!("{folder}-{key}"), format!("{folder}_{key}")];
         with_affix.chain(others).map(Name::from).find(gives_key).filter(|_| !gives_key(&UNLIKELY_VALUE.into()))
     }
@@ -158,13 +162,17 @@ impl Search<'_> {
     }
 }
 
-/// The keys of a table, each with whether its entry has fewer than half of the keys of the largest entry.
+/// The keys of a table, each with whether its entry is a placeholder, or has fewer than half of the keys of the largest.
 fn keys_of(table: &Value) -> Vec<(Name, bool)> {
     let entries = table.entries().unwrap_or_default();
     let names =
         |entry: &Value| entry.as_mapping().map(|it| it.entries().iter().map(|(name, _)| name.clone()).collect());
     let largest: Vec<Name> =
         entries.iter().filter_map(|(_, entry)| names(entry)).max_by_key(Vec::len).unwrap_or_default();
-    let is_sparse = |own: Vec<Name>| own.iter().filter(|name| largest.contains(name)).count() * 2 < largest.len();
-    entries.iter().map(|(key, entry)| (key.clone(), names(entry).is_some_and(is_sparse))).collect()
+    let is_placeholder = |name: &Name| name.split('_').any(|word| PLACEHOLDER_WORDS.contains(&word));
+    let is_unfinished = |own: Vec<Name>| {
+        own.iter().filter(|name| largest.contains(name)).count() * 2 < largest.len()
+            || !own.is_empty() && own.iter().all(is_placeholder)
+    };
+    entries.iter().map(|(key, entry)| (key.clone(), names(entry).is_some_and(is_unfinished))).collect()
 }

@@ -1,11 +1,12 @@
 //! Combines the findings of a root's environments. An environment that Foreplan only inferred proves less.
 
 use std::cell::LazyCell;
+use std::cmp::Ordering;
 use std::path::Path;
 
 use foreplan_analysis::Location;
 use foreplan_workspace::{Environment, Origin};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Assumption, Finding, MissingThing, Severity};
 use crate::rules::setup::undeployed_environment;
@@ -24,7 +25,7 @@ pub(super) struct EnvironmentFindings<'a> {
 }
 
 /// Identifies a finding across environments, whose values may make its message differ.
-type Place = (&'static str, Location);
+type Place = (&'static str, Location, Option<String>);
 
 /// `without_environment` gives the findings of the root with none of the inferred inputs.
 pub(super) fn combine(
@@ -32,6 +33,11 @@ pub(super) fn combine(
     mut results: Vec<EnvironmentFindings>,
     without_environment: impl FnOnce() -> Vec<Finding>,
 ) -> Vec<Finding> {
+    if let [only] = &mut results[..]
+        && only.environment.name.is_none()
+    {
+        return std::mem::take(&mut only.findings);
+    }
     let mut combined = Vec::new();
     if results.iter().any(|it| it.environment.is_inferred() && it.findings.iter().any(is_serious)) {
         let everywhere = places_in_all(&results);
@@ -47,24 +53,27 @@ pub(super) fn combine(
             combined.extend(without_environment.iter().cloned());
         }
         // One guess does not make a mistake certain, but it does not hide one that holds without it either.
-        let certain = match &results[..] {
-            [only] if only.environment.is_inferred() && only.findings.iter().any(is_serious) => {
-                places_of(&without_environment)
-            }
-            _ => places_in_all(&results),
-        };
-        let given = results.iter().filter(|it| !it.environment.is_inferred()).flat_map(|it| places_of(&it.findings));
-        let certain: FxHashSet<Place> = certain.into_iter().chain(given).collect();
+        let is_alone =
+            matches!(&results[..], [only] if only.environment.is_inferred() && only.findings.iter().any(is_serious));
+        let given = results.iter().filter(|it| !it.environment.is_inferred()).flat_map(|it| &it.findings);
+        let given = given.chain(is_alone.then(|| &*without_environment).into_iter().flatten());
+        let unguessed: FxHashMap<Place, Severity> =
+            given.filter(|it| is_serious(it)).map(|it| (place_of(it), it.severity)).collect();
+        let everywhere = places_in_all(&results);
         for result in results.iter_mut().filter(|result| result.environment.is_inferred()) {
-            for finding in result.findings.iter_mut().filter(|it| is_serious(it) && !certain.contains(&place_of(it))) {
-                finding.severity = Severity::Warning;
-                finding.inferred_from = Some(result.evidence.clone());
+            for finding in result.findings.iter_mut().filter(|it| is_serious(it)) {
+                let place = place_of(finding);
+                if !everywhere.contains(&place) && unguessed.get(&place).is_none_or(|it| *it < finding.severity) {
+                    finding.severity = Severity::Warning;
+                    finding.inferred_from = Some(result.evidence.clone());
+                }
             }
         }
     }
     let has_unnamed = results.iter().any(|result| result.environment.name.is_none());
     let count = results.len();
-    results.into_iter().for_each(|result| add(&mut combined, result));
+    let mut known = FxHashMap::default();
+    results.into_iter().for_each(|result| add(&mut combined, &mut known, result));
     combined.into_iter().map(|finding| named(finding, count, has_unnamed)).collect()
 }
 
@@ -77,7 +86,7 @@ fn is_serious(finding: &Finding) -> bool {
 }
 
 fn place_of(finding: &Finding) -> Place {
-    (finding.rule, finding.location.clone())
+    (finding.rule, finding.location.clone(), finding.address.clone())
 }
 
 fn places_of(findings: &[Finding]) -> FxHashSet<Place> {
@@ -102,25 +111,38 @@ fn is_undeployed(environment: &Environment, failures: &[&Finding]) -> bool {
     let many = match environment.origin {
         _ if !environment.is_inferred() => return false,
         _ if environment.looks_unfinished => 1,
+        Origin::Configuration(..) if failures.iter().any(|it| matches!(it.missing, Some(MissingThing::Path(_)))) => 1,
         Origin::Configuration(..) => MANY_FAILURES_WITHOUT_FILES,
         _ => MANY_FAILURES,
     };
     failures.len() >= many
 }
 
-/// A finding that an earlier environment has too gains this one's name.
-fn add(combined: &mut Vec<Finding>, result: EnvironmentFindings) {
+/// A finding that an earlier environment has too gains this one's name. Two predictions about one resource are the same
+/// even if their messages differ, and the more severe one is kept.
+fn add(combined: &mut Vec<Finding>, known: &mut FxHashMap<Place, Vec<usize>>, result: EnvironmentFindings) {
     let before = combined.len();
-    for finding in result.findings {
-        let name = result.environment.name.clone().filter(|_| holds_for_some_inputs(&finding));
-        let is_same = |other: &&mut Finding| {
-            (other.rule, other.location.span, other.severity) == (finding.rule, finding.location.span, finding.severity)
-                && (&other.location, &other.message) == (&finding.location, &finding.message)
-                && other.affected().eq(finding.affected())
+    for mut finding in result.findings {
+        finding.environments.extend(result.environment.name.clone().filter(|_| holds_for_some_inputs(&finding)));
+        let is_same = |other: &Finding| {
+            finding.outcome.is_some() || (other.severity, &other.message) == (finding.severity, &finding.message)
         };
-        match combined[..before].iter_mut().find(is_same) {
-            Some(same) => same.environments.extend(name),
-            None => combined.push(Finding { environments: name.into_iter().collect(), ..finding }),
+        let indices = known.entry(place_of(&finding)).or_default();
+        let Some(index) = indices.iter().copied().find(|index| *index < before && is_same(&combined[*index])) else {
+            indices.push(combined.len());
+            combined.push(finding);
+            continue;
+        };
+        let same = &mut combined[index];
+        match finding.severity.cmp(&same.severity) {
+            Ordering::Greater => *same = finding,
+            Ordering::Less => {}
+            Ordering::Equal => {
+                let others: Vec<String> = finding.also.into_iter().filter(|it| !same.also.contains(it)).collect();
+                same.also.extend(others);
+                finding.environments.retain(|name| !same.environments.contains(name));
+                same.environments.extend(finding.environments);
+            }
         }
     }
 }

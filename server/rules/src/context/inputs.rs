@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::{
-    EntryKind, FileKind, Holder, Location, Module, Query, Reader, Target, decode, is_automatic, rendered_name,
-    repository_of, slot_of,
+    EntryKind, FileKind, Holder, Location, Module, Query, Reader, Target, decode, is_automatic, mentions_workspace,
+    rendered_name, repository_of, slot_of,
 };
 use foreplan_syntax::Span;
 use foreplan_workspace::purpose;
@@ -30,12 +30,20 @@ impl<'a> Context<'a> {
         let mut queue: VecDeque<(Target, Vec<Note>)> =
             read_at(module, place).into_iter().map(|it| (it, Vec::new())).collect();
         let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
+        // The workspace is an input too, but no line of a file sets it.
+        let reads_workspace = |place: &Location| self.root.workspace.is_some() && mentions_workspace(place.text());
+        if reads_workspace(place) {
+            return inputs;
+        }
         while let Some((target, mut trail)) = queue.pop_front() {
             match target {
                 _ if !seen.insert(target) => {}
                 Target::Local(index) => {
                     let attribute = module.locals[index].attribute();
                     let location = attribute.location_of(attribute.span);
+                    if reads_workspace(&location) && self.root.owns(location.path()) {
+                        return Vec::new();
+                    }
                     let targets =
                         module.mentions_in(&location).iter().map(|mention| mention.target).collect::<Vec<_>>();
                     trail.insert(

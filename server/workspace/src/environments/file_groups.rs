@@ -23,8 +23,8 @@ struct Candidate {
     distance: usize,
     /// The root's variables that it sets.
     variables: BTreeSet<Name>,
-    /// The root has most of the variables that it sets.
-    mostly_fits: bool,
+    /// The root has most of the variables that it sets, and its path has a word such as `prod` or `envs`.
+    is_likely: bool,
 }
 
 /// One environment for each distinct name among the files. `is_required` says whether the root lacks a variable.
@@ -52,7 +52,7 @@ pub(super) fn environments(
     let is_layer = |name: &[String]| names.iter().any(|other| other.len() > name.len() && other.starts_with(name));
     let environment = |name: &&[String]| {
         let layers: Vec<&Candidate> = files.iter().filter(|file| name.starts_with(&file.parts)).collect();
-        let is_sure = layers.iter().any(|it| it.is_own || it.mostly_fits && it.variables.iter().any(&is_required));
+        let is_sure = layers.iter().any(|it| it.is_own || it.is_likely && it.variables.iter().any(&is_required));
         let only_file = layers.last().map_or("", |last| stem_of(&last.path));
         Environment {
             name: Some(if name.is_empty() { only_file.into() } else { name.join("/") }),
@@ -72,6 +72,7 @@ fn candidate(reader: &Reader, module: &Module, below: &FilesBelow, path: &Path, 
     let is_backend =
         parts.iter().map(String::as_str).chain([stem]).any(|it| it != root_name && words::is_for_backend(it));
     parts.push(stem.into());
+    let is_conventional = parts.iter().any(|part| words::is_generic(part) || words::is_environment(part));
     let mut is_own = is_inside;
     if !is_inside {
         for part in &mut parts {
@@ -101,7 +102,15 @@ fn candidate(reader: &Reader, module: &Module, below: &FilesBelow, path: &Path, 
         true => !variables.is_empty() || set.is_empty() && is_own && source.tree.body.blocks.is_empty(),
         false => mostly_fits,
     };
-    fits.then(|| Candidate { path: path.into(), parts, is_shared, is_own, distance, variables, mostly_fits })
+    fits.then(|| Candidate {
+        path: path.into(),
+        parts,
+        is_shared,
+        is_own,
+        distance,
+        variables,
+        is_likely: mostly_fits && is_conventional,
+    })
 }
 
 /// The name of a variable file without its extensions.

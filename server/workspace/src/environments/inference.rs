@@ -25,7 +25,11 @@ pub(super) fn environments(reader: &Reader, folder: &Path, project: &Project, se
     };
     if module.reads_workspace() {
         let workspaces = selector_values(reader, &load(all.first()), &Selector::Workspace);
-        match all.is_empty() {
+        let is_environment = |name: &str| words::is_environment(name) || workspaces.iter().any(|it| it.value == name);
+        // A file such as `dns.tfvars` says less about the environments than the workspaces do.
+        match all.is_empty()
+            || !workspaces.is_empty() && !all.iter().filter_map(|it| it.name.as_deref()).any(is_environment)
+        {
             true => all = from_values(workspaces, |it, value| it.workspace = Some(value.into())),
             false => add_workspaces(&mut all, &workspaces),
         }

@@ -150,3 +150,25 @@ fn an_edit_cannot_exclude_itself() {
     edit(&project, "a/main.tf", "2", "3");
     expect(&project, &[], &[]);
 }
+
+#[test]
+fn each_workspace_of_a_table_is_compared() {
+    let table = "locals {\n  zones = { dev = \"a\", prod = \"b\" }\n}\n";
+    let project = Project::committed(&[("main.tf", &(disk("local.zones[terraform.workspace]") + table))]);
+    edit(&project, "main.tf", "\"b\"", "\"c\"");
+    expect(&project, &[], &[". (prod): replace terraform_data.disk"]);
+    expect(&project, &["--environment", "dev"], &[]);
+    reset(&project);
+    edit(&project, "main.tf", "dev =", "test = \"c\", dev =");
+    expect(&project, &[], &[". (test): create terraform_data.disk"]);
+    reset(&project);
+    edit(&project, "main.tf", ", prod = \"b\"", "");
+    expect(&project, &[], &[".! The environment `prod` was removed"]);
+}
+
+#[test]
+fn a_new_comparison_does_not_make_a_new_environment() {
+    let project = Project::committed(&[("main.tf", &disk("\"a\""))]);
+    edit(&project, "main.tf", "\"a\"", "terraform.workspace == \"prod\" ? \"b\" : \"a\"");
+    expect(&project, &[], &[". (prod): replace terraform_data.disk", ".: replace? terraform_data.disk"]);
+}

@@ -1,0 +1,8 @@
+variable "size" {
+  type = number
+}
+
+variable "token" {
+  type      = string
+  sensitive = true
+}
