@@ -243,6 +243,15 @@ impl Block {
     }
 }
 
+impl Access {
+    pub fn span(&self) -> Span {
+        match self {
+            Access::Attribute(word) => word.span,
+            Access::Index(_, span) | Access::Splat(_, span) => *span,
+        }
+    }
+}
+
 impl Expr {
     pub fn without_parentheses(&self) -> &Expr {
         match &self.kind {

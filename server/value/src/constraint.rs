@@ -102,7 +102,18 @@ impl Constraint {
         convert(&self.fill(value, dialect), &self.ty, dialect)
     }
 
-    fn attributes(&self) -> impl Iterator<Item = (&Name, &Constraint)> {
+    /// The constraints one level down. It is empty if nothing beneath is optional.
+    pub fn parts(&self) -> &[Constraint] {
+        &self.parts
+    }
+
+    /// Whether it is the constraint of an `optional` attribute.
+    pub fn is_optional(&self) -> bool {
+        self.fallback.is_some()
+    }
+
+    /// The [parts](Self::parts) of an object type, with their names.
+    pub fn attributes(&self) -> impl Iterator<Item = (&Name, &Constraint)> {
         let names: &[(Name, Type)] = if let Type::Object(attributes) = &self.ty { attributes } else { &[] };
         names.iter().map(|(name, _)| name).zip(&self.parts)
     }

@@ -51,6 +51,15 @@ pub struct UnitInput {
     pub is_fallback: bool,
 }
 
+impl UnitInput {
+    /// The expression that gives it. None if it has no key of its own in `inputs`.
+    pub fn written(&self) -> Option<At<'_, Expr>> {
+        let source = &self.expression.source;
+        let (_, attribute) = source.attribute_around(self.site.node)?;
+        Some(At { source, node: attribute.expression(self.site.node)? })
+    }
+}
+
 /// Where a module's variables get their values, before their defaults.
 #[derive(Clone, Copy)]
 pub(crate) enum Supplier<'a> {

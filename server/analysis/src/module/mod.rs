@@ -4,6 +4,8 @@ mod address;
 mod blocks;
 mod constants;
 mod declaration;
+mod declared_types;
+mod dropped_keys;
 mod mentions;
 mod names;
 mod reference;
@@ -34,6 +36,8 @@ use declaration::TopLevel;
 pub use declaration::{
     At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block, is_reserved_variable_name,
 };
+pub use declared_types::{AbsentAttribute, DeclaredHolder, DeclaredTypes};
+pub use dropped_keys::DroppedKey;
 pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};

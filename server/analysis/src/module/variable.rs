@@ -9,7 +9,7 @@ use super::{Constants, Declaration, Module};
 
 #[derive(Debug)]
 pub(crate) struct Variable {
-    constraint: Option<Constraint>,
+    pub constraint: Option<Constraint>,
     /// Already converted to the type.
     pub default: Option<Value>,
     pub is_nullable: bool,

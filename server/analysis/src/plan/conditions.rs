@@ -55,7 +55,7 @@ impl Evaluator<'_> {
     }
 }
 
-/// The engines differ in what an override does to these.
+/// Conditions always come from the original block, because an override file can neither add nor remove them.
 fn own_blocks<'a>(declaration: &'a Declaration, kind: &'a str) -> impl Iterator<Item = At<'a, Block>> {
-    declaration.block().blocks().filter(move |block| block.kind.text == kind && !declaration.is_overridden())
+    declaration.block().blocks().filter(move |block| block.kind.text == kind)
 }

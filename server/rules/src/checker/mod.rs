@@ -12,6 +12,7 @@ mod report;
 mod root_check;
 mod tally;
 mod units;
+mod unreached;
 
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};

@@ -152,7 +152,7 @@ impl CheckResults<'_> {
 
     fn report(&self, reader: &Reader) -> Report {
         let mut report = Report { roots: self.roots, modules: self.graphs[0].modules(), ..Report::default() };
-        report.findings = self.after_baselines(reader, once_each(&self.checks));
+        report.findings = self.after_baselines(reader, super::unreached::without_repeats(once_each(&self.checks)));
         report.findings.extend(self.unused_suppressions());
         let mut projects = BTreeSet::new();
         for project in self.checks.iter().map(|it| &it.project).filter(|it| projects.insert(Arc::as_ptr(it))) {

@@ -29,7 +29,7 @@ use disruptive_changes::DisruptiveChanges;
 pub use failures::PlanFailure;
 pub use inputs::{has_variable_files, scripts_mention};
 pub use library::Library;
-pub use per_module::{Harm, Mistake, PerModule};
+pub use per_module::{Callee, Harm, Mistake, PerModule};
 pub use plan_index::{Caller, PlanIndex, ProviderBlock, Subject, Visit};
 pub use prediction::{DowngradeReason, Exposed, Prediction};
 pub use rejection::Rejection;

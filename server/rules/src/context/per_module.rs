@@ -64,15 +64,40 @@ pub enum Harm {
     WithMember(NodeId),
     /// Once something uses this provider configuration.
     WithUser(ProviderName),
+    /// Once some inputs make Terraform evaluate the expression. That is an ordinary change, so it is not a hint.
+    WhenEvaluated,
+}
+
+/// The module that a call refers to.
+#[derive(Clone, PartialEq)]
+pub struct Callee {
+    pub module: Arc<Module>,
+    pub is_owned: bool,
+    pub is_fetched: bool,
+}
+
+impl Callee {
+    /// One for each call. None if the module is not available or has a syntax error.
+    fn all_of(node: &ModuleNode) -> Vec<Option<Callee>> {
+        let calls = node.children.iter().zip(&node.packages);
+        let callees = calls.map(|(child, package)| {
+            let child = child.as_ref().ok().filter(|it| !it.module.is_damaged())?;
+            Some(Callee { module: child.module.clone(), is_owned: child.is_owned(), is_fetched: package.is_some() })
+        });
+        callees.collect()
+    }
 }
 
 type MistakeSearch = fn(&Module, &Versions) -> Vec<Mistake>;
+type SearchWithCallees = fn(&Module, &[Option<Callee>]) -> Vec<Mistake>;
 
 #[derive(Clone, PartialEq)]
 struct FindMistakes {
     search: &'static PerModule,
     module: Arc<Module>,
     versions: Versions,
+    /// Empty unless the search needs them.
+    callees: Vec<Option<Callee>>,
 }
 
 impl PartialEq for PerModule {
@@ -85,25 +110,30 @@ impl Query for FindMistakes {
     type Value = Arc<[Mistake]>;
 
     fn slot(&self) -> u64 {
-        slot_of((std::ptr::from_ref(self.search), self.module.folder.as_os_str(), &self.versions))
+        let callees: Vec<_> = self.callees.iter().flatten().map(|it| it.module.folder.as_os_str()).collect();
+        slot_of((std::ptr::from_ref(self.search), self.module.folder.as_os_str(), &self.versions, callees))
     }
 
     fn compute(&self, _: &Reader, _: Option<&Self::Value>) -> Self::Value {
-        (self.search.search)(&self.module, &self.versions).into()
+        match self.search {
+            PerModule::Alone(search) | PerModule::WithProviders(search) => search(&self.module, &self.versions).into(),
+            PerModule::WithCallees(search) => search(&self.module, &self.callees).into(),
+        }
     }
 }
 
 /// Runs a search once for each version of a module, however many roots call it.
-pub struct PerModule {
-    search: MistakeSearch,
-    needs_providers: bool,
+pub enum PerModule {
+    Alone(MistakeSearch),
+    WithProviders(MistakeSearch),
+    WithCallees(SearchWithCallees),
 }
 
 impl Context<'_> {
     /// Whether Terraform stops at a mistake in a module.
     pub fn stops(&self, harm: &Harm, module: &Module, location: &Location) -> bool {
         match harm {
-            Harm::Always => true,
+            Harm::Always | Harm::WhenEvaluated => true,
             Harm::WithMember(node) => {
                 let mut instances = self.create.blocks().flat_map(|(_, plan)| &plan.instances);
                 instances.any(|it| has_member(&it.config, Site { file: location.source.id, node: *node }))
@@ -118,22 +148,28 @@ impl Context<'_> {
 
 impl PerModule {
     pub const fn new(search: MistakeSearch) -> Self {
-        Self { search, needs_providers: false }
+        Self::Alone(search)
     }
 
     pub const fn with_providers(search: MistakeSearch) -> Self {
-        Self { search, needs_providers: true }
+        Self::WithProviders(search)
+    }
+
+    pub const fn with_callees(search: SearchWithCallees) -> Self {
+        Self::WithCallees(search)
     }
 
     /// Reports the mistakes of the rule that is running.
     pub fn report(&'static self, context: &Context) {
         let mut versions = context.root.versions();
-        if !self.needs_providers {
+        if !matches!(self, Self::WithProviders(_)) {
             versions.providers = Providers::default();
         }
-        for module in context.modules().iter().map(|node| &node.module) {
-            let mistakes =
-                context.reader.query(FindMistakes { search: self, module: module.clone(), versions: versions.clone() });
+        for node in context.modules() {
+            let module = &node.module;
+            let callees = if matches!(self, Self::WithCallees(_)) { Callee::all_of(node) } else { Vec::new() };
+            let query = FindMistakes { search: self, module: module.clone(), versions: versions.clone(), callees };
+            let mistakes = context.reader.query(query);
             for mistake in mistakes.iter().filter(|it| it.rule == context.running.get()) {
                 if let Some(MissingThing::Declaration(folder, _)) = &mistake.missing
                     && let Some(pattern) = context.reader.ignored_configuration(folder)
@@ -148,6 +184,7 @@ impl PerModule {
                     fixes: context.fixes_for(severity, || mistake.fixes.clone()),
                     missing: mistake.missing.clone(),
                     is_in_terraform_ls: mistake.is_in_terraform_ls,
+                    needs_evaluation: matches!(mistake.harm, Harm::WhenEvaluated),
                     ..Finding::plain(
                         "",
                         severity,

@@ -64,6 +64,8 @@ pub struct Finding {
     /// It predicts no outcome, and yet need not hold for other inputs.
     pub(crate) depends_on_inputs: bool,
     pub(crate) is_in_terraform_ls: bool,
+    /// It is about an expression that fails only if Terraform evaluates it, which the plan may not have done.
+    pub(crate) needs_evaluation: bool,
 }
 
 /// Something that several places can need, so that adding it resolves all their findings.
@@ -155,6 +157,7 @@ impl Finding {
             is_baselined: false,
             depends_on_inputs: false,
             is_in_terraform_ls: false,
+            needs_evaluation: false,
         }
     }
 

@@ -63,6 +63,7 @@ pub static RULES: &[&Rule] = &[
     &schema::missing_argument::RULE,
     &language::missing_module_input::RULE,
     &language::missing_module_source::RULE,
+    &language::misspelled_input::RULE,
     &replacement::needless_replacement::RULE,
     &library::needlessly_unknown_output::RULE,
     &language::not_analysed::RULE,

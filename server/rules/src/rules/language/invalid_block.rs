@@ -20,6 +20,8 @@ Checks `variable`, `output`, `lifecycle` and the other blocks that the language 
 - The wrong number of labels.
 - A misspelled or missing argument or nested block.
 - A name that is reserved or invalid.
+- A condition, a `validation` block or a `depends_on` in an override file.
+- Syntax that only OpenTofu has, such as `enabled` in `lifecycle`, if the engine is set to Terraform.
 - A reference or a function call where only a constant is allowed, such as in a `default`, a `backend` block or a
   `.tfvars` file.
 
@@ -71,14 +73,21 @@ struct BlockSearch<'a> {
     engine: Engine,
     /// An override file may supply an argument that another file omits.
     has_overrides: bool,
+    /// The module needs OpenTofu, so only a setting can have selected Terraform.
+    has_wrong_engine: bool,
     mistakes: &'a mut Vec<Mistake>,
 }
 
 fn search(module: &Module, versions: &Versions) -> Vec<Mistake> {
     let (mut mistakes, has_overrides) = (Vec::new(), module.sources.iter().any(|source| is_override(&source.path)));
+    let engine = versions.dialect.engine;
+    let has_wrong_engine = engine == Engine::Terraform && module.uses_opentofu();
     for source in module.sources.iter().filter(|source| !source.is_json()) {
-        BlockSearch { source, engine: versions.dialect.engine, has_overrides, mistakes: &mut mistakes }
-            .body(&source.tree.body, &FILE);
+        let mut search = BlockSearch { source, engine, has_overrides, has_wrong_engine, mistakes: &mut mistakes };
+        search.body(&source.tree.body, &FILE);
+        if is_override(&source.path) {
+            source.tree.body.blocks.iter().for_each(|block| search.overriding(block));
+        }
     }
     mistakes
 }
@@ -96,6 +105,38 @@ impl BlockSearch<'_> {
         self.mistakes.push(Mistake::new(RULE.id, self.place(span), message).in_terraform_ls());
     }
 
+    /// Refuses the parts of a top-level block that an override file cannot change.
+    fn overriding(&mut self, block: &Block) {
+        let unsupported = |what: &str| {
+            Message::new(format!("An override file cannot contain {what}.")).with_help("Move it to the original block.")
+        };
+        let kind = block.kind.text.as_str();
+        if !matches!(kind, "resource" | "data" | "ephemeral" | "module" | "output" | "variable") {
+            return;
+        }
+        let is_empty = |it: &&Attribute| matches!(&it.value.kind, ExprKind::Tuple(items) if items.is_empty());
+        if let Some(depends_on) = block.body.attribute("depends_on").filter(|it| !is_empty(it)) {
+            self.refuse(depends_on.name.span, unsupported("`depends_on`"));
+        }
+        let own = block.body.blocks.iter().filter(|_| matches!(kind, "output" | "variable"));
+        for inner in own.chain(block.body.blocks_of("lifecycle").flat_map(|it| &it.body.blocks)) {
+            if matches!(inner.kind.text.as_str(), "precondition" | "postcondition" | "validation") {
+                self.refuse(inner.header(), unsupported(&format!("a `{}` block", inner.kind.text)));
+            }
+        }
+    }
+
+    /// Refuses an argument or a block that only OpenTofu has. Returns whether it did.
+    fn refuse_opentofu_syntax(&mut self, name: &Word, entry: Option<&Entry>) -> bool {
+        let is_refused = self.has_wrong_engine
+            && entry.is_some_and(|it| it.since.terraform.is_none() && it.since.opentofu.is_some());
+        if is_refused {
+            let message = Message::new(format!("Terraform does not support `{}` here.", name.text));
+            self.refuse(name.span, message.with_help(IN_OPENTOFU));
+        }
+        is_refused
+    }
+
     fn body(&mut self, body: &Body, grammar: &Entry) {
         let is_closed = grammar.contents == Some(Contents::Closed);
         for attribute in &body.attributes {
@@ -106,12 +147,15 @@ impl BlockSearch<'_> {
                 self.refuse_layout(attribute.name.span, message.with_help("Remove the `=`."));
             } else if is_closed && grammar.argument(name).is_none() {
                 self.unknown("argument", &attribute.name, grammar, grammar.arguments());
-            } else {
+            } else if !self.refuse_opentofu_syntax(&attribute.name, grammar.argument(name)) {
                 self.constant(attribute, grammar.value_of(name));
             }
         }
         for block in body.blocks.iter().filter(|_| grammar.contents != Some(Contents::Open)) {
             let kind = block.kind.text.as_str();
+            if self.refuse_opentofu_syntax(&block.kind, grammar.block(kind)) {
+                continue;
+            }
             match grammar.nested(kind) {
                 // The rules on schemas check the provider's blocks, apart from the `dynamic` blocks in them.
                 Some(inner) if inner.name != kind => self.body(&block.body, inner),

@@ -20,6 +20,7 @@ Checks for meta-arguments that Terraform rejects:
 - A block that has both `count` and `for_each`.
 - A `dynamic` block whose `for_each` is not a collection.
 - A `depends_on`, `ignore_changes` or `replace_triggered_by` that is not a literal list of the right kind of names.
+- A `depends_on` that names a part of an object, such as an attribute, or a resource inside a module.
 - A `lifecycle` argument in a block that does not support it.
 - A `version` on a module with a local source.
 
@@ -82,23 +83,12 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
                     .with_help("Remove one of them."),
             );
         }
-        for item in items(declaration.attribute("depends_on"), &mut refuse) {
-            match module.reference(item) {
-                _ if item.as_str().is_some() => {}
-                _ if !is_static(&item) => refuse(
-                    item.location_of(item.span),
-                    "`depends_on` accepts only direct references, without computed parts.".into(),
-                ),
-                Some(reference)
-                    if matches!(reference.target, Target::Resource(_)) && reference.attribute().is_some() =>
-                {
-                    refuse(
-                        item.location_of(item.span),
-                        Message::new("`depends_on` must refer to a whole resource, not to one of its attributes.")
-                            .with_help("Remove the attribute from the reference."),
-                    );
-                }
-                _ => {}
+    }
+    for declaration in module.resources.values().chain(module.calls.values()).chain(module.outputs.values()) {
+        let depends_on = declaration.block().attribute("depends_on");
+        for item in items(depends_on, &mut refuse) {
+            if let Some(message) = invalid_dependency(module, item) {
+                refuse(item.location_of(item.span), message);
             }
         }
     }
@@ -146,6 +136,41 @@ fn search(module: &Module, _: &Versions) -> Vec<Mistake> {
         check_unmanaged_lifecycle(&call, &mut refuse);
     }
     mistakes
+}
+
+/// Why Terraform rejects an item of `depends_on`.
+fn invalid_dependency(module: &Module, item: At<Expr>) -> Option<Message> {
+    // JSON and Terraform 0.11 write the reference in a string.
+    let unquoted = match item.as_str() {
+        Some(text) => Some(foreplan_syntax::parse_expression(text).ok()?),
+        None => None,
+    };
+    let expr = unquoted.as_ref().unwrap_or(item.node);
+    if !is_static(expr) {
+        return Some("`depends_on` accepts only direct references, without computed parts.".into());
+    }
+    let reference = module.reference(At { source: item.source, node: expr })?;
+    let past_key = match reference.accesses {
+        [Access::Index(..), rest @ ..] => rest,
+        all => all,
+    };
+    let name = module.name_of(reference.target);
+    match reference.target {
+        Target::Resource(_) if !past_key.is_empty() => Some(
+            Message::new("`depends_on` must refer to a whole resource, not to one of its attributes.")
+                .with_help("Remove the attribute from the reference."),
+        ),
+        // Terraform accepts the name of an output.
+        Target::Call(_) if past_key.len() > 1 => Some(
+            Message::new("`depends_on` must refer to a whole module, not to something inside it.")
+                .with_help(format!("Refer to `{name}` instead.")),
+        ),
+        Target::Variable(_) | Target::Local(_) if !reference.accesses.is_empty() => Some(
+            Message::new("`depends_on` must refer to a whole value, not to a part of it.")
+                .with_help(format!("Refer to `{name}` instead.")),
+        ),
+        _ => None,
+    }
 }
 
 fn check_unmanaged_lifecycle(declaration: &Declaration, refuse: &mut dyn FnMut(Location, Message)) {

@@ -15,7 +15,7 @@ Checks `moved`, `removed` and `import` blocks for:
 
 - A `from` address that is still declared.
 - A move between a resource and a module.
-- Two moves from the same address, or to the same address.
+- Two moves from the same address, or to the same address, also if one of them is in a called module.
 - Moves that form a cycle.
 - An import target that is not declared, is imported twice, or has the wrong kind of instance key.
 
@@ -69,12 +69,14 @@ fn check(context: &Context) {
     {
         for ((from, written), (to, _)) in visit.module().moved_blocks().filter_map(|block| block.from().zip(block.to()))
         {
-            let is_of_instance = *from.key() != Key::None || *to.key() != Key::None;
-            if from != to && exists(visit.instance, &from, is_of_instance) {
+            if from != to && exists(visit.instance, &from, moves_instance(&from, &to)) {
                 let message = Message::new(format!("`{from}` cannot be moved, because it is still declared."))
                     .with_help("Remove the old declaration, or correct `from`.");
                 report(context, Severity::Error, written, message, declaration(&visit.instance.node, &from).flatten());
             }
+        }
+        for block in visit.module().moved_blocks() {
+            conflicts_with_called_modules(context, visit.instance, block);
         }
     }
     if !context.root.tree.module.may_declare_more() {
@@ -112,14 +114,56 @@ fn moves(context: &Context, node: &ModuleNode) {
                     .explained("`from` and `to` must both be resources, or both be modules."),
             );
         } else if let Some(other) = targets.insert(from.clone(), to.clone()).filter(|other| *other != to) {
-            let message = Message::new(format!("`{from}` is moved to two different addresses."));
-            refuse(context, written, message.explained(format!("Another block moves it to `{other}`.")));
+            refuse(context, written, two_targets(&from, &other));
         } else if let Some(other) = sources.insert(to.clone(), from.clone()).filter(|other| *other != from) {
-            let message = Message::new(format!("Two different objects are moved to `{to}`."));
-            refuse(context, written_to, message.explained(format!("Another block moves `{other}` there.")));
+            refuse(context, written_to, two_sources(&to, &other));
         } else if std::iter::successors(Some(&to), |at| targets.get(*at)).take(targets.len() + 1).any(|at| *at == from)
         {
             refuse(context, written_to, format!("The `moved` blocks form a cycle that leads back to `{from}`."));
+        }
+    }
+}
+
+fn two_targets(from: &Address, other: &Address) -> Message {
+    Message::new(format!("`{from}` is moved to two different addresses."))
+        .explained(format!("Another block moves it to `{other}`."))
+}
+
+fn two_sources(to: &Address, other: &Address) -> Message {
+    Message::new(format!("Two different objects are moved to `{to}`."))
+        .explained(format!("Another block moves `{other}` there."))
+}
+
+/// Whether a move is of one instance, and not of a whole block.
+fn moves_instance(from: &Address, to: &Address) -> bool {
+    *from.key() != Key::None || *to.key() != Key::None
+}
+
+/// Compares a move with the moves of each module instance that one of its addresses leads into.
+fn conflicts_with_called_modules(context: &Context, caller: &Instance, block: MovedBlock) {
+    let Some(((from, written_from), (to, written_to))) = block.from().zip(block.to()) else { return };
+    for (address, written, is_from) in [(&from, written_from, true), (&to, written_to, false)] {
+        let mut instance = caller;
+        for (position, (name, key)) in address.calls.iter().enumerate() {
+            let Some(Some(child)) = certain_call_instance(instance, name, key) else { break };
+            instance = child;
+            let from_caller =
+                |inner: Address| Address { calls: [&address.calls[..=position], &inner.calls].concat(), ..inner };
+            for other in child.node.module.moved_blocks() {
+                let Some(((other_from, _), (other_to, _))) = other.from().zip(other.to()) else { continue };
+                let (other_from, other_to) = (from_caller(other_from), from_caller(other_to));
+                let message = match (other_from == from, other_to == to) {
+                    _ if moves_instance(&from, &to) != moves_instance(&other_from, &other_to) => continue,
+                    (true, false) if is_from => two_targets(&from, &other_to),
+                    (false, true) if !is_from => two_sources(&to, &other_from),
+                    _ => continue,
+                };
+                // A downloaded copy may be out of date, and the user cannot edit it.
+                match child.node.is_owned() {
+                    true => report(context, Severity::Error, written, message, Some(other.declaration())),
+                    false => report(context, Severity::Warning, written, message, None),
+                }
+            }
         }
     }
 }
@@ -156,24 +200,34 @@ fn declaration<'a>(mut node: &'a ModuleNode, address: &Address) -> Option<Option
 
 /// Whether the plan certainly contains an address. A whole block exists even if it has no instances.
 fn exists(mut instance: &Instance, address: &Address, is_of_instance: bool) -> bool {
-    let is_it = |each: &Each, key: &Key| {
-        each.key == *key && *key != Key::Opaque && !each.premise.has(Marks::ASSUMED | Marks::BY_DEFAULT)
-    };
     for (position, (name, key)) in address.calls.iter().enumerate() {
-        let index = instance.node.module.calls.get_index_of(name);
-        let Some(call) = instance.calls().find(|call| Some(call.index) == index) else { return false };
-        let found = call.instances.iter().find(|it| is_it(&it.each, key));
+        if !instance.node.module.calls.contains_key(name) {
+            return false;
+        }
+        let found = certain_call_instance(instance, name, key);
         if address.resource.is_none() && position + 1 == address.calls.len() {
             return !is_of_instance || found.is_some();
         }
-        let Some(child) = found.and_then(|it| it.module.as_deref()).filter(|child| child.node.is_owned()) else {
+        let Some(child) = found.flatten().filter(|child| child.node.is_owned()) else {
             return false;
         };
         instance = child;
     }
     let Some((name, key)) = &address.resource else { return false };
     let plan = instance.node.module.resources.get_index_of(name).and_then(|index| instance.resource(index));
-    plan.is_some_and(|plan| !is_of_instance || plan.instances.iter().any(|it| is_it(&it.each, key)))
+    plan.is_some_and(|plan| !is_of_instance || plan.instances.iter().any(|it| is_certain(&it.each, key)))
+}
+
+fn is_certain(each: &Each, key: &Key) -> bool {
+    each.key == *key && *key != Key::Opaque && !each.premise.has(Marks::ASSUMED | Marks::BY_DEFAULT)
+}
+
+/// An instance of a module call that the plan certainly contains. The inner option is None if its module is not
+/// available.
+fn certain_call_instance<'a>(caller: &'a Instance, name: &str, key: &Key) -> Option<Option<&'a Instance>> {
+    let index = caller.node.module.calls.get_index_of(name)?;
+    let call = caller.calls().find(|call| call.index == index)?;
+    Some(call.instances.iter().find(|it| is_certain(&it.each, key))?.module.as_deref())
 }
 
 fn imports(context: &Context, root: &ModuleNode) {

@@ -4,6 +4,7 @@ mod calls;
 mod uncopied_module;
 
 pub use calls::about_downloaded_copy;
+pub use undeclared_reference::may_be_overridden;
 
 pub mod conflicting_versions;
 pub mod dependency_cycle;
@@ -15,6 +16,7 @@ pub mod invalid_refactoring;
 pub mod invalid_unit;
 pub mod missing_module_input;
 pub mod missing_module_source;
+pub mod misspelled_input;
 pub mod not_analysed;
 pub mod syntax_error;
 pub mod undeclared_reference;

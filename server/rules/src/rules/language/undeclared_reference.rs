@@ -82,7 +82,7 @@ fn harm(around: &Surroundings) -> Harm {
 }
 
 /// Whether Terraform may ignore an expression: an override file replaces it, or it is in an override's `lifecycle`.
-fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> bool {
+pub fn may_be_overridden(module: &Module, source: usize, around: &Surroundings) -> bool {
     if is_override(&module.sources[source].path) && around.blocks.iter().any(|block| block.kind.text == "lifecycle") {
         return true;
     }
@@ -175,11 +175,8 @@ fn misplaced(
 ) -> Option<Mistake> {
     let (top, attribute) = (around.blocks[0], around.attribute?);
     let has = |argument: &str| {
-        let target = ObjectName::of(top).and_then(|name| module.target_of(&Referent::Object(name)));
-        let declared =
-            target.and_then(|target| module.declaration_of(target)).is_some_and(|it| it.attribute(argument).is_some());
         let is_that_argument = around.blocks.len() == 1 && attribute.name.text == argument;
-        (declared || top.body.attribute(argument).is_some()) && top.kind.text != "locals" && !is_that_argument
+        module.argument_of(top, argument).is_some() && top.kind.text != "locals" && !is_that_argument
     };
     let has_self = around.blocks.iter().any(|block| {
         matches!(block.kind.text.as_str(), "provisioner" | "connection" | "postcondition" | "action_trigger")

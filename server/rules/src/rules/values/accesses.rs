@@ -21,7 +21,7 @@ impl FailedAccess {
     pub fn at(met: &PlanFailure, position: usize) -> Option<FailedAccess> {
         let expr = met.expr()?;
         let ExprKind::Traversal(traversal) = &expr.kind else { return None };
-        let end = traversal.accesses.get(..position)?.last().map_or(traversal.source.span, span_of).end;
+        let end = traversal.accesses.get(..position)?.last().map_or(traversal.source.span, Access::span).end;
         let reference = met.node.module.reference(expr);
         let past_name = reference.and_then(|it| position.checked_sub(traversal.accesses.len() - it.accesses.len()));
         let has_key = past_name == Some(1) && reference.is_some_and(|it| matches!(it.accesses[0], Access::Index(..)));
@@ -36,13 +36,6 @@ impl FailedAccess {
     /// Identifies the key or the attribute that is missing, for all the places in the module that read it.
     pub fn missing_member(&self, met: &PlanFailure, key: impl ToString) -> MissingThing {
         MissingThing::Member(met.node.module.folder.clone(), self.holder.text().into(), key.to_string())
-    }
-}
-
-fn span_of(access: &Access) -> Span {
-    match access {
-        Access::Attribute(word) => word.span,
-        Access::Index(_, span) | Access::Splat(_, span) => *span,
     }
 }
 

@@ -25,8 +25,13 @@ Checks for:
 ## Why it is bad
 Terraform fails with "Unsupported attribute" or "Missing resource instance key".
 
-Nothing is reported if `try`, `can` or an unselected branch of a conditional hides the error. They cannot hide it if the
-attribute is read directly from a resource whose schema does not have it.
+Nothing is reported if `try` or `can` hides the error. They cannot hide it if the attribute is read directly from a
+resource whose schema does not have it.
+
+Terraform does not fail in a branch that is not selected, a loop over an empty collection, or an `each.value` of a block
+without instances. In those places the rule gives a warning if the `type` of a variable does not have the attribute, or
+if a module does not have the output, because other inputs can make the plan fail. There is no warning for the type
+`any`, or if the condition first tests whether the attribute exists.
 
 ## Example
 ```terraform
@@ -48,6 +53,7 @@ you meant.
 
 fn check(context: &Context) {
     schema::MISTAKES.report(context);
+    super::declared_types::MISTAKES.report(context);
     for met in &context.failures() {
         if let Cause::Expression(error) = &met.failure.cause
             && let ErrorKind::Attribute { holder, name, position } = error.kind()
@@ -97,13 +103,7 @@ fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, acc
 
     let ty = holder.ty();
     if !matches!(ty, Type::Object(_) | Type::Map(_)) {
-        let advice = if matches!(ty, Type::List(_) | Type::Tuple(_)) {
-            "Select one element with an index, or all elements with `[*]`."
-        } else {
-            ""
-        };
-        let message = Message::new(format!("{subject} is {}, so it has no attribute `{name}`.", ty.noun()));
-        return context.reject(met.rejection(message.with_help(advice)), |_| Vec::new());
+        return context.reject(met.rejection(not_an_object(&subject, &ty, name)), |_| Vec::new());
     }
     let names = names_in(holder);
     let near = closest(name, names.iter().map(Name::as_str));
@@ -125,6 +125,13 @@ fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, acc
         |_: &[Location]| -> Vec<Fix> { word.iter().zip(near).filter_map(|(word, near)| respell(word, near)).collect() };
     let missing = access.filter(|_| !is_misspelling(name, near)).map(|access| access.missing_member(met, name));
     context.reject(Rejection { stays: is_call || near.is_some(), missing, ..rejection }, fixes);
+}
+
+/// The message for an attribute that is read from a value that is neither an object nor a map.
+pub(super) fn not_an_object(subject: &str, ty: &Type, name: &str) -> Message {
+    let is_list = matches!(ty, Type::List(_) | Type::Tuple(_));
+    let advice = if is_list { "Select one element with an index, or all elements with `[*]`." } else { "" };
+    Message::new(format!("{subject} is {}, so it has no attribute `{name}`.", ty.noun())).with_help(advice)
 }
 
 /// The keys or attribute names of a value. It is empty for a hidden value.

@@ -1,0 +1,8 @@
+variable "bucket" {
+  type    = object({ name = string, versioning = optional(bool, false) })
+  default = { name = "logs", versoining = true }
+}
+
+output "bucket" {
+  value = var.bucket
+}
