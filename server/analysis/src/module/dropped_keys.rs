@@ -16,25 +16,31 @@ pub struct DroppedKey {
     pub location: Location,
     /// The optional attributes of the type that the object does not set.
     pub unset: Vec<Name>,
-    /// The object is in a local value, so it may have other uses.
-    pub is_in_local: bool,
+    /// The object is in a local value or a `for_each`, so it may have other uses.
+    pub is_indirect: bool,
 }
 
-/// Looks up the expression of a local value.
-pub type Locals<'a, 'b> = &'b dyn Fn(&str) -> Option<At<'a, Expr>>;
+/// Given the first two names of a reference, returns the expression of that local value, or the `for_each` for
+/// `each.value`.
+pub type Definitions<'a, 'b> = &'b dyn Fn(&str, &str) -> Option<At<'a, Expr>>;
 
 impl Module {
     /// The keys that are dropped if an expression is assigned to a variable of this module.
-    pub fn dropped_keys<'a>(&self, variable: &str, value: At<'a, Expr>, locals: Locals<'a, '_>) -> Vec<DroppedKey> {
+    pub fn dropped_keys<'a>(
+        &self,
+        variable: &str,
+        value: At<'a, Expr>,
+        definitions: Definitions<'a, '_>,
+    ) -> Vec<DroppedKey> {
         let variable = self.variables.get_index_of(variable).and_then(|index| self.variable(index));
-        variable.and_then(|it| it.constraint.as_ref()).map_or_else(Vec::new, |it| Search::run(it, value, locals))
+        variable.and_then(|it| it.constraint.as_ref()).map_or_else(Vec::new, |it| Search::run(it, value, definitions))
     }
 
     /// The keys that are dropped from the default of a variable, and from the defaults of its optional attributes.
     pub fn dropped_keys_in_defaults(&self, variable: &str) -> Vec<DroppedKey> {
         let Some(declaration) = self.variables.get(variable) else { return Vec::new() };
         let default = declaration.attribute("default");
-        let mut dropped = default.map_or_else(Vec::new, |it| self.dropped_keys(variable, it.expr(), &|_| None));
+        let mut dropped = default.map_or_else(Vec::new, |it| self.dropped_keys(variable, it.expr(), &|_, _| None));
         let Some(ty) = declaration.attribute("type") else { return dropped };
         ty.node.value.walk(&mut |expr| {
             if let ExprKind::Call(call) = &expr.kind
@@ -42,7 +48,7 @@ impl Module {
                 && matches!(&default.kind, ExprKind::Object(_) | ExprKind::Tuple(_))
                 && let Ok(constraint) = Constraint::from_expr(inner, ty.source.id, &Constants::default())
             {
-                dropped.extend(Search::run(&constraint, ty.with(default), &|_| None));
+                dropped.extend(Search::run(&constraint, ty.with(default), &|_, _| None));
             }
         });
         dropped
@@ -53,7 +59,7 @@ impl Module {
 #[derive(Clone, Copy)]
 struct Written<'a> {
     expr: At<'a, Expr>,
-    is_in_local: bool,
+    is_indirect: bool,
     depth: usize,
 }
 
@@ -64,16 +70,16 @@ impl<'a> Written<'a> {
 }
 
 struct Search<'a, 'b> {
-    locals: Locals<'a, 'b>,
-    /// A local value is searched once for each type, however often it is used.
+    definitions: Definitions<'a, 'b>,
+    /// A reference is followed once for each type, which ends cycles and limits the work.
     visited: FxHashSet<(*const Expr, *const Constraint)>,
     dropped: Vec<DroppedKey>,
 }
 
 impl<'a> Search<'a, '_> {
-    fn run(constraint: &Constraint, expr: At<'a, Expr>, locals: Locals<'a, '_>) -> Vec<DroppedKey> {
-        let mut search = Search { locals, visited: FxHashSet::default(), dropped: Vec::new() };
-        search.value(constraint, Written { expr, is_in_local: false, depth: 0 });
+    fn run(constraint: &Constraint, expr: At<'a, Expr>, definitions: Definitions<'a, '_>) -> Vec<DroppedKey> {
+        let mut search = Search { definitions, visited: FxHashSet::default(), dropped: Vec::new() };
+        search.value(constraint, Written { expr, is_indirect: false, depth: 0 });
         search.dropped
     }
 
@@ -115,7 +121,7 @@ impl<'a> Search<'a, '_> {
                 name: name.clone(),
                 location: literal.expr.location_of(item.key.span),
                 unset: unset.map(|(attribute, _)| attribute.clone()).collect(),
-                is_in_local: literal.is_in_local,
+                is_indirect: literal.is_indirect,
             });
         }
     }
@@ -128,27 +134,32 @@ impl<'a> Search<'a, '_> {
             ExprKind::Parenthesized(inner) => std::slice::from_ref(inner),
             ExprKind::Conditional(parts) => &parts[1..],
             ExprKind::Call(call) if !call.expands_last && passes_members_on(call.function_name()) => &call.arguments,
-            ExprKind::Traversal(_) => {
-                if let Some(expr) = self.local_part(written.expr.node)
-                    && self.visited.insert((expr.node, constraint))
-                {
-                    let local = Written { expr, is_in_local: true, depth: written.depth + 1 };
-                    self.collect_literals(constraint, local, literals);
-                }
-                return;
-            }
+            ExprKind::Traversal(_) => return self.follow_reference(constraint, written, literals),
             _ => return,
         };
         sources.iter().for_each(|source| self.collect_literals(constraint, written.inner(source), literals));
     }
 
-    /// The expression that a reference such as `local.sites.main` selects.
-    fn local_part(&self, reference: &Expr) -> Option<At<'a, Expr>> {
-        let path = static_path(reference)?;
-        let [root, name, keys @ ..] = &*path else { return None };
-        let local = (self.locals)(name).filter(|_| root == "local")?;
+    /// Collects the literals that a reference such as `local.sites.main` or `each.value.site` selects.
+    fn follow_reference(&mut self, constraint: &Constraint, reference: Written<'a>, literals: &mut Vec<Written<'a>>) {
+        let path = static_path(reference.expr.node).unwrap_or_default();
+        let [root, name, keys @ ..] = &*path else { return };
+        let is_new = self.visited.insert((reference.expr.node, constraint));
+        let Some(expr) = (self.definitions)(root, name).filter(|_| is_new) else { return };
+        let mut values = vec![Written { expr, is_indirect: true, depth: reference.depth + 1 }];
+        if root == "each" {
+            let mut maps = Vec::new();
+            self.collect_literals(constraint, values.remove(0), &mut maps);
+            for map in maps {
+                values.extend(named_items(map.expr.node).map(|(_, item)| map.inner(&item.value)));
+            }
+        }
         let select = |expr: &'a Expr, key: &Name| Some(&named_items(expr).filter(|it| it.0 == key).last()?.1.value);
-        Some(local.with(keys.iter().try_fold(local.node, select)?))
+        for value in values {
+            if let Some(part) = keys.iter().try_fold(value.expr.node, select) {
+                self.collect_literals(constraint, value.inner(part), literals);
+            }
+        }
     }
 }
 

@@ -10,11 +10,11 @@ use rustc_hash::FxHashSet;
 use super::guards::Guards;
 use super::unknown_attribute::{RULE, not_an_object};
 use crate::context::{Callee, Harm, Mistake, PerModule};
-use crate::finding::{Message, Severity};
+use crate::finding::{Message, MissingThing, Severity};
 use crate::fix::names::respell;
 use crate::rules::language::{about_downloaded_copy, may_be_overridden};
 use crate::rules::schema::references::{missing_instance_key, with_key};
-use crate::wording::{closest, did_you_mean, quoted_or};
+use crate::wording::{closest, did_you_mean, is_misspelling, quoted_or};
 
 pub static MISTAKES: PerModule = PerModule::with_callees(search);
 
@@ -60,23 +60,31 @@ fn mistake(
     let holder = expr.location_of(Span { start: expr.span.start, end: absent.holder_end });
     let (subject, name) = (quoted_or(&holder, "A value in this expression"), &absent.name.text);
     let word = expr.location_of(absent.name.span);
-    let lacking = |noun: &str, names: Vec<&Name>| {
-        let near = closest(name, names.into_iter().map(Name::as_str));
+    let lacking = |noun: &str, near: Option<&str>| {
         let message = Message::new(format!("{subject} has no {noun} `{name}`.")).with_help(did_you_mean(near));
         (message, near.and_then(|near| respell(&word, near)))
     };
+    let mut missing = None;
     let (message, fix) = match &absent.holder {
         DeclaredHolder::Variable(index, ty) => {
+            let variable = &module.variables.keys()[*index];
             let (message, fix) = match ty {
-                Type::Object(attributes) => lacking("attribute", attributes.iter().map(|it| &it.0).collect()),
+                Type::Object(attributes) => {
+                    let near = closest(name, attributes.iter().map(|it| it.0.as_str()));
+                    // Each misspelling needs its own edit, but one change of the type resolves all other uses.
+                    missing = (!is_misspelling(name, near)).then(|| {
+                        let owner = format!("{} in var.{variable}", holder.text());
+                        MissingThing::Member(module.folder.clone(), owner, name.to_string())
+                    });
+                    lacking("attribute", near)
+                }
                 _ => (not_an_object(&subject, ty, name), None),
             };
-            let variable = &module.variables.keys()[*index];
             (message.explained(format!("This follows from the type of `var.{variable}`.")), fix)
         }
         DeclaredHolder::Outputs(index) => {
             let callee = callees[*index].as_ref()?;
-            let (message, fix) = lacking("output", callee.module.outputs.keys().collect());
+            let (message, fix) = lacking("output", closest(name, callee.module.outputs.keys().map(Name::as_str)));
             (if callee.is_owned { message } else { about_downloaded_copy(message, callee.is_fetched) }, fix)
         }
         DeclaredHolder::CountedCall(index) => {
@@ -85,5 +93,5 @@ fn mistake(
         }
     };
     let mistake = Mistake::new(RULE.id, expr.location_of(expr.span).first_line(), message.explained(guards.effect()));
-    Some(Mistake { harm: Harm::WhenEvaluated, ..mistake }.at_most(Severity::Warning).with(fix))
+    Some(Mistake { harm: Harm::WhenEvaluated, missing, ..mistake }.at_most(Severity::Warning).with(fix))
 }

@@ -3,7 +3,7 @@ mod evidence;
 use std::sync::Arc;
 
 use foreplan_analysis::{At, DroppedKey, Location, Module, Source};
-use foreplan_syntax::{Expr, Name};
+use foreplan_syntax::Name;
 
 use crate::context::{Callee, Context, Mistake, PerModule};
 use crate::finding::{Message, Severity};
@@ -22,7 +22,7 @@ Checks for:
   file does not set.
 - A key that an object type does not have, and that is nearly the name of an `optional` attribute that the object does
   not set. The rule checks module arguments, variable files, defaults and Terragrunt inputs, at any depth. It follows
-  local values, but not the contents of JSON or YAML files that a function reads.
+  local values and `each.value`, but not the contents of JSON or YAML files that a function reads.
 
 Other extra names and keys are not reported, because it is common to share a file or to pass a larger object. If several
 modules can use the file or the local value, a name is reported only if none of them seems to need it.
@@ -62,13 +62,13 @@ fn check(context: &Context) {
     for (name, input) in &unit.inputs {
         let source = &input.expression.source;
         let Some(value) = input.written().filter(|_| is_checked(source)) else { continue };
-        let locals = |name: &str| {
+        let locals = |root: &str, name: &str| {
             let local = source.tree.body.blocks_of("locals").find_map(|block| block.body.attribute(name))?;
-            Some(At { source, node: &local.value })
+            (root == "local").then_some(At { source, node: &local.value })
         };
         for key in root.tree.module.dropped_keys(name, value, &locals) {
-            let is_shared = key.is_in_local || !unit.is_own(&key.location);
-            let is_read = key.is_in_local && source.text.contains(&format!(".{}", key.name));
+            let is_shared = key.is_indirect || !unit.is_own(&key.location);
+            let is_read = key.is_indirect && source.text.contains(&format!(".{}", key.name));
             report(context, &key.name, is_shared, misspelled_key(name, &key, is_shared).filter(|_| !is_read));
         }
     }
@@ -80,7 +80,7 @@ fn check_variable_file(context: &Context, source: &Arc<Source>) {
     for attribute in body.attributes.iter().map(|node| At { source, node }) {
         let name = &attribute.name.text;
         if module.variables.contains_key(name) {
-            for key in module.dropped_keys(name, attribute.expr(), &|_| None) {
+            for key in module.dropped_keys(name, attribute.expr(), &|_, _| None) {
                 report(context, &key.name, is_shared, misspelled_key(name, &key, is_shared));
             }
             continue;
@@ -108,7 +108,6 @@ fn search(module: &Module, callees: &[Option<Callee>]) -> Vec<Mistake> {
     for name in module.variables.keys() {
         mistakes.extend(module.dropped_keys_in_defaults(name).iter().filter_map(|it| misspelled_key(name, it, false)));
     }
-    let locals = |name: &str| -> Option<At<Expr>> { Some(module.locals.get(name)?.attribute().expr()) };
     let has_other_use = |key: &Name| {
         let mut of_callees = callees.iter().flatten().flat_map(|callee| &callee.module.sources);
         let (access, quoted) = (format!(".{key}"), format!("\"{key}\""));
@@ -117,10 +116,15 @@ fn search(module: &Module, callees: &[Option<Callee>]) -> Vec<Mistake> {
     };
     for (call, callee) in module.calls.values().zip(callees) {
         let Some(callee) = callee else { continue };
+        let definitions = |root: &str, name: &str| match (root, name) {
+            ("local", _) => Some(module.locals.get(name)?.attribute().expr()),
+            ("each", "value") => call.attribute("for_each").map(At::expr),
+            _ => None,
+        };
         for input in call.inputs() {
-            for key in callee.module.dropped_keys(&input.name.text, input.expr(), &locals) {
-                let mistake = misspelled_key(&input.name.text, &key, key.is_in_local);
-                mistakes.extend(mistake.filter(|_| !key.is_in_local || !has_other_use(&key.name)));
+            for key in callee.module.dropped_keys(&input.name.text, input.expr(), &definitions) {
+                let mistake = misspelled_key(&input.name.text, &key, key.is_indirect);
+                mistakes.extend(mistake.filter(|_| !key.is_indirect || !has_other_use(&key.name)));
             }
         }
     }
