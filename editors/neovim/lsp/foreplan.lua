@@ -23,7 +23,8 @@ return {
       vim.lsp.buf.references()
     end,
   },
-  on_attach = function()
+  on_attach = function(client, buffer)
+    require("foreplan.environment").create_command(client, buffer)
     vim.api.nvim_set_hl(0, "@lsp.mod.knownAfterApply", { italic = true, default = true })
   end,
   ---@param buffer integer

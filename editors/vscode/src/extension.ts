@@ -1,13 +1,17 @@
 import * as vscode from "vscode";
 
+import { EnvironmentPicker, PICK_COMMAND } from "./environment";
 import { claimPlainText } from "./language";
 import { Server } from "./server";
+import { pickEnvironment } from "./settings";
 
 let server: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const output = vscode.window.createOutputChannel("Foreplan", { log: true });
-  const running = new Server(context.extensionPath, output);
+  const showEnvironment = (): void => void environments.update();
+  const running = new Server(context.extensionPath, output, context.workspaceState, showEnvironment);
+  const environments: EnvironmentPicker = new EnvironmentPicker(running);
   server = running;
 
   const opened = (document: vscode.TextDocument): void => {
@@ -15,6 +19,11 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   };
   context.subscriptions.push(
     output,
+    environments,
+    vscode.commands.registerCommand(PICK_COMMAND, () => environments.pick()),
+    vscode.window.onDidChangeActiveTextEditor(showEnvironment),
+    vscode.workspace.onDidSaveTextDocument(showEnvironment),
+    vscode.languages.onDidChangeDiagnostics(showEnvironment),
     vscode.commands.registerCommand("foreplan.restart", () => running.restart()),
     vscode.commands.registerCommand("foreplan.showOutput", () => {
       output.show();
@@ -26,9 +35,13 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.workspace.onDidGrantWorkspaceTrust(() => running.restartIfBinaryChanged()),
     vscode.extensions.onDidChange(() => running.sendSettings()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("foreplan.environment")) {
+        await pickEnvironment(context.workspaceState, undefined);
+      }
       if (change.affectsConfiguration("foreplan")) {
         await running.restartIfBinaryChanged();
         await running.sendSettings();
+        showEnvironment();
       }
     }),
   );

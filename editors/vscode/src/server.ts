@@ -1,12 +1,20 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
+import { DidChangeConfigurationNotification, ExecuteCommandRequest, LanguageClient } from "vscode-languageclient/node";
 
 import { CONFIGURATION_LANGUAGES, HCL_FILES, TEMPLATE_FILES, TERRAFORM_FILES } from "./language";
 import { binaryPath, serverSettings } from "./settings";
 
 const VERSION_TIMEOUT_MS = 30_000;
+
+export interface EnvironmentList {
+  environments: string[];
+  /** The environment that hovers start with. */
+  active: string | null;
+  /** The user's choice, which the listed root modules may not have. */
+  selected: string | null;
+}
 
 /** Opens the suggestions in a snippet's label. VS Code does that by itself only when the user types the quote. */
 function openListInLabel(item: vscode.CompletionItem): void {
@@ -26,6 +34,8 @@ export class Server {
   constructor(
     private readonly extensionPath: string,
     private readonly output: vscode.LogOutputChannel,
+    readonly state: vscode.Memento,
+    private readonly onStarted: () => void,
   ) {}
 
   ensureStarted(): Promise<void> {
@@ -42,8 +52,19 @@ export class Server {
 
   async sendSettings(): Promise<void> {
     await this.client?.sendNotification(DidChangeConfigurationNotification.type, {
-      settings: { foreplan: serverSettings() },
+      settings: { foreplan: serverSettings(this.state) },
     });
+  }
+
+  /** The environments of the root modules that read a file, or of all. Undefined if the server does not answer. */
+  async listEnvironments(file?: vscode.Uri): Promise<EnvironmentList | undefined> {
+    const request = { command: "foreplan.listEnvironments", arguments: file === undefined ? [] : [file.toString()] };
+    try {
+      return (await this.client?.sendRequest(ExecuteCommandRequest.type, request)) as EnvironmentList | undefined;
+    } catch (error) {
+      this.output.warn(`The environments could not be listed: ${String(error)}`);
+      return undefined;
+    }
   }
 
   async stop(): Promise<void> {
@@ -82,18 +103,18 @@ export class Server {
           ...[TERRAFORM_FILES, HCL_FILES, TEMPLATE_FILES].map((pattern) => ({ scheme: "file", pattern })),
           ...CONFIGURATION_LANGUAGES.map((language) => ({ scheme: "untitled", language })),
         ],
-        initializationOptions: serverSettings,
+        initializationOptions: () => serverSettings(this.state),
         outputChannel: this.output,
         middleware: {
-          workspace: { configuration: ({ items }) => items.map(serverSettings) },
+          workspace: { configuration: ({ items }) => items.map(() => serverSettings(this.state)) },
           provideCompletionItem: async (document, position, context, token, next) => {
             const list = await next(document, position, context, token);
             (Array.isArray(list) ? list : (list?.items ?? [])).forEach(openListInLabel);
             return list;
           },
-          // The only command downloads from addresses in the workspace, using the user's credentials.
+          // This command downloads from addresses in the workspace, using the user's credentials.
           executeCommand: (command, parameters, next): unknown =>
-            vscode.workspace.isTrusted
+            vscode.workspace.isTrusted || command !== "foreplan.downloadModules"
               ? next(command, parameters)
               : vscode.window.showWarningMessage("Foreplan downloads modules only in a trusted workspace."),
         },
@@ -101,6 +122,7 @@ export class Server {
     );
     await client.start();
     this.client = client;
+    this.onStarted();
   }
 
   private async explain(binary: string, error: unknown): Promise<void> {

@@ -3,21 +3,29 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 const OTHER_EXTENSIONS = ["hashicorp.terraform", "opentofu.vscode-opentofu"];
+const PICKED_ENVIRONMENT = "environment";
 
 export interface ServerSettings {
   companion: boolean;
+  environment: unknown;
   inlayHints: unknown;
   diff: unknown;
   codeLens: unknown;
   logLevel: unknown;
 }
 
-export function serverSettings(): ServerSettings {
+/** Remembers the environment that the user picked for this workspace. It overrides the setting. */
+export function pickEnvironment(state: vscode.Memento, name: string | undefined): Thenable<void> {
+  return state.update(PICKED_ENVIRONMENT, name);
+}
+
+export function serverSettings(state: vscode.Memento): ServerSettings {
   const settings = vscode.workspace.getConfiguration("foreplan");
   const hasOther = OTHER_EXTENSIONS.some((id) => vscode.extensions.getExtension(id) !== undefined);
   const companion = settings.get<boolean | null>("companion") ?? hasOther;
   return {
     companion,
+    environment: state.get(PICKED_ENVIRONMENT) ?? settings.get("environment"),
     inlayHints: settings.get("inlayHints"),
     diff: settings.get("diff"),
     codeLens: settings.get("codeLens"),

@@ -124,6 +124,27 @@ async function editTemplate(page) {
   rmSync(folder, { recursive: true });
 }
 
+/** The status bar shows the active environment, and a hover starts with the one that is picked there. */
+async function pickEnvironment(page) {
+  const folder = path.join(workspace, "staged");
+  mkdirSync(path.join(folder, "envs"), { recursive: true });
+  writeFileSync(path.join(folder, "envs", "dev.tfvars"), "size = 1\n");
+  writeFileSync(path.join(folder, "envs", "prod.tfvars"), "size = 3\n");
+  writeFileSync(path.join(folder, "staged.tf"), 'variable "size" {}\noutput "a" {\n  value = var.size\n}\n');
+  await page.locator(".explorer-item", { hasText: "staged" }).first().waitFor();
+  await quickInput(page, "staged/staged.tf:3:16", "staged.tf");
+  const status = (name) => page.locator('.statusbar-item[id$="foreplan.environment"]', { hasText: name });
+  await status("dev").click();
+  await page.locator(".quick-input-list .monaco-list-row", { hasText: /^prod/ }).click();
+  await status("prod").waitFor();
+  await quickInput(page, ">Show or Focus Hover", "Show or Focus Hover");
+  await page.locator(".monaco-hover", { hasText: /prod \(active\).*= 3.*dev.*= 1/s }).waitFor();
+  await page.keyboard.press("Escape");
+  await quickInput(page, ">View: Close All Editors", "Close All Editors");
+  await status("prod").waitFor({ state: "hidden" });
+  rmSync(folder, { recursive: true });
+}
+
 async function save(page) {
   await page.keyboard.press("Control+S");
   await until("the file was saved", async () => (await page.locator(".tab.dirty").count()) === 0);
@@ -236,6 +257,7 @@ async function drive(page) {
   await editUnit(page);
   await editTemplate(page);
   await completeAndFormat(page);
+  await pickEnvironment(page);
   await becomeCompanion(page);
 
   writeSettings({ "foreplan.path": path.join(home, "absent") });

@@ -8,12 +8,13 @@ use foreplan_analysis::{
     At, FileKind, Location, Module, ModuleNode, Plan, Root, Source, default_working_folders, local_folder,
     relative_path,
 };
-use foreplan_rules::{Checker, Proof};
+use foreplan_rules::{Checker, EnvironmentPlan, Proof};
 use foreplan_syntax::Span;
 
 use foreplan_analysis::Unit;
 
 use crate::test_files::is_test_file;
+use crate::variable_files::modules_given;
 
 /// One open file in its module. Each editor feature is a method of this type.
 pub struct Document<'a> {
@@ -23,9 +24,11 @@ pub struct Document<'a> {
     pub source: Arc<Source>,
     pub(crate) module: Arc<Module>,
     root: OnceCell<Arc<Root>>,
-    plans: OnceCell<Vec<Arc<Plan>>>,
+    plans: OnceCell<Vec<Vec<EnvironmentPlan>>>,
     /// For a Terragrunt file, the units that read it. `module` is then the module of the first unit that has one.
     pub(crate) units: Vec<Arc<Unit>>,
+    /// For a variable file, the root modules that are known to be given it. `module` is then one of them.
+    pub(crate) given_to: Vec<Arc<Module>>,
 }
 
 impl<'a> Document<'a> {
@@ -37,8 +40,10 @@ impl<'a> Document<'a> {
         let above = || own.ancestors().filter(is_module).map(|it| checker.module(it)).find(|it| !it.sources.is_empty());
         let mut units = if FileKind::of(path).may_be_terragrunt() { checker.units(folders) } else { Vec::new() };
         units.retain(|unit| unit.reads(path));
+        let given_to =
+            if FileKind::of(path) == FileKind::Variables { modules_given(checker, path) } else { Vec::new() };
         let module = match FileKind::of(path) {
-            FileKind::Variables => above().unwrap_or_else(|| checker.module(own)),
+            FileKind::Variables => given_to.first().cloned().or_else(above).unwrap_or_else(|| checker.module(own)),
             FileKind::Configuration => checker.module(own),
             _ if is_test_file(path) => {
                 let mut usual = default_working_folders(path).map(|folder| checker.module(folder));
@@ -48,13 +53,13 @@ impl<'a> Document<'a> {
             _ => units.iter().find_map(|unit| unit.module.clone()).unwrap_or_else(|| checker.module(own)),
         };
         let source = checker.store().reader().source(path);
-        Some(Self { checker, folders, source, module, root: OnceCell::new(), plans: OnceCell::new(), units })
+        Some(Self { units, given_to, ..Self::of_source(checker, folders, source, module) })
     }
 
     /// Like [`new`](Self::new), also for stack and query files. The names in those are not a module's, so the result is
     /// only for features that need nothing but the syntax: formatting, the outline, folding and selection.
     pub fn for_syntax(checker: &'a Checker, folders: &'a [PathBuf], path: &Path) -> Option<Self> {
-        if !FileKind::of(path).is_auxiliary() {
+        if !FileKind::of(path).is_auxiliary() && FileKind::of(path) != FileKind::Variables {
             return Self::new(checker, folders, path);
         }
         Some(Self::of_source(checker, folders, checker.store().reader().source(path), checker.module(path.parent()?)))
@@ -66,7 +71,8 @@ impl<'a> Document<'a> {
         source: Arc<Source>,
         module: Arc<Module>,
     ) -> Self {
-        Self { checker, folders, source, module, root: OnceCell::new(), plans: OnceCell::new(), units: Vec::new() }
+        let (root, plans, units, given_to) = Default::default();
+        Self { checker, folders, source, module, root, plans, units, given_to }
     }
 
     /// Returns the same file in the context of another module, because a test may run any module.
@@ -104,15 +110,21 @@ impl<'a> Document<'a> {
         At { source: &self.source, node }
     }
 
-    /// The create plans of the roots that read an open file, as they were last checked.
-    pub(crate) fn plans(&self) -> &[Arc<Plan>] {
-        self.plans.get_or_init(|| self.checker.open_plans())
+    /// For each root that reads an open file, its create plans as they were last checked. The active environment is
+    /// first.
+    pub(crate) fn plans_by_root(&self) -> &[Vec<EnvironmentPlan>] {
+        self.plans.get_or_init(|| self.checker.open_plans_by_root())
+    }
+
+    /// The plan of the active environment of each root that reads an open file.
+    pub(crate) fn plans(&self) -> impl Iterator<Item = &Plan> {
+        self.plans_by_root().iter().filter_map(|plans| Some(&*plans.first()?.plan))
     }
 
     /// Returns a root that currently uses this module. Provider versions and installed modules depend on the root.
     pub(crate) fn root(&self) -> &Arc<Root> {
         self.root.get_or_init(|| {
-            let user = self.plans().iter().find(|plan| node_of(&plan.root, &self.module).is_some());
+            let user = self.plans().find(|plan| node_of(&plan.root, &self.module).is_some());
             let user = self.units.first().map(|unit| &*unit.folder).or(user.map(|plan| plan.root.folder()));
             let user = user.map(|folder| self.checker.root(folder));
             user.filter(|root| node_of(root, &self.module).is_some())

@@ -25,6 +25,7 @@ mod terragrunt;
 mod test_files;
 mod typing;
 mod uses;
+mod variable_files;
 
 pub use colours::{ColouredName, NameKind};
 pub use completion::{Completion, CompletionKind, Completions, Template};

@@ -21,9 +21,9 @@ pub struct Use<'p> {
 }
 
 impl Document<'_> {
-    /// Returns the instances in the plans that were last checked.
+    /// Returns the instances in the active environments, as they were last checked.
     pub(crate) fn uses(&self) -> Vec<Use<'_>> {
-        self.plans().iter().flat_map(|plan| self.uses_in(plan)).collect()
+        self.plans().flat_map(|plan| self.uses_in(plan)).collect()
     }
 
     pub(crate) fn uses_in<'p>(&self, plan: &'p Plan) -> Vec<Use<'p>> {

@@ -13,7 +13,7 @@ mod rules;
 mod unchecked;
 mod wording;
 
-pub use checker::{Checker, Evaluated, Fixed, FixedFile, Progress, Reach, Report};
+pub use checker::{Checker, EnvironmentPlan, Evaluated, Fixed, FixedFile, Progress, Reach, Report};
 pub use checker::{Environment, Proof, Refusal};
 pub use finding::{Assumption, Edit, Finding, Fix, Message, Note, Outcome, Severity};
 pub use fix::{LineChange, edited_texts, free_name, line_changes, start_of_leading_comments};

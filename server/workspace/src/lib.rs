@@ -2,6 +2,7 @@
 //!
 //! A [`Workspace`] holds only inputs. Everything else is a query of its store, so a clone is a cheap snapshot.
 
+mod editing;
 mod environments;
 mod graph;
 mod outline;
@@ -34,6 +35,8 @@ pub struct Workspace {
     neighbours: Option<Arc<Vec<PathBuf>>>,
     open: Arc<[PathBuf]>,
     inventory: Arc<Inventory>,
+    /// It is not one of the settings, because no finding depends on it.
+    selected_environment: Option<Arc<str>>,
 }
 
 /// What the repository has, also outside the folders that are checked.
@@ -53,8 +56,9 @@ impl Inventory {
 
 impl Workspace {
     pub fn new(files: Arc<dyn Files>, settings: Settings) -> Workspace {
-        let (folders, neighbours, open, inventory) = Default::default();
-        Workspace { store: Store::new(files), settings: Arc::new(settings), folders, neighbours, open, inventory }
+        let (folders, neighbours, open, inventory, selected_environment) = Default::default();
+        let (store, settings) = (Store::new(files), Arc::new(settings));
+        Workspace { store, settings, folders, neighbours, open, inventory, selected_environment }
     }
 
     /// Another version of the files, in which no file is open. See [`Store::fork`].

@@ -11,10 +11,13 @@ use crate::purpose::is_applied;
 use crate::{Environment, Workspace, environments_of, spread};
 
 impl Workspace {
-    /// A folder taken as a root, in its first environment.
+    /// A folder taken as a root, in its [active environment](Self::active_environment).
     pub fn root(&self, folder: &Path) -> Arc<Root> {
-        let first = self.environments(folder).first().cloned().unwrap_or_default();
-        Arc::new(load_root(&self.store.reader(), folder, &first.apply_to(&self.base_settings(folder))))
+        self.root_in(folder, &self.active_environment(folder))
+    }
+
+    pub fn root_in(&self, folder: &Path, environment: &Environment) -> Arc<Root> {
+        Arc::new(load_root(&self.store.reader(), folder, &environment.apply_to(&self.base_settings(folder))))
     }
 
     /// The settings of a root apart from its environments.

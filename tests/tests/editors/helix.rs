@@ -102,12 +102,25 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.type_keys(&["Space", "k"]);
     terminal.wait("the input's variable was shown", |screen| screen.contains("Where it runs."));
 
+    project.write("staged/envs/dev.tfvars", "size = 1\n");
+    project.write("staged/envs/prod.tfvars", "size = 3\n");
+    project.write("staged/main.tf", "variable \"size\" {}\noutput \"a\" {\n  value = [1, 2][var.size]\n}\n");
+    terminal.type_keys(&["Escape"]);
+    terminal.wait("the hover closed", |screen| !screen.contains("Where it runs."));
+    terminal.type_keys(&[":open staged/main.tf:3:23", "Enter"]);
+    terminal
+        .wait("the mistake in one environment appeared", |screen| screen.contains("var.size") && screen.contains('●'));
+    terminal.type_keys(&[":lsp-workspace-command foreplan.selectEnvironment \"prod\"", "Enter"]);
+    terminal.wait("the environment was selected", |screen| screen.contains("The active environment is `prod`"));
+    terminal.type_keys(&["Space", "k"]);
+    terminal.wait("the hover marked it", |screen| screen.contains("(active)"));
+
     project.write(
         "fitted/main.tf",
         "resource \"aws_subnet\" \"private\" {}\nresource \"aws_instance\" \"web\" {\nami=\"a\"\nsubnet_id = \n}\n",
     );
     terminal.type_keys(&["Escape"]);
-    terminal.wait("the hover closed", |screen| !screen.contains("Where it runs."));
+    terminal.wait("the hover closed", |screen| !screen.contains("(active)"));
     terminal.type_keys(&[":open fitted/main.tf:4:1", "Enter"]);
     terminal.wait("the missing value was marked", |screen| screen.contains("subnet_id") && screen.contains('●'));
     terminal.type_keys(&["A", "C-x"]);

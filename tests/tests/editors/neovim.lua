@@ -91,6 +91,30 @@ assert(vim.deep_equal(lines, { '  ami       = "a"', "  subnet_id = aws_subnet.pr
 vim.cmd("bwipeout!")
 vim.fn.delete("fitted", "rf")
 
+vim.fn.mkdir("staged/envs", "p")
+vim.fn.writefile({ "size = 1" }, "staged/envs/dev.tfvars")
+vim.fn.writefile({ "size = 3" }, "staged/envs/prod.tfvars")
+vim.fn.writefile({ 'variable "size" {}', 'output "a" {', "  value = var.size", "}" }, "staged/main.tf")
+local staged = open("staged/main.tf")
+await("the environments were offered", function()
+  return vim.deep_equal(vim.fn.getcompletion("ForeplanEnvironment ", "cmdline"), { "dev", "prod" })
+end)
+local function await_first_in_hover(text)
+  local at = { textDocument = { uri = vim.uri_from_bufnr(staged) }, position = { line = 2, character = 15 } }
+  await("the hover started with " .. text, function()
+    local hover = client:request_sync("textDocument/hover", at, 60000, staged).result
+    return hover ~= nil and vim.startswith(hover.contents.value, "In the environment " .. text)
+  end)
+end
+vim.cmd("ForeplanEnvironment prod")
+await_first_in_hover("`prod` (active):")
+vim.cmd("ForeplanEnvironment!")
+await_first_in_hover("`dev`:")
+vim.cmd("ForeplanEnvironment")
+await_first_in_hover("`dev` (active):")
+vim.cmd("bwipeout!")
+vim.fn.delete("staged", "rf")
+
 local other = open("package.json")
 vim.cmd("silent checkhealth foreplan")
 local health = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")

@@ -25,8 +25,11 @@ const COUNTED: Content = Text(
 const GATE: &str = "resource \"terraform_data\" \"gate\" {\n  count = var.vpc_id == \"a\" ? 0 : 1\n}\n";
 const SOUND: Content = Text("variable \"vpc_id\" {\n  type = string\n}\noutput \"id\" {\n  value = var.vpc_id\n}\n");
 
-/// Each path with what it may hold, starting with the first. The workspace is the folder `ws`.
-const PATHS: &[(&str, &[Content])] = &[
+/// Each path with what it may hold, starting with the first. The workspace is the folder `ws`. The first path is never
+/// changed.
+type Paths = &'static [(&'static str, &'static [Content])];
+
+const MODULES: Paths = &[
     (
         "ws/app/main.tf",
         &[Text(
@@ -75,14 +78,36 @@ const PATHS: &[(&str, &[Content])] = &[
     ("ws/library/.terraform.lock.hcl", &[Absent, AWS_6]),
 ];
 
+const IN_RANGE: Content = Text("index = 0\n");
+const OUT_OF_RANGE: Content = Text("index = 5\n");
+
+/// The workspace is a part of a repository, so some of the files that give it environments are outside it.
+const ENVIRONMENTS: Paths = &[
+    (".git/HEAD", &[Text("")]),
+    ("ws/app/main.tf", &[Text("variable \"index\" {}\noutput \"a\" {\n  value = [1][var.index]\n}\n")]),
+    ("ws/app/envs/dev.tfvars", &[Absent, IN_RANGE, OUT_OF_RANGE]),
+    ("ws/variables/prod/app.tfvars", &[Absent, IN_RANGE, OUT_OF_RANGE]),
+    ("ws/variables/prod/common.tfvars", &[Absent, OUT_OF_RANGE]),
+    ("variables/staging/app.tfvars", &[Absent, IN_RANGE, OUT_OF_RANGE]),
+    ("ws/app/chosen.vars", &[Text("index = 9\n"), IN_RANGE]),
+    ("atlantis.yaml", &[Absent, Absent, ATLANTIS, Text("projects: [")]),
+    (".envrc", &[Absent, Absent, Absent, DIRENV]),
+    ("ws/app/.envrc", &[Absent, Absent, Text("export A=1\n"), DIRENV]),
+];
+const ATLANTIS: Content = Text(
+    "version: 3\nprojects:\n- name: blue\n  dir: ws/app\n  workspace: blue\n  workflow: own\n\
+     workflows:\n  own:\n    plan:\n      steps:\n      - plan:\n          extra_args: [-var, index=7]\n",
+);
+const DIRENV: Content = Text("export TF_CLI_ARGS_plan=\"-var-file=chosen.vars\"\n");
+
 struct World {
     project: Project,
 }
 
 impl World {
-    fn new() -> World {
+    fn new(paths: Paths) -> World {
         let world = World { project: Project::new(&[]) };
-        PATHS.iter().for_each(|(path, contents)| world.save(path, contents[0]));
+        paths.iter().for_each(|(path, contents)| world.save(path, contents[0]));
         // With this many modules, the server says when it has finished loading.
         (0..50).for_each(|index| world.project.write(&format!("ws/empty/{index}/main.tf"), ""));
         world
@@ -112,12 +137,20 @@ impl World {
     }
 }
 
-fn random_changes(seed: u64, client_watches: bool) {
-    let (mut rng, world) = (Rng::with_seed(seed), World::new());
+fn report_change(client: &mut Client, name: &str, client_watches: bool) {
+    if client_watches && name.starts_with("ws/") {
+        let changes = json!([{ "uri": client.uri(name), "type": 2 }]);
+        client.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
+    }
+}
+
+/// Returns the different results that were compared.
+fn random_changes(paths: Paths, seed: u64, client_watches: bool) -> BTreeSet<String> {
+    let (mut rng, world) = (Rng::with_seed(seed), World::new(paths));
     // Hints are published only for open files, so the library keeps one open.
     let (mut buffers, mut states) = (BTreeMap::from([("ws/library/open.tf", GATE)]), BTreeSet::new());
     let mut running = world.start(&buffers, client_watches);
-    let all = PATHS[1..].iter().flat_map(|(name, contents)| contents.iter().map(move |it| (name, contents, *it)));
+    let all = paths[1..].iter().flat_map(|(name, contents)| contents.iter().map(move |it| (name, contents, *it)));
     let mut steps: Vec<_> = all.clone().chain(all).collect();
     rng.shuffle(&mut steps);
     for together in steps.chunks(2) {
@@ -133,10 +166,7 @@ fn random_changes(seed: u64, client_watches: bool) {
                 _ => {
                     buffers.remove(name).into_iter().for_each(|_| running.close(name));
                     world.save(name, content);
-                    if client_watches && name.starts_with("ws/") {
-                        let changes = json!([{ "uri": running.uri(name), "type": 2 }]);
-                        running.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
-                    }
+                    report_change(&mut running, name, client_watches);
                 }
             }
         }
@@ -145,6 +175,11 @@ fn random_changes(seed: u64, client_watches: bool) {
         running.wait_until(|client| client.all_diagnostics() == expected);
         states.insert(json!(expected).to_string());
     }
+    states
+}
+
+fn change_modules(seed: u64, client_watches: bool) {
+    let states = random_changes(MODULES, seed, client_watches);
     let all = Vec::from_iter(states.iter().cloned()).concat();
     for rule in ["unknown-argument", "invalid-index", "unknown-attribute", "unknown-count", "input-must-be-known"] {
         assert!(all.contains(rule), "{rule} never came up");
@@ -154,10 +189,45 @@ fn random_changes(seed: u64, client_watches: bool) {
 
 #[test]
 fn with_the_servers_own_watcher() {
-    random_changes(1, false);
+    change_modules(1, false);
 }
 
 #[test]
 fn with_the_clients_watcher() {
-    random_changes(2, true);
+    change_modules(2, true);
+}
+
+#[test]
+fn while_the_sources_of_environments_change() {
+    for (seed, client_watches) in [(3, false), (4, true)] {
+        let states = random_changes(ENVIRONMENTS, seed, client_watches);
+        assert!(states.len() >= 4, "only {} different results were compared", states.len());
+    }
+}
+
+/// One source can hide another, so this changes each by itself.
+#[test]
+fn each_source_of_environments_is_noticed_when_it_is_created_changed_and_deleted() {
+    let sources = [
+        ("ws/app/envs/dev.tfvars", OUT_OF_RANGE, IN_RANGE),
+        ("ws/variables/prod/app.tfvars", OUT_OF_RANGE, IN_RANGE),
+        ("variables/staging/app.tfvars", OUT_OF_RANGE, IN_RANGE),
+        ("atlantis.yaml", ATLANTIS, Text("version: 3\n")),
+        (".envrc", DIRENV, Text("")),
+        ("ws/app/.envrc", DIRENV, Text("")),
+    ];
+    for client_watches in [false, true] {
+        let world = World::new(ENVIRONMENTS);
+        let mut running = world.start(&BTreeMap::new(), client_watches);
+        for (name, failing, passing) in sources {
+            for (content, fails) in [(failing, true), (passing, false), (failing, true), (Absent, false)] {
+                println!("{name}: {content:?}, the client watches: {client_watches}");
+                world.save(name, content);
+                report_change(&mut running, name, client_watches);
+                running.wait_until(|client| {
+                    json!(client.all_diagnostics()).to_string().contains("invalid-index") == fails
+                });
+            }
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod code_actions;
 mod completion;
 mod diagnostics;
 mod disk;
+mod environments;
 mod formatting;
 #[cfg(unix)]
 mod freshness;
@@ -27,4 +28,5 @@ mod terragrunt;
 mod test_files;
 mod typed_completion;
 mod valid_completion;
+mod variable_files;
 mod workload;

@@ -37,6 +37,8 @@ pub struct Coordinator {
     outdated_bases: Vec<PathBuf>,
     /// The `initializationOptions`, over which later settings are laid.
     options: Value,
+    /// The environment that a command selected. It overrides the setting until the setting changes.
+    environment: Option<String>,
     watcher: Arc<Mutex<Watcher>>,
     passes: Passes,
     outbox: Outbox,
@@ -65,8 +67,19 @@ impl Coordinator {
             checking,
         };
         let (passes, latest) = (Passes::start(events, watcher.clone())?, Some(Arc::new(state.clone())));
-        let (contents, changed, outdated_bases) = Default::default();
-        Ok(Coordinator { state, latest, contents, changed, outdated_bases, options, watcher, passes, outbox })
+        let (contents, changed, outdated_bases, environment) = Default::default();
+        Ok(Coordinator {
+            state,
+            latest,
+            contents,
+            changed,
+            outdated_bases,
+            options,
+            environment,
+            watcher,
+            passes,
+            outbox,
+        })
     }
 
     pub fn run(mut self, queue: &Receiver<ServerEvent>) {
@@ -89,6 +102,9 @@ impl Coordinator {
         match event {
             ServerEvent::Request(answer) => drop(answer.send(self.snapshot())),
             ServerEvent::Settings(section) => self.configure(&section),
+            ServerEvent::Environment(name) => {
+                (self.environment, self.latest, self.outbox.are_hints_stale) = (name, None, true);
+            }
             ServerEvent::Document(path, document) => self.set_document(path, document),
             ServerEvent::Disk(paths)
                 if paths.len() <= MAX_CHANGES && !paths.iter().any(|path| is_added_schema(path)) =>
@@ -153,6 +169,9 @@ impl Coordinator {
                 super::log::set_level(new.log_level);
                 if new.base() != self.state.preferences.base() {
                     self.forget_bases();
+                }
+                if new.environment != self.state.preferences.environment {
+                    self.environment = None;
                 }
                 (self.state.preferences, self.latest, self.outbox.are_hints_stale) = (new, None, true);
             }
@@ -222,7 +241,9 @@ impl Coordinator {
     }
 
     fn update_checker(&mut self) {
-        let Snapshot { checker, documents, folders, .. } = &mut self.state;
+        let Snapshot { checker, documents, folders, preferences, .. } = &mut self.state;
+        let environment = self.environment.as_deref().unwrap_or(&preferences.environment);
+        checker.select_environment(Some(environment).filter(|name| !name.is_empty()));
         let buffer = |(path, document): (&PathBuf, &OpenDocument)| {
             let text = || String::from(&document.text).into_bytes().into();
             (

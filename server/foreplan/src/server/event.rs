@@ -28,6 +28,8 @@ pub enum ServerEvent {
     ClientWillNotWatch,
     /// Our section of the client's settings.
     Settings(Value),
+    /// The user selected an environment with a command, or cleared that selection.
+    Environment(Option<String>),
     /// A request wants the state after all the events before it.
     Request(oneshot::Sender<Arc<Snapshot>>),
     /// These may have changed after they were read and before they were watched.

@@ -125,7 +125,7 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<LSPAny>> {
-        requests::execute_command::handle(self.client.clone(), self.session()?, params).await.map(|()| None)
+        requests::execute_command::handle(self.client.clone(), self.session()?, params).await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {

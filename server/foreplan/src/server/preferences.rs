@@ -14,6 +14,8 @@ pub const SECTION: &str = "foreplan";
 #[serde(default, rename_all = "camelCase")]
 pub struct Preferences {
     pub companion: bool,
+    /// The active environment. Empty for the first environment of each root.
+    pub environment: String,
     inlay_hints: InlayHints,
     diff: DiffPreferences,
     pub code_lens: CodeLens,
@@ -50,7 +52,9 @@ impl Preferences {
     }
 
     pub fn are_named_in(settings: &Value) -> bool {
-        ["companion", "inlayHints", "diff", "codeLens", "logLevel"].iter().any(|key| settings.get(key).is_some())
+        ["companion", "environment", "inlayHints", "diff", "codeLens", "logLevel"]
+            .iter()
+            .any(|key| settings.get(key).is_some())
     }
 
     /// The revision that edits are compared with, unless that is turned off.

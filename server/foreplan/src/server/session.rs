@@ -116,6 +116,10 @@ impl ServerSession {
         }
     }
 
+    pub fn select_environment(&self, name: Option<String>) {
+        self.send(ServerEvent::Environment(name));
+    }
+
     fn pull_settings(&self) {
         if !self.features.gives_settings {
             return;

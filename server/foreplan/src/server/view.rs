@@ -58,7 +58,7 @@ impl<'a> View<'a> {
     pub fn cursor(&self, at: &TextDocumentPositionParams) -> Option<(ide::Document<'a>, u32)> {
         let document = self.document(&at.text_document.uri)?;
         let offset = self.offset(&document.source, at.position);
-        Some((document, offset))
+        Some((document.focused_at(offset), offset))
     }
 
     pub fn offset(&self, source: &Source, position: Position) -> u32 {

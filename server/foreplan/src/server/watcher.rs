@@ -100,16 +100,18 @@ impl Watcher {
     }
 }
 
-/// The folder of a file or a link. For what is missing, the nearest folder above it that is installed or in a repository.
+/// The folder of a file or a link. For a folder or a missing path, the nearest existing folder, if that is installed or
+/// in a repository.
 ///
-/// A folder that was only listed is left out: the search for a repository lists busy ones, such as the user's home.
+/// A new variable file can appear in any listed folder of a repository. Other listed folders are left out: the search
+/// for a repository lists busy ones, such as the user's home.
 fn folder_to_watch(path: &Path) -> Option<PathBuf> {
     let real = crate::disk::in_real_folder(path);
     if real.symlink_metadata().is_ok_and(|metadata| !metadata.is_dir()) {
         return real.parent().map(Path::to_owned);
     }
     let folder = real.ancestors().find(|folder| folder.is_dir())?;
-    (is_installed(folder) || folder != real && Repository::top_of(folder).is_some()).then(|| folder.to_owned())
+    (is_installed(folder) || Repository::top_of(folder).is_some()).then(|| folder.to_owned())
 }
 
 #[cfg(test)]

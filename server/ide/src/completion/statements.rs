@@ -24,7 +24,7 @@ impl Document<'_> {
         }
         let mut items = match FileKind::of(&self.source.path) {
             FileKind::Configuration => without_second_blocks(typing, self.body_items(&typing.blocks)),
-            FileKind::Variables => inputs(&self.module),
+            FileKind::Variables => self.settable_variables(),
             _ if self.is_test() => self.test_statements(typing),
             _ => self.terragrunt_statements(typing),
         };
@@ -40,6 +40,18 @@ impl Document<'_> {
         }
         items.extend(all_required(&items));
         items
+    }
+
+    /// The variables of all the modules that this variable file is for.
+    fn settable_variables(&self) -> Vec<Completion> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let modules = match self.given_to.is_empty() {
+            false => self.given_to.clone(),
+            true if self.module.sources.is_empty() => self.modules_of_similar_files(),
+            true => vec![self.module.clone()],
+        };
+        let all = modules.iter().flat_map(|module| inputs(module));
+        all.filter(|item| seen.insert(item.label.clone())).collect()
     }
 
     pub(super) fn body_items(&self, blocks: &[&Block]) -> Vec<Completion> {

@@ -1,6 +1,7 @@
 //! Builds the hover for the item under the cursor.
 
 mod argument;
+mod groups;
 mod language;
 mod quirks;
 mod terragrunt;
@@ -126,7 +127,7 @@ impl Document<'_> {
         let name = &attribute.name.text;
         page.add(Section::Description, language::describe(&around.blocks, name, false));
         let declaration = match around.blocks[..] {
-            [] if self.is_variables() => return self.describe_variable(page, &self.module, name, false),
+            [] if self.is_variables() => return self.describe_assignment(page, name),
             [call] if call.kind.text == "module" => {
                 let callee = call.label(0).and_then(|call| self.callee(&self.module, call));
                 callee.as_ref().inspect(|callee| self.describe_variable(page, callee, name, false));

@@ -1,43 +1,81 @@
-//! Shows planned values in hovers, grouped by the callers and instances that share them.
+//! Shows planned values in hovers, for each caller, instance and environment.
 
 use std::fmt::Write;
 
 use foreplan_analysis::Surroundings;
-use foreplan_analysis::{Target, for_each_part, mark_evident_secrets};
+use foreplan_analysis::{Plan, Target, for_each_part, mark_evident_secrets};
 use foreplan_rules::{Note, explain};
 use foreplan_syntax::{Block, Expr};
 use foreplan_value::{AtPlan, Event, Marks, Trail, Value};
 
+use super::groups::{Compared, MAX_ENVIRONMENTS, ValueGroups, omission_note};
 use crate::uses::Use;
 use crate::{Document, markdown};
 
+/// How many module instances are evaluated in one environment.
 const MAX_USES: usize = 100;
-const MAX_GROUPS: usize = 5;
-const MAX_NAMES: usize = 3;
+/// No further environment is compared once this many module instances are evaluated in total.
+const MAX_USES_IN_ALL: usize = 200;
+const MAX_ASSUMPTIONS: usize = 3;
 const MAX_TRAILS: usize = 2;
 const MAX_LINES: usize = 24;
 const MAX_COLUMNS: usize = 160;
 /// Values whose first bytes are equal up to this limit count as the same.
 const MAX_BYTES: usize = 16_384;
 
-/// The instances that have the same value, and that value in Markdown.
-struct ValueGroup {
-    names: Vec<String>,
-    shown: String,
+/// The module instances that a hover evaluates, starting with those of the active environment.
+struct Sample<'a> {
+    uses: Vec<(Use<'a>, Option<Compared<'a>>)>,
+    /// Says which environments are left out.
+    note: Option<String>,
+}
+
+impl Sample<'_> {
+    /// Names an instance of a block. The module instance is named only if there are several.
+    fn label(&self, used: &Use, key: &str) -> String {
+        match key {
+            _ if self.uses.iter().all(|(other, _)| other.name == used.name) => key.into(),
+            "" => used.name.clone(),
+            _ => format!("{key} in {}", used.name),
+        }
+    }
 }
 
 impl Document<'_> {
+    fn sample(&self) -> Sample<'_> {
+        let has_module = |plan: &Plan| plan.root.tree.all().iter().any(|node| node.module.folder == self.module.folder);
+        let roots: Vec<_> =
+            self.plans_by_root().iter().filter(|plans| plans.iter().any(|it| has_module(&it.plan))).collect();
+        let total = roots.iter().map(|plans| plans.len()).max().unwrap_or_default();
+        // Each round takes the next environment of every root.
+        let (mut found, mut rounds) = (Vec::new(), 0);
+        while rounds < total.min(MAX_ENVIRONMENTS) && found.len() < MAX_USES_IN_ALL {
+            let next = roots.iter().filter_map(|plans| Some((plans.get(rounds)?, plans.len())));
+            let uses = next.flat_map(|(it, count)| {
+                self.uses_in(&it.plan).into_iter().map(move |used| (used, &it.environment, count))
+            });
+            found.extend(uses.take(MAX_USES));
+            rounds += 1;
+        }
+        let uses = found
+            .into_iter()
+            .map(|(used, environment, count)| (used, Some(Compared { environment, count: count.min(rounds) })));
+        let mut uses: Vec<_> = uses.collect();
+        uses.sort_by_key(|(_, compared)| !compared.is_some_and(|it| self.checker.is_selected(it.environment)));
+        Sample { uses, note: omission_note(rounds, total) }
+    }
+
     /// Describes the values of an expression. Each is prefixed with `name`, unless that is empty.
     pub(super) fn value_sections(&self, name: &str, expr: &Expr, around: &Surroundings) -> Vec<String> {
-        let mut uses = self.uses();
+        let mut sample = self.sample();
         // If no caller creates an instance of this module, plan it alone with its defaults.
-        let alone = uses.is_empty().then(|| self.checker.plan(&self.module.folder));
-        uses.extend(alone.iter().flat_map(|plan| self.uses_in(plan)));
+        let alone = sample.uses.is_empty().then(|| self.checker.plan(&self.module.folder));
+        sample.uses.extend(alone.iter().flat_map(|plan| self.uses_in(plan)).map(|used| (used, None)));
         let mut results = Vec::new();
-        for used in uses.iter().take(MAX_USES) {
+        for (used, compared) in &sample.uses {
             for frame in self.frames(used, around) {
-                let result = self.evaluate(used, &frame, expr);
-                results.push((label(used, &frame.key.to_string(), uses.len()), frame.is_hypothetical, result));
+                let (label, result) = (sample.label(used, &frame.key.to_string()), self.evaluate(used, &frame, expr));
+                results.push(((label, *compared), frame.is_hypothetical, result));
             }
         }
         let is_hypothetical = results.iter().all(|(_, is_hypothetical, _)| *is_hypothetical);
@@ -47,18 +85,20 @@ impl Document<'_> {
             results.retain(|(.., result)| result.is_ok());
         }
         // A library is planned as a root, where an input with no value counts as known.
-        let is_own_root = uses.iter().all(|used| used.instance.node.address.is_empty());
+        let is_own_root = sample.uses.iter().all(|(used, _)| used.instance.node.address.is_empty());
         let depends_on_callers = is_own_root && self.is_called(&self.module) && self.reads_input(expr);
-        let mut groups = Vec::new();
-        for (label, _, result) in results {
+        let mut groups = ValueGroups::default();
+        for ((label, compared), _, result) in results {
+            let assumed = result.as_ref().map(|value| assumptions(&value.trail)).unwrap_or_default();
             let shown = match result {
                 // For groups that are not shown, only their number matters.
-                Ok(value) => self.show(name, &value, groups.len() <= MAX_GROUPS, depends_on_callers),
+                Ok(value) => self.show(name, &value, !groups.is_full(), depends_on_callers),
                 Err(error) => format!("This expression cannot be evaluated: {}.", markdown::prose(&error.to_string())),
             };
-            add(&mut groups, label, shown);
+            groups.add(label, compared, shown, assumed);
         }
-        let mut sections = sections(&groups, false);
+        let mut sections = groups.sections(self.checker, false);
+        sections.extend(sample.note.filter(|_| !sections.is_empty()));
         sections.extend(
             is_hypothetical.then(|| "With the current inputs, the plan creates no instance of this block.".into()),
         );
@@ -83,9 +123,8 @@ impl Document<'_> {
 
     /// Explains why a data source is read during apply. Empty if it is read during the plan.
     pub(super) fn deferral_section(&self, block: &Block) -> Vec<String> {
-        let uses = self.uses();
-        let (mut groups, mut is_always) = (Vec::new(), true);
-        for used in uses.iter().take(MAX_USES) {
+        let (sample, mut groups, mut is_always) = (self.sample(), ValueGroups::default(), true);
+        for (used, compared) in &sample.uses {
             for instance in used.instance.resource_of(block).into_iter().flat_map(|plan| &plan.instances) {
                 let Some(trail) = instance.deferral() else {
                     is_always = false;
@@ -93,10 +132,10 @@ impl Document<'_> {
                 };
                 let notes = self.routes(trail).into_iter().map(|notes| self.list(&notes));
                 let parts: Vec<String> = ["**Read during apply**".into()].into_iter().chain(notes).collect();
-                add(&mut groups, label(used, "", uses.len()), parts.join("\n\n") + &assumptions(trail));
+                groups.add(sample.label(used, ""), *compared, parts.join("\n\n"), assumptions(trail));
             }
         }
-        sections(&groups, !is_always)
+        groups.sections(self.checker, !is_always)
     }
 
     fn show(&self, name: &str, value: &Value, with_trails: bool, depends_on_callers: bool) -> String {
@@ -128,7 +167,7 @@ impl Document<'_> {
                 self.list(notes)
             );
         }
-        shown + &assumptions(&value.trail)
+        shown
     }
 
     fn routes(&self, trail: &Trail) -> Vec<Vec<Note>> {
@@ -146,40 +185,6 @@ impl Document<'_> {
     }
 }
 
-fn label(used: &Use, key: &str, uses: usize) -> String {
-    match key {
-        _ if uses == 1 => key.into(),
-        "" => used.name.clone(),
-        _ => format!("{key} in {}", used.name),
-    }
-}
-
-fn add(groups: &mut Vec<ValueGroup>, name: String, shown: String) {
-    match groups.iter_mut().find(|group| group.shown == shown) {
-        Some(group) if group.names.contains(&name) => {}
-        Some(group) => group.names.push(name),
-        None => groups.push(ValueGroup { names: vec![name], shown }),
-    }
-}
-
-fn sections(groups: &[ValueGroup], always_named: bool) -> Vec<String> {
-    let mut sections = Vec::new();
-    let mut heading = &Vec::new();
-    for ValueGroup { names, shown } in groups.iter().take(MAX_GROUPS) {
-        let named: Vec<String> = names.iter().filter(|it| !it.is_empty()).map(|it| markdown::code(it)).collect();
-        if (groups.len() > 1 || always_named) && !named.is_empty() && heading != names {
-            let more =
-                if named.len() > MAX_NAMES { format!(" and {} more", named.len() - MAX_NAMES) } else { "".into() };
-            sections.push(format!("For {}{more}:", named[..named.len().min(MAX_NAMES)].join(", ")));
-        }
-        heading = names;
-        sections.push(shown.clone());
-    }
-    sections
-        .extend((groups.len() > MAX_GROUPS).then(|| "Other instances have other values, which are not shown.".into()));
-    sections
-}
-
 /// Describes the defaults and assumptions that a value depends on.
 fn assumptions(trail: &Trail) -> String {
     let assumption = |step: &foreplan_value::Step| match &step.event {
@@ -191,7 +196,7 @@ fn assumptions(trail: &Trail) -> String {
     let mut assumptions: Vec<String> = steps.into_iter().filter_map(assumption).collect();
     assumptions.sort();
     assumptions.dedup();
-    assumptions.truncate(MAX_NAMES);
+    assumptions.truncate(MAX_ASSUMPTIONS);
     if assumptions.is_empty() { String::new() } else { format!("\n\n{}", markdown::prose(&assumptions.join(" "))) }
 }
 

@@ -1,9 +1,12 @@
 //! Describes a variable: its declaration, and the module's requirements on it.
 
+use std::sync::Arc;
+
 use foreplan_analysis::Surroundings;
-use foreplan_analysis::{Declaration, Module};
+use foreplan_analysis::{Declaration, Module, relative_path};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Traversal, Word};
 
+use super::groups::listed;
 use super::{HoverPage, Section};
 
 use crate::{Document, markdown};
@@ -11,6 +14,22 @@ use crate::{Document, markdown};
 const MAX_TYPE_LINES: usize = 16;
 
 impl Document<'_> {
+    /// Describes a line of a variable file. In the file of an environment, it also shows the other environments' values.
+    pub(super) fn describe_assignment(&self, page: &mut HoverPage, name: &Name) {
+        self.describe_variable(page, &self.module, name, !self.given_to.is_empty());
+        let Some(folder) = self.source.path.parent().filter(|_| self.given_to.len() > 1) else { return };
+        let name_of = |module: &Arc<Module>| markdown::code(&relative_path(folder, &module.folder));
+        let modules: Vec<String> = self.modules_declaring(name).map(name_of).collect();
+        let note = match &modules[..] {
+            [] => return,
+            [only] => format!("Declared in {only}."),
+            [first, others @ ..] => {
+                format!("This describes the variable in {first}. It is also set for {}.", listed(others))
+            }
+        };
+        page.add(Section::Link, [note]);
+    }
+
     pub(super) fn describe_variable(&self, page: &mut HoverPage, module: &Module, name: &Name, with_value: bool) {
         let Some(declaration) = module.variables.get(name) else { return };
         let requirements = self.contract_for(module, name);

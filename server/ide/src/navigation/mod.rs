@@ -65,7 +65,16 @@ pub struct Highlight {
 }
 
 impl Document<'_> {
-    pub fn definition(&self, offset: u32) -> Option<Location> {
+    /// There are several definitions only for a name in a variable file that several root modules share.
+    pub fn definitions(&self, offset: u32) -> Vec<Location> {
+        let shared = self.occurrence_at(offset).map(|found| self.entities_set_with(&found.entity)).unwrap_or_default();
+        match shared.len() {
+            0 | 1 => self.definition(offset).into_iter().collect(),
+            _ => shared.iter().filter_map(|entity| self.declaration(entity)).collect(),
+        }
+    }
+
+    fn definition(&self, offset: u32) -> Option<Location> {
         if let Some(declared) = self.member_at(offset).and_then(|(_, member)| member.declared) {
             return Some(declared);
         }
@@ -85,7 +94,9 @@ impl Document<'_> {
 
     /// Finds the references in this module, its callers, its variable files and its tests.
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Location> {
-        let all = self.occurrence_at(offset).map(|found| self.everywhere(&found.entity)).unwrap_or_default();
+        let entities =
+            self.occurrence_at(offset).map(|found| self.entities_set_with(&found.entity)).unwrap_or_default();
+        let all = distinct(entities.iter().flat_map(|entity| self.everywhere(entity)));
         all.into_iter().filter(|it| with_declaration || it.role != Role::Declaration).map(|it| it.location).collect()
     }
 
@@ -140,10 +151,7 @@ impl Document<'_> {
 
     fn occurrences_in(&self, files: &[(Arc<Module>, Arc<Source>)], entity: &Entity) -> Vec<Occurrence> {
         let all = files.iter().flat_map(|(module, source)| self.occurrences(module, source));
-        let mut all: Vec<Occurrence> = all.filter(|it| it.entity == *entity).collect();
-        all.sort_by(|left, right| left.location.cmp(&right.location));
-        all.dedup_by(|left, right| left.location == right.location);
-        all
+        distinct(all.filter(|it| it.entity == *entity))
     }
 
     fn files_that_may_name(&self, entity: &Entity) -> Vec<(Arc<Module>, Arc<Source>)> {
@@ -227,6 +235,14 @@ impl Document<'_> {
         }
         sources
     }
+}
+
+/// Sorts occurrences, and keeps one for each place.
+fn distinct(occurrences: impl Iterator<Item = Occurrence>) -> Vec<Occurrence> {
+    let mut all: Vec<Occurrence> = occurrences.collect();
+    all.sort_by(|left, right| left.location.cmp(&right.location));
+    all.dedup_by(|left, right| left.location == right.location);
+    all
 }
 
 fn nearest(occurrences: &[Occurrence], offset: u32) -> Option<&Occurrence> {

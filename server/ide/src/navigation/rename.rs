@@ -25,13 +25,17 @@ impl Document<'_> {
             return Ok(Vec::new());
         }
         let renamed = object.renamed(new_name);
-        self.check_name(&entity, &renamed, new_name)?;
-        let (proof, mut files) = (self.proof(), self.files_that_may_name(&entity));
-        if let ObjectName::Variable(_) = object {
-            files.extend(self.further_variable_files(&proof, &entity));
+        let (proof, entities, mut files) = (self.proof(), self.entities_set_with(&entity), Vec::new());
+        for entity in &entities {
+            self.check_name(entity, &renamed, new_name)?;
+            files.extend(self.files_that_may_name(entity));
+            if let ObjectName::Variable(_) = object {
+                files.extend(self.further_variable_files(&proof, entity));
+            }
         }
-        let occurrences = self.occurrences_in(&files, &entity);
-        let home = |source: &foreplan_analysis::Source| source.path.parent() == Some(&*entity.folder);
+        let occurrences = super::distinct(entities.iter().flat_map(|entity| self.occurrences_in(&files, entity)));
+        let home =
+            |source: &foreplan_analysis::Source| entities.iter().any(|it| source.path.parent() == Some(&*it.folder));
         for (_, source) in files {
             if is_test_file(&source.path) && source.is_json() && source.text.contains(location.text()) {
                 let place = self.place(&Location { span: Span::default(), source });
@@ -50,11 +54,11 @@ impl Document<'_> {
         let places: Vec<Location> =
             occurrences.into_iter().filter(|it| it.role != Role::History).map(|it| it.location).collect();
         self.check_links(&places)?;
-        self.check_units(&entity, &object, &places)?;
+        entities.iter().try_for_each(|entity| self.check_units(entity, &object, &places))?;
         match &object {
             ObjectName::Variable(name) => {
-                self.check_sharing(&proof, &entity, name, &places)?;
-                self.check_scripts(&proof, &entity, [name, new_name])?;
+                self.check_sharing(&proof, &entities, name, &places)?;
+                entities.iter().try_for_each(|entity| self.check_scripts(&proof, entity, [name, new_name]))?;
             }
             ObjectName::Output(name) => self.check_output_readers(&proof, &declaration, name)?,
             _ => {}
@@ -106,9 +110,12 @@ impl Document<'_> {
                 "Only variables, local values, outputs, resources, data sources and module calls can be renamed.",
             );
         };
+        let is_installed = |entity: &Entity| {
+            self.declaration(entity).is_some_and(|it| self.checker.is_installed(self.folders, &it.source))
+        };
         match self.declaration(&occurrence.entity) {
             None => refuse(format!("`{}` is not declared.", occurrence.location.text())),
-            Some(declaration) if self.checker.is_installed(self.folders, &declaration.source) => {
+            Some(_) if self.entities_set_with(&occurrence.entity).iter().any(is_installed) => {
                 refuse("This name is declared in a downloaded module, which cannot be edited.")
             }
             Some(declaration) => Ok((occurrence, object, declaration)),

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{EntryKind, Location, Module, Reader, Source, is_tool_folder, relative_path, repository_of};
+use foreplan_analysis::{
+    EntryKind, Location, Module, ObjectName, Reader, Source, is_tool_folder, relative_path, repository_of,
+};
 use foreplan_rules::{Proof, Refusal};
 use foreplan_syntax::Name;
 
-use super::Entity;
+use super::{Entity, EntityName};
 use crate::Document;
 use crate::refactoring::refuse;
 use crate::test_files::is_test_file;
@@ -21,11 +23,23 @@ const SCRIPT_NAMES: [&str; 8] =
     [".env", ".envrc", "Dockerfile", "GNUmakefile", "Jenkinsfile", "Justfile", "Makefile", "justfile"];
 
 impl Document<'_> {
+    /// An entity, and in a shared variable file also the variables that the same line sets in other root modules.
+    pub(super) fn entities_set_with(&self, entity: &Entity) -> Vec<Entity> {
+        let mut entities = vec![entity.clone()];
+        if let EntityName::Object(ObjectName::Variable(name)) = &entity.name {
+            let others = self.modules_declaring(name).filter(|module| module.folder != entity.folder);
+            entities.extend(others.map(|module| Entity { folder: module.folder.clone(), name: entity.name.clone() }));
+        }
+        entities
+    }
+
     /// The variable files that the roots of a module load or may be given, wherever they are.
     pub(super) fn further_variable_files(&self, proof: &Proof, entity: &Entity) -> Vec<(Arc<Module>, Arc<Source>)> {
         let home = self.checker.module(&entity.folder);
         let of_root = |root: &PathBuf| {
-            [self.checker.root(root).variable_files.clone(), proof.checker.unnamed_variable_files(root)].concat()
+            let reader = self.checker.store().reader();
+            let named = self.checker.environment_files(root).iter().map(|path| reader.source(path)).collect();
+            [named, self.checker.root(root).variable_files.clone(), proof.checker.unnamed_variable_files(root)].concat()
         };
         let files = self.roots_of(proof, entity).iter().flat_map(of_root).collect::<Vec<_>>();
         files.into_iter().filter(|source| source.is_owned()).map(|source| (home.clone(), source)).collect()
@@ -37,17 +51,18 @@ impl Document<'_> {
         own.into_iter().chain(self.units_of(&entity.folder).iter().map(|unit| unit.folder.clone())).collect()
     }
 
-    /// Refuses if a line of a variable file or a test also sets a variable of this name in another module.
+    /// Refuses if a line of a variable file or a test also sets a variable of this name in a module that is not renamed.
     pub(super) fn check_sharing(
         &self,
         proof: &Proof,
-        entity: &Entity,
+        entities: &[Entity],
         name: &Name,
         places: &[Location],
     ) -> Result<(), Refusal> {
-        let mut files: Vec<_> = self.files_that_may_name(entity);
+        let is_other = |folder: &Path| entities.iter().all(|entity| *entity.folder != *folder);
+        let mut files: Vec<_> = entities.iter().flat_map(|entity| self.files_that_may_name(entity)).collect();
         files.retain(|(_, source)| is_test_file(&source.path));
-        let others = proof.roots().filter(|folder| **folder != *entity.folder).map(|it| self.checker.module(it));
+        let others = proof.roots().filter(|folder| is_other(folder)).map(|it| self.checker.module(it));
         for other in others.filter(|module| module.variables.contains_key(name)) {
             let named =
                 self.environment_files(&other).into_iter().map(|path| self.checker.store().reader().source(&path));
@@ -57,7 +72,7 @@ impl Document<'_> {
         }
         files.retain(|(_, source)| places.iter().any(|place| place.source.id == source.id));
         let mut all = files.iter().flat_map(|(module, source)| self.occurrences(module, source));
-        let Some(shared) = all.find(|it| it.entity.folder != entity.folder && places.contains(&it.location)) else {
+        let Some(shared) = all.find(|it| is_other(&it.entity.folder) && places.contains(&it.location)) else {
             return Ok(());
         };
         let (place, other) = (self.place(&shared.location), relative_path(&self.module.folder, &shared.entity.folder));
@@ -66,12 +81,14 @@ impl Document<'_> {
             .unnamed_variable_files(&shared.entity.folder)
             .iter()
             .any(|it| it.id == shared.location.source.id);
+        let lost = format!("{place} also sets `{name}` for the module in {other}, which would lose its value.");
         refuse(match is_unnamed {
             true => format!(
                 "{place} may also set `{name}` for the module in {other}. To show which root modules use that file, \
                  list it under `environments` in foreplan.toml."
             ),
-            false => format!("{place} also sets `{name}` for the module in {other}, which would lose its value."),
+            false if is_test_file(shared.location.path()) => lost,
+            false => format!("{lost} To rename it in all the modules that use that file, start the rename there."),
         })
     }
 

@@ -38,6 +38,13 @@ pub struct Checker {
     least_shown: Severity,
 }
 
+/// The create plan of a root in one of its environments.
+#[derive(Clone)]
+pub struct EnvironmentPlan {
+    pub environment: foreplan_workspace::Environment,
+    pub plan: Arc<Plan>,
+}
+
 /// Which roots to check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -121,6 +128,8 @@ impl Checker {
     /// The roots that read an open file. Sorted.
     pub fn open_roots(&self) -> Vec<PathBuf> {
         let mut roots = self.roots_reading(self.open_files());
+        let given = self.open_files().iter().flat_map(|file| self.roots_given(file));
+        roots.extend(given.filter(|folder| self.graph().roots.contains(folder)));
         // Only evaluation shows which roots read a template or a variable file in another folder.
         let is_input = |file: &&PathBuf| matches!(FileKind::of(file), FileKind::Template | FileKind::Variables);
         let inputs: Vec<FileId> = self.open_files().iter().filter(is_input).map(|it| self.store().id(it)).collect();
@@ -157,15 +166,27 @@ impl Checker {
         self.store().last_result(&self.root_query(root, Purpose::Editing))
     }
 
-    /// The create plans of the roots that read an open file, as of the last check of each.
-    pub fn open_plans(&self) -> Vec<Arc<Plan>> {
-        self.open_roots().iter().filter_map(|root| Some(self.last_check(root)?.plans.as_ref()?[0].clone())).collect()
+    /// The create plans of a root as of its last check, starting with that of the active environment.
+    fn last_plans(&self, root: &Path) -> Vec<EnvironmentPlan> {
+        let mut plans = self.last_check(root).map(|check| check.environment_plans.clone()).unwrap_or_default();
+        plans.sort_by_key(|it| !self.is_selected(&it.environment));
+        plans
     }
 
-    /// The create plan of one folder as it is now, for far less than a check.
+    /// For each root that reads an open file, its create plans as of its last check. The active environment is first.
+    pub fn open_plans_by_root(&self) -> Vec<Vec<EnvironmentPlan>> {
+        self.open_roots().iter().map(|root| self.last_plans(root)).collect()
+    }
+
+    /// Like [`open_plans_by_root`](Self::open_plans_by_root), but only for the active environments.
+    pub fn open_plans(&self) -> Vec<Arc<Plan>> {
+        self.open_plans_by_root().iter().filter_map(|plans| Some(plans.first()?.plan.clone())).collect()
+    }
+
+    /// The create plan of one folder as it is now, in its active environment. It costs far less than a check.
     pub fn plan(&self, folder: &Path) -> Plan {
-        let earlier = self.last_check(folder).and_then(|check| Some(check.plans.as_ref()?[0].clone()));
-        Plan::new(&self.store().reader(), &self.root(folder), Phase::Create, earlier.as_deref())
+        let earlier = self.last_plans(folder);
+        Plan::new(&self.store().reader(), &self.root(folder), Phase::Create, earlier.first().map(|it| &*it.plan))
     }
 
     /// The mistakes in the foreplan.toml that holds for a folder.

@@ -11,6 +11,7 @@ use foreplan_analysis::{
 use foreplan_workspace::purpose::{Fragment, fragment_of};
 use foreplan_workspace::{Project, both, environments_of};
 
+use super::EnvironmentPlan;
 use super::environments::{EnvironmentFindings, combine};
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
@@ -41,6 +42,8 @@ pub(super) struct RootCheck {
     pub is_unit: bool,
     /// The create plan and the update plan of the first environment.
     pub plans: Option<[Arc<Plan>; 2]>,
+    /// The create plan of each environment. They are kept only for [`Purpose::Editing`].
+    pub environment_plans: Vec<EnvironmentPlan>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +90,11 @@ impl Query for CheckRoot {
             let environments = environments_of(reader, &self.folder, &self.settings);
             let in_each = environments.iter().map(|environment| {
                 let (plan, findings) = check.run(reader, &environment.apply_to(&base), earlier, self.purpose);
+                if self.purpose == Purpose::Editing {
+                    check
+                        .environment_plans
+                        .push(EnvironmentPlan { environment: environment.clone(), plan: plan.clone() });
+                }
                 EnvironmentFindings {
                     environment,
                     evidence: environment.source(|file| plan.root.name_of(file)),

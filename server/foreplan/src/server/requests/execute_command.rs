@@ -1,28 +1,45 @@
-//! `workspace/executeCommand`: downloading modules, which is the one thing that makes the server open a connection.
+//! `workspace/executeCommand`. Downloading modules is the one thing that makes the server open a connection.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType};
 
+use super::environments;
 use crate::download::{self, Downloads};
 use crate::server::progress;
 use crate::server::session::ServerSession;
 
 pub const DOWNLOAD_MODULES: &str = "foreplan.downloadModules";
+const LIST_ENVIRONMENTS: &str = "foreplan.listEnvironments";
+const SELECT_ENVIRONMENT: &str = "foreplan.selectEnvironment";
+pub const COMMANDS: [&str; 3] = [DOWNLOAD_MODULES, LIST_ENVIRONMENTS, SELECT_ENVIRONMENT];
+
 /// A message that lists more failures fills the screen.
 const MAX_FAILURES: usize = 3;
 
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
-/// Starts the download and returns immediately, because the editor's request would time out.
-pub async fn handle(client: Client, session: &ServerSession, params: ExecuteCommandParams) -> Result<()> {
-    if params.command != DOWNLOAD_MODULES {
-        return Err(Error::invalid_params(format!("unknown command `{}`", params.command)));
+pub async fn handle(client: Client, session: &ServerSession, params: ExecuteCommandParams) -> Result<Option<Value>> {
+    match params.command.as_str() {
+        DOWNLOAD_MODULES => download_modules(client, session).await.map(|()| None),
+        LIST_ENVIRONMENTS => environments::list(session, optional_argument(&params)?).await.map(Some),
+        SELECT_ENVIRONMENT => environments::select(client, session, optional_argument(&params)?).await.map(|()| None),
+        other => Err(Error::invalid_params(format!("unknown command `{other}`"))),
     }
+}
+
+fn optional_argument<T: serde::de::DeserializeOwned>(params: &ExecuteCommandParams) -> Result<Option<T>> {
+    serde_json::from_value(params.arguments.first().cloned().unwrap_or_default())
+        .map_err(|error| Error::invalid_params(format!("the argument of `{}` is not valid: {error}", params.command)))
+}
+
+/// Starts the download and returns immediately, because the editor's request would time out.
+async fn download_modules(client: Client, session: &ServerSession) -> Result<()> {
     let snapshot = session.snapshot().await?;
     if IS_RUNNING.swap(true, Ordering::Relaxed) {
         return Ok(());

@@ -79,7 +79,7 @@ fn offer(features: ClientFeatures) -> ServerCapabilities {
             ..Default::default()
         })),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![super::execute_command::DOWNLOAD_MODULES.into()],
+            commands: super::execute_command::COMMANDS.map(String::from).into(),
             ..Default::default()
         }),
         hover_provider: Some(true.into()),

@@ -7,6 +7,7 @@ pub mod definition;
 pub mod document_highlight;
 pub mod document_link;
 pub mod document_symbol;
+mod environments;
 pub mod execute_command;
 pub mod folding_range;
 pub mod formatting;
