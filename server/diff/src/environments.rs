@@ -82,14 +82,23 @@ impl Environments {
                 && !(has_stated && other.origin == Origin::PossibleVariableFile)
         };
         let mut all: Vec<ComparedEnvironment> = Vec::new();
-        for environment in new.checked.iter().chain(new.others.iter().filter(is_wanted)) {
+        // An inferred file that cannot be read, such as an encrypted one, must not block the edits of other files.
+        let reader = comparison.head.store().reader();
+        let is_broken = |file: &Path| !reader.source(file).tree.errors.is_empty() && !comparison.layer.has(file);
+        let (unreadable, readable): (Vec<&Environment>, Vec<&Environment>) =
+            (new.checked.iter().chain(new.others.iter().filter(is_wanted)))
+                .partition(|environment| environment.is_inferred() && environment.variable_files().any(is_broken));
+        for environment in readable {
             let old_files = files_in_base(&comparison.base, environment, &old, &new);
             // A new variable file is not applied yet, but a new key of a table is created by the next apply.
             if old_files.is_some() || !environment.is_inferred() || is_table_key(environment) {
                 all.push(compared(environment, old_files));
             }
         }
-        if may_run_without_environment(comparison.head, folder, &all, &old, &new) {
+        let has_unnamed = all.iter().any(|environment| environment.name.is_none());
+        if !has_unnamed
+            && (!unreadable.is_empty() || may_run_without_environment(comparison.head, folder, &all, &old, &new))
+        {
             all.push(compared(&Environment::default(), Some(Vec::new())));
         }
         // A change that happens with any inputs is found first, so that it is listed once.
@@ -97,11 +106,13 @@ impl Environments {
 
         let possible = comparison.proof.into_iter().flat_map(|proof| proof.environments(folder, Some(comparison.head)));
         for environment in possible {
-            if all.iter().all(|known| known.new != environment.settings) {
-                let exists = |file: &Path| exists(&comparison.base, file);
-                let old = environment.settings.variable_files().all(exists).then(|| environment.settings.clone());
-                let (name, new) = (environment.name, environment.settings);
-                all.push(ComparedEnvironment { name, kind: EnvironmentKind::Guessed, old, new });
+            let Settings { assignments, environment: variables, workspace_name, process_variables, .. } =
+                environment.settings;
+            let new =
+                Settings { assignments, environment: variables, workspace_name, process_variables, ..settings.clone() };
+            if all.iter().all(|known| known.new != new) {
+                let old = new.variable_files().all(|file| exists(&comparison.base, file)).then(|| new.clone());
+                all.push(ComparedEnvironment { name: environment.name, kind: EnvironmentKind::Guessed, old, new });
             }
         }
         Environments { all, removed: removed(comparison.head, folder, &old, &new) }
@@ -176,7 +187,7 @@ fn may_run_without_environment(
     old: &Found,
     new: &Found,
 ) -> bool {
-    if all.iter().any(|environment| environment.name.is_none()) || head.settings().only_environment.is_some() {
+    if head.settings().only_environment.is_some() {
         return false;
     }
     // Until a stated environment has been applied, what exists was applied without one.

@@ -13,6 +13,7 @@ use foreplan_analysis::{
 use rustc_hash::FxHashMap;
 
 use crate::Workspace;
+use crate::environments::holds_no_environments;
 
 /// How many levels of folders without configuration are searched.
 const SEARCH_DEPTH: usize = 5;
@@ -102,7 +103,10 @@ impl IndexVariableFiles {
             index.inside.entry(folder.into()).or_default().push(file.clone());
         }
         if !module.is_some_and(fits) {
-            index.loose.push(file);
+            // The inputs of a test or an example are not passed to a root elsewhere.
+            let mut folders = file.path.strip_prefix(&self.top).into_iter().flatten();
+            let is_deployable = !folders.any(|name| holds_no_environments(&name.to_string_lossy()));
+            index.loose.extend(is_deployable.then_some(file.clone()));
         } else if let Some(stem) = file.path.file_prefix().filter(|_| !is_beside_module) {
             index.named.entry(stem.into()).or_default().push(file.clone());
         }

@@ -66,6 +66,7 @@ fn variables_come_from_flags_in_order_and_then_the_environment() {
     let root = ROOT.replace("  source     =", "  count      = var.n\n  source     =")
         + "variable \"n\" {\n  type    = number\n  default = 0\n}\n";
     let project = Project::new(&[("main.tf", &root), ("child/main.tf", CHILD), ("vars/on.tfvars", "n = 1")]);
+    project.write("foreplan.toml", "infer-environments = false\n");
     let status = |arguments: &[&str]| project.run(&[&["check"], arguments].concat()).status;
     assert_eq!(status(&[]), 0);
     assert_eq!(status(&["--var", "n=1"]), 1);

@@ -76,6 +76,15 @@ fn shared_files_are_loaded_before_specific_ones() {
 }
 
 #[test]
+fn a_lone_file_that_the_root_does_not_need_leaves_the_defaults_checked() {
+    let files = [("main.tf", "variable \"size\" {\n  default = 1\n}\n"), ("prod.tfvars", "size = 3")];
+    let project = Project::new(&files);
+    assert_eq!(environments(&project, ".", &[]), ["prod: prod.tfvars", "-:"]);
+    project.write("prod.tfvars", "size = {{ SIZE }}");
+    assert_eq!(environments(&project, ".", &[]), ["-:"]);
+}
+
+#[test]
 fn files_that_set_different_variables_are_used_together() {
     let files = [("main.tf", SIZE), ("prod/compute.tfvars", "size = 1"), ("prod/people.tfvars", "owner = \"a\"")];
     assert_eq!(environments(&Project::new(&files), ".", &[]), ["prod: prod/compute.tfvars prod/people.tfvars"]);

@@ -25,7 +25,7 @@ pub use layer::{Layer, Version};
 pub use pattern::FilePattern;
 pub use text::{UNDECODED, decode, encode_like};
 pub(crate) use unprepared::is_sample;
-pub use unprepared::{Unprepared, rendered_name};
+pub use unprepared::{Unprepared, has_template_markers, rendered_name};
 
 type Parser = Box<dyn FnOnce() -> File + Send>;
 

@@ -63,6 +63,11 @@ pub fn rendered_name(name: &str) -> Option<&str> {
     (TEMPLATE_EXTENSIONS.contains(&extension) || SAMPLE_EXTENSIONS.contains(&extension)).then_some(stem)
 }
 
+/// Whether a text has the expressions of a template language, such as Jinja, ERB or the token replacement of a pipeline.
+pub fn has_template_markers(text: &str) -> bool {
+    ["{{", "{%", "<%", "#{", "= ${", "=${"].iter().any(|marker| text.contains(marker))
+}
+
 /// Whether a file is a sample that users may copy, such as `terraform.tfvars.example`.
 pub(crate) fn is_sample(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| SAMPLE_EXTENSIONS.contains(&extension))

@@ -86,7 +86,7 @@ fn is_serious(finding: &Finding) -> bool {
 }
 
 fn place_of(finding: &Finding) -> Place {
-    (finding.rule, finding.location.clone(), finding.address.clone())
+    (finding.rule, finding.fails_at.as_ref().unwrap_or(&finding.location).clone(), finding.address.clone())
 }
 
 fn places_of(findings: &[Finding]) -> FxHashSet<Place> {
@@ -125,7 +125,9 @@ fn add(combined: &mut Vec<Finding>, known: &mut FxHashMap<Place, Vec<usize>>, re
     for mut finding in result.findings {
         finding.environments.extend(result.environment.name.clone().filter(|_| holds_for_some_inputs(&finding)));
         let is_same = |other: &Finding| {
-            finding.outcome.is_some() || (other.severity, &other.message) == (finding.severity, &finding.message)
+            finding.outcome.is_some()
+                || (other.severity, &other.location, &other.message)
+                    == (finding.severity, &finding.location, &finding.message)
         };
         let indices = known.entry(place_of(&finding)).or_default();
         let Some(index) = indices.iter().copied().find(|index| *index < before && is_same(&combined[*index])) else {

@@ -43,7 +43,7 @@ enum SharedCause {
 /// Keeps the first of the findings that one edit resolves, and gives it the places of the others.
 pub(super) fn across_places(reader: &Reader, findings: Vec<Finding>) -> Vec<Finding> {
     let mut groups: Vec<(Finding, usize)> = Vec::with_capacity(findings.len());
-    let mut known: FxHashMap<(&str, Severity, SharedCause), usize> = FxHashMap::default();
+    let mut known: FxHashMap<(&str, Severity, Vec<String>, SharedCause), usize> = FxHashMap::default();
     let incomplete = incomplete_modules(&findings);
     for mut finding in findings {
         let mut cause = shared_cause(reader, &finding);
@@ -53,7 +53,8 @@ pub(super) fn across_places(reader: &Reader, findings: Vec<Finding>) -> Vec<Find
             finding.message = about_many_names(finding.message, names);
             cause = Some(SharedCause::Incomplete(folder.clone()));
         }
-        let cause = cause.map(|cause| known.entry((finding.rule, finding.severity, cause)));
+        let cause =
+            cause.map(|cause| known.entry((finding.rule, finding.severity, finding.environments.clone(), cause)));
         match cause {
             Some(Entry::Occupied(index)) => {
                 let (first, others) = &mut groups[*index.get()];

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Location, Reader, SecretText};
+use foreplan_analysis::{FileKind, Location, Reader, SecretText, has_template_markers};
 use foreplan_syntax::Span;
 use foreplan_workspace::CallGraph;
 use foreplan_workspace::purpose::Fragment;
@@ -41,9 +41,6 @@ pub struct Report {
     /// [neighbours](Checker::set_neighbours) may turn out to generate.
     pub may_need_units: bool,
 }
-
-/// How the expressions of template languages such as Jinja and ERB start.
-const TEMPLATE_MARKERS: [&str; 3] = ["{{", "{%", "<%"];
 
 const IN_UNUSED_FOLDER: &str = "This is only a hint because the module in this folder may be unused: it has no caller, \
     and does not look like a root module.";
@@ -136,9 +133,8 @@ impl CheckResults<'_> {
             Fragment::Unused | Fragment::Illustration => true,
             Fragment::Snippet => is_due_to_snippet,
             Fragment::Template => {
-                let text = &finding.location.source.text;
-                let has_markers = || TEMPLATE_MARKERS.iter().any(|marker| text.contains(marker));
-                is_due_to_snippet || finding.rule == syntax_error::RULE.id && has_markers()
+                is_due_to_snippet
+                    || finding.rule == syntax_error::RULE.id && has_template_markers(&finding.location.source.text)
             }
         };
         is_expected

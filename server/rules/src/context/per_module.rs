@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    Config, Location, Module, ModuleNode, ProviderName, Providers, Query, Reader, Versions, slot_of,
+    Config, Location, Module, ModuleNode, ProviderName, Providers, Query, Reader, Unprepared, Versions, slot_of,
 };
 use foreplan_syntax::NodeId;
 use foreplan_value::{Marks, Site};
@@ -11,7 +11,6 @@ use rustc_hash::FxHashSet;
 
 use crate::context::Context;
 use crate::finding::{Finding, Fix, Message, MissingThing, Severity};
-use crate::unchecked::ignored_declarations;
 
 /// A mistake that a module has whoever calls it.
 pub struct Mistake {
@@ -196,6 +195,13 @@ impl PerModule {
             }
         }
     }
+}
+
+/// The message for names that a file which git ignores may declare. `pattern` is the line of `.gitignore`.
+fn ignored_declarations(pattern: &str) -> Message {
+    Message::new("Some names were not checked, because a file that git ignores may declare them.")
+        .explained(format!("`.gitignore` lists `{pattern}`, and this module has no such file yet."))
+        .with_help(Unprepared::Ignored.remedy())
 }
 
 /// The provider configurations that something in a module uses, or takes from it.

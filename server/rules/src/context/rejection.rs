@@ -128,6 +128,7 @@ impl Context<'_> {
             ends: ends.collect(),
             fixes: self.fixes_for(severity, || fixes(&places)),
             missing: rejection.missing,
+            fails_at: Some(fails_at.clone()),
             depends_on_inputs: rejection.visit.is_some(),
             ..Finding::plain("", severity, self.root.folder().into(), location, message)
         };

@@ -57,6 +57,8 @@ pub struct Finding {
     pub(crate) in_configuration: Option<Location>,
     /// Findings of a rule that lack the same thing become one in a report.
     pub(crate) missing: Option<MissingThing>,
+    /// The expression that fails, if the finding is placed at an input of it.
+    pub(crate) fails_at: Option<Location>,
     /// Until the environments of its root are combined: where the environment that it depends on was inferred from.
     pub(crate) inferred_from: Option<String>,
     /// It reports a bug in Foreplan, not a mistake in the configuration.
@@ -77,8 +79,15 @@ pub(crate) enum MissingThing {
     Path(PathBuf),
     /// A name in the module of a folder.
     Declaration(Arc<Path>, String),
-    /// A key or an attribute, with the folder of the module that reads it and the text of the collection.
-    Member(Arc<Path>, String, String),
+    /// A key or an attribute. The key may be secret, so only a hash is kept.
+    Member(Arc<Path>, u64),
+}
+
+impl MissingThing {
+    /// `collection` is the text that the key is read from, in the module of `folder`.
+    pub fn member(folder: &Arc<Path>, collection: &str, key: impl ToString) -> MissingThing {
+        MissingThing::Member(folder.clone(), foreplan_value::fingerprint((collection, key.to_string())))
+    }
 }
 
 /// One step of a finding's trail.
@@ -155,6 +164,7 @@ impl Finding {
             fixes,
             in_configuration: None,
             missing: None,
+            fails_at: None,
             inferred_from: None,
             is_crash: false,
             is_baselined: false,

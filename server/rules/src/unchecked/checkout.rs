@@ -35,13 +35,6 @@ pub(crate) fn leave_unprepared_file(context: &Context, call: &Location, path: &P
     true
 }
 
-/// The message for names that a file which git ignores may declare. `pattern` is the line of `.gitignore`.
-pub(crate) fn ignored_declarations(pattern: &str) -> Message {
-    Message::new("Some names were not checked, because a file that git ignores may declare them.")
-        .explained(format!("`.gitignore` lists `{pattern}`, and this module has no such file yet."))
-        .with_help(Unprepared::Ignored.remedy())
-}
-
 impl UncheckedCollector<'_> {
     pub(super) fn add_unprepared(&mut self, context: &Context) {
         let root = self.root;

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::context::Context;
 use crate::finding::Message;
-pub(crate) use checkout::{ignored_declarations, leave_unprepared_file, unprepared_path};
+pub(crate) use checkout::{leave_unprepared_file, unprepared_path};
 pub(crate) use files::broken_file;
 pub(crate) use modules::modules_to_download;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{Assignment, Module, Reader};
+use foreplan_analysis::{Assignment, Module, Reader, has_template_markers};
 use foreplan_syntax::Name;
 use rustc_hash::FxHashSet;
 
@@ -92,6 +92,9 @@ fn candidate(reader: &Reader, module: &Module, below: &FilesBelow, path: &Path, 
     parts.retain(|part| !part.is_empty() && !words::is_generic(part) && !words::is_shared(part));
 
     let source = reader.source(path);
+    if !source.tree.errors.is_empty() && has_template_markers(&source.text) {
+        return None;
+    }
     let set = &source.tree.body.attributes;
     let declared = set.iter().map(|it| &it.name.text).filter(|name| module.variables.contains_key(*name));
     let variables: BTreeSet<Name> = declared.cloned().collect();

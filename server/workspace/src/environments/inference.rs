@@ -11,6 +11,7 @@ use foreplan_syntax::{ExprKind, Name};
 
 use super::{Environment, Origin, file_groups, file_search, words};
 use crate::Project;
+use crate::purpose::lacks_inputs;
 
 /// The result is never empty.
 pub(super) fn environments(reader: &Reader, folder: &Path, project: &Project, settings: &Settings) -> Vec<Environment> {
@@ -44,7 +45,9 @@ pub(super) fn environments(reader: &Reader, folder: &Path, project: &Project, se
         selectors.sort_by_key(|name| !words::is_selector(name));
         all = selectors.into_iter().find_map(|name| from_variable(reader, &root, name)).unwrap_or_default();
     }
-    if all.is_empty() {
+    // A lone file that the root does not need overrides the defaults, which are then an environment too.
+    let is_overlay = matches!(&all[..], [only] if only.origin == Origin::VariableFile) && !lacks_inputs(&load(None));
+    if all.is_empty() || is_overlay {
         all.push(Environment::default());
     }
     all

@@ -19,6 +19,7 @@ use foreplan_analysis::{Assignment, Evidence, Query, Reader, SETTINGS_FILE, Sett
 use crate::Project;
 pub use arguments::variable_arguments;
 pub(crate) use inference::from_files;
+pub(crate) use words::holds_no_environments;
 pub use words::{is_backend_setting, is_sample};
 
 /// One set of inputs of a root.

@@ -104,7 +104,7 @@ pub fn is_backend_setting(name: &str) -> bool {
     ["bucket", "key", "container_name", "prefix", "conn_str"].contains(&name)
 }
 
-pub(super) fn holds_no_environments(folder: &str) -> bool {
+pub(crate) fn holds_no_environments(folder: &str) -> bool {
     NOT_DEPLOYED.contains(&folder)
 }
 

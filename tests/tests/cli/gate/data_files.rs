@@ -86,7 +86,8 @@ fn a_file_that_leaves_a_listing_is_compared() {
 #[test]
 fn a_wholly_opaque_path_may_name_a_distant_file_that_the_text_suggests() {
     let table = "locals {\n  paths = { dev = \"dev.json\", prod = \"../shared/prod.yaml\" }\n}\n";
-    for root in [disk("file(local.paths[terraform.workspace])") + table, disk("yamldecode(file(terraform.workspace))")]
+    for root in
+        [disk("file(local.paths[md5(terraform.workspace)])") + table, disk("yamldecode(file(terraform.workspace))")]
     {
         let project = with_files(&root);
         edit_what_nothing_reads(&project);

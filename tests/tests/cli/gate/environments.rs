@@ -14,8 +14,7 @@ fn a_variable_file_that_no_setting_names_is_compared() {
         let text = if name.ends_with("json") { "{\"name\": \"old\"}" } else { "name = \"old\"\n" };
         let project = Project::committed(&[("app/main.tf", &disk_module()), (name, text)]);
         edit(&project, name, "old", "new");
-        let environment = name.strip_prefix("app/").map_or(format!("../{name}"), String::from);
-        expect(&project, &["HEAD", "app"], &[&format!("app ({environment}): replace terraform_data.disk")]);
+        expect(&project, &["HEAD", "app"], &["app (prod): replace terraform_data.disk"]);
     }
 }
 
@@ -30,7 +29,7 @@ fn a_harmless_edit_of_one_passes() {
 
 #[test]
 fn one_that_cannot_be_read_fails_only_its_own_edit() {
-    let project = Project::committed(&[("main.tf", &disk_module()), ("prod.tfvars", "name = {{ NAME }}\n")]);
+    let project = Project::committed(&[("main.tf", &disk_module()), ("prod.tfvars", "name = NAME +\n")]);
     project.write("other.tf", "locals {}\n");
     expect(&project, &[], &[]);
     edit(&project, "prod.tfvars", "NAME", "OTHER");
@@ -43,7 +42,7 @@ fn a_resource_that_only_such_a_file_turns_on_is_compared() {
     let module = disk("1\n  count = var.on ? 1 : 0") + variable;
     let project = Project::committed(&[("main.tf", &module), ("prod.tfvars", "on = true\n")]);
     project.write("main.tf", variable);
-    expect(&project, &[], &[". (prod.tfvars): delete terraform_data.disk[0]"]);
+    expect(&project, &[], &[". (prod): delete terraform_data.disk[0]"]);
 }
 
 #[test]
@@ -67,9 +66,9 @@ fn a_shared_file_is_loaded_before_the_file_of_each_environment() {
     ]);
     ["dev", "prod"].iter().for_each(|name| edit(&project, &format!("variables/{name}/common.tfvars"), "\"a", "\"b"));
     let expected = [
-        "app (../variables/prod/app.tfvars): replace terraform_data.disk",
-        "dns (../variables/dev/common.tfvars): replace? terraform_data.disk",
-        "dns (../variables/prod/common.tfvars): replace? terraform_data.disk",
+        "app (prod): replace terraform_data.disk",
+        "dns (dev): replace terraform_data.disk",
+        "dns (prod): replace terraform_data.disk",
     ];
     expect(&project, &[], &expected);
 }
@@ -96,7 +95,7 @@ fn the_file_of_a_flag_does_not_hide_an_edit_of_another() {
     let files = [("main.tf", &*disk_module()), ("dev.tfvars", "name = \"a\""), ("prod.tfvars", "name = \"p\"")];
     let project = Project::committed(&files);
     edit(&project, "prod.tfvars", "\"p", "\"q");
-    expect(&project, &["--var-file", "dev.tfvars"], &[". (prod.tfvars): replace terraform_data.disk"]);
+    expect(&project, &["--var-file", "dev.tfvars"], &[". (prod): replace terraform_data.disk"]);
     expect(&project, &["--var-file", "prod.tfvars"], &[".: replace terraform_data.disk"]);
 }
 
@@ -118,7 +117,7 @@ fn an_environment_that_is_removed_or_given_another_file_is_noticed() {
     let files = [("main.tf", &*disk_module()), ("dev.tfvars", "name = \"a\""), ("prod.tfvars", "name = \"p\"")];
     let project = Project::committed(&files);
     project.git(&["mv", "prod.tfvars", "live.tfvars"]);
-    expect(&project, &[], &[".! The environment `prod.tfvars` was removed"]);
+    expect(&project, &[], &[".! The environment `prod` was removed"]);
     reset(&project);
     project.write("foreplan.toml", PROD);
     project.commit();

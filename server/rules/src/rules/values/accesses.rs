@@ -35,7 +35,7 @@ impl FailedAccess {
 
     /// Identifies the key or the attribute that is missing, for all the places in the module that read it.
     pub fn missing_member(&self, met: &PlanFailure, key: impl ToString) -> MissingThing {
-        MissingThing::Member(met.node.module.folder.clone(), self.holder.text().into(), key.to_string())
+        MissingThing::member(&met.node.module.folder, self.holder.text(), key)
     }
 }
 

@@ -74,7 +74,7 @@ fn mistake(
                     // Each misspelling needs its own edit, but one change of the type resolves all other uses.
                     missing = (!is_misspelling(name, near)).then(|| {
                         let owner = format!("{} in var.{variable}", holder.text());
-                        MissingThing::Member(module.folder.clone(), owner, name.to_string())
+                        MissingThing::member(&module.folder, &owner, name)
                     });
                     lacking("attribute", near)
                 }
