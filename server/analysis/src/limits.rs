@@ -19,3 +19,6 @@ pub const PLAN_INSTANCES: usize = 300_000;
 
 /// Files that one `fileset` looks at.
 pub const LISTED_FILES: usize = 20_000;
+
+/// Folders in a repository that is searched for the root module that writes a state.
+pub const SEARCHED_FOLDERS: usize = 50_000;

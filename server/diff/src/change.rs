@@ -11,6 +11,8 @@ pub struct Diff {
     /// Destructive changes come first, and certain ones before uncertain ones.
     pub changes: Vec<InstanceChange>,
     pub uncompared: Vec<Uncompared>,
+    /// Empty unless the caller adds the result of [`Comparison::removed_outputs`](crate::Comparison::removed_outputs).
+    pub removed_outputs: Vec<crate::RemovedOutput>,
     /// How many combinations of a root and an environment the edit affects.
     pub plans: usize,
     /// The roots in which a resource is deleted and a similar one is created, so that [`Comparison::repair`] may help.
@@ -116,7 +118,8 @@ impl Diff {
 
     pub fn merged(all: Vec<Diff>) -> Diff {
         let mut whole = Diff::default();
-        for Diff { changes, uncompared, plans, with_renames } in all {
+        for Diff { changes, uncompared, removed_outputs, plans, with_renames } in all {
+            whole.removed_outputs.extend(removed_outputs);
             whole.changes.extend(changes);
             whole.uncompared.extend(uncompared);
             whole.with_renames.extend(with_renames);

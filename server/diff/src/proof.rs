@@ -56,6 +56,19 @@ pub fn prove_refactoring(proof: &Proof, edits: &[Edit], renamed_variable: Option
     first_refusal.into_inner().map_or(Ok(()), Err)
 }
 
+/// Checks that the edits add no finding and change no value in the roots that read some files.
+///
+/// Unlike [`prove_refactoring`], it does not compare with a state, to which each name of another root's output stands
+/// for a different value.
+pub fn prove_same_values<'f>(
+    proof: &Proof,
+    edits: &[Edit],
+    files: impl Iterator<Item = &'f Path>,
+) -> Result<(), Refusal> {
+    let edited = Texts::of(proof.checker, edits).laid_over(proof.checker);
+    spread(&proof.roots_reading(files), |root| proof.check_equivalence(&edited, root)).into_iter().collect()
+}
+
 impl<'a> Comparison<'a> {
     pub(crate) fn for_proof(self, proof: &'a Proof<'a>) -> Self {
         Comparison { proof: Some(proof), ..self }

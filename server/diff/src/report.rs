@@ -42,6 +42,7 @@ pub(crate) fn of(comparison: &Comparison, planned: &ComparedPlan) -> Diff {
         uncompared: crate::uncompared::of(comparison, planned, observed),
         plans: 1,
         with_renames,
+        ..Diff::default()
     }])
 }
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    ChangedOutputs, FilePattern, Location, Plan, Reader, Root, Settings, Store, catch_crash, load_root,
-    load_root_after, outline_of_root, outline_of_unit,
+    ChangedOutputs, FilePattern, Location, Plan, Reader, Root, Settings, Store, catch_crash, load_root_after,
+    outline_of_root, outline_of_unit,
 };
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Site, Value};
@@ -121,7 +121,8 @@ impl Comparison<'_> {
             }
             let readers = [self.base.store().reader(), self.head.store().reader()];
             let old_settings = environment.old_files.as_ref().map(|files| environments.settings(environment, files));
-            let old = old_settings.map(|settings| Arc::new(load_root(&readers[0], folder, &settings)));
+            let old = old_settings
+                .map(|settings| Arc::new(load_root_after(&readers[0], folder, &settings, &ChangedOutputs::new())));
             let new = Arc::new(load_root_after(&readers[1], folder, &settings, &changed));
             let old = old.filter(|old| old.unit.is_some() || !old.tree.module.sources.is_empty());
             self.compare_versions(

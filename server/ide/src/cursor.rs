@@ -1,7 +1,8 @@
 //! Finds the syntax at an offset in a parsed file.
 
 use foreplan_analysis::Surroundings;
-use foreplan_syntax::{Access, Attribute, Body, Expr, ExprKind, Name, Word};
+pub use foreplan_analysis::{name_in, named, renders_template, split};
+use foreplan_syntax::{Attribute, Body, Expr, ExprKind, Word};
 
 use crate::document::touches;
 
@@ -43,31 +44,6 @@ fn header_word(block: &foreplan_syntax::Block, offset: u32) -> Option<&Word> {
     block.labels.iter().chain([&block.kind]).find(|word| touches(word.span, offset))
 }
 
-/// Splits an expression into its start and the accesses that follow.
-pub fn split(expr: &Expr) -> (&Expr, &[Access]) {
-    match &expr.kind {
-        ExprKind::Traversal(traversal) => (&traversal.source, &traversal.accesses),
-        _ => (expr, &[]),
-    }
-}
-
-/// The name that a reference starts with, and the accesses that follow.
-pub fn named(expr: &Expr) -> Option<(&Name, &[Access])> {
-    match split(expr) {
-        (Expr { kind: ExprKind::Variable(root), .. }, accesses) => Some((root, accesses)),
-        _ => None,
-    }
-}
-
-/// The name in `.name` or `["name"]`.
-pub fn name_in(access: &Access) -> Option<Word> {
-    match access {
-        Access::Attribute(word) => Some(word.clone()),
-        Access::Index(key, _) => Some(Word { text: key.as_str()?.clone(), span: key.without_parentheses().span }),
-        Access::Splat(..) => None,
-    }
-}
-
 /// Whether an expression consists only of literals.
 pub fn is_literal(expr: &Expr) -> bool {
     let mut is_literal = true;
@@ -76,8 +52,4 @@ pub fn is_literal(expr: &Expr) -> bool {
         is_literal &= matches!(inner.kind, Null | Bool(_) | Number(_) | String(_) | Tuple(_) | Object(_) | Broken);
     });
     is_literal
-}
-
-pub fn renders_template(function: &str) -> bool {
-    matches!(function, "templatefile" | "templatestring")
 }

@@ -8,6 +8,7 @@ mod pool;
 mod project;
 pub mod purpose;
 mod roots;
+mod state_readers;
 mod variable_files;
 
 use std::collections::BTreeSet;
@@ -22,6 +23,7 @@ pub use graph::CallGraph;
 use graph::{BuildGraph, GraphExtent};
 pub use pool::{Pool, both, query_all, spread, with_deep_stack};
 pub use project::{Level, Project, SettingsMessage, similar_word};
+pub use state_readers::StateBlock;
 
 /// All paths are absolute and normalized.
 #[derive(Clone)]

@@ -18,6 +18,7 @@ mod large_edits;
 mod limits;
 mod messages;
 mod reference;
+mod remote_state;
 mod saved_files;
 mod schemas;
 mod secrets;

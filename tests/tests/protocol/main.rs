@@ -17,6 +17,7 @@ mod navigation;
 mod outline;
 mod reading;
 mod refactorings;
+mod remote_state;
 mod rename;
 mod settings;
 mod stacks;

@@ -298,7 +298,7 @@ fn a_reader_of_another_state_is_recognized_by_any_setting_that_selects_the_state
         let reading = |state: &str| {
             let reader = format!(
                 "data \"terraform_remote_state\" \"it\" {{\n  backend = \"{backend}\"\n  config  = {{ {setting} = \"{state}\" }}\n}}\n\
-                 output \"o\" {{\n  value = data.terraform_remote_state.it.outputs.port\n}}\n"
+                 output \"o\" {{\n  value = try(data.terraform_remote_state.it.outputs.port, 0)\n}}\n"
             );
             project(&[("network/main.tf", &network), ("app/main.tf", &reader)])
         };

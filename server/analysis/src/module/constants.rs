@@ -59,6 +59,13 @@ pub(crate) enum Supplier<'a> {
     Call(&'a Declaration, &'a Constants<'a>),
 }
 
+impl Module {
+    /// Inputs that leave the value of every variable undetermined, whatever its default is.
+    pub(crate) fn undetermined_inputs(&self) -> Table<Name, Given> {
+        self.variables.keys().map(|name| (name.clone(), Given::Unreadable)).collect()
+    }
+}
+
 impl<'a> Constants<'a> {
     /// `path` is the value of `path.module`.
     pub fn of(module: &'a Module, path: Name, supplier: Supplier<'a>) -> Self {

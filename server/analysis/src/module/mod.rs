@@ -1,11 +1,13 @@
 //! The declarations of one folder.
 
+mod accesses;
 mod address;
 mod blocks;
 mod constants;
 mod declaration;
 mod mentions;
 mod names;
+mod output_uses;
 mod reference;
 mod requirements;
 mod sound_parts;
@@ -26,6 +28,7 @@ use rustc_hash::FxBuildHasher;
 use crate::{
     EntryKind, FileKind, Location, Omitted, Query, Reader, Source, is_override, is_tofu, slot_of, tofu_counterpart,
 };
+pub use accesses::{name_in, named, renders_template, split};
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
 pub use constants::UnitInput;
@@ -36,6 +39,7 @@ pub use declaration::{
 };
 pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
+pub use output_uses::{Escape, EscapeKind, OutputSource, escapes, outputs_read};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 pub use requirements::{ProviderName, Requirements, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};

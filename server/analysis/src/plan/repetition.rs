@@ -42,7 +42,7 @@ pub struct Each {
     pub premise: Trail,
 }
 
-const PREMISE: Marks = Marks::ASSUMED.union(Marks::BY_DEFAULT);
+const PREMISE: Marks = Marks::ASSUMED.union(Marks::BY_DEFAULT).union(Marks::OTHER_STATE);
 
 impl Repetition {
     pub(super) fn fails(&self) -> bool {

@@ -45,6 +45,7 @@ pub struct ResourceInstance {
     /// Empty except for a managed resource in the update plan.
     pub changes: Changes,
     pub(super) read: Option<Read>,
+    pub(super) other_state: Option<Arc<super::other_state::FollowedState>>,
     /// Only in a plan against a state.
     pub(super) planned: Option<super::PlannedChange>,
 }
@@ -111,7 +112,8 @@ impl Evaluator<'_> {
                 false => Changes::default(),
             };
             let read = waits.as_ref().map(|waits| self.read(&config, waits));
-            ResourceInstance { marks: config.marks(), each, config, changes, read, planned: None }
+            let other_state = self.follow_state(index, &config);
+            ResourceInstance { marks: config.marks(), each, config, changes, read, other_state, planned: None }
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let is_imported = self.context.root.imported.contains(&address);
@@ -191,7 +193,10 @@ impl Evaluator<'_> {
     /// Most resources are never referred to, so their objects are built only on demand.
     pub(super) fn resource_value<'a>(&self, plan: &'a ResourcePlan) -> &'a Value {
         let build = || {
-            let objects = plan.instances.iter().map(|instance| (&instance.each, self.object(plan, instance)));
+            let objects = plan
+                .instances
+                .iter()
+                .map(|instance| (&instance.each, instance.with_state_outputs(self.object(plan, instance))));
             self.gathered(plan.repetition.as_ref(), &plan.address, objects.collect())
         };
         plan.value.get_or_init(build)

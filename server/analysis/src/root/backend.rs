@@ -12,7 +12,7 @@ use crate::{At, Location, Module, Table};
 /// By name, a fingerprint of each setting's value, and its place. The type of the backend has the name `backend`.
 pub type StateSettings = Table<Name, (u64, Location)>;
 
-fn backend_of(module: &Module) -> Option<At<'_, Block>> {
+pub(crate) fn backend_of(module: &Module) -> Option<At<'_, Block>> {
     let blocks = module
         .sources
         .iter()
@@ -44,7 +44,7 @@ impl Root {
     }
 
     /// The arguments of [`Self::backend`], and of its `workspaces` block, that select one state among others.
-    pub fn state_arguments(&self) -> impl Iterator<Item = At<'_, Attribute>> {
+    fn state_arguments(&self) -> impl Iterator<Item = At<'_, Attribute>> {
         let backend = self.backend().into_iter();
         let inner = backend.clone().flat_map(At::blocks).filter(|block| block.kind.text == "workspaces");
         backend.chain(inner).flat_map(At::attributes).filter(|attribute| selects_state(&attribute.name.text))

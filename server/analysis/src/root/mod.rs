@@ -32,6 +32,7 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use crate::module::Given;
 use crate::{Module, Reader, Secrets, Source, Table};
 pub use backend::StateSettings;
+pub(crate) use backend::backend_of;
 pub use cycles::Link;
 pub(crate) use imports::Imported;
 pub use inputs::variable_files_in;
@@ -65,6 +66,8 @@ pub struct Root {
     /// What the variables were given before something that cannot be determined may have overridden them.
     pub(crate) overridden: Table<Name, Given>,
     pub(crate) imported: Imported,
+    /// None if its plans do not follow the states that it reads.
+    pub(crate) other_states: Option<crate::OtherStates>,
     renamed_variable: Option<[Name; 2]>,
     /// The folders of other people's modules that lie outside `.terraform`.
     packages: Vec<PathBuf>,
@@ -122,6 +125,7 @@ impl Root {
             given,
             overridden,
             imported,
+            other_states: None,
             renamed_variable: settings.renamed_variable.clone(),
             packages,
             bounds,

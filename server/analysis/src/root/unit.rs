@@ -58,6 +58,8 @@ pub struct Unit {
     /// The files that `file()` and its like have read or looked for.
     pub(crate) data_files: Vec<PathBuf>,
     pub(crate) remote_state: StateSettings,
+    /// The arguments of `remote_state`.
+    pub(crate) remote_state_values: Vec<(Name, Value)>,
     /// The engine that its configuration selects.
     pub(crate) engine: Option<Engine>,
     /// The local modules that its module calls, and in which it adds or excludes files.

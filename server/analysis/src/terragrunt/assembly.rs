@@ -116,6 +116,7 @@ fn describe(config: &Config, unit: &mut Unit) {
             .for_each(|it| names_program_files(config.scope(), std::slice::from_ref(&it.value), it.site));
     }
     (unit.remote_state, unit.is_skipped) = (remote_state::settings(config), is_skipped(config));
+    unit.remote_state_values = remote_state::values(config);
 
     generated.iter().for_each(|file| note_generated(file, unit));
     generated.extend(unknown_files(config, start, unit));

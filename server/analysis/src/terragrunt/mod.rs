@@ -35,13 +35,14 @@ const DEPENDENCY_DEPTH: usize = 2;
 
 /// The root that is run in a folder, by Terragrunt if it is a unit.
 pub fn load_root(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
-    root_at(reader, folder, settings, DEPENDENCY_DEPTH).with_secrets()
+    root_at(reader, folder, settings, DEPENDENCY_DEPTH).with_secrets().following_states(reader, settings)
 }
 
 /// Like [`load_root`], once the unit's dependencies have been applied and some of their outputs have changed.
+/// It is for a comparison, so it does not follow the states that it reads.
 pub fn load_root_after(reader: &Reader, folder: &Path, settings: &Settings, changed: &ChangedOutputs) -> Root {
     if changed.is_empty() {
-        return load_root(reader, folder, settings);
+        return root_at(reader, folder, settings, DEPENDENCY_DEPTH).with_secrets();
     }
     let unit = assemble(reader, &UnitKey::new(folder, settings, DEPENDENCY_DEPTH), changed);
     Root::of_unit(reader, unit, settings).with_secrets()

@@ -24,6 +24,10 @@ fn arguments<'a>(config: &'a Config) -> Vec<(Name, Value, At<'a, Attribute>)> {
     Vec::new()
 }
 
+pub(super) fn values(config: &Config) -> Vec<(Name, Value)> {
+    arguments(config).into_iter().map(|(name, value, _)| (name, value)).collect()
+}
+
 pub(super) fn settings(config: &Config) -> StateSettings {
     let (prints, mut settings) = (&config.run.prints, StateSettings::default());
     for (name, value, attribute) in arguments(config) {

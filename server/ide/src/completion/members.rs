@@ -51,7 +51,11 @@ impl Document<'_> {
         let reference = self.module.reference(self.at(expr))?;
         match reference.target {
             Target::Resource(index) => {
-                let declaration = &self.module.resources[index];
+                let (name, declaration) = self.module.resources.get_index(index)?;
+                // Only a plan shows which root writes the state.
+                if name.reads_state() && reference.attribute().is_some() {
+                    return None;
+                }
                 let object = self.object_type(declaration.block().node)?;
                 let ty = if declaration.repeated_over().is_some() { Type::list(object) } else { object };
                 Some(self.attributes(follow(vec![opaque(ty)], reference.accesses)))

@@ -187,7 +187,7 @@ fn assumptions(trail: &Trail) -> String {
         Event::Assumed(what) => Some(format!("This assumes that {}.", what.clause(" here"))),
         _ => None,
     };
-    let steps = trail.steps(Marks::DEFAULT | Marks::BY_DEFAULT | Marks::ASSUMED);
+    let steps = trail.steps(Marks::DEFAULT | Marks::BY_DEFAULT | Marks::ASSUMED | Marks::OTHER_STATE);
     let mut assumptions: Vec<String> = steps.into_iter().filter_map(assumption).collect();
     assumptions.sort();
     assumptions.dedup();

@@ -2,8 +2,8 @@
 
 mod occurrences;
 mod output_readers;
-mod outputs;
 mod rename;
+mod state_outputs;
 mod state_readers;
 mod test_files;
 mod variable_setters;
@@ -83,7 +83,7 @@ impl Document<'_> {
         self.declaration(&occurrence.entity).or_else(in_unit)
     }
 
-    /// Finds the references in this module, its callers, its variable files and its tests.
+    /// Finds the references in this module, its callers, its variable files, its tests and the readers of its state.
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Location> {
         let all = self.occurrence_at(offset).map(|found| self.everywhere(&found.entity)).unwrap_or_default();
         all.into_iter().filter(|it| with_declaration || it.role != Role::Declaration).map(|it| it.location).collect()
@@ -119,7 +119,7 @@ impl Document<'_> {
     }
 
     fn occurrence_at(&self, offset: u32) -> Option<Occurrence> {
-        nearest(&self.occurrences(&self.module, &self.source), offset).cloned()
+        self.state_output_at(offset).or_else(|| nearest(&self.occurrences(&self.module, &self.source), offset).cloned())
     }
 
     fn declaration(&self, entity: &Entity) -> Option<Location> {
@@ -135,7 +135,7 @@ impl Document<'_> {
     }
 
     fn everywhere(&self, entity: &Entity) -> Vec<Occurrence> {
-        self.occurrences_in(&self.files_that_may_name(entity), entity)
+        [self.occurrences_in(&self.files_that_may_name(entity), entity), self.reads_from_state(entity)].concat()
     }
 
     fn occurrences_in(&self, files: &[(Arc<Module>, Arc<Source>)], entity: &Entity) -> Vec<Occurrence> {

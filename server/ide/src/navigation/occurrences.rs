@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use foreplan_analysis::{FileKind, Location, Module, ProviderName, Source, is_call_setting};
-use foreplan_analysis::{ObjectName, Referent};
+use foreplan_analysis::{ObjectName, OutputSource, Referent, outputs_read};
 use foreplan_analysis::{Reading, Surroundings};
 use foreplan_syntax::{Access, Block, Expr, Span, Word};
-
-use super::outputs::outputs_read;
 
 use super::{Entity, EntityName, Occurrence, Role};
 use crate::Document;
@@ -124,8 +122,10 @@ impl OccurrenceCollector<'_> {
             _ => Role::Read,
         };
         let is_address = matches!(around.reading(), Reading::History | Reading::ImportTarget);
-        for (call, word) in outputs_read(self.module, expr, around).into_iter().filter(|_| !is_address) {
-            if let Some(callee) = self.document.callee(self.module, &call) {
+        for (source, word) in outputs_read(self.module, expr, around).into_iter().filter(|_| !is_address) {
+            if let OutputSource::Call(call) = source
+                && let Some(callee) = self.document.callee(self.module, &call)
+            {
                 self.add(&callee, EntityName::Object(ObjectName::Output(word.text.clone())), &word, word.span, role);
             }
         }

@@ -4,25 +4,26 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, Module, ObjectName, Referent, Root, Source, Surroundings};
+use foreplan_analysis::{
+    EscapeKind, Location, Module, ObjectName, OutputSource, Referent, Root, Source, Surroundings, escapes, outputs_read,
+};
 use foreplan_rules::{Proof, Refusal};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span, Word};
 
-use super::outputs::{EscapeKind, escapes, outputs_read};
 use crate::Document;
 use crate::cursor::{name_in, named, split};
 use crate::refactoring::refuse;
 
 impl Document<'_> {
     /// Refuses if a reference to the output could be missed. Under `try` or `lookup`, it would silently use its
-    /// default.
+    /// default. Returns the places that read the output from a state and can be renamed with it.
     pub(super) fn check_output_readers(
         &self,
         proof: &Proof,
         declaration: &Location,
         name: &Name,
-    ) -> Result<(), Refusal> {
-        let Some(home) = declaration.path().parent() else { return Ok(()) };
+    ) -> Result<Vec<Location>, Refusal> {
+        let Some(home) = declaration.path().parent() else { return Ok(Vec::new()) };
         let roots: Vec<Arc<Root>> =
             proof.roots_reading([declaration.path()]).iter().map(|it| self.checker.root(it)).collect();
         // The roots whose state has the output, and whether it lies inside the value of another output there.
@@ -36,6 +37,7 @@ impl Document<'_> {
                     child.is_some_and(|child| *child.module.folder == *home)
                 };
                 for source in node.module.sources.iter().filter(|_| node.module.calls.keys().any(is_watched)) {
+                    let is_watched = |it: &OutputSource| matches!(it, OutputSource::Call(call) if is_watched(call));
                     for escape in escapes(&node.module, &source.tree.body, is_watched) {
                         is_nested = true;
                         let place = Location { source: source.clone(), span: escape.span };
@@ -56,7 +58,7 @@ impl Document<'_> {
             states.extend((is_nested || *root.tree.module.folder == *home).then_some((&**root, is_nested)));
         }
         self.check_dependencies(&states, name)?;
-        self.check_remote_states(&states, name)
+        self.renamable_state_reads(&states, home, name)
     }
 
     /// Refuses if anything in a root takes a member of this name from a value that could have come from `place`.

@@ -1,8 +1,10 @@
 //! Renames an object, and adds the `moved` block that keeps its existing resources.
 
+use std::collections::BTreeSet;
+
 use foreplan_analysis::{Address, ObjectName};
 use foreplan_analysis::{At, Location, Module, is_reserved_variable_name};
-use foreplan_diff::prove_refactoring;
+use foreplan_diff::{prove_refactoring, prove_same_values};
 use foreplan_rules::{Edit, Proof, Refusal};
 use foreplan_syntax::Expr;
 use foreplan_syntax::{Lexer, Span, TokenKind, format};
@@ -51,23 +53,37 @@ impl Document<'_> {
             occurrences.into_iter().filter(|it| it.role != Role::History).map(|it| it.location).collect();
         self.check_links(&places)?;
         self.check_units(&entity, &object, &places)?;
+        let mut state_reads = Vec::new();
         match &object {
             ObjectName::Variable(name) => {
                 self.check_sharing(&proof, &entity, name, &places)?;
                 self.check_scripts(&proof, &entity, [name, new_name])?;
             }
-            ObjectName::Output(name) => self.check_output_readers(&proof, &declaration, name)?,
+            ObjectName::Output(name) => state_reads = self.check_output_readers(&proof, &declaration, name)?,
             _ => {}
         }
-        let in_files = places.chunk_by(|left, right| left.path() == right.path());
-        let mut edits: Vec<Edit> = in_files.flat_map(|places| replace_all(places, new_name)).collect();
+        self.check_links(&state_reads)?;
+        if self.state_output_at(location.span.start).is_some() && !state_reads.contains(&location) {
+            return refuse("This output is declared in a root module outside the workspace, which cannot be edited.");
+        }
+        let replaced = |places: &[Location]| -> Vec<Edit> {
+            let in_files = places.chunk_by(|left, right| left.path() == right.path());
+            in_files.flat_map(|places| replace_all(places, new_name)).collect()
+        };
+        let mut edits = replaced(&places);
         if let Some((from, to)) = Address::of(&object).zip(Address::of(&renamed)) {
             edits.extend(self.record_move(&self.checker.module(&entity.folder), &declaration, &from, &to)?);
         }
         edits.sort_by(|left, right| left.location.cmp(&right.location));
         let tried = [edits.clone(), self.after_init(&proof, &declaration, &object, new_name)].concat();
         let renamed_variable = matches!(object, ObjectName::Variable(_)).then(|| [object.name(), new_name]);
-        prove_refactoring(&proof, &tried, renamed_variable).map(|()| edits)
+        prove_refactoring(&proof, &tried, renamed_variable)?;
+        if !state_reads.is_empty() {
+            let all: BTreeSet<Location> = places.into_iter().chain(state_reads.iter().cloned()).collect();
+            edits = replaced(&Vec::from_iter(all));
+            prove_same_values(&proof, &edits, state_reads.iter().map(Location::path))?;
+        }
+        Ok(edits)
     }
 
     /// What `terraform init` will change in each list of installed modules after a call is renamed. Without that, the

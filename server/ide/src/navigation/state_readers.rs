@@ -1,19 +1,22 @@
-//! Finds what reads an output from the state of a root. Such a reader cannot simply be renamed with the output, since
-//! the state keeps the old name until the root is applied.
+//! Decides what the rename of an output means for the code that reads it from the state of a root.
+//!
+//! The state keeps the old name until the root is applied. A reader is therefore renamed only if it surely reads that
+//! state, and would fail rather than use a fallback value in the meantime.
 
 use std::path::Path;
 
-use foreplan_analysis::{Declaration, Location, Root, Target};
+use foreplan_analysis::{
+    EscapeKind, Location, Match, OutputSource, Root, STATE_OUTPUT_ATTRIBUTES, StateAddress, StateRead, Target, escapes,
+};
 use foreplan_rules::Refusal;
-use foreplan_syntax::{Expr, ExprKind, Name, TemplatePart, Word};
+use foreplan_syntax::{ExprKind, Name, Word};
+use foreplan_workspace::StateBlock;
 
+use super::occurrences::name_location;
 use super::output_readers::names_in;
 use crate::Document;
 use crate::cursor::split;
 use crate::refactoring::refuse;
-
-/// The attributes under which a data source gives the outputs of another root.
-const OUTPUT_ATTRIBUTES: [&str; 3] = ["nonsensitive_values", "outputs", "values"];
 
 /// Roots, each with whether the output is nested inside one of the root's own outputs.
 type States<'a> = [(&'a Root, bool)];
@@ -43,26 +46,81 @@ impl Document<'_> {
         Ok(())
     }
 
-    /// Refuses if `terraform_remote_state` or `tfe_outputs` may read the output from this state.
-    pub(super) fn check_remote_states(&self, states: &States, name: &Name) -> Result<(), Refusal> {
-        for module in self.folders.iter().filter(|_| !states.is_empty()).map(|folder| self.checker.module(folder)) {
-            let all = module.resources.iter().enumerate();
-            for (index, (_, lookup)) in
-                all.filter(|(_, (it, _))| matches!(&*it.kind, "terraform_remote_state" | "tfe_outputs"))
-            {
-                let mut read = states.iter().filter(|(root, _)| may_be_state_of(lookup, &module.folder, root));
-                let Some((_, is_nested)) = read.next() else { continue };
-                for reference in module.references_to(Target::Resource(index)) {
-                    let (names, place) =
-                        (names_in(reference.accesses), reference.expr.location_of(reference.expr.span));
-                    let below =
-                        names.iter().skip_while(|word| !OUTPUT_ATTRIBUTES.contains(&word.text.as_str())).skip(1);
-                    match may_read(&below.cloned().collect::<Vec<Word>>(), name, *is_nested) {
-                        Some(true) => self.refuse_for_state(&place, name)?,
-                        Some(false) => {}
-                        None => self.check_escape(&self.checker.root(&module.folder), &place, name, false)?,
-                    }
+    /// Returns the places where `terraform_remote_state` or `tfe_outputs` reads an output of the module in `home`.
+    /// Refuses if one of them cannot be renamed.
+    pub(super) fn renamable_state_reads(
+        &self,
+        states: &States,
+        home: &Path,
+        name: &Name,
+    ) -> Result<Vec<Location>, Refusal> {
+        let mut places = Vec::new();
+        for block in self.checker.readers_of_states(&states.iter().map(|(root, _)| root.folder()).collect::<Vec<_>>()) {
+            let read: Vec<_> = states.iter().filter(|(root, _)| self.may_read_state_of(&block, root)).collect();
+            if read.iter().any(|(_, is_nested)| *is_nested) {
+                self.check_nested_reads(&block, name)?;
+            }
+            if read.iter().any(|(root, _)| *root.tree.module.folder == *home) {
+                places.extend(self.renamable_reads_of(&block, home, name)?);
+            }
+        }
+        Ok(places)
+    }
+
+    fn may_read_state_of(&self, block: &StateBlock, root: &Root) -> bool {
+        let (reader, settings) = (self.checker.store().reader(), self.checker.settings());
+        let may_be = |address: &StateAddress| address.may_be_written_in(&reader, root.folder(), settings);
+        let may_read = |read: &StateRead| match sure_producer(read) {
+            Some(module) => *module == *root.tree.module.folder,
+            None => may_be(&read.address),
+        };
+        match &block.reads[..] {
+            [] => may_be(&StateAddress::as_written(&block.module, block.index)),
+            reads => reads.iter().any(|(_, read)| may_read(read)),
+        }
+    }
+
+    fn renamable_reads_of(&self, block: &StateBlock, home: &Path, name: &Name) -> Result<Vec<Location>, Refusal> {
+        let StateBlock { module, index, reads } = block;
+        let is_sure = !reads.is_empty() && reads.iter().all(|(_, read)| sure_producer(read) == Some(home));
+        for source in &module.sources {
+            for escape in escapes(module, &source.tree.body, |it| *it == OutputSource::State(*index)) {
+                let place = Location { source: source.clone(), span: escape.span };
+                if is_sure && escape.kind == EscapeKind::Hidden {
+                    self.refuse_for_state(&place, name)?;
                 }
+                for root in reads.iter().map(|(root, _)| root.as_path()).chain([&*module.folder]) {
+                    self.check_escape(&self.checker.root(root), &place, name, escape.kind == EscapeKind::Mixed)?;
+                }
+            }
+        }
+        let is_editable = !module.is_damaged() && self.folders.iter().any(|folder| **folder == *module.folder);
+        let has_defaults = module.resources[*index].attribute("defaults").is_some_and(|it| {
+            !matches!(it.value.kind, ExprKind::Object(_)) || it.expr().text().contains(name.as_str())
+        });
+        let mut places = Vec::new();
+        for (text, Location { source, span }) in
+            module.state_outputs_read(*index).into_iter().filter(|it| it.0 == *name)
+        {
+            let place = name_location(&source, &Word { text, span });
+            if !is_sure || !is_editable || has_defaults || has_fallback(&place) {
+                self.refuse_for_state(&place, name)?;
+            }
+            places.push(place);
+        }
+        Ok(places)
+    }
+
+    /// Refuses if the output may be read from inside the value of another output.
+    fn check_nested_reads(&self, StateBlock { module, index, .. }: &StateBlock, name: &Name) -> Result<(), Refusal> {
+        for reference in module.references_to(Target::Resource(*index)) {
+            let (names, place) = (names_in(reference.accesses), reference.expr.location_of(reference.expr.span));
+            let below =
+                names.into_iter().skip_while(|word| !STATE_OUTPUT_ATTRIBUTES.contains(&word.text.as_str())).skip(1);
+            match may_read(&below.collect::<Vec<Word>>(), name, true) {
+                Some(true) => self.refuse_for_state(&place, name)?,
+                Some(false) => {}
+                None => self.check_escape(&self.checker.root(&module.folder), &place, name, true)?,
             }
         }
         Ok(())
@@ -83,39 +141,17 @@ fn may_read(names: &[Word], output: &Name, is_nested: bool) -> Option<bool> {
     Some(if is_nested { rest.iter().any(|word| word.text == *output) } else { first.text == *output })
 }
 
-/// Whether a data source in `folder` may read a root's state. False only if one of its settings cannot match.
-fn may_be_state_of(lookup: &Declaration, folder: &Path, root: &Root) -> bool {
-    let module = &root.tree.module;
-    let literals = || root.state_arguments().filter_map(|it| Some((&it.node.name.text, it.node.value.as_str()?)));
-    let wanted = |name: &str| match lookup.attribute("config") {
-        Some(config) => entry_of(&config.node.value, name),
-        None => lookup.attribute("workspace").filter(|_| name == "name").map(|it| &it.node.value),
-    };
-    let kind = lookup.attribute("backend").and_then(|it| it.node.value.as_str());
-    if kind.is_some_and(|kind| kind == "local") && root.unit.is_none() {
-        let own = literals().find(|(name, _)| *name == "path").map_or("terraform.tfstate", |(_, path)| path);
-        let state = path_clean::clean(module.folder.join(own));
-        let path = wanted("path").and_then(Expr::as_str).map(|path| path_clean::clean(folder.join(path.as_str())));
-        let is_local = root.backend().is_none_or(|block| block.label(0) == kind);
-        return is_local && path.is_none_or(|path| path == state || path.starts_with(&*module.folder));
-    }
-    literals().all(|(name, own)| wanted(name).is_none_or(|wanted| may_equal(wanted, own)))
+/// The folder of the root module that writes a state, if the match is good enough for an edit.
+fn sure_producer(read: &StateRead) -> Option<&Path> {
+    read.producer.as_ref().filter(|(_, strength)| *strength >= Match::ByName).map(|(producer, _)| &*producer.module)
 }
 
-/// A setting in the `config` of a data source, or in the `workspaces` there.
-fn entry_of<'a>(config: &'a Expr, name: &str) -> Option<&'a Expr> {
-    let ExprKind::Object(items) = &config.kind else { return None };
-    let entry =
-        |name: &str| items.iter().find(|item| item.key.as_str().is_some_and(|key| key == name)).map(|it| &it.value);
-    entry(name).or_else(|| entry_of(entry("workspaces")?, name))
-}
-
-fn may_equal(expr: &Expr, text: &str) -> bool {
-    match &expr.kind {
-        ExprKind::String(literal) => literal == text,
-        ExprKind::Template(parts) => {
-            parts.iter().all(|part| !matches!(part, TemplatePart::Text(literal) if !text.contains(literal.as_str())))
-        }
-        _ => true,
-    }
+/// Whether a place is in a call that hides a missing output.
+fn has_fallback(place: &Location) -> bool {
+    let mut has_fallback = false;
+    place.source.tree.body.walk_expressions(&mut |expr| {
+        has_fallback |= expr.span.contains(place.span)
+            && matches!(&expr.kind, ExprKind::Call(call) if matches!(call.function_name(), "can" | "lookup" | "try"));
+    });
+    has_fallback
 }

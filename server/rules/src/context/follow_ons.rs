@@ -30,7 +30,8 @@ impl Context<'_> {
     /// because a mistake in a block that is on by default is a mistake either way.
     pub fn uncertain_part(&self, premise: &Trail) -> Trail {
         let is_by_placeholder = self.has_only_defaults(premise, Marks::BY_DEFAULT, is_placeholder);
-        premise.only(if is_by_placeholder { Marks::ASSUMED | Marks::BY_DEFAULT } else { Marks::ASSUMED })
+        let assumed = Marks::ASSUMED | Marks::OTHER_STATE;
+        premise.only(if is_by_placeholder { assumed | Marks::BY_DEFAULT } else { assumed })
     }
 
     /// Whether a trail has defaults with a mark, and all of them pass a test. It is false for a root that has variable

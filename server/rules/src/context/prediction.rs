@@ -186,7 +186,7 @@ impl<'a> Prediction<'a> {
         let is_unsure = self.undecided().is_some() || exposure == Exposure::Permitted || self.depends_on_guess();
         if self.downgrade.is_some() || is_unsure || is_slight {
             Severity::Hint
-        } else if self.premise.has(Marks::ASSUMED) || exposure == Exposure::Assumed {
+        } else if self.premise.has(Marks::ASSUMED | Marks::OTHER_STATE) || exposure == Exposure::Assumed {
             self.severity.min(Severity::Warning)
         } else {
             self.severity
@@ -288,7 +288,7 @@ impl Context<'_> {
     /// What a trail assumes about values, and the defaults in it that have one of the marks in `defaults`.
     pub(super) fn assumptions_in(&self, trail: &Trail, defaults: Marks) -> impl Iterator<Item = Assumption> {
         let (mut clauses, mut variables) = (Vec::new(), Vec::new());
-        for step in trail.steps(Marks::ASSUMED) {
+        for step in trail.steps(Marks::ASSUMED | Marks::OTHER_STATE) {
             let Event::Assumed(assumption) = &step.event else { continue };
             clauses.extend(Some(assumption.clause(&self.wording().at(step.site))).filter(|it| !clauses.contains(it)));
         }

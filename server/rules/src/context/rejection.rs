@@ -148,7 +148,7 @@ impl Context<'_> {
         rejection.severity.min(match uses_default {
             _ if rejection.premise.has(Marks::ASSUMED) => Severity::Hint,
             true if !self.trusts_defaults() || self.fails_on_placeholders(rejection) => Severity::Hint,
-            false if !is_installed => Severity::Error,
+            false if !is_installed && !rejection.premise.has(Marks::OTHER_STATE) => Severity::Error,
             _ => Severity::Warning,
         })
     }

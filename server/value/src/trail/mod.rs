@@ -50,6 +50,8 @@ bitflags::bitflags! {
         const PAST_LIMIT = 1 << 15;
         /// It is used or named as a secret, although Terraform does not mark it sensitive. This only affects output.
         const SECRET = 1 << 16;
+        /// It comes from the state of another root, which is assumed to match the configuration of that root.
+        const OTHER_STATE = 1 << 20;
 
         /// The marks whose route is shown to the user, so that each step is worth a node.
         const TRACED = Self::UNKNOWN.bits() | Self::TURNS_UNKNOWN.bits() | Self::STALE.bits() | Self::IMPURE.bits()

@@ -1,4 +1,5 @@
-//! Prints GitHub annotations for each line that destroys something, and for everything that was not compared.
+//! Prints GitHub annotations for each line that destroys something or reads a removed output, and for everything that
+//! was not compared.
 
 use std::io::{self, Write};
 
@@ -15,6 +16,12 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
             format!("{} {} in `{}`.", change.address, wording::predicted_action(change), wording::root(change, here));
         let message: Vec<String> = [predicted_action].into_iter().chain(wording::remarks(change)).collect();
         annotate(level, change.action.name(), &change.location, &message.join(" "), here, output)?;
+    }
+    for removed in &diff.removed_outputs {
+        for reader in &removed.readers {
+            let message = wording::removed_output(removed, reader, here);
+            annotate("warning", "removed output", &reader.1, &message, here, output)?;
+        }
     }
     for gap in wording::gaps(diff, here) {
         let message = gap.to_string();

@@ -13,6 +13,20 @@ struct JsonDiff<'a> {
     version: u32,
     changes: Vec<JsonChange<'a>>,
     unseen: Vec<JsonUncompared<'a>>,
+    removed_outputs: Vec<JsonRemovedOutput<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonRemovedOutput<'a> {
+    root: String,
+    name: &'a str,
+    readers: Vec<JsonReader>,
+}
+
+#[derive(Serialize)]
+struct JsonReader {
+    root: String,
+    location: Location,
 }
 
 #[derive(Serialize)]
@@ -58,5 +72,15 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
             location: it.location.as_ref().map(|place| location(place, here)),
         })
         .collect();
-    writeln!(output, "{}", terminal::json(&JsonDiff { version: 1, changes: changes.collect(), unseen })?)
+    let removed_outputs = diff.removed_outputs.iter().map(|it| JsonRemovedOutput {
+        root: here.relative(&it.root),
+        name: &it.name,
+        readers: it
+            .readers
+            .iter()
+            .map(|(root, place)| JsonReader { root: here.relative(root), location: location(place, here) })
+            .collect(),
+    });
+    let diff = JsonDiff { version: 1, changes: changes.collect(), unseen, removed_outputs: removed_outputs.collect() };
+    writeln!(output, "{}", terminal::json(&diff)?)
 }

@@ -19,6 +19,12 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         lines.extend(["".into(), "### Destroyed or replaced".into()]);
         table(&destroyed, here, &mut lines);
     }
+    if !diff.removed_outputs.is_empty() {
+        lines.extend(["".into(), "### Removed outputs that are still read".into(), "".into()]);
+        let warnings = wording::removed_outputs(diff, here);
+        lines.extend(warnings.iter().take(MAX_ROWS).map(|warning| format!("- {}", prose(warning))));
+        lines.extend(warnings.get(MAX_ROWS).map(|_| format!("- and {} more", warnings.len() - MAX_ROWS)));
+    }
     if !others.is_empty() {
         lines.extend(["".into(), "<details><summary>Other changes</summary>".into()]);
         table(&others, here, &mut lines);

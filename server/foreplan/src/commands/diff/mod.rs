@@ -60,7 +60,10 @@ struct ScopedComparison<'a> {
 
 impl ScopedComparison<'_> {
     fn diff(&self) -> Diff {
-        self.comparison.of_scope(&self.scope)
+        Diff {
+            removed_outputs: self.comparison.removed_outputs(self.scope.roots),
+            ..self.comparison.of_scope(&self.scope)
+        }
     }
 }
 

@@ -22,6 +22,8 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
         changes.iter().for_each(|change| describe(change, here, &mut lines));
         lines.push(String::new());
     }
+    lines.extend(wording::removed_outputs(diff, here).iter().map(|warning| format!("Warning: {warning}")));
+    lines.extend(diff.removed_outputs.first().map(|_| String::new()));
     lines.extend(wording::gaps(diff, here).iter().map(ToString::to_string));
     lines.extend(diff.uncompared.first().map(|_| String::new()));
     lines.push(wording::totals(diff, here));

@@ -1,9 +1,10 @@
 //! Wording that the text, Markdown and GitHub formats share.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use foreplan_diff::{ChangedValue, Diff, InstanceChange, PlanAction, Uncompared};
+use foreplan_analysis::Location;
+use foreplan_diff::{ChangedValue, Diff, InstanceChange, PlanAction, RemovedOutput, Uncompared};
 
 use crate::terminal::{WorkingFolder, counted, listed};
 
@@ -80,6 +81,24 @@ pub fn root_in_words(change: &InstanceChange, here: &WorkingFolder) -> String {
 
 fn environment(change: &InstanceChange) -> String {
     change.environment.iter().map(|name| format!(" ({name})")).collect()
+}
+
+/// Warns that another root module reads an output that the edit removes.
+pub fn removed_output(output: &RemovedOutput, (reader, place): &(PathBuf, Location), here: &WorkingFolder) -> String {
+    format!(
+        "The edit removes the output `{}` from {}, but {} reads it from the state at {}:{}.",
+        output.name,
+        folder_name(&output.root, here),
+        folder_name(reader, here),
+        here.relative(place.path()),
+        place.start().line
+    )
+}
+
+/// One warning for each place that reads a removed output.
+pub fn removed_outputs(diff: &Diff, here: &WorkingFolder) -> Vec<String> {
+    let all = diff.removed_outputs.iter();
+    all.flat_map(|output| output.readers.iter().map(move |reader| removed_output(output, reader, here))).collect()
 }
 
 /// Something that was not compared, with the roots that it affects.

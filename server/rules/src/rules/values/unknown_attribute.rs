@@ -1,4 +1,4 @@
-use foreplan_analysis::{At, Cause, Location, Shape, Target};
+use foreplan_analysis::{At, Cause, Location, STATE_OUTPUT_ATTRIBUTES, Shape, Target};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span};
 use foreplan_value::{ErrorKind, Marks, Type, Value};
 
@@ -19,6 +19,7 @@ Checks for:
 
 - An attribute that a resource or an object does not have.
 - An output that a module does not declare.
+- An output that is read from the state of another root module, which does not declare it.
 - An attribute or an output that is read without an instance key from a block with `count` or `for_each`.
 - A name in `ignore_changes` that the resource does not have.
 
@@ -108,14 +109,23 @@ fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, acc
     let names = names_in(holder);
     let near = closest(name, names.iter().map(Name::as_str));
     let is_call = matches!(access.as_ref().and_then(|it| it.target), Some(Target::Call(_)));
-    let noun = if is_call {
+    let is_state = holder.trail.has(Marks::OTHER_STATE)
+        && access
+            .as_ref()
+            .and_then(|it| it.holder.text().rsplit('.').next())
+            .is_some_and(|last| STATE_OUTPUT_ATTRIBUTES.contains(&last));
+    let noun = if is_call || is_state {
         "output"
     } else if matches!(ty, Type::Map(_)) {
         "key"
     } else {
         "attribute"
     };
-    let message = Message::new(format!("{subject} has no {noun} `{name}`.")).with_help(did_you_mean(near));
+    let subject = if is_state { "This state" } else { &subject };
+    let is_filtered = is_state && access.as_ref().is_some_and(|it| it.holder.text().ends_with("nonsensitive_values"));
+    let message =
+        Message::new(format!("{subject} has no {}{noun} `{name}`.", if is_filtered { "non-sensitive " } else { "" }))
+            .with_help(did_you_mean(near));
     let Some((severity, message)) = qualified(context, met, &ty, access.as_ref(), (name, near), message) else {
         return;
     };
@@ -124,7 +134,7 @@ fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, acc
     let fixes =
         |_: &[Location]| -> Vec<Fix> { word.iter().zip(near).filter_map(|(word, near)| respell(word, near)).collect() };
     let missing = access.filter(|_| !is_misspelling(name, near)).map(|access| access.missing_member(met, name));
-    context.reject(Rejection { stays: is_call || near.is_some(), missing, ..rejection }, fixes);
+    context.reject(Rejection { stays: is_call || is_state || near.is_some(), missing, ..rejection }, fixes);
 }
 
 /// The keys or attribute names of a value. It is empty for a hidden value.

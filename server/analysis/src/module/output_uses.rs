@@ -1,23 +1,49 @@
-//! Finds where an expression reads a module output, including through locals, loops and functions.
+//! Finds where an expression reads an output of a module or of a state, including through locals, loops and functions.
 
-use foreplan_analysis::{Binder, Reading, Surroundings};
-use foreplan_analysis::{BuiltIn, Module, ObjectName, Referent};
 use foreplan_syntax::{Access, Body, Expr, ExprKind, Name, Span, Word};
 
-use crate::cursor::{name_in, renders_template, split};
+use super::{
+    Binder, BuiltIn, Module, ObjectName, Reading, Referent, Surroundings, Target, name_in, renders_template, split,
+};
+use crate::{Location, STATE_OUTPUT_ATTRIBUTES};
 
 /// How many expressions one search visits. This also ends a cycle of locals.
 const BUDGET: usize = 64;
 
-/// The object of a call's outputs, inside `depth` collections.
-#[derive(Clone)]
-struct Outputs {
-    call: Name,
-    depth: usize,
+/// The block that gives a module some outputs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum OutputSource {
+    Call(Name),
+    /// A data source that reads a state, by its index among the resources.
+    State(usize),
 }
 
-/// Returns the call and the output name for each output that this expression's own accesses read.
-pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<(Name, Word)> {
+/// The object of some outputs, inside `depth` collections.
+#[derive(Clone)]
+struct Outputs {
+    source: OutputSource,
+    depth: usize,
+    /// It is the object of a data source, which has the outputs in one of its attributes.
+    is_wrapped: bool,
+}
+
+impl Module {
+    /// The places that name an output of the state that a data source reads, each with that name.
+    pub fn state_outputs_read(&self, index: usize) -> Vec<(Name, Location)> {
+        let mut found = Vec::new();
+        for source in &self.sources {
+            Surroundings::walk(&source.tree.body, &mut |expr, around| {
+                let read =
+                    outputs_read(self, expr, around).into_iter().filter(|(it, _)| *it == OutputSource::State(index));
+                found.extend(read.map(|(_, word)| (word.text, Location { source: source.clone(), span: word.span })));
+            });
+        }
+        found
+    }
+}
+
+/// Returns the source and the output name for each output that this expression's own accesses read.
+pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<(OutputSource, Word)> {
     let mut read = Vec::new();
     if matches!(expr.kind, ExprKind::Traversal(_) | ExprKind::Call(_)) {
         Tracer::new(module).trace(expr, around, &mut read);
@@ -25,7 +51,7 @@ pub fn outputs_read(module: &Module, expr: &Expr, around: &Surroundings) -> Vec<
     read
 }
 
-/// A place where the object of a call's outputs is passed to something that [`outputs_read`] does not follow.
+/// A place where the object of some outputs is passed to something that [`outputs_read`] does not follow.
 pub struct Escape {
     pub span: Span,
     pub kind: EscapeKind,
@@ -46,8 +72,8 @@ pub enum EscapeKind {
 /// An expression, with the outputs that it holds and whether it reads one.
 type Traced<'a> = (&'a Expr, Option<Outputs>, bool);
 
-/// The escapes in one file of a module, for the calls that `is_watched` picks out.
-pub fn escapes(module: &Module, file: &Body, is_watched: impl Fn(&Name) -> bool) -> Vec<Escape> {
+/// The escapes in one file of a module, for the sources that `is_watched` picks out.
+pub fn escapes(module: &Module, file: &Body, is_watched: impl Fn(&OutputSource) -> bool) -> Vec<Escape> {
     let (mut found, mut outer) = (Vec::new(), Vec::<Traced>::new());
     Surroundings::walk(file, &mut |expr, around| {
         while outer.pop_if(|(it, ..)| !it.span.contains(expr.span)).is_some() {}
@@ -61,10 +87,10 @@ pub fn escapes(module: &Module, file: &Body, is_watched: impl Fn(&Name) -> bool)
         let is_template =
             |(it, ..): &Traced| matches!(&it.kind, ExprKind::Call(call) if renders_template(call.function_name()));
         match (&held, outer.last()) {
-            (Some(own), Some((_, Some(other), _))) if is_watched(&own.call) != is_watched(&other.call) => {
+            (Some(own), Some((_, Some(other), _))) if is_watched(&own.source) != is_watched(&other.source) => {
                 add(EscapeKind::Mixed)
             }
-            (Some(own), parent) if is_watched(&own.call) && !is_followed(expr, own, parent, around) => {
+            (Some(own), parent) if is_watched(&own.source) && !is_followed(expr, own, parent, around) => {
                 add(match parent {
                     None if around.blocks.first().is_some_and(|top| top.kind.text == "output") => EscapeKind::Output,
                     _ if outer.iter().any(is_template) => EscapeKind::Hidden,
@@ -96,8 +122,8 @@ fn is_followed(expr: &Expr, held: &Outputs, parent: Option<&Traced>, around: &Su
 struct Tracer<'a> {
     module: &'a Module,
     budget: usize,
-    /// The calls that have an output read through a name that is not a literal.
-    read_by_computed_name: Vec<Name>,
+    /// The sources that have an output read through a name that is not a literal.
+    read_by_computed_name: Vec<OutputSource>,
 }
 
 impl<'a> Tracer<'a> {
@@ -113,7 +139,7 @@ impl<'a> Tracer<'a> {
         &mut self,
         expr: &'e Expr,
         around: &Surroundings<'e>,
-        read: &mut Vec<(Name, Word)>,
+        read: &mut Vec<(OutputSource, Word)>,
     ) -> Option<Outputs> {
         self.budget = self.budget.checked_sub(1)?;
         let (start, accesses) = split(expr);
@@ -172,9 +198,17 @@ impl<'a> Tracer<'a> {
             return Some((member(self.held_by(binder.collection()?, &outside)?)?, rest));
         }
         let module = self.module;
+        if let Some((Target::Resource(index), rest)) = module.target_in(root, accesses) {
+            let (name, declaration) = module.resources.get_index(index)?;
+            let depth = usize::from(declaration.repeated_over().is_some());
+            return name
+                .reads_state()
+                .then_some((Outputs { source: OutputSource::State(index), depth, is_wrapped: true }, rest));
+        }
         let held = match Referent::of(root, first.as_ref().as_slice()).0 {
             Referent::Object(ObjectName::Call(call)) => {
-                Outputs { depth: usize::from(module.calls.get(&call)?.repeated_over().is_some()), call }
+                let depth = usize::from(module.calls.get(&call)?.repeated_over().is_some());
+                Outputs { source: OutputSource::Call(call), depth, is_wrapped: false }
             }
             Referent::Object(ObjectName::Local(name)) => {
                 self.held_by(&module.locals.get(&name)?.attribute().node.value, &Surroundings::default())?
@@ -188,16 +222,25 @@ impl<'a> Tracer<'a> {
         Some((held, rest))
     }
 
-    fn follow(&mut self, mut held: Outputs, accesses: &[Access], read: &mut Vec<(Name, Word)>) -> Option<Outputs> {
+    fn follow(
+        &mut self,
+        mut held: Outputs,
+        accesses: &[Access],
+        read: &mut Vec<(OutputSource, Word)>,
+    ) -> Option<Outputs> {
         for access in accesses {
             held = match access {
                 // A splat takes a lone object as a list of one.
                 Access::Splat(each, _) => gathered(self.follow(member(held.clone()).unwrap_or(held), each, read)?),
                 _ if held.depth > 0 => member(held)?,
+                _ if held.is_wrapped => {
+                    name_in(access).filter(|name| STATE_OUTPUT_ATTRIBUTES.contains(&name.text.as_str()))?;
+                    Outputs { is_wrapped: false, ..held }
+                }
                 _ => {
                     match name_in(access) {
-                        Some(name) => read.push((held.call, name)),
-                        None => self.read_by_computed_name.push(held.call),
+                        Some(name) => read.push((held.source, name)),
+                        None => self.read_by_computed_name.push(held.source),
                     }
                     return None;
                 }
