@@ -70,7 +70,7 @@ pub fn fragment_of(reader: &Reader, root: &Root, tops: &[PathBuf]) -> Option<Fra
     let is_initialized = reader.has(folder, LOCK_FILE);
     if root.unit.is_some() {
         None
-    } else if is_unused(reader, &root.tree.module) {
+    } else if is_unused(reader, &root.tree.module) && !reads_another_root(reader, root) {
         Some(Fragment::Unused)
     } else if names().any(|name| TEST_DATA_FOLDERS.contains(&&*name.replace('-', "_"))) && !is_initialized {
         Some(Fragment::Illustration)
@@ -82,6 +82,10 @@ pub fn fragment_of(reader: &Reader, root: &Root, tops: &[PathBuf]) -> Option<Fra
     } else {
         holds_examples(path).then_some(Fragment::Snippet)
     }
+}
+
+fn reads_another_root(reader: &Reader, root: &Root) -> bool {
+    root.state_readers(reader).iter().any(|it| it.read.producer.is_some())
 }
 
 fn is_unused(reader: &Reader, module: &Module) -> bool {

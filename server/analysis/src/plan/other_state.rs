@@ -42,14 +42,6 @@ impl Evaluator<'_> {
         let argument = |name: &str| config.argument(name).map(|argument| argument.value.clone());
         let (address, trail) = StateAddress::read_by(module, index, Some(context.root), argument);
         let read = states.read(&self.reader, address);
-        if std::env::var_os("TEMPLOG").is_some() && !self.is_update() {
-            let b = module.resources[index].block();
-            eprintln!(
-                "READ {} {name} {:?}",
-                b.source.path.display(),
-                read.producer.as_ref().map(|(p, m)| (&p.folder, m))
-            );
-        } // TEMP
         // The result depends on the files of another root.
         if read.producer.is_some() || read.address.local_folder().is_some() {
             self.recorder.rule_out_reuse();

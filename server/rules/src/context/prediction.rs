@@ -287,17 +287,23 @@ impl<'a> Prediction<'a> {
 impl Context<'_> {
     /// What a trail assumes about values, and the defaults in it that have one of the marks in `defaults`.
     pub(super) fn assumptions_in(&self, trail: &Trail, defaults: Marks) -> impl Iterator<Item = Assumption> {
-        let (mut clauses, mut variables) = (Vec::new(), Vec::new());
-        for step in trail.steps(Marks::ASSUMED | Marks::OTHER_STATE) {
-            let Event::Assumed(assumption) = &step.event else { continue };
-            clauses.extend(Some(assumption.clause(&self.wording().at(step.site))).filter(|it| !clauses.contains(it)));
-        }
+        let clauses = |marks: Marks| {
+            let mut clauses = Vec::new();
+            for step in trail.steps(marks) {
+                let Event::Assumed(assumption) = &step.event else { continue };
+                clauses
+                    .extend(Some(assumption.clause(&self.wording().at(step.site))).filter(|it| !clauses.contains(it)));
+            }
+            Some(clauses).filter(|clauses| !clauses.is_empty())
+        };
+        let mut variables = Vec::new();
         for step in trail.steps(defaults) {
             let Event::Default { variable } = &step.event else { continue };
             variables.extend((!variables.contains(variable)).then(|| variable.clone()));
         }
-        let values = (!clauses.is_empty()).then_some(Assumption::Values(clauses));
-        values.into_iter().chain((!variables.is_empty()).then_some(Assumption::Defaults(variables)))
+        let values = clauses(Marks::ASSUMED).map(Assumption::Values);
+        let states = clauses(Marks::OTHER_STATE).map(Assumption::OtherStates);
+        values.into_iter().chain(states).chain((!variables.is_empty()).then_some(Assumption::Defaults(variables)))
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Message {
 pub enum Assumption {
     /// Clauses about values, such as "the collection at main.tf:3 is not empty".
     Values(Vec<String>),
+    /// Clauses about the states of other root modules.
+    OtherStates(Vec<String>),
     /// These root variables have their default values.
     Defaults(Vec<Name>),
     /// An expression that cannot be determined decides whether it happens. `place` is such as ` at main.tf:3`.
@@ -112,6 +114,7 @@ impl Assumption {
     pub fn kind(&self) -> &'static str {
         match self {
             Assumption::Values(_) | Assumption::Undetermined { .. } => "value",
+            Assumption::OtherStates(_) => "remote-state",
             Assumption::Defaults(_) => "default",
             Assumption::NewestVersion { .. } | Assumption::OlderVersion { .. } => "provider-version",
             Assumption::NearestSchema { .. } => "provider-schema",
@@ -121,7 +124,7 @@ impl Assumption {
 
     pub fn statement(&self) -> String {
         match self {
-            Assumption::Values(clauses) => {
+            Assumption::Values(clauses) | Assumption::OtherStates(clauses) => {
                 format!("The finding assumes that {}.", shortened(clauses.clone(), "more condition"))
             }
             Assumption::Defaults(variables) => {
@@ -165,6 +168,7 @@ impl Assumption {
             Assumption::Values(_) | Assumption::Undetermined { .. } => {
                 "If a variable decides this, give it a value with `--var-file` or in foreplan.toml."
             }
+            Assumption::OtherStates(_) => "To see what the state has now, run `terraform output` in that root module.",
             Assumption::Defaults(_) => {
                 "To check other values, pass `--var-file` or list your variable files in foreplan.toml."
             }

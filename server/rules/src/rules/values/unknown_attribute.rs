@@ -1,4 +1,4 @@
-use foreplan_analysis::{At, Cause, Location, STATE_OUTPUT_ATTRIBUTES, Shape, Target};
+use foreplan_analysis::{At, Cause, Location, Shape, Target};
 use foreplan_syntax::{Access, Expr, ExprKind, Name, Span};
 use foreplan_value::{ErrorKind, Marks, Type, Value};
 
@@ -109,11 +109,9 @@ fn report(context: &Context, met: &PlanFailure, holder: &Value, name: &Name, acc
     let names = names_in(holder);
     let near = closest(name, names.iter().map(Name::as_str));
     let is_call = matches!(access.as_ref().and_then(|it| it.target), Some(Target::Call(_)));
+    let mut state_outputs = module.state_readers().flat_map(|index| module.state_outputs_read(index));
     let is_state = holder.trail.has(Marks::OTHER_STATE)
-        && access
-            .as_ref()
-            .and_then(|it| it.holder.text().rsplit('.').next())
-            .is_some_and(|last| STATE_OUTPUT_ATTRIBUTES.contains(&last));
+        && state_outputs.any(|(_, place)| place.source.id == expr.source.id && Some(place.span) == word_in(expr, name));
     let noun = if is_call || is_state {
         "output"
     } else if matches!(ty, Type::Map(_)) {
