@@ -97,15 +97,18 @@ fn an_output_is_not_renamed_if_a_reader_could_miss_it_silently() {
 }
 
 #[test]
-fn an_output_is_not_renamed_if_one_of_the_roots_is_outside_the_workspace() {
-    let project = with_app(APP);
-    for (folder, name, place, reason) in [
-        ("network", "network/main.tf", "po‸rt", "may read `port`"),
-        ("app", "app/main.tf", "outputs.po‸rt", "outside the workspace"),
-    ] {
-        let response = rename(&mut Editor::in_folder(&project, folder, json!({})), name, place);
-        assert_has(response["error"]["message"].as_str().expect(folder), &[reason]);
+fn a_rename_reaches_the_whole_repository_and_no_further() {
+    for (folder, place) in [("network", "po‸rt"), ("app", "outputs.po‸rt")] {
+        let project = with_app(APP);
+        let mut editor = Editor::in_folder(&project, folder, json!({}));
+        let response = rename(&mut editor, &format!("{folder}/main.tf"), place);
+        assert_eq!(editor.apply(&response["result"]), ["app/main.tf", "network/main.tf"]);
     }
+    let app = APP.replace("gcs", "local").replace("prefix = \"network\"", "path = \"../network/terraform.tfstate\"");
+    let network = "output \"port\" {\n  value = 80\n}\n";
+    let project = project(&[("network/main.tf", network), ("app/main.tf", &app), ("app/.git/HEAD", "")]);
+    let response = rename(&mut Editor::in_folder(&project, "app", json!({})), "app/main.tf", "outputs.po‸rt");
+    assert_has(response["error"]["message"].as_str().unwrap(), &["outside the workspace"]);
 }
 
 #[test]
