@@ -9,7 +9,7 @@ use foreplan_analysis::{
     slot_of,
 };
 
-use crate::{Project, Workspace, spread};
+use crate::{Project, Workspace, environments_of, spread};
 
 /// A `terraform_remote_state` or `tfe_outputs` block.
 pub struct StateBlock {
@@ -71,9 +71,9 @@ impl Query for FindReaders {
     }
 
     fn compute(&self, reader: &Reader, _: Option<&Self::Value>) -> Self::Value {
-        let project = Project::of(reader, &self.folder);
-        let environments = project.environments(reader, &self.folder, &self.settings);
-        let roots = environments.iter().map(|(_, settings)| load_root(reader, &self.folder, settings));
+        let base = Project::of(reader, &self.folder).settings(&self.folder, &self.settings);
+        let environments = environments_of(reader, &self.folder, &self.settings);
+        let roots = environments.iter().map(|it| load_root(reader, &self.folder, &it.apply_to(&base)));
         roots.flat_map(|root| root.state_readers(reader)).collect()
     }
 }

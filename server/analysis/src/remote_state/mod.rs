@@ -102,6 +102,15 @@ impl Root {
 
 /// Drops the settings that belong to one root or environment, so that all readers share the results for a producer.
 fn without_inputs(settings: &Settings) -> Settings {
-    let (assignments, engine_version, provider_versions) = Default::default();
-    Settings { assignments, engine_version, provider_versions, ..settings.clone() }
+    let (assignments, environment, workspace_name, process_variables, engine_version, provider_versions) =
+        Default::default();
+    Settings {
+        assignments,
+        environment,
+        workspace_name,
+        process_variables,
+        engine_version,
+        provider_versions,
+        ..settings.clone()
+    }
 }
