@@ -186,7 +186,7 @@ impl<'a> Prediction<'a> {
         let is_unsure = self.undecided().is_some() || exposure == Exposure::Permitted || self.depends_on_guess();
         if self.downgrade.is_some() || is_unsure || is_slight {
             Severity::Hint
-        } else if self.premise.has(Marks::ASSUMED | Marks::OTHER_STATE) || exposure == Exposure::Assumed {
+        } else if self.premise.has(Marks::ASSUMED) || exposure == Exposure::Assumed {
             self.severity.min(Severity::Warning)
         } else {
             self.severity
@@ -278,7 +278,8 @@ impl<'a> Prediction<'a> {
             .explained(reason)
             .with_help(self.quirk.as_ref().and_then(Exposed::upgrade).unwrap_or_default())
             .assuming(documented)
-            .assuming(context.assumptions_in(&self.premise, Marks::BY_DEFAULT))
+            // A value is unknown whatever the outputs of another state that it is combined with are.
+            .assuming(context.assumptions_in(&self.premise.without(Marks::OTHER_STATE), Marks::BY_DEFAULT))
             .assuming(undetermined)
             .assuming(self.quirk.iter().flat_map(Exposed::assumptions))
     }
