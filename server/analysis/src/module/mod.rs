@@ -5,6 +5,8 @@ mod address;
 mod blocks;
 mod constants;
 mod declaration;
+mod declared_types;
+mod dropped_keys;
 mod mentions;
 mod names;
 mod output_uses;
@@ -37,6 +39,8 @@ use declaration::TopLevel;
 pub use declaration::{
     At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block, is_reserved_variable_name,
 };
+pub use declared_types::{AbsentAttribute, DeclaredHolder, DeclaredTypes};
+pub use dropped_keys::DroppedKey;
 pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use output_uses::{Escape, EscapeKind, OutputSource, escapes, outputs_read};
@@ -250,7 +254,7 @@ impl Module {
 }
 
 /// Whether a text may contain a reference to the workspace, in any of its spellings.
-pub(crate) fn mentions_workspace(text: &str) -> bool {
+pub fn mentions_workspace(text: &str) -> bool {
     ["terraform.workspace", "tofu.workspace", "terraform.env", "terraform[\""].iter().any(|name| text.contains(name))
 }
 
