@@ -128,6 +128,7 @@ impl Context<'_> {
             ends: ends.collect(),
             fixes: self.fixes_for(severity, || fixes(&places)),
             missing: rejection.missing,
+            fails_at: Some(fails_at.clone()),
             depends_on_inputs: rejection.visit.is_some(),
             ..Finding::plain("", severity, self.root.folder().into(), location, message)
         };
@@ -148,7 +149,7 @@ impl Context<'_> {
         rejection.severity.min(match uses_default {
             _ if rejection.premise.has(Marks::ASSUMED) => Severity::Hint,
             true if !self.trusts_defaults() || self.fails_on_placeholders(rejection) => Severity::Hint,
-            false if !is_installed => Severity::Error,
+            false if !is_installed && !rejection.premise.has(Marks::OTHER_STATE) => Severity::Error,
             _ => Severity::Warning,
         })
     }
