@@ -11,7 +11,6 @@ variable "tags" {}
 variable "token" {
   sensitive = true
 }
-resource "terraform_data" "seed" {}
 resource "terraform_data" "large" {
   count = var.size > 2 ? 1 : 0
   input = upper(var.region)
@@ -20,7 +19,7 @@ locals {
   size   = var.size
   region = var.region
   token  = var.token
-  late   = var.size > 2 ? terraform_data.seed.output : "early"
+  late   = var.size > 2 ? timestamp() : "early"
   tags   = var.tags
 }
 "#;

@@ -66,7 +66,7 @@ fn an_output_leads_to_its_declaration_and_back() {
     }
     let references = editor.result("references", "network/main.tf", "po‸rt");
     let shown: Vec<String> = references.as_array().unwrap().iter().map(|it| editor.show(it)).collect();
-    assert_eq!(shown, ["network/main.tf:7:port", "app/main.tf:9:port", "app/main.tf:9:port"]);
+    assert_eq!(shown, ["app/main.tf:9:port", "app/main.tf:9:port", "network/main.tf:7:port"]);
 }
 
 #[test]
