@@ -148,6 +148,11 @@ fn cidr(text: &str) -> Option<(u128, u32)> {
     Some((address, width.checked_sub(mask.parse().ok()?)?))
 }
 
+/// Whether the text has none of the characters that make it an address, such as `/` or `:`.
+pub fn is_plain_name(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "-_. ".contains(c))
+}
+
 impl NameFlaw {
     pub const ALL: [Self; 8] = [
         Self::Capital,
@@ -161,8 +166,7 @@ impl NameFlaw {
     ];
 
     fn is_in(self, name: &str) -> bool {
-        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_. ".contains(c));
-        is_plain
+        is_plain_name(name)
             && match self {
                 Self::Capital => name.contains(|c: char| c.is_ascii_uppercase()),
                 Self::Dot => name.contains('.'),

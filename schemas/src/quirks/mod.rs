@@ -1,6 +1,7 @@
 //! Hand-written facts about provider behaviour that appears only in a real apply or under certain conditions.
 //! docs/contributing/quirks.md describes the format.
 
+mod computed;
 mod range;
 mod relations;
 
@@ -11,7 +12,8 @@ use semver::Version;
 use serde::Deserialize;
 use smol_str::SmolStr;
 
-use crate::Sdk;
+use crate::{Mode, Sdk};
+pub use computed::{Computed, PolicyDocument};
 pub use range::{VersionRange, parse_version};
 pub use relations::{Drift, Feed, LivePlan, Overlap, Side};
 
@@ -30,6 +32,8 @@ struct File {
     overlap: Vec<Overlap>,
     drift: Vec<Drift>,
     live_plan: Vec<LivePlan>,
+    computed: Vec<Computed>,
+    policy_document: Option<PolicyDocument>,
 }
 
 /// For a provider that moved all its resources to the new SDK in one release.
@@ -68,6 +72,20 @@ pub fn drifts(source: &str) -> &'static [Drift] {
 
 pub fn live_plans(source: &str) -> &'static [LivePlan] {
     file(source).map_or(&[], |file| &file.live_plan)
+}
+
+/// The formulas for the computed attributes of the types of a provider.
+pub fn computed(source: &str) -> &'static [Computed] {
+    file(source).map_or(&[], |file| &file.computed)
+}
+
+pub fn computed_for(source: &str, mode: Mode, kind: &str) -> Option<&'static Computed> {
+    computed(source).iter().find(|computed| computed.types(mode).iter().any(|name| name == kind))
+}
+
+/// Returns the entry if the type is a data source that builds an IAM policy.
+pub fn policy_document(source: &str, mode: Mode, kind: &str) -> Option<&'static PolicyDocument> {
+    file(source)?.policy_document.as_ref().filter(|it| mode == Mode::Data && it.data_source == kind)
 }
 
 /// The SDK of all the resources in a version of a provider, where that was measured.

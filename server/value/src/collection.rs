@@ -215,6 +215,7 @@ impl Value {
                 at_plan: opaque.at_plan,
                 seen: opaque.seen.as_ref().map(&mut change),
                 typical: opaque.typical.as_ref().map(&mut change),
+                text: None,
             }),
             _ => return self.clone(),
         };

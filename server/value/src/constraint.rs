@@ -128,6 +128,7 @@ impl Constraint {
                         .typical
                         .as_ref()
                         .map(|it| if is_collection { first.fill(it, dialect) } else { it.clone() }),
+                    text: None,
                 })
             }
             (Kind::Mapping(mapping), Type::Object(_)) => {

@@ -238,5 +238,5 @@ fn convert_opaque(value: &Value, opaque: &Opaque, to: &Type, dialect: Dialect) -
         (_, Type::Tuple(_)) => (opaque.seen.clone(), opaque.typical.clone()),
         _ => (None, None),
     };
-    Ok(Value::partly(Opaque { ty, at_plan, seen, typical }).with(&trail))
+    Ok(Value::partly(Opaque { ty, at_plan, seen, typical, text: None }).with(&trail))
 }

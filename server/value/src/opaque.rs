@@ -2,7 +2,7 @@
 
 use foreplan_syntax::Name;
 
-use crate::{AtPlan, Kind, Marks, Opaque, Site, Trail, Type, Value, ValueAssumption};
+use crate::{AtPlan, Kind, Marks, Opaque, Site, TextShape, Trail, Type, Value, ValueAssumption};
 
 impl AtPlan {
     pub(crate) fn known_if(is_known: bool) -> AtPlan {
@@ -65,8 +65,12 @@ pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
     let mut own: Trail = choices.iter().map(|choice| &choice.trail).collect();
     let ty = || shared_type(choices.iter().filter(|it| !(it.is_null() && it.is_untyped())).map(Value::ty));
     if choices.iter().all(Value::is_unknown) {
-        let is_alike = others.iter().all(|other| other.as_unknown() == first.as_unknown());
-        return if is_alike { first.clone() } else { Value::unknown(ty()).vague() }.with(&own);
+        let is_alike = others
+            .iter()
+            .filter_map(|other| other.as_unknown().zip(first.as_unknown()))
+            .all(|(other, first)| other.is_planned_as(first));
+        let unknown = if is_alike { first.clone() } else { Value::unknown(ty()).vague() };
+        return unknown.with_text_shape(TextShape::one_of(choices)).with(&own);
     }
     own = own.undecided(site);
     if others.iter().all(|other| has_same_layout(first, other)) {
@@ -101,7 +105,9 @@ pub(crate) fn one_of(choices: &[Value], site: Site) -> Value {
         let trail = any.trail.without(Marks::SENSITIVE).join(&any.trail.recast(Marks::SENSITIVE, Marks::SECRET));
         Some(Value { trail, ..any })
     };
-    Value::partly(Opaque { ty: ty(), at_plan, seen: shared_entries(choices, site), typical }).with(&own)
+    Value::partly(Opaque { ty: ty(), at_plan, seen: shared_entries(choices, site), typical, text: None })
+        .with_text_shape(TextShape::one_of(choices))
+        .with(&own)
 }
 
 fn has_same_layout(left: &Value, right: &Value) -> bool {
@@ -168,11 +174,14 @@ impl Value {
     /// The value where the plan may have a bare unknown instead.
     pub(crate) fn or_unknown(self) -> Value {
         let opaque = match &self.kind {
-            Kind::Unknown(unknown) => return Value::unknown(unknown.ty.clone()).vague().with(&self.trail),
+            Kind::Unknown(unknown) => {
+                let text = self.text_shape().cloned();
+                return Value::unknown(unknown.ty.clone()).vague().with_text_shape(text).with(&self.trail);
+            }
             Kind::Opaque(opaque) => Opaque { at_plan: AtPlan::Unseen, ..(**opaque).clone() },
             kind => {
                 let seen = self.has_shape().then(|| kind.clone().into());
-                Opaque { ty: self.ty(), at_plan: AtPlan::Unseen, seen, typical: None }
+                Opaque { ty: self.ty(), at_plan: AtPlan::Unseen, seen, typical: None, text: None }
             }
         };
         Value::partly(opaque).with(&self.trail)
@@ -199,7 +208,8 @@ impl Value {
     pub(crate) fn typical_member(&self, site: Site) -> Value {
         let Some(opaque) = self.as_opaque() else { return Value::unseen() };
         let member = opaque.other_member();
-        let says_nothing = member.is_opaque() && member.marks().is_empty() && !member.holds_unknown();
+        let says_nothing =
+            member.is_opaque() && member.marks().is_empty() && !member.holds_unknown() && member.text_shape().is_none();
         let assumed = if says_nothing { Trail::EMPTY } else { ValueAssumption::MemberExists.at(site) };
         member.limited_to(opaque.at_plan).with(&self.inherited()).with(&assumed)
     }
@@ -237,7 +247,7 @@ impl<T> Gathered<T> {
                 && other.trail.is_empty()
         };
         let typical = (!self.others.iter().all(is_plain)).then(|| one_of(&self.others, site));
-        Value::partly(Opaque { ty, at_plan: self.at_plan, seen, typical }).with(&self.trail)
+        Value::partly(Opaque { ty, at_plan: self.at_plan, seen, typical, text: None }).with(&self.trail)
     }
 }
 

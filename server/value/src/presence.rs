@@ -26,6 +26,7 @@ impl Value {
             at_plan: AtPlan::Known,
             seen: slot(Presence::Sure),
             typical: slot(Presence::Likely),
+            text: None,
         })
     }
 

@@ -100,8 +100,8 @@ impl Value {
                     && left.entries.iter().map(|(key, _)| key).eq(right.entries.iter().map(|(key, _)| key))
             }
             (Kind::Opaque(left), Kind::Opaque(right)) => {
-                (&left.ty, left.at_plan, left.seen.is_some(), left.typical.is_some())
-                    == (&right.ty, right.at_plan, right.seen.is_some(), right.typical.is_some())
+                (&left.ty, left.at_plan, left.seen.is_some(), left.typical.is_some(), &left.text)
+                    == (&right.ty, right.at_plan, right.seen.is_some(), right.typical.is_some(), &right.text)
             }
             _ => false,
         };
@@ -126,7 +126,7 @@ impl Value {
             }
             Kind::Unknown(unknown) => unknown.hash(hasher),
             Kind::Opaque(opaque) => {
-                (&opaque.ty, opaque.at_plan, opaque.seen.is_some(), opaque.typical.is_some()).hash(hasher)
+                (&opaque.ty, opaque.at_plan, opaque.seen.is_some(), opaque.typical.is_some(), &opaque.text).hash(hasher)
             }
         }
         self.children().for_each(|child| child.fingerprint(hasher));

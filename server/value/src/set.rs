@@ -30,6 +30,7 @@ impl Value {
                 at_plan: AtPlan::Known,
                 seen: Some(Value::tuple(items)),
                 typical: None,
+                text: None,
             });
         }
         Value::sequence(SequenceKind::Set, Some(ty), items)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foreplan_syntax::Name;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::{Dialect, Kind, Number, Trail, Type, Value};
+use crate::{Dialect, Kind, Number, TextShape, Trail, Type, Value};
 
 /// A value that is known only after apply, with what the plan still knows about it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -17,6 +17,8 @@ pub struct Unknown {
     pub(crate) bounds: Bounds,
     /// It was computed from something opaque, so the plan may have more of its type or refinements than we do.
     pub(crate) vague: bool,
+    /// Only for a string. It is not a refinement, because the plan does not know it.
+    pub(crate) text: Option<Arc<TextShape>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -56,7 +58,7 @@ impl Bounds {
 
 impl Unknown {
     pub(crate) fn of(ty: Type) -> Unknown {
-        Unknown { ty, not_null: false, prefix: Name::default(), bounds: Bounds::default(), vague: false }
+        Unknown { ty, not_null: false, prefix: Name::default(), bounds: Bounds::default(), vague: false, text: None }
     }
 
     pub(crate) fn present(ty: Type) -> Unknown {
@@ -73,11 +75,20 @@ impl Unknown {
         Unknown { prefix: text[..end].into(), ..Unknown::present(Type::String) }
     }
 
+    /// Whether the plan cannot tell the two apart.
+    pub(crate) fn is_planned_as(&self, other: &Unknown) -> bool {
+        (&self.ty, self.not_null, &self.prefix, &self.bounds, self.vague)
+            == (&other.ty, other.not_null, &other.prefix, &other.bounds, other.vague)
+    }
+
     /// The value as `dialect` has it. Refinements that leave one possibility make it known.
     pub(crate) fn build(self, dialect: Dialect, trail: Trail) -> Value {
         if !dialect.refines() || self.ty.is_dynamic() {
             let vague = self.vague && self.ty.has_dynamic();
-            return Value { kind: Kind::Unknown(Arc::new(Unknown { vague, ..Unknown::of(self.ty) })), trail };
+            return Value {
+                kind: Kind::Unknown(Arc::new(Unknown { vague, text: self.text, ..Unknown::of(self.ty) })),
+                trail,
+            };
         }
         let member = |ty: &Type| Unknown { vague: self.vague, ..Unknown::of(ty.clone()) }.build(dialect, trail.clone());
         let most = self.bounds.most_length().filter(|most| self.not_null && *most == self.bounds.least_length());
@@ -117,7 +128,11 @@ impl Value {
         match self.as_unknown() {
             Some(unknown) => {
                 let vague = unknown.vague && unknown.ty.has_dynamic();
-                let kind = Kind::Unknown(Arc::new(Unknown { vague, ..Unknown::of(unknown.ty.clone()) }));
+                let kind = Kind::Unknown(Arc::new(Unknown {
+                    vague,
+                    text: unknown.text.clone(),
+                    ..Unknown::of(unknown.ty.clone())
+                }));
                 Value { kind, trail: self.trail.clone() }
             }
             None if self.holds_unknown() => self.map_children(Value::without_refinements),

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::collection::{ContentFlags, Summary};
 use crate::limits::Limit;
-use crate::{Mapping, Marks, Number, Sequence, SequenceKind, Trail, Type, Unknown, limits};
+use crate::{Mapping, Marks, Number, Sequence, SequenceKind, TextShape, Trail, Type, Unknown, limits};
 
 /// A Terraform value as far as it can be determined, with the trail of where it came from.
 #[derive(Debug, Clone)]
@@ -54,6 +54,8 @@ pub struct Opaque {
     pub seen: Option<Value>,
     /// What each of the other members looks like, if there are any.
     pub typical: Option<Value>,
+    /// Only for a string.
+    pub text: Option<Arc<TextShape>>,
 }
 
 impl From<Kind> for Value {
@@ -88,7 +90,7 @@ impl Value {
     }
 
     pub fn opaque(ty: Type, at_plan: AtPlan) -> Value {
-        Kind::Opaque(Arc::new(Opaque { ty, at_plan, seen: None, typical: None })).into()
+        Kind::Opaque(Arc::new(Opaque { ty, at_plan, seen: None, typical: None, text: None })).into()
     }
 
     pub fn unseen() -> Value {

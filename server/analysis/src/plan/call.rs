@@ -64,7 +64,11 @@ impl Evaluator<'_> {
         let name = self.context.state.map(|_| Name::from(self.module().name_of(crate::Target::Call(index))));
         let mut pending =
             name.as_ref().map(|name| vec![self.expanded((name, declaration), repetition.as_ref(), instances.iter())]);
-        let providers = child.as_ref().ok().filter(|_| name.is_some()).map(|child| self.providers_for(index, child));
+        let providers = child
+            .as_ref()
+            .ok()
+            .filter(|child| name.is_some() || child.reads_providers && !instances.is_empty())
+            .map(|child| self.providers_for(index, child));
         let (earlier_call, is_written_alike) = self.earlier_call(index).unzip();
         let instance = |(position, each): (usize, Each)| {
             let earlier = earlier_call.and_then(|call| call.instances.get(position));

@@ -113,9 +113,11 @@ impl<'a> Context<'a> {
         let evaluator = Evaluator::new(self, &instance, earlier);
         let module = evaluator.module();
         // Providers come first: a module that `default_tags` reads must not be met half evaluated.
-        match self.state {
-            Some(_) => module.providers.keys().for_each(|name| _ = evaluator.provider_settings(name)),
-            None => (0..module.providers.len()).for_each(|index| evaluator.provider(index)),
+        if self.state.is_some() || instance.node.reads_providers {
+            module.providers.keys().for_each(|name| _ = evaluator.provider_settings(name));
+        }
+        if self.state.is_none() {
+            (0..module.providers.len()).for_each(|index| evaluator.provider(index));
         }
         (0..module.calls.len()).for_each(|index| _ = evaluator.call(index));
         (0..module.resources.len()).for_each(|index| _ = evaluator.resource(index));

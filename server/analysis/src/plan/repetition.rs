@@ -303,6 +303,7 @@ fn gather(repetition: Option<&Repetition>, address: &Name, mut objects: Vec<(&Ea
                 at_plan: AtPlan::Known,
                 seen: is_listed.then_some(seen),
                 typical: Some(typical),
+                text: None,
             })
         }
     };

@@ -28,6 +28,8 @@ pub struct ResourcePlan {
     pub instances: Vec<ResourceInstance>,
     /// An `import` block adopts it, so it may exist before the first apply.
     pub is_imported: bool,
+    /// The settings of its provider block, if an attribute is computed from them.
+    pub(super) provider_settings: Option<Arc<Config>>,
     pub(super) pending: Pending,
     pub(super) value: OnceLock<Value>,
     /// For the `replace_triggered_by` that name it.
@@ -114,6 +116,7 @@ impl Evaluator<'_> {
             ResourceInstance { marks: config.marks(), each, config, changes, read, planned: None }
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
+        let provider_settings = self.settings_read_by(index);
         let is_imported = self.context.root.imported.contains(&address);
         let (mode, (pending, value, reasons, faults, is_sound)) = (name.mode, Default::default());
         let plan = ResourcePlan {
@@ -125,6 +128,7 @@ impl Evaluator<'_> {
             repetition,
             instances,
             is_imported,
+            provider_settings,
             pending,
             value,
             reasons,

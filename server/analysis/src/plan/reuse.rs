@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::context::Cost;
 use super::evaluator::Evaluator;
 use super::{Argument, CallInstance, CallPlan, Each, Instance, ResourcePlan};
-use crate::{Declaration, Target};
+use crate::{Declaration, ProviderName, Target};
 
 /// An object that reads more is not worth the bookkeeping.
 const MAX_READS: usize = 256;
@@ -39,6 +39,8 @@ pub(super) enum Read {
     Value(Target),
     /// What the data source at this index was found to wait for.
     Waits(usize, Trail),
+    /// The digest of the settings of a provider configuration.
+    Provider(Box<ProviderName>, u64),
 }
 
 /// No reads are recorded for a result that depends on more: a file, a limit, a cycle or a name that is not declared.
@@ -169,6 +171,9 @@ impl<'a> Evaluator<'a> {
                 let address = &earlier.resource(*index)?.address;
                 let index = module.resources.get_index_of(&old_module.resources.keys()[*index])?;
                 (self.waits_of(index, address) == *waits).then(|| Read::Waits(index, waits.clone()))
+            }
+            Read::Provider(name, old) => {
+                (super::provider_settings::digest(&self.provider_settings(name)) == *old).then(|| read.clone())
             }
         };
         let mut reads = recorded.reads.iter().map(confirm);

@@ -6,8 +6,7 @@
 
 use std::sync::Arc;
 
-use foreplan_schemas::changes::is_provider_setting;
-use foreplan_syntax::{ExprKind, Name};
+use foreplan_syntax::Name;
 use foreplan_value::{Change, Event, Fingerprints, Marks, Site, Trail, Value, fingerprint};
 
 use super::context::Context;
@@ -15,7 +14,7 @@ use super::evaluator::Evaluator;
 use super::instance::Inputs;
 use super::waits::Pending;
 use super::{Config, Each, Instance, Phase, Plan, Repetition, ResourceInstance, ResourcePlan};
-use crate::{Declaration, FilePattern, Key, Module, ModuleNode, ProviderName, Reader, Root};
+use crate::{Declaration, FilePattern, Key, Reader, Root};
 
 /// Marks values that an edit affects. It reuses the mark for stale attributes, which a plan against a state does not
 /// need.
@@ -217,45 +216,6 @@ impl<'a> Evaluator<'a> {
         let place = Config { arguments: provider.arguments.clone(), ..Config::default() };
         let kind = &self.module().resources.keys()[plan.index].kind;
         fingerprint((kind, [config, &place].map(|it| it.fingerprint(state.fingerprints(), None)), files))
-    }
-
-    /// Only these of a provider block are evaluated, since the rest may need the very resources that it manages.
-    pub(super) fn provider_settings(&self, name: &ProviderName) -> Arc<Config> {
-        if let Some((_, known)) = self.provider_settings.borrow().iter().rfind(|(other, _)| other == name) {
-            return known.clone();
-        }
-        let Some(declaration) = self.module().providers.get(name).filter(|_| self.module().configures(name)) else {
-            let passed = self.instance.inputs.providers.iter().find(|(other, _)| other == name);
-            return passed.map(|(_, settings)| settings.clone()).unwrap_or_default();
-        };
-        // A module that makes the default tags does without them.
-        self.provider_settings.borrow_mut().push((name.clone(), Arc::default()));
-        let arguments = declaration.own_arguments().filter(|it| is_provider_setting(&it.name.text));
-        let blocks = declaration.own_blocks().filter(|it| is_provider_setting(it.generated_kind()));
-        let settings = Arc::new(self.body(arguments, blocks, None, &[]));
-        self.provider_settings.borrow_mut().push((name.clone(), settings.clone()));
-        settings
-    }
-
-    /// The settings of each provider configuration that a called module gets, by its name there.
-    pub(super) fn providers_for(&self, call: usize, callee: &ModuleNode) -> Vec<(ProviderName, Arc<Config>)> {
-        let (caller, callee): (&Module, &Module) = (self.module(), &callee.module);
-        let block = caller.call_block(call);
-        let passed = block.attribute("providers").into_iter().flat_map(|it| match &it.node.value.kind {
-            ExprKind::Object(items) => items.iter().filter_map(|item| ProviderName::written_as(&item.key)).collect(),
-            _ => Vec::new(),
-        });
-        let here = caller.providers.keys().chain(self.instance.inputs.providers.iter().map(|(name, _)| name));
-        let names = passed.chain(here.filter(|name| name.alias.is_none()).cloned()).chain(callee.providers_in_use());
-        let mut providers: Vec<(ProviderName, Arc<Config>)> = Vec::new();
-        for name in names {
-            if let Some(own) =
-                block.provider_in(caller, callee, &name).filter(|_| providers.iter().all(|it| it.0 != name))
-            {
-                providers.push((name, self.provider_settings(&own)));
-            }
-        }
-        providers
     }
 }
 

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_schemas::Mode;
+use foreplan_schemas::{Mode, quirks};
 use foreplan_syntax::Name;
 use rustc_hash::FxHasher;
 
@@ -30,6 +30,8 @@ pub struct ModuleNode {
     /// Whether something here or below waits for whatever is upstream of the module's inputs.
     pub(crate) waits_on_inputs: bool,
     pub(crate) has_data_sources: bool,
+    /// Whether a value here or below is computed from the arguments of a provider block.
+    pub(crate) reads_providers: bool,
     is_owned: bool,
     /// Covers the files of this module and of all below it.
     pub(crate) fingerprint: u64,
@@ -157,6 +159,7 @@ impl<'a> Loader<'a> {
             packages: Vec::new(),
             waits_on_inputs: *module.waits_on_inputs.get_or_init(|| waits_on_inputs(&module)),
             has_data_sources: module.resources.keys().any(|name| name.mode == Mode::Data),
+            reads_providers: reads_providers(&module),
             is_owned: super::is_owned(&self.packages, &module.folder),
             fingerprint: 0,
             module: module.clone(),
@@ -175,6 +178,7 @@ impl<'a> Loader<'a> {
             if let Ok(child) = &child {
                 node.waits_on_inputs |= child.waits_on_inputs;
                 node.has_data_sources |= child.has_data_sources;
+                node.reads_providers |= child.reads_providers;
             }
             node.children.push(child);
         }
@@ -232,4 +236,11 @@ fn waits_on_inputs(module: &Module) -> bool {
     data_sources().any(Declaration::has_conditions)
         || module.calls.values().any(|call| call.attribute("depends_on").is_some())
         || targets.any(|found| !matches!(found.target, Target::Resource(_)))
+}
+
+fn reads_providers(module: &Module) -> bool {
+    let data_sources =
+        module.resources.keys().zip(module.provider_sources()).filter(|(name, _)| name.mode == Mode::Data);
+    let mut formulas = data_sources.filter_map(|(name, source)| quirks::computed_for(source, name.mode, &name.kind));
+    formulas.any(|computed| !computed.provider_arguments.is_empty())
 }

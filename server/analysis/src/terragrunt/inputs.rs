@@ -143,6 +143,7 @@ pub(super) fn handed_over(prints: &Fingerprints, value: &Value) -> Value {
                 at_plan: AtPlan::Known,
                 seen: Some(handed_over(seen)),
                 typical: None,
+                text: None,
             })
         }
         Kind::Opaque(_) | Kind::Unknown(_) => opaque(),

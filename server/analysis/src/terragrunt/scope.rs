@@ -29,6 +29,7 @@ pub(super) fn object_with(members: Vec<(Name, Value)>) -> Value {
         at_plan: AtPlan::Known,
         seen: Some(Value::object(members)),
         typical: None,
+        text: None,
     })
 }
 

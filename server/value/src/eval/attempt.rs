@@ -61,7 +61,7 @@ impl ExprEvaluator<'_> {
             if value.marks().intersects(UNKNOWN_IN_A_PLAN) && !context.spend_on(&value) {
                 Value::unseen()
             } else if let Some(unknown) = value.as_unknown() {
-                let is_bare = *unknown == Unknown::of(unknown.ty.clone()) && unknown.ty.length().is_none();
+                let is_bare = unknown.is_planned_as(&Unknown::of(unknown.ty.clone())) && unknown.ty.length().is_none();
                 Value::unknown(Type::Dynamic).with(&if is_bare {
                     value.trail.clone()
                 } else {

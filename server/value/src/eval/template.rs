@@ -7,7 +7,7 @@ use super::loops::Loop;
 use super::{EvalContext, ExprEvaluator, ValuePosition};
 use crate::error::Result;
 use crate::opaque::opaque_result;
-use crate::{AtPlan, Kind, Loss, Presence, Site, Trail, Type, Unknown, Value, limits};
+use crate::{AtPlan, Kind, Loss, Presence, Site, TextShape, Trail, Type, Unknown, Value, limits};
 
 /// The longest known prefix of a template that Terraform keeps.
 const PREFIX_BYTES: usize = 128;
@@ -22,34 +22,43 @@ struct RenderedText {
     is_non_empty: bool,
     /// Something opaque came before any unknown, so the plan has a longer start.
     vague: bool,
+    /// Of the whole text. It is filled once a piece is not a constant.
+    shape: TextShape,
     trail: Trail,
 }
 
 impl RenderedText {
     fn push_str(&mut self, text: &str) {
         self.is_non_empty |= !text.is_empty();
-        if !self.has_unknown && !self.has_opaque && self.start.len() <= limits::TEXT_BYTES {
+        if self.has_unknown || self.has_opaque {
+            self.shape.push_str(text);
+        } else if self.start.len() <= limits::TEXT_BYTES {
             self.start.push_str(text);
         }
     }
 
     fn push(&mut self, piece: &Value) {
         self.trail = self.trail.join(&piece.trail);
-        match &piece.kind {
-            Kind::String(text) => self.push_str(text),
-            Kind::Unknown(_) => self.has_unknown = true,
-            _ => {
-                self.has_opaque = true;
-                self.is_non_empty |= piece.presence() == Some(Presence::Sure);
-                self.has_unseen |= piece.is_unseen();
-                self.vague |= !self.has_unknown;
-            }
+        if let Kind::String(text) = &piece.kind {
+            return self.push_str(text);
+        }
+        if !self.has_unknown && !self.has_opaque {
+            self.shape.push_str(&self.start);
+        }
+        self.shape.push_value(piece);
+        if piece.is_unknown() {
+            self.has_unknown = true;
+        } else {
+            self.has_opaque = true;
+            self.is_non_empty |= piece.presence() == Some(Presence::Sure);
+            self.has_unseen |= piece.is_unseen();
+            self.vague |= !self.has_unknown;
         }
     }
 
     fn finish(self, context: &EvalContext) -> Value {
         context.spend(self.start.len() / 64);
-        if self.has_unknown {
+        let text = if self.has_unknown {
             let start = &self.start[..self.start.floor_char_boundary(PREFIX_BYTES)];
             Unknown { vague: self.vague, ..Unknown::starting_with(start) }.build(context.dialect, self.trail)
         } else if self.has_opaque && self.is_non_empty && !self.has_unseen {
@@ -57,8 +66,9 @@ impl RenderedText {
         } else if self.has_opaque {
             Value::opaque(Type::String, AtPlan::known_if(!self.has_unseen)).with(&self.trail)
         } else {
-            Value::string(self.start).with(&self.trail)
-        }
+            return Value::string(self.start).with(&self.trail);
+        };
+        text.with_text_shape(Some(self.shape))
     }
 }
 

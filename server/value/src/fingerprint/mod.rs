@@ -322,7 +322,13 @@ impl Fingerprints {
             part.as_ref().map(|part| self.complete(part.without_marks(Marks::STALE), fingerprint((made.print, label))))
         };
         let (seen, typical) = (inner(&opaque.seen, "seen"), inner(&opaque.typical, "typical"));
-        let own = Arc::new(Opaque { ty: opaque.ty.clone(), at_plan: opaque.at_plan, seen, typical });
+        let own = Arc::new(Opaque {
+            ty: opaque.ty.clone(),
+            at_plan: opaque.at_plan,
+            seen,
+            typical,
+            text: opaque.text.clone(),
+        });
         self.known.borrow_mut().insert(Arc::as_ptr(&own).addr(), (own.clone(), made));
         Value { kind: Kind::Opaque(own), trail: value.trail.join(&traced) }
     }

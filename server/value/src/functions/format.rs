@@ -4,7 +4,10 @@ use super::verb::Verb;
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
 use crate::opaque::{Gathered, opaque_result};
-use crate::{AtPlan, Type, Unknown, Value, limits};
+use crate::{AtPlan, Gap, TextShape, Type, Unknown, Value, limits};
+
+/// A longer format string, or a wider verb, gives a result without a shape.
+const MAX_SHAPED_BYTES: usize = 1024;
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -33,7 +36,7 @@ fn format(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     fill(call, arguments[0].text(), &arguments[1..])
 }
 
-fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> {
+fn fill(call: &Invocation, format: &str, values: &[Value]) -> Result<Value> {
     let opaque = || {
         call.context.may_fail_if(true);
         Ok(opaque_result(Type::String, values, call.site))
@@ -41,16 +44,15 @@ fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> 
     if !values.iter().all(Value::is_constant) {
         return opaque();
     }
-    let (mut text, mut next, mut used) = (String::new(), 0, 0);
-    while let Some((before, rest)) = format.split_once('%') {
-        text.push_str(before);
-        if let Some(after) = rest.strip_prefix('%') {
-            text.push('%');
-            format = after;
-            continue;
-        }
-        let (verb, after) = Verb::parse(rest)?;
-        let position = verb.argument.unwrap_or(next);
+    let (mut text, mut used) = (String::new(), 0);
+    for piece in pieces(format) {
+        let (verb, position) = match piece? {
+            FormatPiece::Literal(literal) => {
+                text.push_str(literal);
+                continue;
+            }
+            FormatPiece::Verb(verb, position) => (verb, position),
+        };
         let Some(value) = values.get(position) else {
             return fail("the format string has more `%` verbs than there are values");
         };
@@ -59,13 +61,59 @@ fn fill(call: &Invocation, mut format: &str, values: &[Value]) -> Result<Value> 
         }
         let Some(piece) = verb.apply(call, value)? else { return opaque() };
         text.push_str(&piece);
-        (format, next, used) = (after, position + 1, used.max(position + 1));
+        used = used.max(position + 1);
     }
     if used < values.len() {
         return fail("there are more values than the format string uses");
     }
-    call.context.spend((text.len() + format.len()) / 64);
-    Ok(Value::string(text + format))
+    call.context.spend(text.len() / 64);
+    Ok(Value::string(text))
+}
+
+enum FormatPiece<'a> {
+    Literal(&'a str),
+    /// With the position of its value.
+    Verb(Verb<'a>, usize),
+}
+
+/// Splits a format string. Nothing follows an error.
+fn pieces(mut format: &str) -> impl Iterator<Item = Result<FormatPiece<'_>>> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let text = Some(std::mem::take(&mut format)).filter(|text| !text.is_empty())?;
+        if let Some(after) = text.strip_prefix("%%") {
+            format = after;
+            return Some(Ok(FormatPiece::Literal("%")));
+        }
+        let Some(rest) = text.strip_prefix('%') else {
+            let literal;
+            (literal, format) = text.split_at(text.find('%').unwrap_or(text.len()));
+            return Some(Ok(FormatPiece::Literal(literal)));
+        };
+        Some(Verb::parse(rest).map(|(verb, after)| {
+            let position = verb.argument.unwrap_or(next);
+            (format, next) = (after, position + 1);
+            FormatPiece::Verb(verb, position)
+        }))
+    })
+}
+
+/// The shape of the result when some values are not constants.
+pub(super) fn text_shape(call: &Invocation, format: &str, values: &[Value]) -> Option<TextShape> {
+    let mut shape = TextShape::default();
+    for piece in pieces(Some(format).filter(|format| format.len() <= MAX_SHAPED_BYTES)?) {
+        match piece.ok()? {
+            FormatPiece::Literal(literal) => shape.push_str(literal),
+            FormatPiece::Verb(verb, position) => match values.get(position)? {
+                value if verb.copies_strings() && value.as_number().is_none() => shape.push_value(value),
+                value if value.as_number().is_some() && verb.size() <= MAX_SHAPED_BYTES => {
+                    shape.push_str(&verb.apply(call, value).ok()??);
+                }
+                _ => shape.push_gap(Gap::ANY),
+            },
+        }
+    }
+    Some(shape)
 }
 
 fn formatlist(call: &Invocation, arguments: &[Value]) -> Result<Value> {
@@ -105,6 +153,7 @@ fn formatlist(call: &Invocation, arguments: &[Value]) -> Result<Value> {
             true => Unknown::present(Type::String).build(call.context.dialect, Default::default()),
             false => fill(call, format, &row)?,
         };
+        let text = if text.is_constant() { text } else { text.with_text_shape(text_shape(call, format, &row)) };
         rows.push(text.with(&call.lost(&row)));
     }
     Ok(Value::list(Type::String, rows).with(&trail))

@@ -22,11 +22,17 @@ impl Invocation<'_> {
             let parses_secret = arguments.first().is_some_and(|it| it.marks().intersects(Marks::HIDDEN));
             self.dispatch(&arguments).map_err(|error| if parses_secret { error.without_quotations() } else { error })
         });
+        let result = result.map(|result| self.with_text_shape(result, &arguments));
         result.map_err(|error| {
             let trail: Trail = arguments.iter().map(|argument| &argument.trail).collect();
             let error = error.in_call(self.function.name);
             error.because_of(&trail).without_site().assuming(arguments)
         })
+    }
+
+    fn with_text_shape(&self, result: Value, arguments: &[Value]) -> Value {
+        let lacks_shape = (result.is_opaque() || result.is_unknown()) && result.text_shape().is_none();
+        if lacks_shape { result.with_text_shape(super::text_shapes::of_result(self, arguments)) } else { result }
     }
 
     fn prepare(&self, arguments: &mut [Value]) -> Result<()> {

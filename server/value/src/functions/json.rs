@@ -44,7 +44,11 @@ fn jsonencode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 pub(super) fn to_json(value: &Value) -> String {
     let mut json = String::new();
     write_json(value, &mut json);
-    // Go escapes these for the sake of HTML. They can only be inside strings.
+    escaped_for_html(json)
+}
+
+/// Escapes the characters that Go's JSON encoder escapes for the sake of HTML. They can only be inside strings.
+pub fn escaped_for_html(mut json: String) -> String {
     for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
         if json.contains(character) {
             json = json.replace(character, &format!("\\u{:04x}", u32::from(character)));

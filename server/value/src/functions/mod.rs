@@ -17,6 +17,7 @@ mod search;
 mod sets;
 mod signature;
 mod strings;
+mod text_shapes;
 mod time;
 mod verb;
 mod yaml;
@@ -26,6 +27,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 pub(crate) use invocation::Invocation;
+pub use json::escaped_for_html;
 use signature::define;
 pub use signature::{Parameter, Signature};
 

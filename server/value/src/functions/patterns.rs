@@ -118,9 +118,14 @@ fn regexall(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     Ok(Value::list(ty, items))
 }
 
+/// The regular expression in the search string of `replace`, if it is one.
+pub(super) fn between_slashes(search: &str) -> Option<&str> {
+    search.strip_prefix('/')?.strip_suffix('/')
+}
+
 fn replace(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     let (text, search, replacement) = (arguments[0].text(), arguments[1].text(), arguments[2].text());
-    let Some(pattern) = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
+    let Some(pattern) = between_slashes(search) else {
         return super::strings::replace_plain(call, text, search, replacement);
     };
     checked(pattern)?;

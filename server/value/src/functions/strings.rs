@@ -17,7 +17,7 @@ pub(super) fn functions() -> Vec<Signature> {
         define("indent(spaces: number, text: string) string", "Indents every line but the first.", indent),
         define("join(separator: string, ...lists: list(string)) string", "Joins strings with a separator.", join),
         define("lower(text: string) string", "A string in lower case.", |_, it| {
-            Ok(Value::string(it[0].text().chars().filter_map(|it| it.to_lowercase().next()).collect::<String>()))
+            Ok(Value::string(it[0].text().chars().map(lower).collect::<String>()))
         }),
         define("split(separator: string, text: string) list(string)", "Splits a string at each separator.", split),
         define(
@@ -66,8 +66,12 @@ pub(super) fn functions() -> Vec<Signature> {
     ]
 }
 
+pub(super) fn lower(character: char) -> char {
+    character.to_lowercase().next().unwrap_or(character)
+}
+
 /// Terraform leaves alone a letter whose capital is several letters.
-fn upper(character: char) -> char {
+pub(super) fn upper(character: char) -> char {
     let mut capital = character.to_uppercase();
     if capital.len() == 1 { capital.next().unwrap_or(character) } else { character }
 }
@@ -136,7 +140,11 @@ fn startswith(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 fn substr(_: &Invocation, arguments: &[Value]) -> Result<Value> {
     let (text, offset, length) = (arguments[0].text(), arguments[1].whole()?, arguments[2].whole()?);
     let start = if offset < 0 { offset.saturating_add(super::search::characters(text) as i64).max(0) } else { offset };
-    // From a negative offset, a length of zero runs to the end as a negative one does.
-    let most = usize::try_from(length).ok().filter(|length| *length > 0 || offset >= 0).unwrap_or(usize::MAX);
+    let most = substr_limit(offset, length).unwrap_or(usize::MAX);
     Ok(Value::string(text.graphemes(true).skip(start as usize).take(most).collect::<String>()))
+}
+
+/// How many characters `substr` takes, or None for all. From a negative offset, a length of zero also takes all.
+pub(super) fn substr_limit(offset: i64, length: i64) -> Option<usize> {
+    usize::try_from(length).ok().filter(|length| *length > 0 || offset >= 0)
 }

@@ -6,7 +6,7 @@ use num_traits::ToPrimitive;
 
 use super::{Invocation, Signature, define};
 use crate::error::{Result, fail};
-use crate::{Event, Marks, Number, Trail, Type, Unknown, Value};
+use crate::{Characters, Event, Gap, Marks, Number, TextShape, Trail, Type, Unknown, Value};
 
 pub(super) fn functions() -> Vec<Signature> {
     vec![
@@ -130,6 +130,23 @@ fn pieces(mut format: &str) -> Result<Vec<DateFormatPiece<'_>>> {
         format = &format[length..];
     }
     Ok(pieces)
+}
+
+/// The shape of any date in a format.
+pub(super) fn text_shape(format: &str) -> Option<TextShape> {
+    let mut shape = TextShape::default();
+    for piece in pieces(format).ok()? {
+        match piece {
+            DateFormatPiece::Literal(text) => shape.push_str(&text),
+            DateFormatPiece::Field(field @ ("YYYY" | "YY" | "MM" | "DD" | "hh" | "HH" | "mm" | "ss")) => {
+                shape.push_gap(Gap::exactly(field.len(), "0-9"));
+            }
+            DateFormatPiece::Field(_) => {
+                shape.push_gap(Gap { characters: Characters::from_ranges("A-Za-z0-9+:-"), shortest: 1, longest: None });
+            }
+        }
+    }
+    Some(shape)
 }
 
 fn formatdate(_: &Invocation, arguments: &[Value]) -> Result<Value> {

@@ -53,6 +53,11 @@ impl<'a> Verb<'a> {
         self.width.max(self.precision.unwrap_or(0))
     }
 
+    /// Whether it inserts a string without changing it.
+    pub fn copies_strings(&self) -> bool {
+        matches!(self.letter, 's' | 'v') && self.flags.is_empty() && self.size() == 0
+    }
+
     fn has(&self, flag: char) -> bool {
         self.flags.contains(flag)
     }

@@ -68,8 +68,15 @@ impl World {
 impl Scope for World {
     fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
         let name = attributes.first().ok_or_else(|| Error::new("no such reference"))?.as_str();
-        let repeated =
-            |ty| Value::partly(Opaque { ty, at_plan: AtPlan::Known, seen: None, typical: Some(random_string(4)) });
+        let repeated = |ty| {
+            Value::partly(Opaque {
+                ty,
+                at_plan: AtPlan::Known,
+                seen: None,
+                typical: Some(random_string(4)),
+                text: None,
+            })
+        };
         let value = match (root.as_str(), name) {
             ("local", _) => {
                 let locals = PREAMBLE.body.blocks_of("locals").next().unwrap();

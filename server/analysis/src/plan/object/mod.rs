@@ -1,7 +1,9 @@
 //! The object that a reference to a resource instance gives: what is written, and what the provider fills in.
 
+mod computed;
 mod created;
 mod existing;
+mod formula;
 mod stored;
 
 use foreplan_schemas::conventions::{ends_like_identifier, is_identifier};
@@ -23,6 +25,8 @@ struct Builder<'a> {
     site: Site,
     /// Says that a value is made from this object.
     source: Trail,
+    /// The attributes that follow, wholly or in part, from the configuration.
+    computed: Vec<(Name, Value)>,
 }
 
 impl Evaluator<'_> {
@@ -34,7 +38,8 @@ impl Evaluator<'_> {
             _ => Event::ReadLate { address, attribute: Name::default() },
         };
         let mark = |marks| if self.is_update() { Trail::origin(marks, site, event.clone()) } else { Trail::EMPTY };
-        let builder = Builder { evaluator: self, plan, instance, site, source: mark(Marks::SOURCE) };
+        let computed = self.computed_attributes(plan, instance);
+        let builder = Builder { evaluator: self, plan, instance, site, source: mark(Marks::SOURCE), computed };
         match plan.shape() {
             _ if plan.mode == Mode::Ephemeral => self.made_from(Value::unseen(), &plan.address),
             Some(shape) => builder.body(&instance.config, shape, "").with(&mark(Marks::WHOLE_OBJECT)),
@@ -53,7 +58,7 @@ impl Builder<'_> {
                 (_, Some(value)) => value,
                 (Some(argument), None) => self.written(argument, Some(field)),
                 (None, None) if config.damaged => Value::opaque(field.ty().clone(), AtPlan::Unseen),
-                (None, None) => self.unset(field, &path),
+                (None, None) => self.refined(self.unset(field, &path), &path),
             };
             let value = if prefix.is_empty() { self.stored_as(value, config, &field.name) } else { value };
             let is_sensitive = field.attribute().is_some_and(|attribute| attribute.sensitive);
@@ -73,7 +78,7 @@ impl Builder<'_> {
             Some(Read::AtPlan(trail) | Read::Undecided(trail)) => trail.only(Marks::CHANGES),
             _ => self.instance.changes.maybe_replaced.clone(),
         };
-        let object = Value::partly(Opaque { ty: Type::Dynamic, at_plan, seen: Some(seen), typical: None });
+        let object = Value::partly(Opaque { ty: Type::Dynamic, at_plan, seen: Some(seen), typical: None, text: None });
         let cause = self.instance.planned.as_ref().map(|planned| planned.cause.clone()).unwrap_or_default();
         let source = self.fingerprint().filter(|_| !matches!(self.instance.read, Some(Read::Deferred(_))));
         let object = if let Some(source) = source { self.evaluator.made_from(object, source) } else { object };
@@ -158,7 +163,7 @@ impl Builder<'_> {
             (Nesting::Map, _) => Value::unseen(),
             (_, ty) if collections().any(Value::is_opaque) => {
                 let typical = objects.pop().filter(|_| matches!(ty, Type::List(_) | Type::Set(_)));
-                Value::partly(Opaque { ty: ty.clone(), at_plan: AtPlan::Unseen, seen: None, typical })
+                Value::partly(Opaque { ty: ty.clone(), at_plan: AtPlan::Unseen, seen: None, typical, text: None })
             }
             (Nesting::Single | Nesting::Group, _) => objects.pop()?,
             (Nesting::Set, Type::Set(element)) => Value::set((**element).clone(), objects),

@@ -119,12 +119,26 @@ impl<'a> CheckedInstance<'a> {
 
     /// Prepares a finding. `path` leads to the place, and is empty if Terraform itself does the check.
     pub fn rejection(&self, place: Location, path: &str, message: Message, trail: &Trail) -> Option<Rejection<'a>> {
+        self.timed_rejection(place, self.is_deferred(path), message, trail)
+    }
+
+    /// Whether the provider skips the validation of this path during the plan.
+    pub fn is_deferred(&self, path: &str) -> bool {
+        self.kind.sdk != Sdk::Framework && holds_unknown(self.config, path.split('.').next().unwrap_or(path))
+    }
+
+    /// Prepares a finding. `is_deferred` says that an unknown value delays the check until apply.
+    pub fn timed_rejection(
+        &self,
+        place: Location,
+        is_deferred: bool,
+        message: Message,
+        trail: &Trail,
+    ) -> Option<Rejection<'a>> {
         if let Some(is_suspect) = self.is_suspect {
             is_suspect.set(true);
             return None;
         }
-        let is_deferred =
-            self.kind.sdk != Sdk::Framework && holds_unknown(self.config, path.split('.').next().unwrap_or(path));
         let (severity, timing) = match self.visit {
             None if is_deferred => return None,
             _ if is_deferred => (Severity::Warning, CHECKED_AT_APPLY),

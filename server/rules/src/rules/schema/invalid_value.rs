@@ -2,10 +2,10 @@ use foreplan_analysis::{Argument, Basis, Config, Location};
 use foreplan_schemas::history::Release;
 use foreplan_schemas::validation::{Check, Constraint, Format, NameFlaw};
 use foreplan_syntax::{Name, Span};
-use foreplan_value::{Kind, Marks, Trail, Value};
+use foreplan_value::{Kind, Marks, TextShape, Trail, Value};
 
 use super::instances::{CheckedInstance, last_name};
-
+use super::{partial_text, policy_document};
 use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
@@ -19,6 +19,10 @@ Checks for strings and numbers that the provider rejects: a value that is not on
 range, is too long or too short, or is not in the required format, such as a CIDR range, an ARN or JSON. The constraints
 of each version are [found by testing the provider's binary](../provider-data.md#validation). If another version accepts
 the value, the message says which.
+
+A string that is only partly known, such as `"orders_${var.stage}"` or a name with a `random_id` in it, is reported if it
+is invalid [whatever the rest is](../expressions.md#partly-known-strings). The rule also reports the errors that the
+provider raises when it builds an IAM policy document, such as a repeated `sid`.
 
 Providers add allowed values over time. A value that is missing from a list is therefore only a hint if the list has
 grown before and your provider version may be newer than any that Foreplan knows. This does not apply to a value that
@@ -48,17 +52,38 @@ const MAX_LISTED: usize = 8;
 const LONGEST_QUOTE: usize = 60;
 const QUOTED_PREFIX: usize = 24;
 
+/// What is known about a string or a number.
+enum CheckedText<'a> {
+    Whole(Name),
+    Partial(&'a TextShape),
+}
+
+impl CheckedText<'_> {
+    fn fails_all(&self, checks: &[Check]) -> bool {
+        !checks.iter().any(|check| match self {
+            CheckedText::Whole(text) => check.passes(text),
+            CheckedText::Partial(shape) => partial_text::may_pass(check, shape),
+        })
+    }
+
+    fn whole(&self) -> Option<&str> {
+        if let CheckedText::Whole(text) = self { Some(text) } else { None }
+    }
+}
+
 pub(super) fn in_instance(instance: &CheckedInstance) {
+    policy_document::in_instance(instance);
     let mut refused: Vec<&Name> = Vec::new();
     for constraint in &instance.constraints.by_release[0] {
         let Constraint::Value { path, any_of } = constraint else { continue };
         in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| {
-            let text = match &value.kind {
-                Kind::String(text) => text.clone(),
-                Kind::Number(number) => number.to_string().into(),
+            let text = match (&value.kind, value.text_shape()) {
+                (Kind::String(text), _) => CheckedText::Whole(text.clone()),
+                (Kind::Number(number), _) => CheckedText::Whole(number.to_string().into()),
+                (_, Some(shape)) if instance.is_planned() => CheckedText::Partial(shape),
                 _ => return,
             };
-            if !any_of.iter().any(|check| check.passes(&text))
+            if text.fails_all(any_of)
                 && refuses(&instance.constraints.by_release[1], path, &text)
                 && !refused.contains(&path)
             {
@@ -69,8 +94,9 @@ pub(super) fn in_instance(instance: &CheckedInstance) {
     }
 }
 
-fn refuses(constraints: &[&Constraint], at: &str, text: &str) -> bool {
-    let breaks = |it: &&Constraint| matches!(it, Constraint::Value { path, any_of } if path == at && !any_of.iter().any(|check| check.passes(text)));
+fn refuses(constraints: &[&Constraint], at: &str, text: &CheckedText) -> bool {
+    let breaks =
+        |it: &&Constraint| matches!(it, Constraint::Value { path, any_of } if path == at && text.fails_all(any_of));
     constraints.iter().any(breaks)
 }
 
@@ -100,7 +126,7 @@ struct InvalidValue<'a> {
     any_of: &'a [Check],
     argument: &'a Argument,
     value: &'a Value,
-    text: &'a str,
+    text: &'a CheckedText<'a>,
 }
 
 fn report(
@@ -115,7 +141,7 @@ fn report(
         any_of.iter().find_map(|check| if let Check::OneOf { values, .. } = check { Some(values) } else { None });
     let near = allowed
         .filter(|_| !is_secret && value.as_str().is_some())
-        .and_then(|it| closest(text, it.iter().map(Name::as_str)));
+        .and_then(|it| closest(text.whole()?, it.iter().map(Name::as_str)));
     let constraints_in =
         |release: &Release| releases.history.constraints(instance.name.mode, &instance.name.kind, release);
     let is_checked = |constraints: &[&Constraint]| {
@@ -126,7 +152,7 @@ fn report(
     };
     let elsewhere = instance.confidence.in_other_versions("accepts", accepts);
 
-    let is_typo = is_misspelling(text, near);
+    let is_typo = text.whole().is_some_and(|text| is_misspelling(text, near));
     let is_shorter_list = |constraint: &&Constraint| match (constraint, allowed) {
         (Constraint::Value { path: at, any_of }, Some(allowed)) if at == path => {
             any_of.iter().any(|check| matches!(check, Check::OneOf { values, .. } if values.len() < allowed.len()))
@@ -148,15 +174,23 @@ fn report(
     };
 
     let shown = Some(value).filter(|_| !is_secret);
-    let message = describe(last_name(path), shown, text, any_of, &instance.provider());
+    let (name, provider) = (last_name(path), instance.provider());
+    let checks: Vec<&Check> = any_of.iter().filter(|check| **check != Check::Empty).collect();
+    let message = match text {
+        CheckedText::Whole(text) => describe(name, shown, text, &checks, &provider),
+        CheckedText::Partial(shape) => describe_partial(name, shown.map(|_| *shape), &checks, &provider),
+    };
     let message = match &elsewhere {
         Some(versions) => message.explained(versions),
         None => message.with_help(did_you_mean(near)),
     };
-    let Some(rejection) = instance.rejection(place, path, message, &premise.join(&value.trail)) else { return };
-    let marked = literal_in(&rejection.location, text);
+    let is_deferred = value.is_unknown() || instance.is_deferred(path);
+    let Some(rejection) = instance.timed_rejection(place, is_deferred, message, &premise.join(&value.trail)) else {
+        return;
+    };
+    let marked = text.whole().and_then(|text| literal_in(&rejection.location, text));
     let fixes = |places: &[Location]| -> Vec<Fix> {
-        let literal = places.iter().find_map(|place| literal_in(place, text));
+        let literal = places.iter().find_map(|place| literal_in(place, text.whole()?));
         literal
             .zip(near.filter(|_| elsewhere.is_none()))
             .and_then(|(literal, near)| respell(&literal, near))
@@ -168,10 +202,9 @@ fn report(
 }
 
 /// Says what is wrong with a value. `value` is None if nothing about it may be shown, not even its length.
-fn describe(name: &str, value: Option<&Value>, text: &str, any_of: &[Check], provider: &str) -> Message {
+fn describe(name: &str, value: Option<&Value>, text: &str, checks: &[&Check], provider: &str) -> Message {
     let quoted = value.filter(|_| text.len() <= LONGEST_QUOTE && !text.contains(['\n', '`']));
-    let checks: Vec<&Check> = any_of.iter().filter(|check| **check != Check::Empty).collect();
-    if let ([Check::MaxLength(most)], Some(_)) = (&checks[..], value) {
+    if let ([Check::MaxLength(most)], Some(_)) = (checks, value) {
         let length = text.chars().count();
         // The prefix must be spelled as in the file, so that a secret in it is found and masked.
         let prefix: String = text.chars().take(QUOTED_PREFIX).take_while(|it| !"\n`\"\\".contains(*it)).collect();
@@ -187,8 +220,25 @@ fn describe(name: &str, value: Option<&Value>, text: &str, any_of: &[Check], pro
         Some(value) => format!("`{value}` is not a valid value for `{name}`."),
         None => format!("The value of `{name}` is not valid."),
     };
-    let wanted: Vec<String> = checks.into_iter().map(wanted).collect();
-    Message::new(summary).explained(format!("In {provider}, it must {}.", wanted.join(", or ")))
+    Message::new(summary).explained(requirement(checks, provider))
+}
+
+/// Like [`describe`], for a partly known string. It quotes no literal part, because those are not marked as secrets.
+fn describe_partial(name: &str, shape: Option<&TextShape>, checks: &[&Check], provider: &str) -> Message {
+    let message = match (checks, shape.map(TextShape::as_gap)) {
+        ([Check::MaxLength(most)], Some(whole)) => {
+            let (bound, length) =
+                (if whole.longest == Some(whole.shortest) { "" } else { "at least " }, whole.shortest);
+            Message::new(format!("`{name}` is {bound}{length} characters long, but the limit in {provider} is {most}."))
+        }
+        _ => Message::new(format!("The value of `{name}` is not valid.")).explained(requirement(checks, provider)),
+    };
+    message.explained("A part of the value is not known yet, but no value of that part makes it valid.")
+}
+
+fn requirement(checks: &[&Check], provider: &str) -> String {
+    let wanted: Vec<String> = checks.iter().copied().map(wanted).collect();
+    format!("In {provider}, it must {}.", wanted.join(", or "))
 }
 
 /// The string literal within a place that has this text.

@@ -7,6 +7,8 @@ pub mod deprecated;
 mod instances;
 pub mod invalid_value;
 pub mod missing_argument;
+mod partial_text;
+mod policy_document;
 pub mod references;
 pub mod unknown_argument;
 pub mod unknown_resource_type;
