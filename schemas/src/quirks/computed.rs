@@ -36,6 +36,8 @@ impl Computed {
 #[serde(deny_unknown_fields)]
 pub struct PolicyDocument {
     pub data_source: SmolStr,
-    /// The versions whose JSON is known exactly. The errors are the same in all versions.
+    /// The versions whose JSON is known exactly.
     pub versions: VersionRange,
+    /// The versions that reject a merged document whose `Statement` is one object. Other errors are in all versions.
+    pub needs_statement_list: VersionRange,
 }

@@ -5,5 +5,6 @@ mod limits;
 mod measured;
 mod opaque;
 mod support;
+mod text_shapes;
 mod trails;
 mod values;

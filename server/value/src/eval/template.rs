@@ -94,7 +94,8 @@ impl ExprEvaluator<'_> {
                     let each = Loop { head: &directive.head, key: None, condition: None, groups: false, body, site };
                     let pieces = self.run_loop(&each)?;
                     if pieces.surely_holds_unknown() {
-                        text.push(&Value::unknown(Type::String).with(&pieces.deep_trail()));
+                        let shape = pieces.as_sequence().map(|pieces| TextShape::joined(pieces.items(), None));
+                        text.push(&Value::unknown(Type::String).with_text_shape(shape).with(&pieces.deep_trail()));
                     } else if pieces.is_opaque() {
                         text.push(&opaque_result(Type::String, [&pieces], site));
                     } else {

@@ -59,14 +59,7 @@ fn base64(length: usize, padding: &str) -> TextShape {
 fn join(arguments: &[Value]) -> Option<TextShape> {
     let (separator, lists) = arguments.split_first()?;
     let lists = lists.iter().map(Value::as_sequence).collect::<Option<Vec<_>>>()?;
-    let mut shape = TextShape::default();
-    for (index, item) in lists.iter().flat_map(|list| list.items()).enumerate() {
-        if index > 0 {
-            shape.push_value(separator);
-        }
-        shape.push_value(item);
-    }
-    Some(shape)
+    Some(TextShape::joined(lists.iter().flat_map(|list| list.items()), Some(separator)))
 }
 
 /// Handles only a search for single characters, because a longer match may start in one part and end in another.

@@ -100,8 +100,17 @@ impl FromIterator<TextPart> for TextShape {
 impl TextShape {
     /// The shape of any value as a string. A known string is a single literal.
     pub fn of(value: &Value) -> TextShape {
+        TextShape::joined([value], None)
+    }
+
+    pub(crate) fn joined<'a>(values: impl IntoIterator<Item = &'a Value>, separator: Option<&Value>) -> TextShape {
         let mut shape = TextShape::default();
-        shape.push_value(value);
+        for (index, value) in values.into_iter().enumerate() {
+            if let Some(separator) = separator.filter(|_| index > 0) {
+                shape.push_value(separator);
+            }
+            shape.push_value(value);
+        }
         shape
     }
 

@@ -2,8 +2,9 @@
 
 use foreplan_value::{Trail, Value};
 use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
 
-use super::{OLD_VERSION, SOURCES, VARIABLE_START, is_listed};
+use super::{OLD_VERSION, OVERRIDES, SOURCES, VARIABLE_START, is_listed};
 use crate::plan::{Argument, Config};
 
 pub struct PolicyMistake<'a> {
@@ -20,11 +21,18 @@ pub enum PolicyMistakeKind {
     RepeatedSidInSources(String),
     /// An argument has a policy variable, and the document has this version.
     VariableInOldVersion(&'static str),
+    /// A document to merge is JSON, but not an object.
+    NotAnObject,
+    /// A document to merge has one object as its `Statement`. IAM accepts that, but not every provider version does.
+    StatementIsNotAList,
 }
 
 /// The first mistake in the configuration of a data source that builds an IAM policy.
 pub fn policy_mistake(config: &Config) -> Option<PolicyMistake<'_>> {
-    repeated_sid_in_sources(config).or_else(|| repeated_sid(config)).or_else(|| variable_in_old_version(config))
+    repeated_sid_in_sources(config)
+        .or_else(|| repeated_sid(config))
+        .or_else(|| variable_in_old_version(config))
+        .or_else(|| malformed_document(config))
 }
 
 /// The bodies that certainly exist, each with the trail of the collection that it is made from.
@@ -56,16 +64,38 @@ fn repeated_sid(config: &Config) -> Option<PolicyMistake<'_>> {
     })
 }
 
+/// The documents in an argument that are known and are valid JSON.
+fn known_documents<'a>(config: &'a Config, name: &str) -> impl Iterator<Item = (&'a Argument, Json, Trail)> {
+    config.argument(name).into_iter().flat_map(|argument| {
+        let parsed = move |item: Value| Some((argument, serde_json::from_str(item.as_str()?).ok()?, item.trail));
+        argument.value.items().unwrap_or_default().into_iter().filter_map(parsed)
+    })
+}
+
 fn repeated_sid_in_sources(config: &Config) -> Option<PolicyMistake<'_>> {
-    let (argument, mut sids) = (config.argument(SOURCES)?, Sids::default());
-    argument.value.items()?.iter().find_map(|source| {
-        let document: serde_json::Value = serde_json::from_str(source.as_str()?).ok()?;
+    let mut sids = Sids::default();
+    known_documents(config, SOURCES).find_map(|(argument, document, trail)| {
         document.get("Statement")?.as_array()?.iter().find_map(|statement| {
             let sid = statement.get("Sid")?.as_str()?;
-            let trail = sids.repeats(sid, source.trail.clone())?;
+            let trail = sids.repeats(sid, trail.clone())?;
             Some(PolicyMistake { kind: PolicyMistakeKind::RepeatedSidInSources(sid.into()), argument, trail })
         })
     })
+}
+
+fn malformed_document(config: &Config) -> Option<PolicyMistake<'_>> {
+    known_documents(config, SOURCES).chain(known_documents(config, OVERRIDES)).find_map(
+        |(argument, document, trail)| {
+            let kind = match &document {
+                Json::Object(members) if members.get("Statement")?.is_object() => {
+                    PolicyMistakeKind::StatementIsNotAList
+                }
+                Json::Object(_) | Json::Null => return None,
+                _ => PolicyMistakeKind::NotAnObject,
+            };
+            Some(PolicyMistake { kind, argument, trail })
+        },
+    )
 }
 
 fn variable_in_old_version(config: &Config) -> Option<PolicyMistake<'_>> {

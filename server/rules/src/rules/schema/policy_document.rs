@@ -1,6 +1,6 @@
 //! The part of `invalid-value` that reports the errors of a data source that builds an IAM policy.
 
-use foreplan_analysis::{PolicyMistake, PolicyMistakeKind, policy_mistake};
+use foreplan_analysis::{Exposure, PolicyMistake, PolicyMistakeKind, policy_mistake};
 use foreplan_schemas::quirks;
 use foreplan_value::Marks;
 
@@ -13,8 +13,8 @@ const LONGEST_SID: usize = 40;
 pub(super) fn in_instance(instance: &CheckedInstance) {
     let entry = quirks::policy_document(&instance.confidence.choice.source, instance.name.mode, &instance.name.kind);
     // The provider raises these errors when it reads the data source, which `validate` does not do.
-    let mistake = entry.filter(|_| instance.is_planned()).and_then(|_| policy_mistake(instance.config));
-    let Some(PolicyMistake { kind, argument, trail }) = mistake else { return };
+    let Some(entry) = entry.filter(|_| instance.is_planned()) else { return };
+    let Some(PolicyMistake { kind, argument, trail }) = policy_mistake(instance.config) else { return };
     let named = |sid: &str| {
         let is_shown = !trail.has(Marks::HIDDEN) && sid.len() <= LONGEST_SID && !sid.contains(['\n', '`']);
         if is_shown { format!("the Sid `{sid}`") } else { "the same Sid".into() }
@@ -34,6 +34,18 @@ pub(super) fn in_instance(instance: &CheckedInstance) {
             Message::new(format!("`{}` has a policy variable, but version {version} has none.", argument.name))
                 .explained("The provider rejects `&{` in a policy document of this version.")
                 .with_help("Remove `version` to use the current version of the policy language.")
+        }
+        PolicyMistakeKind::NotAnObject => {
+            Message::new(format!("A document in `{}` is not a JSON object.", argument.name))
+                .with_help("Pass a whole policy, which is an object with a `Statement` list.")
+        }
+        PolicyMistakeKind::StatementIsNotAList => {
+            if instance.confidence.choice.exposure(&entry.needs_statement_list) != Exposure::Certain {
+                return;
+            }
+            Message::new(format!("The `Statement` of a document in `{}` is not a list.", argument.name))
+                .explained(format!("IAM accepts a single statement, but {} cannot merge it.", instance.provider()))
+                .with_help("Put the statement in a list.")
         }
     };
     let is_deferred = instance.config.unknowns().is_some();
