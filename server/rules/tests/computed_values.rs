@@ -76,6 +76,15 @@ fn an_edit_of_a_provider_block_reaches_the_data_sources_that_use_it() {
     }
 }
 
+#[test]
+fn an_invalid_unknown_value_predicts_that_the_apply_fails() {
+    let text = "resource \"aws_iam_role\" \"a\" {\nname = \"a${sha256(uuid())}\"\nassume_role_policy = \"{}\"\n}\n";
+    let findings = checker_of(&[("main.tf", text)]).1.check(&["/w".into()]).findings;
+    let invalid = findings.iter().find(|finding| finding.rule == "invalid-value").unwrap();
+    assert_eq!(invalid.outcome.map(|outcome| outcome.name()), Some("apply-fails"));
+    assert_eq!(invalid.address.as_deref(), Some("aws_iam_role.a"));
+}
+
 fn policy_json(body: &str) -> Value {
     let text = format!("variable \"open\" {{}}\ndata \"aws_iam_policy_document\" \"a\" {{\n{body}\n}}\n");
     evaluate(&[("main.tf", &text)], "data.aws_iam_policy_document.a.json")

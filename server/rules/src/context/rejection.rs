@@ -5,7 +5,7 @@ use foreplan_value::{Marks, Trail};
 
 use super::follow_ons::is_behind_failed_validation;
 use crate::context::{Context, InTemplate, Visit};
-use crate::finding::{Finding, Fix, Message, MissingThing, Note, Severity};
+use crate::finding::{Finding, Fix, Message, MissingThing, Note, Outcome, Severity};
 
 /// Where a value is made from more inputs than one, this many are shown.
 const MAX_INPUTS: usize = 3;
@@ -32,6 +32,8 @@ pub struct Rejection<'a> {
     pub missing: Option<MissingThing>,
     /// What fails is a validation, a precondition or a postcondition.
     pub is_condition: bool,
+    /// The address of the resource, if the value is unknown in the plan so that only the apply can fail.
+    pub fails_apply_of: Option<String>,
 }
 
 impl<'a> Rejection<'a> {
@@ -52,6 +54,7 @@ impl<'a> Rejection<'a> {
             template,
             missing,
             is_condition,
+            fails_apply_of: None,
         }
     }
 
@@ -127,6 +130,8 @@ impl Context<'_> {
             trail,
             ends: ends.collect(),
             fixes: self.fixes_for(severity, || fixes(&places)),
+            outcome: rejection.fails_apply_of.as_ref().map(|_| Outcome::ApplyFails),
+            address: rejection.fails_apply_of,
             missing: rejection.missing,
             depends_on_inputs: rejection.visit.is_some(),
             ..Finding::plain("", severity, self.root.folder().into(), location, message)

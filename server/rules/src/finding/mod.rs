@@ -26,6 +26,7 @@ pub enum Outcome {
     PlanError,
     NeedlessReplacement,
     NeverSettles,
+    ApplyFails,
 }
 
 /// One problem, with its place, its cause and its fixes.
@@ -122,6 +123,7 @@ impl Outcome {
             Outcome::PlanError => "plan-error",
             Outcome::NeedlessReplacement => "needless-replacement",
             Outcome::NeverSettles => "never-settles",
+            Outcome::ApplyFails => "apply-fails",
         }
     }
 }

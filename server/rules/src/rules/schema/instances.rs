@@ -80,6 +80,11 @@ impl<'a> CheckedInstance<'a> {
         self.visit.is_some()
     }
 
+    /// The address with its module path. None for a block as `validate` evaluates it.
+    pub fn address(&self) -> Option<String> {
+        Some(self.visit?.instance.node.address_of(self.name).into())
+    }
+
     pub fn provider(&self) -> String {
         self.confidence.provider()
     }

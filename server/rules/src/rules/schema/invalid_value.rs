@@ -198,7 +198,8 @@ fn report(
             .collect()
     };
     let stays = marked.is_some();
-    instance.report(crate::context::Rejection { marked, stays, ..rejection.at_most(severity) }, fixes);
+    let fails_apply_of = value.is_unknown().then(|| instance.address()).flatten();
+    instance.report(crate::context::Rejection { marked, stays, fails_apply_of, ..rejection.at_most(severity) }, fixes);
 }
 
 /// Says what is wrong with a value. `value` is None if nothing about it may be shown, not even its length.
