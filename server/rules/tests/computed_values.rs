@@ -66,7 +66,7 @@ fn an_edit_of_a_provider_block_reaches_the_data_sources_that_use_it() {
     let (files, mut checker) = checker_of(&[("leaf/main.tf", REGION)]);
     checker.set_open(vec!["/w/main.tf".into()]);
     for region in ["eu-west-1", "us-east-2"] {
-        files.write("/w/main.tf", &root(region));
+        files.write("/w/main.tf", root(region));
         checker.store_mut().changed(Path::new("/w/main.tf"));
         checker.check(&["/w".into(), "/w/leaf".into()]);
         let root = checker.open_plans().pop().unwrap().instance.clone();

@@ -30,6 +30,8 @@ mod provider_settings;
 mod repetition;
 mod resource;
 mod reuse;
+mod selector;
+mod selector_uses;
 mod state;
 mod triggers;
 mod unevaluated;
@@ -62,6 +64,7 @@ pub use parts::{for_each_part, possible_unknowns, unknowns};
 pub use policy::{PolicyMistake, PolicyMistakeKind, policy_mistake};
 pub use repetition::{Each, Repeat, Repetition};
 pub use resource::{ResourceInstance, ResourcePlan};
+pub use selector::{Evidence, Selector, SelectorValue, selector_values};
 pub use state::{AddressStep, EDITED, Expansion, InstanceKey, PlannedChange, Proposal, State, edit_at};
 pub use validation::Validation;
 
