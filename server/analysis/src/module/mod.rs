@@ -1,11 +1,15 @@
 //! The declarations of one folder.
 
+mod accesses;
 mod address;
 mod blocks;
 mod constants;
 mod declaration;
+mod declared_types;
+mod dropped_keys;
 mod mentions;
 mod names;
+mod output_uses;
 mod reference;
 mod requirements;
 mod sound_parts;
@@ -26,6 +30,7 @@ use rustc_hash::FxBuildHasher;
 use crate::{
     EntryKind, FileKind, Location, Omitted, Query, Reader, Source, is_override, is_tofu, slot_of, tofu_counterpart,
 };
+pub use accesses::{name_in, named, renders_template, split};
 pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
 pub(crate) use constants::{Constants, Given, Supplier};
@@ -34,8 +39,11 @@ use declaration::TopLevel;
 pub use declaration::{
     At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block, is_reserved_variable_name,
 };
+pub use declared_types::{AbsentAttribute, DeclaredHolder, DeclaredTypes};
+pub use dropped_keys::DroppedKey;
 pub use mentions::{Holder, Mention};
 pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
+pub use output_uses::{Escape, EscapeKind, OutputSource, escapes, outputs_read};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 pub use requirements::{ProviderName, Requirements, provider_source};
 pub(crate) use sound_parts::{Part, SoundParts};
@@ -246,7 +254,7 @@ impl Module {
 }
 
 /// Whether a text may contain a reference to the workspace, in any of its spellings.
-pub(crate) fn mentions_workspace(text: &str) -> bool {
+pub fn mentions_workspace(text: &str) -> bool {
     ["terraform.workspace", "tofu.workspace", "terraform.env", "terraform[\""].iter().any(|name| text.contains(name))
 }
 

@@ -133,6 +133,7 @@ impl Context<'_> {
             outcome: rejection.fails_apply_of.as_ref().map(|_| Outcome::ApplyFails),
             address: rejection.fails_apply_of,
             missing: rejection.missing,
+            fails_at: Some(fails_at.clone()),
             depends_on_inputs: rejection.visit.is_some(),
             ..Finding::plain("", severity, self.root.folder().into(), location, message)
         };
@@ -153,7 +154,7 @@ impl Context<'_> {
         rejection.severity.min(match uses_default {
             _ if rejection.premise.has(Marks::ASSUMED) => Severity::Hint,
             true if !self.trusts_defaults() || self.fails_on_placeholders(rejection) => Severity::Hint,
-            false if !is_installed => Severity::Error,
+            false if !is_installed && !rejection.premise.has(Marks::OTHER_STATE) => Severity::Error,
             _ => Severity::Warning,
         })
     }

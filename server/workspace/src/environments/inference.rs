@@ -11,6 +11,7 @@ use foreplan_syntax::{ExprKind, Name};
 
 use super::{Environment, Origin, file_groups, file_search, words};
 use crate::Project;
+use crate::purpose::lacks_inputs;
 
 /// The result is never empty.
 pub(super) fn environments(reader: &Reader, folder: &Path, project: &Project, settings: &Settings) -> Vec<Environment> {
@@ -25,7 +26,11 @@ pub(super) fn environments(reader: &Reader, folder: &Path, project: &Project, se
     };
     if module.reads_workspace() {
         let workspaces = selector_values(reader, &load(all.first()), &Selector::Workspace);
-        match all.is_empty() {
+        let is_environment = |name: &str| words::is_environment(name) || workspaces.iter().any(|it| it.value == name);
+        // A file such as `dns.tfvars` says less about the environments than the workspaces do.
+        match all.is_empty()
+            || !workspaces.is_empty() && !all.iter().filter_map(|it| it.name.as_deref()).any(is_environment)
+        {
             true => all = from_values(workspaces, |it, value| it.workspace = Some(value.into())),
             false => add_workspaces(&mut all, &workspaces),
         }
@@ -40,7 +45,9 @@ pub(super) fn environments(reader: &Reader, folder: &Path, project: &Project, se
         selectors.sort_by_key(|name| !words::is_selector(name));
         all = selectors.into_iter().find_map(|name| from_variable(reader, &root, name)).unwrap_or_default();
     }
-    if all.is_empty() {
+    // A lone file that the root does not need overrides the defaults, which are then an environment too.
+    let is_overlay = matches!(&all[..], [only] if only.origin == Origin::VariableFile) && !lacks_inputs(&load(None));
+    if all.is_empty() || is_overlay {
         all.push(Environment::default());
     }
     all
