@@ -106,7 +106,7 @@ fn with_defaults(mut outputs: Table<Name, Value>, mut is_complete: bool, default
 }
 
 fn with_unlisted(seen: Value) -> Value {
-    Value::partly(Opaque { ty: Type::Dynamic, at_plan: AtPlan::Known, seen: Some(seen), typical: None })
+    Value::partly(Opaque { ty: Type::Dynamic, at_plan: AtPlan::Known, seen: Some(seen), typical: None, text: None })
 }
 
 impl ResourceInstance {

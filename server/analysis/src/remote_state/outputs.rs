@@ -71,7 +71,13 @@ fn as_stored(value: &Value) -> Value {
         // The attributes of a resource depend on the provider version that wrote the state.
         Kind::Mapping(_) if value.trail.has(Marks::WHOLE_OBJECT) => {
             let seen = Value::object(members(value));
-            Value::partly(Opaque { ty: Type::Dynamic, at_plan: AtPlan::Known, seen: Some(seen), typical: None })
+            Value::partly(Opaque {
+                ty: Type::Dynamic,
+                at_plan: AtPlan::Known,
+                seen: Some(seen),
+                typical: None,
+                text: None,
+            })
         }
         Kind::Mapping(mapping) if !mapping.is_map() => Value::object(members(value)),
         Kind::Mapping(_) | Kind::Sequence(_) => collection(value),
