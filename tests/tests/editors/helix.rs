@@ -108,8 +108,7 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.type_keys(&["Escape"]);
     terminal.wait("the hover closed", |screen| !screen.contains("Where it runs."));
     terminal.type_keys(&[":open staged/main.tf:3:23", "Enter"]);
-    terminal
-        .wait("the mistake in one environment appeared", |screen| screen.contains("var.size") && screen.contains('●'));
+    terminal.wait("prod's mistake appeared", |screen| screen.contains("var.size") && screen.contains('●'));
     terminal.type_keys(&[":lsp-workspace-command foreplan.selectEnvironment \"prod\"", "Enter"]);
     terminal.wait("the environment was selected", |screen| screen.contains("The active environment is `prod`"));
     terminal.type_keys(&["Space", "k"]);

@@ -14,7 +14,7 @@ use crate::{Document, markdown};
 const MAX_TYPE_LINES: usize = 16;
 
 impl Document<'_> {
-    /// Describes a line of a variable file. In the file of an environment, it also shows the other environments' values.
+    /// Describes a line of a variable file. In the file of an environment, it also shows the value in each.
     pub(super) fn describe_assignment(&self, page: &mut HoverPage, name: &Name) {
         self.describe_variable(page, &self.module, name, !self.given_to.is_empty());
         let Some(folder) = self.source.path.parent().filter(|_| self.given_to.len() > 1) else { return };

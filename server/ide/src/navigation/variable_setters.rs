@@ -51,7 +51,7 @@ impl Document<'_> {
         own.into_iter().chain(self.units_of(&entity.folder).iter().map(|unit| unit.folder.clone())).collect()
     }
 
-    /// Refuses if a line of a variable file or a test also sets a variable of this name in a module that is not renamed.
+    /// Refuses if a line of a variable file or a test also sets a variable of this name in another module.
     pub(super) fn check_sharing(
         &self,
         proof: &Proof,
