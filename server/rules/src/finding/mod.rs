@@ -76,8 +76,8 @@ pub struct Finding {
 /// Something that several places can need, so that adding it resolves all their findings.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum MissingThing {
-    /// A file or a folder.
-    Path(PathBuf),
+    /// A file or a folder. The path may be secret, so only a hash is kept.
+    Path(u64),
     /// A name in the module of a folder.
     Declaration(Arc<Path>, String),
     /// A key or an attribute. The key may be secret, so only a hash is kept.
@@ -85,6 +85,10 @@ pub(crate) enum MissingThing {
 }
 
 impl MissingThing {
+    pub fn path(path: impl AsRef<Path>) -> MissingThing {
+        MissingThing::Path(foreplan_value::fingerprint(path.as_ref()))
+    }
+
     /// `collection` is the text that the key is read from, in the module of `folder`.
     pub fn member(folder: &Arc<Path>, collection: &str, key: impl ToString) -> MissingThing {
         MissingThing::Member(folder.clone(), foreplan_value::fingerprint((collection, key.to_string())))

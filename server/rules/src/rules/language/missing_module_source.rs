@@ -63,7 +63,7 @@ fn check(context: &Context) {
             });
             // If the path is misspelled, each call needs its own edit.
             let outermost = folder.ancestors().take_while(|it| context.reader.resolve(it).is_none()).last();
-            let missing = outermost.filter(|_| meant.is_none()).map(|it| MissingThing::Path(it.into()));
+            let missing = outermost.filter(|_| meant.is_none()).map(MissingThing::path);
             let message = Message::new(format!("The module folder `{written}` does not exist."))
                 .with_help(meant.unwrap_or_default());
             let root = context.root.folder().into();

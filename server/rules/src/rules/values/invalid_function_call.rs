@@ -175,7 +175,7 @@ fn missing_file(context: &Context, met: &PlanFailure, path: &Path, call: &Call) 
         rewrite(&place, format!("\"${{path.module}}/{inside}"), "Prefix the path with `path.module`")
     });
     let is_only_absent = writer.is_none() && in_module.is_none() && near.is_none();
-    let rejection = Rejection { missing: is_only_absent.then(|| MissingThing::Path(path.into())), ..rejection };
+    let rejection = Rejection { missing: is_only_absent.then(|| MissingThing::path(path)), ..rejection };
     context.reject(rejection.at_most(if is_mistake { Severity::Warning } else { Severity::Hint }), |_| {
         fix.into_iter().collect()
     });
