@@ -4,6 +4,7 @@ mod blend;
 mod bundle;
 pub mod changes;
 pub mod conventions;
+mod details;
 mod error;
 pub mod faults;
 pub mod history;
@@ -16,6 +17,7 @@ mod terraform_json;
 pub mod validation;
 
 pub use bundle::{bundled, history_of};
+pub use details::{Descriptions, Details, Probed};
 pub use error::Error;
 pub use model::*;
 pub use provider::Provider;

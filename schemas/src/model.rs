@@ -150,6 +150,14 @@ pub enum UnknownAfter {
 }
 
 impl Block {
+    pub fn drop_descriptions(&mut self) {
+        for attribute in &mut self.attributes {
+            attribute.description = None;
+            attribute.nested.iter_mut().for_each(|nested| nested.1.drop_descriptions());
+        }
+        self.blocks.iter_mut().for_each(|nested| nested.block.drop_descriptions());
+    }
+
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         let index = self.attributes.binary_search_by(|attribute| attribute.name.as_str().cmp(name)).ok()?;
         Some(&self.attributes[index])

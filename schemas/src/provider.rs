@@ -9,13 +9,13 @@ use semver::Version;
 use smol_str::SmolStr;
 
 use crate::store::{self, Body, Table};
-use crate::{Block, Error, Mode, Resource, terraform_json};
+use crate::{Block, Details, Error, Mode, Resource, terraform_json};
 
 /// The schema and the probed facts of one version of a provider. Each resource type is decoded on first use.
 pub struct Provider {
     source: String,
     version: Version,
-    table: Table<Resource>,
+    table: Table<(Resource, Details)>,
     configuration: OnceLock<Block>,
 }
 
@@ -36,8 +36,18 @@ impl Provider {
         configuration: &Block,
         resources: BTreeMap<(Mode, SmolStr), Resource>,
     ) -> Self {
+        let types = resources.into_iter().map(|(key, resource)| (key, (resource, Details::default())));
+        Self::with_details(source, version, configuration, &types.collect())
+    }
+
+    pub fn with_details(
+        source: &str,
+        version: Version,
+        configuration: &Block,
+        types: &BTreeMap<(Mode, SmolStr), (Resource, Details)>,
+    ) -> Self {
         let source = terraform_json::short_source(source);
-        let file = store::write(&source, &version, configuration, resources.into_iter());
+        let file = store::write(&source, &version, configuration, types.iter().map(|(key, ty)| (key.clone(), ty)));
         Self::unopened(source, version, Cow::Owned(file))
     }
 
@@ -45,7 +55,7 @@ impl Provider {
     /// Descriptions are kept. `source` may omit the public registry's host.
     pub fn from_terraform_json(json: &[u8], source: &str, version: Version) -> Result<Self, Error> {
         let schema = terraform_json::read(json, source)?;
-        Ok(Self::new(source, version, &schema.configuration, schema.resources))
+        Ok(Self::with_details(source, version, &schema.configuration, &schema.types))
     }
 
     /// Opens what [`Self::as_bytes`] gave, in this release or an earlier one.
@@ -81,7 +91,11 @@ impl Provider {
     }
 
     pub fn resource(&self, mode: Mode, name: &str) -> Option<&Resource> {
-        self.table.get(mode, name)
+        self.table.get(mode, name).map(|(resource, _)| resource)
+    }
+
+    pub fn details(&self, mode: Mode, name: &str) -> Option<&Details> {
+        self.table.get(mode, name).map(|(_, details)| details)
     }
 
     /// In sorted order.

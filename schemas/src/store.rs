@@ -3,6 +3,8 @@
 //! A file is `MAGIC`, the format version and a CRC-32 of the rest (both little-endian `u32`), then a [`Body`] in
 //! postcard. Types that are neighbours by name share a compressed chunk: alone they would compress badly, and all
 //! together they would be slow to open.
+//!
+//! In format 2, the [`Details`] of a provider's type follow its [`Resource`]. Format 1 is the same without them.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -14,11 +16,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{Error, Mode};
+use crate::{Details, Error, Mode, Resource};
 
 const MAGIC: &[u8] = b"foreplan schema\n";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const CHUNK_BYTES: usize = 32 * 1024;
+/// No real chunk comes near this size. A file in a repository is not trusted.
+const MAX_INFLATED_BYTES: usize = 256 << 20;
 const COMPRESSION_LEVEL: u8 = 9;
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +43,18 @@ struct Entry {
     chunk: Range<usize>,
     /// Within the chunk once it is inflated.
     offset: usize,
+}
+
+/// What a file holds for each type.
+pub(crate) trait StoredType: Sized {
+    fn decode(bytes: &[u8]) -> postcard::Result<Self>;
+}
+
+impl StoredType for (Resource, Details) {
+    fn decode(bytes: &[u8]) -> postcard::Result<Self> {
+        let (resource, rest) = postcard::take_from_bytes(bytes)?;
+        Ok((resource, if rest.is_empty() { Details::default() } else { postcard::from_bytes(rest)? }))
+    }
 }
 
 /// `resources` must be sorted by mode and name.
@@ -76,7 +92,7 @@ fn split(file: &[u8]) -> Result<(u32, &[u8]), Error> {
     let rest = file.strip_prefix(MAGIC).ok_or(Error::NotProviderData)?;
     let (format, rest) = rest.split_first_chunk().ok_or(Error::Damaged)?;
     match u32::from_le_bytes(*format) {
-        FORMAT => {
+        1..=FORMAT => {
             let (checksum, body) = rest.split_first_chunk().ok_or(Error::Damaged)?;
             Ok((u32::from_le_bytes(*checksum), body))
         }
@@ -95,17 +111,17 @@ impl<'a> Body<'a> {
     }
 
     fn configuration<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        inflate(self.configuration, 0..usize::MAX)
+        inflate(self.configuration, 0..usize::MAX, |bytes| postcard::from_bytes(bytes))
     }
 
     fn index(&self) -> Result<Vec<Entry>, Error> {
-        inflate(self.index, 0..usize::MAX)
+        inflate(self.index, 0..usize::MAX, |bytes| postcard::from_bytes(bytes))
     }
 
     /// `next` follows `entry` in the index.
-    fn resource<T: DeserializeOwned>(&self, entry: &Entry, next: Option<&Entry>) -> Result<T, Error> {
+    fn resource<T: StoredType>(&self, entry: &Entry, next: Option<&Entry>) -> Result<T, Error> {
         let end = next.filter(|next| next.chunk == entry.chunk).map_or(usize::MAX, |next| next.offset);
-        inflate(self.chunks.get(entry.chunk.clone()).ok_or(Error::Damaged)?, entry.offset..end)
+        inflate(self.chunks.get(entry.chunk.clone()).ok_or(Error::Damaged)?, entry.offset..end, T::decode)
     }
 }
 
@@ -120,7 +136,7 @@ struct Slot<T> {
     decoded: OnceLock<Option<Box<T>>>,
 }
 
-impl<T: DeserializeOwned> Table<T> {
+impl<T: StoredType> Table<T> {
     pub fn new(file: Cow<'static, [u8]>) -> Self {
         Self { file, slots: OnceLock::new() }
     }
@@ -165,10 +181,10 @@ fn deflate(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Inflates no further than the end of the part that is wanted.
-fn inflate<T: DeserializeOwned>(compressed: &[u8], part: Range<usize>) -> Result<T, Error> {
-    let bytes = match decompress_to_vec_with_limit(compressed, part.end) {
+fn inflate<T>(compressed: &[u8], part: Range<usize>, decode: fn(&[u8]) -> postcard::Result<T>) -> Result<T, Error> {
+    let bytes = match decompress_to_vec_with_limit(compressed, part.end.min(MAX_INFLATED_BYTES)) {
         Ok(bytes) | Err(DecompressError { status: TINFLStatus::HasMoreOutput, output: bytes }) => bytes,
         Err(_) => return Err(Error::Damaged),
     };
-    postcard::from_bytes(bytes.get(part.start..).ok_or(Error::Damaged)?).map_err(|_| Error::Damaged)
+    decode(bytes.get(part.start..).ok_or(Error::Damaged)?).map_err(|_| Error::Damaged)
 }

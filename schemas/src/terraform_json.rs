@@ -7,13 +7,13 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use smol_str::SmolStr;
 
-use crate::{Attribute, Block, Error, Facts, Mode, NestedBlock, Nesting, Resource, Sdk, Type};
+use crate::{Attribute, Block, Descriptions, Details, Error, Facts, Mode, NestedBlock, Nesting, Resource, Sdk, Type};
 
 const PUBLIC_HOSTS: [&str; 3] = ["registry.terraform.io/", "registry.opentofu.org/", "terraform.io/"];
 
 pub(crate) struct Schema {
     pub configuration: Block,
-    pub resources: BTreeMap<(Mode, SmolStr), Resource>,
+    pub types: BTreeMap<(Mode, SmolStr), (Resource, Details)>,
 }
 
 pub(crate) fn short_source(source: &str) -> String {
@@ -35,14 +35,16 @@ pub(crate) fn read(json: &[u8], source: &str) -> Result<Schema, Error> {
     };
     let provider: JsonProvider = serde_json::from_str(raw.get()).map_err(invalid)?;
     let groups = [provider.resource_schemas, provider.data_source_schemas, provider.ephemeral_resource_schemas];
-    let mut resources = BTreeMap::new();
+    let mut types = BTreeMap::new();
     for (mode, group) in Mode::ALL.into_iter().zip(groups) {
         for (name, schema) in group {
+            let mut details = Details { is_deprecated: schema.block.deprecated, ..Details::default() };
+            schema.block.add_descriptions("", &mut details.descriptions);
             let block = schema.block.lower().map_err(|reason| Error::InvalidJson(format!("{name}: {reason}")))?;
-            resources.insert((mode, name), Resource { block, sdk: Sdk::NotProbed });
+            types.insert((mode, name), (Resource { block, sdk: Sdk::NotProbed }, details));
         }
     }
-    Ok(Schema { configuration: provider.provider.block.lower().map_err(Error::InvalidJson)?, resources })
+    Ok(Schema { configuration: provider.provider.block.lower().map_err(Error::InvalidJson)?, types })
 }
 
 #[derive(Deserialize)]
@@ -72,6 +74,7 @@ struct JsonSchema {
 struct JsonBlock {
     attributes: BTreeMap<SmolStr, JsonAttribute>,
     block_types: BTreeMap<SmolStr, JsonNestedBlock>,
+    description: Option<String>,
     deprecated: bool,
 }
 
@@ -106,6 +109,13 @@ struct JsonNestedBlock {
 }
 
 impl JsonBlock {
+    fn add_descriptions(&self, path: &str, descriptions: &mut Descriptions) {
+        descriptions.extend(self.description.clone().filter(|text| !text.is_empty()).map(|text| (path.into(), text)));
+        for (name, nested) in &self.block_types {
+            nested.block.add_descriptions(format!("{path}.{name}").trim_start_matches('.'), descriptions);
+        }
+    }
+
     fn lower(self) -> Result<Block, String> {
         let attributes = self.attributes.into_iter().map(|(name, attribute)| attribute.lower(name));
         let blocks = self.block_types.into_iter().map(|(name, block)| block.lower(name));
@@ -133,7 +143,7 @@ impl JsonAttribute {
             Some(JsonNestedType { nesting_mode, attributes }) => {
                 let (nesting, block) =
                     (nesting(&nesting_mode)?, JsonBlock { attributes, ..Default::default() }.lower()?);
-                (nested_type(nesting, &block), Some(Box::new((nesting, block))))
+                (Type::of_nested(nesting, &block), Some(Box::new((nesting, block))))
             }
             None => (lower_type(&self.r#type).ok_or_else(|| format!("{name} has no valid type"))?, None),
         };
@@ -164,16 +174,6 @@ fn nesting(mode: &str) -> Result<Nesting, String> {
     })
 }
 
-pub(crate) fn nested_type(nesting: Nesting, block: &Block) -> Type {
-    let object = Type::Object(block.attributes.iter().map(|field| (field.name.clone(), field.ty.clone())).collect());
-    match nesting {
-        Nesting::Single | Nesting::Group => object,
-        Nesting::List => Type::List(Box::new(object)),
-        Nesting::Set => Type::Set(Box::new(object)),
-        Nesting::Map => Type::Map(Box::new(object)),
-    }
-}
-
 fn lower_type(json: &Value) -> Option<Type> {
     let (kind, inner) = match json {
         Value::String(kind) => (kind.as_str(), &Value::Null),
@@ -198,6 +198,18 @@ fn lower_type(json: &Value) -> Option<Type> {
 }
 
 impl Type {
+    /// The type of an attribute whose fields are `block`.
+    pub fn of_nested(nesting: Nesting, block: &Block) -> Type {
+        let object =
+            Type::Object(block.attributes.iter().map(|field| (field.name.clone(), field.ty.clone())).collect());
+        match nesting {
+            Nesting::Single | Nesting::Group => object,
+            Nesting::List => Type::List(Box::new(object)),
+            Nesting::Set => Type::Set(Box::new(object)),
+            Nesting::Map => Type::Map(Box::new(object)),
+        }
+    }
+
     /// Reads a type as Terraform writes it, such as `["list","string"]`.
     pub fn from_terraform_json(json: &[u8]) -> Option<Self> {
         lower_type(&serde_json::from_slice(json).ok()?)

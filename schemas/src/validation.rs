@@ -2,6 +2,8 @@
 //!
 //! The constraints are incomplete: a value that violates one is rejected, but a value that meets all of them may be
 //! rejected too.
+//!
+//! Added schemas store these types, so a new variant must come last, and an existing one must not change.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -1,15 +1,15 @@
 //! Makes the bundled provider data from real provider binaries.
 
 mod catalog;
+mod examples;
+mod facts;
 mod faults;
 mod history;
 mod journal;
 mod members;
-mod plugin;
-mod probe;
+mod providers;
 mod report;
 mod schema;
-mod validation;
 
 use std::fs;
 use std::io::{self, Write};
@@ -181,8 +181,7 @@ fn main() -> Result<()> {
         }
         Command::Examples(selection) => {
             return isolated(&selection)?.iter().try_for_each(|release| {
-                let provider =
-                    probe::examples::complete(release, &release.load_from(&data)?, tempfile::tempdir()?.path())?;
+                let provider = examples::complete(release, &release.load_from(&data)?, tempfile::tempdir()?.path())?;
                 write_whole(&release.file_in(&data), provider.as_bytes())
             });
         }
@@ -238,8 +237,8 @@ fn generate_one(release: &Release, options: &Generate, data: &Path, scratch: &Pa
     }
     let mut provider = schema::read(release, &scratch)?;
     if !release.is_built_in() {
-        provider = probe::with_facts(release, &provider, &options.only, &scratch)?;
-        provider = probe::examples::complete(release, &provider, &scratch)?;
+        provider = facts::added_to(&provider, release, &options.only, &scratch)?;
+        provider = examples::complete(release, &provider, &scratch)?;
     }
     write_whole(&release.file_in(data), provider.as_bytes())?;
     eprint!("{}", report::coverage::row(&provider));

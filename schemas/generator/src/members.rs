@@ -10,8 +10,7 @@ use foreplan_schemas::members::keyword;
 use semver::Version;
 
 use crate::catalog::source_of;
-use crate::plugin::Plugin;
-use crate::validation::members::{probe, undescribed};
+use foreplan_prober::validation::members::{probe, undescribed};
 
 /// Probes the first and the last known release of each major version of a provider.
 pub fn write(name: &str, data: &Path) -> Result<()> {
@@ -27,7 +26,7 @@ pub fn write(name: &str, data: &Path) -> Result<()> {
     let mut types: BTreeMap<(Mode, String), BTreeMap<String, BTreeSet<&Version>>> = BTreeMap::new();
     for version in to_probe {
         let (binary, scratch) = (foreplan_toolbox::provider(name, &version.to_string())?, tempfile::tempdir()?);
-        let (mut plugin, schema) = Plugin::unconfigured(binary, scratch.path())?;
+        let (mut plugin, schema) = crate::providers::unconfigured(binary, scratch.path())?;
         for ((mode, type_name), ty) in &schema.types {
             for path in probe(&mut plugin, (*mode, type_name), &ty.block)? {
                 types.entry((*mode, type_name.to_string())).or_default().entry(path).or_default().insert(version);

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use foreplan_schemas::{Block, Mode, Provider, Resource};
+use foreplan_schemas::{Mode, Provider, Resource};
 use foreplan_toolbox::Sandbox;
 use smol_str::SmolStr;
 
@@ -19,9 +19,9 @@ pub fn read(release: &Release, scratch: &Path) -> Result<Provider> {
     let json = ask_terraform(release, scratch)?;
     let described = Provider::from_terraform_json(&json, &release.source(), release.version.clone())?;
     let mut configuration = described.configuration().clone();
-    drop_descriptions(&mut configuration);
+    configuration.drop_descriptions();
     let mut resources = resources_of(&described);
-    resources.values_mut().for_each(|resource| drop_descriptions(&mut resource.block));
+    resources.values_mut().for_each(|resource| resource.block.drop_descriptions());
     let provider = Provider::new(described.source(), release.version.clone(), &configuration, resources);
     fs::write(release.file_in(scratch), provider.as_bytes())?;
     Ok(provider)
@@ -46,14 +46,4 @@ fn ask_terraform(release: &Release, scratch: &Path) -> Result<Vec<u8>> {
     let output = sandbox.command(terraform).args(["providers", "schema", "-json"]).current_dir(scratch).output()?;
     ensure!(output.status.success(), "Terraform gave no schema: {}", String::from_utf8_lossy(&output.stderr));
     Ok(output.stdout)
-}
-
-fn drop_descriptions(block: &mut Block) {
-    for attribute in &mut block.attributes {
-        attribute.description = None;
-        if let Some(nested) = &mut attribute.nested {
-            drop_descriptions(&mut nested.1);
-        }
-    }
-    block.blocks.iter_mut().for_each(|nested| drop_descriptions(&mut nested.block));
 }

@@ -72,8 +72,7 @@ impl Members {
                     let [required, optional, computed, sensitive, deprecated, write_only] = flags;
                     block.attributes.push(Attribute {
                         name,
-                        ty: nesting
-                            .map_or_else(|| ty.clone(), |nesting| crate::terraform_json::nested_type(nesting, &inner)),
+                        ty: nesting.map_or_else(|| ty.clone(), |nesting| Type::of_nested(nesting, &inner)),
                         nested: nesting.map(|nesting| Box::new((nesting, inner))),
                         required,
                         optional,

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{self, Table};
+use crate::store::{self, StoredType, Table};
 use crate::validation::Constraint;
 use crate::{Block, Error, Mode};
 use members::Members;
@@ -45,6 +45,12 @@ struct TypeHistory {
     members: Members,
     deprecated: Releases,
     constraints: Vec<(Constraint, Releases)>,
+}
+
+impl StoredType for TypeHistory {
+    fn decode(bytes: &[u8]) -> postcard::Result<Self> {
+        postcard::from_bytes(bytes)
+    }
 }
 
 impl History {

@@ -15,9 +15,8 @@
 mod install;
 pub mod moto;
 mod namespace;
-pub mod refusing_cloud;
 mod sandbox;
 
 pub use install::{Installed, Package, opentofu, provider, terraform, terragrunt, tools_folder};
 pub use namespace::{enter_namespace, in_namespace, isolate};
-pub use sandbox::{CLOSED_PORT_URL, Sandbox};
+pub use sandbox::Sandbox;

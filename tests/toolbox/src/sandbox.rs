@@ -5,57 +5,34 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use foreplan_prober::sandbox::{Environment, RefusingCloud};
+
 use crate::namespace::{in_namespace, isolate};
-
-use crate::refusing_cloud;
-
-/// A loopback address where nothing listens.
-pub const CLOSED_PORT_URL: &str = "http://127.0.0.1:9";
-
-const FIXED_VARIABLES: [(&str, &str); 12] = [
-    ("CHECKPOINT_DISABLE", "1"),
-    ("TF_IN_AUTOMATION", "1"),
-    ("TF_INPUT", "0"),
-    ("AWS_ACCESS_KEY_ID", "test"),
-    ("AWS_SECRET_ACCESS_KEY", "test"),
-    ("AWS_REGION", "us-east-1"),
-    ("AWS_DEFAULT_REGION", "us-east-1"),
-    ("AWS_EC2_METADATA_DISABLED", "true"),
-    ("ARM_USE_MSI", "false"),
-    ("ARM_USE_CLI", "false"),
-    ("HTTPS_PROXY", CLOSED_PORT_URL),
-    ("NO_PROXY", "127.0.0.1"),
-];
 
 #[derive(Debug, Clone)]
 pub struct Sandbox {
-    home: PathBuf,
-    endpoint: String,
-    variables: Vec<(String, String)>,
+    environment: Environment,
 }
 
 impl Sandbox {
     /// `home` is a scratch folder, made if need be, that programs get as `HOME`.
     pub fn new(home: impl AsRef<Path>) -> io::Result<Self> {
-        fs::create_dir_all(&home)?;
-        Self { home: std::path::absolute(home)?, endpoint: CLOSED_PORT_URL.to_owned(), variables: Vec::new() }
-            .with_providers([])
+        let environment = Environment::new(home)?.with([("TF_IN_AUTOMATION", "1"), ("TF_INPUT", "0")]);
+        Self { environment }.with_providers([])
     }
 
     /// Sends AWS calls and all plain HTTP to a mock on this loopback port. To reach it, the programs must share its
     /// namespace: see [`crate::enter_namespace`].
     pub fn with_mock(self, port: u16) -> Self {
-        Self { endpoint: format!("http://127.0.0.1:{port}"), ..self }
+        Self { environment: self.environment.with_endpoint(&format!("http://127.0.0.1:{port}")) }
     }
 
-    /// Starts the [refusing cloud](crate::refusing_cloud) and sends every call there. `settings` are the names in the
-    /// `provider` blocks, which identify google's services.
+    /// Starts the [`RefusingCloud`] and sends every call there. `settings` are the names in the `provider` blocks.
     pub fn with_refusing_cloud<'a>(self, settings: impl IntoIterator<Item = &'a str>) -> io::Result<Self> {
-        let certificate = self.home.join("cloud.pem");
-        fs::write(&certificate, refusing_cloud::start()?)?;
-        let mut variables = refusing_cloud::variables(settings);
-        variables.push(("SSL_CERT_FILE".into(), certificate.to_string_lossy().into()));
-        Ok(Self { variables, ..self.with_mock(refusing_cloud::HTTP_PORT) })
+        if !in_namespace() {
+            return Err(io::Error::other("providers may only run cut off from the network"));
+        }
+        Ok(Self { environment: self.environment.with_cloud(RefusingCloud::start()?, settings)? })
     }
 
     /// Makes Terraform use these provider binaries, by source address, with no `terraform init`.
@@ -73,22 +50,13 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let plain = Command::new(program);
         let mut command = if in_namespace() { plain } else { isolate(&plain) };
-        command
-            .env_clear()
-            .envs(FIXED_VARIABLES)
-            .env("PATH", env::var_os("PATH").unwrap_or_default())
-            .env("HOME", &self.home)
-            .env("TF_CLI_CONFIG_FILE", self.cli_config())
-            .env("AWS_ENDPOINT_URL", &self.endpoint)
-            .env("HTTP_PROXY", &self.endpoint)
-            // Google's libraries have no switch for metadata look-ups, only an address.
-            .env("GCE_METADATA_HOST", CLOSED_PORT_URL.trim_start_matches("http://"))
-            .envs(self.variables.iter().cloned());
+        self.environment.apply_to(&mut command);
+        command.env("PATH", env::var_os("PATH").unwrap_or_default()).env("TF_CLI_CONFIG_FILE", self.cli_config());
         command
     }
 
     fn cli_config(&self) -> PathBuf {
-        self.home.join("terraformrc")
+        self.environment.home().join("terraformrc")
     }
 }
 

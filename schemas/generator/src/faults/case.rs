@@ -11,8 +11,8 @@ use serde_json::{Value as Json, json};
 use super::candidate::Candidate;
 use super::trial::hide;
 use crate::catalog::{Release, TERRAFORM};
-use crate::plugin::{DEFAULTS, Schema, TypeSchema, Value, provider_block};
-use crate::probe::member::{Member, elements, members};
+use foreplan_prober::planning::member::{Member, elements, members};
+use foreplan_prober::plugin::{DEFAULTS, Schema, TypeSchema, Value, provider_block};
 
 /// A list of one element, indexed by this, is that element once the apply runs.
 const LATE: &str = "terraform_data.late.output";

@@ -2,8 +2,8 @@
 
 use foreplan_schemas::{Block, Nesting, Type};
 
-use crate::plugin::Value;
-use crate::probe::member::{Member, elements, join, members};
+use foreplan_prober::planning::member::{Member, elements, join, members};
+use foreplan_prober::plugin::Value;
 
 /// The path of the first part of `second` that contradicts `first`. An unknown in `first` fits anything.
 pub fn misfit(block: &Block, parent: &str, [first, second]: [&Value; 2]) -> Option<String> {

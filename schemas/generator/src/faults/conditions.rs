@@ -6,8 +6,8 @@ use foreplan_schemas::faults::Condition;
 
 use super::search::{Search, Variant};
 use super::trial::TrialVerdict;
-use crate::probe::draft::{Pick, Picks};
-use crate::probe::member::{self, Member, is_within};
+use foreplan_prober::planning::draft::{Pick, Picks};
+use foreplan_prober::planning::member::{self, Member, is_within};
 
 /// Trials for one hit. Groups of settings are tried, and halved if the fault is gone or the provider refuses them.
 const ATTEMPTS: usize = 14;

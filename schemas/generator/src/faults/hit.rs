@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::trial::Trial;
-use crate::plugin::Value;
-use crate::probe::member::{Member, collect, elements, members};
+use foreplan_prober::planning::member::{Member, collect, elements, members};
+use foreplan_prober::plugin::Value;
 
 /// What the sweep made of one resource type.
 #[derive(Default, Serialize, Deserialize)]

@@ -23,9 +23,9 @@ use serde::Serialize;
 
 use crate::catalog::{Release, source_of};
 use crate::journal::Journal;
-use crate::plugin::{Plugin, Schema};
-use crate::probe::member;
 use candidate::Candidate;
+use foreplan_prober::planning::member;
+use foreplan_prober::plugin::{Plugin, Schema};
 use hit::{Hit, TypeResults};
 
 const SWEEP: &str = "sweep.jsonl";
@@ -52,7 +52,7 @@ impl Folders<'_> {
 
     fn open(&self, release: &Release) -> Result<(PathBuf, Plugin, Schema)> {
         let folder = self.scratch_for(&release.to_string())?;
-        let (plugin, schema) = Plugin::unconfigured(release.binary()?, &folder)?;
+        let (plugin, schema) = crate::providers::unconfigured(release.binary()?, &folder)?;
         Ok((folder, plugin, schema))
     }
 }
@@ -65,8 +65,8 @@ fn lines(all: &[impl Serialize]) -> Result<String> {
 pub fn sweep(release: &Release, prefix: &str, folders: &Folders) -> Result<String> {
     let ((folder, mut plain, schema), (_, mut with_defaults, _)) = (folders.open(release)?, folders.open(release)?);
     let mut journal = Journal::<TypeResults>::open(&folder.join(SWEEP))?;
-    plain.configure(&release.name, &schema, false)?;
-    with_defaults.configure(&release.name, &schema, true)?;
+    crate::providers::configure(&mut plain, &release.name, &schema.configuration, false)?;
+    crate::providers::configure(&mut with_defaults, &release.name, &schema.configuration, true)?;
 
     for ((mode, name), ty) in &schema.types {
         if *mode != Mode::Managed || !name.starts_with(prefix) || journal.records.contains_key(name.as_str()) {

@@ -11,9 +11,9 @@ use serde_json::Value as Json;
 use super::candidate::Candidate;
 use super::case;
 use crate::catalog::Release;
-use crate::plugin::{QUIET, Schema};
+use foreplan_prober::plugin::{QUIET, Schema};
 
-use crate::probe::member::top_name;
+use foreplan_prober::planning::member::top_name;
 
 /// More make Terraform's graph slow.
 pub const BATCH: usize = 300;

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::candidate::Candidate;
 use super::hit::Hit;
 use super::trial::{self, Trial, TrialVerdict};
-use crate::plugin::{Plugin, Value};
-use crate::probe::bench::Bench;
-use crate::probe::member;
+use foreplan_prober::planning::bench::Bench;
+use foreplan_prober::planning::member;
+use foreplan_prober::plugin::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
@@ -34,10 +34,10 @@ pub fn measure(
     candidates: &[Candidate],
     scratch: &Path,
 ) -> Result<BTreeMap<String, Status>> {
-    let (mut plugin, schema) = Plugin::unconfigured(binary, scratch)?;
+    let (mut plugin, schema) = crate::providers::unconfigured(binary, scratch)?;
     let mut statuses = BTreeMap::new();
     for has_defaults in [false, true] {
-        plugin.configure(name, &schema, has_defaults)?;
+        crate::providers::configure(&mut plugin, name, &schema.configuration, has_defaults)?;
         for candidate @ Candidate { resource, hit, .. } in
             candidates.iter().filter(|it| it.hit.has_defaults == has_defaults)
         {

@@ -9,12 +9,12 @@ use foreplan_schemas::{Block, Sdk, Type, changes};
 use super::conditions;
 use super::hit::{Hit, TypeResults, to_json};
 use super::trial::{self, Trial, TrialVerdict};
-use crate::plugin::{Planner, Value};
-use crate::probe::draft::{Pick, Picks};
-use crate::probe::member::{self, Member, is_within};
-use crate::probe::repair::variations;
-use crate::probe::state;
-use crate::probe::sweep::Sweep;
+use foreplan_prober::planning::draft::{Pick, Picks};
+use foreplan_prober::planning::member::{self, Member, is_within};
+use foreplan_prober::planning::repair::variations;
+use foreplan_prober::planning::state;
+use foreplan_prober::planning::sweep::Sweep;
+use foreplan_prober::plugin::{Planner, Value};
 
 /// How many configurations are tried in order to get one past validation.
 const VALIDATIONS: usize = 8;

@@ -13,9 +13,9 @@ use super::Folders;
 use super::trial::{self, Action, edited};
 use crate::catalog::Release;
 use crate::journal::Journal;
-use crate::plugin::{Plugin, Value, conform};
-use crate::probe::bench::Bench;
-use crate::probe::member::{self, Member, collect, elements, members};
+use foreplan_prober::planning::bench::Bench;
+use foreplan_prober::planning::member::{self, Member, collect, elements, members};
+use foreplan_prober::plugin::{Plugin, Value, conform};
 
 /// An apply mostly waits.
 const PROVIDERS: usize = 6;
@@ -34,8 +34,7 @@ pub fn list(release: &Release, root: &Path, server: &Path, folders: &Folders) ->
     let queue = Mutex::new(resources.iter().filter(|it| it["mode"] == "managed" && it["name"] == "main"));
 
     let work = || -> Result<()> {
-        let (_, mut plugin, _) = folders.open(release)?;
-        plugin.configure_for_moto(&schema);
+        let mut plugin = crate::providers::against_moto(release, &schema.configuration, &folder)?;
         while let Some(resource) = queue.lock().ok().and_then(|mut queue| queue.next()) {
             let name = resource["type"].as_str().unwrap_or_default();
             let is_done = journal.lock().is_ok_and(|journal| journal.records.contains_key(name));

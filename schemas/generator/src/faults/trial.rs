@@ -7,11 +7,11 @@ use foreplan_schemas::Block;
 use foreplan_schemas::faults::{Form, Occasion, Symptom};
 
 use super::compatible::misfit;
-use crate::plugin::{Plan, Value, dotted};
-use crate::probe::bench::Bench;
-use crate::probe::member::{self, collect, elements};
+use foreplan_prober::planning::bench::Bench;
+use foreplan_prober::planning::member::{self, collect, elements};
+use foreplan_prober::plugin::{Plan, Value, dotted};
 
-use crate::probe::state;
+use foreplan_prober::planning::state;
 
 pub struct Trial {
     /// Null for a create.

@@ -10,8 +10,7 @@ use foreplan_schemas::history::{self, History, Writer};
 use foreplan_schemas::validation::{Check, Constraint};
 
 use crate::catalog::Release;
-use crate::plugin::Plugin;
-use crate::validation;
+use foreplan_prober::validation;
 
 /// Words that many APIs take in place of an address or a time. Each is tried in three spellings.
 const COMMON_WORDS: [&str; 24] = [
@@ -49,7 +48,7 @@ pub fn add(release: &Release, docs: Option<&Path>, data: &Path) -> Result<String
     let known = history.releases().iter().find(|known| known.version == release.version);
     let known = known.with_context(|| format!("{release} is not in the history"))?;
     let scratch = tempfile::tempdir()?;
-    let (mut plugin, schema) = Plugin::unconfigured(release.binary()?, scratch.path())?;
+    let (mut plugin, schema) = crate::providers::unconfigured(release.binary()?, scratch.path())?;
     let (mut writer, mut found) = (Writer::resuming(&history), String::new());
     let words_by_service = words_by_service(&history, known);
     for ((mode, name), ty) in &schema.types {

@@ -15,8 +15,7 @@ use semver::{Version, VersionReq};
 use smol_str::SmolStr;
 
 use crate::catalog::source_of;
-use crate::plugin::Plugin;
-use crate::validation::{self, Probed};
+use foreplan_prober::validation::{self, Probed};
 
 pub fn file_in(data: &Path, name: &str) -> PathBuf {
     data.join(format!("{}.history", source_of(name).replace('/', "_")))
@@ -55,7 +54,7 @@ fn add(
     scratch: &Path,
     neighbours: &mut BTreeMap<(Mode, SmolStr), Probed>,
 ) -> Result<()> {
-    let (mut plugin, schema) = Plugin::unconfigured(binary, scratch)?;
+    let (mut plugin, schema) = crate::providers::unconfigured(binary, scratch)?;
     for (key, ty) in &schema.types {
         let probed = validation::probe(&mut plugin, (key.0, &key.1), &ty.block, neighbours.remove(key))?;
         neighbours.insert(key.clone(), probed);

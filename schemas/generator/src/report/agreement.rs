@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use foreplan_schemas::{Provider, Replaces};
 
 use super::{Share, managed};
-use crate::probe::member::{arguments, depth};
+use foreplan_prober::planning::member::{arguments, depth};
 
 /// `folder` holds a page for each resource, such as `virtual_network.html.markdown`.
 pub fn compare(provider: &Provider, folder: &Path) -> Result<String> {

@@ -3,7 +3,7 @@
 use foreplan_schemas::{Provider, Replaces};
 
 use super::managed;
-use crate::probe::member::{Member, arguments};
+use foreplan_prober::planning::member::{Member, arguments};
 
 pub fn list(provider: &Provider) -> String {
     let (mut late, mut dropped) = (Vec::new(), Vec::new());

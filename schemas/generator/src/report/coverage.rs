@@ -3,7 +3,7 @@
 use foreplan_schemas::{AtCreate, Provider, Replaces};
 
 use super::{Share, managed};
-use crate::probe::member::{arguments, depth};
+use foreplan_prober::planning::member::{arguments, depth};
 
 pub const HEADER: &str = "\
 | provider | resources | top-level arguments | also when unknown | nested arguments | computed attributes at create | KB |

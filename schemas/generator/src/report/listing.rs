@@ -5,7 +5,7 @@ use std::fmt::Write;
 use foreplan_schemas::{Block, Facts, Provider};
 
 use super::managed;
-use crate::probe::member::{join, members};
+use foreplan_prober::planning::member::{join, members};
 
 /// Of the managed resources whose names start with `prefix`.
 pub fn list(provider: &Provider, prefix: &str) -> String {

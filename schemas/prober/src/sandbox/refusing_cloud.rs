@@ -11,27 +11,56 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::json;
 
-/// Fixed ports keep runs alike, and the namespace keeps them free.
-pub const HTTP_PORT: u16 = 8080;
-pub const HTTPS_PORT: u16 = 8443;
 pub const ZERO_UUID: &str = "00000000-0000-0000-0000-000000000000";
 
-/// Starts both servers unless they run already, and gives the certificate to trust, as PEM.
-pub(crate) fn start() -> io::Result<&'static str> {
-    static CERTIFICATE: OnceLock<String> = OnceLock::new();
-    if let Some(certificate) = CERTIFICATE.get() {
-        return Ok(certificate);
-    }
-    if !crate::in_namespace() {
-        return Err(io::Error::other("providers may only run cut off from the network"));
-    }
-    let (certificate, tls) = identity().map_err(io::Error::other)?;
+/// The addresses of the two servers, which run until the process ends.
+#[derive(Debug)]
+pub struct RefusingCloud {
+    port: u16,
+    secure_port: u16,
+    certificate: String,
+}
 
-    listen(HTTP_PORT, answer)?;
-    listen(HTTPS_PORT, move |stream| {
-        answer(StreamOwned::new(ServerConnection::new(tls.clone()).map_err(io::Error::other)?, stream))
-    })?;
-    Ok(CERTIFICATE.get_or_init(|| certificate))
+impl RefusingCloud {
+    /// Stands in for the servers where they cannot run. Nothing listens on its ports.
+    pub const UNREACHABLE: &Self = &Self { port: 9, secure_port: 9, certificate: String::new() };
+
+    /// Starts both servers, unless they are already running.
+    pub fn start() -> io::Result<&'static Self> {
+        static RUNNING: OnceLock<RefusingCloud> = OnceLock::new();
+        if let Some(running) = RUNNING.get() {
+            return Ok(running);
+        }
+        let (certificate, tls) = identity().map_err(io::Error::other)?;
+        let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
+        let (plain, secure) = (bind()?, bind()?);
+        let (port, secure_port) = (plain.local_addr()?.port(), secure.local_addr()?.port());
+        listen(plain, move |stream| answer(stream, secure_port));
+        listen(secure, move |stream| {
+            let connection = ServerConnection::new(tls.clone()).map_err(io::Error::other)?;
+            answer(StreamOwned::new(connection, stream), secure_port)
+        });
+        Ok(RUNNING.get_or_init(|| Self { port, secure_port, certificate }))
+    }
+
+    /// The host and the port of the plain HTTP server.
+    pub fn host(&self) -> String {
+        format!("127.0.0.1:{}", self.port)
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.host())
+    }
+
+    /// The host and the port of the HTTPS server.
+    pub fn secure_host(&self) -> String {
+        format!("127.0.0.1:{}", self.secure_port)
+    }
+
+    /// The certificate of the HTTPS server, as PEM.
+    pub fn certificate(&self) -> &str {
+        &self.certificate
+    }
 }
 
 fn identity() -> Result<(String, Arc<ServerConfig>), Box<dyn std::error::Error + Send + Sync>> {
@@ -43,38 +72,16 @@ fn identity() -> Result<(String, Arc<ServerConfig>), Box<dyn std::error::Error +
     Ok((identity.cert.pem(), Arc::new(tls.with_single_cert(vec![identity.cert.der().clone()], key.into())?)))
 }
 
-/// What points aws, azurerm and google at these servers. `settings` are the names in the `provider` blocks.
-pub(crate) fn variables<'a>(settings: impl IntoIterator<Item = &'a str>) -> Vec<(String, String)> {
-    let (url, host) = (format!("http://127.0.0.1:{HTTP_PORT}"), format!("127.0.0.1:{HTTPS_PORT}"));
-    let fixed = [
-        ("HTTPS_PROXY", url.as_str()),
-        ("AWS_MAX_ATTEMPTS", "1"),
-        ("ARM_METADATA_HOSTNAME", &host),
-        ("ARM_SUBSCRIPTION_ID", ZERO_UUID),
-        ("ARM_TENANT_ID", ZERO_UUID),
-        ("ARM_CLIENT_ID", ZERO_UUID),
-        ("ARM_CLIENT_SECRET", "test"),
-        ("ARM_PROVIDER_ENHANCED_VALIDATION", "false"),
-        ("ARM_RESOURCE_PROVIDER_REGISTRATIONS", "none"),
-        ("GOOGLE_OAUTH_ACCESS_TOKEN", "test"),
-    ];
-    let endpoints = settings.into_iter().filter(|name| name.ends_with("_custom_endpoint"));
-    let endpoints = endpoints.map(|name| (format!("GOOGLE_{}", name.to_uppercase()), format!("{url}/v1/")));
-    fixed.into_iter().map(|(name, value)| (name.into(), value.into())).chain(endpoints).collect()
-}
-
-fn listen(port: u16, serve: impl Fn(TcpStream) -> io::Result<()> + Clone + Send + 'static) -> io::Result<()> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+fn listen(listener: TcpListener, serve: impl Fn(TcpStream) -> io::Result<()> + Clone + Send + 'static) {
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             let serve = serve.clone();
             thread::spawn(move || serve(stream));
         }
     });
-    Ok(())
 }
 
-fn answer(stream: impl Read + Write) -> io::Result<()> {
+fn answer(stream: impl Read + Write, secure_port: u16) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     let lines = reader.by_ref().lines().map_while(Result::ok);
     let head: Vec<String> = lines.take_while(|line| !line.is_empty()).map(|line| line.to_lowercase()).collect();
@@ -83,9 +90,11 @@ fn answer(stream: impl Read + Write) -> io::Result<()> {
     io::copy(&mut reader.by_ref().take(length.unwrap_or(0)), &mut io::sink())?;
 
     let (status, body) = match head.first() {
-        Some(request) if request.contains("/metadata/endpoints?api-version=2022") => ("200 OK", azure_endpoints()),
+        Some(request) if request.contains("/metadata/endpoints?api-version=2022") => {
+            ("200 OK", azure_endpoints(secure_port))
+        }
         // Earlier versions of this API answer with a list.
-        Some(request) if request.contains("/metadata/endpoints") => ("200 OK", json!([azure_endpoints()])),
+        Some(request) if request.contains("/metadata/endpoints") => ("200 OK", json!([azure_endpoints(secure_port)])),
         Some(request) if request.contains("/oauth2/") => ("200 OK", azure_token()),
         Some(request) if request.contains("/_ping") => ("200 OK", json!({})),
         Some(request) if request.contains("/auth/token/") => ("200 OK", vault_token()),
@@ -101,8 +110,8 @@ fn answer(stream: impl Read + Write) -> io::Result<()> {
     stream.flush()
 }
 
-fn azure_endpoints() -> serde_json::Value {
-    let url = format!("https://127.0.0.1:{HTTPS_PORT}");
+fn azure_endpoints(secure_port: u16) -> serde_json::Value {
+    let url = format!("https://127.0.0.1:{secure_port}");
     json!({
         "name": "AzureCloud",
         "authentication": { "loginEndpoint": url, "audiences": [url], "tenant": "common", "identityProvider": "AAD" },

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use anyhow::{Context, Result};
-use foreplan_schemas::{Attribute, Block, Facts, Mode, NestedBlock, Nesting, Type};
+use foreplan_schemas::{Attribute, Block, Descriptions, Facts, Mode, NestedBlock, Nesting, Type};
 use prost::Message;
 use smol_str::SmolStr;
+
+use crate::planning::member::join;
 
 pub struct Schema {
     pub configuration: Block,
@@ -16,6 +18,8 @@ pub struct Schema {
 pub struct TypeSchema {
     pub block: Block,
     pub is_deprecated: bool,
+    /// Of the type and of its nested blocks, as in [`Details::descriptions`](foreplan_schemas::Details::descriptions).
+    pub descriptions: Descriptions,
     /// Of its state.
     pub version: i64,
 }
@@ -55,6 +59,8 @@ struct WireBlock<A: Message + Default + Debug> {
     attributes: Vec<A>,
     #[prost(message, repeated, tag = "3")]
     blocks: Vec<WireNestedBlock<A>>,
+    #[prost(bytes, tag = "4")]
+    description: Vec<u8>,
     #[prost(bool, tag = "6")]
     deprecated: bool,
 }
@@ -81,6 +87,8 @@ macro_rules! wire_attribute {
             name: String,
             #[prost(bytes, tag = "2")]
             ty: Vec<u8>,
+            #[prost(bytes, tag = "3")]
+            description: Vec<u8>,
             #[prost(bool, tag = "4")]
             required: bool,
             #[prost(bool, tag = "5")]
@@ -118,8 +126,8 @@ struct NestedType {
 
 impl From<Attribute5> for Attribute6 {
     fn from(old: Attribute5) -> Self {
-        let Attribute5 { name, ty, required, optional, computed, sensitive, deprecated, write_only } = old;
-        Self { name, ty, required, optional, computed, sensitive, deprecated, nested: None, write_only }
+        let Attribute5 { name, ty, description, required, optional, computed, sensitive, deprecated, write_only } = old;
+        Self { name, ty, description, required, optional, computed, sensitive, deprecated, nested: None, write_only }
     }
 }
 
@@ -128,27 +136,30 @@ impl<A: Message + Default + Debug + Into<Attribute6>> Reply<A> {
         let mut types = BTreeMap::new();
         for (mode, group) in Mode::ALL.into_iter().zip([self.resources, self.data_sources, self.ephemeral_resources]) {
             for Named { name, schema: Versioned { version, block } } in group {
-                types.insert(
-                    (mode, name.into()),
-                    TypeSchema { version, is_deprecated: block.deprecated, block: block.lower()? },
-                );
+                let (is_deprecated, mut descriptions) = (block.deprecated, Descriptions::new());
+                let block =
+                    block.lower("", &mut descriptions).with_context(|| format!("{name} has an invalid schema"))?;
+                types.insert((mode, name.into()), TypeSchema { block, is_deprecated, descriptions, version });
             }
         }
-        anyhow::ensure!(!types.is_empty(), "the provider gave no schema");
-        Ok(Schema { configuration: self.provider.unwrap_or_default().block.lower()?, types })
+        anyhow::ensure!(!types.is_empty() || self.provider.is_some(), "it gave no schema");
+        let configuration = self.provider.unwrap_or_default().block.lower("", &mut Descriptions::new())?;
+        Ok(Schema { configuration, types })
     }
 }
 
 impl<A: Message + Default + Debug + Into<Attribute6>> WireBlock<A> {
-    fn lower(self) -> Result<Block> {
+    fn lower(self, path: &str, descriptions: &mut Descriptions) -> Result<Block> {
+        descriptions.extend(text(&self.description).map(|text| (path.into(), text)));
         let nested_block = |nested: WireNestedBlock<A>| {
+            let path = join(path, &nested.name);
             Ok(NestedBlock {
                 name: nested.name.into(),
                 nesting: nesting(nested.nesting)?,
                 min_items: nested.min_items.try_into().unwrap_or(u32::MAX),
                 max_items: nested.max_items.try_into().unwrap_or(0),
                 deprecated: nested.block.deprecated,
-                block: nested.block.lower()?,
+                block: nested.block.lower(&path, descriptions)?,
                 facts: Facts::default(),
             })
         };
@@ -160,16 +171,27 @@ impl<A: Message + Default + Debug + Into<Attribute6>> WireBlock<A> {
 
 fn attributes(wire: Vec<Attribute6>) -> Result<Vec<Attribute>> {
     let attribute = |wire: Attribute6| {
-        let Attribute6 { name, ty, required, optional, computed, sensitive, deprecated, nested, write_only } = wire;
+        let Attribute6 {
+            name,
+            ty,
+            description,
+            required,
+            optional,
+            computed,
+            sensitive,
+            deprecated,
+            nested,
+            write_only,
+        } = wire;
         let (ty, nested) = match nested {
-            // A history works the type out from the fields.
             Some(nested) => {
                 let block = Block { attributes: attributes(nested.attributes)?, blocks: Vec::new() };
-                (Type::Dynamic, Some(Box::new((nesting(nested.nesting)?, block))))
+                let nesting = nesting(nested.nesting)?;
+                (Type::of_nested(nesting, &block), Some(Box::new((nesting, block))))
             }
             None => (Type::from_terraform_json(&ty).with_context(|| format!("{name} has no valid type"))?, None),
         };
-        let (name, description, facts) = (name.into(), None, Facts::default());
+        let (name, description, facts) = (name.into(), text(&description), Facts::default());
         Ok(Attribute {
             name,
             ty,
@@ -192,4 +214,8 @@ fn attributes(wire: Vec<Attribute6>) -> Result<Vec<Attribute>> {
 fn nesting(number: i32) -> Result<Nesting> {
     let modes = [Nesting::Single, Nesting::List, Nesting::Set, Nesting::Map, Nesting::Group];
     (1..).zip(modes).find(|(known, _)| *known == number).map(|(_, mode)| mode).context("an unknown nesting mode")
+}
+
+fn text(bytes: &[u8]) -> Option<String> {
+    Some(String::from_utf8_lossy(bytes).trim().to_owned()).filter(|text| !text.is_empty())
 }

@@ -1,16 +1,20 @@
-//! Blocking unary gRPC calls over a Unix socket.
+//! Blocking unary gRPC calls to a process on this machine.
 
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use h2::client::SendRequest;
 use prost::Message;
-use tokio::net::UnixStream;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Runtime};
 
 const WINDOW_BYTES: u32 = 1 << 30;
+/// The largest schemas are about a tenth of this.
+const MAX_REPLY_BYTES: usize = 256 << 20;
 /// A byte that says "not compressed", and the length.
 const FRAME_HEADER_BYTES: usize = 5;
 
@@ -20,14 +24,21 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn connect(socket: &str) -> Result<Self> {
+    /// `network` and `address` are as the provider printed them. Providers use TCP only on Windows.
+    pub fn connect(network: &str, address: &str) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let sender = runtime.block_on(async {
-            let mut builder = h2::client::Builder::new();
-            builder.initial_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES);
-            let (sender, connection) = builder.handshake(UnixStream::connect(socket).await?).await?;
-            tokio::spawn(connection);
-            anyhow::Ok(sender)
+            #[cfg(unix)]
+            if network == "unix" {
+                let stream = tokio::net::UnixStream::connect(address).await?;
+                // A provider that is killed leaves its socket behind.
+                std::fs::remove_file(address)?;
+                return handshake(stream).await;
+            }
+            let address = address.parse().ok().filter(|it: &SocketAddr| network == "tcp" && it.ip().is_loopback());
+            let stream = TcpStream::connect(address.context("it does not listen on this machine")?).await?;
+            stream.set_nodelay(true)?;
+            handshake(stream).await
         })?;
         Ok(Self { runtime, sender })
     }
@@ -63,6 +74,7 @@ impl Channel {
         while let Some(data) = body.data().await.transpose()? {
             body.flow_control().release_capacity(data.len())?;
             reply.extend_from_slice(&data);
+            ensure!(reply.len() <= MAX_REPLY_BYTES, "the answer to {method} is too large");
         }
         let trailers = body.trailers().await?.unwrap_or(head.headers);
         if reply.len() < FRAME_HEADER_BYTES {
@@ -70,4 +82,12 @@ impl Channel {
         }
         Ok(reply)
     }
+}
+
+async fn handshake(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) -> Result<SendRequest<Bytes>> {
+    let mut builder = h2::client::Builder::new();
+    builder.initial_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES);
+    let (sender, connection) = builder.handshake(stream).await?;
+    tokio::spawn(connection);
+    Ok(sender)
 }

@@ -9,7 +9,7 @@ use super::checks;
 use super::outline::{Holds, Setting, Settings};
 use super::relations::complaint;
 use super::session::{Session, dotted_words, without_indices};
-use crate::probe::member::is_within;
+use crate::planning::member::is_within;
 
 /// The answers to the values that one guess asks for suggest further guesses, this many times.
 const ROUNDS: usize = 4;

@@ -6,7 +6,7 @@ use foreplan_schemas::validation::{Check, Format, NameFlaw};
 use regex_lite::Regex;
 use smol_str::SmolStr;
 
-use crate::probe::pattern;
+use crate::planning::pattern;
 
 /// A plain name, which most arguments that take one accept.
 pub const PLAIN: &str = "sample";

@@ -8,12 +8,12 @@ use foreplan_schemas::{Mode, Provider, Replaces, Resource};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
-use super::bench::Bench;
-use super::state::{self, Filling};
 use crate::catalog::Release;
 use crate::faults::trial::{self, Action};
-use crate::plugin::{Plugin, Value, conform};
 use crate::schema;
+use foreplan_prober::planning::bench::Bench;
+use foreplan_prober::planning::state::{self, Filling};
+use foreplan_prober::plugin::{Value, conform};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,9 +29,9 @@ struct Example {
 
 /// Fills in whether a top-level argument replaces its resource, where that has no answer.
 pub fn complete(release: &Release, provider: &Provider, scratch: &Path) -> Result<Provider> {
-    let mut plugin = Plugin::new(release, provider.configuration(), scratch)?;
+    let mut plugin = crate::providers::configured(release, provider.configuration(), scratch)?;
     let mut resources = schema::resources_of(provider);
-    for (name, example) in toml::from_str::<BTreeMap<String, Example>>(include_str!("../../examples.toml"))? {
+    for (name, example) in toml::from_str::<BTreeMap<String, Example>>(include_str!("../examples.toml"))? {
         let Some(resource) = resources.get_mut(&(Mode::Managed, name.as_str().into())) else { continue };
         for (path, text) in &example.files {
             std::fs::create_dir_all(scratch.join(path).parent().unwrap_or(scratch))?;

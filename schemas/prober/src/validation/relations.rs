@@ -10,9 +10,9 @@ use smol_str::SmolStr;
 
 use super::outline::{Argument, Holds, Setting, Settings};
 use super::session::{Session, dotted_words, without_indices};
+use crate::planning::member::{is_within, join, last_name, parent};
+use crate::planning::pattern;
 use crate::plugin::Problem;
-use crate::probe::member::{is_within, join, last_name, parent};
-use crate::probe::pattern;
 
 /// Up to this many rivals every pair is tried, and beyond it each with the next.
 const MAX_ALL_PAIRS: usize = 4;

@@ -1,15 +1,16 @@
 //! Runs a provider binary and speaks the plugin protocol to it.
 
+mod client;
 mod grpc;
 mod messages;
-
 mod process;
 mod schema;
-mod settings;
+pub mod settings;
 mod value;
 
+pub use client::Plugin;
 use foreplan_schemas::Mode;
-pub use process::{Plugin, QUIET};
+pub use process::QUIET;
 pub use schema::{Schema, TypeSchema};
 pub use settings::{DEFAULTS, conform, is_from_settings, provider_block};
 pub use value::Value;

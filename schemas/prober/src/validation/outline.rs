@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foreplan_schemas::{Block, Nesting, Type};
 use smol_str::SmolStr;
 
+use crate::planning::member::{self, MAX_DEPTH, Member, is_within, join};
 use crate::plugin::Value;
-use crate::probe::member::{self, MAX_DEPTH, Member, is_within, join};
 
 /// Beyond this many members even one call is slow, and only the top level is probed.
 const SIZE_LIMIT: usize = 2_000;

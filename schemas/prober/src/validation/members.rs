@@ -5,8 +5,8 @@ use foreplan_schemas::{Block, Mode};
 
 use super::outline::{Outline, Setting, Settings};
 use super::session::{Session, without_indices};
+use crate::planning::member::{find, parent};
 use crate::plugin::Validator;
-use crate::probe::member::{find, parent};
 
 /// The paths of the members that the schema describes only by their types.
 pub fn undescribed(block: &Block) -> Vec<String> {

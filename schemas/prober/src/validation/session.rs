@@ -8,8 +8,8 @@ use foreplan_schemas::Mode;
 use regex_lite::Regex;
 
 use super::outline::{Argument, Outline, Settings};
+use crate::planning::pattern;
 use crate::plugin::{Problem, Validator};
-use crate::probe::pattern;
 
 /// Each crash costs a restart, which takes seconds.
 const CRASH_LIMIT: usize = 2;

@@ -2,12 +2,11 @@
 
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
 use foreplan_schemas::Block;
 use serde_json::{Map, Value as Json, json};
 
 use super::Value;
-use foreplan_toolbox::refusing_cloud::{HTTP_PORT, HTTPS_PORT, ZERO_UUID};
+use crate::sandbox::{RefusingCloud, ZERO_UUID};
 
 // Unusual values, so that a plan that repeats one is not taken for a default.
 const AWS_REGION: &str = "ap-northeast-2";
@@ -25,9 +24,10 @@ pub fn is_from_settings(json: &str) -> bool {
         .any(|setting| json.contains(setting))
 }
 
-/// Settings that this version of the provider does not have are left out.
-pub fn configuration(provider: &str, schema: &Block, has_defaults: bool) -> Result<Value> {
-    let url = format!("http://127.0.0.1:{HTTP_PORT}");
+/// The settings that a provider is known to start with, which are none for most. Those that this version of it does
+/// not have are left out.
+pub fn known(provider: &str, schema: &Block, cloud: &RefusingCloud, has_defaults: bool) -> Value {
+    let url = cloud.url();
     let endpoints = |block: &Block, suffix: &str, url: &str| -> Map<String, Json> {
         let names = block.attributes.iter().map(|attribute| &attribute.name).filter(|name| name.ends_with(suffix));
         names.map(|name| (name.to_string(), url.into())).collect()
@@ -63,11 +63,11 @@ pub fn configuration(provider: &str, schema: &Block, has_defaults: bool) -> Resu
             "use_msi": false,
             "resource_provider_registrations": "none",
             "skip_provider_registration": schema.attribute("resource_provider_registrations").is_none().then_some(true),
-            "metadata_host": format!("127.0.0.1:{HTTPS_PORT}"),
+            "metadata_host": cloud.secure_host(),
         }),
         "kubernetes" | "kubectl" => json!({ "host": url, "load_config_file": false }),
         "dns" => json!({ "update": { "server": "127.0.0.1" } }),
-        "docker" => json!({ "host": format!("tcp://127.0.0.1:{HTTP_PORT}"), "disable_docker_daemon_check": true }),
+        "docker" => json!({ "host": format!("tcp://{}", cloud.host()), "disable_docker_daemon_check": true }),
         "grafana" => json!({ "url": url, "auth": "test", "retries": 0 }),
         "keycloak" => json!({ "url": url, "client_id": "test", "client_secret": "test", "initial_login": false }),
         "oci" => json!({
@@ -76,7 +76,7 @@ pub fn configuration(provider: &str, schema: &Block, has_defaults: bool) -> Resu
             "tenancy_ocid": ZERO_UUID,
             "user_ocid": ZERO_UUID,
             "fingerprint": "00",
-            "private_key": throwaway_rsa_key()?,
+            "private_key": throwaway_rsa_key(),
             "disable_auto_retries": true,
         }),
         "postgresql" => json!({ "host": "127.0.0.1", "port": 9, "expected_version": "17.0.0" }),
@@ -93,11 +93,7 @@ pub fn configuration(provider: &str, schema: &Block, has_defaults: bool) -> Resu
         settings["default_tags"] = json!({ "tags": { DEFAULTS: "on" } });
         settings["default_labels"] = json!({ DEFAULTS: "on" });
     }
-    Ok(conform(schema, &settings))
-}
-
-pub fn for_moto(schema: &Block) -> Value {
-    conform(schema, &json!({ "skip_metadata_api_check": true, "s3_use_path_style": true, "max_retries": 1 }))
+    conform(schema, &settings)
 }
 
 /// The body of the same block in a case, where the rest comes from the environment.
@@ -120,10 +116,8 @@ pub fn provider_block(provider: &str, has_defaults: bool) -> String {
     if has_defaults { format!("alias = \"{DEFAULTS}\"\n{settings}{defaults}") } else { settings }
 }
 
-fn throwaway_rsa_key() -> Result<String> {
-    let output = Command::new("openssl").args(["genrsa", "2048"]).output().context("cannot run openssl")?;
-    ensure!(output.status.success(), "openssl made no key");
-    Ok(String::from_utf8(output.stdout)?)
+fn throwaway_rsa_key() -> Option<String> {
+    String::from_utf8(Command::new("openssl").args(["genrsa", "2048"]).output().ok()?.stdout).ok()
 }
 
 /// Blocks are objects, or lists of them.
@@ -142,7 +136,7 @@ pub fn conform(block: &Block, settings: &Json) -> Value {
             Json::Array(all) => all.iter().map(|inner| conform(&nested.block, inner)).collect(),
             inner => vec![conform(&nested.block, inner)],
         };
-        (nested.name.clone(), crate::probe::member::collect(nested.nesting, elements))
+        (nested.name.clone(), crate::planning::member::collect(nested.nesting, elements))
     });
     Value::Map(attributes.chain(blocks).collect())
 }
