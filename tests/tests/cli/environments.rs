@@ -94,6 +94,7 @@ fn files_that_set_different_variables_are_used_together() {
 fn a_folder_of_shared_declarations_does_not_hide_the_files_below_it() {
     let files = [("app/main.tf", SIZE), ("variables/common.tf", SIZE), ("variables/prod/app.tfvars", "size = 1")];
     assert_eq!(environments(&Project::new(&files), "app", &[]), ["prod: variables/prod/app.tfvars"]);
+    assert_eq!(environments(&Project::new(&files), "variables", &[]), ["-:"]);
 }
 
 #[test]

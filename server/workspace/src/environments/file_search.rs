@@ -37,7 +37,7 @@ pub(super) fn is_module(reader: &Reader, folder: &Path) -> bool {
 }
 
 /// Whether a folder such as `variables` has configuration files only for the declarations that several roots link to.
-fn only_declares_variables(reader: &Reader, folder: &Path) -> bool {
+pub(super) fn only_declares_variables(reader: &Reader, folder: &Path) -> bool {
     let is_declaration =
         |source: &Arc<Source>| source.tree.body.blocks.iter().all(|block| block.kind.text == "variable");
     folder.file_name().is_some_and(|name| words::is_generic(&name.to_string_lossy()))

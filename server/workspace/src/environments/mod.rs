@@ -154,7 +154,7 @@ impl FindEnvironments {
         }
         let given = arguments::given_to(reader, root, &self.settings);
         let has_file = given.variable_files().chain(self.settings.variable_files()).next().is_some();
-        if has_file || !project.infers_environments() {
+        if has_file || !project.infers_environments() || file_search::only_declares_variables(reader, root) {
             return vec![given];
         }
         let settings = given.apply_to(&project.settings(root, &self.settings));
