@@ -79,6 +79,27 @@ pub enum NameFlaw {
     Underscore,
 }
 
+impl Constraint {
+    /// The values that it lists as allowed for an argument.
+    pub fn listed_values(&self, argument: &str) -> impl Iterator<Item = &SmolStr> + use<'_> {
+        let checks = match self {
+            Self::Value { path, any_of } if path == argument => any_of.as_slice(),
+            _ => &[],
+        };
+        checks.iter().flat_map(|check| if let Check::OneOf { values, .. } = check { values.as_slice() } else { &[] })
+    }
+
+    /// Also accepts these keywords, if it requires a format or a pattern for the argument.
+    pub fn allow_keywords(&mut self, argument: &str, keywords: &[String]) {
+        let Self::Value { path, any_of } = self else { return };
+        let rejected = keywords.iter().filter(|word| !any_of.iter().any(|check| check.passes(word)));
+        let values: Vec<SmolStr> = rejected.map(SmolStr::from).collect();
+        if path == argument && any_of.iter().any(Check::describes_form) && !values.is_empty() {
+            any_of.push(Check::OneOf { values, ignore_case: false });
+        }
+    }
+}
+
 impl Check {
     /// Whether it requires a format or a pattern. A provider may accept keywords besides, without saying so.
     pub fn describes_form(&self) -> bool {

@@ -30,7 +30,8 @@ pub fn unconfigured(binary: PathBuf, scratch: &Path) -> Result<(Plugin, Schema)>
 
 /// Lets a provider plan. `has_defaults` gives it a default tag or label.
 pub fn configure(plugin: &mut Plugin, name: &str, configuration: &Block, has_defaults: bool) -> Result<()> {
-    plugin.configure(Some(settings::known(name, configuration, RefusingCloud::start()?, has_defaults)))
+    let known = settings::known(name, configuration, RefusingCloud::start()?, has_defaults);
+plugin.configure(known.unwrap_or_else(|| conform(configuration, &json!({}))))
 }
 
 pub fn configured(release: &Release, configuration: &Block, scratch: &Path) -> Result<Plugin> {
@@ -44,6 +45,6 @@ pub fn against_moto(release: &Release, configuration: &Block, scratch: &Path) ->
     let (binary, sandbox) = (release.binary()?, Sandbox::new(scratch)?.with_mock(moto::PORT));
     let mut plugin = Plugin::new(scratch, move || sandbox.command(&binary));
     let settings = json!({ "skip_metadata_api_check": true, "s3_use_path_style": true, "max_retries": 1 });
-    plugin.configure(Some(conform(configuration, &settings)))?;
+    plugin.configure(conform(configuration, &settings))?;
     Ok(plugin)
 }

@@ -2,6 +2,7 @@
 //!
 //! The generator uses this crate for the bundled data, and `foreplan schema add` for the providers of a user.
 
+pub mod learn;
 pub mod planning;
 pub mod plugin;
 pub mod sandbox;

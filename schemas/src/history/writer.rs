@@ -6,7 +6,7 @@ use semver::Version;
 use smol_str::SmolStr;
 
 use super::{Head, History, Releases, TypeHistory};
-use crate::validation::{Check, Constraint};
+use crate::validation::{Constraint};
 use crate::{Block, Mode, store};
 
 #[derive(Default)]
@@ -55,12 +55,7 @@ impl Writer {
     /// Makes an argument accept some keywords, in every release that requires a format or a pattern for it.
     pub fn allow_keywords(&mut self, key: (Mode, SmolStr), argument: &str, keywords: &[String]) {
         for (constraint, _) in self.types.get_mut(&key).into_iter().flat_map(|(_, ty)| &mut ty.constraints) {
-            let Constraint::Value { path, any_of } = constraint else { continue };
-            let rejected = keywords.iter().filter(|word| !any_of.iter().any(|check| check.passes(word)));
-            let values: Vec<SmolStr> = rejected.map(SmolStr::from).collect();
-            if path == argument && any_of.iter().any(Check::describes_form) && !values.is_empty() {
-                any_of.push(Check::OneOf { values, ignore_case: false });
-            }
+            constraint.allow_keywords(argument, keywords);
         }
     }
 

@@ -39,7 +39,6 @@ const COMMON_WORDS: [&str; 24] = [
     "system",
     "unlimited",
 ];
-const LONGEST_KEYWORD: usize = 40;
 
 /// Adds the keywords that a release accepts to the history, for all releases, and lists them. `docs` is the folder
 /// `website/docs` of the provider's repository.
@@ -110,9 +109,7 @@ fn quoted_words(page: &str, path: &str) -> Vec<String> {
     let entries = page.split("\n* `").filter_map(|entry| entry.strip_prefix(name)?.strip_prefix('`'));
     let is_assignment = |line: &&str| line.split_once('=').is_some_and(|(left, _)| left.trim() == name);
     let texts = entries.chain(page.lines().filter(is_assignment));
-    let quoted = texts.flat_map(|text| ['`', '"'].into_iter().flat_map(|mark| text.split(mark).skip(1).step_by(2)));
-    let is_word = |word: &&str| (1..=LONGEST_KEYWORD).contains(&word.len()) && !word.contains([' ', '\n', '"', '$']);
-    quoted.filter(is_word).map(str::to_owned).collect()
+    texts.flat_map(foreplan_prober::learn::quoted_words).map(str::to_owned).collect()
 }
 
 #[cfg(test)]

@@ -42,10 +42,10 @@ impl Plugin {
     }
 
     /// Gives the provider its `provider` block. If it refuses the block, it is left without one.
-    pub fn configure(&mut self, configuration: Option<Value>) -> Result<()> {
+    pub fn configure(&mut self, configuration: Value) -> Result<()> {
         // A provider is configured only once in its life.
         let unconfigured = self.running.take().filter(|_| self.configuration.is_none());
-        self.configuration = configuration;
+        self.configuration = Some(configuration);
         let started = self.start(unconfigured).inspect_err(|_| self.configuration = None);
         self.running = Some(started?);
         Ok(())

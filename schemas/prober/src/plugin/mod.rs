@@ -2,6 +2,7 @@
 
 mod client;
 mod grpc;
+mod guessed_settings;
 mod messages;
 mod process;
 mod schema;
@@ -10,6 +11,7 @@ mod value;
 
 pub use client::Plugin;
 use foreplan_schemas::Mode;
+pub use guessed_settings::guesses;
 pub use process::QUIET;
 pub use schema::{Schema, TypeSchema};
 pub use settings::{DEFAULTS, conform, is_from_settings, provider_block};

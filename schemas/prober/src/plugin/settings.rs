@@ -6,6 +6,7 @@ use foreplan_schemas::Block;
 use serde_json::{Map, Value as Json, json};
 
 use super::Value;
+use super::guessed_settings::DUMMY;
 use crate::sandbox::{RefusingCloud, ZERO_UUID};
 
 // Unusual values, so that a plan that repeats one is not taken for a default.
@@ -19,14 +20,14 @@ pub const DEFAULTS: &str = "defaults";
 
 /// Whether a planned value, as JSON, repeats something from the `provider` block.
 pub fn is_from_settings(json: &str) -> bool {
-    [AWS_REGION, GOOGLE_REGION, GOOGLE_PROJECT, OCI_REGION, ZERO_UUID, "127.0.0.1"]
+    [AWS_REGION, GOOGLE_REGION, GOOGLE_PROJECT, OCI_REGION, ZERO_UUID, DUMMY, "127.0.0.1"]
         .iter()
         .any(|setting| json.contains(setting))
 }
 
-/// The settings that a provider is known to start with, which are none for most. Those that this version of it does
+/// The settings that a provider is known to start with. `None` if it is not known to need any. Those that this version of it does
 /// not have are left out.
-pub fn known(provider: &str, schema: &Block, cloud: &RefusingCloud, has_defaults: bool) -> Value {
+pub fn known(provider: &str, schema: &Block, cloud: &RefusingCloud, has_defaults: bool) -> Option<Value> {
     let url = cloud.url();
     let endpoints = |block: &Block, suffix: &str, url: &str| -> Map<String, Json> {
         let names = block.attributes.iter().map(|attribute| &attribute.name).filter(|name| name.ends_with(suffix));
@@ -87,13 +88,13 @@ pub fn known(provider: &str, schema: &Block, cloud: &RefusingCloud, has_defaults
             "skip_get_vault_version": true,
             "max_retries": 0,
         }),
-        _ => json!({}),
+        _ => return None,
     };
     if has_defaults {
         settings["default_tags"] = json!({ "tags": { DEFAULTS: "on" } });
         settings["default_labels"] = json!({ DEFAULTS: "on" });
     }
-    conform(schema, &settings)
+    Some(conform(schema, &settings))
 }
 
 /// The body of the same block in a case, where the rest comes from the environment.

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use super::{RefusingCloud, ZERO_UUID};
 
 /// A loopback address where nothing listens.
-pub const CLOSED_PORT_URL: &str = "http://127.0.0.1:9";
+const CLOSED_PORT_URL: &str = "http://127.0.0.1:9";
 
 const FIXED_VARIABLES: [(&str, &str); 11] = [
     ("CHECKPOINT_DISABLE", "1"),
