@@ -4,8 +4,8 @@ use foreplan_schemas::quirks::VersionRange;
 use foreplan_value::{Dialect, Engine};
 use semver::Version;
 
+use super::LockFile;
 use super::ModuleNode;
-use super::providers::LockFile;
 use super::version_file::{VersionRequest, requests_for};
 use crate::{Reader, Settings};
 

@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use foreplan_schemas::quirks::{self, Quirk, VersionRange, parse_version};
+use foreplan_schemas::quirks::{self, Quirk, VersionRange};
 use foreplan_schemas::{Provider, Sdk, bundled, history_of};
 use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
-use super::{ModuleNode, Releases, Root, Unit};
-use crate::{At, Declaration, LOCK_FILE, Module, Reader, ResourceName, Settings, Table, provider_source};
+use super::{LockFile, ModuleNode, Releases, Root};
+use crate::{At, Declaration, Reader, ResourceName, Settings, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
 #[derive(Debug)]
@@ -114,40 +113,6 @@ impl ProviderChoice {
     }
 }
 
-/// What `.terraform.lock.hcl` says.
-#[derive(Default)]
-pub struct LockFile {
-    versions: Table<Name, Version>,
-    pub is_opentofu: bool,
-}
-
-impl LockFile {
-    pub fn version_of(&self, source: &str) -> Option<&Version> {
-        self.versions.get(source)
-    }
-
-    /// The one beside the root module, unless Terragrunt copies the unit's own over it.
-    pub(super) fn of_root(reader: &Reader, module: &Module, unit: Option<&Unit>) -> LockFile {
-        let overlay = unit.and_then(|unit| unit.overlay.as_deref());
-        LockFile::read(reader, overlay.filter(|it| reader.has(it, LOCK_FILE)).unwrap_or(&module.folder))
-    }
-
-    pub fn read(reader: &Reader, folder: &Path) -> LockFile {
-        let mut lock = LockFile::default();
-        if !reader.has(folder, LOCK_FILE) {
-            return lock;
-        }
-        for block in reader.source(&folder.join(LOCK_FILE)).tree.body.blocks_of("provider") {
-            let version = block.body.attribute("version").and_then(|version| parse_version(version.value.as_str()?));
-            if let (Some(address), Some((version, _))) = (block.label(0), version) {
-                lock.is_opentofu |= address.split('/').next().is_some_and(|host| host.contains("opentofu"));
-                lock.versions.insert(provider_source(address), version);
-            }
-        }
-        lock
-    }
-}
-
 #[derive(Default)]
 struct ProviderUsage<'a> {
     allowed: VersionRange,
@@ -205,7 +170,7 @@ fn choose_one(source: Name, usage: ProviderUsage, lock: &LockFile, settings: &Se
     let is_added = |schema: &Provider| settings.added_providers.iter().any(|added| std::ptr::eq(*added, schema));
     let added: Vec<&'static Provider> =
         schemas.extract_if(.., |it| is_added(it) && is_bundled(it.version().major)).collect();
-    let locked = lock.versions.get(&source).filter(|version| usage.allowed.allows(version));
+    let locked = lock.version_of(&source).filter(|version| usage.allowed.allows(version));
     let (version, basis) = match settings.provider_versions.get(source.as_str()).or(locked).or(usage.allowed.pin()) {
         Some(version) => (Some(version.clone()), Basis::Pinned),
         None => newest_that_fits(&usage, &schemas),
