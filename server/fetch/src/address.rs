@@ -89,11 +89,13 @@ pub fn without_credentials(url: &Url) -> Url {
     url
 }
 
+/// Whether a text starts with a letter or a digit, and has only those and the `others`.
+pub fn is_made_of(text: &str, others: &str) -> bool {
+    text.starts_with(|it: char| it.is_ascii_alphanumeric())
+        && text.chars().all(|it| it.is_ascii_alphanumeric() || others.contains(it))
+}
+
 fn registry_module(source: &str, engine: Engine) -> Option<RegistryModule> {
-    let is_made_of = |text: &str, others: &str| {
-        text.starts_with(|it: char| it.is_ascii_alphanumeric())
-            && text.chars().all(|it| it.is_ascii_alphanumeric() || others.contains(it))
-    };
     let (host, path) = match source.matches('/').count() {
         2 => (default_registry(engine), source),
         3 => source.split_once('/')?,

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 
 use anyhow::{Result, ensure};
 
-use crate::cache::{MAX_BYTES, MAX_FILES, too_large};
+use crate::limits::SizeLimit;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ArchiveFormat {
@@ -35,9 +35,9 @@ impl ArchiveFormat {
 }
 
 /// Unpacks an archive into `folder`, which must not exist yet.
-pub fn unpack(archive: &Path, format: ArchiveFormat, folder: &Path) -> Result<()> {
+pub fn unpack(archive: &Path, format: ArchiveFormat, folder: &Path, limit: SizeLimit) -> Result<()> {
     fs::create_dir(folder)?;
-    let (file, mut target) = (BufReader::new(File::open(archive)?), Unpacker { folder, bytes: 0, entries: 0 });
+    let (file, mut target) = (BufReader::new(File::open(archive)?), Unpacker { folder, limit, bytes: 0, entries: 0 });
     let stream: Box<dyn Read> = match format {
         ArchiveFormat::Zip => {
             let mut zip = zip::ZipArchive::new(file)?;
@@ -54,7 +54,7 @@ pub fn unpack(archive: &Path, format: ArchiveFormat, folder: &Path) -> Result<()
         ArchiveFormat::TarXz => Box::new(lzma_rust2::XzReader::new(file, true)),
     };
     // Skipped entries and headers do not count towards the size of any file, so limit the whole stream too.
-    let mut tar = tar::Archive::new(stream.take(2 * MAX_BYTES));
+    let mut tar = tar::Archive::new(stream.take(2 * limit.bytes));
     for entry in tar.entries()? {
         let mut entry = entry?;
         let (name, is_file) = (entry.path()?.into_owned(), entry.header().entry_type().is_file());
@@ -65,6 +65,7 @@ pub fn unpack(archive: &Path, format: ArchiveFormat, folder: &Path) -> Result<()
 
 struct Unpacker<'a> {
     folder: &'a Path,
+    limit: SizeLimit,
     bytes: u64,
     entries: usize,
 }
@@ -78,9 +79,8 @@ impl Unpacker<'_> {
         if is_file {
             let path = self.folder.join(name);
             fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
-            self.bytes += io::copy(&mut content.take(MAX_BYTES + 1 - self.bytes), &mut File::create(path)?)?;
+            self.bytes += io::copy(&mut content.take(self.limit.bytes + 1 - self.bytes), &mut File::create(path)?)?;
         }
-        ensure!(self.bytes <= MAX_BYTES && self.entries <= MAX_FILES, too_large());
-        Ok(())
+        self.limit.check(self.bytes, self.entries)
     }
 }

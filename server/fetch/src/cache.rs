@@ -10,15 +10,10 @@ use foreplan_analysis::{ModuleCache, Package, matching_folders, relative_path};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-/// The size limit for a download, and for the files of one package.
-pub const MAX_BYTES: u64 = 256 << 20;
-pub const MAX_FILES: usize = 100_000;
-/// A scratch folder this old belongs to a run that was killed.
-const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+use crate::limits::SizeLimit;
 
-pub fn too_large() -> String {
-    format!("it exceeds the limit of {} MiB or {MAX_FILES} files", MAX_BYTES >> 20)
-}
+/// A scratch folder this old belongs to a run that was killed.
+pub const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Cache {
     layout: ModuleCache,
@@ -31,12 +26,7 @@ impl Cache {
         for folder in [&scratch, &layout.packages(), &layout.records()] {
             fs::create_dir_all(folder).with_context(|| format!("cannot write {}", folder.display()))?;
         }
-        for entry in fs::read_dir(&scratch)?.flatten() {
-            let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > ABANDONED_AFTER) {
-                let _ = fs::remove_dir_all(entry.path());
-            }
-        }
+        remove_older_than(&scratch, ABANDONED_AFTER);
         Ok(Cache { layout, scratch })
     }
 
@@ -65,13 +55,23 @@ impl Cache {
     }
 }
 
+/// Removes the files and folders in `folder` that were last modified at least `limit` ago.
+pub fn remove_older_than(folder: &Path, limit: Duration) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(metadata) = entry.metadata() else { continue };
+        if metadata.modified().is_ok_and(|time| time.elapsed().unwrap_or_default() >= limit) {
+            let _ = if metadata.is_dir() { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) };
+        }
+    }
+}
+
 /// Removes the links that lead out of a folder, through which a check would read the user's other files.
 fn confine(folder: &Path) -> Result<()> {
     let (top, mut bytes) = (fs::canonicalize(folder)?, 0);
     for (count, entry) in WalkDir::new(folder).into_iter().enumerate() {
         let entry = entry?;
         bytes += entry.metadata()?.len();
-        ensure!(bytes <= MAX_BYTES && count <= MAX_FILES, too_large());
+        SizeLimit::MODULE.check(bytes, count)?;
         if entry.path_is_symlink() && !fs::canonicalize(entry.path()).is_ok_and(|target| target.starts_with(&top)) {
             fs::remove_file(entry.path())?;
         }

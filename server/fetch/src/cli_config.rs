@@ -1,4 +1,4 @@
-//! Reads registry tokens and hosts from the CLI configuration of Terraform and OpenTofu.
+//! Reads registry tokens, hosts and the sources of providers from the CLI configuration of Terraform and OpenTofu.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,19 +7,21 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, anyhow, ensure};
 use foreplan_syntax::ExprKind;
 use foreplan_value::Engine;
+use url::{Position, Url};
 
 use crate::address::host_key;
-
-pub const MODULE_SERVICE: &str = "modules.v1";
+use crate::providers::InstallationConfig;
+use crate::services::ServiceKind;
 
 /// The settings, by normalized host name.
 #[derive(Clone, Default)]
 pub struct CliConfig {
     pub tokens: BTreeMap<String, String>,
     /// The registry URLs from `host` blocks, which replace service discovery.
-    pub registries: BTreeMap<String, String>,
+    pub registries: BTreeMap<(String, ServiceKind), String>,
     /// `TG_TF_REGISTRY_TOKEN`, which Terragrunt uses for a registry that has no token of its own.
     pub terragrunt_token: Option<String>,
+    pub providers: InstallationConfig,
 }
 
 impl CliConfig {
@@ -37,6 +39,15 @@ impl CliConfig {
         Ok(config)
     }
 
+    pub fn registry_of(&self, host: &str, kind: ServiceKind) -> Option<&String> {
+        self.registries.get(&(host.to_owned(), kind))
+    }
+
+    /// The token for the host and port of a URL.
+    pub fn token_for(&self, url: &Url) -> Option<&String> {
+        self.tokens.get(&host_key(&url[Position::BeforeHost..Position::AfterPort]))
+    }
+
     /// Reads one file. Errors never quote it, because any word in it may be a token.
     fn add(&mut self, file: &Path) -> Result<()> {
         let text = match fs::read_to_string(file) {
@@ -52,7 +63,11 @@ impl CliConfig {
                 hosts.filter_map(move |(host, it)| Some((host_key(host), it.pointer(&pointer)?.as_str()?.to_owned())))
             };
             self.tokens.extend(by_host("credentials", "/token".into()));
-            self.registries.extend(by_host("host", format!("/services/{MODULE_SERVICE}")));
+            for kind in ServiceKind::ALL {
+                let urls = by_host("host", format!("/services/{}", kind.key()));
+                self.registries.extend(urls.map(|(host, url)| ((host, kind), url)));
+            }
+            self.providers.add_json(&json);
             return Ok(());
         }
         let tree = foreplan_syntax::parse(text);
@@ -65,24 +80,31 @@ impl CliConfig {
             let Some(ExprKind::Object(services)) = block.body.attribute("services").map(|it| &it.value.kind) else {
                 continue;
             };
-            let service = services.iter().find(|it| it.key.as_str().is_some_and(|key| key == MODULE_SERVICE));
-            let url = service.and_then(|service| service.value.as_str());
-            self.registries.extend(block.label(0).zip(url).map(|(host, url)| (host_key(host), url.to_string())));
+            for kind in ServiceKind::ALL {
+                let service = services.iter().find(|it| it.key.as_str().is_some_and(|key| key == kind.key()));
+                let url = block.label(0).zip(service.and_then(|service| service.value.as_str()));
+                self.registries.extend(url.map(|(host, url)| ((host_key(host), kind), url.to_string())));
+            }
         }
+        self.providers.add_hcl(&tree.body, text);
         Ok(())
     }
+}
+
+/// The value of an environment variable that holds a path, unless it is empty.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// Lists the configuration files. Later files override earlier ones.
 ///
 /// The files of the other engine come first, because the engine of a root module is sometimes only a guess.
 fn files(engine: Engine) -> Vec<PathBuf> {
-    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    if let Some(chosen) = variable("TF_CLI_CONFIG_FILE").or_else(|| variable("TERRAFORM_CONFIG")) {
+    if let Some(chosen) = path_variable("TF_CLI_CONFIG_FILE").or_else(|| path_variable("TERRAFORM_CONFIG")) {
         return vec![chosen];
     }
     let (home, settings) = (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
-    let opentofu = variable("XDG_CONFIG_HOME").unwrap_or_else(|| settings.clone()).join("opentofu");
+    let opentofu = path_variable("XDG_CONFIG_HOME").unwrap_or_else(|| settings.clone()).join("opentofu");
     let of_terraform = vec![settings.join("terraform.rc"), home.join(".terraformrc")];
     let mut of_opentofu = vec![opentofu.join("tofurc"), settings.join("tofu.rc"), home.join(".tofurc")];
     of_opentofu.extend(files_in(&opentofu));

@@ -1,7 +1,8 @@
 //! Requests, with their redirects and credentials. No error holds more of a URL than its host.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -10,14 +11,14 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
-use sha2::{Digest, Sha256};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 use url::{Origin, Url};
 
 use crate::address::{has_credentials, without_credentials};
-use crate::cache::{MAX_BYTES, too_large};
+use crate::digest::sha256_of;
+use crate::limits::SizeLimit;
 use crate::netrc::Netrc;
 use crate::proxy::Proxies;
 use crate::retry::{ErrorStatus, retried};
@@ -25,6 +26,9 @@ use crate::retry::{ErrorStatus, retried};
 const MAX_REDIRECTS: usize = 10;
 const MAX_PAGE_BYTES: u64 = 32 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Receives the number of bytes that have arrived, and the size of the file if the server gives it.
+pub type DownloadProgress<'a> = &'a (dyn Fn(u64, Option<u64>) + Sync);
 
 pub struct HttpClient {
     agent: Agent,
@@ -69,13 +73,27 @@ pub struct Page {
 }
 
 impl Page {
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.body)
+    }
+
     pub fn json(&self) -> Result<serde_json::Value> {
         serde_json::from_slice(&self.body).map_err(|_| anyhow!("{} did not return valid JSON", host_of(&self.url)))
     }
 }
 
 impl HttpClient {
+    /// `timeout` limits each whole request.
     pub fn new(timeout: Duration) -> HttpClient {
+        HttpClient::with_deadline(timeout, Some(timeout))
+    }
+
+    /// `timeout` limits only the time in which no data arrives, so a slow but steady download succeeds.
+    pub fn for_large_files(timeout: Duration) -> HttpClient {
+        HttpClient::with_deadline(timeout, None)
+    }
+
+    fn with_deadline(timeout: Duration, deadline: Option<Duration>) -> HttpClient {
         #[expect(deprecated, reason = "the provider with post-quantum key exchange adds minutes of C to each build")]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
         let tls =
@@ -86,28 +104,47 @@ impl HttpClient {
             .max_redirects(0)
             .http_status_as_error(false)
             .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_global(Some(timeout));
+            .timeout_resolve(Some(timeout))
+            .timeout_per_read(Some(timeout))
+            .timeout_global(deadline);
         let proxies = Proxies::from_variables(|name| std::env::var(name).ok());
         HttpClient { agent: config.build().into(), proxies, netrc: Netrc::read(), timeout }
     }
 
     pub fn page(&self, url: &Url, credentials: Option<Credentials>) -> Result<Page> {
-        retried(host_of(url), self.timeout, || {
-            let (page, mut body) = self.get(url, credentials.as_ref())?;
-            Ok(Page { body: body.with_config().limit(MAX_PAGE_BYTES).read_to_vec()?, ..page })
+        retried(host_of(url), self.timeout, || self.read_page(url, credentials.as_ref()))
+    }
+
+    /// Returns `None` if the server answers "not found".
+    pub fn optional_page(&self, url: &Url, credentials: Option<Credentials>) -> Result<Option<Page>> {
+        retried(host_of(url), self.timeout, || match self.read_page(url, credentials.as_ref()) {
+            Err(error) if error.downcast_ref().is_some_and(ErrorStatus::is_not_found) => Ok(None),
+            page => page.map(Some),
         })
     }
 
+    fn read_page(&self, url: &Url, credentials: Option<&Credentials>) -> Result<Page> {
+        let (page, mut body) = self.get(url, credentials)?;
+        Ok(Page { body: body.with_config().limit(MAX_PAGE_BYTES).read_to_vec()?, ..page })
+    }
+
     /// Downloads a file, and returns its SHA-256 hash.
-    pub fn save(&self, url: &Url, file: &Path) -> Result<String> {
+    pub fn save(&self, url: &Url, file: &Path, limit: SizeLimit, progress: DownloadProgress) -> Result<String> {
         let credentials = self.netrc_credentials(url);
         retried(host_of(url), self.timeout, || {
-            let mut body = self.get(url, credentials.as_ref())?.1.into_reader().take(MAX_BYTES + 1);
-            let size = io::copy(&mut body, &mut File::create(file)?).map_err(ureq::Error::from)?;
-            ensure!(size <= MAX_BYTES, too_large());
-            let mut hasher = Sha256::new();
-            io::copy(&mut File::open(file)?, &mut hasher)?;
-            Ok(format!("{:x}", hasher.finalize()))
+            let body = self.get(url, credentials.as_ref())?.1;
+            let (total, mut body) = (body.content_length(), body.into_reader());
+            let (mut target, mut buffer, mut size) = (File::create(file)?, vec![0; 1 << 16], 0);
+            loop {
+                progress(size, total);
+                let count = body.read(&mut buffer).map_err(ureq::Error::from)?;
+                if count == 0 {
+                    return Ok(sha256_of(file)?);
+                }
+                size += count as u64;
+                limit.check(size, 1)?;
+                target.write_all(&buffer[..count])?;
+            }
         })
     }
 
@@ -118,7 +155,7 @@ impl HttpClient {
             Regex::new(r#"(?i)<meta\s[^>]*name=["']terraform-get["'][^>]*>"#)?,
             Regex::new(r#"(?i)content=["']([^"']*)"#)?,
         );
-        let text = String::from_utf8_lossy(&page.body);
+        let text = page.text();
         let in_body = || Some(content.captures(element.find(&text)?.as_str())?[1].replace("&amp;", "&"));
         resolved(
             &page.url,
@@ -130,7 +167,7 @@ impl HttpClient {
         )
     }
 
-    fn netrc_credentials(&self, url: &Url) -> Option<Credentials> {
+    pub fn netrc_credentials(&self, url: &Url) -> Option<Credentials> {
         let entry = self.netrc.entry_for(url)?;
         Some(Credentials::password(entry.login.as_bytes(), entry.password.as_bytes(), url))
     }
@@ -175,6 +212,6 @@ fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-fn host_of(url: &Url) -> &str {
+pub fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or("the server")
 }

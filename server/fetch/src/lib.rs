@@ -1,4 +1,4 @@
-//! Downloads remote modules into a [`ModuleCache`]. This is the only crate that opens a connection.
+//! Downloads remote modules into a [`ModuleCache`], and the binaries of providers. This is the only crate that opens a connection.
 //!
 //! A source is untrusted. `address` accepts only known forms. `git` allows no injected option or helper protocol,
 //! `archive` writes nothing outside its folder or over the size limit, and `http` sends credentials only to their own origin.
@@ -7,13 +7,17 @@ mod address;
 mod archive;
 mod cache;
 mod cli_config;
+mod digest;
 mod git;
 mod http;
+mod limits;
 mod memo;
 mod netrc;
+mod providers;
 mod proxy;
 mod registry;
 mod retry;
+mod services;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -26,7 +30,9 @@ use foreplan_analysis::{ModuleCache, Package, PackageUse};
 use address::{RegistryModule, SourceAddress};
 use cache::Cache;
 use http::HttpClient;
+use limits::SizeLimit;
 use memo::SharedResults;
+pub use providers::{ProviderBinary, ProviderInstaller, ProviderRequest};
 use registry::RegistryClients;
 
 const PARALLEL_DOWNLOADS: usize = 8;
@@ -109,8 +115,9 @@ impl Fetcher {
             }
             SourceAddress::Archive(url, format) => {
                 let archive = scratch.path().join("archive");
-                let digest = self.client.save(&url, &archive)?;
-                archive::unpack(&archive, format, &files).context("the archive cannot be unpacked")?;
+                let digest = self.client.save(&url, &archive, SizeLimit::MODULE, &|_, _| {})?;
+                archive::unpack(&archive, format, &files, SizeLimit::MODULE)
+                    .context("the archive cannot be unpacked")?;
                 self.cache.keep(&files, &address::short_name(url.path()), &digest)?
             }
             SourceAddress::Forwarder(url) => {

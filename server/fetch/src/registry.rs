@@ -1,16 +1,16 @@
 //! The module registry protocol.
 
-use anyhow::{Context, Result, ensure};
-use foreplan_analysis::{GENERIC_REGISTRY_HOST, PackageUse};
+use anyhow::{Context, Result};
+use foreplan_analysis::PackageUse;
 use foreplan_schemas::quirks::VersionRange;
 use foreplan_value::Engine;
 use semver::Version;
-use url::{Position, Url};
 
-use crate::address::{RegistryModule, default_registry, has_credentials, host_key};
-use crate::cli_config::{CliConfig, MODULE_SERVICE};
-use crate::http::{Credentials, HttpClient, Page, resolved};
+use crate::address::RegistryModule;
+use crate::cli_config::CliConfig;
+use crate::http::{HttpClient, Page, resolved};
 use crate::memo::SharedResults;
+use crate::services::{ServiceKind, Services};
 
 /// The registries as each kind of caller sees them. The callers differ in their configuration and their tokens.
 pub struct RegistryClients {
@@ -36,21 +36,13 @@ impl RegistryClients {
 }
 
 pub struct Registries {
-    config: CliConfig,
-    services: SharedResults<String, ModuleService>,
+    services: Services,
     versions: SharedResults<RegistryModule, Vec<String>>,
-}
-
-/// The module registry of a host.
-#[derive(Clone)]
-struct ModuleService {
-    base: Url,
-    token: Option<String>,
 }
 
 impl Registries {
     fn new(config: CliConfig) -> Registries {
-        Registries { config, services: SharedResults::default(), versions: SharedResults::default() }
+        Registries { services: Services::new(config, ServiceKind::Modules), versions: SharedResults::default() }
     }
 
     /// Returns the newest allowed version, as the registry writes it.
@@ -74,48 +66,9 @@ impl Registries {
     }
 
     fn get(&self, client: &HttpClient, module: &RegistryModule, rest: &str) -> Result<Page> {
-        let service = self.services.get(&module.host, || self.service_of(client, &module.host))?;
-        let credentials = service.token.map(|token| Credentials::token(&token, &service.base));
-        client.page(&service.base.join(&format!("{}/{rest}", module.path))?, credentials)
+        let service = self.services.of(client, &module.host)?;
+        client.page(&service.base.join(&format!("{}/{rest}", module.path))?, service.credentials())
     }
-
-    fn service_of(&self, client: &HttpClient, host: &str) -> Result<ModuleService> {
-        let discovery = Url::parse(&format!("https://{host}/.well-known/terraform.json"))?;
-        let token = self.token_of(host);
-        if let Some(configured) = self.config.registries.get(host) {
-            // The user chose this address for the host, so it gets the token even over plain HTTP.
-            return Ok(ModuleService { base: base_url(host, &discovery, configured)?, token: token.cloned() });
-        }
-        ensure!(
-            host != GENERIC_REGISTRY_HOST,
-            "`{host}` stands for the host of a `cloud` block or a `remote` backend, and the root module names none"
-        );
-        let page = client.page(&discovery, token.map(|token| Credentials::token(token, &discovery)))?;
-        let document = page.json()?;
-        let address = document[MODULE_SERVICE].as_str();
-        let base =
-            base_url(host, &page.url, address.with_context(|| format!("{host} does not provide a module registry"))?)?;
-        ensure!(!has_credentials(&base), "the address of the registry of {host} contains a user name or a password");
-        // A document that came over plain HTTP may have been altered, so it cannot decide who gets the host's token.
-        let (of_source, fallback) = if page.is_secure { (self.config.tokens.get(host), token) } else { (None, None) };
-        let of_service = self.config.tokens.get(&host_key(&base[Position::BeforeHost..Position::AfterPort]));
-        let token = of_source.or(of_service).or(fallback).filter(|_| base.scheme() == "https").cloned();
-        Ok(ModuleService { base, token })
-    }
-
-    /// Terragrunt's token names no host. It is not sent to the public registries, which need no token.
-    fn token_of(&self, host: &str) -> Option<&String> {
-        let is_public = [Engine::Terraform, Engine::OpenTofu].map(default_registry).contains(&host)
-            && !self.config.registries.contains_key(host);
-        self.config.tokens.get(host).or(self.config.terragrunt_token.as_ref().filter(|_| !is_public))
-    }
-}
-
-/// Resolves the address of a registry, which may be relative to the discovery document.
-fn base_url(host: &str, document: &Url, address: &str) -> Result<Url> {
-    let base = document.join(&format!("{}/", address.trim_end_matches('/')))?;
-    ensure!(matches!(base.scheme(), "https" | "http"), "the registry of {host} does not have an HTTP or HTTPS address");
-    Ok(base)
 }
 
 /// Selects the newest allowed version. A pre-release is selected only by an exact constraint.
@@ -134,18 +87,6 @@ fn newest_allowed<'a>(versions: &'a [String], constraint: &str) -> Result<&'a St
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_token_of_terragrunt_is_for_private_registries_without_their_own() {
-        let tokens = [("own.test".into(), "own".into())].into();
-        let registries =
-            Registries::new(CliConfig { tokens, terragrunt_token: Some("shared".into()), ..CliConfig::default() });
-        let hosts = ["own.test", "other.test", "registry.terraform.io", "registry.opentofu.org"];
-        assert_eq!(
-            hosts.map(|host| registries.token_of(host).map(String::as_str)),
-            [Some("own"), Some("shared"), None, None]
-        );
-    }
 
     #[test]
     fn the_newest_allowed_release_is_chosen() {

@@ -23,6 +23,10 @@ impl ErrorStatus {
             retry_after.and_then(|it| it.trim().parse().map(Duration::from_secs).ok().or_else(|| until(it)));
         ErrorStatus { status, retry_after }
     }
+
+    pub fn is_not_found(&self) -> bool {
+        self.status == 404
+    }
 }
 
 impl fmt::Display for ErrorStatus {

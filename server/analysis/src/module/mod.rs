@@ -46,6 +46,7 @@ pub use names::{BuiltIn, ObjectName, Referent, ResourceName};
 pub use output_uses::{Escape, EscapeKind, OutputSource, escapes, outputs_read};
 pub use reference::{Reference, Target, references_in, references_in_declaration, static_path};
 pub use requirements::{ProviderName, Requirements, provider_source};
+pub(crate) use requirements::{required_providers, written_requirement};
 pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
 pub use templates::FileTemplate;

@@ -75,11 +75,11 @@ impl Requirements {
                     }
                     requirements.engine.narrow(&range);
                 }
-                for entry in block.body.blocks_of("required_providers").flat_map(|block| &block.body.attributes) {
-                    requirements.providers.insert(entry.name.text.clone(), required_provider(entry));
-                }
                 requirements.has_backend |=
                     block.body.blocks.iter().any(|inner| grammar::stores_state(&inner.kind.text));
+            }
+            for entry in required_providers(source) {
+                requirements.providers.insert(entry.name.text.clone(), required_provider(entry));
             }
             let compatible = source.tree.body.blocks_of("language").flat_map(|it| it.body.blocks_of("compatible_with"));
             for range in compatible.filter_map(|block| engine_range(block.body.attribute("opentofu")?)) {
@@ -122,14 +122,25 @@ fn range(expr: &Expr) -> Option<VersionRange> {
 }
 
 fn required_provider(entry: &Attribute) -> (Name, VersionRange) {
+    let (address, constraint) = written_requirement(entry);
+    (provider_source(address), range(constraint).unwrap_or_default())
+}
+
+/// The entries of the `required_providers` blocks in a file.
+pub(crate) fn required_providers(source: &Source) -> impl Iterator<Item = &Attribute> {
+    let blocks = source.tree.body.blocks_of("terraform").flat_map(|block| block.body.blocks_of("required_providers"));
+    blocks.flat_map(|block| &block.body.attributes)
+}
+
+/// The address and the version constraint in an entry of `required_providers`, as they are written.
+pub(crate) fn written_requirement(entry: &Attribute) -> (&Name, &Expr) {
     let field = |name: &str| match &entry.value.kind {
         ExprKind::Object(items) => {
             items.iter().find(|item| item.key.as_str().is_some_and(|key| key == name)).map(|item| &item.value)
         }
         _ => None,
     };
-    let source = field("source").and_then(Expr::as_str).unwrap_or(&entry.name.text);
-    (provider_source(source), range(field("version").unwrap_or(&entry.value)).unwrap_or_default())
+    (field("source").and_then(Expr::as_str).unwrap_or(&entry.name.text), field("version").unwrap_or(&entry.value))
 }
 
 /// A provider's address as `namespace/name`. The host is dropped, since mirrors serve the same providers.
