@@ -1,20 +1,36 @@
 //! Makes one schema from those of two versions.
 
-use crate::{Attribute, Block, Type};
+use crate::{AtCreate, Attribute, Block, Facts, Replaces, Type};
+
+impl Facts {
+    fn fill_from(&mut self, other: &Facts) {
+        if *self == Facts::default() {
+            self.clone_from(other);
+            return;
+        }
+        if self.replaces == Replaces::NotProbed {
+            (self.replaces, self.replaces_when_unknown) = (other.replaces, other.replaces_when_unknown);
+            self.drops_unknown = other.drops_unknown;
+        }
+        if self.at_create == AtCreate::NotProbed {
+            self.at_create = other.at_create.clone();
+        }
+    }
+}
 
 impl Block {
-    /// Takes the probed facts of the arguments and blocks that another version has too.
+    /// Takes the facts that it lacks from the same arguments and blocks of another version.
     pub fn adopt_facts(&mut self, probed: &Block) {
         for attribute in &mut self.attributes {
             let Some(other) = probed.attribute(&attribute.name) else { continue };
-            attribute.facts = other.facts.clone();
+            attribute.facts.fill_from(&other.facts);
             if let (Some(own), Some(other)) = (&mut attribute.nested, &other.nested) {
                 own.1.adopt_facts(&other.1);
             }
         }
         for nested in &mut self.blocks {
             let Some(other) = probed.nested_block(&nested.name) else { continue };
-            nested.facts = other.facts.clone();
+            nested.facts.fill_from(&other.facts);
             nested.block.adopt_facts(&other.block);
         }
     }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use semver::Version;
+
 use crate::Provider;
 use crate::history::History;
 
@@ -21,6 +23,10 @@ pub fn bundled() -> &'static [Provider] {
         providers
     });
     &PROVIDERS
+}
+
+pub fn is_bundled(source: &str, version: &Version) -> bool {
+    bundled().iter().any(|provider| provider.source() == source && provider.version() == version)
 }
 
 /// The history of a provider, by its source, such as `hashicorp/aws`.

@@ -16,8 +16,9 @@ mod store;
 mod terraform_json;
 pub mod validation;
 
-pub use bundle::{bundled, history_of};
+pub use bundle::{bundled, history_of, is_bundled};
 pub use details::{Descriptions, Details, Probed};
 pub use error::Error;
 pub use model::*;
 pub use provider::Provider;
+pub use terraform_json::short_source;

@@ -1,6 +1,6 @@
 //! One version of one provider, decoded a resource type at a time.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::OnceLock;
@@ -17,6 +17,7 @@ pub struct Provider {
     version: Version,
     table: Table<(Resource, Details)>,
     configuration: OnceLock<Block>,
+    was_latest: OnceLock<bool>,
 }
 
 /// Two are equal only if they are the same object, since comparing their content would decode all of it.
@@ -37,17 +38,20 @@ impl Provider {
         resources: BTreeMap<(Mode, SmolStr), Resource>,
     ) -> Self {
         let types = resources.into_iter().map(|(key, resource)| (key, (resource, Details::default())));
-        Self::with_details(source, version, configuration, &types.collect())
+        Self::with_details(source, version, configuration, false, types)
     }
 
+    /// `types` must be sorted by mode and name. See [`Self::was_latest`] for `is_latest`.
     pub fn with_details(
         source: &str,
         version: Version,
         configuration: &Block,
-        types: &BTreeMap<(Mode, SmolStr), (Resource, Details)>,
+        is_latest: bool,
+        types: impl Iterator<Item = ((Mode, SmolStr), impl Borrow<(Resource, Details)>)>,
     ) -> Self {
         let source = terraform_json::short_source(source);
-        let file = store::write(&source, &version, configuration, types.iter().map(|(key, ty)| (key.clone(), ty)));
+        let types = types.map(|(key, ty)| (key, store::encode(ty.borrow())));
+        let file = store::write(&source, &version, &(configuration, is_latest), types);
         Self::unopened(source, version, Cow::Owned(file))
     }
 
@@ -55,7 +59,29 @@ impl Provider {
     /// Descriptions are kept. `source` may omit the public registry's host.
     pub fn from_terraform_json(json: &[u8], source: &str, version: Version) -> Result<Self, Error> {
         let schema = terraform_json::read(json, source)?;
-        Ok(Self::with_details(source, version, &schema.configuration, &schema.types))
+        Ok(Self::with_details(source, version, &schema.configuration, false, schema.types.into_iter()))
+    }
+
+    /// The same provider with some of its types replaced.
+    pub fn with_types(self, replacements: &BTreeMap<(Mode, SmolStr), (Resource, Details)>) -> Self {
+        if replacements.is_empty() {
+            return self;
+        }
+        let types = self.table.keys().filter_map(|(mode, name)| {
+            let key = (mode, SmolStr::from(name));
+            let ty = replacements.get(&key).or_else(|| self.table.get(mode, name))?;
+            Some((key, ty))
+        });
+        Self::with_details(&self.source, self.version.clone(), self.configuration(), self.was_latest(), types)
+    }
+
+    /// The same provider with the types that were probed in an earlier file of its version.
+    pub fn with_probed_types_of(self, earlier: &Provider) -> Self {
+        let types = earlier.table.keys().filter_map(|(mode, name)| {
+            let ty = earlier.table.get(mode, name).filter(|(_, details)| details.probed.is_some())?;
+            Some(((mode, name.into()), ty.clone()))
+        });
+        self.with_types(&types.collect())
     }
 
     /// Opens what [`Self::as_bytes`] gave, in this release or an earlier one.
@@ -72,7 +98,7 @@ impl Provider {
     }
 
     pub(crate) fn unopened(source: String, version: Version, file: Cow<'static, [u8]>) -> Self {
-        Self { source, version, table: Table::new(file), configuration: OnceLock::new() }
+        Self { source, version, table: Table::new(file), configuration: OnceLock::new(), was_latest: OnceLock::new() }
     }
 
     /// In lower case, and without the host of a public registry: `hashicorp/aws`, `example.com/acme/widget`.
@@ -88,6 +114,11 @@ impl Provider {
     /// The schema of the `provider` block.
     pub fn configuration(&self) -> &Block {
         self.configuration.get_or_init(|| self.table.configuration())
+    }
+
+    /// Whether it was added as the newest release of its provider, and not only as the newest that a constraint allows.
+    pub fn was_latest(&self) -> bool {
+        *self.was_latest.get_or_init(|| self.table.configuration::<(Block, bool)>().1)
     }
 
     pub fn resource(&self, mode: Mode, name: &str) -> Option<&Resource> {

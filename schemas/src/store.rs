@@ -4,7 +4,8 @@
 //! postcard. Types that are neighbours by name share a compressed chunk: alone they would compress badly, and all
 //! together they would be slow to open.
 //!
-//! In format 2, the [`Details`] of a provider's type follow its [`Resource`]. Format 1 is the same without them.
+//! In format 2, the [`Details`] of a provider's type follow its [`Resource`], and a flag follows the schema of the
+//! `provider` block. Format 1 is the same without them.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -57,16 +58,16 @@ impl StoredType for (Resource, Details) {
     }
 }
 
-/// `resources` must be sorted by mode and name.
+/// `resources` are [encoded](encode), and sorted by mode and name.
 pub(crate) fn write(
     source: &str,
     version: &Version,
     configuration: &impl Serialize,
-    resources: impl Iterator<Item = ((Mode, SmolStr), impl Serialize)>,
+    resources: impl Iterator<Item = ((Mode, SmolStr), Vec<u8>)>,
 ) -> Vec<u8> {
     let (mut index, mut chunks, mut open_chunk) = (Vec::new(), Vec::new(), Vec::new());
     let mut members = Vec::new();
-    let mut encoded = resources.map(|(key, resource)| (key, encode(&resource))).peekable();
+    let mut encoded = resources.peekable();
     while let Some((key, bytes)) = encoded.next() {
         members.push((key, open_chunk.len()));
         open_chunk.extend(bytes);
@@ -172,7 +173,7 @@ impl<T: StoredType> Table<T> {
     }
 }
 
-fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).expect("the model holds nothing that postcard refuses")
 }
 

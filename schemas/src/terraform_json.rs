@@ -16,7 +16,8 @@ pub(crate) struct Schema {
     pub types: BTreeMap<(Mode, SmolStr), (Resource, Details)>,
 }
 
-pub(crate) fn short_source(source: &str) -> String {
+/// A provider's address as [`Provider::source`](crate::Provider::source) has it.
+pub fn short_source(source: &str) -> String {
     let source = source.to_lowercase();
     PUBLIC_HOSTS.iter().find_map(|host| source.strip_prefix(host)).unwrap_or(&source).to_owned()
 }

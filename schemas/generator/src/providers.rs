@@ -31,7 +31,7 @@ pub fn unconfigured(binary: PathBuf, scratch: &Path) -> Result<(Plugin, Schema)>
 /// Lets a provider plan. `has_defaults` gives it a default tag or label.
 pub fn configure(plugin: &mut Plugin, name: &str, configuration: &Block, has_defaults: bool) -> Result<()> {
     let known = settings::known(name, configuration, RefusingCloud::start()?, has_defaults);
-plugin.configure(known.unwrap_or_else(|| conform(configuration, &json!({}))))
+    plugin.configure(known.unwrap_or_else(|| conform(configuration, &json!({}))))
 }
 
 pub fn configured(release: &Release, configuration: &Block, scratch: &Path) -> Result<Plugin> {

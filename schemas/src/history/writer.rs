@@ -6,7 +6,7 @@ use semver::Version;
 use smol_str::SmolStr;
 
 use super::{Head, History, Releases, TypeHistory};
-use crate::validation::{Constraint};
+use crate::validation::Constraint;
 use crate::{Block, Mode, store};
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl Writer {
         let newest = self.head.releases.iter().filter_map(|version| version.parse().ok()).max();
         let head =
             Head { types: self.types.values().map(|(releases, _)| releases.clone()).collect(), ..self.head.clone() };
-        let types = self.types.iter().map(|(key, (_, ty))| (key.clone(), ty));
+        let types = self.types.iter().map(|(key, (_, ty))| (key.clone(), store::encode(ty)));
         store::write(source, &newest.unwrap_or(Version::new(0, 0, 0)), &head, types)
     }
 }

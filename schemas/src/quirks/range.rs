@@ -95,6 +95,14 @@ impl VersionRange {
         self.0.iter().filter(|(operator, _)| *operator == Operator::Below).map(|(_, version)| version).min()
     }
 
+    /// Whether it allows the first release after `version` that may be incompatible with it.
+    pub fn allows_break_after(&self, version: &Version) -> bool {
+        self.allows(&match version.major {
+            0 => Version::new(0, version.minor.saturating_add(1), 0),
+            major => Version::new(major.saturating_add(1), 0, 0),
+        })
+    }
+
     /// The allowed versions at and beside each bound. No list of releases is available, so these stand in for one.
     pub fn edges(&self) -> Vec<Version> {
         let beside = |Version { major, minor, patch, .. }: &Version| {

@@ -73,7 +73,7 @@ pub(crate) fn differences(
     [old, new]: [&Config; 2],
     providers: [&Config; 2],
 ) -> Vec<Difference> {
-    let sdk = plan.provider.as_ref().zip(plan.kind.as_ref()).map(|(provider, kind)| provider.sdk(kind.sdk));
+    let sdk = plan.provider.as_ref().zip(plan.kind.as_ref()).map(|(provider, kind)| provider.sdk(kind));
     let is_builtin = plan.provider.as_ref().is_some_and(|provider| provider.source.starts_with("builtin/"));
     let mut comparer =
         Comparer { prints, plan, is_legacy: sdk != Some(Sdk::Framework) && !is_builtin, found: Vec::new() };

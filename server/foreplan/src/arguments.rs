@@ -251,30 +251,44 @@ pub struct EvalArguments {
 pub enum SchemaArguments {
     /// List the providers and versions that Foreplan has a schema for
     List,
-    /// Add the schemas of providers that `terraform init` has installed
+    /// Learn the providers that your configuration uses. This downloads them if necessary, and runs them
     Add(AddSchemaArguments),
+    /// The process in which `add` runs a provider
+    #[command(hide = true)]
+    Worker,
 }
 
 #[derive(Args)]
 pub struct AddSchemaArguments {
-    /// A file with the output of `terraform providers schema -json`. Without it, Foreplan reads standard input, or else
-    /// runs Terraform or OpenTofu in --dir
-    #[arg(conflicts_with = "run")]
-    pub file: Option<PathBuf>,
-    /// Get the schemas by running PROGRAM (default: terraform) in --dir. This starts the providers installed there
+    /// Folders to search for root modules [default: --dir]. Or a file with the output of `terraform providers schema
+    /// -json`, or - for standard input
+    #[arg(value_name = "PATH", conflicts_with = "run")]
+    pub paths: Vec<PathBuf>,
+    /// Add only this provider. With a version, add that version instead of the one in use. Can be repeated
+    #[arg(long, value_name = "SOURCE[=VERSION]", value_parser = provider)]
+    pub provider: Vec<(String, Option<semver::Version>)>,
+    /// Save the results in .foreplan/schemas at the top of the repository, so that you can commit them
+    #[arg(long)]
+    pub project: bool,
+    /// The time limit for probing each provider. The next run continues where this one stopped
+    #[arg(long, value_name = "SECONDS", default_value_t = crate::learn::DEFAULT_TIME_LIMIT)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub time_limit: u64,
+    /// Run providers even if Linux does not allow a network namespace. Only proxy settings then keep them offline
+    #[arg(long)]
+    pub allow_no_namespace: bool,
+    /// Get only the schemas, by running PROGRAM (default: terraform) in --dir. This starts the providers installed there
     #[arg(long, value_name = "PROGRAM", num_args = 0..=1, default_missing_value = "terraform")]
     pub run: Option<String>,
-    /// The folder of an initialized root module. Provider versions are read from its lock file
+    /// The folder to use if no other is given. For JSON and --run, provider versions are read from its lock file
     #[arg(long, default_value = ".")]
     pub dir: PathBuf,
-    /// Add only this provider, and record it with this version. Can be repeated
-    #[arg(long, value_name = "SOURCE=VERSION", value_parser = provider)]
-    pub provider: Vec<(String, semver::Version)>,
 }
 
-fn provider(argument: &str) -> Result<(String, semver::Version), &'static str> {
-    let (source, version) = argument.split_once('=').ok_or("expected SOURCE=VERSION, such as acme/widget=1.2.0")?;
-    Ok((source.into(), version.parse().map_err(|_| "the version must have three numbers, such as 1.2.0")?))
+fn provider(argument: &str) -> Result<(String, Option<semver::Version>), &'static str> {
+    let (source, version) = argument.split_once('=').map_or((argument, None), |(source, it)| (source, Some(it)));
+    let version = version.map(str::parse).transpose();
+    Ok((source.into(), version.map_err(|_| "the version must have three numbers, such as 1.2.0")?))
 }
 
 #[derive(Clone, Copy, ValueEnum)]

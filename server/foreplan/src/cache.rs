@@ -18,6 +18,11 @@ pub fn schemas() -> Option<PathBuf> {
     FOLDER.as_ref().map(|folder| folder.join("schemas"))
 }
 
+/// The cache folder itself. Provider binaries are kept in a subfolder of it.
+pub fn folder() -> Option<PathBuf> {
+    FOLDER.clone()
+}
+
 pub fn rule_pages() -> Option<PathBuf> {
     FOLDER.as_ref().map(|folder| folder.join("rules"))
 }

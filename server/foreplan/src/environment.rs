@@ -20,10 +20,10 @@ pub fn settings(folders: Vec<PathBuf>) -> Settings {
     Settings {
         workspace_name: text("TF_WORKSPACE"),
         cli_arguments: arguments.flat_map(|line| foreplan_workspace::variable_arguments(&line)).collect(),
+        added_providers: crate::schema_cache::providers(&folders),
         working_folders: folders.clone(),
         workspace: folders,
         environment: std::env::vars_os().filter_map(variable).collect(),
-        added_providers: crate::schema_cache::providers(),
         module_cache: crate::cache::modules().cloned(),
         installation: installation().clone(),
         environment_names: names.into_iter().collect(),

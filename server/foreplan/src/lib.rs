@@ -9,6 +9,7 @@ mod disk;
 mod download;
 mod environment;
 mod fix;
+mod learn;
 mod output;
 mod schema_cache;
 mod server;
@@ -20,7 +21,7 @@ use std::thread;
 
 use clap::{CommandFactory, Parser};
 
-use arguments::{CliCommand, CommandLine};
+use arguments::{CliCommand, CommandLine, SchemaArguments};
 
 const COULD_NOT_RUN: u8 = 2;
 
@@ -31,7 +32,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Runs the command that this process's arguments name.
 pub fn main() -> ExitCode {
     let command = CommandLine::parse().command;
-    let failure = match analysis_thread().spawn(|| run(command)).map(thread::JoinHandle::join) {
+    let result = match command {
+        // Only a process with a single thread can leave the network.
+        CliCommand::Schema(SchemaArguments::Worker) => Ok(Ok(run(command))),
+        _ => analysis_thread().spawn(|| run(command)).map(thread::JoinHandle::join),
+    };
+    let failure = match result {
         Ok(Ok(Ok(status))) => return status,
         Ok(Ok(Err(error))) => format!("{error:#}"),
         Ok(Err(_)) => "Foreplan crashed. This is a bug in Foreplan. Please report it.".into(),

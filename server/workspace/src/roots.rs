@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{FileKind, Package, PackageUse, Root, Settings, load_root};
+use foreplan_analysis::{FileKind, Package, PackageUse, Reader, Root, Settings, load_root};
 
 use crate::environments::from_files;
 use crate::purpose::is_applied;
@@ -82,18 +82,24 @@ impl Workspace {
         wanted.filter(|folder| graph.roots.contains(*folder) || is_applied(&self.root(folder))).cloned().collect()
     }
 
+    /// Loads each of some roots in each of its environments, in parallel, and returns what `of` gives for them.
+    pub fn map_environments<T: Send>(
+        &self,
+        roots: &[PathBuf],
+        of: impl Fn(&Reader, &Settings, &Root) -> T + Sync,
+    ) -> Vec<T> {
+        let of_root = |folder: &PathBuf| {
+            let (reader, base) = (self.store.reader(), self.base_settings(folder));
+            let in_one = |settings: Settings| of(&reader, &settings, &load_root(&reader, folder, &settings));
+            self.environments(folder).iter().map(|it| in_one(it.apply_to(&base))).collect::<Vec<T>>()
+        };
+        spread(roots, of_root).into_iter().flatten().collect()
+    }
+
     /// The remote packages that some roots call and `terraform init` has not installed, each with whether it still
     /// needs to be fetched. The packages that one calls are only listed once it is downloaded.
     pub fn packages(&self, roots: &[PathBuf]) -> BTreeMap<Package, PackageUse> {
-        let of_root = |folder: &PathBuf| {
-            let (reader, mut packages) = (self.store.reader(), Vec::new());
-            for environment in self.environments(folder).iter() {
-                let settings = environment.apply_to(&self.base_settings(folder));
-                packages.extend(load_root(&reader, folder, &settings).packages());
-            }
-            packages
-        };
-        let mut uses: Vec<_> = spread(roots, of_root).into_iter().flatten().collect();
+        let mut uses = self.map_environments(roots, |_, _, root| root.packages()).concat();
         // The last use of a package is kept. Terragrunt has more tokens than the engine, so its uses come last.
         uses.sort_by_key(|(_, used)| used.is_unit_source);
         uses.into_iter().collect()

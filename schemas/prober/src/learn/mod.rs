@@ -15,7 +15,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use foreplan_schemas::{Details, Mode, Probed, Provider, Resource, bundled};
+use foreplan_schemas::{Details, Mode, Probed, Provider, Resource, is_bundled};
 pub use keywords::quoted_words;
 pub use pool::NoNamespace;
 use pool::{OutOfTime, Worker};
@@ -49,6 +49,8 @@ pub struct Job<'a> {
     /// As in [`Provider::source`].
     pub source: &'a str,
     pub version: &'a Version,
+    /// See [`Provider::was_latest`].
+    pub is_latest: bool,
     /// The types in use. The provider need not have them.
     pub types: &'a BTreeSet<TypeName>,
     /// What an earlier run learnt of this version.
@@ -61,7 +63,10 @@ pub struct Job<'a> {
 pub enum Event<'a> {
     /// What has been learnt so far, to be saved.
     Learnt(&'a Provider),
-    Progress { done: usize, total: usize },
+    Progress {
+        done: usize,
+        total: usize,
+    },
 }
 
 pub struct Learnt {
@@ -74,7 +79,7 @@ pub struct Learnt {
 
 /// The types in use that `provider` has, and that this prober has not probed yet.
 pub fn unprobed<'a>(provider: &Provider, types: &'a BTreeSet<TypeName>) -> Vec<&'a TypeName> {
-    let is_bundled = bundled().iter().any(|it| (it.source(), it.version()) == (provider.source(), provider.version()));
+    let is_bundled = is_bundled(provider.source(), provider.version());
     let is_due = |details: &Details| details.probed.as_ref().is_none_or(|probed| probed.revision < REVISION);
     types.iter().filter(|(mode, name)| !is_bundled && provider.details(*mode, name).is_some_and(is_due)).collect()
 }
@@ -85,7 +90,7 @@ pub fn learn(job: &Job, on_event: &mut dyn FnMut(Event) -> Result<()>) -> Result
     let mut first = Worker::start(job, request_deadline(deadline))?;
     let mut provider = Provider::from_bytes(first.schema(request_deadline(deadline))?)?;
     if let Some(known) = job.known {
-        provider = provider.with_types(known.probed_types().map(|(key, it)| (key, it.clone())).collect());
+        provider = provider.with_probed_types_of(known);
     }
     on_event(Event::Learnt(&provider))?;
 
@@ -95,7 +100,6 @@ pub fn learn(job: &Job, on_event: &mut dyn FnMut(Event) -> Result<()>) -> Result
     let total = types.len();
     let workers = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_WORKERS).min(total);
     let (queue, (sender, results)) = (Mutex::new(types.into_iter()), mpsc::channel());
-    let mut learnt = Learnt { provider, unconfigured: None, interrupted: None };
     thread::scope(|scope| {
         let mut first = Some(first);
         for _ in 0..workers {
@@ -112,9 +116,8 @@ pub fn learn(job: &Job, on_event: &mut dyn FnMut(Event) -> Result<()>) -> Result
             });
         }
         drop(sender);
-        learnt.collect(results, total, on_event)
-    })?;
-    Ok(learnt)
+        collect(provider, results, total, on_event)
+    })
 }
 
 /// What probing one type gave.
@@ -125,45 +128,47 @@ struct TypeResult {
     unconfigured: Option<String>,
 }
 
-impl Learnt {
-    fn collect(
-        &mut self,
-        results: mpsc::Receiver<(&TypeName, Result<TypeResult>)>,
-        total: usize,
-        on_event: &mut dyn FnMut(Event) -> Result<()>,
-    ) -> Result<()> {
-        let (mut unsaved, mut saved_at) = (BTreeMap::new(), Instant::now());
+fn collect(
+    mut provider: Provider,
+    results: mpsc::Receiver<(&TypeName, Result<TypeResult>)>,
+    total: usize,
+    on_event: &mut dyn FnMut(Event) -> Result<()>,
+) -> Result<Learnt> {
+    let (mut unconfigured, mut interrupted) = (None, None);
+    let (mut unsaved, mut saved_at) = (BTreeMap::new(), Instant::now());
+    if total > 0 {
         on_event(Event::Progress { done: 0, total })?;
-        for (done, (key, result)) in (1..).zip(results) {
-            match result {
-                Ok(TypeResult { probed, resource, unconfigured }) => {
-                    let resource = resource.or_else(|| self.provider.resource(key.0, &key.1).cloned());
-                    let details = self.provider.details(key.0, &key.1).cloned().unwrap_or_default();
-                    unsaved.insert(key.clone(), (resource.unwrap_or_default(), Details { probed: Some(probed), ..details }));
-                    self.unconfigured = self.unconfigured.take().or(unconfigured);
-                }
-                Err(error) => self.interrupted = Some(format!("{error:#}")),
-            }
-            on_event(Event::Progress { done, total })?;
-            if saved_at.elapsed() > SAVE_INTERVAL {
-                self.add(std::mem::take(&mut unsaved), on_event)?;
-                saved_at = Instant::now();
-            }
-        }
-        self.add(unsaved, on_event)
     }
+    for (done, (key, result)) in (1..).zip(results) {
+        match result {
+            Ok(result) => {
+                let resource = result.resource.or_else(|| provider.resource(key.0, &key.1).cloned());
+                let details = provider.details(key.0, &key.1).cloned().unwrap_or_default();
+                let details = Details { probed: Some(result.probed), ..details };
+                unsaved.insert(key.clone(), (resource.unwrap_or_default(), details));
+                unconfigured = unconfigured.or(result.unconfigured);
+            }
+            Err(error) => interrupted = Some(format!("{error:#}")),
+        }
+        on_event(Event::Progress { done, total })?;
+        if saved_at.elapsed() > SAVE_INTERVAL {
+            provider = saved(provider, &std::mem::take(&mut unsaved), on_event)?;
+            saved_at = Instant::now();
+        }
+    }
+    Ok(Learnt { provider: saved(provider, &unsaved, on_event)?, unconfigured, interrupted })
+}
 
-    fn add(
-        &mut self,
-        types: BTreeMap<TypeName, (Resource, Details)>,
-        on_event: &mut dyn FnMut(Event) -> Result<()>,
-    ) -> Result<()> {
-        if types.is_empty() {
-            return Ok(());
-        }
-        self.provider = self.provider.with_types(types);
-        on_event(Event::Learnt(&self.provider))
+fn saved(
+    provider: Provider,
+    types: &BTreeMap<TypeName, (Resource, Details)>,
+    on_event: &mut dyn FnMut(Event) -> Result<()>,
+) -> Result<Provider> {
+    let provider = provider.with_types(types);
+    if !types.is_empty() {
+        on_event(Event::Learnt(&provider))?;
     }
+    Ok(provider)
 }
 
 /// Probes one type. A worker that fails is replaced. It is `None` afterwards if no other can be started.

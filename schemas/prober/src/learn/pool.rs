@@ -60,6 +60,7 @@ impl Worker {
             binary: std::path::absolute(job.binary)?,
             source: job.source.to_owned(),
             version: job.version.to_string(),
+            is_latest: job.is_latest,
             scratch: scratch.path().to_owned(),
             needs_namespace: job.needs_namespace,
         };

@@ -12,6 +12,7 @@ pub struct Setup {
     pub binary: PathBuf,
     pub source: String,
     pub version: String,
+    pub is_latest: bool,
     /// An empty folder of the worker's own.
     pub scratch: PathBuf,
     pub needs_namespace: bool,

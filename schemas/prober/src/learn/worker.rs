@@ -1,7 +1,6 @@
 //! The process that leaves the network, runs the provider and probes it. It is separate because leaving the network
 //! cannot be undone, and so that it can be stopped whatever the provider does.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::process::{self, Command};
 use std::sync::mpsc;
@@ -87,11 +86,12 @@ impl Session {
 
     fn provider(&self) -> Result<Provider> {
         let types = self.schema.types.iter().map(|(key, ty)| {
-            let details = Details { descriptions: ty.descriptions.clone(), is_deprecated: ty.is_deprecated, probed: None };
+            let details =
+                Details { descriptions: ty.descriptions.clone(), is_deprecated: ty.is_deprecated, probed: None };
             (key.clone(), (Resource { block: ty.block.clone(), sdk: Sdk::NotProbed }, details))
         });
         let (source, version) = (&self.setup.source, self.setup.version.parse()?);
-        Ok(Provider::with_details(source, version, &self.schema.configuration, &types.collect::<BTreeMap<_, _>>()))
+        Ok(Provider::with_details(source, version, &self.schema.configuration, self.setup.is_latest, types))
     }
 
     fn validation(&mut self, mode: Mode, name: SmolStr) -> Result<Probed> {
@@ -100,7 +100,11 @@ impl Session {
         let mut constraints = validation::probe(&mut self.plugin, key, block, None)?.constraints;
         keywords::allow(&mut self.plugin, &self.setup.source, key, block, &mut constraints)?;
         let required_members = validation::members::probe(&mut self.plugin, key, block)?;
-        Ok(Probed { revision: REVISION, constraints, required_members: required_members.iter().map(Into::into).collect() })
+        Ok(Probed {
+            revision: REVISION,
+            constraints,
+            required_members: required_members.iter().map(Into::into).collect(),
+        })
     }
 
     /// If the provider accepts no settings, it is left without any. Most resource types can be planned even so.
@@ -108,7 +112,8 @@ impl Session {
         let name = self.setup.source.rsplit('/').next().unwrap_or_default().trim_end_matches("-beta");
         let schema = &self.schema.configuration;
         let (mut tried, mut reason) = (Vec::new(), None);
-        for settings in settings::known(name, schema, self.cloud, false).into_iter().chain(guesses(schema, self.cloud)) {
+        for settings in settings::known(name, schema, self.cloud, false).into_iter().chain(guesses(schema, self.cloud))
+        {
             if !tried.contains(&settings) {
                 let Err(error) = self.plugin.configure(settings.clone()) else { return Ok(()) };
                 reason.get_or_insert(format!("{error:#}"));

@@ -92,7 +92,8 @@ mod tests {
             let names = provider.configuration().attributes.iter().map(|it| it.name.as_str());
             names.filter(|name| *guess.get(name) != Value::Null).collect::<Vec<_>>().join(" ")
         };
-        let all: Vec<String> = guesses(provider.configuration(), RefusingCloud::UNREACHABLE).iter().map(names_set).collect();
+        let all: Vec<String> =
+            guesses(provider.configuration(), RefusingCloud::UNREACHABLE).iter().map(names_set).collect();
         assert_eq!(all[..2], ["api_token base_url tenant validate", "base_url tenant username validate"]);
         assert_eq!(all.last().unwrap(), "tenant validate");
     }

@@ -5,13 +5,13 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use foreplan_schemas::quirks::{self, Quirk, VersionRange};
-use foreplan_schemas::{Provider, Sdk, bundled, history_of};
+use foreplan_schemas::{Probed, Provider, Sdk, bundled, history_of};
 use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
-use super::{LockFile, ModuleNode, Releases, Root};
+use super::{LockFile, ModuleNode, Nearness, Releases, ResourceType, Root};
 use crate::{At, Declaration, Reader, ResourceName, Settings, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
@@ -26,6 +26,8 @@ pub struct ProviderChoice {
     pub schema: Option<&'static Provider>,
     /// A schema of this very version that the user added, where `schema` is a bundled one with facts.
     pub added: Option<&'static Provider>,
+    /// A schema of this very version that the user added, which is `added` or `schema`.
+    pub own: Option<&'static Provider>,
     /// Those that stand for `version`.
     pub releases: Option<Releases>,
     /// Those that stand for what `init` would install, which takes no notice of the arguments in use.
@@ -89,18 +91,23 @@ impl ProviderChoice {
             })
     }
 
-    /// The version that the facts were probed on, if the root cannot be running that one.
-    pub(crate) fn facts_of_other_version(&self) -> Option<&Version> {
-        let probed = self.schema?.version();
+    /// What `foreplan schema add` found out about a type, in the version in use.
+    pub fn probed(&self, name: &ResourceName) -> Option<&'static Probed> {
+        self.own?.details(name.mode, &name.kind)?.probed.as_ref()
+    }
+
+    /// The version that the facts of a type were probed on, if the root cannot be running that one.
+    pub(crate) fn facts_of_other_version(&self, kind: &ResourceType) -> Option<&Version> {
+        let probed = self.schema.filter(|_| !kind.has_own_facts)?.version();
         let may_run_it =
             self.version.as_ref() == Some(probed) || self.basis != Basis::Pinned && self.allowed.allows(probed);
         (!may_run_it).then_some(probed)
     }
 
-    /// The SDK of a resource in the version in use, given the one that was probed. Resources move from the old SDK to
-    /// the new, and never back.
-    pub fn sdk(&self, probed: Sdk) -> Sdk {
-        let Some((probed_on, version)) = self.facts_of_other_version().zip(self.version.as_ref()) else {
+    /// The SDK of a resource in the version in use. Resources move from the old SDK to the new, and never back.
+    pub fn sdk(&self, kind: &ResourceType) -> Sdk {
+        let probed = kind.sdk;
+        let Some((probed_on, version)) = self.facts_of_other_version(kind).zip(self.version.as_ref()) else {
             return probed;
         };
         let is_sure = if probed == Sdk::Legacy { version < probed_on } else { version > probed_on };
@@ -142,6 +149,13 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
 }
 
 impl Root {
+    /// The names of a provider's resources and data sources in all modules. A name may occur several times.
+    pub fn resources_of<'a>(&'a self, choice: &'a ProviderChoice) -> impl Iterator<Item = &'a ResourceName> {
+        let modules = self.tree.all().into_iter().map(|node| &node.module);
+        let all = modules.flat_map(|module| module.resources.keys().zip(module.provider_sources()));
+        all.filter(|(_, source)| **source == choice.source).map(|(name, _)| name)
+    }
+
     /// The choice for each bundled provider that the root does not use, as it would be if the root began to.
     pub fn unused_providers(&self, reader: &Reader, settings: &Settings) -> Vec<ProviderChoice> {
         let lock = LockFile::of_root(reader, &self.tree.module, self.unit.as_deref());
@@ -173,12 +187,11 @@ fn choose_one(source: Name, usage: ProviderUsage, lock: &LockFile, settings: &Se
     let locked = lock.version_of(&source).filter(|version| usage.allowed.allows(version));
     let (version, basis) = match settings.provider_versions.get(source.as_str()).or(locked).or(usage.allowed.pin()) {
         Some(version) => (Some(version.clone()), Basis::Pinned),
-        None => newest_that_fits(&usage, &schemas),
+        None => newest_that_fits(&usage, &[&schemas[..], &added].concat()),
     };
     let schema = version.as_ref().and_then(|version| nearest(&schemas, version));
     let quirks = schema.into_iter().flat_map(|schema| quirks::of(schema.source()));
     let exposures = quirks.map(|quirk| (quirk, OnceLock::new())).collect();
-    let added = added.into_iter().find(|added| Some(added.version()) == version.as_ref());
     let history = history_of(&source).filter(|_| schema.is_some_and(|schema| !is_added(schema)));
     let up_to = |major: u64| match basis {
         Basis::Pinned => Releases::around(history?, version.as_ref()?),
@@ -186,9 +199,14 @@ fn choose_one(source: Name, usage: ProviderUsage, lock: &LockFile, settings: &Se
     };
     let installed = up_to(u64::MAX);
     let releases = version.as_ref().filter(|_| basis == Basis::NewestThatFits).map_or(installed, |it| up_to(it.major));
+    // The history may know of a later release that the constraints allow too.
+    let newest_known = releases.filter(|it| it.nearness == Nearness::Exact).map(|it| &it.upper.version);
+    let is_in_use = |it: &&Provider| Some(it.version()) == version.as_ref() && Some(it.version()) >= newest_known;
+    let added = added.into_iter().find(is_in_use);
+    let own = added.or(schema.filter(|schema| is_added(schema) && is_in_use(schema)));
     let (allowed, schemas) = (usage.allowed, [schema, added].map(|it| it.map(std::ptr::from_ref)));
     let fingerprint = FxBuildHasher.hash_one((&source, &version, basis, &allowed, schemas));
-    ProviderChoice { source, version, basis, allowed, schema, added, releases, installed, fingerprint, exposures }
+    ProviderChoice { source, version, basis, allowed, schema, added, own, releases, installed, fingerprint, exposures }
 }
 
 fn newest_that_fits(usage: &ProviderUsage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {

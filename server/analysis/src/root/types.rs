@@ -16,6 +16,8 @@ use crate::ResourceName;
 pub struct ResourceType {
     pub shape: Shape,
     pub sdk: Sdk,
+    /// Whether its facts were probed on the added schema's version, and not on the nearest bundled one.
+    pub(super) has_own_facts: bool,
     /// For any version of the provider.
     pub quirks: Vec<&'static Quirk>,
 }
@@ -80,14 +82,21 @@ impl ProviderChoice {
                 (SchemaOrigin::Releases(_), Some(releases)) => Box::leak(Box::new(releases.configuration())),
                 _ => self.added.unwrap_or(schema).configuration(),
             };
-            Arc::new(ResourceType { shape: Shape::of(block, false), sdk: Sdk::default(), quirks: Vec::new() })
+            Arc::new(ResourceType {
+                shape: Shape::of(block, false),
+                sdk: Sdk::default(),
+                has_own_facts: false,
+                quirks: Vec::new(),
+            })
         }))
     }
 
     fn origin(&self, releases: Option<Releases>) -> SchemaOrigin {
         let is_probed =
             |releases: &Releases| releases.each().all(|it| Some(&it.version) == self.schema.map(Provider::version));
-        match (self.added, releases.filter(|it| !is_probed(it) && !self.has_exact_schema())) {
+        // For a root that only fits an older major version, `init` would install another version than the added one.
+        let added = self.added.filter(|_| releases.map(|it| it.key()) == self.releases.map(|it| it.key()));
+        match (added, releases.filter(|it| !is_probed(it) && !self.has_exact_schema())) {
             (Some(added), _) => SchemaOrigin::Added(address(added)),
             (None, Some(releases)) => SchemaOrigin::Releases(releases.key()),
             (None, None) => SchemaOrigin::Probed,
@@ -138,8 +147,11 @@ impl ProviderChoice {
             };
             let names_it = |quirk: &&Quirk| quirk.resources.is_empty() || quirk.resources.contains(&name.kind);
             let quirks = quirks::of(schema.source()).iter().filter(names_it).filter(|_| name.is_managed()).collect();
-            let sdk = probed.map_or(Sdk::NotProbed, |probed| probed.sdk);
-            let mut resource_type = ResourceType { shape: Shape::of(block, self.trusts_facts()), sdk, quirks };
+            let added = self.added.filter(|_| matches!(origin, SchemaOrigin::Added(_)));
+            let own = added.and_then(|it| it.resource(name.mode, &name.kind)).filter(|it| it.sdk != Sdk::NotProbed);
+            let (sdk, has_own_facts) = (own.or(probed).map_or(Sdk::NotProbed, |it| it.sdk), own.is_some());
+            let mut resource_type =
+                ResourceType { shape: Shape::of(block, self.trusts_facts()), sdk, has_own_facts, quirks };
             resource_type.apply_replaces_quirks();
             Some(Arc::new(resource_type))
         })

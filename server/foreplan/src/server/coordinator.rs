@@ -107,7 +107,8 @@ impl Coordinator {
             }
             ServerEvent::Document(path, document) => self.set_document(path, document),
             ServerEvent::Disk(paths)
-                if paths.len() <= MAX_CHANGES && !paths.iter().any(|path| is_added_schema(path)) =>
+                if paths.len() <= MAX_CHANGES
+                    && !paths.iter().any(|path| crate::schema_cache::is_schema_path(path)) =>
             {
                 paths.into_iter().for_each(|path| self.changed_on_disk(path));
             }
@@ -232,7 +233,9 @@ impl Coordinator {
     /// Searches the workspace. A folder is searched again once it is watched, so that no change is missed in between.
     fn search(&mut self) {
         while self.state.folders.search() && !self.state.features.watches_files {
-            let added = self.watcher.lock().watch(self.state.folders.discovered().folders.iter());
+            let shared =
+                Vec::from_iter(self.state.folders.tops().filter_map(|top| crate::schema_cache::shared_folder(top)));
+            let added = self.watcher.lock().watch(self.state.folders.discovered().folders.iter().chain(&shared));
             if !added.is_empty() {
                 self.state.folders.forget();
                 self.outdate(added);
@@ -261,8 +264,4 @@ impl Coordinator {
         checker.set_inventory(folders.inventory());
         checker.set_open(open.into_iter().cloned().collect());
     }
-}
-
-fn is_added_schema(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "bin") && path.parent() == crate::cache::schemas().as_deref()
 }

@@ -1,7 +1,6 @@
 //! The values that a provider or a `validation` lists.
 
 use foreplan_analysis::{Binder, Declaration, Surroundings};
-use foreplan_schemas::validation::{Check, Constraint};
 use foreplan_syntax::{Access, BinaryOperator, Expr, ExprKind, Name, Span, UnaryOperator};
 
 use super::ValueStep;
@@ -9,13 +8,13 @@ use crate::cursor::named;
 use crate::schema::BlockSchema;
 
 pub fn by_provider(schema: &BlockSchema, path: &str) -> Vec<Name> {
-    let Some((releases, name)) = schema.provider.releases.zip(schema.resource.as_ref()) else { return Vec::new() };
-    let constraints = releases.history.constraints(name.mode, &name.kind, releases.upper).into_iter();
-    let checks = constraints.flat_map(|constraint| match constraint {
-        Constraint::Value { path: at, any_of } if at == path => any_of.as_slice(),
-        _ => &[],
-    });
-    checks.flat_map(|check| if let Check::OneOf { values, .. } = check { values.clone() } else { Vec::new() }).collect()
+    let Some(name) = &schema.resource else { return Vec::new() };
+    let constraints = match (schema.provider.probed(name), schema.provider.releases) {
+        (Some(probed), _) => probed.constraints.iter().collect(),
+        (None, Some(releases)) => releases.history.constraints(name.mode, &name.kind, releases.upper),
+        (None, None) => Vec::new(),
+    };
+    constraints.into_iter().flat_map(|constraint| constraint.listed_values(path)).cloned().collect()
 }
 
 /// Collects the values in `contains([…], part)` and `part == "…"`, unless the test is negated or is the condition of

@@ -1,8 +1,8 @@
 //! How reliable the available schema is for the provider version that a root uses.
 
 use foreplan_analysis::{Basis, Nearness, ProviderChoice, Releases};
-use foreplan_schemas::conventions;
 use foreplan_schemas::history::Release;
+use foreplan_schemas::{Provider, conventions};
 use semver::Version;
 
 use crate::finding::{Assumption, Severity};
@@ -11,6 +11,8 @@ use crate::wording::is_misspelling;
 pub struct SchemaConfidence<'a> {
     pub choice: &'a ProviderChoice,
     pub releases: Option<Releases>,
+    /// The added schema of the version in use, if that is what is checked against. `releases` then only give context.
+    pub own: Option<&'static Provider>,
     /// The highest severity of a finding that is based on this schema.
     pub severity: Severity,
 }
@@ -18,10 +20,13 @@ pub struct SchemaConfidence<'a> {
 impl<'a> SchemaConfidence<'a> {
     /// The confidence for the version that `init` would install. None if nothing is known about that version.
     pub fn of_installed(choice: &'a ProviderChoice) -> Option<Self> {
-        let exact = SchemaConfidence { choice, releases: choice.installed, severity: Severity::Error };
+        let exact = SchemaConfidence { choice, releases: choice.installed, own: choice.own, severity: Severity::Error };
         match choice.source.as_str() {
             _ if choice.has_exact_schema() => Some(exact),
             "builtin/terraform" => Some(exact),
+            _ if choice.own.is_some_and(|own| is_near_what_init_installs(choice, own)) => {
+                Some(SchemaConfidence { severity: Severity::Warning, ..exact })
+            }
             _ => SchemaConfidence::of(choice, choice.installed?).into(),
         }
     }
@@ -32,7 +37,7 @@ impl<'a> SchemaConfidence<'a> {
             (Nearness::Far, _) => Severity::Hint,
             _ => Severity::Warning,
         };
-        SchemaConfidence { choice, releases: Some(releases), severity }
+        SchemaConfidence { choice, releases: Some(releases), own: None, severity }
     }
 
     /// The severity for a name that the schema lacks, given the most similar name. `is_suspect` says that there is other
@@ -59,7 +64,7 @@ impl<'a> SchemaConfidence<'a> {
     /// Names the provider in a message, such as `aws 5.49.0`.
     pub fn provider(&self) -> String {
         let release = self.releases.filter(|it| self.choice.basis != Basis::Pinned && it.nearness == Nearness::Exact);
-        match release.map(|it| &it.upper.version).or(self
+        match self.own.map(Provider::version).or(release.map(|it| &it.upper.version)).or(self
             .choice
             .version
             .as_ref()
@@ -74,6 +79,9 @@ impl<'a> SchemaConfidence<'a> {
     /// What a finding assumes about the provider. None if the schema is that of the version in use.
     pub fn assumption(&self) -> Option<Assumption> {
         let provider = self.choice.name().to_owned();
+        if self.own.is_some() && self.severity < Severity::Error {
+            return Some(Assumption::NewestVersion { provider, version: None, fits_arguments: false });
+        }
         let Releases { lower, upper, nearness, .. } = self.releases.filter(|_| self.severity < Severity::Error)?;
         let mut versions = vec![lower.version.to_string(), upper.version.to_string()];
         versions.dedup();
@@ -97,14 +105,26 @@ impl<'a> SchemaConfidence<'a> {
 
     /// Whether the version in use may have names and values that none of the known versions has.
     pub fn may_be_newer(&self) -> bool {
-        let Some(Releases { history, upper, nearness, .. }) = self.releases else { return false };
-        let next = Version::new(upper.version.major, upper.version.minor + 1, 0);
-        let is_open_ended = self.choice.basis != Basis::Pinned
-            && self.choice.allowed.allows(&next)
-            && !conventions::is_stable_provider(&self.choice.source);
-        self.severity < Severity::Error
-            && (nearness == Nearness::Newer || is_open_ended && history.releases().last() == Some(upper))
+        let is_open_ended = |newest: &Version| {
+            self.choice.basis != Basis::Pinned
+                && self.choice.allowed.allows(&Version::new(newest.major, newest.minor.saturating_add(1), 0))
+                && !conventions::is_stable_provider(&self.choice.source)
+        };
+        match (self.own, self.releases) {
+            _ if self.severity == Severity::Error => false,
+            (Some(own), _) => is_open_ended(own.version()),
+            (None, Some(Releases { history, upper, nearness, .. })) => {
+                nearness == Nearness::Newer || is_open_ended(&upper.version) && history.releases().last() == Some(upper)
+            }
+            (None, None) => false,
+        }
     }
+}
+
+/// A schema that was added for another root module may be a major version behind what this one would get.
+fn is_near_what_init_installs(choice: &ProviderChoice, own: &Provider) -> bool {
+    choice.basis == Basis::Newest
+        && (choice.added.is_some() || own.was_latest() || !choice.allowed.allows_break_after(own.version()))
 }
 
 /// Whether a name is a misspelling of a known one, or lacks only its last word. Releases rarely add such a name.

@@ -1,20 +1,23 @@
 //! The providers for which no schema is available, or none that is close to the version in use.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foreplan_analysis::{Basis, Declaration, Location, ModuleNode, Nearness, ProviderChoice};
+use foreplan_analysis::{Basis, Declaration, Location, ModuleNode, Nearness, ProviderChoice, ResourceName, Root};
+use foreplan_schemas::Sdk;
 
 use super::{UncheckedCollector, UncheckedReason};
 use crate::context::SchemaConfidence;
 use crate::finding::{Message, Severity};
+use crate::wording::listed;
 
-const ADVICE: &str = "Run `foreplan schema add` in the initialized root module.";
+const ADVICE: &str = "Run `foreplan schema add`.";
 
 impl UncheckedCollector<'_> {
     pub(super) fn add_providers(&mut self) {
         let root = self.root;
         for choice in root.providers.values() {
-            let Some(message) = message_about(choice) else { continue };
+            let Some(message) = message_about(choice).or_else(|| about_unprobed_types(root, choice)) else { continue };
             let mut nodes = root.tree.all().into_iter();
             if let Some((node, place)) = nodes.find_map(|node| Some((node, self.first_use(node, choice)?))) {
                 self.add(node, &place, UncheckedReason::ProviderSchema, message, false);
@@ -43,7 +46,8 @@ fn message_about(choice: &ProviderChoice) -> Option<Message> {
         return Some(Message::new(summary).explained("Foreplan has no schema for it.").with_help(ADVICE));
     }
     let confidence = SchemaConfidence::of_installed(choice);
-    let newest = confidence.as_ref().filter(|it| it.severity < Severity::Error).and_then(|it| it.releases);
+    let newest =
+        confidence.as_ref().filter(|it| it.severity < Severity::Error && it.own.is_none()).and_then(|it| it.releases);
     let newest = newest.filter(|it| it.nearness == Nearness::Newer).map(|it| &it.upper.version);
     let is_reliable = newest.is_none() && confidence.is_some_and(|confidence| confidence.severity > Severity::Hint);
     let version = choice.version.as_ref().filter(|_| !is_reliable)?;
@@ -58,4 +62,20 @@ fn message_about(choice: &ProviderChoice) -> Option<Message> {
         None => format!("Foreplan has no schema for version {version}."),
     };
     Some(Message::new(summary).explained(explanation).with_help(ADVICE))
+}
+
+/// Names the resource types that have only a schema. A provider that is bundled has the facts of a near version.
+fn about_unprobed_types(root: &Root, choice: &ProviderChoice) -> Option<Message> {
+    let own = choice.own.filter(|_| choice.added.is_none())?;
+    let lacks_facts = |name: &&ResourceName| {
+        name.is_managed() && own.resource(name.mode, &name.kind).is_some_and(|it| it.sdk == Sdk::NotProbed)
+    };
+    let unprobed: BTreeSet<&ResourceName> = root.resources_of(choice).filter(lacks_facts).collect();
+    let kinds: BTreeSet<&str> = unprobed.iter().map(|name| name.kind.as_str()).collect();
+    let summary =
+        format!("What forces replacement was not checked for some types of the provider `{}`.", choice.source);
+    let explanation = format!("Foreplan has only the schema of {}.", listed(&Vec::from_iter(kinds)));
+    let is_new = unprobed.iter().any(|name| choice.probed(name).is_none());
+    (!unprobed.is_empty())
+        .then(|| Message::new(summary).explained(explanation).with_help(if is_new { ADVICE } else { "" }))
 }

@@ -121,7 +121,7 @@ impl Builder<'_> {
     fn as_the_sdk_plans(&self, value: Value, site: Site) -> Value {
         let (Some(provider), Some(kind)) = (&self.plan.provider, &self.plan.kind) else { return value };
         let is_map = value.as_mapping().is_some_and(|mapping| mapping.is_map()) && self.plan.mode == Mode::Managed;
-        match (provider.sdk(kind.sdk), unknowns(&value, site).filter(|_| is_map)) {
+        match (provider.sdk(kind), unknowns(&value, site).filter(|_| is_map)) {
             (Sdk::Legacy, Some(trail)) => Value::unknown(value.ty()).with(&trail),
             (Sdk::NotProbed, Some(_)) => {
                 Value::opaque(value.ty(), AtPlan::Unseen).with(&value.deep_trail().without(Marks::UNKNOWN))
@@ -133,7 +133,8 @@ impl Builder<'_> {
     /// Adds the assumption that the provider version in use behaves like the version that was probed.
     fn as_probed(&self, value: Value) -> Value {
         let Some(provider) = self.plan.provider.as_ref().filter(|_| !self.evaluator.is_update()) else { return value };
-        let Some(probed) = provider.facts_of_other_version().filter(|_| !self.is_builtin()) else { return value };
+        let kind = self.plan.kind.as_ref().filter(|_| !self.is_builtin());
+        let Some(probed) = kind.and_then(|kind| provider.facts_of_other_version(kind)) else { return value };
         let what = format_smolstr!("the {} in use plans {} as {probed} does", provider.name(), self.plan.address);
         value.with(&assumed(self.site, what))
     }

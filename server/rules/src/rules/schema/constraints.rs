@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use foreplan_analysis::{Releases, ResourceName};
+use foreplan_schemas::Probed;
 use foreplan_schemas::validation::Constraint;
 use rustc_hash::FxHashMap;
 
@@ -18,6 +19,12 @@ pub struct Constraints {
 type KnownConstraints = FxHashMap<([usize; 2], foreplan_schemas::Mode, foreplan_syntax::Name), Arc<Constraints>>;
 
 impl Constraints {
+    pub fn of_probed(probed: &'static Probed) -> Arc<Constraints> {
+        let all: Vec<&Constraint> = probed.constraints.iter().collect();
+        let relations = all.iter().copied().filter(|it| !matches!(it, Constraint::Value { .. })).collect();
+        Arc::new(Constraints { relations, by_release: [all.clone(), all] })
+    }
+
     pub fn of(releases: Releases, name: &ResourceName) -> Arc<Constraints> {
         static KNOWN: LazyLock<RwLock<KnownConstraints>> = LazyLock::new(RwLock::default);
         let both = [releases.upper, releases.lower];

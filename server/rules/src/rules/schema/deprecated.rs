@@ -1,4 +1,4 @@
-use foreplan_analysis::Location;
+use foreplan_analysis::{Location, ResourceName};
 
 use super::body::SchemaBody;
 use crate::context::{Mistake, SchemaConfidence};
@@ -27,13 +27,12 @@ resource "aws_s3_bucket" "assets" {
 };
 
 pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
-    if let Some((releases, name)) = body.confidence.releases.zip(body.resource).filter(|_| body.path.is_empty())
-        && releases.each().all(|release| releases.history.is_deprecated(name.mode, &name.kind, release))
-    {
+    if let Some(name) = body.resource.filter(|name| body.path.is_empty() && is_deprecated(body.confidence, name)) {
         let place = body.block.location_of(body.block.labels[0].span);
-        mistakes.push(hint(body.confidence, &name.kind, place, |release| {
-            releases.history.has(name.mode, &name.kind, &[], release)
-        }));
+        let is_in = |release: &_| {
+            body.confidence.releases.is_some_and(|it| it.history.has(name.mode, &name.kind, &[], release))
+        };
+        mistakes.push(hint(body.confidence, &name.kind, place, is_in));
     }
     let attributes = body.attributes.iter().map(|it| (&it.node.name.text, it.with(&it.node.name)));
     let blocks =
@@ -43,6 +42,12 @@ pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
     {
         mistakes.push(hint(body.confidence, name, word.location_of(word.span), |release| body.is_in(name, release)));
     }
+}
+
+fn is_deprecated(confidence: &SchemaConfidence, name: &ResourceName) -> bool {
+    let (mode, kind) = (name.mode, &name.kind);
+    confidence.own.and_then(|own| own.details(mode, kind)).is_some_and(|details| details.is_deprecated)
+        || confidence.releases.is_some_and(|it| it.each().all(|release| it.history.is_deprecated(mode, kind, release)))
 }
 
 pub(super) fn hint(

@@ -193,12 +193,13 @@ impl ResourceBlock<'_> {
         let ResourceBlock { context, visit, module, index } = self;
         let Some((name, declaration)) = module.resources.get_index(index) else { return };
         let Some(choice) = context.root.providers.of_resource(module, index) else { return };
-        let confidence = choice
-            .releases
-            .map(|releases| SchemaConfidence::of(choice, releases))
-            .or_else(|| SchemaConfidence::of_installed(choice));
+        let installed = || SchemaConfidence::of_installed(choice);
+        let (probed, of_own) =
+            choice.probed(name).and_then(|it| Some((it, installed().filter(|it| it.own.is_some())?))).unzip();
+        let confidence = of_own.or_else(|| Some(SchemaConfidence::of(choice, choice.releases?))).or_else(installed);
         let (Some(confidence), Some(kind)) = (&confidence, &choice.resource_type(name)) else { return };
-        let constraints = &confidence.releases.map(|releases| Constraints::of(releases, name)).unwrap_or_default();
+        let of_releases = || confidence.releases.map(|releases| Constraints::of(releases, name));
+        let constraints = &probed.map(Constraints::of_probed).or_else(of_releases).unwrap_or_default();
         for (config, premise, key) in configs {
             let instance = CheckedInstance {
                 context,

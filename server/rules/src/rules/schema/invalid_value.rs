@@ -134,7 +134,8 @@ fn report(
     InvalidValue { path, any_of, argument, value, text }: InvalidValue,
     premise: &Trail,
 ) {
-    let Some((releases, place)) = instance.confidence.releases.zip(instance.value_of(argument)) else { return };
+    let Some(place) = instance.value_of(argument) else { return };
+    let history = instance.confidence.releases.map(|releases| releases.history);
     let field = instance.kind.shape.field_at(path).and_then(|field| field.attribute());
     let is_secret = value.trail.has(Marks::HIDDEN) || field.is_some_and(|it| it.is_secret());
     let allowed =
@@ -142,8 +143,9 @@ fn report(
     let near = allowed
         .filter(|_| !is_secret && value.as_str().is_some())
         .and_then(|it| closest(text.whole()?, it.iter().map(Name::as_str)));
-    let constraints_in =
-        |release: &Release| releases.history.constraints(instance.name.mode, &instance.name.kind, release);
+    let constraints_in = |release: &Release| {
+        history.map(|it| it.constraints(instance.name.mode, &instance.name.kind, release)).unwrap_or_default()
+    };
     let is_checked = |constraints: &[&Constraint]| {
         constraints.iter().any(|it| matches!(it, Constraint::Value { path: at, .. } if at == path))
     };
@@ -159,8 +161,9 @@ fn report(
         }
         _ => false,
     };
-    let has_grown =
-        || releases.history.releases().iter().any(|release| constraints_in(release).iter().any(is_shorter_list));
+    let has_grown = || {
+        history.is_none_or(|it| it.releases().iter().any(|release| constraints_in(release).iter().any(is_shorter_list)))
+    };
     let may_be_new = allowed.is_some() && !is_typo && elsewhere.is_none();
     let severity = match instance.confidence.severity {
         Severity::Hint if may_be_new && has_grown() => return,

@@ -1,0 +1,81 @@
+//! What a run learnt, and what is still missing, in sentences.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use foreplan_prober::learn::{Learnt, TypeName, unprobed};
+use foreplan_schemas::{Mode, Provider, Sdk};
+
+use crate::terminal::{counted, listed};
+
+pub struct Outcome {
+    folder: PathBuf,
+    learnt: usize,
+    unchanged: usize,
+    /// What was learnt of each provider, and what is missing.
+    pub notes: Vec<String>,
+    /// One for each provider that gave no schema.
+    pub failures: Vec<String>,
+}
+
+impl Outcome {
+    pub(super) fn new(folder: PathBuf) -> Outcome {
+        Outcome { folder, learnt: 0, unchanged: 0, notes: Vec::new(), failures: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.learnt + self.unchanged + self.failures.len() == 0
+    }
+
+    pub fn summary(&self) -> String {
+        let saved = if self.learnt > 0 { format!(", saved in {}", self.folder.display()) } else { String::new() };
+        let others = [("Already up to date", self.unchanged), ("Failed", self.failures.len())];
+        let others = others.iter().filter(|(_, count)| *count > 0).map(|(label, count)| format!(" {label}: {count}."));
+        format!("Added {}{saved}.{}", counted(self.learnt, "provider"), others.collect::<String>())
+    }
+
+    pub(super) fn fail(&mut self, name: &str, reason: &dyn Display) {
+        self.failures.push(format!("Could not add {name}: {reason:#}."));
+    }
+
+    pub(super) fn add_unchanged(&mut self, name: &str, provider: &Provider, types: &BTreeSet<TypeName>) {
+        self.unchanged += 1;
+        self.add_unplanned(name, provider, types, None);
+    }
+
+    pub(super) fn add_learnt(&mut self, name: &str, learnt: &Learnt, types: &BTreeSet<TypeName>) {
+        let Learnt { provider, unconfigured, interrupted } = learnt;
+        self.learnt += 1;
+        let is_probed = |(mode, name): &&TypeName| provider.details(*mode, name).is_some_and(|it| it.probed.is_some());
+        self.notes.push(match types.iter().filter(is_probed).count() {
+            0 => format!("{name}: added the schema."),
+            count => format!("{name}: added the schema, and probed {} in use.", counted(count, "type")),
+        });
+        let remaining: Vec<&str> = unprobed(provider, types).iter().map(|(_, name)| name.as_str()).collect();
+        if let Some(reason) = interrupted.as_ref().filter(|_| !remaining.is_empty()) {
+            let remaining = listed(&remaining);
+            self.notes.push(format!("{name}: did not probe {remaining}, because {reason}. The next run tries again."));
+        }
+        self.add_unplanned(name, provider, types, unconfigured.as_deref());
+    }
+
+    /// Names the resource types that were probed, but for which the provider gave no plan.
+    fn add_unplanned(&mut self, name: &str, provider: &Provider, types: &BTreeSet<TypeName>, reason: Option<&str>) {
+        let is_unplanned = |(mode, name): &&TypeName| {
+            *mode == Mode::Managed
+                && provider.details(*mode, name).is_some_and(|it| it.probed.is_some())
+                && provider.resource(*mode, name).is_some_and(|it| it.sdk == Sdk::NotProbed)
+        };
+        let unplanned: Vec<&str> = types.iter().filter(is_unplanned).map(|(_, name)| name.as_str()).collect();
+        if unplanned.is_empty() {
+            return;
+        }
+        let reason = reason.and_then(|it| it.lines().next()).unwrap_or("it refused, crashed or hung on each plan");
+        self.notes.push(format!(
+            "{name}: could not find out what forces replacement in {}, because {}.",
+            listed(&unplanned),
+            reason.trim_end_matches(['.', ':', ' '])
+        ));
+    }
+}
