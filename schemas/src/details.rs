@@ -27,6 +27,8 @@ pub struct Details {
 pub struct Probed {
     /// The revision of the prober. A later one probes the type again.
     pub revision: u32,
+    /// Whether some of its arguments were left out for lack of time.
+    pub is_partial: bool,
     pub constraints: Vec<Constraint>,
     /// The paths that [`crate::members::required`] gives for a bundled provider.
     pub required_members: Vec<SmolStr>,

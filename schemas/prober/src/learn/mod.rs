@@ -3,6 +3,7 @@
 mod keywords;
 mod pool;
 mod protocol;
+mod timed;
 mod worker;
 
 use std::cmp::Reverse;
@@ -28,7 +29,7 @@ use crate::planning::member;
 
 /// Raise this when the prober finds more than before, so that users' types are probed again.
 const REVISION: u32 = 1;
-/// The slowest type of the bundled providers takes about a quarter of this.
+/// A worker gives up on a type long before this, unless a single call keeps the provider busy.
 const REQUEST_LIMIT: Duration = Duration::from_secs(120);
 /// A large provider takes up to a gigabyte of memory in each worker.
 const MAX_WORKERS: usize = 4;
@@ -183,7 +184,8 @@ fn probe(job: &Job, worker: &mut Option<Worker>, (mode, name): &TypeName, deadli
     for request in [Request::Validation(*mode, name.clone())].into_iter().chain(plans) {
         match running.ask(&request, request_deadline(deadline)) {
             Ok(Answer::Validation(probed)) => result.probed = probed,
-            Ok(Answer::Plans { resource, unconfigured }) => {
+            Ok(Answer::Plans { resource, is_partial, unconfigured }) => {
+                result.probed.is_partial |= is_partial;
                 (result.resource, result.unconfigured) = (Some(resource), unconfigured);
             }
             Ok(_) => {}

@@ -35,6 +35,7 @@ pub enum Answer {
     Validation(Probed),
     Plans {
         resource: Resource,
+        is_partial: bool,
         /// Why the provider planned without a `provider` block, if it did.
         unconfigured: Option<String>,
     },

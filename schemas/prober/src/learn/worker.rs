@@ -11,6 +11,7 @@ use foreplan_schemas::{Details, Mode, Probed, Provider, Resource, Sdk};
 use smol_str::SmolStr;
 
 use super::protocol::{Answer, Request, Setup};
+use super::timed::Timed;
 use super::{REVISION, keywords};
 use crate::plugin::{Plugin, Schema, guesses, settings};
 use crate::sandbox::{Environment, RefusingCloud, leave_network};
@@ -79,7 +80,8 @@ impl Session {
             Request::Plans(name) => {
                 let configured = self.configured.take().unwrap_or_else(|| self.configure());
                 let unconfigured = self.configured.insert(configured).clone().err();
-                Answer::Plans { resource: self.plans(name)?, unconfigured }
+                let (resource, is_partial) = self.plans(name)?;
+                Answer::Plans { resource, is_partial, unconfigured }
             }
         })
     }
@@ -96,15 +98,14 @@ impl Session {
 
     fn validation(&mut self, mode: Mode, name: SmolStr) -> Result<Probed> {
         let block = &self.schema.types.get(&(mode, name.clone())).context("it has no such type")?.block;
-        let key = (mode, name.as_str());
-        let mut constraints = validation::probe(&mut self.plugin, key, block, None)?.constraints;
-        keywords::allow(&mut self.plugin, &self.setup.source, key, block, &mut constraints)?;
-        let required_members = validation::members::probe(&mut self.plugin, key, block)?;
-        Ok(Probed {
-            revision: REVISION,
-            constraints,
-            required_members: required_members.iter().map(Into::into).collect(),
-        })
+        let (key, mut plugin) = ((mode, name.as_str()), Timed::new(&mut self.plugin));
+        let mut constraints = validation::probe(&mut plugin, key, block, None)?.constraints;
+        keywords::allow(&mut plugin, &self.setup.source, key, block, &mut constraints)?;
+        let required_members = validation::members::probe(&mut plugin, key, block)?.iter().map(Into::into).collect();
+        // A constraint is kept only after several answers, and a missing answer looks like acceptance.
+        let (constraints, required_members) =
+            if plugin.was_cut_short { Default::default() } else { (constraints, required_members) };
+        Ok(Probed { revision: REVISION, is_partial: plugin.was_cut_short, constraints, required_members })
     }
 
     /// If the provider accepts no settings, it is left without any. Most resource types can be planned even so.
@@ -123,11 +124,13 @@ impl Session {
         Err(reason.unwrap_or_default())
     }
 
-    fn plans(&mut self, name: SmolStr) -> Result<Resource> {
+    /// Also says whether the time ran out.
+    fn plans(&mut self, name: SmolStr) -> Result<(Resource, bool)> {
         let block = &self.schema.types.get(&(Mode::Managed, name.clone())).context("it has no such type")?.block;
-        let record = planning::sweep::probe(&mut self.plugin, &name, block, &self.schema.configuration)?;
+        let mut plugin = Timed::new(&mut self.plugin);
+        let record = planning::sweep::probe(&mut plugin, &name, block, &self.schema.configuration)?;
         let mut resource = Resource { block: block.clone(), sdk: Sdk::NotProbed };
         planning::annotate(&mut resource, &record, &self.schema.configuration);
-        Ok(resource)
+        Ok((resource, plugin.was_cut_short))
     }
 }

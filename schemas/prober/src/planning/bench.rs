@@ -72,8 +72,8 @@ impl<'a> Bench<'a> {
         }
     }
 
-    pub fn is_over_budget(&self) -> bool {
-        self.record.calls >= self.call_limit || self.record.crashes >= CRASH_LIMIT
+    pub fn is_over_budget(&mut self) -> bool {
+        self.record.calls >= self.call_limit || self.record.crashes >= CRASH_LIMIT || self.planner.is_short_of_time()
     }
 
     /// Validates until the provider has nothing more to teach.

@@ -22,6 +22,11 @@ pub trait Planner {
     fn validate(&mut self, resource: &str, config: &Value) -> anyhow::Result<Result<(), Failure>>;
 
     fn plan(&mut self, resource: &str, request: PlanRequest) -> anyhow::Result<Result<Plan, Failure>>;
+
+    /// Whether to make only the most important experiments from now on.
+    fn is_short_of_time(&mut self) -> bool {
+        false
+    }
 }
 
 /// What is asked of a provider about its validation alone, which needs no settings.

@@ -91,9 +91,11 @@ impl ProviderChoice {
             })
     }
 
-    /// What `foreplan schema add` found out about a type, in the version in use.
+    /// What `foreplan schema add` found out about a type in the version in use. If it gave up on the validation of a
+    /// bundled provider, the history is better.
     pub fn probed(&self, name: &ResourceName) -> Option<&'static Probed> {
-        self.own?.details(name.mode, &name.kind)?.probed.as_ref()
+        let probed = self.own?.details(name.mode, &name.kind)?.probed.as_ref();
+        probed.filter(|it| !(it.is_partial && it.constraints.is_empty() && self.added.is_some()))
     }
 
     /// The version that the facts of a type were probed on, if the root cannot be running that one.

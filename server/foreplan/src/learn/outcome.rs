@@ -41,7 +41,7 @@ impl Outcome {
 
     pub(super) fn add_unchanged(&mut self, name: &str, provider: &Provider, types: &BTreeSet<TypeName>) {
         self.unchanged += 1;
-        self.add_unplanned(name, provider, types, None);
+        self.add_gaps(name, provider, types, None);
     }
 
     pub(super) fn add_learnt(&mut self, name: &str, learnt: &Learnt, types: &BTreeSet<TypeName>) {
@@ -57,25 +57,29 @@ impl Outcome {
             let remaining = listed(&remaining);
             self.notes.push(format!("{name}: did not probe {remaining}, because {reason}. The next run tries again."));
         }
-        self.add_unplanned(name, provider, types, unconfigured.as_deref());
+        self.add_gaps(name, provider, types, unconfigured.as_deref());
     }
 
-    /// Names the resource types that were probed, but for which the provider gave no plan.
-    fn add_unplanned(&mut self, name: &str, provider: &Provider, types: &BTreeSet<TypeName>, reason: Option<&str>) {
-        let is_unplanned = |(mode, name): &&TypeName| {
-            *mode == Mode::Managed
-                && provider.details(*mode, name).is_some_and(|it| it.probed.is_some())
-                && provider.resource(*mode, name).is_some_and(|it| it.sdk == Sdk::NotProbed)
-        };
-        let unplanned: Vec<&str> = types.iter().filter(is_unplanned).map(|(_, name)| name.as_str()).collect();
-        if unplanned.is_empty() {
-            return;
+    /// Names the types that were probed with less than a full result. `unconfigured` is as in [`Learnt`].
+    fn add_gaps(&mut self, name: &str, provider: &Provider, types: &BTreeSet<TypeName>, unconfigured: Option<&str>) {
+        let (mut unplanned, mut partial) = (Vec::new(), Vec::new());
+        for (mode, name) in types {
+            let Some(probed) = provider.details(*mode, name).and_then(|it| it.probed.as_ref()) else { continue };
+            if *mode == Mode::Managed && provider.resource(*mode, name).is_some_and(|it| it.sdk == Sdk::NotProbed) {
+                unplanned.push(name.as_str());
+            } else if probed.is_partial {
+                partial.push(name.as_str());
+            }
         }
-        let reason = reason.and_then(|it| it.lines().next()).unwrap_or("it refused, crashed or hung on each plan");
-        self.notes.push(format!(
-            "{name}: could not find out what forces replacement in {}, because {}.",
-            listed(&unplanned),
-            reason.trim_end_matches(['.', ':', ' '])
-        ));
+        if !unplanned.is_empty() {
+            let reason = unconfigured.and_then(|it| it.lines().next()).map(|it| it.trim_end_matches(['.', ':', ' ']));
+            let (types, reason) = (listed(&unplanned), reason.unwrap_or("it refused, crashed or hung on each plan"));
+            self.notes
+                .push(format!("{name}: could not find out what forces replacement in {types}, because {reason}."));
+        }
+        if !partial.is_empty() {
+            self.notes
+                .push(format!("{name}: probed {} only in part, because it answers too slowly.", listed(&partial)));
+        }
     }
 }
