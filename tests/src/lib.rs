@@ -5,6 +5,8 @@ pub mod client;
 pub mod edits;
 mod git;
 pub mod project;
+pub mod providers;
 pub mod remote;
 pub mod replay;
 pub mod samples;
+pub mod server;

@@ -70,8 +70,15 @@ impl Project {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(binary());
-        command.args(arguments).current_dir(&self.root).env_clear();
+        let mut command = self.command_of(binary());
+        command.args(arguments);
+        command
+    }
+
+    /// Another program, with the folder and the environment that `foreplan` gets.
+    pub fn command_of(&self, program: PathBuf) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.root).env_clear();
         if self.has_cache {
             command.env("HOME", self.home()).env("FOREPLAN_CACHE_DIR", self.cache());
             command.env("PATH", std::env::var_os("PATH").unwrap_or_default());

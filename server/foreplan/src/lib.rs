@@ -22,6 +22,7 @@ use std::thread;
 use clap::{CommandFactory, Parser};
 
 use arguments::{CliCommand, CommandLine, SchemaArguments};
+pub use disk::Disk;
 
 const COULD_NOT_RUN: u8 = 2;
 

@@ -1,15 +1,16 @@
-//! `foreplan fetch`, against registries, archives and git repositories on this machine.
+//! Downloads of modules and providers, against registries, archives and git repositories on this machine.
 
 mod archives;
 mod cache;
 mod credentials;
 mod git;
 mod installed;
+mod providers;
 mod registry;
-mod server;
 
 use foreplan_tests::project::{Project, Run};
 use foreplan_tests::samples::gate_call;
+use foreplan_tests::server;
 
 /// The finding that [`project`] has once its module is downloaded.
 const GATED: &str = "main.tf unknown-count module.gate.terraform_data.gate";

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -16,6 +17,8 @@ pub struct Answer {
     pub body: Vec<u8>,
     /// After this many bytes of the body it sends no more, until the client hangs up.
     pub stalls_at: Option<usize>,
+    /// The pause before each twentieth of the body.
+    pub pause: Duration,
 }
 
 impl Answer {
@@ -118,7 +121,10 @@ fn serve(stream: impl Read + Write, state: &Mutex<State>) -> io::Result<()> {
     let header = answer.header.map(|(name, value)| format!("{name}: {value}\r\n")).unwrap_or_default();
     let (stream, length) = (reader.get_mut(), answer.body.len());
     write!(stream, "HTTP/1.1 {} Set\r\n{header}Content-Length: {length}\r\nConnection: close\r\n\r\n", answer.status)?;
-    stream.write_all(&answer.body[..answer.stalls_at.unwrap_or(length)])?;
+    for piece in answer.body[..answer.stalls_at.unwrap_or(length)].chunks(length.div_ceil(20).max(1)) {
+        thread::sleep(answer.pause);
+        stream.write_all(piece)?;
+    }
     stream.flush()?;
     io::copy(&mut reader, &mut io::sink()).map(drop)
 }
