@@ -33,12 +33,13 @@ fn an_added_schema_is_listed_and_used_by_check() {
         "{listed}"
     );
     let after = run(&project, &["check"]);
-    assert!(after.stdout.contains("unknown-count") && !after.stderr.contains("Not checked"), "{after:?}");
+    assert!(after.stdout.contains("unknown-count") && !after.stderr.contains("has no schema"), "{after:?}");
+    assert!(after.stderr.contains("What forces replacement was not checked"), "{after:?}");
 }
 
 #[cfg(unix)]
 #[test]
-fn the_engine_is_run_when_asked_for_or_in_an_initialized_folder() {
+fn the_engine_is_run_only_when_asked_for() {
     use std::os::unix::fs::PermissionsExt;
     let script = format!("#!/bin/sh\necho \"$*\" > asked\necho '{SCHEMAS}'\n");
     let project = Project::new(&[(".terraform.lock.hcl", LOCK), ("bin/terraform", &script)]);
@@ -49,9 +50,6 @@ fn the_engine_is_run_when_asked_for_or_in_an_initialized_folder() {
     };
     assert_eq!((add(&["schema", "add"]), project.path("asked").exists()), (2, false));
     assert_eq!((add(&["schema", "add", "--run"]), project.read("asked").as_str()), (0, "providers schema -json\n"));
-    project.write("asked", "");
-    project.write(".terraform/providers/installed", "");
-    assert_eq!((add(&["schema", "add"]), project.read("asked").as_str()), (0, "providers schema -json\n"));
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod cache;
 mod credentials;
 mod git;
 mod installed;
+#[cfg(target_os = "linux")]
+mod learning;
 mod providers;
 mod registry;
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
-use foreplan_analysis::{FileKind, LockFile, Store, provider_source};
+use foreplan_analysis::{LockFile, Store, provider_source};
 use foreplan_schemas::Provider;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -77,7 +77,7 @@ pub fn input(options: &AddSchemaArguments) -> anyhow::Result<Option<Vec<u8>>> {
         (Some(program), _) => output_of(program, &options.dir).map(Some),
         (None, []) => piped(),
         (None, [path]) if path.as_os_str() == "-" => piped()?.context("standard input has no schemas").map(Some),
-        (None, [path]) if !path.is_dir() && !FileKind::of(path).marks_module() && !FileKind::of(path).marks_unit() => {
+        (None, [path]) if !path.is_dir() => {
             std::fs::read(path).with_context(|| format!("cannot read {}", path.display())).map(Some)
         }
         _ => Ok(None),
