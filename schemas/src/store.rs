@@ -54,7 +54,8 @@ pub(crate) trait StoredType: Sized {
 impl StoredType for (Resource, Details) {
     fn decode(bytes: &[u8]) -> postcard::Result<Self> {
         let (resource, rest) = postcard::take_from_bytes(bytes)?;
-        Ok((resource, if rest.is_empty() { Details::default() } else { postcard::from_bytes(rest)? }))
+        // Format 1 has no details, and a later release may store a kind of constraint that this one cannot read.
+        Ok((resource, postcard::from_bytes(rest).unwrap_or_default()))
     }
 }
 
