@@ -16,6 +16,7 @@ use std::env::consts;
 use std::fs;
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Mutex;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -33,6 +34,15 @@ pub const PUBLIC_HOSTS: [&str; 2] = ["registry.terraform.io", "registry.opentofu
 pub fn platform() -> String {
     let architecture = consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64");
     format!("{}_{architecture}", consts::OS.replace("macos", "darwin"))
+}
+
+/// Runs `install-providers` in a project that has a cache. For integration tests only.
+pub fn install_command(project: &Project) -> Command {
+    let program = std::env::var_os("CARGO_BIN_EXE_install-providers").expect("run this test with `cargo test`");
+    let mut command = project.command_of(program.into());
+    // The implied mirrors of this machine must not take part.
+    command.env("XDG_DATA_DIRS", project.home());
+    command
 }
 
 /// One release of a provider, for this platform.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use foreplan_tests::project::{Project, Run};
-use foreplan_tests::providers::{PUBLIC_HOSTS, ProviderPackage};
+use foreplan_tests::providers::{PUBLIC_HOSTS, ProviderPackage, install_command};
 use foreplan_toolbox::{Sandbox, opentofu, terraform};
 
 const ROOT: &str = "terraform {\n  required_providers {\n    thing = { source = \"acme/thing\" }\n  }\n}\n";
@@ -23,7 +23,7 @@ fn a_real_lock_file_accepts_its_package_and_no_other() {
             assert!(run.status == 0 && project.read(".terraform.lock.hcl").contains("h1:"), "{run:?}");
 
             let install = || {
-                let run = Run::of(&mut project.command_of(env!("CARGO_BIN_EXE_install-providers").into()));
+                let run = Run::of(&mut install_command(&project));
                 run.stdout + &run.stderr
             };
             assert_eq!(install(), "1.2.0 genuine\n");

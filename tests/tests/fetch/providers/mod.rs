@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use foreplan_tests::project::{Project, Run};
-use foreplan_tests::providers::{ProviderPackage, ProviderRegistry};
+use foreplan_tests::providers::{ProviderPackage, ProviderRegistry, install_command as command};
 
 const LOCK: &str = ".terraform.lock.hcl";
 const DOWNLOADED: &str = "downloaded\n1.2.0 genuine\n";
@@ -36,13 +36,6 @@ fn setup(lock: Option<&str>) -> (Project, ProviderRegistry) {
     let registry = ProviderRegistry::plain();
     registry.configure(&project);
     (project, registry)
-}
-
-fn command(project: &Project) -> Command {
-    let mut command = project.command_of(env!("CARGO_BIN_EXE_install-providers").into());
-    // The implied mirrors of this machine must not take part.
-    command.env("XDG_DATA_DIRS", project.home());
-    command
 }
 
 /// Expects success without a warning, and returns the version and the content of the binary.
