@@ -4,6 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use foreplan_tests::project::{Project, Run, binary};
+use foreplan_tests::providers::{ProviderPackage, ProviderRegistry};
+use foreplan_tests::remote::Repository;
 use foreplan_tests::samples::FAULTY;
 
 use crate::repository;
@@ -53,6 +55,7 @@ impl Runner {
             ("GITHUB_OUTPUT", "output"),
             ("FOREPLAN_CACHE_DIR", "cache"),
             ("MODULES_FOLDER", "cache/modules"),
+            ("SCHEMAS_FOLDER", "cache/schemas"),
             ("BUILD_FOLDER", "build"),
             ("TMPDIR", ""),
         ];
@@ -141,5 +144,55 @@ fn the_check_runs_when_there_is_nothing_to_compare_with() {
         let run = runner.run("action", &project, &[("INPUT_DIFF", revision)]);
         assert!(run.stdout.starts_with(&format!("::{level} title=Foreplan (not compared)")), "{run:?}");
         assert!(run.status == 1 && run.stdout.contains("\n::error title=Foreplan"), "{run:?}");
+    }
+}
+
+/// A provider that is not bundled, whose package is a real build of `random`.
+const UNBUNDLED: &str = r#"
+terraform {
+  required_providers {
+    random = { source = "acme/random", version = "3.9.0" }
+  }
+}
+resource "random_pet" "a" {}
+"#;
+
+/// Runs the action with `add-providers`, and with the registry in place of the public ones.
+fn run_adding(runner: &Runner, project: &Project, registry: &ProviderRegistry, flags: &str) -> Run {
+    runner.0.write("cli.tfrc", registry.host_blocks());
+    let config = runner.0.path("cli.tfrc");
+    let inputs = [("INPUT_FETCH", "true"), ("INPUT_ADD_PROVIDERS", "true"), ("INPUT_ADD_PROVIDERS_ARGS", flags)];
+    runner.run("action", project, &[&inputs[..], &[("TF_CLI_CONFIG_FILE", config.to_str().unwrap())]].concat())
+}
+
+#[test]
+fn the_providers_of_remote_modules_are_added_and_saved_once() {
+    let (runner, registry, module) = (Runner::new(), ProviderRegistry::plain(), Repository::new());
+    registry.publish(&ProviderPackage::of_build("acme/random", "3.9.0"));
+    module.commit(&[("main.tf", UNBUNDLED)], "v1");
+    let call = format!(
+        "terraform {{\n  backend \"local\" {{}}\n}}\nmodule \"a\" {{\n  source = \"git::{}\"\n}}\n",
+        module.url()
+    );
+    let project = Project::new(&[("main.tf", &call)]);
+    assert!(runner.run("action", &project, &[("INPUT_FETCH", "true")]).stdout.contains("acme/random"));
+    std::fs::remove_dir_all(runner.0.path("cache")).unwrap();
+    for is_first in [true, false] {
+        let run = run_adding(&runner, &project, &registry, "");
+        assert_eq!((run.status, run.stdout.as_str(), registry.downloads()), (0, "", usize::from(is_first)), "{run:?}");
+        assert_eq!(runner.0.read("output").contains("new-schemas="), is_first);
+    }
+}
+
+#[test]
+fn a_missing_provider_is_a_warning_and_a_wrong_flag_fails_the_job() {
+    let (runner, project) = (Runner::new(), Project::new(&[("main.tf", UNBUNDLED)]));
+    for (flags, status, level) in [("", 0, "warning"), ("--absent", 2, "error")] {
+        let run = run_adding(&runner, &project, &ProviderRegistry::plain(), flags);
+        assert!(
+            run.status == status && run.stdout.starts_with(&format!("::{level} title=Foreplan (providers)")),
+            "{run:?}"
+        );
+        assert!(run.stdout.contains("acme/random") && !runner.0.read("output").contains("new-schemas"), "{run:?}");
     }
 }
