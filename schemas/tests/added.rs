@@ -1,6 +1,7 @@
 //! Schemas that the user adds: reading Terraform's JSON, and the stored form.
 
-use foreplan_schemas::{Error, Mode, Nesting, Provider, Type};
+use foreplan_schemas::validation::{Check, Constraint};
+use foreplan_schemas::{Details, Error, Mode, Nesting, Probed, Provider, Type};
 use semver::Version;
 
 const JSON: &str = include_str!("fixtures/widget.json");
@@ -44,6 +45,25 @@ fn json_survives_being_stored() {
 #[test]
 fn format_1_still_opens() {
     assert_is_widget(&Provider::from_bytes(FORMAT_1.to_vec()).unwrap());
+}
+
+#[test]
+fn format_2_still_opens() {
+    let provider = Provider::from_bytes(include_bytes!("fixtures/widget-format-2.bin").to_vec()).unwrap();
+    assert_is_widget(&provider);
+    assert!(provider.was_latest());
+    assert_eq!(provider.details(Mode::Managed, "widget_box"), Some(&details()));
+    assert!(!Provider::from_bytes(FORMAT_1.to_vec()).unwrap().was_latest());
+}
+
+fn details() -> Details {
+    let any_of = vec![Check::OneOf { values: vec!["red".into()], ignore_case: true }, Check::Empty];
+    let constraints = vec![
+        Constraint::Value { path: "name".into(), any_of },
+        Constraint::RequiredWith { path: "a".into(), other: "b".into() },
+    ];
+    let probed = Probed { revision: 1, is_partial: true, constraints, required_members: vec!["a.b".into()] };
+    Details { descriptions: [("label".into(), "A sticker.".into())].into(), is_deprecated: true, probed: Some(probed) }
 }
 
 #[test]
