@@ -1,4 +1,4 @@
-//! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history`,
+//! Lists the files to embed: `cloud/NAMESPACE_NAME.toml`, `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history`,
 //! `faults/NAMESPACE_NAME.jsonl`, `members/NAMESPACE_NAME.toml` and `quirks/NAMESPACE_NAME.toml`.
 
 use std::error::Error;
@@ -7,6 +7,7 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     list_data()?;
+    list_by_provider("cloud", ".toml", "include_str", "cloud.rs")?;
     list_by_provider("data", ".history", "include_bytes", "histories.rs")?;
     list_by_provider("faults", ".jsonl", "include_str", "faults.rs")?;
     list_by_provider("members", ".toml", "include_str", "members.rs")?;

@@ -38,7 +38,7 @@ pub use presence::Presence;
 pub use render::PlanJson;
 pub use scope::*;
 pub use secret::MASK;
-pub use text_shape::{Characters, Gap, TextPart, TextShape};
+pub use text_shape::{Characters, Gap, HOLE, Piece, Recipe, Symbol, TextPart, TextShape};
 pub use trail::*;
 pub use types::Type;
 pub use unknown::Unknown;

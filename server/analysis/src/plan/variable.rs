@@ -1,7 +1,9 @@
 //! The value of an input variable.
 
 use foreplan_syntax::Name;
-use foreplan_value::{AtPlan, Change, Event, Kind, Loss, Marks, Scope, Site, Step, Trail, Type, Value, fingerprint};
+use foreplan_value::{
+    AtPlan, Change, Event, Kind, Loss, Marks, Scope, Site, Step, Symbol, Trail, Type, Value, fingerprint,
+};
 
 use super::Cause;
 use super::evaluator::Evaluator;
@@ -61,7 +63,13 @@ impl Evaluator<'_> {
                 let at_plan = if is_root && !declaration.is_damaged() { AtPlan::Known } else { AtPlan::Unseen };
                 let identity = self.context.root.identity_of(name);
                 let given = self.made_from(Value::opaque(variable.ty(), at_plan), ("var", identity));
-                self.with_defaults(variable, &given, variable.converted(&given, self.dialect()))
+                let value = self.with_defaults(variable, &given, variable.converted(&given, self.dialect()));
+                if is_root && self.needs_text_shapes() {
+                    let (root, address) = (self.context.root.symbol_scope(), Name::new_static("var"));
+                    value.with_recipe(Symbol { root, address, instance: 0, attribute: name.clone() }.into())
+                } else {
+                    value
+                }
             }
         };
         if is_root {

@@ -202,6 +202,11 @@ impl Root {
         self.unit.as_ref().map_or(&self.tree.module.folder, |unit| &unit.folder)
     }
 
+    /// The value of [`Symbol::root`](foreplan_value::Symbol::root) for the objects of this root.
+    pub fn symbol_scope(&self) -> u64 {
+        foreplan_value::fingerprint(self.folder().as_os_str())
+    }
+
     /// The place in the user's own files that stands for a whole Terragrunt unit.
     pub fn anchor(&self) -> Option<&Location> {
         self.unit.as_ref()?.anchors.iter().find(|anchor| self.owns(anchor.path()))

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    CallInstance, CallPlan, Config, Declaration, Instance, Module, Plan, ProviderName, ResourceInstance, ResourcePlan,
+    CallInstance, CallPlan, Config, Declaration, Instance, Key, Module, Plan, ProviderName, ResourceInstance,
+    ResourcePlan,
 };
 use foreplan_schemas::Mode;
 use foreplan_syntax::Name;
@@ -121,6 +122,11 @@ impl<'a> Visit<'a> {
     /// From this module's own call up to the root's.
     pub fn callers(&self) -> impl Iterator<Item = &Caller<'a>> {
         std::iter::successors(self.caller.as_ref(), |caller| caller.visit.caller.as_ref())
+    }
+
+    /// Whether this module, or one around it, may have several instances.
+    pub fn is_repeated(&self) -> bool {
+        !self.callers().all(|caller| matches!(&caller.call.instances[..], [only] if only.each.key != Key::Opaque))
     }
 
     /// Follows `providers` and inheritance up to the block that configures a provider.

@@ -32,8 +32,12 @@ pub struct Rejection<'a> {
     pub missing: Option<MissingThing>,
     /// What fails is a validation, a precondition or a postcondition.
     pub is_condition: bool,
-    /// The address of the resource, if the value is unknown in the plan so that only the apply can fail.
+    /// The address of the resource, if the plan passes and only the apply fails.
     pub fails_apply_of: Option<String>,
+    /// The other resources that take part in that failure.
+    pub also: Vec<String>,
+    /// The apply succeeds after all, but the next plan has a change again.
+    pub never_settles: bool,
 }
 
 impl<'a> Rejection<'a> {
@@ -55,6 +59,8 @@ impl<'a> Rejection<'a> {
             missing,
             is_condition,
             fails_apply_of: None,
+            also: Vec::new(),
+            never_settles: false,
         }
     }
 
@@ -130,7 +136,11 @@ impl Context<'_> {
             trail,
             ends: ends.collect(),
             fixes: self.fixes_for(severity, || fixes(&places)),
-            outcome: rejection.fails_apply_of.as_ref().map(|_| Outcome::ApplyFails),
+            outcome: rejection
+                .fails_apply_of
+                .as_ref()
+                .map(|_| if rejection.never_settles { Outcome::NeverSettles } else { Outcome::ApplyFails }),
+            also: rejection.also,
             address: rejection.fails_apply_of,
             missing: rejection.missing,
             fails_at: Some(fails_at.clone()),

@@ -1,5 +1,6 @@
 //! The rules. Each family has a folder, and each rule has a file with its page, its check and its fixes.
 
+mod cloud;
 mod instances;
 pub mod language;
 pub mod library;
@@ -36,6 +37,7 @@ impl Rule {
 pub static RULES: &[&Rule] = &[
     &provider::changed_by_other_resource::RULE,
     &instances::collapsing_set_elements::RULE,
+    &cloud::colliding_replacement::RULE,
     &schema::conflicting_arguments::RULE,
     &language::conflicting_versions::RULE,
     &library::deferred_by_depends_on::RULE,
@@ -44,6 +46,7 @@ pub static RULES: &[&Rule] = &[
     &provider::derived_from_unknown::RULE,
     &provider::dropped_change::RULE,
     &language::duplicate_declaration::RULE,
+    &cloud::duplicate_object::RULE,
     &provider::endless_change::RULE,
     &values::failed_condition::RULE,
     &replacement::file_rewritten_during_apply::RULE,
@@ -53,6 +56,8 @@ pub static RULES: &[&Rule] = &[
     &values::invalid_function_call::RULE,
     &values::invalid_index::RULE,
     &language::invalid_meta_argument::RULE,
+    &cloud::invalid_network::RULE,
+    &cloud::invalid_policy::RULE,
     &language::invalid_provider_wiring::RULE,
     &language::invalid_refactoring::RULE,
     &setup::invalid_settings::RULE,
@@ -90,6 +95,7 @@ pub static RULES: &[&Rule] = &[
     &language::unused_declaration::RULE,
     &setup::unused_suppression::RULE,
     &replacement::whole_resource_in_trigger::RULE,
+    &cloud::wrong_reference::RULE,
     &values::wrong_type::RULE,
 ];
 

@@ -1,11 +1,12 @@
 //! What is known about the text that a function returns when its result is opaque or unknown.
 
-use super::{Invocation, format, patterns, strings, time};
-use crate::{Characters, Gap, TextShape, Value};
+use super::{Invocation, format, json, patterns, strings, time};
+use crate::{Characters, Gap, Kind, Recipe, TextShape, Value};
 
 const HEXADECIMAL: &str = "0-9a-f";
 /// A longer replacement is not worth copying for each character that it replaces.
 const MAX_REPLACEMENT_BYTES: usize = 16;
+const MAX_JSON_NODES: usize = 2000;
 
 /// None for a function that is not listed here, and for arguments that leave too much open.
 pub(super) fn of_result(call: &Invocation, arguments: &[Value]) -> Option<TextShape> {
@@ -15,6 +16,10 @@ pub(super) fn of_result(call: &Invocation, arguments: &[Value]) -> Option<TextSh
     Some(match call.function.name {
         "format" => format::text_shape(call, constant(0)?, arguments.get(1..)?)?,
         "join" => join(arguments)?,
+        "jsonencode" => {
+            Recipe::from_holes(&json::to_json(&with_holes(arguments.first().filter(|it| it.size() <= MAX_JSON_NODES)?)))
+                .into()
+        }
         "tostring" => text()?.clone(),
         "lower" => text()?.map_characters(strings::lower),
         "upper" => text()?.map_characters(strings::upper),
@@ -40,6 +45,18 @@ pub(super) fn of_result(call: &Invocation, arguments: &[Value]) -> Option<TextSh
         "formatdate" => time::text_shape(constant(0)?)?,
         _ => return None,
     })
+}
+
+/// A constant in which each part that is not known is a string with holes. A hole may stand for the quotes too.
+fn with_holes(value: &Value) -> Value {
+    match &value.kind {
+        _ if value.is_constant() => value.clone(),
+        Kind::Sequence(sequence) => Value::tuple(sequence.items().iter().map(with_holes).collect()),
+        Kind::Mapping(mapping) => {
+            Value::object(mapping.entries().iter().map(|(key, it)| (key.clone(), with_holes(it))).collect())
+        }
+        _ => Value::string(value.text_with_holes()),
+    }
 }
 
 /// Runs of characters of fixed lengths, each followed by a literal.

@@ -4,10 +4,12 @@
 
 mod characters;
 mod edits;
+mod recipe;
 
 use std::sync::Arc;
 
 pub use characters::Characters;
+pub use recipe::{HOLE, Piece, Recipe, Symbol};
 
 use crate::{Kind, Opaque, Type, Unknown, Value};
 
@@ -21,6 +23,7 @@ const MAX_CHOICES: usize = 8;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct TextShape {
     parts: Vec<TextPart>,
+    recipe: Recipe,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -89,6 +92,12 @@ impl From<Gap> for TextShape {
     }
 }
 
+impl From<Recipe> for TextShape {
+    fn from(recipe: Recipe) -> TextShape {
+        TextShape { parts: vec![TextPart::Gap(Gap::ANY)], recipe }
+    }
+}
+
 impl FromIterator<TextPart> for TextShape {
     fn from_iter<T: IntoIterator<Item = TextPart>>(parts: T) -> TextShape {
         let mut shape = TextShape::default();
@@ -118,6 +127,10 @@ impl TextShape {
         &self.parts
     }
 
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
     /// The characters and the length of the whole string.
     pub fn as_gap(&self) -> Gap {
         merged(&self.parts)
@@ -134,6 +147,9 @@ impl TextShape {
 
     /// Keeps the parts that both shapes start or end with.
     fn or(self, other: TextShape) -> TextShape {
+        if self == other {
+            return self;
+        }
         let (own, other) = (&self.parts[..], &other.parts[..]);
         let start = own.iter().zip(other).take_while(|(left, right)| left == right).count();
         let ends = own[start..].iter().rev().zip(other[start..].iter().rev());
@@ -145,7 +161,15 @@ impl TextShape {
     pub(crate) fn push_value(&mut self, value: &Value) {
         match (value.as_str(), value.text_shape()) {
             (Some(text), _) => self.push_str(text),
-            (_, Some(shape)) => shape.parts.iter().for_each(|part| self.push(part)),
+            (_, Some(shape)) => {
+                shape.recipe.pieces().iter().for_each(|piece| self.recipe.push(piece));
+                for part in &shape.parts {
+                    match part {
+                        TextPart::Literal(text) => self.push_literal_part(text),
+                        TextPart::Gap(gap) => self.push_gap_part(*gap),
+                    }
+                }
+            }
             _ => self.push_gap(Gap::ANY),
         }
     }
@@ -158,17 +182,27 @@ impl TextShape {
     }
 
     pub(crate) fn push_str(&mut self, text: &str) {
+        self.recipe.push_str(text);
+        self.push_literal_part(text);
+    }
+
+    pub(crate) fn push_gap(&mut self, gap: Gap) {
+        self.recipe.push(&Piece::Unnamed);
+        self.push_gap_part(gap);
+    }
+
+    fn push_literal_part(&mut self, text: &str) {
         match self.parts.last_mut() {
             _ if text.is_empty() => {}
             Some(TextPart::Literal(last)) if last.len() + text.len() <= MAX_LITERAL_BYTES => last.push_str(text),
             None | Some(TextPart::Gap(_)) if text.len() <= MAX_LITERAL_BYTES => {
                 self.parts.push(TextPart::Literal(text.into()));
             }
-            _ => self.push_gap(Gap { shortest: text.chars().count(), ..Gap::ANY }),
+            _ => self.push_gap_part(Gap { shortest: text.chars().count(), ..Gap::ANY }),
         }
     }
 
-    pub(crate) fn push_gap(&mut self, gap: Gap) {
+    fn push_gap_part(&mut self, gap: Gap) {
         if gap.longest == Some(0) || gap == Gap::ANY && self.parts.last() == Some(&TextPart::Gap(Gap::ANY)) {
             return;
         }
@@ -180,7 +214,7 @@ impl TextShape {
 }
 
 impl Value {
-    /// What is known about the text of an opaque or unknown string. A value that has a shape is not null.
+    /// What is known about the text of an opaque or unknown string, if it is not null.
     pub fn text_shape(&self) -> Option<&TextShape> {
         match &self.kind {
             Kind::Unknown(unknown) => unknown.text.as_deref(),
@@ -189,12 +223,31 @@ impl Value {
         }
     }
 
+    /// The text of a string, with a [`HOLE`] for each part that is not known.
+    pub fn text_with_holes(&self) -> String {
+        let partial = || self.text_shape().map_or(HOLE.into(), |shape| shape.recipe.with_holes());
+        self.as_str().map_or_else(partial, ToString::to_string)
+    }
+
+    /// The symbol that is the whole of this string, if there is one.
+    pub fn symbol(&self) -> Option<&Symbol> {
+        if let [Piece::Symbol(symbol)] = self.text_shape()?.recipe.pieces() { Some(symbol) } else { None }
+    }
+
+    /// Says how an opaque or unknown string is put together, and keeps what is known of its characters and its length.
+    #[must_use]
+    pub fn with_recipe(self, recipe: Recipe) -> Value {
+        let parts = self.text_shape().map_or_else(|| vec![TextPart::Gap(Gap::ANY)], |shape| shape.parts.clone());
+        self.with_text_shape(Some(TextShape { parts, recipe }))
+    }
+
     /// Sets the shape of an opaque or unknown string, and leaves any other value as it is.
     ///
     /// An opaque result is a new allocation, so it has no fingerprint.
     #[must_use]
     pub fn with_text_shape(mut self, shape: Option<TextShape>) -> Value {
-        let shape = shape.filter(|shape| shape.parts != [TextPart::Gap(Gap::ANY)]);
+        let shape =
+            shape.filter(|shape| shape.parts != [TextPart::Gap(Gap::ANY)] || shape.recipe.pieces() != [Piece::Unnamed]);
         if shape.is_none() && self.text_shape().is_none() {
             return self;
         }

@@ -6,7 +6,7 @@ mod mistakes;
 use std::collections::BTreeMap;
 
 use foreplan_syntax::Name;
-use foreplan_value::{Kind, SequenceKind, Value, escaped_for_html};
+use foreplan_value::{AtPlan, HOLE, Kind, Recipe, SequenceKind, Type, Value, escaped_for_html};
 
 use super::{Config, Nested};
 use document::{Document, Principals, Statement, Strings};
@@ -20,13 +20,17 @@ const VERSION: &str = "2012-10-17";
 /// Starts a policy variable in an argument. The provider writes it as `${`.
 const VARIABLE_START: &str = "&{";
 
-/// The attributes that hold the JSON. Empty unless every byte of it is certain.
+/// The attributes that hold the JSON. If some strings in it are not known, each is opaque, and its recipe has a hole for
+/// each of them. Empty if the statements cannot be listed.
 pub(super) fn attributes(config: &Config) -> Vec<(Name, Value)> {
     let Some(document) = merged(config).filter(|_| policy_mistake(config).is_none()) else { return Vec::new() };
     let texts =
         [("json", serde_json::to_string_pretty(&document)), ("minified_json", serde_json::to_string(&document))];
-    let attribute =
-        |(name, json): (&str, Result<String, _>)| Some((name.into(), Value::string(escaped_for_html(json.ok()?))));
+    let attribute = |(name, json): (&str, Result<String, _>)| {
+        let json = escaped_for_html(json.ok()?);
+        let partial = || Value::opaque(Type::String, AtPlan::Known).with_recipe(Recipe::from_holes(&json));
+        Some((name.into(), if json.contains(HOLE) { partial() } else { Value::string(&*json) }))
+    };
     texts.into_iter().filter_map(attribute).collect()
 }
 
@@ -38,8 +42,14 @@ fn merged(config: &Config) -> Option<Document> {
         statement: bodies(config, "statement")?.into_iter().map(statement).collect::<Option<_>>()?,
     };
     let documents = |name| strings(config, name)?.iter().map(|json| Document::parse(json)).collect::<Option<Vec<_>>>();
+    // A `Sid` that is not known may replace any statement.
+    let overrides =
+        documents(OVERRIDES).filter(|all| all.iter().flat_map(|it| &it.statement).all(|it| !it.sid.contains(HOLE)))?;
+    if !overrides.is_empty() && own.statement.iter().any(|it| it.sid.contains(HOLE)) {
+        return None;
+    }
     let mut merged = Document::default();
-    documents(SOURCES)?.into_iter().chain([own]).chain(documents(OVERRIDES)?).for_each(|it| merged.merge(it));
+    documents(SOURCES)?.into_iter().chain([own]).chain(overrides).for_each(|it| merged.merge(it));
     Some(merged)
 }
 
@@ -88,7 +98,11 @@ fn with_variables(strings: Vec<String>) -> Vec<String> {
 }
 
 fn text(config: &Config, name: &str, default: &str) -> Option<String> {
-    config.argument(name).map_or(Some(default.into()), |argument| Some(argument.value.as_str()?.to_string()))
+    config.argument(name).map_or(Some(default.into()), |argument| string(&argument.value))
+}
+
+fn string(value: &Value) -> Option<String> {
+    (value.as_str().is_some() || value.is_opaque() || value.is_unknown()).then(|| value.text_with_holes())
 }
 
 fn required_text(config: &Config, name: &str) -> Option<String> {
@@ -97,7 +111,8 @@ fn required_text(config: &Config, name: &str) -> Option<String> {
 
 fn strings(config: &Config, name: &str) -> Option<Vec<String>> {
     let Some(argument) = config.argument(name) else { return Some(Vec::new()) };
-    argument.value.as_sequence()?.items().iter().map(|item| Some(item.as_str()?.to_string())).collect()
+    let Some(list) = argument.value.as_sequence() else { return Some(vec![string(&argument.value)?]) };
+    list.items().iter().map(string).collect()
 }
 
 /// The members of a set, in descending order. The provider's SDK treats an empty string in a set inconsistently.

@@ -39,12 +39,12 @@ impl Parent {
                 let (visit, plan) = context.create.block(address).filter(|_| is_plain && is_identity)?;
                 match (twin_of(plan, attribute), &plan.instances[..]) {
                     (Some(twin), [only])
-                        if !is_repeated(visit)
+                        if !visit.is_repeated()
                             && let Some(name) = only.config.argument(twin)?.value.as_str() =>
                     {
                         Some(Parent::named(subject, name))
                     }
-                    _ if !is_repeated(visit) => Some(Parent::block(visit, plan)),
+                    _ if !visit.is_repeated() => Some(Parent::block(visit, plan)),
                     _ if route.events().any(|it| matches!(it, Event::Input { .. } | Event::Output { .. })) => None,
                     _ => Some(Parent::block(subject.visit, plan)),
                 }
@@ -75,7 +75,7 @@ impl Parent {
     }
 
     fn block(visit: &Visit, plan: &ResourcePlan) -> Parent {
-        Parent::Block { address: plan.address.clone(), within: is_repeated(visit).then_some(visit.instance) }
+        Parent::Block { address: plan.address.clone(), within: visit.is_repeated().then_some(visit.instance) }
     }
 
     fn named(subject: Subject, name: &Name) -> Parent {
@@ -83,9 +83,4 @@ impl Parent {
         let mut places = foreplan_schemas::changes::places().filter_map(|place| subject.config().argument(place));
         Parent::Named { name: name.clone(), place: (provider, places.next().map(|it| it.value.to_string().into())) }
     }
-}
-
-fn is_repeated(visit: &Visit) -> bool {
-    let is_one = |caller: &crate::context::Caller| matches!(&caller.call.instances[..], [only] if only.each.key != foreplan_analysis::Key::Opaque);
-    !visit.callers().all(is_one)
 }

@@ -1,0 +1,91 @@
+//! Rules about requests that the cloud refuses during the apply, although the plan passes.
+
+pub mod colliding_replacement;
+pub mod duplicate_object;
+mod identity;
+pub mod invalid_network;
+pub mod invalid_policy;
+pub mod wrong_reference;
+
+use foreplan_analysis::{Argument, Key, Location, resource_kind};
+use foreplan_schemas::cloud::{CloudFacts, TypeFacts};
+use foreplan_value::{Marks, Trail, Value};
+
+use crate::context::{Context, PlanIndex, Rejection, Subject};
+use crate::finding::{Message, Severity};
+
+/// A message does not quote a longer value.
+const LONGEST_QUOTE: usize = 60;
+
+/// One instance of a resource of a provider that has facts about its cloud.
+#[derive(Clone, Copy)]
+struct CloudObject<'a> {
+    subject: Subject<'a>,
+    provider: &'static CloudFacts,
+    facts: &'static TypeFacts,
+}
+
+/// The instances that the plan certainly creates. Blocks whose instances cannot be determined are often alternatives.
+fn objects<'a>(plan: &'a PlanIndex) -> impl Iterator<Item = CloudObject<'a>> {
+    static NO_FACTS: std::sync::LazyLock<TypeFacts> = std::sync::LazyLock::new(TypeFacts::default);
+    let blocks = plan.blocks().filter(|(visit, plan)| {
+        plan.mode == foreplan_schemas::Mode::Managed && !plan.instances.is_empty() && !visit.premise.has(Marks::ASSUMED)
+    });
+    let with_facts = blocks.filter_map(|(visit, plan)| {
+        let provider = CloudFacts::of(&plan.provider.as_ref()?.source)?;
+        let facts = provider.of_type(resource_kind(&plan.address)).unwrap_or(&NO_FACTS);
+        let sure = plan.instances.iter().filter(|it| !it.each.premise.has(Marks::ASSUMED) && !it.config.damaged);
+        Some(sure.map(move |instance| CloudObject { subject: Subject { visit, plan, instance }, provider, facts }))
+    });
+    with_facts.flatten()
+}
+
+impl<'a> CloudObject<'a> {
+    fn kind(self) -> &'a str {
+        resource_kind(&self.subject.plan.address)
+    }
+
+    /// The address with the key of the instance, but without those of its modules.
+    fn name(self) -> String {
+        format!("{}{}", self.subject.plan.address, self.subject.instance.each.shown_key())
+    }
+
+    /// What the existence of the instance depends on.
+    fn premise(self) -> Trail {
+        self.subject.visit.premise.join(&self.subject.instance.each.premise)
+    }
+
+    /// The value of an argument as it is written, or else the header of the block.
+    fn place_of(self, context: &Context, argument: Option<&Argument>) -> Location {
+        let value = argument.and_then(|argument| {
+            let source = context.source(argument.site)?;
+            let span = source.attribute_around(argument.site.node)?.1.value.span;
+            Some(Location { source, span })
+        });
+        let block = self.subject.declaration().block();
+        value.unwrap_or_else(|| block.location_of(block.header()))
+    }
+
+    /// Prepares a warning that the apply fails. The facts come from the vendors' documentation, so none gives an error.
+    fn refusal(self, context: &Context, argument: &Argument, message: Message, trail: &Trail) -> Rejection<'a> {
+        let rejection = Rejection::new(Some(self.subject.visit), self.place_of(context, Some(argument)), message);
+        let key =
+            Some(self.subject.instance.each.shown_key()).filter(|it| matches!(it, Key::Name(_) | Key::Index(1..)));
+        Rejection {
+            key,
+            fails_apply_of: Some(self.subject.plan.address.to_string()),
+            ..rejection.assuming(&context.uncertain_part(&self.premise()).join(trail)).at_most(Severity::Warning)
+        }
+    }
+}
+
+/// The elements of a list, or else the value itself.
+fn elements(value: &Value) -> Vec<Value> {
+    value.items().unwrap_or_else(|| vec![value.clone()])
+}
+
+/// A text in backticks, unless it is a secret or does not fit in a message.
+fn quoted(text: &str, trail: &Trail) -> Option<String> {
+    let is_plain = text.chars().count() <= LONGEST_QUOTE && !text.contains(['`', '\n', foreplan_value::HOLE]);
+    (is_plain && !trail.has(Marks::HIDDEN)).then(|| format!("`{text}`"))
+}
