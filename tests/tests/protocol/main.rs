@@ -1,5 +1,7 @@
 //! `foreplan server`, driven over its standard streams.
 
+#[cfg(target_os = "linux")]
+mod add_providers;
 mod agreement;
 mod changes;
 mod code_actions;

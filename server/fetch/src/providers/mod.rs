@@ -129,7 +129,7 @@ impl ProviderInstaller {
             }
             match open_installed(&copy, &release, &request.hashes) {
                 Ok(path) => return Ok(ProviderBinary { path, warnings: reasons(&refused), _scratch: None }),
-                Err(error) => refused.push(RefusedCopy::new(copy, &folder, &error)),
+                Err(error) => refused.push(RefusedCopy { folder: copy, place: folder, reason: format!("{error:#}") }),
             }
         }
         let mut removed = Vec::new();
@@ -141,6 +141,8 @@ impl ProviderInstaller {
             Ok(mut binary) => {
                 // A copy that the lock file could not confirm is not suspicious if it has the verified content.
                 refused.retain(|copy| !request.hashes.is_empty() && copy.differs_from(&binary));
+                // The lock file has proved to cover this platform, so the advice to extend it does not apply.
+                refused.iter_mut().for_each(|copy| copy.reason = package::NOT_LOCKED.into());
                 binary.warnings.extend([reasons(&refused), removed].concat());
                 Ok(binary)
             }
@@ -262,15 +264,14 @@ impl ProviderInstaller {
 
 /// A copy in a data folder or in the plugin cache that could not be verified.
 struct RefusedCopy {
+    /// The folder of the release.
     folder: PathBuf,
+    /// The folder of all installed providers, which a message names.
+    place: PathBuf,
     reason: String,
 }
 
 impl RefusedCopy {
-    fn new(folder: PathBuf, place: &Path, error: &anyhow::Error) -> RefusedCopy {
-        RefusedCopy { folder, reason: format!("the copy in {} was not used: {error:#}", place.display()) }
-    }
-
     fn differs_from(&self, binary: &ProviderBinary) -> bool {
         let verified = binary.path.parent().and_then(|folder| hashes::of_folder(folder).ok());
         hashes::of_folder(&self.folder).ok() != verified
@@ -278,7 +279,7 @@ impl RefusedCopy {
 }
 
 fn reasons(refused: &[RefusedCopy]) -> Vec<String> {
-    refused.iter().map(|copy| copy.reason.clone()).collect()
+    refused.iter().map(|copy| format!("the copy in {} was not used: {}", copy.place.display(), copy.reason)).collect()
 }
 
 /// Registries publish only the hashes of archives, so only a lock file can verify an installed copy.

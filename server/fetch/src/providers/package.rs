@@ -10,6 +10,8 @@ use super::release::{ProviderAddress, platform};
 use crate::archive::{self, ArchiveFormat};
 use crate::limits::SizeLimit;
 
+pub const NOT_LOCKED: &str = "it matches no checksum in the lock file, so it may have been tampered with";
+
 /// The hashes that a package is verified against. It must match one of each list that is not empty.
 pub struct Expected<'a> {
     pub locked: &'a [String],
@@ -38,11 +40,11 @@ impl Expected<'_> {
         // A lock file has `zh:` hashes for all platforms, but `h1:` hashes only for those on which it was used.
         let has_zh = |list: &[String]| list.iter().any(|hash| hash.starts_with("zh:"));
         if has_zh(self.locked) && has_zh(actual) {
-            bail!("it matches no checksum in the lock file, so it may have been tampered with");
+            bail!(NOT_LOCKED);
         }
         bail!(
-            "it matches no checksum in the lock file, so it may have been tampered with (if the lock file was written \
-             on another platform, run `terraform providers lock -platform={}`)",
+            "{NOT_LOCKED} (if the lock file was written on another platform, run `terraform providers lock \
+             -platform={}`)",
             platform()
         )
     }

@@ -67,6 +67,7 @@ fn add_unsearched(report: &mut Report, discovered: &Discovered, checker: &Checke
              or list it in a `.ignore` file."
         ),
         has_finding: false,
+        provider_to_add: None,
     }));
     report.unchecked.sort();
 }

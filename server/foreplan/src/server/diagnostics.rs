@@ -104,7 +104,7 @@ impl super::changes::Destruction {
     }
 }
 
-fn not_checked(view: &View, entry: &Unchecked) -> Diagnostic {
+pub fn not_checked(view: &View, entry: &Unchecked) -> Diagnostic {
     Diagnostic {
         range: view.range(&entry.location),
         severity: Some(DiagnosticSeverity::INFORMATION),

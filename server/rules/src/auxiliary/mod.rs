@@ -38,7 +38,14 @@ pub fn check_file(reader: &Reader, settings: &Settings, path: &Path) -> FileChec
         let (reason, message) = unchecked::broken_file(&source, error, "The contents of this file were not checked");
         let location = Location { source: source.clone(), span: error.span }.first_line();
         let (message, has_finding) = (message.to_string(), source.unprepared.is_none());
-        check.unchecked.push(Unchecked { location, root: folder.into(), reason, message, has_finding });
+        check.unchecked.push(Unchecked {
+            location,
+            root: folder.into(),
+            reason,
+            message,
+            has_finding,
+            provider_to_add: None,
+        });
         return check;
     }
     match FileKind::of(path) {
@@ -78,5 +85,6 @@ fn only_syntax(source: &Arc<Source>, cause: &str, help: &str) -> Unchecked {
             .with_help(help)
             .to_string(),
         has_finding: false,
+        provider_to_add: None,
     }
 }

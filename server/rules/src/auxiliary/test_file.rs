@@ -167,6 +167,7 @@ impl TestFile<'_> {
                 .with_help("Use a local module to have its variables and assertions checked.")
                 .to_string(),
             has_finding: false,
+            provider_to_add: None,
         }
     }
 }

@@ -133,6 +133,7 @@ impl RootCheck {
             reason: UncheckedReason::Crash,
             message: finding.message.to_string(),
             has_finding: true,
+            provider_to_add: None,
         });
         self.findings.push(finding);
     }

@@ -27,6 +27,8 @@ pub struct Unchecked {
     pub message: String,
     /// A rule reports the cause at the same place, so an editor does not need another diagnostic.
     pub has_finding: bool,
+    /// The source of a provider, if `foreplan schema add` would get this part checked.
+    pub provider_to_add: Option<String>,
 }
 
 /// In the order in which a summary lists them.
@@ -87,6 +89,17 @@ impl<'a> UncheckedCollector<'a> {
 
     /// A cause inside a downloaded module is reported at the user's call, and its message names the real place.
     fn add(&mut self, node: &ModuleNode, cause: &Location, reason: UncheckedReason, message: Message, has_rule: bool) {
+        self.entries.push(self.entry(node, cause, reason, message, has_rule));
+    }
+
+    fn entry(
+        &self,
+        node: &ModuleNode,
+        cause: &Location,
+        reason: UncheckedReason,
+        message: Message,
+        has_rule: bool,
+    ) -> (Unchecked, Message) {
         let cause = cause.as_written().first_line();
         let call = self.calls.get(node.address.as_str()).filter(|_| !self.root.owns(cause.path()));
         let (location, message, has_finding) = match call {
@@ -99,7 +112,10 @@ impl<'a> UncheckedCollector<'a> {
             None => (cause, message, has_rule),
         };
         let root = self.root.folder().into();
-        self.entries.push((Unchecked { location, root, reason, message: message.to_string(), has_finding }, message));
+        (
+            Unchecked { location, root, reason, message: message.to_string(), has_finding, provider_to_add: None },
+            message,
+        )
     }
 
     fn add_limits(&mut self, context: &Context) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foreplan_analysis::{Basis, Declaration, Location, ModuleNode, Nearness, ProviderChoice, ResourceName, Root};
 use foreplan_schemas::Sdk;
 
-use super::{UncheckedCollector, UncheckedReason};
+use super::{Unchecked, UncheckedCollector, UncheckedReason};
 use crate::context::SchemaConfidence;
 use crate::finding::{Message, Severity};
 use crate::wording::listed;
@@ -20,7 +20,9 @@ impl UncheckedCollector<'_> {
             let Some(message) = message_about(choice).or_else(|| about_unprobed_types(root, choice)) else { continue };
             let mut nodes = root.tree.all().into_iter();
             if let Some((node, place)) = nodes.find_map(|node| Some((node, self.first_use(node, choice)?))) {
-                self.add(node, &place, UncheckedReason::ProviderSchema, message, false);
+                let provider_to_add = (message.help == ADVICE).then(|| choice.source.to_string());
+                let (entry, message) = self.entry(node, &place, UncheckedReason::ProviderSchema, message, false);
+                self.entries.push((Unchecked { provider_to_add, ..entry }, message));
             }
         }
     }

@@ -47,7 +47,7 @@ fn a_changed_copy_is_never_used() {
         let reason = "providers was not used: it matches no checksum in the lock file, so it may have been tampered";
         assert_refused(&project, reason);
         registry.publish(&genuine());
-        assert_warns(&project, DOWNLOADED, reason);
+        assert_warns(&project, DOWNLOADED, &format!("{reason} with\n"));
     }
 }
 

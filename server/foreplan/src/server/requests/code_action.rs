@@ -50,8 +50,12 @@ fn defers_proof(view: &View, params: &CodeActionParams) -> bool {
 
 /// Finds the marks on some lines. Columns are ignored, so that a cursor in the indentation also matches.
 fn marks_on<'a>(view: &View<'a>, path: &Path, lines: Range) -> impl Iterator<Item = Mark<'a>> {
-    let overlaps = move |range: Range| lines.start.line <= range.end.line && range.start.line <= lines.end.line;
-    Mark::all(view).filter(move |mark| view.key(mark.location.path()) == path && overlaps(view.range(mark.location)))
+    Mark::all(view)
+        .filter(move |mark| view.key(mark.location.path()) == path && share_a_line(view.range(mark.location), lines))
+}
+
+pub(super) fn share_a_line(left: Range, right: Range) -> bool {
+    left.start.line <= right.end.line && right.start.line <= left.end.line
 }
 
 pub fn handle(view: &View, params: &CodeActionParams) -> Option<CodeActionResponse> {
@@ -143,6 +147,7 @@ fn quick_fixes<'a>(
         let action = repair.and_then(|it| outcome(view, "Add `moved` blocks".into(), CodeActionKind::QUICKFIX, it));
         fixes.extend(action.map(|action| CodeAction { diagnostics: Some(vec![mark.diagnostic(view)]), ..action }));
     }
+    fixes.extend(super::add_providers::actions(view, path, lines));
     let refused = refused.into_iter().filter_map(|(title, why)| disabled(view, title, CodeActionKind::QUICKFIX, why));
     let mut actions: Vec<CodeAction> = Vec::new();
     for next in fixes.into_iter().chain(suppressions).chain(refused) {

@@ -1,5 +1,6 @@
 //! The request handlers, one in each module.
 
+mod add_providers;
 pub mod code_action;
 pub mod code_lens;
 pub mod completion;
