@@ -25,6 +25,9 @@ return {
   },
   on_attach = function(client, buffer)
     require("foreplan.environment").create_command(client, buffer)
+    vim.api.nvim_buf_create_user_command(buffer, "ForeplanAddProviders", function()
+      client:exec_cmd({ title = "Add providers", command = "foreplan.addProviders" })
+    end, { desc = "Download and run the providers in use, to check their resources" })
     vim.api.nvim_set_hl(0, "@lsp.mod.knownAfterApply", { italic = true, default = true })
   end,
   ---@param buffer integer

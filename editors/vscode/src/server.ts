@@ -112,11 +112,11 @@ export class Server {
             (Array.isArray(list) ? list : (list?.items ?? [])).forEach(openListInLabel);
             return list;
           },
-          // This command downloads from addresses in the workspace, using the user's credentials.
+          // The other commands download or run what the files of the workspace name, using the user's credentials.
           executeCommand: (command, parameters, next): unknown =>
-            vscode.workspace.isTrusted || command !== "foreplan.downloadModules"
+            vscode.workspace.isTrusted || ["foreplan.listEnvironments", "foreplan.selectEnvironment"].includes(command)
               ? next(command, parameters)
-              : vscode.window.showWarningMessage("Foreplan downloads modules only in a trusted workspace."),
+              : vscode.window.showWarningMessage("Foreplan downloads files and runs providers only in a trusted workspace."),
         },
       },
     );

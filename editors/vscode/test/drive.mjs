@@ -99,8 +99,13 @@ async function editUnit(page) {
   await quickInput(page, ">Show or Focus Hover", "Show or Focus Hover");
   await page.locator(".monaco-hover", { hasText: "Where it runs." }).waitFor();
   await page.keyboard.press("Escape");
-  await quickInput(page, ">Foreplan: Download Modules", "Download Modules");
-  await page.locator(".notification-toast", { hasText: "only in a trusted workspace" }).waitFor();
+  for (const title of ["Download Modules", "Add Providers"]) {
+    const refusal = page.locator(".notification-toast", { hasText: "only in a trusted workspace" });
+    await quickInput(page, `>Foreplan: ${title}`, title);
+    await refusal.waitFor();
+    await quickInput(page, ">Notifications: Clear All Notifications", "Clear All Notifications");
+    await refusal.waitFor({ state: "hidden" });
+  }
   await quickInput(page, "unit/env.hcl", "env.hcl");
   await page.locator('.monaco-editor.focused[data-uri$="env.hcl"]').waitFor();
   await page.locator(".view-line span:not(.mtk1)", { hasText: "staging" }).waitFor();

@@ -130,4 +130,12 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.wait("typing ended", |screen| screen.contains("NOR"));
     terminal.type_keys(&[":format", "Enter"]);
     terminal.wait("the file was formatted", |screen| screen.contains("ami       = \"a\""));
+
+    crate::write_root_with_provider(&project);
+    terminal.type_keys(&[":open added/main.tf:1:1", "Enter"]);
+    terminal.wait("the provider was reported", |screen| screen.contains("`acme/thing` were not checked"));
+    terminal.type_keys(&["Space", "a"]);
+    terminal.wait("its action was listed", |screen| screen.contains("Add the provider"));
+    terminal.type_keys(&["Enter"]);
+    terminal.wait("it was added", |screen| screen.contains("Added 1 provider") && !screen.contains("not checked"));
 }

@@ -19,3 +19,17 @@ fn example() -> Project {
         (".git/HEAD", ""),
     ])
 }
+
+/// Writes the root `added`, which has the fake provider installed, and a mistake that only its schema shows.
+fn write_root_with_provider(project: &Project) {
+    let program = std::env::var("CARGO_BIN_EXE_fake-provider").unwrap();
+    let script = format!("#!/bin/sh\nexec {program:?} works /dev/null\n");
+    let package = foreplan_tests::providers::ProviderPackage::new("acme/thing", "1.2.0", script);
+    package.write_unpacked(&project.path("added/.terraform/providers"));
+    project.write("added/.terraform.lock.hcl", package.lock_entry());
+    let requirement = "terraform {\n  required_providers {\n    thing = { source = \"acme/thing\" }\n  }\n}\n";
+    project.write(
+        "added/main.tf",
+        format!("resource \"thing_part\" \"a\" {{\n  name = \"a\"\n  nots = 1\n}}\n{requirement}"),
+    );
+}

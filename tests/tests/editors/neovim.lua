@@ -115,6 +115,25 @@ await_first_in_hover("`dev` (active):")
 vim.cmd("bwipeout!")
 vim.fn.delete("staged", "rf")
 
+local added = open("added/main.tf")
+local function await_code(code)
+  await(code .. " was the only diagnostic", function()
+    local all = vim.diagnostic.get(added)
+    return #all == 1 and all[1].code == code
+  end)
+end
+await_code("not-checked")
+assert(vim.fn.exists(":ForeplanAddProviders") == 2)
+vim.lsp.buf.code_action({
+  apply = true,
+  filter = function(action)
+    return vim.startswith(action.title, "Add the provider")
+  end,
+})
+await_code("unknown-argument")
+vim.cmd("bwipeout!")
+vim.fn.delete("added", "rf")
+
 local other = open("package.json")
 vim.cmd("silent checkhealth foreplan")
 local health = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")

@@ -32,7 +32,7 @@ impl Setup {
 
     /// The provider also records its environment, its network namespace and the files in its home folder.
     fn publish(&self, version: &str, behaviour: &str) -> ProviderPackage {
-        let (provider, home) = (env!("CARGO_BIN_EXE_fake-provider"), self.project.home());
+        let (provider, home) = (std::env::var("CARGO_BIN_EXE_fake-provider").unwrap(), self.project.home());
         let record = format!("(export -p; readlink /proc/self/ns/net; ls -A \"$HOME\") > {:?}", home.join("seen"));
         let script = format!("#!/bin/sh\n{record}\nexec {provider:?} {behaviour} {:?}\n", home.join("calls"));
         let package = ProviderPackage::new("acme/thing", version, script);
