@@ -137,5 +137,6 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.type_keys(&["Space", "a"]);
     terminal.wait("its action was listed", |screen| screen.contains("Add the provider"));
     terminal.type_keys(&["Enter"]);
-    terminal.wait("it was added", |screen| screen.contains("Added 1 provider") && !screen.contains("not checked"));
+    terminal
+        .wait("its schema showed the mistake", |screen| screen.contains("●   3") && !screen.contains("not checked"));
 }
