@@ -24,10 +24,6 @@ impl Outcome {
         Outcome { folder, learnt: 0, unchanged: 0, notes: Vec::new(), failures: Vec::new() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.learnt + self.unchanged + self.failures.len() == 0
-    }
-
     pub fn summary(&self) -> String {
         let saved = if self.learnt > 0 { format!(", saved in {}", self.folder.display()) } else { String::new() };
         let others = [("Already up to date", self.unchanged), ("Failed", self.failures.len())];

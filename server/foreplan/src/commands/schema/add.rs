@@ -15,6 +15,7 @@ use crate::terminal::{note, printable};
 pub fn run(arguments: &AddSchemaArguments) -> anyhow::Result<ExitCode> {
     let paths = if arguments.paths.is_empty() { std::slice::from_ref(&arguments.dir) } else { &arguments.paths };
     let (tops, discovered) = commands::search(paths)?;
+    anyhow::ensure!(!discovered.modules.is_empty() || !arguments.provider.is_empty(), "found no Terraform files");
     let mut checker = crate::environment::checker(commands::settings(tops, &Inputs::default())?);
     checker.set_folders(&discovered.modules.into_iter().collect::<Vec<PathBuf>>());
     let options = Options {
@@ -40,7 +41,6 @@ pub fn run(arguments: &AddSchemaArguments) -> anyhow::Result<ExitCode> {
     bar.finish_and_clear();
     let outcome = outcome?;
     outcome.notes.iter().chain(&outcome.failures).for_each(|line| note(line));
-    anyhow::ensure!(!outcome.is_empty(), "found no root module that uses a provider");
     note(&outcome.summary());
     Ok(if outcome.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
