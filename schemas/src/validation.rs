@@ -17,7 +17,7 @@ use smol_str::SmolStr;
 /// there is one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Constraint {
-    /// A string or a number, or each one in a list or a set, passes at least one of the checks.
+    /// A string or a number, or each one in a list, a set or a map, passes at least one of the checks.
     Value {
         path: SmolStr,
         any_of: Vec<Check>,
@@ -32,6 +32,16 @@ pub enum Constraint {
     RequiredWith {
         path: SmolStr,
         other: SmolStr,
+    },
+    /// Each key of a map passes at least one of the checks.
+    Key {
+        path: SmolStr,
+        any_of: Vec<Check>,
+    },
+    /// The number of elements of a collection, or the number of blocks, passes at least one of the checks.
+    Length {
+        path: SmolStr,
+        any_of: Vec<Check>,
     },
 }
 
@@ -65,6 +75,20 @@ pub enum Format {
     Timestamp,
     Url,
     Uuid,
+    AwsAccountId,
+    AwsRegion,
+    /// As in `03:00-04:30`.
+    DailyWindow,
+    /// As in `mon:03:00-mon:04:30`.
+    WeeklyWindow,
+    /// As in `1h30m`.
+    Duration,
+    /// As in `PT90M`.
+    IsoDuration,
+    Email,
+    /// A principal of Google Cloud, as in `user:ada@example.com`.
+    IamMember,
+    Integer,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,7 +150,7 @@ impl Check {
 }
 
 /// The patterns are few, and each is compiled once a thread.
-fn matches(pattern: &str, value: &str) -> bool {
+pub(crate) fn matches(pattern: &str, value: &str) -> bool {
     thread_local!(static COMPILED: RefCell<HashMap<String, Option<Regex>>> = RefCell::default());
     COMPILED.with_borrow_mut(|compiled| {
         if !compiled.contains_key(pattern) {
@@ -151,6 +175,18 @@ impl Format {
             Self::Timestamp => value.contains(['T', 't']) && value.contains(':') && value.contains('-'),
             Self::Url => value.contains(':'),
             Self::Uuid => value.chars().filter(char::is_ascii_hexdigit).count() >= 32,
+            Self::AwsAccountId => matches(r"^\d{12}$", value),
+            Self::AwsRegion => matches(r"^[a-z]+(-[a-z]+)+-\d+$", value),
+            Self::DailyWindow => matches(r"^([01]?\d|2[0-3]):[0-5]?\d-([01]?\d|2[0-3]):[0-5]?\d$", value),
+            Self::WeeklyWindow => {
+                let is_time = |it| matches(r"(?i)^(mon|tue|wed|thu|fri|sat|sun):([01]?\d|2[0-3]):[0-5]?\d$", it);
+                value.split_once('-').is_some_and(|(start, end)| is_time(start) && is_time(end))
+            }
+            Self::Duration => matches(r"^[-+]?(0|([\d.]+(ns|us|ms|s|m|h))+)$", value),
+            Self::IsoDuration => value.contains(['P', 'p']),
+            Self::Email => value.contains('@'),
+            Self::IamMember => matches(":|all(Authenticated)?Users|project(Owners|Readers|Writers)", value),
+            Self::Integer => matches(r"^[-+]?\d+$", value),
         }
     }
 }

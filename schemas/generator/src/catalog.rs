@@ -48,6 +48,9 @@ const RELEASES: &[(&str, &str)] = &[
     ("kubectl", "2.1.3"),
     ("postgresql", "1.26.0"),
     ("oci", "8.3.0"),
+    ("consul", "2.23.0"),
+    ("rancher2", "13.1.4"),
+    ("restapi", "3.0.0"),
 ];
 
 /// The address in the registry of the provider that conda-forge builds under a name.
@@ -59,6 +62,8 @@ pub fn source_of(name: &str) -> String {
         "kubectl" => "alekc",
         "oci" => "oracle",
         "postgresql" => "cyrilgdn",
+        "rancher2" => "rancher",
+        "restapi" => "mastercard",
         _ => "hashicorp",
     };
     format!("{namespace}/{name}")

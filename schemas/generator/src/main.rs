@@ -47,6 +47,14 @@ enum Command {
         #[arg(long, default_value = "*")]
         versions: VersionReq,
     },
+    /// Probe the validation of some releases again, and add what is new to the history
+    Reprobe {
+        /// Such as aws
+        providers: Vec<String>,
+        /// Probe every Nth release, besides the first and the last of each major version
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        every: usize,
+    },
     /// Find the required members of the attributes that are written as blocks
     Members {
         /// Such as aws
@@ -165,6 +173,9 @@ fn main() -> Result<()> {
         }
         Command::History { providers, versions } => {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
+        }
+        Command::Reprobe { providers, every } => {
+            return providers.iter().try_for_each(|name| history::reprobe::run(name, every, &data, &scratch));
         }
         Command::Members { providers } => return providers.iter().try_for_each(|name| members::write(name, &data)),
         Command::Keywords { provider, docs } => {

@@ -15,9 +15,7 @@ use foreplan_prober::validation::members::{probe, undescribed};
 /// Probes the first and the last known release of each major version of a provider.
 pub fn write(name: &str, data: &Path) -> Result<()> {
     let history = crate::history::load(data, name)?;
-    let majors = history.releases().chunk_by(|left, right| left.version.major == right.version.major);
-    let mut releases: Vec<&Release> = majors.flat_map(|major| major.first().into_iter().chain(major.last())).collect();
-    releases.dedup();
+    let releases = crate::history::spaced(history.releases(), usize::MAX);
     let versions: Vec<&Version> = releases.iter().map(|release| &release.version).collect();
     let to_probe: Vec<&Version> =
         releases.iter().filter(|release| has_members(&history, release)).map(|release| &release.version).collect();
@@ -51,7 +49,7 @@ fn has_members(history: &History, release: &Release) -> bool {
 }
 
 /// One range for each run of probed versions that require a member. A run that includes the newest has no end.
-fn ranges(probed: &[&Version], required: &BTreeSet<&Version>) -> Vec<String> {
+pub fn ranges(probed: &[&Version], required: &BTreeSet<&Version>) -> Vec<String> {
     let range = |run: &[&Version]| match (run.first()?, run.last()?) {
         (first, last) if Some(last) == probed.last() => Some(format!(">= {first}")),
         (first, last) => Some(format!(">= {first}, <= {last}")),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use semver::Version;
 use smol_str::SmolStr;
 
-use super::{Head, History, Releases, TypeHistory};
+use super::{Head, History, Release, Releases, TypeHistory};
 use crate::validation::{Constraint};
 use crate::{Block, Mode, store};
 
@@ -43,12 +43,13 @@ impl Writer {
         if is_deprecated {
             ty.deprecated.add(release);
         }
-        for constraint in constraints {
-            let position = ty.constraints.iter().position(|(known, _)| known == constraint).unwrap_or_else(|| {
-                ty.constraints.push((constraint.clone(), Releases::default()));
-                ty.constraints.len() - 1
-            });
-            ty.constraints[position].1.add(release);
+        constraints.iter().for_each(|constraint| ty.add_constraint(constraint, release));
+    }
+
+    /// Adds a constraint to a release of the history that this writer resumes.
+    pub fn add_constraint(&mut self, key: &(Mode, SmolStr), constraint: &Constraint, release: &Release) {
+        if let Some((_, ty)) = self.types.get_mut(key).filter(|(releases, _)| releases.contains(release.number)) {
+            ty.add_constraint(constraint, release.number);
         }
     }
 
@@ -70,5 +71,15 @@ impl Writer {
             Head { types: self.types.values().map(|(releases, _)| releases.clone()).collect(), ..self.head.clone() };
         let types = self.types.iter().map(|(key, (_, ty))| (key.clone(), ty));
         store::write(source, &newest.unwrap_or(Version::new(0, 0, 0)), &head, types)
+    }
+}
+
+impl TypeHistory {
+    fn add_constraint(&mut self, constraint: &Constraint, release: u16) {
+        let position = self.constraints.iter().position(|(known, _)| known == constraint).unwrap_or_else(|| {
+            self.constraints.push((constraint.clone(), Releases::default()));
+            self.constraints.len() - 1
+        });
+        self.constraints[position].1.add(release);
     }
 }

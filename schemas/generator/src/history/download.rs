@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
+use foreplan_schemas::history::Release;
 use foreplan_toolbox::Installed;
 use semver::Version;
 use serde::Deserialize;
@@ -43,6 +44,15 @@ pub struct Download {
     pub version: Version,
     pub binary: PathBuf,
     pub folder: TempDir,
+}
+
+/// Downloads some releases of a history, in order.
+pub fn of(name: &str, releases: &[&Release]) -> Result<impl Iterator<Item = Result<Download>>> {
+    let mut builds = builds(name)?;
+    let build = |release: &&Release| {
+        builds.remove_entry(&release.version).with_context(|| format!("{name} {} has no build", release.version))
+    };
+    Ok(ahead(name, releases.iter().map(build).collect::<Result<_>>()?))
 }
 
 /// In order, with the next few on their way meanwhile.

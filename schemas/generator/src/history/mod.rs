@@ -2,6 +2,7 @@
 
 pub mod download;
 pub mod keywords;
+pub mod reprobe;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,7 +11,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use foreplan_schemas::Mode;
-use foreplan_schemas::history::{History, Writer};
+use foreplan_schemas::history::{History, Release, Writer};
 use semver::{Version, VersionReq};
 use smol_str::SmolStr;
 
@@ -25,6 +26,16 @@ pub fn load(data: &Path, name: &str) -> Result<History> {
     let file = file_in(data, name);
     let open = || Ok::<_, anyhow::Error>(History::from_bytes(fs::read(&file)?)?);
     open().with_context(|| format!("cannot open {}", file.display()))
+}
+
+/// The last release of each major version, every `step`th before it, and the first one. They are sorted.
+pub fn spaced(releases: &[Release], step: usize) -> Vec<&Release> {
+    let majors = releases.chunk_by(|left, right| left.version.major == right.version.major);
+    let mut chosen: Vec<&Release> =
+        majors.flat_map(|major| major.iter().rev().step_by(step.max(1)).chain(major.first())).collect();
+    chosen.sort_by_key(|release| &release.version);
+    chosen.dedup();
+    chosen
 }
 
 /// The file is written after each release, and those that it has already are skipped.

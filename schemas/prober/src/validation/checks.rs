@@ -6,6 +6,7 @@ use foreplan_schemas::validation::{Check, Format, NameFlaw};
 use regex_lite::Regex;
 use smol_str::SmolStr;
 
+use super::samples::matching;
 use crate::planning::pattern;
 
 /// A plain name, which most arguments that take one accept.
@@ -17,7 +18,7 @@ const MAX_BOUNDS: usize = 8;
 const MAX_UNQUOTED_VALUES: usize = 60;
 
 /// Words that suggest a format, and a value that has it.
-const FORMATS: [(Format, &[&str], &[&str]); 10] = [
+const FORMATS: [(Format, &[&str], &[&str]); 19] = [
     (Format::Arn, &["invalid arn", "valid arn", "as an arn"], &["arn:aws:iam::123456789012:role/sample"]),
     (
         Format::AzureId,
@@ -32,6 +33,19 @@ const FORMATS: [(Format, &[&str], &[&str]); 10] = [
     (Format::Timestamp, &["rfc3339", "rfc 3339"], &["2090-01-01T00:00:00Z", "2090-01-01"]),
     (Format::Url, &[" url", " uri"], &["https://sample.invalid/sample", "/sample"]),
     (Format::Uuid, &["uuid", "guid"], &["11111111-1111-4111-8111-111111111111"]),
+    (Format::AwsAccountId, &["look like aws account id", "valid aws account id"], &["123456789012", "1234"]),
+    (Format::AwsRegion, &["look like aws region", "valid aws region"], &["us-east-1", "us-east-1a", "aws-global"]),
+    (Format::DailyWindow, &["\"hh24:mi-hh24:mi\""], &["03:00-04:30", "23:00-24:00", "03:00 - 04:30"]),
+    (Format::WeeklyWindow, &["ddd:hh24:mi-ddd:hh24:mi"], &["mon:03:00-mon:04:30", "monday:03:00-monday:04:30"]),
+    (
+        Format::Duration,
+        &["time: unknown unit", "time: invalid duration", "go time duration"],
+        &["1h", "30s", "300", "1d", "1w", "1y", "PT1H", "-1"],
+    ),
+    (Format::IsoDuration, &["'p' period mark"], &["PT1H", "P1D", "PT5M", "01:00:00"]),
+    (Format::Email, &["valid email address"], &["sample@example.com"]),
+    (Format::IamMember, &["iam members must have"], &["user:sample@example.com", "allUsers", "sample@example.com"]),
+    (Format::Integer, &["strconv.parseint"], &["1", "100", "3600", "1.5", "0x10", "10%"]),
 ];
 
 /// Tried on every string that a guess is made for, to show a form that its message does not speak of.
@@ -54,17 +68,18 @@ pub fn guesses(message: &str, value: &str, is_number: bool) -> Vec<Check> {
 }
 
 fn bounds(message: &str, value: &str) -> Vec<Check> {
-    let bounds = numbers(message).into_iter().filter(|number| value.parse() != Ok(*number));
+    let ports = message.contains("port number").then_some([0.0, 1.0, 65535.0]).into_iter().flatten();
+    let bounds = numbers(message).into_iter().chain(ports).filter(|number| value.parse() != Ok(*number));
     bounds.flat_map(|bound| [Check::AtLeast(bound), Check::AtMost(bound)]).collect()
 }
 
 fn of_string(message: &str) -> Vec<Check> {
     let lower = message.to_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
-    if says(&["to be an empty string"]) {
+    if says(&["to be an empty string", r#"one of: [""]"#]) {
         return vec![Check::Empty];
     }
-    if let Some(pattern) = quoted_pattern(message) {
+    if let Some(pattern) = quoted_pattern(message).or_else(|| prefix_pattern(message)) {
         return vec![Check::Pattern(pattern)];
     }
     let mut checks: Vec<Check> =
@@ -118,6 +133,14 @@ fn quoted_pattern(message: &str) -> Option<String> {
     Regex::new(&text).is_ok().then_some(text)
 }
 
+/// Only a message that ends with the prefix counts, because a longer one may name alternatives.
+fn prefix_pattern(message: &str) -> Option<String> {
+    static PREFIX: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\(must (?:begin|start) with '?([^\s']+?)'?\): $|to have prefix (\S+), got"));
+    let prefix = PREFIX.captures(message)?.iter().skip(1).flatten().next()?.as_str();
+    Some(format!("^{}", regex_lite::escape(prefix)))
+}
+
 fn numbers(message: &str) -> Vec<f64> {
     static NUMBER: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?:^|[ (\[=<>])(-?\d+(?:\.\d+)?)\b|\d-(\d+)\b|\band (\d+)"));
@@ -165,7 +188,13 @@ pub fn nearby(check: &Check) -> Vec<String> {
         Check::Format(format) => {
             FORMATS.iter().filter(|(known, ..)| known == format).flat_map(|(.., samples)| texts(samples)).collect()
         }
-        Check::Pattern(_) => texts(&["sam_ple", "sam-ple", "samPle", "1sample", "1", FORMATS[0].2[0]]),
+        Check::Pattern(pattern) => {
+            let mut values: Vec<String> = texts(&["sam_ple", "sam-ple", "samPle", "1sample", "1", FORMATS[0].2[0]]);
+            let [short, long] = [1, 8].map(|repeats| matching(pattern, repeats));
+            values.extend(long.iter().flat_map(|long| [long.to_uppercase(), format!("{long}{PLAIN}")]));
+            values.extend(short.into_iter().chain(long));
+            values
+        }
         Check::Without(NameFlaw::Capital) => texts(&["samPle", "Sample"]),
         Check::Without(NameFlaw::Dot) => texts(&["sam.ple"]),
         Check::Without(NameFlaw::DoubleHyphen) => texts(&["sam--ple"]),

@@ -8,6 +8,7 @@ mod checks;
 pub mod members;
 mod outline;
 mod relations;
+mod samples;
 mod session;
 #[cfg(test)]
 mod tests;
@@ -27,7 +28,9 @@ use session::{Session, Witness};
 pub struct Probed {
     pub constraints: Vec<Constraint>,
     block: Block,
-    witnesses: Vec<Witness>,
+    /// None if a crash cut the probing short.
+    witnesses: Option<Vec<Witness>>,
+    is_filled: bool,
 }
 
 /// `neighbour` is the same type in the release that was probed before. It stands if the schema is the same, and the
@@ -38,16 +41,38 @@ pub fn probe(
     block: &Block,
     neighbour: Option<Probed>,
 ) -> Result<Probed> {
-    let outline = Outline::of(block);
+    let is_filled = neighbour.as_ref().is_some_and(|neighbour| neighbour.is_filled);
+    let probed = probe_once(validator, (mode, name), block, neighbour, is_filled)?;
+    if probed.witnesses.is_some() || is_filled {
+        return Ok(probed);
+    }
+    // The usual cause of a crash is a validator that reads a required member of a block without testing for null.
+    let filled = probe_once(validator, (mode, name), block, None, true)?;
+    Ok(if filled.constraints.len() < probed.constraints.len() { probed } else { filled })
+}
+
+fn probe_once(
+    validator: &mut dyn Validator,
+    (mode, name): (Mode, &str),
+    block: &Block,
+    neighbour: Option<Probed>,
+    is_filled: bool,
+) -> Result<Probed> {
+    let mut outline = Outline::of(block);
+    if is_filled {
+        outline.fill_required();
+    }
     let mut session = Session::new(validator, mode, name, &outline);
     if let Some(neighbour) = neighbour.filter(|neighbour| neighbour.block == *block)
-        && session.agrees_with(&neighbour.witnesses)?
+        && let Some(witnesses) = &neighbour.witnesses
+        && session.agrees_with(witnesses)?
     {
         return Ok(neighbour);
     }
     let mut constraints = relations::probe(&mut session)?;
     constraints.extend(values::probe(&mut session, &constraints)?);
-    Ok(Probed { constraints, block: block.clone(), witnesses: session.witnesses })
+    let witnesses = (!session.has_crashed()).then_some(session.witnesses);
+    Ok(Probed { constraints, block: block.clone(), witnesses, is_filled })
 }
 
 /// The candidate values that each argument accepts, by path. An argument that accepts none is left out.

@@ -7,19 +7,16 @@ use anyhow::Result;
 use foreplan_schemas::Mode;
 use regex_lite::Regex;
 
-use super::outline::{Argument, Outline, Settings};
+use super::outline::{Argument, FILLER, Outline, Settings};
 use crate::planning::pattern;
 use crate::plugin::{Problem, Validator};
-
-/// Each crash costs a restart, which takes seconds.
-const CRASH_LIMIT: usize = 2;
 
 pub struct Session<'a> {
     validator: &'a mut dyn Validator,
     mode: Mode,
     name: &'a str,
     outline: &'a Outline,
-    crashes: usize,
+    has_crashed: bool,
     pub witnesses: Vec<Witness>,
 }
 
@@ -28,25 +25,26 @@ pub struct Witness(Settings, u64);
 
 impl<'a> Session<'a> {
     pub fn new(validator: &'a mut dyn Validator, mode: Mode, name: &'a str, outline: &'a Outline) -> Self {
-        Self { validator, mode, name, outline, crashes: 0, witnesses: Vec::new() }
+        Self { validator, mode, name, outline, has_crashed: false, witnesses: Vec::new() }
     }
 
     pub fn arguments(&self) -> Vec<Argument> {
         self.outline.arguments()
     }
 
-    /// A crash reads as acceptance, from which no constraint follows.
+    /// A crash reads as acceptance, from which no constraint follows. It ends the session, because each restart takes
+    /// seconds.
     pub fn ask(&mut self, settings: &Settings) -> Result<Vec<Problem>> {
-        if self.crashes >= CRASH_LIMIT {
+        if self.has_crashed {
             return Ok(Vec::new());
         }
         let answer = self.validator.problems(self.mode, self.name, &self.outline.write(settings))?;
-        self.crashes += usize::from(answer.is_none());
-        Ok(answer.unwrap_or_default())
+        self.has_crashed = answer.is_none();
+        Ok(answer.into_iter().flatten().filter(|problem| !problem.message.contains(FILLER)).collect())
     }
 
     pub fn has_crashed(&self) -> bool {
-        self.crashes > 0
+        self.has_crashed
     }
 
     pub fn keep(&mut self, settings: Settings, answer: &[Problem]) {
@@ -57,7 +55,7 @@ impl<'a> Session<'a> {
 
     pub fn agrees_with(&mut self, witnesses: &[Witness]) -> Result<bool> {
         for Witness(settings, expected) in witnesses {
-            if digest(&self.ask(settings)?) != *expected {
+            if digest(&self.ask(settings)?) != *expected || self.has_crashed {
                 return Ok(false);
             }
         }
@@ -79,7 +77,7 @@ fn digest(answer: &[Problem]) -> u64 {
 /// `rule[0].port`, `rule.0.port` and `rule[Value({...})].port` all become `rule.port`.
 pub fn without_indices(message: &str) -> String {
     static INDICES: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"\[Value\(.*?\)\]|\[[\d*]\]|\[\"key0\"\]|([a-z_]\d*)\.0\b"#));
+        LazyLock::new(|| pattern(r#"\[Value\(.*?\)\]|\[[\d*]\]|\[\"key0\"\]|\.key0\b|([a-z_]\d*)\.0\b"#));
     INDICES.replace_all(message, "$1").into_owned()
 }
 

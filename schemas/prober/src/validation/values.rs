@@ -1,4 +1,5 @@
-//! Which strings and numbers each argument refuses. A call tries one value on as many arguments as it can tell apart.
+//! Which values, keys and lengths each argument refuses. A call tries one value on as many arguments as it can tell
+//! apart.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,10 +7,10 @@ use anyhow::Result;
 use foreplan_schemas::validation::{Check, Constraint, Format, NameFlaw};
 
 use super::checks;
-use super::outline::{Holds, Setting, Settings};
+use super::outline::{Argument, Holds, Setting, Settings};
 use super::relations::complaint;
 use super::session::{Session, dotted_words, without_indices};
-use crate::planning::member::is_within;
+use crate::planning::member::{is_within, last_name};
 
 /// The answers to the values that one guess asks for suggest further guesses, this many times.
 const ROUNDS: usize = 4;
@@ -24,8 +25,24 @@ const OMISSIONS: [&str; 4] = [
     "Required attribute is not set",
 ];
 
+/// The words of an objection to the number of elements.
+const ABOUT_LENGTH: [&str; 6] = ["item maximum", "item minimum", " elements", "a maximum of", "too many", "Too many"];
+/// The longest collection that is tried. A higher limit is not found.
+const LONGEST_COLLECTION: usize = 65;
+
+/// The part of an argument that is varied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aspect {
+    Value,
+    Key,
+    /// The values that are tried are numbers of elements.
+    Length,
+}
+
 struct Leaf {
     path: String,
+    aspect: Aspect,
+    is_block: bool,
     is_number: bool,
     /// The provider's objections to each value tried.
     answers: BTreeMap<String, Vec<String>>,
@@ -46,18 +63,17 @@ struct Prober<'a, 'b> {
 }
 
 pub fn probe(session: &mut Session, relations: &[Constraint]) -> Result<Vec<Constraint>> {
-    let arguments =
-        session.arguments().into_iter().filter(|argument| matches!(argument.holds, Holds::Strings | Holds::Numbers));
-    let leaves = arguments.map(|argument| Leaf {
-        is_number: argument.holds == Holds::Numbers,
-        path: argument.path,
-        answers: BTreeMap::new(),
-    });
-    let mut prober = Prober { session, relations, leaves: leaves.collect(), blurred: BTreeSet::new() };
-    let long = "a".repeat(2100);
-    for (texts, is_witness) in [([GARBAGE, "-7777"], true), ([&long, "2000000011"], true), (["", "0"], false)] {
-        prober.try_values(|leaf| vec![texts[usize::from(leaf.is_number)].to_owned()], is_witness)?;
+    let (arguments, mut constraints) = (session.arguments(), Vec::new());
+    for aspect in [Aspect::Value, Aspect::Key, Aspect::Length] {
+        let leaves = arguments.iter().filter_map(|argument| Leaf::of(argument, aspect)).collect();
+        constraints.extend(probe_leaves(Prober { session, relations, leaves, blurred: BTreeSet::new() })?);
     }
+    Ok(constraints)
+}
+
+fn probe_leaves(mut prober: Prober) -> Result<Vec<Constraint>> {
+    prober.try_values(Leaf::extreme_values, true)?;
+    prober.try_values(Leaf::empty_value, false)?;
     prober.leaves.retain(|leaf| leaf.answers.values().any(|objections| !objections.is_empty()));
     for _ in 0..ROUNDS {
         prober.try_values(Leaf::values_to_try, false)?;
@@ -79,7 +95,7 @@ pub fn accepted(
     relations: &[Constraint],
     candidates: &BTreeMap<String, BTreeSet<String>>,
 ) -> Result<BTreeMap<String, Vec<String>>> {
-    let leaf = |path: &String| Leaf { path: path.clone(), is_number: false, answers: BTreeMap::new() };
+    let leaf = |path: &String| Leaf { path: path.clone(), aspect: Aspect::Value, is_block: false, is_number: false, answers: BTreeMap::new() };
     let leaves = candidates.keys().map(leaf).collect();
     let mut prober = Prober { session, relations, leaves, blurred: BTreeSet::new() };
     prober.try_values(|leaf| candidates[&leaf.path].iter().cloned().chain([GARBAGE.into()]).collect(), false)?;
@@ -107,7 +123,8 @@ impl Prober<'_, '_> {
                 return Ok(());
             }
             let setting = |index: &usize| {
-                Some((self.leaves[*index].path.clone(), Setting::Text(waiting[*index].last()?.clone())))
+                let leaf = &self.leaves[*index];
+                Some((leaf.path.clone(), leaf.setting(waiting[*index].last()?)))
             };
             let settings: Settings = chosen.iter().filter_map(setting).collect();
             let Some(mut objections) = self.objections(settings, is_witness)? else { continue };
@@ -127,7 +144,9 @@ impl Prober<'_, '_> {
             let around = |leaf| paths.iter().position(|path| is_within(leaf, path));
             around(one).zip(around(other)).is_some_and(|(first, second)| first != second)
         };
-        self.blurred.iter().any(|set| is_within(one, set) && is_within(other, set))
+        is_within(one, other)
+            || is_within(other, one)
+            || self.blurred.iter().any(|set| is_within(one, set) && is_within(other, set))
             || self.relations.iter().any(are_rivals)
     }
 
@@ -135,8 +154,11 @@ impl Prober<'_, '_> {
     fn objections(&mut self, settings: Settings, is_witness: bool) -> Result<Option<BTreeMap<String, Vec<String>>>> {
         let answer = self.session.ask(&settings)?;
         let (mut objections, mut is_clear) = (BTreeMap::<String, Vec<String>>::new(), true);
-        let is_about_a_value =
-            |message: &str| complaint(message).is_none() && !OMISSIONS.iter().any(|words| message.contains(words));
+        let tests_lengths = settings.values().any(|setting| matches!(setting, Setting::Length(_)));
+        let is_about_a_value = |message: &str| {
+            let says = |words: &[&str]| words.iter().any(|words| message.contains(words));
+            says(&ABOUT_LENGTH) == tests_lengths && complaint(message).is_none() && !says(&OMISSIONS)
+        };
         for problem in answer.iter().filter(|problem| !problem.path.is_empty() && is_about_a_value(&problem.message)) {
             let message = without_indices(&problem.message);
             // The old SDK shares one buffer among the paths below this depth, and may report a neighbour's.
@@ -144,7 +166,13 @@ impl Prober<'_, '_> {
             let inside: Vec<&String> = settings.keys().filter(|path| is_within(path, place)).collect();
             let named =
                 inside.iter().find(|path| inside.len() == 1 || dotted_words(&message).any(|word| word == **path));
-            match named {
+            // Some validators give only the last name.
+            let by_last_name = || {
+                let subject = message.strip_prefix("expected ")?.split_once(" to ")?.0;
+                let mut matching = inside.iter().filter(|path| last_name(path) == subject);
+                matching.next().filter(|_| matching.next().is_none())
+            };
+            match named.or_else(by_last_name) {
                 Some(path) => objections.entry((*path).clone()).or_default().push(problem.message.clone()),
                 None if inside.is_empty() => {}
                 None => {
@@ -161,11 +189,49 @@ impl Prober<'_, '_> {
 }
 
 impl Leaf {
+    fn of(argument: &Argument, aspect: Aspect) -> Option<Self> {
+        let (applies, is_number) = match aspect {
+            Aspect::Value => (matches!(argument.holds, Holds::Strings | Holds::Numbers), argument.holds == Holds::Numbers),
+            Aspect::Key => (argument.is_map && argument.holds != Holds::Other, false),
+            Aspect::Length => (argument.has_length, true),
+        };
+        let is_block = !matches!(argument.holds, Holds::Strings | Holds::Numbers);
+        applies.then(|| Self { path: argument.path.clone(), aspect, is_block, is_number, answers: BTreeMap::new() })
+    }
+
+    fn setting(&self, value: &str) -> Setting {
+        match self.aspect {
+            Aspect::Value => Setting::Text(value.to_owned()),
+            Aspect::Key => Setting::Key(value.to_owned()),
+            Aspect::Length => Setting::Length(value.parse().unwrap_or_default()),
+        }
+    }
+
+    /// The values that nearly every check refuses.
+    fn extreme_values(&self) -> Vec<String> {
+        match self.aspect {
+            // Blocks are expensive to validate, and their limits are low.
+            Aspect::Length if self.is_block => vec!["11".into()],
+            Aspect::Length => vec![LONGEST_COLLECTION.to_string()],
+            _ if self.is_number => vec!["2000000011".into(), "-7777".into()],
+            _ => vec!["a".repeat(2100), GARBAGE.into()],
+        }
+    }
+
+    /// Whether a block may be missing is a relation, which is probed separately.
+    fn empty_value(&self) -> Vec<String> {
+        let value = if self.is_number { "0" } else { "" };
+        (!self.is_block).then(|| value.to_owned()).into_iter().collect()
+    }
+
     /// A validator with alternatives gives an objection for each, so a guess has to explain all of them.
     fn guesses(&self) -> Vec<Guess> {
         let mut guesses: Vec<Guess> = Vec::new();
         for (value, objections) in self.answers.iter().filter(|(_, objections)| (1..=3).contains(&objections.len())) {
             let mut partial = vec![Guess { any_of: Vec::new(), inside: Vec::new() }];
+            // azurerm follows this objection with a description of the same pattern, which is no alternative.
+            let pattern = objections.iter().find(|message| message.contains("did not match regex \""));
+            let objections = pattern.map_or(&objections[..], std::slice::from_ref);
             for message in objections {
                 let checks = checks::guesses(message, value, self.is_number);
                 let longer = |guess: &Guess, check: &Check| Guess {
@@ -229,7 +295,9 @@ impl Leaf {
             checks if checks.iter().all(is_closed) => Vec::new(),
             _ => checks::other_forms(),
         };
-        guess.any_of.iter().flat_map(checks::nearby).chain(guess.inside.iter().cloned()).chain(other_forms).collect()
+        let values = guess.any_of.iter().flat_map(checks::nearby).chain(guess.inside.iter().cloned());
+        let is_length = |value: &String| value.parse().is_ok_and(|length: usize| length <= 2 * LONGEST_COLLECTION);
+        values.chain(other_forms).filter(|value| self.aspect != Aspect::Length || is_length(value)).collect()
     }
 
     /// The guesses that came through all their trials, without those that a stricter one covers.
@@ -241,7 +309,7 @@ impl Leaf {
         let stands = |guess: &Guess| {
             ((accepts_something && guess.any_of.iter().all(|check| self.takes_a_sample_of(check)))
                 || needs_no_example(guess))
-                && self.trials(guess).iter().all(|value| self.answers.contains_key(value))
+                && self.trials(guess).iter().chain(&guess.inside).all(|value| self.answers.contains_key(value))
         };
         let mut guesses: Vec<Vec<Check>> =
             self.guesses().into_iter().filter(stands).map(|guess| guess.any_of).collect();
@@ -273,7 +341,12 @@ impl Leaf {
             if self.accepts("") == Some(true) && !any_of.iter().any(|check| check.passes("")) {
                 any_of.push(Check::Empty);
             }
-            Constraint::Value { path: self.path.as_str().into(), any_of }
+            let path = self.path.as_str().into();
+            match self.aspect {
+                Aspect::Value => Constraint::Value { path, any_of },
+                Aspect::Key => Constraint::Key { path, any_of },
+                Aspect::Length => Constraint::Length { path, any_of },
+            }
         };
         self.confirmed().into_iter().map(constraint).collect()
     }
