@@ -1,5 +1,5 @@
 //! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history`,
-//! `faults/NAMESPACE_NAME.jsonl`, `members/NAMESPACE_NAME.toml` and `quirks/NAMESPACE_NAME.toml`.
+//! `faults/NAMESPACE_NAME.jsonl`, and `NAMESPACE_NAME.toml` in `conditions`, `members` and `quirks`.
 
 use std::error::Error;
 use std::path::Path;
@@ -8,6 +8,7 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn Error>> {
     list_data()?;
     list_by_provider("data", ".history", "include_bytes", "histories.rs")?;
+    list_by_provider("conditions", ".toml", "include_str", "conditions.rs")?;
     list_by_provider("faults", ".jsonl", "include_str", "faults.rs")?;
     list_by_provider("members", ".toml", "include_str", "members.rs")?;
     list_by_provider("quirks", ".toml", "include_str", "quirks.rs")

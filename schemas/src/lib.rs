@@ -3,6 +3,7 @@
 mod blend;
 mod bundle;
 pub mod changes;
+pub mod conditions;
 pub mod conventions;
 mod details;
 mod error;

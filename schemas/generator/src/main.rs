@@ -1,6 +1,7 @@
 //! Makes the bundled provider data from real provider binaries.
 
 mod catalog;
+mod conditions;
 mod examples;
 mod facts;
 mod faults;
@@ -66,6 +67,29 @@ enum Command {
         provider: String,
         /// The folder website/docs of the provider's repository, whose pages suggest more keywords
         docs: Option<PathBuf>,
+    },
+    /// Test the conditions across arguments on some releases, and record the versions that they hold for
+    Conditions {
+        /// Such as aws
+        providers: Vec<String>,
+        /// Test every Nth release, besides the first and the last of each major version
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        every: usize,
+    },
+    /// Test the conditions across arguments on one release, and print the results
+    Confirm {
+        /// As in aws=6.46.0
+        provider: String,
+        /// Run this binary instead of installing the release
+        #[arg(long)]
+        binary: Option<PathBuf>,
+    },
+    /// Propose conditions across arguments, by planning variations of a resource
+    Discover {
+        /// As in aws=6.46.0
+        provider: String,
+        /// Such as aws_ebs_volume
+        resources: Vec<String>,
     },
     /// Plan each argument unknown and known, and note where the plans do not fit
     Sweep {
@@ -176,6 +200,16 @@ fn main() -> Result<()> {
         }
         Command::Reprobe { providers, every } => {
             return providers.iter().try_for_each(|name| history::reprobe::run(name, every, &data, &scratch));
+        }
+        Command::Conditions { providers, every } => {
+            return providers.iter().try_for_each(|name| conditions::write_versions(name, every, &data));
+        }
+        Command::Confirm { provider, binary } => {
+            let release = catalog::select(&[provider])?.remove(0);
+            conditions::confirm(&release, binary.map_or_else(|| release.binary(), Ok)?, &data)?
+        }
+        Command::Discover { provider, resources } => {
+            return conditions::discover(&catalog::select(&[provider])?.remove(0), &resources, &data);
         }
         Command::Members { providers } => return providers.iter().try_for_each(|name| members::write(name, &data)),
         Command::Keywords { provider, docs } => {

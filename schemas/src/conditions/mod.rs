@@ -1,0 +1,117 @@
+//! Conditions across the arguments of a resource, which a provider checks while it plans.
+//! docs/contributing/conditions.md describes the format.
+
+mod evaluate;
+mod matcher;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use semver::Version;
+use serde::Deserialize;
+use serde_json::{Map, Value as Json};
+use smol_str::SmolStr;
+
+use crate::quirks::VersionRange;
+pub use evaluate::{Content, Node, Reading, Violation};
+pub use matcher::{Limit, Literal, Matcher, Operator};
+
+/// The source of each provider that has conditions, and the text of its file.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/conditions.rs"));
+
+/// What the argument at each path must match. A path is names joined by dots.
+pub type Tests = BTreeMap<SmolStr, Matcher>;
+/// The arguments that matter in a configuration. The generator adds the other required ones.
+pub type Example = Map<String, Json>;
+
+/// If all of `when` holds, then `require`, `require_any` and `forbid` must hold too.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Condition {
+    /// The condition applies to each block at this path. Other paths start there, or at the resource after a `/`.
+    pub within: SmolStr,
+    /// The values that the provider uses for arguments that are not set.
+    pub defaults: BTreeMap<SmolStr, Literal>,
+    pub when: Tests,
+    pub require: Tests,
+    pub require_any: Tests,
+    /// The paths that must not be set.
+    pub forbid: Vec<SmolStr>,
+    pub help: String,
+    pub fails: Example,
+    pub passes: Example,
+    /// The releases in which the generator confirmed the condition.
+    pub versions: Vec<VersionRange>,
+    /// The generator found that the provider may plan an existing resource that violates the condition.
+    pub only_new: bool,
+}
+
+impl Condition {
+    pub fn holds_in(&self, version: &Version) -> bool {
+        self.versions.iter().any(|range| range.allows(version))
+    }
+
+    /// Each path that a test names, from the resource down.
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        let tests = || self.when.iter().chain(&self.require).chain(&self.require_any);
+        let compared = tests().flat_map(|(_, matcher)| matcher.compared_paths());
+        tests().map(|(path, _)| path).chain(&self.forbid).chain(compared).map(|path| self.full_path(path))
+    }
+
+    pub fn full_path(&self, path: &str) -> String {
+        match path.strip_prefix('/') {
+            Some(from_resource) => from_resource.to_owned(),
+            None if self.within.is_empty() => path.to_owned(),
+            None => format!("{}.{path}", self.within),
+        }
+    }
+}
+
+/// The text of one condition in a file.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub resource: &'a str,
+    /// Everything between the header and the next one.
+    pub body: &'a str,
+}
+
+impl<'a> Entry<'a> {
+    /// Splits a file at its headers, so that only the types in use need to be parsed. Also returns the leading text.
+    pub fn split(text: &'a str) -> (&'a str, Vec<Self>) {
+        let mut parts = text.split("\n[[");
+        let introduction = parts.next().unwrap_or_default();
+        let entries = parts.filter_map(|part| part.split_once("]]")).map(|(resource, body)| Self { resource, body });
+        (introduction, entries.collect())
+    }
+
+    pub fn parse(self) -> Result<Condition, toml::de::Error> {
+        toml::from_str(self.body)
+    }
+}
+
+/// The entries of each type, and their conditions once they are parsed.
+type Index = BTreeMap<&'static str, (Vec<Entry<'static>>, OnceLock<Vec<Condition>>)>;
+
+fn index(source: &str) -> Option<&'static Index> {
+    static INDEXES: [OnceLock<Index>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
+    let ((_, text), index) = FILES.iter().zip(&INDEXES).find(|((known, _), _)| *known == source)?;
+    Some(index.get_or_init(|| {
+        let mut index = Index::new();
+        Entry::split(text).1.into_iter().for_each(|entry| index.entry(entry.resource).or_default().0.push(entry));
+        index
+    }))
+}
+
+/// The conditions of a managed resource type, for all versions of its provider.
+pub fn of(source: &str, resource: &str) -> &'static [Condition] {
+    let parse = |entry: &Entry| entry.parse().expect("a test parses each embedded condition");
+    let found = index(source).and_then(|index| index.get(resource));
+    found.map_or(&[], |(entries, parsed)| parsed.get_or_init(|| entries.iter().map(parse).collect()))
+}
+
+/// The source of the provider and the name of each type that has conditions.
+pub fn types() -> impl Iterator<Item = (&'static str, &'static str)> {
+    FILES.iter().flat_map(|(source, _)| index(source).into_iter().flatten().map(|(name, _)| (*source, *name)))
+}

@@ -1,0 +1,87 @@
+use serde_json::{Value as Json, json};
+
+use super::*;
+
+/// The string `?` stands for a value that cannot be determined.
+impl Node for Json {
+    fn content(&self) -> Content<Self> {
+        match self {
+            Json::Null => Content::Unset,
+            Json::String(text) if text == "?" => Content::Undetermined,
+            Json::Array(items) => Content::List(items.clone()),
+            Json::Object(_) => Content::Object { is_empty: false },
+            literal => Content::Literal(Literal::deserialize(literal).unwrap()),
+        }
+    }
+
+    fn member(&self, name: &str) -> Self {
+        self[name].clone()
+    }
+}
+
+fn violated(condition: &str, configs: Json) -> Vec<usize> {
+    let condition: Condition = toml::from_str(condition).unwrap();
+    configs.as_array().unwrap().iter().map(|config| condition.violations(config).len()).collect()
+}
+
+#[test]
+fn an_undetermined_or_empty_value_violates_nothing() {
+    let configs = json!([
+        { "type": "small", "iops": 3 }, { "type": "?", "iops": 3 }, { "type": "small", "iops": "?" },
+        { "type": "small", "iops": 0 }, { "type": "SMALL", "iops": 3 }, { "iops": 3 },
+    ]);
+    assert_eq!(violated("when.type = 'small'\nforbid = ['iops']", configs), [1, 0, 0, 0, 0, 0]);
+    let configs = json!([{ "type": "small" }, { "type": "?" }, { "type": "Fast" }, {}]);
+    assert_eq!(violated("when.type.not = 'fast'\nrequire.size.set = true", configs), [1, 0, 0, 0]);
+}
+
+#[test]
+fn a_default_stands_only_for_an_unset_argument() {
+    let condition = "defaults.kind = 'zip'\nwhen.kind = 'zip'\nrequire.runtime.set = true";
+    assert_eq!(violated(condition, json!([{}, { "kind": "?" }, { "kind": "image" }, { "runtime": "a" }])), [1, 0, 0, 0]);
+}
+
+#[test]
+fn every_alternative_must_certainly_fail() {
+    let configs = json!([{}, { "a": "?" }, { "b": [] }, { "b": ["x"] }]);
+    assert_eq!(violated("require_any = { a.set = true, b.set = true }", configs), [1, 0, 0, 0]);
+}
+
+#[test]
+fn a_value_is_missing_from_others_only_if_all_of_them_are_known() {
+    let with = |index: Json| json!({ "field": [{ "name": "a" }, { "name": "b" }], "key": "a", "index": index });
+    let configs = [json!(null), json!([{ "key": "b" }]), json!([{ "key": "?" }]), json!("?")].map(with);
+    assert_eq!(violated("require.'field.name'.among = ['key', 'index.key']", json!(configs)), [1, 0, 0, 0]);
+}
+
+#[test]
+fn each_block_is_checked_alone_and_can_read_the_resource() {
+    let condition = "within = 'disk'\nwhen.boot = true\nrequire.size.at_most = '/limit'";
+    let disks = json!([{ "boot": true, "size": 9 }, { "boot": false, "size": 9 }, { "boot": true, "size": 6 }]);
+    let configs = json!([{ "limit": 5, "disk": disks }, { "limit": 6, "disk": disks }, { "limit": "?", "disk": disks }]);
+    assert_eq!(violated(condition, configs), [2, 1, 0]);
+}
+
+#[test]
+fn repetitions_and_counts_are_found() {
+    let configs = json!([{ "ports": [1, "?", 1] }, { "ports": [1, "?", "?"] }, { "ports": "?" }, {}]);
+    assert_eq!(violated("require.ports.unique = true", configs.clone()), [1, 0, 0, 0]);
+    assert_eq!(violated("require.ports.count.at_most = 2", configs), [1, 1, 0, 0]);
+}
+
+#[test]
+fn each_bundled_condition_is_confirmed_and_fits_its_examples_and_its_schema() {
+    assert!(types().count() > 50);
+    for (source, name) in types() {
+        let history = crate::history_of(source).unwrap();
+        for condition in of(source, name) {
+            let count = |example: &Example| condition.violations(&Json::Object(example.clone())).len();
+            assert!(count(&condition.fails) > 0 && count(&condition.passes) == 0, "{name}: {condition:?}");
+            let releases: Vec<_> = history.releases().iter().filter(|it| condition.holds_in(&it.version)).collect();
+            for path in condition.paths() {
+                let names: Vec<&str> = path.split('.').collect();
+                assert!(releases.iter().any(|it| history.has(crate::Mode::Managed, name, &names, it)), "{name}.{path}");
+            }
+        }
+    }
+}
