@@ -55,6 +55,9 @@ enum Command {
         /// Probe every Nth release, besides the first and the last of each major version
         #[arg(long, value_name = "N", default_value_t = 20)]
         every: usize,
+        /// Only these releases, as in ">=5, <6"
+        #[arg(long, default_value = "*")]
+        versions: VersionReq,
     },
     /// Find the required members of the attributes that are written as blocks
     Members {
@@ -198,8 +201,8 @@ fn main() -> Result<()> {
         Command::History { providers, versions } => {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
         }
-        Command::Reprobe { providers, every } => {
-            return providers.iter().try_for_each(|name| history::reprobe::run(name, every, &data, &scratch));
+        Command::Reprobe { providers, every, versions } => {
+            return providers.iter().try_for_each(|name| history::reprobe::run(name, every, &versions, &data, &scratch));
         }
         Command::Conditions { providers, every } => {
             return providers.iter().try_for_each(|name| conditions::write_versions(name, every, &data));

@@ -94,6 +94,11 @@ impl Matcher {
         self.parts().into_iter().filter_map(|part| if let Self::Operator(it) = part { Some(&**it) } else { None })
     }
 
+    /// Whether it is just `{ set = wanted }`.
+    pub fn is_set(&self, wanted: bool) -> bool {
+        matches!(self, Self::Operator(operator) if matches!(**operator, Operator::Set(set) if set == wanted))
+    }
+
     /// The values that it names.
     pub fn literals(&self) -> impl Iterator<Item = &Literal> {
         self.parts().into_iter().filter_map(|part| if let Self::Equals(literal) = part { Some(literal) } else { None })

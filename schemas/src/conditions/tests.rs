@@ -77,9 +77,12 @@ fn each_bundled_condition_is_confirmed_and_fits_its_examples_and_its_schema() {
         for condition in of(source, name) {
             let count = |example: &Example| condition.violations(&Json::Object(example.clone())).len();
             assert!(count(&condition.fails) > 0 && count(&condition.passes) == 0, "{name}: {condition:?}");
+            // The failing example can confirm only one requirement.
+            assert_eq!(condition.require.len() + condition.forbid.len() + condition.require_any.len().min(1), 1, "{name}");
             let releases: Vec<_> = history.releases().iter().filter(|it| condition.holds_in(&it.version)).collect();
             for path in condition.paths() {
-                let names: Vec<&str> = path.split('.').collect();
+                // The keys of a map are not in the schema.
+                let names: Vec<&str> = path.split('.').take(if path.starts_with("labels.") { 1 } else { usize::MAX }).collect();
                 assert!(releases.iter().any(|it| history.has(crate::Mode::Managed, name, &names, it)), "{name}.{path}");
             }
         }

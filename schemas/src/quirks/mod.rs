@@ -34,6 +34,8 @@ struct File {
     live_plan: Vec<LivePlan>,
     computed: Vec<Computed>,
     policy_document: Option<PolicyDocument>,
+    /// By resource type, and by the path of the argument.
+    usual_values: BTreeMap<SmolStr, BTreeMap<SmolStr, Vec<SmolStr>>>,
 }
 
 /// For a provider that moved all its resources to the new SDK in one release.
@@ -86,6 +88,11 @@ pub fn computed_for(source: &str, mode: Mode, kind: &str) -> Option<&'static Com
 /// Returns the entry if the type is a data source that builds an IAM policy.
 pub fn policy_document(source: &str, mode: Mode, kind: &str) -> Option<&'static PolicyDocument> {
     file(source)?.policy_document.as_ref().filter(|it| mode == Mode::Data && it.data_source == kind)
+}
+
+/// The values to suggest for an argument that the provider does not validate. Other values may be valid too.
+pub fn usual_values(source: &str, resource: &str, path: &str) -> &'static [SmolStr] {
+    file(source).and_then(|file| file.usual_values.get(resource)?.get(path)).map_or(&[], Vec::as_slice)
 }
 
 /// The SDK of all the resources in a version of a provider, where that was measured.

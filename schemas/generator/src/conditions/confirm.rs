@@ -1,6 +1,9 @@
 //! Tests a condition against one release of the real provider.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
+use foreplan_prober::planning::member::last_name;
 use foreplan_prober::plugin::{Planner, Value};
 use foreplan_schemas::Block;
 use foreplan_schemas::conditions::{Condition, Literal};
@@ -45,8 +48,11 @@ pub fn confirm(subject: &mut Subject, condition: &Condition) -> Result<Confirmat
     let refusal = match &answer {
         _ if !is_violated(&failing) => return unconfirmed("the failing example does not violate it".into()),
         Answer::Refused(refusal) => refusal.clone(),
+        Answer::Invalid(_) if subject.constraints.iter().any(|it| is_covered_by(condition, it)) => {
+            return unconfirmed("a constraint of the history covers it".into());
+        }
         // A validator that reads several arguments stops the plan as well.
-        Answer::Invalid(refusal) if condition.paths().any(|path| mentions(refusal, &path)) => refusal.clone(),
+        Answer::Invalid(refusal) if names_several_arguments(refusal, condition) => refusal.clone(),
         _ => return unconfirmed(format!("the failing example is {answer:?}")),
     };
     for variation in named_values(condition).chain(trial.variations(&subject.constraints)) {
@@ -58,12 +64,26 @@ pub fn confirm(subject: &mut Subject, condition: &Condition) -> Result<Confirmat
             return unconfirmed(format!("the failing example is planned with {} = {value}", variation.path));
         }
     }
+    if trial.has_given_up() {
+        return unconfirmed("the provider crashes on variations of the failing example".into());
+    }
     let only_new = matches!(answer, Answer::Refused(_)) && trial.answer_if_existing(&failing, &passing)? != answer;
     Ok(Confirmation::Confirmed { only_new, refusal })
 }
 
-fn mentions(message: &str, path: &str) -> bool {
-    message.contains(foreplan_prober::planning::member::last_name(path))
+fn names_several_arguments(message: &str, condition: &Condition) -> bool {
+    let words: BTreeSet<&str> = message.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    condition.paths().filter(|path| words.contains(last_name(path))).collect::<BTreeSet<_>>().len() > 1
+}
+
+/// Whether a constraint relates the same arguments, so that another rule reports the mistake.
+fn is_covered_by(condition: &Condition, constraint: &Constraint) -> bool {
+    let related = match constraint {
+        Constraint::AtMostOneOf(paths) | Constraint::AtLeastOneOf { paths, .. } => paths.clone(),
+        Constraint::RequiredWith { path, other } => vec![path.clone(), other.clone()],
+        _ => return false,
+    };
+    condition.paths().all(|path| related.iter().any(|it| *it == path))
 }
 
 /// The values that `when` lists, which the provider's validation may not.

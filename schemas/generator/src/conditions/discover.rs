@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use foreplan_prober::planning::state::Filling;
 use foreplan_prober::plugin::Value;
 use foreplan_schemas::conditions::{Entry, Example};
 use serde_json::{Value as Json, json};
@@ -27,13 +28,15 @@ pub fn discover(subject: &mut Subject) -> Result<String> {
         return Ok(comment(&format!("the smallest configuration fails: {refusal}")));
     }
     let variations = trial.variations(&subject.constraints);
-    let mut search = Search { planned: trial.created(&smallest)?, smallest, trial, found: Vec::new(), unexplained: Vec::new() };
+    let mut search = Search { planned: trial.created(&smallest, Filling::Nothing)?, smallest, trial, found: Vec::new(), unexplained: Vec::new() };
     let mut accepted = Vec::new();
+    // A value of any kind stands for the argument being set. A particular number would be a test of its range.
+    let variations: Vec<Variation> = variations.into_iter().filter(|it| !it.value.as_ref().is_some_and(Json::is_number)).collect();
     for variation in &variations {
         match search.trial.vary(&[variation])?.1 {
             Answer::Planned => accepted.push(variation),
             Answer::Refused(refusal) => search.repair(variation, &refusal, &variations)?,
-            Answer::Invalid(_) => {}
+            Answer::Invalid(_) | Answer::Crashed => {}
         }
     }
     search.pairs(&accepted)?;

@@ -7,11 +7,13 @@ use foreplan_prober::planning::member::{self, Member, join, parent};
 use foreplan_prober::planning::state::{self, Filling};
 use foreplan_prober::plugin::{Planner, Step, Value};
 use foreplan_schemas::conditions::{Content, Example, Literal, Node};
-use foreplan_schemas::validation::{Check, Constraint};
+use foreplan_schemas::validation::Constraint;
 use foreplan_schemas::{Block, Type};
 use serde_json::Value as Json;
 
 const STUDY_ROUNDS: usize = 5;
+/// Each crash costs a restart, which takes seconds.
+const MAX_CRASHES: usize = 3;
 /// Of a longer list of allowed values, only this many are tried.
 const MAX_VALUES: usize = 60;
 
@@ -34,6 +36,8 @@ pub enum Answer {
     Invalid(String),
     Refused(String),
     Planned,
+    /// The provider crashed, now or too often before.
+    Crashed,
 }
 
 impl<'a> Trial<'a> {
@@ -63,13 +67,24 @@ impl<'a> Trial<'a> {
     }
 
     pub fn answer(&mut self, config: &Value) -> Result<Answer> {
-        Ok(if !self.bench.is_valid(config)? {
-            Answer::Invalid(self.bench.refusal.clone())
-        } else if self.bench.plan(&Value::Null, config)?.is_none() {
-            Answer::Refused(self.bench.refusal.clone())
-        } else {
-            Answer::Planned
+        self.bench.refusal.clear();
+        if self.bench.is_valid(config)? { self.plan(&Value::Null, config) } else { Ok(Answer::Invalid(self.bench.refusal.clone())) }
+    }
+
+    fn plan(&mut self, prior: &Value, config: &Value) -> Result<Answer> {
+        let crashes = std::mem::take(&mut self.bench.record.crashes);
+        let is_planned = crashes < MAX_CRASHES && self.bench.plan(prior, config)?.is_some();
+        let has_crashed = crashes >= MAX_CRASHES || self.bench.record.crashes > 0;
+        self.bench.record.crashes += crashes;
+        Ok(match is_planned {
+            true => Answer::Planned,
+            false if has_crashed => Answer::Crashed,
+            false => Answer::Refused(self.bench.refusal.clone()),
         })
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.bench.record.crashes >= MAX_CRASHES
     }
 
     /// Like [`Self::answer`], but it first corrects the made-up values if validation rejects them.
@@ -85,22 +100,22 @@ impl<'a> Trial<'a> {
     }
 
     /// The state after creating a configuration. Null if the provider refuses it.
-    pub fn created(&mut self, config: &Value) -> Result<Value> {
+    pub fn created(&mut self, config: &Value, filling: Filling) -> Result<Value> {
         let plan = self.bench.plan(&Value::Null, config)?;
-        Ok(plan.map_or(Value::Null, |it| state::applied(&self.bench.draft, self.bench.root, "", &it.state, Filling::Samples)))
+        Ok(plan.map_or(Value::Null, |it| state::applied(&self.bench.draft, self.bench.root, "", &it.state, filling)))
     }
 
     /// What the provider says to `config` if the resource already has its values. `similar` is a configuration that
     /// can be created, and supplies the rest of the state.
     pub fn answer_if_existing(&mut self, config: &Value, similar: &Value) -> Result<Answer> {
-        let created = self.created(similar)?;
+        let created = self.created(similar, Filling::Samples)?;
         let field = |member: Member| {
             let (name, written) = (member.name(), config.get(member.name()));
             let is_kept = written == similar.get(name) || *written == Value::Null && member.is_computed();
             (name.clone(), if is_kept { created.get(name) } else { written }.clone())
         };
         let state = Value::Map(member::members(self.bench.root).map(field).collect());
-        Ok(self.bench.plan(&state, config)?.map_or_else(|| Answer::Refused(self.bench.refusal.clone()), |_| Answer::Planned))
+        self.plan(&state, config)
     }
 
     /// Each allowed value of each enumerated or boolean argument, and one value of each other argument. Nested
@@ -111,7 +126,15 @@ impl<'a> Trial<'a> {
         for (path, member) in member::arguments(self.bench.root).into_iter().filter(|(it, _)| is_written(parent(it))) {
             let mut values: Vec<Option<Json>> = match member.leaf_type() {
                 Some(Type::Bool) => vec![Some(true.into()), Some(false.into())],
-                Some(Type::String) => allowed_values(constraints, &path).map(|it| Some(it.into())).collect(),
+                Some(Type::String) => {
+                    let allowed = constraints.iter().flat_map(|constraint| constraint.listed_values(&path));
+                    allowed.take(MAX_VALUES).map(|value| Some(value.as_str().into())).collect()
+                }
+                // Only some numbers may be refused.
+                Some(Type::Number) => match first_at(&config, &path) {
+                    Value::Number(number) => vec![Some((number + 1.0).into()), Some((number * 10.0).into())],
+                    _ => Vec::new(),
+                },
                 _ => Vec::new(),
             };
             if values.is_empty() && !is_written(&path) {
@@ -121,15 +144,6 @@ impl<'a> Trial<'a> {
         }
         variations
     }
-}
-
-fn allowed_values<'a>(constraints: &'a [&Constraint], at: &'a str) -> impl Iterator<Item = &'a str> {
-    let checks = constraints.iter().flat_map(move |constraint| match constraint {
-        Constraint::Value { path, any_of } if path == at => &any_of[..],
-        _ => &[],
-    });
-    let values = checks.flat_map(|check| if let Check::OneOf { values, .. } = check { &values[..] } else { &[] });
-    values.map(|value| value.as_str()).take(MAX_VALUES)
 }
 
 /// The value at a path, in the first element of each list on the way.

@@ -13,6 +13,7 @@ use foreplan_prober::validation::{self, Probed};
 use foreplan_schemas::Mode;
 use foreplan_schemas::history::{Release, Writer};
 use foreplan_schemas::validation::{Check, Constraint};
+use semver::VersionReq;
 use smol_str::SmolStr;
 
 use super::download;
@@ -22,9 +23,10 @@ type TypeKey = (Mode, SmolStr);
 type Found = BTreeMap<TypeKey, Vec<Constraint>>;
 
 /// The results of each release are kept in `scratch`, so an interrupted run resumes.
-pub fn run(name: &str, step: usize, data: &Path, scratch: &Path) -> Result<()> {
+pub fn run(name: &str, step: usize, versions: &VersionReq, data: &Path, scratch: &Path) -> Result<()> {
     let history = super::load(data, name)?;
-    let chosen = super::spaced(history.releases(), step);
+    let mut chosen = super::spaced(history.releases(), step);
+    chosen.retain(|release| versions.matches(&release.version));
     let journal = |release: &Release| scratch.join(format!("validation-{name}-{}.json", release.version));
     fs::create_dir_all(scratch)?;
 

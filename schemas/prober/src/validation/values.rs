@@ -348,7 +348,9 @@ impl Leaf {
                 Aspect::Length => Constraint::Length { path, any_of },
             }
         };
-        self.confirmed().into_iter().map(constraint).collect()
+        // If no element is accepted, the objection is probably about what the made-up elements contain.
+        let is_plausible = |any_of: &Vec<Check>| self.aspect != Aspect::Length || *any_of != [Check::AtMost(0.0)];
+        self.confirmed().into_iter().filter(is_plausible).map(constraint).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The values that a provider or a `validation` lists.
 
 use foreplan_analysis::{Binder, Declaration, Surroundings};
+use foreplan_schemas::quirks;
 use foreplan_syntax::{Access, BinaryOperator, Expr, ExprKind, Name, Span, UnaryOperator};
 
 use super::ValueStep;
@@ -14,7 +15,8 @@ pub fn by_provider(schema: &BlockSchema, path: &str) -> Vec<Name> {
         (None, Some(releases)) => releases.history.constraints(name.mode, &name.kind, releases.upper),
         (None, None) => Vec::new(),
     };
-    constraints.into_iter().flat_map(|constraint| constraint.listed_values(path)).cloned().collect()
+    let listed: Vec<Name> = constraints.into_iter().flat_map(|it| it.listed_values(path)).cloned().collect();
+    if listed.is_empty() { quirks::usual_values(&schema.provider.source, &name.kind, path).to_vec() } else { listed }
 }
 
 /// Collects the values in `contains([…], part)` and `part == "…"`, unless the test is negated or is the condition of

@@ -50,6 +50,7 @@ pub static RULES: &[&Rule] = &[
     &replacement::impure_argument::RULE,
     &library::input_must_be_known::RULE,
     &language::invalid_block::RULE,
+    &schema::invalid_combination::RULE,
     &values::invalid_function_call::RULE,
     &values::invalid_index::RULE,
     &language::invalid_meta_argument::RULE,

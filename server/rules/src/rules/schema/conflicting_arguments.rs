@@ -1,10 +1,10 @@
 use foreplan_analysis::{Config, Field, FieldKind, Shape};
 use foreplan_schemas::Nesting;
-use foreplan_schemas::validation::Constraint;
+use foreplan_schemas::validation::{Check, Constraint};
 use foreplan_value::Trail;
 
 use super::body::SchemaBody;
-use super::instances::{ArgumentPresence, CheckedInstance, block_count, presence_at, shared_scope};
+use super::instances::{ArgumentPresence, CheckedInstance, block_count, last_name, presence_at, shared_scope};
 use crate::context::{Context, Mistake};
 use crate::finding::{Message, Note};
 use crate::rules::Rule;
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     summary: "A resource sets arguments that conflict, or has too many blocks of one type",
     page: r#"## What it does
 Checks for two arguments or blocks that the provider does not allow together, and for more nested blocks of one type
-than the schema allows. An argument counts as set unless it is null, so `false` and `""` count as set.
+than the provider allows. An argument counts as set unless it is null, so `false` and `""` count as set.
 
 The severity depends on [which provider version is checked](../provider-data.md#which-version-is-checked).
 
@@ -40,10 +40,28 @@ fn check(context: &Context) {
 pub(super) fn in_instance(instance: &CheckedInstance) {
     repeated_blocks(instance, instance.config, &instance.kind.shape, &Trail::EMPTY);
     for constraint in &instance.constraints.relations {
-        if let Constraint::AtMostOneOf(paths) = constraint {
-            conflict(instance, paths);
+        match constraint {
+            Constraint::AtMostOneOf(paths) => conflict(instance, paths),
+            Constraint::Length { path, any_of } => excess_blocks(instance, path, any_of),
+            _ => {}
         }
     }
+}
+
+/// Reports more blocks than the provider's validation allows. The schema does not show that limit.
+fn excess_blocks(instance: &CheckedInstance, path: &str, any_of: &[Check]) {
+    let &[Check::AtMost(most)] = any_of else { return };
+    let (scope, name, most) = (path.rsplit_once('.').map_or("", |(scope, _)| scope), last_name(path), most as usize);
+    if !instance.writes(path.split('.').next().unwrap_or(path)) {
+        return;
+    }
+    instance.in_scope(scope, &mut |config, _, premise| {
+        if let Some((count, trail)) = block_count(config, name).filter(|(count, _)| *count > most) {
+            let last = config.blocks_of(name).filter(|block| !block.bodies.is_empty()).last();
+            let (place, message) = (last.and_then(|it| instance.name_at(it.site)), too_many(name, most, count, &instance.provider()));
+            instance.reject(place, path, message, &premise.join(&trail), |_| Vec::new());
+        }
+    });
 }
 
 fn most_blocks(field: &Field) -> Option<usize> {

@@ -22,7 +22,7 @@ pub struct CheckedInstance<'a> {
     context: &'a Context<'a>,
     /// None for a block as `validate` evaluates it.
     visit: Option<&'a Visit<'a>>,
-    declaration: &'a Declaration,
+    pub declaration: &'a Declaration,
     pub name: &'a ResourceName,
     pub kind: &'a ResourceType,
     pub confidence: &'a SchemaConfidence<'a>,
@@ -87,6 +87,15 @@ impl<'a> CheckedInstance<'a> {
 
     pub fn provider(&self) -> String {
         self.confidence.provider()
+    }
+
+    /// Whether the schema hides the value at a path.
+    pub fn is_secret(&self, path: &str) -> bool {
+        self.kind.shape.field_at(path).and_then(|field| field.attribute()).is_some_and(|it| it.is_secret())
+    }
+
+    pub fn header(&self) -> Option<Location> {
+        self.name_at(self.declaration.block().site())
     }
 
     /// Whether the top-level argument or block is written at all.

@@ -5,7 +5,7 @@ use foreplan_syntax::{Name, Span};
 use foreplan_value::{Kind, Marks, TextShape, Trail, Value};
 
 use super::instances::{CheckedInstance, last_name};
-use super::{partial_text, policy_document};
+use super::{collections, partial_text, policy_document};
 use crate::finding::{Fix, Message, Severity};
 use crate::fix::names::respell;
 use crate::rules::Rule;
@@ -16,7 +16,8 @@ pub static RULE: Rule = Rule {
     summary: "A value fails the provider's validation",
     page: r#"## What it does
 Checks for strings and numbers that the provider rejects: a value that is not one of the allowed values, is out of
-range, is too long or too short, or is not in the required format, such as a CIDR range, an ARN or JSON. The constraints
+range, is too long or too short, or is not in the required format, such as a CIDR range, an ARN or JSON. It also checks
+the elements of lists and maps, the keys of maps, and the number of elements. The constraints
 of each version are [found by testing the provider's binary](../provider-data.md#validation). If another version accepts
 the value, the message says which.
 
@@ -73,10 +74,11 @@ impl CheckedText<'_> {
 
 pub(super) fn in_instance(instance: &CheckedInstance) {
     policy_document::in_instance(instance);
+    collections::in_instance(instance);
     let mut refused: Vec<&Name> = Vec::new();
     for constraint in &instance.constraints.by_release[0] {
         let Constraint::Value { path, any_of } = constraint else { continue };
-        in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| {
+        let mut check = |argument: &Argument, value: &Value, premise: &Trail| {
             let text = match (&value.kind, value.text_shape()) {
                 (Kind::String(text), _) => CheckedText::Whole(text.clone()),
                 (Kind::Number(number), _) => CheckedText::Whole(number.to_string().into()),
@@ -90,6 +92,12 @@ pub(super) fn in_instance(instance: &CheckedInstance) {
                 refused.push(path);
                 report(instance, InvalidValue { path, any_of, argument, value, text: &text }, premise);
             }
+        };
+        in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| {
+            match value.items().or_else(|| Some(value.entries()?.into_iter().map(|(_, it)| it).collect())) {
+                Some(elements) => elements.iter().for_each(|element| check(argument, element, premise)),
+                None => check(argument, value, premise),
+            }
         });
     }
 }
@@ -102,7 +110,8 @@ fn refuses(constraints: &[&Constraint], at: &str, text: &CheckedText) -> bool {
 
 type ValueVisitor<'a> = dyn FnMut(&Argument, &Value, &Trail) + 'a;
 
-fn in_config(config: &Config, path: &str, premise: &Trail, visit: &mut ValueVisitor) {
+/// Visits each value at a path, through blocks and objects.
+pub(super) fn in_config(config: &Config, path: &str, premise: &Trail, visit: &mut ValueVisitor) {
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     if let Some(argument) = config.argument(name) {
         in_value(argument, &argument.value, rest, premise, visit);
@@ -113,10 +122,12 @@ fn in_config(config: &Config, path: &str, premise: &Trail, visit: &mut ValueVisi
 }
 
 fn in_value(argument: &Argument, value: &Value, path: &str, premise: &Trail, visit: &mut ValueVisitor) {
+    if path.is_empty() {
+        return visit(argument, value, premise);
+    }
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     match value.items() {
         Some(items) => items.iter().for_each(|item| in_value(argument, item, path, premise, visit)),
-        None if path.is_empty() => visit(argument, value, premise),
         None => value.get(name).iter().for_each(|member| in_value(argument, member, rest, premise, visit)),
     }
 }
@@ -136,8 +147,7 @@ fn report(
 ) {
     let Some(place) = instance.value_of(argument) else { return };
     let history = instance.confidence.releases.map(|releases| releases.history);
-    let field = instance.kind.shape.field_at(path).and_then(|field| field.attribute());
-    let is_secret = value.trail.has(Marks::HIDDEN) || field.is_some_and(|it| it.is_secret());
+    let is_secret = value.trail.has(Marks::HIDDEN) || instance.is_secret(path);
     let allowed =
         any_of.iter().find_map(|check| if let Check::OneOf { values, .. } = check { Some(values) } else { None });
     let near = allowed
@@ -205,9 +215,13 @@ fn report(
     instance.report(crate::context::Rejection { marked, stays, fails_apply_of, ..rejection.at_most(severity) }, fixes);
 }
 
+pub(super) fn is_quotable(text: &str) -> bool {
+    text.len() <= LONGEST_QUOTE && !text.contains(['\n', '`'])
+}
+
 /// Says what is wrong with a value. `value` is None if nothing about it may be shown, not even its length.
 fn describe(name: &str, value: Option<&Value>, text: &str, checks: &[&Check], provider: &str) -> Message {
-    let quoted = value.filter(|_| text.len() <= LONGEST_QUOTE && !text.contains(['\n', '`']));
+    let quoted = value.filter(|_| is_quotable(text));
     if let ([Check::MaxLength(most)], Some(_)) = (checks, value) {
         let length = text.chars().count();
         // The prefix must be spelled as in the file, so that a secret in it is found and masked.
@@ -240,7 +254,7 @@ fn describe_partial(name: &str, shape: Option<&TextShape>, checks: &[&Check], pr
     message.explained("A part of the value is not known yet, but no value of that part makes it valid.")
 }
 
-fn requirement(checks: &[&Check], provider: &str) -> String {
+pub(super) fn requirement(checks: &[&Check], provider: &str) -> String {
     let wanted: Vec<String> = checks.iter().copied().map(wanted).collect();
     format!("In {provider}, it must {}.", wanted.join(", or "))
 }
@@ -293,6 +307,15 @@ fn wanted(check: &Check) -> String {
                 Format::Timestamp => "an RFC 3339 timestamp",
                 Format::Url => "a URL",
                 Format::Uuid => "a UUID",
+                Format::AwsAccountId => "an AWS account ID of 12 digits",
+                Format::AwsRegion => "an AWS region, such as `eu-west-1`",
+                Format::DailyWindow => "a time window such as `03:00-04:30`",
+                Format::WeeklyWindow => "a time window such as `mon:03:00-mon:04:30`",
+                Format::Duration => "a duration such as `90s` or `1h30m`",
+                Format::IsoDuration => "an ISO 8601 duration, such as `PT5M`",
+                Format::Email => "an email address",
+                Format::IamMember => "a member with its type, such as `user:EMAIL` or `serviceAccount:EMAIL`",
+                Format::Integer => "a whole number",
             }
         ),
         Check::Without(flaw) => match flaw {

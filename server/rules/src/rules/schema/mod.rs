@@ -1,10 +1,12 @@
 //! Rules that check a configuration against a provider's schema and its validation.
 
 mod body;
+mod collections;
 pub mod conflicting_arguments;
 mod constraints;
 pub mod deprecated;
 mod instances;
+pub mod invalid_combination;
 pub mod invalid_value;
 pub mod missing_argument;
 mod partial_text;
@@ -22,8 +24,9 @@ use body::SchemaBody;
 pub static MISTAKES: PerModule = PerModule::with_providers(search);
 
 /// Every check that a rule passes to [`instances::CheckedInstance::for_each`].
-const INSTANCE_CHECKS: [instances::InstanceCheck; 4] = [
+const INSTANCE_CHECKS: [instances::InstanceCheck; 5] = [
     conflicting_arguments::in_instance,
+    invalid_combination::in_instance,
     invalid_value::in_instance,
     missing_argument::in_instance,
     unknown_argument::read_only,

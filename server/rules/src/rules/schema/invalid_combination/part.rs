@@ -1,0 +1,107 @@
+//! An evaluated body, as a condition reads it.
+
+use foreplan_analysis::{Argument, Config, Location};
+use foreplan_schemas::conditions::{Content, Literal, Node};
+use foreplan_value::{Kind, Site, Trail, Value};
+
+use super::super::instances::{CheckedInstance, block_count};
+
+#[derive(Clone)]
+pub struct Part<'a> {
+    kind: PartKind<'a>,
+    /// The innermost block around it, or the block itself. None for the resource.
+    block: Option<Site>,
+    /// What the existence of that block depends on.
+    premise: Trail,
+}
+
+#[derive(Clone)]
+enum PartKind<'a> {
+    Body(&'a Config),
+    /// The blocks of one type, of which there is at least one.
+    Blocks(Vec<Part<'a>>),
+    /// The value of an argument, or a part of it.
+    Value(&'a Argument, Value),
+    Absent,
+    Undetermined,
+}
+
+impl<'a> Part<'a> {
+    pub fn resource(config: &'a Config) -> Self {
+        Part { kind: PartKind::Body(config), block: None, premise: Trail::EMPTY }
+    }
+
+    pub fn trail(&self) -> Trail {
+        if let PartKind::Value(_, value) = &self.kind { self.premise.join(&value.trail) } else { self.premise.clone() }
+    }
+
+    pub fn is_written(&self) -> bool {
+        !matches!(self.kind, PartKind::Absent)
+    }
+
+    /// The value of its argument, or else the header of its block. None for the resource itself.
+    pub fn location(&self, instance: &CheckedInstance) -> Option<Location> {
+        match &self.kind {
+            PartKind::Value(argument, _) => instance.value_of(argument),
+            PartKind::Blocks(blocks) => blocks.first()?.location(instance),
+            _ => instance.name_at(self.block?),
+        }
+    }
+
+    fn with(&self, kind: PartKind<'a>) -> Self {
+        Part { kind, block: self.block, premise: self.premise.clone() }
+    }
+
+    fn blocks(&self, config: &'a Config, name: &str) -> Self {
+        let Some((_, trail)) = block_count(config, name) else { return self.with(PartKind::Undetermined) };
+        let (premise, mut blocks) = (self.premise.join(&trail), Vec::new());
+        for block in config.blocks.iter().filter(|block| block.name == name) {
+            for (body, own) in &block.bodies {
+                blocks.push(Part { kind: PartKind::Body(body), block: Some(block.site), premise: premise.join(own) });
+            }
+        }
+        let kind = if blocks.is_empty() { PartKind::Absent } else { PartKind::Blocks(blocks) };
+        Part { kind, block: self.block, premise }
+    }
+}
+
+impl Node for Part<'_> {
+    fn content(&self) -> Content<Self> {
+        let (argument, value) = match &self.kind {
+            PartKind::Body(_) => return Content::Object { is_empty: false },
+            PartKind::Blocks(blocks) => return Content::List(blocks.clone()),
+            PartKind::Absent => return Content::Unset,
+            PartKind::Undetermined => return Content::Undetermined,
+            PartKind::Value(argument, value) => (argument, value),
+        };
+        match &value.kind {
+            Kind::Null(_) => Content::Unset,
+            Kind::Bool(value) => Content::Literal(Literal::Bool(*value)),
+            Kind::String(text) => Content::Literal(Literal::String(text.clone())),
+            Kind::Number(number) => {
+                number.to_string().parse().map_or(Content::Undetermined, |it| Content::Literal(Literal::Number(it)))
+            }
+            // A provider may see a collection with an unknown element as wholly unknown.
+            _ if value.holds_unknown() || value.holds_opaque() => Content::Undetermined,
+            Kind::Mapping(map) => Content::Object { is_empty: map.entries().iter().all(|(_, it)| it.is_null()) },
+            _ => value.items().map_or(Content::Undetermined, |items| {
+                let items = items.into_iter().filter(|item| !item.is_null());
+                Content::List(items.map(|item| self.with(PartKind::Value(argument, item))).collect())
+            }),
+        }
+    }
+
+    fn member(&self, name: &str) -> Self {
+        match &self.kind {
+            PartKind::Body(config) => match config.arguments.iter().find(|argument| argument.name == name) {
+                Some(argument) => self.with(PartKind::Value(argument, argument.value.clone())),
+                None => self.blocks(config, name),
+            },
+            PartKind::Value(argument, value) => match value.get(name) {
+                Some(member) => self.with(PartKind::Value(argument, member)),
+                None => Part { kind: PartKind::Absent, block: self.block, premise: self.trail() },
+            },
+            _ => self.with(PartKind::Undetermined),
+        }
+    }
+}
