@@ -215,3 +215,19 @@ pub enum Symptom {
     InconsistentPlan,
     NeverSettles,
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn usual_values_name_arguments_of_the_newest_release() {
+        for source in super::sources() {
+            for (resource, arguments) in &super::file(source).unwrap().usual_values {
+                let history = crate::history_of(source).unwrap();
+                for path in arguments.keys() {
+                    let (names, newest) = (Vec::from_iter(path.split('.')), history.releases().last().unwrap());
+                    assert!(history.has(crate::Mode::Managed, resource, &names, newest), "{resource}.{path}");
+                }
+            }
+        }
+    }
+}

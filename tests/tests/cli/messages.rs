@@ -21,6 +21,7 @@ const CASES: &[(&str, &str)] = &[
     ("file-rewritten-during-apply", "provider/file-hash-of-rewritten-file"),
     ("impure-argument", "language/churn-timestamp-year"),
     ("invalid-block", "mistakes/meta-prevent-destroy-variable"),
+    ("invalid-combination", "mistakes/combination-aws-fifo-queue-name"),
     ("invalid-function-call", "mistakes/function-templatefile-missing-variable"),
     ("invalid-index", "mistakes/index-split-in-module"),
     ("invalid-meta-argument", "mistakes/type-for-each-list"),

@@ -5,6 +5,8 @@
 //! a whole block that holds an unknown.
 
 mod checks;
+#[cfg(test)]
+mod collection_tests;
 pub mod members;
 mod outline;
 mod relations;
