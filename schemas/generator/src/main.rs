@@ -202,7 +202,9 @@ fn main() -> Result<()> {
             return providers.iter().try_for_each(|name| history::extend(name, &versions, &data));
         }
         Command::Reprobe { providers, every, versions } => {
-            return providers.iter().try_for_each(|name| history::reprobe::run(name, every, &versions, &data, &scratch));
+            return providers
+                .iter()
+                .try_for_each(|name| history::reprobe::run(name, every, &versions, &data, &scratch));
         }
         Command::Conditions { providers, every } => {
             return providers.iter().try_for_each(|name| conditions::write_versions(name, every, &data));

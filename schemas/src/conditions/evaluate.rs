@@ -73,7 +73,10 @@ fn nodes_at<N: Node>(start: &N, path: &str) -> Vec<N> {
 
 /// Replaces each list with its elements.
 fn elements<N: Node>(nodes: Vec<N>) -> Vec<N> {
-    nodes.into_iter().flat_map(|node| if let Content::List(items) = node.content() { items } else { vec![node] }).collect()
+    nodes
+        .into_iter()
+        .flat_map(|node| if let Content::List(items) = node.content() { items } else { vec![node] })
+        .collect()
 }
 
 fn any(results: impl Iterator<Item = Option<bool>>) -> Option<bool> {
@@ -110,7 +113,8 @@ impl<'c, N: Node> Scope<'c, '_, N> {
     fn violation(&self) -> Option<Violation<'c, N>> {
         let Condition { when, require, require_any, forbid, .. } = self.condition;
         let reasons = when.iter().map(|(path, matcher)| self.find(path, matcher, true)).collect::<Option<_>>()?;
-        let failure = |(path, matcher): (&'c smol_str::SmolStr, &'c Matcher)| Some((self.find(path, matcher, false)?, matcher));
+        let failure =
+            |(path, matcher): (&'c smol_str::SmolStr, &'c Matcher)| Some((self.find(path, matcher, false)?, matcher));
         let failed: Vec<_> = match require.iter().chain(forbid.iter().map(|path| (path, &*UNSET))).find_map(failure) {
             Some(failure) => vec![failure],
             None => require_any.iter().map(failure).collect::<Option<_>>()?,

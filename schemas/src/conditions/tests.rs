@@ -38,7 +38,10 @@ fn an_undetermined_or_empty_value_violates_nothing() {
 #[test]
 fn a_default_stands_only_for_an_unset_argument() {
     let condition = "defaults.kind = 'zip'\nwhen.kind = 'zip'\nrequire.runtime.set = true";
-    assert_eq!(violated(condition, json!([{}, { "kind": "?" }, { "kind": "image" }, { "runtime": "a" }])), [1, 0, 0, 0]);
+    assert_eq!(
+        violated(condition, json!([{}, { "kind": "?" }, { "kind": "image" }, { "runtime": "a" }])),
+        [1, 0, 0, 0]
+    );
 }
 
 #[test]
@@ -58,7 +61,8 @@ fn a_value_is_missing_from_others_only_if_all_of_them_are_known() {
 fn each_block_is_checked_alone_and_can_read_the_resource() {
     let condition = "within = 'disk'\nwhen.boot = true\nrequire.size.at_most = '/limit'";
     let disks = json!([{ "boot": true, "size": 9 }, { "boot": false, "size": 9 }, { "boot": true, "size": 6 }]);
-    let configs = json!([{ "limit": 5, "disk": disks }, { "limit": 6, "disk": disks }, { "limit": "?", "disk": disks }]);
+    let configs =
+        json!([{ "limit": 5, "disk": disks }, { "limit": 6, "disk": disks }, { "limit": "?", "disk": disks }]);
     assert_eq!(violated(condition, configs), [2, 1, 0]);
 }
 
@@ -78,11 +82,16 @@ fn each_bundled_condition_is_confirmed_and_fits_its_examples_and_its_schema() {
             let count = |example: &Example| condition.violations(&Json::Object(example.clone())).len();
             assert!(count(&condition.fails) > 0 && count(&condition.passes) == 0, "{name}: {condition:?}");
             // The failing example can confirm only one requirement.
-            assert_eq!(condition.require.len() + condition.forbid.len() + condition.require_any.len().min(1), 1, "{name}");
+            assert_eq!(
+                condition.require.len() + condition.forbid.len() + condition.require_any.len().min(1),
+                1,
+                "{name}"
+            );
             let releases: Vec<_> = history.releases().iter().filter(|it| condition.holds_in(&it.version)).collect();
             for path in condition.paths() {
                 // The keys of a map are not in the schema.
-                let names: Vec<&str> = path.split('.').take(if path.starts_with("labels.") { 1 } else { usize::MAX }).collect();
+                let names: Vec<&str> =
+                    path.split('.').take(if path.starts_with("labels.") { 1 } else { usize::MAX }).collect();
                 assert!(releases.iter().any(|it| history.has(crate::Mode::Managed, name, &names, it)), "{name}.{path}");
             }
         }

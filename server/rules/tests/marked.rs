@@ -63,8 +63,14 @@ fn matches(finding: &Finding, (path, line, mark): &(PathBuf, usize, String)) -> 
 }
 
 /// Other tests may abbreviate their resources.
-const SCHEMA_RULES: [&str; 6] =
-    ["conflicting-arguments", "invalid-combination", "invalid-value", "missing-argument", "unknown-argument", "unknown-resource-type"];
+const SCHEMA_RULES: [&str; 6] = [
+    "conflicting-arguments",
+    "invalid-combination",
+    "invalid-value",
+    "missing-argument",
+    "unknown-argument",
+    "unknown-resource-type",
+];
 /// Most small sources would have these, so they count only in a test that marks one or names it in its title.
 const TIDYING_RULES: [&str; 5] =
     ["deferred-by-depends-on", "deprecated", "input-must-be-known", "needlessly-unknown-output", "unused-declaration"];

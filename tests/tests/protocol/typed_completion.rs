@@ -91,7 +91,8 @@ fn allowed_values_come_from_the_provider_and_from_validation() {
 fn usual_values_are_offered_where_the_provider_validates_none() {
     let project = workspace();
     let mut editor = Editor::start(&project);
-    let mut offered = |kind: &str, name: &str| labels(&mut editor, &format!("resource \"{kind}\" \"a\" {{\n  {name} = \"‸\"\n}}\n"));
+    let mut offered =
+        |kind: &str, name: &str| labels(&mut editor, &format!("resource \"{kind}\" \"a\" {{\n  {name} = \"‸\"\n}}\n"));
     assert_eq!(offered("aws_db_instance", "storage_type"), ["gp2", "gp3", "io1", "io2", "standard"]);
     assert_eq!(offered("aws_dynamodb_table", "billing_mode"), ["PAY_PER_REQUEST", "PROVISIONED"]);
 }

@@ -15,7 +15,10 @@ use super::trial::{Answer, Trial, Variation, Written, first_at};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Confirmation {
-    Confirmed { only_new: bool, refusal: String },
+    Confirmed {
+        only_new: bool,
+        refusal: String,
+    },
     /// With the reason.
     NotConfirmed(String),
 }

@@ -28,10 +28,17 @@ pub fn discover(subject: &mut Subject) -> Result<String> {
         return Ok(comment(&format!("the smallest configuration fails: {refusal}")));
     }
     let variations = trial.variations(&subject.constraints);
-    let mut search = Search { planned: trial.created(&smallest, Filling::Nothing)?, smallest, trial, found: Vec::new(), unexplained: Vec::new() };
+    let mut search = Search {
+        planned: trial.created(&smallest, Filling::Nothing)?,
+        smallest,
+        trial,
+        found: Vec::new(),
+        unexplained: Vec::new(),
+    };
     let mut accepted = Vec::new();
     // A value of any kind stands for the argument being set. A particular number would be a test of its range.
-    let variations: Vec<Variation> = variations.into_iter().filter(|it| !it.value.as_ref().is_some_and(Json::is_number)).collect();
+    let variations: Vec<Variation> =
+        variations.into_iter().filter(|it| !it.value.as_ref().is_some_and(Json::is_number)).collect();
     for variation in &variations {
         match search.trial.vary(&[variation])?.1 {
             Answer::Planned => accepted.push(variation),
@@ -88,7 +95,13 @@ impl Search<'_> {
                 _ if repair.value.is_none() => {}
                 (Some(written), _) if !written.is_null() => set(&mut fails, &repair.path, &written),
                 (_, Some(default)) if !default.is_null() => _ = defaults.insert(repair.path.clone(), default),
-                _ => _ = repair.value.as_ref().and_then(Json::as_bool).map(|on| set(&mut fails, &repair.path, &json!(!on))),
+                _ => {
+                    _ = repair
+                        .value
+                        .as_ref()
+                        .and_then(Json::as_bool)
+                        .map(|on| set(&mut fails, &repair.path, &json!(!on)))
+                }
             }
         }
         let requirement = if alternatives.len() == 1 { "require" } else { "require_any" };

@@ -68,7 +68,11 @@ impl<'a> Trial<'a> {
 
     pub fn answer(&mut self, config: &Value) -> Result<Answer> {
         self.bench.refusal.clear();
-        if self.bench.is_valid(config)? { self.plan(&Value::Null, config) } else { Ok(Answer::Invalid(self.bench.refusal.clone())) }
+        if self.bench.is_valid(config)? {
+            self.plan(&Value::Null, config)
+        } else {
+            Ok(Answer::Invalid(self.bench.refusal.clone()))
+        }
     }
 
     fn plan(&mut self, prior: &Value, config: &Value) -> Result<Answer> {

@@ -110,7 +110,8 @@ fn with_values_of_both(old: &Constraint, new: &Constraint) -> Option<Constraint>
         }
         (one, other) => (one == other).then(|| one.clone()),
     };
-    let any_of = (path == at && old.len() == new.len()).then(|| old.iter().zip(new).map(join).collect::<Option<_>>())??;
+    let any_of =
+        (path == at && old.len() == new.len()).then(|| old.iter().zip(new).map(join).collect::<Option<_>>())??;
     Some(Constraint::Value { path: path.clone(), any_of })
 }
 

@@ -12,7 +12,8 @@ struct Toy;
 impl Validator for Toy {
     fn problems(&mut self, _: Mode, _: &str, config: &Value) -> Result<Option<Vec<Problem>>> {
         let mut problems = Vec::new();
-        let mut refuse = |path: &str, message: &str| problems.push(Problem { path: path.into(), message: message.into() });
+        let mut refuse =
+            |path: &str, message: &str| problems.push(Problem { path: path.into(), message: message.into() });
         if matches!(config.get("index"), Value::List(all) if all.iter().any(|it| *it.get("name") == Value::Null)) {
             return Ok(None);
         }

@@ -164,7 +164,11 @@ impl Outline {
                     member::collect(*nesting, vec![inner.object(&path, settings); *length])
                 }
                 (None, Kind::Leaf(ty)) if node.is_filled => {
-                    if *ty == Type::String { holding(ty, FILLER) } else { emptiest(ty) }
+                    if *ty == Type::String {
+                        holding(ty, FILLER)
+                    } else {
+                        emptiest(ty)
+                    }
                 }
                 (None, Kind::Nested(..)) if inside().all(|(_, setting)| *setting == Setting::Unset) => {
                     beside_the_point()

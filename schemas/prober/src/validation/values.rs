@@ -95,7 +95,13 @@ pub fn accepted(
     relations: &[Constraint],
     candidates: &BTreeMap<String, BTreeSet<String>>,
 ) -> Result<BTreeMap<String, Vec<String>>> {
-    let leaf = |path: &String| Leaf { path: path.clone(), aspect: Aspect::Value, is_block: false, is_number: false, answers: BTreeMap::new() };
+    let leaf = |path: &String| Leaf {
+        path: path.clone(),
+        aspect: Aspect::Value,
+        is_block: false,
+        is_number: false,
+        answers: BTreeMap::new(),
+    };
     let leaves = candidates.keys().map(leaf).collect();
     let mut prober = Prober { session, relations, leaves, blurred: BTreeSet::new() };
     prober.try_values(|leaf| candidates[&leaf.path].iter().cloned().chain([GARBAGE.into()]).collect(), false)?;
@@ -191,7 +197,9 @@ impl Prober<'_, '_> {
 impl Leaf {
     fn of(argument: &Argument, aspect: Aspect) -> Option<Self> {
         let (applies, is_number) = match aspect {
-            Aspect::Value => (matches!(argument.holds, Holds::Strings | Holds::Numbers), argument.holds == Holds::Numbers),
+            Aspect::Value => {
+                (matches!(argument.holds, Holds::Strings | Holds::Numbers), argument.holds == Holds::Numbers)
+            }
             Aspect::Key => (argument.is_map && argument.holds != Holds::Other, false),
             Aspect::Length => (argument.has_length, true),
         };

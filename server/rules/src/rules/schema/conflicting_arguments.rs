@@ -58,7 +58,8 @@ fn excess_blocks(instance: &CheckedInstance, path: &str, any_of: &[Check]) {
     instance.in_scope(scope, &mut |config, _, premise| {
         if let Some((count, trail)) = block_count(config, name).filter(|(count, _)| *count > most) {
             let last = config.blocks_of(name).filter(|block| !block.bodies.is_empty()).last();
-            let (place, message) = (last.and_then(|it| instance.name_at(it.site)), too_many(name, most, count, &instance.provider()));
+            let (place, message) =
+                (last.and_then(|it| instance.name_at(it.site)), too_many(name, most, count, &instance.provider()));
             instance.reject(place, path, message, &premise.join(&trail), |_| Vec::new());
         }
     });

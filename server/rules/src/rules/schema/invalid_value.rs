@@ -93,11 +93,12 @@ pub(super) fn in_instance(instance: &CheckedInstance) {
                 report(instance, InvalidValue { path, any_of, argument, value, text: &text }, premise);
             }
         };
-        in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| {
-            match value.items().or_else(|| Some(value.entries()?.into_iter().map(|(_, it)| it).collect())) {
-                Some(elements) => elements.iter().for_each(|element| check(argument, element, premise)),
-                None => check(argument, value, premise),
-            }
+        in_config(instance.config, path, &Trail::EMPTY, &mut |argument, value, premise| match value
+            .items()
+            .or_else(|| Some(value.entries()?.into_iter().map(|(_, it)| it).collect()))
+        {
+            Some(elements) => elements.iter().for_each(|element| check(argument, element, premise)),
+            None => check(argument, value, premise),
         });
     }
 }

@@ -11,9 +11,15 @@ use crate::finding::Message;
 const LONGEST_SUMMARY: usize = 100;
 
 /// `may_exist` says that the provider may accept the combination in an existing resource.
-pub fn describe(instance: &CheckedInstance, condition: &Condition, violation: &Violation<Part>, may_exist: bool) -> Message {
+pub fn describe(
+    instance: &CheckedInstance,
+    condition: &Condition,
+    violation: &Violation<Part>,
+    may_exist: bool,
+) -> Message {
     let shown = |reading: &Reading<Part>| {
-        let is_secret = reading.node.trail().has(Marks::HIDDEN) || instance.is_secret(&condition.full_path(reading.path));
+        let is_secret =
+            reading.node.trail().has(Marks::HIDDEN) || instance.is_secret(&condition.full_path(reading.path));
         reading.literal().map(|value| value.to_string()).filter(|text| !is_secret && is_quotable(text))
     };
     let fact = |reading: &Reading<Part>| match (shown(reading), reading.node.content()) {
@@ -34,7 +40,9 @@ pub fn describe(instance: &CheckedInstance, condition: &Condition, violation: &V
     let message = match first {
         Some(first) if requirement.chars().count() > LONGEST_SUMMARY => {
             let summary = match first.node.content() {
-                Content::Unset if violation.failed.len() > 1 => format!("`{}` or an alternative to it is missing.", name_of(first)),
+                Content::Unset if violation.failed.len() > 1 => {
+                    format!("`{}` or an alternative to it is missing.", name_of(first))
+                }
                 Content::Unset => format!("`{}` must be set in this configuration.", name_of(first)),
                 _ => format!("`{}` does not fit the other arguments.", name_of(first)),
             };
@@ -47,7 +55,9 @@ pub fn describe(instance: &CheckedInstance, condition: &Condition, violation: &V
     let here = if values.is_empty() { String::new() } else { format!("Here, {}.", joined(&values, "and")) };
     let provider = instance.provider();
     let effect = match may_exist {
-        true => format!("With {provider}, the plan that creates the resource fails. An existing resource may not be affected."),
+        true => format!(
+            "With {provider}, the plan that creates the resource fails. An existing resource may not be affected."
+        ),
         false => format!("With {provider}, the plan fails."),
     };
     message.explained(here).explained(effect).with_help(&condition.help)
@@ -77,7 +87,9 @@ fn wanted(matcher: &Matcher) -> String {
         Limit::Argument(path) => format!("`{}`", path.trim_start_matches('/')),
     };
     match matcher {
-        Matcher::AnyOf(matchers) if matchers.iter().any(|it| !matches!(it, Matcher::Equals(_))) => joined(&all(matchers), "or"),
+        Matcher::AnyOf(matchers) if matchers.iter().any(|it| !matches!(it, Matcher::Equals(_))) => {
+            joined(&all(matchers), "or")
+        }
         Matcher::Equals(_) | Matcher::AnyOf(_) => format!("be {}", quoted(matcher.literals())),
         Matcher::Operator(operator) => match &**operator {
             Operator::Set(true) => "be set".into(),
@@ -89,7 +101,9 @@ fn wanted(matcher: &Matcher) -> String {
             Operator::Matches(pattern) => format!("match `{pattern}`"),
             Operator::AtLeast(least) => format!("be at least {}", limit(least)),
             Operator::AtMost(most) => format!("be at most {}", limit(most)),
-            Operator::Among(paths) => format!("appear in {}", quoted(paths.iter().map(|it| it.trim_start_matches('/')))),
+            Operator::Among(paths) => {
+                format!("appear in {}", quoted(paths.iter().map(|it| it.trim_start_matches('/'))))
+            }
             Operator::Unique(true) => "be unique".into(),
             Operator::Unique(false) => "be repeated".into(),
             Operator::Count(inner) => format!("have a length of {}", wanted(inner).trim_start_matches("be ")),

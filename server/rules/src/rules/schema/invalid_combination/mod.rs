@@ -62,7 +62,8 @@ fn report(instance: &CheckedInstance, condition: &Condition, violation: &Violati
     let message = message::describe(instance, condition, violation, may_exist);
     let Some(mut rejection) = instance.timed_rejection(place, false, message, &trail) else { return };
     for reason in &violation.reasons {
-        let location = reason.node.location(instance).filter(|it| *it != rejection.location && reason.node.is_written());
+        let location =
+            reason.node.location(instance).filter(|it| *it != rejection.location && reason.node.is_written());
         let note = |location| Note { message: format!("`{}` is set here", message::name_of(reason)), location };
         rejection.notes.extend(location.map(note));
     }
