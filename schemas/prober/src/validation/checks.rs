@@ -105,6 +105,15 @@ pub fn is_about_characters(message: &str) -> bool {
         && allowed_values(message).is_none()
 }
 
+/// Whether a message objects to the number of elements in a collection.
+pub fn is_about_count(message: &str) -> bool {
+    let says = |words: &str| message.contains(words);
+    says("item maximum")
+        || says("item minimum")
+        || says("contain at ") && says(" elements")
+        || says("a maximum of") && !says("characters")
+}
+
 /// In order, with whether they were quoted.
 fn allowed_values(message: &str) -> Option<(Vec<SmolStr>, bool)> {
     let list = ["one of", "Valid Values", "Valid values are"]

@@ -25,8 +25,6 @@ const OMISSIONS: [&str; 4] = [
     "Required attribute is not set",
 ];
 
-/// The words of an objection to the number of elements.
-const ABOUT_LENGTH: [&str; 6] = ["item maximum", "item minimum", " elements", "a maximum of", "too many", "Too many"];
 /// The longest collection that is tried. A higher limit is not found.
 const LONGEST_COLLECTION: usize = 65;
 
@@ -162,8 +160,9 @@ impl Prober<'_, '_> {
         let (mut objections, mut is_clear) = (BTreeMap::<String, Vec<String>>::new(), true);
         let tests_lengths = settings.values().any(|setting| matches!(setting, Setting::Length(_)));
         let is_about_a_value = |message: &str| {
-            let says = |words: &[&str]| words.iter().any(|words| message.contains(words));
-            says(&ABOUT_LENGTH) == tests_lengths && complaint(message).is_none() && !says(&OMISSIONS)
+            checks::is_about_count(message) == tests_lengths
+                && complaint(message).is_none()
+                && !OMISSIONS.iter().any(|words| message.contains(words))
         };
         for problem in answer.iter().filter(|problem| !problem.path.is_empty() && is_about_a_value(&problem.message)) {
             let message = without_indices(&problem.message);

@@ -7,7 +7,7 @@ use foreplan_schemas::conditions::{self, Condition, Violation};
 use foreplan_value::Trail;
 
 use super::instances::CheckedInstance;
-use crate::finding::{Assumption, Note, Severity};
+use crate::finding::{Note, Severity};
 use crate::rules::Rule;
 use part::Part;
 
@@ -70,9 +70,8 @@ fn report(instance: &CheckedInstance, condition: &Condition, violation: &Violati
     // An added schema makes other findings certain, but the conditions were confirmed only for the known releases.
     let unconfirmed = instance.confidence.releases.filter(|releases| releases.nearness != Nearness::Exact);
     if let Some(releases) = unconfirmed.filter(|_| instance.confidence.assumption().is_none()) {
-        let provider = instance.confidence.choice.name().to_owned();
-        let versions = vec![releases.upper.version.to_string()];
-        rejection.message = rejection.message.assuming([Assumption::NearestSchema { provider, versions }]);
+        let basis = format!("This was confirmed for version {}, and not for your version.", releases.upper.version);
+        rejection.message = rejection.message.explained(basis);
     }
     let severity = if may_exist || unconfirmed.is_some() { Severity::Warning } else { Severity::Error };
     instance.report(rejection.at_most(severity), |_| Vec::new());
