@@ -35,6 +35,14 @@ pub struct Identity {
     pub is_idempotent: bool,
 }
 
+impl Identity {
+    /// Every argument that the identity depends on.
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
+        let own = self.key.iter().chain(&self.optional).chain(&self.each).map(SmolStr::as_str);
+        own.chain(self.scope.iter().filter_map(|place| place.argument()))
+    }
+}
+
 /// Where a resource is. An argument of this name overrides the setting of the provider.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +52,18 @@ pub enum Place {
     Project,
     Region,
     Zone,
+}
+
+impl Place {
+    /// The name of the argument and of the provider's setting.
+    pub fn argument(self) -> Option<&'static str> {
+        match self {
+            Place::Account => None,
+            Place::Project => Some("project"),
+            Place::Region => Some("region"),
+            Place::Zone => Some("zone"),
+        }
+    }
 }
 
 /// An argument that holds address ranges.
@@ -131,6 +151,37 @@ pub enum PolicyKind {
     Key,
 }
 
+/// What the cloud requires of a string.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextRule {
+    /// Each is written `TYPE.PATH`, where the type may be `*`.
+    pub arguments: Vec<SmolStr>,
+    /// The part of a map that is meant. Without it, the rule is about a string, or each one in a list.
+    pub part: Option<TextPart>,
+    /// It completes the sentence "It must".
+    pub must: String,
+    pub test: TextTest,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TextPart {
+    Keys,
+    Values,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TextTest {
+    /// It must match this regular expression.
+    Matches(String),
+    /// It must not match this regular expression.
+    Avoids(String),
+    /// It must have none of these characters.
+    Lacks(String),
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cloud {
@@ -143,6 +194,7 @@ pub struct Cloud {
     pub spreads: Vec<Spread>,
     pub kinds: Vec<IdentifierKind>,
     pub policies: Vec<PolicyUse>,
+    pub texts: Vec<TextRule>,
 }
 
 /// The facts that name one resource type.
@@ -153,6 +205,7 @@ pub struct TypeFacts {
     pub spreads: Vec<&'static Spread>,
     pub zone_arguments: Vec<&'static str>,
     pub policies: Vec<(&'static str, &'static PolicyUse)>,
+    pub texts: Vec<(&'static str, &'static TextRule)>,
     /// The kinds that each argument accepts.
     pub wanted: Vec<(&'static str, Vec<&'static IdentifierKind>)>,
     pub given: Vec<(&'static str, &'static IdentifierKind)>,
@@ -201,6 +254,9 @@ impl CloudFacts {
             split(&policy.arguments)
                 .for_each(|(name, path)| by_type.entry(name).or_default().policies.push((path, policy)));
         }
+        for rule in &cloud.texts {
+            split(&rule.arguments).for_each(|(name, path)| by_type.entry(name).or_default().texts.push((path, rule)));
+        }
         for kind in &cloud.kinds {
             split(&kind.given_by).for_each(|(name, path)| by_type.entry(name).or_default().given.push((path, kind)));
             for (name, path) in split(&kind.wanted_by) {
@@ -229,7 +285,34 @@ mod tests {
         let mut paths: Vec<&str> = of_identities.chain(of_ranges).chain(of_spreads).map(SmolStr::as_str).collect();
         paths.extend(facts.zone_arguments.iter().copied().chain(facts.policies.iter().map(|it| it.0)));
         paths.extend(facts.wanted.iter().map(|it| it.0).chain(facts.given.iter().map(|it| it.0)));
+        paths.extend(facts.texts.iter().map(|it| it.0));
         paths
+    }
+
+    #[test]
+    fn every_pattern_is_valid() {
+        for rule in FILES.iter().flat_map(|(source, _)| &CloudFacts::of(source).unwrap().cloud.texts) {
+            if let TextTest::Matches(pattern) | TextTest::Avoids(pattern) = &rule.test {
+                assert!(regex_lite::Regex::new(pattern).is_ok(), "{pattern}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_path_of_a_condition_exists_in_some_release() {
+        let mut unknown = Vec::new();
+        for (source, name) in crate::conditions::cloud_types() {
+            let history = history_of(source).unwrap();
+            for path in crate::conditions::of_cloud(source, name).iter().flat_map(|it| it.paths()) {
+                // What follows a link is in another type.
+                let end = path.find('@').and_then(|link| Some(link + path[link..].find('.')?)).unwrap_or(path.len());
+                let names: Vec<&str> = path[..end].split('.').map(|name| name.trim_start_matches('@')).collect();
+                if !history.releases().iter().rev().any(|it| history.has(Mode::Managed, name, &names, it)) {
+                    unknown.push(format!("{name}.{path}"));
+                }
+            }
+        }
+        assert_eq!(unknown, [""; 0]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Conditions across the arguments of a resource, which a provider checks while it plans.
+//! Conditions across the arguments of a resource, which a provider checks while it plans, or a cloud during the apply.
 //! docs/contributing/conditions.md describes the format.
 
 mod evaluate;
@@ -18,8 +18,10 @@ use crate::quirks::VersionRange;
 pub use evaluate::{Content, Node, Reading, Violation};
 pub use matcher::{Limit, Literal, Matcher, Operator};
 
-/// The source of each provider that has conditions, and the text of its file.
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/conditions.rs"));
+/// The conditions that providers check while they plan.
+static OF_PROVIDERS: Files = Files::new(include!(concat!(env!("OUT_DIR"), "/conditions.rs")));
+/// The conditions that clouds check during the apply. They have no examples and no versions.
+static OF_CLOUDS: Files = Files::new(include!(concat!(env!("OUT_DIR"), "/refusals.rs")));
 
 /// What the argument at each path must match. A path is names joined by dots.
 pub type Tests = BTreeMap<SmolStr, Matcher>;
@@ -94,24 +96,56 @@ impl<'a> Entry<'a> {
 /// The entries of each type, and their conditions once they are parsed.
 type Index = BTreeMap<&'static str, (Vec<Entry<'static>>, OnceLock<Vec<Condition>>)>;
 
-fn index(source: &str) -> Option<&'static Index> {
-    static INDEXES: [OnceLock<Index>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
-    let ((_, text), index) = FILES.iter().zip(&INDEXES).find(|((known, _), _)| *known == source)?;
-    Some(index.get_or_init(|| {
-        let mut index = Index::new();
-        Entry::split(text).1.into_iter().for_each(|entry| index.entry(entry.resource).or_default().0.push(entry));
-        index
-    }))
+struct Files {
+    /// The source of each provider, and the text of its file.
+    texts: &'static [(&'static str, &'static str)],
+    indexes: OnceLock<Vec<OnceLock<Index>>>,
+}
+
+impl Files {
+    const fn new(texts: &'static [(&'static str, &'static str)]) -> Files {
+        Files { texts, indexes: OnceLock::new() }
+    }
+
+    fn index(&self, source: &str) -> Option<&Index> {
+        let indexes = self.indexes.get_or_init(|| self.texts.iter().map(|_| OnceLock::new()).collect());
+        let ((_, text), index) = self.texts.iter().zip(indexes).find(|((known, _), _)| *known == source)?;
+        Some(index.get_or_init(|| {
+            let mut index = Index::new();
+            Entry::split(text).1.into_iter().for_each(|entry| index.entry(entry.resource).or_default().0.push(entry));
+            index
+        }))
+    }
+
+    fn of(&self, source: &str, resource: &str) -> &[Condition] {
+        let parse = |entry: &Entry| entry.parse().expect("a test parses each embedded condition");
+        let found = self.index(source).and_then(|index| index.get(resource));
+        found.map_or(&[], |(entries, parsed)| parsed.get_or_init(|| entries.iter().map(parse).collect()))
+    }
+
+    fn types(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.texts
+            .iter()
+            .flat_map(|(source, _)| self.index(source).into_iter().flatten().map(|(name, _)| (*source, *name)))
+    }
 }
 
 /// The conditions of a managed resource type, for all versions of its provider.
 pub fn of(source: &str, resource: &str) -> &'static [Condition] {
-    let parse = |entry: &Entry| entry.parse().expect("a test parses each embedded condition");
-    let found = index(source).and_then(|index| index.get(resource));
-    found.map_or(&[], |(entries, parsed)| parsed.get_or_init(|| entries.iter().map(parse).collect()))
+    OF_PROVIDERS.of(source, resource)
+}
+
+/// The conditions that the cloud has for a managed resource type. A beta provider has those of its sibling.
+pub fn of_cloud(source: &str, resource: &str) -> &'static [Condition] {
+    OF_CLOUDS.of(source.trim_end_matches("-beta"), resource)
 }
 
 /// The source of the provider and the name of each type that has conditions.
 pub fn types() -> impl Iterator<Item = (&'static str, &'static str)> {
-    FILES.iter().flat_map(|(source, _)| index(source).into_iter().flatten().map(|(name, _)| (*source, *name)))
+    OF_PROVIDERS.types()
+}
+
+#[cfg(test)]
+pub(crate) fn cloud_types() -> impl Iterator<Item = (&'static str, &'static str)> {
+    OF_CLOUDS.types()
 }

@@ -54,6 +54,8 @@ pub struct InstanceChange {
     /// Whether the change of another resource causes it.
     pub is_cascade: bool,
     pub creates_first: bool,
+    /// What goes wrong if it is created first under the identity that the old object still has.
+    pub collision: Option<crate::Collision>,
     /// Whether it has `prevent_destroy`, which makes a plan that destroys it fail.
     pub is_protected: bool,
     pub holds_data: bool,

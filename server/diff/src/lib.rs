@@ -7,6 +7,7 @@ mod address;
 mod arguments;
 mod block_sets;
 mod change;
+mod collision;
 mod defaults;
 mod edits;
 mod environments;
@@ -39,6 +40,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use change::{ChangedValue, Diff, InstanceChange, PlanAction, Uncompared};
+pub use collision::Collision;
 use edits::Edits;
 use layer::without_unchanged;
 use predictor::Predictor;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use foreplan_analysis::{
     AddressStep, Argument, Config, Declaration, EDITED, Each, Expansion, FilePattern, InstanceKey, Location,
-    PlannedChange, Proposal, Root, State, edit_at,
+    PlannedChange, Proposal, Root, State, created_first, edit_at,
 };
 use foreplan_schemas::changes;
 use foreplan_syntax::{ExprKind, Name};
@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::PlanAction;
 use crate::address::{BlockAddress, block_at, is_determined, type_of, without_keys};
 use crate::arguments::{Difference, differences};
+use crate::collision::{self, Collision};
 use crate::edits::Edits;
 use crate::ignore::{keep, keep_computed};
 use crate::moves::Refactorings;
@@ -76,6 +77,7 @@ pub(crate) struct ResourceChange {
     pub header: Site,
     pub is_triggered: bool,
     pub creates_first: bool,
+    pub collision: Option<Collision>,
     /// The new configuration, if the instance is created or changed.
     pub config: Option<Config>,
 }
@@ -123,6 +125,7 @@ impl<'a> Predictor<'a> {
             header: declaration.block().site(),
             is_triggered: false,
             creates_first: is_on(declaration, "create_before_destroy"),
+            collision: None,
             config: None,
         }
     }
@@ -195,8 +198,9 @@ impl State for Predictor<'_> {
     }
 
     fn resource(&self, proposal: Proposal) -> PlannedChange {
-        let Proposal { address, declaration, plan, each, config, provider, trigger, is_imported, ignored, .. } =
-            proposal;
+        let Proposal {
+            address, declaration, module, plan, each, config, provider, trigger, is_imported, ignored, ..
+        } = proposal;
         let mut resource = self.unchanged(&address, declaration);
         let Some(object) = resource.object.map(|index| &self.state.objects[index]) else {
             if is_imported {
@@ -254,6 +258,10 @@ impl State for Predictor<'_> {
         let event = Event::Argument { address: plan.address.clone(), name: name.clone() };
         let edited = if trail.has(EDITED) { trail.only(EDITED) } else { edit_at(site, &name) };
         resource.cause = edited.hop(&Step { site, event });
+        if action == PlanAction::Replace {
+            resource.creates_first |= created_first(module).contains_key(&plan.index);
+            resource.collision = collision::of(plan, config, &found).filter(|_| resource.creates_first);
+        }
         resource.action = Some(action);
         resource.uncertainty =
             uncertainty.or(resource.uncertainty).or(each.premise.has(Marks::ASSUMED).then(|| UNDETERMINED_KEYS.into()));

@@ -96,6 +96,7 @@ impl ChangeBuilder<'_> {
             trail,
             is_cascade: false,
             creates_first: false,
+            collision: None,
             is_protected: own.is_some_and(|block| block.is_protected),
             holds_data: holds_data(type_of(address)),
         }
@@ -139,6 +140,7 @@ impl ChangeBuilder<'_> {
             is_cascade: resource.is_triggered
                 || resource.cause.each_route(EDITED).next().is_some_and(|it| it.steps.iter().any(is_other)),
             creates_first: resource.creates_first && action == PlanAction::Replace,
+            collision: resource.collision,
             ..self.change(&resource.address, action, (location, trail))
         })
     }

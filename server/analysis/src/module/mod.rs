@@ -4,6 +4,7 @@ mod accesses;
 mod address;
 mod blocks;
 mod constants;
+mod create_first;
 mod declaration;
 mod declared_types;
 mod dropped_keys;
@@ -35,6 +36,7 @@ pub use address::{Address, Key, resource_kind};
 pub use blocks::*;
 pub(crate) use constants::{Constants, Given, Supplier};
 pub use constants::{UnitInput, decode_yaml};
+pub use create_first::created_first;
 use declaration::TopLevel;
 pub use declaration::{
     At, Declaration, Local, is_call_setting, is_meta_argument, is_meta_block, is_reserved_variable_name,

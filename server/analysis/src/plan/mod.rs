@@ -17,6 +17,7 @@ mod evaluator;
 mod failure;
 mod frames;
 mod guard;
+mod identity;
 mod ignore;
 mod import;
 mod instance;

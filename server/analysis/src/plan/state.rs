@@ -62,6 +62,7 @@ pub trait State {
 
 pub struct Proposal<'a> {
     pub address: Vec<AddressStep>,
+    pub module: &'a crate::Module,
     pub declaration: &'a Declaration,
     /// It has no instances yet.
     pub plan: &'a ResourcePlan,
@@ -195,6 +196,7 @@ impl<'a> Evaluator<'a> {
         let (name, declaration) = self.module().resources.get_index(plan.index).expect("the index is of this module");
         let ResourceInstance { each, config, .. } = instance;
         state.resource(Proposal {
+            module: self.module(),
             address: self.address_with(&name.to_string().into(), each, plan.repetition.as_ref()),
             provider: &self.provider_settings(&self.module().provider_of(plan.index)),
             trigger: self.fired_trigger(declaration, each),

@@ -17,7 +17,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foreplan_analysis::{Location, ModuleNode, Plan, Reader, Root, SecretText, Source, Store, Validation};
+use foreplan_analysis::{Argument, Location, ModuleNode, Plan, Reader, Root, SecretText, Source, Store, Validation};
 use foreplan_syntax::Name;
 use foreplan_value::{FileId, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -149,6 +149,13 @@ impl<'a> Context<'a> {
 
     pub fn source(&self, site: Site) -> Option<Arc<Source>> {
         self.store().source(site.file)
+    }
+
+    /// The expression of an argument.
+    pub fn value_of(&self, argument: &Argument) -> Option<Location> {
+        let source = self.source(argument.site)?;
+        let span = source.attribute_around(argument.site.node)?.1.value.span;
+        Some(Location { source, span })
     }
 
     pub fn wording(&self) -> Wording<'a> {

@@ -73,6 +73,7 @@ pub static RULES: &[&Rule] = &[
     &replacement::needless_replacement::RULE,
     &library::needlessly_unknown_output::RULE,
     &language::not_analysed::RULE,
+    &cloud::refused_request::RULE,
     &replacement::replacement_decided_on_unknown::RULE,
     &provider::stale_attribute::RULE,
     &language::syntax_error::RULE,

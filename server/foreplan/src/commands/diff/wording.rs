@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::Location;
-use foreplan_diff::{ChangedValue, Diff, InstanceChange, PlanAction, RemovedOutput, Uncompared};
+use foreplan_diff::{ChangedValue, Collision, Diff, InstanceChange, PlanAction, RemovedOutput, Uncompared};
 
 use crate::terminal::{WorkingFolder, counted, listed};
 
@@ -41,6 +41,10 @@ pub fn remarks(change: &InstanceChange) -> Vec<String> {
         change.uncertainty.as_ref().map(|why| format!("This is not certain: {why}.")),
         (destroys && change.holds_data).then(|| "It stores data, which may be lost.".into()),
         (destroys && change.is_protected).then(|| "It has `prevent_destroy`, so a plan that destroys it fails.".into()),
+        change.collision.map(|collision| match collision {
+            Collision::Refused => "The new object is created first with the same name, so the apply fails.".into(),
+            Collision::Removed => "It is created again first, so deleting the old object removes it.".into(),
+        }),
     ]
     .into_iter()
     .flatten()

@@ -1,11 +1,9 @@
-use foreplan_analysis::{Argument, Module, Target, references_in, references_in_declaration};
+use foreplan_analysis::{Argument, Module, Target, created_first};
 use foreplan_schemas::cloud::Identity;
 use foreplan_schemas::conventions::refers_to_resources;
-use foreplan_syntax::ExprKind;
 use foreplan_value::{Change, Event, Marks, Route};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::duplicate_object::adopts;
 use super::{CloudObject, objects};
 use crate::context::{Context, Prediction};
 use crate::finding::{Outcome, Severity};
@@ -55,60 +53,21 @@ fn check(context: &Context) {
     let replaced = objects(&context.update).filter(|it| it.subject.instance.changes.replaced.has(Marks::CHANGES));
     for object in replaced.filter(|it| !it.facts.identities.is_empty()) {
         let module = object.subject.visit.module();
-        let created_first = by_module.entry(module).or_insert_with(|| created_first(module));
-        let Some(origin) = created_first.get(&object.subject.plan.index) else { continue };
-        let mut identities = object.facts.identities.iter().filter(|identity| !adopts(object, identity));
-        if let Some((identity, (own, route))) = identities.find_map(|it| Some((it, collision(context, object, it)?))) {
+        let origins = by_module.entry(module).or_insert_with(|| created_first(module));
+        let Some(origin) = origins.get(&object.subject.plan.index) else { continue };
+        if let Some((identity, (own, route))) =
+            object.identities().find_map(|it| Some((it, collision(context, object, it)?)))
+        {
             report(context, object, identity, own, route, *origin);
         }
     }
 }
 
-/// The resources that are created before they are destroyed, each with the resource whose setting causes that.
-fn created_first(module: &Module) -> FxHashMap<usize, usize> {
-    let is_set = |index: &usize| {
-        let setting = module.resources[*index].lifecycle("create_before_destroy");
-        setting.is_some_and(|it| matches!(it.value.kind, ExprKind::Bool(true)))
-    };
-    let mut origins: FxHashMap<usize, usize> = (0..module.resources.len()).filter(is_set).map(|it| (it, it)).collect();
-    let mut seen_locals = FxHashSet::default();
-    for origin in (0..module.resources.len()).filter(is_set) {
-        let mut pending = references_in_declaration(module, &module.resources[origin]);
-        while let Some(reference) = pending.pop() {
-            match reference.target {
-                Target::Resource(index) if !origins.contains_key(&index) => {
-                    origins.insert(index, origin);
-                    pending.extend(references_in_declaration(module, &module.resources[index]));
-                }
-                Target::Local(index) if seen_locals.insert(index) => {
-                    pending.extend(references_in(module, module.locals[index].attribute().expr()));
-                }
-                _ => {}
-            }
-        }
-    }
-    origins
-}
-
 /// A change that replaces the object and keeps its identity, with the argument that holds its own name.
 fn collision<'a>(context: &Context, object: CloudObject<'a>, identity: &Identity) -> Option<(&'a Argument, Route<'a>)> {
-    let (config, shape) = (object.subject.config(), object.subject.plan.shape()?);
-    let is_set = |argument: &&Argument| match argument.value.as_str() {
-        Some(text) => !text.is_empty(),
-        None => {
-            !argument.value.is_opaque()
-                || argument.never_null
-                || shape.field(&argument.name).is_some_and(|it| it.is_required())
-        }
-    };
-    let key: Vec<&Argument> =
-        identity.key.iter().map(|name| config.argument(name).filter(is_set)).collect::<Option<_>>()?;
-    let places = identity.scope.iter().filter_map(|place| super::identity::name_of(*place));
-    let others = identity.optional.iter().chain(&identity.each).map(|name| name.as_str()).chain(places);
+    let config = object.subject.config();
     let mut renaming = FxHashSet::default();
-    for trail in
-        key.iter().copied().chain(others.filter_map(|name| config.argument(name))).map(|it| it.value.deep_trail())
-    {
+    for trail in identity.arguments().filter_map(|name| config.argument(name)).map(|it| it.value.deep_trail()) {
         if trail.has(Marks::IMPURE) {
             return None;
         }
@@ -123,7 +82,7 @@ fn collision<'a>(context: &Context, object: CloudObject<'a>, identity: &Identity
             && [&renaming, &disruptive.sweeping, &disruptive.stopping].iter().all(|all| !all.contains(&route.cause))
     };
     let routes = object.subject.instance.changes.replaced.each_route(Marks::CHANGES);
-    Some((key.last()?, best_change(routes.filter(keeps_name).take(MAX_CHANGES_COMPARED))?))
+    Some((config.argument(identity.key.last()?)?, best_change(routes.filter(keeps_name).take(MAX_CHANGES_COMPARED))?))
 }
 
 fn report(context: &Context, object: CloudObject, identity: &Identity, own: &Argument, route: Route, origin: usize) {

@@ -47,8 +47,8 @@ fn check(context: &Context) {
     let mut first_with: FxHashMap<(Namespace, Terms), (CloudObject, Trail)> = FxHashMap::default();
     let copies = std::cell::LazyCell::new(|| copies_of_modules(&context.create));
     for object in objects(&context.create).filter(|it| !it.subject.plan.is_imported) {
-        for identity in object.facts.identities.iter().filter(|it| !it.is_idempotent && !adopts(object, it)) {
-            let namespace = (std::ptr::from_ref(*identity), if identity.shared { "" } else { object.kind() });
+        for identity in object.identities().filter(|it| !it.is_idempotent) {
+            let namespace = (std::ptr::from_ref(identity), if identity.shared { "" } else { object.kind() });
             for Signature { terms, trail } in signatures(context, object, identity).unwrap_or_default() {
                 let is_copied = object.subject.visit.is_repeated()
                     && !terms.depends_on_module_instance()
@@ -66,12 +66,6 @@ fn check(context: &Context) {
             }
         }
     }
-}
-
-/// Whether the provider may take over an object that already exists.
-pub(super) fn adopts(object: CloudObject, identity: &Identity) -> bool {
-    let argument = identity.unless.as_ref().and_then(|name| object.subject.config().argument(name));
-    argument.is_some_and(|argument| argument.value.as_bool() != Some(false))
 }
 
 /// One for each object that the instance creates.

@@ -62,13 +62,8 @@ impl<'a> Signer<'a> {
     /// Adds arguments that must be set.
     pub fn required(mut self, names: &[Name]) -> Option<Self> {
         for name in names {
-            let argument = self.object.subject.config().argument(name)?;
-            let is_required = self.object.subject.plan.shape()?.field(name)?.is_required();
-            let may_be_null = argument.value.symbol().is_some_and(|it| it.address == "var") && !is_required;
-            if may_be_null || argument.value.as_str().is_some_and(|text| text.is_empty()) {
-                return None;
-            }
-            self = self.value(&argument.value)?;
+            let value = &self.object.subject.config().argument(name)?.value;
+            self = self.value(value)?;
         }
         Some(self)
     }
@@ -119,7 +114,7 @@ impl<'a> Signer<'a> {
                     block.as_ref().map(|it| it.declaration.block().site()).ok_or(name_in_root(subject)?),
                 ))
             };
-            let term = match (name_of(*place), &block) {
+            let term = match (place.argument(), &block) {
                 (Some(name), _) if let Some(own) = subject.config().argument(name) => {
                     self = self.value(&own.value)?;
                     continue;
@@ -140,16 +135,6 @@ impl<'a> Signer<'a> {
             self.signature.terms.0.push(term);
         }
         Some(self)
-    }
-}
-
-/// The argument and the setting that name a place.
-pub(super) fn name_of(place: Place) -> Option<&'static str> {
-    match place {
-        Place::Account => None,
-        Place::Project => Some("project"),
-        Place::Region => Some("region"),
-        Place::Zone => Some("zone"),
     }
 }
 

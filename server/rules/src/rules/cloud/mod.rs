@@ -5,10 +5,11 @@ pub mod duplicate_object;
 mod identity;
 pub mod invalid_network;
 pub mod invalid_policy;
+pub mod refused_request;
 pub mod wrong_reference;
 
 use foreplan_analysis::{Argument, Key, Location, resource_kind};
-use foreplan_schemas::cloud::{CloudFacts, TypeFacts};
+use foreplan_schemas::cloud::{CloudFacts, Identity, TypeFacts};
 use foreplan_value::{Marks, Trail, Value};
 
 use crate::context::{Context, PlanIndex, Rejection, Subject};
@@ -50,6 +51,10 @@ impl<'a> CloudObject<'a> {
         format!("{}{}", self.subject.plan.address, self.subject.instance.each.shown_key())
     }
 
+    fn identities(self) -> impl Iterator<Item = &'static Identity> + 'a {
+        self.subject.plan.identities(self.subject.config())
+    }
+
     /// What the existence of the instance depends on.
     fn premise(self) -> Trail {
         self.subject.visit.premise.join(&self.subject.instance.each.premise)
@@ -57,18 +62,18 @@ impl<'a> CloudObject<'a> {
 
     /// The value of an argument as it is written, or else the header of the block.
     fn place_of(self, context: &Context, argument: Option<&Argument>) -> Location {
-        let value = argument.and_then(|argument| {
-            let source = context.source(argument.site)?;
-            let span = source.attribute_around(argument.site.node)?.1.value.span;
-            Some(Location { source, span })
-        });
+        let value = argument.and_then(|argument| context.value_of(argument));
         let block = self.subject.declaration().block();
         value.unwrap_or_else(|| block.location_of(block.header()))
     }
 
     /// Prepares a warning that the apply fails. The facts come from the vendors' documentation, so none gives an error.
     fn refusal(self, context: &Context, argument: &Argument, message: Message, trail: &Trail) -> Rejection<'a> {
-        let rejection = Rejection::new(Some(self.subject.visit), self.place_of(context, Some(argument)), message);
+        self.refusal_at(context, self.place_of(context, Some(argument)), message, trail)
+    }
+
+    fn refusal_at(self, context: &Context, place: Location, message: Message, trail: &Trail) -> Rejection<'a> {
+        let rejection = Rejection::new(Some(self.subject.visit), place, message);
         let key =
             Some(self.subject.instance.each.shown_key()).filter(|it| matches!(it, Key::Name(_) | Key::Index(1..)));
         Rejection {

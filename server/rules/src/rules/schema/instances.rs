@@ -3,13 +3,16 @@
 
 use std::cell::Cell;
 
-use foreplan_analysis::{Argument, Config, Declaration, Each, Key, Location, Module, ResourceName, ResourceType};
+use foreplan_analysis::{
+    Argument, Config, Declaration, Each, Key, Location, Module, ResourceName, ResourcePlan, ResourceType,
+};
 use foreplan_schemas::Sdk;
 use foreplan_syntax::Name;
 use foreplan_value::{Site, Trail};
 
 use super::INSTANCE_CHECKS;
 use super::constraints::Constraints;
+use super::invalid_combination::Part;
 use crate::context::{Context, Rejection, SchemaConfidence, Visit};
 use crate::finding::{Fix, Message, Severity};
 
@@ -65,13 +68,9 @@ impl<'a> CheckedInstance<'a> {
             }
         }
         for visit in context.create.visits.iter().filter(|visit| !visit.module().is_damaged()) {
-            for plan in visit.instance.resources().filter(|plan| !plan.instances.is_empty()) {
-                let place = ResourceBlock { context, visit: Some(visit), module: visit.module(), index: plan.index };
-                let premise = |each: &Each| context.uncertain_part(&visit.premise.join(&each.premise));
-                let configs = || plan.instances.iter().map(|it| (&it.config, premise(&it.each), it.each.shown_key()));
-                if !plan.is_sound(|| place.is_sound(configs())) {
-                    place.run(configs(), &[check], None);
-                }
+            let plans = visit.instance.resources().filter(|plan| !plan.instances.is_empty());
+            for plan in plans.filter(|plan| !passes_validation(context, visit, plan)) {
+                ResourceBlock::planned(context, visit, plan).run(configs(context, visit, plan), &[check], None);
             }
         }
     }
@@ -121,9 +120,11 @@ impl<'a> CheckedInstance<'a> {
     }
 
     pub fn value_of(&self, argument: &Argument) -> Option<Location> {
-        let source = self.context.source(argument.site)?;
-        let span = source.attribute_around(argument.site.node)?.1.value.span;
-        Some(Location { source, span })
+        self.context.value_of(argument)
+    }
+
+    pub fn locate(&self, part: &Part) -> Option<Location> {
+        part.location(self.context)
     }
 
     /// The location of a whole argument, or of the header of a block.
@@ -186,7 +187,25 @@ impl<'a> CheckedInstance<'a> {
     }
 }
 
-impl ResourceBlock<'_> {
+/// Whether every instance of a block passes all of [`INSTANCE_CHECKS`].
+pub fn passes_validation(context: &Context, visit: &Visit, plan: &ResourcePlan) -> bool {
+    plan.is_sound(|| ResourceBlock::planned(context, visit, plan).is_sound(configs(context, visit, plan)))
+}
+
+fn configs<'p>(
+    context: &Context,
+    visit: &Visit,
+    plan: &'p ResourcePlan,
+) -> impl Iterator<Item = (&'p Config, Trail, Key)> {
+    let premise = |each: &Each| context.uncertain_part(&visit.premise.join(&each.premise));
+    plan.instances.iter().map(move |it| (&it.config, premise(&it.each), it.each.shown_key()))
+}
+
+impl<'a> ResourceBlock<'a> {
+    fn planned(context: &'a Context<'a>, visit: &'a Visit<'a>, plan: &ResourcePlan) -> Self {
+        ResourceBlock { context, visit: Some(visit), module: visit.module(), index: plan.index }
+    }
+
     fn is_sound<'c>(self, configs: impl IntoIterator<Item = (&'c Config, Trail, Key)>) -> bool {
         let is_suspect = Cell::new(false);
         self.run(configs, &INSTANCE_CHECKS, Some(&is_suspect));

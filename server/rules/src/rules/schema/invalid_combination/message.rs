@@ -17,42 +17,21 @@ pub fn describe(
     violation: &Violation<Part>,
     may_exist: bool,
 ) -> Message {
-    let shown = |reading: &Reading<Part>| {
-        let is_secret =
-            reading.node.trail().has(Marks::HIDDEN) || instance.is_secret(&condition.full_path(reading.path));
-        reading.literal().map(|value| value.to_string()).filter(|text| !is_secret && is_quotable(text))
-    };
-    let fact = |reading: &Reading<Part>| match (shown(reading), reading.node.content()) {
-        (Some(value), _) if reading.default.is_some() => format!("`{}` is `{value}` (the default)", name_of(reading)),
-        (Some(value), _) => format!("`{}` is `{value}`", name_of(reading)),
-        (None, Content::Unset) => format!("`{}` is not set", name_of(reading)),
-        (None, _) => format!("`{}` is set", name_of(reading)),
-    };
-    let reason = |reading: &Reading<Part>| match condition.when.get(reading.path) {
-        Some(matcher) if matcher.is_set(true) => format!("`{}` is set", name_of(reading)),
-        _ => fact(reading),
-    };
-    let reasons: Vec<String> = violation.reasons.iter().map(reason).collect();
-    let when = if reasons.is_empty() { String::new() } else { format!(" when {}", joined(&reasons, "and")) };
-    let requirement = format!("{}{when}.", demand(&violation.failed));
-
+    let [requirement, here] = sentences(condition, violation, &|path| instance.is_secret(path));
     let first = violation.failed.first().map(|(reading, _)| reading);
     let message = match first {
         Some(first) if requirement.chars().count() > LONGEST_SUMMARY => {
             let summary = match first.node.content() {
                 Content::Unset if violation.failed.len() > 1 => {
-                    format!("`{}` or an alternative to it is missing.", name_of(first))
+                    format!("{} or an alternative to it is missing.", name_of(first))
                 }
-                Content::Unset => format!("`{}` must be set in this configuration.", name_of(first)),
-                _ => format!("`{}` does not fit the other arguments.", name_of(first)),
+                Content::Unset => format!("{} must be set in this configuration.", name_of(first)),
+                _ => format!("{} does not fit the other arguments.", name_of(first)),
             };
             Message::new(summary).explained(requirement)
         }
         _ => Message::new(requirement),
     };
-    let values = violation.failed.iter().filter(|(it, matcher)| !matcher.is_set(false) && shown(it).is_some());
-    let values: Vec<String> = values.map(|(reading, _)| fact(reading)).collect();
-    let here = if values.is_empty() { String::new() } else { format!("Here, {}.", joined(&values, "and")) };
     let provider = instance.provider();
     let effect = match may_exist {
         true => format!(
@@ -63,18 +42,56 @@ pub fn describe(
     message.explained(here).explained(effect).with_help(&condition.help)
 }
 
-pub fn name_of<'c>(reading: &Reading<'c, Part>) -> &'c str {
-    reading.path.trim_start_matches('/')
+/// Says what the condition requires, and what the values are instead. `is_secret` tests the path of an argument.
+pub fn requirement(condition: &Condition, violation: &Violation<Part>, is_secret: &dyn Fn(&str) -> bool) -> String {
+    sentences(condition, violation, is_secret).join(" ").trim_end().to_owned()
+}
+
+/// The second sentence is empty if no value can be shown.
+fn sentences(condition: &Condition, violation: &Violation<Part>, is_secret: &dyn Fn(&str) -> bool) -> [String; 2] {
+    let shown = |reading: &Reading<Part>| {
+        let is_secret = reading.node.trail().has(Marks::HIDDEN) || is_secret(&condition.full_path(reading.path));
+        reading.literal().map(|value| value.to_string()).filter(|text| !is_secret && is_quotable(text))
+    };
+    let fact = |reading: &Reading<Part>| match (shown(reading), reading.node.content()) {
+        (Some(value), _) if reading.default.is_some() => format!("{} is `{value}` (the default)", name_of(reading)),
+        (Some(value), _) => format!("{} is `{value}`", name_of(reading)),
+        (None, Content::Unset) if reading.default.is_some() => format!("{} has its default", name_of(reading)),
+        (None, Content::Unset) => format!("{} is not set", name_of(reading)),
+        (None, _) => format!("{} is set", name_of(reading)),
+    };
+    let reason = |reading: &Reading<Part>| match condition.when.get(reading.path) {
+        Some(matcher) if matcher.is_set(true) => format!("{} is set", name_of(reading)),
+        _ => fact(reading),
+    };
+    let reasons: Vec<String> = violation.reasons.iter().map(reason).collect();
+    let when = if reasons.is_empty() { String::new() } else { format!(" when {}", joined(&reasons, "and")) };
+    let values = violation.failed.iter().filter(|(it, matcher)| !matcher.is_set(false) && shown(it).is_some());
+    let values: Vec<String> = values.map(|(reading, _)| fact(reading)).collect();
+    let here = if values.is_empty() { String::new() } else { format!("Here, {}.", joined(&values, "and")) };
+    [format!("{}{when}.", demand(&violation.failed)), here]
+}
+
+/// The path of a value, in backticks.
+pub fn name_of(reading: &Reading<Part>) -> String {
+    let path = reading.path.trim_start_matches('/');
+    match path.strip_prefix('@').and_then(|path| path.split_once('.')) {
+        Some((link, rest)) => format!("`{rest}` of the resource in `{link}`"),
+        None => format!("`{path}`"),
+    }
 }
 
 /// What the failed tests require, of which one would be enough.
 fn demand(failed: &[(Reading<Part>, &Matcher)]) -> String {
     if failed.iter().all(|(_, matcher)| matcher.is_set(true)) {
-        return format!("{} must be set", quoted(failed.iter().map(|(reading, _)| name_of(reading))));
+        return format!(
+            "{} must be set",
+            joined(&failed.iter().map(|(reading, _)| name_of(reading)).collect::<Vec<_>>(), "or")
+        );
     }
     let clause = |(reading, matcher): &(Reading<Part>, &Matcher)| match matcher.is_set(false) {
-        true => format!("`{}` cannot be set", name_of(reading)),
-        false => format!("`{}` must {}", name_of(reading), wanted(matcher)),
+        true => format!("{} cannot be set", name_of(reading)),
+        false => format!("{} must {}", name_of(reading), wanted(matcher)),
     };
     failed.iter().map(clause).collect::<Vec<_>>().join(", or ")
 }

@@ -9,7 +9,8 @@ use foreplan_value::Trail;
 use super::instances::CheckedInstance;
 use crate::finding::{Note, Severity};
 use crate::rules::Rule;
-use part::Part;
+pub use message::requirement;
+pub use part::Part;
 
 pub static RULE: Rule = Rule {
     id: "invalid-combination",
@@ -55,16 +56,15 @@ fn report(instance: &CheckedInstance, condition: &Condition, violation: &Violati
     let failed = || violation.failed.iter().map(|(reading, _)| reading);
     let readings = || failed().chain(&violation.reasons);
     let trail: Trail = readings().chain(&violation.compared).map(|reading| reading.node.trail()).collect();
-    let Some(place) = failed().find_map(|reading| reading.node.location(instance)).or_else(|| instance.header()) else {
+    let Some(place) = failed().find_map(|reading| instance.locate(&reading.node)).or_else(|| instance.header()) else {
         return;
     };
     let may_exist = condition.only_new || is_ignored(instance, condition);
     let message = message::describe(instance, condition, violation, may_exist);
     let Some(mut rejection) = instance.timed_rejection(place, false, message, &trail) else { return };
     for reason in &violation.reasons {
-        let location =
-            reason.node.location(instance).filter(|it| *it != rejection.location && reason.node.is_written());
-        let note = |location| Note { message: format!("`{}` is set here", message::name_of(reason)), location };
+        let location = instance.locate(&reason.node).filter(|it| *it != rejection.location && reason.node.is_written());
+        let note = |location| Note { message: format!("{} is set here", message::name_of(reason)), location };
         rejection.notes.extend(location.map(note));
     }
     // An added schema makes other findings certain, but the conditions were confirmed only for the known releases.

@@ -4,7 +4,11 @@ use foreplan_analysis::{Argument, Config, Location};
 use foreplan_schemas::conditions::{Content, Literal, Node};
 use foreplan_value::{Kind, Site, Trail, Value};
 
-use super::super::instances::{CheckedInstance, block_count};
+use super::super::instances::block_count;
+use crate::context::Context;
+
+/// Finds the resource that a value is an attribute of.
+type Follow<'a> = &'a dyn Fn(&Value) -> Option<&'a Config>;
 
 #[derive(Clone)]
 pub struct Part<'a> {
@@ -13,6 +17,7 @@ pub struct Part<'a> {
     block: Option<Site>,
     /// What the existence of that block depends on.
     premise: Trail,
+    follow: Option<Follow<'a>>,
 }
 
 #[derive(Clone)]
@@ -28,7 +33,18 @@ enum PartKind<'a> {
 
 impl<'a> Part<'a> {
     pub fn resource(config: &'a Config) -> Self {
-        Part { kind: PartKind::Body(config), block: None, premise: Trail::EMPTY }
+        Part { kind: PartKind::Body(config), block: None, premise: Trail::EMPTY, follow: None }
+    }
+
+    /// Lets a path continue in another resource, with a name such as `@subnet_id`.
+    pub fn following(self, follow: Follow<'a>) -> Self {
+        Part { follow: Some(follow), ..self }
+    }
+
+    fn linked(&self, config: &Config, name: &str) -> Option<Self> {
+        let link = &config.argument(name)?.value;
+        let kind = PartKind::Body(self.follow?(link).filter(|other| !other.damaged)?);
+        Some(Part { premise: self.premise.join(&link.trail), ..self.with(kind) })
     }
 
     pub fn trail(&self) -> Trail {
@@ -40,16 +56,16 @@ impl<'a> Part<'a> {
     }
 
     /// The value of its argument, or else the header of its block. None for the resource itself.
-    pub fn location(&self, instance: &CheckedInstance) -> Option<Location> {
+    pub fn location(&self, context: &Context) -> Option<Location> {
         match &self.kind {
-            PartKind::Value(argument, _) => instance.value_of(argument),
-            PartKind::Blocks(blocks) => blocks.first()?.location(instance),
-            _ => instance.name_at(self.block?),
+            PartKind::Value(argument, _) => context.value_of(argument),
+            PartKind::Blocks(blocks) => blocks.first()?.location(context),
+            _ => context.store().locate(self.block?),
         }
     }
 
     fn with(&self, kind: PartKind<'a>) -> Self {
-        Part { kind, block: self.block, premise: self.premise.clone() }
+        Part { kind, block: self.block, premise: self.premise.clone(), follow: self.follow }
     }
 
     fn blocks(&self, config: &'a Config, name: &str) -> Self {
@@ -57,11 +73,15 @@ impl<'a> Part<'a> {
         let (premise, mut blocks) = (self.premise.join(&trail), Vec::new());
         for block in config.blocks.iter().filter(|block| block.name == name) {
             for (body, own) in &block.bodies {
-                blocks.push(Part { kind: PartKind::Body(body), block: Some(block.site), premise: premise.join(own) });
+                blocks.push(Part {
+                    block: Some(block.site),
+                    premise: premise.join(own),
+                    ..self.with(PartKind::Body(body))
+                });
             }
         }
         let kind = if blocks.is_empty() { PartKind::Absent } else { PartKind::Blocks(blocks) };
-        Part { kind, block: self.block, premise }
+        Part { premise, ..self.with(kind) }
     }
 }
 
@@ -93,13 +113,16 @@ impl Node for Part<'_> {
 
     fn member(&self, name: &str) -> Self {
         match &self.kind {
+            PartKind::Body(config) if let Some(link) = name.strip_prefix('@') => {
+                self.linked(config, link).unwrap_or_else(|| self.with(PartKind::Undetermined))
+            }
             PartKind::Body(config) => match config.arguments.iter().find(|argument| argument.name == name) {
                 Some(argument) => self.with(PartKind::Value(argument, argument.value.clone())),
                 None => self.blocks(config, name),
             },
             PartKind::Value(argument, value) => match value.get(name) {
                 Some(member) => self.with(PartKind::Value(argument, member)),
-                None => Part { kind: PartKind::Absent, block: self.block, premise: self.trail() },
+                None => Part { premise: self.trail(), ..self.with(PartKind::Absent) },
             },
             _ => self.with(PartKind::Undetermined),
         }
