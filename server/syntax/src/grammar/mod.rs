@@ -1,9 +1,21 @@
 //! The blocks and arguments that Terraform and OpenTofu themselves define in a configuration file.
+//!
+//! The other tables describe backends, provisioners, tests and Terragrunt's files. Only hover and completion read them,
+//! so they need not be complete.
 
+mod backends;
+mod builder;
+mod provisioners;
 mod table;
+mod terragrunt;
+mod test_files;
 mod values;
 
+pub use backends::{BACKENDS, ENCRYPTION_SETTINGS, PROVIDER_REQUIREMENT};
+pub use provisioners::{CONNECTION_SETTINGS, PROVISIONERS};
 pub use table::{DYNAMIC, FILE, MODULE, PROVIDER, RESOURCE, TERRAFORM, TERRAFORM_DATA, stores_state};
+pub use terragrunt::{TERRAGRUNT_STACK, TERRAGRUNT_UNIT};
+pub use test_files::{MOCK_FILE, TEST_FILE};
 pub use values::{Constancy, Reading, Strings, ValueRules};
 
 /// A block, an argument, or a keyword that an argument accepts.
@@ -74,6 +86,11 @@ impl Entry {
         self.block(kind).or((self.contents == Some(Contents::ProviderSchema)).then_some(unlisted))
     }
 
+    /// The innermost of some blocks inside this one, given their kinds from the outermost.
+    pub fn block_at(&'static self, kinds: &[&str]) -> Option<&'static Entry> {
+        kinds.iter().try_fold(self, |outer, kind| outer.nested(kind))
+    }
+
     /// The rules for the value of an argument of this block, whether it is listed or not.
     pub fn value_of(&self, argument: &str) -> ValueRules {
         self.argument(argument).map_or(self.value, |entry| entry.value)
@@ -87,7 +104,7 @@ impl Entry {
 
 /// The innermost of some nested blocks, given their kinds from the outermost. It is [`FILE`] if there are none.
 pub fn block_at(kinds: &[&str]) -> Option<&'static Entry> {
-    kinds.iter().try_fold(&FILE, |outer, kind| outer.nested(kind))
+    FILE.block_at(kinds)
 }
 
 /// The entries of [`block_at`] that have a meaning there, in any engine and version.

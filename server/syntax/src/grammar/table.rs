@@ -1,6 +1,7 @@
 //! The table of blocks and arguments. The versions are those of the release tags of each engine.
 
-use super::Contents::{self, AnyArguments, Closed, Open, ProviderSchema};
+use super::Contents::{AnyArguments, Closed, Open, ProviderSchema};
+use super::builder::*;
 use super::values::*;
 use super::{Entry, Since};
 
@@ -154,18 +155,23 @@ pub const PROVIDER: Entry = block("provider", NAME, ProviderSchema, "Configures 
     ESCAPE,
 ]);
 
-const VARIABLE: Entry = settings("variable", NAME, Closed, "Declares an input of the module.").repeatable().with(&[
-    argument("const", LITERAL.bool(), "If true, the value must be known before the plan, as a module source needs.")
+pub(super) const VARIABLE: Entry =
+    settings("variable", NAME, Closed, "Declares an input of the module.").repeatable().with(&[
+        argument(
+            "const",
+            LITERAL.bool(),
+            "If true, the value must be known before the plan, as a module source needs.",
+        )
         .since(both(15, 12)),
-    argument("default", LITERAL.constant(), "The value to use if none is given, which makes the input optional."),
-    argument("deprecated", LITERAL, "A warning for callers that still set this input.").since(both(15, 10)),
-    argument("description", LITERAL.constant(), "Explains the input to those who use the module."),
-    argument("ephemeral", LITERAL.bool().constant(), NOT_SAVED).since(both(10, 11)),
-    argument("nullable", LITERAL.bool().constant(), "If false, the value cannot be null.").since(both(1, 0)),
-    argument("sensitive", LITERAL.bool().constant(), HIDDEN),
-    argument("type", KEYWORD, "The type that the value is converted to."),
-    condition("validation", "A condition that the value must meet."),
-]);
+        argument("default", LITERAL.constant(), "The value to use if none is given, which makes the input optional."),
+        argument("deprecated", LITERAL, "A warning for callers that still set this input.").since(both(15, 10)),
+        argument("description", LITERAL.constant(), "Explains the input to those who use the module."),
+        argument("ephemeral", LITERAL.bool().constant(), NOT_SAVED).since(both(10, 11)),
+        argument("nullable", LITERAL.bool().constant(), "If false, the value cannot be null.").since(both(1, 0)),
+        argument("sensitive", LITERAL.bool().constant(), HIDDEN),
+        argument("type", KEYWORD, "The type that the value is converted to."),
+        condition("validation", "A condition that the value must meet."),
+    ]);
 
 const OUTPUT: Entry = block("output", NAME, Closed, "Declares a result of the module.").repeatable().with(&[
     DEPENDS_ON,
@@ -230,86 +236,4 @@ const CLOUD: Entry =
 /// Whether a block of this kind, in a `terraform` block, says where the state is stored.
 pub fn stores_state(kind: &str) -> bool {
     [BACKEND.name, CLOUD.name, STATE_STORE.name].contains(&kind)
-}
-
-const fn argument(name: &'static str, value: ValueRules, description: &'static str) -> Entry {
-    let (since, only_in, labels, contents, entries) = (both(0, 0), &[], &[], None, &[]);
-    let (is_required, is_repeatable, is_suggested) = (false, false, true);
-    Entry {
-        name,
-        description,
-        since,
-        only_in,
-        is_required,
-        is_repeatable,
-        is_suggested,
-        value,
-        labels,
-        contents,
-        entries,
-    }
-}
-
-const fn keyword(name: &'static str, description: &'static str) -> Entry {
-    argument(name, KEYWORD, description)
-}
-
-const fn block(kind: &'static str, labels: &'static [&str], contents: Contents, description: &'static str) -> Entry {
-    let others = if matches!(contents, AnyArguments | ProviderSchema) { EXPRESSION } else { UNEVALUATED };
-    Entry { labels, contents: Some(contents), ..argument(kind, others, description) }
-}
-
-const fn settings(kind: &'static str, labels: &'static [&str], contents: Contents, description: &'static str) -> Entry {
-    block(kind, labels, contents, description).others(LITERAL)
-}
-
-const fn condition(kind: &'static str, description: &'static str) -> Entry {
-    const ARGUMENTS: &[Entry] = &[
-        argument("condition", EXPRESSION, "The expression that must be true.").required(),
-        argument("error_message", EXPRESSION, "The message to display if the condition is false.").required(),
-    ];
-    block(kind, &[], Closed, description).repeatable().with(ARGUMENTS)
-}
-
-/// 0 means that every version of the engine has it.
-const fn both(terraform: u32, opentofu: u32) -> Since {
-    Since { terraform: Some(terraform), opentofu: Some(opentofu) }
-}
-
-const fn terraform(minor: u32) -> Since {
-    Since { terraform: Some(minor), opentofu: None }
-}
-
-const fn opentofu(minor: u32) -> Since {
-    Since { terraform: None, opentofu: Some(minor) }
-}
-
-impl Entry {
-    const fn with(self, entries: &'static [Entry]) -> Self {
-        Self { entries, ..self }
-    }
-
-    const fn others(self, value: ValueRules) -> Self {
-        Self { value, ..self }
-    }
-
-    const fn since(self, since: Since) -> Self {
-        Self { since, ..self }
-    }
-
-    const fn only_in(self, only_in: &'static [&'static str]) -> Self {
-        Self { only_in, ..self }
-    }
-
-    const fn required(self) -> Self {
-        Self { is_required: true, ..self }
-    }
-
-    const fn repeatable(self) -> Self {
-        Self { is_repeatable: true, ..self }
-    }
-
-    const fn rare(self) -> Self {
-        Self { is_suggested: false, ..self }
-    }
 }
