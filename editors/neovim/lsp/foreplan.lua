@@ -15,7 +15,11 @@ return {
     "terragrunt",
     "json",
   },
+  init_options = { signatureHelpCommand = "foreplan.showSignatureHelp" },
   commands = {
+    ["foreplan.showSignatureHelp"] = function()
+      vim.lsp.buf.signature_help()
+    end,
     ---@param command lsp.Command
     ["foreplan.showReferences"] = function(command)
       local at = command.arguments[2] --[[@as lsp.Position]]
@@ -25,6 +29,9 @@ return {
   },
   on_attach = function(client, buffer)
     require("foreplan.environment").create_command(client, buffer)
+    vim.api.nvim_buf_create_user_command(buffer, "ForeplanDocs", function()
+      client:exec_cmd({ title = "Download provider documentation", command = "foreplan.downloadDocumentation" })
+    end, { desc = "Download the documentation of the providers in use" })
     vim.api.nvim_set_hl(0, "@lsp.mod.knownAfterApply", { italic = true, default = true })
   end,
   ---@param buffer integer

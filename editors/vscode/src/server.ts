@@ -112,11 +112,11 @@ export class Server {
             (Array.isArray(list) ? list : (list?.items ?? [])).forEach(openListInLabel);
             return list;
           },
-          // This command downloads from addresses in the workspace, using the user's credentials.
+          // These commands download what the files of the workspace name, and may use the user's credentials.
           executeCommand: (command, parameters, next): unknown =>
-            vscode.workspace.isTrusted || command !== "foreplan.downloadModules"
+            vscode.workspace.isTrusted || !command.startsWith("foreplan.download")
               ? next(command, parameters)
-              : vscode.window.showWarningMessage("Foreplan downloads modules only in a trusted workspace."),
+              : vscode.window.showWarningMessage("Foreplan downloads modules and documentation only in a trusted workspace."),
         },
       },
     );

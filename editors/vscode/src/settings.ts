@@ -12,6 +12,7 @@ export interface ServerSettings {
   diff: unknown;
   codeLens: unknown;
   logLevel: unknown;
+  signatureHelpCommand: string;
 }
 
 /** Remembers the environment that the user picked for this workspace. It overrides the setting. */
@@ -30,6 +31,7 @@ export function serverSettings(state: vscode.Memento): ServerSettings {
     diff: settings.get("diff"),
     codeLens: settings.get("codeLens"),
     logLevel: settings.get("logLevel"),
+    signatureHelpCommand: "editor.action.triggerParameterHints",
   };
 }
 

@@ -189,6 +189,13 @@ async function completeAndFormat(page) {
   await page.keyboard.press("Tab");
   await listed(page, "aws");
   await page.keyboard.press("Escape");
+  await page.keyboard.press("Control+End");
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("locals { a = cidrho", { delay: 25 });
+  await suggested("cidrhost");
+  await page.keyboard.press("Tab");
+  await page.locator(".parameter-hints-widget.visible", { hasText: "cidrhost(" }).waitFor();
+  await page.keyboard.press("Escape");
   await save(page);
   await quickInput(page, ">View: Close All Editors", "Close All Editors");
   rmSync(path.dirname(target), { recursive: true });

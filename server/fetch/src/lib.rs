@@ -8,6 +8,7 @@ mod archive;
 mod cache;
 mod cli_config;
 mod digest;
+mod documentation;
 mod git;
 mod http;
 mod limits;
@@ -29,6 +30,7 @@ use foreplan_analysis::{ModuleCache, Package, PackageUse};
 
 use address::{RegistryModule, SourceAddress};
 use cache::Cache;
+pub use documentation::{DocumentationClient, PageAddress, PageIndex, is_public_provider};
 use http::HttpClient;
 use limits::SizeLimit;
 use memo::SharedResults;
@@ -65,16 +67,8 @@ impl Fetcher {
     /// Downloads each package, even if it is in the cache. `on_done` receives the reason for a failure, which contains
     /// no secret.
     pub fn fetch(&self, packages: &[(Package, PackageUse)], on_done: impl Fn(&Package, Result<(), String>) + Sync) {
-        let queue = Mutex::new(packages.iter());
-        let next = || queue.lock().ok()?.next();
-        thread::scope(|scope| {
-            for _ in 0..PARALLEL_DOWNLOADS.min(packages.len()) {
-                scope.spawn(|| {
-                    while let Some((package, used)) = next() {
-                        on_done(package, self.fetch_one(package, used).map_err(|error| format!("{error:#}")));
-                    }
-                });
-            }
+        in_parallel(packages, |(package, used)| {
+            on_done(package, self.fetch_one(package, used).map_err(|error| format!("{error:#}")));
         });
     }
 
@@ -127,4 +121,14 @@ impl Fetcher {
         };
         cache::folder_in(&top, inside)
     }
+}
+
+fn in_parallel<T: Sync>(items: &[T], download: impl Fn(&T) + Sync) {
+    let queue = Mutex::new(items.iter());
+    let next = || queue.lock().ok()?.next();
+    thread::scope(|scope| {
+        for _ in 0..PARALLEL_DOWNLOADS.min(items.len()) {
+            scope.spawn(|| std::iter::from_fn(next).for_each(&download));
+        }
+    });
 }

@@ -253,9 +253,23 @@ pub enum SchemaArguments {
     List,
     /// Learn the providers that your configuration uses. This downloads them if necessary, and runs them
     Add(AddSchemaArguments),
+    /// Download the provider documentation that the editor shows in hover and completion
+    Docs(SchemaDocsArguments),
     /// The process in which `add` runs a provider
     #[command(hide = true)]
     Worker,
+}
+
+#[derive(Args)]
+#[command(after_help = "The pages come from OpenTofu's registry. To use a mirror, set FOREPLAN_DOCS_URL.")]
+pub struct SchemaDocsArguments {
+    /// Folders to search for modules. Only the pages of the types that they use are downloaded
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// The time limit for each HTTP request
+    #[arg(long, value_name = "SECONDS", default_value_t = crate::download::DEFAULT_TIMEOUT)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub timeout: u64,
 }
 
 #[derive(Args)]

@@ -11,6 +11,7 @@ mod environment;
 mod fix;
 mod learn;
 mod output;
+mod provider_docs;
 mod schema_cache;
 mod server;
 mod terminal;

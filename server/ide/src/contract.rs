@@ -15,7 +15,7 @@ impl Document<'_> {
     }
 
     /// Describes this module's requirements on one of its variables, in Markdown.
-    pub fn requirements_on(&self, variable: &str) -> Option<String> {
+    pub(crate) fn requirements_on(&self, variable: &str) -> Option<String> {
         Some(self.describe_requirements(&self.contract_for(&self.module, variable)?).join("\n\n"))
     }
 

@@ -2,7 +2,7 @@
 
 use foreplan_analysis::Surroundings;
 pub use foreplan_analysis::{name_in, named, renders_template, split};
-use foreplan_syntax::{Attribute, Body, Expr, ExprKind, Word};
+use foreplan_syntax::{Access, Attribute, Body, Expr, ExprKind, Word};
 
 use crate::document::touches;
 
@@ -42,6 +42,16 @@ pub fn spot(file: &Body, offset: u32) -> Option<(Spot<'_>, Surroundings<'_>)> {
 
 fn header_word(block: &foreplan_syntax::Block, offset: u32) -> Option<&Word> {
     block.labels.iter().chain([&block.kind]).find(|word| touches(word.span, offset))
+}
+
+/// The attribute names in some accesses, without indices and splats: `a` and `b` for `.a[0].b`.
+pub fn attribute_names(accesses: &[Access]) -> Vec<&str> {
+    let names = accesses.iter().map(|access| match access {
+        Access::Attribute(word) => vec![word.text.as_str()],
+        Access::Splat(each, _) => attribute_names(each),
+        Access::Index(..) => Vec::new(),
+    });
+    names.flatten().collect()
 }
 
 /// Whether an expression consists only of literals.

@@ -13,6 +13,7 @@ use foreplan_syntax::Span;
 
 use foreplan_analysis::Unit;
 
+use crate::PageStore;
 use crate::test_files::is_test_file;
 use crate::variable_files::modules_given;
 
@@ -29,6 +30,7 @@ pub struct Document<'a> {
     pub(crate) units: Vec<Arc<Unit>>,
     /// For a variable file, the root modules that are known to be given it. `module` is then one of them.
     pub(crate) given_to: Vec<Arc<Module>>,
+    pub(crate) pages: Option<&'a dyn PageStore>,
 }
 
 impl<'a> Document<'a> {
@@ -72,12 +74,17 @@ impl<'a> Document<'a> {
         module: Arc<Module>,
     ) -> Self {
         let (root, plans, units, given_to) = Default::default();
-        Self { checker, folders, source, module, root, plans, units, given_to }
+        Self { checker, folders, source, module, root, plans, units, given_to, pages: None }
+    }
+
+    /// Lets hover and completion show the downloaded documentation of providers.
+    pub fn with_pages(self, pages: &'a dyn PageStore) -> Self {
+        Self { pages: Some(pages), ..self }
     }
 
     /// Returns the same file in the context of another module, because a test may run any module.
     pub(crate) fn in_module(&self, module: Arc<Module>) -> Document<'a> {
-        Self::of_source(self.checker, self.folders, self.source.clone(), module)
+        Self { pages: self.pages, ..Self::of_source(self.checker, self.folders, self.source.clone(), module) }
     }
 
     /// Creates a [`Proof`] that checks edits against all the folders of the workspace.

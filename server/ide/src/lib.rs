@@ -3,6 +3,7 @@
 //! Each feature is a method of [`Document`]. Positions are byte offsets and [`Span`](foreplan_syntax::Span)s. Hovers
 //! and hints read the plans that the checker keeps for open files, so those files must be checked first.
 
+mod argument;
 mod colours;
 mod completion;
 mod contract;
@@ -13,9 +14,11 @@ mod folding;
 mod formatting;
 mod hints;
 mod hover;
+mod language;
 mod links;
 pub mod markdown;
 mod navigation;
+mod provider_docs;
 mod refactoring;
 mod schema;
 mod selection;
@@ -28,7 +31,7 @@ mod uses;
 mod variable_files;
 
 pub use colours::{ColouredName, NameKind};
-pub use completion::{Completion, CompletionKind, Completions, Template};
+pub use completion::{Completion, CompletionKind, Completions, DeferredDocumentation, Template};
 pub use document::Document;
 pub use folding::Fold;
 pub use formatting::{formatted, is_native_terraform};
@@ -36,6 +39,7 @@ pub use hints::{Hint, HintKind};
 pub use hover::{Hover, HoverDetail};
 pub use links::{LinkTarget, SourceLink};
 pub use navigation::Highlight;
+pub use provider_docs::{PageStore, PageTopic, documented_version, version_distance};
 pub use refactoring::{Refactoring, RefactoringKind};
 pub use signature::SignatureHelp;
 pub use symbols::{Symbol, SymbolKind, workspace_symbols};

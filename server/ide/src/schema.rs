@@ -6,6 +6,7 @@ use foreplan_analysis::{
     Basis, Field, FieldKind, ProviderChoice, ProviderName, ResourceName, ResourceType, Shape, is_meta_block,
 };
 use foreplan_schemas::Mode;
+use foreplan_schemas::validation::Constraint;
 use foreplan_syntax::Block;
 use foreplan_value::Type;
 
@@ -24,6 +25,13 @@ pub struct SchemaScope<'a> {
     pub shape: &'a Shape,
     /// The nested blocks that lead to it.
     pub path: Vec<&'a Field>,
+}
+
+impl SchemaScope<'_> {
+    /// The names of the nested blocks.
+    pub fn names(&self) -> Vec<&str> {
+        self.path.iter().map(|field| field.name.as_str()).collect()
+    }
 }
 
 impl Document<'_> {
@@ -100,6 +108,16 @@ impl BlockSchema {
         let (FieldKind::Member(_), Some(resource)) = (field.kind, &self.resource) else { return field.is_required() };
         let names = || path.iter().chain([&field]).map(|it| it.name.as_str());
         self.provider.required_members(resource).iter().any(|required| required.split('.').eq(names()))
+    }
+
+    /// What the provider's validation requires of the type.
+    pub fn constraints(&self) -> Vec<&'static Constraint> {
+        let Some(name) = &self.resource else { return Vec::new() };
+        match (self.provider.probed(name), self.provider.releases) {
+            (Some(probed), _) => probed.constraints.iter().collect(),
+            (None, Some(releases)) => releases.history.constraints(name.mode, &name.kind, releases.upper),
+            (None, None) => Vec::new(),
+        }
     }
 
     /// Names the provider version of the schema, such as `aws 5.100.0`.

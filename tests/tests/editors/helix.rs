@@ -130,4 +130,12 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.wait("typing ended", |screen| screen.contains("NOR"));
     terminal.type_keys(&[":format", "Enter"]);
     terminal.wait("the file was formatted", |screen| screen.contains("ami       = \"a\""));
+
+    project.write("typed/main.tf", "variable \"a\" {\n  type = tupl\n}\n");
+    terminal.type_keys(&[":open typed/main.tf:2:1", "Enter"]);
+    terminal.wait("the wrong type was marked", |screen| screen.contains("= tupl") && screen.contains('●'));
+    terminal.type_keys(&["A", "C-x"]);
+    terminal.wait("the constructor was offered", |screen| screen.contains("tuple"));
+    terminal.type_keys(&["Tab", "Enter"]);
+    terminal.wait("signature help opened", |screen| screen.contains("= tuple([])") && screen.contains("[type, ...]"));
 }

@@ -88,6 +88,26 @@ vim.lsp.util.apply_text_edits({ first.textEdit }, fitted, client.offset_encoding
 vim.lsp.buf.format({ timeout_ms = 60000 })
 local lines = vim.api.nvim_buf_get_lines(fitted, 2, 4, true)
 assert(vim.deep_equal(lines, { '  ami       = "a"', "  subnet_id = aws_subnet.private.id" }), vim.inspect(lines))
+vim.api.nvim_buf_set_lines(fitted, 3, 4, true, { "  subnet_id = cidrhos" })
+vim.o.completeopt = "menuone,noinsert"
+vim.lsp.completion.enable(true, client.id, fitted)
+_G.accept_first = function()
+  vim.lsp.completion.get()
+  await("the function was offered", function()
+    return vim.fn.pumvisible() == 1
+  end)
+end
+_G.await_signature = function()
+  await("signature help opened", function()
+    local window = vim.b[fitted].lsp_floating_preview
+    local shown = window and vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false) or {}
+    _G.has_signature = table.concat(shown):find("cidrhost(", 1, true) ~= nil
+    return _G.has_signature
+  end)
+end
+vim.api.nvim_feedkeys(vim.keycode("4GA<Cmd>lua accept_first()<CR><C-y><Cmd>lua await_signature()<CR><Esc>"), "tx", false)
+assert(_G.has_signature and vim.fn.getline(4) == "  subnet_id = cidrhost()", vim.fn.getline(4))
+assert(vim.fn.exists(":ForeplanDocs") == 2)
 vim.cmd("bwipeout!")
 vim.fn.delete("fitted", "rf")
 

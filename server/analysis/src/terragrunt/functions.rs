@@ -12,33 +12,7 @@ use super::scope::{FileScope, assuming};
 use crate::root::repository_of;
 use crate::{At, Constants, FileKind, FilePattern, UNIT_FILE, relative_path};
 
-/// For completion. Those that [`call`] does not model are opaque, and so is any that is not listed.
-pub const TERRAGRUNT_FUNCTIONS: [&str; 23] = [
-    "find_in_parent_folders",
-    "get_aws_account_alias",
-    "get_aws_account_id",
-    "get_aws_caller_identity_arn",
-    "get_aws_caller_identity_user_id",
-    "get_env",
-    "get_original_terragrunt_dir",
-    "get_parent_terragrunt_dir",
-    "get_path_from_repo_root",
-    "get_path_to_repo_root",
-    "get_platform",
-    "get_repo_root",
-    "get_terraform_command",
-    "get_terraform_commands_that_need_vars",
-    "get_terragrunt_dir",
-    "get_working_dir",
-    "mark_as_read",
-    "path_relative_from_include",
-    "path_relative_to_include",
-    "read_terragrunt_config",
-    "read_tfvars_file",
-    "run_cmd",
-    "sops_decrypt_file",
-];
-
+/// A function that is not modelled here has an opaque result.
 pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site) -> Result<Value, Error> {
     let run = scope.config.run;
     match name {

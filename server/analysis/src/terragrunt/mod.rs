@@ -23,7 +23,6 @@ mod working_folder;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use functions::TERRAGRUNT_FUNCTIONS;
 pub(crate) use inputs::inputs_attributes;
 pub use inputs::written_inputs;
 pub use outputs::ChangedOutputs;

@@ -30,7 +30,8 @@ use config::Method;
 use mirror::{FilesystemMirror, NetworkMirror};
 use package::Expected;
 use registry::Registry;
-use release::{ProviderAddress, Release, platform};
+pub use release::ProviderAddress;
+use release::{Release, platform};
 use source::{Offer, PackageLocation, Source};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

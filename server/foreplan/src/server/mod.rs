@@ -4,6 +4,7 @@
 //! edits in order. They update the [`ServerSession`] and notify the coordinator, which provides the snapshots to work
 //! on.
 
+mod background;
 mod changes;
 mod coordinator;
 mod diagnostics;

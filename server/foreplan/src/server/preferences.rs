@@ -20,6 +20,8 @@ pub struct Preferences {
     diff: DiffPreferences,
     pub code_lens: CodeLens,
     pub log_level: LogLevel,
+    /// The client's command that shows signature help. Empty if it has none.
+    pub signature_help_command: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -52,7 +54,7 @@ impl Preferences {
     }
 
     pub fn are_named_in(settings: &Value) -> bool {
-        ["companion", "environment", "inlayHints", "diff", "codeLens", "logLevel"]
+        ["companion", "environment", "inlayHints", "diff", "codeLens", "logLevel", "signatureHelpCommand"]
             .iter()
             .any(|key| settings.get(key).is_some())
     }

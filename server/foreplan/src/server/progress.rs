@@ -8,10 +8,12 @@ use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::ProgressToken;
 
 /// The initial message, and the text that follows a count.
+#[derive(Clone, Copy)]
 pub struct ProgressLabels(&'static str, &'static str);
 
 pub const LOADING: ProgressLabels = ProgressLabels("Reading modules", "roots checked");
 pub const DOWNLOADING: ProgressLabels = ProgressLabels("Downloading modules", "packages downloaded");
+pub const DOWNLOADING_DOCUMENTATION: ProgressLabels = ProgressLabels("Downloading documentation", "providers done");
 
 pub async fn show(
     client: Client,

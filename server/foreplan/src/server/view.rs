@@ -19,6 +19,7 @@ use super::folders::WorkspaceFolders;
 use super::preferences::Preferences;
 use super::session::ClientFeatures;
 use super::snapshot::Snapshot;
+use crate::provider_docs::PageCache;
 
 pub struct View<'a> {
     pub snapshot: &'a Snapshot,
@@ -47,7 +48,7 @@ impl<'a> View<'a> {
 
     /// Opens a document. None if it is not a Terraform or Terragrunt file.
     pub fn document(&self, uri: &Uri) -> Option<ide::Document<'a>> {
-        ide::Document::new(self.checker, self.modules, &super::uri::to_path(uri)?)
+        Some(ide::Document::new(self.checker, self.modules, &super::uri::to_path(uri)?)?.with_pages(&PageCache))
     }
 
     /// Returns None in companion mode, for features that the other server provides.

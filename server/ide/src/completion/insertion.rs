@@ -20,11 +20,12 @@ pub(super) fn adjust(item: &mut Completion, typing: &Typing, typed: Span) {
     };
     item.overwritten = old_text.max(remainder.map_or(0, str::len)) as u32;
     if is_function && is_called {
-        item.snippet = None;
+        (item.snippet, item.plain_text, item.opens_call) = (None, None, false);
     }
     // In VS Code, Enter starts a new line if a plain item is typed in full, but always accepts a snippet.
     if item.snippet.is_none() && typing.open.iter().any(|index| typing.tokens[*index].kind == TokenKind::OpenQuote) {
-        item.snippet = Some(item.label.replace('\\', "\\\\").replace('$', "\\$"));
+        let text = item.plain_text.as_ref().unwrap_or(&item.label);
+        item.snippet = Some(text.replace('\\', "\\\\").replace('$', "\\$"));
     }
 }
 

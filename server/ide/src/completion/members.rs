@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Completion, CompletionKind};
 use crate::Document;
-use crate::cursor::{named, split};
+use crate::cursor::{attribute_names, named, split};
 use crate::hover::description;
 use crate::schema::brief;
 
@@ -46,7 +46,7 @@ impl Document<'_> {
     fn declared_members(&self, expr: &Expr, around: &Surroundings) -> Option<Vec<Completion>> {
         let (root, accesses) = named(expr).filter(|(root, _)| around.binding(root).is_none())?;
         if root == "self" {
-            return Some(self.attributes(follow(vec![opaque(self.object_type(around.blocks.first()?)?)], accesses)));
+            return self.resource_members(around.blocks.first()?, false, accesses);
         }
         let reference = self.module.reference(self.at(expr))?;
         match reference.target {
@@ -56,9 +56,11 @@ impl Document<'_> {
                 if name.reads_state() && reference.attribute().is_some() {
                     return None;
                 }
-                let object = self.object_type(declaration.block().node)?;
-                let ty = if declaration.repeated_over().is_some() { Type::list(object) } else { object };
-                Some(self.attributes(follow(vec![opaque(ty)], reference.accesses)))
+                self.resource_members(
+                    declaration.block().node,
+                    declaration.repeated_over().is_some(),
+                    reference.accesses,
+                )
             }
             Target::Call(index) => {
                 let (name, call) = self.module.calls.get_index(index)?;
@@ -96,9 +98,15 @@ impl Document<'_> {
         values.iter().flat_map(shown).map(item).collect()
     }
 
-    fn object_type(&self, resource: &Block) -> Option<Type> {
-        let fields = &self.schema_of(resource)?.kind.shape.fields;
-        Some(Type::object(fields.iter().map(|field| (field.name.clone(), field.ty().clone())).collect()))
+    /// Lists the attributes after some accesses to a resource, from its schema.
+    fn resource_members(&self, resource: &Block, is_repeated: bool, accesses: &[Access]) -> Option<Vec<Completion>> {
+        let schema = self.schema_of(resource)?;
+        let object =
+            Type::object(schema.kind.shape.fields.iter().map(|it| (it.name.clone(), it.ty().clone())).collect());
+        let ty = if is_repeated { Type::list(object) } else { object };
+        let mut items = self.attributes(follow(vec![opaque(ty)], accesses));
+        self.document_members(&schema, &attribute_names(accesses), &mut items);
+        Some(items)
     }
 
     /// Splits an expression into the part that names an object and the accesses after it.

@@ -1,5 +1,7 @@
 //! Completion: what can be typed at the cursor.
 
+mod calls;
+mod documentation;
 mod insertion;
 mod language;
 mod members;
@@ -16,6 +18,7 @@ use foreplan_syntax::{Span, TokenKind};
 use crate::Document;
 use crate::document::fuzzy_match;
 use crate::typing::{Typing, is_name_part};
+pub use documentation::DeferredDocumentation;
 pub use templates::Template;
 
 /// A longer list is truncated, and the client asks again as the user types more.
@@ -39,12 +42,15 @@ pub struct Completion {
     pub documentation: Option<String>,
     /// A snippet to insert instead of the label, with `$1` for a tab stop.
     pub snippet: Option<String>,
+    /// Text to insert instead of the label if there is no snippet, or if the client does not support snippets.
+    pub plain_text: Option<String>,
+    /// Whether the cursor ends up between the parentheses of a call, so that signature help applies.
+    pub opens_call: bool,
     /// The number of bytes after the cursor that the item also replaces, such as the rest of the current name.
     pub overwritten: u32,
     pub is_deprecated: bool,
-    /// Whether this is a variable with requirements from [`Document::requirements_on`], which is too slow to call for
-    /// every item.
-    pub has_requirements: bool,
+    /// What [`Document::deferred_documentation`] can add to `documentation`.
+    pub deferred: Option<DeferredDocumentation>,
     /// The text to match the typed word against, if it differs from the label.
     pub filter: Option<String>,
     /// Whether the item can be inserted only as a snippet.
@@ -79,7 +85,6 @@ enum Rank {
 impl Completion {
     fn new(label: impl Into<String>, kind: CompletionKind) -> Self {
         let (detail, documentation, snippet) = Default::default();
-        let (is_deprecated, has_requirements) = (false, false);
         Self {
             label: label.into(),
             kind,
@@ -87,8 +92,10 @@ impl Completion {
             documentation,
             snippet,
             overwritten: 0,
-            is_deprecated,
-            has_requirements,
+            plain_text: None,
+            opens_call: false,
+            is_deprecated: false,
+            deferred: None,
             filter: None,
             needs_snippet: false,
             is_text: false,
@@ -103,6 +110,10 @@ impl Completion {
 
     fn detailed(self, detail: impl Into<String>) -> Self {
         Self { detail: Some(detail.into()), ..self }
+    }
+
+    fn documented(self, markdown: impl Into<String>) -> Self {
+        Self { documentation: Some(markdown.into()), ..self }
     }
 
     fn ranked(self, rank: Rank) -> Self {

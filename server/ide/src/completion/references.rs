@@ -3,18 +3,17 @@
 use foreplan_analysis::{Binder, Surroundings};
 use foreplan_analysis::{ObjectName, Referent};
 use foreplan_schemas::Mode;
-use foreplan_syntax::Name;
-use foreplan_value::functions;
+use foreplan_syntax::{Name, grammar};
 
-use super::statements::{argument, type_of};
+use super::language::{built_in, literals, statement};
+use super::statements::type_of;
 use super::typed::unset;
-use super::{Completion, CompletionKind as Kind, Rank};
+use super::{Completion, CompletionKind as Kind, DeferredDocumentation, Rank, calls};
+use crate::Document;
 use crate::expected::ExpectedType;
 use crate::hover::description;
+use crate::signature::is_type_constraint;
 use crate::typing::{Typing, is_name_part};
-use crate::{Document, signature};
-
-const TYPES: &[&str] = &["string", "number", "bool", "any", "list", "set", "map", "object", "tuple", "optional"];
 
 impl Document<'_> {
     pub(super) fn in_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
@@ -24,14 +23,16 @@ impl Document<'_> {
         around.binders.extend(loops.iter().map(|head| Binder::Loop(head, None)));
         let kinds = typing.kinds();
         match (&kinds[..], attribute, typing.receiver()) {
-            (.., None) if let Some(keywords) = self.keywords(&kinds, attribute) => keywords,
+            (.., None) if let Some(keywords) = self.keywords(&typing.blocks, attribute) => keywords,
             ([.., "action_trigger"], "actions", receiver) => next_names(self.module.actions.keys(), receiver),
             // These name something new, or something that is no longer declared.
             ([.., "dynamic"], "iterator", _) | (["moved" | "removed"], "from", _) => Vec::new(),
-            ([_, "lifecycle"], "ignore_changes", None) if typing.open.is_empty() => named(["all"], Kind::Keyword),
-            (["variable" | "output"], "type", None) => named(TYPES.iter().copied(), Kind::Keyword),
+            ([_, "lifecycle"], "ignore_changes", None) if typing.open.is_empty() => {
+                built_in("", ["all"], Kind::Keyword)
+            }
+            (.., None) if is_type_constraint(&kinds, attribute) => calls::types(typing),
             (["terraform", "required_providers"], _, None) if typing.is_at_key() => {
-                unset(typing, ["source", "version", "configuration_aliases"].map(|name| argument(name, false)).into())
+                unset(typing, grammar::PROVIDER_REQUIREMENT.iter().map(statement).collect())
             }
             (["module"], "providers", receiver) if !typing.is_after_equals() => {
                 let callee = typing.blocks[0].label(0).and_then(|name| self.callee(&self.module, name));
@@ -39,7 +40,7 @@ impl Document<'_> {
             }
             (["module"], "providers", receiver) => next_names(self.module.providers.keys(), receiver),
             (.., None) if typing.is_at_key() => self.keys(typing),
-            ([] | ["variable"] | ["terraform", ..], _, None) => named(["true", "false", "null"], Kind::Keyword),
+            ([] | ["variable"] | ["terraform", ..], _, None) => literals(),
             ([_] | [_, "lifecycle"], "depends_on" | "replace_triggered_by", None)
             | (["moved" | "import"], "to", None)
                 if kinds[0] != "locals" =>
@@ -79,9 +80,9 @@ impl Document<'_> {
             ("count", has("count")),
             ("self", is_in(&["provisioner", "connection", "postcondition"])),
         ];
-        let own = own.into_iter().filter_map(|(name, is_here)| is_here.then_some(Name::new_static(name)));
+        let own = built_in("", own.into_iter().filter_map(|(name, is_here)| is_here.then_some(name)), Kind::Variable);
         let mut items: Vec<Completion> =
-            named(bound.chain(own), Kind::Variable).into_iter().map(|item| item.ranked(Rank::First)).collect();
+            named(bound, Kind::Variable).into_iter().chain(own).map(|item| item.ranked(Rank::First)).collect();
         let module = &self.module;
         let has_mode = |mode| module.resources.keys().any(|name| name.mode == mode);
         let spaces = [
@@ -93,19 +94,14 @@ impl Document<'_> {
             ("path", true),
             ("terraform", true),
         ];
-        items.extend(named(spaces.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)), Kind::Module));
+        items.extend(built_in(
+            "",
+            spaces.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)),
+            Kind::Module,
+        ));
         items.extend(self.kinds(Mode::Managed));
-        items.extend(named(["true", "false", "null"], Kind::Keyword).into_iter().map(|item| item.ranked(Rank::Last)));
+        items.extend(literals());
         items
-    }
-
-    pub(super) fn functions(&self) -> impl Iterator<Item = Completion> {
-        let dialect = self.root().dialect;
-        functions().filter(move |function| function.is_in(dialect)).map(move |function| Completion {
-            documentation: Some(function.summary.into()),
-            snippet: Some(format!("{}($0)", function.name)),
-            ..Completion::new(function.name, Kind::Function).detailed(signature::label(function).0).ranked(Rank::Last)
-        })
     }
 
     fn kinds(&self, mode: Mode) -> Vec<Completion> {
@@ -125,8 +121,8 @@ impl Document<'_> {
         let following: Vec<&Name> = names[1..].iter().chain([&next]).collect();
         let (referent, used) = Referent::of(&names[0], &following);
         Some(match referent {
-            Referent::BuiltIn(built_in) if names.len() == 1 => {
-                named(built_in.attributes()?.iter().copied(), Kind::Attribute)
+            Referent::BuiltIn(object) if names.len() == 1 => {
+                built_in(&format!("{receiver}."), object.attributes()?.iter().copied(), Kind::Attribute)
             }
             Referent::Incomplete => match Referent::of(&names[0], &[&next, &next]).0 {
                 Referent::Object(ObjectName::Resource(like)) => self.kinds(like.mode),
@@ -136,7 +132,7 @@ impl Document<'_> {
             Referent::Object(ObjectName::Variable(_)) => {
                 Vec::from_iter(module.variables.iter().map(|(name, variable)| Completion {
                     documentation: description(variable),
-                    has_requirements: true,
+                    deferred: Some(DeferredDocumentation::Requirements),
                     ty: variable.attribute("type").map(|ty| ExpectedType::written(ty.expr()).outline()),
                     ..Completion::new(name.as_str(), Kind::Variable).detailed(type_of(variable))
                 }))

@@ -4,12 +4,13 @@ use foreplan_analysis::{Basis, Declaration, Field, Module, ProviderChoice};
 use foreplan_schemas::{Mode, bundled};
 use foreplan_syntax::{Block, Body, TokenKind, grammar};
 
-use super::language::BACKENDS;
-use super::{Completion, CompletionKind, Rank};
-use crate::completion::references::named;
+use super::language::keyword;
+use super::{Completion, CompletionKind, DeferredDocumentation, Rank, documentation};
+use crate::Document;
+use crate::language::{describe_entry, kinds_of, types_of};
+use crate::provider_docs::MemberDocs;
 use crate::schema::{BlockSchema, brief};
 use crate::typing::{Typing, is_name_part};
-use crate::{Document, markdown};
 
 use foreplan_analysis::FileKind;
 
@@ -55,16 +56,8 @@ impl Document<'_> {
     }
 
     pub(super) fn body_items(&self, blocks: &[&Block]) -> Vec<Completion> {
-        let kinds: Vec<&str> = blocks.iter().map(|block| block.kind.text.as_str()).collect();
-        let mut items = self.language_items(&kinds);
-        if let (["terraform", "backend"], [_, backend]) = (&kinds[..], blocks) {
-            for (_, required, others) in
-                BACKENDS.iter().filter(|(name, ..)| backend.label(0).is_some_and(|it| it == name))
-            {
-                items.extend(arguments(required, others));
-            }
-        }
-        if kinds == ["terraform", "required_providers"] {
+        let mut items = self.language_items(blocks);
+        if kinds_of(blocks) == ["terraform", "required_providers"] {
             items.extend(self.requirements());
         }
         if let [call] = blocks
@@ -83,10 +76,12 @@ impl Document<'_> {
             let is_id = |field: &Field| nested.is_empty() && field.name == "id" && field.is_computed();
             let is_managed = schema.resource.as_ref().is_some_and(|name| name.mode == Mode::Managed);
             let fields = scope.shape.fields.iter().filter(|field| field.is_settable() && !(is_managed && is_id(field)));
-            items.extend(fields.flat_map(|it| field(&schema, &scope.path, it)));
+            let (docs, names) = (self.provider_docs(&schema), scope.names());
+            let docs = docs.inside(&names);
+            items.extend(fields.flat_map(|it| field(&schema, &docs, &scope.path, it)));
             if scope.shape.fields.iter().any(|field| field.inner().is_some()) {
                 let snippet = Some("dynamic \"$1\" {\n\tfor_each = $2\n\n\tcontent {\n\t\t$0\n\t}\n}".into());
-                let documentation = Some(crate::hover::describe_entry(&grammar::DYNAMIC));
+                let documentation = Some(describe_entry(&grammar::DYNAMIC));
                 items.push(Completion { snippet, documentation, ..block("dynamic", &[]).ranked(Rank::Last) });
             }
         }
@@ -125,7 +120,7 @@ impl Document<'_> {
         let mode = match kind {
             "resource" | "mock_resource" => Mode::Managed,
             "data" | "mock_data" => Mode::Data,
-            "backend" => return named(BACKENDS.map(|(name, ..)| name), CompletionKind::Keyword),
+            "backend" | "provisioner" => return types_of(kind).iter().map(keyword).collect(),
             "ephemeral" => Mode::Ephemeral,
             "provider" | "mock_provider" => {
                 let required = self.module.requirements.providers.keys().map(|local| local.as_str());
@@ -134,9 +129,20 @@ impl Document<'_> {
             }
             "dynamic" => {
                 let Some((schema, nested)) = self.schema_around(&typing.blocks) else { return Vec::new() };
-                let fields = schema.scope(nested).into_iter().flat_map(|scope| &scope.shape.fields);
-                let blocks = fields.filter(|field| field.inner().is_some() && field.is_settable());
-                return blocks.map(|field| Completion::new(field.name.as_str(), CompletionKind::Block)).collect();
+                let Some(scope) = schema.scope(nested) else { return Vec::new() };
+                let (docs, names) = (self.provider_docs(&schema), scope.names());
+                let docs = docs.inside(&names);
+                let item = |field: &Field| Completion {
+                    documentation: documentation::of_field(&schema, &docs, &scope.path, field),
+                    ..Completion::new(field.name.as_str(), CompletionKind::Block)
+                };
+                return scope
+                    .shape
+                    .fields
+                    .iter()
+                    .filter(|it| it.inner().is_some() && it.is_settable())
+                    .map(item)
+                    .collect();
             }
             _ => return Vec::new(),
         };
@@ -145,8 +151,7 @@ impl Document<'_> {
 
     /// Lists the resource types that `check` accepts. Types of providers that are not used yet come last.
     fn resource_types(&self, mode: Mode) -> Vec<Completion> {
-        let root = self.root();
-        let unused = root.unused_providers(&self.checker.store().reader(), &self.checker.base_settings(root.folder()));
+        let (root, unused) = (self.root(), self.unused_providers());
         let used = root.providers.values().map(|choice| (&**choice, Rank::Usual));
         let all = used.chain(unused.iter().map(|choice| (choice, Rank::Last)));
         let choices: Vec<(&ProviderChoice, Rank)> = all.filter(|(choice, _)| choice.schema.is_some()).collect();
@@ -161,11 +166,17 @@ impl Document<'_> {
             let origin = installed_origin(choice);
             let names =
                 choice.installed_type_names(mode).into_iter().filter(|it| !belongs_to_other(it) && !is_too_new(it));
-            items.extend(
-                names.map(|it| Completion::new(it, CompletionKind::ResourceType).detailed(&origin).ranked(*rank)),
-            );
+            items.extend(names.map(|name| Completion {
+                deferred: Some(DeferredDocumentation::ResourceType(mode, choice.source.clone())),
+                ..Completion::new(name, CompletionKind::ResourceType).detailed(&origin).ranked(*rank)
+            }));
         }
         items
+    }
+
+    pub(super) fn unused_providers(&self) -> Vec<ProviderChoice> {
+        let root = self.root();
+        root.unused_providers(&self.checker.store().reader(), &self.checker.base_settings(root.folder()))
     }
 }
 
@@ -187,10 +198,6 @@ fn without_second_blocks(typing: &Typing, mut items: Vec<Completion>) -> Vec<Com
 pub(super) fn argument(name: &str, is_required: bool) -> Completion {
     let rank = if is_required { Rank::First } else { Rank::Usual };
     Completion { snippet: Some(format!("{name} = $0")), rank, ..Completion::new(name, CompletionKind::Argument) }
-}
-
-pub(super) fn arguments(required: &[&str], optional: &[&str]) -> Vec<Completion> {
-    required.iter().map(|it| argument(it, true)).chain(optional.iter().map(|it| argument(it, false))).collect()
 }
 
 /// Builds the item for a block. `header` is the block type, followed by one word for each label.
@@ -224,7 +231,7 @@ fn all_required(items: &[Completion]) -> Option<Completion> {
 }
 
 /// Builds the items for a field. An attribute that holds objects is offered as a block first, and then as an argument.
-fn field(schema: &BlockSchema, path: &[&Field], field: &Field) -> impl Iterator<Item = Completion> {
+fn field(schema: &BlockSchema, docs: &MemberDocs, path: &[&Field], field: &Field) -> impl Iterator<Item = Completion> {
     let is_required = schema.requires(path, field);
     let need = if is_required { "required" } else { "optional" };
     let as_block = field.inner().map(|inner| {
@@ -240,7 +247,7 @@ fn field(schema: &BlockSchema, path: &[&Field], field: &Field) -> impl Iterator<
     });
     as_block.into_iter().chain(as_argument).map(|item| Completion {
         is_deprecated: field.is_deprecated(),
-        documentation: field.attribute().and_then(|it| it.description.as_deref()).map(markdown::prose),
+        documentation: documentation::of_field(schema, docs, path, field),
         ..item
     })
 }

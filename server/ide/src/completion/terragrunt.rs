@@ -1,53 +1,22 @@
 //! Completion in Terragrunt's files.
 
-use foreplan_analysis::{FileKind, TERRAGRUNT_FUNCTIONS, written_inputs};
+use foreplan_analysis::written_inputs;
 use foreplan_syntax::TokenKind;
 
+use super::language::{built_in, literals};
 use super::references::named;
-use super::statements::{argument, block, inputs};
-use super::{Completion, CompletionKind as Kind, Rank};
+use super::statements::inputs;
+use super::{Completion, CompletionKind as Kind, calls};
 use crate::Document;
 use crate::typing::Typing;
 
-/// Each block's header, required arguments and optional arguments.
-const BLOCKS: [(&str, &[&str], &[&str]); 10] = [
-    ("dependencies", &["paths"], &[]),
-    (
-        "dependency NAME",
-        &["config_path"],
-        &["enabled", "mock_outputs", "mock_outputs_allowed_terraform_commands", "skip_outputs"],
-    ),
-    ("feature NAME", &["default"], &[]),
-    ("generate NAME", &["path", "if_exists", "contents"], &["disable", "if_disabled"]),
-    ("include NAME", &["path"], &["expose", "merge_strategy"]),
-    ("locals", &[], &[]),
-    ("remote_state", &["backend", "config"], &["generate"]),
-    ("terraform", &["source"], &[]),
-    ("stack NAME", &["source", "path"], &["values"]),
-    ("unit NAME", &["source", "path"], &["values"]),
-];
-
 impl Document<'_> {
     pub(super) fn terragrunt_statements(&self, typing: &Typing) -> Vec<Completion> {
-        let is_stack = FileKind::of(&self.source.path) == FileKind::TerragruntStack;
-        let kind_of = |header: &'static str| header.split(' ').next().unwrap_or_default();
-        match typing.blocks[..] {
-            [] => {
-                let fits = |kind| kind == "locals" || matches!(kind, "stack" | "unit") == is_stack;
-                let blocks = BLOCKS.iter().filter(|(header, ..)| fits(kind_of(header)));
-                let inputs = Completion { snippet: Some("inputs = {\n\t$0\n}".into()), ..argument("inputs", false) };
-                blocks
-                    .map(|(header, required, _)| block(header, required))
-                    .chain((!is_stack).then_some(inputs))
-                    .collect()
-            }
-            [top] => {
-                let known = BLOCKS.iter().filter(|(header, ..)| kind_of(header) == top.kind.text);
-                let names = known.flat_map(|(_, required, others)| required.iter().chain(*others));
-                names.map(|name| argument(name, false)).collect()
-            }
-            _ => Vec::new(),
+        let mut items = self.language_items(&typing.blocks);
+        if let Some(inputs) = items.iter_mut().find(|item| item.label == "inputs") {
+            inputs.snippet = Some("inputs = {\n\t$0\n}".into());
         }
+        items
     }
 
     pub(super) fn in_terragrunt_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
@@ -56,14 +25,8 @@ impl Document<'_> {
             [] if typing.is_at_key() && attribute == "inputs" && is_in_inputs(typing) => self.unset_inputs(typing),
             [] if typing.is_at_key() => self.keys(typing),
             [] => {
-                let mut items = named(["dependency", "include", "local", "values"], Kind::Module);
-                items.extend(TERRAGRUNT_FUNCTIONS.map(|name| Completion {
-                    snippet: Some(format!("{name}($0)")),
-                    ..Completion::new(name, Kind::Function)
-                }));
-                items.extend(
-                    named(["true", "false", "null"], Kind::Keyword).into_iter().map(|it| it.ranked(Rank::Last)),
-                );
+                let mut items = built_in("", ["dependency", "feature", "include", "local", "values"], Kind::Module);
+                items.extend(calls::terragrunt_functions().chain(literals()));
                 items.extend(self.functions());
                 items
             }
@@ -71,7 +34,7 @@ impl Document<'_> {
             ["dependency"] => {
                 named(self.dependency_blocks().filter_map(|it| it.node.label(0)).map(|it| it.as_str()), Kind::Module)
             }
-            ["dependency", _] => named(["outputs"], Kind::Attribute),
+            ["dependency", _] => built_in("", ["outputs"], Kind::Attribute),
             ["dependency", name, "outputs"] => {
                 let Some(module) = self.module_of_dependency(name) else { return Vec::new() };
                 let output = |(name, output): (&foreplan_syntax::Name, _)| Completion {

@@ -13,8 +13,14 @@ use crate::typing::Typing;
 
 impl Document<'_> {
     pub(super) fn keys(&self, typing: &Typing) -> Vec<Completion> {
-        let members = self.expectation(typing).map(|it| it.form.members()).unwrap_or_default();
-        unset(typing, members.into_iter().map(|it| argument(&it.name, it.is_required).detailed(it.detail)).collect())
+        let Some(object) = self.expectation(typing) else { return Vec::new() };
+        let members = object.form.members().into_iter();
+        let mut items =
+            unset(typing, members.map(|it| argument(&it.name, it.is_required).detailed(it.detail)).collect());
+        if let Some((schema, path)) = &object.in_schema {
+            self.document_members(schema, &Vec::from_iter(path.iter().map(|name| name.as_str())), &mut items);
+        }
+        items
     }
 
     /// Ranks the general items by how well they match the expected type, and adds items specific to it.

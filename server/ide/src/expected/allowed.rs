@@ -8,13 +8,7 @@ use crate::cursor::named;
 use crate::schema::BlockSchema;
 
 pub fn by_provider(schema: &BlockSchema, path: &str) -> Vec<Name> {
-    let Some(name) = &schema.resource else { return Vec::new() };
-    let constraints = match (schema.provider.probed(name), schema.provider.releases) {
-        (Some(probed), _) => probed.constraints.iter().collect(),
-        (None, Some(releases)) => releases.history.constraints(name.mode, &name.kind, releases.upper),
-        (None, None) => Vec::new(),
-    };
-    constraints.into_iter().flat_map(|constraint| constraint.listed_values(path)).cloned().collect()
+    schema.constraints().into_iter().flat_map(|constraint| constraint.listed_values(path)).cloned().collect()
 }
 
 /// Collects the values in `contains([…], part)` and `part == "…"`, unless the test is negated or is the condition of

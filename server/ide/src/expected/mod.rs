@@ -10,6 +10,7 @@ use foreplan_syntax::{Name, Span, TokenKind as Kind, grammar};
 use foreplan_value::Type;
 
 use crate::Document;
+use crate::schema::BlockSchema;
 use crate::typing::{Typing, is_name_part};
 pub use form::{ExpectedType, ObjectMember};
 
@@ -30,6 +31,8 @@ pub struct Expectation {
     pub name: Name,
     /// The allowed values, without quotes.
     pub allowed: Vec<Name>,
+    /// For a provider's argument, its schema and the path of the value in it.
+    pub in_schema: Option<(BlockSchema, Vec<Name>)>,
 }
 
 impl Document<'_> {
@@ -52,6 +55,8 @@ impl Document<'_> {
                 path.iter().filter_map(|step| if let ValueStep::Key(key) = step { Some(key.as_str()) } else { None });
             let path: Vec<&str> = scope.path.iter().map(|it| it.name.as_str()).chain([attribute]).chain(keys).collect();
             expectation.allowed = allowed::by_provider(&schema, &path.join("."));
+            let path = path.into_iter().map(Name::from).collect();
+            expectation.in_schema = Some((schema, path));
             Some(expectation)
         });
         let is_flag = grammar::value_at(typing.kinds(), attribute).is_bool;
@@ -85,13 +90,14 @@ impl Document<'_> {
         Some((module, name.into(), steps))
     }
 
-    /// The attribute of an object type that the key under the cursor sets.
-    pub(crate) fn member_at(&self, offset: u32) -> Option<(Span, ObjectMember)> {
+    /// The attribute of an object type that the key under the cursor sets, and what is expected of that object.
+    pub(crate) fn member_at(&self, offset: u32) -> Option<(Span, ObjectMember, Expectation)> {
         let rest = self.source.text.get(offset as usize..)?;
         let end = offset as usize + rest.len() - rest.trim_start_matches(is_name_part).len();
         let typing = Typing::at(&self.source, end as u32).filter(Typing::is_at_key)?;
         let name = self.source.slice(typing.word);
-        Some((typing.word, self.expectation(&typing)?.form.members().into_iter().find(|it| it.name == name)?))
+        let object = self.expectation(&typing)?;
+        Some((typing.word, object.form.members().into_iter().find(|it| it.name == name)?, object))
     }
 }
 
@@ -106,7 +112,7 @@ fn descend(mut form: ExpectedType, mut name: Name, steps: &[ValueStep]) -> Optio
             None => (form.element()?, name),
         };
     }
-    Some((Expectation { form, name, allowed: Vec::new() }, path))
+    Some((Expectation { form, name, allowed: Vec::new(), in_schema: None }, path))
 }
 
 /// Derives the steps from the open brackets. None inside a bracket whose content is not part of the value.

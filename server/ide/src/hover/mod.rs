@@ -13,10 +13,10 @@ use foreplan_analysis::{Reading, Surroundings};
 use foreplan_schemas::Mode;
 use foreplan_syntax::{Access, Attribute, Block, Expr, ExprKind, Span, Traversal, Word};
 
-use crate::cursor::{Spot, is_literal, name_in, named, spot};
+use crate::cursor::{Spot, attribute_names, is_literal, name_in, named, spot};
 use crate::document::touches;
-use crate::{Document, markdown, signature};
-pub(crate) use language::describe_entry;
+use crate::provider_docs::Description;
+use crate::{Document, markdown};
 pub(crate) use variable::description;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,12 +36,16 @@ pub enum HoverDetail {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Description,
+    /// A paragraph of a provider's documentation, which another language server does not show.
+    ProviderPage,
     Value,
     /// What must be known at plan time, what forces replacement, and known provider problems.
     Behaviour,
     /// A type can be many lines long, so it comes after the value.
     Type,
     Link,
+    /// How to get a description.
+    Hint,
 }
 
 /// The paragraphs of a hover, in Markdown.
@@ -52,8 +56,16 @@ struct HoverPage {
 
 impl HoverPage {
     fn add(&mut self, section: Section, paragraphs: impl IntoIterator<Item = String>) {
-        if self.detail == HoverDetail::Full || matches!(section, Section::Value | Section::Behaviour) {
+        if self.detail == HoverDetail::Full
+            || matches!(section, Section::ProviderPage | Section::Value | Section::Behaviour)
+        {
             self.paragraphs.extend(paragraphs.into_iter().map(|text| (section, text)));
+        }
+    }
+
+    fn add_provider_description(&mut self, description: Option<Description>) {
+        if let Some(Description { markdown, is_from_page }) = description {
+            self.add(if is_from_page { Section::ProviderPage } else { Section::Description }, [markdown]);
         }
     }
 
@@ -71,8 +83,14 @@ impl Document<'_> {
         // The other server does not read Terragrunt's files.
         let mut page =
             HoverPage { detail: if self.is_terragrunt() { HoverDetail::Full } else { detail }, paragraphs: Vec::new() };
+        let (word, description) = self.language_word(&spot, &around, offset).unzip();
+        page.add(Section::Description, description);
         let span = match spot {
-            _ if let Some((span, member)) = self.member_at(offset) => {
+            _ if let Some((span, member, object)) = self.member_at(offset) => {
+                if let Some((schema, outer)) = &object.in_schema {
+                    let path: Vec<&str> = outer.iter().chain([&member.name]).map(|name| name.as_str()).collect();
+                    self.describe_path(&mut page, schema, &path);
+                }
                 page.add(
                     Section::Type,
                     [format!("{}: {}", markdown::code(&member.name), markdown::code(&member.detail))],
@@ -85,8 +103,8 @@ impl Document<'_> {
                 self.describe_variable(&mut page, &module, &name.name.text, false);
                 name.name.span
             }
-            _ if self.is_test() => return None,
-            _ if self.is_terragrunt() => self.on_terragrunt(&mut page, offset)?,
+            _ if self.is_test() => word?,
+            _ if self.is_terragrunt() => self.on_terragrunt(&mut page, offset).or(word)?,
             Spot::Header(word) => {
                 self.on_header(&mut page, word, &around.blocks);
                 word.span
@@ -102,11 +120,8 @@ impl Document<'_> {
 
     fn on_header(&self, page: &mut HoverPage, word: &Word, blocks: &[&Block]) -> Option<()> {
         let (block, outer) = blocks.split_last()?;
-        if word.span == block.kind.span && self.is_configuration() {
-            page.add(Section::Description, language::describe(outer, &word.text, true));
-        }
         if let Some((schema, nested)) = self.planned_schema_around(outer) {
-            return argument::describe(page, &schema, nested, self.at(*block).generated_kind());
+            return self.describe_argument(page, &schema, nested, self.at(*block).generated_kind());
         }
         match block.kind.text.as_str() {
             "variable" => self.describe_variable(page, &self.module, block.label(0)?, true),
@@ -116,7 +131,7 @@ impl Document<'_> {
                 self.on_attribute(page, attribute, &around);
             }
             _ => {
-                self.planned_schema_of(block).inspect(|schema| argument::describe_type(page, schema));
+                self.planned_schema_of(block).inspect(|schema| self.describe_type(page, schema));
                 page.add(Section::Behaviour, self.deferral_section(block));
             }
         }
@@ -125,7 +140,6 @@ impl Document<'_> {
 
     fn on_attribute(&self, page: &mut HoverPage, attribute: &Attribute, around: &Surroundings) {
         let name = &attribute.name.text;
-        page.add(Section::Description, language::describe(&around.blocks, name, false));
         let declaration = match around.blocks[..] {
             [] if self.is_variables() => return self.describe_assignment(page, name),
             [call] if call.kind.text == "module" => {
@@ -140,7 +154,7 @@ impl Document<'_> {
         };
         let mut is_sensitive = declaration.is_some_and(|declaration| declaration.is_sensitive());
         if let Some((schema, nested)) = self.planned_schema_around(&around.blocks) {
-            argument::describe(page, &schema, nested, name);
+            self.describe_argument(page, &schema, nested, name);
             let field = schema.scope(nested).and_then(|scope| scope.shape.field(name)?.attribute());
             is_sensitive |= field.is_some_and(|field| field.is_secret());
         }
@@ -161,11 +175,6 @@ impl Document<'_> {
         let text = self.source.slice(expr.span);
         let name = if named(expr).is_some() && text.len() <= 80 && !text.contains('\n') { text } else { "" };
         page.add(Section::Value, self.value_sections(name, expr, around));
-        if let ExprKind::Call(call) = &expr.kind
-            && touches(call.name.span, offset)
-        {
-            page.add(Section::Description, signature::find(&call.name.text).map(signature::describe));
-        }
         if named(expr).is_some_and(|(root, _)| around.binding(root).is_none()) {
             self.on_reference(page, expr);
         }
@@ -193,6 +202,7 @@ impl Document<'_> {
                     Section::Behaviour,
                     attribute.filter(|_| is_managed).into_iter().flat_map(|it| quirks::on_attribute(&schema, it)),
                 );
+                self.describe_attribute(page, &schema, &attribute_names(reference.accesses));
                 page.add(Section::Link, argument::link(&schema));
             }
             _ => {}

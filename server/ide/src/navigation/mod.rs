@@ -75,7 +75,7 @@ impl Document<'_> {
     }
 
     fn definition(&self, offset: u32) -> Option<Location> {
-        if let Some(declared) = self.member_at(offset).and_then(|(_, member)| member.declared) {
+        if let Some(declared) = self.member_at(offset).and_then(|(_, member, _)| member.declared) {
             return Some(declared);
         }
         if self.is_terragrunt() {

@@ -1,6 +1,7 @@
 //! `foreplan schema`.
 
 mod add;
+mod docs;
 mod import;
 
 use std::process::ExitCode;
@@ -18,6 +19,7 @@ pub fn run(action: &SchemaArguments) -> anyhow::Result<ExitCode> {
             Some(json) => import::run(options, &json)?,
             None => return add::run(options),
         },
+        SchemaArguments::Docs(arguments) => return docs::run(arguments),
         SchemaArguments::Worker => foreplan_prober::learn::serve()?,
     }
     Ok(ExitCode::SUCCESS)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foreplan_analysis::Source;
-use foreplan_ide::{Completion, CompletionKind, Completions, Template};
+use foreplan_ide::{Completion, CompletionKind, Completions, DeferredDocumentation, Template};
 use foreplan_syntax::Span;
 use tower_lsp_server::ls_types::*;
 
@@ -13,6 +13,8 @@ use crate::server::view::View;
 pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionResponse> {
     let (source, completions) = completions(view, &params.text_document_position)?;
     let typed = source.slice(completions.replaced);
+    let show_signature = Some(&view.preferences.signature_help_command).filter(|command| !command.is_empty());
+    let show_signature = show_signature.map(|command| Command::new("Show the signature".into(), command.clone(), None));
     let item = |(index, item): (usize, Completion)| {
         let replaced = Span { end: completions.replaced.end + item.overwritten, ..completions.replaced };
         let range = view.range_in(&source, replaced);
@@ -26,8 +28,11 @@ pub fn handle(view: &View, params: &CompletionParams) -> Option<CompletionRespon
             filter_text: item.filter,
             sort_text: Some(format!("{index:04}")),
             insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
-            text_edit: Some(TextEdit::new(range, snippet.unwrap_or_else(|| item.label.clone())).into()),
-            data: item.has_requirements.then(|| serde_json::json!(params.text_document_position.text_document.uri)),
+            text_edit: Some(
+                TextEdit::new(range, snippet.or(item.plain_text).unwrap_or_else(|| item.label.clone())).into(),
+            ),
+            command: show_signature.clone().filter(|_| item.opens_call),
+            data: item.deferred.map(|it| serde_json::json!([params.text_document_position.text_document.uri, it])),
             label: item.label,
             ..Default::default()
         }
@@ -47,15 +52,16 @@ fn completions(view: &View, at: &TextDocumentPositionParams) -> Option<(Arc<Sour
     Some((document.source.clone(), document.completions(offset)?))
 }
 
-/// `completionItem/resolve`: adds a variable's requirements after its description.
+/// `completionItem/resolve`: adds the documentation that is too slow to send with the list.
 pub fn resolve(view: &View, mut item: CompletionItem) -> CompletionItem {
-    let document = item.data.take().and_then(|uri| view.document(&serde_json::from_value(uri).ok()?));
-    if let Some(requirements) = document.and_then(|document| document.requirements_on(&item.label)) {
+    let data = item.data.take().and_then(|data| serde_json::from_value::<(Uri, DeferredDocumentation)>(data).ok());
+    let added = data.and_then(|(uri, deferred)| view.document(&uri)?.deferred_documentation(&item.label, &deferred));
+    if let Some(added) = added {
         let description = match item.documentation {
             Some(Documentation::MarkupContent(MarkupContent { value, .. })) => format!("{value}\n\n"),
             _ => String::new(),
         };
-        item.documentation = Some(Documentation::MarkupContent(super::markdown(description + &requirements)));
+        item.documentation = Some(Documentation::MarkupContent(super::markdown(description + &added)));
     }
     item
 }

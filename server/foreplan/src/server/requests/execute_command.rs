@@ -1,32 +1,35 @@
-//! `workspace/executeCommand`. Downloading modules is the one thing that makes the server open a connection.
+//! `workspace/executeCommand`. The server opens a connection only for one of these commands.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use foreplan_rules::Checker;
 use serde_json::Value;
-use tokio::sync::{mpsc, oneshot};
 use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{ExecuteCommandParams, MessageType};
+use tower_lsp_server::ls_types::ExecuteCommandParams;
 
 use super::environments;
-use crate::download::{self, Downloads};
+use crate::server::background::{BackgroundCommand, CommandResult};
 use crate::server::progress;
 use crate::server::session::ServerSession;
+use crate::{download, provider_docs};
 
 pub const DOWNLOAD_MODULES: &str = "foreplan.downloadModules";
+const DOWNLOAD_DOCUMENTATION: &str = "foreplan.downloadDocumentation";
 const LIST_ENVIRONMENTS: &str = "foreplan.listEnvironments";
 const SELECT_ENVIRONMENT: &str = "foreplan.selectEnvironment";
-pub const COMMANDS: [&str; 3] = [DOWNLOAD_MODULES, LIST_ENVIRONMENTS, SELECT_ENVIRONMENT];
+pub const COMMANDS: [&str; 4] = [DOWNLOAD_MODULES, DOWNLOAD_DOCUMENTATION, LIST_ENVIRONMENTS, SELECT_ENVIRONMENT];
 
-/// A message that lists more failures fills the screen.
-const MAX_FAILURES: usize = 3;
+const TIMEOUT: Duration = Duration::from_secs(download::DEFAULT_TIMEOUT);
 
-static IS_RUNNING: AtomicBool = AtomicBool::new(false);
+static MODULES: BackgroundCommand = BackgroundCommand::new("download modules", progress::DOWNLOADING);
+static DOCUMENTATION: BackgroundCommand =
+    BackgroundCommand::new("download documentation", progress::DOWNLOADING_DOCUMENTATION);
 
 pub async fn handle(client: Client, session: &ServerSession, params: ExecuteCommandParams) -> Result<Option<Value>> {
     match params.command.as_str() {
-        DOWNLOAD_MODULES => download_modules(client, session).await.map(|()| None),
+        DOWNLOAD_MODULES => MODULES.start(client, session, download_modules).await.map(|()| None),
+        DOWNLOAD_DOCUMENTATION => DOCUMENTATION.start(client, session, download_documentation).await.map(|()| None),
         LIST_ENVIRONMENTS => environments::list(session, optional_argument(&params)?).await.map(Some),
         SELECT_ENVIRONMENT => environments::select(client, session, optional_argument(&params)?).await.map(|()| None),
         other => Err(Error::invalid_params(format!("unknown command `{other}`"))),
@@ -38,42 +41,13 @@ fn optional_argument<T: serde::de::DeserializeOwned>(params: &ExecuteCommandPara
         .map_err(|error| Error::invalid_params(format!("the argument of `{}` is not valid: {error}", params.command)))
 }
 
-/// Starts the download and returns immediately, because the editor's request would time out.
-async fn download_modules(client: Client, session: &ServerSession) -> Result<()> {
-    let snapshot = session.snapshot().await?;
-    if IS_RUNNING.swap(true, Ordering::Relaxed) {
-        return Ok(());
-    }
-    let ((reports, received), (done, result)) = (mpsc::unbounded_channel(), oneshot::channel());
-    if snapshot.features.shows_progress {
-        tokio::spawn(progress::show(client.clone(), progress::DOWNLOADING, received));
-    }
-    let rescan = session.rescanner();
-    tokio::spawn(async move {
-        let result = result.await.unwrap_or_else(|_| Err(anyhow::anyhow!("Foreplan crashed")));
-        IS_RUNNING.store(false, Ordering::Relaxed);
-        rescan();
-        let (kind, message) = result_message(result);
-        client.show_message(kind, message).await;
-    });
-    let work = move || {
-        let mut checker = snapshot.checker.fork(Default::default());
-        let report = |done, total, _: &_| _ = reports.send(foreplan_rules::Progress { done, total });
-        let timeout = Duration::from_secs(download::DEFAULT_TIMEOUT);
-        let _ = done.send(download::all(&mut checker, None, false, timeout, report));
-    };
-    crate::analysis_thread().spawn(work).map(drop).map_err(|_| Error::internal_error())
+fn download_modules(mut checker: Checker, report: &(dyn Fn(usize, usize) + Sync)) -> anyhow::Result<CommandResult> {
+    let downloads = download::all(&mut checker, None, false, TIMEOUT, |done, total, _| report(done, total))?;
+    let failures = downloads.failed.iter().map(|(package, why)| format!("{package}: {why}.")).collect();
+    Ok(CommandResult { summary: downloads.summary(), failures, notes: Vec::new() })
 }
 
-fn result_message(result: anyhow::Result<Downloads>) -> (MessageType, String) {
-    match result {
-        Err(error) => (MessageType::ERROR, format!("Foreplan cannot download modules: {error:#}.")),
-        Ok(downloads) if downloads.failed.is_empty() => (MessageType::INFO, downloads.summary()),
-        Ok(downloads) => {
-            let failures =
-                downloads.failed.iter().take(MAX_FAILURES).map(|(package, why)| format!(" {package}: {why}."));
-            // VS Code makes a link of `[text](target)`, and the target may be a command.
-            (MessageType::WARNING, (downloads.summary() + &failures.collect::<String>()).replace("](", "] ("))
-        }
-    }
+fn download_documentation(checker: Checker, report: &(dyn Fn(usize, usize) + Sync)) -> anyhow::Result<CommandResult> {
+    let downloads = provider_docs::download(&checker, TIMEOUT, |done, total, _| report(done, total))?;
+    Ok(CommandResult { summary: downloads.summary(), failures: downloads.failures, notes: downloads.notes })
 }
