@@ -32,6 +32,9 @@ return {
     vim.api.nvim_buf_create_user_command(buffer, "ForeplanDocs", function()
       client:exec_cmd({ title = "Download provider documentation", command = "foreplan.downloadDocumentation" })
     end, { desc = "Download the documentation of the providers in use" })
+    vim.api.nvim_buf_create_user_command(buffer, "ForeplanAddProviders", function()
+      client:exec_cmd({ title = "Add providers", command = "foreplan.addProviders" })
+    end, { desc = "Download and run the providers in use, to check their resources" })
     vim.api.nvim_set_hl(0, "@lsp.mod.knownAfterApply", { italic = true, default = true })
   end,
   ---@param buffer integer

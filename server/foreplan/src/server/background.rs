@@ -8,7 +8,7 @@ use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::MessageType;
 
-use super::progress::{self, ProgressLabels};
+use super::progress::{self, ProgressLabels, Update};
 use super::session::ServerSession;
 
 /// A message with more sentences fills the screen.
@@ -28,21 +28,35 @@ pub struct CommandResult {
     pub notes: Vec<String>,
 }
 
+/// Sends the progress of a command to the editor.
+pub struct Reporter(mpsc::UnboundedSender<Update>);
+
+impl Reporter {
+    pub fn count(&self, done: usize, total: usize) {
+        let _ = self.0.send(Update::Count(Progress { done, total }));
+    }
+
+    pub fn step(&self, message: String, percentage: u32) {
+        let _ = self.0.send(Update::Step { message, percentage });
+    }
+}
+
 impl BackgroundCommand {
     pub const fn new(purpose: &'static str, labels: ProgressLabels) -> BackgroundCommand {
         BackgroundCommand { purpose, labels, is_running: AtomicBool::new(false) }
     }
 
     /// Starts the work unless it is running, and returns immediately, because the editor's request would time out.
-    /// `work` receives a function to report its finished steps and the number of all.
     pub async fn start(
         &'static self,
         client: Client,
         session: &ServerSession,
-        work: fn(Checker, &(dyn Fn(usize, usize) + Sync)) -> anyhow::Result<CommandResult>,
+        work: impl FnOnce(Checker, &Reporter) -> anyhow::Result<CommandResult> + Send + 'static,
     ) -> Result<()> {
         let snapshot = session.snapshot().await?;
         if self.is_running.swap(true, Ordering::Relaxed) {
+            let message = format!("Foreplan has already started to {}. Try again when it has finished.", self.purpose);
+            client.show_message(MessageType::INFO, message).await;
             return Ok(());
         }
         let ((reports, received), (done, result)) = (mpsc::unbounded_channel(), oneshot::channel());
@@ -59,8 +73,7 @@ impl BackgroundCommand {
             client.show_message(kind, message.replace("](", "] (")).await;
         });
         let run = move || {
-            let report = |done, total| _ = reports.send(Progress { done, total });
-            let _ = done.send(work(snapshot.checker.fork(Default::default()), &report));
+            let _ = done.send(work(snapshot.checker.fork(Default::default()), &Reporter(reports)));
         };
         crate::analysis_thread().spawn(run).map(drop).map_err(|_| Error::internal_error())
     }
