@@ -50,7 +50,7 @@ impl WantedPages {
         let Some(version) = documented_version(provider) else {
             return self.note(format!("Skipped {}: it has no schema. Run `foreplan schema add` first.", need.source));
         };
-        let types = root.resources_of(provider).into_iter().filter(|name| is_plain(&name.kind));
+        let types = root.resources_of(provider).filter(|name| is_plain(&name.kind));
         let topics = types.filter_map(|name| PageTopic::of_type(name.mode, &name.kind)).chain([PageTopic::Provider]);
         self.topics.entry((need.source.clone(), version.clone())).or_default().extend(topics);
     }
