@@ -10,12 +10,7 @@ use crate::schema::BlockSchema;
 
 pub fn by_provider(schema: &BlockSchema, path: &str) -> Vec<Name> {
     let Some(name) = &schema.resource else { return Vec::new() };
-    let constraints = match (schema.provider.probed(name), schema.provider.releases) {
-        (Some(probed), _) => probed.constraints.iter().collect(),
-        (None, Some(releases)) => releases.history.constraints(name.mode, &name.kind, releases.upper),
-        (None, None) => Vec::new(),
-    };
-    let listed: Vec<Name> = constraints.into_iter().flat_map(|it| it.listed_values(path)).cloned().collect();
+    let listed: Vec<Name> = schema.constraints().into_iter().flat_map(|it| it.listed_values(path)).cloned().collect();
     if listed.is_empty() { quirks::usual_values(&schema.provider.source, &name.kind, path).to_vec() } else { listed }
 }
 
