@@ -400,3 +400,20 @@ fn the_summary_says_where_and_why_nothing_was_compared() {
     let output = project.run(&["diff"]).stdout;
     assert!(output.ends_with("Nothing was compared in live/app, because a file has a syntax error.\n"), "{output}");
 }
+
+#[test]
+fn a_replacement_that_is_created_first_needs_another_name() {
+    let group = |name: &str, port: u16, is_first: bool| {
+        format!(
+            "resource \"aws_lb_target_group\" \"web\" {{\n  name = \"{name}\"\n  port = {port}\n}}\n\
+             resource \"terraform_data\" \"server\" {{\n  depends_on = [aws_lb_target_group.web]\n  \
+             lifecycle {{\n    create_before_destroy = {is_first}\n  }}\n}}\n"
+        )
+    };
+    for (name, is_first, collides) in [("web", true, true), ("web-new", true, false), ("web", false, false)] {
+        let project = Project::committed(&[("main.tf", &group("web", 80, is_first))]);
+        project.write("main.tf", group(name, 8080, is_first));
+        let output = project.run(&["diff"]).stdout;
+        assert_eq!((output.contains("+/-"), output.contains("so the apply fails")), (is_first, collides), "{output}");
+    }
+}
