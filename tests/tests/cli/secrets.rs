@@ -215,7 +215,8 @@ fn explain_masks_the_lines_that_it_quotes() {
 
 #[test]
 fn a_listed_fix_leaves_a_secret_in_place() {
-    let text = "resource \"aws_db_instance\" \"a\" {\n  instance_class = \"a\"\n  pasword        = \"hush\"\n}\n";
+    let text =
+        "resource \"aws_db_instance\" \"a\" {\n  instance_class = \"db.a\"\n  pasword        = \"hush-hush\"\n}\n";
     let findings = Project::new(&[("main.tf", text)]).findings(&[]);
     let edits = findings[0]["fixes"][0]["edits"].as_array().unwrap();
     assert_eq!(edits.len(), 1, "{edits:?}");

@@ -1,4 +1,4 @@
-use foreplan_analysis::{Argument, Config, Location, ignored_paths};
+use foreplan_analysis::{Argument, Config, ignored_paths};
 use foreplan_schemas::cloud::{TextPart, TextRule, TextTest};
 use foreplan_schemas::conditions::{self, Condition};
 use foreplan_schemas::validation::Check;
@@ -6,11 +6,11 @@ use foreplan_value::{HOLE, Trail, Value};
 
 use super::identity::referent;
 use super::{CloudObject, elements, objects, quoted};
-use crate::context::{Context, Rejection};
+use crate::context::Context;
 use crate::finding::Message;
 use crate::rules::Rule;
 use crate::rules::schema::invalid_combination::{Part, requirement};
-use crate::rules::schema::{may_pass, passes_validation};
+use crate::rules::schema::{may_pass, provider_rejects};
 
 pub static RULE: Rule = Rule {
     id: "refused-request",
@@ -44,7 +44,7 @@ fn check(context: &Context) {
         let general = object.provider.of_any_type().into_iter().flat_map(|facts| &facts.texts);
         for (path, rule) in object.facts.texts.iter().chain(general) {
             for (argument, premise) in object.subject.config().arguments_at(path) {
-                check_text(context, object, argument, rule, &premise);
+                check_text(context, object, (path, argument), rule, &premise);
             }
         }
         let source = object.subject.plan.provider.as_ref().map_or("", |choice| &choice.source);
@@ -52,14 +52,13 @@ fn check(context: &Context) {
     }
 }
 
-/// If the provider rejects the block, the plan fails first, and another rule says why.
-fn report(context: &Context, object: CloudObject, rejection: Rejection) {
-    if passes_validation(context, object.subject.visit, object.subject.plan) {
-        context.reject(rejection, |_| Vec::new());
-    }
-}
-
-fn check_text(context: &Context, object: CloudObject, argument: &Argument, rule: &TextRule, premise: &Trail) {
+fn check_text(
+    context: &Context,
+    object: CloudObject,
+    (path, argument): (&str, &Argument),
+    rule: &TextRule,
+    premise: &Trail,
+) {
     let entries = || argument.value.entries().unwrap_or_default().into_iter();
     let values: Vec<Value> = match rule.part {
         None => elements(&argument.value),
@@ -70,6 +69,11 @@ fn check_text(context: &Context, object: CloudObject, argument: &Argument, rule:
         Some(TextPart::Values) => entries().map(|(_, value)| value).collect(),
     };
     let Some(value) = values.iter().find(|value| fails(&rule.test, value)) else { return };
+    let (plan, module) = (object.subject.plan, object.subject.visit.module());
+    if plan.provider.as_ref().is_some_and(|it| provider_rejects(it, &module.resources.keys()[plan.index], path, value))
+    {
+        return;
+    }
     let (name, address) = (&argument.name, &object.subject.plan.address);
     let (subject, noun) = match rule.part {
         None => (format!("`{name}`"), "value"),
@@ -77,11 +81,11 @@ fn check_text(context: &Context, object: CloudObject, argument: &Argument, rule:
         Some(TextPart::Values) => (format!("a value in `{name}`"), "value"),
     };
     let text = value.text_with_holes().replace(HOLE, "…");
-    let shown = quoted(&text, &value.trail).filter(|_| !is_secret(object, name));
+    let shown = quoted(&text, &value.trail).filter(|_| !is_secret(object, path));
     let message = Message::new(format!("The apply will fail because {subject} of `{address}` is not valid."))
         .explained(shown.map(|text| format!("The {noun} is {text}.")).unwrap_or_default())
         .explained(format!("It must {}.", rule.must));
-    report(context, object, object.refusal(context, argument, message, &value.trail.join(premise)));
+    context.reject(object.refusal(context, argument, message, &value.trail.join(premise)), |_| Vec::new());
 }
 
 /// Whether a string fails a test, whatever its unknown parts are. Providers leave out an empty string.
@@ -120,11 +124,8 @@ fn check_condition<'a>(context: &'a Context<'a>, object: CloudObject<'a>, condit
         ))
         .explained(details)
         .with_help(&condition.help);
-        let place: Option<Location> = readings().find_map(|reading| reading.node.location(context));
-        report(
-            context,
-            object,
-            object.refusal_at(context, place.unwrap_or_else(|| object.place_of(context, None)), message, &trail),
-        );
+        let place = readings().find_map(|reading| reading.node.location(context));
+        let place = place.unwrap_or_else(|| object.place_of(context, None));
+        context.reject(object.refusal_at(context, place, message, &trail), |_| Vec::new());
     }
 }

@@ -2,10 +2,13 @@
 
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
-use foreplan_analysis::{Releases, ResourceName};
+use foreplan_analysis::{ProviderChoice, Releases, ResourceName};
 use foreplan_schemas::Probed;
-use foreplan_schemas::validation::Constraint;
+use foreplan_schemas::validation::{Check, Constraint};
+use foreplan_value::{TextShape, Value};
 use rustc_hash::FxHashMap;
+
+use super::may_pass;
 
 #[derive(Default)]
 pub struct Constraints {
@@ -17,6 +20,16 @@ pub struct Constraints {
 
 /// A cache, keyed by the addresses of the releases, which live as long as the process.
 type KnownConstraints = FxHashMap<([usize; 2], foreplan_schemas::Mode, foreplan_syntax::Name), Arc<Constraints>>;
+
+/// Whether the provider's validation rejects a string at a path, in the version in use.
+pub fn provider_rejects(choice: &ProviderChoice, name: &ResourceName, path: &str, value: &Value) -> bool {
+    let of_releases = || choice.releases.map(|releases| Constraints::of(releases, name));
+    let constraints = choice.probed(name).map(Constraints::of_probed).or_else(of_releases).unwrap_or_default();
+    let shape = TextShape::of(value);
+    let passes = |check: &Check| value.as_str().map_or_else(|| may_pass(check, &shape), |text| check.passes(text));
+    let rejects = |constraint: &&Constraint| matches!(constraint, Constraint::Value { path: at, any_of } if at == path && !any_of.iter().any(passes));
+    constraints.by_release.iter().all(|all| all.iter().any(rejects))
+}
 
 impl Constraints {
     pub fn of_probed(probed: &'static Probed) -> Arc<Constraints> {

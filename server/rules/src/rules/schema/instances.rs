@@ -188,7 +188,7 @@ impl<'a> CheckedInstance<'a> {
 }
 
 /// Whether every instance of a block passes all of [`INSTANCE_CHECKS`].
-pub fn passes_validation(context: &Context, visit: &Visit, plan: &ResourcePlan) -> bool {
+fn passes_validation(context: &Context, visit: &Visit, plan: &ResourcePlan) -> bool {
     plan.is_sound(|| ResourceBlock::planned(context, visit, plan).is_sound(configs(context, visit, plan)))
 }
 

@@ -19,7 +19,7 @@ use foreplan_analysis::{Module, Versions};
 
 use crate::context::{Mistake, PerModule};
 use body::SchemaBody;
-pub use instances::passes_validation;
+pub use constraints::provider_rejects;
 pub use partial_text::may_pass;
 
 /// The mistakes that are visible without evaluation, for all the rules that use provider schemas.

@@ -18,6 +18,8 @@ pub struct Part<'a> {
     /// What the existence of that block depends on.
     premise: Trail,
     follow: Option<Follow<'a>>,
+    /// The argument that led here, if this is a part of another resource.
+    link: Option<&'a Argument>,
 }
 
 #[derive(Clone)]
@@ -33,7 +35,7 @@ enum PartKind<'a> {
 
 impl<'a> Part<'a> {
     pub fn resource(config: &'a Config) -> Self {
-        Part { kind: PartKind::Body(config), block: None, premise: Trail::EMPTY, follow: None }
+        Part { kind: PartKind::Body(config), block: None, premise: Trail::EMPTY, follow: None, link: None }
     }
 
     /// Lets a path continue in another resource, with a name such as `@subnet_id`.
@@ -41,10 +43,10 @@ impl<'a> Part<'a> {
         Part { follow: Some(follow), ..self }
     }
 
-    fn linked(&self, config: &Config, name: &str) -> Option<Self> {
-        let link = &config.argument(name)?.value;
-        let kind = PartKind::Body(self.follow?(link).filter(|other| !other.damaged)?);
-        Some(Part { premise: self.premise.join(&link.trail), ..self.with(kind) })
+    fn linked(&self, config: &'a Config, name: &str) -> Option<Self> {
+        let link = config.argument(name)?;
+        let kind = PartKind::Body(self.follow?(&link.value).filter(|other| !other.damaged)?);
+        Some(Part { premise: self.premise.join(&link.value.trail), link: Some(link), ..self.with(kind) })
     }
 
     pub fn trail(&self) -> Trail {
@@ -58,6 +60,7 @@ impl<'a> Part<'a> {
     /// The value of its argument, or else the header of its block. None for the resource itself.
     pub fn location(&self, context: &Context) -> Option<Location> {
         match &self.kind {
+            _ if let Some(link) = self.link => context.value_of(link),
             PartKind::Value(argument, _) => context.value_of(argument),
             PartKind::Blocks(blocks) => blocks.first()?.location(context),
             _ => context.store().locate(self.block?),
@@ -65,7 +68,7 @@ impl<'a> Part<'a> {
     }
 
     fn with(&self, kind: PartKind<'a>) -> Self {
-        Part { kind, block: self.block, premise: self.premise.clone(), follow: self.follow }
+        Part { kind, block: self.block, premise: self.premise.clone(), follow: self.follow, link: self.link }
     }
 
     fn blocks(&self, config: &'a Config, name: &str) -> Self {
