@@ -68,7 +68,9 @@ fn check_text(
             .collect(),
         Some(TextPart::Values) => entries().map(|(_, value)| value).collect(),
     };
-    let Some(value) = values.iter().find(|value| fails(&rule.test, value)) else { return };
+    // A project generator fills in such a placeholder before Terraform runs.
+    let is_placeholder = |value: &Value| value.text_with_holes().contains("{{");
+    let Some(value) = values.iter().find(|value| fails(&rule.test, value) && !is_placeholder(value)) else { return };
     let (plan, module) = (object.subject.plan, object.subject.visit.module());
     if plan.provider.as_ref().is_some_and(|it| provider_rejects(it, &module.resources.keys()[plan.index], path, value))
     {
@@ -117,13 +119,15 @@ fn check_condition<'a>(context: &'a Context<'a>, object: CloudObject<'a>, condit
         }
         let readings = || violation.failed.iter().map(|(reading, _)| reading).chain(&violation.reasons);
         let trail: Trail = readings().chain(&violation.compared).map(|reading| reading.node.trail()).collect();
-        let details = requirement(condition, &violation, &|path| is_secret(object, path));
-        let message = Message::new(format!(
-            "The apply will fail because the cloud refuses the arguments of `{}`.",
-            object.subject.plan.address
-        ))
-        .explained(details)
-        .with_help(&condition.help);
+        let (verb, details) = match &condition.by_chance {
+            Some(reason) => ("may", reason.clone()),
+            None => ("will", requirement(condition, &violation, &|path| is_secret(object, path))),
+        };
+        let address = &object.subject.plan.address;
+        let message =
+            Message::new(format!("The apply {verb} fail because the cloud refuses the arguments of `{address}`."))
+                .explained(details)
+                .with_help(&condition.help);
         let place = readings().find_map(|reading| reading.node.location(context));
         let place = place.unwrap_or_else(|| object.place_of(context, None));
         context.reject(object.refusal_at(context, place, message, &trail), |_| Vec::new());
