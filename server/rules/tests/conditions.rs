@@ -17,7 +17,7 @@ fn messages(source: &str, version: &Version, kind: &str, example: &Example) -> V
         "resource": { kind: { "example": example } },
     });
     let files = Arc::new(MemoryFiles::default());
-    files.write(Path::new("/project/main.tf.json"), &root.to_string());
+    files.write(Path::new("/project/main.tf.json"), root.to_string());
     let findings = Checker::new(files, Settings::default()).check(&[PathBuf::from("/project")]).findings;
     findings.iter().filter(|it| it.rule == "invalid-combination").map(|it| it.message.to_string()).collect()
 }

@@ -9,9 +9,12 @@ use super::instances::{CheckedInstance, last_name};
 use super::invalid_value::{in_config, is_quotable, requirement};
 use crate::finding::Message;
 
+/// Returns what is wrong with the collection at a path, and the trail of that.
+type CollectionCheck = fn(&CheckedInstance, &str, &[Check], &Value) -> Option<(Message, Trail)>;
+
 pub(super) fn in_instance(instance: &CheckedInstance) {
     for constraint in &instance.constraints.relations {
-        let (path, any_of, check): (_, _, fn(&CheckedInstance, &str, &[Check], &Value) -> _) = match constraint {
+        let (path, any_of, check): (_, _, CollectionCheck) = match constraint {
             Constraint::Key { path, any_of } => (path, any_of, invalid_key),
             Constraint::Length { path, any_of } => (path, any_of, invalid_length),
             _ => continue,
