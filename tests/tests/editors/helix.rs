@@ -139,4 +139,12 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.type_keys(&["Enter"]);
     terminal
         .wait("its schema showed the mistake", |screen| screen.contains("●   3") && !screen.contains("not checked"));
+
+    project.write("typed/main.tf", "variable \"a\" {\n  type = tupl\n}\n");
+    terminal.type_keys(&[":open typed/main.tf:2:1", "Enter"]);
+    terminal.wait("the wrong type was marked", |screen| screen.contains("= tupl") && screen.contains('●'));
+    terminal.type_keys(&["A", "C-x"]);
+    terminal.wait("the constructor was offered", |screen| screen.contains("tuple"));
+    terminal.type_keys(&["Tab", "Enter"]);
+    terminal.wait("signature help opened", |screen| screen.contains("= tuple([])") && screen.contains("[type, ...]"));
 }

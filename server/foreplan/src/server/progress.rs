@@ -13,6 +13,7 @@ pub struct ProgressLabels(&'static str, &'static str);
 
 pub const LOADING: ProgressLabels = ProgressLabels("Reading modules", "roots checked");
 pub const DOWNLOADING: ProgressLabels = ProgressLabels("Downloading modules", "packages downloaded");
+pub const DOWNLOADING_DOCUMENTATION: ProgressLabels = ProgressLabels("Downloading documentation", "providers done");
 pub const ADDING_PROVIDERS: ProgressLabels = ProgressLabels("Looking for providers", "providers added");
 
 pub enum Update {

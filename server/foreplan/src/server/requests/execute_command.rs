@@ -9,24 +9,29 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::ExecuteCommandParams;
 
 use super::{add_providers, environments};
-use crate::download;
 use crate::server::background::{BackgroundCommand, CommandResult, Reporter};
 use crate::server::progress;
 use crate::server::session::ServerSession;
+use crate::{download, provider_docs};
 
 pub const DOWNLOAD_MODULES: &str = "foreplan.downloadModules";
+const DOWNLOAD_DOCUMENTATION: &str = "foreplan.downloadDocumentation";
 const LIST_ENVIRONMENTS: &str = "foreplan.listEnvironments";
 const SELECT_ENVIRONMENT: &str = "foreplan.selectEnvironment";
-pub const COMMANDS: [&str; 4] = [DOWNLOAD_MODULES, add_providers::COMMAND, LIST_ENVIRONMENTS, SELECT_ENVIRONMENT];
+pub const COMMANDS: [&str; 5] =
+    [DOWNLOAD_MODULES, DOWNLOAD_DOCUMENTATION, add_providers::COMMAND, LIST_ENVIRONMENTS, SELECT_ENVIRONMENT];
 
 const TIMEOUT: Duration = Duration::from_secs(download::DEFAULT_TIMEOUT);
 
 static MODULES: BackgroundCommand = BackgroundCommand::new("download modules", progress::DOWNLOADING);
+static DOCUMENTATION: BackgroundCommand =
+    BackgroundCommand::new("download documentation", progress::DOWNLOADING_DOCUMENTATION);
 static PROVIDERS: BackgroundCommand = BackgroundCommand::new("add providers", progress::ADDING_PROVIDERS);
 
 pub async fn handle(client: Client, session: &ServerSession, params: ExecuteCommandParams) -> Result<Option<Value>> {
     match params.command.as_str() {
         DOWNLOAD_MODULES => MODULES.start(client, session, download_modules).await.map(|()| None),
+        DOWNLOAD_DOCUMENTATION => DOCUMENTATION.start(client, session, download_documentation).await.map(|()| None),
         add_providers::COMMAND => {
             let selection = optional_argument(&params)?.unwrap_or_default();
             let work = |checker, reporter: &Reporter| add_providers::run(&checker, selection, reporter);
@@ -47,4 +52,9 @@ fn download_modules(mut checker: Checker, reporter: &Reporter) -> anyhow::Result
     let downloads = download::all(&mut checker, None, false, TIMEOUT, |done, total, _| reporter.count(done, total))?;
     let failures = downloads.failed.iter().map(|(package, why)| format!("{package}: {why}.")).collect();
     Ok(CommandResult { summary: downloads.summary(), failures, notes: Vec::new() })
+}
+
+fn download_documentation(checker: Checker, reporter: &Reporter) -> anyhow::Result<CommandResult> {
+    let downloads = provider_docs::download(&checker, TIMEOUT, |done, total, _| reporter.count(done, total))?;
+    Ok(CommandResult { summary: downloads.summary(), failures: downloads.failures, notes: downloads.notes })
 }
