@@ -42,6 +42,8 @@ pub struct Condition {
     /// The paths that must not be set.
     pub forbid: Vec<SmolStr>,
     pub help: String,
+    /// Where the condition is stated, if no real plan confirms it.
+    pub source: String,
     /// If a cloud refuses the request only by chance: the reason, which replaces the description of the tests.
     pub by_chance: Option<String>,
     pub fails: Example,
