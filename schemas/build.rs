@@ -1,5 +1,5 @@
 //! Lists the files to embed: `data/NAMESPACE_NAME_VERSION.bin`, `data/NAMESPACE_NAME.history`,
-//! `faults/NAMESPACE_NAME.jsonl`, and `NAMESPACE_NAME.toml` in `cloud`, `conditions`, `members` and `quirks`.
+//! `faults/NAMESPACE_NAME.jsonl`, `limits/NAMESPACE_NAME.tsv`, and `NAMESPACE_NAME.toml` in the other folders.
 
 use std::error::Error;
 use std::path::Path;
@@ -12,6 +12,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     list_by_provider("conditions", ".toml", "include_str", "conditions.rs")?;
     list_by_provider("faults", ".jsonl", "include_str", "faults.rs")?;
     list_by_provider("refusals", ".toml", "include_str", "refusals.rs")?;
+    list_by_provider("limits", ".tsv", "include_str", "limits.rs")?;
     list_by_provider("members", ".toml", "include_str", "members.rs")?;
     list_by_provider("quirks", ".toml", "include_str", "quirks.rs")
 }

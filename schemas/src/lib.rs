@@ -10,6 +10,7 @@ mod details;
 mod error;
 pub mod faults;
 pub mod history;
+pub mod limits;
 pub mod members;
 mod model;
 mod provider;

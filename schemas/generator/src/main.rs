@@ -7,10 +7,12 @@ mod facts;
 mod faults;
 mod history;
 mod journal;
+mod limits;
 mod members;
 mod providers;
 mod report;
 mod schema;
+mod threads;
 
 use std::fs;
 use std::io::{self, Write};
@@ -127,6 +129,11 @@ enum Command {
     },
     /// Update the resources of stale.tf in moto, and list the attributes that change though the plan kept them
     Stale(Selection),
+    /// Apply aws resources with markers, and write the limits that the API models have for their arguments
+    Limits {
+        /// As in aws=6.46.0
+        provider: String,
+    },
     /// Fill gaps in the data files from examples.toml, as `generate` does last
     Examples(Selection),
     /// Print the releases in each history
@@ -228,6 +235,11 @@ fn main() -> Result<()> {
                 .iter()
                 .map(|it| faults::stale::list(it, root, &server, &folders))
                 .collect::<Result<_>>()?
+        }
+        Command::Limits { provider } => {
+            let server = foreplan_toolbox::moto::MockCloud::install()?;
+            let release = isolated(&Selection { providers: vec![provider] })?.remove(0);
+            return limits::write(&release, &server, &data, &scratch);
         }
         Command::Examples(selection) => {
             return isolated(&selection)?.iter().try_for_each(|release| {

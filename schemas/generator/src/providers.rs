@@ -40,11 +40,18 @@ pub fn configured(release: &Release, configuration: &Block, scratch: &Path) -> R
     Ok(plugin)
 }
 
-/// Starts aws against a moto server that is already running.
-pub fn against_moto(release: &Release, configuration: &Block, scratch: &Path) -> Result<Plugin> {
-    let (binary, sandbox) = (release.binary()?, Sandbox::new(scratch)?.with_mock(moto::PORT));
+/// Starts aws against a server that is already running on a port of loopback.
+pub fn against_mock(release: &Release, configuration: &Block, scratch: &Path, port: u16) -> Result<Plugin> {
+    let (binary, sandbox) = (release.binary()?, Sandbox::new(scratch)?.with_mock(port));
     let mut plugin = Plugin::new(scratch, move || sandbox.command(&binary));
-    let settings = json!({ "skip_metadata_api_check": true, "s3_use_path_style": true, "max_retries": 1 });
+    let has_no_account = port != moto::PORT;
+    let settings = json!({
+        "skip_metadata_api_check": true,
+        "skip_credentials_validation": has_no_account,
+        "skip_requesting_account_id": has_no_account,
+        "s3_use_path_style": true,
+        "max_retries": 1,
+    });
     plugin.configure(conform(configuration, &settings))?;
     Ok(plugin)
 }

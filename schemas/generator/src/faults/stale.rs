@@ -34,7 +34,7 @@ pub fn list(release: &Release, root: &Path, server: &Path, folders: &Folders) ->
     let queue = Mutex::new(resources.iter().filter(|it| it["mode"] == "managed" && it["name"] == "main"));
 
     let work = || -> Result<()> {
-        let mut plugin = crate::providers::against_moto(release, &schema.configuration, &folder)?;
+        let mut plugin = crate::providers::against_mock(release, &schema.configuration, &folder, moto::PORT)?;
         while let Some(resource) = queue.lock().ok().and_then(|mut queue| queue.next()) {
             let name = resource["type"].as_str().unwrap_or_default();
             let is_done = journal.lock().is_ok_and(|journal| journal.records.contains_key(name));
@@ -46,10 +46,7 @@ pub fn list(release: &Release, root: &Path, server: &Path, folders: &Folders) ->
         }
         Ok(())
     };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..PROVIDERS).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().ok().context("a thread failed")?)
-    })?;
+    crate::threads::each(PROVIDERS, work)?;
 
     let records = journal.into_inner().ok().context("a thread failed")?.records;
     let all = records.iter().flat_map(|(name, updates)| updates.iter().map(move |update| (name, update)));

@@ -1,6 +1,7 @@
 //! The values that a provider or a `validation` lists.
 
 use foreplan_analysis::{Binder, Declaration, Surroundings};
+use foreplan_schemas::limits::{self, Limit};
 use foreplan_schemas::quirks;
 use foreplan_syntax::{Access, BinaryOperator, Expr, ExprKind, Name, Span, UnaryOperator};
 
@@ -11,7 +12,13 @@ use crate::schema::BlockSchema;
 pub fn by_provider(schema: &BlockSchema, path: &str) -> Vec<Name> {
     let Some(name) = &schema.resource else { return Vec::new() };
     let listed: Vec<Name> = schema.constraints().into_iter().flat_map(|it| it.listed_values(path)).cloned().collect();
-    if listed.is_empty() { quirks::usual_values(&schema.provider.source, &name.kind, path).to_vec() } else { listed }
+    let source = &schema.provider.source;
+    let in_model = || limits::of(source, &name.kind).iter().find(|limit| limit.path == path).map(Limit::listed_values);
+    match quirks::usual_values(source, &name.kind, path) {
+        _ if !listed.is_empty() => listed,
+        [] => in_model().unwrap_or_default().to_vec(),
+        usual => usual.to_vec(),
+    }
 }
 
 /// Collects the values in `contains([…], part)` and `part == "…"`, unless the test is negated or is the condition of

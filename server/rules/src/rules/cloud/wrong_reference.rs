@@ -2,7 +2,7 @@ use foreplan_analysis::{Argument, Location, resource_kind};
 use foreplan_schemas::cloud::IdentifierKind;
 use foreplan_value::{Trail, Value};
 
-use super::{CloudObject, elements, objects, quoted};
+use super::{CloudObject, elements, objects, possible_objects, quoted};
 use crate::context::{Context, Rejection};
 use crate::finding::{Fix, Message};
 use crate::fix::names::rewrite;
@@ -53,7 +53,7 @@ struct Given<'a> {
 }
 
 fn check(context: &Context) {
-    for object in objects(&context.create) {
+    for object in possible_objects(&context.create) {
         let general = object.provider.of_any_type().into_iter().flat_map(|facts| &facts.wanted);
         for (path, wanted) in object.facts.wanted.iter().chain(general) {
             for (argument, premise) in object.subject.config().arguments_at(path) {

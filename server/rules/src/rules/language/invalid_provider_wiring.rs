@@ -16,10 +16,12 @@ Checks how provider configurations are selected and passed to modules. It report
 - A `provider` or `providers` argument that uses an alias which the module neither configures nor receives.
 - A module call that does not pass one of the module's `configuration_aliases`.
 - `count`, `for_each` or `depends_on` on a call to a module that configures its own provider.
+- A resource of a popular third-party provider, in a module whose `required_providers` does not give its source. A module
+  does not inherit that from its caller.
 
 ## Why it is bad
-Terraform fails with "Provider configuration not present", "Missing required provider configuration" or "Module is
-incompatible with count, for_each, and depends_on".
+Terraform fails with "Provider configuration not present", "Missing required provider configuration", "Module is
+incompatible with count, for_each, and depends_on" or "Failed to query available provider packages".
 
 ## Example
 ```terraform
@@ -43,6 +45,7 @@ fn check(context: &Context, node: &ModuleNode, passed: &[ProviderName]) {
     if !node.is_owned() || module.is_damaged() {
         return;
     }
+    super::provider_sources::check(context, module);
     let uses = module.resources.values().chain(&module.imports).filter_map(|it| it.attribute("provider")).map(At::expr);
     let passes = module.call_blocks().flat_map(entries).map(|(_, value)| value);
     let aliased: Vec<_> = uses

@@ -1,6 +1,7 @@
 //! Mistakes that Terraform itself rejects, and files that cannot be read. Most rules skip a module with a syntax error.
 
 mod calls;
+mod provider_sources;
 mod uncopied_module;
 
 pub use calls::about_downloaded_copy;

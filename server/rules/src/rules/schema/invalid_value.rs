@@ -271,7 +271,7 @@ fn literal_in(place: &Location, text: &str) -> Option<Location> {
 }
 
 /// What a check requires, as words that complete "it must".
-fn wanted(check: &Check) -> String {
+pub fn wanted(check: &Check) -> String {
     match check {
         Check::OneOf { values, .. }
             if values.len() > MAX_LISTED && values.iter().any(|it| it.parse::<f64>().is_err()) =>

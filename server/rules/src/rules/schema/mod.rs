@@ -20,6 +20,7 @@ use foreplan_analysis::{Module, Versions};
 use crate::context::{Mistake, PerModule};
 use body::SchemaBody;
 pub use constraints::provider_rejects;
+pub use invalid_value::wanted;
 pub use partial_text::may_pass;
 
 /// The mistakes that are visible without evaluation, for all the rules that use provider schemas.

@@ -4,6 +4,7 @@ use foreplan_schemas::cloud::PolicyKind;
 use foreplan_value::HOLE;
 use serde_json::{Map, Value as Json};
 
+use super::actions;
 use crate::wording::{closest, did_you_mean};
 
 const DOCUMENT_ELEMENTS: [&str; 3] = ["Id", "Statement", "Version"];
@@ -51,6 +52,8 @@ pub struct Flaw {
     pub statement: Option<usize>,
     pub explanation: String,
     pub help: String,
+    /// False if AWS accepts the policy, and ignores that part of it.
+    pub is_refused: bool,
 }
 
 impl Flaw {
@@ -61,6 +64,7 @@ impl Flaw {
             statement: None,
             explanation: explanation.into(),
             help: String::new(),
+            is_refused: true,
         }
     }
 
@@ -82,19 +86,45 @@ pub fn check(document: &Json, kind: PolicyKind) -> Checked {
     let Some(document) = document.as_object().filter(|it| !it.is_empty()) else { return Ok(()) };
     known_names(document, &DOCUMENT_ELEMENTS, "has an unknown element")?;
     one_of(document.get("Version"), &VERSIONS, "has an unknown `Version`")?;
-    let statements = match document.get("Statement") {
-        Some(Json::Array(all)) => all.iter().collect(),
-        other => Vec::from_iter(other),
-    };
-    if statements.is_empty() && kind != PolicyKind::Key {
+    if statements(document).is_empty() && kind != PolicyKind::Key {
         return Err(Flaw::new("has no statement", "").with_help("Add a statement, or do not create the policy."));
     }
     let mut sids = Vec::new();
-    for (index, statement) in statements.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_object()?))) {
-        let numbered = |flaw| Flaw { statement: (statements.len() > 1).then_some(index + 1), ..flaw };
-        check_statement(statement, kind).and_then(|()| check_sid(statement, kind, &mut sids)).map_err(numbered)?;
-    }
-    Ok(())
+    each_statement(document, |it| check_statement(it, kind).and_then(|()| check_sid(it, kind, &mut sids)))
+}
+
+/// Returns the first part of a valid document that has no effect.
+pub fn check_effect(document: &Json, kind: PolicyKind) -> Checked {
+    let Some(document) = document.as_object() else { return Ok(()) };
+    let is_listed = |action: &str| {
+        let all = statements(document).iter().filter_map(Json::as_object);
+        all.flat_map(|it| texts(it, ["Action", "NotAction"])).any(|entry| actions::includes(entry, action))
+    };
+    let check = |statement: &Statement| {
+        let is_missing = |name: &&str| !statement.contains_key(*name) && !statement.contains_key(&format!("Not{name}"));
+        if let Some(element) = ["Action", "Resource"].into_iter().find(is_missing).filter(|_| kind == PolicyKind::Key) {
+            let help = if element == "Resource" { "Add the resource `*`, which stands for this key." } else { "" };
+            let problem = format!("has a statement without `{element}`");
+            return Err(Flaw::new(problem, "KMS ignores such a statement.").with_help(help));
+        }
+        let mut wrong = texts(statement, ["Action", "NotAction"]).filter_map(|it| Some((it, actions::correction(it)?)));
+        wrong.find(|(_, meant)| !is_listed(meant)).map_or(Ok(()), |(action, meant)| {
+            let flaw = Flaw::new("has a misspelled action", "AWS accepts it, but it matches no request.");
+            Err(flaw.at(action).with_help(did_you_mean(Some(&meant))))
+        })
+    };
+    each_statement(document, check).map_err(|flaw| Flaw { is_refused: false, ..flaw })
+}
+
+fn statements(document: &Statement) -> &[Json] {
+    document.get("Statement").map_or(&[], one_or_many)
+}
+
+fn each_statement<'a>(document: &'a Statement, mut check: impl FnMut(&'a Statement) -> Checked) -> Checked {
+    let all = statements(document);
+    all.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_object()?))).try_for_each(|(index, it)| {
+        check(it).map_err(|flaw| Flaw { statement: (all.len() > 1).then_some(index + 1), ..flaw })
+    })
 }
 
 fn check_statement(statement: &Statement, kind: PolicyKind) -> Checked {
@@ -114,6 +144,13 @@ fn check_statement(statement: &Statement, kind: PolicyKind) -> Checked {
                     "A trust policy says only who may assume the role.",
                 )
                 .at(action));
+            }
+            Some((service, _)) if kind == PolicyKind::Bucket => {
+                let meant = actions::correction(action);
+                if meant.is_some() || !service.to_lowercase().starts_with("s3") {
+                    let flaw = Flaw::new("has an action that S3 does not have", "").at(action);
+                    return Err(flaw.with_help(did_you_mean(meant.as_deref())));
+                }
             }
             Some(_) => {}
         }
@@ -231,9 +268,11 @@ fn unknown_word(word: &str, known: &[&str], problem: &str) -> Flaw {
 /// The strings of some elements, each of which is one string or a list.
 fn texts<'a, const N: usize>(object: &'a Statement, names: [&str; N]) -> impl Iterator<Item = &'a str> {
     let values = names.into_iter().filter_map(|name| object.get(name));
-    values
-        .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
-        .filter_map(Json::as_str)
+    values.flat_map(one_or_many).filter_map(Json::as_str)
+}
+
+fn one_or_many(value: &Json) -> &[Json] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 fn is_hole(value: &Json) -> bool {
