@@ -12,9 +12,28 @@ struct Facts {
     state_settings: Vec<String>,
     own_ids: Vec<String>,
     repeating_ids: Vec<String>,
+    documents: Vec<Documents>,
     defaults: Vec<Defaults>,
     switches: Vec<Switch>,
     moves: Vec<Move>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Documents {
+    kind: Document,
+    prefix: String,
+    arguments: Vec<String>,
+}
+
+/// How a provider compares the text of a JSON argument.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Document {
+    /// It ignores white space and the order of keys.
+    Json,
+    /// It also ignores the order of lists, and takes one value for a list of that value.
+    Policy,
 }
 
 /// Tags or labels that a provider block gives to every resource.
@@ -76,6 +95,12 @@ pub fn is_own_id(attribute: &str) -> bool {
 /// Whether no two objects of a type have the same value for an attribute.
 pub fn is_unique_per_object(resource_type: &str, attribute: &str) -> bool {
     is_own_id(attribute) && !FACTS.repeating_ids.iter().any(|prefix| resource_type.starts_with(prefix))
+}
+
+pub fn document_in(resource_type: &str, argument: &str) -> Option<Document> {
+    let is_it =
+        |it: &&Documents| resource_type.starts_with(&it.prefix) && it.arguments.iter().any(|name| name == argument);
+    FACTS.documents.iter().find(is_it).map(|it| it.kind)
 }
 
 /// The flag that decides whether a change of an argument replaces the resource.

@@ -1,11 +1,13 @@
 //! Compares the arguments of an instance with those that it was applied with, and predicts how the provider reacts.
 
 use foreplan_analysis::{Config, EDITED, Field, ResourcePlan, Shape, mark_evident_secrets, unknowns};
+use foreplan_schemas::changes::Document;
 use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Value, fingerprint};
 
 use crate::block_sets::{remove_unchanged, unset_value};
+use crate::documents;
 use crate::ignore::is_filled_in;
 use crate::members::{BodyMember, members};
 use crate::secrets::strings_in;
@@ -24,6 +26,9 @@ pub(crate) struct Difference {
     pub origin: WrittenAt,
     /// None for a block.
     pub values: Option<[Value; 2]>,
+    /// For a block: the arguments of each body that is removed, and of each that is added, as changes from nothing.
+    pub bodies: [Vec<Vec<Difference>>; 2],
+    pub lacks_schema: bool,
     /// Its values must not be printed.
     pub is_secret: bool,
     pub replaces: bool,
@@ -282,6 +287,7 @@ impl<'a> Comparer<'a> {
         let uncertainty = match (&unknown, likeness) {
             (_, Likeness::Same) if unknown.is_none() => return,
             _ if is_never_settled(new) && old.holds_unknown() => return,
+            (None, _) if self.is_same_document([old, new], place) => return,
             (Some(unknown), _) => unknown.has(Marks::ASSUMED).then_some(UPSTREAM),
             (None, Likeness::Different) if (old.marks() | new.marks()).contains(Marks::ASSUMED) => Some(UPSTREAM),
             (None, Likeness::Different) => self.may_be_normalised([old, new], place).then_some(NORMALISED),
@@ -312,27 +318,21 @@ impl<'a> Comparer<'a> {
 
     /// Whether two values differ only in what providers may ignore: case, a trailing dot or line break, or JSON layout.
     fn may_be_normalised(&self, values: [&Value; 2], place: &ArgumentPath) -> bool {
-        let loose = |value: &Value| match value.as_str() {
-            Some(text) if let Ok(json) = serde_json::from_str(text) => self.loosely(&Value::from_json(&json)),
-            Some(text) => fingerprint(text.trim().trim_end_matches('.').to_lowercase()),
-            None => self.loosely(&self.prints.decoded(value).unwrap_or_else(|| value.clone())),
+        let loose = |value: &Value| match (documents::decoded(self.prints, value), value.as_str()) {
+            (None, Some(text)) => fingerprint(text.trim().trim_end_matches('.').to_lowercase()),
+            (document, _) => documents::as_policy(self.prints, document.as_ref().unwrap_or(value)),
         };
         place.field.is_none_or(|field| *field.ty() == Type::String) && loose(values[0]) == loose(values[1])
     }
 
-    fn loosely(&self, value: &Value) -> u64 {
-        match (&value.kind, value.items(), value.entries()) {
-            (_, Some(items), _) => {
-                let mut prints: Vec<u64> = items.iter().map(|item| self.loosely(item)).collect();
-                prints.sort_unstable();
-                prints.dedup();
-                if let [only] = prints[..] { only } else { fingerprint(prints) }
-            }
-            (.., Some(entries)) => {
-                fingerprint(entries.iter().map(|(key, it)| (key, self.loosely(it))).collect::<Vec<_>>())
-            }
-            (Kind::Bool(_) | Kind::Number(_), ..) => self.prints.of(&Value::string(value.to_string())),
-            _ => self.prints.of(value),
+    /// Whether the provider takes two texts for the same document. Only the older SDK can ignore such a change.
+    fn is_same_document(&self, values: [&Value; 2], place: &ArgumentPath) -> bool {
+        let kind = changes::document_in(foreplan_analysis::resource_kind(&self.plan.address), &place.path);
+        let Some(kind) = kind.filter(|_| self.is_legacy && place.field.is_some()) else { return false };
+        let [Some(old), Some(new)] = values.map(|value| documents::decoded(self.prints, value)) else { return false };
+        match kind {
+            Document::Policy => documents::as_policy(self.prints, &old) == documents::as_policy(self.prints, &new),
+            Document::Json => self.prints.of(&old) == self.prints.of(&new),
         }
     }
 
@@ -354,7 +354,9 @@ impl<'a> Comparer<'a> {
         let (shape, is_set) =
             (place.field.and_then(Field::inner), place.field.is_some_and(|it| it.nesting() == Nesting::Set));
         if is_set {
-            remove_unchanged([&mut old, &mut new], shape, self.prints, |bodies| self.is_alike(bodies, shape, &place));
+            remove_unchanged([&mut old, &mut new], shape, self.prints, |bodies| {
+                self.trial(bodies, shape, &place).is_empty()
+            });
         }
         let first = self.found.len();
         old.iter().zip(&new).for_each(|(old, new)| self.body([old, new], shape, Some(&place)));
@@ -382,19 +384,35 @@ impl<'a> Comparer<'a> {
         }
         let may_be_default =
             had_none.contains(&true) && place.field.is_none_or(|it| self.is_legacy || is_filled_in(it));
-        self.add(
-            &place,
-            None,
-            may_be_default.then_some("the provider may have a default for this block"),
-            false,
-            trail(whole[1]),
-        );
+        let bodies = [(0, &old), (1, &new)]
+            .map(|(side, all)| all[shared..].iter().map(|body| self.contents(body, side, shape, &place)).collect());
+        let uncertainty = may_be_default.then_some("the provider may have a default for this block");
+        self.add(&place, None, uncertainty, false, trail(whole[1])).bodies = bodies;
     }
 
-    fn is_alike(&self, bodies: [&Config; 2], shape: Option<&'a Shape>, place: &ArgumentPath<'a>) -> bool {
+    /// The arguments of a body of the base (side 0) or the head (side 1).
+    fn contents(
+        &self,
+        body: &Config,
+        side: usize,
+        shape: Option<&'a Shape>,
+        place: &ArgumentPath<'a>,
+    ) -> Vec<Difference> {
+        let mut found = self.trial([&Config::default(), body], shape, place);
+        // The expression of a value is looked up in the head.
+        let mut remaining: Vec<&mut Difference> = found.iter_mut().filter(|_| side == 0).collect();
+        while let Some(difference) = remaining.pop() {
+            difference.origin = WrittenAt::default();
+            remaining.extend(difference.bodies.iter_mut().flatten().flatten());
+        }
+        found
+    }
+
+    /// The differences between two bodies, which are not recorded.
+    fn trial(&self, bodies: [&Config; 2], shape: Option<&'a Shape>, place: &ArgumentPath<'a>) -> Vec<Difference> {
         let mut trial = Comparer { found: Vec::new(), ..*self };
         trial.body(bodies, shape, Some(place));
-        trial.found.is_empty()
+        trial.found
     }
 
     fn provider_settings(&mut self, shape: &'a Shape, configs: [&Config; 2], providers: [&Config; 2]) {
@@ -470,6 +488,8 @@ impl<'a> Comparer<'a> {
             // Without a schema, any string that is written in the argument could be a secret.
             origin: if place.may_be_secret { WrittenAt::default() } else { place.origin.clone() },
             values,
+            bodies: Default::default(),
+            lacks_schema: self.plan.kind.is_none(),
             replaces: replaces != Replaces::Never,
             uncertainty: uncertainty.or(place.uncertainty).or(of_provider),
             is_unknown,

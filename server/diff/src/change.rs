@@ -39,6 +39,8 @@ pub struct InstanceChange {
     pub environment: Option<String>,
     /// The address as a plan prints it, without the keys that cannot be determined.
     pub address: String,
+    /// The address without any keys.
+    pub block: String,
     /// The worst possible action, if the change is uncertain.
     pub action: PlanAction,
     /// Why the real plan may have another action. None if it is certain.
@@ -53,6 +55,8 @@ pub struct InstanceChange {
     pub trail: Vec<Note>,
     /// Whether the change of another resource causes it.
     pub is_cascade: bool,
+    /// Whether it is a possible replacement only because Foreplan has no schema for the type.
+    pub lacks_schema: bool,
     pub creates_first: bool,
     /// What goes wrong if it is created first under the identity that the old object still has.
     pub collision: Option<crate::Collision>,
@@ -65,10 +69,19 @@ pub struct InstanceChange {
 #[derive(Debug, Clone)]
 pub struct ChangedValue {
     pub path: String,
-    /// Before and after, each on one line. None for a block, and for what is sensitive.
-    pub values: Option<[String; 2]>,
+    pub shown: ShownChange,
     pub replaces: bool,
     pub is_certain: bool,
+}
+
+/// Each text is on one line.
+#[derive(Debug, Clone)]
+pub enum ShownChange {
+    /// The value is a secret, or cannot be written.
+    Hidden,
+    Changed([String; 2]),
+    Added(String),
+    Removed(String),
 }
 
 /// Something that an edit affects and that could not be compared.

@@ -9,6 +9,8 @@ mod block_sets;
 mod change;
 mod collision;
 mod defaults;
+mod details;
+mod documents;
 mod edits;
 mod environments;
 mod ignore;
@@ -34,12 +36,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{Layer, Plan};
-use foreplan_rules::{Checker, Proof};
+use foreplan_rules::{Checker, Finding, Proof, Severity};
 use foreplan_workspace::spread;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-pub use change::{ChangedValue, Diff, InstanceChange, PlanAction, Uncompared};
+pub use change::{ChangedValue, Diff, InstanceChange, PlanAction, ShownChange, Uncompared};
 pub use collision::Collision;
 use edits::Edits;
 use layer::without_unchanged;
@@ -100,6 +102,16 @@ impl<'a> Comparison<'a> {
     pub fn of_scope(&self, scope: &ComparisonScope) -> Diff {
         let outcomes = self.outcomes_of(scope.roots);
         Diff::merged(vec![unread::merged(&outcomes), unread::report(self, scope, &outcomes)])
+    }
+
+    /// The warnings and errors that the edits introduce in these roots.
+    pub fn new_findings(&self, roots: &[PathBuf]) -> Vec<Finding> {
+        let mut checker = self.head.clone();
+        checker.set_least_shown(Severity::Warning);
+        let mut report = checker.check(roots);
+        report.findings.retain(|finding| finding.severity >= Severity::Warning);
+        checker.remove_earlier_findings(&mut report, self.layer.clone());
+        report.findings
     }
 
     fn outcomes_of(&self, roots: &[PathBuf]) -> Vec<Arc<RootComparison>> {

@@ -19,6 +19,7 @@ use crate::collision::{self, Collision};
 use crate::edits::Edits;
 use crate::ignore::{keep, keep_computed};
 use crate::moves::Refactorings;
+use crate::repair::Essence;
 use crate::state::{Applied, Object};
 
 pub(crate) const UNAVAILABLE_MODULE: &str =
@@ -80,6 +81,8 @@ pub(crate) struct ResourceChange {
     pub collision: Option<Collision>,
     /// The new configuration, if the instance is created or changed.
     pub config: Option<Config>,
+    /// Set if the instance is not in the state.
+    pub essence: Option<Essence>,
 }
 
 impl<'a> Predictor<'a> {
@@ -127,6 +130,7 @@ impl<'a> Predictor<'a> {
             creates_first: is_on(declaration, "create_before_destroy"),
             collision: None,
             config: None,
+            essence: None,
         }
     }
 
@@ -209,7 +213,7 @@ impl State for Predictor<'_> {
                     "it is imported, and Foreplan cannot compare the existing object with the configuration".into(),
                 );
             }
-            resource.config = Some(config.clone());
+            (resource.config, resource.essence) = (Some(config.clone()), Some(Essence::of(Some(plan), config)));
             return self.new_instance(resource, &each.premise);
         };
 
@@ -306,6 +310,7 @@ impl State for Predictor<'_> {
         let mut resource = self.unchanged(address, call);
         let Some(object) = resource.object.map(|index| &self.state.objects[index]) else {
             resource.uncertainty = Some(UNAVAILABLE_MODULE.into());
+            (resource.essence, resource.config) = (Some(Essence::of(None, &config)), Some(config));
             return self.new_instance(resource, &each.premise);
         };
         let mut planned_change = PlannedChange::kept(object.fingerprint());

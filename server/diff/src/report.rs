@@ -3,32 +3,31 @@
 use foreplan_analysis::{AddressStep, EDITED, Location, relative_path};
 use foreplan_rules::{Note, explain};
 use foreplan_schemas::changes::holds_data;
-use foreplan_syntax::{ExprKind, Lexer, TokenKind};
-use foreplan_value::{Event, Step, Trail, Value};
+use foreplan_value::{Event, Step, Trail};
 use rustc_hash::FxHashSet;
 
 use crate::address::{block_at, is_call, is_determined, type_of, without_keys, written};
-use crate::arguments::{Difference, WrittenAt};
+use crate::arguments::Difference;
+use crate::details::Describer;
 use crate::predictor::{Observations, PlannedBlock, ResourceChange, UNAVAILABLE_MODULE, UNDETERMINED_KEYS};
 use crate::removed_blocks::RemovedBlocks;
 use crate::secrets::ChangedSecrets;
 use crate::state::Object;
-use crate::{ChangedValue, ComparedPlan, Comparison, Diff, InstanceChange, PlanAction, repair};
-
-const LONGEST_VALUE: usize = 60;
+use crate::{ComparedPlan, Comparison, Diff, InstanceChange, PlanAction, repair};
 
 struct ChangeBuilder<'a> {
     comparison: &'a Comparison<'a>,
     planned: &'a ComparedPlan<'a>,
     observed: &'a Observations,
     removed: RemovedBlocks,
-    secrets: ChangedSecrets<'a>,
+    describer: Describer<'a>,
 }
 
 pub(crate) fn of(comparison: &Comparison, planned: &ComparedPlan) -> Diff {
     let (observed, root) = (&*planned.predictor.observed.borrow(), planned.plan.root.folder());
     let secrets = ChangedSecrets::among(observed.resources.iter().flat_map(|resource| &resource.differences));
-    let report = ChangeBuilder { comparison, planned, observed, removed: RemovedBlocks::default(), secrets };
+    let describer = Describer { comparison, planned, secrets };
+    let report = ChangeBuilder { comparison, planned, observed, removed: RemovedBlocks::default(), describer };
     let mut changes: Vec<InstanceChange> =
         orphans(planned, observed).filter_map(|object| report.of_orphan(object)).collect();
     changes.extend(observed.resources.iter().filter_map(|resource| report.of_resource(resource)));
@@ -87,6 +86,7 @@ impl ChangeBuilder<'_> {
             root: self.planned.plan.root.folder().into(),
             environment: self.planned.environment.map(String::from),
             address: written(address),
+            block: without_keys(address),
             action,
             uncertainty: None,
             from: None,
@@ -95,6 +95,7 @@ impl ChangeBuilder<'_> {
             location,
             trail,
             is_cascade: false,
+            lacks_schema: false,
             creates_first: false,
             collision: None,
             is_protected: own.is_some_and(|block| block.is_protected),
@@ -136,9 +137,12 @@ impl ChangeBuilder<'_> {
             uncertainty: resource.uncertainty.clone(),
             from: from.map(|from| written(from)),
             arguments,
-            details: resource.differences.iter().map(|it| self.detail(it)).collect(),
+            details: resource.differences.iter().flat_map(|it| self.describer.describe(it)).collect(),
             is_cascade: resource.is_triggered
                 || resource.cause.each_route(EDITED).next().is_some_and(|it| it.steps.iter().any(is_other)),
+            lacks_schema: action == PlanAction::Replace
+                && !resource.is_triggered
+                && resource.differences.iter().any(|it| it.lacks_schema),
             creates_first: resource.creates_first && action == PlanAction::Replace,
             collision: resource.collision,
             ..self.change(&resource.address, action, (location, trail))
@@ -193,41 +197,6 @@ impl ChangeBuilder<'_> {
         })
     }
 
-    /// Describes a difference. A value that cannot be determined is shown as its expression, where that is possible.
-    fn detail(&self, difference: &Difference) -> ChangedValue {
-        let show = |side: usize, value: &Value| {
-            let expression = value.is_opaque().then(|| self.expression(&difference.origin, side)).flatten();
-            let fallback = || if value.is_opaque() { "(cannot be determined)".into() } else { value.to_string() };
-            abridged(&expression.unwrap_or_else(fallback))
-        };
-        ChangedValue {
-            path: difference.path.clone(),
-            values: self.secrets.printable(difference).map(|[old, new]| [show(0, old), show(1, new)]),
-            replaces: difference.replaces,
-            is_certain: difference.uncertainty.is_none(),
-        }
-    }
-
-    /// Returns the source text of a value in the base (side 0) or the head (side 1). None if it may contain a secret.
-    fn expression(&self, origin: &WrittenAt, side: usize) -> Option<String> {
-        let checker = [&self.comparison.base, self.comparison.head][side];
-        let root = [self.planned.predictor.state.root.as_ref(), Some(&self.planned.plan.root)][side]?;
-        let Location { source, span } = checker.store().locate(origin.arguments[side]?)?;
-        let span = origin
-            .keys
-            .iter()
-            .try_fold(&source.attribute_at(span.start)?.value, |expr, key| {
-                let ExprKind::Object(items) = &expr.kind else { return None };
-                items.iter().rfind(|item| item.key.as_str() == Some(key)).map(|item| &item.value)
-            })?
-            .span;
-        let text = source.slice(span);
-        // A comment may contain anything, and cannot be shown on one line with the code after it.
-        let has_comment = Lexer::new(text, 0).any(|token| token.kind == TokenKind::Comment);
-        let has_secret = !root.secrets.text.spans(&source, span).is_empty() || self.secrets.occur_in(text);
-        (!has_comment && !has_secret).then(|| text.into())
-    }
-
     /// Returns the edited line, and the notes that lead from it to the resource.
     fn cause_trail(&self, cause: &Trail) -> Option<(Location, Vec<Note>)> {
         let (store, root) = (self.comparison.head.store(), &self.planned.plan.root);
@@ -273,10 +242,4 @@ fn ending(resource: &ResourceChange, action: PlanAction) -> String {
         (PlanAction::Update, None) => format!("{address} is imported"),
         _ => format!("{address} is new"),
     }
-}
-
-/// Puts a text on one line, and cuts it if it is long.
-fn abridged(text: &str) -> String {
-    let text = text.lines().map(str::trim).collect::<Vec<&str>>().join(" ");
-    text.char_indices().nth(LONGEST_VALUE).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -16,7 +16,12 @@ pub(crate) struct ChangedSecrets<'a>(FxHashSet<&'a Name>);
 
 impl<'a> ChangedSecrets<'a> {
     pub fn among(differences: impl Iterator<Item = &'a Difference>) -> Self {
-        let values = differences.filter(|it| it.is_secret).flat_map(|it| it.values.iter().flatten());
+        let (mut remaining, mut all) = (Vec::from_iter(differences), Vec::new());
+        while let Some(difference) = remaining.pop() {
+            remaining.extend(difference.bodies.iter().flatten().flatten());
+            all.push(difference);
+        }
+        let values = all.into_iter().filter(|it| it.is_secret).flat_map(|it| it.values.iter().flatten());
         ChangedSecrets(values.flat_map(strings_in).filter(|text| text.len() >= MIN_LENGTH).collect())
     }
 

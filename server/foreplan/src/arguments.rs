@@ -89,6 +89,9 @@ pub struct CheckArguments {
     /// Treat the findings recorded in FILE as hints. Overrides the baseline in foreplan.toml
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
+    /// Report only the findings that a git revision does not have. `main...` is where your branch left `main`
+    #[arg(long, value_name = "REVISION", conflicts_with_all = ["fix", "diff", "write_baseline"])]
+    pub since: Option<String>,
     /// Record the current warnings and errors in FILE as a baseline, and exit with 0
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff", "output_format"])]
     pub write_baseline: Option<PathBuf>,

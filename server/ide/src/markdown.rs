@@ -29,8 +29,12 @@ pub fn code(raw: &str) -> String {
 }
 
 pub fn code_block(raw: &str) -> String {
+    fenced("terraform", raw)
+}
+
+pub fn fenced(language: &str, raw: &str) -> String {
     let fence = "`".repeat(longest_backtick_run(raw).max(2) + 1);
-    format!("{fence}terraform\n{raw}\n{fence}")
+    format!("{fence}{language}\n{raw}\n{fence}")
 }
 
 /// Escapes a sentence, and keeps the parts in backticks as code.

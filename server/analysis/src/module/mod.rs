@@ -53,8 +53,8 @@ pub(crate) use sound_parts::{Part, SoundParts};
 pub use surroundings::{Binder, Reading, Surroundings};
 pub use templates::FileTemplate;
 pub use tested::{RunTarget, TEST_FOLDER, default_working_folders};
-pub use variable::InputProblem;
 pub(crate) use variable::Variable;
+pub use variable::{InputProblem, parse_constraint};
 
 /// Sorted by key, so that no result depends on the order of blocks or files.
 pub type Table<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;

@@ -3,7 +3,7 @@
 use foreplan_syntax::{Attribute, Expr, ExprKind};
 
 use crate::At;
-use foreplan_value::{Constraint, Dialect, Error, Scope, Type, Value};
+use foreplan_value::{Constraint, Dialect, Error, FileId, Scope, Type, Value};
 
 use super::{Constants, Declaration, Module};
 
@@ -38,6 +38,16 @@ impl Module {
         self.variables.get_index_of(name).and_then(|index| self.variable(index)).map_or(Type::Dynamic, Variable::ty)
     }
 
+    /// None if the variable is not declared, or if its type is not valid.
+    pub fn variable_constraint(&self, name: &str) -> Option<Constraint> {
+        self.variable(self.variables.get_index_of(name)?)?.constraint.clone().or_else(|| parse_constraint("any"))
+    }
+
+    /// Whether a caller must set a variable.
+    pub fn requires(&self, name: &str) -> bool {
+        self.variables.get(name).is_some_and(|variable| variable.attribute("default").is_none())
+    }
+
     /// Why a variable's type is not valid, or else its default, with the attribute at fault.
     pub fn variable_error(&self, index: usize) -> Option<(At<'_, Attribute>, Error)> {
         let declaration = &self.variables[index];
@@ -55,6 +65,11 @@ impl Module {
     pub(crate) fn variable(&self, index: usize) -> Option<&Variable> {
         self.evaluated_variables[index].get_or_init(|| Variable::of(&self.variables[index])).as_ref()
     }
+}
+
+/// Reads a type that is not part of a file.
+pub fn parse_constraint(text: &str) -> Option<Constraint> {
+    Constraint::from_expr(&foreplan_syntax::parse_expression(text).ok()?, FileId(0), &Constants::default()).ok()
 }
 
 impl Declaration {

@@ -5,6 +5,7 @@
 
 mod by_key;
 mod drafts;
+mod essence;
 mod moved_blocks;
 mod pairs;
 mod referrers;
@@ -12,6 +13,7 @@ mod signature;
 mod verify;
 
 pub use by_key::{counted_list, rekeyed};
+pub(crate) use essence::Essence;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

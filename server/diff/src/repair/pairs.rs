@@ -1,15 +1,17 @@
 //! Matches the instances that an edit deletes with equivalent instances that it creates.
 //!
-//! Instances are grouped by their arguments. Within a group, two are paired only on evidence that fits no other
+//! Instances are grouped by all their arguments, and then by their [essence](Essence) alone. Within a group, two are paired only on evidence that fits no other
 //! instance: a wrong pair would give one resource the data of another.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use foreplan_analysis::{AddressStep, Config, ModuleNode};
+use foreplan_analysis::{AddressStep, Config, ModuleNode, Root};
 use foreplan_value::{Fingerprints, fingerprint};
 use rustc_hash::FxHashSet;
 
+use super::Essence;
 use super::referrers::Referrers;
 use super::signature::{Wildcards, may_be_same};
 use crate::address::{NO_KEY, type_of, written};
@@ -32,6 +34,9 @@ const SHARED_PARTS: [fn(&[AddressStep]) -> u64; 5] = [
     |_| 0,
 ];
 
+/// How many of those parts are evidence for instances that have no name, and whose other arguments differ.
+const PARTS_WITH_NAME: usize = 2;
+
 pub(super) struct Pair {
     pub from: Vec<AddressStep>,
     pub to: Vec<AddressStep>,
@@ -48,6 +53,7 @@ pub(super) struct Pairing {
 struct Created<'a> {
     address: &'a [AddressStep],
     config: &'a Config,
+    essence: &'a Essence,
 }
 
 /// Deleted and created instances of one type that have the same arguments.
@@ -55,38 +61,56 @@ struct Created<'a> {
 struct SimilarResources<'a> {
     deleted: Vec<&'a Object>,
     created: Vec<Created<'a>>,
+    /// Set if only these arguments are the same.
+    essence: Option<&'a Essence>,
+}
+
+impl SimilarResources<'_> {
+    fn may_be_same(&self, prints: &Fingerprints, old: &Object, new: &Created) -> bool {
+        may_be_same(prints, &Essence::view(self.essence, &old.config), &Essence::view(self.essence, new.config))
+    }
+
+    /// Whether the arguments by themselves suggest a rename.
+    fn is_convincing(&self) -> bool {
+        self.essence.is_none_or(|essence| essence.is_named)
+    }
 }
 
 pub(super) fn has_candidates(planned: &ComparedPlan, observed: &Observations) -> bool {
-    let is_match = |group: &SimilarResources| {
-        may_be_same(planned.predictor.prints, &group.deleted[0].config, group.created[0].config)
-    };
-    groups(planned, observed).iter().any(is_match)
+    let (groups, prints) = (groups(planned, observed), planned.predictor.prints);
+    let (convincing, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(SimilarResources::is_convincing);
+    let has_evidence = |base: &Arc<Root>| !paired(planned, &others, &base.tree).pairs.is_empty();
+    convincing.iter().any(|group| group.may_be_same(prints, group.deleted[0], &group.created[0]))
+        || !others.is_empty() && planned.predictor.state.root.as_ref().is_some_and(has_evidence)
 }
 
 /// Pairs the renamed instances. `base` is the module tree before the edit.
 pub(super) fn renamed(planned: &ComparedPlan, observed: &Observations, base: &ModuleNode) -> Pairing {
-    let (groups, prints) = (groups(planned, observed), planned.predictor.prints);
+    paired(planned, &groups(planned, observed), base)
+}
+
+fn paired<'a>(planned: &'a ComparedPlan, groups: &[SimilarResources<'a>], base: &'a ModuleNode) -> Pairing {
+    let prints = planned.predictor.prints;
     let referrers = Referrers::new(base, &planned.plan.root.tree, &planned.predictor.state.objects);
     let mut matcher = Matcher { prints, referrers: &referrers, taken: FxHashSet::default(), pairs: Vec::new() };
-    for group in &groups {
+    for group in groups {
         matcher.pair_unique(
             group,
             |old| referrers.expected_address(old).map(|it| fingerprint(&it[..])),
             |new| fingerprint(new),
         );
     }
-    for group in &groups {
-        for part in SHARED_PARTS {
+    for group in groups {
+        for part in &SHARED_PARTS[..if group.is_convincing() { SHARED_PARTS.len() } else { PARTS_WITH_NAME }] {
             matcher.pair_unique(group, |old| Some(part(&old.address)), part);
         }
     }
     let unpaired = |group: &SimilarResources| {
         let new = group.created.iter().find(|it| matcher.is_free(it.address))?;
         let old = group.deleted.iter().find(|it| matcher.is_free(&it.address))?;
-        may_be_same(prints, &old.config, new.config).then(|| written(&old.address))
+        group.may_be_same(prints, old, new).then(|| written(&old.address))
     };
-    let ambiguous = groups.iter().filter_map(unpaired).min();
+    let ambiguous = groups.iter().filter(|group| group.is_convincing()).filter_map(unpaired).min();
     let mut pairs = matcher.pairs;
     pairs.sort_by_key(|(position, _)| *position);
     Pairing { pairs: pairs.into_iter().map(|(_, pair)| pair).collect(), ambiguous }
@@ -122,7 +146,7 @@ impl<'a> Matcher<'a> {
         }
         for candidates in by_key.values() {
             if let ([old], [new]) = (&candidates.deleted[..], &candidates.created[..])
-                && may_be_same(self.prints, &old.config, new.config)
+                && group.may_be_same(self.prints, old, new)
                 && !self.referrers.contradict(old, new.address)
             {
                 self.taken.extend([&old.address[..], new.address]);
@@ -139,30 +163,48 @@ fn groups<'a>(planned: &'a ComparedPlan, observed: &'a Observations) -> Vec<Simi
         by_type.entry(type_of(&object.address)).or_default().deleted.push(object);
     }
     for resource in observed.resources.iter().filter(|resource| resource.action == Some(PlanAction::Create)) {
-        if let Some((group, config)) = by_type.get_mut(type_of(&resource.address)).zip(resource.config.as_ref()) {
-            group.created.push(Created { address: &resource.address, config });
+        let group = by_type.get_mut(type_of(&resource.address));
+        if let (Some(group), Some(config), Some(essence)) = (group, &resource.config, &resource.essence) {
+            group.created.push(Created { address: &resource.address, config, essence });
         }
     }
-    let mut groups = Vec::new();
-    for SimilarResources { deleted, created } in by_type.into_values().filter(|group| !group.created.is_empty()) {
-        let mut by_wildcards: BTreeMap<Wildcards, Vec<Created>> = BTreeMap::new();
-        created.iter().for_each(|new| by_wildcards.entry(Wildcards::of(new.config)).or_default().push(*new));
-        by_wildcards.remove(&Wildcards::default());
-        let mut partly_known: Vec<_> = by_wildcards.into_iter().collect();
-        partly_known.sort_by_key(|(_, created)| Reverse(created.len()));
-        for (wildcards, created) in
-            [(Wildcards::default(), created)].into_iter().chain(partly_known).take(MAX_WILDCARD_SETS)
-        {
-            let mut by_signature: BTreeMap<u64, SimilarResources> = BTreeMap::new();
-            for new in created {
-                by_signature.entry(wildcards.signature(predictor.prints, new.config)).or_default().created.push(new);
-            }
-            for old in &deleted {
-                let group = by_signature.get_mut(&wildcards.signature(predictor.prints, &old.config));
-                group.into_iter().for_each(|group| group.deleted.push(old));
-            }
-            groups.extend(by_signature.into_values().filter(|group| !group.deleted.is_empty()));
+    let (mut whole, mut essential) = (Vec::new(), Vec::new());
+    for SimilarResources { deleted, created, .. } in by_type.into_values() {
+        whole.extend(alike(predictor.prints, &deleted, &created, None));
+        for essence in created.iter().map(|new| new.essence).collect::<BTreeSet<_>>() {
+            let with_it: Vec<Created> = created.iter().copied().filter(|new| new.essence == essence).collect();
+            essential.extend(alike(predictor.prints, &deleted, &with_it, Some(essence)));
         }
+    }
+    whole.extend(essential);
+    whole
+}
+
+/// Groups the instances of one type that agree in all their arguments, or in those of an essence.
+fn alike<'a>(
+    prints: &Fingerprints,
+    deleted: &[&'a Object],
+    created: &[Created<'a>],
+    essence: Option<&'a Essence>,
+) -> Vec<SimilarResources<'a>> {
+    let mut by_wildcards: BTreeMap<Wildcards, Vec<Created>> = BTreeMap::new();
+    for new in created {
+        by_wildcards.entry(Wildcards::of(&Essence::view(essence, new.config))).or_default().push(*new);
+    }
+    by_wildcards.remove(&Wildcards::default());
+    let mut partly_known: Vec<_> = by_wildcards.into_iter().collect();
+    partly_known.sort_by_key(|(_, created)| Reverse(created.len()));
+    let all = [(Wildcards::default(), created.to_vec())].into_iter().chain(partly_known);
+    let mut groups = Vec::new();
+    for (wildcards, created) in all.filter(|(_, created)| !created.is_empty()).take(MAX_WILDCARD_SETS) {
+        let signature = |config: &Config| wildcards.signature(prints, &Essence::view(essence, config));
+        let mut by_signature: BTreeMap<u64, SimilarResources> = BTreeMap::new();
+        created.into_iter().for_each(|new| by_signature.entry(signature(new.config)).or_default().created.push(new));
+        for old in deleted {
+            by_signature.get_mut(&signature(&old.config)).into_iter().for_each(|group| group.deleted.push(old));
+        }
+        let with_both = by_signature.into_values().filter(|group| !group.deleted.is_empty());
+        groups.extend(with_both.map(|group| SimilarResources { essence, ..group }));
     }
     groups
 }

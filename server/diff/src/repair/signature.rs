@@ -66,7 +66,7 @@ fn for_each_member(value: &Value, place: u64, visit: &mut dyn FnMut(u64, &Value)
     }
 }
 
-fn is_open(value: &Value) -> bool {
+pub(super) fn is_open(value: &Value) -> bool {
     value.holds_unknown() || value.holds_unseen()
 }
 

@@ -11,6 +11,7 @@ pub mod roots;
 pub mod rule;
 pub mod schema;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +20,8 @@ use foreplan_analysis::{Assignment, Location, Settings, Store, TEST_FOLDER};
 use foreplan_rules::{Checker, Finding, Proof, Report, Unchecked, UncheckedReason};
 
 use crate::arguments::Inputs;
+use crate::base::Base;
+use crate::base::git::Repository;
 use crate::disk::Disk;
 use crate::terminal::WorkingFolder;
 
@@ -122,4 +125,17 @@ fn variables_file(given: &Path) -> anyhow::Result<PathBuf> {
         bail!("{}:{}:{}: {}", given.display(), at.line, at.column, error.message);
     }
     Ok(path)
+}
+
+/// Reads the revision from the repository of each path.
+fn in_git(revision: &str, paths: &[PathBuf]) -> anyhow::Result<Base> {
+    let paths = paths.iter().map(|path| existing(path)).collect::<anyhow::Result<Vec<PathBuf>>>()?;
+    let tops: BTreeSet<&Path> = paths.iter().map(|path| Repository::top_of(path).unwrap_or(path)).collect();
+    let mut base = Base::default();
+    // They are sorted, so a nested repository comes after the one that contains it.
+    for top in tops {
+        let repository = Repository::around(top)?;
+        base.replace_under(top, repository.base(&repository.commit(revision)?)?);
+    }
+    Ok(base)
 }

@@ -11,6 +11,7 @@ mod merge;
 mod proof;
 mod report;
 mod root_check;
+mod since;
 mod tally;
 mod units;
 mod unreached;

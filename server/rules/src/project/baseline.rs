@@ -106,13 +106,15 @@ impl Baseline {
         self.0.retain(|identity, _| {
             !checked.iter().any(|top| path_clean::clean(base.join(&identity.folder)).starts_with(top))
         });
-        let (mut new, mut count) = (BTreeMap::new(), 0);
-        for finding in findings.into_iter().filter(|finding| finding.severity > Severity::Hint) {
-            count += 1;
-            finding.identities(base, secrets).into_iter().for_each(|identity| *new.entry(identity).or_default() += 1);
-        }
-        self.0.extend(new);
-        count
+        let serious: Vec<&Finding> = findings.into_iter().filter(|it| it.severity > Severity::Hint).collect();
+        self.0.extend(Baseline::of(base, serious.iter().copied(), secrets).0);
+        serious.len()
+    }
+
+    pub(crate) fn of<'a>(base: &Path, findings: impl Iterator<Item = &'a Finding>, secrets: &SecretText) -> Baseline {
+        let mut counts = BTreeMap::new();
+        findings.flat_map(|it| it.identities(base, secrets)).for_each(|it| *counts.entry(it).or_default() += 1);
+        Baseline(counts)
     }
 
     /// Whether the baseline has the finding for all affected resources. Each entry matches up to its count.

@@ -1,5 +1,7 @@
 //! Type constraints, with optional attributes and their defaults.
 
+mod interface;
+
 use foreplan_syntax::{Call, Expr, ExprKind, Name, ObjectItem};
 
 use crate::error::{Result, fail};

@@ -19,6 +19,7 @@ use crate::{fix, output};
 pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
     let (tops, discovered) = super::search(&options.paths)?;
+    let base = options.since.as_deref().map(|revision| super::in_git(revision, &options.paths)).transpose()?;
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
     let mut settings = super::settings(tops.clone(), &options.inputs)?;
     settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
@@ -71,12 +72,14 @@ pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
+    let earlier = base.map(|base| checker.remove_earlier_findings(&mut report, base.layer)).unwrap_or_default();
     report.findings.iter_mut().filter(|it| it.severity < min_severity).for_each(|it| it.fixes.clear());
     super::prove(&checker, &mut report.findings, || discover::neighbours(&tops, &here.0, &discovered));
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
     let results = output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &checker.secret_text() };
     terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
     summary::of_report(&report, discovered.auxiliary_files.len(), options, &here);
+    summary::of_earlier(earlier);
     let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
     // Freeing every tree one by one would only delay the exit.
     std::mem::forget((checker, report));

@@ -61,6 +61,12 @@ pub fn of_report(report: &Report, auxiliary_files: usize, options: &CheckArgumen
     of_unchecked(report, here);
 }
 
+pub fn of_earlier(count: usize) {
+    if count > 0 {
+        note(&format!("Not shown: {} that the earlier revision has too.", counted(count, "finding")));
+    }
+}
+
 pub fn of_unchecked(report: &Report, here: &WorkingFolder) {
     output::unchecked::lines(&report.unchecked, here).iter().for_each(|line| note(line));
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Context as _;
+use foreplan_analysis::Module;
 use foreplan_analysis::contract::InputVerdict;
 use foreplan_rules::{InputTerms, Term, Terms};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -17,12 +18,15 @@ const VERSION: u32 = 1;
 struct JsonContract<'a> {
     version: u32,
     inputs: Vec<JsonInput<'a>>,
+    outputs: Vec<&'a str>,
     depends_on: JsonDependsOn<'a>,
 }
 
 #[derive(Serialize)]
 struct JsonInput<'a> {
     name: &'a str,
+    required: bool,
+    r#type: Option<String>,
     whole: &'a str,
     leaves: &'a str,
     location: Option<Location>,
@@ -36,31 +40,46 @@ struct JsonDependsOn<'a> {
     trail: Vec<Step<'a>>,
 }
 
-pub fn write(terms: &Terms, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn write(terms: &Terms, module: &Module, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let place = |term: &Term| term.location.as_ref().map(|it| location(it, here));
     let inputs = terms.inputs.iter().map(|input| {
         let InputTerms { name, whole, leaves, .. } = input;
         let strictest = input.demands().first().copied().unwrap_or(whole);
         let (location, trail) = (place(strictest), trail(&strictest.trail, here));
-        JsonInput { name, whole: whole.verdict.name(), leaves: leaves.verdict.name(), location, trail }
+        let (required, r#type) = (module.requires(name), module.variable_constraint(name).map(|it| it.to_string()));
+        JsonInput {
+            name,
+            required,
+            r#type,
+            whole: whole.verdict.name(),
+            leaves: leaves.verdict.name(),
+            location,
+            trail,
+        }
     });
     let term = &terms.depends_on;
     let depends_on =
         JsonDependsOn { verdict: term.verdict.name(), location: place(term), trail: trail(&term.trail, here) };
-    writeln!(output, "{}", terminal::json(&JsonContract { version: VERSION, inputs: inputs.collect(), depends_on })?)
+    let outputs = module.outputs.keys().map(|name| name.as_str()).collect();
+    let contract = JsonContract { version: VERSION, inputs: inputs.collect(), outputs, depends_on };
+    writeln!(output, "{}", terminal::json(&contract)?)
 }
 
 /// The verdicts of a contract that was written earlier.
 #[derive(Deserialize)]
 pub struct RecordedContract {
     version: u32,
-    inputs: Vec<RecordedInput>,
+    pub inputs: Vec<RecordedInput>,
+    #[serde(default)]
+    pub outputs: Vec<String>,
     depends_on: RecordedCall,
 }
 
 #[derive(Deserialize)]
-struct RecordedInput {
-    name: String,
+pub struct RecordedInput {
+    pub name: String,
+    pub required: Option<bool>,
+    pub r#type: Option<String>,
     #[serde(deserialize_with = "verdict")]
     whole: InputVerdict,
     #[serde(deserialize_with = "verdict")]

@@ -1,5 +1,6 @@
 //! `foreplan contract`.
 
+mod interface;
 mod json;
 mod prose;
 
@@ -32,15 +33,17 @@ pub fn run(options: &ContractArguments) -> anyhow::Result<ExitCode> {
     }
 
     let terms = checker.contract(&root, &root.tree);
+    let breaking = Vec::from_iter(recorded.iter().flat_map(|it| interface::breaking_changes(it, &root.tree.module)));
     let stricter = recorded.map(|recorded| recorded.outdated_by(&terms));
     terminal::print(|output| match (&stricter, options.output_format) {
-        (Some(stricter), _) => prose::stricter(stricter, &here, output),
+        (Some(stricter), _) => prose::incompatibilities(&breaking, stricter, &here, output),
         (None, ContractFormat::Text) => prose::text(&terms, &here, output),
         (None, ContractFormat::Markdown) => prose::markdown(&terms, output),
-        (None, ContractFormat::Json) => json::write(&terms, &here, output),
+        (None, ContractFormat::Json) => json::write(&terms, &root.tree.module, &here, output),
     })?;
     if root.packages().iter().any(|(_, used)| used.is_missing) {
         terminal::note("Not checked: some modules are not downloaded. Run `foreplan fetch` to download them.");
     }
-    Ok(if stricter.is_some_and(|stricter| !stricter.is_empty()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    let breaks_callers = !breaking.is_empty() || stricter.is_some_and(|stricter| !stricter.is_empty());
+    Ok(if breaks_callers { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

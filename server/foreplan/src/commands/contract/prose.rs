@@ -38,7 +38,13 @@ pub fn markdown(terms: &Terms, output: &mut dyn Write) -> io::Result<()> {
     writeln!(output, "{}{}", if demanding.is_empty() { "" } else { "\n" }, printable(&prose(&closing.join(" "))))
 }
 
-pub fn stricter(all: &[Stricter], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn incompatibilities(
+    breaking: &[String],
+    all: &[Stricter],
+    here: &WorkingFolder,
+    output: &mut dyn Write,
+) -> io::Result<()> {
+    breaking.iter().try_for_each(|change| writeln!(output, "{}\n", printable(change)))?;
     for Stricter { name, before, now } in all {
         writeln!(
             output,
@@ -49,13 +55,9 @@ pub fn stricter(all: &[Stricter], here: &WorkingFolder, output: &mut dyn Write) 
         )?;
         writeln!(output, "  {}\n", line(now, here))?;
     }
-    match all.len() {
+    match breaking.len() + all.len() {
         0 => writeln!(output, "The module is compatible with the recorded contract."),
-        count => writeln!(
-            output,
-            "Found {} that could break callers of this module.",
-            counted(count, "stricter requirement")
-        ),
+        count => writeln!(output, "Found {} that could break callers of this module.", counted(count, "change")),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use foreplan_diff::Diff;
+use foreplan_rules::Finding;
 use serde::Serialize;
 
 use crate::output::json::{Location, Step, location, trail};
@@ -14,6 +15,16 @@ struct JsonDiff<'a> {
     changes: Vec<JsonChange<'a>>,
     unseen: Vec<JsonUncompared<'a>>,
     removed_outputs: Vec<JsonRemovedOutput<'a>>,
+    new_findings: Vec<JsonFinding<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonFinding<'a> {
+    rule: &'a str,
+    severity: &'a str,
+    root: String,
+    message: String,
+    location: Location,
 }
 
 #[derive(Serialize)]
@@ -50,7 +61,7 @@ struct JsonUncompared<'a> {
     location: Option<Location>,
 }
 
-pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+pub fn write(diff: &Diff, findings: &[Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
     let changes = diff.changes.iter().map(|change| JsonChange {
         root: here.relative(&change.root),
         environment: change.environment.as_deref(),
@@ -81,6 +92,19 @@ pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::R
             .map(|(root, place)| JsonReader { root: here.relative(root), location: location(place, here) })
             .collect(),
     });
-    let diff = JsonDiff { version: 1, changes: changes.collect(), unseen, removed_outputs: removed_outputs.collect() };
+    let new_findings = findings.iter().map(|it| JsonFinding {
+        rule: it.rule,
+        severity: it.severity.name(),
+        root: here.relative(&it.root),
+        message: it.message.to_string(),
+        location: location(&it.location, here),
+    });
+    let diff = JsonDiff {
+        version: 1,
+        changes: changes.collect(),
+        unseen,
+        removed_outputs: removed_outputs.collect(),
+        new_findings: new_findings.collect(),
+    };
     writeln!(output, "{}", terminal::json(&diff)?)
 }

@@ -1,65 +1,141 @@
 //! The changes for a pull request or a job's summary.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use foreplan_diff::{Diff, InstanceChange};
-use foreplan_ide::markdown::{cell, code, prose, text};
+use foreplan_analysis::Location;
+use foreplan_diff::{Diff, PlanAction};
+use foreplan_ide::markdown::{code, fenced, prose, text};
+use foreplan_rules::Finding;
 
+use super::groups::{self, Group, Section};
 use super::wording;
 use crate::terminal::{WorkingFolder, printable};
 
-/// GitHub refuses a comment of more than 65,536 characters.
-const MAX_ROWS: usize = 60;
+/// GitHub refuses a comment of more than 65,536 characters. The rest is left for the text that a workflow adds.
+const MAX_BYTES: usize = 60_000;
+/// The room that a part keeps, however long the parts before it are.
+const RESERVED_BYTES: usize = 3_000;
+/// These keep one entry from taking all the room.
+const MAX_DETAILS: usize = 40;
+const MAX_NAMES: usize = 20;
+const MAX_STEPS: usize = 12;
 
-pub fn write(diff: &Diff, here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
-    let (destroyed, others): (Vec<&InstanceChange>, Vec<&InstanceChange>) =
-        diff.changes.iter().partition(|it| it.action.destroys());
-    let mut lines = vec![format!("**Foreplan:** {}", text(&wording::totals(diff, here)))];
-    if !destroyed.is_empty() {
-        lines.extend(["".into(), "### Destroyed or replaced".into()]);
-        table(&destroyed, here, &mut lines);
-    }
-    if !diff.removed_outputs.is_empty() {
-        lines.extend(["".into(), "### Removed outputs that are still read".into(), "".into()]);
-        let warnings = wording::removed_outputs(diff, here);
-        lines.extend(warnings.iter().take(MAX_ROWS).map(|warning| format!("- {}", prose(warning))));
-        lines.extend(warnings.get(MAX_ROWS).map(|_| format!("- and {} more", warnings.len() - MAX_ROWS)));
-    }
-    if !others.is_empty() {
-        lines.extend(["".into(), "<details><summary>Other changes</summary>".into()]);
-        table(&others, here, &mut lines);
-        lines.extend(["".into(), "</details>".into()]);
-    }
-    if !diff.uncompared.is_empty() {
-        lines.extend(["".into(), "### Not compared".into(), "".into()]);
-        let gaps = wording::gaps(diff, here);
-        lines.extend(
-            gaps.iter().take(MAX_ROWS).map(|it| format!("- In {}: {}", text(&it.roots), prose(&it.first.message))),
-        );
-        lines.extend(gaps.get(MAX_ROWS).map(|_| format!("- and {} more", gaps.len() - MAX_ROWS)));
-    }
-    lines.iter().try_for_each(|line| writeln!(output, "{}", printable(line)))
+struct Part {
+    heading: &'static str,
+    /// Whether a reader must click to see the entries.
+    is_folded: bool,
+    entries: Vec<String>,
 }
 
-fn table(changes: &[&InstanceChange], here: &WorkingFolder, lines: &mut Vec<String>) {
-    lines.extend(["", "| Root module | Resource | Change | Reason |", "| --- | --- | --- | --- |"].map(String::from));
-    for change in changes.iter().take(MAX_ROWS) {
-        let place =
-            |it: &foreplan_analysis::Location| code(&format!("{}:{}", here.relative(it.path()), it.start().line));
-        let mut why: Vec<String> = change.details.iter().take(1).map(|detail| code(&wording::detail(detail))).collect();
-        match change.action.destroys() {
-            true => why
-                .extend(change.trail.iter().map(|note| format!("{}: {}", place(&note.location), prose(&note.message)))),
-            false => why.push(place(&change.location)),
-        }
-        why.extend(wording::remarks(change).iter().map(|remark| prose(remark)));
-        let cells = [
-            code(&wording::root(change, here)),
-            code(&change.address),
-            wording::predicted_action(change),
-            why.join("<br>"),
-        ];
-        lines.push(format!("| {} |", cells.map(|it| cell(&it)).join(" | ")));
+pub fn write(diff: &Diff, findings: &[Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
+    let part = |heading, entries| Part { heading, is_folded: false, entries };
+    let section = |section: Section| {
+        let groups = groups::in_section(&diff.changes, section);
+        let is_folded = section > Section::NotChecked && groups.len() > MAX_NAMES;
+        Part { is_folded, ..part(section.heading(), groups.iter().map(|it| entry(it, here)).collect()) }
+    };
+    let gap = |gap: &wording::Gap| format!("- In {}: {}", text(&gap.roots), prose(&gap.first.message));
+    let outputs = wording::removed_outputs(diff, here).iter().map(|it| format!("- {}", prose(it))).collect();
+    let mut parts = vec![
+        section(Section::Destroyed),
+        section(Section::MaybeDestroyed),
+        part("New findings", findings.iter().map(|it| finding(it, here)).collect()),
+        part("Removed outputs that are still read", outputs),
+        part("Not compared", wording::gaps(diff, here).iter().map(gap).collect()),
+    ];
+    parts.extend([Section::NotChecked, Section::Updated, Section::Created, Section::Other].map(section));
+    parts.retain(|part| !part.entries.is_empty());
+
+    let totals = [wording::totals(diff, here)].into_iter().chain(wording::finding_totals(findings));
+    let mut page = format!("**Foreplan:** {}\n", printable(&text(&totals.collect::<Vec<_>>().join(" "))));
+    for (index, part) in parts.iter().enumerate() {
+        let end = MAX_BYTES - RESERVED_BYTES * (parts.len() - index - 1);
+        page += &part.within(end.saturating_sub(page.len()));
     }
-    lines.extend(changes.get(MAX_ROWS).map(|_| format!("| | and {} more | | |", changes.len() - MAX_ROWS)));
+    output.write_all(page.as_bytes())
+}
+
+impl Part {
+    /// Writes as many entries as fit, and says how many are left out.
+    fn within(&self, bytes: usize) -> String {
+        let mut text = match self.is_folded {
+            true => format!("\n<details><summary>{}</summary>\n\n", self.heading),
+            false => format!("\n### {}\n\n", self.heading),
+        };
+        let mut omitted = 0;
+        for entry in &self.entries {
+            let entry: String = entry.lines().map(|line| format!("{}\n", printable(line))).collect();
+            if text.len() + entry.len() <= bytes { text += &entry } else { omitted += 1 }
+        }
+        if omitted > 0 {
+            text += &format!("- {omitted} more did not fit here. Run `foreplan diff` to see them.\n");
+        }
+        text + if self.is_folded { "\n</details>\n" } else { "" }
+    }
+}
+
+fn place(location: &Location, here: &WorkingFolder) -> String {
+    code(&format!("{}:{}", here.relative(location.path()), location.start().line))
+}
+
+/// Keeps the first items, and adds one that counts the others.
+fn at_most(most: usize, mut items: Vec<String>) -> Vec<String> {
+    let others = items.split_off(items.len().min(most)).len();
+    items.extend((others > 0).then(|| format!("and {others} more")));
+    items
+}
+
+fn entry(group: &Group, here: &WorkingFolder) -> String {
+    let change = group.first();
+    let name = |(address, count): (&str, Option<usize>)| {
+        code(address) + &count.map(|count| format!(" ({count} instances)")).unwrap_or_default()
+    };
+    let names = at_most(MAX_NAMES, group.resources().into_iter().map(name).collect()).join(", ");
+    let cause = match change.action {
+        PlanAction::Create => format!("See {}.", code(&here.relative(change.location.path()))),
+        _ => format!("The cause is at {}.", place(&change.location, here)),
+    };
+    let remarks: String = wording::remarks(change).iter().map(|remark| format!(" {}", prose(remark))).collect();
+    let mut blocks =
+        vec![format!("{names} {}{}. {cause}{remarks}", wording::predicted_action(change), roots(group, here))];
+    if !change.details.is_empty() {
+        blocks.push(fenced(
+            "diff",
+            &at_most(MAX_DETAILS, change.details.iter().map(wording::detail).collect()).join("\n"),
+        ));
+    }
+    // The first and the last step repeat the cause and the details.
+    if change.action.destroys() && change.trail.len() > 2 {
+        let step = |note: &foreplan_rules::Note| format!("{}: {}", place(&note.location, here), prose(&note.message));
+        let steps = at_most(MAX_STEPS, change.trail.iter().map(step).collect());
+        blocks.push(format!("<details><summary>Why</summary>\n\n1. {}\n\n</details>", steps.join("\n1. ")));
+    }
+    let text = blocks.join("\n");
+    let indented: Vec<String> = text.lines().map(|line| format!("  {line}").trim_end().to_owned()).collect();
+    format!("-{}", &indented.join("\n")[1..])
+}
+
+/// Names the root modules and environments, unless there is only the working folder.
+fn roots(group: &Group, here: &WorkingFolder) -> String {
+    let mut environments: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for change in &group.0 {
+        environments.entry(here.relative(&change.root)).or_default().extend(change.environment.as_deref());
+    }
+    let root = |(root, names): (&String, &BTreeSet<&str>)| {
+        let names = at_most(MAX_NAMES, names.iter().map(|name| text(name)).collect()).join(", ");
+        match (root.as_str(), names.is_empty()) {
+            (".", true) if environments.len() == 1 => None,
+            (".", false) if environments.len() == 1 => Some(names),
+            (_, true) => Some(code(root)),
+            (_, false) => Some(format!("{} ({names})", code(root))),
+        }
+    };
+    let roots = at_most(MAX_NAMES, environments.iter().filter_map(root).collect());
+    if roots.is_empty() { String::new() } else { format!(" in {}", roots.join(", ")) }
+}
+
+fn finding(finding: &Finding, here: &WorkingFolder) -> String {
+    let (severity, message) = (finding.severity.name(), prose(&finding.message.to_string()));
+    format!("- {}: **{severity}** {}: {message}", place(&finding.location, here), code(finding.rule))
 }

@@ -2,12 +2,12 @@
 
 mod fix;
 mod github;
+mod groups;
 mod json;
 mod markdown;
 mod text;
 mod wording;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -17,7 +17,6 @@ use foreplan_diff::{Comparison, ComparisonScope, Diff};
 
 use crate::arguments::{self, DiffFormat, FailOn};
 use crate::base::Base;
-use crate::base::git::Repository;
 use crate::download::DEFAULT_TIMEOUT;
 use crate::terminal::{self, WorkingFolder, note};
 
@@ -26,11 +25,15 @@ pub fn run(options: &arguments::DiffArguments) -> anyhow::Result<ExitCode> {
     if options.fix {
         fix::run(options, &here)?;
     }
-    let diff = compare(options, &here, |versions| versions.diff())?;
+    // Annotations for findings are the job of `check`.
+    let has_findings = !matches!(options.output_format, DiffFormat::Github);
+    let (diff, findings) = compare(options, &here, |versions| {
+        (versions.diff(), versions.comparison.new_findings(if has_findings { versions.scope.roots } else { &[] }))
+    })?;
     terminal::print(|output| match options.output_format {
-        DiffFormat::Text => text::write(&diff, &here, output),
-        DiffFormat::Json => json::write(&diff, &here, output),
-        DiffFormat::Markdown => markdown::write(&diff, &here, output),
+        DiffFormat::Text => text::write(&diff, &findings, &here, output),
+        DiffFormat::Json => json::write(&diff, &findings, &here, output),
+        DiffFormat::Markdown => markdown::write(&diff, &findings, &here, output),
         DiffFormat::Github => github::write(&diff, &here, output),
     })?;
     if !diff.with_renames.is_empty() && !options.fix {
@@ -114,24 +117,11 @@ fn base(options: &arguments::DiffArguments) -> anyhow::Result<(Vec<PathBuf>, Bas
     }
     // As with git, the first word is a revision if it can be one.
     let as_revision =
-        |revision: &str, paths: &[PathBuf]| anyhow::Ok((or_here(paths), in_git(revision, &or_here(paths))?));
+        |revision: &str, paths: &[PathBuf]| anyhow::Ok((or_here(paths), super::in_git(revision, &or_here(paths))?));
     match &options.revision {
         Some(word) if Path::new(word).exists() => {
             as_revision(word, &options.paths).or_else(|_| as_revision("HEAD", &given))
         }
         revision => as_revision(revision.as_deref().unwrap_or("HEAD"), &options.paths),
     }
-}
-
-/// Reads the revision from the repository of each path.
-fn in_git(revision: &str, paths: &[PathBuf]) -> anyhow::Result<Base> {
-    let paths = paths.iter().map(|path| super::existing(path)).collect::<anyhow::Result<Vec<PathBuf>>>()?;
-    let tops: BTreeSet<&Path> = paths.iter().map(|path| Repository::top_of(path).unwrap_or(path)).collect();
-    let mut base = Base::default();
-    // They are sorted, so a nested repository comes after the one that contains it.
-    for top in tops {
-        let repository = Repository::around(top)?;
-        base.replace_under(top, repository.base(&repository.commit(revision)?)?);
-    }
-    Ok(base)
 }

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::Location;
-use foreplan_diff::{ChangedValue, Collision, Diff, InstanceChange, PlanAction, RemovedOutput, Uncompared};
+use foreplan_diff::{
+    ChangedValue, Collision, Diff, InstanceChange, PlanAction, RemovedOutput, ShownChange, Uncompared,
+};
+use foreplan_rules::Finding;
 
 use crate::terminal::{WorkingFolder, counted, listed};
 
@@ -22,6 +25,9 @@ pub fn symbol(change: &InstanceChange) -> &'static str {
 
 /// Describes the action, such as "will be replaced".
 pub fn predicted_action(change: &InstanceChange) -> String {
+    if change.lacks_schema {
+        return "may be updated or replaced".into();
+    }
     let done = match change.action {
         PlanAction::Delete => "destroyed",
         PlanAction::Replace => "replaced",
@@ -38,7 +44,10 @@ pub fn remarks(change: &InstanceChange) -> Vec<String> {
     let destroys = change.action.destroys();
     [
         change.from.as_ref().map(|from| format!("Its previous address was `{from}`.")),
-        change.uncertainty.as_ref().map(|why| format!("This is not certain: {why}.")),
+        change.uncertainty.as_ref().map(|why| match change.lacks_schema {
+            true => "Foreplan has no schema for its provider. Run `foreplan schema add` to get one.".into(),
+            false => format!("This is not certain: {why}."),
+        }),
         (destroys && change.holds_data).then(|| "It stores data, which may be lost.".into()),
         (destroys && change.is_protected).then(|| "It has `prevent_destroy`, so a plan that destroys it fails.".into()),
         change.collision.map(|collision| match collision {
@@ -51,21 +60,23 @@ pub fn remarks(change: &InstanceChange) -> Vec<String> {
     .collect()
 }
 
-pub fn detail(ChangedValue { path, values, replaces, is_certain, .. }: &ChangedValue) -> String {
-    let values = match values {
-        None => String::new(),
-        // The expression is the same in both versions, or both values were cut before they differ.
-        Some([before, after]) if before == after => {
-            format!(" = {after} (the value {})", if *is_certain { "changes" } else { "may change" })
+pub fn detail(ChangedValue { path, shown, replaces, is_certain }: &ChangedValue) -> String {
+    let (symbol, values) = match shown {
+        ShownChange::Hidden => ('~', String::new()),
+        ShownChange::Added(value) => ('+', format!(" = {value}")),
+        ShownChange::Removed(value) => ('-', format!(" = {value}")),
+        // The expression is the same in both versions.
+        ShownChange::Changed([before, after]) if before == after => {
+            ('~', format!(" = {after} (the value {})", if *is_certain { "changes" } else { "may change" }))
         }
-        Some([before, after]) => format!(" = {before} -> {after}"),
+        ShownChange::Changed([before, after]) => ('~', format!(" = {before} -> {after}")),
     };
     let forces = match (replaces, is_certain) {
         (true, true) => " # forces replacement",
         (true, false) => " # may force replacement",
         (false, _) => "",
     };
-    format!("{path}{values}{forces}")
+    format!("{symbol} {path}{values}{forces}")
 }
 
 /// Names a folder in a sentence, where a lone `.` would look like punctuation.
@@ -141,7 +152,8 @@ pub fn totals(diff: &Diff, here: &WorkingFolder) -> String {
         PlanAction::Forget,
     ];
     let count = |action: PlanAction| {
-        let all: Vec<&InstanceChange> = diff.changes.iter().filter(|change| change.action == action).collect();
+        let all: Vec<&InstanceChange> =
+            diff.changes.iter().filter(|change| change.action == action && !change.lacks_schema).collect();
         let verb = match action {
             PlanAction::Delete => "destroy",
             PlanAction::Forget => "remove from the state",
@@ -153,12 +165,14 @@ pub fn totals(diff: &Diff, here: &WorkingFolder) -> String {
             unsure => Some(format!("{} to {verb} ({unsure} not certain)", all.len())),
         }
     };
+    let unchecked = diff.changes.iter().filter(|change| change.lacks_schema).count();
+    let unchecked = (unchecked > 0).then(|| format!("{unchecked} changed but not checked"));
     let roots: BTreeSet<String> = diff.uncompared.iter().map(|it| folder_name(&it.root, here)).collect();
     let causes: BTreeSet<&str> = diff.uncompared.iter().map(|it| it.cause).collect();
     let gaps = format!("in {}, because {}", listed(&Vec::from_iter(roots)), Vec::from_iter(causes).join(" and "));
     let plans = counted(diff.plans, "plan");
     match (
-        actions.into_iter().filter_map(count).collect::<Vec<String>>().join(", ").as_str(),
+        actions.into_iter().filter_map(count).chain(unchecked).collect::<Vec<String>>().join(", ").as_str(),
         diff.uncompared.is_empty(),
     ) {
         ("", true) if diff.plans == 0 => "The edits do not affect any root module.".into(),
@@ -168,4 +182,9 @@ pub fn totals(diff: &Diff, here: &WorkingFolder) -> String {
         (counts, true) => format!("Compared {plans}: {counts}."),
         (counts, false) => format!("Compared {plans}: {counts}. Some edits were not compared {gaps}."),
     }
+}
+
+/// Counts the findings that the edit introduces, if there are any.
+pub fn finding_totals(findings: &[Finding]) -> Option<String> {
+    (!findings.is_empty()).then(|| format!("The edit introduces {}.", counted(findings.len(), "finding")))
 }

@@ -1,0 +1,48 @@
+//! The arguments that make an instance the object that it is. The others can change while it is renamed.
+
+use std::borrow::Cow;
+
+use foreplan_analysis::{Config, ResourcePlan};
+use foreplan_schemas::Replaces;
+use foreplan_syntax::Name;
+
+/// What counts if there is no schema: the name of a resource, or the source and the name of a module.
+const WITHOUT_SCHEMA: [&str; 2] = ["name", "source"];
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Essence {
+    /// The top-level arguments and blocks that force replacement, or that name the object.
+    arguments: Vec<Name>,
+    /// Whether they include a known name. Otherwise two unrelated objects may well agree in all of them.
+    pub is_named: bool,
+}
+
+impl Essence {
+    /// `plan` is None for the call of a module that is not available.
+    pub fn of(plan: Option<&ResourcePlan>, config: &Config) -> Essence {
+        let identity = plan.and_then(|plan| plan.identities(config).next());
+        let names: Vec<Name> = identity.map_or_else(|| vec![Name::new_static("name")], |it| it.key.clone());
+        let is_known = |name: &Name| {
+            config.argument(name).is_some_and(|it| !it.value.is_null() && !super::signature::is_open(&it.value))
+        };
+        let mut arguments: Vec<Name> = match plan.and_then(ResourcePlan::shape) {
+            Some(shape) => {
+                let replacing = shape.fields.iter().filter(|field| field.facts.replaces == Replaces::Always);
+                replacing.map(|field| field.name.clone()).collect()
+            }
+            None => WITHOUT_SCHEMA.map(Name::new_static).into(),
+        };
+        let is_named = names.iter().all(is_known);
+        arguments.extend(names);
+        Essence { arguments, is_named }
+    }
+
+    /// The part of a configuration that is compared: all of it, if there is no essence.
+    pub fn view<'a>(essence: Option<&Essence>, config: &'a Config) -> Cow<'a, Config> {
+        let Some(Essence { arguments, .. }) = essence else { return Cow::Borrowed(config) };
+        let mut part = config.clone();
+        part.arguments.retain(|argument| arguments.contains(&argument.name));
+        part.blocks.retain(|block| arguments.contains(&block.name));
+        Cow::Owned(part)
+    }
+}
