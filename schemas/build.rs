@@ -10,6 +10,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     list_by_provider("cloud", ".toml", "include_str", "cloud.rs")?;
     list_by_provider("data", ".history", "include_bytes", "histories.rs")?;
     list_by_provider("conditions", ".toml", "include_str", "conditions.rs")?;
+    list_by_provider("drift", ".toml", "include_str", "drift.rs")?;
     list_by_provider("faults", ".jsonl", "include_str", "faults.rs")?;
     list_by_provider("refusals", ".toml", "include_str", "refusals.rs")?;
     list_by_provider("members", ".toml", "include_str", "members.rs")?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
+use foreplan_schemas::conditions::{self, Condition, Effect};
 use foreplan_schemas::faults::{self, EVERY_TYPE, Symptom};
 use foreplan_schemas::quirks::{self, Mechanism, Side};
 
@@ -83,12 +84,28 @@ fn overlap_rows(source: &str) -> Vec<String> {
     quirks::overlaps(source).iter().map(row).collect()
 }
 
+fn drift_rows(source: &str) -> Vec<String> {
+    let row = |name: &str, condition: &Condition| {
+        let drift = condition.drift.as_ref().unwrap();
+        let effect = match drift.effect {
+            Effect::Update => "update",
+            Effect::Replacement => "replacement",
+            Effect::InconsistentResult => "failed apply",
+        };
+        let versions: Vec<String> = condition.versions.iter().map(ToString::to_string).collect();
+        let versions = if versions.is_empty() { "all".into() } else { versions.join("; ") };
+        let how = if drift.case.is_some() { "reproduced" } else { "not reproduced" };
+        format!("`{name}` | {effect} | {} | {versions} | {how} ([source]({}))", drift.because, condition.source)
+    };
+    let names = conditions::drift_types().filter(|(of, _)| *of == source).map(|(_, name)| name);
+    names.flat_map(|name| conditions::of_drift(source, name).iter().map(move |it| row(name, it))).collect()
+}
+
 fn pages() -> BTreeMap<String, String> {
     let (mut pages, mut rows) = (BTreeMap::new(), Vec::new());
     for source in quirks::sources().chain(faults::all().map(|it| it.0)).collect::<BTreeSet<_>>() {
         let (head, inconsistent) =
             ("resource | unknown argument | occurs when it", "Provider produced inconsistent final plan");
-        let drifts = quirks::drifts(source).iter().map(|it| format!("{} | {}", quoted(&it.resources), it.because));
         let tables = [
             table(
                 &format!("{inconsistent}: invalid new value"),
@@ -110,7 +127,11 @@ fn pages() -> BTreeMap<String, String> {
                 "resource | conflicts with | both manage | evidence",
                 overlap_rows(source),
             ),
-            table("Resources that every apply replaces", "resource | reason", drifts.collect()),
+            table(
+                "Perpetual diffs and inconsistent results",
+                "resource | effect | reason | versions | evidence",
+                drift_rows(source),
+            ),
             table(
                 "A change is missing from the plan",
                 &format!("{head} | versions"),

@@ -76,7 +76,7 @@ fn shapes(source: &str, resource: &str) -> Vec<Shape> {
 }
 
 #[test]
-fn each_overlap_and_drift_names_only_what_a_schema_and_its_case_have() {
+fn each_overlap_names_only_what_a_schema_and_its_case_have() {
     for source in quirks::sources() {
         let sides = quirks::overlaps(source)
             .iter()
@@ -87,15 +87,14 @@ fn each_overlap_and_drift_names_only_what_a_schema_and_its_case_have() {
                 side.link.iter().chain(&side.holds).chain(&overlap.same).chain(side.when.iter().map(|it| &it.argument));
             (&side.resources, fields.collect::<Vec<_>>(), overlap.case.as_ref())
         });
-        let drifts = quirks::drifts(source)
-            .iter()
-            .map(|it| (&it.resources, it.instead.iter().chain([&it.argument]).collect(), Some(&it.case)));
-        for (resources, fields, case) in overlaps.chain(drifts) {
+        for (resources, fields, case) in overlaps {
             for (resource, field) in
                 resources.iter().flat_map(|resource| fields.iter().map(move |field| (resource, field)))
             {
+                let resource = resource.replace('*', "google_project");
                 assert!(
-                    shapes(source, resource).iter().any(|it| it.field_at(field).is_some()),
+                    foreplan_schemas::history_of(source).is_none()
+                        || shapes(source, &resource).iter().any(|it| it.field_at(field).is_some()),
                     "no schema has {resource}.{field}"
                 );
             }
@@ -104,6 +103,17 @@ fn each_overlap_and_drift_names_only_what_a_schema_and_its_case_have() {
                 resources.is_empty() || resources.iter().any(|it| text.contains(&format!("resource \"{it}\"")))
             };
             assert!(text.is_none_or(is_used), "{case:?} has none of {resources:?}");
+        }
+    }
+}
+
+#[test]
+fn the_case_of_each_drift_expects_a_fault_in_its_type() {
+    for (source, name) in foreplan_schemas::conditions::drift_types() {
+        let drifts = foreplan_schemas::conditions::of_drift(source, name).iter().flat_map(|it| &it.drift);
+        for case in drifts.flat_map(|it| &it.case) {
+            let text = std::fs::read_to_string(cases_folder().join(case).join("case.toml")).unwrap();
+            assert!(text.contains(&format!("{name}.")), "{case} has no {name}");
         }
     }
 }

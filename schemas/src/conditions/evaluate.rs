@@ -14,6 +14,16 @@ pub trait Node: Clone {
 
     /// It is only called on a node whose content is [`Content::Object`].
     fn member(&self, name: &str) -> Self;
+
+    /// All the members of a node whose content is [`Content::Object`]. None if they cannot be listed.
+    fn members(&self) -> Option<Vec<Self>> {
+        None
+    }
+
+    /// The type and the attribute, as `TYPE.ATTRIBUTE`, if the value is an attribute that is not known.
+    fn origin(&self) -> Option<String> {
+        None
+    }
 }
 
 pub enum Content<N> {
@@ -22,6 +32,8 @@ pub enum Content<N> {
     /// Null, not written, or no blocks.
     Unset,
     Literal(Literal),
+    /// A string that is not known, and not empty. Its text has a placeholder for each part that is not known.
+    Partial(String),
     /// Elements or blocks.
     List(Vec<N>),
     /// A body, an object or a map.
@@ -95,6 +107,29 @@ fn not(result: Option<bool>) -> Option<bool> {
     result.map(|holds| !holds)
 }
 
+fn all(results: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    not(any(results.map(not)))
+}
+
+/// A list of blocks is empty if its only block is.
+fn is_empty<N: Node>(node: &N) -> Option<bool> {
+    let is_blank = |member: &N| match member.content() {
+        Content::Unset => Some(true),
+        Content::List(items) => Some(items.is_empty()),
+        _ => is_empty(member),
+    };
+    match node.content() {
+        Content::Undetermined => None,
+        Content::Unset | Content::Partial(_) => Some(false),
+        Content::Literal(literal) => Some(literal.to_string().is_empty()),
+        Content::List(items) => match &items[..] {
+            [only] if matches!(only.content(), Content::Object { .. }) => is_empty(only),
+            _ => Some(items.is_empty()),
+        },
+        Content::Object { .. } => all(node.members()?.iter().map(is_blank)),
+    }
+}
+
 impl<N: Node> Reading<'_, N> {
     pub fn literal(&self) -> Option<Literal> {
         if let Content::Literal(literal) = self.node.content() { Some(literal) } else { self.default.cloned() }
@@ -154,12 +189,22 @@ impl<'c, N: Node> Scope<'c, '_, N> {
             Operator::Set(wanted) => match reading.node.content() {
                 Content::Undetermined => None,
                 Content::Unset => Some(!wanted),
+                Content::Partial(_) => Some(*wanted),
                 Content::Literal(literal) => (!literal.is_zero()).then_some(*wanted),
                 Content::List(items) => (!items.is_empty()).then_some(*wanted),
                 Content::Object { is_empty } => (!is_empty).then_some(*wanted),
             },
+            Operator::Empty(wanted) => Some(is_empty(&reading.node)? == *wanted),
+            Operator::Contains(part) => match reading.node.content() {
+                Content::Partial(text) => text.contains(part.as_str()).then_some(true),
+                _ => Some(text()?.contains(part.as_str())),
+            },
+            Operator::From(attributes) => match reading.node.origin() {
+                Some(origin) => Some(attributes.iter().any(|it| *it == origin)),
+                None => reading.literal().map(|_| false),
+            },
             Operator::Not(matcher) => not(inner(matcher)),
-            Operator::All(matchers) => not(any(matchers.iter().map(inner).map(not))),
+            Operator::All(matchers) => all(matchers.iter().map(inner)),
             Operator::StartsWith(prefix) => Some(text()?.starts_with(prefix.as_str())),
             Operator::EndsWith(suffix) => Some(text()?.ends_with(suffix.as_str())),
             Operator::Matches(pattern) => Some(matches(pattern, &text().filter(|text| text.is_ascii())?)),
@@ -192,7 +237,7 @@ impl<'c, N: Node> Scope<'c, '_, N> {
                 Operator::AtMost(limit) => Some(count <= self.limit(limit)?),
                 _ => None,
             },
-            Matcher::AnyOf(_) => None,
+            Matcher::AnyOf(alternatives) => any(alternatives.iter().map(|it| self.test_count(it, count))),
         }
     }
 

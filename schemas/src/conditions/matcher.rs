@@ -17,10 +17,16 @@ pub enum Matcher {
 pub enum Operator {
     /// An empty string, an empty collection, zero and `false` are neither set nor unset, because providers differ.
     Set(bool),
+    /// It is written, but is `""`, a collection without elements, or a block whose arguments are all unset or empty.
+    Empty(bool),
     Not(Matcher),
     All(Vec<Matcher>),
     StartsWith(SmolStr),
     EndsWith(SmolStr),
+    /// It can also be true for a string that is only partly known.
+    Contains(SmolStr),
+    /// The value is one of these attributes, each written as `TYPE.ATTRIBUTE`, of a resource or a data source.
+    From(Vec<SmolStr>),
     /// A regular expression.
     Matches(String),
     AtLeast(Limit),
@@ -117,6 +123,6 @@ impl Matcher {
 
     /// Whether it tests a collection itself, and not each of its elements.
     pub(super) fn tests_whole(&self) -> bool {
-        self.operators().any(|operator| matches!(operator, Operator::Set(_) | Operator::Count(_)))
+        self.operators().any(|operator| matches!(operator, Operator::Set(_) | Operator::Empty(_) | Operator::Count(_)))
     }
 }

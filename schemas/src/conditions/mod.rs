@@ -1,4 +1,5 @@
-//! Conditions across the arguments of a resource, which a provider checks while it plans, or a cloud during the apply.
+//! Conditions across the arguments of a resource, which a provider checks while it plans, or a cloud during the apply,
+//! or that decide whether the resource is read back as it was written.
 //! docs/contributing/conditions.md describes the format.
 
 mod evaluate;
@@ -22,6 +23,8 @@ pub use matcher::{Limit, Literal, Matcher, Operator};
 static OF_PROVIDERS: Files = Files::new(include!(concat!(env!("OUT_DIR"), "/conditions.rs")));
 /// The conditions that clouds check during the apply. They have no examples and no versions.
 static OF_CLOUDS: Files = Files::new(include!(concat!(env!("OUT_DIR"), "/refusals.rs")));
+/// The conditions that a resource must meet to be read back as it was written.
+static OF_DRIFT: Files = Files::new(include!(concat!(env!("OUT_DIR"), "/drift.rs")));
 
 /// What the argument at each path must match. A path is names joined by dots.
 pub type Tests = BTreeMap<SmolStr, Matcher>;
@@ -48,10 +51,38 @@ pub struct Condition {
     pub by_chance: Option<String>,
     pub fails: Example,
     pub passes: Example,
-    /// The releases in which the generator confirmed the condition.
+    /// The releases in which the generator confirmed the condition. For drift, those affected, or none if all are.
     pub versions: Vec<VersionRange>,
     /// The generator found that the provider may plan an existing resource that violates the condition.
     pub only_new: bool,
+    /// Only in the files about drift: what happens if the condition is violated.
+    pub drift: Option<Drift>,
+}
+
+/// What happens to a resource that is not read back as it was written.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Drift {
+    pub effect: Effect,
+    /// The cause, in whole sentences.
+    pub because: String,
+    /// The folder under tests/cases that reproduces it.
+    pub case: Option<String>,
+    /// The argument that takes the same value without harm.
+    pub instead: Option<SmolStr>,
+    /// An expression over `self` and `now` that must be true too. It is for what no test can say.
+    pub only_if: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    /// Every plan updates the resource.
+    Update,
+    /// Every plan replaces the resource.
+    Replacement,
+    /// The apply fails with "Provider produced inconsistent result after apply".
+    InconsistentResult,
 }
 
 impl Condition {
@@ -92,6 +123,11 @@ impl<'a> Entry<'a> {
         (introduction, entries.collect())
     }
 
+    /// A header in quotes lists several types, with spaces between them.
+    fn types(self) -> impl Iterator<Item = &'a str> {
+        self.resource.trim_matches('"').split_whitespace()
+    }
+
     pub fn parse(self) -> Result<Condition, toml::de::Error> {
         toml::from_str(self.body)
     }
@@ -116,7 +152,9 @@ impl Files {
         let ((_, text), index) = self.texts.iter().zip(indexes).find(|((known, _), _)| *known == source)?;
         Some(index.get_or_init(|| {
             let mut index = Index::new();
-            Entry::split(text).1.into_iter().for_each(|entry| index.entry(entry.resource).or_default().0.push(entry));
+            for entry in Entry::split(text).1 {
+                entry.types().for_each(|name| index.entry(name).or_default().0.push(entry));
+            }
             index
         }))
     }
@@ -142,6 +180,16 @@ pub fn of(source: &str, resource: &str) -> &'static [Condition] {
 /// The conditions that the cloud has for a managed resource type. A beta provider has those of its sibling.
 pub fn of_cloud(source: &str, resource: &str) -> &'static [Condition] {
     OF_CLOUDS.of(source.trim_end_matches("-beta"), resource)
+}
+
+/// The conditions that a managed resource type must meet to settle. A beta provider has those of its sibling.
+pub fn of_drift(source: &str, resource: &str) -> &'static [Condition] {
+    OF_DRIFT.of(source.trim_end_matches("-beta"), resource)
+}
+
+/// The source of the provider and the name of each type that has conditions about drift.
+pub fn drift_types() -> impl Iterator<Item = (&'static str, &'static str)> {
+    OF_DRIFT.types()
 }
 
 /// The source of the provider and the name of each type that has conditions.

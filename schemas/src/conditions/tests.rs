@@ -2,12 +2,13 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 
-/// The string `?` stands for a value that cannot be determined.
+/// The string `?` stands for a value that cannot be determined, and `?` in a longer string for such a part.
 impl Node for Json {
     fn content(&self) -> Content<Self> {
         match self {
             Json::Null => Content::Unset,
             Json::String(text) if text == "?" => Content::Undetermined,
+            Json::String(text) if text.contains('?') => Content::Partial(text.clone()),
             Json::Array(items) => Content::List(items.clone()),
             Json::Object(_) => Content::Object { is_empty: false },
             literal => Content::Literal(Literal::deserialize(literal).unwrap()),
@@ -16,6 +17,10 @@ impl Node for Json {
 
     fn member(&self, name: &str) -> Self {
         self[name].clone()
+    }
+
+    fn members(&self) -> Option<Vec<Self>> {
+        Some(self.as_object()?.values().cloned().collect())
     }
 }
 
@@ -71,6 +76,45 @@ fn repetitions_and_counts_are_found() {
     let configs = json!([{ "ports": [1, "?", 1] }, { "ports": [1, "?", "?"] }, { "ports": "?" }, {}]);
     assert_eq!(violated("require.ports.unique = true", configs.clone()), [1, 0, 0, 0]);
     assert_eq!(violated("require.ports.count.at_most = 2", configs), [1, 1, 0, 0]);
+}
+
+#[test]
+fn a_block_is_empty_only_if_it_is_written_and_sets_nothing() {
+    let blocks =
+        json!([[{}], [{ "a": "", "b": [], "c": null }], null, [{ "a": false }], [{ "a": "?" }], [{ "b": [{}] }]]);
+    let configs = blocks.as_array().unwrap().iter().map(|block| json!({ "block": block })).collect();
+    assert_eq!(violated("require.block.empty = false", configs), [1, 1, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_partly_known_string_is_set_and_contains_its_known_parts() {
+    let configs = json!([{ "key": "?:alias/a" }, { "key": "?:key/a" }, { "key": "alias/a" }, { "key": "?" }]);
+    assert_eq!(violated("require.key.not.contains = 'alias/'", configs.clone()), [1, 0, 1, 0]);
+    assert_eq!(violated("require.key.contains = 'alias/'", configs.clone()), [0, 0, 0, 0]);
+    assert_eq!(violated("forbid = ['key']", configs), [1, 1, 1, 0]);
+}
+
+#[test]
+fn each_condition_about_drift_has_evidence_and_names_arguments_of_some_release() {
+    let mut unknown = Vec::new();
+    for (source, name) in drift_types() {
+        let history = crate::history_of(source).unwrap();
+        for condition in of_drift(source, name) {
+            let drift = condition.drift.as_ref().unwrap();
+            assert!(condition.source.starts_with("https://") && !condition.help.is_empty(), "{name}: {condition:?}");
+            assert!(drift.because.ends_with('.') && condition.help.ends_with('.'), "{name}: {condition:?}");
+            for path in condition.paths().chain(drift.instead.iter().map(ToString::to_string)) {
+                // The keys of a map are not in the schema.
+                let is_map = |name: &&str| ["app_settings", "provider_details", "limits"].contains(name);
+                let mut names: Vec<&str> = path.split('.').collect();
+                names.truncate(names.iter().position(is_map).map_or(usize::MAX, |map| map + 1));
+                if !history.releases().iter().rev().any(|it| history.has(crate::Mode::Managed, name, &names, it)) {
+                    unknown.push(format!("{name}.{path}"));
+                }
+            }
+        }
+    }
+    assert_eq!(unknown, [""; 0]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use smol_str::SmolStr;
 use crate::{Mode, Sdk};
 pub use computed::{Computed, PolicyDocument};
 pub use range::{VersionRange, parse_version};
-pub use relations::{Drift, Feed, LivePlan, Overlap, Side};
+pub use relations::{Connection, LivePlan, Overlap, Side};
 
 /// The source of each provider that has quirks, and the text of its file.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/quirks.rs"));
@@ -30,7 +30,7 @@ struct File {
     import: Vec<Import>,
     quirk: Vec<Quirk>,
     overlap: Vec<Overlap>,
-    drift: Vec<Drift>,
+    connection: Option<Connection>,
     live_plan: Vec<LivePlan>,
     computed: Vec<Computed>,
     policy_document: Option<PolicyDocument>,
@@ -68,8 +68,8 @@ pub fn overlaps(source: &str) -> &'static [Overlap] {
     file(source).map_or(&[], |file| &file.overlap)
 }
 
-pub fn drifts(source: &str) -> &'static [Drift] {
-    file(source).map_or(&[], |file| &file.drift)
+pub fn connection(source: &str) -> Option<&'static Connection> {
+    file(source)?.connection.as_ref()
 }
 
 pub fn live_plans(source: &str) -> &'static [LivePlan] {

@@ -95,6 +95,11 @@ impl VersionRange {
         self.0.iter().filter(|(operator, _)| *operator == Operator::Below).map(|(_, version)| version).min()
     }
 
+    /// Whether it allows this version or a later one.
+    pub fn reaches(&self, version: &Version) -> bool {
+        self.overlaps(&VersionRange(vec![(Operator::AtLeast, version.clone())]))
+    }
+
     /// Whether it allows the first release after `version` that may be incompatible with it.
     pub fn allows_break_after(&self, version: &Version) -> bool {
         self.allows(&match version.major {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use smol_str::SmolStr;
 
-use super::{Test, VersionRange};
+use super::Test;
 
 /// Two resource types that conflict. An `owner` manages a complete set of items of one parent, so it removes the items
 /// that an `other` adds.
@@ -26,11 +26,15 @@ pub struct Overlap {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Side {
-    /// With none, every type that has `holds`.
+    /// With none, every type that has `holds`. A name that starts with `*` stands for every type with that ending, and
+    /// the two sides then conflict only if the rest of their names is equal.
     #[serde(default)]
     pub resources: Vec<SmolStr>,
     /// The argument that names the parent. None if the resource is the parent itself.
     pub link: Option<SmolStr>,
+    /// Instead of `link`: all the arguments except these name the parent together.
+    #[serde(default)]
+    pub links_all_but: Vec<SmolStr>,
     /// Of a parent: what a link may read of it, besides its id and ARN.
     pub named_by: Option<SmolStr>,
     /// Of an owner, the argument or block that holds all there is. Of the other, the name of its one item in that.
@@ -44,34 +48,27 @@ pub struct Side {
     pub when: Vec<Test>,
 }
 
-/// Arguments under which every plan has a change.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Drift {
-    pub resources: Vec<SmolStr>,
-    #[serde(default)]
-    pub versions: VersionRange,
-    /// The argument that the user must change.
-    pub argument: SmolStr,
-    /// An expression over `self` and `now`.
-    pub condition: String,
-    /// It also holds if the argument is given this.
-    pub fed_by: Option<Feed>,
-    /// Why the resource is replaced, as a sentence.
-    pub because: String,
-    /// What to do, as a sentence.
-    pub advice: String,
-    /// The argument that takes the same value without harm.
-    pub instead: Option<SmolStr>,
-    pub case: String,
-    pub report: Option<String>,
+impl Side {
+    /// Whether its arguments name the parent. Otherwise the resource is the parent itself.
+    pub fn has_link(&self) -> bool {
+        self.link.is_some() || !self.links_all_but.is_empty()
+    }
+
+    /// None if the side does not list the type. Otherwise, the part of its name that a `*` stands for.
+    pub fn family_of<'k>(&self, kind: &'k str) -> Option<&'k str> {
+        self.resources.iter().find_map(|name| match name.strip_prefix('*') {
+            Some(ending) => kind.strip_suffix(ending),
+            None => (name == kind).then_some(""),
+        })
+    }
 }
 
+/// The settings of a provider that it needs to refresh its resources.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Feed {
-    pub resource: SmolStr,
-    pub attribute: SmolStr,
+pub struct Connection {
+    /// The names of arguments at any depth of the `provider` block.
+    pub settings: Vec<SmolStr>,
 }
 
 /// Resources that cannot be planned without the server that the `provider` block names.

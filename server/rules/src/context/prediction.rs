@@ -37,7 +37,7 @@ pub struct Prediction<'a> {
 pub enum DowngradeReason {
     /// It may not happen at all.
     Unconfirmed(String),
-    /// Only the provider's documentation says that it happens.
+    /// Only the provider's documentation says that it happens. The finding says so, but stays a warning.
     OnlyDocumented,
     /// It happens, but it is intended, or harmless, or needs an unusual change.
     Unusual(String),
@@ -184,7 +184,8 @@ impl<'a> Prediction<'a> {
         let exposure = self.quirk.as_ref().map_or(Exposure::Certain, |exposed| exposed.exposure);
         let is_slight = self.quirk.as_ref().is_some_and(|exposed| exposed.hint_because.is_some());
         let is_unsure = self.undecided().is_some() || exposure == Exposure::Permitted || self.depends_on_guess();
-        if self.downgrade.is_some() || is_unsure || is_slight {
+        let is_downgraded = !matches!(self.downgrade, None | Some(DowngradeReason::OnlyDocumented));
+        if is_downgraded || is_unsure || is_slight {
             Severity::Hint
         } else if self.premise.has(Marks::ASSUMED) || exposure == Exposure::Assumed {
             self.severity.min(Severity::Warning)

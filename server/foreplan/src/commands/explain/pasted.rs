@@ -18,7 +18,9 @@ pub fn subjects(pasted: &str) -> Subjects {
     let mut subjects = Subjects::default();
     for at in 0..words.len() {
         match words[at..] {
-            ["with" | "for" | "#", address, ..] => subjects.addresses.extend(resource_in(address)),
+            ["with" | "for" | "#", address, ..] | ["changes", "to", address, ..] => {
+                subjects.addresses.extend(resource_in(address))
+            }
             ["on", path, "line", line, ..] => {
                 let line = line.trim_end_matches([',', ':']).parse().ok();
                 subjects.lines.extend(line.map(|line| (path.replace('\\', "/"), line)));
@@ -52,6 +54,12 @@ fn resource_in(word: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_inconsistent_result_gives_its_address() {
+        let pasted = "│ When applying changes to\n│ module.a.aws_lb.main[0], provider produced an unexpected new value";
+        assert_eq!(subjects(pasted).addresses, ["module.a.aws_lb.main".to_owned()].into());
+    }
 
     #[test]
     fn a_wrapped_and_coloured_error_gives_its_address_and_line() {

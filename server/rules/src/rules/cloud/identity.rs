@@ -33,9 +33,25 @@ pub(super) struct Signature {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Terms(Vec<Term>);
+pub struct Terms(Vec<Term>);
 
 impl Terms {
+    /// How a value that a module uses is made. None if it cannot be compared.
+    pub fn of(context: &Context, user: &Visit, value: &Value, ignores_case: bool) -> Option<Terms> {
+        let text = |text: &str| Term::Text(if ignores_case { text.to_lowercase() } else { text.to_owned() });
+        let term = |piece: &Piece| match piece {
+            Piece::Literal(literal) => Some(text(literal)),
+            Piece::Symbol(symbol) => Some(Term::Symbol(symbol.clone(), home_of(context, user, symbol)?.repeated)),
+            Piece::Unnamed => None,
+        };
+        Some(Terms(match &value.kind {
+            _ if value.trail.has(Marks::ASSUMED) && value.text_shape().is_none() => return None,
+            Kind::String(string) => vec![text(string)],
+            Kind::Number(_) | Kind::Bool(_) => vec![Term::Text(value.without_marks(Marks::all()).to_string())],
+            _ => value.text_shape()?.recipe().pieces().iter().map(term).collect::<Option<_>>()?,
+        }))
+    }
+
     /// Whether it may differ between instances of a module that have equal inputs.
     pub fn depends_on_module_instance(&self) -> bool {
         self.0.iter().any(|term| matches!(term, Term::Symbol(_, Some(_))))
@@ -82,20 +98,7 @@ impl<'a> Signer<'a> {
     }
 
     pub fn value(mut self, value: &Value) -> Option<Self> {
-        let text = |text: &str| Term::Text(if self.ignores_case { text.to_lowercase() } else { text.to_owned() });
-        let term = |piece: &Piece| match piece {
-            Piece::Literal(literal) => Some(text(literal)),
-            Piece::Symbol(symbol) => {
-                Some(Term::Symbol(symbol.clone(), home_of(self.context, self.object.subject.visit, symbol)?.repeated))
-            }
-            Piece::Unnamed => None,
-        };
-        let terms: Vec<Term> = match &value.kind {
-            _ if value.trail.has(Marks::ASSUMED) && value.text_shape().is_none() => return None,
-            Kind::String(string) => vec![text(string)],
-            Kind::Number(_) | Kind::Bool(_) => vec![Term::Text(value.without_marks(Marks::all()).to_string())],
-            _ => value.text_shape()?.recipe().pieces().iter().map(term).collect::<Option<_>>()?,
-        };
+        let Terms(terms) = Terms::of(self.context, self.object.subject.visit, value, self.ignores_case)?;
         self.signature.terms.0.extend(terms.into_iter().chain([Term::Separator]));
         self.signature.trail = self.signature.trail.join(&value.trail);
         Some(self)

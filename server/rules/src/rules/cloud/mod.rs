@@ -14,6 +14,7 @@ use foreplan_value::{Marks, Trail, Value};
 
 use crate::context::{Context, PlanIndex, Rejection, Subject};
 use crate::finding::{Message, Severity};
+pub use identity::Terms;
 
 /// A message does not quote a longer value.
 const LONGEST_QUOTE: usize = 60;

@@ -13,14 +13,16 @@ pub static RULE: Rule = Rule {
     id: "misplanned-value",
     summary: "Terraform plans a value that turns out to be different during the apply",
     page: r#"## What it does
-Reports two cases in which Terraform itself, and not a provider, plans a wrong value for an argument of a resource:
+Reports three cases in which the plan has a wrong value for an argument of a resource:
 
 - A `for` expression or a splat sorts a set that has unknown elements. The order changes once they are known.
 - `matchkeys` assumes that an unknown search value matches nothing.
+- The argument contains a whole resource object, as in `input = aws_subnet.main`. With the older plugin SDK, arguments that
+  are not set are null in the plan, and `""`, `0` or `false` after the apply. Pass only the attributes that you need.
 
 ## Why it is bad
-The first apply fails with "Provider produced inconsistent final plan", unless the unknown value happens to sort last or
-to match nothing.
+The first apply fails with "Provider produced inconsistent final plan", unless an unknown element happens to sort last
+or to match nothing.
 
 ## Example
 ```terraform
@@ -37,6 +39,7 @@ Removing `toset` is unsafe, because it keeps duplicates and changes the order.
 };
 
 fn check(context: &Context) {
+    super::whole_object::check(context);
     for subject in context.create.subjects_with(Marks::MISPLANNED) {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
             // A set has no order to get wrong.

@@ -8,3 +8,4 @@ pub mod unknown_enabled;
 pub mod unknown_for_each;
 pub mod unknown_import_id;
 mod unknown_instances;
+mod whole_object;

@@ -1,26 +1,37 @@
-use foreplan_analysis::{Argument, Exposure, Field, ignored_paths, resource_kind};
-use foreplan_schemas::quirks::{self, Drift};
-use foreplan_syntax::Name;
-use foreplan_value::{Event, Marks, Route, Trail, Value};
+use std::sync::LazyLock;
 
-use crate::context::{Context, Prediction, Subject};
+use foreplan_analysis::{Basis, Exposure, Field, GuardResult, ProviderChoice, ignored_paths, resource_kind};
+use foreplan_schemas::conditions::{self, Condition, Drift, Effect, Violation};
+use foreplan_schemas::quirks::VersionRange;
+use foreplan_syntax::Name;
+use foreplan_value::{Marks, Site, Trail, Value};
+
+use crate::context::{Context, Exposed, Prediction, Subject};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
-use crate::wording::Forecast;
+use crate::rules::schema::invalid_combination::Part;
+use crate::wording::{Forecast, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "endless-change",
-    summary: "The arguments of a resource make every apply replace it",
+    summary: "A resource is not read back as it was written, so every plan has a change",
     page: r#"## What it does
-Reports arguments that the provider accepts, but that make it plan a replacement every time:
+Reports arguments that the provider accepts, but that never match the real object afterwards. This is also called a
+perpetual diff. Common causes are:
 
-- a certificate that is due for renewal as soon as it is created;
-- a rotation period that starts at a fixed date and has already ended;
-- security group ids in an argument that expects names.
+- a value that the cloud stores in another form, such as the alias of a key, or a time with fractional seconds;
+- an argument that the cloud ignores, such as the key of a parameter that is not encrypted;
+- an empty block that is not read back, or an omitted block that the cloud fills in;
+- a certificate or a rotation period that has expired as soon as it is created.
+
+The [list of provider faults](../faults/README.md) has the known cases. A fault that a release has fixed is reported only
+if the lock file or the version constraints select an affected version. An argument that `ignore_changes` lists is not
+reported.
 
 ## Why it is bad
-Each apply succeeds, but it replaces the resource and changes everything that is derived from it.
+Every plan updates or replaces the resource, so real changes are easy to overlook. Some resources compare the result with
+the plan. Their apply fails with "Provider produced inconsistent result after apply".
 
 ## Example
 ```terraform
@@ -37,66 +48,107 @@ The fix renames the argument. It is unsafe, because the list may also contain na
 };
 
 fn check(context: &Context) {
-    for subject in context.create.subjects() {
-        let Some((provider, schema)) = subject.plan.provider.as_ref().and_then(|it| Some((it, it.schema?))) else {
-            continue;
-        };
-        let is_for_it = |drift: &&Drift| {
-            drift.resources.iter().any(|kind| kind == resource_kind(&subject.plan.address))
-                && provider.exposure(&drift.versions) >= Exposure::Assumed
-        };
-        quirks::drifts(schema.source()).iter().filter(is_for_it).for_each(|drift| report(context, subject, drift));
-    }
-}
-
-fn report(context: &Context, subject: Subject, drift: &Drift) {
-    let Some(argument) = subject.config().argument(&drift.argument) else { return };
-    if ignored_paths(subject.declaration()).iter().any(|path| path.first().is_none_or(|name| *name == drift.argument)) {
-        return;
-    }
-    let trail = argument.value.deep_trail();
-    let is_feed = |route: &Route| match (&route.origin().event, &drift.fed_by) {
-        _ if route.events().any(|event| matches!(event, Event::ReadLate { .. } | Event::Undecided)) => false,
-        (Event::Computed { address, attribute }, Some(feed)) => {
-            resource_kind(address) == feed.resource && *attribute == feed.attribute
+    for subject in context.create.subjects().filter(|it| !it.config().damaged) {
+        let Some(provider) = subject.plan.provider.as_deref() else { continue };
+        for condition in conditions::of_drift(&provider.source, resource_kind(&subject.plan.address)) {
+            let Some(drift) = &condition.drift else { continue };
+            for violation in condition.violations(&Part::resource(subject.config()).applied()) {
+                if let Some(exposed) = exposure(provider, condition, drift) {
+                    report(context, subject, (condition, drift), &violation, exposed);
+                }
+            }
         }
-        _ => false,
-    };
-    let (steps, premise) = match trail.routes(Marks::UNKNOWN).into_iter().find(is_feed) {
-        Some(route) => (route.steps, trail.clone()),
-        None if let Some(premise) = holds(context, subject, drift, argument) => (Vec::new(), premise),
-        None => return,
-    };
-    let prediction = Prediction {
-        forecast: Forecast::about(&subject.plan.address, "be replaced by every apply")
-            .explained(&drift.because)
-            .with_help(&drift.advice),
-        caption: "this differs from the real object in every plan".into(),
-        steps,
-        ..subject.prediction(Outcome::NeverSettles, Severity::Warning, argument.site, &premise)
-    };
-    context.predict(prediction, || rename(subject, drift).into_iter().collect());
+    }
 }
 
-/// If the drift's condition is true, returns the trail of what it depends on.
-fn holds(context: &Context, subject: Subject, drift: &Drift, argument: &Argument) -> Option<Trail> {
+/// None unless the version that `init` installs is affected.
+fn exposure<'a>(provider: &'a ProviderChoice, condition: &'static Condition, drift: &Drift) -> Option<Exposed<'a>> {
+    static ALL_VERSIONS: LazyLock<VersionRange> = LazyLock::new(VersionRange::default);
+    // The newest known version is not always the newest release.
+    let installs = |fixed_in: &semver::Version| match provider.basis {
+        Basis::Pinned => false,
+        Basis::NewestThatFits if provider.version.as_ref().is_some_and(|it| it.major < fixed_in.major) => false,
+        _ => provider.allowed.reaches(fixed_in),
+    };
+    let is_affected =
+        |range: &&VersionRange| provider.exposure(range) >= Exposure::Assumed && !range.end().is_some_and(installs);
+    let versions =
+        if condition.versions.is_empty() { &ALL_VERSIONS } else { condition.versions.iter().find(is_affected)? };
+    Some(Exposed {
+        versions,
+        hint_because: None,
+        is_unreproduced: drift.case.is_none(),
+        provider,
+        exposure: provider.exposure(versions),
+        verdict: GuardResult::Holds,
+    })
+}
+
+fn report<'a>(
+    context: &Context,
+    subject: Subject<'a>,
+    (condition, drift): (&Condition, &Drift),
+    violation: &Violation<Part>,
+    exposed: Exposed<'a>,
+) -> Option<()> {
+    let failed = || violation.failed.iter().map(|(reading, _)| reading);
+    if failed().any(|reading| is_ignored(subject, &condition.full_path(reading.path))) {
+        return None;
+    }
+    let first = failed().next()?;
+    let sink = first.node.site().unwrap_or_else(|| subject.declaration().block().site());
+    let mut premise: Trail =
+        failed().chain(&violation.reasons).chain(&violation.compared).map(|it| it.node.trail()).collect();
+    if let Some(expression) = &drift.only_if {
+        premise = premise.join(&holds(context, subject, expression, sink)?);
+    }
+    let address = &subject.plan.address;
+    let (outcome, forecast) = match drift.effect {
+        Effect::Update => (Outcome::NeverSettles, Forecast::about(address, "be updated by every apply")),
+        Effect::Replacement => (Outcome::NeverSettles, Forecast::about(address, "be replaced by every apply")),
+        Effect::InconsistentResult => {
+            (Outcome::ApplyFails, Forecast::apply_fails(address, "with an inconsistent result"))
+        }
+    };
+    let trail = first.node.trail();
+    let prediction = Prediction {
+        forecast: forecast.explained(&drift.because).with_help(&condition.help),
+        caption: "this differs from the real object in every plan".into(),
+        steps: unknown_route(&trail).map(|route| route.steps).unwrap_or_default(),
+        quirk: Some(exposed),
+        ..subject.prediction(outcome, Severity::Warning, sink, &premise)
+    };
+    context.predict(prediction, || rename(subject, first.path, drift).into_iter().collect());
+    Some(())
+}
+
+/// Whether `ignore_changes` covers the argument at a path, or a part of it.
+fn is_ignored(subject: Subject, path: &str) -> bool {
+    ignored_paths(subject.declaration()).iter().any(|ignored| {
+        let names = ignored.iter().filter(|name| name.parse::<usize>().is_err());
+        names.zip(path.split('.')).all(|(ignored, name)| ignored == name)
+    })
+}
+
+/// If the expression is true, returns the trail of what it depends on.
+fn holds(context: &Context, subject: Subject, expression: &str, site: Site) -> Option<Trail> {
     let written = |field: &Field| {
         let value = subject.config().argument(&field.name).map(|it| it.value.clone());
         (field.name.clone(), value.unwrap_or_else(|| Value::null(field.ty().clone())))
     };
     let evaluate = |text: &str, bindings: &[(Name, Value)]| {
         let expr = foreplan_syntax::parse_expression(text).ok()?;
-        context.create.plan.evaluate(context.reader, subject.visit.instance, &expr, argument.site.file, bindings).ok()
+        context.create.plan.evaluate(context.reader, subject.visit.instance, &expr, site.file, bindings).ok()
     };
     let arguments = Value::object(subject.plan.shape()?.fields.iter().map(written).collect());
     let now = evaluate("plantimestamp()", &[]).map_or_else(Value::unseen, |now| now.without_marks(Marks::all()));
-    let answer = evaluate(&drift.condition, &[(Name::new_static("self"), arguments), (Name::new_static("now"), now)])?;
+    let answer = evaluate(expression, &[(Name::new_static("self"), arguments), (Name::new_static("now"), now)])?;
     answer.as_bool()?.then(|| answer.trail.as_condition())
 }
 
-fn rename(subject: Subject, drift: &Drift) -> Option<Fix> {
+fn rename(subject: Subject, argument: &str, drift: &Drift) -> Option<Fix> {
     let instead = drift.instead.as_ref().filter(|name| subject.declaration().attribute(name).is_none())?;
-    let attribute = subject.declaration().attribute(&drift.argument)?;
+    let attribute = subject.declaration().attribute(argument)?;
     let mut draft = Draft::default();
     draft.replace(attribute.source, attribute.name.span, instead.as_str());
     draft.finish(format!("Rename the argument to `{instead}`"), false)

@@ -5,13 +5,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use foreplan_analysis::{GuardResult, ignored_paths, resource_kind, verdict_on_tests};
 use foreplan_schemas::quirks::{self, Overlap, Side};
 use foreplan_syntax::Name;
-use foreplan_value::{Marks, Site, Trail};
+use foreplan_value::{HOLE, Marks, Site, Trail, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::{Context, DowngradeReason, Prediction, Subject};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
 use crate::rules::Rule;
+use crate::rules::cloud::Terms;
 use crate::wording::Forecast;
 use parent::Parent;
 
@@ -24,7 +25,10 @@ items. Examples are a separate rule for a security group that has inline `ingres
 subnet that the same root module manages. It also reports two resources of a type that an object can have only once,
 such as `aws_s3_bucket_notification`.
 
-The [list of provider faults](../faults/README.md) has the known pairs. The finding is a hint if the provider's
+For Google Cloud, it reports an `_iam_policy` or `_iam_binding` resource that removes what another IAM resource grants on
+the same object. The two may be in different modules.
+
+The [list of provider faults](../faults/README.md) has the known pairs. The finding says so if the provider's
 documentation describes the conflict but no apply has confirmed it.
 
 ## Why it is bad
@@ -50,7 +54,7 @@ have no effect.
     check,
 };
 
-type ByKind<'a> = FxHashMap<&'a str, Vec<Subject<'a>>>;
+type ByKind<'a> = std::collections::BTreeMap<&'a str, Vec<Subject<'a>>>;
 
 fn check(context: &Context) {
     // Blocks whose instances cannot be determined are often alternatives, of which only one exists.
@@ -63,7 +67,7 @@ fn check(context: &Context) {
         .for_each(|it| by_kind.entry(resource_kind(&it.plan.address)).or_default().push(it));
 
     let sources: std::collections::BTreeSet<&str> =
-        context.root.providers.values().filter_map(|it| Some(it.schema?.source())).collect();
+        context.root.providers.keys().map(|source| source.trim_end_matches("-beta")).collect();
     for overlap in sources.into_iter().flat_map(quirks::overlaps) {
         let others = linked(context, &by_kind, overlap, overlap.other.as_ref().unwrap_or(&overlap.owner));
         match &overlap.other {
@@ -78,8 +82,8 @@ fn premise(subject: Subject) -> Trail {
     subject.visit.premise.join(&subject.instance.each.premise)
 }
 
-/// With the values of the arguments that must be the same.
-type Key = (Parent, Vec<Name>);
+/// With the family of the type, and the values of the arguments that must be the same.
+type Key = (Parent, Name, Vec<Terms>);
 
 fn linked<'a>(
     context: &Context,
@@ -87,19 +91,23 @@ fn linked<'a>(
     overlap: &Overlap,
     side: &Side,
 ) -> Vec<(Key, Subject<'a>, Site)> {
-    let link = |subject: &Subject<'a>| {
-        let link = subject.config().argument(side.link.as_ref()?)?;
-        let same = overlap.same.iter().map(|name| subject.config().argument(name)?.value.as_str().cloned());
-        let key = (Parent::linked(context, *subject, link, &overlap.owner)?, same.collect::<Option<_>>()?);
-        matches!(verdict_on_tests(&side.when, subject.config()), GuardResult::Holds)
-            .then_some((key, *subject, link.site))
+    let link = |subject: Subject<'a>, family: &str| {
+        let (parent, link) = Parent::of(context, subject, side, &overlap.owner)?;
+        let terms = |name: &Name| Terms::of(context, subject.visit, &subject.config().argument(name)?.value, false);
+        let key = (parent, family.into(), overlap.same.iter().map(terms).collect::<Option<_>>()?);
+        applies(side, subject).then_some((key, subject, link.site))
     };
-    side.resources.iter().filter_map(|kind| by_kind.get(kind.as_str())).flatten().filter_map(link).collect()
+    let families = by_kind.iter().filter_map(|(kind, subjects)| Some((side.family_of(kind)?, subjects)));
+    families.flat_map(|(family, subjects)| subjects.iter().filter_map(move |it| link(*it, family))).collect()
+}
+
+fn applies(side: &Side, subject: Subject) -> bool {
+    matches!(verdict_on_tests(&side.when, subject.config()), GuardResult::Holds)
 }
 
 fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &Side, others: &[(Key, Subject, Site)]) {
     let mut owners: FxHashMap<Key, Vec<Subject>> = FxHashMap::default();
-    if overlap.owner.link.is_some() {
+    if overlap.owner.has_link() {
         linked(context, by_kind, overlap, &overlap.owner)
             .into_iter()
             .for_each(|(key, it, _)| owners.entry(key).or_default().push(it));
@@ -107,8 +115,12 @@ fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &S
         let is_owner =
             |kind: &str| overlap.owner.resources.is_empty() || overlap.owner.resources.iter().any(|it| it == kind);
         for subject in by_kind.iter().filter(|(kind, _)| is_owner(kind)).flat_map(|(_, subjects)| subjects) {
-            let names = Parent::itself(*subject, &overlap.owner).into_iter();
-            names.for_each(|parent| owners.entry((parent, Vec::new())).or_default().push(*subject));
+            let same = |name: &Name| Terms::of(context, subject.visit, &subject.config().argument(name)?.value, false);
+            let same: Option<Vec<Terms>> = overlap.same.iter().map(same).collect();
+            let Some(same) = same.filter(|_| applies(&overlap.owner, *subject)) else { continue };
+            for parent in Parent::itself(*subject, &overlap.owner) {
+                owners.entry((parent, Name::default(), same.clone())).or_default().push(*subject);
+            }
         }
     }
     for (key, other, link) in others {
@@ -118,9 +130,8 @@ fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &S
         };
         let item =
             side.holds.as_ref().and_then(|path| other.config().arguments_at(path).pop()).map(|(it, _)| &it.value);
-        let item = item.map(|value| value.as_str().filter(|_| !value.trail.has(Marks::SENSITIVE)));
         if owners.iter().all(|owner| undoes(*owner, &overlap.owner, item)) {
-            let advice = match overlap.owner.holds.as_ref().filter(|_| overlap.owner.link.is_none()) {
+            let advice = match overlap.owner.holds.as_ref().filter(|_| !overlap.owner.has_link()) {
                 Some(name) if overlap.owner.always => {
                     format!(
                         "Set the value in `{name}` instead of in a separate resource, or add it to `ignore_changes`."
@@ -130,21 +141,41 @@ fn check_others(context: &Context, by_kind: &ByKind, overlap: &Overlap, side: &S
                 None => format!("Manage {} in only one of the two resources.", overlap.what),
             };
             report(context, overlap, [owners[0], *other], *link, &advice, || {
-                ignore(owners[0], &overlap.owner, item.flatten())
+                ignore(owners[0], &overlap.owner, item.and_then(name_of))
             });
         }
     }
 }
 
-/// Whether the owner removes what the other resource adds. `item` is `Some(None)` if its name cannot be determined.
-fn undoes(owner: Subject, side: &Side, item: Option<Option<&Name>>) -> bool {
+fn name_of(item: &Value) -> Option<&Name> {
+    item.as_str().filter(|_| !item.trail.has(Marks::SENSITIVE))
+}
+
+/// Whether two items are certainly different. An id that the apply creates differs from every known text.
+fn differ(left: &Value, right: &Value) -> bool {
+    let texts = [left, right].map(|it| it.text_with_holes());
+    let known = |(left, right): &(char, char)| *left != HOLE && *right != HOLE;
+    let starts_differ = texts[0].chars().zip(texts[1].chars()).take_while(known).any(|(left, right)| left != right);
+    match (left.as_str(), right.as_str()) {
+        (Some(left), Some(right)) => left != right,
+        (Some(_), None) if right.is_unknown() => true,
+        (None, Some(_)) if left.is_unknown() => true,
+        _ => starts_differ,
+    }
+}
+
+/// Whether the owner removes what the other resource adds.
+/// `added` names that item, if the other resource has such an argument.
+fn undoes(owner: Subject, side: &Side, added: Option<&Value>) -> bool {
+    let item = added.map(name_of);
     let (config, Some(name)) = (owner.config(), &side.holds) else { return true };
     let is_ignored = |path: &Vec<Name>| match (&path[..], item.flatten()) {
         ([first, key, ..], Some(item)) if first == name => key == item,
         _ => path.first().is_none_or(|first| first == name),
     };
     let is_spared = |block: &Name| owner.provider_block().is_none_or(|it| it.config.blocks_of(block).next().is_some());
-    let has_field = owner.plan.shape().is_some_and(|shape| shape.field(name).is_some());
+    let is_listed = side.family_of(resource_kind(&owner.plan.address)).is_some();
+    let has_field = owner.plan.shape().map_or(is_listed, |shape| shape.field(name).is_some());
     let has_provider = owner.provider_block().is_some();
     if !has_field
         || ignored_paths(owner.declaration()).iter().any(is_ignored)
@@ -170,9 +201,7 @@ fn undoes(owner: Subject, side: &Side, item: Option<Option<&Name>>) -> bool {
         // It may list the item too, and then they agree.
         (Some(value), Some(item)) => match (value.entries(), value.items(), item) {
             (Some(entries), _, Some(item)) => entries.iter().all(|(key, _)| key != item),
-            (_, Some(items), _) => {
-                items.iter().all(|it| it.as_str().is_some() && it.as_str() != item || it.is_unknown() && item.is_some())
-            }
+            (_, Some(items), _) => added.is_some_and(|added| items.iter().all(|it| differ(it, added))),
             _ => false,
         },
     }
@@ -199,7 +228,8 @@ fn check_only_one(context: &Context, overlap: &Overlap, all: &[(Key, Subject, Si
 fn content(subject: Subject, side: &Side) -> u64 {
     let mut hasher = DefaultHasher::new();
     subject.config().for_each_leaf(None, &mut |leaf| {
-        if side.link.as_ref() != Some(leaf.path[0]) {
+        let is_in_link = !side.links_all_but.is_empty() && !side.links_all_but.contains(leaf.path[0]);
+        if side.link.as_ref() != Some(leaf.path[0]) && !is_in_link {
             let value = leaf.argument.value.without_marks(Marks::all());
             (leaf.path, (value.holds_opaque() || value.holds_unknown()).then_some(leaf.argument.site))
                 .hash(&mut hasher);
@@ -235,7 +265,7 @@ fn report(
 }
 
 fn ignore(owner: Subject, side: &Side, item: Option<&Name>) -> Option<Fix> {
-    let name = side.holds.as_ref().filter(|_| side.link.is_none() && owner.visit.instance.node.is_owned())?;
+    let name = side.holds.as_ref().filter(|_| !side.has_link() && owner.visit.instance.node.is_owned())?;
     let is_map = matches!(owner.plan.shape()?.field(name)?.ty(), foreplan_value::Type::Map(_));
     let entry = match item.filter(|_| is_map).map(|key| foreplan_value::Value::string(key.clone())) {
         Some(key) => {

@@ -8,24 +8,62 @@ use foreplan_value::{Event, Kind, Marks};
 
 use crate::context::{Context, Subject, Visit};
 use crate::fix::references::twin_of;
+use crate::rules::cloud::Terms;
+
+type Place = (Option<foreplan_value::Site>, Option<Name>);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Parent {
     /// Some instance of a block. Inside a module that is repeated, with the instance of that.
     Block { address: Name, within: Option<*const Instance> },
     /// A name or an id, with the provider block and the region that it holds in.
-    Named { name: Name, place: (Option<foreplan_value::Site>, Option<Name>) },
+    Named { name: Name, place: Place },
+    /// A value that is not known, but is made in the same way, in whichever module.
+    Made { terms: Terms, place: Place },
+    /// The arguments that name it together.
+    All(Vec<(Name, Parent)>),
     /// A value that cannot be determined, but is written the same way twice in one module.
     Written { text: String, within: *const Instance },
 }
 
 impl Parent {
-    /// What the link of a resource names.
-    pub fn linked(context: &Context, subject: Subject, link: &Argument, owner: &Side) -> Option<Parent> {
+    /// What the arguments of a resource name, and the first of those arguments.
+    pub fn of<'a>(
+        context: &Context,
+        subject: Subject<'a>,
+        side: &Side,
+        owner: &Side,
+    ) -> Option<(Parent, &'a Argument)> {
+        if let Some(name) = &side.link {
+            let link = subject.config().argument(name)?;
+            return Some((Parent::linked(context, subject, link, owner)?, link));
+        }
+        let is_link = |argument: &&Argument| !argument.value.is_null() && !side.links_all_but.contains(&argument.name);
+        let links = || subject.config().arguments.iter().filter(is_link);
+        let part = |link: &Argument| Some((link.name.clone(), Parent::linked(context, subject, link, owner)?));
+        let mut parts = links().map(part).collect::<Option<Vec<_>>>()?;
+        parts.sort_by(|(left, _), (right, _)| left.cmp(right));
+        Some((Parent::All(parts), links().next()?))
+    }
+
+    fn linked(context: &Context, subject: Subject, link: &Argument, owner: &Side) -> Option<Parent> {
+        let made = || {
+            let terms = Terms::of(context, subject.visit, &link.value, false)?;
+            Some(Parent::Made { terms, place: place_of(subject, owner) })
+        };
+        match &link.value.kind {
+            _ if link.value.trail.has(Marks::SENSITIVE) => None,
+            Kind::Opaque(_) => made().or_else(|| Parent::traced(context, subject, link, owner)),
+            _ => Parent::traced(context, subject, link, owner).or_else(made),
+        }
+    }
+
+    /// Follows a link to a name, or to the resource that it is an attribute of.
+    fn traced(context: &Context, subject: Subject, link: &Argument, owner: &Side) -> Option<Parent> {
         let value = &link.value;
         match &value.kind {
-            _ if value.trail.has(Marks::ASSUMED | Marks::SENSITIVE) => None,
-            Kind::String(name) => Some(Parent::named(subject, name)),
+            _ if value.trail.has(Marks::ASSUMED) => None,
+            Kind::String(name) => Some(Parent::named(subject, name, owner)),
             Kind::Opaque(_) if subject.plan.repetition.is_none() => {
                 let text = subject.declaration().attribute(&link.name)?.expr().text().to_owned();
                 Some(Parent::Written { text, within: subject.visit.instance })
@@ -42,7 +80,7 @@ impl Parent {
                         if !visit.is_repeated()
                             && let Some(name) = only.config.argument(twin)?.value.as_str() =>
                     {
-                        Some(Parent::named(subject, name))
+                        Some(Parent::named(subject, name, owner))
                     }
                     _ if !visit.is_repeated() => Some(Parent::block(visit, plan)),
                     _ if route.events().any(|it| matches!(it, Event::Input { .. } | Event::Output { .. })) => None,
@@ -56,7 +94,7 @@ impl Parent {
     /// The ways in which a link may name a resource.
     pub fn itself(subject: Subject, owner: &Side) -> Vec<Parent> {
         let name = owner.named_by.as_ref().and_then(|name| subject.config().argument(name)?.value.as_str());
-        name.map(|name| Parent::named(subject, name))
+        name.map(|name| Parent::named(subject, name, owner))
             .into_iter()
             .chain([Parent::block(subject.visit, subject.plan)])
             .collect()
@@ -64,7 +102,13 @@ impl Parent {
 
     /// How many objects it may be.
     pub fn choices(&self, context: &Context, visit: &Visit) -> usize {
-        let Parent::Block { address, within } = self else { return 1 };
+        let (address, within) = match self {
+            Parent::Block { address, within } => (address, within),
+            Parent::All(parts) => {
+                return parts.iter().map(|(_, part)| part.choices(context, visit)).max().unwrap_or(1);
+            }
+            _ => return 1,
+        };
         let plan = match within {
             Some(_) => visit.instance.resources().find(|plan| plan.address == *address),
             None => context.create.block(address).map(|(_, plan)| plan),
@@ -78,9 +122,14 @@ impl Parent {
         Parent::Block { address: plan.address.clone(), within: visit.is_repeated().then_some(visit.instance) }
     }
 
-    fn named(subject: Subject, name: &Name) -> Parent {
-        let provider = subject.provider_block().map(|it| it.declaration.block().site());
-        let mut places = foreplan_schemas::changes::places().filter_map(|place| subject.config().argument(place));
-        Parent::Named { name: name.clone(), place: (provider, places.next().map(|it| it.value.to_string().into())) }
+    fn named(subject: Subject, name: &Name, owner: &Side) -> Parent {
+        Parent::Named { name: name.clone(), place: place_of(subject, owner) }
     }
+}
+
+/// The argument that says where a resource is counts only if it is not compared as a link.
+fn place_of(subject: Subject, owner: &Side) -> Place {
+    let provider = subject.provider_block().map(|it| it.declaration.block().site());
+    let mut places = foreplan_schemas::changes::places().filter_map(|place| subject.config().argument(place));
+    (provider, places.next().filter(|_| owner.links_all_but.is_empty()).map(|it| it.value.to_string().into()))
 }

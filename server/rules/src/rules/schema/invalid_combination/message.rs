@@ -111,6 +111,10 @@ fn wanted(matcher: &Matcher) -> String {
         Matcher::Operator(operator) => match &**operator {
             Operator::Set(true) => "be set".into(),
             Operator::Set(false) => "not be set".into(),
+            Operator::Empty(true) => "be empty".into(),
+            Operator::Empty(false) => "not be empty".into(),
+            Operator::Contains(part) => format!("contain `{part}`"),
+            Operator::From(attributes) => format!("come from {}", quoted(attributes.iter())),
             Operator::Not(inner) => format!("not {}", wanted(inner)),
             Operator::All(matchers) => joined(&all(matchers), "and"),
             Operator::StartsWith(prefix) => format!("start with `{prefix}`"),

@@ -1,8 +1,8 @@
 //! An evaluated body, as a condition reads it.
 
-use foreplan_analysis::{Argument, Config, Location};
+use foreplan_analysis::{Argument, Config, Location, resource_kind};
 use foreplan_schemas::conditions::{Content, Literal, Node};
-use foreplan_value::{Kind, Site, Trail, Value};
+use foreplan_value::{HOLE, Kind, Site, Trail, Value};
 
 use super::super::instances::block_count;
 use crate::context::Context;
@@ -20,6 +20,7 @@ pub struct Part<'a> {
     follow: Option<Follow<'a>>,
     /// The argument that led here, if this is a part of another resource.
     link: Option<&'a Argument>,
+    is_applied: bool,
 }
 
 #[derive(Clone)]
@@ -35,12 +36,24 @@ enum PartKind<'a> {
 
 impl<'a> Part<'a> {
     pub fn resource(config: &'a Config) -> Self {
-        Part { kind: PartKind::Body(config), block: None, premise: Trail::EMPTY, follow: None, link: None }
+        Part {
+            kind: PartKind::Body(config),
+            block: None,
+            premise: Trail::EMPTY,
+            follow: None,
+            link: None,
+            is_applied: false,
+        }
     }
 
     /// Lets a path continue in another resource, with a name such as `@subnet_id`.
     pub fn following(self, follow: Follow<'a>) -> Self {
         Part { follow: Some(follow), ..self }
+    }
+
+    /// Reads the values as they are during the apply, when each unknown value has been filled in.
+    pub fn applied(self) -> Self {
+        Part { is_applied: true, ..self }
     }
 
     fn linked(&self, config: &'a Config, name: &str) -> Option<Self> {
@@ -67,8 +80,17 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// Its argument, or else its block. None for the resource itself.
+    pub fn site(&self) -> Option<Site> {
+        match &self.kind {
+            PartKind::Value(argument, _) => Some(argument.site),
+            PartKind::Blocks(blocks) => blocks.first()?.site(),
+            _ => self.block,
+        }
+    }
+
     fn with(&self, kind: PartKind<'a>) -> Self {
-        Part { kind, block: self.block, premise: self.premise.clone(), follow: self.follow, link: self.link }
+        Part { kind, premise: self.premise.clone(), ..*self }
     }
 
     fn blocks(&self, config: &'a Config, name: &str) -> Self {
@@ -104,8 +126,13 @@ impl Node for Part<'_> {
             Kind::Number(number) => {
                 number.to_string().parse().map_or(Content::Undetermined, |it| Content::Literal(Literal::Number(it)))
             }
+            Kind::Unknown(_) | Kind::Opaque(_) => {
+                let text = value.text_with_holes();
+                let is_filled = self.origin().is_some() || text.chars().any(|it| it != HOLE);
+                if self.is_applied && is_filled { Content::Partial(text.to_string()) } else { Content::Undetermined }
+            }
             // A provider may see a collection with an unknown element as wholly unknown.
-            _ if value.holds_unknown() || value.holds_opaque() => Content::Undetermined,
+            _ if !self.is_applied && (value.holds_unknown() || value.holds_opaque()) => Content::Undetermined,
             Kind::Mapping(map) => Content::Object { is_empty: map.entries().iter().all(|(_, it)| it.is_null()) },
             _ => value.items().map_or(Content::Undetermined, |items| {
                 let items = items.into_iter().filter(|item| !item.is_null());
@@ -129,5 +156,22 @@ impl Node for Part<'_> {
             },
             _ => self.with(PartKind::Undetermined),
         }
+    }
+
+    fn members(&self) -> Option<Vec<Self>> {
+        match &self.kind {
+            PartKind::Body(config) if !config.damaged => {
+                let names = config.arguments.iter().map(|it| &it.name).chain(config.blocks.iter().map(|it| &it.name));
+                Some(names.map(|name| self.member(name)).collect())
+            }
+            PartKind::Value(_, value) => Some(value.entries()?.iter().map(|(key, _)| self.member(key)).collect()),
+            _ => None,
+        }
+    }
+
+    fn origin(&self) -> Option<String> {
+        let PartKind::Value(_, value) = &self.kind else { return None };
+        let symbol = value.symbol().filter(|symbol| symbol.address != "var")?;
+        Some(format!("{}.{}", resource_kind(&symbol.address), symbol.attribute))
     }
 }
