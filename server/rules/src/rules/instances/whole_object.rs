@@ -60,7 +60,7 @@ fn as_changing_object(context: &Context, value: &Value) -> Option<(Name, Trail)>
             && field.facts.at_create == AtCreate::Null
             && field.attribute().is_some_and(|it| !it.computed && !it.write_only)
             && config.argument(&field.name).is_none()
-            && value.get(&field.name).is_some_and(|member| member.is_opaque())
+            && value.get(&field.name).is_some_and(|member| member.is_null())
     };
     let is_legacy = plan.provider.as_ref()?.sdk(plan.kind.as_ref()?) == Sdk::Legacy;
     (is_legacy && plan.shape()?.fields.iter().filter(turns_empty).count() >= FEWEST_UNSET_ARGUMENTS)

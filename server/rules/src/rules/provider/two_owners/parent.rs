@@ -51,11 +51,20 @@ impl Parent {
             let terms = Terms::of(context, subject.visit, &link.value, false)?;
             Some(Parent::Made { terms, place: place_of(subject, owner) })
         };
-        match &link.value.kind {
-            _ if link.value.trail.has(Marks::SENSITIVE) => None,
-            Kind::Opaque(_) => made().or_else(|| Parent::traced(context, subject, link, owner)),
-            _ => Parent::traced(context, subject, link, owner).or_else(made),
+        if link.value.trail.has(Marks::SENSITIVE) {
+            return None;
         }
+        Parent::traced(context, subject, link, owner).or_else(made).or_else(|| Parent::written(subject, link))
+    }
+
+    /// None if the instances of the block may get different values from the expression.
+    fn written(subject: Subject, link: &Argument) -> Option<Parent> {
+        let text = subject.declaration().attribute(&link.name)?.expr().text().to_owned();
+        let varies = ["each", "count"]
+            .iter()
+            .any(|word| text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| it == *word));
+        (!varies && !link.value.trail.has(Marks::ASSUMED))
+            .then_some(Parent::Written { text, within: subject.visit.instance })
     }
 
     /// Follows a link to a name, or to the resource that it is an attribute of.
@@ -64,10 +73,6 @@ impl Parent {
         match &value.kind {
             _ if value.trail.has(Marks::ASSUMED) => None,
             Kind::String(name) => Some(Parent::named(subject, name, owner)),
-            Kind::Opaque(_) if subject.plan.repetition.is_none() => {
-                let text = subject.declaration().attribute(&link.name)?.expr().text().to_owned();
-                Some(Parent::Written { text, within: subject.visit.instance })
-            }
             Kind::Unknown(_) => {
                 let [route] = <[_; 1]>::try_from(value.trail.routes(Marks::UNKNOWN)).ok()?;
                 let Event::Computed { address, attribute } = &route.origin().event else { return None };
