@@ -65,11 +65,7 @@ fn check(context: &Context) {
 fn exposure<'a>(provider: &'a ProviderChoice, condition: &'static Condition, drift: &Drift) -> Option<Exposed<'a>> {
     static ALL_VERSIONS: LazyLock<VersionRange> = LazyLock::new(VersionRange::default);
     // The newest known version is not always the newest release.
-    let installs = |fixed_in: &semver::Version| match provider.basis {
-        Basis::Pinned => false,
-        Basis::NewestThatFits if provider.version.as_ref().is_some_and(|it| it.major < fixed_in.major) => false,
-        _ => provider.allowed.reaches(fixed_in),
-    };
+    let installs = |fixed_in: &semver::Version| provider.basis != Basis::Pinned && provider.allowed.reaches(fixed_in);
     let is_affected =
         |range: &&VersionRange| provider.exposure(range) >= Exposure::Assumed && !range.end().is_some_and(installs);
     let versions =

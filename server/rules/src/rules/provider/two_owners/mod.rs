@@ -196,6 +196,10 @@ fn undoes(owner: Subject, side: &Side, added: Option<&Value>) -> bool {
             !written.any(|(body, _)| body.arguments.iter().any(may_be_it))
         }
         (None, None) => true,
+        // A document that mentions the item may agree with the other resource.
+        (Some(value), Some(item)) if value.ty() == foreplan_value::Type::String => {
+            item.is_some_and(|item| !value.text_with_holes().contains(item.as_str()))
+        }
         (Some(value), _) if value.is_opaque() => false,
         (Some(value), None) => value.as_str().is_none_or(|text| !text.is_empty()),
         // It may list the item too, and then they agree.
