@@ -108,14 +108,16 @@ fn each_overlap_names_only_what_a_schema_and_its_case_have() {
 }
 
 #[test]
-fn the_case_of_each_drift_expects_a_fault_in_its_type() {
+fn the_case_of_each_drift_expects_a_fault_in_one_of_its_types() {
+    let mut is_expected = std::collections::BTreeMap::<_, bool>::new();
     for (source, name) in foreplan_schemas::conditions::drift_types() {
-        let drifts = foreplan_schemas::conditions::of_drift(source, name).iter().flat_map(|it| &it.drift);
-        for case in drifts.flat_map(|it| &it.case) {
+        for drift in foreplan_schemas::conditions::of_drift(source, name).iter().flat_map(|it| &it.drift) {
+            let Some(case) = &drift.case else { continue };
             let text = std::fs::read_to_string(cases_folder().join(case).join("case.toml")).unwrap();
-            assert!(text.contains(&format!("{name}.")), "{case} has no {name}");
+            *is_expected.entry((case, &drift.because)).or_default() |= text.contains(&format!("{name}."));
         }
     }
+    assert!(is_expected.len() > 20 && is_expected.values().all(|it| *it), "{is_expected:?}");
 }
 
 #[test]

@@ -135,6 +135,10 @@ impl Engine<'_> {
                         .map_or(rest, |(_, it)| it);
                     Event::new(step, "inconsistent-plan", rest.split(' ').next().unwrap_or_default(), complaint)
                 }
+                None if summary.contains("inconsistent result after apply") => {
+                    let after = detail.split_once("changes to ").map_or("", |(_, rest)| rest);
+                    Event::new(step, "apply-fails", after.split(", ").next().unwrap_or_default(), &detail)
+                }
                 None => Event::new(
                     step,
                     if is_unknown { "plan-error" } else { "other-error" },

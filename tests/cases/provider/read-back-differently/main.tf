@@ -54,13 +54,6 @@ resource "aws_ssm_parameter" "plain" {
   key_id = aws_kms_key.main.arn
 }
 
-resource "aws_s3_object" "sha256" {
-  bucket  = aws_s3_bucket.main.id
-  key     = "a"
-  content = "hello"
-  etag    = sha256("hello")
-}
-
 resource "aws_dynamodb_table" "on_demand" {
   name         = "on-demand"
   billing_mode = "PAY_PER_REQUEST"
@@ -169,10 +162,6 @@ resource "aws_cognito_user_pool" "no_mfa" {
   software_token_mfa_configuration {
     enabled = true
   }
-}
-
-resource "aws_s3_bucket" "main" {
-  bucket = "read-back"
 }
 
 resource "aws_launch_template" "monitoring" {

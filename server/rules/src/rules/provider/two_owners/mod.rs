@@ -218,7 +218,8 @@ fn check_only_one(context: &Context, overlap: &Overlap, all: &[(Key, Subject, Si
         let Some(owners) = by_parent.remove(key) else { continue };
         let [(first, _), .., (last, link)] = owners[..] else { continue };
         // More owners than the parent has instances must share one. Those that say the same do no harm.
-        let different: FxHashSet<u64> = owners.iter().map(|(subject, _)| content(*subject, &overlap.owner)).collect();
+        let different: FxHashSet<u64> =
+            owners.iter().map(|(subject, _)| content(context, *subject, &overlap.owner)).collect();
         if different.len() > key.0.choices(context, first.visit) {
             for (owner, _) in &owners {
                 let other = if owner.plan.address == last.plan.address { first } else { last };
@@ -228,15 +229,16 @@ fn check_only_one(context: &Context, overlap: &Overlap, all: &[(Key, Subject, Si
     }
 }
 
-/// A hash of the resource's arguments other than its link. A value that is not known counts by its place.
-fn content(subject: Subject, side: &Side) -> u64 {
+/// A hash of the resource's arguments other than its link. A value that is not known counts by its expression.
+fn content(context: &Context, subject: Subject, side: &Side) -> u64 {
     let mut hasher = DefaultHasher::new();
     subject.config().for_each_leaf(None, &mut |leaf| {
         let is_in_link = !side.links_all_but.is_empty() && !side.links_all_but.contains(leaf.path[0]);
         if side.link.as_ref() != Some(leaf.path[0]) && !is_in_link {
             let value = leaf.argument.value.without_marks(Marks::all());
-            (leaf.path, (value.holds_opaque() || value.holds_unknown()).then_some(leaf.argument.site))
-                .hash(&mut hasher);
+            let written =
+                (value.holds_opaque() || value.holds_unknown()).then(|| context.value_of(leaf.argument)).flatten();
+            (leaf.path, written.as_ref().map(|it| it.text())).hash(&mut hasher);
             value.fingerprint(&mut hasher);
         }
     });
