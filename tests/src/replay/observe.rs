@@ -137,7 +137,7 @@ impl Engine<'_> {
                 }
                 None if summary.contains("inconsistent result after apply") => {
                     let after = detail.split_once("changes to ").map_or("", |(_, rest)| rest);
-                    Event::new(step, "apply-fails", after.split(", ").next().unwrap_or_default(), &detail)
+                    Event::new(step, "apply-fails", after.split(", ").next().unwrap_or_default(), detail)
                 }
                 None => Event::new(
                     step,
