@@ -25,6 +25,9 @@ inputs:
   diff:
     description: A revision, such as `origin/main...`. What the edits since then would destroy goes into the job summary. Missing history is fetched
     default: ""
+  comment:
+    description: "Whether to keep one comment with the result of `diff` on the pull request. The job needs the permission `pull-requests: write`"
+    default: "false"
 runs:
   using: composite
   steps:
@@ -93,11 +96,13 @@ runs:
         INPUT_ADD_PROVIDERS: ${{ inputs.add-providers }}
         INPUT_ADD_PROVIDERS_ARGS: ${{ inputs.add-providers-args }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_DIFF: ${{ inputs.diff }}
         INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_PATH: ${{ inputs.path }}
         MODULES_FOLDER: ${{ steps.setup.outputs.modules-folder }}
         PREVIOUS_COMMIT: ${{ github.event.before || github.event.merge_group.base_sha }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
         SCHEMAS_FOLDER: ${{ steps.setup.outputs.schemas-folder }}
     # These steps also run if the check has findings. `actions/cache` by itself saves nothing after a failure.
     - if: ${{ !cancelled() && steps.check.outputs.built && steps.setup.outputs.build-key }}

@@ -1,5 +1,7 @@
 //! Compares the arguments of an instance with those that it was applied with, and predicts how the provider reacts.
 
+use std::sync::Arc;
+
 use foreplan_analysis::{Config, EDITED, Field, ResourcePlan, Shape, mark_evident_secrets, unknowns};
 use foreplan_schemas::changes::Document;
 use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
@@ -11,9 +13,11 @@ use crate::documents;
 use crate::ignore::is_filled_in;
 use crate::members::{BodyMember, members};
 use crate::secrets::strings_in;
+use crate::state::Object;
 
 const UNDECIDED: &str = "Foreplan cannot determine whether its value changes";
 const UPSTREAM: &str = "it depends on another change that is not certain";
+pub(crate) const NEW_DEFAULT: &str = "the new provider version has another default, and may convert the state";
 const NORMALISED: &str = "the provider may treat the old and the new value as equal";
 
 #[derive(Clone)]
@@ -71,19 +75,26 @@ struct ArgumentPath<'a> {
     may_be_secret: bool,
 }
 
-/// Lists the differences of an instance. `providers` are the old and the new settings of its provider block.
+/// Lists the differences of an instance. `provider` has the new settings of its provider block.
 pub(crate) fn differences(
     prints: &Fingerprints,
     plan: &ResourcePlan,
-    [old, new]: [&Config; 2],
-    providers: [&Config; 2],
+    object: &Object,
+    new: &Config,
+    provider: &Config,
 ) -> Vec<Difference> {
+    let (old, providers) = (&object.config, [&object.provider, provider]);
     let sdk = plan.provider.as_ref().zip(plan.kind.as_ref()).map(|(provider, kind)| provider.sdk(kind));
     let is_builtin = plan.provider.as_ref().is_some_and(|provider| provider.source.starts_with("builtin/"));
     let mut comparer =
         Comparer { prints, plan, is_legacy: sdk != Some(Sdk::Framework) && !is_builtin, found: Vec::new() };
     comparer.body([old, new], plan.shape(), None);
     plan.shape().inspect(|shape| comparer.provider_settings(shape, [old, new], providers));
+    if let Some((before, after)) =
+        object.kind.as_ref().zip(plan.kind.as_ref()).filter(|(old, new)| !Arc::ptr_eq(old, new))
+    {
+        comparer.changed_defaults(&before.shape, &after.shape, [old, new]);
+    }
     comparer.found
 }
 
@@ -413,6 +424,19 @@ impl<'a> Comparer<'a> {
         let mut trial = Comparer { found: Vec::new(), ..*self };
         trial.body(bodies, shape, Some(place));
         trial.found
+    }
+
+    /// The top-level arguments that are not set, and whose default differs between the two provider versions.
+    fn changed_defaults(&mut self, old_shape: &Shape, shape: &'a Shape, configs: [&Config; 2]) {
+        let is_unset =
+            |name: &str| configs.iter().all(|config| config.argument(name).is_none_or(|it| it.value.is_null()));
+        for field in shape.fields.iter().filter(|field| is_unset(&field.name)) {
+            let [old, new] = [old_shape.field(&field.name), Some(field)].map(unset_value);
+            if !old.is_null() && !new.is_null() && self.prints.of(&old) != self.prints.of(&new) {
+                let place = self.place(&field.name, Some(field), None, configs[1]);
+                self.add(&place, Some([old, new]), Some(NEW_DEFAULT), false, Trail::EMPTY);
+            }
+        }
     }
 
     fn provider_settings(&mut self, shape: &'a Shape, configs: [&Config; 2], providers: [&Config; 2]) {

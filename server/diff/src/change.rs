@@ -13,6 +13,8 @@ pub struct Diff {
     pub uncompared: Vec<Uncompared>,
     /// Empty unless the caller adds the result of [`Comparison::removed_outputs`](crate::Comparison::removed_outputs).
     pub removed_outputs: Vec<crate::RemovedOutput>,
+    /// Sorted by provider and versions.
+    pub providers: Vec<crate::ProviderChange>,
     /// How many combinations of a root and an environment the edit affects.
     pub plans: usize,
     /// The roots in which a resource is deleted and a similar one is created, so that [`Comparison::repair`] may help.
@@ -133,7 +135,8 @@ impl Diff {
 
     pub fn merged(all: Vec<Diff>) -> Diff {
         let mut whole = Diff::default();
-        for Diff { changes, uncompared, removed_outputs, plans, with_renames } in all {
+        for Diff { changes, uncompared, removed_outputs, providers, plans, with_renames } in all {
+            whole.providers.extend(providers);
             whole.removed_outputs.extend(removed_outputs);
             whole.changes.extend(changes);
             whole.uncompared.extend(uncompared);
@@ -146,6 +149,8 @@ impl Diff {
         });
         whole.uncompared.sort();
         whole.uncompared.dedup_by(|later, first| (&later.root, &later.message) == (&first.root, &first.message));
+        whole.providers.sort();
+        whole.providers.dedup();
         whole.with_renames.dedup();
         whole
     }

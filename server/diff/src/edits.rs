@@ -3,19 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{FileKind, FilePattern, Layer, Location, Reader, Source, Version};
+use foreplan_analysis::{FileKind, FilePattern, Layer, Reader, Source, Version};
 use foreplan_rules::Checker;
-use foreplan_syntax::{Attribute, Body, Span};
+use foreplan_syntax::{Attribute, Body};
 use foreplan_value::{Site, fingerprint};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::edited_lines::EditedLines;
 use crate::obstacles::tokens;
 
 #[derive(Default)]
 pub(crate) struct Edits {
-    /// The first edited line of each new or edited attribute, by the site of its value.
-    attributes: FxHashMap<Site, Location>,
+    /// Each new or edited attribute, by the site of its value.
+    attributes: FxHashMap<Site, EditedLines>,
     /// The edited files other than module configuration, each with a fingerprint of its new content.
     data_files: BTreeMap<PathBuf, u64>,
     /// The folders that gain or lose an entry.
@@ -61,9 +62,9 @@ impl Edits {
     fn add_attributes(&mut self, old: &Source, new: &std::sync::Arc<Source>) {
         let earlier: FxHashMap<_, _> = attributes(&old.tree.body).map(|it| (it.id, old.slice(it.span))).collect();
         for attribute in attributes(&new.tree.body) {
-            let span = first_new_line(new, attribute, earlier.get(&attribute.id).copied());
+            let lines = EditedLines::of(new, attribute, earlier.get(&attribute.id).copied());
             let site = Site { file: new.id, node: attribute.value.id };
-            self.attributes.extend(span.map(|span| (site, Location { source: new.clone(), span })));
+            self.attributes.extend(lines.map(|lines| (site, lines)));
         }
     }
 
@@ -81,7 +82,7 @@ impl Edits {
         self.attributes.clear();
     }
 
-    pub fn place_of(&self, value: Site) -> Option<&Location> {
+    pub fn lines_of(&self, value: Site) -> Option<&EditedLines> {
         self.attributes.get(&value)
     }
 
@@ -116,18 +117,4 @@ impl Edits {
 
 fn attributes(body: &Body) -> Box<dyn Iterator<Item = &Attribute> + '_> {
     Box::new(body.attributes.iter().chain(body.blocks.iter().flat_map(|block| attributes(&block.body))))
-}
-
-/// Finds the first edited line of an attribute. None if only its alignment changed.
-fn first_new_line(source: &Source, attribute: &Attribute, earlier: Option<&str>) -> Option<Span> {
-    let words = |text: &str| text.split_whitespace().collect::<Vec<&str>>().join(" ");
-    let text = source.slice(attribute.span);
-    let value = source.slice(attribute.value.span);
-    if earlier.is_some_and(|earlier| earlier.ends_with(value) && words(earlier) == words(text)) {
-        return None;
-    }
-    let known: FxHashSet<String> = earlier.into_iter().flat_map(str::lines).map(words).collect();
-    let line = text.lines().find(|line| !known.contains(&words(line))).or(text.lines().next())?.trim();
-    let start = attribute.span.start as usize + line.as_ptr().addr() - text.as_ptr().addr();
-    Some(Span::new(start, start + line.len()))
 }

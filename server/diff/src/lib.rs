@@ -11,6 +11,7 @@ mod collision;
 mod defaults;
 mod details;
 mod documents;
+mod edited_lines;
 mod edits;
 mod environments;
 mod ignore;
@@ -31,6 +32,7 @@ mod secrets;
 mod state;
 mod uncompared;
 mod unread;
+mod upgrades;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -51,6 +53,9 @@ pub use removed_outputs::RemovedOutput;
 pub use repair::{Repairs, counted_list, rekeyed};
 use root::RootComparison;
 pub use unread::ComparisonScope;
+pub use upgrades::ProviderChange;
+
+const DEPRECATED: &str = "deprecated";
 
 /// A comparison of the current files (the head) with an earlier version (the base).
 pub struct Comparison<'a> {
@@ -104,12 +109,15 @@ impl<'a> Comparison<'a> {
         Diff::merged(vec![unread::merged(&outcomes), unread::report(self, scope, &outcomes)])
     }
 
-    /// The warnings and errors that the edits introduce in these roots.
-    pub fn new_findings(&self, roots: &[PathBuf]) -> Vec<Finding> {
+    /// The warnings and errors that the edits introduce in these roots. After an upgrade, also what is now deprecated.
+    pub fn new_findings(&self, roots: &[PathBuf], is_upgrade: bool) -> Vec<Finding> {
         let mut checker = self.head.clone();
         checker.set_least_shown(Severity::Warning);
         let mut report = checker.check(roots);
-        report.findings.retain(|finding| finding.severity >= Severity::Warning);
+        report.findings.retain(|it| it.severity >= Severity::Warning || is_upgrade && it.rule == DEPRECATED);
+        if is_upgrade {
+            checker.set_least_shown(Severity::Hint);
+        }
         checker.remove_earlier_findings(&mut report, self.layer.clone());
         report.findings
     }

@@ -182,7 +182,7 @@ impl State for Predictor<'_> {
     }
 
     fn is_edited(&self, value: Site) -> bool {
-        self.edits.place_of(value).is_some()
+        self.edits.lines_of(value).is_some()
     }
 
     fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64> {
@@ -221,7 +221,7 @@ impl State for Predictor<'_> {
         ignored.iter().for_each(|path| keep(&object.config, &mut kept, path));
         plan.shape().inspect(|shape| keep_computed(&object.config, &mut kept, shape));
         self.note_failures(&address, [&object.config, &kept]);
-        let mut found = differences(self.prints, plan, [&object.config, &kept], [&object.provider, provider]);
+        let mut found = differences(self.prints, plan, object, &kept, provider);
         found.retain(|it| !ignored.iter().any(|path| path.len() <= 1 && path.iter().all(|name| *name == it.argument)));
         found.sort_by_key(|it| (!it.replaces, it.uncertainty.is_some(), !it.trail.has(EDITED)));
         let is_sure = |it: &Difference| it.replaces && it.uncertainty.is_none();

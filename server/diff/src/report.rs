@@ -1,17 +1,17 @@
 //! Turns the planned actions of one root into changes, each with its location and its trail.
 
-use foreplan_analysis::{AddressStep, EDITED, Location, relative_path};
+use foreplan_analysis::{AddressStep, EDITED, InstanceKey, Key, Location, relative_path};
 use foreplan_rules::{Note, explain};
 use foreplan_schemas::changes::holds_data;
 use foreplan_value::{Event, Step, Trail};
 use rustc_hash::FxHashSet;
 
 use crate::address::{block_at, is_call, is_determined, type_of, without_keys, written};
-use crate::arguments::Difference;
+use crate::arguments::{Difference, NEW_DEFAULT};
 use crate::details::Describer;
 use crate::predictor::{Observations, PlannedBlock, ResourceChange, UNAVAILABLE_MODULE, UNDETERMINED_KEYS};
 use crate::removed_blocks::RemovedBlocks;
-use crate::secrets::ChangedSecrets;
+use crate::secrets::{ChangedSecrets, strings_in};
 use crate::state::Object;
 use crate::{ComparedPlan, Comparison, Diff, InstanceChange, PlanAction, repair};
 
@@ -39,6 +39,13 @@ pub(crate) fn of(comparison: &Comparison, planned: &ComparedPlan) -> Diff {
     Diff::merged(vec![Diff {
         changes,
         uncompared: crate::uncompared::of(comparison, planned, observed),
+        providers: planned
+            .predictor
+            .state
+            .root
+            .iter()
+            .flat_map(|old| crate::upgrades::between(old, &planned.plan.root))
+            .collect(),
         plans: 1,
         with_renames,
         ..Diff::default()
@@ -113,8 +120,9 @@ impl ChangeBuilder<'_> {
         let header = self.comparison.head.store().locate(resource.header)?;
         let mover =
             resource.object.and_then(|index| predictor.movers.get(&index)).filter(|_| action == PlanAction::Move);
-        let (location, mut trail) =
-            self.cause_trail(&resource.cause).unwrap_or_else(|| (mover.unwrap_or(&header).clone(), Vec::new()));
+        let (location, mut trail) = self
+            .cause_trail(&resource.cause, &resource.address, &resource.differences)
+            .unwrap_or_else(|| (mover.unwrap_or(&header).clone(), Vec::new()));
         trail.pop_if(|_| matches!(action, PlanAction::Replace | PlanAction::Update) && resource.object.is_some());
         let site = resource.differences.first().and_then(|first| first.site).filter(|_| !resource.is_triggered);
         let sink = site.and_then(|site| self.comparison.head.store().locate(site)).unwrap_or(header);
@@ -159,7 +167,7 @@ impl ChangeBuilder<'_> {
         let forgetter = predictor.refactorings.forgets(address).filter(|_| losing.is_none());
         let action = if forgetter.is_some() { PlanAction::Forget } else { PlanAction::Delete };
         let note = |location: Location, message: String| (location.clone(), vec![Note { message, location }]);
-        let cause_trail = match (forgetter, losing.and_then(|block| self.cause_trail(&block.cause))) {
+        let cause_trail = match (forgetter, losing.and_then(|block| self.cause_trail(&block.cause, address, &[]))) {
             (Some(header), _) => note(
                 header.clone(),
                 format!("this block removes {} from the state without destroying it", written(address)),
@@ -198,16 +206,30 @@ impl ChangeBuilder<'_> {
     }
 
     /// Returns the edited line, and the notes that lead from it to the resource.
-    fn cause_trail(&self, cause: &Trail) -> Option<(Location, Vec<Note>)> {
+    fn cause_trail(
+        &self,
+        cause: &Trail,
+        address: &[AddressStep],
+        differences: &[Difference],
+    ) -> Option<(Location, Vec<Note>)> {
         let (store, root) = (self.comparison.head.store(), &self.planned.plan.root);
         let route = cause.each_route(EDITED).next()?;
         let origin = route.origin();
-        let edited = self.comparison.edits.place_of(origin.site).cloned();
+        let key = address.iter().rev().find_map(|(_, key)| match key {
+            InstanceKey::Known(Key::Name(name)) => Some(name.as_str()),
+            _ => None,
+        });
+        let new_values = differences.iter().take(1).flat_map(|it| &it.values).flat_map(|[_, new]| strings_in(new));
+        let strings: Vec<&str> = new_values.map(|text| text.as_str()).collect();
+        let edited = self.comparison.edits.lines_of(origin.site).map(|lines| lines.closest(key, &strings));
         let message = match &origin.event {
             Event::Change(foreplan_value::Change::File(path)) => {
                 format!("{} changed", relative_path(root.folder(), path))
             }
             _ if edited.is_some() => "this line changed".into(),
+            _ if differences.first().is_some_and(|it| it.uncertainty == Some(NEW_DEFAULT)) => {
+                "this block uses a default that the provider has changed".into()
+            }
             _ => "this value differs from the base revision".into(),
         };
         // A template has no places of its own.

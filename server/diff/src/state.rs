@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    AddressStep, Config, Declaration, Each, Expansion, FilePattern, Location, PlannedChange, Proposal, Root, State,
+    AddressStep, Config, Declaration, Each, Expansion, FilePattern, Location, PlannedChange, Proposal, ResourceType,
+    Root, State,
 };
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Site, Trail, fingerprint};
@@ -42,6 +43,8 @@ pub(crate) struct Object {
     pub applied_at: Vec<AddressStep>,
     pub config: Config,
     pub provider: Config,
+    /// Its schema in the provider version of the base.
+    pub kind: Option<Arc<ResourceType>>,
 }
 
 impl Object {
@@ -94,8 +97,14 @@ impl<'a> StateRecorder<'a> {
         Predictor::new(self.state.into_inner(), self.prints, self.edits, head)
     }
 
-    fn record(&self, address: &[AddressStep], config: Config, provider: Config) -> PlannedChange {
-        let object = Object { address: address.to_vec(), applied_at: address.to_vec(), config, provider };
+    fn record(
+        &self,
+        address: &[AddressStep],
+        config: Config,
+        provider: Config,
+        kind: Option<Arc<ResourceType>>,
+    ) -> PlannedChange {
+        let object = Object { address: address.to_vec(), applied_at: address.to_vec(), config, provider, kind };
         PlannedChange::kept(self.state.borrow_mut().objects.push_mut(object).fingerprint())
     }
 }
@@ -130,11 +139,11 @@ impl State for StateRecorder<'_> {
     }
 
     fn resource(&self, proposal: Proposal) -> PlannedChange {
-        self.record(&proposal.address, proposal.config.clone(), proposal.provider.clone())
+        self.record(&proposal.address, proposal.config.clone(), proposal.provider.clone(), proposal.plan.kind.clone())
     }
 
     fn unseen_module(&self, address: &[AddressStep], _: &Declaration, _: &Each, config: Config) -> PlannedChange {
-        self.record(address, config, Config::default())
+        self.record(address, config, Config::default(), None)
     }
 
     fn block(&self, Expansion { module, name, declaration, repetition, keys, .. }: Expansion) -> Option<Trail> {

@@ -14,6 +14,14 @@ impl AtPlan {
     }
 }
 
+impl Value {
+    /// The members that an opaque collection is known to have. It may have others.
+    pub fn seen_members(&self) -> Vec<Value> {
+        let members = self.as_opaque().map(Opaque::seen_members).unwrap_or_default();
+        members.into_iter().map(|member| member.with(&self.trail)).collect()
+    }
+}
+
 impl Opaque {
     /// A member other than those that are seen.
     pub(crate) fn other_member(&self) -> Value {

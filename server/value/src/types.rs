@@ -90,7 +90,7 @@ impl Type {
         matches!(self, Type::Bool | Type::Number | Type::String)
     }
 
-    pub(crate) fn is_sequence(&self) -> bool {
+    pub fn is_sequence(&self) -> bool {
         matches!(self, Type::List(_) | Type::Set(_) | Type::Tuple(_))
     }
 

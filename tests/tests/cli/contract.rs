@@ -101,13 +101,46 @@ fn check_fails_only_on_a_stricter_demand() {
     let check = || project.run(&["contract", "--check", "contract.json"]);
     assert_eq!(check().status, 0);
 
-    project.write("main.tf", LIBRARY.replace("length(var.subnet_ids)", "1") + "variable \"new\" {}\n");
+    project.write("main.tf", LIBRARY.replace("length(var.subnet_ids)", "1") + "variable \"new\" { default = 1 }\n");
     assert_eq!(check().status, 0);
 
     project.write("main.tf", LIBRARY.replace("length(var.subnet_ids)", "length(toset(var.subnet_ids))"));
     let run = check();
     assert_eq!(run.status, 1);
     assert!(run.stdout.starts_with("subnet_ids has a stricter requirement (was `works`, now `fails`):\n"), "{run:?}");
+}
+
+#[test]
+fn check_fails_on_a_change_that_breaks_callers() {
+    let module = |ty: &str, rest: &str| format!("variable \"a\" {{\n  type = {ty}\n  default = null\n}}\n{rest}");
+    let (ty, output) = ("list(object({ x = number, y = optional(string, \"\") }))", "output \"o\" { value = 1 }\n");
+    let project = Project::new(&[("main.tf", &module(ty, output))]);
+    project.write("contract.json", contract(&project).to_string());
+    for (text, reported) in [
+        (module("set(object({ x = string, y = optional(any), z = optional(bool) }))", output), "is compatible"),
+        (module("any", output), "is compatible"),
+        (module("list(object({ x = number, y = string }))", output), "`a` accepts fewer values"),
+        (module("list(object({ x = bool }))", output), "`a` accepts fewer values"),
+        (module("list(object({ x = number, z = bool }))", output), "`a` accepts fewer values"),
+        (module(ty, ""), "The output `o` was removed."),
+        (module(ty, output).replace("default = null", ""), "`a` no longer has a default."),
+        (module(ty, output) + "variable \"b\" {}\n", "The new input `b` has no default."),
+        (output.into(), "The input `a` was removed."),
+    ] {
+        project.write("main.tf", &text);
+        let run = project.run(&["contract", "--check", "contract.json"]);
+        assert!(run.stdout.contains(reported) && (run.status == 0) == (reported == "is compatible"), "{text}{run:?}");
+    }
+}
+
+#[test]
+fn a_contract_without_types_and_outputs_is_still_checked() {
+    let recorded = r#"{"version":1,"inputs":[{"name":"a","whole":"works","leaves":"works","location":null,"trail":[]}],
+        "depends_on":{"verdict":"works","location":null,"trail":[]}}"#;
+    let project = Project::new(&[("main.tf", "variable \"a\" { type = bool }\n"), ("contract.json", recorded)]);
+    assert_eq!(project.run(&["contract", "--check", "contract.json"]).status, 0);
+    project.write("main.tf", "locals {}\n");
+    assert_eq!(project.run(&["contract", "--check", "contract.json"]).status, 1);
 }
 
 #[test]

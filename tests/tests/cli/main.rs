@@ -7,6 +7,7 @@ mod check;
 mod contract;
 mod diff;
 mod diff_fix;
+mod diff_review;
 mod environments;
 mod eval;
 mod explain;

@@ -14,13 +14,15 @@ const RELEASED: &str = "1111111111111111111111111111111111111111";
 const UNRELEASED: &str = "2222222222222222222222222222222222222222";
 const REPLACED: &str = "resource \"terraform_data\" \"a\" {\n  triggers_replace = 1\n}\n";
 
-/// Knows one release, `v1.2.3`, whose commit the tag `v1` also names.
+/// Knows one release, `v1.2.3`, whose commit the tag `v1` also names, and the comments of one pull request.
 const GH: &str = r#"case "$1 $2 $3" in
   "api repos/acme/foreplan/commits/v1"* | "api repos/acme/foreplan/commits/1111"*) echo 1111 ;;
   "api repos/acme/foreplan/commits/2222"*) echo 2222 ;;
   "release download v1.2.3")
     name=foreplan-x86_64-unknown-linux-musl
     cd "$9" && mkdir packed packed/$name && cp "$STAND_IN" packed/$name && tar -czf $name.tar.gz -C packed $name ;;
+  "api --paginate repos/acme/shop/issues/7/comments") test ! -e "$TMPDIR/posted" || echo 42 ;;
+  "api --silent --method") echo "$4 $5" >"$TMPDIR/posted" && cat "${7#body=@}" >>"$TMPDIR/posted" ;;
   *) exit 1 ;;
 esac"#;
 
@@ -135,6 +137,23 @@ fn a_shallow_checkout_is_compared_on_a_pull_request_and_on_a_push() {
         let summary = runner.0.read("summary");
         assert!(run.status == 0 && summary.contains("replaced"), "{revision} {before}: {run:?} {summary}");
     }
+}
+
+#[test]
+fn one_comment_is_posted_and_then_updated() {
+    let (runner, project) = (Runner::new(), Project::committed(&[("main.tf", REPLACED)]));
+    project.write("main.tf", REPLACED.replace('1', "2"));
+    let run = |number| {
+        let inputs = [("INPUT_DIFF", "HEAD"), ("INPUT_COMMENT", "true"), ("GITHUB_REPOSITORY", "acme/shop")];
+        runner.run("action", &project, &[&inputs[..], &[("PULL_REQUEST", number)]].concat())
+    };
+    for request in ["POST repos/acme/shop/issues/7/comments\n", "PATCH repos/acme/shop/issues/comments/42\n"] {
+        assert_eq!(run("7").status, 0);
+        let posted = runner.0.read("posted");
+        assert!(posted.starts_with(request) && posted.contains("will be replaced"), "{posted}");
+    }
+    let refused = run("8");
+    assert!(refused.status == 0 && refused.stdout.contains("The comment could not be written"), "{refused:?}");
 }
 
 #[test]

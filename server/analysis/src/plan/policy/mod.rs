@@ -111,7 +111,10 @@ fn required_text(config: &Config, name: &str) -> Option<String> {
 
 fn strings(config: &Config, name: &str) -> Option<Vec<String>> {
     let Some(argument) = config.argument(name) else { return Some(Vec::new()) };
-    let Some(list) = argument.value.as_sequence() else { return Some(vec![string(&argument.value)?]) };
+    let Some(list) = argument.value.as_sequence() else {
+        // The collection itself gives a hole, which stands for the members that are not seen.
+        return argument.value.seen_members().iter().chain([&argument.value]).map(string).collect();
+    };
     list.items().iter().map(string).collect()
 }
 

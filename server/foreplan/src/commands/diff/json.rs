@@ -16,6 +16,15 @@ struct JsonDiff<'a> {
     unseen: Vec<JsonUncompared<'a>>,
     removed_outputs: Vec<JsonRemovedOutput<'a>>,
     new_findings: Vec<JsonFinding<'a>>,
+    provider_changes: Vec<JsonProviderChange<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonProviderChange<'a> {
+    root: String,
+    source: &'a str,
+    from: &'a str,
+    to: &'a str,
 }
 
 #[derive(Serialize)]
@@ -99,12 +108,19 @@ pub fn write(diff: &Diff, findings: &[Finding], here: &WorkingFolder, output: &m
         message: it.message.to_string(),
         location: location(&it.location, here),
     });
+    let provider_changes = diff.providers.iter().map(|it| JsonProviderChange {
+        root: here.relative(&it.root),
+        source: &it.source,
+        from: &it.versions[0],
+        to: &it.versions[1],
+    });
     let diff = JsonDiff {
         version: 1,
         changes: changes.collect(),
         unseen,
         removed_outputs: removed_outputs.collect(),
         new_findings: new_findings.collect(),
+        provider_changes: provider_changes.collect(),
     };
     writeln!(output, "{}", terminal::json(&diff)?)
 }

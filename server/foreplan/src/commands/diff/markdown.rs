@@ -36,12 +36,13 @@ pub fn write(diff: &Diff, findings: &[Finding], here: &WorkingFolder, output: &m
         Part { is_folded, ..part(section.heading(), groups.iter().map(|it| entry(it, here)).collect()) }
     };
     let gap = |gap: &wording::Gap| format!("- In {}: {}", text(&gap.roots), prose(&gap.first.message));
-    let outputs = wording::removed_outputs(diff, here).iter().map(|it| format!("- {}", prose(it))).collect();
+    let items = |sentences: Vec<String>| sentences.iter().map(|it| format!("- {}", prose(it))).collect();
     let mut parts = vec![
         section(Section::Destroyed),
         section(Section::MaybeDestroyed),
         part("New findings", findings.iter().map(|it| finding(it, here)).collect()),
-        part("Removed outputs that are still read", outputs),
+        part("Removed outputs that are still read", items(wording::removed_outputs(diff, here))),
+        part("Provider versions", items(wording::provider_changes(diff, here))),
         part("Not compared", wording::gaps(diff, here).iter().map(gap).collect()),
     ];
     parts.extend([Section::NotChecked, Section::Updated, Section::Created, Section::Other].map(section));

@@ -28,7 +28,9 @@ pub fn run(options: &arguments::DiffArguments) -> anyhow::Result<ExitCode> {
     // Annotations for findings are the job of `check`.
     let has_findings = !matches!(options.output_format, DiffFormat::Github);
     let (diff, findings) = compare(options, &here, |versions| {
-        (versions.diff(), versions.comparison.new_findings(if has_findings { versions.scope.roots } else { &[] }))
+        let (diff, roots) = (versions.diff(), if has_findings { versions.scope.roots } else { &[] });
+        let findings = versions.comparison.new_findings(roots, !diff.providers.is_empty());
+        (diff, findings)
     })?;
     terminal::print(|output| match options.output_format {
         DiffFormat::Text => text::write(&diff, &findings, &here, output),

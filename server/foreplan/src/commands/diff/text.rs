@@ -32,6 +32,8 @@ pub fn write(diff: &Diff, findings: &[Finding], here: &WorkingFolder, output: &m
     lines.extend(findings.iter().map(|it| format!("  {}", finding(it))).chain(findings.first().map(|_| String::new())));
     lines.extend(wording::removed_outputs(diff, here).iter().map(|warning| format!("Warning: {warning}")));
     lines.extend(diff.removed_outputs.first().map(|_| String::new()));
+    lines.extend(wording::provider_changes(diff, here));
+    lines.extend(diff.providers.first().map(|_| String::new()));
     lines.extend(wording::gaps(diff, here).iter().map(ToString::to_string));
     lines.extend(diff.uncompared.first().map(|_| String::new()));
     lines.push(wording::totals(diff, here));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foreplan_analysis::Location;
 use foreplan_diff::{
-    ChangedValue, Collision, Diff, InstanceChange, PlanAction, RemovedOutput, ShownChange, Uncompared,
+    ChangedValue, Collision, Diff, InstanceChange, PlanAction, ProviderChange, RemovedOutput, ShownChange, Uncompared,
 };
 use foreplan_rules::Finding;
 
@@ -114,6 +114,23 @@ pub fn removed_output(output: &RemovedOutput, (reader, place): &(PathBuf, Locati
 pub fn removed_outputs(diff: &Diff, here: &WorkingFolder) -> Vec<String> {
     let all = diff.removed_outputs.iter();
     all.flat_map(|output| output.readers.iter().map(move |reader| removed_output(output, reader, here))).collect()
+}
+
+/// One sentence for each change of a provider's version, which also says how far that was checked.
+pub fn provider_changes(diff: &Diff, here: &WorkingFolder) -> Vec<String> {
+    let describe = |same: &[ProviderChange]| {
+        let ProviderChange { source, versions: [old, new], has_schema, .. } = &same[0];
+        let roots = listed(&Vec::from_iter(same.iter().map(|change| folder_name(&change.root, here))));
+        let extent = match has_schema {
+            true => "Arguments and defaults were checked, but other changes in its behaviour were not.",
+            false => "Foreplan has no schema for the new version. Run `foreplan schema add` to have it checked.",
+        };
+        format!("`{source}` changes from {old} to {new} in {roots}. {extent}")
+    };
+    let is_same = |left: &ProviderChange, right: &ProviderChange| {
+        (&left.source, &left.versions, left.has_schema) == (&right.source, &right.versions, right.has_schema)
+    };
+    diff.providers.chunk_by(is_same).map(describe).collect()
 }
 
 /// Something that was not compared, with the roots that it affects.

@@ -111,9 +111,9 @@ impl<'a> CloudObject<'a> {
     }
 }
 
-/// The elements of a list, or else the value itself.
+/// The known elements of a list, or else the value itself.
 fn elements(value: &Value) -> Vec<Value> {
-    value.items().unwrap_or_else(|| vec![value.clone()])
+    value.items().unwrap_or_else(|| if value.ty().is_sequence() { value.seen_members() } else { vec![value.clone()] })
 }
 
 /// A text in backticks, unless it is a secret or does not fit in a message.
