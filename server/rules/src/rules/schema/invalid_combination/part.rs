@@ -43,6 +43,11 @@ impl<'a> Part<'a> {
         Part { follow: Some(follow), ..self }
     }
 
+    /// Whether the condition is checked during the apply, when every value is known. Only those follow references.
+    fn is_for_cloud(&self) -> bool {
+        self.follow.is_some()
+    }
+
     fn linked(&self, config: &'a Config, name: &str) -> Option<Self> {
         let link = config.argument(name)?;
         let kind = PartKind::Body(self.follow?(&link.value).filter(|other| !other.damaged)?);
@@ -88,6 +93,11 @@ impl<'a> Part<'a> {
     }
 }
 
+/// Whether a value is an attribute that identifies a resource, and so is never null or empty.
+fn is_identifier(value: &Value) -> bool {
+    value.symbol().is_some_and(|it| it.address != "var" && ["arn", "id", "self_link"].contains(&it.attribute.as_str()))
+}
+
 impl Node for Part<'_> {
     fn content(&self) -> Content<Self> {
         let (argument, value) = match &self.kind {
@@ -104,8 +114,14 @@ impl Node for Part<'_> {
             Kind::Number(number) => {
                 number.to_string().parse().map_or(Content::Undetermined, |it| Content::Literal(Literal::Number(it)))
             }
-            // A provider may see a collection with an unknown element as wholly unknown.
-            _ if value.holds_unknown() || value.holds_opaque() => Content::Undetermined,
+            // It is certainly set, but no test of its value can be decided.
+            _ if self.is_for_cloud() && is_identifier(value) => Content::Object { is_empty: false },
+            // A provider may see a collection with an unknown element as wholly unknown. A cloud sees each element.
+            _ if (value.holds_unknown() || value.holds_opaque())
+                && !(self.is_for_cloud() && value.as_sequence().is_some()) =>
+            {
+                Content::Undetermined
+            }
             Kind::Mapping(map) => Content::Object { is_empty: map.entries().iter().all(|(_, it)| it.is_null()) },
             _ => value.items().map_or(Content::Undetermined, |items| {
                 let items = items.into_iter().filter(|item| !item.is_null());
