@@ -306,6 +306,8 @@ mod tests {
             for path in crate::conditions::of_cloud(source, name).iter().flat_map(|it| it.paths()) {
                 // What follows a link is in another type.
                 let end = path.find('@').and_then(|link| Some(link + path[link..].find('.')?)).unwrap_or(path.len());
+                // The keys of the map `limits` are not in the schema.
+                let end = path.find(".limits.").map_or(end, |start| start + ".limits".len());
                 let names: Vec<&str> = path[..end].split('.').map(|name| name.trim_start_matches('@')).collect();
                 if !history.releases().iter().rev().any(|it| history.has(Mode::Managed, name, &names, it)) {
                     unknown.push(format!("{name}.{path}"));
