@@ -14,8 +14,12 @@ resource "aws_eip" "spare" { count = var.has_spare ? 1 : 0 }
 resource "aws_nat_gateway" "edge" {
   subnet_id                = "subnet-1"
   secondary_allocation_ids = aws_eip.spare[*].id
+  allocation_id            = "eipalloc-1"
 }
-resource "aws_nat_gateway" "other" { subnet_id = "subnet-1" }
+resource "aws_nat_gateway" "other" {
+  subnet_id     = "subnet-1"
+  allocation_id = "eipalloc-2"
+}
 output "typo" { value = var.has_spar }
 "#;
 
