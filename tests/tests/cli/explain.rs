@@ -44,7 +44,7 @@ fn a_hint_at_the_address_is_shown_with_its_trail_and_nothing_else_is() {
 
 #[test]
 fn an_error_with_no_address_is_matched_by_its_line() {
-    let run = explain("Error: Reference to undeclared input variable\n\n  on main.tf line 13, in output \"typo\":");
+    let run = explain("Error: Reference to undeclared input variable\n\n  on main.tf line 17, in output \"typo\":");
     assert!(run.stdout.starts_with("error[undeclared-reference]") && run.stdout.contains("has_spare"), "{run:?}");
 }
 
