@@ -14,8 +14,12 @@ resource "aws_eip" "spare" { count = var.has_spare ? 1 : 0 }
 resource "aws_nat_gateway" "edge" {
   subnet_id                = "subnet-1"
   secondary_allocation_ids = aws_eip.spare[*].id
+  allocation_id            = "eipalloc-1"
 }
-resource "aws_nat_gateway" "other" { subnet_id = "subnet-1" }
+resource "aws_nat_gateway" "other" {
+  subnet_id     = "subnet-1"
+  allocation_id = "eipalloc-2"
+}
 output "typo" { value = var.has_spar }
 "#;
 
@@ -40,7 +44,7 @@ fn a_hint_at_the_address_is_shown_with_its_trail_and_nothing_else_is() {
 
 #[test]
 fn an_error_with_no_address_is_matched_by_its_line() {
-    let run = explain("Error: Reference to undeclared input variable\n\n  on main.tf line 13, in output \"typo\":");
+    let run = explain("Error: Reference to undeclared input variable\n\n  on main.tf line 17, in output \"typo\":");
     assert!(run.stdout.starts_with("error[undeclared-reference]") && run.stdout.contains("has_spare"), "{run:?}");
 }
 

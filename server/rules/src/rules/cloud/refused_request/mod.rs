@@ -55,7 +55,7 @@ fn is_secret(object: CloudObject, path: &str) -> bool {
 
 fn check_condition<'a>(context: &'a Context<'a>, object: CloudObject<'a>, condition: &Condition) {
     let follow = |value: &Value| -> Option<&Config> { Some(referent(context, object.subject.visit, value)?.1) };
-    for violation in condition.violations(&Part::resource(object.subject.config()).following(&follow)) {
+    for violation in condition.violations(&Part::resource(object.subject.config()).applied().following(&follow)) {
         let is_read = |name: &str| condition.paths().any(|path| path.split('.').next() == Some(name));
         if ignored_paths(object.subject.declaration()).iter().any(|path| path.first().is_none_or(|name| is_read(name)))
         {
