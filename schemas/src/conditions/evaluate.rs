@@ -15,6 +15,11 @@ pub trait Node: Clone {
     /// It is only called on a node whose content is [`Content::Object`].
     fn member(&self, name: &str) -> Self;
 
+    /// Whether two values are in different blocks that are equal. A provider merges such blocks if they make a set.
+    fn is_in_copy_of(&self, _other: &Self) -> bool {
+        false
+    }
+
     /// All the members of a node whose content is [`Content::Object`]. None if they cannot be listed.
     fn members(&self) -> Option<Vec<Self>> {
         None
@@ -216,7 +221,8 @@ impl<'c, N: Node> Scope<'c, '_, N> {
             }
             Operator::Unique(wanted) => {
                 let value = reading.literal()?;
-                any(earlier.iter().map(|other| other.has(&value))).map(|is_repeated| is_repeated != *wanted)
+                let repeats = |other: &Reading<N>| Some(other.has(&value)? && !reading.node.is_in_copy_of(&other.node));
+                any(earlier.iter().map(repeats)).map(|is_repeated| is_repeated != *wanted)
             }
             Operator::Count(matcher) => {
                 let count = match reading.node.content() {

@@ -56,6 +56,7 @@ pub use unread::ComparisonScope;
 pub use upgrades::ProviderChange;
 
 const DEPRECATED: &str = "deprecated";
+const SYNTAX_ERROR: &str = "syntax-error";
 
 /// A comparison of the current files (the head) with an earlier version (the base).
 pub struct Comparison<'a> {
@@ -115,6 +116,8 @@ impl<'a> Comparison<'a> {
         checker.set_least_shown(Severity::Warning);
         let mut report = checker.check(roots);
         report.findings.retain(|it| it.severity >= Severity::Warning || is_upgrade && it.rule == DEPRECATED);
+        // The comparison already names a syntax error, as the reason why it could not be made.
+        report.findings.retain(|it| it.rule != SYNTAX_ERROR);
         if is_upgrade {
             checker.set_least_shown(Severity::Hint);
         }

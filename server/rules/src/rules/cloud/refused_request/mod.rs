@@ -68,10 +68,9 @@ fn check_condition<'a>(context: &'a Context<'a>, object: CloudObject<'a>, condit
             None => ("will", requirement(condition, &violation, &|path| is_secret(object, path))),
         };
         let address = &object.subject.plan.address;
-        let message =
-            Message::new(format!("The apply {verb} fail because the cloud refuses the arguments of `{address}`."))
-                .explained(details)
-                .with_help(&condition.help);
+        let message = Message::new(format!("The apply {verb} fail because the arguments of `{address}` are refused."))
+            .explained(details)
+            .with_help(&condition.help);
         let place = readings().find_map(|reading| reading.node.location(context));
         let place = place.unwrap_or_else(|| object.place_of(context, None));
         context.reject(object.refusal_at(context, place, message, &trail), |_| Vec::new());

@@ -2,7 +2,7 @@
 
 use foreplan_analysis::{Argument, Config, Location, resource_kind};
 use foreplan_schemas::conditions::{Content, Literal, Node};
-use foreplan_value::{HOLE, Kind, Site, Trail, Value};
+use foreplan_value::{Fingerprints, HOLE, Kind, Site, Trail, Value};
 
 use super::super::instances::block_count;
 use crate::context::Context;
@@ -15,6 +15,8 @@ pub struct Part<'a> {
     kind: PartKind<'a>,
     /// The innermost block around it, or the block itself. None for the resource.
     block: Option<Site>,
+    /// The body of that block.
+    body: Option<&'a Config>,
     /// What the existence of that block depends on.
     premise: Trail,
     follow: Option<Follow<'a>>,
@@ -39,6 +41,7 @@ impl<'a> Part<'a> {
         Part {
             kind: PartKind::Body(config),
             block: None,
+            body: None,
             premise: Trail::EMPTY,
             follow: None,
             link: None,
@@ -100,6 +103,7 @@ impl<'a> Part<'a> {
             for (body, own) in &block.bodies {
                 blocks.push(Part {
                     block: Some(block.site),
+                    body: Some(body),
                     premise: premise.join(own),
                     ..self.with(PartKind::Body(body))
                 });
@@ -167,6 +171,13 @@ impl Node for Part<'_> {
             PartKind::Value(_, value) => Some(value.entries()?.iter().map(|(key, _)| self.member(key)).collect()),
             _ => None,
         }
+    }
+
+    fn is_in_copy_of(&self, other: &Self) -> bool {
+        let prints = Fingerprints::default();
+        self.body.zip(other.body).is_some_and(|(own, other)| {
+            !std::ptr::eq(own, other) && own.fingerprint(&prints, None) == other.fingerprint(&prints, None)
+        })
     }
 
     fn origin(&self) -> Option<String> {
