@@ -2,6 +2,7 @@
 
 mod members;
 mod releases;
+mod successors;
 mod writer;
 
 use std::borrow::Cow;

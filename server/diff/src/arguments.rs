@@ -8,7 +8,7 @@ use foreplan_schemas::{AtCreate, Nesting, Replaces, Sdk, changes, conventions};
 use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Kind, Likeness, Marks, Site, Trail, Type, Value, fingerprint};
 
-use crate::block_sets::{remove_unchanged, unset_value};
+use crate::block_sets::{align_by_name, remove_unchanged, unset_value};
 use crate::documents;
 use crate::ignore::is_filled_in;
 use crate::members::{BodyMember, members};
@@ -368,6 +368,7 @@ impl<'a> Comparer<'a> {
             remove_unchanged([&mut old, &mut new], shape, self.prints, |bodies| {
                 self.trial(bodies, shape, &place).is_empty()
             });
+            align_by_name([&mut old, &mut new]);
         }
         let first = self.found.len();
         old.iter().zip(&new).for_each(|(old, new)| self.body([old, new], shape, Some(&place)));

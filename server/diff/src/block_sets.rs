@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use foreplan_analysis::{Config, Field, Shape};
 use foreplan_schemas::AtCreate;
+use foreplan_syntax::Name;
 use foreplan_value::{Fingerprints, Type, Value, fingerprint};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ignore::is_filled_in;
 use crate::members::members;
@@ -29,6 +30,19 @@ pub(crate) fn remove_unchanged(
     if old.len().min(new.len()) <= FEW_BLOCKS {
         remove_pairs(old, new, usize::MAX, |_| 0, &is_alike);
     }
+}
+
+/// Moves the blocks whose `name` both sides have to the front, in the same order, so that each is compared with its partner.
+pub(crate) fn align_by_name([old, new]: [&mut Vec<&Config>; 2]) {
+    let positions: FxHashMap<&Name, usize> =
+        new.iter().zip(0..).filter_map(|(it, at)| Some((name_of(it)?, at))).collect();
+    let old_names: FxHashSet<&Name> = old.iter().filter_map(|body| name_of(body)).collect();
+    old.sort_by_key(|body| name_of(body).and_then(|name| positions.get(name)).copied().unwrap_or(usize::MAX));
+    new.sort_by_key(|body| !name_of(body).is_some_and(|name| old_names.contains(name)));
+}
+
+fn name_of(body: &Config) -> Option<&Name> {
+    body.argument("name")?.value.as_str()
 }
 
 fn remove_pairs(

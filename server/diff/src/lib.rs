@@ -25,6 +25,7 @@ mod predictor;
 mod proof;
 mod removed_blocks;
 mod removed_outputs;
+mod renamed_inputs;
 mod repair;
 mod report;
 mod root;
@@ -50,6 +51,7 @@ use layer::without_unchanged;
 use predictor::Predictor;
 pub use proof::{prove_refactoring, prove_same_values};
 pub use removed_outputs::RemovedOutput;
+pub use renamed_inputs::RenamedInput;
 pub use repair::{Repairs, counted_list, rekeyed};
 use root::RootComparison;
 pub use unread::ComparisonScope;
@@ -57,6 +59,7 @@ pub use upgrades::ProviderChange;
 
 const DEPRECATED: &str = "deprecated";
 const SYNTAX_ERROR: &str = "syntax-error";
+const UNKNOWN_INPUT: &str = "unknown-module-input";
 
 /// A comparison of the current files (the head) with an earlier version (the base).
 pub struct Comparison<'a> {
@@ -122,6 +125,14 @@ impl<'a> Comparison<'a> {
             checker.set_least_shown(Severity::Hint);
         }
         checker.remove_earlier_findings(&mut report, self.layer.clone());
+        let mut unknown = report.findings.iter_mut().filter(|it| it.rule == UNKNOWN_INPUT).peekable();
+        let renamed = if unknown.peek().is_some() { self.renamed_inputs(roots) } else { Vec::new() };
+        for finding in unknown {
+            if let Some(RenamedInput { new_name, .. }) = renamed.iter().find(|it| it.location == finding.location) {
+                finding.message.explanation = format!("The module now reads `{new_name}` in its place.");
+                finding.message.help = "Run `foreplan diff --fix` to rename it.".into();
+            }
+        }
         report.findings
     }
 

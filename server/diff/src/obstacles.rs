@@ -134,6 +134,26 @@ pub(crate) fn besides_the_plan(versions: &ComparedRoots) -> Vec<Uncompared> {
     all
 }
 
+/// Reports the edited files that a unit overwrites. It may generate another text when it runs with other variables.
+pub(crate) fn overwritten(comparison: &Comparison, versions: &ComparedRoots) -> Vec<Uncompared> {
+    let (root, reader) = (&versions.new, comparison.head.store().reader());
+    let folder = root.unit.as_ref().and_then(|unit| Some(&unit.module.as_ref()?.folder));
+    let Some(folder) = folder.filter(|_| versions.environment.name.is_none()) else { return Vec::new() };
+    let generated = root.tree.module.sources.iter().filter(|source| source.is_generated());
+    let hidden = generated.filter_map(|source| {
+        let path = folder.join(source.path.file_name()?);
+        let written = comparison.layer.has(&path).then(|| reader.source(&path))?;
+        let message = format!(
+            "{} changed, but this unit generates a file of that name in its place. If that depends on `get_env`, define \
+             the environments in foreplan.toml.",
+            root.name_of(&path)
+        );
+        let is_hidden = reader.bytes(&path).is_ok() && written.text != source.text;
+        is_hidden.then(|| Uncompared::new(root.folder(), None, "a changed file is overwritten", message))
+    });
+    hidden.collect()
+}
+
 fn moved_state(old: &Root, new: &Root) -> Option<Uncompared> {
     let (before, after) = (old.state_settings(), new.state_settings());
     let print = |settings: &foreplan_analysis::StateSettings, name: &str| settings.get(name).map(|(print, _)| *print);

@@ -153,6 +153,7 @@ impl Comparison<'_> {
             return self.note_named_files(root, self.base.store(), recorder.named_files.take(), outcome);
         }
         outcome.not_compared(obstacles::besides_the_plan(versions));
+        outcome.not_compared(obstacles::overwritten(self, versions));
         if let Some(uncompared) = obstacles::blocking(self, versions, &touched) {
             outcome.read.append(&mut touched.files);
             return outcome.not_compared(uncompared);

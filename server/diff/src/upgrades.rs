@@ -22,7 +22,7 @@ pub(crate) fn between(old: &Root, new: &Root) -> Vec<ProviderChange> {
         (versions[0] != versions[1]).then(|| ProviderChange {
             source: after.source.to_string(),
             versions: versions.map(ToString::to_string),
-            has_schema: is_released || after.has_exact_schema(),
+            has_schema: is_released || after.added.or(after.schema).is_some_and(|it| it.version() == versions[1]),
             root: new.folder().into(),
         })
     };

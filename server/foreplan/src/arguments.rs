@@ -92,6 +92,9 @@ pub struct CheckArguments {
     /// Report only the findings that a git revision does not have. `main...` is where your branch left `main`
     #[arg(long, value_name = "REVISION", conflicts_with_all = ["fix", "diff", "write_baseline"])]
     pub since: Option<String>,
+    /// Check against this version of a provider, as in aws=6 or hashicorp/aws=6.1.0. Repeat it for several providers
+    #[arg(long, value_name = "PROVIDER=VERSION")]
+    pub provider_version: Vec<String>,
     /// Record the current warnings and errors in FILE as a baseline, and exit with 0
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff", "output_format"])]
     pub write_baseline: Option<PathBuf>,

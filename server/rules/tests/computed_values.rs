@@ -113,7 +113,7 @@ fn a_policy_with_a_secret_in_it_is_hidden() {
 #[test]
 fn every_formula_parses_and_names_an_attribute_of_its_types() {
     use foreplan_schemas::{Mode, bundled, quirks};
-    for source in quirks::sources() {
+    for source in quirks::sources().filter(|source| !quirks::computed(source).is_empty()) {
         let newest = bundled().iter().filter(|it| it.source() == source).max_by_key(|it| it.version()).unwrap();
         for computed in quirks::computed(source) {
             for (name, formula) in &computed.attributes {

@@ -195,3 +195,74 @@ fn a_rename_with_other_changes_is_moved_only_on_evidence() {
         assert_eq!(project.read("main.tf").contains("moved {"), is_moved, "{after}");
     }
 }
+
+#[test]
+fn an_input_is_renamed_by_where_its_value_flows() {
+    let module = |first: &str, second: &str| {
+        format!(
+            "variable \"{first}\" {{}}\nvariable \"{second}\" {{ default = 1 }}\n\
+             resource \"terraform_data\" \"a\" {{\n  input = var.{first}\n  triggers_replace = var.{second}\n}}\n"
+        )
+    };
+    let call = "module \"m\" {\n  source       = \"./m\"\n  cluster_name = \"a\"\n}\n";
+    let project = Project::committed(&[("main.tf", call), ("m/main.tf", &module("cluster_name", "size"))]);
+    project.write("m/main.tf", module("title", "cluster_names"));
+    assert!(markdown(&project).contains("The module now reads `title` in its place."));
+    let run = project.run(&["diff", "--fix"]);
+    assert_eq!(run.stdout, "Compared 1 plan: no resources change.\n");
+    assert_eq!(project.read("main.tf"), "module \"m\" {\n  source = \"./m\"\n  title  = \"a\"\n}\n");
+}
+
+#[test]
+fn another_provider_version_can_be_tried_and_its_renames_fixed() {
+    let database = "resource \"aws_db_instance\" \"a\" {\n  instance_class = \"db.t3.micro\"\n  name           = \"shop\"\n}\n\
+                    output \"a\" {\n  value = aws_db_instance.a.name\n}\n";
+    let project = Project::new(&[("versions.tf", &provider("aws", "4.67.0")), ("main.tf", database)]);
+    let status = |arguments: &[&str]| project.run(&[&["check"], arguments].concat()).status;
+    assert_eq!([status(&[]), status(&["--provider-version", "aws=5"])], [0, 1]);
+    assert_eq!(["aws", "aws=99", "aws=x"].map(|it| status(&["--provider-version", it])), [2; 3]);
+    assert_eq!(status(&["--provider-version", "aws=5", "--fix", "--unsafe-fixes"]), 0);
+    assert_eq!(project.read("main.tf"), database.replace("name      ", "db_name   ").replace("a.name", "a.db_name"));
+}
+
+#[test]
+fn nested_blocks_that_became_arguments_are_converted() {
+    let settings = "provider \"helm\" {\n  kubernetes {\n    exec {\n      api_version = \"v1\"\n      command     = \"aws\"\n    }\n  }\n}\n\
+                    resource \"helm_release\" \"a\" {\n  name  = \"a\"\n  chart = \"a\"\n}\n";
+    let project = Project::new(&[("versions.tf", &provider("helm", "3.1.2")), ("main.tf", settings)]);
+    assert_eq!(project.run(&["check", "--fix", "--unsafe-fixes"]).status, 0);
+    assert_eq!(
+        project.read("main.tf"),
+        settings.replace("kubernetes {", "kubernetes = {").replace("exec {", "exec = {")
+    );
+}
+
+#[test]
+fn an_edit_that_a_unit_overwrites_is_not_taken_for_no_change() {
+    let unit = r#"terraform {
+  source = "../m"
+}
+generate "main" {
+  path      = "main.tf"
+  if_exists = "overwrite"
+  contents  = get_env("STAGE", "dev") == "dev" ? "locals {}" : file("../m/main.tf")
+}
+"#;
+    let project =
+        Project::committed(&[("live/terragrunt.hcl", unit), ("m/main.tf", "resource \"terraform_data\" \"a\" {}\n")]);
+    project.write("m/main.tf", "# Nothing is left.\n");
+    let run = project.run(&["diff", "--fail-on", "destroy"]);
+    assert!(run.status == 1 && run.stdout.contains("generates a file of that name"), "{run:?}");
+}
+
+#[test]
+fn the_blocks_of_a_set_are_compared_by_name() {
+    let group = |parameters: &[(&str, u8)]| {
+        let block =
+            |(name, value): &(&str, u8)| format!("  parameter {{\n    name  = \"{name}\"\n    value = {value}\n  }}\n");
+        let blocks: String = parameters.iter().map(block).collect();
+        format!("resource \"aws_db_parameter_group\" \"a\" {{\n  family = \"mysql8.0\"\n{blocks}}}\n")
+    };
+    let shown = markdown(&edited(&group(&[("a", 1), ("b", 2)]), &group(&[("b", 3), ("a", 4)])));
+    assert!(shown.contains(r#""2" -> "3""#) && shown.contains(r#""1" -> "4""#), "{shown}");
+}

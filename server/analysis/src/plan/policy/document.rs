@@ -62,7 +62,7 @@ impl Strings {
         <[String; 1]>::try_from(strings).map_or_else(Strings::Many, |[only]| Strings::One(only))
     }
 
-    fn as_slice(&self) -> &[String] {
+    pub fn as_slice(&self) -> &[String] {
         match self {
             Strings::One(only) => std::slice::from_ref(only),
             Strings::Many(all) => all,

@@ -73,7 +73,7 @@ fn principals(config: &Config, name: &str) -> Option<Principals> {
     for body in bodies(config, name)? {
         body.argument("identifiers")?;
         let identifiers = Strings::of(with_variables(set(body, "identifiers")?));
-        insert_new(&mut types, required_text(body, "type")?, identifiers)?;
+        join(&mut types, required_text(body, "type")?, identifiers);
     }
     Some(Principals::ByType(types))
 }
@@ -83,14 +83,15 @@ fn conditions(config: &Config) -> Option<BTreeMap<String, BTreeMap<String, Strin
     for body in bodies(config, "condition")? {
         body.argument("values")?;
         let values = Strings::of(with_variables(strings(body, "values")?));
-        insert_new(tests.entry(required_text(body, "test")?).or_default(), required_text(body, "variable")?, values)?;
+        join(tests.entry(required_text(body, "test")?).or_default(), required_text(body, "variable")?, values);
     }
     Some(tests)
 }
 
-/// Fails for a key that is already there. The provider joins such blocks in the order of their hashes.
-fn insert_new(map: &mut BTreeMap<String, Strings>, key: String, value: Strings) -> Option<()> {
-    map.insert(key, value).is_none().then_some(())
+/// The provider joins the blocks with one key in the order of their hashes. A hole shows that the text is not known.
+fn join(map: &mut BTreeMap<String, Strings>, key: String, value: Strings) {
+    let joined = map.remove(&key).map(|earlier| [earlier.as_slice(), value.as_slice(), &[HOLE.into()]].concat());
+    map.insert(key, joined.map_or(value, Strings::Many));
 }
 
 fn with_variables(strings: Vec<String>) -> Vec<String> {

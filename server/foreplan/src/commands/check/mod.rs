@@ -2,6 +2,7 @@
 
 mod baseline;
 mod progress;
+mod provider_version;
 mod summary;
 
 use std::io::IsTerminal;
@@ -23,6 +24,8 @@ pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
     let mut settings = super::settings(tops.clone(), &options.inputs)?;
     settings.baseline = options.baseline.as_deref().map(super::existing).transpose()?;
+    settings.provider_versions =
+        options.provider_version.iter().map(|it| provider_version::parse(it)).collect::<anyhow::Result<_>>()?;
     let is_fixing = options.fix || options.diff;
     let mut checker = crate::environment::checker(settings);
     checker.set_folders(&modules);

@@ -4,21 +4,33 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use foreplan_analysis::decode;
-use foreplan_diff::Repairs;
-use foreplan_rules::{Fix, Fixed, FixedFile, Proof};
+use foreplan_diff::{RenamedInput, Repairs};
+use foreplan_rules::{Edit, Fix, Fixed, FixedFile, Proof};
 
 use super::{ScopedComparison, compare};
 use crate::arguments;
 use crate::discover::{Discovered, neighbours};
 use crate::disk::real_path;
+use crate::output::place;
 use crate::terminal::{WorkingFolder, counted, note};
 
 pub fn run(options: &arguments::DiffArguments, here: &WorkingFolder) -> anyhow::Result<()> {
+    // A call with an unknown input cannot be planned, so its names are corrected first.
+    rename_inputs(&compare(options, here, |versions| versions.comparison.renamed_inputs(versions.scope.roots))?, here)?;
     let Repairs { fix, repaired, refused, .. } = compare(options, here, |versions| repairs(versions, here))?;
     fix.iter().try_for_each(write)?;
     repaired.iter().for_each(|(root, title)| note(&format!("{}: {title}.", here.relative(root))));
     refused.iter().for_each(|(root, refusal)| note(&format!("{}: Not fixed. {}", here.relative(root), refusal.0)));
     note(&format!("Wrote `moved` blocks for {}.", counted(repaired.len(), "root module")));
+    Ok(())
+}
+
+fn rename_inputs(inputs: &[RenamedInput], here: &WorkingFolder) -> anyhow::Result<()> {
+    let edit = |input: &RenamedInput| Edit { location: input.location.clone(), text: input.new_name.to_string() };
+    Fix::formatted(inputs.iter().map(edit).collect()).iter().try_for_each(write)?;
+    for RenamedInput { location, new_name } in inputs {
+        note(&format!("{}: Renamed the input `{}` to `{new_name}`.", place(location, here), location.text()));
+    }
     Ok(())
 }
 

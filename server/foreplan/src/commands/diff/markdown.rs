@@ -7,6 +7,7 @@ use foreplan_analysis::Location;
 use foreplan_diff::{Diff, PlanAction};
 use foreplan_ide::markdown::{code, fenced, prose, text};
 use foreplan_rules::Finding;
+use indexmap::IndexSet;
 
 use super::groups::{self, Group, Section};
 use super::wording;
@@ -100,11 +101,10 @@ fn entry(group: &Group, here: &WorkingFolder) -> String {
     let remarks: String = wording::remarks(change).iter().map(|remark| format!(" {}", prose(remark))).collect();
     let mut blocks =
         vec![format!("{names} {}{}. {cause}{remarks}", wording::predicted_action(change), roots(group, here))];
-    if !change.details.is_empty() {
-        blocks.push(fenced(
-            "diff",
-            &at_most(MAX_DETAILS, change.details.iter().map(wording::detail).collect()).join("\n"),
-        ));
+    // Several blocks may have the same change.
+    let details: IndexSet<String> = change.details.iter().map(wording::detail).collect();
+    if !details.is_empty() {
+        blocks.push(fenced("diff", &at_most(MAX_DETAILS, Vec::from_iter(details)).join("\n")));
     }
     // The first and the last step repeat the cause and the details.
     if change.action.destroys() && change.trail.len() > 2 {

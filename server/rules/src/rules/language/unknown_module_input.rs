@@ -33,6 +33,9 @@ module "network" {
 The fix replaces the name with the most similar variable name. It is unsafe, because you may have meant another
 variable.
 
+For a downloaded module, a name is suggested only for a misspelling. After an upgrade,
+[`foreplan diff --fix`](../diff.md#upgrades) finds the inputs that were renamed.
+
 If no name is similar, there is no fix. Declaring a new variable would hide the mistake, and the value would still have
 no effect.
 "#,
@@ -63,6 +66,8 @@ fn check(context: &Context) {
                 if call.callee.module.may_declare_more() && !is_misspelling(name, near) {
                     continue;
                 }
+                // After an upgrade, a name that is merely similar is more likely another input than the new name.
+                let near = near.filter(|_| call.callee.is_owned() || is_misspelling(name, near));
                 let (message, word) = (
                     Message::new(format!("`module.{}` has no input variable `{name}`.", call.name))
                         .with_help(did_you_mean(near)),

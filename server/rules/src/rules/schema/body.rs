@@ -3,7 +3,7 @@
 use foreplan_analysis::{At, Declaration, Field, Location, Module, Providers, ResourceName, Shape};
 use foreplan_schemas::history::Release;
 use foreplan_syntax::grammar::PROVIDER;
-use foreplan_syntax::{Attribute, Block};
+use foreplan_syntax::{Attribute, Block, Name};
 
 use crate::context::{Harm, SchemaConfidence};
 
@@ -95,6 +95,14 @@ impl<'a> SchemaBody<'a> {
     pub fn is_written(&self, name: &str) -> bool {
         self.attributes.iter().any(|it| it.name.text == name)
             || self.blocks.iter().any(|it| it.generated_kind() == name)
+    }
+
+    /// The argument that has taken the place of an old one, unless the block sets that too.
+    pub fn successor_of(&self, name: &str) -> Option<Name> {
+        let (resource, releases) = self.resource.zip(self.confidence.releases)?;
+        let path = [&self.path[..], &[name]].concat();
+        let successor = releases.history.successor(resource.mode, &resource.kind, &path, releases.lower)?;
+        (self.shape.field(&successor).is_some() && !self.is_written(&successor)).then_some(successor)
     }
 
     /// Whether a release has an argument or a block of this name here.

@@ -3,6 +3,7 @@ use foreplan_analysis::{Location, ResourceName};
 use super::body::SchemaBody;
 use crate::context::{Mistake, SchemaConfidence};
 use crate::finding::{Message, Severity};
+use crate::fix::names::respell;
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
@@ -22,6 +23,10 @@ resource "aws_s3_bucket" "assets" {
   acl = "private"
 }
 ```
+
+## Fix safety
+If the provider's releases show which argument takes the place of the old one, the fix renames it. It is unsafe, because
+the two may differ in details.
 "#,
     check: |context| super::MISTAKES.report(context),
 };
@@ -40,7 +45,13 @@ pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
     for (name, word) in
         attributes.chain(blocks).filter(|(name, _)| body.shape.field(name).is_some_and(|it| it.is_deprecated()))
     {
-        mistakes.push(hint(body.confidence, name, word.location_of(word.span), |release| body.is_in(name, release)));
+        let mut mistake = hint(body.confidence, name, word.location_of(word.span), |release| body.is_in(name, release));
+        if let Some(successor) = body.successor_of(name) {
+            mistake.message.help = format!("Use `{successor}`.");
+            let fix = respell(&mistake.location, &successor);
+            mistake = mistake.with(fix);
+        }
+        mistakes.push(mistake);
     }
 }
 

@@ -195,6 +195,9 @@ impl AttributePath<'_> {
         let near = closest(&word.text, names).filter(|_| elsewhere.is_none());
         let severity = self.confidence.of_absence(&word.text, near, elsewhere.is_some())?;
         let near = self.confidence.suggestion(&word.text, near);
+        let releases = self.confidence.releases.filter(|_| elsewhere.is_some());
+        let successor = releases.and_then(|it| it.history.successor(*mode, kind, &path, it.lower));
+        let near = near.or(successor.as_deref());
         let owner = outer.last().copied().unwrap_or(kind);
         let message =
             Message::new(format!("`{owner}` has no attribute `{}` in {}.", word.text, self.confidence.provider()))

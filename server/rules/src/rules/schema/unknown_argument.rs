@@ -35,8 +35,8 @@ resource "aws_vpc" "main" {
 ```
 
 ## Fix safety
-The fixes replace the name with the most similar one, convert between blocks and an argument, or remove a read-only
-attribute. They are unsafe, because the corrected configuration then takes effect.
+The fixes replace the name with the most similar one or with its successor, convert between blocks and an argument,
+or remove a read-only attribute. They are unsafe, because the corrected configuration then takes effect.
 "#,
     check: |context| {
         super::MISTAKES.report(context);
@@ -103,18 +103,33 @@ pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
 /// Rewrites all the blocks of one kind as one argument: an object, or a list of objects where the schema wants one.
 fn as_argument(body: &SchemaBody, field: &Field) -> Option<Fix> {
     let blocks: Vec<At<Block>> = body.blocks.iter().filter(|it| *it.generated_kind() == field.name).copied().collect();
-    let is_plain = |block: &At<Block>| block.labels.is_empty() && block.body.blocks.is_empty();
-    let (first, others) = blocks.split_first().filter(|_| blocks.iter().all(is_plain))?;
-    let objects = blocks.iter().map(|block| block.source.slice(block.braces));
-    let value = match field.ty() {
-        Type::List(_) | Type::Set(_) => format!("[\n{}]", objects.map(|it| format!("{it},\n")).collect::<String>()),
-        _ if others.is_empty() => objects.collect(),
-        _ => return None,
-    };
+    let (first, others) = blocks.split_first()?;
+    let value = as_value(&blocks, field.ty())?;
     let mut draft = Draft::default();
     draft.replace(first.source, first.span, format!("{} = {value}", field.name));
     others.iter().for_each(|block| draft.remove(block.source, block.span));
     draft.finish("Convert the block to an argument", false)
+}
+
+/// Writes blocks as a value of this type. None if one is `dynamic`, or if a nested block is repeated.
+fn as_value(blocks: &[At<Block>], ty: &Type) -> Option<String> {
+    let object = |block: &At<Block>| {
+        let (mut text, mut done) = (String::new(), block.braces.start);
+        for inner in block.blocks() {
+            let name = &inner.kind.text;
+            (block.body.blocks_of(name).count() == 1).then_some(())?;
+            let value = as_value(&[inner], ty.element().unwrap_or(ty).attribute(name)?)?;
+            text += &format!("{}{name} = {value}", block.source.slice(Span { start: done, end: inner.span.start }));
+            done = inner.span.end;
+        }
+        block.labels.is_empty().then(|| text + block.source.slice(Span { start: done, end: block.braces.end }))
+    };
+    let objects: Vec<String> = blocks.iter().map(object).collect::<Option<_>>()?;
+    match (ty, &objects[..]) {
+        (Type::List(_) | Type::Set(_), _) => Some(format!("[\n{},\n]", objects.join(",\n"))),
+        (_, [only]) => Some(only.clone()),
+        _ => None,
+    }
 }
 
 fn is_literal(attribute: At<Attribute>) -> bool {
@@ -167,10 +182,11 @@ fn lacking(body: &SchemaBody, noun: &str, name: &str, place: Location, so_far: u
     let severity = body.confidence.of_absence(name, near, elsewhere.is_some())?;
     // A name that another version has is not misspelled.
     let near = body.confidence.suggestion(name, near).filter(|_| elsewhere.is_none());
-    let fix = near.and_then(|near| respell(&place, near));
+    let successor = elsewhere.as_ref().and_then(|_| body.successor_of(name));
+    let fix = near.or(successor.as_deref()).and_then(|meant| respell(&place, meant));
     let message = Message::new(format!("`{}` has no {noun} `{name}` in {}.", body.name(), body.confidence.provider()))
         .explained(elsewhere.unwrap_or_default())
-        .with_help(did_you_mean(near))
+        .with_help(successor.map_or_else(|| did_you_mean(near), |name| format!("It is now called `{name}`.")))
         .assuming(body.confidence.assumption());
     Some(Mistake::new(RULE.id, place, message).at_most(severity).with(fix))
 }

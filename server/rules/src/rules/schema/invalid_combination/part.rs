@@ -175,7 +175,8 @@ impl Node for Part<'_> {
 
     fn is_in_copy_of(&self, other: &Self) -> bool {
         let prints = Fingerprints::default();
-        self.body.zip(other.body).is_some_and(|(own, other)| {
+        // The conditions of providers are confirmed with equal blocks.
+        self.body.zip(other.body).filter(|_| self.is_applied).is_some_and(|(own, other)| {
             !std::ptr::eq(own, other) && own.fingerprint(&prints, None) == other.fingerprint(&prints, None)
         })
     }
