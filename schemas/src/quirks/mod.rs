@@ -36,6 +36,8 @@ struct File {
     policy_document: Option<PolicyDocument>,
     /// By resource type, and by the path of the argument.
     usual_values: BTreeMap<SmolStr, BTreeMap<SmolStr, Vec<SmolStr>>>,
+    /// By resource type, and by the name of the old argument.
+    replacements: BTreeMap<SmolStr, BTreeMap<SmolStr, String>>,
 }
 
 /// For a provider that moved all its resources to the new SDK in one release.
@@ -93,6 +95,11 @@ pub fn policy_document(source: &str, mode: Mode, kind: &str) -> Option<&'static 
 /// The values to suggest for an argument that the provider does not validate. Other values may be valid too.
 pub fn usual_values(source: &str, resource: &str, path: &str) -> &'static [SmolStr] {
     file(source).and_then(|file| file.usual_values.get(resource)?.get(path)).map_or(&[], Vec::as_slice)
+}
+
+/// What to write in place of an old top-level argument. `VALUE` stands for its expression.
+pub fn replacement(source: &str, resource: &str, argument: &str) -> Option<&'static str> {
+    file(source)?.replacements.get(resource)?.get(argument).map(String::as_str)
 }
 
 /// The SDK of all the resources in a version of a provider, where that was measured.
@@ -218,6 +225,21 @@ pub enum Symptom {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_replacement_turns_a_removed_argument_into_one_of_the_newest_release() {
+        for source in super::sources() {
+            for (resource, arguments) in &super::file(source).unwrap().replacements {
+                let history = crate::history_of(source).unwrap();
+                let has = |name: &str, release| history.has(crate::Mode::Managed, resource, &[name], release);
+                for (old, text) in arguments {
+                    let (new, newest) = (text.split(' ').next().unwrap(), history.releases().last().unwrap());
+                    let is_removed = !has(old, newest) && history.releases().iter().any(|it| has(old, it));
+                    assert!(is_removed && has(new, newest), "{resource}.{old}");
+                }
+            }
+        }
+    }
+
     #[test]
     fn usual_values_name_arguments_of_the_newest_release() {
         for source in super::sources() {

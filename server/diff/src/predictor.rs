@@ -46,8 +46,8 @@ pub(crate) struct Predictor<'a> {
 pub(crate) struct Observations {
     pub resources: Vec<ResourceChange>,
     pub blocks: FxHashMap<BlockAddress, PlannedBlock>,
-    /// The changed calls whose module is not available.
-    pub unavailable_calls: Vec<Vec<AddressStep>>,
+    /// The changed calls whose module is not available, each with the names of the arguments that differ.
+    pub unavailable_calls: Vec<(Vec<AddressStep>, BTreeSet<Name>)>,
     /// The arguments that differ, and that cannot be evaluated in one version or in both.
     pub failed_arguments: Vec<(Vec<AddressStep>, Name, Site)>,
 }
@@ -323,12 +323,13 @@ impl State for Predictor<'_> {
             })
         };
         let observed = &mut *self.observed.borrow_mut();
-        let are_same = config.arguments.iter().chain(&object.config.arguments).all(|argument| is_same(&argument.name));
-        if !are_same || self.hides(&without_keys(address)) {
+        let names = config.arguments.iter().chain(&object.config.arguments).map(|argument| &argument.name);
+        let changed: BTreeSet<Name> = names.filter(|name| !is_same(name)).cloned().collect();
+        if !changed.is_empty() || self.hides(&without_keys(address)) {
             let edited = Some(config.trail().only(EDITED)).filter(|trail| !trail.is_empty());
             planned_change.cause =
                 edited.unwrap_or_else(|| edit_at(resource.header, &Name::default())).join(&assumed(resource.header));
-            observed.unavailable_calls.push(address.to_vec());
+            observed.unavailable_calls.push((address.to_vec(), changed));
         }
         observed.resources.push(resource);
         planned_change

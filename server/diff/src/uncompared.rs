@@ -38,11 +38,15 @@ pub(crate) fn of(comparison: &Comparison, planned: &ComparedPlan, observed: &Obs
 
     let moved_inside =
         state.objects.iter().filter_map(|object| unavailable_call_around(planned, observed, &object.address));
-    for call in observed.unavailable_calls.iter().map(Vec::as_slice).chain(moved_inside) {
+    let calls = observed.unavailable_calls.iter().map(|(call, names)| (call.as_slice(), Vec::from_iter(names)));
+    for (call, names) in calls.chain(moved_inside.map(|call| (call, Vec::new()))) {
+        let names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
+        let changed =
+            if names.is_empty() { String::new() } else { format!(" The call differs in {}.", names.join(", ")) };
         all.push(uncompared(
             header(&block_at(call, call.len() - 1)),
             "a module is not available",
-            unavailable_module(planned, call),
+            unavailable_module(planned, call) + &changed,
         ));
     }
 

@@ -296,6 +296,7 @@ fn a_module_that_is_not_downloaded_is_named_and_its_readers_are_left_alone() {
     let project = edited(text, &text.replace("size = 1", "size = 2"));
     assert_eq!(changes(&project, &[]), [""; 0]);
     assert!(project.run(&["diff"]).stdout.contains("module.a changed, and its module `acme/a/aws` is not downloaded"));
+    assert!(project.run(&["diff"]).stdout.contains("The call differs in `size`."));
 }
 
 #[track_caller]

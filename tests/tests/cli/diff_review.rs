@@ -266,3 +266,30 @@ fn the_blocks_of_a_set_are_compared_by_name() {
     let shown = markdown(&edited(&group(&[("a", 1), ("b", 2)]), &group(&[("b", 3), ("a", 4)])));
     assert!(shown.contains(r#""2" -> "3""#) && shown.contains(r#""1" -> "4""#), "{shown}");
 }
+
+#[test]
+fn dynamic_blocks_and_arguments_with_other_values_are_converted() {
+    let resources = r#"resource "helm_release" "a" {
+  name  = "a"
+  chart = "a"
+  set {
+    name  = "replicas"
+    value = 2
+  }
+  dynamic "set" {
+    for_each = { debug = true }
+    content {
+      name  = set.key
+      value = "${set.value}!"
+    }
+  }
+}
+resource "aws_eip" "a" {
+  vpc = true
+}
+"#;
+    let project = Project::new(&[("main.tf", resources)]);
+    let versions = ["--provider-version", "helm=3", "--provider-version", "aws=6"];
+    assert_eq!(project.run(&[&["check", "--fix", "--unsafe-fixes"], &versions[..]].concat()).status, 0);
+    insta::assert_snapshot!("upgraded", project.read("main.tf"));
+}

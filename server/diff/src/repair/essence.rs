@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use foreplan_analysis::{Config, ResourcePlan};
+use foreplan_analysis::{Config, Field, ResourcePlan};
 use foreplan_schemas::Replaces;
 use foreplan_syntax::Name;
+
+use crate::ignore::is_filled_in;
 
 /// What counts if there is no schema: the name of a resource, or the source and the name of a module.
 const WITHOUT_SCHEMA: [&str; 2] = ["name", "source"];
@@ -28,7 +30,11 @@ impl Essence {
         let mut arguments: Vec<Name> = match plan.and_then(ResourcePlan::shape) {
             Some(shape) => {
                 let replacing = shape.fields.iter().filter(|field| field.facts.replaces == Replaces::Always);
-                replacing.map(|field| field.name.clone()).collect()
+                // If such an argument is not set, the provider keeps the value that the object has.
+                let is_kept = |field: &&Field| {
+                    is_filled_in(field) && config.argument(&field.name).is_none_or(|it| it.value.is_null())
+                };
+                replacing.filter(|field| !is_kept(field) || field.is_block()).map(|field| field.name.clone()).collect()
             }
             None => WITHOUT_SCHEMA.map(Name::new_static).into(),
         };

@@ -2,10 +2,13 @@
 
 use foreplan_analysis::{At, Declaration, Field, Location, Module, Providers, ResourceName, Shape};
 use foreplan_schemas::history::Release;
+use foreplan_schemas::quirks;
 use foreplan_syntax::grammar::PROVIDER;
 use foreplan_syntax::{Attribute, Block, Name};
 
 use crate::context::{Harm, SchemaConfidence};
+use crate::finding::Fix;
+use crate::fix::{Draft, operand};
 
 /// The body of a resource, a provider or a nested block, without its meta-arguments, together with its schema.
 pub struct SchemaBody<'a> {
@@ -103,6 +106,18 @@ impl<'a> SchemaBody<'a> {
         let path = [&self.path[..], &[name]].concat();
         let successor = releases.history.successor(resource.mode, &resource.kind, &path, releases.lower)?;
         (self.shape.field(&successor).is_some() && !self.is_written(&successor)).then_some(successor)
+    }
+
+    /// Rewrites an old argument whose successor takes other values.
+    pub fn replacement_of(&self, name: &str) -> Option<Fix> {
+        let (resource, attribute) = (self.resource?, self.attributes.iter().find(|it| it.name.text == name)?);
+        let text = quirks::replacement(&self.confidence.choice.source, &resource.kind, name)?;
+        let successor = text.split(' ').next().filter(|it| self.shape.field(it).is_some() && !self.is_written(it))?;
+        let mut draft = Draft::default();
+        draft.replace(attribute.source, attribute.span, text.replace("VALUE", &operand(attribute.expr())));
+        draft
+            .finish(format!("Replace with `{successor}`"), false)
+            .filter(|_| self.path.is_empty() && resource.is_managed())
     }
 
     /// Whether a release has an argument or a block of this name here.

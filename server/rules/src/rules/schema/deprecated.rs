@@ -51,7 +51,7 @@ pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
             let fix = respell(&mistake.location, &successor);
             mistake = mistake.with(fix);
         }
-        mistakes.push(mistake);
+        mistakes.push(mistake.with(body.replacement_of(name)));
     }
 }
 

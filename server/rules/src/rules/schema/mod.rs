@@ -1,5 +1,6 @@
 //! Rules that check a configuration against a provider's schema and its validation.
 
+mod blocks_to_argument;
 mod body;
 mod collections;
 pub mod conflicting_arguments;

@@ -1,12 +1,12 @@
-use foreplan_analysis::{At, Field, Location};
+use foreplan_analysis::{At, Location};
 use foreplan_syntax::grammar::RESOURCE;
-use foreplan_syntax::{Attribute, Block, ExprKind, Span};
+use foreplan_syntax::{Attribute, ExprKind, Span};
 use foreplan_value::Type;
 
 use super::body::SchemaBody;
 use super::instances::{ArgumentPresence, CheckedInstance, presence_at};
 use crate::context::Mistake;
-use crate::finding::{Fix, Message};
+use crate::finding::Message;
 use crate::fix::Draft;
 use crate::fix::names::{respell, rewrite};
 use crate::rules::Rule;
@@ -90,45 +90,13 @@ pub(super) fn search(body: &SchemaBody, mistakes: &mut Vec<Mistake>) {
             // Its shape differs between the releases around the version in use.
             Some(field) if *field.ty() == Type::Dynamic && is_between_releases => None,
             Some(field) if field.inner().is_none() => {
-                let fix = as_argument(body, field);
+                let fix = super::blocks_to_argument::fix(body, field);
                 let mistake = misused(place, "an argument, not a block,", "Assign it a value with `=`.");
                 Some(Mistake { location: block.location_of(block.header()), ..mistake }.with(fix))
             }
             Some(_) => None,
         };
         mistakes.extend(mistake);
-    }
-}
-
-/// Rewrites all the blocks of one kind as one argument: an object, or a list of objects where the schema wants one.
-fn as_argument(body: &SchemaBody, field: &Field) -> Option<Fix> {
-    let blocks: Vec<At<Block>> = body.blocks.iter().filter(|it| *it.generated_kind() == field.name).copied().collect();
-    let (first, others) = blocks.split_first()?;
-    let value = as_value(&blocks, field.ty())?;
-    let mut draft = Draft::default();
-    draft.replace(first.source, first.span, format!("{} = {value}", field.name));
-    others.iter().for_each(|block| draft.remove(block.source, block.span));
-    draft.finish("Convert the block to an argument", false)
-}
-
-/// Writes blocks as a value of this type. None if one is `dynamic`, or if a nested block is repeated.
-fn as_value(blocks: &[At<Block>], ty: &Type) -> Option<String> {
-    let object = |block: &At<Block>| {
-        let (mut text, mut done) = (String::new(), block.braces.start);
-        for inner in block.blocks() {
-            let name = &inner.kind.text;
-            (block.body.blocks_of(name).count() == 1).then_some(())?;
-            let value = as_value(&[inner], ty.element().unwrap_or(ty).attribute(name)?)?;
-            text += &format!("{}{name} = {value}", block.source.slice(Span { start: done, end: inner.span.start }));
-            done = inner.span.end;
-        }
-        block.labels.is_empty().then(|| text + block.source.slice(Span { start: done, end: block.braces.end }))
-    };
-    let objects: Vec<String> = blocks.iter().map(object).collect::<Option<_>>()?;
-    match (ty, &objects[..]) {
-        (Type::List(_) | Type::Set(_), _) => Some(format!("[\n{},\n]", objects.join(",\n"))),
-        (_, [only]) => Some(only.clone()),
-        _ => None,
     }
 }
 
@@ -183,7 +151,8 @@ fn lacking(body: &SchemaBody, noun: &str, name: &str, place: Location, so_far: u
     // A name that another version has is not misspelled.
     let near = body.confidence.suggestion(name, near).filter(|_| elsewhere.is_none());
     let successor = elsewhere.as_ref().and_then(|_| body.successor_of(name));
-    let fix = near.or(successor.as_deref()).and_then(|meant| respell(&place, meant));
+    let fix =
+        near.or(successor.as_deref()).and_then(|meant| respell(&place, meant)).or_else(|| body.replacement_of(name));
     let message = Message::new(format!("`{}` has no {noun} `{name}` in {}.", body.name(), body.confidence.provider()))
         .explained(elsewhere.unwrap_or_default())
         .with_help(successor.map_or_else(|| did_you_mean(near), |name| format!("It is now called `{name}`.")))
