@@ -11,6 +11,9 @@ use rustc_hash::FxHashSet;
 
 /// Only the length of a longer string is checked.
 const LONGEST_MATCHED: usize = 2048;
+const EXAMPLE_LENGTHS: [usize; 2] = [1, 8];
+/// A search that reaches more states than this is given up.
+const MAX_STATES: usize = 600;
 /// Stands for any character beyond ASCII. The patterns have only ASCII, so they treat all those characters alike.
 const BEYOND_ASCII: u8 = 0x80;
 
@@ -22,19 +25,24 @@ pub fn may_pass(check: &Check, shape: &TextShape) -> bool {
         // Some providers count bytes.
         Check::MinLength(least) => !whole.characters.is_ascii() || whole.longest.is_none_or(|it| it >= *least),
         Check::Empty => whole.shortest == 0,
-        // Most values are valid, and one example shows that much faster than a search.
-        _ if whole.shortest > LONGEST_MATCHED || check.passes(&example(shape)) => true,
+        _ if whole.shortest > LONGEST_MATCHED || shape.parts() == [TextPart::Gap(Gap::ANY)] => true,
+        // Most values are valid, and an example shows that much faster than a search.
+        _ if EXAMPLE_LENGTHS.iter().any(|length| check.passes(&example(shape, *length))) => true,
         _ => pattern_of(check, shape).and_then(|pattern| may_match(&pattern, shape)).unwrap_or(true),
     }
 }
 
-fn example(shape: &TextShape) -> String {
+/// Fills each gap with as close to `length` characters as it allows.
+fn example(shape: &TextShape, length: usize) -> String {
     let part = |part: &TextPart| match part {
         TextPart::Literal(text) => text.clone(),
         TextPart::Gap(gap) => {
             let character =
                 ['a', '0'].into_iter().chain(gap.characters.ascii_members()).find(|it| gap.characters.contains(*it));
-            character.map(String::from).unwrap_or_default().repeat(gap.shortest.max(1))
+            character
+                .map(String::from)
+                .unwrap_or_default()
+                .repeat(gap.shortest.max(length.min(gap.longest.unwrap_or(length))))
         }
     };
     shape.parts().iter().map(part).collect()
@@ -129,6 +137,9 @@ impl Search<'_> {
             newest.retain(|state| states.insert(*state));
             if newest.is_empty() {
                 break;
+            }
+            if states.len() > MAX_STATES {
+                return None;
             }
         }
         Some(states)
