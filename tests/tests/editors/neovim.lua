@@ -105,7 +105,8 @@ _G.await_signature = function()
     return _G.has_signature
   end)
 end
-vim.api.nvim_feedkeys(vim.keycode("4GA<Cmd>lua accept_first()<CR><C-y><Cmd>lua await_signature()<CR><Esc>"), "tx", false)
+local accepting = "4GA<Cmd>lua accept_first()<CR><C-y><Cmd>lua await_signature()<CR><Esc>"
+vim.api.nvim_feedkeys(vim.keycode(accepting), "tx", false)
 assert(_G.has_signature and vim.fn.getline(4) == "  subnet_id = cidrhost()", vim.fn.getline(4))
 assert(vim.fn.exists(":ForeplanDocs") == 2)
 vim.cmd("bwipeout!")
