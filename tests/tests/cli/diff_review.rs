@@ -277,7 +277,7 @@ fn dynamic_blocks_and_arguments_with_other_values_are_converted() {
     value = 2
   }
   dynamic "set" {
-    for_each = { debug = true }
+    for_each = toset(["debug"])
     content {
       name  = set.key
       value = "${set.value}!"
