@@ -40,7 +40,8 @@ impl<'a> Session<'a> {
         }
         let answer = self.validator.problems(self.mode, self.name, &self.outline.write(settings))?;
         self.has_crashed = answer.is_none();
-        Ok(answer.into_iter().flatten().filter(|problem| !problem.message.contains(FILLER)).collect())
+        let problems = answer.into_iter().flatten().filter(|problem| !problem.message.contains(FILLER));
+        Ok(problems.map(|problem| with_path(problem, settings)).collect())
     }
 
     pub fn has_crashed(&self) -> bool {
@@ -61,6 +62,16 @@ impl<'a> Session<'a> {
         }
         Ok(true)
     }
+}
+
+/// Version 1 of the SDK gives no path, but its standard validators name the argument.
+fn with_path(mut problem: Problem, settings: &Settings) -> Problem {
+    if problem.path.is_empty() {
+        let message = without_indices(&problem.message);
+        let subject = message.strip_prefix("expected ").and_then(|rest| rest.split(" to ").next()?.rsplit(' ').next());
+        problem.path = subject.filter(|path| settings.contains_key(*path)).unwrap_or_default().into();
+    }
+    problem
 }
 
 /// It ignores order, since some lists of allowed values come in map order.
