@@ -73,9 +73,9 @@ fn a_diagnostic_is_shown_hovered_fixed_and_cleared() {
     terminal.type_keys(&["Enter"]);
     terminal.wait("the fix cleared it", |screen| screen.contains("var.region_name") && !screen.contains('●'));
     terminal.type_keys(&[":wa", "Enter"]);
-    terminal.wait("the fix was saved", |_| {
-        project.read("main.tf").contains("region_name") && project.read(file).contains("region_name")
-    });
+    // Helix moves a file aside while it saves, so the file is briefly missing.
+    let is_saved = |name| std::fs::read_to_string(project.path(name)).is_ok_and(|text| text.contains("region_name"));
+    terminal.wait("the fix was saved", |_| is_saved("main.tf") && is_saved(file));
 
     for name in ["empty.tofu", "empty.tfvars", "empty.tfdeploy.hcl"] {
         terminal.type_keys(&[&format!(":open {name}"), "Enter"]);
