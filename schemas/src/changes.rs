@@ -9,6 +9,7 @@ use serde::Deserialize;
 struct Facts {
     holds_data: Vec<String>,
     places: Vec<String>,
+    accounts: Vec<String>,
     state_settings: Vec<String>,
     own_ids: Vec<String>,
     repeating_ids: Vec<String>,
@@ -74,6 +75,11 @@ pub fn places() -> impl Iterator<Item = &'static str> {
     FACTS.places.iter().map(String::as_str)
 }
 
+/// The arguments and blocks of a provider block that select an account.
+pub fn accounts() -> impl Iterator<Item = &'static str> {
+    FACTS.accounts.iter().map(String::as_str)
+}
+
 /// Whether a setting of a backend says which state a root uses.
 pub fn selects_state(setting: &str) -> bool {
     FACTS.state_settings.iter().any(|it| it == setting)
@@ -85,7 +91,8 @@ pub fn defaults() -> &'static [Defaults] {
 
 /// Whether an argument or a nested block of a provider affects the plan of its resources.
 pub fn is_provider_setting(name: &str) -> bool {
-    places().any(|place| place == name) || defaults().iter().any(|it| it.setting.split('.').next() == Some(name))
+    places().chain(accounts()).any(|place| place == name)
+        || defaults().iter().any(|it| it.setting.split('.').next() == Some(name))
 }
 
 pub fn is_own_id(attribute: &str) -> bool {

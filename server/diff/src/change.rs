@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foreplan_analysis::Location;
-use foreplan_rules::Note;
+use foreplan_rules::{Finding, Note};
 
 /// The predicted plans of some roots.
 #[derive(Debug, Clone, Default)]
@@ -15,6 +15,8 @@ pub struct Diff {
     pub removed_outputs: Vec<crate::RemovedOutput>,
     /// Sorted by provider and versions.
     pub providers: Vec<crate::ProviderChange>,
+    /// Empty unless the caller adds the result of [`Comparison::ended_faults`](crate::Comparison::ended_faults).
+    pub ended_faults: Vec<Finding>,
     /// How many combinations of a root and an environment the edit affects.
     pub plans: usize,
     /// The roots in which a resource is deleted and a similar one is created, so that [`Comparison::repair`] may help.
@@ -135,7 +137,8 @@ impl Diff {
 
     pub fn merged(all: Vec<Diff>) -> Diff {
         let mut whole = Diff::default();
-        for Diff { changes, uncompared, removed_outputs, providers, plans, with_renames } in all {
+        for Diff { changes, uncompared, removed_outputs, providers, ended_faults, plans, with_renames } in all {
+            whole.ended_faults.extend(ended_faults);
             whole.providers.extend(providers);
             whole.removed_outputs.extend(removed_outputs);
             whole.changes.extend(changes);

@@ -14,6 +14,7 @@ mod documents;
 mod edited_lines;
 mod edits;
 mod environments;
+mod findings;
 mod ignore;
 mod layer;
 mod members;
@@ -39,7 +40,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{Layer, Plan};
-use foreplan_rules::{Checker, Finding, Proof, Severity};
+use foreplan_rules::{Checker, Proof};
 use foreplan_workspace::spread;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -56,10 +57,6 @@ pub use repair::{Repairs, counted_list, rekeyed};
 use root::RootComparison;
 pub use unread::ComparisonScope;
 pub use upgrades::ProviderChange;
-
-const DEPRECATED: &str = "deprecated";
-const SYNTAX_ERROR: &str = "syntax-error";
-const UNKNOWN_INPUT: &str = "unknown-module-input";
 
 /// A comparison of the current files (the head) with an earlier version (the base).
 pub struct Comparison<'a> {
@@ -111,29 +108,6 @@ impl<'a> Comparison<'a> {
     pub fn of_scope(&self, scope: &ComparisonScope) -> Diff {
         let outcomes = self.outcomes_of(scope.roots);
         Diff::merged(vec![unread::merged(&outcomes), unread::report(self, scope, &outcomes)])
-    }
-
-    /// The warnings and errors that the edits introduce in these roots. After an upgrade, also what is now deprecated.
-    pub fn new_findings(&self, roots: &[PathBuf], is_upgrade: bool) -> Vec<Finding> {
-        let mut checker = self.head.clone();
-        checker.set_least_shown(Severity::Warning);
-        let mut report = checker.check(roots);
-        report.findings.retain(|it| it.severity >= Severity::Warning || is_upgrade && it.rule == DEPRECATED);
-        // The comparison already names a syntax error, as the reason why it could not be made.
-        report.findings.retain(|it| it.rule != SYNTAX_ERROR);
-        if is_upgrade {
-            checker.set_least_shown(Severity::Hint);
-        }
-        checker.remove_earlier_findings(&mut report, self.layer.clone());
-        let mut unknown = report.findings.iter_mut().filter(|it| it.rule == UNKNOWN_INPUT).peekable();
-        let renamed = if unknown.peek().is_some() { self.renamed_inputs(roots) } else { Vec::new() };
-        for finding in unknown {
-            if let Some(RenamedInput { new_name, .. }) = renamed.iter().find(|it| it.location == finding.location) {
-                finding.message.explanation = format!("The module now reads `{new_name}` in its place.");
-                finding.message.help = "Run `foreplan diff --fix` to rename it.".into();
-            }
-        }
-        report.findings
     }
 
     fn outcomes_of(&self, roots: &[PathBuf]) -> Vec<Arc<RootComparison>> {

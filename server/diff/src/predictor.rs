@@ -19,7 +19,7 @@ use crate::collision::{self, Collision};
 use crate::edits::Edits;
 use crate::ignore::{keep, keep_computed};
 use crate::moves::Refactorings;
-use crate::repair::Essence;
+use crate::repair::{Essence, place_of};
 use crate::state::{Applied, Object};
 
 pub(crate) const UNAVAILABLE_MODULE: &str =
@@ -81,8 +81,8 @@ pub(crate) struct ResourceChange {
     pub collision: Option<Collision>,
     /// The new configuration, if the instance is created or changed.
     pub config: Option<Config>,
-    /// Set if the instance is not in the state.
-    pub essence: Option<Essence>,
+    /// Set if the instance is not in the state, with the [place](place_of) that it is created in.
+    pub essence: Option<(Essence, u64)>,
 }
 
 impl<'a> Predictor<'a> {
@@ -213,7 +213,8 @@ impl State for Predictor<'_> {
                     "it is imported, and Foreplan cannot compare the existing object with the configuration".into(),
                 );
             }
-            (resource.config, resource.essence) = (Some(config.clone()), Some(Essence::of(Some(plan), config)));
+            resource.essence = Some((Essence::of(Some(plan), config), place_of(self.prints, config, provider)));
+            resource.config = Some(config.clone());
             return self.new_instance(resource, &each.premise);
         };
 
@@ -310,7 +311,8 @@ impl State for Predictor<'_> {
         let mut resource = self.unchanged(address, call);
         let Some(object) = resource.object.map(|index| &self.state.objects[index]) else {
             resource.uncertainty = Some(UNAVAILABLE_MODULE.into());
-            (resource.essence, resource.config) = (Some(Essence::of(None, &config)), Some(config));
+            resource.essence = Some((Essence::of(None, &config), place_of(self.prints, &config, &Config::default())));
+            resource.config = Some(config);
             return self.new_instance(resource, &each.premise);
         };
         let mut planned_change = PlannedChange::kept(object.fingerprint());

@@ -9,6 +9,7 @@ use crate::predictor::Observations;
 use crate::report::unavailable_call_around;
 use crate::{ComparedPlan, Comparison, Uncompared};
 
+pub(crate) const FAILED_ARGUMENT: &str = "an argument cannot be evaluated";
 const FIND_THE_CAUSE: &str = "`foreplan check` may show the cause. If you use variable files with `terraform plan`, pass \
                               them with `--var-file`. Otherwise, review the output of `terraform plan`.";
 
@@ -66,11 +67,7 @@ pub(crate) fn of(comparison: &Comparison, planned: &ComparedPlan, observed: &Obs
             "`{name}` of {} cannot be evaluated in one or both versions. {FIND_THE_CAUSE}",
             without_keys(address)
         );
-        all.push(uncompared(
-            store.locate(*site).map(|place| place.first_line()),
-            "an argument cannot be evaluated",
-            message,
-        ));
+        all.push(uncompared(store.locate(*site).map(|place| place.first_line()), FAILED_ARGUMENT, message));
     }
     all
 }

@@ -18,6 +18,6 @@ pub use checker::{Environment, Proof, Refusal};
 pub use finding::{Assumption, Edit, Finding, Fix, Message, Note, Outcome, Severity};
 pub use fix::{LineChange, edited_texts, free_name, line_changes, start_of_leading_comments};
 pub use project::{Baseline, Identity};
-pub use rules::{RULES, Rule, rule};
+pub use rules::{DEPRECATED, RULES, Rule, SYNTAX_ERROR, UNKNOWN_MODULE_INPUT, rule};
 pub use unchecked::{Unchecked, UncheckedReason};
 pub use wording::{InputTerms, Term, Terms, explain};

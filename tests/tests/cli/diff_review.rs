@@ -176,13 +176,50 @@ resource "azurerm_network_interface" "a" {
 }
 
 #[test]
+fn a_provider_upgrade_names_the_faults_that_it_ends() {
+    let resources = r#"provider "aws" {
+  default_tags {
+    tags = { team = "a" }
+  }
+}
+resource "aws_vpc" "a" {
+  cidr_block = "10.0.0.0/16"
+}
+resource "aws_sqs_queue" "a" {
+  tags = { vpc = aws_vpc.a.id }
+}
+"#;
+    let project = Project::committed(&[("versions.tf", &provider("aws", "4.67.0")), ("main.tf", resources)]);
+    project.write("versions.tf", provider("aws", "6.46.0"));
+    let text = markdown(&project);
+    assert!(text.contains("no longer occurs: ") && text.contains("`aws_sqs_queue.a`"), "{text}");
+    project.write("versions.tf", provider("aws", "4.58.0"));
+    assert!(!markdown(&project).contains("no longer occurs"));
+}
+
+#[test]
 fn a_rename_with_other_changes_is_moved_only_on_evidence() {
     let queue = |label: &str, rest: &str| format!("resource \"aws_sqs_queue\" \"{label}\" {{\n  {rest}\n}}\n");
     let key =
         |label: &str, text: &str| format!("resource \"aws_kms_key\" \"{label}\" {{\n  description = \"{text}\"\n}}\n");
     let output = |label: &str| format!("output \"key\" {{\n  value = aws_kms_key.{label}.arn\n}}\n");
     let call = |label: &str, source: &str| format!("module \"{label}\" {{\n  source = \"acme/{source}/aws\"\n}}\n");
+    let logging = |label: &str, bucket: &str, prefix: &str| {
+        format!(
+            "resource \"aws_s3_bucket_logging\" \"{label}\" {{\n  bucket = \"{bucket}\"\n  target_bucket = \"logs\"\n  \
+             target_prefix = \"{prefix}\"\n}}\n"
+        )
+    };
+    let elsewhere = |setting: &str| {
+        format!("provider \"aws\" {{\n  alias = \"other\"\n  {setting}\n}}\n")
+            + &queue("b", "name = \"jobs\"\n  provider = aws.other")
+    };
     for (before, after, is_moved) in [
+        (logging("a", "site", "old/"), logging("b", "site", "new/"), true),
+        (logging("a", "site", "old/"), logging("b", "assets", "old/"), false),
+        (queue("a", "name = \"jobs\""), elsewhere("max_retries = 3"), true),
+        (queue("a", "name = \"jobs\""), elsewhere("region = \"eu-west-1\""), false),
+        (queue("a", "name = \"jobs\""), elsewhere("profile = \"audit\""), false),
         (queue("a", "name = \"jobs\""), queue("b", "name = \"jobs\"\n  tags = { a = 1 }"), true),
         (queue("a", "name = \"jobs\""), queue("b", "name = \"mail\""), false),
         (key("a", "disks"), key("b", "backups"), false),

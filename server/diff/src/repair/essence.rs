@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use foreplan_analysis::{Config, Field, ResourcePlan};
-use foreplan_schemas::Replaces;
+use foreplan_analysis::{Config, Field, ResourcePlan, resource_kind};
+use foreplan_schemas::{Replaces, changes};
 use foreplan_syntax::Name;
+use foreplan_value::{Fingerprints, fingerprint};
 
 use crate::ignore::is_filled_in;
 
@@ -15,7 +16,7 @@ const WITHOUT_SCHEMA: [&str; 2] = ["name", "source"];
 pub(crate) struct Essence {
     /// The top-level arguments and blocks that force replacement, or that name the object.
     arguments: Vec<Name>,
-    /// Whether they include a known name. Otherwise two unrelated objects may well agree in all of them.
+    /// Whether they include a known name, or the parent that has only one such part. Otherwise two unrelated objects may well agree in all of them.
     pub is_named: bool,
 }
 
@@ -38,7 +39,7 @@ impl Essence {
             }
             None => WITHOUT_SCHEMA.map(Name::new_static).into(),
         };
-        let is_named = names.iter().all(is_known);
+        let is_named = names.iter().all(is_known) || plan.and_then(parent_argument).is_some_and(is_known);
         arguments.extend(names);
         Essence { arguments, is_named }
     }
@@ -51,4 +52,24 @@ impl Essence {
         part.blocks.retain(|block| arguments.contains(&block.name));
         Cow::Owned(part)
     }
+}
+
+/// For a setting of another resource, such as `aws_s3_bucket_logging`, the argument that names that resource.
+///
+/// It is the only required argument that forces replacement, and the name of the type contains it.
+fn parent_argument(plan: &ResourcePlan) -> Option<&Name> {
+    let shape = plan.shape().filter(|shape| shape.field("name").is_none())?;
+    let mut replacing = shape.fields.iter().filter(|it| it.is_required() && it.facts.replaces == Replaces::Always);
+    let only = replacing.next().filter(|_| replacing.next().is_none())?;
+    resource_kind(&plan.address).contains(&format!("_{}_", only.name)).then_some(&only.name)
+}
+
+/// A fingerprint of the account, the region and the project that a resource is in.
+pub(crate) fn place_of(prints: &Fingerprints, config: &Config, provider: &Config) -> u64 {
+    let setting = |name: &str| {
+        let set = [config, provider].into_iter().filter_map(|it| it.argument(name)).find(|it| !it.value.is_null());
+        set.filter(|_| provider.argument(name).is_some()).map(|it| prints.of(&it.value))
+    };
+    let account = changes::accounts().map(|name| provider.fingerprint(prints, Some(&Name::new_static(name))));
+    fingerprint((Vec::from_iter(changes::places().map(setting)), Vec::from_iter(account)))
 }

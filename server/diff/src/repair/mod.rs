@@ -13,7 +13,7 @@ mod signature;
 mod verify;
 
 pub use by_key::{counted_list, rekeyed};
-pub(crate) use essence::Essence;
+pub(crate) use essence::{Essence, place_of};
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

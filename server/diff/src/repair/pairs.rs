@@ -1,7 +1,8 @@
 //! Matches the instances that an edit deletes with equivalent instances that it creates.
 //!
-//! Instances are grouped by all their arguments, and then by their [essence](Essence) alone. Within a group, two are paired only on evidence that fits no other
-//! instance: a wrong pair would give one resource the data of another.
+//! The instances of one type in one place are grouped by all their arguments, and then by their [essence](Essence) alone.
+//! Within a group, two are paired only on evidence that fits no other instance: a wrong pair would give one resource
+//! the data of another.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,9 +12,9 @@ use foreplan_analysis::{AddressStep, Config, ModuleNode, Root};
 use foreplan_value::{Fingerprints, fingerprint};
 use rustc_hash::FxHashSet;
 
-use super::Essence;
 use super::referrers::Referrers;
 use super::signature::{Wildcards, may_be_same};
+use super::{Essence, place_of};
 use crate::address::{NO_KEY, type_of, written};
 use crate::predictor::Observations;
 use crate::report::orphans;
@@ -158,13 +159,15 @@ impl<'a> Matcher<'a> {
 
 /// Groups similar instances, starting with those whose arguments are identical. An instance may be in several groups.
 fn groups<'a>(planned: &'a ComparedPlan, observed: &'a Observations) -> Vec<SimilarResources<'a>> {
-    let (predictor, mut by_type) = (planned.predictor, BTreeMap::<&str, SimilarResources>::new());
+    let (predictor, mut by_type) = (planned.predictor, BTreeMap::<(&str, u64), SimilarResources>::new());
     for object in orphans(planned, observed).filter(|it| predictor.refactorings.forgets(&it.address).is_none()) {
-        by_type.entry(type_of(&object.address)).or_default().deleted.push(object);
+        let place = place_of(predictor.prints, &object.config, &object.provider);
+        by_type.entry((type_of(&object.address), place)).or_default().deleted.push(object);
     }
     for resource in observed.resources.iter().filter(|resource| resource.action == Some(PlanAction::Create)) {
-        let group = by_type.get_mut(type_of(&resource.address));
-        if let (Some(group), Some(config), Some(essence)) = (group, &resource.config, &resource.essence) {
+        if let (Some(config), Some((essence, place))) = (&resource.config, &resource.essence)
+            && let Some(group) = by_type.get_mut(&(type_of(&resource.address), *place))
+        {
             group.created.push(Created { address: &resource.address, config, essence });
         }
     }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::drafts::{RepairAttempt, Strategy};
 use crate::proof::{check_nothing_more_is_hidden, identity, refusal_for};
+use crate::uncompared::FAILED_ARGUMENT;
 use crate::{Comparison, Diff, InstanceChange, PlanAction};
 
 /// Verifies an attempt, and returns the addresses that its root no longer destroys.
@@ -20,7 +21,9 @@ pub(super) fn verify(
     let mut kept = Vec::new();
     for reader in &attempt.readers {
         proof.check_equivalence(after.head, reader)?;
-        let (old, new) = (before.of_root(reader), after.of_root(reader));
+        let (old, mut new) = (before.of_root(reader), after.of_root(reader));
+        // A `moved` block makes no argument fail. It only lets the comparison reach one that fails already.
+        new.uncompared.retain(|it| attempt.strategy == Strategy::Rekey || it.cause != FAILED_ARGUMENT);
         // New keys are right only if the old ones are known, so a rewrite may leave nothing unchecked.
         let tolerated = if attempt.strategy == Strategy::Rekey { &Diff::default() } else { &old };
         check_nothing_more_is_hidden(proof, reader, tolerated, &new)?;

@@ -3,23 +3,25 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foreplan_analysis::{Layer, SecretText};
+use foreplan_analysis::SecretText;
 
 use super::{Checker, Report};
 use crate::finding::Severity;
 use crate::project::Baseline;
 
 impl Checker {
-    /// Removes the findings that the files in `base` have too, and returns their number. Two findings are the same if a
-    /// baseline would say so, and if the earlier one is not less severe.
-    pub fn remove_earlier_findings(&self, report: &mut Report, base: Layer) -> usize {
+    /// Removes the findings that another version of the files has too, and returns their number. Two findings are the
+    /// same if a baseline would say so, and if the other one is not less severe.
+    pub fn remove_shared_findings(&self, report: &mut Report, other: &Checker) -> usize {
         let shown = report.findings.iter().filter(|finding| finding.severity >= self.least_shown);
         let roots: Vec<PathBuf> = Vec::from_iter(shown.map(|finding| finding.root.clone()).collect::<BTreeSet<_>>());
         if roots.is_empty() {
             return 0;
         }
+        let mut other = other.clone();
+        other.set_least_shown(self.least_shown);
         // The texts are compared and never shown, so no secret needs to be masked.
-        let (earlier, top, secrets) = (self.fork(base).check(&roots).findings, Path::new("/"), SecretText::default());
+        let (earlier, top, secrets) = (other.check(&roots).findings, Path::new("/"), SecretText::default());
         let [mut hints, mut others] = [true, false].map(|is_hint| {
             Baseline::of(top, earlier.iter().filter(|it| (it.severity == Severity::Hint) == is_hint), &secrets)
         });

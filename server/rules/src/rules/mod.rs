@@ -16,6 +16,9 @@ use crate::context::Context;
 use crate::finding::Finding;
 use crate::finding::Message;
 use crate::wording::sentence;
+pub use language::syntax_error::RULE as SYNTAX_ERROR;
+pub use language::unknown_module_input::RULE as UNKNOWN_MODULE_INPUT;
+pub use schema::deprecated::RULE as DEPRECATED;
 
 /// A check for one way in which a plan or an apply goes wrong.
 pub struct Rule {

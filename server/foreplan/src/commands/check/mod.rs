@@ -75,7 +75,8 @@ pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let earlier = base.map(|base| checker.remove_earlier_findings(&mut report, base.layer)).unwrap_or_default();
+    let earlier =
+        base.map(|base| checker.remove_shared_findings(&mut report, &checker.fork(base.layer))).unwrap_or_default();
     report.findings.iter_mut().filter(|it| it.severity < min_severity).for_each(|it| it.fixes.clear());
     super::prove(&checker, &mut report.findings, || discover::neighbours(&tops, &here.0, &discovered));
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();

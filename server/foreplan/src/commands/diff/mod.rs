@@ -30,7 +30,7 @@ pub fn run(options: &arguments::DiffArguments) -> anyhow::Result<ExitCode> {
     let (diff, findings) = compare(options, &here, |versions| {
         let (diff, roots) = (versions.diff(), if has_findings { versions.scope.roots } else { &[] });
         let findings = versions.comparison.new_findings(roots, !diff.providers.is_empty());
-        (diff, findings)
+        (Diff { ended_faults: versions.comparison.ended_faults(&diff.providers), ..diff }, findings)
     })?;
     terminal::print(|output| match options.output_format {
         DiffFormat::Text => text::write(&diff, &findings, &here, output),

@@ -116,7 +116,8 @@ pub fn removed_outputs(diff: &Diff, here: &WorkingFolder) -> Vec<String> {
     all.flat_map(|output| output.readers.iter().map(move |reader| removed_output(output, reader, here))).collect()
 }
 
-/// One sentence for each change of a provider's version, which also says how far that was checked.
+/// One sentence for each change of a provider's version, which also says how far that was checked, and one for each
+/// fault that the new version ends.
 pub fn provider_changes(diff: &Diff, here: &WorkingFolder) -> Vec<String> {
     let describe = |same: &[ProviderChange]| {
         let ProviderChange { source, versions: [old, new], has_schema, .. } = &same[0];
@@ -130,7 +131,10 @@ pub fn provider_changes(diff: &Diff, here: &WorkingFolder) -> Vec<String> {
     let is_same = |left: &ProviderChange, right: &ProviderChange| {
         (&left.source, &left.versions, left.has_schema) == (&right.source, &right.versions, right.has_schema)
     };
-    diff.providers.chunk_by(is_same).map(describe).collect()
+    let ended = |it: &Finding| {
+        format!("This problem at {} no longer occurs: {}", crate::output::place(&it.location, here), it.message.summary)
+    };
+    diff.providers.chunk_by(is_same).map(describe).chain(diff.ended_faults.iter().map(ended)).collect()
 }
 
 /// Something that was not compared, with the roots that it affects.
