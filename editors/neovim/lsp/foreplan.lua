@@ -29,6 +29,10 @@ return {
   },
   on_attach = function(client, buffer)
     require("foreplan.environment").create_command(client, buffer)
+    vim.api.nvim_buf_create_user_command(buffer, "ForeplanPlan", function(command)
+      local paths = vim.tbl_map(vim.fs.abspath, command.fargs)
+      client:exec_cmd({ title = "Load a saved plan", command = "foreplan.loadPlan", arguments = paths })
+    end, { desc = "Show a saved plan, or without a file stop showing it", nargs = "*", complete = "file" })
     vim.api.nvim_buf_create_user_command(buffer, "ForeplanDocs", function()
       client:exec_cmd({ title = "Download provider documentation", command = "foreplan.downloadDocumentation" })
     end, { desc = "Download the documentation of the providers in use" })

@@ -24,6 +24,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.window.onDidChangeActiveTextEditor(showEnvironment),
     vscode.workspace.onDidSaveTextDocument(showEnvironment),
     vscode.languages.onDidChangeDiagnostics(showEnvironment),
+    vscode.commands.registerCommand("foreplan.pickPlan", async () => {
+      const options = { title: "Select the output of terraform show -json", filters: { JSON: ["json"] } };
+      const [file] = (await vscode.window.showOpenDialog(options)) ?? [];
+      if (file !== undefined) {
+        await running.loadPlan(file);
+      }
+    }),
+    vscode.commands.registerCommand("foreplan.unloadPlan", () => running.loadPlan()),
     vscode.commands.registerCommand("foreplan.restart", () => running.restart()),
     vscode.commands.registerCommand("foreplan.showOutput", () => {
       output.show();

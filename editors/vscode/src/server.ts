@@ -67,6 +67,15 @@ export class Server {
     }
   }
 
+  /** Without a file, it unloads the plan. */
+  async loadPlan(file?: vscode.Uri): Promise<void> {
+    await this.ensureStarted();
+    const request = { command: "foreplan.loadPlan", arguments: file === undefined ? [] : [file.toString()] };
+    await this.client?.sendRequest(ExecuteCommandRequest.type, request).catch((error: unknown) => {
+      void vscode.window.showErrorMessage(error instanceof Error ? error.message : String(error));
+    });
+  }
+
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
@@ -114,7 +123,7 @@ export class Server {
           },
           // The other commands download or run what the files of the workspace name, using the user's credentials.
           executeCommand: (command, parameters, next): unknown =>
-            vscode.workspace.isTrusted || ["foreplan.listEnvironments", "foreplan.selectEnvironment"].includes(command)
+            vscode.workspace.isTrusted || ["foreplan.listEnvironments", "foreplan.selectEnvironment", "foreplan.loadPlan"].includes(command)
               ? next(command, parameters)
               : vscode.window.showWarningMessage("Foreplan downloads files and runs providers only in a trusted workspace."),
         },

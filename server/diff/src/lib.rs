@@ -30,6 +30,7 @@ mod renamed_inputs;
 mod repair;
 mod report;
 mod root;
+mod saved;
 mod secrets;
 mod state;
 mod uncompared;
@@ -55,6 +56,7 @@ pub use removed_outputs::RemovedOutput;
 pub use renamed_inputs::RenamedInput;
 pub use repair::{Repairs, counted_list, rekeyed};
 use root::RootComparison;
+pub use saved::{CauseGroup, CauseKind, ExplainedAction, PlanExplainer, Reason, SuggestedMoves};
 pub use unread::ComparisonScope;
 pub use upgrades::ProviderChange;
 

@@ -34,9 +34,11 @@ pub enum CliCommand {
     #[command(after_help = "Exit status:\n  0  Success\n  1  An expression has an error\n  \
                             2  The command could not run")]
     Eval(EvalArguments),
-    /// Read a Terraform error from standard input, and show the findings that explain it
-    #[command(after_help = "Exit status:\n  0  A finding matches the error\n  1  No finding matches the error\n  \
-                            2  The command could not run")]
+    /// Show the findings that explain a Terraform error on standard input, or why a saved plan replaces resources
+    #[command(
+        after_help = "Exit status:\n  0  A finding matches the error, or the plan was explained\n  1  No finding matches the error\n  \
+                            2  The command could not run"
+    )]
     Explain(ExplainArguments),
     /// Download remote modules to Foreplan's cache, so that they can be checked
     #[command(after_help = "Exit status:\n  0  All modules are available\n  1  A module could not be downloaded\n  \
@@ -92,6 +94,11 @@ pub struct CheckArguments {
     /// Report only the findings that a git revision does not have. `main...` is where your branch left `main`
     #[arg(long, value_name = "REVISION", conflicts_with_all = ["fix", "diff", "write_baseline"])]
     pub since: Option<String>,
+    /// Report only what the apply of a saved plan will hit. FILE is the output of `terraform show -json PLANFILE`, or `-`
+    /// for standard input. PATH is then the root module of that plan
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["fix", "diff", "baseline", "write_baseline", "since", "provider_version", "fetch"])]
+    pub plan: Option<PathBuf>,
     /// Check against this version of a provider, as in aws=6 or hashicorp/aws=6.1.0. Repeat it for several providers
     #[arg(long, value_name = "PROVIDER=VERSION")]
     pub provider_version: Vec<String>,
@@ -107,14 +114,45 @@ pub struct CheckArguments {
 
 #[derive(Args)]
 pub struct ExplainArguments {
-    /// Folders to search for modules
-    #[arg(value_name = "PATH", default_value = ".")]
+    /// Folders to search for modules. With --plan: the root module of the plan, and the addresses to explain
+    #[arg(value_name = "PATH|ADDRESS", default_value = ".")]
     pub paths: Vec<PathBuf>,
-    /// The output format for findings
+    /// Explain the replacements, destructions and delayed reads of a saved plan. FILE is the output of `terraform show
+    /// -json PLANFILE`, or `-` for standard input
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// The output format
     #[arg(long, value_name = "FORMAT", default_value = "full")]
-    pub output_format: OutputFormat,
+    pub output_format: ExplainFormat,
     #[command(flatten)]
     pub inputs: Inputs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ExplainFormat {
+    /// Each finding with the source lines that lead to it. With --plan, the same as `text`
+    Full,
+    /// One line per finding
+    Concise,
+    /// JSON, for scripts
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+    /// SARIF 2.1.0
+    Sarif,
+    /// With --plan: each root cause with its results
+    Text,
+    /// With --plan: Markdown for a pull request comment
+    Markdown,
+}
+
+impl ExplainFormat {
+    /// None if it is only for a plan.
+    pub fn for_findings(self) -> Option<OutputFormat> {
+        OutputFormat::from_str(self.to_possible_value()?.get_name(), false).ok()
+    }
 }
 
 #[derive(Args)]

@@ -12,6 +12,7 @@ mod fix;
 mod learn;
 mod output;
 mod provider_docs;
+mod saved_plan;
 mod schema_cache;
 mod server;
 mod terminal;

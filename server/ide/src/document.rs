@@ -24,13 +24,14 @@ pub struct Document<'a> {
     pub(crate) folders: &'a [PathBuf],
     pub source: Arc<Source>,
     pub(crate) module: Arc<Module>,
-    root: OnceCell<Arc<Root>>,
-    plans: OnceCell<Vec<Vec<EnvironmentPlan>>>,
+    pub(crate) root: OnceCell<Arc<Root>>,
+    pub(crate) plans: OnceCell<Vec<Vec<EnvironmentPlan>>>,
     /// For a Terragrunt file, the units that read it. `module` is then the module of the first unit that has one.
     pub(crate) units: Vec<Arc<Unit>>,
     /// For a variable file, the root modules that are known to be given it. `module` is then one of them.
     pub(crate) given_to: Vec<Arc<Module>>,
     pub(crate) pages: Option<&'a dyn PageStore>,
+    pub(crate) saved_plan: Option<&'a crate::LoadedPlan>,
 }
 
 impl<'a> Document<'a> {
@@ -74,12 +75,17 @@ impl<'a> Document<'a> {
         module: Arc<Module>,
     ) -> Self {
         let (root, plans, units, given_to) = Default::default();
-        Self { checker, folders, source, module, root, plans, units, given_to, pages: None }
+        Self { checker, folders, source, module, root, plans, units, given_to, pages: None, saved_plan: None }
     }
 
     /// Lets hover and completion show the downloaded documentation of providers.
     pub fn with_pages(self, pages: &'a dyn PageStore) -> Self {
         Self { pages: Some(pages), ..self }
+    }
+
+    /// Makes this the only plan that the document shows.
+    pub(crate) fn with_plan(self, plan: EnvironmentPlan) -> Self {
+        Self { root: plan.plan.root.clone().into(), plans: vec![vec![plan]].into(), ..self }
     }
 
     /// Returns the same file in the context of another module, because a test may run any module.

@@ -16,10 +16,10 @@ use crate::uses::Use;
 const MAX_USES: usize = 32;
 
 /// An inlay hint.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hint {
     pub offset: u32,
-    pub kind: HintKind,
+    pub label: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +30,7 @@ pub enum HintKind {
 }
 
 impl HintKind {
-    pub fn label(self) -> &'static str {
+    fn label(self) -> &'static str {
         match self {
             HintKind::KnownAfterApply => "known after apply",
             HintKind::ReadDuringApply => "read during apply",
@@ -45,10 +45,19 @@ impl Document<'_> {
         let uses = self.sampled_uses();
         // In a called module, nearly every argument just passes on an input.
         let is_called = uses.iter().any(|used| !used.instance.node.address.is_empty());
-        let mut hints = Vec::new();
+        let planned = self.planned_actions(within);
+        let action = |(block, label): &(&Block, String)| Hint {
+            offset: self.outside(block, block.braces.start + 1),
+            label: label.clone(),
+        };
+        let mut hints: Vec<Hint> =
+            planned.iter().map(action).filter(|it| !it.label.is_empty() && touches(within, it.offset)).collect();
         let mut offer = |kind: HintKind, offset: u32, holds: &dyn Fn() -> bool| {
-            if is_wanted(kind) && touches(within, offset) && holds() {
-                hints.push(Hint { offset, kind });
+            // What a first plan would not know says nothing about a loaded plan.
+            let is_outdated =
+                kind != HintKind::ForcesReplacement && planned.iter().any(|(block, _)| touches(block.span, offset));
+            if is_wanted(kind) && touches(within, offset) && !is_outdated && holds() {
+                hints.push(Hint { offset, label: kind.label().into() });
             }
         };
         for block in self.source.tree.body.blocks_of("data") {

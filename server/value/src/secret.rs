@@ -27,6 +27,12 @@ impl Value {
         if has_content { self.clone().with(&SECRET) } else { self.clone() }
     }
 
+    /// Marks the whole value as sensitive, where no declaration says so.
+    #[must_use]
+    pub fn marked_sensitive(&self) -> Value {
+        self.clone().with(&SECRET.recast(Marks::SECRET, Marks::SENSITIVE))
+    }
+
     /// Changes each member of a known collection, which gets its key if it has one. `change` may only change trails.
     ///
     /// An opaque value stays as it is, because a copy of it would lose its fingerprint.

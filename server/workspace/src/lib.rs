@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    FileKind, Files, Layer, Module, Reader, Settings, Source, Store, Unit, outline_of_unit, reads_tofu,
+    FileKind, Files, Layer, Module, Reader, SavedPlan, Settings, Source, Store, Unit, outline_of_unit, reads_tofu,
 };
 
 pub use environments::{Environment, Origin, environments_of, is_backend_setting, is_sample, variable_arguments};
@@ -78,6 +78,12 @@ impl Workspace {
 
     pub fn settings(&self) -> &Arc<Settings> {
         &self.settings
+    }
+
+    /// From now on, the root in `folder` is checked against this plan.
+    pub fn set_saved_plan(&mut self, mut plan: SavedPlan, folder: &Path) {
+        plan.folder = folder.into();
+        Arc::make_mut(&mut self.settings).saved_plan = Some(Arc::new(plan));
     }
 
     /// Makes the plans treat a root variable that has no value as the one that it was renamed from.

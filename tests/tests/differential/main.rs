@@ -4,6 +4,7 @@ mod configurations;
 mod edits;
 mod expressions;
 mod mistakes;
+mod plans;
 mod terraform;
 
 /// A number from the environment, for a run that is longer than the usual one.

@@ -34,6 +34,8 @@ pub(crate) enum Given {
     Attribute(Arc<Source>, usize),
     /// From a Terragrunt unit, which hands it over in the environment.
     Input(UnitInput),
+    /// From a saved plan.
+    Saved(Value),
     /// A variable file that cannot be read may set it.
     Unreadable,
 }
@@ -92,6 +94,7 @@ impl<'a> Constants<'a> {
             Supplier::User(given) => given.get(name).map(|given| match given {
                 Given::Text(text) => Value::string(text.as_str()),
                 Given::Input(input) => input.value.clone(),
+                Given::Saved(value) => value.clone(),
                 Given::Unreadable => Value::unseen(),
                 Given::Attribute(source, index) => {
                     self.value_of(At { source, node: &source.tree.body.attributes[*index].value })

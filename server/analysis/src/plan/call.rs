@@ -22,7 +22,7 @@ pub struct CallPlan {
     pub repetition: Option<Repetition>,
     pub instances: Vec<CallInstance>,
     pub(super) value: Value,
-    /// Only in a plan against a state: for the instances that it loses, and those that cannot be seen.
+    /// Only in a plan against a state or a saved plan: for the instances that it loses, and those that cannot be seen.
     pub(super) pending: Option<Pending>,
 }
 
@@ -48,7 +48,8 @@ impl Evaluator<'_> {
                 format!("it calls itself, lies more than {depth} modules deep, or is past {calls} module calls");
             self.notice(declaration.block().site(), reason);
         }
-        let (repetition, instances) = self.repeat(declaration, &address);
+        let (repetition, instances) =
+            self.repeat_with_saved_keys(declaration, &address, || self.saved_keys_of_call(index));
         let inputs = || declaration.inputs();
 
         let (mut waits, mut upstream, mut enclosing) = (Trail::EMPTY, Vec::new(), Pending::default());
@@ -87,6 +88,7 @@ impl Evaluator<'_> {
                     upstream: upstream.clone(),
                     enclosing: enclosing.clone(),
                     address: name.iter().flat_map(|name| self.address_with(name, &each, repetition.as_ref())).collect(),
+                    saved_module: self.saved_call(index, &each.key),
                     providers: providers.clone().unwrap_or_default(),
                 };
                 let module = self.context.instantiate(child, inputs, earlier.and_then(|it| it.module.as_deref()));
@@ -115,6 +117,7 @@ impl Evaluator<'_> {
         };
         let outputs = instances.iter().map(|it| (&it.each, outputs_of(it))).collect();
         let value = self.gathered(repetition.as_ref(), &address, outputs);
-        CallPlan { index, address, repetition, instances, value, pending: pending.map(Pending::from_iter) }
+        let saved = child.is_err().then(|| self.saved_pending_of_call(index, &address)).flatten();
+        CallPlan { index, address, repetition, instances, value, pending: pending.map(Pending::from_iter).or(saved) }
     }
 }

@@ -57,7 +57,16 @@ impl<'a> Called<'a> {
         self.reader.depend_on(&instance.dependencies);
         let mut sinks = Vec::new();
         Collector { sinks: &mut sinks, waits: &call.waits, calls: Vec::new() }.module(&instance, None);
-        (Plan { root: self.root.clone(), phase: Phase::Create, instance, flipped: None }, sinks)
+        (
+            Plan {
+                root: self.root.clone(),
+                phase: Phase::Create,
+                instance,
+                changed_sources: Default::default(),
+                flipped: None,
+            },
+            sinks,
+        )
     }
 
     /// The sinks in and below some blocks, for which only what they need is evaluated. With them come the steps taken.

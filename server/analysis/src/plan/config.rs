@@ -144,6 +144,11 @@ impl Config {
         own.map(|argument| argument.value.marks()).chain(nested).collect()
     }
 
+    pub(super) fn holds_opaque(&self) -> bool {
+        let mut bodies = self.blocks.iter().flat_map(|block| &block.bodies);
+        self.arguments.iter().any(|it| it.value.holds_opaque()) || bodies.any(|(body, _)| body.holds_opaque())
+    }
+
     pub fn trail(&self) -> Trail {
         let mut trail = Trail::EMPTY;
         self.for_each_leaf(None, &mut |leaf| trail = trail.join(&leaf.trail()));

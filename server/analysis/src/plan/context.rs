@@ -26,6 +26,7 @@ pub(super) struct Context<'a> {
     /// The module at the top gets its inputs as from a caller, and nobody asks what else may fail in it.
     pub is_called: bool,
     pub state: Option<&'a dyn super::State>,
+    pub sources: super::saved::Sources,
     /// How many objects wait for the one that is being evaluated.
     pub depth: Cell<usize>,
     pub steps: Cell<usize>,
@@ -54,6 +55,7 @@ impl<'a> Context<'a> {
             is_validation: false,
             is_called: false,
             state: None,
+            sources: Default::default(),
             depth,
             steps,
             given_up,

@@ -76,7 +76,13 @@ impl<'a> Evaluator<'a> {
         &self.instance.node.module
     }
 
+    /// Whether resources exist already, and the plan follows what changes them.
     pub fn is_update(&self) -> bool {
+        self.context.phase != Phase::Create
+    }
+
+    /// Whether the plan stands for every ordinary change.
+    pub fn supposes_changes(&self) -> bool {
         self.context.phase == Phase::Update
     }
 
@@ -141,7 +147,10 @@ impl<'a> Evaluator<'a> {
             let attribute = self.module().locals[index].attribute();
             let step = Step { site: attribute.site(), event: Event::Local { name: attribute.name.text.clone() } };
             let value = self.value_of(attribute.expr(), &[]).hop(&step);
-            if self.is_update() { value.with(&Trail::origin(Marks::SOURCE, step.site, step.event)) } else { value }
+            match self.supposes_changes() {
+                true => value.with(&Trail::origin(Marks::SOURCE, step.site, step.event)),
+                false => self.as_source(value, || step),
+            }
         };
         let value = || self.reused_local(index).unwrap_or_else(|| self.recorded(evaluate));
         self.once(Target::Local(index), &self.instance.locals[index], value).map(|(value, _)| value)
@@ -242,7 +251,7 @@ impl Scope for Evaluator<'_> {
         self.recorder.rule_out_reuse();
         let path: Arc<Path> = path_clean::clean(self.working_directory().join(path)).into();
         let mut trail = Trail::origin(Marks::FILE, site, Event::FileRead { path: path.clone() });
-        if self.is_update() {
+        if self.supposes_changes() {
             trail = trail.join(&Trail::origin(Marks::CHANGES, site, Event::Change(Change::File(path.clone()))));
         }
         if self

@@ -57,6 +57,8 @@ pub(super) struct Inputs {
     pub enclosing: Pending,
     /// Only in a plan against a state, where no two instances are alike.
     pub address: Vec<super::AddressStep>,
+    /// Its counterpart in a saved plan.
+    pub saved_module: Option<crate::SavedModuleId>,
     /// Empty unless the plan is against a state, or a value in the module is computed from a provider block.
     pub providers: Vec<(crate::ProviderName, Arc<Config>)>,
 }
@@ -146,7 +148,7 @@ impl Inputs {
     }
 
     pub(super) fn fingerprint(&self, hasher: &mut impl Hasher) {
-        (&self.arguments, &self.waits, &self.upstream, &self.enclosing, &self.address).hash(hasher);
+        (&self.arguments, &self.waits, &self.upstream, &self.enclosing, &self.address, self.saved_module).hash(hasher);
         self.providers
             .iter()
             .for_each(|(name, settings)| (name, super::provider_settings::digest(settings)).hash(hasher));

@@ -32,6 +32,7 @@ mod provider_settings;
 mod repetition;
 mod resource;
 mod reuse;
+mod saved;
 mod selector;
 mod selector_uses;
 mod state;
@@ -44,7 +45,7 @@ mod waits;
 use std::sync::Arc;
 
 use foreplan_syntax::{Expr, Name};
-use foreplan_value::{Error, FileId, Value};
+use foreplan_value::{CauseId, Error, FileId, Value};
 use rustc_hash::FxHashSet;
 
 use crate::{Reader, Root};
@@ -67,15 +68,20 @@ pub use parts::{for_each_part, possible_unknowns, unknowns};
 pub use policy::{PolicyMistake, PolicyMistakeKind, policy_mistake};
 pub use repetition::{Each, Repeat, Repetition};
 pub use resource::{ResourceInstance, ResourcePlan};
+pub use saved::{Mismatch, MismatchKind, NeedlessReplacement, SavedChange};
 pub use selector::{Evidence, Selector, SelectorValue, selector_values};
 pub use state::{AddressStep, EDITED, Expansion, InstanceKey, PlannedChange, Proposal, State, edit_at};
 pub use validation::Validation;
 
-/// Whether a plan starts from empty state, or from the state that the first apply leaves.
+/// The state that a plan starts from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
+    /// The state is empty.
     Create,
+    /// The first apply has been made.
     Update,
+    /// The root's [saved plan](crate::SavedPlan) gives the state and the changes.
+    Saved,
 }
 
 /// A root, evaluated in one phase.
@@ -84,6 +90,8 @@ pub struct Plan {
     pub root: Arc<Root>,
     pub phase: Phase,
     pub instance: Arc<Instance>,
+    /// In a saved plan, the variables, local values and data sources that may have changed.
+    changed_sources: FxHashSet<CauseId>,
     flipped: Option<Name>,
 }
 
@@ -111,11 +119,12 @@ impl Plan {
         earlier: Option<&Plan>,
     ) -> Plan {
         let context = Context::new(reader.store, root, phase, flipped.as_ref());
-        let earlier = earlier.filter(|it| (it.root.fingerprint, it.phase) == (root.fingerprint, phase));
+        let earlier =
+            earlier.filter(|it| (it.root.fingerprint, it.phase) == (root.fingerprint, phase) && phase != Phase::Saved);
         let earlier = earlier.map(|plan| &*plan.instance).inspect(|instance| context.remember(instance));
         let instance = context.evaluate(Instance::new(root.tree.clone(), instance::Inputs::default(), 0), earlier);
         reader.depend_on(&instance.dependencies);
-        Plan { root: root.clone(), phase, instance, flipped }
+        Plan { root: root.clone(), phase, instance, changed_sources: context.sources.suspects.take(), flipped }
     }
 
     /// How many expressions fail, of those that a create plan evaluates. Each counts once for each instance of its module.

@@ -37,6 +37,7 @@ impl Evaluator<'_> {
     pub(super) fn follow_state(&self, index: usize, config: &Config) -> Option<Arc<FollowedState>> {
         let (context, module) = (self.context, self.module());
         let is_followed = context.state.is_none() && !context.is_validation && !context.is_called;
+        let is_followed = is_followed && self.saved_plan().is_none();
         let states = context.root.other_states.as_ref().filter(|_| is_followed)?;
         let (name, _) = module.resources.get_index(index).filter(|(name, _)| name.reads_state())?;
         let argument = |name: &str| config.argument(name).map(|argument| argument.value.clone());

@@ -83,6 +83,45 @@ impl Evaluator<'_> {
         (Some(Repetition { by, site, value, unknown, fails: instances.is_none() }), instances.unwrap_or_default())
     }
 
+    /// Like `repeat`. In a saved plan, `keys` stands in for those that cannot be determined from the configuration.
+    pub(super) fn repeat_with_saved_keys(
+        &self,
+        declaration: &Declaration,
+        address: &Name,
+        keys: impl FnOnce() -> Vec<Key>,
+    ) -> (Option<Repetition>, Vec<Each>) {
+        let (mut repetition, mut instances) = self.repeat(declaration, address);
+        let Some(Repetition { value, unknown, fails, .. }) =
+            repetition.as_mut().filter(|_| self.saved_plan().is_some())
+        else {
+            return (repetition, instances);
+        };
+        if *fails || instances.iter().any(|each| each.key == Key::Opaque) {
+            let each = |key: Key| {
+                let binding = match &key {
+                    Key::Index(index) => Some(count_binding(Value::number(*index as i64))),
+                    Key::Name(name) => {
+                        let text = Value::string(name.clone());
+                        let is_set = matches!(value.ty(), Type::Set(_));
+                        let member = if is_set {
+                            text.clone()
+                        } else {
+                            value.get(name).unwrap_or_else(|| typical_member(value))
+                        };
+                        Some(each_binding(text, member))
+                    }
+                    Key::None | Key::Opaque => None,
+                };
+                Each { key, bindings: binding.into_iter().collect(), premise: Trail::EMPTY }
+            };
+            let mut keys = keys();
+            keys.sort_by_key(|key| if let Key::Index(index) = key { *index } else { 0 });
+            (instances, *unknown, *fails) = (keys.into_iter().map(each).collect(), None, false);
+        }
+        instances.iter_mut().for_each(|each| each.premise = Trail::EMPTY);
+        (repetition, instances)
+    }
+
     /// None if it is of no use.
     pub(super) fn repeated_over(&self, by: Repeat, attribute: At<Attribute>) -> Option<Value> {
         let value = self.try_value_of(attribute.expr(), &[]).ok()?;
@@ -207,7 +246,7 @@ impl Evaluator<'_> {
     }
 
     fn has_room_for(&self, instances: usize, site: Site) -> bool {
-        if instances > limits::INSTANCES {
+        if instances > limits::INSTANCES && self.saved_plan().is_none() {
             self.notice(site, format!("it makes more than {} instances", limits::INSTANCES));
             return false;
         }

@@ -6,10 +6,11 @@ use foreplan_schemas::Mode;
 use foreplan_schemas::faults::{self, Fault};
 use foreplan_schemas::quirks::Quirk;
 use foreplan_syntax::Name;
-use foreplan_value::{Change, Event, Marks, Trail, Value};
+use foreplan_value::{Change, Event, Marks, PlannedEvent, Trail, Value};
 
 use super::data::Read;
 use super::evaluator::Evaluator;
+use super::saved::{SavedChange, planned};
 use super::waits::Pending;
 use super::{Changes, Config, Each, Repeat, Repetition, ignore, reuse};
 use crate::{Exposure, ProviderChoice, ResourceType, Shape};
@@ -46,6 +47,8 @@ pub struct ResourceInstance {
     pub marks: Marks,
     /// Empty except for a managed resource in the update plan.
     pub changes: Changes,
+    /// Only in the evaluation of a saved plan that has this instance.
+    pub saved: Option<SavedChange>,
     pub(super) read: Option<Read>,
     pub(super) other_state: Option<Arc<super::other_state::FollowedState>>,
     /// Only in a plan against a state.
@@ -99,7 +102,7 @@ impl Evaluator<'_> {
         let provider = self.context.root.providers.of_resource(module, index).cloned();
         let kind = provider.as_ref().and_then(|provider| provider.resource_type(name));
         let shape = kind.as_ref().map(|kind| &kind.shape);
-        let (repetition, instances) = self.repeat(declaration, &address);
+        let (repetition, instances) = self.repeat_with_saved_keys(declaration, &address, || self.saved_keys(name));
 
         let tracks_changes = self.is_update() && name.mode == Mode::Managed;
         let ignored = if tracks_changes { ignore::ignored_paths(declaration) } else { Vec::new() };
@@ -108,14 +111,32 @@ impl Evaluator<'_> {
         let instance = |each: Each| {
             self.context.store.unwind_if_cancelled();
             let mut config = self.in_instance(&each, || self.config_of(declaration, shape, &each.bindings));
+            let saved = self.saved_instance(name, &each.key);
+            // A new object gets the values even of ignored arguments.
+            let ignored = if saved.is_some_and(|it| it.creates()) { &[][..] } else { &ignored };
             ignored.iter().for_each(|path| ignore::ignore(&mut config, shape, path));
-            let changes = match tracks_changes {
-                true => self.changes_of(declaration, &address, shape, &mut config, &each, &ignored),
-                false => Changes::default(),
+            let untraced = || planned(declaration.block().site(), &address, PlannedEvent::Untraced);
+            self.saved_plan()
+                .zip(saved)
+                .into_iter()
+                .for_each(|(plan, it)| self.fill_from(plan, it, &mut config, untraced()));
+            let read = waits.as_ref().map(|waits| match saved {
+                Some(saved) => self.saved_read(saved, &config, waits, untraced()),
+                None => self.read(&config, waits),
+            });
+            let (saved, changes) = match saved {
+                Some(saved) if tracks_changes => {
+                    let (saved, changes) = self.saved_change(saved, (declaration, &address), &mut config, &each);
+                    (Some(saved), changes)
+                }
+                Some(saved) => (Some(SavedChange::of_read(saved, read.as_ref())), Changes::default()),
+                None if tracks_changes && self.supposes_changes() => {
+                    (None, self.changes_of(declaration, &address, shape, &mut config, &each, ignored))
+                }
+                None => (None, Changes::default()),
             };
-            let read = waits.as_ref().map(|waits| self.read(&config, waits));
             let other_state = self.follow_state(index, &config);
-            ResourceInstance { marks: config.marks(), each, config, changes, read, other_state, planned: None }
+            ResourceInstance { marks: config.marks(), each, config, changes, saved, read, other_state, planned: None }
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let provider_settings = self.settings_read_by(index);
@@ -166,6 +187,9 @@ impl Evaluator<'_> {
         if plan.mode != Mode::Managed {
             return Pending::default();
         }
+        if self.saved_plan().is_some() {
+            return self.saved_pending(plan);
+        }
         if !self.is_update() {
             let premise_of_change = |ResourceInstance { each, config, .. }: &ResourceInstance| {
                 let is_imported = plan.is_imported && self.context.root.imported.may_cover(&plan.address, &each.key);
@@ -185,7 +209,9 @@ impl Evaluator<'_> {
     pub(super) fn growth(&self, repetition: Option<&Repetition>, instances: usize, address: &Name) -> Pending {
         let can_grow = |repetition: &&Repetition| {
             let is_given = repetition.value.trail.has(Marks::CHANGES);
-            self.is_update() && repetition.by != Repeat::Enabled && (instances > 1 || (instances == 1 && is_given))
+            self.supposes_changes()
+                && repetition.by != Repeat::Enabled
+                && (instances > 1 || (instances == 1 && is_given))
         };
         let grow = |repetition: &Repetition| {
             let event = Event::Change(Change::Grow { address: address.clone() });

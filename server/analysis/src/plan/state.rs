@@ -119,7 +119,7 @@ impl Plan {
         let context = Context::new(reader.store, root, Phase::Create, None).against(state);
         let instance = context.evaluate(Instance::new(root.tree.clone(), Inputs::default(), 0), None);
         reader.depend_on(&instance.dependencies);
-        Plan { root: root.clone(), phase: Phase::Create, instance, flipped: None }
+        Plan { root: root.clone(), phase: Phase::Create, instance, changed_sources: Default::default(), flipped: None }
     }
 }
 

@@ -100,7 +100,8 @@ impl Evaluator<'_> {
     fn module_input(&self, name: &Name) -> Option<Value> {
         let argument = self.instance.inputs.argument(name)?;
         let event = Event::Input { address: self.instance.node.address.clone(), name: name.clone() };
-        Some(argument.value.hop(&Step { site: argument.site, event }))
+        let step = Step { site: argument.site, event };
+        Some(self.as_source(argument.value.hop(&step), || step))
     }
 
     fn default_text(&self, name: &Name) -> Option<&str> {
@@ -143,6 +144,7 @@ impl Evaluator<'_> {
             Given::Attribute(source, index) => {
                 self.value_of(At { source, node: &source.tree.body.attributes[*index].value }, &[])
             }
+            Given::Saved(value) => value.clone(),
             Given::Unreadable => Value::opaque(ty.clone(), AtPlan::Known),
             Given::Text(text) if takes_text() => Value::string(text.as_str()),
             Given::Text(text) => self.parsed(text).unwrap_or_else(Value::unseen),
@@ -163,7 +165,7 @@ impl Evaluator<'_> {
         match given {
             Given::Input(input) if input.value.is_opaque() => self.carried(&input.value, value),
             Given::Input(input) => self.made_from(value, self.print_of(&input.value)),
-            Given::Attribute(..) | Given::Unreadable => self.made_from(value, ("var", name)),
+            Given::Attribute(..) | Given::Saved(_) | Given::Unreadable => self.made_from(value, ("var", name)),
             Given::Text(text) => self.made_from(value, ("var", name, text)),
         }
     }
@@ -185,6 +187,9 @@ impl Evaluator<'_> {
                     && let Some(count) = value.as_i64() =>
             {
                 Value::number(count.saturating_add(1)).with(&change(name))
+            }
+            _ if self.saved_plan().is_some() => {
+                self.as_source(value, || Step { site, event: Event::Change(Change::Variable(name.clone())) })
             }
             _ if !self.is_update() || value.is_null() || value.ty() == Type::Bool => value,
             _ => mark_leaves(&value, name, &change).with(&change(name)),

@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
-use foreplan_schemas::Mode;
+use foreplan_schemas::{Mode, conventions};
 use foreplan_syntax::Name;
-use foreplan_value::{Change, Event, Marks, Site, Step, Trail, Wait};
+use foreplan_value::{Change, Event, Marks, PlannedEvent, Site, Step, Trail, Wait};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
@@ -16,7 +16,7 @@ use crate::{Reference, Target, references_in, references_in_declaration};
 /// The changes that some resources have pending.
 #[derive(Debug, Clone, Default, Hash)]
 pub(super) struct Pending {
-    /// In the create plan: one is created, on these premises.
+    /// In the create plan: one is created, on these premises. In a saved plan: there is any change.
     pub creation: Option<Trail>,
     /// In the update plan, as trails that have [`Marks::CHANGES`].
     pub updates: Trail,
@@ -50,11 +50,11 @@ impl Pending {
     /// What waiting for these does to the results of a data source. A source that is meant to read what it waits for
     /// is taken to really change under `meant`.
     fn deferral(&self, step: Step, meant: &Trail) -> Trail {
-        if let Some(premise) = &self.creation {
-            return Trail::origin(Marks::UNKNOWN, step.site, step.event.clone()).join(&premise.hop(&step));
-        }
+        let unknown =
+            |premise: &Trail| Trail::origin(Marks::UNKNOWN, step.site, step.event.clone()).join(&premise.hop(&step));
         let all: Trail = [&self.updates, &self.growth, &self.replacements].into_iter().collect();
-        all.recast(Marks::CHANGES, Marks::TURNS_UNKNOWN | Marks::NEEDLESSLY_UNKNOWN).hop(&step).join(meant)
+        let later = all.recast(Marks::CHANGES, Marks::TURNS_UNKNOWN | Marks::NEEDLESSLY_UNKNOWN).hop(&step).join(meant);
+        self.creation.as_ref().map(unknown).unwrap_or_default().join(&later)
     }
 }
 
@@ -261,14 +261,25 @@ fn unseen_module(site: Site, address: &Name, is_update: bool) -> Pending {
 
 fn without_retagging(changes: &Trail) -> Trail {
     let routes = changes.routes(Marks::CHANGES);
-    let edits = routes
-        .iter()
-        .map(|route| route.origin())
-        .filter(|origin| !matches!(origin.event, Event::Change(Change::Retag { .. })));
-    edits
-        .filter(|origin| matches!(origin.event, Event::Change(_)))
-        .map(|origin| Trail::origin(Marks::CHANGES, origin.site, origin.event.clone()))
-        .collect()
+    let last_changes = routes.iter().filter_map(|route| {
+        route
+            .steps
+            .iter()
+            .rev()
+            .find_map(|step| if let Event::Change(change) = &step.event { Some((step, change)) } else { None })
+    });
+    let edits = last_changes.filter(|(_, change)| !is_retagging(change));
+    edits.map(|(step, _)| Trail::origin(Marks::CHANGES, step.site, step.event.clone())).collect()
+}
+
+pub(super) fn is_retagging(change: &Change) -> bool {
+    match change {
+        Change::Planned {
+            event: PlannedEvent::Differs(name) | PlannedEvent::Unknown(name) | PlannedEvent::Drifted(name),
+            ..
+        } => conventions::names_for_tags().any(|tags| name.starts_with(tags)),
+        _ => matches!(change, Change::Retag { .. }),
+    }
 }
 
 /// One sure reason makes the assumptions of the others beside the point.

@@ -24,6 +24,8 @@ pub(super) fn collect(reader: &Reader, module: &Module, unit: Option<&Unit>, set
         inputs.set_all(module, unit.overriding_inputs.as_ref());
     }
     settings.assignments.iter().for_each(|assignment| inputs.assign(reader, module, assignment));
+    let saved = settings.saved_plan.iter().flat_map(|plan| plan.variables());
+    inputs.given.extend(saved.map(|(name, value)| (name.clone(), Given::Saved(value))));
     inputs
 }
 

@@ -68,6 +68,7 @@ pub struct Root {
     pub secrets: Secrets,
     /// The value of `terraform.workspace`, if the environment has one.
     pub workspace: Option<Name>,
+    pub saved_plan: Option<Arc<crate::SavedPlan>>,
     pub(crate) given: Table<Name, Given>,
     /// What the variables were given before something that cannot be determined may have overridden them.
     pub(crate) overridden: Table<Name, Given>,
@@ -101,6 +102,7 @@ impl Root {
 
     fn of(reader: &Reader, module: Arc<Module>, unit: Option<Arc<Unit>>, settings: &Settings) -> Root {
         let folder = unit.as_ref().map_or(&*module.folder, |unit| &unit.folder);
+        let settings = &*settings.for_root(folder);
         let inputs::RootInputs { given, overridden, files: variable_files } =
             inputs::collect(reader, &module, unit.as_deref(), settings);
         let mut loader = tree::Loader::new(reader, &module.folder, folder, settings);
@@ -132,6 +134,7 @@ impl Root {
             overridden,
             imported,
             other_states: None,
+            saved_plan: settings.saved_plan.clone(),
             renamed_variable: settings.renamed_variable.clone(),
             packages,
             bounds,

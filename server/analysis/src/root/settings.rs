@@ -1,5 +1,6 @@
 //! The options for a run that come from outside the configuration.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -38,6 +39,8 @@ pub struct Settings {
     /// The old and the new name of a root variable whose rename is being tried. A value that cannot be determined is the
     /// same under both.
     pub renamed_variable: Option<[foreplan_syntax::Name; 2]>,
+    /// It applies only to the root that it was made for.
+    pub saved_plan: Option<std::sync::Arc<crate::SavedPlan>>,
     pub module_cache: Option<super::ModuleCache>,
     pub installation: super::InstallationSettings,
     /// The environment variables that are set, sorted. Terragrunt's `get_env` does not get their values, which an
@@ -46,6 +49,19 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// For the root of the saved plan, with the engine that made the plan. For any other root, without that plan.
+    pub(super) fn for_root(&self, folder: &Path) -> Cow<'_, Settings> {
+        match &self.saved_plan {
+            None => Cow::Borrowed(self),
+            Some(plan) if plan.folder != folder => Cow::Owned(Settings { saved_plan: None, ..self.clone() }),
+            Some(plan) => Cow::Owned(Settings {
+                engine: plan.engine.or(self.engine),
+                engine_version: plan.engine_version.clone().or(self.engine_version.clone()),
+                ..self.clone()
+            }),
+        }
+    }
+
     /// Those of `--var-file`.
     pub fn variable_files(&self) -> impl Iterator<Item = &Path> {
         self.assignments.iter().filter_map(Assignment::file)

@@ -123,8 +123,9 @@ impl<'a> Flow<'a> {
         let Some(declaration) = self.modules[index].module.variables.get(name) else { return };
         let site = declaration.block().site();
         let Some(path) = self.first_visit(site, path.to_vec(), certainty) else { return };
-        let is_in_no_file =
-            [&root.given, &root.overridden].iter().any(|it| matches!(it.get(name), Some(Given::Text(_))));
+        let is_in_no_file = [&root.given, &root.overridden]
+            .iter()
+            .any(|it| matches!(it.get(name), Some(Given::Text(_) | Given::Saved(_))));
         if certainty.marks_values() || index == 0 && is_in_no_file {
             self.record(site, &path);
         }

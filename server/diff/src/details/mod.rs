@@ -114,7 +114,7 @@ fn written(value: &Value) -> String {
 }
 
 /// Of two long texts, it shows the place where they start to differ.
-fn shown(texts: [Option<String>; 2]) -> ShownChange {
+pub(crate) fn shown(texts: [Option<String>; 2]) -> ShownChange {
     match texts.map(|text| text.as_deref().map(on_one_line)) {
         [Some(old), Some(new)] => {
             let equal = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();

@@ -15,7 +15,7 @@ const WITHOUT_SCHEMA: [&str; 2] = ["name", "source"];
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Essence {
     /// The top-level arguments and blocks that force replacement, or that name the object.
-    arguments: Vec<Name>,
+    pub arguments: Vec<Name>,
     /// Whether they include a known name, or the parent that has only one such part. Otherwise two unrelated objects may well agree in all of them.
     pub is_named: bool,
 }

@@ -14,6 +14,8 @@ mod verify;
 
 pub use by_key::{counted_list, rekeyed};
 pub(crate) use essence::{Essence, place_of};
+pub(crate) use moved_blocks::for_pairs as moved_blocks_for;
+pub(crate) use pairs::{PARTS_WITH_NAME, Pair, SHARED_PARTS};
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -26,7 +26,7 @@ struct MovedBlockWriter<'a> {
     whole_moves: FxHashMap<(OldBlock<'a>, &'a Name, [usize; 3]), bool>,
 }
 
-pub(super) fn for_pairs(root: &Root, pairs: &[Pair], in_root: bool) -> Vec<MovedBlock> {
+pub(crate) fn for_pairs(root: &Root, pairs: &[Pair], in_root: bool) -> Vec<MovedBlock> {
     let mut writer =
         MovedBlockWriter { root, in_root, pairs_from: FxHashMap::default(), whole_moves: FxHashMap::default() };
     for pair in pairs {

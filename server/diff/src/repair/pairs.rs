@@ -26,7 +26,7 @@ use crate::{ComparedPlan, PlanAction};
 const MAX_WILDCARD_SETS: usize = 16;
 
 /// What an old and a new address may have in common, the most convincing first.
-const SHARED_PARTS: [fn(&[AddressStep]) -> u64; 5] = [
+pub(crate) const SHARED_PARTS: [fn(&[AddressStep]) -> u64; 5] = [
     |address| fingerprint((address.last().map(|(name, _)| name), keys(address))),
     |address| fingerprint(address.iter().map(|(name, _)| name).collect::<Vec<_>>()),
     |address| fingerprint((address.split_last().map(|(_, module)| module), keys(address))),
@@ -36,9 +36,9 @@ const SHARED_PARTS: [fn(&[AddressStep]) -> u64; 5] = [
 ];
 
 /// How many of those parts are evidence for instances that have no name, and whose other arguments differ.
-const PARTS_WITH_NAME: usize = 2;
+pub(crate) const PARTS_WITH_NAME: usize = 2;
 
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub from: Vec<AddressStep>,
     pub to: Vec<AddressStep>,
 }

@@ -10,6 +10,7 @@ pub mod fmt;
 pub mod roots;
 pub mod rule;
 pub mod schema;
+mod with_plan;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

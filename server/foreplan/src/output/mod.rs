@@ -1,5 +1,6 @@
 //! The output formats of `check`, one in each file.
 
+pub mod comment;
 mod concise;
 mod fixes;
 mod full;

@@ -63,6 +63,7 @@ impl Coordinator {
             preferences,
             documents,
             folders,
+            saved_plan: None,
             marks,
             checking,
         };
@@ -104,6 +105,9 @@ impl Coordinator {
             ServerEvent::Settings(section) => self.configure(&section),
             ServerEvent::Environment(name) => {
                 (self.environment, self.latest, self.outbox.are_hints_stale) = (name, None, true);
+            }
+            ServerEvent::SavedPlan(plan) => {
+                (self.state.saved_plan, self.latest, self.outbox.are_hints_stale) = (plan, None, true);
             }
             ServerEvent::Document(path, document) => self.set_document(path, document),
             ServerEvent::Disk(paths)

@@ -30,6 +30,8 @@ pub enum ServerEvent {
     Settings(Value),
     /// The user selected an environment with a command, or cleared that selection.
     Environment(Option<String>),
+    /// The user loaded a saved plan, or unloaded it.
+    SavedPlan(Option<Arc<foreplan_ide::LoadedPlan>>),
     /// A request wants the state after all the events before it.
     Request(oneshot::Sender<Arc<Snapshot>>),
     /// These may have changed after they were read and before they were watched.

@@ -120,6 +120,10 @@ impl ServerSession {
         self.send(ServerEvent::Environment(name));
     }
 
+    pub fn set_saved_plan(&self, plan: Option<Arc<foreplan_ide::LoadedPlan>>) {
+        self.send(ServerEvent::SavedPlan(plan));
+    }
+
     fn pull_settings(&self) {
         if !self.features.gives_settings {
             return;

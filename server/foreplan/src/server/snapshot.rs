@@ -26,6 +26,7 @@ pub struct Snapshot {
     pub preferences: Preferences,
     pub documents: HashMap<PathBuf, OpenDocument>,
     pub folders: WorkspaceFolders,
+    pub saved_plan: Option<Arc<foreplan_ide::LoadedPlan>>,
     pub marks: Arc<ComparisonResult>,
     /// Held while the roots of the open files are checked, so that the others who need them wait for that work.
     pub checking: Arc<Mutex<()>>,

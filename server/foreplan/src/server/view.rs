@@ -48,7 +48,11 @@ impl<'a> View<'a> {
 
     /// Opens a document. None if it is not a Terraform or Terragrunt file.
     pub fn document(&self, uri: &Uri) -> Option<ide::Document<'a>> {
-        Some(ide::Document::new(self.checker, self.modules, &super::uri::to_path(uri)?)?.with_pages(&PageCache))
+        Some(
+            ide::Document::new(self.checker, self.modules, &super::uri::to_path(uri)?)?
+                .with_pages(&PageCache)
+                .with_saved_plan(self.snapshot.saved_plan.as_deref()),
+        )
     }
 
     /// Returns None in companion mode, for features that the other server provides.

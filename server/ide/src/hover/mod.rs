@@ -79,6 +79,9 @@ impl HoverPage {
 
 impl Document<'_> {
     pub fn hover(&self, offset: u32, detail: HoverDetail) -> Option<Hover> {
+        if let Some(hover) = self.planned_hover(offset, detail) {
+            return Some(hover);
+        }
         let (spot, around) = spot(&self.source.tree.body, offset)?;
         // The other server does not read Terragrunt's files.
         let mut page =

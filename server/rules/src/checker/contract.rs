@@ -31,7 +31,7 @@ impl Query for FindContract {
 
     fn compute(&self, reader: &Reader, _: Option<&Arc<Terms>>) -> Arc<Terms> {
         let contract = ContractAnalysis::of(reader, &self.root, &self.node).contract();
-        Arc::new(Wording { store: reader.store, root: &self.root }.terms(&self.node.module, &contract))
+        Arc::new(Wording { store: reader.store, root: &self.root, is_saved: false }.terms(&self.node.module, &contract))
     }
 }
 
@@ -46,7 +46,7 @@ impl Checker {
         let (store, index) = (self.store(), node.module.variables.get_index_of(input)?);
         let alone = || {
             let input = ContractAnalysis::of(&store.reader(), root, node).input(index);
-            Wording { store, root }.input_terms(&node.module, &input)
+            Wording { store, root, is_saved: false }.input_terms(&node.module, &input)
         };
         let whole = store.cached(&FindContract { root: root.clone(), node: node.clone() });
         Some(whole.map_or_else(|| with_deep_stack(alone), |terms| terms.inputs[index].clone()))

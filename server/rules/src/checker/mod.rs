@@ -11,6 +11,7 @@ mod merge;
 mod proof;
 mod report;
 mod root_check;
+mod saved;
 mod since;
 mod tally;
 mod units;
@@ -31,6 +32,7 @@ pub use fix_loop::{Fixed, FixedFile};
 pub use proof::{Environment, Proof, Refusal};
 pub use report::Report;
 use root_check::{CheckRoot, Purpose, RootCheck};
+pub use saved::why_plan_does_not_fit;
 
 /// A [`Workspace`], with the rules. A clone is a cheap snapshot.
 #[derive(Clone)]

@@ -11,7 +11,7 @@ use foreplan_workspace::CallGraph;
 use foreplan_workspace::purpose::Fragment;
 use rustc_hash::FxHashSet;
 
-use super::root_check::RootCheck;
+use super::root_check::{Purpose, RootCheck};
 use super::{Checker, Reach, allows, merge};
 use crate::finding::{Finding, MissingThing, Severity};
 use crate::project::{Baseline, leveled, problems};
@@ -89,6 +89,10 @@ impl Checker {
     }
 
     fn results(&self, reader: &Reader, reach: Reach) -> CheckResults<'_> {
+        if let Some(plan) = &self.settings().saved_plan {
+            let checks = vec![reader.query(self.root_query(&plan.folder, Purpose::Report(self.least_shown)))];
+            return CheckResults { checker: self, graphs: self.graphs(reader), checks, roots: 1 };
+        }
         self.advance(reach, |_| ());
         let graphs = self.graphs(reader);
         let mut checks: Vec<_> = self.root_queries(&graphs[0], reach).into_iter().map(|it| reader.query(it)).collect();
@@ -192,7 +196,11 @@ impl CheckResults<'_> {
 
     /// A baseline that is not there yet is empty, so that the first one can be written.
     fn after_baselines(&self, reader: &Reader, findings: Vec<(&RootCheck, &Finding)>) -> Vec<Finding> {
-        let path_for = |root: &RootCheck| self.checker.settings().baseline.clone().or_else(|| root.project.baseline());
+        let path_for = |root: &RootCheck| {
+            // A baseline accepts a hazard, but not the apply that hits it.
+            let settings = self.checker.settings();
+            settings.baseline.clone().or_else(|| root.project.baseline()).filter(|_| settings.saved_plan.is_none())
+        };
         let (mut baselines, mut results) = (BTreeMap::new(), Vec::new());
         for path in self.checks.iter().filter_map(|check| path_for(check)).collect::<BTreeSet<_>>() {
             match reader.bytes(&path).map_or(Ok(Baseline::default()), |bytes| Baseline::parse(&bytes)) {

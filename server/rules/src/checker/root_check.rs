@@ -13,12 +13,13 @@ use foreplan_workspace::{Project, both, environments_of};
 
 use super::EnvironmentPlan;
 use super::environments::{EnvironmentFindings, combine};
+use super::saved::EvaluateSavedPlan;
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
 use crate::project::{Suppression, Suppressions, leveled};
 use crate::rules::language::{not_analysed, unused_declaration};
 use crate::rules::library::is_for_libraries;
-use crate::rules::{RULES, Rule};
+use crate::rules::{RULES, Rule, reads_saved_plans};
 use crate::unchecked::{self, Unchecked, UncheckedReason};
 
 #[derive(Clone, PartialEq)]
@@ -86,6 +87,12 @@ impl Query for CheckRoot {
         let (project, earlier) = (check.project.clone(), earlier.and_then(|earlier| earlier.plans.as_ref()));
         // A crash in one root must not lose the findings of the others.
         let outcome = catch_crash(|| {
+            let is_saved = self.settings.saved_plan.as_ref().is_some_and(|plan| plan.folder == self.folder);
+            if let Some(plan) = is_saved.then(|| reader.query(EvaluateSavedPlan(self.settings.clone()))).flatten() {
+                check.findings = check.run_rules(reader, &self.settings, [plan.clone(), plan], self.purpose);
+                // A comment may be needed for a problem that this plan does not have.
+                return check.suppressions.clear();
+            }
             let base = project.settings(&self.folder, &self.settings);
             let environments = environments_of(reader, &self.folder, &self.settings);
             let in_each = environments.iter().map(|environment| {
@@ -165,7 +172,6 @@ impl RootCheck {
         purpose: Purpose,
     ) -> (Arc<Plan>, Vec<Finding>) {
         let root = Arc::new(load_root(reader, &self.folder, settings));
-        self.secrets.merge(&root.secrets.text);
         let earlier = self.plans.as_ref().or(earlier);
         let store = reader.store;
         let evaluated = both([(0, Phase::Create), (1, Phase::Update)], |(index, phase)| {
@@ -176,12 +182,27 @@ impl RootCheck {
             reader.depend_on(&read);
             Arc::new(plan)
         });
+        (plans[0].clone(), self.run_rules(reader, settings, plans, purpose))
+    }
+
+    /// `plans` are the create plan and the update plan, or twice the evaluation of a saved plan.
+    fn run_rules(
+        &mut self,
+        reader: &Reader,
+        settings: &Settings,
+        plans: [Arc<Plan>; 2],
+        purpose: Purpose,
+    ) -> Vec<Finding> {
+        let root = plans[0].root.clone();
+        self.secrets.merge(&root.secrets.text);
         let fixes_from = purpose.fixes_from().filter(|_| !plans.iter().any(|plan| plan.is_cut_short()));
         let suppressions = Suppressions::under(reader, &root);
         let mut context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
         context.was_found_by_search = !(settings.workspace.is_empty() || settings.workspace.contains(&self.folder));
-        let rules = RULES.iter().filter(|rule| purpose.runs(rule));
-        let found = rules.flat_map(|rule| rule.run(&context));
+        let rules =
+            RULES.iter().filter(|rule| purpose.runs(rule) && (!context.is_saved() || reads_saved_plans(rule.id)));
+        // A saved plan has passed everything that would stop a plan.
+        let found = rules.flat_map(|rule| rule.run(&context)).filter(|it| it.outcome.is_some() || !context.is_saved());
         let found = found.map(|finding| without_quoted_secrets(&root, finding));
         let findings = found.filter_map(|finding| super::units::for_the_user(&root, finding)).collect();
         context.add_template_secrets(&mut self.secrets);
@@ -197,7 +218,7 @@ impl RootCheck {
         self.is_unit = root.unit.is_some();
         self.fragment = fragment_of(reader, &root, &settings.workspace);
         self.plans.get_or_insert_with(|| plans.clone());
-        (plans[0].clone(), findings)
+        findings
     }
 }
 

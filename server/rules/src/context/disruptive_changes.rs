@@ -9,6 +9,7 @@ use crate::context::PlanIndex;
 const MAX_REPLACED: usize = 3;
 
 /// The causes of changes that are rarely made, because of their effect.
+#[derive(Default)]
 pub struct DisruptiveChanges {
     /// Each replaces a large part of the root.
     pub sweeping: FxHashSet<CauseId>,

@@ -10,6 +10,7 @@ mod per_module;
 mod plan_index;
 mod prediction;
 mod rejection;
+mod saved;
 mod switches;
 mod templates;
 
@@ -17,12 +18,14 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foreplan_analysis::{Argument, Location, ModuleNode, Plan, Reader, Root, SecretText, Source, Store, Validation};
+use foreplan_analysis::{
+    Argument, Location, ModuleNode, Plan, Reader, Root, SavedAction, SecretText, Source, Store, Validation,
+};
 use foreplan_syntax::Name;
 use foreplan_value::{FileId, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::finding::{Finding, Fix, Message, Severity};
+use crate::finding::{Finding, Fix, Message, Outcome, Severity};
 use crate::wording::Wording;
 pub use confidence::SchemaConfidence;
 use disruptive_changes::DisruptiveChanges;
@@ -102,8 +105,12 @@ impl<'a> Context<'a> {
             suppressions,
             reader,
             root: &create.root,
-            create: PlanIndex::of(create),
-            update: PlanIndex::of(update),
+            create: PlanIndex::of(create).with_actions(&[
+                SavedAction::Create,
+                SavedAction::Replace,
+                SavedAction::Update,
+            ]),
+            update: PlanIndex::of(update).with_actions(&[SavedAction::Update, SavedAction::None]),
             library: None,
             was_found_by_search: false,
             template_secrets: RefCell::default(),
@@ -131,11 +138,15 @@ impl<'a> Context<'a> {
     }
 
     pub fn disruptive_changes(&self) -> &DisruptiveChanges {
-        self.disruptive_changes.get_or_init(|| DisruptiveChanges::of(&self.create, &self.update))
+        self.disruptive_changes.get_or_init(|| match self.is_saved() {
+            true => DisruptiveChanges::default(),
+            false => DisruptiveChanges::of(&self.create, &self.update),
+        })
     }
 
     pub fn validations(&self) -> &[Validation] {
-        self.validations.get_or_init(|| self.create.plan.validate(self.reader))
+        self.validations
+            .get_or_init(|| if self.is_saved() { Vec::new() } else { self.create.plan.validate(self.reader) })
     }
 
     /// Each of the user's own modules, once. One with a syntax error may lack anything, and is left out.
@@ -159,7 +170,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn wording(&self) -> Wording<'a> {
-        Wording { store: self.store(), root: self.root }
+        Wording { store: self.store(), root: self.root, is_saved: self.is_saved() }
     }
 
     /// Reports a finding that predicts no outcome.
@@ -200,7 +211,10 @@ impl<'a> Context<'a> {
     /// Reports a prediction. Resources that are affected by the same cause share a finding, but only at the same
     /// severity, so that no warning lists a resource that is only suspected.
     pub fn predict(&self, mut prediction: Prediction, fixes: impl FnOnce() -> Vec<Fix>) {
-        if self.is_suppressed(|| prediction.places(self)) {
+        // An apply cannot contradict the plan of an instance that it leaves alone.
+        let is_skipped =
+            prediction.action == Some(SavedAction::None) && prediction.outcome == Outcome::InconsistentPlan;
+        if is_skipped || self.is_suppressed(|| prediction.places(self)) {
             return;
         }
         if prediction.severity == Severity::Error && self.is_chosen_by_doubtful_default(&prediction.premise) {

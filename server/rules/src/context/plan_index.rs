@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    CallInstance, CallPlan, Config, Declaration, Instance, Key, Module, Plan, ProviderName, ResourceInstance,
-    ResourcePlan,
+    CallInstance, CallPlan, Config, Declaration, Instance, Key, Module, Phase, Plan, ProviderName, ResourceInstance,
+    ResourcePlan, SavedAction,
 };
 use foreplan_schemas::Mode;
 use foreplan_syntax::Name;
@@ -18,6 +18,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct PlanIndex<'a> {
     pub plan: &'a Plan,
     pub visits: Vec<Rc<Visit<'a>>>,
+    /// In a saved plan, only the instances with one of these actions are subjects.
+    actions: Option<&'static [SavedAction]>,
     /// The first block of each address that has an instance, by the index of its visit and its own.
     by_address: OnceCell<FxHashMap<Name, (usize, usize)>>,
     /// How many visits each folder has.
@@ -74,7 +76,11 @@ impl<'a> PlanIndex<'a> {
                 }
             }
         }
-        PlanIndex { plan, visits, by_address: OnceCell::new(), by_folder: OnceCell::new() }
+        PlanIndex { plan, visits, actions: None, by_address: OnceCell::new(), by_folder: OnceCell::new() }
+    }
+
+    pub fn with_actions(self, actions: &'static [SavedAction]) -> Self {
+        PlanIndex { actions: (self.plan.phase == Phase::Saved).then_some(actions), ..self }
     }
 
     /// Whether the plan has its module with no other inputs.
@@ -93,7 +99,9 @@ impl<'a> PlanIndex<'a> {
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
         let managed = self.blocks().filter(|(_, plan)| plan.mode == Mode::Managed);
-        managed.flat_map(|(visit, plan)| plan.instances.iter().map(move |instance| Subject { visit, plan, instance }))
+        let all = managed
+            .flat_map(|(visit, plan)| plan.instances.iter().map(move |instance| Subject { visit, plan, instance }));
+        all.filter(|it| self.actions.is_none_or(|all| it.instance.saved_action().is_some_and(|own| all.contains(&own))))
     }
 
     /// Those with one of these marks on some argument.

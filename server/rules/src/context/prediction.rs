@@ -1,6 +1,8 @@
 //! Turns a prediction into a finding: decides its severity and its place, and lists its assumptions.
 
-use foreplan_analysis::{At, Basis, Exposure, GuardResult, Location, ProviderChoice, Target, references_in};
+use foreplan_analysis::{
+    At, Basis, Exposure, GuardResult, Location, ProviderChoice, SavedAction, Target, references_in,
+};
 use foreplan_schemas::quirks::{Quirk, VersionRange};
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Site, Step, Trail, ValueAssumption, Wait};
@@ -8,7 +10,7 @@ use foreplan_value::{Event, Marks, Site, Step, Trail, ValueAssumption, Wait};
 use crate::context::Context;
 use crate::context::{Subject, Visit};
 use crate::finding::{Assumption, Finding, Fix, Message, Note, Outcome, Severity};
-use crate::wording::{Forecast, explain};
+use crate::wording::{Forecast, explain, root_cause_clause};
 
 const LONGEST_QUOTE: usize = 80;
 
@@ -31,6 +33,8 @@ pub struct Prediction<'a> {
     pub quirk: Option<Exposed<'a>>,
     /// Why it is only a hint.
     pub downgrade: Option<DowngradeReason>,
+    /// What a saved plan does to the instance.
+    pub action: Option<SavedAction>,
 }
 
 /// Why a prediction is only a hint. A text is a sentence for the message.
@@ -85,7 +89,8 @@ impl<'a> Subject<'a> {
     /// `trail` is that of the value, for the assumptions in it.
     pub fn prediction(self, outcome: Outcome, severity: Severity, sink: Site, trail: &Trail) -> Prediction<'a> {
         let premise = self.instance.each.premise.join(trail);
-        Prediction::new(self.visit, &self.plan.address, outcome, severity, sink, &premise)
+        let prediction = Prediction::new(self.visit, &self.plan.address, outcome, severity, sink, &premise);
+        Prediction { action: self.instance.saved_action(), ..prediction }
     }
 }
 
@@ -155,6 +160,7 @@ impl<'a> Prediction<'a> {
             premise: visit.premise.join(trail),
             quirk: None,
             downgrade: None,
+            action: None,
         }
     }
 
@@ -240,6 +246,9 @@ impl<'a> Prediction<'a> {
         let location = self.location(context)?;
         let store = context.store();
         let mut trail = explain(store, &self.steps);
+        // In a saved plan, the first step is a fact and not a supposition.
+        let fact = self.steps.first().filter(|_| context.is_saved()).and_then(|origin| root_cause_clause(origin));
+        trail.first_mut().zip(fact).into_iter().for_each(|(note, fact)| note.message = fact);
         let sink = store.locate(self.sink).map(|sink| self.narrowed(sink));
         trail.extend(sink.map(|location| Note { message: self.caption.clone(), location }));
 

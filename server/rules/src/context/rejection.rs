@@ -38,6 +38,8 @@ pub struct Rejection<'a> {
     pub also: Vec<String>,
     /// The apply succeeds after all, but the next plan has a change again.
     pub never_settles: bool,
+    /// A saved plan does not send the request that would be refused.
+    pub is_dormant: bool,
 }
 
 impl<'a> Rejection<'a> {
@@ -61,6 +63,7 @@ impl<'a> Rejection<'a> {
             fails_apply_of: None,
             also: Vec::new(),
             never_settles: false,
+            is_dormant: false,
         }
     }
 
@@ -87,7 +90,7 @@ impl Context<'_> {
     pub fn reject(&self, rejection: Rejection, fixes: impl FnOnce(&[Location]) -> Vec<Fix>) {
         // Two guesses on top of each other are not worth a hint.
         let uses_default = rejection.premise.has(Marks::DEFAULT | Marks::BY_DEFAULT);
-        if rejection.premise.has(Marks::ASSUMED) && uses_default && !self.trusts_defaults() {
+        if rejection.is_dormant || rejection.premise.has(Marks::ASSUMED) && uses_default && !self.trusts_defaults() {
             return;
         }
         if rejection.visit.is_some_and(|visit| is_behind_failed_validation(visit, &rejection.location)) {

@@ -129,6 +129,32 @@ pub(crate) fn gives_only_hints(id: &str) -> bool {
     rules.iter().any(|rule| rule.id == id) || library::is_for_libraries(id)
 }
 
+/// Whether a rule can predict what the apply of a saved plan will hit.
+pub(crate) fn reads_saved_plans(id: &str) -> bool {
+    let rules = [
+        &cloud::colliding_replacement::RULE,
+        &cloud::duplicate_object::RULE,
+        &cloud::invalid_network::RULE,
+        &cloud::invalid_policy::RULE,
+        &cloud::refused_request::RULE,
+        &cloud::wrong_reference::RULE,
+        &instances::collapsing_set_elements::RULE,
+        &instances::misplanned_value::RULE,
+        &instances::unknown_block_count::RULE,
+        &provider::derived_from_unknown::RULE,
+        &provider::dropped_change::RULE,
+        &provider::stale_attribute::RULE,
+        &provider::unknown_default_tags::RULE,
+        &provider::unknown_in_set_block::RULE,
+        &provider::unknown_tag_with_default_tags::RULE,
+        &replacement::file_rewritten_during_apply::RULE,
+        &replacement::needless_replacement::RULE,
+        &replacement::replacement_decided_on_unknown::RULE,
+        &schema::invalid_value::RULE,
+    ];
+    rules.iter().any(|rule| rule.id == id)
+}
+
 /// The message for an id that is not a rule. None if the rule exists.
 pub(crate) fn unknown_rule(id: &str) -> Option<SettingsMessage> {
     rule(id).is_none().then(|| SettingsMessage {

@@ -28,9 +28,9 @@ impl Forecast {
         Forecast::new(format!("`{address}`"), predicate)
     }
 
-    /// The apply of a new environment stops with an inconsistent plan.
-    pub fn first_apply_fails(address: &str) -> Forecast {
-        Forecast::new("The first apply", format!("fail on `{address}` with an inconsistent final plan"))
+    /// The apply that creates a resource stops with an inconsistent plan. `apply` is such as "The first apply".
+    pub fn first_apply_fails(apply: &str, address: &str) -> Forecast {
+        Forecast::new(apply, format!("fail on `{address}` with an inconsistent final plan"))
     }
 
     /// A later apply stops with an inconsistent plan. `when` is such as "when `var.name` changes".

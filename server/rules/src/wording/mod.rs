@@ -3,6 +3,7 @@
 mod contract;
 mod forecast;
 mod names;
+mod planned;
 mod routes;
 
 use std::path::Path;
@@ -16,6 +17,7 @@ use crate::finding::Note;
 pub use contract::{InputTerms, Term, Terms, when};
 pub use forecast::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE};
 pub use names::{closest, did_you_mean, is_misspelling, listed, quoted_or, sentence};
+pub use planned::{planned_clause, root_cause_clause};
 pub use routes::{best_change, unknown_parts, unknown_route};
 
 /// One note for each step that has a place in a configuration file.
@@ -45,6 +47,7 @@ fn caption(event: &Event) -> Option<String> {
         Event::Impure { function } => format!("`{function}()` returns a different result in each run"),
         Event::Misplanned(Misplan::SetOrder) => "a set with an unknown element is sorted here".into(),
         Event::Misplanned(Misplan::MatchKeys) => "`matchkeys` assumes that an unknown value matches nothing".into(),
+        Event::Change(change @ Change::Planned { .. }) => change_clause(change),
         Event::Change(change) => format!("suppose that {}", change_clause(change)),
         Event::Replaced { address, attribute } => {
             format!("`{address}` is then replaced, so its `{attribute}` becomes unknown")
@@ -81,15 +84,8 @@ fn change_clause(change: &Change) -> String {
         Change::Retag { address } => format!("a tag of `{address}` changes"),
         Change::Edit { address, argument } => format!("`{argument}` of `{address}` changes"),
         Change::Grow { address } => format!("`{address}` gets a new instance"),
+        Change::Planned { address, event } => planned_clause(address, event),
         Change::Within { address } => format!("anything in `{address}` changes"),
-    }
-}
-
-/// The change at the start of a route, such as "when `var.name` changes".
-pub fn when_changed(origin: &Step) -> String {
-    match &origin.event {
-        Event::Change(change) => format!("when {}", change_clause(change)),
-        _ => "on every run".into(),
     }
 }
 
@@ -118,9 +114,20 @@ fn loss_effect(loss: &Loss) -> &'static str {
 pub struct Wording<'a> {
     pub store: &'a Store,
     pub root: &'a foreplan_analysis::Root,
+    /// The changes are those of a saved plan.
+    pub is_saved: bool,
 }
 
 impl Wording<'_> {
+    /// The change at the start of a route, such as "when `var.name` changes".
+    pub fn when_changed(&self, origin: &Step) -> String {
+        match &origin.event {
+            _ if self.is_saved => root_cause_clause(origin).map_or("in this plan".into(), |it| format!("because {it}")),
+            Event::Change(change) => format!("when {}", change_clause(change)),
+            _ => "on every run".into(),
+        }
+    }
+
     /// Such as ` at main.tf:28`, or nothing for a node with no place.
     pub fn at(&self, site: Site) -> String {
         let place = self.store.locate(site).map(|place| place.as_written());

@@ -136,6 +136,36 @@ pub enum Change {
     Within {
         address: Name,
     },
+    /// What a saved plan really does. Unlike an ordinary change, it can also be a later step of a route.
+    Planned {
+        address: Name,
+        event: PlannedEvent,
+    },
+}
+
+/// A reason for an action in a saved plan. A name is that of a top-level argument or block.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum PlannedEvent {
+    Created,
+    /// It is created again, because it was deleted outside Terraform.
+    DeletedOutside,
+    GainsInstance,
+    LosesInstance,
+    Tainted,
+    /// The plan was made with `-replace`.
+    Requested,
+    /// `replace_triggered_by` fires.
+    Triggered,
+    Differs(Name),
+    Unknown(Name),
+    /// It was changed outside Terraform.
+    Drifted(Name),
+    /// The plan does not show what changes.
+    Changed,
+    /// Something changes in a module that is not available.
+    ChangesInside,
+    /// A value is unknown, and the configuration does not show why.
+    Untraced,
 }
 
 /// A way in which Terraform plans a known value that the apply then contradicts.

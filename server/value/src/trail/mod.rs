@@ -13,7 +13,7 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 pub use assumption::ValueAssumption;
-pub use event::{Change, Event, FileId, Loss, Misplan, Site, Step, Wait};
+pub use event::{Change, Event, FileId, Loss, Misplan, PlannedEvent, Site, Step, Wait};
 pub use walk::{CauseId, Route};
 
 bitflags::bitflags! {
@@ -50,12 +50,14 @@ bitflags::bitflags! {
         const PAST_LIMIT = 1 << 15;
         /// It is used or named as a secret, although Terraform does not mark it sensitive. This only affects output.
         const SECRET = 1 << 16;
+        /// In a saved plan: the action of a resource makes it differ from the stored value, or makes it unknown.
+        const PLANNED = 1 << 17;
         /// It comes from the state of another root, which is assumed to match the configuration of that root.
         const OTHER_STATE = 1 << 20;
 
         /// The marks whose route is shown to the user, so that each step is worth a node.
         const TRACED = Self::UNKNOWN.bits() | Self::TURNS_UNKNOWN.bits() | Self::STALE.bits() | Self::IMPURE.bits()
-            | Self::MISPLANNED.bits();
+            | Self::MISPLANNED.bits() | Self::PLANNED.bits();
         /// A value with one of these marks is never printed.
         const HIDDEN = Self::SENSITIVE.bits() | Self::SECRET.bits();
         /// The marks of a collection that its members do not inherit.

@@ -41,9 +41,9 @@ impl Evaluator<'_> {
         attributes.into_iter().map(|(name, value)| (name, Value { trail: trail.clone(), ..value })).collect()
     }
 
-    /// Rules read text shapes only from the create plan.
+    /// Rules read text shapes only from the create plan and from a saved plan.
     pub(in crate::plan) fn needs_text_shapes(&self) -> bool {
-        !self.is_update() && self.context.state.is_none()
+        !self.supposes_changes() && self.context.state.is_none()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{Exposure, Field, FieldKind, GuardResult, verdict};
 impl Builder<'_> {
     pub(super) fn created(&self, field: &Field, path: &Name) -> Value {
         let unseen = || Value::opaque(field.ty().clone(), AtPlan::Unseen);
-        if self.plan.is_imported {
+        if self.plan.is_imported && self.instance.saved.is_none() {
             return unseen();
         }
         if let Some(value) = self.by_quirk(path) {

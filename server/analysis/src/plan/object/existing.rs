@@ -128,7 +128,7 @@ impl Builder<'_> {
         match &self.instance.changes.retag {
             Some((tags, retag)) if counts(tags) => given.join(retag),
             // If tags cannot be changed, the arguments already have the marks of their edits.
-            None if !given.is_empty() => given,
+            None if !given.is_empty() || !self.evaluator.supposes_changes() => given,
             _ => given.join(&edited.unwrap_or_default()),
         }
     }

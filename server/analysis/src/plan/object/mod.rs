@@ -4,6 +4,7 @@ mod computed;
 mod created;
 mod existing;
 mod formula;
+mod saved;
 mod stored;
 
 use foreplan_schemas::conventions::{ends_like_identifier, is_identifier};
@@ -37,13 +38,19 @@ impl Evaluator<'_> {
             Mode::Managed => Event::Computed { address, attribute: Name::default() },
             _ => Event::ReadLate { address, attribute: Name::default() },
         };
-        let mark = |marks| if self.is_update() { Trail::origin(marks, site, event.clone()) } else { Trail::EMPTY };
+        let mark =
+            |marks| if self.supposes_changes() { Trail::origin(marks, site, event.clone()) } else { Trail::EMPTY };
         let computed = self.computed_attributes(plan, instance);
         let builder = Builder { evaluator: self, plan, instance, site, source: mark(Marks::SOURCE), computed };
-        match plan.shape() {
-            _ if plan.mode == Mode::Ephemeral => self.made_from(Value::unseen(), &plan.address),
-            Some(shape) => builder.body(&instance.config, shape, "").with(&mark(Marks::WHOLE_OBJECT)),
-            None => builder.without_schema(),
+        let object = match (plan.shape(), &instance.saved) {
+            _ if plan.mode == Mode::Ephemeral => return self.made_from(Value::unseen(), &plan.address),
+            (Some(shape), _) => builder.body(&instance.config, shape, "").with(&mark(Marks::WHOLE_OBJECT)),
+            (None, Some(saved)) => builder.saved_without_schema(saved),
+            (None, None) => builder.without_schema(),
+        };
+        match instance.read {
+            Some(Read::AtPlan(_)) => self.as_source(object, || Step { site, event }),
+            _ => object,
         }
     }
 }
@@ -60,7 +67,11 @@ impl Builder<'_> {
                 (None, None) if config.damaged => Value::opaque(field.ty().clone(), AtPlan::Unseen),
                 (None, None) => self.refined(self.unset(field, &path), &path),
             };
-            let value = if prefix.is_empty() { self.stored_as(value, config, &field.name) } else { value };
+            let value = if prefix.is_empty() {
+                self.as_saved(self.stored_as(value, config, &field.name), &field.name)
+            } else {
+                value
+            };
             let is_sensitive = field.attribute().is_some_and(|attribute| attribute.sensitive);
             let sensitivity = is_sensitive.then(|| Trail::origin(Marks::SENSITIVE, self.site, Event::Sensitive));
             (field.name.clone(), value.with(&sensitivity.unwrap_or_default()))
@@ -182,6 +193,7 @@ impl Builder<'_> {
         };
         match &self.instance.read {
             None if let Some(planned) = &self.instance.planned => self.planned_value(planned, field, path),
+            None if let Some(saved) = &self.instance.saved => self.unset_in_saved_plan(saved, field, path),
             None if self.evaluator.is_update() => self.existing(field, path),
             None => self.created(field, path),
             Some(Read::AtPlan(trail)) if field.is_computed() => {

@@ -1,6 +1,7 @@
 //! `foreplan check`.
 
 mod baseline;
+mod plan;
 mod progress;
 mod provider_version;
 mod summary;
@@ -9,7 +10,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use foreplan_rules::{Finding, Fix, Fixed, Reach, Report, Severity};
+use foreplan_rules::{Checker, Finding, Fix, Fixed, Reach, Report, Severity};
 use foreplan_workspace::Inventory;
 
 use crate::arguments::CheckArguments;
@@ -19,6 +20,9 @@ use crate::{fix, output};
 
 pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
+    if let Some(file) = &options.plan {
+        return plan::run(file, options, &here);
+    }
     let (tops, discovered) = super::search(&options.paths)?;
     let base = options.since.as_deref().map(|revision| super::in_git(revision, &options.paths)).transpose()?;
     let modules: Vec<PathBuf> = discovered.modules.iter().cloned().collect();
@@ -79,15 +83,23 @@ pub fn run(options: &CheckArguments) -> anyhow::Result<ExitCode> {
         base.map(|base| checker.remove_shared_findings(&mut report, &checker.fork(base.layer))).unwrap_or_default();
     report.findings.iter_mut().filter(|it| it.severity < min_severity).for_each(|it| it.fixes.clear());
     super::prove(&checker, &mut report.findings, || discover::neighbours(&tops, &here.0, &discovered));
-    let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
-    let results = output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &checker.secret_text() };
-    terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
+    print(&report, &checker, options, &here)?;
     summary::of_report(&report, discovered.auxiliary_files.len(), options, &here);
     summary::of_earlier(earlier);
+    Ok(finish(checker, report))
+}
+
+fn print(report: &Report, checker: &Checker, options: &CheckArguments, here: &WorkingFolder) -> anyhow::Result<()> {
+    let shown: Vec<&Finding> = report.findings.iter().filter(|it| it.severity >= options.min_severity.into()).collect();
+    let results = output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &checker.secret_text() };
+    terminal::print(|stream| output::write(options.output_format, &results, here, stream))
+}
+
+fn finish(checker: Checker, report: Report) -> ExitCode {
     let fails = report.findings.iter().any(|finding| finding.severity >= Severity::Warning);
     // Freeing every tree one by one would only delay the exit.
     std::mem::forget((checker, report));
-    Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 fn show_diff(outcome: &Fixed, report: &Report, here: &WorkingFolder) -> anyhow::Result<ExitCode> {

@@ -1,5 +1,6 @@
 //! The closing lines of `check`, on standard error.
 
+use foreplan_analysis::{Plan, SavedAction};
 use foreplan_rules::{Finding, Fixed, Report, Severity};
 use std::collections::BTreeSet;
 
@@ -37,13 +38,28 @@ pub fn of_limit(outcome: &Fixed) {
 }
 
 pub fn of_report(report: &Report, auxiliary_files: usize, options: &CheckArguments, here: &WorkingFolder) {
+    let scope = match (report.modules, auxiliary_files) {
+        (0, 0) => None,
+        (0, files) => Some(counted(files, "file")),
+        (modules, _) => Some(counted(modules, "module")),
+    };
+    of_scope(report, scope, options, here);
+}
+
+pub fn of_plan(report: &Report, plan: &Plan, options: &CheckArguments, here: &WorkingFolder) {
+    let instances = plan.root.saved_plan.iter().flat_map(|saved| &saved.instances);
+    let changes = instances.filter(|it| !matches!(it.action, SavedAction::None | SavedAction::Read)).count();
+    of_scope(report, Some(format!("a plan with {}", counted(changes, "change"))), options, here);
+}
+
+fn of_scope(report: &Report, scope: Option<String>, options: &CheckArguments, here: &WorkingFolder) {
     let min_severity = options.min_severity.into();
     // Findings are counted as they are printed: once for each place.
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
     if options.output_format.is_text() {
         findings = output::by_place(&findings).into_iter().map(|group| group.finding).collect();
     }
-    note(&totals(&findings, report, auxiliary_files, min_severity));
+    note(&scope.map_or("No Terraform files were found.".into(), |it| totals(&findings, report, &it, min_severity)));
     for missing in report.missing_baselines.iter().filter(|_| options.baseline.is_none()) {
         note(&format!("{}: {}", output::place(&missing.location, here), missing.message));
     }
@@ -55,6 +71,7 @@ pub fn of_report(report: &Report, auxiliary_files: usize, options: &CheckArgumen
     let safe = with_fixes().filter(|finding| finding.fixes.iter().any(|one| fix::is_applicable(one, false))).count();
     for (count, flags) in [(safe, "--fix"), (with_fixes().count() - safe, "--fix --unsafe-fixes")] {
         if count > 0 {
+            let flags = if options.plan.is_some() { format!("foreplan check {flags}") } else { flags.into() };
             note(&format!("{} can be fixed with `{flags}`.", counted(count, "finding")));
         }
     }
@@ -71,12 +88,7 @@ pub fn of_unchecked(report: &Report, here: &WorkingFolder) {
     output::unchecked::lines(&report.unchecked, here).iter().for_each(|line| note(line));
 }
 
-fn totals(findings: &[&Finding], report: &Report, auxiliary_files: usize, min_severity: Severity) -> String {
-    let scope = match (report.modules, auxiliary_files) {
-        (0, 0) => return "No Terraform files were found.".into(),
-        (0, files) => counted(files, "file"),
-        (modules, _) => counted(modules, "module"),
-    };
+fn totals(findings: &[&Finding], report: &Report, scope: &str, min_severity: Severity) -> String {
     let list = |is_shown: bool| {
         let severities = [Severity::Error, Severity::Warning, Severity::Hint].into_iter();
         let counts = severities.filter(|severity| (*severity >= min_severity) == is_shown).filter_map(|severity| {

@@ -11,26 +11,16 @@ use indexmap::IndexSet;
 
 use super::groups::{self, Group, Section};
 use super::wording;
-use crate::terminal::{WorkingFolder, printable};
+use crate::output::comment::{self, Part, at_most, item};
+use crate::terminal::WorkingFolder;
 
-/// GitHub refuses a comment of more than 65,536 characters. The rest is left for the text that a workflow adds.
-const MAX_BYTES: usize = 60_000;
-/// The room that a part keeps, however long the parts before it are.
-const RESERVED_BYTES: usize = 3_000;
 /// These keep one entry from taking all the room.
 const MAX_DETAILS: usize = 40;
 const MAX_NAMES: usize = 20;
 const MAX_STEPS: usize = 12;
 
-struct Part {
-    heading: &'static str,
-    /// Whether a reader must click to see the entries.
-    is_folded: bool,
-    entries: Vec<String>,
-}
-
 pub fn write(diff: &Diff, findings: &[Finding], here: &WorkingFolder, output: &mut dyn Write) -> io::Result<()> {
-    let part = |heading, entries| Part { heading, is_folded: false, entries };
+    let part = |heading: &str, entries| Part { heading: heading.into(), is_folded: false, entries };
     let section = |section: Section| {
         let groups = groups::in_section(&diff.changes, section);
         let is_folded = section > Section::NotChecked && groups.len() > MAX_NAMES;
@@ -47,45 +37,13 @@ pub fn write(diff: &Diff, findings: &[Finding], here: &WorkingFolder, output: &m
         part("Not compared", wording::gaps(diff, here).iter().map(gap).collect()),
     ];
     parts.extend([Section::NotChecked, Section::Updated, Section::Created, Section::Other].map(section));
-    parts.retain(|part| !part.entries.is_empty());
 
     let totals = [wording::totals(diff, here)].into_iter().chain(wording::finding_totals(findings));
-    let mut page = format!("**Foreplan:** {}\n", printable(&text(&totals.collect::<Vec<_>>().join(" "))));
-    for (index, part) in parts.iter().enumerate() {
-        let end = MAX_BYTES - RESERVED_BYTES * (parts.len() - index - 1);
-        page += &part.within(end.saturating_sub(page.len()));
-    }
-    output.write_all(page.as_bytes())
-}
-
-impl Part {
-    /// Writes as many entries as fit, and says how many are left out.
-    fn within(&self, bytes: usize) -> String {
-        let mut text = match self.is_folded {
-            true => format!("\n<details><summary>{}</summary>\n\n", self.heading),
-            false => format!("\n### {}\n\n", self.heading),
-        };
-        let mut omitted = 0;
-        for entry in &self.entries {
-            let entry: String = entry.lines().map(|line| format!("{}\n", printable(line))).collect();
-            if text.len() + entry.len() <= bytes { text += &entry } else { omitted += 1 }
-        }
-        if omitted > 0 {
-            text += &format!("- {omitted} more did not fit here. Run `foreplan diff` to see them.\n");
-        }
-        text + if self.is_folded { "\n</details>\n" } else { "" }
-    }
+    comment::write(&text(&totals.collect::<Vec<_>>().join(" ")), parts, "foreplan diff", output)
 }
 
 fn place(location: &Location, here: &WorkingFolder) -> String {
     code(&format!("{}:{}", here.relative(location.path()), location.start().line))
-}
-
-/// Keeps the first items, and adds one that counts the others.
-fn at_most(most: usize, mut items: Vec<String>) -> Vec<String> {
-    let others = items.split_off(items.len().min(most)).len();
-    items.extend((others > 0).then(|| format!("and {others} more")));
-    items
 }
 
 fn entry(group: &Group, here: &WorkingFolder) -> String {
@@ -112,9 +70,7 @@ fn entry(group: &Group, here: &WorkingFolder) -> String {
         let steps = at_most(MAX_STEPS, change.trail.iter().map(step).collect());
         blocks.push(format!("<details><summary>Why</summary>\n\n1. {}\n\n</details>", steps.join("\n1. ")));
     }
-    let text = blocks.join("\n");
-    let indented: Vec<String> = text.lines().map(|line| format!("  {line}").trim_end().to_owned()).collect();
-    format!("-{}", &indented.join("\n")[1..])
+    item(blocks)
 }
 
 /// Names the root modules and environments, unless there is only the working folder.

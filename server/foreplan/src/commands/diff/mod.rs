@@ -6,7 +6,7 @@ mod groups;
 mod json;
 mod markdown;
 mod text;
-mod wording;
+pub(super) mod wording;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

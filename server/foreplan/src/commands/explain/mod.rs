@@ -1,6 +1,7 @@
 //! `foreplan explain`.
 
 mod pasted;
+mod plan;
 
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
@@ -18,6 +19,10 @@ use pasted::Subjects;
 
 pub fn run(options: &ExplainArguments) -> anyhow::Result<ExitCode> {
     let here = WorkingFolder::current()?;
+    if let Some(file) = &options.plan {
+        return plan::run(file, options, &here);
+    }
+    let format = options.output_format.for_findings().context("this output format needs `--plan`")?;
     let (tops, discovered) = super::search(&options.paths)?;
     if std::io::stdin().is_terminal() {
         note("Paste the Terraform error, and then press Ctrl-D.");
@@ -42,7 +47,7 @@ pub fn run(options: &ExplainArguments) -> anyhow::Result<ExitCode> {
 
     let shown: Vec<&Finding> = report.findings.iter().collect();
     let results = output::Results { findings: &shown, unchecked: &report.unchecked, secrets: &checker.secret_text() };
-    terminal::print(|stream| output::write(options.output_format, &results, &here, stream))?;
+    terminal::print(|stream| output::write(format, &results, &here, stream))?;
     if shown.is_empty() {
         list_known_problems(&subjects, &text);
         output::unchecked::lines(&report.unchecked, &here).iter().for_each(|line| note(line));

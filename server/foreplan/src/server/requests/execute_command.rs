@@ -8,7 +8,7 @@ use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::ExecuteCommandParams;
 
-use super::{add_providers, environments};
+use super::{add_providers, environments, load_plan};
 use crate::server::background::{BackgroundCommand, CommandResult, Reporter};
 use crate::server::progress;
 use crate::server::session::ServerSession;
@@ -17,9 +17,16 @@ use crate::{download, provider_docs};
 pub const DOWNLOAD_MODULES: &str = "foreplan.downloadModules";
 const DOWNLOAD_DOCUMENTATION: &str = "foreplan.downloadDocumentation";
 const LIST_ENVIRONMENTS: &str = "foreplan.listEnvironments";
+const LOAD_PLAN: &str = "foreplan.loadPlan";
 const SELECT_ENVIRONMENT: &str = "foreplan.selectEnvironment";
-pub const COMMANDS: [&str; 5] =
-    [DOWNLOAD_MODULES, DOWNLOAD_DOCUMENTATION, add_providers::COMMAND, LIST_ENVIRONMENTS, SELECT_ENVIRONMENT];
+pub const COMMANDS: [&str; 6] = [
+    DOWNLOAD_MODULES,
+    DOWNLOAD_DOCUMENTATION,
+    add_providers::COMMAND,
+    LIST_ENVIRONMENTS,
+    SELECT_ENVIRONMENT,
+    LOAD_PLAN,
+];
 
 const TIMEOUT: Duration = Duration::from_secs(download::DEFAULT_TIMEOUT);
 
@@ -39,6 +46,10 @@ pub async fn handle(client: Client, session: &ServerSession, params: ExecuteComm
         }
         LIST_ENVIRONMENTS => environments::list(session, optional_argument(&params)?).await.map(Some),
         SELECT_ENVIRONMENT => environments::select(client, session, optional_argument(&params)?).await.map(|()| None),
+        LOAD_PLAN => {
+            let arguments = params.arguments.iter().filter_map(Value::as_str).map(String::from).collect();
+            load_plan::handle(client, session, arguments).await.map(|()| None)
+        }
         other => Err(Error::invalid_params(format!("unknown command `{other}`"))),
     }
 }

@@ -10,9 +10,9 @@ pub fn handle(view: &View, params: &InlayHintParams) -> Option<Vec<InlayHint>> {
     let document = view.document(&params.text_document.uri)?;
     let source = &document.source;
     let within = Span { start: view.offset(source, params.range.start), end: view.offset(source, params.range.end) };
-    let hint = |Hint { offset, kind }| InlayHint {
+    let hint = |Hint { offset, label }| InlayHint {
         position: view.range_in(source, Span { start: offset, end: offset }).start,
-        label: InlayHintLabel::String(kind.label().into()),
+        label: InlayHintLabel::String(label),
         padding_left: Some(true),
         padding_right: None,
         kind: None,

@@ -15,6 +15,7 @@ pub mod formatting;
 pub mod hover;
 pub mod initialize;
 pub mod inlay_hint;
+mod load_plan;
 pub mod prepare_rename;
 pub mod references;
 pub mod rename;

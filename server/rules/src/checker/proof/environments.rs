@@ -25,9 +25,9 @@ impl Proof<'_> {
         let (reader, given) = (self.checker.store().reader(), self.checker.settings());
         let project = self.checker.project(root);
         // The user's flags must not hide what happens when someone else runs the root.
-        let (assignments, workspace_name, only_environment) = Default::default();
+        let (assignments, workspace_name, only_environment, saved_plan) = Default::default();
         let without_flags =
-            Arc::new(Settings { assignments, workspace_name, only_environment, ..Settings::clone(given) });
+            Arc::new(Settings { assignments, workspace_name, only_environment, saved_plan, ..Settings::clone(given) });
         let mut all: Vec<Environment> = Vec::new();
         for flags in [given].into_iter().chain((without_flags != *given).then_some(&without_flags)) {
             let base = project.settings(root, flags);

@@ -1,4 +1,5 @@
-use foreplan_analysis::{Argument, Module, Target, created_first};
+use foreplan_analysis::{Argument, Module, SavedInstance, Target, created_first};
+use foreplan_schemas::changes;
 use foreplan_schemas::cloud::Identity;
 use foreplan_schemas::conventions::refers_to_resources;
 use foreplan_value::{Change, Event, Marks, Route};
@@ -8,7 +9,7 @@ use super::{CloudObject, objects};
 use crate::context::{Context, Prediction};
 use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
-use crate::wording::{Forecast, best_change, listed, when_changed};
+use crate::wording::{Forecast, best_change, listed};
 
 pub static RULE: Rule = Rule {
     id: "colliding-replacement",
@@ -55,7 +56,9 @@ fn check(context: &Context) {
     for object in replaced.filter(|it| !it.facts.identities.is_empty()) {
         let module = object.subject.visit.module();
         let origins = by_module.entry(module).or_insert_with(|| created_first(module));
-        let Some(origin) = origins.get(&object.subject.plan.index) else { continue };
+        let (own, saved) = (object.subject.plan.index, object.subject.saved());
+        let origin = origins.get(&own).or(saved.map(|_| &own)).filter(|_| saved.is_none_or(|it| it.creates_first));
+        let Some(origin) = origin else { continue };
         if let Some((identity, (own, route))) =
             object.identities().find_map(|it| Some((it, collision(context, object, it)?)))
         {
@@ -67,6 +70,13 @@ fn check(context: &Context) {
 /// A change that replaces the object and keeps its identity, with the argument that holds its own name.
 fn collision<'a>(context: &Context, object: CloudObject<'a>, identity: &Identity) -> Option<(&'a Argument, Route<'a>)> {
     let config = object.subject.config();
+    let is_renamed = |saved: &SavedInstance| {
+        let differs = |name: &str| !saved.after().get(name).equals(saved.before().get(name));
+        identity.arguments().any(differs) || changes::places().any(differs)
+    };
+    if object.subject.saved().is_some_and(is_renamed) {
+        return None;
+    }
     let mut renaming = FxHashSet::default();
     for trail in identity.arguments().filter_map(|name| config.argument(name)).map(|it| it.value.deep_trail()) {
         if trail.has(Marks::IMPURE) {
@@ -79,7 +89,7 @@ fn collision<'a>(context: &Context, object: CloudObject<'a>, identity: &Identity
         // To point a variable at another network or account is not an ordinary change.
         let moves_it =
             matches!(&route.origin().event, Event::Change(Change::Variable(name)) if refers_to_resources(name));
-        !moves_it
+        (context.is_saved() || !moves_it)
             && [&renaming, &disruptive.sweeping, &disruptive.stopping].iter().all(|all| !all.contains(&route.cause))
     };
     let routes = object.subject.instance.changes.replaced.each_route(Marks::CHANGES);
@@ -87,7 +97,7 @@ fn collision<'a>(context: &Context, object: CloudObject<'a>, identity: &Identity
 }
 
 fn report(context: &Context, object: CloudObject, identity: &Identity, own: &Argument, route: Route, origin: usize) {
-    let (subject, when) = (object.subject, when_changed(route.origin()));
+    let (subject, when) = (object.subject, context.wording().when_changed(route.origin()));
     let inherited = (origin != subject.plan.index).then(|| {
         let name = subject.visit.module().name_of(Target::Resource(origin));
         format!("It has `create_before_destroy` because `{name}`, which has that setting, depends on it.")

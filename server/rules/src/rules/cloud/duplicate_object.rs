@@ -102,9 +102,10 @@ fn report(context: &Context, identity: &Identity, [first, second]: [CloudObject;
     let own = identity.each.as_ref().or(identity.key.last()).and_then(|name| config.argument(name));
     let Some(own) = own else { return };
     let (address, other) = (&second.subject.plan.address, &first.subject.plan.address);
+    let apply = context.first_apply();
     let summary = match address == other {
-        true => format!("The first apply will fail because two instances of `{address}` create the same object."),
-        false => format!("The first apply will fail because `{other}` and `{address}` create the same object."),
+        true => format!("{apply} will fail because two instances of `{address}` create the same object."),
+        false => format!("{apply} will fail because `{other}` and `{address}` create the same object."),
     };
     let value = own.value.as_str().and_then(|text| quoted(text, &own.value.trail));
     let value = value.map(|text| format!(" The value of `{}` is {text}.", own.name)).unwrap_or_default();

@@ -66,7 +66,14 @@ impl<'a> CloudObject<'a> {
 
     /// What the existence of the instance depends on.
     fn premise(self) -> Trail {
-        self.subject.visit.premise.join(&self.subject.instance.each.premise)
+        let creation = self
+            .subject
+            .instance
+            .saved
+            .as_ref()
+            .filter(|it| it.instance.creates())
+            .map(|it| it.cause.only(Marks::PLANNED));
+        self.subject.visit.premise.join(&self.subject.instance.each.premise).join(&creation.unwrap_or_default())
     }
 
     /// The declarations that the expression of an argument refers to.
@@ -105,6 +112,7 @@ impl<'a> CloudObject<'a> {
             Some(self.subject.instance.each.shown_key()).filter(|it| matches!(it, Key::Name(_) | Key::Index(1..)));
         Rejection {
             key,
+            is_dormant: context.is_saved() && !self.premise().join(trail).has(Marks::PLANNED),
             fails_apply_of: Some(self.subject.plan.address.to_string()),
             ..rejection.assuming(&premise.join(trail)).at_most(Severity::Warning)
         }

@@ -54,7 +54,7 @@ fn check(context: &Context) {
             let Some(argument) = subject.config().argument(name) else { continue };
             let Some((count, trail)) = colliding(argument) else { continue };
             let Some(route) = unknown_route(&trail) else { continue };
-            let forecast = Forecast::first_apply_fails(&subject.plan.address)
+            let forecast = Forecast::first_apply_fails(context.first_apply(), &subject.plan.address)
                 .explained(format!(
                     "{count} elements of `{name}` contain a value that is not known until \
                      apply, and {} plans them as a single element.",

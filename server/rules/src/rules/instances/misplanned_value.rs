@@ -74,7 +74,7 @@ fn check(context: &Context) {
                     ),
                 };
                 let prediction = Prediction {
-                    forecast: Forecast::first_apply_fails(&subject.plan.address)
+                    forecast: Forecast::first_apply_fails(context.first_apply(), &subject.plan.address)
                         .explained(format!("Terraform plans a wrong value for `{}`. {why}", leaf.name()))
                         .with_help(help),
                     caption: "the planned value differs from the applied value".into(),

@@ -61,7 +61,7 @@ fn report(context: &Context, subject: Subject, block: &Nested) {
     let Some(collection) = &block.repeated_over else { return };
     let trail = &collection.value.trail;
     let Some(route) = unknown_route(trail) else { return };
-    let forecast = Forecast::first_apply_fails(&subject.plan.address)
+    let forecast = Forecast::first_apply_fails(context.first_apply(), &subject.plan.address)
         .explained(format!(
             "The number of `{}` blocks is not known until apply, but the \
              provider always puts exactly one into the plan.",

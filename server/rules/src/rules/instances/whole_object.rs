@@ -24,7 +24,7 @@ pub(super) fn check(context: &Context) {
             let Some((address, trail)) = is_open.then(|| changing_object(context, &argument.value)).flatten() else {
                 continue;
             };
-            let forecast = Forecast::first_apply_fails(&subject.plan.address)
+            let forecast = Forecast::first_apply_fails(context.first_apply(), &subject.plan.address)
                 .explained(format!("`{}` contains the whole object of `{address}`.", argument.name))
                 .explained("The arguments that it does not set are null in the plan, but empty values after the apply.")
                 .with_help("Pass only the attributes that you need, such as `id`.");

@@ -7,7 +7,7 @@ use crate::finding::{Outcome, Severity};
 use crate::rules::Rule;
 use crate::rules::provider::known_faults;
 use crate::rules::replacement::replacement_decided_on_unknown::{trigger_replacement, unplanned_change};
-use crate::wording::{Forecast, INCONSISTENT_PLAN, when_changed};
+use crate::wording::{Forecast, INCONSISTENT_PLAN};
 
 pub static RULE: Rule = Rule {
     id: "derived-from-unknown",
@@ -46,7 +46,9 @@ fn check(context: &Context) {
     known_faults::check(context, |fault| fault.attribute.is_some() && !known_faults::is_in_set_block(fault));
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
         let quirks = subject.quirks(|quirk| match &quirk.mechanism {
-            Mechanism::DerivedFromUnknown { attribute, arguments } => Some((attribute, arguments)),
+            Mechanism::DerivedFromUnknown { attribute, arguments } => {
+                Some((attribute, arguments)).filter(|_| !subject.is_left_unknown(attribute))
+            }
             _ => None,
         });
         for (exposed, (attribute, arguments)) in quirks {
@@ -58,7 +60,7 @@ fn check(context: &Context) {
                 let Some((route, downgrade)) = unplanned_change(context, subject, leaf, &trail) else { return };
                 let forecast = wrong_derived_value(
                     &subject.plan.address,
-                    &when_changed(route.origin()),
+                    &context.wording().when_changed(route.origin()),
                     &leaf.name(),
                     attribute,
                     &exposed.version(),

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use foreplan_analysis::{Config, unknowns};
+use foreplan_analysis::{Config, SavedAction, unknowns};
 use foreplan_schemas::quirks::{Mechanism, Quirk, Symptom};
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Marks, Route, Site, Trail};
@@ -77,6 +77,14 @@ fn emptiness(config: &Config, name: &Name) -> Option<Trail> {
 
 fn check(context: &Context) {
     known_faults::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::Dropped);
+    for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN).filter(|_| context.is_saved()) {
+        let is_gained = |name: &&Name| {
+            subject
+                .saved()
+                .is_some_and(|it| [it.before(), it.after()].iter().all(|object| object.get(name.as_str()).is_empty()))
+        };
+        suspects(subject).filter(is_gained).for_each(|name| report(context, subject, name, None));
+    }
     let empty: Vec<(&Name, &Name, Trail)> = (context.create.subjects())
         .flat_map(|subject| {
             suspects(subject)
@@ -88,13 +96,14 @@ fn check(context: &Context) {
         let plan = context.flipped(&switch);
         for subject in PlanIndex::of(&plan).subjects() {
             for name in suspects(subject).filter(|name| fields.contains(&(&subject.plan.address, name))) {
-                report(context, subject, name, &switch);
+                report(context, subject, name, Some(&switch));
             }
         }
     }
 }
 
-fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
+/// `switch` is None for a saved plan, which really makes the change.
+fn report(context: &Context, subject: Subject, name: &Name, switch: Option<&Name>) {
     let mut found: Vec<(Site, Trail)> = Vec::new();
     subject.config().for_each_leaf(None, &mut |leaf| {
         let argument = leaf.argument;
@@ -104,7 +113,10 @@ fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
                 .map(|it| (argument.site, it)),
         );
     });
-    let is_new = |route: &Route| matches!(&route.origin().event, Event::Computed { address, .. } if context.create.block(address).is_none());
+    let is_new = |route: &Route| {
+        switch.is_none()
+            || matches!(&route.origin().event, Event::Computed { address, .. } if context.create.block(address).is_none())
+    };
     let Some((site, route)) =
         found.iter().find_map(|(site, trail)| Some((*site, trail.routes(Marks::UNKNOWN).into_iter().find(is_new)?)))
     else {
@@ -112,9 +124,15 @@ fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
     };
 
     let confirmed = subject.quirks(dropped).find(|(_, (argument, _))| *argument == name);
-    let (address, when) = (&subject.plan.address, format!("when `var.{switch}` is changed later"));
+    let (address, when) = (
+        &subject.plan.address,
+        switch.map_or("with this plan".into(), |it| format!("when `var.{it}` is changed later")),
+    );
+    let is_updated = subject.instance.saved_action() == Some(SavedAction::Update);
     let (outcome, forecast) = match confirmed {
-        Some((_, (_, Symptom::InconsistentPlan))) => (Outcome::InconsistentPlan, Forecast::apply_fails(address, &when)),
+        Some((_, (_, symptom))) if is_updated || symptom == Symptom::InconsistentPlan && switch.is_some() => {
+            (Outcome::InconsistentPlan, Forecast::apply_fails(address, &when))
+        }
         _ => (Outcome::NeverSettles, Forecast::about(address, format!("need a second apply {when}"))),
     };
     let forecast = forecast
@@ -127,16 +145,16 @@ fn report(context: &Context, subject: Subject, name: &Name, switch: &Name) {
             "This is a provider bug. Create the resource that supplies the value first, for example with `-target`.",
         );
     let downgrade = match confirmed {
-        Some(_) => DowngradeReason::needs_switch(switch),
-        None => DowngradeReason::only_planned(),
+        Some(_) => switch.map(DowngradeReason::needs_switch),
+        None => Some(DowngradeReason::only_planned()),
     };
     let prediction = Prediction {
         forecast,
         caption: format!("the change of `{name}` is left out of the plan"),
         steps: route.steps,
         quirk: confirmed.map(|(exposed, _)| exposed),
-        downgrade: Some(downgrade),
-        ..subject.prediction(outcome, Severity::Hint, site, &Trail::EMPTY)
+        downgrade,
+        ..subject.prediction(outcome, Severity::Warning, site, &Trail::EMPTY)
     };
     context.predict(prediction, Vec::new);
 }

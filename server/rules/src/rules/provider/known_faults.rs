@@ -1,6 +1,8 @@
 //! Reports the provider faults that automated testing has found. The symptom decides which of four rules reports one.
 
-use foreplan_analysis::{Argument, Config, GuardResult, ResourcePlan, unknowns, verdict_on_fault};
+use foreplan_analysis::{
+    Argument, Config, GuardResult, ResourcePlan, SavedAction, SavedInstance, unknowns, verdict_on_fault,
+};
 use foreplan_schemas::faults::{Fault, Form, Occasion, Symptom};
 use foreplan_schemas::quirks::Mechanism;
 use foreplan_syntax::Name;
@@ -14,13 +16,17 @@ use crate::rules::replacement::needless_replacement::needless_change;
 use crate::rules::replacement::replacement_decided_on_unknown::{
     LATE_REPLACEMENT, late_replacement, trigger_replacement, unplanned_change,
 };
-use crate::wording::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE, remedy, unknown_route, when_changed};
+use crate::wording::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE, remedy, unknown_route};
 
 /// Whether a fault belongs to the rule that is running.
 pub type Belongs = fn(&Fault) -> bool;
 
 pub fn check(context: &Context, belongs: Belongs) {
-    for subject in context.create.subjects_with(Marks::UNKNOWN).filter(|subject| !subject.plan.is_imported) {
+    for subject in context
+        .create
+        .subjects_with(Marks::UNKNOWN)
+        .filter(|it| it.saved().map_or(!it.plan.is_imported, SavedInstance::creates))
+    {
         faults_of(subject.plan, belongs).for_each(|fault| on_create(context, subject, fault));
     }
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
@@ -107,6 +113,7 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
         // One change may make all of a list unknown, and another only an element.
         let value = &leaf.argument.value;
         let elements = if value.trail.has(Marks::TURNS_UNKNOWN) { Trail::EMPTY } else { leaf.trail() };
+        let addition = subject.saved().and_then(|saved| real_addition(saved, fault, value));
         let whole = value.trail.join(&leaf.trail().only(Marks::CHANGES));
         for (form, trail) in [(Form::Whole, &whole), (Form::Element, &elements)] {
             let hazard = |occasion| Hazard {
@@ -117,12 +124,30 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
                 site: leaf.argument.site,
                 premise: trail.join(leaf.premise),
             };
+            if let Some(occasion) = addition {
+                if let Some(route) = trail.each_route(Marks::TURNS_UNKNOWN).next() {
+                    hazard(occasion).report(
+                        context,
+                        &context.wording().when_changed(route.origin()),
+                        &route,
+                        None,
+                        Vec::new,
+                    );
+                }
+                continue;
+            }
             if hazard(Occasion::Same).is_sure().is_some()
                 && let Some(route) = needless_change(context, subject, trail)
             {
                 let fixes =
                     || fixes_at_source(context, &context.update, trail, Marks::NEEDLESSLY_UNKNOWN, &route.steps);
-                hazard(Occasion::Same).report(context, &when_changed(route.origin()), &route, None, fixes);
+                hazard(Occasion::Same).report(
+                    context,
+                    &context.wording().when_changed(route.origin()),
+                    &route,
+                    None,
+                    fixes,
+                );
             }
             if hazard(Occasion::Change).is_sure().is_some()
                 && let Some((route, downgrade)) = unplanned_change(context, subject, leaf, trail)
@@ -143,10 +168,30 @@ fn on_update(context: &Context, subject: Subject, fault: &'static Fault) {
                     )
                 };
                 let downgrade = is_looked_up.then(same).or(downgrade);
-                hazard(Occasion::Change).report(context, &when_changed(route.origin()), &route, downgrade, fixes);
+                hazard(Occasion::Change).report(
+                    context,
+                    &context.wording().when_changed(route.origin()),
+                    &route,
+                    downgrade,
+                    fixes,
+                );
             }
         }
     });
+}
+
+/// How a saved plan makes an argument hold something new, if it does.
+fn real_addition(saved: &SavedInstance, fault: &Fault, value: &Value) -> Option<Occasion> {
+    let stored = saved.before().all_at(&fault.argument);
+    match &stored[..] {
+        [] => Some(Occasion::GainBlock),
+        _ if stored.iter().all(|part| part.is_empty()) => Some(Occasion::Gain),
+        [only] => {
+            let length = only.items().map(|items| items.len()).or(only.keys().map(|keys| keys.len()))?;
+            (value.iterate()?.len() > length).then_some(Occasion::Grow)
+        }
+        _ => None,
+    }
 }
 
 /// How an argument would come to hold something new, and the trail of why it does not yet.
@@ -241,6 +286,10 @@ impl Hazard<'_> {
         if matches!(verdict, GuardResult::Fails) || fault.has_defaults && !has_defaults(*subject) {
             return;
         }
+        let planned = if fault.symptom == Symptom::Dropped { Some(&fault.argument) } else { fault.attribute.as_ref() };
+        if planned.is_some_and(|path| subject.is_left_unknown(path)) {
+            return;
+        }
         let exposed = Exposed {
             versions: &fault.versions,
             hint_because: None,
@@ -262,6 +311,17 @@ impl Hazard<'_> {
             false => remedy(&route.steps, USE_KNOWN_VALUE),
         };
         let (outcome, forecast, caption) = match (fault.symptom, &fault.attribute) {
+            (Symptom::Dropped, _) if subject.instance.saved_action() == Some(SavedAction::Update) => {
+                let forecast = Forecast::apply_fails(address, when).explained(format!(
+                    "While `{argument}` is unknown, {version} leaves its change out of the plan, which causes \
+                     {INCONSISTENT_PLAN}."
+                ));
+                (
+                    Outcome::InconsistentPlan,
+                    forecast.with_help(help),
+                    format!("the change of `{argument}` is left out of the plan"),
+                )
+            }
             (Symptom::Dropped, _) => {
                 let forecast = Forecast::about(address, format!("need a second apply {when}"))
                     .explained(format!("While `{argument}` is unknown, {version} leaves its change out of the plan."))

@@ -1,4 +1,4 @@
-use foreplan_analysis::{Argument, Exposure, GuardResult, for_each_part};
+use foreplan_analysis::{Argument, Exposure, GuardResult, SavedAction, for_each_part};
 use foreplan_schemas::conventions;
 use foreplan_schemas::quirks::{Mechanism, Quirk};
 use foreplan_syntax::{Name, Span};
@@ -13,7 +13,7 @@ use crate::fix::references::{instance_text, reads_of};
 use crate::fix::{Draft, inline};
 use crate::rules::Rule;
 use crate::wording::member;
-use crate::wording::{Forecast, INCONSISTENT_PLAN, best_change, when_changed};
+use crate::wording::{Forecast, INCONSISTENT_PLAN, best_change};
 
 pub static RULE: Rule = Rule {
     id: "stale-attribute",
@@ -50,6 +50,9 @@ The first fix then changes the value once, and the second causes a change in eve
 };
 
 fn check(context: &Context) {
+    if context.is_saved() {
+        return check_plan(context, &PlanIndex::of(context.update.plan), None);
+    }
     check_plan(context, &context.update, None);
 
     let inputs = context.update.subjects().flat_map(|subject| {
@@ -76,6 +79,8 @@ struct StaleReader<'a> {
     address: &'a Name,
     argument: &'a Argument,
     premise: Trail,
+    /// What a saved plan does to it.
+    action: Option<SavedAction>,
 }
 
 fn check_plan(context: &Context, planned: &PlanIndex, switch: Option<&Name>) {
@@ -91,6 +96,7 @@ fn check_plan(context: &Context, planned: &PlanIndex, switch: Option<&Name>) {
                         address: &subject.plan.address,
                         argument: leaf.argument,
                         premise,
+                        action: subject.instance.saved_action(),
                     },
                     switch,
                 );
@@ -110,7 +116,7 @@ fn check_plan(context: &Context, planned: &PlanIndex, switch: Option<&Name>) {
                 check_reader(
                     context,
                     planned,
-                    &StaleReader { visit, address: &call.address, argument, premise },
+                    &StaleReader { visit, address: &call.address, argument, premise, action: None },
                     switch,
                 );
             }
@@ -136,22 +142,35 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &StaleReader, sw
         });
         let Some((cause, address, attribute, id)) = source else { return };
         let Some((quirk, exposed)) = exposed(planned, address, id) else { return };
-        let forecast =
-            Forecast::about(reader.address, format!("get an outdated value {}", when_changed(route.origin())))
-                .explained(format!(
-                    "The apply changes {}, but {} plans its old value.",
-                    member(address, attribute),
-                    exposed.version()
-                ))
-                .explained(format!(
-                    "The new value arrives with the next apply. If `{}` changes in the \
-                     same apply, that fails with {INCONSISTENT_PLAN}.",
+        let when = context.wording().when_changed(route.origin());
+        let outdated = || Forecast::about(reader.address, format!("get an outdated value {when}"));
+        let next_apply = "The new value arrives with the next apply.";
+        let (outcome, forecast, effect) = match reader.action {
+            Some(SavedAction::None) => (Outcome::NeverSettles, outdated(), next_apply.into()),
+            Some(_) => (
+                Outcome::InconsistentPlan,
+                Forecast::apply_fails(reader.address, &when),
+                format!("That causes {INCONSISTENT_PLAN}."),
+            ),
+            None => (
+                Outcome::InconsistentPlan,
+                outdated(),
+                format!(
+                    "{next_apply} If `{}` changes in the same apply, that fails with {INCONSISTENT_PLAN}.",
                     reader.address
-                ))
-                .with_help(format!(
-                    "Derive the value from the arguments of `{address}` instead, \
-                     or apply twice after such a change."
-                ));
+                ),
+            ),
+        };
+        let forecast = forecast
+            .explained(format!(
+                "The apply changes {}, but {} plans its old value.",
+                member(address, attribute),
+                exposed.version()
+            ))
+            .explained(effect)
+            .with_help(format!(
+                "Derive the value from the arguments of `{address}` instead, or apply twice after such a change."
+            ));
         let premise = reader.premise.join(&part.trail);
         let prediction = Prediction {
             forecast,
@@ -160,14 +179,7 @@ fn check_reader(context: &Context, planned: &PlanIndex, reader: &StaleReader, sw
             cause,
             quirk: Some(exposed),
             downgrade: switch.map(DowngradeReason::needs_switch),
-            ..Prediction::new(
-                reader.visit,
-                reader.address,
-                Outcome::InconsistentPlan,
-                Severity::Warning,
-                reader.argument.site,
-                &premise,
-            )
+            ..Prediction::new(reader.visit, reader.address, outcome, Severity::Warning, reader.argument.site, &premise)
         };
         context.predict(prediction, || fixes(planned, address, quirk).unwrap_or_default());
     });

@@ -55,7 +55,12 @@ fn check(context: &Context) {
                     .config()
                     .argument(argument)
                     .filter(|tags| !tags.value.holds_unknown() && !tags.value.holds_unseen())?;
-                subject.plan.shape()?.field(merged).map(|_| (tags, defaults, merged))
+                subject
+                    .plan
+                    .shape()?
+                    .field(merged)
+                    .filter(|_| !subject.is_left_unknown(merged))
+                    .map(|_| (tags, defaults, merged))
             }
             _ => None,
         });
@@ -70,7 +75,7 @@ fn check(context: &Context) {
             continue;
         }
         let Some(route) = unknown_route(&trail) else { continue };
-        let forecast = Forecast::first_apply_fails(&subject.plan.address)
+        let forecast = Forecast::first_apply_fails(context.first_apply(), &subject.plan.address)
             .explained(format!(
                 "In `default_tags`, {} is not known until apply, so {} plans `{merged}` without it.",
                 unknown_tag(default_tags),

@@ -11,7 +11,7 @@ use crate::fix::deferral::fixes_at_source;
 use crate::rules::Rule;
 use crate::rules::provider::known_faults;
 use crate::rules::replacement::needless_replacement::needless_change;
-use crate::wording::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE, remedy, when_changed};
+use crate::wording::{Forecast, INCONSISTENT_PLAN, USE_KNOWN_VALUE, remedy};
 
 pub static RULE: Rule = Rule {
     id: "unknown-in-set-block",
@@ -88,7 +88,7 @@ fn report(context: &Context, subject: Subject, leaf: Leaf) {
         matches!(&quirk.mechanism, Mechanism::UnknownInSetBlock { block: it } if it == block).then_some(())
     });
     let exposed = quirks.next().map(|(exposed, ())| exposed);
-    let forecast = Forecast::apply_fails(&subject.plan.address, &when_changed(route.origin()))
+    let forecast = Forecast::apply_fails(&subject.plan.address, &context.wording().when_changed(route.origin()))
         .explained(format!(
             "While `{}` is unknown, the provider plans wrong values for the unset fields of \
              that `{block}` block, which causes {INCONSISTENT_PLAN}.",

@@ -5,7 +5,7 @@ use foreplan_value::{Event, Marks, Route};
 use crate::context::{Context, Prediction, Rejection, Subject};
 use crate::finding::{Message, Outcome, Severity};
 use crate::rules::Rule;
-use crate::wording::{Forecast, best_change, explain, remedy, unknown_route, when_changed};
+use crate::wording::{Forecast, best_change, explain, remedy, unknown_route};
 
 pub static RULE: Rule = Rule {
     id: "unknown-provider-setting",
@@ -69,7 +69,7 @@ fn report_delayed_read(context: &Context, subject: Subject) -> Option<()> {
     let forecast = Forecast::new("The plan", format!("fail on `{address}` because its provider cannot connect"))
         .explained(format!(
             "This happens {}. `{name}` of the {} provider is then unknown, but the plan needs it to refresh the resource.",
-            when_changed(route.origin()),
+            context.wording().when_changed(route.origin()),
             provider.name(),
         ))
         .explained(context.wording().source(&route.steps))

@@ -52,7 +52,12 @@ fn check(context: &Context) {
             Mechanism::EarlyTagMerge { argument, defaults, merged } => {
                 let tags =
                     subject.config().argument(argument).filter(|tags| tags.value.marks().contains(Marks::UNKNOWN))?;
-                subject.plan.shape()?.field(merged).map(|_| (tags, defaults, merged))
+                subject
+                    .plan
+                    .shape()?
+                    .field(merged)
+                    .filter(|_| !subject.is_left_unknown(merged))
+                    .map(|_| (tags, defaults, merged))
             }
             _ => None,
         });
@@ -67,7 +72,7 @@ fn check(context: &Context) {
             continue;
         };
         let Some(route) = unknown_route(&trail) else { continue };
-        let forecast = Forecast::first_apply_fails(&subject.plan.address)
+        let forecast = Forecast::first_apply_fails(context.first_apply(), &subject.plan.address)
             .explained(format!(
                 "The value of {} is not known until apply, so {} plans \
                  `{merged}` from `default_tags` alone.",

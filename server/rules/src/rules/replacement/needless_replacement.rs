@@ -1,3 +1,4 @@
+use foreplan_analysis::NeedlessReplacement;
 use foreplan_value::{CauseId, Change, Event, Marks, Route, Site, Trail};
 use rustc_hash::FxHashSet;
 
@@ -7,7 +8,7 @@ use crate::context::Subject;
 use crate::finding::{Outcome, Severity};
 use crate::fix::deferral::fixes_at_source;
 use crate::rules::Rule;
-use crate::wording::{Forecast, best_change, remedy, when_changed};
+use crate::wording::{Forecast, best_change, remedy};
 
 pub static RULE: Rule = Rule {
     id: "needless-replacement",
@@ -49,6 +50,9 @@ because they change what is read or when it is read.
 const MAX_CHANGES_COMPARED: usize = 32;
 
 fn check(context: &Context) {
+    if context.is_saved() {
+        return context.create.subjects().for_each(|subject| check_saved(context, subject));
+    }
     for subject in context.update.subjects_with(Marks::NEEDLESSLY_UNKNOWN) {
         subject.config().for_each_leaf(subject.plan.shape(), &mut |leaf| {
             if leaf.marks().contains(Marks::NEEDLESSLY_UNKNOWN)
@@ -56,27 +60,36 @@ fn check(context: &Context) {
             {
                 let trail = leaf.trail().join(leaf.premise);
                 let Some(route) = needless_change(context, subject, &trail) else { return };
-                let caption = format!("`{}` forces replacement", leaf.name());
-                let explanation = format!(
-                    "In that plan `{}` is unknown, which forces replacement although the value does not change.",
-                    leaf.name()
-                );
-                report(context, subject, &trail, route, leaf.argument.site, [caption, explanation]);
+                report(context, subject, &trail, route, leaf.argument.site, Some(&leaf.name()));
             }
         });
     }
     for subject in context.update.subjects() {
         let trail = &subject.instance.changes.trigger_reasons;
-        if trail.has(Marks::NEEDLESSLY_UNKNOWN)
-            && let Some(list) = subject.declaration().lifecycle("replace_triggered_by")
-            && let Some(route) = change_without_effect(context, trail, FxHashSet::default())
-        {
-            let caption = "`replace_triggered_by` forces replacement".to_owned();
-            let explanation = "In that plan a value is unknown, which triggers \
-                `replace_triggered_by` although the value does not change."
-                .to_owned();
-            report(context, subject, trail, route, list.site(), [caption, explanation]);
+        if trail.has(Marks::NEEDLESSLY_UNKNOWN) {
+            check_trigger(context, subject, trail);
         }
+    }
+}
+
+/// A saved plan says what forces each replacement, so this needs no facts about the provider.
+fn check_saved(context: &Context, subject: Subject) {
+    match context.create.plan.needless_replacement(subject.instance) {
+        Some(NeedlessReplacement::Argument(argument, name, trail)) => {
+            if let Some(route) = change_without_effect(context, &trail, FxHashSet::default()) {
+                report(context, subject, &trail, route, argument.site, Some(&name));
+            }
+        }
+        Some(NeedlessReplacement::Trigger(trail)) => check_trigger(context, subject, trail),
+        None => {}
+    }
+}
+
+fn check_trigger(context: &Context, subject: Subject, trail: &Trail) {
+    if let Some(list) = subject.declaration().lifecycle("replace_triggered_by")
+        && let Some(route) = change_without_effect(context, trail, FxHashSet::default())
+    {
+        report(context, subject, trail, route, list.site(), None);
     }
 }
 
@@ -87,6 +100,9 @@ pub fn needless_change<'a>(context: &Context, subject: Subject, trail: &'a Trail
 
 /// `real` are the changes that count as real besides those of the trail itself.
 fn change_without_effect<'a>(context: &Context, trail: &'a Trail, mut real: FxHashSet<CauseId>) -> Option<Route<'a>> {
+    if context.is_saved() && !context.create.plan.stays_the_same(trail) {
+        return None;
+    }
     real.extend(trail.causes(Marks::CHANGES));
     let counts_instances = trail.has(Marks::ALL_INSTANCES);
     let is_needless = |route: &Route| {
@@ -103,25 +119,31 @@ fn change_without_effect<'a>(context: &Context, trail: &'a Trail, mut real: FxHa
     best_change(trail.each_route(Marks::NEEDLESSLY_UNKNOWN).filter(is_needless).take(sample))
 }
 
-fn report(
-    context: &Context,
-    subject: Subject,
-    trail: &Trail,
-    route: Route,
-    sink: Site,
-    [caption, explanation]: [String; 2],
-) {
-    let forecast =
-        Forecast::about(&subject.plan.address, format!("be replaced unnecessarily {}", when_changed(route.origin())))
-            .explained(explanation)
-            .explained(context.wording().source(&route.steps))
-            .with_help(remedy(
-                &route.steps,
-                "Take the value from an argument or a variable that stays known during that plan.",
-            ));
+/// `argument` is None if `replace_triggered_by` forces the replacement.
+fn report(context: &Context, subject: Subject, trail: &Trail, route: Route, sink: Site, argument: Option<&str>) {
+    let caption = format!("`{}` forces replacement", argument.unwrap_or("replace_triggered_by"));
+    let plan = if context.is_saved() { "this plan" } else { "that plan" };
+    let explanation = match argument {
+        Some(name) => {
+            format!("In {plan} `{name}` is unknown, which forces replacement although the value does not change.")
+        }
+        None => format!(
+            "In {plan} a value is unknown, which triggers `replace_triggered_by` although the value does not change."
+        ),
+    };
+    let forecast = Forecast::about(
+        &subject.plan.address,
+        format!("be replaced unnecessarily {}", context.wording().when_changed(route.origin())),
+    )
+    .explained(explanation)
+    .explained(context.wording().source(&route.steps))
+    .with_help(remedy(
+        &route.steps,
+        "Take the value from an argument or a variable that stays known during that plan.",
+    ));
     let is_source =
         |step: &&&foreplan_value::Step| matches!(step.event, Event::ReadLate { .. } | Event::Recomputed { .. });
-    let is_endless = matches!(route.origin().event, Event::Impure { .. });
+    let is_endless = matches!(route.origin().event, Event::Impure { .. }) && !context.is_saved();
     let outcome = if is_endless { Outcome::NeverSettles } else { Outcome::NeedlessReplacement };
     let prediction = Prediction {
         forecast,

@@ -11,7 +11,7 @@ use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::{Draft, free_name};
 use crate::rules::Rule;
 use crate::rules::provider::known_faults;
-use crate::wording::{Forecast, INCONSISTENT_PLAN, best_change, when_changed};
+use crate::wording::{Forecast, INCONSISTENT_PLAN, best_change};
 
 pub static RULE: Rule = Rule {
     id: "replacement-decided-on-unknown",
@@ -46,6 +46,9 @@ same.
     check,
 };
 
+/// In a saved plan every cause happens, so any of them will do.
+const MAX_ROUTES: usize = 8;
+
 fn check(context: &Context) {
     known_faults::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::LateReplacement);
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN) {
@@ -69,8 +72,13 @@ fn check(context: &Context) {
             }
             let Some((route, sweeping)) = unplanned_change(context, subject, leaf, &trail) else { return };
             let provider = exposed.as_ref().map_or("the provider".into(), |exposed| exposed.version());
-            let forecast = late_replacement(&subject.plan.address, &when_changed(route.origin()), &name, &provider)
-                .explained(context.wording().source(&route.steps));
+            let forecast = late_replacement(
+                &subject.plan.address,
+                &context.wording().when_changed(route.origin()),
+                &name,
+                &provider,
+            )
+            .explained(context.wording().source(&route.steps));
             let prediction = Prediction {
                 forecast,
                 caption: LATE_REPLACEMENT.into(),
@@ -118,6 +126,10 @@ pub fn unplanned_change<'a>(
     leaf: Leaf,
     trail: &'a Trail,
 ) -> Option<(Route<'a>, Option<DowngradeReason>)> {
+    if context.is_saved() {
+        let routes = trail.each_route(Marks::TURNS_UNKNOWN).filter(|_| trail.has(Marks::CHANGES));
+        return best_change(routes.take(MAX_ROUTES)).map(|route| (route, None));
+    }
     let mut replaced = subject.instance.changes.triggered.causes(Marks::CHANGES);
     // If the keys cannot be determined, a change to the collection may change this key and so create a new instance.
     let keys = subject.plan.repetition.as_ref().filter(|it| it.by == Repeat::ForEach);
