@@ -101,7 +101,8 @@ impl Case {
     }
 }
 
-fn files_under(folder: &Path) -> Vec<PathBuf> {
+/// Sorted.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();

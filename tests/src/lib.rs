@@ -4,6 +4,7 @@ pub mod case;
 pub mod client;
 pub mod edits;
 mod git;
+pub mod plans;
 pub mod project;
 pub mod providers;
 pub mod remote;

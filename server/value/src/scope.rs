@@ -20,6 +20,11 @@ pub trait Scope {
     /// The folder that relative paths start from.
     fn working_directory(&self) -> &Path;
 
+    /// Whether the engine has the files at the same absolute path.
+    fn runs_in_place(&self) -> bool {
+        true
+    }
+
     /// The trail is for whatever is computed from the answer, also when the file cannot be read.
     fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail);
 

@@ -4,6 +4,7 @@ mod check;
 mod editor;
 mod edits;
 mod generate;
+mod plan;
 mod process;
 mod programs;
 mod revisions;
@@ -44,6 +45,8 @@ enum Command {
         #[arg(required = true)]
         folders: Vec<PathBuf>,
     },
+    /// `check --plan` and `explain --plan`, against parsing the plan and checking its root
+    Plan { root: PathBuf, plan: PathBuf },
     /// The language server, while a file of a workspace is edited. Nothing is saved
     Server {
         workspace: PathBuf,
@@ -73,6 +76,7 @@ fn main() -> anyhow::Result<()> {
     let programs = || Programs::find(binary, tflint, runs.into());
     match command {
         Command::Check { folders } => check::run(&programs()?, &folders),
+        Command::Plan { root, plan } => plan::run(&programs()?, &root, &plan),
         Command::Server { workspace, file, edits } => server::run(&programs()?, &workspace, &file, edits as usize),
         Command::Scaling { only } => scaling::run(&programs()?, &only),
         Command::Generate { folder, size } => generate::write(&folder, size),

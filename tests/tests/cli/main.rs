@@ -22,6 +22,7 @@ mod messages;
 mod reference;
 mod remote_state;
 mod saved_files;
+mod saved_plans;
 mod schemas;
 mod secrets;
 mod settings;

@@ -169,7 +169,7 @@ fn plans() {
         (0..PLANS_OF_ONE).for_each(|_| compare(&terraform, &base, nodes.clone(), &mut random, &mut tally));
     }
     println!("{tally:#?}");
-    assert!(tally["replacements with the injected cause"] * 100 >= tally["replacements"] * 95);
+    assert!(tally["replacements that name the injected cause"] * 100 >= tally["replacements"] * 95);
     assert_eq!(tally["necessary replacements called unnecessary"], 0);
 }
 
@@ -208,18 +208,30 @@ fn compare(
     for cause in explained["causes"].as_array().unwrap() {
         for change in cause["changes"].as_array().unwrap().iter().filter(|it| it["action"] == "replace") {
             let address = change["address"].as_str().unwrap();
-            let blamed =
-                cause["location"]["path"].as_str().and_then(node_in).or_else(|| node_in(cause["message"].as_str()?));
-            let is_right = blamed
-                .is_some_and(|it| injected.contains(&it) && upstream(&nodes, node_in(address).unwrap()).contains(&it));
+            let is_injected = |reason: &Json| {
+                let blamed = reason["location"]["path"]
+                    .as_str()
+                    .and_then(node_in)
+                    .or_else(|| node_in(reason["message"].as_str()?));
+                blamed.is_some_and(|it| {
+                    injected.contains(&it) && upstream(&nodes, node_in(address).unwrap()).contains(&it)
+                })
+            };
+            // Behind a hash, a plan does not show which input has changed.
+            let is_right = is_injected(cause) || change["possible_causes"].as_array().unwrap().iter().any(is_injected);
             let is_unnecessary = is_unnecessary(&plan, &state, address);
             let is_false_alarm = change["unnecessary"] == true && is_unnecessary == Some(false);
-            if !is_right || is_false_alarm {
-                let text: Vec<String> = (0..NODES).map(|index| line(&nodes, index).replace('\n', " ")).collect();
-                println!("=== injected {injected:?} {arguments:?}: {change:#}\n{}", text.join("\n"));
+            if !is_right || is_unnecessary.is_some_and(|truth| change["unnecessary"] != truth) {
+                let reasons = Vec::from_iter(change["reasons"].as_array().unwrap().iter().map(|it| &it["message"]));
+                let text: Vec<String> = upstream(&nodes, node_in(address).unwrap())
+                    .into_iter()
+                    .map(|index| line(&nodes, index).replace('\n', " "))
+                    .collect();
+                println!("=== injected {injected:?} {arguments:?}: {address}: {reasons:?}\n{}", text.join("\n"));
             }
             count("replacements", true);
-            count("replacements with the injected cause", is_right);
+            count("replacements whose root cause is the injected one", is_injected(cause));
+            count("replacements that name the injected cause", is_right);
             count("unnecessary replacements", is_unnecessary == Some(true));
             count("unnecessary replacements found", is_unnecessary == Some(true) && change["unnecessary"] == true);
             count("necessary replacements called unnecessary", is_false_alarm);

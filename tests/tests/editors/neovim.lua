@@ -136,6 +136,17 @@ await_first_in_hover("`dev` (active):")
 vim.cmd("bwipeout!")
 vim.fn.delete("staged", "rf")
 
+vim.fn.system({ "cp", "-r", plugin .. "/../../tests/plans/mixed", "planned" })
+local planned = open("planned/main.tf")
+vim.cmd("ForeplanPlan planned/plan.json")
+await("the plan was shown", function()
+  local at = { textDocument = { uri = vim.uri_from_bufnr(planned) }, position = { line = 26, character = 24 } }
+  local hover = client:request_sync("textDocument/hover", at, 60000, planned).result
+  return hover ~= nil and vim.startswith(hover.contents.value, "In the loaded plan, `random_id.server[0]`")
+end)
+vim.cmd("bwipeout!")
+vim.fn.delete("planned", "rf")
+
 local added = open("added/main.tf")
 local function await_code(code)
   await(code .. " was the only diagnostic", function()

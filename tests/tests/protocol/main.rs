@@ -24,6 +24,7 @@ mod reading;
 mod refactorings;
 mod remote_state;
 mod rename;
+mod saved_plans;
 mod settings;
 mod stacks;
 mod support;

@@ -63,6 +63,11 @@ impl Leaf<'_, '_> {
         if self.is_collection { self.argument.value.trail.marks() } else { self.argument.value.marks() }
     }
 
+    /// Whether it is at a path of a saved plan, or above or below that. Indexes are ignored.
+    pub fn is_on(&self, path: &[serde_json::Value]) -> bool {
+        self.path.iter().zip(path.iter().filter_map(|step| step.as_str())).all(|(own, name)| *own == name)
+    }
+
     pub fn name(&self) -> String {
         self.path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
     }

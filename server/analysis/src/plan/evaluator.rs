@@ -200,7 +200,9 @@ impl Scope for Evaluator<'_> {
                 (BuiltIn::Path, Some("module")) => return Ok((Value::string(self.instance.node.path.clone()), 1)),
                 (BuiltIn::Path, Some("root")) => return Ok((Value::string("."), 1)),
                 // Terragrunt runs the engine in a folder of its cache.
-                (BuiltIn::Path, Some("cwd")) if self.context.root.unit.is_some() => return Ok((known_string(), 1)),
+                (BuiltIn::Path, Some("cwd")) if self.context.root.unit.is_some() || !self.runs_in_place() => {
+                    return Ok((known_string(), 1));
+                }
                 (BuiltIn::Path, Some("cwd")) => {
                     return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
                 }
@@ -245,6 +247,11 @@ impl Scope for Evaluator<'_> {
     fn working_directory(&self) -> &Path {
         self.has_read_paths.set(true);
         &self.context.root.tree.module.folder
+    }
+
+    /// A saved plan may come from another machine.
+    fn runs_in_place(&self) -> bool {
+        self.saved_plan().is_none()
     }
 
     fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {

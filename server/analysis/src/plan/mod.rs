@@ -45,7 +45,7 @@ mod waits;
 use std::sync::Arc;
 
 use foreplan_syntax::{Expr, Name};
-use foreplan_value::{CauseId, Error, FileId, Value};
+use foreplan_value::{Error, FileId, Value};
 use rustc_hash::FxHashSet;
 
 use crate::{Reader, Root};
@@ -91,7 +91,7 @@ pub struct Plan {
     pub phase: Phase,
     pub instance: Arc<Instance>,
     /// In a saved plan, the variables, local values and data sources that may have changed.
-    changed_sources: FxHashSet<CauseId>,
+    changed_sources: saved::ChangedSources,
     flipped: Option<Name>,
 }
 
@@ -124,7 +124,7 @@ impl Plan {
         let earlier = earlier.map(|plan| &*plan.instance).inspect(|instance| context.remember(instance));
         let instance = context.evaluate(Instance::new(root.tree.clone(), instance::Inputs::default(), 0), earlier);
         reader.depend_on(&instance.dependencies);
-        Plan { root: root.clone(), phase, instance, changed_sources: context.sources.suspects.take(), flipped }
+        Plan { root: root.clone(), phase, instance, changed_sources: context.sources.changed.take(), flipped }
     }
 
     /// How many expressions fail, of those that a create plan evaluates. Each counts once for each instance of its module.

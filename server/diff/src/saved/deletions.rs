@@ -19,7 +19,8 @@ impl PlanExplainer<'_> {
         if saved.action == SavedAction::Forget {
             return only(format!("a `removed` block or `destroy = false` applies to `{block}`"), CauseKind::Edit);
         }
-        if saved.reason.is_empty() {
+        // Only a plan that destroys everything gives no reason, apart from those of old versions.
+        if saved.reason.is_empty() && self.destroys_everything {
             let clause = "the plan was made with `-destroy`".into();
             return (vec![Reason { clause, location: None }], CauseKind::Operation);
         }
@@ -36,7 +37,10 @@ impl PlanExplainer<'_> {
             module = match call.instances.iter().find(|it| it.each.key == *key).map(|it| &it.module) {
                 Some(Some(child)) => child,
                 Some(None) => {
-                    return only(format!("`{}` no longer has this resource instance", call.address), CauseKind::Unknown);
+                    return only(
+                        format!("`{}` no longer has this resource instance", call.address),
+                        CauseKind::Unknown,
+                    );
                 }
                 None => {
                     return self.lost_key(

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use foreplan_analysis::{
     Instance, Location, ModuleNode, Plan, ResourceInstance, ResourcePlan, SavedAction, SavedInstance, Store,
 };
+use foreplan_schemas::Mode;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -53,6 +54,8 @@ pub struct ExplainedAction {
     pub reasons: Vec<Reason>,
     /// Further root causes that would have the same effect.
     pub other_causes: Vec<Reason>,
+    /// What may lie behind the root cause. A plan does not have the old values of variables and local values.
+    pub possible_causes: Vec<Reason>,
     /// The values that force the replacement, or that an update changes.
     pub values: Vec<ChangedValue>,
     /// Everything that forces the replacement is unknown, and is expected to stay the same.
@@ -71,6 +74,7 @@ pub struct PlanExplainer<'a> {
     store: &'a Store,
     plan: &'a Plan,
     evaluated: FxHashMap<*const SavedInstance, Evaluated<'a>>,
+    destroys_everything: bool,
 }
 
 /// The reasons for an action, the last of which is of this kind.
@@ -87,7 +91,8 @@ impl<'a> PlanExplainer<'a> {
                     .extend(instance.saved.iter().map(|it| (Arc::as_ptr(&it.instance), Evaluated { block, instance })));
             }
         }
-        PlanExplainer { store, plan, evaluated }
+        let destroys_everything = !evaluated.values().any(|it| it.block.mode == Mode::Managed);
+        PlanExplainer { store, plan, evaluated, destroys_everything }
     }
 
     pub fn instances(&self) -> &'a [Arc<SavedInstance>] {
@@ -114,7 +119,8 @@ impl<'a> PlanExplainer<'a> {
 
     fn explain(&self, saved: &Arc<SavedInstance>) -> (ExplainedAction, CauseKind) {
         let evaluated = self.evaluated.get(&Arc::as_ptr(saved)).copied();
-        let mut chains = match evaluated.and_then(|it| it.instance.saved.as_ref()) {
+        let change = evaluated.and_then(|it| it.instance.saved.as_ref());
+        let mut chains = match change {
             Some(change) => self.chains_of(saved, &change.cause),
             None if saved.is_configured() => Vec::new(),
             None => vec![self.chain_of_deletion(saved)],
@@ -124,6 +130,7 @@ impl<'a> PlanExplainer<'a> {
         let action = ExplainedAction {
             instance: saved.clone(),
             other_causes: chains.filter_map(|(mut reasons, _)| reasons.pop()).collect(),
+            possible_causes: change.map(|it| self.possible_causes(&it.cause)).unwrap_or_default(),
             reasons,
             values: self.changed_values(saved, evaluated),
             is_unnecessary: evaluated.is_some_and(|it| self.plan.needless_replacement(it.instance).is_some()),

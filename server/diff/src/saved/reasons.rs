@@ -37,8 +37,18 @@ impl PlanExplainer<'_> {
         let mut reasons: Vec<Reason> =
             steps.iter().rev().filter_map(|step| Some(self.reason(clause(own, step)?, step.site))).collect();
         reasons.push(self.reason(root_cause_clause(origin)?, origin.site));
+        let source = self.plan.source_behind(origin).ok();
+        reasons.extend(source.and_then(|step| Some(self.reason(root_cause_clause(step)?, step.site))));
         reasons.dedup_by(|later, first| later.clause == first.clause);
-        Some((reasons, kind_of(&origin.event)))
+        Some((reasons, kind_of(&source.unwrap_or(origin).event)))
+    }
+
+    /// What the first changed argument is made from, if the plan does not show which of those has changed.
+    pub(super) fn possible_causes(&self, cause: &Trail) -> Vec<Reason> {
+        let route = cause.each_route(Marks::PLANNED).next();
+        let suspects = route.and_then(|route| self.plan.source_behind(route.origin()).err()).unwrap_or_default();
+        let reason = |step: &Step| Some(self.reason(root_cause_clause(step)?, step.site));
+        suspects.iter().filter_map(reason).take(MAX_CAUSES).collect()
     }
 
     pub(super) fn reason(&self, clause: String, site: Site) -> Reason {

@@ -41,10 +41,9 @@ impl PlanExplainer<'_> {
     ) -> ChangedValue {
         let plan = self.plan.root.saved_plan.as_deref().expect("the instance is in a saved plan");
         let values = parts.map(|part| mark_evident_secrets(&part.value(plan)));
-        let names: Vec<&str> = path.iter().filter_map(Json::as_str).collect();
         let is_hidden = values.iter().any(|value| value.marks().intersects(Marks::HIDDEN))
-            || names.iter().any(|name| is_secret_name(name))
-            || !is_public(&names, evaluated);
+            || path.iter().filter_map(Json::as_str).any(is_secret_name)
+            || !is_public(path, evaluated);
         let text = |value: &Value| (!value.is_null()).then(|| value.to_string());
         let step = |step: &Json| step.as_str().map_or_else(|| format!("[{step}]"), |name| format!(".{name}"));
         ChangedValue {
@@ -70,14 +69,13 @@ fn members_that_differ([before, after]: [SavedPart; 2]) -> Option<Vec<Json>> {
 }
 
 /// Whether neither the schema nor the configuration treats anything at a path as a secret.
-fn is_public(names: &[&str], evaluated: Option<Evaluated>) -> bool {
-    let Some(top) = names.first() else { return false };
+fn is_public(path: &[Json], evaluated: Option<Evaluated>) -> bool {
+    let Some(top) = path.first().and_then(Json::as_str) else { return false };
     let mut is_secret = false;
     evaluated.inspect(|it| {
         it.instance.config.for_each_leaf(it.block.shape(), &mut |leaf| {
             let is_declared = leaf.field.and_then(|field| field.attribute()).is_some_and(|it| it.is_secret());
-            is_secret |= leaf.path.iter().zip(names).all(|(own, name)| own == name)
-                && (is_declared || leaf.marks().intersects(Marks::HIDDEN));
+            is_secret |= leaf.is_on(path) && (is_declared || leaf.marks().intersects(Marks::HIDDEN));
         });
     });
     let field = evaluated.and_then(|it| it.block.shape()?.field(top));

@@ -26,10 +26,10 @@ pub fn planned_clause(address: &Name, event: &PlannedEvent) -> String {
 pub fn root_cause_clause(origin: &Step) -> Option<String> {
     Some(match &origin.event {
         Event::Change(Change::Planned { address, event }) => planned_clause(address, event),
-        Event::Change(Change::Variable(name)) => format!("`var.{name}` has a new value"),
-        Event::Local { name } => format!("`local.{name}` has a new value"),
-        Event::Input { address, name } => format!("the input `{name}` of `{address}` has a new value"),
-        Event::ReadLate { address, .. } => format!("`{address}` returns a new value"),
+        Event::Change(Change::Variable(name)) => format!("`var.{name}` supplies a different value"),
+        Event::Local { name } => format!("`local.{name}` supplies a different value"),
+        Event::Input { address, name } => format!("the input `{name}` of `{address}` supplies a different value"),
+        Event::ReadLate { address, .. } => format!("`{address}` returns a different value"),
         Event::Impure { function } => format!("`{function}()` returns a new value in each run"),
         _ => return None,
     })

@@ -15,7 +15,9 @@ use crate::{Engine, Error, ErrorKind, FileError, TemplateProblem, Type, Value};
 pub(super) fn functions() -> Vec<Signature> {
     vec![
         define("abspath(path: string) string", "A path from the root of the file system.", |call, it| {
-            Ok(from_path(&path_clean::clean(call.context.scope.working_directory().join(it[0].text()))))
+            let scope = call.context.scope;
+            let path = || Ok(from_path(&path_clean::clean(scope.working_directory().join(it[0].text()))));
+            if scope.runs_in_place() { path() } else { call.unmodelled() }
         }),
         define("basename(path: string) string", "The last part of a path.", |_, it| {
             let last = it[0].text().rsplit('/').find(|part| !part.is_empty());

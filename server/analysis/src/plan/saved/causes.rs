@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foreplan_syntax::Name;
 use foreplan_value::{Event, Kind, Marks, PlannedEvent, Site, Step, Trail, Type, Value};
+use serde_json::Value as Json;
 
 use super::{CHANGED, NOT_KNOWN, Overlay, SavedChange, origin, planned};
 use crate::plan::evaluator::Evaluator;
@@ -55,9 +56,7 @@ impl Evaluator<'_> {
             self.mark_changes(saved, address, config);
         }
         let mut changes = Changes::default();
-        let of_fields = |names: &mut dyn Iterator<Item = &str>| -> Trail {
-            names.map(|name| cause_of_field(saved, config, &name.into(), (address, header))).collect()
-        };
+        let of_path = |path: &Vec<Json>| cause_of_path(saved, config, path, (address, header));
         let cause = match (saved.action, saved.reason.as_str()) {
             (SavedAction::Create, _) if saved.before_drift().is_some() => start(PlannedEvent::DeletedOutside),
             (SavedAction::Create, _) if each.key != Key::None => start(PlannedEvent::GainsInstance),
@@ -70,8 +69,10 @@ impl Evaluator<'_> {
                 (changes.triggered, changes.trigger_reasons) = (triggers.fired.clone(), triggers.reasons);
                 through(&triggers.fired, planned(site, address, PlannedEvent::Triggered))
             }
-            (SavedAction::Replace, _) => of_fields(&mut saved.replacing_fields().into_iter()),
-            (SavedAction::Update, _) => of_fields(&mut updated_fields(saved, config).into_iter()),
+            (SavedAction::Replace, _) => saved.replace_paths.iter().map(of_path).collect(),
+            (SavedAction::Update, _) => {
+                updated_fields(saved, config).into_iter().map(|name| of_path(&vec![name.into()])).collect()
+            }
             _ => return (SavedChange { instance: saved.clone(), cause: Trail::EMPTY }, changes),
         };
         let cause = if cause.is_empty() { start(PlannedEvent::Changed) } else { cause };
@@ -139,14 +140,19 @@ impl Marker<'_> {
             }
             .with(&value.trail.only(Marks::HIDDEN | Marks::OF_THE_WHOLE));
         }
-        let start = |event| origin(CHANGED, planned(site, self.address, event));
-        let old: Vec<String> = before.iter().map(|it| it.text()).collect();
-        let cause = match value {
-            _ if self.has_drifted => return unchanged(value).with(&start(PlannedEvent::Drifted(self.field.clone()))),
-            _ if value.marks().contains(CHANGED) => return value.clone(),
-            _ => self.evaluator.context.sources.of_change(value, &old.join("\n")),
-        };
-        value.clone().with(&cause.unwrap_or_else(|| start(PlannedEvent::Differs(self.field.clone()))))
+        let step = |event| planned(site, self.address, event);
+        if self.has_drifted {
+            return unchanged(value).with(&origin(CHANGED, step(PlannedEvent::Drifted(self.field.clone()))));
+        }
+        if value.marks().contains(CHANGED) {
+            return value.clone();
+        }
+        let old = Vec::from_iter(before.iter().map(|it| it.text())).join("\n");
+        value.clone().with(&self.evaluator.context.sources.of_change(
+            value,
+            &old,
+            step(PlannedEvent::Differs(self.field.clone())),
+        ))
     }
 }
 
@@ -174,11 +180,12 @@ fn updated_fields<'a>(saved: &'a SavedInstance, config: &Config) -> Vec<&'a str>
     names
 }
 
-fn cause_of_field(saved: &SavedInstance, config: &Config, name: &Name, (address, header): (&Name, Site)) -> Trail {
-    let [before, after] = [saved.before(), saved.after()].map(|it| it.get(name.as_str()));
+fn cause_of_path(saved: &SavedInstance, config: &Config, path: &[Json], (address, header): (&Name, Site)) -> Trail {
+    let [before, after] = [saved.before(), saved.after()].map(|it| it.at(path));
+    let name = &Name::from(path.first().and_then(Json::as_str).unwrap_or_default());
     let (mut changed, mut unknown, mut first) = (Trail::EMPTY, Trail::EMPTY, None);
     config.for_each_leaf(None, &mut |leaf| {
-        if leaf.path[0] != name {
+        if !leaf.is_on(path) {
             return;
         }
         first.get_or_insert(leaf.argument.site);
@@ -195,7 +202,7 @@ fn cause_of_field(saved: &SavedInstance, config: &Config, name: &Name, (address,
         _ if !changed.is_empty() || !unknown.is_empty() && !after.differs_from(before) => {
             return changed.join(&unknown);
         }
-        Some(stored) if stored.get(name.as_str()).equals(after) => PlannedEvent::Drifted(name.clone()),
+        Some(stored) if stored.at(path).equals(after) => PlannedEvent::Drifted(name.clone()),
         _ if after.differs_from(before) => PlannedEvent::Differs(name.clone()),
         _ => PlannedEvent::Unknown(name.clone()),
     };

@@ -24,7 +24,7 @@ use crate::{Key, ResourceName, SavedAction, SavedInstance, SavedModuleId, SavedP
 pub use mismatch::{Mismatch, MismatchKind};
 pub use needless::NeedlessReplacement;
 pub(super) use overlay::Overlay;
-pub(super) use sources::Sources;
+pub(super) use sources::{ChangedSources, Sources};
 
 /// The marks of a cause, and of a known value that differs from the stored one.
 pub(super) const CHANGED: Marks = Marks::CHANGES.union(Marks::PLANNED);
@@ -128,17 +128,26 @@ impl<'a> Evaluator<'a> {
 
     /// When the plan reads a data source, and the trail of its results.
     pub(super) fn saved_read(&self, saved: &SavedInstance, config: &Config, waits: &Trail, header: Step) -> Read {
-        let arguments = config.trail().without(Marks::HIDDEN | Marks::MISPLANNED | Marks::OF_THE_WHOLE);
+        let (own, mut arguments) = (Name::from(saved.address.without_keys().to_string()), Trail::EMPTY);
+        config.for_each_leaf(None, &mut |leaf| {
+            let step = planned(leaf.argument.site, &own, PlannedEvent::Unknown(leaf.path[0].clone()));
+            let trail = leaf.trail();
+            arguments = arguments.join(&if trail.has(Marks::UNKNOWN) { trail.hop(&step) } else { trail });
+        });
+        let arguments = arguments.without(Marks::HIDDEN | Marks::MISPLANNED | Marks::OF_THE_WHOLE);
         if saved.action != SavedAction::Read {
-            return Read::AtPlan(arguments.without(NOT_KNOWN | Marks::SOURCE));
+            return Read::AtPlan(arguments.without(NOT_KNOWN));
         }
         let mut trail = arguments.join(waits);
         if !trail.has(Marks::UNKNOWN) {
             trail = trail.join(&origin(Marks::UNKNOWN | Marks::TURNS_UNKNOWN | Marks::PLANNED, header));
         }
         let kind = saved.address.resource.as_ref().map_or("", |(name, _)| &name.kind);
+        let is_data = |address: &str| address.rsplit('.').nth(2) == Some("data");
         let is_looked_up = |step: &&Step| match &step.event {
-            Event::Change(change @ Change::Planned { address, event }) if !is_retagging(change) => {
+            Event::Change(change @ Change::Planned { address, event })
+                if !is_retagging(change) && !is_data(address) =>
+            {
                 let other = resource_kind(address);
                 *event == PlannedEvent::ChangesInside
                     && !foreplan_schemas::conventions::is_independent_of_resources(kind)

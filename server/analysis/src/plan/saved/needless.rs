@@ -17,7 +17,7 @@ impl Plan {
     pub fn stays_the_same(&self, trail: &Trail) -> bool {
         trail.has(Marks::NEEDLESSLY_UNKNOWN)
             && !trail.has(Marks::CHANGES | Marks::IMPURE)
-            && trail.causes(Marks::SOURCE).is_disjoint(&self.changed_sources)
+            && trail.causes(Marks::SOURCE).is_disjoint(&self.changed_sources.suspects)
     }
 
     /// None unless everything that forces the replacement is unknown and stays the same.
@@ -33,10 +33,9 @@ impl Plan {
         };
         for path in &saved.replace_paths {
             let [before, after] = [saved.before(), saved.after()].map(|object| object.at(path));
-            let names: Vec<&str> = path.iter().filter_map(|step| step.as_str()).collect();
             let (mut trail, mut unknown) = (Trail::EMPTY, None);
             instance.config.for_each_leaf(None, &mut |leaf| {
-                if leaf.path.iter().zip(&names).all(|(own, name)| own == name) {
+                if leaf.is_on(path) {
                     trail = trail.join(&leaf.trail());
                     if unknown.is_none() && leaf.marks().contains(Marks::NEEDLESSLY_UNKNOWN) {
                         unknown = Some((leaf.argument, leaf.name(), leaf.trail()));

@@ -9,6 +9,7 @@ use foreplan_value::{CauseId, Kind, Marks, Step, Trail, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CHANGED, origin};
+use crate::Plan;
 use crate::plan::evaluator::Evaluator;
 
 /// The members of a larger value are not searched.
@@ -18,8 +19,28 @@ const MAX_SEARCHED_SIZE: usize = 2000;
 pub(in crate::plan) struct Sources {
     /// The latest value of each. The instances of a module are evaluated one after another.
     values: RefCell<FxHashMap<Step, Value>>,
-    /// The sources that may have changed, because an argument that is made from them has.
-    pub suspects: RefCell<FxHashSet<CauseId>>,
+    pub changed: RefCell<ChangedSources>,
+}
+
+/// What the changed arguments of a whole plan show about their sources.
+#[derive(Debug, Default)]
+pub(in crate::plan) struct ChangedSources {
+    /// They may have changed, because an argument that is made from them has.
+    pub suspects: FxHashSet<CauseId>,
+    /// Their new text appears in an argument.
+    proven: FxHashSet<Step>,
+    /// The suspects behind each changed argument or source whose own text does not show them, as with a hash. The innermost is first.
+    undecided: FxHashMap<Step, Vec<Step>>,
+}
+
+impl Plan {
+    /// For the start of a route: a source behind it that another argument shows to have changed. If there
+    /// is none, the sources that may have.
+    pub fn source_behind(&self, argument: &Step) -> Result<&Step, &[Step]> {
+        let ChangedSources { proven, undecided, .. } = &self.changed_sources;
+        let suspects = undecided.get(argument).map_or(&[][..], Vec::as_slice);
+        suspects.iter().find(|source| proven.contains(source)).ok_or(suspects)
+    }
 }
 
 impl Evaluator<'_> {
@@ -35,15 +56,17 @@ impl Evaluator<'_> {
 }
 
 impl Sources {
-    /// The start of a trail, if exactly one source has supplied text that the old value lacks.
-    pub fn of_change(&self, value: &Value, old: &str) -> Option<Trail> {
+    /// Starts a trail at each source that has supplied text which the old value lacks, or else at the argument.
+    pub fn of_change(&self, value: &Value, old: &str, argument: Step) -> Trail {
+        let (changed, mut suspects) = (&mut *self.changed.borrow_mut(), Vec::new());
         let (trail, values, new) = (value.deep_trail(), self.values.borrow(), texts_in(value).join("\n"));
         let mut supplying: Vec<(CauseId, &Step, &Value)> = Vec::new();
         for route in trail.each_route(Marks::SOURCE) {
             let Some((step, source)) = values.get_key_value(route.origin()) else { continue };
             let texts = texts_in(source);
             if texts.is_empty() || texts.iter().any(|text| !old.contains(&**text)) {
-                self.suspects.borrow_mut().insert(route.cause);
+                changed.suspects.insert(route.cause);
+                suspects.push((route.cause, step));
             }
             if texts.iter().any(|text| new.contains(&**text) && !old.contains(&**text)) {
                 supplying.push((route.cause, step, source));
@@ -54,9 +77,19 @@ impl Sources {
             let inner = source.deep_trail().causes(Marks::SOURCE);
             supplying.iter().any(|(cause, ..)| inner.contains(cause))
         };
-        let mut first = supplying.iter().filter(|(.., source)| !passes_on(source));
-        let (_, step, _) = first.next().filter(|_| first.next().is_none())?;
-        Some(origin(CHANGED, (*step).clone()))
+        let first: Vec<_> = supplying.iter().filter(|(.., source)| !passes_on(source)).collect();
+        let mut start = |step: &Step, value: &Value| {
+            let inner = value.deep_trail().causes(Marks::SOURCE);
+            let behind = suspects.iter().filter(|(cause, _)| inner.contains(cause)).map(|(_, it)| (*it).clone());
+            changed.undecided.insert(step.clone(), behind.collect());
+            origin(CHANGED, step.clone())
+        };
+        let trail = match first.is_empty() {
+            true => start(&argument, value),
+            false => first.iter().map(|(_, step, source)| start(step, source)).collect(),
+        };
+        changed.proven.extend(first.iter().map(|(_, step, _)| (*step).clone()));
+        trail
     }
 }
 

@@ -20,6 +20,7 @@ pub(super) fn write(explanation: &Explanation, _: bool, output: &mut dyn Write) 
             "arguments": Value::from_iter(it.values.iter().map(|value| value.path.as_str())),
             "unnecessary": it.is_unnecessary,
             "reasons": reasons(&it.reasons),
+            "possible_causes": reasons(&it.possible_causes),
             "other_causes": reasons(&it.other_causes),
         })
     };

@@ -122,6 +122,8 @@ fn alike(group: &CauseGroup) -> Vec<(String, Option<usize>, &ExplainedAction)> {
 /// Sentences about an action besides its reasons. They mark code with backticks.
 fn remarks(action: &ExplainedAction) -> Vec<String> {
     let others = action.other_causes.iter().map(|cause| format!("Another cause is that {}.", cause.clause));
+    let possible = Vec::from_iter(action.possible_causes.iter().map(|cause| cause.clause.as_str())).join(", or that ");
+    let others = others.chain((!possible.is_empty()).then(|| format!("The reason for that may be that {possible}.")));
     let notes = [
         (
             action.is_unnecessary,

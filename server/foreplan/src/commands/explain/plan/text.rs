@@ -20,7 +20,14 @@ pub(super) fn write(explanation: &Explanation, is_selection: bool, output: &mut 
         for (name, instances, action) in alike(group) {
             let instances = instances.map(|count| format!(" ({count} instances)")).unwrap_or_default();
             lines.push(format!("  {name}{instances} will be {}", action.instance.action.participle()));
-            lines.extend(action.reasons.iter().map(|reason| format!("      because {}", stated(reason))));
+            // The heading already has a reason that stands alone.
+            lines.extend(
+                action
+                    .reasons
+                    .iter()
+                    .filter(|_| action.reasons.len() > 1)
+                    .map(|reason| format!("      because {}", stated(reason))),
+            );
             let values = action.values.iter().filter(|_| instances.is_empty());
             lines.extend(values.map(detail).chain(remarks(action)).map(|line| format!("      {line}")));
         }
