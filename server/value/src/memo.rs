@@ -9,7 +9,7 @@ use crate::Value;
 use crate::eval::EvalContext;
 
 /// A table is cleared when it holds more text than this, so that repeated edits do not make it grow.
-const MAX_BYTES: usize = 2 << 20;
+const MAX_BYTES: usize = 8 << 20;
 
 /// An entry costs about as much as a text of this length.
 const ENTRY_BYTES: usize = 64;

@@ -71,6 +71,8 @@ impl Evaluator<'_> {
             .filter(|child| name.is_some() || child.reads_providers && !instances.is_empty())
             .map(|child| self.providers_for(index, child));
         let (earlier_call, is_written_alike) = self.earlier_call(index).unzip();
+        // Where there is no earlier plan, an instance takes what it can from the one before it.
+        let mut previous: Option<Arc<Instance>> = None;
         let instance = |(position, each): (usize, Each)| {
             let earlier = earlier_call.and_then(|call| call.instances.get(position));
             let alike = earlier.filter(|it| is_written_alike == Some(true) && it.each.binds_as(&each));
@@ -91,7 +93,9 @@ impl Evaluator<'_> {
                     saved_module: self.saved_call(index, &each.key),
                     providers: providers.clone().unwrap_or_default(),
                 };
-                let module = self.context.instantiate(child, inputs, earlier.and_then(|it| it.module.as_deref()));
+                let model = earlier.and_then(|it| it.module.as_deref()).or(previous.as_deref());
+                let module = self.context.instantiate(child, inputs, model);
+                previous = self.context.shares_objects().then(|| module.clone());
                 self.reader.depend_on(&module.dependencies);
                 module
             });

@@ -76,6 +76,11 @@ impl<'a> Context<'a> {
         Context { state: Some(state), ..self }
     }
 
+    /// Whether an object depends only on what it is recorded to read, and not on the instance that it is in.
+    pub fn shares_objects(&self) -> bool {
+        self.state.is_none() && self.phase != Phase::Saved && !self.is_validation && !self.is_called
+    }
+
     /// Prepares for another plan. The limits are reset, and the existing instances can be reused.
     pub fn start_over(&self) {
         self.steps.set(0);

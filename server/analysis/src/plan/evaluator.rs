@@ -15,7 +15,7 @@ use super::failure::Setting;
 use super::reuse::{Read, Recorder};
 use super::waits::Upstreams;
 use super::{CallPlan, Config, Instance, Notice, Phase, ResourcePlan};
-use crate::{BuiltIn, FilePattern, Module, Omitted, Reader, Referent, Shape, Target, limits};
+use crate::{BuiltIn, FilePattern, Module, Omitted, Reader, Referent, Target, limits};
 
 pub(super) struct Evaluator<'a> {
     pub context: &'a Context<'a>,
@@ -176,11 +176,10 @@ impl<'a> Evaluator<'a> {
 
     pub fn provider(&self, index: usize) {
         let Some((name, declaration)) = self.module().providers.get_index(index) else { return };
-        let schema = self.context.root.providers.named(self.module(), &name.local).and_then(|choice| choice.schema);
-        let shape = schema.map(|schema| Shape::of(schema.configuration(), false));
+        let shape = self.context.root.providers.named(self.module(), &name.local).and_then(|it| it.configuration());
         // OpenTofu can repeat a provider.
         let each = [(Name::new_static("each"), Value::opaque(Type::Dynamic, AtPlan::Known))];
-        let config: Config = self.config_of(declaration, shape.as_ref(), &each);
+        let config: Config = self.config_of(declaration, shape, &each);
         self.instance.providers[index].get_or_init(|| config);
     }
 }
@@ -207,8 +206,7 @@ impl Scope for Evaluator<'_> {
                     return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
                 }
                 (BuiltIn::Engine, Some("workspace" | "env")) => {
-                    // The earlier plan may be that of another workspace.
-                    self.recorder.rule_out_reuse();
+                    self.recorder.note(Read::Workspace(self.context.workspace.cloned()));
                     return Ok((self.context.workspace.cloned().map_or_else(known_string, Value::string), 1));
                 }
                 (BuiltIn::Engine, Some(_)) | (BuiltIn::Own, _) => {
@@ -255,7 +253,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn read_file(&self, path: &Path, site: Site) -> (Result<Arc<[u8]>, FileError>, Trail) {
-        self.recorder.rule_out_reuse();
+        self.recorder.note(Read::Files);
         let path: Arc<Path> = path_clean::clean(self.working_directory().join(path)).into();
         let mut trail = Trail::origin(Marks::FILE, site, Event::FileRead { path: path.clone() });
         if self.supposes_changes() {
@@ -274,7 +272,7 @@ impl Scope for Evaluator<'_> {
     }
 
     fn list_files(&self, folder: &Path, depth: usize) -> Option<Vec<String>> {
-        self.recorder.rule_out_reuse();
+        self.recorder.note(Read::Files);
         let top = path_clean::clean(self.working_directory().join(folder));
         self.context.state.inspect(|state| state.lists(&self.reader.resolve(&top).unwrap_or_else(|| top.clone())));
         let root = self.context.root;

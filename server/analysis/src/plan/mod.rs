@@ -119,8 +119,7 @@ impl Plan {
         earlier: Option<&Plan>,
     ) -> Plan {
         let context = Context::new(reader.store, root, phase, flipped.as_ref());
-        let earlier =
-            earlier.filter(|it| (it.root.fingerprint, it.phase) == (root.fingerprint, phase) && phase != Phase::Saved);
+        let earlier = earlier.filter(|it| it.phase == phase && phase != Phase::Saved && root.evaluates_like(&it.root));
         let earlier = earlier.map(|plan| &*plan.instance).inspect(|instance| context.remember(instance));
         let instance = context.evaluate(Instance::new(root.tree.clone(), instance::Inputs::default(), 0), earlier);
         reader.depend_on(&instance.dependencies);

@@ -1,4 +1,4 @@
-//! Reuses individual objects from an earlier evaluation of a module instance.
+//! Reuses individual objects from an earlier evaluation of a module instance, or from another instance of its call.
 //!
 //! An object is reused if its text is unchanged and everything that it read has the same value. Those values are
 //! requested in their original order, which is the order that a new evaluation would use. The effect of an edit
@@ -7,6 +7,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
+use foreplan_syntax::Name;
 use foreplan_value::{Trail, Value};
 use rustc_hash::FxHashMap;
 
@@ -41,9 +42,12 @@ pub(super) enum Read {
     Waits(usize, Trail),
     /// The digest of the settings of a provider configuration.
     Provider(Box<ProviderName>, u64),
+    /// Some of the files and folders that its module instance has read.
+    Files,
+    Workspace(Option<Name>),
 }
 
-/// No reads are recorded for a result that depends on more: a file, a limit, a cycle or a name that is not declared.
+/// No reads are recorded for a result that depends on more: a limit, a cycle or a name that is not declared.
 pub(super) type Recorded<T> = (T, Option<RecordedReads>);
 
 #[derive(Default)]
@@ -51,6 +55,8 @@ pub(super) struct Recorder {
     draft: RefCell<Option<Draft>>,
     /// Whether each object has the index that it had, so that recorded reads need no renumbering.
     has_same_indexes: OnceCell<bool>,
+    /// Whether all the files that the earlier instance read are unchanged.
+    has_same_files: OnceCell<bool>,
     /// For each object that was compared, whether its value is the earlier one.
     unchanged: RefCell<FxHashMap<Target, bool>>,
 }
@@ -172,6 +178,14 @@ impl<'a> Evaluator<'a> {
                 let index = module.resources.get_index_of(&old_module.resources.keys()[*index])?;
                 (self.waits_of(index, address) == *waits).then(|| Read::Waits(index, waits.clone()))
             }
+            Read::Files => {
+                let has_same_files = self.recorder.has_same_files.get_or_init(|| {
+                    let is_current = self.context.store.is_current(&earlier.dependencies);
+                    is_current.then(|| self.reader.depend_on(&earlier.dependencies)).is_some()
+                });
+                has_same_files.then_some(Read::Files)
+            }
+            Read::Workspace(old) => (old.as_ref() == self.context.workspace).then(|| read.clone()),
             Read::Provider(name, old) => {
                 (super::provider_settings::digest(&self.provider_settings(name)) == *old).then(|| read.clone())
             }

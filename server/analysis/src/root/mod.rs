@@ -83,7 +83,7 @@ pub struct Root {
     working_folder: PathBuf,
     /// The folders that `file()` may read in, with their links followed.
     bounds: Vec<PathBuf>,
-    /// Covers all that an instance depends on besides its own modules and inputs.
+    /// Covers all that an instance depends on besides its own modules, inputs and providers.
     pub(crate) fingerprint: u64,
 }
 
@@ -117,7 +117,6 @@ impl Root {
 
         let mut hasher = FxHasher::default();
         (folder, dialect, &imported, &bounds, unit.as_ref().map(|it| (&it.generated, it.has_hooks))).hash(&mut hasher);
-        providers.hash(&mut hasher);
         let (packages, fingerprint) = (loader.packages, hasher.finish());
         let working = &settings.working_folders;
         let working_folder = working.iter().find(|it| folder.starts_with(it)).or(working.first());
@@ -156,8 +155,22 @@ impl Root {
     pub fn fingerprint_of(&self, node: &ModuleNode) -> u64 {
         std::hash::BuildHasher::hash_one(
             &rustc_hash::FxBuildHasher,
-            (self.fingerprint, node.fingerprint, self.workspace.as_ref().filter(|_| node.reads_workspace)),
+            (
+                self.fingerprint,
+                &self.providers,
+                node.fingerprint,
+                self.workspace.as_ref().filter(|_| node.reads_workspace),
+            ),
         )
+    }
+
+    /// Whether what was evaluated for another version of the root holds for this one. A provider that only one of them
+    /// has is used by no block that they share.
+    pub(crate) fn evaluates_like(&self, other: &Root) -> bool {
+        let agrees = |(source, own): (_, &Arc<ProviderChoice>)| {
+            other.providers.get(source).is_none_or(|it: &Arc<ProviderChoice>| it.fingerprint == own.fingerprint)
+        };
+        self.fingerprint == other.fingerprint && self.providers.iter().all(agrees)
     }
 
     /// Whether a file is the user's own, so that it may hold a finding and be edited.
@@ -256,10 +269,6 @@ impl Root {
     /// Whether a path, and what it links to, is inside the workspace, the repository or a module in use.
     pub fn may_read(&self, reader: &Reader, path: &Path) -> bool {
         is_within(&self.bounds, reader, path)
-    }
-
-    pub fn versions(&self) -> Versions {
-        Versions { dialect: self.dialect, providers: self.providers.clone() }
     }
 }
 

@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
 use super::{LockFile, ModuleNode, Nearness, Releases, ResourceType, Root};
-use crate::{At, Declaration, Reader, ResourceName, Settings, Table, provider_source};
+use crate::{At, Declaration, Reader, ResourceName, Settings, Shape, Table, provider_source};
 
 /// The version of one provider that a root runs with, and the schema that stands for it.
 #[derive(Debug)]
@@ -36,6 +36,7 @@ pub struct ProviderChoice {
     pub(crate) fingerprint: u64,
     /// One for each quirk of the schema's provider.
     exposures: Box<[(&'static Quirk, OnceLock<Exposure>)]>,
+    configuration: OnceLock<Shape>,
 }
 
 /// How the version of a provider was chosen.
@@ -60,6 +61,11 @@ pub enum Exposure {
 }
 
 impl ProviderChoice {
+    /// The arguments and blocks of its `provider` block.
+    pub(crate) fn configuration(&self) -> Option<&Shape> {
+        self.schema.map(|schema| self.configuration.get_or_init(|| Shape::of(schema.configuration(), false)))
+    }
+
     pub fn name(&self) -> &str {
         self.source.rsplit('/').next().unwrap_or_default()
     }
@@ -208,7 +214,21 @@ fn choose_one(source: Name, usage: ProviderUsage, lock: &LockFile, settings: &Se
     let own = added.or(schema.filter(|schema| is_added(schema) && is_in_use(schema)));
     let (allowed, schemas) = (usage.allowed, [schema, added].map(|it| it.map(std::ptr::from_ref)));
     let fingerprint = FxBuildHasher.hash_one((&source, &version, basis, &allowed, schemas));
-    ProviderChoice { source, version, basis, allowed, schema, added, own, releases, installed, fingerprint, exposures }
+    let configuration = OnceLock::new();
+    ProviderChoice {
+        source,
+        version,
+        basis,
+        allowed,
+        schema,
+        added,
+        own,
+        releases,
+        installed,
+        fingerprint,
+        exposures,
+        configuration,
+    }
 }
 
 fn newest_that_fits(usage: &ProviderUsage, schemas: &[&'static Provider]) -> (Option<Version>, Basis) {

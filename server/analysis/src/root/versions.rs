@@ -32,6 +32,24 @@ impl Providers {
         self.get(&module.provider_sources()[index])
     }
 
+    /// Only those that a module names, so that the others do not affect what is cached for it.
+    pub fn used_by(&self, module: &Module) -> Providers {
+        let is_used = |source: &Name| {
+            module.provider_sources().contains(source)
+                || module.requirements.providers.values().any(|(required, _)| required == source)
+                || module.providers.keys().any(|name| module.requirements.source_of(&name.local) == *source)
+        };
+        if self.keys().all(is_used) {
+            return self.clone();
+        }
+        Providers(Arc::new(
+            self.iter()
+                .filter(|(source, _)| is_used(source))
+                .map(|(source, it)| (source.clone(), it.clone()))
+                .collect(),
+        ))
+    }
+
     fn fingerprints(&self) -> impl Iterator<Item = u64> {
         self.values().map(|choice| choice.fingerprint)
     }

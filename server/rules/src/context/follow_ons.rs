@@ -38,14 +38,14 @@ impl Context<'_> {
     /// files or a unit, because such a root is checked as it is run.
     fn has_only_defaults(&self, trail: &Trail, mark: Marks, test: impl Fn(&Expr) -> bool) -> bool {
         let root = self.root;
-        let passes = |step: &&Step| match &step.event {
+        let passes = |step: &Step| match &step.event {
             Event::Default { variable } => {
                 let default = root.tree.module.variables.get(variable).and_then(|it| it.attribute("default"));
                 default.is_some_and(|default| test(&default.value))
             }
             _ => true,
         };
-        trail.has(mark) && root.variable_files.is_empty() && root.unit.is_none() && trail.steps(mark).iter().all(passes)
+        trail.has(mark) && root.variable_files.is_empty() && root.unit.is_none() && trail.origins(mark).all(passes)
     }
 }
 

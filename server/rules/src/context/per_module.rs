@@ -160,14 +160,16 @@ impl PerModule {
 
     /// Reports the mistakes of the rule that is running.
     pub fn report(&'static self, context: &Context) {
-        let mut versions = context.root.versions();
-        if !matches!(self, Self::WithProviders(_)) {
-            versions.providers = Providers::default();
-        }
+        let no_providers = Providers::default();
         for node in context.modules() {
             let module = &node.module;
             let callees = if matches!(self, Self::WithCallees(_)) { Callee::all_of(node) } else { Vec::new() };
-            let query = FindMistakes { search: self, module: module.clone(), versions: versions.clone(), callees };
+            let providers = match self {
+                Self::WithProviders(_) => context.root.providers.used_by(module),
+                _ => no_providers.clone(),
+            };
+            let versions = Versions { dialect: context.root.dialect, providers };
+            let query = FindMistakes { search: self, module: module.clone(), versions, callees };
             let mistakes = context.reader.query(query);
             for mistake in mistakes.iter().filter(|it| it.rule == context.running.get()) {
                 if let Some(MissingThing::Declaration(folder, _)) = &mistake.missing

@@ -164,6 +164,11 @@ impl<'a> Subject<'a> {
         &self.visit.module().resources[self.plan.index]
     }
 
+    /// Two instances of a module may share the evaluation of a resource.
+    pub fn is(self, other: Subject) -> bool {
+        std::ptr::eq(self.instance, other.instance) && std::ptr::eq(self.visit.instance, other.visit.instance)
+    }
+
     pub fn config(self) -> &'a Config {
         &self.instance.config
     }

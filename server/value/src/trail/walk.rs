@@ -37,6 +37,15 @@ impl Trail {
         causes
     }
 
+    /// The first step of each route. It walks no further than it is asked to.
+    pub fn origins(&self, marks: Marks) -> impl Iterator<Item = &Step> {
+        let mut walk = Walk::new(self, marks);
+        std::iter::from_fn(move || walk.next(|_| true)).filter_map(|node| match &node.link {
+            TrailLink::Origin(step) => Some(&**step),
+            _ => None,
+        })
+    }
+
     /// One route from each origin that carries any of `marks`, in the order in which the value was put together.
     pub fn routes(&self, marks: Marks) -> Vec<Route<'_>> {
         self.each_route(marks).collect()

@@ -12,6 +12,7 @@ use super::footprint::Strictness;
 use super::trials::{Trial, batches};
 use super::{Environment, Observation, Proof, Refusal, crashed};
 use crate::checker::libraries::CheckLibrary;
+use crate::checker::root_check::RootCheck;
 use crate::checker::tally::Tally;
 use crate::checker::{Checker, allows};
 use crate::finding::Finding;
@@ -82,8 +83,11 @@ impl Proof<'_> {
         let roots: Vec<(PathBuf, Vec<Vec<Trial>>)> =
             by_root.into_iter().map(|(root, all)| (root, batches(&reader, all))).collect();
         let results = spread(&roots, |(root, batches)| {
-            let environments = self.environments(root, None);
-            environments.iter().flat_map(|environment| self.try_all(root, environment, batches)).collect::<Vec<_>>()
+            let (environments, mut first) = (self.environments(root, None), None);
+            environments
+                .iter()
+                .flat_map(|environment| self.try_all(root, environment, batches, &mut first))
+                .collect::<Vec<_>>()
         });
         let (mut helpful, mut not_safe, mut harmful) =
             (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
@@ -158,9 +162,16 @@ impl Proof<'_> {
         (ids, by_root)
     }
 
-    fn try_all(&self, root: &Path, environment: &Environment, batches: &[Vec<Trial>]) -> Vec<TrialResult> {
+    /// `first` keeps the check of the first environment, whose plans the later ones reuse.
+    fn try_all(
+        &self,
+        root: &Path,
+        environment: &Environment,
+        batches: &[Vec<Trial>],
+        first: &mut Option<RootCheck>,
+    ) -> Vec<TrialResult> {
         let (store, earlier) = (self.checker.store(), self.checker.last_check(root));
-        let observed = &match Observation::of(store, root, environment, earlier.as_deref()) {
+        let observed = match Observation::of(store, root, environment, first.as_ref().or(earlier.as_deref())) {
             Ok(observed) => observed,
             Err(crash) => {
                 let refusal = self.refusal(root, environment.name.as_deref(), &crashed(&crash));
@@ -170,8 +181,11 @@ impl Proof<'_> {
         let library = self.checker.library_query(&self.checker.graphs(&store.reader()), root);
         let as_library = library.as_ref().and_then(|query| store.last_result(query));
         let tally = Tally::of(observed.check.findings.iter().chain(as_library.iter().flat_map(|it| &it.findings)));
-        let baseline = BeforeFixes { root, environment, observed, library, tally };
-        spread(batches, |batch| self.try_batch(&baseline, batch)).concat()
+        let baseline = BeforeFixes { root, environment, observed: &observed, library, tally };
+        let results = spread(batches, |batch| self.try_batch(&baseline, batch)).concat();
+        drop(baseline);
+        first.get_or_insert(observed.check);
+        results
     }
 
     /// A batch that does harm is halved until the fix at fault stands alone.

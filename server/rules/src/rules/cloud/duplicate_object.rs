@@ -57,8 +57,7 @@ fn check(context: &Context) {
                     _ if is_copied => report(context, identity, [object; 2], &trail),
                     Entry::Vacant(entry) => drop(entry.insert((object, trail))),
                     // A list may have an element twice.
-                    Entry::Occupied(first) if std::ptr::eq(first.get().0.subject.instance, object.subject.instance) => {
-                    }
+                    Entry::Occupied(first) if first.get().0.subject.is(object.subject) => {}
                     Entry::Occupied(first) => {
                         report(context, identity, [first.get().0, object], &trail.join(&first.get().1))
                     }
