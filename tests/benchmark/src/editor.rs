@@ -6,8 +6,8 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
-use lsp_server::{Message, Notification, Request, Response};
+use anyhow::{Context, ensure};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use wait_timeout::ChildExt;
@@ -56,25 +56,38 @@ impl<'a> Editor<'a> {
 
     /// The seconds from an edit to its diagnostics.
     pub fn edit(&mut self) -> anyhow::Result<f64> {
-        self.version += 1;
-        let document = json!({ "uri": self.uri, "version": self.version });
-        let params = json!({ "textDocument": document, "contentChanges": [{ "text": self.text() }] });
-        let start = Instant::now();
-        self.notify("textDocument/didChange", params)?;
+        let (text, start) = (self.edits.text(self.version + 1), Instant::now());
+        self.replace(&text)?;
         self.wait_for_diagnostics()?;
         Ok(start.elapsed().as_secs_f64())
+    }
+
+    pub fn replace(&mut self, text: &str) -> anyhow::Result<()> {
+        self.version += 1;
+        let document = json!({ "uri": self.uri, "version": self.version });
+        self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [{ "text": text }] }))
     }
 
     /// The seconds until a request at the end of the text, in `var.edit_0_`, is answered.
     pub fn ask(&mut self, method: &str) -> anyhow::Result<f64> {
         let text = self.text();
         let (line, character) = (text.lines().count() - 2, text.lines().nth_back(1).map_or(0, |it| it.len() - 1));
-        let params =
-            json!({ "textDocument": { "uri": self.uri }, "position": { "line": line, "character": character } });
+        self.request(method, json!({ "position": { "line": line, "character": character } }))
+    }
+
+    /// The seconds until a request about the file is answered.
+    pub fn request(&mut self, method: &str, mut params: Value) -> anyhow::Result<f64> {
+        params["textDocument"] = json!({ "uri": self.uri });
         let start = Instant::now();
         Message::from(Request::new(3.into(), method.into(), params)).write(&mut self.input)?;
-        self.wait_for(|message| matches!(message, Message::Response(_)))?;
-        Ok(start.elapsed().as_secs_f64())
+        let answer = self.wait_for(|message| matches!(message, Message::Response(_)))?;
+        let seconds = start.elapsed().as_secs_f64();
+        // A request that the server did not understand would look quick.
+        if let Message::Response(Response { response_result: Err(error), .. }) = answer {
+            let misunderstood = [ErrorCode::MethodNotFound as i32, ErrorCode::InvalidParams as i32];
+            ensure!(!misunderstood.contains(&error.code), "`{method}` failed: {}", error.message);
+        }
+        Ok(seconds)
     }
 
     pub fn process(&self) -> Running {
@@ -107,13 +120,14 @@ impl<'a> Editor<'a> {
         self.wait_for(|message| {
             let Message::Notification(Notification { params, .. }) = message else { return false };
             params["uri"] == uri && params["diagnostics"].as_array().is_some_and(|all| all.iter().any(names_it))
-        })
+        })?;
+        Ok(())
     }
 
-    fn wait_for(&mut self, is_wanted: impl Fn(&Message) -> bool) -> anyhow::Result<()> {
+    fn wait_for(&mut self, is_wanted: impl Fn(&Message) -> bool) -> anyhow::Result<Message> {
         loop {
             match self.messages.recv_timeout(PATIENCE).context("the server did not answer")? {
-                message if is_wanted(&message) => return Ok(()),
+                message if is_wanted(&message) => return Ok(message),
                 Message::Request(request) => Message::from(Response::new_ok(request.id, ())).write(&mut self.input)?,
                 _ => {}
             }
