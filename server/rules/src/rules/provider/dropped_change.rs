@@ -75,15 +75,22 @@ fn emptiness(config: &Config, name: &Name) -> Option<Trail> {
         .collect()
 }
 
+/// Whether the field is empty in the state, and the plan does not show the consequence of setting it.
+fn is_missed_in_saved_plan(subject: Subject, name: &Name) -> bool {
+    let Some(saved) = subject.saved().filter(|it| it.before().get(name.as_str()).is_empty()) else { return false };
+    // The plan may have the unknown value, and leave out the replacement that it needs.
+    let is_only_updated = subject.instance.saved_action() == Some(SavedAction::Update)
+        && subject.is_left_unknown(name)
+        && subject.quirks(dropped).any(|(_, quirk)| quirk == (name, Symptom::InconsistentPlan));
+    is_only_updated || saved.after().get(name.as_str()).is_empty()
+}
+
 fn check(context: &Context) {
     known_faults::check(context, |fault| fault.symptom == foreplan_schemas::faults::Symptom::Dropped);
     for subject in context.update.subjects_with(Marks::TURNS_UNKNOWN).filter(|_| context.is_saved()) {
-        let is_gained = |name: &&Name| {
-            subject
-                .saved()
-                .is_some_and(|it| [it.before(), it.after()].iter().all(|object| object.get(name.as_str()).is_empty()))
-        };
-        suspects(subject).filter(is_gained).for_each(|name| report(context, subject, name, None));
+        suspects(subject)
+            .filter(|name| is_missed_in_saved_plan(subject, name))
+            .for_each(|name| report(context, subject, name, None));
     }
     let empty: Vec<(&Name, &Name, Trail)> = (context.create.subjects())
         .flat_map(|subject| {
