@@ -244,6 +244,7 @@ impl<'a> Comparer<'a> {
         };
         match (old.entries(), new.entries(), old.items(), new.items()) {
             _ if is_never_settled(new) && new.is_unknown() => {}
+            _ if is_reordered(self.prints, [old, new]) => self.leaf([old, new], place, is_secret),
             (Some(before), Some(after), ..) => {
                 let mut keys: Vec<&Name> = before.iter().chain(&after).map(|(key, _)| key).collect();
                 keys.sort();
@@ -528,6 +529,20 @@ impl<'a> Comparer<'a> {
 /// Whether a value differs in every plan, as `timestamp()` does. The base is assumed to have no pending changes.
 pub(crate) fn is_never_settled(value: &Value) -> bool {
     value.holds_unknown() && value.marks().contains(Marks::IMPURE) && !value.marks().contains(EDITED)
+}
+
+/// Whether two lists have the same elements in another order, and some of those cannot be determined.
+pub(crate) fn is_reordered(prints: &Fingerprints, lists: [&Value; 2]) -> bool {
+    let elements = |list: &Value| {
+        let is_ordered = !matches!(list.ty(), Type::Set(_));
+        let items = list.items().filter(|_| list.holds_opaque() && !list.holds_unknown() && is_ordered)?;
+        Some(Vec::from_iter(items.iter().map(|item| prints.of(item))))
+    };
+    let [Some(mut old), Some(mut new)] = lists.map(elements) else { return false };
+    let differs = old != new;
+    old.sort_unstable();
+    new.sort_unstable();
+    differs && old == new
 }
 
 fn is_untyped(value: &Value) -> bool {

@@ -86,6 +86,8 @@ pub enum ShownChange {
     Changed([String; 2]),
     Added(String),
     Removed(String),
+    /// A list has the same elements in another order.
+    Reordered,
 }
 
 /// Something that an edit affects and that could not be compared.

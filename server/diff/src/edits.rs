@@ -19,6 +19,8 @@ pub(crate) struct Edits {
     attributes: FxHashMap<Site, EditedLines>,
     /// The edited files other than module configuration, each with a fingerprint of its new content.
     data_files: BTreeMap<PathBuf, u64>,
+    /// The data files that are JSON, and in which only the white space has changed.
+    reformatted_json: FxHashSet<PathBuf>,
     /// The folders that gain or lose an entry.
     listings: BTreeSet<PathBuf>,
     /// A cache, because many expressions may have the same pattern.
@@ -54,6 +56,11 @@ impl Edits {
             };
             if FileKind::of(path) != FileKind::Configuration && !sources.as_ref().is_some_and(is_only_reformatted) {
                 edits.data_files.insert(path.into(), fingerprint((path, &content)));
+                if let Some(new) = content.as_deref().and_then(json_tokens)
+                    && old_reader.bytes(path).is_ok_and(|old| json_tokens(&old) == Some(new))
+                {
+                    edits.reformatted_json.insert(path.into());
+                }
             }
         }
         edits
@@ -107,12 +114,31 @@ impl Edits {
         })
     }
 
+    /// Whether an edited file matches, and each one that does is JSON with only a new layout.
+    pub fn change_only_json_layout(&self, pattern: &FilePattern) -> bool {
+        !self.reformatted_json.is_empty()
+            && self.fingerprint_of(pattern).is_some()
+            && self.matching(pattern).all(|(file, _)| self.reformatted_json.contains(file))
+    }
+
     /// The edited files that match, each with a fingerprint of its new content.
     pub fn matching<'a>(&'a self, pattern: &'a FilePattern) -> impl Iterator<Item = (&'a Path, u64)> {
         let top = pattern.folder();
         let under = self.data_files.range(top.to_path_buf()..).take_while(move |(file, _)| file.starts_with(top));
         under.filter(|(file, _)| pattern.matches(file)).map(|(file, print)| (file.as_path(), *print))
     }
+}
+
+/// The bytes of a JSON document without the white space between its tokens. Decoding it would round its numbers.
+fn json_tokens(bytes: &[u8]) -> Option<Vec<u8>> {
+    serde_json::from_slice::<serde_json::Value>(bytes).ok()?;
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let matters = |byte: &u8| {
+        is_quoted ^= *byte == b'"' && !is_escaped;
+        is_escaped = *byte == b'\\' && !is_escaped;
+        is_quoted || !byte.is_ascii_whitespace()
+    };
+    Some(bytes.iter().copied().filter(matters).collect())
 }
 
 fn attributes(body: &Body) -> Box<dyn Iterator<Item = &Attribute> + '_> {

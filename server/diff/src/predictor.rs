@@ -193,6 +193,10 @@ impl State for Predictor<'_> {
         (!files.is_guess()).then_some(print)
     }
 
+    fn has_only_json_layout_edits(&self, files: &FilePattern) -> bool {
+        self.edits.change_only_json_layout(files)
+    }
+
     fn trusts_defaults(&self) -> bool {
         self.state.trusts_defaults
     }

@@ -369,6 +369,16 @@ fn a_different_resource_gets_no_moved_block() {
 }
 
 #[test]
+fn a_list_of_undetermined_values_is_shown_as_reordered() {
+    let text =
+        "variable \"a\" {}\nvariable \"b\" {}\nresource \"terraform_data\" \"r\" {\n  input = [var.a, var.b]\n}\n";
+    let output = |list| edited(text, &text.replace("var.a, var.b", list)).run(&["diff"]).stdout;
+    let swapped = output("var.b, var.a");
+    assert!(swapped.contains("may be updated") && swapped.contains("~ input (the same elements in another order)"));
+    assert!(output("var.b, var.b").contains("~ input[0]"));
+}
+
+#[test]
 fn a_value_that_cannot_be_determined_is_shown_as_its_expression() {
     let text = r#"variable "a" {}
 locals {

@@ -1,5 +1,6 @@
 //! In a plan against a state, tracks edits to the files whose paths are passed to functions, data sources and modules.
 
+use foreplan_syntax::{Expr, ExprKind};
 use foreplan_value::{Site, Value};
 
 use super::Argument;
@@ -19,7 +20,23 @@ impl Evaluator<'_> {
         let mut patterns = FilePattern::of(prints, path, glob, &[&root.tree.module.folder, &self.module().folder]);
         let overlay = root.unit.as_ref().and_then(|unit| unit.overlay.as_deref());
         patterns.extend(overlay.iter().flat_map(|overlay| FilePattern::of(prints, path, glob, &[overlay])));
+        patterns.retain(|pattern| !(state.has_only_json_layout_edits(pattern) && self.is_decoded_file(site)));
         patterns.iter().filter_map(|pattern| state.edits_of(pattern, site)).collect()
+    }
+
+    /// Whether the expression at `site` is the inner call of `jsondecode(file(...))`.
+    fn is_decoded_file(&self, site: Site) -> bool {
+        fn argument_of<'e>(function: &str, expr: &'e Expr) -> Option<&'e Expr> {
+            let ExprKind::Call(call) = &expr.kind else { return None };
+            call.arguments.first().filter(|_| call.name.text == function)
+        }
+        let Some(source) = self.context.store.source(site.file) else { return false };
+        let mut is_decoded = false;
+        source.tree.body.walk_expressions(&mut |expr| {
+            let inner = argument_of("jsondecode", expr).filter(|inner| inner.id == site.node);
+            is_decoded |= inner.is_some_and(|inner| argument_of("file", inner).is_some());
+        });
+        is_decoded
     }
 
     /// Likewise for each string among some arguments that looks like a path.

@@ -39,6 +39,11 @@ pub trait State {
     /// A fingerprint of the edits of the files that the expression at `site` may read. None if there are none.
     fn edits_of(&self, files: &FilePattern, site: Site) -> Option<u64>;
 
+    /// Whether each edited file that matches is JSON in which only the white space has changed.
+    fn has_only_json_layout_edits(&self, _files: &FilePattern) -> bool {
+        false
+    }
+
     /// Says that `fileset` lists a folder.
     fn lists(&self, _folder: &std::path::Path) {}
 

@@ -6,7 +6,7 @@ use foreplan_analysis::{Location, State};
 use foreplan_syntax::{ExprKind, Lexer, TokenKind};
 use foreplan_value::{HOLE, Marks, Value};
 
-use crate::arguments::{Difference, WrittenAt};
+use crate::arguments::{Difference, WrittenAt, is_reordered};
 use crate::secrets::ChangedSecrets;
 use crate::{ChangedValue, ComparedPlan, Comparison, ShownChange};
 use parts::Part;
@@ -38,8 +38,12 @@ impl Describer<'_> {
             let added = added.iter().map(|body| ShownChange::Added(self.body(path, body)));
             return removed.chain(added).map(|shown| entry(path, shown)).collect();
         }
+        let prints = self.planned.predictor.fingerprints();
+        if difference.values.as_ref().is_some_and(|lists| is_reordered(prints, lists.each_ref())) {
+            return vec![entry(path, ShownChange::Reordered)];
+        }
         let Some(values) = self.secrets.printable(difference) else { return vec![entry(path, ShownChange::Hidden)] };
-        let parts = parts::between(self.planned.predictor.fingerprints(), path, values.each_ref());
+        let parts = parts::between(prints, path, values.each_ref());
         if parts.is_empty() {
             return vec![entry(path, shown([0, 1].map(|side| self.whole(difference, side, &values[side]))))];
         }

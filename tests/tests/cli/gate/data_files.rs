@@ -40,6 +40,26 @@ fn a_file_that_an_opaque_path_may_name_is_reported() {
 }
 
 #[test]
+fn a_new_layout_of_json_matters_only_where_the_file_is_read_as_text() {
+    let read = "file(\"config/${var.stage}.json\")";
+    let status = |expression: &str, content: &str| {
+        let root = disk(expression) + "variable \"stage\" {}\n";
+        let before = r#"{"a":["x \" y",10000000000000000000001]}"#;
+        let project = Project::committed(&[("live/main.tf", &root), ("live/config/prod.json", before)]);
+        project.write("live/config/prod.json", content);
+        project.run(&["diff", "--fail-on", "destroy"]).status
+    };
+    let reformatted = "{\n  \"a\": [\"x \\\" y\", 10000000000000000000001]\n}\n";
+    let decoded = format!("jsondecode({read})");
+    assert_eq!(status(&decoded, reformatted), 0);
+    assert_eq!(status(read, reformatted), 1);
+    assert_eq!(status(&format!("[{decoded}, {read}]"), reformatted), 1);
+    for (old, new) in [(" y", "y"), ("01", "02"), ("01", "0 1")] {
+        assert_eq!(status(&decoded, &reformatted.replace(old, new)), 1, "{new}");
+    }
+}
+
+#[test]
 fn a_file_that_another_value_of_a_variable_would_name_is_reported() {
     let root = disk("file(\"config/${var.stage}.json\")") + "variable \"stage\" {\n  default = \"dev\"\n}\n";
     let project = with_files(&root);

@@ -63,6 +63,7 @@ pub fn remarks(change: &InstanceChange) -> Vec<String> {
 pub fn detail(ChangedValue { path, shown, replaces, is_certain }: &ChangedValue) -> String {
     let (symbol, values) = match shown {
         ShownChange::Hidden => ('~', String::new()),
+        ShownChange::Reordered => ('~', " (the same elements in another order)".into()),
         ShownChange::Added(value) => ('+', format!(" = {value}")),
         ShownChange::Removed(value) => ('-', format!(" = {value}")),
         // The expression is the same in both versions.
