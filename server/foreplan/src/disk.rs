@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, FileType};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::sync::Arc;
 
 use foreplan_analysis::{EntryKind, Files, Node};
@@ -34,7 +34,7 @@ impl Files for Disk {
 
 fn node_of(kind: FileType, path: impl FnOnce() -> PathBuf) -> Option<Node> {
     Some(match kind {
-        _ if kind.is_symlink() => Node::Link(dunce::simplified(&fs::read_link(path()).ok()?).into()),
+        _ if kind.is_symlink() => Node::Link(ordinary(fs::read_link(path()).ok()?)),
         _ if kind.is_file() => Node::Plain(EntryKind::File),
         _ if kind.is_dir() => Node::Plain(EntryKind::Folder),
         _ => Node::Plain(EntryKind::Other),
@@ -61,12 +61,53 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(content)
 }
 
+/// The absolute path of something that exists, with symbolic links followed.
+pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    fs::canonicalize(path).map(ordinary)
+}
+
+/// Gives the start of a Windows path one spelling: `C:\` or `\\server\share\`, and never `\\?\`.
+///
+/// `dunce` keeps `\\?\` on shares and on long paths, so a file would not start with the path of its workspace.
+fn ordinary(path: PathBuf) -> PathBuf {
+    let mut components = path.components();
+    let Some(Component::Prefix(prefix)) = components.next() else { return path };
+    let start = match prefix.kind() {
+        Prefix::Disk(letter) | Prefix::VerbatimDisk(letter) => format!("{}:", char::from(letter)),
+        Prefix::UNC(server, share) | Prefix::VerbatimUNC(server, share) => {
+            format!(r"\\{}\{}", server.to_ascii_lowercase().display(), share.display())
+        }
+        _ => return path,
+    };
+    Path::new(&start).components().chain(components).collect()
+}
+
 /// The path with symbolic links followed as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| in_real_folder(path))
+    canonical(path).unwrap_or_else(|_| in_real_folder(path))
 }
 
 /// Like [`real_path`], but a file that is a link keeps its name, since it belongs to the module that holds the link.
 pub fn in_real_folder(path: &Path) -> PathBuf {
     path.parent().zip(path.file_name()).map_or_else(|| path.to_owned(), |(folder, name)| real_path(folder).join(name))
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_of_a_path_has_one_spelling() {
+        let long = r"\folder".repeat(50);
+        for (written, expected) in [
+            (r"\\?\c:\Infra", r"C:\Infra"),
+            (r"c:\", r"C:\"),
+            (r"\\?\UNC\Server\Share\Infra", r"\\server\Share\Infra"),
+            (r"\\WSL$\Ubuntu\home", r"\\wsl$\Ubuntu\home"),
+            (r"..\Infra", r"..\Infra"),
+            (&format!(r"\\?\C:{long}"), &format!("C:{long}")),
+        ] {
+            assert_eq!(ordinary(written.into()).as_os_str(), expected);
+        }
+    }
 }

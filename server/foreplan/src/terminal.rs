@@ -86,7 +86,9 @@ pub struct WorkingFolder(pub PathBuf);
 
 impl WorkingFolder {
     pub fn current() -> anyhow::Result<Self> {
-        dunce::canonicalize(".").map(Self).map_err(|error| anyhow::anyhow!("cannot find the working folder: {error}"))
+        crate::disk::canonical(".")
+            .map(Self)
+            .map_err(|error| anyhow::anyhow!("cannot find the working folder: {error}"))
     }
 
     /// Returns a path relative to this folder, with `/` as the separator on every system.

@@ -42,7 +42,10 @@ pub fn all(files: &[Replacement]) -> anyhow::Result<()> {
 /// Keeps other runs from updating a file in this folder, until it is dropped. Not every file system has locks, and there
 /// [`Replacement::expected`] turns a lost update into an error.
 pub fn lock(folder: &Path) -> Option<File> {
-    File::open(folder).ok().filter(|folder| folder.lock().is_ok())
+    // Windows cannot lock a folder, so there all runs of a user take turns with one file.
+    let file =
+        if cfg!(windows) { File::create(std::env::temp_dir().join("foreplan.lock")) } else { File::open(folder) };
+    file.ok().filter(|file| file.lock().is_ok())
 }
 
 fn replace(files: &[Replacement], is_interrupted: impl Fn() -> bool) -> anyhow::Result<()> {
@@ -70,6 +73,7 @@ fn stage(Replacement { path, expected, content }: &Replacement) -> io::Result<Te
     {
         return Err(io::Error::other("it changed during the run"));
     }
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
     // A temporary file is private by default, and a new file is to have the usual mode.
     #[cfg(unix)]

@@ -204,7 +204,7 @@ impl Scope for Evaluator<'_> {
                     return Ok((known_string(), 1));
                 }
                 (BuiltIn::Path, Some("cwd")) => {
-                    return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
+                    return Ok((Value::string(crate::source::with_slashes(self.context.root.folder())), 1));
                 }
                 (BuiltIn::Engine, Some("workspace" | "env")) => {
                     // The earlier plan may be that of another workspace.

@@ -245,7 +245,7 @@ fn absolute(path: &Pattern, folder: Option<&Path>) -> Pattern {
         Some(folder) if !outline.starts_with('*') => path_clean::clean(folder.join(&outline)),
         _ => return Pattern::undetermined(),
     };
-    let whole = whole.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let whole = crate::source::with_slashes(&whole);
     Pattern::joined(whole.split('*').flat_map(|known| [Pattern::undetermined(), Pattern::text(known)]).skip(1))
 }
 

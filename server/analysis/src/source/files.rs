@@ -1,5 +1,6 @@
 //! The interface between the analysis and a file system.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -45,10 +46,23 @@ pub enum EntryKind {
     Other,
 }
 
+/// A path as Terraform and Terragrunt write it: with `/` on every system.
+pub(crate) fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// One spelling for a path on Windows, where joining a relative path from a file or from git mixes `/` and `\`.
+pub(crate) fn with_native_separators(path: &Path) -> Cow<'_, Path> {
+    if cfg!(windows) && path.as_os_str().as_encoded_bytes().contains(&b'/') {
+        return Cow::Owned(path.to_string_lossy().replace('/', r"\").into());
+    }
+    Cow::Borrowed(path)
+}
+
 /// The way from a folder to a path as Terraform writes it: with `/`, and `.` for the folder itself.
 pub fn relative_path(from: &Path, to: &Path) -> Name {
     let way = pathdiff::diff_paths(to, from).unwrap_or_else(|| to.to_owned());
-    let text = way.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    let text = with_slashes(&way);
     if text.is_empty() { Name::new_static(".") } else { text.into() }
 }
 

@@ -17,6 +17,7 @@ use foreplan_syntax::{Block, File, MAX_BYTES, NodeId, Span, SyntaxError};
 use foreplan_value::FileId;
 
 pub use files::{Entry, EntryKind, Files, MemoryFiles, Node, relative_path};
+pub(crate) use files::{with_native_separators, with_slashes};
 pub use generated::Omitted;
 pub(crate) use generated::{Origin, declares_objects};
 pub use kind::*;

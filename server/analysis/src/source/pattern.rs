@@ -1,10 +1,10 @@
 //! The files that a path may name when it cannot be determined from the configuration.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use foreplan_value::{Fingerprints, Marks, Value};
 
-use super::FileKind;
+use super::{FileKind, with_slashes};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum FilePattern {
@@ -114,10 +114,6 @@ fn is_unlikely(file: &Path, from: &Path, parts: &[String]) -> bool {
     names.any(|name| name.starts_with('.') && !parts.iter().any(|part| part.contains(name)))
         || ending.is_empty() && is_configuration(file)
         || is_documentation(file) && !is_documentation(Path::new(&format!("any{ending}")))
-}
-
-fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 fn is_configuration(file: &Path) -> bool {

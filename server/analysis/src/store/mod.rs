@@ -22,7 +22,7 @@ use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::source::{Files, Layer, Location, Node, Overlay, Source};
+use crate::source::{Files, Layer, Location, Node, Overlay, Source, with_native_separators};
 use query::QueryCache;
 pub use query::{Query, slot_of};
 use reader::Dependency;
@@ -122,12 +122,17 @@ impl Store {
     }
 
     pub fn id(&self, path: &Path) -> FileId {
+        let path = &*with_native_separators(path);
         let add = || FileId(self.shared.paths.write().insert_full(path.as_os_str().into(), path.into()).0 as u32);
         self.known_id(path).unwrap_or_else(add)
     }
 
     fn known_id(&self, path: &Path) -> Option<FileId> {
-        self.shared.paths.read().get_index_of(path.as_os_str()).map(|index| FileId(index as u32))
+        self.shared
+            .paths
+            .read()
+            .get_index_of(with_native_separators(path).as_os_str())
+            .map(|index| FileId(index as u32))
     }
 
     fn path(&self, id: FileId) -> Arc<Path> {

@@ -1,6 +1,6 @@
 //! The functions that Terragrunt adds to the engine's.
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use foreplan_value::{Error, Site, Type, Value};
 
@@ -34,7 +34,7 @@ pub(super) fn call(scope: FileScope, name: &str, arguments: &[Value], site: Site
             Error::new("there is no such file")
         })
     };
-    let absolute = |path: &Path| Value::string(path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+    let absolute = |path: &Path| Value::string(crate::source::with_slashes(path));
     let relative = |from: &Path, to: &Path| Value::string(relative_path(from, to));
     let (folder, repository) = (scope.folder(), || repository_of(run.reader, scope.folder()));
     let result = match (name, first) {

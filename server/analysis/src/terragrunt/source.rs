@@ -54,7 +54,12 @@ fn local_path(base: &Path, written: &str) -> PathBuf {
 /// The folder that Terragrunt copies for a local source: the part before `//`, or else only the module.
 fn copied_folder(scope: FileScope, base: &Path, source: &str) -> Option<PathBuf> {
     let path = source.strip_prefix("file://").unwrap_or(source).split('?').next()?;
-    scope.config.run.find(&local_path(base, path.split("//").next()?))
+    scope.config.run.find(&local_path(base, without_subfolder(path)))
+}
+
+/// The part of a path before `//`. A leading `//` starts the name of a Windows share, and does not count.
+fn without_subfolder(path: &str) -> &str {
+    path.match_indices("//").find(|(at, _)| *at > 0).map_or(path, |(at, _)| &path[..at])
 }
 
 fn choices(scope: FileScope, expr: &Expr, depth: usize) -> Vec<Name> {
@@ -111,5 +116,17 @@ fn in_terraform_syntax(source: &str) -> String {
         Some(address) => format!("git::{address}"),
         None if source.starts_with("ssh://") || source.starts_with("gitlab.com/") => format!("git::{source}"),
         None => source.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_of_a_share_is_not_a_subfolder() {
+        assert_eq!(without_subfolder("../modules//app"), "../modules");
+        assert_eq!(without_subfolder("//server/share/modules//app"), "//server/share/modules");
+        assert_eq!(without_subfolder("//server/share/app"), "//server/share/app");
     }
 }

@@ -1,6 +1,6 @@
 //! The units that a terragrunt.stack.hcl generates from templates.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::{Block, Name};
@@ -215,7 +215,7 @@ fn generated_folder(scope: FileScope, block: At<Block>) -> Option<PathBuf> {
 /// The value of `unit` or `stack` in a stack file, as in `unit.vpc.path`.
 fn generated_paths(config: &Config, files: &[File], kind: &str) -> Value {
     let entry = |(scope, block): (FileScope, At<Block>)| {
-        let path = Value::string(generated_folder(scope, block)?.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+        let path = Value::string(crate::source::with_slashes(&generated_folder(scope, block)?));
         Some((block.label(0)?.clone(), object_with(vec![(Name::new_static("path"), path)])))
     };
     object_with(components(config, files, kind).take(MAX_BLOCKS).filter_map(entry).collect())

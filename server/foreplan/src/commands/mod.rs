@@ -30,7 +30,7 @@ use crate::discover::Discovered;
 use foreplan_analysis::FileKind;
 
 fn existing(path: &Path) -> anyhow::Result<PathBuf> {
-    dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
+    crate::disk::canonical(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The folder that each argument opens, and the modules that they name.

@@ -94,7 +94,7 @@ fn repository(variable: &str, here: &WorkingFolder) -> WorkingFolder {
 }
 
 fn folder_in(variable: &str) -> Option<PathBuf> {
-    dunce::canonicalize(std::env::var_os(variable)?).ok()
+    crate::disk::canonical(std::env::var_os(variable)?).ok()
 }
 
 /// A unique fingerprint for each finding. It survives moved lines and reformatting.

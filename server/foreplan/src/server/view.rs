@@ -113,12 +113,12 @@ impl<'a> View<'a> {
             .documents
             .get(&key)
             .map(|open| open.uri.clone())
-            .or_else(|| Uri::from_file_path(self.folders.spelling(&key)))
+            .or_else(|| super::uri::from_path(self.folders.spelling(&key)))
     }
 
     pub fn rule_page(&self, rule: &str) -> Option<lsp::CodeDescription> {
         let page = self.features.links_rules.then(|| super::pages::of(rule))??;
-        Some(lsp::CodeDescription { href: Uri::from_file_path(page)? })
+        Some(lsp::CodeDescription { href: super::uri::from_path(page)? })
     }
 
     pub fn version(&self, path: &Path) -> Option<i32> {

@@ -1,6 +1,6 @@
 //! Paths, files and templates.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use foreplan_syntax::{Expr, ExprKind, Name, Span, TemplatePart};
@@ -20,11 +20,11 @@ pub(super) fn functions() -> Vec<Signature> {
             if scope.runs_in_place() { path() } else { call.unmodelled() }
         }),
         define("basename(path: string) string", "The last part of a path.", |_, it| {
-            let last = it[0].text().rsplit('/').find(|part| !part.is_empty());
+            let last = it[0].text().rsplit(is_separator).find(|part| !part.is_empty());
             Ok(Value::string(last.unwrap_or(if it[0].text().is_empty() { "." } else { "/" })))
         }),
         define("dirname(path: string) string", "A path without its last part.", |_, it| {
-            Ok(from_path(&path_clean::clean(it[0].text().trim_end_matches(|character| character != '/'))))
+            Ok(from_path(&path_clean::clean(it[0].text().trim_end_matches(|character| !is_separator(character)))))
         }),
         define(
             "pathexpand(path: string) string",

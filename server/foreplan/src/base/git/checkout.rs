@@ -142,12 +142,12 @@ impl Repository {
             return Ok(false);
         };
         let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-        let expected = [
-            format!(" {} ", file.id),
-            format!("mtime: {}:{}\n", modified.as_secs(), modified.subsec_nanos()),
-            format!("size: {}\t", metadata.len()),
-        ];
-        Ok(expected.iter().all(|part| recorded.contains(part)))
+        let seconds = format!("mtime: {}:", modified.as_secs());
+        let nanoseconds = recorded.split_once(&seconds).and_then(|(_, rest)| rest.lines().next()?.parse::<u32>().ok());
+        // Windows counts in steps of 100 ns, and the git in WSL records single nanoseconds.
+        let is_same_time = nanoseconds.is_some_and(|it| it / 100 == modified.subsec_nanos() / 100);
+        let expected = [format!(" {} ", file.id), format!("size: {}\t", metadata.len())];
+        Ok(is_same_time && expected.iter().all(|part| recorded.contains(part)))
     }
 }
 

@@ -36,7 +36,7 @@ pub fn actions(view: &View, path: &Path, lines: Range) -> Vec<CodeAction> {
     let action = |group: &[&Unchecked]| {
         let provider = group.first()?.provider_to_add.clone()?;
         let title = format!("Add the provider `{provider}` (downloads and runs it)");
-        let roots = group.iter().filter_map(|entry| Uri::from_file_path(&entry.root)).collect();
+        let roots = group.iter().filter_map(|entry| crate::server::uri::from_path(&entry.root)).collect();
         let selection = serde_json::to_value(Selection { provider: Some(provider), roots: Some(roots) }).ok()?;
         let mut diagnostics: Vec<_> = group.iter().map(|entry| diagnostics::not_checked(view, entry)).collect();
         diagnostics.dedup();
