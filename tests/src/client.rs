@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{MAIN_SEPARATOR, Path};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -214,11 +215,20 @@ pub fn range(start: (u32, u32), end: (u32, u32)) -> Value {
 }
 
 pub fn uri(project: &Project, name: &str) -> String {
+    file_uri(&project.path(name))
+}
+
+pub fn file_uri(path: &Path) -> String {
     let encode = |byte: u8| match byte {
         b'/' | b'.' | b'-' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    format!("file://{}", project.path(name).to_string_lossy().bytes().map(encode).collect::<String>())
+    let path = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    let path: String = path.bytes().map(encode).collect();
+    match path.strip_prefix("//") {
+        Some(share) => format!("file://{share}"),
+        None => format!("file:///{}", path.trim_start_matches('/')),
+    }
 }
 
 fn read(output: &mut BufReader<ChildStdout>) -> Option<Value> {

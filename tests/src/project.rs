@@ -1,7 +1,7 @@
 //! A scratch folder of Terraform files, and the `foreplan` command to run in it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
@@ -29,9 +29,19 @@ pub struct Run {
 impl Project {
     /// The folder's name is one that editors spell differently in a URI.
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let scratch = TempDir::new().unwrap();
-        let project =
-            Self { root: scratch.path().canonicalize().unwrap().join("ws é[1]"), has_cache: false, _scratch: scratch };
+        Self::under(&dunce::canonicalize(std::env::temp_dir()).unwrap(), files)
+    }
+
+    /// One project on each Windows share that `FOREPLAN_TEST_SHARES` lists, in the way of `PATH`.
+    pub fn on_each_share(files: &[(&str, &str)]) -> Vec<Self> {
+        let shares = std::env::var_os("FOREPLAN_TEST_SHARES").expect("set FOREPLAN_TEST_SHARES");
+        std::env::split_paths(&shares).map(|share| Self::under(&share, files)).collect()
+    }
+
+    fn under(folder: &Path, files: &[(&str, &str)]) -> Self {
+        let scratch = TempDir::new_in(folder).unwrap();
+        let root = scratch.path().join("ws é[1]");
+        let project = Self { root, has_cache: false, _scratch: scratch };
         fs::create_dir(&project.root).unwrap();
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
@@ -56,7 +66,7 @@ impl Project {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+        self.root.join(name.replace('/', MAIN_SEPARATOR_STR))
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -79,6 +89,10 @@ impl Project {
     pub fn command_of(&self, program: PathBuf) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear();
+        if cfg!(windows) {
+            // Without these, a program can neither open a socket nor create a temporary file.
+            command.envs(["SystemRoot", "TMP"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        }
         if self.has_cache {
             command.env("HOME", self.home()).env("FOREPLAN_CACHE_DIR", self.cache());
             command.env("PATH", std::env::var_os("PATH").unwrap_or_default());

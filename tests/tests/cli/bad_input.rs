@@ -2,8 +2,6 @@ use std::process::Stdio;
 
 use foreplan_tests::project::{Project, Run};
 
-use crate::paths;
-
 #[test]
 fn a_run_that_cannot_start_exits_with_2_and_names_the_cause() {
     let project = Project::new(&[("main.tf", ""), ("bad.tfvars", "a = ["), ("notes.txt", "")]);
@@ -37,7 +35,7 @@ fn unreadable_files_do_not_affect_other_files() {
     for (link, target) in [("loop", "."), ("self.tf", "self.tf"), ("zero.tf", "/dev/zero")] {
         std::os::unix::fs::symlink(target, project.path(link)).unwrap();
     }
-    let paths = paths(&project, &[]);
+    let paths = crate::paths(&project, &[]);
     assert!(
         ["binary.tf", "utf16.tf", "pipe.tf", "self.tf", "zero.tf", "main.tf"]
             .iter()

@@ -145,8 +145,9 @@ fn a_repository_of_another_user_is_reported_with_the_command_that_allows_it() {
 fn a_file_missing_from_a_partial_clone_affects_only_the_roots_that_read_it() {
     let reader = r#"resource "terraform_data" "a" { input = file("big.csv") }"#;
     let project = Project::committed(&[("net/main.tf", NETWORK), ("data/main.tf", reader), ("data/big.csv", "a\n")]);
-    // The blob of "a\n".
-    std::fs::remove_file(project.root().join(".git/objects/78/981922613b2afb6025042ff6bd878ac1994e85")).unwrap();
+    // The blob of "a\n". It is read-only, so Wine cannot delete it.
+    let blob = project.path(".git/objects/78/981922613b2afb6025042ff6bd878ac1994e85");
+    std::fs::rename(blob, project.home().join("blob")).unwrap();
     std::fs::remove_file(project.path("data/big.csv")).unwrap();
     assert_eq!(project.run(&["diff", "--fail-on", "destroy"]).status, 0);
     project.write("data/big.csv", "b\n");

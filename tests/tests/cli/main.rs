@@ -28,8 +28,11 @@ mod secrets;
 mod settings;
 mod support;
 mod templates;
+#[cfg(unix)]
 mod trust;
 mod unchecked;
+#[cfg(windows)]
+mod windows;
 
 use foreplan_tests::project::Project;
 use serde_json::Value;

@@ -16,7 +16,6 @@ fn snapshot(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     paths.into_iter().flat_map(below).collect()
 }
 
-#[cfg(unix)]
 #[test]
 fn nothing_is_run_fetched_or_written() {
     use std::os::unix::fs::PermissionsExt;
@@ -50,7 +49,6 @@ resource "terraform_data" "script" {{
     assert!(listener.accept().is_err());
 }
 
-#[cfg(unix)]
 #[test]
 fn a_file_outside_the_workspace_is_not_read_even_through_a_link() {
     let (project, elsewhere) =
@@ -61,7 +59,6 @@ fn a_file_outside_the_workspace_is_not_read_even_through_a_link() {
     assert!(run.stdout.contains("seen") && !run.stdout.contains("hidden"), "{run:?}");
 }
 
-#[cfg(unix)]
 #[test]
 fn no_chain_of_links_is_long_enough_to_lead_out_of_the_workspace() {
     let (project, elsewhere) = (Project::new(&[("main.tf", "")]), Project::new(&[("secret.txt", "hidden")]));
@@ -74,7 +71,6 @@ fn no_chain_of_links_is_long_enough_to_lead_out_of_the_workspace() {
     assert!(run.status == 0 && !run.stdout.contains("hidden"), "{run:?}");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_module_that_calls_itself_through_links_is_checked_up_to_the_limit() {
     let call = |name: &str| format!("module \"{name}\" {{\n  source = \"./{name}\"\n}}\n");

@@ -51,7 +51,8 @@ fn after_any_edits_the_diagnostics_are_those_of_a_fresh_check() {
         let (project, saved) = (Project::new(&[]), Project::new(&[]));
         let mut files: Vec<(String, String, String)> = Vec::new();
         for (path, content) in case.files() {
-            let (name, text) = (path.to_str().unwrap(), String::from_utf8(content).unwrap());
+            let (name, text) =
+                (&*foreplan_analysis::relative_path("".as_ref(), &path), String::from_utf8(content).unwrap());
             [&project, &saved].iter().for_each(|it| it.write(name, &text));
             files.extend((name.ends_with(".tf") && !name.starts_with('.')).then(|| (name.into(), text.clone(), text)));
         }

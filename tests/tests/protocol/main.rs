@@ -35,4 +35,6 @@ mod test_files;
 mod typed_completion;
 mod valid_completion;
 mod variable_files;
+#[cfg(windows)]
+mod windows;
 mod workload;
