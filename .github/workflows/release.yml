@@ -37,6 +37,12 @@ jobs:
       - run: rustup update stable && rustup target add "$TARGET"
       - name: Build the archive
         run: scripts/package "$TARGET"
+      - name: Build the wheel
+        run: |
+          pipx install maturin==1.17.3
+          # The Linux binary is static, so one wheel serves both glibc and musl.
+          case $TARGET in *linux*) set -- --compatibility manylinux2014 musllinux_1_2 ;; esac
+          scripts/wheel --release --target "$TARGET" "$@"
       - name: Build the extension
         working-directory: editors/vscode
         run: |
@@ -49,6 +55,7 @@ jobs:
           path: |
             target/dist/*.tar.gz
             target/dist/*.vsix
+            target/dist/*.whl
 
   publish:
     if: github.ref_type == 'tag'
@@ -63,7 +70,22 @@ jobs:
           merge-multiple: true
       - working-directory: dist
         run: |
-          sha256sum -- *.tar.gz *.vsix > SHA256SUMS
+          sha256sum -- *.tar.gz *.vsix *.whl > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *
         env:
           GH_TOKEN: ${{ github.token }}
+
+  pypi:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-24.04
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          path: artifacts
+          merge-multiple: true
+      - run: mkdir dist && mv artifacts/*.whl dist
+      - uses: pypa/gh-action-pypi-publish@release/v1

@@ -58,8 +58,17 @@ fn the_documented_settings_fit_the_published_schema_and_are_accepted() {
 }
 
 #[test]
-fn the_workflow_and_the_action_are_valid() {
+fn the_workflows_and_the_action_are_valid() {
     let home = Project::new(&[]);
-    succeed(tool("actionlint", "1.7.12", &home).arg(repository().join(".github/workflows/release.yml")));
+    let workflows = std::fs::read_dir(repository().join(".github/workflows")).unwrap();
+    succeed(tool("actionlint", "1.7.12", &home).args(workflows.map(|entry| entry.unwrap().path())));
     succeed(validator(&home).args(["--builtin-schema", "vendor.github-actions"]).arg(repository().join("action.yml")));
+}
+
+#[test]
+fn the_hook_installs_the_wheel_of_this_version() {
+    let read = |path: &str| std::fs::read_to_string(repository().join(path)).unwrap().parse::<toml::Table>().unwrap();
+    let (hook, wheel) = (read("pyproject.toml"), read("server/foreplan/pyproject.toml"));
+    let requirement = format!("{}=={}", wheel["project"]["name"].as_str().unwrap(), env!("CARGO_PKG_VERSION"));
+    assert_eq!(hook["project"]["dependencies"], vec![requirement].into());
 }
