@@ -98,6 +98,8 @@ fn a_branch_may_be_switched_under_the_server() {
     client.diagnostics("child/main.tf", 1);
 }
 
+// Windows cannot delete the working folder of a process.
+#[cfg(unix)]
 #[test]
 fn the_whole_workspace_may_be_deleted_under_the_server() {
     let project = Project::new(FAULTY);
