@@ -94,7 +94,8 @@ impl Project {
             command.envs(["SystemRoot", "TMP"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         }
         if self.has_cache {
-            command.env("HOME", self.home()).env("FOREPLAN_CACHE_DIR", self.cache());
+            command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.home())));
+            command.env("FOREPLAN_CACHE_DIR", self.cache());
             command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
         }
         command

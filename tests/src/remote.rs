@@ -25,7 +25,7 @@ impl Repository {
     }
 
     pub fn url(&self) -> String {
-        format!("file://{}", self.path().display())
+        crate::client::file_uri(self.path()).replace("%3A", ":")
     }
 
     /// Gives the id of the commit.

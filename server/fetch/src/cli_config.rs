@@ -103,7 +103,7 @@ fn files(engine: Engine) -> Vec<PathBuf> {
     if let Some(chosen) = path_variable("TF_CLI_CONFIG_FILE").or_else(|| path_variable("TERRAFORM_CONFIG")) {
         return vec![chosen];
     }
-    let (home, settings) = (dirs::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
+    let (home, settings) = (std::env::home_dir().unwrap_or_default(), dirs::config_dir().unwrap_or_default());
     let opentofu = path_variable("XDG_CONFIG_HOME").unwrap_or_else(|| settings.clone()).join("opentofu");
     let of_terraform = vec![settings.join("terraform.rc"), home.join(".terraformrc")];
     let mut of_opentofu = vec![opentofu.join("tofurc"), settings.join("tofu.rc"), home.join(".tofurc")];

@@ -23,7 +23,7 @@ impl Netrc {
     /// A file that cannot be read has no entries, because most downloads need none.
     pub fn read() -> Netrc {
         let chosen = env::var_os("NETRC").filter(|file| !file.is_empty()).map(PathBuf::from);
-        let file = chosen.or_else(|| Some(dirs::home_dir()?.join(if cfg!(windows) { "_netrc" } else { ".netrc" })));
+        let file = chosen.or_else(|| Some(std::env::home_dir()?.join(if cfg!(windows) { "_netrc" } else { ".netrc" })));
         let bytes = file.and_then(|file| fs::read(file).ok()).unwrap_or_default();
         Netrc::parse(&String::from_utf8_lossy(&bytes))
     }

@@ -142,7 +142,7 @@ fn matches(pattern: &str, address: &ProviderAddress, engine: Engine) -> bool {
 
 /// The folders of the user and of the system that are mirrors if there is no `provider_installation` block.
 fn user_mirrors(engine: Engine) -> Vec<PathBuf> {
-    let (home, data) = (dirs::home_dir().unwrap_or_default(), dirs::data_dir().unwrap_or_default());
+    let (home, data) = (std::env::home_dir().unwrap_or_default(), dirs::data_dir().unwrap_or_default());
     let mut folders = if cfg!(windows) {
         vec![data.join("terraform.d"), data.join("HashiCorp/Terraform")]
     } else if cfg!(target_os = "macos") {
