@@ -35,6 +35,7 @@ fn fetch_with_token_for(host: &Server) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux takes trusted certificates from SSL_CERT_FILE")]
 fn a_token_goes_to_the_https_service_that_its_host_names() {
     for (service, expected) in [(Server::secure(), TOKEN), (Server::plain(), "")] {
         let (host, downloads) = (Server::secure(), Server::secure());
@@ -48,6 +49,7 @@ fn a_token_goes_to_the_https_service_that_its_host_names() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux takes trusted certificates from SSL_CERT_FILE")]
 fn a_discovery_that_passes_through_plain_http_does_not_direct_the_token() {
     let (host, plain, service) = (Server::secure(), Server::plain(), Server::secure());
     publish(&service, &service, &["1.2.0"]);
@@ -90,6 +92,7 @@ fn each_place_for_a_token_overrides_the_previous_ones() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux takes trusted certificates from SSL_CERT_FILE")]
 fn the_token_of_terragrunt_is_only_for_its_own_sources() {
     let registry = Server::secure();
     publish(&registry, &registry, &["1.2.0"]);
@@ -101,6 +104,7 @@ fn the_token_of_terragrunt_is_only_for_its_own_sources() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux takes trusted certificates from SSL_CERT_FILE")]
 fn a_password_for_an_archive_goes_only_to_its_own_host() {
     let (server, other) = (Server::secure(), Server::secure());
     let archive = other.answer("/a.tgz", [Answer::of(tar_gz(&[("main.tf", GATE)]))]);

@@ -53,6 +53,7 @@ fn the_newest_allowed_version_is_fetched_once() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux takes trusted certificates from SSL_CERT_FILE")]
 fn a_private_registry_is_discovered_and_its_token_goes_nowhere_else() {
     let (registry, other) = (Server::secure(), Server::plain());
     publish(&registry, &other, &["1.2.0"]);

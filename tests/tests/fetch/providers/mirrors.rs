@@ -63,6 +63,7 @@ fn the_newest_version_of_all_methods_comes_from_the_first_that_has_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux takes trusted certificates from SSL_CERT_FILE")]
 fn a_network_mirror_gets_its_token_and_its_hashes_are_enforced() {
     let ((project, public), mirror) = (setup(None), ProviderRegistry::on(Server::secure()));
     install_from(&project, &public, &mirror.mirror_block());

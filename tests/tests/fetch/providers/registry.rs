@@ -54,6 +54,7 @@ fn a_damaged_lock_file_is_not_ignored() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux takes trusted certificates from SSL_CERT_FILE")]
 fn a_private_registry_is_discovered_and_only_its_api_gets_the_token() {
     let private = ProviderRegistry::on(Server::secure());
     let package = genuine().on_host(&private.server.host);
