@@ -51,7 +51,8 @@ fn after_any_edits_the_diagnostics_are_those_of_a_fresh_check() {
         let (project, saved) = (Project::new(&[]), Project::new(&[]));
         let mut files: Vec<(String, String, String)> = Vec::new();
         for (path, content) in case.files() {
-            let (name, text) = (path.to_str().unwrap(), String::from_utf8(content).unwrap());
+            let (name, text) =
+                (&*foreplan_analysis::relative_path("".as_ref(), &path), String::from_utf8(content).unwrap());
             [&project, &saved].iter().for_each(|it| it.write(name, &text));
             files.extend((name.ends_with(".tf") && !name.starts_with('.')).then(|| (name.into(), text.clone(), text)));
         }
@@ -97,6 +98,8 @@ fn a_branch_may_be_switched_under_the_server() {
     client.diagnostics("child/main.tf", 1);
 }
 
+// Windows cannot delete the working folder of a process.
+#[cfg(unix)]
 #[test]
 fn the_whole_workspace_may_be_deleted_under_the_server() {
     let project = Project::new(FAULTY);

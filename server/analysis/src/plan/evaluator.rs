@@ -203,7 +203,7 @@ impl Scope for Evaluator<'_> {
                     return Ok((known_string(), 1));
                 }
                 (BuiltIn::Path, Some("cwd")) => {
-                    return Ok((Value::string(&*self.context.root.folder().to_string_lossy()), 1));
+                    return Ok((Value::string(crate::source::with_slashes(self.context.root.folder())), 1));
                 }
                 (BuiltIn::Engine, Some("workspace" | "env")) => {
                     self.recorder.note(Read::Workspace(self.context.workspace.cloned()));
