@@ -252,7 +252,9 @@ async function drive(page) {
   await quickInput(page, ">Show or Focus Hover", "Show or Focus Hover");
   const hover = page.locator(".monaco-hover", { hasText: "inconsistent final plan" });
   await hover.getByText("(known after apply)").first().waitFor();
-  const pictures = screenshot ? [await page.screenshot()] : [];
+  // A notification says that the example is not a git repository.
+  const style = ".notifications-toasts { display: none !important; }";
+  const pictures = screenshot ? [await page.screenshot({ style })] : [];
   await page.keyboard.press("Escape");
 
   await page.keyboard.press("Control+Period");

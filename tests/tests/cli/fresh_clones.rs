@@ -137,6 +137,16 @@ fn an_ignored_configuration_file_may_declare_what_is_missing() {
     );
 }
 
+#[test]
+fn an_ignored_file_name_alone_does_not_excuse_a_called_module() {
+    let caller = call("./a").replace("module.a.id", "module.a.a");
+    let project = Project::new(&[("main.tf", &caller), ("a/main.tf", &output("local.title"))]);
+    project.write(".gitignore", "local.tf\n");
+    assert_finding(&project, "undeclared-reference");
+    project.write(".gitignore", "a/local.tf\n");
+    assert_only_unchecked(&project, "`.gitignore` lists `a/local.tf`");
+}
+
 #[cfg(unix)]
 mod links {
     use std::os::unix::fs::symlink;

@@ -138,6 +138,9 @@ vim.fn.delete("staged", "rf")
 
 vim.fn.system({ "cp", "-r", plugin .. "/../../tests/plans/mixed", "planned" })
 local planned = open("planned/main.tf")
+await("the command was defined", function()
+  return vim.fn.exists(":ForeplanPlan") == 2
+end)
 vim.cmd("ForeplanPlan planned/plan.json")
 await("the plan was shown", function()
   local at = { textDocument = { uri = vim.uri_from_bufnr(planned) }, position = { line = 26, character = 24 } }

@@ -48,7 +48,7 @@ impl Query for EvaluateOutputs {
             let value = values.get(name).filter(|_| !module.is_damaged()).map_or_else(any_value, |it| as_stored(&it));
             (name.clone(), (value, declaration.is_sensitive()))
         };
-        let is_complete = !module.may_declare_more() && reader.ignored_configuration(&module.folder).is_none();
+        let is_complete = !module.may_declare_more() && reader.ignored_configuration(&module.folder, true).is_none();
         Arc::new(StoredOutputs { listed: module.outputs.iter().map(output).collect(), is_complete })
     }
 }

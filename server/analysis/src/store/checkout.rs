@@ -35,7 +35,9 @@ impl Reader<'_> {
     }
 
     /// A `.gitignore` pattern for a configuration file that a folder could have, but does not.
-    pub fn ignored_configuration(&self, folder: &Path) -> Option<String> {
+    ///
+    /// A plain file name is taken to mean a file of the modules that are run, and not of those that they call.
+    pub fn ignored_configuration(&self, folder: &Path, is_root: bool) -> Option<String> {
         let listing = self.listing(folder);
         let is_prepared = listing
             .iter()
@@ -43,7 +45,7 @@ impl Reader<'_> {
             .any(|file| may_declare_objects(&file) && self.is_ignored(&file, false));
         let could_be_here = |pattern: &&String| {
             let file = folder.join(pattern.rsplit('/').next().unwrap_or(pattern).replace('*', "x"));
-            may_declare_objects(&file) && self.is_ignored(&file, false)
+            (is_root || pattern.contains(['/', '*'])) && may_declare_objects(&file) && self.is_ignored(&file, false)
         };
         let lists = self.ignore_lists(folder);
         lists.iter().flat_map(|list| &list.patterns).find(could_be_here).filter(|_| !is_prepared).cloned()

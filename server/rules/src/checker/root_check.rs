@@ -156,11 +156,11 @@ impl RootCheck {
             finding
         };
         let findings = self.findings.into_iter().filter_map(|finding| leveled(&project, finding));
-        let findings: Vec<Finding> = findings.map(with_tidy_fixes).collect();
-        // The proof of a fix starts from the plans.
-        let needs_proof = findings.iter().any(|it| !it.fixes.is_empty() && it.rule != unused_declaration::RULE.id);
-        let plans = self.plans.filter(|_| needs_proof || !matches!(purpose, Purpose::Report(_)));
-        RootCheck { findings, plans, ..self }
+        RootCheck {
+            findings: findings.map(with_tidy_fixes).collect(),
+            plans: self.plans.filter(|_| !matches!(purpose, Purpose::Report(_))),
+            ..self
+        }
     }
 
     /// Checks one environment, and returns its create plan and its findings.

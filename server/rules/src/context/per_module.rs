@@ -173,7 +173,8 @@ impl PerModule {
             let mistakes = context.reader.query(query);
             for mistake in mistakes.iter().filter(|it| it.rule == context.running.get()) {
                 if let Some(MissingThing::Declaration(folder, _)) = &mistake.missing
-                    && let Some(pattern) = context.reader.ignored_configuration(folder)
+                    && let Some(pattern) =
+                        context.reader.ignored_configuration(folder, **folder == *context.root.tree.module.folder)
                 {
                     context.leave_unprepared(&mistake.location, ignored_declarations(&pattern));
                     continue;

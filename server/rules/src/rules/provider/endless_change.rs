@@ -1,6 +1,8 @@
 use std::sync::LazyLock;
 
-use foreplan_analysis::{Basis, Exposure, Field, GuardResult, ProviderChoice, ignored_paths, resource_kind};
+use foreplan_analysis::{
+    Basis, Exposure, Field, GuardResult, ProviderChoice, SavedInstance, ignored_paths, resource_kind,
+};
 use foreplan_schemas::conditions::{self, Condition, Drift, Effect, Violation};
 use foreplan_schemas::quirks::VersionRange;
 use foreplan_syntax::Name;
@@ -9,8 +11,8 @@ use foreplan_value::{Marks, Site, Trail, Value};
 use crate::context::{Context, Exposed, Prediction, Subject};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
-use crate::rules::Rule;
 use crate::rules::schema::invalid_combination::Part;
+use crate::rules::{MAX_VIOLATIONS, Rule};
 use crate::wording::{Forecast, unknown_route};
 
 pub static RULE: Rule = Rule {
@@ -52,7 +54,14 @@ fn check(context: &Context) {
         let Some(provider) = subject.plan.provider.as_deref() else { continue };
         for condition in conditions::of_drift(&provider.source, resource_kind(&subject.plan.address)) {
             let Some(drift) = &condition.drift else { continue };
-            for violation in condition.violations(&Part::resource(subject.config()).applied()) {
+            let stops_the_apply =
+                |it: &SavedInstance| it.creates() && matches!(drift.effect, Effect::InconsistentResult);
+            if context.is_saved() && !subject.saved().is_some_and(stops_the_apply) {
+                continue;
+            }
+            for violation in
+                condition.violations(&Part::resource(subject.config()).applied()).into_iter().take(MAX_VIOLATIONS)
+            {
                 if let Some(exposed) = exposure(provider, condition, drift) {
                     report(context, subject, (condition, drift), &violation, exposed);
                 }

@@ -8,8 +8,8 @@ use super::identity::referent;
 use super::{CloudObject, possible_objects};
 use crate::context::Context;
 use crate::finding::Message;
-use crate::rules::Rule;
 use crate::rules::schema::invalid_combination::{Part, requirement};
+use crate::rules::{MAX_VIOLATIONS, Rule};
 
 pub static RULE: Rule = Rule {
     id: "refused-request",
@@ -55,7 +55,8 @@ fn is_secret(object: CloudObject, path: &str) -> bool {
 
 fn check_condition<'a>(context: &'a Context<'a>, object: CloudObject<'a>, condition: &Condition) {
     let follow = |value: &Value| -> Option<&Config> { Some(referent(context, object.subject.visit, value)?.1) };
-    for violation in condition.violations(&Part::resource(object.subject.config()).applied().following(&follow)) {
+    let resource = Part::resource(object.subject.config()).applied().following(&follow);
+    for violation in condition.violations(&resource).into_iter().take(MAX_VIOLATIONS) {
         let is_read = |name: &str| condition.paths().any(|path| path.split('.').next() == Some(name));
         if ignored_paths(object.subject.declaration()).iter().any(|path| path.first().is_none_or(|name| is_read(name)))
         {
