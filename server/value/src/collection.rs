@@ -22,6 +22,8 @@ pub struct Sequence {
     /// For a tuple, this is computed on demand.
     ty: OnceLock<Type>,
     pub(crate) summary: Summary,
+    /// See [`Value::members_trail`].
+    pub(crate) members_trail: OnceLock<Trail>,
 }
 
 /// A map or an object.
@@ -33,6 +35,8 @@ pub struct Mapping {
     /// For an object, this is computed on demand.
     ty: OnceLock<Type>,
     pub(crate) summary: Summary,
+    /// See [`Value::members_trail`].
+    pub(crate) members_trail: OnceLock<Trail>,
 }
 
 bitflags::bitflags! {
@@ -144,7 +148,14 @@ impl Value {
     pub(crate) fn sequence(kind: SequenceKind, ty: Option<Type>, items: Vec<Value>) -> Value {
         let summary = items.iter().map(Value::summary).fold(Summary::LEAF, Summary::holding);
         let ty = ty.map(OnceLock::from).unwrap_or_default();
-        Value::from(Kind::Sequence(Arc::new(Sequence { kind, items: items.into(), ty, summary }))).within_limits()
+        Value::from(Kind::Sequence(Arc::new(Sequence {
+            kind,
+            items: items.into(),
+            ty,
+            summary,
+            members_trail: OnceLock::new(),
+        })))
+        .within_limits()
     }
 
     fn mapping(ty: Option<Type>, entries: Vec<(Name, Value)>) -> Value {
@@ -153,7 +164,8 @@ impl Value {
             Summary { bytes: summary.bytes.saturating_add(key.len() as u32), ..summary }.holding(value.summary())
         });
         let (is_map, ty) = (ty.is_some(), ty.map(OnceLock::from).unwrap_or_default());
-        Value::from(Kind::Mapping(Arc::new(Mapping { is_map, entries, ty, summary }))).within_limits()
+        Value::from(Kind::Mapping(Arc::new(Mapping { is_map, entries, ty, summary, members_trail: OnceLock::new() })))
+            .within_limits()
     }
 
     pub fn items(&self) -> Option<Vec<Value>> {

@@ -19,6 +19,7 @@ const ENTRY_BYTES: usize = 64;
 pub struct Memo {
     pub(crate) json: MemoTable<Option<Value>>,
     pub(crate) yaml: MemoTable<Option<Value>>,
+    pub(crate) file_sets: MemoTable<Option<Value>>,
     pub(crate) templates: MemoTable<Option<Arc<Expr>>>,
 }
 

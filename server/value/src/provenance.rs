@@ -38,9 +38,16 @@ impl Value {
         self.trail.join(&self.members_trail())
     }
 
-    /// The trails below the top level.
+    /// The trails below the top level. A collection keeps the result, since a loop may ask for it in each iteration.
     pub(crate) fn members_trail(&self) -> Trail {
-        self.children().filter(|child| !child.marks().is_empty()).map(Value::deep_trail).collect()
+        let join = || self.children().filter(|child| !child.marks().is_empty()).map(Value::deep_trail).collect();
+        let (marks, known) = match &self.kind {
+            Kind::Sequence(sequence) => (sequence.summary.marks, &sequence.members_trail),
+            Kind::Mapping(mapping) => (mapping.summary.marks, &mapping.members_trail),
+            Kind::Opaque(_) => return join(),
+            _ => return Trail::EMPTY,
+        };
+        if marks.is_empty() { Trail::EMPTY } else { known.get_or_init(join).clone() }
     }
 
     /// The deep trail, for a result that one unknown member makes wholly unknown.

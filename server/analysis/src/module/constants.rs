@@ -26,7 +26,7 @@ pub(crate) struct Constants<'a> {
 }
 
 /// The value that the user gives a root variable.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) enum Given {
     /// From a flag or the environment: a string, or an expression if the variable's type is not primitive.
     Text(String),

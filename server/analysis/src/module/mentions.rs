@@ -64,6 +64,20 @@ impl Module {
         })
     }
 
+    /// Those of the module call at an index.
+    pub(crate) fn mentions_of_call(&self, call: usize) -> impl Iterator<Item = &Mention> {
+        let by_call = self.mentions_by_call.get_or_init(|| {
+            let mut by_call = vec![Vec::new(); self.calls.len()];
+            for (position, mention) in self.mentions().iter().enumerate() {
+                if let Target::Call(call) = mention.target {
+                    by_call[call].push(position);
+                }
+            }
+            by_call
+        });
+        by_call[call].iter().map(|position| &self.mentions()[*position])
+    }
+
     /// Those that start within a place.
     pub fn mentions_in(&self, place: &Location) -> &[Mention] {
         let Some(source) = self.sources.iter().position(|source| source.id == place.source.id) else { return &[] };

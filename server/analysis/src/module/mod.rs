@@ -95,6 +95,8 @@ pub struct Module {
     /// Each object with the top-level blocks that refer to it, by the index of their source and their own.
     readers: OnceLock<BTreeSet<(Target, (usize, usize))>>,
     mentions: OnceLock<Vec<Mention>>,
+    /// For each call, positions in `mentions`.
+    mentions_by_call: OnceLock<Vec<Vec<usize>>>,
     /// One for each of `variables`.
     evaluated_variables: Box<[OnceLock<Option<variable::Variable>>]>,
 }
@@ -164,6 +166,7 @@ impl Module {
             reads_workspace: OnceLock::new(),
             readers: OnceLock::new(),
             mentions: OnceLock::new(),
+            mentions_by_call: OnceLock::new(),
             evaluated_variables: Box::default(),
         };
         for source in &sources {

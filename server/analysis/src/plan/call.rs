@@ -70,6 +70,7 @@ impl Evaluator<'_> {
             .ok()
             .filter(|child| name.is_some() || child.reads_providers && !instances.is_empty())
             .map(|child| self.providers_for(index, child));
+        let wanted_outputs = child.as_ref().ok().and_then(|child| self.wanted_outputs_of(index, &child.module));
         let (earlier_call, is_written_alike) = self.earlier_call(index).unzip();
         // Where there is no earlier plan, an instance takes what it can from the one before it.
         let mut previous: Option<Arc<Instance>> = None;
@@ -92,6 +93,7 @@ impl Evaluator<'_> {
                     address: name.iter().flat_map(|name| self.address_with(name, &each, repetition.as_ref())).collect(),
                     saved_module: self.saved_call(index, &each.key),
                     providers: providers.clone().unwrap_or_default(),
+                    wanted_outputs: wanted_outputs.clone(),
                 };
                 let model = earlier.and_then(|it| it.module.as_deref()).or(previous.as_deref());
                 let module = self.context.instantiate(child, inputs, model);

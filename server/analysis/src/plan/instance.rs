@@ -61,6 +61,7 @@ pub(super) struct Inputs {
     pub saved_module: Option<crate::SavedModuleId>,
     /// Empty unless the plan is against a state, or a value in the module is computed from a provider block.
     pub providers: Vec<(crate::ProviderName, Arc<Config>)>,
+    pub wanted_outputs: super::wanted_outputs::WantedOutputs,
 }
 
 /// A limit was reached, and what lies past it is opaque.
@@ -149,6 +150,7 @@ impl Inputs {
 
     pub(super) fn fingerprint(&self, hasher: &mut impl Hasher) {
         (&self.arguments, &self.waits, &self.upstream, &self.enclosing, &self.address, self.saved_module).hash(hasher);
+        self.wanted_outputs.hash(hasher);
         self.providers
             .iter()
             .for_each(|(name, settings)| (name, super::provider_settings::digest(settings)).hash(hasher));

@@ -41,6 +41,7 @@ mod unevaluated;
 mod validation;
 mod variable;
 mod waits;
+mod wanted_outputs;
 
 use std::sync::Arc;
 
@@ -121,7 +122,9 @@ impl Plan {
         let context = Context::new(reader.store, root, phase, flipped.as_ref());
         let earlier = earlier.filter(|it| it.phase == phase && phase != Phase::Saved && root.evaluates_like(&it.root));
         let earlier = earlier.map(|plan| &*plan.instance).inspect(|instance| context.remember(instance));
-        let instance = context.evaluate(Instance::new(root.tree.clone(), instance::Inputs::default(), 0), earlier);
+        let wanted_outputs = (phase == Phase::Update).then(|| vec![false; root.tree.module.outputs.len()].into());
+        let inputs = instance::Inputs { wanted_outputs, ..Default::default() };
+        let instance = context.evaluate(Instance::new(root.tree.clone(), inputs, 0), earlier);
         reader.depend_on(&instance.dependencies);
         Plan { root: root.clone(), phase, instance, changed_sources: context.sources.changed.take(), flipped }
     }

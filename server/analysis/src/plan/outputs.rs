@@ -16,7 +16,8 @@ impl Evaluator<'_> {
             self.instance.each_output[index].get_or_init(|| (value.clone(), recorded));
             (name.clone(), value)
         };
-        Value::object(self.module().output_blocks().enumerate().map(output).collect())
+        let wanted = self.module().output_blocks().enumerate().filter(|(index, _)| self.is_output_wanted(*index));
+        Value::object(wanted.map(output).collect())
     }
 
     fn output(&self, name: &Name, block: OutputBlock) -> Value {

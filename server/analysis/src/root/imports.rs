@@ -8,7 +8,7 @@ use super::ModuleNode;
 use crate::Key;
 
 /// By the address of a resource, the key that each import of it names.
-#[derive(Debug, Hash)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct Imported(BTreeMap<Name, Vec<Key>>);
 
 impl Imported {

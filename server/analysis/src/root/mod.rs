@@ -14,6 +14,7 @@ mod providers;
 mod releases;
 mod settings;
 mod shape;
+mod shared_table;
 mod tree;
 mod types;
 mod unit;
@@ -54,7 +55,7 @@ pub use versions::{Providers, Versions};
 use crate::{Location, UnitInput, relative_path};
 
 /// A root module with all that is settled before a plan: its calls, versions and inputs.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Root {
     pub tree: Arc<ModuleNode>,
     pub dialect: Dialect,
@@ -65,7 +66,7 @@ pub struct Root {
     pub engine_version: Option<semver::Version>,
     /// What describes the root, if Terragrunt runs it.
     pub unit: Option<Arc<Unit>>,
-    pub secrets: Secrets,
+    pub secrets: Arc<Secrets>,
     /// The value of `terraform.workspace`, if the environment has one.
     pub workspace: Option<Name>,
     pub saved_plan: Option<Arc<crate::SavedPlan>>,
@@ -137,7 +138,7 @@ impl Root {
             renamed_variable: settings.renamed_variable.clone(),
             packages,
             bounds,
-            secrets: Secrets::default(),
+            secrets: Arc::default(),
             workspace: settings.workspace_name.as_deref().map(Name::from),
             fingerprint,
         }
@@ -147,7 +148,7 @@ impl Root {
     pub(crate) fn with_secrets(self) -> Root {
         let secrets = Secrets::of(&self);
         let fingerprint = foreplan_value::fingerprint((self.fingerprint, secrets.fingerprint()));
-        Root { secrets, fingerprint, ..self }
+        Root { secrets: secrets.into(), fingerprint, ..self }
     }
 
     /// A hash that changes if the module may evaluate differently for the same inputs. It does not cover the data files

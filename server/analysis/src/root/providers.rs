@@ -11,6 +11,7 @@ use foreplan_syntax::{Attribute, Block, Name};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use semver::Version;
 
+use super::shared_table::SharedTable;
 use super::{LockFile, ModuleNode, Nearness, Releases, ResourceType, Root};
 use crate::{At, Declaration, Reader, ResourceName, Settings, Shape, Table, provider_source};
 
@@ -150,10 +151,7 @@ pub(super) fn choose(tree: &ModuleNode, lock: &LockFile, settings: &Settings) ->
         }
     }
     usages.sort_keys();
-    usages
-        .into_iter()
-        .map(|(source, usage)| (source.clone(), Arc::new(choose_one(source, usage, lock, settings))))
-        .collect()
+    usages.into_iter().map(|(source, usage)| (source.clone(), choose_one(source, usage, lock, settings))).collect()
 }
 
 impl Root {
@@ -165,7 +163,7 @@ impl Root {
     }
 
     /// The choice for each bundled provider that the root does not use, as it would be if the root began to.
-    pub fn unused_providers(&self, reader: &Reader, settings: &Settings) -> Vec<ProviderChoice> {
+    pub fn unused_providers(&self, reader: &Reader, settings: &Settings) -> Vec<Arc<ProviderChoice>> {
         let lock = LockFile::of_root(reader, &self.tree.module, self.unit.as_deref());
         let sources: BTreeSet<Name> = bundled().iter().map(|schema| provider_source(schema.source())).collect();
         let unused = sources.into_iter().filter(|source| !self.providers.contains_key(source));
@@ -173,46 +171,73 @@ impl Root {
     }
 }
 
-fn choose_one(source: Name, usage: ProviderUsage, lock: &LockFile, settings: &Settings) -> ProviderChoice {
-    // The beta provider is generated from the same code, and has all that the other has.
-    let sibling = source.strip_suffix("-beta").unwrap_or(&source);
-    let ends_alike = |other: &str| {
-        let [own, other] = [source.as_str(), other].map(|it| it.rsplit('/').next().unwrap_or_default());
-        own.eq_ignore_ascii_case(other)
-    };
-    let available = || bundled().iter().chain(settings.added_providers.iter().copied());
-    let mut schemas: Vec<&'static Provider> = available()
-        .filter(|schema| ends_alike(schema.source()) && provider_source(schema.source()) == source)
-        .collect();
-    if schemas.is_empty() {
-        schemas.extend(available().filter(|schema| schema.source() == sibling));
-    }
-    // Where a major version is bundled, an added schema has the facts of that one.
-    let is_bundled = |major: u64| bundled().iter().any(|it| it.source() == source && it.version().major == major);
-    let is_added = |schema: &Provider| settings.added_providers.iter().any(|added| std::ptr::eq(*added, schema));
-    let added: Vec<&'static Provider> =
-        schemas.extract_if(.., |it| is_added(it) && is_bundled(it.version().major)).collect();
+/// The schemas that may stand for a provider.
+struct Candidates {
+    schemas: Vec<&'static Provider>,
+    /// Those that the user added for a major version that is bundled. They get the facts of the bundled one.
+    added: Vec<&'static Provider>,
+}
+
+/// The source, the constraints, the chosen version, and the addresses of the schemas that the user added.
+type ChoiceKey = (Name, VersionRange, Option<Version>, Basis, Vec<usize>);
+
+/// Most roots of a repository make the same choices, and a choice remembers what was derived from it.
+static CHOICES: SharedTable<ChoiceKey, Arc<ProviderChoice>> = SharedTable::new();
+static CANDIDATES: SharedTable<(Name, Vec<usize>), Arc<Candidates>> = SharedTable::new();
+
+fn choose_one(source: Name, usage: ProviderUsage, lock: &LockFile, settings: &Settings) -> Arc<ProviderChoice> {
+    let added: Vec<usize> = settings.added_providers.iter().map(|it| std::ptr::from_ref(*it).addr()).collect();
+    let candidates = CANDIDATES.get_or_make((source.clone(), added.clone()), || candidates(&source, settings).into());
     let locked = lock.version_of(&source).filter(|version| usage.allowed.allows(version));
     let (version, basis) = match settings.provider_versions.get(source.as_str()).or(locked).or(usage.allowed.pin()) {
         Some(version) => (Some(version.clone()), Basis::Pinned),
-        None => newest_that_fits(&usage, &[&schemas[..], &added].concat()),
+        None => newest_that_fits(&usage, &[&candidates.schemas[..], &candidates.added].concat()),
     };
-    let schema = version.as_ref().and_then(|version| nearest(&schemas, version));
+    let key = (source.clone(), usage.allowed.clone(), version.clone(), basis, added);
+    CHOICES.get_or_make(key, || choice_of(source, usage.allowed, (version, basis), &candidates, settings).into())
+}
+
+fn is_added(schema: &Provider, settings: &Settings) -> bool {
+    settings.added_providers.iter().any(|added| std::ptr::eq(*added, schema))
+}
+
+fn candidates(source: &Name, settings: &Settings) -> Candidates {
+    // The beta provider is generated from the same code, and has all that the other has.
+    let sibling = source.strip_suffix("-beta").unwrap_or(source);
+    let available = || bundled().iter().chain(settings.added_providers.iter().copied());
+    let mut schemas: Vec<_> = available().filter(|schema| provider_source(schema.source()) == *source).collect();
+    if schemas.is_empty() {
+        schemas.extend(available().filter(|schema| schema.source() == sibling));
+    }
+    let is_bundled = |major: u64| bundled().iter().any(|it| it.source() == source && it.version().major == major);
+    let added = schemas.extract_if(.., |it| is_added(it, settings) && is_bundled(it.version().major)).collect();
+    Candidates { schemas, added }
+}
+
+fn choice_of(
+    source: Name,
+    allowed: VersionRange,
+    (version, basis): (Option<Version>, Basis),
+    Candidates { schemas, added }: &Candidates,
+    settings: &Settings,
+) -> ProviderChoice {
+    let is_added = |schema: &Provider| is_added(schema, settings);
+    let schema = version.as_ref().and_then(|version| nearest(schemas, version));
     let quirks = schema.into_iter().flat_map(|schema| quirks::of(schema.source()));
     let exposures = quirks.map(|quirk| (quirk, OnceLock::new())).collect();
     let history = history_of(&source).filter(|_| schema.is_some_and(|schema| !is_added(schema)));
     let up_to = |major: u64| match basis {
         Basis::Pinned => Releases::around(history?, version.as_ref()?),
-        _ => Releases::newest_allowed(history?, &usage.allowed, major),
+        _ => Releases::newest_allowed(history?, &allowed, major),
     };
     let installed = up_to(u64::MAX);
     let releases = version.as_ref().filter(|_| basis == Basis::NewestThatFits).map_or(installed, |it| up_to(it.major));
     // The history may know of a later release that the constraints allow too.
     let newest_known = releases.filter(|it| it.nearness == Nearness::Exact).map(|it| &it.upper.version);
     let is_in_use = |it: &&Provider| Some(it.version()) == version.as_ref() && Some(it.version()) >= newest_known;
-    let added = added.into_iter().find(is_in_use);
+    let added = added.iter().copied().find(is_in_use);
     let own = added.or(schema.filter(|schema| is_added(schema) && is_in_use(schema)));
-    let (allowed, schemas) = (usage.allowed, [schema, added].map(|it| it.map(std::ptr::from_ref)));
+    let schemas = [schema, added].map(|it| it.map(std::ptr::from_ref));
     let fingerprint = FxBuildHasher.hash_one((&source, &version, basis, &allowed, schemas));
     let configuration = OnceLock::new();
     ProviderChoice {

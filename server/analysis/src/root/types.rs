@@ -1,13 +1,12 @@
 //! The schema of each resource type in the version in use, with the facts of the nearest version that was probed.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use foreplan_schemas::quirks::{self, Mechanism, Quirk};
 use foreplan_schemas::{Block, Mode, Provider, Replaces, Sdk};
 use foreplan_syntax::Name;
-use parking_lot::RwLock;
-use rustc_hash::FxHashMap;
 
+use super::shared_table::SharedTable;
 use super::{ProviderChoice, Releases, Shape};
 use crate::ResourceName;
 
@@ -35,18 +34,8 @@ enum SchemaOrigin {
 /// With the address of the probed schema, and whether its facts are trusted.
 type TypeKey = (SchemaOrigin, usize, bool, Mode, Name);
 
-type TypeCache<Key, T> = LazyLock<RwLock<FxHashMap<Key, T>>>;
-
-static TYPES: TypeCache<TypeKey, Option<Arc<ResourceType>>> = LazyLock::new(RwLock::default);
-static CONFIGURATIONS: TypeCache<(SchemaOrigin, usize), Arc<ResourceType>> = LazyLock::new(RwLock::default);
-
-fn cached<Key: Eq + std::hash::Hash, T: Clone>(cache: &TypeCache<Key, T>, key: Key, make: impl FnOnce() -> T) -> T {
-    if let Some(known) = cache.read().get(&key) {
-        return known.clone();
-    }
-    let made = make();
-    cache.write().entry(key).or_insert(made).clone()
-}
+static TYPES: SharedTable<TypeKey, Option<Arc<ResourceType>>> = SharedTable::new();
+static CONFIGURATIONS: SharedTable<(SchemaOrigin, usize), Arc<ResourceType>> = SharedTable::new();
 
 fn address(provider: &Provider) -> usize {
     std::ptr::from_ref(provider).addr()
@@ -77,7 +66,7 @@ impl ProviderChoice {
     pub fn installed_configuration(&self) -> Option<Arc<ResourceType>> {
         let schema = self.schema?;
         let origin = self.origin(self.installed);
-        Some(cached(&CONFIGURATIONS, (origin, address(schema)), || {
+        Some(CONFIGURATIONS.get_or_make((origin, address(schema)), || {
             let block = match (origin, self.installed) {
                 (SchemaOrigin::Releases(_), Some(releases)) => Box::leak(Box::new(releases.configuration())),
                 _ => self.added.unwrap_or(schema).configuration(),
@@ -106,7 +95,7 @@ impl ProviderChoice {
     fn type_in(&self, releases: Option<Releases>, name: &ResourceName) -> Option<Arc<ResourceType>> {
         let (origin, ResourceName { mode, kind, .. }) = (self.origin(releases), name);
         match (origin, releases) {
-            (SchemaOrigin::Releases(_), Some(releases)) => cached(&TYPES, self.key(origin, name)?, || {
+            (SchemaOrigin::Releases(_), Some(releases)) => TYPES.get_or_make(self.key(origin, name)?, || {
                 let digest = |release| releases.history.digest(*mode, kind, release);
                 let probed = releases
                     .history
@@ -136,7 +125,7 @@ impl ProviderChoice {
         block: impl FnOnce() -> Option<Block>,
     ) -> Option<Arc<ResourceType>> {
         let schema = self.schema?;
-        cached(&TYPES, self.key(origin, name)?, || {
+        TYPES.get_or_make(self.key(origin, name)?, || {
             let probed = schema.resource(name.mode, &name.kind);
             let block = if origin == SchemaOrigin::Probed {
                 &probed?.block

@@ -4,13 +4,39 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_value::FileError;
+use foreplan_value::{FileError, FileId};
 
-use super::Reader;
+use super::{Query, Reader, slot_of};
 use crate::{EntryKind, limits};
 
+/// A larger file, such as an archive that is only hashed, is read again for each use and not kept in memory.
+const MAX_CACHED_BYTES: usize = 256 << 10;
+
+type Content = Result<Arc<[u8]>, FileError>;
+
+#[derive(Clone, PartialEq)]
+struct ReadSmallFile(FileId);
+
+impl Query for ReadSmallFile {
+    /// None if the file is too large.
+    type Value = Option<Content>;
+
+    fn slot(&self) -> u64 {
+        slot_of(self.0)
+    }
+
+    fn compute(&self, reader: &Reader, _: Option<&Self::Value>) -> Self::Value {
+        let content = reader.uncached_data_file(&reader.store.path(self.0));
+        (!content.as_ref().is_ok_and(|bytes| bytes.len() > MAX_CACHED_BYTES)).then_some(content)
+    }
+}
+
 impl Reader<'_> {
-    pub(crate) fn data_file(&self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+    pub(crate) fn data_file(&self, path: &Path) -> Content {
+        self.query(ReadSmallFile(self.store.id(path))).unwrap_or_else(|| self.uncached_data_file(path))
+    }
+
+    fn uncached_data_file(&self, path: &Path) -> Content {
         let content = self.bytes(path);
         if self.unprepared_content(path, &content).is_some() {
             return Err(FileError::Unprepared);

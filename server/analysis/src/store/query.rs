@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 use rpds::HashTrieMapSync;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
-use super::reader::{Dependency, sorted};
+use super::reader::{Dependency, with_subqueries};
 use super::{Dependencies, Reader, Store, next_number};
 
 /// A computation whose result depends only on the fields of `self` and on what it reads through the reader.
@@ -171,9 +171,7 @@ impl Store {
             }
         }
         if has_other_inputs {
-            let indirect = confirmed.subqueries.iter().flat_map(|subquery| subquery.inputs.iter());
-            confirmed.dependencies.inputs =
-                sorted(indirect.chain(entry.own_inputs.iter()).copied().collect::<FxHashSet<Dependency>>());
+            confirmed.dependencies.inputs = with_subqueries(entry.own_inputs.clone(), confirmed.subqueries.iter());
         }
         confirmed.dependencies.revision = self.revision;
         Some(confirmed)
@@ -208,7 +206,8 @@ impl Store {
 }
 
 fn entry_of<Q: Query>(query: &Q, value: Arc<dyn Any + Send + Sync>, version: u64, reader: Reader) -> CachedResult {
-    let dependencies = reader.dependencies();
+    let revision = reader.store.revision;
     let (own_inputs, subqueries) = reader.into_parts();
+    let dependencies = Dependencies { revision, inputs: with_subqueries(own_inputs.clone(), subqueries.iter()) };
     CachedResult { query: Arc::new(query.clone()), value, version, dependencies, own_inputs, subqueries }
 }

@@ -91,9 +91,8 @@ impl Reader<'_> {
     }
 
     pub fn dependencies(&self) -> Dependencies {
-        let (mut all, subqueries) = (self.inputs.borrow().clone(), self.subqueries.borrow());
-        subqueries.values().for_each(|subquery| all.extend(subquery.inputs.iter()));
-        Dependencies { revision: self.store.revision, inputs: sorted(all) }
+        let own = sorted(&self.inputs.borrow());
+        Dependencies { revision: self.store.revision, inputs: with_subqueries(own, self.subqueries.borrow().values()) }
     }
 
     pub fn depend_on(&self, dependencies: &Dependencies) {
@@ -106,7 +105,7 @@ impl Reader<'_> {
 
     /// The inputs that it read itself, and the queries that it asked.
     pub(super) fn into_parts(self) -> (Arc<[Dependency]>, Arc<[Subquery]>) {
-        (sorted(self.inputs.into_inner()), self.subqueries.into_inner().into_values().collect())
+        (sorted(&self.inputs.into_inner()), self.subqueries.into_inner().into_values().collect())
     }
 
     /// Differs whenever the content of something that was read so far may differ.
@@ -118,8 +117,24 @@ impl Reader<'_> {
     }
 }
 
-pub(super) fn sorted(inputs: FxHashSet<Dependency>) -> Arc<[Dependency]> {
-    let mut inputs: Vec<Dependency> = inputs.into_iter().collect();
+fn sorted(inputs: &FxHashSet<Dependency>) -> Arc<[Dependency]> {
+    let mut inputs: Vec<Dependency> = inputs.iter().copied().collect();
     inputs.sort_unstable();
     inputs.into()
+}
+
+/// A computation's own inputs, together with those of the queries that it asked. Sorted.
+pub(super) fn with_subqueries<'a>(
+    own: Arc<[Dependency]>,
+    subqueries: impl ExactSizeIterator<Item = &'a Subquery>,
+) -> Arc<[Dependency]> {
+    if subqueries.len() == 0 {
+        return own;
+    }
+    let mut all = own.to_vec();
+    subqueries.for_each(|subquery| all.extend_from_slice(&subquery.inputs));
+    // The stable sort merges the sorted runs.
+    all.sort();
+    all.dedup();
+    all.into()
 }

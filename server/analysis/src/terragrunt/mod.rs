@@ -37,6 +37,33 @@ pub fn load_root(reader: &Reader, folder: &Path, settings: &Settings) -> Root {
     root_at(reader, folder, settings, DEPENDENCY_DEPTH).with_secrets().following_states(reader, settings)
 }
 
+/// Loads one root with one set of settings after another.
+pub struct RootLoader<'a> {
+    pub reader: &'a Reader<'a>,
+    pub folder: &'a Path,
+    /// The latest root, and its settings without the workspace.
+    latest: Option<(Arc<Root>, Settings)>,
+}
+
+impl<'a> RootLoader<'a> {
+    pub fn new(reader: &'a Reader<'a>, folder: &'a Path) -> Self {
+        RootLoader { reader, folder, latest: None }
+    }
+
+    /// Like [`load_root`]. Outside Terragrunt, only evaluation reads the workspace, so another one needs no new load.
+    pub fn load(&mut self, settings: &Settings) -> Arc<Root> {
+        let others = Settings { workspace_name: None, ..settings.clone() };
+        match &self.latest {
+            Some((root, known)) if root.unit.is_none() && *known == others => {
+                let mut root = Root::clone(root);
+                root.workspace = settings.workspace_name.as_deref().map(Into::into);
+                root.into()
+            }
+            _ => self.latest.insert((load_root(self.reader, self.folder, settings).into(), others)).0.clone(),
+        }
+    }
+}
+
 /// Like [`load_root`], once the unit's dependencies have been applied and some of their outputs have changed.
 /// It is for a comparison, so it does not follow the states that it reads.
 pub fn load_root_after(reader: &Reader, folder: &Path, settings: &Settings, changed: &ChangedOutputs) -> Root {

@@ -153,7 +153,7 @@ impl Document<'_> {
     fn resource_types(&self, mode: Mode) -> Vec<Completion> {
         let (root, unused) = (self.root(), self.unused_providers());
         let used = root.providers.values().map(|choice| (&**choice, Rank::Usual));
-        let all = used.chain(unused.iter().map(|choice| (choice, Rank::Last)));
+        let all = used.chain(unused.iter().map(|choice| (&**choice, Rank::Last)));
         let choices: Vec<(&ProviderChoice, Rank)> = all.filter(|(choice, _)| choice.schema.is_some()).collect();
         let mut items = Vec::new();
         for (choice, rank) in &choices {
@@ -174,7 +174,7 @@ impl Document<'_> {
         items
     }
 
-    pub(super) fn unused_providers(&self) -> Vec<ProviderChoice> {
+    pub(super) fn unused_providers(&self) -> Vec<std::sync::Arc<ProviderChoice>> {
         let root = self.root();
         root.unused_providers(&self.checker.store().reader(), &self.checker.base_settings(root.folder()))
     }

@@ -5,21 +5,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_analysis::{
-    Crash, Phase, Plan, Query, Reader, Root, SecretText, Settings, Source, UNIT_FILES, catch_crash,
-    configuration_files, load_root, reads_tofu, slot_of,
+    Crash, Phase, Plan, Query, Reader, Root, RootLoader, SecretText, Settings, Source, UNIT_FILES, catch_crash,
+    configuration_files, reads_tofu, slot_of,
 };
 use foreplan_workspace::purpose::{Fragment, fragment_of};
-use foreplan_workspace::{Project, both, environments_of};
+use foreplan_workspace::{Environment, Project, both, environments_of};
 
 use super::EnvironmentPlan;
 use super::environments::{EnvironmentFindings, combine};
 use super::saved::EvaluateSavedPlan;
+use super::tally::Tally;
 use crate::context::Context;
 use crate::finding::{Finding, Severity};
 use crate::project::{Suppression, Suppressions, leveled};
 use crate::rules::language::{not_analysed, unused_declaration};
 use crate::rules::library::is_for_libraries;
-use crate::rules::{RULES, Rule, reads_saved_plans};
+use crate::rules::{RULES, reads_saved_plans};
 use crate::unchecked::{self, Unchecked, UncheckedReason};
 
 #[derive(Clone, PartialEq)]
@@ -45,7 +46,12 @@ pub(super) struct RootCheck {
     pub plans: Option<[Arc<Plan>; 2]>,
     /// The create plan of each environment. They are kept only for [`Purpose::Editing`].
     pub environment_plans: Vec<EnvironmentPlan>,
+    /// What each environment gave, so that the test of a fix need not run the rules on the unedited files again.
+    pub tallies: Vec<(Environment, Tally)>,
 }
+
+/// A create plan and an update plan whose parts may be reused. They need not come from the same check.
+pub(super) type EarlierPlans = [Option<Arc<Plan>>; 2];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -66,11 +72,11 @@ impl Purpose {
         }
     }
 
-    fn runs(self, rule: &Rule) -> bool {
+    fn runs(self, rule: &str) -> bool {
         match self {
             Purpose::Report(_) | Purpose::Editing => true,
             // No trial is about an unused declaration.
-            Purpose::Trial => rule.id != unused_declaration::RULE.id,
+            Purpose::Trial => rule != unused_declaration::RULE.id,
         }
     }
 }
@@ -84,7 +90,8 @@ impl Query for CheckRoot {
 
     fn compute(&self, reader: &Reader, earlier: Option<&Self::Value>) -> Self::Value {
         let mut check = RootCheck::new(reader, &self.folder);
-        let (project, earlier) = (check.project.clone(), earlier.and_then(|earlier| earlier.plans.as_ref()));
+        let (project, earlier) = (check.project.clone(), earlier.map(|it| it.reusable_plans()).unwrap_or_default());
+        let mut loader = RootLoader::new(reader, &self.folder);
         // A crash in one root must not lose the findings of the others.
         let outcome = catch_crash(|| {
             let is_saved = self.settings.saved_plan.as_ref().is_some_and(|plan| plan.folder == self.folder);
@@ -95,8 +102,14 @@ impl Query for CheckRoot {
             }
             let base = project.settings(&self.folder, &self.settings);
             let environments = environments_of(reader, &self.folder, &self.settings);
+            let mut run = |check: &mut RootCheck, settings: &Settings| {
+                let earlier = if check.plans.is_some() { check.reusable_plans() } else { earlier.clone() };
+                check.run(&mut loader, settings, earlier, self.purpose)
+            };
             let in_each = environments.iter().map(|environment| {
-                let (plan, findings) = check.run(reader, &environment.apply_to(&base), earlier, self.purpose);
+                let (plan, findings) = run(&mut check, &environment.apply_to(&base));
+                let in_trials = findings.iter().filter(|finding| Purpose::Trial.runs(finding.rule));
+                check.tallies.push((environment.clone(), Tally::of(in_trials)));
                 if self.purpose == Purpose::Editing {
                     check
                         .environment_plans
@@ -109,7 +122,7 @@ impl Query for CheckRoot {
                 }
             });
             let results = in_each.collect();
-            check.findings = combine(&self.folder, results, || check.run(reader, &base, earlier, self.purpose).1);
+            check.findings = combine(&self.folder, results, || run(&mut check, &base).1);
         });
         if let Err(crash) = outcome {
             check.record_crash(check.first_file(reader, &self.settings), &crash);
@@ -163,20 +176,23 @@ impl RootCheck {
         }
     }
 
+    pub fn reusable_plans(&self) -> EarlierPlans {
+        self.plans.clone().map(|plans| plans.map(Some)).unwrap_or_default()
+    }
+
     /// Checks one environment, and returns its create plan and its findings.
     pub fn run(
         &mut self,
-        reader: &Reader,
+        loader: &mut RootLoader,
         settings: &Settings,
-        earlier: Option<&[Arc<Plan>; 2]>,
+        earlier: EarlierPlans,
         purpose: Purpose,
     ) -> (Arc<Plan>, Vec<Finding>) {
-        let root = Arc::new(load_root(reader, &self.folder, settings));
-        let earlier = self.plans.as_ref().or(earlier);
+        let (reader, root) = (loader.reader, loader.load(settings));
         let store = reader.store;
         let evaluated = both([(0, Phase::Create), (1, Phase::Update)], |(index, phase)| {
             let reader = store.reader();
-            (Plan::new(&reader, &root, phase, earlier.map(|it| &*it[index])), reader.dependencies())
+            (Plan::new(&reader, &root, phase, earlier[index].as_deref()), reader.dependencies())
         });
         let plans = evaluated.map(|(plan, read)| {
             reader.depend_on(&read);
@@ -200,7 +216,7 @@ impl RootCheck {
         let mut context = Context::new(reader, &plans[0], &plans[1], &suppressions, fixes_from);
         context.was_found_by_search = !(settings.workspace.is_empty() || settings.workspace.contains(&self.folder));
         let rules =
-            RULES.iter().filter(|rule| purpose.runs(rule) && (!context.is_saved() || reads_saved_plans(rule.id)));
+            RULES.iter().filter(|rule| purpose.runs(rule.id) && (!context.is_saved() || reads_saved_plans(rule.id)));
         // A saved plan has passed everything that would stop a plan.
         let found = rules.flat_map(|rule| rule.run(&context)).filter(|it| it.outcome.is_some() || !context.is_saved());
         let found = found.map(|finding| without_quoted_secrets(&root, finding));

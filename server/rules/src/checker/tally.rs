@@ -1,18 +1,21 @@
 //! Compares the findings before and after a fix.
 
-use std::path::Path;
-
-use foreplan_analysis::Location;
+use foreplan_value::fingerprint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Finding, Severity};
 
 /// The findings of each rule, by root and affected resource. Those that affect no resource are counted by file.
-#[derive(Default)]
-pub(super) struct Tally<'a> {
-    counts: FxHashMap<(&'a str, &'a Path, &'a str), Count>,
-    places: FxHashSet<(&'a str, &'a Location)>,
+///
+/// It holds only hashes, so that one can be kept for each environment of each root.
+#[derive(Default, Clone)]
+pub(super) struct Tally {
+    counts: FxHashMap<Subject, Count>,
+    places: FxHashSet<u64>,
 }
+
+/// A rule, and a hash of a root with an address or of a file.
+type Subject = (&'static str, u64);
 
 #[derive(Default, Clone, Copy)]
 struct Count {
@@ -20,44 +23,56 @@ struct Count {
     above_hint: usize,
 }
 
-impl<'a> Tally<'a> {
-    pub fn of(findings: impl IntoIterator<Item = &'a Finding>) -> Tally<'a> {
-        let mut tally = Tally::default();
+fn in_resource(finding: &Finding, address: &String) -> Subject {
+    (finding.rule, fingerprint((finding.root.as_os_str(), address)))
+}
+
+fn in_file(finding: &Finding) -> Subject {
+    (finding.rule, fingerprint(finding.location.source.id))
+}
+
+fn place_of(finding: &Finding) -> u64 {
+    fingerprint((finding.rule, finding.location.source.id, finding.location.span))
+}
+
+impl Tally {
+    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Tally {
+        Tally::default().with(findings)
+    }
+
+    pub fn with<'a>(mut self, findings: impl IntoIterator<Item = &'a Finding>) -> Tally {
         for finding in findings {
-            tally.places.insert((finding.rule, &finding.location));
-            let affected = finding.affected().map(|address| (&*finding.root, address.as_str()));
-            for (place, address) in affected.chain(finding.address.is_none().then(|| (finding.location.path(), ""))) {
-                let count = tally.counts.entry((finding.rule, place, address)).or_default();
+            self.places.insert(place_of(finding));
+            let affected = finding.affected().map(|address| in_resource(finding, address));
+            for subject in affected.chain(finding.address.is_none().then(|| in_file(finding))) {
+                let count = self.counts.entry(subject).or_default();
                 count.all += 1;
                 count.above_hint += usize::from(finding.severity > Severity::Hint);
             }
         }
-        tally
+        self
     }
 
     /// A rule of which some object, or some file, has more warnings and errors than before.
-    pub fn worsened_rule(&self, before: &Tally) -> Option<&'a str> {
+    pub fn worsened_rule(&self, before: &Tally) -> Option<&'static str> {
         let worse = self.counts.iter().filter(|(key, count)| count.above_hint > before.count(**key).above_hint);
-        worse.map(|((rule, ..), _)| *rule).min()
+        worse.map(|((rule, _), _)| *rule).min()
     }
 
     /// Whether the resource that a finding affects, or else its file, has fewer findings of its rule than before.
     pub fn relieves(&self, finding: &Finding, before: &Tally) -> bool {
-        let key = match &finding.address {
-            Some(address) => (finding.rule, &*finding.root, address.as_str()),
-            None => (finding.rule, finding.location.path(), ""),
-        };
-        self.count(key).all < before.count(key).all
+        let subject = finding.address.as_ref().map_or_else(|| in_file(finding), |it| in_resource(finding, it));
+        self.count(subject).all < before.count(subject).all
     }
 
     /// Whether it has the same finding: of that rule, and at that place or about that resource.
     pub fn has(&self, finding: &Finding) -> bool {
-        let is_about = |address: &String| self.count((finding.rule, &finding.root, address)).all > 0;
-        self.places.contains(&(finding.rule, &finding.location)) || finding.affected().any(is_about)
+        let is_about = |address: &String| self.count(in_resource(finding, address)).all > 0;
+        self.places.contains(&place_of(finding)) || finding.affected().any(is_about)
     }
 
-    fn count(&self, key: (&str, &Path, &str)) -> Count {
-        self.counts.get(&key).copied().unwrap_or_default()
+    fn count(&self, subject: Subject) -> Count {
+        self.counts.get(&subject).copied().unwrap_or_default()
     }
 }
 

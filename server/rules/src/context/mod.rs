@@ -61,6 +61,8 @@ pub struct Context<'a> {
     validations: OnceCell<Vec<Validation>>,
     flipped: RefCell<FxHashMap<Name, std::rc::Rc<Plan>>>,
     modules: Vec<&'a ModuleNode>,
+    /// The results of each search, which several rules may share.
+    mistakes: RefCell<FxHashMap<*const PerModule, per_module::ModuleMistakes>>,
     trusts_defaults: OnceCell<bool>,
     /// The least severity of a finding that gets fixes.
     fixes_from: Option<Severity>,
@@ -98,6 +100,7 @@ impl<'a> Context<'a> {
             validations: OnceCell::new(),
             flipped: RefCell::default(),
             modules,
+            mistakes: RefCell::default(),
             trusts_defaults: OnceCell::new(),
             fixes_from,
             running: Cell::new(""),

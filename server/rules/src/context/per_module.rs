@@ -1,5 +1,6 @@
 //! Mistakes that a module has whoever calls it, looked for once in each version of its text.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foreplan_analysis::{
@@ -87,6 +88,8 @@ impl Callee {
     }
 }
 
+pub(super) type ModuleMistakes = Rc<[Arc<[Mistake]>]>;
+
 type MistakeSearch = fn(&Module, &Versions) -> Vec<Mistake>;
 type SearchWithCallees = fn(&Module, &[Option<Callee>]) -> Vec<Mistake>;
 
@@ -158,10 +161,10 @@ impl PerModule {
         Self::WithCallees(search)
     }
 
-    /// Reports the mistakes of the rule that is running.
-    pub fn report(&'static self, context: &Context) {
+    /// The mistakes in each of the context's modules.
+    fn search_all(&'static self, context: &Context) -> ModuleMistakes {
         let no_providers = Providers::default();
-        for node in context.modules() {
+        let search = |node: &&ModuleNode| {
             let module = &node.module;
             let callees = if matches!(self, Self::WithCallees(_)) { Callee::all_of(node) } else { Vec::new() };
             let providers = match self {
@@ -169,8 +172,15 @@ impl PerModule {
                 _ => no_providers.clone(),
             };
             let versions = Versions { dialect: context.root.dialect, providers };
-            let query = FindMistakes { search: self, module: module.clone(), versions, callees };
-            let mistakes = context.reader.query(query);
+            context.reader.query(FindMistakes { search: self, module: module.clone(), versions, callees })
+        };
+        context.modules().iter().map(search).collect()
+    }
+
+    /// Reports the mistakes of the rule that is running.
+    pub fn report(&'static self, context: &Context) {
+        let all = context.mistakes.borrow_mut().entry(self).or_insert_with(|| self.search_all(context)).clone();
+        for (ModuleNode { module, .. }, mistakes) in context.modules().iter().zip(&*all) {
             for mistake in mistakes.iter().filter(|it| it.rule == context.running.get()) {
                 if let Some(MissingThing::Declaration(folder, _)) = &mistake.missing
                     && let Some(pattern) =

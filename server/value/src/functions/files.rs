@@ -144,17 +144,21 @@ fn fileset(call: &Invocation, arguments: &[Value]) -> Result<Value> {
         .map_or(0, |slash| slash + 1);
     let (start, wild) = pattern.split_at(fixed);
     let depth = if wild.contains("**") { usize::MAX } else { wild.matches('/').count() + 1 };
-    let glob =
-        globset::GlobBuilder::new(wild).literal_separator(true).backslash_escape(true).empty_alternates(true).build();
-    let matcher = glob.and_then(|glob| globset::GlobSetBuilder::new().add(glob).build()).ok();
     let folder = located(call, &arguments[0]).map(|folder| path_clean::clean(folder.join(start)));
-    let Some((matcher, files)) = matcher.zip(folder.and_then(|folder| call.context.scope.list_files(&folder, depth)))
-    else {
+    let Some(files) = folder.and_then(|folder| call.context.scope.list_files(&folder, depth)) else {
         return call.unmodelled();
     };
     call.context.spend(100 + files.len());
-    let found = files.iter().filter(|file| matcher.is_match(file)).map(|file| Value::string(format!("{start}{file}")));
-    Ok(Value::set(Type::String, found.collect()))
+    let matching = || {
+        let mut glob = globset::GlobBuilder::new(wild);
+        let glob = glob.literal_separator(true).backslash_escape(true).empty_alternates(true).build().ok()?;
+        let matcher = globset::GlobSetBuilder::new().add(glob).build().ok()?;
+        let found = files.iter().filter(|file| matcher.is_match(file));
+        Some(Value::set(Type::String, found.map(|file| Value::string(format!("{start}{file}"))).collect()))
+    };
+    // No name contains a null character, and the length of the pattern shows where it ends.
+    let key = format!("{}\0{pattern}{}", pattern.len(), files.join("\0"));
+    call.context.memoised(|memo| &memo.file_sets, &key, matching).map_or_else(|| call.unmodelled(), Ok)
 }
 
 fn templatefile(call: &Invocation, arguments: &[Value]) -> Result<Value> {
@@ -257,7 +261,8 @@ fn parsed_template(call: &Invocation, text: &str) -> Option<Arc<Expr>> {
 
 fn render(call: &Invocation, template: &Expr, place: ValuePosition, variables: &Value) -> Result<Value> {
     call.context.spend(template.span.range().len() / 64);
-    let mut bindings: Vec<(Name, Value)> = variables.entries().unwrap_or_default();
+    let is_plain_text = matches!(template.kind, ExprKind::String(_));
+    let mut bindings = if is_plain_text { Vec::new() } else { variables.entries().unwrap_or_default() };
     if variables.is_opaque() {
         template.walk(&mut |expr| {
             if let ExprKind::Variable(name) = &expr.kind {

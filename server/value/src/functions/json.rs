@@ -1,9 +1,9 @@
 //! JSON and CSV.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use foreplan_syntax::Name;
+use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::{Invocation, Signature, define};
@@ -42,9 +42,7 @@ fn jsonencode(call: &Invocation, arguments: &[Value]) -> Result<Value> {
 
 /// Writes a constant as JSON.
 pub(super) fn to_json(value: &Value) -> String {
-    let mut json = String::new();
-    write_json(value, &mut json);
-    escaped_for_html(json)
+    escaped_for_html(serde_json::to_string(&Constant(value)).unwrap_or_default())
 }
 
 /// Escapes the characters that Go's JSON encoder escapes for the sake of HTML. They can only be inside strings.
@@ -57,31 +55,22 @@ pub fn escaped_for_html(mut json: String) -> String {
     json
 }
 
-fn write_json(value: &Value, json: &mut String) {
-    let quoted = |text: &str| serde_json::to_string(text).unwrap_or_default();
-    match &value.kind {
-        Kind::Bool(value) => _ = write!(json, "{value}"),
-        Kind::Number(number) => _ = write!(json, "{number}"),
-        Kind::String(text) => json.push_str(&quoted(text)),
-        Kind::Sequence(sequence) => {
-            json.push('[');
-            for (index, item) in sequence.items.iter().enumerate() {
-                json.extend((index > 0).then_some(','));
-                write_json(item, json);
+struct Constant<'a>(&'a Value);
+
+impl Serialize for Constant<'_> {
+    fn serialize<S: Serializer>(&self, json: S) -> std::result::Result<S::Ok, S::Error> {
+        match &self.0.kind {
+            Kind::Bool(value) => json.serialize_bool(*value),
+            Kind::Number(number) if let Some(whole) = number.as_i64() => json.serialize_i64(whole),
+            // A float would lose digits.
+            Kind::Number(number) => {
+                RawValue::from_string(number.to_string()).map_err(S::Error::custom)?.serialize(json)
             }
-            json.push(']');
+            Kind::String(text) => json.serialize_str(text),
+            Kind::Sequence(sequence) => json.collect_seq(sequence.items.iter().map(Constant)),
+            Kind::Mapping(map) => json.collect_map(map.entries.iter().map(|(key, it)| (key.as_str(), Constant(it)))),
+            _ => json.serialize_none(),
         }
-        Kind::Mapping(mapping) => {
-            json.push('{');
-            for (index, (key, member)) in mapping.entries.iter().enumerate() {
-                json.extend((index > 0).then_some(','));
-                json.push_str(&quoted(key));
-                json.push(':');
-                write_json(member, json);
-            }
-            json.push('}');
-        }
-        _ => json.push_str("null"),
     }
 }
 

@@ -86,29 +86,39 @@ fn truth(value: &Value) -> Equality {
     }
 }
 
-/// Whether any answer is true. A true answer decides alone, and passes on only its own trail.
-fn any(call: &Invocation, verdicts: impl Iterator<Item = (Equality, Trail)>, whole: &Trail) -> Value {
-    let (mut combined, mut trail) = (Equality::Is(false), Trail::EMPTY);
-    for (verdict, own) in verdicts {
-        combined = match (combined, verdict) {
-            (_, Equality::Is(true)) => return call.context.answer(verdict, whole.join(&own.as_condition())),
-            (_, Equality::Is(false)) => combined,
-            (Equality::Is(_), _) => verdict,
-            _ if combined == verdict => combined,
-            _ => Equality::Unseen,
-        };
-        trail = trail.join(&own);
+/// Whether the answer is true for any member of a list, or for `other`. A true answer decides alone, and passes on only
+/// its own trail.
+fn any(
+    call: &Invocation,
+    list: &Value,
+    answer: impl Fn(&Value) -> Equality,
+    other: Option<(Equality, Trail)>,
+    whole: &Trail,
+) -> Value {
+    let or = |combined: Equality, verdict: Equality| match (combined, verdict) {
+        (_, Equality::Is(_)) => combined,
+        (Equality::Is(_), _) => verdict,
+        _ if combined == verdict => combined,
+        _ => Equality::Unseen,
+    };
+    let mut combined = Equality::Is(false);
+    for member in list.children() {
+        let verdict = answer(member);
+        if verdict == Equality::Is(true) {
+            return call.context.answer(verdict, whole.join(&member.order_aside().deep_trail().as_condition()));
+        }
+        combined = or(combined, verdict);
+    }
+    let mut trail = list.order_aside().members_trail();
+    if let Some((verdict, own)) = other {
+        (combined, trail) = (or(combined, verdict), trail.join(&own));
     }
     let trail = if combined == Equality::Unseen { trail.undecided(call.site) } else { trail };
     call.context.answer(combined, whole.join(&trail))
 }
 
 fn anytrue(call: &Invocation, arguments: &[Value]) -> Result<Value> {
-    Ok(any(
-        call,
-        arguments[0].children().map(|member| (truth(member), member.order_aside().trail)),
-        &arguments[0].trail,
-    ))
+    Ok(any(call, &arguments[0], truth, None, &arguments[0].trail))
 }
 
 /// Unlike `anytrue`, it stops at the first unknown.
@@ -139,17 +149,14 @@ fn contains(call: &Invocation, arguments: &[Value]) -> Result<Value> {
     } else if list.is_unseen() || wanted.is_unseen() || !call.context.spend_on(list) {
         return Ok(call.opaque(arguments));
     }
-    let mut verdicts: Vec<(Equality, Trail)> = list
-        .visible()
-        .children()
-        .filter(|_| !list.visible().is_opaque())
-        .map(|member| (equals_in(call.context.dialect, wanted, member), member.order_aside().deep_trail()))
-        .collect();
-    if let Some(other) = list.as_opaque().map(|opaque| opaque.other_member()) {
+    let other = list.as_opaque().map(|opaque| opaque.other_member()).map(|other| {
         let is_known = !other.may_hold_unknown() && !wanted.may_hold_unknown();
-        verdicts.push((if is_known { Equality::Opaque } else { Equality::Unseen }, other.deep_trail()));
-    }
-    Ok(any(call, verdicts.into_iter(), &list.trail.join(&wanted.deep_trail())))
+        (if is_known { Equality::Opaque } else { Equality::Unseen }, other.deep_trail())
+    });
+    let no_members = Value::null(Type::Dynamic);
+    let listed = if list.visible().is_opaque() { &no_members } else { list.visible() };
+    let is_wanted = |member: &Value| equals_in(dialect, wanted, member);
+    Ok(any(call, listed, is_wanted, other, &list.trail.join(&wanted.deep_trail())))
 }
 
 fn index(call: &Invocation, arguments: &[Value]) -> Result<Value> {

@@ -122,6 +122,11 @@ impl Trail {
             (_, None) => self.clone(),
             (None, _) => other.clone(),
             (Some(left), Some(right)) if left.hash == right.hash => self.clone(),
+            // A walk visits each node once, so these would give the same routes in the same order.
+            (Some(left), _) if matches!(&left.link, TrailLink::Join(first, second) if second == other || first == other) => {
+                self.clone()
+            }
+            (_, Some(right)) if matches!(&right.link, TrailLink::Join(first, _) if first == self) => other.clone(),
             _ => Trail::node(self.marks() | other.marks(), TrailLink::Join(self.clone(), other.clone())),
         }
     }

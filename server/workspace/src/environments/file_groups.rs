@@ -37,7 +37,7 @@ pub(super) fn environments(
     let mut seen = FxHashSet::default();
     let mut files: Vec<Candidate> = Vec::new();
     for (distance, below) in found.iter().enumerate() {
-        let unseen = below.files.iter().filter(|file| seen.insert(*file));
+        let unseen = below.files.iter().filter(|file| seen.insert(file.as_os_str()));
         let mut fitting: Vec<Candidate> =
             unseen.filter_map(|it| candidate(reader, module, below, it, distance)).collect();
         drop_common_folder(&mut fitting);
@@ -65,6 +65,14 @@ pub(super) fn environments(
 }
 
 fn candidate(reader: &Reader, module: &Module, below: &FilesBelow, path: &Path, distance: usize) -> Option<Candidate> {
+    let source = reader.source(path);
+    let set = &source.tree.body.attributes;
+    let declared = set.iter().map(|it| &it.name.text).filter(|name| module.variables.contains_key(*name));
+    let variables: BTreeSet<Name> = declared.cloned().collect();
+    // In a large repository most files belong to other roots, and this is the quickest way to see that.
+    if variables.is_empty() && !set.is_empty() || !source.tree.errors.is_empty() && has_template_markers(&source.text) {
+        return None;
+    }
     let root_name = module.folder.file_name()?.to_str()?;
     let inside = path.strip_prefix(&below.folder).ok()?.parent()?;
     let (stem, is_inside) = (stem_of(path), below.folder == *module.folder);
@@ -91,13 +99,6 @@ fn candidate(reader: &Reader, module: &Module, below: &FilesBelow, path: &Path, 
     parts.extend(last);
     parts.retain(|part| !part.is_empty() && !words::is_generic(part) && !words::is_shared(part));
 
-    let source = reader.source(path);
-    if !source.tree.errors.is_empty() && has_template_markers(&source.text) {
-        return None;
-    }
-    let set = &source.tree.body.attributes;
-    let declared = set.iter().map(|it| &it.name.text).filter(|name| module.variables.contains_key(*name));
-    let variables: BTreeSet<Name> = declared.cloned().collect();
     let mostly_fits = variables.len() * 2 > set.len();
     let fits = match is_own || is_shared && !below.is_module {
         _ if is_backend && set.iter().any(|it| words::is_backend_setting(&it.name.text)) => false,

@@ -16,6 +16,8 @@ pub struct Environment {
     /// Its name, or the path of a variable file that no environment has.
     pub name: Option<String>,
     pub settings: Settings,
+    /// The environment of a check that has these settings, if there is one.
+    pub(super) checked_as: Option<foreplan_workspace::Environment>,
 }
 
 impl Proof<'_> {
@@ -33,7 +35,11 @@ impl Proof<'_> {
             let base = project.settings(root, flags);
             let found = environments_of(&reader, root, flags);
             let named = found.iter().filter(|it| it.name.is_some() || Arc::ptr_eq(flags, given));
-            all.extend(named.map(|it| Environment { name: it.name.clone(), settings: it.apply_to(&base) }));
+            all.extend(named.map(|it| Environment {
+                name: it.name.clone(),
+                settings: it.apply_to(&base),
+                checked_as: Arc::ptr_eq(flags, given).then(|| it.clone()),
+            }));
         }
         let files = self.checker.unnamed_variable_files(root);
         if files.is_empty() {
@@ -48,7 +54,7 @@ impl Proof<'_> {
         for file in files.iter().filter(|file| seen.insert(assignments_in(file, is_declared))) {
             let mut settings = base.clone();
             settings.assignments.push(Assignment::File(file.path.to_path_buf()));
-            all.push(Environment { name: Some(self.name_of(&file.path)), settings });
+            all.push(Environment { name: Some(self.name_of(&file.path)), settings, checked_as: None });
         }
         all
     }

@@ -4,41 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_analysis::{Layer, Module, local_folder, outline_of_unit};
+use foreplan_analysis::{Module, local_folder, outline_of_unit};
 use foreplan_workspace::spread;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::footprint::Strictness;
+use super::root_trials::{SharedForks, TrialResult};
 use super::trials::{Trial, batches};
-use super::{Environment, Observation, Proof, Refusal, crashed};
-use crate::checker::libraries::CheckLibrary;
-use crate::checker::root_check::RootCheck;
-use crate::checker::tally::Tally;
+use super::{Proof, Refusal};
 use crate::checker::{Checker, allows};
 use crate::finding::Finding;
-use crate::fix::EditSet;
 use crate::rules::language::unused_declaration;
-use crate::rules::library::is_for_libraries;
-
-#[derive(Clone)]
-enum TrialResult {
-    /// By the number of a fix.
-    Helps(usize),
-    /// By the id of a trial.
-    Harms(usize, Refusal),
-    /// By the id of a trial. It changes a value or reads a data source earlier, so it is not safe.
-    ChangesThePlan(usize),
-}
-
-/// One root in one environment, before any fix.
-struct BeforeFixes<'a> {
-    root: &'a Path,
-    environment: &'a Environment,
-    observed: &'a Observation,
-    /// If the root is a library too.
-    library: Option<CheckLibrary>,
-    tally: Tally<'a>,
-}
 
 impl Checker {
     /// Proves the fixes for the folders that are checked and for their [neighbours](Self::set_neighbours).
@@ -82,13 +57,8 @@ impl Proof<'_> {
         let reader = self.checker.store().reader();
         let roots: Vec<(PathBuf, Vec<Vec<Trial>>)> =
             by_root.into_iter().map(|(root, all)| (root, batches(&reader, all))).collect();
-        let results = spread(&roots, |(root, batches)| {
-            let (environments, mut first) = (self.environments(root, None), None);
-            environments
-                .iter()
-                .flat_map(|environment| self.try_all(root, environment, batches, &mut first))
-                .collect::<Vec<_>>()
-        });
+        let forks = SharedForks::for_batches(roots.iter().flat_map(|(_, batches)| batches));
+        let results = spread(&roots, |(root, batches)| self.try_in_root(root, batches, &forks));
         let (mut helpful, mut not_safe, mut harmful) =
             (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
         for result in results.into_iter().flatten() {
@@ -160,78 +130,5 @@ impl Proof<'_> {
         let mut by_root: BTreeMap<PathBuf, Vec<Trial>> = BTreeMap::new();
         trials.into_iter().for_each(|((root, _), trial)| by_root.entry(root).or_default().push(trial));
         (ids, by_root)
-    }
-
-    /// `first` keeps the check of the first environment, whose plans the later ones reuse.
-    fn try_all(
-        &self,
-        root: &Path,
-        environment: &Environment,
-        batches: &[Vec<Trial>],
-        first: &mut Option<RootCheck>,
-    ) -> Vec<TrialResult> {
-        let (store, earlier) = (self.checker.store(), self.checker.last_check(root));
-        let observed = match Observation::of(store, root, environment, first.as_ref().or(earlier.as_deref())) {
-            Ok(observed) => observed,
-            Err(crash) => {
-                let refusal = self.refusal(root, environment.name.as_deref(), &crashed(&crash));
-                return batches.iter().flatten().map(|trial| TrialResult::Harms(trial.id, refusal.clone())).collect();
-            }
-        };
-        let library = self.checker.library_query(&self.checker.graphs(&store.reader()), root);
-        let as_library = library.as_ref().and_then(|query| store.last_result(query));
-        let tally = Tally::of(observed.check.findings.iter().chain(as_library.iter().flat_map(|it| &it.findings)));
-        let baseline = BeforeFixes { root, environment, observed: &observed, library, tally };
-        let results = spread(batches, |batch| self.try_batch(&baseline, batch)).concat();
-        drop(baseline);
-        first.get_or_insert(observed.check);
-        results
-    }
-
-    /// A batch that does harm is halved until the fix at fault stands alone.
-    fn try_batch(&self, baseline: &BeforeFixes, batch: &[Trial]) -> Vec<TrialResult> {
-        let BeforeFixes { root, environment, observed: before, library, tally: old } = baseline;
-        let mut edits = EditSet::default();
-        batch.iter().for_each(|trial| _ = edits.add(&self.checker.store().reader(), trial.edits));
-        let store = self.checker.store().fork(edits.laid_over(Layer::default()));
-        let findings = || batch.iter().flat_map(|trial| &trial.findings);
-        let after = Observation::of(&store, root, environment, Some(&before.check));
-        let is_for_callers = findings().any(|(_, finding)| is_for_libraries(finding.rule));
-        let library = library.clone().filter(|_| is_for_callers);
-        let as_library = library.map(|query| store.reader().query(query.for_trial()));
-        drop(store);
-
-        let new = Tally::of(
-            after.iter().flat_map(|it| &it.check.findings).chain(as_library.iter().flat_map(|it| &it.findings)),
-        );
-        let harm = match &after {
-            Err(crash) => Some(crashed(crash)),
-            Ok(after) if before.footprint.loses_instances_in(&after.footprint) => {
-                Some("the edit would destroy an instance, or give it another key.".to_owned())
-            }
-            Ok(after) => (new.worsened_rule(old).map(|rule| format!("the edit would cause a new `{rule}` finding.")))
-                .or_else(|| after.footprint.new_failure_since(&before.footprint)),
-        };
-        let plan_change = after
-            .as_ref()
-            .ok()
-            .filter(|_| harm.is_none())
-            .and_then(|after| before.footprint.difference_in(&after.footprint, Strictness::KnownValues));
-        // A fix may change the plan only where there is something for it to fix.
-        let is_needed_here =
-            |trial: &Trial| old.has(trial.cause) || trial.findings.iter().any(|(_, finding)| old.has(finding));
-        let helped =
-            || findings().filter(|(_, it)| new.relieves(it, old)).map(|(number, _)| TrialResult::Helps(*number));
-        match (batch, harm, plan_change) {
-            (_, None, None) => helped().collect(),
-            (_, None, _) if batch.iter().all(|it| !it.is_safe && is_needed_here(it)) => helped().collect(),
-            ([only], None, _) if is_needed_here(only) => {
-                helped().chain([TrialResult::ChangesThePlan(only.id)]).collect()
-            }
-            ([only], Some(reason), _) | ([only], _, Some(reason)) => {
-                vec![TrialResult::Harms(only.id, self.refusal(root, environment.name.as_deref(), &reason))]
-            }
-            _ => batch.chunks(batch.len().div_ceil(2)).flat_map(|half| self.try_batch(baseline, half)).collect(),
-        }
     }
 }

@@ -9,16 +9,17 @@ mod fixes;
 mod footprint;
 mod moved_blocks;
 mod readers;
+mod root_trials;
 mod trials;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foreplan_analysis::{Crash, Plan, Root, Store, catch_crash, relative_path};
+use foreplan_analysis::{Crash, Plan, Root, RootLoader, catch_crash, relative_path};
 use foreplan_workspace::CallGraph;
 
 use super::Checker;
-use super::root_check::{Purpose, RootCheck};
+use super::root_check::{EarlierPlans, Purpose, RootCheck};
 use super::tally::first_new_finding;
 pub use environments::Environment;
 use footprint::{Footprint, Strictness};
@@ -61,11 +62,12 @@ impl<'a> Proof<'a> {
     pub fn check_equivalence(&self, edited: &Checker, root: &Path) -> Result<(), Refusal> {
         for environment in self.environments(root, Some(edited)) {
             let refuse = |reason: &str| self.refusal(root, environment.name.as_deref(), reason);
-            let observe = |checker: &Checker, earlier| {
-                Observation::of(checker.store(), root, &environment, earlier).map_err(|crash| refuse(&crashed(&crash)))
+            let observe = |checker: &Checker, earlier: Option<&RootCheck>| {
+                let (reader, earlier) = (checker.store().reader(), earlier.map(RootCheck::reusable_plans));
+                Observation::of(&mut RootLoader::new(&reader, root), &environment, earlier.unwrap_or_default())
+                    .map_err(|crash| refuse(&crashed(&crash)))
             };
-            let earlier = self.checker.last_check(root);
-            let before = observe(self.checker, earlier.as_deref())?;
+            let before = observe(self.checker, self.checker.last_check(root).as_deref())?;
             let plan = &before.create_plan;
             if let Some(file) = file_with_syntax_error(&plan.root) {
                 return Err(refuse(&format!("{file} has a syntax error, so the edit cannot be checked.")));
@@ -111,13 +113,12 @@ impl<'a> Proof<'a> {
 
 impl Observation {
     /// The levels and exclusions of foreplan.toml do not apply: a plan fails whether or not its mistake is reported.
-    fn of(store: &Store, root: &Path, environment: &Environment, earlier: Option<&RootCheck>) -> Result<Self, Crash> {
-        let mut check = RootCheck { folder: root.into(), ..RootCheck::default() };
-        let earlier = earlier.and_then(|it| it.plans.as_ref());
-        let run = || check.run(&store.reader(), &environment.settings, earlier, Purpose::Trial);
+    fn of(loader: &mut RootLoader, environment: &Environment, earlier: EarlierPlans) -> Result<Self, Crash> {
+        let mut check = RootCheck { folder: loader.folder.into(), ..RootCheck::default() };
+        let run = || check.run(loader, &environment.settings, earlier, Purpose::Trial);
         let (create_plan, findings) = catch_crash(run)?;
         check.findings = findings;
-        Ok(Observation { check: check.finished(Purpose::Trial), footprint: Footprint::of(&create_plan), create_plan })
+        Ok(Observation { check, footprint: Footprint::of(&create_plan), create_plan })
     }
 }
 
