@@ -9,7 +9,7 @@ use crate::lexer::{Kind, Lexer, Token, bom_length};
 /// Line ends, a byte order mark, comments and the text of heredocs are kept. Broken text is returned unchanged.
 pub fn format(text: &str) -> String {
     let tokens: Vec<Token> = Lexer::new(text, 0).collect();
-    if crate::lower::SourceText::new(text).file(&tokens).is_none() {
+    if crate::structure::file(text, tokens.iter().copied()).is_none() {
         return text.to_owned();
     }
     let mut lines: Vec<CodeLine> =

@@ -1,7 +1,7 @@
 //! Terraform source text to a compact tree, with recovery.
 //!
-//! `lexer` scans the text once, `preprocess` rewrites what hcl-rs would misread, hcl-rs parses it, and `lower` builds
-//! the tree. Only a file that fails to parse goes on to `recover`.
+//! `lexer` scans the text once, and `structure` finds its blocks and arguments. For each value, `preprocess` rewrites what
+//! hcl-rs would misread, hcl-rs parses it, and `lower` builds the tree. Only a file that fails goes on to `recover`.
 
 mod explain;
 mod format;
@@ -16,6 +16,7 @@ mod recover;
 mod reparse;
 mod respell;
 mod skim;
+mod structure;
 mod template;
 mod tree;
 mod walk;
@@ -84,7 +85,5 @@ pub fn template_error(text: &str) -> Option<SyntaxError> {
 }
 
 fn parse_valid(text: &str) -> Option<Body> {
-    let mut tokens = Vec::with_capacity(text.len() / 5);
-    tokens.extend(Lexer::new(text, 0));
-    SourceText::new(text).file(&tokens)
+    structure::file(text, Lexer::new(text, 0))
 }

@@ -1,16 +1,14 @@
-//! Parses preprocessed text with hcl-rs, and lowers its tree to ours. Node ids are left for `ids`.
+//! Parses an expression with hcl-rs, and lowers its tree to ours. Node ids are left for `ids`.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use hcl::edit::expr::{self as hcl_expr, Expression, TraversalOperator};
-use hcl::edit::structure::{self, BlockLabel, Structure};
 use hcl::edit::{Decorated, Ident, Span as _, parser};
 
-use crate::lexer::Token;
-use crate::preprocess::{Preprocessed, TextContext, preprocess};
+use crate::lexer::{Kind, Token, matching};
+use crate::preprocess::{Preprocessed, check_tokens, preprocess};
 use crate::tree::*;
-use crate::{explain, template};
+use crate::{explain, plain, template};
 
 /// Bounds the recursion of everything that walks an expression.
 const MAX_DEPTH: usize = 256;
@@ -33,24 +31,21 @@ impl<'a> SourceText<'a> {
         if self.depth == MAX_DEPTH { Err(explain::too_deep(at)) } else { Ok(Self { depth: self.depth + 1, ..self }) }
     }
 
-    /// The body of a file with no syntax error.
-    pub fn file(self, tokens: &[Token]) -> Option<Body> {
-        if tokens.is_empty() {
-            return Some(Body::default());
-        }
-        let mut preprocessed = preprocess(self.text, tokens, TextContext::Body { in_value: false }).ok()?;
-        let mut plain = std::mem::take(&mut preprocessed.plain).into();
-        let body = parser::parse_body(&preprocessed.text).ok()?;
-        Lowering { source: self, tokens, preprocessed: &preprocessed }.body(&body, u32::MAX, &mut plain)
-    }
-
     /// Parses the expression in `tokens`. If there are none, the error is reported at `place`.
     pub fn expression(self, tokens: &[Token], place: Span) -> Lowered<Expr> {
         let first = tokens.iter().position(|token| !token.kind.is_trivia());
         let last = tokens.iter().rposition(|token| !token.kind.is_trivia());
         let (first, last) = first.zip(last).ok_or_else(|| explain::error(place, "Expected an expression here."))?;
         let tokens = &tokens[first..=last];
-        let preprocessed = preprocess(self.text, tokens, TextContext::Free)?;
+        if let Some(plain) = plain::expression(self.text, tokens) {
+            return Ok(plain);
+        }
+        check_tokens(self.text, tokens)?;
+        if is_template(tokens[0]) && matching(tokens) == Some(last - first) {
+            let span = Span { end: tokens[last - first].span.end, ..tokens[0].span };
+            return Ok(node(span, template::delimited(self.deeper(span)?, tokens)?));
+        }
+        let preprocessed = preprocess(self.text, tokens)?;
         let parsed = parser::parse_expr(&preprocessed.text).map_err(|error| {
             // After a value, hcl-rs takes a blanked template for an index, and stops only at its end.
             let offset = preprocessed.base + error.location().offset();
@@ -62,6 +57,11 @@ impl<'a> SourceText<'a> {
         })?;
         Lowering { source: self, tokens, preprocessed: &preprocessed }.expression(&parsed)
     }
+}
+
+/// Whether a token starts a string, a quoted template or a heredoc.
+pub fn is_template(token: Token) -> bool {
+    matches!(token.kind, Kind::String | Kind::OpenQuote | Kind::OpenHeredoc)
 }
 
 pub fn node(span: Span, kind: ExprKind) -> Expr {
@@ -76,51 +76,6 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// Takes the plain arguments that come before `end`.
-    fn body(self, body: &structure::Body, end: u32, plain: &mut VecDeque<Attribute>) -> Option<Body> {
-        let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
-        for item in body {
-            attributes.extend(take_before(self.preprocessed.span(item.span()).start, plain));
-            match item {
-                Structure::Attribute(attribute) => {
-                    let (name, value) = (self.word(&attribute.key), self.expression(&attribute.value).ok()?);
-                    let span = Span { start: name.span.start, end: value.span.end };
-                    // Only line breaks that end a statement are left, and hcl-rs reads past some of those.
-                    if self.preprocessed.text[span.start as usize - self.preprocessed.base..][..span.range().len()]
-                        .contains('\n')
-                    {
-                        return None;
-                    }
-                    attributes.push(Attribute { id: NodeId::default(), span, name, value });
-                }
-                Structure::Block(block) => blocks.push(self.block(block, plain)?),
-            }
-        }
-        attributes.extend(take_before(end, plain));
-        let mut names: Vec<&str> = attributes.iter().map(|attribute| attribute.name.text.as_str()).collect();
-        names.sort_unstable_by_key(|name| (name.len(), *name));
-        let is_each_set_once = names.windows(2).all(|pair| pair[0] != pair[1]);
-        is_each_set_once.then(|| Body { attributes: attributes.into(), blocks: blocks.into(), damaged: false })
-    }
-
-    fn block(self, block: &structure::Block, plain: &mut VecDeque<Attribute>) -> Option<Block> {
-        let label =
-            |label: &BlockLabel| Word { text: label.as_str().into(), span: self.preprocessed.span(label.span()) };
-        let labels: Box<[Word]> = block.labels.iter().map(label).collect();
-        let (span, kind) = (self.preprocessed.span(block.span()), self.word(&block.ident));
-        let header_end = labels.last().unwrap_or(&kind).span.end as usize;
-        let open = header_end + self.preprocessed.text[header_end - self.preprocessed.base..].find('{')?;
-        let braces = Span::new(open, span.end as usize);
-        Some(Block {
-            id: NodeId::default(),
-            span,
-            kind,
-            labels,
-            braces,
-            body: self.body(&block.body, span.end, plain)?,
-        })
-    }
-
     fn word(self, ident: &Decorated<Ident>) -> Word {
         Word { text: ident.as_str().into(), span: self.preprocessed.span(ident.span()) }
     }
@@ -261,10 +216,6 @@ impl Lowering<'_> {
             condition: parts.cond.as_ref().map(|condition| self.expression(&condition.expr)).transpose()?,
         })))
     }
-}
-
-fn take_before(offset: u32, plain: &mut VecDeque<Attribute>) -> impl Iterator<Item = Attribute> {
-    plain.drain(..plain.iter().take_while(|attribute| attribute.span.start < offset).count())
 }
 
 fn binary_operator(operator: hcl_expr::BinaryOperator) -> BinaryOperator {

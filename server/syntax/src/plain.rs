@@ -1,45 +1,48 @@
-//! Reads simple arguments directly from their tokens. They make up most of a file, and hcl-rs is slowest on them.
+//! Reads the simplest expressions directly from their tokens. They make up most of a file, and a call of hcl-rs costs
+//! several times as much.
 
 use crate::lexer::{Kind, Token};
 use crate::lower::node;
 use crate::tree::*;
 
-/// The argument at the start of a line, if its value is one literal or names with dots between, and how many tokens
-/// it takes.
-pub fn attribute(source: &str, line: &[Token]) -> Option<(Attribute, usize)> {
-    let [name, equals, rest @ ..] = line else { return None };
-    if (name.kind, equals.kind) != (Kind::Name, Kind::Equals) {
-        return None;
+/// A literal, an empty collection, names with dots between, or a call with one of these as its only argument.
+pub fn expression(source: &str, tokens: &[Token]) -> Option<Expr> {
+    match tokens {
+        [name, open, inside @ .., close]
+            if (name.kind, open.kind, close.kind) == (Kind::Name, Kind::OpenParen, Kind::CloseParen) =>
+        {
+            let arguments = [term(source, inside)?].into();
+            let is_keyword = matches!(name.text(source), "null" | "true" | "false");
+            let call = Box::new(Call { name: name.word(source), arguments, expands_last: false });
+            (!is_keyword).then(|| node(Span { end: close.span.end, ..name.span }, ExprKind::Call(call)))
+        }
+        _ => term(source, tokens),
     }
-    let is_plain = |token: &&Token| matches!(token.kind, Kind::Name | Kind::Dot | Kind::String | Kind::Number);
-    let (tokens, after) = rest.split_at(rest.iter().take_while(is_plain).count());
-    if after.iter().find(|token| token.kind != Kind::Comment).is_some_and(|next| next.kind != Kind::Newline) {
-        return None;
-    }
-    let value = value(source, tokens)?;
-    let span = Span { end: value.span.end, ..name.span };
-    Some((Attribute { id: NodeId::default(), span, name: name.word(source), value }, 2 + tokens.len()))
 }
 
-fn value(source: &str, tokens: &[Token]) -> Option<Expr> {
+fn term(source: &str, tokens: &[Token]) -> Option<Expr> {
     let (first, rest) = tokens.split_first()?;
-    let kind = match (first.kind, first.text(source)) {
-        (Kind::Name, "null") => ExprKind::Null,
-        (Kind::Name, text @ ("true" | "false")) => ExprKind::Bool(text == "true"),
-        (Kind::Name, text) => ExprKind::Variable(text.into()),
-        (Kind::Number, digits) => ExprKind::Number(digits.into()),
-        (Kind::String, text) if !text.bytes().any(|byte| matches!(byte, b'\\' | b'{')) => {
+    let span = Span { end: tokens.last()?.span.end, ..first.span };
+    let kind = match (first.kind, first.text(source), rest) {
+        (Kind::Name, "null", []) => ExprKind::Null,
+        (Kind::Name, text @ ("true" | "false"), []) => ExprKind::Bool(text == "true"),
+        (Kind::Name, "null" | "true" | "false", _) => return None,
+        (Kind::Name, text, []) => ExprKind::Variable(text.into()),
+        (Kind::Name, text, _) => {
+            let (steps, []) = rest.as_chunks::<2>() else { return None };
+            let is_step = |[dot, name]: &[Token; 2]| (dot.kind, name.kind) == (Kind::Dot, Kind::Name);
+            steps.iter().all(is_step).then_some(())?;
+            let accesses = steps.iter().map(|[_, name]| Access::Attribute(name.word(source))).collect();
+            let source = node(first.span, ExprKind::Variable(text.into()));
+            ExprKind::Traversal(Box::new(Traversal { source, accesses }))
+        }
+        (Kind::Number, digits, []) => ExprKind::Number(digits.into()),
+        (Kind::OpenBracket, _, [close]) if close.kind == Kind::CloseBracket => ExprKind::Tuple([].into()),
+        (Kind::OpenBrace, _, [close]) if close.kind == Kind::CloseBrace => ExprKind::Object([].into()),
+        (Kind::String, text, []) if !text.bytes().any(|byte| matches!(byte, b'\\' | b'{')) => {
             ExprKind::String(text[1..text.len() - 1].into())
         }
         _ => return None,
     };
-    let start = node(first.span, kind);
-    let Some(last) = rest.last() else { return Some(start) };
-    let (steps, []) = rest.as_chunks::<2>() else { return None };
-    let is_step = |[dot, name]: &[Token; 2]| (dot.kind, name.kind) == (Kind::Dot, Kind::Name);
-    (matches!(start.kind, ExprKind::Variable(_)) && steps.iter().all(is_step)).then(|| {
-        let accesses = steps.iter().map(|[_, name]| Access::Attribute(name.word(source))).collect();
-        let traversal = Box::new(Traversal { source: start, accesses });
-        node(Span { end: last.span.end, ..first.span }, ExprKind::Traversal(traversal))
-    })
+    Some(node(span, kind))
 }

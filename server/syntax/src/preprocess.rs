@@ -1,20 +1,19 @@
-//! Rewrites source text, keeping every byte offset, so that hcl-rs reads it as Terraform does.
+//! Rewrites an expression, keeping every byte offset, so that hcl-rs reads it as Terraform does.
 //!
 //! | in the source | for hcl-rs | because hcl-rs |
 //! | --- | --- | --- |
-//! | comments, a byte order mark, line breaks that mean nothing | spaces | refuses some of them |
+//! | comments, and line breaks that mean nothing | spaces | refuses some of them |
 //! | `{ a = 1 }` | `[ a , 1 ]` | refuses duplicate keys, and is quadratic in their number |
-//! | a heredoc, a template, or a string as a value | a blank `[ ]` | misplaces its end, errs in escapes and indentation, and is slow |
+//! | a heredoc, a template, or a string | a blank `[ ]` | misplaces its end, errs in escapes and indentation, and is slow |
 //! | a number | zeros | refuses those beyond a float's range |
-//! | a [plain](crate::plain) argument | spaces | is slower at it |
 //!
-//! Lowering reads objects, templates and numbers back from the source, and puts the plain arguments back in.
+//! Lowering reads objects, templates and numbers back from the source.
 
 use std::ops::Range;
 
 use crate::explain;
 use crate::lexer::{Kind, Token};
-use crate::{Attribute, Span, SyntaxError};
+use crate::{Span, SyntaxError};
 
 /// How deep blocks, brackets and templates may nest. It is also the limit of hcl-rs.
 pub const MAX_NESTING: usize = 64;
@@ -25,14 +24,10 @@ pub struct Preprocessed {
     pub base: usize,
     /// Where each blanked template starts in the source, and its tokens. In source order.
     pub templates: Vec<(u32, Range<usize>)>,
-    /// In source order.
-    pub plain: Vec<Attribute>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum TextContext {
-    /// A file or a block, before or after an argument's `=`.
-    Body { in_value: bool },
+enum TextContext {
     /// Anywhere that line breaks mean nothing.
     Free,
     /// `conditions` counts each `?` that still awaits its `:`.
@@ -47,29 +42,18 @@ pub enum TokenPosition {
     Value,
 }
 
-/// `tokens` must not be empty.
-pub fn preprocess(source: &str, tokens: &[Token], outermost: TextContext) -> Result<Preprocessed, SyntaxError> {
-    check_tokens(source, tokens)?;
+/// `tokens` must not be empty, and must have passed [`check_tokens`].
+pub fn preprocess(source: &str, tokens: &[Token]) -> Result<Preprocessed, SyntaxError> {
     let base = tokens[0].span.start as usize;
     let mut bytes = vec![b' '; tokens[tokens.len() - 1].span.end as usize - base];
-    let (mut templates, mut plain) = (Vec::new(), Vec::new());
-    let mut context = outermost;
+    let mut templates = Vec::new();
+    let mut context = TextContext::Free;
     let mut enclosing = Vec::new();
     let mut index = 0;
     while let Some(&token) = tokens.get(index) {
-        let is_outside_value = context == (TextContext::Body { in_value: false });
-        if is_outside_value
-            && tokens[..index].last().is_none_or(|before| before.kind == Kind::Newline)
-            && let Some((attribute, length)) = crate::plain::attribute(source, &tokens[index..])
-        {
-            plain.push(attribute);
-            index += length;
-            continue;
-        }
         let mut respelled = context.separator(source, tokens, index)?;
         let mut span = token.span;
-        let is_template = matches!(token.kind, Kind::OpenQuote | Kind::OpenHeredoc)
-            || (token.kind == Kind::String && !is_outside_value);
+        let is_template = crate::lower::is_template(token);
         if is_template {
             let last = index + crate::lexer::matching(&tokens[index..]).unwrap_or(0);
             templates.push((span.start, index..last + 1));
@@ -77,10 +61,10 @@ pub fn preprocess(source: &str, tokens: &[Token], outermost: TextContext) -> Res
             index = last;
         } else if token.kind.closer().is_some() {
             enclosing.push(context);
-            context = context.inside(source, &tokens[index..]);
+            context = TextContext::inside(source, &tokens[index..]);
             respelled = matches!(context, TextContext::Object { .. }).then_some(b'[');
         } else if token.kind.is_closer() {
-            context = enclosing.pop().unwrap_or(outermost);
+            context = enclosing.pop().unwrap_or(TextContext::Free);
         }
         let target = &mut bytes[span.start as usize - base..span.end as usize - base];
         match (respelled, token.kind) {
@@ -93,15 +77,14 @@ pub fn preprocess(source: &str, tokens: &[Token], outermost: TextContext) -> Res
         index += 1;
     }
     // Whole tokens were copied, so no character is split.
-    Ok(Preprocessed { text: String::from_utf8(bytes).unwrap_or_default(), base, templates, plain })
+    Ok(Preprocessed { text: String::from_utf8(bytes).unwrap_or_default(), base, templates })
 }
 
 impl TextContext {
     /// The context within the bracket `tokens[0]`.
-    fn inside(self, source: &str, tokens: &[Token]) -> TextContext {
+    fn inside(source: &str, tokens: &[Token]) -> TextContext {
         let first = tokens[1..].iter().find(|token| !token.kind.is_trivia());
         match tokens[0].kind {
-            Kind::OpenBrace if self == (TextContext::Body { in_value: false }) => self,
             Kind::OpenBrace if first.is_none_or(|token| token.text(source) != "for") => {
                 TextContext::Object { place: TokenPosition::BeforeItem, conditions: 0 }
             }
@@ -114,10 +97,6 @@ impl TextContext {
         let token = tokens[index];
         let (place, conditions) = match self {
             TextContext::Free => return Ok(None),
-            TextContext::Body { in_value } => {
-                *in_value = (*in_value || token.kind == Kind::Equals) && token.kind != Kind::Newline;
-                return Ok((token.kind == Kind::Newline).then_some(b'\n'));
-            }
             TextContext::Object { place, conditions } => (place, conditions),
         };
         let (next, byte) = match (token.kind, *place) {

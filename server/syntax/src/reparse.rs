@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use crate::lexer::{Kind, Lexer, Token};
-use crate::lower::SourceText;
 use crate::tree::*;
 use crate::walk::children_mut;
 
@@ -20,9 +19,9 @@ pub fn parse_again(text: &str, earlier_text: &str, earlier: &File) -> File {
 
 /// None unless the text holds only blocks, and no error.
 fn blocks(text: &str, known: &FxHashMap<&str, &Block>) -> Option<Vec<Block>> {
-    let parsed = |tokens: &[Token]| match tokens.iter().all(|token| token.kind.is_trivia()) {
-        true => Some(Box::default()),
-        false => SourceText::new(text).file(tokens).filter(|body| body.attributes.is_empty()).map(|body| body.blocks),
+    let parsed = |tokens: &[Token]| {
+        let body = crate::structure::file(text, tokens.iter().copied())?;
+        body.attributes.is_empty().then_some(body.blocks)
     };
     let tokens: Vec<Token> = Lexer::new(text, 0).collect();
     let (mut blocks, mut done, mut statement, mut depth) = (Vec::new(), 0, 0, 0usize);

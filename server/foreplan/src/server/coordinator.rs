@@ -52,7 +52,7 @@ impl Coordinator {
         events: &Sender<ServerEvent>,
     ) -> io::Result<Self> {
         let watcher = Arc::new(Mutex::new(Watcher::new(events.clone())));
-        let (until_edit, until_reset, preferences, documents, folders, marks, checking) = Default::default();
+        let (until_edit, until_reset, preferences, documents, folders, marks, turns) = Default::default();
         let checker = checker(settings(Vec::new()));
         let state = Snapshot {
             number: 0,
@@ -65,7 +65,7 @@ impl Coordinator {
             folders,
             saved_plan: None,
             marks,
-            checking,
+            turns,
         };
         let (passes, latest) = (Passes::start(events, watcher.clone())?, Some(Arc::new(state.clone())));
         let (contents, changed, outdated_bases, environment) = Default::default();

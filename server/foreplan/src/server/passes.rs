@@ -73,7 +73,7 @@ fn check_all_files(
 ) {
     let (checker, start) = (snapshot.cancelled_by_edit(), Instant::now());
     // The open files go first.
-    drop(snapshot.checking.lock());
+    drop(snapshot.turns.checking.lock());
     let advance = |checker: &Checker, reach| {
         BACKGROUND_POOL.run(|| checker.advance(reach, |count| _ = progress.send(ServerEvent::Progress(count))));
     };

@@ -197,8 +197,10 @@ impl ServerSession {
         checker.store_mut().cancel_with(by_client.0.clone());
         let work = move || {
             checker.store().unwind_if_cancelled();
-            if needs != Needs::Text {
-                snapshot.check_open_roots(&checker);
+            match needs {
+                Needs::Text => {}
+                Needs::Plans => snapshot.plan_open_roots(&checker),
+                Needs::Proof => snapshot.check_open_roots(&checker),
             }
             match needs {
                 Needs::Proof => {

@@ -28,8 +28,14 @@ pub struct Snapshot {
     pub folders: WorkspaceFolders,
     pub saved_plan: Option<Arc<foreplan_ide::LoadedPlan>>,
     pub marks: Arc<ComparisonResult>,
-    /// Held while the roots of the open files are checked, so that the others who need them wait for that work.
-    pub checking: Arc<Mutex<()>>,
+    pub turns: Arc<Turns>,
+}
+
+/// Each lock is held during some work on the roots of the open files, so that others who need it wait and do not repeat it.
+#[derive(Default)]
+pub struct Turns {
+    planning: Mutex<()>,
+    pub checking: Mutex<()>,
 }
 
 impl Snapshot {
@@ -49,8 +55,17 @@ impl Snapshot {
         checker
     }
 
+    pub fn plan_open_roots(&self, checker: &Checker) {
+        let _turn = self.turns.planning.lock();
+        // Once the plans are made, the pool is busy with the rules, so this must not enter it without need.
+        if !checker.has_current_open_plans() {
+            super::EDITING_POOL.run(|| checker.plan_open_roots());
+        }
+    }
+
     pub fn check_open_roots(&self, checker: &Checker) {
-        let _turn = self.checking.lock();
+        let _turn = self.turns.checking.lock();
+        self.plan_open_roots(checker);
         super::EDITING_POOL.run(|| checker.advance(Reach::OpenFiles, |_| ()));
     }
 }

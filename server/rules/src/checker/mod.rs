@@ -8,6 +8,7 @@ mod eval;
 mod fix_loop;
 mod libraries;
 mod merge;
+mod open_plans;
 mod proof;
 mod report;
 mod root_check;
@@ -22,13 +23,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use foreplan_analysis::{FileKind, Files, Layer, Phase, Plan, Query, Settings};
+use foreplan_analysis::{FileKind, Files, Layer, Query, Settings};
 use foreplan_value::FileId;
 use foreplan_workspace::{CallGraph, Workspace, query_all, spread};
 
 use crate::finding::{Finding, Fix, Severity};
 pub use eval::Evaluated;
 pub use fix_loop::{Fixed, FixedFile};
+pub use open_plans::EnvironmentPlan;
 pub use proof::{Environment, Proof, Refusal};
 pub use report::Report;
 use root_check::{CheckRoot, Purpose, RootCheck};
@@ -39,13 +41,6 @@ pub use saved::why_plan_does_not_fit;
 pub struct Checker {
     workspace: Workspace,
     least_shown: Severity,
-}
-
-/// The create plan of a root in one of its environments.
-#[derive(Clone)]
-pub struct EnvironmentPlan {
-    pub environment: foreplan_workspace::Environment,
-    pub plan: Arc<Plan>,
 }
 
 /// Which roots to check.
@@ -108,8 +103,7 @@ impl Checker {
         let (mut roots, mut libraries) = (self.root_queries(&graphs[0], reach), self.library_queries(&graphs, reach));
         roots.retain(|query| store.cached(query).is_none());
         libraries.retain(|query| store.cached(query).is_none());
-        // One root may call many modules, which it would parse one by one.
-        spread(&graphs[0].called_from(roots.iter().map(|it| &*it.folder)), |folder| drop(self.module(folder)));
+        self.load_modules_of(roots.iter().map(|it| &*it.folder).collect());
         // A library counts as a part of a root, since it is one or lies under one.
         let (total, left) = (graphs[0].roots.len(), AtomicUsize::new(roots.len() + libraries.len()));
         let count = || {
@@ -119,6 +113,11 @@ impl Checker {
         self.run_all(&roots, count);
         self.run_all(&libraries, count);
         query_all(&store.reader(), self.auxiliary_queries(reach));
+    }
+
+    /// Parses the modules of some roots in parallel. One root may call many, which it would parse one by one.
+    fn load_modules_of(&self, roots: Vec<&Path>) {
+        spread(&self.graph().called_from(roots), |folder| drop(self.module(folder)));
     }
 
     fn run_all<Q: Query>(&self, queries: &[Q], after_each: impl Fn() + Sync) {
@@ -167,29 +166,6 @@ impl Checker {
     /// It may be from before the latest edits.
     fn last_check(&self, root: &Path) -> Option<Arc<RootCheck>> {
         self.store().last_result(&self.root_query(root, Purpose::Editing))
-    }
-
-    /// The create plans of a root as of its last check, starting with that of the active environment.
-    fn last_plans(&self, root: &Path) -> Vec<EnvironmentPlan> {
-        let mut plans = self.last_check(root).map(|check| check.environment_plans.clone()).unwrap_or_default();
-        plans.sort_by_key(|it| !self.is_selected(&it.environment));
-        plans
-    }
-
-    /// For each root that reads an open file, its create plans as of its last check. The active environment is first.
-    pub fn open_plans_by_root(&self) -> Vec<Vec<EnvironmentPlan>> {
-        self.open_roots().iter().map(|root| self.last_plans(root)).collect()
-    }
-
-    /// Like [`open_plans_by_root`](Self::open_plans_by_root), but only for the active environments.
-    pub fn open_plans(&self) -> Vec<Arc<Plan>> {
-        self.open_plans_by_root().iter().filter_map(|plans| Some(plans.first()?.plan.clone())).collect()
-    }
-
-    /// The create plan of one folder as it is now, in its active environment. It costs far less than a check.
-    pub fn plan(&self, folder: &Path) -> Plan {
-        let earlier = self.last_plans(folder);
-        Plan::new(&self.store().reader(), &self.root(folder), Phase::Create, earlier.first().map(|it| &*it.plan))
     }
 
     /// The mistakes in the foreplan.toml that holds for a folder.

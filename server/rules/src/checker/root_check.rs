@@ -11,8 +11,8 @@ use foreplan_analysis::{
 use foreplan_workspace::purpose::{Fragment, fragment_of};
 use foreplan_workspace::{Environment, Project, both, environments_of};
 
-use super::EnvironmentPlan;
 use super::environments::{EnvironmentFindings, combine};
+use super::open_plans::PlanEnvironments;
 use super::saved::EvaluateSavedPlan;
 use super::tally::Tally;
 use crate::context::Context;
@@ -44,8 +44,6 @@ pub(super) struct RootCheck {
     pub is_unit: bool,
     /// The create plan and the update plan of the first environment.
     pub plans: Option<[Arc<Plan>; 2]>,
-    /// The create plan of each environment. They are kept only for [`Purpose::Editing`].
-    pub environment_plans: Vec<EnvironmentPlan>,
     /// What each environment gave, so that the test of a fix need not run the rules on the unedited files again.
     pub tallies: Vec<(Environment, Tally)>,
 }
@@ -102,19 +100,20 @@ impl Query for CheckRoot {
             }
             let base = project.settings(&self.folder, &self.settings);
             let environments = environments_of(reader, &self.folder, &self.settings);
-            let mut run = |check: &mut RootCheck, settings: &Settings| {
+            let (folder, settings) = (self.folder.clone(), self.settings.clone());
+            let planned =
+                reader.query(PlanEnvironments { folder, settings, is_open: self.purpose == Purpose::Editing });
+            let mut run = |check: &mut RootCheck, settings: &Settings, create_plan: Option<&Arc<Plan>>| {
                 let earlier = if check.plans.is_some() { check.reusable_plans() } else { earlier.clone() };
-                check.run(&mut loader, settings, earlier, self.purpose)
+                let Some(create) = create_plan else { return check.run(&mut loader, settings, earlier, self.purpose) };
+                let update = Plan::new(reader, &create.root, Phase::Update, earlier[1].as_deref());
+                (create.clone(), check.run_rules(reader, settings, [create.clone(), update.into()], self.purpose))
             };
-            let in_each = environments.iter().map(|environment| {
-                let (plan, findings) = run(&mut check, &environment.apply_to(&base));
+            let in_each = environments.iter().enumerate().map(|(index, environment)| {
+                let create_plan = planned.get(index).map(|it| &it.plan);
+                let (plan, findings) = run(&mut check, &environment.apply_to(&base), create_plan);
                 let in_trials = findings.iter().filter(|finding| Purpose::Trial.runs(finding.rule));
                 check.tallies.push((environment.clone(), Tally::of(in_trials)));
-                if self.purpose == Purpose::Editing {
-                    check
-                        .environment_plans
-                        .push(EnvironmentPlan { environment: environment.clone(), plan: plan.clone() });
-                }
                 EnvironmentFindings {
                     environment,
                     evidence: environment.source(|file| plan.root.name_of(file)),
@@ -122,7 +121,7 @@ impl Query for CheckRoot {
                 }
             });
             let results = in_each.collect();
-            check.findings = combine(&self.folder, results, || run(&mut check, &base).1);
+            check.findings = combine(&self.folder, results, || run(&mut check, &base, None).1);
         });
         if let Err(crash) = outcome {
             check.record_crash(check.first_file(reader, &self.settings), &crash);
