@@ -88,13 +88,6 @@ impl Body {
         self.attributes.iter().for_each(|attribute| attribute.value.walk(visit));
         self.blocks.iter().for_each(|block| block.body.walk_expressions(visit));
     }
-
-    fn span_of(&self, id: NodeId) -> Option<Span> {
-        let in_attribute = |attribute: &Attribute| {
-            if attribute.id == id { Some(attribute.span) } else { attribute.expression(id).map(|expr| expr.span) }
-        };
-        self.attributes.iter().find_map(in_attribute).or_else(|| self.blocks.iter().find_map(|it| it.span_of(id)))
-    }
 }
 
 impl Attribute {
@@ -106,19 +99,5 @@ impl Attribute {
             self.value.walk(&mut |expr| found = found.or((expr.id == id).then_some(expr)));
         }
         found
-    }
-}
-
-impl Block {
-    /// Where an attribute, an expression or a block's header is, this block's own included.
-    pub fn span_of(&self, id: NodeId) -> Option<Span> {
-        if self.id == id { Some(self.header()) } else { self.body.span_of(id) }
-    }
-}
-
-impl File {
-    /// Where an attribute, an expression or a block's header is.
-    pub fn span_of(&self, id: NodeId) -> Option<Span> {
-        self.body.span_of(id)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use foreplan_syntax::Name;
+use foreplan_value::PlannedEvent;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
@@ -127,6 +128,27 @@ impl SavedInstance {
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    /// Why it is replaced, if the reason is not in its arguments.
+    pub fn replacement_request(&self) -> Option<PlannedEvent> {
+        match self.reason.as_str() {
+            "replace_because_tainted" => Some(PlannedEvent::Tainted),
+            "replace_by_request" => Some(PlannedEvent::Requested),
+            "replace_by_triggers" => Some(PlannedEvent::Triggered),
+            _ => None,
+        }
+    }
+
+    /// What the plan alone says about a value that it changes.
+    pub fn change_at(&self, path: &[Json]) -> PlannedEvent {
+        let name = Name::from(path.first().and_then(Json::as_str).unwrap_or_default());
+        let [before, after] = [self.before(), self.after()].map(|object| object.at(path));
+        match self.before_drift() {
+            Some(stored) if stored.at(path).equals(after) => PlannedEvent::Drifted(name),
+            _ if after.differs_from(before) => PlannedEvent::Differs(name),
+            _ => PlannedEvent::Unknown(name),
+        }
     }
 
     pub(super) fn has_sensitive_part(&self) -> bool {

@@ -19,7 +19,7 @@ pub(super) struct LoopVariables<'a>(FxHashMap<Site, FxHashMap<NodeId, Binder<'a>
 impl<'a> LoopVariables<'a> {
     fn binder_of(&mut self, reference: At<'a, Expr>) -> Option<Binder<'a>> {
         let source = reference.source;
-        let block = if source.tree.body.attributes.is_empty() { source.block_around(reference.id) } else { None };
+        let block = source.block_around(reference.id);
         let (node, body) = block.map_or((NodeId::default(), &source.tree.body), |block| (block.id, &block.body));
         let binders = self.0.entry(Site { file: source.id, node }).or_insert_with(|| {
             let mut binders = FxHashMap::default();

@@ -13,7 +13,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use foreplan_syntax::{Block, File, MAX_BYTES, NodeId, Span, SyntaxError};
+use foreplan_syntax::{File, MAX_BYTES, Span, SyntaxError};
 use foreplan_value::FileId;
 
 pub use files::{Entry, EntryKind, Files, MemoryFiles, Node, relative_path};
@@ -41,8 +41,7 @@ pub struct Source {
     line_starts: OnceLock<Vec<u32>>,
     /// How many characters start before each stretch of the text, so that a column of a huge line is found at once.
     characters: OnceLock<Vec<usize>>,
-    /// The id of each block and attribute, sorted, with the index of the top-level block that holds it.
-    holders: OnceLock<Vec<(NodeId, usize)>>,
+    nodes: OnceLock<nodes::NodeIndex>,
     origin: Option<Box<Origin>>,
     /// Set if it has no text only because the checkout is not prepared. Its one error is then not a mistake.
     pub unprepared: Option<Unprepared>,
@@ -69,8 +68,7 @@ impl Source {
             Ok(text) => (text.clone(), parser_for(&path, text, earlier)),
             Err(error) => (Arc::default(), Box::new(|| unreadable(error)) as Parser),
         };
-        let (tree, (line_starts, characters, holders, blocks_with_secrets)) =
-            (LazyLock::new(parser), Default::default());
+        let (tree, (line_starts, characters, nodes, blocks_with_secrets)) = (LazyLock::new(parser), Default::default());
         Source {
             id,
             path,
@@ -78,7 +76,7 @@ impl Source {
             tree,
             line_starts,
             characters,
-            holders,
+            nodes,
             origin: None,
             unprepared: None,
             blocks_with_secrets,
@@ -115,28 +113,6 @@ impl Source {
 
     pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.range()).unwrap_or_default()
-    }
-
-    /// The top-level block that holds a node, if any does.
-    pub fn block_around(&self, node: NodeId) -> Option<&Block> {
-        let blocks = &self.tree.body.blocks;
-        let holders = self.holders.get_or_init(|| {
-            let (mut holders, mut pending): (Vec<_>, Vec<_>) = (Vec::new(), blocks.iter().zip(0..).collect());
-            while let Some((block, top)) = pending.pop() {
-                holders.extend(block.body.attributes.iter().map(|it| it.id).chain([block.id]).map(|id| (id, top)));
-                pending.extend(block.body.blocks.iter().map(|inner| (inner, top)));
-            }
-            holders.sort_unstable();
-            holders
-        });
-        // The ids of an attribute's expressions follow its own.
-        let (_, top) = holders[..holders.partition_point(|(id, _)| *id <= node)].last()?;
-        blocks.get(*top)
-    }
-
-    /// Where an attribute, an expression or a block's header is.
-    pub fn span_of(&self, node: NodeId) -> Option<Span> {
-        self.block_around(node).and_then(|block| block.span_of(node)).or_else(|| self.tree.span_of(node))
     }
 
     /// Whether a span here and one in another version of this file are sure to parse alike.

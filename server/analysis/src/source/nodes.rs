@@ -4,10 +4,77 @@ use foreplan_syntax::{Attribute, Block, Body, NodeId, Span};
 
 use super::Source;
 
+/// Every block and attribute of a file, so that finding one does not depend on how many there are.
+pub(super) struct NodeIndex {
+    places: Vec<Place>,
+    /// Sorted, each with its index in `places`.
+    ids: Vec<(NodeId, u32)>,
+}
+
+/// Where a block or an attribute is in the tree.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The place of the block around it.
+    parent: Option<u32>,
+    /// Among the blocks or the attributes of that body.
+    position: u32,
+    is_block: bool,
+}
+
+impl NodeIndex {
+    fn of(file: &Body) -> NodeIndex {
+        let (mut places, mut ids, mut pending) = (Vec::new(), Vec::new(), vec![(file, None)]);
+        while let Some((body, parent)) = pending.pop() {
+            for (attribute, position) in body.attributes.iter().zip(0..) {
+                ids.push((attribute.id, places.len() as u32));
+                places.push(Place { parent, position, is_block: false });
+            }
+            for (block, position) in body.blocks.iter().zip(0..) {
+                ids.push((block.id, places.len() as u32));
+                pending.push((&block.body, Some(places.len() as u32)));
+                places.push(Place { parent, position, is_block: true });
+            }
+        }
+        ids.sort_unstable();
+        NodeIndex { places, ids }
+    }
+
+    /// The blocks that lead to a place, the outermost first, and the attribute if it is one.
+    fn nodes_at<'a>(&self, file: &'a Body, place: u32) -> (Vec<&'a Block>, Option<&'a Attribute>) {
+        let Place { parent, position, is_block } = self.places[place as usize];
+        let mut blocks = parent.map_or_else(Vec::new, |parent| self.nodes_at(file, parent).0);
+        let body = blocks.last().map_or(file, |block| &block.body);
+        blocks.extend(is_block.then(|| &body.blocks[position as usize]));
+        (blocks, (!is_block).then(|| &body.attributes[position as usize]))
+    }
+}
+
 impl Source {
+    /// The only block or attribute that can be or hold a node. The ids of an attribute's expressions follow its own.
+    fn nearest(&self, node: NodeId) -> Option<(Vec<&Block>, Option<&Attribute>)> {
+        let index = self.nodes.get_or_init(|| NodeIndex::of(&self.tree.body));
+        let (_, place) = index.ids[..index.ids.partition_point(|(id, _)| *id <= node)].last()?;
+        Some(index.nodes_at(&self.tree.body, *place))
+    }
+
+    /// The top-level block that holds a node of this file. None for a node of a top-level attribute.
+    pub fn block_around(&self, node: NodeId) -> Option<&Block> {
+        self.nearest(node)?.0.first().copied()
+    }
+
+    /// Where an attribute, an expression or a block's header is.
+    pub fn span_of(&self, node: NodeId) -> Option<Span> {
+        match self.nearest(node)? {
+            (_, Some(attribute)) if attribute.id == node => Some(attribute.span),
+            (_, Some(attribute)) => Some(attribute.expression(node)?.span),
+            (blocks, None) => blocks.last().filter(|block| block.id == node).map(|block| block.header()),
+        }
+    }
+
     /// The attribute that is, or holds, the node; and the blocks around it, the outermost first.
-    pub fn attribute_around(&self, id: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
-        self.block_around(id).and_then(|block| in_block(block, id)).or_else(|| in_attributes(&self.tree.body, id))
+    pub fn attribute_around(&self, node: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
+        let (blocks, attribute) = self.nearest(node)?;
+        Some((blocks, attribute.filter(|it| it.id == node || it.expression(node).is_some())?))
     }
 
     /// The attribute, at any depth, that an offset lies in.
@@ -19,17 +86,6 @@ impl Source {
     pub fn extent_of_line(&self, line: Span) -> Span {
         extent(&self.tree.body, line)
     }
-}
-
-fn in_block(block: &Block, id: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
-    let in_nested = || block.body.blocks.iter().find_map(|nested| in_block(nested, id));
-    let (mut blocks, attribute) = in_attributes(&block.body, id).or_else(in_nested)?;
-    blocks.insert(0, block);
-    Some((blocks, attribute))
-}
-
-fn in_attributes(body: &Body, id: NodeId) -> Option<(Vec<&Block>, &Attribute)> {
-    Some((Vec::new(), body.attributes.iter().find(|it| it.id == id || it.expression(id).is_some())?))
 }
 
 fn at_offset(body: &Body, point: Span) -> Option<&Attribute> {

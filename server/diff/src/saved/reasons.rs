@@ -57,22 +57,12 @@ impl PlanExplainer<'_> {
 
     /// What the plan alone says, for an instance in a module that is not available.
     pub(super) fn chain_without_source(&self, saved: &SavedInstance) -> Chain {
-        let field = saved.replacing_fields().first().map(|name| {
-            let [before, after] = [saved.before(), saved.after()].map(|it| it.get(name));
-            match saved.before_drift() {
-                Some(stored) if stored.get(name).equals(after) => PlannedEvent::Drifted(Name::from(*name)),
-                _ if after.differs_from(before) => PlannedEvent::Differs(Name::from(*name)),
-                _ => PlannedEvent::Unknown(Name::from(*name)),
-            }
-        });
-        let event = match (saved.action, saved.reason.as_str()) {
-            (_, "replace_because_tainted") => PlannedEvent::Tainted,
-            (_, "replace_by_request") => PlannedEvent::Requested,
-            (_, "replace_by_triggers") => PlannedEvent::Triggered,
-            (SavedAction::Create, _) => PlannedEvent::Created,
-            (SavedAction::Read, _) => PlannedEvent::Untraced,
+        let field = saved.replacing_fields().first().map(|name| saved.change_at(&[(*name).into()]));
+        let event = saved.replacement_request().unwrap_or(match saved.action {
+            SavedAction::Create => PlannedEvent::Created,
+            SavedAction::Read => PlannedEvent::Untraced,
             _ => field.unwrap_or(PlannedEvent::Changed),
-        };
+        });
         let address = Name::from(saved.address.without_keys().to_string());
         let reason = Reason { clause: planned_clause(&address, &event), location: self.nearest_block(saved) };
         (vec![reason], kind_of(&Event::Change(Change::Planned { address, event })))

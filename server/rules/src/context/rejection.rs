@@ -76,15 +76,6 @@ impl<'a> Rejection<'a> {
     }
 }
 
-/// All of an expression of one line, and else its first line.
-fn first_line(location: Location) -> Location {
-    let length = location.text().lines().next().map_or(0, str::len) as u32;
-    Location {
-        span: foreplan_syntax::Span { start: location.span.start, end: location.span.start + length },
-        ..location
-    }
-}
-
 impl Context<'_> {
     /// `fixes` gets the places that the value passes, the one that fails last.
     pub fn reject(&self, rejection: Rejection, fixes: impl FnOnce(&[Location]) -> Vec<Fix>) {
@@ -96,7 +87,7 @@ impl Context<'_> {
         if rejection.visit.is_some_and(|visit| is_behind_failed_validation(visit, &rejection.location)) {
             return;
         }
-        let fails_at = first_line(rejection.marked.clone().unwrap_or_else(|| rejection.location.clone()));
+        let fails_at = rejection.marked.as_ref().unwrap_or(&rejection.location).first_line();
         let Some((location, mut trail, others)) = self.place_to_fix(&rejection, &fails_at) else { return };
         let severity = self.severity_of(&rejection);
         // For the caller, all failures in a third-party module are one mistake.
@@ -184,7 +175,7 @@ impl Context<'_> {
             let is_owned = self.root.owns(location.path());
             if inputs.len() > 1 && is_owned {
                 if trail.is_empty() {
-                    others.extend(inputs.iter().map(|input| first_line(input.value.clone())));
+                    others.extend(inputs.iter().map(|input| input.value.first_line()));
                     trail = inputs.into_iter().flat_map(|input| input.trail).collect();
                 }
                 break;
@@ -204,7 +195,7 @@ impl Context<'_> {
                 continue;
             };
             reading = input.value;
-            (location, visit) = (first_line(reading.clone()), input.visit);
+            (location, visit) = (reading.first_line(), input.visit);
             trail.splice(0..0, input.trail);
         }
         let place = Some(location).filter(|it| self.root.owns(it.path()));

@@ -129,9 +129,6 @@ pub(crate) fn gives_only_hints(id: &str) -> bool {
     rules.iter().any(|rule| rule.id == id) || library::is_for_libraries(id)
 }
 
-/// How many violations of one condition are reported for one resource. Each report searches all of its blocks.
-const MAX_VIOLATIONS: usize = 100;
-
 /// Whether a rule can predict what the apply of a saved plan will hit.
 pub(crate) fn reads_saved_plans(id: &str) -> bool {
     let rules = [

@@ -9,10 +9,10 @@ fn spans_index_the_text_as_given() {
     let (block, mut spans) = (&file.body.blocks[0], Vec::new());
     file.body.walk_expressions(&mut |expr| spans.push(&text[expr.span.range()]));
     assert_eq!(spans[1..], ["a.b[0]", "a", "0", "\"${-1 + c}\"", "-1 + c", "-1", "1", "c"]);
-    assert_eq!(&text[file.span_of(block.id).unwrap().range()], "block \"é\" b");
+    assert_eq!(&text[block.header().range()], "block \"é\" b");
     assert_eq!(&text[block.braces.range()], "{\r\n  x = f(a.b[0], \"${-1 + c}\")\r\n}");
     let attribute = &block.body.attributes[0];
-    assert_eq!(&text[file.span_of(attribute.id).unwrap().range()], "x = f(a.b[0], \"${-1 + c}\")");
+    assert_eq!(&text[attribute.span.range()], "x = f(a.b[0], \"${-1 + c}\")");
     assert_eq!(&text[attribute.name.span.range()], "x");
 }
 

@@ -67,7 +67,10 @@ bitflags::bitflags! {
 
 /// Where a value came from, as far as a finding may need to explain it. Cheap to clone and to join.
 #[derive(Clone, Default)]
-pub struct Trail(Option<Arc<TrailNode>>);
+pub struct Trail(Option<NodeRef>);
+
+/// Without a weak count, a node fits in 48 bytes.
+type NodeRef = triomphe::Arc<TrailNode>;
 
 struct TrailNode {
     marks: Marks,
@@ -85,6 +88,8 @@ enum TrailLink {
     Filter(Trail),
     /// The origins beneath that carry these marks carry the node's own from here on.
     Recast(Marks, Trail),
+    /// A filter, joined with a recast from [`Marks::DEFAULT`] to [`Marks::BY_DEFAULT`]. Most conditions need both.
+    Condition(Trail),
 }
 
 impl Trail {
@@ -158,7 +163,10 @@ impl Trail {
         if !self.has(Marks::TURNS_UNKNOWN | Marks::STALE) {
             dropped |= Marks::CHANGES;
         }
-        self.without(dropped).join(&self.recast(Marks::DEFAULT, Marks::BY_DEFAULT))
+        match self.has(Marks::DEFAULT) {
+            true => Trail::node((self.marks() - dropped) | Marks::BY_DEFAULT, TrailLink::Condition(self.clone())),
+            false => self.without(dropped),
+        }
     }
 
     fn node(marks: Marks, link: TrailLink) -> Trail {
@@ -173,8 +181,9 @@ impl Trail {
             TrailLink::Join(left, right) => (3u8, left, right).hash(&mut hasher),
             TrailLink::Filter(before) => (4u8, before).hash(&mut hasher),
             TrailLink::Recast(from, before) => (5u8, from, before).hash(&mut hasher),
+            TrailLink::Condition(before) => (6u8, before).hash(&mut hasher),
         }
-        Trail(Some(Arc::new(TrailNode { marks, hash: scramble(hasher.finish()), link })))
+        Trail(Some(NodeRef::new(TrailNode { marks, hash: scramble(hasher.finish()), link })))
     }
 }
 
@@ -238,13 +247,16 @@ impl TrailLink {
         let mut take = |trail: &mut Trail| {
             // An origin has nothing beneath it, and most trails end so soon that the list is never allocated.
             let node = trail.0.take().filter(|node| !matches!(node.link, TrailLink::Origin(_)));
-            if let Some(last_holder) = node.and_then(Arc::into_inner) {
+            if let Some(last_holder) = node.and_then(NodeRef::into_unique).map(triomphe::UniqueArc::into_inner) {
                 orphans.push(last_holder);
             }
         };
         match self {
             TrailLink::Origin(_) => {}
-            TrailLink::Hop(_, before) | TrailLink::Filter(before) | TrailLink::Recast(_, before) => take(before),
+            TrailLink::Hop(_, before)
+            | TrailLink::Filter(before)
+            | TrailLink::Recast(_, before)
+            | TrailLink::Condition(before) => take(before),
             TrailLink::Join(left, right) => {
                 take(left);
                 take(right);

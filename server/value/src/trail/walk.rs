@@ -145,6 +145,15 @@ impl<'a> Walk<'a> {
                 }
                 TrailLink::Filter(before) => self.pending.push((before, marks, depth, None)),
                 TrailLink::Recast(from, before) => self.pending.push((before, *from, depth, None)),
+                TrailLink::Condition(before) => {
+                    self.pending.extend(marks.contains(Marks::BY_DEFAULT).then_some((
+                        before,
+                        Marks::DEFAULT,
+                        depth,
+                        None,
+                    )));
+                    self.pending.push((before, marks, depth, None));
+                }
             }
             return Some(node);
         }
@@ -181,6 +190,26 @@ mod tests {
         assert_eq!(trail.causes(Marks::STALE), change.causes(Marks::CHANGES));
         assert!(trail.causes(Marks::CHANGES).is_disjoint(&change.causes(Marks::CHANGES)));
         assert!(trail.without(Marks::STALE).causes(Marks::STALE).is_empty());
+    }
+
+    #[test]
+    fn a_condition_turns_a_default_into_a_reason_for_the_choice() {
+        let (default, unknown) = (origin(Marks::DEFAULT, "a"), origin(Marks::UNKNOWN, "b"));
+        let choice = default.join(&unknown).join(&origin(Marks::CHANGES, "c")).as_condition();
+        assert_eq!(choice.marks(), Marks::BY_DEFAULT | Marks::UNKNOWN);
+        assert_eq!(choice.steps(Marks::BY_DEFAULT), [&step("a")]);
+        assert_eq!(choice.steps(Marks::all()), [&step("b"), &step("a")]);
+    }
+
+    #[test]
+    fn joining_a_part_again_adds_no_node() {
+        let (first, second) = (origin(Marks::UNKNOWN, "a"), origin(Marks::UNKNOWN, "b"));
+        let both = first.join(&second);
+        assert_eq!(
+            [both.join(&first), both.join(&second), first.join(&both)],
+            [both.clone(), both.clone(), both.clone()]
+        );
+        assert_eq!(second.join(&both).steps(Marks::UNKNOWN), [&step("b"), &step("a")]);
     }
 
     #[test]

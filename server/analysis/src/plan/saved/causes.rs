@@ -57,19 +57,18 @@ impl Evaluator<'_> {
         }
         let mut changes = Changes::default();
         let of_path = |path: &Vec<Json>| cause_of_path(saved, config, path, (address, header));
-        let cause = match (saved.action, saved.reason.as_str()) {
+        let cause = match (saved.action, saved.replacement_request()) {
             (SavedAction::Create, _) if saved.before_drift().is_some() => start(PlannedEvent::DeletedOutside),
             (SavedAction::Create, _) if each.key != Key::None => start(PlannedEvent::GainsInstance),
             (SavedAction::Create, _) => start(PlannedEvent::Created),
-            (SavedAction::Replace, "replace_because_tainted") => start(PlannedEvent::Tainted),
-            (SavedAction::Replace, "replace_by_request") => start(PlannedEvent::Requested),
-            (SavedAction::Replace, "replace_by_triggers") => {
+            (SavedAction::Replace, Some(PlannedEvent::Triggered)) => {
                 let triggers = self.triggers(declaration, each);
                 let site = declaration.lifecycle("replace_triggered_by").map_or(header, |list| list.site());
                 (changes.triggered, changes.trigger_reasons) = (triggers.fired.clone(), triggers.reasons);
                 through(&triggers.fired, planned(site, address, PlannedEvent::Triggered))
             }
-            (SavedAction::Replace, _) => saved.replace_paths.iter().map(of_path).collect(),
+            (SavedAction::Replace, Some(request)) => start(request),
+            (SavedAction::Replace, None) => saved.replace_paths.iter().map(of_path).collect(),
             (SavedAction::Update, _) => {
                 updated_fields(saved, config).into_iter().map(|name| of_path(&vec![name.into()])).collect()
             }
@@ -198,15 +197,10 @@ fn cause_of_path(saved: &SavedInstance, config: &Config, path: &[Json], (address
             changed = changed.join(&through(&known, planned(site, address, PlannedEvent::Differs(name.clone()))));
         }
     });
-    let event = match saved.before_drift() {
-        _ if !changed.is_empty() || !unknown.is_empty() && !after.differs_from(before) => {
-            return changed.join(&unknown);
-        }
-        Some(stored) if stored.at(path).equals(after) => PlannedEvent::Drifted(name.clone()),
-        _ if after.differs_from(before) => PlannedEvent::Differs(name.clone()),
-        _ => PlannedEvent::Unknown(name.clone()),
-    };
-    origin(CHANGED, planned(first.unwrap_or(header), address, event)).join(&unknown)
+    if !changed.is_empty() || !unknown.is_empty() && !after.differs_from(before) {
+        return changed.join(&unknown);
+    }
+    origin(CHANGED, planned(first.unwrap_or(header), address, saved.change_at(path))).join(&unknown)
 }
 
 /// The trails of the parts that are known.

@@ -1,6 +1,6 @@
 //! Decides whether an unknown value in a saved plan is expected to turn out as it is stored.
 
-use foreplan_value::{Marks, Trail};
+use foreplan_value::{Marks, PlannedEvent, Trail};
 
 use crate::{Argument, Plan, ResourceInstance, SavedAction};
 
@@ -23,11 +23,11 @@ impl Plan {
     /// None unless everything that forces the replacement is unknown and stays the same.
     pub fn needless_replacement<'a>(&self, instance: &'a ResourceInstance) -> Option<NeedlessReplacement<'a>> {
         let saved = &instance.saved.as_ref().filter(|it| it.instance.action == SavedAction::Replace)?.instance;
-        if matches!(saved.reason.as_str(), "replace_because_tainted" | "replace_by_request") {
+        if matches!(saved.replacement_request(), Some(PlannedEvent::Tainted | PlannedEvent::Requested)) {
             return None;
         }
         let reasons = &instance.changes.trigger_reasons;
-        let mut found = match saved.reason == "replace_by_triggers" {
+        let mut found = match saved.replacement_request() == Some(PlannedEvent::Triggered) {
             true => Some(self.stays_the_same(reasons).then_some(NeedlessReplacement::Trigger(reasons))?),
             false => None,
         };

@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use foreplan_analysis::{
@@ -11,8 +12,8 @@ use foreplan_value::{Marks, Site, Trail, Value};
 use crate::context::{Context, Exposed, Prediction, Subject};
 use crate::finding::{Fix, Outcome, Severity};
 use crate::fix::Draft;
+use crate::rules::Rule;
 use crate::rules::schema::invalid_combination::Part;
-use crate::rules::{MAX_VIOLATIONS, Rule};
 use crate::wording::{Forecast, unknown_route};
 
 pub static RULE: Rule = Rule {
@@ -59,9 +60,12 @@ fn check(context: &Context) {
             if context.is_saved() && !subject.saved().is_some_and(stops_the_apply) {
                 continue;
             }
-            for violation in
-                condition.violations(&Part::resource(subject.config()).applied()).into_iter().take(MAX_VIOLATIONS)
-            {
+            let ignored = LazyCell::new(|| ignored_paths(subject.declaration()));
+            for violation in condition.violations(&Part::resource(subject.config()).applied()) {
+                let mut paths = violation.failed.iter().map(|(reading, _)| condition.full_path(reading.path));
+                if paths.any(|path| is_ignored(&ignored, &path)) {
+                    continue;
+                }
                 if let Some(exposed) = exposure(provider, condition, drift) {
                     report(context, subject, (condition, drift), &violation, exposed);
                 }
@@ -97,9 +101,6 @@ fn report<'a>(
     exposed: Exposed<'a>,
 ) -> Option<()> {
     let failed = || violation.failed.iter().map(|(reading, _)| reading);
-    if failed().any(|reading| is_ignored(subject, &condition.full_path(reading.path))) {
-        return None;
-    }
     let first = failed().next()?;
     let sink = first.node.site().unwrap_or_else(|| subject.declaration().block().site());
     let mut premise: Trail =
@@ -128,8 +129,8 @@ fn report<'a>(
 }
 
 /// Whether `ignore_changes` covers the argument at a path, or a part of it.
-fn is_ignored(subject: Subject, path: &str) -> bool {
-    ignored_paths(subject.declaration()).iter().any(|ignored| {
+fn is_ignored(ignored_paths: &[Vec<Name>], path: &str) -> bool {
+    ignored_paths.iter().any(|ignored| {
         let names = ignored.iter().filter(|name| name.parse::<usize>().is_err());
         names.zip(path.split('.')).all(|(ignored, name)| ignored == name)
     })

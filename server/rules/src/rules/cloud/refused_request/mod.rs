@@ -2,14 +2,15 @@ mod values;
 
 use foreplan_analysis::{Config, ignored_paths};
 use foreplan_schemas::conditions::{self, Condition};
+use foreplan_syntax::Name;
 use foreplan_value::{Trail, Value};
 
 use super::identity::referent;
 use super::{CloudObject, possible_objects};
 use crate::context::Context;
 use crate::finding::Message;
+use crate::rules::Rule;
 use crate::rules::schema::invalid_combination::{Part, requirement};
-use crate::rules::{MAX_VIOLATIONS, Rule};
 
 pub static RULE: Rule = Rule {
     id: "refused-request",
@@ -56,12 +57,13 @@ fn is_secret(object: CloudObject, path: &str) -> bool {
 fn check_condition<'a>(context: &'a Context<'a>, object: CloudObject<'a>, condition: &Condition) {
     let follow = |value: &Value| -> Option<&Config> { Some(referent(context, object.subject.visit, value)?.1) };
     let resource = Part::resource(object.subject.config()).applied().following(&follow);
-    for violation in condition.violations(&resource).into_iter().take(MAX_VIOLATIONS) {
-        let is_read = |name: &str| condition.paths().any(|path| path.split('.').next() == Some(name));
-        if ignored_paths(object.subject.declaration()).iter().any(|path| path.first().is_none_or(|name| is_read(name)))
-        {
-            return;
-        }
+    let violations = condition.violations(&resource);
+    let is_read = |name: &str| condition.paths().any(|path| path.split('.').next() == Some(name));
+    let is_ignored = |path: &Vec<Name>| path.first().is_none_or(|name| is_read(name));
+    if violations.is_empty() || ignored_paths(object.subject.declaration()).iter().any(is_ignored) {
+        return;
+    }
+    for violation in violations {
         let readings = || violation.failed.iter().map(|(reading, _)| reading).chain(&violation.reasons);
         let trail: Trail = readings().chain(&violation.compared).map(|reading| reading.node.trail()).collect();
         let (verb, details) = match &condition.by_chance {
