@@ -7,12 +7,17 @@ use std::sync::Arc;
 
 use foreplan_analysis::{EntryKind, Files, Node};
 
+use crate::file_servers::{may_access, trust};
+
 const MAX_FILE_SIZE: u64 = 32 << 20;
 
 pub struct Disk;
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        if !may_access(path) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is on a server that you have not opened"));
+        }
         read(path).map(Arc::from)
     }
 
@@ -20,11 +25,18 @@ impl Files for Disk {
         let entry = |entry: fs::DirEntry| {
             Some((entry.file_name().into_string().ok()?, node_of(entry.file_type().ok()?, || entry.path())?))
         };
-        fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry).collect()
+        may_access(folder)
+            .then(|| fs::read_dir(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten()
+            .filter_map(entry)
+            .collect()
     }
 
     fn node(&self, path: &Path) -> Option<Node> {
-        let node = node_of(path.symlink_metadata().ok()?.file_type(), || path.into())?;
+        let node = node_of(may_access(path).then(|| path.symlink_metadata())?.ok()?.file_type(), || path.into())?;
         // Where names ignore case, another spelling of a name acts as a link to it.
         let has_other_spellings = cfg!(any(windows, target_os = "macos")) && !matches!(node, Node::Link(_));
         let real = has_other_spellings.then(|| real_path(path)).filter(|real| real.file_name() != path.file_name());
@@ -62,8 +74,11 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// The absolute path of something that exists, with symbolic links followed.
+///
+/// The path must come from the user or have passed [`may_access`], because its server is trusted from now on.
 pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
-    fs::canonicalize(path).map(ordinary)
+    trust(path.as_ref());
+    fs::canonicalize(path).map(ordinary).inspect(|real| trust(real))
 }
 
 /// Gives the start of a Windows path one spelling: `C:\` or `\\server\share\`, and never `\\?\`.

@@ -8,6 +8,7 @@ mod discover;
 mod disk;
 mod download;
 mod environment;
+mod file_servers;
 mod fix;
 mod learn;
 mod output;

@@ -32,6 +32,27 @@ fn a_folder_on_a_share_or_in_wsl_is_checked() {
 }
 
 #[test]
+#[ignore = "needs the shares that `scripts/wine` sets up"]
+fn a_repository_leads_only_to_a_server_that_the_user_has_named() {
+    for remote in Project::on_each_share(&[("network/main.tf", "variable \"size\" {}\n"), ("empty.tfvars", "")]) {
+        let source = "acme/network/aws";
+        let module = serde_json::json!({ "Key": "network", "Source": source, "Dir": remote.path("network") });
+        let project = Project::new(&[
+            ("main.tf", &format!("module \"network\" {{\n  source = \"{source}\"\n}}\n")),
+            (".terraform/modules/modules.json", &serde_json::json!({ "Modules": [module] }).to_string()),
+        ]);
+        let check = |arguments: &[&str]| {
+            let output = project.command(arguments).env_remove("FOREPLAN_TEST_SHARES").output().unwrap();
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+        };
+        let unnamed = check(&["check"]);
+        assert!(unnamed.contains("was not checked") && !unnamed.contains("missing-module-input"), "{unnamed}");
+        let named = check(&["check", "--var-file", remote.path("empty.tfvars").to_str().unwrap()]);
+        assert!(named.contains("missing-module-input"), "{named}");
+    }
+}
+
+#[test]
 fn an_absolute_path_has_forward_slashes() {
     let project = Project::new(&[("main.tf", "")]);
     let expected = format!("\"{}\"", project.root().to_str().unwrap().replace('\\', "/"));

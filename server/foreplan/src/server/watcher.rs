@@ -76,7 +76,7 @@ impl Watcher {
     /// Watches what the analysis read. Gives what may have changed after it was read and before it was watched.
     pub fn watch_dependencies(&mut self, mut paths: Vec<Arc<Path>>) -> Vec<PathBuf> {
         let (mut added, mut missed) = (HashSet::new(), Vec::new());
-        paths.retain(|path| self.covered.insert(path.clone()));
+        paths.retain(|path| crate::file_servers::may_access(path) && self.covered.insert(path.clone()));
         for (folder, path) in paths.iter().filter_map(|path| Some((folder_to_watch(path)?, path))) {
             if self.add(&folder) {
                 added.insert(folder.clone());

@@ -57,7 +57,10 @@ pub fn run(options: &ExplainArguments) -> anyhow::Result<ExitCode> {
 
 fn is_about(finding: &Finding, subjects: &Subjects) -> bool {
     let covers = |place: &Location| {
-        let is_it = |path: &str| disk::in_real_folder(&finding.root.join(path)) == place.path();
+        let is_it = |path: &str| {
+            let path = finding.root.join(path);
+            crate::file_servers::may_access(&path) && disk::in_real_folder(&path) == place.path()
+        };
         subjects.lines.iter().any(|(path, line)| (place.start().line..=place.end().line).contains(line) && is_it(path))
     };
     // Only the last line of a trail is where the error occurs.
