@@ -26,7 +26,7 @@ pub use json::{parse_json, parse_json_terragrunt, parse_json_test, parse_json_va
 pub use lexer::{Kind as TokenKind, Lexer, Token};
 pub use reparse::parse_again;
 pub use respell::format_file;
-pub use skim::{Skimmed, skim};
+pub use skim::{Skimmed, may_have_block, skim};
 pub use tree::*;
 
 use lower::SourceText;

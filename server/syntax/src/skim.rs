@@ -15,10 +15,7 @@ pub struct Skimmed {
 /// None if the file must be parsed to know: a `source` is not a plain string, or the brackets do not match.
 pub fn skim(text: &str) -> Option<Skimmed> {
     let mut skimmed = Skimmed::default();
-    let may_start_block = |word: &str| {
-        text.contains(word) && text.split(word).skip(1).any(|rest| rest.starts_with([' ', '\t', '"', '{', '/']))
-    };
-    if !may_start_block("module") && !may_start_block("terraform") {
+    if !may_have_block(text, "module") && !may_have_block(text, "terraform") {
         return Some(skimmed);
     }
     let (mut depth, mut top_block) = (0usize, "");
@@ -56,6 +53,11 @@ pub fn skim(text: &str) -> Option<Skimmed> {
         depth = (depth + usize::from(token.kind.closer().is_some())).checked_sub(token.kind.is_closer().into())?;
     }
     (depth == 0).then_some(skimmed)
+}
+
+/// A quick test of the text alone. If it is false, the file has no block of that kind.
+pub fn may_have_block(text: &str, kind: &str) -> bool {
+    text.contains(kind) && text.split(kind).skip(1).any(|rest| rest.starts_with([' ', '\t', '"', '{', '/']))
 }
 
 /// None unless it is a quoted string whose value is its text.

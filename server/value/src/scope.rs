@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_syntax::Name;
 use foreplan_syntax::grammar::Since;
+use foreplan_syntax::{Access, Name};
 
 use crate::{Error, FileId, Memo, Site, Trail, Value};
 
@@ -13,7 +13,15 @@ use crate::{Error, FileId, Memo, Site, Trail, Value};
 pub trait Scope {
     /// The object that a reference starts at. `attributes` are the names that follow `root` up to the first index or
     /// splat. Also returns how many of them were used.
-    fn resolve(&self, root: &Name, attributes: &[&Name], site: Site) -> Result<(Value, usize), Error>;
+    ///
+    /// `accesses` are all that follow `root`. The object may lack the parts that they do not read.
+    fn resolve(
+        &self,
+        root: &Name,
+        attributes: &[&Name],
+        accesses: &[Access],
+        site: Site,
+    ) -> Result<(Value, usize), Error>;
 
     fn dialect(&self) -> Dialect;
 

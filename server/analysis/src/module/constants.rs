@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::sync::Arc;
 
-use foreplan_syntax::{Expr, Name};
+use foreplan_syntax::{Access, Expr, Name};
 use foreplan_value::{Dialect, Error, FileError, FileId, Scope, Site, Trail, Value, evaluate};
 use rustc_hash::FxHashMap;
 
@@ -117,7 +117,7 @@ pub fn decode_yaml(text: &str) -> Option<Value> {
 }
 
 impl Scope for Constants<'_> {
-    fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
+    fn resolve(&self, root: &Name, attributes: &[&Name], _: &[Access], _: Site) -> Result<(Value, usize), Error> {
         let unseen = (Value::unseen(), attributes.len());
         let Some((module, path, supplier)) = self.module.as_ref().filter(|_| self.depth.get() < MAX_DEPTH) else {
             return Ok(unseen);

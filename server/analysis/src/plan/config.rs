@@ -2,6 +2,7 @@
 
 use foreplan_syntax::{Attribute, Block, Expr, ExprKind, Name};
 use foreplan_value::{Kind, Marks, Scope, Site, Trail, Type, Value, convert};
+use smallvec::SmallVec;
 use smol_str::format_smolstr;
 
 use super::Cause;
@@ -180,9 +181,13 @@ impl Evaluator<'_> {
         shape: Option<&Shape>,
         bindings: &Bindings,
     ) -> Config {
-        let mut config = Config::default();
-        config.arguments.reserve_exact(attributes.size_hint().0);
-        attributes.for_each(|attribute| self.add_argument(&mut config, self.argument(attribute, bindings), shape));
+        // A plan keeps many thousands of bodies, so their lists get no spare room.
+        let (attributes, blocks): (SmallVec<[_; 16]>, SmallVec<[_; 8]>) = (attributes.collect(), blocks.collect());
+        let (arguments, nested) = (Vec::with_capacity(attributes.len()), Vec::with_capacity(blocks.len()));
+        let mut config = Config { arguments, blocks: nested, damaged: false };
+        for attribute in attributes {
+            self.add_argument(&mut config, self.argument(attribute, bindings), shape);
+        }
         for block in blocks {
             let inner = shape.and_then(|shape| shape.field(block.generated_kind())?.inner());
             config.blocks.push(match block.kind.text.as_str() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use foreplan_syntax::Name;
+use foreplan_syntax::{Access, Name};
 use foreplan_value::{
     AtPlan, Change, Dialect, Error, Event, FileError, FileId, Marks, Memo, Scope, Site, Step, Trail, Type, Value,
 };
@@ -190,7 +190,13 @@ pub(crate) fn start_time() -> i64 {
 }
 
 impl Scope for Evaluator<'_> {
-    fn resolve(&self, root: &Name, attributes: &[&Name], _site: Site) -> Result<(Value, usize), Error> {
+    fn resolve(
+        &self,
+        root: &Name,
+        attributes: &[&Name],
+        accesses: &[Access],
+        _site: Site,
+    ) -> Result<(Value, usize), Error> {
         let known_string = || self.made_from(Value::opaque(Type::String, AtPlan::Known), root == "path");
         let (referent, used) = Referent::of(root, attributes);
         if let Referent::BuiltIn(built_in) = referent {
@@ -230,6 +236,12 @@ impl Scope for Evaluator<'_> {
                 names.map(|name| name.as_str()).collect::<Vec<_>>().join(".")
             )));
         };
+        if let Target::Resource(index) = target
+            && let Some((field, value)) = self.narrowed_resource(index, &accesses[used..])
+        {
+            self.recorder.note(Read::Field(index, field));
+            return Ok((value, used));
+        }
         let value = self.value_of_target(target);
         match value {
             Some(_) => self.recorder.note(Read::Value(target)),

@@ -128,7 +128,7 @@ impl Instance {
         match target {
             Target::Variable(index) => self.variables[index].get(),
             Target::Local(index) => self.locals[index].get().map(|(value, _)| value),
-            Target::Resource(index) => self.resource(index)?.value.get(),
+            Target::Resource(index) => self.resource(index)?.values.whole.get(),
             Target::Call(index) => self.calls[index].get().map(|call| &call.value),
         }
     }

@@ -31,6 +31,7 @@ mod policy;
 mod provider_settings;
 mod repetition;
 mod resource;
+mod resource_values;
 mod reuse;
 mod saved;
 mod selector;

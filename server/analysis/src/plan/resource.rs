@@ -32,7 +32,7 @@ pub struct ResourcePlan {
     /// The settings of its provider block, if an attribute is computed from them.
     pub(super) provider_settings: Option<Arc<Config>>,
     pub(super) pending: Pending,
-    pub(super) value: OnceLock<Value>,
+    pub(super) values: super::resource_values::ResourceValues,
     /// For the `replace_triggered_by` that name it.
     pub(super) reasons: OnceLock<super::triggers::Reasons>,
     pub(super) faults: OnceLock<Box<[&'static Fault]>>,
@@ -53,6 +53,8 @@ pub struct ResourceInstance {
     pub(super) other_state: Option<Arc<super::other_state::FollowedState>>,
     /// Only in a plan against a state.
     pub(super) planned: Option<super::PlannedChange>,
+    /// The attributes that follow, wholly or in part, from the configuration.
+    pub(super) computed: OnceLock<Box<[(Name, Value)]>>,
 }
 
 impl ResourcePlan {
@@ -136,12 +138,13 @@ impl Evaluator<'_> {
                 None => (None, Changes::default()),
             };
             let other_state = self.follow_state(index, &config);
-            ResourceInstance { marks: config.marks(), each, config, changes, saved, read, other_state, planned: None }
+            let (marks, planned, computed) = (config.marks(), None, OnceLock::new());
+            ResourceInstance { marks, each, config, changes, saved, read, other_state, planned, computed }
         };
         let instances: Vec<ResourceInstance> = instances.into_iter().map(instance).collect();
         let provider_settings = self.settings_read_by(index);
         let is_imported = self.context.root.imported.contains(&address);
-        let (mode, (pending, value, reasons, faults, is_sound)) = (name.mode, Default::default());
+        let (mode, (pending, values, reasons, faults, is_sound)) = (name.mode, Default::default());
         let plan = ResourcePlan {
             index,
             address,
@@ -153,7 +156,7 @@ impl Evaluator<'_> {
             is_imported,
             provider_settings,
             pending,
-            value,
+            values,
             reasons,
             faults,
             is_sound,
@@ -218,17 +221,5 @@ impl Evaluator<'_> {
             Pending { growth: Trail::origin(Marks::CHANGES, repetition.site, event), ..Pending::default() }
         };
         repetition.filter(can_grow).map(grow).unwrap_or_default()
-    }
-
-    /// Most resources are never referred to, so their objects are built only on demand.
-    pub(super) fn resource_value<'a>(&self, plan: &'a ResourcePlan) -> &'a Value {
-        let build = || {
-            let objects = plan
-                .instances
-                .iter()
-                .map(|instance| (&instance.each, instance.with_state_outputs(self.object(plan, instance))));
-            self.gathered(plan.repetition.as_ref(), &plan.address, objects.collect())
-        };
-        plan.value.get_or_init(build)
     }
 }

@@ -38,6 +38,8 @@ struct Draft {
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Read {
     Value(Target),
+    /// The index of a resource, and that of the only field of it that was read.
+    Field(usize, usize),
     /// What the data source at this index was found to wait for.
     Waits(usize, Trail),
     /// The digest of the settings of a provider configuration.
@@ -59,6 +61,8 @@ pub(super) struct Recorder {
     has_same_files: OnceCell<bool>,
     /// For each object that was compared, whether its value is the earlier one.
     unchanged: RefCell<FxHashMap<Target, bool>>,
+    /// The same for each [`Read::Field`].
+    unchanged_fields: RefCell<FxHashMap<(usize, usize), bool>>,
 }
 
 impl Recorder {
@@ -173,6 +177,14 @@ impl<'a> Evaluator<'a> {
                 let target = if has_same_indexes { *old } else { module.counterpart(old_module, *old)? };
                 self.is_unchanged(target, earlier, *old)?.then_some(Read::Value(target))
             }
+            Read::Field(old, field) => {
+                let index = if has_same_indexes {
+                    *old
+                } else {
+                    module.resources.get_index_of(&old_module.resources.keys()[*old])?
+                };
+                self.has_same_field(index, earlier.resource(*old)?, *field)?.then_some(Read::Field(index, *field))
+            }
             Read::Waits(index, waits) => {
                 let address = &earlier.resource(*index)?.address;
                 let index = module.resources.get_index_of(&old_module.resources.keys()[*index])?;
@@ -199,6 +211,22 @@ impl<'a> Evaluator<'a> {
             self.context.pay(recorded.cost);
             RecordedReads { reads, cost: recorded.cost }
         })
+    }
+
+    fn has_same_field(&self, index: usize, old: &ResourcePlan, field: usize) -> Option<bool> {
+        let new = self.resource(index)?;
+        if std::ptr::eq(new, old) {
+            return Some(true);
+        } else if let Some(known) = self.recorder.unchanged_fields.borrow().get(&(index, field)) {
+            return Some(*known);
+        }
+        // The accesses that led to the field depend on how the block is repeated.
+        let [repeats, repeated] = [new, old].map(|plan| plan.repetition.as_ref().map(|it| it.by));
+        let is_unchanged = std::ptr::eq(new.shape()?, old.shape()?)
+            && repeats == repeated
+            && old.values.narrowed_to(field)?.is_identical(&self.narrowed_to(new, field));
+        self.recorder.unchanged_fields.borrow_mut().insert((index, field), is_unchanged);
+        Some(is_unchanged)
     }
 
     fn is_unchanged(&self, target: Target, earlier: &Instance, old: Target) -> Option<bool> {

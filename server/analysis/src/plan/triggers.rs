@@ -69,8 +69,17 @@ impl Evaluator<'_> {
             }
             let (each, marks, changes, planned) =
                 (instance.each.clone(), instance.marks, Default::default(), Some(PlannedChange::kept(object)));
-            let stored =
-                ResourceInstance { each, config, marks, changes, saved: None, read: None, other_state: None, planned };
+            let stored = ResourceInstance {
+                each,
+                config,
+                marks,
+                changes,
+                saved: None,
+                read: None,
+                other_state: None,
+                planned,
+                computed: Default::default(),
+            };
             let read =
                 |it| foreplan_value::access(&self.object(plan, it), rest, reference.expr.source.id, self, &[]).ok();
             let (before, after) = read(&stored).zip(read(instance))?;

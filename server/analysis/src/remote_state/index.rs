@@ -3,19 +3,44 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
 use super::{Match, Producer, StateAddress, producers};
 use crate::source::Entry;
 use crate::{EntryKind, FileKind, Query, Reader, Settings, is_tool_folder, limits, repository_of, slot_of};
 
-#[derive(Debug, Default, PartialEq)]
+type BestMatch = Option<(Arc<Producer>, Match)>;
+
+#[derive(Debug, Default)]
 pub(super) struct StateIndex {
     producers: Vec<Arc<Producer>>,
     pub fingerprint: u64,
+    /// The answers so far. Many roots and both of their plans read the same states.
+    known: Mutex<FxHashMap<StateAddress, BestMatch>>,
+}
+
+impl PartialEq for StateIndex {
+    fn eq(&self, other: &StateIndex) -> bool {
+        self.producers == other.producers
+    }
 }
 
 impl StateIndex {
     /// The producer that matches best. None if one with another module matches as well.
-    pub fn producer_of(&self, read: &StateAddress, implicit: Option<&Arc<Producer>>) -> Option<(Arc<Producer>, Match)> {
+    pub fn producer_of(&self, read: &StateAddress, implicit: Option<&Arc<Producer>>) -> BestMatch {
+        if implicit.is_some() {
+            return self.best_match(read, implicit);
+        }
+        let known = self.known.lock().get(read).cloned();
+        known.unwrap_or_else(|| {
+            let found = self.best_match(read, None);
+            self.known.lock().insert(read.clone(), found.clone());
+            found
+        })
+    }
+
+    fn best_match(&self, read: &StateAddress, implicit: Option<&Arc<Producer>>) -> BestMatch {
         let all = self.producers.iter().chain(implicit);
         let matches: Vec<_> = all.filter_map(|it| Some((it, read.compare(&it.address, &it.folder)?))).collect();
         let best = matches.iter().map(|(_, strength)| *strength).max().filter(|best| *best > Match::Possible)?;
@@ -69,7 +94,11 @@ impl Query for BuildIndex {
                 }
             }
         }
-        Arc::new(StateIndex { fingerprint: foreplan_value::fingerprint(&producers), producers })
+        Arc::new(StateIndex {
+            fingerprint: foreplan_value::fingerprint(&producers),
+            producers,
+            known: Mutex::default(),
+        })
     }
 
     fn is_same(old: &Self::Value, new: &Self::Value) -> bool {

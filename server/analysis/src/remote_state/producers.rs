@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foreplan_syntax::grammar::stores_state;
-use foreplan_syntax::{Block, Name, skim};
+use foreplan_syntax::{Block, Name, may_have_block, skim};
 use foreplan_value::Value;
 
 use super::address::{BackendSettings, StateAddress};
@@ -99,7 +99,7 @@ impl Query for FindProducers {
 }
 
 fn may_have_backend(source: &Source) -> bool {
-    (source.text.contains("backend") || source.text.contains("cloud") || source.text.contains("state_store"))
+    ["backend", "cloud", "state_store"].into_iter().any(|kind| may_have_block(&source.text, kind))
         && (source.is_json()
             || skim(&source.text).is_none_or(|it| it.settings_blocks.iter().any(|kind| stores_state(kind))))
 }

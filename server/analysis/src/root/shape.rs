@@ -53,7 +53,12 @@ impl Shape {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.get(*self.by_name.get(name)?)
+        self.fields.get(self.position(name)?)
+    }
+
+    /// The index of a field in `fields`.
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
     }
 
     /// The field at a path with dots.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foreplan_syntax::{Attribute, Block, Expr, Name};
+use foreplan_syntax::{Access, Attribute, Block, Expr, Name};
 use foreplan_value::{
     AtPlan, Dialect, Error, FileError, FileId, Fingerprints, Opaque, Scope, Site, Trail, Type, Value, ValueAssumption,
     evaluate_past_failures, fingerprint,
@@ -217,7 +217,7 @@ impl FileScope<'_> {
 }
 
 impl Scope for FileScope<'_> {
-    fn resolve(&self, root: &Name, attributes: &[&Name], site: Site) -> Result<(Value, usize), Error> {
+    fn resolve(&self, root: &Name, attributes: &[&Name], _: &[Access], site: Site) -> Result<(Value, usize), Error> {
         let (value, used) = self.referent(root, attributes, site)?;
         let name = fingerprint((root, attributes.get(..used)));
         Ok((self.config.run.prints.complete(value, name), used))

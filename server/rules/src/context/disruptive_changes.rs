@@ -1,5 +1,6 @@
 //! Changes that look ordinary but are not. Their effects are not reported as warnings.
 
+use foreplan_analysis::Changes;
 use foreplan_value::{CauseId, Marks};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,7 +31,8 @@ impl DisruptiveChanges {
         let stopping = repetitions.flat_map(|repetition| repetition.value.trail.causes(Marks::TURNS_UNKNOWN)).collect();
 
         let mut replaced: FxHashMap<CauseId, FxHashSet<_>> = FxHashMap::default();
-        for subject in update.subjects().filter(|it| !it.instance.changes.maybe_replaced.is_empty()) {
+        let is_replaced = |changes: &Changes| !changes.replaced.is_empty() && !changes.maybe_replaced.is_empty();
+        for subject in update.subjects().filter(|it| is_replaced(&it.instance.changes)) {
             let changes = &subject.instance.changes;
             for cause in
                 changes.replaced.causes(Marks::CHANGES).intersection(&changes.maybe_replaced.causes(Marks::CHANGES))

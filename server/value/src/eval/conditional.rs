@@ -107,6 +107,9 @@ impl EvalContext<'_> {
     fn result_type(&self, left: &Value, right: &Value) -> Result<Option<Type>> {
         if !self.spend_on(left) || !self.spend_on(right) {
             return Ok(None);
+        } else if left.has_shape() && right.is_untyped() {
+            // The type of a large collection is costly to work out, and here it would not be used.
+            return Ok(None);
         }
         let (first, second) = (left.ty(), right.ty());
         let is_small = |ty: &Type| ty.is_primitive() || ty.size().is_some_and(|size| self.spend(size / 4));

@@ -318,7 +318,7 @@ impl<'a> ExprEvaluator<'a> {
                     Access::Attribute(word) => Some(&word.text),
                     _ => None,
                 });
-                self.context.scope.resolve(root, &names.collect::<smallvec::SmallVec<[&Name; 8]>>(), site)?
+                self.context.scope.resolve(root, &names.collect::<smallvec::SmallVec<[&Name; 8]>>(), accesses, site)?
             }
         };
         self.access_from(value, accesses, Some(used), site)

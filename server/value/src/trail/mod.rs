@@ -5,6 +5,7 @@
 
 mod assumption;
 mod event;
+mod recent;
 mod walk;
 
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -79,6 +80,7 @@ struct TrailNode {
     link: TrailLink,
 }
 
+#[derive(PartialEq)]
 enum TrailLink {
     // A step is four times the size of the rest, and most nodes are joins.
     Origin(Box<Step>),
@@ -183,7 +185,7 @@ impl Trail {
             TrailLink::Recast(from, before) => (5u8, from, before).hash(&mut hasher),
             TrailLink::Condition(before) => (6u8, before).hash(&mut hasher),
         }
-        Trail(Some(NodeRef::new(TrailNode { marks, hash: scramble(hasher.finish()), link })))
+        Trail(Some(recent::shared(marks, scramble(hasher.finish()), link)))
     }
 }
 

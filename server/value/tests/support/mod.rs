@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use foreplan_syntax::{File, Name, NodeId, parse, parse_expression};
+use foreplan_syntax::{Access, File, Name, NodeId, parse, parse_expression};
 use foreplan_value::*;
 
 pub static TABLE: LazyLock<serde_json::Value> =
@@ -66,7 +66,7 @@ impl World {
 }
 
 impl Scope for World {
-    fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
+    fn resolve(&self, root: &Name, attributes: &[&Name], _: &[Access], _: Site) -> Result<(Value, usize), Error> {
         let name = attributes.first().ok_or_else(|| Error::new("no such reference"))?.as_str();
         let repeated = |ty| {
             Value::partly(Opaque {

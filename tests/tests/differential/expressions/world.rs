@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use foreplan_syntax::{File, Name, parse};
+use foreplan_syntax::{Access, File, Name, parse};
 use foreplan_value::{AtPlan, Dialect, Error, FileError, FileId, Scope, Site, Trail, Type, Value, evaluate};
 
 use super::engine::{FILES, INPUTS};
@@ -25,7 +25,7 @@ pub struct World {
 }
 
 impl Scope for World {
-    fn resolve(&self, root: &Name, attributes: &[&Name], _: Site) -> Result<(Value, usize), Error> {
+    fn resolve(&self, root: &Name, attributes: &[&Name], _: &[Access], _: Site) -> Result<(Value, usize), Error> {
         let name = attributes[0].as_str();
         let block = PARSED
             .body

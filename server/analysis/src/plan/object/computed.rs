@@ -16,7 +16,7 @@ const RELIABILITY: Marks = Marks::ASSUMED.union(Marks::DEFAULT).union(Marks::BY_
 
 impl Evaluator<'_> {
     /// The attributes that can be determined. Each is a known string or has a text shape.
-    pub(super) fn computed_attributes(&self, plan: &ResourcePlan, instance: &ResourceInstance) -> Vec<(Name, Value)> {
+    fn computed_attributes(&self, plan: &ResourcePlan, instance: &ResourceInstance) -> Vec<(Name, Value)> {
         let (config, is_read) = (&instance.config, matches!(instance.read, Some(Read::AtPlan(_))));
         let Some((provider, schema)) = plan.provider.as_ref().and_then(|it| Some((it, it.schema?))) else {
             return Vec::new();
@@ -50,7 +50,9 @@ impl Evaluator<'_> {
 impl Builder<'_> {
     /// Adds what follows from the configuration to the value of an attribute that is not set.
     pub(super) fn refined(&self, value: Value, path: &Name) -> Value {
-        let Some((_, computed)) = self.computed.iter().find(|(name, _)| name == path) else {
+        let all =
+            self.instance.computed.get_or_init(|| self.evaluator.computed_attributes(self.plan, self.instance).into());
+        let Some((_, computed)) = all.iter().find(|(name, _)| name == path) else {
             return self.named(value, path);
         };
         if computed.as_str().is_some() && matches!(self.instance.read, Some(Read::AtPlan(_))) {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foreplan_schemas::quirks::Computed;
-use foreplan_syntax::{Expr, Name};
+use foreplan_syntax::{Access, Expr, Name};
 use foreplan_value::{
     AtPlan, Characters, Dialect, Error, FileError, FileId, Gap, Marks, Scope, Site, Trail, Type, Value,
 };
@@ -71,7 +71,7 @@ impl FormulaScope {
 }
 
 impl Scope for FormulaScope {
-    fn resolve(&self, root: &Name, _: &[&Name], _: Site) -> Result<(Value, usize), Error> {
+    fn resolve(&self, root: &Name, _: &[&Name], _: &[Access], _: Site) -> Result<(Value, usize), Error> {
         let value = match root.as_str() {
             "self" => self.own.clone(),
             "provider" => self.provider.clone(),

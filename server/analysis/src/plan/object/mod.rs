@@ -17,7 +17,7 @@ use super::data::Read;
 use super::evaluator::Evaluator;
 use super::parts::{assumed, unknowns};
 use super::{Argument, Config, Nested, ResourceInstance, ResourcePlan};
-use crate::{Field, FieldKind, Shape};
+use crate::{Field, FieldKind};
 
 struct Builder<'a> {
     evaluator: &'a Evaluator<'a>,
@@ -26,12 +26,20 @@ struct Builder<'a> {
     site: Site,
     /// Says that a value is made from this object.
     source: Trail,
-    /// The attributes that follow, wholly or in part, from the configuration.
-    computed: Vec<(Name, Value)>,
 }
 
 impl Evaluator<'_> {
     pub(super) fn object(&self, plan: &ResourcePlan, instance: &ResourceInstance) -> Value {
+        self.object_with(plan, instance, None)
+    }
+
+    /// `only_field` is an index into the fields of the resource's schema.
+    pub(super) fn object_with(
+        &self,
+        plan: &ResourcePlan,
+        instance: &ResourceInstance,
+        only_field: Option<usize>,
+    ) -> Value {
         let site = self.module().resources[plan.index].block().site();
         let address = plan.address.clone();
         let event = match plan.mode {
@@ -40,11 +48,13 @@ impl Evaluator<'_> {
         };
         let mark =
             |marks| if self.supposes_changes() { Trail::origin(marks, site, event.clone()) } else { Trail::EMPTY };
-        let computed = self.computed_attributes(plan, instance);
-        let builder = Builder { evaluator: self, plan, instance, site, source: mark(Marks::SOURCE), computed };
+        let builder = Builder { evaluator: self, plan, instance, site, source: mark(Marks::SOURCE) };
         let object = match (plan.shape(), &instance.saved) {
             _ if plan.mode == Mode::Ephemeral => return self.made_from(Value::unseen(), &plan.address),
-            (Some(shape), _) => builder.body(&instance.config, shape, "").with(&mark(Marks::WHOLE_OBJECT)),
+            (Some(shape), _) => {
+                let fields = only_field.map_or(&shape.fields[..], |index| &shape.fields[index..=index]);
+                builder.body(&instance.config, fields, "").with(&mark(Marks::WHOLE_OBJECT))
+            }
             (None, Some(saved)) => builder.saved_without_schema(saved),
             (None, None) => builder.without_schema(),
         };
@@ -57,7 +67,7 @@ impl Evaluator<'_> {
 
 impl Builder<'_> {
     /// `prefix` is the path of the enclosing blocks, with a dot after it.
-    fn body(&self, config: &Config, shape: &Shape, prefix: &str) -> Value {
+    fn body(&self, config: &Config, fields: &[Field], prefix: &str) -> Value {
         let member = |field: &Field| {
             let path = if prefix.is_empty() { field.name.clone() } else { format_smolstr!("{prefix}{}", field.name) };
             let blocks: Vec<&Nested> = config.blocks_of(&field.name).collect();
@@ -76,7 +86,7 @@ impl Builder<'_> {
             let sensitivity = is_sensitive.then(|| Trail::origin(Marks::SENSITIVE, self.site, Event::Sensitive));
             (field.name.clone(), value.with(&sensitivity.unwrap_or_default()))
         };
-        Value::object(shape.fields.iter().map(member).collect())
+        Value::object(fields.iter().map(member).collect())
     }
 
     /// The arguments can be seen, and the rest is as known as the moment of the read.
@@ -169,8 +179,11 @@ impl Builder<'_> {
             return Some(Value::opaque(field.ty().clone(), AtPlan::Unseen));
         }
         let prefix = format!("{path}.");
-        let mut objects: Vec<Value> =
-            blocks.iter().flat_map(|block| &block.bodies).map(|(body, _)| self.body(body, shape, &prefix)).collect();
+        let mut objects: Vec<Value> = blocks
+            .iter()
+            .flat_map(|block| &block.bodies)
+            .map(|(body, _)| self.body(body, &shape.fields, &prefix))
+            .collect();
         let value = match (field.nesting(), field.ty()) {
             (Nesting::Map, _) => Value::unseen(),
             (_, ty) if collections().any(Value::is_opaque) => {
