@@ -78,7 +78,7 @@ impl<'a> Context<'a> {
 
     /// Whether an object depends only on what it is recorded to read, and not on the instance that it is in.
     pub fn shares_objects(&self) -> bool {
-        self.state.is_none() && self.phase != Phase::Saved && !self.is_validation && !self.is_called
+        self.state.is_none() && self.phase != Phase::Saved && !self.is_validation
     }
 
     /// Prepares for another plan. The limits are reset, and the existing instances can be reused.

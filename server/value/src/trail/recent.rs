@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use super::{Marks, NodeRef, TrailLink, TrailNode};
 
-const SLOTS: usize = 1 << 15;
+/// Each thread keeps this many nodes alive, with all that is beneath them.
+const SLOTS: usize = 1 << 11;
 
 thread_local! {
     /// The latest node for each slot. Its hash selects the slot.
