@@ -114,6 +114,35 @@ fn within_a_module_an_edit_stops_at_the_first_value_that_it_leaves_alone() {
 }
 
 #[test]
+fn an_edit_of_a_resource_reaches_only_the_readers_of_the_attributes_that_it_changes() {
+    let mut editor = Editor::open();
+    let mut plan_with = |prefix: &str| {
+        let reader = |name| format!("resource \"terraform_data\" \"{name}\" {{\n  input = random_pet.a.{name}\n}}\n");
+        let pet = format!("resource \"random_pet\" \"a\" {{\n  prefix = {prefix:?}\n  separator = \"-\"\n}}\n");
+        editor.edit("/w/a/main.tf", &format!("{pet}{}{}", reader("prefix"), reader("separator")));
+        editor.checker.open_plans().pop().unwrap().instance.clone()
+    };
+    let [before, after] = ["one", "two"].map(&mut plan_with);
+    let is_reused = |index| std::ptr::eq(before.resource(index).unwrap(), after.resource(index).unwrap());
+    assert_eq!([0, 1, 2].map(is_reused), [false, false, true]);
+}
+
+#[test]
+fn an_output_that_gains_a_reader_is_followed_in_the_update_plan() {
+    let module = "variable \"tag\" {}\nresource \"terraform_data\" \"a\" {\n  input = { name = \"a\", tag = var.tag }\n}\n\
+        output \"name\" {\n  value = terraform_data.a.output.name\n}\n";
+    let call = "variable \"tag\" {}\nmodule \"m\" {\n  source = \"./left\"\n  tag = var.tag\n}\n";
+    let reader = "resource \"random_pet\" \"a\" {\n  prefix = module.m.name\n}\n";
+    let mut editor = Editor::open();
+    editor.edit("/w/a/left/main.tf", module);
+    let mut is_reported = |root: &str| {
+        editor.edit("/w/a/main.tf", root);
+        editor.checker.check(&["/w/a".into()]).findings.iter().any(|it| it.rule == "needless-replacement")
+    };
+    assert_eq!([is_reported(call), is_reported(&format!("{call}{reader}"))], [false, true]);
+}
+
+#[test]
 fn an_edit_evaluates_only_the_module_arguments_that_it_reaches() {
     let mut editor = Editor::open();
     let mut arguments_with = |name: &str| {

@@ -115,3 +115,12 @@ fn modules_that_multiply_stop_at_the_plan_s_limit() {
 fn a_hundred_thousand_brackets_are_one_syntax_error() {
     assert_eq!(beside_a_fault(&format!("locals {{\n  a = {}\n}}\n", "[".repeat(100_000))), ["error syntax-error"]);
 }
+
+#[test]
+fn every_refused_block_of_a_resource_is_reported() {
+    let ingress =
+        |port| format!("ingress {{\nprotocol = \"-1\"\nfrom_port = {port}\nto_port = {port}\nself = true\n}}\n");
+    let blocks: String = (1..=150).map(ingress).collect();
+    let found = beside_a_fault(&format!("resource \"aws_security_group\" \"a\" {{\n{blocks}}}\n"));
+    assert_eq!(found.iter().filter(|line| line.ends_with("refused-request")).count(), 150, "{found:?}");
+}

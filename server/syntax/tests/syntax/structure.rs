@@ -64,3 +64,26 @@ fn plain_arguments_read_as_any_others_do() {
         assert!(!parse(broken).errors.is_empty(), "{broken}");
     }
 }
+
+#[test]
+fn the_layout_of_blocks_and_arguments_follows_the_rules_of_hcl() {
+    for valid in ["", "a {}", "a { b = 1 }\n", "a b \"c\\n\" {\n\n}\n", "a { # note\n}\n", "a = [\n1,\n]\nb = 2"] {
+        assert!(parse(valid).errors.is_empty(), "{valid:?}");
+    }
+    let invalid = [
+        "a {} b {}\n",
+        "a { b {} }\n",
+        "a { b = 1\n}\n",
+        "a {\nb = 1 }\n",
+        "a\n{\n}\n",
+        "a \"${b}\" {}\n",
+        "a 1 {}\n",
+        "a =\n1\n",
+        "a = 1, b = 2\n",
+        "\"a\" = 1\n",
+        "a {\n}\n}\n",
+    ];
+    for text in invalid {
+        assert!(!parse(text).errors.is_empty(), "{text:?}");
+    }
+}

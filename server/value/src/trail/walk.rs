@@ -213,6 +213,12 @@ mod tests {
     }
 
     #[test]
+    fn equal_trails_share_their_nodes() {
+        let [first, second, other] = ["a", "a", "b"].map(|name| origin(Marks::UNKNOWN, name).0.unwrap());
+        assert!(NodeRef::ptr_eq(&first, &second) && !NodeRef::ptr_eq(&first, &other));
+    }
+
+    #[test]
     fn a_trail_deeper_than_the_stack_is_walked_and_dropped() {
         let trail = (0..200_000).fold(origin(Marks::UNKNOWN, "a"), |trail, _| trail.hop(&step("next")));
         assert_eq!(trail.routes(Marks::UNKNOWN)[0].steps.len(), 200_001);
