@@ -26,7 +26,7 @@ impl Cost {
         let ended = child.with_context(|| format!("cannot run {:?}", command.get_program()))?.wait4()?;
         let wall_seconds = start.elapsed().as_secs_f64();
         let is_expected = ended.status.code().is_some_and(|code| statuses.contains(&code));
-        ensure!(is_expected, "{:?} ended with {}", command.get_program(), ended.status);
+        ensure!(is_expected, "{command:?} ended with {}", ended.status);
         let cpu_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
         Ok(Cost { cpu_seconds, wall_seconds, peak_megabytes: ended.rusage.maxrss as f64 / MEGABYTE })
     }
