@@ -265,3 +265,20 @@ fn what_passed_validation_is_validated_again_when_a_file_that_it_read_changes() 
     let edits = [("/w/b/a.json", "{}"), ("/w/b/main.tf", CALLS_UNUSED), ("/w/b/a.json", "{")];
     assert_eq!(in_block_without_instance(reader, &edits), ["invalid-function-call"]);
 }
+
+#[test]
+fn an_argument_becomes_a_secret_when_the_provider_version_says_so() {
+    let mut editor = Editor::open();
+    editor.edit(
+        "/w/a/left/main.tf",
+        "variable \"text\" {}\nresource \"aws_ssm_parameter\" \"a\" {\n  value_wo = var.text\n}\n",
+    );
+    let mut is_hidden_with = |version: &str| {
+        let pin = format!("terraform {{\n  required_providers {{\n    aws = {version:?}\n  }}\n}}\n");
+        editor
+            .edit("/w/a/main.tf", &format!("{pin}module \"m\" {{\n  source = \"./left\"\n  text = \"hunter2\"\n}}\n"));
+        let plan = editor.checker.open_plans().pop().unwrap();
+        plan.instance.calls().next().unwrap().instances[0].arguments[0].value.is_hidden()
+    };
+    assert_eq!(["4.67.0", "6.46.0", "= 6.46.0", "4.67.0"].map(&mut is_hidden_with), [false, true, true, false]);
+}

@@ -89,6 +89,8 @@ pub struct Module {
     /// A hash of the last versions of the modules below it with which it had no cycle.
     pub(crate) callees_without_cycle: AtomicU64,
     pub(crate) sound_parts: SoundParts,
+    /// For each resource, the fingerprint of the last provider for which it sets no secret argument.
+    pub(crate) providers_without_secrets: Box<[AtomicU64]>,
     provider_sources: OnceLock<Box<[Name]>>,
     uses_opentofu: OnceLock<bool>,
     reads_workspace: OnceLock<bool>,
@@ -161,6 +163,7 @@ impl Module {
             has_own_cycle: OnceLock::new(),
             callees_without_cycle: AtomicU64::default(),
             sound_parts: SoundParts::default(),
+            providers_without_secrets: Box::default(),
             provider_sources: OnceLock::new(),
             uses_opentofu: OnceLock::new(),
             reads_workspace: OnceLock::new(),
@@ -182,7 +185,8 @@ impl Module {
         module.resources.sort_keys();
         module.providers.sort_keys();
         let evaluated_variables = module.variables.keys().map(|_| OnceLock::new()).collect();
-        Module { sources, evaluated_variables, ..module }
+        let providers_without_secrets = module.resources.keys().map(|_| AtomicU64::default()).collect();
+        Module { sources, evaluated_variables, providers_without_secrets, ..module }
     }
 
     fn declare(&mut self, top: TopLevel, overrides: bool) {

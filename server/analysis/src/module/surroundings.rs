@@ -50,6 +50,17 @@ impl<'a> Surroundings<'a> {
         Surroundings::default().body(body, visit);
     }
 
+    /// Like [`walk`](Self::walk), for one attribute in some blocks, of which the outermost is first.
+    pub(crate) fn walk_attribute(
+        blocks: &[&'a Block],
+        attribute: &'a Attribute,
+        visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>),
+    ) {
+        let mut around = Surroundings::default();
+        blocks.iter().for_each(|block| around.enter(block));
+        around.attribute(attribute, visit);
+    }
+
     /// The place in `binders` of the one that binds a name, and the name as it stands there.
     pub fn binding(&self, name: &str) -> Option<(usize, Word)> {
         let mut binders = self.binders.iter().enumerate().rev();
@@ -79,19 +90,22 @@ impl<'a> Surroundings<'a> {
 
     fn body(&mut self, body: &'a Body, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
         let outer = self.binders.len();
-        for attribute in &body.attributes {
-            let dynamic = self.blocks.last().filter(|it| it.kind.text == "dynamic" && attribute.name.text == "labels");
-            self.binders.extend(dynamic.map(|block| Binder::Dynamic(block)));
-            self.attribute = Some(attribute);
-            self.expression(&attribute.value, visit);
-            self.binders.truncate(outer);
-        }
+        body.attributes.iter().for_each(|attribute| self.attribute(attribute, visit));
         for block in &body.blocks {
             self.enter(block);
             self.body(&block.body, visit);
             self.blocks.pop();
             self.binders.truncate(outer);
         }
+    }
+
+    fn attribute(&mut self, attribute: &'a Attribute, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+        let outer = self.binders.len();
+        let dynamic = self.blocks.last().filter(|it| it.kind.text == "dynamic" && attribute.name.text == "labels");
+        self.binders.extend(dynamic.map(|block| Binder::Dynamic(block)));
+        self.attribute = Some(attribute);
+        self.expression(&attribute.value, visit);
+        self.binders.truncate(outer);
     }
 
     fn expression(&mut self, expr: &'a Expr, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {

@@ -1,13 +1,16 @@
 //! Recognizes secrets by their name or their content, where nothing declares them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use foreplan_schemas::conventions::{is_public_name, is_secret_name};
 use foreplan_syntax::{Access, Attribute, Block, Expr, ExprKind, Name, Span};
 use foreplan_value::Value;
+use rustc_hash::FxHashSet;
 
 use super::mark_at;
+use crate::source::PlacesWithSecrets;
 use crate::{Source, without_secrets};
 
 /// The two halves of a setting such as `{ name = "DB_PASSWORD", value = "..." }`.
@@ -21,6 +24,12 @@ pub(super) enum Evidence<'a> {
     Value(&'a Expr),
     /// A string with a secret in it, and where that is in the file.
     Inside(&'a Expr, Span),
+}
+
+/// What the structure of a block says about a part of it.
+enum BlockPart<'a> {
+    Secret(&'a Expr),
+    ToSearch(&'a Attribute),
 }
 
 type Visitor<'a, 'v> = &'v mut dyn FnMut(Evidence<'a>);
@@ -43,38 +52,55 @@ pub fn mark_evident_secrets(value: &Value) -> Value {
 /// Visits the evidence in a file, with the top-level block that holds it.
 pub(super) fn search<'a>(source: &'a Arc<Source>, visit: &mut dyn FnMut(Option<&'a Block>, Evidence<'a>)) {
     let body = &source.tree.body;
-    // Few blocks have any, and many roots can share a file, so the file remembers which blocks to search.
-    let indices = source.blocks_with_secrets.get_or_init(|| {
-        let has_evidence = |index: &usize| {
-            let mut is_found = false;
-            in_block(source, &body.blocks[*index], &mut |_| is_found = true);
-            is_found
-        };
-        (0..body.blocks.len()).filter(has_evidence).collect()
-    });
-    for block in indices.iter().map(|index| &body.blocks[*index]) {
-        in_block(source, block, &mut |evidence| visit(Some(block), evidence));
+    // Few places have any, and many roots can share a file, so the file remembers where to search.
+    let places = source.places_with_secrets.get_or_init(|| PlacesWithSecrets::of(source));
+    for block in places.blocks.iter().map(|index| &body.blocks[*index]) {
+        in_block(block, &mut |part| match part {
+            BlockPart::Secret(value) => visit(Some(block), Evidence::Value(value)),
+            BlockPart::ToSearch(attribute) if places.attributes.contains(&attribute.id) => {
+                in_attribute(source, attribute, &mut |evidence| visit(Some(block), evidence));
+            }
+            BlockPart::ToSearch(_) => {}
+        });
     }
     body.attributes.iter().for_each(|it| in_attribute(source, it, &mut |evidence| visit(None, evidence)));
 }
 
-fn in_block<'a>(source: &Source, block: &'a Block, visit: Visitor<'a, '_>) {
+impl PlacesWithSecrets {
+    fn of(source: &Source) -> PlacesWithSecrets {
+        let (mut blocks, mut attributes) = (BTreeSet::new(), FxHashSet::default());
+        for (index, block) in source.tree.body.blocks.iter().enumerate() {
+            in_block(block, &mut |part| match part {
+                BlockPart::Secret(_) => _ = blocks.insert(index),
+                BlockPart::ToSearch(attribute) => in_attribute(source, attribute, &mut |_| {
+                    blocks.insert(index);
+                    attributes.insert(attribute.id);
+                }),
+            });
+        }
+        PlacesWithSecrets { blocks, attributes }
+    }
+}
+
+fn in_block<'a>(block: &'a Block, visit: &mut dyn FnMut(BlockPart<'a>)) {
     let attributes = &block.body.attributes;
-    in_pair(attributes.iter().map(|it| (&it.name.text, &it.value)), visit);
+    if let Some(value) = secret_of_pair(attributes.iter().map(|it| (&it.name.text, &it.value))) {
+        visit(BlockPart::Secret(value));
+    }
     let holds_secrets = is_secret_name(&block.kind.text);
     for attribute in attributes {
         if holds_secrets && !is_public_name(&attribute.name.text) {
-            visit(Evidence::Value(&attribute.value));
+            visit(BlockPart::Secret(&attribute.value));
         }
         match (attribute.name.text.as_str(), attribute.value.as_str()) {
             ("description" | "error_message", Some(_)) | ("sensitive", _) => {}
             ("source", Some(address)) if address.contains(['@', '?']) && without_secrets(address) != *address => {
-                visit(Evidence::Value(&attribute.value));
+                visit(BlockPart::Secret(&attribute.value));
             }
-            _ => in_attribute(source, attribute, visit),
+            _ => visit(BlockPart::ToSearch(attribute)),
         }
     }
-    block.body.blocks.iter().for_each(|inner| in_block(source, inner, visit));
+    block.body.blocks.iter().for_each(|inner| in_block(inner, visit));
 }
 
 fn in_attribute<'a>(source: &Source, attribute: &'a Attribute, visit: Visitor<'a, '_>) {
@@ -84,7 +110,7 @@ fn in_attribute<'a>(source: &Source, attribute: &'a Attribute, visit: Visitor<'a
     attribute.value.walk(&mut |expr| match &expr.kind {
         ExprKind::Object(items) => {
             let entries = items.iter().filter_map(|item| Some((item.key.as_str()?, &item.value)));
-            in_pair(entries.clone(), visit);
+            secret_of_pair(entries.clone()).into_iter().for_each(|value| visit(Evidence::Value(value)));
             entries.filter(|(key, _)| is_secret_name(key)).for_each(|(_, value)| visit(Evidence::Value(value)));
         }
         // The variables and outputs with such a name are found through their declarations.
@@ -112,11 +138,11 @@ fn in_attribute<'a>(source: &Source, attribute: &'a Attribute, visit: Visitor<'a
     });
 }
 
-fn in_pair<'a>(mut entries: impl Iterator<Item = (&'a Name, &'a Expr)> + Clone, visit: Visitor<'a, '_>) {
-    let Some((_, value)) = entries.clone().find(|(key, _)| *key == PAIR_VALUE) else { return };
-    if entries.any(|(key, it)| PAIR_NAMES.contains(&key.as_str()) && it.as_str().is_some_and(|it| is_secret_name(it))) {
-        visit(Evidence::Value(value));
-    }
+fn secret_of_pair<'a>(mut entries: impl Iterator<Item = (&'a Name, &'a Expr)> + Clone) -> Option<&'a Expr> {
+    let (_, value) = entries.clone().find(|(key, _)| *key == PAIR_VALUE)?;
+    entries
+        .any(|(key, it)| PAIR_NAMES.contains(&key.as_str()) && it.as_str().is_some_and(|it| is_secret_name(it)))
+        .then_some(value)
 }
 
 /// Finds a private key, the password of a URL, and assignments such as `password: ...` in a script or a document.

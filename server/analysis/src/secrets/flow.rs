@@ -11,7 +11,7 @@ use foreplan_value::Site;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::redefinitions::Redefinitions;
-use super::references::LoopVariables;
+use super::references::{LoopVariables, OptionalDefaults};
 use super::text::Extent;
 use super::{SecretPath, Secrets, Selector};
 use crate::{At, Declaration, ModuleNode, Root};
@@ -72,6 +72,8 @@ pub(super) struct Flow<'a> {
     /// One for each module.
     pub redefinitions: Vec<Redefinitions<'a>>,
     pub loop_variables: LoopVariables<'a>,
+    /// For each type that has been searched.
+    pub optional_defaults: FxHashMap<Site, OptionalDefaults<'a>>,
     pub secrets: Secrets,
     pending: Vec<(Owner, At<'a, Expr>, SecretPath, Certainty)>,
     visited: FxHashMap<Site, FxHashSet<(SecretPath, Certainty)>>,
@@ -110,9 +112,20 @@ impl<'a> Flow<'a> {
                 }
             }
         }
-        let (loop_variables, secrets, pending, visited) = Default::default();
+        let (loop_variables, optional_defaults, secrets, pending, visited) = Default::default();
         let redefinitions = modules.iter().map(|node| Redefinitions::of(&node.module)).collect();
-        Flow { root, modules, callers, callees, redefinitions, loop_variables, secrets, pending, visited }
+        Flow {
+            root,
+            modules,
+            callers,
+            callees,
+            redefinitions,
+            loop_variables,
+            optional_defaults,
+            secrets,
+            pending,
+            visited,
+        }
     }
 
     pub fn finish(mut self) -> Secrets {

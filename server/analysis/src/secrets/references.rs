@@ -1,5 +1,6 @@
 //! Follows a secret through a reference, to the expressions that give the referenced object its value.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foreplan_schemas::conventions::is_public_name;
@@ -12,18 +13,19 @@ use super::text::Extent;
 use super::{SecretPath, Selector};
 use crate::{At, Binder, Declaration, Given, ObjectName, Source, Surroundings, Target, Unit};
 
-/// For each top-level block that has been searched, the loop that binds each reference to a loop variable.
+/// The attributes that have a default, at any depth of a type.
+pub(super) type OptionalDefaults<'a> = Rc<[(&'a Name, &'a Expr)]>;
+
+/// For each attribute that has been searched, the loop that binds each reference to a loop variable.
 #[derive(Default)]
 pub(super) struct LoopVariables<'a>(FxHashMap<Site, FxHashMap<NodeId, Binder<'a>>>);
 
 impl<'a> LoopVariables<'a> {
     fn binder_of(&mut self, reference: At<'a, Expr>) -> Option<Binder<'a>> {
-        let source = reference.source;
-        let block = source.block_around(reference.id);
-        let (node, body) = block.map_or((NodeId::default(), &source.tree.body), |block| (block.id, &block.body));
-        let binders = self.0.entry(Site { file: source.id, node }).or_insert_with(|| {
+        let (blocks, Some(attribute)) = reference.source.nearest(reference.id)? else { return None };
+        let binders = self.0.entry(reference.with(attribute).site()).or_insert_with(|| {
             let mut binders = FxHashMap::default();
-            Surroundings::walk(body, &mut |expr, around| {
+            Surroundings::walk_attribute(&blocks, attribute, &mut |expr, around| {
                 let bound = split(expr).and_then(|(name, _)| around.binding(name));
                 binders.extend(bound.map(|(index, _)| (expr.id, around.binders[index])));
             });
@@ -52,9 +54,11 @@ impl<'a> Flow<'a> {
         }
         // A string such as `var.environment` is often one part of a secret, and hiding it would hide most other values
         // too. A map with such a name can still hold secrets.
-        let is_public = matches!(joined(accesses, path).last(), Some(Selector::Key(name)) if is_public_name(name));
-        let path = &[path, if is_public { &[Selector::NonPublicKey] } else { &[] }].concat();
-        let full = joined(accesses, path);
+        let mut full = joined(accesses, path);
+        let start_of_path = full.len() - path.len();
+        if matches!(full.last(), Some(Selector::Key(name)) if is_public_name(name)) {
+            full.push(Selector::NonPublicKey);
+        }
         match (binder, owner) {
             (Some(binder @ Binder::Loop(head, _)), _) if head.value_name.text == *root => {
                 self.add_members(owner, binder.collection().map(|it| expr.with(it)), &full, certainty);
@@ -71,7 +75,7 @@ impl<'a> Flow<'a> {
             }
             (None, Owner::Module(index)) => {
                 let Some((target, rest)) = self.modules[index].module.target_in(root, accesses) else { return };
-                self.add_target(index, target, joined(rest, path), certainty);
+                self.add_target(index, target, joined(rest, &full[start_of_path..]), certainty);
             }
             (None, _) => self.add_terragrunt_reference(expr, root, &full, certainty),
         }
@@ -154,19 +158,13 @@ impl<'a> Flow<'a> {
     }
 
     fn add_optional_defaults(&mut self, owner: Owner, ty: At<'a, Expr>, path: &[Selector], certainty: Certainty) {
-        ty.node.walk(&mut |expr| {
-            let ExprKind::Object(attributes) = &expr.kind else { return };
-            for attribute in attributes {
-                let (ExprKind::Call(call), Some(name)) = (&attribute.value.kind, attribute.key.as_str()) else {
-                    continue;
-                };
-                let Some(default) = call.arguments.get(1) else { continue };
-                let is_selected = path.is_empty() && (certainty == Certainty::Declared || !is_public_name(name));
-                if let Some(rest) = after_key_anywhere(path, name).or(is_selected.then_some(path)) {
-                    self.add(owner, ty.with(default), rest.to_vec(), certainty);
-                }
+        let defaults = self.optional_defaults.entry(ty.site()).or_insert_with(|| optional_defaults(ty.node)).clone();
+        for (name, default) in defaults.iter() {
+            let is_selected = path.is_empty() && (certainty == Certainty::Declared || !is_public_name(name));
+            if let Some(rest) = after_key_anywhere(path, name).or(is_selected.then_some(path)) {
+                self.add(owner, ty.with(*default), rest.to_vec(), certainty);
             }
-        });
+        }
     }
 
     /// Covers the `inputs` of every file of the unit, including the values that another file overrides.
@@ -211,6 +209,18 @@ impl<'a> Flow<'a> {
     }
 }
 
+fn optional_defaults(ty: &Expr) -> OptionalDefaults<'_> {
+    let mut defaults = Vec::new();
+    ty.walk(&mut |expr| {
+        let ExprKind::Object(attributes) = &expr.kind else { return };
+        defaults.extend(attributes.iter().filter_map(|attribute| match &attribute.value.kind {
+            ExprKind::Call(call) => attribute.key.as_str().zip(call.arguments.get(1)),
+            _ => None,
+        }));
+    });
+    defaults.into()
+}
+
 /// The first name of a reference, and what follows it.
 fn split(expr: &Expr) -> Option<(&Name, &[Access])> {
     match &expr.kind {
@@ -224,12 +234,22 @@ fn split(expr: &Expr) -> Option<(&Name, &[Access])> {
 
 /// The path that leads through some accesses and then along `rest`.
 fn joined(accesses: &[Access], rest: &[Selector]) -> SecretPath {
-    let selectors = |access: &Access| match access {
-        Access::Attribute(word) => vec![Selector::Key(word.text.clone())],
-        Access::Index(key, _) => vec![selector_for(Some(key))],
-        Access::Splat(each, _) => [vec![Selector::AnyMember], joined(each, &[])].concat(),
-    };
-    accesses.iter().flat_map(selectors).chain(rest.iter().cloned()).collect()
+    fn extend(path: &mut SecretPath, accesses: &[Access]) {
+        for access in accesses {
+            match access {
+                Access::Attribute(word) => path.push(Selector::Key(word.text.clone())),
+                Access::Index(key, _) => path.push(selector_for(Some(key))),
+                Access::Splat(each, _) => {
+                    path.push(Selector::AnyMember);
+                    extend(path, each);
+                }
+            }
+        }
+    }
+    let mut path = Vec::with_capacity(accesses.len() + rest.len() + 1);
+    extend(&mut path, accesses);
+    path.extend_from_slice(rest);
+    path
 }
 
 fn after_key<'p>(path: &'p [Selector], name: &str) -> Option<&'p [Selector]> {

@@ -1,10 +1,11 @@
 //! Finds the places where a root uses a secret: sensitive arguments, variables and outputs.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use foreplan_schemas::conventions::{is_public_collection, is_public_name, is_secret_name};
 use foreplan_schemas::{self as schemas, Nesting};
-use foreplan_syntax::{Attribute, Block, Name};
+use foreplan_syntax::{Attribute, Block, Expr, Name};
 
 use super::evident::{self, Evidence};
 use super::flow::{Certainty, Flow, Owner};
@@ -25,16 +26,16 @@ enum Schema<'s> {
     Missing,
 }
 
+/// The secret parts of the arguments of one block.
+type SecretArguments<'a> = Vec<(At<'a, Expr>, SecretPath, Certainty)>;
+
 pub(super) fn add_all(flow: &mut Flow) {
     let root = flow.root;
     for (index, node) in flow.modules.clone().into_iter().enumerate() {
         let (module, owner) = (&*node.module, Owner::Module(index));
         module.sources.iter().for_each(|source| add_evident(flow, owner, source));
         add_declarations(flow, index, module);
-        for (position, (name, declaration)) in module.resources.iter().enumerate() {
-            let kind = root.providers.of_resource(module, position).and_then(|provider| provider.resource_type(name));
-            add_arguments(flow, index, declaration, kind.as_ref().map(|kind| &kind.shape));
-        }
+        (0..module.resources.len()).for_each(|position| add_resource(flow, index, position));
         for (name, declaration) in &module.providers {
             let kind =
                 root.providers.named(module, &name.local).and_then(|provider| provider.installed_configuration());
@@ -97,16 +98,36 @@ fn add_declarations<'a>(flow: &mut Flow<'a>, index: usize, module: &'a Module) {
     }
 }
 
-fn add_arguments<'a>(flow: &mut Flow<'a>, module: usize, declaration: &'a Declaration, shape: Option<&Shape>) {
-    let (owner, schema) = (Owner::Module(module), shape.map_or(Schema::Missing, Schema::Top));
-    let others = flow.redefinitions[module].blocks(|| ObjectName::of(declaration.block().node));
-    let arguments = others.iter().flat_map(|block| block.attributes()).filter(|it| !is_meta_argument(&it.name.text));
-    arguments.chain(declaration.own_arguments()).for_each(|argument| add_argument(flow, owner, argument, schema));
-    let blocks = others.iter().flat_map(|block| block.blocks()).filter(|it| !is_meta_block(&it.kind.text));
-    blocks.chain(declaration.own_blocks()).for_each(|block| add_block(flow, owner, block, schema));
+/// Few resources set a secret, and many roots can share a module, so the module remembers those that do not.
+fn add_resource(flow: &mut Flow, index: usize, position: usize) {
+    let (root, module) = (flow.root, &*flow.modules[index].module);
+    let (name, declaration) = module.resources.get_index(position).expect("the position is of this module");
+    let Some(provider) = root.providers.of_resource(module, position) else {
+        add_arguments(flow, index, declaration, None);
+        return;
+    };
+    let without_secrets = &module.providers_without_secrets[position];
+    if without_secrets.load(Ordering::Relaxed) != provider.fingerprint
+        && !add_arguments(flow, index, declaration, provider.resource_type(name).as_ref().map(|kind| &kind.shape))
+    {
+        without_secrets.store(provider.fingerprint, Ordering::Relaxed);
+    }
 }
 
-fn add_block<'a>(flow: &mut Flow<'a>, owner: Owner, block: At<'a, Block>, outer: Schema) {
+/// Returns whether any argument is a secret.
+fn add_arguments<'a>(flow: &mut Flow<'a>, module: usize, declaration: &'a Declaration, shape: Option<&Shape>) -> bool {
+    let (mut found, schema) = (Vec::new(), shape.map_or(Schema::Missing, Schema::Top));
+    let others = flow.redefinitions[module].blocks(|| ObjectName::of(declaration.block().node));
+    let arguments = others.iter().flat_map(|block| block.attributes()).filter(|it| !is_meta_argument(&it.name.text));
+    arguments.chain(declaration.own_arguments()).for_each(|argument| search_argument(argument, schema, &mut found));
+    let blocks = others.iter().flat_map(|block| block.blocks()).filter(|it| !is_meta_block(&it.kind.text));
+    blocks.chain(declaration.own_blocks()).for_each(|block| search_block(block, schema, &mut found));
+    let has_secret = !found.is_empty();
+    found.into_iter().for_each(|(value, path, certainty)| flow.add(Owner::Module(module), value, path, certainty));
+    has_secret
+}
+
+fn search_block<'a>(block: At<'a, Block>, outer: Schema, found: &mut SecretArguments<'a>) {
     let Some(content) = block.content() else { return };
     let schema = match outer.member(block.generated_kind()) {
         Some(member) if is_sensitive(member) => Schema::Missing,
@@ -114,24 +135,21 @@ fn add_block<'a>(flow: &mut Flow<'a>, owner: Owner, block: At<'a, Block>, outer:
         Some(_) => return,
         None => Schema::Missing,
     };
-    content.attributes().for_each(|argument| add_argument(flow, owner, argument, schema));
-    content.blocks().for_each(|inner| add_block(flow, owner, inner, schema));
+    content.attributes().for_each(|argument| search_argument(argument, schema, found));
+    content.blocks().for_each(|inner| search_block(inner, schema, found));
 }
 
-fn add_argument<'a>(flow: &mut Flow<'a>, owner: Owner, argument: At<'a, Attribute>, schema: Schema) {
-    let (name, value) = (&argument.name.text, argument.expr());
+fn search_argument<'a>(argument: At<'a, Attribute>, schema: Schema, found: &mut SecretArguments<'a>) {
+    let name = &argument.name.text;
+    let mut add = |path: &[Selector], certainty| found.push((argument.expr(), path.to_vec(), certainty));
     match (schema.member(name), schema) {
         (Some(member), _) => {
-            for_each_sensitive_path(member, &mut Vec::new(), &mut |path| {
-                flow.add(owner, value, path.to_vec(), Certainty::Declared)
-            });
+            for_each_sensitive_path(member, &mut Vec::new(), &mut |path| add(path, Certainty::Declared))
         }
-        (None, Schema::Missing) if !is_public_name(name) => flow.add(owner, value, Vec::new(), Certainty::Possible),
-        (None, Schema::Missing) if !is_public_collection(name) => {
-            flow.add(owner, value, vec![Selector::NonPublicKey], Certainty::Possible);
-        }
+        (None, Schema::Missing) if !is_public_name(name) => add(&[], Certainty::Possible),
+        (None, Schema::Missing) if !is_public_collection(name) => add(&[Selector::NonPublicKey], Certainty::Possible),
         (None, _) if schema.sensitive_names().into_iter().any(|other| is_misspelling(name, other)) => {
-            flow.add(owner, value, Vec::new(), Certainty::Declared);
+            add(&[], Certainty::Declared);
         }
         (None, _) => {}
     }

@@ -9,12 +9,14 @@ mod pattern;
 mod text;
 mod unprepared;
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use foreplan_syntax::{File, MAX_BYTES, Span, SyntaxError};
+use foreplan_syntax::{File, MAX_BYTES, NodeId, Span, SyntaxError};
 use foreplan_value::FileId;
+use rustc_hash::FxHashSet;
 
 pub use files::{Entry, EntryKind, Files, MemoryFiles, Node, relative_path};
 pub(crate) use files::{with_native_separators, with_slashes};
@@ -45,8 +47,7 @@ pub struct Source {
     origin: Option<Box<Origin>>,
     /// Set if it has no text only because the checkout is not prepared. Its one error is then not a mistake.
     pub unprepared: Option<Unprepared>,
-    /// The indices of the top-level blocks in which a name or a string looks like a secret.
-    pub(crate) blocks_with_secrets: OnceLock<Box<[usize]>>,
+    pub(crate) places_with_secrets: OnceLock<PlacesWithSecrets>,
 }
 
 /// Lines and columns start at 1, and columns count characters.
@@ -54,6 +55,13 @@ pub struct Source {
 pub struct Position {
     pub line: usize,
     pub column: usize,
+}
+
+/// Where in a file a name or a string looks like a secret.
+pub(crate) struct PlacesWithSecrets {
+    /// The indices of top-level blocks.
+    pub blocks: BTreeSet<usize>,
+    pub attributes: FxHashSet<NodeId>,
 }
 
 impl Source {
@@ -68,7 +76,7 @@ impl Source {
             Ok(text) => (text.clone(), parser_for(&path, text, earlier)),
             Err(error) => (Arc::default(), Box::new(|| unreadable(error)) as Parser),
         };
-        let (tree, (line_starts, characters, nodes, blocks_with_secrets)) = (LazyLock::new(parser), Default::default());
+        let (tree, (line_starts, characters, nodes, places_with_secrets)) = (LazyLock::new(parser), Default::default());
         Source {
             id,
             path,
@@ -79,7 +87,7 @@ impl Source {
             nodes,
             origin: None,
             unprepared: None,
-            blocks_with_secrets,
+            places_with_secrets,
         }
     }
 

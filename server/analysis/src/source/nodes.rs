@@ -51,7 +51,7 @@ impl NodeIndex {
 
 impl Source {
     /// The only block or attribute that can be or hold a node. The ids of an attribute's expressions follow its own.
-    fn nearest(&self, node: NodeId) -> Option<(Vec<&Block>, Option<&Attribute>)> {
+    pub(crate) fn nearest(&self, node: NodeId) -> Option<(Vec<&Block>, Option<&Attribute>)> {
         let index = self.nodes.get_or_init(|| NodeIndex::of(&self.tree.body));
         let (_, place) = index.ids[..index.ids.partition_point(|(id, _)| *id <= node)].last()?;
         Some(index.nodes_at(&self.tree.body, *place))
