@@ -25,14 +25,8 @@ impl Files for Disk {
         let entry = |entry: fs::DirEntry| {
             Some((entry.file_name().into_string().ok()?, node_of(entry.file_type().ok()?, || entry.path())?))
         };
-        may_access(folder)
-            .then(|| fs::read_dir(folder))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .flatten()
-            .filter_map(entry)
-            .collect()
+        let entries = may_access(folder).then(|| fs::read_dir(folder)).and_then(Result::ok);
+        entries.into_iter().flatten().flatten().filter_map(entry).collect()
     }
 
     fn node(&self, path: &Path) -> Option<Node> {

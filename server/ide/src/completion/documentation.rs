@@ -27,7 +27,7 @@ impl Document<'_> {
             DeferredDocumentation::ResourceType(mode, source) => {
                 let provider = match self.root().providers.get(source.as_str()) {
                     Some(used) => used.clone(),
-                    None => self.unused_providers().into_iter().find(|it| it.source == *source)?.into(),
+                    None => self.unused_providers().into_iter().find(|it| it.source == *source)?,
                 };
                 let name = ResourceName { mode: *mode, kind: label.into(), name: Name::default() };
                 let schema = BlockSchema { kind: provider.installed_type(&name)?, provider, resource: Some(name) };
