@@ -58,9 +58,10 @@ impl Package {
         let stem = format!("{}-{}{}", self.name, self.version, if self.dependencies { "-full" } else { "" });
         let prefix = folder.join(&stem);
         fs::create_dir_all(&folder)?;
-        let lock = File::create(folder.join(format!(".{stem}.lock")))?;
-        lock.lock()?;
+        let _package = locked(&folder.join(format!(".{stem}.lock")))?;
         if !self.is_recorded_in(&prefix) {
+            // All runs of micromamba share one cache, and one can fail while another rewrites it.
+            let _cache = locked(&folder.join(".micromamba.lock"))?;
             self.create(&prefix)?;
         }
         Ok(Installed { prefix })
@@ -125,6 +126,12 @@ impl Installed {
             io::Error::new(ErrorKind::NotFound, format!("{} holds no {name} binary", self.prefix.display()))
         })
     }
+}
+
+fn locked(path: &Path) -> io::Result<File> {
+    let file = File::create(path)?;
+    file.lock()?;
+    Ok(file)
 }
 
 fn find_file(folder: &Path, start: &str) -> io::Result<Option<PathBuf>> {
