@@ -128,7 +128,8 @@ impl Installed {
     }
 }
 
-fn locked(path: &Path) -> io::Result<File> {
+/// Waits for the lock, which is held until the file is dropped.
+pub(crate) fn locked(path: &Path) -> io::Result<File> {
     let file = File::create(path)?;
     file.lock()?;
     Ok(file)

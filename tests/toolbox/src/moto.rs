@@ -1,12 +1,12 @@
 //! A moto server on loopback, which is a mock of AWS.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::install::locked;
 use crate::{Sandbox, in_namespace, tools_folder};
 
 /// Always free, since each replay has a network namespace of its own.
@@ -21,8 +21,7 @@ impl MockCloud {
     pub fn install() -> io::Result<PathBuf> {
         let folder = tools_folder()?.join(format!("moto-{MOTO}"));
         std::fs::create_dir_all(&folder)?;
-        let lock = File::create(folder.join(".lock"))?;
-        lock.lock()?;
+        let _lock = locked(&folder.join(".lock"))?;
         let server = folder.join("bin/moto_server");
         if !server.exists() {
             eprintln!("installing moto {MOTO}");

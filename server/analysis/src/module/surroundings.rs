@@ -50,15 +50,11 @@ impl<'a> Surroundings<'a> {
         Surroundings::default().body(body, visit);
     }
 
-    /// Like [`walk`](Self::walk), for one attribute in some blocks, of which the outermost is first.
-    pub(crate) fn walk_attribute(
-        blocks: &[&'a Block],
-        attribute: &'a Attribute,
-        visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>),
-    ) {
+    /// Inside some blocks, of which the outermost is first.
+    pub fn inside(blocks: &[&'a Block]) -> Self {
         let mut around = Surroundings::default();
         blocks.iter().for_each(|block| around.enter(block));
-        around.attribute(attribute, visit);
+        around
     }
 
     /// The place in `binders` of the one that binds a name, and the name as it stands there.
@@ -90,7 +86,7 @@ impl<'a> Surroundings<'a> {
 
     fn body(&mut self, body: &'a Body, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
         let outer = self.binders.len();
-        body.attributes.iter().for_each(|attribute| self.attribute(attribute, visit));
+        body.attributes.iter().for_each(|attribute| self.walk_attribute(attribute, visit));
         for block in &body.blocks {
             self.enter(block);
             self.body(&block.body, visit);
@@ -99,7 +95,12 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    fn attribute(&mut self, attribute: &'a Attribute, visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>)) {
+    /// Like [`walk`](Self::walk), for one attribute of the innermost block.
+    pub(crate) fn walk_attribute(
+        &mut self,
+        attribute: &'a Attribute,
+        visit: &mut dyn FnMut(&'a Expr, &Surroundings<'a>),
+    ) {
         let outer = self.binders.len();
         let dynamic = self.blocks.last().filter(|it| it.kind.text == "dynamic" && attribute.name.text == "labels");
         self.binders.extend(dynamic.map(|block| Binder::Dynamic(block)));

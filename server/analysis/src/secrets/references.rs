@@ -25,7 +25,7 @@ impl<'a> LoopVariables<'a> {
         let (blocks, Some(attribute)) = reference.source.nearest(reference.id)? else { return None };
         let binders = self.0.entry(reference.with(attribute).site()).or_insert_with(|| {
             let mut binders = FxHashMap::default();
-            Surroundings::walk_attribute(&blocks, attribute, &mut |expr, around| {
+            Surroundings::inside(&blocks).walk_attribute(attribute, &mut |expr, around| {
                 let bound = split(expr).and_then(|(name, _)| around.binding(name));
                 binders.extend(bound.map(|(index, _)| (expr.id, around.binders[index])));
             });

@@ -18,8 +18,7 @@ use crate::typing::{Typing, is_name_part};
 impl Document<'_> {
     pub(super) fn in_value(&self, typing: &Typing, attribute: &str) -> Vec<Completion> {
         let loops = typing.loops();
-        let mut around = Surroundings::default();
-        typing.blocks.iter().for_each(|block| around.enter(block));
+        let mut around = Surroundings::inside(&typing.blocks);
         around.binders.extend(loops.iter().map(|head| Binder::Loop(head, None)));
         let kinds = typing.kinds();
         match (&kinds[..], attribute, typing.receiver()) {
